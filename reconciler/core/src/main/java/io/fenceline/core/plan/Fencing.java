@@ -1,0 +1,21 @@
+package io.fenceline.core.plan;
+
+import java.time.Duration;
+
+/**
+ * The rates of checks and retries, and the answer to drift.
+ *
+ * @param retry between attempts while a device does not answer
+ * @param backoff between attempts after a device answered and fell short
+ */
+public record Fencing(Duration recheck, Duration retry, Duration backoff, OnDrift onDrift) {
+  public static final Fencing DEFAULT =
+      new Fencing(
+          Duration.ofSeconds(60), Duration.ofSeconds(5), Duration.ofSeconds(60), OnDrift.ALERT);
+
+  /** What to do about a non-owner that is found running. */
+  public enum OnDrift {
+    ALERT,
+    FENCE
+  }
+}

@@ -1,0 +1,86 @@
+package io.fenceline.core.plan;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** One single-writer workload and the sites that can run it. Sites iterate in name order. */
+public record Plan(
+    PlanName name,
+    String description,
+    Map<String, String> labels,
+    SiteName initialOwner,
+    Map<SiteName, Site> sites,
+    Fencing fencing,
+    FailoverPolicy failover,
+    boolean sharedStorage,
+    boolean retired,
+    Enforcement enforcement,
+    @Nullable Move move) {
+  /** Whether Fenceline may change devices. */
+  public enum Enforcement {
+    ENFORCE,
+    OBSERVE
+  }
+
+  public Plan {
+    labels = Collections.unmodifiableMap(new TreeMap<>(labels));
+    sites = Collections.unmodifiableMap(new TreeMap<>(sites));
+  }
+
+  public Site site(SiteName site) {
+    return Objects.requireNonNull(sites.get(site), site.value());
+  }
+
+  public List<Site> sitesOtherThan(@Nullable SiteName site) {
+    return sites.values().stream().filter(other -> !other.name().equals(site)).toList();
+  }
+
+  public boolean observesOnly() {
+    return enforcement == Enforcement.OBSERVE;
+  }
+
+  /** The identities of all its devices. */
+  public Set<String> devices() {
+    return sites.values().stream()
+        .flatMap(site -> site.targets().stream())
+        .map(Target::device)
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  public Plan withSites(Map<SiteName, Site> changed) {
+    return new Plan(
+        name,
+        description,
+        labels,
+        initialOwner,
+        changed,
+        fencing,
+        failover,
+        sharedStorage,
+        retired,
+        enforcement,
+        move);
+  }
+
+  public Plan withMove(@Nullable Move changed) {
+    return new Plan(
+        name,
+        description,
+        labels,
+        initialOwner,
+        sites,
+        fencing,
+        failover,
+        sharedStorage,
+        retired,
+        enforcement,
+        changed);
+  }
+}

@@ -1,0 +1,97 @@
+package io.fenceline.core.plan;
+
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Settings;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that a driver can fence, unfence and check.
+ *
+ * @param device the device's identity, with its node where that matters; unique across all plans
+ * @param credentialKeys the settings that only grant access
+ * @param shield present exactly when the role is {@link Role#SHIELD}
+ */
+public record Target(
+    TargetName name,
+    Role role,
+    String driver,
+    Settings settings,
+    Layer layer,
+    int level,
+    boolean required,
+    Place runOn,
+    Place unfenceOn,
+    Duration timeout,
+    String device,
+    Set<Ability> abilities,
+    Set<String> credentialKeys,
+    @Nullable Shield shield) {
+  /** The name of a site's probe, which no plan can give to a target. */
+  public static final TargetName PROBE = new TargetName("_probe");
+
+  /** What a target is for. A probe reads NOT_FENCED while its workload answers. */
+  public enum Role {
+    FENCE,
+    SHIELD,
+    PROBE
+  }
+
+  public Target {
+    abilities = Collections.unmodifiableSet(new TreeSet<>(abilities));
+    credentialKeys = Collections.unmodifiableSet(new TreeSet<>(credentialKeys));
+  }
+
+  public boolean isFence() {
+    return role == Role.FENCE;
+  }
+
+  public boolean isShield() {
+    return role == Role.SHIELD;
+  }
+
+  public boolean proves() {
+    return isFence() && required;
+  }
+
+  public boolean can(Ability ability) {
+    return abilities.contains(ability);
+  }
+
+  /** This target with the credentials and time-out of a later version of it. */
+  public Target withAccessOf(Target later) {
+    Map<String, Object> merged = new TreeMap<>(settings.values());
+    merged.keySet().removeAll(credentialKeys);
+    later
+        .settings
+        .values()
+        .forEach(
+            (key, value) -> {
+              if (credentialKeys.contains(key)) {
+                merged.put(key, value);
+              }
+            });
+    return new Target(
+        name,
+        role,
+        driver,
+        new Settings(merged),
+        layer,
+        level,
+        required,
+        runOn,
+        unfenceOn,
+        later.timeout,
+        device,
+        abilities,
+        credentialKeys,
+        shield);
+  }
+}

@@ -1,0 +1,19 @@
+package io.fenceline.driver;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The circumstances of one call.
+ *
+ * @param generation the fencing token: a device that can should refuse one lower than it has seen
+ * @param upstream the owner's counterpart of this workload, when another site owns the plan
+ * @param perimeter what to block, when the target is a shield
+ */
+public record Call(
+    String plan,
+    String site,
+    String target,
+    long generation,
+    Deadline deadline,
+    @Nullable Upstream upstream,
+    @Nullable Perimeter perimeter) {}

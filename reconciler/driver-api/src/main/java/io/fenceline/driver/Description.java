@@ -1,0 +1,25 @@
+package io.fenceline.driver;
+
+import java.util.Set;
+
+/**
+ * What a driver can say of a target from its settings alone.
+ *
+ * @param layer the default layer
+ * @param place where calls run by default
+ * @param identity names the physical thing; equal for any two spellings of one device
+ * @param local whether the identity means something only on the node that runs the call
+ * @param credentialKeys the settings that only grant access, and so may change mid-operation
+ */
+public record Description(
+    Layer layer,
+    Place place,
+    String identity,
+    boolean local,
+    Set<Ability> abilities,
+    Set<String> credentialKeys) {
+  public Description {
+    abilities = Set.copyOf(abilities);
+    credentialKeys = Set.copyOf(credentialKeys);
+  }
+}

@@ -1,0 +1,36 @@
+package io.fenceline.driver;
+
+/** How a change ended. It is never proof: the engine reads the device back. */
+public record Outcome(Kind kind, String detail) {
+  /** The endings, which are retried at different rates. */
+  public enum Kind {
+    DONE,
+    /** The device was silent. */
+    NO_ANSWER,
+    /** The device answered, and refused or failed. */
+    FAILED,
+    UNSUPPORTED,
+    /** Following the owner would discard writes, and nobody has agreed to that. */
+    DIVERGED
+  }
+
+  public static Outcome done(String detail) {
+    return new Outcome(Kind.DONE, detail);
+  }
+
+  public static Outcome noAnswer(String detail) {
+    return new Outcome(Kind.NO_ANSWER, detail);
+  }
+
+  public static Outcome failed(String detail) {
+    return new Outcome(Kind.FAILED, detail);
+  }
+
+  public static Outcome unsupported(String detail) {
+    return new Outcome(Kind.UNSUPPORTED, detail);
+  }
+
+  public static Outcome diverged(String detail) {
+    return new Outcome(Kind.DIVERGED, detail);
+  }
+}

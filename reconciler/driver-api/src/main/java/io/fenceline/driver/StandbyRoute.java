@@ -1,0 +1,12 @@
+package io.fenceline.driver;
+
+/** How a workload would get back to following the owner. */
+public record StandbyRoute(Kind kind, String detail) {
+  /** The ways back, from the cheapest. */
+  public enum Kind {
+    REJOIN,
+    REWIND,
+    REBUILD,
+    UNKNOWN
+  }
+}
