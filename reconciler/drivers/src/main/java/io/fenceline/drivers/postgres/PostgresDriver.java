@@ -1,0 +1,44 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Description;
+import io.fenceline.driver.Device;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Driver;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Schemas;
+import java.nio.file.Path;
+import java.util.Set;
+
+/** Fences PostgreSQL by making it a standby, and unfences it by promotion. */
+public final class PostgresDriver implements Driver {
+  @Override
+  public String name() {
+    return "postgres";
+  }
+
+  @Override
+  public String schema() {
+    return Schemas.beside(PostgresDriver.class);
+  }
+
+  @Override
+  public Description describe(Settings settings) {
+
+    return new Description(
+        Layer.WORKLOAD,
+        Place.SITE,
+        Path.of(settings.text("data_dir")).normalize().toString(),
+        true,
+        Set.of(Ability.FENCE, Ability.STANDBY, Ability.READINESS, Ability.REPLICATION),
+        Set.of("user", "password", "replication_user", "replication_password"));
+  }
+
+  @Override
+  public Device open(Settings settings, Host host) {
+    throw new DeviceException("the postgres driver cannot open a device yet");
+  }
+}

@@ -1,0 +1,5 @@
+/** The internal driver behind a site's {@code probe}. */
+@NullMarked
+package io.fenceline.drivers.probe;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,46 @@
+package io.fenceline.drivers.redfish;
+
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Description;
+import io.fenceline.driver.Device;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Driver;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Schemas;
+import java.util.Set;
+
+/** Powers a host off and on through its BMC. */
+public final class RedfishDriver implements Driver {
+  @Override
+  public String name() {
+    return "redfish";
+  }
+
+  @Override
+  public String schema() {
+    return Schemas.beside(RedfishDriver.class);
+  }
+
+  @Override
+  public Description describe(Settings settings) {
+
+    String identity =
+        BmcAddress.of(settings).origin()
+            + settings.optionalText("system").map(id -> "#" + id).orElse("");
+    return new Description(
+        Layer.POWER,
+        Place.LEADER,
+        identity,
+        false,
+        Set.of(Ability.FENCE),
+        Set.of("username", "password", "ca"));
+  }
+
+  @Override
+  public Device open(Settings settings, Host host) {
+    throw new DeviceException("the redfish driver cannot open a device yet");
+  }
+}
