@@ -1,0 +1,41 @@
+package io.fenceline.core.calls;
+
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Tick;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call to one target, as the leader recorded it before it was made.
+ *
+ * @param id unique among the plan's open calls, and never reused for a change
+ * @param node the node that runs it; null for whichever leads
+ * @param repeatEvery for a standing call, how often its executor repeats it while nothing answers
+ * @param position what a catch-up waits for
+ */
+public record DeviceCall(
+    String id,
+    Tick issued,
+    Generation generation,
+    SiteName site,
+    TargetName target,
+    Target.Role role,
+    Action action,
+    @Nullable NodeName node,
+    Duration timeout,
+    @Nullable Duration repeatEvery,
+    @Nullable String position,
+    boolean discardDiverged) {
+  public boolean isAt(SiteName otherSite, TargetName otherTarget) {
+    return site.equals(otherSite) && target.equals(otherTarget);
+  }
+
+  public boolean isStanding() {
+    return repeatEvery != null;
+  }
+}

@@ -1,0 +1,48 @@
+package io.fenceline.core.calls;
+
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call that a rule would like made. A rule repeats a want for as long as it holds: a change that
+ * nobody wants any more is withdrawn.
+ *
+ * @param standing whether to repeat it, with no further writes, while the device is silent
+ * @param timeout overrides the target's own
+ */
+public record Want(
+    SiteName site,
+    Target target,
+    Action action,
+    boolean standing,
+    @Nullable Duration timeout,
+    @Nullable String position,
+    boolean discardDiverged) {
+  public static Want of(Site site, Target target, Action action) {
+    return new Want(site.name(), target, action, false, null, null, false);
+  }
+
+  public boolean matches(DeviceCall call) {
+    return call.isAt(site, target.name()) && call.action() == action;
+  }
+
+  public Want withStanding(boolean value) {
+    return new Want(site, target, action, value, timeout, position, discardDiverged);
+  }
+
+  public Want withTimeout(@Nullable Duration value) {
+    return new Want(site, target, action, standing, value, position, discardDiverged);
+  }
+
+  public Want withPosition(@Nullable String value) {
+    return new Want(site, target, action, standing, timeout, value, discardDiverged);
+  }
+
+  public Want withDiscardDiverged(boolean value) {
+    return new Want(site, target, action, standing, timeout, position, value);
+  }
+}

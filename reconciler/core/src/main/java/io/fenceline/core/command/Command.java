@@ -1,0 +1,62 @@
+package io.fenceline.core.command;
+
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.SiteName;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What can be asked of one plan. Reasons travel in the request's {@link Origin}. */
+public sealed interface Command {
+  /**
+   * Moves the plan to a site.
+   *
+   * @param attested the sites that the author declares down, for {@code attestReason}
+   */
+  record Failover(
+      SiteName to,
+      boolean planned,
+      boolean dryRun,
+      @Nullable Generation expectedGeneration,
+      boolean acceptDataLoss,
+      List<SiteName> attested,
+      String attestReason)
+      implements Command {
+    public static Failover unplanned(SiteName to) {
+      return new Failover(to, false, false, null, false, List.of(), "");
+    }
+  }
+
+  /** Gives up the failover under way, and goes back to the last owner. */
+  record Abort() implements Command {}
+
+  /** Declares a site down, for the failover under way. */
+  record Attest(SiteName site) implements Command {}
+
+  /** Fences a non-owner: one level of it, or each in turn until one is proof. */
+  record FenceSite(SiteName site, @Nullable Integer level) implements Command {}
+
+  /** Reads a site's targets now: all of them, or one level's. */
+  record CheckSite(SiteName site, @Nullable Integer level) implements Command {}
+
+  /** Brings a fenced site back as a standby. */
+  record ReturnToStandby(SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout)
+      implements Command {
+    public static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
+  }
+
+  /** Marks a site as being worked on; a length of zero ends the mark. */
+  record Prepare(SiteName site, Duration length) implements Command {}
+
+  /** Stops automatic failover and moves: for a time, or until resumed. */
+  record Pause(@Nullable Duration length) implements Command {}
+
+  /** Ends a pause. */
+  record Resume() implements Command {}
+
+  /** Lets a held change apply; with a commit, only if that is still the accepted one. */
+  record Approve(@Nullable String commit) implements Command {}
+
+  /** Names the owner of a frozen plan. */
+  record Recover(SiteName owner) implements Command {}
+}

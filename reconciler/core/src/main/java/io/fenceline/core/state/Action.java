@@ -1,0 +1,25 @@
+package io.fenceline.core.state;
+
+/** What a call asks of a target. */
+public enum Action {
+  CHECK,
+  READINESS,
+  POSITION,
+  CATCH_UP,
+  /** Asks how a workload would return to standby. */
+  ROUTE,
+  FENCE,
+  UNFENCE,
+  /** Makes a fenced workload follow the owner. */
+  STANDBY;
+
+  /** Whether it changes the device, and so is claimed, journalled and read back. */
+  public boolean changes() {
+    return this == FENCE || this == UNFENCE || this == STANDBY;
+  }
+
+  /** Whether one of the two releases what the other holds. */
+  public boolean opposes(Action other) {
+    return changes() && other.changes() && (this == UNFENCE) != (other == UNFENCE);
+  }
+}

@@ -1,0 +1,59 @@
+package io.fenceline.core.state;
+
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.SiteName;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One line of a plan's history, written in the transaction of the change that it tells of.
+ *
+ * @param tick the commit of the plan's state that wrote it; entries of one tick keep their order
+ * @param evidence the readings that it rests on
+ */
+public record HistoryEntry(
+    Tick tick,
+    Instant at,
+    Event event,
+    String message,
+    @Nullable SiteName site,
+    String who,
+    String why,
+    @Nullable OperationId operation,
+    String commit,
+    Generation generation,
+    List<String> evidence) {
+  /** What happened. An accepted operation ends with exactly one COMPLETED or FAILED. */
+  public enum Event {
+    CREATED,
+    APPLIED,
+    HELD,
+    ORPHANED,
+    RETIRED,
+    MOVE_REFUSED,
+    STARTED,
+    PROGRESS,
+    COMPLETED,
+    FAILED,
+    SHIELD_RAISED,
+    SHIELD_LOWERED,
+    REVOKED,
+    FENCED,
+    BLOCKED,
+    ATTESTED,
+    DATA_LOSS_ACCEPTED,
+    GRANTED,
+    PROMOTION_STUCK,
+    DEBT_RECORDED,
+    DEBT_CLEARED,
+    DRIFT,
+    MISWIRED,
+    LATE_CALL,
+    STOPPED,
+    RUNNING,
+    FROZEN,
+    MARK_ENDED
+  }
+}

@@ -1,0 +1,145 @@
+package io.fenceline.core.state;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Origin;
+import io.fenceline.core.plan.SiteName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change of owner, under way.
+ *
+ * @param from the site that held the plan before it
+ * @param confirmingSince set while the proofs and shields are being read for the last time
+ * @param replaces the operation that goes on if this one cannot raise its shields
+ * @param obstacles what it has tried and is still waiting for
+ * @param failure why a planned failover turned back
+ */
+public record Operation(
+    Origin origin,
+    Kind kind,
+    SiteName to,
+    @Nullable SiteName from,
+    Consent consent,
+    Stage stage,
+    Tick stageBegan,
+    @Nullable Tick confirmingSince,
+    @Nullable Operation replaces,
+    List<Finding> obstacles,
+    @Nullable String failure) {
+  /** The kinds of operation. */
+  public enum Kind {
+    ADOPTION,
+    FAILOVER,
+    PLANNED,
+    /** Back to the last owner. */
+    RETURN,
+    RECOVERY;
+
+    /** Whether the destination is a standby, which must be ready and catch up. */
+    public boolean promotesStandby() {
+      return this == FAILOVER || this == PLANNED;
+    }
+  }
+
+  /** Its stages: before the revoke, between the revoke and the grant, and after the grant. */
+  public enum Stage {
+    RAISE,
+    FENCE,
+    UNFENCE
+  }
+
+  public static Operation begin(Origin origin, Kind kind, SiteName to, Consent consent, Tick now) {
+    return new Operation(
+        origin, kind, to, null, consent, Stage.RAISE, now, null, null, List.of(), null);
+  }
+
+  public boolean leadsTo(SiteName site) {
+    return to.equals(site) || (replaces != null && replaces.leadsTo(site));
+  }
+
+  public Operation entering(Stage next, Tick now) {
+    return new Operation(
+        origin, kind, to, from, consent, next, now, null, null, List.of(), failure);
+  }
+
+  public Operation withFrom(@Nullable SiteName value) {
+    return new Operation(
+        origin,
+        kind,
+        to,
+        value,
+        consent,
+        stage,
+        stageBegan,
+        confirmingSince,
+        replaces,
+        obstacles,
+        failure);
+  }
+
+  public Operation withConsent(Consent value) {
+    return new Operation(
+        origin,
+        kind,
+        to,
+        from,
+        value,
+        stage,
+        stageBegan,
+        confirmingSince,
+        replaces,
+        obstacles,
+        failure);
+  }
+
+  public Operation withConfirmingSince(@Nullable Tick value) {
+    return new Operation(
+        origin, kind, to, from, consent, stage, stageBegan, value, replaces, obstacles, failure);
+  }
+
+  public Operation withReplaces(@Nullable Operation value) {
+    return new Operation(
+        origin,
+        kind,
+        to,
+        from,
+        consent,
+        stage,
+        stageBegan,
+        confirmingSince,
+        value,
+        obstacles,
+        failure);
+  }
+
+  public Operation withObstacles(List<Finding> value) {
+    return new Operation(
+        origin,
+        kind,
+        to,
+        from,
+        consent,
+        stage,
+        stageBegan,
+        confirmingSince,
+        replaces,
+        value,
+        failure);
+  }
+
+  public Operation withFailure(@Nullable String value) {
+    return new Operation(
+        origin,
+        kind,
+        to,
+        from,
+        consent,
+        stage,
+        stageBegan,
+        confirmingSince,
+        replaces,
+        obstacles,
+        value);
+  }
+}

@@ -1,0 +1,112 @@
+package io.fenceline.core.state;
+
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.SiteName;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything known about one plan.
+ *
+ * @param plan the plan in force, which a held change leaves behind Git's
+ */
+public record PlanState(
+    Plan plan,
+    Tick tick,
+    Ownership ownership,
+    Map<SiteName, SiteState> sites,
+    @Nullable Operation operation,
+    @Nullable Inquiry inquiry,
+    ShieldGuard guard,
+    Automation automation,
+    Sync sync) {
+  public PlanState {
+    sites = Collections.unmodifiableMap(new TreeMap<>(sites));
+  }
+
+  /** A plan as it first arrives: any of its sites may be running. */
+  public static PlanState pending(Plan plan, String commit) {
+    Map<SiteName, SiteState> sites = new TreeMap<>();
+    plan.sites().keySet().forEach(site -> sites.put(site, SiteState.added(Tick.ZERO)));
+    return new PlanState(
+        plan.withMove(null),
+        Tick.ZERO,
+        Ownership.PENDING,
+        sites,
+        null,
+        null,
+        ShieldGuard.AT_EASE,
+        Automation.IDLE,
+        Sync.at(commit));
+  }
+
+  public SiteState site(SiteName site) {
+    return Objects.requireNonNull(sites.get(site), site.value());
+  }
+
+  public Phase phase() {
+    return ownership.phase();
+  }
+
+  public Generation generation() {
+    return ownership.generation();
+  }
+
+  public boolean isOwner(SiteName site) {
+    return site.equals(ownership.owner());
+  }
+
+  /** Whether an operation, or the one that it would replace, leads to this site. */
+  public boolean isDestination(SiteName site) {
+    return operation != null && operation.leadsTo(site);
+  }
+
+  public PlanState withSite(SiteName site, SiteState changed) {
+    Map<SiteName, SiteState> all = new TreeMap<>(sites);
+    all.put(site, changed);
+    return withSites(all);
+  }
+
+  public PlanState withPlan(Plan value) {
+    return new PlanState(
+        value, tick, ownership, sites, operation, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withTick(Tick value) {
+    return new PlanState(
+        plan, value, ownership, sites, operation, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withOwnership(Ownership value) {
+    return new PlanState(plan, tick, value, sites, operation, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withSites(Map<SiteName, SiteState> value) {
+    return new PlanState(plan, tick, ownership, value, operation, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withOperation(@Nullable Operation value) {
+    return new PlanState(plan, tick, ownership, sites, value, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withInquiry(@Nullable Inquiry value) {
+    return new PlanState(plan, tick, ownership, sites, operation, value, guard, automation, sync);
+  }
+
+  public PlanState withGuard(ShieldGuard value) {
+    return new PlanState(plan, tick, ownership, sites, operation, inquiry, value, automation, sync);
+  }
+
+  public PlanState withAutomation(Automation value) {
+    return new PlanState(plan, tick, ownership, sites, operation, inquiry, guard, value, sync);
+  }
+
+  public PlanState withSync(Sync value) {
+    return new PlanState(
+        plan, tick, ownership, sites, operation, inquiry, guard, automation, value);
+  }
+}

@@ -1,0 +1,15 @@
+package io.fenceline.core.state;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether the owner's {@code unproven} shields must stand, and how near they are to coming down.
+ *
+ * @param cleanRechecks how many rechecks in a row have found every other site fenced
+ * @param mark when the present recheck, or the wait for it, began
+ */
+public record ShieldGuard(
+    boolean needed, int cleanRechecks, @Nullable Tick mark, boolean rechecking) {
+  public static final ShieldGuard AT_EASE = new ShieldGuard(false, 0, null, false);
+  public static final ShieldGuard ON_GUARD = new ShieldGuard(true, 0, null, false);
+}

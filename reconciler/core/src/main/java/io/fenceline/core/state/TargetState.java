@@ -1,0 +1,97 @@
+package io.fenceline.core.state;
+
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Reading;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known about one target.
+ *
+ * @param configured calls from before this tick were about other settings
+ * @param attempts how the last call of each kind ended
+ * @param latest the newest readiness
+ * @param trusted the newest readiness that was read while the owner still answered
+ * @param miswired whether this power target was off while its site's workload ran
+ */
+public record TargetState(
+    Tick configured,
+    @Nullable Evidence evidence,
+    Map<Action, Attempt> attempts,
+    @Nullable Sample latest,
+    @Nullable Sample trusted,
+    boolean miswired) {
+  public static final TargetState UNREAD =
+      new TargetState(Tick.ZERO, null, Map.of(), null, null, false);
+
+  public TargetState {
+    attempts = Collections.unmodifiableMap(new TreeMap<>(attempts));
+  }
+
+  public Reading reading() {
+    return evidence == null ? Reading.unknown("not read yet") : evidence.reading();
+  }
+
+  public boolean reads(FenceState state) {
+    return reading().state() == state;
+  }
+
+  public boolean readSince(Tick since) {
+    return evidence != null && evidence.began().isAtLeast(since);
+  }
+
+  public Optional<Attempt> attempt(Action action) {
+    return Optional.ofNullable(attempts.get(action));
+  }
+
+  public Optional<Attempt> attemptSince(Action action, Tick since) {
+    return attempt(action).filter(attempt -> attempt.began().isAtLeast(since));
+  }
+
+  /** When the last call of a kind ended. */
+  public Tick ended(Action action) {
+    return attempt(action).map(Attempt::ended).orElse(Tick.ZERO);
+  }
+
+  /** When the last change ended. A check that began earlier may have seen the device before it. */
+  public Tick lastChanged() {
+    return ended(Action.FENCE).max(ended(Action.UNFENCE)).max(ended(Action.STANDBY));
+  }
+
+  public TargetState withAttempt(Action action, @Nullable Attempt attempt) {
+    Map<Action, Attempt> all = new TreeMap<>(attempts);
+    all.compute(action, (key, previous) -> attempt);
+    return withAttempts(all);
+  }
+
+  public TargetState withoutReadiness() {
+    return withLatest(null).withTrusted(null);
+  }
+
+  public TargetState withConfigured(Tick value) {
+    return new TargetState(value, evidence, attempts, latest, trusted, miswired);
+  }
+
+  public TargetState withEvidence(@Nullable Evidence value) {
+    return new TargetState(configured, value, attempts, latest, trusted, miswired);
+  }
+
+  public TargetState withAttempts(Map<Action, Attempt> value) {
+    return new TargetState(configured, evidence, value, latest, trusted, miswired);
+  }
+
+  public TargetState withLatest(@Nullable Sample value) {
+    return new TargetState(configured, evidence, attempts, value, trusted, miswired);
+  }
+
+  public TargetState withTrusted(@Nullable Sample value) {
+    return new TargetState(configured, evidence, attempts, latest, value, miswired);
+  }
+
+  public TargetState withMiswired(boolean value) {
+    return new TargetState(configured, evidence, attempts, latest, trusted, value);
+  }
+}

@@ -1,0 +1,30 @@
+package io.fenceline.core.state;
+
+/**
+ * A plan's logical time: one tick for each commit of its state. Whatever began after a node saw a
+ * tick began after that commit. A timer is a tick, aged by the node that watches it.
+ */
+public record Tick(long value) {
+  public static final Tick ZERO = new Tick(0);
+
+  public Tick next() {
+    return new Tick(value + 1);
+  }
+
+  public boolean isBefore(Tick other) {
+    return value < other.value;
+  }
+
+  public boolean isAtLeast(Tick other) {
+    return value >= other.value;
+  }
+
+  public Tick max(Tick other) {
+    return isBefore(other) ? other : this;
+  }
+
+  @Override
+  public String toString() {
+    return Long.toString(value);
+  }
+}

@@ -1,0 +1,66 @@
+package io.fenceline.core.view;
+
+import io.fenceline.core.command.Next;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a site may accept writes now.
+ *
+ * @param known false when the node cannot say; then {@code active} is false too
+ */
+public record Lease(
+    PlanName plan,
+    SiteName site,
+    boolean known,
+    boolean active,
+    @Nullable SiteName owner,
+    @Nullable Generation generation,
+    @Nullable Phase state,
+    NodeName answeredBy,
+    String detail) {
+  public static Lease unknown(PlanName plan, SiteName site, NodeName node, String detail) {
+    return new Lease(plan, site, false, false, null, null, null, node, detail);
+  }
+
+  /** The answer that a freshly read state gives. */
+  public static Lease of(PlanState state, SiteName site, NodeName node) {
+    Phase phase = state.phase();
+    SiteName owner = state.ownership().owner();
+    boolean active = state.isOwner(site) && (phase == Phase.ACTIVE || phase == Phase.PROMOTING);
+    return new Lease(
+        state.plan().name(),
+        site,
+        phase != Phase.FROZEN,
+        active,
+        owner,
+        state.generation(),
+        phase,
+        node,
+        detail(state, site));
+  }
+
+  private static String detail(PlanState state, SiteName site) {
+    SiteName owner = state.ownership().owner();
+    if (state.phase() == Phase.FROZEN) {
+      return "the plan is frozen until an admin names its owner: "
+          + Next.recover(state.plan().name());
+    }
+    if (owner == null) {
+      return state.phase() == Phase.PENDING
+          ? "the plan is not adopted yet"
+          : "no site holds the plan during a failover";
+    }
+    if (!owner.equals(site)) {
+      return owner + " holds the plan, not " + site;
+    }
+    return state.phase() == Phase.STOPPED
+        ? site + " is fenced until promoted again: " + Next.failover(state.plan().name(), site)
+        : site + " holds the plan";
+  }
+}

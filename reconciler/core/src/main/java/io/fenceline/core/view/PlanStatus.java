@@ -1,0 +1,86 @@
+package io.fenceline.core.view;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.core.state.Errand;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Phase;
+import io.fenceline.driver.FenceState;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A plan as the API shows it.
+ *
+ * @param commit the accepted commit when the plan is in step with it, or else the last that applied
+ * @param cannotFailOver why {@code canFailOver} is false
+ */
+public record PlanStatus(
+    PlanName plan,
+    String description,
+    Map<String, String> labels,
+    Phase state,
+    @Nullable SiteName owner,
+    Generation generation,
+    String commit,
+    Health fencingHealth,
+    boolean canFailOver,
+    List<Finding> cannotFailOver,
+    List<Finding> attention,
+    boolean paused,
+    boolean orphaned,
+    boolean held,
+    String enforcement,
+    @Nullable OperationStatus operation,
+    Map<SiteName, SiteStatus> sites) {
+  /** DEGRADED while a site that does not own the plan is not known to be harmless. */
+  public enum Health {
+    HEALTHY,
+    DEGRADED
+  }
+
+  /** The change of owner under way. */
+  public record OperationStatus(
+      OperationId id,
+      Operation.Kind kind,
+      SiteName to,
+      Operation.Stage stage,
+      String who,
+      List<SiteName> attested) {}
+
+  /**
+   * One site.
+   *
+   * @param standbyStep the step of a return to standby that is under way
+   */
+  public record SiteStatus(
+      NodeName node,
+      FenceState verdict,
+      boolean durable,
+      boolean mayBeActive,
+      boolean owesFence,
+      @Nullable Instant owesSince,
+      boolean standbyReady,
+      @Nullable Long lagBytes,
+      boolean preparing,
+      Errand.@Nullable Step standbyStep,
+      Map<TargetName, TargetStatus> targets) {}
+
+  /** One target. A shield that is up reads FENCED. */
+  public record TargetStatus(
+      String role,
+      String driver,
+      String layer,
+      int level,
+      boolean required,
+      FenceState state,
+      boolean durable,
+      String detail) {}
+}

@@ -1,0 +1,23 @@
+package io.fenceline.engine;
+
+import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.Journal;
+import io.fenceline.engine.port.Observer;
+import io.fenceline.engine.port.PlanSource;
+import io.fenceline.engine.port.Scheduler;
+import io.fenceline.engine.port.Store;
+
+/**
+ * The world of one node. It does not close any of them.
+ *
+ * @param siteLoop runs the mirror, the reports and the calls
+ * @param leaderLoop runs the decisions, so that a busy leader delays none of those
+ */
+public record Ports(
+    Store store,
+    Journal journal,
+    Devices devices,
+    PlanSource source,
+    Scheduler siteLoop,
+    Scheduler leaderLoop,
+    Observer observer) {}

@@ -1,0 +1,52 @@
+package io.fenceline.engine.api;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Tick;
+import io.fenceline.core.view.Lease;
+import io.fenceline.core.view.PlanStatus;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The questions and commands that any node answers. Every future completes within a bounded time;
+ * without the store or a leader it fails with {@link StoreUnavailableException}.
+ */
+public interface NodeApi {
+  /** From the mirror, so it may be old: see {@link ClusterStatus#quorum}. */
+  ClusterStatus cluster();
+
+  /** From the mirror. Empty also before {@link ClusterStatus#loaded}. */
+  Optional<PlanStatus> status(PlanName plan);
+
+  /** From the mirror, in name order, starting after a name. Retired plans are left out. */
+  List<PlanStatus> statuses(@Nullable PlanName after, int limit);
+
+  /**
+   * The newest entries first.
+   *
+   * @param before only entries of earlier ticks; null for the newest
+   * @param ticks how many ticks' entries at the most
+   */
+  CompletableFuture<HistoryPage> history(PlanName plan, @Nullable Tick before, int ticks);
+
+  /** Rests on a linearizable read that begins after this call. The future never fails. */
+  CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site);
+
+  /** Hands a command to the leader, and waits up to 15 seconds for its reply. */
+  CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why);
+
+  /** Accepts the commit that waits because it does not descend from the accepted one. */
+  CompletableFuture<Reply> approveCommit(String commit, String who, String why);
+
+  /** A lease, and whether its plan and site exist, as far as the node could tell. */
+  record LeaseAnswer(Lease lease, boolean missing) {}
+
+  /** Part of a history, and the {@code before} that continues it. */
+  record HistoryPage(List<HistoryEntry> items, @Nullable Tick next) {}
+}

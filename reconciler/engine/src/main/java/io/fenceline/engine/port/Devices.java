@@ -1,0 +1,47 @@
+package io.fenceline.engine.port;
+
+import io.fenceline.core.calls.CallResult;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.Upstream;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The drivers, as the engine calls them. */
+public interface Devices {
+  /**
+   * Makes one driver call, with no read-back and no retry.
+   *
+   * <p>The future never fails: an error is a result. It completes only when the driver has
+   * returned, however late, because a late change must be reported. Past the task's time-out the
+   * call is not started, or is interrupted.
+   */
+  CompletableFuture<CallResult> perform(Task task);
+
+  /**
+   * One driver call. The result is of {@code began}, and holds: for CHECK a reading; for READINESS
+   * a readiness; for POSITION an outcome, and when done the position as its value; for ROUTE a done
+   * outcome with the route's detail, and its kind's name as the value; otherwise an outcome.
+   *
+   * @param timeout the time left for it, from now
+   * @param position what a catch-up waits for
+   */
+  record Task(
+      PlanName plan,
+      SiteName site,
+      Target target,
+      Action action,
+      Generation generation,
+      Tick began,
+      Duration timeout,
+      @Nullable Upstream upstream,
+      @Nullable Perimeter perimeter,
+      @Nullable String position,
+      boolean discardDiverged) {}
+}

@@ -1,0 +1,15 @@
+package io.fenceline.engine.port;
+
+import io.fenceline.core.calls.CallResult;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.HistoryEntry;
+import java.time.Duration;
+
+/** Hears what a node does, for its metrics. Called on the node's loops, so it must be quick. */
+public interface Observer {
+  /** A driver call ended. */
+  default void called(Devices.Task task, CallResult result, Duration took) {}
+
+  /** This node, as the leader, committed an entry of a plan's history. */
+  default void recorded(PlanName plan, HistoryEntry entry) {}
+}

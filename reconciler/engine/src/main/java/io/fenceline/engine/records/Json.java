@@ -1,0 +1,111 @@
+package io.fenceline.engine.records;
+
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.core.state.Tick;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.StreamWriteFeature;
+import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.KeyDeserializer;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.SerializationContext;
+import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.ValueSerializer;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.module.SimpleModule;
+
+/** The JSON form of the core's types: snake case, names as text, and durations as seconds. */
+public final class Json {
+  public static final JsonMapper MAPPER =
+      JsonMapper.builder()
+          .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+          .enable(MapperFeature.INFER_RECORD_GETTERS_FROM_COMPONENTS_ONLY)
+          .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .addMixIn(Command.class, TypedByName.class)
+          .addModule(scalars())
+          .build();
+
+  private Json() {}
+
+  @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "type")
+  private interface TypedByName {}
+
+  private static SimpleModule scalars() {
+    SimpleModule module = new SimpleModule();
+    text(module, PlanName.class, PlanName::new);
+    text(module, SiteName.class, SiteName::new);
+    text(module, TargetName.class, TargetName::new);
+    text(module, NodeName.class, NodeName::new);
+    text(module, OperationId.class, OperationId::new);
+    scalar(
+        module,
+        Generation.class,
+        (value, out) -> out.writeNumber(value.value()),
+        in -> new Generation(in.getLongValue()));
+    scalar(
+        module,
+        Tick.class,
+        (value, out) -> out.writeNumber(value.value()),
+        in -> new Tick(in.getLongValue()));
+    scalar(
+        module,
+        Duration.class,
+        (value, out) ->
+            out.writeNumber(BigDecimal.valueOf(value.toNanos(), 9).stripTrailingZeros()),
+        in -> Duration.ofNanos(in.getDecimalValue().movePointRight(9).longValue()));
+    return module;
+  }
+
+  private static <T> void text(SimpleModule module, Class<T> type, Function<String, T> parse) {
+    scalar(
+        module,
+        type,
+        (value, out) -> out.writeString(value.toString()),
+        in -> parse.apply(in.getString()));
+    module.addKeyDeserializer(
+        type,
+        new KeyDeserializer() {
+          @Override
+          public Object deserializeKey(String key, DeserializationContext context) {
+            return parse.apply(key);
+          }
+        });
+  }
+
+  private static <T> void scalar(
+      SimpleModule module,
+      Class<T> type,
+      BiConsumer<T, JsonGenerator> write,
+      Function<JsonParser, T> read) {
+    module.addSerializer(
+        type,
+        new ValueSerializer<T>() {
+          @Override
+          public void serialize(T value, JsonGenerator out, SerializationContext context) {
+            write.accept(value, out);
+          }
+        });
+    module.addDeserializer(
+        type,
+        new ValueDeserializer<T>() {
+          @Override
+          public T deserialize(JsonParser in, DeserializationContext context) {
+            return read.apply(in);
+          }
+        });
+  }
+}
