@@ -1,0 +1,219 @@
+package io.fenceline.testkit.etcd;
+
+import static java.util.stream.Collectors.joining;
+import static org.awaitility.Awaitility.await;
+
+import io.fenceline.testkit.Services;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.awaitility.core.ConditionTimeoutException;
+
+/**
+ * An etcd cluster on loopback ports, its members numbered from 0. It runs in containers where a
+ * local Docker answers, unless FENCELINE_ETCD=local, and otherwise from the installed etcd.
+ */
+public final class EtcdCluster implements AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofSeconds(90);
+
+  private final String token = "etcd-" + UUID.randomUUID();
+  private final List<Member> members = new ArrayList<>();
+  private final List<URI> endpoints;
+  private final Set<Integer> running = new ConcurrentSkipListSet<>();
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+  private EtcdCluster(int size) {
+    endpoints = IntStream.range(0, size).mapToObj(i -> freeUrl()).toList();
+  }
+
+  /** Starts 1 or 3 members, each with the extra flags, and waits until all serve. */
+  public static EtcdCluster start(int size, String... extraFlags) {
+    if (size != 1 && size != 3) {
+      throw new IllegalArgumentException("a cluster has 1 or 3 members, not " + size);
+    }
+    EtcdCluster cluster = new EtcdCluster(size);
+    if (!"local".equals(System.getenv("FENCELINE_ETCD")) && ContainerMember.dockerAnswers()) {
+      return cluster.launch(() -> cluster.addContainers(List.of(extraFlags)));
+    }
+    return cluster.launch(() -> cluster.addProcesses(List.of(extraFlags)));
+  }
+
+  /** One installed etcd that also listens on an https URL, with the TLS flags given. */
+  public static EtcdCluster startWithTls(URI secureUrl, String... tlsFlags) {
+    EtcdCluster cluster = new EtcdCluster(1);
+    List<String> flags = new ArrayList<>(List.of(tlsFlags));
+    flags.add("--listen-client-urls=" + cluster.endpointList() + "," + secureUrl);
+    return cluster.launch(() -> cluster.addProcesses(flags));
+  }
+
+  /** The members' client URLs, which a restart does not change. */
+  public List<URI> endpoints() {
+    return endpoints;
+  }
+
+  /** The endpoints as {@code --etcd} takes them. */
+  public String endpointList() {
+    return endpoints.stream().map(URI::toString).collect(joining(","));
+  }
+
+  /** As kill -9 does. */
+  public void kill(int member) {
+    running.remove(member);
+    members.get(member).kill();
+  }
+
+  /** Starts a killed member on its old data. It does not wait: see {@link #awaitHealthy}. */
+  public void restart(int member) {
+    members.get(member).start();
+    running.add(member);
+  }
+
+  /** Stops the process where it stands; its connections stay open and say nothing. */
+  public void freeze(int member) {
+    running.remove(member);
+    members.get(member).freeze();
+  }
+
+  public void thaw(int member) {
+    members.get(member).thaw();
+    running.add(member);
+  }
+
+  /** Waits until every member that is neither killed nor frozen serves with a quorum. */
+  public void awaitHealthy() {
+    waitFor(
+        () -> running.stream().allMatch(m -> says(m, "/health", "\"health\":\"true\"")),
+        healthy -> healthy);
+  }
+
+  /** Waits until a member that is neither killed nor frozen leads, and returns it. */
+  public int leader() {
+    return waitFor(
+            () ->
+                running.stream()
+                    .filter(m -> says(m, "/metrics", "\netcd_server_is_leader 1"))
+                    .findFirst(),
+            Optional::isPresent)
+        .orElseThrow();
+  }
+
+  /** Discards the history before a revision. */
+  public void compact(long revision) {
+    post("/v3/kv/compaction", "{\"revision\":" + revision + ",\"physical\":true}");
+  }
+
+  /** Calls the leader's JSON gateway, and returns the body of a successful reply. */
+  public String post(String path, String json) {
+    HttpRequest.Builder request = HttpRequest.newBuilder(endpoints.get(leader()).resolve(path));
+    return send(request.timeout(PATIENCE).POST(HttpRequest.BodyPublishers.ofString(json)));
+  }
+
+  @Override
+  public void close() {
+    members.forEach(Member::close);
+  }
+
+  private EtcdCluster launch(Runnable addMembers) {
+    try {
+      addMembers.run();
+      IntStream.range(0, members.size()).forEach(this::restart);
+      awaitHealthy();
+      return this;
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  private void addProcesses(List<String> extraFlags) {
+    Path etcd = Services.program("etcd", "etcd-server");
+    List<URI> peers = endpoints.stream().map(e -> freeUrl()).toList();
+    for (int i = 0; i < peers.size(); i++) {
+      List<String> flags = flags(i, peers, endpoints.get(i), peers.get(i));
+      flags.addAll(extraFlags);
+      members.add(new LocalMember(etcd, flags));
+    }
+  }
+
+  private void addContainers(List<String> extraFlags) {
+    List<URI> peers =
+        IntStream.range(0, endpoints.size())
+            .mapToObj(i -> URI.create("http://" + token + "-" + i + ":2380"))
+            .toList();
+    URI clients = URI.create("http://0.0.0.0:" + ContainerMember.CLIENT_PORT);
+    for (int i = 0; i < peers.size(); i++) {
+      List<String> flags = flags(i, peers, clients, URI.create("http://0.0.0.0:2380"));
+      flags.addAll(extraFlags);
+      members.add(new ContainerMember(peers.get(i).getHost(), endpoints.get(i).getPort(), flags));
+    }
+  }
+
+  private List<String> flags(int member, List<URI> peers, URI listenClients, URI listenPeers) {
+    String cluster =
+        IntStream.range(0, peers.size())
+            .mapToObj(i -> "m" + i + "=" + peers.get(i))
+            .collect(joining(","));
+    return new ArrayList<>(
+        List.of(
+            "--name=m" + member,
+            "--listen-client-urls=" + listenClients,
+            "--advertise-client-urls=" + endpoints.get(member),
+            "--listen-peer-urls=" + listenPeers,
+            "--initial-advertise-peer-urls=" + peers.get(member),
+            "--initial-cluster=" + cluster,
+            "--initial-cluster-token=" + token,
+            "--pre-vote=true"));
+  }
+
+  private <T> T waitFor(Callable<T> value, Predicate<T> condition) {
+    try {
+      return await().atMost(PATIENCE).until(value, condition);
+    } catch (ConditionTimeoutException e) {
+      String logs = members.stream().map(Member::log).collect(joining("\n----\n"));
+      throw new IllegalStateException("etcd did not become ready:\n" + logs, e);
+    }
+  }
+
+  private boolean says(int member, String path, String text) {
+    HttpRequest.Builder request = HttpRequest.newBuilder(endpoints.get(member).resolve(path));
+    try {
+      return send(request.timeout(Duration.ofSeconds(2))).contains(text);
+    } catch (UncheckedIOException notServing) {
+      return false;
+    }
+  }
+
+  private String send(HttpRequest.Builder request) {
+    try {
+      HttpResponse<String> reply = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      if (reply.statusCode() != 200) {
+        throw new IOException(reply.uri() + " answered " + reply.statusCode() + " " + reply.body());
+      }
+      return reply.body();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException("interrupted while calling etcd", e);
+    }
+  }
+
+  private static URI freeUrl() {
+    return URI.create("http://127.0.0.1:" + Services.freePort());
+  }
+}
