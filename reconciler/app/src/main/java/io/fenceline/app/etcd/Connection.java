@@ -1,0 +1,140 @@
+package io.fenceline.app.etcd;
+
+import io.etcd.jetcd.api.WatchGrpc;
+import io.fenceline.engine.port.Store;
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ChannelCredentials;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptor;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
+import io.grpc.stub.StreamObserver;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import java.net.URI;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** A client of one member. One that has failed is replaced, never waited for. */
+final class Connection {
+  /** Leaves a busy process time to report a failure within the store's deadline. */
+  static final Duration CALL_DEADLINE = Store.DEADLINE.minusMillis(200);
+
+  private static final Duration SHORTEST_LIFE = Duration.ofMillis(100);
+
+  private final int member;
+  private final String address;
+  private final ManagedChannel channel;
+  private final long openedNanos = System.nanoTime();
+  private final Set<EtcdWatch> watches = new LinkedHashSet<>();
+  private boolean condemned;
+
+  Connection(int member, URI endpoint, ChannelCredentials credentials, EventLoopGroup loop) {
+    this.member = member;
+    address = endpoint.getAuthority();
+    channel =
+        NettyChannelBuilder.forTarget("dns:///" + address, credentials)
+            .eventLoopGroup(loop)
+            .channelType(NioSocketChannel.class)
+            .executor(loop)
+            .disableRetry()
+            .disableServiceConfigLookUp()
+            .intercept(new CallDeadline(), requireLeader())
+            .build();
+    channel.getState(true);
+  }
+
+  int member() {
+    return member;
+  }
+
+  <Q, R> void call(
+      MethodDescriptor<Q, R> method, Q request, Consumer<R> onReply, Consumer<Failure> onFailure) {
+    ClientCalls.asyncUnaryCall(
+        channel.newCall(method, CallOptions.DEFAULT),
+        request,
+        new StreamObserver<R>() {
+          @Override
+          public void onNext(R reply) {
+            onReply.accept(reply);
+          }
+
+          @Override
+          public void onError(Throwable error) {
+            onFailure.accept(failure(Status.fromThrowable(error)));
+          }
+
+          @Override
+          public void onCompleted() {}
+        });
+  }
+
+  Failure failure(Status status) {
+    return new Failure(address, status);
+  }
+
+  WatchGrpc.WatchStub attach(EtcdWatch watch) {
+    watches.add(watch);
+    return WatchGrpc.newStub(channel);
+  }
+
+  void detach(EtcdWatch watch) {
+    watches.remove(watch);
+  }
+
+  boolean isWatched() {
+    return !watches.isEmpty();
+  }
+
+  /** A watch on a member that is frozen or cut off would stay silent, so it is broken here. */
+  void condemn(String cause) {
+    condemned = true;
+    List.copyOf(watches).forEach(watch -> watch.breakOff(cause));
+  }
+
+  /** Not at once, or a member that is down would cost a new client for every call. */
+  boolean isDueForReplacement() {
+    return condemned && System.nanoTime() - openedNanos >= SHORTEST_LIFE.toNanos();
+  }
+
+  /** Calls under way run on to their deadlines: a commit among them may yet be answered. */
+  void retire() {
+    condemn("the connection to etcd at " + address + " was closed");
+    channel.shutdown();
+  }
+
+  void close() {
+    retire();
+    channel.shutdownNow();
+  }
+
+  /** Makes a member without a leader refuse calls and end watches, where it would let them hang. */
+  private static ClientInterceptor requireLeader() {
+    Metadata headers = new Metadata();
+    headers.put(Metadata.Key.of("hasleader", Metadata.ASCII_STRING_MARSHALLER), "true");
+    return MetadataUtils.newAttachHeadersInterceptor(headers);
+  }
+
+  /** Nothing else bounds a call to a frozen member. */
+  private static final class CallDeadline implements ClientInterceptor {
+    @Override
+    public <Q, R> ClientCall<Q, R> interceptCall(
+        MethodDescriptor<Q, R> method, CallOptions options, Channel next) {
+      return next.newCall(
+          method,
+          method.getType() == MethodDescriptor.MethodType.UNARY
+              ? options.withDeadlineAfter(CALL_DEADLINE.toMillis(), TimeUnit.MILLISECONDS)
+              : options);
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package io.fenceline.app.etcd;
+
+import io.etcd.jetcd.api.WatchRequest;
+import io.etcd.jetcd.api.WatchResponse;
+import io.fenceline.engine.port.Store;
+import io.grpc.Status;
+import io.grpc.stub.ClientCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One watch on a stream of its own. It is never resumed, since a resumed watch can skip events. It
+ * does not allow fragments, so each of etcd's responses holds whole revisions.
+ */
+final class EtcdWatch implements StreamObserver<WatchResponse> {
+  private record Open(Connection connection, ClientCallStreamObserver<WatchRequest> requests) {}
+
+  private final Members members;
+  private final Keyspace keys;
+  private final long afterRevision;
+  private final Store.Watcher watcher;
+  private @Nullable Open open;
+
+  EtcdWatch(Members members, Keyspace keys, long afterRevision, Store.Watcher watcher) {
+    this.members = members;
+    this.keys = keys;
+    this.afterRevision = afterRevision;
+    this.watcher = watcher;
+  }
+
+  void start(String prefix) {
+    Connection connection = members.connection(members.preferred());
+    var requests = (ClientCallStreamObserver<WatchRequest>) connection.attach(this).watch(this);
+    open = new Open(connection, requests);
+    // One revision early: etcd accepts a watch from the very revision that it compacted, although
+    // that revision's deletions are gone.
+    requests.onNext(keys.watch(prefix, Math.max(1, afterRevision)));
+  }
+
+  @Override
+  public void onNext(WatchResponse response) {
+    if (open == null) {
+      return;
+    }
+    if (response.getCompactRevision() != 0) {
+      breakOff("etcd has compacted its history up to revision " + response.getCompactRevision());
+    } else if (response.getCanceled()) {
+      Status status =
+          Status.CANCELLED.withDescription("watch ended: " + response.getCancelReason());
+      breakOff(open.connection().failure(status).cause());
+    } else {
+      List<Store.Change> changes =
+          response.getEventsList().stream()
+              .map(keys::change)
+              .filter(change -> change.revision() > afterRevision)
+              .toList();
+      if (!changes.isEmpty()) {
+        watcher.changed(changes);
+      }
+    }
+  }
+
+  @Override
+  public void onError(Throwable error) {
+    ended(Status.fromThrowable(error));
+  }
+
+  @Override
+  public void onCompleted() {
+    ended(Status.UNAVAILABLE.withDescription("it closed the watch"));
+  }
+
+  void breakOff(String cause) {
+    if (open != null) {
+      cancel();
+      watcher.broken(cause);
+    }
+  }
+
+  void cancel() {
+    Open was = open;
+    open = null;
+    if (was != null) {
+      was.connection().detach(this);
+      was.requests().cancel("the watch is over", null);
+    }
+  }
+
+  private void ended(Status status) {
+    if (open != null) {
+      Connection connection = open.connection();
+      Failure failure = connection.failure(status);
+      members.failed(connection, failure);
+      breakOff(failure.cause());
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package io.fenceline.app.etcd;
+
+import io.fenceline.engine.port.Cancellable;
+import io.grpc.ChannelCredentials;
+import io.grpc.InsecureChannelCredentials;
+import io.netty.channel.EventLoopGroup;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/** A connection to each member, and the choice of the one in use, which stands while it works. */
+final class Members {
+  private final List<URI> endpoints;
+  private final ChannelCredentials tls;
+  private final EventLoopGroup loop;
+  private final List<Connection> connections = new ArrayList<>();
+  private int preferred;
+  private boolean closed;
+
+  Members(List<URI> endpoints, ChannelCredentials tls, EventLoopGroup loop) {
+    this.endpoints = endpoints;
+    this.tls = tls;
+    this.loop = loop;
+    for (int member = 0; member < endpoints.size(); member++) {
+      connections.add(connect(member));
+    }
+  }
+
+  int size() {
+    return endpoints.size();
+  }
+
+  int preferred() {
+    return preferred;
+  }
+
+  void prefer(int member) {
+    preferred = member;
+  }
+
+  /** Whether a commit or a watch would suffer if this member had silently stopped. */
+  boolean isReliedOn(int member) {
+    return member == preferred || connections.get(member).isWatched();
+  }
+
+  Connection connection(int member) {
+    Connection old = connections.get(member);
+    if (old.isDueForReplacement() && !closed) {
+      connections.set(member, connect(member));
+      old.retire();
+      after(Connection.CALL_DEADLINE, old::close);
+    }
+    return connections.get(member);
+  }
+
+  /** Moves on from a member that does not work. News of a replaced connection is old news. */
+  void failed(Connection connection, Failure failure) {
+    if (failure.isRefusal()) {
+      return;
+    }
+    if (connection.equals(connections.get(preferred))) {
+      preferred = (preferred + 1) % size();
+    }
+    connection.condemn(failure.cause());
+  }
+
+  Cancellable after(Duration delay, Runnable task) {
+    if (closed) {
+      return () -> {};
+    }
+    Future<?> timer = loop.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
+    return () -> timer.cancel(false);
+  }
+
+  void close() {
+    closed = true;
+    connections.forEach(Connection::close);
+  }
+
+  private Connection connect(int member) {
+    URI endpoint = endpoints.get(member);
+    boolean secure = "https".equals(endpoint.getScheme());
+    return new Connection(
+        member, endpoint, secure ? tls : InsecureChannelCredentials.create(), loop);
+  }
+}

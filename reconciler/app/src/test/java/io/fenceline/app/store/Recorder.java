@@ -1,0 +1,54 @@
+package io.fenceline.app.store;
+
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Store.Change;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** Keeps what a watch reports. */
+final class Recorder implements Store.Watcher {
+  final List<List<Change>> batches = new CopyOnWriteArrayList<>();
+  final List<String> causes = new CopyOnWriteArrayList<>();
+
+  /**
+   * Watches until a revision has been seen, starting over if a stalled machine breaks the watch.
+   */
+  static Recorder until(Store store, String prefix, long after, long last) {
+    return Client.patiently()
+        .until(
+            () -> {
+              Recorder recorder = new Recorder();
+              store.watch(prefix, after, recorder);
+              recorder.awaitRevisionOrBreak(last);
+              return recorder;
+            },
+            recorder -> recorder.saw(last));
+  }
+
+  @Override
+  public void changed(List<Change> changes) {
+    batches.add(changes);
+  }
+
+  @Override
+  public void broken(String cause) {
+    causes.add(cause);
+  }
+
+  List<Change> changes() {
+    return batches.stream().flatMap(List::stream).toList();
+  }
+
+  boolean saw(long revision) {
+    return changes().stream().anyMatch(change -> change.revision() == revision);
+  }
+
+  void awaitRevisionOrBreak(long revision) {
+    Client.patiently().until(() -> saw(revision) || !causes.isEmpty());
+  }
+
+  String awaitBreak() {
+    Client.patiently().until(() -> !causes.isEmpty());
+    return causes.get(0);
+  }
+}
