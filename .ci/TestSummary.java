@@ -14,7 +14,7 @@ public final class TestSummary {
 
   public static void main(String[] args) throws Exception {
     TestSummary summary = new TestSummary();
-    for (Path report : reports(Path.of(args[0]))) {
+    for (Path report : reports(Path.of(args[0]), "TEST-.*\\.xml")) {
       NodeList tests =
           DocumentBuilderFactory.newInstance()
               .newDocumentBuilder()
@@ -24,15 +24,22 @@ public final class TestSummary {
         summary.count((Element) tests.item(i));
       }
     }
+    // Written by the testkit's SkippedClasses, for what Surefire leaves out.
+    for (Path report : reports(Path.of(args[0]), "skipped\\.txt")) {
+      for (String test : Files.readAllLines(report)) {
+        System.out.println("SKIPPED " + test);
+        summary.skipped++;
+      }
+    }
     System.out.printf(
         "%d passed, %d failed, %d skipped%n", summary.passed, summary.failed, summary.skipped);
     System.exit(summary.failed == 0 ? 0 : 1);
   }
 
-  private static List<Path> reports(Path directory) throws Exception {
+  private static List<Path> reports(Path directory, String name) throws Exception {
     try (Stream<Path> files = Files.walk(directory, 4)) {
       return files
-          .filter(file -> file.toString().matches(".*/target/surefire-reports/TEST-.*\\.xml"))
+          .filter(file -> file.toString().matches(".*/target/surefire-reports/" + name))
           .sorted()
           .toList();
     }
