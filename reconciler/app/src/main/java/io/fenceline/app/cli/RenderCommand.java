@@ -1,0 +1,39 @@
+package io.fenceline.app.cli;
+
+import io.fenceline.app.source.PlanRenderer;
+import io.fenceline.core.plan.Plan;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** {@code fenceline render}. */
+@Command(
+    name = "render",
+    exitCodeOnExecutionException = 2,
+    description = "Print the effective plans, with policies resolved and defaults filled in.")
+public final class RenderCommand implements Callable<Integer> {
+  @Spec private @Nullable CommandSpec spec;
+  @Mixin private PlanInput input = new PlanInput();
+
+  @Override
+  public Integer call() {
+    CommandSpec command = Objects.requireNonNull(spec);
+    return input.run(command, plans -> command.commandLine().getOut().print(text(plans)));
+  }
+
+  private String text(List<Plan> plans) {
+    if (!input.wantsJson()) {
+      return PlanRenderer.yaml(plans);
+    }
+    ObjectNode json = JsonNodeFactory.instance.objectNode();
+    json.putArray("plans").addAll(plans.stream().map(PlanRenderer::document).toList());
+    return json.toPrettyString() + "\n";
+  }
+}

@@ -1,0 +1,40 @@
+package io.fenceline.app.source;
+
+import io.fenceline.driver.Driver;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.TreeMap;
+
+/** The installed drivers, by name. */
+public final class DriverCatalog {
+  /** The driver of a site's probe, which no target may name. */
+  static final String PROBE = "probe";
+
+  private final Map<String, Driver> drivers = new TreeMap<>();
+
+  public DriverCatalog(List<? extends Driver> drivers) {
+    for (Driver driver : drivers) {
+      if (this.drivers.put(driver.name(), driver) != null) {
+        throw new IllegalArgumentException(
+            "two drivers are named " + driver.name() + "; take one off the class path");
+      }
+    }
+  }
+
+  /** The drivers on the class path. */
+  public static DriverCatalog installed() {
+    return new DriverCatalog(
+        ServiceLoader.load(Driver.class).stream().map(ServiceLoader.Provider::get).toList());
+  }
+
+  public Optional<Driver> find(String name) {
+    return Optional.ofNullable(drivers.get(name));
+  }
+
+  /** Every driver, in name order. */
+  public List<Driver> all() {
+    return List.copyOf(drivers.values());
+  }
+}

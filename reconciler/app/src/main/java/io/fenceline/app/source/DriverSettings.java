@@ -1,0 +1,78 @@
+package io.fenceline.app.source;
+
+import io.fenceline.app.source.yaml.Problem;
+import io.fenceline.app.source.yaml.Yaml;
+import io.fenceline.driver.Description;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Driver;
+import io.fenceline.driver.Settings;
+import java.util.List;
+import java.util.Optional;
+
+/** Finds the driver that a document names, and checks its settings with that driver. */
+final class DriverSettings {
+  /** Settings that their driver accepts, and what it says of them. */
+  record Described(Settings settings, Description description) {}
+
+  private final DriverCatalog catalog;
+  private final Schemas schemas;
+
+  DriverSettings(DriverCatalog catalog, Schemas schemas) {
+    this.catalog = catalog;
+    this.schemas = schemas;
+  }
+
+  Optional<Driver> find(String name) {
+    return catalog.find(name);
+  }
+
+  /** The driver that a target's or a policy's field names; an unknown one is reported. */
+  Optional<Driver> named(Field field) {
+    String name = field.text().orElse(null);
+    if (name == null) {
+      return Optional.empty();
+    }
+    if (name.equals(DriverCatalog.PROBE)) {
+      field.report(
+          "the probe driver only looks, and cannot be a target; use the site's \"probe\" field");
+      return Optional.empty();
+    }
+    Optional<Driver> driver = catalog.find(name);
+    if (driver.isEmpty()) {
+      List<String> names =
+          catalog.all().stream()
+              .map(Driver::name)
+              .filter(each -> !each.equals(DriverCatalog.PROBE))
+              .toList();
+      field.report("no driver is named " + Problem.quote(name) + "; " + Spelling.mend(name, names));
+    }
+    return driver;
+  }
+
+  void checkPartial(Driver driver, Yaml.Mapping with, Findings findings) {
+    schemas.checkSettings(driver, with, "\"with\"", false, findings);
+  }
+
+  /** Checks and describes the settings that belong in a field, reporting what is wrong. */
+  Optional<Described> describe(Driver driver, Yaml.Mapping with, String key, Findings findings) {
+    // Apart from the document's findings: an anchor's settings may suit one driver and not another.
+    Findings own = new Findings();
+    schemas.checkSettings(driver, with, Problem.quote(key), true, own);
+    findings.problems().addAll(own.problems());
+    if (!own.problems().isEmpty()) {
+      return Optional.empty();
+    }
+    Settings settings = new Settings(with.plain());
+    try {
+      return Optional.of(new Described(settings, driver.describe(settings)));
+    } catch (RuntimeException e) {
+      // Only a DeviceException's message is meant for users; another may quote a URL's password.
+      String cause = e instanceof DeviceException ? e.getMessage() : e.getClass().getSimpleName();
+      findings.report(
+          with.at(),
+          "the %s driver cannot use these settings: %s; correct them"
+              .formatted(driver.name(), cause));
+      return Optional.empty();
+    }
+  }
+}

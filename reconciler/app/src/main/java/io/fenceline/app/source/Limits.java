@@ -1,0 +1,17 @@
+package io.fenceline.app.source;
+
+/** How much a repository may hold. The schemas and the YAML parser state the other limits. */
+final class Limits {
+  static final int FILES = 20_000;
+  static final int FILE_BYTES = 4 << 20;
+  static final int TOTAL_BYTES = 64 << 20;
+  static final int DOCUMENTS = 20_000;
+  static final int TARGETS_PER_PLAN = 48;
+
+  /** With the counts of sites and targets, keeps a plan's changes within one store transaction. */
+  static final int PLAN_BYTES = 64 << 10;
+
+  static final int PROBLEMS = 500;
+
+  private Limits() {}
+}

@@ -1,0 +1,77 @@
+package io.fenceline.app.source;
+
+import inet.ipaddr.IPAddress;
+import inet.ipaddr.IPAddressString;
+import inet.ipaddr.IPAddressStringParameters;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** An IPv4 or IPv6 network; a lone address is a network of one. Parsing never asks DNS. */
+record Network(IPAddress block) {
+  private static final Pattern SHAPE = Pattern.compile("[0-9A-Fa-f:.]+(/(0|[1-9][0-9]{0,2}))?");
+  private static final IPAddressStringParameters STRICT =
+      new IPAddressStringParameters.Builder()
+          .allow_inet_aton(false)
+          .allowSingleSegment(false)
+          .getIPv4AddressParametersBuilder()
+          .allowLeadingZeros(false)
+          .allowBinary(false)
+          .getParentBuilder()
+          .toParams();
+
+  /** The network in a field, or else nothing and a reported problem. */
+  static Optional<Network> read(Field field) {
+    String text = field.text().orElse(null);
+    if (text == null) {
+      return Optional.empty();
+    }
+    IPAddress address =
+        SHAPE.matcher(text).matches() ? new IPAddressString(text, STRICT).getAddress() : null;
+    if (address == null) {
+      field.report(
+          "this is not an IP address or network; write it like 192.0.2.11, 192.0.2.0/25 or 2001:db8::/48, with no host name and no leading zeros");
+      return Optional.empty();
+    }
+    Network network = of(address);
+    if (!network
+        .block
+        .getLower()
+        .withoutPrefixLength()
+        .equals(address.getLower().withoutPrefixLength())) {
+      field.report(
+          "%s has host bits set; write %s for the network, or drop the prefix for one host"
+              .formatted(text, network.cidr()));
+      return Optional.empty();
+    }
+    return Optional.of(network);
+  }
+
+  /** Parses what {@link #cidr} or {@link #shortest} wrote. */
+  static Network of(String valid) {
+    return of(new IPAddressString(valid, STRICT).getAddress());
+  }
+
+  private static Network of(IPAddress address) {
+    return new Network(
+        address.isPrefixed()
+            ? address.toPrefixBlock()
+            : address.toPrefixBlock(address.getBitCount()));
+  }
+
+  boolean contains(Network other) {
+    return block.contains(other.block);
+  }
+
+  boolean overlaps(Network other) {
+    return contains(other) || other.contains(this);
+  }
+
+  String cidr() {
+    return block.toCanonicalString();
+  }
+
+  /** As {@link #cidr}, but a lone address has no prefix. */
+  String shortest() {
+    return block.isMultiple() ? cidr() : block.withoutPrefixLength().toCanonicalString();
+  }
+}

@@ -1,0 +1,130 @@
+package io.fenceline.app.source;
+
+import io.fenceline.core.plan.Shield;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.driver.Perimeter;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** Keeps shields from blocking what must get through: their own site, replicas, etcd and nodes. */
+final class NetworkRules {
+  /** etcd's client and peer ports, and the nodes' API. */
+  private static final List<Integer> CONTROL_PORTS = List.of(2379, 2380, 8420);
+
+  private static final int POSTGRES_PORT = 5432;
+
+  private NetworkRules() {}
+
+  static void check(List<SiteDraft> sites) {
+    for (int i = 0; i < sites.size(); i++) {
+      SiteDraft site = sites.get(i);
+      sites.subList(0, i).forEach(earlier -> apart(site, earlier));
+      replicasInside(site);
+      List<SiteDraft> rejected =
+          sites.stream()
+              .filter(other -> !other.name().equals(site.name()) && !other.networks().isEmpty())
+              .toList();
+      for (Target target : site.site().shields()) {
+        Shield shield = Objects.requireNonNull(target.shield());
+        letsControlThrough(shield, site.fieldOf(target), rejected);
+        rejected.forEach(other -> letsReplicationThrough(target, site, other));
+      }
+    }
+  }
+
+  private static void apart(SiteDraft site, SiteDraft earlier) {
+    for (SiteDraft.Located own : site.networks()) {
+      earlier.networks().stream()
+          .map(SiteDraft.Located::network)
+          .filter(own.network()::overlaps)
+          .findFirst()
+          .ifPresent(
+              other ->
+                  own.field()
+                      .report(
+                          "%s overlaps %s of %s, so a shield would reject its own site; give each site networks of its own"
+                              .formatted(own.network().cidr(), other.cidr(), earlier.name())));
+    }
+  }
+
+  private static void replicasInside(SiteDraft site) {
+    if (!site.hasAllNetworks()) {
+      return;
+    }
+    for (SiteDraft.Located replica : site.replicas()) {
+      if (site.networks().stream().noneMatch(own -> own.network().contains(replica.network()))) {
+        replica
+            .field()
+            .report(
+                "the replica %s lies outside the networks of %s; correct it, or add its network to \"networks\""
+                    .formatted(replica.network().shortest(), site.name()));
+      }
+    }
+  }
+
+  private static void letsControlThrough(Shield shield, Field field, List<SiteDraft> rejected) {
+    Set<Integer> ports = new TreeSet<>();
+    Set<SiteName> from = new TreeSet<>();
+    for (SiteDraft other : rejected) {
+      for (int port : CONTROL_PORTS) {
+        if (other.hasAllNetworks() && blocks(shield, port, other)) {
+          ports.add(port);
+          from.add(other.name());
+        }
+      }
+    }
+    if (!ports.isEmpty()) {
+      field.report(
+          "this shield would block etcd or the nodes, on ports %s from %s; list only the workload's ports in \"ports\", or add \"allow: [{ports: %s}]\""
+              .formatted(ports, from, ports));
+    }
+  }
+
+  /** A standby connects to the owner's port; its own counts too, in case a proxy stands between. */
+  private static void letsReplicationThrough(Target target, SiteDraft owner, SiteDraft standby) {
+    Field replicas = standby.field().get("replicas");
+    if (postgresPorts(standby).isEmpty() || !replicas.isSound() || !replicas.items().isEmpty()) {
+      return;
+    }
+    Stream.concat(postgresPorts(owner).stream(), postgresPorts(standby).stream())
+        .filter(port -> blocks(Objects.requireNonNull(target.shield()), port, standby))
+        .findFirst()
+        .ifPresent(
+            port ->
+                standby
+                    .field()
+                    .reportAtKey(
+                        "the shield %s of %s would block PostgreSQL replication to %s on port %d; list this site's database hosts in \"replicas\""
+                            .formatted(target.name(), owner.name(), standby.name(), port)));
+  }
+
+  private static List<Integer> postgresPorts(SiteDraft site) {
+    return site.site().fences().stream()
+        .filter(target -> target.driver().equals("postgres"))
+        .map(target -> target.settings().number("port").map(Number::intValue).orElse(POSTGRES_PORT))
+        .toList();
+  }
+
+  /** Whether nothing at all from the other site could reach the port. */
+  private static boolean blocks(Shield shield, int port, SiteDraft other) {
+    return covers(shield.ports(), port)
+        && shield.allow().stream()
+            .noneMatch(allowance -> covers(allowance.ports(), port) && admits(allowance, other));
+  }
+
+  private static boolean covers(List<Integer> ports, int port) {
+    return ports.isEmpty() || ports.contains(port);
+  }
+
+  private static boolean admits(Perimeter.Allowance allowance, SiteDraft site) {
+    return allowance.from().isEmpty()
+        || allowance.from().stream()
+            .map(Network::of)
+            .anyMatch(
+                from -> site.networks().stream().anyMatch(own -> own.network().overlaps(from)));
+  }
+}

@@ -1,0 +1,126 @@
+package io.fenceline.app.source;
+
+import io.fenceline.app.source.yaml.Position;
+import io.fenceline.core.plan.FailoverPolicy;
+import io.fenceline.core.plan.Fencing;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.Move;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.TargetName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An AvailabilityPlan document, reduced to what the checks across documents need.
+ *
+ * @param plan absent when the document or a policy that it uses has a problem
+ * @param claims the devices that it holds, even then
+ */
+record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> claims) {
+  /** A target's hold on its device. */
+  record Claim(String device, SiteName site, TargetName target, Position at) {}
+
+  private static final int MOST_SITES_READ = 64;
+
+  /** Reads a document that has been through its schema; nothing if it has no usable name. */
+  static Optional<PlanDraft> read(Field document, TargetReader targets, Findings findings) {
+    Optional<String> name = document.get("name").text();
+    Map<String, Field> written = document.get("sites").entries();
+    // The schema has refused so many, and comparing each with each would be slow.
+    List<SiteDraft> sites =
+        written.size() > MOST_SITES_READ
+            ? List.of()
+            : written.entrySet().stream()
+                .map(
+                    site ->
+                        SiteDraft.read(
+                            name.orElse(""), new SiteName(site.getKey()), site.getValue(), targets))
+                .toList();
+    PlanRules.check(document, sites);
+    NetworkRules.check(sites);
+    boolean whole =
+        findings.problems().isEmpty() && sites.stream().allMatch(SiteDraft::hasAllTargets);
+    Plan plan = whole ? plan(document, sites) : null;
+    if (plan != null && PlanRenderer.size(plan) > Limits.PLAN_BYTES) {
+      document
+          .get("name")
+          .report(
+              "with policies and defaults filled in, the plan is larger than %d KiB; shorten its settings and lists"
+                  .formatted(Limits.PLAN_BYTES >> 10));
+    }
+    Field retired = document.get("retired");
+    boolean holdsDevices = retired.isSound() && !retired.flag().orElse(false);
+    return name.map(
+        text ->
+            new PlanDraft(
+                new PlanName(text),
+                document.get("name").at(),
+                plan,
+                holdsDevices ? claims(sites) : List.of()));
+  }
+
+  private static List<Claim> claims(List<SiteDraft> sites) {
+    return sites.stream()
+        .filter(site -> site.field().get("node").isSound())
+        .flatMap(
+            site ->
+                site.site().targets().stream()
+                    .map(
+                        target ->
+                            new Claim(
+                                target.device(),
+                                site.name(),
+                                target.name(),
+                                site.fieldOf(target).at())))
+        .toList();
+  }
+
+  private static Plan plan(Field document, List<SiteDraft> sites) {
+    Map<String, String> labels = new TreeMap<>();
+    document
+        .get("labels")
+        .entries()
+        .forEach((key, value) -> labels.put(key, value.text().orElseThrow()));
+    return new Plan(
+        new PlanName(document.get("name").text().orElseThrow()),
+        document.get("description").text().orElse(""),
+        labels,
+        new SiteName(document.get("initial_owner").text().orElseThrow()),
+        sites.stream().collect(Collectors.toMap(SiteDraft::name, SiteDraft::site)),
+        fencing(document.get("fencing")),
+        failover(document.get("failover")),
+        document.get("shared_storage").flag().orElse(false),
+        document.get("retired").flag().orElse(false),
+        document.get("enforcement").choice(Plan.Enforcement.class).orElse(Plan.Enforcement.ENFORCE),
+        document.get("move").isPresent() ? move(document.get("move")) : null);
+  }
+
+  private static Fencing fencing(Field field) {
+    return new Fencing(
+        field.get("recheck_seconds").seconds().orElse(Fencing.DEFAULT.recheck()),
+        field.get("retry_seconds").seconds().orElse(Fencing.DEFAULT.retry()),
+        field.get("backoff_seconds").seconds().orElse(Fencing.DEFAULT.backoff()),
+        field.get("on_drift").choice(Fencing.OnDrift.class).orElse(Fencing.DEFAULT.onDrift()));
+  }
+
+  private static FailoverPolicy failover(Field field) {
+    return new FailoverPolicy(
+        field.get("automatic").flag().orElse(FailoverPolicy.DEFAULT.automatic()),
+        field.get("detect_seconds").seconds().orElse(FailoverPolicy.DEFAULT.detect()),
+        field.get("cooldown_seconds").seconds().orElse(FailoverPolicy.DEFAULT.cooldown()),
+        field.get("max_lag_bytes").whole().orElse(FailoverPolicy.DEFAULT.maxLagBytes()));
+  }
+
+  private static Move move(Field field) {
+    return new Move(
+        new SiteName(field.get("to").text().orElseThrow()),
+        new Generation(field.get("from_generation").whole().orElseThrow()),
+        field.get("attempt").whole().orElse(1L).intValue());
+  }
+}

@@ -1,0 +1,125 @@
+package io.fenceline.app.source;
+
+import io.fenceline.core.plan.Move;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Shield;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.Target;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+import tools.jackson.dataformat.yaml.YAMLWriteFeature;
+
+/** Writes effective plans as documents that need no policy and read back to the same plans. */
+public final class PlanRenderer {
+  private PlanRenderer() {}
+
+  /** One YAML document for each plan. All text is quoted, so that no tool can misread it. */
+  public static String yaml(List<Plan> plans) {
+    YAMLMapper mapper =
+        YAMLMapper.builder()
+            .disable(YAMLWriteFeature.SPLIT_LINES)
+            .enable(YAMLWriteFeature.INDENT_ARRAYS_WITH_INDICATOR)
+            .build();
+    return plans.stream()
+        .map(plan -> mapper.writeValueAsString(document(plan)))
+        .collect(Collectors.joining());
+  }
+
+  public static ObjectNode document(Plan plan) {
+    ObjectNode document =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("apiVersion", "fenceline/v1")
+            .put("kind", "AvailabilityPlan")
+            .put("name", plan.name().value())
+            .put("description", plan.description());
+    document.set("labels", tree(plan.labels()));
+    document
+        .put("initial_owner", plan.initialOwner().value())
+        .put("enforcement", word(plan.enforcement()))
+        .put("shared_storage", plan.sharedStorage())
+        .put("retired", plan.retired());
+    ObjectNode sites = document.putObject("sites");
+    plan.sites().forEach((name, site) -> site(site, sites.putObject(name.value())));
+    document
+        .putObject("fencing")
+        .put("recheck_seconds", seconds(plan.fencing().recheck()))
+        .put("retry_seconds", seconds(plan.fencing().retry()))
+        .put("backoff_seconds", seconds(plan.fencing().backoff()))
+        .put("on_drift", word(plan.fencing().onDrift()));
+    document
+        .putObject("failover")
+        .put("automatic", plan.failover().automatic())
+        .put("detect_seconds", seconds(plan.failover().detect()))
+        .put("cooldown_seconds", seconds(plan.failover().cooldown()))
+        .put("max_lag_bytes", plan.failover().maxLagBytes());
+    Move move = plan.move();
+    if (move != null) {
+      document
+          .putObject("move")
+          .put("to", move.to().value())
+          .put("from_generation", move.fromGeneration().value())
+          .put("attempt", move.attempt());
+    }
+    return document;
+  }
+
+  /** The plan's size in bytes as compact JSON. */
+  static int size(Plan plan) {
+    return JsonMapper.shared().writeValueAsBytes(document(plan)).length;
+  }
+
+  private static void site(Site site, ObjectNode into) {
+    into.put("node", site.node().value());
+    into.set("networks", tree(site.networks()));
+    into.set("replicas", tree(site.replicas()));
+    Target probe = site.probe();
+    if (probe != null) {
+      into.set("probe", tree(probe.settings().values()));
+    }
+    ArrayNode targets = into.putArray("targets");
+    site.targets().forEach(target -> target(target, targets.addObject()));
+  }
+
+  private static void target(Target target, ObjectNode into) {
+    into.put("name", target.name().value())
+        .put("role", word(target.role()))
+        .put("driver", target.driver());
+    into.set("with", tree(target.settings().values()));
+    into.put("layer", word(target.layer()));
+    Shield shield = target.shield();
+    if (shield == null) {
+      into.put("level", target.level());
+    } else {
+      into.put("mode", word(shield.mode()));
+      into.set("ports", tree(shield.ports()));
+      into.set("allow", tree(shield.allow()));
+    }
+    into.put("required", target.required())
+        .put("run_on", word(target.runOn()))
+        .put("unfence_on", word(target.unfenceOn()))
+        .put("timeout_seconds", seconds(target.timeout()));
+  }
+
+  private static JsonNode tree(Object value) {
+    return JsonMapper.shared().valueToTree(value);
+  }
+
+  private static String word(Enum<?> value) {
+    return value.name().toLowerCase(Locale.ROOT);
+  }
+
+  private static BigDecimal seconds(Duration duration) {
+    BigDecimal seconds = BigDecimal.valueOf(duration.toMillis(), 3).stripTrailingZeros();
+    return seconds.setScale(Math.max(0, seconds.scale()));
+  }
+}

@@ -1,0 +1,83 @@
+package io.fenceline.app.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.networknt.schema.Schema;
+import com.networknt.schema.SchemaLocation;
+import com.networknt.schema.SchemaRegistry;
+import com.networknt.schema.SpecificationVersion;
+import io.fenceline.app.source.yaml.Yaml;
+import io.fenceline.driver.Driver;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The bundled JSON Schemas and the drivers' own. None is ever fetched. */
+final class Schemas {
+  static final String SECRET = "urn:fenceline:secret";
+
+  private final SchemaRegistry registry =
+      SchemaRegistry.withDefaultDialect(
+          SpecificationVersion.DRAFT_2020_12,
+          builder ->
+              builder
+                  .schemaLoader(loader -> loader.fetchRemoteResources(false))
+                  .schemas(Map.of(SECRET, bundled("secret"))));
+  private final Map<String, Schema> compiled = new HashMap<>();
+
+  void checkPlan(Yaml document, Findings findings) {
+    checkDocument("availability-plan", document, findings);
+  }
+
+  void checkPolicy(Yaml document, Findings findings) {
+    checkDocument("shield-policy", document, findings);
+  }
+
+  /**
+   * Checks a driver's settings.
+   *
+   * @param label what the author calls them
+   * @param complete false for a policy's, to which each target may add
+   */
+  void checkSettings(
+      Driver driver, Yaml settings, String label, boolean complete, Findings findings) {
+    Schema schema = schema("driver:" + driver.name(), driver::schema);
+    List<Violation> violations =
+        violations(schema, settings, label).stream()
+            .filter(violation -> complete || !violation.isAboutAbsence())
+            .toList();
+    new SchemaReport(findings).report(violations);
+  }
+
+  private void checkDocument(String name, Yaml document, Findings findings) {
+    new SchemaReport(findings)
+        .report(violations(schema(name, () -> bundled(name)), document, "the document"));
+  }
+
+  private Schema schema(String name, Supplier<String> text) {
+    return compiled.computeIfAbsent(
+        name,
+        unused ->
+            registry.getSchema(
+                SchemaLocation.of("urn:fenceline:" + name),
+                JsonMapper.shared().readTree(text.get())));
+  }
+
+  private static List<Violation> violations(Schema schema, Yaml value, String label) {
+    return schema.validate(json(value)).stream()
+        .limit(Limits.PROBLEMS + 1L)
+        .map(error -> Violation.of(error, schema.getSchemaNode(), value, label))
+        .toList();
+  }
+
+  private static JsonNode json(Yaml value) {
+    return JsonMapper.shared().valueToTree(value.plain());
+  }
+
+  private static String bundled(String name) {
+    return new String(Bundled.read("schema/" + name + ".schema.json").orElseThrow(), UTF_8);
+  }
+}

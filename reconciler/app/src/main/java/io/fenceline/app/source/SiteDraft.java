@@ -1,0 +1,88 @@
+package io.fenceline.app.source;
+
+import io.fenceline.app.source.yaml.Position;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * As much of a site as could be read, beside the fields that it came from.
+ *
+ * @param site holds only the parts that have no problem
+ */
+record SiteDraft(
+    Site site,
+    Field field,
+    Map<TargetName, Field> targetFields,
+    List<Located> networks,
+    List<Located> replicas) {
+  /** A network and where it was written. */
+  record Located(Network network, Field field) {}
+
+  static SiteDraft read(String plan, SiteName name, Field field, TargetReader reader) {
+    NodeName node = new NodeName(field.get("node").text().orElse(name.value()));
+    List<Target> targets = new ArrayList<>();
+    Map<TargetName, Field> targetFields = new HashMap<>();
+    Map<String, Position> names = new HashMap<>();
+    for (Field item : field.get("targets").items()) {
+      Optional<Target> target = reader.read(item, node);
+      Position first =
+          item.get("name")
+              .text()
+              .map(text -> names.putIfAbsent(text, item.get("name").at()))
+              .orElse(null);
+      if (first != null) {
+        item.get("name")
+            .report(
+                "%s already has a target of this name, on line %d; rename one"
+                    .formatted(name, first.line()));
+      } else if (target.isPresent()) {
+        targets.add(target.get());
+        targetFields.put(target.get().name(), item);
+      }
+    }
+    List<Located> networks = addresses(field.get("networks"));
+    List<Located> replicas = addresses(field.get("replicas"));
+    Site site =
+        new Site(
+            name,
+            node,
+            networks.stream().map(each -> each.network().cidr()).distinct().toList(),
+            replicas.stream().map(each -> each.network().shortest()).distinct().toList(),
+            reader.probe(field.get("probe"), plan, name).orElse(null),
+            targets);
+    return new SiteDraft(site, field, targetFields, networks, replicas);
+  }
+
+  private static List<Located> addresses(Field list) {
+    return list.items().stream()
+        .flatMap(item -> Network.read(item).map(network -> new Located(network, item)).stream())
+        .toList();
+  }
+
+  SiteName name() {
+    return site.name();
+  }
+
+  Field fieldOf(Target target) {
+    return Objects.requireNonNull(targetFields.get(target.name()));
+  }
+
+  boolean hasAllTargets() {
+    return field.get("targets").isSound()
+        && site.targets().size() == field.get("targets").items().size();
+  }
+
+  boolean hasAllNetworks() {
+    return field.get("networks").isSound()
+        && networks.size() == field.get("networks").items().size();
+  }
+}

@@ -1,0 +1,65 @@
+package io.fenceline.app.source;
+
+import io.fenceline.app.source.yaml.Position;
+import io.fenceline.app.source.yaml.Problem;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** Collects what lies under a repository's plan folders, refusing by name and size alone. */
+public final class SourceTree {
+  /** The folders that are read. */
+  public static final List<String> FOLDERS = List.of("policies", "plans");
+
+  private final List<SourceFile> files = new ArrayList<>();
+  private final List<Problem> problems = new ArrayList<>();
+  private long bytes;
+  private boolean overflowed;
+
+  public static boolean isYaml(String path) {
+    return path.endsWith(".yaml") || path.endsWith(".yml");
+  }
+
+  public void add(SourceFile file) {
+    if (file.size() > Limits.FILE_BYTES) {
+      refuse(
+          file.path(),
+          "the file is larger than %d MiB; split it".formatted(Limits.FILE_BYTES >> 20));
+      return;
+    }
+    files.add(file);
+    bytes += file.size();
+    if (!overflowed && (files.size() > Limits.FILES || bytes > Limits.TOTAL_BYTES)) {
+      overflowed = true;
+      refuse(
+          file.path(),
+          "the repository has more than %d YAML files or %d MiB of them; split it between clusters"
+              .formatted(Limits.FILES, Limits.TOTAL_BYTES >> 20));
+    }
+  }
+
+  public void refuseSymlink(String path) {
+    refuse(path, "this is a symbolic link, which is never followed; put the content itself here");
+  }
+
+  public void refuseSubmodule(String path) {
+    refuse(path, "this is a submodule, which is never fetched; put the files themselves here");
+  }
+
+  /** Whether a limit is passed, so that listing can stop and nothing is to be read. */
+  public boolean isFull() {
+    return overflowed || problems.size() > Limits.PROBLEMS;
+  }
+
+  private void refuse(String path, String message) {
+    problems.add(new Problem(Position.startOf(path), message));
+  }
+
+  List<SourceFile> files() {
+    return files.stream().sorted(Comparator.comparing(SourceFile::path)).toList();
+  }
+
+  List<Problem> problems() {
+    return List.copyOf(problems);
+  }
+}

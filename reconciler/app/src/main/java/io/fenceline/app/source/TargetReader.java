@@ -1,0 +1,217 @@
+package io.fenceline.app.source;
+
+import io.fenceline.app.source.yaml.Position;
+import io.fenceline.app.source.yaml.Yaml;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Shield;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Description;
+import io.fenceline.driver.Driver;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.Place;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one site's targets and probe, with policies resolved and defaults filled in. */
+final class TargetReader {
+  static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(20);
+  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
+  private static final List<String> SHIELD_KEYS = List.of("policy", "mode", "ports", "allow");
+
+  /** Finds the policy that a field names, and sees to the report if there is none. */
+  interface Policies {
+    Optional<Policy> find(String name, Position at);
+  }
+
+  private final DriverSettings drivers;
+  private final Policies policies;
+  private final Findings findings;
+
+  TargetReader(DriverSettings drivers, Policies policies, Findings findings) {
+    this.drivers = drivers;
+    this.policies = policies;
+    this.findings = findings;
+  }
+
+  /** The target, or nothing if it has a problem. */
+  Optional<Target> read(Field field, NodeName node) {
+    if (!field.get("role").isSound()
+        || !field.get("policy").isSound()
+        || field.get("device").isPresent()) {
+      return Optional.empty();
+    }
+    Target.Role role = field.get("role").choice(Target.Role.class).orElse(Target.Role.FENCE);
+    if (!fitsRole(field, role)) {
+      return Optional.empty();
+    }
+    Optional<List<Perimeter.Allowance>> allow = ShieldFields.allow(field.get("allow"));
+    Optional<String> policyName = field.get("policy").text();
+    Policy policy =
+        policyName
+            .flatMap(name -> policies.find(name, field.get("policy").at()))
+            .filter(Policy::sound)
+            .orElse(null);
+    if (policyName.isPresent() && policy == null) {
+      return Optional.empty();
+    }
+    Driver driver = driver(field, policy).orElse(null);
+    if (driver == null || !field.get("with").isSound()) {
+      return Optional.empty();
+    }
+    return drivers
+        .describe(driver, with(field.get("with"), driver, policy), "with", findings)
+        .filter(described -> canFence(field, driver, described.description()))
+        .filter(described -> field.isSound() && allow.isPresent())
+        .map(
+            described ->
+                target(
+                    field,
+                    driver,
+                    described,
+                    node,
+                    role == Target.Role.SHIELD
+                        ? shield(field, policy, allow.orElseThrow())
+                        : null));
+  }
+
+  Optional<Target> probe(Field field, String plan, SiteName site) {
+    if (!field.isPresent() || !field.isSound()) {
+      return Optional.empty();
+    }
+    Optional<Driver> driver = drivers.find(DriverCatalog.PROBE);
+    if (driver.isEmpty()) {
+      field.reportAtKey("the probe driver is not installed; remove the probe");
+      return Optional.empty();
+    }
+    return drivers
+        .describe(driver.get(), field.mapping(), "probe", findings)
+        .map(
+            described ->
+                new Target(
+                    Target.PROBE,
+                    Target.Role.PROBE,
+                    DriverCatalog.PROBE,
+                    described.settings(),
+                    Layer.WORKLOAD,
+                    defaultLevel(Layer.WORKLOAD),
+                    false,
+                    Place.LEADER,
+                    Place.LEADER,
+                    PROBE_TIMEOUT,
+                    DriverCatalog.PROBE + ":" + plan + "/" + site,
+                    described.description().abilities(),
+                    described.description().credentialKeys(),
+                    null));
+  }
+
+  private static boolean fitsRole(Field field, Target.Role role) {
+    if (role == Target.Role.SHIELD) {
+      if (field.get("level").isPresent()) {
+        field.get("level").reportAtKey("a shield proves no fence, so it has no level; remove it");
+      }
+      return true;
+    }
+    List<String> misplaced =
+        SHIELD_KEYS.stream().filter(key -> field.get(key).isPresent()).toList();
+    if (!misplaced.isEmpty()) {
+      field
+          .get(misplaced.get(0))
+          .reportAtKey(
+              "only a shield has %s, and this target is a fence; add \"role: shield\", or remove that"
+                  .formatted(String.join(" and ", misplaced)));
+    }
+    return misplaced.isEmpty();
+  }
+
+  private Optional<Driver> driver(Field target, @Nullable Policy policy) {
+    if (!target.get("driver").isOmitted()) {
+      return drivers.named(target.get("driver"));
+    }
+    if (policy != null && policy.driver() != null) {
+      return drivers.find(policy.driver());
+    }
+    target.report(
+        "this target has no driver; add \"driver\" or, on a shield, a policy that names one");
+    return Optional.empty();
+  }
+
+  /** A policy's settings are for its own driver, so a target that names another starts afresh. */
+  private static Yaml.Mapping with(Field own, Driver driver, @Nullable Policy policy) {
+    Map<String, Yaml.Entry> merged = new LinkedHashMap<>();
+    if (policy != null && (policy.driver() == null || driver.name().equals(policy.driver()))) {
+      merged.putAll(policy.with().entries());
+    }
+    merged.putAll(own.mapping().entries());
+    return new Yaml.Mapping(own.keyAt(), merged);
+  }
+
+  private static boolean canFence(Field target, Driver driver, Description description) {
+    boolean can = description.abilities().contains(Ability.FENCE);
+    if (!can) {
+      target.report(
+          "with these settings the %s driver cannot fence; change them, or use another driver"
+              .formatted(driver.name()));
+    }
+    return can;
+  }
+
+  private static Shield shield(
+      Field field, @Nullable Policy policy, List<Perimeter.Allowance> allow) {
+    Shield base = policy == null ? Policy.DEFAULTS : policy.shield();
+    return new Shield(
+        field.get("mode").choice(Shield.Mode.class).orElse(base.mode()),
+        field.get("policy").text().orElse(null),
+        field.get("ports").isPresent() ? ShieldFields.ports(field.get("ports")) : base.ports(),
+        field.get("allow").isPresent() ? allow : base.allow());
+  }
+
+  private static Target target(
+      Field field,
+      Driver driver,
+      DriverSettings.Described described,
+      NodeName node,
+      @Nullable Shield shield) {
+    Description description = described.description();
+    Layer layer =
+        field
+            .get("layer")
+            .choice(Layer.class)
+            .orElse(shield == null ? description.layer() : Layer.NETWORK);
+    Place runOn = field.get("run_on").choice(Place.class).orElse(description.place());
+    String device = driver.name() + ":" + description.identity();
+    if (description.local()) {
+      device += "@" + (runOn == Place.SITE ? node.value() : "leader");
+    }
+    return new Target(
+        new TargetName(field.get("name").text().orElseThrow()),
+        shield == null ? Target.Role.FENCE : Target.Role.SHIELD,
+        driver.name(),
+        described.settings(),
+        layer,
+        field.get("level").whole().map(Long::intValue).orElse(defaultLevel(layer)),
+        field.get("required").flag().orElse(true),
+        runOn,
+        field.get("unfence_on").choice(Place.class).orElse(runOn),
+        field.get("timeout_seconds").seconds().orElse(DEFAULT_TIMEOUT),
+        device,
+        description.abilities(),
+        description.credentialKeys(),
+        shield);
+  }
+
+  private static int defaultLevel(Layer layer) {
+    return switch (layer) {
+      case WORKLOAD -> 1;
+      case NETWORK, STORAGE -> 2;
+      case POWER -> 3;
+    };
+  }
+}

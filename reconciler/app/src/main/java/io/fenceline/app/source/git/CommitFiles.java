@@ -1,0 +1,67 @@
+package io.fenceline.app.source.git;
+
+import io.fenceline.app.source.SourceFile;
+import io.fenceline.app.source.SourceTree;
+import java.io.IOException;
+import java.util.List;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.FileMode;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.treewalk.TreeWalk;
+import org.eclipse.jgit.treewalk.filter.PathFilterGroup;
+
+/** Lists the plan and policy files of a commit, without loading any. */
+final class CommitFiles {
+  private CommitFiles() {}
+
+  static SourceTree list(ObjectReader objects, RevCommit commit, String path) throws IOException {
+    SourceTree tree = new SourceTree();
+    List<String> folders =
+        SourceTree.FOLDERS.stream()
+            .map(folder -> path.isEmpty() ? folder : path + "/" + folder)
+            .toList();
+    refuseLinkedParents(objects, commit, path, tree);
+    try (TreeWalk walk = new TreeWalk(objects)) {
+      walk.addTree(commit.getTree());
+      walk.setRecursive(true);
+      walk.setFilter(PathFilterGroup.createFromStrings(folders));
+      while (!tree.isFull() && walk.next()) {
+        String name = walk.getPathString();
+        boolean inside = folders.stream().anyMatch(folder -> (name + "/").startsWith(folder + "/"));
+        if (inside && !refusedAsLink(walk, tree) && SourceTree.isYaml(name)) {
+          ObjectId blob = walk.getObjectId(0);
+          long size = objects.getObjectSize(blob, Constants.OBJ_BLOB);
+          tree.add(
+              new SourceFile(
+                  name, size, blob.name(), () -> objects.open(blob).getCachedBytes((int) size)));
+        }
+      }
+    }
+    return tree;
+  }
+
+  /** A link on the way to the folders would otherwise read as an emptied repository. */
+  private static void refuseLinkedParents(
+      ObjectReader objects, RevCommit commit, String path, SourceTree tree) throws IOException {
+    for (int end = path.length(); end > 0; end = path.lastIndexOf('/', end - 1)) {
+      try (TreeWalk walk = TreeWalk.forPath(objects, path.substring(0, end), commit.getTree())) {
+        if (walk != null) {
+          refusedAsLink(walk, tree);
+        }
+      }
+    }
+  }
+
+  private static boolean refusedAsLink(TreeWalk walk, SourceTree tree) {
+    switch (walk.getRawMode(0) & FileMode.TYPE_MASK) {
+      case FileMode.TYPE_SYMLINK -> tree.refuseSymlink(walk.getPathString());
+      case FileMode.TYPE_GITLINK -> tree.refuseSubmodule(walk.getPathString());
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+}

@@ -1,0 +1,175 @@
+package io.fenceline.app.source.git;
+
+import io.fenceline.app.source.DriverCatalog;
+import io.fenceline.app.source.PlanReader;
+import io.fenceline.app.source.ReadResult;
+import io.fenceline.engine.port.PlanSource;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.eclipse.jgit.errors.IncorrectObjectTypeException;
+import org.eclipse.jgit.errors.MissingObjectException;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.revwalk.RevWalk;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads plans from the head of a Git branch, on a thread of its own. */
+public final class GitPlanSource implements PlanSource {
+  private static final Logger LOG = LoggerFactory.getLogger(GitPlanSource.class);
+  private static final int MOST_WAITING = 8;
+  private static final int LONGEST_CAUSE = 500;
+  private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
+
+  /** A head that was judged but has not been accepted, so that polls do not judge it again. */
+  private record Judged(String commit, Query query, Fetched result) {}
+
+  private final GitOptions options;
+  private final Origin origin;
+  private final PlanReader reader;
+  private final Set<CompletableFuture<Fetched>> pending =
+      Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
+  private final ExecutorService thread =
+      new ThreadPoolExecutor(
+          1,
+          1,
+          0,
+          TimeUnit.SECONDS,
+          new ArrayBlockingQueue<>(MOST_WAITING),
+          task -> {
+            Thread daemon = new Thread(task, "fenceline-git");
+            daemon.setDaemon(true);
+            return daemon;
+          });
+  private @Nullable Judged last;
+
+  /**
+   * Contacts nothing until the first fetch.
+   *
+   * @throws IllegalArgumentException if the options could never work; its message is for the user
+   */
+  public GitPlanSource(GitOptions options, DriverCatalog drivers) {
+    IsolatedGit.install();
+    this.options = options;
+    this.origin = Origin.of(options);
+    this.reader = new PlanReader(drivers);
+  }
+
+  @Override
+  public CompletableFuture<Fetched> fetch(Query query) {
+    CompletableFuture<Fetched> result = new CompletableFuture<>();
+    pending.add(result);
+    try {
+      thread.execute(() -> run(query, result));
+    } catch (RejectedExecutionException e) {
+      result.complete(
+          unreachable(
+              thread.isShutdown() ? "the source is closed" : "earlier fetches have not ended"));
+    }
+    return result
+        .completeOnTimeout(
+            unreachable("no result within " + options.timeout().toMillis() / 1000.0 + " s"),
+            options.timeout().toMillis(),
+            TimeUnit.MILLISECONDS)
+        .whenComplete((fetched, failure) -> pending.removeIf(CompletableFuture::isDone));
+  }
+
+  private void run(Query query, CompletableFuture<Fetched> result) {
+    if (result.isDone()) {
+      return;
+    }
+    try {
+      result.complete(read(query, result::isDone));
+    } catch (IOException e) {
+      result.complete(unreachable(String.valueOf(e.getMessage())));
+    } catch (RuntimeException e) {
+      LOG.error("Reading {} failed", options, e);
+      result.complete(
+          unreachable("an internal error, " + e.getClass().getSimpleName() + "; see the log"));
+    }
+  }
+
+  private Fetched read(Query query, BooleanSupplier cancelled) throws IOException {
+    try (Origin.Head head = origin.head(cancelled)) {
+      String commit = head.commit().name();
+      if (commit.equals(query.accepted())) {
+        last = null;
+        return new Unchanged();
+      }
+      if (last == null || !last.commit().equals(commit) || !last.query().equals(query)) {
+        last =
+            new Judged(
+                commit,
+                new Query(query.accepted(), List.copyOf(query.stored())),
+                judge(head, query));
+      }
+      return last.result();
+    }
+  }
+
+  private Fetched judge(Origin.Head head, Query query) throws IOException {
+    try (RevWalk walk = new RevWalk(head.repository())) {
+      walk.setRetainBody(false);
+      RevCommit commit = walk.parseCommit(head.commit());
+      ReadResult read =
+          reader.read(
+              CommitFiles.list(walk.getObjectReader(), commit, options.path()), query.stored());
+      return read.isValid()
+          ? new Valid(commit.name(), descends(walk, commit, query.accepted()), read.plans())
+          : new Invalid(commit.name(), read.errors());
+    } catch (IOException e) {
+      origin.forget();
+      throw e;
+    }
+  }
+
+  private static boolean descends(RevWalk walk, RevCommit head, @Nullable String accepted)
+      throws IOException {
+    if (accepted == null || !ObjectId.isId(accepted)) {
+      return accepted == null;
+    }
+    RevCommit base;
+    try {
+      base = walk.parseCommit(ObjectId.fromString(accepted));
+    } catch (MissingObjectException | IncorrectObjectTypeException e) {
+      // The head's whole history is here, so what is absent is no part of it.
+      return false;
+    }
+    return walk.isMergedInto(base, head);
+  }
+
+  private Unreachable unreachable(String cause) {
+    String line = cause.replaceAll("\\p{C}+", " ").strip();
+    return new Unreachable(
+        "cannot read "
+            + options.displayRepo()
+            + ": "
+            + line.substring(0, Math.min(line.length(), LONGEST_CAUSE)));
+  }
+
+  @Override
+  public void close() {
+    thread.shutdown();
+    List.copyOf(pending).forEach(result -> result.complete(unreachable("the source is closed")));
+    thread.shutdownNow();
+    try {
+      if (!thread.awaitTermination(CLOSE_WAIT.toMillis(), TimeUnit.MILLISECONDS)) {
+        LOG.debug("A fetch of {} is left to time out", options);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

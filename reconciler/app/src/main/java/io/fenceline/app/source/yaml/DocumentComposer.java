@@ -1,0 +1,193 @@
+package io.fenceline.app.source.yaml;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.common.Anchor;
+import org.snakeyaml.engine.v2.events.AliasEvent;
+import org.snakeyaml.engine.v2.events.CollectionEndEvent;
+import org.snakeyaml.engine.v2.events.CollectionStartEvent;
+import org.snakeyaml.engine.v2.events.Event;
+import org.snakeyaml.engine.v2.events.MappingStartEvent;
+import org.snakeyaml.engine.v2.events.NodeEvent;
+import org.snakeyaml.engine.v2.events.ScalarEvent;
+
+/**
+ * Builds one document from parser events, counting what aliases would expand to without expanding
+ * them. No message quotes an alias or a tag: either may be a password that starts with * or !.
+ */
+final class DocumentComposer {
+  private static final int MAX_DEPTH = 32;
+  private static final int MAX_VALUES = 20_000;
+  private static final int MAX_CHARACTERS = 1 << 20;
+  private static final String CORE_TAG = "tag:yaml.org,2002:";
+
+  /** An anchored node, and what each alias of it adds to the document. */
+  private record Anchored(Yaml node, int values, int characters, int height) {}
+
+  private final String file;
+  private final Iterator<Event> events;
+  private final Consumer<Problem> problems;
+  private final Map<Anchor, Anchored> anchors = new HashMap<>();
+  private int values;
+  private int characters;
+  private int deepest;
+
+  DocumentComposer(String file, Iterator<Event> events, Consumer<Problem> problems) {
+    this.file = file;
+    this.events = events;
+    this.problems = problems;
+  }
+
+  Yaml compose() {
+    return node(events.next(), 1);
+  }
+
+  private Yaml node(Event event, int depth) {
+    Position at = YamlParser.position(file, event.getStartMark());
+    if (event instanceof AliasEvent alias) {
+      return resolve(alias, at, depth);
+    }
+    Optional<Anchor> anchor = ((NodeEvent) event).getAnchor();
+    anchor.ifPresent(anchors::remove);
+    int valuesBefore = values;
+    int charactersBefore = characters;
+    int deepestBefore = deepest;
+    deepest = depth;
+    grow(at, 1, event instanceof ScalarEvent scalar ? scalar.getValue().length() : 0, depth);
+    Yaml node =
+        event instanceof ScalarEvent scalar
+            ? scalar(scalar, at)
+            : collection((CollectionStartEvent) event, at, depth);
+    if (anchor.isPresent()) {
+      anchors.put(
+          anchor.get(),
+          new Anchored(
+              node, values - valuesBefore, characters - charactersBefore, deepest - depth));
+    }
+    deepest = Math.max(deepest, deepestBefore);
+    return node;
+  }
+
+  private Yaml resolve(AliasEvent alias, Position at, int depth) {
+    Anchored anchored = anchors.get(alias.getAlias());
+    if (anchored == null) {
+      throw new Refusal(
+          at,
+          "this alias has no complete anchor before it in the same document; define the anchor first, or quote text that starts with *");
+    }
+    grow(at, anchored.values(), anchored.characters(), depth + anchored.height());
+    return anchored.node();
+  }
+
+  private void grow(Position at, int moreValues, int moreCharacters, int depth) {
+    values += moreValues;
+    characters += moreCharacters;
+    deepest = Math.max(deepest, depth);
+    if (depth > MAX_DEPTH) {
+      throw new Refusal(at, "nested more than " + MAX_DEPTH + " levels deep; flatten it");
+    }
+    if (values > MAX_VALUES || characters > MAX_CHARACTERS) {
+      throw new Refusal(
+          at,
+          "with its aliases expanded, this document has more than %d values or %d characters; make it smaller"
+              .formatted(MAX_VALUES, MAX_CHARACTERS));
+    }
+  }
+
+  private static Yaml scalar(ScalarEvent event, Position at) {
+    String text = event.getValue();
+    if (event.getTag().isEmpty()) {
+      return new Yaml.Scalar(at, event.isPlain() ? CoreScalars.resolve(text) : text);
+    }
+    Object resolved = CoreScalars.resolve(text);
+    return switch (event.getTag().get()) {
+      case CORE_TAG + "str" -> new Yaml.Scalar(at, text);
+      case CORE_TAG + "int", CORE_TAG + "float" -> tagged(at, resolved, resolved instanceof Number);
+      case CORE_TAG + "bool" -> tagged(at, resolved, resolved instanceof Boolean);
+      case CORE_TAG + "null" -> tagged(at, resolved, resolved == null);
+      default -> throw badTag(at);
+    };
+  }
+
+  private static Yaml tagged(Position at, @Nullable Object value, boolean fitsTag) {
+    if (!fitsTag) {
+      throw badTag(at);
+    }
+    return new Yaml.Scalar(at, value);
+  }
+
+  private static Refusal badTag(Position at) {
+    return new Refusal(
+        at,
+        "this tag is unknown or does not fit its value; remove it, or quote text that starts with !");
+  }
+
+  private Yaml collection(CollectionStartEvent start, Position at, int depth) {
+    boolean isMap = start instanceof MappingStartEvent;
+    if (start.getTag().filter(tag -> !tag.equals(CORE_TAG + (isMap ? "map" : "seq"))).isPresent()) {
+      throw badTag(at);
+    }
+    return isMap ? mapping(at, depth) : sequence(at, depth);
+  }
+
+  private Yaml sequence(Position at, int depth) {
+    List<Yaml> items = new ArrayList<>();
+    for (Event next = events.next(); !(next instanceof CollectionEndEvent); next = events.next()) {
+      items.add(node(next, depth + 1));
+    }
+    return new Yaml.Sequence(at, List.copyOf(items));
+  }
+
+  private Yaml mapping(Position at, int depth) {
+    Map<String, Yaml.Entry> entries = new LinkedHashMap<>();
+    Map<String, Position> written = new HashMap<>();
+    for (Event next = events.next(); !(next instanceof CollectionEndEvent); next = events.next()) {
+      Position keyAt = YamlParser.position(file, next.getStartMark());
+      String key = key(next, keyAt, depth);
+      Yaml value = node(events.next(), depth + 1);
+      Position first = written.putIfAbsent(key, keyAt);
+      if (first != null) {
+        problems.accept(
+            new Problem(
+                keyAt,
+                "duplicate key %s, first given on line %d; keep one"
+                    .formatted(Problem.quote(key), first.line())));
+      } else if (key.equals("<<") && next instanceof ScalarEvent scalar && scalar.isPlain()) {
+        merge(value, keyAt, entries);
+      } else {
+        entries.put(key, new Yaml.Entry(keyAt, value));
+      }
+    }
+    return new Yaml.Mapping(at, Collections.unmodifiableMap(entries));
+  }
+
+  private String key(Event event, Position at, int depth) {
+    Yaml node = node(event, depth + 1);
+    if (event instanceof ScalarEvent scalar) {
+      return scalar.getValue();
+    }
+    if (node.plain() instanceof String text) {
+      return text;
+    }
+    throw new Refusal(
+        at, "a key must be text; quote it, and fill in any {{ template }} before committing");
+  }
+
+  /** A map's own keys win over merged ones, and an earlier merged map over a later one. */
+  private static void merge(Yaml value, Position at, Map<String, Yaml.Entry> entries) {
+    for (Yaml source : value instanceof Yaml.Sequence list ? list.items() : List.of(value)) {
+      if (!(source instanceof Yaml.Mapping map)) {
+        throw new Refusal(at, "<< merges only maps; give it the alias of a map, or a list of them");
+      }
+      map.entries().forEach(entries::putIfAbsent);
+    }
+  }
+}

@@ -1,0 +1,128 @@
+package io.fenceline.app.source.yaml;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.util.Iterator;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import org.snakeyaml.engine.v2.api.lowlevel.Parse;
+import org.snakeyaml.engine.v2.events.DocumentStartEvent;
+import org.snakeyaml.engine.v2.events.Event;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.ReaderException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+
+/** Reads a file's documents one at a time, so that only one is ever in memory. */
+public final class YamlParser {
+  private YamlParser() {}
+
+  /**
+   * Hands each document that is not empty to {@code documents}, until that returns false.
+   *
+   * @return whether the file was understood to its end
+   */
+  public static boolean parse(
+      String file, byte[] bytes, Predicate<Yaml> documents, Consumer<Problem> problems) {
+    try {
+      return parseText(file, decode(file, bytes), documents, problems);
+    } catch (Refusal refusal) {
+      problems.accept(refusal.problem());
+      return false;
+    }
+  }
+
+  private static boolean parseText(
+      String file, String text, Predicate<Yaml> documents, Consumer<Problem> problems) {
+    // With a smaller buffer, the scanner takes quadratic time over a long line.
+    LoadSettings settings =
+        LoadSettings.builder()
+            .setBufferSize(text.length() + 1)
+            .setCodePointLimit(Integer.MAX_VALUE)
+            .build();
+    Iterator<Event> events = new Parse(settings).parseString(text).iterator();
+    while (true) {
+      Yaml document;
+      try {
+        document = nextDocument(file, events, problems);
+      } catch (YamlEngineException | IllegalArgumentException e) {
+        // The scanner lets the latter out for an escape beyond Unicode.
+        throw explain(file, text, e);
+      }
+      if (document == null) {
+        return true;
+      }
+      boolean empty = document instanceof Yaml.Scalar && document.plain() == null;
+      if (!empty && !documents.test(document)) {
+        return false;
+      }
+    }
+  }
+
+  private static @Nullable Yaml nextDocument(
+      String file, Iterator<Event> events, Consumer<Problem> problems) {
+    while (events.hasNext()) {
+      if (events.next() instanceof DocumentStartEvent) {
+        return new DocumentComposer(file, events, problems).compose();
+      }
+    }
+    return null;
+  }
+
+  private static String decode(String file, byte[] bytes) {
+    StringWriter text = new StringWriter();
+    try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
+      reader.transferTo(text);
+      return text.toString();
+    } catch (IOException e) {
+      String lossy = new String(bytes, UTF_8);
+      throw new Refusal(
+          position(file, lossy, Math.max(0, lossy.indexOf(0xFFFD))),
+          "this is not UTF-8 text; save the file as UTF-8");
+    }
+  }
+
+  /** Never the exception's own message, which quotes the line and so perhaps a password. */
+  private static Refusal explain(String file, String text, RuntimeException error) {
+    if (error instanceof ReaderException bad) {
+      int index = Math.max(0, text.indexOf(bad.getCodePoint()));
+      return new Refusal(
+          position(file, text, index),
+          "YAML does not allow the character U+%04X; remove it, and save the file as UTF-8"
+              .formatted(bad.getCodePoint()));
+    }
+    if (!(error instanceof MarkedYamlEngineException marked)) {
+      return new Refusal(
+          Position.startOf(file), "not valid YAML; check its directives and \\ escapes");
+    }
+    String cause =
+        marked
+            .getProblem()
+            .replaceAll("(?s)(tag handle|but found:?) .*", "$1")
+            .replaceAll(",? but found:?$", "");
+    String since =
+        marked.getContextMark().map(mark -> " from line " + (mark.getLine() + 1)).orElse("");
+    return new Refusal(
+        position(file, marked.getProblemMark()),
+        "not valid YAML: %s; check the indentation (spaces, not tabs), quotes and brackets%s"
+            .formatted(cause, since));
+  }
+
+  static Position position(String file, Optional<Mark> mark) {
+    return mark.map(at -> new Position(file, at.getLine() + 1, at.getColumn() + 1))
+        .orElseGet(() -> Position.startOf(file));
+  }
+
+  private static Position position(String file, String text, int index) {
+    int line = 1 + (int) text.chars().limit(index).filter(each -> each == '\n').count();
+    return new Position(file, line, index - text.lastIndexOf('\n', index - 1));
+  }
+}

@@ -1,0 +1,124 @@
+package io.fenceline.app.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Repositories held in memory, read with the installed drivers. */
+final class Repos {
+  static final String PLAN =
+      """
+      apiVersion: fenceline/v1
+      kind: AvailabilityPlan
+      name: erp
+      initial_owner: dc1
+      sites:
+        dc1:
+          networks: [192.0.2.0/25]
+          replicas: [192.0.2.11]
+          targets:
+            - {name: db, driver: postgres, with: {data_dir: /srv/one, port: 5432}}
+            - name: host
+              driver: redfish
+              with: {url: "https://bmc1.example.com", username: fence, password: {secret: bmc}}
+            - {name: edge, role: shield, policy: edge}
+        dc2:
+          networks: [198.51.100.0/25]
+          replicas: [198.51.100.11]
+          targets:
+            - {name: app, driver: exec, with: {command: app, args: [two]}}
+            - {name: gate, role: shield, policy: builtin/postgres-exec}
+      """;
+
+  static final String POLICY =
+      """
+      apiVersion: fenceline/v1
+      kind: ShieldPolicy
+      name: edge
+      driver: exec
+      with: {command: edge, args: [all]}
+      ports: [5432]
+      """;
+
+  static final DriverCatalog DRIVERS = DriverCatalog.installed();
+  private static final PlanReader READER = new PlanReader(DRIVERS);
+
+  private Repos() {}
+
+  /** A plan with the fewest fields, whose devices no other plan has. */
+  static String small(String name) {
+    return """
+        apiVersion: fenceline/v1
+        kind: AvailabilityPlan
+        name: NAME
+        initial_owner: a
+        sites:
+          a: {targets: [{name: app, driver: exec, with: {command: app, args: ["NAME"]}}]}
+          b: {targets: [{name: app, driver: exec, with: {command: app, args: ["NAME"]}}]}
+        """
+        .replace("NAME", name);
+  }
+
+  static String edit(String text, String from, String to) {
+    assertThat(text).contains(from);
+    return text.replaceFirst(Pattern.quote(from), Matcher.quoteReplacement(to));
+  }
+
+  static SourceTree tree(Map<String, String> files) {
+    SourceTree tree = new SourceTree();
+    files.forEach((path, text) -> tree.add(file(path, text.getBytes(UTF_8))));
+    return tree;
+  }
+
+  static SourceFile file(String path, byte[] bytes) {
+    return new SourceFile(path, bytes.length, null, () -> bytes);
+  }
+
+  static ReadResult read(SourceTree tree, Plan... stored) {
+    try {
+      return READER.read(tree, List.of(stored));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static ReadResult read(String plan, String policy) {
+    return read(tree(Map.of("plans/p.yaml", plan, "policies/e.yaml", policy)));
+  }
+
+  static ReadResult read(String plan) {
+    return read(plan, POLICY);
+  }
+
+  static ReadResult read(byte[] plan) {
+    SourceTree tree = tree(Map.of("policies/e.yaml", POLICY));
+    tree.add(file("plans/p.yaml", plan));
+    return read(tree);
+  }
+
+  static Plan only(ReadResult result) {
+    assertThat(result.errors()).isEmpty();
+    assertThat(result.plans()).hasSize(1);
+    return result.plans().get(0);
+  }
+
+  static String onlyError(ReadResult result) {
+    assertThat(result.errors()).hasSize(1);
+    assertThat(result.plans()).isEmpty();
+    return result.errors().get(0);
+  }
+
+  static Target target(Plan plan, String site, String name) {
+    return plan.site(new SiteName(site)).target(new TargetName(name)).orElseThrow();
+  }
+}

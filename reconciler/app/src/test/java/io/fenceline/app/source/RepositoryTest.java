@@ -1,0 +1,180 @@
+package io.fenceline.app.source;
+
+import static io.fenceline.app.source.Repos.PLAN;
+import static io.fenceline.app.source.Repos.POLICY;
+import static io.fenceline.app.source.Repos.edit;
+import static io.fenceline.app.source.Repos.only;
+import static io.fenceline.app.source.Repos.onlyError;
+import static io.fenceline.app.source.Repos.read;
+import static io.fenceline.app.source.Repos.small;
+import static io.fenceline.app.source.Repos.tree;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Shield;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class RepositoryTest {
+  private static final String ONE = small("one");
+  private static final String RIVAL =
+      edit(ONE, "name: one", "name: two").replaceFirst("(b: .*)\"one\"", "$1\"two\"");
+
+  @Test
+  void namesAreUnique() {
+    assertThat(onlyError(read(ONE + "---\n" + ONE)))
+        .startsWith("plans/p.yaml:11:7: a plan named one is already at plans/p.yaml:3:7");
+    assertThat(onlyError(read(POLICY)))
+        .contains("a policy named edge is already at policies/e.yaml:3:7");
+  }
+
+  @Test
+  void twoPlansCannotHoldOneDeviceUnlessOneIsRetired() {
+    assertThat(onlyError(read(ONE + "---\n" + RIVAL)))
+        .startsWith(
+            "plans/p.yaml:14:17: this is the same device as target app of site a in plan one");
+    assertThat(read(ONE + "retired: true\n---\n" + RIVAL).plans()).hasSize(2);
+  }
+
+  @Test
+  void twoSitesMayShareANodeButNotADeviceOnIt() {
+    String shared = ONE.replace("{targets", "{node: n, targets");
+    assertThat(onlyError(read(shared))).contains("same device");
+    assertThat(read(edit(shared, "[\"one\"]", "[other]")).errors()).isEmpty();
+  }
+
+  @Test
+  void anOrphanKeepsItsDevicesUntilItIsRetired() {
+    Plan stored = only(read(ONE));
+    assertThat(onlyError(read(tree(Map.of("plans/p.yaml", RIVAL)), stored)))
+        .contains("belongs to plan one", "retired: true");
+    assertThat(
+            read(tree(Map.of("plans/p.yaml", RIVAL)), only(read(ONE + "retired: true\n"))).errors())
+        .isEmpty();
+    assertThat(
+            read(
+                    tree(Map.of("plans/p.yaml", RIVAL, "plans/q.yaml", ONE + "retired: true\n")),
+                    stored)
+                .errors())
+        .isEmpty();
+    assertThat(read(tree(Map.of("plans/moved.yaml", ONE)), stored).plans()).containsExactly(stored);
+  }
+
+  @Test
+  void aFileIsReadAgainOnlyWhenItOrItsPolicyChanges() throws IOException {
+    PlanReader reader = new PlanReader(Repos.DRIVERS);
+    List<String> loaded = new ArrayList<>();
+    Function<String, SourceTree> withPolicy =
+        policy -> {
+          SourceTree tree = new SourceTree();
+          Map.of("plans/p.yaml", PLAN, "plans/q.yaml", ONE, "policies/e.yaml", policy)
+              .forEach(
+                  (path, text) ->
+                      tree.add(
+                          new SourceFile(
+                              path,
+                              text.length(),
+                              text,
+                              () -> {
+                                loaded.add(path);
+                                return text.getBytes(UTF_8);
+                              })));
+          return tree;
+        };
+    ReadResult first = reader.read(withPolicy.apply(POLICY), List.of());
+    assertThat(reader.read(withPolicy.apply(POLICY), List.of())).isEqualTo(first);
+    assertThat(loaded).hasSize(3);
+
+    loaded.clear();
+    Plan changed =
+        reader.read(withPolicy.apply(POLICY + "mode: always\n"), List.of()).plans().get(0);
+    assertThat(loaded).containsExactly("policies/e.yaml", "plans/p.yaml");
+    assertThat(Repos.target(changed, "dc1", "edge").shield().mode()).isEqualTo(Shield.Mode.ALWAYS);
+    assertThat(onlyError(reader.read(withPolicy.apply(""), List.of())))
+        .contains("there is no policy \"edge\"");
+  }
+
+  @Test
+  void tooMuchIsRefusedWithoutBeingLoaded() {
+    SourceFile.Content never =
+        () -> {
+          throw new AssertionError("loaded");
+        };
+    SourceTree large = new SourceTree();
+    large.add(new SourceFile("plans/big.yaml", Limits.FILE_BYTES + 1L, null, never));
+    assertThat(onlyError(read(large)))
+        .startsWith("plans/big.yaml:1:1: the file is larger than 4 MiB");
+
+    SourceTree many = new SourceTree();
+    IntStream.rangeClosed(0, Limits.FILES)
+        .forEach(i -> many.add(new SourceFile("plans/" + i + ".yaml", 1, null, never)));
+    assertThat(onlyError(read(many))).contains("more than 20000 YAML files");
+  }
+
+  @Test
+  void documentsAreCounted() {
+    String policies =
+        IntStream.rangeClosed(0, Limits.DOCUMENTS)
+            .mapToObj(i -> "--- {apiVersion: fenceline/v1, kind: ShieldPolicy, name: p" + i + "}\n")
+            .collect(Collectors.joining());
+    assertThat(onlyError(read("", policies))).contains("more than 20000 plans and policies");
+  }
+
+  @Test
+  void nestingAndAliasExpansionAreBounded() {
+    assertThat(onlyError(read("a: " + "[".repeat(100_000)))).contains("nested more than 32");
+    StringBuilder laughs = new StringBuilder("a0: &a0 [x, x]\n");
+    StringBuilder chain = new StringBuilder("a0: &a0 x\n");
+    for (int i = 1; i < 40; i++) {
+      laughs.append("a%d: &a%d [*a%d, *a%d]\n".formatted(i, i, i - 1, i - 1));
+      chain.append("a%d: &a%d [*a%d]\n".formatted(i, i, i - 1));
+    }
+    assertThat(onlyError(read(laughs.toString()))).contains("aliases expanded");
+    assertThat(onlyError(read(chain.toString()))).contains("nested more than 32");
+    assertThat(onlyError(read("a: &a " + "x".repeat(600_000) + "\nb: *a\n")))
+        .contains("aliases expanded");
+  }
+
+  @Test
+  void sitesTargetsAndSizeAreBounded() {
+    assertThat(read(sized(8, 6, 1)).errors()).isEmpty();
+    assertThat(onlyError(read(sized(1, 1, 1)))).contains("at least 2");
+    assertThat(onlyError(read(sized(9, 1, 1)))).contains("at most 8");
+    assertThat(read(sized(2, 13, 1)).errors())
+        .hasSize(2)
+        .allMatch(error -> error.contains("at most 12"));
+    assertThat(onlyError(read(sized(7, 7, 1)))).contains("49 targets; keep it to 48");
+    assertThat(onlyError(read(sized(2, 12, 3000)))).contains("larger than 64 KiB");
+  }
+
+  @Test
+  void theListOfErrorsIsBoundedAndSaysSo() {
+    assertThat(read("--- x\n".repeat(5000)).errors())
+        .hasSize(Limits.PROBLEMS + 1)
+        .last()
+        .asString()
+        .contains("more than 500 errors");
+  }
+
+  private static String sized(int sites, int targets, int argumentLength) {
+    StringBuilder plan =
+        new StringBuilder(
+            "apiVersion: fenceline/v1\nkind: AvailabilityPlan\nname: p\ninitial_owner: s0\nsites:\n");
+    for (int site = 0; site < sites; site++) {
+      plan.append("  s%d:\n    targets:\n".formatted(site));
+      for (int target = 0; target < targets; target++) {
+        plan.append(
+            "    - {name: t%d, driver: exec, with: {command: c%d, args: [%s]}}\n"
+                .formatted(target, target, "x".repeat(argumentLength)));
+      }
+    }
+    return plan.toString();
+  }
+}
