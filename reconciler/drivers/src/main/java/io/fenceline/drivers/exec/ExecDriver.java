@@ -3,7 +3,6 @@ package io.fenceline.drivers.exec;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
@@ -45,6 +44,6 @@ public final class ExecDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    throw new DeviceException("the exec driver cannot open a device yet");
+    return new ExecDevice(settings, host);
   }
 }

@@ -45,6 +45,6 @@ public final class ProbeDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    throw new DeviceException("the probe driver cannot open a device yet");
+    return new ProbeDevice(settings, host);
   }
 }

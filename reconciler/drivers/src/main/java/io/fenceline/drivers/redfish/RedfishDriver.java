@@ -3,7 +3,6 @@ package io.fenceline.drivers.redfish;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
@@ -41,6 +40,6 @@ public final class RedfishDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    throw new DeviceException("the redfish driver cannot open a device yet");
+    return new RedfishDevice(settings, host, System::nanoTime);
   }
 }

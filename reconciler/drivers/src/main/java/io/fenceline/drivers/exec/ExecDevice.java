@@ -1,0 +1,172 @@
+package io.fenceline.drivers.exec;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.ReadinessSource;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.driver.Standby;
+import io.fenceline.driver.StandbyRoute;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.Json;
+import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Schemas;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import tools.jackson.databind.json.JsonMapper;
+
+/** One program with its arguments. */
+final class ExecDevice implements Fence, Standby, ReadinessSource {
+  private static final int NO_SUCH_ACTION = 3;
+  private static final int WOULD_DISCARD = 65;
+  private static final int NO_ANSWER = 75;
+
+  /** The schema's own rule, applied again because a stored plan may predate it. */
+  private static final Pattern SECRET_VARIABLE =
+      Pattern.compile(
+          Json.text(
+              Json.object(Schemas.beside(ExecDriver.class))
+                  .orElseThrow()
+                  .at("/properties/secrets/propertyNames/pattern")));
+
+  private final Settings settings;
+  private final Host host;
+
+  ExecDevice(Settings settings, Host host) {
+    this.settings = settings;
+    this.host = host;
+  }
+
+  @Override
+  public Reading check(Call call) {
+    return Attempts.reading(() -> ExecAnswers.reading(run(command("check", call), call)));
+  }
+
+  @Override
+  public Outcome fence(Call call) {
+    return change(() -> run(command("fence", call), call));
+  }
+
+  @Override
+  public Outcome unfence(Call call) {
+    return change(() -> run(command("unfence", call), call));
+  }
+
+  @Override
+  public Outcome standby(Call call, boolean discardDiverged) {
+    return Attempts.outcome(
+        () -> {
+          Command standby =
+              command("standby", call)
+                  .env("FENCELINE_DISCARD_DIVERGED", String.valueOf(discardDiverged));
+          Command.Result result = run(standby, call);
+          return switch (result.exit()) {
+            case NO_SUCH_ACTION -> Outcome.unsupported(result.name() + ": no such action");
+            case WOULD_DISCARD -> Outcome.diverged(result.summary());
+            default -> outcome(result);
+          };
+        });
+  }
+
+  @Override
+  public StandbyRoute route(Call call) {
+    return new StandbyRoute(
+        StandbyRoute.Kind.UNKNOWN,
+        settings.text("command") + " decides that when its standby action runs");
+  }
+
+  @Override
+  public Readiness readiness(Call call) {
+    return Attempts.readiness(
+        () -> {
+          Command.Result result = run(command("ready", call), call);
+          return result.exit() == NO_SUCH_ACTION
+              ? new Readiness(true, null, settings.text("command") + " has no ready action")
+              : ExecAnswers.readiness(result);
+        });
+  }
+
+  private static Outcome change(Supplier<Command.Result> action) {
+    return Attempts.outcome(() -> outcome(action.get()));
+  }
+
+  private static Outcome outcome(Command.Result result) {
+    return switch (result.exit()) {
+      case 0 -> Outcome.done(result.summary());
+      case NO_SUCH_ACTION -> Outcome.unsupported(result.name() + ": no such action");
+      default -> Outcome.failed(result.summary());
+    };
+  }
+
+  private static Command.Result run(Command command, Call call) {
+    Command.Result result = command.run(call.deadline());
+    if (result.exit() == NO_ANSWER) {
+      throw new NoAnswerException("the device did not answer: " + result.summary());
+    }
+    return result;
+  }
+
+  private Command command(String action, Call call) {
+    String program = settings.text("command");
+    List<String> words =
+        new ArrayList<>(List.of(host.program(program).toAbsolutePath().toString(), action));
+    words.addAll(settings.texts("args"));
+    Command command =
+        new Command(program + " " + action, words)
+            .env("FENCELINE_PLAN", call.plan())
+            .env("FENCELINE_SITE", call.site())
+            .env("FENCELINE_TARGET", call.target())
+            .env("FENCELINE_GENERATION", Long.toString(call.generation()));
+    if (call.upstream() != null) {
+      command.env("FENCELINE_OWNER", call.upstream().site());
+    }
+    if (call.perimeter() != null) {
+      addPerimeter(command, call.perimeter());
+    }
+    settings.section("secrets").ifPresent(secrets -> addSecrets(command, secrets));
+    return command;
+  }
+
+  private static void addPerimeter(Command command, Perimeter perimeter) {
+    List<Map<String, Object>> allow =
+        perimeter.allow().stream()
+            .map(rule -> new Settings(Map.of("from", rule.from(), "ports", rule.ports())).values())
+            .toList();
+    command
+        .env(
+            "FENCELINE_SHIELD_PORTS",
+            perimeter.ports().stream().map(String::valueOf).collect(joining(" ")))
+        .env("FENCELINE_SHIELD_REJECT", String.join(" ", perimeter.reject()))
+        .env("FENCELINE_SHIELD_REPLICAS", String.join(" ", perimeter.replicas()))
+        .env("FENCELINE_SHIELD_ALLOW", JsonMapper.shared().writeValueAsString(allow));
+  }
+
+  private void addSecrets(Command command, Settings secrets) {
+    for (String variable : secrets.values().keySet()) {
+      if (!SECRET_VARIABLE.matcher(variable).matches()) {
+        throw new DeviceException(
+            "with.secrets cannot set "
+                + variable
+                + ": use a name such as API_TOKEN or DB_PASSWORD");
+      }
+      command.secretEnv(
+          variable,
+          secrets
+              .secret(variable, host)
+              .orElseThrow(
+                  () ->
+                      new DeviceException("with.secrets." + variable + " must be {secret: NAME}")));
+    }
+  }
+}

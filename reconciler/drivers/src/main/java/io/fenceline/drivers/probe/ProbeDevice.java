@@ -1,0 +1,103 @@
+package io.fenceline.drivers.probe;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.Device;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.Waiting;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.List;
+import javax.net.ssl.SSLHandshakeException;
+
+/** One site's probe. */
+final class ProbeDevice implements Device {
+  /** A dark site drops packets, and a failover waits for two probes of it. */
+  private static final Duration CONNECT_TIME = Duration.ofSeconds(2);
+
+  private final Settings settings;
+  private final Host host;
+
+  /** Made on first use: most plans have no HTTP probe. */
+  private static final class Shared {
+    static final HttpClient HTTP =
+        HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .connectTimeout(CONNECT_TIME)
+            .build();
+  }
+
+  ProbeDevice(Settings settings, Host host) {
+    this.settings = settings;
+    this.host = host;
+  }
+
+  @Override
+  public Reading check(Call call) {
+    Deadline deadline = call.deadline();
+    Deadline connect = Waiting.within(deadline, CONNECT_TIME);
+    return Attempts.reading(
+        () ->
+            settings
+                .optionalText("tcp")
+                .map(address -> tcp(address, connect))
+                .or(() -> settings.optionalText("http").map(url -> http(url, deadline)))
+                .or(
+                    () ->
+                        settings
+                            .section("postgres")
+                            .map(server -> PostgresProbe.check(server, host, connect, deadline)))
+                .orElseThrow(() -> new DeviceException("a probe needs tcp, http or postgres")));
+  }
+
+  private static Reading tcp(String address, Deadline deadline) {
+    int colon = address.lastIndexOf(':');
+    try (Socket socket = new Socket(Proxy.NO_PROXY)) {
+      InetSocketAddress target =
+          new InetSocketAddress(
+              address.substring(0, colon), Integer.parseInt(address.substring(colon + 1)));
+      socket.connect(target, (int) Math.max(1, deadline.remaining().toMillis()));
+      return Reading.notFenced(address + " accepts connections");
+    } catch (IOException e) {
+      return Reading.noAnswer("no answer from " + address + ": " + Text.of(e));
+    }
+  }
+
+  private static Reading http(String text, Deadline deadline) {
+    // A query may hold a key, so it is never shown.
+    String shown = text.replaceFirst("\\?.*", "");
+    try {
+      HttpRequest request =
+          HttpRequest.newBuilder(URI.create(text))
+              .timeout(deadline.remaining().plusMillis(1))
+              .build();
+      HttpResponse<InputStream> response =
+          Shared.HTTP.send(request, HttpResponse.BodyHandlers.ofInputStream());
+      response.body().close();
+      String detail = shown + " answers HTTP " + response.statusCode();
+      return response.statusCode() < 400 ? Reading.notFenced(detail) : Reading.unknown(detail);
+    } catch (SSLHandshakeException e) {
+      return Reading.unknown("TLS with " + shown + " failed: " + Text.quote(Text.of(e), List.of()));
+    } catch (IOException e) {
+      return Reading.noAnswer("no answer from " + shown + ": " + Text.quote(Text.of(e), List.of()));
+    } catch (IllegalArgumentException e) {
+      return Reading.unknown(shown + " is not a valid URL");
+    } catch (InterruptedException e) {
+      throw Waiting.interrupted();
+    }
+  }
+}

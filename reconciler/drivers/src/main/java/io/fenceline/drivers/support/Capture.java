@@ -1,0 +1,83 @@
+package io.fenceline.drivers.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Drains one output stream of a program and keeps its beginning. It never blocks in a read: a
+ * daemon that the program left behind may hold the pipe open for ever.
+ */
+final class Capture {
+  /** Up to three threads a running program, and the engine bounds those. */
+  static final Executor THREADS =
+      Executors.newCachedThreadPool(
+          task -> {
+            Thread thread = new Thread(task, "fenceline-program-io");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
+  private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
+  private final CountDownLatch drained = new CountDownLatch(1);
+  private final int maxBytes;
+  private volatile boolean exited;
+  private volatile boolean truncated;
+
+  private Capture(int maxBytes) {
+    this.maxBytes = maxBytes;
+  }
+
+  static Capture of(InputStream stream, int maxBytes) {
+    Capture capture = new Capture(maxBytes);
+    THREADS.execute(() -> capture.drain(stream));
+    return capture;
+  }
+
+  /** The text, once the program has exited. A cut never leaves the start of a secret showing. */
+  String finish(List<String> secrets) throws InterruptedException {
+    exited = true;
+    drained.await();
+    String text = kept.toString(UTF_8);
+    int unsafe = truncated ? secrets.stream().mapToInt(String::length).max().orElse(0) : 0;
+    return text.substring(0, Math.max(0, text.length() - unsafe));
+  }
+
+  void abandon() {
+    exited = true;
+  }
+
+  boolean truncated() {
+    return truncated;
+  }
+
+  private void drain(InputStream stream) {
+    try (stream) {
+      for (boolean last = false; !last; ) {
+        last = exited;
+        byte[] bytes = stream.readNBytes(stream.available());
+        int room = maxBytes - kept.size();
+        kept.write(bytes, 0, Math.min(room, bytes.length));
+        if (bytes.length > room) {
+          truncated = true;
+        } else if (bytes.length == 0 && !last) {
+          LockSupport.parkNanos(IDLE_NANOS);
+        }
+      }
+    } catch (IOException e) {
+      truncated = true;
+    } finally {
+      drained.countDown();
+    }
+  }
+}

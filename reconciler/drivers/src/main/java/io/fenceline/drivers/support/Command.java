@@ -1,0 +1,191 @@
+package io.fenceline.drivers.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * One run of a program: no shell, bounded output, and none of the node's environment beyond its
+ * path, user, locale and time zone. At the deadline or an interrupt, the program is killed with all
+ * that it started.
+ */
+public final class Command {
+  private static final Set<String> INHERITED =
+      Set.of("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR");
+  private static final Optional<Path> SETSID = onPath("setsid").findFirst();
+  private static final int DEFAULT_OUTPUT_BYTES = 64 * 1024;
+
+  private final String name;
+  private final List<String> words;
+  private final Map<String, String> environment = new HashMap<>();
+  private final List<String> secrets = new ArrayList<>();
+  private String input = "";
+  private int maxOutputBytes = DEFAULT_OUTPUT_BYTES;
+  private boolean startsDaemon;
+
+  /** The name stands for the run in messages; the words are the program's path and arguments. */
+  public Command(String name, List<String> words) {
+    this.name = name;
+    this.words = List.copyOf(words);
+  }
+
+  /** Every program of this name in the absolute directories of {@code PATH}, in order. */
+  public static Stream<Path> onPath(String program) {
+    return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator, -1))
+        .map(directory -> Path.of(directory).resolve(program))
+        .filter(file -> file.isAbsolute() && Files.isRegularFile(file) && Files.isExecutable(file));
+  }
+
+  public Command env(String variable, String value) {
+    if (value.indexOf('\0') >= 0) {
+      throw new DeviceException("the value of " + variable + " has a NUL character in it");
+    }
+    environment.put(variable, value);
+    return this;
+  }
+
+  /** A variable whose value is removed from whatever {@link Result} quotes. */
+  public Command secretEnv(String variable, String value) {
+    secrets.add(value);
+    return env(variable, value);
+  }
+
+  /** Text for standard input, which is otherwise closed at once. */
+  public Command input(String text) {
+    input = text;
+    return this;
+  }
+
+  /** How much of each output stream is kept. */
+  public Command maxOutputBytes(int bytes) {
+    maxOutputBytes = bytes;
+    return this;
+  }
+
+  /** What the program starts is meant to outlive it, so only the program itself is ever killed. */
+  public Command startsDaemon() {
+    startsDaemon = true;
+    return this;
+  }
+
+  /**
+   * Runs it to its end.
+   *
+   * @throws NoAnswerException if it was killed, or there was no time to start it
+   * @throws DeviceException if it could not be started
+   */
+  public Result run(Deadline deadline) {
+    long allowedMillis = deadline.remaining().toMillis();
+    if (deadline.expired() || Thread.currentThread().isInterrupted()) {
+      throw new NoAnswerException("no time was left to run " + name);
+    }
+    Process process = start();
+    Capture out = Capture.of(process.getInputStream(), maxOutputBytes);
+    Capture err = Capture.of(process.getErrorStream(), maxOutputBytes);
+    try {
+      feed(process);
+      if (!process.waitFor(deadline.remaining().toNanos(), TimeUnit.NANOSECONDS)) {
+        kill(process);
+        throw new NoAnswerException(
+            name + " did not finish in " + allowedMillis + " ms and was killed");
+      }
+      return new Result(
+          name,
+          process.exitValue(),
+          out.finish(secrets),
+          err.finish(secrets),
+          out.truncated(),
+          List.copyOf(secrets));
+    } catch (InterruptedException e) {
+      kill(process);
+      throw Waiting.interrupted();
+    } finally {
+      out.abandon();
+      err.abandon();
+    }
+  }
+
+  private Process start() {
+    // A session of its own also catches descendants whose parents have already exited.
+    List<String> line = Stream.concat(SETSID.map(Path::toString).stream(), words.stream()).toList();
+    ProcessBuilder builder = new ProcessBuilder(line).directory(new File("/"));
+    builder.environment().keySet().retainAll(INHERITED);
+    builder.environment().putAll(environment);
+    try {
+      return builder.start();
+    } catch (IOException e) {
+      throw new DeviceException("cannot start " + name + ": " + Text.of(e));
+    }
+  }
+
+  private void feed(Process process) {
+    Runnable write =
+        () -> {
+          try (OutputStream in = process.getOutputStream()) {
+            in.write(input.getBytes(UTF_8));
+          } catch (IOException stoppedReading) {
+            // Its exit status says whether that mattered.
+          }
+        };
+    if (input.isEmpty()) {
+      write.run();
+    } else {
+      Capture.THREADS.execute(write);
+    }
+  }
+
+  private void kill(Process process) {
+    List<ProcessHandle> descendants = startsDaemon ? List.of() : process.descendants().toList();
+    process.toHandle().destroyForcibly();
+    descendants.forEach(ProcessHandle::destroyForcibly);
+    if (!startsDaemon && SETSID.isPresent()) {
+      ProcessTable.killSession(process.pid());
+    }
+  }
+
+  /**
+   * How a run ended.
+   *
+   * @param truncated whether standard output went past its limit
+   */
+  public record Result(
+      String name, int exit, String out, String err, boolean truncated, List<String> secrets) {
+    /** Any part of the output, made safe to show. */
+    public String quote(String text) {
+      return Text.quote(text, secrets);
+    }
+
+    /** The exit status and the program's last words. */
+    public String summary() {
+      String said = quote(err.isBlank() ? out : err);
+      return name + " exited " + exit + (said.isEmpty() ? "" : ": " + said);
+    }
+
+    /** Standard output, if the program succeeded. */
+    public String orThrow() {
+      if (exit != 0) {
+        throw new DeviceException(summary());
+      }
+      return out;
+    }
+
+    @Override
+    public String toString() {
+      return summary();
+    }
+  }
+}

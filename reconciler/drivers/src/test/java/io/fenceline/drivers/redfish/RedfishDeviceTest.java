@@ -1,0 +1,187 @@
+package io.fenceline.drivers.redfish;
+
+import static io.fenceline.drivers.TestHost.call;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.TestHost;
+import io.fenceline.standins.redfish.PowerSwitch;
+import io.fenceline.standins.redfish.Quirk;
+import io.fenceline.standins.redfish.RedfishBmc;
+import io.fenceline.standins.redfish.RestorePolicy;
+import io.fenceline.testkit.Services;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class RedfishDeviceTest {
+  private final TestHost host = new TestHost(Path.of(""));
+  private final PowerSwitch power = PowerSwitch.unwired(true);
+  private final AtomicLong clock = new AtomicLong();
+  private final RedfishBmc bmc =
+      RedfishBmc.start(
+          new InetSocketAddress(InetAddress.getLoopbackAddress(), Services.freePort()),
+          "fence",
+          "right",
+          power);
+  private final RedfishDevice device = device(Map.of());
+
+  @AfterEach
+  void stop() {
+    bmc.close();
+  }
+
+  private RedfishDevice device(Map<String, Object> more) {
+    Map<String, Object> settings =
+        new HashMap<>(
+            Map.of(
+                "url",
+                bmc.url(),
+                "username",
+                "fence",
+                "password",
+                host.store("bmc", "right"),
+                "connect_seconds",
+                60));
+    settings.putAll(more);
+    return new RedfishDevice(new Settings(settings), host, clock::get);
+  }
+
+  @Test
+  void fencesDurablyAndRepeatsNothing() {
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+    assertThat(device.unfence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(bmc.resets()).isEqualTo(1);
+    assertThat(bmc.restorePolicy()).isEqualTo(RestorePolicy.ALWAYS_OFF);
+    assertThat(device.check(call()).durable()).isTrue();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"NOT_READY_ONCE", "RESETS_AS_TASK", "NO_ETAG", "WEAK_ETAG"})
+  void switchesBothWaysDespite(Quirk quirk) {
+    bmc.enable(quirk);
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(power.isOn()).isFalse();
+    assertThat(device.check(call()).durable()).isTrue();
+    bmc.enable(quirk);
+    assertThat(device.unfence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(power.isOn()).isTrue();
+  }
+
+  @Test
+  void aConflictFromAHostThatIsOffIsAFenceOnceRead() {
+    bmc.enable(Quirk.GOES_OFF_FIRST);
+    bmc.enable(Quirk.CONFLICT_WHEN_OFF);
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(device.check(call()).durable()).isTrue();
+  }
+
+  @Test
+  void anAcceptedPowerOffIsNoFence() {
+    bmc.enable(Quirk.ACCEPTS_BUT_STAYS_ON);
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+    assertThat(device.fence(call(Duration.ofSeconds(6))))
+        .isEqualTo(
+            Outcome.failed("the BMC still reports power 'On': it answered ForceOff with HTTP 204"));
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"NO_RESTORE_POLICY", "IGNORES_PATCH"})
+  void withoutThePolicyTheFenceIsTransient(Quirk quirk) {
+    bmc.enable(quirk);
+    assertThat(device.fence(call()).detail())
+        .startsWith("powered off; ")
+        .contains("restore policy");
+    Reading reading = device.check(call());
+    assertThat(reading.state()).isEqualTo(FenceState.FENCED);
+    assertThat(reading.durable()).isFalse();
+  }
+
+  @Test
+  void lastStateIsDurableOnlyByChoice() {
+    RedfishDevice trusting = device(Map.of("last_state_is_durable", true));
+    power.powerOff();
+    assertThat(trusting.check(call()).durable()).isFalse();
+    bmc.restorePolicy(RestorePolicy.LAST_STATE);
+    assertThat(trusting.check(call()).durable()).isTrue();
+    assertThat(device.check(call()).durable()).isFalse();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"ODD_POWER_STATE", "SERVER_ERROR"})
+  void anErrorIsUnknownButAnAnswer(Quirk quirk) {
+    power.powerOff();
+    bmc.enable(quirk);
+    Reading reading = device.check(call());
+    assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(reading.answered()).isTrue();
+  }
+
+  @Test
+  void aDarkBmcIsNoAnswerUntilItReturns() {
+    bmc.goDark();
+    assertThat(device.check(call()).answered()).isFalse();
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.NO_ANSWER);
+    bmc.comeBack();
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+  }
+
+  @Test
+  void aHungBmcIsNoAnswer() {
+    bmc.enable(Quirk.HANGS);
+    assertThat(device.check(call(Duration.ofMillis(300))).answered()).isFalse();
+  }
+
+  @Test
+  void aWrongPasswordIsRestedAndANewOneTriedAtOnce() {
+    host.store("bmc", "mistyped");
+    Reading reading = device.check(call());
+    assertThat(reading.answered()).isTrue();
+    assertThat(reading.detail()).contains("refused the login").doesNotContain("mistyped");
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
+    assertThat(bmc.refusedLogins()).isEqualTo(1);
+    clock.addAndGet(BmcClient.LOGIN_BACK_OFF.toNanos());
+    device.check(call());
+    assertThat(bmc.refusedLogins()).isEqualTo(2);
+    host.store("bmc", "right");
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+  }
+
+  @Test
+  void neverGuessesBetweenSystems() {
+    bmc.enable(Quirk.TWO_SYSTEMS);
+    assertThat(device.fence(call()).detail()).contains("with.system", "2, 1");
+    assertThat(device(Map.of("system", "3")).check(call()).state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(device(Map.of("system", "1")).check(call()).state())
+        .isEqualTo(FenceState.NOT_FENCED);
+    assertThat(bmc.resets()).isZero();
+  }
+
+  @Test
+  void anotherMachineIsNotSwitched() {
+    assertThat(device(Map.of("serial", "other")).fence(call()).detail())
+        .contains("another machine");
+    assertThat(device(Map.of("uuid", UUID.randomUUID().toString())).fence(call()).detail())
+        .contains("another machine");
+    assertThat(power.isOn()).isTrue();
+    device(Map.of("uuid", bmc.uuid().toUpperCase(Locale.ROOT), "serial", bmc.serial()))
+        .fence(call());
+    assertThat(power.isOn()).isFalse();
+  }
+}
