@@ -1,6 +1,7 @@
 package io.fenceline.driver;
 
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** A workload whose history has positions. Only the driver reads a position. */
 public interface Replication extends Device {
@@ -9,4 +10,11 @@ public interface Replication extends Device {
 
   /** Waits until this standby holds everything up to a position; done only when it does. */
   Outcome reach(Call call, String position);
+
+  /**
+   * How much of the history this standby holds: of two standbys of one plan, the one with the
+   * greater number would lose less. It asks nothing of the owner, which may be dead. Empty when the
+   * workload is not a standby or does not answer.
+   */
+  OptionalLong progress(Call call);
 }

@@ -3,7 +3,6 @@ package io.fenceline.drivers.postgres;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
@@ -39,6 +38,6 @@ public final class PostgresDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    throw new DeviceException("the postgres driver cannot open a device yet");
+    return new PostgresDevice(settings, host, step -> {});
   }
 }

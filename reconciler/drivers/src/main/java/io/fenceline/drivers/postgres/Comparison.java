@@ -1,0 +1,104 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.StandbyRoute;
+import java.util.Optional;
+
+/**
+ * A standby's history beside the owner's, and the way back that follows.
+ *
+ * @param fork the last position that both have
+ * @param obstacle what rules out anything short of a rebuild
+ * @param hasArchive whether the standby can also fetch WAL by {@code restore_command}
+ */
+record Comparison(
+    History local,
+    History owner,
+    Lsn fork,
+    Optional<String> obstacle,
+    long segmentBytes,
+    boolean hasArchive) {
+  /** Changes nothing on either side. */
+  static Comparison of(Instance instance, Owner owner, Deadline deadline) {
+    LocalServer server = instance.server();
+    // A standby streams only once it has replayed the WAL that it had of its own.
+    ServerState settled =
+        server.awaitStandby(state -> state.exhausted() || state.receiver().isPresent(), deadline);
+    History local = server.history(settled, deadline);
+    // Read second, so that a standby that is merely following is never ahead of it.
+    History theirs = owner.history(deadline);
+    if (!local.cluster().equals(theirs.cluster())) {
+      throw new DeviceException(
+          "the server at "
+              + owner.address()
+              + " is of another cluster ("
+              + theirs.cluster()
+              + ", and this is "
+              + local.cluster()
+              + "): check with.host and with.data_dir");
+    }
+    ControlData control = ControlData.read(instance.programs(), deadline);
+    long segmentBytes = control.segmentBytes();
+    History.Stretch shared = local.sharedWith(theirs);
+    boolean twins = areTwins(server, owner, shared, segmentBytes, deadline);
+    Lsn fork = twins ? shared.begin() : shared.end();
+    boolean hasArchive = !server.setting("restore_command", deadline).isEmpty();
+    Optional<String> obstacle = Optional.empty();
+    if (!hasArchive && owner.hasRecycled(fork, segmentBytes, deadline)) {
+      obstacle = Optional.of("the owner no longer has the WAL from " + fork);
+    } else if (local.end().isPast(fork)) {
+      obstacle =
+          twins || local.timeline() == theirs.timeline()
+              ? Optional.of("both call their timeline " + local.timeline())
+              : rewindObstacle(control, owner, deadline);
+    }
+    return new Comparison(local, theirs, fork, obstacle, segmentBytes, hasArchive);
+  }
+
+  long divergedBytes() {
+    return local.end().past(fork);
+  }
+
+  StandbyRoute route() {
+    String difference =
+        divergedBytes() == 0
+            ? "its history is part of the owner's"
+            : "it has " + divergedBytes() + " bytes of WAL after " + fork + " that the owner lacks";
+    if (obstacle.isPresent()) {
+      return new StandbyRoute(
+          StandbyRoute.Kind.REBUILD, difference + "; it needs a rebuild, since " + obstacle.get());
+    }
+    return divergedBytes() == 0
+        ? new StandbyRoute(StandbyRoute.Kind.REJOIN, difference)
+        : new StandbyRoute(StandbyRoute.Kind.REWIND, difference + "; it needs a rewind");
+  }
+
+  /** Two servers promoted at one position write equal history files; their first records differ. */
+  private static boolean areTwins(
+      LocalServer server,
+      Owner owner,
+      History.Stretch shared,
+      long segmentBytes,
+      Deadline deadline) {
+    if (shared.timeline() <= 1) {
+      return false;
+    }
+    String mine = server.psql(deadline).opening(shared, segmentBytes, deadline);
+    String theirs =
+        owner
+            .ifAdmitted(() -> owner.superuser().opening(shared, segmentBytes, deadline))
+            .orElse("");
+    return !mine.isEmpty() && !theirs.isEmpty() && !mine.equals(theirs);
+  }
+
+  private static Optional<String> rewindObstacle(
+      ControlData control, Owner owner, Deadline deadline) {
+    if (!control.logsEveryPage()) {
+      return Optional.of("pg_rewind needs wal_log_hints or data checksums");
+    }
+    return owner.ifAdmitted(() -> owner.superuser().ask(deadline, "select 1")).isPresent()
+        ? Optional.empty()
+        : Optional.of("the owner does not let the superuser connect from here, as pg_rewind must");
+  }
+}

@@ -1,0 +1,57 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import java.util.List;
+
+/** What {@code pg_controldata} says, which needs no running server. */
+record ControlData(String report) {
+  static ControlData read(Programs programs, Deadline deadline) {
+    return new ControlData(
+        programs
+            .postgres("pg_controldata", List.of(), deadline)
+            .env("LC_ALL", "C")
+            .run(deadline)
+            .orThrow());
+  }
+
+  boolean inArchiveRecovery() {
+    return state().equals("in archive recovery");
+  }
+
+  boolean cleanlyShutDown() {
+    return state().startsWith("shut down");
+  }
+
+  /** Of a stopped server: whether it last ran as a primary and never finished a shutdown. */
+  boolean crashedAsPrimary() {
+    return !cleanlyShutDown() && !inArchiveRecovery();
+  }
+
+  long checkpointTimeline() {
+    return Long.parseLong(field("Latest checkpoint's TimeLineID"));
+  }
+
+  long segmentBytes() {
+    return Long.parseLong(field("Bytes per WAL segment"));
+  }
+
+  /** Whether the WAL names every page that changed, as pg_rewind needs. */
+  boolean logsEveryPage() {
+    return field("wal_log_hints setting").equals("on")
+        || !field("Data page checksum version").equals("0");
+  }
+
+  private String state() {
+    return field("Database cluster state");
+  }
+
+  private String field(String name) {
+    return report
+        .lines()
+        .filter(line -> line.startsWith(name + ":"))
+        .map(line -> line.substring(name.length() + 1).strip())
+        .findFirst()
+        .orElseThrow(() -> new DeviceException("pg_controldata does not report " + name));
+  }
+}

@@ -1,0 +1,165 @@
+package io.fenceline.drivers.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.security.auth.module.UnixSystem;
+import io.fenceline.driver.DeviceException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The files of a data directory. Each write is atomic, synced, mode 0600 and the owner's. */
+record DataDirectory(Path path) {
+  static final String VERSION = "PG_VERSION";
+  static final String STANDBY_SIGNAL = "standby.signal";
+
+  /** Present from just before a promotion is asked for until it is known to be over. */
+  static final String PROMOTING = "fenceline.promoting";
+
+  static final String TEMPORARY = "fenceline.tmp";
+  private static final int MAX_FILE_BYTES = 1024 * 1024;
+
+  boolean has(String name) {
+    return Files.exists(path.resolve(name));
+  }
+
+  Optional<Seal> seal() {
+    return Seal.parse(versionFile());
+  }
+
+  /** The major version, sealed or not. */
+  String version() {
+    String text = versionFile();
+    String version = Seal.parse(text).map(Seal::version).orElse(text.strip());
+    if (!version.matches("\\d{1,3}") || Integer.parseInt(version) < 14) {
+      throw new DeviceException(path + " is not a data directory of PostgreSQL 14 or later");
+    }
+    return version;
+  }
+
+  private String versionFile() {
+    return read(VERSION)
+        .orElseThrow(
+            () ->
+                new DeviceException(
+                    path
+                        + " has no PG_VERSION: with.data_dir must name a data directory on this node"));
+  }
+
+  int ownerId() {
+    return id("unix:uid");
+  }
+
+  int groupId() {
+    return id("unix:gid");
+  }
+
+  /** Whether another spelling of a path leads here. */
+  boolean isAt(Path other) {
+    try {
+      return Files.isSameFile(path, other);
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Follows no link: the node may be root, and the directory's owner is not. */
+  Optional<String> read(String name) {
+    try (InputStream in = Files.newInputStream(path.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
+      byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
+      if (bytes.length > MAX_FILE_BYTES) {
+        throw new DeviceException(path.resolve(name) + " is larger than 1 MiB");
+      }
+      return Optional.of(new String(bytes, UTF_8));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    } catch (IOException e) {
+      throw failure("read", name, e);
+    }
+  }
+
+  void write(String name, String text) {
+    Path temporary = path.resolve(TEMPORARY);
+    try {
+      Files.deleteIfExists(temporary);
+      try (FileChannel file =
+          FileChannel.open(
+              temporary,
+              Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+        handOver(temporary);
+        for (ByteBuffer bytes = UTF_8.encode(text); bytes.hasRemaining(); ) {
+          file.write(bytes);
+        }
+        file.force(true);
+      }
+      Files.move(temporary, path.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+      sync();
+    } catch (IOException e) {
+      throw failure("write", name, e);
+    }
+  }
+
+  void delete(String name) {
+    try {
+      if (Files.deleteIfExists(path.resolve(name))) {
+        sync();
+      }
+    } catch (IOException e) {
+      throw failure("delete", name, e);
+    }
+  }
+
+  /** The names in a subdirectory, or with {@code "."} in the directory itself. */
+  List<String> list(String name) {
+    try (Stream<Path> entries = Files.list(path.resolve(name))) {
+      return entries.map(entry -> entry.getFileName().toString()).sorted().toList();
+    } catch (IOException e) {
+      throw failure("list", name, e);
+    }
+  }
+
+  /** Gives a file that root has just made to the directory's owner. */
+  void handOver(Path file) throws IOException {
+    if (new UnixSystem().getUid() == 0) {
+      Files.setAttribute(file, "unix:uid", ownerId(), LinkOption.NOFOLLOW_LINKS);
+      Files.setAttribute(file, "unix:gid", groupId(), LinkOption.NOFOLLOW_LINKS);
+    }
+  }
+
+  private void sync() throws IOException {
+    try (FileChannel directory = FileChannel.open(path)) {
+      directory.force(true);
+    }
+  }
+
+  private int id(String attribute) {
+    try {
+      return (Integer) Files.getAttribute(path, attribute);
+    } catch (IOException e) {
+      throw failure("read", ".", e);
+    }
+  }
+
+  private DeviceException failure(String verb, String name, IOException cause) {
+    String hint =
+        cause instanceof AccessDeniedException
+            ? "permission denied; run the node as the directory's owner, or as root"
+            : cause.toString();
+    return new DeviceException(
+        "cannot " + verb + " " + path.resolve(name).normalize() + ": " + hint);
+  }
+}

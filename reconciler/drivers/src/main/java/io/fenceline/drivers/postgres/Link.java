@@ -1,0 +1,132 @@
+package io.fenceline.drivers.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Settings;
+import io.fenceline.driver.Upstream;
+import java.nio.file.Files;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How this server connects to the owner's: what it has, overlaid with what the plan says. */
+record Link(Conninfo conninfo, boolean fromPlan) {
+  static final String PASSFILE = "fenceline.pgpass";
+  private static final String AUTO_CONF = "postgresql.auto.conf";
+
+  /** Of a running server. */
+  static Link current(Instance instance, Call call) {
+    instance.server().state(call.deadline());
+    return of(
+        instance,
+        Conninfo.parse(instance.server().setting("primary_conninfo", call.deadline())),
+        call);
+  }
+
+  static Link of(Instance instance, Conninfo existing, Call call) {
+    Settings own = instance.settings().values();
+    Conninfo link = addressed(existing, call.upstream(), instance.directory());
+    String superuser = instance.server().superuser(call.deadline());
+    String user =
+        own.optionalText("replication_user").or(() -> existing.get("user")).orElse(superuser);
+    if (!user.equals(existing.get("user").orElse(superuser))) {
+      link = link.without("password");
+    }
+    Optional<String> password =
+        own.secret("replication_password", instance.host())
+            .or(
+                () ->
+                    user.equals(superuser) && existing.get("password").isEmpty()
+                        ? instance.server().password()
+                        : Optional.empty());
+    link = link.with("user", user).with("password", password);
+    return new Link(
+        link, !link.equals(existing.with("user", existing.get("user").orElse(superuser))));
+  }
+
+  private static Conninfo addressed(
+      Conninfo existing, @Nullable Upstream upstream, DataDirectory self) {
+    boolean blank = existing.values().isEmpty();
+    if (upstream != null) {
+      PostgresSettings owner = new PostgresSettings(upstream.settings());
+      Optional<String> host =
+          owner
+              .values()
+              .optionalText("host")
+              .or(() -> blank ? onThisMachine(owner, self) : Optional.empty());
+      if (host.isPresent()) {
+        return existing
+            .without("hostaddr")
+            .with("host", host)
+            .with("port", String.valueOf(owner.port()));
+      }
+    }
+    if (blank) {
+      throw new DeviceException(
+          "this server has no primary_conninfo: set with.host on "
+              + (upstream == null ? "the owner" : upstream.site())
+              + "'s target");
+    }
+    return existing;
+  }
+
+  /** Two sites on one machine, as in a trial, can find each other without {@code host}. */
+  private static Optional<String> onThisMachine(PostgresSettings owner, DataDirectory self) {
+    return self.isAt(owner.dataDir()) || !Files.isReadable(owner.dataDir())
+        ? Optional.empty()
+        : PidFile.live(new DataDirectory(owner.dataDir())).flatMap(PidFile::address);
+  }
+
+  /** Writes it to the configuration, which takes a reload or a start. */
+  void save(DataDirectory directory) {
+    if (!fromPlan) {
+      return;
+    }
+    savePassword(directory);
+    String others =
+        directory
+            .read(AUTO_CONF)
+            .orElse("")
+            .lines()
+            .filter(line -> !line.matches("(?i)\\s*primary_conninfo\\b.*"))
+            .map(line -> line + "\n")
+            .collect(joining());
+    directory.write(
+        AUTO_CONF,
+        others
+            + "primary_conninfo = '"
+            + configured(directory).toString().replaceAll("['\\\\]", "$0$0")
+            + "'\n");
+  }
+
+  /** As it stands in the configuration once saved. */
+  Conninfo configured(DataDirectory directory) {
+    return fromPlan && conninfo.get("password").isPresent()
+        ? conninfo.with("passfile", directory.path().resolve(PASSFILE).toString())
+        : conninfo;
+  }
+
+  /** Writes the password file, if there is a password. */
+  void savePassword(DataDirectory directory) {
+    conninfo
+        .get("password")
+        .ifPresent(
+            password -> {
+              if (password.contains("\n") || password.contains("\r")) {
+                throw new DeviceException("the replication password has a line break in it");
+              }
+              directory.write(
+                  PASSFILE,
+                  "*:*:*:"
+                      + escape(conninfo.get("user").orElseThrow())
+                      + ":"
+                      + escape(password)
+                      + "\n");
+            });
+  }
+
+  private static String escape(String field) {
+    return field.replaceAll("[:\\\\]", "\\\\$0");
+  }
+}

@@ -1,0 +1,139 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Host;
+import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.Waiting;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** SQL to the server of this data directory, and to no other that may have taken its port. */
+final class LocalServer {
+  private final PostgresSettings settings;
+  private final Host host;
+  private final DataDirectory directory;
+  private final Programs programs;
+  private volatile @Nullable String acceptedUser;
+
+  LocalServer(PostgresSettings settings, Host host, DataDirectory directory, Programs programs) {
+    this.settings = settings;
+    this.host = host;
+    this.directory = directory;
+    this.programs = programs;
+  }
+
+  /** Also the proof of identity that the other methods rely on: call it first. */
+  ServerState state(Deadline deadline) {
+    String[] queries =
+        Stream.concat(Stream.of("show data_directory"), ServerState.QUERIES.stream())
+            .toArray(String[]::new);
+    List<String> fields = askAsSuperuser(deadline, queries);
+    if (!directory.isAt(Path.of(fields.get(0)))) {
+      throw new DeviceException(
+          "the server on port "
+              + settings.port()
+              + " serves "
+              + Text.quote(fields.get(0), List.of())
+              + ", not "
+              + directory.path());
+    }
+    return ServerState.parse(fields.subList(1, fields.size()));
+  }
+
+  /** The first state of a standby in which it has replayed enough. */
+  ServerState awaitStandby(Predicate<ServerState> replayed, Deadline deadline) {
+    AtomicReference<ServerState> seen = new AtomicReference<>();
+    BooleanSupplier done =
+        () -> {
+          ServerState state = state(deadline);
+          if (!state.inRecovery()) {
+            throw new DeviceException("it is running as a primary, so its history has no end yet");
+          }
+          seen.set(state);
+          return replayed.test(state);
+        };
+    if (!Waiting.until(Waiting.shortOf(deadline), Duration.ofMillis(10), done)) {
+      throw new DeviceException("it is still replaying its own WAL");
+    }
+    return Objects.requireNonNull(seen.get());
+  }
+
+  /** Its history as far as a state that was read before. */
+  History history(ServerState state, Deadline deadline) {
+    // Unlike a physical replication connection, this kind needs no line of its own in pg_hba.conf.
+    return new Psql(programs, psql(deadline).server().with("replication", "database"))
+        .history(Optional.of(state.end()), deadline);
+  }
+
+  String setting(String name, Deadline deadline) {
+    return psql(deadline).ask(deadline, "show " + name).get(0);
+  }
+
+  /** Also wakes a standby from the five seconds that it sleeps between attempts to connect. */
+  void reload(Deadline deadline) {
+    psql(deadline).ask(deadline, "select pg_reload_conf()");
+  }
+
+  Psql psql(Deadline deadline) {
+    return psql(superuser(deadline));
+  }
+
+  String superuser(Deadline deadline) {
+    return settings
+        .values()
+        .optionalText("user")
+        .or(() -> Optional.ofNullable(acceptedUser))
+        .orElseGet(() -> programs.ownerName(deadline));
+  }
+
+  Optional<String> password() {
+    return settings.values().secret("password", host);
+  }
+
+  /** initdb names the superuser after the system user unless told to call it postgres. */
+  private List<String> askAsSuperuser(Deadline deadline, String[] queries) {
+    String user = superuser(deadline);
+    try {
+      return psql(user).ask(deadline, queries);
+    } catch (NoAnswerException e) {
+      throw e;
+    } catch (DeviceException e) {
+      if (user.equals("postgres")
+          || settings.values().optionalText("user").isPresent()
+          || !Text.of(e).contains("\"" + user + "\"")) {
+        throw e;
+      }
+      List<String> fields = psql("postgres").ask(deadline, queries);
+      acceptedUser = "postgres";
+      return fields;
+    }
+  }
+
+  private Psql psql(String user) {
+    String address =
+        settings
+            .values()
+            .optionalText("address")
+            .or(() -> PidFile.read(directory).flatMap(PidFile::address))
+            .orElseThrow(
+                () -> new NoAnswerException("PostgreSQL is not running in " + directory.path()));
+    return new Psql(
+        programs,
+        Conninfo.EMPTY
+            .with("host", address)
+            .with("port", String.valueOf(settings.port()))
+            .with("user", user)
+            .with("dbname", settings.database())
+            .with("password", password()));
+  }
+}

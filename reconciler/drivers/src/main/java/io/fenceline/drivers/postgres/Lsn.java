@@ -1,0 +1,40 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Text;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A byte position in the write-ahead log. */
+record Lsn(long bytes) {
+  static final Lsn START = new Lsn(0);
+  private static final Pattern TEXT = Pattern.compile("([0-7]?[0-9A-F]{1,7})/([0-9A-F]{1,8})");
+
+  static Lsn parse(String text) {
+    Matcher parts = TEXT.matcher(text);
+    if (!parts.matches()) {
+      throw new DeviceException("not a WAL position: " + Text.quote(text, List.of()));
+    }
+    return new Lsn(Long.parseLong(parts.group(1), 16) << 32 | Long.parseLong(parts.group(2), 16));
+  }
+
+  /** How far this is past another; zero when it is not. */
+  long past(Lsn other) {
+    return Math.max(0, bytes - other.bytes);
+  }
+
+  boolean isPast(Lsn other) {
+    return bytes > other.bytes;
+  }
+
+  /** The name of the segment that holds it, less the timeline. Such names sort as positions do. */
+  String segment(long segmentBytes) {
+    return String.format("%08X%08X", bytes >>> 32, (bytes & 0xFFFFFFFFL) / segmentBytes);
+  }
+
+  @Override
+  public String toString() {
+    return String.format("%X/%X", bytes >>> 32, bytes & 0xFFFFFFFFL);
+  }
+}

@@ -1,0 +1,120 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.ReadinessSource;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Replication;
+import io.fenceline.driver.Settings;
+import io.fenceline.driver.Standby;
+import io.fenceline.driver.StandbyRoute;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.Waiting;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** One data directory. Its changes take turns, since a late call may overlap the next. */
+final class PostgresDevice implements Fence, Standby, ReadinessSource, Replication {
+  private final ReentrantLock changing = new ReentrantLock(true);
+  private final DataDirectory directory;
+  private final Shape shape;
+  private final Standing standing;
+  private final Rejoin rejoin;
+
+  PostgresDevice(Settings settings, Host host, Consumer<Rewrite.Step> progress) {
+    Instance instance = Instance.of(settings, host);
+    this.directory = instance.directory();
+    this.shape = new Shape(instance);
+    this.standing = new Standing(instance);
+    this.rejoin = new Rejoin(instance, shape, progress);
+  }
+
+  @Override
+  public Reading check(Call call) {
+    return Attempts.reading(() -> shape.read(call.deadline()));
+  }
+
+  @Override
+  public Outcome fence(Call call) {
+    return Attempts.outcome(
+        () -> {
+          // A rebuild can take hours, and is fenced all the while.
+          if (directory.seal().isPresent() || changing.isLocked()) {
+            Reading now = check(call);
+            if (now.durable()) {
+              return Outcome.done(now.detail());
+            }
+          }
+          return inTurn(call, () -> Outcome.done(shape.makeStandby(call.deadline())));
+        });
+  }
+
+  @Override
+  public Outcome unfence(Call call) {
+    return Attempts.outcome(
+        () -> inTurn(call, () -> Outcome.done(shape.makePrimary(call.deadline()))));
+  }
+
+  @Override
+  public Outcome standby(Call call, boolean discardDiverged) {
+    return Attempts.outcome(() -> inTurn(call, () -> rejoin.follow(call, discardDiverged)));
+  }
+
+  @Override
+  public StandbyRoute route(Call call) {
+    try {
+      return rejoin.route(call);
+    } catch (DeviceException e) {
+      return new StandbyRoute(StandbyRoute.Kind.UNKNOWN, Text.of(e));
+    }
+  }
+
+  @Override
+  public Readiness readiness(Call call) {
+    return Attempts.readiness(() -> standing.readiness(call));
+  }
+
+  /** Never empty, which would let a move skip its catch-up: a failure is thrown. */
+  @Override
+  public Optional<String> position(Call call) {
+    return Optional.of(standing.position(call.deadline()).toString());
+  }
+
+  @Override
+  public Outcome reach(Call call, String position) {
+    return Attempts.outcome(() -> standing.reach(Position.parse(position), call.deadline()));
+  }
+
+  @Override
+  public OptionalLong progress(Call call) {
+    try {
+      return standing.progress(call.deadline());
+    } catch (DeviceException e) {
+      return OptionalLong.empty();
+    }
+  }
+
+  private Outcome inTurn(Call call, Supplier<Outcome> change) {
+    try {
+      if (!changing.tryLock(call.deadline().remaining().toNanos(), TimeUnit.NANOSECONDS)) {
+        return Outcome.noAnswer("an earlier change to this server has not ended");
+      }
+    } catch (InterruptedException e) {
+      throw Waiting.interrupted();
+    }
+    try {
+      return call.deadline().expired() ? Outcome.noAnswer("no time was left") : change.get();
+    } finally {
+      changing.unlock();
+    }
+  }
+}

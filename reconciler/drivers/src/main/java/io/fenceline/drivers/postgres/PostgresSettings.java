@@ -1,0 +1,47 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Settings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+
+/** A target's settings, with their defaults. */
+record PostgresSettings(Settings values) {
+  Path dataDir() {
+    return path("data_dir").orElseThrow(() -> new DeviceException("with.data_dir is missing"));
+  }
+
+  int port() {
+    return values.number("port").orElse(5432).intValue();
+  }
+
+  String database() {
+    return values.optionalText("database").orElse("postgres");
+  }
+
+  Path logFile() {
+    return path("log_file").orElse(dataDir().resolve("fenceline.log"));
+  }
+
+  Duration fastStop() {
+    return Duration.ofMillis(
+        (long) (values.number("fast_stop_seconds").orElse(5).doubleValue() * 1000));
+  }
+
+  /**
+   * PostgreSQL's programs hand paths to a shell inside double quotes, so these may not end them.
+   */
+  Optional<Path> path(String key) {
+    return values
+        .optionalText(key)
+        .map(
+            text -> {
+              if (!text.matches("/[^\\p{Cntrl}\"$`\\\\]+")) {
+                throw new DeviceException(
+                    "with." + key + " must be an absolute path without \", $, ` or \\");
+              }
+              return Path.of(text).normalize();
+            });
+  }
+}

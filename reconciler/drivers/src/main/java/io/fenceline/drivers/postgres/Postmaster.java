@@ -1,0 +1,140 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.ProcessTable;
+import io.fenceline.drivers.support.Waiting;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** Starts and stops the server of a data directory. */
+final class Postmaster {
+  private static final Duration POLL = Duration.ofMillis(5);
+
+  /** PostgreSQL itself kills what has not obeyed an immediate stop after five seconds. */
+  private static final Duration IMMEDIATE_STOP = Duration.ofSeconds(7);
+
+  private final PostgresSettings settings;
+  private final DataDirectory directory;
+  private final Programs programs;
+
+  Postmaster(PostgresSettings settings, DataDirectory directory, Programs programs) {
+    this.settings = settings;
+    this.directory = directory;
+    this.programs = programs;
+  }
+
+  /** Refuses a server on another port: the plan may then mean some other database. */
+  Optional<PidFile> running() {
+    Optional<PidFile> server = PidFile.live(directory);
+    String port = server.map(PidFile::port).orElse("");
+    if (!port.isEmpty() && !port.equals(String.valueOf(settings.port()))) {
+      throw new DeviceException(
+          "the server of "
+              + directory.path()
+              + " runs on port "
+              + port
+              + ", and with.port is "
+              + settings.port());
+    }
+    return server;
+  }
+
+  /** Waits for a start that is under way, since restarting would begin its recovery again. */
+  void awaitStarted(Deadline deadline) {
+    if (!Waiting.until(deadline, POLL, () -> running().filter(PidFile::starting).isEmpty())) {
+      throw stillStarting();
+    }
+  }
+
+  /** Ends every session and process: fast, then immediate, then by force. */
+  void stop(Deadline deadline) {
+    boolean stopped =
+        running().isEmpty()
+            || stop("fast", settings.fastStop(), deadline)
+            || stop("immediate", IMMEDIATE_STOP, deadline);
+    // Sessions outlive a killed postmaster, and could still commit.
+    if ((!stopped || PidFile.read(directory).isPresent())
+        && !Waiting.until(deadline, POLL, this::killProcesses)) {
+      throw new DeviceException("PostgreSQL's processes do not end, even when killed");
+    }
+  }
+
+  private boolean stop(String mode, Duration patience, Deadline deadline) {
+    // It fails if the server has just gone by itself; the wait below is what counts.
+    programs
+        .postgres("pg_ctl", List.of("stop", "--no-wait", "--mode=" + mode), deadline)
+        .run(deadline);
+    Deadline limit = Waiting.within(Deadline.after(deadline.remaining().dividedBy(3)), patience);
+    return Waiting.until(limit, POLL, () -> PidFile.live(directory).isEmpty());
+  }
+
+  private boolean killProcesses() {
+    List<ProcessHandle> left =
+        ProcessHandle.allProcesses()
+            .filter(process -> PidFile.serves(process.pid(), directory))
+            .toList();
+    left.forEach(ProcessHandle::destroyForcibly);
+    return left.isEmpty();
+  }
+
+  /**
+   * Starts a stopped server. A standby may have gone past the point where the owner's timeline
+   * forks off. PostgreSQL then refuses to start, or after a crash would follow the fork over pages
+   * already changed; so in both cases it is kept to its own timeline until the two are compared.
+   */
+  void start(Deadline deadline) {
+    awaitReaped(deadline);
+    boolean mayBePastFork =
+        directory.has(DataDirectory.STANDBY_SIGNAL) && !directory.has("backup_label");
+    boolean ownTimeline = mayBePastFork && ControlData.read(programs, deadline).crashedAsPrimary();
+    Command.Result result = launch(ownTimeline, deadline);
+    if (result.exit() != 0 && mayBePastFork && !ownTimeline && running().isEmpty()) {
+      result = launch(true, deadline);
+    }
+    if (result.exit() != 0) {
+      throw new DeviceException(
+          "PostgreSQL did not start; see " + settings.logFile() + " (" + result.summary() + ")");
+    }
+  }
+
+  /** PostgreSQL takes a dead postmaster that nobody has reaped yet for a living one. */
+  private void awaitReaped(Deadline deadline) {
+    PidFile.read(directory)
+        .map(PidFile::pid)
+        .ifPresent(
+            pid ->
+                Waiting.until(
+                    Waiting.shortOf(deadline),
+                    POLL,
+                    () ->
+                        !Files.exists(Path.of("/proc/" + pid))
+                            || ProcessTable.find(pid).isPresent()));
+  }
+
+  /** pg_ctl gives the server a session of its own and the log file as its output. */
+  private Command.Result launch(boolean ownTimeline, Deadline deadline) {
+    List<String> arguments =
+        List.of(
+            "start",
+            "--wait",
+            "--silent",
+            "--timeout=" + (deadline.remaining().toSeconds() + 1),
+            "--log=" + settings.logFile(),
+            "--options=" + StartOptions.of(settings, directory, ownTimeline));
+    try {
+      return programs.postgres("pg_ctl", arguments, deadline).startsDaemon().run(deadline);
+    } catch (NoAnswerException e) {
+      throw PidFile.live(directory).isPresent() ? stillStarting() : e;
+    }
+  }
+
+  private NoAnswerException stillStarting() {
+    return new NoAnswerException("PostgreSQL is still starting; see " + settings.logFile());
+  }
+}

@@ -1,0 +1,151 @@
+package io.fenceline.drivers.postgres;
+
+import com.sun.security.auth.module.UnixSystem;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Command;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs programs as the data directory's owner, and PostgreSQL's own in its version. */
+final class Programs {
+  private final DataDirectory directory;
+  private volatile @Nullable Account account;
+  private volatile @Nullable Installation installation;
+
+  private record Account(int id, String name, String home, List<String> prefix) {}
+
+  private record Installation(String version, Path bin) {}
+
+  Programs(DataDirectory directory) {
+    this.directory = directory;
+  }
+
+  Command postgres(String program, List<String> arguments, Deadline deadline) {
+    return asOwner(bin(deadline).resolve(program), arguments, deadline)
+        .env("PGDATA", directory.path().toString());
+  }
+
+  /** A client program, with its connection string after the given option and its password apart. */
+  Command client(
+      String program, String option, Conninfo server, List<String> arguments, Deadline deadline) {
+    List<String> all = new ArrayList<>(arguments);
+    // Under a standby's own name, the primary could take this client for a synchronous standby.
+    all.add(option + "=" + server.with("application_name", "fenceline"));
+    Command command = postgres(program, all, deadline).env("LC_ALL", "C");
+    server.get("password").ifPresent(password -> command.secretEnv("PGPASSWORD", password));
+    return command;
+  }
+
+  /** Runs one of the system's file tools, which must succeed. */
+  void tool(String program, List<String> arguments, Deadline deadline) {
+    asOwner(required(program), arguments, deadline).run(deadline).orThrow();
+  }
+
+  String ownerName(Deadline deadline) {
+    return account(deadline).name();
+  }
+
+  private Command asOwner(Path program, List<String> arguments, Deadline deadline) {
+    Account owner = account(deadline);
+    List<String> words = new ArrayList<>(owner.prefix());
+    words.add(program.toString());
+    words.addAll(arguments);
+    return new Command(program.getFileName().toString(), words)
+        .env("HOME", owner.home())
+        .env("USER", owner.name())
+        .env("LOGNAME", owner.name());
+  }
+
+  private Account account(Deadline deadline) {
+    int id = directory.ownerId();
+    Account known = account;
+    if (known == null || known.id() != id) {
+      known = lookUp(id, deadline);
+      account = known;
+    }
+    return known;
+  }
+
+  private Account lookUp(int id, Deadline deadline) {
+    long self = new UnixSystem().getUid();
+    if (id == 0) {
+      throw new DeviceException(
+          directory.path() + " belongs to root, and PostgreSQL does not run as root");
+    }
+    if (self != 0 && self != id) {
+      throw new DeviceException(
+          directory.path() + " belongs to user " + id + ": run the node as that user, or as root");
+    }
+    String[] entry =
+        new Command("getent", List.of(required("getent").toString(), "passwd", String.valueOf(id)))
+            .run(deadline)
+            .out()
+            .split(":", -1);
+    boolean listed = entry.length >= 6;
+    // A pg_rewind that outlived a killed node would write under the next attempt's feet.
+    List<String> prefix =
+        new ArrayList<>(List.of(required("setpriv").toString(), "--pdeathsig=KILL"));
+    if (self == 0) {
+      prefix.addAll(
+          List.of(
+              "--reuid=" + id,
+              "--regid=" + (listed ? entry[3] : String.valueOf(directory.groupId())),
+              listed ? "--init-groups" : "--clear-groups"));
+    }
+    return new Account(
+        id, listed ? entry[0] : "postgres", listed ? entry[5] : "/", List.copyOf(prefix));
+  }
+
+  private Path bin(Deadline deadline) {
+    String version = directory.version();
+    Installation known = installation;
+    if (known == null || !known.version().equals(version)) {
+      Path debian = Path.of("/usr/lib/postgresql", version, "bin");
+      Path bin =
+          Stream.concat(Command.onPath("pg_ctl"), Stream.of(debian.resolve("pg_ctl")))
+              .flatMap(program -> homeOf(program).stream())
+              .filter(home -> isVersion(home, version, deadline))
+              .findFirst()
+              .orElseThrow(
+                  () ->
+                      new DeviceException(
+                          "PostgreSQL "
+                              + version
+                              + "'s pg_ctl is neither on the node's PATH nor in "
+                              + debian));
+      known = new Installation(version, bin);
+      installation = known;
+    }
+    return known.bin();
+  }
+
+  private boolean isVersion(Path bin, String version, Deadline deadline) {
+    String said =
+        asOwner(bin.resolve("pg_ctl"), List.of("--version"), deadline).run(deadline).out();
+    return said.matches("(?s).*\\(PostgreSQL\\) " + version + "\\D.*");
+  }
+
+  /** Where a program really lives, which is where its siblings are. */
+  private static Optional<Path> homeOf(Path program) {
+    try {
+      return Optional.ofNullable(program.toRealPath().getParent());
+    } catch (IOException missing) {
+      return Optional.empty();
+    }
+  }
+
+  private static Path required(String program) {
+    return Stream.concat(
+            Command.onPath(program),
+            Stream.of(Path.of("/usr/bin", program)).filter(Files::isExecutable))
+        .findFirst()
+        .orElseThrow(() -> new DeviceException(program + " is not on the node's PATH"));
+  }
+}

@@ -1,0 +1,49 @@
+package io.fenceline.drivers.postgres;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * One look at the local server.
+ *
+ * @param end the end of the last record replayed, or on a primary flushed
+ * @param exhausted whether it had replayed all the WAL that it could find
+ * @param receiver present while it is streaming
+ */
+record ServerState(boolean inRecovery, Lsn end, boolean exhausted, Optional<Receiver> receiver) {
+  /** The wait event is read before the position, so that the position is no older than it. */
+  static final List<String> QUERIES =
+      List.of(
+          """
+      select exists (select from pg_stat_activity where backend_type = 'startup'
+        and wait_event in ('RecoveryWalStream', 'RecoveryRetrieveRetryInterval'))""",
+          """
+      select pg_is_in_recovery(),
+        case when pg_is_in_recovery() then pg_last_wal_replay_lsn() else pg_current_wal_flush_lsn() end,
+        r.received_tli,
+        (extract(epoch from clock_timestamp() - r.last_msg_receipt_time) * 1000)::bigint,
+        (extract(epoch from current_setting('wal_receiver_timeout')::interval) * 1000)::bigint
+      from (select) one left join pg_stat_wal_receiver r on r.status = 'streaming'""");
+
+  /**
+   * The WAL receiver.
+   *
+   * @param quiet the time since its last message
+   * @param timeout its {@code wal_receiver_timeout}
+   */
+  record Receiver(long timeline, Duration quiet, Duration timeout) {}
+
+  static ServerState parse(List<String> fields) {
+    Optional<Receiver> receiver =
+        fields.subList(3, 5).contains("")
+            ? Optional.empty()
+            : Optional.of(
+                new Receiver(
+                    Long.parseLong(fields.get(3)),
+                    Duration.ofMillis(Long.parseLong(fields.get(4))),
+                    Duration.ofMillis(Long.parseLong(fields.get(5)))));
+    return new ServerState(
+        fields.get(1).equals("t"), Lsn.parse(fields.get(2)), fields.get(0).equals("t"), receiver);
+  }
+}

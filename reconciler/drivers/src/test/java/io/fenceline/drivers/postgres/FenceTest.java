@@ -1,0 +1,171 @@
+package io.fenceline.drivers.postgres;
+
+import static io.fenceline.drivers.TestHost.call;
+import static io.fenceline.drivers.postgres.Sites.PATIENCE;
+import static io.fenceline.drivers.postgres.Sites.device;
+import static io.fenceline.drivers.postgres.Sites.done;
+import static io.fenceline.drivers.postgres.Sites.signal;
+import static io.fenceline.drivers.postgres.Sites.startedAt;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.fenceline.driver.FenceState;
+import io.fenceline.drivers.support.ProcessTable;
+import io.fenceline.testkit.postgres.Placement;
+import io.fenceline.testkit.postgres.PostgresServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class FenceTest {
+  @AutoClose private final PostgresServer server = PostgresServer.primary(Placement.loopback());
+  private final PostgresDevice device = device(server);
+
+  private String postmaster() throws IOException {
+    return Files.readAllLines(server.dataDir().resolve("postmaster.pid")).get(0);
+  }
+
+  @Test
+  void aFenceEndsSessionsOutlastsACrashAndRepeatsNothing() throws SQLException, IOException {
+    String started = startedAt(server);
+    assertThat(done(device.unfence(call()))).isEqualTo("already a primary");
+    assertThat(startedAt(server)).isEqualTo(started);
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+    assertThatThrownBy(() -> device.position(call())).hasMessageContaining("primary");
+    try (Connection session = DriverManager.getConnection(server.jdbcUrl());
+        Statement statement = session.createStatement()) {
+      session.setAutoCommit(false);
+      statement.execute("create table late (id int)");
+      done(device.fence(call()));
+      assertThatThrownBy(session::commit).isInstanceOf(SQLException.class);
+    }
+    assertThat(ProcessHandle.current().descendants().map(ProcessHandle::pid))
+        .doesNotContain(Long.valueOf(postmaster()));
+    assertThat(Files.getOwner(server.dataDir().resolve("standby.signal")))
+        .isEqualTo(Files.getOwner(server.dataDir()));
+
+    server.kill();
+    assertThat(device.check(call()).answered()).isFalse();
+    server.start();
+    started = startedAt(server);
+    done(device.fence(call()));
+    assertThat(startedAt(server)).isEqualTo(started);
+    assertThat(device.check(call()).durable()).isTrue();
+  }
+
+  @Test
+  void fencesAndPromotesAStoppedServer() {
+    server.stop("fast");
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.UNKNOWN);
+    done(device.fence(call()));
+    assertThat(device.check(call()).durable()).isTrue();
+    server.stop("immediate");
+    assertThat(done(device.unfence(call()))).isEqualTo("promoted");
+    server.stop("immediate");
+    assertThat(done(device.unfence(call()))).isEqualTo("started as a primary");
+    assertThat(server.isStandby()).isFalse();
+  }
+
+  @Test
+  void killsAFrozenPostmasterAndASessionThatOutlivesIt() throws Exception {
+    try (Connection session =
+        DriverManager.getConnection(server.jdbcUrl() + "&ApplicationName=stuck")) {
+      String backend =
+          server.query("select pid from pg_stat_activity where application_name = 'stuck'");
+      signal(server, "STOP", backend);
+      signal(server, "KILL", postmaster());
+      done(device.fence(call()));
+      assertThat(ProcessTable.find(Long.parseLong(backend))).isEmpty();
+    }
+    done(device.unfence(call()));
+    signal(server, "STOP", postmaster());
+    done(device(server, Map.of("fast_stop_seconds", 0.1)).fence(call()));
+    assertThat(device.check(call()).durable()).isTrue();
+  }
+
+  @Test
+  void aSignalUnderARunningPrimaryIsNoFence() {
+    server.run("/usr/bin/touch", server.dataDir().resolve("standby.signal").toString());
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+    done(device.unfence(call()));
+    assertThat(server.dataDir().resolve("standby.signal")).doesNotExist();
+    server.run("/usr/bin/touch", server.dataDir().resolve("standby.signal").toString());
+    done(device.fence(call()));
+    assertThat(server.isStandby()).isTrue();
+  }
+
+  @Test
+  void aStandbyThatMayYetBecomeAPrimaryIsNotFenced() throws IOException {
+    done(device.fence(call()));
+    Files.delete(server.dataDir().resolve("standby.signal"));
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.UNKNOWN);
+    done(device.fence(call()));
+
+    signal(
+        server,
+        "STOP",
+        server.query("select pid from pg_stat_activity where backend_type = 'startup'"));
+    Thread promotion = new Thread(() -> device.unfence(call()));
+    promotion.start();
+    await().atMost(PATIENCE).until(() -> Files.exists(server.dataDir().resolve("promote")));
+    promotion.interrupt();
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.UNKNOWN);
+    done(device(server, Map.of("fast_stop_seconds", 0.1)).fence(call()));
+    assertThat(device.check(call()).durable()).isTrue();
+  }
+
+  @Test
+  void neitherBelievesNorTouchesAnotherServer(@TempDir Path empty) {
+    assertThat(device(server, Map.of("data_dir", empty.toString())).fence(call()).detail())
+        .contains("with.data_dir");
+    try (PostgresServer other = server.newStandby(Placement.loopback())) {
+      PostgresDevice confused =
+          device(server, Map.of("port", other.port(), "address", other.address()));
+      assertThat(confused.fence(call()).detail()).contains("with.port is " + other.port());
+      assertThat(server.dataDir().resolve("standby.signal")).doesNotExist();
+      server.stop("fast");
+      assertThat(confused.check(call()).detail()).contains("serves " + other.dataDir());
+    }
+  }
+
+  @Test
+  void keepsDebiansLayoutAndPeerAuthentication() throws IOException {
+    String owner = Files.getOwner(server.dataDir()).getName();
+    if (!owner.equals("postgres")) {
+      server.query("create role \"" + owner + "\" superuser login");
+    }
+    server.stop("fast");
+    Path config =
+        Files.move(
+            server.dataDir().resolve("postgresql.conf"), server.home().resolve("postgresql.conf"));
+    Path hba =
+        Files.move(server.dataDir().resolve("pg_hba.conf"), server.home().resolve("pg_hba.conf"));
+    Files.writeString(hba, "local all all peer\nhost all all all scram-sha-256\n");
+    server.start(
+        "-c config_file=" + config,
+        "-c data_directory=" + server.dataDir(),
+        "-c hba_file=" + hba,
+        "-c 'cluster_name=a b'");
+    done(device.fence(call()));
+    assertThat(device.position(call())).isPresent();
+    done(device.unfence(call()));
+    assertThat(server.dataDir().resolve("postmaster.opts"))
+        .content()
+        .contains("\"cluster_name=a b\"");
+
+    server.stop("fast");
+    Files.delete(server.dataDir().resolve("postmaster.opts"));
+    assertThat(device.fence(call()).detail()).contains("with.config_file");
+    done(device(server, Map.of("config_file", config.toString())).fence(call()));
+    assertThat(device.check(call()).durable()).isTrue();
+  }
+}

@@ -1,0 +1,325 @@
+package io.fenceline.testkit.postgres;
+
+import static java.util.stream.Collectors.joining;
+import static org.awaitility.Awaitility.await;
+
+import io.fenceline.testkit.Services;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * One server in a temporary directory, run as the postgres user when the test is root. It trusts
+ * every connection. Its superuser and database are both {@code postgres}.
+ */
+public final class PostgresServer implements AutoCloseable {
+  static final Duration PATIENCE = Duration.ofSeconds(90);
+
+  private final Placement placement;
+  private final Path bin;
+  private final Path home;
+
+  private PostgresServer(Placement placement) {
+    this.placement = placement;
+    try {
+      this.bin =
+          Objects.requireNonNull(Services.program("pg_ctl", "postgresql").toRealPath().getParent());
+      this.home = Files.createTempDirectory("fenceline-pg").toRealPath();
+      if (Services.isRoot()) {
+        Files.setOwner(
+            home,
+            home.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("postgres"));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** A running primary of a new cluster. The lines are added to its postgresql.conf. */
+  public static PostgresServer primary(Placement placement, String... configuration) {
+    PostgresServer server = new PostgresServer(placement);
+    return server.setUp(
+        () -> {
+          server.run(
+              "initdb",
+              "-D",
+              server.dataDir().toString(),
+              "-U",
+              "postgres",
+              "-A",
+              "trust",
+              "--no-sync",
+              "--locale=C",
+              "-E",
+              "UTF8",
+              "--wal-segsize=1");
+          server.append("pg_hba.conf", "host all all all trust", "host replication all all trust");
+          // Tests kill processes and never the kernel, so nothing needs to reach the disk.
+          server.append(
+              "postgresql.conf",
+              "fsync = off",
+              "shared_buffers = 16MB",
+              "wal_log_hints = on",
+              "wal_keep_size = 128MB");
+          server.append("postgresql.conf", configuration);
+        });
+  }
+
+  /** A new server that is streaming from this one. */
+  public PostgresServer newStandby(Placement where) {
+    PostgresServer standby = new PostgresServer(where);
+    return standby.setUp(
+        () ->
+            standby.run(
+                "pg_basebackup",
+                "-D",
+                standby.dataDir().toString(),
+                "-h",
+                address(),
+                "-p",
+                String.valueOf(port()),
+                "-U",
+                "postgres",
+                "--checkpoint=fast",
+                "--no-sync",
+                "--write-recovery-conf"));
+  }
+
+  private PostgresServer setUp(Runnable fillDirectory) {
+    try {
+      fillDirectory.run();
+      append(
+          "postgresql.conf",
+          "port = " + port(),
+          "listen_addresses = '" + address() + "'",
+          "unix_socket_directories = '" + home + "'");
+      start();
+      if (isStandby()) {
+        awaitAnswer("select status from pg_stat_wal_receiver", "streaming");
+      }
+      return this;
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  public Path dataDir() {
+    return home.resolve("data");
+  }
+
+  /**
+   * A directory of the server's user, removed on close. It holds the data directory and the log.
+   */
+  public Path home() {
+    return home;
+  }
+
+  public String address() {
+    return placement.address();
+  }
+
+  public int port() {
+    return placement.port();
+  }
+
+  public String jdbcUrl() {
+    return "jdbc:postgresql://"
+        + (address().contains(":") ? "[" + address() + "]" : address())
+        + ":"
+        + port()
+        + "/postgres?user=postgres";
+  }
+
+  /** The {@code with} field of this server's target in a plan. */
+  public Map<String, Object> settings() {
+    return Map.of("data_dir", dataDir().toString(), "port", port(), "host", address());
+  }
+
+  /** The same, as a YAML flow mapping. */
+  public String settingsYaml() {
+    return new TreeMap<>(settings())
+        .entrySet().stream()
+            .map(
+                e ->
+                    e.getKey()
+                        + ": "
+                        + (e.getValue() instanceof String text ? "\"" + text + "\"" : e.getValue()))
+            .collect(joining(", ", "{", "}"));
+  }
+
+  /** Starts it in whatever shape its directory has, as a host that boots would. */
+  public void start(String... options) {
+    run(
+        "pg_ctl",
+        "start",
+        "-D",
+        dataDir().toString(),
+        "-l",
+        home.resolve("server.log").toString(),
+        "-o",
+        String.join(" ", options));
+  }
+
+  /** The mode is smart, fast or immediate. */
+  public void stop(String mode) {
+    run("pg_ctl", "stop", "-D", dataDir().toString(), "-m", mode);
+  }
+
+  /** Promotes it behind Fenceline's back. */
+  public void promote() {
+    run("pg_ctl", "promote", "-D", dataDir().toString());
+  }
+
+  /** Kills all its processes, as a power cut would, whoever started them. */
+  public void kill() {
+    List<ProcessHandle> killed = new ArrayList<>();
+    await()
+        .atMost(PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(10))
+        .until(
+            () -> {
+              List<ProcessHandle> left = processes();
+              left.forEach(ProcessHandle::destroyForcibly);
+              killed.addAll(left);
+              // Until it has been reaped, a dead postmaster keeps the next one from starting.
+              return killed.stream().noneMatch(ProcessHandle::isAlive);
+            });
+  }
+
+  public boolean isRunning() {
+    return !processes().isEmpty();
+  }
+
+  public boolean isStandby() {
+    return query("select pg_is_in_recovery()").equals("t");
+  }
+
+  /** Runs SQL over the Unix socket, which no network fault cuts. Gives a line a row. */
+  public String query(String sql) {
+    return run(
+        "psql",
+        "-XAtqw",
+        "-h",
+        home.toString(),
+        "-p",
+        String.valueOf(port()),
+        "-U",
+        "postgres",
+        "-d",
+        "postgres",
+        "-c",
+        sql);
+  }
+
+  /** Waits until a query gives this answer. */
+  public void awaitAnswer(String sql, String answer) {
+    await(sql)
+        .atMost(PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(25))
+        .ignoreExceptions()
+        .until(() -> query(sql), answer::equals);
+  }
+
+  /** Adds lines to a file in the data directory. */
+  public void append(String file, String... lines) {
+    try {
+      Files.write(dataDir().resolve(file), List.of(lines), StandardOpenOption.APPEND);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Runs one of PostgreSQL's programs, or any by its absolute path, as the server's user. */
+  public String run(String program, String... arguments) {
+    List<String> words = new ArrayList<>(placement.prefix());
+    if (Services.isRoot()) {
+      words.addAll(
+          List.of(
+              Services.program("setpriv", "util-linux").toString(),
+              "--reuid=postgres",
+              "--regid=postgres",
+              "--init-groups"));
+    }
+    words.add(bin.resolve(program).toString());
+    words.addAll(List.of(arguments));
+    try {
+      return execute(words);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private String execute(List<String> words) throws IOException, InterruptedException {
+    Path output = Files.createTempFile(home, "output", ".txt");
+    ProcessBuilder builder =
+        new ProcessBuilder(words)
+            .directory(new File("/"))
+            .redirectErrorStream(true)
+            .redirectOutput(output.toFile());
+    builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
+    builder.environment().putAll(Map.of("HOME", home.toString(), "LC_ALL", "C"));
+    Process process = builder.start();
+    try {
+      boolean succeeded =
+          process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS) && process.exitValue() == 0;
+      String said = Files.readString(output).strip();
+      if (!succeeded) {
+        throw new IllegalStateException(String.join(" ", words) + " failed: " + said);
+      }
+      return said;
+    } finally {
+      process.destroyForcibly();
+      Files.delete(output);
+    }
+  }
+
+  /** Found by working directory, which also holds across PID namespaces. */
+  private List<ProcessHandle> processes() {
+    return ProcessHandle.allProcesses()
+        .filter(
+            process -> {
+              try {
+                return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd"))
+                    .startsWith(home);
+              } catch (IOException notOurs) {
+                return false;
+              }
+            })
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    try {
+      // Unlike a kill, this gives back its shared memory.
+      stop("immediate");
+    } catch (IllegalStateException notRunning) {
+      kill();
+    }
+    try (Stream<Path> files = Files.walk(home)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+        Files.deleteIfExists(file);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
