@@ -4,10 +4,16 @@ import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What can be asked of one plan. Reasons travel in the request's {@link Origin}. */
 public sealed interface Command {
+  /** The sites that it names. */
+  default List<SiteName> sites() {
+    return List.of();
+  }
+
   /**
    * Moves the plan to a site.
    *
@@ -22,8 +28,23 @@ public sealed interface Command {
       List<SiteName> attested,
       String attestReason)
       implements Command {
+    @Override
+    public List<SiteName> sites() {
+      return Stream.concat(Stream.of(to), attested.stream()).toList();
+    }
+
     public static Failover unplanned(SiteName to) {
       return new Failover(to, false, false, null, false, List.of(), "");
+    }
+  }
+
+  /** A command about one site. */
+  sealed interface AtSite extends Command {
+    SiteName site();
+
+    @Override
+    default List<SiteName> sites() {
+      return List.of(site());
     }
   }
 
@@ -31,22 +52,22 @@ public sealed interface Command {
   record Abort() implements Command {}
 
   /** Declares a site down, for the failover under way. */
-  record Attest(SiteName site) implements Command {}
+  record Attest(SiteName site) implements AtSite {}
 
   /** Fences a non-owner: one level of it, or each in turn until one is proof. */
-  record FenceSite(SiteName site, @Nullable Integer level) implements Command {}
+  record FenceSite(SiteName site, @Nullable Integer level) implements AtSite {}
 
   /** Reads a site's targets now: all of them, or one level's. */
-  record CheckSite(SiteName site, @Nullable Integer level) implements Command {}
+  record CheckSite(SiteName site, @Nullable Integer level) implements AtSite {}
 
   /** Brings a fenced site back as a standby. */
   record ReturnToStandby(SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout)
-      implements Command {
+      implements AtSite {
     public static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
   }
 
   /** Marks a site as being worked on; a length of zero ends the mark. */
-  record Prepare(SiteName site, Duration length) implements Command {}
+  record Prepare(SiteName site, Duration length) implements AtSite {}
 
   /** Stops automatic failover and moves: for a time, or until resumed. */
   record Pause(@Nullable Duration length) implements Command {}
@@ -58,5 +79,10 @@ public sealed interface Command {
   record Approve(@Nullable String commit) implements Command {}
 
   /** Names the owner of a frozen plan. */
-  record Recover(SiteName owner) implements Command {}
+  record Recover(SiteName owner) implements Command {
+    @Override
+    public List<SiteName> sites() {
+      return List.of(owner);
+    }
+  }
 }

@@ -1,5 +1,6 @@
 package io.fenceline.core.plan;
 
+import io.fenceline.driver.Perimeter;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -82,5 +83,18 @@ public record Plan(
         retired,
         enforcement,
         changed);
+  }
+
+  /** What one of a site's targets blocks; null unless it is a shield. */
+  public @Nullable Perimeter perimeter(SiteName site, Target target) {
+    Shield shield = target.shield();
+    List<Site> others = sitesOtherThan(site);
+    return shield == null
+        ? null
+        : new Perimeter(
+            shield.ports(),
+            others.stream().flatMap(other -> other.networks().stream()).toList(),
+            others.stream().flatMap(other -> other.replicas().stream()).toList(),
+            shield.allow());
   }
 }

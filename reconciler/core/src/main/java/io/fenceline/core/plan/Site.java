@@ -90,4 +90,16 @@ public record Site(
   public Site withTargets(List<Target> changed) {
     return new Site(name, node, networks, replicas, probe, changed);
   }
+
+  /** One level, or with no number all of them. */
+  public List<Level> levels(@Nullable Integer number) {
+    return levels().stream().filter(level -> number == null || level.number() == number).toList();
+  }
+
+  /** The optional fences, with or without those that cut power. */
+  public List<Target> optionalFences(boolean mayCutPower) {
+    return fences().stream()
+        .filter(target -> !target.required() && (mayCutPower || target.layer() != Layer.POWER))
+        .toList();
+  }
 }

@@ -6,6 +6,8 @@ public enum Action {
   READINESS,
   POSITION,
   CATCH_UP,
+  /** Asks a standby how much of the history it holds, to compare it with the others. */
+  PROGRESS,
   /** Asks how a workload would return to standby. */
   ROUTE,
   FENCE,

@@ -20,8 +20,10 @@ public record Exposure(
    * A fence that a site owes.
    *
    * @param since attempts from this tick on count towards it
+   * @param sparesPower whether it comes from a planned failover, and so cuts no power for as long
+   *     as the workload stays fenced
    */
-  public record Debt(Tick since, Instant recordedAt, String cause) {}
+  public record Debt(Tick since, Instant recordedAt, String cause, boolean sparesPower) {}
 
   public Exposure withMayBeActive(boolean value) {
     return new Exposure(value, proofFloor, debt, provedBy, driftSince);

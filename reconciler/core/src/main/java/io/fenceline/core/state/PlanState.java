@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +64,14 @@ public record PlanState(
   /** Whether an operation, or the one that it would replace, leads to this site. */
   public boolean isDestination(SiteName site) {
     return operation != null && operation.leadsTo(site);
+  }
+
+  /** The site that standbys follow: the owner, or the nearest thing to one. */
+  public SiteName upstream() {
+    return Stream.of(ownership.owner(), ownership.lastOwner())
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(plan.initialOwner());
   }
 
   public PlanState withSite(SiteName site, SiteState changed) {

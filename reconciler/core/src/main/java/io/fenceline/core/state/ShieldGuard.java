@@ -1,5 +1,8 @@
 package io.fenceline.core.state;
 
+import io.fenceline.core.plan.Shield;
+import io.fenceline.core.plan.Target;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,4 +15,9 @@ public record ShieldGuard(
     boolean needed, int cleanRechecks, @Nullable Tick mark, boolean rechecking) {
   public static final ShieldGuard AT_EASE = new ShieldGuard(false, 0, null, false);
   public static final ShieldGuard ON_GUARD = new ShieldGuard(true, 0, null, false);
+
+  /** Whether one of the owner's shields must be up. */
+  public boolean requires(Target shield) {
+    return needed || Objects.requireNonNull(shield.shield()).mode() == Shield.Mode.ALWAYS;
+  }
 }

@@ -10,36 +10,43 @@ import org.jspecify.annotations.Nullable;
  *
  * @param commit the commit that last changed the plan in force
  * @param held why Git's version cannot apply yet
- * @param judgedMoves moves that must not be judged again, should a revert bring them back
- * @param refusedMove why the move that Git now holds did not run
+ * @param seenMove the move that Git holds, once it has been judged
+ * @param judgedMoves moves that could still match the generation, and must not run should a revert
+ *     bring them back
+ * @param refusedMove why the move that Git holds did not run
  */
 public record Sync(
     String commit,
     boolean orphaned,
     List<Finding> held,
+    @Nullable Move seenMove,
     List<Move> judgedMoves,
     @Nullable Finding refusedMove) {
   public static Sync at(String commit) {
-    return new Sync(commit, false, List.of(), List.of(), null);
+    return new Sync(commit, false, List.of(), null, List.of(), null);
   }
 
   public Sync withCommit(String value) {
-    return new Sync(value, orphaned, held, judgedMoves, refusedMove);
+    return new Sync(value, orphaned, held, seenMove, judgedMoves, refusedMove);
   }
 
   public Sync withOrphaned(boolean value) {
-    return new Sync(commit, value, held, judgedMoves, refusedMove);
+    return new Sync(commit, value, held, seenMove, judgedMoves, refusedMove);
   }
 
   public Sync withHeld(List<Finding> value) {
-    return new Sync(commit, orphaned, value, judgedMoves, refusedMove);
+    return new Sync(commit, orphaned, value, seenMove, judgedMoves, refusedMove);
+  }
+
+  public Sync withSeenMove(@Nullable Move value) {
+    return new Sync(commit, orphaned, held, value, judgedMoves, refusedMove);
   }
 
   public Sync withJudgedMoves(List<Move> value) {
-    return new Sync(commit, orphaned, held, value, refusedMove);
+    return new Sync(commit, orphaned, held, seenMove, value, refusedMove);
   }
 
   public Sync withRefusedMove(@Nullable Finding value) {
-    return new Sync(commit, orphaned, held, judgedMoves, value);
+    return new Sync(commit, orphaned, held, seenMove, judgedMoves, value);
   }
 }

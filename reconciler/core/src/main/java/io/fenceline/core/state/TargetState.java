@@ -94,4 +94,13 @@ public record TargetState(
   public TargetState withMiswired(boolean value) {
     return new TargetState(configured, evidence, attempts, latest, trusted, value);
   }
+
+  public boolean sampledSince(Tick since) {
+    return latest != null && latest.began().isAtLeast(since);
+  }
+
+  /** This state, with its reading due to be taken again. */
+  public TargetState outdated() {
+    return evidence == null ? this : withEvidence(evidence.withOutdated(true));
+  }
 }

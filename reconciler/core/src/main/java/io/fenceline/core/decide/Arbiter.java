@@ -1,0 +1,162 @@
+package io.fenceline.core.decide;
+
+import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.calls.OpenCall;
+import io.fenceline.core.calls.Want;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Turns wants into calls, so that no change can land on top of an opposite one. */
+final class Arbiter {
+  /** Calls written or deleted by one decision, under the store's limit on a transaction. */
+  private static final int MAX_RECORDS = 110;
+
+  private final Draft draft;
+  private final List<DeviceCall> issued = new ArrayList<>();
+  private final List<CallRecord> cancelled = new ArrayList<>();
+
+  Arbiter(Draft draft) {
+    this.draft = draft;
+  }
+
+  List<DeviceCall> issued() {
+    return List.copyOf(issued);
+  }
+
+  List<CallRecord> cancelled() {
+    return List.copyOf(cancelled);
+  }
+
+  void arbitrate(List<Want> all) {
+    List<Want> wants = winners(all);
+    for (OpenCall open : List.copyOf(draft.openCalls())) {
+      if (hasRoom() && !open.record().finished() && isObsolete(open.record(), wants)) {
+        retract(open);
+      }
+    }
+    for (Want want : wants) {
+      if (hasRoom()
+          && !isUnderWay(want)
+          && draft.openCalls().stream().noneMatch(open -> opposes(want, open.call()))) {
+        issue(want);
+      }
+    }
+  }
+
+  private boolean hasRoom() {
+    return issued.size() + cancelled.size() + draft.closed().size() < MAX_RECORDS;
+  }
+
+  /** Drops wants that cannot be served, and those that an earlier want repeats or contradicts. */
+  private List<Want> winners(List<Want> all) {
+    boolean handsOff = draft.plan().observesOnly() || draft.state().phase() == Phase.FROZEN;
+    List<Want> winners = new ArrayList<>();
+    for (Want want : all) {
+      boolean allowed =
+          !(handsOff && want.action().changes())
+              && draft.at(want.site()).canReach(want.target(), want.action());
+      if (allowed
+          && winners.stream()
+              .map(earlier -> call(earlier, ""))
+              .noneMatch(earlier -> want.matches(earlier) || opposes(want, earlier))) {
+        winners.add(want);
+      }
+    }
+    return winners;
+  }
+
+  /** A site's fences move together, in one direction at a time. Each shield moves by itself. */
+  private static boolean opposes(Want want, DeviceCall call) {
+    boolean entangled =
+        call.target().equals(want.target().name())
+            || (want.target().isFence() && call.role() == Target.Role.FENCE);
+    return call.site().equals(want.site()) && entangled && want.action().opposes(call.action());
+  }
+
+  private boolean isObsolete(CallRecord record, List<Want> wants) {
+    DeviceCall call = record.call();
+    if (!isCurrent(record)) {
+      return true;
+    }
+    return call.action().changes()
+        && wants.stream().noneMatch(want -> want.matches(call))
+        && !isOptionalFence(call, wants);
+  }
+
+  /** An optional fence is tried even if the proof comes first. */
+  private boolean isOptionalFence(DeviceCall call, List<Want> wants) {
+    PlanState state = draft.state();
+    return call.action() == Action.FENCE
+        && target(call).filter(target -> target.isFence() && !target.required()).isPresent()
+        && !state.isOwner(call.site())
+        && !state.isDestination(call.site())
+        && state.phase() != Phase.FROZEN
+        && !draft.plan().observesOnly()
+        && wants.stream().noneMatch(want -> opposes(want, call));
+  }
+
+  /** Whether a call can still be expected to give a result that counts. */
+  private boolean isCurrent(CallRecord record) {
+    DeviceCall call = record.call();
+    boolean sameSettings =
+        target(call)
+            .filter(
+                target -> call.issued().isAtLeast(draft.at(call.site()).of(target).configured()))
+            .isPresent();
+    return sameSettings
+        && call.generation().equals(draft.state().generation())
+        && draft.isLive(call.node())
+        && !draft.isAbandoned(record)
+        && !record.cancelled();
+  }
+
+  private Optional<Target> target(DeviceCall call) {
+    return Optional.ofNullable(draft.plan().sites().get(call.site()))
+        .flatMap(site -> site.target(call.target()));
+  }
+
+  /** A claimed call cannot be taken back: it stays outstanding until it ends or expires. */
+  private void retract(OpenCall open) {
+    CallRecord record = open.record();
+    if (record.claim() == null) {
+      draft.close(open);
+    } else if (open.call().isStanding() && !record.cancelled()) {
+      cancelled.add(record.withCancelled(true));
+    }
+  }
+
+  private boolean isUnderWay(Want want) {
+    return draft.openCalls().stream()
+        .anyMatch(open -> want.matches(open.call()) && isCurrent(open.record()));
+  }
+
+  private void issue(Want want) {
+    issued.add(call(want, draft.now() + "-" + issued.size()));
+  }
+
+  private DeviceCall call(Want want, String id) {
+    Target target = want.target();
+    return new DeviceCall(
+        id,
+        draft.now(),
+        draft.state().generation(),
+        want.site(),
+        target.name(),
+        target.role(),
+        want.action(),
+        SiteEvidence.executor(draft.plan().site(want.site()), target, want.action()),
+        Objects.requireNonNullElse(want.timeout(), target.timeout()),
+        want.standing() ? draft.plan().fencing().retry() : null,
+        want.position(),
+        want.discardDiverged());
+  }
+}

@@ -1,0 +1,95 @@
+package io.fenceline.core.decide;
+
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.calls.Want;
+import io.fenceline.core.command.Request;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.requests.Desk;
+import io.fenceline.core.rules.Rule;
+import io.fenceline.core.rules.Rules;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.core.sync.PlanChange;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what a plan does next. It is a pure function. */
+public final class Decider {
+  /** Far more steps than any one decision takes; only rules that undo each other reach it. */
+  private static final int MAX_PASSES = 100;
+
+  private Decider() {}
+
+  /**
+   * Decides once.
+   *
+   * @param state the stored state, or {@link PlanState#pending} for a plan that has none
+   * @param request the oldest request that has no reply
+   * @throws BrokenInvariantException rather than return a decision that breaks a promise
+   */
+  public static Decision decide(PlanState state, Facts facts, @Nullable Request request) {
+    Draft draft = new Draft(state, facts);
+    if (state.tick().equals(Tick.ZERO)) {
+      draft.note(HistoryEntry.Event.CREATED, null, "a new plan, waiting to be adopted");
+    }
+    Intake.run(draft);
+    if (state.generation().isBelow(facts.remembered()) && state.phase() != Phase.RETIRED) {
+      new Ledger(draft)
+          .freeze(
+              facts.remembered(),
+              "a node remembers generation "
+                  + facts.remembered()
+                  + ", and the store has "
+                  + state.generation()
+                  + ": the store was lost or restored");
+    }
+    Arbiter arbiter = new Arbiter(draft);
+    arbiter.arbitrate(settle(draft, request));
+    List<DeviceCall> issued = arbiter.issued();
+    boolean changed =
+        !draft.state().equals(state)
+            || !draft.history().isEmpty()
+            || !issued.isEmpty()
+            || !draft.closed().isEmpty()
+            || !arbiter.cancelled().isEmpty();
+    Invariants.check(state, draft, issued);
+    return new Decision(
+        changed ? draft.state().withTick(draft.now()) : state,
+        draft.history(),
+        issued,
+        draft.closed(),
+        arbiter.cancelled(),
+        draft.reply(),
+        draft.wakeIn());
+  }
+
+  /** Runs the rules until the state stops changing, and returns what they want then. */
+  private static List<Want> settle(Draft draft, @Nullable Request request) {
+    for (int pass = 0; pass < MAX_PASSES; pass++) {
+      PlanState before = draft.state();
+      if (before.phase() != Phase.RETIRED) {
+        Rules.OBSERVING.forEach(rule -> rule.apply(draft));
+      }
+      // Nothing acts on a conclusion that is still moving.
+      if (draft.state().equals(before)) {
+        PlanChange.apply(draft);
+        Desk.serve(draft, request);
+      }
+      for (Rule rule : Rules.ACTING) {
+        if (draft.state().phase() != Phase.RETIRED && draft.state().equals(before)) {
+          rule.apply(draft);
+        }
+      }
+      List<Want> wants = draft.takeWants();
+      Lapses.run(draft, wants);
+      if (draft.state().equals(before)) {
+        return wants;
+      }
+    }
+    throw new BrokenInvariantException("the rules did not settle");
+  }
+}

@@ -1,0 +1,28 @@
+package io.fenceline.core.decide;
+
+import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.PlanState;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to commit, as one transaction. Nothing in it may be acted on before then.
+ *
+ * @param state the same tick as before when nothing but a reply is to be written
+ * @param closed calls to delete, each only if its record is as it was seen
+ * @param cancelled standing calls to mark, likewise
+ * @param reply the answer to the request, which it consumes
+ * @param wakeIn when to decide again if nothing else happens
+ */
+public record Decision(
+    PlanState state,
+    List<HistoryEntry> history,
+    List<DeviceCall> issued,
+    List<DeviceCall> closed,
+    List<CallRecord> cancelled,
+    @Nullable Reply reply,
+    @Nullable Duration wakeIn) {}

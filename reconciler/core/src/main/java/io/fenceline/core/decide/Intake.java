@@ -1,0 +1,222 @@
+package io.fenceline.core.decide;
+
+import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.calls.CallResult;
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.calls.OpenCall;
+import io.fenceline.core.command.Seconds;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Attempt;
+import io.fenceline.core.state.Evidence;
+import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.Sample;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Folds the results of calls into the state, and ends calls that have run out of time. */
+final class Intake {
+  /** Leaves room in one transaction for the calls that follow from these. */
+  private static final int MAX_CLOSED = 60;
+
+  private Intake() {}
+
+  static void run(Draft draft) {
+    List<OpenCall> calls = new ArrayList<>(draft.openCalls());
+    calls.sort(Comparator.comparingLong(open -> open.call().issued().value()));
+    for (OpenCall open : calls) {
+      if (draft.closed().size() >= MAX_CLOSED) {
+        return;
+      }
+      CallRecord record = open.record();
+      DeviceCall call = open.call();
+      CallResult result = record.result();
+      if (result != null && record.finished()) {
+        close(draft, open, result);
+      } else if (hasExpired(draft, open)) {
+        String detail =
+            record.claim() == null
+                ? "no node answered for it in " + Seconds.of(call.timeout())
+                : "node " + record.claim().node() + " never said how it ended";
+        close(draft, open, CallResult.silence(call.action(), call.issued(), detail));
+      } else if (result != null
+          && !record.cancelled()
+          && known(draft, call)
+              .filter(target -> target.attemptSince(call.action(), call.issued()).isEmpty())
+              .isPresent()) {
+        fold(draft, call, result);
+      }
+    }
+  }
+
+  /**
+   * An executor gives a change until its time-out, counted from before this node could see the
+   * claim or the cancellation, and as long again to the read-back. The margin is for clocks that
+   * drift.
+   */
+  private static boolean hasExpired(Draft draft, OpenCall open) {
+    CallRecord record = open.record();
+    if (record.claim() != null && open.call().isStanding() && !record.cancelled()) {
+      return false;
+    }
+    boolean readsBack = record.claim() != null && !draft.isAbandoned(record);
+    Duration allowed = open.call().timeout().multipliedBy(readsBack ? 2 : 1);
+    return draft.hasReached(open.age(), allowed.plus(allowed.dividedBy(20)).plusSeconds(1));
+  }
+
+  private static void close(Draft draft, OpenCall open, CallResult result) {
+    DeviceCall call = open.call();
+    draft.close(open);
+    if (!draft.plan().sites().containsKey(call.site())) {
+      return;
+    }
+    if (call.action() == Action.UNFENCE && call.role() == Target.Role.FENCE) {
+      new Ledger(draft).voidProofs(call.site());
+    }
+    if (result.overtaken()) {
+      overtaken(draft, call);
+    } else {
+      fold(draft, call, result);
+    }
+  }
+
+  private static void overtaken(Draft draft, DeviceCall call) {
+    draft.note(
+        Event.LATE_CALL,
+        call.site(),
+        "a call to %s %s/%s ended after its time; the site is checked again"
+            .formatted(call.action().name().toLowerCase(Locale.ROOT), call.site(), call.target()));
+    if (call.action() == Action.UNFENCE && call.role() == Target.Role.FENCE) {
+      new Ledger(draft).doubt(call.site());
+    }
+    for (Target target : draft.plan().site(call.site()).targets()) {
+      draft.updateTarget(
+          call.site(),
+          target.name(),
+          known ->
+              target.name().equals(call.target())
+                  ? known.withEvidence(null).withConfigured(draft.now())
+                  : known.outdated());
+    }
+  }
+
+  /** The target's state, unless the call was about settings that it no longer has. */
+  private static Optional<TargetState> known(Draft draft, DeviceCall call) {
+    return Optional.ofNullable(draft.plan().sites().get(call.site()))
+        .flatMap(site -> site.target(call.target()))
+        .map(target -> draft.at(call.site()).of(target))
+        .filter(target -> call.issued().isAtLeast(target.configured()));
+  }
+
+  private static void fold(Draft draft, DeviceCall call, CallResult result) {
+    TargetState before = known(draft, call).orElse(null);
+    if (before == null) {
+      return;
+    }
+    TargetState after =
+        withReadiness(draft, withReading(draft, before, call, result), call, result);
+    Outcome outcome = result.outcome();
+    boolean counts =
+        outcome != null
+            && call.generation().equals(draft.state().generation())
+            && before
+                .attempt(call.action())
+                .filter(last -> result.began().isBefore(last.began()))
+                .isEmpty();
+    if (outcome != null && counts) {
+      after =
+          after.withAttempt(
+              call.action(),
+              new Attempt(
+                  result.began(),
+                  draft.now(),
+                  outcome,
+                  call.action() == Action.CATCH_UP ? call.position() : result.value()));
+      after = call.action() == Action.STANDBY ? after.withLatest(null) : after;
+      tell(draft, call, before, after, outcome);
+    }
+    TargetState folded = after;
+    draft.updateTarget(call.site(), call.target(), ignored -> folded);
+  }
+
+  private static TargetState withReading(
+      Draft draft, TargetState known, DeviceCall call, CallResult result) {
+    Reading reading = result.reading();
+    Evidence previous = known.evidence();
+    boolean superseded =
+        (previous != null && result.readBegan().isBefore(previous.began()))
+            || (!call.action().changes() && result.readBegan().isBefore(known.lastChanged()));
+    return reading == null || superseded
+        ? known
+        : known.withEvidence(
+            Evidence.following(previous, reading, result.readBegan(), draft.now()));
+  }
+
+  private static TargetState withReadiness(
+      Draft draft, TargetState known, DeviceCall call, CallResult result) {
+    Readiness readiness = result.readiness();
+    Sample latest = known.latest();
+    // The owner that it was measured against must be the present one, and already promoted.
+    boolean superseded =
+        !call.generation().equals(draft.state().generation())
+            || draft.state().phase() == Phase.PROMOTING
+            || result.began().isBefore(known.lastChanged())
+            || (latest != null && result.began().isBefore(latest.began()));
+    return readiness == null || superseded
+        ? known
+        : known.withLatest(new Sample(readiness, result.began(), draft.now()));
+  }
+
+  /** Writes an attempt into the history, unless it only repeats the one before. */
+  private static void tell(
+      Draft draft, DeviceCall call, TargetState before, TargetState after, Outcome outcome) {
+    boolean repeats =
+        before
+                .attempt(call.action())
+                .filter(
+                    last ->
+                        last.is(outcome.kind())
+                            && (!last.is(Outcome.Kind.DONE) || call.action().changes()))
+                .isPresent()
+            && before.reading().state() == after.reading().state()
+            && before.reading().durable() == after.reading().durable();
+    if (repeats || call.action() == Action.ROUTE || outcome.kind() == Outcome.Kind.UNSUPPORTED) {
+      return;
+    }
+    boolean shield = call.role() == Target.Role.SHIELD;
+    Event event = Event.PROGRESS;
+    if (call.action() == Action.FENCE && after.reads(FenceState.FENCED)) {
+      event = shield ? Event.SHIELD_RAISED : Event.FENCED;
+    } else if (shield && call.action() == Action.UNFENCE && after.reads(FenceState.NOT_FENCED)) {
+      event = Event.SHIELD_LOWERED;
+    }
+    String verb =
+        shield ? (call.action() == Action.FENCE ? "raise" : "lower") : words(call.action());
+    String detail = outcome.detail().isEmpty() ? "" : " (" + outcome.detail() + ")";
+    String reads =
+        call.action().changes() ? "; reads " + SiteEvidence.describe(after.reading()) : "";
+    draft.note(
+        draft.originAt(call.site()),
+        event,
+        call.site(),
+        "%s %s/%s: %s%s%s"
+            .formatted(verb, call.site(), call.target(), words(outcome.kind()), detail, reads));
+  }
+
+  private static String words(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+}

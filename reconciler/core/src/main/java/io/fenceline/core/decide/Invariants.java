@@ -1,0 +1,106 @@
+package io.fenceline.core.decide;
+
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.driver.Layer;
+import java.util.List;
+
+/** The promises, checked on every decision apart from the rules that keep them. */
+final class Invariants {
+  private Invariants() {}
+
+  static void check(PlanState before, Situation after, List<DeviceCall> issued) {
+    PlanState state = after.state();
+    require(!state.generation().isBelow(before.generation()), "the generation fell");
+    SiteName owner = state.ownership().owner();
+    if (owner != null
+        && !(before.isOwner(owner) && before.generation().equals(state.generation()))) {
+      checkGrant(before, after, owner);
+    }
+    before
+        .sites()
+        .forEach(
+            (name, site) -> {
+              // A change that the debt was holding applies in the decision that ends it, and takes
+              // the reading away.
+              if (site.exposure().debt() != null
+                  && !state.isOwner(name)
+                  && after.plan().equals(before.plan())) {
+                require(
+                    after.at(name).owesFence() || hasDurableReading(after.at(name)),
+                    name + "'s debt ended without durable proof");
+              }
+            });
+    issued.forEach(call -> checkCall(after, call));
+  }
+
+  private static boolean hasDurableReading(SiteEvidence site) {
+    return site.site().levels().stream()
+        .anyMatch(
+            level ->
+                level.targets().stream().allMatch(target -> site.of(target).reading().durable()));
+  }
+
+  private static void checkGrant(PlanState before, Situation after, SiteName owner) {
+    require(
+        before.ownership().owner() == null
+            || before.generation().isBelow(after.state().generation()),
+        "the owner changed within a generation");
+    require(
+        !after.at(owner).isBeingFenced(), owner + " was granted the plan with a fence outstanding");
+    for (SiteEvidence other : after.othersThan(owner)) {
+      boolean adopted = before.phase() == Phase.PENDING && other.verdict().isFenced();
+      require(
+          !other.mayBeActive() || other.owesFence() || other.verdict().durable() || adopted,
+          owner
+              + " was granted the plan while "
+              + other.name()
+              + " may be active and owes nothing");
+      require(
+          !other.mayBeActive()
+              || other.verdict().isFenced()
+              || isAttested(before, other.name())
+              || isAttested(after.state(), other.name())
+              || after.state().operation() == null,
+          owner
+              + " was granted the plan past "
+              + other.name()
+              + ", which is neither fenced nor attested");
+    }
+  }
+
+  private static boolean isAttested(PlanState state, SiteName site) {
+    return state.operation() != null
+        && state.operation().consent().attestations().containsKey(site);
+  }
+
+  private static void checkCall(Situation after, DeviceCall call) {
+    if (call.role() != Target.Role.FENCE || !call.action().changes()) {
+      return;
+    }
+    SiteEvidence site = after.at(call.site());
+    boolean owner = after.state().isOwner(call.site());
+    if (call.action() != Action.UNFENCE) {
+      require(!owner, "the owner " + call.site() + " would be fenced");
+      return;
+    }
+    require(!site.isBeingFenced(), call.site() + " would be unfenced with a fence outstanding");
+    Layer layer = site.site().target(call.target()).orElseThrow().layer();
+    boolean returning =
+        site.state().isReturningToStandby()
+            && (layer == Layer.NETWORK || (layer == Layer.POWER && site.owesFence()));
+    require(owner || returning, call.site() + " would be unfenced without owning the plan");
+  }
+
+  private static void require(boolean holds, String broken) {
+    if (!holds) {
+      throw new BrokenInvariantException(broken);
+    }
+  }
+}

@@ -1,0 +1,165 @@
+package io.fenceline.core.draft;
+
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.calls.OpenCall;
+import io.fenceline.core.calls.Want;
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.command.Origin;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Automation;
+import io.fenceline.core.state.Errand;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.SiteState;
+import io.fenceline.core.state.Sync;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.core.state.Tick;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A decision in the making: the state so far, its history, and the calls that the rules want. */
+public final class Draft extends Situation {
+  private static final String SELF = "fenceline";
+
+  private final List<HistoryEntry> history = new ArrayList<>();
+  private final List<Want> wants = new ArrayList<>();
+  private final List<DeviceCall> closed = new ArrayList<>();
+  private @Nullable Reply reply;
+
+  public Draft(PlanState state, Facts facts) {
+    super(state, facts);
+  }
+
+  public void update(UnaryOperator<PlanState> change) {
+    replace(change.apply(state()));
+  }
+
+  public void updateSite(SiteName site, UnaryOperator<SiteState> change) {
+    replace(state().withSite(site, change.apply(state().site(site))));
+  }
+
+  public void updateTarget(SiteName site, TargetName target, UnaryOperator<TargetState> change) {
+    updateSite(site, state -> state.withTarget(target, change.apply(state.target(target))));
+  }
+
+  public void updateAutomation(UnaryOperator<Automation> change) {
+    replace(state().withAutomation(change.apply(state().automation())));
+  }
+
+  public void updateSync(UnaryOperator<Sync> change) {
+    replace(state().withSync(change.apply(state().sync())));
+  }
+
+  public void setOperation(@Nullable Operation operation) {
+    replace(state().withOperation(operation));
+  }
+
+  public void want(Want want) {
+    wants.add(want);
+  }
+
+  public void want(SiteEvidence site, Target target, Action action) {
+    want(Want.of(site.site(), target, action));
+  }
+
+  /** Wants a check of each target that has not been read since a tick; true once none is left. */
+  public boolean refresh(SiteEvidence site, List<Target> targets, Tick since) {
+    List<Target> unread =
+        targets.stream().filter(target -> !site.isSettledSince(target, since)).toList();
+    unread.forEach(target -> want(site, target, Action.CHECK));
+    return unread.isEmpty();
+  }
+
+  /** Hands over the wants so far, and starts a new list. */
+  public List<Want> takeWants() {
+    List<Want> taken = List.copyOf(wants);
+    wants.clear();
+    return taken;
+  }
+
+  /** Removes a call from the store, provided that its record has not changed meanwhile. */
+  public void close(OpenCall call) {
+    forget(call);
+    closed.add(call.call());
+  }
+
+  public List<DeviceCall> closed() {
+    return List.copyOf(closed);
+  }
+
+  public void answer(Reply answer) {
+    reply = answer;
+  }
+
+  public @Nullable Reply reply() {
+    return reply;
+  }
+
+  /** Records something that nobody asked for. */
+  public void note(HistoryEntry.Event event, @Nullable SiteName site, String message) {
+    note(null, event, site, message);
+  }
+
+  public void note(
+      @Nullable Origin origin, HistoryEntry.Event event, @Nullable SiteName site, String message) {
+    note(origin, event, site, message, List.of());
+  }
+
+  public void note(
+      @Nullable Origin origin,
+      HistoryEntry.Event event,
+      @Nullable SiteName site,
+      String message,
+      List<String> evidence) {
+    Facts.Desired desired = facts().desired();
+    history.add(
+        new HistoryEntry(
+            now(),
+            facts().wallClock(),
+            event,
+            message,
+            site,
+            origin == null ? SELF : origin.who(),
+            origin == null ? "" : origin.why(),
+            origin == null ? null : origin.id(),
+            desired == null ? state().sync().commit() : desired.commit(),
+            state().generation(),
+            evidence));
+  }
+
+  /** The origin of an operation that Fenceline starts by itself. */
+  public Origin ownOrigin(String kind, String why) {
+    return new Origin(new OperationId(kind + "-" + name() + "-" + now()), SELF, why);
+  }
+
+  /** The errand or operation that explains what happens at a site now. */
+  public @Nullable Origin originAt(SiteName site) {
+    Errand errand = state().site(site).errand();
+    Operation operation = state().operation();
+    return errand != null ? errand.origin() : operation != null ? operation.origin() : null;
+  }
+
+  /** Ends a site's errand, if it has one. */
+  public void endErrand(SiteName site, HistoryEntry.Event ending, String message) {
+    SiteEvidence evidence = at(site);
+    Errand errand = evidence.state().errand();
+    if (errand != null) {
+      updateSite(site, state -> state.withErrand(null));
+      note(errand.origin(), ending, site, message, evidence.describe(evidence.site().targets()));
+    }
+  }
+
+  public List<HistoryEntry> history() {
+    return List.copyOf(history);
+  }
+}

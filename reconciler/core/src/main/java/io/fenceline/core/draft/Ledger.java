@@ -1,0 +1,248 @@
+package io.fenceline.core.draft;
+
+import io.fenceline.core.command.Origin;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Verdict;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Exposure;
+import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Ownership;
+import io.fenceline.core.state.Phase;
+import io.fenceline.driver.FenceState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/**
+ * Makes every change to ownership, to generations, to debts and to whether a site may be active.
+ */
+public final class Ledger {
+  /** Clears any generation that was granted and that no surviving journal saw. */
+  private static final long RECOVERY_LEAP = 1_000;
+
+  private final Draft draft;
+
+  public Ledger(Draft draft) {
+    this.draft = draft;
+  }
+
+  /** Takes the plan from its owner. From here on, only readings that begin later prove anything. */
+  public void revoke(Operation operation) {
+    Ownership before = draft.state().ownership();
+    Operation replaced = operation.replaces();
+    boolean recovery = operation.kind() == Operation.Kind.RECOVERY;
+    Generation generation =
+        recovery
+            ? new Generation(before.generation().value() + RECOVERY_LEAP)
+            : before.generation().next();
+    SiteName from =
+        before.owner() != null
+            ? before.owner()
+            : replaced != null ? replaced.from() : operation.from();
+    if (replaced != null) {
+      draft.note(
+          replaced.origin(),
+          Event.FAILED,
+          replaced.to(),
+          "replaced by operation " + operation.origin().id() + ", to " + operation.to());
+    }
+    setOwnership(
+        new Ownership(Phase.FENCING, generation, null, recovery ? null : before.lastOwner()));
+    draft.setOperation(operation.withFrom(from).entering(Operation.Stage.FENCE, draft.now()));
+    for (SiteEvidence site : draft.allSites()) {
+      if (recovery || site.mayBeActive()) {
+        doubt(site.name());
+      }
+      if (site.name().equals(operation.to()) || site.state().isReturningToStandby()) {
+        draft.endErrand(site.name(), Event.FAILED, "overtaken by a failover to " + operation.to());
+      }
+    }
+    draft.note(
+        operation.origin(),
+        Event.REVOKED,
+        before.owner(),
+        "generation " + generation + ": no site holds the plan");
+  }
+
+  /** Marks a revoked plan as waiting for help, or as no longer. */
+  public void setBlocked(boolean blocked) {
+    setPhase(blocked ? Phase.BLOCKED : Phase.FENCING);
+  }
+
+  /** Gives the plan to the operation's destination, and records what the other sites owe. */
+  public void grant(Operation operation) {
+    Ownership before = draft.state().ownership();
+    boolean adoption = operation.kind() == Operation.Kind.ADOPTION;
+    SiteName to = operation.to();
+    List<String> evidence = new ArrayList<>();
+    for (SiteEvidence other : draft.othersThan(to)) {
+      Level proof = other.verdict().level();
+      evidence.addAll(other.describe(proof == null ? other.site().provers() : proof.targets()));
+      if (!adoption && other.mayBeActive() && !other.verdict().durable() && !other.owesFence()) {
+        boolean planned =
+            operation.kind() == Operation.Kind.PLANNED && other.name().equals(operation.from());
+        owe(
+            other.name(),
+            operation.origin(),
+            new Exposure.Debt(
+                operation.stageBegan(),
+                draft.facts().wallClock(),
+                proof == null
+                    ? "it was attested down, not proven fenced"
+                    : "its fence would not outlast a power cycle",
+                planned));
+      }
+    }
+    SiteEvidence destination = draft.at(to);
+    evidence.addAll(destination.describe(destination.site().shields()));
+    if (destination.owesFence()) {
+      draft.note(
+          operation.origin(), Event.DEBT_CLEARED, to, to + "'s debt ends with its promotion");
+    }
+    draft.updateSite(
+        to,
+        site ->
+            site.withExposure(new Exposure(true, draft.now(), null, null, null))
+                .withPreparing(null)
+                .withRepointSince(null));
+    destination
+        .site()
+        .workloads()
+        .forEach(
+            workload ->
+                draft.updateTarget(
+                    to,
+                    workload.name(),
+                    target ->
+                        target
+                            .withAttempt(Action.POSITION, null)
+                            .withAttempt(Action.STANDBY, null)
+                            .withoutReadiness()));
+    setOwnership(
+        new Ownership(
+            Phase.PROMOTING,
+            adoption ? before.generation().next() : before.generation(),
+            to,
+            before.lastOwner()));
+    draft.setOperation(operation.entering(Operation.Stage.UNFENCE, draft.now()));
+    draft.note(
+        operation.origin(),
+        Event.GRANTED,
+        to,
+        to + " holds the plan at generation " + draft.state().generation(),
+        evidence);
+  }
+
+  /** Ends a promotion. */
+  public void activate(SiteName owner) {
+    setOwnership(new Ownership(Phase.ACTIVE, draft.state().generation(), owner, owner));
+    draft.setOperation(null);
+  }
+
+  /** Follows an owner that is found durably fenced, or running again. */
+  public void setStopped(boolean stopped) {
+    setPhase(stopped ? Phase.STOPPED : Phase.ACTIVE);
+  }
+
+  /** Brings a non-owner's exposure into line with its verdict. Only here does proof end a debt. */
+  public void settle(SiteEvidence site) {
+    Verdict verdict = site.verdict();
+    Level proof = verdict.level();
+    if (verdict.state() == FenceState.NOT_FENCED) {
+      updateExposure(site.name(), exposure -> exposure.withMayBeActive(true));
+    } else if (proof != null) {
+      updateExposure(
+          site.name(), exposure -> exposure.withProvedBy(proof.number()).withDriftSince(null));
+      if (verdict.durable()) {
+        updateExposure(
+            site.name(),
+            exposure -> exposure.withMayBeActive(site.state().preparing() != null).withDebt(null));
+        if (site.owesFence()) {
+          draft.note(
+              draft.originAt(site.name()),
+              Event.DEBT_CLEARED,
+              site.name(),
+              site.name() + " is durably fenced, and owes nothing",
+              site.describe(proof.targets()));
+        }
+      }
+    }
+  }
+
+  /** From now on the site may be active, whatever was read before. */
+  public void doubt(SiteName site) {
+    updateExposure(site, exposure -> exposure.withMayBeActive(true).withProofFloor(draft.now()));
+  }
+
+  /**
+   * Voids what was read of a site before now, after something that may have unfenced a part of it.
+   */
+  public void voidProofs(SiteName site) {
+    updateExposure(site, exposure -> exposure.withProofFloor(draft.now()));
+  }
+
+  public void markDrift(SiteName site, boolean drifted) {
+    updateExposure(site, exposure -> exposure.withDriftSince(drifted ? draft.now() : null));
+  }
+
+  /** Records, before a non-owner is powered on, that it will owe a fence. */
+  public void releasePower(SiteName site, Origin origin) {
+    if (!draft.at(site).owesFence()) {
+      doubt(site);
+      owe(
+          site,
+          origin,
+          new Exposure.Debt(
+              draft.now(), draft.facts().wallClock(), "its power was released", false));
+    }
+  }
+
+  /** Stops all changes, because the store cannot be trusted to know the owner. */
+  public void freeze(Generation remembered, String cause) {
+    for (Operation operation = draft.state().operation();
+        operation != null;
+        operation = operation.replaces()) {
+      draft.note(operation.origin(), Event.FAILED, operation.to(), "the plan is frozen");
+    }
+    draft
+        .plan()
+        .sites()
+        .keySet()
+        .forEach(site -> draft.endErrand(site, Event.FAILED, "the plan is frozen"));
+    draft.setOperation(null);
+    setOwnership(
+        new Ownership(Phase.FROZEN, remembered.max(draft.state().generation()), null, null));
+    draft.note(Event.FROZEN, null, cause);
+  }
+
+  public void retire() {
+    draft
+        .plan()
+        .sites()
+        .keySet()
+        .forEach(site -> draft.endErrand(site, Event.FAILED, "the plan is retired"));
+    setOwnership(new Ownership(Phase.RETIRED, draft.state().generation(), null, null));
+    draft.note(Event.RETIRED, null, "retired; no workload was touched");
+  }
+
+  private void owe(SiteName site, Origin origin, Exposure.Debt debt) {
+    updateExposure(site, exposure -> exposure.withDebt(debt).withDriftSince(null));
+    draft.note(origin, Event.DEBT_RECORDED, site, site + " owes a fence: " + debt.cause());
+  }
+
+  private void updateExposure(SiteName site, UnaryOperator<Exposure> change) {
+    draft.updateSite(site, state -> state.withExposure(change.apply(state.exposure())));
+  }
+
+  private void setPhase(Phase phase) {
+    setOwnership(draft.state().ownership().withPhase(phase));
+  }
+
+  private void setOwnership(Ownership ownership) {
+    draft.update(state -> state.withOwnership(ownership));
+  }
+}

@@ -1,0 +1,57 @@
+package io.fenceline.core.evidence;
+
+import io.fenceline.core.calls.OpenCall;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Tick;
+import io.fenceline.core.state.Timers;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a node has observed besides the plan's state.
+ *
+ * @param nodes every node that has ever reported
+ * @param ages how long ago this node first saw each of the state's {@link Timers}
+ * @param desired what the accepted commit says of the plan; null while no commit is accepted
+ * @param steadyFor how long this node has been hearing the store without a break
+ * @param lastOutage how long the break before that lasted, unless another leader has been heard
+ *     since
+ * @param remembered the highest generation in any node's journal that is ahead of the store
+ * @param takenDevices the desired devices that another plan in force still has
+ * @param wallClock for people to read; nothing is decided by it
+ */
+public record Facts(
+    @Nullable NodeName leader,
+    Map<NodeName, NodeFacts> nodes,
+    List<OpenCall> calls,
+    Map<Tick, Duration> ages,
+    @Nullable Desired desired,
+    Duration steadyFor,
+    Duration lastOutage,
+    Generation remembered,
+    Map<String, PlanName> takenDevices,
+    Instant wallClock) {
+  /** A node that has missed its reports for this long is silent. */
+  public static final Duration SILENT_AFTER = Duration.ofSeconds(3);
+
+  /**
+   * One node.
+   *
+   * @param silence counted only while the observer itself hears the store
+   * @param checksLate how overdue its oldest routine check is
+   */
+  public record NodeFacts(String incarnation, Duration silence, Duration checksLate) {
+    public boolean isLive() {
+      return silence.compareTo(SILENT_AFTER) < 0;
+    }
+  }
+
+  /** The accepted commit, and its version of the plan; null where it has none. */
+  public record Desired(String commit, @Nullable Plan plan) {}
+}

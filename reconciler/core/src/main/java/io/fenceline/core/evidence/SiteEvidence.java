@@ -1,0 +1,198 @@
+package io.fenceline.core.evidence;
+
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.calls.OpenCall;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Exposure;
+import io.fenceline.core.state.SiteState;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Reading;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** What one site's readings show, as of the moment it was asked for. */
+public final class SiteEvidence {
+  private final Situation situation;
+  private final Site site;
+  private final SiteState state;
+
+  SiteEvidence(Situation situation, Site site, SiteState state) {
+    this.situation = situation;
+    this.site = site;
+    this.state = state;
+  }
+
+  public Site site() {
+    return site;
+  }
+
+  public SiteName name() {
+    return site.name();
+  }
+
+  public SiteState state() {
+    return state;
+  }
+
+  public Exposure exposure() {
+    return state.exposure();
+  }
+
+  public boolean mayBeActive() {
+    return exposure().mayBeActive();
+  }
+
+  public boolean owesFence() {
+    return exposure().debt() != null;
+  }
+
+  public TargetState of(Target target) {
+    return state.target(target.name());
+  }
+
+  public Verdict verdict() {
+    List<Level> levels = site.levels();
+    Level proving = null;
+    for (Level level : levels) {
+      if (level.targets().stream().allMatch(this::provesDurably)) {
+        return new Verdict(FenceState.FENCED, true, level);
+      }
+      if (proving == null && level.targets().stream().allMatch(this::proves)) {
+        proving = level;
+      }
+    }
+    if (proving != null) {
+      return new Verdict(FenceState.FENCED, false, proving);
+    }
+    boolean proofUndone =
+        levels.stream()
+            .anyMatch(
+                level -> Objects.equals(exposure().provedBy(), level.number()) && isOpen(level));
+    boolean notFenced = workloadIsActive() || proofUndone || levels.stream().allMatch(this::isOpen);
+    return new Verdict(notFenced ? FenceState.NOT_FENCED : FenceState.UNKNOWN, false, null);
+  }
+
+  private boolean isOpen(Level level) {
+    return level.targets().stream().anyMatch(target -> of(target).reads(FenceState.NOT_FENCED));
+  }
+
+  /** Whether a target reads FENCED, and nothing can have undone that since. */
+  public boolean proves(Target target) {
+    TargetState known = of(target);
+    boolean doubtedPower =
+        target.layer() == Layer.POWER && (known.miswired() || workloadIsActive());
+    return known.reads(FenceState.FENCED)
+        && known.readSince(exposure().proofFloor())
+        && !doubtedPower
+        && !isBeingUnfenced();
+  }
+
+  public boolean provesDurably(Target target) {
+    return proves(target) && of(target).reading().durable();
+  }
+
+  /** Whether a target reads FENCED, and a check or two will say if that is proof. */
+  public boolean isInQuestion(Target target) {
+    return of(target).reads(FenceState.FENCED) && !of(target).miswired() && !proves(target);
+  }
+
+  public boolean workloadIsActive() {
+    return workloadSeenActiveSince(Tick.ZERO);
+  }
+
+  public boolean workloadSeenActiveSince(Tick since) {
+    return site.workloads().stream()
+        .anyMatch(target -> readsSince(target, FenceState.NOT_FENCED, since));
+  }
+
+  public boolean readsSince(Target target, FenceState expected, Tick since) {
+    return of(target).reads(expected) && of(target).readSince(since);
+  }
+
+  /** Whether a target has been read since a tick, or is known to be out of reach. */
+  public boolean isSettledSince(Target target, Tick since) {
+    return of(target).readSince(since)
+        || (!canReach(target, Action.CHECK) && of(target).reads(FenceState.UNKNOWN));
+  }
+
+  public boolean isPoweredOff() {
+    return site.provers(Layer.POWER).stream().anyMatch(this::proves);
+  }
+
+  /** Whether a shield reads as up, and nothing can have lowered it since. */
+  public boolean isUp(Target shield) {
+    return readsSince(shield, FenceState.FENCED, of(shield).ended(Action.UNFENCE))
+        && !hasOpenCall(
+            call -> call.target().equals(shield.name()) && call.action() == Action.UNFENCE);
+  }
+
+  public boolean canReach(Target target, Action action) {
+    return situation.isLive(executor(site, target, action));
+  }
+
+  public boolean nodeIsSilent() {
+    return site.needsNode() && !situation.isLive(site.node());
+  }
+
+  /** The node that runs a call; null for the leader. */
+  public static @Nullable NodeName executor(Site site, Target target, Action action) {
+    return (action == Action.UNFENCE ? target.unfenceOn() : target.runOn()) == Place.SITE
+        ? site.node()
+        : null;
+  }
+
+  public boolean isBeingUnfenced() {
+    return hasOpenCall(call -> call.role() == Target.Role.FENCE && call.action() == Action.UNFENCE);
+  }
+
+  /** Whether a fence could still land here. */
+  public boolean isBeingFenced() {
+    return hasOpenCall(
+        call -> call.role() == Target.Role.FENCE && call.action().opposes(Action.UNFENCE));
+  }
+
+  public boolean isChanging(Target target) {
+    return hasOpenCall(call -> call.target().equals(target.name()) && call.action().changes());
+  }
+
+  public boolean hasOpenCall(Target target, Action action) {
+    return hasOpenCall(call -> call.target().equals(target.name()) && call.action() == action);
+  }
+
+  private boolean hasOpenCall(Predicate<DeviceCall> which) {
+    for (OpenCall open : situation.openCalls()) {
+      if (open.call().site().equals(name()) && which.test(open.call())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** A line for each target's reading, for the history. */
+  public List<String> describe(List<Target> targets) {
+    return targets.stream()
+        .map(target -> name() + "/" + target.name() + " " + describe(of(target).reading()))
+        .toList();
+  }
+
+  public static String describe(Reading reading) {
+    String durability =
+        reading.state() != FenceState.FENCED
+            ? ""
+            : reading.durable() ? " (durable)" : " (transient)";
+    return reading.state()
+        + durability
+        + (reading.detail().isEmpty() ? "" : ": " + reading.detail());
+  }
+}

@@ -1,0 +1,116 @@
+package io.fenceline.core.evidence;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Sample;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Readiness;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Whether a site could take over, by the readiness that was read while the owner still answered.
+ */
+public final class Standing {
+  private Standing() {}
+
+  public static boolean isGood(Readiness readiness, Plan plan) {
+    return readiness.ready()
+        && (readiness.lagBytes() == null || readiness.lagBytes() <= plan.failover().maxLagBytes());
+  }
+
+  /** Why promoting a site could lose data; empty when it is ready. */
+  public static List<Finding> doubts(Situation situation, SiteEvidence site) {
+    Plan plan = situation.plan();
+    String next =
+        Next.standby(plan.name(), site.name())
+            + "; or, to go ahead and lose what it lacks: "
+            + Next.acceptLoss(plan.name(), site.name());
+    List<Finding> doubts = new ArrayList<>();
+    for (Target workload : site.site().workloads(Ability.READINESS)) {
+      Sample trusted = site.of(workload).trusted();
+      Readiness readiness =
+          trusted == null
+              ? Readiness.notReady("its readiness has not been read under this owner")
+              : trusted.readiness();
+      if (!readiness.ready()) {
+        String lag =
+            readiness.lagBytes() == null ? "lag unknown" : readiness.lagBytes() + " bytes behind";
+        doubts.add(
+            new Finding(
+                Finding.Code.NOT_READY,
+                site.name(),
+                "%s is not ready (%s): %s: %s"
+                    .formatted(site.name(), lag, workload.name(), readiness.detail()),
+                next));
+      } else if (!isGood(readiness, plan)) {
+        doubts.add(
+            new Finding(
+                Finding.Code.LAGGING,
+                site.name(),
+                "%s is %d bytes behind, over max_lag_bytes of %d"
+                    .formatted(site.name(), readiness.lagBytes(), plan.failover().maxLagBytes()),
+                "wait for it to catch up; or, to lose those bytes: "
+                    + Next.acceptLoss(plan.name(), site.name())));
+      }
+    }
+    return doubts;
+  }
+
+  public static boolean isStandbyReady(Situation situation, SiteEvidence site) {
+    return !site.mayBeActive()
+        && !situation.state().isOwner(site.name())
+        && site.verdict().isFenced()
+        && doubts(situation, site).isEmpty();
+  }
+
+  /** The largest lag that the site's workloads reported, if any did. */
+  public static Optional<Long> lagBytes(SiteEvidence site) {
+    return site.site().workloads(Ability.READINESS).stream()
+        .flatMap(workload -> Stream.ofNullable(site.of(workload).trusted()))
+        .flatMap(sample -> Stream.ofNullable(sample.readiness().lagBytes()))
+        .max(Long::compare);
+  }
+
+  /** The targets that can show that the owner still serves. */
+  public static List<Target> witnesses(Site owner) {
+    return Stream.concat(owner.workloads().stream(), Stream.ofNullable(owner.probe())).toList();
+  }
+
+  public static boolean answeredSince(SiteEvidence owner, Tick since) {
+    return witnesses(owner.site()).stream()
+        .anyMatch(target -> owner.readsSince(target, FenceState.NOT_FENCED, since));
+  }
+
+  /** Whether it is known, one way or the other, if the owner has answered since a tick. */
+  public static boolean heardSince(SiteEvidence owner, Tick since) {
+    return answeredSince(owner, since)
+        || witnesses(owner.site()).stream().allMatch(target -> owner.isSettledSince(target, since));
+  }
+
+  /**
+   * The tick from which the owner must answer for a sample to count. Bad news counts only if the
+   * owner outlived it, since the owner's death is itself what breaks replication.
+   */
+  public static Tick vouchedFrom(Sample sample, Plan plan) {
+    return isGood(sample.readiness(), plan) ? sample.began() : sample.recorded();
+  }
+
+  /** The workload at another site that plays the same part. */
+  public static Optional<Target> counterpart(Target workload, Site other) {
+    List<Target> alike =
+        other.workloads().stream()
+            .filter(target -> target.driver().equals(workload.driver()))
+            .toList();
+    return alike.size() == 1
+        ? Optional.of(alike.get(0))
+        : alike.stream().filter(target -> target.name().equals(workload.name())).findFirst();
+  }
+}

@@ -1,0 +1,109 @@
+package io.fenceline.core.judge;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Ownership;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way that a change of owner takes. The rules that carry it out and the dry run both follow it.
+ *
+ * @param from the site that holds the plan, or last did
+ */
+public record Course(Operation.Kind kind, SiteName to, @Nullable SiteName from) {
+  public static Course of(Operation operation) {
+    return new Course(operation.kind(), operation.to(), operation.from());
+  }
+
+  /** The course that a failover would take from the present state. */
+  public static Course of(PlanState state, Command.Failover failover) {
+    Operation current = state.operation();
+    if (current != null && current.to().equals(failover.to())) {
+      return of(current);
+    }
+    Ownership ownership = state.ownership();
+    Operation.Kind kind =
+        failover.to().equals(ownership.lastOwner())
+            ? Operation.Kind.RETURN
+            : failover.planned() ? Operation.Kind.PLANNED : Operation.Kind.FAILOVER;
+    return new Course(
+        kind,
+        failover.to(),
+        ownership.owner() != null || current == null ? ownership.owner() : current.from());
+  }
+
+  /** The other sites that may be active. */
+  public List<SiteEvidence> toFence(Situation situation) {
+    return situation.othersThan(to).stream().filter(SiteEvidence::mayBeActive).toList();
+  }
+
+  /** Whether this is the site that a planned failover asks to hand over. */
+  public boolean handsOver(SiteName site) {
+    return kind == Operation.Kind.PLANNED && site.equals(from);
+  }
+
+  /** The levels that may be used on a site. */
+  public List<Level> levels(Site site) {
+    return sparesPower(site) ? List.of(site.workloadLevel().orElseThrow()) : site.levels();
+  }
+
+  public boolean sparesPower(Site site) {
+    return handsOver(site.name()) && site.workloadLevel().isPresent();
+  }
+
+  /**
+   * The sites whose last position the destination must reach, if they give one; the newest first.
+   */
+  public List<SiteName> sources(PlanState state) {
+    return !kind.promotesStandby()
+        ? List.of()
+        : Stream.concat(Stream.ofNullable(from), Stream.ofNullable(state.ownership().lastOwner()))
+            .filter(site -> !site.equals(to))
+            .distinct()
+            .toList();
+  }
+
+  /** The destination's fences by layer, in the order in which they are released. */
+  public Collection<List<Target>> unfenceOrder(Plan plan) {
+    return plan.site(to).fences().stream()
+        .collect(Collectors.groupingBy(Target::layer, TreeMap::new, Collectors.toList()))
+        .values();
+  }
+
+  /** The first level that stands a chance of proving a site fenced, going by its readings. */
+  public Optional<Level> likelyProof(SiteEvidence site) {
+    return likelyProof(site, levels(site.site()));
+  }
+
+  public static Optional<Level> likelyProof(SiteEvidence site, List<Level> levels) {
+    return levels.stream()
+        .filter(level -> level.targets().stream().allMatch(target -> answers(site, target)))
+        .findFirst();
+  }
+
+  private static boolean answers(SiteEvidence site, Target target) {
+    // A workload that has crashed reads UNKNOWN, yet its own node can still fence it.
+    boolean local = target.layer() == Layer.WORKLOAD && target.runOn() == Place.SITE;
+    return site.canReach(target, Action.FENCE)
+        && !site.of(target).miswired()
+        && (local || !site.of(target).reads(FenceState.UNKNOWN));
+  }
+}

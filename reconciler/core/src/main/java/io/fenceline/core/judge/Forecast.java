@@ -1,0 +1,216 @@
+package io.fenceline.core.judge;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.DryRun;
+import io.fenceline.core.command.DryRun.Kind;
+import io.fenceline.core.command.DryRun.Step;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The dry run of a failover: the same refusals as the real one, and the steps of its course. */
+public final class Forecast {
+  private final Situation situation;
+  private final Course course;
+  private final Set<SiteName> attested;
+  private final SiteEvidence destination;
+  private final List<Step> steps = new ArrayList<>();
+  private final List<SiteName> debts = new ArrayList<>();
+
+  private Forecast(Situation situation, Command.Failover failover) {
+    this.situation = situation;
+    this.course = Course.of(situation.state(), failover);
+    this.destination = situation.at(failover.to());
+    this.attested = new TreeSet<>(failover.attested());
+    Operation current = situation.state().operation();
+    if (current != null && Eligibility.amends(situation.state(), failover)) {
+      attested.addAll(current.consent().attestations().keySet());
+    }
+  }
+
+  public static DryRun of(Situation situation, Command.Failover failover, Tick fresh) {
+    List<Finding> refusals = new ArrayList<>(Eligibility.byState(situation, failover));
+    refusals.addAll(Eligibility.byEvidence(situation, failover, fresh));
+    return new Forecast(situation, failover).run(refusals);
+  }
+
+  private DryRun run(List<Finding> refusals) {
+    if (course.kind().promotesStandby()) {
+      raiseShields();
+    }
+    Generation generation = situation.state().generation().next();
+    add(
+        Kind.REVOKE,
+        Objects.requireNonNullElse(course.from(), course.to()),
+        null,
+        "revoke the plan at generation " + generation + "; every lease answer becomes inactive");
+    course.toFence(situation).forEach(this::fence);
+    if (catchesUp()) {
+      add(
+          Kind.CATCH_UP,
+          course.to(),
+          null,
+          "wait for " + course.to() + " to reach " + course.from() + "'s last position");
+    }
+    add(Kind.GRANT, course.to(), null, "grant the plan to " + course.to());
+    promote();
+    List<Finding> blockers = new ArrayList<>(Eligibility.blockers(situation, course, attested));
+    destination.site().shields().stream()
+        .filter(shield -> shield.required() && destination.of(shield).reads(FenceState.UNKNOWN))
+        .forEach(
+            shield -> blockers.add(Troubles.unreadable(situation.name(), destination, shield)));
+    blockers.removeAll(refusals);
+    String outcome =
+        !refusals.isEmpty() ? "be refused" : !blockers.isEmpty() ? "be held up" : "go through";
+    return new DryRun(
+        "a failover of " + situation.name() + " to " + course.to() + " would " + outcome,
+        refusals.isEmpty(),
+        steps,
+        debts,
+        dataAtRisk(),
+        refusals,
+        blockers);
+  }
+
+  private void raiseShields() {
+    destination
+        .site()
+        .shields()
+        .forEach(
+            shield ->
+                add(
+                    Kind.RAISE_SHIELD,
+                    course.to(),
+                    shield,
+                    "raise the shield " + course.to() + "/" + shield.name()));
+  }
+
+  private void fence(SiteEvidence site) {
+    Optional<Level> proof = course.likelyProof(site);
+    int first = proof.map(Level::number).orElse(0);
+    for (Level level : course.levels(site.site())) {
+      String when =
+          level.number() < first
+              ? ", which is not expected to answer"
+              : first > 0 && level.number() > first ? ", only if no lower level is proof" : "";
+      level
+          .targets()
+          .forEach(
+              target ->
+                  add(
+                      Kind.FENCE,
+                      site.name(),
+                      target,
+                      "fence %s/%s (%s, level %d)%s"
+                          .formatted(
+                              site.name(), target.name(), target.driver(), level.number(), when)));
+    }
+    site.site()
+        .optionalFences(!course.sparesPower(site.site()))
+        .forEach(
+            target ->
+                add(
+                    Kind.FENCE,
+                    site.name(),
+                    target,
+                    "fence "
+                        + site.name()
+                        + "/"
+                        + target.name()
+                        + " (optional: it proves nothing)"));
+    boolean knownTransient = site.verdict().isFenced() && !site.verdict().durable();
+    if (knownTransient || (proof.isEmpty() && attested.contains(site.name()))) {
+      debts.add(site.name());
+    }
+  }
+
+  private void promote() {
+    boolean shielded = course.kind().promotesStandby();
+    for (List<Target> layer : course.unfenceOrder(situation.plan())) {
+      if (!shielded && layer.get(0).layer() != Layer.POWER) {
+        raiseShields();
+        shielded = true;
+      }
+      layer.forEach(
+          target ->
+              add(
+                  Kind.UNFENCE,
+                  course.to(),
+                  target,
+                  "unfence " + course.to() + "/" + target.name() + " (" + target.driver() + ")"));
+    }
+    if (!shielded) {
+      raiseShields();
+    }
+    for (SiteEvidence other : situation.othersThan(course.to())) {
+      if (!other.mayBeActive() || course.handsOver(other.name())) {
+        other
+            .site()
+            .workloads(Ability.STANDBY)
+            .forEach(
+                workload ->
+                    add(
+                        Kind.FOLLOW,
+                        other.name(),
+                        workload,
+                        "point " + other.name() + "/" + workload.name() + " at " + course.to()));
+      }
+    }
+  }
+
+  private boolean catchesUp() {
+    return course.sources(situation.state()).stream()
+        .map(situation::at)
+        .anyMatch(
+            source ->
+                !source.site().workloads(Ability.REPLICATION).isEmpty()
+                    && course
+                        .likelyProof(source)
+                        .filter(level -> level.has(Layer.WORKLOAD))
+                        .isPresent());
+  }
+
+  private String dataAtRisk() {
+    SiteName to = course.to();
+    if (!course.kind().promotesStandby()) {
+      SiteName from = course.from();
+      return from == null || from.equals(to)
+          ? "none: " + to + " was the last owner"
+          : "whatever " + from + " has accepted since it was granted the plan";
+    }
+    if (catchesUp()) {
+      return "none: "
+          + to
+          + " is promoted only once it has everything that "
+          + course.from()
+          + " wrote";
+    }
+    return Standing.lagBytes(destination)
+        .map(
+            lag ->
+                "%d bytes when last recorded, and whatever has not reached %s since (a lag of up to %d bytes is not recorded)"
+                    .formatted(lag, to, situation.plan().failover().maxLagBytes()))
+        .orElse("unknown: " + to + " has reported no lag");
+  }
+
+  private void add(Kind kind, SiteName site, @Nullable Target target, String text) {
+    steps.add(new Step(kind, site, target == null ? null : target.name(), text));
+  }
+}

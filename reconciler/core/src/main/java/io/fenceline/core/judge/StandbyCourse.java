@@ -1,0 +1,207 @@
+package io.fenceline.core.judge;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.DryRun;
+import io.fenceline.core.command.DryRun.Kind;
+import io.fenceline.core.command.DryRun.Step;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Attempt;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.StandbyRoute;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Whether a site may return to standby, and what that would do. */
+public final class StandbyCourse {
+  private StandbyCourse() {}
+
+  public static List<Finding> refusals(Situation situation, SiteEvidence site) {
+    PlanName plan = situation.name();
+    Operation operation = situation.state().operation();
+    if (situation.state().isOwner(site.name())) {
+      return List.of(
+          new Finding(
+              Code.IS_OWNER,
+              site.name(),
+              site.name() + " owns the plan; move the plan away first",
+              "fenceline failover " + plan + " --to SITE --planned"));
+    }
+    List<Finding> refusals = new ArrayList<>();
+    if (operation != null) {
+      refusals.add(Troubles.busy(plan, operation));
+    } else if (situation.state().phase() != Phase.ACTIVE) {
+      refusals.add(Troubles.wrongState(situation, "a standby needs an active owner to follow"));
+    }
+    if (situation.plan().observesOnly()) {
+      refusals.add(Troubles.observing(plan));
+    }
+    if (site.state().preparing() != null) {
+      refusals.add(
+          new Finding(
+              Code.PREPARING,
+              site.name(),
+              site.name() + " is marked as being prepared",
+              Next.endPrepare(plan, site.name())));
+    }
+    if (!site.verdict().isFenced()) {
+      refusals.add(
+          new Finding(
+              Code.UNPROVEN,
+              site.name(),
+              site.name() + " reads " + site.verdict().state() + ", and must read FENCED first",
+              Next.fence(plan, site.name())));
+    }
+    if (site.site().workloadLevel().isEmpty()) {
+      refusals.add(
+          new Finding(
+              Code.NO_SUCH_LEVEL,
+              site.name(),
+              site.name()
+                  + " has no workload level, so nothing could hold it as a standby once it is powered on",
+              "commit a workload target for " + site.name()));
+    }
+    if (situation.plan().sharedStorage() && site.site().provers(Layer.STORAGE).isEmpty()) {
+      refusals.add(
+          new Finding(
+              Code.NO_SUCH_LEVEL,
+              site.name(),
+              "the storage is shared, and " + site.name() + " has no storage fence",
+              "commit a storage target for " + site.name()));
+    }
+    return refusals;
+  }
+
+  /**
+   * The network fences that stand between a site and its upstream, and that its standby shape does
+   * not rest on.
+   */
+  public static List<Target> networkFences(Site site) {
+    List<Target> kept = site.workloadLevel().map(Level::targets).orElse(List.of());
+    return site.provers(Layer.NETWORK).stream().filter(target -> !kept.contains(target)).toList();
+  }
+
+  public static List<Target> powerFences(Site site) {
+    return site.fences().stream().filter(target -> target.layer() == Layer.POWER).toList();
+  }
+
+  public static DryRun forecast(
+      Situation situation, SiteEvidence site, Command.ReturnToStandby command, Tick fresh) {
+    SiteName name = site.name();
+    List<Step> steps = new ArrayList<>();
+    situation
+        .owner()
+        .ifPresent(
+            owner ->
+                add(
+                    steps,
+                    Kind.RAISE_SHIELD,
+                    owner.name(),
+                    owner.site().shields(),
+                    "raise the shield"));
+    add(
+        steps,
+        Kind.FENCE,
+        name,
+        situation.plan().sharedStorage() ? site.site().provers(Layer.STORAGE) : List.of(),
+        "confirm the storage fence");
+    add(
+        steps,
+        Kind.UNFENCE,
+        name,
+        powerFences(site.site()).stream()
+            .filter(target -> !site.of(target).reads(FenceState.NOT_FENCED))
+            .toList(),
+        "record a debt, and power on");
+    add(
+        steps,
+        Kind.FENCE,
+        name,
+        site.site().workloadLevel().map(Level::targets).orElse(List.of()),
+        "put into its standby shape");
+    add(steps, Kind.UNFENCE, name, networkFences(site.site()), "release the network fence");
+    List<Finding> blockers = new ArrayList<>();
+    List<String> risks = new ArrayList<>();
+    for (Target workload : site.site().workloads(Ability.STANDBY)) {
+      Optional<Attempt> found =
+          site.of(workload)
+              .attemptSince(Action.ROUTE, fresh)
+              .filter(attempt -> attempt.is(Outcome.Kind.DONE));
+      StandbyRoute.Kind route =
+          found
+              .map(Attempt::value)
+              .map(StandbyRoute.Kind::valueOf)
+              .orElse(StandbyRoute.Kind.UNKNOWN);
+      String detail =
+          found
+              .map(attempt -> attempt.outcome().detail())
+              .orElse("it cannot be asked until its site is up");
+      String label = name + "/" + workload.name();
+      steps.add(
+          switch (route) {
+            case REJOIN ->
+                new Step(Kind.REJOIN, name, workload.name(), "rejoin " + label + ": " + detail);
+            case REWIND ->
+                new Step(Kind.REWIND, name, workload.name(), "rewind " + label + ": " + detail);
+            case REBUILD ->
+                new Step(Kind.REBUILD, name, workload.name(), "rebuild " + label + ": " + detail);
+            case UNKNOWN ->
+                new Step(
+                    Kind.FOLLOW,
+                    name,
+                    workload.name(),
+                    "rejoin, rewind or rebuild " + label + ": " + detail);
+          });
+      if (route != StandbyRoute.Kind.REJOIN && command.discardDiverged()) {
+        risks.add("any diverged history of " + label + ", of which a copy is kept: " + detail);
+      } else if (route == StandbyRoute.Kind.REWIND || route == StandbyRoute.Kind.REBUILD) {
+        blockers.add(diverged(situation.name(), name, detail));
+      }
+    }
+    steps.add(
+        new Step(Kind.CHECK, name, null, "read " + name + "'s readiness, with the shields up"));
+    List<Finding> refusals = refusals(situation, site);
+    String outcome =
+        !refusals.isEmpty() ? "be refused" : !blockers.isEmpty() ? "stop and ask" : "go through";
+    return new DryRun(
+        "returning " + name + " to standby would " + outcome,
+        refusals.isEmpty(),
+        steps,
+        List.of(),
+        risks.isEmpty() ? "none: nothing is discarded" : String.join("; ", risks),
+        refusals,
+        blockers);
+  }
+
+  public static Finding diverged(PlanName plan, SiteName site, String detail) {
+    return new Finding(
+        Code.DIVERGED,
+        site,
+        site + " cannot follow the owner without discarding its own history: " + detail,
+        Next.discardDiverged(plan, site));
+  }
+
+  private static void add(
+      List<Step> steps, Kind kind, SiteName site, List<Target> targets, String verb) {
+    targets.forEach(
+        target ->
+            steps.add(
+                new Step(kind, site, target.name(), verb + ": " + site + "/" + target.name())));
+  }
+}

@@ -1,0 +1,176 @@
+package io.fenceline.core.judge;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.core.state.Window;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * Words for what is wrong at a site, keeping a site that is down apart from a fence that failed.
+ */
+public final class Troubles {
+  private Troubles() {}
+
+  /** Why a site has no proof, by its readings and by the attempts since a tick. */
+  public static Finding unproven(SiteEvidence site, List<Level> levels, Tick since, String next) {
+    List<Target> wanting =
+        levels.stream()
+            .flatMap(level -> level.targets().stream())
+            .filter(target -> !site.provesDurably(target))
+            .toList();
+    boolean anyAnswered = wanting.stream().anyMatch(target -> site.of(target).reading().answered());
+    String details =
+        wanting.stream()
+            .map(target -> shortfall(site, target, Action.FENCE, since))
+            .collect(Collectors.joining("; "));
+    return anyAnswered
+        ? new Finding(
+            Code.FENCE_FAILED,
+            site.name(),
+            site.name() + "'s fence fell short (" + details + ")",
+            next)
+        : new Finding(
+            Code.SITE_DOWN, site.name(), site.name() + " does not answer (" + details + ")", next);
+  }
+
+  /** What a target last said when it was asked for a change. */
+  public static String shortfall(SiteEvidence site, Target target, Action action, Tick since) {
+    TargetState known = site.of(target);
+    if (known.miswired()) {
+      return target.name() + ": wired to the wrong host";
+    }
+    if (!site.canReach(target, action)) {
+      return target.name() + ": node " + site.site().node() + " is silent";
+    }
+    return target.name()
+        + ": "
+        + known
+            .attemptSince(action, since)
+            .filter(attempt -> !attempt.is(Outcome.Kind.DONE))
+            .map(attempt -> attempt.outcome().detail())
+            .orElseGet(() -> "reads " + SiteEvidence.describe(known.reading()));
+  }
+
+  /** A target that reads UNKNOWN: a silent device, or one that answers with an error. */
+  public static Finding unreadable(PlanName plan, SiteEvidence site, Target target) {
+    Reading reading = site.of(target).reading();
+    return new Finding(
+        reading.answered() ? Code.DEVICE_FAILING : Code.DEVICE_SILENT,
+        site.name(),
+        "%s/%s %s: %s"
+            .formatted(
+                site.name(),
+                target.name(),
+                reading.answered() ? "cannot be read" : "does not answer",
+                reading.detail()),
+        "mend it, then: " + Next.check(plan, site.name()));
+  }
+
+  public static Finding silentNode(Site site) {
+    return new Finding(
+        Code.NODE_SILENT,
+        site.name(),
+        site.name() + "'s node " + site.node() + " is not reporting",
+        Next.serve(site.node()));
+  }
+
+  public static Finding shieldDown(PlanName plan, SiteEvidence site, Target shield, Tick since) {
+    return new Finding(
+        Code.SHIELD_DOWN,
+        site.name(),
+        site.name() + "'s shield is not up (" + shortfall(site, shield, Action.FENCE, since) + ")",
+        "mend it, then: " + Next.check(plan, site.name()));
+  }
+
+  public static Finding noShield(SiteName to) {
+    return new Finding(
+        Code.NO_SHIELD,
+        to,
+        "an attestation needs a shield at " + to + ", which has none",
+        "commit a target with role: shield at " + to);
+  }
+
+  public static Finding seenActive(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.SEEN_ACTIVE,
+        site,
+        site + " cannot be attested down: its workload has just answered as active",
+        "stop it, then: " + Next.check(plan, site));
+  }
+
+  public static Finding noSuchSite(Plan plan, SiteName site) {
+    return new Finding(
+        Code.NO_SUCH_SITE,
+        null,
+        "plan " + plan.name() + " has no site " + site + "; it has " + plan.sites().keySet(),
+        Next.status(plan.name()));
+  }
+
+  public static Finding frozen(PlanName plan) {
+    return new Finding(
+        Code.FROZEN,
+        null,
+        plan + " is frozen: the store cannot be trusted to know its owner",
+        Next.recover(plan));
+  }
+
+  public static Finding observing(PlanName plan) {
+    return new Finding(
+        Code.OBSERVING,
+        null,
+        plan + " is only observed, so no device may be changed",
+        "commit enforcement: enforce");
+  }
+
+  public static Finding paused(PlanName plan, Window pause) {
+    String why = pause.origin().why().isEmpty() ? "" : ": " + pause.origin().why();
+    return new Finding(
+        Code.PAUSED,
+        null,
+        "automatic failover and moves are paused by " + pause.origin().who() + why,
+        Next.resume(plan));
+  }
+
+  public static Finding busy(PlanName plan, Operation operation) {
+    return new Finding(
+        Code.BUSY,
+        operation.to(),
+        "operation " + operation.origin().id() + " is moving " + plan + " to " + operation.to(),
+        "wait for it, or: " + Next.abort(plan));
+  }
+
+  public static Finding wrongState(Situation situation, String need) {
+    return situation.state().phase() == Phase.FROZEN
+        ? frozen(situation.name())
+        : new Finding(
+            Code.WRONG_STATE,
+            null,
+            situation.name() + " is " + situation.state().phase() + "; " + need,
+            Next.status(situation.name()));
+  }
+
+  /** The end of a "next" that offers an abort, where there is an owner to go back to. */
+  public static String goingBack(Situation situation, Operation operation) {
+    SiteName lastOwner = situation.state().ownership().lastOwner();
+    return lastOwner == null || lastOwner.equals(operation.to())
+        ? ""
+        : "; or, to go back to " + lastOwner + ": " + Next.abort(situation.name());
+  }
+}

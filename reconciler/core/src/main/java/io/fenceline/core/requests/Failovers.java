@@ -1,0 +1,159 @@
+package io.fenceline.core.requests;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.command.Origin;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.Eligibility;
+import io.fenceline.core.judge.Forecast;
+import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Consent;
+import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.Tick;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** The commands that start, amend or reverse a change of owner. */
+final class Failovers {
+  private Failovers() {}
+
+  static Optional<Reply> failover(Draft draft, Origin origin, Command.Failover failover) {
+    List<Finding> refusals = Eligibility.byState(draft, failover);
+    if (!refusals.isEmpty() && !failover.dryRun()) {
+      return Optional.of(Reply.refused(refusals));
+    }
+    Preflight preflight = new Preflight(draft, origin.id());
+    if (!preflight.isReadyFor(failover)) {
+      return Optional.empty();
+    }
+    if (failover.dryRun()) {
+      return Optional.of(Reply.of(Forecast.of(draft, failover, preflight.since())));
+    }
+    refusals = Eligibility.byEvidence(draft, failover, preflight.since());
+    return Optional.of(
+        refusals.isEmpty()
+            ? accept(draft, origin, failover, preflight.since())
+            : Reply.refused(refusals));
+  }
+
+  private static Reply accept(Draft draft, Origin origin, Command.Failover failover, Tick fresh) {
+    boolean amends = Eligibility.amends(draft.state(), failover);
+    if (!amends) {
+      start(draft, origin, Course.of(draft.state(), failover).kind(), failover.to());
+    }
+    Operation operation = Objects.requireNonNull(draft.state().operation());
+    OperationId id = operation.origin().id();
+    Consent consent = operation.consent();
+    for (SiteName site : failover.attested()) {
+      consent =
+          consent.attesting(
+              site, new Consent.Attestation(origin.who(), failover.attestReason(), fresh));
+      draft.note(
+          new Origin(id, origin.who(), failover.attestReason()),
+          Event.ATTESTED,
+          site,
+          origin.who() + " attests that " + site + " is down",
+          draft.at(site).describe(draft.plan().site(site).provers()));
+    }
+    if (failover.acceptDataLoss()) {
+      consent = consent.withAcceptDataLoss(true);
+      draft.note(
+          new Origin(id, origin.who(), origin.why()),
+          Event.DATA_LOSS_ACCEPTED,
+          failover.to(),
+          origin.who() + " accepts losing what " + failover.to() + " lacks",
+          Standing.doubts(draft, draft.at(failover.to())).stream().map(Finding::message).toList());
+    }
+    draft.setOperation(operation.withConsent(consent));
+    return Reply.accepted(
+        id,
+        (amends ? "going on with the failover of " : "failing over ")
+            + draft.name()
+            + " to "
+            + failover.to());
+  }
+
+  private static void start(Draft draft, Origin origin, Operation.Kind kind, SiteName to) {
+    draft.setOperation(
+        Operation.begin(origin, kind, to, Consent.NONE, draft.now())
+            .withReplaces(draft.state().operation()));
+    String what =
+        switch (kind) {
+          case PLANNED -> "planned failover to ";
+          case RETURN -> "going back to ";
+          case RECOVERY -> "recovery to ";
+          case FAILOVER, ADOPTION -> "failover to ";
+        };
+    draft.note(origin, Event.STARTED, to, what + to);
+  }
+
+  static Optional<Reply> attest(Draft draft, Origin origin, SiteName site) {
+    Operation operation = draft.state().operation();
+    if (operation == null
+        || operation.stage() == Operation.Stage.UNFENCE
+        || operation.kind() == Operation.Kind.ADOPTION) {
+      return Optional.of(
+          Reply.refused(
+              new Finding(
+                  Finding.Code.WRONG_STATE,
+                  site,
+                  "an attestation holds for one failover, and none is waiting",
+                  "fenceline failover "
+                      + draft.name()
+                      + " --to SITE --attest "
+                      + site
+                      + " --reason TEXT")));
+    }
+    return failover(
+        draft,
+        origin,
+        new Command.Failover(
+            operation.to(), false, false, null, false, List.of(site), origin.why()));
+  }
+
+  static Reply abort(Draft draft, Origin origin) {
+    Operation operation = draft.state().operation();
+    SiteName lastOwner = draft.state().ownership().lastOwner();
+    if (operation == null) {
+      return Reply.refused(Troubles.wrongState(draft, "there is no failover to abort"));
+    }
+    if (operation.stage() == Operation.Stage.RAISE && operation.kind().promotesStandby()) {
+      draft.setOperation(operation.replaces());
+      draft.note(
+          operation.origin(),
+          Event.FAILED,
+          operation.to(),
+          "aborted by " + origin.who() + " before anything was revoked");
+      return PlanCommands.completed(
+          draft, origin, operation.to(), "the failover to " + operation.to() + " is called off");
+    }
+    if (lastOwner == null || lastOwner.equals(operation.to())) {
+      return Reply.refused(
+          new Finding(
+              Finding.Code.WRONG_STATE,
+              operation.to(),
+              lastOwner == null
+                  ? "there is no earlier owner to go back to"
+                  : "the plan is already going back to " + lastOwner,
+              "fenceline failover " + draft.name() + " --to SITE"));
+    }
+    start(draft, origin, Operation.Kind.RETURN, lastOwner);
+    return Reply.accepted(origin.id(), "going back to " + lastOwner);
+  }
+
+  static Reply recover(Draft draft, Origin origin, SiteName owner) {
+    if (draft.state().phase() != Phase.FROZEN) {
+      return Reply.refused(Troubles.wrongState(draft, "only a frozen plan is recovered"));
+    }
+    start(draft, origin, Operation.Kind.RECOVERY, owner);
+    return Reply.accepted(origin.id(), "recovering " + draft.name() + " to " + owner);
+  }
+}

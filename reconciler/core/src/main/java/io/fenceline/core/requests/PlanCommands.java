@@ -1,0 +1,75 @@
+package io.fenceline.core.requests;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.command.Origin;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.command.Seconds;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Window;
+import io.fenceline.core.sync.PlanChange;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The commands about a whole plan that take effect at once. */
+final class PlanCommands {
+  private PlanCommands() {}
+
+  static Reply pause(Draft draft, Origin origin, @Nullable Duration length) {
+    draft.updateAutomation(
+        automation -> automation.withPause(new Window(origin, draft.now(), length)));
+    return completed(
+        draft,
+        origin,
+        null,
+        "automatic failover and moves are paused "
+            + (length == null ? "until resumed" : "for " + Seconds.of(length)));
+  }
+
+  static Reply resume(Draft draft, Origin origin) {
+    boolean paused = draft.state().automation().pause() != null;
+    draft.updateAutomation(automation -> automation.withPause(null));
+    return completed(
+        draft,
+        origin,
+        null,
+        paused ? "automatic failover and moves are resumed" : "the plan was not paused");
+  }
+
+  static Reply approve(Draft draft, Origin origin, @Nullable String commit) {
+    Facts.Desired desired = draft.facts().desired();
+    if (desired == null || draft.state().sync().held().isEmpty()) {
+      return Reply.refused(
+          new Finding(
+              Finding.Code.WRONG_STATE,
+              null,
+              draft.name() + " has no held change",
+              Next.status(draft.name())));
+    }
+    if (commit != null && !desired.commit().startsWith(commit)) {
+      return Reply.refused(
+          new Finding(
+              Finding.Code.WRONG_STATE,
+              null,
+              "the accepted commit is now " + desired.commit() + ", not " + commit,
+              Next.status(draft.name())));
+    }
+    List<Finding> holds = PlanChange.approve(draft, desired);
+    return holds.isEmpty()
+        ? completed(
+            draft,
+            origin,
+            null,
+            "the held change of commit " + desired.commit() + " is approved and applied")
+        : Reply.refused(holds);
+  }
+
+  static Reply completed(Draft draft, Origin origin, @Nullable SiteName site, String message) {
+    draft.note(origin, HistoryEntry.Event.COMPLETED, site, message);
+    return Reply.accepted(origin.id(), message);
+  }
+}

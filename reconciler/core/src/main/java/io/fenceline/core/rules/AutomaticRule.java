@@ -1,0 +1,200 @@
+package io.fenceline.core.rules;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.DryRun;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.command.Origin;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.Forecast;
+import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Automation;
+import io.fenceline.core.state.Automation.Detection;
+import io.fenceline.core.state.Consent;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.FenceState;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Starts a failover when the owner looks down, its probe agrees twice, and the dry run passes. */
+final class AutomaticRule implements Rule {
+  @Override
+  public void apply(Draft draft) {
+    if (draft.state().operation() != null) {
+      return;
+    }
+    SiteEvidence owner =
+        draft
+            .owner()
+            .filter(
+                site -> draft.plan().failover().automatic() && draft.state().phase().isSettled())
+            .orElse(null);
+    Target probe = owner == null ? null : owner.site().probe();
+    Detection detection = draft.state().automation().detection();
+    if (owner == null || probe == null || !looksDown(draft, owner, probe)) {
+      set(draft, null);
+    } else if (detection == null) {
+      set(draft, new Detection(draft.now(), 0, false, List.of()));
+    } else if (!detection.resting()) {
+      investigate(draft, owner, probe, detection);
+    } else if (draft.hasRun(
+        detection.mark(),
+        Collections.min(
+            List.of(draft.plan().fencing().retry(), draft.plan().failover().detect())))) {
+      set(draft, new Detection(draft.now(), 0, false, detection.obstacles()));
+    }
+  }
+
+  private static boolean looksDown(Draft draft, SiteEvidence owner, Target probe) {
+    Duration detect = draft.plan().failover().detect();
+    List<Target> watched =
+        owner.site().workloads().isEmpty() ? List.of(probe) : owner.site().workloads();
+    boolean stopped =
+        watched.stream()
+            .map(target -> owner.of(target).evidence())
+            .anyMatch(
+                evidence ->
+                    evidence != null
+                        && evidence.reading().state() != FenceState.NOT_FENCED
+                        && draft.hasRun(evidence.since(), detect));
+    boolean silent = owner.site().needsNode() && draft.isSilentFor(owner.site().node(), detect);
+    return (stopped || silent) && draft.hasReached(draft.facts().steadyFor(), detect);
+  }
+
+  private static void investigate(
+      Draft draft, SiteEvidence owner, Target probe, Detection detection) {
+    Tick mark = detection.mark();
+    boolean lastProbe = detection.failedProbes() > 0;
+    boolean devicesRead = lastProbe && readDevices(draft, mark);
+    if (!draft.refresh(owner, List.of(probe), mark)) {
+      return;
+    }
+    if (owner.of(probe).reads(FenceState.NOT_FENCED)) {
+      set(draft, new Detection(draft.now(), 0, true, List.of()));
+    } else if (!lastProbe) {
+      set(draft, new Detection(draft.now(), 1, false, detection.obstacles()));
+    } else if (devicesRead) {
+      conclude(draft, owner, detection);
+    }
+  }
+
+  /**
+   * Reads the fences of every site that may be active, until each has a level that has just
+   * answered.
+   */
+  private static boolean readDevices(Draft draft, Tick since) {
+    boolean read = true;
+    for (SiteEvidence site : draft.allSites()) {
+      if (site.mayBeActive()) {
+        boolean answered =
+            Course.likelyProof(site, site.site().levels())
+                .filter(
+                    level ->
+                        level.targets().stream()
+                            .allMatch(target -> site.of(target).readSince(since)))
+                .isPresent();
+        read &= answered || draft.refresh(site, site.site().provers(), since);
+      }
+    }
+    return read;
+  }
+
+  private static void conclude(Draft draft, SiteEvidence owner, Detection detection) {
+    List<Finding> obstacles = new ArrayList<>(holds(draft));
+    boolean held = !obstacles.isEmpty();
+    for (SiteEvidence candidate : candidates(draft)) {
+      DryRun dryRun =
+          Forecast.of(draft, Command.Failover.unplanned(candidate.name()), detection.mark());
+      if (!held && dryRun.allowed() && dryRun.blockers().isEmpty()) {
+        start(draft, owner, candidate.name());
+        return;
+      }
+      obstacles.addAll(dryRun.refusals());
+      dryRun
+          .blockers()
+          .forEach(
+              blocker ->
+                  obstacles.add(
+                      owner.name().equals(blocker.site())
+                          ? new Finding(
+                              Code.NEEDS_ATTESTATION,
+                              blocker.site(),
+                              "no fence can prove that the owner has stopped, so it is left alone: "
+                                  + blocker.message(),
+                              blocker.next())
+                          : blocker));
+    }
+    obstacles.add(
+        0,
+        new Finding(
+            Code.OWNER_DOWN,
+            owner.name(),
+            "the owner " + owner.name() + " looks down, and no automatic failover can start",
+            "fenceline failover " + draft.name() + " --to SITE --dry-run"));
+    if (detection.obstacles().isEmpty()) {
+      draft.note(
+          null,
+          HistoryEntry.Event.PROGRESS,
+          owner.name(),
+          obstacles.get(0).message(),
+          obstacles.stream().skip(1).map(Finding::message).toList());
+    }
+    set(draft, new Detection(draft.now(), 0, true, obstacles.stream().distinct().toList()));
+  }
+
+  private static List<Finding> holds(Draft draft) {
+    Automation automation = draft.state().automation();
+    if (automation.pause() != null) {
+      return List.of(Troubles.paused(draft.name(), automation.pause()));
+    }
+    return automation.cooldownSince() == null
+        ? List.of()
+        : List.of(
+            new Finding(
+                Code.COOLDOWN,
+                null,
+                "the cooldown after the last failover has not run out",
+                "fenceline failover " + draft.name() + " --to SITE"));
+  }
+
+  /** The sites that nobody is working on, the least behind first. */
+  private static List<SiteEvidence> candidates(Draft draft) {
+    return draft.nonOwners().stream()
+        .filter(
+            site ->
+                !site.owesFence()
+                    && site.state().preparing() == null
+                    && site.exposure().driftSince() == null)
+        .sorted(Comparator.comparing(site -> Standing.lagBytes(site).orElse(Long.MAX_VALUE)))
+        .toList();
+  }
+
+  private static void start(Draft draft, SiteEvidence owner, SiteName to) {
+    Origin origin =
+        draft.ownOrigin(Origin.AUTOMATIC, owner.name() + " is down, and its probe failed twice");
+    set(draft, null);
+    draft.setOperation(
+        Operation.begin(origin, Operation.Kind.FAILOVER, to, Consent.NONE, draft.now()));
+    draft.note(
+        origin,
+        HistoryEntry.Event.STARTED,
+        to,
+        "automatic failover from " + owner.name() + " to " + to,
+        owner.describe(owner.site().readable()));
+  }
+
+  private static void set(Draft draft, @Nullable Detection detection) {
+    draft.updateAutomation(automation -> automation.withDetection(detection));
+  }
+}

@@ -1,0 +1,115 @@
+package io.fenceline.core.rules;
+
+import io.fenceline.core.calls.Want;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Attempt;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Outcome;
+
+/** Has the destination reach the last position that the old workload reported. */
+final class CatchUp {
+  private CatchUp() {}
+
+  static Gate run(Draft draft, Operation operation) {
+    SiteEvidence destination = draft.at(operation.to());
+    Gate gate = Gate.OPEN;
+    for (Target standby : destination.site().workloads(Ability.REPLICATION)) {
+      gate = gate.and(catchUp(draft, operation, destination, standby));
+    }
+    return gate;
+  }
+
+  private static Gate catchUp(
+      Draft draft, Operation operation, SiteEvidence destination, Target standby) {
+    Course course = Course.of(operation);
+    for (SiteName name : course.sources(draft.state())) {
+      SiteEvidence source = draft.at(name);
+      Target old = Standing.counterpart(standby, source.site()).orElse(null);
+      if (old == null) {
+        continue;
+      }
+      TargetState known = source.of(old);
+      String position =
+          known
+              .attempt(Action.POSITION)
+              .filter(attempt -> attempt.is(Outcome.Kind.DONE))
+              .map(Attempt::value)
+              .orElse(null);
+      if (position != null) {
+        return reach(draft, operation, destination, standby, position);
+      }
+      if (source.proves(old)
+          && source.canReach(old, Action.POSITION)
+          && known.attemptSince(Action.POSITION, operation.stageBegan()).isEmpty()) {
+        draft.want(source, old, Action.POSITION);
+        return Gate.TRYING;
+      }
+      if (course.sparesPower(source.site())) {
+        return blocked(
+            draft,
+            operation,
+            name
+                + " did not report its last position ("
+                + Troubles.shortfall(source, old, Action.POSITION, operation.stageBegan())
+                + ")");
+      }
+    }
+    return Gate.OPEN;
+  }
+
+  private static Gate reach(
+      Draft draft, Operation operation, SiteEvidence destination, Target standby, String position) {
+    Tick since = operation.stageBegan();
+    Attempt last =
+        destination
+            .of(standby)
+            .attemptSince(Action.CATCH_UP, since)
+            .filter(attempt -> position.equals(attempt.value()))
+            .orElse(null);
+    if (last != null && last.is(Outcome.Kind.DONE)) {
+      return Gate.OPEN;
+    }
+    boolean tried = last != null || !destination.canReach(standby, Action.CATCH_UP);
+    if (tried
+        && operation.consent().acceptDataLoss()
+        && operation.kind() != Operation.Kind.PLANNED) {
+      return Gate.OPEN;
+    }
+    if (last == null || draft.hasRun(last.ended(), draft.plan().fencing().retry())) {
+      draft.want(Want.of(destination.site(), standby, Action.CATCH_UP).withPosition(position));
+    }
+    return tried
+        ? blocked(
+            draft,
+            operation,
+            "%s has not reached the old owner's last position %s (%s)"
+                .formatted(
+                    destination.name(),
+                    position,
+                    Troubles.shortfall(destination, standby, Action.CATCH_UP, since)))
+        : Gate.TRYING;
+  }
+
+  private static Gate blocked(Draft draft, Operation operation, String message) {
+    return Gate.blockedBy(
+        new Finding(
+            Finding.Code.CATCH_UP_FAILED,
+            operation.to(),
+            message,
+            "to lose the rest: "
+                + Next.acceptLoss(draft.name(), operation.to())
+                + Troubles.goingBack(draft, operation)));
+  }
+}

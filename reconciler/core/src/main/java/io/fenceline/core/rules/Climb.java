@@ -1,0 +1,99 @@
+package io.fenceline.core.rules;
+
+import io.fenceline.core.calls.Want;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Layer;
+import java.util.List;
+
+/**
+ * Fences a site level by level, until one is proof.
+ *
+ * @param optional the fences that are tried once beside them, and prove nothing
+ * @param since only attempts and readings from this tick on count
+ * @param durable whether only a durable proof will do
+ * @param persistent whether targets that fell short are tried again
+ */
+record Climb(
+    List<Level> levels, List<Target> optional, Tick since, boolean durable, boolean persistent) {
+  /** A climb of every level and every optional fence, kept up for as long as it takes. */
+  static Climb of(Site site, Tick since) {
+    return new Climb(site.levels(), site.optionalFences(true), since, false, true);
+  }
+
+  Climb untilDurable(boolean needed) {
+    return new Climb(levels, optional, since, needed, persistent);
+  }
+
+  Climb once() {
+    return new Climb(levels, optional, since, durable, false);
+  }
+
+  /** Only some levels, and no optional fence that cuts power. */
+  Climb within(List<Level> only) {
+    return new Climb(
+        only,
+        optional.stream().filter(target -> target.layer() != Layer.POWER).toList(),
+        since,
+        durable,
+        persistent);
+  }
+
+  /** How a climb stands. */
+  enum Result {
+    PROVEN,
+    TRYING,
+    EXHAUSTED
+  }
+
+  Result run(Draft draft, SiteEvidence site) {
+    optional.stream()
+        .filter(target -> site.of(target).attemptSince(Action.FENCE, since).isEmpty())
+        .forEach(target -> draft.want(site, target, Action.FENCE));
+    if (levels.stream()
+        .anyMatch(level -> level.targets().stream().allMatch(target -> isEnough(site, target)))) {
+      return Result.PROVEN;
+    }
+    boolean lowerTried = true;
+    for (Level level : levels) {
+      lowerTried &= tryLevel(draft, site, level, lowerTried);
+    }
+    return lowerTried ? Result.EXHAUSTED : Result.TRYING;
+  }
+
+  private boolean isEnough(SiteEvidence site, Target target) {
+    return site.of(target).readSince(since)
+        && (durable ? site.provesDurably(target) : site.proves(target));
+  }
+
+  /** Returns whether the level has had its chance. */
+  private boolean tryLevel(Draft draft, SiteEvidence site, Level level, boolean mayStart) {
+    List<Target> unreachable =
+        level.targets().stream().filter(target -> !site.canReach(target, Action.FENCE)).toList();
+    if (!unreachable.isEmpty()) {
+      draft.refresh(site, unreachable, draft.now());
+      return true;
+    }
+    boolean tried = true;
+    for (Target target : level.targets()) {
+      // A miswired target would power off some other host.
+      if (isEnough(site, target) || site.of(target).miswired()) {
+        continue;
+      }
+      boolean attempted = site.of(target).attemptSince(Action.FENCE, since).isPresent();
+      boolean begun = attempted || site.hasOpenCall(target, Action.FENCE);
+      if (attempted
+          ? persistent && Retry.isDue(draft, site, target, Action.FENCE, since)
+          : mayStart || (begun && persistent)) {
+        draft.want(Want.of(site.site(), target, Action.FENCE).withStanding(persistent));
+      }
+      tried &= attempted && !site.isInQuestion(target);
+    }
+    return tried;
+  }
+}

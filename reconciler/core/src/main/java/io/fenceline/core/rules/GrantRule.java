@@ -1,0 +1,192 @@
+package io.fenceline.core.rules;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Consent;
+import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.ShieldGuard;
+import io.fenceline.core.state.Tick;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * From the revoke to the grant: fences the other sites, catches up, and confirms it all once more.
+ */
+final class GrantRule implements Rule {
+  @Override
+  public void apply(Draft draft) {
+    Operation operation = draft.state().operation();
+    if (operation == null || operation.stage() != Operation.Stage.FENCE) {
+      return;
+    }
+    Course course = Course.of(operation);
+    Gate gate = Gate.OPEN;
+    for (SiteEvidence site : course.toFence(draft)) {
+      gate = gate.and(fence(draft, operation, site));
+    }
+    if (gate.open()) {
+      gate = CatchUp.run(draft, operation);
+    }
+    if (gate.open()) {
+      gate =
+          shield(draft, operation)
+              .and(draft.at(operation.to()).isBeingFenced() ? Gate.TRYING : Gate.OPEN);
+    }
+    if (operation.kind() == Operation.Kind.PLANNED && !gate.obstacles().isEmpty()) {
+      turnBack(draft, operation, gate.obstacles().get(0));
+    } else if (!gate.open()) {
+      await(draft, operation, gate.obstacles());
+    } else if (operation.confirmingSince() == null
+        || draft.predatesOutage(operation.confirmingSince())) {
+      draft.setOperation(operation.withConfirmingSince(draft.now()).withObstacles(List.of()));
+      new Ledger(draft).setBlocked(false);
+    } else if (confirm(draft, operation, operation.confirmingSince())) {
+      draft.update(state -> state.withGuard(ShieldGuard.ON_GUARD));
+      new Ledger(draft).grant(operation);
+    }
+  }
+
+  private static Gate fence(Draft draft, Operation operation, SiteEvidence site) {
+    Course course = Course.of(operation);
+    List<Level> levels = course.levels(site.site());
+    Climb full = Climb.of(site.site(), operation.stageBegan());
+    Climb.Result climb =
+        (course.sparesPower(site.site()) ? full.within(levels).once() : full).run(draft, site);
+    Consent.Attestation attestation = operation.consent().attestations().get(site.name());
+    if (site.verdict().isFenced()
+        || (attestation != null && !site.workloadSeenActiveSince(attestation.made()))) {
+      return Gate.OPEN;
+    }
+    if (climb != Climb.Result.EXHAUSTED) {
+      // Once blocked, a plan stays so through each new attempt.
+      return new Gate(
+          false,
+          operation.obstacles().stream()
+              .filter(obstacle -> site.name().equals(obstacle.site()))
+              .toList());
+    }
+    PlanName plan = draft.name();
+    String attest =
+        draft.plan().site(operation.to()).shields().isEmpty()
+            ? "commit a shield for " + operation.to() + ", then "
+            : "";
+    String next =
+        site.workloadIsActive()
+            ? "its workload is running: stop it or mend the fence, then: "
+                + Next.check(plan, site.name())
+            : "if " + site.name() + " is really down: " + attest + Next.attest(plan, site.name());
+    return Gate.blockedBy(
+        Troubles.unproven(
+            site, levels, operation.stageBegan(), next + Troubles.goingBack(draft, operation)));
+  }
+
+  private static boolean passesUnproven(Draft draft, Operation operation) {
+    return Course.of(operation).toFence(draft).stream()
+        .anyMatch(site -> !site.verdict().isFenced());
+  }
+
+  /**
+   * Whether the destination's shields must be up before the grant, rather than after it has power.
+   */
+  private static boolean shieldsFirst(Draft draft, Operation operation) {
+    SiteEvidence destination = draft.at(operation.to());
+    boolean raisedOnceOn = destination.isPoweredOff() && !destination.site().shields().isEmpty();
+    return operation.kind().promotesStandby()
+        || (passesUnproven(draft, operation) && !raisedOnceOn);
+  }
+
+  private static Gate shield(Draft draft, Operation operation) {
+    if (!shieldsFirst(draft, operation)) {
+      return Gate.OPEN;
+    }
+    SiteEvidence destination = draft.at(operation.to());
+    List<Target> shields = destination.site().shields();
+    Raising.Result raising = Raising.run(draft, destination, Tick.ZERO);
+    boolean covered =
+        !passesUnproven(draft, operation) || shields.stream().anyMatch(destination::isUp);
+    if (raising.up() && covered) {
+      return Gate.OPEN;
+    }
+    if (shields.isEmpty()) {
+      return Gate.blockedBy(Troubles.noShield(operation.to()));
+    }
+    Tick since = operation.stageBegan();
+    return new Gate(
+        false,
+        shields.stream()
+            .filter(shield -> !destination.isUp(shield) && (shield.required() || !covered))
+            .filter(
+                shield ->
+                    !destination.canReach(shield, Action.FENCE)
+                        || destination.of(shield).attemptSince(Action.FENCE, since).isPresent())
+            .map(shield -> Troubles.shieldDown(draft.name(), destination, shield, since))
+            .toList());
+  }
+
+  /**
+   * Reads the transient proofs and the shields again. A reading that falls short shuts a gate
+   * above.
+   */
+  private static boolean confirm(Draft draft, Operation operation, Tick since) {
+    boolean confirmed = true;
+    for (SiteEvidence site : Course.of(operation).toFence(draft)) {
+      Level proof = site.verdict().level();
+      confirmed &= proof == null || draft.refresh(site, proof.targets(), since);
+    }
+    if (shieldsFirst(draft, operation)) {
+      SiteEvidence destination = draft.at(operation.to());
+      List<Target> shields = destination.site().shields();
+      List<Target> required = shields.stream().filter(Target::required).toList();
+      confirmed &=
+          draft.refresh(
+              destination,
+              required.isEmpty() && passesUnproven(draft, operation)
+                  ? shields.stream().filter(destination::isUp).toList()
+                  : required,
+              since);
+    }
+    return confirmed;
+  }
+
+  private static void await(Draft draft, Operation operation, List<Finding> obstacles) {
+    draft.setOperation(operation.withConfirmingSince(null).withObstacles(obstacles));
+    new Ledger(draft).setBlocked(!obstacles.isEmpty());
+    for (Finding obstacle : obstacles) {
+      if (operation.obstacles().stream()
+          .noneMatch(
+              known ->
+                  known.code() == obstacle.code()
+                      && Objects.equals(known.site(), obstacle.site()))) {
+        draft.note(
+            operation.origin(),
+            Event.BLOCKED,
+            obstacle.site(),
+            obstacle.message() + ". Next: " + obstacle.next());
+      }
+    }
+  }
+
+  private static void turnBack(Draft draft, Operation planned, Finding cause) {
+    SiteName owner = Objects.requireNonNull(planned.from());
+    draft.note(
+        planned.origin(),
+        Event.PROGRESS,
+        cause.site(),
+        cause.message() + "; going back to " + owner);
+    Operation back =
+        Operation.begin(
+            planned.origin(), Operation.Kind.RETURN, owner, planned.consent(), draft.now());
+    new Ledger(draft).revoke(back.withFrom(owner).withFailure(cause.message()));
+  }
+}

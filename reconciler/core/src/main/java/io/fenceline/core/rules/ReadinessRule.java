@@ -1,0 +1,88 @@
+package io.fenceline.core.rules;
+
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.Sample;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Readiness;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Trusts a standby's readiness only if it was read while the owner answered, and only while it is
+ * recent.
+ */
+final class ReadinessRule implements Rule {
+  /** Keeps a short recheck interval from spoiling readiness over a node's restart. */
+  private static final Duration LEAST_SHELF_LIFE = Duration.ofSeconds(30);
+
+  @Override
+  public void apply(Draft draft) {
+    for (SiteEvidence site : draft.nonOwners()) {
+      for (Target workload : site.site().workloads(Ability.READINESS)) {
+        TargetState known = site.of(workload);
+        Sample latest = known.latest();
+        Sample trusted = known.trusted();
+        if (trusted != null
+            && trusted.readiness().ready()
+            && isStale(draft, site, workload, trusted)) {
+          Sample stale =
+              new Sample(
+                  Readiness.notReady("its readiness went unread for too long"),
+                  draft.now(),
+                  draft.now());
+          draft.updateTarget(
+              site.name(), workload.name(), state -> state.withLatest(null).withTrusted(stale));
+        } else if (latest != null && !latest.equals(trusted) && isVouchedFor(draft, latest)) {
+          draft.updateTarget(site.name(), workload.name(), state -> state.withTrusted(latest));
+        }
+      }
+    }
+  }
+
+  private static boolean isVouchedFor(Draft draft, Sample sample) {
+    SiteEvidence owner = draft.owner().orElse(null);
+    if (owner == null || !draft.state().phase().isSettled()) {
+      return draft.state().phase() == Phase.PENDING;
+    }
+    boolean measuredBadNews =
+        sample.readiness().lagBytes() != null && !Standing.isGood(sample.readiness(), draft.plan());
+    Tick from = Standing.vouchedFrom(sample, draft.plan());
+    List<Target> witnesses = Standing.witnesses(owner.site());
+    if (measuredBadNews || witnesses.isEmpty() || Standing.answeredSince(owner, from)) {
+      return true;
+    }
+    draft.refresh(owner, witnesses, from);
+    return false;
+  }
+
+  private static boolean isStale(Draft draft, SiteEvidence site, Target workload, Sample trusted) {
+    Duration shelfLife =
+        Collections.max(
+            List.of(draft.plan().fencing().recheck().multipliedBy(2), LEAST_SHELF_LIFE));
+    if (draft.facts().lastOutage().compareTo(shelfLife) > 0
+        && draft.predatesOutage(trusted.recorded())) {
+      return true;
+    }
+    SiteEvidence owner = draft.owner().orElse(null);
+    NodeName reader = workload.runOn() == Place.SITE ? site.site().node() : draft.facts().leader();
+    if (owner == null || reader == null) {
+      return false;
+    }
+    // Time during which the owner was silent too does not count: nothing was written to miss.
+    boolean ownerGone = owner.nodeIsSilent() && !Standing.answeredSince(owner, Tick.ZERO);
+    Duration limit = shelfLife.plus(ownerGone ? draft.silence(owner.site().node()) : Duration.ZERO);
+    Facts.NodeFacts seen = draft.facts().nodes().get(reader);
+    return (seen != null && seen.checksLate().compareTo(limit) > 0)
+        || draft.isSilentFor(reader, limit);
+  }
+}

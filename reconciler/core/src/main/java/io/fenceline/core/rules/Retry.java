@@ -1,0 +1,52 @@
+package io.fenceline.core.rules;
+
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Attempt;
+import io.fenceline.core.state.Evidence;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Outcome;
+import java.time.Duration;
+
+/** When a call that fell short is made again. */
+final class Retry {
+  private Retry() {}
+
+  /** At the plan's two rates: soon while the device is silent, slowly once it has answered. */
+  static boolean isDue(Draft draft, SiteEvidence site, Target target, Action action, Tick since) {
+    return isDue(draft, site, target, action, since, draft.plan().fencing().backoff());
+  }
+
+  /** At the faster rate whatever happened, for calls on which an outage or a shield depends. */
+  static boolean isDueSoon(
+      Draft draft, SiteEvidence site, Target target, Action action, Tick since) {
+    return isDue(draft, site, target, action, since, draft.plan().fencing().retry());
+  }
+
+  private static boolean isDue(
+      Draft draft,
+      SiteEvidence site,
+      Target target,
+      Action action,
+      Tick since,
+      Duration afterAnswer) {
+    TargetState known = site.of(target);
+    Attempt last = known.attemptSince(action, since).orElse(null);
+    if (last == null || site.hasOpenCall(target, action)) {
+      return true;
+    }
+    Evidence evidence = known.evidence();
+    // A device that has since come back, or come undone, is a new case and not a retry.
+    if (evidence != null
+        && last.ended().isBefore(evidence.since())
+        && evidence.reading().answered()) {
+      return true;
+    }
+    return draft.hasRun(
+        last.ended(),
+        last.is(Outcome.Kind.NO_ANSWER) ? draft.plan().fencing().retry() : afterAnswer);
+  }
+}

@@ -1,0 +1,10 @@
+package io.fenceline.core.rules;
+
+import io.fenceline.core.draft.Draft;
+
+/**
+ * One concern of a plan. It runs again and again until the state stops changing, so it must settle.
+ */
+public interface Rule {
+  void apply(Draft draft);
+}

@@ -1,0 +1,27 @@
+package io.fenceline.core.rules;
+
+import java.util.List;
+
+/** The rules, in order. Where two want different changes of one target, the earlier wins. */
+public final class Rules {
+  /** Draw conclusions from the readings, before anything acts on them. */
+  public static final List<Rule> OBSERVING =
+      List.of(new WindowRule(), new WiringRule(), new ExposureRule(), new ReadinessRule());
+
+  /** Act on the conclusions. */
+  public static final List<Rule> ACTING =
+      List.of(
+          new AdoptionRule(),
+          new AutomaticRule(),
+          new RaiseRule(),
+          new GrantRule(),
+          new PromotionRule(),
+          new ErrandRule(),
+          new StandbyRule(),
+          new DebtRule(),
+          new DriftRule(),
+          new ShieldRule(),
+          new FollowRule());
+
+  private Rules() {}
+}

@@ -1,0 +1,120 @@
+package io.fenceline.core.rules;
+
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.ShieldGuard;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.FenceState;
+import java.util.List;
+import java.util.Objects;
+
+/** Keeps the owner's shields up while they are needed, and takes every other shield down. */
+final class ShieldRule implements Rule {
+  /**
+   * One good recheck can be luck: a BMC that answers every other time must not make a shield flap.
+   */
+  private static final int CLEAN_RECHECKS_TO_LOWER = 2;
+
+  @Override
+  public void apply(Draft draft) {
+    if (draft.state().phase() == Phase.PENDING) {
+      return;
+    }
+    for (SiteEvidence site : draft.allSites()) {
+      if (draft.state().isDestination(site.name())) {
+        continue;
+      }
+      if (draft.state().isOwner(site.name())) {
+        guard(draft, site);
+      } else if (site.verdict().isFenced()) {
+        site.site().shields().forEach(shield -> lower(draft, site, shield));
+      }
+    }
+  }
+
+  private static void guard(Draft draft, SiteEvidence owner) {
+    ShieldGuard guard = nextGuard(draft, owner, draft.state().guard());
+    draft.update(state -> state.withGuard(guard));
+    for (Target shield : owner.site().shields()) {
+      if (!guard.requires(shield)) {
+        lower(draft, owner, shield);
+      } else if (!owner.isUp(shield)
+          && Retry.isDueSoon(
+              draft, owner, shield, Action.FENCE, owner.of(shield).ended(Action.UNFENCE))) {
+        draft.want(owner, shield, Action.FENCE);
+      }
+    }
+  }
+
+  private static ShieldGuard nextGuard(Draft draft, SiteEvidence owner, ShieldGuard guard) {
+    List<SiteEvidence> others = draft.nonOwners();
+    if (others.stream()
+        .anyMatch(
+            site ->
+                site.owesFence()
+                    || site.state().isReturningToStandby()
+                    || !(site.verdict().isFenced() || isBeingReread(site)))) {
+      return ShieldGuard.ON_GUARD;
+    }
+    if (others.stream().anyMatch(site -> !site.verdict().isFenced())) {
+      return guard;
+    }
+    if (!guard.needed() || owner.site().shields().isEmpty()) {
+      return ShieldGuard.AT_EASE;
+    }
+    Tick mark = guard.mark();
+    if (mark == null) {
+      return new ShieldGuard(true, 0, draft.now(), false);
+    }
+    if (!guard.rechecking()) {
+      return draft.hasRun(mark, draft.plan().fencing().recheck())
+          ? new ShieldGuard(true, guard.cleanRechecks(), draft.now(), true)
+          : guard;
+    }
+    boolean complete = true;
+    for (SiteEvidence other : others) {
+      complete &=
+          draft.refresh(other, Objects.requireNonNull(other.verdict().level()).targets(), mark);
+    }
+    if (!complete) {
+      return guard;
+    }
+    int clean = guard.cleanRechecks() + 1;
+    draft.note(
+        HistoryEntry.Event.PROGRESS,
+        owner.name(),
+        "recheck " + clean + " of " + CLEAN_RECHECKS_TO_LOWER + " found every other site fenced");
+    return clean < CLEAN_RECHECKS_TO_LOWER
+        ? new ShieldGuard(true, clean, draft.now(), false)
+        : ShieldGuard.AT_EASE;
+  }
+
+  /** Whether a site's proof was only voided, and the check that renews it has yet to answer. */
+  private static boolean isBeingReread(SiteEvidence site) {
+    return site.verdict().state() == FenceState.UNKNOWN
+        && !site.isBeingUnfenced()
+        && site.site().levels().stream()
+            .anyMatch(
+                level ->
+                    level.targets().stream()
+                        .allMatch(target -> site.proves(target) || site.isInQuestion(target)));
+  }
+
+  private static void lower(Draft draft, SiteEvidence site, Target shield) {
+    TargetState known = site.of(shield);
+    // A shield that cannot be read may have rules left, if anything ever raised it.
+    boolean mayStand =
+        known.reads(FenceState.FENCED)
+            || (known.reads(FenceState.UNKNOWN)
+                && known.reading().answered()
+                && known.attempt(Action.FENCE).isPresent());
+    if (mayStand && Retry.isDue(draft, site, shield, Action.UNFENCE, known.ended(Action.FENCE))) {
+      draft.want(site, shield, Action.UNFENCE);
+    }
+  }
+}

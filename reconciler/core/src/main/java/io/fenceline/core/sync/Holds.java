@@ -1,0 +1,188 @@
+package io.fenceline.core.sync;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.driver.FenceState;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Why a version of a plan may not replace the one in force, leaving aside operations under way. */
+final class Holds {
+  private final Situation situation;
+  private final Plan next;
+  private final List<Finding> holds = new ArrayList<>();
+
+  private Holds(Situation situation, Plan next) {
+    this.situation = situation;
+    this.next = next;
+  }
+
+  /** Each hold is {@link Code#HELD}, or {@link Code#NEEDS_APPROVAL} where an admin can lift it. */
+  static List<Finding> against(Situation situation, Plan next) {
+    Holds judge = new Holds(situation, next);
+    if (situation.state().phase() != Phase.PENDING) {
+      judge.enforcement();
+      if (!next.retired()) {
+        situation.allSites().forEach(judge::site);
+        situation
+            .facts()
+            .takenDevices()
+            .forEach(
+                (device, holder) ->
+                    judge.askApproval(
+                        null,
+                        "it takes the device " + device + ", which plan " + holder + " still has"));
+      }
+    }
+    return judge.holds;
+  }
+
+  private void enforcement() {
+    Plan current = situation.plan();
+    if (next.retired() || (next.observesOnly() && !current.observesOnly())) {
+      String change = next.retired() ? "it retires the plan" : "it turns to observe";
+      for (SiteEvidence site : situation.allSites()) {
+        if (site.owesFence()) {
+          hold(
+              site.name(),
+              change + " while " + site.name() + " owes a fence",
+              Next.fence(current.name(), site.name()));
+        } else if (!current.observesOnly()
+            && needsShields(site)
+            && !site.site().shields().isEmpty()) {
+          hold(
+              site.name(),
+              change + " while " + site.name() + "'s shields are needed",
+              untilShieldsAreDown());
+        }
+      }
+    } else if (current.observesOnly() && !next.observesOnly()) {
+      situation.nonOwners().stream()
+          .filter(SiteEvidence::workloadIsActive)
+          .forEach(
+              site ->
+                  askApproval(
+                      site.name(),
+                      "it starts enforcing while "
+                          + site.name()
+                          + " is running and does not own the plan"));
+    }
+  }
+
+  private void site(SiteEvidence site) {
+    boolean frozen = situation.state().phase() == Phase.FROZEN;
+    boolean owner = situation.state().isOwner(site.name());
+    Site after = next.sites().get(site.name());
+    if (after == null) {
+      if (site.mayBeActive() || frozen) {
+        hold(
+            site.name(),
+            "it drops " + site.name() + ", which may be active",
+            owner
+                ? "fenceline failover " + situation.name() + " --to SITE --planned"
+                : Next.fence(situation.name(), site.name()));
+      }
+      return;
+    }
+    if ((site.mayBeActive() || frozen) && !owner) {
+      fences(site.site(), after);
+    }
+    site.site().shields().forEach(shield -> shield(site, shield, after));
+  }
+
+  private void fences(Site before, Site after) {
+    SiteName name = before.name();
+    for (Target target : before.provers()) {
+      String label = name + "/" + target.name();
+      Target later = after.target(target.name()).filter(Target::proves).orElse(null);
+      if (later == null || later.level() != target.level() || later.layer() != target.layer()) {
+        hold(
+            name,
+            "it drops or weakens " + label + " while " + name + " may be active",
+            Next.fence(situation.name(), name));
+      } else if (!later.device().equals(target.device())) {
+        askApproval(
+            name, "it points " + label + " at another device while " + name + " may be active");
+      } else if (!target.withAccessOf(later).equals(later)) {
+        askApproval(
+            name, "it changes the settings of " + label + " while " + name + " may be active");
+      }
+    }
+    // A new level is a new way to be proven fenced, and could end a debt from Git alone.
+    after.levels().stream()
+        .filter(level -> before.levels(level.number()).isEmpty())
+        .forEach(
+            level ->
+                askApproval(
+                    name,
+                    "it adds level " + level.number() + " to " + name + ", which may be active"));
+  }
+
+  private void shield(SiteEvidence site, Target shield, Site after) {
+    String label = site.name() + "/" + shield.name();
+    Target later = after.target(shield.name()).filter(Target::isShield).orElse(null);
+    boolean needed = needsShields(site) && !situation.plan().observesOnly();
+    if (later == null && needed) {
+      hold(
+          site.name(),
+          "it drops the shield " + label + " while that is needed",
+          untilShieldsAreDown());
+    } else if (later == null || !later.device().equals(shield.device())) {
+      if (needed || site.of(shield).reads(FenceState.FENCED)) {
+        askApproval(
+            site.name(),
+            "it would leave the shield " + label + " standing with nothing to lower it");
+      }
+    } else if (needed
+        && (!shield.withAccessOf(later).equals(later) || narrowsPerimeter(site.name()))) {
+      askApproval(
+          site.name(), "it changes what the shield " + label + " blocks while that is needed");
+    }
+  }
+
+  private boolean narrowsPerimeter(SiteName shielded) {
+    return situation.plan().sitesOtherThan(shielded).stream()
+        .anyMatch(
+            before -> {
+              Site after = next.sites().get(before.name());
+              return after != null
+                  && !(after.networks().containsAll(before.networks())
+                      && before.replicas().containsAll(after.replicas()));
+            });
+  }
+
+  private boolean needsShields(SiteEvidence site) {
+    PlanState state = situation.state();
+    return state.isDestination(site.name())
+        || state.phase() == Phase.FROZEN
+        || (state.isOwner(site.name()) && state.guard().needed());
+  }
+
+  private String untilShieldsAreDown() {
+    return "it applies once two rechecks have found the other sites fenced: "
+        + Next.status(situation.name());
+  }
+
+  private void hold(SiteName site, String reason, String way) {
+    holds.add(new Finding(Code.HELD, site, "a change is held: " + reason, way));
+  }
+
+  private void askApproval(@Nullable SiteName site, String reason) {
+    holds.add(
+        new Finding(
+            Code.NEEDS_APPROVAL,
+            site,
+            "a change is held: " + reason,
+            Next.approve(situation.name())));
+  }
+}

@@ -1,0 +1,116 @@
+package io.fenceline.core.sync;
+
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Attempt;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.SiteState;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.driver.Outcome;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Replaces the plan in force, keeping only the evidence that is still about the same things. */
+final class Installer {
+  private Installer() {}
+
+  static void install(Draft draft, Plan next) {
+    PlanState before = draft.state();
+    if (next.equals(before.plan())) {
+      return;
+    }
+    Map<SiteName, SiteState> sites = new TreeMap<>();
+    for (Site site : next.sites().values()) {
+      sites.put(
+          site.name(),
+          before.sites().containsKey(site.name())
+              ? carryOver(draft, next, site)
+              : SiteState.added(draft.now()));
+    }
+    draft.allSites().stream()
+        .filter(site -> !sites.containsKey(site.name()))
+        .forEach(
+            site ->
+                draft.endErrand(
+                    site.name(),
+                    HistoryEntry.Event.FAILED,
+                    site.name() + " was dropped from the plan"));
+    Facts.Desired desired = Objects.requireNonNull(draft.facts().desired());
+    boolean whole = next.equals(Objects.requireNonNull(desired.plan()).withMove(null));
+    String commit = whole ? desired.commit() : before.sync().commit();
+    // An adoption that has not been granted starts afresh.
+    Operation operation = before.phase() == Phase.PENDING ? null : before.operation();
+    draft.update(
+        state ->
+            state
+                .withPlan(next)
+                .withSites(sites)
+                .withOperation(operation)
+                .withSync(state.sync().withCommit(commit)));
+    for (Site site : next.sites().values()) {
+      Site earlier = before.plan().sites().get(site.name());
+      if (earlier != null
+          && !devices(site).containsAll(devices(earlier))
+          && !devices(earlier).containsAll(devices(site))) {
+        new Ledger(draft).doubt(site.name());
+      }
+    }
+
+    draft.note(
+        HistoryEntry.Event.APPLIED,
+        null,
+        whole
+            ? "applied the accepted commit"
+            : "applied the part of the accepted commit that need not wait");
+  }
+
+  private static Set<String> devices(Site site) {
+    return site.provers().stream().map(Target::device).collect(Collectors.toSet());
+  }
+
+  private static SiteState carryOver(Draft draft, Plan next, Site site) {
+    SiteEvidence before = draft.at(site.name());
+    Map<TargetName, TargetState> targets = new TreeMap<>();
+    for (Target target : site.readable()) {
+      Target earlier = before.site().target(target.name()).orElse(null);
+      TargetState known = before.of(target);
+      if (earlier == null || !isSameThing(earlier, target)) {
+        known = TargetState.UNREAD.withConfigured(draft.now());
+      } else if (!earlier.equals(target)
+          || !Objects.equals(
+              draft.plan().perimeter(site.name(), earlier), next.perimeter(site.name(), target))) {
+        known = dueAgain(known);
+      }
+      targets.put(target.name(), known);
+    }
+    return before.state().withTargets(targets);
+  }
+
+  private static boolean isSameThing(Target earlier, Target later) {
+    return earlier.device().equals(later.device())
+        && earlier.role() == later.role()
+        && earlier.runOn() == later.runOn()
+        && earlier.withAccessOf(later).settings().equals(later.settings());
+  }
+
+  /** A mended password is tried at once, not after the back-off. */
+  private static TargetState dueAgain(TargetState known) {
+    Map<Action, Attempt> attempts = new TreeMap<>(known.attempts());
+    attempts.values().removeIf(attempt -> attempt.is(Outcome.Kind.FAILED));
+    return known.withAttempts(attempts).outdated();
+  }
+}

@@ -1,0 +1,221 @@
+package io.fenceline.core.view;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.judge.Adoption;
+import io.fenceline.core.judge.StandbyCourse;
+import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Exposure;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.core.state.Window;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** What an operator should look at, the most pressing first. */
+final class Attention {
+  private Attention() {}
+
+  static List<Finding> of(Situation situation) {
+    PlanState state = situation.state();
+    PlanName plan = situation.name();
+    List<Finding> list = new ArrayList<>(ownership(situation));
+    situation.allSites().forEach(site -> list.addAll(exposure(situation, site)));
+    situation.allSites().forEach(site -> list.addAll(shields(situation, site)));
+    if (state.phase().isSettled()) {
+      situation.nonOwners().forEach(site -> list.addAll(divergence(situation, site)));
+    }
+    list.addAll(state.sync().held());
+    Optional.ofNullable(state.sync().refusedMove()).ifPresent(list::add);
+    if (state.sync().orphaned()) {
+      list.add(
+          new Finding(
+              Code.ORPHANED,
+              null,
+              plan + " is gone from Git, and is still enforced",
+              "commit it again; to end it, with retired: true"));
+    }
+    Optional.ofNullable(state.automation().pause())
+        .ifPresent(pause -> list.add(Troubles.paused(plan, pause)));
+    return list.stream().distinct().toList();
+  }
+
+  private static List<Finding> ownership(Situation situation) {
+    PlanState state = situation.state();
+    if (state.phase() == Phase.PENDING) {
+      return Adoption.obstacles(situation);
+    }
+    if (state.phase() == Phase.FROZEN) {
+      return List.of(Troubles.frozen(situation.name()));
+    }
+    if (state.operation() != null) {
+      return state.operation().obstacles();
+    }
+    List<Finding> list = new ArrayList<>();
+    Optional.ofNullable(state.automation().detection())
+        .ifPresent(detection -> list.addAll(detection.obstacles()));
+    situation
+        .owner()
+        .ifPresent(
+            owner -> {
+              Target probe = owner.site().probe();
+              if (owner.verdict().isFenced()) {
+                list.add(
+                    new Finding(
+                        Code.OWNER_STOPPED,
+                        owner.name(),
+                        "the owner " + owner.name() + " reads FENCED, so nothing is serving",
+                        "to start it again: " + Next.failover(situation.name(), owner.name())));
+              } else if (owner.nodeIsSilent()) {
+                list.add(Troubles.silentNode(owner.site()));
+              } else {
+                List<Target> watched =
+                    probe != null && owner.workloadIsActive()
+                        ? Standing.witnesses(owner.site())
+                        : owner.site().workloads();
+                watched.stream()
+                    .filter(target -> isUnreadable(owner, target))
+                    .forEach(
+                        target ->
+                            list.add(
+                                target.equals(probe)
+                                    ? new Finding(
+                                        Code.PROBE_FAILING,
+                                        owner.name(),
+                                        owner.name()
+                                            + "'s probe fails while its workload runs, so it would not prevent a false failover: "
+                                            + owner.of(target).reading().detail(),
+                                        "mend the probe, then: "
+                                            + Next.check(situation.name(), owner.name()))
+                                    : Troubles.unreadable(situation.name(), owner, target)));
+              }
+            });
+    return list;
+  }
+
+  static boolean isUnreadable(SiteEvidence site, Target target) {
+    return site.of(target).evidence() != null && site.of(target).reads(FenceState.UNKNOWN);
+  }
+
+  private static List<Finding> exposure(Situation situation, SiteEvidence site) {
+    PlanName plan = situation.name();
+    SiteName name = site.name();
+    List<Finding> list = new ArrayList<>();
+    Exposure.Debt debt = site.exposure().debt();
+    if (debt != null) {
+      list.add(
+          new Finding(
+              Code.OWES_FENCE,
+              name,
+              name + " owes a fence",
+              "it is retried until a proof is durable; to try now: " + Next.fence(plan, name)));
+      if (situation.state().operation() == null && site.state().errand() == null) {
+        list.add(
+            Troubles.unproven(
+                site,
+                site.site().levels(),
+                debt.since(),
+                "bring its devices back, or mend them; then: " + Next.fence(plan, name)));
+      }
+    }
+    if (site.exposure().driftSince() != null) {
+      list.add(
+          new Finding(
+              Code.DRIFT,
+              name,
+              name + " was found not fenced, and does not own the plan",
+              Next.fence(plan, name)));
+    }
+    site.site().provers().stream()
+        .filter(target -> site.of(target).miswired())
+        .forEach(
+            target ->
+                list.add(
+                    new Finding(
+                        Code.MISWIRED,
+                        name,
+                        name
+                            + "/"
+                            + target.name()
+                            + " read off while "
+                            + name
+                            + "'s workload ran: it is wired to the wrong host, and proves nothing until it reads on",
+                        "commit the right device, then: " + Next.approve(plan))));
+    Window preparing = site.state().preparing();
+    if (preparing != null) {
+      list.add(
+          new Finding(
+              Code.PREPARING,
+              name,
+              name
+                  + " is being prepared by "
+                  + preparing.origin().who()
+                  + ": "
+                  + preparing.origin().why(),
+              Next.endPrepare(plan, name)));
+    }
+    return list;
+  }
+
+  private static List<Finding> shields(Situation situation, SiteEvidence site) {
+    PlanState state = situation.state();
+    List<Finding> list = new ArrayList<>();
+    if (state.operation() != null
+        || !state.phase().isSettled()
+        || situation.plan().observesOnly()) {
+      return list;
+    }
+    for (Target shield : site.site().shields()) {
+      TargetState known = site.of(shield);
+      boolean needed = state.isOwner(site.name()) && state.guard().requires(shield);
+      if (needed
+          && !site.isUp(shield)
+          && !(site.isChanging(shield)
+              && known
+                  .attempt(Action.FENCE)
+                  .filter(attempt -> !attempt.is(Outcome.Kind.DONE))
+                  .isEmpty())) {
+        list.add(Troubles.shieldDown(situation.name(), site, shield, Tick.ZERO));
+      } else if (!needed
+          && known.reads(FenceState.FENCED)
+          && known.ended(Action.FENCE).isBefore(known.ended(Action.UNFENCE))) {
+        list.add(
+            new Finding(
+                Code.SHIELD_STUCK,
+                site.name(),
+                site.name()
+                    + "'s shield will not come down ("
+                    + Troubles.shortfall(site, shield, Action.UNFENCE, Tick.ZERO)
+                    + ")",
+                "mend it, then: " + Next.check(situation.name(), site.name())));
+      }
+    }
+    return list;
+  }
+
+  private static List<Finding> divergence(Situation situation, SiteEvidence site) {
+    if (site.state().errand() != null || Standing.doubts(situation, site).isEmpty()) {
+      return List.of();
+    }
+    return site.site().workloads().stream()
+        .flatMap(workload -> site.of(workload).attempt(Action.STANDBY).stream())
+        .filter(attempt -> attempt.is(Outcome.Kind.DIVERGED))
+        .map(
+            attempt ->
+                StandbyCourse.diverged(situation.name(), site.name(), attempt.outcome().detail()))
+        .toList();
+  }
+}

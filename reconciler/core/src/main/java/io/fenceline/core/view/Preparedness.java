@@ -1,0 +1,97 @@
+package io.fenceline.core.view;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.Eligibility;
+import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Operation;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Whether a plan could fail over if its owner's host died now. */
+final class Preparedness {
+  private Preparedness() {}
+
+  /** The reasons why it could not; empty if it could. */
+  static List<Finding> gaps(Situation situation) {
+    Operation operation = situation.state().operation();
+    SiteEvidence owner = situation.owner().orElse(null);
+    if (owner == null || operation != null) {
+      return List.of(
+          operation == null
+              ? Troubles.wrongState(situation, "it has no owner")
+              : Troubles.busy(situation.name(), operation));
+    }
+    List<Finding> gaps = new ArrayList<>(ownersDevices(situation, owner));
+    List<List<Finding>> bySite =
+        situation.nonOwners().stream().map(site -> asDestination(situation, owner, site)).toList();
+    if (bySite.stream().noneMatch(List::isEmpty)) {
+      bySite.forEach(gaps::addAll);
+    }
+    return gaps.stream().distinct().toList();
+  }
+
+  private static List<Finding> ownersDevices(Situation situation, SiteEvidence owner) {
+    List<Finding> gaps = new ArrayList<>();
+    for (Target target : owner.site().provers()) {
+      if (owner.of(target).miswired()) {
+        gaps.add(
+            new Finding(
+                Code.MISWIRED,
+                owner.name(),
+                owner.name() + "/" + target.name() + " is wired to the wrong host",
+                Next.status(situation.name())));
+      } else if (target.layer() != Layer.WORKLOAD && owner.of(target).reads(FenceState.UNKNOWN)) {
+        gaps.add(Troubles.unreadable(situation.name(), owner, target));
+      }
+    }
+    return gaps;
+  }
+
+  private static List<Finding> asDestination(
+      Situation situation, SiteEvidence owner, SiteEvidence site) {
+    PlanName plan = situation.name();
+    List<Finding> gaps = new ArrayList<>(Eligibility.outOfReach(situation, site));
+    if (site.owesFence()) {
+      gaps.add(
+          new Finding(
+              Code.OWES_FENCE,
+              site.name(),
+              site.name() + " owes a fence",
+              Next.fence(plan, site.name())));
+    } else if (site.state().preparing() != null) {
+      gaps.add(
+          new Finding(
+              Code.PREPARING,
+              site.name(),
+              site.name() + " is being prepared",
+              Next.endPrepare(plan, site.name())));
+    } else if (site.exposure().driftSince() != null) {
+      gaps.add(
+          new Finding(
+              Code.DRIFT,
+              site.name(),
+              site.name() + " is not fenced",
+              Next.fence(plan, site.name())));
+    }
+    gaps.addAll(Standing.doubts(situation, site));
+    site.site().shields().stream()
+        .filter(
+            shield ->
+                shield.required() && Attention.isUnreadable(site, shield) && !site.nodeIsSilent())
+        .forEach(shield -> gaps.add(Troubles.unreadable(plan, site, shield)));
+    gaps.addAll(
+        Eligibility.blockers(
+            situation, new Course(Operation.Kind.FAILOVER, site.name(), owner.name()), List.of()));
+    return gaps;
+  }
+}
