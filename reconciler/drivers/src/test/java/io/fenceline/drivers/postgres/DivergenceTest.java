@@ -234,10 +234,21 @@ class DivergenceTest {
       done(device(dc1).fence(call()));
     } else {
       if (!dc1.isRunning()) {
-        dc1.start();
+        boot();
       }
       assertThat(dc1.isStandby()).isTrue();
     }
     assertThat(device(dc1).check(call()).durable()).isTrue();
+  }
+
+  /** Once a diverged standby has seen the owner's timeline, only the driver can start it. */
+  private void boot() {
+    try {
+      dc1.start();
+    } catch (IllegalStateException refused) {
+      assertThat(dc1.home().resolve("server.log")).content().contains("requested timeline 2");
+      assertThat(dc1.dataDir().resolve("standby.signal")).exists();
+      done(device(dc1).fence(call()));
+    }
   }
 }

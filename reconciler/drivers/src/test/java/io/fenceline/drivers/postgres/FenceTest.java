@@ -17,6 +17,7 @@ import io.fenceline.testkit.postgres.PostgresServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -150,10 +151,10 @@ class FenceTest {
     Path hba =
         Files.move(server.dataDir().resolve("pg_hba.conf"), server.home().resolve("pg_hba.conf"));
     Files.writeString(hba, "local all all peer\nhost all all all scram-sha-256\n");
+    Files.writeString(config, "hba_file = '" + hba + "'\n", StandardOpenOption.APPEND);
     server.start(
         "-c config_file=" + config,
         "-c data_directory=" + server.dataDir(),
-        "-c hba_file=" + hba,
         "-c 'cluster_name=a b'");
     done(device.fence(call()));
     assertThat(device.position(call())).isPresent();
