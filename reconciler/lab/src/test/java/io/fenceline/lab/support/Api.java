@@ -1,0 +1,103 @@
+package io.fenceline.lab.support;
+
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.view.Lease;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.records.Json;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import tools.jackson.databind.JsonNode;
+
+/** One node's HTTP API. */
+public record Api(URI url, String token) {
+  public static final String PLANS = "/api/v1/availability-plans/";
+
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder()
+          .version(HttpClient.Version.HTTP_1_1)
+          .proxy(HttpClient.Builder.NO_PROXY)
+          .connectTimeout(Duration.ofSeconds(5))
+          .build();
+
+  /** An answer of any status. */
+  public record Answer(int status, String body) {
+    public JsonNode json() {
+      return as(JsonNode.class);
+    }
+
+    public <T> T as(Class<T> type) {
+      return Json.MAPPER.readValue(body, type);
+    }
+
+    public Answer expect(int wanted) {
+      if (status != wanted) {
+        throw new IllegalStateException("expected HTTP " + wanted + ", got " + this);
+      }
+      return this;
+    }
+  }
+
+  public ClusterStatus cluster() {
+    return get("/api/v1/status").expect(200).as(ClusterStatus.class);
+  }
+
+  public PlanStatus status(String plan) {
+    return get(PLANS + plan).expect(200).as(PlanStatus.class);
+  }
+
+  /** The last 500 entries, the oldest first. */
+  public List<HistoryEntry> history(String plan) {
+    return get(PLANS + plan + "/history?limit=500")
+        .expect(200)
+        .as(NodeApi.HistoryPage.class)
+        .items()
+        .stream()
+        .sorted(Comparator.comparingLong(entry -> entry.tick().value()))
+        .toList();
+  }
+
+  public Lease lease(String plan, String site) {
+    return get(PLANS + plan + "/lease?site=" + site).expect(200).as(Lease.class);
+  }
+
+  /** Posts to a route below a plan, such as {@code failover} or {@code sites/dc1/attest}. */
+  public Answer post(String plan, String route, Map<String, ?> body) {
+    return send(
+        request(PLANS + plan + "/" + route)
+            .header("Content-Type", "application/json")
+            .POST(HttpRequest.BodyPublishers.ofString(Json.MAPPER.writeValueAsString(body))));
+  }
+
+  public Answer get(String path) {
+    return send(request(path));
+  }
+
+  private HttpRequest.Builder request(String path) {
+    return HttpRequest.newBuilder(url.resolve(path))
+        .timeout(PATIENCE)
+        .header("Authorization", "Bearer " + token);
+  }
+
+  private static Answer send(HttpRequest.Builder request) {
+    try {
+      HttpResponse<String> reply = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      return new Answer(reply.statusCode(), reply.body());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException(e);
+    }
+  }
+}
