@@ -51,9 +51,7 @@ final class SchemaReport {
       case "required" -> {
         if (!findings.isMissing(violation.value(), violation.key())) {
           findings.markMissing(violation.value(), violation.key());
-          findings.report(
-              violation.labelAt(),
-              "%s lacks \"%s\"; add it".formatted(violation.label(), violation.key()));
+          findings.report(violation.labelAt(), Wording.missingKey(violation));
         }
       }
       case "propertyNames" -> once(violation.keyAt(), Wording.badKey(violation));

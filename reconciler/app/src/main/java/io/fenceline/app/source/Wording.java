@@ -46,6 +46,15 @@ final class Wording {
         };
   }
 
+  static String missingKey(Violation violation) {
+    JsonNode about = violation.rule().path("properties").path(violation.key()).path("description");
+    return "%s lacks \"%s\"; add it%s"
+        .formatted(
+            violation.label(),
+            violation.key(),
+            about.isString() ? " (" + about.asString() + ")" : "");
+  }
+
   static String badKey(Violation violation) {
     JsonNode names = violation.rule().path("propertyNames");
     return "the key %s is not well formed; %s"

@@ -59,6 +59,7 @@ class MistakesTest {
       port: 5432           | port: 05432            | 10:71 | leading zero
       port: 5432           | port: "5432"           | 10:71 | no quotes
       port: 5432           | port: 70000            | 10:71 | at most 65535
+      https://bmc1         | http://bmc1            | 13:9  | Use https://
       args: [two]          | args: [1.10]           | 19:63 | item 1 of "args" must be text
       name: app,           | name: app, required: false, | 15:3 | dc2 has no level
       name: app,           | name: app, required: no,    | 19:31 | true or false
