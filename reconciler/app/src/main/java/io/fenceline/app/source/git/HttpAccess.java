@@ -87,7 +87,7 @@ final class HttpAccess implements Access {
           ? "the server asks for credentials; give a token file"
           : "the server refused the token; check it and the user name";
     }
-    if (failure.contains("Redirection blocked")) {
+    if (failure.contains("http.followRedirects is false")) {
       return "the server answers with a redirect, which is never followed; use the final URL, which often ends in .git";
     }
     if (failure.contains("PKIX")) {
