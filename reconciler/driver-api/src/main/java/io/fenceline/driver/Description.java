@@ -7,7 +7,8 @@ import java.util.Set;
  *
  * @param layer the default layer
  * @param place where calls run by default
- * @param identity names the physical thing; equal for any two spellings of one device
+ * @param identity names the physical thing; equal for any two spellings of one device. Empty where
+ *     the driver keeps a thing of its own for each target
  * @param local whether the identity means something only on the node that runs the call
  * @param credentialKeys the settings that only grant access, and so may change mid-operation
  */

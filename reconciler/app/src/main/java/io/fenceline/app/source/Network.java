@@ -51,6 +51,11 @@ record Network(IPAddress block) {
     return of(new IPAddressString(valid, STRICT).getAddress());
   }
 
+  /** Nothing for a host name. */
+  static Optional<Network> literal(String host) {
+    return Optional.ofNullable(new IPAddressString(host, STRICT).getAddress()).map(Network::of);
+  }
+
   private static Network of(IPAddress address) {
     return new Network(
         address.isPrefixed()

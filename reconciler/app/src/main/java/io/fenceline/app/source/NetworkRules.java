@@ -16,6 +16,7 @@ final class NetworkRules {
   private static final List<Integer> CONTROL_PORTS = List.of(2379, 2380, 8420);
 
   private static final int POSTGRES_PORT = 5432;
+  private static final int MYSQL_PORT = 3306;
 
   private NetworkRules() {}
 
@@ -31,7 +32,11 @@ final class NetworkRules {
       for (Target target : site.site().shields()) {
         Shield shield = Objects.requireNonNull(target.shield());
         letsControlThrough(shield, site.fieldOf(target), rejected);
-        rejected.forEach(other -> letsReplicationThrough(target, site, other));
+        for (SiteDraft other : rejected) {
+          letsReplicationThrough(target, site, other);
+          letsDatabaseHostThrough(target, site, other);
+          letsMysqlThrough(target, site, other);
+        }
       }
     }
   }
@@ -56,7 +61,7 @@ final class NetworkRules {
       return;
     }
     for (SiteDraft.Located replica : site.replicas()) {
-      if (site.networks().stream().noneMatch(own -> own.network().contains(replica.network()))) {
+      if (!holds(site.networks(), replica.network())) {
         replica
             .field()
             .report(
@@ -102,29 +107,74 @@ final class NetworkRules {
                             .formatted(target.name(), owner.name(), standby.name(), port)));
   }
 
+  /** Catches a list of replicas that leaves out the very host that the plan names. */
+  private static void letsDatabaseHostThrough(Target target, SiteDraft owner, SiteDraft standby) {
+    Field replicas = standby.field().get("replicas");
+    if (replicas.items().isEmpty() || !replicas.isSound()) {
+      return;
+    }
+    Shield shield = Objects.requireNonNull(target.shield());
+    postgresTargets(standby)
+        .flatMap(db -> db.settings().optionalText("host").flatMap(Network::literal).stream())
+        .filter(host -> holds(standby.networks(), host) && !holds(standby.replicas(), host))
+        .filter(
+            host ->
+                postgresPorts(owner).stream().anyMatch(port -> blocks(shield, port, List.of(host))))
+        .findFirst()
+        .ifPresent(
+            host ->
+                replicas.reportAtKey(
+                    "the shield %s of %s would block PostgreSQL replication to %s; add that address to \"replicas\""
+                        .formatted(target.name(), owner.name(), host.shortest())));
+  }
+
+  /** No driver says whether MySQL replicates, so an empty list that is written out is believed. */
+  private static void letsMysqlThrough(Target target, SiteDraft owner, SiteDraft standby) {
+    Shield shield = Objects.requireNonNull(target.shield());
+    if (standby.field().get("replicas").isOmitted()
+        && shield.ports().contains(MYSQL_PORT)
+        && blocks(shield, MYSQL_PORT, standby)) {
+      standby
+          .field()
+          .reportAtKey(
+              "the shield %s of %s would block MySQL replication to %s; list this site's database hosts in \"replicas\", or write \"replicas: []\" if none replicates"
+                  .formatted(target.name(), owner.name(), standby.name()));
+    }
+  }
+
+  private static boolean holds(List<SiteDraft.Located> list, Network network) {
+    return list.stream().anyMatch(each -> each.network().contains(network));
+  }
+
+  private static Stream<Target> postgresTargets(SiteDraft site) {
+    return site.site().fences().stream().filter(target -> target.driver().equals("postgres"));
+  }
+
   private static List<Integer> postgresPorts(SiteDraft site) {
-    return site.site().fences().stream()
-        .filter(target -> target.driver().equals("postgres"))
+    return postgresTargets(site)
         .map(target -> target.settings().number("port").map(Number::intValue).orElse(POSTGRES_PORT))
         .toList();
   }
 
   /** Whether nothing at all from the other site could reach the port. */
   private static boolean blocks(Shield shield, int port, SiteDraft other) {
+    return blocks(shield, port, other.networks().stream().map(SiteDraft.Located::network).toList());
+  }
+
+  private static boolean blocks(Shield shield, int port, List<Network> sources) {
     return covers(shield.ports(), port)
         && shield.allow().stream()
-            .noneMatch(allowance -> covers(allowance.ports(), port) && admits(allowance, other));
+            .noneMatch(allowance -> covers(allowance.ports(), port) && admits(allowance, sources));
   }
 
   private static boolean covers(List<Integer> ports, int port) {
     return ports.isEmpty() || ports.contains(port);
   }
 
-  private static boolean admits(Perimeter.Allowance allowance, SiteDraft site) {
+  private static boolean admits(Perimeter.Allowance allowance, List<Network> sources) {
     return allowance.from().isEmpty()
         || allowance.from().stream()
             .map(Network::of)
-            .anyMatch(
-                from -> site.networks().stream().anyMatch(own -> own.network().overlaps(from)));
+            .anyMatch(from -> sources.stream().anyMatch(from::overlaps));
   }
 }

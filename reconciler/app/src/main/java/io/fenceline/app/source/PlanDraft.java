@@ -44,6 +44,7 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
                 .toList();
     PlanRules.check(document, sites);
     NetworkRules.check(sites);
+    NftablesRules.check(sites);
     boolean whole =
         findings.problems().isEmpty() && sites.stream().allMatch(SiteDraft::hasAllTargets);
     Plan plan = whole ? plan(document, sites) : null;

@@ -33,7 +33,7 @@ record SiteDraft(
     Map<TargetName, Field> targetFields = new HashMap<>();
     Map<String, Position> names = new HashMap<>();
     for (Field item : field.get("targets").items()) {
-      Optional<Target> target = reader.read(item, node);
+      Optional<Target> target = reader.read(item, new TargetReader.Home(plan, name, node));
       Position first =
           item.get("name")
               .text()

@@ -26,7 +26,7 @@ final class Spelling {
   }
 
   static Optional<String> nearest(String word, Collection<String> choices) {
-    if (word.length() > LONGEST_WORD) {
+    if (word.isEmpty() || word.length() > LONGEST_WORD) {
       return Optional.empty();
     }
     String typed = fold(word);

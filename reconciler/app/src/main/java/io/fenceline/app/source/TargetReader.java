@@ -41,8 +41,11 @@ final class TargetReader {
     this.findings = findings;
   }
 
+  /** Where a target stands. */
+  record Home(String plan, SiteName site, NodeName node) {}
+
   /** The target, or nothing if it has a problem. */
-  Optional<Target> read(Field field, NodeName node) {
+  Optional<Target> read(Field field, Home home) {
     if (!field.get("role").isSound()
         || !field.get("policy").isSound()
         || field.get("device").isPresent()) {
@@ -76,7 +79,7 @@ final class TargetReader {
                     field,
                     driver,
                     described,
-                    node,
+                    home,
                     role == Target.Role.SHIELD
                         ? shield(field, policy, allow.orElseThrow())
                         : null));
@@ -177,7 +180,7 @@ final class TargetReader {
       Field field,
       Driver driver,
       DriverSettings.Described described,
-      NodeName node,
+      Home home,
       @Nullable Shield shield) {
     Description description = described.description();
     Layer layer =
@@ -186,12 +189,17 @@ final class TargetReader {
             .choice(Layer.class)
             .orElse(shield == null ? description.layer() : Layer.NETWORK);
     Place runOn = field.get("run_on").choice(Place.class).orElse(description.place());
-    String device = driver.name() + ":" + description.identity();
+    String name = field.get("name").text().orElseThrow();
+    String identity =
+        description.identity().isEmpty()
+            ? home.plan() + "/" + home.site() + "/" + name
+            : description.identity();
+    String device = driver.name() + ":" + identity;
     if (description.local()) {
-      device += "@" + (runOn == Place.SITE ? node.value() : "leader");
+      device += "@" + (runOn == Place.SITE ? home.node().value() : "leader");
     }
     return new Target(
-        new TargetName(field.get("name").text().orElseThrow()),
+        new TargetName(name),
         shield == null ? Target.Role.FENCE : Target.Role.SHIELD,
         driver.name(),
         described.settings(),

@@ -1,0 +1,103 @@
+package io.fenceline.app.source;
+
+import static io.fenceline.app.source.Repos.edit;
+import static io.fenceline.app.source.Repos.only;
+import static io.fenceline.app.source.Repos.onlyError;
+import static io.fenceline.app.source.Repos.read;
+import static io.fenceline.app.source.Repos.target;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.plan.Target;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Plans with the built-in policies, nftables and IPMI. */
+class ShieldPlansTest {
+  private static final String PLAN =
+      """
+      apiVersion: fenceline/v1
+      kind: AvailabilityPlan
+      name: erp
+      initial_owner: dc1
+      sites:
+        dc1:
+          networks: [192.0.2.0/25]
+          replicas: [192.0.2.11]
+          targets:
+            - {name: db, driver: postgres, with: {data_dir: /srv/erp, host: 192.0.2.11}}
+            - {name: bmc, driver: ipmi, with: {host: bmc1, username: f, password: {secret: erp}}}
+            - {name: edge, role: shield, policy: builtin/postgres}
+        dc2:
+          networks: [198.51.100.0/25]
+          replicas: [198.51.100.11]
+          targets:
+            - {name: db, driver: postgres, with: {data_dir: /srv/erp, host: db2.example.com}}
+            - {name: edge, role: shield, policy: builtin/tcp}
+      """;
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"postgres | [5432, 6432]", "mysql | [3306, 33060, 33062]", "tcp | []"})
+  void aBuiltInPolicyNeedsNoSettings(String policy, String ports) {
+    Target edge =
+        target(only(read(edit(PLAN, "builtin/postgres", "builtin/" + policy))), "dc1", "edge");
+    assertThat(edge.driver()).isEqualTo("nftables");
+    assertThat(edge.shield().ports()).hasToString(ports);
+  }
+
+  @Test
+  void twoPlansMayShieldOneHost() {
+    String other = PLAN.replace("erp", "crm").replace("bmc1", "bmc3");
+    ReadResult result = read(PLAN + "---\n" + other);
+    assertThat(result.errors()).isEmpty();
+    assertThat(result.plans())
+        .extracting(plan -> target(plan, "dc1", "edge").device())
+        .containsExactlyInAnyOrder("nftables:erp/dc1/edge@dc1", "nftables:crm/dc1/edge@dc1");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      replicas: [192.0.2.11] | replicas: [192.0.2.12]                 | 8:5  | replication to 192.0.2.11
+      replicas: [192.0.2.11] | replicas: []                           | 6:3  | block PostgreSQL replication
+      builtin/tcp   | builtin/tcp, allow: [{ports: [22]}]             | 18:9 | would block etcd or the nodes
+      builtin/tcp   | builtin/tcp, run_on: leader                     | 18:9 | whichever host leads
+      builtin/tcp   | builtin/tcp, unfence_on: leader                 | 18:9 | whichever host leads
+      builtin/tcp   | builtin/tcp, with: {hook: output}               | 18:70 | input
+      builtin/tcp   | builtin/tcp, with: {destinations: [db2]}        | 18:79 | destinations
+      role: shield, policy: builtin/tcp | driver: nftables            | 18:9 | add "role: shield"
+      host: bmc1    | host: "bmc1:623"                                | 11:48 | no port
+      host: bmc1    | host: bmc1, cipher_suite: 0                     | 11:68 | 17
+      {secret: erp} | hunter2                                         | 11:77 | secret
+      """)
+  void mistakes(String from, String to, String at, String says) {
+    assertThat(onlyError(read(edit(PLAN, from, to))))
+        .startsWith("plans/p.yaml:" + at + ":")
+        .contains(says);
+  }
+
+  @Test
+  void anAllowanceServesInPlaceOfAReplica() {
+    String plan = edit(PLAN, "replicas: [192.0.2.11]", "replicas: [192.0.2.12]");
+    only(read(edit(plan, "builtin/tcp", "builtin/postgres, allow: [{from: [192.0.2.8/29]}]")));
+  }
+
+  @Test
+  void aSiteWithNoNetworksWouldPassTheShield() {
+    String plan = edit(PLAN, "    networks: [192.0.2.0/25]\n    replicas: [192.0.2.11]\n", "");
+    assertThat(onlyError(read(plan))).contains("would block nothing from [dc1]");
+  }
+
+  @Test
+  void aMysqlShieldNeedsToBeToldOfReplicas() {
+    String plan =
+        edit(edit(PLAN, "builtin/tcp", "builtin/mysql"), "    replicas: [192.0.2.11]\n", "    #\n");
+    assertThat(onlyError(read(plan))).contains("would block MySQL replication to dc1");
+    only(read(edit(plan, "#", "replicas: []")));
+  }
+}

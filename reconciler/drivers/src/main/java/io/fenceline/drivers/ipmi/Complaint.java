@@ -1,0 +1,40 @@
+package io.fenceline.drivers.ipmi;
+
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Why {@code ipmitool -v} failed, and the line that says so. It exits 1 whatever the cause. */
+record Complaint(Kind kind, String line) {
+  /** In order of precedence: any sign of an answer outweighs a silence that followed it. */
+  enum Kind {
+    LOGIN("RAKP . HMAC is invalid|unauthorized name|invalid integrity check value"),
+    CIPHER("open session response message : .*(algorithm|cipher suite)"),
+    PRIVILEGE("RAW command.*rsp=0xd4|Privilege Level to \\w+ failed: |(unauthorized|invalid) role"),
+    NOT_NOW("RAW command.*rsp=0x(c0|c3|d5)"),
+    OTHER("RAW command.*rsp=|indicates an error|open session response message :"),
+    SILENCE(
+        "Get Auth Capabilities error$|Could not open socket|Address lookup for .* failed"
+            + "|[Nn]o response from|Timeout in open session|Privilege Level to \\w+ failed$"
+            + "|RAW command \\(.*cmd=0x\\p{XDigit}+\\)$");
+
+    private final String sign;
+
+    Kind(String sign) {
+      this.sign = sign;
+    }
+  }
+
+  /** What is not known counts as an answer, and so is retried slowly. */
+  static Complaint in(String output) {
+    List<String> lines = output.lines().map(line -> line.replaceFirst("^>", "").strip()).toList();
+    for (Kind kind : Kind.values()) {
+      Pattern sign = Pattern.compile(kind.sign);
+      for (String line : lines) {
+        if (sign.matcher(line).find()) {
+          return new Complaint(kind, line);
+        }
+      }
+    }
+    return new Complaint(Kind.OTHER, output);
+  }
+}

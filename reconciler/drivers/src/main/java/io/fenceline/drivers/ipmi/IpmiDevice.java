@@ -1,0 +1,146 @@
+package io.fenceline.drivers.ipmi;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.ipmi.Bmc.Request;
+import io.fenceline.drivers.ipmi.ChassisStatus.RestorePolicy;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.Waiting;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+
+/** The chassis behind one BMC. */
+final class IpmiDevice implements Fence {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration POLICY_TIME = Duration.ofSeconds(5);
+
+  private final Settings settings;
+  private final Bmc bmc;
+
+  IpmiDevice(Settings settings, Bmc bmc) {
+    this.settings = settings;
+    this.bmc = bmc;
+  }
+
+  @Override
+  public Reading check(Call call) {
+    return Attempts.reading(
+        () -> {
+          requirePinned(call.deadline());
+          ChassisStatus status = status(call.deadline());
+          return status.on()
+              ? Reading.notFenced("power is on")
+              : Reading.fenced(
+                  isDurable(status.policy()),
+                  "power is off; the restore policy is " + status.policy().label);
+        });
+  }
+
+  /** The power goes first: stopping writes must not wait for a setting. */
+  @Override
+  public Outcome fence(Call call) {
+    return Attempts.outcome(
+        () -> Outcome.done("powered off" + keepOff(switchTo(false, call.deadline()), call)));
+  }
+
+  @Override
+  public Outcome unfence(Call call) {
+    return Attempts.outcome(
+        () -> {
+          switchTo(true, call.deadline());
+          return Outcome.done("powered on");
+        });
+  }
+
+  private boolean isDurable(RestorePolicy policy) {
+    return policy == RestorePolicy.ALWAYS_OFF
+        || (policy == RestorePolicy.PREVIOUS
+            && settings.flag("last_state_is_durable").orElse(false));
+  }
+
+  private ChassisStatus switchTo(boolean on, Deadline deadline) {
+    requirePinned(deadline);
+    Switching switching = new Switching(on, deadline);
+    if (!Waiting.until(Waiting.shortOf(deadline), POLL, switching::step)) {
+      throw new DeviceException(
+          "the BMC still reports power " + (on ? "off: " : "on: ") + switching.lastAnswer);
+    }
+    return switching.status;
+  }
+
+  /** Failing to set the policy leaves a transient fence, so it is only remarked on. */
+  private String keepOff(ChassisStatus status, Call call) {
+    if (status.policy() == RestorePolicy.ALWAYS_OFF) {
+      return "";
+    }
+    Deadline limit = Waiting.within(Waiting.shortOf(call.deadline()), POLICY_TIME);
+    try {
+      bmc.send(Request.STAY_OFF, limit);
+      return status(limit).policy() == RestorePolicy.ALWAYS_OFF
+          ? ", and the restore policy set to always-off"
+          : "; the restore policy did not change";
+    } catch (DeviceException e) {
+      return "; the restore policy could not be set: " + Text.of(e);
+    }
+  }
+
+  private ChassisStatus status(Deadline deadline) {
+    return ChassisStatus.of(bmc.send(Request.CHASSIS_STATUS, deadline));
+  }
+
+  private void requirePinned(Deadline deadline) {
+    Optional<UUID> pinned = settings.optionalText("guid").map(UUID::fromString);
+    if (pinned.isEmpty()) {
+      return;
+    }
+    List<UUID> found = Guid.readings(bmc.send(Request.SYSTEM_GUID, deadline));
+    if (!found.contains(pinned.get())) {
+      throw new DeviceException(
+          "this is another machine: its GUID is %s, and with.guid is %s"
+              .formatted(found.get(0), pinned.get()));
+    }
+  }
+
+  /** Asks until the BMC accepts, and reads until the power is as asked. */
+  private final class Switching {
+    private final boolean on;
+    private final Deadline deadline;
+    private ChassisStatus status;
+    private boolean accepted;
+    private String lastAnswer = "it accepted the request";
+
+    Switching(boolean on, Deadline deadline) {
+      this.on = on;
+      this.deadline = deadline;
+      this.status = status(deadline);
+    }
+
+    boolean step() {
+      if (status.on() != on) {
+        ask();
+        status = status(deadline);
+      }
+      return status.on() == on;
+    }
+
+    private void ask() {
+      try {
+        if (!accepted) {
+          bmc.send(on ? Request.POWER_ON : Request.POWER_OFF, deadline);
+          accepted = true;
+          lastAnswer = "it accepted the request";
+        }
+      } catch (NotNowException e) {
+        lastAnswer = Text.of(e);
+      }
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package io.fenceline.drivers.ipmi;
+
+import static io.fenceline.drivers.TestHost.call;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What ipmi_sim cannot play: restore policies, and BMCs that are busy or odd. */
+class IpmiDeviceTest {
+  private static final int ON_AND_ALWAYS_ON = 0x41;
+
+  private final ScriptedBmc bmc = new ScriptedBmc();
+  private final IpmiDevice device = new IpmiDevice(new Settings(Map.of()), bmc);
+
+  @ParameterizedTest
+  @CsvSource({
+    "0x00, false, true, always-off",
+    "0x20, false, false, previous",
+    "0x20, true, true, previous",
+    "0x40, true, false, always-on",
+    "0x60, true, false, unknown"
+  })
+  void offIsDurableOnlyIfItStaysOff(int status, boolean optIn, boolean durable, String policy) {
+    bmc.status = status;
+    Settings settings = new Settings(Map.of("last_state_is_durable", optIn));
+    assertThat(new IpmiDevice(settings, bmc).check(call()))
+        .isEqualTo(Reading.fenced(durable, "power is off; the restore policy is " + policy));
+  }
+
+  @Test
+  void aFenceCutsThePowerAndThenSetsThePolicy() {
+    assertThat(device.fence(call()).detail()).endsWith("set to always-off");
+    assertThat(bmc.changes).containsExactly(Bmc.Request.POWER_OFF, Bmc.Request.STAY_OFF);
+    assertThat(device.check(call()).durable()).isTrue();
+  }
+
+  @Test
+  void aRefusedPolicyLeavesATransientFence() {
+    bmc.refusesPolicy = true;
+    assertThat(device.fence(call()))
+        .isEqualTo(Outcome.done("powered off; the restore policy could not be set: invalid"));
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.FENCED);
+    assertThat(device.check(call()).durable()).isFalse();
+  }
+
+  @Test
+  void aBusyBmcIsAskedAgain() {
+    bmc.busyAnswers = 2;
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(bmc.changes).filteredOn(Bmc.Request.POWER_OFF::equals).hasSize(3);
+  }
+
+  @Test
+  void oneThatStaysBusyFailsWithItsAnswer() {
+    bmc.busyAnswers = Integer.MAX_VALUE;
+    assertThat(device.fence(call(Duration.ofMillis(300))))
+        .isEqualTo(Outcome.failed("the BMC still reports power on: busy"));
+  }
+
+  @Test
+  void anEmptyReplyIsNotOff() {
+    assertThat(
+            new IpmiDevice(new Settings(Map.of()), (request, deadline) -> new byte[1])
+                .check(call()))
+        .isEqualTo(Reading.unknown("the BMC's chassis status has only 1 bytes"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      SILENCE   | Could not open socket!
+      SILENCE   | Address lookup for bmc.example.com failed
+      SILENCE   | > Error: no response from RAKP 1 message
+      SILENCE   | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x1)
+      NOT_NOW   | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x2 rsp=0xd5): no
+      PRIVILEGE | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x2 rsp=0xd4): no
+      PRIVILEGE | Set Session Privilege Level to OPERATOR failed: Unknown (0x80)
+      OTHER     | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x6 rsp=0xc1): no
+      OTHER     | RAKP 2 message indicates an error : illegal parameter
+      OTHER     | something new
+      """)
+  void silenceIsToldFromRefusal(Complaint.Kind kind, String line) {
+    assertThat(Complaint.in("Loading IANA PEN Registry...\n" + line + "\n").kind()).isEqualTo(kind);
+  }
+
+  @Test
+  void spellingsOfOneBmcAreOneDevice() {
+    assertThat(identity(Map.of("host", "BMC1.example.com.")))
+        .isEqualTo(identity(Map.of("host", "bmc1.example.com", "port", 623)))
+        .isNotEqualTo(identity(Map.of("host", "bmc1.example.com", "port", 624)));
+    assertThat(identity(Map.of("host", "2001:DB8::1")))
+        .isEqualTo(identity(Map.of("host", "2001:db8:0::0001")));
+  }
+
+  private static String identity(Map<String, Object> with) {
+    return new IpmiDriver().describe(new Settings(with)).identity();
+  }
+
+  private static final class ScriptedBmc implements Bmc {
+    final List<Request> changes = new ArrayList<>();
+    int status = ON_AND_ALWAYS_ON;
+    int busyAnswers;
+    boolean refusesPolicy;
+
+    @Override
+    public byte[] send(Request request, Deadline deadline) {
+      if (request == Request.CHASSIS_STATUS) {
+        return new byte[] {(byte) status, 0, 0};
+      }
+      changes.add(request);
+      if (busyAnswers-- > 0) {
+        throw new NotNowException("busy");
+      }
+      if (request == Request.STAY_OFF && refusesPolicy) {
+        throw new DeviceException("invalid");
+      }
+      status &= request == Request.STAY_OFF ? ~0x60 : ~1;
+      return new byte[0];
+    }
+  }
+}
