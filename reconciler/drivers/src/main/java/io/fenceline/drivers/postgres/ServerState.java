@@ -9,9 +9,15 @@ import java.util.Optional;
  *
  * @param end the end of the last record replayed, or on a primary flushed
  * @param exhausted whether it had replayed all the WAL that it could find
+ * @param promotesItself whether it has a recovery target at which it will become a primary
  * @param receiver present while it is streaming
  */
-record ServerState(boolean inRecovery, Lsn end, boolean exhausted, Optional<Receiver> receiver) {
+record ServerState(
+    boolean inRecovery,
+    Lsn end,
+    boolean exhausted,
+    boolean promotesItself,
+    Optional<Receiver> receiver) {
   /** The wait event is read before the position, so that the position is no older than it. */
   static final List<String> QUERIES =
       List.of(
@@ -23,7 +29,9 @@ record ServerState(boolean inRecovery, Lsn end, boolean exhausted, Optional<Rece
         case when pg_is_in_recovery() then pg_last_wal_replay_lsn() else pg_current_wal_flush_lsn() end,
         r.received_tli,
         (extract(epoch from clock_timestamp() - r.last_msg_receipt_time) * 1000)::bigint,
-        (extract(epoch from current_setting('wal_receiver_timeout')::interval) * 1000)::bigint
+        (extract(epoch from current_setting('wal_receiver_timeout')::interval) * 1000)::bigint,
+        current_setting('recovery_target_action') = 'promote' and exists (select from pg_settings
+          where name ~ '^recovery_target(_lsn|_name|_time|_xid)?$' and setting <> '')
       from (select) one left join pg_stat_wal_receiver r on r.status = 'streaming'""");
 
   /**
@@ -44,6 +52,10 @@ record ServerState(boolean inRecovery, Lsn end, boolean exhausted, Optional<Rece
                     Duration.ofMillis(Long.parseLong(fields.get(4))),
                     Duration.ofMillis(Long.parseLong(fields.get(5)))));
     return new ServerState(
-        fields.get(1).equals("t"), Lsn.parse(fields.get(2)), fields.get(0).equals("t"), receiver);
+        fields.get(1).equals("t"),
+        Lsn.parse(fields.get(2)),
+        fields.get(0).equals("t"),
+        fields.get(6).equals("t"),
+        receiver);
   }
 }

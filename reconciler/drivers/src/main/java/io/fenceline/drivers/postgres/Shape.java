@@ -29,8 +29,13 @@ final class Shape {
           true,
           "sealed for a rewind or rebuild, and cannot start until fenceline standby finishes that");
     }
-    if (!server.state(deadline).inRecovery()) {
+    ServerState state = server.state(deadline);
+    if (!state.inRecovery()) {
       return Reading.notFenced("running as a primary");
+    }
+    if (state.promotesItself()) {
+      return Reading.unknown(
+          "in recovery, but it will promote itself at its recovery target: remove the recovery_target settings, and restart it");
     }
     // In this order: a promotion deletes the signal before its marker goes.
     if (directory.has(DataDirectory.PROMOTING) || directory.has("promote")) {

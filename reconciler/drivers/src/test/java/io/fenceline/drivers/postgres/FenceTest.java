@@ -125,6 +125,22 @@ class FenceTest {
   }
 
   @Test
+  void aRecoveryTargetLeftFromARestoreIsNoFence() {
+    server.append(
+        "postgresql.conf", "recovery_target_name = 'later'", "recovery_target_action = promote");
+
+    done(device.fence(call()));
+
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(device.check(call()).detail()).contains("recovery_target");
+
+    server.append("postgresql.conf", "recovery_target_name = ''");
+    server.stop("fast");
+    server.start();
+    assertThat(device.check(call()).durable()).isTrue();
+  }
+
+  @Test
   void neitherBelievesNorTouchesAnotherServer(@TempDir Path empty) {
     assertThat(device(server, Map.of("data_dir", empty.toString())).fence(call()).detail())
         .contains("with.data_dir");
