@@ -71,4 +71,8 @@ public final class Next {
   private static String onSite(String command, PlanName plan, SiteName site) {
     return "fenceline " + command + " " + plan + " --site " + site;
   }
+
+  public static String approveCommit(String commit) {
+    return "fenceline approve --commit " + commit;
+  }
 }

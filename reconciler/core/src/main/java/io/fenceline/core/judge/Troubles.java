@@ -173,4 +173,12 @@ public final class Troubles {
         ? ""
         : "; or, to go back to " + lastOwner + ": " + Next.abort(situation.name());
   }
+
+  public static Finding halted(PlanName plan, String cause) {
+    return new Finding(
+        Code.HALTED,
+        null,
+        "the leader has stopped acting on " + plan + ": " + cause,
+        "keep the leader's log and report this as a bug; the plan is tried again whenever its state changes");
+  }
 }

@@ -7,6 +7,7 @@ import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.evidence.Verdict;
+import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
@@ -53,12 +54,7 @@ public final class Statuses {
     List<Finding> attention = new ArrayList<>();
     List<Finding> gaps = new ArrayList<>();
     if (halted != null) {
-      attention.add(
-          new Finding(
-              Code.HALTED,
-              null,
-              "the leader has stopped acting on " + plan.name() + ": " + halted,
-              "keep the leader's log and report this as a bug; the plan is tried again whenever its state changes"));
+      attention.add(Troubles.halted(plan.name(), halted));
       gaps.addAll(attention);
     }
     attention.addAll(Attention.of(situation));

@@ -26,8 +26,9 @@ public interface Devices {
 
   /**
    * One driver call. The result is of {@code began}, and holds: for CHECK a reading; for READINESS
-   * a readiness; for POSITION an outcome, and when done the position as its value; for PROGRESS likewise, with the number as its value; for ROUTE a done
-   * outcome with the route's detail, and its kind's name as the value; otherwise an outcome.
+   * a readiness; for POSITION an outcome, and when done the position as its value; for PROGRESS
+   * likewise, with the number as its value; for ROUTE a done outcome with the route's detail, and
+   * its kind's name as the value; otherwise an outcome.
    *
    * @param timeout the time left for it, from now
    * @param position what a catch-up waits for

@@ -1,0 +1,234 @@
+package io.fenceline.engine;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Tick;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.cluster.Election;
+import io.fenceline.engine.cluster.Membership;
+import io.fenceline.engine.cluster.Reporter;
+import io.fenceline.engine.front.CommitApprovals;
+import io.fenceline.engine.front.Histories;
+import io.fenceline.engine.front.LeaseReader;
+import io.fenceline.engine.front.Requests;
+import io.fenceline.engine.front.Views;
+import io.fenceline.engine.leader.Leader;
+import io.fenceline.engine.mirror.Feed;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.Roster;
+import io.fenceline.engine.mirror.Update;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.records.Member;
+import io.fenceline.engine.records.Report;
+import io.fenceline.engine.records.UnreadableRecordException;
+import io.fenceline.engine.site.Memory;
+import io.fenceline.engine.site.SiteDuties;
+import io.fenceline.engine.support.Identity;
+import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One node. It does nothing until it is started, and cannot be started twice. */
+public final class Node implements NodeApi {
+  private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+
+  /** How long a stopping node waits for the changes that it has in flight. */
+  private static final Duration DRAIN = Duration.ofSeconds(5);
+
+  private final NodeConfig config;
+  private final Ports ports;
+  private final Loop loop;
+  private final Memory memory;
+  private final Identity self;
+  private final Mirror mirror;
+  private final Feed feed;
+  private final Membership membership;
+  private final Reporter reporter;
+  private final Election election;
+  private final SiteDuties duties;
+  private final Views views;
+  private final LeaseReader leases;
+  private final Requests requests;
+  private final CompletableFuture<String> halted = new CompletableFuture<>();
+  private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+  private @Nullable Leader leader;
+
+  private boolean stopping;
+
+  /** Throws {@link UnreadableRecordException} if the journal cannot be read. */
+  public Node(NodeConfig config, Ports ports) {
+    this.config = config;
+    this.ports = ports;
+    Store store = ports.store();
+    loop = new Loop(ports.siteLoop());
+    memory = new Memory(ports.journal(), loop, config.name());
+    self = new Identity(config.name(), new Member(memory.id(), loop.randomId()));
+    mirror = new Mirror(self, loop.now());
+    feed = new Feed(store, loop, mirror, this::updated, this::halt);
+    membership = new Membership(store, loop, self, this::joined, this::halt);
+    reporter = new Reporter(store, loop, self, feed, this::report, this::lostName);
+    election = new Election(store, loop, self, mirror);
+    duties = new SiteDuties(self, ports, loop, mirror, memory);
+    views = new Views(mirror, loop);
+    leases = new LeaseReader(store, loop, config.name(), mirror, memory);
+    requests = new Requests(store, loop, self, this::outage);
+  }
+
+  public void start() {
+    loop.run(
+        () -> {
+          duties.raiseBootShields();
+          loop.when(
+              memory.open(),
+              done -> membership.join(),
+              cause -> halt("the journal cannot be written: " + cause));
+        });
+  }
+
+  /** Completes, with the reason, if the node has stopped by itself and its process must end. */
+  public CompletableFuture<String> halted() {
+    return halted.copy();
+  }
+
+  /** Gives up the lead, and lets changes in flight end. Completes within ten seconds. */
+  public CompletableFuture<Void> stop() {
+    loop.run(
+        () -> {
+          if (!stopping) {
+            stopping = true;
+            election.resign(
+                () -> {
+                  loop.after(DRAIN, this::shutDown);
+                  duties.drain(this::shutDown);
+                });
+          }
+        });
+    return stopped.copy();
+  }
+
+  @Override
+  public ClusterStatus cluster() {
+    return views.cluster(config.name(), ports.store().highlyAvailable());
+  }
+
+  @Override
+  public Optional<PlanStatus> status(PlanName plan) {
+    return views.status(plan);
+  }
+
+  @Override
+  public List<PlanStatus> statuses(@Nullable PlanName after, int limit) {
+    return views.statuses(after, limit);
+  }
+
+  @Override
+  public CompletableFuture<HistoryPage> history(PlanName plan, @Nullable Tick before, int ticks) {
+    return Histories.read(ports.store(), plan, before, ticks);
+  }
+
+  @Override
+  public CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site) {
+    return leases.lease(plan, site);
+  }
+
+  @Override
+  public CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
+    return requests.submit(plan, command, who, why);
+  }
+
+  @Override
+  public CompletableFuture<Reply> approveCommit(String commit, String who, String why) {
+    return CommitApprovals.approve(ports.store(), commit, who, why);
+  }
+
+  // The first report says what the journal has and the store lacks, so the store is read first.
+  private void joined() {
+    feed.reload();
+  }
+
+  private void lostName() {
+    feed.stop();
+    LOG.warn("the store no longer has this process as node {}", config.name());
+    membership.join();
+  }
+
+  private void updated(Update update) {
+    update.plans().forEach(plan -> memory.observe(mirror.plan(plan)));
+
+    reporter.start();
+    boolean leadChanged = followLeadership();
+    if (leader != null) {
+      leader.updated(update);
+    }
+    update.plans().forEach(plan -> duties.sync(mirror.plan(plan)));
+    if (leadChanged) {
+      mirror.plansAfter(null).forEach(duties::sync);
+    }
+    update.replies().forEach(requests::replied);
+    if (config.mayLead() && !stopping) {
+      election.consider();
+    }
+  }
+
+  /** Returns whether this node has just gained or lost the lead. */
+  private boolean followLeadership() {
+    Roster roster = mirror.roster();
+    boolean leads = self.leads(roster.leader());
+    if (leader == null ? !leads : leader.isFor(roster.term())) {
+      return false;
+    }
+    if (leader != null) {
+      leader.stop();
+    }
+    LOG.info(leads ? "node {} leads" : "node {} no longer leads", config.name());
+    leader = leads ? new Leader(roster.term(), ports, mirror, config.poll()) : null;
+    if (leader != null) {
+      leader.start();
+    }
+    return true;
+  }
+
+  private Report report() {
+    return new Report(
+        self.incarnation(),
+        loop.now(),
+        config.mayLead(),
+        memory.aheadOfStore(),
+        duties.checksLate(),
+        leader == null ? Map.of() : leader.halted());
+  }
+
+  private Optional<String> outage() {
+    return mirror.roster().hearing().isCurrent(loop.now())
+        ? Optional.empty()
+        : Optional.of(
+            "node "
+                + config.name()
+                + " cannot reach the store"
+                + reporter.trouble().map(cause -> ": " + cause).orElse(""));
+  }
+
+  private void halt(String reason) {
+    shutDown();
+    halted.complete(reason);
+  }
+
+  private void shutDown() {
+    feed.stop();
+    if (leader != null) {
+      leader.stop();
+    }
+    loop.shut();
+    stopped.complete(null);
+  }
+}

@@ -1,0 +1,79 @@
+package io.fenceline.engine.cluster;
+
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.Roster;
+import io.fenceline.engine.mirror.Seen;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Leadership;
+import io.fenceline.engine.records.Report;
+import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.support.Identity;
+import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Takes the lead when nobody has it, or its holder has stopped reporting. A mistaken takeover is
+ * safe.
+ */
+public final class Election {
+  /** Over three missed reports, and more than a stall of the store can add to a node's silence. */
+  private static final Duration TAKE_OVER_AFTER = Duration.ofMillis(1800);
+
+  private final Store store;
+  private final Loop loop;
+  private final Identity self;
+  private final Mirror mirror;
+  private boolean asking;
+
+  public Election(Store store, Loop loop, Identity self, Mirror mirror) {
+    this.store = store;
+    this.loop = loop;
+    this.self = self;
+    this.mirror = mirror;
+  }
+
+  public void consider() {
+    Roster roster = mirror.roster();
+    Leadership leader = roster.leader();
+    if (asking || self.leads(leader) || !roster.hearing().isCurrent(loop.now())) {
+      return;
+    }
+    List<Transaction.Guard> guards = new ArrayList<>(List.of(self.holdsName(), roster.term()));
+    if (leader != null) {
+      Facts.NodeFacts holder = roster.nodes(loop.now()).get(leader.node());
+      if (holder != null
+          && holder.incarnation().equals(leader.incarnation())
+          && holder.silence().compareTo(TAKE_OVER_AFTER) < 0) {
+        return;
+      }
+      Seen<Report> last = roster.reports().get(leader.node());
+      guards.add(Stored.unchanged(Keys.report(leader.node()), last == null ? null : last.stored()));
+    }
+    asking = true;
+    Leadership mine = new Leadership(self.name(), self.incarnation(), loop.randomId());
+    // The mirror tells how it went.
+    loop.when(
+        store.commit(new Transaction(guards, List.of(Codec.put(Keys.LEADER, mine)))),
+        result -> loop.retry(() -> asking = false));
+  }
+
+  /** Lets another node lead at once. One try is enough: otherwise silence does it. */
+  public void resign(Runnable then) {
+    Roster roster = mirror.roster();
+    if (self.leads(roster.leader())) {
+      loop.when(
+          store.commit(
+              new Transaction(
+                  List.of(roster.term()), List.of(new Transaction.Write(Keys.LEADER, null)))),
+          result -> then.run());
+    } else {
+      then.run();
+    }
+  }
+}

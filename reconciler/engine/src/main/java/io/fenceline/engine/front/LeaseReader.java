@@ -1,0 +1,169 @@
+package io.fenceline.engine.front;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.view.Lease;
+import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.port.Cancellable;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.UnreadableRecordException;
+import io.fenceline.engine.site.Memory;
+import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Answers leases from linearizable reads. The requests that arrive during one read share the next.
+ */
+public final class LeaseReader {
+  /** Leaves time to send the refusal within two seconds. */
+  private static final Duration PATIENCE = Duration.ofMillis(1750);
+
+  private record Asker(SiteName site, CompletableFuture<NodeApi.LeaseAnswer> answer) {}
+
+  private final Store store;
+  private final Loop loop;
+  private final NodeName node;
+  private final Mirror mirror;
+  private final Memory memory;
+
+  /** Has a plan exactly while a read of it is in flight. */
+  private final Map<PlanName, List<Asker>> waiting = new HashMap<>();
+
+  private final Map<PlanName, Generation> answered = new HashMap<>();
+
+  public LeaseReader(Store store, Loop loop, NodeName node, Mirror mirror, Memory memory) {
+    this.store = store;
+    this.loop = loop;
+    this.node = node;
+    this.mirror = mirror;
+    this.memory = memory;
+  }
+
+  public CompletableFuture<NodeApi.LeaseAnswer> lease(PlanName plan, SiteName site) {
+    Asker asker = new Asker(site, new CompletableFuture<>());
+    if (loop.isShut()) {
+      refuse(plan, List.of(asker), "this node is stopping");
+      return asker.answer();
+    }
+    Cancellable timeout =
+        loop.afterEvenIfShut(
+            PATIENCE, () -> refuse(plan, List.of(asker), "the store did not answer in time"));
+    loop.run(() -> ask(plan, List.of(asker)));
+    return asker.answer().whenComplete((answer, never) -> timeout.cancel());
+  }
+
+  private void ask(PlanName plan, List<Asker> askers) {
+    List<Asker> next = waiting.get(plan);
+    if (next == null) {
+      read(plan, askers);
+    } else {
+      next.addAll(askers);
+    }
+  }
+
+  private void read(PlanName plan, List<Asker> askers) {
+    waiting.put(plan, new ArrayList<>());
+    Generation floor = floor(plan);
+    loop.when(
+        store.get(Keys.plan(plan)),
+        found -> {
+          try {
+            answer(
+                plan,
+                askers,
+                found.map(entry -> Codec.decode(entry, PlanState.class).value()).orElse(null),
+                floor);
+          } catch (UnreadableRecordException e) {
+            refuse(plan, askers, String.valueOf(e.getMessage()));
+          }
+          readNext(plan);
+        },
+        cause -> {
+          refuse(plan, askers, "the store is unreachable: " + cause);
+          readNext(plan);
+        });
+  }
+
+  private void readNext(PlanName plan) {
+    List<Asker> next =
+        requireNonNull(waiting.remove(plan)).stream()
+            .filter(asker -> !asker.answer().isDone())
+            .toList();
+    if (!next.isEmpty()) {
+      read(plan, next);
+    }
+  }
+
+  private Generation floor(PlanName plan) {
+    return memory
+        .generation(plan)
+        .max(mirror.roster().remembered(plan))
+        .max(answered.getOrDefault(plan, Generation.NONE));
+  }
+
+  private void answer(
+      PlanName plan, List<Asker> askers, @Nullable PlanState state, Generation floorBefore) {
+    Generation generation = state == null ? Generation.NONE : state.generation();
+    if (generation.isBelow(floorBefore)) {
+      refuse(
+          plan,
+          askers,
+          "the store has generation "
+              + generation
+              + ", and generation "
+              + floorBefore
+              + " has been seen: it was lost or restored");
+    } else if (generation.isBelow(floor(plan))) {
+      // The plan moved on during the read.
+      ask(plan, askers);
+    } else if (state == null || state.phase() == Phase.RETIRED) {
+      askers.forEach(
+          asker ->
+              missing(
+                  plan, asker, state == null ? "there is no plan " + plan : plan + " is retired"));
+    } else {
+      answered.put(plan, generation);
+      for (Asker asker : askers) {
+        if (state.plan().sites().containsKey(asker.site())) {
+          asker
+              .answer()
+              .complete(new NodeApi.LeaseAnswer(Lease.of(state, asker.site(), node), false));
+        } else {
+          missing(plan, asker, Troubles.noSuchSite(state.plan(), asker.site()).message());
+        }
+      }
+    }
+  }
+
+  private void missing(PlanName plan, Asker asker, String detail) {
+    asker
+        .answer()
+        .complete(new NodeApi.LeaseAnswer(Lease.unknown(plan, asker.site(), node, detail), true));
+  }
+
+  private void refuse(PlanName plan, List<Asker> askers, String detail) {
+    askers.forEach(
+        asker ->
+            asker
+                .answer()
+                .complete(
+                    new NodeApi.LeaseAnswer(
+                        Lease.unknown(plan, asker.site(), node, detail), false)));
+  }
+}

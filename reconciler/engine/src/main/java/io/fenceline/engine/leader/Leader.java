@@ -1,0 +1,62 @@
+package io.fenceline.engine.leader;
+
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.engine.Ports;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.Update;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.util.Map;
+
+/** The work of one term. Its methods may be called from any thread. */
+public final class Leader {
+  private final Term term;
+  private final PlanRunner plans;
+  private final SourceSync source;
+
+  public Leader(Transaction.Guard guard, Ports ports, Mirror mirror, Duration poll) {
+    this.term = new Term(guard, ports, new Loop(ports.leaderLoop()), mirror);
+    this.plans = new PlanRunner(term);
+    this.source = new SourceSync(term, poll);
+  }
+
+  public void start() {
+    term.loop()
+        .run(
+            () -> {
+              plans.reconsiderAll();
+              source.poll();
+              new ReplySweeper(term).sweep();
+            });
+  }
+
+  public boolean isFor(Transaction.Guard guard) {
+    return term.guard().equals(guard);
+  }
+
+  public void updated(Update update) {
+    if (update.everyPlan() || update.source() || !update.plans().isEmpty()) {
+      term.loop()
+          .run(
+              () -> {
+                update.plans().forEach(plans::reconsider);
+                if (update.everyPlan()) {
+                  plans.reconsiderAll();
+                }
+                if (update.source()) {
+                  source.recordChanged();
+                }
+              });
+    }
+  }
+
+  /** The plans that it has stopped deciding for, and why. */
+  public Map<PlanName, String> halted() {
+    return plans.halted();
+  }
+
+  public void stop() {
+    term.loop().shut();
+  }
+}

@@ -1,0 +1,32 @@
+package io.fenceline.engine.leader;
+
+import io.fenceline.engine.port.Transaction;
+import java.time.Duration;
+import java.util.List;
+
+/** Deletes replies that nobody is waiting for any more. */
+final class ReplySweeper {
+  private static final Duration KEEP = Duration.ofSeconds(60);
+  private static final Duration EVERY = Duration.ofSeconds(10);
+  private static final int BATCH = 100;
+
+  private final Term term;
+
+  ReplySweeper(Term term) {
+    this.term = term;
+  }
+
+  void sweep() {
+    List<Transaction.Write> old =
+        term.mirror().replies().stream()
+            .filter(reply -> term.loop().since(reply.at()).compareTo(KEEP) > 0)
+            .limit(BATCH)
+            .map(reply -> reply.stored().deleted())
+            .toList();
+    if (old.isEmpty()) {
+      term.loop().after(EVERY, this::sweep);
+    } else {
+      term.commit(List.of(), old, result -> term.loop().retry(this::sweep));
+    }
+  }
+}

@@ -1,0 +1,259 @@
+package io.fenceline.engine.leader;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.command.Next;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.mirror.Content;
+import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.port.PlanSource;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.SourceRecord;
+import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.support.Alarm;
+import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Polls the repository, and accepts each valid commit whole: stage its blobs, then move one
+ * pointer.
+ */
+final class SourceSync {
+  private static final Logger LOG = LoggerFactory.getLogger(SourceSync.class);
+  private static final int MAX_ERRORS = 100;
+  private static final int MAX_ERROR_CHARS = 2000;
+  private static final int BATCH_BLOBS = 100;
+
+  /** A third of the store's limit on a request, as a character may take three bytes. */
+  private static final int BATCH_CHARS = 400_000;
+
+  private final Term term;
+  private final Duration interval;
+  private final Alarm next;
+  private boolean busy;
+
+  SourceSync(Term term, Duration interval) {
+    this.term = term;
+    this.interval = interval;
+    this.next = new Alarm(term.loop(), this::poll);
+  }
+
+  /** An approval need not wait for the next poll. */
+  void recordChanged() {
+    if (!busy && term.mirror().content().source().approval() != null) {
+      next.set(Loop.RETRY);
+    }
+  }
+
+  void poll() {
+    if (!term.hasCurrentView()) {
+      next.set(Loop.RETRY);
+      return;
+    }
+    busy = true;
+    Content basis = term.mirror().content();
+    List<Plan> inForce =
+        term.mirror().plansAfter(null).stream()
+            .flatMap(entry -> entry.state().stream())
+            .filter(state -> state.phase() != Phase.RETIRED)
+            .map(PlanState::plan)
+            .toList();
+    term.loop()
+        .when(
+            term.ports()
+                .source()
+                .fetch(new PlanSource.Query(basis.source().acceptedCommit(), inForce)),
+            fetched -> fetched(basis, fetched));
+  }
+
+  private void fetched(Content basis, PlanSource.Fetched fetched) {
+    SourceRecord before = basis.source();
+    if (fetched instanceof PlanSource.Valid valid) {
+      SourceRecord.Approval approval = before.approval();
+      boolean approved = approval != null && approval.commit().equals(valid.commit());
+      if (valid.descends() || approved) {
+        accept(basis, valid, approved ? approval : null);
+      } else {
+        record(
+            basis,
+            new SourceRecord(
+                before.accepted(),
+                new SourceRecord.Look(
+                    valid.commit(),
+                    List.of(
+                        "commit "
+                            + valid.commit()
+                            + " does not descend from the accepted one; to accept it: "
+                            + Next.approveCommit(valid.commit())),
+                    true,
+                    true),
+                null));
+      }
+    } else if (fetched instanceof PlanSource.Invalid invalid) {
+      record(
+          basis,
+          new SourceRecord(
+              before.accepted(),
+              new SourceRecord.Look(invalid.commit(), bounded(invalid.errors()), true, false),
+              null));
+    } else if (fetched instanceof PlanSource.Unreachable unreachable) {
+      record(
+          basis,
+          new SourceRecord(
+              before.accepted(),
+              new SourceRecord.Look(
+                  before.look().attempted(),
+                  bounded(List.of(unreachable.cause())),
+                  false,
+                  before.look().awaitingApproval()),
+              before.approval()));
+    } else {
+      record(
+          basis,
+          new SourceRecord(
+              before.accepted(),
+              new SourceRecord.Look(before.acceptedCommit(), List.of(), true, false),
+              null));
+    }
+  }
+
+  private static List<String> bounded(List<String> errors) {
+    Stream<String> rest =
+        errors.size() > MAX_ERRORS
+            ? Stream.of(
+                "and " + (errors.size() - MAX_ERRORS) + " more: fenceline validate lists them")
+            : Stream.empty();
+    return Stream.concat(
+            errors.stream()
+                .limit(MAX_ERRORS)
+                .map(error -> error.substring(0, Math.min(error.length(), MAX_ERROR_CHARS))),
+            rest)
+        .toList();
+  }
+
+  private void accept(
+      Content basis, PlanSource.Valid valid, SourceRecord.@Nullable Approval approval) {
+    Staging staging = Staging.of(valid.plans());
+    SourceRecord accepted =
+        new SourceRecord(
+            new SourceRecord.Accepted(valid.commit(), staging.pages(), approval),
+            new SourceRecord.Look(valid.commit(), List.of(), true, false),
+            null);
+    // Whatever the accepted commit does not need is written again, since a sweep may be about to
+    // land.
+    Deque<Transaction.Write> missing = new ArrayDeque<>();
+    staging
+        .blobs()
+        .forEach(
+            (hash, text) -> {
+              if (!basis.blobs().contains(hash)) {
+                missing.add(new Transaction.Write(Keys.blob(hash), text));
+              }
+            });
+    stage(basis, missing, () -> record(basis, accepted));
+  }
+
+  private void stage(Content basis, Deque<Transaction.Write> missing, Runnable then) {
+    if (missing.isEmpty()) {
+      then.run();
+      return;
+    }
+    List<Transaction.Write> batch = new ArrayList<>();
+    for (int chars = 0;
+        !missing.isEmpty() && batch.size() < BATCH_BLOBS;
+        batch.add(missing.remove())) {
+      chars += requireNonNull(missing.element().value()).length();
+      if (chars > BATCH_CHARS && !batch.isEmpty()) {
+        break;
+      }
+    }
+    term.commit(
+        List.of(unchanged(basis)),
+        batch,
+        result -> {
+          if (result instanceof CommitResult.Committed) {
+            stage(basis, missing, then);
+          } else {
+            again(result);
+          }
+        });
+  }
+
+  private void record(Content basis, SourceRecord record) {
+    if (record.equals(basis.source())) {
+      sweep(basis);
+      return;
+    }
+    term.commit(
+        List.of(unchanged(basis)),
+        List.of(Codec.put(Keys.SOURCE, record, basis.stored())),
+        result -> {
+          if (!(result instanceof CommitResult.Committed)) {
+            again(result);
+            return;
+          }
+          if (record.look().errors().isEmpty()) {
+            LOG.info("the accepted commit is {}", record.acceptedCommit());
+          } else {
+            LOG.warn("the repository's head is not accepted: {}", record.look().errors().get(0));
+          }
+          rest(interval);
+        });
+  }
+
+  /**
+   * Deletes blobs that no commit needs. It moves the pointer's revision too, which voids any
+   * acceptance still in flight.
+   */
+  private void sweep(Content basis) {
+    List<Store.Entry> unused =
+        term.mirror().blobs().entrySet().stream()
+            .filter(blob -> !basis.blobs().contains(blob.getKey()))
+            .limit(BATCH_BLOBS)
+            .map(Map.Entry::getValue)
+            .toList();
+    if (unused.isEmpty()) {
+      rest(interval);
+      return;
+    }
+    List<Transaction.Guard> guards = new ArrayList<>(List.of(unchanged(basis)));
+    List<Transaction.Write> writes =
+        new ArrayList<>(List.of(Codec.put(Keys.SOURCE, basis.source(), basis.stored())));
+    for (Store.Entry blob : unused) {
+      guards.add(new Transaction.RevisionIs(blob.key(), blob.revision()));
+      writes.add(new Transaction.Write(blob.key(), null));
+    }
+    term.commit(guards, writes, result -> rest(interval));
+  }
+
+  private static Transaction.Guard unchanged(Content basis) {
+    return Stored.unchanged(Keys.SOURCE, basis.stored());
+  }
+
+  private void again(CommitResult result) {
+    if (result instanceof CommitResult.Unknown unknown) {
+      LOG.warn("the store did not take what the repository holds: {}", unknown.cause());
+    }
+    rest(Collections.min(List.of(interval, Duration.ofSeconds(1))));
+  }
+
+  private void rest(Duration length) {
+    busy = false;
+    next.set(length);
+  }
+}

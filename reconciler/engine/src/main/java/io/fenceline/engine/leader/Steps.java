@@ -1,0 +1,108 @@
+package io.fenceline.engine.leader;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.decide.BrokenInvariantException;
+import io.fenceline.core.decide.Decider;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.mirror.Roster;
+import io.fenceline.engine.mirror.Seen;
+import io.fenceline.engine.records.QueuedRequest;
+import io.fenceline.engine.records.Report;
+import io.fenceline.engine.records.Stored;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** Puts a plan's records before the core, and answers the requests that must not reach it. */
+final class Steps {
+  /** A request that arrives this soon after a break may have been sent during it. */
+  private static final Duration LANDED_LATE = Duration.ofSeconds(1);
+
+  private Steps() {}
+
+  static Step next(Term term, PlanEntry entry) {
+    Facts facts = term.mirror().facts(entry, term.loop());
+    Seen<QueuedRequest> request = entry.oldestRequest().orElse(null);
+    if (request == null) {
+      return decide(entry, facts, null);
+    }
+    Roster roster = term.mirror().roster();
+    Duration now = term.loop().now();
+    QueuedRequest queued = request.value();
+    if (now.minus(request.at()).compareTo(QueuedRequest.LIFE) > 0
+        || !roster.isRunning(queued.node(), queued.incarnation(), now)) {
+      return Step.answering(
+          request.stored(),
+          Reply.refused(
+              new Finding(
+                  Finding.Code.EXPIRED,
+                  null,
+                  "the request was not carried out: it waited too long, or node "
+                      + queued.node()
+                      + " stopped",
+                  "send it again")));
+    }
+    // Its author may have been told that it failed. Give them time to withdraw it, or to be found
+    // gone.
+    Duration hold = Facts.SILENT_AFTER.plus(Report.INTERVAL).minus(facts.steadyFor());
+    if (request.at().compareTo(roster.hearing().steadySince().plus(LANDED_LATE)) < 0
+        && !hold.isNegative()) {
+      return decide(entry, facts, null).wakingWithin(hold.plusMillis(1));
+    }
+    return decide(entry, facts, request.stored());
+  }
+
+  private static Step decide(
+      PlanEntry entry, Facts facts, @Nullable Stored<QueuedRequest> request) {
+    if (entry.fault().isPresent()) {
+      return halt(entry, request, entry.fault().get());
+    }
+    Facts.Desired desired = facts.desired();
+    Plan wanted = desired == null ? null : desired.plan();
+    PlanState state =
+        entry
+            .state()
+            .orElse(
+                desired == null || wanted == null
+                    ? null
+                    : PlanState.pending(wanted, desired.commit()));
+    if (state == null) {
+      return request == null
+          ? Step.NOTHING
+          : Step.answering(
+              request,
+              Reply.notFound(
+                  new Finding(
+                      Finding.Code.NO_SUCH_PLAN,
+                      null,
+                      "there is no plan " + entry.name(),
+                      "fenceline status")));
+    }
+    try {
+      return Step.of(
+          entry,
+          state.tick(),
+          Decider.decide(state, facts, request == null ? null : request.value().request()),
+          request);
+    } catch (RuntimeException e) {
+      LoggerFactory.getLogger(Steps.class).error("{}: no decision could be made", entry.name(), e);
+      return halt(
+          entry,
+          request,
+          e instanceof BrokenInvariantException ? String.valueOf(e.getMessage()) : e.toString());
+    }
+  }
+
+  private static Step halt(PlanEntry entry, @Nullable Stored<QueuedRequest> request, String cause) {
+    Step step =
+        request == null
+            ? Step.NOTHING
+            : Step.answering(request, Reply.refused(Troubles.halted(entry.name(), cause)));
+    return step.haltedBy(cause);
+  }
+}

@@ -1,0 +1,33 @@
+package io.fenceline.engine.leader;
+
+import io.fenceline.engine.Ports;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.support.Loop;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * One spell of leadership.
+ *
+ * @param guard holds until the spell ends
+ * @param loop is shut when this node learns that it has
+ */
+record Term(Transaction.Guard guard, Ports ports, Loop loop, Mirror mirror) {
+
+  boolean hasCurrentView() {
+    return mirror.roster().hearing().isCurrent(loop.now());
+  }
+
+  void commit(
+      List<Transaction.Guard> guards, List<Transaction.Write> writes, Consumer<CommitResult> then) {
+    loop.when(
+        ports
+            .store()
+            .commit(
+                new Transaction(Stream.concat(Stream.of(guard), guards.stream()).toList(), writes)),
+        then);
+  }
+}

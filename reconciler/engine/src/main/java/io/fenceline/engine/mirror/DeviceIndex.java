@@ -1,0 +1,63 @@
+package io.fenceline.engine.mirror;
+
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.records.Stored;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Which plans in force have each device. */
+final class DeviceIndex {
+  private final Map<String, Set<PlanName>> holders = new ConcurrentHashMap<>();
+
+  /** Returns whether the plan gave up a device that another may be waiting for. */
+  boolean update(PlanEntry before, PlanEntry after) {
+    if (Objects.equals(before.stored(), after.stored())) {
+      return false;
+    }
+    Set<String> held = devices(after);
+    held.forEach(
+        device ->
+            holders
+                .computeIfAbsent(device, key -> ConcurrentHashMap.newKeySet())
+                .add(after.name()));
+    List<String> released =
+        devices(before).stream().filter(device -> !held.contains(device)).toList();
+    released.forEach(
+        device ->
+            holders.computeIfPresent(
+                device,
+                (key, plans) -> plans.remove(before.name()) && plans.isEmpty() ? null : plans));
+    return !released.isEmpty();
+  }
+
+  /** The devices of a wanted plan that it does not work yet, and that another plan has. */
+  Map<String, PlanName> taken(PlanEntry entry, Plan wanted) {
+    Set<String> own =
+        entry.state().filter(state -> state.phase() != Phase.PENDING).isPresent()
+            ? devices(entry)
+            : Set.of();
+    Map<String, PlanName> taken = new TreeMap<>();
+    for (String device : wanted.devices()) {
+      holders.getOrDefault(device, Set.of()).stream()
+          .filter(plan -> !plan.equals(entry.name()) && !own.contains(device))
+          .min(Comparator.naturalOrder())
+          .ifPresent(plan -> taken.put(device, plan));
+    }
+    return taken;
+  }
+
+  private static Set<String> devices(PlanEntry entry) {
+    Stored<PlanState> stored = entry.stored();
+    return stored == null || stored.value().phase() == Phase.RETIRED
+        ? Set.of()
+        : stored.value().plan().devices();
+  }
+}

@@ -1,0 +1,79 @@
+package io.fenceline.engine.mirror;
+
+import io.fenceline.engine.records.Report;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How well a node hears the store, judged by its own reports coming back through its mirror.
+ *
+ * @param currentAsOf when the newest of them was sent; the mirror has every earlier write
+ * @param echoedAt when that one came back
+ * @param heard a clock that stands still while they do not, as of then
+ * @param steadySince when the last break ended
+ * @param lastOutage how long that break was, until another node is heard leading
+ */
+public record Hearing(
+    @Nullable Duration currentAsOf,
+    Duration echoedAt,
+    Duration heard,
+    Duration steadySince,
+    Duration lastOutage) {
+  /** A view this old is a break. It allows for one commit that runs into its deadline. */
+  static final Duration STALE_AFTER = Duration.ofMillis(2500);
+
+  /** A node that has just started cannot know how long nobody was watching. */
+  private static final Duration UNKNOWN_OUTAGE = Duration.ofDays(365);
+
+  /** Breaks with less than this between them are one. */
+  private static final Duration SAME_OUTAGE = Duration.ofSeconds(5);
+
+  private static final Duration LONGEST_STEP = Report.INTERVAL.plusMillis(100);
+
+  static Hearing startingAt(Duration now) {
+    return new Hearing(null, now, Duration.ZERO, now, UNKNOWN_OUTAGE);
+  }
+
+  public Duration viewAge(Duration now) {
+    return now.minus(currentAsOf == null ? echoedAt : currentAsOf);
+  }
+
+  public boolean isCurrent(Duration now) {
+    return currentAsOf != null && viewAge(now).compareTo(STALE_AFTER) < 0;
+  }
+
+  public Duration steadyFor(Duration now) {
+    return isCurrent(now) && now.compareTo(steadySince) > 0
+        ? now.minus(steadySince)
+        : Duration.ZERO;
+  }
+
+  /** Other nodes' silence is measured on this, so that an outage of the store silences nobody. */
+  Duration clock(Duration now) {
+    return heard.plus(Collections.min(List.of(now.minus(echoedAt), LONGEST_STEP)));
+  }
+
+  Hearing echoed(Duration sent, Duration now) {
+    if (currentAsOf != null && sent.compareTo(currentAsOf) <= 0) {
+      return this;
+    }
+    if (isCurrent(now)) {
+      return new Hearing(sent, now, clock(now), steadySince, lastOutage);
+    }
+    boolean relapse = echoedAt.minus(steadySince).compareTo(SAME_OUTAGE) < 0;
+    // What arrived together with this report was written during the break, so it must count as
+    // older.
+    return new Hearing(
+        sent,
+        now,
+        clock(now),
+        now.plusNanos(1),
+        viewAge(now).plus(relapse ? lastOutage : Duration.ZERO));
+  }
+
+  Hearing underAnotherLeader() {
+    return new Hearing(currentAsOf, echoedAt, heard, steadySince, Duration.ZERO);
+  }
+}

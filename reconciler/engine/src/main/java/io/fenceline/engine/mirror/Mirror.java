@@ -1,0 +1,172 @@
+package io.fenceline.engine.mirror;
+
+import io.fenceline.core.calls.OpenCall;
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Tick;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Leadership;
+import io.fenceline.engine.records.SourceRecord;
+import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.records.UnreadableRecordException;
+import io.fenceline.engine.support.Identity;
+import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.jspecify.annotations.Nullable;
+
+/** The live keys, decoded. A plan's records change together, as they did in the store. */
+public final class Mirror {
+  private final Identity self;
+  private final ConcurrentNavigableMap<PlanName, PlanEntry> plans = new ConcurrentSkipListMap<>();
+  private final Map<String, Store.Entry> blobs = new ConcurrentSkipListMap<>();
+  private final Map<String, Seen<Reply>> replies = new ConcurrentSkipListMap<>();
+  private final DeviceIndex devices = new DeviceIndex();
+  private volatile Roster roster;
+  private volatile Content content = Content.NONE;
+  private volatile long revision;
+  private List<Object> outlook = List.of();
+
+  public Mirror(Identity self, Duration now) {
+    this.self = self;
+    this.roster = Roster.startingAt(now);
+  }
+
+  public boolean isLoaded() {
+    return revision > 0;
+  }
+
+  /** The newest revision that it has seen. */
+  public long revision() {
+    return revision;
+  }
+
+  public Roster roster() {
+    return roster;
+  }
+
+  public Content content() {
+    return content;
+  }
+
+  public PlanEntry plan(PlanName name) {
+    return plans.getOrDefault(name, PlanEntry.empty(name));
+  }
+
+  /** In name order. */
+  public Collection<PlanEntry> plansAfter(@Nullable PlanName name) {
+    return Collections.unmodifiableCollection(
+        name == null ? plans.values() : plans.tailMap(name, false).values());
+  }
+
+  /** By hash. */
+  public Map<String, Store.Entry> blobs() {
+    return Collections.unmodifiableMap(blobs);
+  }
+
+  public Collection<Seen<Reply>> replies() {
+    return Collections.unmodifiableCollection(replies.values());
+  }
+
+  /** What a decision about a plan rests on, besides its state. */
+  public Facts facts(PlanEntry entry, Loop clock) {
+    // Read before the clock, so that no age is negative.
+    Roster nodes = roster;
+    Duration now = clock.now();
+    Leadership leader = nodes.leader();
+    Facts.Desired desired = content.desired(entry.name());
+    Plan wanted = desired == null ? null : desired.plan();
+    Map<Tick, Duration> ages = new HashMap<>();
+    entry.timers().forEach((tick, seen) -> ages.put(tick, now.minus(seen)));
+    return new Facts(
+        leader == null ? null : leader.node(),
+        nodes.nodes(now),
+        entry.calls().values().stream()
+            .map(call -> new OpenCall(call.value(), now.minus(call.at())))
+            .toList(),
+        ages,
+        desired,
+        nodes.hearing().steadyFor(now),
+        nodes.hearing().lastOutage(),
+        nodes.remembered(entry.name()),
+        wanted == null ? Map.of() : devices.taken(entry, wanted),
+        clock.wallClock());
+  }
+
+  /** Throws {@link UnreadableRecordException} only for a record that is not one plan's. */
+  Update apply(List<Store.Change> changes, long upTo, Duration now) {
+    Map<PlanName, PlanEntry> changed = new TreeMap<>();
+    Map<OperationId, Reply> answered = new LinkedHashMap<>();
+    Roster nodes = roster;
+    Store.Change source = null;
+    for (Store.Change change : changes) {
+      String key = change.key();
+      PlanName plan = Keys.planOf(key).orElse(null);
+      if (plan != null) {
+        changed.put(plan, changed.getOrDefault(plan, plan(plan)).after(change, now));
+      } else if (key.startsWith(Keys.REPORTS)) {
+        nodes = nodes.afterReport(change, self, now);
+      } else if (key.equals(Keys.LEADER)) {
+        nodes = nodes.afterLeaderChange(change);
+      } else if (key.equals(Keys.SOURCE)) {
+        source = change;
+      } else if (key.startsWith(Keys.BLOBS)) {
+        blobs.compute(Keys.lastPart(key), (hash, old) -> entry(change));
+      } else if (key.startsWith(Keys.REPLIES)) {
+        Stored<Reply> reply = decode(change, Reply.class);
+        replies.compute(key, (same, old) -> reply == null ? null : new Seen<>(reply, now));
+        Optional.ofNullable(reply)
+            .ifPresent(found -> answered.put(new OperationId(Keys.lastPart(key)), found.value()));
+      }
+    }
+    boolean everyPlan = source != null && accept(source);
+    everyPlan |= publish(changed.values());
+    // Last, so that a reader who finds the view current also finds what came before the report.
+    roster = nodes;
+    revision = upTo;
+    List<Object> before = outlook;
+    outlook = nodes.outlook(now);
+    return new Update(
+        changed.keySet(), everyPlan || !outlook.equals(before), source != null, answered);
+  }
+
+  private boolean accept(Store.Change source) {
+    String before = content.source().acceptedCommit();
+    content = content.after(decode(source, SourceRecord.class), blobs);
+    return !Objects.equals(before, content.source().acceptedCommit());
+  }
+
+  private boolean publish(Collection<PlanEntry> entries) {
+    boolean released = false;
+    for (PlanEntry entry : entries) {
+      released |= devices.update(plan(entry.name()), entry);
+      plans.compute(entry.name(), (name, old) -> entry.isEmpty() ? null : entry);
+    }
+    return released;
+  }
+
+  static <T> @Nullable Stored<T> decode(Store.Change change, Class<T> type) {
+    Store.Entry entry = entry(change);
+    return entry == null ? null : Codec.decode(entry, type);
+  }
+
+  private static Store.@Nullable Entry entry(Store.Change change) {
+    String value = change.value();
+    return value == null ? null : new Store.Entry(change.key(), value, change.revision());
+  }
+}

@@ -1,0 +1,127 @@
+package io.fenceline.engine.mirror;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Leadership;
+import io.fenceline.engine.records.Report;
+import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.support.Identity;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The nodes and their leader.
+ *
+ * @param reports each node's last, seen on the {@link Hearing#clock}
+ * @param term holds for as long as that leadership does
+ */
+public record Roster(
+    Map<NodeName, Seen<Report>> reports,
+    @Nullable Stored<Leadership> leadership,
+    Transaction.Guard term,
+    Hearing hearing) {
+
+  /** Lateness is passed on to the plans in steps of this, and not with every report. */
+  private static final long LATENESS_STEP_SECONDS = 5;
+
+  static Roster startingAt(Duration now) {
+    return new Roster(Map.of(), null, Stored.unchanged(Keys.LEADER, null), Hearing.startingAt(now));
+  }
+
+  public @Nullable Leadership leader() {
+    return leadership == null ? null : leadership.value();
+  }
+
+  public Map<NodeName, Facts.NodeFacts> nodes(Duration now) {
+    Map<NodeName, Facts.NodeFacts> nodes = new TreeMap<>();
+    reports.forEach(
+        (name, seen) ->
+            nodes.put(
+                name,
+                new Facts.NodeFacts(
+                    seen.value().incarnation(),
+                    hearing.clock(now).minus(seen.at()),
+                    seen.value().checksLate())));
+    return nodes;
+  }
+
+  /** Whether one process of a node is still reporting. */
+  public boolean isRunning(NodeName node, String incarnation, Duration now) {
+    Facts.NodeFacts seen = nodes(now).get(node);
+    return seen != null && seen.isLive() && seen.incarnation().equals(incarnation);
+  }
+
+  public Generation remembered(PlanName plan) {
+    return reports.values().stream()
+        .map(seen -> seen.value().remembered().getOrDefault(plan, Generation.NONE))
+        .reduce(Generation.NONE, Generation::max);
+  }
+
+  public Optional<String> halted(PlanName plan) {
+    return Optional.ofNullable(leader())
+        .map(leader -> reports.get(leader.node()))
+        .map(seen -> seen.value().halted().get(plan));
+  }
+
+  /** Equal at two moments if no plan could decide differently because of the nodes. */
+  List<Object> outlook(Duration now) {
+    List<Object> outlook = new ArrayList<>(List.of(hearing.isCurrent(now), hearing.steadySince()));
+    nodes(now)
+        .forEach(
+            (name, node) ->
+                outlook.add(
+                    List.of(
+                        name,
+                        node.incarnation(),
+                        node.isLive(),
+                        node.checksLate().toSeconds() / LATENESS_STEP_SECONDS,
+                        requireNonNull(reports.get(name)).value().remembered())));
+    return outlook;
+  }
+
+  Roster afterLeaderChange(Store.Change change) {
+    String value = change.value();
+    return new Roster(
+        reports,
+        Mirror.decode(change, Leadership.class),
+        value == null
+            ? Stored.unchanged(Keys.LEADER, null)
+            : new Transaction.ValueIs(Keys.LEADER, value),
+        hearing);
+  }
+
+  Roster afterReport(Store.Change change, Identity self, Duration now) {
+    NodeName node = new NodeName(Keys.lastPart(change.key()));
+    Stored<Report> report = Mirror.decode(change, Report.class);
+    Map<NodeName, Seen<Report>> all = new TreeMap<>(reports);
+    Hearing next = hearing;
+    if (report == null) {
+      all.remove(node);
+    } else {
+      String incarnation = report.value().incarnation();
+      Leadership leader = leader();
+      if (incarnation.equals(self.incarnation())) {
+        next = hearing.echoed(report.value().sent(), now);
+      } else if (hearing.steadyFor(now).compareTo(Duration.ZERO) > 0
+          && leader != null
+          && leader.incarnation().equals(incarnation)) {
+        next = hearing.underAnotherLeader();
+      }
+      all.put(node, new Seen<>(report, next.clock(now)));
+    }
+    return new Roster(Collections.unmodifiableMap(all), leadership, term, next);
+  }
+}

@@ -1,0 +1,17 @@
+package io.fenceline.engine.mirror;
+
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.plan.PlanName;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What one batch of writes changed.
+ *
+ * @param plans those with a changed state, call or request
+ * @param everyPlan whether something changed that any plan's decisions may rest on
+ * @param source whether the record of the repository changed
+ */
+public record Update(
+    Set<PlanName> plans, boolean everyPlan, boolean source, Map<OperationId, Reply> replies) {}

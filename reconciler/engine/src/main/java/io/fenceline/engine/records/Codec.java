@@ -1,0 +1,107 @@
+package io.fenceline.engine.records;
+
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Writes records as {@code {"format":1,"value":…}}. A newer format is refused; unknown fields are
+ * kept.
+ */
+public final class Codec {
+  static final int FORMAT = 1;
+
+  private static final ObjectReader STRICT =
+      Json.MAPPER.reader().with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+
+  private record Envelope(int format, Object value) {}
+
+  private Codec() {}
+
+  public static String encode(Object value) {
+    return Json.MAPPER.writeValueAsString(new Envelope(FORMAT, value));
+  }
+
+  static <T> String encode(T value, Stored<T> previous) {
+    JsonNode written = previous.withUnknownFields();
+    if (written == null) {
+      return encode(value);
+    }
+    JsonNode tree = Json.MAPPER.valueToTree(value);
+    graft(
+        tree, written, Json.MAPPER.valueToTree(Json.MAPPER.treeToValue(written, value.getClass())));
+    return encode(tree);
+  }
+
+  public static Transaction.Write put(String key, Object value) {
+    return new Transaction.Write(key, encode(value));
+  }
+
+  /** Creates a record, or replaces the one that was read. */
+  public static <T> Transaction.Write put(String key, T value, @Nullable Stored<T> previous) {
+    return previous == null ? put(key, value) : previous.replacedBy(value);
+  }
+
+  public static <T> Stored<T> decode(Store.Entry entry, Class<T> type) {
+    try {
+      JsonNode envelope = Json.MAPPER.readTree(entry.value());
+      int format = envelope.path("format").asInt(0);
+      if (format > FORMAT) {
+        throw new UnreadableRecordException(
+            entry.key(), "a newer Fenceline wrote it, in format " + format + "; upgrade this node");
+      }
+      JsonNode value = envelope.path("value");
+      if (format < 1 || !value.isContainer()) {
+        throw new UnreadableRecordException(entry.key(), "Fenceline did not write it");
+      }
+      return read(entry, value, type);
+    } catch (JacksonException e) {
+      throw new UnreadableRecordException(
+          entry.key(), "it is damaged (" + e.getOriginalMessage() + ")");
+    }
+  }
+
+  public static <T> T decode(String key, String value, Class<T> type) {
+    return decode(new Store.Entry(key, value, 0), type).value();
+  }
+
+  private static <T> Stored<T> read(Store.Entry entry, JsonNode value, Class<T> type) {
+    try {
+      return new Stored<>(entry.key(), STRICT.treeToValue(value, type), entry.revision(), null);
+    } catch (UnrecognizedPropertyException e) {
+      return new Stored<>(
+          entry.key(), Json.MAPPER.treeToValue(value, type), entry.revision(), value);
+    }
+  }
+
+  /**
+   * Copies what {@code written} has and {@code known} lacks, wherever its parent is still there.
+   */
+  private static void graft(JsonNode next, JsonNode written, JsonNode known) {
+    if (next instanceof ObjectNode object) {
+      for (Map.Entry<String, JsonNode> field : written.properties()) {
+        if (known.has(field.getKey())) {
+          graft(object.path(field.getKey()), field.getValue(), known.get(field.getKey()));
+        } else {
+          object.putIfAbsent(field.getKey(), field.getValue());
+        }
+      }
+    } else if (next instanceof ArrayNode array && known.size() == written.size()) {
+      for (JsonNode item : array) {
+        IntStream.range(0, known.size())
+            .filter(i -> known.get(i).equals(item))
+            .findFirst()
+            .ifPresent(i -> graft(item, written.get(i), known.get(i)));
+      }
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package io.fenceline.engine.records;
+
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Tick;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Where each record sits in the store. Every node mirrors the keys under {@link #LIVE}. */
+public final class Keys {
+  public static final String LIVE = "live/";
+  public static final String LEADER = LIVE + "leader";
+  public static final String SOURCE = LIVE + "source";
+  public static final String PLANS = LIVE + "plans/";
+  public static final String CALLS = LIVE + "calls/";
+  public static final String REQUESTS = LIVE + "requests/";
+  public static final String REPLIES = LIVE + "replies/";
+  public static final String REPORTS = LIVE + "reports/";
+  public static final String BLOBS = LIVE + "blobs/";
+
+  private Keys() {}
+
+  public static String plan(PlanName plan) {
+    return PLANS + plan;
+  }
+
+  public static String call(PlanName plan, String id) {
+    return CALLS + plan + "/" + id;
+  }
+
+  public static String request(PlanName plan, OperationId id) {
+    return REQUESTS + plan + "/" + id;
+  }
+
+  public static String reply(OperationId id) {
+    return REPLIES + id;
+  }
+
+  public static String report(NodeName node) {
+    return REPORTS + node;
+  }
+
+  public static String blob(String hash) {
+    return BLOBS + hash;
+  }
+
+  public static String member(NodeName node) {
+    return "members/" + node;
+  }
+
+  public static String history(PlanName plan) {
+    return "history/" + plan + "/";
+  }
+
+  /** Later ticks sort first, since a scan only goes forwards. */
+  public static String history(PlanName plan, Tick tick) {
+    return history(plan) + String.format(Locale.ROOT, "%019d", Long.MAX_VALUE - tick.value());
+  }
+
+  /** The plan whose state, call or request a key holds. */
+  public static Optional<PlanName> planOf(String key) {
+    return Stream.of(PLANS, CALLS, REQUESTS)
+        .filter(key::startsWith)
+        .findFirst()
+        .map(prefix -> new PlanName(key.substring(prefix.length()).split("/", 2)[0]));
+  }
+
+  public static String lastPart(String key) {
+    return key.substring(key.lastIndexOf('/') + 1);
+  }
+}

@@ -1,0 +1,112 @@
+package io.fenceline.engine.site;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.mirror.Seen;
+import io.fenceline.engine.records.Stored;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Starts each recorded call that falls to this node, once. */
+final class CallRunner {
+  /** A call that was started, remembered for as long as the mirror shows it open. */
+  private static final class Started {
+    private @Nullable ChangeRun change;
+    private boolean over;
+  }
+
+  private final Workshop shop;
+  private final Map<PlanName, Map<DeviceCall, Started>> started = new HashMap<>();
+  private int changesUnderWay;
+  private @Nullable Runnable onDrained;
+
+  CallRunner(Workshop shop) {
+    this.shop = shop;
+  }
+
+  void sync(PlanEntry entry) {
+    Map<DeviceCall, Started> mine =
+        started.computeIfAbsent(entry.name(), name -> new LinkedHashMap<>());
+    for (DeviceCall call : List.copyOf(mine.keySet())) {
+      Started run = requireNonNull(mine.get(call));
+      Seen<CallRecord> seen = entry.calls().get(call.id());
+      boolean open = seen != null && seen.value().call().equals(call) && !seen.value().finished();
+      if (run.over && !open) {
+        mine.remove(call);
+      } else if (run.change != null
+          && (seen == null || !open || seen.value().cancelled() || !isMine(call))) {
+        run.change.withdraw();
+      }
+    }
+    for (Seen<CallRecord> seen : entry.calls().values()) {
+      CallRecord record = seen.value();
+      if (!record.finished()
+          && record.claim() == null
+          && isMine(record.call())
+          && !mine.containsKey(record.call())) {
+        start(entry.name(), seen.stored(), mine);
+      }
+    }
+  }
+
+  /** Starts nothing more, and tells when the changes in flight have been reported. */
+  void drain(Runnable then) {
+    onDrained = then;
+    List.copyOf(started.keySet()).forEach(plan -> sync(shop.mirror().plan(plan)));
+    tellIfDrained();
+  }
+
+  private boolean isMine(DeviceCall call) {
+    return onDrained == null
+        && (call.node() == null ? shop.isLeading() : call.node().equals(shop.self().name()));
+  }
+
+  private void start(PlanName plan, Stored<CallRecord> record, Map<DeviceCall, Started> mine) {
+    DeviceCall call = record.value().call();
+    Started run = new Started();
+    if (call.action().changes()) {
+      mine.put(call, run);
+      changesUnderWay++;
+      run.change =
+          new ChangeRun(
+              shop,
+              plan,
+              record,
+              ending -> {
+                run.over = true;
+                if (ending == ChangeRun.Ending.NEVER_CLAIMED) {
+                  mine.remove(call);
+                  // This node may have lost the lead and regained it meanwhile.
+                  shop.loop().retry(() -> sync(shop.mirror().plan(plan)));
+                }
+                changesUnderWay--;
+                tellIfDrained();
+              });
+      run.change.start();
+    } else {
+      shop.task(plan, call, call.action(), call.timeout())
+          .ifPresent(
+              task -> {
+                mine.put(call, run);
+                shop.perform(
+                    task,
+                    result ->
+                        new CallSlip(shop, plan, record)
+                            .finish(result, written -> run.over = true));
+              });
+    }
+  }
+
+  private void tellIfDrained() {
+    if (onDrained != null && changesUnderWay == 0) {
+      onDrained.run();
+    }
+  }
+}

@@ -1,0 +1,186 @@
+package io.fenceline.engine.site;
+
+import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.calls.CallResult;
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.records.UnreadableRecordException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** An executor's hold on one call's record: it claims it, confirms it, and writes how it ended. */
+final class CallSlip {
+  private final Workshop shop;
+  private final PlanName plan;
+  private Stored<CallRecord> record;
+
+  CallSlip(Workshop shop, PlanName plan, Stored<CallRecord> record) {
+    this.shop = shop;
+    this.plan = plan;
+    this.record = record;
+  }
+
+  /** What the store said of a claim. */
+  enum Hold {
+    HELD,
+    LOST,
+    UNKNOWN
+  }
+
+  DeviceCall call() {
+    return record.value().call();
+  }
+
+  boolean isCancelled() {
+    return record.value().cancelled();
+  }
+
+  /** May be sent again after {@link Hold#UNKNOWN}. */
+  void claim(List<Transaction.Guard> conditions, Consumer<Hold> then) {
+    CallRecord claimed = record.value().withClaim(shop.self().claim());
+    write(
+        claimed,
+        conditions,
+        result -> {
+          if (result instanceof CommitResult.Conflict) {
+            // An earlier copy of this very claim may be what is in the way.
+            confirm(then);
+          } else {
+            then.accept(result instanceof CommitResult.Committed ? Hold.HELD : Hold.UNKNOWN);
+          }
+        });
+  }
+
+  /** Reads the record afresh. */
+  void confirm(Consumer<Hold> then) {
+    reread(
+        open ->
+            then.accept(
+                open && shop.self().claim().equals(record.value().claim()) ? Hold.HELD : Hold.LOST),
+        () -> then.accept(Hold.UNKNOWN));
+  }
+
+  /**
+   * Records how an attempt went, and leaves the call open. Tells whether that is known to be
+   * written.
+   */
+  void recordAttempt(CallResult result, Consumer<Boolean> then) {
+    write(
+        record.value().withResult(result),
+        List.of(),
+        answer -> then.accept(answer instanceof CommitResult.Committed));
+  }
+
+  /** Keeps trying until the result is written, or the call is over without it. Tells which. */
+  void finish(CallResult result, Consumer<Boolean> then) {
+    write(
+        record.value().finishedWith(result),
+        List.of(),
+        answer -> {
+          Runnable again = () -> finish(result, then);
+          if (answer instanceof CommitResult.Committed) {
+            then.accept(true);
+          } else if (answer instanceof CommitResult.Unknown) {
+            shop.loop().retry(again);
+          } else {
+            reread(
+                open -> {
+                  if (open) {
+                    again.run();
+                  } else {
+                    then.accept(false);
+                  }
+                },
+                () -> shop.loop().retry(again));
+          }
+        });
+  }
+
+  /** Tells the leader that the device may have changed after the call counted as over. */
+  void reportOvertaken(Runnable then) {
+    DeviceCall call = call();
+    DeviceCall notice =
+        new DeviceCall(
+            "late~" + call.id(),
+            call.issued(),
+            call.generation(),
+            call.site(),
+            call.target(),
+            call.role(),
+            call.action(),
+            call.node(),
+            call.timeout(),
+            null,
+            null,
+            false);
+    String key = Keys.call(plan, notice.id());
+    CallRecord overtaken =
+        CallRecord.issued(notice).finishedWith(CallResult.overtakenAt(call.issued()));
+    shop.loop()
+        .when(
+            shop.store()
+                .commit(
+                    new Transaction(
+                        List.of(Stored.unchanged(key, null)), List.of(Codec.put(key, overtaken)))),
+            answer -> {
+              if (answer instanceof CommitResult.Unknown) {
+                shop.loop().retry(() -> reportOvertaken(then));
+              } else {
+                then.run();
+              }
+            });
+  }
+
+  private void write(
+      CallRecord next, List<Transaction.Guard> conditions, Consumer<CommitResult> then) {
+    List<Transaction.Guard> guards = new ArrayList<>(conditions);
+    guards.add(record.unchanged());
+    shop.loop()
+        .when(
+            shop.store().commit(new Transaction(guards, List.of(record.replacedBy(next)))),
+            result -> {
+              if (result instanceof CommitResult.Committed committed) {
+                record = record.committedAs(next, committed.revision());
+              }
+              then.accept(result);
+            });
+  }
+
+  /** Tells whether the call is still open, and nobody else's. */
+  private void reread(Consumer<Boolean> then, Runnable failed) {
+    shop.loop()
+        .when(
+            shop.store().get(record.key()),
+            found -> {
+              Stored<CallRecord> now = found.flatMap(CallSlip::readable).orElse(null);
+              boolean open =
+                  now != null
+                      && now.value().call().equals(call())
+                      && !now.value().finished()
+                      && (now.value().claim() == null
+                          || shop.self().claim().equals(now.value().claim()));
+              if (now != null && open) {
+                record = now;
+              }
+              then.accept(open);
+            },
+            cause -> failed.run());
+  }
+
+  /** The mirror reports a record that cannot be read; here it is only no longer this node's. */
+  private static Optional<Stored<CallRecord>> readable(Store.Entry entry) {
+    try {
+      return Optional.of(Codec.decode(entry, CallRecord.class));
+    } catch (UnreadableRecordException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,139 @@
+package io.fenceline.engine.site;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.site.BootShield;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.port.Journal;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.UnreadableRecordException;
+import io.fenceline.engine.support.Loop;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What a node keeps in its journal: its id, each plan's highest generation, and the shields to
+ * raise at boot.
+ */
+public final class Memory {
+  private static final Logger LOG = LoggerFactory.getLogger(Memory.class);
+  private static final String ID = "id";
+  private static final String PLANS = "plans/";
+
+  private record Id(String id) {}
+
+  /** What is remembered of one plan. */
+  record Note(Generation generation, List<BootShield> shields) {}
+
+  private final Journal journal;
+  private final Loop loop;
+  private final NodeName node;
+  private final String id;
+  private final Map<PlanName, Note> notes = new TreeMap<>();
+  private final Map<PlanName, CompletableFuture<Void>> writes = new HashMap<>();
+  private final Set<PlanName> ahead = new TreeSet<>();
+
+  /** Throws {@link UnreadableRecordException} rather than start with less than it knew. */
+  public Memory(Journal journal, Loop loop, NodeName node) {
+    this.journal = journal;
+    this.loop = loop;
+    this.node = node;
+    String known = journal.contents().get(ID);
+    this.id = known == null ? loop.randomId() : Codec.decode("journal:" + ID, known, Id.class).id();
+    journal
+        .contents()
+        .forEach(
+            (key, value) -> {
+              if (key.startsWith(PLANS)) {
+                notes.put(
+                    new PlanName(Keys.lastPart(key)),
+                    Codec.decode("journal:" + key, value, Note.class));
+              }
+            });
+    ahead.addAll(notes.keySet());
+  }
+
+  public String id() {
+    return id;
+  }
+
+  /** Completes once the id is durable. */
+  public CompletableFuture<Void> open() {
+    return journal.contents().containsKey(ID)
+        ? CompletableFuture.completedFuture(null)
+        : journal.write(List.of(Codec.put(ID, new Id(id))));
+  }
+
+  public Generation generation(PlanName plan) {
+    Note note = notes.get(plan);
+    return note == null ? Generation.NONE : note.generation();
+  }
+
+  /** The generations that the store has lost. */
+  public Map<PlanName, Generation> aheadOfStore() {
+    Map<PlanName, Generation> lost = new TreeMap<>();
+    ahead.forEach(plan -> lost.put(plan, generation(plan)));
+    return lost;
+  }
+
+  public void observe(PlanEntry entry) {
+    PlanName plan = entry.name();
+    PlanState state = entry.state().orElse(null);
+    Generation stored = state == null ? Generation.NONE : state.generation();
+    if (entry.fault().isEmpty() && stored.isBelow(generation(plan))) {
+      ahead.add(plan);
+      return;
+    }
+    ahead.remove(plan);
+    // A frozen plan does not know who needs shields, so they stay as they were.
+    if (state != null && !stored.equals(Generation.NONE)) {
+      Note before = notes.get(plan);
+      Note note =
+          new Note(
+              stored,
+              state.phase() == Phase.FROZEN && before != null
+                  ? before.shields()
+                  : BootShield.of(state, node));
+      if (!note.equals(before)) {
+        notes.put(plan, note);
+        write(plan);
+      }
+    }
+  }
+
+  /** Completes once what is known of a plan is durable. */
+  CompletableFuture<Void> synced(PlanName plan) {
+    if (writes.containsKey(plan) && writes.get(plan).isCompletedExceptionally()) {
+      write(plan);
+    }
+    return writes.getOrDefault(plan, CompletableFuture.completedFuture(null));
+  }
+
+  Map<PlanName, Note> notes() {
+    return Collections.unmodifiableMap(notes);
+  }
+
+  private void write(PlanName plan) {
+    CompletableFuture<Void> written =
+        journal.write(List.of(Codec.put(PLANS + plan, requireNonNull(notes.get(plan)))));
+    writes.put(plan, written);
+    loop.when(
+        written,
+        done -> writes.remove(plan, written),
+        cause -> LOG.error("the journal cannot record plan {}: {}", plan, cause));
+  }
+}

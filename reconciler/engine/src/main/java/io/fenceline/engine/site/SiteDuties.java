@@ -1,0 +1,131 @@
+package io.fenceline.engine.site;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.site.BootShield;
+import io.fenceline.core.site.RoutineCheck;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Outcome;
+import io.fenceline.engine.Ports;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.support.Identity;
+import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Everything that a node does to devices. */
+public final class SiteDuties {
+  private static final Logger LOG = LoggerFactory.getLogger(SiteDuties.class);
+
+  private final Workshop shop;
+  private final CallRunner calls;
+  private final Map<PlanName, Map<String, CheckRound>> rounds = new HashMap<>();
+
+  public SiteDuties(Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory) {
+    this.shop = new Workshop(self, ports, loop, mirror, memory, new TargetQueue(loop));
+    this.calls = new CallRunner(shop);
+  }
+
+  /** Raises the shields that were needed when this node last ran. It waits for no quorum. */
+  public void raiseBootShields() {
+    shop.memory()
+        .notes()
+        .forEach(
+            (plan, note) ->
+                note.shields().forEach(shield -> raise(plan, note.generation(), shield)));
+  }
+
+  public void sync(PlanEntry entry) {
+    calls.sync(entry);
+    Map<String, CheckRound> before =
+        Objects.requireNonNullElse(rounds.remove(entry.name()), new TreeMap<>());
+    Map<String, CheckRound> after = new TreeMap<>();
+    for (RoutineCheck check :
+        entry
+            .state()
+            .map(state -> RoutineCheck.of(state, shop.self().name(), shop.isLeading()))
+            .orElse(List.of())) {
+      CheckRound round =
+          Objects.requireNonNullElseGet(
+              before.remove(check.id()), () -> new CheckRound(shop, entry.name(), check));
+      after.put(check.id(), round);
+      round.update(check);
+    }
+    before.values().forEach(CheckRound::stop);
+    if (!after.isEmpty()) {
+      rounds.put(entry.name(), after);
+    }
+  }
+
+  /** How overdue the oldest routine check is. */
+  public Duration checksLate() {
+    return rounds.values().stream()
+        .flatMap(plan -> plan.values().stream())
+        .map(CheckRound::lateness)
+        .reduce(Duration.ZERO, (one, other) -> one.compareTo(other) < 0 ? other : one);
+  }
+
+  /** Starts no more calls, and tells when the changes in flight have been reported. */
+  public void drain(Runnable then) {
+    calls.drain(then);
+  }
+
+  private void raise(PlanName plan, Generation generation, BootShield shield) {
+    Target target = shield.target();
+    Devices.Task task =
+        new Devices.Task(
+            plan,
+            shield.site(),
+            target,
+            Action.FENCE,
+            generation,
+            Tick.ZERO,
+            target.timeout(),
+            null,
+            shield.perimeter(),
+            null,
+            false);
+    shop.queue()
+        .enter(
+            new TargetQueue.Key(plan, shield.site(), target.name()),
+            Action.FENCE,
+            turn ->
+                shop.perform(
+                    task,
+                    result -> {
+                      turn.leave();
+                      Outcome outcome = requireNonNull(result.outcome());
+                      LOG.info(
+                          "{}: raising the shield {}/{} at start: {} {}",
+                          plan,
+                          shield.site(),
+                          target.name(),
+                          outcome.kind(),
+                          outcome.detail());
+                      boolean stillNeeded =
+                          !shop.mirror().isLoaded() && outcome.kind() != Outcome.Kind.DONE;
+                      if (stillNeeded) {
+                        shop.loop()
+                            .after(
+                                Duration.ofSeconds(1),
+                                () -> {
+                                  if (!shop.mirror().isLoaded()) {
+                                    raise(plan, generation, shield);
+                                  }
+                                });
+                      }
+                    }));
+  }
+}

@@ -1,0 +1,108 @@
+package io.fenceline.engine.site;
+
+import io.fenceline.core.calls.CallResult;
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.site.RoutineCheck;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Upstream;
+import io.fenceline.engine.Ports;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.support.Identity;
+import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What the parts that call devices share. All of them run on the site loop. */
+record Workshop(
+    Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory, TargetQueue queue) {
+
+  Store store() {
+    return ports.store();
+  }
+
+  boolean isLeading() {
+    return self.leads(mirror.roster().leader());
+  }
+
+  void perform(Devices.Task task, Consumer<CallResult> then) {
+    Duration start = loop.now();
+    loop.when(
+        ports.devices().perform(task),
+        result -> {
+          ports.observer().called(task, result, loop.since(start));
+          then.accept(result);
+        });
+  }
+
+  /**
+   * A call, made now, with the target's settings of now; empty if the plan has dropped or replaced
+   * the target.
+   */
+  Optional<Devices.Task> task(PlanName plan, DeviceCall call, Action action, Duration timeout) {
+    return mirror
+        .plan(plan)
+        .state()
+        .flatMap(
+            state ->
+                Optional.ofNullable(state.plan().sites().get(call.site()))
+                    .flatMap(site -> site.target(call.target()))
+                    .filter(
+                        target ->
+                            call.issued()
+                                .isAtLeast(
+                                    state.site(call.site()).target(call.target()).configured()))
+                    .map(
+                        target ->
+                            new Devices.Task(
+                                plan,
+                                call.site(),
+                                target,
+                                action,
+                                call.generation(),
+                                state.tick(),
+                                timeout,
+                                upstream(state, call.site(), target),
+                                state.plan().perimeter(call.site(), target),
+                                call.position(),
+                                call.discardDiverged())));
+  }
+
+  Devices.Task task(PlanState state, RoutineCheck check) {
+    Target target = check.target();
+    return new Devices.Task(
+        state.plan().name(),
+        check.site(),
+        target,
+        check.action(),
+        state.generation(),
+        state.tick(),
+        target.timeout(),
+        upstream(state, check.site(), target),
+        state.plan().perimeter(check.site(), target),
+        null,
+        false);
+  }
+
+  private static @Nullable Upstream upstream(PlanState state, SiteName site, Target target) {
+    Site owner = state.plan().sites().get(state.upstream());
+    return owner == null
+            || owner.name().equals(site)
+            || !target.isFence()
+            || target.layer() != Layer.WORKLOAD
+        ? null
+        : Standing.counterpart(target, owner)
+            .map(other -> new Upstream(owner.name().value(), other.settings()))
+            .orElse(null);
+  }
+}

@@ -1,0 +1,131 @@
+package io.fenceline.engine.support;
+
+import io.fenceline.engine.port.Cancellable;
+import io.fenceline.engine.port.Scheduler;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+
+/**
+ * A scheduler that brings the answers of futures back to its own thread, and that can be shut:
+ * after that, nothing that was started on it goes on.
+ */
+public final class Loop {
+  /** The pause before the store is asked again. A store that is down may say so at once. */
+  public static final Duration RETRY = Duration.ofMillis(200);
+
+  private final Scheduler scheduler;
+  private volatile boolean shut;
+
+  public Loop(Scheduler scheduler) {
+    this.scheduler = scheduler;
+  }
+
+  public void run(Runnable task) {
+    scheduler.execute(unlessShut(task));
+  }
+
+  public Cancellable after(Duration delay, Runnable task) {
+    // A timer that is already due can no longer be taken off the scheduler.
+    Timer timer = new Timer(task);
+    Cancellable scheduled = scheduler.after(delay, unlessShut(timer));
+    return () -> {
+      timer.cancelled = true;
+      scheduled.cancel();
+    };
+  }
+
+  /** For a caller who must get an answer whatever becomes of the node. */
+  public Cancellable afterEvenIfShut(Duration delay, Runnable task) {
+    return scheduler.after(delay, task);
+  }
+
+  public void retry(Runnable task) {
+    after(RETRY, task);
+  }
+
+  /** Waits for a future that never fails. */
+  public <T> void when(CompletableFuture<T> future, Consumer<T> then) {
+    when(
+        future,
+        then,
+        cause -> {
+          throw new IllegalStateException("a port broke its contract: " + cause);
+        });
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Both endings are passed on.
+  public <T> void when(CompletableFuture<T> future, Consumer<T> then, Consumer<String> failed) {
+    future.whenComplete(
+        (value, error) ->
+            run(
+                () -> {
+                  if (error == null) {
+                    then.accept(value);
+                  } else {
+                    Throwable cause =
+                        error instanceof CompletionException && error.getCause() != null
+                            ? error.getCause()
+                            : error;
+                    failed.accept(Objects.requireNonNullElse(cause.getMessage(), cause.toString()));
+                  }
+                }));
+  }
+
+  public Duration now() {
+    return scheduler.now();
+  }
+
+  public Duration since(Duration moment) {
+    return now().minus(moment);
+  }
+
+  public Instant wallClock() {
+    return scheduler.wallClock();
+  }
+
+  public String randomId() {
+    return HexFormat.of().toHexDigits(scheduler.random());
+  }
+
+  /** A random length, up to a limit. */
+  public Duration jitter(Duration limit) {
+    return Duration.ofNanos(Math.floorMod(scheduler.random(), limit.toNanos() + 1));
+  }
+
+  public void shut() {
+    shut = true;
+  }
+
+  public boolean isShut() {
+    return shut;
+  }
+
+  private Runnable unlessShut(Runnable task) {
+    return () -> {
+      if (!shut) {
+        task.run();
+      }
+    };
+  }
+
+  private static final class Timer implements Runnable {
+    private final Runnable task;
+    private volatile boolean cancelled;
+
+    Timer(Runnable task) {
+      this.task = task;
+    }
+
+    @Override
+    public void run() {
+      if (!cancelled) {
+        task.run();
+      }
+    }
+  }
+}
