@@ -183,4 +183,11 @@ class YamlFormsTest {
     }
     return text;
   }
+
+  @Test
+  void aPastedNoBreakSpaceIsNamed() {
+    String pasted = Repos.edit(Repos.PLAN, "kind: ", "kind:" + (char) 0xA0);
+    assertThat(Repos.onlyError(Repos.read(pasted)))
+        .startsWith("plans/p.yaml:2:6: this is a no-break space");
+  }
 }

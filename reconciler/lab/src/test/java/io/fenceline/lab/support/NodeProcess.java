@@ -25,10 +25,15 @@ public final class NodeProcess implements AutoCloseable {
    * @param flags further flags of {@code serve}, such as {@code --etcd=URL}
    */
   public NodeProcess(Workspace workspace, String name, String listen, String... flags) {
+    this(workspace, name, listen, URI.create("http://" + listen), flags);
+  }
+
+  /** For a node that the test reaches at another address than the one it listens on. */
+  public NodeProcess(Workspace workspace, String name, String listen, URI url, String... flags) {
     Path home = Disk.unchecked(() -> Files.createTempDirectory(workspace.root(), name + "-"));
     this.name = name;
     this.log = home.resolve("node.log");
-    this.api = new Api(URI.create("http://" + listen), workspace.token());
+    this.api = new Api(url, workspace.token());
     arguments.addAll(
         List.of(
             "serve", "--node=" + name, "--listen=" + listen, "--data-dir=" + home.resolve("data")));

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Writes to every server at once, a thread each, so that two writers would be caught. */
@@ -27,6 +28,7 @@ public final class WritingClient implements AutoCloseable {
   private static final AtomicLong IDS = new AtomicLong();
 
   private final Collection<Write> acknowledged = new ConcurrentLinkedQueue<>();
+  private final Function<PostgresServer, String> jdbcUrl;
   private final List<Thread> threads;
   private volatile boolean closed;
 
@@ -35,7 +37,8 @@ public final class WritingClient implements AutoCloseable {
    */
   public record Write(long id, PostgresServer server, long sentNanos, long acknowledgedNanos) {}
 
-  private WritingClient(PostgresServer... servers) {
+  private WritingClient(Function<PostgresServer, String> jdbcUrl, PostgresServer... servers) {
+    this.jdbcUrl = jdbcUrl;
     threads =
         Stream.of(servers)
             .map(server -> new Thread(() -> keepWriting(server), "writer-" + server.port()))
@@ -43,7 +46,13 @@ public final class WritingClient implements AutoCloseable {
   }
 
   public static WritingClient start(PostgresServer... servers) {
-    WritingClient client = new WritingClient(servers);
+    return start(PostgresServer::jdbcUrl, servers);
+  }
+
+  /** Reaches each server at the URL given for it, which must already have a query part. */
+  public static WritingClient start(
+      Function<PostgresServer, String> jdbcUrl, PostgresServer... servers) {
+    WritingClient client = new WritingClient(jdbcUrl, servers);
     client.threads.forEach(thread -> thread.setDaemon(true));
     client.threads.forEach(Thread::start);
     return client;
@@ -90,7 +99,8 @@ public final class WritingClient implements AutoCloseable {
   private void keepWriting(PostgresServer server) {
     while (writing()) {
       try (Connection connection =
-              DriverManager.getConnection(server.jdbcUrl() + "&connectTimeout=2&socketTimeout=10");
+              DriverManager.getConnection(
+                  jdbcUrl.apply(server) + "&connectTimeout=2&socketTimeout=10");
           PreparedStatement insert = connection.prepareStatement("insert into writes values (?)")) {
         while (writing()) {
           write(server, insert);

@@ -10,6 +10,8 @@ import java.util.Iterator;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
@@ -23,6 +25,8 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
 /** Reads a file's documents one at a time, so that only one is ever in memory. */
 public final class YamlParser {
+  private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)(^ *|[:-])\\xA0");
+
   private YamlParser() {}
 
   /**
@@ -102,6 +106,15 @@ public final class YamlParser {
     if (!(error instanceof MarkedYamlEngineException marked)) {
       return new Refusal(
           Position.startOf(file), "not valid YAML; check its directives and \\ escapes");
+    }
+    // Pasted from a web page, it looks like a space, and YAML trips over it a line later at most.
+    Matcher pasted = NO_BREAK_SPACE.matcher(text);
+    if (pasted.find()) {
+      Position at = position(file, text, pasted.end() - 1);
+      int linesLater = position(file, marked.getProblemMark()).line() - at.line();
+      if (linesLater == 0 || linesLater == 1) {
+        return new Refusal(at, "this is a no-break space (U+00A0); type an ordinary space");
+      }
     }
     String cause =
         marked

@@ -1,0 +1,181 @@
+package io.fenceline.lab.sites;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.NodeProcess;
+import io.fenceline.lab.support.Nodes;
+import io.fenceline.lab.support.Workspace;
+import io.fenceline.testkit.Services;
+import io.fenceline.testkit.netns.IpmiSim;
+import io.fenceline.testkit.netns.Janitor;
+import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.WritingClient;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Sites dc1, dc2 and so on, and a witness. PostgreSQL's primary is at dc1. The witness has an etcd
+ * member only where that makes the count odd.
+ */
+final class Lab implements AutoCloseable {
+  static final String PLAN = "erp-db";
+  private static final int WITNESS = 9;
+  private static final int API_PORT = 8420;
+
+  final Nodes nodes = new Nodes();
+  private final Deque<Runnable> cleanUp = new ArrayDeque<>();
+  private final List<Site> sites = new ArrayList<>();
+  private final List<Host> hosts = new ArrayList<>();
+  private final List<Integer> members = new ArrayList<>();
+  Network network;
+  Clients clients;
+  Workspace workspace;
+  private Janitor janitor;
+
+  /** Starts everything but the nodes. Close the lab even if this fails. */
+  void build(int siteCount) {
+    network = new Network();
+    janitor = new Janitor();
+    cleanUp.push(janitor::close);
+    cleanUp.push(nodes::close);
+    cleanUp.push(network::close);
+    workspace = new Workspace(janitor.newDirectory());
+    List<Integer> numbers = IntStream.rangeClosed(1, siteCount).boxed().toList();
+    members.addAll(numbers);
+    if (siteCount % 2 == 0) {
+      members.add(WITNESS);
+    }
+    Stream<String> addresses = numbers.stream().map(Site::clientAddress);
+    clients =
+        new Clients(
+            network,
+            workspace.root(),
+            Stream.concat(Stream.of(Network.OPERATOR), addresses).toList());
+    cleanUp.push(clients::close);
+    numbers.forEach(this::addSite);
+    addHost("witness", WITNESS);
+  }
+
+  /** Commits the plan, with these top-level settings, and starts the nodes. */
+  void serve(String settings) {
+    commit(settings);
+    hosts.forEach(Host::startNode);
+    nodes.awaitLeader();
+  }
+
+  void commit(String settings) {
+    String head =
+        "apiVersion: fenceline/v1\nkind: AvailabilityPlan\nname: %s\ninitial_owner: dc1\nsites:\n";
+    String body = sites.stream().map(Site::yaml).collect(joining());
+    workspace.repository().commit(PLAN, head.formatted(PLAN) + body + settings);
+  }
+
+  Site site(int number) {
+    return sites.get(number - 1);
+  }
+
+  /** Each site's clients write to that site's database, which no partition or shield prevents. */
+  WritingClient writeLocally() {
+    return started(
+        WritingClient.start(
+            db -> {
+              Site site = sites.stream().filter(each -> each.db() == db).findFirst().orElseThrow();
+              return jdbcUrl(site, site);
+            },
+            sites.stream().map(Site::db).toArray(PostgresServer[]::new)));
+  }
+
+  WritingClient write(Site from, Site to) {
+    return started(WritingClient.start(db -> jdbcUrl(from, to), to.db()));
+  }
+
+  String jdbcUrl(Site from, Site to) {
+    String mouth =
+        clients.tunnel(Site.clientAddress(from.number), to.db().address(), Site.POSTGRES_PORT);
+    return "jdbc:postgresql://" + mouth + "/postgres?user=postgres&sslmode=disable";
+  }
+
+  private WritingClient started(WritingClient client) {
+    cleanUp.push(
+        () -> {
+          clients.hangUp();
+          client.close();
+        });
+    return client;
+  }
+
+  private void addSite(int number) {
+    Host host = addHost("dc" + number, number);
+    Site site = new Site(number, host, network, workspace.root().resolve("bmc" + number));
+    cleanUp.push(site::close);
+    sites.add(site);
+    workspace.secret(site.name() + "-bmc", IpmiSim.PASSWORD);
+    if (number == 1) {
+      janitor.adopt(site.install(PostgresServer::primary).home());
+      site.db().query(WritingClient.CREATE_TABLE);
+      site.db()
+          .query(
+              "alter table writes add client inet default inet_client_addr(), add server inet default inet_server_addr()");
+    } else {
+      janitor.adopt(site.install(site(1).db()::newStandby).home());
+    }
+  }
+
+  private Host addHost(String name, int number) {
+    String address = Site.hostAddress(number);
+    Path disk = Disk.directory(workspace.root().resolve(name));
+    String ownMemberFirst =
+        members.stream()
+            .sorted(Comparator.comparing(member -> member != number))
+            .map(member -> url(member, 2379))
+            .collect(joining(","));
+    URI api = URI.create("http://" + clients.tunnel(Network.OPERATOR, address, API_PORT));
+    NodeProcess node =
+        new NodeProcess(workspace, name, address + ":" + API_PORT, api, "--etcd=" + ownMemberFirst);
+    List<String> etcd = members.contains(number) ? etcd(number, disk) : List.of();
+    Host host = new Host(address, disk, network, etcd, nodes.add(node));
+    cleanUp.push(host::close);
+    hosts.add(host);
+    host.boot();
+    return host;
+  }
+
+  private List<String> etcd(int number, Path disk) {
+    return List.of(
+        Services.program("etcd", "etcd-server").toString(),
+        "--name=m" + number,
+        "--data-dir=" + disk.resolve("etcd"),
+        "--listen-client-urls=" + url(number, 2379),
+        "--advertise-client-urls=" + url(number, 2379),
+        "--listen-peer-urls=" + url(number, 2380),
+        "--initial-advertise-peer-urls=" + url(number, 2380),
+        "--initial-cluster="
+            + members.stream()
+                .map(each -> "m" + each + "=" + url(each, 2380))
+                .collect(joining(",")),
+        "--pre-vote=true");
+  }
+
+  private static String url(int number, int port) {
+    return "http://" + Site.hostAddress(number) + ":" + port;
+  }
+
+  @Override
+  public void close() {
+    if (!cleanUp.isEmpty()) {
+      try {
+        cleanUp.pop().run();
+      } finally {
+        close();
+      }
+    }
+  }
+}

@@ -1,0 +1,156 @@
+package io.fenceline.lab.sites;
+
+import io.fenceline.testkit.netns.IpmiSim;
+import io.fenceline.testkit.netns.Namespaces;
+import io.fenceline.testkit.postgres.Placement;
+import io.fenceline.testkit.postgres.PostgresServer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A host with PostgreSQL, its BMC on a management network, and an address for local clients. */
+final class Site implements AutoCloseable {
+  static final int POSTGRES_PORT = 5432;
+
+  /** The deadline of a call to the BMC or the shield. */
+  static final int CALL_SECONDS = 10;
+
+  final int number;
+  final Host host;
+  private final Network network;
+  private final Namespaces controller;
+  private final IpmiSim bmc;
+  private @Nullable PostgresServer postgres;
+
+  Site(int number, Host host, Network network, Path directory) {
+    this.number = number;
+    this.host = host;
+    this.network = network;
+    controller = network.newMachine(name() + "-bmc", List.of(bmcAddress()));
+    bmc = new IpmiSim(directory, bmcAddress(), 623, controller::enter, this::switchPower);
+  }
+
+  static String hostAddress(int number) {
+    return "10." + number + ".0.11";
+  }
+
+  static String clientAddress(int number) {
+    return "10." + number + ".0.50";
+  }
+
+  String name() {
+    return host.node().name();
+  }
+
+  /** The host and the clients, without the BMC. */
+  String subnet() {
+    return "10." + number + ".0.0/24";
+  }
+
+  String bmcAddress() {
+    return "10." + number + ".1.2";
+  }
+
+  PostgresServer install(Function<Placement, PostgresServer> setUp) {
+    postgres = setUp.apply(new Placement(hostAddress(number), POSTGRES_PORT, host.prefix()));
+    return postgres;
+  }
+
+  PostgresServer db() {
+    return Objects.requireNonNull(postgres);
+  }
+
+  /** PostgreSQL starts by itself, in whatever shape it was left, and before the node. */
+  synchronized void powerOn() {
+    powerOnWithoutNode();
+    host.startNode();
+  }
+
+  synchronized void powerOnWithoutNode() {
+    bmc.report(true);
+    host.boot();
+    db().start();
+  }
+
+  synchronized void cutPower() {
+    host.halt();
+    bmc.report(false);
+  }
+
+  /** A kernel panic: nothing runs, and the BMC still reports the power on. */
+  synchronized void crash() {
+    host.halt();
+  }
+
+  /** The host loses power, and its BMC and its clients the network. */
+  Blackout blacken() {
+    Blackout blackout = new Blackout(network.isolate(subnet()), network.isolate(bmcAddress()));
+    cutPower();
+    return blackout;
+  }
+
+  /** The two networks of a dark site, which need not come back together. */
+  record Blackout(Network.Fault site, Network.Fault bmc) {}
+
+  long powerOffs() {
+    return bmc.requests().stream().filter("set power 0"::equals).count();
+  }
+
+  /** How often its BMC was asked for the power by someone who had logged in. */
+  long powerReadings() {
+    return bmc.requests().stream().filter("get power"::equals).count();
+  }
+
+  /** What the host's kernel holds, with handles, which change if a rule is loaded again. */
+  String firewall() {
+    return host.machine().run("nft", "--handle", "list", "ruleset");
+  }
+
+  boolean isShielded() {
+    return firewall().contains("reject with tcp reset");
+  }
+
+  String yaml() {
+    String address = hostAddress(number);
+    return """
+          %s:
+            networks: [%s]
+            replicas: [%s]
+            probe: {postgres: {host: %s, user: postgres}}
+            targets:
+              - {name: db, driver: postgres, timeout_seconds: 60, with: %s}
+              - name: host
+                driver: ipmi
+                timeout_seconds: %d
+                with: {host: %s, username: %s, password: {secret: %s-bmc}, reply_seconds: 1}
+              - {name: edge, role: shield, policy: builtin/postgres, timeout_seconds: %d}
+        """
+        .formatted(
+            name(),
+            subnet(),
+            address,
+            address,
+            db().settingsYaml(),
+            CALL_SECONDS,
+            bmcAddress(),
+            IpmiSim.USER,
+            name(),
+            CALL_SECONDS);
+  }
+
+  private synchronized void switchPower(boolean on) {
+    if (!on) {
+      cutPower();
+    } else if (!host.isUp()) {
+      powerOn();
+    }
+  }
+
+  @Override
+  public void close() {
+    controller.close();
+    bmc.close();
+  }
+}
