@@ -29,7 +29,8 @@ class LabTest {
     for (Site site : List.of(dc1, dc2)) {
       site.host
           .machine()
-          .nft("table ip t { chain c { type filter hook input priority 0; udp dport 9 counter; }; }");
+          .nft(
+              "table ip t { chain c { type filter hook input priority 0; udp dport 9 counter; }; }");
     }
     Network.Fault mute = lab.network.mute(dc1.subnet());
     dc1.host.machine().run("bash", "-c", "echo >/dev/udp/" + dc2.db().address() + "/9");
@@ -57,7 +58,8 @@ class LabTest {
     client.awaitWrites(dc1.db(), 5);
     assertThat(client.missingFrom(dc1.db())).isEmpty();
     assertThat(dc1.firewall()).isEmpty();
-    assertThat(dc1.db().query("select distinct client from writes")).isEqualTo(Site.clientAddress(2));
+    assertThat(dc1.db().query("select distinct client from writes"))
+        .isEqualTo(Site.clientAddress(2));
   }
 
   private String askBmc(String power) {
