@@ -1,0 +1,104 @@
+package io.fenceline.app.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.app.source.yaml.Position;
+import io.fenceline.app.source.yaml.Problem;
+import io.fenceline.app.source.yaml.Yaml;
+import io.fenceline.app.source.yaml.YamlParser;
+import io.fenceline.app.support.Failure;
+import io.fenceline.app.support.TextFile;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParameterException;
+
+/** A YAML map from the names of flags to their values, read by the parser of the flags. */
+final class ConfigFile {
+  private static final int MAX_BYTES = 64 * 1024;
+
+  private final Path file;
+  private final ServeOptions options;
+
+  ConfigFile(Path file, ServeOptions options) {
+    this.file = file;
+    this.options = options;
+  }
+
+  /** Sets every option in the file, except those that were given as flags. */
+  void applyExcept(Predicate<String> givenAsFlag) {
+    Set<String> seen = new HashSet<>();
+    for (Yaml document : documents()) {
+      if (!(document instanceof Yaml.Mapping settings)) {
+        throw error(document.at(), "expected settings, one a line, as in \"node: dc1\"");
+      }
+      settings
+          .entries()
+          .forEach(
+              (key, entry) -> {
+                String flag = "--" + key.replace('_', '-');
+                if (!seen.add(flag)) {
+                  throw error(entry.keyAt(), Problem.quote(key) + " is set twice; keep one");
+                }
+                if (!givenAsFlag.test(flag)) {
+                  apply(flag, key, entry);
+                }
+              });
+    }
+  }
+
+  private void apply(String flag, String key, Yaml.Entry entry) {
+    // A parser starts from the values that its object has when it is made, so earlier ones stay.
+    CommandLine parser = new CommandLine(options);
+    OptionSpec option = parser.getCommandSpec().optionsMap().get(flag);
+    if (option == null) {
+      throw error(
+          entry.keyAt(), Problem.quote(key) + " is not a setting; fenceline serve --help has them");
+    }
+    try {
+      parser.parseArgs(flag + "=" + text(option, entry.value()));
+    } catch (ParameterException | InvalidPathException e) {
+      throw error(entry.value().at(), String.valueOf(e.getMessage()));
+    }
+  }
+
+  private String text(OptionSpec option, Yaml value) {
+    if (value instanceof Yaml.Sequence list && option.isMultiValue()) {
+      return list.items().stream().map(item -> text(option, item)).collect(joining(","));
+    }
+    Object plain = value.plain();
+    if (!(value instanceof Yaml.Scalar) || plain == null) {
+      throw error(value.at(), "expected one value");
+    }
+    boolean isPath = option.type() == Path.class;
+    if ((isPath || option.type() == String.class) && !(plain instanceof String)) {
+      throw error(value.at(), "expected text; put it in quotes");
+    }
+    String text = plain.toString();
+    boolean isLocalRepo = option.longestName().equals("--repo") && !text.contains(":");
+    return isPath || isLocalRepo ? file.toAbsolutePath().resolveSibling(text).toString() : text;
+  }
+
+  private List<Yaml> documents() {
+    List<Yaml> documents = new ArrayList<>();
+    YamlParser.parse(
+        file.toString(),
+        TextFile.read(file, MAX_BYTES).getBytes(UTF_8),
+        documents::add,
+        problem -> {
+          throw new Failure(problem.toString());
+        });
+    return documents;
+  }
+
+  private static Failure error(Position at, String message) {
+    return new Failure(new Problem(at, message).toString());
+  }
+}

@@ -1,0 +1,44 @@
+package io.fenceline.app.cli;
+
+import io.fenceline.app.client.Exit;
+import io.fenceline.app.client.Screen;
+import io.fenceline.app.demo.Demo;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code fenceline demo}. */
+@Command(name = "demo", description = "Watch a move, a blackout and a fence. Needs only a JDK.")
+final class DemoCommand extends Subcommand {
+  @Option(names = "--stay", description = "Keep running afterwards, to be explored.")
+  private boolean stay;
+
+  @Option(names = "--dir", paramLabel = "DIR", description = "Work here, and leave the files.")
+  private @Nullable Path directory;
+
+  @Option(
+      names = "--pause-seconds",
+      paramLabel = "N",
+      converter = Converters.Seconds.class,
+      description = "The time to read each chapter. Default: 6.")
+  private Duration pause = Duration.ofSeconds(6);
+
+  @Option(
+      names = "--sabotage",
+      description = "Ignore the leases and let the shields leak, to see the verdict fail.")
+  private boolean sabotage;
+
+  @Override
+  Exit run() {
+    try (Demo demo =
+        new Demo(
+            new Demo.Options(directory, pause, stay, sabotage),
+            new Screen(out(), false),
+            (environment, args) -> Main.run(environment, out(), err(), args))) {
+      Runtime.getRuntime().addShutdownHook(new Thread(demo::close, "shutdown"));
+      return demo.run();
+    }
+  }
+}

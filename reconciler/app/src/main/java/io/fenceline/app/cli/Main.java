@@ -1,0 +1,119 @@
+package io.fenceline.app.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fenceline.app.client.Exit;
+import io.fenceline.app.support.Failure;
+import io.fenceline.app.support.Printable;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code fenceline} command. */
+@Command(
+    name = "fenceline",
+    description = "Moves a stateful workload between sites without letting two sites write.",
+    scope = ScopeType.INHERIT,
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    usageHelpWidth = 100,
+    versionProvider = Main.Version.class,
+    subcommands = {
+      QueryCommands.Status.class,
+      QueryCommands.History.class,
+      QueryCommands.Lease.class,
+      PlanCommands.Failover.class,
+      SiteCommands.Attest.class,
+      PlanCommands.Abort.class,
+      SiteCommands.Fence.class,
+      SiteCommands.Check.class,
+      SiteCommands.Standby.class,
+      SiteCommands.Prepare.class,
+      PlanCommands.Pause.class,
+      PlanCommands.Resume.class,
+      ApproveCommand.class,
+      PlanCommands.Recover.class,
+      ServeCommand.class,
+      TokenCommand.class,
+      DemoCommand.class,
+      ValidateCommand.class,
+      RenderCommand.class,
+      CatalogCommands.Drivers.class,
+      CatalogCommands.Schema.class,
+    })
+public final class Main {
+  private final Map<String, String> environment;
+
+  private Main(Map<String, String> environment) {
+    this.environment = environment;
+  }
+
+  public static void main(String[] args) {
+    PrintWriter out = new PrintWriter(System.out, true, UTF_8);
+    PrintWriter err = new PrintWriter(System.err, true, UTF_8);
+    System.exit(run(System.getenv(), out, err, args));
+  }
+
+  /** Runs one command, and returns its exit code. */
+  public static int run(
+      Map<String, String> environment, PrintWriter out, PrintWriter err, String... args) {
+    CommandLine line = parser(environment).setOut(out).setErr(err);
+    try {
+      return line.execute(args.length == 0 ? new String[] {"--help"} : args);
+    } finally {
+      out.flush();
+      err.flush();
+    }
+  }
+
+  static CommandLine parser(Map<String, String> environment) {
+    return new CommandLine(new Main(environment))
+        // A reason may well start with "@".
+        .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setParameterExceptionHandler(Main::misused)
+        .setExecutionExceptionHandler(Main::failed);
+  }
+
+  Map<String, String> environment() {
+    return environment;
+  }
+
+  private static int misused(ParameterException mistake, String[] args) {
+    CommandLine command = mistake.getCommandLine();
+    String name = command.getCommandSpec().qualifiedName();
+    String mend = "see " + name + " --help";
+    if (mistake instanceof UnmatchedArgumentException unknown
+        && !unknown.getSuggestions().isEmpty()) {
+      mend = "did you mean " + unknown.getSuggestions().get(0) + "?";
+    }
+    command.getErr().println(Printable.line(name + ": " + mistake.getMessage() + "; " + mend));
+    return Exit.COULD_NOT_RUN.code();
+  }
+
+  private static int failed(Exception thrown, CommandLine command, ParseResult parsed) {
+    if (thrown instanceof Failure) {
+      String name = command.getCommandSpec().qualifiedName();
+      command.getErr().println(Printable.line(name + ": " + thrown.getMessage()));
+    } else {
+      thrown.printStackTrace(command.getErr());
+    }
+    return Exit.COULD_NOT_RUN.code();
+  }
+
+  /** Reads the jar's manifest. */
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      String version = Main.class.getPackage().getImplementationVersion();
+      return new String[] {"fenceline " + Objects.requireNonNullElse(version, "(not packaged)")};
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package io.fenceline.app.cli;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The commands that change a plan as a whole. Each one's route is its name. */
+final class PlanCommands {
+  private PlanCommands() {}
+
+  abstract static class OnPlan extends ChangeCommand {
+    @Override
+    final String route() {
+      return "/" + spec().name();
+    }
+  }
+
+  @Command(name = "failover", description = "Fence the owner, then make another site active.")
+  static final class Failover extends OnPlan {
+    @Option(
+        names = "--to",
+        required = true,
+        paramLabel = "SITE",
+        converter = Converters.Name.class,
+        description = "The new owner.")
+    private String to = "";
+
+    @Option(names = "--planned", description = "Lose nothing and cut no power, or else turn back.")
+    private boolean planned;
+
+    @Option(names = "--dry-run", description = "Say what would happen, and change nothing.")
+    private boolean dryRun;
+
+    @Option(
+        names = "--attest",
+        split = ",",
+        paramLabel = "SITE",
+        converter = Converters.Name.class,
+        description = "Declare sites down, on your word. Needs --reason.")
+    private List<String> attest = new ArrayList<>();
+
+    @Option(names = "--accept-data-loss", description = "Go on though the new site is behind.")
+    private boolean acceptDataLoss;
+
+    @Option(
+        names = "--expected-generation",
+        paramLabel = "N",
+        description = "Refuse unless the plan is still at this generation.")
+    private @Nullable Long expectedGeneration;
+
+    @Override
+    void describe(Map<String, @Nullable Object> body) {
+      body.put("to", to);
+      body.put("planned", planned);
+      body.put("dry_run", dryRun);
+      body.put("accept_data_loss", acceptDataLoss);
+      body.put("expected_generation", expectedGeneration);
+      if (!attest.isEmpty()) {
+        String reason = requiredReason("how you know that the site is down");
+        body.put("attest", Map.of("sites", attest, "reason", reason));
+      }
+    }
+  }
+
+  @Command(name = "abort", description = "Give up the failover, and go back to the last owner.")
+  static final class Abort extends OnPlan {}
+
+  @Command(name = "pause", description = "Stop automatic failover and moves.")
+  static final class Pause extends OnPlan {
+    @Option(
+        names = "--seconds",
+        paramLabel = "N",
+        converter = Converters.Seconds.class,
+        description = "For how long. Default: until resumed.")
+    private @Nullable Duration length;
+
+    @Override
+    void describe(Map<String, @Nullable Object> body) {
+      body.put("seconds", length);
+    }
+  }
+
+  @Command(name = "resume", description = "End a pause.")
+  static final class Resume extends OnPlan {}
+
+  @Command(name = "recover", description = "Name the owner of a frozen plan (admin).")
+  static final class Recover extends OnPlan {
+    @Option(
+        names = "--owner",
+        required = true,
+        paramLabel = "SITE",
+        converter = Converters.Name.class)
+    private String owner = "";
+
+    @Override
+    void describe(Map<String, @Nullable Object> body) {
+      body.put("owner", owner);
+    }
+  }
+}

@@ -1,0 +1,192 @@
+package io.fenceline.app.cli;
+
+import io.fenceline.app.etcd.EtcdStore;
+import io.fenceline.app.etcd.EtcdTls;
+import io.fenceline.app.serve.ServerConfig;
+import io.fenceline.app.source.git.GitOptions;
+import io.fenceline.app.support.Failure;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.engine.NodeConfig;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The settings of a node, from flags or from a configuration file. */
+final class ServeOptions {
+  private static final Duration FASTEST_POLL = Duration.ofMillis(50);
+
+  @Option(names = "--repo", paramLabel = "URL|DIR", description = "The Git repository. Required.")
+  private @Nullable String repo;
+
+  @Option(names = "--branch", paramLabel = "NAME", description = "Default: main.")
+  private String branch = "main";
+
+  @Option(names = "--path", paramLabel = "DIR", description = "The folder that holds plans/.")
+  private String path = "";
+
+  @Option(
+      names = "--node",
+      paramLabel = "NAME",
+      converter = Converters.Name.class,
+      description = "This node's name, as sites name it. Default: the short host name.")
+  private @Nullable String node;
+
+  @Option(
+      names = "--listen",
+      paramLabel = "HOST:PORT",
+      converter = Converters.HostAndPort.class,
+      description = "Default: 127.0.0.1:8420.")
+  private InetSocketAddress listen = InetSocketAddress.createUnresolved("127.0.0.1", 8420);
+
+  @Option(
+      names = "--etcd",
+      paramLabel = "URL",
+      split = ",",
+      converter = Converters.Url.class,
+      description = "The members, nearest first. Without it the store is embedded.")
+  private List<URI> etcd = new ArrayList<>();
+
+  @Option(
+      names = "--data-dir",
+      paramLabel = "DIR",
+      description = "This node's own files. Default: ~/.local/state/fenceline.")
+  private @Nullable Path dataDir;
+
+  @Option(names = "--exec-dir", paramLabel = "DIR", description = "The exec driver's programs.")
+  private @Nullable Path execDir;
+
+  @Option(names = "--secrets-dir", paramLabel = "DIR", description = "One file for each secret.")
+  private @Nullable Path secretsDir;
+
+  @Option(
+      names = "--poll-seconds",
+      paramLabel = "N",
+      converter = Converters.Seconds.class,
+      description = "How often the leader reads the repository. Default: 10.")
+  private Duration poll = Duration.ofSeconds(10);
+
+  @Option(
+      names = "--tokens",
+      paramLabel = "FILE",
+      description = "Hashed tokens. Default: the data directory's, with admin.token.")
+  private @Nullable Path tokens;
+
+  @Option(names = "--no-lead", description = "Never become the leader.")
+  private boolean noLead;
+
+  @Option(names = "--etcd-prefix", paramLabel = "KEY", description = "Default: /fenceline/.")
+  private @Nullable String etcdPrefix;
+
+  @Option(names = "--etcd-ca-file", paramLabel = "FILE", description = "PEM certificates to trust.")
+  private @Nullable Path etcdCa;
+
+  @Option(names = "--etcd-cert-file", paramLabel = "FILE", description = "A client certificate.")
+  private @Nullable Path etcdCert;
+
+  @Option(names = "--etcd-key-file", paramLabel = "FILE", description = "Its PKCS #8 key.")
+  private @Nullable Path etcdKey;
+
+  @Option(names = "--git-username", paramLabel = "NAME", description = "Goes with the token.")
+  private @Nullable String gitUsername;
+
+  @Option(names = "--git-token-file", paramLabel = "FILE", description = "A token for HTTPS.")
+  private @Nullable Path gitToken;
+
+  @Option(names = "--git-ca-file", paramLabel = "FILE", description = "PEM certificates to trust.")
+  private @Nullable Path gitCa;
+
+  @Option(names = "--git-ssh-key-file", paramLabel = "FILE", description = "A private key for SSH.")
+  private @Nullable Path gitSshKey;
+
+  @Option(names = "--git-known-hosts-file", paramLabel = "FILE", description = "SSH host keys.")
+  private @Nullable Path gitKnownHosts;
+
+  @Option(
+      names = "--git-timeout-seconds",
+      paramLabel = "N",
+      converter = Converters.Seconds.class,
+      description = "The bound on one fetch. Default: 60.")
+  private Duration gitTimeout = Duration.ofMinutes(1);
+
+  /** Not below the current directory: a node started from elsewhere must find its journal. */
+  static Path defaultDataDir(Map<String, String> environment) {
+    String home = environment.getOrDefault("HOME", System.getProperty("user.home"));
+    return Path.of(home, ".local", "state", "fenceline");
+  }
+
+  ServerConfig toConfig(Map<String, String> environment) {
+    if (poll.compareTo(FASTEST_POLL) < 0) {
+      throw new Failure("--poll-seconds must be at least 0.05");
+    }
+    Path data = (dataDir == null ? defaultDataDir(environment) : dataDir).toAbsolutePath();
+    try {
+      GitOptions git = git(data);
+      return new ServerConfig(
+          new NodeConfig(new NodeName(node == null ? hostName() : node), !noLead, poll),
+          git,
+          listen,
+          etcd(),
+          data,
+          directory("--exec-dir", execDir),
+          directory("--secrets-dir", secretsDir),
+          tokens);
+    } catch (IllegalArgumentException e) {
+      throw new Failure(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private GitOptions git(Path data) {
+    if (repo == null || repo.isBlank()) {
+      throw new Failure("--repo is required: the URL or directory of the repository of plans");
+    }
+    if (gitTimeout.isZero()) {
+      throw new Failure("--git-timeout-seconds must be more than 0");
+    }
+    return GitOptions.of(repo, branch, path, data.resolve("git"))
+        .withToken(gitUsername, gitToken)
+        .withCaFile(gitCa)
+        .withSsh(gitSshKey, gitKnownHosts)
+        .withTimeout(gitTimeout);
+  }
+
+  private ServerConfig.@Nullable Etcd etcd() {
+    EtcdTls tls = new EtcdTls(etcdCa, etcdCert, etcdKey);
+    if (!etcd.isEmpty()) {
+      String prefix = etcdPrefix == null ? EtcdStore.DEFAULT_PREFIX : etcdPrefix;
+      return new ServerConfig.Etcd(List.copyOf(etcd), prefix, tls);
+    }
+    // Left to run, this node would lead a store of its own beside the cluster's.
+    if (etcdPrefix != null || !tls.equals(EtcdTls.DEFAULT)) {
+      throw new Failure("the other --etcd-* flags need --etcd");
+    }
+    if (noLead) {
+      throw new Failure("--no-lead needs --etcd: no other node can lead an embedded store");
+    }
+    return null;
+  }
+
+  /** A typo must show now, and not on the night of the first fence. */
+  private static @Nullable Path directory(String flag, @Nullable Path directory) {
+    if (directory != null && !Files.isDirectory(directory)) {
+      throw new Failure(flag + " " + directory + " is not a directory");
+    }
+    return directory;
+  }
+
+  private static String hostName() {
+    try {
+      return InetAddress.getLocalHost().getHostName().replaceFirst("\\..*", "");
+    } catch (UnknownHostException e) {
+      throw new Failure("this host's name does not resolve: name the node with --node");
+    }
+  }
+}

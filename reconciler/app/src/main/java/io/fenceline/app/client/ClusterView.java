@@ -1,0 +1,80 @@
+package io.fenceline.app.client;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.engine.api.ClusterStatus;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** The nodes, the repository and every plan, for a person. */
+final class ClusterView {
+  private static final int MOST_ERRORS = 10;
+
+  private ClusterView() {}
+
+  static void show(Screen screen, ClusterStatus cluster, List<PlanStatus> plans) {
+    screen.line(
+        "leader %s; nodes: %s%s"
+            .formatted(
+                Words.orNone(cluster.leader()),
+                cluster.nodes().stream().map(ClusterView::node).collect(joining(", ")),
+                cluster.highlyAvailable() ? "" : "; embedded store, not highly available"));
+    source(screen, cluster.source());
+    screen.line("");
+    if (plans.isEmpty()) {
+      screen.line("No plans.");
+      return;
+    }
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("PLAN", "STATE", "OWNER", "GEN", "FENCING", "CAN FAIL OVER", "ATTENTION"));
+    plans.forEach(plan -> rows.add(row(plan)));
+    screen.table(rows);
+    plans.stream()
+        .filter(plan -> !plan.attention().isEmpty() || !plan.canFailOver())
+        .min(Comparator.comparing(plan -> plan.attention().isEmpty()))
+        .ifPresent(
+            plan -> {
+              screen.line("");
+              screen.line("next: " + Next.status(plan.plan()));
+            });
+  }
+
+  private static String node(ClusterStatus.NodeStatus node) {
+    return node.name() + (node.live() ? "" : " (SILENT for " + node.silence().toSeconds() + " s)");
+  }
+
+  private static void source(Screen screen, ClusterStatus.SourceStatus source) {
+    screen.line("accepted commit " + Words.commit(source.accepted()));
+    String head = Words.commit(source.attempted());
+    if (source.awaitingApproval()) {
+      screen.line("Commit " + head + " does not descend from it, and waits for an admin.");
+      screen.line("  next: fenceline approve --commit " + head);
+    } else if (!source.errors().isEmpty()) {
+      screen.line(
+          source.reachable()
+              ? "Commit " + head + " is refused, and changes nothing:"
+              : "The repository cannot be read; the accepted commit stays in force:");
+      source.errors().stream().limit(MOST_ERRORS).forEach(error -> screen.line("  " + error));
+      if (source.errors().size() > MOST_ERRORS) {
+        screen.line("  and more: fenceline validate lists them all");
+      }
+    }
+  }
+
+  private static List<String> row(PlanStatus plan) {
+    List<Finding> attention = plan.attention();
+    String more = attention.size() > 1 ? " (and " + (attention.size() - 1) + " more)" : "";
+    return List.of(
+        plan.plan().value(),
+        plan.state().name(),
+        Words.orNone(plan.owner()),
+        plan.generation().toString(),
+        plan.fencingHealth().name(),
+        plan.canFailOver() ? "yes" : "no",
+        attention.isEmpty() ? "" : attention.get(0).message() + more);
+  }
+}

@@ -1,0 +1,32 @@
+package io.fenceline.app.client;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.core.command.DryRun;
+import io.fenceline.core.plan.SiteName;
+
+/** What an operation would do, for a person. */
+final class DryRunView {
+  private DryRunView() {}
+
+  static Exit show(Screen screen, DryRun run) {
+    screen.line("Dry run: " + run.summary());
+    int number = 0;
+    for (DryRun.Step step : run.steps()) {
+      screen.line("%3d. %s".formatted(++number, step.text()));
+    }
+    if (!run.debts().isEmpty()) {
+      screen.line(
+          "Would owe a fence: " + run.debts().stream().map(SiteName::value).collect(joining(", ")));
+    }
+    if (!run.dataAtRisk().isEmpty()) {
+      screen.line("Data at risk: " + run.dataAtRisk());
+    }
+    screen.findings("Would be refused", run.refusals());
+    screen.findings("Would be blocked", run.blockers());
+    if (!run.allowed()) {
+      return Exit.NO;
+    }
+    return run.blockers().isEmpty() ? Exit.DONE : Exit.BLOCKED;
+  }
+}

@@ -1,0 +1,158 @@
+package io.fenceline.app.client;
+
+import io.fenceline.app.support.Failure;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.Tick;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.driver.Deadline;
+import io.fenceline.engine.records.Json;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Shows an operation's history entries as they are written, through whichever node answers. */
+final class Follower {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration SLOW_POLL = Duration.ofSeconds(1);
+  private static final Duration QUIET = Duration.ofSeconds(15);
+  private static final Duration LONGEST_OUTAGE = Duration.ofSeconds(60);
+  private static final Set<Finding.Code> STUCK =
+      Set.of(Finding.Code.PROMOTION_STUCK, Finding.Code.SHIELD_DOWN);
+
+  private final ApiClient api;
+  private final Screen screen;
+  private final String plan;
+  private final OperationId id;
+  private final List<HistoryEntry> steps = new ArrayList<>();
+  private Tick seen;
+  private Deadline nextReminder = Deadline.after(QUIET);
+  private @Nullable Answer status;
+
+  Follower(ApiClient api, Screen screen, String plan, OperationId id, Tick since) {
+    this.api = api;
+    this.screen = screen;
+    this.plan = plan;
+    this.id = id;
+    this.seen = since;
+  }
+
+  Exit follow(Patience patience) {
+    Deadline eager = Deadline.after(QUIET);
+    Deadline contact = Deadline.after(LONGEST_OUTAGE);
+    while (true) {
+      try {
+        Optional<Exit> ending = look(patience);
+        if (ending.isPresent()) {
+          return conclude(ending.get());
+        }
+        contact = Deadline.after(LONGEST_OUTAGE);
+        remind("still under way; Ctrl-C stops watching, and not the operation");
+      } catch (Failure outage) {
+        if (contact.expired()) {
+          screen.line("Lost contact: " + outage.getMessage());
+          return conclude(Exit.UNKNOWN);
+        }
+        remind("still trying: " + outage.getMessage());
+      }
+      try {
+        Thread.sleep((eager.expired() ? SLOW_POLL : POLL).toMillis());
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        return conclude(Exit.UNKNOWN);
+      }
+    }
+  }
+
+  private Optional<Exit> look(Patience patience) {
+    boolean quiet = !showNewSteps();
+    Optional<Exit> ending = steps.stream().flatMap(step -> ending(step).stream()).findFirst();
+    try {
+      status = api.get(ApiClient.plan(plan)).orFail();
+    } catch (Failure outage) {
+      status = null;
+      return ending;
+    }
+    // A status comes from a mirror, which can trail the history: trust it once both stand still.
+    boolean blocked = quiet && !status.isPoor() && isBlocked(status.as(PlanStatus.class));
+    if (ending.isEmpty() && blocked && patience == Patience.UNTIL_BLOCKED && !showNewSteps()) {
+      return Optional.of(Exit.BLOCKED);
+    }
+    return ending;
+  }
+
+  /** Returns whether there were any. */
+  private boolean showNewSteps() {
+    int before = steps.size();
+    for (HistoryEntry entry : new History(api, plan).after(seen)) {
+      seen = entry.tick();
+      if (id.equals(entry.operation())) {
+        steps.add(entry);
+        show(entry);
+      }
+    }
+    return steps.size() > before;
+  }
+
+  private void show(HistoryEntry step) {
+    // The way out is printed below the steps, where it stands on a line of its own.
+    String message = step.message().replaceFirst("\\. Next: .*", "");
+    double seconds = Duration.between(steps.get(0).at(), step.at()).toMillis() / 1000.0;
+    screen.line(String.format(Locale.ROOT, "%6.2f s  %-14s %s", seconds, step.event(), message));
+    if (ending(step).isPresent()) {
+      step.evidence().forEach(line -> screen.line(" ".repeat(27) + line));
+    }
+    nextReminder = Deadline.after(QUIET);
+  }
+
+  private static Optional<Exit> ending(HistoryEntry step) {
+    return switch (step.event()) {
+      case COMPLETED -> Optional.of(Exit.DONE);
+      case FAILED -> Optional.of(Exit.FAILED);
+      default -> Optional.empty();
+    };
+  }
+
+  private boolean isBlocked(PlanStatus now) {
+    PlanStatus.OperationStatus operation = now.operation();
+    if (operation == null || !operation.id().equals(id)) {
+      return false;
+    }
+    // While a failover raises its shields, the state is still that of the one it replaces.
+    return switch (operation.stage()) {
+      case RAISE -> false;
+      case FENCE -> now.state() == Phase.BLOCKED;
+      case UNFENCE -> now.attention().stream().anyMatch(each -> STUCK.contains(each.code()));
+    };
+  }
+
+  private void remind(String text) {
+    if (nextReminder.expired()) {
+      screen.line(" ".repeat(10) + text);
+      nextReminder = Deadline.after(QUIET);
+    }
+  }
+
+  private Exit conclude(Exit exit) {
+    ObjectNode document = Json.MAPPER.createObjectNode();
+    document.put("operation", id.value()).put("result", exit.name()).putPOJO("steps", steps);
+    screen.document(status == null ? document : document.set("status", status.body()));
+    if (exit == Exit.UNKNOWN) {
+      screen.line("The operation goes on. next: fenceline history " + plan + " --operation " + id);
+    } else if (status != null) {
+      PlanStatus now = status.as(PlanStatus.class);
+      screen.line("");
+      screen.line(PlanView.headline(now));
+      screen.findings(
+          exit == Exit.BLOCKED ? "Blocked, and still trying" : "Attention", now.attention());
+    }
+    return exit;
+  }
+}

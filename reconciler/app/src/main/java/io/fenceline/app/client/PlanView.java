@@ -1,0 +1,103 @@
+package io.fenceline.app.client;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.driver.FenceState;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One plan's status, for a person. */
+final class PlanView {
+  private PlanView() {}
+
+  static void show(Screen screen, PlanStatus plan) {
+    screen.line(headline(plan));
+    PlanStatus.OperationStatus operation = plan.operation();
+    if (operation != null) {
+      screen.line(
+          "under way: %s to %s, by %s (%s)"
+              .formatted(
+                  Words.of(operation.kind()), operation.to(), operation.who(), operation.id()));
+    }
+    screen.line("");
+    screen.table(sites(plan));
+    screen.findings("Attention", plan.attention());
+    if (plan.canFailOver()) {
+      screen.line("");
+      screen.line("Ready to fail over.");
+    } else if (operation == null) {
+      List<Finding> unsaid =
+          plan.cannotFailOver().stream().filter(gap -> !plan.attention().contains(gap)).toList();
+      screen.findings("Cannot fail over", unsaid);
+      if (unsaid.isEmpty()) {
+        screen.line("");
+        screen.line("Cannot fail over, for the reasons above.");
+      }
+    }
+  }
+
+  static String headline(PlanStatus plan) {
+    return "%s: %s, owner %s, generation %s, fencing %s, commit %s%s"
+        .formatted(
+            plan.plan(),
+            plan.state(),
+            Words.orNone(plan.owner()),
+            plan.generation(),
+            plan.fencingHealth(),
+            Words.commit(plan.commit()),
+            plan.enforcement().equals("observe") ? ", only observed" : "");
+  }
+
+  private static List<List<String>> sites(PlanStatus plan) {
+    List<List<String>> rows = new ArrayList<>();
+    plan.sites()
+        .forEach(
+            (name, site) -> {
+              String verdict = reading(site.verdict(), site.durable());
+              rows.add(List.of(name.value(), "", verdict, notes(site, name.equals(plan.owner()))));
+              site.targets().forEach((target, status) -> rows.add(target(target, status)));
+            });
+    return rows;
+  }
+
+  private static List<String> target(TargetName name, PlanStatus.TargetStatus target) {
+    boolean shield = target.role().equals("shield");
+    String state =
+        shield && target.state() != FenceState.UNKNOWN
+            ? (target.state() == FenceState.FENCED ? "up" : "down")
+            : reading(target.state(), target.durable());
+    String kind = shield ? "shield" : "level " + target.level() + ", " + target.layer();
+    return List.of(
+        "  " + name, kind + (target.required() ? "" : ", optional"), state, target.detail());
+  }
+
+  private static String reading(FenceState state, boolean durable) {
+    return state == FenceState.FENCED && !durable ? "FENCED (transient)" : state.name();
+  }
+
+  private static String notes(PlanStatus.SiteStatus site, boolean owner) {
+    List<String> notes = new ArrayList<>();
+    if (owner) {
+      notes.add("owner");
+    }
+    if (site.owesSince() != null) {
+      notes.add("owes a fence since " + Words.moment(site.owesSince()));
+    } else if (!owner && site.mayBeActive()) {
+      notes.add("may be active");
+    }
+    if (site.standbyReady()) {
+      notes.add("ready standby");
+    }
+    if (site.lagBytes() != null) {
+      notes.add(site.lagBytes() + " bytes behind");
+    }
+    if (site.standbyStep() != null) {
+      notes.add("returning to standby: " + Words.of(site.standbyStep()));
+    }
+    if (site.preparing()) {
+      notes.add("being prepared");
+    }
+    return String.join(", ", notes);
+  }
+}

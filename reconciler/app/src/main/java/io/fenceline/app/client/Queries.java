@@ -1,0 +1,121 @@
+package io.fenceline.app.client;
+
+import io.fenceline.app.support.Failure;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.view.Lease;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.engine.api.ClusterStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The commands that only read. */
+public final class Queries {
+  private static final int PAGE = 500;
+
+  private final ApiClient api;
+  private final Screen screen;
+
+  public Queries(ApiClient api, Screen screen) {
+    this.api = api;
+    this.screen = screen;
+  }
+
+  public Exit overview() {
+    Answer cluster = api.get(ApiClient.CLUSTER).orFail();
+    ObjectNode document = (ObjectNode) cluster.body().deepCopy();
+    ArrayNode items = document.putArray("items");
+    List<PlanStatus> plans = new ArrayList<>();
+    Optional<String> cursor = Optional.empty();
+    Answer page;
+    do {
+      String from = cursor.map(next -> "&cursor=" + next).orElse("");
+      page = api.get(ApiClient.PLANS + "?limit=" + PAGE + from).orFail();
+      plans.addAll(page.list("items", PlanStatus.class));
+      page.body().path("items").forEach(items::add);
+      cursor = page.next();
+    } while (cursor.isPresent());
+    screen.document(document);
+    Exit exit = warnIfStale(page);
+    ClusterView.show(screen, cluster.as(ClusterStatus.class), plans);
+    return exit;
+  }
+
+  public Exit status(String plan) {
+    Answer answer = api.get(ApiClient.plan(plan)).orFail();
+    screen.document(answer.body());
+    Exit exit = warnIfStale(answer);
+    PlanView.show(screen, answer.as(PlanStatus.class));
+    return exit;
+  }
+
+  /** The newest entries, with the latest at the bottom, next to the prompt. */
+  public Exit history(String plan, int limit, @Nullable String operation, boolean evidence) {
+    String filter = operation == null ? "" : "&operation=" + operation;
+    List<HistoryEntry> entries = new History(api, plan).newest(limit, filter);
+    screen.document(Map.of("items", entries));
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("TIME", "GEN", "EVENT", "WHO", "WHAT"));
+    for (HistoryEntry entry : entries) {
+      rows.add(
+          List.of(
+              Words.moment(entry.at()),
+              entry.generation().toString(),
+              entry.event().name(),
+              entry.who(),
+              entry.message() + reason(entry, entries)));
+      if (evidence) {
+        entry.evidence().forEach(line -> rows.add(List.of("", "", "", "", "  " + line)));
+      }
+    }
+    screen.table(rows);
+    return Exit.DONE;
+  }
+
+  public Exit lease(String plan, String site) {
+    Answer answer = api.get(ApiClient.plan(plan) + "/lease?site=" + site);
+    if (!answer.body().has("known")) {
+      throw new Failure(answer.detail());
+    }
+    screen.document(answer.body());
+    Lease lease = answer.as(Lease.class);
+    if (!lease.known()) {
+      screen.line("unknown: " + lease.detail());
+      return Exit.COULD_NOT_RUN;
+    }
+    screen.line(
+        "%s at generation %s: %s"
+            .formatted(
+                lease.active() ? "active" : "not active", lease.generation(), lease.detail()));
+    return lease.active() ? Exit.DONE : Exit.NO;
+  }
+
+  /** Every entry of an operation carries its reason; once is enough to read. */
+  private static String reason(HistoryEntry entry, List<HistoryEntry> all) {
+    boolean repeated =
+        all.stream()
+            .takeWhile(earlier -> !earlier.equals(entry))
+            .anyMatch(
+                earlier ->
+                    Objects.equals(earlier.operation(), entry.operation())
+                        && earlier.why().equals(entry.why()));
+    return entry.why().isEmpty() || repeated ? "" : " (" + entry.why() + ")";
+  }
+
+  private Exit warnIfStale(Answer answer) {
+    if (!answer.body().path("stale").asBoolean(false)) {
+      return Exit.DONE;
+    }
+    screen.line(
+        "STALE: node %s cannot reach the store. This is what it knew %d s ago."
+            .formatted(
+                answer.body().path("answered_by").asString(),
+                Math.round(answer.body().path("view_age_seconds").asDouble())));
+    return Exit.COULD_NOT_RUN;
+  }
+}

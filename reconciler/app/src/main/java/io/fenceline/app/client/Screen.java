@@ -1,0 +1,78 @@
+package io.fenceline.app.client;
+
+import io.fenceline.app.support.Printable;
+import io.fenceline.core.command.Finding;
+import io.fenceline.engine.records.Json;
+import java.io.PrintWriter;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A command's output: lines for a person, or one document for a program. All of it is made
+ * printable here.
+ */
+public final class Screen {
+  private final PrintWriter out;
+  private final boolean json;
+
+  public Screen(PrintWriter out, boolean json) {
+    this.out = out;
+    this.json = json;
+  }
+
+  /** Shown only to a person. */
+  public void line(String text) {
+    if (!json) {
+      print(text);
+    }
+  }
+
+  /** Shown only to a program. */
+  public void document(Object value) {
+    if (json) {
+      String text = Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value);
+      text.lines().forEach(this::print);
+    }
+  }
+
+  /** Aligned columns. */
+  public void table(List<List<String>> rows) {
+    Map<Integer, Integer> widths = new HashMap<>();
+    for (List<String> row : rows) {
+      for (int column = 0; column < row.size() - 1; column++) {
+        widths.merge(column, Printable.line(row.get(column)).length(), Math::max);
+      }
+    }
+    for (List<String> row : rows) {
+      StringBuilder line = new StringBuilder();
+      for (int column = 0; column < row.size(); column++) {
+        int width = widths.getOrDefault(column, 0) + 2;
+        line.append(("%-" + width + "s").formatted(Printable.line(row.get(column))));
+      }
+      line(line.toString());
+    }
+  }
+
+  /** A titled list of what is wrong, each with its way out; nothing when it is empty. */
+  void findings(String title, List<Finding> findings) {
+    if (!findings.isEmpty()) {
+      line("");
+      line(title + ":");
+    }
+    for (Finding finding : findings) {
+      line("  - " + finding.message());
+      // One way out a line, so that each command can be copied to the end of its line.
+      String label = "    next: ";
+      for (String way : finding.next().split("; (?=or[,:] )", -1)) {
+        line(label + way);
+        label = " ".repeat(label.length());
+      }
+    }
+  }
+
+  private void print(String text) {
+    out.println(Printable.line(text).stripTrailing());
+    out.flush();
+  }
+}

@@ -1,0 +1,232 @@
+package io.fenceline.app.devices;
+
+import io.fenceline.core.calls.CallResult;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.Device;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Driver;
+import io.fenceline.driver.Host;
+import io.fenceline.engine.port.Devices;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The engine's {@link Devices} port over the real drivers. */
+public final class DriverDevices implements Devices, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(DriverDevices.class);
+  private static final Lane.Limits LIMITS = new Lane.Limits(128, 32, 4, 16_384);
+  private static final int MAX_OPEN_DEVICES = 4096;
+  private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
+
+  private final Function<String, Optional<Driver>> drivers;
+  // The lanes bound this pool.
+  private final ExecutorService threads = Executors.newCachedThreadPool(daemons("device"));
+  private final ScheduledThreadPoolExecutor alarms =
+      new ScheduledThreadPoolExecutor(1, daemons("device-deadlines"));
+  private final ThreadPoolExecutor closer =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          10,
+          TimeUnit.SECONDS,
+          new ArrayBlockingQueue<>(2 * MAX_OPEN_DEVICES),
+          daemons("device-closer"),
+          new ThreadPoolExecutor.DiscardPolicy());
+  private final Set<Job> unfinished = ConcurrentHashMap.newKeySet();
+  private final Lanes lanes;
+  private final OpenDevices open;
+  private boolean closed;
+
+  /**
+   * Makes no thread until the first call.
+   *
+   * @param drivers finds a driver by its name
+   */
+  public DriverDevices(Function<String, Optional<Driver>> drivers, Host host) {
+    this(drivers, host, LIMITS, MAX_OPEN_DEVICES);
+  }
+
+  DriverDevices(
+      Function<String, Optional<Driver>> drivers, Host host, Lane.Limits limits, int maxOpen) {
+    this.drivers = drivers;
+    this.lanes = new Lanes(limits, threads);
+    this.open = new OpenDevices(host, maxOpen, closer);
+    alarms.setRemoveOnCancelPolicy(true);
+  }
+
+  @Override
+  public synchronized CompletableFuture<CallResult> perform(Task task) {
+    Job job = new Job(task);
+    unfinished.add(job);
+    if (closed || !job.lane.offer(job)) {
+      job.notStarted(closed ? "this node is stopping" : "too many calls are waiting on this node");
+    } else {
+      Future<?> alarm =
+          alarms.schedule(job::expire, job.deadline.remaining().toNanos(), TimeUnit.NANOSECONDS);
+      return job.result.whenComplete((result, never) -> alarm.cancel(false));
+    }
+    return job.result;
+  }
+
+  /** Interrupts the calls in progress and gives them a moment to stop their child processes. */
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    unfinished.forEach(Job::expire);
+    alarms.shutdownNow();
+    threads.shutdown();
+    try {
+      threads.awaitTermination(CLOSE_WAIT.toMillis(), TimeUnit.MILLISECONDS);
+      open.dropAll();
+      closer.shutdown();
+      closer.awaitTermination(CLOSE_WAIT.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static ThreadFactory daemons(String name) {
+    AtomicInteger count = new AtomicInteger();
+    return task -> {
+      Thread thread = new Thread(task, name + "-" + count.incrementAndGet());
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+
+  /** One task, from its queue to its result. */
+  private final class Job implements Lane.Work {
+    private final Task task;
+    private final Deadline deadline;
+    private final Lane lane;
+    private final CompletableFuture<CallResult> result = new CompletableFuture<>();
+    private @Nullable Thread thread;
+    private boolean expired;
+
+    Job(Task task) {
+      this.task = task;
+      this.deadline = Deadline.after(task.timeout());
+      this.lane = lanes.choose(TargetKey.of(task), task.action());
+    }
+
+    @Override
+    public TargetKey key() {
+      return TargetKey.of(task);
+    }
+
+    @Override
+    public void run() {
+      if (!begin()) {
+        notStarted("its time ran out first");
+        return;
+      }
+      CallResult found;
+      try {
+        found = drivers.apply(task.target().driver()).map(this::call).orElseGet(this::noDriver);
+      } finally {
+        end();
+      }
+      lanes.ended(key(), task.action(), found);
+      finish(found);
+    }
+
+    void expire() {
+      if (lane.withdraw(this)) {
+        notStarted("its time ran out while earlier calls held this node's threads");
+      } else {
+        interrupt();
+      }
+    }
+
+    void notStarted(String why) {
+      finish(CallResult.silence(task.action(), task.began(), "the call was not made: " + why));
+    }
+
+    private void finish(CallResult found) {
+      unfinished.remove(this);
+      result.complete(found);
+    }
+
+    private CallResult call(Driver driver) {
+      OpenDevices.Handle handle = open.acquire(key(), driver, task.target().settings());
+      try {
+        Device device = handle.device();
+        return handle
+            .redactor()
+            .clean(isLate() ? silence() : Invocation.invoke(device, task, deadline));
+      } catch (Throwable thrown) {
+        // Errors too: a driver with a missing class must cost one call, not leave it unanswered.
+        return handle.redactor().clean(isLate() ? silence() : failure(thrown));
+      } finally {
+        open.release(handle);
+      }
+    }
+
+    private CallResult failure(Throwable thrown) {
+      if (thrown instanceof DeviceException) {
+        return error(Objects.requireNonNullElse(thrown.getMessage(), "the device failed"));
+      }
+      // Nobody vouches for this message, so it is neither shown nor logged.
+      String kind = thrown.getClass().getName();
+      LOG.error("{} of {} threw {} at {}", task.action(), key(), kind, thrown.getStackTrace());
+      return error("the " + task.target().driver() + " driver broke with " + kind);
+    }
+
+    private CallResult noDriver() {
+      return error("this node has no driver named " + task.target().driver());
+    }
+
+    private CallResult error(String detail) {
+      return CallResult.error(task.action(), task.began(), detail);
+    }
+
+    private CallResult silence() {
+      BigDecimal seconds =
+          BigDecimal.valueOf(task.timeout().toMillis(), 3).setScale(1, RoundingMode.UP);
+      String detail = "no answer in " + seconds.stripTrailingZeros().toPlainString() + " s";
+      return CallResult.silence(task.action(), task.began(), detail);
+    }
+
+    private synchronized boolean isLate() {
+      return expired || deadline.expired();
+    }
+
+    private synchronized boolean begin() {
+      thread = isLate() ? null : Thread.currentThread();
+      return thread != null;
+    }
+
+    private synchronized void interrupt() {
+      expired = true;
+      if (thread != null) {
+        thread.interrupt();
+      }
+    }
+
+    /** After this no interrupt can reach the thread's next call. */
+    private synchronized void end() {
+      thread = null;
+      Thread.interrupted();
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package io.fenceline.app.devices;
+
+import io.fenceline.core.calls.CallResult;
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.Device;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.ReadinessSource;
+import io.fenceline.driver.Replication;
+import io.fenceline.driver.Standby;
+import io.fenceline.driver.StandbyRoute;
+import io.fenceline.engine.port.Devices;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Turns a task into the one driver method that it stands for. */
+final class Invocation {
+  private Invocation() {}
+
+  static CallResult invoke(Device device, Devices.Task task, Deadline deadline) {
+    Call call =
+        new Call(
+            task.plan().value(),
+            task.site().value(),
+            task.target().name().value(),
+            task.generation().value(),
+            deadline,
+            task.upstream(),
+            task.perimeter());
+    return switch (task.action()) {
+      case CHECK -> CallResult.of(task.began(), Objects.requireNonNull(device.check(call)));
+      case READINESS ->
+          device instanceof ReadinessSource source
+              ? CallResult.of(task.began(), Objects.requireNonNull(source.readiness(call)))
+              : CallResult.of(task.began(), Readiness.notReady(cannot(task)));
+      case FENCE ->
+          device instanceof Fence fence ? ended(task, fence.fence(call)) : unsupported(task);
+      case UNFENCE ->
+          device instanceof Fence fence ? ended(task, fence.unfence(call)) : unsupported(task);
+      case STANDBY ->
+          device instanceof Standby standby
+              ? ended(task, standby.standby(call, task.discardDiverged()))
+              : unsupported(task);
+      case ROUTE ->
+          device instanceof Standby standby ? route(task, standby.route(call)) : unsupported(task);
+      case POSITION ->
+          device instanceof Replication replication
+              ? position(task, replication.position(call))
+              : unsupported(task);
+      case PROGRESS ->
+          device instanceof Replication replication
+              ? progress(task, replication.progress(call))
+              : unsupported(task);
+      case CATCH_UP ->
+          device instanceof Replication replication
+              ? ended(task, replication.reach(call, Objects.requireNonNull(task.position())))
+              : unsupported(task);
+    };
+  }
+
+  private static CallResult route(Devices.Task task, StandbyRoute route) {
+    return CallResult.of(task.began(), Outcome.done(route.detail()), route.kind().name());
+  }
+
+  private static CallResult position(Devices.Task task, Optional<String> position) {
+    return position
+        .map(value -> CallResult.of(task.began(), Outcome.done("at " + value), value))
+        .orElseGet(() -> ended(task, Outcome.failed("the workload reported no position")));
+  }
+
+  private static CallResult progress(Devices.Task task, OptionalLong progress) {
+    return position(task, progress.stream().mapToObj(Long::toString).findFirst());
+  }
+
+  private static CallResult ended(Devices.Task task, Outcome outcome) {
+    return CallResult.of(task.began(), Objects.requireNonNull(outcome), null);
+  }
+
+  private static CallResult unsupported(Devices.Task task) {
+    return ended(task, Outcome.unsupported(cannot(task)));
+  }
+
+  private static String cannot(Devices.Task task) {
+    return "the " + task.target().driver() + " driver does not support " + task.action();
+  }
+}

@@ -1,0 +1,64 @@
+package io.fenceline.app.devices;
+
+import io.fenceline.core.calls.CallResult;
+import io.fenceline.core.state.Action;
+import io.fenceline.driver.Reading;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executor;
+
+/**
+ * Sorts calls so that slow ones wait only for their like. What a failover waits for is kept apart
+ * from routine reads, and within each, devices that were silent last time from those that answered:
+ * a dark site with a thousand plans then holds up nothing else.
+ */
+final class Lanes {
+  private static final int MAX_REMEMBERED = 65_536;
+
+  private final Map<Kind, Lane> lanes = new HashMap<>();
+  private final Set<TargetKey> silent = new LinkedHashSet<>();
+  private final Set<TargetKey> awaitingReadBack = new LinkedHashSet<>();
+  private final Lane.Limits limits;
+  private final Executor threads;
+
+  private record Kind(boolean urgent, boolean silent) {}
+
+  Lanes(Lane.Limits limits, Executor threads) {
+    this.limits = limits;
+    this.threads = threads;
+  }
+
+  synchronized Lane choose(TargetKey key, Action action) {
+    boolean urgent =
+        switch (action) {
+          case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP -> true;
+          // A fence is worth nothing until it is read back.
+          case CHECK -> awaitingReadBack.remove(key);
+          // A return to standby can copy a database for an hour, and no failover waits for it.
+          case READINESS, ROUTE, STANDBY -> false;
+        };
+    return lanes.computeIfAbsent(
+        new Kind(urgent, silent.contains(key)), kind -> new Lane(limits, threads));
+  }
+
+  synchronized void ended(TargetKey key, Action action, CallResult result) {
+    if (action.changes()) {
+      remember(awaitingReadBack, key);
+    }
+    Reading reading = result.reading();
+    if (result.wentUnanswered() || (reading != null && !reading.answered())) {
+      remember(silent, key);
+    } else if (action != Action.READINESS) {
+      // A readiness does not say whether the device answered.
+      silent.remove(key);
+    }
+  }
+
+  private static void remember(Set<TargetKey> keys, TargetKey key) {
+    if (keys.add(key) && keys.size() > MAX_REMEMBERED) {
+      keys.remove(keys.iterator().next());
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package io.fenceline.app.devices;
+
+import io.fenceline.driver.Device;
+import io.fenceline.driver.Driver;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Settings;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The opened devices, one per target. One is dropped when its settings change or it is the least
+ * recently used of too many, and closed once the last call on it has returned.
+ */
+final class OpenDevices {
+  private static final Logger LOG = LoggerFactory.getLogger(OpenDevices.class);
+
+  private final Map<TargetKey, Handle> handles = new LinkedHashMap<>(16, 0.75f, true);
+  private final Host host;
+  private final int capacity;
+  private final Executor closer;
+
+  OpenDevices(Host host, int capacity, Executor closer) {
+    this.host = host;
+    this.capacity = capacity;
+    this.closer = closer;
+  }
+
+  /** The caller must {@link #release} the result. */
+  synchronized Handle acquire(TargetKey key, Driver driver, Settings settings) {
+    Handle handle = handles.get(key);
+    if (handle == null || !handle.driver.equals(driver) || !handle.settings.equals(settings)) {
+      drop(key);
+      handle = new Handle(driver, settings, new Redactor(host));
+      handles.put(key, handle);
+    }
+    handle.users++;
+    if (handles.size() > capacity) {
+      drop(handles.keySet().iterator().next());
+    }
+    return handle;
+  }
+
+  synchronized void release(Handle handle) {
+    handle.users--;
+    if (handle.users == 0) {
+      closer.execute(handle::close);
+    }
+  }
+
+  synchronized void dropAll() {
+    List.copyOf(handles.keySet()).forEach(this::drop);
+  }
+
+  private void drop(TargetKey key) {
+    Handle handle = handles.remove(key);
+    if (handle != null) {
+      release(handle);
+    }
+  }
+
+  /** A device that is opened on first use, outside the cache's lock. */
+  static final class Handle {
+    private final Driver driver;
+    private final Settings settings;
+    private final Redactor redactor;
+    private @Nullable Device device;
+
+    /** The calls in progress, and one for the cache itself. */
+    private int users = 1;
+
+    private Handle(Driver driver, Settings settings, Redactor redactor) {
+      this.driver = driver;
+      this.settings = settings;
+      this.redactor = redactor;
+    }
+
+    Redactor redactor() {
+      return redactor;
+    }
+
+    synchronized Device device() {
+      if (device == null) {
+        device = driver.open(settings, redactor);
+      }
+      return device;
+    }
+
+    private synchronized void close() {
+      try {
+        if (device != null) {
+          device.close();
+        }
+      } catch (RuntimeException e) {
+        LOG.warn("a {} device failed to close: {}", driver.name(), e.getClass().getName());
+      }
+    }
+  }
+}

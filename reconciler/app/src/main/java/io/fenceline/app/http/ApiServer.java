@@ -1,0 +1,94 @@
+package io.fenceline.app.http;
+
+import io.fenceline.app.metrics.Metrics;
+import io.fenceline.app.support.Failure;
+import io.fenceline.app.tokens.Authenticator;
+import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.records.Json;
+import io.javalin.Javalin;
+import io.javalin.compression.CompressionStrategy;
+import io.javalin.config.JavalinConfig;
+import io.javalin.http.HttpResponseException;
+import io.javalin.json.JavalinJackson3;
+import io.javalin.util.JavalinException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Objects;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
+
+/** The API of one node, listening. */
+public final class ApiServer implements AutoCloseable {
+  private static final int MAX_THREADS = 64;
+  private static final int MIN_THREADS = 4;
+
+  private final Javalin javalin;
+  private final String host;
+
+  /**
+   * Starts to listen; port 0 takes any that is free.
+   *
+   * @throws Failure if the address cannot be had
+   */
+  public ApiServer(InetSocketAddress address, NodeApi node, Authenticator tokens, Metrics metrics) {
+    String name = address.getHostString();
+    host = name.contains(":") ? "[" + name + "]" : name;
+    QueuedThreadPool threads = new QueuedThreadPool(MAX_THREADS, MIN_THREADS);
+    threads.setName("http");
+    javalin =
+        Javalin.create(
+            config -> {
+              configure(config, threads, metrics);
+              Router router = new Router(config.routes, tokens, threads);
+              new StatusRoutes(node, metrics).addTo(router);
+              new LeaseRoutes(node, router).add();
+              new HistoryRoute(node, router).add();
+              new CommandRoutes(node, router).add();
+            });
+    try {
+      javalin.start(name, address.getPort());
+    } catch (JavalinException e) {
+      throw new Failure(
+          "cannot listen on %s:%d: %s; choose another address with --listen"
+              .formatted(host, address.getPort(), rootCause(e)));
+    }
+  }
+
+  public String url() {
+    return "http://" + host + ":" + javalin.port();
+  }
+
+  @Override
+  public void close() {
+    javalin.stop();
+  }
+
+  private static void configure(JavalinConfig config, QueuedThreadPool threads, Metrics metrics) {
+    config.startup.showJavalinBanner = false;
+    config.startup.showOldJavalinVersionWarning = false;
+    config.startup.startupWatcherEnabled = false;
+    config.jetty.threadPool = threads;
+    config.jetty.modifyServer(server -> server.setErrorHandler(Errors::sendUnrouted));
+    // Jetty would otherwise hand back an earlier header that differs from this one only in case.
+    config.jetty.modifyHttpConfiguration(http -> http.setHeaderCacheCaseSensitive(true));
+    config.http.prefer405over404 = true;
+    config.http.compressionStrategy = CompressionStrategy.NONE;
+    config.jsonMapper(new JavalinJackson3(Json.MAPPER, false));
+    // A cached "active" would outlive the lease.
+    config.routes.before(context -> context.header("Cache-Control", "no-store"));
+    config.routes.exception(Exception.class, Errors::send);
+    config.routes.exception(HttpResponseException.class, Errors::send);
+    config.requestLogger.http(
+        (context, millis) ->
+            metrics.served(
+                Router.routeOf(context),
+                context.statusCode(),
+                Duration.ofNanos((long) (millis * 1e6))));
+  }
+
+  private static String rootCause(Throwable thrown) {
+    if (thrown.getCause() != null) {
+      return rootCause(thrown.getCause());
+    }
+    return Objects.requireNonNullElse(thrown.getMessage(), "the host name is not known");
+  }
+}

@@ -1,0 +1,65 @@
+package io.fenceline.app.http;
+
+import io.fenceline.engine.port.StoreUnavailableException;
+import io.fenceline.engine.records.UnreadableRecordException;
+import io.javalin.http.Context;
+import io.javalin.http.HttpResponseException;
+import io.javalin.http.HttpStatus;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes a problem document of whatever went wrong. */
+final class Errors {
+  private static final Logger LOG = LoggerFactory.getLogger(Errors.class);
+
+  private Errors() {}
+
+  static void send(Throwable thrown, Context context) {
+    problem(thrown, context).send(context);
+  }
+
+  /** For requests that Jetty refuses before any route sees them. */
+  static boolean sendUnrouted(Request request, Response response, Callback done) {
+    Problem problem =
+        new Problem(response.getStatus(), "the request's address or headers cannot be accepted");
+    response.getHeaders().put("Content-Type", Problem.MEDIA_TYPE);
+    response.write(true, ByteBuffer.wrap(problem.bytes()), done);
+    return true;
+  }
+
+  private static Problem problem(Throwable thrown, Context context) {
+    if (thrown instanceof CompletionException && thrown.getCause() != null) {
+      return problem(thrown.getCause(), context);
+    } else if (thrown instanceof Problem problem) {
+      return problem;
+    } else if (thrown instanceof StoreUnavailableException
+        || thrown instanceof UnreadableRecordException) {
+      return new Problem(HttpStatus.SERVICE_UNAVAILABLE, String.valueOf(thrown.getMessage()));
+    } else if (thrown instanceof TimeoutException) {
+      return new Problem(HttpStatus.SERVICE_UNAVAILABLE, "the node gave no answer in time");
+    } else if (thrown instanceof HttpResponseException unrouted) {
+      return unrouted(unrouted, context);
+    }
+    LOG.error("{} failed", Router.routeOf(context), thrown);
+    return new Problem(HttpStatus.INTERNAL_SERVER_ERROR, "the node failed; its log has the cause");
+  }
+
+  private static Problem unrouted(HttpResponseException thrown, Context context) {
+    if (thrown.getStatus() == HttpStatus.METHOD_NOT_ALLOWED.getCode()) {
+      String allowed = String.join(", ", thrown.getDetails().values());
+      context.header("Allow", allowed);
+      return new Problem(thrown.getStatus(), "this address takes only " + allowed);
+    }
+    return new Problem(
+        thrown.getStatus(),
+        thrown.getStatus() == HttpStatus.NOT_FOUND.getCode()
+            ? "there is no such route; plans are under " + Router.PLANS
+            : "the request cannot be accepted");
+  }
+}

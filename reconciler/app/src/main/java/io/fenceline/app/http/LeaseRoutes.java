@@ -1,0 +1,63 @@
+package io.fenceline.app.http;
+
+import io.fenceline.app.support.Names;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.view.Lease;
+import io.fenceline.engine.api.NodeApi;
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** Whether a site may write. Whatever the status code, an answer has the lease's body. */
+final class LeaseRoutes {
+  private final NodeApi node;
+  private final Router router;
+
+  LeaseRoutes(NodeApi node, Router router) {
+    this.node = node;
+    this.router = router;
+  }
+
+  void add() {
+    router.get(Router.PLAN + "/lease", context -> answer(context, LeaseRoutes::leaseStatus));
+    router.get(Router.PLAN + "/active", context -> answer(context, LeaseRoutes::activeStatus));
+  }
+
+  private void answer(Context context, Function<NodeApi.LeaseAnswer, HttpStatus> status) {
+    if (context.queryParam("on_unknown") != null) {
+      throw Query.bad("on_unknown", "is not supported by this version: leave it out");
+    }
+    PlanName plan = new PlanName(context.pathParam("plan"));
+    SiteName site =
+        Query.of(context, "site")
+            .text("site")
+            .filter(text -> !text.isEmpty())
+            .map(SiteName::new)
+            .orElseThrow(() -> Query.bad("site", "is required, as in ?site=dc1"));
+    router.later(
+        context,
+        () -> ask(plan, site),
+        answer -> context.status(status.apply(answer)).json(answer.lease()));
+  }
+
+  private CompletableFuture<NodeApi.LeaseAnswer> ask(PlanName plan, SiteName site) {
+    if (Names.isName(plan.value()) && Names.isName(site.value())) {
+      return node.lease(plan, site);
+    }
+    Lease none = Lease.unknown(plan, site, node.cluster().node(), "there is no such plan or site");
+    return CompletableFuture.completedFuture(new NodeApi.LeaseAnswer(none, true));
+  }
+
+  private static HttpStatus leaseStatus(NodeApi.LeaseAnswer answer) {
+    if (answer.lease().known()) {
+      return HttpStatus.OK;
+    }
+    return answer.missing() ? HttpStatus.NOT_FOUND : HttpStatus.SERVICE_UNAVAILABLE;
+  }
+
+  private static HttpStatus activeStatus(NodeApi.LeaseAnswer answer) {
+    return answer.lease().active() ? HttpStatus.OK : HttpStatus.SERVICE_UNAVAILABLE;
+  }
+}

@@ -1,0 +1,53 @@
+package io.fenceline.app.http;
+
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.engine.records.Json;
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Ends a request with an RFC 9457 problem document. */
+final class Problem extends RuntimeException {
+  static final String MEDIA_TYPE = "application/problem+json";
+
+  private final int status;
+  private final ObjectNode document = Json.MAPPER.createObjectNode();
+
+  Problem(HttpStatus status, String detail) {
+    this(status.getCode(), detail);
+  }
+
+  Problem(int status, String detail) {
+    super(detail, null, false, false);
+    this.status = status;
+    document
+        .put("type", "about:blank")
+        .put("title", HttpStatus.forStatus(status).getMessage())
+        .put("status", status)
+        .put("detail", detail);
+  }
+
+  /** A fault in one field of the body, or one query parameter. */
+  static Problem field(HttpStatus status, String field, String fault) {
+    String name = field.length() > 80 ? field.substring(0, 80) + "..." : field;
+    return new Problem(status, name + " " + fault).with("field", name);
+  }
+
+  static Problem noSuchPlan(PlanName plan) {
+    return new Problem(
+        HttpStatus.NOT_FOUND, "there is no plan named " + plan + "; fenceline status lists them");
+  }
+
+  Problem with(String member, Object value) {
+    document.set(member, Json.MAPPER.valueToTree(value));
+    return this;
+  }
+
+  byte[] bytes() {
+    return Json.MAPPER.writeValueAsBytes(document);
+  }
+
+  void send(Context context) {
+    context.status(status).contentType(MEDIA_TYPE).result(bytes());
+  }
+}

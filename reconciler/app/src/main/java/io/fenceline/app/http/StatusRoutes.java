@@ -1,0 +1,102 @@
+package io.fenceline.app.http;
+
+import io.fenceline.app.metrics.Metrics;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.records.Json;
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** What a node answers from its mirror, without asking the store. */
+final class StatusRoutes {
+  private static final long DEFAULT_PAGE = 100;
+  private static final long MAX_PAGE = 1000;
+
+  private final NodeApi node;
+  private final Metrics metrics;
+
+  StatusRoutes(NodeApi node, Metrics metrics) {
+    this.node = node;
+    this.metrics = metrics;
+  }
+
+  void addTo(Router router) {
+    router.open("/healthz", context -> context.json(Map.of("status", "ok")));
+    router.open("/readyz", this::ready);
+    router.get("/metrics", this::scrape);
+    router.get("/api/v1/status", this::cluster);
+    router.get(Router.PLANS, this::plans);
+    router.get(Router.PLAN, this::plan);
+  }
+
+  /** Before the first read of the store, "no plans" would be a lie. */
+  static ClusterStatus loaded(NodeApi node) {
+    ClusterStatus cluster = node.cluster();
+    if (!cluster.loaded()) {
+      throw new Problem(
+          HttpStatus.SERVICE_UNAVAILABLE, "this node has not read the store since it started");
+    }
+    return cluster;
+  }
+
+  private void ready(Context context) {
+    if (!loaded(node).quorum()) {
+      throw new Problem(HttpStatus.SERVICE_UNAVAILABLE, "this node does not reach the store");
+    }
+    context.json(Map.of("status", "ready"));
+  }
+
+  private void scrape(Context context) {
+    context.contentType("text/plain; version=0.0.4; charset=utf-8").result(metrics.scrape(node));
+  }
+
+  private void cluster(Context context) {
+    Query.of(context);
+    context.json(node.cluster());
+  }
+
+  private void plans(Context context) {
+    Query query = Query.of(context, "limit", "cursor");
+    int limit = query.number("limit", 1, MAX_PAGE).orElse(DEFAULT_PAGE).intValue();
+    PlanName after = query.name("cursor").map(PlanName::new).orElse(null);
+    ClusterStatus cluster = loaded(node);
+    List<PlanStatus> found = node.statuses(after, limit + 1);
+    ObjectNode page = Json.MAPPER.createObjectNode();
+    ArrayNode items = page.putArray("items");
+    found.stream().limit(limit).forEach(plan -> items.add(shown(plan, cluster)));
+    page.put("next", found.size() > limit ? found.get(limit - 1).plan().value() : null);
+    context.json(dated(page, cluster));
+  }
+
+  private void plan(Context context) {
+    Query.of(context);
+    PlanName name = PathNames.plan(context);
+    ClusterStatus cluster = loaded(node);
+    Optional<PlanStatus> status = node.status(name);
+    if (status.isEmpty() && !cluster.quorum()) {
+      throw new Problem(
+          HttpStatus.SERVICE_UNAVAILABLE,
+          "this node does not reach the store, and knew no plan named " + name + " when it did");
+    }
+    context.json(shown(status.orElseThrow(() -> Problem.noSuchPlan(name)), cluster));
+  }
+
+  private static ObjectNode shown(PlanStatus plan, ClusterStatus cluster) {
+    return dated(Json.MAPPER.valueToTree(plan), cluster);
+  }
+
+  private static ObjectNode dated(ObjectNode answer, ClusterStatus cluster) {
+    return answer
+        .put("answered_by", cluster.node().value())
+        .put("stale", !cluster.quorum())
+        .put("view_age_seconds", BigDecimal.valueOf(cluster.viewAge().toMillis(), 3));
+  }
+}

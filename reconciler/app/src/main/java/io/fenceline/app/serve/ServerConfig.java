@@ -1,0 +1,30 @@
+package io.fenceline.app.serve;
+
+import io.fenceline.app.etcd.EtcdTls;
+import io.fenceline.app.source.git.GitOptions;
+import io.fenceline.engine.NodeConfig;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that a node is started with.
+ *
+ * @param etcd null for the embedded store
+ * @param tokens null for the data directory's own
+ */
+public record ServerConfig(
+    NodeConfig node,
+    GitOptions git,
+    InetSocketAddress listen,
+    @Nullable Etcd etcd,
+    Path dataDir,
+    @Nullable Path execDir,
+    @Nullable Path secretsDir,
+    @Nullable Path tokens) {
+
+  /** An etcd cluster, and this installation's part of it. */
+  public record Etcd(List<URI> endpoints, String prefix, EtcdTls tls) {}
+}

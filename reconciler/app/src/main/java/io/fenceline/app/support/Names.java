@@ -1,0 +1,16 @@
+package io.fenceline.app.support;
+
+import java.util.regex.Pattern;
+
+/** What the name of a plan, a site, a node or an operation can be. */
+public final class Names {
+  public static final String RULE =
+      "must be a name: up to 128 letters, digits, dots, dashes and underscores";
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}");
+
+  private Names() {}
+
+  public static boolean isName(String text) {
+    return NAME.matcher(text).matches();
+  }
+}

@@ -1,0 +1,35 @@
+package io.fenceline.app.tokens;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+
+/**
+ * What is kept of a token. A plain hash is enough, because a token is 256 random bits.
+ *
+ * @param name who the history says acted
+ * @param sha256 in lower-case hexadecimal
+ */
+public record Token(String name, Role role, String sha256) {
+  static String newSecret() {
+    byte[] random = new byte[32];
+    new SecureRandom().nextBytes(random);
+    return "fl_" + HexFormat.of().formatHex(random);
+  }
+
+  static String hash(String secret) {
+    try {
+      return HexFormat.of()
+          .formatHex(MessageDigest.getInstance("SHA-256").digest(secret.getBytes(UTF_8)));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every JDK has SHA-256", e);
+    }
+  }
+
+  boolean hasHash(String hash) {
+    return MessageDigest.isEqual(sha256.getBytes(UTF_8), hash.getBytes(UTF_8));
+  }
+}

@@ -1,0 +1,195 @@
+package io.fenceline.app.tokens;
+
+import io.fenceline.app.support.Failure;
+import io.fenceline.app.support.TextFile;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/** The file of hashed tokens: a name, a role and a SHA-256 on each line, and # for comments. */
+public final class TokenFile {
+  private static final int MAX_BYTES = 1 << 20;
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.@+-]{0,63}");
+  private static final Pattern HASH = Pattern.compile("[0-9a-fA-F]{64}");
+  private static final String NAME_RULE = "a name is 1 to 64 letters, digits and _ . @ + -";
+
+  private final Path file;
+
+  /** The good lines, and an error for each of the others. */
+  record Contents(List<Token> tokens, List<String> errors) {}
+
+  public TokenFile(Path file) {
+    this.file = file;
+  }
+
+  /**
+   * The tokens of a node that was given none. Its first start makes one admin token, and leaves it
+   * in {@code admin.token}.
+   */
+  public static TokenFile inDataDirectory(Path dataDir) {
+    TokenFile tokens = new TokenFile(ownTokens(dataDir));
+    if (!Files.exists(tokens.file)) {
+      // In this order, a crash between the two never leaves a hash whose token nobody has.
+      String secret = Token.newSecret();
+      Path admin = adminToken(dataDir);
+      try {
+        Files.deleteIfExists(admin);
+        replace(admin, List.of(secret));
+      } catch (IOException e) {
+        throw Failure.of("cannot write " + admin, e);
+      }
+      tokens.add(new Token("admin", Role.ADMIN, Token.hash(secret)));
+    }
+    return tokens;
+  }
+
+  public static Path ownTokens(Path dataDir) {
+    return dataDir.resolve("tokens");
+  }
+
+  public static Path adminToken(Path dataDir) {
+    return dataDir.resolve("admin.token");
+  }
+
+  public Path path() {
+    return file;
+  }
+
+  /** Every token; any bad line is a failure. */
+  public List<Token> list() {
+    Contents contents = read();
+    if (!contents.errors().isEmpty()) {
+      throw new Failure(String.join("; ", contents.errors()));
+    }
+    return contents.tokens();
+  }
+
+  /** Returns the token itself, which is kept nowhere. */
+  public String create(String name, Role role) {
+    if (!NAME.matcher(name).matches()) {
+      throw new Failure(NAME_RULE);
+    }
+    String secret = Token.newSecret();
+    add(new Token(name, role, Token.hash(secret)));
+    return secret;
+  }
+
+  public void revoke(String name) {
+    edit(
+        lines -> {
+          if (!lines.removeIf(line -> names(line, name))) {
+            throw new Failure(file + " has no token named " + name);
+          }
+        });
+  }
+
+  Contents read() {
+    Map<String, Token> tokens = new LinkedHashMap<>();
+    List<String> errors = new ArrayList<>();
+    List<String> lines = lines();
+    for (int i = 0; i < lines.size(); i++) {
+      List<String> words = words(lines.get(i));
+      if (words.isEmpty()) {
+        continue;
+      }
+      // An error never quotes its line, where someone may have pasted the token itself.
+      Optional<String> fault = fault(words, tokens.keySet());
+      if (fault.isPresent()) {
+        errors.add(file + ":" + (i + 1) + ": " + fault.get());
+      } else {
+        Role role = Role.named(words.get(1)).orElseThrow();
+        tokens.put(
+            words.get(0), new Token(words.get(0), role, words.get(2).toLowerCase(Locale.ROOT)));
+      }
+    }
+    return new Contents(List.copyOf(tokens.values()), errors);
+  }
+
+  private static Optional<String> fault(List<String> words, Set<String> taken) {
+    if (words.size() != 3) {
+      return Optional.of("expected NAME ROLE SHA256, as fenceline token create writes it");
+    } else if (!NAME.matcher(words.get(0)).matches()) {
+      return Optional.of(NAME_RULE);
+    } else if (taken.contains(words.get(0))) {
+      return Optional.of("an earlier line has the same name");
+    } else if (Role.named(words.get(1)).isEmpty()) {
+      return Optional.of("the role must be viewer, operator or admin");
+    } else if (!HASH.matcher(words.get(2)).matches()) {
+      return Optional.of("the third word must be the token's SHA-256, in 64 hexadecimal digits");
+    }
+    return Optional.empty();
+  }
+
+  private void add(Token token) {
+    edit(
+        lines -> {
+          if (lines.stream().anyMatch(line -> names(line, token.name()))) {
+            throw new Failure(
+                file + " already has a token named " + token.name() + ": revoke that one first");
+          }
+          lines.add(token.name() + " " + token.role() + " " + token.sha256());
+        });
+  }
+
+  /** Under a lock, so that a concurrent edit cannot bring a revoked token back. */
+  private void edit(Consumer<List<String>> change) {
+    Path lockFile = file.resolveSibling(file.getFileName() + ".lock");
+    try (FileChannel lock =
+        FileChannel.open(lockFile, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+      lock.lock();
+      boolean exists = Files.exists(file);
+      List<String> lines = new ArrayList<>(exists ? lines() : List.of("# name role sha256"));
+      change.accept(lines);
+      replace(exists ? file.toRealPath() : file, lines);
+    } catch (IOException e) {
+      throw Failure.of("cannot write " + file, e);
+    }
+  }
+
+  /**
+   * A new file has mode 0600. An old one keeps its owner and mode, so the node can still read it.
+   */
+  private static void replace(Path target, List<String> lines) throws IOException {
+    Path draft = Files.createTempFile(target.toAbsolutePath().getParent(), ".token", null);
+    try {
+      if (Files.exists(target)) {
+        Files.copy(
+            target, draft, StandardCopyOption.REPLACE_EXISTING, StandardCopyOption.COPY_ATTRIBUTES);
+      }
+      Files.write(
+          draft,
+          lines,
+          StandardOpenOption.WRITE,
+          StandardOpenOption.TRUNCATE_EXISTING,
+          StandardOpenOption.SYNC);
+      Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(draft);
+    }
+  }
+
+  private List<String> lines() {
+    return TextFile.read(file, MAX_BYTES).lines().toList();
+  }
+
+  private static boolean names(String line, String name) {
+    return words(line).indexOf(name) == 0;
+  }
+
+  private static List<String> words(String line) {
+    String text = line.replaceFirst("#.*", "").strip();
+    return text.isEmpty() ? List.of() : List.of(text.split("\\s+"));
+  }
+}
