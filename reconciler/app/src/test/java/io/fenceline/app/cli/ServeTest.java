@@ -1,0 +1,157 @@
+package io.fenceline.app.cli;
+
+import org.junit.jupiter.api.AfterEach;
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.time.Duration;
+import io.fenceline.testkit.etcd.EtcdCluster;
+import io.fenceline.app.client.Exit;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import io.fenceline.engine.NodeConfig;
+import io.fenceline.core.plan.NodeName;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import io.fenceline.app.serve.Server;
+import io.fenceline.app.serve.ServerConfig;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import java.net.URI;
+import static org.awaitility.Awaitility.await;
+import static org.assertj.core.api.Assertions.assertThat;
+@Timeout(300)
+class ServeTest {
+  @TempDir Path directory;
+  private Estate estate;
+
+  @BeforeEach
+  void prepare() throws Exception {
+    estate = new Estate(directory);
+  }
+
+  @AfterEach
+  void stop() {
+    estate.close();
+  }
+
+  @Test
+  void aPortInUseIsOneLineAndLeavesTheDataDirectoryFree() {
+    String taken = estate.start("n1").url().replace("http://", "");
+    assertThat(refusal(estate.serve("n2", "--listen=" + taken))).contains("cannot listen on " + taken, "in use");
+    estate.start("n2");
+  }
+
+  @Test
+  void aDataDirectoryInUseIsOneLine() {
+    estate.start("n1");
+    assertThat(refusal(estate.serve("n1"))).contains("journal.db", "in use");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          --listen=8420                     | HOST:PORT
+          --etcd=127.0.0.1:2379             | http://HOST:PORT
+          --etcd=http://u:hunter2@127.0.0.1 | no login
+          --etcd-prefix=/other/             | need --etcd
+          --no-lead                         | needs --etcd
+          --secrets-dir=no-such-directory   | is not a directory
+          --git-timeout-seconds=soon        | number of seconds
+          --branch=a..b                     | --branch
+          --ectd=x                          | Unknown option
+          """)
+  void aBadFlagIsOneLine(String flag, String expected) {
+    assertThat(refusal(estate.serve("n1", flag))).contains(expected).doesNotContain("hunter2");
+  }
+
+  @Test
+  void aConfigFileSetsWhatTheFlagsDoNot() throws IOException {
+    Path file =
+        Files.writeString(
+            directory.resolve("node.yaml"),
+            """
+            \uFEFF# dc1's node
+            repo: repo
+            node: from-file
+            data-dir: state
+            etcd: ["http://127.0.0.1:1", "http://127.0.0.1:2"]
+            poll_seconds: 0.5
+            no_lead: true
+            listen: "[::1]:9"
+            """
+                .replace("\n", "\r\n"));
+    ServerConfig config = Estate.config(List.of("serve", "--config=" + file, "--node=from-flag"));
+    assertThat(config.node()).isEqualTo(new NodeConfig(new NodeName("from-flag"), false, Duration.ofMillis(500)));
+    assertThat(config.etcd().endpoints()).extracting(URI::getPort).containsExactly(1, 2);
+    assertThat(config.dataDir()).isEqualTo(directory.resolve("state"));
+    assertThat(config.git().repo()).isEqualTo(directory.resolve("repo").toString());
+    assertThat(config.listen().getHostString()).isEqualTo("::1");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          ectd: x                         | :2:1: "ectd" is not a setting
+          listen: nowhere                 | :2:9: Invalid value
+          branch: 1.10                    | :2:9:
+          path:                           | expected one value
+          secrets_dir: a                  | :2:1: "secrets_dir" is set twice
+          """)
+  void aMistakeInTheConfigFileHasItsPlace(String line, String expected) throws IOException {
+    Path file = Files.writeString(directory.resolve("node.yaml"), "secrets-dir: .\n" + line + "\n");
+    assertThat(refusal(List.of("serve", "--config=" + file))).contains("node.yaml", expected);
+  }
+
+  @Test
+  void aSecondProcessUnderOneNameHaltsWithTheReason() {
+    try (EtcdCluster etcd = EtcdCluster.start(1)) {
+      Server first = estate.start("n1", "--etcd=" + etcd.endpointList());
+      estate.awaitReady();
+      List<String> twin = estate.serve("n1", "--etcd=" + etcd.endpointList());
+      twin.replaceAll(arg -> arg.startsWith("--data-dir") ? arg + "-twin" : arg);
+      assertThat(estate.run(twin.toArray(String[]::new)).expect(Exit.NO).err()).contains("halted", "n1");
+      estate.type("lease erp --site dc1").expect(Exit.DONE);
+      first.close();
+    }
+  }
+
+  @Test
+  void sigtermStopsTheNodeInOrderAndARestartKeepsThePlan() throws Exception {
+    Path log = directory.resolve("log");
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName()));
+    command.addAll(estate.serve("n1"));
+    Process node = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    try {
+      await().atMost(Duration.ofMinutes(2)).untilAsserted(() -> assertThat(log).content().contains("dc1 is active"));
+      node.destroy();
+      node.waitFor();
+    } finally {
+      node.destroyForcibly();
+    }
+    assertThat(Files.readString(log))
+        .containsSubsequence("not highly available", "Server: stopped")
+        .doesNotContain("Exception", "did not stop cleanly");
+    estate.start("n1");
+    estate.awaitOutput("lease erp --site dc1", "active at generation 1: dc1 holds");
+  }
+
+  private String refusal(List<String> args) {
+    String err = estate.run(args.toArray(String[]::new)).expect(Exit.COULD_NOT_RUN).err();
+    assertThat(err).hasLineCount(1).startsWith("fenceline serve: ");
+    return err;
+  }
+}

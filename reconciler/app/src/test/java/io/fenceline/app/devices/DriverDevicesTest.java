@@ -1,0 +1,223 @@
+package io.fenceline.app.devices;
+
+import io.fenceline.driver.Ability;
+import io.fenceline.core.state.Action;
+import org.junit.jupiter.api.AfterEach;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeEach;
+import java.util.function.BiFunction;
+import io.fenceline.driver.Call;
+import io.fenceline.core.calls.CallResult;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import io.fenceline.driver.Description;
+import io.fenceline.driver.Device;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.engine.port.Devices;
+import java.time.Duration;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.FenceState;
+import java.nio.file.Files;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.driver.Host;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import io.fenceline.driver.Layer;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import io.fenceline.driver.Outcome;
+import java.nio.file.Path;
+import io.fenceline.driver.Place;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.driver.Reading;
+import java.util.concurrent.Semaphore;
+import java.util.Set;
+import io.fenceline.driver.Settings;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import io.fenceline.core.state.Tick;
+import org.junit.jupiter.api.Timeout;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import io.fenceline.driver.Driver;
+
+@Timeout(120)
+class DriverDevicesTest {
+  private static final Duration AMPLE = Duration.ofMinutes(10);
+
+  @TempDir Path secrets;
+  private final CountDownLatch release = new CountDownLatch(1);
+  private final Semaphore entered = new Semaphore(0);
+  private final AtomicInteger fences = new AtomicInteger();
+  private volatile BiFunction<Call, Host, Reading> onCheck = (call, host) -> Reading.notFenced("on");
+  private DriverDevices devices;
+
+  @BeforeEach
+  void open() {
+    Driver driver = new ScriptedDriver();
+    devices =
+        new DriverDevices(
+            name -> Optional.of(driver),
+            new DirectoryHost(secrets, null),
+            new Lane.Limits(4, 2, 2, 32),
+            16);
+  }
+
+  @AfterEach
+  void close() {
+    release.countDown();
+    devices.close();
+  }
+
+  @Test
+  void aHungDeviceDelaysNoOtherPlan() {
+    onCheck = (call, host) -> call.plan().equals("hung") ? hang() : Reading.notFenced("on");
+    var hung = IntStream.range(0, 10).mapToObj(i -> perform("hung", Action.CHECK, AMPLE)).toList();
+    entered.acquireUninterruptibly(2);
+    assertThat(perform("other", Action.CHECK, AMPLE).join().reading().detail()).isEqualTo("on");
+    assertThat(hung).noneMatch(CompletableFuture::isDone);
+  }
+
+  @Test
+  void aFenceAndItsReadBackPassChecksThatHoldEveryThread() {
+    onCheck = (call, host) -> call.plan().equals("urgent") ? Reading.fenced(true, "off") : hang();
+    var hung = IntStream.range(0, 8).mapToObj(i -> perform("p" + i, Action.CHECK, AMPLE)).toList();
+    entered.acquireUninterruptibly(4);
+    assertThat(perform("urgent", Action.FENCE, AMPLE).join().outcome().kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(perform("urgent", Action.CHECK, AMPLE).join().reading().durable()).isTrue();
+    assertThat(hung).noneMatch(CompletableFuture::isDone);
+  }
+
+  @Test
+  void aCallPastItsDeadlineIsInterruptedAndReadsAsSilence() {
+    onCheck = (call, host) -> hang();
+    Reading reading = perform("p", Action.CHECK, Duration.ofMillis(200)).join().reading();
+    assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(reading.answered()).isFalse();
+  }
+
+  @Test
+  void aChangeWhoseTimeHasRunOutIsNeverMade() {
+    assertThat(perform("p", Action.FENCE, Duration.ZERO).join().wentUnanswered()).isTrue();
+    assertThat(fences).hasValue(0);
+  }
+
+  @Test
+  void pastTheBoundOnWaitingACallIsRefusedAtOnce() {
+    onCheck = (call, host) -> hang();
+    var calls = IntStream.range(0, 35).mapToObj(i -> perform("p", Action.CHECK, AMPLE)).toList();
+    assertThat(calls.subList(0, 34)).noneMatch(CompletableFuture::isDone);
+    assertThat(calls.get(34).join().reading().detail()).contains("too many calls");
+  }
+
+  @Test
+  void aSecretIsReadAtEachCallAndShowsInNoDetail() throws IOException {
+    List<String> used = new CopyOnWriteArrayList<>();
+    onCheck =
+        (call, host) -> {
+          used.add(host.secret("bmc"));
+          throw new DeviceException("rejected " + used + "\n\u001b[0m");
+        };
+    Files.writeString(secrets.resolve("bmc"), "\uFEFFfirst-one\r\n");
+    assertThat(detailOfCheck()).isEqualTo("rejected [***] [0m");
+    Files.writeString(secrets.resolve("bmc"), "rotated");
+    assertThat(detailOfCheck()).isEqualTo("rejected [***, ***] [0m");
+    assertThat(used).containsExactly("first-one", "rotated");
+  }
+
+  @Test
+  void cuttingALongDetailLeavesNoHalfOfASecret() throws IOException {
+    Files.writeString(secrets.resolve("bmc"), "correct-horse-battery");
+    onCheck = (call, host) -> Reading.unknown("x".repeat(285) + host.secret("bmc") + "y".repeat(99));
+    assertThat(detailOfCheck()).hasSize(Redactor.MAX_DETAIL).doesNotContain("correct");
+  }
+
+  @Test
+  void aDriverThatBreaksCostsOneCallAndItsMessageIsNotShown() {
+    onCheck =
+        (call, host) -> {
+          throw new NoClassDefFoundError("password=hunter2");
+        };
+    assertThat(detailOfCheck()).contains("NoClassDefFoundError").doesNotContain("hunter2");
+  }
+
+  @Test
+  void whatIsMissingFromTheHostIsNamedWithItsFlag() {
+    Host host = new DirectoryHost(secrets, null);
+    assertThatThrownBy(() -> host.secret("bmc")).hasMessageContainingAll("bmc", "--secrets-dir");
+    assertThatThrownBy(() -> host.secret("sub/bmc")).hasMessageContaining("plain file name");
+    assertThatThrownBy(() -> host.program("db")).hasMessageContaining("without --exec-dir");
+  }
+
+  @Test
+  void anAbilityThatTheDeviceLacksIsUnsupported() {
+    assertThat(perform("p", Action.PROGRESS, AMPLE).join().outcome().kind())
+        .isEqualTo(Outcome.Kind.UNSUPPORTED);
+  }
+
+  private String detailOfCheck() {
+    return perform("p", Action.CHECK, AMPLE).join().reading().detail();
+  }
+
+  private Reading hang() {
+    entered.release();
+    try {
+      release.await();
+      return Reading.notFenced("released");
+    } catch (InterruptedException e) {
+      throw new DeviceException("interrupted");
+    }
+  }
+
+  private CompletableFuture<CallResult> perform(String plan, Action action, Duration timeout) {
+    Target target =
+        new Target(
+            new TargetName("host"), Target.Role.FENCE, "scripted", new Settings(Map.of()), Layer.POWER, 3, true,
+            Place.LEADER, Place.LEADER, timeout, plan, Set.of(Ability.FENCE), Set.of(), null);
+    return devices.perform(
+        new Devices.Task(
+            new PlanName(plan), new SiteName("dc1"), target, action, new Generation(1), Tick.ZERO, timeout, null, null, null, false));
+  }
+
+  private final class ScriptedDriver implements Driver {
+    @Override
+    public String name() {
+      return "scripted";
+    }
+
+    @Override
+    public String schema() {
+      return "{}";
+    }
+
+    @Override
+    public Description describe(Settings settings) {
+      return new Description(Layer.POWER, Place.LEADER, name(), false, Set.of(), Set.of());
+    }
+
+    @Override
+    public Device open(Settings settings, Host host) {
+      return new Fence() {
+        @Override
+        public Reading check(Call call) {
+          return onCheck.apply(call, host);
+        }
+
+        @Override
+        public Outcome fence(Call call) {
+          return Outcome.done("fence " + fences.incrementAndGet());
+        }
+
+        @Override
+        public Outcome unfence(Call call) {
+          return Outcome.done("");
+        }
+      };
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package io.fenceline.app.http;
+
+import org.junit.jupiter.api.AfterEach;
+import io.fenceline.app.tokens.Authenticator;
+import org.junit.jupiter.api.BeforeEach;
+import java.util.EnumMap;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.net.InetSocketAddress;
+import io.fenceline.engine.records.Json;
+import tools.jackson.databind.JsonNode;
+import java.util.Map;
+import io.fenceline.app.metrics.Metrics;
+import java.nio.file.Path;
+import io.fenceline.app.tokens.Role;
+import org.junit.jupiter.api.io.TempDir;
+import io.fenceline.app.tokens.TokenFile;
+import java.net.URI;
+import static org.assertj.core.api.Assertions.assertThat;
+/** The real server on loopback, before a recording node, with a token of each role. */
+abstract class ApiFixture {
+  static final String PLAN = "/api/v1/availability-plans/erp";
+  private static final HttpClient HTTP = HttpClient.newHttpClient();
+
+  final RecordingNode node = new RecordingNode();
+  final Map<Role, String> tokens = new EnumMap<>(Role.class);
+  private final Metrics metrics = new Metrics();
+  private ApiServer server;
+
+  @BeforeEach
+  void listen(@TempDir Path directory) {
+    TokenFile file = new TokenFile(directory.resolve("tokens"));
+    for (Role role : Role.values()) {
+      tokens.put(role, file.create("a-" + role, role));
+    }
+    server =
+        new ApiServer(new InetSocketAddress("127.0.0.1", 0), node, new Authenticator(file), metrics);
+  }
+
+  @AfterEach
+  void stop() {
+    server.close();
+    metrics.close();
+  }
+
+  HttpResponse<String> get(String path) {
+    return send(tokens.get(Role.VIEWER), "GET", path, "");
+  }
+
+  HttpResponse<String> post(String path, String body) {
+    return send(tokens.get(Role.ADMIN), "POST", path, body);
+  }
+
+  /** An empty token sends none. */
+  HttpResponse<String> send(String token, String method, String path, String body) {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create(server.url() + path))
+            .version(HttpClient.Version.HTTP_1_1)
+            .method(method, HttpRequest.BodyPublishers.ofString(body));
+    if (!token.isEmpty()) {
+      request.header("Authorization", "Bearer " + token);
+    }
+    return HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).join();
+  }
+
+  static JsonNode json(HttpResponse<String> response) {
+    return Json.MAPPER.readTree(response.body());
+  }
+
+  static JsonNode problem(HttpResponse<String> response, int status) {
+    assertThat(response.statusCode()).as(response.body()).isEqualTo(status);
+    assertThat(response.headers().firstValue("Content-Type").orElse(""))
+        .startsWith("application/problem+json");
+    assertThat(json(response).path("status").asInt()).isEqualTo(status);
+    return json(response);
+  }
+}

@@ -1,0 +1,143 @@
+package io.fenceline.app.http;
+
+import org.junit.jupiter.params.provider.Arguments;
+import io.fenceline.core.command.Command;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.time.Duration;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.plan.Generation;
+import tools.jackson.databind.JsonNode;
+import java.util.List;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.fenceline.core.command.Reply;
+import io.fenceline.app.tokens.Role;
+import io.fenceline.core.plan.SiteName;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+class CommandRoutesTest extends ApiFixture {
+  private static final SiteName DC1 = new SiteName("dc1");
+  private static final SiteName DC2 = new SiteName("dc2");
+
+  static Stream<Arguments> commands() {
+    return Stream.of(
+        arguments("/failover", "{'to':'dc2'}", Role.OPERATOR, Command.Failover.unplanned(DC2)),
+        arguments(
+            "/failover",
+            "{'to':'dc2','planned':true,'dry_run':true,'expected_generation':6,"
+                + "'accept_data_loss':true,'attest':{'sites':['dc1'],'reason':'dark'}}",
+            Role.OPERATOR,
+            new Command.Failover(DC2, true, true, new Generation(6), true, List.of(DC1), "dark")),
+        arguments("/abort", "", Role.OPERATOR, new Command.Abort()),
+        arguments("/pause", "{'seconds':1.5}", Role.OPERATOR, new Command.Pause(Duration.ofMillis(1500))),
+        arguments("/resume", "\uFEFF{}\r\n", Role.OPERATOR, new Command.Resume()),
+        arguments("/approve", "{'commit':'0123abc'}", Role.ADMIN, new Command.Approve("0123abc")),
+        arguments("/recover", "{'owner':'dc1'}", Role.ADMIN, new Command.Recover(DC1)),
+        arguments("/sites/dc1/attest", "{'reason':'x'}", Role.OPERATOR, new Command.Attest(DC1)),
+        arguments("/sites/dc1/fence", "{'level':3}", Role.OPERATOR, new Command.FenceSite(DC1, 3)),
+        arguments("/sites/dc1/check", "", Role.OPERATOR, new Command.CheckSite(DC1, null)),
+        arguments("/sites/dc1/prepare", "{'seconds':0}", Role.OPERATOR, new Command.Prepare(DC1, Duration.ZERO)),
+        arguments(
+            "/sites/dc1/standby",
+            "{'discard_diverged':true,'timeout_seconds':60}",
+            Role.OPERATOR,
+            new Command.ReturnToStandby(DC1, false, true, Duration.ofMinutes(1))));
+  }
+
+  @ParameterizedTest
+  @MethodSource("commands")
+  void aCommandReachesTheNodeOnlyWithItsRole(String route, String body, Role needed, Command meant) {
+    String json = body.replace('\'', '"');
+    problem(send("", "POST", PLAN + route, json), 401);
+    problem(send(tokens.get(needed) + "0", "POST", PLAN + route, json), 401);
+    Role below = needed == Role.ADMIN ? Role.OPERATOR : Role.VIEWER;
+    assertThat(problem(send(tokens.get(below), "POST", PLAN + route, json), 403).path("detail").asString())
+        .contains("needs the role " + needed);
+    assertThat(node.asked).isEmpty();
+
+    var response = send(tokens.get(needed), "POST", PLAN + route, json);
+    assertThat(response.statusCode()).as(response.body()).isEqualTo(202);
+    assertThat(json(response).path("operation").asString()).isEqualTo("op-1");
+    assertThat(node.asked).extracting(RecordingNode.Asked::command).containsExactly(meant);
+    assertThat(node.asked.get(0).who()).isEqualTo("a-" + needed);
+  }
+
+  @Test
+  void everyCommandOfTheCoreHasARoute() {
+    List<Class<?>> routed = commands().<Class<?>>map(each -> each.get()[3].getClass()).toList();
+    assertThat(routed)
+        .containsAll(Stream.of(Command.class.getDeclaredClasses()).filter(Class::isRecord).toList());
+  }
+
+  @Test
+  void onlyAnAdminApprovesARewrittenHistory() {
+    String body = "{\"commit\":\"0123abc\",\"reason\":\"squashed\"}";
+    problem(send(tokens.get(Role.OPERATOR), "POST", "/api/v1/source/approve", body), 403);
+    assertThat(post("/api/v1/source/approve", body).statusCode()).isEqualTo(202);
+    assertThat(node.asked)
+        .containsExactly(new RecordingNode.Asked(new Command.Approve("0123abc"), "a-admin", "squashed"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          /failover           | {}                                           | 422 | to
+          /failover           | {"to":2}                                     | 422 | to
+          /failover           | {"to":"dc2/x"}                               | 422 | to
+          /failover           | {"to":"dc2","dryrun":true}                   | 422 | dryrun
+          /failover           | {"to":"dc2","dry_run":"true"}                | 422 | dry_run
+          /failover           | {"to":"dc2","dry_run":null}                  | 422 | dry_run
+          /failover           | {"to":"dc2","to":"dc1"}                      | 400 | to
+          /failover           | {"to":"dc2","expected_generation":1.5}       | 422 | expected_generation
+          /failover           | {"to":"dc2","attest":{"sites":["dc1"]}}      | 422 | attest.reason
+          /failover           | {"to":"dc2","attest":{"sites":[1]}}          | 422 | attest.sites[0]
+          /failover?dry_run=1 | {"to":"dc2"}                                 | 400 | dry_run
+          /abort              | {"reason":"two\\nlines"}                     | 422 | reason
+          /pause              | {"seconds":-1}                               | 422 | seconds
+          /pause              | {"seconds":1e400}                            | 422 | seconds
+          /approve            | {"commit":""}                                | 422 | commit
+          /sites/dc1/attest   | {"reason":"  "}                              | 422 | reason
+          /sites/dc1/fence    | {"level":0}                                  | 422 | level
+          /sites/dc1/prepare  | {"seconds":60}                               | 422 | reason
+          """)
+  void aMalformedRequestNamesItsField(String route, String body, int status, String field) {
+    JsonNode problem = problem(post(PLAN + route, body), status);
+    assertThat(problem.path("field").asString()).isEqualTo(field);
+    assertThat(problem.path("detail").asString()).startsWith(field + " ");
+    assertThat(node.asked).isEmpty();
+  }
+
+  @Test
+  void aBodyThatIsNotOneJsonObjectIsRefused() {
+    assertThat(problem(post(PLAN + "/abort", "{\n  reason"), 400).path("detail").asString())
+        .contains("line 2");
+    for (String body : List.of("[]", "null", "{} {}", "reason=x", "[".repeat(5000))) {
+      problem(post(PLAN + "/abort", body), 400);
+    }
+    assertThat(node.asked).isEmpty();
+  }
+
+  @Test
+  void theLimitsAreExact() {
+    String longest = "{\"reason\":\"" + "é".repeat(Body.MAX_TEXT) + "\"}";
+    assertThat(post(PLAN + "/abort", longest).statusCode()).isEqualTo(202);
+    problem(post(PLAN + "/abort", longest.replaceFirst("é", "éé")), 422);
+    assertThat(post(PLAN + "/abort", " ".repeat(Body.MAX_BYTES)).statusCode()).isEqualTo(202);
+    problem(post(PLAN + "/abort", " ".repeat(Body.MAX_BYTES + 1)), 413);
+    problem(get(PLAN + "?" + "x".repeat(10_000)), 414);
+  }
+
+  @Test
+  void aRefusalCarriesItsCodesAndWaysOut() {
+    node.reply = Reply.refused(new Finding(Finding.Code.LAGGING, DC2, "dc2 lags", "wait"));
+    JsonNode problem = problem(post(PLAN + "/failover", "{\"to\":\"dc2\"}"), 409);
+    assertThat(problem.path("detail").asString()).isEqualTo("dc2 lags");
+    assertThat(problem.at("/refusals/0/code").asString()).isEqualTo("LAGGING");
+    assertThat(problem.at("/refusals/0/next").asString()).isEqualTo("wait");
+  }
+}

@@ -1,0 +1,123 @@
+package io.fenceline.app.http;
+
+import java.util.ArrayList;
+import org.junit.jupiter.params.provider.CsvSource;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.state.HistoryEntry;
+import java.time.Instant;
+import tools.jackson.databind.JsonNode;
+import java.util.List;
+import io.fenceline.core.command.OperationId;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.fenceline.app.tokens.Role;
+import org.junit.jupiter.api.Test;
+import io.fenceline.core.state.Tick;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.util.stream.Collectors.joining;
+class ReadRoutesTest extends ApiFixture {
+  @Test
+  void onlyTheHealthRoutesNeedNoToken() {
+    for (String open : List.of("/healthz", "/readyz")) {
+      assertThat(send("", "GET", open, "").statusCode()).isEqualTo(200);
+    }
+    for (String path :
+        List.of("/metrics", "/api/v1/status", Router.PLANS, PLAN, PLAN + "/history", PLAN + "/lease?site=dc1", PLAN + "/active?site=dc1")) {
+      problem(send("", "GET", path, ""), 401);
+      assertThat(send("", "HEAD", path, "").statusCode()).as(path).isEqualTo(401);
+      assertThat(get(path).statusCode()).as(path).isEqualTo(200);
+    }
+  }
+
+  @Test
+  void aLoadBalancerSeesAnInactiveSiteAsDown() {
+    node.active = false;
+    assertThat(get(PLAN + "/lease?site=dc1").statusCode()).isEqualTo(200);
+    var active = get(PLAN + "/active?site=dc1");
+    assertThat(active.statusCode()).isEqualTo(503);
+    assertThat(active.headers().firstValue("Cache-Control")).contains("no-store");
+    assertThat(json(active).propertyNames())
+        .containsExactlyInAnyOrder("plan", "site", "known", "active", "owner", "generation", "state", "answered_by", "detail");
+    assertThat(send(tokens.get(Role.VIEWER), "HEAD", PLAN + "/active?site=dc1", "").statusCode())
+        .isEqualTo(503);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/erp/lease, site",
+    "/erp/lease?site=a&site=b, site",
+    "/erp/active?site=dc1&on_unknown=last, on_unknown",
+    "/erp/history?before=yesterday, before",
+    "?limit=1001, limit",
+    "?label=x, label"
+  })
+  void aBadParameterIsNamed(String rest, String field) {
+    assertThat(problem(get(Router.PLANS + rest), 400).path("field").asString()).isEqualTo(field);
+  }
+
+  @Test
+  void whatDoesNotExistIsAProblemToo() {
+    problem(get(Router.PLANS + "/crm"), 404);
+    problem(get(Router.PLANS + "/crm/history"), 404);
+    problem(get("/api/v2/status"), 404);
+    var wrongMethod = get(PLAN + "/failover");
+    problem(wrongMethod, 405);
+    assertThat(wrongMethod.headers().firstValue("Allow")).contains("POST");
+  }
+
+  @Test
+  void aNodeThatHasNotReadTheStoreDoesNotSayThatThereAreNoPlans() {
+    node.loaded = false;
+    node.plans = List.of();
+    for (String path : List.of("/readyz", Router.PLANS, PLAN)) {
+      problem(get(path), 503);
+    }
+    assertThat(get("/healthz").statusCode()).isEqualTo(200);
+  }
+
+  @Test
+  void theCursorVisitsEachPlanOnce() {
+    node.plans = List.of("a", "b", "c", "d");
+    assertThat(pages(Router.PLANS + "?limit=2", "cursor", "plan")).containsExactly("ab", "cd");
+  }
+
+  @Test
+  void aPageOfHistoryNeverEndsInsideACommit() {
+    node.newestFirst =
+        List.of(entry(9, "e", "x"), entry(7, "d", "y"), entry(7, "c", "x"), entry(4, "b", "y"), entry(1, "a", "x"));
+    String history = PLAN + "/history?limit=2";
+    assertThat(pages(history, "before", "message")).containsExactly("e", "dc", "ba");
+    assertThat(pages(history + "&after=4", "before", "message")).containsExactly("e", "dc");
+    assertThat(pages(history + "&operation=x", "before", "message")).containsExactly("ec", "a");
+  }
+
+  @Test
+  void metricsFollowThePlans() {
+    node.plans = List.of("crm", "erp");
+    assertThat(get("/metrics").body())
+        .contains("fenceline_plans{state=\"ACTIVE\"} 2.0", "fenceline_can_fail_over{plan=\"crm\"} 1.0");
+    node.plans = List.of("erp");
+    assertThat(get("/metrics").body())
+        .contains("fenceline_plans{state=\"ACTIVE\"} 1.0")
+        .doesNotContain("crm");
+  }
+
+  /** One field of each item, joined page by page. */
+  private List<String> pages(String path, String cursor, String field) {
+    List<String> pages = new ArrayList<>();
+    String from = "";
+    while (true) {
+      JsonNode page = json(get(path + from));
+      pages.add(page.path("items").valueStream().map(item -> item.path(field).asString()).collect(joining()));
+      if (page.get("next").isNull()) {
+        return pages;
+      }
+      from = "&" + cursor + "=" + page.get("next").asString();
+    }
+  }
+
+  private static HistoryEntry entry(long tick, String message, String operation) {
+    return new HistoryEntry(
+        new Tick(tick), Instant.EPOCH, HistoryEntry.Event.PROGRESS, message, null, "", "",
+        new OperationId(operation), "", Generation.NONE, List.of());
+  }
+}

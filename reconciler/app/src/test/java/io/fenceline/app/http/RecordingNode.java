@@ -1,0 +1,94 @@
+package io.fenceline.app.http;
+
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.core.command.Command;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.time.Duration;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.view.Lease;
+import java.util.List;
+import java.util.Map;
+import io.fenceline.engine.api.NodeApi;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.command.OperationId;
+import java.util.Optional;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Tick;
+/** A node that remembers what it was asked, and answers what the test has set. */
+final class RecordingNode implements NodeApi {
+  record Asked(Command command, String who, String why) {}
+
+  final List<Asked> asked = new CopyOnWriteArrayList<>();
+  volatile Reply reply = Reply.accepted(new OperationId("op-1"), "under way");
+  volatile List<String> plans = List.of("erp");
+  volatile List<HistoryEntry> newestFirst = List.of();
+  volatile boolean loaded = true;
+  volatile boolean active = true;
+
+  @Override
+  public ClusterStatus cluster() {
+    NodeName self = new NodeName("n1");
+    var source = new ClusterStatus.SourceStatus("abc", "abc", List.of(), true, false, null);
+    return new ClusterStatus(
+        self, self, loaded, loaded, Duration.ZERO, true, plans.size(), List.of(), source);
+  }
+
+  @Override
+  public Optional<PlanStatus> status(PlanName plan) {
+    return statuses(null, plans.size()).stream().filter(each -> each.plan().equals(plan)).findAny();
+  }
+
+  @Override
+  public List<PlanStatus> statuses(PlanName after, int limit) {
+    return plans.stream()
+        .filter(name -> after == null || name.compareTo(after.value()) > 0)
+        .limit(limit)
+        .map(RecordingNode::settled)
+        .toList();
+  }
+
+  @Override
+  public CompletableFuture<HistoryPage> history(PlanName plan, Tick before, int ticks) {
+    List<Tick> earlier =
+        newestFirst.stream()
+            .map(HistoryEntry::tick)
+            .distinct()
+            .filter(tick -> before == null || tick.isBefore(before))
+            .toList();
+    List<Tick> page = earlier.stream().limit(ticks).toList();
+    return CompletableFuture.completedFuture(
+        new HistoryPage(
+            newestFirst.stream().filter(entry -> page.contains(entry.tick())).toList(),
+            earlier.size() > ticks ? page.get(ticks - 1) : null));
+  }
+
+  @Override
+  public CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site) {
+    NodeName self = cluster().node();
+    Lease lease = new Lease(plan, site, true, active, site, new Generation(3), Phase.ACTIVE, self, "");
+    return CompletableFuture.completedFuture(new LeaseAnswer(lease, false));
+  }
+
+  @Override
+  public CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
+    asked.add(new Asked(command, who, why));
+    return CompletableFuture.completedFuture(reply);
+  }
+
+  @Override
+  public CompletableFuture<Reply> approveCommit(String commit, String who, String why) {
+    return submit(new PlanName(""), new Command.Approve(commit), who, why);
+  }
+
+  private static PlanStatus settled(String name) {
+    return new PlanStatus(
+        new PlanName(name), "", Map.of(), Phase.ACTIVE, new SiteName("dc1"), new Generation(3), "abc",
+        PlanStatus.Health.HEALTHY, true, List.of(), List.of(), false, false, false, "enforce", null, Map.of());
+  }
+}
