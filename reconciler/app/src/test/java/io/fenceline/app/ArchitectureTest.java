@@ -1,24 +1,25 @@
 package io.fenceline.app;
 
-import com.tngtech.archunit.core.importer.ClassFileImporter;
-import java.time.Clock;
-import io.fenceline.driver.Deadline;
-import io.fenceline.driver.Device;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ForkJoinPool;
-import com.tngtech.archunit.core.importer.ImportOption;
-import java.time.Instant;
-import com.tngtech.archunit.core.domain.JavaClasses;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import java.security.SecureRandom;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.UUID;
-import org.junit.jupiter.params.provider.ValueSource;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.Device;
+import java.security.SecureRandom;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ThreadLocalRandom;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The boundaries that let the simulator stand for the product. */
 class ArchitectureTest {
@@ -38,8 +39,15 @@ class ArchitectureTest {
         .should()
         .onlyDependOnClassesThat()
         .resideInAnyPackage(
-            CORE, DRIVER_API, "java.lang", "java.math", "java.time", "java.util", "java.util.function",
-            "java.util.stream", "org.jspecify..")
+            CORE,
+            DRIVER_API,
+            "java.lang",
+            "java.math",
+            "java.time",
+            "java.util",
+            "java.util.function",
+            "java.util.stream",
+            "org.jspecify..")
         .check(PRODUCT);
   }
 
@@ -51,8 +59,18 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(
-            System.class, Runtime.class, Thread.class, ProcessBuilder.class, Clock.class, java.util.Timer.class,
-            Executors.class, ForkJoinPool.class, Random.class, SecureRandom.class, ThreadLocalRandom.class, Deadline.class)
+            System.class,
+            Runtime.class,
+            Thread.class,
+            ProcessBuilder.class,
+            Clock.class,
+            java.util.Timer.class,
+            Executors.class,
+            ForkJoinPool.class,
+            Random.class,
+            SecureRandom.class,
+            ThreadLocalRandom.class,
+            Deadline.class)
         .orShould()
         .callMethod(Instant.class, "now")
         .orShould()
@@ -70,8 +88,13 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
-            "io.fenceline.app..", "io.fenceline.drivers..", "java.io", "java.net..", "java.nio.file..",
-            "java.nio.channels..", "java.sql")
+            "io.fenceline.app..",
+            "io.fenceline.drivers..",
+            "java.io",
+            "java.net..",
+            "java.nio.file..",
+            "java.nio.channels..",
+            "java.sql")
         .orShould()
         .dependOnClassesThat()
         .areAssignableTo(Device.class)

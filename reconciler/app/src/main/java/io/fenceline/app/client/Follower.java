@@ -80,12 +80,16 @@ final class Follower {
       status = null;
       return ending;
     }
-    // A status comes from a mirror, which can trail the history: trust it once both stand still.
-    boolean blocked = quiet && !status.isPoor() && isBlocked(status.as(PlanStatus.class));
-    if (ending.isEmpty() && blocked && patience == Patience.UNTIL_BLOCKED && !showNewSteps()) {
-      return Optional.of(Exit.BLOCKED);
+    // A status comes from a mirror, which can be a little behind the history, or ahead of it.
+    PlanStatus now = status.as(PlanStatus.class);
+    PlanStatus.OperationStatus operation = now.operation();
+    if (status.isPoor() || operation == null || !operation.id().equals(id)) {
+      return ending;
     }
-    return ending;
+    boolean stop = ending.isEmpty() && quiet && patience == Patience.UNTIL_BLOCKED;
+    return stop && isBlocked(now, operation) && !showNewSteps()
+        ? Optional.of(Exit.BLOCKED)
+        : Optional.empty();
   }
 
   /** Returns whether there were any. */
@@ -120,11 +124,7 @@ final class Follower {
     };
   }
 
-  private boolean isBlocked(PlanStatus now) {
-    PlanStatus.OperationStatus operation = now.operation();
-    if (operation == null || !operation.id().equals(id)) {
-      return false;
-    }
+  private static boolean isBlocked(PlanStatus now, PlanStatus.OperationStatus operation) {
     // While a failover raises its shields, the state is still that of the one it replaces.
     return switch (operation.stage()) {
       case RAISE -> false;

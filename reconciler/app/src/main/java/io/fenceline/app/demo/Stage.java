@@ -52,7 +52,7 @@ record Stage(
         new ServerConfig(
             new NodeConfig(NODE, true, POLL),
             GitOptions.of(repo.toString(), "main", "", data.resolve("git")),
-            new InetSocketAddress("127.0.0.1", 0),
+            InetSocketAddress.createUnresolved("127.0.0.1", 0),
             null,
             data,
             programs,

@@ -1,21 +1,23 @@
 package io.fenceline.app.cli;
 
-import java.util.ArrayList;
-import java.time.Duration;
-import java.nio.file.Files;
-import org.eclipse.jgit.api.Git;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import io.fenceline.app.support.Resources;
-import io.fenceline.app.tokens.Role;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.fenceline.app.serve.Server;
 import io.fenceline.app.serve.ServerConfig;
+import io.fenceline.app.support.Resources;
+import io.fenceline.app.tokens.Role;
 import io.fenceline.app.tokens.TokenFile;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.eclipse.jgit.api.Git;
+
 /** A repository with one plan, sites that are files, and real nodes in this process. */
 final class Estate implements AutoCloseable {
   static final String PLAN =
@@ -28,7 +30,7 @@ final class Estate implements AutoCloseable {
         dc1:
           node: n1
           targets:
-            - {name: db, driver: exec, with: {command: switch, args: [dc1, db]}}
+            - {name: db, driver: exec, run_on: leader, with: {command: switch, args: [dc1, db]}}
             - {name: edge, role: shield, driver: exec, with: {command: switch, args: [dc1, edge]}}
         dc2:
           node: n1
@@ -60,7 +62,8 @@ final class Estate implements AutoCloseable {
     this.directory = directory;
     Files.createDirectories(directory.resolve("repo/plans"));
     Files.writeString(directory.resolve("switch"), SWITCH);
-    Files.setPosixFilePermissions(directory.resolve("switch"), PosixFilePermissions.fromString("rwx------"));
+    Files.setPosixFilePermissions(
+        directory.resolve("switch"), PosixFilePermissions.fromString("rwx------"));
     set("dc2.db");
     commit(PLAN, false);
     token = new TokenFile(directory.resolve("tokens")).create("oncall", Role.ADMIN);
@@ -97,7 +100,8 @@ final class Estate implements AutoCloseable {
   }
 
   Run run(String... args) {
-    return Run.of(Map.of("FENCELINE_SERVER", String.join(",", urls), "FENCELINE_TOKEN", token), args);
+    return Run.of(
+        Map.of("FENCELINE_SERVER", String.join(",", urls), "FENCELINE_TOKEN", token), args);
   }
 
   /** The words of a line, split at spaces. */
@@ -106,7 +110,9 @@ final class Estate implements AutoCloseable {
   }
 
   void awaitOutput(String line, String... wanted) {
-    await().atMost(Duration.ofMinutes(2)).untilAsserted(() -> assertThat(type(line).out()).contains(wanted));
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .untilAsserted(() -> assertThat(type(line).out()).contains(wanted));
   }
 
   void awaitReady() {

@@ -1,19 +1,21 @@
 package io.fenceline.app.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.app.client.Exit;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.CompletableFuture;
-import io.fenceline.app.client.Exit;
-import java.nio.file.Files;
-import java.io.IOException;
-import tools.jackson.databind.JsonNode;
-import java.util.regex.Matcher;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
 /** The client commands against a real node. */
 @Timeout(300)
 class OperatorTest {
@@ -34,12 +36,14 @@ class OperatorTest {
 
   @Test
   void aFailoverIsShownStepByStepAndMovesTheLease() {
-    assertThat(estate.type("failover erp --to dc2 --dry-run").expect(Exit.DONE).out()).contains("Dry run", "dc1/db");
+    assertThat(estate.type("failover erp --to dc2 --dry-run").expect(Exit.DONE).out())
+        .contains("Dry run", "dc1/db");
     estate.type("lease erp --site dc1").expect(Exit.DONE);
     assertThat(estate.type("failover erp --to dc2 --expected-generation 7").expect(Exit.NO).out())
         .containsSubsequence("Refused", "generation 1, not 7", "next: fenceline status erp");
 
-    assertThat(estate.type("failover erp --to dc2 --planned --reason @night").expect(Exit.DONE).out())
+    assertThat(
+            estate.type("failover erp --to dc2 --planned --reason @night").expect(Exit.DONE).out())
         .containsSubsequence("STARTED", "REVOKED", "FENCED", "GRANTED", "COMPLETED", "owner dc2");
     estate.type("lease erp --site dc1").expect(Exit.NO);
     estate.type("lease erp --site dc2").expect(Exit.DONE);
@@ -71,24 +75,29 @@ class OperatorTest {
   @Test
   void keepWaitingStaysThroughABlockAndReportsAnAbortAsFailure() throws IOException {
     estate.set("dc1.db.fence-fails");
-    var waiting = CompletableFuture.supplyAsync(() -> estate.type("failover erp --to dc2 --keep-waiting -o json"));
+    var waiting =
+        CompletableFuture.supplyAsync(
+            () -> estate.type("failover erp --to dc2 --keep-waiting -o json"));
     estate.awaitOutput("status erp", "BLOCKED");
     estate.type("abort erp").expect(Exit.DONE);
     JsonNode result = waiting.join().expect(Exit.FAILED).json();
-    assertThat(result.path("steps").findValuesAsString("event")).containsSubsequence("BLOCKED", "FAILED");
+    assertThat(result.path("steps").findValuesAsString("event"))
+        .containsSubsequence("BLOCKED", "FAILED");
   }
 
   @Test
   void aStuckPromotionIsBlockedToo() throws IOException {
     estate.set("dc2.db.unfence-fails");
-    assertThat(estate.type("failover erp --to dc2").expect(Exit.BLOCKED).out()).contains("PROMOTING", "not unfenced");
+    assertThat(estate.type("failover erp --to dc2").expect(Exit.BLOCKED).out())
+        .contains("PROMOTING", "not unfenced");
   }
 
   @Test
   void marksAndPausesShowInTheStatusUntilTheyAreEnded() {
     estate.type("pause erp --seconds 600").expect(Exit.DONE);
     estate.type("prepare erp --site dc2 --seconds 600 --reason disks").expect(Exit.DONE);
-    assertThat(estate.type("status erp").out()).contains("paused by oncall", "prepared by oncall: disks");
+    assertThat(estate.type("status erp").out())
+        .contains("paused by oncall", "prepared by oncall: disks");
     assertThat(estate.type("resume erp --no-wait").expect(Exit.DONE).out()).contains("(op-");
     estate.type("prepare erp --site dc2 --seconds 0").expect(Exit.DONE);
     assertThat(estate.type("check erp --site dc2").expect(Exit.DONE).out())
@@ -112,11 +121,14 @@ class OperatorTest {
   @Test
   void tokensWorkFromTheMomentTheyAreMadeUntilTheyAreRevoked() throws IOException {
     String file = "--tokens=" + directory.resolve("tokens");
-    String secret = estate.run("token", "create", "grafana", "--role", "viewer", file).expect(Exit.DONE).out();
-    Path saved = Files.writeString(directory.resolve("saved"), "\uFEFF# mine\r\n" + secret.strip() + "\r\n");
+    String secret =
+        estate.run("token", "create", "grafana", "--role", "viewer", file).expect(Exit.DONE).out();
+    Path saved =
+        Files.writeString(directory.resolve("saved"), "\uFEFF# mine\r\n" + secret.strip() + "\r\n");
     String viewer = "--token-file=" + saved;
     estate.run("status", viewer).expect(Exit.DONE);
-    assertThat(estate.run("pause", "erp", viewer).expect(Exit.COULD_NOT_RUN).err()).contains("needs the role operator");
+    assertThat(estate.run("pause", "erp", viewer).expect(Exit.COULD_NOT_RUN).err())
+        .contains("needs the role operator");
     assertThat(estate.run("token", "list", file).out()).containsPattern("grafana +viewer");
     estate.run("token", "revoke", "grafana", file).expect(Exit.DONE);
     estate.run("status", viewer).expect(Exit.COULD_NOT_RUN);

@@ -1,22 +1,25 @@
 package io.fenceline.app.cli;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.CompletableFuture;
-import io.fenceline.testkit.etcd.EtcdCluster;
-import io.fenceline.app.client.Exit;
-import com.sun.net.httpserver.HttpServer;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import io.fenceline.app.serve.Server;
-import io.fenceline.testkit.Services;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.net.httpserver.HttpServer;
+import io.fenceline.app.client.Exit;
+import io.fenceline.app.serve.Server;
+import io.fenceline.testkit.Services;
+import io.fenceline.testkit.etcd.EtcdCluster;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
 /** The client commands while nodes, or a real etcd, are away. */
 @Timeout(300)
 class OutageTest {
@@ -31,9 +34,12 @@ class OutageTest {
       etcd.freeze(0);
 
       // The client waits five seconds, so "no node answers" would mean that the node hung.
-      assertThat(estate.type("lease erp --site dc1").expect(Exit.COULD_NOT_RUN).out()).startsWith("unknown: the store");
+      assertThat(estate.type("lease erp --site dc1").expect(Exit.COULD_NOT_RUN).out())
+          .startsWith("unknown: the store");
       for (String line : List.of("history erp", "failover erp --to dc2", "pause erp")) {
-        assertThat(estate.type(line).expect(Exit.COULD_NOT_RUN).err()).contains("etcd").doesNotContain("no node answers");
+        assertThat(estate.type(line).expect(Exit.COULD_NOT_RUN).err())
+            .contains("etcd")
+            .doesNotContain("no node answers");
       }
       estate.awaitOutput("status erp", "STALE: node n1 cannot reach the store", "owner dc1");
       estate.type("status").expect(Exit.COULD_NOT_RUN);
@@ -53,7 +59,8 @@ class OutageTest {
       estate.start("n1", "--etcd=" + etcd.endpointList());
       down.close();
       estate.awaitReady();
-      assertThat(estate.type("lease erp --site dc1 -o json").json().path("answered_by").asString()).isEqualTo("n1");
+      assertThat(estate.type("lease erp --site dc1 -o json").json().path("answered_by").asString())
+          .isEqualTo("n1");
       estate.type("failover erp --to dc2").expect(Exit.DONE);
     }
   }
@@ -66,18 +73,22 @@ class OutageTest {
       estate.start("n1", "--etcd=" + etcd.endpointList());
       estate.awaitReady();
       estate.set("dc1.db.fence-fails");
-      var waiting = CompletableFuture.supplyAsync(() -> estate.type("failover erp --to dc2 --keep-waiting"));
+      var waiting =
+          CompletableFuture.supplyAsync(() -> estate.type("failover erp --to dc2 --keep-waiting"));
       estate.awaitOutput("status erp", "BLOCKED");
       first.close();
       estate.clear("dc1.db.fence-fails");
-      assertThat(waiting.join().expect(Exit.DONE).out()).containsOnlyOnce("REVOKED").contains("COMPLETED");
+      assertThat(waiting.join().expect(Exit.DONE).out())
+          .containsOnlyOnce("REVOKED")
+          .contains("COMPLETED");
     }
   }
 
   @Test
   void aCommandWhoseAnswerIsLostIsNotSentAgain() throws IOException {
     AtomicInteger posts = new AtomicInteger();
-    HttpServer node = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    HttpServer node =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     node.createContext(
         "/",
         exchange -> {
@@ -95,7 +106,8 @@ class OutageTest {
     try {
       String url = "http://127.0.0.1:" + node.getAddress().getPort();
       Run run = Run.of(Map.of("FENCELINE_TOKEN", "t"), "abort", "erp", "--server", url + "," + url);
-      assertThat(run.expect(Exit.UNKNOWN).out()).contains("may have acted", "fenceline history erp");
+      assertThat(run.expect(Exit.UNKNOWN).out())
+          .contains("may have acted", "fenceline history erp");
       assertThat(posts).hasValue(1);
     } finally {
       node.stop(0);

@@ -1,12 +1,14 @@
 package io.fenceline.app.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.fenceline.app.client.Exit;
 import io.fenceline.engine.records.Json;
-import tools.jackson.databind.JsonNode;
-import java.util.Map;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.Map;
+import tools.jackson.databind.JsonNode;
+
 /** One command, run in this process. */
 record Run(int exit, String out, String err) {
   static Run of(Map<String, String> environment, String... args) {

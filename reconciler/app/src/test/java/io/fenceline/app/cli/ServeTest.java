@@ -1,27 +1,29 @@
 package io.fenceline.app.cli;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import io.fenceline.testkit.etcd.EtcdCluster;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.fenceline.app.client.Exit;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import io.fenceline.engine.NodeConfig;
-import io.fenceline.core.plan.NodeName;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import io.fenceline.app.serve.Server;
 import io.fenceline.app.serve.ServerConfig;
-import org.junit.jupiter.api.io.TempDir;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.engine.NodeConfig;
+import io.fenceline.testkit.etcd.EtcdCluster;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import java.net.URI;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 @Timeout(300)
 class ServeTest {
   @TempDir Path directory;
@@ -40,7 +42,8 @@ class ServeTest {
   @Test
   void aPortInUseIsOneLineAndLeavesTheDataDirectoryFree() {
     String taken = estate.start("n1").url().replace("http://", "");
-    assertThat(refusal(estate.serve("n2", "--listen=" + taken))).contains("cannot listen on " + taken, "in use");
+    assertThat(refusal(estate.serve("n2", "--listen=" + taken)))
+        .contains("cannot listen on " + taken, "in use");
     estate.start("n2");
   }
 
@@ -86,7 +89,8 @@ class ServeTest {
             """
                 .replace("\n", "\r\n"));
     ServerConfig config = Estate.config(List.of("serve", "--config=" + file, "--node=from-flag"));
-    assertThat(config.node()).isEqualTo(new NodeConfig(new NodeName("from-flag"), false, Duration.ofMillis(500)));
+    assertThat(config.node())
+        .isEqualTo(new NodeConfig(new NodeName("from-flag"), false, Duration.ofMillis(500)));
     assertThat(config.etcd().endpoints()).extracting(URI::getPort).containsExactly(1, 2);
     assertThat(config.dataDir()).isEqualTo(directory.resolve("state"));
     assertThat(config.git().repo()).isEqualTo(directory.resolve("repo").toString());
@@ -116,7 +120,8 @@ class ServeTest {
       estate.awaitReady();
       List<String> twin = estate.serve("n1", "--etcd=" + etcd.endpointList());
       twin.replaceAll(arg -> arg.startsWith("--data-dir") ? arg + "-twin" : arg);
-      assertThat(estate.run(twin.toArray(String[]::new)).expect(Exit.NO).err()).contains("halted", "n1");
+      assertThat(estate.run(twin.toArray(String[]::new)).expect(Exit.NO).err())
+          .contains("halted", "n1");
       estate.type("lease erp --site dc1").expect(Exit.DONE);
       first.close();
     }
@@ -134,9 +139,12 @@ class ServeTest {
                 System.getProperty("java.class.path"),
                 Main.class.getName()));
     command.addAll(estate.serve("n1"));
-    Process node = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    Process node =
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
     try {
-      await().atMost(Duration.ofMinutes(2)).untilAsserted(() -> assertThat(log).content().contains("dc1 is active"));
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .untilAsserted(() -> assertThat(log).content().contains("dc1 is active"));
       node.destroy();
       node.waitFor();
     } finally {

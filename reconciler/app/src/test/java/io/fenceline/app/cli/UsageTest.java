@@ -1,33 +1,43 @@
 package io.fenceline.app.cli;
 
-import java.util.ArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.fenceline.app.client.Exit;
-import java.nio.file.Files;
-import java.io.IOException;
-import io.fenceline.engine.records.Json;
-import java.util.List;
-import java.util.Map;
-import java.lang.reflect.Method;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.lang.reflect.Modifier;
+import io.fenceline.app.client.Screen;
+import io.fenceline.app.support.Printable;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.plan.NodeName;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import io.fenceline.core.plan.PlanName;
-import java.io.PrintWriter;
-import io.fenceline.app.support.Printable;
-import io.fenceline.app.client.Screen;
 import io.fenceline.core.plan.SiteName;
-import java.util.stream.Stream;
+import io.fenceline.engine.records.Json;
+import java.io.IOException;
+import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /** What needs no node. */
 class UsageTest {
   private static final Map<Class<?>, Object> EXAMPLES =
-      Map.of(PlanName.class, new PlanName("erp-db"), SiteName.class, new SiteName("dc1"), NodeName.class, new NodeName("n1"));
+      Map.of(
+          PlanName.class,
+          new PlanName("erp-db"),
+          SiteName.class,
+          new SiteName("dc1"),
+          String.class,
+          "0123abc",
+          NodeName.class,
+          new NodeName("n1"));
 
   static List<String> suggestions() throws ReflectiveOperationException {
     List<String> suggestions = new ArrayList<>();
@@ -59,9 +69,13 @@ class UsageTest {
         .getSubcommands()
         .forEach(
             (name, command) -> {
-              assertThat(Run.of(Map.of(), name, "--help").expect(Exit.DONE).out()).contains("Usage: fenceline " + name);
+              assertThat(Run.of(Map.of(), name, "--help").expect(Exit.DONE).out())
+                  .contains("Usage: fenceline " + name);
               assertThat(manual).contains("`" + name);
-              command.getCommandSpec().options().forEach(option -> assertThat(manual).contains(option.longestName()));
+              command
+                  .getCommandSpec()
+                  .options()
+                  .forEach(option -> assertThat(manual).contains(option.longestName()));
             });
   }
 
@@ -81,7 +95,9 @@ class UsageTest {
           schema plan                        | availability-plan
           """)
   void aMistakeIsOneLineThatSaysWhatIsMissing(String line, String expected) {
-    assertThat(Run.of(Map.of(), line.split(" ", -1)).expect(Exit.COULD_NOT_RUN).err()).hasLineCount(1).contains(expected);
+    assertThat(Run.of(Map.of(), line.split(" ", -1)).expect(Exit.COULD_NOT_RUN).err())
+        .hasLineCount(1)
+        .contains(expected);
   }
 
   @Test
@@ -89,19 +105,24 @@ class UsageTest {
     String text = "a\u001b[2J\r\n\u009b\u202e" + "é😀";
     StringWriter shown = new StringWriter();
     new Screen(new PrintWriter(shown), false).table(List.of(List.of(text, text)));
-    assertThat(shown.toString()).hasLineCount(1).startsWith("a\\u001b[2J\\u000d\\u000a\\u009b\\u202eé😀  a");
+    assertThat(shown.toString())
+        .hasLineCount(1)
+        .startsWith("a\\u001b[2J\\u000d\\u000a\\u009b\\u202eé😀  a");
 
     StringWriter json = new StringWriter();
     new Screen(new PrintWriter(json), true).document(Map.of("reason", text));
     assertThat(json.toString().lines()).allMatch(Printable::isPlain);
     assertThat(Json.MAPPER.readTree(json.toString()).path("reason").asString()).isEqualTo(text);
 
-    assertThat(Run.of(Map.of(), "schema", text).err().lines()).hasSize(1).allMatch(Printable::isPlain);
+    assertThat(Run.of(Map.of(), "schema", text).err().lines())
+        .hasSize(1)
+        .allMatch(Printable::isPlain);
   }
 
   @Test
   void theSchemaPrintedIsTheFileThatValidates() {
-    assertThat(Path.of(System.getProperty("fenceline.root"), "schema/availability-plan.schema.json"))
+    assertThat(
+            Path.of(System.getProperty("fenceline.root"), "schema/availability-plan.schema.json"))
         .hasContent(Run.of(Map.of(), "schema").expect(Exit.DONE).out());
     assertThat(Run.of(Map.of(), "drivers").out()).contains("exec", "postgres", "redfish");
     assertThat(Run.of(Map.of(), "drivers", "redfish").out()).containsPattern("url +required");

@@ -1,10 +1,12 @@
 package io.fenceline.app.demo;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.standins.site.Write;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import io.fenceline.standins.site.Write;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class VerdictTest {
   @Test
   void ownersThatTookTurnsPass() {
@@ -21,7 +23,8 @@ class VerdictTest {
   @Test
   void oneLateWriteFails() {
     Verdict verdict =
-        Verdict.of(Map.of("dc1", List.of(client(1, 1), client(3, 1)), "dc2", List.of(client(2, 2))), 2);
+        Verdict.of(
+            Map.of("dc1", List.of(client(1, 1), client(3, 1)), "dc2", List.of(client(2, 2))), 2);
     assertThat(verdict.violations())
         .containsExactly("dc1 accepted 1 writes at generation 1 after dc2's first at generation 2");
   }

@@ -1,50 +1,51 @@
 package io.fenceline.app.devices;
 
-import io.fenceline.driver.Ability;
-import io.fenceline.core.state.Action;
-import org.junit.jupiter.api.AfterEach;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.function.BiFunction;
-import io.fenceline.driver.Call;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.fenceline.core.calls.CallResult;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CountDownLatch;
-import io.fenceline.driver.Description;
-import io.fenceline.driver.Device;
-import io.fenceline.driver.DeviceException;
-import io.fenceline.engine.port.Devices;
-import java.time.Duration;
-import io.fenceline.driver.Fence;
-import io.fenceline.driver.FenceState;
-import java.nio.file.Files;
 import io.fenceline.core.plan.Generation;
-import io.fenceline.driver.Host;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import io.fenceline.driver.Layer;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import io.fenceline.driver.Outcome;
-import java.nio.file.Path;
-import io.fenceline.driver.Place;
 import io.fenceline.core.plan.PlanName;
-import io.fenceline.driver.Reading;
-import java.util.concurrent.Semaphore;
-import java.util.Set;
-import io.fenceline.driver.Settings;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.plan.TargetName;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
+import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Tick;
-import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Description;
+import io.fenceline.driver.Device;
+import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.engine.port.Devices;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(120)
 class DriverDevicesTest {
@@ -54,7 +55,8 @@ class DriverDevicesTest {
   private final CountDownLatch release = new CountDownLatch(1);
   private final Semaphore entered = new Semaphore(0);
   private final AtomicInteger fences = new AtomicInteger();
-  private volatile BiFunction<Call, Host, Reading> onCheck = (call, host) -> Reading.notFenced("on");
+  private volatile BiFunction<Call, Host, Reading> onCheck =
+      (call, host) -> Reading.notFenced("on");
   private DriverDevices devices;
 
   @BeforeEach
@@ -88,7 +90,8 @@ class DriverDevicesTest {
     onCheck = (call, host) -> call.plan().equals("urgent") ? Reading.fenced(true, "off") : hang();
     var hung = IntStream.range(0, 8).mapToObj(i -> perform("p" + i, Action.CHECK, AMPLE)).toList();
     entered.acquireUninterruptibly(4);
-    assertThat(perform("urgent", Action.FENCE, AMPLE).join().outcome().kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(perform("urgent", Action.FENCE, AMPLE).join().outcome().kind())
+        .isEqualTo(Outcome.Kind.DONE);
     assertThat(perform("urgent", Action.CHECK, AMPLE).join().reading().durable()).isTrue();
     assertThat(hung).noneMatch(CompletableFuture::isDone);
   }
@@ -133,7 +136,8 @@ class DriverDevicesTest {
   @Test
   void cuttingALongDetailLeavesNoHalfOfASecret() throws IOException {
     Files.writeString(secrets.resolve("bmc"), "correct-horse-battery");
-    onCheck = (call, host) -> Reading.unknown("x".repeat(285) + host.secret("bmc") + "y".repeat(99));
+    onCheck =
+        (call, host) -> Reading.unknown("x".repeat(285) + host.secret("bmc") + "y".repeat(99));
     assertThat(detailOfCheck()).hasSize(Redactor.MAX_DETAIL).doesNotContain("correct");
   }
 
@@ -177,11 +181,33 @@ class DriverDevicesTest {
   private CompletableFuture<CallResult> perform(String plan, Action action, Duration timeout) {
     Target target =
         new Target(
-            new TargetName("host"), Target.Role.FENCE, "scripted", new Settings(Map.of()), Layer.POWER, 3, true,
-            Place.LEADER, Place.LEADER, timeout, plan, Set.of(Ability.FENCE), Set.of(), null);
+            new TargetName("host"),
+            Target.Role.FENCE,
+            "scripted",
+            new Settings(Map.of()),
+            Layer.POWER,
+            3,
+            true,
+            Place.LEADER,
+            Place.LEADER,
+            timeout,
+            plan,
+            Set.of(Ability.FENCE),
+            Set.of(),
+            null);
     return devices.perform(
         new Devices.Task(
-            new PlanName(plan), new SiteName("dc1"), target, action, new Generation(1), Tick.ZERO, timeout, null, null, null, false));
+            new PlanName(plan),
+            new SiteName("dc1"),
+            target,
+            action,
+            new Generation(1),
+            Tick.ZERO,
+            timeout,
+            null,
+            null,
+            null,
+            false));
   }
 
   private final class ScriptedDriver implements Driver {

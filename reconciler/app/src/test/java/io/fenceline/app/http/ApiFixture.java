@@ -1,23 +1,26 @@
 package io.fenceline.app.http;
 
-import org.junit.jupiter.api.AfterEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.app.metrics.Metrics;
 import io.fenceline.app.tokens.Authenticator;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.EnumMap;
+import io.fenceline.app.tokens.Role;
+import io.fenceline.app.tokens.TokenFile;
+import io.fenceline.engine.records.Json;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.net.InetSocketAddress;
-import io.fenceline.engine.records.Json;
-import tools.jackson.databind.JsonNode;
-import java.util.Map;
-import io.fenceline.app.metrics.Metrics;
 import java.nio.file.Path;
-import io.fenceline.app.tokens.Role;
+import java.util.EnumMap;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
-import io.fenceline.app.tokens.TokenFile;
-import java.net.URI;
-import static org.assertj.core.api.Assertions.assertThat;
+import tools.jackson.databind.JsonNode;
+
 /** The real server on loopback, before a recording node, with a token of each role. */
 abstract class ApiFixture {
   static final String PLAN = "/api/v1/availability-plans/erp";
@@ -35,7 +38,11 @@ abstract class ApiFixture {
       tokens.put(role, file.create("a-" + role, role));
     }
     server =
-        new ApiServer(new InetSocketAddress("127.0.0.1", 0), node, new Authenticator(file), metrics);
+        new ApiServer(
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+            node,
+            new Authenticator(file),
+            metrics);
   }
 
   @AfterEach

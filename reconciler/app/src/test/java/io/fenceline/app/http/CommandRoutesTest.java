@@ -1,22 +1,23 @@
 package io.fenceline.app.http;
 
-import org.junit.jupiter.params.provider.Arguments;
-import io.fenceline.core.command.Command;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import io.fenceline.core.command.Finding;
-import io.fenceline.core.plan.Generation;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.fenceline.core.command.Reply;
-import io.fenceline.app.tokens.Role;
-import io.fenceline.core.plan.SiteName;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import io.fenceline.app.tokens.Role;
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.SiteName;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import tools.jackson.databind.JsonNode;
 
 class CommandRoutesTest extends ApiFixture {
   private static final SiteName DC1 = new SiteName("dc1");
@@ -32,14 +33,19 @@ class CommandRoutesTest extends ApiFixture {
             Role.OPERATOR,
             new Command.Failover(DC2, true, true, new Generation(6), true, List.of(DC1), "dark")),
         arguments("/abort", "", Role.OPERATOR, new Command.Abort()),
-        arguments("/pause", "{'seconds':1.5}", Role.OPERATOR, new Command.Pause(Duration.ofMillis(1500))),
+        arguments(
+            "/pause", "{'seconds':1.5}", Role.OPERATOR, new Command.Pause(Duration.ofMillis(1500))),
         arguments("/resume", "\uFEFF{}\r\n", Role.OPERATOR, new Command.Resume()),
         arguments("/approve", "{'commit':'0123abc'}", Role.ADMIN, new Command.Approve("0123abc")),
         arguments("/recover", "{'owner':'dc1'}", Role.ADMIN, new Command.Recover(DC1)),
         arguments("/sites/dc1/attest", "{'reason':'x'}", Role.OPERATOR, new Command.Attest(DC1)),
         arguments("/sites/dc1/fence", "{'level':3}", Role.OPERATOR, new Command.FenceSite(DC1, 3)),
         arguments("/sites/dc1/check", "", Role.OPERATOR, new Command.CheckSite(DC1, null)),
-        arguments("/sites/dc1/prepare", "{'seconds':0}", Role.OPERATOR, new Command.Prepare(DC1, Duration.ZERO)),
+        arguments(
+            "/sites/dc1/prepare",
+            "{'seconds':0}",
+            Role.OPERATOR,
+            new Command.Prepare(DC1, Duration.ZERO)),
         arguments(
             "/sites/dc1/standby",
             "{'discard_diverged':true,'timeout_seconds':60}",
@@ -49,12 +55,16 @@ class CommandRoutesTest extends ApiFixture {
 
   @ParameterizedTest
   @MethodSource("commands")
-  void aCommandReachesTheNodeOnlyWithItsRole(String route, String body, Role needed, Command meant) {
+  void aCommandReachesTheNodeOnlyWithItsRole(
+      String route, String body, Role needed, Command meant) {
     String json = body.replace('\'', '"');
     problem(send("", "POST", PLAN + route, json), 401);
     problem(send(tokens.get(needed) + "0", "POST", PLAN + route, json), 401);
     Role below = needed == Role.ADMIN ? Role.OPERATOR : Role.VIEWER;
-    assertThat(problem(send(tokens.get(below), "POST", PLAN + route, json), 403).path("detail").asString())
+    assertThat(
+            problem(send(tokens.get(below), "POST", PLAN + route, json), 403)
+                .path("detail")
+                .asString())
         .contains("needs the role " + needed);
     assertThat(node.asked).isEmpty();
 
@@ -69,7 +79,8 @@ class CommandRoutesTest extends ApiFixture {
   void everyCommandOfTheCoreHasARoute() {
     List<Class<?>> routed = commands().<Class<?>>map(each -> each.get()[3].getClass()).toList();
     assertThat(routed)
-        .containsAll(Stream.of(Command.class.getDeclaredClasses()).filter(Class::isRecord).toList());
+        .containsAll(
+            Stream.of(Command.class.getDeclaredClasses()).filter(Class::isRecord).toList());
   }
 
   @Test
@@ -78,7 +89,8 @@ class CommandRoutesTest extends ApiFixture {
     problem(send(tokens.get(Role.OPERATOR), "POST", "/api/v1/source/approve", body), 403);
     assertThat(post("/api/v1/source/approve", body).statusCode()).isEqualTo(202);
     assertThat(node.asked)
-        .containsExactly(new RecordingNode.Asked(new Command.Approve("0123abc"), "a-admin", "squashed"));
+        .containsExactly(
+            new RecordingNode.Asked(new Command.Approve("0123abc"), "a-admin", "squashed"));
   }
 
   @ParameterizedTest

@@ -1,19 +1,21 @@
 package io.fenceline.app.http;
 
-import java.util.ArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.app.tokens.Role;
+import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.state.HistoryEntry;
-import java.time.Instant;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import io.fenceline.core.command.OperationId;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.fenceline.app.tokens.Role;
-import org.junit.jupiter.api.Test;
 import io.fenceline.core.state.Tick;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.joining;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+
 class ReadRoutesTest extends ApiFixture {
   @Test
   void onlyTheHealthRoutesNeedNoToken() {
@@ -21,7 +23,14 @@ class ReadRoutesTest extends ApiFixture {
       assertThat(send("", "GET", open, "").statusCode()).isEqualTo(200);
     }
     for (String path :
-        List.of("/metrics", "/api/v1/status", Router.PLANS, PLAN, PLAN + "/history", PLAN + "/lease?site=dc1", PLAN + "/active?site=dc1")) {
+        List.of(
+            "/metrics",
+            "/api/v1/status",
+            Router.PLANS,
+            PLAN,
+            PLAN + "/history",
+            PLAN + "/lease?site=dc1",
+            PLAN + "/active?site=dc1")) {
       problem(send("", "GET", path, ""), 401);
       assertThat(send("", "HEAD", path, "").statusCode()).as(path).isEqualTo(401);
       assertThat(get(path).statusCode()).as(path).isEqualTo(200);
@@ -36,7 +45,16 @@ class ReadRoutesTest extends ApiFixture {
     assertThat(active.statusCode()).isEqualTo(503);
     assertThat(active.headers().firstValue("Cache-Control")).contains("no-store");
     assertThat(json(active).propertyNames())
-        .containsExactlyInAnyOrder("plan", "site", "known", "active", "owner", "generation", "state", "answered_by", "detail");
+        .containsExactlyInAnyOrder(
+            "plan",
+            "site",
+            "known",
+            "active",
+            "owner",
+            "generation",
+            "state",
+            "answered_by",
+            "detail");
     assertThat(send(tokens.get(Role.VIEWER), "HEAD", PLAN + "/active?site=dc1", "").statusCode())
         .isEqualTo(503);
   }
@@ -83,7 +101,12 @@ class ReadRoutesTest extends ApiFixture {
   @Test
   void aPageOfHistoryNeverEndsInsideACommit() {
     node.newestFirst =
-        List.of(entry(9, "e", "x"), entry(7, "d", "y"), entry(7, "c", "x"), entry(4, "b", "y"), entry(1, "a", "x"));
+        List.of(
+            entry(9, "e", "x"),
+            entry(7, "d", "y"),
+            entry(7, "c", "x"),
+            entry(4, "b", "y"),
+            entry(1, "a", "x"));
     String history = PLAN + "/history?limit=2";
     assertThat(pages(history, "before", "message")).containsExactly("e", "dc", "ba");
     assertThat(pages(history + "&after=4", "before", "message")).containsExactly("e", "dc");
@@ -94,7 +117,8 @@ class ReadRoutesTest extends ApiFixture {
   void metricsFollowThePlans() {
     node.plans = List.of("crm", "erp");
     assertThat(get("/metrics").body())
-        .contains("fenceline_plans{state=\"ACTIVE\"} 2.0", "fenceline_can_fail_over{plan=\"crm\"} 1.0");
+        .contains(
+            "fenceline_plans{state=\"ACTIVE\"} 2.0", "fenceline_can_fail_over{plan=\"crm\"} 1.0");
     node.plans = List.of("erp");
     assertThat(get("/metrics").body())
         .contains("fenceline_plans{state=\"ACTIVE\"} 1.0")
@@ -107,7 +131,11 @@ class ReadRoutesTest extends ApiFixture {
     String from = "";
     while (true) {
       JsonNode page = json(get(path + from));
-      pages.add(page.path("items").valueStream().map(item -> item.path(field).asString()).collect(joining()));
+      pages.add(
+          page.path("items")
+              .valueStream()
+              .map(item -> item.path(field).asString())
+              .collect(joining()));
       if (page.get("next").isNull()) {
         return pages;
       }
@@ -117,7 +145,16 @@ class ReadRoutesTest extends ApiFixture {
 
   private static HistoryEntry entry(long tick, String message, String operation) {
     return new HistoryEntry(
-        new Tick(tick), Instant.EPOCH, HistoryEntry.Event.PROGRESS, message, null, "", "",
-        new OperationId(operation), "", Generation.NONE, List.of());
+        new Tick(tick),
+        Instant.EPOCH,
+        HistoryEntry.Event.PROGRESS,
+        message,
+        null,
+        "",
+        "",
+        new OperationId(operation),
+        "",
+        Generation.NONE,
+        List.of());
   }
 }

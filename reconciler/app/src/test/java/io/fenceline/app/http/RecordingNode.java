@@ -1,25 +1,26 @@
 package io.fenceline.app.http;
 
-import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.core.command.Command;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.Lease;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.NodeApi;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import io.fenceline.engine.api.NodeApi;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.command.OperationId;
 import java.util.Optional;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.view.PlanStatus;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.Tick;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+
 /** A node that remembers what it was asked, and answers what the test has set. */
 final class RecordingNode implements NodeApi {
   record Asked(Command command, String who, String why) {}
@@ -71,7 +72,8 @@ final class RecordingNode implements NodeApi {
   @Override
   public CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site) {
     NodeName self = cluster().node();
-    Lease lease = new Lease(plan, site, true, active, site, new Generation(3), Phase.ACTIVE, self, "");
+    Lease lease =
+        new Lease(plan, site, true, active, site, new Generation(3), Phase.ACTIVE, self, "");
     return CompletableFuture.completedFuture(new LeaseAnswer(lease, false));
   }
 
@@ -88,7 +90,22 @@ final class RecordingNode implements NodeApi {
 
   private static PlanStatus settled(String name) {
     return new PlanStatus(
-        new PlanName(name), "", Map.of(), Phase.ACTIVE, new SiteName("dc1"), new Generation(3), "abc",
-        PlanStatus.Health.HEALTHY, true, List.of(), List.of(), false, false, false, "enforce", null, Map.of());
+        new PlanName(name),
+        "",
+        Map.of(),
+        Phase.ACTIVE,
+        new SiteName("dc1"),
+        new Generation(3),
+        "abc",
+        PlanStatus.Health.HEALTHY,
+        true,
+        List.of(),
+        List.of(),
+        false,
+        false,
+        false,
+        "enforce",
+        null,
+        Map.of());
   }
 }

@@ -1,23 +1,24 @@
 package io.fenceline.lab.demo;
 
-import org.junit.jupiter.api.AfterEach;
-import java.time.Duration;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fenceline.app.cli.Main;
+import io.fenceline.testkit.Services;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import java.io.PrintWriter;
-import io.fenceline.testkit.Services;
-import java.io.StringWriter;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThat;
-import io.fenceline.app.cli.Main;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Runs {@code fenceline demo} as a process, with no git or etcd on its PATH. */
 @Timeout(600)
@@ -35,7 +36,9 @@ class DemoTest {
   @Test
   void itTellsTheWholeStoryStaysToBeExploredAndLeavesNothingBehind() throws Exception {
     start("--stay");
-    await().atMost(Duration.ofMinutes(5)).until(() -> output().contains("Ctrl-C ends it") || !demo.isAlive());
+    await()
+        .atMost(Duration.ofMinutes(5))
+        .until(() -> output().contains("Ctrl-C ends it") || !demo.isAlive());
     assertThat(output())
         .containsSubsequence(
             "move: {to: dc2, from_generation: 1}",
@@ -71,12 +74,21 @@ class DemoTest {
 
   private void followTheInvitation() throws IOException {
     Matcher exports =
-        Pattern.compile("FENCELINE_SERVER=(\\S+) FENCELINE_TOKEN=\\$\\(cat '(.*)'\\)").matcher(output());
+        Pattern.compile("FENCELINE_SERVER=(\\S+) FENCELINE_TOKEN=\\$\\(cat '(.*)'\\)")
+            .matcher(output());
     assertThat(exports.find()).isTrue();
     Map<String, String> environment =
-        Map.of("FENCELINE_SERVER", exports.group(1), "FENCELINE_TOKEN", Files.readString(Path.of(exports.group(2))));
+        Map.of(
+            "FENCELINE_SERVER",
+            exports.group(1),
+            "FENCELINE_TOKEN",
+            Files.readString(Path.of(exports.group(2))));
     List<String> suggested =
-        output().substring(exports.end()).lines().filter(line -> line.startsWith("  fenceline ")).toList();
+        output()
+            .substring(exports.end())
+            .lines()
+            .filter(line -> line.startsWith("  fenceline "))
+            .toList();
     assertThat(suggested).isNotEmpty();
     for (String line : suggested) {
       StringWriter said = new StringWriter();
@@ -107,7 +119,8 @@ class DemoTest {
             "--pause-seconds=0",
             flag);
     builder.environment().put("PATH", tools.toString());
-    demo = builder.redirectErrorStream(true).redirectOutput(directory.resolve("out").toFile()).start();
+    demo =
+        builder.redirectErrorStream(true).redirectOutput(directory.resolve("out").toFile()).start();
   }
 
   private String output() throws IOException {

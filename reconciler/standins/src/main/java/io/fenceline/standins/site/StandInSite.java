@@ -4,6 +4,7 @@ import io.fenceline.standins.redfish.RedfishBmc;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +32,12 @@ public final class StandInSite implements AutoCloseable {
     Files.createFile(disk.writes());
     Files.writeString(disk.generation(), "0\n");
     host = new WorkloadHost(disk, otherSite);
-    bmc = RedfishBmc.start(new InetSocketAddress("127.0.0.1", 0), BMC_USER, bmcPassword, host);
+    bmc =
+        RedfishBmc.start(
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+            BMC_USER,
+            bmcPassword,
+            host);
     host.powerOn();
   }
 
