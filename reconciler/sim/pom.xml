@@ -18,5 +18,11 @@
       <groupId>io.fenceline</groupId>
       <artifactId>fenceline-engine</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>2.0.20</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

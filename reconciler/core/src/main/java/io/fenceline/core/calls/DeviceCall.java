@@ -6,8 +6,10 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.plan.TargetName;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,5 +39,12 @@ public record DeviceCall(
 
   public boolean isStanding() {
     return repeatEvery != null;
+  }
+
+  /** Its target, unless the plan has since dropped that or made it another device. */
+  public Optional<Target> targetIn(PlanState state) {
+    return Optional.ofNullable(state.plan().sites().get(site))
+        .flatMap(found -> found.target(target))
+        .filter(found -> issued.isAtLeast(state.site(site).target(target).configured()));
   }
 }

@@ -13,7 +13,6 @@ import io.fenceline.core.state.PlanState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 
 /** Turns wants into calls, so that no change can land on top of an opposite one. */
 final class Arbiter {
@@ -45,7 +44,7 @@ final class Arbiter {
     }
     for (Want want : wants) {
       if (hasRoom()
-          && !isUnderWay(want)
+          && !draft.at(want.site()).isUnderWay(want.target(), want.action())
           && draft.openCalls().stream().noneMatch(open -> opposes(want, open.call()))) {
         issue(want);
       }
@@ -84,7 +83,7 @@ final class Arbiter {
 
   private boolean isObsolete(CallRecord record, List<Want> wants) {
     DeviceCall call = record.call();
-    if (!isCurrent(record)) {
+    if (!draft.isCurrent(record)) {
       return true;
     }
     return call.action().changes()
@@ -96,32 +95,14 @@ final class Arbiter {
   private boolean isOptionalFence(DeviceCall call, List<Want> wants) {
     PlanState state = draft.state();
     return call.action() == Action.FENCE
-        && target(call).filter(target -> target.isFence() && !target.required()).isPresent()
+        && call.targetIn(draft.state())
+            .filter(target -> target.isFence() && !target.required())
+            .isPresent()
         && !state.isOwner(call.site())
         && !state.isDestination(call.site())
         && state.phase() != Phase.FROZEN
         && !draft.plan().observesOnly()
         && wants.stream().noneMatch(want -> opposes(want, call));
-  }
-
-  /** Whether a call can still be expected to give a result that counts. */
-  private boolean isCurrent(CallRecord record) {
-    DeviceCall call = record.call();
-    boolean sameSettings =
-        target(call)
-            .filter(
-                target -> call.issued().isAtLeast(draft.at(call.site()).of(target).configured()))
-            .isPresent();
-    return sameSettings
-        && call.generation().equals(draft.state().generation())
-        && draft.isLive(call.node())
-        && !draft.isAbandoned(record)
-        && !record.cancelled();
-  }
-
-  private Optional<Target> target(DeviceCall call) {
-    return Optional.ofNullable(draft.plan().sites().get(call.site()))
-        .flatMap(site -> site.target(call.target()));
   }
 
   /** A claimed call cannot be taken back: it stays outstanding until it ends or expires. */
@@ -132,11 +113,6 @@ final class Arbiter {
     } else if (open.call().isStanding() && !record.cancelled()) {
       cancelled.add(record.withCancelled(true));
     }
-  }
-
-  private boolean isUnderWay(Want want) {
-    return draft.openCalls().stream()
-        .anyMatch(open -> want.matches(open.call()) && isCurrent(open.record()));
   }
 
   private void issue(Want want) {

@@ -69,7 +69,7 @@ final class Intake {
    */
   private static boolean hasExpired(Draft draft, OpenCall open) {
     CallRecord record = open.record();
-    if (record.claim() != null && open.call().isStanding() && !record.cancelled()) {
+    if (record.result() != null && open.call().isStanding() && !record.cancelled()) {
       return false;
     }
     boolean readsBack = record.claim() != null && !draft.isAbandoned(record);
@@ -115,10 +115,7 @@ final class Intake {
 
   /** The target's state, unless the call was about settings that it no longer has. */
   private static Optional<TargetState> known(Draft draft, DeviceCall call) {
-    return Optional.ofNullable(draft.plan().sites().get(call.site()))
-        .flatMap(site -> site.target(call.target()))
-        .map(target -> draft.at(call.site()).of(target))
-        .filter(target -> call.issued().isAtLeast(target.configured()));
+    return call.targetIn(draft.state()).map(target -> draft.at(call.site()).of(target));
   }
 
   private static void fold(Draft draft, DeviceCall call, CallResult result) {
@@ -180,12 +177,12 @@ final class Intake {
         : known.withLatest(new Sample(readiness, result.began(), draft.now()));
   }
 
-  /** Writes an attempt into the history, unless it only repeats the one before. */
+  /** Writes an attempt into the history, unless it only repeats one of the same step. */
   private static void tell(
       Draft draft, DeviceCall call, TargetState before, TargetState after, Outcome outcome) {
     boolean repeats =
         before
-                .attempt(call.action())
+                .attemptSince(call.action(), draft.stepBeganAt(call.site()))
                 .filter(
                     last ->
                         last.is(outcome.kind())
@@ -193,7 +190,10 @@ final class Intake {
                 .isPresent()
             && before.reading().state() == after.reading().state()
             && before.reading().durable() == after.reading().durable();
-    if (repeats || call.action() == Action.ROUTE || outcome.kind() == Outcome.Kind.UNSUPPORTED) {
+    if (repeats
+        || call.action() == Action.ROUTE
+        || call.action() == Action.PROGRESS
+        || outcome.kind() == Outcome.Kind.UNSUPPORTED) {
       return;
     }
     boolean shield = call.role() == Target.Role.SHIELD;
@@ -206,8 +206,11 @@ final class Intake {
     String verb =
         shield ? (call.action() == Action.FENCE ? "raise" : "lower") : words(call.action());
     String detail = outcome.detail().isEmpty() ? "" : " (" + outcome.detail() + ")";
+    boolean bothSilent = outcome.kind() == Outcome.Kind.NO_ANSWER && !after.reading().answered();
     String reads =
-        call.action().changes() ? "; reads " + SiteEvidence.describe(after.reading()) : "";
+        call.action().changes() && !bothSilent
+            ? "; reads " + SiteEvidence.describe(after.reading())
+            : "";
     draft.note(
         draft.originAt(call.site()),
         event,

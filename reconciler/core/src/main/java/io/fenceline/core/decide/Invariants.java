@@ -66,8 +66,7 @@ final class Invariants {
           !other.mayBeActive()
               || other.verdict().isFenced()
               || isAttested(before, other.name())
-              || isAttested(after.state(), other.name())
-              || after.state().operation() == null,
+              || isAttested(after.state(), other.name()),
           owner
               + " was granted the plan past "
               + other.name()

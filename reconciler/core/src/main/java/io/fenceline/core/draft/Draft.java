@@ -149,6 +149,13 @@ public final class Draft extends Situation {
     return errand != null ? errand.origin() : operation != null ? operation.origin() : null;
   }
 
+  /** When that errand, or that operation's present stage, began. */
+  public Tick stepBeganAt(SiteName site) {
+    Errand errand = state().site(site).errand();
+    Operation operation = state().operation();
+    return errand != null ? errand.began() : operation != null ? operation.stageBegan() : Tick.ZERO;
+  }
+
   /** Ends a site's errand, if it has one. */
   public void endErrand(SiteName site, HistoryEntry.Event ending, String message) {
     SiteEvidence evidence = at(site);

@@ -18,7 +18,9 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What one site's readings show, as of the moment it was asked for. */
@@ -126,6 +128,32 @@ public final class SiteEvidence {
         || (!canReach(target, Action.CHECK) && of(target).reads(FenceState.UNKNOWN));
   }
 
+  /**
+   * Whether a BMC answers and cannot be read, as with a wrong password. Hurrying it would lock the
+   * account.
+   */
+  public boolean mayBeLockedOut(Target target) {
+    TargetState known = of(target);
+    return target.layer() == Layer.POWER
+        && known.evidence() != null
+        && known.reads(FenceState.UNKNOWN)
+        && known.reading().answered();
+  }
+
+  /** Its probe, if that last failed before the workload was found running. */
+  public Optional<Target> doubtedProbe() {
+    return Optional.ofNullable(site.probe())
+        .filter(probe -> of(probe).evidence() != null && of(probe).reads(FenceState.UNKNOWN))
+        .filter(
+            probe ->
+                site.workloads().stream()
+                    .flatMap(workload -> Stream.ofNullable(of(workload).evidence()))
+                    .anyMatch(
+                        running ->
+                            running.reading().state() == FenceState.NOT_FENCED
+                                && !of(probe).readSince(running.since())));
+  }
+
   public boolean isPoweredOff() {
     return site.provers(Layer.POWER).stream().anyMatch(this::proves);
   }
@@ -166,8 +194,14 @@ public final class SiteEvidence {
     return hasOpenCall(call -> call.target().equals(target.name()) && call.action().changes());
   }
 
-  public boolean hasOpenCall(Target target, Action action) {
-    return hasOpenCall(call -> call.target().equals(target.name()) && call.action() == action);
+  /** Whether a call is open and will be heard of. One that is only waiting to expire is not. */
+  public boolean isUnderWay(Target target, Action action) {
+    return situation.openCalls().stream()
+        .anyMatch(
+            open ->
+                open.call().isAt(name(), target.name())
+                    && open.call().action() == action
+                    && situation.isCurrent(open.record()));
   }
 
   private boolean hasOpenCall(Predicate<DeviceCall> which) {

@@ -1,6 +1,7 @@
 package io.fenceline.core.evidence;
 
 import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
@@ -106,6 +107,16 @@ public class Situation {
         || seen == null
         || !seen.isLive()
         || !seen.incarnation().equals(claim.incarnation());
+  }
+
+  /** Whether a call can still be expected to give a result that counts. */
+  public final boolean isCurrent(CallRecord record) {
+    DeviceCall call = record.call();
+    return call.targetIn(state).isPresent()
+        && call.generation().equals(state.generation())
+        && isLive(call.node())
+        && !isAbandoned(record)
+        && !record.cancelled();
   }
 
   public final Duration age(Tick tick) {

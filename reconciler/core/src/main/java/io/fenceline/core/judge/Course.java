@@ -104,6 +104,8 @@ public record Course(Operation.Kind kind, SiteName to, @Nullable SiteName from) 
     boolean local = target.layer() == Layer.WORKLOAD && target.runOn() == Place.SITE;
     return site.canReach(target, Action.FENCE)
         && !site.of(target).miswired()
-        && (local || !site.of(target).reads(FenceState.UNKNOWN));
+        && (local
+            ? site.of(target).reading().answered()
+            : !site.of(target).reads(FenceState.UNKNOWN));
   }
 }

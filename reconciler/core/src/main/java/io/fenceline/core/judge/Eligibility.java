@@ -130,7 +130,14 @@ public final class Eligibility {
         destination.site().shields().stream()
             .allMatch(shield -> !shield.required() || destination.canReach(shield, Action.FENCE));
     if (destination.nodeIsSilent() && !(destination.isPoweredOff() && shieldsInReach)) {
-      return List.of(Troubles.silentNode(destination.site()));
+      return List.of(
+          destination.isPoweredOff()
+              ? new Finding(
+                  Code.NODE_SILENT,
+                  destination.name(),
+                  destination.name() + " is powered off, and its node with it",
+                  Next.standby(situation.name(), destination.name()))
+              : Troubles.silentNode(destination.site()));
     }
     if (destination.state().isReturningToStandby()) {
       return List.of(

@@ -101,6 +101,14 @@ public final class StandbyCourse {
     return site.fences().stream().filter(target -> target.layer() == Layer.POWER).toList();
   }
 
+  /** Whether a fence may be in the way. A host that answers has power, whatever its BMC does. */
+  public static boolean needsRelease(SiteEvidence site, Target fence) {
+    boolean hostAnswers =
+        fence.layer() == Layer.POWER && site.site().workloads().stream().anyMatch(site::proves);
+    return site.of(fence).reads(FenceState.FENCED)
+        || (site.of(fence).reads(FenceState.UNKNOWN) && !hostAnswers);
+  }
+
   public static DryRun forecast(
       Situation situation, SiteEvidence site, Command.ReturnToStandby command, Tick fresh) {
     SiteName name = site.name();
@@ -125,9 +133,7 @@ public final class StandbyCourse {
         steps,
         Kind.UNFENCE,
         name,
-        powerFences(site.site()).stream()
-            .filter(target -> !site.of(target).reads(FenceState.NOT_FENCED))
-            .toList(),
+        powerFences(site.site()).stream().filter(target -> needsRelease(site, target)).toList(),
         "record a debt, and power on");
     add(
         steps,

@@ -43,7 +43,7 @@ final class Moves {
                 "move-%s-%s-%s-%d"
                     .formatted(draft.name(), move.fromGeneration(), move.to(), move.attempt())),
             "git",
-            "a move in commit " + desired.commit());
+            "a committed move");
     Command.Failover failover =
         new Command.Failover(move.to(), true, false, move.fromGeneration(), false, List.of(), "");
     Optional<Reply> reply =

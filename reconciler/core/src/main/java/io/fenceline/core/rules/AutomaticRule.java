@@ -7,7 +7,6 @@ import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
-import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Forecast;
 import io.fenceline.core.judge.Troubles;
@@ -23,7 +22,6 @@ import io.fenceline.driver.FenceState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -76,7 +74,8 @@ final class AutomaticRule implements Rule {
       Draft draft, SiteEvidence owner, Target probe, Detection detection) {
     Tick mark = detection.mark();
     boolean lastProbe = detection.failedProbes() > 0;
-    boolean devicesRead = lastProbe && readDevices(draft, mark);
+    boolean devicesRead = lastProbe && readDevices(draft, mark, detection.obstacles().isEmpty());
+    boolean compared = lastProbe && Candidates.compare(draft, mark);
     if (!draft.refresh(owner, List.of(probe), mark)) {
       return;
     }
@@ -84,7 +83,7 @@ final class AutomaticRule implements Rule {
       set(draft, new Detection(draft.now(), 0, true, List.of()));
     } else if (!lastProbe) {
       set(draft, new Detection(draft.now(), 1, false, detection.obstacles()));
-    } else if (devicesRead) {
+    } else if (devicesRead && compared) {
       conclude(draft, owner, detection);
     }
   }
@@ -93,7 +92,7 @@ final class AutomaticRule implements Rule {
    * Reads the fences of every site that may be active, until each has a level that has just
    * answered.
    */
-  private static boolean readDevices(Draft draft, Tick since) {
+  private static boolean readDevices(Draft draft, Tick since, boolean firstRound) {
     boolean read = true;
     for (SiteEvidence site : draft.allSites()) {
       if (site.mayBeActive()) {
@@ -104,7 +103,11 @@ final class AutomaticRule implements Rule {
                         level.targets().stream()
                             .allMatch(target -> site.of(target).readSince(since)))
                 .isPresent();
-        read &= answered || draft.refresh(site, site.site().provers(), since);
+        List<Target> asked =
+            site.site().provers().stream()
+                .filter(target -> firstRound || !site.mayBeLockedOut(target))
+                .toList();
+        read &= answered || draft.refresh(site, asked, since);
       }
     }
     return read;
@@ -113,7 +116,7 @@ final class AutomaticRule implements Rule {
   private static void conclude(Draft draft, SiteEvidence owner, Detection detection) {
     List<Finding> obstacles = new ArrayList<>(holds(draft));
     boolean held = !obstacles.isEmpty();
-    for (SiteEvidence candidate : candidates(draft)) {
+    for (SiteEvidence candidate : Candidates.bestFirst(draft, detection.mark())) {
       DryRun dryRun =
           Forecast.of(draft, Command.Failover.unplanned(candidate.name()), detection.mark());
       if (!held && dryRun.allowed() && dryRun.blockers().isEmpty()) {
@@ -166,18 +169,6 @@ final class AutomaticRule implements Rule {
                 null,
                 "the cooldown after the last failover has not run out",
                 "fenceline failover " + draft.name() + " --to SITE"));
-  }
-
-  /** The sites that nobody is working on, the least behind first. */
-  private static List<SiteEvidence> candidates(Draft draft) {
-    return draft.nonOwners().stream()
-        .filter(
-            site ->
-                !site.owesFence()
-                    && site.state().preparing() == null
-                    && site.exposure().driftSince() == null)
-        .sorted(Comparator.comparing(site -> Standing.lagBytes(site).orElse(Long.MAX_VALUE)))
-        .toList();
   }
 
   private static void start(Draft draft, SiteEvidence owner, SiteName to) {

@@ -86,7 +86,7 @@ record Climb(
         continue;
       }
       boolean attempted = site.of(target).attemptSince(Action.FENCE, since).isPresent();
-      boolean begun = attempted || site.hasOpenCall(target, Action.FENCE);
+      boolean begun = attempted || site.isUnderWay(target, Action.FENCE);
       if (attempted
           ? persistent && Retry.isDue(draft, site, target, Action.FENCE, since)
           : mayStart || (begun && persistent)) {

@@ -5,6 +5,7 @@ import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Verdict;
 import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.Tick;
@@ -35,6 +36,7 @@ final class ExposureRule implements Rule {
   // A transient fence, such as a reboot, leaves the lease alone: the workload may come back by
   // itself.
   private static void watchOwner(Draft draft, SiteEvidence owner) {
+    owner.doubtedProbe().ifPresent(probe -> draft.want(owner, probe, Action.CHECK));
     Verdict verdict = owner.verdict();
     boolean stopped = draft.state().phase() == Phase.STOPPED;
     boolean running =

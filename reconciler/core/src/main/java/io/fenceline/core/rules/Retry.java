@@ -2,6 +2,7 @@ package io.fenceline.core.rules;
 
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Attempt;
@@ -20,10 +21,17 @@ final class Retry {
     return isDue(draft, site, target, action, since, draft.plan().fencing().backoff());
   }
 
-  /** At the faster rate whatever happened, for calls on which an outage or a shield depends. */
+  /** At the faster rate even after a failure, for calls on which an outage or a shield depends. */
   static boolean isDueSoon(
       Draft draft, SiteEvidence site, Target target, Action action, Tick since) {
-    return isDue(draft, site, target, action, since, draft.plan().fencing().retry());
+    Fencing rates = draft.plan().fencing();
+    return isDue(
+        draft,
+        site,
+        target,
+        action,
+        since,
+        site.mayBeLockedOut(target) ? rates.backoff() : rates.retry());
   }
 
   private static boolean isDue(
@@ -35,7 +43,7 @@ final class Retry {
       Duration afterAnswer) {
     TargetState known = site.of(target);
     Attempt last = known.attemptSince(action, since).orElse(null);
-    if (last == null || site.hasOpenCall(target, action)) {
+    if (last == null || site.isUnderWay(target, action)) {
       return true;
     }
     Evidence evidence = known.evidence();

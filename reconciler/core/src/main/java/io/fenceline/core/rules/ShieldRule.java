@@ -64,7 +64,8 @@ final class ShieldRule implements Rule {
     if (others.stream().anyMatch(site -> !site.verdict().isFenced())) {
       return guard;
     }
-    if (!guard.needed() || owner.site().shields().isEmpty()) {
+    if (!guard.needed()
+        || owner.site().shields().stream().allMatch(ShieldGuard.AT_EASE::requires)) {
       return ShieldGuard.AT_EASE;
     }
     Tick mark = guard.mark();

@@ -133,11 +133,10 @@ final class StandbyRule implements Rule {
 
   private static Gate release(Draft draft, SiteEvidence site, Errand errand, List<Target> fences) {
     Gate gate = Gate.OPEN;
-    boolean hostAnswers = site.site().workloads().stream().anyMatch(site::proves);
+
     for (Target fence : fences) {
       boolean power = fence.layer() == Layer.POWER;
-      if (site.of(fence).reads(FenceState.NOT_FENCED)
-          || (power && hostAnswers && !site.of(fence).reads(FenceState.FENCED))) {
+      if (!StandbyCourse.needsRelease(site, fence)) {
         continue;
       }
       Gate released =

@@ -83,7 +83,7 @@ final class Attention {
                 list.add(Troubles.silentNode(owner.site()));
               } else {
                 List<Target> watched =
-                    probe != null && owner.workloadIsActive()
+                    probe != null && owner.workloadIsActive() && owner.doubtedProbe().isEmpty()
                         ? Standing.witnesses(owner.site())
                         : owner.site().workloads();
                 watched.stream()

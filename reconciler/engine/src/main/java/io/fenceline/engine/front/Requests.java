@@ -85,6 +85,7 @@ public final class Requests {
     private final OperationId id;
     private final CompletableFuture<Reply> reply = new CompletableFuture<>();
     private final Alarm withdrawal = new Alarm(loop, this::withdraw);
+    private final Duration asked = loop.now();
     private boolean withdrawing;
 
     Waiter(PlanName plan, Request request) {
@@ -94,6 +95,11 @@ public final class Requests {
     }
 
     void begin() {
+      if (outage.get().isPresent() && loop.since(asked).compareTo(Store.DEADLINE) < 0) {
+        // The node may have only just started.
+        loop.retry(this::begin);
+        return;
+      }
       Optional<String> refusal =
           outage
               .get()
@@ -106,7 +112,7 @@ public final class Requests {
         return;
       }
       waiting.put(id, this);
-      withdrawal.set(WITHDRAW_AFTER);
+      withdrawal.set(WITHDRAW_AFTER.minus(loop.since(asked)));
       send();
     }
 

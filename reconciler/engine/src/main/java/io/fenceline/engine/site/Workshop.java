@@ -55,13 +55,7 @@ record Workshop(
         .state()
         .flatMap(
             state ->
-                Optional.ofNullable(state.plan().sites().get(call.site()))
-                    .flatMap(site -> site.target(call.target()))
-                    .filter(
-                        target ->
-                            call.issued()
-                                .isAtLeast(
-                                    state.site(call.site()).target(call.target()).configured()))
+                call.targetIn(state)
                     .map(
                         target ->
                             new Devices.Task(

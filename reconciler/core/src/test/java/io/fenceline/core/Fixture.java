@@ -1,0 +1,147 @@
+package io.fenceline.core;
+
+import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.calls.OpenCall;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.plan.FailoverPolicy;
+import io.fenceline.core.plan.Fencing;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Evidence;
+import io.fenceline.core.state.Exposure;
+import io.fenceline.core.state.Ownership;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** A two-site plan with a workload, a network fence and a BMC at each site, owned by dc1. */
+public final class Fixture {
+  public static final SiteName DC1 = new SiteName("dc1");
+  public static final SiteName DC2 = new SiteName("dc2");
+  public static final Tick TICK = new Tick(5);
+
+  private Fixture() {}
+
+  public static PlanState active() {
+    Plan plan =
+        new Plan(
+            new PlanName("erp"),
+            "",
+            Map.of(),
+            DC1,
+            Map.of(DC1, site(DC1), DC2, site(DC2)),
+            Fencing.DEFAULT,
+            FailoverPolicy.DEFAULT,
+            false,
+            false,
+            Plan.Enforcement.ENFORCE,
+            null);
+    return PlanState.pending(plan, "c1")
+        .withTick(TICK)
+        .withOwnership(new Ownership(Phase.ACTIVE, new Generation(3), DC1, DC1));
+  }
+
+  public static PlanState reading(PlanState state, SiteName site, String target, Reading reading) {
+    return state.withSite(
+        site,
+        state
+            .site(site)
+            .withTarget(
+                new TargetName(target),
+                TargetState.UNREAD.withEvidence(Evidence.following(null, reading, TICK, TICK))));
+  }
+
+  public static PlanState exposing(PlanState state, SiteName site, UnaryOperator<Exposure> change) {
+    return state.withSite(
+        site, state.site(site).withExposure(change.apply(state.site(site).exposure())));
+  }
+
+  public static DeviceCall call(SiteName site, String target, Action action) {
+    return new DeviceCall(
+        "1",
+        TICK,
+        new Generation(3),
+        site,
+        new TargetName(target),
+        Target.Role.FENCE,
+        action,
+        null,
+        Duration.ofSeconds(20),
+        null,
+        null,
+        false);
+  }
+
+  public static Situation situation(PlanState state, DeviceCall... open) {
+    List<OpenCall> calls =
+        Stream.of(open).map(call -> new OpenCall(CallRecord.issued(call), Duration.ZERO)).toList();
+    return new Situation(
+        state,
+        new Facts(
+            null,
+            Map.of(),
+            calls,
+            Map.of(),
+            null,
+            Duration.ofHours(1),
+            Duration.ZERO,
+            Generation.NONE,
+            Map.of(),
+            Instant.EPOCH));
+  }
+
+  private static Site site(SiteName name) {
+    return new Site(
+        name,
+        new NodeName(name.value()),
+        List.of(),
+        List.of(),
+        null,
+        List.of(
+            target("db", Layer.WORKLOAD, 1, true),
+            target("port-a", Layer.NETWORK, 2, true),
+            target("port-b", Layer.NETWORK, 2, true),
+            target("pdu", Layer.POWER, 3, false),
+            target("host", Layer.POWER, 3, true)));
+  }
+
+  private static Target target(String name, Layer layer, int level, boolean required) {
+    return new Target(
+        new TargetName(name),
+        Target.Role.FENCE,
+        "test",
+        new Settings(Map.of()),
+        layer,
+        level,
+        required,
+        Place.LEADER,
+        Place.LEADER,
+        Duration.ofSeconds(20),
+        name,
+        Set.of(Ability.FENCE),
+        Set.of(),
+        null);
+  }
+}

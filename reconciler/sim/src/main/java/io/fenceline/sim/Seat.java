@@ -1,0 +1,94 @@
+package io.fenceline.sim;
+
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.engine.Node;
+import io.fenceline.sim.time.SimProcess;
+import io.fenceline.sim.world.Host;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The place of one node: its disk, its link to the store, and the process that runs there now. */
+public final class Seat {
+  /** A process, and the node in it. */
+  record Running(SimProcess process, Node node) {}
+
+  private final NodeName name;
+  private final @Nullable Host home;
+  private final Function<Seat, Running> launch;
+  private final Map<String, String> disk = new TreeMap<>();
+  private @Nullable Running running;
+  private boolean cutOff;
+  private boolean mayLead = true;
+
+  Seat(NodeName name, @Nullable Host home, Function<Seat, Running> launch) {
+    this.name = name;
+    this.home = home;
+    this.launch = launch;
+  }
+
+  public NodeName name() {
+    return name;
+  }
+
+  @Nullable Host home() {
+    return home;
+  }
+
+  Map<String, String> disk() {
+    return disk;
+  }
+
+  /** Its node, if that can answer a caller. */
+  public Optional<Node> node() {
+    return Optional.ofNullable(running)
+        .filter(now -> now.process().isAlive() && !now.process().isFrozen())
+        .map(Running::node);
+  }
+
+  /** Starts its node, unless that is running or its host is not. */
+  public void start() {
+    if ((running == null || !running.process().isAlive()) && (home == null || home.isUp())) {
+      running = launch.apply(this);
+    }
+  }
+
+  public void kill() {
+    Optional.ofNullable(running).map(Running::process).ifPresent(SimProcess::kill);
+  }
+
+  /** Stops its node cleanly; the process ends once it has. */
+  public CompletableFuture<Void> stop() {
+    Running now = running;
+    return now == null || node().isEmpty()
+        ? CompletableFuture.completedFuture(null)
+        : now.node().stop().thenRun(now.process()::kill);
+  }
+
+  public void setFrozen(boolean frozen) {
+    Optional.ofNullable(running)
+        .map(Running::process)
+        .ifPresent(frozen ? SimProcess::freeze : SimProcess::thaw);
+  }
+
+  /** Holds from its next start. */
+  public void setMayLead(boolean value) {
+    mayLead = value;
+  }
+
+  boolean mayLead() {
+    return mayLead;
+  }
+
+  /** Cuts it off from the store alone. */
+  public void setCutOff(boolean value) {
+    cutOff = value;
+  }
+
+  boolean isConnected() {
+    return !cutOff && (home == null || !home.isPartitioned());
+  }
+}

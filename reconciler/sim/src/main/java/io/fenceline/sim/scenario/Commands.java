@@ -1,0 +1,46 @@
+package io.fenceline.sim.scenario;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.SiteName;
+import java.util.Optional;
+
+/** An operator's steps. */
+final class Commands {
+  private Commands() {}
+
+  static Optional<Command> parse(Words words) {
+    Integer level = words.value("level").map(Integer::valueOf).orElse(null);
+    return Optional.ofNullable(
+        switch (words.verb()) {
+          case "failover" ->
+              new Command.Failover(
+                  words.site(),
+                  words.has("planned"),
+                  words.has("dry-run"),
+                  words
+                      .value("generation")
+                      .map(value -> new Generation(Long.parseLong(value)))
+                      .orElse(null),
+                  words.has("accept-data-loss"),
+                  words.value("attest").map(SiteName::new).stream().toList(),
+                  "it is down");
+          case "attest" -> new Command.Attest(words.site());
+          case "abort" -> new Command.Abort();
+          case "fence" -> new Command.FenceSite(words.site(), level);
+          case "check" -> new Command.CheckSite(words.site(), level);
+          case "standby" ->
+              new Command.ReturnToStandby(
+                  words.site(),
+                  words.has("dry-run"),
+                  words.has("discard-diverged"),
+                  words.seconds("timeout").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT));
+          case "prepare" -> new Command.Prepare(words.site(), words.seconds("for").orElseThrow());
+          case "pause" -> new Command.Pause(words.seconds("for").orElse(null));
+          case "resume" -> new Command.Resume();
+          case "approve" -> new Command.Approve(null);
+          case "recover" -> new Command.Recover(words.site());
+          default -> null;
+        });
+  }
+}

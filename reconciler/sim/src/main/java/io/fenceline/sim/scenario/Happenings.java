@@ -1,0 +1,78 @@
+package io.fenceline.sim.scenario;
+
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.sim.Seat;
+import io.fenceline.sim.Simulation;
+import io.fenceline.sim.world.Host;
+import java.time.Duration;
+import java.util.Locale;
+
+/** The steps that change the world behind the nodes' backs. */
+final class Happenings {
+  private Happenings() {}
+
+  static void cause(Simulation sim, Words words) {
+    switch (words.verb()) {
+      case "node" -> node(sim, words);
+      case "store" -> store(sim, words);
+      case "git" -> sim.repository().setReachable(words.at(1).equals("up"));
+      case "device" ->
+          sim.world()
+              .host(words.site())
+              .setHealth(
+                  new TargetName(words.at(2)),
+                  Host.Health.valueOf(words.at(3).toUpperCase(Locale.ROOT)));
+      case "site" -> site(sim.world().host(words.site()), words.at(2));
+      default -> throw unknown(words.verb());
+    }
+  }
+
+  private static void node(Simulation sim, Words words) {
+    Seat seat =
+        sim.seat(
+            words.at(1).equals("leader") ? sim.leader().orElseThrow() : new NodeName(words.at(1)));
+    switch (words.at(2)) {
+      case "starts" -> seat.start();
+      case "dies" -> seat.kill();
+      case "stops" -> sim.timeline().runUntil(seat.stop()::isDone, Duration.ofSeconds(10));
+      case "freezes" -> seat.setFrozen(true);
+      case "thaws" -> seat.setFrozen(false);
+      case "is-duplicated" -> sim.impostor(seat.name()).start();
+      default -> throw unknown(words.at(2));
+    }
+  }
+
+  private static void store(Simulation sim, Words words) {
+    switch (words.at(1)) {
+      case "down" -> sim.setQuorum(false);
+      case "up" -> sim.setQuorum(true);
+      case "wiped" -> sim.wipeStore();
+      case "overwritten" -> sim.damage(words.at(2), words.at(3));
+      default -> throw unknown(words.at(1));
+    }
+  }
+
+  private static void site(Host host, String event) {
+    switch (event) {
+      case "loses-mains" -> host.cutMains();
+      case "regains-mains" -> host.restoreMains();
+      case "crashes" -> host.setPower(false, false);
+      case "is-switched-on" -> host.setPower(true, false);
+      case "is-cut-off" -> host.setPartitioned(true);
+      case "is-reconnected" -> host.setPartitioned(false);
+      case "is-promoted-by-hand" -> host.promoteByHand();
+      case "is-flushed" -> host.flushFirewall();
+      case "has-fixed-policy" -> host.setPolicyFixed(true);
+      case "is-miswired" -> host.setMiswired(true);
+      case "stops-database" -> host.database().setRunning(false);
+      case "stops-replicating" -> host.database().setReplicationBroken(true);
+      case "resumes-replicating" -> host.database().setReplicationBroken(false);
+      default -> throw unknown(event);
+    }
+  }
+
+  private static IllegalArgumentException unknown(String word) {
+    return new IllegalArgumentException("no such step: " + word);
+  }
+}

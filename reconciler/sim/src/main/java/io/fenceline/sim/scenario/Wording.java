@@ -1,0 +1,113 @@
+package io.fenceline.sim.scenario;
+
+import io.fenceline.core.command.DryRun;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.view.Lease;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.sim.world.Database;
+import io.fenceline.sim.world.Host;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** How a transcript shows things. */
+final class Wording {
+  private Wording() {}
+
+  static String of(HistoryEntry entry) {
+    return entry.event() + " " + entry.message();
+  }
+
+  static List<String> of(Reply reply) {
+    List<String> lines = new ArrayList<>();
+    DryRun dryRun = reply.dryRun();
+    if (reply.refusals().isEmpty()) {
+      lines.add(reply.kind() + ": " + reply.message());
+    }
+    add(lines, "refused", reply.refusals());
+    if (dryRun != null) {
+      dryRun.steps().forEach(step -> lines.add("  " + step.text()));
+      lines.add("  debts: " + dryRun.debts() + "; data at risk: " + dryRun.dataAtRisk());
+      add(lines, "  refusal", dryRun.refusals());
+      add(lines, "  blocker", dryRun.blockers());
+    }
+    return lines;
+  }
+
+  static List<String> of(PlanStatus status) {
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "%s, owner %s, generation %s, commit %s, %s, %s fail over"
+            .formatted(
+                status.state(),
+                status.owner(),
+                status.generation(),
+                status.commit(),
+                status.fencingHealth(),
+                status.canFailOver() ? "can" : "cannot"));
+    status
+        .sites()
+        .forEach(
+            (name, site) ->
+                lines.add(
+                    "  "
+                        + name
+                        + " "
+                        + site.verdict()
+                        + flag(site.durable(), "durable")
+                        + flag(site.owesFence(), "owes a fence")
+                        + flag(site.standbyReady(), "ready")));
+    add(lines, "  attention", status.attention());
+    status.cannotFailOver().stream()
+        .filter(gap -> !status.attention().contains(gap))
+        .forEach(gap -> lines.add("  gap " + gap.code() + ": " + gap.message()));
+    return lines;
+  }
+
+  static String of(Lease lease) {
+    return lease.site()
+        + (!lease.known() ? " unknown" : lease.active() ? " active" : " inactive")
+        + ": "
+        + lease.detail();
+  }
+
+  static String of(Host host) {
+    Database database = host.database();
+    String role =
+        !host.isUp()
+            ? "off"
+            : !database.isRunning()
+                ? "stopped"
+                : database.isPrimary() ? "primary" : "standby of " + database.upstream();
+    return host.name() + " " + role + flag(host.isShieldUp(), "shield up");
+  }
+
+  static List<String> of(ClusterStatus cluster) {
+    ClusterStatus.SourceStatus source = cluster.source();
+    return Stream.concat(
+            Stream.of(
+                "leader "
+                    + cluster.leader()
+                    + ", accepted "
+                    + source.accepted()
+                    + ", attempted "
+                    + source.attempted()
+                    + flag(!cluster.quorum(), "no quorum")),
+            source.errors().stream().map(error -> "  " + error))
+        .toList();
+  }
+
+  private static void add(List<String> lines, String label, List<Finding> findings) {
+    findings.forEach(
+        finding ->
+            lines.add(
+                label + " " + finding.code() + ": " + finding.message() + " => " + finding.next()));
+  }
+
+  private static String flag(boolean set, String text) {
+    return set ? ", " + text : "";
+  }
+}

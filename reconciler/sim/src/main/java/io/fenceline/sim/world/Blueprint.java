@@ -1,0 +1,168 @@
+package io.fenceline.sim.world;
+
+import io.fenceline.core.plan.FailoverPolicy;
+import io.fenceline.core.plan.Fencing;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.Move;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Shield;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Settings;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The simulated plan, written as {@code key=value} words.
+ *
+ * <p>{@code sites=dc1,dc2}; {@code targets=db,host,edge}, to which {@code port} adds a network
+ * fence, and {@code dc1.targets} for one site; {@code dc1.bmc=NAME} for other hardware; {@code
+ * mode=always}; {@code optional=port}; {@code move=dc2@1}; and {@code automatic}, {@code on_drift},
+ * {@code enforcement}, {@code retired}, {@code attempt}, {@code recheck}, {@code cooldown} and
+ * {@code timeout}.
+ */
+public record Blueprint(Map<String, String> settings) {
+  public static final PlanName PLAN = new PlanName("erp");
+  public static final TargetName DATABASE = new TargetName("db");
+  public static final TargetName BMC = new TargetName("host");
+  public static final TargetName SHIELD = new TargetName("edge");
+  public static final TargetName PORT = new TargetName("port");
+  public static final Blueprint DEFAULT = new Blueprint(Map.of());
+
+  private static final Pattern KEYS =
+      Pattern.compile(
+          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout");
+
+  /** This blueprint with some settings changed; an empty value goes back to the default. */
+  public Blueprint with(List<String> words) {
+    Map<String, String> changed = new TreeMap<>(settings);
+    for (String word : words) {
+      String[] pair = word.split("=", 2);
+      if (pair.length != 2 || !KEYS.matcher(pair[0]).matches()) {
+        throw new IllegalArgumentException("not a setting: " + word);
+      }
+      changed.compute(pair[0], (key, old) -> pair[1].isEmpty() ? null : pair[1]);
+    }
+    return new Blueprint(changed);
+  }
+
+  public List<SiteName> sites() {
+    return list("sites", "dc1,dc2").stream().map(SiteName::new).toList();
+  }
+
+  public Plan plan() {
+    Map<SiteName, Site> sites = new TreeMap<>();
+    sites().forEach(site -> sites.put(site, site(site)));
+    Fencing usual = Fencing.DEFAULT;
+    return new Plan(
+        PLAN,
+        "",
+        Map.of(),
+        sites().get(0),
+        sites,
+        new Fencing(
+            seconds("recheck", 20),
+            usual.retry(),
+            usual.backoff(),
+            is("on_drift", "fence") ? Fencing.OnDrift.FENCE : Fencing.OnDrift.ALERT),
+        new FailoverPolicy(
+            is("automatic", "true"),
+            FailoverPolicy.DEFAULT.detect(),
+            seconds("cooldown", 120),
+            FailoverPolicy.DEFAULT.maxLagBytes()),
+        false,
+        is("retired", "true"),
+        is("enforcement", "observe") ? Plan.Enforcement.OBSERVE : Plan.Enforcement.ENFORCE,
+        move());
+  }
+
+  private @Nullable Move move() {
+    String move = settings.get("move");
+    if (move == null) {
+      return null;
+    }
+    String[] parts = move.split("@", 2);
+    return new Move(
+        new SiteName(parts[0]),
+        new Generation(Long.parseLong(parts[1])),
+        Integer.parseInt(settings.getOrDefault("attempt", "1")));
+  }
+
+  private Site site(SiteName site) {
+    List<Target> targets =
+        list(site + ".targets", settings.getOrDefault("targets", "db,host,edge")).stream()
+            .map(name -> target(site, new TargetName(name)))
+            .toList();
+    return new Site(
+        site,
+        new NodeName(site.value()),
+        List.of(),
+        List.of(),
+        target(site, Target.PROBE),
+        targets);
+  }
+
+  private Target target(SiteName site, TargetName name) {
+    Target.Role role =
+        name.equals(SHIELD)
+            ? Target.Role.SHIELD
+            : name.equals(Target.PROBE) ? Target.Role.PROBE : Target.Role.FENCE;
+    Layer layer =
+        name.equals(BMC)
+            ? Layer.POWER
+            : name.equals(SHIELD) || name.equals(PORT) ? Layer.NETWORK : Layer.WORKLOAD;
+    Place place = name.equals(DATABASE) || name.equals(SHIELD) ? Place.SITE : Place.LEADER;
+    String device =
+        site
+            + "/"
+            + (name.equals(BMC) ? settings.getOrDefault(site + ".bmc", "bmc") : name.value());
+    Shield shield =
+        role == Target.Role.SHIELD
+            ? new Shield(
+                is("mode", "always") ? Shield.Mode.ALWAYS : Shield.Mode.UNPROVEN,
+                null,
+                List.of(),
+                List.of())
+            : null;
+    return new Target(
+        name,
+        role,
+        "sim-" + name,
+        new Settings(Map.of("device", device)),
+        layer,
+        layer == Layer.POWER ? 3 : layer == Layer.NETWORK ? 2 : 1,
+        !list("optional", "").contains(name.value()),
+        place,
+        place,
+        seconds("timeout", 10),
+        device,
+        name.equals(DATABASE) ? EnumSet.allOf(Ability.class) : Set.of(Ability.FENCE),
+        Set.of(),
+        shield);
+  }
+
+  private boolean is(String key, String value) {
+    return value.equals(settings.get(key));
+  }
+
+  private List<String> list(String key, String usual) {
+    return List.of(settings.getOrDefault(key, usual).split(",", -1));
+  }
+
+  private Duration seconds(String key, int usual) {
+    return Duration.ofSeconds(Long.parseLong(settings.getOrDefault(key, Integer.toString(usual))));
+  }
+}

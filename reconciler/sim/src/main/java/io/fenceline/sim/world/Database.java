@@ -1,0 +1,94 @@
+package io.fenceline.sim.world;
+
+import io.fenceline.core.plan.SiteName;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A replicated log. In its primary shape it accepts writes whenever it runs. */
+public final class Database {
+  /** What one write weighs, so that ten are just within the default limit on lag. */
+  static final long WRITE_BYTES = 100_000;
+
+  private final List<Long> log = new ArrayList<>();
+  private boolean primaryShape;
+  private boolean running = true;
+  private boolean replicationBroken;
+  private SiteName upstream;
+
+  Database(boolean primary, SiteName upstream) {
+    this.primaryShape = primary;
+    this.upstream = upstream;
+  }
+
+  public boolean isRunning() {
+    return running;
+  }
+
+  public boolean hasPrimaryShape() {
+    return primaryShape;
+  }
+
+  public boolean isPrimary() {
+    return running && primaryShape;
+  }
+
+  public SiteName upstream() {
+    return upstream;
+  }
+
+  public void setRunning(boolean value) {
+    running = value;
+  }
+
+  public void setReplicationBroken(boolean value) {
+    replicationBroken = value;
+  }
+
+  void start(boolean primary) {
+    primaryShape = primary;
+    running = true;
+  }
+
+  void follow(SiteName site) {
+    upstream = site;
+  }
+
+  void accept(long write) {
+    log.add(write);
+  }
+
+  int length() {
+    return log.size();
+  }
+
+  /** Names the last write, and so the whole history. */
+  public String position() {
+    return log.isEmpty() ? "0/0" : log.size() + "/" + log.get(log.size() - 1);
+  }
+
+  public boolean holds(String position) {
+    int slash = position.indexOf('/');
+    int length = Integer.parseInt(position.substring(0, slash));
+    return length == 0
+        || (length <= log.size()
+            && log.get(length - 1) == Long.parseLong(position.substring(slash + 1)));
+  }
+
+  boolean canStreamFrom(Database source) {
+    return running
+        && !primaryShape
+        && !replicationBroken
+        && source.running
+        && source.holds(position());
+  }
+
+  void streamFrom(Database source) {
+    log.addAll(source.log.subList(log.size(), source.log.size()));
+  }
+
+  void rewindTo(Database source) {
+    while (!source.holds(position())) {
+      log.remove(log.size() - 1);
+    }
+  }
+}

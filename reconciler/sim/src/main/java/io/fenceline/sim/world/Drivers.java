@@ -1,0 +1,124 @@
+package io.fenceline.sim.world;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.calls.CallResult;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Upstream;
+import io.fenceline.engine.port.Devices;
+
+/** What each call does to the world, once it has reached its device. */
+final class Drivers {
+  private final World world;
+
+  Drivers(World world) {
+    this.world = world;
+  }
+
+  CallResult call(Devices.Task task) {
+    Host host = world.host(task.site());
+    Tick began = task.began();
+    Database database = host.database();
+    return switch (task.action()) {
+      case CHECK -> CallResult.of(began, check(task.target(), host));
+      case FENCE, UNFENCE -> {
+        change(task.target(), host, task.action() == Action.FENCE);
+        yield CallResult.of(began, Outcome.done(""), null);
+      }
+      case READINESS -> CallResult.of(began, readiness(host, upstream(task)));
+      case POSITION ->
+          database.isPrimary()
+              ? CallResult.error(task.action(), began, "it is still a primary")
+              : CallResult.of(began, Outcome.done(""), database.position());
+      case PROGRESS -> CallResult.of(began, Outcome.done(""), Integer.toString(database.length()));
+      case CATCH_UP ->
+          CallResult.of(
+              began,
+              database.holds(requireNonNull(task.position()))
+                  ? Outcome.done("")
+                  : Outcome.failed("it stayed behind"),
+              null);
+      case ROUTE ->
+          CallResult.of(
+              began,
+              Outcome.done("by its log"),
+              upstream(task).database().holds(database.position()) ? "REJOIN" : "REWIND");
+      case STANDBY ->
+          CallResult.of(began, standby(host, upstream(task), task.discardDiverged()), null);
+    };
+  }
+
+  private Host upstream(Devices.Task task) {
+    Upstream upstream = task.upstream();
+    return world.host(upstream == null ? task.site() : new SiteName(upstream.site()));
+  }
+
+  private static Reading check(Target target, Host host) {
+    Database database = host.database();
+    if (target.role() == Target.Role.PROBE) {
+      return host.acceptsWrites()
+          ? Reading.notFenced("it answers")
+          : Reading.noAnswer("it does not answer");
+    }
+    if (target.isShield()) {
+      return host.isShieldUp() ? Reading.fenced(false, "up") : Reading.notFenced("down");
+    }
+    return switch (target.layer()) {
+      case POWER ->
+          host.readsOff() ? Reading.fenced(host.staysOff(), "off") : Reading.notFenced("on");
+      case NETWORK, STORAGE ->
+          host.isPortShut() ? Reading.fenced(true, "shut") : Reading.notFenced("open");
+      case WORKLOAD ->
+          !database.hasPrimaryShape()
+              ? Reading.fenced(true, "a standby")
+              : database.isRunning()
+                  ? Reading.notFenced("a primary")
+                  : Reading.unknown("not running");
+    };
+  }
+
+  private static void change(Target target, Host host, boolean fence) {
+    if (target.isShield()) {
+      host.setShield(fence);
+    } else if (target.layer() == Layer.POWER) {
+      host.setPower(!fence, true);
+    } else if (target.layer() == Layer.WORKLOAD) {
+      host.reshape(!fence);
+    } else {
+      host.setPortShut(fence);
+    }
+  }
+
+  private Readiness readiness(Host standby, Host owner) {
+    if (!owner.database().isRunning() || !world.connects(standby, owner)) {
+      return Readiness.notReady("the primary does not answer");
+    }
+    long lag =
+        Math.max(0, owner.database().length() - standby.database().length()) * Database.WRITE_BYTES;
+    boolean streaming =
+        world.isStreaming(standby) && standby.database().upstream().equals(owner.name());
+    return new Readiness(streaming, lag, streaming ? "streaming" : "not streaming");
+  }
+
+  private Outcome standby(Host standby, Host owner, boolean discardDiverged) {
+    if (owner.equals(standby) || !owner.database().isPrimary() || !world.connects(standby, owner)) {
+      return Outcome.failed("the primary does not answer");
+    }
+    standby.reshape(false);
+    if (!owner.database().holds(standby.database().position())) {
+      if (!discardDiverged) {
+        return Outcome.diverged("it has writes that " + owner.name() + " lacks");
+      }
+      standby.database().rewindTo(owner.database());
+    }
+    standby.database().follow(owner.name());
+    return Outcome.done("");
+  }
+}

@@ -1,0 +1,70 @@
+package io.fenceline.sim.world;
+
+import io.fenceline.core.plan.Plan;
+import io.fenceline.engine.port.PlanSource;
+import io.fenceline.sim.time.SimProcess;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A branch of commits, each of which holds plans or is invalid. */
+public final class Repository {
+  private static final Duration FETCH = Duration.ofMillis(30);
+
+  private record Commit(String id, @Nullable List<Plan> plans) {}
+
+  private final List<Commit> branch = new ArrayList<>();
+  private int commits;
+  private boolean reachable = true;
+
+  public void commit(List<Plan> plans) {
+    branch.add(new Commit("c" + ++commits, plans));
+  }
+
+  public void commitInvalid() {
+    branch.add(new Commit("c" + ++commits, null));
+  }
+
+  /** Replaces the whole history, as a forced push does. */
+  public void rewrite(List<Plan> plans) {
+    branch.clear();
+    commit(plans);
+  }
+
+  public void setReachable(boolean value) {
+    reachable = value;
+  }
+
+  public PlanSource openFrom(SimProcess process) {
+    return new PlanSource() {
+      @Override
+      public CompletableFuture<Fetched> fetch(Query query) {
+        CompletableFuture<Fetched> fetched = new CompletableFuture<>();
+        process.after(FETCH, () -> fetched.complete(head(query.accepted())));
+        return fetched;
+      }
+
+      @Override
+      public void close() {}
+    };
+  }
+
+  private PlanSource.Fetched head(@Nullable String accepted) {
+    if (!reachable || branch.isEmpty()) {
+      return new PlanSource.Unreachable("the repository does not answer");
+    }
+    Commit head = branch.get(branch.size() - 1);
+    List<Plan> plans = head.plans();
+    if (head.id().equals(accepted)) {
+      return new PlanSource.Unchanged();
+    }
+    return plans == null
+        ? new PlanSource.Invalid(head.id(), List.of("plans/erp.yaml:1:1: not a plan"))
+        : new PlanSource.Valid(
+            head.id(),
+            accepted == null || branch.stream().anyMatch(commit -> commit.id().equals(accepted)),
+            plans);
+  }
+}

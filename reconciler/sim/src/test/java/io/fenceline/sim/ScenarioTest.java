@@ -1,0 +1,68 @@
+package io.fenceline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fenceline.sim.scenario.Scenario;
+import io.fenceline.sim.scenario.Transcript;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Plays each file of {@code src/test/scenarios}. A line that starts with {@code >} is a step, one
+ * with {@code #} a comment, and the rest is what the step before must print. {@code -Drewrite}
+ * writes what is printed into the files, to be reviewed as a diff.
+ */
+class ScenarioTest {
+  private static final Path FOLDER = Path.of("src/test/scenarios");
+
+  static List<Path> files() throws IOException {
+    try (Stream<Path> files = Files.list(FOLDER)) {
+      return files.sorted().toList();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("files")
+  void playsAsWritten(Path file) throws IOException {
+    List<String> transcript = Transcript.replay(Files.readAllLines(file));
+    if (System.getProperty("rewrite") != null) {
+      Files.write(file, transcript);
+    }
+    assertThat(String.join("\n", transcript))
+        .isEqualTo(String.join("\n", Files.readAllLines(file)));
+  }
+
+  @Test
+  void aDeviceThatLiesIsCaughtByGroundTruth() {
+    Scenario scenario = new Scenario("start");
+    scenario.play("device dc1 db lying");
+
+    assertThatThrownBy(() -> scenario.play("failover dc2 accept-data-loss"))
+        .isInstanceOf(BrokenPromiseException.class)
+        .hasMessageStartingWith("one writer");
+  }
+
+  @Test
+  void aDebtThatEndsOnALieIsCaughtByGroundTruth() {
+    Scenario scenario = new Scenario("start");
+    List.of(
+            "site dc1 is-cut-off",
+            "wait 5",
+            "failover dc2 attest=dc1",
+            "device dc1 host lying",
+            "device dc1 db dark",
+            "site dc1 is-reconnected")
+        .forEach(scenario::play);
+
+    assertThatThrownBy(() -> scenario.play("wait 30"))
+        .isInstanceOf(BrokenPromiseException.class)
+        .hasMessageStartingWith("no waiver");
+  }
+}
