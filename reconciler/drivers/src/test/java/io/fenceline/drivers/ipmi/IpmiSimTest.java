@@ -16,6 +16,8 @@ import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -133,6 +135,38 @@ class IpmiSimTest {
           .noneMatch(line -> line.contains(IpmiSim.PASSWORD));
       assertThat(check.join().answered()).isFalse();
       assertThat(check.join().detail()).startsWith("no answer from 127.0.0.1:");
+    }
+  }
+
+  /** Read as a refusal, one lost packet would put a debt off for backoff_seconds. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3, 4, 5})
+  void aPacketLostWhileLoggingInIsSilence(int lost) throws IOException {
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    InetSocketAddress bmc = new InetSocketAddress(loopback, (Integer) with.get("port"));
+    try (DatagramSocket link = new DatagramSocket(0, loopback)) {
+      new Thread(() -> relay(link, bmc, lost)).start();
+      with.putAll(Map.of("port", link.getLocalPort(), "reply_seconds", 1));
+      Reading reading = device().check(call());
+      assertThat(reading.answered()).as(reading.detail()).isFalse();
+    }
+  }
+
+  private static void relay(DatagramSocket link, InetSocketAddress bmc, int lost) {
+    SocketAddress tool = bmc;
+    try {
+      for (int sent = 0; ; ) {
+        DatagramPacket packet = new DatagramPacket(new byte[1024], 1024);
+        link.receive(packet);
+        boolean reply = packet.getSocketAddress().equals(bmc);
+        tool = reply ? tool : packet.getSocketAddress();
+        packet.setSocketAddress(reply ? tool : bmc);
+        if (reply || ++sent != lost) {
+          link.send(packet);
+        }
+      }
+    } catch (IOException closed) {
+      // The test is over.
     }
   }
 
