@@ -12,11 +12,13 @@ record Complaint(Kind kind, String line) {
     PRIVILEGE("RAW command.*rsp=0xd4|Privilege Level to \\w+ failed: |(unauthorized|invalid) role"),
     NOT_NOW("RAW command.*rsp=0x(c0|c3|d5)"),
     OTHER("RAW command.*rsp=|indicates an error|open session response message :"),
-    /** When its first packet is lost, ipmitool asks as IPMI 1.5 and concludes that 2.0 is absent. */
+    /**
+     * When its first packet is lost, ipmitool asks as IPMI 1.5 and concludes that 2.0 is absent.
+     */
     SILENCE(
         "Get Auth Capabilities error$|Could not open socket|Address lookup for .* failed"
             + "|[Nn]o response from|Timeout in open session|Privilege Level to \\w+ failed$"
-            + "|does not support IPMI v2"
+            + "|does not support IPMI v2|Received an Unexpected"
             + "|RAW command \\(.*cmd=0x\\p{XDigit}+\\)$");
 
     private final String sign;

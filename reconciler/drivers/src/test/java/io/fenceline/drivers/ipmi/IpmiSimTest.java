@@ -140,15 +140,15 @@ class IpmiSimTest {
 
   /** Read as a refusal, one lost packet would put a debt off for backoff_seconds. */
   @ParameterizedTest
-  @ValueSource(ints = {1, 2, 3, 4, 5})
-  void aPacketLostWhileLoggingInIsSilence(int lost) throws IOException {
+  @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10})
+  void aLostPacketIsNeverARefusal(int lost) throws IOException {
     InetAddress loopback = InetAddress.getLoopbackAddress();
     InetSocketAddress bmc = new InetSocketAddress(loopback, (Integer) with.get("port"));
     try (DatagramSocket link = new DatagramSocket(0, loopback)) {
       new Thread(() -> relay(link, bmc, lost)).start();
       with.putAll(Map.of("port", link.getLocalPort(), "reply_seconds", 1));
       Reading reading = device().check(call());
-      assertThat(reading.answered()).as(reading.detail()).isFalse();
+      assertThat(reading).matches(it -> !it.answered() || it.state() == FenceState.NOT_FENCED);
     }
   }
 

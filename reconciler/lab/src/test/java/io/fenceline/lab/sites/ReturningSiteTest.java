@@ -84,7 +84,7 @@ class ReturningSiteTest extends InTheLab {
           .as("the connection was reset, so nothing is left to send again")
           .satisfies(e -> assertThat(e.getCause()).isNotInstanceOf(SocketTimeoutException.class));
       keepsWriting(dc2, RECHECK.multipliedBy(2));
-      assertThat(stale.acknowledged()).isEmpty();
+      assertThat(stale.acknowledged().size()).isZero();
     }
     assertThat(site(status(), "dc1").owesFence()).isTrue();
     assertThat(dc2.isShielded()).isTrue();
@@ -116,26 +116,9 @@ class ReturningSiteTest extends InTheLab {
 
   @Test
   @Order(5)
-  void aBmcThatAnswersEveryOtherCheckNeverMakesTheShieldFlap() {
-    int lowered = history(Event.SHIELD_LOWERED).size();
-    Network.Fault flaky = lab.network.answerEveryOther(dc1.bmcAddress());
-    await("the shield", status -> target(status, "dc2", "edge").state() == FenceState.FENCED);
-    String rules = dc2.firewall();
-    long answered = dc1.powerReadings();
-    try (WritingClient stale = lab.write(dc1, dc2)) {
-      nodes.await("four more answers", () -> dc1.powerReadings() >= answered + 4);
-      assertThat(stale.acknowledged()).isEmpty();
-    }
-    assertThat(dc2.firewall()).contains("reject").isEqualTo(rules);
-    assertThat(history(Event.SHIELD_LOWERED)).hasSize(lowered);
-    blackout = dc1.blacken();
-    blackout.site().heal();
-    flaky.heal();
-  }
-
-  @Test
-  @Order(6)
   void theShieldIsRaisedAtBootWithNoQuorum() {
+    Network.Fault noBmc = lab.network.isolate(dc1.bmcAddress());
+    await("the shield", status -> target(status, "dc2", "edge").state() == FenceState.FENCED);
     Network.Fault noWitness = lab.network.isolate(Site.hostAddress(9));
     dc2.cutPower();
     dc2.powerOnWithoutNode();
@@ -151,14 +134,14 @@ class ReturningSiteTest extends InTheLab {
         .isInstanceOf(SQLException.class);
 
     noWitness.heal();
-    blackout.bmc().heal();
+    noBmc.heal();
     nodes.awaitLeader();
     awaitActive(dc2, 2);
     local.awaitWrites(dc2.db(), 20);
   }
 
   @Test
-  @Order(7)
+  @Order(6)
   void returningToStandbyStopsToAskBeforeItDiscardsWrites() {
     await("dc1 fenced", status -> site(status, "dc1").verdict() == FenceState.FENCED);
     HistoryEntry end = operate("sites/dc1/standby", Map.of());
@@ -171,7 +154,7 @@ class ReturningSiteTest extends InTheLab {
   }
 
   @Test
-  @Order(8)
+  @Order(7)
   void itRewindsAndStreamsThroughTheRaisedShield() {
     // With slow rechecks, the shield that this raises is still up when it ends.
     lab.commit(SETTINGS.replace("recheck_seconds: 3", "recheck_seconds: 600"));
@@ -186,7 +169,7 @@ class ReturningSiteTest extends InTheLab {
   }
 
   @Test
-  @Order(9)
+  @Order(8)
   void thePlanMovesBackWithNothingLost() {
     long powerOffs = dc2.powerOffs();
     long began = System.nanoTime();

@@ -94,7 +94,7 @@ class StandbyChecksTest extends InTheLab {
     nodes.await("the owner's shield", dc1::isShielded);
     try (WritingClient stray = lab.write(dc2, dc1)) {
       keepsWriting(dc2, RECHECK.multipliedBy(3));
-      assertThat(stray.acknowledged()).isEmpty();
+      assertThat(stray.acknowledged().size()).isZero();
     }
     assertThat(history(Event.DRIFT)).hasSize(drifts);
     assertThat(codes(status().attention(), "dc2")).containsExactly(Code.PREPARING);
@@ -102,6 +102,31 @@ class StandbyChecksTest extends InTheLab {
     post("sites/dc2/prepare", Map.of("seconds", 0, "reason", "done")).expect(202);
     assertFencedAgain();
     assertThat(history(Event.DRIFT)).hasSize(drifts + 1);
+  }
+
+  /** Rechecks are further apart than a silent one is long, as they are in production. */
+  @Test
+  @Order(5)
+  void aBmcThatAnswersEveryOtherCheckNeverMakesTheShieldFlap() {
+    lab.commit("fencing: {recheck_seconds: 3, retry_seconds: 1}\n");
+    dc2.cutPower();
+    await(
+        "the BMC to be the only proof",
+        status ->
+            target(status, "dc2", "db").state() == FenceState.UNKNOWN
+                && target(status, "dc2", "host").state() == FenceState.FENCED
+                && target(status, "dc1", "edge").state() == FenceState.NOT_FENCED);
+    lab.network.answerEveryOther(dc2.bmcAddress());
+    await("the shield", status -> target(status, "dc1", "edge").state() == FenceState.FENCED);
+    int lowered = history(Event.SHIELD_LOWERED).size();
+    String rules = dc1.firewall();
+    long answered = dc2.powerReadings();
+    try (WritingClient stale = lab.write(dc2, dc1)) {
+      nodes.await("four more answers", () -> dc2.powerReadings() >= answered + 4);
+      assertThat(stale.acknowledged().size()).isZero();
+    }
+    assertThat(dc1.firewall()).contains("reject").isEqualTo(rules);
+    assertThat(history(Event.SHIELD_LOWERED)).hasSize(lowered);
   }
 
   private void assertFencedAgain() {
