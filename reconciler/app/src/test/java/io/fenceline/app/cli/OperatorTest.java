@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** The client commands against a real node. */
-@Timeout(300)
+@Timeout(120)
 class OperatorTest {
   @TempDir Path directory;
   private Estate estate;

@@ -105,7 +105,7 @@ class DemoTest {
   private void start(String flag) throws IOException {
     Path tools = Files.createDirectory(directory.resolve("bin"));
     for (String tool : List.of("mv", "rm")) {
-      Files.createSymbolicLink(tools.resolve(tool), Services.program(tool, "coreutils"));
+      Files.copy(Services.program(tool, "coreutils"), tools.resolve(tool));
     }
     ProcessBuilder builder =
         new ProcessBuilder(
