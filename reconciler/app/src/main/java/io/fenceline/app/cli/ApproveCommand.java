@@ -14,7 +14,11 @@ import picocli.CommandLine.Parameters;
     name = "approve",
     description = "Apply a plan's held change, or accept a rewritten Git history (admin).")
 final class ApproveCommand extends ClientCommand {
-  @Parameters(arity = "0..1", paramLabel = "PLAN", converter = Converters.Name.class)
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "PLAN",
+      converter = Converters.Name.class,
+      description = "The plan's name.")
   private @Nullable String plan;
 
   @Option(

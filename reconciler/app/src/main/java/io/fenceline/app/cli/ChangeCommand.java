@@ -12,7 +12,10 @@ import picocli.CommandLine.Parameters;
 
 /** A command that asks for a change to one plan, and follows it. */
 abstract class ChangeCommand extends ClientCommand {
-  @Parameters(paramLabel = "PLAN", converter = Converters.Name.class)
+  @Parameters(
+      paramLabel = "PLAN",
+      converter = Converters.Name.class,
+      description = "The plan's name.")
   private String plan = "";
 
   @Option(names = "--reason", paramLabel = "TEXT", order = 90, description = "For the history.")

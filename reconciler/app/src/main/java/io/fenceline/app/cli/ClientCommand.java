@@ -27,7 +27,10 @@ abstract class ClientCommand extends Subcommand {
       split = ",",
       order = 98,
       converter = Converters.Url.class,
-      description = "Nodes to try in turn. Default: FENCELINE_SERVER, or http://127.0.0.1:8420.")
+      description = {
+        "Nodes to try in turn.",
+        "Default: FENCELINE_SERVER, or http://127.0.0.1:8420."
+      })
   private List<URI> servers = new ArrayList<>();
 
   @Option(

@@ -93,7 +93,8 @@ final class PlanCommands {
         names = "--owner",
         required = true,
         paramLabel = "SITE",
-        converter = Converters.Name.class)
+        converter = Converters.Name.class,
+        description = "One of the plan's sites.")
     private String owner = "";
 
     @Override

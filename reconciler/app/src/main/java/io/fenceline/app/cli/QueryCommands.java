@@ -13,7 +13,11 @@ final class QueryCommands {
 
   @Command(name = "status", description = "Show every plan, or one plan's sites and targets.")
   static final class Status extends ClientCommand {
-    @Parameters(arity = "0..1", paramLabel = "PLAN", converter = Converters.Name.class)
+    @Parameters(
+        arity = "0..1",
+        paramLabel = "PLAN",
+        converter = Converters.Name.class,
+        description = "The plan's name.")
     private @Nullable String plan;
 
     @Override
@@ -27,7 +31,10 @@ final class QueryCommands {
   static final class History extends ClientCommand {
     private static final int MOST = 10_000;
 
-    @Parameters(paramLabel = "PLAN", converter = Converters.Name.class)
+    @Parameters(
+        paramLabel = "PLAN",
+        converter = Converters.Name.class,
+        description = "The plan's name.")
     private String plan = "";
 
     @Option(names = "--limit", paramLabel = "N", description = "The newest N entries. Default: 30.")
@@ -54,14 +61,18 @@ final class QueryCommands {
 
   @Command(name = "lease", description = "Ask whether a site may write. Exits 0 only if it may.")
   static final class Lease extends ClientCommand {
-    @Parameters(paramLabel = "PLAN", converter = Converters.Name.class)
+    @Parameters(
+        paramLabel = "PLAN",
+        converter = Converters.Name.class,
+        description = "The plan's name.")
     private String plan = "";
 
     @Option(
         names = "--site",
         required = true,
         paramLabel = "SITE",
-        converter = Converters.Name.class)
+        converter = Converters.Name.class,
+        description = "One of the plan's sites.")
     private String site = "";
 
     @Override

@@ -15,7 +15,8 @@ final class SiteCommands {
         names = "--site",
         required = true,
         paramLabel = "SITE",
-        converter = Converters.Name.class)
+        converter = Converters.Name.class,
+        description = "One of the plan's sites.")
     private String site = "";
 
     @Override
