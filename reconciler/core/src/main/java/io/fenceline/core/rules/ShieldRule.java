@@ -79,9 +79,7 @@ final class ShieldRule implements Rule {
     }
     boolean complete = true;
     for (SiteEvidence other : others) {
-      complete &=
-          draft.refresh(other, Objects.requireNonNull(other.verdict().level()).targets(), mark);
-    }
+      complete &= recheck(draft, other, mark); }
     if (!complete) {
       return guard;
     }
@@ -95,7 +93,16 @@ final class ShieldRule implements Rule {
         : ShieldGuard.AT_EASE;
   }
 
-  /** Whether a site's proof was only voided, and the check that renews it has yet to answer. */
+  /**
+ * Has the routine checks read a site's proof again; true once they have. A call of its own could
+ * overtake a routine check that is waiting on a silent device, and hide that silence.
+ */
+private static boolean recheck(Draft draft, SiteEvidence site, Tick since) {
+List<Target> unread = Objects.requireNonNull(site.verdict().level()).targets().stream().filter(target -> !site.of(target).readSince(since)).toList();
+unread.forEach(target -> draft.updateTarget(site.name(), target.name(), TargetState::outdated));
+return unread.isEmpty(); }
+
+/** Whether a site's proof was only voided, and the check that renews it has yet to answer. */
   private static boolean isBeingReread(SiteEvidence site) {
     return site.verdict().state() == FenceState.UNKNOWN
         && !site.isBeingUnfenced()
