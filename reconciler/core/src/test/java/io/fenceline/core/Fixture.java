@@ -108,8 +108,7 @@ public final class Fixture {
             Duration.ofHours(1),
             Duration.ZERO,
             Generation.NONE,
-            Map.of(),
-            Instant.EPOCH));
+            Map.of(), null, Instant.EPOCH));
   }
 
   private static Site site(SiteName name) {
@@ -124,7 +123,7 @@ public final class Fixture {
             target("port-a", Layer.NETWORK, 2, true),
             target("port-b", Layer.NETWORK, 2, true),
             target("pdu", Layer.POWER, 3, false),
-            target("host", Layer.POWER, 3, true)));
+            target("host", Layer.POWER, 3, true)), false);
   }
 
   private static Target target(String name, Layer layer, int level, boolean required) {
@@ -141,7 +140,6 @@ public final class Fixture {
         Duration.ofSeconds(20),
         name,
         Set.of(Ability.FENCE),
-        Set.of(),
-        null);
+        Set.of(), null, null);
   }
 }

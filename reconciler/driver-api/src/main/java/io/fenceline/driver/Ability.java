@@ -9,5 +9,6 @@ public enum Ability {
   /** Implements {@link ReadinessSource}. */
   READINESS,
   /** Implements {@link Replication}. */
-  REPLICATION
-}
+  REPLICATION,
+/** Implements {@link Deadman}. */
+DEADMAN }

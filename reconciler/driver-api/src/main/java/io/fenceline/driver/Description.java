@@ -1,5 +1,6 @@
 package io.fenceline.driver;
 
+import org.jspecify.annotations.Nullable;
 import java.util.Set;
 
 /**
@@ -11,6 +12,7 @@ import java.util.Set;
  *     the driver keeps a thing of its own for each target
  * @param local whether the identity means something only on the node that runs the call
  * @param credentialKeys the settings that only grant access, and so may change mid-operation
+ * @param expiry present exactly when the settings describe a dead-man switch
  */
 public record Description(
     Layer layer,
@@ -18,8 +20,11 @@ public record Description(
     String identity,
     boolean local,
     Set<Ability> abilities,
-    Set<String> credentialKeys) {
-  public Description {
+    Set<String> credentialKeys, @Nullable Expiry expiry) {
+/** Describes anything but a dead-man switch. */
+public Description(Layer layer, Place place, String identity, boolean local, Set<Ability> abilities, Set<String> credentialKeys) { this(layer, place, identity, local, abilities, credentialKeys, null); }
+
+public Description {
     abilities = Set.copyOf(abilities);
     credentialKeys = Set.copyOf(credentialKeys);
   }

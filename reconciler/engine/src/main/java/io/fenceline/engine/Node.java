@@ -1,5 +1,6 @@
 package io.fenceline.engine;
 
+import io.fenceline.engine.site.LastKnown;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
@@ -40,7 +41,10 @@ import org.slf4j.LoggerFactory;
 
 /** One node. It does nothing until it is started, and cannot be started twice. */
 public final class Node implements NodeApi {
-  private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+  /** Long enough for a self-fence to climb a level or two. */
+public static final Duration LONGEST_STOP = Duration.ofSeconds(60);
+
+private static final Logger LOG = LoggerFactory.getLogger(Node.class);
 
   /** How long a stopping node waits for the changes that it has in flight. */
   private static final Duration DRAIN = Duration.ofSeconds(5);
@@ -59,6 +63,7 @@ public final class Node implements NodeApi {
   private final Views views;
   private final LeaseReader leases;
   private final Requests requests;
+private final LastKnown lastKnown = new LastKnown();
   private final CompletableFuture<String> halted = new CompletableFuture<>();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
   private @Nullable Leader leader;
@@ -78,16 +83,15 @@ public final class Node implements NodeApi {
     membership = new Membership(store, loop, self, this::joined, this::halt);
     reporter = new Reporter(store, loop, self, feed, this::report, this::lostName);
     election = new Election(store, loop, self, mirror);
-    duties = new SiteDuties(self, ports, loop, mirror, memory);
-    views = new Views(mirror, loop);
-    leases = new LeaseReader(store, loop, config.name(), mirror, memory);
+    duties = new SiteDuties(self, ports, loop, mirror, memory, lastKnown); views = new Views(mirror, loop);
+    leases = new LeaseReader(store, loop, config.name(), mirror, memory, lastKnown);
     requests = new Requests(store, loop, self, this::outage);
   }
 
   public void start() {
     loop.run(
         () -> {
-          duties.raiseBootShields();
+          duties.start();
           loop.when(
               memory.open(),
               done -> membership.join(),
@@ -100,17 +104,17 @@ public final class Node implements NodeApi {
     return halted.copy();
   }
 
-  /** Gives up the lead, and lets changes in flight end. Completes within ten seconds. */
+  /**
+ * Gives up the lead, disarms self-fencing or else fences, and lets changes in flight end. Completes
+ * within {@link #LONGEST_STOP}, and at once if there is nothing to wait for.
+ */
   public CompletableFuture<Void> stop() {
     loop.run(
         () -> {
           if (!stopping) {
             stopping = true;
-            election.resign(
-                () -> {
-                  loop.after(DRAIN, this::shutDown);
-                  duties.drain(this::shutDown);
-                });
+            loop.after(LONGEST_STOP, this::shutDown);
+election.resign(() -> duties.disarm(() -> { loop.after(DRAIN, this::shutDown); duties.drain(this::shutDown); }));
           }
         });
     return stopped.copy();
@@ -138,8 +142,10 @@ public final class Node implements NodeApi {
 
   @Override
   public CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site) {
-    return leases.lease(plan, site);
-  }
+    return leases.lease(plan, site); }
+
+@Override
+public CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) { return leases.leaseOrLast(plan, site); }
 
   @Override
   public CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
@@ -163,7 +169,9 @@ public final class Node implements NodeApi {
   }
 
   private void updated(Update update) {
-    update.plans().forEach(plan -> memory.observe(mirror.plan(plan)));
+    for (PlanName plan : update.plans()) {
+memory.observe(mirror.plan(plan));
+mirror.plan(plan).state().filter(state -> !memory.isAhead(plan)).ifPresent(lastKnown::saw); }
 
     reporter.start();
     boolean leadChanged = followLeadership();
@@ -174,7 +182,8 @@ public final class Node implements NodeApi {
     if (leadChanged) {
       mirror.plansAfter(null).forEach(duties::sync);
     }
-    update.replies().forEach(requests::replied);
+    if (update.ownReport()) { duties.reported(); }
+update.replies().forEach(requests::replied);
     if (config.mayLead() && !stopping) {
       election.consider();
     }

@@ -1,5 +1,6 @@
 package io.fenceline.sim;
 
+import io.fenceline.core.state.Tick;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.plan.SiteName;
@@ -54,7 +55,8 @@ final class Promises {
   private final Map<String, Deque<Duration>> changes = new HashMap<>();
   private final Set<OperationId> ended = new HashSet<>();
   private @Nullable PlanState state;
-  private Duration revokedAt = Duration.ZERO;
+  private boolean everSelfFenced;
+private Duration revokedAt = Duration.ZERO;
 
   Promises(World world, Timeline timeline) {
     this.world = world;
@@ -74,7 +76,8 @@ final class Promises {
     observe();
     PlanState before = state;
     state = next;
-    if (before == null) {
+everSelfFenced |= next.plan().fencing().selfFence().enabled();
+if (before == null) {
       return;
     }
     require(
@@ -106,7 +109,7 @@ final class Promises {
     Operation operation = next.operation();
     for (Host other : others(owner, next)) {
       require(
-          since(lastQuiet, other.name(), revokedAt) || attested.contains(other.name()),
+          since(lastQuiet, other.name(), revokedAt) || attested.contains(other.name()) || (everSelfFenced && other.isSwitchLost()),
           "one writer",
           owner.name()
               + " was granted the plan, and "
@@ -133,8 +136,7 @@ final class Promises {
     if (late) {
       touchedLate.add(site);
     } else if (now != null) {
-      require(
-          !now.plan().observesOnly() || task.began().isBefore(now.tick()),
+      require(!now.plan().observesOnly() || task.began().isBefore(now.tick()),
           "an observed plan changes nothing",
           task.action() + " reached " + site);
       if (task.target().isShield()) {
@@ -146,7 +148,9 @@ final class Promises {
                 || !anyoneOwes(now),
             "a shield stands while a fence is owed",
             site + "'s was lowered");
-      } else if (task.action() != Action.UNFENCE) {
+      } else if (task.began().equals(Tick.ZERO)) {
+require(everSelfFenced, "the owner is safe from the leader", site + " fenced itself, and its plan never asked for that");
+} else if (task.action() != Action.UNFENCE) {
         require(
             !now.isOwner(site),
             "the owner is safe from the leader",

@@ -28,8 +28,7 @@ public record DryRun(
   public enum Kind {
     RAISE_SHIELD,
     REVOKE,
-    FENCE,
-    CATCH_UP,
+    FENCE, WAIT, CATCH_UP,
     GRANT,
     UNFENCE,
     FOLLOW,

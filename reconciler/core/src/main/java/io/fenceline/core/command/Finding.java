@@ -37,8 +37,9 @@ public record Finding(Code code, @Nullable SiteName site, String message, String
     COOLDOWN,
     PAUSED,
     PENDING,
-    FROZEN,
-    HALTED,
+    FROZEN, HALTED,
+// Self-fencing.
+AWAITING_SELF_FENCE, NOT_ARMED, STILL_ARMED,
     // Refusals.
     NO_SUCH_PLAN,
     NO_SUCH_SITE,

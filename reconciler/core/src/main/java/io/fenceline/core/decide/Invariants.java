@@ -1,5 +1,8 @@
 package io.fenceline.core.decide;
 
+import io.fenceline.core.state.Arming;
+import io.fenceline.core.judge.Backing;
+import io.fenceline.core.state.Operation;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
@@ -66,7 +69,7 @@ final class Invariants {
           !other.mayBeActive()
               || other.verdict().isFenced()
               || isAttested(before, other.name())
-              || isAttested(after.state(), other.name()),
+              || isAttested(after.state(), other.name()) || isWaitedOut(before, after, other.name()),
           owner
               + " was granted the plan past "
               + other.name()
@@ -74,7 +77,13 @@ final class Invariants {
     }
   }
 
-  private static boolean isAttested(PlanState state, SiteName site) {
+  private static boolean isWaitedOut(PlanState before, Situation after, SiteName site) {
+Operation operation = before.operation();
+Arming arming = after.facts().arming();
+return operation != null && arming != null && arming.names(site, operation.backedGrant())
+ && Backing.of(after, arming).filter(backing -> backing.waited(after, operation).compareTo(backing.length()) >= 0).isPresent(); }
+
+private static boolean isAttested(PlanState state, SiteName site) {
     return state.operation() != null
         && state.operation().consent().attestations().containsKey(site);
   }

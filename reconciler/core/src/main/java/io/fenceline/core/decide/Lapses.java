@@ -27,7 +27,7 @@ final class Lapses {
       }
       NodeName node = site.site().node();
       boolean missedRecheck = draft.isSilentFor(node, draft.plan().fencing().recheck());
-      for (Target target : site.site().targets()) {
+      for (Target target : site.site().readable()) {
         boolean wanted =
             wants.stream()
                 .anyMatch(want -> want.site().equals(site.name()) && want.target().equals(target));

@@ -52,7 +52,9 @@ public final class Ledger {
     }
     setOwnership(
         new Ownership(Phase.FENCING, generation, null, recovery ? null : before.lastOwner()));
-    draft.setOperation(operation.withFrom(from).entering(Operation.Stage.FENCE, draft.now()));
+    // Only the grant that is being taken away now, or that a replaced operation took, can back this.
+Generation backedGrant = before.owner() != null ? before.generation() : replaced != null ? replaced.backedGrant() : operation.backedGrant();
+draft.setOperation(operation.withFrom(from).withBackedGrant(backedGrant).entering(Operation.Stage.FENCE, draft.now()));
     for (SiteEvidence site : draft.allSites()) {
       if (recovery || site.mayBeActive()) {
         doubt(site.name());
@@ -91,9 +93,7 @@ public final class Ledger {
             new Exposure.Debt(
                 operation.stageBegan(),
                 draft.facts().wallClock(),
-                proof == null
-                    ? "it was attested down, not proven fenced"
-                    : "its fence would not outlast a power cycle",
+                causeOfDebt(operation, other),
                 planned));
       }
     }
@@ -137,7 +137,11 @@ public final class Ledger {
         evidence);
   }
 
-  /** Ends a promotion. */
+  private static String causeOfDebt(Operation operation, SiteEvidence site) {
+if (site.verdict().isFenced()) { return "its fence would not outlast a power cycle"; }
+return operation.consent().attestations().containsKey(site.name()) ? "it was attested down, not proven fenced" : "the time for its self-fence has run, which is no proof"; }
+
+/** Ends a promotion. */
   public void activate(SiteName owner) {
     setOwnership(new Ownership(Phase.ACTIVE, draft.state().generation(), owner, owner));
     draft.setOperation(null);

@@ -1,5 +1,6 @@
 package io.fenceline.core.evidence;
 
+import io.fenceline.core.state.Arming;
 import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  *     since
  * @param remembered the highest generation in any node's journal that is ahead of the store
  * @param takenDevices the desired devices that another plan in force still has
+ * @param arming what the last owner's node has recorded of its self-fencing
  * @param wallClock for people to read; nothing is decided by it
  */
 public record Facts(
@@ -35,8 +37,7 @@ public record Facts(
     Duration steadyFor,
     Duration lastOutage,
     Generation remembered,
-    Map<String, PlanName> takenDevices,
-    Instant wallClock) {
+    Map<String, PlanName> takenDevices, @Nullable Arming arming, Instant wallClock) {
   /** A node that has missed its reports for this long is silent. */
   public static final Duration SILENT_AFTER = Duration.ofSeconds(3);
 
@@ -44,9 +45,10 @@ public record Facts(
    * One node.
    *
    * @param silence counted only while the observer itself hears the store
-   * @param checksLate how overdue its oldest routine check is
+   * @param reportAge how long ago the observer first saw its last report, outages included
+ * @param checksLate how overdue its oldest routine check is
    */
-  public record NodeFacts(String incarnation, Duration silence, Duration checksLate) {
+  public record NodeFacts(String incarnation, Duration silence, Duration reportAge, Duration checksLate) {
     public boolean isLive() {
       return silence.compareTo(SILENT_AFTER) < 0;
     }

@@ -170,7 +170,7 @@ public final class SiteEvidence {
   }
 
   public boolean nodeIsSilent() {
-    return site.needsNode() && !situation.isLive(site.node());
+    return situation.plan().needsNode(site) && !situation.isLive(site.node());
   }
 
   /** The node that runs a call; null for the leader. */
@@ -215,8 +215,7 @@ public final class SiteEvidence {
 
   /** A line for each target's reading, for the history. */
   public List<String> describe(List<Target> targets) {
-    return targets.stream()
-        .map(target -> name() + "/" + target.name() + " " + describe(of(target).reading()))
+    return targets.stream().filter(target -> !target.isDeadman()).map(target -> name() + "/" + target.name() + " " + describe(of(target).reading()))
         .toList();
   }
 

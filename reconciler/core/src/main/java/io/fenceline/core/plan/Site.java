@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param networks what other sites' shields reject
  * @param replicas what they must still let through
  * @param probe the leader's own look at the workload, with the role {@link Target.Role#PROBE}
+ * @param leaseGated whether its workload starts only on an active lease, so that a reboot fences it
  */
 public record Site(
     SiteName name,
@@ -23,20 +24,19 @@ public record Site(
     List<String> networks,
     List<String> replicas,
     @Nullable Target probe,
-    List<Target> targets) {
-  public Site {
+    List<Target> targets, boolean leaseGated) { public Site {
     networks = List.copyOf(networks);
     replicas = List.copyOf(replicas);
     targets = List.copyOf(targets);
   }
 
-  /** Everything that can be read: the targets and the probe. */
-  public List<Target> readable() {
-    return Stream.concat(targets.stream(), Stream.ofNullable(probe)).toList();
-  }
+  /** Everything that can be read: the fences, the shields and the probe. */
+public List<Target> readable() { return Stream.concat(targets.stream().filter(target -> !target.isDeadman()), Stream.ofNullable(probe)).toList(); }
 
-  public Optional<Target> target(TargetName target) {
-    return readable().stream().filter(each -> each.name().equals(target)).findFirst();
+/** A site has at most one. */
+public Optional<Target> deadman() { return targets.stream().filter(Target::isDeadman).findFirst(); }
+
+public Optional<Target> target(TargetName target) { return Stream.concat(targets.stream(), Stream.ofNullable(probe)).filter(each -> each.name().equals(target)).findFirst();
   }
 
   /** The fence targets, optional ones included. */
@@ -82,13 +82,12 @@ public record Site(
         .findFirst();
   }
 
-  public boolean needsNode() {
-    return targets.stream()
+  boolean hasSiteRunTarget() { return targets.stream()
         .anyMatch(target -> target.runOn() == Place.SITE || target.unfenceOn() == Place.SITE);
   }
 
   public Site withTargets(List<Target> changed) {
-    return new Site(name, node, networks, replicas, probe, changed);
+    return new Site(name, node, networks, replicas, probe, changed, leaseGated);
   }
 
   /** One level, or with no number all of them. */

@@ -1,5 +1,7 @@
 package io.fenceline.core.plan;
 
+import static java.util.Objects.requireNonNull;
+import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param device the device's identity, with its node where that matters; unique across all plans
  * @param credentialKeys the settings that only grant access
  * @param shield present exactly when the role is {@link Role#SHIELD}
+ * @param expiry present exactly when the role is {@link Role#DEADMAN}
  */
 public record Target(
     TargetName name,
@@ -33,15 +36,14 @@ public record Target(
     String device,
     Set<Ability> abilities,
     Set<String> credentialKeys,
-    @Nullable Shield shield) {
+    @Nullable Shield shield, @Nullable Expiry expiry) {
   /** The name of a site's probe, which no plan can give to a target. */
   public static final TargetName PROBE = new TargetName("_probe");
 
   /** What a target is for. A probe reads NOT_FENCED while its workload answers. */
   public enum Role {
     FENCE,
-    SHIELD,
-    PROBE
+    SHIELD, DEADMAN, PROBE
   }
 
   public Target {
@@ -57,7 +59,12 @@ public record Target(
     return role == Role.SHIELD;
   }
 
-  public boolean proves() {
+  public boolean isDeadman() { return role == Role.DEADMAN; }
+
+/** A dead-man switch's time-out. */
+public Duration expiresAfter() { return requireNonNull(expiry).after(); }
+
+public boolean proves() {
     return isFence() && required;
   }
 
@@ -91,7 +98,6 @@ public record Target(
         later.timeout,
         device,
         abilities,
-        credentialKeys,
-        shield);
+        credentialKeys, shield, expiry);
   }
 }

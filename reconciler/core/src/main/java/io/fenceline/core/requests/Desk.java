@@ -70,7 +70,7 @@ public final class Desk {
     } else if (command instanceof Command.Prepare prepare) {
       return Optional.of(SiteCommands.prepare(draft, origin, prepare));
     } else if (command instanceof Command.Pause pause) {
-      return Optional.of(PlanCommands.pause(draft, origin, pause.length()));
+      return PlanCommands.pause(draft, origin, pause.length());
     } else if (command instanceof Command.Approve approve) {
       return Optional.of(PlanCommands.approve(draft, origin, approve.commit()));
     } else if (command instanceof Command.Resume) {

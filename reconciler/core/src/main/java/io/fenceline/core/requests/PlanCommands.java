@@ -1,5 +1,8 @@
 package io.fenceline.core.requests;
 
+import io.fenceline.core.judge.Disarming;
+import java.util.Optional;
+import io.fenceline.core.state.Tick;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.command.Origin;
@@ -15,20 +18,23 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The commands about a whole plan that take effect at once. */
+/** The commands about a whole plan that change no owner. */
 final class PlanCommands {
-  private PlanCommands() {}
+  private static final Duration DISARM_PATIENCE = Duration.ofSeconds(8);
 
-  static Reply pause(Draft draft, Origin origin, @Nullable Duration length) {
-    draft.updateAutomation(
-        automation -> automation.withPause(new Window(origin, draft.now(), length)));
-    return completed(
-        draft,
-        origin,
-        null,
-        "automatic failover and moves are paused "
-            + (length == null ? "until resumed" : "for " + Seconds.of(length)));
-  }
+private PlanCommands() {}
+
+  /** Empty until the owner's node has disarmed its self-fence. */
+static Optional<Reply> pause(Draft draft, Origin origin, @Nullable Duration length) {
+Tick since = new Preflight(draft, origin.id()).since();
+if (since.equals(draft.now())) { draft.updateAutomation(automation -> automation.withPause(new Window(origin, since, length))); }
+String paused = "automatic failover and moves are paused " + (length == null ? "until resumed" : "for " + Seconds.of(length));
+if (draft.state().automation().pause() == null || Disarming.isDone(draft, since)) {
+return Optional.of(completed(draft, origin, null, paused + (Disarming.isNeeded(draft) ? ", and self-fencing is disarmed" : ""))); }
+if (!draft.hasRun(since, DISARM_PATIENCE)) { return Optional.empty(); }
+Finding armed = Disarming.pending(draft);
+draft.note(origin, HistoryEntry.Event.FAILED, armed.site(), paused + ", but " + armed.message() + ". Next: " + armed.next());
+return Optional.of(Reply.refused(new Finding(armed.code(), armed.site(), paused + ", but " + armed.message(), armed.next()))); }
 
   static Reply resume(Draft draft, Origin origin) {
     boolean paused = draft.state().automation().pause() != null;

@@ -1,5 +1,7 @@
 package io.fenceline.core.rules;
 
+import io.fenceline.core.state.Arming;
+import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
@@ -42,7 +44,8 @@ final class ExposureRule implements Rule {
     boolean running =
         verdict.state() == FenceState.NOT_FENCED
             && (owner.workloadIsActive() || owner.site().workloads().isEmpty());
-    if (stopped ? running : verdict.durable()) {
+    boolean selfFenced = Disarming.record(draft).filter(arming -> arming.stage() == Arming.Stage.SELF_FENCED).isPresent();
+if (stopped ? running : verdict.durable() || (selfFenced && verdict.isFenced())) {
       new Ledger(draft).setStopped(!stopped);
       draft.note(
           null,

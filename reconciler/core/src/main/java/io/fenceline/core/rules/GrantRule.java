@@ -1,5 +1,6 @@
 package io.fenceline.core.rules;
 
+import java.util.Optional;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.draft.Draft;
@@ -32,11 +33,11 @@ final class GrantRule implements Rule {
     }
     Course course = Course.of(operation);
     Gate gate = Gate.OPEN;
-    for (SiteEvidence site : course.toFence(draft)) {
-      gate = gate.and(fence(draft, operation, site));
-    }
-    if (gate.open()) {
-      gate = CatchUp.run(draft, operation);
+    if (SelfFenceWait.hasFailed(draft, operation)) {
+draft.setOperation(operation.withBackedGrant(null));
+draft.note(operation.origin(), Event.PROGRESS, operation.from(), operation.from() + " is still running after its self-fence was due, so that is no longer relied on");
+return; }
+for (SiteEvidence site : course.toFence(draft)) { gate = gate.and(fence(draft, operation, site)); } if (gate.open()) { gate = CatchUp.run(draft, operation);
     }
     if (gate.open()) {
       gate =
@@ -68,7 +69,9 @@ final class GrantRule implements Rule {
         || (attestation != null && !site.workloadSeenActiveSince(attestation.made()))) {
       return Gate.OPEN;
     }
-    if (climb != Climb.Result.EXHAUSTED) {
+    Optional<Gate> backed = SelfFenceWait.gate(draft, operation, site);
+if (backed.isPresent()) { return backed.get(); }
+if (climb != Climb.Result.EXHAUSTED) {
       // Once blocked, a plan stays so through each new attempt.
       return new Gate(
           false,
@@ -142,7 +145,8 @@ final class GrantRule implements Rule {
     boolean confirmed = true;
     for (SiteEvidence site : Course.of(operation).toFence(draft)) {
       Level proof = site.verdict().level();
-      confirmed &= proof == null || draft.refresh(site, proof.targets(), since);
+      boolean waitedOut = proof == null && !operation.consent().attestations().containsKey(site.name());
+confirmed &= draft.refresh(site, proof != null ? proof.targets() : waitedOut ? site.site().workloads() : List.of(), since);
     }
     if (shieldsFirst(draft, operation)) {
       SiteEvidence destination = draft.at(operation.to());
@@ -187,6 +191,6 @@ final class GrantRule implements Rule {
     Operation back =
         Operation.begin(
             planned.origin(), Operation.Kind.RETURN, owner, planned.consent(), draft.now());
-    new Ledger(draft).revoke(back.withFrom(owner).withFailure(cause.message()));
+    new Ledger(draft).revoke(back.withFrom(owner).withBackedGrant(planned.backedGrant()).withFailure(cause.message()));
   }
 }

@@ -1,5 +1,8 @@
 package io.fenceline.core.rules;
 
+import io.fenceline.core.judge.Backing;
+import io.fenceline.core.judge.Course;
+import static java.util.Objects.requireNonNull;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
@@ -23,8 +26,8 @@ final class RaiseRule implements Rule {
       return;
     }
     Raising.Result shields = Raising.run(draft, draft.at(operation.to()), operation.stageBegan());
-    if (shields.up()) {
-      new Ledger(draft).revoke(operation);
+    if (shields.up()) { new Ledger(draft).revoke(operation);
+Backing.of(draft, Course.of(requireNonNull(draft.state().operation()))).ifPresent(backing -> draft.note(operation.origin(), HistoryEntry.Event.PROGRESS, backing.site(), "without proof, it will wait " + backing.describe()));
     } else if (!shields.failures().isEmpty()) {
       Finding failure = shields.failures().get(0);
       draft.setOperation(operation.replaces());

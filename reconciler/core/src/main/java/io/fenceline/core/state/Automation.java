@@ -1,17 +1,20 @@
 package io.fenceline.core.state;
 
+import java.util.Optional;
+import java.util.stream.Stream;
 import io.fenceline.core.command.Finding;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What governs automatic failover.
+ * What governs automatic failover and self-fencing.
  *
  * @param cooldownSince the last failover, until its cooldown has run
+ * @param standDown set while a change from Git waits for self-fencing to be disarmed
+ * @param noted the last record of self-fencing that went into the history
  */
 public record Automation(
-    @Nullable Window pause, @Nullable Tick cooldownSince, @Nullable Detection detection) {
-  public static final Automation IDLE = new Automation(null, null, null);
+    @Nullable Window pause, @Nullable Tick cooldownSince, @Nullable Detection detection, @Nullable Tick standDown, @Nullable Arming noted) { public static final Automation IDLE = new Automation(null, null, null, null, null);
 
   /**
    * An owner that looks down, being probed.
@@ -22,14 +25,21 @@ public record Automation(
   public record Detection(Tick mark, int failedProbes, boolean resting, List<Finding> obstacles) {}
 
   public Automation withPause(@Nullable Window value) {
-    return new Automation(value, cooldownSince, detection);
+    return new Automation(value, cooldownSince, detection, standDown, noted);
   }
 
   public Automation withCooldownSince(@Nullable Tick value) {
-    return new Automation(pause, value, detection);
+    return new Automation(pause, value, detection, standDown, noted);
   }
 
   public Automation withDetection(@Nullable Detection value) {
-    return new Automation(pause, cooldownSince, value);
+    return new Automation(pause, cooldownSince, value, standDown, noted);
   }
+
+public Automation withStandDown(@Nullable Tick value) { return new Automation(pause, cooldownSince, detection, value, noted); }
+
+public Automation withNoted(@Nullable Arming value) { return new Automation(pause, cooldownSince, detection, standDown, value); }
+
+/** When self-fencing was last told to disarm; empty while nothing asks that. */
+public Optional<Tick> disarmSince() { return Stream.concat(Stream.ofNullable(pause).map(Window::start), Stream.ofNullable(standDown)).reduce(Tick::max); }
 }

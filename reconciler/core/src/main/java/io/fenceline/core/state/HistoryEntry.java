@@ -54,6 +54,6 @@ public record HistoryEntry(
     STOPPED,
     RUNNING,
     FROZEN,
-    MARK_ENDED
+    MARK_ENDED, ARMED, DISARMED, SELF_FENCED
   }
 }

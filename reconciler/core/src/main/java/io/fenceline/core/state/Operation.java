@@ -1,5 +1,6 @@
 package io.fenceline.core.state;
 
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.plan.SiteName;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A change of owner, under way.
  *
  * @param from the site that held the plan before it
+ * @param backedGrant the generation of that site's grant, while its self-fence may stand in for proof
  * @param confirmingSince set while the proofs and shields are being read for the last time
  * @param replaces the operation that goes on if this one cannot raise its shields
  * @param obstacles what it has tried and is still waiting for
@@ -20,6 +22,7 @@ public record Operation(
     Kind kind,
     SiteName to,
     @Nullable SiteName from,
+@Nullable Generation backedGrant,
     Consent consent,
     Stage stage,
     Tick stageBegan,
@@ -51,7 +54,7 @@ public record Operation(
 
   public static Operation begin(Origin origin, Kind kind, SiteName to, Consent consent, Tick now) {
     return new Operation(
-        origin, kind, to, null, consent, Stage.RAISE, now, null, null, List.of(), null);
+        origin, kind, to, null, null, consent, Stage.RAISE, now, null, null, List.of(), null);
   }
 
   public boolean leadsTo(SiteName site) {
@@ -60,16 +63,14 @@ public record Operation(
 
   public Operation entering(Stage next, Tick now) {
     return new Operation(
-        origin, kind, to, from, consent, next, now, null, null, List.of(), failure);
+        origin, kind, to, from, backedGrant, consent, next, now, null, null, List.of(), failure);
   }
 
   public Operation withFrom(@Nullable SiteName value) {
     return new Operation(
         origin,
         kind,
-        to,
-        value,
-        consent,
+        to, value, backedGrant, consent,
         stage,
         stageBegan,
         confirmingSince,
@@ -82,9 +83,7 @@ public record Operation(
     return new Operation(
         origin,
         kind,
-        to,
-        from,
-        value,
+        to, from, backedGrant, value,
         stage,
         stageBegan,
         confirmingSince,
@@ -95,16 +94,14 @@ public record Operation(
 
   public Operation withConfirmingSince(@Nullable Tick value) {
     return new Operation(
-        origin, kind, to, from, consent, stage, stageBegan, value, replaces, obstacles, failure);
+        origin, kind, to, from, backedGrant, consent, stage, stageBegan, value, replaces, obstacles, failure);
   }
 
   public Operation withReplaces(@Nullable Operation value) {
     return new Operation(
         origin,
         kind,
-        to,
-        from,
-        consent,
+        to, from, backedGrant, consent,
         stage,
         stageBegan,
         confirmingSince,
@@ -117,9 +114,7 @@ public record Operation(
     return new Operation(
         origin,
         kind,
-        to,
-        from,
-        consent,
+        to, from, backedGrant, consent,
         stage,
         stageBegan,
         confirmingSince,
@@ -132,9 +127,7 @@ public record Operation(
     return new Operation(
         origin,
         kind,
-        to,
-        from,
-        consent,
+        to, from, backedGrant, consent,
         stage,
         stageBegan,
         confirmingSince,
@@ -142,4 +135,6 @@ public record Operation(
         obstacles,
         value);
   }
+
+public Operation withBackedGrant(@Nullable Generation value) { return new Operation(origin, kind, to, from, value, consent, stage, stageBegan, confirmingSince, replaces, obstacles, failure); }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Whether a site may accept writes now.
  *
  * @param known false when the node cannot say; then {@code active} is false too
+ * @param stale whether this repeats an earlier answer, which the caller asked for in place of none
  */
 public record Lease(
     PlanName plan,
@@ -23,9 +24,8 @@ public record Lease(
     @Nullable Generation generation,
     @Nullable Phase state,
     NodeName answeredBy,
-    String detail) {
-  public static Lease unknown(PlanName plan, SiteName site, NodeName node, String detail) {
-    return new Lease(plan, site, false, false, null, null, null, node, detail);
+    String detail, boolean stale) { public static Lease unknown(PlanName plan, SiteName site, NodeName node, String detail) {
+    return new Lease(plan, site, false, false, null, null, null, node, detail, false);
   }
 
   /** The answer that a freshly read state gives. */
@@ -41,9 +41,10 @@ public record Lease(
         owner,
         state.generation(),
         phase,
-        node,
-        detail(state, site));
-  }
+        node, detail(state, site), false); }
+
+/** This answer, repeated because no new one can be had. */
+public Lease repeatedBecause(String cause) { return new Lease(plan, site, known, active, owner, generation, state, answeredBy, detail + ", as last known; " + cause, true); }
 
   private static String detail(PlanState state, SiteName site) {
     SiteName owner = state.ownership().owner();

@@ -1,5 +1,6 @@
 package io.fenceline.core.view;
 
+import java.time.Duration;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.Generation;
@@ -38,7 +39,7 @@ public record PlanStatus(
     boolean orphaned,
     boolean held,
     String enforcement,
-    @Nullable OperationStatus operation,
+    @Nullable OperationStatus operation, @Nullable SelfFenceStatus selfFence,
     Map<SiteName, SiteStatus> sites) {
   /** DEGRADED while a site that does not own the plan is not known to be harmless. */
   public enum Health {
@@ -46,7 +47,15 @@ public record PlanStatus(
     DEGRADED
   }
 
-  /** The change of owner under way. */
+  /**
+ * Self-fencing, with the timings of the armed record, which may differ from the plan's.
+ *
+ * @param waitSeconds what a failover without proof waits, from the owner's last report
+ * @param remainingSeconds what is left of that, while a failover is waiting
+ */
+public record SelfFenceStatus(boolean armed, boolean backsFailover, @Nullable Duration afterSeconds, @Nullable Duration expiresSeconds, @Nullable Duration waitSeconds, @Nullable Duration remainingSeconds) {}
+
+/** The change of owner under way. */
   public record OperationStatus(
       OperationId id,
       Operation.Kind kind,

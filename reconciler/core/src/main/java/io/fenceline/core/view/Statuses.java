@@ -57,7 +57,8 @@ public final class Statuses {
       attention.add(Troubles.halted(plan.name(), halted));
       gaps.addAll(attention);
     }
-    attention.addAll(Attention.of(situation));
+    attention.addAll(SelfFenceView.attention(situation));
+attention.addAll(Attention.of(situation));
     gaps.addAll(Preparedness.gaps(situation));
     Map<SiteName, PlanStatus.SiteStatus> sites = new TreeMap<>();
     situation.allSites().forEach(site -> sites.put(site.name(), site(situation, site)));
@@ -78,8 +79,7 @@ public final class Statuses {
         state.sync().orphaned(),
         !state.sync().held().isEmpty(),
         lowerCase(plan.enforcement()),
-        Optional.ofNullable(state.operation()).map(Statuses::operation).orElse(null),
-        sites);
+        Optional.ofNullable(state.operation()).map(Statuses::operation).orElse(null), SelfFenceView.of(situation), sites);
   }
 
   private static String commit(PlanState state, Facts facts) {
@@ -113,7 +113,7 @@ public final class Statuses {
               target.required(),
               reading.state(),
               reading.durable(),
-              reading.detail()));
+              target.isDeadman() ? SelfFenceView.ofSwitch(situation, site.name()) : reading.detail()));
     }
     Verdict verdict = site.verdict();
     Exposure.Debt debt = site.exposure().debt();

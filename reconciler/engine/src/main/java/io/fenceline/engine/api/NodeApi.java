@@ -1,5 +1,6 @@
 package io.fenceline.engine.api;
 
+import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
@@ -38,7 +39,13 @@ public interface NodeApi {
   /** Rests on a linearizable read that begins after this call. The future never fails. */
   CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site);
 
-  /** Hands a command to the leader, and waits up to 15 seconds for its reply. */
+  /**
+ * As {@link #lease}, but where that would not know, repeats the last answer, marked stale, unless this
+ * node has set about fencing the site since.
+ */
+CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site);
+
+/** Hands a command to the leader, and waits up to 15 seconds for its reply. */
   CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why);
 
   /** Accepts the commit that waits because it does not descend from the accepted one. */

@@ -52,7 +52,7 @@ public final class Election {
           && holder.silence().compareTo(TAKE_OVER_AFTER) < 0) {
         return;
       }
-      Seen<Report> last = roster.reports().get(leader.node());
+      Roster.Sign last = roster.reports().get(leader.node());
       guards.add(Stored.unchanged(Keys.report(leader.node()), last == null ? null : last.stored()));
     }
     asking = true;

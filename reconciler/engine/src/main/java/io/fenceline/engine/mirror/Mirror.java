@@ -104,7 +104,7 @@ public final class Mirror {
         nodes.hearing().steadyFor(now),
         nodes.hearing().lastOutage(),
         nodes.remembered(entry.name()),
-        wanted == null ? Map.of() : devices.taken(entry, wanted),
+        wanted == null ? Map.of() : devices.taken(entry, wanted), entry.arming(),
         clock.wallClock());
   }
 
@@ -134,7 +134,10 @@ public final class Mirror {
             .ifPresent(found -> answered.put(new OperationId(Keys.lastPart(key)), found.value()));
       }
     }
-    boolean everyPlan = source != null && accept(source);
+    // Reports first, so that a reader who finds a revoke also finds every report before it.
+boolean ownReport = !Objects.equals(roster.hearing().currentAsOf(), nodes.hearing().currentAsOf());
+roster = nodes.heardAs(roster.hearing());
+boolean everyPlan = source != null && accept(source);
     everyPlan |= publish(changed.values());
     // Last, so that a reader who finds the view current also finds what came before the report.
     roster = nodes;
@@ -142,7 +145,7 @@ public final class Mirror {
     List<Object> before = outlook;
     outlook = nodes.outlook(now);
     return new Update(
-        changed.keySet(), everyPlan || !outlook.equals(before), source != null, answered);
+        changed.keySet(), everyPlan || !outlook.equals(before), source != null, ownReport, answered);
   }
 
   private boolean accept(Store.Change source) {

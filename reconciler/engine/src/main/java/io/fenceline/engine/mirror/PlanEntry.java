@@ -1,5 +1,6 @@
 package io.fenceline.engine.mirror;
 
+import io.fenceline.core.state.Arming;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.PlanState;
@@ -30,14 +31,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record PlanEntry(
     PlanName name,
-    @Nullable Stored<PlanState> stored,
+    @Nullable Stored<PlanState> stored, @Nullable Stored<Arming> armed,
     Map<String, Seen<CallRecord>> calls,
     Map<String, Seen<QueuedRequest>> requests,
     Map<Tick, Duration> timers,
     Map<String, String> faults) {
 
   static PlanEntry empty(PlanName name) {
-    return new PlanEntry(name, null, Map.of(), Map.of(), Map.of(), Map.of());
+    return new PlanEntry(name, null, null, Map.of(), Map.of(), Map.of(), Map.of());
   }
 
   /** The state, if there is one that may be acted on. */
@@ -45,7 +46,9 @@ public record PlanEntry(
     return stored == null || !faults.isEmpty() ? Optional.empty() : Optional.of(stored.value());
   }
 
-  public Optional<String> fault() {
+  public @Nullable Arming arming() { return armed == null ? null : armed.value(); }
+
+public Optional<String> fault() {
     return faults.values().stream().findFirst();
   }
 
@@ -59,37 +62,32 @@ public record PlanEntry(
   }
 
   boolean isEmpty() {
-    return stored == null && calls.isEmpty() && requests.isEmpty() && faults.isEmpty();
+    return stored == null && armed == null && calls.isEmpty() && requests.isEmpty() && faults.isEmpty();
   }
 
   PlanEntry after(Store.Change change, Duration now) {
     String key = change.key();
     try {
       Map<String, String> left = with(faults, key, null);
-      if (key.startsWith(Keys.CALLS)) {
-        return new PlanEntry(
-            name,
-            stored,
+      if (key.startsWith(Keys.ARMED)) { return new PlanEntry(name, stored, Mirror.decode(change, Arming.class), calls, requests, timers, left); }
+if (key.startsWith(Keys.CALLS)) {
+        return new PlanEntry(name, stored, armed,
             with(calls, Keys.lastPart(key), seen(change, CallRecord.class, now)),
             requests,
             timers,
             left);
       }
       if (key.startsWith(Keys.REQUESTS)) {
-        return new PlanEntry(
-            name,
-            stored,
+        return new PlanEntry(name, stored, armed,
             calls,
             with(requests, Keys.lastPart(key), seen(change, QueuedRequest.class, now)),
             timers,
             left);
       }
       Stored<PlanState> next = Mirror.decode(change, PlanState.class);
-      return new PlanEntry(
-          name, next, calls, requests, next == null ? Map.of() : timersOf(next.value(), now), left);
+      return new PlanEntry(name, next, armed, calls, requests, next == null ? Map.of() : timersOf(next.value(), now), left);
     } catch (UnreadableRecordException e) {
-      return new PlanEntry(
-          name, stored, calls, requests, timers, with(faults, key, e.getMessage()));
+      return new PlanEntry(name, stored, armed, calls, requests, timers, with(faults, key, e.getMessage()));
     }
   }
 

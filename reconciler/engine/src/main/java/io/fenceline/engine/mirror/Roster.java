@@ -25,11 +25,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The nodes and their leader.
  *
- * @param reports each node's last, seen on the {@link Hearing#clock}
  * @param term holds for as long as that leadership does
  */
 public record Roster(
-    Map<NodeName, Seen<Report>> reports,
+    Map<NodeName, Sign> reports,
     @Nullable Stored<Leadership> leadership,
     Transaction.Guard term,
     Hearing hearing) {
@@ -37,7 +36,14 @@ public record Roster(
   /** Lateness is passed on to the plans in steps of this, and not with every report. */
   private static final long LATENESS_STEP_SECONDS = 5;
 
-  static Roster startingAt(Duration now) {
+  /**
+ * A node's last report, and when it was first seen.
+ *
+ * @param heardAt on the {@link Hearing#clock}
+ */
+public record Sign(Stored<Report> stored, Duration seenAt, Duration heardAt) { public Report value() { return stored.value(); } }
+
+static Roster startingAt(Duration now) {
     return new Roster(Map.of(), null, Stored.unchanged(Keys.LEADER, null), Hearing.startingAt(now));
   }
 
@@ -53,7 +59,7 @@ public record Roster(
                 name,
                 new Facts.NodeFacts(
                     seen.value().incarnation(),
-                    hearing.clock(now).minus(seen.at()),
+                    hearing.clock(now).minus(seen.heardAt()), now.minus(seen.seenAt()),
                     seen.value().checksLate())));
     return nodes;
   }
@@ -92,7 +98,9 @@ public record Roster(
     return outlook;
   }
 
-  Roster afterLeaderChange(Store.Change change) {
+  Roster heardAs(Hearing other) { return new Roster(reports, leadership, term, other); }
+
+Roster afterLeaderChange(Store.Change change) {
     String value = change.value();
     return new Roster(
         reports,
@@ -106,7 +114,7 @@ public record Roster(
   Roster afterReport(Store.Change change, Identity self, Duration now) {
     NodeName node = new NodeName(Keys.lastPart(change.key()));
     Stored<Report> report = Mirror.decode(change, Report.class);
-    Map<NodeName, Seen<Report>> all = new TreeMap<>(reports);
+    Map<NodeName, Sign> all = new TreeMap<>(reports);
     Hearing next = hearing;
     if (report == null) {
       all.remove(node);
@@ -120,7 +128,7 @@ public record Roster(
           && leader.incarnation().equals(incarnation)) {
         next = hearing.underAnotherLeader();
       }
-      all.put(node, new Seen<>(report, next.clock(now)));
+      all.put(node, new Sign(report, now, next.clock(now)));
     }
     return new Roster(Collections.unmodifiableMap(all), leadership, term, next);
   }

@@ -12,6 +12,7 @@ import java.util.Set;
  * @param plans those with a changed state, call or request
  * @param everyPlan whether something changed that any plan's decisions may rest on
  * @param source whether the record of the repository changed
+ * @param ownReport whether a report of this process came back
  */
 public record Update(
-    Set<PlanName> plans, boolean everyPlan, boolean source, Map<OperationId, Reply> replies) {}
+    Set<PlanName> plans, boolean everyPlan, boolean source, boolean ownReport, Map<OperationId, Reply> replies) {}

@@ -15,7 +15,8 @@ public final class Keys {
   public static final String SOURCE = LIVE + "source";
   public static final String PLANS = LIVE + "plans/";
   public static final String CALLS = LIVE + "calls/";
-  public static final String REQUESTS = LIVE + "requests/";
+  public static final String ARMED = LIVE + "armed/";
+public static final String REQUESTS = LIVE + "requests/";
   public static final String REPLIES = LIVE + "replies/";
   public static final String REPORTS = LIVE + "reports/";
   public static final String BLOBS = LIVE + "blobs/";
@@ -26,7 +27,9 @@ public final class Keys {
     return PLANS + plan;
   }
 
-  public static String call(PlanName plan, String id) {
+  public static String armed(PlanName plan) { return ARMED + plan; }
+
+public static String call(PlanName plan, String id) {
     return CALLS + plan + "/" + id;
   }
 
@@ -59,9 +62,9 @@ public final class Keys {
     return history(plan) + String.format(Locale.ROOT, "%019d", Long.MAX_VALUE - tick.value());
   }
 
-  /** The plan whose state, call or request a key holds. */
+  /** The plan whose state, armed record, call or request a key holds. */
   public static Optional<PlanName> planOf(String key) {
-    return Stream.of(PLANS, CALLS, REQUESTS)
+    return Stream.of(PLANS, ARMED, CALLS, REQUESTS)
         .filter(key::startsWith)
         .findFirst()
         .map(prefix -> new PlanName(key.substring(prefix.length()).split("/", 2)[0]));

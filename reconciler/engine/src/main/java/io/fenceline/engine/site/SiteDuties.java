@@ -31,15 +31,17 @@ public final class SiteDuties {
 
   private final Workshop shop;
   private final CallRunner calls;
+private final Sentries sentries;
   private final Map<PlanName, Map<String, CheckRound>> rounds = new HashMap<>();
 
-  public SiteDuties(Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory) {
-    this.shop = new Workshop(self, ports, loop, mirror, memory, new TargetQueue(loop));
+  public SiteDuties(Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory, LastKnown lastKnown) {
+    this.shop = new Workshop(self, ports, loop, mirror, memory, new TargetQueue(loop), lastKnown);
+this.sentries = new Sentries(shop);
     this.calls = new CallRunner(shop);
   }
 
-  /** Raises the shields that were needed when this node last ran. It waits for no quorum. */
-  public void raiseBootShields() {
+  /** Takes up what the journal holds: shields to raise, and sites to fence if the store stays away. */
+public void start() { sentries.resumeFromJournal();
     shop.memory()
         .notes()
         .forEach(
@@ -48,7 +50,8 @@ public final class SiteDuties {
   }
 
   public void sync(PlanEntry entry) {
-    calls.sync(entry);
+    sentries.sync(entry);
+calls.sync(entry);
     Map<String, CheckRound> before =
         Objects.requireNonNullElse(rounds.remove(entry.name()), new TreeMap<>());
     Map<String, CheckRound> after = new TreeMap<>();
@@ -69,7 +72,13 @@ public final class SiteDuties {
     }
   }
 
-  /** How overdue the oldest routine check is. */
+  /** One of this node's reports has come back through the mirror. */
+public void reported() { sentries.reported(); }
+
+/** Disarms self-fencing, or fences what cannot be disarmed, and tells when that is done. */
+public void disarm(Runnable then) { sentries.close(then); }
+
+/** How overdue the oldest routine check is. */
   public Duration checksLate() {
     return rounds.values().stream()
         .flatMap(plan -> plan.values().stream())
@@ -85,18 +94,7 @@ public final class SiteDuties {
   private void raise(PlanName plan, Generation generation, BootShield shield) {
     Target target = shield.target();
     Devices.Task task =
-        new Devices.Task(
-            plan,
-            shield.site(),
-            target,
-            Action.FENCE,
-            generation,
-            Tick.ZERO,
-            target.timeout(),
-            null,
-            shield.perimeter(),
-            null,
-            false);
+        Workshop.ownTask(plan, shield.site(), target, Action.FENCE, generation, target.timeout(), shield.perimeter());
     shop.queue()
         .enter(
             new TargetQueue.Key(plan, shield.site(), target.name()),

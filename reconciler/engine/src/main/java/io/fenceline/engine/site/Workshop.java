@@ -1,5 +1,8 @@
 package io.fenceline.engine.site;
 
+import io.fenceline.core.plan.Generation;
+import io.fenceline.driver.Perimeter;
+import io.fenceline.core.state.Tick;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.evidence.Standing;
@@ -25,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the parts that call devices share. All of them run on the site loop. */
 record Workshop(
-    Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory, TargetQueue queue) {
+    Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory, TargetQueue queue, LastKnown lastKnown) {
 
   Store store() {
     return ports.store();
@@ -88,7 +91,11 @@ record Workshop(
         false);
   }
 
-  private static @Nullable Upstream upstream(PlanState state, SiteName site, Target target) {
+  /** A call that this node makes by itself, which is in no record and so has no tick. */
+static Devices.Task ownTask(PlanName plan, SiteName site, Target target, Action action, Generation generation, Duration timeout, @Nullable Perimeter perimeter) {
+return new Devices.Task(plan, site, target, action, generation, Tick.ZERO, timeout, null, perimeter, null, false); }
+
+private static @Nullable Upstream upstream(PlanState state, SiteName site, Target target) {
     Site owner = state.plan().sites().get(state.upstream());
     return owner == null
             || owner.name().equals(site)

@@ -1,5 +1,6 @@
 package io.fenceline.sim.scenario;
 
+import io.fenceline.engine.Node;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.TargetName;
 import io.fenceline.sim.Seat;
@@ -35,10 +36,12 @@ final class Happenings {
     switch (words.at(2)) {
       case "starts" -> seat.start();
       case "dies" -> seat.kill();
-      case "stops" -> sim.timeline().runUntil(seat.stop()::isDone, Duration.ofSeconds(10));
+      case "stops" -> sim.timeline().runUntil(seat.stop()::isDone, Node.LONGEST_STOP);
       case "freezes" -> seat.setFrozen(true);
       case "thaws" -> seat.setFrozen(false);
-      case "is-duplicated" -> sim.impostor(seat.name()).start();
+      case "loses-store" -> seat.setCutOff(true);
+case "regains-store" -> seat.setCutOff(false);
+case "is-duplicated" -> sim.impostor(seat.name()).start();
       default -> throw unknown(words.at(2));
     }
   }
@@ -64,7 +67,8 @@ final class Happenings {
       case "is-promoted-by-hand" -> host.promoteByHand();
       case "is-flushed" -> host.flushFirewall();
       case "has-fixed-policy" -> host.setPolicyFixed(true);
-      case "is-miswired" -> host.setMiswired(true);
+      case "has-dead-switch" -> host.setSwitchDead(true);
+case "is-miswired" -> host.setMiswired(true);
       case "stops-database" -> host.database().setRunning(false);
       case "stops-replicating" -> host.database().setReplicationBroken(true);
       case "resumes-replicating" -> host.database().setReplicationBroken(false);

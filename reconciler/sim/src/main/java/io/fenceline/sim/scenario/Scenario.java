@@ -1,5 +1,6 @@
 package io.fenceline.sim.scenario;
 
+import io.fenceline.core.plan.NodeName;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.command.Command;
@@ -101,7 +102,8 @@ public final class Scenario {
                     await(sim.lease(node(), site), lease -> List.of(Wording.of(lease))).stream())
             .toList();
       }
-      case "approve-commit" -> {
+      case "lease-or-last" -> { return await(sim.seat(new NodeName(words.at(1))).node().orElseThrow().leaseOrLast(Blueprint.PLAN, words.site()), answer -> List.of(Wording.of(answer.lease()))); }
+case "approve-commit" -> {
         return await(node().approveCommit(words.at(1), "admin", ""), Wording::of);
       }
       case "wait" -> sim.timeline().run(Words.parseSeconds(words.at(1)));

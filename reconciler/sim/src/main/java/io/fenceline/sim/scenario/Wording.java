@@ -69,8 +69,7 @@ final class Wording {
 
   static String of(Lease lease) {
     return lease.site()
-        + (!lease.known() ? " unknown" : lease.active() ? " active" : " inactive")
-        + ": "
+        + (!lease.known() ? " unknown" : lease.active() ? " active" : " inactive") + flag(lease.stale(), "stale") + ": "
         + lease.detail();
   }
 
@@ -82,7 +81,7 @@ final class Wording {
             : !database.isRunning()
                 ? "stopped"
                 : database.isPrimary() ? "primary" : "standby of " + database.upstream();
-    return host.name() + " " + role + flag(host.isShieldUp(), "shield up");
+    return host.name() + " " + role + flag(host.isShieldUp(), "shield up") + flag(host.isSwitchRunning(), "switch running");
   }
 
   static List<String> of(ClusterStatus cluster) {

@@ -47,7 +47,11 @@ public final class Host {
   private boolean shieldUp;
   private boolean shieldLost;
   private boolean tampered;
-  private long boots;
+  private boolean switchRunning;
+private boolean switchLost;
+private boolean switchDead;
+private long renewals;
+private long boots;
 
   Host(SiteName name, Timeline timeline, Database database) {
     this.name = name;
@@ -121,7 +125,10 @@ public final class Host {
     miswired = value;
   }
 
-  public void cutMains() {
+  /** Gives it a switch that confirms everything and never fires. */
+public void setSwitchDead(boolean value) { switchDead = value; }
+
+public void cutMains() {
     mains = false;
     die();
   }
@@ -146,7 +153,20 @@ public final class Host {
     shieldUp = false;
   }
 
-  boolean hasMains() {
+  public boolean isSwitchRunning() { return switchRunning; }
+
+/** Whether it has booted since its switch was last armed. No switch covers that boot. */
+public boolean isSwitchLost() { return switchLost; }
+
+void restartSwitch(Duration timeout) {
+switchRunning = true;
+switchLost = false;
+long mine = ++renewals;
+timeline.after(timeout, () -> { if (renewals == mine && switchRunning && !switchDead) { staysOff = true; setPower(false, false); } }); }
+
+void stopSwitch() { switchRunning = false; }
+
+boolean hasMains() {
     return mains;
   }
 
@@ -196,7 +216,9 @@ public final class Host {
 
   private void die() {
     boots++;
-    database.setRunning(false);
+switchRunning = false;
+switchLost = true;
+database.setRunning(false);
     flushFirewall();
     onPower.accept(false);
   }
