@@ -108,7 +108,9 @@ public final class Fixture {
             Duration.ofHours(1),
             Duration.ZERO,
             Generation.NONE,
-            Map.of(), null, Instant.EPOCH));
+            Map.of(),
+            null,
+            Instant.EPOCH));
   }
 
   private static Site site(SiteName name) {
@@ -123,7 +125,8 @@ public final class Fixture {
             target("port-a", Layer.NETWORK, 2, true),
             target("port-b", Layer.NETWORK, 2, true),
             target("pdu", Layer.POWER, 3, false),
-            target("host", Layer.POWER, 3, true)), false);
+            target("host", Layer.POWER, 3, true)),
+        false);
   }
 
   private static Target target(String name, Layer layer, int level, boolean required) {
@@ -140,6 +143,8 @@ public final class Fixture {
         Duration.ofSeconds(20),
         name,
         Set.of(Ability.FENCE),
-        Set.of(), null, null);
+        Set.of(),
+        null,
+        null);
   }
 }

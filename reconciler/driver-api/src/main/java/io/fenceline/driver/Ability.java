@@ -10,5 +10,6 @@ public enum Ability {
   READINESS,
   /** Implements {@link Replication}. */
   REPLICATION,
-/** Implements {@link Deadman}. */
-DEADMAN }
+  /** Implements {@link Deadman}. */
+  DEADMAN
+}

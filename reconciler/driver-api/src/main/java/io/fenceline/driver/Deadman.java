@@ -1,8 +1,8 @@
 package io.fenceline.driver;
 
 /**
- * A switch that fences its host unless it is renewed in time. Calls come one at a time. Each is done
- * only once the device has confirmed it, and must have no effect after its deadline.
+ * A switch that fences its host unless it is renewed in time. Calls come one at a time. Each is
+ * done only once the device has confirmed it, and must have no effect after its deadline.
  */
 public interface Deadman extends Device {
   /** Starts the switch with its full time-out, or restarts it. */

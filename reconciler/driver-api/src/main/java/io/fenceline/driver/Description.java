@@ -1,7 +1,7 @@
 package io.fenceline.driver;
 
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a driver can say of a target from its settings alone.
@@ -20,11 +20,20 @@ public record Description(
     String identity,
     boolean local,
     Set<Ability> abilities,
-    Set<String> credentialKeys, @Nullable Expiry expiry) {
-/** Describes anything but a dead-man switch. */
-public Description(Layer layer, Place place, String identity, boolean local, Set<Ability> abilities, Set<String> credentialKeys) { this(layer, place, identity, local, abilities, credentialKeys, null); }
+    Set<String> credentialKeys,
+    @Nullable Expiry expiry) {
+  /** Describes anything but a dead-man switch. */
+  public Description(
+      Layer layer,
+      Place place,
+      String identity,
+      boolean local,
+      Set<Ability> abilities,
+      Set<String> credentialKeys) {
+    this(layer, place, identity, local, abilities, credentialKeys, null);
+  }
 
-public Description {
+  public Description {
     abilities = Set.copyOf(abilities);
     credentialKeys = Set.copyOf(credentialKeys);
   }

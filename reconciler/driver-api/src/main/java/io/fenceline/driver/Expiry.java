@@ -1,6 +1,7 @@
 package io.fenceline.driver;
 
 import java.time.Duration;
+
 /**
  * What a dead-man switch does when it is not renewed.
  *

@@ -1,6 +1,5 @@
 package io.fenceline.engine;
 
-import io.fenceline.engine.site.LastKnown;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
@@ -26,6 +25,7 @@ import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.Member;
 import io.fenceline.engine.records.Report;
 import io.fenceline.engine.records.UnreadableRecordException;
+import io.fenceline.engine.site.LastKnown;
 import io.fenceline.engine.site.Memory;
 import io.fenceline.engine.site.SiteDuties;
 import io.fenceline.engine.support.Identity;
@@ -42,9 +42,9 @@ import org.slf4j.LoggerFactory;
 /** One node. It does nothing until it is started, and cannot be started twice. */
 public final class Node implements NodeApi {
   /** Long enough for a self-fence to climb a level or two. */
-public static final Duration LONGEST_STOP = Duration.ofSeconds(60);
+  public static final Duration LONGEST_STOP = Duration.ofSeconds(60);
 
-private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+  private static final Logger LOG = LoggerFactory.getLogger(Node.class);
 
   /** How long a stopping node waits for the changes that it has in flight. */
   private static final Duration DRAIN = Duration.ofSeconds(5);
@@ -63,7 +63,7 @@ private static final Logger LOG = LoggerFactory.getLogger(Node.class);
   private final Views views;
   private final LeaseReader leases;
   private final Requests requests;
-private final LastKnown lastKnown = new LastKnown();
+  private final LastKnown lastKnown = new LastKnown();
   private final CompletableFuture<String> halted = new CompletableFuture<>();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
   private @Nullable Leader leader;
@@ -83,7 +83,8 @@ private final LastKnown lastKnown = new LastKnown();
     membership = new Membership(store, loop, self, this::joined, this::halt);
     reporter = new Reporter(store, loop, self, feed, this::report, this::lostName);
     election = new Election(store, loop, self, mirror);
-    duties = new SiteDuties(self, ports, loop, mirror, memory, lastKnown); views = new Views(mirror, loop);
+    duties = new SiteDuties(self, ports, loop, mirror, memory, lastKnown);
+    views = new Views(mirror, loop);
     leases = new LeaseReader(store, loop, config.name(), mirror, memory, lastKnown);
     requests = new Requests(store, loop, self, this::outage);
   }
@@ -105,16 +106,22 @@ private final LastKnown lastKnown = new LastKnown();
   }
 
   /**
- * Gives up the lead, disarms self-fencing or else fences, and lets changes in flight end. Completes
- * within {@link #LONGEST_STOP}, and at once if there is nothing to wait for.
- */
+   * Gives up the lead, disarms self-fencing or else fences, and lets changes in flight end.
+   * Completes within {@link #LONGEST_STOP}, and at once if there is nothing to wait for.
+   */
   public CompletableFuture<Void> stop() {
     loop.run(
         () -> {
           if (!stopping) {
             stopping = true;
             loop.after(LONGEST_STOP, this::shutDown);
-election.resign(() -> duties.disarm(() -> { loop.after(DRAIN, this::shutDown); duties.drain(this::shutDown); }));
+            election.resign(
+                () ->
+                    duties.disarm(
+                        () -> {
+                          loop.after(DRAIN, this::shutDown);
+                          duties.drain(this::shutDown);
+                        }));
           }
         });
     return stopped.copy();
@@ -142,10 +149,13 @@ election.resign(() -> duties.disarm(() -> { loop.after(DRAIN, this::shutDown); d
 
   @Override
   public CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site) {
-    return leases.lease(plan, site); }
+    return leases.lease(plan, site);
+  }
 
-@Override
-public CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) { return leases.leaseOrLast(plan, site); }
+  @Override
+  public CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) {
+    return leases.leaseOrLast(plan, site);
+  }
 
   @Override
   public CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
@@ -170,8 +180,9 @@ public CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) 
 
   private void updated(Update update) {
     for (PlanName plan : update.plans()) {
-memory.observe(mirror.plan(plan));
-mirror.plan(plan).state().filter(state -> !memory.isAhead(plan)).ifPresent(lastKnown::saw); }
+      memory.observe(mirror.plan(plan));
+      mirror.plan(plan).state().filter(state -> !memory.isAhead(plan)).ifPresent(lastKnown::saw);
+    }
 
     reporter.start();
     boolean leadChanged = followLeadership();
@@ -182,8 +193,10 @@ mirror.plan(plan).state().filter(state -> !memory.isAhead(plan)).ifPresent(lastK
     if (leadChanged) {
       mirror.plansAfter(null).forEach(duties::sync);
     }
-    if (update.ownReport()) { duties.reported(); }
-update.replies().forEach(requests::replied);
+    if (update.ownReport()) {
+      duties.reported();
+    }
+    update.replies().forEach(requests::replied);
     if (config.mayLead() && !stopping) {
       election.consider();
     }

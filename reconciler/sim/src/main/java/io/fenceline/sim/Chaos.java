@@ -109,7 +109,9 @@ final class Chaos {
                 Blueprint.BMC,
                 Blueprint.DATABASE,
                 Blueprint.SHIELD,
-                Blueprint.PORT, Blueprint.SWITCH, Target.PROBE));
+                Blueprint.PORT,
+                Blueprint.SWITCH,
+                Target.PROBE));
     Host.Health health =
         pick(
             List.of(
@@ -181,7 +183,10 @@ final class Chaos {
 
   private void gitChange() {
     Repository repository = sim.repository();
-    switch (random.nextInt(9)) { case 0 -> fault("Git unreachable",
+    switch (random.nextInt(9)) {
+      case 0 ->
+          fault(
+              "Git unreachable",
               () -> repository.setReachable(false),
               () -> repository.setReachable(true));
       case 1 -> fault("invalid commit", repository::commitInvalid, () -> commit(List.of()));
@@ -201,8 +206,21 @@ final class Chaos {
                           "automatic=true",
                           "automatic=",
                           "move="))));
-      case 5 -> commit(List.of(pick(List.of("after=4", "after=", "after=25", "expires=3", "expires=", "expires=9", "self_fence=", "self_fence=on", "self_fence=backed"))));
-case 4 -> commit(List.of(site() + ".bmc=" + pick(List.of("", "new"))));
+      case 5 ->
+          commit(
+              List.of(
+                  pick(
+                      List.of(
+                          "after=4",
+                          "after=",
+                          "after=25",
+                          "expires=3",
+                          "expires=",
+                          "expires=9",
+                          "self_fence=",
+                          "self_fence=on",
+                          "self_fence=backed"))));
+      case 4 -> commit(List.of(site() + ".bmc=" + pick(List.of("", "new"))));
       default ->
           commit(
               List.of(

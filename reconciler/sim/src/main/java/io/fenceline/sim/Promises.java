@@ -1,6 +1,5 @@
 package io.fenceline.sim;
 
-import io.fenceline.core.state.Tick;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.plan.SiteName;
@@ -10,6 +9,7 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.Lease;
 import io.fenceline.driver.Layer;
 import io.fenceline.engine.port.Devices;
@@ -56,7 +56,7 @@ final class Promises {
   private final Set<OperationId> ended = new HashSet<>();
   private @Nullable PlanState state;
   private boolean everSelfFenced;
-private Duration revokedAt = Duration.ZERO;
+  private Duration revokedAt = Duration.ZERO;
 
   Promises(World world, Timeline timeline) {
     this.world = world;
@@ -76,8 +76,8 @@ private Duration revokedAt = Duration.ZERO;
     observe();
     PlanState before = state;
     state = next;
-everSelfFenced |= next.plan().fencing().selfFence().enabled();
-if (before == null) {
+    everSelfFenced |= next.plan().fencing().selfFence().enabled();
+    if (before == null) {
       return;
     }
     require(
@@ -109,7 +109,9 @@ if (before == null) {
     Operation operation = next.operation();
     for (Host other : others(owner, next)) {
       require(
-          since(lastQuiet, other.name(), revokedAt) || attested.contains(other.name()) || (everSelfFenced && other.isSwitchLost()),
+          since(lastQuiet, other.name(), revokedAt)
+              || attested.contains(other.name())
+              || (everSelfFenced && other.isSwitchLost()),
           "one writer",
           owner.name()
               + " was granted the plan, and "
@@ -136,7 +138,8 @@ if (before == null) {
     if (late) {
       touchedLate.add(site);
     } else if (now != null) {
-      require(!now.plan().observesOnly() || task.began().isBefore(now.tick()),
+      require(
+          !now.plan().observesOnly() || task.began().isBefore(now.tick()),
           "an observed plan changes nothing",
           task.action() + " reached " + site);
       if (task.target().isShield()) {
@@ -149,8 +152,11 @@ if (before == null) {
             "a shield stands while a fence is owed",
             site + "'s was lowered");
       } else if (task.began().equals(Tick.ZERO)) {
-require(everSelfFenced, "the owner is safe from the leader", site + " fenced itself, and its plan never asked for that");
-} else if (task.action() != Action.UNFENCE) {
+        require(
+            everSelfFenced,
+            "the owner is safe from the leader",
+            site + " fenced itself, and its plan never asked for that");
+      } else if (task.action() != Action.UNFENCE) {
         require(
             !now.isOwner(site),
             "the owner is safe from the leader",

@@ -45,7 +45,12 @@ public final class Trial {
     List<String> settings = new ArrayList<>();
     for (String choice :
         List.of(
-            "sites=dc1,dc2,dc3", "automatic=true", "on_drift=fence", "self_fence=backed", "cooldown=10", "recheck=7")) {
+            "sites=dc1,dc2,dc3",
+            "automatic=true",
+            "on_drift=fence",
+            "self_fence=backed",
+            "cooldown=10",
+            "recheck=7")) {
       if (random.nextBoolean()) {
         settings.add(choice);
       }
@@ -157,8 +162,15 @@ public final class Trial {
           owner
               && state.plan().site(host.name()).shields().stream()
                   .anyMatch(ShieldGuard.AT_EASE::requires);
-      Promises.require(host.isSwitchRunning() == (owner && state.plan().fencing().selfFence().enabled() && state.plan().site(host.name()).deadman().isPresent()), "only the owner's switch runs", host.name() + " in " + status());
-Promises.require(host.isShieldUp() == shielded,
+      Promises.require(
+          host.isSwitchRunning()
+              == (owner
+                  && state.plan().fencing().selfFence().enabled()
+                  && state.plan().site(host.name()).deadman().isPresent()),
+          "only the owner's switch runs",
+          host.name() + " in " + status());
+      Promises.require(
+          host.isShieldUp() == shielded,
           "only needed shields stand",
           host.name() + " in " + status());
     }

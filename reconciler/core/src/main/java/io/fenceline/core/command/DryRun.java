@@ -28,7 +28,9 @@ public record DryRun(
   public enum Kind {
     RAISE_SHIELD,
     REVOKE,
-    FENCE, WAIT, CATCH_UP,
+    FENCE,
+    WAIT,
+    CATCH_UP,
     GRANT,
     UNFENCE,
     FOLLOW,

@@ -37,9 +37,12 @@ public record Finding(Code code, @Nullable SiteName site, String message, String
     COOLDOWN,
     PAUSED,
     PENDING,
-    FROZEN, HALTED,
-// Self-fencing.
-AWAITING_SELF_FENCE, NOT_ARMED, STILL_ARMED,
+    FROZEN,
+    HALTED,
+    // Self-fencing.
+    AWAITING_SELF_FENCE,
+    NOT_ARMED,
+    STILL_ARMED,
     // Refusals.
     NO_SUCH_PLAN,
     NO_SUCH_SITE,

@@ -87,11 +87,14 @@ final class Arbiter {
       return true;
     }
     return call.action().changes()
-        && wants.stream().noneMatch(want -> isServedBy(want, record)) && !isOptionalFence(call, wants); }
+        && wants.stream().noneMatch(want -> isServedBy(want, record))
+        && !isOptionalFence(call, wants);
+  }
 
-/** After its first attempt, a standing call reports nothing while the device is silent. */
-private static boolean isServedBy(Want want, CallRecord record) {
-return want.matches(record.call()) && (want.standing() || record.result() == null); }
+  /** After its first attempt, a standing call reports nothing while the device is silent. */
+  private static boolean isServedBy(Want want, CallRecord record) {
+    return want.matches(record.call()) && (want.standing() || record.result() == null);
+  }
 
   /** An optional fence is tried even if the proof comes first. */
   private boolean isOptionalFence(DeviceCall call, List<Want> wants) {

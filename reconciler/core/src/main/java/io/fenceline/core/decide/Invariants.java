@@ -1,14 +1,14 @@
 package io.fenceline.core.decide;
 
-import io.fenceline.core.state.Arming;
-import io.fenceline.core.judge.Backing;
-import io.fenceline.core.state.Operation;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.judge.Backing;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Arming;
+import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.driver.Layer;
@@ -69,7 +69,8 @@ final class Invariants {
           !other.mayBeActive()
               || other.verdict().isFenced()
               || isAttested(before, other.name())
-              || isAttested(after.state(), other.name()) || isWaitedOut(before, after, other.name()),
+              || isAttested(after.state(), other.name())
+              || isWaitedOut(before, after, other.name()),
           owner
               + " was granted the plan past "
               + other.name()
@@ -78,12 +79,17 @@ final class Invariants {
   }
 
   private static boolean isWaitedOut(PlanState before, Situation after, SiteName site) {
-Operation operation = before.operation();
-Arming arming = after.facts().arming();
-return operation != null && arming != null && arming.names(site, operation.backedGrant())
- && Backing.of(after, arming).filter(backing -> backing.waited(after, operation).compareTo(backing.length()) >= 0).isPresent(); }
+    Operation operation = before.operation();
+    Arming arming = after.facts().arming();
+    return operation != null
+        && arming != null
+        && arming.names(site, operation.backedGrant())
+        && Backing.of(after, arming)
+            .filter(backing -> backing.waited(after, operation).compareTo(backing.length()) >= 0)
+            .isPresent();
+  }
 
-private static boolean isAttested(PlanState state, SiteName site) {
+  private static boolean isAttested(PlanState state, SiteName site) {
     return state.operation() != null
         && state.operation().consent().attestations().containsKey(site);
   }

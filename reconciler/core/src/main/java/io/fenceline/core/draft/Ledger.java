@@ -52,9 +52,17 @@ public final class Ledger {
     }
     setOwnership(
         new Ownership(Phase.FENCING, generation, null, recovery ? null : before.lastOwner()));
-    // Only the grant that is being taken away now, or that a replaced operation took, can back this.
-Generation backedGrant = before.owner() != null ? before.generation() : replaced != null ? replaced.backedGrant() : operation.backedGrant();
-draft.setOperation(operation.withFrom(from).withBackedGrant(backedGrant).entering(Operation.Stage.FENCE, draft.now()));
+    // Only the grant that is being taken away now, or that a replaced operation took, can back
+    // this.
+    Generation backedGrant =
+        before.owner() != null
+            ? before.generation()
+            : replaced != null ? replaced.backedGrant() : operation.backedGrant();
+    draft.setOperation(
+        operation
+            .withFrom(from)
+            .withBackedGrant(backedGrant)
+            .entering(Operation.Stage.FENCE, draft.now()));
     for (SiteEvidence site : draft.allSites()) {
       if (recovery || site.mayBeActive()) {
         doubt(site.name());
@@ -138,10 +146,15 @@ draft.setOperation(operation.withFrom(from).withBackedGrant(backedGrant).enterin
   }
 
   private static String causeOfDebt(Operation operation, SiteEvidence site) {
-if (site.verdict().isFenced()) { return "its fence would not outlast a power cycle"; }
-return operation.consent().attestations().containsKey(site.name()) ? "it was attested down, not proven fenced" : "the time for its self-fence has run, which is no proof"; }
+    if (site.verdict().isFenced()) {
+      return "its fence would not outlast a power cycle";
+    }
+    return operation.consent().attestations().containsKey(site.name())
+        ? "it was attested down, not proven fenced"
+        : "the time for its self-fence has run, which is no proof";
+  }
 
-/** Ends a promotion. */
+  /** Ends a promotion. */
   public void activate(SiteName owner) {
     setOwnership(new Ownership(Phase.ACTIVE, draft.state().generation(), owner, owner));
     draft.setOperation(null);

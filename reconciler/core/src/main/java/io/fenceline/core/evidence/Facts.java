@@ -1,11 +1,11 @@
 package io.fenceline.core.evidence;
 
-import io.fenceline.core.state.Arming;
 import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.state.Timers;
 import java.time.Duration;
@@ -37,7 +37,9 @@ public record Facts(
     Duration steadyFor,
     Duration lastOutage,
     Generation remembered,
-    Map<String, PlanName> takenDevices, @Nullable Arming arming, Instant wallClock) {
+    Map<String, PlanName> takenDevices,
+    @Nullable Arming arming,
+    Instant wallClock) {
   /** A node that has missed its reports for this long is silent. */
   public static final Duration SILENT_AFTER = Duration.ofSeconds(3);
 
@@ -46,9 +48,10 @@ public record Facts(
    *
    * @param silence counted only while the observer itself hears the store
    * @param reportAge how long ago the observer first saw its last report, outages included
- * @param checksLate how overdue its oldest routine check is
+   * @param checksLate how overdue its oldest routine check is
    */
-  public record NodeFacts(String incarnation, Duration silence, Duration reportAge, Duration checksLate) {
+  public record NodeFacts(
+      String incarnation, Duration silence, Duration reportAge, Duration checksLate) {
     public boolean isLive() {
       return silence.compareTo(SILENT_AFTER) < 0;
     }

@@ -215,7 +215,9 @@ public final class SiteEvidence {
 
   /** A line for each target's reading, for the history. */
   public List<String> describe(List<Target> targets) {
-    return targets.stream().filter(target -> !target.isDeadman()).map(target -> name() + "/" + target.name() + " " + describe(of(target).reading()))
+    return targets.stream()
+        .filter(target -> !target.isDeadman())
+        .map(target -> name() + "/" + target.name() + " " + describe(of(target).reading()))
         .toList();
   }
 

@@ -156,8 +156,11 @@ public final class Eligibility {
     PlanName plan = situation.name();
     List<Finding> blockers = new ArrayList<>();
     for (SiteEvidence site : course.toFence(situation)) {
-      boolean backed = Backing.of(situation, course).filter(backing -> backing.site().equals(site.name())).isPresent();
-if (!attested.contains(site.name()) && !backed && course.likelyProof(site).isEmpty()) {
+      boolean backed =
+          Backing.of(situation, course)
+              .filter(backing -> backing.site().equals(site.name()))
+              .isPresent();
+      if (!attested.contains(site.name()) && !backed && course.likelyProof(site).isEmpty()) {
         String next =
             course.handsOver(site.name())
                 ? "fail over unplanned: " + Next.failover(plan, course.to())

@@ -136,10 +136,20 @@ public final class Forecast {
                         + target.name()
                         + " (optional: it proves nothing)"));
     boolean knownTransient = site.verdict().isFenced() && !site.verdict().durable();
-    Optional<Backing> backing = Backing.of(situation, course).filter(found -> found.site().equals(site.name()) && !attested.contains(site.name()));
-backing.ifPresent(found -> add(Kind.WAIT, site.name(), null, (proof.isEmpty() ? "wait " : "only if no level is proof, wait ") + found.describe()
-  + ". The cost of this backing: while the witness is down, a broken link between the sites stops the owner"));
-if (knownTransient || (proof.isEmpty() && (attested.contains(site.name()) || backing.isPresent()))) {
+    Optional<Backing> backing =
+        Backing.of(situation, course)
+            .filter(found -> found.site().equals(site.name()) && !attested.contains(site.name()));
+    backing.ifPresent(
+        found ->
+            add(
+                Kind.WAIT,
+                site.name(),
+                null,
+                (proof.isEmpty() ? "wait " : "only if no level is proof, wait ")
+                    + found.describe()
+                    + ". The cost of this backing: while the witness is down, a broken link between the sites stops the owner"));
+    if (knownTransient
+        || (proof.isEmpty() && (attested.contains(site.name()) || backing.isPresent()))) {
       debts.add(site.name());
     }
   }

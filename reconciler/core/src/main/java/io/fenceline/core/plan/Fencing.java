@@ -8,10 +8,15 @@ import java.time.Duration;
  * @param retry between attempts while a device does not answer
  * @param backoff between attempts after a device answered and fell short
  */
-public record Fencing(Duration recheck, Duration retry, Duration backoff, OnDrift onDrift, SelfFence selfFence) {
+public record Fencing(
+    Duration recheck, Duration retry, Duration backoff, OnDrift onDrift, SelfFence selfFence) {
   public static final Fencing DEFAULT =
       new Fencing(
-          Duration.ofSeconds(60), Duration.ofSeconds(5), Duration.ofSeconds(60), OnDrift.ALERT, SelfFence.OFF);
+          Duration.ofSeconds(60),
+          Duration.ofSeconds(5),
+          Duration.ofSeconds(60),
+          OnDrift.ALERT,
+          SelfFence.OFF);
 
   /** What to do about a non-owner that is found running. */
   public enum OnDrift {

@@ -43,9 +43,11 @@ public record Plan(
     return sites.values().stream().filter(other -> !other.name().equals(site)).toList();
   }
 
-  public boolean needsNode(Site site) { return site.hasSiteRunTarget() || fencing.selfFence().enabled(); }
+  public boolean needsNode(Site site) {
+    return site.hasSiteRunTarget() || fencing.selfFence().enabled();
+  }
 
-public boolean observesOnly() {
+  public boolean observesOnly() {
     return enforcement == Enforcement.OBSERVE;
   }
 

@@ -1,6 +1,7 @@
 package io.fenceline.core.plan;
 
 import java.time.Duration;
+
 /**
  * Whether an owner fences itself when it loses the store.
  *

@@ -24,19 +24,30 @@ public record Site(
     List<String> networks,
     List<String> replicas,
     @Nullable Target probe,
-    List<Target> targets, boolean leaseGated) { public Site {
+    List<Target> targets,
+    boolean leaseGated) {
+  public Site {
     networks = List.copyOf(networks);
     replicas = List.copyOf(replicas);
     targets = List.copyOf(targets);
   }
 
   /** Everything that can be read: the fences, the shields and the probe. */
-public List<Target> readable() { return Stream.concat(targets.stream().filter(target -> !target.isDeadman()), Stream.ofNullable(probe)).toList(); }
+  public List<Target> readable() {
+    return Stream.concat(
+            targets.stream().filter(target -> !target.isDeadman()), Stream.ofNullable(probe))
+        .toList();
+  }
 
-/** A site has at most one. */
-public Optional<Target> deadman() { return targets.stream().filter(Target::isDeadman).findFirst(); }
+  /** A site has at most one. */
+  public Optional<Target> deadman() {
+    return targets.stream().filter(Target::isDeadman).findFirst();
+  }
 
-public Optional<Target> target(TargetName target) { return Stream.concat(targets.stream(), Stream.ofNullable(probe)).filter(each -> each.name().equals(target)).findFirst();
+  public Optional<Target> target(TargetName target) {
+    return Stream.concat(targets.stream(), Stream.ofNullable(probe))
+        .filter(each -> each.name().equals(target))
+        .findFirst();
   }
 
   /** The fence targets, optional ones included. */
@@ -82,7 +93,8 @@ public Optional<Target> target(TargetName target) { return Stream.concat(targets
         .findFirst();
   }
 
-  boolean hasSiteRunTarget() { return targets.stream()
+  boolean hasSiteRunTarget() {
+    return targets.stream()
         .anyMatch(target -> target.runOn() == Place.SITE || target.unfenceOn() == Place.SITE);
   }
 

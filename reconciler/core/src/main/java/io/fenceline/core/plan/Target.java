@@ -1,8 +1,9 @@
 package io.fenceline.core.plan;
 
 import static java.util.Objects.requireNonNull;
-import io.fenceline.driver.Expiry;
+
 import io.fenceline.driver.Ability;
+import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
@@ -36,14 +37,17 @@ public record Target(
     String device,
     Set<Ability> abilities,
     Set<String> credentialKeys,
-    @Nullable Shield shield, @Nullable Expiry expiry) {
+    @Nullable Shield shield,
+    @Nullable Expiry expiry) {
   /** The name of a site's probe, which no plan can give to a target. */
   public static final TargetName PROBE = new TargetName("_probe");
 
   /** What a target is for. A probe reads NOT_FENCED while its workload answers. */
   public enum Role {
     FENCE,
-    SHIELD, DEADMAN, PROBE
+    SHIELD,
+    DEADMAN,
+    PROBE
   }
 
   public Target {
@@ -59,12 +63,16 @@ public record Target(
     return role == Role.SHIELD;
   }
 
-  public boolean isDeadman() { return role == Role.DEADMAN; }
+  public boolean isDeadman() {
+    return role == Role.DEADMAN;
+  }
 
-/** A dead-man switch's time-out. */
-public Duration expiresAfter() { return requireNonNull(expiry).after(); }
+  /** A dead-man switch's time-out. */
+  public Duration expiresAfter() {
+    return requireNonNull(expiry).after();
+  }
 
-public boolean proves() {
+  public boolean proves() {
     return isFence() && required;
   }
 
@@ -98,6 +106,8 @@ public boolean proves() {
         later.timeout,
         device,
         abilities,
-        credentialKeys, shield, expiry);
+        credentialKeys,
+        shield,
+        expiry);
   }
 }

@@ -1,8 +1,5 @@
 package io.fenceline.core.requests;
 
-import io.fenceline.core.judge.Disarming;
-import java.util.Optional;
-import io.fenceline.core.state.Tick;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.command.Origin;
@@ -10,31 +7,54 @@ import io.fenceline.core.command.Reply;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Tick;
 import io.fenceline.core.state.Window;
 import io.fenceline.core.sync.PlanChange;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The commands about a whole plan that change no owner. */
 final class PlanCommands {
   private static final Duration DISARM_PATIENCE = Duration.ofSeconds(8);
 
-private PlanCommands() {}
+  private PlanCommands() {}
 
   /** Empty until the owner's node has disarmed its self-fence. */
-static Optional<Reply> pause(Draft draft, Origin origin, @Nullable Duration length) {
-Tick since = new Preflight(draft, origin.id()).since();
-if (since.equals(draft.now())) { draft.updateAutomation(automation -> automation.withPause(new Window(origin, since, length))); }
-String paused = "automatic failover and moves are paused " + (length == null ? "until resumed" : "for " + Seconds.of(length));
-if (draft.state().automation().pause() == null || Disarming.isDone(draft, since)) {
-return Optional.of(completed(draft, origin, null, paused + (Disarming.isNeeded(draft) ? ", and self-fencing is disarmed" : ""))); }
-if (!draft.hasRun(since, DISARM_PATIENCE)) { return Optional.empty(); }
-Finding armed = Disarming.pending(draft);
-draft.note(origin, HistoryEntry.Event.FAILED, armed.site(), paused + ", but " + armed.message() + ". Next: " + armed.next());
-return Optional.of(Reply.refused(new Finding(armed.code(), armed.site(), paused + ", but " + armed.message(), armed.next()))); }
+  static Optional<Reply> pause(Draft draft, Origin origin, @Nullable Duration length) {
+    Tick since = new Preflight(draft, origin.id()).since();
+    if (since.equals(draft.now())) {
+      draft.updateAutomation(automation -> automation.withPause(new Window(origin, since, length)));
+    }
+    String paused =
+        "automatic failover and moves are paused "
+            + (length == null ? "until resumed" : "for " + Seconds.of(length));
+    if (draft.state().automation().pause() == null || Disarming.isDone(draft, since)) {
+      return Optional.of(
+          completed(
+              draft,
+              origin,
+              null,
+              paused + (Disarming.isNeeded(draft) ? ", and self-fencing is disarmed" : "")));
+    }
+    if (!draft.hasRun(since, DISARM_PATIENCE)) {
+      return Optional.empty();
+    }
+    Finding armed = Disarming.pending(draft);
+    draft.note(
+        origin,
+        HistoryEntry.Event.FAILED,
+        armed.site(),
+        paused + ", but " + armed.message() + ". Next: " + armed.next());
+    return Optional.of(
+        Reply.refused(
+            new Finding(
+                armed.code(), armed.site(), paused + ", but " + armed.message(), armed.next())));
+  }
 
   static Reply resume(Draft draft, Origin origin) {
     boolean paused = draft.state().automation().pause() != null;

@@ -1,7 +1,5 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.core.judge.Backing;
-import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
@@ -9,7 +7,9 @@ import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.judge.Backing;
 import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.judge.Forecast;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.SiteName;
@@ -68,7 +68,8 @@ final class AutomaticRule implements Rule {
                     evidence != null
                         && evidence.reading().state() != FenceState.NOT_FENCED
                         && draft.hasRun(evidence.since(), detect));
-    boolean silent = draft.plan().needsNode(owner.site()) && draft.isSilentFor(owner.site().node(), detect);
+    boolean silent =
+        draft.plan().needsNode(owner.site()) && draft.isSilentFor(owner.site().node(), detect);
     return (stopped || silent) && draft.hasReached(draft.facts().steadyFor(), detect);
   }
 
@@ -97,7 +98,8 @@ final class AutomaticRule implements Rule {
   private static boolean readDevices(Draft draft, Tick since, boolean firstRound) {
     boolean read = true;
     for (SiteEvidence site : draft.allSites()) {
-      if (site.mayBeActive() && !isBacked(draft, site)) { boolean answered =
+      if (site.mayBeActive() && !isBacked(draft, site)) {
+        boolean answered =
             Course.likelyProof(site, site.site().levels())
                 .filter(
                     level ->
@@ -115,9 +117,14 @@ final class AutomaticRule implements Rule {
   }
 
   private static boolean isBacked(Draft draft, SiteEvidence site) {
-return draft.plan().fencing().selfFence().backsFailover() && Disarming.record(draft).filter(arming -> arming.site().equals(site.name())).flatMap(arming -> Backing.of(draft, arming)).isPresent(); }
+    return draft.plan().fencing().selfFence().backsFailover()
+        && Disarming.record(draft)
+            .filter(arming -> arming.site().equals(site.name()))
+            .flatMap(arming -> Backing.of(draft, arming))
+            .isPresent();
+  }
 
-private static void conclude(Draft draft, SiteEvidence owner, Detection detection) {
+  private static void conclude(Draft draft, SiteEvidence owner, Detection detection) {
     List<Finding> obstacles = new ArrayList<>(holds(draft));
     boolean held = !obstacles.isEmpty();
     for (SiteEvidence candidate : Candidates.bestFirst(draft, detection.mark())) {

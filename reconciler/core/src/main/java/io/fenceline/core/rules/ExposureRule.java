@@ -1,13 +1,13 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.core.state.Arming;
-import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Verdict;
+import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.Tick;
@@ -44,8 +44,11 @@ final class ExposureRule implements Rule {
     boolean running =
         verdict.state() == FenceState.NOT_FENCED
             && (owner.workloadIsActive() || owner.site().workloads().isEmpty());
-    boolean selfFenced = Disarming.record(draft).filter(arming -> arming.stage() == Arming.Stage.SELF_FENCED).isPresent();
-if (stopped ? running : verdict.durable() || (selfFenced && verdict.isFenced())) {
+    boolean selfFenced =
+        Disarming.record(draft)
+            .filter(arming -> arming.stage() == Arming.Stage.SELF_FENCED)
+            .isPresent();
+    if (stopped ? running : verdict.durable() || (selfFenced && verdict.isFenced())) {
       new Ledger(draft).setStopped(!stopped);
       draft.note(
           null,

@@ -1,6 +1,5 @@
 package io.fenceline.core.rules;
 
-import java.util.Optional;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.draft.Draft;
@@ -20,6 +19,7 @@ import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.state.Tick;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * From the revoke to the grant: fences the other sites, catches up, and confirms it all once more.
@@ -34,10 +34,20 @@ final class GrantRule implements Rule {
     Course course = Course.of(operation);
     Gate gate = Gate.OPEN;
     if (SelfFenceWait.hasFailed(draft, operation)) {
-draft.setOperation(operation.withBackedGrant(null));
-draft.note(operation.origin(), Event.PROGRESS, operation.from(), operation.from() + " is still running after its self-fence was due, so that is no longer relied on");
-return; }
-for (SiteEvidence site : course.toFence(draft)) { gate = gate.and(fence(draft, operation, site)); } if (gate.open()) { gate = CatchUp.run(draft, operation);
+      draft.setOperation(operation.withBackedGrant(null));
+      draft.note(
+          operation.origin(),
+          Event.PROGRESS,
+          operation.from(),
+          operation.from()
+              + " is still running after its self-fence was due, so that is no longer relied on");
+      return;
+    }
+    for (SiteEvidence site : course.toFence(draft)) {
+      gate = gate.and(fence(draft, operation, site));
+    }
+    if (gate.open()) {
+      gate = CatchUp.run(draft, operation);
     }
     if (gate.open()) {
       gate =
@@ -70,8 +80,10 @@ for (SiteEvidence site : course.toFence(draft)) { gate = gate.and(fence(draft, o
       return Gate.OPEN;
     }
     Optional<Gate> backed = SelfFenceWait.gate(draft, operation, site);
-if (backed.isPresent()) { return backed.get(); }
-if (climb != Climb.Result.EXHAUSTED) {
+    if (backed.isPresent()) {
+      return backed.get();
+    }
+    if (climb != Climb.Result.EXHAUSTED) {
       // Once blocked, a plan stays so through each new attempt.
       return new Gate(
           false,
@@ -145,8 +157,13 @@ if (climb != Climb.Result.EXHAUSTED) {
     boolean confirmed = true;
     for (SiteEvidence site : Course.of(operation).toFence(draft)) {
       Level proof = site.verdict().level();
-      boolean waitedOut = proof == null && !operation.consent().attestations().containsKey(site.name());
-confirmed &= draft.refresh(site, proof != null ? proof.targets() : waitedOut ? site.site().workloads() : List.of(), since);
+      boolean waitedOut =
+          proof == null && !operation.consent().attestations().containsKey(site.name());
+      confirmed &=
+          draft.refresh(
+              site,
+              proof != null ? proof.targets() : waitedOut ? site.site().workloads() : List.of(),
+              since);
     }
     if (shieldsFirst(draft, operation)) {
       SiteEvidence destination = draft.at(operation.to());
@@ -191,6 +208,10 @@ confirmed &= draft.refresh(site, proof != null ? proof.targets() : waitedOut ? s
     Operation back =
         Operation.begin(
             planned.origin(), Operation.Kind.RETURN, owner, planned.consent(), draft.now());
-    new Ledger(draft).revoke(back.withFrom(owner).withBackedGrant(planned.backedGrant()).withFailure(cause.message()));
+    new Ledger(draft)
+        .revoke(
+            back.withFrom(owner)
+                .withBackedGrant(planned.backedGrant())
+                .withFailure(cause.message()));
   }
 }

@@ -138,7 +138,13 @@ final class PromotionRule implements Rule {
           .filter(site -> !sameUpstream)
           .forEach(site -> startFollowing(draft, operation, site));
       draft.updateAutomation(
-          automation -> automation.withCooldownSince(sameUpstream && operation.origin().isAutomatic() ? automation.cooldownSince() : draft.now()).withDetection(null));
+          automation ->
+              automation
+                  .withCooldownSince(
+                      sameUpstream && operation.origin().isAutomatic()
+                          ? automation.cooldownSince()
+                          : draft.now())
+                  .withDetection(null));
     }
     new Ledger(draft).activate(owner);
     String active = owner + " is active at generation " + draft.state().generation();

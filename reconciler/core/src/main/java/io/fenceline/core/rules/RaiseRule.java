@@ -1,11 +1,12 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.core.judge.Backing;
-import io.fenceline.core.judge.Course;
 import static java.util.Objects.requireNonNull;
+
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.judge.Backing;
+import io.fenceline.core.judge.Course;
 import io.fenceline.core.state.Automation;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Operation;
@@ -26,8 +27,16 @@ final class RaiseRule implements Rule {
       return;
     }
     Raising.Result shields = Raising.run(draft, draft.at(operation.to()), operation.stageBegan());
-    if (shields.up()) { new Ledger(draft).revoke(operation);
-Backing.of(draft, Course.of(requireNonNull(draft.state().operation()))).ifPresent(backing -> draft.note(operation.origin(), HistoryEntry.Event.PROGRESS, backing.site(), "without proof, it will wait " + backing.describe()));
+    if (shields.up()) {
+      new Ledger(draft).revoke(operation);
+      Backing.of(draft, Course.of(requireNonNull(draft.state().operation())))
+          .ifPresent(
+              backing ->
+                  draft.note(
+                      operation.origin(),
+                      HistoryEntry.Event.PROGRESS,
+                      backing.site(),
+                      "without proof, it will wait " + backing.describe()));
     } else if (!shields.failures().isEmpty()) {
       Finding failure = shields.failures().get(0);
       draft.setOperation(operation.replaces());

@@ -6,13 +6,19 @@ import java.util.List;
 public final class Rules {
   /** Draw conclusions from the readings, before anything acts on them. */
   public static final List<Rule> OBSERVING =
-      List.of(new WindowRule(), new ArmingRule(), new WiringRule(), new ExposureRule(), new ReadinessRule());
+      List.of(
+          new WindowRule(),
+          new ArmingRule(),
+          new WiringRule(),
+          new ExposureRule(),
+          new ReadinessRule());
 
   /** Act on the conclusions. */
   public static final List<Rule> ACTING =
       List.of(
           new AdoptionRule(),
-          new ResumeRule(), new AutomaticRule(),
+          new ResumeRule(),
+          new AutomaticRule(),
           new RaiseRule(),
           new GrantRule(),
           new PromotionRule(),

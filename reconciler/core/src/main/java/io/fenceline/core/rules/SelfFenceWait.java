@@ -1,13 +1,14 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.core.state.Action;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.judge.Backing;
 import io.fenceline.core.judge.Course;
-import io.fenceline.core.draft.Draft;
-import io.fenceline.driver.FenceState;
+import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Operation;
+import io.fenceline.driver.FenceState;
 import java.util.Optional;
-import io.fenceline.core.evidence.SiteEvidence;
+
 /** Lets a failover pass an old owner once its dead-man switch must have fired. */
 final class SelfFenceWait {
   private SelfFenceWait() {}
@@ -15,16 +16,34 @@ final class SelfFenceWait {
   /** Empty if nothing backs the failover at this site, or its workload is seen running. */
   static Optional<Gate> gate(Draft draft, Operation operation, SiteEvidence site) {
     return Backing.of(draft, Course.of(operation))
-        .filter(backing -> backing.site().equals(site.name()) && !site.workloadSeenActiveSince(operation.stageBegan()))
-        .map(backing -> draft.hasReached(backing.waited(draft, operation), backing.length()) ? Gate.OPEN : Gate.TRYING);
+        .filter(
+            backing ->
+                backing.site().equals(site.name())
+                    && !site.workloadSeenActiveSince(operation.stageBegan()))
+        .map(
+            backing ->
+                draft.hasReached(backing.waited(draft, operation), backing.length())
+                    ? Gate.OPEN
+                    : Gate.TRYING);
   }
 
-  /** Whether the workload has outlived the wait. Its falling silent later must not count for anything. */
+  /**
+   * Whether the workload has outlived the wait. Its falling silent later must not count for
+   * anything.
+   */
   static boolean hasFailed(Draft draft, Operation operation) {
-    return Backing.of(draft, Course.of(operation)).filter(backing -> {
-      SiteEvidence site = draft.at(backing.site());
-      return site.site().workloads().stream().anyMatch(workload -> site.readsSince(workload, FenceState.NOT_FENCED, operation.stageBegan()) && site.canReach(workload, Action.CHECK))
-          && draft.hasReached(backing.waited(draft, operation), backing.length());
-    }).isPresent();
+    return Backing.of(draft, Course.of(operation))
+        .filter(
+            backing -> {
+              SiteEvidence site = draft.at(backing.site());
+              return site.site().workloads().stream()
+                      .anyMatch(
+                          workload ->
+                              site.readsSince(
+                                      workload, FenceState.NOT_FENCED, operation.stageBegan())
+                                  && site.canReach(workload, Action.CHECK))
+                  && draft.hasReached(backing.waited(draft, operation), backing.length());
+            })
+        .isPresent();
   }
 }

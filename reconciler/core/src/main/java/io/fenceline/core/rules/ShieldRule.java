@@ -79,7 +79,8 @@ final class ShieldRule implements Rule {
     }
     boolean complete = true;
     for (SiteEvidence other : others) {
-      complete &= recheck(draft, other, mark); }
+      complete &= recheck(draft, other, mark);
+    }
     if (!complete) {
       return guard;
     }
@@ -94,15 +95,19 @@ final class ShieldRule implements Rule {
   }
 
   /**
- * Has the routine checks read a site's proof again; true once they have. A call of its own could
- * overtake a routine check that is waiting on a silent device, and hide that silence.
- */
-private static boolean recheck(Draft draft, SiteEvidence site, Tick since) {
-List<Target> unread = Objects.requireNonNull(site.verdict().level()).targets().stream().filter(target -> !site.of(target).readSince(since)).toList();
-unread.forEach(target -> draft.updateTarget(site.name(), target.name(), TargetState::outdated));
-return unread.isEmpty(); }
+   * Has the routine checks read a site's proof again; true once they have. A call of its own could
+   * overtake a routine check that is waiting on a silent device, and hide that silence.
+   */
+  private static boolean recheck(Draft draft, SiteEvidence site, Tick since) {
+    List<Target> unread =
+        Objects.requireNonNull(site.verdict().level()).targets().stream()
+            .filter(target -> !site.of(target).readSince(since))
+            .toList();
+    unread.forEach(target -> draft.updateTarget(site.name(), target.name(), TargetState::outdated));
+    return unread.isEmpty();
+  }
 
-/** Whether a site's proof was only voided, and the check that renews it has yet to answer. */
+  /** Whether a site's proof was only voided, and the check that renews it has yet to answer. */
   private static boolean isBeingReread(SiteEvidence site) {
     return site.verdict().state() == FenceState.UNKNOWN
         && !site.isBeingUnfenced()

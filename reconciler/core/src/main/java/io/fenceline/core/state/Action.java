@@ -14,10 +14,12 @@ public enum Action {
   UNFENCE,
   /** Makes a fenced workload follow the owner. */
   STANDBY,
-/** The three calls of a dead-man switch, which its node makes by itself and never records. */
-ARM, RENEW, DISARM;
+  /** The three calls of a dead-man switch, which its node makes by itself and never records. */
+  ARM,
+  RENEW,
+  DISARM;
 
-/** Whether it changes the device, and so is claimed, journalled and read back. */
+  /** Whether it changes the device, and so is claimed, journalled and read back. */
   public boolean changes() {
     return this == FENCE || this == UNFENCE || this == STANDBY;
   }

@@ -1,14 +1,15 @@
 package io.fenceline.core.state;
 
-import java.time.Duration;
-import io.fenceline.core.plan.Generation;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.fenceline.core.command.Seconds;
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /**
- * What an owner's node has promised about its self-fence. Only that node writes it, and only while its
- * site holds the grant.
+ * What an owner's node has promised about its self-fence. Only that node writes it, and only while
+ * its site holds the grant.
  *
  * @param generation the grant that it is about
  * @param incarnation the process that wrote it
@@ -16,7 +17,15 @@ import io.fenceline.core.plan.SiteName;
  * @param closing whether that process is shutting down
  * @param trouble why the dead-man switch is not doing as it should
  */
-public record Arming(SiteName site, Generation generation, String incarnation, Tick asOf, Stage stage, @Nullable Timings timings, boolean closing, @Nullable String trouble) {
+public record Arming(
+    SiteName site,
+    Generation generation,
+    String incarnation,
+    Tick asOf,
+    Stage stage,
+    @Nullable Timings timings,
+    boolean closing,
+    @Nullable String trouble) {
 
   /** How far it is armed. */
   public enum Stage {
@@ -36,20 +45,30 @@ public record Arming(SiteName site, Generation generation, String incarnation, T
    */
   public record Timings(Duration after, @Nullable Duration expiry) {
     /**
-     * From a report until the switch must have fired: the last renewal may be sent at {@code after},
-     * and land a whole time-out late. The rest is for clocks that drift.
+     * From a report until the switch must have fired: the last renewal may be sent at {@code
+     * after}, and land a whole time-out late. The rest is for clocks that drift.
      */
     public Optional<Duration> safeWait() {
-      return Optional.ofNullable(expiry).map(timeout -> after.plus(timeout.multipliedBy(2))).map(sum -> sum.plus(sum.dividedBy(20)).plusSeconds(1));
+      return Optional.ofNullable(expiry)
+          .map(timeout -> after.plus(timeout.multipliedBy(2)))
+          .map(sum -> sum.plus(sum.dividedBy(20)).plusSeconds(1));
     }
 
     public String describe() {
-      return "after " + Seconds.of(after) + (expiry == null ? ", with no dead-man switch" : ", with a switch of " + Seconds.of(expiry));
+      return "after "
+          + Seconds.of(after)
+          + (expiry == null
+              ? ", with no dead-man switch"
+              : ", with a switch of " + Seconds.of(expiry));
     }
   }
 
-  public boolean names(@Nullable SiteName owner, @Nullable Generation grant) { return site.equals(owner) && generation.equals(grant); }
+  public boolean names(@Nullable SiteName owner, @Nullable Generation grant) {
+    return site.equals(owner) && generation.equals(grant);
+  }
 
   /** Whether it is about the present owner's grant. */
-  public boolean isFor(PlanState state) { return names(state.ownership().owner(), state.generation()); }
+  public boolean isFor(PlanState state) {
+    return names(state.ownership().owner(), state.generation());
+  }
 }

@@ -1,9 +1,9 @@
 package io.fenceline.core.state;
 
-import java.util.Optional;
-import java.util.stream.Stream;
 import io.fenceline.core.command.Finding;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param noted the last record of self-fencing that went into the history
  */
 public record Automation(
-    @Nullable Window pause, @Nullable Tick cooldownSince, @Nullable Detection detection, @Nullable Tick standDown, @Nullable Arming noted) { public static final Automation IDLE = new Automation(null, null, null, null, null);
+    @Nullable Window pause,
+    @Nullable Tick cooldownSince,
+    @Nullable Detection detection,
+    @Nullable Tick standDown,
+    @Nullable Arming noted) {
+  public static final Automation IDLE = new Automation(null, null, null, null, null);
 
   /**
    * An owner that looks down, being probed.
@@ -36,10 +41,17 @@ public record Automation(
     return new Automation(pause, cooldownSince, value, standDown, noted);
   }
 
-public Automation withStandDown(@Nullable Tick value) { return new Automation(pause, cooldownSince, detection, value, noted); }
+  public Automation withStandDown(@Nullable Tick value) {
+    return new Automation(pause, cooldownSince, detection, value, noted);
+  }
 
-public Automation withNoted(@Nullable Arming value) { return new Automation(pause, cooldownSince, detection, standDown, value); }
+  public Automation withNoted(@Nullable Arming value) {
+    return new Automation(pause, cooldownSince, detection, standDown, value);
+  }
 
-/** When self-fencing was last told to disarm; empty while nothing asks that. */
-public Optional<Tick> disarmSince() { return Stream.concat(Stream.ofNullable(pause).map(Window::start), Stream.ofNullable(standDown)).reduce(Tick::max); }
+  /** When self-fencing was last told to disarm; empty while nothing asks that. */
+  public Optional<Tick> disarmSince() {
+    return Stream.concat(Stream.ofNullable(pause).map(Window::start), Stream.ofNullable(standDown))
+        .reduce(Tick::max);
+  }
 }

@@ -54,6 +54,9 @@ public record HistoryEntry(
     STOPPED,
     RUNNING,
     FROZEN,
-    MARK_ENDED, ARMED, DISARMED, SELF_FENCED
+    MARK_ENDED,
+    ARMED,
+    DISARMED,
+    SELF_FENCED
   }
 }

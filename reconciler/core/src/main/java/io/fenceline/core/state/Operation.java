@@ -1,8 +1,8 @@
 package io.fenceline.core.state;
 
-import io.fenceline.core.plan.Generation;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Origin;
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * A change of owner, under way.
  *
  * @param from the site that held the plan before it
- * @param backedGrant the generation of that site's grant, while its self-fence may stand in for proof
+ * @param backedGrant the generation of that site's grant, while its self-fence may stand in for
+ *     proof
  * @param confirmingSince set while the proofs and shields are being read for the last time
  * @param replaces the operation that goes on if this one cannot raise its shields
  * @param obstacles what it has tried and is still waiting for
@@ -22,7 +23,7 @@ public record Operation(
     Kind kind,
     SiteName to,
     @Nullable SiteName from,
-@Nullable Generation backedGrant,
+    @Nullable Generation backedGrant,
     Consent consent,
     Stage stage,
     Tick stageBegan,
@@ -70,7 +71,10 @@ public record Operation(
     return new Operation(
         origin,
         kind,
-        to, value, backedGrant, consent,
+        to,
+        value,
+        backedGrant,
+        consent,
         stage,
         stageBegan,
         confirmingSince,
@@ -83,7 +87,10 @@ public record Operation(
     return new Operation(
         origin,
         kind,
-        to, from, backedGrant, value,
+        to,
+        from,
+        backedGrant,
+        value,
         stage,
         stageBegan,
         confirmingSince,
@@ -94,14 +101,28 @@ public record Operation(
 
   public Operation withConfirmingSince(@Nullable Tick value) {
     return new Operation(
-        origin, kind, to, from, backedGrant, consent, stage, stageBegan, value, replaces, obstacles, failure);
+        origin,
+        kind,
+        to,
+        from,
+        backedGrant,
+        consent,
+        stage,
+        stageBegan,
+        value,
+        replaces,
+        obstacles,
+        failure);
   }
 
   public Operation withReplaces(@Nullable Operation value) {
     return new Operation(
         origin,
         kind,
-        to, from, backedGrant, consent,
+        to,
+        from,
+        backedGrant,
+        consent,
         stage,
         stageBegan,
         confirmingSince,
@@ -114,7 +135,10 @@ public record Operation(
     return new Operation(
         origin,
         kind,
-        to, from, backedGrant, consent,
+        to,
+        from,
+        backedGrant,
+        consent,
         stage,
         stageBegan,
         confirmingSince,
@@ -127,7 +151,10 @@ public record Operation(
     return new Operation(
         origin,
         kind,
-        to, from, backedGrant, consent,
+        to,
+        from,
+        backedGrant,
+        consent,
         stage,
         stageBegan,
         confirmingSince,
@@ -136,5 +163,19 @@ public record Operation(
         value);
   }
 
-public Operation withBackedGrant(@Nullable Generation value) { return new Operation(origin, kind, to, from, value, consent, stage, stageBegan, confirmingSince, replaces, obstacles, failure); }
+  public Operation withBackedGrant(@Nullable Generation value) {
+    return new Operation(
+        origin,
+        kind,
+        to,
+        from,
+        value,
+        consent,
+        stage,
+        stageBegan,
+        confirmingSince,
+        replaces,
+        obstacles,
+        failure);
+  }
 }

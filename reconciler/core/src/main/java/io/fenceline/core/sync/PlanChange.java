@@ -1,14 +1,13 @@
 package io.fenceline.core.sync;
 
-import io.fenceline.core.judge.Disarming;
-import io.fenceline.core.evidence.SiteEvidence;
-import io.fenceline.core.state.Tick;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.Site;
@@ -18,6 +17,7 @@ import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.SiteState;
+import io.fenceline.core.state.Tick;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -43,7 +43,9 @@ public final class PlanChange {
       draft.note(Event.ORPHANED, null, "the plan is gone from Git, and is still enforced");
     }
     draft.updateSync(sync -> sync.withOrphaned(orphaned));
-    if (next == null) { standDown(draft, false); setHeld(draft, List.of());
+    if (next == null) {
+      standDown(draft, false);
+      setHeld(draft, List.of());
     } else if (!retired) {
       bringIntoStep(draft, next);
     } else if (!next.retired()) {
@@ -65,16 +67,35 @@ public final class PlanChange {
         && (!takesCorrections(draft.state()) || approved.equals(draft.plan()))) {
       holds.add(midOperation(draft));
     }
-    if (holds.isEmpty() && needsDisarming(draft, approved) && draft.state().automation().disarmSince().filter(since -> Disarming.isDone(draft, since)).isEmpty()) {
-holds.add(new Finding(Code.STILL_ARMED, draft.state().ownership().owner(), "the change needs self-fencing disarmed first", "fenceline pause " + draft.name())); }
-if (holds.isEmpty()) { Installer.install(draft, approved); }
+    if (holds.isEmpty()
+        && needsDisarming(draft, approved)
+        && draft
+            .state()
+            .automation()
+            .disarmSince()
+            .filter(since -> Disarming.isDone(draft, since))
+            .isEmpty()) {
+      holds.add(
+          new Finding(
+              Code.STILL_ARMED,
+              draft.state().ownership().owner(),
+              "the change needs self-fencing disarmed first",
+              "fenceline pause " + draft.name()));
+    }
+    if (holds.isEmpty()) {
+      Installer.install(draft, approved);
+    }
     return holds;
   }
 
   private static void bringIntoStep(Draft draft, Plan next) {
-// Self-fencing stays on for as long as anything else would hold the change anyway.
-standDown(draft, needsDisarming(draft, next) && !isMidOperation(draft.state()) && Holds.against(draft, next).isEmpty());
-if (!next.equals(draft.plan())) {
+    // Self-fencing stays on for as long as anything else would hold the change anyway.
+    standDown(
+        draft,
+        needsDisarming(draft, next)
+            && !isMidOperation(draft.state())
+            && Holds.against(draft, next).isEmpty());
+    if (!next.equals(draft.plan())) {
       Installer.install(
           draft, holds(draft, next).isEmpty() ? next : harmlessPart(draft.state(), next));
     }
@@ -94,22 +115,38 @@ if (!next.equals(draft.plan())) {
               "a change is held: it corrects targets while the plan is " + draft.state().phase(),
               Next.approve(draft.name())));
     } else if (isMidOperation(draft.state())) {
-      holds.add(midOperation(draft)); }
-Tick standDown = draft.state().automation().standDown();
-if (holds.isEmpty() && standDown != null && !Disarming.isDone(draft, standDown)) {
-holds.add(new Finding(Code.HELD, draft.state().ownership().owner(), "a change is held until self-fencing is disarmed", Next.status(draft.name()))); }
-return holds; }
+      holds.add(midOperation(draft));
+    }
+    Tick standDown = draft.state().automation().standDown();
+    if (holds.isEmpty() && standDown != null && !Disarming.isDone(draft, standDown)) {
+      holds.add(
+          new Finding(
+              Code.HELD,
+              draft.state().ownership().owner(),
+              "a change is held until self-fencing is disarmed",
+              Next.status(draft.name())));
+    }
+    return holds;
+  }
 
-/** Whether a change would leave nobody to look after the owner's self-fence as it stands. */
-private static boolean needsDisarming(Draft draft, Plan next) {
-Site owner = draft.owner().map(SiteEvidence::site).orElse(null);
-Site later = owner == null ? null : next.sites().get(owner.name());
-return owner != null && later != null && Disarming.isNeeded(draft) && (next.retired() || next.observesOnly() || !later.node().equals(owner.node())); }
+  /** Whether a change would leave nobody to look after the owner's self-fence as it stands. */
+  private static boolean needsDisarming(Draft draft, Plan next) {
+    Site owner = draft.owner().map(SiteEvidence::site).orElse(null);
+    Site later = owner == null ? null : next.sites().get(owner.name());
+    return owner != null
+        && later != null
+        && Disarming.isNeeded(draft)
+        && (next.retired() || next.observesOnly() || !later.node().equals(owner.node()));
+  }
 
-private static void standDown(Draft draft, boolean needed) {
-draft.updateAutomation(automation -> automation.withStandDown(needed ? Objects.requireNonNullElse(automation.standDown(), draft.now()) : null)); }
+  private static void standDown(Draft draft, boolean needed) {
+    draft.updateAutomation(
+        automation ->
+            automation.withStandDown(
+                needed ? Objects.requireNonNullElse(automation.standDown(), draft.now()) : null));
+  }
 
-private static Finding midOperation(Draft draft) {
+  private static Finding midOperation(Draft draft) {
     return draft.state().phase() == Phase.FROZEN
         ? new Finding(
             Code.HELD,

@@ -24,7 +24,9 @@ public record Lease(
     @Nullable Generation generation,
     @Nullable Phase state,
     NodeName answeredBy,
-    String detail, boolean stale) { public static Lease unknown(PlanName plan, SiteName site, NodeName node, String detail) {
+    String detail,
+    boolean stale) {
+  public static Lease unknown(PlanName plan, SiteName site, NodeName node, String detail) {
     return new Lease(plan, site, false, false, null, null, null, node, detail, false);
   }
 
@@ -41,10 +43,25 @@ public record Lease(
         owner,
         state.generation(),
         phase,
-        node, detail(state, site), false); }
+        node,
+        detail(state, site),
+        false);
+  }
 
-/** This answer, repeated because no new one can be had. */
-public Lease repeatedBecause(String cause) { return new Lease(plan, site, known, active, owner, generation, state, answeredBy, detail + ", as last known; " + cause, true); }
+  /** This answer, repeated because no new one can be had. */
+  public Lease repeatedBecause(String cause) {
+    return new Lease(
+        plan,
+        site,
+        known,
+        active,
+        owner,
+        generation,
+        state,
+        answeredBy,
+        detail + ", as last known; " + cause,
+        true);
+  }
 
   private static String detail(PlanState state, SiteName site) {
     SiteName owner = state.ownership().owner();

@@ -1,6 +1,5 @@
 package io.fenceline.core.view;
 
-import java.time.Duration;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.Generation;
@@ -12,6 +11,7 @@ import io.fenceline.core.state.Errand;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.driver.FenceState;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +39,8 @@ public record PlanStatus(
     boolean orphaned,
     boolean held,
     String enforcement,
-    @Nullable OperationStatus operation, @Nullable SelfFenceStatus selfFence,
+    @Nullable OperationStatus operation,
+    @Nullable SelfFenceStatus selfFence,
     Map<SiteName, SiteStatus> sites) {
   /** DEGRADED while a site that does not own the plan is not known to be harmless. */
   public enum Health {
@@ -48,14 +49,20 @@ public record PlanStatus(
   }
 
   /**
- * Self-fencing, with the timings of the armed record, which may differ from the plan's.
- *
- * @param waitSeconds what a failover without proof waits, from the owner's last report
- * @param remainingSeconds what is left of that, while a failover is waiting
- */
-public record SelfFenceStatus(boolean armed, boolean backsFailover, @Nullable Duration afterSeconds, @Nullable Duration expiresSeconds, @Nullable Duration waitSeconds, @Nullable Duration remainingSeconds) {}
+   * Self-fencing, with the timings of the armed record, which may differ from the plan's.
+   *
+   * @param waitSeconds what a failover without proof waits, from the owner's last report
+   * @param remainingSeconds what is left of that, while a failover is waiting
+   */
+  public record SelfFenceStatus(
+      boolean armed,
+      boolean backsFailover,
+      @Nullable Duration afterSeconds,
+      @Nullable Duration expiresSeconds,
+      @Nullable Duration waitSeconds,
+      @Nullable Duration remainingSeconds) {}
 
-/** The change of owner under way. */
+  /** The change of owner under way. */
   public record OperationStatus(
       OperationId id,
       Operation.Kind kind,

@@ -32,7 +32,9 @@ final class Preparedness {
               : Troubles.busy(situation.name(), operation));
     }
     List<Finding> gaps = new ArrayList<>(ownersDevices(situation, owner));
-if (situation.plan().fencing().selfFence().backsFailover()) { gaps.addAll(SelfFenceView.gaps(situation)); }
+    if (situation.plan().fencing().selfFence().backsFailover()) {
+      gaps.addAll(SelfFenceView.gaps(situation));
+    }
     List<List<Finding>> bySite =
         situation.nonOwners().stream().map(site -> asDestination(situation, owner, site)).toList();
     if (bySite.stream().noneMatch(List::isEmpty)) {

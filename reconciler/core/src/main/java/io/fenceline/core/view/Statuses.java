@@ -58,7 +58,7 @@ public final class Statuses {
       gaps.addAll(attention);
     }
     attention.addAll(SelfFenceView.attention(situation));
-attention.addAll(Attention.of(situation));
+    attention.addAll(Attention.of(situation));
     gaps.addAll(Preparedness.gaps(situation));
     Map<SiteName, PlanStatus.SiteStatus> sites = new TreeMap<>();
     situation.allSites().forEach(site -> sites.put(site.name(), site(situation, site)));
@@ -79,7 +79,9 @@ attention.addAll(Attention.of(situation));
         state.sync().orphaned(),
         !state.sync().held().isEmpty(),
         lowerCase(plan.enforcement()),
-        Optional.ofNullable(state.operation()).map(Statuses::operation).orElse(null), SelfFenceView.of(situation), sites);
+        Optional.ofNullable(state.operation()).map(Statuses::operation).orElse(null),
+        SelfFenceView.of(situation),
+        sites);
   }
 
   private static String commit(PlanState state, Facts facts) {
@@ -113,7 +115,9 @@ attention.addAll(Attention.of(situation));
               target.required(),
               reading.state(),
               reading.durable(),
-              target.isDeadman() ? SelfFenceView.ofSwitch(situation, site.name()) : reading.detail()));
+              target.isDeadman()
+                  ? SelfFenceView.ofSwitch(situation, site.name())
+                  : reading.detail()));
     }
     Verdict verdict = site.verdict();
     Exposure.Debt debt = site.exposure().debt();

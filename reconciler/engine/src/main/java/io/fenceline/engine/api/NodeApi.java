@@ -1,6 +1,5 @@
 package io.fenceline.engine.api;
 
-import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
@@ -9,6 +8,7 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.Lease;
 import io.fenceline.core.view.PlanStatus;
+import io.fenceline.engine.port.StoreUnavailableException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -40,12 +40,12 @@ public interface NodeApi {
   CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site);
 
   /**
- * As {@link #lease}, but where that would not know, repeats the last answer, marked stale, unless this
- * node has set about fencing the site since.
- */
-CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site);
+   * As {@link #lease}, but where that would not know, repeats the last answer, marked stale, unless
+   * this node has set about fencing the site since.
+   */
+  CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site);
 
-/** Hands a command to the leader, and waits up to 15 seconds for its reply. */
+  /** Hands a command to the leader, and waits up to 15 seconds for its reply. */
   CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why);
 
   /** Accepts the commit that waits because it does not descend from the accepted one. */

@@ -1,6 +1,5 @@
 package io.fenceline.engine.front;
 
-import io.fenceline.engine.site.LastKnown;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.judge.Troubles;
@@ -18,6 +17,7 @@ import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.UnreadableRecordException;
+import io.fenceline.engine.site.LastKnown;
 import io.fenceline.engine.site.Memory;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
@@ -37,22 +37,23 @@ public final class LeaseReader {
 
   private static final Duration SHORT_PATIENCE = Duration.ofMillis(300);
 
-private record Asker(SiteName site, CompletableFuture<NodeApi.LeaseAnswer> answer) {}
+  private record Asker(SiteName site, CompletableFuture<NodeApi.LeaseAnswer> answer) {}
 
   private final Store store;
   private final Loop loop;
   private final NodeName node;
   private final Mirror mirror;
   private final Memory memory;
-private final LastKnown lastKnown;
+  private final LastKnown lastKnown;
 
   /** Has a plan exactly while a read of it is in flight. */
   private final Map<PlanName, List<Asker>> waiting = new HashMap<>();
 
   private final Map<PlanName, Generation> answered = new HashMap<>();
 
-  public LeaseReader(Store store, Loop loop, NodeName node, Mirror mirror, Memory memory, LastKnown lastKnown) {
-this.lastKnown = lastKnown;
+  public LeaseReader(
+      Store store, Loop loop, NodeName node, Mirror mirror, Memory memory, LastKnown lastKnown) {
+    this.lastKnown = lastKnown;
     this.store = store;
     this.loop = loop;
     this.node = node;
@@ -60,28 +61,51 @@ this.lastKnown = lastKnown;
     this.memory = memory;
   }
 
-  public CompletableFuture<NodeApi.LeaseAnswer> lease(PlanName plan, SiteName site) { return lease(plan, site, PATIENCE); }
+  public CompletableFuture<NodeApi.LeaseAnswer> lease(PlanName plan, SiteName site) {
+    return lease(plan, site, PATIENCE);
+  }
 
-public CompletableFuture<NodeApi.LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) {
-// A load balancer's check has a time-out of its own, so a store that is known to be away gets less.
-boolean heard = mirror.roster().hearing().isCurrent(loop.now());
-return lease(plan, site, heard ? PATIENCE : SHORT_PATIENCE).thenCompose(answer -> answer.lease().known() || answer.missing() ? CompletableFuture.completedFuture(answer) : repeatLast(answer)); }
+  public CompletableFuture<NodeApi.LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) {
+    // A load balancer's check has a time-out of its own, so a store that is known to be away gets
+    // less.
+    boolean heard = mirror.roster().hearing().isCurrent(loop.now());
+    return lease(plan, site, heard ? PATIENCE : SHORT_PATIENCE)
+        .thenCompose(
+            answer ->
+                answer.lease().known() || answer.missing()
+                    ? CompletableFuture.completedFuture(answer)
+                    : repeatLast(answer));
+  }
 
-private CompletableFuture<NodeApi.LeaseAnswer> repeatLast(NodeApi.LeaseAnswer none) {
-Lease unknown = none.lease();
-CompletableFuture<NodeApi.LeaseAnswer> answer = new CompletableFuture<>();
-loop.afterEvenIfShut(Duration.ZERO, () -> answer.complete(lastKnown.of(unknown.plan(), unknown.site())
-  .map(state -> new NodeApi.LeaseAnswer(Lease.of(state, unknown.site(), node).repeatedBecause(unknown.detail()), false)).orElse(none)));
-return answer; }
+  private CompletableFuture<NodeApi.LeaseAnswer> repeatLast(NodeApi.LeaseAnswer none) {
+    Lease unknown = none.lease();
+    CompletableFuture<NodeApi.LeaseAnswer> answer = new CompletableFuture<>();
+    loop.afterEvenIfShut(
+        Duration.ZERO,
+        () ->
+            answer.complete(
+                lastKnown
+                    .of(unknown.plan(), unknown.site())
+                    .map(
+                        state ->
+                            new NodeApi.LeaseAnswer(
+                                Lease.of(state, unknown.site(), node)
+                                    .repeatedBecause(unknown.detail()),
+                                false))
+                    .orElse(none)));
+    return answer;
+  }
 
-private CompletableFuture<NodeApi.LeaseAnswer> lease(PlanName plan, SiteName site, Duration patience) {
+  private CompletableFuture<NodeApi.LeaseAnswer> lease(
+      PlanName plan, SiteName site, Duration patience) {
     Asker asker = new Asker(site, new CompletableFuture<>());
     if (loop.isShut()) {
       refuse(plan, List.of(asker), "this node is stopping");
       return asker.answer();
     }
     Cancellable timeout =
-        loop.afterEvenIfShut(patience, () -> refuse(plan, List.of(asker), "the store did not answer in time"));
+        loop.afterEvenIfShut(
+            patience, () -> refuse(plan, List.of(asker), "the store did not answer in time"));
     loop.run(() -> ask(plan, List.of(asker)));
     return asker.answer().whenComplete((answer, never) -> timeout.cancel());
   }
@@ -157,7 +181,7 @@ private CompletableFuture<NodeApi.LeaseAnswer> lease(PlanName plan, SiteName sit
                   plan, asker, state == null ? "there is no plan " + plan : plan + " is retired"));
     } else {
       answered.put(plan, generation);
-lastKnown.saw(state);
+      lastKnown.saw(state);
       for (Asker asker : askers) {
         if (state.plan().sites().containsKey(asker.site())) {
           asker

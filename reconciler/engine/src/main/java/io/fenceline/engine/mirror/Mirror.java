@@ -104,7 +104,8 @@ public final class Mirror {
         nodes.hearing().steadyFor(now),
         nodes.hearing().lastOutage(),
         nodes.remembered(entry.name()),
-        wanted == null ? Map.of() : devices.taken(entry, wanted), entry.arming(),
+        wanted == null ? Map.of() : devices.taken(entry, wanted),
+        entry.arming(),
         clock.wallClock());
   }
 
@@ -135,9 +136,10 @@ public final class Mirror {
       }
     }
     // Reports first, so that a reader who finds a revoke also finds every report before it.
-boolean ownReport = !Objects.equals(roster.hearing().currentAsOf(), nodes.hearing().currentAsOf());
-roster = nodes.heardAs(roster.hearing());
-boolean everyPlan = source != null && accept(source);
+    boolean ownReport =
+        !Objects.equals(roster.hearing().currentAsOf(), nodes.hearing().currentAsOf());
+    roster = nodes.heardAs(roster.hearing());
+    boolean everyPlan = source != null && accept(source);
     everyPlan |= publish(changed.values());
     // Last, so that a reader who finds the view current also finds what came before the report.
     roster = nodes;
@@ -145,7 +147,11 @@ boolean everyPlan = source != null && accept(source);
     List<Object> before = outlook;
     outlook = nodes.outlook(now);
     return new Update(
-        changed.keySet(), everyPlan || !outlook.equals(before), source != null, ownReport, answered);
+        changed.keySet(),
+        everyPlan || !outlook.equals(before),
+        source != null,
+        ownReport,
+        answered);
   }
 
   private boolean accept(Store.Change source) {

@@ -1,8 +1,8 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.state.Arming;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.state.Timers;
@@ -31,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record PlanEntry(
     PlanName name,
-    @Nullable Stored<PlanState> stored, @Nullable Stored<Arming> armed,
+    @Nullable Stored<PlanState> stored,
+    @Nullable Stored<Arming> armed,
     Map<String, Seen<CallRecord>> calls,
     Map<String, Seen<QueuedRequest>> requests,
     Map<Tick, Duration> timers,
@@ -46,9 +47,11 @@ public record PlanEntry(
     return stored == null || !faults.isEmpty() ? Optional.empty() : Optional.of(stored.value());
   }
 
-  public @Nullable Arming arming() { return armed == null ? null : armed.value(); }
+  public @Nullable Arming arming() {
+    return armed == null ? null : armed.value();
+  }
 
-public Optional<String> fault() {
+  public Optional<String> fault() {
     return faults.values().stream().findFirst();
   }
 
@@ -62,32 +65,53 @@ public Optional<String> fault() {
   }
 
   boolean isEmpty() {
-    return stored == null && armed == null && calls.isEmpty() && requests.isEmpty() && faults.isEmpty();
+    return stored == null
+        && armed == null
+        && calls.isEmpty()
+        && requests.isEmpty()
+        && faults.isEmpty();
   }
 
   PlanEntry after(Store.Change change, Duration now) {
     String key = change.key();
     try {
       Map<String, String> left = with(faults, key, null);
-      if (key.startsWith(Keys.ARMED)) { return new PlanEntry(name, stored, Mirror.decode(change, Arming.class), calls, requests, timers, left); }
-if (key.startsWith(Keys.CALLS)) {
-        return new PlanEntry(name, stored, armed,
+      if (key.startsWith(Keys.ARMED)) {
+        return new PlanEntry(
+            name, stored, Mirror.decode(change, Arming.class), calls, requests, timers, left);
+      }
+      if (key.startsWith(Keys.CALLS)) {
+        return new PlanEntry(
+            name,
+            stored,
+            armed,
             with(calls, Keys.lastPart(key), seen(change, CallRecord.class, now)),
             requests,
             timers,
             left);
       }
       if (key.startsWith(Keys.REQUESTS)) {
-        return new PlanEntry(name, stored, armed,
+        return new PlanEntry(
+            name,
+            stored,
+            armed,
             calls,
             with(requests, Keys.lastPart(key), seen(change, QueuedRequest.class, now)),
             timers,
             left);
       }
       Stored<PlanState> next = Mirror.decode(change, PlanState.class);
-      return new PlanEntry(name, next, armed, calls, requests, next == null ? Map.of() : timersOf(next.value(), now), left);
+      return new PlanEntry(
+          name,
+          next,
+          armed,
+          calls,
+          requests,
+          next == null ? Map.of() : timersOf(next.value(), now),
+          left);
     } catch (UnreadableRecordException e) {
-      return new PlanEntry(name, stored, armed, calls, requests, timers, with(faults, key, e.getMessage()));
+      return new PlanEntry(
+          name, stored, armed, calls, requests, timers, with(faults, key, e.getMessage()));
     }
   }
 

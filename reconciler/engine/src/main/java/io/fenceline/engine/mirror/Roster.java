@@ -37,13 +37,17 @@ public record Roster(
   private static final long LATENESS_STEP_SECONDS = 5;
 
   /**
- * A node's last report, and when it was first seen.
- *
- * @param heardAt on the {@link Hearing#clock}
- */
-public record Sign(Stored<Report> stored, Duration seenAt, Duration heardAt) { public Report value() { return stored.value(); } }
+   * A node's last report, and when it was first seen.
+   *
+   * @param heardAt on the {@link Hearing#clock}
+   */
+  public record Sign(Stored<Report> stored, Duration seenAt, Duration heardAt) {
+    public Report value() {
+      return stored.value();
+    }
+  }
 
-static Roster startingAt(Duration now) {
+  static Roster startingAt(Duration now) {
     return new Roster(Map.of(), null, Stored.unchanged(Keys.LEADER, null), Hearing.startingAt(now));
   }
 
@@ -59,7 +63,8 @@ static Roster startingAt(Duration now) {
                 name,
                 new Facts.NodeFacts(
                     seen.value().incarnation(),
-                    hearing.clock(now).minus(seen.heardAt()), now.minus(seen.seenAt()),
+                    hearing.clock(now).minus(seen.heardAt()),
+                    now.minus(seen.seenAt()),
                     seen.value().checksLate())));
     return nodes;
   }
@@ -98,9 +103,11 @@ static Roster startingAt(Duration now) {
     return outlook;
   }
 
-  Roster heardAs(Hearing other) { return new Roster(reports, leadership, term, other); }
+  Roster heardAs(Hearing other) {
+    return new Roster(reports, leadership, term, other);
+  }
 
-Roster afterLeaderChange(Store.Change change) {
+  Roster afterLeaderChange(Store.Change change) {
     String value = change.value();
     return new Roster(
         reports,

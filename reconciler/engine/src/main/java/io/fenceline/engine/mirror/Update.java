@@ -15,4 +15,8 @@ import java.util.Set;
  * @param ownReport whether a report of this process came back
  */
 public record Update(
-    Set<PlanName> plans, boolean everyPlan, boolean source, boolean ownReport, Map<OperationId, Reply> replies) {}
+    Set<PlanName> plans,
+    boolean everyPlan,
+    boolean source,
+    boolean ownReport,
+    Map<OperationId, Reply> replies) {}

@@ -16,7 +16,7 @@ public final class Keys {
   public static final String PLANS = LIVE + "plans/";
   public static final String CALLS = LIVE + "calls/";
   public static final String ARMED = LIVE + "armed/";
-public static final String REQUESTS = LIVE + "requests/";
+  public static final String REQUESTS = LIVE + "requests/";
   public static final String REPLIES = LIVE + "replies/";
   public static final String REPORTS = LIVE + "reports/";
   public static final String BLOBS = LIVE + "blobs/";
@@ -27,9 +27,11 @@ public static final String REQUESTS = LIVE + "requests/";
     return PLANS + plan;
   }
 
-  public static String armed(PlanName plan) { return ARMED + plan; }
+  public static String armed(PlanName plan) {
+    return ARMED + plan;
+  }
 
-public static String call(PlanName plan, String id) {
+  public static String call(PlanName plan, String id) {
     return CALLS + plan + "/" + id;
   }
 

@@ -1,15 +1,19 @@
 package io.fenceline.engine.site;
 
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.PlanState;
 import java.util.Set;
-import io.fenceline.core.plan.SiteName;
-/** Each plan's last state that gave a lease answer, and the sites that this node has set about fencing since. */
+
+/**
+ * Each plan's last state that gave a lease answer, and the sites that this node has set about
+ * fencing since.
+ */
 public final class LastKnown {
   private final Map<PlanName, PlanState> states = new HashMap<>();
   private final Map<PlanName, Set<SiteName>> fenced = new HashMap<>();
@@ -19,18 +23,32 @@ public final class LastKnown {
     PlanName plan = state.plan().name();
     PlanState before = states.get(plan);
     boolean newGeneration = before == null || before.generation().isBelow(state.generation());
-    if (before != null && !newGeneration && (state.generation().isBelow(before.generation()) || state.tick().isBefore(before.tick()))) { return; }
+    if (before != null
+        && !newGeneration
+        && (state.generation().isBelow(before.generation())
+            || state.tick().isBefore(before.tick()))) {
+      return;
+    }
     if (state.phase() != Phase.FROZEN) {
       states.put(plan, state);
       // Only a fence and then a new start, which the state tells of, make a fenced site good again.
-      if (newGeneration || (before != null && before.phase() == Phase.STOPPED)) { fenced.remove(plan); }
+      if (newGeneration || (before != null && before.phase() == Phase.STOPPED)) {
+        fenced.remove(plan);
+      }
     }
   }
 
-  void fencing(PlanName plan, SiteName site) { fenced.computeIfAbsent(plan, name -> new HashSet<>()).add(site); }
+  void fencing(PlanName plan, SiteName site) {
+    fenced.computeIfAbsent(plan, name -> new HashSet<>()).add(site);
+  }
 
   /** The state to repeat an answer from. */
   public Optional<PlanState> of(PlanName plan, SiteName site) {
-    return Optional.ofNullable(states.get(plan)).filter(state -> state.phase() != Phase.RETIRED && state.sites().containsKey(site) && !fenced.getOrDefault(plan, Set.of()).contains(site));
+    return Optional.ofNullable(states.get(plan))
+        .filter(
+            state ->
+                state.phase() != Phase.RETIRED
+                    && state.sites().containsKey(site)
+                    && !fenced.getOrDefault(plan, Set.of()).contains(site));
   }
 }

@@ -1,38 +1,37 @@
 package io.fenceline.engine.site;
 
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.engine.port.Transaction;
-import java.util.ArrayList;
-import io.fenceline.core.site.Charge;
-import static java.util.Objects.requireNonNull;
-
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.site.BootShield;
+import io.fenceline.core.site.Charge;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.Journal;
+import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.UnreadableRecordException;
 import io.fenceline.engine.support.Loop;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What a node keeps in its journal: its id, each plan's highest generation, the shields to raise at boot, and the sites to fence.
+ * What a node keeps in its journal: its id, each plan's highest generation, the shields to raise at
+ * boot, and the sites to fence.
  */
 public final class Memory {
   private static final Logger LOG = LoggerFactory.getLogger(Memory.class);
@@ -41,7 +40,7 @@ public final class Memory {
 
   private static final String CHARGES = "charges/";
 
-private record Id(String id) {}
+  private record Id(String id) {}
 
   /** What is remembered of one plan. */
   record Note(Generation generation, List<BootShield> shields) {}
@@ -53,8 +52,8 @@ private record Id(String id) {}
   private final Map<PlanName, Note> notes = new TreeMap<>();
   private final Map<PlanName, CompletableFuture<Void>> writes = new HashMap<>();
   private final Map<PlanName, List<Charge>> chargesAtStart = new TreeMap<>();
-private final Map<PlanName, Map<SiteName, Transaction.Write>> chargeWrites = new HashMap<>();
-private final Set<PlanName> ahead = new TreeSet<>();
+  private final Map<PlanName, Map<SiteName, Transaction.Write>> chargeWrites = new HashMap<>();
+  private final Set<PlanName> ahead = new TreeSet<>();
 
   /** Throws {@link UnreadableRecordException} rather than start with less than it knew. */
   public Memory(Journal journal, Loop loop, NodeName node) {
@@ -70,8 +69,12 @@ private final Set<PlanName> ahead = new TreeSet<>();
               if (key.startsWith(PLANS)) {
                 notes.put(
                     new PlanName(Keys.lastPart(key)),
-                    Codec.decode("journal:" + key, value, Note.class)); } else if (key.startsWith(CHARGES)) {
-chargesAtStart.computeIfAbsent(new PlanName(key.split("/", 3)[1]), plan -> new ArrayList<>()).add(Codec.decode("journal:" + key, value, Charge.class)); }
+                    Codec.decode("journal:" + key, value, Note.class));
+              } else if (key.startsWith(CHARGES)) {
+                chargesAtStart
+                    .computeIfAbsent(new PlanName(key.split("/", 3)[1]), plan -> new ArrayList<>())
+                    .add(Codec.decode("journal:" + key, value, Charge.class));
+              }
             });
     ahead.addAll(notes.keySet());
   }
@@ -132,27 +135,45 @@ chargesAtStart.computeIfAbsent(new PlanName(key.split("/", 3)[1]), plan -> new A
     return writes.getOrDefault(plan, CompletableFuture.completedFuture(null));
   }
 
-  Map<PlanName, List<Charge>> chargesAtStart() { return Collections.unmodifiableMap(chargesAtStart); }
+  Map<PlanName, List<Charge>> chargesAtStart() {
+    return Collections.unmodifiableMap(chargesAtStart);
+  }
 
-/** Records a site's charge, or with null that it has none. Whatever acts on the plan later waits for it. */
-void remember(PlanName plan, SiteName site, @Nullable Charge charge) {
-chargeWrites.computeIfAbsent(plan, name -> new TreeMap<>()).put(site, new Transaction.Write(CHARGES + plan + "/" + site, charge == null ? null : Codec.encode(charge)));
-write(plan); }
+  /**
+   * Records a site's charge, or with null that it has none. Whatever acts on the plan later waits
+   * for it.
+   */
+  void remember(PlanName plan, SiteName site, @Nullable Charge charge) {
+    chargeWrites
+        .computeIfAbsent(plan, name -> new TreeMap<>())
+        .put(
+            site,
+            new Transaction.Write(
+                CHARGES + plan + "/" + site, charge == null ? null : Codec.encode(charge)));
+    write(plan);
+  }
 
-public boolean isAhead(PlanName plan) { return ahead.contains(plan); }
+  public boolean isAhead(PlanName plan) {
+    return ahead.contains(plan);
+  }
 
-Map<PlanName, Note> notes() {
+  Map<PlanName, Note> notes() {
     return Collections.unmodifiableMap(notes);
   }
 
   private void write(PlanName plan) {
-    List<Transaction.Write> all = new ArrayList<>(chargeWrites.getOrDefault(plan, Map.of()).values());
-Optional.ofNullable(notes.get(plan)).ifPresent(note -> all.add(Codec.put(PLANS + plan, note)));
-CompletableFuture<Void> written = journal.write(all);
+    List<Transaction.Write> all =
+        new ArrayList<>(chargeWrites.getOrDefault(plan, Map.of()).values());
+    Optional.ofNullable(notes.get(plan)).ifPresent(note -> all.add(Codec.put(PLANS + plan, note)));
+    CompletableFuture<Void> written = journal.write(all);
     writes.put(plan, written);
     loop.when(
         written,
-        done -> { if (writes.remove(plan, written)) { chargeWrites.remove(plan); } },
+        done -> {
+          if (writes.remove(plan, written)) {
+            chargeWrites.remove(plan);
+          }
+        },
         cause -> LOG.error("the journal cannot record plan {}: {}", plan, cause));
   }
 }

@@ -1,24 +1,26 @@
 package io.fenceline.engine.site;
 
-import io.fenceline.core.state.Action;
-import java.util.function.BooleanSupplier;
-import io.fenceline.core.site.Charge;
-import java.util.function.Consumer;
-import io.fenceline.engine.port.Devices;
-import io.fenceline.driver.FenceState;
-import java.util.HashMap;
-import io.fenceline.driver.Layer;
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Verdict;
 import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.site.Charge;
+import io.fenceline.core.state.Action;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Reading;
+import io.fenceline.engine.port.Devices;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.driver.Reading;
-import io.fenceline.core.evidence.SiteEvidence;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.evidence.Verdict;
-import static java.util.Objects.requireNonNull;
+
 /** One climb of a node's own site, with no store: level by level, until one is proof. */
 final class SelfFenceRun {
   private static final Logger LOG = LoggerFactory.getLogger(SelfFenceRun.class);
@@ -30,7 +32,12 @@ final class SelfFenceRun {
   private final Consumer<Verdict> onEnd;
   private final Map<Target, Reading> readings = new HashMap<>();
 
-  SelfFenceRun(Workshop shop, PlanName plan, Charge charge, BooleanSupplier stillNeeded, Consumer<Verdict> onEnd) {
+  SelfFenceRun(
+      Workshop shop,
+      PlanName plan,
+      Charge charge,
+      BooleanSupplier stillNeeded,
+      Consumer<Verdict> onEnd) {
     this.shop = shop;
     this.plan = plan;
     this.charge = charge;
@@ -50,35 +57,60 @@ final class SelfFenceRun {
     }
     Level level = levels.get(0);
     for (Target target : level.targets()) {
-      fence(target, () -> {
-        if (readings.keySet().containsAll(level.targets())) { conclude(level, levels.subList(1, levels.size())); }
-      });
+      fence(
+          target,
+          () -> {
+            if (readings.keySet().containsAll(level.targets())) {
+              conclude(level, levels.subList(1, levels.size()));
+            }
+          });
     }
   }
 
   private void conclude(Level level, List<Level> rest) {
     List<Reading> found = level.targets().stream().map(readings::get).toList();
     // A host that reads off while this node sees its workload running is some other host.
-    boolean doubted = level.has(Layer.POWER) && charge.site().workloads().stream().map(readings::get).anyMatch(reading -> reading != null && reading.state() == FenceState.NOT_FENCED);
+    boolean doubted =
+        level.has(Layer.POWER)
+            && charge.site().workloads().stream()
+                .map(readings::get)
+                .anyMatch(reading -> reading != null && reading.state() == FenceState.NOT_FENCED);
     if (!doubted && found.stream().allMatch(reading -> reading.state() == FenceState.FENCED)) {
-      onEnd.accept(new Verdict(FenceState.FENCED, found.stream().allMatch(Reading::durable), level));
+      onEnd.accept(
+          new Verdict(FenceState.FENCED, found.stream().allMatch(Reading::durable), level));
     } else {
       climb(rest);
     }
   }
 
   private void fence(Target target, Runnable then) {
-    shop.queue().enter(new TargetQueue.Key(plan, charge.site().name(), target.name()), Action.FENCE, turn ->
-        shop.perform(task(target, Action.FENCE), change -> shop.perform(task(target, Action.CHECK), read -> {
-          turn.leave();
-          Reading reading = requireNonNull(read.reading());
-          LOG.warn("{}: self-fence of {}/{}: {}; reads {}", plan, charge.site().name(), target.name(), requireNonNull(change.outcome()).kind(), SiteEvidence.describe(reading));
-          readings.put(target, reading);
-          then.run();
-        })));
+    shop.queue()
+        .enter(
+            new TargetQueue.Key(plan, charge.site().name(), target.name()),
+            Action.FENCE,
+            turn ->
+                shop.perform(
+                    task(target, Action.FENCE),
+                    change ->
+                        shop.perform(
+                            task(target, Action.CHECK),
+                            read -> {
+                              turn.leave();
+                              Reading reading = requireNonNull(read.reading());
+                              LOG.warn(
+                                  "{}: self-fence of {}/{}: {}; reads {}",
+                                  plan,
+                                  charge.site().name(),
+                                  target.name(),
+                                  requireNonNull(change.outcome()).kind(),
+                                  SiteEvidence.describe(reading));
+                              readings.put(target, reading);
+                              then.run();
+                            })));
   }
 
   private Devices.Task task(Target target, Action action) {
-    return Workshop.ownTask(plan, charge.site().name(), target, action, charge.generation(), target.timeout(), null);
+    return Workshop.ownTask(
+        plan, charge.site().name(), target, action, charge.generation(), target.timeout(), null);
   }
 }

@@ -8,7 +8,6 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.site.BootShield;
 import io.fenceline.core.site.RoutineCheck;
 import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Outcome;
 import io.fenceline.engine.Ports;
 import io.fenceline.engine.mirror.Mirror;
@@ -31,17 +30,21 @@ public final class SiteDuties {
 
   private final Workshop shop;
   private final CallRunner calls;
-private final Sentries sentries;
+  private final Sentries sentries;
   private final Map<PlanName, Map<String, CheckRound>> rounds = new HashMap<>();
 
-  public SiteDuties(Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory, LastKnown lastKnown) {
+  public SiteDuties(
+      Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory, LastKnown lastKnown) {
     this.shop = new Workshop(self, ports, loop, mirror, memory, new TargetQueue(loop), lastKnown);
-this.sentries = new Sentries(shop);
+    this.sentries = new Sentries(shop);
     this.calls = new CallRunner(shop);
   }
 
-  /** Takes up what the journal holds: shields to raise, and sites to fence if the store stays away. */
-public void start() { sentries.resumeFromJournal();
+  /**
+   * Takes up what the journal holds: shields to raise, and sites to fence if the store stays away.
+   */
+  public void start() {
+    sentries.resumeFromJournal();
     shop.memory()
         .notes()
         .forEach(
@@ -51,7 +54,7 @@ public void start() { sentries.resumeFromJournal();
 
   public void sync(PlanEntry entry) {
     sentries.sync(entry);
-calls.sync(entry);
+    calls.sync(entry);
     Map<String, CheckRound> before =
         Objects.requireNonNullElse(rounds.remove(entry.name()), new TreeMap<>());
     Map<String, CheckRound> after = new TreeMap<>();
@@ -73,12 +76,16 @@ calls.sync(entry);
   }
 
   /** One of this node's reports has come back through the mirror. */
-public void reported() { sentries.reported(); }
+  public void reported() {
+    sentries.reported();
+  }
 
-/** Disarms self-fencing, or fences what cannot be disarmed, and tells when that is done. */
-public void disarm(Runnable then) { sentries.close(then); }
+  /** Disarms self-fencing, or fences what cannot be disarmed, and tells when that is done. */
+  public void disarm(Runnable then) {
+    sentries.close(then);
+  }
 
-/** How overdue the oldest routine check is. */
+  /** How overdue the oldest routine check is. */
   public Duration checksLate() {
     return rounds.values().stream()
         .flatMap(plan -> plan.values().stream())
@@ -94,7 +101,14 @@ public void disarm(Runnable then) { sentries.close(then); }
   private void raise(PlanName plan, Generation generation, BootShield shield) {
     Target target = shield.target();
     Devices.Task task =
-        Workshop.ownTask(plan, shield.site(), target, Action.FENCE, generation, target.timeout(), shield.perimeter());
+        Workshop.ownTask(
+            plan,
+            shield.site(),
+            target,
+            Action.FENCE,
+            generation,
+            target.timeout(),
+            shield.perimeter());
     shop.queue()
         .enter(
             new TargetQueue.Key(plan, shield.site(), target.name()),

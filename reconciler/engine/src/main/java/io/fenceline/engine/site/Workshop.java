@@ -1,11 +1,9 @@
 package io.fenceline.engine.site;
 
-import io.fenceline.core.plan.Generation;
-import io.fenceline.driver.Perimeter;
-import io.fenceline.core.state.Tick;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
@@ -13,7 +11,9 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.site.RoutineCheck;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.Ports;
 import io.fenceline.engine.mirror.Mirror;
@@ -28,7 +28,13 @@ import org.jspecify.annotations.Nullable;
 
 /** What the parts that call devices share. All of them run on the site loop. */
 record Workshop(
-    Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory, TargetQueue queue, LastKnown lastKnown) {
+    Identity self,
+    Ports ports,
+    Loop loop,
+    Mirror mirror,
+    Memory memory,
+    TargetQueue queue,
+    LastKnown lastKnown) {
 
   Store store() {
     return ports.store();
@@ -92,10 +98,19 @@ record Workshop(
   }
 
   /** A call that this node makes by itself, which is in no record and so has no tick. */
-static Devices.Task ownTask(PlanName plan, SiteName site, Target target, Action action, Generation generation, Duration timeout, @Nullable Perimeter perimeter) {
-return new Devices.Task(plan, site, target, action, generation, Tick.ZERO, timeout, null, perimeter, null, false); }
+  static Devices.Task ownTask(
+      PlanName plan,
+      SiteName site,
+      Target target,
+      Action action,
+      Generation generation,
+      Duration timeout,
+      @Nullable Perimeter perimeter) {
+    return new Devices.Task(
+        plan, site, target, action, generation, Tick.ZERO, timeout, null, perimeter, null, false);
+  }
 
-private static @Nullable Upstream upstream(PlanState state, SiteName site, Target target) {
+  private static @Nullable Upstream upstream(PlanState state, SiteName site, Target target) {
     Site owner = state.plan().sites().get(state.upstream());
     return owner == null
             || owner.name().equals(site)

@@ -1,12 +1,11 @@
 package io.fenceline.sim.scenario;
 
-import io.fenceline.engine.Node;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.TargetName;
+import io.fenceline.engine.Node;
 import io.fenceline.sim.Seat;
 import io.fenceline.sim.Simulation;
 import io.fenceline.sim.world.Host;
-import java.time.Duration;
 import java.util.Locale;
 
 /** The steps that change the world behind the nodes' backs. */
@@ -40,8 +39,8 @@ final class Happenings {
       case "freezes" -> seat.setFrozen(true);
       case "thaws" -> seat.setFrozen(false);
       case "loses-store" -> seat.setCutOff(true);
-case "regains-store" -> seat.setCutOff(false);
-case "is-duplicated" -> sim.impostor(seat.name()).start();
+      case "regains-store" -> seat.setCutOff(false);
+      case "is-duplicated" -> sim.impostor(seat.name()).start();
       default -> throw unknown(words.at(2));
     }
   }
@@ -68,7 +67,7 @@ case "is-duplicated" -> sim.impostor(seat.name()).start();
       case "is-flushed" -> host.flushFirewall();
       case "has-fixed-policy" -> host.setPolicyFixed(true);
       case "has-dead-switch" -> host.setSwitchDead(true);
-case "is-miswired" -> host.setMiswired(true);
+      case "is-miswired" -> host.setMiswired(true);
       case "stops-database" -> host.database().setRunning(false);
       case "stops-replicating" -> host.database().setReplicationBroken(true);
       case "resumes-replicating" -> host.database().setReplicationBroken(false);

@@ -1,9 +1,9 @@
 package io.fenceline.sim.scenario;
 
-import io.fenceline.core.plan.NodeName;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.Action;
 import io.fenceline.engine.Node;
@@ -102,8 +102,15 @@ public final class Scenario {
                     await(sim.lease(node(), site), lease -> List.of(Wording.of(lease))).stream())
             .toList();
       }
-      case "lease-or-last" -> { return await(sim.seat(new NodeName(words.at(1))).node().orElseThrow().leaseOrLast(Blueprint.PLAN, words.site()), answer -> List.of(Wording.of(answer.lease()))); }
-case "approve-commit" -> {
+      case "lease-or-last" -> {
+        return await(
+            sim.seat(new NodeName(words.at(1)))
+                .node()
+                .orElseThrow()
+                .leaseOrLast(Blueprint.PLAN, words.site()),
+            answer -> List.of(Wording.of(answer.lease())));
+      }
+      case "approve-commit" -> {
         return await(node().approveCommit(words.at(1), "admin", ""), Wording::of);
       }
       case "wait" -> sim.timeline().run(Words.parseSeconds(words.at(1)));

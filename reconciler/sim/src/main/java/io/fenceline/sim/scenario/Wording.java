@@ -69,7 +69,9 @@ final class Wording {
 
   static String of(Lease lease) {
     return lease.site()
-        + (!lease.known() ? " unknown" : lease.active() ? " active" : " inactive") + flag(lease.stale(), "stale") + ": "
+        + (!lease.known() ? " unknown" : lease.active() ? " active" : " inactive")
+        + flag(lease.stale(), "stale")
+        + ": "
         + lease.detail();
   }
 
@@ -81,7 +83,11 @@ final class Wording {
             : !database.isRunning()
                 ? "stopped"
                 : database.isPrimary() ? "primary" : "standby of " + database.upstream();
-    return host.name() + " " + role + flag(host.isShieldUp(), "shield up") + flag(host.isSwitchRunning(), "switch running");
+    return host.name()
+        + " "
+        + role
+        + flag(host.isShieldUp(), "shield up")
+        + flag(host.isSwitchRunning(), "switch running");
   }
 
   static List<String> of(ClusterStatus cluster) {

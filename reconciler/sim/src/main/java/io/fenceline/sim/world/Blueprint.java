@@ -1,7 +1,5 @@
 package io.fenceline.sim.world;
 
-import io.fenceline.driver.Expiry;
-import io.fenceline.core.plan.SelfFence;
 import io.fenceline.core.plan.FailoverPolicy;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Generation;
@@ -9,12 +7,14 @@ import io.fenceline.core.plan.Move;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SelfFence;
 import io.fenceline.core.plan.Shield;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.plan.TargetName;
 import io.fenceline.driver.Ability;
+import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
@@ -32,9 +32,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>{@code sites=dc1,dc2}; {@code targets=db,host,edge}, to which {@code port} adds a network
  * fence, and {@code dc1.targets} for one site; {@code dc1.bmc=NAME} for other hardware; {@code
- * mode=always}; {@code optional=port}; {@code move=dc2@1}; {@code self_fence=on} or {@code backed}, which adds the switch {@code dog}, with {@code after} and {@code expires}; {@code dc1.node}; and {@code automatic}, {@code on_drift},
- * {@code enforcement}, {@code retired}, {@code attempt}, {@code recheck}, {@code cooldown} and
- * {@code timeout}.
+ * mode=always}; {@code optional=port}; {@code move=dc2@1}; {@code self_fence=on} or {@code backed},
+ * which adds the switch {@code dog}, with {@code after} and {@code expires}; {@code dc1.node}; and
+ * {@code automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt},
+ * {@code recheck}, {@code cooldown} and {@code timeout}.
  */
 public record Blueprint(Map<String, String> settings) {
   public static final PlanName PLAN = new PlanName("erp");
@@ -42,7 +43,7 @@ public record Blueprint(Map<String, String> settings) {
   public static final TargetName BMC = new TargetName("host");
   public static final TargetName SHIELD = new TargetName("edge");
   public static final TargetName SWITCH = new TargetName("dog");
-public static final TargetName PORT = new TargetName("port");
+  public static final TargetName PORT = new TargetName("port");
   public static final Blueprint DEFAULT = new Blueprint(Map.of());
 
   private static final Pattern KEYS =
@@ -80,7 +81,11 @@ public static final TargetName PORT = new TargetName("port");
             seconds("recheck", 20),
             usual.retry(),
             usual.backoff(),
-            is("on_drift", "fence") ? Fencing.OnDrift.FENCE : Fencing.OnDrift.ALERT, new SelfFence(settings.containsKey("self_fence"), seconds("after", 10), is("self_fence", "backed"))),
+            is("on_drift", "fence") ? Fencing.OnDrift.FENCE : Fencing.OnDrift.ALERT,
+            new SelfFence(
+                settings.containsKey("self_fence"),
+                seconds("after", 10),
+                is("self_fence", "backed"))),
         new FailoverPolicy(
             is("automatic", "true"),
             FailoverPolicy.DEFAULT.detect(),
@@ -106,20 +111,47 @@ public static final TargetName PORT = new TargetName("port");
 
   private Site site(SiteName site) {
     List<Target> targets =
-        list(site + ".targets", settings.getOrDefault("targets", is("self_fence", "backed") ? "db,host,edge,dog" : "db,host,edge")).stream()
+        list(
+                site + ".targets",
+                settings.getOrDefault(
+                    "targets", is("self_fence", "backed") ? "db,host,edge,dog" : "db,host,edge"))
+            .stream()
             .map(name -> target(site, new TargetName(name)))
             .toList();
     return new Site(
         site,
-        new NodeName(settings.getOrDefault(site + ".node", site.value())), List.of(), List.of(), target(site, Target.PROBE), targets, false);
+        new NodeName(settings.getOrDefault(site + ".node", site.value())),
+        List.of(),
+        List.of(),
+        target(site, Target.PROBE),
+        targets,
+        false);
   }
 
   private Target deadman(SiteName site) {
-Expiry expiry = new Expiry(seconds("expires", 4), true);
-return new Target(SWITCH, Target.Role.DEADMAN, "sim-dog", new Settings(Map.of("expires", expiry.after().toString())), Layer.POWER, 3, true, Place.SITE, Place.SITE, seconds("timeout", 10), site + "/dog", Set.of(Ability.DEADMAN), Set.of(), null, expiry); }
+    Expiry expiry = new Expiry(seconds("expires", 4), true);
+    return new Target(
+        SWITCH,
+        Target.Role.DEADMAN,
+        "sim-dog",
+        new Settings(Map.of("expires", expiry.after().toString())),
+        Layer.POWER,
+        3,
+        true,
+        Place.SITE,
+        Place.SITE,
+        seconds("timeout", 10),
+        site + "/dog",
+        Set.of(Ability.DEADMAN),
+        Set.of(),
+        null,
+        expiry);
+  }
 
-private Target target(SiteName site, TargetName name) {
-if (name.equals(SWITCH)) { return deadman(site); }
+  private Target target(SiteName site, TargetName name) {
+    if (name.equals(SWITCH)) {
+      return deadman(site);
+    }
     Target.Role role =
         name.equals(SHIELD)
             ? Target.Role.SHIELD
@@ -153,8 +185,12 @@ if (name.equals(SWITCH)) { return deadman(site); }
         place,
         seconds("timeout", 10),
         device,
-        name.equals(DATABASE) ? EnumSet.complementOf(EnumSet.of(Ability.DEADMAN)) : Set.of(Ability.FENCE),
-        Set.of(), shield, null);
+        name.equals(DATABASE)
+            ? EnumSet.complementOf(EnumSet.of(Ability.DEADMAN))
+            : Set.of(Ability.FENCE),
+        Set.of(),
+        shield,
+        null);
   }
 
   private boolean is(String key, String value) {

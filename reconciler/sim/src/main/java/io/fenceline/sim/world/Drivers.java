@@ -33,11 +33,18 @@ final class Drivers {
         yield CallResult.of(began, Outcome.done(""), null);
       }
       case ARM, RENEW -> {
-boolean done = task.action() == Action.ARM || host.isSwitchRunning();
-if (done) { host.restartSwitch(task.target().expiresAfter()); }
-yield CallResult.of(began, done ? Outcome.done("") : Outcome.failed("it is not running"), null); }
-case DISARM -> { host.stopSwitch(); yield CallResult.of(began, Outcome.done(""), null); }
-case READINESS -> CallResult.of(began, readiness(host, upstream(task)));
+        boolean done = task.action() == Action.ARM || host.isSwitchRunning();
+        if (done) {
+          host.restartSwitch(task.target().expiresAfter());
+        }
+        yield CallResult.of(
+            began, done ? Outcome.done("") : Outcome.failed("it is not running"), null);
+      }
+      case DISARM -> {
+        host.stopSwitch();
+        yield CallResult.of(began, Outcome.done(""), null);
+      }
+      case READINESS -> CallResult.of(began, readiness(host, upstream(task)));
       case POSITION ->
           database.isPrimary()
               ? CallResult.error(task.action(), began, "it is still a primary")

@@ -48,10 +48,10 @@ public final class Host {
   private boolean shieldLost;
   private boolean tampered;
   private boolean switchRunning;
-private boolean switchLost;
-private boolean switchDead;
-private long renewals;
-private long boots;
+  private boolean switchLost;
+  private boolean switchDead;
+  private long renewals;
+  private long boots;
 
   Host(SiteName name, Timeline timeline, Database database) {
     this.name = name;
@@ -126,9 +126,11 @@ private long boots;
   }
 
   /** Gives it a switch that confirms everything and never fires. */
-public void setSwitchDead(boolean value) { switchDead = value; }
+  public void setSwitchDead(boolean value) {
+    switchDead = value;
+  }
 
-public void cutMains() {
+  public void cutMains() {
     mains = false;
     die();
   }
@@ -153,20 +155,34 @@ public void cutMains() {
     shieldUp = false;
   }
 
-  public boolean isSwitchRunning() { return switchRunning; }
+  public boolean isSwitchRunning() {
+    return switchRunning;
+  }
 
-/** Whether it has booted since its switch was last armed. No switch covers that boot. */
-public boolean isSwitchLost() { return switchLost; }
+  /** Whether it has booted since its switch was last armed. No switch covers that boot. */
+  public boolean isSwitchLost() {
+    return switchLost;
+  }
 
-void restartSwitch(Duration timeout) {
-switchRunning = true;
-switchLost = false;
-long mine = ++renewals;
-timeline.after(timeout, () -> { if (renewals == mine && switchRunning && !switchDead) { staysOff = true; setPower(false, false); } }); }
+  void restartSwitch(Duration timeout) {
+    switchRunning = true;
+    switchLost = false;
+    long mine = ++renewals;
+    timeline.after(
+        timeout,
+        () -> {
+          if (renewals == mine && switchRunning && !switchDead) {
+            staysOff = true;
+            setPower(false, false);
+          }
+        });
+  }
 
-void stopSwitch() { switchRunning = false; }
+  void stopSwitch() {
+    switchRunning = false;
+  }
 
-boolean hasMains() {
+  boolean hasMains() {
     return mains;
   }
 
@@ -216,9 +232,9 @@ boolean hasMains() {
 
   private void die() {
     boots++;
-switchRunning = false;
-switchLost = true;
-database.setRunning(false);
+    switchRunning = false;
+    switchLost = true;
+    database.setRunning(false);
     flushFirewall();
     onPower.accept(false);
   }

@@ -73,10 +73,12 @@ public final class SimDevices implements Devices {
       host.setHealth(task.target().name(), Host.Health.WORKING);
       timeline.after(task.timeout().plus(LATE_BY), () -> arrive(task, host, true, answer));
     } else if (task.target().isDeadman() && host.health(task.target().name()) == Host.Health.SLOW) {
-// The worst that a renewal may do: land just short of a whole time-out after it was sent.
-timeline.after(task.timeout(), () -> answer.accept(silence(task)));
-if (task.action() == Action.RENEW) { timeline.after(task.target().expiresAfter().minus(LEAST_TIME), () -> drivers.call(task)); }
-} else if (takes.compareTo(task.timeout()) >= 0) {
+      // The worst that a renewal may do: land just short of a whole time-out after it was sent.
+      timeline.after(task.timeout(), () -> answer.accept(silence(task)));
+      if (task.action() == Action.RENEW) {
+        timeline.after(task.target().expiresAfter().minus(LEAST_TIME), () -> drivers.call(task));
+      }
+    } else if (takes.compareTo(task.timeout()) >= 0) {
       timeline.after(task.timeout(), () -> answer.accept(silence(task)));
     } else {
       timeline.after(takes, () -> arrive(task, host, false, answer));
