@@ -3,6 +3,7 @@ package io.fenceline.app.devices;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadline;
+import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
@@ -54,6 +55,12 @@ final class Invocation {
           device instanceof Replication replication
               ? progress(task, replication.progress(call))
               : unsupported(task);
+      case ARM ->
+          device instanceof Deadman deadman ? ended(task, deadman.arm(call)) : unsupported(task);
+      case RENEW ->
+          device instanceof Deadman deadman ? ended(task, deadman.renew(call)) : unsupported(task);
+      case DISARM ->
+          device instanceof Deadman deadman ? ended(task, deadman.disarm(call)) : unsupported(task);
       case CATCH_UP ->
           device instanceof Replication replication
               ? ended(task, replication.reach(call, Objects.requireNonNull(task.position())))

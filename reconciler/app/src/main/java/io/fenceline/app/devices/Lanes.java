@@ -33,7 +33,7 @@ final class Lanes {
   synchronized Lane choose(TargetKey key, Action action) {
     boolean urgent =
         switch (action) {
-          case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP -> true;
+          case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP, ARM, RENEW, DISARM -> true;
           // A fence is worth nothing until it is read back.
           case CHECK -> awaitingReadBack.remove(key);
           // A return to standby can copy a database for an hour, and no failover waits for it.

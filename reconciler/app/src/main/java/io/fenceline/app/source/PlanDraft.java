@@ -7,6 +7,7 @@ import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Move;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SelfFence;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.TargetName;
 import java.util.List;
@@ -107,7 +108,8 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
         field.get("recheck_seconds").seconds().orElse(Fencing.DEFAULT.recheck()),
         field.get("retry_seconds").seconds().orElse(Fencing.DEFAULT.retry()),
         field.get("backoff_seconds").seconds().orElse(Fencing.DEFAULT.backoff()),
-        field.get("on_drift").choice(Fencing.OnDrift.class).orElse(Fencing.DEFAULT.onDrift()));
+        field.get("on_drift").choice(Fencing.OnDrift.class).orElse(Fencing.DEFAULT.onDrift()),
+        SelfFence.OFF);
   }
 
   private static FailoverPolicy failover(Field field) {

@@ -58,7 +58,8 @@ record SiteDraft(
             networks.stream().map(each -> each.network().cidr()).distinct().toList(),
             replicas.stream().map(each -> each.network().shortest()).distinct().toList(),
             reader.probe(field.get("probe"), plan, name).orElse(null),
-            targets);
+            targets,
+            field.get("lease_gated").flag().orElse(false));
     return new SiteDraft(site, field, targetFields, networks, replicas);
   }
 

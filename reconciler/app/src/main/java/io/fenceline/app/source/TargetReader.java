@@ -112,6 +112,7 @@ final class TargetReader {
                     DriverCatalog.PROBE + ":" + plan + "/" + site,
                     described.description().abilities(),
                     described.description().credentialKeys(),
+                    null,
                     null));
   }
 
@@ -212,7 +213,8 @@ final class TargetReader {
         device,
         description.abilities(),
         description.credentialKeys(),
-        shield);
+        shield,
+        description.expiry());
   }
 
   private static int defaultLevel(Layer layer) {

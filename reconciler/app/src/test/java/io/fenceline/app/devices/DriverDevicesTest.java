@@ -194,6 +194,7 @@ class DriverDevicesTest {
             plan,
             Set.of(Ability.FENCE),
             Set.of(),
+            null,
             null);
     return devices.perform(
         new Devices.Task(

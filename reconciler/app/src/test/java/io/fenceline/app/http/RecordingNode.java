@@ -73,7 +73,7 @@ final class RecordingNode implements NodeApi {
   public CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site) {
     NodeName self = cluster().node();
     Lease lease =
-        new Lease(plan, site, true, active, site, new Generation(3), Phase.ACTIVE, self, "");
+        new Lease(plan, site, true, active, site, new Generation(3), Phase.ACTIVE, self, "", false);
     return CompletableFuture.completedFuture(new LeaseAnswer(lease, false));
   }
 
@@ -107,5 +107,10 @@ final class RecordingNode implements NodeApi {
         "enforce",
         null,
         Map.of());
+  }
+
+  @Override
+  public CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) {
+    return lease(plan, site);
   }
 }

@@ -13,6 +13,7 @@ import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Move;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.SelfFence;
 import io.fenceline.core.plan.Shield;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
@@ -83,7 +84,8 @@ class EffectivePlanTest {
                 Duration.ofMillis(250),
                 Duration.ofSeconds(7),
                 Duration.ofSeconds(100),
-                Fencing.OnDrift.FENCE));
+                Fencing.OnDrift.FENCE,
+                SelfFence.OFF));
     assertThat(plan.failover())
         .isEqualTo(
             new FailoverPolicy(
