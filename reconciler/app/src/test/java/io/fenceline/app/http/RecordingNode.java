@@ -106,6 +106,7 @@ final class RecordingNode implements NodeApi {
         false,
         "enforce",
         null,
+        null,
         Map.of());
   }
 
