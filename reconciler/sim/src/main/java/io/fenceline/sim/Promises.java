@@ -1,5 +1,7 @@
 package io.fenceline.sim;
 
+import io.fenceline.sim.world.Blueprint;
+import io.fenceline.engine.records.Keys;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.plan.SiteName;
@@ -34,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class Promises {
   private static final Duration BURST = Duration.ofSeconds(5);
   private static final int MOST_IN_BURST = 5;
+private static final int MOST_DECISIONS = 90;
 
   private final World world;
   private final Timeline timeline;
@@ -53,7 +56,8 @@ final class Promises {
   private final Map<SiteName, Duration> lastActiveLease = new HashMap<>();
   private final Map<SiteName, Duration> owingSince = new HashMap<>();
   private final Map<String, Deque<Duration>> changes = new HashMap<>();
-  private final Set<OperationId> ended = new HashSet<>();
+  private final Deque<Duration> decisions = new ArrayDeque<>();
+private final Set<OperationId> ended = new HashSet<>();
   private @Nullable PlanState state;
   private boolean everSelfFenced;
   private Duration revokedAt = Duration.ZERO;
@@ -184,8 +188,7 @@ final class Promises {
   }
 
   /** An operator may ask for as many changes as they like. */
-  void commanded() {
-    changes.clear();
+  void commanded() { changes.clear(); decisions.clear();
   }
 
   private void promoting(Host host, PlanState now) {
@@ -251,7 +254,13 @@ final class Promises {
         entry.operation() + " ended again");
   }
 
-  boolean hasEnded(OperationId operation) {
+  void written(String key) {
+if (key.equals(Keys.plan(Blueprint.PLAN))) {
+decisions.add(timeline.now());
+decisions.removeIf(moment -> timeline.now().minus(moment).compareTo(BURST.multipliedBy(2)) > 0);
+require(decisions.size() <= MOST_DECISIONS, "no plan spins", decisions.size() + " decisions in " + Seconds.of(BURST.multipliedBy(2))); } }
+
+boolean hasEnded(OperationId operation) {
     return ended.contains(operation);
   }
 

@@ -299,7 +299,7 @@ public final class Simulation {
   private void written(Store.Change change) {
     String key = change.key();
     String value = change.value();
-    writesBesideReports += key.startsWith(Keys.REPORTS) ? 0 : 1;
+    if (!key.startsWith(Keys.REPORTS)) { writesBesideReports++; promises.written(key); }
     if (value == null || damaged) {
       return;
     }

@@ -35,7 +35,10 @@ public record CallResult(
     return new CallResult(began, began, outcome, null, null, value, false);
   }
 
-  public static CallResult overtakenAt(Tick now) {
+  /** No attempt at all; the call is issued again if it is still wanted. */
+public static CallResult notMade(Tick now) { return new CallResult(now, now, null, null, null, null, false); }
+
+public static CallResult overtakenAt(Tick now) {
     return new CallResult(now, now, null, null, null, null, true);
   }
 

@@ -1,5 +1,7 @@
 package io.fenceline.core.decide;
 
+import io.fenceline.core.evidence.Facts;
+import java.util.Collections;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
@@ -32,7 +34,9 @@ final class Intake {
   /** Leaves room in one transaction for the calls that follow from these. */
   private static final int MAX_CLOSED = 60;
 
-  private Intake() {}
+  private static final Duration RECONNECT = Facts.SILENT_AFTER.plusSeconds(1);
+
+private Intake() {}
 
   static void run(Draft draft) {
     List<OpenCall> calls = new ArrayList<>(draft.openCalls());
@@ -74,7 +78,10 @@ final class Intake {
     }
     boolean readsBack = record.claim() != null && !draft.isAbandoned(record);
     Duration allowed = open.call().timeout().multipliedBy(readsBack ? 2 : 1);
-    return draft.hasReached(open.age(), allowed.plus(allowed.dividedBy(20)).plusSeconds(1));
+    // After an outage of the store, the executor gets time to reconnect and to say how it went.
+Duration steady = draft.facts().steadyFor();
+Duration age = record.claim() == null ? Collections.min(List.of(open.age(), steady)) : open.age();
+return draft.hasReached(age, allowed.plus(allowed.dividedBy(20)).plusSeconds(1)) && draft.hasReached(steady, RECONNECT);
   }
 
   private static void close(Draft draft, OpenCall open, CallResult result) {

@@ -1,5 +1,6 @@
 package io.fenceline.core.draft;
 
+import java.time.Duration;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.calls.Want;
@@ -29,7 +30,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A decision in the making: the state so far, its history, and the calls that the rules want. */
 public final class Draft extends Situation {
-  private static final String SELF = "fenceline";
+  /** A dead host drops packets, and an outage cannot wait for a probe of it to time out. */
+private static final Duration GLANCE = Duration.ofMillis(300);
+
+private static final String SELF = "fenceline";
 
   private final List<HistoryEntry> history = new ArrayList<>();
   private final List<Want> wants = new ArrayList<>();
@@ -80,7 +84,11 @@ public final class Draft extends Situation {
     return unread.isEmpty();
   }
 
-  /** Hands over the wants so far, and starts a new list. */
+  /** Wants a site's probe read since a timer; true once it has been, or has had the time that an answer takes. */
+public boolean glance(SiteEvidence site, Tick since) {
+return refresh(site, site.tellingProbe().stream().toList(), since) || hasRun(since, GLANCE); }
+
+/** Hands over the wants so far, and starts a new list. */
   public List<Want> takeWants() {
     List<Want> taken = List.copyOf(wants);
     wants.clear();

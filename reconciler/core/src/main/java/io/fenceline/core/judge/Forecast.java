@@ -72,10 +72,7 @@ public final class Forecast {
     add(Kind.GRANT, course.to(), null, "grant the plan to " + course.to());
     promote();
     List<Finding> blockers = new ArrayList<>(Eligibility.blockers(situation, course, attested));
-    destination.site().shields().stream()
-        .filter(shield -> shield.required() && destination.of(shield).reads(FenceState.UNKNOWN))
-        .forEach(
-            shield -> blockers.add(Troubles.unreadable(situation.name(), destination, shield)));
+    blockers.addAll(Eligibility.doubtfulShields(situation, destination));
     blockers.removeAll(refusals);
     String outcome =
         !refusals.isEmpty() ? "be refused" : !blockers.isEmpty() ? "be held up" : "go through";
@@ -103,6 +100,7 @@ public final class Forecast {
   }
 
   private void fence(SiteEvidence site) {
+if (course.leavesAlone(site.name())) { add(Kind.CHECK, site.name(), null, "confirm that " + site.name() + " is still fenced"); return; }
     Optional<Level> proof = course.likelyProof(site);
     int first = proof.map(Level::number).orElse(0);
     for (Level level : course.levels(site.site())) {
@@ -123,7 +121,7 @@ public final class Forecast {
                               site.name(), target.name(), target.driver(), level.number(), when)));
     }
     site.site()
-        .optionalFences(!course.sparesPower(site.site()))
+        .optionalFences(true).stream().filter(target -> !course.sparesPower(site.site()) || target.layer() == Layer.WORKLOAD)
         .forEach(
             target ->
                 add(
@@ -208,14 +206,10 @@ public final class Forecast {
           ? "none: " + to + " was the last owner"
           : "whatever " + from + " has accepted since it was granted the plan";
     }
-    if (catchesUp()) {
-      return "none: "
-          + to
-          + " is promoted only once it has everything that "
-          + course.from()
-          + " wrote";
-    }
-    return Standing.lagBytes(destination)
+    boolean planned = course.kind() == Operation.Kind.PLANNED;
+if (planned && catchesUp()) { return "none: " + to + " is promoted only once it has everything that " + course.from() + " wrote"; }
+if (planned && destination.site().workloads(Ability.REPLICATION).isEmpty() && Standing.lagBytes(destination).isPresent()) { return "none, if " + to + " reports its lag truly: it is promoted once that is 0"; }
+return (catchesUp() ? "none if " + course.from() + "'s workload is fenced and gives its last position; otherwise " : "") + Standing.lagBytes(destination)
         .map(
             lag ->
                 "%d bytes when last recorded, and whatever has not reached %s since (a lag of up to %d bytes is not recorded)"

@@ -60,7 +60,7 @@ public final class StandbyCourse {
               site.name() + " is marked as being prepared",
               Next.endPrepare(plan, site.name())));
     }
-    if (!site.verdict().isFenced()) {
+    if (!site.verdict().isFenced() && !site.readsOff()) {
       refusals.add(
           new Finding(
               Code.UNPROVEN,
@@ -94,7 +94,7 @@ public final class StandbyCourse {
    */
   public static List<Target> networkFences(Site site) {
     List<Target> kept = site.workloadLevel().map(Level::targets).orElse(List.of());
-    return site.provers(Layer.NETWORK).stream().filter(target -> !kept.contains(target)).toList();
+    return site.fences().stream().filter(target -> target.layer() == Layer.NETWORK && !kept.contains(target)).toList();
   }
 
   public static List<Target> powerFences(Site site) {

@@ -35,7 +35,7 @@ public final class Troubles {
             .flatMap(level -> level.targets().stream())
             .filter(target -> !site.provesDurably(target))
             .toList();
-    boolean anyAnswered = wanting.stream().anyMatch(target -> site.of(target).reading().answered());
+    boolean anyAnswered = wanting.stream().anyMatch(target -> site.canReach(target, Action.FENCE) && site.of(target).reading().answered());
     String details =
         wanting.stream()
             .map(target -> shortfall(site, target, Action.FENCE, since))
@@ -111,7 +111,7 @@ public final class Troubles {
     return new Finding(
         Code.SEEN_ACTIVE,
         site,
-        site + " cannot be attested down: its workload has just answered as active",
+        site + " cannot be attested down: its workload, or its probe, has just answered as active",
         "stop it, then: " + Next.check(plan, site));
   }
 
@@ -181,4 +181,7 @@ public final class Troubles {
         "the leader has stopped acting on " + plan + ": " + cause,
         "keep the leader's log and report this as a bug; the plan is tried again whenever its state changes");
   }
+
+public static Finding bystander(PlanName plan, SiteEvidence site) {
+return new Finding(Code.UNPROVEN, site.name(), site.name() + " may be active and reads " + site.verdict().state() + ", and a planned failover fences only the owner", Next.fence(plan, site.name())); }
 }

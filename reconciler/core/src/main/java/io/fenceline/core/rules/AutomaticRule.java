@@ -1,5 +1,9 @@
 package io.fenceline.core.rules;
 
+import io.fenceline.core.state.Evidence;
+import io.fenceline.core.evidence.Facts;
+import java.util.Optional;
+import java.util.function.Predicate;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
@@ -126,6 +130,7 @@ final class AutomaticRule implements Rule {
 
   private static void conclude(Draft draft, SiteEvidence owner, Detection detection) {
     List<Finding> obstacles = new ArrayList<>(holds(draft));
+brokenProbe(draft, owner).ifPresent(obstacles::add);
     boolean held = !obstacles.isEmpty();
     for (SiteEvidence candidate : Candidates.bestFirst(draft, detection.mark())) {
       DryRun dryRun =
@@ -167,7 +172,17 @@ final class AutomaticRule implements Rule {
     set(draft, new Detection(draft.now(), 0, true, obstacles.stream().distinct().toList()));
   }
 
-  private static List<Finding> holds(Draft draft) {
+  /** A probe that was failing while the node still reported a running workload says nothing of the outage. */
+private static Optional<Finding> brokenProbe(Draft draft, SiteEvidence owner) {
+Facts.NodeFacts node = draft.facts().nodes().get(owner.site().node());
+if (node == null || !owner.nodeIsSilent() || owner.site().workloads().isEmpty()) { return Optional.empty(); }
+Predicate<Target> failedBeforeSilence = target -> {
+Evidence evidence = owner.of(target).evidence();
+return evidence != null && evidence.reading().state() != FenceState.NOT_FENCED && draft.age(evidence.since()).compareTo(node.reportAge().plus(Facts.SILENT_AFTER)) > 0; };
+return Optional.ofNullable(owner.site().probe()).filter(failedBeforeSilence).filter(probe -> owner.site().workloads().stream().noneMatch(failedBeforeSilence) && !owner.readsOff())
+ .map(probe -> new Finding(Code.PROBE_FAILING, owner.name(), owner.name() + "'s probe was failing before its node fell silent, so only the node may be down", "if " + owner.name() + " is not serving: fenceline failover " + draft.name() + " --to SITE")); }
+
+private static List<Finding> holds(Draft draft) {
     Automation automation = draft.state().automation();
     if (automation.pause() != null) {
       return List.of(Troubles.paused(draft.name(), automation.pause()));

@@ -34,11 +34,11 @@ record Climb(
     return new Climb(levels, optional, since, durable, false);
   }
 
-  /** Only some levels, and no optional fence that cuts power. */
+  /** Only some levels, and of the optional fences only the workloads. */
   Climb within(List<Level> only) {
     return new Climb(
         only,
-        optional.stream().filter(target -> target.layer() != Layer.POWER).toList(),
+        optional.stream().filter(target -> target.layer() == Layer.WORKLOAD).toList(),
         since,
         durable,
         persistent);
@@ -52,10 +52,14 @@ record Climb(
   }
 
   Result run(Draft draft, SiteEvidence site) {
-    optional.stream()
-        .filter(target -> site.of(target).attemptSince(Action.FENCE, since).isEmpty())
-        .forEach(target -> draft.want(site, target, Action.FENCE));
-    if (levels.stream()
+    Result result = climb(draft, site);
+// Cutting power sooner would take away the host that a lower level's proof is read from.
+optional.stream().filter(target -> target.layer() != Layer.POWER || result == Result.EXHAUSTED)
+ .filter(target -> site.of(target).attemptSince(Action.FENCE, since).isEmpty()).forEach(target -> draft.want(site, target, Action.FENCE));
+return result; }
+
+private Result climb(Draft draft, SiteEvidence site) {
+if (levels.stream()
         .anyMatch(level -> level.targets().stream().allMatch(target -> isEnough(site, target)))) {
       return Result.PROVEN;
     }

@@ -1,5 +1,8 @@
 package io.fenceline.core.rules;
 
+import static java.util.Objects.requireNonNull;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Phase;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
@@ -12,10 +15,14 @@ import io.fenceline.driver.FenceState;
 final class DriftRule implements Rule {
   @Override
   public void apply(Draft draft) {
-    if (!draft.state().phase().isSettled()) {
+    Operation operation = draft.state().operation();
+boolean promoting = draft.state().phase() == Phase.PROMOTING && operation != null;
+if (!draft.state().phase().isSettled() && !promoting) {
       return;
     }
-    for (SiteEvidence site : draft.nonOwners()) {
+    // A failover has already set out to fence every other site. An adoption fences nobody.
+boolean fences = promoting ? requireNonNull(operation).kind() != Operation.Kind.ADOPTION : draft.plan().fencing().onDrift() == Fencing.OnDrift.FENCE;
+for (SiteEvidence site : draft.nonOwners()) {
       if (site.owesFence()
           || site.state().preparing() != null
           || draft.state().isDestination(site.name())) {
@@ -30,7 +37,7 @@ final class DriftRule implements Rule {
             site.name(),
             site.name() + " is not fenced, and does not own the plan",
             site.describe(site.site().provers()));
-      } else if (since != null && draft.plan().fencing().onDrift() == Fencing.OnDrift.FENCE) {
+      } else if (since != null && fences) {
         Climb.of(site.site(), since).run(draft, site);
       }
     }

@@ -1,5 +1,6 @@
 package io.fenceline.core.rules;
 
+import io.fenceline.core.state.Phase;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
@@ -57,7 +58,8 @@ final class ErrandRule implements Rule {
             ? site.site().readable()
             : site.site().levels(level).stream().flatMap(each -> each.targets().stream()).toList();
     boolean complete = draft.refresh(site, targets, began);
-    if (!draft.state().isOwner(site.name())) {
+    Phase phase = draft.state().phase();
+if (!draft.state().isOwner(site.name()) && (phase.isSettled() || phase == Phase.PENDING)) {
       for (Target workload : site.site().workloads(Ability.READINESS)) {
         if (targets.contains(workload)
             && site.canReach(workload, Action.READINESS)

@@ -1,5 +1,8 @@
 package io.fenceline.core.rules;
 
+import io.fenceline.driver.Place;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.driver.Layer;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.draft.Draft;
@@ -44,7 +47,7 @@ final class GrantRule implements Rule {
       return;
     }
     for (SiteEvidence site : course.toFence(draft)) {
-      gate = gate.and(fence(draft, operation, site));
+      gate = gate.and(course.leavesAlone(site.name()) ? stillFenced(draft, operation, site) : fence(draft, operation, site));
     }
     if (gate.open()) {
       gate = CatchUp.run(draft, operation);
@@ -52,7 +55,7 @@ final class GrantRule implements Rule {
     if (gate.open()) {
       gate =
           shield(draft, operation)
-              .and(draft.at(operation.to()).isBeingFenced() ? Gate.TRYING : Gate.OPEN);
+              .and(undisturbed(draft, operation));
     }
     if (operation.kind() == Operation.Kind.PLANNED && !gate.obstacles().isEmpty()) {
       turnBack(draft, operation, gate.obstacles().get(0));
@@ -68,15 +71,27 @@ final class GrantRule implements Rule {
     }
   }
 
-  private static Gate fence(Draft draft, Operation operation, SiteEvidence site) {
+  private static Gate stillFenced(Draft draft, Operation operation, SiteEvidence site) {
+if (site.verdict().isFenced() || isAttested(operation, site)) { return Gate.OPEN; }
+return draft.refresh(site, site.site().provers(), operation.stageBegan()) ? Gate.blockedBy(Troubles.bystander(draft.name(), site)) : Gate.TRYING; }
+
+private static boolean isAttested(Operation operation, SiteEvidence site) {
+Consent.Attestation attestation = operation.consent().attestations().get(site.name());
+return attestation != null && !site.seenServingSince(attestation.made(), operation.from()); }
+
+/** Shut while a fence could still land on the destination. */
+private static Gate undisturbed(Draft draft, Operation operation) {
+if (!draft.at(operation.to()).isBeingFenced()) { return Gate.OPEN; }
+return !draft.hasRun(operation.stageBegan(), Facts.SILENT_AFTER.multipliedBy(2)) ? Gate.TRYING
+ : Gate.blockedBy(new Finding(Finding.Code.BUSY, operation.to(), "an earlier call could still fence " + operation.to(), "wait until it has ended or timed out" + Troubles.goingBack(draft, operation))); }
+
+private static Gate fence(Draft draft, Operation operation, SiteEvidence site) {
     Course course = Course.of(operation);
     List<Level> levels = course.levels(site.site());
     Climb full = Climb.of(site.site(), operation.stageBegan());
     Climb.Result climb =
         (course.sparesPower(site.site()) ? full.within(levels).once() : full).run(draft, site);
-    Consent.Attestation attestation = operation.consent().attestations().get(site.name());
-    if (site.verdict().isFenced()
-        || (attestation != null && !site.workloadSeenActiveSince(attestation.made()))) {
+    if (site.verdict().isFenced() || isAttested(operation, site)) {
       return Gate.OPEN;
     }
     Optional<Gate> backed = SelfFenceWait.gate(draft, operation, site);
@@ -97,8 +112,7 @@ final class GrantRule implements Rule {
             ? "commit a shield for " + operation.to() + ", then "
             : "";
     String next =
-        site.workloadIsActive()
-            ? "its workload is running: stop it or mend the fence, then: "
+        site.workloadIsActive() && !site.nodeIsSilent() ? "its workload is running: stop it or mend the fence, then: "
                 + Next.check(plan, site.name())
             : "if " + site.name() + " is really down: " + attest + Next.attest(plan, site.name());
     return Gate.blockedBy(
@@ -116,7 +130,7 @@ final class GrantRule implements Rule {
    */
   private static boolean shieldsFirst(Draft draft, Operation operation) {
     SiteEvidence destination = draft.at(operation.to());
-    boolean raisedOnceOn = destination.isPoweredOff() && !destination.site().shields().isEmpty();
+    boolean raisedOnceOn = destination.isPoweredOff() && destination.site().shields().stream().anyMatch(shield -> shield.runOn() == Place.SITE);
     return operation.kind().promotesStandby()
         || (passesUnproven(draft, operation) && !raisedOnceOn);
   }
@@ -162,11 +176,13 @@ final class GrantRule implements Rule {
       confirmed &=
           draft.refresh(
               site,
-              proof != null ? proof.targets() : waitedOut ? site.site().workloads() : List.of(),
-              since);
+              proof != null ? proof.targets() : waitedOut ? site.site().workloads() : List.of(), since);
+
     }
-    if (shieldsFirst(draft, operation)) {
-      SiteEvidence destination = draft.at(operation.to());
+    // With the old owner's node gone, only its probe can show that the wrong host was powered off.
+SiteEvidence old = operation.from() == null ? null : draft.at(operation.from());
+if (old != null && !old.name().equals(operation.to()) && old.isPoweredOff()) { confirmed &= draft.glance(old, since); }
+if (shieldsFirst(draft, operation)) { SiteEvidence destination = draft.at(operation.to());
       List<Target> shields = destination.site().shields();
       List<Target> required = shields.stream().filter(Target::required).toList();
       confirmed &=

@@ -26,7 +26,8 @@ final class PromotionRule implements Rule {
     if (operation == null || operation.stage() != Operation.Stage.UNFENCE) {
       return;
     }
-    Gate gate = draft.plan().observesOnly() ? Gate.OPEN : unfence(draft, operation);
+    Rivals.cutOptionalPower(draft, operation);
+Gate gate = draft.plan().observesOnly() ? Gate.OPEN : unfence(draft, operation);
     if (gate.open()) {
       finish(draft, operation);
       return;
@@ -47,7 +48,7 @@ final class PromotionRule implements Rule {
   private static Gate unfence(Draft draft, Operation operation) {
     SiteEvidence owner = draft.at(operation.to());
     for (List<Target> layer : Course.of(operation).unfenceOrder(draft.plan())) {
-      Gate gate = layer.get(0).layer() == Layer.POWER ? Gate.OPEN : shield(draft, operation, owner);
+      Gate gate = layer.get(0).layer() == Layer.POWER ? Gate.OPEN : shield(draft, operation, owner).and(Rivals.hold(draft, operation));
       if (gate.open()) {
         for (Target target : layer) {
           gate = gate.and(release(draft, operation, owner, target));
@@ -98,7 +99,7 @@ final class PromotionRule implements Rule {
     if (tried && target.layer() == Layer.POWER && isEvidentlyOn(owner, target)) {
       return Gate.OPEN;
     }
-    if (Retry.isDueSoon(draft, owner, target, Action.UNFENCE, since)) {
+    if (Retry.isDueSoon(draft, owner, target, Action.UNFENCE, since) && (last == null || Rivals.areRereadSince(draft, last.ended()))) {
       draft.want(owner, target, Action.UNFENCE);
     }
     if (!tried || (last == null && isBooting(draft, operation, owner))) {
@@ -121,12 +122,7 @@ final class PromotionRule implements Rule {
   // A dark BMC must not keep a running host from being promoted.
   private static boolean isEvidentlyOn(SiteEvidence owner, Target power) {
     return !owner.of(power).reads(FenceState.FENCED)
-        && owner.site().workloads().stream()
-            .anyMatch(
-                workload ->
-                    owner.canReach(workload, Action.CHECK)
-                        && owner.of(workload).reading().answered()
-                        && owner.of(workload).evidence() != null);
+        && !owner.fencesToRelease().contains(power);
   }
 
   private static void finish(Draft draft, Operation operation) {

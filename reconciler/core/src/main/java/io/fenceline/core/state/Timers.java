@@ -30,7 +30,8 @@ public final class Timers {
       Optional.ofNullable(site.errand()).map(Errand::began).ifPresent(add);
       for (TargetState target : site.targets().values()) {
         Optional.ofNullable(target.evidence()).map(Evidence::since).ifPresent(add);
-        Optional.ofNullable(target.trusted()).map(Sample::recorded).ifPresent(add);
+        Optional.ofNullable(target.latest()).map(Sample::recorded).ifPresent(add);
+Optional.ofNullable(target.trusted()).map(Sample::recorded).ifPresent(add);
         target.attempts().values().forEach(attempt -> ticks.add(attempt.ended()));
       }
     }

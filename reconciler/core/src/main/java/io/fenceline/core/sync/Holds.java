@@ -1,5 +1,8 @@
 package io.fenceline.core.sync;
 
+import io.fenceline.core.plan.Fencing;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
@@ -60,10 +63,9 @@ final class Holds {
         } else if (!current.observesOnly()
             && needsShields(site)
             && !site.site().shields().isEmpty()) {
-          hold(
-              site.name(),
-              change + " while " + site.name() + "'s shields are needed",
-              untilShieldsAreDown());
+          String reason = change + " while " + site.name() + "'s shields are needed";
+// A site that is gone for good would otherwise keep a plan from ever ending.
+if (next.retired()) { askApproval(site.name(), reason + ", and would leave them standing"); } else { hold(site.name(), reason, untilShieldsAreDown()); }
         }
       }
     } else if (current.observesOnly() && !next.observesOnly()) {
@@ -95,8 +97,8 @@ final class Holds {
       return;
     }
     if ((site.mayBeActive() || frozen) && !owner) {
-      fences(site.site(), after);
-    }
+      fences(site.site(), after); } else if (!owner && losesProof(site, after)) {
+askApproval(site.name(), "it drops what proves " + site.name() + " fenced, so on_drift would fence it at another level"); }
     site.site().shields().forEach(shield -> shield(site, shield, after));
   }
 
@@ -143,14 +145,22 @@ final class Holds {
             site.name(),
             "it would leave the shield " + label + " standing with nothing to lower it");
       }
-    } else if (needed
-        && (!shield.withAccessOf(later).equals(later) || narrowsPerimeter(site.name()))) {
+    } else if ((needed || isPermanent(site, shield)) && (!shield.withAccessOf(later).equals(later) || narrowsPerimeter(site.name()))) {
       askApproval(
           site.name(), "it changes what the shield " + label + " blocks while that is needed");
     }
   }
 
-  private boolean narrowsPerimeter(SiteName shielded) {
+  private boolean isPermanent(SiteEvidence site, Target shield) {
+return situation.state().isOwner(site.name()) && !situation.plan().observesOnly() && ShieldGuard.AT_EASE.requires(shield); }
+
+/** Whether the site would be found drifting, and fenced at another level, only because of the change. */
+private boolean losesProof(SiteEvidence site, Site after) {
+Level proof = site.verdict().level();
+return proof != null && next.fencing().onDrift() == Fencing.OnDrift.FENCE
+ && proof.targets().stream().anyMatch(target -> after.target(target.name()).filter(Target::proves).isEmpty()); }
+
+private boolean narrowsPerimeter(SiteName shielded) {
     return situation.plan().sitesOtherThan(shielded).stream()
         .anyMatch(
             before -> {

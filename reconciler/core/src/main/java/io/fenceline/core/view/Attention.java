@@ -72,12 +72,12 @@ final class Attention {
         .ifPresent(
             owner -> {
               Target probe = owner.site().probe();
-              if (owner.verdict().isFenced()) {
+              if (owner.verdict().isFenced() || state.phase() == Phase.STOPPED) {
                 list.add(
                     new Finding(
                         Code.OWNER_STOPPED,
                         owner.name(),
-                        "the owner " + owner.name() + " reads FENCED, so nothing is serving",
+                        "the owner " + owner.name() + " is fenced, so nothing is serving",
                         "to start it again: " + Next.failover(situation.name(), owner.name())));
               } else if (owner.nodeIsSilent()) {
                 list.add(Troubles.silentNode(owner.site()));

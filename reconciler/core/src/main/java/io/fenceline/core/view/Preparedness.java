@@ -87,11 +87,7 @@ final class Preparedness {
               Next.fence(plan, site.name())));
     }
     gaps.addAll(Standing.doubts(situation, site));
-    site.site().shields().stream()
-        .filter(
-            shield ->
-                shield.required() && Attention.isUnreadable(site, shield) && !site.nodeIsSilent())
-        .forEach(shield -> gaps.add(Troubles.unreadable(plan, site, shield)));
+    gaps.addAll(Eligibility.doubtfulShields(situation, site));
     gaps.addAll(
         Eligibility.blockers(
             situation, new Course(Operation.Kind.FAILOVER, site.name(), owner.name()), List.of()));

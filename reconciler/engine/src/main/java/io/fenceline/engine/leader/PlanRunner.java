@@ -1,5 +1,6 @@
 package io.fenceline.engine.leader;
 
+import io.fenceline.engine.records.Report;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.engine.mirror.PlanEntry;
@@ -89,8 +90,9 @@ final class PlanRunner {
     Alarm alarm =
         alarms.computeIfAbsent(plan, name -> new Alarm(term.loop(), () -> reconsider(name)));
     if (!term.hasCurrentView()) {
-      // The end of the break brings every plan back.
-      return;
+      // The end of a break brings every plan back, but this loop may have seen one that never was.
+alarm.set(Report.INTERVAL.multipliedBy(4));
+return;
     }
     Long awaited = awaitedRevisions.remove(plan);
     if (awaited != null && term.mirror().revision() < awaited) {

@@ -39,7 +39,9 @@ final class CallSlip {
     return record.value().call();
   }
 
-  boolean isCancelled() {
+  boolean hasAttempt() { return record.value().result() != null; }
+
+boolean isCancelled() {
     return record.value().cancelled();
   }
 

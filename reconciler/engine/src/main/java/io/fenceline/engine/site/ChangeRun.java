@@ -1,5 +1,6 @@
 package io.fenceline.engine.site;
 
+import io.fenceline.engine.port.Store;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.calls.CallRecord;
@@ -51,7 +52,7 @@ final class ChangeRun {
   private TargetQueue.@Nullable Turn turn;
   private Duration attemptBegan = Duration.ZERO;
   private @Nullable CallResult last;
-  private boolean attemptRecorded;
+  
   private boolean idle = true;
   private boolean late;
 
@@ -96,9 +97,9 @@ final class ChangeRun {
           call.node() == null
               ? List.of(shop.self().holdsName(), shop.mirror().roster().term())
               : List.of(shop.self().holdsName()));
-    } else {
-      slip.confirm(this::confirmed);
-    }
+    } else if (slip.hasAttempt()) { slip.confirm(this::confirmed); } else {
+// Until its first attempt is on record, the leader times the call from its claim.
+slip.recordAttempt(last, written -> { if (written) { confirmed(CallSlip.Hold.HELD); } else { slip.confirm(this::confirmed); } }); }
   }
 
   private boolean isCurrent() {
@@ -124,8 +125,7 @@ final class ChangeRun {
   }
 
   private void confirmed(CallSlip.Hold hold) {
-    if (hold == CallSlip.Hold.UNKNOWN) {
-      rest();
+    if (hold == CallSlip.Hold.UNKNOWN || (hold == CallSlip.Hold.HELD && !slip.hasAttempt())) { rest();
     } else if (hold == CallSlip.Hold.HELD && !slip.isCancelled()) {
       act();
     } else {
@@ -205,15 +205,12 @@ final class ChangeRun {
       return;
     }
     last = result;
-    if (attemptRecorded) {
+    if (slip.hasAttempt()) {
       rest();
     } else {
       slip.recordAttempt(
           result,
-          written -> {
-            attemptRecorded = written;
-            rest();
-          });
+          written -> rest());
     }
   }
 
@@ -242,11 +239,9 @@ final class ChangeRun {
   }
 
   private void notMade(String why) {
-    finish(
-        last != null
-            ? last
-            : CallResult.of(
-                call.issued(), Outcome.noAnswer("the call was not made: " + why), null));
+    // A stall of the store is not the device's failure, and must not send a climb up a level.
+boolean stalled = shop.loop().since(attemptBegan).compareTo(Store.DEADLINE) >= 0;
+finish(last != null ? last : stalled ? CallResult.notMade(call.issued()) : CallResult.of(call.issued(), Outcome.noAnswer("the call was not made: " + why), null));
   }
 
   private void finish(CallResult result) {

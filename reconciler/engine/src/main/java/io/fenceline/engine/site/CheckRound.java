@@ -1,5 +1,6 @@
 package io.fenceline.engine.site;
 
+import io.fenceline.core.state.Action;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.Generation;
@@ -66,9 +67,8 @@ final class CheckRound {
     alarm.cancel();
   }
 
-  /** How long ago a result should have been in hand. */
-  Duration lateness() {
-    return shop.loop().since(due.plus(check.target().timeout()));
+  /** How long ago a reading of readiness should have been in hand. */
+  Duration lateness() { return check.action() != Action.READINESS ? Duration.ZERO : shop.loop().since(due.plus(check.target().timeout()));
   }
 
   private void hurry() {

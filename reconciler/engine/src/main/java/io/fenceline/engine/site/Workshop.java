@@ -1,5 +1,8 @@
 package io.fenceline.engine.site;
 
+import io.fenceline.engine.port.Cancellable;
+import java.util.concurrent.CompletableFuture;
+import io.fenceline.core.command.Seconds;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.evidence.Standing;
@@ -36,7 +39,9 @@ record Workshop(
     TargetQueue queue,
     LastKnown lastKnown) {
 
-  Store store() {
+  private static final Duration READ_MARGIN = Duration.ofMillis(500);
+
+Store store() {
     return ports.store();
   }
 
@@ -46,9 +51,12 @@ record Workshop(
 
   void perform(Devices.Task task, Consumer<CallResult> then) {
     Duration start = loop.now();
-    loop.when(
-        ports.devices().perform(task),
-        result -> {
+    CompletableFuture<CallResult> answer = ports.devices().perform(task).copy();
+if (task.action().onlyReads()) {
+// A change is waited for however late it is. A read that hangs must not stop the next one.
+Cancellable timeout = loop.after(task.timeout().plus(READ_MARGIN), () -> answer.complete(CallResult.silence(task.action(), task.began(), "its driver has not returned in " + Seconds.of(task.timeout()))));
+loop.when(answer, result -> timeout.cancel()); }
+loop.when(answer, result -> {
           ports.observer().called(task, result, loop.since(start));
           then.accept(result);
         });

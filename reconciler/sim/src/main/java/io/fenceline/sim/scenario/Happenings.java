@@ -64,7 +64,8 @@ final class Happenings {
       case "is-cut-off" -> host.setPartitioned(true);
       case "is-reconnected" -> host.setPartitioned(false);
       case "is-promoted-by-hand" -> host.promoteByHand();
-      case "is-flushed" -> host.flushFirewall();
+      case "is-demoted-by-hand" -> host.demoteByHand();
+case "is-flushed" -> host.flushFirewall();
       case "has-fixed-policy" -> host.setPolicyFixed(true);
       case "has-dead-switch" -> host.setSwitchDead(true);
       case "is-miswired" -> host.setMiswired(true);

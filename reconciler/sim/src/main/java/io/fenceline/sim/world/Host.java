@@ -14,6 +14,8 @@ public final class Host {
   public enum Health {
     WORKING,
     DARK,
+/** Its driver never returns. */
+HUNG,
     /** Answers every call with an error. */
     REFUSING,
     /** Reads truly, and accepts changes without making them. */
@@ -143,7 +145,9 @@ public final class Host {
     }
   }
 
-  public void promoteByHand() {
+  public void demoteByHand() { reshape(false); }
+
+public void promoteByHand() {
     if (isUp() && !database.hasPrimaryShape()) {
       tampered = true;
       database.start(true);
@@ -217,7 +221,8 @@ public final class Host {
    * done.
    */
   public void setPower(boolean wanted, boolean throughBmc) {
-    staysOff |= throughBmc && !wanted && !policyFixed;
+    tampered |= wanted && !throughBmc && database.hasPrimaryShape();
+staysOff |= throughBmc && !wanted && !policyFixed;
     if (miswired && throughBmc) {
       decoyOff = !wanted;
     } else if (wanted != on) {
