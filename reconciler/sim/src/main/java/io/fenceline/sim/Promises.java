@@ -124,7 +124,7 @@ private final Set<OperationId> ended = new HashSet<>();
       if (operation != null
           && operation.kind() == Operation.Kind.PLANNED
           && other.name().equals(operation.from())
-          && !next.plan().site(other.name()).workloads().isEmpty()) {
+          && !operation.consent().acceptDataLoss() && !next.plan().site(other.name()).workloads().isEmpty()) {
         require(
             owner.database().holds(other.database().position()),
             "a planned failover loses nothing",
