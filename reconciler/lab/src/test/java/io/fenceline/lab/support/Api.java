@@ -13,7 +13,8 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import java.util.Comparator;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
@@ -58,13 +59,10 @@ public record Api(URI url, String token) {
 
   /** The last 500 entries, the oldest first. */
   public List<HistoryEntry> history(String plan) {
-    return get(PLANS + plan + "/history?limit=500")
-        .expect(200)
-        .as(NodeApi.HistoryPage.class)
-        .items()
-        .stream()
-        .sorted(Comparator.comparingLong(entry -> entry.tick().value()))
-        .toList();
+    Answer page = get(PLANS + plan + "/history?limit=500").expect(200);
+    List<HistoryEntry> entries = new ArrayList<>(page.as(NodeApi.HistoryPage.class).items());
+    Collections.reverse(entries);
+    return entries;
   }
 
   public Lease lease(String plan, String site) {

@@ -1,6 +1,8 @@
 package io.fenceline.lab.support;
 
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A plan of scripted devices that starts at dc1 and has a standby at dc2. */
 public record ScriptedPlan(String name, Site dc1, Site dc2) {
@@ -18,8 +20,13 @@ public record ScriptedPlan(String name, Site dc1, Site dc2) {
     }
 
     private String targets() {
-      return "[{name: db, %s}, {name: host, layer: power, run_on: leader, %s}, {name: edge, role: shield, %s}]"
-          .formatted(db.yaml(), host.yaml(), edge.yaml());
+      return Stream.of(
+              "name: db, " + db.yaml(),
+              "name: host, layer: power, run_on: leader, " + host.yaml(),
+              "name: edge, role: shield, ports: [5432], " + edge.yaml())
+          // A held call must not run out of time while a loaded machine restarts a node.
+          .map(fields -> "{" + fields + ", timeout_seconds: 120}")
+          .collect(Collectors.joining(", ", "[", "]"));
     }
   }
 
@@ -28,7 +35,7 @@ public record ScriptedPlan(String name, Site dc1, Site dc2) {
         name, Site.of(workspace, name + "-dc1", false), Site.of(workspace, name + "-dc2", true));
   }
 
-  /** With every timing at its default, and each site's targets run by the node named for it. */
+  /** Each site's targets are run by the node that is named for it. */
   public String yaml(String dc1Node, String dc2Node) {
     return """
         apiVersion: fenceline/v1

@@ -1,0 +1,77 @@
+package io.fenceline.lab.bench;
+
+import static io.fenceline.lab.support.Statuses.activeAt;
+
+import io.fenceline.core.state.Phase;
+import io.fenceline.lab.support.Api;
+import io.fenceline.lab.support.Nodes;
+import io.fenceline.lab.support.ScriptedDevice;
+import io.fenceline.lab.support.ScriptedPlan;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+
+/**
+ * One failover, from sending the request until the node that took it shows the plan ACTIVE.
+ *
+ * @param inDevices how much of that time at least one device's program was running
+ */
+record TimedFailover(Duration total, Duration inDevices, int deviceCalls) {
+  private static final Duration POLL = Duration.ofMillis(1);
+  private static final Duration GIVE_UP = Duration.ofMinutes(1);
+
+  Duration cost() {
+    return total.minus(inDevices);
+  }
+
+  /** Moves the plan to whichever site does not own it. */
+  static TimedFailover run(Nodes nodes, ScriptedPlan plan) {
+    long generation =
+        nodes
+            .awaitStatus(
+                plan.name(), "readiness", s -> s.state() == Phase.ACTIVE && s.canFailOver())
+            .generation()
+            .value();
+    boolean toDc2 = plan.dc2().db().isFenced();
+    String to = toDc2 ? "dc2" : "dc1";
+    ScriptedDevice promoted = (toDc2 ? plan.dc2() : plan.dc1()).db();
+    Api api = nodes.api();
+
+    Instant began = Instant.now();
+    api.post(plan.name(), "failover", Map.of("to", to)).expect(202);
+    // The node is asked only once the device has been promoted, so that asking does not slow it.
+    while (promoted.isFenced() || !activeAt(to, generation + 1).test(api.status(plan.name()))) {
+      if (Instant.now().isAfter(began.plus(GIVE_UP))) {
+        throw new IllegalStateException("the failover did not end\n" + nodes.report());
+      }
+      LockSupport.parkNanos(POLL.toNanos());
+    }
+    Instant ended = Instant.now();
+
+    List<ScriptedDevice.Call> calls =
+        Stream.concat(plan.dc1().devices().stream(), plan.dc2().devices().stream())
+            .flatMap(device -> device.calls().stream())
+            .filter(call -> call.began().isAfter(began) && call.ended().isBefore(ended))
+            .sorted(Comparator.comparing(ScriptedDevice.Call::began))
+            .toList();
+    return new TimedFailover(Duration.between(began, ended), covered(calls), calls.size());
+  }
+
+  /** Calls that overlap count once. They are in the order in which they began. */
+  private static Duration covered(List<ScriptedDevice.Call> calls) {
+    Duration sum = Duration.ZERO;
+    Instant reached = Instant.MIN;
+    for (ScriptedDevice.Call call : calls) {
+      if (call.ended().isAfter(reached)) {
+        Instant from = call.began().isAfter(reached) ? call.began() : reached;
+        sum = sum.plus(Duration.between(from, call.ended()));
+        reached = call.ended();
+      }
+    }
+    return sum;
+  }
+}
