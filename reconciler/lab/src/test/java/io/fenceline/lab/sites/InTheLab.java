@@ -9,8 +9,10 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.lab.support.Api;
+import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.Nodes;
 import io.fenceline.testkit.postgres.WritingClient;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -66,7 +68,11 @@ abstract class InTheLab {
 
   @AfterAll
   void stop() {
-    lab.close();
+    try (lab) {
+      if (local != null) {
+        Disk.write(Path.of("target", "lab", getClass().getSimpleName() + ".txt"), nodes.report());
+      }
+    }
   }
 
   PlanStatus status() {
