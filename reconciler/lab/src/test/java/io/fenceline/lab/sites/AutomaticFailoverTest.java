@@ -105,12 +105,4 @@ class AutomaticFailoverTest extends InTheLab {
     assertThat(target(status, from.name(), "host").state()).isEqualTo(FenceState.FENCED);
     assertThat(site(status, from.name()).owesFence()).isFalse();
   }
-
-  /** The old primary boots as a primary, so its clients must wait until it is a standby. */
-  private void bringBack(Site site, Site owner, long generation) {
-    Network.Fault clientsAway = lab.network.isolate(Site.clientAddress(site.number));
-    returnToStandby(site);
-    clientsAway.heal();
-    awaitReady(owner, generation);
-  }
 }

@@ -50,6 +50,10 @@ final class Host implements AutoCloseable {
     }
   }
 
+  String address() {
+    return address;
+  }
+
   boolean isUp() {
     return running != null;
   }

@@ -75,6 +75,10 @@ abstract class InTheLab {
     }
   }
 
+  boolean hasFailed() {
+    return !failed.isEmpty();
+  }
+
   PlanStatus status() {
     return await("an answer", status -> true);
   }
@@ -122,6 +126,14 @@ abstract class InTheLab {
     complete("sites/" + site.name() + "/standby", Map.of("discard_diverged", true));
     assertThat(site.db().isStandby()).isTrue();
     await(site.name() + " ready", status -> site(status, site.name()).standbyReady());
+  }
+
+  /** The old primary boots as a primary, so its clients must wait until it is a standby. */
+  void bringBack(Site site, Site owner, long generation) {
+    Network.Fault clientsAway = lab.network.isolate(Site.clientAddress(site.number));
+    returnToStandby(site);
+    clientsAway.heal();
+    awaitReady(owner, generation);
   }
 
   List<HistoryEntry> history(Event event) {

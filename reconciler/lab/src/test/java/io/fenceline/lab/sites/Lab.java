@@ -78,6 +78,10 @@ final class Lab implements AutoCloseable {
     workspace.repository().commit(PLAN, head.formatted(PLAN) + body + settings);
   }
 
+  Host witness() {
+    return hosts.get(hosts.size() - 1);
+  }
+
   Site site(int number) {
     return sites.get(number - 1);
   }

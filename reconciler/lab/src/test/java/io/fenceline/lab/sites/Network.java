@@ -56,12 +56,23 @@ final class Network implements AutoCloseable {
    * Nothing enters or leaves an address or a network, though its members still reach each other.
    */
   Fault isolate(String network) {
-    return drop(leaving(network), "ip daddr %s ip saddr != %s".formatted(network, network));
+    return drop(leaving(network), entering(network));
   }
 
   /** It still hears everything, and nothing that it says gets out. */
   Fault mute(String network) {
     return drop(leaving(network));
+  }
+
+  /** What it says gets out, and it hears nothing. */
+  Fault deafen(String network) {
+    return drop(entering(network));
+  }
+
+  /** Two networks lose each other, and both still reach the rest. */
+  Fault sever(String one, String other) {
+    String path = "ip saddr %s ip daddr %s";
+    return drop(path.formatted(one, other), path.formatted(other, one));
   }
 
   /** Stalls the one TCP connection that has this port at its receiving end. */
@@ -75,6 +86,10 @@ final class Network implements AutoCloseable {
         List.of(
             "ip daddr " + bmc + " ct mark 0 ct mark set numgen inc mod 2 offset 1",
             "ip saddr " + bmc + " ct mark 1 drop"));
+  }
+
+  private static String entering(String network) {
+    return "ip daddr %s ip saddr != %s".formatted(network, network);
   }
 
   private static String leaving(String network) {

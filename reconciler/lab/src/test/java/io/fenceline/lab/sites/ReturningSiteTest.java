@@ -119,7 +119,7 @@ class ReturningSiteTest extends InTheLab {
   void theShieldIsRaisedAtBootWithNoQuorum() {
     Network.Fault noBmc = lab.network.isolate(dc1.bmcAddress());
     await("the shield", status -> target(status, "dc2", "edge").state() == FenceState.FENCED);
-    Network.Fault noWitness = lab.network.isolate(Site.hostAddress(9));
+    Network.Fault noWitness = lab.network.isolate(lab.witness().address());
     dc2.cutPower();
     dc2.powerOnWithoutNode();
     assertThat(dc2.isShielded()).isFalse();

@@ -64,7 +64,12 @@ final class Site implements AutoCloseable {
 
   /** PostgreSQL starts by itself, in whatever shape it was left, and before the node. */
   synchronized void powerOn() {
-    powerOnWithoutNode();
+    try {
+      powerOnWithoutNode();
+    } catch (IllegalStateException refused) {
+      // A host boots whether or not its database starts, and a half-rewound one must not.
+      System.err.println(name() + " booted without PostgreSQL: " + refused.getMessage());
+    }
     host.startNode();
   }
 

@@ -86,6 +86,7 @@ class StandbyChecksTest extends InTheLab {
   @Test
   @Order(4)
   void oneThatIsBeingPreparedIsLeftAloneBehindTheShieldUntilTheMarkEnds() {
+    nodes.await("no shield at rest", () -> !dc1.isShielded());
     int drifts = history(Event.DRIFT).size();
     post("sites/dc2/prepare", Map.of("seconds", 600, "reason", "an upgrade test")).expect(202);
     await("the mark", status -> site(status, "dc2").preparing());
@@ -109,6 +110,7 @@ class StandbyChecksTest extends InTheLab {
   @Order(5)
   void aBmcThatAnswersEveryOtherCheckNeverMakesTheShieldFlap() {
     lab.commit("fencing: {recheck_seconds: 3, retry_seconds: 1}\n");
+    nodes.awaitEntry(PLAN, "the new interval", entry -> entry.event() == Event.APPLIED);
     dc2.cutPower();
     await(
         "the BMC to be the only proof",
