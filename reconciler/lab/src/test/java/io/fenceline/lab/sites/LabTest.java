@@ -64,7 +64,7 @@ class LabTest {
 
   private String askBmc(String power) {
     String command =
-        "IPMI_PASSWORD=%s ipmitool -I lanplus -C 3 -N 1 -R 1 -E -U %s -H %s chassis power %s || true"
+        "IPMI_PASSWORD=%s ipmitool -I lanplus -C 3 -N 2 -R 1 -E -U %s -H %s chassis power %s || true"
             .formatted(IpmiSim.PASSWORD, IpmiSim.USER, dc1.bmcAddress(), power);
     return dc2.host.machine().run("sh", "-c", command);
   }

@@ -125,7 +125,7 @@ final class Site implements AutoCloseable {
             replicas: [%s]
             probe: {postgres: {host: %s, user: postgres}}
             targets:
-              - {name: db, driver: postgres, timeout_seconds: 60, with: %s}
+              - {name: db, driver: postgres, with: %s}
               - name: host
                 driver: ipmi
                 timeout_seconds: %d
