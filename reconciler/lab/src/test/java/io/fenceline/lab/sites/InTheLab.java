@@ -9,8 +9,10 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.lab.support.Api;
+import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.Nodes;
 import io.fenceline.testkit.postgres.WritingClient;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -66,7 +68,15 @@ abstract class InTheLab {
 
   @AfterAll
   void stop() {
-    lab.close();
+    try (lab) {
+      if (local != null) {
+        Disk.write(Path.of("target", "lab", getClass().getSimpleName() + ".txt"), nodes.report());
+      }
+    }
+  }
+
+  boolean hasFailed() {
+    return !failed.isEmpty();
   }
 
   PlanStatus status() {
@@ -116,6 +126,14 @@ abstract class InTheLab {
     complete("sites/" + site.name() + "/standby", Map.of("discard_diverged", true));
     assertThat(site.db().isStandby()).isTrue();
     await(site.name() + " ready", status -> site(status, site.name()).standbyReady());
+  }
+
+  /** The old primary boots as a primary, so its clients must wait until it is a standby. */
+  void bringBack(Site site, Site owner, long generation) {
+    Network.Fault clientsAway = lab.network.isolate(Site.clientAddress(site.number));
+    returnToStandby(site);
+    clientsAway.heal();
+    awaitReady(owner, generation);
   }
 
   List<HistoryEntry> history(Event event) {
