@@ -1,7 +1,5 @@
 package io.fenceline.sim;
 
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.engine.records.Keys;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.plan.SiteName;
@@ -15,7 +13,9 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.Lease;
 import io.fenceline.driver.Layer;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.records.Keys;
 import io.fenceline.sim.time.Timeline;
+import io.fenceline.sim.world.Blueprint;
 import io.fenceline.sim.world.Host;
 import io.fenceline.sim.world.World;
 import java.time.Duration;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class Promises {
   private static final Duration BURST = Duration.ofSeconds(5);
   private static final int MOST_IN_BURST = 5;
-private static final int MOST_DECISIONS = 90;
+  private static final int MOST_DECISIONS = 90;
 
   private final World world;
   private final Timeline timeline;
@@ -57,7 +57,7 @@ private static final int MOST_DECISIONS = 90;
   private final Map<SiteName, Duration> owingSince = new HashMap<>();
   private final Map<String, Deque<Duration>> changes = new HashMap<>();
   private final Deque<Duration> decisions = new ArrayDeque<>();
-private final Set<OperationId> ended = new HashSet<>();
+  private final Set<OperationId> ended = new HashSet<>();
   private @Nullable PlanState state;
   private boolean everSelfFenced;
   private Duration revokedAt = Duration.ZERO;
@@ -124,7 +124,8 @@ private final Set<OperationId> ended = new HashSet<>();
       if (operation != null
           && operation.kind() == Operation.Kind.PLANNED
           && other.name().equals(operation.from())
-          && !operation.consent().acceptDataLoss() && !next.plan().site(other.name()).workloads().isEmpty()) {
+          && !operation.consent().acceptDataLoss()
+          && !next.plan().site(other.name()).workloads().isEmpty()) {
         require(
             owner.database().holds(other.database().position()),
             "a planned failover loses nothing",
@@ -188,7 +189,9 @@ private final Set<OperationId> ended = new HashSet<>();
   }
 
   /** An operator may ask for as many changes as they like. */
-  void commanded() { changes.clear(); decisions.clear();
+  void commanded() {
+    changes.clear();
+    decisions.clear();
   }
 
   private void promoting(Host host, PlanState now) {
@@ -255,12 +258,18 @@ private final Set<OperationId> ended = new HashSet<>();
   }
 
   void written(String key) {
-if (key.equals(Keys.plan(Blueprint.PLAN))) {
-decisions.add(timeline.now());
-decisions.removeIf(moment -> timeline.now().minus(moment).compareTo(BURST.multipliedBy(2)) > 0);
-require(decisions.size() <= MOST_DECISIONS, "no plan spins", decisions.size() + " decisions in " + Seconds.of(BURST.multipliedBy(2))); } }
+    if (key.equals(Keys.plan(Blueprint.PLAN))) {
+      decisions.add(timeline.now());
+      decisions.removeIf(
+          moment -> timeline.now().minus(moment).compareTo(BURST.multipliedBy(2)) > 0);
+      require(
+          decisions.size() <= MOST_DECISIONS,
+          "no plan spins",
+          decisions.size() + " decisions in " + Seconds.of(BURST.multipliedBy(2)));
+    }
+  }
 
-boolean hasEnded(OperationId operation) {
+  boolean hasEnded(OperationId operation) {
     return ended.contains(operation);
   }
 

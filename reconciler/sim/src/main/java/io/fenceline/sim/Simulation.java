@@ -299,7 +299,10 @@ public final class Simulation {
   private void written(Store.Change change) {
     String key = change.key();
     String value = change.value();
-    if (!key.startsWith(Keys.REPORTS)) { writesBesideReports++; promises.written(key); }
+    if (!key.startsWith(Keys.REPORTS)) {
+      writesBesideReports++;
+      promises.written(key);
+    }
     if (value == null || damaged) {
       return;
     }

@@ -55,7 +55,13 @@ public final class Trial {
         settings.add(choice);
       }
     }
-    for (String choice : List.of("mode=always", "targets=db,port,host,edge,dog", "optional=edge", "optional=port", "able=exec")) {
+    for (String choice :
+        List.of(
+            "mode=always",
+            "targets=db,port,host,edge,dog",
+            "optional=edge",
+            "optional=port",
+            "able=exec")) {
       if (random.nextInt(5) == 0) {
         settings.add(choice);
       }

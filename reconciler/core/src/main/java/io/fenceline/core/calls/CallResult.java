@@ -36,9 +36,11 @@ public record CallResult(
   }
 
   /** No attempt at all; the call is issued again if it is still wanted. */
-public static CallResult notMade(Tick now) { return new CallResult(now, now, null, null, null, null, false); }
+  public static CallResult notMade(Tick now) {
+    return new CallResult(now, now, null, null, null, null, false);
+  }
 
-public static CallResult overtakenAt(Tick now) {
+  public static CallResult overtakenAt(Tick now) {
     return new CallResult(now, now, null, null, null, null, true);
   }
 

@@ -44,9 +44,11 @@ public final class Next {
     return standby(plan, site) + " --discard-diverged";
   }
 
-  public static String prepare(PlanName plan, SiteName site) { return onSite("prepare", plan, site) + " --seconds 3600 --reason TEXT"; }
+  public static String prepare(PlanName plan, SiteName site) {
+    return onSite("prepare", plan, site) + " --seconds 3600 --reason TEXT";
+  }
 
-public static String endPrepare(PlanName plan, SiteName site) {
+  public static String endPrepare(PlanName plan, SiteName site) {
     return onSite("prepare", plan, site) + " --seconds 0";
   }
 

@@ -1,7 +1,5 @@
 package io.fenceline.core.decide;
 
-import io.fenceline.core.evidence.Facts;
-import java.util.Collections;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
@@ -9,6 +7,7 @@ import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
@@ -24,6 +23,7 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -36,7 +36,7 @@ final class Intake {
 
   private static final Duration RECONNECT = Facts.SILENT_AFTER.plusSeconds(1);
 
-private Intake() {}
+  private Intake() {}
 
   static void run(Draft draft) {
     List<OpenCall> calls = new ArrayList<>(draft.openCalls());
@@ -79,9 +79,11 @@ private Intake() {}
     boolean readsBack = record.claim() != null && !draft.isAbandoned(record);
     Duration allowed = open.call().timeout().multipliedBy(readsBack ? 2 : 1);
     // After an outage of the store, the executor gets time to reconnect and to say how it went.
-Duration steady = draft.facts().steadyFor();
-Duration age = record.claim() == null ? Collections.min(List.of(open.age(), steady)) : open.age();
-return draft.hasReached(age, allowed.plus(allowed.dividedBy(20)).plusSeconds(1)) && draft.hasReached(steady, RECONNECT);
+    Duration steady = draft.facts().steadyFor();
+    Duration age =
+        record.claim() == null ? Collections.min(List.of(open.age(), steady)) : open.age();
+    return draft.hasReached(age, allowed.plus(allowed.dividedBy(20)).plusSeconds(1))
+        && draft.hasReached(steady, RECONNECT);
   }
 
   private static void close(Draft draft, OpenCall open, CallResult result) {

@@ -1,6 +1,5 @@
 package io.fenceline.core.draft;
 
-import java.time.Duration;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.calls.Want;
@@ -23,6 +22,7 @@ import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.Sync;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -31,9 +31,9 @@ import org.jspecify.annotations.Nullable;
 /** A decision in the making: the state so far, its history, and the calls that the rules want. */
 public final class Draft extends Situation {
   /** A dead host drops packets, and an outage cannot wait for a probe of it to time out. */
-private static final Duration GLANCE = Duration.ofMillis(300);
+  private static final Duration GLANCE = Duration.ofMillis(300);
 
-private static final String SELF = "fenceline";
+  private static final String SELF = "fenceline";
 
   private final List<HistoryEntry> history = new ArrayList<>();
   private final List<Want> wants = new ArrayList<>();
@@ -84,11 +84,15 @@ private static final String SELF = "fenceline";
     return unread.isEmpty();
   }
 
-  /** Wants a site's probe read since a timer; true once it has been, or has had the time that an answer takes. */
-public boolean glance(SiteEvidence site, Tick since) {
-return refresh(site, site.tellingProbe().stream().toList(), since) || hasRun(since, GLANCE); }
+  /**
+   * Wants a site's probe read since a timer; true once it has been, or has had the time that an
+   * answer takes.
+   */
+  public boolean glance(SiteEvidence site, Tick since) {
+    return refresh(site, site.tellingProbe().stream().toList(), since) || hasRun(since, GLANCE);
+  }
 
-/** Hands over the wants so far, and starts a new list. */
+  /** Hands over the wants so far, and starts a new list. */
   public List<Want> takeWants() {
     List<Want> taken = List.copyOf(wants);
     wants.clear();

@@ -93,9 +93,14 @@ public final class Ledger {
       Level proof = other.verdict().level();
       evidence.addAll(other.describe(proof == null ? other.site().provers() : proof.targets()));
       if (proof == null && other.state().preparing() != null) {
-draft.updateSite(other.name(), site -> site.withPreparing(null));
-draft.note(operation.origin(), Event.MARK_ENDED, other.name(), other.name() + " was passed with no proof, which ends its mark"); }
-if (!adoption && other.mayBeActive() && !other.verdict().durable() && !other.owesFence()) {
+        draft.updateSite(other.name(), site -> site.withPreparing(null));
+        draft.note(
+            operation.origin(),
+            Event.MARK_ENDED,
+            other.name(),
+            other.name() + " was passed with no proof, which ends its mark");
+      }
+      if (!adoption && other.mayBeActive() && !other.verdict().durable() && !other.owesFence()) {
         boolean planned =
             operation.kind() == Operation.Kind.PLANNED && other.name().equals(operation.from());
         owe(

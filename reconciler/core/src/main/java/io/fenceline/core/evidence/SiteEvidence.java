@@ -1,6 +1,5 @@
 package io.fenceline.core.evidence;
 
-import io.fenceline.core.state.Evidence;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.plan.Level;
@@ -9,6 +8,7 @@ import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Evidence;
 import io.fenceline.core.state.Exposure;
 import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.TargetState;
@@ -94,7 +94,8 @@ public final class SiteEvidence {
   public boolean proves(Target target) {
     TargetState known = of(target);
     boolean doubtedPower =
-        target.layer() == Layer.POWER && (known.miswired() || workloadIsActive() || probeOutliving(target).isPresent());
+        target.layer() == Layer.POWER
+            && (known.miswired() || workloadIsActive() || probeOutliving(target).isPresent());
     return known.reads(FenceState.FENCED)
         && known.readSince(exposure().proofFloor())
         && !doubtedPower
@@ -120,19 +121,41 @@ public final class SiteEvidence {
   }
 
   /** The probe, where no workload says that what answers it is a standby. */
-public Optional<Target> tellingProbe() {
-return Optional.ofNullable(site.probe()).filter(probe -> site.workloads().stream().noneMatch(workload -> of(workload).reads(FenceState.FENCED) && canReach(workload, Action.CHECK))); }
+  public Optional<Target> tellingProbe() {
+    return Optional.ofNullable(site.probe())
+        .filter(
+            probe ->
+                site.workloads().stream()
+                    .noneMatch(
+                        workload ->
+                            of(workload).reads(FenceState.FENCED)
+                                && canReach(workload, Action.CHECK)));
+  }
 
-/** Whether it has been seen serving since a tick. Only an old owner's probe counts, as a standby may answer one too. */
-public boolean seenServingSince(Tick since, @Nullable SiteName oldOwner) {
-return workloadSeenActiveSince(since) || (name().equals(oldOwner) && tellingProbe().filter(probe -> readsSince(probe, FenceState.NOT_FENCED, since)).isPresent()); }
+  /**
+   * Whether it has been seen serving since a tick. Only an old owner's probe counts, as a standby
+   * may answer one too.
+   */
+  public boolean seenServingSince(Tick since, @Nullable SiteName oldOwner) {
+    return workloadSeenActiveSince(since)
+        || (name().equals(oldOwner)
+            && tellingProbe()
+                .filter(probe -> readsSince(probe, FenceState.NOT_FENCED, since))
+                .isPresent());
+  }
 
-/** The probe, if it has answered since a power target read off. */
-public Optional<Target> probeOutliving(Target power) {
-Evidence off = of(power).evidence();
-return Optional.ofNullable(site.probe()).filter(probe -> off != null && readsSince(probe, FenceState.NOT_FENCED, off.since().max(of(power).lastChanged()))); }
+  /** The probe, if it has answered since a power target read off. */
+  public Optional<Target> probeOutliving(Target power) {
+    Evidence off = of(power).evidence();
+    return Optional.ofNullable(site.probe())
+        .filter(
+            probe ->
+                off != null
+                    && readsSince(
+                        probe, FenceState.NOT_FENCED, off.since().max(of(power).lastChanged())));
+  }
 
-public boolean readsSince(Target target, FenceState expected, Tick since) {
+  public boolean readsSince(Target target, FenceState expected, Tick since) {
     return of(target).reads(expected) && of(target).readSince(since);
   }
 
@@ -168,15 +191,37 @@ public boolean readsSince(Target target, FenceState expected, Tick since) {
                                 && !of(probe).readSince(running.since())));
   }
 
-  /** The required fences, other than the workload, that a promotion must get an answer from. A host whose node runs has power. */
-public List<Target> fencesToRelease() {
-boolean evidentlyOn = site.workloads().stream().anyMatch(workload -> canReach(workload, Action.CHECK) && of(workload).evidence() != null && of(workload).reading().answered());
-return site.provers().stream().filter(target -> target.layer() != Layer.WORKLOAD && !(target.layer() == Layer.POWER && evidentlyOn)).toList(); }
+  /**
+   * The required fences, other than the workload, that a promotion must get an answer from. A host
+   * whose node runs has power.
+   */
+  public List<Target> fencesToRelease() {
+    boolean evidentlyOn =
+        site.workloads().stream()
+            .anyMatch(
+                workload ->
+                    canReach(workload, Action.CHECK)
+                        && of(workload).evidence() != null
+                        && of(workload).reading().answered());
+    return site.provers().stream()
+        .filter(
+            target ->
+                target.layer() != Layer.WORKLOAD && !(target.layer() == Layer.POWER && evidentlyOn))
+        .toList();
+  }
 
-/** Whether any power fence, even one that proves nothing, says that its host is off. */
-public boolean readsOff() { return site.fences().stream().anyMatch(target -> target.layer() == Layer.POWER && of(target).reads(FenceState.FENCED) && !of(target).miswired()) && !workloadIsActive(); }
+  /** Whether any power fence, even one that proves nothing, says that its host is off. */
+  public boolean readsOff() {
+    return site.fences().stream()
+            .anyMatch(
+                target ->
+                    target.layer() == Layer.POWER
+                        && of(target).reads(FenceState.FENCED)
+                        && !of(target).miswired())
+        && !workloadIsActive();
+  }
 
-public boolean isPoweredOff() {
+  public boolean isPoweredOff() {
     return site.provers(Layer.POWER).stream().anyMatch(this::proves);
   }
 

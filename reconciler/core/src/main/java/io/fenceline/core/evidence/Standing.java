@@ -67,7 +67,8 @@ public final class Standing {
   public static boolean isStandbyReady(Situation situation, SiteEvidence site) {
     return !site.mayBeActive()
         && !situation.state().isOwner(site.name())
-        && site.verdict().isFenced() && !site.nodeIsSilent()
+        && site.verdict().isFenced()
+        && !site.nodeIsSilent()
         && doubts(situation, site).isEmpty();
   }
 

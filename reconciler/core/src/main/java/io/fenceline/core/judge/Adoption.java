@@ -40,7 +40,10 @@ public final class Adoption {
                 "adoption fences nobody, and waits for %s to read FENCED (%s)"
                     .formatted(
                         site.name(), String.join("; ", site.describe(site.site().provers()))),
-                "if it should not be running: " + (situation.plan().observesOnly() ? "stop it, then: " + Next.check(plan, site.name()) : Next.fence(plan, site.name()))));
+                "if it should not be running: "
+                    + (situation.plan().observesOnly()
+                        ? "stop it, then: " + Next.check(plan, site.name())
+                        : Next.fence(plan, site.name()))));
       } else if (!owner
           && site.site().workloads(Ability.READINESS).stream()
               .anyMatch(workload -> site.of(workload).trusted() == null)) {

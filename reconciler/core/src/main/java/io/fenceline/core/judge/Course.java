@@ -61,9 +61,11 @@ public record Course(Operation.Kind kind, SiteName to, @Nullable SiteName from) 
   }
 
   /** Whether this is a third site in a planned failover, which must be fenced already. */
-public boolean leavesAlone(SiteName site) { return kind == Operation.Kind.PLANNED && !site.equals(from); }
+  public boolean leavesAlone(SiteName site) {
+    return kind == Operation.Kind.PLANNED && !site.equals(from);
+  }
 
-/** The levels that may be used on a site. */
+  /** The levels that may be used on a site. */
   public List<Level> levels(Site site) {
     return sparesPower(site) ? List.of(site.workloadLevel().orElseThrow()) : site.levels();
   }

@@ -1,25 +1,25 @@
 package io.fenceline.core.judge;
 
-import io.fenceline.core.state.Evidence;
-import io.fenceline.driver.FenceState;
-import io.fenceline.core.command.Seconds;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.TargetState;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
+import io.fenceline.core.command.Seconds;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Evidence;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.FenceState;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -135,7 +135,9 @@ public final class Eligibility {
         destination.site().shields().stream()
             .allMatch(shield -> !shield.required() || destination.canReach(shield, Action.FENCE));
     if (destination.nodeIsSilent() && !(destination.isPoweredOff() && shieldsInReach)) {
-      return List.of(destination.readsOff() ? new Finding(
+      return List.of(
+          destination.readsOff()
+              ? new Finding(
                   Code.NODE_SILENT,
                   destination.name(),
                   destination.name() + " is powered off, and its node with it",
@@ -148,46 +150,94 @@ public final class Eligibility {
               Code.BUSY,
               destination.name(),
               destination.name() + " is still returning to standby",
-              Next.status(situation.name()))); }
-return situation.openCalls().stream()
- .filter(open -> open.call().site().equals(destination.name()) && open.call().action() == Action.STANDBY && !open.record().finished() && open.record().claim() != null && !situation.isCurrent(open.record()))
- .limit(1)
- .map(open -> new Finding(Code.BUSY, destination.name(), "a call that makes " + destination.name() + " a standby was cut short, and could still act for up to " + Seconds.of(open.call().timeout()) + " from its start", "wait for it: " + Next.status(situation.name())))
- .toList(); }
+              Next.status(situation.name())));
+    }
+    return situation.openCalls().stream()
+        .filter(
+            open ->
+                open.call().site().equals(destination.name())
+                    && open.call().action() == Action.STANDBY
+                    && !open.record().finished()
+                    && open.record().claim() != null
+                    && !situation.isCurrent(open.record()))
+        .limit(1)
+        .map(
+            open ->
+                new Finding(
+                    Code.BUSY,
+                    destination.name(),
+                    "a call that makes "
+                        + destination.name()
+                        + " a standby was cut short, and could still act for up to "
+                        + Seconds.of(open.call().timeout())
+                        + " from its start",
+                    "wait for it: " + Next.status(situation.name())))
+        .toList();
+  }
 
-private static String powerOn(Situation situation, SiteEvidence site) {
-boolean served = situation.state().phase() == Phase.ACTIVE && situation.owner().filter(owner -> !owner.nodeIsSilent()).isPresent() && site.site().workloadLevel().isPresent();
-return served ? Next.standby(situation.name(), site.name())
- : Next.prepare(situation.name(), site.name()) + "; power it on by hand; then: " + Next.acceptLoss(situation.name(), site.name()); }
+  private static String powerOn(Situation situation, SiteEvidence site) {
+    boolean served =
+        situation.state().phase() == Phase.ACTIVE
+            && situation.owner().filter(owner -> !owner.nodeIsSilent()).isPresent()
+            && site.site().workloadLevel().isPresent();
+    return served
+        ? Next.standby(situation.name(), site.name())
+        : Next.prepare(situation.name(), site.name())
+            + "; power it on by hand; then: "
+            + Next.acceptLoss(situation.name(), site.name());
+  }
 
-/** The destination's fences that could not be released, going by their readings. */
-static List<Target> stuckFences(SiteEvidence destination) {
-return destination.fencesToRelease().stream().filter(target -> destination.of(target).evidence() != null && destination.of(target).reads(FenceState.UNKNOWN)).toList(); }
+  /** The destination's fences that could not be released, going by their readings. */
+  static List<Target> stuckFences(SiteEvidence destination) {
+    return destination.fencesToRelease().stream()
+        .filter(
+            target ->
+                destination.of(target).evidence() != null
+                    && destination.of(target).reads(FenceState.UNKNOWN))
+        .toList();
+  }
 
-/** The required shields that cannot be read, or that fell short when they were last raised. */
-public static List<Finding> doubtfulShields(Situation situation, SiteEvidence destination) {
-List<Finding> doubts = new ArrayList<>();
-for (Target shield : destination.site().shields()) {
-TargetState known = destination.of(shield);
-Evidence evidence = known.evidence();
-if (!shield.required() || evidence == null || destination.nodeIsSilent()) { continue; }
-Tick raised = known.ended(Action.FENCE);
-if (known.reads(FenceState.UNKNOWN)) { doubts.add(Troubles.unreadable(situation.name(), destination, shield)); }
-else if (known.reads(FenceState.NOT_FENCED) && known.ended(Action.UNFENCE).isBefore(raised) && !raised.isBefore(evidence.since()) && !situation.hasRun(raised, situation.plan().fencing().backoff())) {
-doubts.add(Troubles.shieldDown(situation.name(), destination, shield, Tick.ZERO)); } }
-return doubts; }
+  /** The required shields that cannot be read, or that fell short when they were last raised. */
+  public static List<Finding> doubtfulShields(Situation situation, SiteEvidence destination) {
+    List<Finding> doubts = new ArrayList<>();
+    for (Target shield : destination.site().shields()) {
+      TargetState known = destination.of(shield);
+      Evidence evidence = known.evidence();
+      if (!shield.required() || evidence == null || destination.nodeIsSilent()) {
+        continue;
+      }
+      Tick raised = known.ended(Action.FENCE);
+      if (known.reads(FenceState.UNKNOWN)) {
+        doubts.add(Troubles.unreadable(situation.name(), destination, shield));
+      } else if (known.reads(FenceState.NOT_FENCED)
+          && known.ended(Action.UNFENCE).isBefore(raised)
+          && !raised.isBefore(evidence.since())
+          && !situation.hasRun(raised, situation.plan().fencing().backoff())) {
+        doubts.add(Troubles.shieldDown(situation.name(), destination, shield, Tick.ZERO));
+      }
+    }
+    return doubts;
+  }
 
-  /** The sites that would be left without proof, and the fences that would not open, going by their readings. */
+  /**
+   * The sites that would be left without proof, and the fences that would not open, going by their
+   * readings.
+   */
   public static List<Finding> blockers(
       Situation situation, Course course, Collection<SiteName> attested) {
     PlanName plan = situation.name();
     List<Finding> blockers = new ArrayList<>();
     SiteEvidence destination = situation.at(course.to());
-stuckFences(destination).stream().filter(fence -> !destination.nodeIsSilent() || destination.isPoweredOff()).forEach(fence -> blockers.add(Troubles.unreadable(plan, destination, fence)));
-for (SiteEvidence site : course.toFence(situation)) {
-if (course.leavesAlone(site.name())) {
-if (!attested.contains(site.name()) && !site.verdict().isFenced()) { blockers.add(Troubles.bystander(plan, site)); }
-continue; }
+    stuckFences(destination).stream()
+        .filter(fence -> !destination.nodeIsSilent() || destination.isPoweredOff())
+        .forEach(fence -> blockers.add(Troubles.unreadable(plan, destination, fence)));
+    for (SiteEvidence site : course.toFence(situation)) {
+      if (course.leavesAlone(site.name())) {
+        if (!attested.contains(site.name()) && !site.verdict().isFenced()) {
+          blockers.add(Troubles.bystander(plan, site));
+        }
+        continue;
+      }
       boolean backed =
           Backing.of(situation, course)
               .filter(backing -> backing.site().equals(site.name()))

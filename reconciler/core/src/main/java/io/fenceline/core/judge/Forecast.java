@@ -15,7 +15,6 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
-import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import java.util.ArrayList;
 import java.util.List;
@@ -100,7 +99,10 @@ public final class Forecast {
   }
 
   private void fence(SiteEvidence site) {
-if (course.leavesAlone(site.name())) { add(Kind.CHECK, site.name(), null, "confirm that " + site.name() + " is still fenced"); return; }
+    if (course.leavesAlone(site.name())) {
+      add(Kind.CHECK, site.name(), null, "confirm that " + site.name() + " is still fenced");
+      return;
+    }
     Optional<Level> proof = course.likelyProof(site);
     int first = proof.map(Level::number).orElse(0);
     for (Level level : course.levels(site.site())) {
@@ -120,8 +122,8 @@ if (course.leavesAlone(site.name())) { add(Kind.CHECK, site.name(), null, "confi
                           .formatted(
                               site.name(), target.name(), target.driver(), level.number(), when)));
     }
-    site.site()
-        .optionalFences(true).stream().filter(target -> !course.sparesPower(site.site()) || target.layer() == Layer.WORKLOAD)
+    site.site().optionalFences(true).stream()
+        .filter(target -> !course.sparesPower(site.site()) || target.layer() == Layer.WORKLOAD)
         .forEach(
             target ->
                 add(
@@ -207,14 +209,29 @@ if (course.leavesAlone(site.name())) { add(Kind.CHECK, site.name(), null, "confi
           : "whatever " + from + " has accepted since it was granted the plan";
     }
     boolean planned = course.kind() == Operation.Kind.PLANNED;
-if (planned && catchesUp()) { return "none: " + to + " is promoted only once it has everything that " + course.from() + " wrote"; }
-if (planned && destination.site().workloads(Ability.REPLICATION).isEmpty() && Standing.lagBytes(destination).isPresent()) { return "none, if " + to + " reports its lag truly: it is promoted once that is 0"; }
-return (catchesUp() ? "none if " + course.from() + "'s workload is fenced and gives its last position; otherwise " : "") + Standing.lagBytes(destination)
-        .map(
-            lag ->
-                "%d bytes when last recorded, and whatever has not reached %s since (a lag of up to %d bytes is not recorded)"
-                    .formatted(lag, to, situation.plan().failover().maxLagBytes()))
-        .orElse("unknown: " + to + " has reported no lag");
+    if (planned && catchesUp()) {
+      return "none: "
+          + to
+          + " is promoted only once it has everything that "
+          + course.from()
+          + " wrote";
+    }
+    if (planned
+        && destination.site().workloads(Ability.REPLICATION).isEmpty()
+        && Standing.lagBytes(destination).isPresent()) {
+      return "none, if " + to + " reports its lag truly: it is promoted once that is 0";
+    }
+    return (catchesUp()
+            ? "none if "
+                + course.from()
+                + "'s workload is fenced and gives its last position; otherwise "
+            : "")
+        + Standing.lagBytes(destination)
+            .map(
+                lag ->
+                    "%d bytes when last recorded, and whatever has not reached %s since (a lag of up to %d bytes is not recorded)"
+                        .formatted(lag, to, situation.plan().failover().maxLagBytes()))
+            .orElse("unknown: " + to + " has reported no lag");
   }
 
   private void add(Kind kind, SiteName site, @Nullable Target target, String text) {

@@ -94,7 +94,9 @@ public final class StandbyCourse {
    */
   public static List<Target> networkFences(Site site) {
     List<Target> kept = site.workloadLevel().map(Level::targets).orElse(List.of());
-    return site.fences().stream().filter(target -> target.layer() == Layer.NETWORK && !kept.contains(target)).toList();
+    return site.fences().stream()
+        .filter(target -> target.layer() == Layer.NETWORK && !kept.contains(target))
+        .toList();
   }
 
   public static List<Target> powerFences(Site site) {

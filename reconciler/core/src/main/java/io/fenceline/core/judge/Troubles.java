@@ -35,7 +35,11 @@ public final class Troubles {
             .flatMap(level -> level.targets().stream())
             .filter(target -> !site.provesDurably(target))
             .toList();
-    boolean anyAnswered = wanting.stream().anyMatch(target -> site.canReach(target, Action.FENCE) && site.of(target).reading().answered());
+    boolean anyAnswered =
+        wanting.stream()
+            .anyMatch(
+                target ->
+                    site.canReach(target, Action.FENCE) && site.of(target).reading().answered());
     String details =
         wanting.stream()
             .map(target -> shortfall(site, target, Action.FENCE, since))
@@ -182,6 +186,14 @@ public final class Troubles {
         "keep the leader's log and report this as a bug; the plan is tried again whenever its state changes");
   }
 
-public static Finding bystander(PlanName plan, SiteEvidence site) {
-return new Finding(Code.UNPROVEN, site.name(), site.name() + " may be active and reads " + site.verdict().state() + ", and a planned failover fences only the owner", Next.fence(plan, site.name())); }
+  public static Finding bystander(PlanName plan, SiteEvidence site) {
+    return new Finding(
+        Code.UNPROVEN,
+        site.name(),
+        site.name()
+            + " may be active and reads "
+            + site.verdict().state()
+            + ", and a planned failover fences only the owner",
+        Next.fence(plan, site.name()));
+  }
 }

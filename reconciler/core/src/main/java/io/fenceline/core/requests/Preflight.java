@@ -57,9 +57,10 @@ final class Preflight {
     boolean complete = !gated || readiness(destination);
     for (SiteName attested : failover.attested()) {
       complete &= draft.refresh(draft.at(attested), draft.plan().site(attested).workloads(), since);
-complete &= !attested.equals(course.from()) || draft.glance(draft.at(attested), since); }
+      complete &= !attested.equals(course.from()) || draft.glance(draft.at(attested), since);
+    }
     if (failover.dryRun() || failover.planned()) {
-complete &= draft.refresh(destination, destination.fencesToRelease(), since);
+      complete &= draft.refresh(destination, destination.fencesToRelease(), since);
       for (SiteEvidence site : course.toFence(draft)) {
         complete &=
             draft.refresh(

@@ -1,15 +1,12 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.core.state.Evidence;
-import io.fenceline.core.evidence.Facts;
-import java.util.Optional;
-import java.util.function.Predicate;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.judge.Backing;
 import io.fenceline.core.judge.Course;
@@ -21,6 +18,7 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Automation;
 import io.fenceline.core.state.Automation.Detection;
 import io.fenceline.core.state.Consent;
+import io.fenceline.core.state.Evidence;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Tick;
@@ -29,6 +27,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Starts a failover when the owner looks down, its probe agrees twice, and the dry run passes. */
@@ -130,7 +130,7 @@ final class AutomaticRule implements Rule {
 
   private static void conclude(Draft draft, SiteEvidence owner, Detection detection) {
     List<Finding> obstacles = new ArrayList<>(holds(draft));
-brokenProbe(draft, owner).ifPresent(obstacles::add);
+    brokenProbe(draft, owner).ifPresent(obstacles::add);
     boolean held = !obstacles.isEmpty();
     for (SiteEvidence candidate : Candidates.bestFirst(draft, detection.mark())) {
       DryRun dryRun =
@@ -172,17 +172,44 @@ brokenProbe(draft, owner).ifPresent(obstacles::add);
     set(draft, new Detection(draft.now(), 0, true, obstacles.stream().distinct().toList()));
   }
 
-  /** A probe that was failing while the node still reported a running workload says nothing of the outage. */
-private static Optional<Finding> brokenProbe(Draft draft, SiteEvidence owner) {
-Facts.NodeFacts node = draft.facts().nodes().get(owner.site().node());
-if (node == null || !owner.nodeIsSilent() || owner.site().workloads().isEmpty()) { return Optional.empty(); }
-Predicate<Target> failedBeforeSilence = target -> {
-Evidence evidence = owner.of(target).evidence();
-return evidence != null && evidence.reading().state() != FenceState.NOT_FENCED && draft.age(evidence.since()).compareTo(node.reportAge().plus(Facts.SILENT_AFTER)) > 0; };
-return Optional.ofNullable(owner.site().probe()).filter(failedBeforeSilence).filter(probe -> owner.site().workloads().stream().noneMatch(failedBeforeSilence) && !owner.readsOff())
- .map(probe -> new Finding(Code.PROBE_FAILING, owner.name(), owner.name() + "'s probe was failing before its node fell silent, so only the node may be down", "if " + owner.name() + " is not serving: fenceline failover " + draft.name() + " --to SITE")); }
+  /**
+   * A probe that was failing while the node still reported a running workload says nothing of the
+   * outage.
+   */
+  private static Optional<Finding> brokenProbe(Draft draft, SiteEvidence owner) {
+    Facts.NodeFacts node = draft.facts().nodes().get(owner.site().node());
+    if (node == null || !owner.nodeIsSilent() || owner.site().workloads().isEmpty()) {
+      return Optional.empty();
+    }
+    Predicate<Target> failedBeforeSilence =
+        target -> {
+          Evidence evidence = owner.of(target).evidence();
+          return evidence != null
+              && evidence.reading().state() != FenceState.NOT_FENCED
+              && draft.age(evidence.since()).compareTo(node.reportAge().plus(Facts.SILENT_AFTER))
+                  > 0;
+        };
+    return Optional.ofNullable(owner.site().probe())
+        .filter(failedBeforeSilence)
+        .filter(
+            probe ->
+                owner.site().workloads().stream().noneMatch(failedBeforeSilence)
+                    && !owner.readsOff())
+        .map(
+            probe ->
+                new Finding(
+                    Code.PROBE_FAILING,
+                    owner.name(),
+                    owner.name()
+                        + "'s probe was failing before its node fell silent, so only the node may be down",
+                    "if "
+                        + owner.name()
+                        + " is not serving: fenceline failover "
+                        + draft.name()
+                        + " --to SITE"));
+  }
 
-private static List<Finding> holds(Draft draft) {
+  private static List<Finding> holds(Draft draft) {
     Automation automation = draft.state().automation();
     if (automation.pause() != null) {
       return List.of(Troubles.paused(draft.name(), automation.pause()));

@@ -1,8 +1,7 @@
 package io.fenceline.core.rules;
 
-import java.time.Duration;
-import io.fenceline.core.state.Sample;
 import static java.util.Objects.requireNonNull;
+
 import io.fenceline.core.calls.Want;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
@@ -16,40 +15,67 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Attempt;
 import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Sample;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Outcome;
+import java.time.Duration;
 
 /** Has the destination reach the last position that the old workload reported. */
 final class CatchUp {
   private static final Duration DRAIN_POLL = Duration.ofMillis(500);
 
-private CatchUp() {}
+  private CatchUp() {}
 
   static Gate run(Draft draft, Operation operation) {
     SiteEvidence destination = draft.at(operation.to());
     Gate gate = Gate.OPEN;
     for (Target standby : destination.site().workloads(Ability.REPLICATION)) {
-      gate = gate.and(catchUp(draft, operation, destination, standby)); }
-if (operation.kind() == Operation.Kind.PLANNED && !operation.consent().acceptDataLoss()) {
-for (Target standby : destination.site().workloads(Ability.READINESS)) {
-gate = standby.can(Ability.REPLICATION) ? gate : gate.and(drain(draft, operation, destination, standby)); } }
-return gate; }
+      gate = gate.and(catchUp(draft, operation, destination, standby));
+    }
+    if (operation.kind() == Operation.Kind.PLANNED && !operation.consent().acceptDataLoss()) {
+      for (Target standby : destination.site().workloads(Ability.READINESS)) {
+        gate =
+            standby.can(Ability.REPLICATION)
+                ? gate
+                : gate.and(drain(draft, operation, destination, standby));
+      }
+    }
+    return gate;
+  }
 
-/** A workload with no positions shows that it has everything by a lag of zero, if it reports one at all. */
-private static Gate drain(Draft draft, Operation operation, SiteEvidence destination, Target standby) {
-SiteEvidence source = draft.at(requireNonNull(operation.from()));
-Tick fenced = source.site().provers().stream().map(target -> source.of(target).ended(Action.FENCE)).reduce(operation.stageBegan(), Tick::max);
-TargetState known = destination.of(standby);
-Sample sample = known.sampledSince(fenced) ? known.latest() : null;
-Sample before = known.trusted();
-Long lag = sample == null ? null : sample.readiness().lagBytes();
-if ((before != null && before.readiness().lagBytes() == null) || (sample != null && (lag == null || lag == 0))) { return Gate.OPEN; }
-if (draft.hasRun(fenced, standby.timeout())) {
-return blocked(draft, operation, destination.name() + (lag == null ? " did not report its lag" : " is still " + lag + " bytes behind")); }
-if (sample == null || draft.hasRun(sample.recorded(), DRAIN_POLL)) { draft.want(destination, standby, Action.READINESS); }
-return Gate.TRYING; }
+  /**
+   * A workload with no positions shows that it has everything by a lag of zero, if it reports one
+   * at all.
+   */
+  private static Gate drain(
+      Draft draft, Operation operation, SiteEvidence destination, Target standby) {
+    SiteEvidence source = draft.at(requireNonNull(operation.from()));
+    Tick fenced =
+        source.site().provers().stream()
+            .map(target -> source.of(target).ended(Action.FENCE))
+            .reduce(operation.stageBegan(), Tick::max);
+    TargetState known = destination.of(standby);
+    Sample sample = known.sampledSince(fenced) ? known.latest() : null;
+    Sample before = known.trusted();
+    Long lag = sample == null ? null : sample.readiness().lagBytes();
+    if ((before != null && before.readiness().lagBytes() == null)
+        || (sample != null && (lag == null || lag == 0))) {
+      return Gate.OPEN;
+    }
+    if (draft.hasRun(fenced, standby.timeout())) {
+      return blocked(
+          draft,
+          operation,
+          destination.name()
+              + (lag == null ? " did not report its lag" : " is still " + lag + " bytes behind"));
+    }
+    if (sample == null || draft.hasRun(sample.recorded(), DRAIN_POLL)) {
+      draft.want(destination, standby, Action.READINESS);
+    }
+    return Gate.TRYING;
+  }
 
   private static Gate catchUp(
       Draft draft, Operation operation, SiteEvidence destination, Target standby) {
@@ -57,9 +83,17 @@ return Gate.TRYING; }
     for (SiteName name : course.sources(draft.state())) {
       SiteEvidence source = draft.at(name);
       Target old = Standing.counterpart(standby, source.site()).orElse(null);
-      if (old == null && course.sparesPower(source.site()) && !source.site().workloads(Ability.REPLICATION).isEmpty()) {
-return blocked(draft, operation, name + " has no workload named " + standby.name() + " to give a last position"); }
-if (old == null) { continue; }
+      if (old == null
+          && course.sparesPower(source.site())
+          && !source.site().workloads(Ability.REPLICATION).isEmpty()) {
+        return blocked(
+            draft,
+            operation,
+            name + " has no workload named " + standby.name() + " to give a last position");
+      }
+      if (old == null) {
+        continue;
+      }
       TargetState known = source.of(old);
       String position =
           known

@@ -53,13 +53,16 @@ record Climb(
 
   Result run(Draft draft, SiteEvidence site) {
     Result result = climb(draft, site);
-// Cutting power sooner would take away the host that a lower level's proof is read from.
-optional.stream().filter(target -> target.layer() != Layer.POWER || result == Result.EXHAUSTED)
- .filter(target -> site.of(target).attemptSince(Action.FENCE, since).isEmpty()).forEach(target -> draft.want(site, target, Action.FENCE));
-return result; }
+    // Cutting power sooner would take away the host that a lower level's proof is read from.
+    optional.stream()
+        .filter(target -> target.layer() != Layer.POWER || result == Result.EXHAUSTED)
+        .filter(target -> site.of(target).attemptSince(Action.FENCE, since).isEmpty())
+        .forEach(target -> draft.want(site, target, Action.FENCE));
+    return result;
+  }
 
-private Result climb(Draft draft, SiteEvidence site) {
-if (levels.stream()
+  private Result climb(Draft draft, SiteEvidence site) {
+    if (levels.stream()
         .anyMatch(level -> level.targets().stream().allMatch(target -> isEnough(site, target)))) {
       return Result.PROVEN;
     }

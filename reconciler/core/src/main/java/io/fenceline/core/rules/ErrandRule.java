@@ -1,6 +1,5 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.core.state.Phase;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
@@ -10,6 +9,7 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Errand;
 import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
 import java.util.List;
@@ -59,7 +59,7 @@ final class ErrandRule implements Rule {
             : site.site().levels(level).stream().flatMap(each -> each.targets().stream()).toList();
     boolean complete = draft.refresh(site, targets, began);
     Phase phase = draft.state().phase();
-if (!draft.state().isOwner(site.name()) && (phase.isSettled() || phase == Phase.PENDING)) {
+    if (!draft.state().isOwner(site.name()) && (phase.isSettled() || phase == Phase.PENDING)) {
       for (Target workload : site.site().workloads(Ability.READINESS)) {
         if (targets.contains(workload)
             && site.canReach(workload, Action.READINESS)

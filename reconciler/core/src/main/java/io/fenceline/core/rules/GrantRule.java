@@ -1,12 +1,10 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.driver.Place;
-import io.fenceline.core.evidence.Facts;
-import io.fenceline.driver.Layer;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Troubles;
@@ -20,6 +18,7 @@ import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Place;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -47,15 +46,17 @@ final class GrantRule implements Rule {
       return;
     }
     for (SiteEvidence site : course.toFence(draft)) {
-      gate = gate.and(course.leavesAlone(site.name()) ? stillFenced(draft, operation, site) : fence(draft, operation, site));
+      gate =
+          gate.and(
+              course.leavesAlone(site.name())
+                  ? stillFenced(draft, operation, site)
+                  : fence(draft, operation, site));
     }
     if (gate.open()) {
       gate = CatchUp.run(draft, operation);
     }
     if (gate.open()) {
-      gate =
-          shield(draft, operation)
-              .and(undisturbed(draft, operation));
+      gate = shield(draft, operation).and(undisturbed(draft, operation));
     }
     if (operation.kind() == Operation.Kind.PLANNED && !gate.obstacles().isEmpty()) {
       turnBack(draft, operation, gate.obstacles().get(0));
@@ -72,20 +73,35 @@ final class GrantRule implements Rule {
   }
 
   private static Gate stillFenced(Draft draft, Operation operation, SiteEvidence site) {
-if (site.verdict().isFenced() || isAttested(operation, site)) { return Gate.OPEN; }
-return draft.refresh(site, site.site().provers(), operation.stageBegan()) ? Gate.blockedBy(Troubles.bystander(draft.name(), site)) : Gate.TRYING; }
+    if (site.verdict().isFenced() || isAttested(operation, site)) {
+      return Gate.OPEN;
+    }
+    return draft.refresh(site, site.site().provers(), operation.stageBegan())
+        ? Gate.blockedBy(Troubles.bystander(draft.name(), site))
+        : Gate.TRYING;
+  }
 
-private static boolean isAttested(Operation operation, SiteEvidence site) {
-Consent.Attestation attestation = operation.consent().attestations().get(site.name());
-return attestation != null && !site.seenServingSince(attestation.made(), operation.from()); }
+  private static boolean isAttested(Operation operation, SiteEvidence site) {
+    Consent.Attestation attestation = operation.consent().attestations().get(site.name());
+    return attestation != null && !site.seenServingSince(attestation.made(), operation.from());
+  }
 
-/** Shut while a fence could still land on the destination. */
-private static Gate undisturbed(Draft draft, Operation operation) {
-if (!draft.at(operation.to()).isBeingFenced()) { return Gate.OPEN; }
-return !draft.hasRun(operation.stageBegan(), Facts.SILENT_AFTER.multipliedBy(2)) ? Gate.TRYING
- : Gate.blockedBy(new Finding(Finding.Code.BUSY, operation.to(), "an earlier call could still fence " + operation.to(), "wait until it has ended or timed out" + Troubles.goingBack(draft, operation))); }
+  /** Shut while a fence could still land on the destination. */
+  private static Gate undisturbed(Draft draft, Operation operation) {
+    if (!draft.at(operation.to()).isBeingFenced()) {
+      return Gate.OPEN;
+    }
+    return !draft.hasRun(operation.stageBegan(), Facts.SILENT_AFTER.multipliedBy(2))
+        ? Gate.TRYING
+        : Gate.blockedBy(
+            new Finding(
+                Finding.Code.BUSY,
+                operation.to(),
+                "an earlier call could still fence " + operation.to(),
+                "wait until it has ended or timed out" + Troubles.goingBack(draft, operation)));
+  }
 
-private static Gate fence(Draft draft, Operation operation, SiteEvidence site) {
+  private static Gate fence(Draft draft, Operation operation, SiteEvidence site) {
     Course course = Course.of(operation);
     List<Level> levels = course.levels(site.site());
     Climb full = Climb.of(site.site(), operation.stageBegan());
@@ -112,7 +128,8 @@ private static Gate fence(Draft draft, Operation operation, SiteEvidence site) {
             ? "commit a shield for " + operation.to() + ", then "
             : "";
     String next =
-        site.workloadIsActive() && !site.nodeIsSilent() ? "its workload is running: stop it or mend the fence, then: "
+        site.workloadIsActive() && !site.nodeIsSilent()
+            ? "its workload is running: stop it or mend the fence, then: "
                 + Next.check(plan, site.name())
             : "if " + site.name() + " is really down: " + attest + Next.attest(plan, site.name());
     return Gate.blockedBy(
@@ -130,7 +147,10 @@ private static Gate fence(Draft draft, Operation operation, SiteEvidence site) {
    */
   private static boolean shieldsFirst(Draft draft, Operation operation) {
     SiteEvidence destination = draft.at(operation.to());
-    boolean raisedOnceOn = destination.isPoweredOff() && destination.site().shields().stream().anyMatch(shield -> shield.runOn() == Place.SITE);
+    boolean raisedOnceOn =
+        destination.isPoweredOff()
+            && destination.site().shields().stream()
+                .anyMatch(shield -> shield.runOn() == Place.SITE);
     return operation.kind().promotesStandby()
         || (passesUnproven(draft, operation) && !raisedOnceOn);
   }
@@ -176,13 +196,16 @@ private static Gate fence(Draft draft, Operation operation, SiteEvidence site) {
       confirmed &=
           draft.refresh(
               site,
-              proof != null ? proof.targets() : waitedOut ? site.site().workloads() : List.of(), since);
-
+              proof != null ? proof.targets() : waitedOut ? site.site().workloads() : List.of(),
+              since);
     }
     // With the old owner's node gone, only its probe can show that the wrong host was powered off.
-SiteEvidence old = operation.from() == null ? null : draft.at(operation.from());
-if (old != null && !old.name().equals(operation.to()) && old.isPoweredOff()) { confirmed &= draft.glance(old, since); }
-if (shieldsFirst(draft, operation)) { SiteEvidence destination = draft.at(operation.to());
+    SiteEvidence old = operation.from() == null ? null : draft.at(operation.from());
+    if (old != null && !old.name().equals(operation.to()) && old.isPoweredOff()) {
+      confirmed &= draft.glance(old, since);
+    }
+    if (shieldsFirst(draft, operation)) {
+      SiteEvidence destination = draft.at(operation.to());
       List<Target> shields = destination.site().shields();
       List<Target> required = shields.stream().filter(Target::required).toList();
       confirmed &=

@@ -27,7 +27,7 @@ final class PromotionRule implements Rule {
       return;
     }
     Rivals.cutOptionalPower(draft, operation);
-Gate gate = draft.plan().observesOnly() ? Gate.OPEN : unfence(draft, operation);
+    Gate gate = draft.plan().observesOnly() ? Gate.OPEN : unfence(draft, operation);
     if (gate.open()) {
       finish(draft, operation);
       return;
@@ -48,7 +48,10 @@ Gate gate = draft.plan().observesOnly() ? Gate.OPEN : unfence(draft, operation);
   private static Gate unfence(Draft draft, Operation operation) {
     SiteEvidence owner = draft.at(operation.to());
     for (List<Target> layer : Course.of(operation).unfenceOrder(draft.plan())) {
-      Gate gate = layer.get(0).layer() == Layer.POWER ? Gate.OPEN : shield(draft, operation, owner).and(Rivals.hold(draft, operation));
+      Gate gate =
+          layer.get(0).layer() == Layer.POWER
+              ? Gate.OPEN
+              : shield(draft, operation, owner).and(Rivals.hold(draft, operation));
       if (gate.open()) {
         for (Target target : layer) {
           gate = gate.and(release(draft, operation, owner, target));
@@ -99,7 +102,8 @@ Gate gate = draft.plan().observesOnly() ? Gate.OPEN : unfence(draft, operation);
     if (tried && target.layer() == Layer.POWER && isEvidentlyOn(owner, target)) {
       return Gate.OPEN;
     }
-    if (Retry.isDueSoon(draft, owner, target, Action.UNFENCE, since) && (last == null || Rivals.areRereadSince(draft, last.ended()))) {
+    if (Retry.isDueSoon(draft, owner, target, Action.UNFENCE, since)
+        && (last == null || Rivals.areRereadSince(draft, last.ended()))) {
       draft.want(owner, target, Action.UNFENCE);
     }
     if (!tried || (last == null && isBooting(draft, operation, owner))) {
@@ -121,8 +125,7 @@ Gate gate = draft.plan().observesOnly() ? Gate.OPEN : unfence(draft, operation);
 
   // A dark BMC must not keep a running host from being promoted.
   private static boolean isEvidentlyOn(SiteEvidence owner, Target power) {
-    return !owner.of(power).reads(FenceState.FENCED)
-        && !owner.fencesToRelease().contains(power);
+    return !owner.of(power).reads(FenceState.FENCED) && !owner.fencesToRelease().contains(power);
   }
 
   private static void finish(Draft draft, Operation operation) {

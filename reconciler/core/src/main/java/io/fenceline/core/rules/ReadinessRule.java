@@ -55,7 +55,8 @@ final class ReadinessRule implements Rule {
       return draft.state().phase() == Phase.PENDING;
     }
     boolean measuredBadNews =
-        sample.readiness().lagBytes() != null && sample.readiness().lagBytes() > draft.plan().failover().maxLagBytes();
+        sample.readiness().lagBytes() != null
+            && sample.readiness().lagBytes() > draft.plan().failover().maxLagBytes();
     Tick from = Standing.vouchedFrom(sample, draft.plan());
     List<Target> witnesses = Standing.witnesses(owner.site());
     if (measuredBadNews || witnesses.isEmpty() || Standing.answeredSince(owner, from)) {
@@ -82,7 +83,9 @@ final class ReadinessRule implements Rule {
     boolean ownerGone = owner.nodeIsSilent() && !Standing.answeredSince(owner, Tick.ZERO);
     Duration limit = shelfLife.plus(ownerGone ? draft.silence(owner.site().node()) : Duration.ZERO);
     Facts.NodeFacts seen = draft.facts().nodes().get(reader);
-    return (seen != null && seen.checksLate().compareTo(limit) > 0 && draft.hasRun(trusted.recorded(), limit))
+    return (seen != null
+            && seen.checksLate().compareTo(limit) > 0
+            && draft.hasRun(trusted.recorded(), limit))
         || draft.isSilentFor(reader, limit);
   }
 }

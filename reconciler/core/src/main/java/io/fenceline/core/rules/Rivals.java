@@ -1,18 +1,22 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.core.state.Action;
-import io.fenceline.core.draft.Draft;
-import io.fenceline.driver.FenceState;
 import io.fenceline.core.command.Finding;
-import io.fenceline.driver.Layer;
-import io.fenceline.core.plan.Level;
 import io.fenceline.core.command.Next;
-import io.fenceline.core.state.Operation;
+import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.Tick;
 import io.fenceline.core.judge.Troubles;
-/** The other sites, between a grant and the promotion. That can take long, and they can start meanwhile. */
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+
+/**
+ * The other sites, between a grant and the promotion. That can take long, and they can start
+ * meanwhile.
+ */
 final class Rivals {
   private Rivals() {}
 
@@ -20,10 +24,24 @@ final class Rivals {
   static Gate hold(Draft draft, Operation operation) {
     Gate gate = Gate.OPEN;
     for (SiteEvidence site : draft.nonOwners()) {
-      boolean running = site.owesFence() ? site.workloadSeenActiveSince(operation.stageBegan()) : site.exposure().driftSince() != null || site.verdict().state() == FenceState.NOT_FENCED;
+      boolean running =
+          site.owesFence()
+              ? site.workloadSeenActiveSince(operation.stageBegan())
+              : site.exposure().driftSince() != null
+                  || site.verdict().state() == FenceState.NOT_FENCED;
       if (running && !site.verdict().isFenced()) {
-        gate = gate.and(Gate.blockedBy(new Finding(Finding.Code.DRIFT, site.name(), site.name() + " is not fenced any more, so " + operation.to() + " is not promoted",
-            Next.fence(draft.name(), site.name()) + Troubles.goingBack(draft, operation))));
+        gate =
+            gate.and(
+                Gate.blockedBy(
+                    new Finding(
+                        Finding.Code.DRIFT,
+                        site.name(),
+                        site.name()
+                            + " is not fenced any more, so "
+                            + operation.to()
+                            + " is not promoted",
+                        Next.fence(draft.name(), site.name())
+                            + Troubles.goingBack(draft, operation))));
       }
     }
     return gate;
@@ -45,7 +63,13 @@ final class Rivals {
     if (operation.kind() == Operation.Kind.FAILOVER && from != null) {
       SiteEvidence site = draft.at(from);
       site.site().optionalFences(true).stream()
-          .filter(target -> target.layer() == Layer.POWER && !site.owesFence() && site.of(target).attemptSince(Action.FENCE, site.exposure().proofFloor()).isEmpty())
+          .filter(
+              target ->
+                  target.layer() == Layer.POWER
+                      && !site.owesFence()
+                      && site.of(target)
+                          .attemptSince(Action.FENCE, site.exposure().proofFloor())
+                          .isEmpty())
           .forEach(target -> draft.want(site, target, Action.FENCE));
     }
   }

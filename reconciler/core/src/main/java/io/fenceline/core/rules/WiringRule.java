@@ -1,7 +1,7 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.draft.Draft;
+import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
@@ -28,7 +28,9 @@ final class WiringRule implements Rule {
         } else if (!known.miswired() && known.reads(FenceState.FENCED) && !site.isChanging(power)) {
           site.site().workloads().stream()
               .filter(workload -> site.of(workload).reads(FenceState.NOT_FENCED))
-              .findFirst().or(() -> site.probeOutliving(power)).ifPresent(workload -> resolve(draft, site, power, workload));
+              .findFirst()
+              .or(() -> site.probeOutliving(power))
+              .ifPresent(workload -> resolve(draft, site, power, workload));
         }
       }
     }
@@ -37,7 +39,9 @@ final class WiringRule implements Rule {
   private static void resolve(Draft draft, SiteEvidence site, Target power, Target workload) {
     Evidence off = Objects.requireNonNull(site.of(power).evidence());
     Evidence active = Objects.requireNonNull(site.of(workload).evidence());
-if (workload.role() == Target.Role.PROBE && !site.mayBeActive()) { new Ledger(draft).doubt(site.name()); }
+    if (workload.role() == Target.Role.PROBE && !site.mayBeActive()) {
+      new Ledger(draft).doubt(site.name());
+    }
     if (active.began().isBefore(off.since().max(site.of(power).lastChanged()))) {
       draft.want(site, workload, Action.CHECK);
     } else if (off.began().isBefore(active.recorded())) {

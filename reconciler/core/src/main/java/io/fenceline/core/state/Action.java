@@ -24,9 +24,11 @@ public enum Action {
     return this == FENCE || this == UNFENCE || this == STANDBY;
   }
 
-  public boolean onlyReads() { return !changes() && this != ARM && this != RENEW && this != DISARM; }
+  public boolean onlyReads() {
+    return !changes() && this != ARM && this != RENEW && this != DISARM;
+  }
 
-/** Whether one of the two releases what the other holds. */
+  /** Whether one of the two releases what the other holds. */
   public boolean opposes(Action other) {
     return changes() && other.changes() && (this == UNFENCE) != (other == UNFENCE);
   }

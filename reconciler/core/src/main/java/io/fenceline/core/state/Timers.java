@@ -31,7 +31,7 @@ public final class Timers {
       for (TargetState target : site.targets().values()) {
         Optional.ofNullable(target.evidence()).map(Evidence::since).ifPresent(add);
         Optional.ofNullable(target.latest()).map(Sample::recorded).ifPresent(add);
-Optional.ofNullable(target.trusted()).map(Sample::recorded).ifPresent(add);
+        Optional.ofNullable(target.trusted()).map(Sample::recorded).ifPresent(add);
         target.attempts().values().forEach(attempt -> ticks.add(attempt.ended()));
       }
     }

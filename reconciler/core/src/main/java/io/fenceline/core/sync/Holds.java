@@ -1,19 +1,19 @@
 package io.fenceline.core.sync;
 
-import io.fenceline.core.plan.Fencing;
-import io.fenceline.core.plan.Level;
-import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.plan.Fencing;
+import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.driver.FenceState;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,8 +64,12 @@ final class Holds {
             && needsShields(site)
             && !site.site().shields().isEmpty()) {
           String reason = change + " while " + site.name() + "'s shields are needed";
-// A site that is gone for good would otherwise keep a plan from ever ending.
-if (next.retired()) { askApproval(site.name(), reason + ", and would leave them standing"); } else { hold(site.name(), reason, untilShieldsAreDown()); }
+          // A site that is gone for good would otherwise keep a plan from ever ending.
+          if (next.retired()) {
+            askApproval(site.name(), reason + ", and would leave them standing");
+          } else {
+            hold(site.name(), reason, untilShieldsAreDown());
+          }
         }
       }
     } else if (current.observesOnly() && !next.observesOnly()) {
@@ -97,8 +101,14 @@ if (next.retired()) { askApproval(site.name(), reason + ", and would leave them 
       return;
     }
     if ((site.mayBeActive() || frozen) && !owner) {
-      fences(site.site(), after); } else if (!owner && losesProof(site, after)) {
-askApproval(site.name(), "it drops what proves " + site.name() + " fenced, so on_drift would fence it at another level"); }
+      fences(site.site(), after);
+    } else if (!owner && losesProof(site, after)) {
+      askApproval(
+          site.name(),
+          "it drops what proves "
+              + site.name()
+              + " fenced, so on_drift would fence it at another level");
+    }
     site.site().shields().forEach(shield -> shield(site, shield, after));
   }
 
@@ -145,22 +155,32 @@ askApproval(site.name(), "it drops what proves " + site.name() + " fenced, so on
             site.name(),
             "it would leave the shield " + label + " standing with nothing to lower it");
       }
-    } else if ((needed || isPermanent(site, shield)) && (!shield.withAccessOf(later).equals(later) || narrowsPerimeter(site.name()))) {
+    } else if ((needed || isPermanent(site, shield))
+        && (!shield.withAccessOf(later).equals(later) || narrowsPerimeter(site.name()))) {
       askApproval(
           site.name(), "it changes what the shield " + label + " blocks while that is needed");
     }
   }
 
   private boolean isPermanent(SiteEvidence site, Target shield) {
-return situation.state().isOwner(site.name()) && !situation.plan().observesOnly() && ShieldGuard.AT_EASE.requires(shield); }
+    return situation.state().isOwner(site.name())
+        && !situation.plan().observesOnly()
+        && ShieldGuard.AT_EASE.requires(shield);
+  }
 
-/** Whether the site would be found drifting, and fenced at another level, only because of the change. */
-private boolean losesProof(SiteEvidence site, Site after) {
-Level proof = site.verdict().level();
-return proof != null && next.fencing().onDrift() == Fencing.OnDrift.FENCE
- && proof.targets().stream().anyMatch(target -> after.target(target.name()).filter(Target::proves).isEmpty()); }
+  /**
+   * Whether the site would be found drifting, and fenced at another level, only because of the
+   * change.
+   */
+  private boolean losesProof(SiteEvidence site, Site after) {
+    Level proof = site.verdict().level();
+    return proof != null
+        && next.fencing().onDrift() == Fencing.OnDrift.FENCE
+        && proof.targets().stream()
+            .anyMatch(target -> after.target(target.name()).filter(Target::proves).isEmpty());
+  }
 
-private boolean narrowsPerimeter(SiteName shielded) {
+  private boolean narrowsPerimeter(SiteName shielded) {
     return situation.plan().sitesOtherThan(shielded).stream()
         .anyMatch(
             before -> {

@@ -61,10 +61,13 @@ public final class PlanChange {
   public static List<Finding> approve(Draft draft, Facts.Desired desired) {
     Plan next = Objects.requireNonNull(desired.plan()).withMove(null);
     boolean ending = endsFrozenPlan(draft, next);
-Plan approved = takesCorrections(draft.state()) && !ending ? corrected(draft.plan(), next) : next;
+    Plan approved =
+        takesCorrections(draft.state()) && !ending ? corrected(draft.plan(), next) : next;
     List<Finding> holds = new ArrayList<>(Holds.against(draft, approved));
     holds.removeIf(hold -> hold.code() == Code.NEEDS_APPROVAL);
-    if (!ending && isMidOperation(draft.state()) && (!takesCorrections(draft.state()) || approved.equals(draft.plan()))) {
+    if (!ending
+        && isMidOperation(draft.state())
+        && (!takesCorrections(draft.state()) || approved.equals(draft.plan()))) {
       holds.add(midOperation(draft));
     }
     if (holds.isEmpty()
@@ -107,7 +110,15 @@ Plan approved = takesCorrections(draft.state()) && !ending ? corrected(draft.pla
 
   private static List<Finding> holds(Draft draft, Plan next) {
     List<Finding> holds = new ArrayList<>(Holds.against(draft, next));
-    if (endsFrozenPlan(draft, next)) { holds.add(new Finding(Code.NEEDS_APPROVAL, null, "a change is held: it retires a frozen plan", Next.approve(draft.name()))); } else if (takesCorrections(draft.state()) && !corrected(draft.plan(), next).equals(draft.plan())) {
+    if (endsFrozenPlan(draft, next)) {
+      holds.add(
+          new Finding(
+              Code.NEEDS_APPROVAL,
+              null,
+              "a change is held: it retires a frozen plan",
+              Next.approve(draft.name())));
+    } else if (takesCorrections(draft.state())
+        && !corrected(draft.plan(), next).equals(draft.plan())) {
       holds.add(
           new Finding(
               Code.NEEDS_APPROVAL,
@@ -146,9 +157,11 @@ Plan approved = takesCorrections(draft.state()) && !ending ? corrected(draft.pla
                 needed ? Objects.requireNonNullElse(automation.standDown(), draft.now()) : null));
   }
 
-  private static boolean endsFrozenPlan(Draft draft, Plan next) { return next.retired() && draft.state().phase() == Phase.FROZEN; }
+  private static boolean endsFrozenPlan(Draft draft, Plan next) {
+    return next.retired() && draft.state().phase() == Phase.FROZEN;
+  }
 
-private static Finding midOperation(Draft draft) {
+  private static Finding midOperation(Draft draft) {
     return draft.state().phase() == Phase.FROZEN
         ? new Finding(
             Code.HELD,

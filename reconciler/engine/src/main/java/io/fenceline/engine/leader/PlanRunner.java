@@ -1,10 +1,10 @@
 package io.fenceline.engine.leader;
 
-import io.fenceline.engine.records.Report;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.records.Report;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
 import java.util.HashMap;
@@ -91,8 +91,8 @@ final class PlanRunner {
         alarms.computeIfAbsent(plan, name -> new Alarm(term.loop(), () -> reconsider(name)));
     if (!term.hasCurrentView()) {
       // The end of a break brings every plan back, but this loop may have seen one that never was.
-alarm.set(Report.INTERVAL.multipliedBy(4));
-return;
+      alarm.set(Report.INTERVAL.multipliedBy(4));
+      return;
     }
     Long awaited = awaitedRevisions.remove(plan);
     if (awaited != null && term.mirror().revision() < awaited) {

@@ -39,9 +39,11 @@ final class CallSlip {
     return record.value().call();
   }
 
-  boolean hasAttempt() { return record.value().result() != null; }
+  boolean hasAttempt() {
+    return record.value().result() != null;
+  }
 
-boolean isCancelled() {
+  boolean isCancelled() {
     return record.value().cancelled();
   }
 

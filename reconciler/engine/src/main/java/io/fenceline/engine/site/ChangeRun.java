@@ -1,6 +1,5 @@
 package io.fenceline.engine.site;
 
-import io.fenceline.engine.port.Store;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.calls.CallRecord;
@@ -12,6 +11,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Stored;
 import io.fenceline.engine.support.Alarm;
@@ -52,7 +52,7 @@ final class ChangeRun {
   private TargetQueue.@Nullable Turn turn;
   private Duration attemptBegan = Duration.ZERO;
   private @Nullable CallResult last;
-  
+
   private boolean idle = true;
   private boolean late;
 
@@ -97,9 +97,20 @@ final class ChangeRun {
           call.node() == null
               ? List.of(shop.self().holdsName(), shop.mirror().roster().term())
               : List.of(shop.self().holdsName()));
-    } else if (slip.hasAttempt()) { slip.confirm(this::confirmed); } else {
-// Until its first attempt is on record, the leader times the call from its claim.
-slip.recordAttempt(last, written -> { if (written) { confirmed(CallSlip.Hold.HELD); } else { slip.confirm(this::confirmed); } }); }
+    } else if (slip.hasAttempt()) {
+      slip.confirm(this::confirmed);
+    } else {
+      // Until its first attempt is on record, the leader times the call from its claim.
+      slip.recordAttempt(
+          last,
+          written -> {
+            if (written) {
+              confirmed(CallSlip.Hold.HELD);
+            } else {
+              slip.confirm(this::confirmed);
+            }
+          });
+    }
   }
 
   private boolean isCurrent() {
@@ -125,7 +136,8 @@ slip.recordAttempt(last, written -> { if (written) { confirmed(CallSlip.Hold.HEL
   }
 
   private void confirmed(CallSlip.Hold hold) {
-    if (hold == CallSlip.Hold.UNKNOWN || (hold == CallSlip.Hold.HELD && !slip.hasAttempt())) { rest();
+    if (hold == CallSlip.Hold.UNKNOWN || (hold == CallSlip.Hold.HELD && !slip.hasAttempt())) {
+      rest();
     } else if (hold == CallSlip.Hold.HELD && !slip.isCancelled()) {
       act();
     } else {
@@ -208,9 +220,7 @@ slip.recordAttempt(last, written -> { if (written) { confirmed(CallSlip.Hold.HEL
     if (slip.hasAttempt()) {
       rest();
     } else {
-      slip.recordAttempt(
-          result,
-          written -> rest());
+      slip.recordAttempt(result, written -> rest());
     }
   }
 
@@ -240,8 +250,14 @@ slip.recordAttempt(last, written -> { if (written) { confirmed(CallSlip.Hold.HEL
 
   private void notMade(String why) {
     // A stall of the store is not the device's failure, and must not send a climb up a level.
-boolean stalled = shop.loop().since(attemptBegan).compareTo(Store.DEADLINE) >= 0;
-finish(last != null ? last : stalled ? CallResult.notMade(call.issued()) : CallResult.of(call.issued(), Outcome.noAnswer("the call was not made: " + why), null));
+    boolean stalled = shop.loop().since(attemptBegan).compareTo(Store.DEADLINE) >= 0;
+    finish(
+        last != null
+            ? last
+            : stalled
+                ? CallResult.notMade(call.issued())
+                : CallResult.of(
+                    call.issued(), Outcome.noAnswer("the call was not made: " + why), null));
   }
 
   private void finish(CallResult result) {

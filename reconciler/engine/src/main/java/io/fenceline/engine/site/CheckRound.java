@@ -1,12 +1,12 @@
 package io.fenceline.engine.site;
 
-import io.fenceline.core.state.Action;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.TargetName;
 import io.fenceline.core.site.RoutineCheck;
+import io.fenceline.core.state.Action;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.engine.mirror.PlanEntry;
@@ -68,7 +68,10 @@ final class CheckRound {
   }
 
   /** How long ago a reading of readiness should have been in hand. */
-  Duration lateness() { return check.action() != Action.READINESS ? Duration.ZERO : shop.loop().since(due.plus(check.target().timeout()));
+  Duration lateness() {
+    return check.action() != Action.READINESS
+        ? Duration.ZERO
+        : shop.loop().since(due.plus(check.target().timeout()));
   }
 
   private void hurry() {

@@ -1,10 +1,8 @@
 package io.fenceline.engine.site;
 
-import io.fenceline.engine.port.Cancellable;
-import java.util.concurrent.CompletableFuture;
-import io.fenceline.core.command.Seconds;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.command.Seconds;
 import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
@@ -20,12 +18,14 @@ import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.Ports;
 import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +41,7 @@ record Workshop(
 
   private static final Duration READ_MARGIN = Duration.ofMillis(500);
 
-Store store() {
+  Store store() {
     return ports.store();
   }
 
@@ -52,11 +52,22 @@ Store store() {
   void perform(Devices.Task task, Consumer<CallResult> then) {
     Duration start = loop.now();
     CompletableFuture<CallResult> answer = ports.devices().perform(task).copy();
-if (task.action().onlyReads()) {
-// A change is waited for however late it is. A read that hangs must not stop the next one.
-Cancellable timeout = loop.after(task.timeout().plus(READ_MARGIN), () -> answer.complete(CallResult.silence(task.action(), task.began(), "its driver has not returned in " + Seconds.of(task.timeout()))));
-loop.when(answer, result -> timeout.cancel()); }
-loop.when(answer, result -> {
+    if (task.action().onlyReads()) {
+      // A change is waited for however late it is. A read that hangs must not stop the next one.
+      Cancellable timeout =
+          loop.after(
+              task.timeout().plus(READ_MARGIN),
+              () ->
+                  answer.complete(
+                      CallResult.silence(
+                          task.action(),
+                          task.began(),
+                          "its driver has not returned in " + Seconds.of(task.timeout()))));
+      loop.when(answer, result -> timeout.cancel());
+    }
+    loop.when(
+        answer,
+        result -> {
           ports.observer().called(task, result, loop.since(start));
           then.accept(result);
         });

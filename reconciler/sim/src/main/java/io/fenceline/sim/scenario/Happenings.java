@@ -65,7 +65,7 @@ final class Happenings {
       case "is-reconnected" -> host.setPartitioned(false);
       case "is-promoted-by-hand" -> host.promoteByHand();
       case "is-demoted-by-hand" -> host.demoteByHand();
-case "is-flushed" -> host.flushFirewall();
+      case "is-flushed" -> host.flushFirewall();
       case "has-fixed-policy" -> host.setPolicyFixed(true);
       case "has-dead-switch" -> host.setSwitchDead(true);
       case "is-miswired" -> host.setMiswired(true);

@@ -110,8 +110,10 @@ public final class Scenario {
                 .leaseOrLast(Blueprint.PLAN, words.site()),
             answer -> List.of(Wording.of(answer.lease())));
       }
-      case "quiet" -> { return List.of(writesDuring(Words.parseSeconds(words.at(1))) + " writes besides reports"); }
-case "approve-commit" -> {
+      case "quiet" -> {
+        return List.of(writesDuring(Words.parseSeconds(words.at(1))) + " writes besides reports");
+      }
+      case "approve-commit" -> {
         return await(node().approveCommit(words.at(1), "admin", ""), Wording::of);
       }
       case "wait" -> sim.timeline().run(Words.parseSeconds(words.at(1)));
@@ -136,11 +138,12 @@ case "approve-commit" -> {
   }
 
   private long writesDuring(Duration length) {
-long before = sim.writesBesideReports();
-sim.timeline().run(length);
-return sim.writesBesideReports() - before; }
+    long before = sim.writesBesideReports();
+    sim.timeline().run(length);
+    return sim.writesBesideReports() - before;
+  }
 
-/** Counts the calls to {@code SITE/TARGET} since calls were last counted. */
+  /** Counts the calls to {@code SITE/TARGET} since calls were last counted. */
   private String calls(String target) {
     Map<Action, Long> counts =
         sim.calls().subList(callsShown, sim.calls().size()).stream()

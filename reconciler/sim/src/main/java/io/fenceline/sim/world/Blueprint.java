@@ -33,9 +33,10 @@ import org.jspecify.annotations.Nullable;
  * <p>{@code sites=dc1,dc2}; {@code targets=db,host,edge}, to which {@code port} adds a network
  * fence, and {@code dc1.targets} for one site; {@code dc1.bmc=NAME} for other hardware; {@code
  * mode=always}; {@code optional=port}; {@code move=dc2@1}; {@code self_fence=on} or {@code backed},
- * which adds the switch {@code dog}, with {@code after} and {@code expires}; {@code dc1.node}; {@code probe=no}; {@code able=exec} for a database with no positions; and
- * {@code automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt},
- * {@code recheck}, {@code cooldown} and {@code timeout}.
+ * which adds the switch {@code dog}, with {@code after} and {@code expires}; {@code dc1.node};
+ * {@code probe=no}; {@code able=exec} for a database with no positions; and {@code automatic},
+ * {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt}, {@code recheck}, {@code
+ * cooldown} and {@code timeout}.
  */
 public record Blueprint(Map<String, String> settings) {
   public static final PlanName PLAN = new PlanName("erp");
@@ -123,7 +124,8 @@ public record Blueprint(Map<String, String> settings) {
         new NodeName(settings.getOrDefault(site + ".node", site.value())),
         List.of(),
         List.of(),
-        is("probe", "no") ? null : target(site, Target.PROBE), targets,
+        is("probe", "no") ? null : target(site, Target.PROBE),
+        targets,
         false);
   }
 
@@ -185,7 +187,9 @@ public record Blueprint(Map<String, String> settings) {
         seconds("timeout", 10),
         device,
         name.equals(DATABASE)
-            ? EnumSet.complementOf(EnumSet.of(Ability.DEADMAN, is("able", "exec") ? Ability.REPLICATION : Ability.DEADMAN))
+            ? EnumSet.complementOf(
+                EnumSet.of(
+                    Ability.DEADMAN, is("able", "exec") ? Ability.REPLICATION : Ability.DEADMAN))
             : Set.of(Ability.FENCE),
         Set.of(),
         shield,

@@ -110,8 +110,8 @@ final class Drivers {
 
   private Readiness readiness(Host standby, Host owner) {
     if (!owner.database().isRunning() || !world.connects(standby, owner)) {
-// As a script would say it, with the last lag that it knew.
-return new Readiness(false, 0L, "the primary does not answer");
+      // As a script would say it, with the last lag that it knew.
+      return new Readiness(false, 0L, "the primary does not answer");
     }
     long lag =
         Math.max(0, owner.database().length() - standby.database().length()) * Database.WRITE_BYTES;

@@ -14,8 +14,8 @@ public final class Host {
   public enum Health {
     WORKING,
     DARK,
-/** Its driver never returns. */
-HUNG,
+    /** Its driver never returns. */
+    HUNG,
     /** Answers every call with an error. */
     REFUSING,
     /** Reads truly, and accepts changes without making them. */
@@ -145,9 +145,11 @@ HUNG,
     }
   }
 
-  public void demoteByHand() { reshape(false); }
+  public void demoteByHand() {
+    reshape(false);
+  }
 
-public void promoteByHand() {
+  public void promoteByHand() {
     if (isUp() && !database.hasPrimaryShape()) {
       tampered = true;
       database.start(true);
@@ -222,7 +224,7 @@ public void promoteByHand() {
    */
   public void setPower(boolean wanted, boolean throughBmc) {
     tampered |= wanted && !throughBmc && database.hasPrimaryShape();
-staysOff |= throughBmc && !wanted && !policyFixed;
+    staysOff |= throughBmc && !wanted && !policyFixed;
     if (miswired && throughBmc) {
       decoyOff = !wanted;
     } else if (wanted != on) {

@@ -68,8 +68,10 @@ public final class SimDevices implements Devices {
     CompletableFuture<CallResult> result = new CompletableFuture<>();
     Consumer<CallResult> answer = found -> process.execute(() -> result.complete(found));
     Host host = world.host(task.site());
-    if (host.health(task.target().name()) == Host.Health.HUNG) { return result; }
-Duration takes = timeline.between(LEAST_TIME, mostTime.get()).plus(extraTime(task, host));
+    if (host.health(task.target().name()) == Host.Health.HUNG) {
+      return result;
+    }
+    Duration takes = timeline.between(LEAST_TIME, mostTime.get()).plus(extraTime(task, host));
     if (task.action().changes() && host.health(task.target().name()) == Host.Health.LATE) {
       host.setHealth(task.target().name(), Host.Health.WORKING);
       timeline.after(task.timeout().plus(LATE_BY), () -> arrive(task, host, true, answer));
