@@ -1,9 +1,12 @@
 package io.fenceline.app.client;
 
 import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Seconds;
 import io.fenceline.core.plan.TargetName;
+import io.fenceline.core.state.Arming;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.driver.FenceState;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -19,6 +22,9 @@ final class PlanView {
           "under way: %s to %s, by %s (%s)"
               .formatted(
                   Words.of(operation.kind()), operation.to(), operation.who(), operation.id()));
+    }
+    if (plan.selfFence() != null) {
+      screen.line(selfFence(plan.selfFence()));
     }
     screen.line("");
     screen.table(sites(plan));
@@ -49,6 +55,23 @@ final class PlanView {
             plan.enforcement().equals("observe") ? ", only observed" : "");
   }
 
+  static String selfFence(PlanStatus.SelfFenceStatus status) {
+    Duration after = status.afterSeconds();
+    if (!status.armed() || after == null) {
+      return "self-fence: not armed";
+    }
+    String line =
+        "self-fence: armed " + new Arming.Timings(after, status.expiresSeconds()).describe();
+    Duration wait = status.waitSeconds();
+    Duration left = status.remainingSeconds();
+    if (wait == null || !status.backsFailover()) {
+      return line;
+    }
+    return left == null
+        ? line + "; a failover without proof waits " + Seconds.of(wait)
+        : line + "; " + Seconds.of(left) + " left of a wait of " + Seconds.of(wait);
+  }
+
   private static List<List<String>> sites(PlanStatus plan) {
     List<List<String>> rows = new ArrayList<>();
     plan.sites()
@@ -62,6 +85,9 @@ final class PlanView {
   }
 
   private static List<String> target(TargetName name, PlanStatus.TargetStatus target) {
+    if (target.role().equals("deadman")) {
+      return List.of("  " + name, "dead-man switch", "", target.detail());
+    }
     boolean shield = target.role().equals("shield");
     String state =
         shield && target.state() != FenceState.UNKNOWN

@@ -10,9 +10,9 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 
 /**
- * Sorts calls so that slow ones wait only for their like. What a failover waits for is kept apart
- * from routine reads, and within each, devices that were silent last time from those that answered:
- * a dark site with a thousand plans then holds up nothing else.
+ * Sorts calls so that slow ones wait only for their like. Dead-man switches, what a failover waits
+ * for and routine reads are kept apart, and within each, devices that were silent last time from
+ * those that answered: a dark site with a thousand plans then holds up nothing else.
  */
 final class Lanes {
   private static final int MAX_REMEMBERED = 65_536;
@@ -23,7 +23,13 @@ final class Lanes {
   private final Lane.Limits limits;
   private final Executor threads;
 
-  private record Kind(boolean urgent, boolean silent) {}
+  private enum Urgency {
+    ROUTINE,
+    FAILOVER,
+    SWITCH
+  }
+
+  private record Kind(Urgency urgency, boolean silent) {}
 
   Lanes(Lane.Limits limits, Executor threads) {
     this.limits = limits;
@@ -31,16 +37,18 @@ final class Lanes {
   }
 
   synchronized Lane choose(TargetKey key, Action action) {
-    boolean urgent =
+    Urgency urgency =
         switch (action) {
-          case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP, ARM, RENEW, DISARM -> true;
+          case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP -> Urgency.FAILOVER;
+          // A renewal that waits costs a healthy host its power.
+          case ARM, RENEW, DISARM -> Urgency.SWITCH;
           // A fence is worth nothing until it is read back.
-          case CHECK -> awaitingReadBack.remove(key);
+          case CHECK -> awaitingReadBack.remove(key) ? Urgency.FAILOVER : Urgency.ROUTINE;
           // A return to standby can copy a database for an hour, and no failover waits for it.
-          case READINESS, ROUTE, STANDBY -> false;
+          case READINESS, ROUTE, STANDBY -> Urgency.ROUTINE;
         };
     return lanes.computeIfAbsent(
-        new Kind(urgent, silent.contains(key)), kind -> new Lane(limits, threads));
+        new Kind(urgency, silent.contains(key)), kind -> new Lane(limits, threads));
   }
 
   synchronized void ended(TargetKey key, Action action, CallResult result) {

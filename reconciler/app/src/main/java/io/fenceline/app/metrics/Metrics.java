@@ -2,6 +2,7 @@ package io.fenceline.app.metrics;
 
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Action;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.view.PlanStatus;
@@ -13,6 +14,7 @@ import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Observer;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
@@ -30,6 +32,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Counts what a node does, and reads its gauges from the mirror at each scrape. */
@@ -47,6 +50,10 @@ public final class Metrics implements Observer, AutoCloseable {
   private final MultiGauge canFailOver =
       MultiGauge.builder("fenceline.can.fail.over")
           .description("Whether a failover of the plan would go through now")
+          .register(registry);
+  private final MultiGauge armed =
+      MultiGauge.builder("fenceline.self.fence.armed")
+          .description("Whether the owner is armed, for each plan with self-fencing")
           .register(registry);
 
   public Metrics() {
@@ -68,6 +75,14 @@ public final class Metrics implements Observer, AutoCloseable {
             .and("action", task.action().name())
             .and("result", ending(result));
     time("fenceline.calls", "Driver calls made by this node", tags, took);
+    if (task.action() == Action.ARM || task.action() == Action.RENEW) {
+      // Counted from zero, so that the first failure shows as an increase.
+      Counter.builder("fenceline.deadman.renewals.failed")
+          .description("Calls to arm or renew a dead-man switch that it did not confirm")
+          .tag("plan", task.plan().value())
+          .register(registry)
+          .increment(ending(result).equals(Outcome.Kind.DONE.name()) ? 0 : 1);
+    }
   }
 
   @Override
@@ -126,11 +141,20 @@ public final class Metrics implements Observer, AutoCloseable {
             .filter(each -> each.role().equals("shield") && each.state() == FenceState.FENCED)
             .count();
     set("shields.up", "Shields that read as raised", shields);
+    flagEach(canFailOver, plans, PlanStatus::canFailOver);
+    flagEach(
+        armed,
+        plans.stream().filter(plan -> plan.selfFence() != null).toList(),
+        plan -> plan.selfFence() != null && plan.selfFence().armed());
+  }
+
+  private static void flagEach(
+      MultiGauge gauge, List<PlanStatus> plans, Predicate<PlanStatus> flag) {
     List<MultiGauge.Row<?>> rows = new ArrayList<>();
     for (PlanStatus plan : plans) {
-      rows.add(MultiGauge.Row.of(Tags.of("plan", plan.plan().value()), plan.canFailOver() ? 1 : 0));
+      rows.add(MultiGauge.Row.of(Tags.of("plan", plan.plan().value()), flag.test(plan) ? 1 : 0));
     }
-    canFailOver.register(rows, true);
+    gauge.register(rows, true);
   }
 
   private static List<PlanStatus> allPlans(NodeApi node) {

@@ -33,7 +33,9 @@ import org.slf4j.LoggerFactory;
 /** One running node: the engine on its real ports, behind its API. */
 public final class Server implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Server.class);
-  private static final Duration STOP_WAIT = Duration.ofSeconds(12);
+
+  /** The node bounds its own stop; the margin is for a loop that no longer runs. */
+  private static final Duration STOP_WAIT = Node.LONGEST_STOP.plusSeconds(5);
 
   private final Resources resources = new Resources();
   private final CompletableFuture<Optional<String>> ended = new CompletableFuture<>();
@@ -51,7 +53,7 @@ public final class Server implements AutoCloseable {
     try {
       server.open(config);
       return server;
-    } catch (IOException | IllegalArgumentException | UnreadableRecordException e) {
+    } catch (IOException | IllegalArgumentException e) {
       server.close();
       throw new Failure(String.valueOf(e.getMessage()));
     } catch (RuntimeException e) {
@@ -69,7 +71,7 @@ public final class Server implements AutoCloseable {
     return ended.join();
   }
 
-  /** Gives up leadership, then releases everything. */
+  /** Gives up leadership, disarms self-fencing or else fences, then releases everything. */
   @Override
   public void close() {
     ended.complete(Optional.empty());
@@ -79,7 +81,7 @@ public final class Server implements AutoCloseable {
   private void open(ServerConfig config) throws IOException {
     createPrivate(config.dataDir());
     // First, because its lock is what keeps a second process out of the directory.
-    Journal journal = resources.add(SqliteJournal.open(config.dataDir().resolve("journal.db")));
+    Journal journal = resources.add(SqliteJournal.open(journalFile(config)));
     Authenticator tokens = new Authenticator(tokens(config));
     DriverCatalog drivers = DriverCatalog.installed();
     DirectoryHost host = new DirectoryHost(config.secretsDir(), config.execDir());
@@ -93,13 +95,25 @@ public final class Server implements AutoCloseable {
             resources.add(new LoopScheduler("site-loop", this::broke)),
             resources.add(new LoopScheduler("leader-loop", this::broke)),
             metrics);
-    Node node = new Node(config.node(), ports);
+    Node node = node(config, ports);
     // Before the node starts, so that a port in use costs the cluster no change of leader.
     url = resources.add(new ApiServer(config.listen(), node, tokens, metrics)).url();
     announce(config);
     node.start();
     resources.add(() -> stop(node));
     var unused = node.halted().thenAccept(reason -> ended.complete(Optional.of(reason)));
+  }
+
+  private static Node node(ServerConfig config, Ports ports) {
+    try {
+      return new Node(config.node(), ports);
+    } catch (UnreadableRecordException e) {
+      throw new Failure("cannot use the journal " + journalFile(config) + ": " + e.getMessage());
+    }
+  }
+
+  private static Path journalFile(ServerConfig config) {
+    return config.dataDir().resolve("journal.db");
   }
 
   private void announce(ServerConfig config) {

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * @param claims the devices that it holds, even then
  */
 record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> claims) {
-  /** A target's hold on its device. */
-  record Claim(String device, SiteName site, TargetName target, Position at) {}
+  /** A target's hold on its device or, for a dead-man switch, on the device that it is part of. */
+  record Claim(String device, boolean deadman, SiteName site, TargetName target, Position at) {}
 
   private static final int MOST_SITES_READ = 64;
 
@@ -44,6 +44,7 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
                             name.orElse(""), new SiteName(site.getKey()), site.getValue(), targets))
                 .toList();
     PlanRules.check(document, sites);
+    SelfFenceRules.check(document.get("fencing").get("self_fence"), sites);
     NetworkRules.check(sites);
     NftablesRules.check(sites);
     boolean whole =
@@ -76,7 +77,8 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
                     .map(
                         target ->
                             new Claim(
-                                target.device(),
+                                Switches.housing(target.device()),
+                                target.isDeadman(),
                                 site.name(),
                                 target.name(),
                                 site.fieldOf(target).at())))
@@ -109,7 +111,14 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
         field.get("retry_seconds").seconds().orElse(Fencing.DEFAULT.retry()),
         field.get("backoff_seconds").seconds().orElse(Fencing.DEFAULT.backoff()),
         field.get("on_drift").choice(Fencing.OnDrift.class).orElse(Fencing.DEFAULT.onDrift()),
-        SelfFence.OFF);
+        selfFence(field.get("self_fence")));
+  }
+
+  private static SelfFence selfFence(Field field) {
+    return new SelfFence(
+        field.get("enabled").flag().orElse(SelfFence.OFF.enabled()),
+        field.get("after_seconds").seconds().orElse(SelfFence.OFF.after()),
+        field.get("backs_failover").flag().orElse(SelfFence.OFF.backsFailover()));
   }
 
   private static FailoverPolicy failover(Field field) {

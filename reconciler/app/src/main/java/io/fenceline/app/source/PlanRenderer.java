@@ -55,7 +55,11 @@ public final class PlanRenderer {
         .put("recheck_seconds", seconds(plan.fencing().recheck()))
         .put("retry_seconds", seconds(plan.fencing().retry()))
         .put("backoff_seconds", seconds(plan.fencing().backoff()))
-        .put("on_drift", word(plan.fencing().onDrift()));
+        .put("on_drift", word(plan.fencing().onDrift()))
+        .putObject("self_fence")
+        .put("enabled", plan.fencing().selfFence().enabled())
+        .put("after_seconds", seconds(plan.fencing().selfFence().after()))
+        .put("backs_failover", plan.fencing().selfFence().backsFailover());
     document
         .putObject("failover")
         .put("automatic", plan.failover().automatic())
@@ -79,7 +83,7 @@ public final class PlanRenderer {
   }
 
   private static void site(Site site, ObjectNode into) {
-    into.put("node", site.node().value());
+    into.put("node", site.node().value()).put("lease_gated", site.leaseGated());
     into.set("networks", tree(site.networks()));
     into.set("replicas", tree(site.replicas()));
     Target probe = site.probe();
@@ -95,6 +99,10 @@ public final class PlanRenderer {
         .put("role", word(target.role()))
         .put("driver", target.driver());
     into.set("with", tree(target.settings().values()));
+    if (target.isDeadman()) {
+      into.put("run_on", word(target.runOn())).put("timeout_seconds", seconds(target.timeout()));
+      return;
+    }
     into.put("layer", word(target.layer()));
     Shield shield = target.shield();
     if (shield == null) {

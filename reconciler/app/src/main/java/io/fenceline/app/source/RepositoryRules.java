@@ -98,21 +98,19 @@ final class RepositoryRules {
     Map<String, PlanName> orphaned = new HashMap<>();
     stored.stream()
         .filter(plan -> understood && !plan.retired() && !plans.containsKey(plan.name()))
-        .forEach(plan -> plan.devices().forEach(device -> orphaned.put(device, plan.name())));
-    record Holder(PlanName plan, PlanDraft.Claim claim) {}
-    Map<String, Holder> holders = new HashMap<>();
+        .forEach(
+            plan ->
+                plan.devices()
+                    .forEach(device -> orphaned.put(Switches.housing(device), plan.name())));
+    Map<String, List<Holder>> holders = new HashMap<>();
     for (PlanDraft plan : plans.values()) {
       for (PlanDraft.Claim claim : plan.claims()) {
-        Holder first = holders.putIfAbsent(claim.device(), new Holder(plan.name(), claim));
+        Holder holder = new Holder(plan.name(), claim);
+        List<Holder> earlier = holders.computeIfAbsent(claim.device(), device -> new ArrayList<>());
+        Holder first = earlier.stream().filter(holder::excludes).findFirst().orElse(null);
+        earlier.add(holder);
         if (first != null) {
-          report(
-              claim.at(),
-              "this is the same device as target %s of site %s in plan %s (%s), so fencing one would fence the other; point each target at a device of its own"
-                  .formatted(
-                      first.claim().target(),
-                      first.claim().site(),
-                      first.plan(),
-                      first.claim().at()));
+          report(claim.at(), holder.clashWith(first));
         } else if (orphaned.containsKey(claim.device())) {
           report(
               claim.at(),
@@ -120,6 +118,27 @@ final class RepositoryRules {
                   .formatted(orphaned.get(claim.device())));
         }
       }
+    }
+  }
+
+  private record Holder(PlanName plan, PlanDraft.Claim claim) {
+    /** One site may use a device both as a fence and as its switch, as with a BMC's watchdog. */
+    boolean excludes(Holder other) {
+      return !plan.equals(other.plan)
+          || !claim.site().equals(other.claim.site())
+          || claim.deadman() == other.claim.deadman();
+    }
+
+    String clashWith(Holder first) {
+      return "this is the same device as target %s of site %s in plan %s (%s), so %s; point each target at a device of its own"
+          .formatted(
+              first.claim.target(),
+              first.claim.site(),
+              first.plan,
+              first.claim.at(),
+              claim.deadman() && first.claim.deadman()
+                  ? "renewing one switch would keep the other from firing"
+                  : "fencing one would fence the other");
     }
   }
 

@@ -10,10 +10,12 @@ import io.fenceline.core.plan.TargetName;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Driver;
+import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Place;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -71,12 +73,13 @@ final class TargetReader {
     }
     return drivers
         .describe(driver, with(field.get("with"), driver, policy), "with", findings)
-        .filter(described -> canFence(field, driver, described.description()))
+        .filter(described -> suitsRole(field, role, driver, described.description()))
         .filter(described -> field.isSound() && allow.isPresent())
         .map(
             described ->
                 target(
                     field,
+                    role,
                     driver,
                     described,
                     home,
@@ -123,6 +126,9 @@ final class TargetReader {
       }
       return true;
     }
+    if (role == Target.Role.DEADMAN) {
+      return Switches.hasOnlyItsOwnFields(field);
+    }
     List<String> misplaced =
         SHIELD_KEYS.stream().filter(key -> field.get(key).isPresent()).toList();
     if (!misplaced.isEmpty()) {
@@ -157,7 +163,18 @@ final class TargetReader {
     return new Yaml.Mapping(own.keyAt(), merged);
   }
 
-  private static boolean canFence(Field target, Driver driver, Description description) {
+  private static boolean suitsRole(
+      Field target, Target.Role role, Driver driver, Description description) {
+    if (role == Target.Role.DEADMAN) {
+      return Switches.isUsable(target, driver, description);
+    }
+    if (description.expiry() != null) {
+      target
+          .get("with")
+          .reportAtKey(
+              "these settings describe a dead-man switch; add \"role: deadman\", or remove expires_seconds");
+      return false;
+    }
     boolean can = description.abilities().contains(Ability.FENCE);
     if (!can) {
       target.report(
@@ -179,17 +196,19 @@ final class TargetReader {
 
   private static Target target(
       Field field,
+      Target.Role role,
       Driver driver,
       DriverSettings.Described described,
       Home home,
       @Nullable Shield shield) {
     Description description = described.description();
-    Layer layer =
+    Expiry expiry = description.expiry();
+    Layer layer = field.get("layer").choice(Layer.class).orElse(defaultLayer(role, description));
+    Place runOn =
         field
-            .get("layer")
-            .choice(Layer.class)
-            .orElse(shield == null ? description.layer() : Layer.NETWORK);
-    Place runOn = field.get("run_on").choice(Place.class).orElse(description.place());
+            .get("run_on")
+            .choice(Place.class)
+            .orElse(expiry == null ? description.place() : Place.SITE);
     String name = field.get("name").text().orElseThrow();
     String identity =
         description.identity().isEmpty()
@@ -201,7 +220,7 @@ final class TargetReader {
     }
     return new Target(
         new TargetName(name),
-        shield == null ? Target.Role.FENCE : Target.Role.SHIELD,
+        role,
         driver.name(),
         described.settings(),
         layer,
@@ -209,12 +228,27 @@ final class TargetReader {
         field.get("required").flag().orElse(true),
         runOn,
         field.get("unfence_on").choice(Place.class).orElse(runOn),
-        field.get("timeout_seconds").seconds().orElse(DEFAULT_TIMEOUT),
-        device,
+        field.get("timeout_seconds").seconds().orElse(defaultTimeout(expiry)),
+        expiry == null ? device : Switches.partOf(device),
         description.abilities(),
         description.credentialKeys(),
         shield,
-        description.expiry());
+        expiry);
+  }
+
+  private static Layer defaultLayer(Target.Role role, Description description) {
+    return switch (role) {
+      case SHIELD -> Layer.NETWORK;
+      case DEADMAN -> Layer.POWER;
+      case FENCE, PROBE -> description.layer();
+    };
+  }
+
+  private static Duration defaultTimeout(@Nullable Expiry expiry) {
+    return expiry == null
+        ? DEFAULT_TIMEOUT
+        : Collections.min(
+            List.of(DEFAULT_TIMEOUT, Duration.ofMillis(expiry.after().toMillis() / 2)));
   }
 
   private static int defaultLevel(Layer layer) {

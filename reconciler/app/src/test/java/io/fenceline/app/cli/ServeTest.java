@@ -6,8 +6,10 @@ import static org.awaitility.Awaitility.await;
 import io.fenceline.app.client.Exit;
 import io.fenceline.app.serve.Server;
 import io.fenceline.app.serve.ServerConfig;
+import io.fenceline.app.sqlite.SqliteJournal;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.NodeConfig;
+import io.fenceline.engine.port.Transaction;
 import io.fenceline.testkit.etcd.EtcdCluster;
 import java.io.IOException;
 import java.net.URI;
@@ -15,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -23,6 +26,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(300)
 class ServeTest {
@@ -51,6 +55,33 @@ class ServeTest {
   void aDataDirectoryInUseIsOneLine() {
     estate.start("n1");
     assertThat(refusal(estate.serve("n1"))).contains("journal.db", "in use");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 100, 5000})
+  void aJournalThatWasCutShortStopsTheNodeAndIsLeftAsItIs(int bytes) throws IOException {
+    Path journal = usedJournal();
+    byte[] damaged = Arrays.copyOf(Files.readAllBytes(journal), bytes);
+    Files.write(journal, damaged);
+    assertThat(refusal(estate.serve("n1"))).contains(journal.toString());
+    assertThat(journal).hasBinaryContent(damaged);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"id", "plans/erp", "charges/erp/dc1"})
+  void anUnreadableRecordInTheJournalStopsEveryStart(String key) throws IOException {
+    Path journal = usedJournal();
+    try (SqliteJournal open = SqliteJournal.open(journal)) {
+      open.write(List.of(new Transaction.Write(key, "{\"format\":1,\"val"))).join();
+    }
+    for (int start = 0; start < 2; start++) {
+      assertThat(refusal(estate.serve("n1"))).contains(journal.toString(), key, "cannot be read");
+    }
+  }
+
+  private Path usedJournal() {
+    estate.start("n1").close();
+    return Estate.config(estate.serve("n1")).dataDir().resolve("journal.db");
   }
 
   @ParameterizedTest

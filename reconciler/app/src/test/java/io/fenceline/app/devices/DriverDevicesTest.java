@@ -13,6 +13,7 @@ import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
@@ -46,6 +47,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 @Timeout(120)
 class DriverDevicesTest {
@@ -57,6 +60,7 @@ class DriverDevicesTest {
   private final AtomicInteger fences = new AtomicInteger();
   private volatile BiFunction<Call, Host, Reading> onCheck =
       (call, host) -> Reading.notFenced("on");
+  private volatile Runnable onFence = () -> {};
   private DriverDevices devices;
 
   @BeforeEach
@@ -93,6 +97,21 @@ class DriverDevicesTest {
     assertThat(perform("urgent", Action.FENCE, AMPLE).join().outcome().kind())
         .isEqualTo(Outcome.Kind.DONE);
     assertThat(perform("urgent", Action.CHECK, AMPLE).join().reading().durable()).isTrue();
+    assertThat(hung).noneMatch(CompletableFuture::isDone);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"ARM", "RENEW", "DISARM"})
+  void aSwitchPassesFencesAndChecksThatHoldEveryThread(Action action) {
+    onCheck = (call, host) -> hang();
+    onFence = this::hang;
+    var hung =
+        IntStream.range(0, 16)
+            .mapToObj(i -> perform("p" + i / 4, i % 2 == 0 ? Action.FENCE : Action.CHECK, AMPLE))
+            .toList();
+    entered.acquireUninterruptibly(8);
+    assertThat(perform("p0", action, AMPLE).join().outcome())
+        .isEqualTo(Outcome.done(action.name()));
     assertThat(hung).noneMatch(CompletableFuture::isDone);
   }
 
@@ -229,22 +248,46 @@ class DriverDevicesTest {
 
     @Override
     public Device open(Settings settings, Host host) {
-      return new Fence() {
-        @Override
-        public Reading check(Call call) {
-          return onCheck.apply(call, host);
-        }
+      return new ScriptedDevice(host);
+    }
+  }
 
-        @Override
-        public Outcome fence(Call call) {
-          return Outcome.done("fence " + fences.incrementAndGet());
-        }
+  private final class ScriptedDevice implements Fence, Deadman {
+    private final Host host;
 
-        @Override
-        public Outcome unfence(Call call) {
-          return Outcome.done("");
-        }
-      };
+    ScriptedDevice(Host host) {
+      this.host = host;
+    }
+
+    @Override
+    public Outcome arm(Call call) {
+      return Outcome.done("ARM");
+    }
+
+    @Override
+    public Outcome renew(Call call) {
+      return Outcome.done("RENEW");
+    }
+
+    @Override
+    public Outcome disarm(Call call) {
+      return Outcome.done("DISARM");
+    }
+
+    @Override
+    public Reading check(Call call) {
+      return onCheck.apply(call, host);
+    }
+
+    @Override
+    public Outcome fence(Call call) {
+      onFence.run();
+      return Outcome.done("fence " + fences.incrementAndGet());
+    }
+
+    @Override
+    public Outcome unfence(Call call) {
+      return Outcome.done("");
     }
   }
 }

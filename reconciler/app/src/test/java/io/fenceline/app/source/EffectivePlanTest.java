@@ -200,8 +200,13 @@ class EffectivePlanTest {
     JsonNode site = plan.path("sites").path("a");
     assertThat(sameDefaults(schema, plan)).isEqualTo(5);
     assertThat(sameDefaults(schema.at("/properties/fencing"), plan.path("fencing"))).isEqualTo(4);
+    assertThat(
+            sameDefaults(
+                schema.at("/properties/fencing/properties/self_fence"),
+                plan.at("/fencing/self_fence")))
+        .isEqualTo(3);
     assertThat(sameDefaults(schema.at("/properties/failover"), plan.path("failover"))).isEqualTo(4);
-    assertThat(sameDefaults(schema.at("/$defs/site"), site)).isEqualTo(2);
+    assertThat(sameDefaults(schema.at("/$defs/site"), site)).isEqualTo(3);
     assertThat(sameDefaults(schema.at("/$defs/target"), site.path("targets").path(0))).isEqualTo(3);
   }
 

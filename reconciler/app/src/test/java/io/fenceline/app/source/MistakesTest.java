@@ -64,7 +64,6 @@ class MistakesTest {
       name: app,           | name: app, required: false, | 15:3 | dc2 has no level
       name: app,           | name: app, required: no,    | 19:31 | true or false
       name: app,           | name: app, mode: always,    | 19:21 | only a shield has mode
-      name: app,           | name: app, role: deadman,   | 19:27 | not supported by this version
       name: app,           | name: app, device: bmc,     | 19:21 | not supported by this version
       name: app,           | name: app, timeout: 3,      | 19:21 | did you mean "timeout_seconds"?
       name: app,           | name: app, run_on: Leader,  | 19:29 | did you mean "leader"?
@@ -107,8 +106,6 @@ class MistakesTest {
       name: again                                    | 21:1  | duplicate key "name", first given on line 3
       extends: base                                  | 21:1  | not supported by this version
       depends_on: [other]                            | 21:1  | not supported by this version
-      fencing: {self_fence: {enabled: true}}         | 21:33 | self_fence.enabled is not supported by this version
-      fencing: {self_fence: {backs_failover: true}}  | 21:40 | not supported by this version
       fencing: {retry_seconds: 0}                    | 21:26 | too small
       fencing: {retry_seconds: 5s}                   | 21:26 | no quotes, unit
       fencing: {retry_seconds: .inf}                 | 21:26 | write a number

@@ -3,6 +3,7 @@ package io.fenceline.drivers.exec;
 import static java.util.stream.Collectors.joining;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadman;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Host;
@@ -16,6 +17,7 @@ import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.Expiries;
 import io.fenceline.drivers.support.Json;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Schemas;
@@ -27,7 +29,7 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.json.JsonMapper;
 
 /** One program with its arguments. */
-final class ExecDevice implements Fence, Standby, ReadinessSource {
+final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
   private static final int NO_SUCH_ACTION = 3;
   private static final int WOULD_DISCARD = 65;
   private static final int NO_ANSWER = 75;
@@ -97,6 +99,21 @@ final class ExecDevice implements Fence, Standby, ReadinessSource {
         });
   }
 
+  @Override
+  public Outcome arm(Call call) {
+    return change(() -> run(command("arm", call), call));
+  }
+
+  @Override
+  public Outcome renew(Call call) {
+    return change(() -> run(command("renew", call), call));
+  }
+
+  @Override
+  public Outcome disarm(Call call) {
+    return change(() -> run(command("disarm", call), call));
+  }
+
   private static Outcome change(Supplier<Command.Result> action) {
     return Attempts.outcome(() -> outcome(action.get()));
   }
@@ -128,6 +145,8 @@ final class ExecDevice implements Fence, Standby, ReadinessSource {
             .env("FENCELINE_SITE", call.site())
             .env("FENCELINE_TARGET", call.target())
             .env("FENCELINE_GENERATION", Long.toString(call.generation()));
+    Expiries.of(settings)
+        .ifPresent(after -> command.env("FENCELINE_EXPIRES_SECONDS", Expiries.seconds(after)));
     if (call.upstream() != null) {
       command.env("FENCELINE_OWNER", call.upstream().site());
     }

@@ -4,10 +4,12 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.Driver;
+import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Expiries;
 import io.fenceline.drivers.support.Schemas;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -33,13 +35,17 @@ public final class ExecDriver implements Driver {
             // Quoted where needed, so that ["a b"] and ["a", "b"] stay two devices.
             .map(word -> word.matches("[\\w./:=@-]+") ? word : "'" + word.replace("'", "''") + "'")
             .collect(Collectors.joining(" "));
+    Expiry expiry = Expiries.of(settings).map(after -> new Expiry(after, true)).orElse(null);
     return new Description(
-        Layer.WORKLOAD,
+        expiry == null ? Layer.WORKLOAD : Layer.POWER,
         Place.SITE,
         identity,
         true,
-        Set.of(Ability.FENCE, Ability.READINESS, Ability.STANDBY),
-        Set.of("secrets"));
+        expiry == null
+            ? Set.of(Ability.FENCE, Ability.READINESS, Ability.STANDBY)
+            : Set.of(Ability.DEADMAN),
+        Set.of("secrets"),
+        expiry);
   }
 
   @Override
