@@ -22,6 +22,7 @@ public final class Seat {
   private final Map<String, String> disk = new TreeMap<>();
   private @Nullable Running running;
   private boolean cutOff;
+private boolean mute;
   private boolean mayLead = true;
 
   Seat(NodeName name, @Nullable Host home, Function<Seat, Running> launch) {
@@ -88,7 +89,12 @@ public final class Seat {
     cutOff = value;
   }
 
-  boolean isConnected() {
+  /** Lets it hear the store, and not write to it. */
+public void setMute(boolean value) { mute = value; }
+
+boolean canWrite() { return !mute; }
+
+boolean isConnected() {
     return !cutOff && (home == null || !home.isPartitioned());
   }
 }

@@ -50,7 +50,7 @@ import org.jspecify.annotations.Nullable;
 public final class Simulation {
   public static final NodeName WITNESS = new NodeName("witness");
 
-  private static final Duration POLL = Duration.ofSeconds(2);
+  public static final Duration POLL = Duration.ofSeconds(2);
   private static final Duration OBSERVE_EVERY = Duration.ofMillis(100);
 
   /**
@@ -246,8 +246,7 @@ public final class Simulation {
                 store,
                 timeline,
                 process,
-                () -> quorum && seat.isConnected(),
-                () -> climate.store()),
+                () -> quorum && seat.isConnected(), seat::canWrite, () -> climate.store()),
             new SimJournal(seat.disk(), process),
             new SimDevices(
                 world,

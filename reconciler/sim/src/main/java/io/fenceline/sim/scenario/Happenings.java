@@ -40,7 +40,8 @@ final class Happenings {
       case "thaws" -> seat.setFrozen(false);
       case "loses-store" -> seat.setCutOff(true);
       case "regains-store" -> seat.setCutOff(false);
-      case "is-duplicated" -> sim.impostor(seat.name()).start();
+      case "cannot-write" -> seat.setMute(true);
+case "is-duplicated" -> sim.impostor(seat.name()).start();
       default -> throw unknown(words.at(2));
     }
   }

@@ -39,14 +39,14 @@ public final class StoreLink implements Store {
   private final Timeline timeline;
   private final SimProcess process;
   private final BooleanSupplier connected;
-  private final Supplier<Weather> weather;
+  private final BooleanSupplier writable;
+private final Supplier<Weather> weather;
 
   public StoreLink(
       MemoryStore store,
       Timeline timeline,
       SimProcess process,
-      BooleanSupplier connected,
-      Supplier<Weather> weather) {
+      BooleanSupplier connected, BooleanSupplier writable, Supplier<Weather> weather) { this.writable = writable;
     this.store = store;
     this.timeline = timeline;
     this.process = process;
@@ -72,8 +72,7 @@ public final class StoreLink implements Store {
     timeline.after(
         delay(),
         () -> {
-          if (getsThrough()) {
-            CommitResult result = store.commit(transaction).join();
+          if (getsThrough() && writable.getAsBoolean()) { CommitResult result = store.commit(transaction).join();
             reply(() -> answer.complete(result));
           } else if (timeline.random().nextInt(3) == 0) {
             landLate(transaction);
@@ -129,8 +128,7 @@ public final class StoreLink implements Store {
     timeline.after(
         timeline.between(POLL, DEADLINE.multipliedBy(3)),
         () -> {
-          if (connected.getAsBoolean()) {
-            store.commit(transaction).join();
+          if (connected.getAsBoolean() && writable.getAsBoolean()) { store.commit(transaction).join();
           } else {
             landLate(transaction);
           }

@@ -76,10 +76,10 @@ public final class SimDevices implements Devices {
       host.setHealth(task.target().name(), Host.Health.WORKING);
       timeline.after(task.timeout().plus(LATE_BY), () -> arrive(task, host, true, answer));
     } else if (task.target().isDeadman() && host.health(task.target().name()) == Host.Health.SLOW) {
-      // The worst that a renewal may do: land just short of a whole time-out after it was sent.
+      // The worst that a renewal can do: land after it was given up on, just before the switch fires.
       timeline.after(task.timeout(), () -> answer.accept(silence(task)));
       if (task.action() == Action.RENEW) {
-        timeline.after(task.target().expiresAfter().minus(LEAST_TIME), () -> drivers.call(task));
+        timeline.after(task.target().expiresAfter().multipliedBy(7).dividedBy(10), () -> drivers.call(task));
       }
     } else if (takes.compareTo(task.timeout()) >= 0) {
       timeline.after(task.timeout(), () -> answer.accept(silence(task)));
