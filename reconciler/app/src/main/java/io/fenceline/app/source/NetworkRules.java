@@ -32,6 +32,7 @@ final class NetworkRules {
       for (Target target : site.site().shields()) {
         Shield shield = Objects.requireNonNull(target.shield());
         letsControlThrough(shield, site.fieldOf(target), rejected);
+        guardsItsDatabase(shield, site.fieldOf(target), site);
         for (SiteDraft other : rejected) {
           letsReplicationThrough(target, site, other);
           letsDatabaseHostThrough(target, site, other);
@@ -86,6 +87,20 @@ final class NetworkRules {
       field.report(
           "this shield would block etcd or the nodes, on ports %s from %s; list only the workload's ports in \"ports\", or add \"allow: [{ports: %s}]\""
               .formatted(ports, from, ports));
+    }
+  }
+
+  /** Ports that a user wrote may be a proxy's. A built-in policy's are only a guess. */
+  private static void guardsItsDatabase(Shield shield, Field field, SiteDraft site) {
+    String policy = Objects.requireNonNullElse(shield.policy(), "");
+    List<Integer> ports = postgresPorts(site);
+    if (policy.startsWith(Policy.BUILTIN)
+        && field.get("ports").isOmitted()
+        && !ports.isEmpty()
+        && ports.stream().noneMatch(port -> covers(shield.ports(), port))) {
+      field.report(
+          "%s guards ports %s, not this site's PostgreSQL; add \"ports: %s\""
+              .formatted(policy, shield.ports(), ports));
     }
   }
 

@@ -41,10 +41,22 @@ class ShieldPlansTest {
       delimiter = '|',
       value = {"postgres | [5432, 6432]", "mysql | [3306, 33060, 33062]", "tcp | []"})
   void aBuiltInPolicyNeedsNoSettings(String policy, String ports) {
-    Target edge =
-        target(only(read(edit(PLAN, "builtin/postgres", "builtin/" + policy))), "dc1", "edge");
+    String plan = edit(PLAN, "builtin/postgres", "builtin/" + policy);
+    String onItsPort = policy.equals("mysql") ? withPort(plan, 3306) : plan;
+    Target edge = target(only(read(onItsPort)), "dc1", "edge");
     assertThat(edge.driver()).isEqualTo("nftables");
     assertThat(edge.shield().ports()).hasToString(ports);
+  }
+
+  @Test
+  void aBuiltInPolicyMustGuardTheDatabasesPort() {
+    String plan = withPort(PLAN, 5433);
+    assertThat(onlyError(read(plan))).startsWith("plans/p.yaml:12:9:").contains("ports: [5433]");
+    only(read(edit(plan, "builtin/postgres", "builtin/postgres, ports: [6432]")));
+  }
+
+  private static String withPort(String plan, int port) {
+    return edit(plan, "host: 192.0.2.11", "host: 192.0.2.11, port: " + port);
   }
 
   @Test
@@ -96,7 +108,10 @@ class ShieldPlansTest {
   @Test
   void aMysqlShieldNeedsToBeToldOfReplicas() {
     String plan =
-        edit(edit(PLAN, "builtin/tcp", "builtin/mysql"), "    replicas: [192.0.2.11]\n", "    #\n");
+        edit(
+            edit(PLAN, "builtin/tcp", "builtin/mysql, ports: [3306]"),
+            "    replicas: [192.0.2.11]\n",
+            "    #\n");
     assertThat(onlyError(read(plan))).contains("would block MySQL replication to dc1");
     only(read(edit(plan, "#", "replicas: []")));
   }

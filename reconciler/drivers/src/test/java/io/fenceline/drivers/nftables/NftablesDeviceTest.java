@@ -113,6 +113,14 @@ class NftablesDeviceTest {
     return new NftablesDevice(new Settings(with), new Nft(machine.enter(List.of())));
   }
 
+  /** nft opens /dev/stdin anew, so the pipe must be that user's own, as it is under a node. */
+  private NftablesDevice asNobody(String... capabilities) {
+    List<String> launcher = new ArrayList<>(List.of("setpriv", "--reuid=65534"));
+    launcher.addAll(List.of(capabilities));
+    launcher.addAll(List.of("sh", "-c", "cat | \"$@\"", "sh"));
+    return new NftablesDevice(new Settings(Map.of()), new Nft(owner.enter(launcher)));
+  }
+
   private static Call call(String plan, Perimeter perimeter) {
     return new Call(
         plan, "dc2", "edge", 7, Deadline.after(Duration.ofSeconds(90)), null, perimeter);
@@ -288,12 +296,18 @@ class NftablesDeviceTest {
 
   @Test
   void withoutPrivilegeItIsUnknownNotDown() {
-    List<String> nobody = owner.enter(List.of("setpriv", "--reuid=65534"));
-    shield = new NftablesDevice(new Settings(Map.of()), new Nft(nobody));
+    shield = asNobody();
     assertThat(shield.check(call(LISTED)).state()).isEqualTo(FenceState.UNKNOWN);
     assertThat(shield.check(call(LISTED)).detail()).contains("CAP_NET_ADMIN");
     assertThat(shield.fence(call(LISTED)).kind()).isEqualTo(Outcome.Kind.FAILED);
     assertThat(shield.unfence(call(LISTED)).kind()).isEqualTo(Outcome.Kind.FAILED);
+  }
+
+  @Test
+  void oneCapabilityIsEnough() {
+    shield = asNobody("--inh-caps=+net_admin", "--ambient-caps=+net_admin");
+    raise(call(LISTED));
+    assertThat(connect(CLIENT, OWNER, 5432)).isEqualTo("reset");
   }
 
   @Test
