@@ -39,12 +39,16 @@ final class PowerChange {
   /** The power goes first: stopping writes must not wait for a setting. */
   Outcome off() {
     Deadline patience = Waiting.shortOf(deadline);
+    String what = system.power().equals("Off") ? "already off" : "powered off";
     boolean off = reach("Off", "ForceOff", patience);
     String policy = keepOff();
-    return off ? Outcome.done("powered off" + policy) : stuck();
+    return off ? Outcome.done(what + policy) : stuck();
   }
 
   Outcome on() {
+    if (system.power().equals("On")) {
+      return Outcome.done("already on");
+    }
     return reach("On", system.onType(), Waiting.shortOf(deadline))
         ? Outcome.done("powered on")
         : stuck();
