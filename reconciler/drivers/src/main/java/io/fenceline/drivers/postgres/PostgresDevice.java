@@ -15,6 +15,7 @@ import io.fenceline.driver.StandbyRoute;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
@@ -24,6 +25,9 @@ import java.util.function.Supplier;
 
 /** One data directory. Its changes take turns, since a late call may overlap the next. */
 final class PostgresDevice implements Fence, Standby, ReadinessSource, Replication {
+  /** A target's time-out allows for crash recovery, far too long to wait on a frozen server. */
+  private static final Duration CHECK_TIME = Duration.ofSeconds(10);
+
   private final ReentrantLock changing = new ReentrantLock(true);
   private final DataDirectory directory;
   private final Shape shape;
@@ -40,7 +44,7 @@ final class PostgresDevice implements Fence, Standby, ReadinessSource, Replicati
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> shape.read(call.deadline()));
+    return Attempts.reading(() -> shape.read(Waiting.within(call.deadline(), CHECK_TIME)));
   }
 
   @Override

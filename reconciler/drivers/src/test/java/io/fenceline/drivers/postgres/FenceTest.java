@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.fenceline.driver.Call;
 import io.fenceline.driver.FenceState;
 import io.fenceline.drivers.support.ProcessTable;
 import io.fenceline.testkit.postgres.Placement;
@@ -89,6 +90,9 @@ class FenceTest {
     }
     done(device.unfence(call()));
     signal(server, "STOP", postmaster());
+    Call patient = call();
+    assertThat(device.check(patient).answered()).isFalse();
+    assertThat(patient.deadline().expired()).as("the check used the whole time-out").isFalse();
     done(device(server, Map.of("fast_stop_seconds", 0.1)).fence(call()));
     assertThat(device.check(call()).durable()).isTrue();
   }

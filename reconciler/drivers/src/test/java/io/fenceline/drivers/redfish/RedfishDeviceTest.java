@@ -61,6 +61,14 @@ class RedfishDeviceTest {
   }
 
   @Test
+  void saysWhenThereWasNothingToSwitch() {
+    assertThat(device.unfence(call())).isEqualTo(Outcome.done("already on"));
+    assertThat(device.fence(call()).detail()).startsWith("powered off");
+    assertThat(device.fence(call())).isEqualTo(Outcome.done("already off"));
+    assertThat(bmc.resets()).isEqualTo(1);
+  }
+
+  @Test
   void fencesDurablyAndRepeatsNothing() {
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
     assertThat(device.unfence(call()).kind()).isEqualTo(Outcome.Kind.DONE);

@@ -2,6 +2,7 @@ package io.fenceline.lab.bench;
 
 import static io.fenceline.lab.bench.Samples.millis;
 import static io.fenceline.lab.support.Statuses.site;
+import static java.util.Comparator.comparing;
 
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.lab.support.Deployment;
@@ -68,10 +69,11 @@ public final class Benchmark {
     printCost("first after start", millis(failovers.get(0).cost()), commit);
     printCost("warm, median of " + warm.size(), costs.medianMillis(), commit);
     printCost("warm, 90th percentile", costs.percentileMillis(90), commit);
+    TimedFailover typical =
+        warm.stream().sorted(comparing(TimedFailover::cost)).toList().get((warm.size() - 1) / 2);
     System.out.printf(
-        "left out as the devices' own time: median %.1f ms, in %d calls%n",
-        new Samples(warm.stream().map(TimedFailover::inDevices).toList()).medianMillis(),
-        warm.stream().map(TimedFailover::deviceCalls).sorted().toList().get(warm.size() / 2));
+        "the median failover, of which %.1f ms were the devices' own:%n%s",
+        millis(typical.inDevices()), typical.timeline());
   }
 
   /** After an unplanned failover, the old owner comes back only when asked. */

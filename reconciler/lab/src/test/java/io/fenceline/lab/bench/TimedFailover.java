@@ -18,14 +18,25 @@ import java.util.stream.Stream;
 /**
  * One failover, from sending the request until the node that took it shows the plan ACTIVE.
  *
- * @param inDevices how much of that time at least one device's program was running
+ * @param calls the device calls made meanwhile, in the order in which they began
  */
-record TimedFailover(Duration total, Duration inDevices, int deviceCalls) {
+record TimedFailover(Instant began, Instant ended, List<ScriptedDevice.Call> calls) {
   private static final Duration POLL = Duration.ofMillis(1);
   private static final Duration GIVE_UP = Duration.ofMinutes(1);
 
   Duration cost() {
-    return total.minus(inDevices);
+    return Duration.between(began, ended).minus(inDevices());
+  }
+
+  /** A line for each device call, with the time at which it began. */
+  String timeline() {
+    StringBuilder lines = new StringBuilder();
+    calls.forEach(call -> lines.append(line(call.began(), call.action() + " " + call.device())));
+    return lines.append(line(ended, "ACTIVE")).toString();
+  }
+
+  private String line(Instant at, String what) {
+    return "  %6.1f ms  %s%n".formatted(Samples.millis(Duration.between(began, at)), what);
   }
 
   /** Moves the plan to whichever site does not own it. */
@@ -58,11 +69,11 @@ record TimedFailover(Duration total, Duration inDevices, int deviceCalls) {
             .filter(call -> call.began().isAfter(began) && call.ended().isBefore(ended))
             .sorted(Comparator.comparing(ScriptedDevice.Call::began))
             .toList();
-    return new TimedFailover(Duration.between(began, ended), covered(calls), calls.size());
+    return new TimedFailover(began, ended, calls);
   }
 
-  /** Calls that overlap count once. They are in the order in which they began. */
-  private static Duration covered(List<ScriptedDevice.Call> calls) {
+  /** How long at least one device's program was running. */
+  Duration inDevices() {
     Duration sum = Duration.ZERO;
     Instant reached = Instant.MIN;
     for (ScriptedDevice.Call call : calls) {

@@ -17,7 +17,8 @@ public final class ScriptedDevice {
   private final Path directory;
 
   /** A call that has ended, timed by the program itself. */
-  public record Call(String action, int exit, long generation, Instant began, Instant ended) {}
+  public record Call(
+      String device, String action, int exit, long generation, Instant began, Instant ended) {}
 
   /** The name is unique in the workspace. */
   public ScriptedDevice(Workspace workspace, String name, boolean fenced) {
@@ -68,7 +69,7 @@ public final class ScriptedDevice {
 
   /** In the order in which they ended. */
   public List<Call> calls() {
-    return Disk.read(directory.resolve("calls")).lines().map(ScriptedDevice::parse).toList();
+    return Disk.read(directory.resolve("calls")).lines().map(this::parse).toList();
   }
 
   /** The calls of one action that succeeded. */
@@ -76,9 +77,10 @@ public final class ScriptedDevice {
     return calls().stream().filter(call -> call.action.equals(action) && call.exit == 0).toList();
   }
 
-  private static Call parse(String line) {
+  private Call parse(String line) {
     String[] words = line.split(" ", -1);
     return new Call(
+        directory.getFileName().toString(),
         words[0],
         Integer.parseInt(words[1]),
         Long.parseLong(words[2]),
