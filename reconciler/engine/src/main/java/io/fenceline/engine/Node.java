@@ -1,5 +1,6 @@
 package io.fenceline.engine;
 
+import io.fenceline.engine.records.Codec;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
@@ -90,6 +91,7 @@ public final class Node implements NodeApi {
   }
 
   public void start() {
+ports.leaderLoop().execute(Codec::warmUp);
     loop.run(
         () -> {
           duties.start();

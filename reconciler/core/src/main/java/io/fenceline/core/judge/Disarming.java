@@ -36,7 +36,7 @@ public final class Disarming {
             && situation.owner().isPresent());
   }
 
-  /** Whether it has, in answer to a tick. A silent node that never armed need not answer. */
+  /** Whether it has, in answer to a tick. Even a stopped node must answer: its journal still binds it. */
   public static boolean isDone(Situation situation, Tick asked) {
     if (!isNeeded(situation)) {
       return true;
@@ -45,7 +45,7 @@ public final class Disarming {
         record(situation).filter(arming -> arming.asOf().isAtLeast(asked)).isPresent();
     return asked.isBefore(situation.now())
         && !stands(situation)
-        && (answered || situation.owner().orElseThrow().nodeIsSilent());
+        && answered;
   }
 
   public static Finding pending(Situation situation) {

@@ -48,7 +48,8 @@ final class ExposureRule implements Rule {
         Disarming.record(draft)
             .filter(arming -> arming.stage() == Arming.Stage.SELF_FENCED)
             .isPresent();
-    if (stopped ? running : verdict.durable() || (selfFenced && verdict.isFenced())) {
+    boolean shut = selfFenced && owner.site().fences().stream().anyMatch(target -> owner.of(target).reads(FenceState.FENCED));
+if (stopped ? running && !shut : verdict.durable() || shut) {
       new Ledger(draft).setStopped(!stopped);
       draft.note(
           null,

@@ -1,5 +1,8 @@
 package io.fenceline.core.rules;
 
+import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.Eligibility;
+import java.util.List;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
@@ -37,7 +40,7 @@ final class ResumeRule implements Rule {
         Disarming.record(draft)
             .filter(arming -> arming.stage() == Arming.Stage.SELF_FENCED)
             .isPresent();
-    if (selfFenced || (detection != null && !detection.obstacles().isEmpty())) {
+    if ((selfFenced || (detection != null && !detection.obstacles().isEmpty())) && isHarmless(draft, owner)) {
       Origin origin =
           draft.ownOrigin(
               Origin.AUTOMATIC,
@@ -48,4 +51,9 @@ final class ResumeRule implements Rule {
           origin, HistoryEntry.Event.STARTED, owner.name(), "promoting " + owner.name() + " again");
     }
   }
+
+/** Whether it would go through without blocking, and without cutting down a site that someone is working on. */
+private static boolean isHarmless(Draft draft, SiteEvidence owner) {
+Course course = new Course(Operation.Kind.RETURN, owner.name(), owner.name());
+return Eligibility.blockers(draft, course, List.of()).isEmpty() && draft.nonOwners().stream().noneMatch(site -> site.state().preparing() != null); }
 }

@@ -1,5 +1,6 @@
 package io.fenceline.core.rules;
 
+import java.util.stream.Stream;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.judge.Backing;
@@ -19,7 +20,7 @@ final class SelfFenceWait {
         .filter(
             backing ->
                 backing.site().equals(site.name())
-                    && !site.workloadSeenActiveSince(operation.stageBegan()))
+                    && !site.seenServingSince(operation.stageBegan(), operation.from()))
         .map(
             backing ->
                 draft.hasReached(backing.waited(draft, operation), backing.length())
@@ -36,12 +37,7 @@ final class SelfFenceWait {
         .filter(
             backing -> {
               SiteEvidence site = draft.at(backing.site());
-              return site.site().workloads().stream()
-                      .anyMatch(
-                          workload ->
-                              site.readsSince(
-                                      workload, FenceState.NOT_FENCED, operation.stageBegan())
-                                  && site.canReach(workload, Action.CHECK))
+              return Stream.concat(site.site().workloads().stream(), site.tellingProbe().stream()).anyMatch(witness -> site.readsSince(witness, FenceState.NOT_FENCED, operation.stageBegan()) && site.canReach(witness, Action.CHECK))
                   && draft.hasReached(backing.waited(draft, operation), backing.length());
             })
         .isPresent();

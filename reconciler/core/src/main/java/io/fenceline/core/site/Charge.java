@@ -1,5 +1,7 @@
 package io.fenceline.core.site;
 
+import java.util.stream.Collectors;
+import java.util.Set;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param binding whether it must fence itself; false once it is disarmed, or durably fenced by the
  *     leader
  * @param running the dead-man switch that may be running
- * @param graceSpent whether a start has already waited for the store in this outage
+ * @param starts how many starts have already waited for the store in this outage
  * @param fenced whether it has fenced itself, and has not been seen running since
  */
 public record Charge(
@@ -31,7 +33,7 @@ public record Charge(
     Duration after,
     boolean binding,
     @Nullable Target running,
-    boolean graceSpent,
+    int starts,
     boolean fenced) {
 
   /** Whether the plan asks its owner to be armed. */
@@ -52,23 +54,19 @@ public record Charge(
     if (site != null && site.node().equals(node) && state.isOwner(name)) {
       return owning(before, site, state, record != null && record.isFor(state) ? record : null);
     }
-    if (before == null || state.phase() == Phase.FROZEN) {
-      return before;
-    }
-    boolean over =
-        site == null
-            || !site.node().equals(node)
-            || state.phase() == Phase.RETIRED
-            || !state.site(name).exposure().mayBeActive();
+    if (before == null) { return null; }
+// No record counts in a recovery, so a frozen plan needs no acknowledged disarm.
+boolean over = state.phase() == Phase.FROZEN ? state.automation().disarmSince().isPresent()
+ : site == null || !site.node().equals(node) || state.phase() == Phase.RETIRED || !state.site(name).exposure().mayBeActive();
     Charge after =
         new Charge(
-            site == null || over ? before.site : site,
+            site == null || over ? before.site : withoutMiswired(site, state),
             before.generation,
             before.rates,
             before.after,
             before.binding && !over,
             before.running,
-            before.graceSpent,
+            before.starts,
             before.fenced);
     return after.isEmpty() ? null : after;
   }
@@ -88,22 +86,24 @@ public record Charge(
             && before.fenced
             && before.generation.equals(state.generation())
             && !runsAgain(site, state, record);
-    return new Charge(
-        site,
-        state.generation(),
+    return new Charge(withoutMiswired(site, state), state.generation(),
         rates,
         after,
         wanted || promised != null,
         before == null ? null : before.running,
-        before != null && before.graceSpent,
+        before == null ? 0 : before.starts,
         fenced);
   }
 
-  private static boolean runsAgain(Site site, PlanState state, @Nullable Arming record) {
+  /** A miswired target would power off some other host, so its whole level is left out. */
+private static Site withoutMiswired(Site site, PlanState state) {
+Set<Integer> levels = site.provers().stream().filter(target -> state.site(site.name()).target(target.name()).miswired()).map(Target::level).collect(Collectors.toSet());
+return site.withTargets(site.targets().stream().filter(target -> !target.proves() || !levels.contains(target.level())).toList()); }
+
+private static boolean runsAgain(Site site, PlanState state, @Nullable Arming record) {
     return record != null
         && record.stage() == Arming.Stage.SELF_FENCED
-        && site.provers().stream()
-            .filter(target -> site.workloads().isEmpty() || site.workloads().contains(target))
+        && site.fences().stream().noneMatch(target -> state.site(site.name()).target(target.name()).reads(FenceState.FENCED)) && site.provers().stream().filter(target -> site.workloads().isEmpty() || site.workloads().contains(target))
             .map(target -> state.site(site.name()).target(target.name()))
             .allMatch(
                 known ->
@@ -116,14 +116,14 @@ public record Charge(
   }
 
   Charge withRunning(@Nullable Target value) {
-    return new Charge(site, generation, rates, after, binding, value, graceSpent, fenced);
+    return new Charge(site, generation, rates, after, binding, value, starts, fenced);
   }
 
-  Charge withGraceSpent(boolean value) {
+  Charge withStarts(int value) {
     return new Charge(site, generation, rates, after, binding, running, value, fenced);
   }
 
   Charge withFenced(boolean value) {
-    return new Charge(site, generation, rates, after, binding, running, graceSpent, value);
+    return new Charge(site, generation, rates, after, binding, running, starts, value);
   }
 }

@@ -1,365 +1,232 @@
 package io.fenceline.core.site;
 
-import static java.util.Objects.requireNonNull;
-
-import io.fenceline.core.evidence.Verdict;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Arming;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.Tick;
-import io.fenceline.driver.Outcome;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
+import java.time.Duration;
+import io.fenceline.core.plan.Generation;
 import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.stream.Stream;
+import io.fenceline.core.plan.NodeName;
 import org.jspecify.annotations.Nullable;
-
+import java.util.Objects;
+import io.fenceline.core.state.Operation;
+import java.util.Optional;
+import io.fenceline.driver.Outcome;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.plan.SiteName;
+import java.util.stream.Stream;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Tick;
+import static java.util.Objects.requireNonNull;
 /**
- * A node's decisions about fencing one site of one plan by itself. It does no I/O and reads no
- * clock: it is told what was seen and how calls ended, and says what to do.
+ * A node's decisions about fencing one site of one plan by itself. It does no I/O and reads no clock:
+ * it is told what was seen and how calls ended, and says what to do.
  *
- * <p>The rule behind all of it: the node acts on timings no longer than those in the store's
- * record, and keeps the switch running while that record promises one.
+ * <p>The rule behind all of it: the node acts on timings no longer than those in the store's record,
+ * and keeps the switch running while that record promises one.
  */
 public final class Sentry {
-  /** A call of a dead-man switch. */
-  public record SwitchCall(Action action, Target target, Duration timeout) {}
+  /** With its grace spent, a start still tries the store once. A loop of starts does not even do that. */
+  private static final Duration ONE_TRY = Duration.ofSeconds(3);
 
-  /** When a call of the switch was sent, and why it failed if it did. */
-  private record Sent(SwitchCall call, Duration at, @Nullable String failure) {}
+  private static final int STARTS_OF_A_LOOP = 3;
+
+  /** A host that cut its own power must get far enough at its next boot to hear that it may stay on. */
+  private static final Duration LEAST_UPTIME_TO_CUT_POWER = Duration.ofSeconds(15);
+
+  /** How a climb ended. */
+  public enum Climbed { DURABLE, FENCED, FELL_SHORT }
 
   private final SiteName site;
   private final NodeName node;
   private final String incarnation;
-  private final Duration graceEnds;
+  private final Duration started;
+  private final SwitchLog calls;
+  private Duration graceEnds;
   private Sight sight = new Sight(null, null, null, false, false);
   private @Nullable Charge charge;
   private @Nullable Duration counted;
   private @Nullable Duration closingUntil;
-  private @Nullable Sent lastCall;
-  private @Nullable Sent confirmed;
   private @Nullable Duration nextFence;
   private boolean durablyFenced;
 
   /** Begins with what the journal had when this process started. */
-  public Sentry(
-      SiteName site, NodeName node, String incarnation, @Nullable Charge journalled, Duration now) {
+  public Sentry(SiteName site, NodeName node, String incarnation, @Nullable Charge journalled, Duration now) {
     this.site = site;
     this.node = node;
     this.incarnation = incarnation;
-    this.graceEnds =
-        journalled == null || journalled.graceSpent() ? now : now.plus(journalled.after());
-    this.charge = journalled == null ? null : journalled.withGraceSpent(true);
+    this.started = now;
+    this.calls = new SwitchLog(now);
+    this.graceEnds = journalled == null || journalled.starts() >= STARTS_OF_A_LOOP ? now : now.plus(journalled.starts() == 0 ? journalled.after() : ONE_TRY);
+    this.charge = journalled == null ? null : journalled.withStarts(Math.min(STARTS_OF_A_LOOP, journalled.starts() + 1));
   }
 
   /** What the journal must hold. */
-  public Optional<Charge> charge() {
-    return Optional.ofNullable(charge);
-  }
+  public Optional<Charge> charge() { return Optional.ofNullable(charge); }
 
-  public void saw(Sight next) {
+  public void saw(Sight next, Duration now) {
     sight = next;
     PlanState state = next.state();
     Charge before = charge;
-    if (state != null) {
-      charge = Charge.following(before, site, node, state, next.record());
-    }
-    if (charge == null) {
-      return;
-    }
-    if (before == null
-        || !before.generation().equals(charge.generation())
-        || (before.fenced() && !charge.fenced())) {
+    if (state != null) { charge = Charge.following(before, site, node, state, next.record()); }
+    if (charge == null) { return; }
+    if (before == null || !before.generation().equals(charge.generation()) || (before.fenced() && !charge.fenced())) {
       durablyFenced = false;
       nextFence = null;
     }
+    if (before == null || !before.binding() || charge.after().compareTo(before.after()) < 0) {
+      // A duty that is new, or stricter, runs from now and not from an older report.
+      graceEnds = now.plus(charge.after());
+    }
     Duration reported = next.reported();
-    if (reported != null
-        && !reported.equals(counted)
-        && (next.isOwner(site) || next.isFrozenFor(site))) {
+    if (reported != null && !reported.equals(counted) && (next.isOwner(site) || next.isFrozenFor(site))) {
       counted = reported;
-      charge = charge.withGraceSpent(false);
+      charge = charge.withStarts(0);
     }
   }
 
   /** Begins a clean shutdown: disarm by a time, or else fence. */
-  public void close(Duration until) {
-    closingUntil = until;
-  }
+  public void close(Duration until) { closingUntil = until; }
 
   /** Whether the process may end without leaving a promise, or a switch, behind. */
   public boolean isClosed(Duration now) {
-    return charge == null
-        || (charge.running() == null
-            && (!isBound() || charge.fenced())
-            && (!sight.current() || recordToWrite(now).isEmpty()));
+    return charge == null || (charge.running() == null && (!isBound() || charge.fenced()) && (!sight.current() || recordToWrite(now).isEmpty()));
   }
 
   /** When something is due if nothing else happens. */
   public Optional<Duration> nextDue(Duration now) {
-    return Stream.of(
-            lapsesAt(), closingUntil, nextFence, lastCall == null ? null : dueAfter(lastCall))
-        .filter(moment -> moment != null && moment.compareTo(now) > 0)
-        .min(Comparator.naturalOrder());
+    return Stream.concat(Stream.of(lapsesAt(), closingUntil, nextFence), calls.moments()).filter(moment -> moment != null && moment.compareTo(now) > 0).min(Comparator.naturalOrder());
   }
 
   /** Whether the site must be stopped now. A climb goes no further once this is false. */
   public boolean mustFence(Duration now) {
     PlanState state = sight.state();
-    boolean prepared =
-        sight.current()
-            && state != null
-            && state.sites().containsKey(site)
-            && state.site(site).preparing() != null;
-    return isBound() && !prepared && hasLapsed(now);
+    boolean prepared = sight.current() && state != null && state.sites().containsKey(site) && state.site(site).preparing() != null;
+    boolean disarmRefused = state != null && !state.isOwner(site) && !sight.isFrozenFor(site) && (closingUntil != null || !Charge.isWanted(state));
+    boolean outOfTime = now.compareTo(lapsesAt()) >= 0 || (closingUntil != null && now.compareTo(closingUntil) >= 0);
+    return isBound() && !prepared && (disarmRefused || outOfTime);
+  }
+
+  /** Whether a climb may go on to a level that cuts power. */
+  public boolean mayCutPower(Duration now) {
+    PlanState state = sight.state();
+    Operation operation = state == null || !sight.current() ? null : state.operation();
+    boolean handingOver = operation != null && operation.kind() == Operation.Kind.PLANNED && charge != null && charge.site().workloadLevel().isPresent();
+    return !handingOver && charge != null && (counted != null || closingUntil != null || now.minus(started).compareTo(Collections.min(List.of(charge.after(), LEAST_UPTIME_TO_CUT_POWER))) >= 0);
   }
 
   /** Whether to begin fencing the site now. */
   public boolean beginFence(Duration now) {
-    if (charge == null || !mustFence(now) || (nextFence != null && now.compareTo(nextFence) < 0)) {
-      return false;
-    }
-    charge = charge.withGraceSpent(true);
+    if (charge == null || !mustFence(now) || (nextFence != null && now.compareTo(nextFence) < 0)) { return false; }
+    charge = charge.withStarts(Math.max(1, charge.starts()));
     return true;
   }
 
-  /**
-   * A climb has ended; it is made again in case the fence comes undone, and sooner if it fell
-   * short.
-   */
-  public void fenceEnded(Generation generation, Verdict verdict, Duration now) {
+  /** A climb has ended; it is made again in case the fence comes undone, and sooner if it fell short. */
+  public void fenceEnded(Generation generation, Climbed climbed, Duration now) {
     if (charge != null && charge.generation().equals(generation)) {
-      durablyFenced = verdict.durable();
-      charge = charge.withFenced(charge.fenced() || verdict.isFenced());
-      nextFence = now.plus(verdict.isFenced() ? charge.rates().recheck() : charge.rates().retry());
+      boolean fenced = climbed != Climbed.FELL_SHORT;
+      durablyFenced = climbed == Climbed.DURABLE;
+      charge = charge.withFenced(charge.fenced() || fenced);
+      nextFence = now.plus(fenced ? charge.rates().recheck() : charge.rates().retry());
     }
   }
 
-  /**
-   * The call of the switch to make now. An ARM may be sent only once {@link #charge} is journalled.
-   */
+  /** The call of the switch to make now. An ARM may be sent only once {@link #charge} is journalled. */
   public Optional<SwitchCall> beginSwitchCall(Duration now) {
-    SwitchCall call = wantedCall(now);
-    if (charge == null
-        || call == null
-        || (lastCall != null
-            && isRepeat(lastCall, call)
-            && now.compareTo(dueAfter(lastCall)) < 0)) {
-      return Optional.empty();
+    if (charge == null) { return Optional.empty(); }
+    Target running = charge.running();
+    if (running != null && mayStopSwitch()) {
+      if (!calls.isOutlived(running, now)) { return calls.stop(running, mayRenew(now), now); }
+      charge = charge.withRunning(null);
+      running = null;
     }
-    if (call.action() == Action.ARM) {
-      charge = charge.withRunning(call.target());
-    }
-    return Optional.of(call);
+    Target wanted = shouldBeArmed() ? charge.site().deadman().filter(this::isWithinPromise).orElse(running) : running;
+    if (wanted == null || !mayRenew(now)) { return Optional.empty(); }
+    charge = charge.withRunning(wanted);
+    return calls.keepRunning(wanted, now);
   }
 
   /** Whether a renewal, which arming is too, may still be sent. */
-  public boolean mayRenew(Duration now) {
-    return counted != null && !hasLapsed(now);
-  }
+  public boolean mayRenew(Duration now) { return counted != null && charge != null && now.compareTo(counted.plus(charge.after())) < 0; }
 
   public void switchCallEnded(SwitchCall call, Duration sentAt, Outcome outcome) {
-    boolean done = outcome.kind() == Outcome.Kind.DONE;
-    lastCall = new Sent(call, sentAt, done ? null : outcome.detail());
-    if (call.action() == Action.DISARM) {
-      confirmed = null;
-      charge = charge != null && done ? charge.withRunning(null) : charge;
-    } else if (done) {
-      confirmed = lastCall;
-    }
+    calls.ended(call, sentAt, outcome);
+    if (charge != null && call.action() == Action.DISARM && outcome.kind() == Outcome.Kind.DONE) { charge = charge.withRunning(null); }
   }
 
   /** The record that the store should have, if it has another. */
   public Optional<Arming> recordToWrite(Duration now) {
     PlanState state = sight.state();
-    if (state == null || charge == null || !state.isOwner(site)) {
-      return Optional.empty();
-    }
+    if (state == null || charge == null || !state.isOwner(site)) { return Optional.empty(); }
     Arming written = sight.recordOf(site).orElse(null);
+    Optional<Tick> asked = state.automation().disarmSince();
     Arming.Timings timings = null;
-    Arming.Stage stage =
-        charge.fenced()
-            ? Arming.Stage.SELF_FENCED
-            : charge.running() == null ? Arming.Stage.IDLE : Arming.Stage.RELEASED;
+    Arming.Stage stage = charge.fenced() ? Arming.Stage.SELF_FENCED : charge.running() == null ? Arming.Stage.IDLE : Arming.Stage.RELEASED;
     if (shouldBeArmed()) {
-      Target wanted = charge.site().deadman().orElse(null);
-      boolean running =
-          wanted != null
-              && isConfirmed(now)
-              && requireNonNull(confirmed)
-                      .call()
-                      .target()
-                      .expiresAfter()
-                      .compareTo(wanted.expiresAfter())
-                  <= 0;
-      if (wanted != null
-          && !running
-          && (lastCall == null || lastCall.failure() == null || isConfirmed(now))) {
-        return Optional.empty();
-      }
+      timings = timingsToPromise(charge, now);
+      if (timings == null) { return Optional.empty(); }
       stage = Arming.Stage.ARMED;
-      timings =
-          new Arming.Timings(
-              charge.rates().selfFence().after(),
-              wanted != null && running ? wanted.expiresAfter() : null);
-    } else if (written == null
-        && !(state.plan().fencing().selfFence().enabled()
-            && (charge.fenced()
-                || closingUntil != null
-                || state.automation().disarmSince().isPresent()))) {
+    } else if (written == null && !(state.plan().fencing().selfFence().enabled() && (charge.fenced() || closingUntil != null || asked.isPresent()))) {
       return Optional.empty();
     }
-    boolean troubled =
-        stage == Arming.Stage.RELEASED || (timings != null && timings.expiry() == null);
-    Arming next =
-        new Arming(
-            site,
-            state.generation(),
-            incarnation,
-            state.tick(),
-            stage,
-            timings,
-            closingUntil != null,
-            troubled && lastCall != null ? lastCall.failure() : null);
-    return written != null
-            && says(written, next)
-            && written.asOf().isAtLeast(state.automation().disarmSince().orElse(Tick.ZERO))
-        ? Optional.empty()
-        : Optional.of(next);
+    boolean troubled = stage == Arming.Stage.RELEASED || (timings != null && timings.expiry() == null && charge.running() != null);
+    String trouble = troubled ? Optional.ofNullable(calls.failure()).orElse(written != null && written.stage() == stage ? written.trouble() : null) : null;
+    Arming next = new Arming(site, state.generation(), incarnation, state.tick(), stage, timings, closingUntil != null, trouble);
+    return written != null && says(written, next) && written.asOf().isAtLeast(asked.orElse(Tick.ZERO)) ? Optional.empty() : Optional.of(next);
+  }
+
+  /** Null until the switch is known to be running within the plan's time-out, or known not to be. */
+  private Arming.@Nullable Timings timingsToPromise(Charge of, Duration now) {
+    Duration after = of.rates().selfFence().after();
+    Duration wanted = of.site().deadman().map(Target::expiresAfter).orElse(null);
+    Duration confirmed = calls.confirmedExpiry(now).orElse(null);
+    if (wanted == null || (confirmed == null && calls.failure() != null)) { return new Arming.Timings(after, null); }
+    return confirmed != null && confirmed.compareTo(wanted) <= 0 ? new Arming.Timings(after, wanted) : null;
   }
 
   private static boolean says(Arming written, Arming next) {
-    return written.incarnation().equals(next.incarnation())
-        && written.stage() == next.stage()
-        && Objects.equals(written.timings(), next.timings())
-        && written.closing() == next.closing()
-        && (written.trouble() == null) == (next.trouble() == null);
+    return written.incarnation().equals(next.incarnation()) && written.stage() == next.stage() && Objects.equals(written.timings(), next.timings())
+        && written.closing() == next.closing() && (written.trouble() == null) == (next.trouble() == null);
   }
 
-  // Not before ACTIVE: until then the leader may yet unfence a site that has fenced itself and
-  // stopped its switch.
+  // Not before ACTIVE: until then the leader may yet unfence a site that has fenced itself and stopped its switch.
   private boolean shouldBeArmed() {
     PlanState state = sight.state();
-    Charge now = charge;
-    if (state == null
-        || now == null
-        || !state.isOwner(site)
-        || state.phase() != Phase.ACTIVE
-        || !Charge.isWanted(state)
-        || now.fenced()
-        || closingUntil != null) {
-      return false;
-    }
-    Target running = now.running();
-    return running == null
-        || now.site()
-            .deadman()
-            .filter(wanted -> wanted.device().equals(running.device()))
-            .isPresent();
-  }
-
-  private @Nullable SwitchCall wantedCall(Duration now) {
-    if (charge == null) {
-      return null;
-    }
-    Target running = charge.running();
-    if (running != null && mayStopSwitch()) {
-      return call(Action.DISARM, running);
-    }
-    Target wanted =
-        shouldBeArmed()
-            ? charge.site().deadman().filter(this::isWithinPromise).orElse(running)
-            : running;
-    if (wanted == null || !mayRenew(now)) {
-      return null;
-    }
-    boolean inGoodOrder =
-        lastCall != null && lastCall.equals(confirmed) && lastCall.call().target().equals(wanted);
-    return call(inGoodOrder ? Action.RENEW : Action.ARM, wanted);
+    Charge held = charge;
+    if (state == null || held == null || !state.isOwner(site) || state.phase() != Phase.ACTIVE || !Charge.isWanted(state) || held.fenced() || closingUntil != null) { return false; }
+    Target running = held.running();
+    return running == null || held.site().deadman().filter(wanted -> wanted.device().equals(running.device())).isPresent();
   }
 
   /** A longer time-out waits until the record has it. */
   private boolean isWithinPromise(Target wanted) {
-    return sight
-        .recordOf(site)
-        .map(Arming::timings)
-        .map(Arming.Timings::expiry)
-        .filter(promised -> promised.compareTo(wanted.expiresAfter()) < 0)
-        .isEmpty();
+    return promised().map(Arming.Timings::expiry).filter(expiry -> expiry.compareTo(wanted.expiresAfter()) < 0).isEmpty();
   }
 
+  private Optional<Arming.Timings> promised() { return sight.recordOf(site).map(Arming::timings); }
+
   private boolean mayStopSwitch() {
-    boolean unpromised =
-        sight.isOwner(site)
-            && !shouldBeArmed()
-            && closingUntil == null
-            && !requireNonNull(charge).fenced()
-            && sight.recordOf(site).map(Arming::timings).isEmpty();
-    boolean withdrawn =
-        sight
-                .recordOf(site)
-                .filter(record -> record.stage() == Arming.Stage.SELF_FENCED)
-                .isPresent()
-            && requireNonNull(charge).fenced();
+    boolean fenced = requireNonNull(charge).fenced();
+    // While closing or after a self-fence, an earlier write may still be on its way. Only a later one rules it out.
+    boolean unpromised = sight.isOwner(site) && !shouldBeArmed() && closingUntil == null && !fenced && promised().isEmpty();
+    boolean withdrawn = fenced && sight.recordOf(site).filter(record -> record.stage() == Arming.Stage.SELF_FENCED).isPresent();
     return !isBound() || durablyFenced || unpromised || withdrawn;
   }
 
   /** Whether the node still owes a self-fence. A shutdown ends that for this process alone. */
   private boolean isBound() {
-    boolean released =
-        closingUntil != null
-            && ((sight.current() && sight.isFrozenFor(site))
-                || sight
-                    .recordOf(site)
-                    .filter(record -> record.closing() && record.incarnation().equals(incarnation))
-                    .isPresent());
+    boolean released = closingUntil != null && ((sight.current() && sight.isFrozenFor(site))
+        || sight.recordOf(site).filter(record -> record.closing() && record.incarnation().equals(incarnation)).isPresent());
     return charge != null && charge.binding() && !released;
   }
 
-  private boolean hasLapsed(Duration now) {
-    PlanState state = sight.state();
-    boolean revoked = state != null && !state.isOwner(site) && !sight.isFrozenFor(site);
-    boolean disarmRefused =
-        state != null && revoked && (closingUntil != null || !Charge.isWanted(state));
-    return disarmRefused
-        || now.compareTo(lapsesAt()) >= 0
-        || (closingUntil != null && now.compareTo(closingUntil) >= 0);
-  }
-
   private Duration lapsesAt() {
-    return counted == null || charge == null ? graceEnds : counted.plus(charge.after());
-  }
-
-  /**
-   * A switch that has not been renewed within its time-out would have fired, so it is not running.
-   */
-  private boolean isConfirmed(Duration now) {
-    return confirmed != null
-        && now.minus(confirmed.at()).compareTo(confirmed.call().target().expiresAfter()) < 0;
-  }
-
-  private static boolean isRepeat(Sent last, SwitchCall next) {
-    return last.call().target().equals(next.target())
-        && (last.call().action() == Action.DISARM) == (next.action() == Action.DISARM);
-  }
-
-  /** Two renewals in a row can fail without the switch firing. */
-  private static Duration dueAfter(Sent last) {
-    return last.at().plus(last.call().target().expiresAfter().dividedBy(4));
-  }
-
-  private static SwitchCall call(Action action, Target target) {
-    return new SwitchCall(
-        action,
-        target,
-        Collections.min(List.of(target.timeout(), target.expiresAfter().dividedBy(2))));
+    Duration since = counted;
+    if (since == null || charge == null) { return graceEnds; }
+    Duration own = Collections.max(List.of(graceEnds, since.plus(charge.after())));
+    return promised().map(timings -> Collections.min(List.of(own, since.plus(timings.after())))).orElse(own);
   }
 }

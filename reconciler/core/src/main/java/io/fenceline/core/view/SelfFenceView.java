@@ -110,7 +110,7 @@ final class SelfFenceView {
                 backing -> {
                   SiteEvidence site = situation.at(backing.site());
                   return !site.verdict().isFenced()
-                      && !site.workloadSeenActiveSince(operation.stageBegan())
+                      && !site.seenServingSince(operation.stageBegan(), operation.from())
                       && !operation.consent().attestations().containsKey(site.name());
                 });
   }

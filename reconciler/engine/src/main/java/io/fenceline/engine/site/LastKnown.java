@@ -42,7 +42,10 @@ public final class LastKnown {
     fenced.computeIfAbsent(plan, name -> new HashSet<>()).add(site);
   }
 
-  /** The state to repeat an answer from. */
+  /** A self-fence came to nothing, or has been undone since. */
+void spared(PlanName plan, SiteName site) { fenced.computeIfPresent(plan, (name, sites) -> sites.remove(site) && sites.isEmpty() ? null : sites); }
+
+/** The state to repeat an answer from. */
   public Optional<PlanState> of(PlanName plan, SiteName site) {
     return Optional.ofNullable(states.get(plan))
         .filter(

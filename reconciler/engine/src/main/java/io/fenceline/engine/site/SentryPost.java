@@ -1,5 +1,6 @@
 package io.fenceline.engine.site;
 
+import io.fenceline.core.site.SwitchCall;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.plan.Generation;
@@ -72,12 +73,13 @@ final class SentryPost {
   void act() {
     PlanEntry entry = shop.mirror().plan(plan);
     Sight sight = sight(entry);
-    sentry.saw(sight);
     Duration now = shop.loop().now();
+sentry.saw(sight, now);
+if (!fencing && sight.current() && !sentry.mustFence(now) && sentry.charge().filter(Charge::fenced).isEmpty()) { shop.lastKnown().spared(plan, site); }
     if (!fencing && sentry.beginFence(now)) {
       fence();
     }
-    Optional<Sentry.SwitchCall> call = calling ? Optional.empty() : sentry.beginSwitchCall(now);
+    Optional<SwitchCall> call = calling ? Optional.empty() : sentry.beginSwitchCall(now);
     Charge charge = sentry.charge().filter(found -> !found.isEmpty()).orElse(null);
     if (!Objects.equals(charge, journalled)) {
       journalled = charge;
@@ -113,16 +115,15 @@ final class SentryPost {
             shop,
             plan,
             charge,
-            () -> sentry.mustFence(shop.loop().now()),
-            verdict -> {
+            sentry, climbed -> {
               fencing = false;
-              sentry.fenceEnded(charge.generation(), verdict, shop.loop().now());
+              sentry.fenceEnded(charge.generation(), climbed, shop.loop().now());
               act();
             })
         .start();
   }
 
-  private void callSwitch(Sentry.SwitchCall call) {
+  private void callSwitch(SwitchCall call) {
     calling = true;
     if (call.action() == Action.ARM) {
       // A later process must know that there is a switch to renew.
@@ -140,7 +141,7 @@ final class SentryPost {
     }
   }
 
-  private void send(Sentry.SwitchCall call) {
+  private void send(SwitchCall call) {
     Duration sent = shop.loop().now();
     if (call.action() != Action.DISARM && !sentry.mayRenew(sent)) {
       ended(call, sent, Outcome.failed("no report has counted in time"));
@@ -153,7 +154,7 @@ final class SentryPost {
         result -> ended(call, sent, requireNonNull(result.outcome())));
   }
 
-  private void ended(Sentry.SwitchCall call, Duration sent, Outcome outcome) {
+  private void ended(SwitchCall call, Duration sent, Outcome outcome) {
     if (call.action() != Action.RENEW || outcome.kind() != Outcome.Kind.DONE) {
       LOG.info(
           "{}: {} {}/{}: {} {}",

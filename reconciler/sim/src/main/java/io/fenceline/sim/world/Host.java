@@ -24,7 +24,9 @@ public final class Host {
     LYING,
     /** Takes seconds over each change. */
     SLOW,
-    /** Answers every other call. */
+    /** A switch that works, and cannot be stopped. */
+UNSTOPPABLE,
+/** Answers every other call. */
     FLAKY,
     /** Makes its next change long after the deadline. */
     LATE

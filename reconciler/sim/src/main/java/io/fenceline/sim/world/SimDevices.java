@@ -102,7 +102,7 @@ public final class SimDevices implements Devices {
       timeline.after(
           Collections.min(List.of(CONNECT_TIMEOUT, task.timeout().dividedBy(2))),
           () -> answer.accept(silence(task)));
-    } else if (health == Host.Health.REFUSING) {
+    } else if (health == Host.Health.REFUSING || (health == Host.Health.UNSTOPPABLE && task.action() == Action.DISARM)) {
       answer.accept(CallResult.error(task.action(), task.began(), "refused"));
     } else if (health == Host.Health.LYING && task.action() == Action.CHECK) {
       answer.accept(CallResult.of(task.began(), Reading.fenced(true, "so it says")));
