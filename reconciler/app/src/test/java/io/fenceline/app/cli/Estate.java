@@ -9,6 +9,10 @@ import io.fenceline.app.support.Resources;
 import io.fenceline.app.tokens.Role;
 import io.fenceline.app.tokens.TokenFile;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URLConnection;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -47,8 +51,9 @@ final class Estate implements AutoCloseable {
       [ -f "$2.$3.$1-fails" ] && exit 1
       case $1 in
         check) [ -f "$2.$3" ] && echo '{"state":"FENCED","durable":true}' || echo '{"state":"NOT_FENCED"}' ;;
-        fence) : >"$2.$3" ;;
-        unfence) rm -f "$2.$3" ;;
+        fence | arm) : >"$2.$3" ;;
+        unfence | disarm) rm -f "$2.$3" ;;
+        renew) [ -f "$2.$3" ] ;;
         *) exit 3 ;;
       esac
       """;
@@ -113,6 +118,14 @@ final class Estate implements AutoCloseable {
     await()
         .atMost(Duration.ofMinutes(2))
         .untilAsserted(() -> assertThat(type(line).out()).contains(wanted));
+  }
+
+  String metrics(Server node) throws IOException {
+    URLConnection request = URI.create(node.url() + "/metrics").toURL().openConnection();
+    request.setRequestProperty("Authorization", "Bearer " + token);
+    try (InputStream body = request.getInputStream()) {
+      return new String(body.readAllBytes(), StandardCharsets.UTF_8);
+    }
   }
 
   void awaitReady() {

@@ -108,6 +108,36 @@ class SelfFencePlansTest {
   }
 
   @Test
+  void aSwitchThatOnlyRebootsBacksAFailoverOnlyAtALeaseGatedSite() {
+    String reboots =
+        edit(
+            BACKED,
+            "exec, with: {command: pdu, expires_seconds: 4.5",
+            "watchdog, with: {device: watchdog0, expires_seconds: 60");
+    assertThat(onlyError(read(reboots))).contains(":12:", "\"lease_gated: true\" to a");
+    only(read(edit(reboots, ", backs_failover: true", "")));
+    Plan gated = only(read(edit(reboots, "  a:\n", "  a:\n    lease_gated: true\n")));
+    assertThat(target(gated, "a", "dog").expiry())
+        .isEqualTo(new Expiry(Duration.ofSeconds(60), false));
+    assertThat(onlyError(read(edit(reboots, "watchdog0", "../sda")))).contains("never a path");
+  }
+
+  @Test
+  void aBmcIsTheFenceAndTheSwitchOfOneSiteOnly() {
+    String bmc = "driver: ipmi, with: {host: bmc.example.com, username: u, password: {secret: s}";
+    String watched =
+        edit(
+            BACKED,
+            "driver: exec, with: {command: pdu, expires_seconds: 4.5",
+            bmc + ", expires_seconds: 30");
+    String power = "      - {name: host, " + bmc + "}}\n";
+    Plan plan = only(read(edit(watched, "  b:\n", power + "  b:\n")));
+    assertThat(target(plan, "a", "dog").device()).isNotEqualTo(target(plan, "a", "host").device());
+    assertThat(target(plan, "a", "dog").runOn()).isEqualTo(Place.SITE);
+    assertThat(onlyError(read(watched + power))).contains("same device as target dog of site a");
+  }
+
+  @Test
   void aSiteHasOneSwitch() {
     String second = SWITCH.replace("dog", "cat").replace("pdu", "ups");
     assertThat(onlyError(read(edit(BACKED, SWITCH, SWITCH + "\n      " + second))))

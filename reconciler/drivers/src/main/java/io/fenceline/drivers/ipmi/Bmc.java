@@ -4,21 +4,19 @@ import io.fenceline.driver.Deadline;
 
 /** Carries one IPMI request to a BMC. */
 interface Bmc {
-  /** The requests in use, as network function, command and data. */
-  enum Request {
-    CHASSIS_STATUS("reading the chassis status", "0x00 0x01"),
-    POWER_OFF("powering off", "0x00 0x02 0x00"),
-    POWER_ON("powering on", "0x00 0x02 0x01"),
-    STAY_OFF("setting the restore policy", "0x00 0x06 0x00"),
-    SYSTEM_GUID("reading the system's GUID", "0x06 0x37");
-
-    final String purpose;
-    final String bytes;
-
-    Request(String purpose, String bytes) {
-      this.purpose = purpose;
-      this.bytes = bytes;
-    }
+  /**
+   * One request.
+   *
+   * @param bytes network function, command and data
+   */
+  record Request(String purpose, String bytes) {
+    static final Request CHASSIS_STATUS = new Request("reading the chassis status", "0x00 0x01");
+    static final Request POWER_OFF = new Request("powering off", "0x00 0x02 0x00");
+    static final Request POWER_ON = new Request("powering on", "0x00 0x02 0x01");
+    static final Request STAY_OFF = new Request("setting the restore policy", "0x00 0x06 0x00");
+    static final Request SYSTEM_GUID = new Request("reading the system's GUID", "0x06 0x37");
+    static final Request RESTART_WATCHDOG = new Request("restarting the watchdog", "0x06 0x22");
+    static final Request READ_WATCHDOG = new Request("reading the watchdog", "0x06 0x25");
   }
 
   /**

@@ -13,9 +13,6 @@ import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
 import java.time.Duration;
-import java.util.List;
-import java.util.Optional;
-import java.util.UUID;
 
 /** The chassis behind one BMC. */
 final class IpmiDevice implements Fence {
@@ -34,7 +31,7 @@ final class IpmiDevice implements Fence {
   public Reading check(Call call) {
     return Attempts.reading(
         () -> {
-          requirePinned(call.deadline());
+          Guid.requirePinned(settings, bmc, call.deadline());
           ChassisStatus status = status(call.deadline());
           return status.on()
               ? Reading.notFenced("power is on")
@@ -67,7 +64,7 @@ final class IpmiDevice implements Fence {
   }
 
   private ChassisStatus switchTo(boolean on, Deadline deadline) {
-    requirePinned(deadline);
+    Guid.requirePinned(settings, bmc, deadline);
     Switching switching = new Switching(on, deadline);
     if (!Waiting.until(Waiting.shortOf(deadline), POLL, switching::step)) {
       throw new DeviceException(
@@ -94,19 +91,6 @@ final class IpmiDevice implements Fence {
 
   private ChassisStatus status(Deadline deadline) {
     return ChassisStatus.of(bmc.send(Request.CHASSIS_STATUS, deadline));
-  }
-
-  private void requirePinned(Deadline deadline) {
-    Optional<UUID> pinned = settings.optionalText("guid").map(UUID::fromString);
-    if (pinned.isEmpty()) {
-      return;
-    }
-    List<UUID> found = Guid.readings(bmc.send(Request.SYSTEM_GUID, deadline));
-    if (!found.contains(pinned.get())) {
-      throw new DeviceException(
-          "this is another machine: its GUID is %s, and with.guid is %s"
-              .formatted(found.get(0), pinned.get()));
-    }
   }
 
   /** Asks until the BMC accepts, and reads until the power is as asked. */

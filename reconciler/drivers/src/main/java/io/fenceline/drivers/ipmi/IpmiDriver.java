@@ -4,14 +4,16 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.Driver;
+import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Expiries;
 import io.fenceline.drivers.support.Schemas;
 import java.util.Set;
 
-/** Powers a host off and on through its BMC, with ipmitool. */
+/** Powers a host off and on through its BMC, or runs that BMC's watchdog, with ipmitool. */
 public final class IpmiDriver implements Driver {
   @Override
   public String name() {
@@ -25,17 +27,22 @@ public final class IpmiDriver implements Driver {
 
   @Override
   public Description describe(Settings settings) {
+    Expiry expiry = Expiries.of(settings).map(after -> new Expiry(after, true)).orElse(null);
     return new Description(
         Layer.POWER,
-        Place.LEADER,
+        expiry == null ? Place.LEADER : Place.SITE,
         Endpoint.of(settings).toString(),
         false,
-        Set.of(Ability.FENCE),
-        Set.of("username", "password", "privilege", "cipher_suite"));
+        Set.of(expiry == null ? Ability.FENCE : Ability.DEADMAN),
+        Set.of("username", "password", "privilege", "cipher_suite"),
+        expiry);
   }
 
   @Override
   public Device open(Settings settings, Host host) {
-    return new IpmiDevice(settings, new Ipmitool(settings, host, System::nanoTime));
+    Bmc bmc = new Ipmitool(settings, host, System::nanoTime);
+    return Expiries.of(settings).isPresent()
+        ? new IpmiWatchdog(settings, bmc, System::nanoTime)
+        : new IpmiDevice(settings, bmc);
   }
 }

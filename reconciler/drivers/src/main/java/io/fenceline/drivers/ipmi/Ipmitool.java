@@ -77,7 +77,7 @@ final class Ipmitool implements Bmc {
     words.addAll(List.of("-N", number("reply_seconds", DEFAULT_REPLY_SECONDS), "-R", "1"));
     words.addAll(List.of("-H", endpoint.host(), "-p", Integer.toString(endpoint.port())));
     words.addAll(List.of("-U", settings.text("username"), "-L", privilege(), "raw"));
-    words.addAll(List.of(request.bytes.split(" ", -1)));
+    words.addAll(List.of(request.bytes().split(" ", -1)));
     return words;
   }
 
@@ -92,7 +92,7 @@ final class Ipmitool implements Bmc {
   private DeviceException failure(Request request, Command.Result result, String password) {
     Complaint complaint = Complaint.in(result.err() + "\n" + result.out());
     String said = result.quote(complaint.line());
-    String failed = request.purpose + " at " + endpoint + " failed: " + said;
+    String failed = request.purpose() + " at " + endpoint + " failed: " + said;
     return switch (complaint.kind()) {
       case SILENCE -> new NoAnswerException("no answer from " + endpoint + " (" + said + ")");
       case LOGIN -> {

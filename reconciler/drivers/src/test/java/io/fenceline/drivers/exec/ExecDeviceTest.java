@@ -127,6 +127,37 @@ class ExecDeviceTest {
     assertThat(device.fence(call()).kind()).isEqualTo(change);
     assertThat(device.unfence(call()).kind()).isEqualTo(change);
     assertThat(device.standby(call(), false).kind()).isEqualTo(standby);
+    assertThat(List.of(device.arm(call()), device.renew(call()), device.disarm(call())))
+        .extracting(Outcome::kind)
+        .containsOnly(change);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"30.0, 30", "4.5, 4.5"})
+  void aSwitchIsToldItsTimeOut(double seconds, String told) throws IOException {
+    ExecDevice device =
+        device(
+            "echo \"$* $FENCELINE_EXPIRES_SECONDS\" >> seen",
+            Map.of("expires_seconds", seconds, "args", List.of("a")));
+    device.arm(call());
+    device.renew(call());
+    device.disarm(call());
+    assertThat(Files.readAllLines(dir.resolve("seen")))
+        .containsExactly("arm a " + told, "renew a " + told, "disarm a " + told);
+  }
+
+  @Test
+  void aRenewalPastItsDeadlineLeavesNoChildToLandItLater() throws IOException {
+    ExecDevice device =
+        device("sleep 600 & echo $! > p; mv p pid; wait", Map.of("expires_seconds", 3));
+    await()
+        .atMost(PATIENCE)
+        .until(
+            () ->
+                device.renew(call(Duration.ofMillis(500))).kind() == Outcome.Kind.NO_ANSWER
+                    && Files.exists(dir.resolve("pid")));
+    long child = Long.parseLong(Files.readString(dir.resolve("pid")).strip());
+    await().atMost(PATIENCE).until(() -> ProcessTable.find(child).isEmpty());
   }
 
   @Test

@@ -118,17 +118,17 @@ class IpmiDeviceTest {
 
     @Override
     public byte[] send(Request request, Deadline deadline) {
-      if (request == Request.CHASSIS_STATUS) {
+      if (request.equals(Request.CHASSIS_STATUS)) {
         return new byte[] {(byte) status, 0, 0};
       }
       changes.add(request);
       if (busyAnswers-- > 0) {
         throw new NotNowException("busy");
       }
-      if (request == Request.STAY_OFF && refusesPolicy) {
+      if (request.equals(Request.STAY_OFF) && refusesPolicy) {
         throw new DeviceException("invalid");
       }
-      status &= request == Request.STAY_OFF ? ~0x60 : ~1;
+      status &= request.equals(Request.STAY_OFF) ? ~0x60 : ~1;
       return new byte[0];
     }
   }

@@ -1,0 +1,72 @@
+package io.fenceline.drivers.watchdog;
+
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Description;
+import io.fenceline.driver.Device;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Driver;
+import io.fenceline.driver.Expiry;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Expiries;
+import io.fenceline.drivers.support.Schemas;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Runs one of the kernel's watchdog devices. */
+public final class WatchdogDriver implements Driver {
+  private final Kernel kernel;
+
+  /** Held here, so that a descriptor outlasts a change of settings and a closed device. */
+  private final Map<String, Timer> timers = new ConcurrentHashMap<>();
+
+  public WatchdogDriver() {
+    this(new DeviceFiles(Path.of("/dev"), Path.of("/sys/class/watchdog")));
+  }
+
+  WatchdogDriver(Kernel kernel) {
+    this.kernel = kernel;
+  }
+
+  @Override
+  public String name() {
+    return "watchdog";
+  }
+
+  @Override
+  public String schema() {
+    return Schemas.beside(WatchdogDriver.class);
+  }
+
+  @Override
+  public Description describe(Settings settings) {
+    return new Description(
+        Layer.POWER,
+        Place.SITE,
+        device(settings),
+        true,
+        Set.of(Ability.DEADMAN),
+        Set.of(),
+        new Expiry(Expiries.of(settings).orElseThrow(), false));
+  }
+
+  @Override
+  public Device open(Settings settings, Host host) {
+    return new WatchdogDevice(
+        timers.computeIfAbsent(device(settings), device -> new Timer(kernel, device)),
+        Expiries.of(settings).orElseThrow());
+  }
+
+  /** Checked again, since settings reach a node through the store, and this one is written to. */
+  private static String device(Settings settings) {
+    String device = settings.text("device");
+    if (!device.matches("watchdog[0-9]{1,2}")) {
+      throw new DeviceException("with.device must be a name such as watchdog0, never a path");
+    }
+    return device;
+  }
+}
