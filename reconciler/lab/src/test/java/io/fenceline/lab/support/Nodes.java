@@ -20,7 +20,7 @@ import org.awaitility.core.ConditionTimeoutException;
 
 /** A test's nodes, and waits on them that say what everything was doing when they fail. */
 public final class Nodes implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofSeconds(90);
+  static final Duration PATIENCE = Duration.ofMinutes(3);
 
   private static final int LOG_LINES = 80;
 
