@@ -1,6 +1,5 @@
 package io.fenceline.engine;
 
-import io.fenceline.engine.records.Codec;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
@@ -23,6 +22,7 @@ import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.Roster;
 import io.fenceline.engine.mirror.Update;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Member;
 import io.fenceline.engine.records.Report;
 import io.fenceline.engine.records.UnreadableRecordException;
@@ -91,7 +91,7 @@ public final class Node implements NodeApi {
   }
 
   public void start() {
-ports.leaderLoop().execute(Codec::warmUp);
+    ports.leaderLoop().execute(Codec::warmUp);
     loop.run(
         () -> {
           duties.start();

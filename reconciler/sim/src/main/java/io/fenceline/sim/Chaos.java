@@ -133,8 +133,10 @@ final class Chaos {
             .filter(leader -> random.nextBoolean())
             .map(sim::seat)
             .orElseGet(() -> pick(sim.seats()));
-    switch (random.nextInt(6)) { case 4 -> fault("muting of " + seat.name(), () -> seat.setMute(true), () -> seat.setMute(false));
-case 0 -> fault("kill of " + seat.name(), seat::kill, seat::start);
+    switch (random.nextInt(6)) {
+      case 4 ->
+          fault("muting of " + seat.name(), () -> seat.setMute(true), () -> seat.setMute(false));
+      case 0 -> fault("kill of " + seat.name(), seat::kill, seat::start);
       case 1 ->
           fault(
               "restart of " + seat.name(),

@@ -22,7 +22,7 @@ public final class Seat {
   private final Map<String, String> disk = new TreeMap<>();
   private @Nullable Running running;
   private boolean cutOff;
-private boolean mute;
+  private boolean mute;
   private boolean mayLead = true;
 
   Seat(NodeName name, @Nullable Host home, Function<Seat, Running> launch) {
@@ -90,11 +90,15 @@ private boolean mute;
   }
 
   /** Lets it hear the store, and not write to it. */
-public void setMute(boolean value) { mute = value; }
+  public void setMute(boolean value) {
+    mute = value;
+  }
 
-boolean canWrite() { return !mute; }
+  boolean canWrite() {
+    return !mute;
+  }
 
-boolean isConnected() {
+  boolean isConnected() {
     return !cutOff && (home == null || !home.isPartitioned());
   }
 }

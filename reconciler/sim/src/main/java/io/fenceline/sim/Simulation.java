@@ -246,7 +246,9 @@ public final class Simulation {
                 store,
                 timeline,
                 process,
-                () -> quorum && seat.isConnected(), seat::canWrite, () -> climate.store()),
+                () -> quorum && seat.isConnected(),
+                seat::canWrite,
+                () -> climate.store()),
             new SimJournal(seat.disk(), process),
             new SimDevices(
                 world,

@@ -183,10 +183,12 @@ public final class Ledger {
       updateExposure(
           site.name(), exposure -> exposure.withProvedBy(proof.number()).withDriftSince(null));
       if (verdict.durable()) {
-Operation operation = draft.state().operation();
-// Its node now stops the switch, so there is no self-fence left to wait for.
-if (operation != null) { draft.setOperation(operation.unbackedBy(site.name())); }
-updateExposure(
+        Operation operation = draft.state().operation();
+        // Its node now stops the switch, so there is no self-fence left to wait for.
+        if (operation != null) {
+          draft.setOperation(operation.unbackedBy(site.name()));
+        }
+        updateExposure(
             site.name(),
             exposure -> exposure.withMayBeActive(site.state().preparing() != null).withDebt(null));
         if (site.owesFence()) {
@@ -230,10 +232,18 @@ updateExposure(
   }
 
   /** Records the debt of a site that ran after the grant, and has been attested down since. */
-public void passAttested(SiteName site, Origin origin) {
-owe(site, origin, new Exposure.Debt(draft.now(), draft.facts().wallClock(), "it was attested down, not proven fenced", false)); }
+  public void passAttested(SiteName site, Origin origin) {
+    owe(
+        site,
+        origin,
+        new Exposure.Debt(
+            draft.now(),
+            draft.facts().wallClock(),
+            "it was attested down, not proven fenced",
+            false));
+  }
 
-/** Stops all changes, because the store cannot be trusted to know the owner. */
+  /** Stops all changes, because the store cannot be trusted to know the owner. */
   public void freeze(Generation remembered, String cause) {
     for (Operation operation = draft.state().operation();
         operation != null;

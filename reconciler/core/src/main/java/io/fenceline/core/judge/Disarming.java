@@ -36,16 +36,17 @@ public final class Disarming {
             && situation.owner().isPresent());
   }
 
-  /** Whether it has, in answer to a tick. Even a stopped node must answer: its journal still binds it. */
+  /**
+   * Whether it has, in answer to a tick. Even a stopped node must answer: its journal still binds
+   * it.
+   */
   public static boolean isDone(Situation situation, Tick asked) {
     if (!isNeeded(situation)) {
       return true;
     }
     boolean answered =
         record(situation).filter(arming -> arming.asOf().isAtLeast(asked)).isPresent();
-    return asked.isBefore(situation.now())
-        && !stands(situation)
-        && answered;
+    return asked.isBefore(situation.now()) && !stands(situation) && answered;
   }
 
   public static Finding pending(Situation situation) {

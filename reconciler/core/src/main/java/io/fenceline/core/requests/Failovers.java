@@ -98,7 +98,9 @@ final class Failovers {
   static Optional<Reply> attest(Draft draft, Origin origin, SiteName site) {
     Operation operation = draft.state().operation();
     if (operation == null
-        || (operation.stage() == Operation.Stage.UNFENCE && draft.at(site).exposure().driftSince() == null) || operation.kind() == Operation.Kind.ADOPTION) {
+        || (operation.stage() == Operation.Stage.UNFENCE
+            && draft.at(site).exposure().driftSince() == null)
+        || operation.kind() == Operation.Kind.ADOPTION) {
       return Optional.of(
           Reply.refused(
               new Finding(

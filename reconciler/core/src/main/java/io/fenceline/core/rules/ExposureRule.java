@@ -48,8 +48,11 @@ final class ExposureRule implements Rule {
         Disarming.record(draft)
             .filter(arming -> arming.stage() == Arming.Stage.SELF_FENCED)
             .isPresent();
-    boolean shut = selfFenced && owner.site().fences().stream().anyMatch(target -> owner.of(target).reads(FenceState.FENCED));
-if (stopped ? running && !shut : verdict.durable() || shut) {
+    boolean shut =
+        selfFenced
+            && owner.site().fences().stream()
+                .anyMatch(target -> owner.of(target).reads(FenceState.FENCED));
+    if (stopped ? running && !shut : verdict.durable() || shut) {
       new Ledger(draft).setStopped(!stopped);
       draft.note(
           null,

@@ -1,7 +1,5 @@
 package io.fenceline.core.rules;
 
-import java.time.Duration;
-import io.fenceline.core.state.Attempt;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.draft.Draft;
@@ -15,12 +13,14 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Attempt;
 import io.fenceline.core.state.Consent;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Place;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -29,7 +29,7 @@ import java.util.Optional;
  * From the revoke to the grant: fences the other sites, catches up, and confirms it all once more.
  */
 final class GrantRule implements Rule {
-private static final Duration JUST_NOW = Duration.ofMillis(500);
+  private static final Duration JUST_NOW = Duration.ofMillis(500);
 
   @Override
   public void apply(Draft draft) {
@@ -132,7 +132,11 @@ private static final Duration JUST_NOW = Duration.ofMillis(500);
             ? "commit a shield for " + operation.to() + ", then "
             : "";
     String next =
-        (site.nodeIsSilent() ? !site.workloadIsActive() && site.seenServingSince(operation.stageBegan(), operation.from()) : site.workloadIsActive()) ? "its workload is running: stop it or mend the fence, then: "
+        (site.nodeIsSilent()
+                ? !site.workloadIsActive()
+                    && site.seenServingSince(operation.stageBegan(), operation.from())
+                : site.workloadIsActive())
+            ? "its workload is running: stop it or mend the fence, then: "
                 + Next.check(plan, site.name())
             : "if " + site.name() + " is really down: " + attest + Next.attest(plan, site.name());
     return Gate.blockedBy(
@@ -202,9 +206,13 @@ private static final Duration JUST_NOW = Duration.ofMillis(500);
               proof != null ? proof.targets() : waitedOut ? site.site().workloads() : List.of(),
               since);
     }
-    // With the old owner's node gone, only its probe can show that the wrong host was powered off, or none.
+    // With the old owner's node gone, only its probe can show that the wrong host was powered off,
+    // or none.
     SiteEvidence old = operation.from() == null ? null : draft.at(operation.from());
-    if (old != null && !old.name().equals(operation.to()) && (old.isPoweredOff() || (old.mayBeActive() && !old.verdict().isFenced() && !isAttested(operation, old)))) {
+    if (old != null
+        && !old.name().equals(operation.to())
+        && (old.isPoweredOff()
+            || (old.mayBeActive() && !old.verdict().isFenced() && !isAttested(operation, old)))) {
       confirmed &= draft.glance(old, since);
     }
     if (shieldsFirst(draft, operation)) {
@@ -215,16 +223,25 @@ private static final Duration JUST_NOW = Duration.ofMillis(500);
           draft.refresh(
               destination,
               required.isEmpty() && passesUnproven(draft, operation)
-                  ? shields.stream().filter(destination::isUp).toList() : required.stream().filter(shield -> !wasJustRaised(draft, destination, shield)).toList(), since);
+                  ? shields.stream().filter(destination::isUp).toList()
+                  : required.stream()
+                      .filter(shield -> !wasJustRaised(draft, destination, shield))
+                      .toList(),
+              since);
     }
     return confirmed;
   }
 
   /** Its read-back is as good as a new reading would be by the time of the grant. */
-private static boolean wasJustRaised(Draft draft, SiteEvidence site, Target shield) {
-return site.of(shield).attempt(Action.FENCE).map(Attempt::ended).filter(ended -> !draft.predatesOutage(ended) && draft.age(ended).compareTo(JUST_NOW) < 0).isPresent(); }
+  private static boolean wasJustRaised(Draft draft, SiteEvidence site, Target shield) {
+    return site.of(shield)
+        .attempt(Action.FENCE)
+        .map(Attempt::ended)
+        .filter(ended -> !draft.predatesOutage(ended) && draft.age(ended).compareTo(JUST_NOW) < 0)
+        .isPresent();
+  }
 
-private static void await(Draft draft, Operation operation, List<Finding> obstacles) {
+  private static void await(Draft draft, Operation operation, List<Finding> obstacles) {
     draft.setOperation(operation.withConfirmingSince(null).withObstacles(obstacles));
     new Ledger(draft).setBlocked(!obstacles.isEmpty());
     for (Finding obstacle : obstacles) {

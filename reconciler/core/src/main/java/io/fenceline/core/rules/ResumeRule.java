@@ -1,12 +1,11 @@
 package io.fenceline.core.rules;
 
-import io.fenceline.core.judge.Course;
-import io.fenceline.core.judge.Eligibility;
-import java.util.List;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Disarming;
+import io.fenceline.core.judge.Eligibility;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.Automation;
 import io.fenceline.core.state.Consent;
@@ -14,6 +13,7 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import java.util.List;
 
 /**
  * Under automatic failover, promotes a stopped owner again once its node is back, if nobody took
@@ -40,7 +40,8 @@ final class ResumeRule implements Rule {
         Disarming.record(draft)
             .filter(arming -> arming.stage() == Arming.Stage.SELF_FENCED)
             .isPresent();
-    if ((selfFenced || (detection != null && !detection.obstacles().isEmpty())) && isHarmless(draft, owner)) {
+    if ((selfFenced || (detection != null && !detection.obstacles().isEmpty()))
+        && isHarmless(draft, owner)) {
       Origin origin =
           draft.ownOrigin(
               Origin.AUTOMATIC,
@@ -52,8 +53,13 @@ final class ResumeRule implements Rule {
     }
   }
 
-/** Whether it would go through without blocking, and without cutting down a site that someone is working on. */
-private static boolean isHarmless(Draft draft, SiteEvidence owner) {
-Course course = new Course(Operation.Kind.RETURN, owner.name(), owner.name());
-return Eligibility.blockers(draft, course, List.of()).isEmpty() && draft.nonOwners().stream().noneMatch(site -> site.state().preparing() != null); }
+  /**
+   * Whether it would go through without blocking, and without cutting down a site that someone is
+   * working on.
+   */
+  private static boolean isHarmless(Draft draft, SiteEvidence owner) {
+    Course course = new Course(Operation.Kind.RETURN, owner.name(), owner.name());
+    return Eligibility.blockers(draft, course, List.of()).isEmpty()
+        && draft.nonOwners().stream().noneMatch(site -> site.state().preparing() != null);
+  }
 }

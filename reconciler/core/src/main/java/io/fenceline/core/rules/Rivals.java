@@ -1,16 +1,17 @@
 package io.fenceline.core.rules;
 
 import static java.util.Objects.requireNonNull;
-import io.fenceline.core.state.Consent;
-import io.fenceline.core.draft.Ledger;
+
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.draft.Draft;
+import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Consent;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.FenceState;
@@ -28,11 +29,18 @@ final class Rivals {
     Gate gate = Gate.OPEN;
     for (SiteEvidence site : draft.nonOwners()) {
       Tick drifted = site.exposure().driftSince();
-Consent.Attestation attestation = operation.consent().attestations().get(site.name());
-if (drifted != null && attestation != null && attestation.made().isAtLeast(drifted) && !site.workloadSeenActiveSince(attestation.made())) {
-new Ledger(draft).passAttested(site.name(), operation.origin());
-return Gate.TRYING; }
-boolean running = site.owesFence() ? site.workloadSeenActiveSince(operation.stageBegan().max(requireNonNull(site.exposure().debt()).since()))
+      Consent.Attestation attestation = operation.consent().attestations().get(site.name());
+      if (drifted != null
+          && attestation != null
+          && attestation.made().isAtLeast(drifted)
+          && !site.workloadSeenActiveSince(attestation.made())) {
+        new Ledger(draft).passAttested(site.name(), operation.origin());
+        return Gate.TRYING;
+      }
+      boolean running =
+          site.owesFence()
+              ? site.workloadSeenActiveSince(
+                  operation.stageBegan().max(requireNonNull(site.exposure().debt()).since()))
               : site.exposure().driftSince() != null
                   || site.verdict().state() == FenceState.NOT_FENCED;
       if (running && !site.verdict().isFenced()) {
@@ -46,7 +54,10 @@ boolean running = site.owesFence() ? site.workloadSeenActiveSince(operation.stag
                             + " is not fenced any more, so "
                             + operation.to()
                             + " is not promoted",
-                        Next.fence(draft.name(), site.name()) + "; or, if it is really down: " + Next.attest(draft.name(), site.name()) + Troubles.goingBack(draft, operation))));
+                        Next.fence(draft.name(), site.name())
+                            + "; or, if it is really down: "
+                            + Next.attest(draft.name(), site.name())
+                            + Troubles.goingBack(draft, operation))));
       }
     }
     return gate;
@@ -65,7 +76,9 @@ boolean running = site.owesFence() ? site.workloadSeenActiveSince(operation.stag
   /** Tries the old owner's optional power fences, now that nothing more is needed from its host. */
   static void cutOptionalPower(Draft draft, Operation operation) {
     SiteName from = operation.from();
-    if (operation.kind() == Operation.Kind.FAILOVER && from != null && !from.equals(operation.to())) {
+    if (operation.kind() == Operation.Kind.FAILOVER
+        && from != null
+        && !from.equals(operation.to())) {
       SiteEvidence site = draft.at(from);
       site.site().optionalFences(true).stream()
           .filter(

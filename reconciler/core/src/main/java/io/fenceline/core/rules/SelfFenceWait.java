@@ -1,6 +1,5 @@
 package io.fenceline.core.rules;
 
-import java.util.stream.Stream;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.judge.Backing;
@@ -9,6 +8,7 @@ import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Operation;
 import io.fenceline.driver.FenceState;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Lets a failover pass an old owner once its dead-man switch must have fired. */
 final class SelfFenceWait {
@@ -37,7 +37,12 @@ final class SelfFenceWait {
         .filter(
             backing -> {
               SiteEvidence site = draft.at(backing.site());
-              return Stream.concat(site.site().workloads().stream(), site.tellingProbe().stream()).anyMatch(witness -> site.readsSince(witness, FenceState.NOT_FENCED, operation.stageBegan()) && site.canReach(witness, Action.CHECK))
+              return Stream.concat(site.site().workloads().stream(), site.tellingProbe().stream())
+                      .anyMatch(
+                          witness ->
+                              site.readsSince(
+                                      witness, FenceState.NOT_FENCED, operation.stageBegan())
+                                  && site.canReach(witness, Action.CHECK))
                   && draft.hasReached(backing.waited(draft, operation), backing.length());
             })
         .isPresent();

@@ -1,7 +1,5 @@
 package io.fenceline.core.site;
 
-import java.util.stream.Collectors;
-import java.util.Set;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
@@ -13,6 +11,8 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.driver.FenceState;
 import java.time.Duration;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,10 +54,17 @@ public record Charge(
     if (site != null && site.node().equals(node) && state.isOwner(name)) {
       return owning(before, site, state, record != null && record.isFor(state) ? record : null);
     }
-    if (before == null) { return null; }
-// No record counts in a recovery, so a frozen plan needs no acknowledged disarm.
-boolean over = state.phase() == Phase.FROZEN ? state.automation().disarmSince().isPresent()
- : site == null || !site.node().equals(node) || state.phase() == Phase.RETIRED || !state.site(name).exposure().mayBeActive();
+    if (before == null) {
+      return null;
+    }
+    // No record counts in a recovery, so a frozen plan needs no acknowledged disarm.
+    boolean over =
+        state.phase() == Phase.FROZEN
+            ? state.automation().disarmSince().isPresent()
+            : site == null
+                || !site.node().equals(node)
+                || state.phase() == Phase.RETIRED
+                || !state.site(name).exposure().mayBeActive();
     Charge after =
         new Charge(
             site == null || over ? before.site : withoutMiswired(site, state),
@@ -86,7 +93,9 @@ boolean over = state.phase() == Phase.FROZEN ? state.automation().disarmSince().
             && before.fenced
             && before.generation.equals(state.generation())
             && !runsAgain(site, state, record);
-    return new Charge(withoutMiswired(site, state), state.generation(),
+    return new Charge(
+        withoutMiswired(site, state),
+        state.generation(),
         rates,
         after,
         wanted || promised != null,
@@ -96,14 +105,26 @@ boolean over = state.phase() == Phase.FROZEN ? state.automation().disarmSince().
   }
 
   /** A miswired target would power off some other host, so its whole level is left out. */
-private static Site withoutMiswired(Site site, PlanState state) {
-Set<Integer> levels = site.provers().stream().filter(target -> state.site(site.name()).target(target.name()).miswired()).map(Target::level).collect(Collectors.toSet());
-return site.withTargets(site.targets().stream().filter(target -> !target.proves() || !levels.contains(target.level())).toList()); }
+  private static Site withoutMiswired(Site site, PlanState state) {
+    Set<Integer> levels =
+        site.provers().stream()
+            .filter(target -> state.site(site.name()).target(target.name()).miswired())
+            .map(Target::level)
+            .collect(Collectors.toSet());
+    return site.withTargets(
+        site.targets().stream()
+            .filter(target -> !target.proves() || !levels.contains(target.level()))
+            .toList());
+  }
 
-private static boolean runsAgain(Site site, PlanState state, @Nullable Arming record) {
+  private static boolean runsAgain(Site site, PlanState state, @Nullable Arming record) {
     return record != null
         && record.stage() == Arming.Stage.SELF_FENCED
-        && site.fences().stream().noneMatch(target -> state.site(site.name()).target(target.name()).reads(FenceState.FENCED)) && site.provers().stream().filter(target -> site.workloads().isEmpty() || site.workloads().contains(target))
+        && site.fences().stream()
+            .noneMatch(
+                target -> state.site(site.name()).target(target.name()).reads(FenceState.FENCED))
+        && site.provers().stream()
+            .filter(target -> site.workloads().isEmpty() || site.workloads().contains(target))
             .map(target -> state.site(site.name()).target(target.name()))
             .allMatch(
                 known ->

@@ -1,43 +1,54 @@
 package io.fenceline.core.site;
 
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Arming;
-import java.util.Collections;
-import java.util.Comparator;
-import java.time.Duration;
-import io.fenceline.core.plan.Generation;
-import java.util.List;
-import io.fenceline.core.plan.NodeName;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.fenceline.core.state.Operation;
-import java.util.Optional;
-import io.fenceline.driver.Outcome;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
-import io.fenceline.core.plan.SiteName;
-import java.util.stream.Stream;
-import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Tick;
-import static java.util.Objects.requireNonNull;
+import io.fenceline.driver.Outcome;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
- * A node's decisions about fencing one site of one plan by itself. It does no I/O and reads no clock:
- * it is told what was seen and how calls ended, and says what to do.
+ * A node's decisions about fencing one site of one plan by itself. It does no I/O and reads no
+ * clock: it is told what was seen and how calls ended, and says what to do.
  *
- * <p>The rule behind all of it: the node acts on timings no longer than those in the store's record,
- * and keeps the switch running while that record promises one.
+ * <p>The rule behind all of it: the node acts on timings no longer than those in the store's
+ * record, and keeps the switch running while that record promises one.
  */
 public final class Sentry {
-  /** With its grace spent, a start still tries the store once. A loop of starts does not even do that. */
+  /**
+   * With its grace spent, a start still tries the store once. A loop of starts does not even do
+   * that.
+   */
   private static final Duration ONE_TRY = Duration.ofSeconds(3);
 
   private static final int STARTS_OF_A_LOOP = 3;
 
-  /** A host that cut its own power must get far enough at its next boot to hear that it may stay on. */
+  /**
+   * A host that cut its own power must get far enough at its next boot to hear that it may stay on.
+   */
   private static final Duration LEAST_UPTIME_TO_CUT_POWER = Duration.ofSeconds(15);
 
   /** How a climb ended. */
-  public enum Climbed { DURABLE, FENCED, FELL_SHORT }
+  public enum Climbed {
+    DURABLE,
+    FENCED,
+    FELL_SHORT
+  }
 
   private final SiteName site;
   private final NodeName node;
@@ -53,26 +64,41 @@ public final class Sentry {
   private boolean durablyFenced;
 
   /** Begins with what the journal had when this process started. */
-  public Sentry(SiteName site, NodeName node, String incarnation, @Nullable Charge journalled, Duration now) {
+  public Sentry(
+      SiteName site, NodeName node, String incarnation, @Nullable Charge journalled, Duration now) {
     this.site = site;
     this.node = node;
     this.incarnation = incarnation;
     this.started = now;
     this.calls = new SwitchLog(now);
-    this.graceEnds = journalled == null || journalled.starts() >= STARTS_OF_A_LOOP ? now : now.plus(journalled.starts() == 0 ? journalled.after() : ONE_TRY);
-    this.charge = journalled == null ? null : journalled.withStarts(Math.min(STARTS_OF_A_LOOP, journalled.starts() + 1));
+    this.graceEnds =
+        journalled == null || journalled.starts() >= STARTS_OF_A_LOOP
+            ? now
+            : now.plus(journalled.starts() == 0 ? journalled.after() : ONE_TRY);
+    this.charge =
+        journalled == null
+            ? null
+            : journalled.withStarts(Math.min(STARTS_OF_A_LOOP, journalled.starts() + 1));
   }
 
   /** What the journal must hold. */
-  public Optional<Charge> charge() { return Optional.ofNullable(charge); }
+  public Optional<Charge> charge() {
+    return Optional.ofNullable(charge);
+  }
 
   public void saw(Sight next, Duration now) {
     sight = next;
     PlanState state = next.state();
     Charge before = charge;
-    if (state != null) { charge = Charge.following(before, site, node, state, next.record()); }
-    if (charge == null) { return; }
-    if (before == null || !before.generation().equals(charge.generation()) || (before.fenced() && !charge.fenced())) {
+    if (state != null) {
+      charge = Charge.following(before, site, node, state, next.record());
+    }
+    if (charge == null) {
+      return;
+    }
+    if (before == null
+        || !before.generation().equals(charge.generation())
+        || (before.fenced() && !charge.fenced())) {
       durablyFenced = false;
       nextFence = null;
     }
@@ -81,31 +107,50 @@ public final class Sentry {
       graceEnds = now.plus(charge.after());
     }
     Duration reported = next.reported();
-    if (reported != null && !reported.equals(counted) && (next.isOwner(site) || next.isFrozenFor(site))) {
+    if (reported != null
+        && !reported.equals(counted)
+        && (next.isOwner(site) || next.isFrozenFor(site))) {
       counted = reported;
       charge = charge.withStarts(0);
     }
   }
 
   /** Begins a clean shutdown: disarm by a time, or else fence. */
-  public void close(Duration until) { closingUntil = until; }
+  public void close(Duration until) {
+    closingUntil = until;
+  }
 
   /** Whether the process may end without leaving a promise, or a switch, behind. */
   public boolean isClosed(Duration now) {
-    return charge == null || (charge.running() == null && (!isBound() || charge.fenced()) && (!sight.current() || recordToWrite(now).isEmpty()));
+    return charge == null
+        || (charge.running() == null
+            && (!isBound() || charge.fenced())
+            && (!sight.current() || recordToWrite(now).isEmpty()));
   }
 
   /** When something is due if nothing else happens. */
   public Optional<Duration> nextDue(Duration now) {
-    return Stream.concat(Stream.of(lapsesAt(), closingUntil, nextFence), calls.moments()).filter(moment -> moment != null && moment.compareTo(now) > 0).min(Comparator.naturalOrder());
+    return Stream.concat(Stream.of(lapsesAt(), closingUntil, nextFence), calls.moments())
+        .filter(moment -> moment != null && moment.compareTo(now) > 0)
+        .min(Comparator.naturalOrder());
   }
 
   /** Whether the site must be stopped now. A climb goes no further once this is false. */
   public boolean mustFence(Duration now) {
     PlanState state = sight.state();
-    boolean prepared = sight.current() && state != null && state.sites().containsKey(site) && state.site(site).preparing() != null;
-    boolean disarmRefused = state != null && !state.isOwner(site) && !sight.isFrozenFor(site) && (closingUntil != null || !Charge.isWanted(state));
-    boolean outOfTime = now.compareTo(lapsesAt()) >= 0 || (closingUntil != null && now.compareTo(closingUntil) >= 0);
+    boolean prepared =
+        sight.current()
+            && state != null
+            && state.sites().containsKey(site)
+            && state.site(site).preparing() != null;
+    boolean disarmRefused =
+        state != null
+            && !state.isOwner(site)
+            && !sight.isFrozenFor(site)
+            && (closingUntil != null || !Charge.isWanted(state));
+    boolean outOfTime =
+        now.compareTo(lapsesAt()) >= 0
+            || (closingUntil != null && now.compareTo(closingUntil) >= 0);
     return isBound() && !prepared && (disarmRefused || outOfTime);
   }
 
@@ -113,18 +158,33 @@ public final class Sentry {
   public boolean mayCutPower(Duration now) {
     PlanState state = sight.state();
     Operation operation = state == null || !sight.current() ? null : state.operation();
-    boolean handingOver = operation != null && operation.kind() == Operation.Kind.PLANNED && charge != null && charge.site().workloadLevel().isPresent();
-    return !handingOver && charge != null && (counted != null || closingUntil != null || now.minus(started).compareTo(Collections.min(List.of(charge.after(), LEAST_UPTIME_TO_CUT_POWER))) >= 0);
+    boolean handingOver =
+        operation != null
+            && operation.kind() == Operation.Kind.PLANNED
+            && charge != null
+            && charge.site().workloadLevel().isPresent();
+    return !handingOver
+        && charge != null
+        && (counted != null
+            || closingUntil != null
+            || now.minus(started)
+                    .compareTo(Collections.min(List.of(charge.after(), LEAST_UPTIME_TO_CUT_POWER)))
+                >= 0);
   }
 
   /** Whether to begin fencing the site now. */
   public boolean beginFence(Duration now) {
-    if (charge == null || !mustFence(now) || (nextFence != null && now.compareTo(nextFence) < 0)) { return false; }
+    if (charge == null || !mustFence(now) || (nextFence != null && now.compareTo(nextFence) < 0)) {
+      return false;
+    }
     charge = charge.withStarts(Math.max(1, charge.starts()));
     return true;
   }
 
-  /** A climb has ended; it is made again in case the fence comes undone, and sooner if it fell short. */
+  /**
+   * A climb has ended; it is made again in case the fence comes undone, and sooner if it fell
+   * short.
+   */
   public void fenceEnded(Generation generation, Climbed climbed, Duration now) {
     if (charge != null && charge.generation().equals(generation)) {
       boolean fenced = climbed != Climbed.FELL_SHORT;
@@ -134,99 +194,189 @@ public final class Sentry {
     }
   }
 
-  /** The call of the switch to make now. An ARM may be sent only once {@link #charge} is journalled. */
+  /**
+   * The call of the switch to make now. An ARM may be sent only once {@link #charge} is journalled.
+   */
   public Optional<SwitchCall> beginSwitchCall(Duration now) {
-    if (charge == null) { return Optional.empty(); }
+    if (charge == null) {
+      return Optional.empty();
+    }
     Target running = charge.running();
     if (running != null && mayStopSwitch()) {
-      if (!calls.isOutlived(running, now)) { return calls.stop(running, mayRenew(now), now); }
+      if (!calls.isOutlived(running, now)) {
+        return calls.stop(running, mayRenew(now), now);
+      }
       charge = charge.withRunning(null);
       running = null;
     }
-    Target wanted = shouldBeArmed() ? charge.site().deadman().filter(this::isWithinPromise).orElse(running) : running;
-    if (wanted == null || !mayRenew(now)) { return Optional.empty(); }
+    Target wanted =
+        shouldBeArmed()
+            ? charge.site().deadman().filter(this::isWithinPromise).orElse(running)
+            : running;
+    if (wanted == null || !mayRenew(now)) {
+      return Optional.empty();
+    }
     charge = charge.withRunning(wanted);
     return calls.keepRunning(wanted, now);
   }
 
   /** Whether a renewal, which arming is too, may still be sent. */
-  public boolean mayRenew(Duration now) { return counted != null && charge != null && now.compareTo(counted.plus(charge.after())) < 0; }
+  public boolean mayRenew(Duration now) {
+    return counted != null && charge != null && now.compareTo(counted.plus(charge.after())) < 0;
+  }
 
   public void switchCallEnded(SwitchCall call, Duration sentAt, Outcome outcome) {
     calls.ended(call, sentAt, outcome);
-    if (charge != null && call.action() == Action.DISARM && outcome.kind() == Outcome.Kind.DONE) { charge = charge.withRunning(null); }
+    if (charge != null && call.action() == Action.DISARM && outcome.kind() == Outcome.Kind.DONE) {
+      charge = charge.withRunning(null);
+    }
   }
 
   /** The record that the store should have, if it has another. */
   public Optional<Arming> recordToWrite(Duration now) {
     PlanState state = sight.state();
-    if (state == null || charge == null || !state.isOwner(site)) { return Optional.empty(); }
+    if (state == null || charge == null || !state.isOwner(site)) {
+      return Optional.empty();
+    }
     Arming written = sight.recordOf(site).orElse(null);
     Optional<Tick> asked = state.automation().disarmSince();
     Arming.Timings timings = null;
-    Arming.Stage stage = charge.fenced() ? Arming.Stage.SELF_FENCED : charge.running() == null ? Arming.Stage.IDLE : Arming.Stage.RELEASED;
+    Arming.Stage stage =
+        charge.fenced()
+            ? Arming.Stage.SELF_FENCED
+            : charge.running() == null ? Arming.Stage.IDLE : Arming.Stage.RELEASED;
     if (shouldBeArmed()) {
       timings = timingsToPromise(charge, now);
-      if (timings == null) { return Optional.empty(); }
+      if (timings == null) {
+        return Optional.empty();
+      }
       stage = Arming.Stage.ARMED;
-    } else if (written == null && !(state.plan().fencing().selfFence().enabled() && (charge.fenced() || closingUntil != null || asked.isPresent()))) {
+    } else if (written == null
+        && !(state.plan().fencing().selfFence().enabled()
+            && (charge.fenced() || closingUntil != null || asked.isPresent()))) {
       return Optional.empty();
     }
-    boolean troubled = stage == Arming.Stage.RELEASED || (timings != null && timings.expiry() == null && charge.running() != null);
-    String trouble = troubled ? Optional.ofNullable(calls.failure()).orElse(written != null && written.stage() == stage ? written.trouble() : null) : null;
-    Arming next = new Arming(site, state.generation(), incarnation, state.tick(), stage, timings, closingUntil != null, trouble);
-    return written != null && says(written, next) && written.asOf().isAtLeast(asked.orElse(Tick.ZERO)) ? Optional.empty() : Optional.of(next);
+    boolean troubled =
+        stage == Arming.Stage.RELEASED
+            || (timings != null && timings.expiry() == null && charge.running() != null);
+    String trouble =
+        troubled
+            ? Optional.ofNullable(calls.failure())
+                .orElse(written != null && written.stage() == stage ? written.trouble() : null)
+            : null;
+    Arming next =
+        new Arming(
+            site,
+            state.generation(),
+            incarnation,
+            state.tick(),
+            stage,
+            timings,
+            closingUntil != null,
+            trouble);
+    return written != null
+            && says(written, next)
+            && written.asOf().isAtLeast(asked.orElse(Tick.ZERO))
+        ? Optional.empty()
+        : Optional.of(next);
   }
 
-  /** Null until the switch is known to be running within the plan's time-out, or known not to be. */
+  /**
+   * Null until the switch is known to be running within the plan's time-out, or known not to be.
+   */
   private Arming.@Nullable Timings timingsToPromise(Charge of, Duration now) {
     Duration after = of.rates().selfFence().after();
     Duration wanted = of.site().deadman().map(Target::expiresAfter).orElse(null);
     Duration confirmed = calls.confirmedExpiry(now).orElse(null);
-    if (wanted == null || (confirmed == null && calls.failure() != null)) { return new Arming.Timings(after, null); }
-    return confirmed != null && confirmed.compareTo(wanted) <= 0 ? new Arming.Timings(after, wanted) : null;
+    if (wanted == null || (confirmed == null && calls.failure() != null)) {
+      return new Arming.Timings(after, null);
+    }
+    return confirmed != null && confirmed.compareTo(wanted) <= 0
+        ? new Arming.Timings(after, wanted)
+        : null;
   }
 
   private static boolean says(Arming written, Arming next) {
-    return written.incarnation().equals(next.incarnation()) && written.stage() == next.stage() && Objects.equals(written.timings(), next.timings())
-        && written.closing() == next.closing() && (written.trouble() == null) == (next.trouble() == null);
+    return written.incarnation().equals(next.incarnation())
+        && written.stage() == next.stage()
+        && Objects.equals(written.timings(), next.timings())
+        && written.closing() == next.closing()
+        && (written.trouble() == null) == (next.trouble() == null);
   }
 
-  // Not before ACTIVE: until then the leader may yet unfence a site that has fenced itself and stopped its switch.
+  // Not before ACTIVE: until then the leader may yet unfence a site that has fenced itself and
+  // stopped its switch.
   private boolean shouldBeArmed() {
     PlanState state = sight.state();
     Charge held = charge;
-    if (state == null || held == null || !state.isOwner(site) || state.phase() != Phase.ACTIVE || !Charge.isWanted(state) || held.fenced() || closingUntil != null) { return false; }
+    if (state == null
+        || held == null
+        || !state.isOwner(site)
+        || state.phase() != Phase.ACTIVE
+        || !Charge.isWanted(state)
+        || held.fenced()
+        || closingUntil != null) {
+      return false;
+    }
     Target running = held.running();
-    return running == null || held.site().deadman().filter(wanted -> wanted.device().equals(running.device())).isPresent();
+    return running == null
+        || held.site()
+            .deadman()
+            .filter(wanted -> wanted.device().equals(running.device()))
+            .isPresent();
   }
 
   /** A longer time-out waits until the record has it. */
   private boolean isWithinPromise(Target wanted) {
-    return promised().map(Arming.Timings::expiry).filter(expiry -> expiry.compareTo(wanted.expiresAfter()) < 0).isEmpty();
+    return promised()
+        .map(Arming.Timings::expiry)
+        .filter(expiry -> expiry.compareTo(wanted.expiresAfter()) < 0)
+        .isEmpty();
   }
 
-  private Optional<Arming.Timings> promised() { return sight.recordOf(site).map(Arming::timings); }
+  private Optional<Arming.Timings> promised() {
+    return sight.recordOf(site).map(Arming::timings);
+  }
 
   private boolean mayStopSwitch() {
     boolean fenced = requireNonNull(charge).fenced();
-    // While closing or after a self-fence, an earlier write may still be on its way. Only a later one rules it out.
-    boolean unpromised = sight.isOwner(site) && !shouldBeArmed() && closingUntil == null && !fenced && promised().isEmpty();
-    boolean withdrawn = fenced && sight.recordOf(site).filter(record -> record.stage() == Arming.Stage.SELF_FENCED).isPresent();
+    // While closing or after a self-fence, an earlier write may still be on its way. Only a later
+    // one rules it out.
+    boolean unpromised =
+        sight.isOwner(site)
+            && !shouldBeArmed()
+            && closingUntil == null
+            && !fenced
+            && promised().isEmpty();
+    boolean withdrawn =
+        fenced
+            && sight
+                .recordOf(site)
+                .filter(record -> record.stage() == Arming.Stage.SELF_FENCED)
+                .isPresent();
     return !isBound() || durablyFenced || unpromised || withdrawn;
   }
 
   /** Whether the node still owes a self-fence. A shutdown ends that for this process alone. */
   private boolean isBound() {
-    boolean released = closingUntil != null && ((sight.current() && sight.isFrozenFor(site))
-        || sight.recordOf(site).filter(record -> record.closing() && record.incarnation().equals(incarnation)).isPresent());
+    boolean released =
+        closingUntil != null
+            && ((sight.current() && sight.isFrozenFor(site))
+                || sight
+                    .recordOf(site)
+                    .filter(record -> record.closing() && record.incarnation().equals(incarnation))
+                    .isPresent());
     return charge != null && charge.binding() && !released;
   }
 
   private Duration lapsesAt() {
     Duration since = counted;
-    if (since == null || charge == null) { return graceEnds; }
+    if (since == null || charge == null) {
+      return graceEnds;
+    }
     Duration own = Collections.max(List.of(graceEnds, since.plus(charge.after())));
-    return promised().map(timings -> Collections.min(List.of(own, since.plus(timings.after())))).orElse(own);
+    return promised()
+        .map(timings -> Collections.min(List.of(own, since.plus(timings.after()))))
+        .orElse(own);
   }
 }

@@ -179,7 +179,9 @@ public record Operation(
         failure);
   }
 
-/** This operation, and any that it would replace, relying no more on a site's self-fence. */
-public Operation unbackedBy(SiteName site) {
-return withBackedGrant(site.equals(from) ? null : backedGrant).withReplaces(replaces == null ? null : replaces.unbackedBy(site)); }
+  /** This operation, and any that it would replace, relying no more on a site's self-fence. */
+  public Operation unbackedBy(SiteName site) {
+    return withBackedGrant(site.equals(from) ? null : backedGrant)
+        .withReplaces(replaces == null ? null : replaces.unbackedBy(site));
+  }
 }

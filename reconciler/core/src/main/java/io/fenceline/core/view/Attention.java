@@ -181,7 +181,9 @@ final class Attention {
     for (Target shield : site.site().shields()) {
       TargetState known = site.of(shield);
       boolean needed = state.isOwner(site.name()) && state.guard().requires(shield);
-      if (needed && !site.nodeIsSilent() && !site.isUp(shield)
+      if (needed
+          && !site.nodeIsSilent()
+          && !site.isUp(shield)
           && !(site.isChanging(shield)
               && known
                   .attempt(Action.FENCE)

@@ -1,13 +1,13 @@
 package io.fenceline.engine.records;
 
-import io.fenceline.core.state.Arming;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.command.Command;
-import java.util.List;
-import io.fenceline.core.state.PlanState;
 import io.fenceline.core.command.Reply;
+import io.fenceline.core.state.Arming;
+import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -33,13 +33,27 @@ public final class Codec {
 
   private Codec() {}
 
-  /** Builds the readers and writers that a failover needs, which would otherwise be built in the middle of the first. */
-public static void warmUp() {
-for (Class<?> type : List.of(PlanState.class, CallRecord.class, HistoryRecord.class, QueuedRequest.class, Reply.class, Arming.class, Command.Failover.class, Command.Attest.class)) {
-Json.MAPPER.readerFor(type);
-Json.MAPPER.writerFor(type); } }
+  /**
+   * Builds the readers and writers that a failover needs, which would otherwise be built in the
+   * middle of the first.
+   */
+  public static void warmUp() {
+    for (Class<?> type :
+        List.of(
+            PlanState.class,
+            CallRecord.class,
+            HistoryRecord.class,
+            QueuedRequest.class,
+            Reply.class,
+            Arming.class,
+            Command.Failover.class,
+            Command.Attest.class)) {
+      Json.MAPPER.readerFor(type);
+      Json.MAPPER.writerFor(type);
+    }
+  }
 
-public static String encode(Object value) {
+  public static String encode(Object value) {
     return Json.MAPPER.writeValueAsString(new Envelope(FORMAT, value));
   }
 

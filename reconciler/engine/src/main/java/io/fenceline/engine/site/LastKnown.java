@@ -43,9 +43,12 @@ public final class LastKnown {
   }
 
   /** A self-fence came to nothing, or has been undone since. */
-void spared(PlanName plan, SiteName site) { fenced.computeIfPresent(plan, (name, sites) -> sites.remove(site) && sites.isEmpty() ? null : sites); }
+  void spared(PlanName plan, SiteName site) {
+    fenced.computeIfPresent(
+        plan, (name, sites) -> sites.remove(site) && sites.isEmpty() ? null : sites);
+  }
 
-/** The state to repeat an answer from. */
+  /** The state to repeat an answer from. */
   public Optional<PlanState> of(PlanName plan, SiteName site) {
     return Optional.ofNullable(states.get(plan))
         .filter(

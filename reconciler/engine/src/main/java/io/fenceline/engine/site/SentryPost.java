@@ -1,6 +1,5 @@
 package io.fenceline.engine.site;
 
-import io.fenceline.core.site.SwitchCall;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.plan.Generation;
@@ -9,6 +8,7 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.site.Charge;
 import io.fenceline.core.site.Sentry;
 import io.fenceline.core.site.Sight;
+import io.fenceline.core.site.SwitchCall;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Arming;
 import io.fenceline.driver.Outcome;
@@ -74,8 +74,13 @@ final class SentryPost {
     PlanEntry entry = shop.mirror().plan(plan);
     Sight sight = sight(entry);
     Duration now = shop.loop().now();
-sentry.saw(sight, now);
-if (!fencing && sight.current() && !sentry.mustFence(now) && sentry.charge().filter(Charge::fenced).isEmpty()) { shop.lastKnown().spared(plan, site); }
+    sentry.saw(sight, now);
+    if (!fencing
+        && sight.current()
+        && !sentry.mustFence(now)
+        && sentry.charge().filter(Charge::fenced).isEmpty()) {
+      shop.lastKnown().spared(plan, site);
+    }
     if (!fencing && sentry.beginFence(now)) {
       fence();
     }
@@ -115,7 +120,8 @@ if (!fencing && sight.current() && !sentry.mustFence(now) && sentry.charge().fil
             shop,
             plan,
             charge,
-            sentry, climbed -> {
+            sentry,
+            climbed -> {
               fencing = false;
               sentry.fenceEnded(charge.generation(), climbed, shop.loop().now());
               act();

@@ -41,7 +41,7 @@ final class Happenings {
       case "loses-store" -> seat.setCutOff(true);
       case "regains-store" -> seat.setCutOff(false);
       case "cannot-write" -> seat.setMute(true);
-case "is-duplicated" -> sim.impostor(seat.name()).start();
+      case "is-duplicated" -> sim.impostor(seat.name()).start();
       default -> throw unknown(words.at(2));
     }
   }

@@ -129,7 +129,9 @@ public final class Scenario {
     } else if (words.has("nothing")) {
       sim.repository().commit(List.of());
     } else {
-      blueprint = blueprint.with(words.rest().stream().filter(word -> !word.equals("at-once")).toList()); Consumer<List<Plan>> push =
+      blueprint =
+          blueprint.with(words.rest().stream().filter(word -> !word.equals("at-once")).toList());
+      Consumer<List<Plan>> push =
           words.verb().equals("commit") ? sim.repository()::commit : sim.repository()::rewrite;
       push.accept(List.of(blueprint.plan()));
     }

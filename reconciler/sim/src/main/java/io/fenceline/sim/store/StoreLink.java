@@ -40,13 +40,16 @@ public final class StoreLink implements Store {
   private final SimProcess process;
   private final BooleanSupplier connected;
   private final BooleanSupplier writable;
-private final Supplier<Weather> weather;
+  private final Supplier<Weather> weather;
 
   public StoreLink(
       MemoryStore store,
       Timeline timeline,
       SimProcess process,
-      BooleanSupplier connected, BooleanSupplier writable, Supplier<Weather> weather) { this.writable = writable;
+      BooleanSupplier connected,
+      BooleanSupplier writable,
+      Supplier<Weather> weather) {
+    this.writable = writable;
     this.store = store;
     this.timeline = timeline;
     this.process = process;
@@ -72,7 +75,8 @@ private final Supplier<Weather> weather;
     timeline.after(
         delay(),
         () -> {
-          if (getsThrough() && writable.getAsBoolean()) { CommitResult result = store.commit(transaction).join();
+          if (getsThrough() && writable.getAsBoolean()) {
+            CommitResult result = store.commit(transaction).join();
             reply(() -> answer.complete(result));
           } else if (timeline.random().nextInt(3) == 0) {
             landLate(transaction);
@@ -128,7 +132,8 @@ private final Supplier<Weather> weather;
     timeline.after(
         timeline.between(POLL, DEADLINE.multipliedBy(3)),
         () -> {
-          if (connected.getAsBoolean() && writable.getAsBoolean()) { store.commit(transaction).join();
+          if (connected.getAsBoolean() && writable.getAsBoolean()) {
+            store.commit(transaction).join();
           } else {
             landLate(transaction);
           }

@@ -25,8 +25,8 @@ public final class Host {
     /** Takes seconds over each change. */
     SLOW,
     /** A switch that works, and cannot be stopped. */
-UNSTOPPABLE,
-/** Answers every other call. */
+    UNSTOPPABLE,
+    /** Answers every other call. */
     FLAKY,
     /** Makes its next change long after the deadline. */
     LATE

@@ -76,10 +76,12 @@ public final class SimDevices implements Devices {
       host.setHealth(task.target().name(), Host.Health.WORKING);
       timeline.after(task.timeout().plus(LATE_BY), () -> arrive(task, host, true, answer));
     } else if (task.target().isDeadman() && host.health(task.target().name()) == Host.Health.SLOW) {
-      // The worst that a renewal can do: land after it was given up on, just before the switch fires.
+      // The worst that a renewal can do: land after it was given up on, just before the switch
+      // fires.
       timeline.after(task.timeout(), () -> answer.accept(silence(task)));
       if (task.action() == Action.RENEW) {
-        timeline.after(task.target().expiresAfter().multipliedBy(7).dividedBy(10), () -> drivers.call(task));
+        timeline.after(
+            task.target().expiresAfter().multipliedBy(7).dividedBy(10), () -> drivers.call(task));
       }
     } else if (takes.compareTo(task.timeout()) >= 0) {
       timeline.after(task.timeout(), () -> answer.accept(silence(task)));
@@ -102,7 +104,8 @@ public final class SimDevices implements Devices {
       timeline.after(
           Collections.min(List.of(CONNECT_TIMEOUT, task.timeout().dividedBy(2))),
           () -> answer.accept(silence(task)));
-    } else if (health == Host.Health.REFUSING || (health == Host.Health.UNSTOPPABLE && task.action() == Action.DISARM)) {
+    } else if (health == Host.Health.REFUSING
+        || (health == Host.Health.UNSTOPPABLE && task.action() == Action.DISARM)) {
       answer.accept(CallResult.error(task.action(), task.began(), "refused"));
     } else if (health == Host.Health.LYING && task.action() == Action.CHECK) {
       answer.accept(CallResult.of(task.began(), Reading.fenced(true, "so it says")));
