@@ -171,7 +171,7 @@ public final class Eligibility {
                         + " a standby was cut short, and could still act for up to "
                         + Seconds.of(open.call().timeout())
                         + " from its start",
-                    "wait for it: " + Next.status(situation.name())))
+                    Next.standby(situation.name(), destination.name()) + "; or: wait"))
         .toList();
   }
 
