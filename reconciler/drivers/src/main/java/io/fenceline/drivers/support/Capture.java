@@ -1,5 +1,6 @@
 package io.fenceline.drivers.support;
 
+import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
@@ -31,7 +32,8 @@ final class Capture {
   private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
   private final CountDownLatch drained = new CountDownLatch(1);
   private final int maxBytes;
-  private volatile boolean exited;
+  private volatile @Nullable Thread drainer;
+private volatile boolean exited;
   private volatile boolean truncated;
 
   private Capture(int maxBytes) {
@@ -47,7 +49,8 @@ final class Capture {
   /** The text, once the program has exited. A cut never leaves the start of a secret showing. */
   String finish(List<String> secrets) throws InterruptedException {
     exited = true;
-    drained.await();
+LockSupport.unpark(drainer);
+drained.await();
     String text = kept.toString(UTF_8);
     int unsafe = truncated ? secrets.stream().mapToInt(String::length).max().orElse(0) : 0;
     return text.substring(0, Math.max(0, text.length() - unsafe));
@@ -62,6 +65,7 @@ final class Capture {
   }
 
   private void drain(InputStream stream) {
+drainer = Thread.currentThread();
     try (stream) {
       for (boolean last = false; !last; ) {
         last = exited;
