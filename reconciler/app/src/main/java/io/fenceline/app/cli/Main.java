@@ -6,6 +6,7 @@ import io.fenceline.app.client.Exit;
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.support.Printable;
 import java.io.PrintWriter;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -29,6 +30,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       QueryCommands.Status.class,
       QueryCommands.History.class,
       QueryCommands.Lease.class,
+      RunCommand.class,
       PlanCommands.Failover.class,
       SiteCommands.Attest.class,
       PlanCommands.Abort.class,
@@ -66,7 +68,8 @@ public final class Main {
       Map<String, String> environment, PrintWriter out, PrintWriter err, String... args) {
     CommandLine line = parser(environment).setOut(out).setErr(err);
     try {
-      return line.execute(args.length == 0 ? new String[] {"--help"} : args);
+      int code = line.execute(args.length == 0 ? new String[] {"--help"} : args);
+      return QueryCommands.Lease.exitCode(code, List.of(args));
     } finally {
       out.flush();
       err.flush();

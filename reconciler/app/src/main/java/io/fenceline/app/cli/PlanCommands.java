@@ -69,7 +69,9 @@ final class PlanCommands {
   @Command(name = "abort", description = "Give up the failover, and go back to the last owner.")
   static final class Abort extends OnPlan {}
 
-  @Command(name = "pause", description = "Stop automatic failover and moves.")
+  @Command(
+      name = "pause",
+      description = "Stop automatic failover and moves, and disarm self-fencing.")
   static final class Pause extends OnPlan {
     @Option(
         names = "--seconds",

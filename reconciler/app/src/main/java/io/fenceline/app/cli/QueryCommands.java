@@ -2,8 +2,10 @@ package io.fenceline.app.cli;
 
 import io.fenceline.app.client.Exit;
 import io.fenceline.app.client.Queries;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -61,23 +63,27 @@ final class QueryCommands {
 
   @Command(name = "lease", description = "Ask whether a site may write. Exits 0 only if it may.")
   static final class Lease extends ClientCommand {
-    @Parameters(
-        paramLabel = "PLAN",
-        converter = Converters.Name.class,
-        description = "The plan's name.")
-    private String plan = "";
+    private static final String EXEC_CONDITION = "--exec-condition";
+    private static final int FAILS_THE_UNIT = 255;
+
+    @Mixin private LeaseOptions lease = new LeaseOptions();
 
     @Option(
-        names = "--site",
-        required = true,
-        paramLabel = "SITE",
-        converter = Converters.Name.class,
-        description = "One of the plan's sites.")
-    private String site = "";
+        names = EXEC_CONDITION,
+        description =
+            "For systemd: exit 255 in place of 2, which fails the unit and does not skip it.")
+    @SuppressWarnings("unused") // Read from the arguments, so that it covers a usage error too.
+    private boolean execCondition;
+
+    /** systemd takes 1 to 254 for "skip", which would hide a dead node or a mistyped flag. */
+    static int exitCode(int code, List<String> args) {
+      boolean asked = args.indexOf("lease") == 0 && args.contains(EXEC_CONDITION);
+      return asked && code == Exit.COULD_NOT_RUN.code() ? FAILS_THE_UNIT : code;
+    }
 
     @Override
     Exit run() {
-      return new Queries(api(), screen()).lease(plan, site);
+      return new Queries(api(), screen()).lease(lease.plan(), lease.site(), lease.patience());
     }
   }
 }

@@ -19,7 +19,11 @@ public record Answer(URI server, int status, JsonNode body) {
 
   /** Whether another node might do better: this one is cut off, or lacks the token. */
   boolean isPoor() {
-    return isServerError() || status == UNAUTHORIZED || body.path("stale").asBoolean(false);
+    return isServerError() || isUnauthorized() || body.path("stale").asBoolean(false);
+  }
+
+  boolean isUnauthorized() {
+    return status == UNAUTHORIZED;
   }
 
   boolean isServerError() {

@@ -56,11 +56,16 @@ public final class ApiClient {
    * @throws Failure if no node answers at all
    */
   public Answer get(String path) {
+    return get(path, READ_WAIT);
+  }
+
+  /** As {@link #get(String)}, passing over a node that is silent for this long. */
+  Answer get(String path, Duration wait) {
     List<Answer> poor = new ArrayList<>();
     List<String> silences = new ArrayList<>();
     for (URI server : List.copyOf(servers)) {
       try {
-        Answer answer = send(server, request(server, path).timeout(READ_WAIT).GET());
+        Answer answer = send(server, request(server, path).timeout(wait).GET());
         if (!answer.isPoor()) {
           servers.remove(server);
           servers.add(0, server);

@@ -7,6 +7,7 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Tick;
 import java.io.IOException;
 import java.net.URI;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
@@ -69,14 +70,24 @@ public final class Operations {
     }
     if (answer.status() == CONFLICT) {
       screen.document(answer.body());
-      screen.findings("Refused, and nothing was changed", answer.list("refusals", Finding.class));
-      return Exit.NO;
+      return refused(path, answer.list("refusals", Finding.class));
     }
     if (answer.orFail().status() == OK) {
       screen.document(answer.body());
       return DryRunView.show(screen, answer.as(DryRun.class));
     }
     return accepted.apply(answer);
+  }
+
+  private Exit refused(String path, List<Finding> refusals) {
+    // The one refusal that leaves a change behind. To an approval, the same code means none.
+    if (path.endsWith("/pause")
+        && refusals.stream().anyMatch(refusal -> refusal.code() == Finding.Code.STILL_ARMED)) {
+      screen.findings("Paused, but STILL ARMED: the owner can still fence itself", refusals);
+      return Exit.BLOCKED;
+    }
+    screen.findings("Refused, and nothing was changed", refusals);
+    return Exit.NO;
   }
 
   private Exit acknowledge(Answer accepted, String suffix) {

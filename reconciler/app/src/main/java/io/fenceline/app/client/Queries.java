@@ -1,10 +1,10 @@
 package io.fenceline.app.client;
 
-import io.fenceline.app.support.Failure;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.view.Lease;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -77,11 +77,9 @@ public final class Queries {
     return Exit.DONE;
   }
 
-  public Exit lease(String plan, String site) {
-    Answer answer = api.get(ApiClient.plan(plan) + "/lease?site=" + site);
-    if (!answer.body().has("known")) {
-      throw new Failure(answer.detail());
-    }
+  /** Asks until a node knows, for at most the given time. */
+  public Exit lease(String plan, String site, Duration wait) {
+    Answer answer = new LeaseQuestion(api, plan, site).askFor(wait).answer();
     screen.document(answer.body());
     Lease lease = answer.as(Lease.class);
     if (!lease.known()) {

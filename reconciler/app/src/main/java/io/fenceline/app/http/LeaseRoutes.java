@@ -7,11 +7,14 @@ import io.fenceline.core.view.Lease;
 import io.fenceline.engine.api.NodeApi;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** Whether a site may write. Whatever the status code, an answer has the lease's body. */
 final class LeaseRoutes {
+  private static final String ON_UNKNOWN = "on_unknown";
+
   private final NodeApi node;
   private final Router router;
 
@@ -21,30 +24,37 @@ final class LeaseRoutes {
   }
 
   void add() {
-    router.get(Router.PLAN + "/lease", context -> answer(context, LeaseRoutes::leaseStatus));
-    router.get(Router.PLAN + "/active", context -> answer(context, LeaseRoutes::activeStatus));
+    router.get(
+        Router.PLAN + "/lease",
+        context -> answer(context, Query.of(context, "site"), LeaseRoutes::leaseStatus));
+    router.get(
+        Router.PLAN + "/active",
+        context ->
+            answer(context, Query.of(context, "site", ON_UNKNOWN), LeaseRoutes::activeStatus));
   }
 
-  private void answer(Context context, Function<NodeApi.LeaseAnswer, HttpStatus> status) {
-    if (context.queryParam("on_unknown") != null) {
-      throw Query.bad("on_unknown", "is not supported by this version: leave it out");
+  private void answer(
+      Context context, Query query, Function<NodeApi.LeaseAnswer, HttpStatus> status) {
+    Optional<String> onUnknown = query.text(ON_UNKNOWN);
+    if (onUnknown.isPresent() && !onUnknown.get().equals("last")) {
+      throw Query.bad(ON_UNKNOWN, "must be last, or left out");
     }
     PlanName plan = new PlanName(context.pathParam("plan"));
     SiteName site =
-        Query.of(context, "site")
+        query
             .text("site")
             .filter(text -> !text.isEmpty())
             .map(SiteName::new)
             .orElseThrow(() -> Query.bad("site", "is required, as in ?site=dc1"));
     router.later(
         context,
-        () -> ask(plan, site),
+        () -> ask(plan, site, onUnknown.isPresent()),
         answer -> context.status(status.apply(answer)).json(answer.lease()));
   }
 
-  private CompletableFuture<NodeApi.LeaseAnswer> ask(PlanName plan, SiteName site) {
+  private CompletableFuture<NodeApi.LeaseAnswer> ask(PlanName plan, SiteName site, boolean orLast) {
     if (Names.isName(plan.value()) && Names.isName(site.value())) {
-      return node.lease(plan, site);
+      return orLast ? node.leaseOrLast(plan, site) : node.lease(plan, site);
     }
     Lease none = Lease.unknown(plan, site, node.cluster().node(), "there is no such plan or site");
     return CompletableFuture.completedFuture(new NodeApi.LeaseAnswer(none, true));

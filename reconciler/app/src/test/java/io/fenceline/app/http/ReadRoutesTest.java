@@ -54,16 +54,29 @@ class ReadRoutesTest extends ApiFixture {
             "generation",
             "state",
             "answered_by",
-            "detail");
+            "detail",
+            "stale");
     assertThat(send(tokens.get(Role.VIEWER), "HEAD", PLAN + "/active?site=dc1", "").statusCode())
         .isEqualTo(503);
+  }
+
+  @Test
+  void theLastAnswerIsRepeatedOnlyToThoseWhoAskForIt() {
+    node.known = false;
+    assertThat(get(PLAN + "/active?site=dc1").statusCode()).isEqualTo(503);
+    var repeated = get(PLAN + "/active?site=dc1&on_unknown=last");
+    assertThat(repeated.statusCode()).isEqualTo(200);
+    assertThat(json(repeated).path("stale").asBoolean()).isTrue();
+    node.active = false;
+    assertThat(get(PLAN + "/active?site=dc1&on_unknown=last").statusCode()).isEqualTo(503);
   }
 
   @ParameterizedTest
   @CsvSource({
     "/erp/lease, site",
     "/erp/lease?site=a&site=b, site",
-    "/erp/active?site=dc1&on_unknown=last, on_unknown",
+    "/erp/active?site=dc1&on_unknown=open, on_unknown",
+    "/erp/lease?site=dc1&on_unknown=last, on_unknown",
     "/erp/history?before=yesterday, before",
     "?limit=1001, limit",
     "?label=x, label"

@@ -31,6 +31,7 @@ final class RecordingNode implements NodeApi {
   volatile List<HistoryEntry> newestFirst = List.of();
   volatile boolean loaded = true;
   volatile boolean active = true;
+  volatile boolean known = true;
 
   @Override
   public ClusterStatus cluster() {
@@ -71,10 +72,15 @@ final class RecordingNode implements NodeApi {
 
   @Override
   public CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site) {
-    NodeName self = cluster().node();
     Lease lease =
-        new Lease(plan, site, true, active, site, new Generation(3), Phase.ACTIVE, self, "", false);
+        known ? held(plan, site) : Lease.unknown(plan, site, cluster().node(), "no store");
     return CompletableFuture.completedFuture(new LeaseAnswer(lease, false));
+  }
+
+  private Lease held(PlanName plan, SiteName site) {
+    NodeName self = cluster().node();
+    return new Lease(
+        plan, site, true, active, site, new Generation(3), Phase.ACTIVE, self, "", false);
   }
 
   @Override
@@ -106,11 +112,13 @@ final class RecordingNode implements NodeApi {
         false,
         "enforce",
         null,
+        null,
         Map.of());
   }
 
   @Override
   public CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) {
-    return lease(plan, site);
+    Lease lease = known ? held(plan, site) : held(plan, site).repeatedBecause("no store");
+    return CompletableFuture.completedFuture(new LeaseAnswer(lease, false));
   }
 }

@@ -1,0 +1,148 @@
+package io.fenceline.app.run;
+
+import io.fenceline.app.client.Exit;
+import io.fenceline.app.client.LeaseQuestion;
+import io.fenceline.app.support.Failure;
+import io.fenceline.core.command.Seconds;
+import io.fenceline.core.view.Lease;
+import io.fenceline.driver.Deadline;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Starts a command on an active lease, and stops it when that can no longer be confirmed. */
+public final class Supervisor {
+  /**
+   * The exit code when the command had to be stopped: EX_TEMPFAIL, since a later start may work.
+   */
+  private static final int STOPPED = 75;
+
+  private final LeaseQuestion question;
+  private final Timings timings;
+  private final Consumer<String> say;
+  private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+
+  private sealed interface Event {}
+
+  private record Confirmed(Deadline until) implements Event {}
+
+  private record Unanswered(String why) implements Event {}
+
+  private record Lost(String why) implements Event {}
+
+  private record Signalled(String name) implements Event {}
+
+  private record Exited() implements Event {}
+
+  public Supervisor(LeaseQuestion question, Timings timings, Consumer<String> say) {
+    this.question = question;
+    this.timings = timings;
+    this.say = say;
+  }
+
+  /** Returns the exit code for this process, whose signals it takes over. */
+  public int run(List<String> command) {
+    LeaseQuestion.Reply first = firstAnswer();
+    Lease lease = first.lease();
+    if (!lease.active()) {
+      say.accept("not started: " + lease.detail());
+      return (lease.known() ? Exit.NO : Exit.COULD_NOT_RUN).code();
+    }
+    Signals.divert(name -> events.add(new Signalled(name)));
+    Workload workload = new Workload(command, lease, timings);
+    Optional<String> lost;
+    try {
+      lost = supervise(workload, lease, holdsUntil(first));
+      lost.ifPresent(why -> say.accept("stopping the command: " + why));
+    } finally {
+      // Also after the command's own exit: what it left behind would run unwatched.
+      workload.stop();
+    }
+    return lost.isPresent() ? STOPPED : workload.command().exitValue();
+  }
+
+  /** A JVM's first request is slow, and may use up much of a short grace. */
+  private LeaseQuestion.Reply firstAnswer() {
+    LeaseQuestion.Reply reply = question.askFor(timings.firstAnswer());
+    if (reply.lease().active()
+        && holdsUntil(reply).remaining().compareTo(timings.grace().dividedBy(2)) < 0) {
+      reply = question.ask();
+    }
+    if (reply.lease().active() && holdsUntil(reply).expired()) {
+      throw new Failure("not started: the answer took longer than --grace");
+    }
+    return reply;
+  }
+
+  /** Why the command must stop; empty if it has ended by itself. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Were the asking to fail, the grace would run out.
+  private Optional<String> supervise(Workload workload, Lease granted, Deadline until) {
+    workload.command().onExit().thenRun(() -> events.add(new Exited()));
+    workload.keeper().onExit().thenRun(() -> events.add(new Lost("its keeper process has gone")));
+    ScheduledExecutorService asker = Executors.newSingleThreadScheduledExecutor();
+    asker.scheduleWithFixedDelay(
+        () -> events.add(ask(granted)),
+        0,
+        timings.betweenQuestions().toMillis(),
+        TimeUnit.MILLISECONDS);
+    try {
+      return follow(workload.keeper(), until);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return Optional.of("interrupted");
+    } finally {
+      asker.shutdownNow();
+    }
+  }
+
+  private Optional<String> follow(Keeper keeper, Deadline first) throws InterruptedException {
+    Deadline until = first;
+    String silence = "";
+    while (true) {
+      keeper.allow(until.remaining());
+      Event event = events.poll(until.remaining().toNanos(), TimeUnit.NANOSECONDS);
+      if (event == null || until.expired()) {
+        return Optional.of("no answer for " + Seconds.of(timings.grace()) + silence);
+      } else if (event instanceof Confirmed confirmed) {
+        until = confirmed.until();
+        silence = "";
+      } else if (event instanceof Unanswered unanswered) {
+        silence = ": " + unanswered.why();
+      } else if (event instanceof Signalled signal) {
+        keeper.signal(signal.name());
+      } else {
+        return event instanceof Lost lost ? Optional.of(lost.why()) : Optional.empty();
+      }
+    }
+  }
+
+  private Event ask(Lease granted) {
+    try {
+      LeaseQuestion.Reply reply = question.ask();
+      Lease lease = reply.lease();
+      if (!lease.known()) {
+        return new Unanswered(lease.detail());
+      } else if (!lease.active()) {
+        return new Lost(lease.detail());
+      }
+      // The plan may have left and come back between two questions.
+      return Objects.equals(lease.generation(), granted.generation())
+          ? new Confirmed(holdsUntil(reply))
+          : new Lost(
+              "it has generation %s, and the plan is now at %s"
+                  .formatted(granted.generation(), lease.generation()));
+    } catch (Failure silence) {
+      return new Unanswered(String.valueOf(silence.getMessage()));
+    }
+  }
+
+  private Deadline holdsUntil(LeaseQuestion.Reply reply) {
+    return new Deadline(reply.sentNanos() + timings.grace().toNanos());
+  }
+}

@@ -1,0 +1,114 @@
+package io.fenceline.drivers.sqltoken;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.Waiting;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.postgresql.ds.PGSimpleDataSource;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** Runs one statement a connection, in a transaction that the server ends by itself. */
+final class SharedDatabase {
+  /** No such schema, table or function. */
+  private static final Set<String> NOT_LOADED = Set.of("3F000", "42P01", "42883");
+
+  /** The one connection error that is a refusal: no password, or no TLS. */
+  private static final String REJECTED = "08004";
+
+  private final Settings settings;
+  private final Host host;
+
+  /** Reads the only row of an answer. */
+  interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  SharedDatabase(Settings settings, Host host) {
+    this.settings = settings;
+    this.host = host;
+  }
+
+  String name() {
+    return address() + ":" + port() + "/" + settings.text("database");
+  }
+
+  /** The statement's parameters are the call's plan, site and generation. */
+  <T> T ask(String sql, Call call, RowReader<T> reader) {
+    String password = settings.secret("password", host).orElse("");
+    try (Connection connection = source(password, call.deadline()).getConnection();
+        PreparedStatement statement = connection.prepareStatement(sql)) {
+      if (call.deadline().expired()) {
+        throw new NoAnswerException(name() + " took too long to connect");
+      }
+      connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+      statement.setString(1, call.plan());
+      statement.setString(2, call.site());
+      statement.setLong(3, call.generation());
+      try (ResultSet row = statement.executeQuery()) {
+        row.next();
+        return reader.read(row);
+      }
+    } catch (SQLException e) {
+      throw failure(e, password);
+    }
+  }
+
+  private PGSimpleDataSource source(String password, Deadline deadline) {
+    PGSimpleDataSource source = new PGSimpleDataSource();
+    source.setApplicationName("fenceline-sql-token");
+    source.setServerNames(new String[] {address()});
+    source.setPortNumbers(new int[] {port()});
+    source.setDatabaseName(settings.text("database"));
+    source.setSslMode(settings.optionalText("sslmode").orElse("prefer"));
+    source.setUser(settings.text("user"));
+    source.setPassword(password);
+    // Zero would mean no limit, to JDBC and to the server alike.
+    int seconds = (int) deadline.remaining().toSeconds() + 1;
+    source.setConnectTimeout(seconds);
+    source.setLoginTimeout(seconds);
+    source.setSocketTimeout(seconds);
+    source.setOptions(
+        "-c lock_timeout=0 -c statement_timeout="
+            + (Waiting.shortOf(deadline).remaining().toMillis() + 1));
+    return source;
+  }
+
+  private DeviceException failure(SQLException cause, String password) {
+    String state = Objects.requireNonNullElse(cause.getSQLState(), "08000");
+    Optional<ServerErrorMessage> fromServer =
+        cause instanceof PSQLException error
+            ? Optional.ofNullable(error.getServerErrorMessage())
+            : Optional.empty();
+    String why =
+        Text.quote(
+            fromServer.map(ServerErrorMessage::getMessage).orElse(Text.of(cause)),
+            List.of(password));
+    if (state.startsWith("08") && !state.equals(REJECTED)) {
+      return new NoAnswerException("no answer from " + name() + ": " + why);
+    }
+    return new DeviceException(
+        name() + ": " + why + (NOT_LOADED.contains(state) ? "; load sql-token.sql there" : ""));
+  }
+
+  private String address() {
+    String address = settings.text("host");
+    return address.contains(":") ? "[" + address + "]" : address;
+  }
+
+  private int port() {
+    return settings.number("port").orElse(5432).intValue();
+  }
+}

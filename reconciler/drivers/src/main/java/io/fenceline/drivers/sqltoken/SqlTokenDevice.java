@@ -1,0 +1,66 @@
+package io.fenceline.drivers.sqltoken;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.drivers.support.Attempts;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+
+/** One site's floor. It rises only when no transaction holds it, so reading it is proof enough. */
+final class SqlTokenDevice implements Fence {
+  private static final String READ =
+      """
+      select pg_is_in_recovery() as standby, current_setting('fsync')::boolean as synced,
+             p.plan is null and asked.generation > 0 as forgotten,
+             coalesce(f.fenced, true) as fenced, f.generation
+        from (values (?, ?, ?)) asked (plan, site, generation)
+        left join fenceline.plans p on p.plan = asked.plan
+        left join fenceline.floors f on f.plan = asked.plan and f.site = asked.site
+      """;
+
+  private final SharedDatabase database;
+
+  SqlTokenDevice(SharedDatabase database) {
+    this.database = database;
+  }
+
+  @Override
+  public Reading check(Call call) {
+    return Attempts.reading(() -> database.ask(READ, call, this::reading));
+  }
+
+  @Override
+  public Outcome fence(Call call) {
+    return change("select fenceline.fence(?, ?, ?)", call, "refuses tokens up to ");
+  }
+
+  @Override
+  public Outcome unfence(Call call) {
+    return change("select fenceline.unfence(?, ?, ?)", call, "accepts token ");
+  }
+
+  private Outcome change(String sql, Call call, String effect) {
+    return Attempts.outcome(
+        () -> database.ask(sql, call, row -> Outcome.done(effect + call.generation())));
+  }
+
+  private Reading reading(ResultSet row) throws SQLException {
+    if (row.getBoolean("standby")) {
+      return Reading.unknown(
+          database.name() + " is a standby, whose floors may be old: name the primary");
+    }
+    if (row.getBoolean("forgotten")) {
+      return Reading.unknown(
+          database.name()
+              + " has no floor for this plan: is it the database that the writers use?");
+    }
+    if (!row.getBoolean("fenced")) {
+      return Reading.notFenced("accepts token " + row.getLong("generation"));
+    }
+    return row.getBoolean("synced")
+        ? Reading.fenced(true, "accepts no token of this site")
+        : Reading.fenced(false, "accepts no token of this site, but runs with fsync off");
+  }
+}
