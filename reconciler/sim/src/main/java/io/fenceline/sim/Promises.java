@@ -13,7 +13,9 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.Lease;
 import io.fenceline.driver.Layer;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.records.Keys;
 import io.fenceline.sim.time.Timeline;
+import io.fenceline.sim.world.Blueprint;
 import io.fenceline.sim.world.Host;
 import io.fenceline.sim.world.World;
 import java.time.Duration;
@@ -34,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class Promises {
   private static final Duration BURST = Duration.ofSeconds(5);
   private static final int MOST_IN_BURST = 5;
+  private static final int MOST_DECISIONS = 90;
 
   private final World world;
   private final Timeline timeline;
@@ -53,6 +56,7 @@ final class Promises {
   private final Map<SiteName, Duration> lastActiveLease = new HashMap<>();
   private final Map<SiteName, Duration> owingSince = new HashMap<>();
   private final Map<String, Deque<Duration>> changes = new HashMap<>();
+  private final Deque<Duration> decisions = new ArrayDeque<>();
   private final Set<OperationId> ended = new HashSet<>();
   private @Nullable PlanState state;
   private boolean everSelfFenced;
@@ -120,6 +124,7 @@ final class Promises {
       if (operation != null
           && operation.kind() == Operation.Kind.PLANNED
           && other.name().equals(operation.from())
+          && !operation.consent().acceptDataLoss()
           && !next.plan().site(other.name()).workloads().isEmpty()) {
         require(
             owner.database().holds(other.database().position()),
@@ -186,6 +191,7 @@ final class Promises {
   /** An operator may ask for as many changes as they like. */
   void commanded() {
     changes.clear();
+    decisions.clear();
   }
 
   private void promoting(Host host, PlanState now) {
@@ -249,6 +255,18 @@ final class Promises {
         !ends || entry.operation() == null || ended.add(entry.operation()),
         "an operation ends once",
         entry.operation() + " ended again");
+  }
+
+  void written(String key) {
+    if (key.equals(Keys.plan(Blueprint.PLAN))) {
+      decisions.add(timeline.now());
+      decisions.removeIf(
+          moment -> timeline.now().minus(moment).compareTo(BURST.multipliedBy(2)) > 0);
+      require(
+          decisions.size() <= MOST_DECISIONS,
+          "no plan spins",
+          decisions.size() + " decisions in " + Seconds.of(BURST.multipliedBy(2)));
+    }
   }
 
   boolean hasEnded(OperationId operation) {

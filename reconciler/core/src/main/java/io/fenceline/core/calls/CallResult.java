@@ -35,6 +35,11 @@ public record CallResult(
     return new CallResult(began, began, outcome, null, null, value, false);
   }
 
+  /** No attempt at all; the call is issued again if it is still wanted. */
+  public static CallResult notMade(Tick now) {
+    return new CallResult(now, now, null, null, null, null, false);
+  }
+
   public static CallResult overtakenAt(Tick now) {
     return new CallResult(now, now, null, null, null, null, true);
   }

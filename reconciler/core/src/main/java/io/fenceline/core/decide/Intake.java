@@ -7,6 +7,7 @@ import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
@@ -22,6 +23,7 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -31,6 +33,8 @@ import java.util.Optional;
 final class Intake {
   /** Leaves room in one transaction for the calls that follow from these. */
   private static final int MAX_CLOSED = 60;
+
+  private static final Duration RECONNECT = Facts.SILENT_AFTER.plusSeconds(1);
 
   private Intake() {}
 
@@ -74,7 +78,12 @@ final class Intake {
     }
     boolean readsBack = record.claim() != null && !draft.isAbandoned(record);
     Duration allowed = open.call().timeout().multipliedBy(readsBack ? 2 : 1);
-    return draft.hasReached(open.age(), allowed.plus(allowed.dividedBy(20)).plusSeconds(1));
+    // After an outage of the store, the executor gets time to reconnect and to say how it went.
+    Duration steady = draft.facts().steadyFor();
+    Duration age =
+        record.claim() == null ? Collections.min(List.of(open.age(), steady)) : open.age();
+    return draft.hasReached(age, allowed.plus(allowed.dividedBy(20)).plusSeconds(1))
+        && draft.hasReached(steady, RECONNECT);
   }
 
   private static void close(Draft draft, OpenCall open, CallResult result) {

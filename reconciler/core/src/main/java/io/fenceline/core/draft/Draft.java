@@ -22,6 +22,7 @@ import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.Sync;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -29,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A decision in the making: the state so far, its history, and the calls that the rules want. */
 public final class Draft extends Situation {
+  /** A dead host drops packets, and an outage cannot wait for a probe of it to time out. */
+  private static final Duration GLANCE = Duration.ofMillis(300);
+
   private static final String SELF = "fenceline";
 
   private final List<HistoryEntry> history = new ArrayList<>();
@@ -78,6 +82,14 @@ public final class Draft extends Situation {
         targets.stream().filter(target -> !site.isSettledSince(target, since)).toList();
     unread.forEach(target -> want(site, target, Action.CHECK));
     return unread.isEmpty();
+  }
+
+  /**
+   * Wants a site's probe read since a timer; true once it has been, or has had the time that an
+   * answer takes.
+   */
+  public boolean glance(SiteEvidence site, Tick since) {
+    return refresh(site, site.tellingProbe().stream().toList(), since) || hasRun(since, GLANCE);
   }
 
   /** Hands over the wants so far, and starts a new list. */

@@ -68,6 +68,7 @@ public final class Standing {
     return !site.mayBeActive()
         && !situation.state().isOwner(site.name())
         && site.verdict().isFenced()
+        && !site.nodeIsSilent()
         && doubts(situation, site).isEmpty();
   }
 

@@ -15,7 +15,6 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
-import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import java.util.ArrayList;
 import java.util.List;
@@ -72,10 +71,7 @@ public final class Forecast {
     add(Kind.GRANT, course.to(), null, "grant the plan to " + course.to());
     promote();
     List<Finding> blockers = new ArrayList<>(Eligibility.blockers(situation, course, attested));
-    destination.site().shields().stream()
-        .filter(shield -> shield.required() && destination.of(shield).reads(FenceState.UNKNOWN))
-        .forEach(
-            shield -> blockers.add(Troubles.unreadable(situation.name(), destination, shield)));
+    blockers.addAll(Eligibility.doubtfulShields(situation, destination));
     blockers.removeAll(refusals);
     String outcome =
         !refusals.isEmpty() ? "be refused" : !blockers.isEmpty() ? "be held up" : "go through";
@@ -103,6 +99,10 @@ public final class Forecast {
   }
 
   private void fence(SiteEvidence site) {
+    if (course.leavesAlone(site.name())) {
+      add(Kind.CHECK, site.name(), null, "confirm that " + site.name() + " is still fenced");
+      return;
+    }
     Optional<Level> proof = course.likelyProof(site);
     int first = proof.map(Level::number).orElse(0);
     for (Level level : course.levels(site.site())) {
@@ -122,8 +122,8 @@ public final class Forecast {
                           .formatted(
                               site.name(), target.name(), target.driver(), level.number(), when)));
     }
-    site.site()
-        .optionalFences(!course.sparesPower(site.site()))
+    site.site().optionalFences(true).stream()
+        .filter(target -> !course.sparesPower(site.site()) || target.layer() == Layer.WORKLOAD)
         .forEach(
             target ->
                 add(
@@ -208,19 +208,30 @@ public final class Forecast {
           ? "none: " + to + " was the last owner"
           : "whatever " + from + " has accepted since it was granted the plan";
     }
-    if (catchesUp()) {
+    boolean planned = course.kind() == Operation.Kind.PLANNED;
+    if (planned && catchesUp()) {
       return "none: "
           + to
           + " is promoted only once it has everything that "
           + course.from()
           + " wrote";
     }
-    return Standing.lagBytes(destination)
-        .map(
-            lag ->
-                "%d bytes when last recorded, and whatever has not reached %s since (a lag of up to %d bytes is not recorded)"
-                    .formatted(lag, to, situation.plan().failover().maxLagBytes()))
-        .orElse("unknown: " + to + " has reported no lag");
+    if (planned
+        && destination.site().workloads(Ability.REPLICATION).isEmpty()
+        && Standing.lagBytes(destination).isPresent()) {
+      return "none, if " + to + " reports its lag truly: it is promoted once that is 0";
+    }
+    return (catchesUp()
+            ? "none if "
+                + course.from()
+                + "'s workload is fenced and gives its last position; otherwise "
+            : "")
+        + Standing.lagBytes(destination)
+            .map(
+                lag ->
+                    "%d bytes when last recorded, and whatever has not reached %s since (a lag of up to %d bytes is not recorded)"
+                        .formatted(lag, to, situation.plan().failover().maxLagBytes()))
+            .orElse("unknown: " + to + " has reported no lag");
   }
 
   private void add(Kind kind, SiteName site, @Nullable Target target, String text) {

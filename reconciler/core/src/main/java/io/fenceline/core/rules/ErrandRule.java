@@ -9,6 +9,7 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Errand;
 import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
 import java.util.List;
@@ -57,7 +58,8 @@ final class ErrandRule implements Rule {
             ? site.site().readable()
             : site.site().levels(level).stream().flatMap(each -> each.targets().stream()).toList();
     boolean complete = draft.refresh(site, targets, began);
-    if (!draft.state().isOwner(site.name())) {
+    Phase phase = draft.state().phase();
+    if (!draft.state().isOwner(site.name()) && (phase.isSettled() || phase == Phase.PENDING)) {
       for (Target workload : site.site().workloads(Ability.READINESS)) {
         if (targets.contains(workload)
             && site.canReach(workload, Action.READINESS)

@@ -4,6 +4,7 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.records.Report;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
 import java.util.HashMap;
@@ -89,7 +90,8 @@ final class PlanRunner {
     Alarm alarm =
         alarms.computeIfAbsent(plan, name -> new Alarm(term.loop(), () -> reconsider(name)));
     if (!term.hasCurrentView()) {
-      // The end of the break brings every plan back.
+      // The end of a break brings every plan back, but this loop may have seen one that never was.
+      alarm.set(Report.INTERVAL.multipliedBy(4));
       return;
     }
     Long awaited = awaitedRevisions.remove(plan);

@@ -39,6 +39,10 @@ final class CallSlip {
     return record.value().call();
   }
 
+  boolean hasAttempt() {
+    return record.value().result() != null;
+  }
+
   boolean isCancelled() {
     return record.value().cancelled();
   }

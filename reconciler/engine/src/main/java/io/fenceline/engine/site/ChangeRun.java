@@ -11,6 +11,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Stored;
 import io.fenceline.engine.support.Alarm;
@@ -51,7 +52,7 @@ final class ChangeRun {
   private TargetQueue.@Nullable Turn turn;
   private Duration attemptBegan = Duration.ZERO;
   private @Nullable CallResult last;
-  private boolean attemptRecorded;
+
   private boolean idle = true;
   private boolean late;
 
@@ -96,8 +97,19 @@ final class ChangeRun {
           call.node() == null
               ? List.of(shop.self().holdsName(), shop.mirror().roster().term())
               : List.of(shop.self().holdsName()));
-    } else {
+    } else if (slip.hasAttempt()) {
       slip.confirm(this::confirmed);
+    } else {
+      // Until its first attempt is on record, the leader times the call from its claim.
+      slip.recordAttempt(
+          last,
+          written -> {
+            if (written) {
+              confirmed(CallSlip.Hold.HELD);
+            } else {
+              slip.confirm(this::confirmed);
+            }
+          });
     }
   }
 
@@ -124,7 +136,7 @@ final class ChangeRun {
   }
 
   private void confirmed(CallSlip.Hold hold) {
-    if (hold == CallSlip.Hold.UNKNOWN) {
+    if (hold == CallSlip.Hold.UNKNOWN || (hold == CallSlip.Hold.HELD && !slip.hasAttempt())) {
       rest();
     } else if (hold == CallSlip.Hold.HELD && !slip.isCancelled()) {
       act();
@@ -205,15 +217,10 @@ final class ChangeRun {
       return;
     }
     last = result;
-    if (attemptRecorded) {
+    if (slip.hasAttempt()) {
       rest();
     } else {
-      slip.recordAttempt(
-          result,
-          written -> {
-            attemptRecorded = written;
-            rest();
-          });
+      slip.recordAttempt(result, written -> rest());
     }
   }
 
@@ -242,11 +249,15 @@ final class ChangeRun {
   }
 
   private void notMade(String why) {
+    // A stall of the store is not the device's failure, and must not send a climb up a level.
+    boolean stalled = shop.loop().since(attemptBegan).compareTo(Store.DEADLINE) >= 0;
     finish(
         last != null
             ? last
-            : CallResult.of(
-                call.issued(), Outcome.noAnswer("the call was not made: " + why), null));
+            : stalled
+                ? CallResult.notMade(call.issued())
+                : CallResult.of(
+                    call.issued(), Outcome.noAnswer("the call was not made: " + why), null));
   }
 
   private void finish(CallResult result) {

@@ -6,6 +6,7 @@ import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.TargetName;
 import io.fenceline.core.site.RoutineCheck;
+import io.fenceline.core.state.Action;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.engine.mirror.PlanEntry;
@@ -66,9 +67,11 @@ final class CheckRound {
     alarm.cancel();
   }
 
-  /** How long ago a result should have been in hand. */
+  /** How long ago a reading of readiness should have been in hand. */
   Duration lateness() {
-    return shop.loop().since(due.plus(check.target().timeout()));
+    return check.action() != Action.READINESS
+        ? Duration.ZERO
+        : shop.loop().since(due.plus(check.target().timeout()));
   }
 
   private void hurry() {

@@ -2,6 +2,7 @@ package io.fenceline.engine.site;
 
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.command.Seconds;
 import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
@@ -17,12 +18,14 @@ import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.Ports;
 import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,8 @@ record Workshop(
     TargetQueue queue,
     LastKnown lastKnown) {
 
+  private static final Duration READ_MARGIN = Duration.ofMillis(500);
+
   Store store() {
     return ports.store();
   }
@@ -46,8 +51,22 @@ record Workshop(
 
   void perform(Devices.Task task, Consumer<CallResult> then) {
     Duration start = loop.now();
+    CompletableFuture<CallResult> answer = ports.devices().perform(task).copy();
+    if (task.action().onlyReads()) {
+      // A change is waited for however late it is. A read that hangs must not stop the next one.
+      Cancellable timeout =
+          loop.after(
+              task.timeout().plus(READ_MARGIN),
+              () ->
+                  answer.complete(
+                      CallResult.silence(
+                          task.action(),
+                          task.began(),
+                          "its driver has not returned in " + Seconds.of(task.timeout()))));
+      loop.when(answer, result -> timeout.cancel());
+    }
     loop.when(
-        ports.devices().perform(task),
+        answer,
         result -> {
           ports.observer().called(task, result, loop.since(start));
           then.accept(result);

@@ -110,6 +110,9 @@ public final class Scenario {
                 .leaseOrLast(Blueprint.PLAN, words.site()),
             answer -> List.of(Wording.of(answer.lease())));
       }
+      case "quiet" -> {
+        return List.of(writesDuring(Words.parseSeconds(words.at(1))) + " writes besides reports");
+      }
       case "approve-commit" -> {
         return await(node().approveCommit(words.at(1), "admin", ""), Wording::of);
       }
@@ -132,6 +135,12 @@ public final class Scenario {
       push.accept(List.of(blueprint.plan()));
     }
     sim.timeline().run(AFTERMATH.multipliedBy(2));
+  }
+
+  private long writesDuring(Duration length) {
+    long before = sim.writesBesideReports();
+    sim.timeline().run(length);
+    return sim.writesBesideReports() - before;
   }
 
   /** Counts the calls to {@code SITE/TARGET} since calls were last counted. */

@@ -14,6 +14,8 @@ public final class Host {
   public enum Health {
     WORKING,
     DARK,
+    /** Its driver never returns. */
+    HUNG,
     /** Answers every call with an error. */
     REFUSING,
     /** Reads truly, and accepts changes without making them. */
@@ -143,6 +145,10 @@ public final class Host {
     }
   }
 
+  public void demoteByHand() {
+    reshape(false);
+  }
+
   public void promoteByHand() {
     if (isUp() && !database.hasPrimaryShape()) {
       tampered = true;
@@ -217,6 +223,7 @@ public final class Host {
    * done.
    */
   public void setPower(boolean wanted, boolean throughBmc) {
+    tampered |= wanted && !throughBmc && database.hasPrimaryShape();
     staysOff |= throughBmc && !wanted && !policyFixed;
     if (miswired && throughBmc) {
       decoyOff = !wanted;
