@@ -66,7 +66,8 @@ while :; do
   case $order in
     watch) leader=$value ;;
     allow) allowed=$value ;;
-    signal) kill -s "$value" "$leader" 2>/dev/null ;;
+    # The signal may end the command, and orphan children that are known only by their descent.
+    signal) survey && kill -s "$value" "$leader" 2>/dev/null ;;
   esac
 done
 
