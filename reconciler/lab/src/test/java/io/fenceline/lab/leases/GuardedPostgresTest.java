@@ -103,7 +103,7 @@ class GuardedPostgresTest {
     lab.workspace()
         .repository()
         .commit(PLAN, yaml.formatted(PLAN, dc1.settingsYaml(), dc2.settingsYaml()));
-    List.of(lab.node("dc1", 0), lab.node("dc2", 1)).forEach(node -> node.start());
+    lab.start("dc1", List.of("dc1", "dc2"));
     nodes.awaitStatus(PLAN, "adopted", activeAt("dc1", 1));
   }
 
