@@ -13,12 +13,14 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Attempt;
 import io.fenceline.core.state.Consent;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Place;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -27,6 +29,8 @@ import java.util.Optional;
  * From the revoke to the grant: fences the other sites, catches up, and confirms it all once more.
  */
 final class GrantRule implements Rule {
+  private static final Duration JUST_NOW = Duration.ofMillis(500);
+
   @Override
   public void apply(Draft draft) {
     Operation operation = draft.state().operation();
@@ -128,7 +132,10 @@ final class GrantRule implements Rule {
             ? "commit a shield for " + operation.to() + ", then "
             : "";
     String next =
-        site.workloadIsActive() && !site.nodeIsSilent()
+        (site.nodeIsSilent()
+                ? !site.workloadIsActive()
+                    && site.seenServingSince(operation.stageBegan(), operation.from())
+                : site.workloadIsActive())
             ? "its workload is running: stop it or mend the fence, then: "
                 + Next.check(plan, site.name())
             : "if " + site.name() + " is really down: " + attest + Next.attest(plan, site.name());
@@ -199,9 +206,13 @@ final class GrantRule implements Rule {
               proof != null ? proof.targets() : waitedOut ? site.site().workloads() : List.of(),
               since);
     }
-    // With the old owner's node gone, only its probe can show that the wrong host was powered off.
+    // With the old owner's node gone, only its probe can show that the wrong host was powered off,
+    // or none.
     SiteEvidence old = operation.from() == null ? null : draft.at(operation.from());
-    if (old != null && !old.name().equals(operation.to()) && old.isPoweredOff()) {
+    if (old != null
+        && !old.name().equals(operation.to())
+        && (old.isPoweredOff()
+            || (old.mayBeActive() && !old.verdict().isFenced() && !isAttested(operation, old)))) {
       confirmed &= draft.glance(old, since);
     }
     if (shieldsFirst(draft, operation)) {
@@ -213,10 +224,21 @@ final class GrantRule implements Rule {
               destination,
               required.isEmpty() && passesUnproven(draft, operation)
                   ? shields.stream().filter(destination::isUp).toList()
-                  : required,
+                  : required.stream()
+                      .filter(shield -> !wasJustRaised(draft, destination, shield))
+                      .toList(),
               since);
     }
     return confirmed;
+  }
+
+  /** Its read-back is as good as a new reading would be by the time of the grant. */
+  private static boolean wasJustRaised(Draft draft, SiteEvidence site, Target shield) {
+    return site.of(shield)
+        .attempt(Action.FENCE)
+        .map(Attempt::ended)
+        .filter(ended -> !draft.predatesOutage(ended) && draft.age(ended).compareTo(JUST_NOW) < 0)
+        .isPresent();
   }
 
   private static void await(Draft draft, Operation operation, List<Finding> obstacles) {

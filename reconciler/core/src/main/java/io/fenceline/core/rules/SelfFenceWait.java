@@ -8,6 +8,7 @@ import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Operation;
 import io.fenceline.driver.FenceState;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Lets a failover pass an old owner once its dead-man switch must have fired. */
 final class SelfFenceWait {
@@ -19,7 +20,7 @@ final class SelfFenceWait {
         .filter(
             backing ->
                 backing.site().equals(site.name())
-                    && !site.workloadSeenActiveSince(operation.stageBegan()))
+                    && !site.seenServingSince(operation.stageBegan(), operation.from()))
         .map(
             backing ->
                 draft.hasReached(backing.waited(draft, operation), backing.length())
@@ -36,12 +37,12 @@ final class SelfFenceWait {
         .filter(
             backing -> {
               SiteEvidence site = draft.at(backing.site());
-              return site.site().workloads().stream()
+              return Stream.concat(site.site().workloads().stream(), site.tellingProbe().stream())
                       .anyMatch(
-                          workload ->
+                          witness ->
                               site.readsSince(
-                                      workload, FenceState.NOT_FENCED, operation.stageBegan())
-                                  && site.canReach(workload, Action.CHECK))
+                                      witness, FenceState.NOT_FENCED, operation.stageBegan())
+                                  && site.canReach(witness, Action.CHECK))
                   && draft.hasReached(backing.waited(draft, operation), backing.length());
             })
         .isPresent();

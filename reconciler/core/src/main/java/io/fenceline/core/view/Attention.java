@@ -182,6 +182,7 @@ final class Attention {
       TargetState known = site.of(shield);
       boolean needed = state.isOwner(site.name()) && state.guard().requires(shield);
       if (needed
+          && !site.nodeIsSilent()
           && !site.isUp(shield)
           && !(site.isChanging(shield)
               && known

@@ -8,6 +8,7 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.site.Charge;
 import io.fenceline.core.site.Sentry;
 import io.fenceline.core.site.Sight;
+import io.fenceline.core.site.SwitchCall;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Arming;
 import io.fenceline.driver.Outcome;
@@ -72,12 +73,18 @@ final class SentryPost {
   void act() {
     PlanEntry entry = shop.mirror().plan(plan);
     Sight sight = sight(entry);
-    sentry.saw(sight);
     Duration now = shop.loop().now();
+    sentry.saw(sight, now);
+    if (!fencing
+        && sight.current()
+        && !sentry.mustFence(now)
+        && sentry.charge().filter(Charge::fenced).isEmpty()) {
+      shop.lastKnown().spared(plan, site);
+    }
     if (!fencing && sentry.beginFence(now)) {
       fence();
     }
-    Optional<Sentry.SwitchCall> call = calling ? Optional.empty() : sentry.beginSwitchCall(now);
+    Optional<SwitchCall> call = calling ? Optional.empty() : sentry.beginSwitchCall(now);
     Charge charge = sentry.charge().filter(found -> !found.isEmpty()).orElse(null);
     if (!Objects.equals(charge, journalled)) {
       journalled = charge;
@@ -113,16 +120,16 @@ final class SentryPost {
             shop,
             plan,
             charge,
-            () -> sentry.mustFence(shop.loop().now()),
-            verdict -> {
+            sentry,
+            climbed -> {
               fencing = false;
-              sentry.fenceEnded(charge.generation(), verdict, shop.loop().now());
+              sentry.fenceEnded(charge.generation(), climbed, shop.loop().now());
               act();
             })
         .start();
   }
 
-  private void callSwitch(Sentry.SwitchCall call) {
+  private void callSwitch(SwitchCall call) {
     calling = true;
     if (call.action() == Action.ARM) {
       // A later process must know that there is a switch to renew.
@@ -140,7 +147,7 @@ final class SentryPost {
     }
   }
 
-  private void send(Sentry.SwitchCall call) {
+  private void send(SwitchCall call) {
     Duration sent = shop.loop().now();
     if (call.action() != Action.DISARM && !sentry.mayRenew(sent)) {
       ended(call, sent, Outcome.failed("no report has counted in time"));
@@ -153,7 +160,7 @@ final class SentryPost {
         result -> ended(call, sent, requireNonNull(result.outcome())));
   }
 
-  private void ended(Sentry.SwitchCall call, Duration sent, Outcome outcome) {
+  private void ended(SwitchCall call, Duration sent, Outcome outcome) {
     if (call.action() != Action.RENEW || outcome.kind() != Outcome.Kind.DONE) {
       LOG.info(
           "{}: {} {}/{}: {} {}",

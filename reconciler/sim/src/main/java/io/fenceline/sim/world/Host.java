@@ -24,6 +24,8 @@ public final class Host {
     LYING,
     /** Takes seconds over each change. */
     SLOW,
+    /** A switch that works, and cannot be stopped. */
+    UNSTOPPABLE,
     /** Answers every other call. */
     FLAKY,
     /** Makes its next change long after the deadline. */
