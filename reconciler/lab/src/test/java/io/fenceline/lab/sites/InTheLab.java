@@ -105,15 +105,25 @@ abstract class InTheLab {
         answer -> answer.status() != 503);
   }
 
-  /** Starts an operation, and returns the entry that ends it. */
+  /** Starts an operation, and returns the entry that ends it. Each step gets a wait of its own. */
   HistoryEntry operate(String route, Map<String, ?> body) {
     String id = post(route, body).expect(202).json().required("operation").asString();
-    return nodes.awaitEntry(
-        PLAN,
-        "the end of " + route,
-        entry ->
-            id.equals(Objects.toString(entry.operation()))
-                && (entry.event() == Event.COMPLETED || entry.event() == Event.FAILED));
+    List<HistoryEntry> steps = List.of();
+    while (steps.stream().noneMatch(InTheLab::isEnd)) {
+      int seen = steps.size();
+      steps = nodes.await("the next step of " + route, () -> stepsOf(id), all -> all.size() > seen);
+    }
+    return steps.stream().filter(InTheLab::isEnd).findFirst().orElseThrow();
+  }
+
+  private List<HistoryEntry> stepsOf(String operation) {
+    return nodes.api().history(PLAN).stream()
+        .filter(entry -> operation.equals(Objects.toString(entry.operation())))
+        .toList();
+  }
+
+  private static boolean isEnd(HistoryEntry entry) {
+    return entry.event() == Event.COMPLETED || entry.event() == Event.FAILED;
   }
 
   void complete(String route, Map<String, ?> body) {
