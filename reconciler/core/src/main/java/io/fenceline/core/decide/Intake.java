@@ -77,7 +77,8 @@ final class Intake {
       return false;
     }
     boolean readsBack = record.claim() != null && !draft.isAbandoned(record);
-    Duration allowed = readsBack ? open.call().timeout().multipliedBy(2) : timeLeftBehind(draft, open.call());
+    Duration allowed =
+        readsBack ? open.call().timeout().multipliedBy(2) : timeLeftBehind(draft, open.call());
     // After an outage of the store, the executor gets time to reconnect and to say how it went.
     Duration steady = draft.facts().steadyFor();
     Duration age =
@@ -86,13 +87,26 @@ final class Intake {
         && draft.hasReached(steady, RECONNECT);
   }
 
-  /** A return to standby may take hours. One that its node has since made again, to the end, gets only an ordinary call's time. */
-private static Duration timeLeftBehind(Draft draft, DeviceCall call) {
-return call.targetIn(draft.state())
- .filter(target -> call.action() == Action.STANDBY && draft.at(call.site()).of(target).attemptSince(Action.STANDBY, call.issued().next()).filter(later -> later.is(Outcome.Kind.DONE)).isPresent())
- .map(target -> Collections.min(List.of(target.timeout(), call.timeout()))).orElse(call.timeout()); }
+  /**
+   * A return to standby may take hours. One that its node has since made again, to the end, gets
+   * only an ordinary call's time.
+   */
+  private static Duration timeLeftBehind(Draft draft, DeviceCall call) {
+    return call.targetIn(draft.state())
+        .filter(
+            target ->
+                call.action() == Action.STANDBY
+                    && draft
+                        .at(call.site())
+                        .of(target)
+                        .attemptSince(Action.STANDBY, call.issued().next())
+                        .filter(later -> later.is(Outcome.Kind.DONE))
+                        .isPresent())
+        .map(target -> Collections.min(List.of(target.timeout(), call.timeout())))
+        .orElse(call.timeout());
+  }
 
-private static void close(Draft draft, OpenCall open, CallResult result) {
+  private static void close(Draft draft, OpenCall open, CallResult result) {
     DeviceCall call = open.call();
     draft.close(open);
     if (!draft.plan().sites().containsKey(call.site())) {

@@ -1,6 +1,5 @@
 package io.fenceline.drivers.support;
 
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
@@ -12,6 +11,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Drains one output stream of a program and keeps its beginning. It never blocks in a read: a
@@ -33,7 +33,7 @@ final class Capture {
   private final CountDownLatch drained = new CountDownLatch(1);
   private final int maxBytes;
   private volatile @Nullable Thread drainer;
-private volatile boolean exited;
+  private volatile boolean exited;
   private volatile boolean truncated;
 
   private Capture(int maxBytes) {
@@ -49,8 +49,8 @@ private volatile boolean exited;
   /** The text, once the program has exited. A cut never leaves the start of a secret showing. */
   String finish(List<String> secrets) throws InterruptedException {
     exited = true;
-LockSupport.unpark(drainer);
-drained.await();
+    LockSupport.unpark(drainer);
+    drained.await();
     String text = kept.toString(UTF_8);
     int unsafe = truncated ? secrets.stream().mapToInt(String::length).max().orElse(0) : 0;
     return text.substring(0, Math.max(0, text.length() - unsafe));
@@ -65,7 +65,7 @@ drained.await();
   }
 
   private void drain(InputStream stream) {
-drainer = Thread.currentThread();
+    drainer = Thread.currentThread();
     try (stream) {
       for (boolean last = false; !last; ) {
         last = exited;
