@@ -79,14 +79,14 @@ public final class Node implements NodeApi {
     loop = new Loop(ports.siteLoop());
     memory = new Memory(ports.journal(), loop, config.name());
     self = new Identity(config.name(), new Member(memory.id(), loop.randomId()));
-    mirror = new Mirror(self, loop.now());
+    mirror = new Mirror(self, memory::waymark, loop.now());
     feed = new Feed(store, loop, mirror, this::updated, this::halt);
     membership = new Membership(store, loop, self, this::joined, this::halt);
     reporter = new Reporter(store, loop, self, feed, this::report, this::lostName);
     election = new Election(store, loop, self, mirror);
     duties = new SiteDuties(self, ports, loop, mirror, memory, lastKnown);
     views = new Views(mirror, loop);
-    leases = new LeaseReader(store, loop, config.name(), mirror, memory, lastKnown);
+    leases = new LeaseReader(store, loop, config.name(), mirror, lastKnown);
     requests = new Requests(store, loop, self, this::outage);
   }
 
@@ -182,7 +182,7 @@ public final class Node implements NodeApi {
 
   private void updated(Update update) {
     for (PlanName plan : update.plans()) {
-      memory.observe(mirror.plan(plan));
+      memory.observe(mirror.plan(plan), mirror.roster().storeId());
       mirror.plan(plan).state().filter(state -> !memory.isAhead(plan)).ifPresent(lastKnown::saw);
     }
 
@@ -227,6 +227,7 @@ public final class Node implements NodeApi {
         self.incarnation(),
         loop.now(),
         config.mayLead(),
+        Codec.FORMAT,
         memory.aheadOfStore(),
         duties.checksLate(),
         leader == null ? Map.of() : leader.halted());

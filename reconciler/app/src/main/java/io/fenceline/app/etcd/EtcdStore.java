@@ -2,6 +2,7 @@ package io.fenceline.app.etcd;
 
 import static java.util.stream.Collectors.joining;
 
+import io.etcd.jetcd.api.CompactionRequest;
 import io.etcd.jetcd.api.KVGrpc;
 import io.etcd.jetcd.api.RangeRequest;
 import io.etcd.jetcd.api.RangeResponse;
@@ -108,6 +109,26 @@ public final class EtcdStore implements Store {
     TxnRequest txn = keys.txn(transaction);
     return this.<CommitResult>submit(result -> send(txn, result))
         .exceptionally(error -> new CommitResult.Unknown(String.valueOf(error.getMessage())));
+  }
+
+  @Override
+  public CompletableFuture<Void> compact(long revision) {
+    return submit(
+        result ->
+            members
+                .connection(members.preferred())
+                .call(
+                    KVGrpc.getCompactMethod(),
+                    CompactionRequest.newBuilder().setRevision(revision).build(),
+                    reply -> result.complete(null),
+                    failure -> {
+                      if (failure.isCompacted()) {
+                        result.complete(null);
+                      } else {
+                        result.completeExceptionally(
+                            new StoreUnavailableException(failure.cause()));
+                      }
+                    }));
   }
 
   @Override

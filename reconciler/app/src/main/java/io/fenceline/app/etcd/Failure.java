@@ -20,6 +20,10 @@ record Failure(String member, Status status) {
     };
   }
 
+  boolean isCompacted() {
+    return description().contains("has been compacted");
+  }
+
   boolean isOversizeReply() {
     return status.getCode() == Status.Code.RESOURCE_EXHAUSTED
         && description().contains("exceeds maximum size");

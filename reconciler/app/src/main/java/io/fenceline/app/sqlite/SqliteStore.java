@@ -81,6 +81,12 @@ public final class SqliteStore implements Store {
     return result.completeOnTimeout(unknown(STALLED), PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
   }
 
+  /** Its past is a bounded tail in memory. */
+  @Override
+  public CompletableFuture<Void> compact(long revision) {
+    return CompletableFuture.completedFuture(null);
+  }
+
   @Override
   public boolean highlyAvailable() {
     return false;

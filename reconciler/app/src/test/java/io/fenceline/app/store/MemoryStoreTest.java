@@ -18,7 +18,7 @@ class MemoryStoreTest extends StoreContract {
 
   @Override
   void compact(long revision) {
-    memory.compact(revision);
+    memory.compact(revision).join();
   }
 
   @Test

@@ -6,6 +6,7 @@ import io.fenceline.core.command.Request;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.requests.Desk;
 import io.fenceline.core.rules.Rule;
 import io.fenceline.core.rules.Rules;
@@ -15,6 +16,8 @@ import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.sync.PlanChange;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a plan does next. It is a pure function. */
@@ -37,18 +40,12 @@ public final class Decider {
       draft.note(HistoryEntry.Event.CREATED, null, "a new plan, waiting to be adopted");
     }
     Intake.run(draft);
-    if (state.generation().isBelow(facts.remembered()) && state.phase() != Phase.RETIRED) {
-      new Ledger(draft)
-          .freeze(
-              facts.remembered(),
-              "a node remembers generation "
-                  + facts.remembered()
-                  + ", and the store has "
-                  + state.generation()
-                  + ": the store was lost or restored");
+    if (!facts.remembered().equals(Generation.NONE) && state.phase() != Phase.RETIRED) {
+      new Ledger(draft).freeze(facts.remembered(), loss(state.generation(), facts.remembered()));
     }
     Arbiter arbiter = new Arbiter(draft);
-    arbiter.arbitrate(settle(draft, request));
+    Set<String> acted = new TreeSet<>();
+    arbiter.arbitrate(settle(draft, request, acted));
     List<DeviceCall> issued = arbiter.issued();
     boolean changed =
         !draft.state().equals(state)
@@ -64,15 +61,23 @@ public final class Decider {
         draft.closed(),
         arbiter.cancelled(),
         draft.reply(),
-        draft.wakeIn());
+        draft.wakeIn(),
+        acted);
+  }
+
+  private static String loss(Generation stored, Generation remembered) {
+    return (stored.isBelow(remembered)
+            ? "a node remembers generation " + remembered + ", and the store has " + stored
+            : "a node has seen more of generation " + stored + " than the store has")
+        + ": the store was lost or restored";
   }
 
   /** Runs the rules until the state stops changing, and returns what they want then. */
-  private static List<Want> settle(Draft draft, @Nullable Request request) {
+  private static List<Want> settle(Draft draft, @Nullable Request request, Set<String> acted) {
     for (int pass = 0; pass < MAX_PASSES; pass++) {
       PlanState before = draft.state();
       if (before.phase() != Phase.RETIRED) {
-        Rules.OBSERVING.forEach(rule -> rule.apply(draft));
+        Rules.OBSERVING.forEach(rule -> apply(rule, draft, acted));
       }
       // Nothing acts on a conclusion that is still moving.
       if (draft.state().equals(before)) {
@@ -81,7 +86,7 @@ public final class Decider {
       }
       for (Rule rule : Rules.ACTING) {
         if (draft.state().phase() != Phase.RETIRED && draft.state().equals(before)) {
-          rule.apply(draft);
+          apply(rule, draft, acted);
         }
       }
       List<Want> wants = draft.takeWants();
@@ -91,5 +96,14 @@ public final class Decider {
       }
     }
     throw new BrokenInvariantException("the rules did not settle");
+  }
+
+  private static void apply(Rule rule, Draft draft, Set<String> acted) {
+    PlanState before = draft.state();
+    int wants = draft.wantCount();
+    rule.apply(draft);
+    if (draft.wantCount() > wants || !draft.state().equals(before)) {
+      acted.add(rule.name());
+    }
   }
 }

@@ -7,6 +7,7 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.PlanState;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param cancelled standing calls to mark, likewise
  * @param reply the answer to the request, which it consumes
  * @param wakeIn when to decide again if nothing else happens
+ * @param rules the names of the rules that changed the state or wanted a call
  */
 public record Decision(
     PlanState state,
@@ -25,4 +27,5 @@ public record Decision(
     List<DeviceCall> closed,
     List<CallRecord> cancelled,
     @Nullable Reply reply,
-    @Nullable Duration wakeIn) {}
+    @Nullable Duration wakeIn,
+    Set<String> rules) {}

@@ -92,6 +92,10 @@ public final class Draft extends Situation {
     return refresh(site, site.tellingProbe().stream().toList(), since) || hasRun(since, GLANCE);
   }
 
+  public int wantCount() {
+    return wants.size();
+  }
+
   /** Hands over the wants so far, and starts a new list. */
   public List<Want> takeWants() {
     List<Want> taken = List.copyOf(wants);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param steadyFor how long this node has been hearing the store without a break
  * @param lastOutage how long the break before that lasted, unless another leader has been heard
  *     since
- * @param remembered the highest generation in any node's journal that is ahead of the store
+ * @param remembered the highest generation of the journals that are ahead of the store, if any is
  * @param takenDevices the desired devices that another plan in force still has
  * @param arming what the last owner's node has recorded of its self-fencing
  * @param wallClock for people to read; nothing is decided by it

@@ -7,4 +7,8 @@ import io.fenceline.core.draft.Draft;
  */
 public interface Rule {
   void apply(Draft draft);
+
+  default String name() {
+    return getClass().getSimpleName();
+  }
 }

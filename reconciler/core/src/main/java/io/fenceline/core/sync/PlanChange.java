@@ -100,7 +100,10 @@ public final class PlanChange {
             && Holds.against(draft, next).isEmpty());
     if (!next.equals(draft.plan())) {
       Installer.install(
-          draft, holds(draft, next).isEmpty() ? next : harmlessPart(draft.state(), next));
+          draft,
+          holds(draft, next).isEmpty()
+              ? next
+              : withAddedSites(draft.state(), harmlessPart(draft.state(), next), next));
     }
     setHeld(draft, next.equals(draft.plan()) ? List.of() : holds(draft, next));
     if (draft.plan().retired()) {
@@ -191,6 +194,18 @@ public final class PlanChange {
   /** The plan in force with the later version of each site that both have. */
   private static Plan corrected(Plan current, Plan next) {
     return mergeSites(current, next, (site, later) -> later);
+  }
+
+  /**
+   * A frozen plan may be older than its sites. A recovery must fence them all, and may name any.
+   */
+  private static Plan withAddedSites(PlanState state, Plan current, Plan next) {
+    if (state.phase() != Phase.FROZEN) {
+      return current;
+    }
+    Map<SiteName, Site> sites = new TreeMap<>(next.sites());
+    sites.putAll(current.sites());
+    return current.withSites(sites);
   }
 
   /** The plan in force with new credentials and time-outs, and with new shields if it is stuck. */

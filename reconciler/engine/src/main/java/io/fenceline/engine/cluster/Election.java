@@ -8,6 +8,7 @@ import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.Leadership;
+import io.fenceline.engine.records.StoreRecord;
 import io.fenceline.engine.records.Stored;
 import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
@@ -55,10 +56,14 @@ public final class Election {
     }
     asking = true;
     Leadership mine = new Leadership(self.name(), self.incarnation(), loop.randomId());
+    List<Transaction.Write> writes = new ArrayList<>(List.of(Codec.put(Keys.LEADER, mine)));
+    if (roster.storeId().isEmpty()) {
+      guards.add(Stored.unchanged(Keys.STORE, null));
+      writes.add(Codec.put(Keys.STORE, new StoreRecord(loop.randomId())));
+    }
     // The mirror tells how it went.
     loop.when(
-        store.commit(new Transaction(guards, List.of(Codec.put(Keys.LEADER, mine)))),
-        result -> loop.retry(() -> asking = false));
+        store.commit(new Transaction(guards, writes)), result -> loop.retry(() -> asking = false));
   }
 
   /** Lets another node lead at once. One try is enough: otherwise silence does it. */

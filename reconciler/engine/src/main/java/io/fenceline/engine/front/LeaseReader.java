@@ -9,6 +9,7 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Waymark;
 import io.fenceline.core.view.Lease;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.mirror.Mirror;
@@ -18,7 +19,6 @@ import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.UnreadableRecordException;
 import io.fenceline.engine.site.LastKnown;
-import io.fenceline.engine.site.Memory;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,7 +43,7 @@ public final class LeaseReader {
   private final Loop loop;
   private final NodeName node;
   private final Mirror mirror;
-  private final Memory memory;
+
   private final LastKnown lastKnown;
 
   /** Has a plan exactly while a read of it is in flight. */
@@ -51,14 +51,12 @@ public final class LeaseReader {
 
   private final Map<PlanName, Generation> answered = new HashMap<>();
 
-  public LeaseReader(
-      Store store, Loop loop, NodeName node, Mirror mirror, Memory memory, LastKnown lastKnown) {
+  public LeaseReader(Store store, Loop loop, NodeName node, Mirror mirror, LastKnown lastKnown) {
     this.lastKnown = lastKnown;
     this.store = store;
     this.loop = loop;
     this.node = node;
     this.mirror = mirror;
-    this.memory = memory;
   }
 
   public CompletableFuture<NodeApi.LeaseAnswer> lease(PlanName plan, SiteName site) {
@@ -122,6 +120,7 @@ public final class LeaseReader {
   private void read(PlanName plan, List<Asker> askers) {
     waiting.put(plan, new ArrayList<>());
     Generation floor = floor(plan);
+    List<Waymark> seen = mirror.waymarks(plan);
     loop.when(
         store.get(Keys.plan(plan)),
         found -> {
@@ -130,7 +129,8 @@ public final class LeaseReader {
                 plan,
                 askers,
                 found.map(entry -> Codec.decode(entry, PlanState.class).value()).orElse(null),
-                floor);
+                floor,
+                seen);
           } catch (UnreadableRecordException e) {
             refuse(plan, askers, String.valueOf(e.getMessage()));
           }
@@ -153,14 +153,17 @@ public final class LeaseReader {
   }
 
   private Generation floor(PlanName plan) {
-    return memory
-        .generation(plan)
-        .max(mirror.roster().remembered(plan))
-        .max(answered.getOrDefault(plan, Generation.NONE));
+    return mirror.waymarks(plan).stream()
+        .map(Waymark::generation)
+        .reduce(answered.getOrDefault(plan, Generation.NONE), Generation::max);
   }
 
   private void answer(
-      PlanName plan, List<Asker> askers, @Nullable PlanState state, Generation floorBefore) {
+      PlanName plan,
+      List<Asker> askers,
+      @Nullable PlanState state,
+      Generation floorBefore,
+      List<Waymark> seenBefore) {
     Generation generation = state == null ? Generation.NONE : state.generation();
     if (generation.isBelow(floorBefore)) {
       refuse(
@@ -171,6 +174,13 @@ public final class LeaseReader {
               + ", and generation "
               + floorBefore
               + " has been seen: it was lost or restored");
+    } else if (seenBefore.stream().anyMatch(mark -> mark.isAheadOf(state, storeId(mark)))) {
+      refuse(
+          plan,
+          askers,
+          "more of generation "
+              + generation
+              + " has been seen than the store has: it was lost or restored");
     } else if (generation.isBelow(floor(plan))) {
       // The plan moved on during the read.
       ask(plan, askers);
@@ -192,6 +202,11 @@ public final class LeaseReader {
         }
       }
     }
+  }
+
+  /** Until the mirror is loaded, the store is taken to be the one that the mark is from. */
+  private String storeId(Waymark mark) {
+    return mirror.isLoaded() ? mirror.roster().storeId() : mark.store();
   }
 
   private void missing(PlanName plan, Asker asker, String detail) {

@@ -116,6 +116,7 @@ final class PlanRunner {
     inFlight.remove(plan);
     if (result instanceof CommitResult.Committed committed) {
       awaitedRevisions.put(plan, committed.revision());
+      term.ports().observer().decided(plan, step.rules());
       for (HistoryEntry entry : step.history()) {
         LOG.info("{}: {} {}", plan, entry.event(), entry.message());
         term.ports().observer().recorded(plan, entry);

@@ -20,6 +20,7 @@ import io.fenceline.engine.records.Stored;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +35,9 @@ record Step(
     List<Transaction.Write> writes,
     List<HistoryEntry> history,
     @Nullable Duration wakeIn,
-    @Nullable String halted) {
-  static final Step NOTHING = new Step(List.of(), List.of(), List.of(), null, null);
+    @Nullable String halted,
+    Set<String> rules) {
+  static final Step NOTHING = new Step(List.of(), List.of(), List.of(), null, null, Set.of());
 
   static Step of(
       PlanEntry entry, Tick before, Decision decision, @Nullable Stored<QueuedRequest> request) {
@@ -67,7 +69,7 @@ record Step(
       guards.add(record.unchanged());
       writes.add(record.replacedBy(cancelled));
     }
-    return new Step(guards, writes, decision.history(), decision.wakeIn(), null);
+    return new Step(guards, writes, decision.history(), decision.wakeIn(), null, decision.rules());
   }
 
   /** Consumes a request. */
@@ -79,11 +81,12 @@ record Step(
             Codec.put(Keys.reply(request.value().request().origin().id()), reply)),
         List.of(),
         null,
-        null);
+        null,
+        Set.of());
   }
 
   Step haltedBy(String cause) {
-    return new Step(guards, writes, history, wakeIn, cause);
+    return new Step(guards, writes, history, wakeIn, cause, rules);
   }
 
   Step wakingWithin(Duration limit) {
@@ -92,6 +95,7 @@ record Step(
         writes,
         history,
         wakeIn == null || limit.compareTo(wakeIn) < 0 ? limit : wakeIn,
-        halted);
+        halted,
+        rules);
   }
 }

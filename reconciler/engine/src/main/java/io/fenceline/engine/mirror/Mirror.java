@@ -4,9 +4,11 @@ import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Tick;
+import io.fenceline.core.state.Waymark;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Keys;
@@ -17,6 +19,7 @@ import io.fenceline.engine.records.UnreadableRecordException;
 import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -28,11 +31,13 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The live keys, decoded. A plan's records change together, as they did in the store. */
 public final class Mirror {
   private final Identity self;
+  private final Function<PlanName, Optional<Waymark>> journal;
   private final ConcurrentNavigableMap<PlanName, PlanEntry> plans = new ConcurrentSkipListMap<>();
   private final Map<String, Store.Entry> blobs = new ConcurrentSkipListMap<>();
   private final Map<String, Seen<Reply>> replies = new ConcurrentSkipListMap<>();
@@ -42,7 +47,9 @@ public final class Mirror {
   private volatile long revision;
   private List<Object> outlook = List.of();
 
-  public Mirror(Identity self, Duration now) {
+  /** The journal says how far this node has seen each plan get, to any thread. */
+  public Mirror(Identity self, Function<PlanName, Optional<Waymark>> journal, Duration now) {
+    this.journal = journal;
     this.self = self;
     this.roster = Roster.startingAt(now);
   }
@@ -103,10 +110,28 @@ public final class Mirror {
         desired,
         nodes.hearing().steadyFor(now),
         nodes.hearing().lastOutage(),
-        nodes.remembered(entry.name()),
+        lostGeneration(entry, nodes.storeId()),
         wanted == null ? Map.of() : devices.taken(entry, wanted),
         entry.arming(),
         clock.wallClock());
+  }
+
+  /** How far this node has seen a plan get, and any other that has found the store behind. */
+  public List<Waymark> waymarks(PlanName plan) {
+    List<Waymark> marks = new ArrayList<>(roster.remembered(plan));
+    journal.apply(plan).ifPresent(marks::add);
+    return marks;
+  }
+
+  // An entry that is merely old is behind too, and a decision on it fails its guard.
+  private Generation lostGeneration(PlanEntry entry, String storeId) {
+    Generation lost = Generation.NONE;
+    for (Waymark mark : waymarks(entry.name())) {
+      if (mark.isAheadOf(entry.state().orElse(null), storeId)) {
+        lost = lost.max(mark.generation());
+      }
+    }
+    return lost;
   }
 
   /** Throws {@link UnreadableRecordException} only for a record that is not one plan's. */
@@ -124,6 +149,8 @@ public final class Mirror {
         nodes = nodes.afterReport(change, self, now);
       } else if (key.equals(Keys.LEADER)) {
         nodes = nodes.afterLeaderChange(change);
+      } else if (key.equals(Keys.STORE)) {
+        nodes = nodes.afterStoreChange(change);
       } else if (key.equals(Keys.SOURCE)) {
         source = change;
       } else if (key.startsWith(Keys.BLOBS)) {

@@ -3,14 +3,15 @@ package io.fenceline.engine.mirror;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.evidence.Facts;
-import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Waymark;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.Leadership;
 import io.fenceline.engine.records.Report;
+import io.fenceline.engine.records.StoreRecord;
 import io.fenceline.engine.records.Stored;
 import io.fenceline.engine.support.Identity;
 import java.time.Duration;
@@ -25,9 +26,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The nodes and their leader.
  *
+ * @param storeId empty until the first election
  * @param term holds for as long as that leadership does
  */
 public record Roster(
+    String storeId,
     Map<NodeName, Sign> reports,
     @Nullable Stored<Leadership> leadership,
     Transaction.Guard term,
@@ -48,7 +51,8 @@ public record Roster(
   }
 
   static Roster startingAt(Duration now) {
-    return new Roster(Map.of(), null, Stored.unchanged(Keys.LEADER, null), Hearing.startingAt(now));
+    return new Roster(
+        "", Map.of(), null, Stored.unchanged(Keys.LEADER, null), Hearing.startingAt(now));
   }
 
   public @Nullable Leadership leader() {
@@ -75,10 +79,13 @@ public record Roster(
     return seen != null && seen.isLive() && seen.incarnation().equals(incarnation);
   }
 
-  public Generation remembered(PlanName plan) {
-    return reports.values().stream()
-        .map(seen -> seen.value().remembered().getOrDefault(plan, Generation.NONE))
-        .reduce(Generation.NONE, Generation::max);
+  /** What the nodes have reported of a plan whose state they found behind their journals. */
+  public List<Waymark> remembered(PlanName plan) {
+    List<Waymark> marks = new ArrayList<>();
+    for (Sign seen : reports.values()) {
+      Optional.ofNullable(seen.value().remembered().get(plan)).ifPresent(marks::add);
+    }
+    return marks;
   }
 
   public Optional<String> halted(PlanName plan) {
@@ -104,12 +111,19 @@ public record Roster(
   }
 
   Roster heardAs(Hearing other) {
-    return new Roster(reports, leadership, term, other);
+    return new Roster(storeId, reports, leadership, term, other);
+  }
+
+  Roster afterStoreChange(Store.Change change) {
+    Stored<StoreRecord> record = Mirror.decode(change, StoreRecord.class);
+    return new Roster(
+        record == null ? "" : record.value().id(), reports, leadership, term, hearing);
   }
 
   Roster afterLeaderChange(Store.Change change) {
     String value = change.value();
     return new Roster(
+        storeId,
         reports,
         Mirror.decode(change, Leadership.class),
         value == null
@@ -137,6 +151,6 @@ public record Roster(
       }
       all.put(node, new Sign(report, now, next.clock(now)));
     }
-    return new Roster(Collections.unmodifiableMap(all), leadership, term, next);
+    return new Roster(storeId, Collections.unmodifiableMap(all), leadership, term, next);
   }
 }

@@ -4,6 +4,7 @@ import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.HistoryEntry;
 import java.time.Duration;
+import java.util.Set;
 
 /** Hears what a node does, for its metrics. Called on the node's loops, so it must be quick. */
 public interface Observer {
@@ -12,4 +13,7 @@ public interface Observer {
 
   /** This node, as the leader, committed an entry of a plan's history. */
   default void recorded(PlanName plan, HistoryEntry entry) {}
+
+  /** This node, as the leader, committed a decision in which these rules had a part. */
+  default void decided(PlanName plan, Set<String> rules) {}
 }

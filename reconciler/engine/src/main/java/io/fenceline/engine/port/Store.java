@@ -38,6 +38,12 @@ public interface Store extends AutoCloseable {
    */
   CompletableFuture<CommitResult> commit(Transaction transaction);
 
+  /**
+   * Discards the versions before a revision; scans and watches that need them then fail. Having
+   * been done already is no failure. A store that bounds its past by itself does nothing.
+   */
+  CompletableFuture<Void> compact(long revision);
+
   /** Whether the records outlive the loss of this node. */
   boolean highlyAvailable();
 

@@ -24,7 +24,8 @@ import tools.jackson.databind.node.ObjectNode;
  * kept.
  */
 public final class Codec {
-  static final int FORMAT = 1;
+  /** The newest format that this build reads. */
+  public static final int FORMAT = 1;
 
   private static final ObjectReader STRICT =
       Json.MAPPER.reader().with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);

@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 /** Where each record sits in the store. Every node mirrors the keys under {@link #LIVE}. */
 public final class Keys {
   public static final String LIVE = "live/";
+  public static final String STORE = LIVE + "store";
   public static final String LEADER = LIVE + "leader";
   public static final String SOURCE = LIVE + "source";
   public static final String PLANS = LIVE + "plans/";

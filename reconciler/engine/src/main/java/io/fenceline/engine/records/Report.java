@@ -1,7 +1,7 @@
 package io.fenceline.engine.records;
 
-import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Waymark;
 import java.time.Duration;
 import java.util.Map;
 
@@ -9,7 +9,8 @@ import java.util.Map;
  * A node's sign of life. At rest, these are the only writes.
  *
  * @param sent on the sender's own monotonic clock, and meaningless to any other node
- * @param remembered the generations in its journal that are ahead of the store
+ * @param reads the newest format of records that it can read
+ * @param remembered what its journal has, for each plan where that is ahead of the store
  * @param checksLate how overdue its oldest routine check is
  * @param halted the plans that it, as the leader, has stopped deciding for, and why
  */
@@ -17,7 +18,8 @@ public record Report(
     String incarnation,
     Duration sent,
     boolean mayLead,
-    Map<PlanName, Generation> remembered,
+    int reads,
+    Map<PlanName, Waymark> remembered,
     Duration checksLate,
     Map<PlanName, String> halted) {
   public static final Duration INTERVAL = Duration.ofMillis(500);

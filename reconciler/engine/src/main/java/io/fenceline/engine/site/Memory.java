@@ -8,6 +8,7 @@ import io.fenceline.core.site.BootShield;
 import io.fenceline.core.site.Charge;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Waymark;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.Journal;
 import io.fenceline.engine.port.Transaction;
@@ -25,12 +26,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What a node keeps in its journal: its id, each plan's highest generation, the shields to raise at
+ * What a node keeps in its journal: its id, how far each plan has got, the shields to raise at
  * boot, and the sites to fence.
  */
 public final class Memory {
@@ -43,13 +45,14 @@ public final class Memory {
   private record Id(String id) {}
 
   /** What is remembered of one plan. */
-  record Note(Generation generation, List<BootShield> shields) {}
+  record Note(Waymark seen, List<BootShield> shields) {}
 
   private final Journal journal;
   private final Loop loop;
   private final NodeName node;
   private final String id;
-  private final Map<PlanName, Note> notes = new TreeMap<>();
+  private final Map<PlanName, Note> notes = new ConcurrentSkipListMap<>();
+  private final Map<PlanName, List<Object>> milestones = new HashMap<>();
   private final Map<PlanName, CompletableFuture<Void>> writes = new HashMap<>();
   private final Map<PlanName, List<Charge>> chargesAtStart = new TreeMap<>();
   private final Map<PlanName, Map<SiteName, Transaction.Write>> chargeWrites = new HashMap<>();
@@ -91,40 +94,64 @@ public final class Memory {
   }
 
   public Generation generation(PlanName plan) {
-    Note note = notes.get(plan);
-    return note == null ? Generation.NONE : note.generation();
+    return waymark(plan).map(Waymark::generation).orElse(Generation.NONE);
   }
 
-  /** The generations that the store has lost. */
-  public Map<PlanName, Generation> aheadOfStore() {
-    Map<PlanName, Generation> lost = new TreeMap<>();
-    ahead.forEach(plan -> lost.put(plan, generation(plan)));
+  /** Any thread may ask. */
+  public Optional<Waymark> waymark(PlanName plan) {
+    return Optional.ofNullable(notes.get(plan)).map(Note::seen);
+  }
+
+  /** What the store has lost. */
+  public Map<PlanName, Waymark> aheadOfStore() {
+    Map<PlanName, Waymark> lost = new TreeMap<>();
+    ahead.forEach(plan -> lost.put(plan, waymark(plan).orElseThrow()));
     return lost;
   }
 
-  public void observe(PlanEntry entry) {
+  public void observe(PlanEntry entry, String storeId) {
     PlanName plan = entry.name();
     PlanState state = entry.state().orElse(null);
-    Generation stored = state == null ? Generation.NONE : state.generation();
-    if (entry.fault().isEmpty() && stored.isBelow(generation(plan))) {
+    Note before = notes.get(plan);
+    if (entry.fault().isEmpty() && before != null && before.seen().isAheadOf(state, storeId)) {
       ahead.add(plan);
       return;
     }
     ahead.remove(plan);
-    // A frozen plan does not know who needs shields, so they stay as they were.
-    if (state != null && !stored.equals(Generation.NONE)) {
-      Note before = notes.get(plan);
-      Note note =
-          new Note(
-              stored,
-              state.phase() == Phase.FROZEN && before != null
-                  ? before.shields()
-                  : BootShield.of(state, node));
-      if (!note.equals(before)) {
-        notes.put(plan, note);
-        write(plan);
-      }
+    if (state == null || state.generation().equals(Generation.NONE)) {
+      return;
     }
+    // A frozen plan does not know who needs shields, so they stay as they were.
+    Note note =
+        new Note(
+            Waymark.of(state, storeId),
+            state.phase() == Phase.FROZEN && before != null
+                ? before.shields()
+                : BootShield.of(state, node));
+    notes.put(plan, note);
+    List<Object> milestone = milestone(state, note);
+    if (!milestone.equals(milestones.put(plan, milestone))) {
+      write(plan);
+    }
+  }
+
+  /** The part of a state that it would be dangerous to forget. Other ticks are not worth a sync. */
+  private static List<Object> milestone(PlanState state, Note note) {
+    List<Object> parts =
+        new ArrayList<>(
+            List.of(
+                note.seen().store(),
+                note.shields(),
+                state.ownership(),
+                state.plan(),
+                Optional.ofNullable(state.automation().noted())));
+    state
+        .sites()
+        .values()
+        .forEach(
+            site ->
+                parts.add(List.of(site.exposure().mayBeActive(), site.exposure().debt() != null)));
+    return parts;
   }
 
   /** Completes once what is known of a plan is durable. */

@@ -49,7 +49,7 @@ public final class SiteDuties {
         .notes()
         .forEach(
             (plan, note) ->
-                note.shields().forEach(shield -> raise(plan, note.generation(), shield)));
+                note.shields().forEach(shield -> raise(plan, note.seen().generation(), shield)));
   }
 
   public void sync(PlanEntry entry) {
@@ -61,6 +61,7 @@ public final class SiteDuties {
     for (RoutineCheck check :
         entry
             .state()
+            .filter(state -> !shop.memory().isAhead(entry.name()))
             .map(state -> RoutineCheck.of(state, shop.self().name(), shop.isLeading()))
             .orElse(List.of())) {
       CheckRound round =

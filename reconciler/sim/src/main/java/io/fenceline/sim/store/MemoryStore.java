@@ -46,10 +46,10 @@ public final class MemoryStore implements Store {
     return at(key, revision);
   }
 
-  /** Discards history: scans at, and watches after, an earlier revision than this now fail. */
-  public void compact(long upTo) {
+  @Override
+  public CompletableFuture<Void> compact(long upTo) {
     if (upTo > revision) {
-      throw new IllegalArgumentException("revision " + upTo + " is in the future");
+      return failedFuture(new StoreUnavailableException(notHeld(upTo)));
     }
     compacted = Math.max(compacted, upTo);
     history.headMap(compacted, true).clear();
@@ -60,6 +60,7 @@ public final class MemoryStore implements Store {
       }
     }
     versions.values().removeIf(Map::isEmpty);
+    return completedFuture(null);
   }
 
   @Override

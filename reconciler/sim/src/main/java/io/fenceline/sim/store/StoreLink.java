@@ -86,6 +86,11 @@ public final class StoreLink implements Store {
   }
 
   @Override
+  public CompletableFuture<Void> compact(long revision) {
+    return read(() -> store.compact(revision));
+  }
+
+  @Override
   public Cancellable watch(String prefix, long afterRevision, Watcher watcher) {
     Relay relay = new Relay(watcher);
     relay.source = store.watch(prefix, afterRevision, relay);

@@ -1,0 +1,25 @@
+package io.fenceline.core.state;
+
+import io.fenceline.core.plan.Generation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a node has seen a plan get. A grant takes no new generation, so the tick counts too.
+ *
+ * @param store the id of the store in which it was seen; ticks of different stores do not compare
+ */
+public record Waymark(String store, Generation generation, Tick tick) {
+  public static Waymark of(PlanState state, String store) {
+    return new Waymark(store, state.generation(), state.tick());
+  }
+
+  /** Whether a store that has this state, or with null has none, has lost what was seen. */
+  public boolean isAheadOf(@Nullable PlanState state, String inStore) {
+    if (state == null || !state.generation().equals(generation)) {
+      return state == null || state.generation().isBelow(generation);
+    }
+    // These two name no owner, and leave only for a far higher generation.
+    boolean claimsNothing = state.phase() == Phase.FROZEN || state.phase() == Phase.RETIRED;
+    return !claimsNothing && (!store.equals(inStore) || state.tick().isBefore(tick));
+  }
+}
