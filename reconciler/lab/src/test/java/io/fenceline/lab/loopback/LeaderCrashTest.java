@@ -115,6 +115,9 @@ class LeaderCrashTest extends OnLoopback {
     Stopped fencing = holding(plan, plan.dc1().db(), "fence");
     ScriptedDevice shield = plan.dc2().edge();
     shield.hold("check");
+    // A shield that was raised within the last half second is not read again.
+    Instant stale = Instant.now().plusSeconds(1);
+    nodes.await("the raise to be too old to count", () -> Instant.now().isAfter(stale));
     fencing.release().run();
     nodes.awaitStatus(
         plan.name(),
