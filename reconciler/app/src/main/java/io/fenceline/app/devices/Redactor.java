@@ -19,7 +19,9 @@ import org.jspecify.annotations.Nullable;
  * they can be taken out of what it says.
  */
 final class Redactor implements Host {
-  static final int MAX_DETAIL = 300;
+  static final int MAX_DETAIL = 400;
+  private static final int KEPT_END = 140;
+  private static final String GAP = " ... ";
   private static final int MAX_REMEMBERED = 128;
   private static final Pattern BREAKS = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Z}]+");
 
@@ -71,8 +73,12 @@ final class Redactor implements Host {
     if (line.length() <= MAX_DETAIL) {
       return line;
     }
-    int end = MAX_DETAIL - "...".length();
-    return line.substring(0, Character.isLowSurrogate(line.charAt(end)) ? end - 1 : end) + "...";
+    // The start says what was tried, and the end is where a program says why it failed.
+    int from = MAX_DETAIL - KEPT_END - GAP.length();
+    int to = line.length() - KEPT_END;
+    return line.substring(0, Character.isLowSurrogate(line.charAt(from)) ? from - 1 : from)
+        + GAP
+        + line.substring(Character.isLowSurrogate(line.charAt(to)) ? to + 1 : to);
   }
 
   private synchronized void remember(String secret) {

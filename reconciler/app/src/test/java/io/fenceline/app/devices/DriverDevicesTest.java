@@ -156,8 +156,22 @@ class DriverDevicesTest {
   void cuttingALongDetailLeavesNoHalfOfASecret() throws IOException {
     Files.writeString(secrets.resolve("bmc"), "correct-horse-battery");
     onCheck =
-        (call, host) -> Reading.unknown("x".repeat(285) + host.secret("bmc") + "y".repeat(99));
-    assertThat(detailOfCheck()).hasSize(Redactor.MAX_DETAIL).doesNotContain("correct");
+        (call, host) ->
+            Reading.unknown("x".repeat(245) + (host.secret("bmc") + "y".repeat(130)).repeat(2));
+    assertThat(detailOfCheck())
+        .hasSizeLessThanOrEqualTo(Redactor.MAX_DETAIL)
+        .doesNotContain("correct", "battery");
+  }
+
+  @Test
+  void aLongDetailKeepsWhatWasTriedAndWhyItFailed() {
+    onCheck =
+        (call, host) ->
+            Reading.unknown("db check exited 1: " + "waiting\n".repeat(99) + "the disk is full");
+    assertThat(detailOfCheck())
+        .hasSizeLessThanOrEqualTo(Redactor.MAX_DETAIL)
+        .startsWith("db check exited 1: ")
+        .endsWith("the disk is full");
   }
 
   @Test
