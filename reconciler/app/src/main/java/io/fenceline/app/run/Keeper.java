@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /**
  * The process that stops a workload. It is a process of its own, so that it still does when this
@@ -20,13 +21,18 @@ final class Keeper {
   /** Lets a supervisor that is alive act first, and say why. */
   private static final Duration SLACK = Duration.ofSeconds(1);
 
+  /** A little more than the script spends on processes that outlive KILL. */
+  private static final Duration LAST_WAIT = Duration.ofSeconds(12);
+
   private final Process process;
+  private final Duration usualStop;
 
   /** Swallows errors: a keeper that has gone is noticed by its exit. */
   private final PrintStream orders;
 
   /** The mark is the {@code NAME=VALUE} that the workload has in its environment. */
   Keeper(String mark, Timings timings) {
+    usualStop = timings.killAfter().plus(SLACK.multipliedBy(2));
     try (InputStream script =
         Objects.requireNonNull(Keeper.class.getResourceAsStream("keeper.bash"))) {
       ProcessBuilder builder =
@@ -68,10 +74,28 @@ final class Keeper {
     return process.onExit();
   }
 
-  /** Stops the workload, and returns whether this keeper saw the last of it go. */
-  boolean stop() {
+  /**
+   * Stops the workload, and returns whether this keeper saw the last of it go.
+   *
+   * @param whenLate run if the keeper is frozen, or hangs on reading some process's environment
+   */
+  boolean stop(Runnable whenLate) {
     orders.close();
-    return onExit().join().exitValue() == 0;
+    if (!endsWithin(usualStop)) {
+      whenLate.run();
+      if (!endsWithin(LAST_WAIT)) {
+        process.destroyForcibly();
+        return false;
+      }
+    }
+    return process.exitValue() == 0;
+  }
+
+  private boolean endsWithin(Duration time) {
+    return onExit()
+        .thenApply(ended -> true)
+        .completeOnTimeout(false, time.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
   }
 
   private static String seconds(Duration time) {

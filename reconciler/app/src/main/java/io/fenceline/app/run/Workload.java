@@ -34,7 +34,7 @@ final class Workload {
     try {
       command = builder.start();
     } catch (IOException e) {
-      keeper.stop();
+      keeper.stop(() -> {});
       throw Failure.of("cannot start the command", e);
     }
     keeper.watch(command.pid());
@@ -54,14 +54,23 @@ final class Workload {
    * @throws Failure if one is left
    */
   void stop() {
-    if (keeper.stop()) {
+    if (keeper.stop(this::killTree)) {
       return;
     }
     // The keeper was killed, or gave up, or may have acted before the command had started.
     Keeper second = newKeeper();
     second.watch(command.pid());
-    if (!second.stop()) {
+    if (!second.stop(this::killTree)) {
       throw new Failure("some of the command's processes are STILL RUNNING: fence this site");
+    }
+  }
+
+  /** As much as can be found without a keeper. */
+  private void killTree() {
+    if (command.isAlive()) {
+      List<ProcessHandle> descendants = command.descendants().toList();
+      command.destroyForcibly();
+      descendants.forEach(ProcessHandle::destroyForcibly);
     }
   }
 

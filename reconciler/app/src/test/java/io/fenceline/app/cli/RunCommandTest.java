@@ -129,11 +129,27 @@ class RunCommandTest {
   @Test
   void norDoesOneWhoseKeeperIsKilled() throws Exception {
     startTree(60);
-    List<Long> workload = living();
-    run.children()
-        .filter(child -> !workload.contains(child.pid()))
-        .forEach(ProcessHandle::destroyForcibly);
+    keeper().destroyForcibly();
     assertStopped("its keeper process has gone");
+  }
+
+  @Test
+  void aKeeperThatHangsDoesNotKeepTheCommandRunning() throws Exception {
+    startTree(60);
+    ProcessHandle keeper = keeper();
+    signal("STOP", keeper.pid());
+    try {
+      node.onGet = () -> StubNode.lease(false, 7);
+      until(() -> living().size() <= 2);
+    } finally {
+      keeper.destroyForcibly();
+    }
+    assertStopped("dc2 holds the plan");
+  }
+
+  private ProcessHandle keeper() throws IOException {
+    List<Long> workload = living();
+    return run.children().filter(child -> !workload.contains(child.pid())).findAny().orElseThrow();
   }
 
   private void startTree(int graceSeconds) throws IOException {
