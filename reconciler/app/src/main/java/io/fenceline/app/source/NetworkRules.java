@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** Keeps shields from blocking what must get through: their own site, replicas, etcd and nodes. */
+/** A shield must block something, and not its own site, replicas, etcd or the nodes. */
 final class NetworkRules {
   /** etcd's client and peer ports, and the nodes' API. */
   private static final List<Integer> CONTROL_PORTS = List.of(2379, 2380, 8420);
@@ -34,6 +34,7 @@ final class NetworkRules {
         letsControlThrough(shield, site.fieldOf(target), rejected);
         guardsItsDatabase(shield, site.fieldOf(target), site);
         for (SiteDraft other : rejected) {
+          blocksSomething(shield, site.fieldOf(target), other);
           letsReplicationThrough(target, site, other);
           letsDatabaseHostThrough(target, site, other);
           letsMysqlThrough(target, site, other);
@@ -88,6 +89,37 @@ final class NetworkRules {
           "this shield would block etcd or the nodes, on ports %s from %s; list only the workload's ports in \"ports\", or add \"allow: [{ports: %s}]\""
               .formatted(ports, from, ports));
     }
+  }
+
+  /**
+   * A shield that lets everything through still reads as up, and an attestation would rest on it.
+   */
+  private static void blocksSomething(Shield shield, Field field, SiteDraft other) {
+    if (other.hasAllNetworks()
+        && other.networks().stream().allMatch(each -> passesWhole(shield, each.network(), other))) {
+      field.report(
+          "this shield would block nothing from %s; narrow its \"allow\", or list only the database hosts in that site's \"replicas\""
+              .formatted(other.name()));
+    }
+  }
+
+  /** A site that is only its database host has no choice but to list all of itself as a replica. */
+  private static boolean passesWhole(Shield shield, Network network, SiteDraft site) {
+    if (network.block().isMultiple() && holds(site.replicas(), network)) {
+      return true;
+    }
+    List<Perimeter.Allowance> open =
+        shield.allow().stream()
+            .filter(
+                allowance ->
+                    allowance.from().isEmpty()
+                        || allowance.from().stream()
+                            .anyMatch(from -> Network.of(from).contains(network)))
+            .toList();
+    return shield.ports().isEmpty()
+        ? open.stream().anyMatch(allowance -> allowance.ports().isEmpty())
+        : shield.ports().stream()
+            .allMatch(port -> open.stream().anyMatch(allowance -> covers(allowance.ports(), port)));
   }
 
   /** Ports that a user wrote may be a proxy's. A built-in policy's are only a guess. */

@@ -46,7 +46,7 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
     PlanRules.check(document, sites);
     SelfFenceRules.check(document.get("fencing").get("self_fence"), sites);
     NetworkRules.check(sites);
-    NftablesRules.check(sites);
+    DriverRules.check(sites);
     boolean whole =
         findings.problems().isEmpty() && sites.stream().allMatch(SiteDraft::hasAllTargets);
     Plan plan = whole ? plan(document, sites) : null;

@@ -83,6 +83,13 @@ class ShieldPlansTest {
       builtin/tcp   | builtin/tcp, with: {hook: output}               | 18:70 | input
       builtin/tcp   | builtin/tcp, with: {destinations: [db2]}        | 18:79 | destinations
       role: shield, policy: builtin/tcp | driver: nftables            | 18:9 | add "role: shield"
+      name: db,     | name: db, run_on: leader,                       | 10:9 | whichever host leads
+      name: db,     | name: db, unfence_on: leader,                   | 10:9 | whichever host leads
+      name: bmc,    | name: bmc, role: shield, ports: [5432],         | 11:9 | would fence the owner itself
+      name: db,     | name: db, role: shield, ports: [5432],          | 10:9 | would fence the owner itself
+      builtin/tcp   | builtin/tcp, allow: [{from: [192.0.2.0/24]}]    | 18:9 | block nothing from dc1
+      builtin/tcp   | builtin/postgres, allow: [{ports: [5432]}, {from: [0.0.0.0/0], ports: [6432]}] | 18:9 | block nothing from dc1
+      replicas: [192.0.2.11] | replicas: [192.0.2.0/25]               | 18:9 | block nothing from dc1
       host: bmc1    | host: "bmc1:623"                                | 11:48 | no port
       host: bmc1    | host: bmc1, cipher_suite: 0                     | 11:68 | 17
       {secret: erp} | hunter2                                         | 11:77 | secret
@@ -97,6 +104,14 @@ class ShieldPlansTest {
   void anAllowanceServesInPlaceOfAReplica() {
     String plan = edit(PLAN, "replicas: [192.0.2.11]", "replicas: [192.0.2.12]");
     only(read(edit(plan, "builtin/tcp", "builtin/postgres, allow: [{from: [192.0.2.8/29]}]")));
+  }
+
+  @Test
+  void aShieldMayLeaveOnePortOrOneNetworkOpenAndASiteMayBeOneHost() {
+    only(read(edit(PLAN, "builtin/tcp", "builtin/postgres, allow: [{ports: [5432]}]")));
+    only(read(edit(PLAN, "[192.0.2.0/25]", "[192.0.2.11]")));
+    String twoNetworks = edit(PLAN, "[192.0.2.0/25]", "[192.0.2.0/25, 203.0.113.0/24]");
+    only(read(edit(twoNetworks, "replicas: [192.0.2.11]", "replicas: [192.0.2.0/25]")));
   }
 
   @Test

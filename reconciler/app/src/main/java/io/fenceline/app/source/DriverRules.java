@@ -1,0 +1,53 @@
+package io.fenceline.app.source;
+
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.driver.Place;
+import java.util.List;
+import java.util.Set;
+
+/** Refuses a built-in driver in a role or a place in which it would work on the wrong thing. */
+final class DriverRules {
+  /**
+   * These know nothing of a perimeter. As a shield, one would fence the site that owns the plan.
+   */
+  private static final Set<String> FENCES_ONLY = Set.of("ipmi", "postgres", "redfish", "sql-token");
+
+  /** These work on the host that runs the call, and every site has the same paths. */
+  private static final Set<String> OWN_HOST_ONLY = Set.of("nftables", "postgres");
+
+  private DriverRules() {}
+
+  static void check(List<SiteDraft> sites) {
+    for (SiteDraft site : sites) {
+      List<SiteName> unseen =
+          sites.stream()
+              .filter(other -> !other.name().equals(site.name()))
+              .filter(other -> other.hasAllNetworks() && other.networks().isEmpty())
+              .map(SiteDraft::name)
+              .toList();
+      site.site().targets().forEach(target -> check(target, site.fieldOf(target), unseen));
+    }
+  }
+
+  private static void check(Target target, Field field, List<SiteName> unseen) {
+    boolean shield = target.role() == Target.Role.SHIELD;
+    boolean nftables = target.driver().equals("nftables");
+    if (shield && FENCES_ONLY.contains(target.driver())) {
+      field.report(
+          "the %s driver makes no shield, and raising it would fence the owner itself; make it a fence, or use nftables or exec"
+              .formatted(target.driver()));
+    } else if (nftables && !shield) {
+      field.report("the nftables driver makes shields, which prove no fence; add \"role: shield\"");
+    } else if (OWN_HOST_ONLY.contains(target.driver())
+        && (target.runOn() != Place.SITE || target.unfenceOn() != Place.SITE)) {
+      field.report(
+          "the %s driver would work on whichever host leads, not at this site; remove run_on and unfence_on"
+              .formatted(target.driver()));
+    } else if (nftables && !unseen.isEmpty()) {
+      field.report(
+          "this shield would block nothing from %s; give each other site its \"networks\""
+              .formatted(unseen));
+    }
+  }
+}
