@@ -1,5 +1,7 @@
 package io.fenceline.drivers.postgres;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import java.io.IOException;
@@ -13,6 +15,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.UUID;
 import java.util.regex.Pattern;
 
 /** One job's directory of things kept: the server's own files, discarded WAL, and the old data. */
@@ -54,9 +57,13 @@ final class Keep {
     return job;
   }
 
-  /** Shared by all jobs, so that each copy clears away the one that was cut short. */
+  /**
+   * Shared by one server's jobs, so that each copy clears away the one that was cut short. It is
+   * deleted unseen, so its name is one that no other server, and no person, gives a directory.
+   */
   DataDirectory incoming() {
-    return new DataDirectory(root.resolve("incoming"));
+    UUID server = UUID.nameUUIDFromBytes(instance.directory().path().toString().getBytes(UTF_8));
+    return new DataDirectory(root.resolve("incoming-" + server));
   }
 
   DataDirectory oldData() {

@@ -139,12 +139,18 @@ class DivergenceTest {
             : dc1.home().resolve("kept");
     try {
       PostgresDevice device = device(dc1, Map.of("keep_dir", keep.toString()));
+      Settings neighbour =
+          new Settings(Map.of("data_dir", "/srv/crm", "keep_dir", keep.toString()));
+      Path neighboursCopy = Keep.fresh(Instance.of(neighbour, HOST)).incoming().path();
+      dc1.run("/bin/mkdir", "-p", keep + "/incoming", neighboursCopy.toString());
       done(device.fence(call()));
       assertThat(device.route(following(dc2)).kind()).isEqualTo(StandbyRoute.Kind.REBUILD);
       Path old = pathAfter("kept in ", done(device.standby(following(dc2), true)));
       assertFollowsWithItsOwnConfiguration();
       assertThat(old.resolve("standby.signal")).exists();
       assertThat(old.resolve("global/pg_control")).exists();
+      assertThat(keep.resolve("incoming")).as("what a person keeps there").exists();
+      assertThat(neighboursCopy).as("another server's rebuild").exists();
     } finally {
       dc1.run("/bin/rm", "-rf", keep.toString());
     }
