@@ -11,7 +11,8 @@ sites:
     node: ledger1
     networks: [192.0.2.0/25]
     replicas: [192.0.2.12]
-    probe: {tcp: "192.0.2.12:5432"}
+    # Only a probe that can log in tells a fenced standby from a primary.
+    probe: {postgres: {host: 192.0.2.12, user: probe, password: {secret: ledger-probe}}}
     targets:
       - {name: db, driver: postgres, with: {data_dir: /srv/ledger, host: 192.0.2.12}}
       - name: host
@@ -24,7 +25,7 @@ sites:
     node: ledger2
     networks: [198.51.100.0/25]
     replicas: [198.51.100.12]
-    probe: {tcp: "198.51.100.12:5432"}
+    probe: {postgres: {host: 198.51.100.12, user: probe, password: {secret: ledger-probe}}}
     targets:
       - {name: db, driver: postgres, with: {data_dir: /srv/ledger, host: 198.51.100.12}}
       - name: host
