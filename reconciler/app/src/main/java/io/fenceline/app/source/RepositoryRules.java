@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The checks that span documents: names, policy references, and one holder for each device. */
 final class RepositoryRules {
@@ -95,29 +96,51 @@ final class RepositoryRules {
   }
 
   private void oneHolderEach(Map<PlanName, PlanDraft> plans, List<Plan> stored) {
-    Map<String, PlanName> orphaned = new HashMap<>();
-    stored.stream()
-        .filter(plan -> understood && !plan.retired() && !plans.containsKey(plan.name()))
-        .forEach(
-            plan ->
-                plan.devices()
-                    .forEach(device -> orphaned.put(Switches.housing(device), plan.name())));
+    Map<String, List<Orphaned>> orphaned =
+        stored.stream()
+            .filter(plan -> understood && !plan.retired() && !plans.containsKey(plan.name()))
+            .flatMap(
+                plan ->
+                    plan.devices().stream()
+                        .map(device -> new Orphaned(plan.name(), Switches.housing(device))))
+            .collect(Collectors.groupingBy(orphan -> enclosure(orphan.device())));
     Map<String, List<Holder>> holders = new HashMap<>();
     for (PlanDraft plan : plans.values()) {
       for (PlanDraft.Claim claim : plan.claims()) {
         Holder holder = new Holder(plan.name(), claim);
-        List<Holder> earlier = holders.computeIfAbsent(claim.device(), device -> new ArrayList<>());
-        Holder first = earlier.stream().filter(holder::excludes).findFirst().orElse(null);
+        String enclosure = enclosure(claim.device());
+        List<Holder> earlier = holders.computeIfAbsent(enclosure, unused -> new ArrayList<>());
+        earlier.stream()
+            .filter(other -> isSame(claim.device(), other.claim().device()))
+            .filter(holder::excludes)
+            .map(holder::clashWith)
+            .findFirst()
+            .or(
+                () ->
+                    orphaned.getOrDefault(enclosure, List.of()).stream()
+                        .filter(orphan -> isSame(claim.device(), orphan.device()))
+                        .map(Orphaned::clash)
+                        .findFirst())
+            .ifPresent(clash -> report(claim.at(), clash));
         earlier.add(holder);
-        if (first != null) {
-          report(claim.at(), holder.clashWith(first));
-        } else if (orphaned.containsKey(claim.device())) {
-          report(
-              claim.at(),
-              "this device belongs to plan %s, which is still enforced although its file is gone; restore that plan with \"retired: true\""
-                  .formatted(orphaned.get(claim.device())));
-        }
       }
+    }
+  }
+
+  /** The BMC of a Redfish system. Any other device is its own. */
+  private static String enclosure(String device) {
+    return device.startsWith("redfish:") ? device.replaceFirst("#.*", "") : device;
+  }
+
+  /** A target that names no system means its BMC's only one, whatever another target calls it. */
+  private static boolean isSame(String one, String other) {
+    return one.equals(other) || one.equals(enclosure(other)) || other.equals(enclosure(one));
+  }
+
+  private record Orphaned(PlanName plan, String device) {
+    String clash() {
+      return "this device belongs to plan %s, which is still enforced although its file is gone; restore that plan with \"retired: true\""
+          .formatted(plan);
     }
   }
 

@@ -68,6 +68,28 @@ class RepositoryTest {
   }
 
   @Test
+  void aBmcWithNoSystemNamedIsTheSameDeviceAsAnyOfItsSystems() {
+    String whole = onTheBmc("one", "");
+    String blade = onTheBmc("two", ", system: blade1");
+    assertThat(onlyError(read(whole + "---\n" + blade))).contains("same device");
+    assertThat(onlyError(read(blade + "---\n" + whole))).contains("same device");
+    assertThat(onlyError(read(tree(Map.of("plans/p.yaml", whole)), only(read(blade)))))
+        .contains("belongs to plan two");
+
+    String neighbour = onTheBmc("three", ", system: blade2");
+    assertThat(read(blade + "---\n" + neighbour).plans()).hasSize(2);
+    only(read(tree(Map.of("plans/p.yaml", neighbour)), only(read(blade))));
+  }
+
+  private static String onTheBmc(String plan, String more) {
+    return edit(
+        small(plan),
+        "targets: [",
+        "targets: [{name: host, driver: redfish, with: {url: \"https://bmc\", username: f, password: {secret: s}%s}}, "
+            .formatted(more));
+  }
+
+  @Test
   void aFileIsReadAgainOnlyWhenItOrItsPolicyChanges() throws IOException {
     PlanReader reader = new PlanReader(Repos.DRIVERS);
     List<String> loaded = new ArrayList<>();
