@@ -91,6 +91,9 @@ class ShieldPlansTest {
       builtin/tcp   | builtin/postgres, allow: [{ports: [5432]}, {from: [0.0.0.0/0], ports: [6432]}] | 18:9 | block nothing from dc1
       replicas: [192.0.2.11] | replicas: [192.0.2.0/25]               | 18:9 | block nothing from dc1
       host: bmc1    | host: "bmc1:623"                                | 11:48 | no port
+      host: 192.0.2.11 | host: "192.0.2.11:5432"                      | 10:71 | no port
+      host: 192.0.2.11 | keep_dir: /srv/erp/kept                      | 10:38 | outside the data directory
+      driver: ipmi, with: {host: bmc1, username: f | driver: sql-token, with: {host: "db:5432", database: d, user: f | 11:53 | no port
       host: bmc1    | host: bmc1, cipher_suite: 0                     | 11:68 | 17
       {secret: erp} | hunter2                                         | 11:77 | secret
       """)
@@ -98,6 +101,13 @@ class ShieldPlansTest {
     assertThat(onlyError(read(edit(PLAN, from, to))))
         .startsWith("plans/p.yaml:" + at + ":")
         .contains(says);
+  }
+
+  @Test
+  void aDatabasesHostMayBeAnIpv6AddressButHasNoPort() {
+    only(read(edit(PLAN, "db2.example.com", "\"2001:db8::5432\"")));
+    String probed = edit(PLAN, "  dc2:\n", "  dc2:\n    probe: {postgres: {host: \"db2:5432\"}}\n");
+    assertThat(onlyError(read(probed))).startsWith("plans/p.yaml:14:30:").contains("no port");
   }
 
   @Test

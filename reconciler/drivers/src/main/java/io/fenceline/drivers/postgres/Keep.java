@@ -39,10 +39,7 @@ final class Keep {
     this.instance = instance;
     this.job = job;
     this.root =
-        instance
-            .settings()
-            .path("keep_dir")
-            .orElse(Path.of(instance.directory().path() + ".fenceline"));
+        instance.settings().keepDir().orElse(Path.of(instance.directory().path() + ".fenceline"));
   }
 
   static Keep fresh(Instance instance) {
@@ -77,7 +74,7 @@ final class Keep {
   /** Root makes only the default directory; one that the plan names must be the owner's to make. */
   void prepare(Deadline deadline) {
     try {
-      if (instance.settings().path("keep_dir").isEmpty() && !Files.exists(root)) {
+      if (instance.settings().keepDir().isEmpty() && !Files.exists(root)) {
         Files.createDirectory(
             root,
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
@@ -88,9 +85,6 @@ final class Keep {
           "cannot create "
               + root
               + ": set with.keep_dir to a directory that PostgreSQL's user can write");
-    }
-    if (root.startsWith(instance.directory().path())) {
-      throw new DeviceException("with.keep_dir must be outside the data directory");
     }
     makeDirectory(root, deadline);
   }

@@ -27,6 +27,8 @@ public final class PostgresDriver implements Driver {
   @Override
   public Description describe(Settings settings) {
 
+    // Refused now, and not on the day of a rewind.
+    new PostgresSettings(settings).keepDir();
     return new Description(
         Layer.WORKLOAD,
         Place.SITE,

@@ -24,6 +24,15 @@ record PostgresSettings(Settings values) {
     return path("log_file").orElse(dataDir().resolve("fenceline.log"));
   }
 
+  /** Where things are kept, if the plan says. A rebuild empties the data directory. */
+  Optional<Path> keepDir() {
+    Optional<Path> kept = path("keep_dir");
+    if (kept.filter(path -> path.startsWith(dataDir())).isPresent()) {
+      throw new DeviceException("with.keep_dir must be outside the data directory");
+    }
+    return kept;
+  }
+
   Duration fastStop() {
     return Duration.ofMillis(
         (long) (values.number("fast_stop_seconds").orElse(5).doubleValue() * 1000));
