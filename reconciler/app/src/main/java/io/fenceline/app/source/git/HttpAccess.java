@@ -2,12 +2,14 @@ package io.fenceline.app.source.git;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fenceline.app.support.Failure;
+import io.fenceline.app.support.TextFile;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Proxy;
 import java.net.URL;
 import java.net.URLDecoder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -32,6 +34,8 @@ final class HttpAccess implements Access {
   /** Everything up to the last @ counts as credentials, so none can pass for a host or a path. */
   private static final Pattern URL_PARTS =
       Pattern.compile("(?is)(https?)://(?:([^:]*)(?::(.*))?@)?([^@?#]+)");
+
+  private static final int MAX_FILE_BYTES = 1 << 20;
 
   private final GitOptions options;
   private final URIish uri;
@@ -98,15 +102,23 @@ final class HttpAccess implements Access {
   }
 
   private static String token(Path file) throws IOException {
-    String token = Files.readString(Access.readable(file, "token file")).strip();
+    String token = text(file, "token file").strip();
     if (token.isEmpty()) {
       throw new IOException("the token file " + file + " is empty");
     }
     return token;
   }
 
+  private static String text(Path file, String what) throws IOException {
+    try {
+      return TextFile.read(Access.readable(file, what), MAX_FILE_BYTES);
+    } catch (Failure e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
   private static TrustManager[] trustManagers(Path caFile) throws IOException {
-    try (InputStream in = Files.newInputStream(Access.readable(caFile, "CA file"))) {
+    try (InputStream in = new ByteArrayInputStream(text(caFile, "CA file").getBytes(UTF_8))) {
       KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
       store.load(null, null);
       for (Certificate certificate :

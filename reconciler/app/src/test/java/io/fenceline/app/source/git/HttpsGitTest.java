@@ -85,6 +85,13 @@ class HttpsGitTest {
   }
 
   @Test
+  void aTokenAndAnAuthoritySavedWithAByteOrderMarkWork() throws IOException {
+    Files.writeString(token, "\uFEFFhunter2\r\n");
+    Path marked = Files.writeString(dir.resolve("ca.pem"), "\uFEFF" + Files.readString(ca));
+    assertValid(fetchOnce(options("cache").withCaFile(marked), null), first, true, "one");
+  }
+
+  @Test
   void descentIsRightWithAnOldOrAFreshCache() throws IOException {
     String accepted = repo.commitPlan("two");
     assertValid(fetchOnce(options("old"), first), accepted, true, "one", "two");
