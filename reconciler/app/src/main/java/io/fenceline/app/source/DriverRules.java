@@ -13,12 +13,10 @@ final class DriverRules {
    */
   private static final Set<String> FENCES_ONLY = Set.of("ipmi", "postgres", "redfish", "sql-token");
 
-  /** These work on the host that runs the call, and every site has the same paths. */
-  private static final Set<String> OWN_HOST_ONLY = Set.of("nftables", "postgres");
-
   private DriverRules() {}
 
   static void check(List<SiteDraft> sites) {
+    boolean spread = hasDatabasesAtTheirSites(sites);
     for (SiteDraft site : sites) {
       List<SiteName> unseen =
           sites.stream()
@@ -26,21 +24,30 @@ final class DriverRules {
               .filter(other -> other.hasAllNetworks() && other.networks().isEmpty())
               .map(SiteDraft::name)
               .toList();
-      site.site().targets().forEach(target -> check(target, site.fieldOf(target), unseen));
+      site.site().targets().forEach(target -> check(target, site.fieldOf(target), unseen, spread));
     }
   }
 
-  private static void check(Target target, Field field, List<SiteName> unseen) {
+  /** False for a trial with every database on the leader's host, each in a directory of its own. */
+  private static boolean hasDatabasesAtTheirSites(List<SiteDraft> sites) {
+    return sites.stream()
+        .flatMap(site -> site.site().targets().stream())
+        .filter(target -> target.driver().equals("postgres"))
+        .anyMatch(target -> target.runOn() == Place.SITE || target.unfenceOn() == Place.SITE);
+  }
+
+  private static void check(Target target, Field field, List<SiteName> unseen, boolean spread) {
     boolean shield = target.role() == Target.Role.SHIELD;
     boolean nftables = target.driver().equals("nftables");
+    // Sites tend to have the same paths, so the leader would find its own site's database there.
+    boolean ownHostOnly = nftables || (spread && target.driver().equals("postgres"));
     if (shield && FENCES_ONLY.contains(target.driver())) {
       field.report(
           "the %s driver makes no shield, and raising it would fence the owner itself; make it a fence, or use nftables or exec"
               .formatted(target.driver()));
     } else if (nftables && !shield) {
       field.report("the nftables driver makes shields, which prove no fence; add \"role: shield\"");
-    } else if (OWN_HOST_ONLY.contains(target.driver())
-        && (target.runOn() != Place.SITE || target.unfenceOn() != Place.SITE)) {
+    } else if (ownHostOnly && (target.runOn() != Place.SITE || target.unfenceOn() != Place.SITE)) {
       field.report(
           "the %s driver would work on whichever host leads, not at this site; remove run_on and unfence_on"
               .formatted(target.driver()));

@@ -111,6 +111,13 @@ class ShieldPlansTest {
   }
 
   @Test
+  void aTrialMayHaveAllItsDatabasesOnTheLeaderIfTheirDirectoriesDiffer() {
+    String trial = PLAN.replace("name: db,", "name: db, run_on: leader,");
+    assertThat(onlyError(read(trial))).contains("same device");
+    only(read(edit(trial, "/srv/erp", "/srv/other")));
+  }
+
+  @Test
   void anAllowanceServesInPlaceOfAReplica() {
     String plan = edit(PLAN, "replicas: [192.0.2.11]", "replicas: [192.0.2.12]");
     only(read(edit(plan, "builtin/tcp", "builtin/postgres, allow: [{from: [192.0.2.8/29]}]")));
