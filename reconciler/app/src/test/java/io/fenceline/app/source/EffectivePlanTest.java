@@ -18,6 +18,7 @@ import io.fenceline.core.plan.Shield;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
+import io.fenceline.driver.Driver;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Place;
@@ -232,6 +233,25 @@ class EffectivePlanTest {
                 .map(Map.Entry::getKey),
             node.valueStream().flatMap(child -> undescribed(child).stream()))
         .toList();
+  }
+
+  @Test
+  void everyBuiltInDriversPatternHasWordsToShowInItsPlace() {
+    for (Driver driver : Repos.DRIVERS.all()) {
+      assertThat(
+              JsonMapper.shared()
+                  .readTree(driver.schema())
+                  .path("properties")
+                  .findParents("pattern"))
+          .as(driver.name())
+          .allMatch(rule -> rule.has("title"));
+    }
+  }
+
+  @Test
+  void theCooldownMayBeTurnedOff() {
+    Plan plan = only(read(PLAN + "failover: {cooldown_seconds: 0}\n"));
+    assertThat(plan.failover().cooldown()).isZero();
   }
 
   @Test
