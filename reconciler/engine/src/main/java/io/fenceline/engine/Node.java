@@ -7,8 +7,14 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.api.RestoreOrder;
+import io.fenceline.engine.api.RestoreReport;
+import io.fenceline.engine.backup.Backup;
+import io.fenceline.engine.backup.Restore;
 import io.fenceline.engine.cluster.Election;
+import io.fenceline.engine.cluster.FormatGate;
 import io.fenceline.engine.cluster.Membership;
 import io.fenceline.engine.cluster.Reporter;
 import io.fenceline.engine.front.CommitApprovals;
@@ -36,6 +42,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,6 +60,10 @@ public final class Node implements NodeApi {
   private final NodeConfig config;
   private final Ports ports;
   private final Loop loop;
+
+  /** For backups and restores, which must not delay a report or a renewal. */
+  private final Loop chores;
+
   private final Memory memory;
   private final Identity self;
   private final Mirror mirror;
@@ -72,14 +83,23 @@ public final class Node implements NodeApi {
   private boolean stopping;
 
   /** Throws {@link UnreadableRecordException} if the journal cannot be read. */
-  public Node(NodeConfig config, Ports ports) {
+  public Node(NodeConfig config, Ports world) {
     this.config = config;
-    this.ports = ports;
-    Store store = ports.store();
-    loop = new Loop(ports.siteLoop());
-    memory = new Memory(ports.journal(), loop, config.name());
+    loop = new Loop(world.siteLoop());
+    chores = new Loop(world.leaderLoop());
+    memory = new Memory(world.journal(), loop, config.name());
     self = new Identity(config.name(), new Member(memory.id(), loop.randomId()));
     mirror = new Mirror(self, memory::waymark, loop.now());
+    Store store = new FormatGate(world.store(), mirror::roster);
+    ports =
+        new Ports(
+            store,
+            world.journal(),
+            world.devices(),
+            world.source(),
+            world.siteLoop(),
+            world.leaderLoop(),
+            world.observer());
     feed = new Feed(store, loop, mirror, this::updated, this::halt);
     membership = new Membership(store, loop, self, this::joined, this::halt);
     reporter = new Reporter(store, loop, self, feed, this::report, this::lostName);
@@ -131,7 +151,7 @@ public final class Node implements NodeApi {
 
   @Override
   public ClusterStatus cluster() {
-    return views.cluster(config.name(), ports.store().highlyAvailable());
+    return views.cluster(config.name(), ports.store().highlyAvailable(), trouble());
   }
 
   @Override
@@ -167,6 +187,16 @@ public final class Node implements NodeApi {
   @Override
   public CompletableFuture<Reply> approveCommit(String commit, String who, String why) {
     return CommitApprovals.approve(ports.store(), commit, who, why);
+  }
+
+  @Override
+  public Lines backup() {
+    return new Backup(ports.store(), chores);
+  }
+
+  @Override
+  public CompletableFuture<RestoreReport> restore(Supplier<Lines> file, RestoreOrder order) {
+    return Restore.start(ports.store(), chores, mirror, file, order);
   }
 
   // The first report says what the journal has and the store lacks, so the store is read first.
@@ -215,7 +245,8 @@ public final class Node implements NodeApi {
       leader.stop();
     }
     LOG.info(leads ? "node {} leads" : "node {} no longer leads", config.name());
-    leader = leads ? new Leader(roster.term(), ports, mirror, config.poll()) : null;
+    leader =
+        leads ? new Leader(roster.term(), ports, mirror, config.poll(), config.upkeep()) : null;
     if (leader != null) {
       leader.start();
     }
@@ -240,7 +271,11 @@ public final class Node implements NodeApi {
             "node "
                 + config.name()
                 + " cannot reach the store"
-                + reporter.trouble().map(cause -> ": " + cause).orElse(""));
+                + trouble().map(cause -> ": " + cause).orElse(""));
+  }
+
+  private Optional<String> trouble() {
+    return membership.trouble().or(reporter::trouble);
   }
 
   private void halt(String reason) {
@@ -254,6 +289,7 @@ public final class Node implements NodeApi {
       leader.stop();
     }
     loop.shut();
+    chores.shut();
     stopped.complete(null);
   }
 }

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -21,11 +22,7 @@ abstract class ChangeCommand extends ClientCommand {
   @Option(names = "--reason", paramLabel = "TEXT", order = 90, description = "For the history.")
   private String reason = "";
 
-  @Option(names = "--no-wait", order = 91, description = "Return once it is accepted.")
-  private boolean noWait;
-
-  @Option(names = "--keep-waiting", order = 92, description = "Go on watching if it is blocked.")
-  private boolean keepWaiting;
+  @Mixin private Waiting waiting = new Waiting();
 
   /** The route under the plan. */
   abstract String route();
@@ -35,9 +32,6 @@ abstract class ChangeCommand extends ClientCommand {
 
   /** The request, checked as far as it can be without a node. */
   final Map<String, @Nullable Object> body() {
-    if (noWait && keepWaiting) {
-      throw misuse("--no-wait and --keep-waiting exclude each other");
-    }
     Map<String, @Nullable Object> body = new LinkedHashMap<>(Map.of("reason", reason));
     describe(body);
     body.values().removeIf(Objects::isNull);
@@ -54,8 +48,7 @@ abstract class ChangeCommand extends ClientCommand {
   @Override
   final Exit run() {
     Map<String, @Nullable Object> body = body();
-    Patience following = keepWaiting ? Patience.UNTIL_ENDED : Patience.UNTIL_BLOCKED;
-    return new Operations(api(), screen())
-        .submit(plan, route(), body, noWait ? Patience.UNTIL_ACCEPTED : following);
+    Patience patience = waiting.patience(this);
+    return new Operations(api(), screen()).submit(plan, route(), body, patience);
   }
 }

@@ -88,20 +88,4 @@ final class PlanCommands {
 
   @Command(name = "resume", description = "End a pause.")
   static final class Resume extends OnPlan {}
-
-  @Command(name = "recover", description = "Name the owner of a frozen plan (admin).")
-  static final class Recover extends OnPlan {
-    @Option(
-        names = "--owner",
-        required = true,
-        paramLabel = "SITE",
-        converter = Converters.Name.class,
-        description = "One of the plan's sites.")
-    private String owner = "";
-
-    @Override
-    void describe(Map<String, @Nullable Object> body) {
-      body.put("owner", owner);
-    }
-  }
 }

@@ -7,6 +7,7 @@ import io.fenceline.app.source.git.GitOptions;
 import io.fenceline.app.support.Failure;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.NodeConfig;
+import io.fenceline.engine.api.Upkeep;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -23,6 +24,8 @@ import picocli.CommandLine.Option;
 /** The settings of a node, from flags or from a configuration file. */
 final class ServeOptions {
   private static final Duration FASTEST_POLL = Duration.ofMillis(50);
+  private static final Duration FASTEST_UPKEEP = Duration.ofMillis(500);
+  private static final int LEAST_REVISIONS = 10;
 
   @Option(names = "--repo", paramLabel = "URL|DIR", description = "The Git repository. Required.")
   private @Nullable String repo;
@@ -83,6 +86,28 @@ final class ServeOptions {
   @Option(names = "--no-lead", description = "Never become the leader.")
   private boolean noLead;
 
+  @Option(
+      names = "--history-records",
+      paramLabel = "N",
+      description = "How many records of history a plan keeps. Default: 5000.")
+  private int historyRecords = Upkeep.DEFAULT.history();
+
+  @Option(names = "--no-compact", description = "Leave compaction to whoever else uses this etcd.")
+  private boolean noCompact;
+
+  @Option(
+      names = "--keep-revisions",
+      paramLabel = "N",
+      description = "How many of etcd's revisions compaction leaves. Default: 5000.")
+  private long keepRevisions = Upkeep.DEFAULT.revisions();
+
+  @Option(
+      names = "--upkeep-seconds",
+      paramLabel = "N",
+      converter = Converters.Seconds.class,
+      description = "How often the leader compacts etcd and trims history. Default: 60.")
+  private Duration upkeepEvery = Upkeep.DEFAULT.every();
+
   @Option(names = "--etcd-prefix", paramLabel = "KEY", description = "Default: /fenceline/.")
   private @Nullable String etcdPrefix;
 
@@ -131,7 +156,7 @@ final class ServeOptions {
     try {
       GitOptions git = git(data);
       return new ServerConfig(
-          new NodeConfig(new NodeName(node == null ? hostName() : node), !noLead, poll),
+          new NodeConfig(new NodeName(node == null ? hostName() : node), !noLead, poll, upkeep()),
           git,
           listen,
           etcd(),
@@ -142,6 +167,21 @@ final class ServeOptions {
     } catch (IllegalArgumentException e) {
       throw new Failure(String.valueOf(e.getMessage()));
     }
+  }
+
+  private Upkeep upkeep() {
+    if (historyRecords < Upkeep.LEAST_HISTORY || historyRecords > Upkeep.MOST_HISTORY) {
+      throw new Failure(
+          "--history-records must be from " + Upkeep.LEAST_HISTORY + " to " + Upkeep.MOST_HISTORY);
+    }
+    if (keepRevisions < LEAST_REVISIONS) {
+      throw new Failure("--keep-revisions must be at least " + LEAST_REVISIONS);
+    }
+    if (upkeepEvery.compareTo(FASTEST_UPKEEP) < 0) {
+      throw new Failure("--upkeep-seconds must be at least 0.5");
+    }
+    return new Upkeep(
+        upkeepEvery, !noCompact, keepRevisions, historyRecords, Upkeep.DEFAULT.forgetAfter());
   }
 
   private GitOptions git(Path data) {

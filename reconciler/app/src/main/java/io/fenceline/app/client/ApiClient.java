@@ -3,6 +3,7 @@ package io.fenceline.app.client;
 import io.fenceline.app.support.Failure;
 import io.fenceline.engine.records.Json;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
 import java.net.URI;
@@ -10,11 +11,15 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpTimeoutException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -30,6 +35,10 @@ public final class ApiClient {
 
   /** Longer than a node waits for the leader. */
   private static final Duration COMMAND_WAIT = Duration.ofSeconds(30);
+
+  private static final Duration TRANSFER_WAIT = Duration.ofHours(1);
+  private static final int OK = 200;
+  private static final int MAX_PROBLEM = 64 * 1024;
 
   private final HttpClient http =
       HttpClient.newBuilder()
@@ -95,6 +104,52 @@ public final class ApiClient {
             .POST(HttpRequest.BodyPublishers.ofByteArray(Json.MAPPER.writeValueAsBytes(body))));
   }
 
+  /** Sends a file once, to one node, and waits for as long as the largest may take. */
+  Answer upload(URI server, String path, Path file) throws IOException {
+    return send(
+        server,
+        request(server, path)
+            .timeout(TRANSFER_WAIT)
+            .header("Content-Type", "application/x-ndjson")
+            .POST(HttpRequest.BodyPublishers.ofFile(file)));
+  }
+
+  /**
+   * Saves a body in a file that exists, for as long as it keeps coming.
+   *
+   * @throws Failure if the node refuses
+   */
+  void download(URI server, String path, Path file) throws IOException {
+    CompletableFuture<HttpResponse<Path>> pending =
+        http.sendAsync(
+            request(server, path).build(),
+            HttpResponse.BodyHandlers.ofFile(
+                file, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING));
+    long size = 0;
+    while (true) {
+      try {
+        HttpResponse<Path> response = await(pending, COMMAND_WAIT);
+        if (response.statusCode() != OK) {
+          try (InputStream body = Files.newInputStream(file)) {
+            throw new Failure(answer(server, response, body.readNBytes(MAX_PROBLEM)).detail());
+          }
+        }
+        return;
+      } catch (HttpTimeoutException e) {
+        if (Files.size(file) == size) {
+          pending.cancel(true);
+          throw e;
+        }
+        size = Files.size(file);
+      }
+    }
+  }
+
+  /** The nodes, the one that answered last first. */
+  List<URI> servers() {
+    return List.copyOf(servers);
+  }
+
   static String reason(IOException cause) {
     if (cause instanceof HttpTimeoutException) {
       return "timed out";
@@ -108,13 +163,18 @@ public final class ApiClient {
   }
 
   private Answer send(URI server, HttpRequest.Builder request) throws IOException {
-    HttpResponse<byte[]> response;
+    // The request's own time-out ends with the headers, and a node can freeze after those.
+    HttpRequest built = request.build();
+    HttpResponse<byte[]> response =
+        await(
+            http.sendAsync(built, HttpResponse.BodyHandlers.ofByteArray()),
+            built.timeout().orElseThrow());
+    return answer(server, response, response.body());
+  }
+
+  private static <T> T await(CompletableFuture<T> pending, Duration wait) throws IOException {
     try {
-      // The request's own time-out ends with the headers, and a node can freeze after those.
-      HttpRequest built = request.build();
-      response =
-          http.sendAsync(built, HttpResponse.BodyHandlers.ofByteArray())
-              .get(built.timeout().orElseThrow().toMillis(), TimeUnit.MILLISECONDS);
+      return pending.get(wait.toMillis(), TimeUnit.MILLISECONDS);
     } catch (TimeoutException e) {
       throw new HttpTimeoutException("timed out");
     } catch (ExecutionException e) {
@@ -123,9 +183,13 @@ public final class ApiClient {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted");
     }
+  }
+
+  private static Answer answer(URI server, HttpResponse<?> response, byte[] body)
+      throws IOException {
     if (response.headers().firstValue("Content-Type").orElse("").contains("json")) {
       try {
-        return new Answer(server, response.statusCode(), Json.MAPPER.readTree(response.body()));
+        return new Answer(server, response.statusCode(), Json.MAPPER.readTree(body));
       } catch (JacksonException e) {
         throw new IOException("its answer is not valid JSON", e);
       }

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.state.Phase;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import java.util.ArrayList;
@@ -23,7 +25,9 @@ final class ClusterView {
                 Words.orNone(cluster.leader()),
                 cluster.nodes().stream().map(ClusterView::node).collect(joining(", ")),
                 cluster.highlyAvailable() ? "" : "; embedded store, not highly available"));
+    formats(screen, cluster);
     source(screen, cluster.source());
+    screen.findings("Lost", cluster.lostPlans().stream().map(ClusterView::lost).toList());
     screen.line("");
     if (plans.isEmpty()) {
       screen.line("No plans.");
@@ -33,6 +37,11 @@ final class ClusterView {
     rows.add(List.of("PLAN", "STATE", "OWNER", "GEN", "FENCING", "CAN FAIL OVER", "ATTENTION"));
     plans.forEach(plan -> rows.add(row(plan)));
     screen.table(rows);
+    if (plans.stream().filter(plan -> plan.state() == Phase.FROZEN).count() > 1) {
+      screen.line("");
+      screen.line("next: " + Next.recoverAll() + " --dry-run");
+      return;
+    }
     plans.stream()
         .filter(plan -> !plan.attention().isEmpty() || !plan.canFailOver())
         .min(Comparator.comparing(plan -> plan.attention().isEmpty()))
@@ -41,6 +50,31 @@ final class ClusterView {
               screen.line("");
               screen.line("next: " + Next.status(plan.plan()));
             });
+  }
+
+  private static void formats(Screen screen, ClusterStatus cluster) {
+    if (!cluster.upgradeWaitsFor().isEmpty()) {
+      screen.line(
+          "records stay in format %d until these nodes are upgraded: %s (formats read: %s)"
+              .formatted(
+                  cluster.format(),
+                  cluster.upgradeWaitsFor().stream().map(NodeName::value).collect(joining(", ")),
+                  cluster.nodes().stream()
+                      .map(node -> node.name() + " " + node.format())
+                      .collect(joining(", "))));
+    }
+  }
+
+  private static Finding lost(ClusterStatus.LostPlan plan) {
+    return new Finding(
+        Finding.Code.ORPHANED,
+        null,
+        "%s is not enforced: neither the store nor Git has it, and %s saw it at generation %s"
+            .formatted(
+                plan.plan(),
+                plan.rememberedBy().stream().map(NodeName::value).collect(joining(", ")),
+                plan.generation()),
+        Next.restore() + "; or: commit the plan again, with retired: true to end it");
   }
 
   private static String node(ClusterStatus.NodeStatus node) {

@@ -22,8 +22,13 @@ final class DryRunView {
     if (!run.dataAtRisk().isEmpty()) {
       screen.line("Data at risk: " + run.dataAtRisk());
     }
+    screen.findings("Warning", run.warnings());
     screen.findings("Would be refused", run.refusals());
     screen.findings("Would be blocked", run.blockers());
+    return exit(run);
+  }
+
+  static Exit exit(DryRun run) {
     if (!run.allowed()) {
       return Exit.NO;
     }

@@ -124,7 +124,7 @@ final class Follower {
     };
   }
 
-  private static boolean isBlocked(PlanStatus now, PlanStatus.OperationStatus operation) {
+  static boolean isBlocked(PlanStatus now, PlanStatus.OperationStatus operation) {
     // While a failover raises its shields, the state is still that of the one it replaces.
     return switch (operation.stage()) {
       case RAISE -> false;

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -31,19 +32,28 @@ public final class Queries {
     ObjectNode document = (ObjectNode) cluster.body().deepCopy();
     ArrayNode items = document.putArray("items");
     List<PlanStatus> plans = new ArrayList<>();
-    Optional<String> cursor = Optional.empty();
-    Answer page;
-    do {
-      String from = cursor.map(next -> "&cursor=" + next).orElse("");
-      page = api.get(ApiClient.PLANS + "?limit=" + PAGE + from).orFail();
+    List<Answer> pages = pages(api);
+    for (Answer page : pages) {
       plans.addAll(page.list("items", PlanStatus.class));
       page.body().path("items").forEach(items::add);
-      cursor = page.next();
-    } while (cursor.isPresent());
+    }
     screen.document(document);
-    Exit exit = warnIfStale(page);
+    Exit exit = warnIfStale(pages.get(pages.size() - 1));
     ClusterView.show(screen, cluster.as(ClusterStatus.class), plans);
     return exit;
+  }
+
+  /** The list of plans; at least one page. */
+  static List<Answer> pages(ApiClient api) {
+    List<Answer> pages = new ArrayList<>();
+    Optional<String> cursor = Optional.empty();
+    do {
+      String from = cursor.map(next -> "&cursor=" + next).orElse("");
+      Answer page = api.get(ApiClient.PLANS + "?limit=" + PAGE + from).orFail();
+      pages.add(page);
+      cursor = page.next();
+    } while (cursor.isPresent());
+    return pages;
   }
 
   public Exit status(String plan) {
@@ -114,6 +124,10 @@ public final class Queries {
             .formatted(
                 answer.body().path("answered_by").asString(),
                 Math.round(answer.body().path("view_age_seconds").asDouble())));
+    JsonNode trouble = answer.body().path("store_trouble");
+    if (trouble.isString()) {
+      screen.line("  " + trouble.asString());
+    }
     return Exit.COULD_NOT_RUN;
   }
 }

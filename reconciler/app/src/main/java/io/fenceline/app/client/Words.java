@@ -20,6 +20,10 @@ final class Words {
     return value == null ? "none" : value.toString();
   }
 
+  static String count(long number, String thing) {
+    return number + " " + thing + (number == 1 ? "" : "s");
+  }
+
   static String of(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', ' ');
   }

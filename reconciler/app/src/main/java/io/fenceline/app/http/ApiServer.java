@@ -12,6 +12,7 @@ import io.javalin.http.HttpResponseException;
 import io.javalin.json.JavalinJackson3;
 import io.javalin.util.JavalinException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
@@ -27,9 +28,15 @@ public final class ApiServer implements AutoCloseable {
   /**
    * Starts to listen; port 0 takes any that is free.
    *
+   * @param scratch where a backup is kept while it is restored
    * @throws Failure if the address cannot be had
    */
-  public ApiServer(InetSocketAddress address, NodeApi node, Authenticator tokens, Metrics metrics) {
+  public ApiServer(
+      InetSocketAddress address,
+      NodeApi node,
+      Authenticator tokens,
+      Metrics metrics,
+      Path scratch) {
     String name = address.getHostString();
     host = name.contains(":") ? "[" + name + "]" : name;
     QueuedThreadPool threads = new QueuedThreadPool(MAX_THREADS, MIN_THREADS);
@@ -43,6 +50,7 @@ public final class ApiServer implements AutoCloseable {
               new LeaseRoutes(node, router).add();
               new HistoryRoute(node, router).add();
               new CommandRoutes(node, router).add();
+              new BackupRoutes(node, scratch).addTo(router);
             });
     try {
       javalin.start(name, address.getPort());

@@ -28,6 +28,9 @@ final class CommandRoutes {
   private static final String REASON = "reason";
   private static final int MAX_LEVEL = 1000;
 
+  /** Leaves room for every later generation in a JSON number. */
+  private static final long MAX_GENERATION = 1_000_000_000_000_000L;
+
   private final NodeApi node;
   private final Router router;
 
@@ -47,7 +50,10 @@ final class CommandRoutes {
     onPlan("resume", Role.OPERATOR, List.of(), body -> new Command.Resume());
     onPlan("approve", Role.ADMIN, List.of("commit"), CommandRoutes::approve);
     onPlan(
-        "recover", Role.ADMIN, List.of("owner"), body -> new Command.Recover(body.site("owner")));
+        "recover",
+        Role.ADMIN,
+        List.of("owner", "detect_owner", "dry_run", "accept_data_loss", "above_generation"),
+        CommandRoutes::recover);
     onSite("attest", List.of(), CommandRoutes::attest);
     onSite("fence", List.of("level"), (site, body) -> new Command.FenceSite(site, level(body)));
     onSite("check", List.of("level"), (site, body) -> new Command.CheckSite(site, level(body)));
@@ -69,6 +75,21 @@ final class CommandRoutes {
         body.flag("accept_data_loss"),
         attest.map(section -> section.sites("sites")).orElse(List.of()),
         attest.map(section -> section.requiredText(REASON)).orElse(""));
+  }
+
+  private static Command recover(Body body) {
+    boolean detect = body.flag("detect_owner");
+    if (detect && (!body.text("owner").isEmpty() || body.flag("accept_data_loss"))) {
+      throw Problem.field(
+          HttpStatus.UNPROCESSABLE_CONTENT,
+          "detect_owner",
+          "goes with neither owner nor accept_data_loss");
+    }
+    return new Command.Recover(
+        detect ? null : body.site("owner"),
+        body.flag("dry_run"),
+        body.flag("accept_data_loss"),
+        new Generation(body.whole("above_generation", 0, MAX_GENERATION).orElse(0L)));
   }
 
   private static Command pause(Body body) {

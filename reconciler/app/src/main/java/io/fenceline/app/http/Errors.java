@@ -1,5 +1,6 @@
 package io.fenceline.app.http;
 
+import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.engine.records.UnreadableRecordException;
 import io.javalin.http.Context;
@@ -41,6 +42,8 @@ final class Errors {
     } else if (thrown instanceof StoreUnavailableException
         || thrown instanceof UnreadableRecordException) {
       return new Problem(HttpStatus.SERVICE_UNAVAILABLE, String.valueOf(thrown.getMessage()));
+    } else if (thrown instanceof BadBackupException) {
+      return new Problem(HttpStatus.UNPROCESSABLE_CONTENT, String.valueOf(thrown.getMessage()));
     } else if (thrown instanceof TimeoutException) {
       return new Problem(HttpStatus.SERVICE_UNAVAILABLE, "the node gave no answer in time");
     } else if (thrown instanceof HttpResponseException unrouted) {

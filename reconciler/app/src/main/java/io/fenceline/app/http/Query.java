@@ -34,6 +34,14 @@ final class Query {
     return parameters.getOrDefault(parameter, List.of()).stream().findFirst();
   }
 
+  boolean flag(String parameter) {
+    String text = text(parameter).orElse("false");
+    if (!text.equals("true") && !text.equals("false")) {
+      throw bad(parameter, "must be true or false");
+    }
+    return text.equals("true");
+  }
+
   Optional<String> name(String parameter) {
     Optional<String> text = text(parameter);
     if (text.isPresent() && !Names.isName(text.get())) {

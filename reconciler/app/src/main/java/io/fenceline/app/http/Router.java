@@ -61,6 +61,18 @@ final class Router {
         });
   }
 
+  /** A GET for more than a viewer, which no HEAD starts. */
+  void get(String path, Role role, Consumer<Context> handler) {
+    add(HandlerType.HEAD, path, context -> authorize(context, role));
+    add(
+        HandlerType.GET,
+        path,
+        context -> {
+          authorize(context, role);
+          handler.accept(context);
+        });
+  }
+
   void post(String path, Role role, BiConsumer<Context, Token> handler) {
     add(HandlerType.POST, path, context -> handler.accept(context, authorize(context, role)));
   }

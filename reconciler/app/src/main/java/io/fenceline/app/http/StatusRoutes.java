@@ -42,13 +42,19 @@ final class StatusRoutes {
     ClusterStatus cluster = node.cluster();
     if (!cluster.loaded()) {
       throw new Problem(
-          HttpStatus.SERVICE_UNAVAILABLE, "this node has not read the store since it started");
+          HttpStatus.SERVICE_UNAVAILABLE,
+          "this node has not read the store since it started" + cause(cluster));
     }
     return cluster;
   }
 
+  private static String cause(ClusterStatus cluster) {
+    return cluster.storeTrouble() == null ? "" : ": " + cluster.storeTrouble();
+  }
+
   private void ready(Context context) {
-    if (!loaded(node).quorum()) {
+    // No cause is given, as this route needs no token.
+    if (!node.cluster().quorum()) {
       throw new Problem(HttpStatus.SERVICE_UNAVAILABLE, "this node does not reach the store");
     }
     context.json(Map.of("status", "ready"));
@@ -97,6 +103,7 @@ final class StatusRoutes {
     return answer
         .put("answered_by", cluster.node().value())
         .put("stale", !cluster.quorum())
+        .put("store_trouble", cluster.storeTrouble())
         .put("view_age_seconds", BigDecimal.valueOf(cluster.viewAge().toMillis(), 3));
   }
 }

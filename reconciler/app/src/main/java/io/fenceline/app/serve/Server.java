@@ -97,7 +97,10 @@ public final class Server implements AutoCloseable {
             metrics);
     Node node = node(config, ports);
     // Before the node starts, so that a port in use costs the cluster no change of leader.
-    url = resources.add(new ApiServer(config.listen(), node, tokens, metrics)).url();
+    url =
+        resources
+            .add(new ApiServer(config.listen(), node, tokens, metrics, config.dataDir()))
+            .url();
     announce(config);
     node.start();
     resources.add(() -> stop(node));

@@ -99,7 +99,11 @@ final class Estate implements AutoCloseable {
 
   /** Commands go to the nodes in the order that they were started. */
   Server start(String node, String... more) {
-    Server server = running.add(Server.start(config(serve(node, more))));
+    return start(config(serve(node, more)));
+  }
+
+  Server start(ServerConfig config) {
+    Server server = running.add(Server.start(config));
     urls.add(server.url());
     return server;
   }

@@ -42,7 +42,8 @@ abstract class ApiFixture {
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
             node,
             new Authenticator(file),
-            metrics);
+            metrics,
+            directory);
   }
 
   @AfterEach

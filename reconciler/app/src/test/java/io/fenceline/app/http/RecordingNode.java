@@ -13,13 +13,17 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.Lease;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.api.RestoreOrder;
+import io.fenceline.engine.api.RestoreReport;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 
 /** A node that remembers what it was asked, and answers what the test has set. */
 final class RecordingNode implements NodeApi {
@@ -38,7 +42,19 @@ final class RecordingNode implements NodeApi {
     NodeName self = new NodeName("n1");
     var source = new ClusterStatus.SourceStatus("abc", "abc", List.of(), true, false, null);
     return new ClusterStatus(
-        self, self, loaded, loaded, Duration.ZERO, true, plans.size(), List.of(), source);
+        self,
+        self,
+        loaded,
+        loaded,
+        Duration.ZERO,
+        null,
+        true,
+        plans.size(),
+        List.of(),
+        1,
+        List.of(),
+        List.of(),
+        source);
   }
 
   @Override
@@ -92,6 +108,16 @@ final class RecordingNode implements NodeApi {
   @Override
   public CompletableFuture<Reply> approveCommit(String commit, String who, String why) {
     return submit(new PlanName(""), new Command.Approve(commit), who, why);
+  }
+
+  @Override
+  public Lines backup() {
+    return Lines.of(List.of());
+  }
+
+  @Override
+  public CompletableFuture<RestoreReport> restore(Supplier<Lines> file, RestoreOrder order) {
+    throw new AssertionError("restores are tested on real nodes");
   }
 
   private static PlanStatus settled(String name) {

@@ -78,11 +78,22 @@ public sealed interface Command {
   /** Lets a held change apply; with a commit, only if that is still the accepted one. */
   record Approve(@Nullable String commit) implements Command {}
 
-  /** Names the owner of a frozen plan. */
-  record Recover(SiteName owner) implements Command {
+  /**
+   * Names the owner of a frozen plan.
+   *
+   * @param owner null for the one site that is running, if every other is fenced
+   * @param acceptDataLoss whether to go on though another site is running
+   * @param above a generation that the author knows of, and the store may not
+   */
+  record Recover(@Nullable SiteName owner, boolean dryRun, boolean acceptDataLoss, Generation above)
+      implements Command {
+    public Recover(SiteName owner) {
+      this(owner, false, false, Generation.NONE);
+    }
+
     @Override
     public List<SiteName> sites() {
-      return List.of(owner);
+      return Stream.ofNullable(owner).toList();
     }
   }
 }

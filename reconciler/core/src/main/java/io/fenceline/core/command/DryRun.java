@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param debts the sites that would owe a fence afterwards
  * @param refusals what would stop it before it changed anything
  * @param blockers what would leave it waiting part-way
+ * @param warnings what would not stop it, and may be a mistake
  */
 public record DryRun(
     String summary,
@@ -20,7 +21,8 @@ public record DryRun(
     List<SiteName> debts,
     String dataAtRisk,
     List<Finding> refusals,
-    List<Finding> blockers) {
+    List<Finding> blockers,
+    List<Finding> warnings) {
   /** One thing that it would do, in order. */
   public record Step(Kind kind, SiteName site, @Nullable TargetName target, String text) {}
 

@@ -68,6 +68,14 @@ public final class Next {
     return "fenceline recover " + plan + " --owner SITE";
   }
 
+  public static String recoverAll() {
+    return "fenceline recover --all";
+  }
+
+  public static String restore() {
+    return "fenceline restore FILE";
+  }
+
   public static String serve(NodeName node) {
     return "fenceline serve --node " + node;
   }

@@ -30,15 +30,18 @@ public final class Ledger {
     this.draft = draft;
   }
 
+  /** The generation to which a plan that is frozen at this one is recovered. */
+  public static Generation afterRecovery(Generation frozen) {
+    return new Generation(frozen.value() + RECOVERY_LEAP);
+  }
+
   /** Takes the plan from its owner. From here on, only readings that begin later prove anything. */
   public void revoke(Operation operation) {
     Ownership before = draft.state().ownership();
     Operation replaced = operation.replaces();
     boolean recovery = operation.kind() == Operation.Kind.RECOVERY;
     Generation generation =
-        recovery
-            ? new Generation(before.generation().value() + RECOVERY_LEAP)
-            : before.generation().next();
+        recovery ? afterRecovery(before.generation()) : before.generation().next();
     SiteName from =
         before.owner() != null
             ? before.owner()
@@ -259,6 +262,24 @@ public final class Ledger {
     setOwnership(
         new Ownership(Phase.FROZEN, remembered.max(draft.state().generation()), null, null));
     draft.note(Event.FROZEN, null, cause);
+  }
+
+  /** Takes an admin's word that a frozen plan has had this generation. */
+  public void remember(Generation seen) {
+    setOwnership(new Ownership(Phase.FROZEN, seen.max(draft.state().generation()), null, null));
+  }
+
+  /** Brings back a debt from a backup. Only attempts from now on count towards it. */
+  public void restoreDebt(SiteName site, Origin origin, Exposure.Debt saved) {
+    owe(
+        site,
+        origin,
+        new Exposure.Debt(draft.now(), saved.recordedAt(), saved.cause(), saved.sparesPower()));
+  }
+
+  /** Keeps a name retired through a restore, with the highest generation that it has had. */
+  public void stayRetired(Generation seen) {
+    setOwnership(new Ownership(Phase.RETIRED, seen.max(draft.state().generation()), null, null));
   }
 
   public void retire() {

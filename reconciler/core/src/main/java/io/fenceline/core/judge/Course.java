@@ -11,6 +11,7 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Ownership;
+import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
@@ -50,9 +51,14 @@ public record Course(Operation.Kind kind, SiteName to, @Nullable SiteName from) 
         ownership.owner() != null || current == null ? ownership.owner() : current.from());
   }
 
-  /** The other sites that may be active. */
+  public boolean recovers() {
+    return kind == Operation.Kind.RECOVERY;
+  }
+
+  /** The other sites that may be active. Until a recovery has begun, that is all of them. */
   public List<SiteEvidence> toFence(Situation situation) {
-    return situation.othersThan(to).stream().filter(SiteEvidence::mayBeActive).toList();
+    boolean all = recovers() && situation.state().phase() == Phase.FROZEN;
+    return situation.othersThan(to).stream().filter(site -> all || site.mayBeActive()).toList();
   }
 
   /** Whether this is the site that a planned failover asks to hand over. */

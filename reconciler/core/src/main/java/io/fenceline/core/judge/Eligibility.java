@@ -249,7 +249,9 @@ public final class Eligibility {
                 : "if "
                     + site.name()
                     + " is really down: "
-                    + Next.attestedFailover(plan, course.to(), site.name());
+                    + (situation.state().phase() == Phase.FROZEN
+                        ? "recover, then: " + Next.attest(plan, site.name())
+                        : Next.attestedFailover(plan, course.to(), site.name()));
         blockers.add(Troubles.unproven(site, course.levels(site.site()), situation.now(), next));
       }
     }

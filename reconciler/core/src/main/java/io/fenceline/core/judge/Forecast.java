@@ -15,6 +15,7 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,9 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The dry run of a failover: the same refusals as the real one, and the steps of its course. */
+/**
+ * The dry run of a change of owner: the same refusals as the real one, and the steps of its course.
+ */
 public final class Forecast {
   private final Situation situation;
   private final Course course;
@@ -33,28 +36,51 @@ public final class Forecast {
   private final List<Step> steps = new ArrayList<>();
   private final List<SiteName> debts = new ArrayList<>();
 
-  private Forecast(Situation situation, Command.Failover failover) {
+  private Forecast(Situation situation, Course course, Set<SiteName> attested) {
     this.situation = situation;
-    this.course = Course.of(situation.state(), failover);
-    this.destination = situation.at(failover.to());
-    this.attested = new TreeSet<>(failover.attested());
-    Operation current = situation.state().operation();
-    if (current != null && Eligibility.amends(situation.state(), failover)) {
-      attested.addAll(current.consent().attestations().keySet());
-    }
+    this.course = course;
+    this.destination = situation.at(course.to());
+    this.attested = attested;
   }
 
   public static DryRun of(Situation situation, Command.Failover failover, Tick fresh) {
     List<Finding> refusals = new ArrayList<>(Eligibility.byState(situation, failover));
     refusals.addAll(Eligibility.byEvidence(situation, failover, fresh));
-    return new Forecast(situation, failover).run(refusals);
+    Set<SiteName> attested = new TreeSet<>(failover.attested());
+    Operation current = situation.state().operation();
+    if (current != null && Eligibility.amends(situation.state(), failover)) {
+      attested.addAll(current.consent().attestations().keySet());
+    }
+    Forecast forecast = new Forecast(situation, Course.of(situation.state(), failover), attested);
+    return forecast.run(
+        situation.state().generation().next(), forecast.dataAtRisk(), refusals, List.of());
   }
 
-  private DryRun run(List<Finding> refusals) {
+  public static DryRun of(Situation situation, Recovery recovery, Generation generation) {
+    SiteName owner = recovery.owner().orElse(null);
+    if (owner == null) {
+      return new DryRun(
+          "a recovery of " + situation.name() + " would be refused",
+          false,
+          recovery.readings(),
+          List.of(),
+          "",
+          recovery.refusals(),
+          List.of(),
+          List.of());
+    }
+    Forecast forecast =
+        new Forecast(situation, new Course(Operation.Kind.RECOVERY, owner, null), Set.of());
+    forecast.steps.addAll(recovery.readings());
+    return forecast.run(
+        generation, recovery.dataAtRisk(owner), recovery.refusals(), recovery.warnings(owner));
+  }
+
+  private DryRun run(
+      Generation generation, String dataAtRisk, List<Finding> refusals, List<Finding> warnings) {
     if (course.kind().promotesStandby()) {
       raiseShields();
     }
-    Generation generation = situation.state().generation().next();
     add(
         Kind.REVOKE,
         Objects.requireNonNullElse(course.from(), course.to()),
@@ -76,13 +102,19 @@ public final class Forecast {
     String outcome =
         !refusals.isEmpty() ? "be refused" : !blockers.isEmpty() ? "be held up" : "go through";
     return new DryRun(
-        "a failover of " + situation.name() + " to " + course.to() + " would " + outcome,
+        "a %s of %s to %s would %s"
+            .formatted(
+                course.recovers() ? "recovery" : "failover",
+                situation.name(),
+                course.to(),
+                outcome),
         refusals.isEmpty(),
         steps,
         debts,
-        dataAtRisk(),
+        dataAtRisk,
         refusals,
-        blockers);
+        blockers,
+        warnings);
   }
 
   private void raiseShields() {
@@ -167,7 +199,14 @@ public final class Forecast {
                   Kind.UNFENCE,
                   course.to(),
                   target,
-                  "unfence " + course.to() + "/" + target.name() + " (" + target.driver() + ")"));
+                  "unfence %s/%s (%s)%s"
+                      .formatted(
+                          course.to(),
+                          target.name(),
+                          target.driver(),
+                          course.recovers() && destination.of(target).reads(FenceState.NOT_FENCED)
+                              ? ", which restarts nothing: it is not fenced"
+                              : "")));
     }
     if (!shielded) {
       raiseShields();

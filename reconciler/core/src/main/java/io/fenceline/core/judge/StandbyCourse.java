@@ -194,7 +194,8 @@ public final class StandbyCourse {
         List.of(),
         risks.isEmpty() ? "none: nothing is discarded" : String.join("; ", risks),
         refusals,
-        blockers);
+        blockers,
+        List.of());
   }
 
   public static Finding diverged(PlanName plan, SiteName site, String detail) {

@@ -60,7 +60,7 @@ public final class Desk {
     } else if (command instanceof Command.Abort) {
       return Optional.of(Failovers.abort(draft, origin));
     } else if (command instanceof Command.Recover recover) {
-      return Optional.of(Failovers.recover(draft, origin, recover.owner()));
+      return Failovers.recover(draft, origin, recover);
     } else if (command instanceof Command.FenceSite fence) {
       return Optional.of(SiteCommands.fence(draft, request, fence));
     } else if (command instanceof Command.CheckSite check) {

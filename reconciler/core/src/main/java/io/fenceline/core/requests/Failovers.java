@@ -1,16 +1,20 @@
 package io.fenceline.core.requests;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.draft.Draft;
+import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Eligibility;
 import io.fenceline.core.judge.Forecast;
+import io.fenceline.core.judge.Recovery;
 import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Consent;
 import io.fenceline.core.state.HistoryEntry.Event;
@@ -150,11 +154,35 @@ final class Failovers {
     return Reply.accepted(origin.id(), "going back to " + lastOwner);
   }
 
-  static Reply recover(Draft draft, Origin origin, SiteName owner) {
+  static Optional<Reply> recover(Draft draft, Origin origin, Command.Recover recover) {
     if (draft.state().phase() != Phase.FROZEN) {
-      return Reply.refused(Troubles.wrongState(draft, "only a frozen plan is recovered"));
+      return Optional.of(
+          Reply.refused(Troubles.wrongState(draft, "only a frozen plan is recovered")));
     }
+    Preflight preflight = new Preflight(draft, origin.id());
+    if (!preflight.isReadyFor(recover)) {
+      return Optional.empty();
+    }
+    Recovery recovery = new Recovery(draft, recover, preflight.since());
+    if (recover.dryRun()) {
+      Generation frozen = draft.state().generation().max(recover.above());
+      return Optional.of(Reply.of(Forecast.of(draft, recovery, Ledger.afterRecovery(frozen))));
+    }
+    List<Finding> refusals = recovery.refusals();
+    if (!refusals.isEmpty()) {
+      return Optional.of(Reply.refused(refusals));
+    }
+    SiteName owner = recovery.owner().orElseThrow();
+    new Ledger(draft).remember(recover.above());
     start(draft, origin, Operation.Kind.RECOVERY, owner);
-    return Reply.accepted(origin.id(), "recovering " + draft.name() + " to " + owner);
+    if (recover.acceptDataLoss()) {
+      draft.note(
+          origin,
+          Event.DATA_LOSS_ACCEPTED,
+          owner,
+          origin.who() + " accepts losing what " + owner + " lacks",
+          recovery.readings().stream().map(DryRun.Step::text).toList());
+    }
+    return Optional.of(Reply.accepted(origin.id(), "recovering " + draft.name() + " to " + owner));
   }
 }

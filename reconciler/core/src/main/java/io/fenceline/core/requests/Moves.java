@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 
 /** Judges each move once, when its commit arrives. */
 final class Moves {
-  private static final int REMEMBERED_MOVES = 32;
+  static final int REMEMBERED_MOVES = 32;
 
   private Moves() {}
 

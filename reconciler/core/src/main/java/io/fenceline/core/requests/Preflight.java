@@ -77,6 +77,18 @@ final class Preflight {
     return complete || draft.hasRun(since.max(lastRepointed(destination)), PATIENCE);
   }
 
+  /** True once every site has said whether it is running. */
+  boolean isReadyFor(Command.Recover recover) {
+    boolean complete = true;
+    for (SiteEvidence site : draft.allSites()) {
+      complete &= draft.refresh(site, site.site().provers(), since);
+      if (recover.dryRun()) {
+        complete &= draft.refresh(site, site.site().shields(), since);
+      }
+    }
+    return complete || draft.hasRun(since, PATIENCE);
+  }
+
   private static boolean isBeingRepointed(SiteEvidence site) {
     Tick since = site.state().repointSince();
     return since != null

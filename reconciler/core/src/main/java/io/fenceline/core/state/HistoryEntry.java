@@ -54,6 +54,7 @@ public record HistoryEntry(
     STOPPED,
     RUNNING,
     FROZEN,
+    RESTORED,
     MARK_ENDED,
     ARMED,
     DISARMED,

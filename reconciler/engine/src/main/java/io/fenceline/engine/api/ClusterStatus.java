@@ -1,6 +1,8 @@
 package io.fenceline.engine.api;
 
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * @param loaded whether this node has read the store since it started
  * @param quorum whether this node's reports are reaching the store, and its mirror is current
  * @param viewAge how long ago it last confirmed that
+ * @param storeTrouble without quorum, what the store last said to this node
+ * @param format the newest format of records that every node reads
+ * @param upgradeWaitsFor the nodes that read an older format than some other does
  */
 public record ClusterStatus(
     NodeName node,
@@ -18,12 +23,24 @@ public record ClusterStatus(
     boolean loaded,
     boolean quorum,
     Duration viewAge,
+    @Nullable String storeTrouble,
     boolean highlyAvailable,
     int plans,
     List<NodeStatus> nodes,
+    int format,
+    List<NodeName> upgradeWaitsFor,
+    List<LostPlan> lostPlans,
     SourceStatus source) {
-  /** One node that has ever reported. */
-  public record NodeStatus(NodeName name, boolean live, boolean mayLead, Duration silence) {}
+  /**
+   * One node that has reported.
+   *
+   * @param format the newest that it reads
+   */
+  public record NodeStatus(
+      NodeName name, boolean live, boolean mayLead, Duration silence, int format) {}
+
+  /** A plan that nodes remember and that neither the store nor Git has, so nothing enforces it. */
+  public record LostPlan(PlanName plan, Generation generation, List<NodeName> rememberedBy) {}
 
   /**
    * The repository.

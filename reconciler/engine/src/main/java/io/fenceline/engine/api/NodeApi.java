@@ -12,6 +12,7 @@ import io.fenceline.engine.port.StoreUnavailableException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +51,16 @@ public interface NodeApi {
 
   /** Accepts the commit that waits because it does not descend from the accepted one. */
   CompletableFuture<Reply> approveCommit(String commit, String who, String why);
+
+  /** A backup, read from the store as its lines are asked for. */
+  Lines backup();
+
+  /**
+   * Merges a backup into the store, and freezes every plan. It takes as long as the backup's size
+   * needs, and opens the file twice. A file that cannot be trusted fails it with {@link
+   * BadBackupException} before anything changes. Running it again finishes one that failed.
+   */
+  CompletableFuture<RestoreReport> restore(Supplier<Lines> file, RestoreOrder order);
 
   /** A lease, and whether its plan and site exist, as far as the node could tell. */
   record LeaseAnswer(Lease lease, boolean missing) {}

@@ -12,6 +12,7 @@ import io.fenceline.engine.records.UnreadableRecordException;
 import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,7 @@ public final class Membership {
   private final Runnable onJoined;
   private final Consumer<String> onRefused;
   private boolean joinedBefore;
+  private volatile @Nullable String trouble;
 
   public Membership(
       Store store, Loop loop, Identity self, Runnable onJoined, Consumer<String> onRefused) {
@@ -46,12 +48,23 @@ public final class Membership {
             onRefused.accept(String.valueOf(e.getMessage()));
           }
         },
-        cause -> loop.retry(this::join));
+        this::tryAgain);
+  }
+
+  /** Why the store has not let it join. Any thread may ask. */
+  public Optional<String> trouble() {
+    return Optional.ofNullable(trouble);
+  }
+
+  private void tryAgain(String cause) {
+    trouble = cause;
+    loop.retry(this::join);
   }
 
   private void consider(@Nullable Stored<Member> holder) {
     if (holder != null && holder.value().equals(self.member())) {
       joinedBefore = true;
+      trouble = null;
       onJoined.run();
     } else if (holder == null
         || (!joinedBefore && holder.value().journal().equals(self.member().journal()))) {
@@ -68,7 +81,10 @@ public final class Membership {
         store.get(key),
         found -> {
           long report = found.map(Store.Entry::revision).orElse(0L);
-          if (reads > 0 && report != lastReport) {
+          if (report < lastReport) {
+            // The store has gone back, which is no sign of another process.
+            join();
+          } else if (reads > 0 && report > lastReport) {
             onRefused.accept(
                 "another process is running as node "
                     + self.name()
@@ -79,7 +95,7 @@ public final class Membership {
             take(List.of(holder.unchanged(), new Transaction.RevisionIs(key, report)));
           }
         },
-        cause -> loop.retry(this::join));
+        this::tryAgain);
   }
 
   private void take(List<Transaction.Guard> guards) {
@@ -90,6 +106,8 @@ public final class Membership {
         result -> {
           if (result instanceof CommitResult.Committed) {
             join();
+          } else if (result instanceof CommitResult.Unknown unknown) {
+            tryAgain(unknown.cause());
           } else {
             loop.retry(this::join);
           }

@@ -2,14 +2,17 @@ package io.fenceline.engine.front;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Ownership;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Waymark;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.core.view.Statuses;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.cluster.Formats;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Roster;
@@ -21,7 +24,9 @@ import io.fenceline.engine.support.Loop;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Status, from the mirror. Any thread may ask. */
@@ -34,7 +39,7 @@ public final class Views {
     this.clock = clock;
   }
 
-  public ClusterStatus cluster(NodeName self, boolean highlyAvailable) {
+  public ClusterStatus cluster(NodeName self, boolean highlyAvailable, Optional<String> trouble) {
     Roster roster = mirror.roster();
     Duration now = clock.now();
     Leadership leader = roster.leader();
@@ -48,7 +53,8 @@ public final class Views {
                         name,
                         node.isLive(),
                         requireNonNull(roster.reports().get(name)).value().mayLead(),
-                        node.silence())));
+                        node.silence(),
+                        requireNonNull(roster.reports().get(name)).value().reads())));
     SourceRecord source = mirror.content().source();
     SourceRecord.Look look = source.look();
     String approvedBy =
@@ -64,9 +70,13 @@ public final class Views {
         mirror.isLoaded(),
         roster.hearing().isCurrent(now),
         roster.hearing().viewAge(now),
+        trouble.filter(cause -> !roster.hearing().isCurrent(now)).orElse(null),
         highlyAvailable,
         (int) mirror.plansAfter(null).stream().filter(this::isListed).count(),
         nodes,
+        Formats.common(roster),
+        Formats.holdingBack(roster),
+        lostPlans(roster),
         new ClusterStatus.SourceStatus(
             source.acceptedCommit(),
             look.attempted(),
@@ -74,6 +84,29 @@ public final class Views {
             look.reachable(),
             look.awaitingApproval(),
             approvedBy));
+  }
+
+  private List<ClusterStatus.LostPlan> lostPlans(Roster roster) {
+    Map<PlanName, List<NodeName>> lost = new TreeMap<>();
+    roster
+        .reports()
+        .forEach(
+            (node, report) ->
+                report.value().remembered().keySet().stream()
+                    .filter(plan -> shown(mirror.plan(plan)).isEmpty())
+                    .filter(plan -> !mirror.content().plans().containsKey(plan))
+                    .forEach(
+                        plan -> lost.computeIfAbsent(plan, key -> new ArrayList<>()).add(node)));
+    return lost.entrySet().stream()
+        .map(
+            plan ->
+                new ClusterStatus.LostPlan(
+                    plan.getKey(),
+                    roster.remembered(plan.getKey()).stream()
+                        .map(Waymark::generation)
+                        .reduce(Generation.NONE, Generation::max),
+                    plan.getValue()))
+        .toList();
   }
 
   public Optional<PlanStatus> status(PlanName plan) {

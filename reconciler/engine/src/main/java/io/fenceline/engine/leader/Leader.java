@@ -2,6 +2,7 @@ package io.fenceline.engine.leader;
 
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.engine.Ports;
+import io.fenceline.engine.api.Upkeep;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.Update;
 import io.fenceline.engine.port.Transaction;
@@ -14,11 +15,13 @@ public final class Leader {
   private final Term term;
   private final PlanRunner plans;
   private final SourceSync source;
+  private final Housekeeper housekeeper;
 
-  public Leader(Transaction.Guard guard, Ports ports, Mirror mirror, Duration poll) {
+  public Leader(Transaction.Guard guard, Ports ports, Mirror mirror, Duration poll, Upkeep upkeep) {
     this.term = new Term(guard, ports, new Loop(ports.leaderLoop()), mirror);
     this.plans = new PlanRunner(term);
     this.source = new SourceSync(term, poll);
+    this.housekeeper = new Housekeeper(term, upkeep);
   }
 
   public void start() {
@@ -28,6 +31,7 @@ public final class Leader {
               plans.reconsiderAll();
               source.poll();
               new ReplySweeper(term).sweep();
+              housekeeper.start();
             });
   }
 

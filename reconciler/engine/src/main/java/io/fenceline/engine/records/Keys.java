@@ -56,6 +56,10 @@ public final class Keys {
     return "members/" + node;
   }
 
+  public static String restored(PlanName plan) {
+    return "restored/" + plan;
+  }
+
   public static String history(PlanName plan) {
     return "history/" + plan + "/";
   }

@@ -53,6 +53,12 @@ public final class EtcdCluster implements AutoCloseable {
     return cluster.launch(() -> cluster.addProcesses(List.of(extraFlags)));
   }
 
+  /** One installed etcd, whose data a test may {@link #wipe}, or {@link #snapshot} and rewind. */
+  public static EtcdCluster startInstalled() {
+    EtcdCluster cluster = new EtcdCluster(1);
+    return cluster.launch(() -> cluster.addProcesses(List.of()));
+  }
+
   /** One installed etcd that also listens on an https URL, with the TLS flags given. */
   public static EtcdCluster startWithTls(URI secureUrl, String... tlsFlags) {
     EtcdCluster cluster = new EtcdCluster(1);
@@ -94,6 +100,26 @@ public final class EtcdCluster implements AutoCloseable {
     running.add(member);
   }
 
+  /** Kills the member, and starts it again with no data. */
+  public void wipe() {
+    installed().wipeData();
+    restart(0);
+    awaitHealthy();
+  }
+
+  /** Copies the member's data directory, as a snapshot of its disk would. */
+  public void snapshot() {
+    installed().saveData();
+  }
+
+  /** Kills the member, and starts it again on the last snapshot. */
+  public void rewind() {
+    installed().wipeData();
+    installed().loadData();
+    restart(0);
+    awaitHealthy();
+  }
+
   /** Waits until every member that is neither killed nor frozen serves with a quorum. */
   public void awaitHealthy() {
     waitFor(
@@ -126,6 +152,13 @@ public final class EtcdCluster implements AutoCloseable {
   @Override
   public void close() {
     members.forEach(Member::close);
+  }
+
+  private LocalMember installed() {
+    if (members.size() == 1 && members.get(0) instanceof LocalMember member) {
+      return member;
+    }
+    throw new IllegalStateException("this needs a cluster from startInstalled()");
   }
 
   private EtcdCluster launch(Runnable addMembers) {

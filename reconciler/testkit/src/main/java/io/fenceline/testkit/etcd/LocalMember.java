@@ -22,6 +22,9 @@ final class LocalMember implements Member {
         case $order in
           start) stop; "$@" --data-dir "$dir/data" </dev/null >>"$dir/log" 2>&1 & pid=$! ;;
           kill) stop ;;
+          save) rm -rf "$dir/saved"; cp -a "$dir/data" "$dir/saved" || break ;;
+          wipe) stop; rm -rf "$dir/data" ;;
+          load) cp -a "$dir/saved" "$dir/data" || break ;;
           *) kill "-$order" "$pid" ;;
         esac
         echo done
@@ -69,6 +72,21 @@ final class LocalMember implements Member {
   @Override
   public void thaw() {
     order("CONT");
+  }
+
+  void saveData() {
+    freeze();
+    order("save");
+    thaw();
+  }
+
+  /** It is left stopped. */
+  void wipeData() {
+    order("wipe");
+  }
+
+  void loadData() {
+    order("load");
   }
 
   @Override

@@ -1,0 +1,49 @@
+package io.fenceline.app.cli;
+
+import io.fenceline.app.client.Backups;
+import io.fenceline.app.client.Exit;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code fenceline backup} and {@code fenceline restore}. */
+final class BackupCommands {
+  private BackupCommands() {}
+
+  @Command(name = "backup", description = "Save the plans' states and histories in a file (admin).")
+  static final class Backup extends ClientCommand {
+    @Parameters(paramLabel = "FILE", description = "Replaced whole, or not at all.")
+    private Path file = Path.of("");
+
+    @Option(names = "--force", description = "Replace a file that is not a backup of this store.")
+    private boolean force;
+
+    @Override
+    Exit run() {
+      return new Backups(api(), screen()).backup(file, force);
+    }
+  }
+
+  @Command(
+      name = "restore",
+      description = "Merge a backup into the store, and freeze every plan (admin).")
+  static final class Restore extends ClientCommand {
+    @Parameters(paramLabel = "FILE", description = "What fenceline backup wrote.")
+    private Path file = Path.of("");
+
+    @Option(names = "--dry-run", description = "Say what would happen, and change nothing.")
+    private boolean dryRun;
+
+    @Option(names = "--force", description = "Go on though the store has live plans.")
+    private boolean force;
+
+    @Option(names = "--reason", paramLabel = "TEXT", description = "For the history.")
+    private String reason = "";
+
+    @Override
+    Exit run() {
+      return new Backups(api(), screen()).restore(file, dryRun, force, reason);
+    }
+  }
+}

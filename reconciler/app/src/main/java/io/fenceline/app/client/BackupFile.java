@@ -1,0 +1,77 @@
+package io.fenceline.app.client;
+
+import io.fenceline.app.support.LineReader;
+import io.fenceline.engine.api.BadBackupException;
+import io.fenceline.engine.backup.BackupFormat;
+import io.fenceline.engine.backup.BackupReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Objects;
+import java.util.Optional;
+
+/** A backup on this machine's disk. */
+final class BackupFile {
+  private BackupFile() {}
+
+  /**
+   * Reads a file to its end, as a node would.
+   *
+   * @throws BadBackupException at the first fault
+   */
+  static BackupReader.Contents check(Path file) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      LineReader lines = new LineReader(in);
+      BackupReader reader = new BackupReader();
+      for (String line = lines.line(); line != null; line = lines.line()) {
+        reader.read(line);
+      }
+      return reader.finish();
+    }
+  }
+
+  /** An empty file of mode 0600, beside the one that it is to replace. */
+  static Path draftFor(Path file) throws IOException {
+    return Files.createTempFile(directory(file), ".fenceline-backup-", ".tmp");
+  }
+
+  /**
+   * Why a file should not be replaced by a backup of a store. The first scheduled backup after a
+   * loss would otherwise destroy the one that is needed.
+   */
+  static Optional<String> worthKeeping(Path file, String store) throws IOException {
+    if (!Files.exists(file) || Files.size(file) == 0) {
+      return Optional.empty();
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      BackupFormat.Header old =
+          BackupReader.headerOf(Objects.requireNonNullElse(new LineReader(in).line(), ""));
+      return old.store().equals(store) || old.store().isEmpty()
+          ? Optional.empty()
+          : Optional.of(
+              "it is a backup of another store, or of this one before it was lost, taken "
+                  + Words.moment(old.taken()));
+    } catch (BadBackupException e) {
+      return Optional.of("it is not a backup that this version can read");
+    }
+  }
+
+  static void install(Path draft, Path file) throws IOException {
+    sync(draft);
+    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    sync(directory(file));
+  }
+
+  private static Path directory(Path file) {
+    return file.toAbsolutePath().resolveSibling(".");
+  }
+
+  private static void sync(Path path) throws IOException {
+    try (FileChannel channel = FileChannel.open(path)) {
+      channel.force(true);
+    }
+  }
+}

@@ -1,0 +1,204 @@
+package io.fenceline.app.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fenceline.app.client.Exit;
+import io.fenceline.app.serve.Server;
+import io.fenceline.app.serve.ServerConfig;
+import io.fenceline.engine.NodeConfig;
+import io.fenceline.engine.api.Upkeep;
+import io.fenceline.engine.records.Json;
+import io.fenceline.testkit.etcd.EtcdCluster;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Base64;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+/** What keeps a real etcd small, and what happens when it is full all the same. */
+@Timeout(300)
+class StoreSizeTest {
+  private static final String OFTEN = "--upkeep-seconds=0.5";
+  private static final String FEW_REVISIONS = "--keep-revisions=10";
+  private static final String SHORT_HISTORY = "--history-records=50";
+  private static final String BALLAST = base64("ballast");
+
+  @TempDir Path directory;
+
+  @Test
+  void aFullStoreIsNamedStillAnswersLeasesAndBackupsAndWorksOnceItHasRoom() throws Exception {
+    try (EtcdCluster etcd = EtcdCluster.start(1, "--quota-backend-bytes=2000000");
+        Estate estate = new Estate(directory)) {
+      estate.start("n1", "--etcd=" + etcd.endpointList());
+      estate.awaitReady();
+
+      patiently().until(() -> !takes(etcd, 400_000));
+
+      estate.awaitOutput("status erp", "STALE", "NOSPACE", "alarm disarm");
+      estate.type("lease erp --site dc1").expect(Exit.DONE);
+      estate.type("backup " + directory.resolve("state.backup")).expect(Exit.DONE);
+      assertThat(estate.type("failover erp --to dc2").expect(Exit.UNKNOWN).out())
+          .contains("NOSPACE", "Nothing was done");
+
+      makeRoom(etcd);
+
+      patiently().until(() -> estate.type("status erp").exit() == Exit.DONE.code());
+      estate.awaitReady();
+      assertThat(estate.type("failover erp --to dc2").expect(Exit.DONE).out())
+          .contains("generation 2");
+    }
+  }
+
+  @Test
+  void theLeaderCompactsTrimsHistoryAndForgetsANodeThatNoPlanNames() throws Exception {
+    try (EtcdCluster etcd = EtcdCluster.start(1);
+        Estate estate = new Estate(directory)) {
+      String store = "--etcd=" + etcd.endpointList();
+      estate.start(
+          forgetful(
+              Estate.config(estate.serve("lead", store, OFTEN, FEW_REVISIONS, SHORT_HISTORY))));
+      Server named = estate.start("n1", store, "--no-lead");
+      Server spare = estate.start("spare", store, "--no-lead");
+      estate.awaitReady();
+      estate.awaitOutput("status", "spare");
+      long early = revision(etcd);
+      named.close();
+      patiently().until(() -> estate.type("status").out().contains("n1 (SILENT"));
+      spare.close();
+
+      overfillHistory(estate, etcd);
+
+      patiently().until(() -> !holds(etcd, early));
+      patiently().until(() -> !estate.type("status").out().contains("spare"));
+      assertThat(estate.type("status").out()).contains("n1 (SILENT");
+      assertThat(count(etcd, "members/")).isEqualTo(2);
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void noCompactLeavesEveryRevision() throws Exception {
+    try (EtcdCluster etcd = EtcdCluster.start(1);
+        Estate estate = new Estate(directory)) {
+      String store = "--etcd=" + etcd.endpointList();
+      estate.start("n1", store, OFTEN, FEW_REVISIONS, SHORT_HISTORY, "--no-compact");
+      estate.awaitReady();
+
+      // Trimming shows that the leader has made its round.
+      overfillHistory(estate, etcd);
+
+      assertThat(holds(etcd, 2)).isTrue();
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void threeTimesTheQuotaIsWrittenWithNoHelp() throws Exception {
+    try (EtcdCluster etcd = EtcdCluster.start(1, "--quota-backend-bytes=8000000");
+        Estate estate = new Estate(directory)) {
+      estate.start("n1", "--etcd=" + etcd.endpointList(), OFTEN, FEW_REVISIONS);
+      estate.awaitReady();
+
+      for (int megabytes = 0; megabytes < 24; megabytes++) {
+        long before = revision(etcd);
+        for (int write = 0; write < 20; write++) {
+          assertThat(takes(etcd, 50_000)).as("after %d MB", megabytes).isTrue();
+        }
+        patiently().until(() -> !holds(etcd, before));
+      }
+
+      estate.type("failover erp --to dc2").expect(Exit.DONE);
+    }
+  }
+
+  private static void overfillHistory(Estate estate, EtcdCluster etcd) {
+    for (int round = 0; round < 35; round++) {
+      estate.type("pause erp --no-wait --reason round-" + round + ".").expect(Exit.DONE);
+      estate.type("resume erp --no-wait").expect(Exit.DONE);
+    }
+    patiently().untilAsserted(() -> assertThat(count(etcd, "history/")).isBetween(50L, 55L));
+    assertThat(estate.type("history erp --limit 500").out())
+        .contains("round-34.", "round-15.")
+        .doesNotContain("round-0.");
+  }
+
+  /** No flag sets how long a node is remembered. */
+  private static ServerConfig forgetful(ServerConfig config) {
+    NodeConfig node = config.node();
+    Upkeep usual = node.upkeep();
+    Upkeep upkeep =
+        new Upkeep(usual.every(), true, usual.revisions(), usual.history(), Duration.ofSeconds(3));
+    return new ServerConfig(
+        new NodeConfig(node.name(), true, node.poll(), upkeep),
+        config.git(),
+        config.listen(),
+        config.etcd(),
+        config.dataDir(),
+        config.execDir(),
+        config.secretsDir(),
+        config.tokens());
+  }
+
+  /** What the error tells an operator to do. */
+  private static void makeRoom(EtcdCluster etcd) {
+    etcd.post("/v3/kv/deleterange", "{\"key\":\"" + BALLAST + "\"}");
+    etcd.compact(revision(etcd));
+    etcd.post("/v3/maintenance/defragment", "{}");
+    for (JsonNode alarm : call(etcd, "/v3/maintenance/alarm", "{}").path("alarms")) {
+      etcd.post(
+          "/v3/maintenance/alarm",
+          "{\"action\":\"DEACTIVATE\",\"alarm\":\"NOSPACE\",\"memberID\":%s}"
+              .formatted(alarm.path("memberID")));
+    }
+  }
+
+  private static boolean takes(EtcdCluster etcd, int bytes) {
+    String put = "{\"key\":\"%s\",\"value\":\"%s\"}".formatted(BALLAST, base64("x".repeat(bytes)));
+    return accepts(etcd, "/v3/kv/put", put, "database space exceeded");
+  }
+
+  private static boolean holds(EtcdCluster etcd, long revision) {
+    String get = "{\"key\":\"AA==\",\"revision\":" + revision + "}";
+    return accepts(etcd, "/v3/kv/range", get, "has been compacted");
+  }
+
+  private static boolean accepts(EtcdCluster etcd, String path, String body, String refusal) {
+    try {
+      etcd.post(path, body);
+      return true;
+    } catch (UncheckedIOException e) {
+      assertThat(e).hasMessageContaining(refusal);
+      return false;
+    }
+  }
+
+  private static long revision(EtcdCluster etcd) {
+    return call(etcd, "/v3/maintenance/status", "{}").at("/header/revision").asLong();
+  }
+
+  private static long count(EtcdCluster etcd, String prefix) {
+    String range =
+        "{\"key\":\"%s\",\"range_end\":\"%s\",\"count_only\":true}"
+            .formatted(base64("/fenceline/" + prefix), base64("/fenceline/" + prefix + "~"));
+    return call(etcd, "/v3/kv/range", range).path("count").asLong(0);
+  }
+
+  private static JsonNode call(EtcdCluster etcd, String path, String body) {
+    return Json.MAPPER.readTree(etcd.post(path, body));
+  }
+
+  private static String base64(String text) {
+    return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+  }
+
+  private static ConditionFactory patiently() {
+    return await().atMost(Duration.ofMinutes(2));
+  }
+}

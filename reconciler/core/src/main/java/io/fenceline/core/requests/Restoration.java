@@ -1,0 +1,223 @@
+package io.fenceline.core.requests;
+
+import io.fenceline.core.command.Origin;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Exposure;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.SiteState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.core.state.Window;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Merges what a backup knows of one plan into what the store knows, and freezes the plan. Neither
+ * is trusted to be the newer, so it keeps whichever is the more careful, and none of the backup's
+ * readings. It is a pure function.
+ */
+public final class Restoration {
+  private final Draft draft;
+  private final Ledger ledger;
+  private final Origin origin;
+  private final Map<String, PlanName> holders;
+  private final List<String> notes = new ArrayList<>();
+
+  /**
+   * A plan after a restore.
+   *
+   * @param notes what came back, and what could not
+   */
+  public record Result(PlanState state, List<HistoryEntry> history, List<String> notes) {}
+
+  /**
+   * One restore.
+   *
+   * @param backup how the history names it
+   * @param holders for each device, the plan that has it in the store or in the accepted commit
+   */
+  public record Occasion(Origin origin, String backup, Map<String, PlanName> holders) {}
+
+  private Restoration(PlanState base, Facts facts, Occasion occasion) {
+    this.draft = new Draft(base, facts);
+    this.ledger = new Ledger(draft);
+    this.origin = occasion.origin();
+    this.holders = occasion.holders();
+  }
+
+  /**
+   * Merges one plan.
+   *
+   * @param base the store's state, or {@link PlanState#pending} where it has none; its definition
+   *     stays in force
+   * @param saved the backup's state, if it has one
+   * @param after a tick that no history uses yet
+   */
+  public static Result of(
+      PlanState base, @Nullable PlanState saved, Facts facts, Occasion occasion, Tick after) {
+    Restoration restoration = new Restoration(base.withTick(after), facts, occasion);
+    return restoration.run(saved, base.tick().equals(Tick.ZERO), occasion.backup());
+  }
+
+  private Result run(@Nullable PlanState saved, boolean absent, String backup) {
+    Generation generation = draft.state().generation().max(draft.facts().remembered());
+    boolean retired = draft.state().phase() == Phase.RETIRED;
+    if (saved != null) {
+      generation = generation.max(saved.generation());
+      if (absent) {
+        retired = saved.phase() == Phase.RETIRED || isSuperseded(saved);
+      } else if (retired && retiredInIgnorance(saved)) {
+        retired = false;
+        draft.update(state -> state.withPlan(saved.plan()).withSites(unread(saved)));
+        notes.add("it was retired only because the store had lost a debt");
+      }
+    }
+    if (retired) {
+      ledger.stayRetired(generation);
+    } else {
+      ledger.freeze(generation, "restored from a backup, which cannot know the owner");
+      if (saved != null && saved.phase() != Phase.RETIRED) {
+        merge(saved);
+      }
+      draft.plan().sites().keySet().forEach(ledger::doubt);
+    }
+    draft.note(
+        origin,
+        HistoryEntry.Event.RESTORED,
+        null,
+        saved == null
+            ? "it is not in " + backup
+            : "%s has it %s at generation %s, owner %s"
+                .formatted(
+                    backup,
+                    saved.phase(),
+                    saved.generation(),
+                    Objects.toString(saved.ownership().owner(), "none")),
+        List.copyOf(notes));
+    return new Result(draft.state().withTick(draft.now()), draft.history(), List.copyOf(notes));
+  }
+
+  /** A plan whose devices have passed to another would fence that plan's owner. */
+  private boolean isSuperseded(PlanState saved) {
+    Facts.Desired desired = draft.facts().desired();
+    Optional<PlanName> heir =
+        saved.plan().devices().stream().flatMap(device -> otherHolder(device).stream()).findFirst();
+    if (heir.isEmpty() || (desired != null && desired.plan() != null)) {
+      return false;
+    }
+    notes.add(
+        "it is gone from Git, and plan %s has its devices now, so it %s"
+            .formatted(
+                heir.get(),
+                hasDebt(saved) ? "must be retired once its debt is paid" : "comes back retired"));
+    return !hasDebt(saved);
+  }
+
+  /** Git retires a plan at once in a store that does not know of the debt that held that back. */
+  private boolean retiredInIgnorance(PlanState saved) {
+    return hasDebt(saved) && draft.state().generation().isBelow(saved.generation());
+  }
+
+  private static boolean hasDebt(PlanState state) {
+    return state.sites().values().stream().anyMatch(site -> site.exposure().debt() != null);
+  }
+
+  private Map<SiteName, SiteState> unread(PlanState saved) {
+    Map<SiteName, SiteState> sites = new TreeMap<>();
+    saved.sites().keySet().forEach(site -> sites.put(site, SiteState.added(draft.now())));
+    return sites;
+  }
+
+  private void merge(PlanState saved) {
+    for (Site site : saved.plan().sites().values()) {
+      SiteState known = saved.site(site.name());
+      if (draft.plan().sites().containsKey(site.name()) || bringBack(site, known.exposure())) {
+        mergeSite(site, known);
+      }
+    }
+    Window pause = saved.automation().pause();
+    if (pause != null && draft.state().automation().pause() == null) {
+      draft.updateAutomation(
+          automation ->
+              automation.withPause(new Window(pause.origin(), draft.now(), pause.length())));
+      notes.add("it is paused, as " + pause.origin().who() + " left it");
+    }
+    draft.updateSync(
+        sync ->
+            sync.withJudgedMoves(
+                Stream.concat(sync.judgedMoves().stream(), saved.sync().judgedMoves().stream())
+                    .distinct()
+                    .limit(Moves.REMEMBERED_MOVES)
+                    .toList()));
+  }
+
+  /** Git may have dropped a site that the lost store was holding on to. */
+  private boolean bringBack(Site site, Exposure exposure) {
+    if (!exposure.mayBeActive() && exposure.debt() == null) {
+      return false;
+    }
+    Set<String> own = draft.plan().devices();
+    Optional<String> reused =
+        site.targets().stream()
+            .map(Target::device)
+            .filter(device -> own.contains(device) || otherHolder(device).isPresent())
+            .findFirst();
+    if (reused.isPresent()) {
+      notes.add(
+          "%s may be active, and is NOT brought back, since another site has its device %s now: make sure that it is down"
+              .formatted(site.name(), reused.get()));
+      return false;
+    }
+    Map<SiteName, Site> sites = new TreeMap<>(draft.plan().sites());
+    sites.put(site.name(), site);
+    draft.update(
+        state ->
+            state
+                .withPlan(state.plan().withSites(sites))
+                .withSite(site.name(), SiteState.added(draft.now())));
+    notes.add(site.name() + " may be active, and stays in the plan until it is fenced");
+    return true;
+  }
+
+  private void mergeSite(Site before, SiteState known) {
+    SiteName name = before.name();
+    Exposure.Debt debt = known.exposure().debt();
+    if (debt != null && !draft.at(name).owesFence()) {
+      ledger.restoreDebt(name, origin, debt);
+      notes.add(name + " owes a fence");
+    }
+    for (Target target : before.provers()) {
+      Optional<Target> now =
+          draft.plan().site(name).provers().stream()
+              .filter(each -> each.device().equals(target.device()))
+              .findFirst();
+      if (now.isEmpty() && known.exposure().mayBeActive()) {
+        notes.add(
+            "%s/%s was the device %s, which the plan no longer has"
+                .formatted(name, target.name(), target.device()));
+      } else if (now.isPresent() && known.target(target.name()).miswired()) {
+        draft.updateTarget(name, now.get().name(), state -> state.withMiswired(true));
+        notes.add(name + "/" + now.get().name() + " is wired to the wrong host");
+      }
+    }
+  }
+
+  private Optional<PlanName> otherHolder(String device) {
+    return Optional.ofNullable(holders.get(device)).filter(plan -> !plan.equals(draft.name()));
+  }
+}

@@ -1,0 +1,50 @@
+package io.fenceline.engine.api;
+
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Phase;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a restore did, or would do.
+ *
+ * @param taken when the backup was taken
+ * @param commit the backup's accepted commit
+ * @param commitRestored whether that became the accepted one, as the store had none
+ * @param historyRecords how many the store lacked
+ */
+public record RestoreReport(
+    Outcome outcome,
+    String message,
+    Instant taken,
+    @Nullable String commit,
+    boolean commitRestored,
+    long historyRecords,
+    List<PlanReport> plans) {
+
+  /** Only RESTORED has changed anything. */
+  public enum Outcome {
+    RESTORED,
+    DRY_RUN,
+    /** The store has live plans, and the order was not forced. */
+    REFUSED
+  }
+
+  /**
+   * One plan.
+   *
+   * @param before its state in the store, if it had one
+   * @param ownerInBackup who owned it then, and may well not now
+   */
+  public record PlanReport(
+      PlanName plan,
+      @Nullable Phase before,
+      Phase state,
+      Generation generation,
+      boolean inBackup,
+      @Nullable SiteName ownerInBackup,
+      List<String> notes) {}
+}

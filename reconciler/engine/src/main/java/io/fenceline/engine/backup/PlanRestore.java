@@ -1,0 +1,195 @@
+package io.fenceline.engine.backup;
+
+import io.fenceline.core.command.Origin;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.requests.Restoration;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.engine.api.RestoreReport;
+import io.fenceline.engine.mirror.Content;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.port.StoreUnavailableException;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.HistoryRecord;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Restored;
+import io.fenceline.engine.records.SourceRecord;
+import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.support.Loop;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Freezes plans and merges their saved states in, each in one guarded commit. */
+final class PlanRestore {
+  /** More ticks than a plan can have records of history. */
+  private static final long MOST_ROOM = 1_000_000;
+
+  private static final int MOST_CALLS = 100;
+
+  private final Job job;
+  private final Mirror mirror;
+  private final Loop clock;
+  private final Transaction.Guard sameStore;
+  private final BackupReader.Contents backup;
+  private final Restoration.Occasion occasion;
+
+  /** What was done to a plan, and where its history goes. */
+  record Done(RestoreReport.PlanReport report, Restored restored) {}
+
+  PlanRestore(
+      Job job,
+      Mirror mirror,
+      Loop clock,
+      Transaction.Guard sameStore,
+      BackupReader.Contents backup,
+      Origin origin) {
+    this.job = job;
+    this.mirror = mirror;
+    this.clock = clock;
+    this.sameStore = sameStore;
+    this.backup = backup;
+    Map<String, PlanName> holders = new HashMap<>();
+    Stream.concat(
+            mirror.content().plans().values().stream().map(Content.Spec::plan),
+            mirror.plansAfter(null).stream()
+                .flatMap(entry -> entry.state().stream())
+                .filter(state -> state.phase() != Phase.RETIRED)
+                .map(PlanState::plan))
+        .filter(plan -> !plan.retired())
+        .forEach(plan -> plan.devices().forEach(device -> holders.put(device, plan.name())));
+    Instant taken = Instant.ofEpochSecond(backup.header().taken().getEpochSecond());
+    this.occasion = new Restoration.Occasion(origin, "the backup of " + taken, holders);
+  }
+
+  /** Every plan that has a state on either side, or is about to get one. */
+  NavigableSet<PlanName> names() {
+    NavigableSet<PlanName> names = new TreeSet<>(backup.states().keySet());
+    mirror.plansAfter(null).stream()
+        .filter(entry -> entry.stored() != null)
+        .forEach(entry -> names.add(entry.name()));
+    Stream.concat(mirror.content().plans().keySet().stream(), backup.plans().keySet().stream())
+        .filter(name -> unborn(name).isPresent())
+        .forEach(names::add);
+    return names;
+  }
+
+  /** A dry run writes nothing. */
+  void run(PlanName plan, boolean dryRun, Consumer<Done> then) {
+    job.get(
+        Keys.restored(plan),
+        found -> {
+          PlanEntry entry = mirror.plan(plan);
+          if (entry.fault().isPresent()) {
+            throw new StoreUnavailableException(entry.fault().get());
+          }
+          Restored earlier =
+              found.map(record -> Codec.decode(record, Restored.class).value()).orElse(null);
+          List<Transaction.Guard> guards =
+              new ArrayList<>(List.of(sameStore, entry.stateUnchanged()));
+          List<Transaction.Write> writes = new ArrayList<>();
+          Done done =
+              earlier != null && stands(earlier, entry)
+                  ? new Done(
+                      report(
+                          entry, entry.state().orElseThrow(), List.of("it was restored already")),
+                      earlier)
+                  : merge(entry, guards, writes);
+          if (dryRun) {
+            job.progressed();
+            then.accept(done);
+          } else {
+            // With no writes, this confirms that the mirror was right.
+            job.commit(guards, writes, revision -> then.accept(done), () -> run(plan, false, then));
+          }
+        });
+  }
+
+  private boolean stands(Restored earlier, PlanEntry entry) {
+    return earlier.backup().equals(backup.checksum())
+        && entry
+            .state()
+            .filter(state -> state.phase() == Phase.FROZEN || state.phase() == Phase.RETIRED)
+            .filter(state -> state.tick().isAtLeast(earlier.at()))
+            .filter(state -> state.generation().equals(earlier.generation()))
+            .isPresent();
+  }
+
+  private Done merge(
+      PlanEntry entry, List<Transaction.Guard> guards, List<Transaction.Write> writes) {
+    PlanName plan = entry.name();
+    PlanState saved = saved(plan).orElse(null);
+    PlanState base =
+        entry
+            .state()
+            .or(
+                () ->
+                    saved(plan)
+                        .map(state -> PlanState.pending(state.plan(), state.sync().commit())))
+            .or(() -> unborn(plan))
+            .orElseThrow(() -> new StoreUnavailableException("plan " + plan + " has just gone"));
+    Tick used = saved == null ? base.tick() : base.tick().max(saved.tick());
+    long room = saved == null ? 0 : Math.min(base.tick().value(), MOST_ROOM);
+    Restoration.Result result =
+        Restoration.of(
+            base, saved, mirror.facts(entry, clock), occasion, new Tick(used.value() + room));
+    PlanState state = result.state();
+    Restored restored =
+        new Restored(backup.checksum(), state.generation(), used.next(), state.tick());
+    writes.add(Codec.put(Keys.plan(plan), state, entry.stored()));
+    writes.add(Codec.put(Keys.history(plan, state.tick()), new HistoryRecord(result.history())));
+    writes.add(Codec.put(Keys.restored(plan), restored));
+    // The leader would take these back too, but only after an executor might have claimed one.
+    entry.calls().values().stream()
+        .filter(call -> call.value().call().action().changes())
+        .filter(call -> call.value().claim() == null && !call.value().finished())
+        .limit(MOST_CALLS)
+        .forEach(
+            call -> {
+              guards.add(call.stored().unchanged());
+              writes.add(call.stored().deleted());
+            });
+    return new Done(report(entry, state, result.notes()), restored);
+  }
+
+  /** A plan of the commit that is, or is about to be, the accepted one. */
+  private Optional<PlanState> unborn(PlanName name) {
+    Facts.Desired desired = mirror.content().desired(name);
+    SourceRecord.Accepted accepted = backup.accepted();
+    if (desired == null && accepted != null) {
+      desired = new Facts.Desired(accepted.commit(), backup.plans().get(name));
+    }
+    Plan plan = desired == null ? null : desired.plan();
+    return desired == null || plan == null || plan.retired()
+        ? Optional.empty()
+        : Optional.of(PlanState.pending(plan, desired.commit()));
+  }
+
+  private Optional<PlanState> saved(PlanName plan) {
+    return Optional.ofNullable(backup.states().get(plan)).map(Stored::value);
+  }
+
+  private RestoreReport.PlanReport report(PlanEntry entry, PlanState after, List<String> notes) {
+    Optional<PlanState> saved = saved(entry.name());
+    return new RestoreReport.PlanReport(
+        entry.name(),
+        entry.state().map(PlanState::phase).orElse(null),
+        after.phase(),
+        after.generation(),
+        saved.isPresent(),
+        saved.map(state -> state.ownership().owner()).orElse(null),
+        notes);
+  }
+}

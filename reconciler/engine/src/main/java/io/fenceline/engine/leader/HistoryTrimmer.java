@@ -1,0 +1,118 @@
+package io.fenceline.engine.leader;
+
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.engine.api.Upkeep;
+import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Keys;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Deletes each plan's oldest history, a page at a time. A tick has at most one record, so a plan is
+ * not read until its tick has moved far enough for it to have too many.
+ */
+final class HistoryTrimmer {
+  private static final int PAGE = 100;
+  private static final Duration PACE = Duration.ofMillis(50);
+
+  /** A history may grow by its limit over this before it is trimmed. */
+  private static final int SLACK_DIVISOR = 10;
+
+  private static final Count UNCOUNTED = new Count(Tick.ZERO, 0, false);
+
+  private final Term term;
+  private final Upkeep upkeep;
+  private final Map<PlanName, Count> counts = new HashMap<>();
+  private boolean busy;
+
+  /**
+   * How many records a plan had.
+   *
+   * @param frozen a restore may have gone on to add some at earlier ticks
+   */
+  private record Count(Tick asOf, long records, boolean frozen) {}
+
+  HistoryTrimmer(Term term, Upkeep upkeep) {
+    this.term = term;
+    this.upkeep = upkeep;
+  }
+
+  void trim() {
+    if (busy) {
+      return;
+    }
+    List<PlanState> plans =
+        term.mirror().plansAfter(null).stream().flatMap(entry -> entry.state().stream()).toList();
+    int keep = upkeep.historyOfEach(plans.size());
+    next(plans.stream().filter(state -> mayBeOver(state, keep)).toList().iterator(), keep);
+  }
+
+  private boolean mayBeOver(PlanState state, int keep) {
+    Count count = counts.getOrDefault(state.plan().name(), UNCOUNTED);
+    if (state.tick().isBefore(count.asOf) || (count.frozen && state.phase() != Phase.FROZEN)) {
+      count = UNCOUNTED;
+    }
+    return count.records + state.tick().value() - count.asOf.value() > keep + keep / SLACK_DIVISOR;
+  }
+
+  private void next(Iterator<PlanState> due, int keep) {
+    busy = due.hasNext();
+    if (busy) {
+      page(due.next(), null, 0, keep, () -> next(due, keep));
+    }
+  }
+
+  // Any setback ends the round; the next one finds the plan still due.
+  private void page(PlanState state, @Nullable String after, long kept, int keep, Runnable then) {
+    PlanName plan = state.plan().name();
+    term.loop()
+        .when(
+            term.ports().store().scan(Keys.history(plan), after, PAGE, 0),
+            page -> {
+              List<Store.Entry> entries = page.entries();
+              long total = Math.min(keep, kept + entries.size());
+              List<Store.Entry> old = entries.subList((int) (total - kept), entries.size());
+              Runnable rest =
+                  () -> {
+                    if (page.more()) {
+                      page(state, entries.get(entries.size() - 1).key(), total, keep, then);
+                    } else {
+                      counts.put(
+                          plan, new Count(state.tick(), total, state.phase() == Phase.FROZEN));
+                      then.run();
+                    }
+                  };
+              delete(old, () -> term.loop().after(PACE, rest));
+            },
+            cause -> busy = false);
+  }
+
+  private void delete(List<Store.Entry> old, Runnable then) {
+    if (old.isEmpty()) {
+      then.run();
+      return;
+    }
+    term.commit(
+        old.stream()
+            .<Transaction.Guard>map(
+                entry -> new Transaction.RevisionIs(entry.key(), entry.revision()))
+            .toList(),
+        old.stream().map(entry -> new Transaction.Write(entry.key(), null)).toList(),
+        result -> {
+          if (result instanceof CommitResult.Committed) {
+            then.run();
+          } else {
+            busy = false;
+          }
+        });
+  }
+}

@@ -1,0 +1,349 @@
+package io.fenceline.sim;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.DryRun;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Ownership;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.Node;
+import io.fenceline.engine.api.BadBackupException;
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.Lines;
+import io.fenceline.engine.api.RestoreOrder;
+import io.fenceline.engine.api.RestoreReport;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.sim.world.Blueprint;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Backups, restores and recoveries, on whole nodes. */
+class RestoreTest {
+  private static final SiteName DC1 = new SiteName("dc1");
+  private static final SiteName DC2 = new SiteName("dc2");
+  private static final Duration A_WHILE = Duration.ofSeconds(60);
+  private static final RestoreOrder ORDER = new RestoreOrder("admin", "etcd died", false, false);
+  private static final RestoreOrder FORCED = new RestoreOrder("admin", "", false, true);
+
+  private Simulation sim;
+
+  @BeforeEach
+  void adopt() {
+    sim = new Simulation(1, Blueprint.DEFAULT.sites());
+    sim.repository().commit(List.of(Blueprint.DEFAULT.plan()));
+    sim.seat(Simulation.WITNESS).start();
+    pass(1);
+    sim.seats().forEach(Seat::start);
+    pass(10);
+    assertThat(state().phase()).isEqualTo(Phase.ACTIVE);
+  }
+
+  @Test
+  void aDebtAndAPauseComeBackAndBothHistoriesAreKeptInOrder() {
+    leaveADebtAtDc1();
+    submit(new Command.Pause(null));
+    List<String> backup = backup();
+    List<String> before = story();
+    wipe();
+    List<String> since = story();
+    assertThat(state().site(DC1).exposure().debt()).isNull();
+
+    RestoreReport report = restore(backup, ORDER);
+
+    assertThat(report.plans())
+        .singleElement()
+        .returns(DC2, RestoreReport.PlanReport::ownerInBackup)
+        .returns(new Generation(2), RestoreReport.PlanReport::generation);
+    assertThat(state().phase()).isEqualTo(Phase.FROZEN);
+    assertThat(state().site(DC1).exposure().debt()).isNotNull();
+    assertThat(state().automation().pause()).isNotNull();
+    assertThat(since).isNotEmpty();
+    assertThat(story()).startsWith(concat(before, since)).last().asString().contains("RESTORED");
+    assertThat(history().stream().map(entry -> entry.tick().value())).isSorted();
+  }
+
+  @Test
+  void aSecondRunAndADryRunWriteNothing() {
+    List<String> backup = backup();
+    wipe();
+
+    long writes = sim.writesBesideReports();
+    RestoreReport dry = restore(backup, new RestoreOrder("admin", "", true, false));
+    assertThat(sim.writesBesideReports()).isEqualTo(writes);
+    assertThat(restore(backup, ORDER).historyRecords())
+        .isPositive()
+        .isEqualTo(dry.historyRecords());
+    pass(5);
+    writes = sim.writesBesideReports();
+
+    assertThat(restore(backup, ORDER).historyRecords()).isZero();
+    assertThat(sim.writesBesideReports()).isEqualTo(writes);
+  }
+
+  @Test
+  void aRestoreWhoseNodeDiesAfterAnyWriteIsFinishedByRunningItAgain() {
+    int deaths = 0;
+    for (int writes = 1; ; writes++, deaths++) {
+      adopt();
+      List<String> backup = backup();
+      List<String> before = story();
+      wipe();
+      List<String> since = story();
+      long fatal = sim.writesBesideReports() + writes;
+      Seat doomed = sim.seat(new NodeName("dc2"));
+      CompletableFuture<RestoreReport> first =
+          doomed.node().orElseThrow().restore(() -> Lines.of(backup), ORDER);
+      sim.timeline().runUntil(() -> sim.writesBesideReports() >= fatal || first.isDone(), A_WHILE);
+      if (first.isDone()) {
+        break;
+      }
+      doomed.kill();
+      pass(5);
+
+      restore(backup, ORDER);
+
+      assertThat(story()).as("after %d writes", writes).startsWith(concat(before, since));
+      assertThat(history()).filteredOn(entry -> entry.event() == Event.RESTORED).hasSize(1);
+    }
+    assertThat(deaths).isGreaterThan(5);
+  }
+
+  @Test
+  void liveStatesAreFrozenOnlyByForceAndNoGenerationFalls() {
+    List<String> old = backup();
+    submit(new Command.Failover(DC2, true, false, null, false, List.of(), ""));
+    pass(10);
+    List<String> before = story();
+
+    RestoreReport refused = restore(old, ORDER);
+    assertThat(refused.outcome()).isEqualTo(RestoreReport.Outcome.REFUSED);
+    assertThat(refused.message()).contains("erp");
+    assertThat(state().phase()).isEqualTo(Phase.ACTIVE);
+
+    assertThat(restore(old, FORCED).historyRecords()).isZero();
+    assertThat(state().ownership())
+        .isEqualTo(new Ownership(Phase.FROZEN, new Generation(2), null, null));
+    assertThat(story()).startsWith(before.toArray(String[]::new));
+  }
+
+  @Test
+  void withGitDownTheAcceptedCommitComesBackAndThePlanCanBeRecovered() {
+    List<String> backup = backup();
+    sim.repository().setReachable(false);
+    wipe();
+    assertThat(node().cluster().lostPlans())
+        .extracting(ClusterStatus.LostPlan::plan)
+        .containsExactly(Blueprint.PLAN);
+
+    assertThat(restore(backup, ORDER).commitRestored()).isTrue();
+    pass(10);
+
+    assertThat(node().cluster().source().accepted()).isEqualTo("c1");
+    assertThat(node().cluster().lostPlans()).isEmpty();
+    submit(new Command.Recover(null, false, false, Generation.NONE));
+    pass(10);
+    assertThat(state().ownership())
+        .isEqualTo(new Ownership(Phase.ACTIVE, new Generation(1001), DC1, DC1));
+  }
+
+  @Test
+  void anOrphanComesBackFrozenAndARetiredNameRetired() {
+    sim.repository().commit(List.of());
+    pass(10);
+    List<String> orphaned = backup();
+    wipe();
+    restore(orphaned, ORDER);
+    pass(5);
+    assertThat(state().phase()).isEqualTo(Phase.FROZEN);
+    assertThat(state().sync().orphaned()).isTrue();
+
+    adopt();
+    sim.repository().commit(List.of(Blueprint.DEFAULT.with(List.of("retired=true")).plan()));
+    pass(10);
+    sim.repository().commit(List.of());
+    pass(10);
+    List<String> retired = backup();
+    wipe();
+    restore(retired, ORDER);
+    pass(5);
+    assertThat(state().ownership())
+        .isEqualTo(new Ownership(Phase.RETIRED, new Generation(1), null, null));
+  }
+
+  @Test
+  void aDebtorThatGitHasDroppedComesBackWithItsDebt() {
+    leaveADebtAtDc1();
+    Plan plan = Blueprint.DEFAULT.with(List.of("sites=dc2")).plan();
+    sim.repository().commit(List.of(plan));
+    pass(10);
+    List<String> backup = backup();
+    wipe();
+    assertThat(state().sites()).containsOnlyKeys(DC2);
+
+    restore(backup, ORDER);
+    pass(10);
+
+    assertThat(state().site(DC1).exposure().debt()).isNotNull();
+    assertThat(state().sync().held()).isNotEmpty();
+  }
+
+  @Test
+  void aFileThatIsCutAlteredOrNewerIsRefusedByLineBeforeAnythingChanges() {
+    List<String> good = backup();
+    int last = good.size();
+    wipe();
+    long writes = sim.writesBesideReports();
+
+    assertRefused(List.of(), "line 1: the file is empty");
+    assertRefused(List.of("plans:"), "line 1: this is not a Fenceline backup");
+    assertRefused(good.subList(0, last - 1), "line " + last + ": the file is cut short");
+    assertRefused(edit(good, 3, line -> line.substring(0, 40)), "line 3: it is cut short");
+    assertRefused(edit(good, 4, line -> line.replace("1", "2")), "line 4: its checksum");
+    assertRefused(
+        edit(good, 1, line -> line.replace("\"revision\":", "\"revision\":1")),
+        "line " + last + ": the checksum does not match");
+    assertRefused(
+        edit(good, 1, line -> line.replace("\"format\":1", "\"format\":2")), "line 1: a newer");
+    List<String> short1 = new ArrayList<>(good);
+    short1.remove(last - 2);
+    assertRefused(short1, "line " + (last - 1) + ": the trailer counts");
+    assertRefused(List.of(concat(good, good)), "line " + (last + 1) + ": there is more");
+
+    assertThat(sim.writesBesideReports()).isEqualTo(writes);
+  }
+
+  @Test
+  void namingAStandbyWhileAnotherSiteRunsNeedsConsentAndADryRunSaysSo() {
+    wipe();
+
+    DryRun run = submit(new Command.Recover(DC2, true, false, new Generation(7000))).dryRun();
+    assertThat(run.allowed()).isFalse();
+    assertThat(run.steps().stream().map(DryRun.Step::text).collect(joining("\n")))
+        .containsSubsequence(
+            "dc1 is RUNNING",
+            "dc2 is fenced",
+            "generation 8000",
+            "fence dc1/db",
+            "shield dc2/edge");
+    assertThat(run.dataAtRisk()).isEqualTo("whatever dc1 has accepted and dc2 lacks");
+    assertThat(submit(new Command.Recover(DC2)).refusals())
+        .singleElement()
+        .satisfies(refusal -> assertThat(refusal.next()).endsWith("--accept-data-loss"));
+    assertThat(state().phase()).isEqualTo(Phase.FROZEN);
+
+    submit(new Command.Recover(DC2, false, true, new Generation(7000)));
+    pass(10);
+    assertThat(state().ownership())
+        .isEqualTo(new Ownership(Phase.ACTIVE, new Generation(8000), DC2, DC2));
+  }
+
+  @Test
+  void anOwnerIsNotGuessedWhileASiteCannotBeReadOrTwoRun() {
+    Command detect = new Command.Recover(null, false, false, Generation.NONE);
+    wipe();
+
+    sim.world().host(DC2).setPartitioned(true);
+    pass(5);
+    assertThat(submit(detect).message()).contains("dc1 is running, but dc2 cannot be read");
+    sim.world().host(DC2).setPartitioned(false);
+    sim.world().host(DC2).promoteByHand();
+    pass(10);
+
+    assertThat(submit(detect).message()).contains("dc1 and dc2 are running at once");
+    assertThat(state().phase()).isEqualTo(Phase.FROZEN);
+  }
+
+  private void assertRefused(List<String> file, String message) {
+    assertThatThrownBy(() -> restore(file, FORCED))
+        .cause()
+        .isInstanceOf(BadBackupException.class)
+        .hasMessageStartingWith(message);
+  }
+
+  private static List<String> edit(List<String> file, int line, UnaryOperator<String> change) {
+    List<String> changed = new ArrayList<>(file);
+    changed.set(line - 1, change.apply(file.get(line - 1)));
+    return changed;
+  }
+
+  private static String[] concat(List<String> first, List<String> second) {
+    return Stream.concat(first.stream(), second.stream()).toArray(String[]::new);
+  }
+
+  private void leaveADebtAtDc1() {
+    sim.world().host(DC1).setPartitioned(true);
+    pass(5);
+    submit(new Command.Failover(DC2, false, false, null, false, List.of(DC1), "cut off"));
+    pass(30);
+    assertThat(state().site(DC1).exposure().debt()).isNotNull();
+  }
+
+  private void wipe() {
+    sim.wipeStore();
+    // Stops the simulator reading records: it would take restored history for a repeat.
+    sim.damage("unread", "");
+    pass(15);
+  }
+
+  private List<String> backup() {
+    return result(node().backup().all());
+  }
+
+  private RestoreReport restore(List<String> file, RestoreOrder order) {
+    return result(node().restore(() -> Lines.of(file), order));
+  }
+
+  private Reply submit(Command command) {
+    return result(sim.submit(node(), command));
+  }
+
+  /** The oldest first. */
+  private List<HistoryEntry> history() {
+    List<HistoryEntry> entries =
+        new ArrayList<>(result(node().history(Blueprint.PLAN, null, 1000)).items());
+    Collections.reverse(entries);
+    return entries;
+  }
+
+  private List<String> story() {
+    return history().stream()
+        .map(entry -> entry.at() + " " + entry.event() + " " + entry.message())
+        .toList();
+  }
+
+  private PlanState state() {
+    return Codec.decode(sim.store().entry(Keys.plan(Blueprint.PLAN)).orElseThrow(), PlanState.class)
+        .value();
+  }
+
+  private Node node() {
+    return sim.seat(Simulation.WITNESS).node().orElseThrow();
+  }
+
+  private void pass(int seconds) {
+    sim.timeline().run(Duration.ofSeconds(seconds));
+  }
+
+  private <T> T result(CompletableFuture<T> answer) {
+    assertThat(sim.timeline().runUntil(answer::isDone, A_WHILE)).isTrue();
+    return answer.join();
+  }
+}
