@@ -261,7 +261,8 @@ public final class Node implements NodeApi {
         Codec.FORMAT,
         memory.aheadOfStore(),
         duties.checksLate(),
-        leader == null ? Map.of() : leader.halted());
+        leader == null ? Map.of() : leader.halted(),
+        requests.awaited());
   }
 
   private Optional<String> outage() {

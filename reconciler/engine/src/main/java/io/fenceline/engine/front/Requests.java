@@ -20,7 +20,7 @@ import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -46,7 +46,7 @@ public final class Requests {
   private final Loop loop;
   private final Identity self;
   private final Supplier<Optional<String>> outage;
-  private final Map<OperationId, Waiter> waiting = new HashMap<>();
+  private final Map<OperationId, Waiter> waiting = new LinkedHashMap<>();
 
   /** The supplier says why the store is out of reach, if it is. */
   public Requests(Store store, Loop loop, Identity self, Supplier<Optional<String>> outage) {
@@ -70,6 +70,14 @@ public final class Requests {
                         + plan));
     loop.run(waiter::begin);
     return waiter.reply.whenComplete((reply, error) -> timeout.cancel());
+  }
+
+  /** The requests that are neither answered nor given up. */
+  public List<OperationId> awaited() {
+    return waiting.values().stream()
+        .filter(waiter -> !waiter.withdrawing && !waiter.reply.isDone())
+        .map(waiter -> waiter.id)
+        .toList();
   }
 
   public void replied(OperationId id, Reply reply) {

@@ -1,5 +1,7 @@
 package io.fenceline.engine.leader;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.decide.BrokenInvariantException;
@@ -8,12 +10,14 @@ import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Roster;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.records.QueuedRequest;
 import io.fenceline.engine.records.Report;
 import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.support.Loop;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -22,6 +26,9 @@ import org.slf4j.LoggerFactory;
 final class Steps {
   /** A request that arrives this soon after a break may have been sent during it. */
   private static final Duration LANDED_LATE = Duration.ofSeconds(1);
+
+  /** By then a node has either reported or is silent. */
+  private static final Duration TIME_TO_SPEAK = Facts.SILENT_AFTER.plus(Report.INTERVAL);
 
   private Steps() {}
 
@@ -36,25 +43,43 @@ final class Steps {
     QueuedRequest queued = request.value();
     if (now.minus(request.at()).compareTo(QueuedRequest.LIFE) > 0
         || !roster.isRunning(queued.node(), queued.incarnation(), now)) {
-      return Step.answering(
-          request.stored(),
-          Reply.refused(
-              new Finding(
-                  Finding.Code.EXPIRED,
-                  null,
-                  "the request was not carried out: it waited too long, or node "
-                      + queued.node()
-                      + " stopped",
-                  "send it again")));
+      return expire(request, "it waited too long, or node " + queued.node() + " stopped");
     }
     // Its author may have been told that it failed. Give them time to withdraw it, or to be found
     // gone.
-    Duration hold = Facts.SILENT_AFTER.plus(Report.INTERVAL).minus(facts.steadyFor());
-    if (request.at().compareTo(roster.hearing().steadySince().plus(LANDED_LATE)) < 0
-        && !hold.isNegative()) {
+    Duration hold = TIME_TO_SPEAK.minus(facts.steadyFor());
+    boolean fromBreak =
+        request.at().compareTo(roster.hearing().steadySince().plus(LANDED_LATE)) < 0;
+    if (fromBreak && !hold.isNegative()) {
       return decide(entry, facts, null).wakingWithin(hold.plusMillis(1));
     }
+    // A snapshot brings back requests that were answered or withdrawn after it was taken.
+    Mirror.Scan scan = term.mirror().lastScan();
+    boolean ofUnknownAge = fromBreak || request.stored().revision() <= scan.revision();
+    if (ofUnknownAge && !isAwaited(queued, scan, roster)) {
+      return now.minus(scan.at()).compareTo(TIME_TO_SPEAK) > 0
+          ? expire(request, "node " + queued.node() + " no longer waits for it")
+          : decide(entry, facts, null).wakingWithin(Loop.RETRY);
+    }
     return decide(entry, facts, request.stored());
+  }
+
+  /** A report that the scan found may be as old as the request, so only a later one counts. */
+  private static boolean isAwaited(QueuedRequest queued, Mirror.Scan scan, Roster roster) {
+    Roster.Sign author = requireNonNull(roster.reports().get(queued.node()));
+    return author.stored().revision() > scan.revision()
+        && author.value().awaited().contains(queued.request().origin().id());
+  }
+
+  private static Step expire(Seen<QueuedRequest> request, String cause) {
+    return Step.answering(
+        request.stored(),
+        Reply.refused(
+            new Finding(
+                Finding.Code.EXPIRED,
+                null,
+                "the request was not carried out: " + cause,
+                "send it again")));
   }
 
   private static Step decide(

@@ -121,6 +121,7 @@ public final class Feed {
                 loop.run(() -> lost(mine, cause));
               }
             });
+    mirror.scanned(new Mirror.Scan(revision, loop.now()));
     apply(differences(entries, revision), revision);
   }
 

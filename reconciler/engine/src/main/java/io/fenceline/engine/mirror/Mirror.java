@@ -45,7 +45,14 @@ public final class Mirror {
   private volatile Roster roster;
   private volatile Content content = Content.NONE;
   private volatile long revision;
+  private volatile Scan lastScan = new Scan(0, Duration.ZERO);
   private List<Object> outlook = List.of();
+
+  /**
+   * A reading of the whole store. What it found may be of any age, as the store may have been put
+   * back from a snapshot; what has a later revision was seen being written.
+   */
+  public record Scan(long revision, Duration at) {}
 
   /** The journal says how far this node has seen each plan get, to any thread. */
   public Mirror(Identity self, Function<PlanName, Optional<Waymark>> journal, Duration now) {
@@ -61,6 +68,14 @@ public final class Mirror {
   /** The newest revision that it has seen. */
   public long revision() {
     return revision;
+  }
+
+  public Scan lastScan() {
+    return lastScan;
+  }
+
+  void scanned(Scan scan) {
+    lastScan = scan;
   }
 
   public Roster roster() {

@@ -1,8 +1,10 @@
 package io.fenceline.engine.records;
 
+import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Waymark;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -13,6 +15,7 @@ import java.util.Map;
  * @param remembered what its journal has, for each plan where that is ahead of the store
  * @param checksLate how overdue its oldest routine check is
  * @param halted the plans that it, as the leader, has stopped deciding for, and why
+ * @param awaited its requests whose authors still wait for a reply
  */
 public record Report(
     String incarnation,
@@ -21,6 +24,7 @@ public record Report(
     int reads,
     Map<PlanName, Waymark> remembered,
     Duration checksLate,
-    Map<PlanName, String> halted) {
+    Map<PlanName, String> halted,
+    List<OperationId> awaited) {
   public static final Duration INTERVAL = Duration.ofMillis(500);
 }
