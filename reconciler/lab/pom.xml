@@ -13,6 +13,12 @@
   <artifactId>fenceline-lab</artifactId>
   <description>Real processes: hosts, faults and benchmarks.</description>
 
+  <properties>
+    <!-- These tests mostly wait, so two classes run at once. This order starts the longest first. -->
+    <forkCount>2</forkCount>
+    <surefire.runOrder>reversealphabetical</surefire.runOrder>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.fenceline</groupId>

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -63,6 +64,7 @@ class DemoTest {
   }
 
   @Test
+  @Tag("long")
   void theVerdictFailsWhenTheLeaseAndTheShieldAreIgnored() throws Exception {
     start("--sabotage");
     assertThat(demo.waitFor()).as(output()).isEqualTo(1);

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Bad commits, a lost store, a lost repository and a name taken twice, on one node. */
@@ -139,6 +140,7 @@ class FaultsTest extends OnLoopback {
   }
 
   @Test
+  @Tag("long")
   void aNodeThatStartsWithGitUnreachableStillFailsOver() throws IOException {
     adopt(1);
     Path repository = workspace.repository().path();

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -45,10 +46,20 @@ class LeaderCrashTest extends OnLoopback {
 
   private record Stopped(String operation, Runnable release) {}
 
-  /** One plan stands at each step, so that one kill meets them all. */
+  @Test
+  void theNextLeaderFinishesFromEveryStep() {
+    killAtEveryStep("dc1");
+  }
+
   @ParameterizedTest(name = "when {0} leads")
-  @ValueSource(strings = {"dc1", "dc2", "witness"})
-  void theNextLeaderFinishesFromEveryStep(String leader) {
+  @ValueSource(strings = {"dc2", "witness"})
+  @Tag("long")
+  void itDoesSoWhicheverNodeLed(String leader) {
+    killAtEveryStep(leader);
+  }
+
+  /** One plan stands at each step, so that one kill meets them all. */
+  private void killAtEveryStep(String leader) {
     startEtcd(3);
     Map<Step, ScriptedPlan> plans = new EnumMap<>(Step.class);
     for (Step step : Step.values()) {

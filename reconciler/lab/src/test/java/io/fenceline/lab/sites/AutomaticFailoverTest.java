@@ -11,6 +11,7 @@ import io.fenceline.driver.FenceState;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What does and does not make a plan fail over by itself. */
@@ -57,12 +58,13 @@ class AutomaticFailoverTest extends InTheLab {
     dc1.crash();
     assertFailedOver(dc1, dc2, 2);
     assertWritersInTurn(dc1, dc2);
-    bringBack(dc1, dc2, 2);
   }
 
   @Test
   @Order(4)
+  @Tag("long")
   void aPartitionedOwnerIsLeftAloneUntilItsBmcAnswers() {
+    bringBack(dc1, dc2, 2);
     Network.Fault bmc = lab.network.isolate(dc2.bmcAddress());
     Network.Fault site = lab.network.isolate(dc2.subnet());
     await(
@@ -80,6 +82,7 @@ class AutomaticFailoverTest extends InTheLab {
 
   @Test
   @Order(5)
+  @Tag("long")
   void anOwnerThatHearsButIsNotHeardIsPoweredOffFirst() {
     lab.network.mute(dc1.subnet());
     local.awaitWrites(dc1.db(), 1);

@@ -8,12 +8,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A survivor takes over from a site that it cannot reach, with no person and no second writer. */
 class SelfFenceTest extends WithSelfFencing {
   @Test
   @Order(1)
+  @Tag("long")
   void aRollingRestartStopsNoWorkload() {
     // A node that starts has after_seconds to reach the store, and on a loaded machine is slow.
     commit(Duration.ofSeconds(60), false);
@@ -35,6 +37,7 @@ class SelfFenceTest extends WithSelfFencing {
 
   @Test
   @Order(2)
+  @Tag("long")
   void aPausedOwnerOutlastsAPartition() {
     complete("pause", Map.of());
     assertThat(timer(owner).isRunning()).isFalse();

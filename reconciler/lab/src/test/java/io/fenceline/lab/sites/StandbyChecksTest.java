@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What the routine checks find while nothing has failed over. */
@@ -54,6 +55,7 @@ class StandbyChecksTest extends InTheLab {
 
   @Test
   @Order(2)
+  @Tag("long")
   void aWrongBmcPasswordAndADarkBmcReadDifferently() {
     lab.workspace.secret("dc1-bmc", "mistyped");
     PlanStatus refused =
@@ -85,6 +87,7 @@ class StandbyChecksTest extends InTheLab {
 
   @Test
   @Order(4)
+  @Tag("long")
   void oneThatIsBeingPreparedIsLeftAloneBehindTheShieldUntilTheMarkEnds() {
     nodes.await("no shield at rest", () -> !dc1.isShielded());
     int drifts = history(Event.DRIFT).size();

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("long")
 class ThreeSitesTest extends InTheLab {
   @Test
   void theStandbyThatHasMostIsChosenAndTheOtherFollowsIt() {
