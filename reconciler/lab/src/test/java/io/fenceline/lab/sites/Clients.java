@@ -31,7 +31,9 @@ final class Clients implements AutoCloseable {
     machine = network.newMachine("clients", addresses);
     door = directory.resolve("relay.sock");
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    String classes = Path.of("target", "test-classes").toAbsolutePath().toString();
+    String classes =
+        Path.of(System.getProperty("fenceline.root"), "reconciler/lab/target/test-classes")
+            .toString();
     Process relay =
         machine.start(
             List.of(

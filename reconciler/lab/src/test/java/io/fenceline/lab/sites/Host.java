@@ -7,13 +7,15 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A computer with an etcd member and a node. Each boot gets new namespaces, so only its disk
  * outlasts a power cut: no process, connection or firewall rule does.
  */
-final class Host implements AutoCloseable {
+public final class Host implements AutoCloseable {
   private final String name;
   private final String address;
   private final Path disk;
@@ -21,6 +23,7 @@ final class Host implements AutoCloseable {
   private final List<String> etcd;
   private final NodeProcess node;
   private volatile @Nullable Namespaces running;
+  private volatile Consumer<Boolean> powerListener = on -> {};
 
   /** The etcd command line is empty for a host that has no member. */
   Host(String address, Path disk, Network network, List<String> etcd, NodeProcess node) {
@@ -32,33 +35,64 @@ final class Host implements AutoCloseable {
     this.node = node;
   }
 
+  /** The listener hears true before each boot, and false after each halt. */
+  public void onPower(Consumer<Boolean> listener) {
+    powerListener = listener;
+  }
+
   /** Brings up the network and etcd. */
-  synchronized void boot() {
+  public synchronized void boot() {
+    powerListener.accept(true);
     Namespaces machine = network.newMachine(name, List.of(address));
     running = machine;
     Disk.write(entrance(), "exec " + String.join(" ", machine.enter(List.of("\"$@\""))) + "\n");
     if (!etcd.isEmpty()) {
-      machine.daemon(disk.resolve("etcd.log"), etcd);
+      startEtcd();
     }
+  }
+
+  public synchronized void startEtcd() {
+    machine().daemon(etcdLog(), etcd);
+  }
+
+  /** Empty while this host's member is not running. */
+  public Optional<ProcessHandle> etcd() {
+    return machine().daemons().filter(this::isEtcd).findAny();
+  }
+
+  private boolean isEtcd(ProcessHandle process) {
+    return process
+        .info()
+        .arguments()
+        .map(List::of)
+        .equals(Optional.of(etcd.stream().skip(1).toList()));
+  }
+
+  public Path etcdLog() {
+    return disk.resolve("etcd.log");
   }
 
   /** The cable goes first, so that no dying process says goodbye. */
-  synchronized void halt() {
+  public synchronized void halt() {
     if (running != null) {
       network.unplug(name);
       close();
+      if (node.isRunning()) {
+        node.awaitExit();
+      }
+      powerListener.accept(false);
     }
   }
 
-  String address() {
+  public String address() {
     return address;
   }
 
-  boolean isUp() {
+  public boolean isUp() {
     return running != null;
   }
 
-  Namespaces machine() {
+  public Namespaces machine() {
     return Objects.requireNonNull(running, name + " is down");
   }
 
@@ -67,15 +101,17 @@ final class Host implements AutoCloseable {
     return List.of("sh", entrance().toString());
   }
 
-  NodeProcess node() {
+  public NodeProcess node() {
     return node;
   }
 
-  synchronized void startNode() {
+  public synchronized void startNode() {
     List<String> words = new ArrayList<>(prefix());
     words.addAll(List.of("env", "FENCELINE_JAVA_OPTS=-XX:-UsePerfData -Djava.io.tmpdir=" + disk));
     // nsenter stops along with its child, and would then never reap it; a shell between does not.
     words.addAll(List.of("sh", "-c", "\"$@\"; exit $?", "sh"));
+    // Linux shares the cores out by session, so a node that starts does not starve the others.
+    words.add("setsid");
     node.start(words);
   }
 

@@ -25,23 +25,27 @@ import java.util.stream.Stream;
  * Sites dc1, dc2 and so on, and a witness. PostgreSQL's primary is at dc1. The witness has an etcd
  * member only where that makes the count odd.
  */
-final class Lab implements AutoCloseable {
-  static final String PLAN = "erp-db";
+public final class Lab implements AutoCloseable {
+  public static final String PLAN = "erp-db";
   private static final int WITNESS = 9;
   private static final int API_PORT = 8420;
 
-  final Nodes nodes = new Nodes();
+  public final Nodes nodes = new Nodes();
   private final Deque<Runnable> cleanUp = new ArrayDeque<>();
   private final List<Site> sites = new ArrayList<>();
   private final List<Host> hosts = new ArrayList<>();
   private final List<Integer> members = new ArrayList<>();
-  Network network;
+  public Network network;
   Clients clients;
-  Workspace workspace;
+  public Workspace workspace;
   private Janitor janitor;
 
-  /** Starts everything but the nodes. Close the lab even if this fails. */
-  void build(int siteCount) {
+  /**
+   * Starts everything but the nodes. Close the lab even if this fails.
+   *
+   * @param postgresConfiguration lines for every server's postgresql.conf
+   */
+  public void build(int siteCount, String... postgresConfiguration) {
     network = new Network();
     janitor = new Janitor();
     cleanUp.push(janitor::close);
@@ -60,7 +64,7 @@ final class Lab implements AutoCloseable {
             workspace.root(),
             Stream.concat(Stream.of(Network.OPERATOR), addresses).toList());
     cleanUp.push(clients::close);
-    numbers.forEach(this::addSite);
+    numbers.forEach(number -> addSite(number, postgresConfiguration));
     addHost("witness", WITNESS);
   }
 
@@ -78,11 +82,11 @@ final class Lab implements AutoCloseable {
     workspace.repository().commit(PLAN, head.formatted(PLAN) + body + settings);
   }
 
-  Host witness() {
+  public Host witness() {
     return hosts.get(hosts.size() - 1);
   }
 
-  Site site(int number) {
+  public Site site(int number) {
     return sites.get(number - 1);
   }
 
@@ -101,7 +105,7 @@ final class Lab implements AutoCloseable {
     return started(WritingClient.start(db -> jdbcUrl(from, to), to.db()));
   }
 
-  String jdbcUrl(Site from, Site to) {
+  public String jdbcUrl(Site from, Site to) {
     String mouth =
         clients.tunnel(Site.clientAddress(from.number), to.db().address(), Site.POSTGRES_PORT);
     return "jdbc:postgresql://" + mouth + "/postgres?user=postgres&sslmode=disable";
@@ -116,14 +120,14 @@ final class Lab implements AutoCloseable {
     return client;
   }
 
-  private void addSite(int number) {
+  private void addSite(int number, String... configuration) {
     Host host = addHost("dc" + number, number);
     Site site = new Site(number, host, network, workspace.root().resolve("bmc" + number));
     cleanUp.push(site::close);
     sites.add(site);
     workspace.secret(site.name() + "-bmc", IpmiSim.PASSWORD);
     if (number == 1) {
-      janitor.adopt(site.install(PostgresServer::primary).home());
+      janitor.adopt(site.install(where -> PostgresServer.primary(where, configuration)).home());
       site.db().query(WritingClient.CREATE_TABLE);
       site.db()
           .query(

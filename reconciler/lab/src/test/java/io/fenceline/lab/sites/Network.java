@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** One router, with a cable to every machine. Faults are rules in it that drop packets silently. */
-final class Network implements AutoCloseable {
+public final class Network implements AutoCloseable {
   /** The test's own address, which no fault cuts off. */
   static final String OPERATOR = "10.8.0.50";
 
@@ -21,14 +21,14 @@ final class Network implements AutoCloseable {
   }
 
   /** A fault that stands until it is healed. */
-  final class Fault {
+  public final class Fault {
     private final List<String> rules;
 
     private Fault(List<String> rules) {
       this.rules = rules;
     }
 
-    void heal() {
+    public void heal() {
       change(() -> faults.remove(this));
     }
   }
@@ -55,22 +55,22 @@ final class Network implements AutoCloseable {
   /**
    * Nothing enters or leaves an address or a network, though its members still reach each other.
    */
-  Fault isolate(String network) {
+  public Fault isolate(String network) {
     return drop(leaving(network), entering(network));
   }
 
   /** It still hears everything, and nothing that it says gets out. */
-  Fault mute(String network) {
+  public Fault mute(String network) {
     return drop(leaving(network));
   }
 
   /** What it says gets out, and it hears nothing. */
-  Fault deafen(String network) {
+  public Fault deafen(String network) {
     return drop(entering(network));
   }
 
   /** Two networks lose each other, and both still reach the rest. */
-  Fault sever(String one, String other) {
+  public Fault sever(String one, String other) {
     String path = "ip saddr %s ip daddr %s";
     return drop(path.formatted(one, other), path.formatted(other, one));
   }
@@ -81,7 +81,7 @@ final class Network implements AutoCloseable {
   }
 
   /** Of the sessions with a BMC, the first and then every other one gets no answer. */
-  Fault answerEveryOther(String bmc) {
+  public Fault answerEveryOther(String bmc) {
     return add(
         List.of(
             "ip daddr " + bmc + " ct mark 0 ct mark set numgen inc mod 2 offset 1",

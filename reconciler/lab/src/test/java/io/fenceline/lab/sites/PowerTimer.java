@@ -14,7 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * A timer on a site's power lead: an exec dead-man switch. It counts in the test's JVM, so nothing
  * that happens to the site's processes or network stops it.
  */
-final class PowerTimer implements AutoCloseable {
+public final class PowerTimer implements AutoCloseable {
   private static final String PROGRAM =
       """
       #!/bin/sh
@@ -34,7 +34,7 @@ final class PowerTimer implements AutoCloseable {
   private long dueNanos;
   private final AtomicInteger firings = new AtomicInteger();
 
-  PowerTimer(Site site, Workspace workspace) {
+  public PowerTimer(Site site, Workspace workspace) {
     this.site = site;
     this.directory = Disk.directory(workspace.root().resolve(site.name() + "-timer"));
     workspace.program("power-timer", PROGRAM);
@@ -42,7 +42,7 @@ final class PowerTimer implements AutoCloseable {
   }
 
   /** One more item for the site's targets. */
-  String yaml(Duration expiry) {
+  public String yaml(Duration expiry) {
     return "      - {name: dog, role: deadman, driver: exec, with: {command: power-timer, args: [\"%s\"], expires_seconds: %d}}\n"
         .formatted(directory, expiry.toSeconds());
   }
@@ -51,7 +51,7 @@ final class PowerTimer implements AutoCloseable {
     return Files.exists(directory.resolve("running"));
   }
 
-  int firings() {
+  public int firings() {
     return firings.get();
   }
 

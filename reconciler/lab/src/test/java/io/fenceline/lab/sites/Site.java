@@ -11,18 +11,19 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A host with PostgreSQL, its BMC on a management network, and an address for local clients. */
-final class Site implements AutoCloseable {
+public final class Site implements AutoCloseable {
   static final int POSTGRES_PORT = 5432;
 
   /** The deadline of a call to the BMC or the shield. */
   static final int CALL_SECONDS = 10;
 
   final int number;
-  final Host host;
+  public final Host host;
   private final Network network;
   private final Namespaces controller;
   private final IpmiSim bmc;
   private @Nullable PostgresServer postgres;
+  private volatile Runnable releaseListener = () -> {};
 
   Site(int number, Host host, Network network, Path directory) {
     this.number = number;
@@ -40,16 +41,16 @@ final class Site implements AutoCloseable {
     return "10." + number + ".0.50";
   }
 
-  String name() {
+  public String name() {
     return host.node().name();
   }
 
   /** The host and the clients, without the BMC. */
-  String subnet() {
+  public String subnet() {
     return "10." + number + ".0.0/24";
   }
 
-  String bmcAddress() {
+  public String bmcAddress() {
     return "10." + number + ".1.2";
   }
 
@@ -58,18 +59,21 @@ final class Site implements AutoCloseable {
     return postgres;
   }
 
-  PostgresServer db() {
+  public PostgresServer db() {
     return Objects.requireNonNull(postgres);
   }
 
+  /** The listener runs before each boot that the BMC was asked for. */
+  public void onRelease(Runnable listener) {
+    releaseListener = listener;
+  }
+
   /** PostgreSQL starts by itself, in whatever shape it was left, and before the node. */
-  synchronized void powerOn() {
-    try {
-      powerOnWithoutNode();
-    } catch (IllegalStateException refused) {
-      // A host boots whether or not its database starts, and a half-rewound one must not.
-      System.err.println(name() + " booted without PostgreSQL: " + refused.getMessage());
-    }
+  public synchronized void powerOn() {
+    bmc.report(true);
+    host.boot();
+    // A host boots, and can lose power again, whether or not its database comes up.
+    db().launch();
     host.startNode();
   }
 
@@ -79,13 +83,13 @@ final class Site implements AutoCloseable {
     db().start();
   }
 
-  synchronized void cutPower() {
+  public synchronized void cutPower() {
     host.halt();
     bmc.report(false);
   }
 
   /** A kernel panic: nothing runs, and the BMC still reports the power on. */
-  synchronized void crash() {
+  public synchronized void crash() {
     host.halt();
   }
 
@@ -113,11 +117,11 @@ final class Site implements AutoCloseable {
     return host.machine().run("nft", "--handle", "list", "ruleset");
   }
 
-  boolean isShielded() {
+  public boolean isShielded() {
     return firewall().contains("reject with tcp reset");
   }
 
-  String yaml() {
+  public String yaml() {
     String address = hostAddress(number);
     return """
           %s:
@@ -149,6 +153,7 @@ final class Site implements AutoCloseable {
     if (!on) {
       cutPower();
     } else if (!host.isUp()) {
+      releaseListener.run();
       powerOn();
     }
   }

@@ -20,7 +20,7 @@ import java.util.Map;
 import tools.jackson.databind.JsonNode;
 
 /** One node's HTTP API. */
-public record Api(URI url, String token) {
+public record Api(URI url, String token, Duration patience) {
   public static final String PLANS = "/api/v1/availability-plans/";
 
   private static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -30,6 +30,15 @@ public record Api(URI url, String token) {
           .proxy(HttpClient.Builder.NO_PROXY)
           .connectTimeout(Duration.ofSeconds(5))
           .build();
+
+  public Api(URI url, String token) {
+    this(url, token, PATIENCE);
+  }
+
+  /** The same node, with another time-out for each request. */
+  public Api within(Duration timeout) {
+    return new Api(url, token, timeout);
+  }
 
   /** An answer of any status. */
   public record Answer(int status, String body) {
@@ -83,7 +92,7 @@ public record Api(URI url, String token) {
 
   private HttpRequest.Builder request(String path) {
     return HttpRequest.newBuilder(url.resolve(path))
-        .timeout(PATIENCE)
+        .timeout(patience)
         .header("Authorization", "Bearer " + token);
   }
 

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /**
  * A machine: network, PID, mount and IPC namespaces that have no name in the host. Its first
@@ -85,6 +86,11 @@ public final class Namespaces implements AutoCloseable {
     line.addAll(List.of("setsid \"$@\" </dev/null >>\"$0\" 2>&1 & echo $!", log.toString()));
     line.addAll(words);
     return Long.parseLong(finish(enter(line), "").strip());
+  }
+
+  /** The children of process 1, as the real host sees them. */
+  public Stream<ProcessHandle> daemons() {
+    return init.children();
   }
 
   /** Signals a process by its pid inside. */

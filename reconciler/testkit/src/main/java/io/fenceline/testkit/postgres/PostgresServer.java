@@ -162,9 +162,19 @@ public final class PostgresServer implements AutoCloseable {
 
   /** Starts it in whatever shape its directory has, as a host that boots would. */
   public void start(String... options) {
+    startAnd("--wait", options);
+  }
+
+  /** The same, without waiting to see whether it comes up. */
+  public void launch() {
+    startAnd("--no-wait");
+  }
+
+  private void startAnd(String waiting, String... options) {
     run(
         "pg_ctl",
         "start",
+        waiting,
         "-D",
         dataDir().toString(),
         "-l",
@@ -292,7 +302,7 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /** Found by working directory, which also holds across PID namespaces. */
-  private List<ProcessHandle> processes() {
+  public List<ProcessHandle> processes() {
     return ProcessHandle.allProcesses()
         .filter(
             process -> {

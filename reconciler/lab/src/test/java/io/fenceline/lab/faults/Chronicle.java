@@ -1,0 +1,103 @@
+package io.fenceline.lab.faults;
+
+import static io.fenceline.lab.sites.Lab.PLAN;
+
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Tick;
+import io.fenceline.engine.api.NodeApi.HistoryPage;
+import io.fenceline.lab.faults.Event.Grant;
+import io.fenceline.lab.faults.Event.Grant.Basis;
+import io.fenceline.lab.support.Api;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The plan's own history, kept whole however little of it the store retains. */
+final class Chronicle {
+  private static final Duration TIMEOUT = Duration.ofSeconds(5);
+
+  private final Watchers watchers;
+  private final List<HistoryEntry> entries = new ArrayList<>();
+
+  Chronicle(Watchers watchers) {
+    this.watchers = watchers;
+  }
+
+  /** Returns whether a node answered. */
+  boolean catchUp() {
+    Optional<Api> api = watchers.latest().map(view -> view.node().api().within(TIMEOUT));
+    try {
+      return api.isPresent() && read(api.get());
+    } catch (UncheckedIOException silent) {
+      return false;
+    }
+  }
+
+  /** The oldest first. */
+  List<HistoryEntry> entries() {
+    return List.copyOf(entries);
+  }
+
+  /** What the command line would print, had it waited for an operation that failed. */
+  Optional<String> failureOf(String operation) {
+    return of(HistoryEntry.Event.FAILED)
+        .filter(entry -> operation.equals(Objects.toString(entry.operation())))
+        .map(HistoryEntry::message)
+        .findFirst();
+  }
+
+  List<Grant> grants() {
+    return of(HistoryEntry.Event.GRANTED)
+        .map(it -> new Grant(it.generation().value(), String.valueOf(it.site()), basis(it)))
+        .toList();
+  }
+
+  private Basis basis(HistoryEntry grant) {
+    if (within(grant, HistoryEntry.Event.STARTED)
+        .anyMatch(start -> start.message().equals("planned failover to " + grant.site()))) {
+      return Basis.PLANNED;
+    }
+    if (within(grant, HistoryEntry.Event.ATTESTED)
+        .anyMatch(it -> !it.site().equals(grant.site()))) {
+      return Basis.ATTESTED;
+    }
+    return within(grant, HistoryEntry.Event.DEBT_RECORDED)
+            .anyMatch(debt -> debt.message().contains("self-fence"))
+        ? Basis.BACKED
+        : Basis.PROVEN;
+  }
+
+  private Stream<HistoryEntry> within(HistoryEntry grant, HistoryEntry.Event event) {
+    return of(event)
+        .filter(entry -> Objects.equals(entry.operation(), grant.operation()))
+        .filter(entry -> grant.tick().isAtLeast(entry.tick()));
+  }
+
+  private Stream<HistoryEntry> of(HistoryEntry.Event event) {
+    return entries.stream().filter(entry -> entry.event() == event);
+  }
+
+  private boolean read(Api api) {
+    Tick known = entries.isEmpty() ? Tick.ZERO : entries.get(entries.size() - 1).tick();
+    List<HistoryEntry> newestFirst = new ArrayList<>();
+    for (String before = ""; ; ) {
+      Api.Answer answer = api.get(Api.PLANS + PLAN + "/history?limit=50" + before);
+      if (answer.status() != 200) {
+        return false;
+      }
+      HistoryPage page = answer.as(HistoryPage.class);
+      page.items().stream().filter(entry -> known.isBefore(entry.tick())).forEach(newestFirst::add);
+      if (page.next() == null || !known.isBefore(page.next())) {
+        Collections.reverse(newestFirst);
+        entries.addAll(newestFirst);
+        return true;
+      }
+      before = "&before=" + page.next();
+    }
+  }
+}

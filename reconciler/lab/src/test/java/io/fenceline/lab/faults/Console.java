@@ -1,0 +1,45 @@
+package io.fenceline.lab.faults;
+
+import static io.fenceline.lab.sites.Lab.PLAN;
+
+import io.fenceline.lab.faults.Event.Attestation;
+import io.fenceline.lab.faults.Event.Command;
+import io.fenceline.lab.support.Api;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** Sends commands to a node that has quorum, and records them. */
+record Console(Recorder recorder, Watchers watchers) {
+  /** A node waits 15 seconds for the leader's reply. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(17);
+
+  /** Empty when no node answered. */
+  Optional<Api.Answer> send(Advice advice) {
+    Optional<Watchers.View> view = watchers.latest();
+    if (view.isEmpty()) {
+      return Optional.empty();
+    }
+    long at = recorder.now();
+    advice.attests().ifPresent(site -> recorder.add(new Attestation(site, at)));
+    try {
+      Api.Answer answer =
+          view.get().node().api().within(TIMEOUT).post(PLAN, advice.route(), advice.body());
+      recorder.add(new Command(advice.toString(), answer.status() + " " + answer.body(), at));
+      if (!List.of(202, 409, 503).contains(answer.status())) {
+        throw new IllegalStateException(advice + " got " + answer);
+      }
+      return Optional.of(answer);
+    } catch (UncheckedIOException silent) {
+      recorder.add(new Command(advice.toString(), "no answer", at));
+      return Optional.empty();
+    }
+  }
+
+  /** Something that is done without Fenceline. */
+  void byHand(String what, Runnable deed) {
+    recorder.add(new Command(what, Command.BY_HAND, recorder.now()));
+    deed.run();
+  }
+}

@@ -1,0 +1,92 @@
+package io.fenceline.lab.faults;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.lab.faults.Event.Command;
+import io.fenceline.lab.faults.Event.Fault;
+import io.fenceline.lab.faults.Event.Lease;
+import io.fenceline.lab.faults.Event.Round;
+import io.fenceline.lab.faults.Event.Write;
+import io.fenceline.lab.faults.Reigns.Reign;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** A run in numbers, with how often each rule was put to the test. */
+record Figures(History history, Checker checker) {
+  String text(List<Violation> violations) {
+    List<Fault> faults = history.all(Fault.class).toList();
+    List<Reign> handovers = checker.reigns().handovers();
+    long end = history.all(Round.class).mapToLong(round -> round.span().end()).max().orElse(0);
+    return String.join(
+            "\n",
+            "seconds: " + Math.round(end / 1e9),
+            "rounds: " + history.all(Round.class).count(),
+            tally("faults", faults.stream(), fault -> fault.kind().label()),
+            "faults that overlapped another: "
+                + faults.stream().filter(it -> overlaps(it, faults)).count(),
+            tally(
+                "faults that struck during an operation",
+                faults.stream().filter(it -> !it.during().isEmpty()),
+                Fault::during),
+            tally(
+                "failovers to the other site", handovers.stream(), reign -> reign.grant().basis()),
+            "promotions of the last owner: "
+                + Math.max(0, checker.reigns().all().size() - handovers.size() - 1),
+            tally("writes", history.all(Write.class), Write::result),
+            tally("acknowledged writes", inReigns(Reign::writes), Figures::mode),
+            tally("acknowledged writes lost", inReigns(checker::lost), Figures::mode),
+            tally(
+                "writes acknowledged by an old owner after a newer one's first, excused or not",
+                inReigns(checker::late),
+                Figures::mode),
+            tally(
+                "writes that a shield had to turn away",
+                inReigns(checker.limits()::atTheShield),
+                Write::result),
+            tally("lease requests", history.all(Lease.class), Lease::answer),
+            tally("operator's acts", history.all(Command.class), Figures::verb),
+            "violations: " + violations.size())
+        + violations.stream().map(violation -> "\n  " + violation).collect(joining())
+        + "\n";
+  }
+
+  private Stream<Write> inReigns(Function<Reign, List<Write>> which) {
+    return checker.reigns().all().stream().flatMap(reign -> which.apply(reign).stream());
+  }
+
+  private static boolean overlaps(Fault fault, List<Fault> all) {
+    return all.stream()
+        .anyMatch(other -> !other.equals(fault) && other.span().overlaps(fault.span()));
+  }
+
+  private static String mode(Write write) {
+    return write.synchronous() ? "synchronous" : "asynchronous";
+  }
+
+  private static String verb(Command command) {
+    return command.text().replaceFirst(" (--|(at )?dc|witness).*", "");
+  }
+
+  private static <T> String tally(String title, Stream<T> items, Function<T, Object> kind) {
+    Map<String, Long> counts =
+        items.collect(
+            groupingBy(
+                item -> kind.apply(item).toString().toLowerCase(Locale.ROOT).replace('_', ' '),
+                TreeMap::new,
+                counting()));
+    return title
+        + ": "
+        + counts.values().stream().mapToLong(Long::longValue).sum()
+        + (counts.isEmpty()
+            ? ""
+            : counts.entrySet().stream()
+                .map(it -> it.getKey() + " " + it.getValue())
+                .collect(joining(", ", " (", ")")));
+  }
+}

@@ -1,0 +1,147 @@
+package io.fenceline.lab.faults;
+
+import static io.fenceline.lab.sites.Lab.PLAN;
+
+import io.fenceline.lab.faults.Event.Power;
+import io.fenceline.lab.sites.Lab;
+import io.fenceline.lab.sites.PowerTimer;
+import io.fenceline.lab.sites.Site;
+import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.NodeProcess;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Two sites and a witness, with short timings, under clients that are all being recorded. */
+final class Rig implements AutoCloseable {
+  private static final Duration SWITCH_EXPIRY = Duration.ofSeconds(5);
+  private static final Duration SHIELD_POLL = Duration.ofMillis(700);
+
+  /** Replication then notices a dead peer, and finds it again, in seconds. */
+  private static final List<String> BRISK_REPLICATION =
+      List.of(
+          "wal_sender_timeout = 6s",
+          "wal_receiver_timeout = 6s",
+          "wal_receiver_status_interval = 1s",
+          "wal_retrieve_retry_interval = 500ms");
+
+  private static final String PLAN_TEXT =
+      """
+      apiVersion: fenceline/v1
+      kind: AvailabilityPlan
+      name: %s
+      initial_owner: dc1
+      failover: {automatic: %s, detect_seconds: 2, cooldown_seconds: 1}
+      fencing:
+        recheck_seconds: 2
+        retry_seconds: 1
+        backoff_seconds: 2
+        on_drift: fence
+        self_fence: {enabled: %s, after_seconds: 6, backs_failover: %s}
+      %s
+      sites:
+      """;
+
+  final Recorder recorder = new Recorder();
+  final Watchers watchers = new Watchers(recorder);
+  final Writers writers = new Writers(recorder);
+  final Chronicle chronicle = new Chronicle(watchers);
+  final Console console = new Console(recorder, watchers);
+  final Crew clients = new Crew();
+  final Map<String, Machine> machines = new LinkedHashMap<>();
+  private final Lab lab = new Lab();
+  private final ShieldGaps gaps = new ShieldGaps(recorder);
+  private final Map<Site, PowerTimer> timers = new LinkedHashMap<>();
+
+  /** Close the rig even if this fails. */
+  Nemesis start() {
+    lab.build(
+        2,
+        Stream.concat(BRISK_REPLICATION.stream(), Writers.POSTGRES_CONFIGURATION.stream())
+            .toArray(String[]::new));
+    List<Site> sites = List.of(lab.site(1), lab.site(2));
+    for (Site site : sites) {
+      Machine machine = add(new Machine(site.host, site));
+      site.onRelease(() -> recorder.add(new Event.Release(site.name(), recorder.now())));
+      timers.put(site, new PowerTimer(site, lab.workspace));
+      clients.repeat("shield", SHIELD_POLL, () -> gaps.look(machine));
+    }
+    add(new Machine(lab.witness(), null));
+    commit(false, false, "");
+    machines.values().forEach(Machine::ensureNode);
+    watchers.start(nodes(), sites.stream().map(Site::name).toList(), clients);
+    writers.start(lab, sites, clients);
+    return new Nemesis(
+        recorder, new Injuries(lab.network, List.copyOf(machines.values()), gaps), watchers);
+  }
+
+  /** Returns the commit's id. */
+  String commit(boolean automatic, boolean selfFencing, String move) {
+    StringBuilder plan =
+        new StringBuilder(PLAN_TEXT.formatted(PLAN, automatic, selfFencing, selfFencing, move));
+    timers.forEach((site, timer) -> plan.append(site.yaml()).append(timer.yaml(SWITCH_EXPIRY)));
+    // A fast stop waits for an unreachable standby, by default for as long as the switch does.
+    String database = "driver: postgres, with: {";
+    return lab.workspace
+        .repository()
+        .commit(PLAN, plan.toString().replace(database, database + "fast_stop_seconds: 0.5, "));
+  }
+
+  /** Ends the recording. */
+  List<Event> finish() {
+    clients.close();
+    gaps.closeAll();
+    chronicle.grants().forEach(recorder::add);
+    return recorder.events();
+  }
+
+  void saveLogs(Path directory) {
+    for (Machine machine : machines.values()) {
+      Path logs = directory.resolve(machine.name());
+      Disk.write(logs.resolve("node.log"), machine.host().node().log());
+      copy(machine.host().etcdLog(), logs.resolve("etcd.log"));
+    }
+    for (Site site : timers.keySet()) {
+      Path logs = directory.resolve(site.name());
+      copy(site.db().home().resolve("server.log"), logs.resolve("postgres-as-booted.log"));
+      copy(site.db().dataDir().resolve("fenceline.log"), logs.resolve("postgres-as-fenced.log"));
+    }
+  }
+
+  private static void copy(Path from, Path to) {
+    if (Files.exists(from)) {
+      Disk.unchecked(() -> Files.copy(from, to, StandardCopyOption.REPLACE_EXISTING));
+    }
+  }
+
+  private List<NodeProcess> nodes() {
+    return machines.values().stream().map(machine -> machine.host().node()).toList();
+  }
+
+  private Machine add(Machine machine) {
+    machines.put(machine.name(), machine);
+    machine
+        .host()
+        .onPower(
+            on -> {
+              recorder.add(new Power(machine.name(), on, recorder.now()));
+              if (on && machine.siteOrNull() != null) {
+                gaps.open(machine.name());
+              }
+            });
+    return machine;
+  }
+
+  @Override
+  public void close() {
+    try (lab;
+        clients) {
+      timers.values().forEach(PowerTimer::close);
+    }
+  }
+}

@@ -1,0 +1,40 @@
+package io.fenceline.lab.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.lab.faults.Event.Grant.Basis;
+import java.nio.file.Path;
+import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.w3c.dom.Document;
+
+class VerdictTest {
+  @Test
+  void aSavedHistoryIsJudgedCountedAndDrawn(@TempDir Path directory) throws Exception {
+    Sketch sketch =
+        new Sketch()
+            .fault(FaultKind.PARTITION, "dc1", 15, 30)
+            .add(new Event.Command("failover --to dc2", "409 <&>", Sketch.time(19)))
+            .handOver(20, 2, "dc2", Basis.PROVEN)
+            .write(28, "dc1")
+            .audit(40, "dc2", 2, 10, 28);
+    HistoryFile.write(directory.resolve(HistoryFile.NAME), sketch.events);
+
+    assertThat(HistoryFile.read(directory.resolve(HistoryFile.NAME))).isEqualTo(sketch.events);
+    assertThat(Verdict.on(directory).summary())
+        .contains(
+            "faults: 1 (partition 1)",
+            "failovers to the other site: 1 (proven 1)",
+            "acknowledged writes: 4 (asynchronous 3, synchronous 1)",
+            "acknowledged writes lost: 2 (asynchronous 2)",
+            "violations: 1\n  ONE_WRITER at 28.000 s");
+    Document drawing =
+        DocumentBuilderFactory.newInstance()
+            .newDocumentBuilder()
+            .parse(directory.resolve("timeline.svg").toFile());
+    assertThat(drawing.getDocumentElement().getTextContent())
+        .contains(
+            "dc1: partition", "failover --to dc2 (refused)", "dc2, generation 2", "ONE_WRITER");
+  }
+}
