@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 class SelfFenceStatusTest {
   private static final String SWITCH =
       "      - {name: dog, role: deadman, driver: exec, with: {command: switch, args: [%s, dog], expires_seconds: 20}}\n";
-  private static final String BACKED =
+  static final String BACKED =
       Estate.PLAN
           .replace("  dc2:\n", SWITCH.formatted("dc1") + "  dc2:\n")
           .replace(

@@ -38,6 +38,11 @@ class CommandRoutesTest extends ApiFixture {
         arguments("/resume", "\uFEFF{}\r\n", Role.OPERATOR, new Command.Resume()),
         arguments("/approve", "{'commit':'0123abc'}", Role.ADMIN, new Command.Approve("0123abc")),
         arguments("/recover", "{'owner':'dc1'}", Role.ADMIN, new Command.Recover(DC1)),
+        arguments(
+            "/recover",
+            "{'detect_owner':true,'dry_run':true,'above_generation':7}",
+            Role.ADMIN,
+            new Command.Recover(null, true, false, new Generation(7))),
         arguments("/sites/dc1/attest", "{'reason':'x'}", Role.OPERATOR, new Command.Attest(DC1)),
         arguments("/sites/dc1/fence", "{'level':3}", Role.OPERATOR, new Command.FenceSite(DC1, 3)),
         arguments("/sites/dc1/check", "", Role.OPERATOR, new Command.CheckSite(DC1, null)),
@@ -113,6 +118,8 @@ class CommandRoutesTest extends ApiFixture {
           /pause              | {"seconds":-1}                               | 422 | seconds
           /pause              | {"seconds":1e400}                            | 422 | seconds
           /approve            | {"commit":""}                                | 422 | commit
+          /recover            | {}                                           | 422 | owner
+          /recover            | {"owner":"dc1","detect_owner":true}          | 422 | detect_owner
           /sites/dc1/attest   | {"reason":"  "}                              | 422 | reason
           /sites/dc1/fence    | {"level":0}                                  | 422 | level
           /sites/dc1/prepare  | {"seconds":60}                               | 422 | reason

@@ -17,7 +17,9 @@ import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.RestoreOrder;
 import io.fenceline.engine.api.RestoreReport;
+import io.fenceline.engine.backup.BackupReader;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,6 +35,8 @@ final class RecordingNode implements NodeApi {
   volatile Reply reply = Reply.accepted(new OperationId("op-1"), "under way");
   volatile List<String> plans = List.of("erp");
   volatile List<HistoryEntry> newestFirst = List.of();
+  final List<RestoreOrder> restores = new CopyOnWriteArrayList<>();
+  volatile Lines backup = Lines.of(List.of());
   volatile boolean loaded = true;
   volatile boolean active = true;
   volatile boolean known = true;
@@ -112,12 +116,22 @@ final class RecordingNode implements NodeApi {
 
   @Override
   public Lines backup() {
-    return Lines.of(List.of());
+    return backup;
   }
 
   @Override
   public CompletableFuture<RestoreReport> restore(Supplier<Lines> file, RestoreOrder order) {
-    throw new AssertionError("restores are tested on real nodes");
+    return file.get()
+        .all()
+        .thenApply(
+            lines -> {
+              BackupReader reader = new BackupReader();
+              lines.forEach(reader::read);
+              Instant taken = reader.finish().header().taken();
+              restores.add(order);
+              return new RestoreReport(
+                  RestoreReport.Outcome.RESTORED, "", taken, null, false, 0, List.of());
+            });
   }
 
   private static PlanStatus settled(String name) {
