@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 /** How each kind of fault is done, and undone. */
 record Injuries(Network network, List<Machine> machines, ShieldGaps gaps) {
   private static final Duration EXIT_PATIENCE = Duration.ofMinutes(2);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
   /** Returns the cure; or nothing, if what it would break is not running. */
   Optional<Runnable> inflict(FaultKind kind, Machine on) {
@@ -29,7 +30,8 @@ record Injuries(Network network, List<Machine> machines, ShieldGaps gaps) {
       case RESTART_NODE -> end("TERM", on, () -> node(on), () -> restartNode(on));
       case FREEZE_NODE, FREEZE_LEADER -> freeze(on, () -> node(on));
       case KILL_ETCD -> end("KILL", on, () -> etcd(on), on::ensureEtcd);
-      case RESTART_ETCD -> end("TERM", on, () -> etcd(on), on::ensureEtcd);
+      case RESTART_ETCD ->
+          hit("TERM", on, () -> etcd(on)).map(dying -> () -> restartEtcd(on, dying));
       case FREEZE_ETCD -> freeze(on, () -> etcd(on));
       case KILL_POSTGRES -> end("KILL", on, on.site().db()::processes, on::ensurePostgres);
       case RESTART_POSTGRES -> end("INT", on, () -> postmaster(on), on::ensurePostgres);
@@ -82,6 +84,28 @@ record Injuries(Network network, List<Machine> machines, ShieldGaps gaps) {
     on.ensureNode();
   }
 
+  /**
+   * A member that has not yet found a quorum ignores SIGTERM, so a service manager would kill it.
+   */
+  private static void restartEtcd(Machine on, List<ProcessHandle> dying) {
+    if (!haveEnded(dying, STOP_TIMEOUT)) {
+      signal("KILL", dying);
+    }
+    awaitEnd("KILL", on, dying);
+    on.ensureEtcd();
+  }
+
+  private static void awaitEnd(String signal, Machine on, List<ProcessHandle> dying) {
+    if (!haveEnded(dying, EXIT_PATIENCE)) {
+      throw new IllegalStateException(
+          dying.get(0).info() + " on " + on.name() + " outlived SIG" + signal);
+    }
+  }
+
+  private static boolean haveEnded(List<ProcessHandle> dying, Duration patience) {
+    return Pace.until(patience, () -> dying.stream().noneMatch(ProcessHandle::isAlive));
+  }
+
   private static Optional<Runnable> freeze(Machine on, Supplier<List<ProcessHandle>> victims) {
     return hit("STOP", on, victims).map(frozen -> () -> signal("CONT", frozen));
   }
@@ -92,11 +116,7 @@ record Injuries(Network network, List<Machine> machines, ShieldGaps gaps) {
         .map(
             dying ->
                 () -> {
-                  if (!Pace.until(
-                      EXIT_PATIENCE, () -> dying.stream().noneMatch(ProcessHandle::isAlive))) {
-                    throw new IllegalStateException(
-                        dying.get(0).info() + " on " + on.name() + " outlived SIG" + signal);
-                  }
+                  awaitEnd(signal, on, dying);
                   restart.run();
                 });
   }
