@@ -1,5 +1,6 @@
 package io.fenceline.engine.api;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
@@ -22,7 +23,7 @@ public record ClusterStatus(
     @Nullable NodeName leader,
     boolean loaded,
     boolean quorum,
-    Duration viewAge,
+    @JsonProperty("view_age_seconds") Duration viewAge,
     @Nullable String storeTrouble,
     boolean highlyAvailable,
     int plans,
@@ -37,7 +38,11 @@ public record ClusterStatus(
    * @param format the newest that it reads
    */
   public record NodeStatus(
-      NodeName name, boolean live, boolean mayLead, Duration silence, int format) {}
+      NodeName name,
+      boolean live,
+      boolean mayLead,
+      @JsonProperty("silence_seconds") Duration silence,
+      int format) {}
 
   /** A plan that nodes remember and that neither the store nor Git has, so nothing enforces it. */
   public record LostPlan(PlanName plan, Generation generation, List<NodeName> rememberedBy) {}
