@@ -3,10 +3,12 @@ package io.fenceline.core.plan;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,9 +36,11 @@ public record Site(
 
   /** Everything that can be read: the fences, the shields and the probe. */
   public List<Target> readable() {
-    return Stream.concat(
-            targets.stream().filter(target -> !target.isDeadman()), Stream.ofNullable(probe))
-        .toList();
+    List<Target> readable = select(target -> !target.isDeadman());
+    if (probe != null) {
+      readable.add(probe);
+    }
+    return readable;
   }
 
   /** A site has at most one. */
@@ -52,20 +56,20 @@ public record Site(
 
   /** The fence targets, optional ones included. */
   public List<Target> fences() {
-    return targets.stream().filter(Target::isFence).toList();
+    return select(Target::isFence);
   }
 
   public List<Target> shields() {
-    return targets.stream().filter(Target::isShield).toList();
+    return select(Target::isShield);
   }
 
   /** The required fence targets, which alone decide a verdict. */
   public List<Target> provers() {
-    return targets.stream().filter(Target::proves).toList();
+    return select(Target::proves);
   }
 
   public List<Target> provers(Layer layer) {
-    return targets.stream().filter(target -> target.proves() && target.layer() == layer).toList();
+    return select(target -> target.proves() && target.layer() == layer);
   }
 
   public List<Target> workloads() {
@@ -73,17 +77,20 @@ public record Site(
   }
 
   public List<Target> workloads(Ability ability) {
-    return workloads().stream().filter(target -> target.can(ability)).toList();
+    return select(
+        target -> target.proves() && target.layer() == Layer.WORKLOAD && target.can(ability));
   }
 
   /** The levels, from the lowest. */
   public List<Level> levels() {
-    return provers().stream()
-        .collect(Collectors.groupingBy(Target::level, TreeMap::new, Collectors.toList()))
-        .entrySet()
-        .stream()
-        .map(level -> new Level(level.getKey(), level.getValue()))
-        .toList();
+    Map<Integer, Level> levels = new TreeMap<>();
+    for (Target target : provers()) {
+      levels
+          .computeIfAbsent(target.level(), number -> new Level(number, new ArrayList<>()))
+          .targets()
+          .add(target);
+    }
+    return List.copyOf(levels.values());
   }
 
   /** The lowest level that stops the workload and cuts no power. */
@@ -112,5 +119,12 @@ public record Site(
     return fences().stream()
         .filter(target -> !target.required() && (mayCutPower || target.layer() != Layer.POWER))
         .toList();
+  }
+
+  // Every rule asks for these in every pass, and a stream costs several times as much.
+  private List<Target> select(Predicate<Target> which) {
+    List<Target> selected = new ArrayList<>(targets);
+    selected.removeIf(which.negate());
+    return selected;
   }
 }

@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Which plans in force have each device. */
 final class DeviceIndex {
@@ -19,7 +20,7 @@ final class DeviceIndex {
 
   /** Returns whether the plan gave up a device that another may be waiting for. */
   boolean update(PlanEntry before, PlanEntry after) {
-    if (Objects.equals(before.stored(), after.stored())) {
+    if (Objects.equals(inForce(before), inForce(after))) {
       return false;
     }
     Set<String> held = devices(after);
@@ -40,10 +41,11 @@ final class DeviceIndex {
 
   /** The devices of a wanted plan that it does not work yet, and that another plan has. */
   Map<String, PlanName> taken(PlanEntry entry, Plan wanted) {
-    Set<String> own =
-        entry.state().filter(state -> state.phase() != Phase.PENDING).isPresent()
-            ? devices(entry)
-            : Set.of();
+    PlanState working = entry.state().filter(state -> state.phase() != Phase.PENDING).orElse(null);
+    if (working != null && wanted.equals(inForce(entry))) {
+      return Map.of();
+    }
+    Set<String> own = working == null ? Set.of() : devices(entry);
     Map<String, PlanName> taken = new TreeMap<>();
     for (String device : wanted.devices()) {
       holders.getOrDefault(device, Set.of()).stream()
@@ -55,9 +57,12 @@ final class DeviceIndex {
   }
 
   private static Set<String> devices(PlanEntry entry) {
+    Plan plan = inForce(entry);
+    return plan == null ? Set.of() : plan.devices();
+  }
+
+  private static @Nullable Plan inForce(PlanEntry entry) {
     Stored<PlanState> stored = entry.stored();
-    return stored == null || stored.value().phase() == Phase.RETIRED
-        ? Set.of()
-        : stored.value().plan().devices();
+    return stored == null || stored.value().phase() == Phase.RETIRED ? null : stored.value().plan();
   }
 }

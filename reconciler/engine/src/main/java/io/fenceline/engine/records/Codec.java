@@ -3,8 +3,10 @@ package io.fenceline.engine.records;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
+import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.TargetState;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import java.util.List;
@@ -12,10 +14,14 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -29,6 +35,16 @@ public final class Codec {
 
   private static final ObjectReader STRICT =
       Json.MAPPER.reader().with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+
+  private static final JsonMapper WRITER =
+      Json.MAPPER
+          .rebuild()
+          .addModule(
+              new SimpleModule("reuse")
+                  .addSerializer(Plan.class, new ReusedText())
+                  .addSerializer(TargetState.class, new ReusedText()))
+          .build();
+  private static final RecentTexts RECENT = new RecentTexts();
 
   private record Envelope(int format, Object value) {}
 
@@ -51,17 +67,18 @@ public final class Codec {
             Command.Attest.class)) {
       Json.MAPPER.readerFor(type);
       Json.MAPPER.writerFor(type);
+      WRITER.writerFor(type);
     }
   }
 
   public static String encode(Object value) {
-    return Json.MAPPER.writeValueAsString(new Envelope(FORMAT, value));
+    return WRITER.writeValueAsString(new Envelope(FORMAT, value));
   }
 
   static <T> String encode(T value, Stored<T> previous) {
     JsonNode written = previous.withUnknownFields();
     if (written == null) {
-      return encode(value);
+      return encodeAndKeep(value);
     }
     JsonNode tree = Json.MAPPER.valueToTree(value);
     graft(
@@ -70,7 +87,14 @@ public final class Codec {
   }
 
   public static Transaction.Write put(String key, Object value) {
-    return new Transaction.Write(key, encode(value));
+    return new Transaction.Write(key, encodeAndKeep(value));
+  }
+
+  // Not for a plan fresh from Git, whose settings may read back as other types of number.
+  private static String encodeAndKeep(Object value) {
+    String text = encode(value);
+    RECENT.keep(text, value);
+    return text;
   }
 
   /** Creates a record, or replaces the one that was read. */
@@ -79,6 +103,34 @@ public final class Codec {
   }
 
   public static <T> Stored<T> decode(Store.Entry entry, Class<T> type) {
+    T value = RECENT.find(entry.value(), type);
+    if (value == null) {
+      value = readIfPlain(entry.value(), type);
+      if (value == null) {
+        return examine(entry, type);
+      }
+      RECENT.keep(entry.value(), value);
+    }
+    return new Stored<>(entry.key(), value, entry.revision(), null);
+  }
+
+  /** Reads, with no tree, a text that is just as this build writes it. */
+  private static <T> @Nullable T readIfPlain(String text, Class<T> type) {
+    try (JsonParser in = STRICT.createParser(text)) {
+      boolean plain =
+          in.nextToken() == JsonToken.START_OBJECT
+              && "format".equals(in.nextName())
+              && in.nextIntValue(0) == FORMAT
+              && "value".equals(in.nextName())
+              && in.nextToken() == JsonToken.START_OBJECT;
+      T value = plain ? in.readValueAs(type) : null;
+      return in.nextToken() == JsonToken.END_OBJECT && in.nextToken() == null ? value : null;
+    } catch (JacksonException e) {
+      return null;
+    }
+  }
+
+  private static <T> Stored<T> examine(Store.Entry entry, Class<T> type) {
     try {
       JsonNode envelope = Json.MAPPER.readTree(entry.value());
       int format = envelope.path("format").asInt(0);

@@ -4,9 +4,8 @@ import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Tick;
-import java.util.Locale;
+import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Where each record sits in the store. Every node mirrors the keys under {@link #LIVE}. */
 public final class Keys {
@@ -21,6 +20,8 @@ public final class Keys {
   public static final String REPLIES = LIVE + "replies/";
   public static final String REPORTS = LIVE + "reports/";
   public static final String BLOBS = LIVE + "blobs/";
+
+  private static final List<String> OF_A_PLAN = List.of(PLANS, ARMED, CALLS, REQUESTS);
 
   private Keys() {}
 
@@ -66,15 +67,19 @@ public final class Keys {
 
   /** Later ticks sort first, since a scan only goes forwards. */
   public static String history(PlanName plan, Tick tick) {
-    return history(plan) + String.format(Locale.ROOT, "%019d", Long.MAX_VALUE - tick.value());
+    return history(plan) + (Long.MAX_VALUE - tick.value());
   }
 
   /** The plan whose state, armed record, call or request a key holds. */
   public static Optional<PlanName> planOf(String key) {
-    return Stream.of(PLANS, ARMED, CALLS, REQUESTS)
-        .filter(key::startsWith)
-        .findFirst()
-        .map(prefix -> new PlanName(key.substring(prefix.length()).split("/", 2)[0]));
+    for (String prefix : OF_A_PLAN) {
+      if (key.startsWith(prefix)) {
+        int end = key.indexOf('/', prefix.length());
+        return Optional.of(
+            new PlanName(key.substring(prefix.length(), end < 0 ? key.length() : end)));
+      }
+    }
+    return Optional.empty();
   }
 
   public static String lastPart(String key) {

@@ -9,19 +9,22 @@ import io.fenceline.engine.records.Leadership;
 import io.fenceline.engine.records.Member;
 import org.jspecify.annotations.Nullable;
 
-/** This process. */
-public record Identity(NodeName name, Member member) {
+/**
+ * This process.
+ *
+ * @param holdsName holds while no other process has taken the name
+ */
+public record Identity(NodeName name, Member member, Transaction.Guard holdsName) {
+  public Identity(NodeName name, Member member) {
+    this(name, member, new Transaction.ValueIs(Keys.member(name), Codec.encode(member)));
+  }
+
   public String incarnation() {
     return member.incarnation();
   }
 
   public CallRecord.Claim claim() {
     return new CallRecord.Claim(name, incarnation());
-  }
-
-  /** Holds while no other process has taken the name. */
-  public Transaction.Guard holdsName() {
-    return new Transaction.ValueIs(Keys.member(name), Codec.encode(member));
   }
 
   public boolean leads(@Nullable Leadership leadership) {
