@@ -13,6 +13,11 @@
   <artifactId>fenceline-app</artifactId>
   <description>The adapters and the command line: the product as one jar.</description>
 
+  <properties>
+    <!-- These tests mostly wait, so two classes run at once. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.fenceline</groupId>

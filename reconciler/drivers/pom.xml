@@ -13,6 +13,11 @@
   <artifactId>fenceline-drivers</artifactId>
   <description>The built-in drivers.</description>
 
+  <properties>
+    <!-- These tests mostly wait, so two classes run at once. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.fenceline</groupId>
