@@ -18,10 +18,5 @@
       <groupId>io.fenceline</groupId>
       <artifactId>fenceline-driver-api</artifactId>
     </dependency>
-    <dependency>
-      <groupId>net.jqwik</groupId>
-      <artifactId>jqwik</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 </project>

@@ -13,6 +13,10 @@
   <artifactId>fenceline-sim</artifactId>
   <description>Whole nodes on simulated ports, from one seed.</description>
 
+  <properties>
+    <argLine>-XX:+UseParallelGC -Xmn600m</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.fenceline</groupId>
@@ -22,7 +26,8 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
       <version>2.0.20</version>
-      <scope>test</scope>
+      <scope>runtime</scope>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 </project>

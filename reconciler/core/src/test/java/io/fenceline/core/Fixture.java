@@ -108,6 +108,7 @@ public final class Fixture {
             Duration.ofHours(1),
             Duration.ZERO,
             Generation.NONE,
+            Tick.ZERO,
             Map.of(),
             null,
             Instant.EPOCH));

@@ -2,33 +2,33 @@ package io.fenceline.sim;
 
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.Node;
+import io.fenceline.sim.store.Line;
 import io.fenceline.sim.time.SimProcess;
 import io.fenceline.sim.world.Host;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The place of one node: its disk, its link to the store, and the process that runs there now. */
-public final class Seat {
+public final class Seat implements Line {
   /** A process, and the node in it. */
   record Running(SimProcess process, Node node) {}
 
   private final NodeName name;
   private final @Nullable Host home;
-  private final Function<Seat, Running> launch;
+  private final Simulation sim;
   private final Map<String, String> disk = new TreeMap<>();
   private @Nullable Running running;
   private boolean cutOff;
   private boolean mute;
   private boolean mayLead = true;
 
-  Seat(NodeName name, @Nullable Host home, Function<Seat, Running> launch) {
+  Seat(NodeName name, @Nullable Host home, Simulation sim) {
     this.name = name;
     this.home = home;
-    this.launch = launch;
+    this.sim = sim;
   }
 
   public NodeName name() {
@@ -53,7 +53,7 @@ public final class Seat {
   /** Starts its node, unless that is running or its host is not. */
   public void start() {
     if ((running == null || !running.process().isAlive()) && (home == null || home.isUp())) {
-      running = launch.apply(this);
+      running = sim.launch(this);
     }
   }
 
@@ -94,11 +94,33 @@ public final class Seat {
     mute = value;
   }
 
-  boolean canWrite() {
+  /** Kills its node, and gives it an empty disk. */
+  public void loseJournal() {
+    kill();
+    disk.clear();
+  }
+
+  public boolean runs(SimProcess process) {
+    return running != null && running.process().equals(process);
+  }
+
+  @Override
+  public boolean carriesRequests() {
+    return sim.hasQuorum() && !cutOff && (home == null || home.sends());
+  }
+
+  @Override
+  public boolean carriesAnswers() {
+    return sim.hasQuorum() && !cutOff && (home == null || home.receives());
+  }
+
+  @Override
+  public boolean takesWrites() {
     return !mute;
   }
 
-  boolean isConnected() {
-    return !cutOff && (home == null || !home.isPartitioned());
+  @Override
+  public Weather weather() {
+    return sim.climate().store();
   }
 }

@@ -11,6 +11,7 @@ import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Keys;
+import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.Blueprint;
 import java.time.Duration;
 import java.util.List;
@@ -102,7 +103,8 @@ class ReplayTest {
   private void putBack(List<Store.Entry> snapshot, int cutOffSeconds) {
     sim.seats().forEach(seat -> seat.setCutOff(true));
     pass(5);
-    sim.wipeStore();
+    // The promises start again, or they would take the writes below for the nodes' own.
+    sim.restoreStore(MemoryStore.Snapshot.EMPTY, false);
     for (Store.Entry entry : snapshot) {
       List<Transaction.Write> write = List.of(new Transaction.Write(entry.key(), entry.value()));
       sim.store().commit(new Transaction(List.of(), write)).join();

@@ -264,7 +264,7 @@ class RestoreTest {
     pass(5);
     assertThat(submit(detect).message()).contains("dc1 is running, but dc2 cannot be read");
     sim.world().host(DC2).setPartitioned(false);
-    sim.world().host(DC2).promoteByHand();
+    sim.world().at(Blueprint.PLAN, DC2).promoteByHand();
     pass(10);
 
     assertThat(submit(detect).message()).contains("dc1 and dc2 are running at once");
@@ -298,8 +298,7 @@ class RestoreTest {
 
   private void wipe() {
     sim.wipeStore();
-    // Stops the simulator reading records: it would take restored history for a repeat.
-    sim.damage("unread", "");
+
     pass(15);
   }
 

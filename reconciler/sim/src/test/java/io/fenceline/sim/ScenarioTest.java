@@ -3,6 +3,7 @@ package io.fenceline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fenceline.sim.promises.BrokenPromiseException;
 import io.fenceline.sim.scenario.Scenario;
 import io.fenceline.sim.scenario.Transcript;
 import java.io.IOException;
@@ -46,7 +47,7 @@ class ScenarioTest {
 
     assertThatThrownBy(() -> scenario.play("failover dc2 accept-data-loss"))
         .isInstanceOf(BrokenPromiseException.class)
-        .hasMessageStartingWith("one writer");
+        .hasMessageStartingWith("silence proves nothing");
   }
 
   @Test

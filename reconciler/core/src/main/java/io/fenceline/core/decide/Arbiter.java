@@ -8,7 +8,6 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,7 +56,7 @@ final class Arbiter {
 
   /** Drops wants that cannot be served, and those that an earlier want repeats or contradicts. */
   private List<Want> winners(List<Want> all) {
-    boolean handsOff = draft.plan().observesOnly() || draft.state().phase() == Phase.FROZEN;
+    boolean handsOff = !draft.state().isEnforced();
     List<Want> winners = new ArrayList<>();
     for (Want want : all) {
       boolean allowed =
@@ -105,8 +104,7 @@ final class Arbiter {
             .isPresent()
         && !state.isOwner(call.site())
         && !state.isDestination(call.site())
-        && state.phase() != Phase.FROZEN
-        && !draft.plan().observesOnly()
+        && state.isEnforced()
         && wants.stream().noneMatch(want -> opposes(want, call));
   }
 

@@ -35,12 +35,16 @@ public final class Decider {
    * @throws BrokenInvariantException rather than return a decision that breaks a promise
    */
   public static Decision decide(PlanState state, Facts facts, @Nullable Request request) {
-    Draft draft = new Draft(state, facts);
+    boolean lost = !facts.remembered().equals(Generation.NONE) && state.phase() != Phase.RETIRED;
+    Draft draft =
+        new Draft(
+            lost ? state.withTick(state.tick().max(facts.rememberedTick()).afterLoss()) : state,
+            facts);
     if (state.tick().equals(Tick.ZERO)) {
       draft.note(HistoryEntry.Event.CREATED, null, "a new plan, waiting to be adopted");
     }
     Intake.run(draft);
-    if (!facts.remembered().equals(Generation.NONE) && state.phase() != Phase.RETIRED) {
+    if (lost) {
       new Ledger(draft).freeze(facts.remembered(), loss(state.generation(), facts.remembered()));
     }
     Arbiter arbiter = new Arbiter(draft);

@@ -6,12 +6,14 @@ import io.fenceline.core.evidence.Verdict;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Exposure;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Ownership;
 import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.TargetState;
 import io.fenceline.driver.FenceState;
 import java.util.ArrayList;
 import java.util.List;
@@ -169,6 +171,9 @@ public final class Ledger {
   public void activate(SiteName owner) {
     setOwnership(new Ownership(Phase.ACTIVE, draft.state().generation(), owner, owner));
     draft.setOperation(null);
+    if (draft.plan().site(owner).probe() != null) {
+      draft.updateTarget(owner, Target.PROBE, TargetState::outdated);
+    }
   }
 
   /** Follows an owner that is found durably fenced, or running again. */
@@ -261,6 +266,14 @@ public final class Ledger {
     draft.setOperation(null);
     setOwnership(
         new Ownership(Phase.FROZEN, remembered.max(draft.state().generation()), null, null));
+    draft
+        .state()
+        .sites()
+        .forEach(
+            (name, site) ->
+                site.targets()
+                    .keySet()
+                    .forEach(target -> draft.updateTarget(name, target, TargetState::outdated)));
     draft.note(Event.FROZEN, null, cause);
   }
 

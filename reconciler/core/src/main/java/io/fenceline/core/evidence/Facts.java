@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param lastOutage how long the break before that lasted, unless another leader has been heard
  *     since
  * @param remembered the highest generation of the journals that are ahead of the store, if any is
+ * @param rememberedTick likewise the highest tick
  * @param takenDevices the desired devices that another plan in force still has
  * @param arming what the last owner's node has recorded of its self-fencing
  * @param wallClock for people to read; nothing is decided by it
@@ -37,6 +38,7 @@ public record Facts(
     Duration steadyFor,
     Duration lastOutage,
     Generation remembered,
+    Tick rememberedTick,
     Map<String, PlanName> takenDevices,
     @Nullable Arming arming,
     Instant wallClock) {

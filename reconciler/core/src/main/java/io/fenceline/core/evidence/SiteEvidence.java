@@ -221,6 +221,15 @@ public final class SiteEvidence {
         && !workloadIsActive();
   }
 
+  /**
+   * The fences that read FENCED and so may keep an owner from serving, though they prove nothing.
+   */
+  public List<Target> shutFences() {
+    return site.fences().stream()
+        .filter(target -> target.layer() != Layer.POWER && of(target).reads(FenceState.FENCED))
+        .toList();
+  }
+
   public boolean isPoweredOff() {
     return site.provers(Layer.POWER).stream().anyMatch(this::proves);
   }

@@ -86,7 +86,8 @@ public final class Eligibility {
     }
     if (state.isOwner(to)
         && state.phase() == Phase.ACTIVE
-        && !situation.at(to).verdict().isFenced()) {
+        && !situation.at(to).verdict().isFenced()
+        && situation.at(to).shutFences().isEmpty()) {
       return Optional.of(
           new Finding(
               Code.IS_OWNER,

@@ -196,4 +196,18 @@ public final class Troubles {
             + ", and a planned failover fences only the owner",
         Next.fence(plan, site.name()));
   }
+
+  public static Finding observedRival(PlanName plan, SiteEvidence site) {
+    return new Finding(
+        Code.OBSERVING,
+        site.name(),
+        site.name()
+            + " reads "
+            + site.verdict().state()
+            + ", and is not fenced while the plan is only observed",
+        "stop it, then: "
+            + Next.check(plan, site.name())
+            + "; or commit enforcement: enforce, then: "
+            + Next.approve(plan));
+  }
 }

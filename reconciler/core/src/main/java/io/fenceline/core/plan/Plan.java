@@ -74,7 +74,7 @@ public record Plan(
         move);
   }
 
-  public Plan withMove(@Nullable Move changed) {
+  public Plan withEnforcement(Enforcement changed) {
     return new Plan(
         name,
         description,
@@ -85,8 +85,25 @@ public record Plan(
         failover,
         sharedStorage,
         retired,
-        enforcement,
-        changed);
+        changed,
+        move);
+  }
+
+  public Plan withMove(@Nullable Move changed) {
+    return Objects.equals(move, changed)
+        ? this
+        : new Plan(
+            name,
+            description,
+            labels,
+            initialOwner,
+            sites,
+            fencing,
+            failover,
+            sharedStorage,
+            retired,
+            enforcement,
+            changed);
   }
 
   /** What one of a site's targets blocks; null unless it is a shield. */

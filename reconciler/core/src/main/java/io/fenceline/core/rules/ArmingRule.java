@@ -20,7 +20,7 @@ final class ArmingRule implements Rule {
     }
     SiteEvidence owner = draft.at(arming.site());
     if (arming.stage() == Arming.Stage.SELF_FENCED) {
-      draft.refresh(owner, owner.site().provers(), arming.asOf().next());
+      draft.refresh(owner, owner.site().fences(), arming.asOf().next());
     }
     Arming noted = draft.state().automation().noted();
     boolean same =

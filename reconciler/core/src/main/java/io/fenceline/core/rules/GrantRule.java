@@ -52,7 +52,7 @@ final class GrantRule implements Rule {
     for (SiteEvidence site : course.toFence(draft)) {
       gate =
           gate.and(
-              course.leavesAlone(site.name())
+              course.leavesAlone(site.name()) || draft.plan().observesOnly()
                   ? stillFenced(draft, operation, site)
                   : fence(draft, operation, site));
     }
@@ -81,7 +81,10 @@ final class GrantRule implements Rule {
       return Gate.OPEN;
     }
     return draft.refresh(site, site.site().provers(), operation.stageBegan())
-        ? Gate.blockedBy(Troubles.bystander(draft.name(), site))
+        ? Gate.blockedBy(
+            draft.plan().observesOnly()
+                ? Troubles.observedRival(draft.name(), site)
+                : Troubles.bystander(draft.name(), site))
         : Gate.TRYING;
   }
 
@@ -187,6 +190,13 @@ final class GrantRule implements Rule {
                     !destination.canReach(shield, Action.FENCE)
                         || destination.of(shield).attemptSince(Action.FENCE, since).isPresent())
             .map(shield -> Troubles.shieldDown(draft.name(), destination, shield, since))
+            .map(
+                down ->
+                    new Finding(
+                        down.code(),
+                        down.site(),
+                        down.message(),
+                        down.next() + Troubles.goingBack(draft, operation)))
             .toList());
   }
 

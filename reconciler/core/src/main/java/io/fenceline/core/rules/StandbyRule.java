@@ -139,6 +139,11 @@ final class StandbyRule implements Rule {
       if (!StandbyCourse.needsRelease(site, fence)) {
         continue;
       }
+      // A debt recorded while the release must wait would be cleared by some other proof, over and
+      // over.
+      if (power && !site.owesFence() && site.isBeingFenced()) {
+        return Gate.TRYING;
+      }
       Gate released =
           once(draft, site, Want.of(site.site(), fence, Action.UNFENCE), errand.stepBegan());
       if (power && released.obstacles().isEmpty()) {

@@ -57,6 +57,11 @@ public record PlanState(
     return ownership.generation();
   }
 
+  /** Whether the leader's calls may change devices. */
+  public boolean isEnforced() {
+    return !plan.observesOnly() && phase() != Phase.FROZEN && phase() != Phase.RETIRED;
+  }
+
   public boolean isOwner(SiteName site) {
     return site.equals(ownership.owner());
   }

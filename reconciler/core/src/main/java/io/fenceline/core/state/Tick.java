@@ -7,8 +7,18 @@ package io.fenceline.core.state;
 public record Tick(long value) {
   public static final Tick ZERO = new Tick(0);
 
+  private static final long LOSS_LEAP = 1_000_000;
+
   public Tick next() {
     return new Tick(value + 1);
+  }
+
+  /**
+   * Clears every tick that a lost store may have had. A reading that was begun under one of those
+   * must never count as later than what follows.
+   */
+  public Tick afterLoss() {
+    return new Tick(value + LOSS_LEAP);
   }
 
   public boolean isBefore(Tick other) {

@@ -11,6 +11,7 @@ import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.ShieldGuard;
@@ -70,9 +71,14 @@ final class Holds {
           } else {
             hold(site.name(), reason, untilShieldsAreDown());
           }
+        } else if (situation.state().isEnforced() && isLoweringShields(site)) {
+          hold(
+              site.name(),
+              change + " while " + site.name() + "'s shields are coming down",
+              Next.status(current.name()));
         }
       }
-    } else if (current.observesOnly() && !next.observesOnly()) {
+    } else if (current.observesOnly() && !next.observesOnly() && situation.owner().isPresent()) {
       situation.nonOwners().stream()
           .filter(SiteEvidence::workloadIsActive)
           .forEach(
@@ -196,6 +202,20 @@ final class Holds {
     return state.isDestination(site.name())
         || state.phase() == Phase.FROZEN
         || (state.isOwner(site.name()) && state.guard().needed());
+  }
+
+  /** Only until it has been tried: a shield that is stuck must not keep a plan from ending. */
+  private boolean isLoweringShields(SiteEvidence site) {
+    return (situation.state().isOwner(site.name()) || site.verdict().isFenced())
+        && site.site().shields().stream()
+            .anyMatch(
+                shield ->
+                    !isPermanent(site, shield)
+                        && site.of(shield).reads(FenceState.FENCED)
+                        && site.canReach(shield, Action.UNFENCE)
+                        && !site.of(shield)
+                            .ended(Action.FENCE)
+                            .isBefore(site.of(shield).ended(Action.UNFENCE)));
   }
 
   private String untilShieldsAreDown() {

@@ -15,6 +15,7 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.driver.Outcome;
@@ -61,6 +62,12 @@ final class Installer {
                 .withSites(sites)
                 .withOperation(operation)
                 .withSync(state.sync().withCommit(commit)));
+    // A shield that is no longer permanent comes down by the same rule as any other.
+    SiteName owner = before.ownership().owner();
+    if (owner != null
+        && permanentShields(next.site(owner)) < permanentShields(before.plan().site(owner))) {
+      draft.update(state -> state.withGuard(ShieldGuard.ON_GUARD));
+    }
     for (Site site : next.sites().values()) {
       Site earlier = before.plan().sites().get(site.name());
       if (earlier != null
@@ -76,6 +83,10 @@ final class Installer {
         whole
             ? "applied the accepted commit"
             : "applied the part of the accepted commit that need not wait");
+  }
+
+  private static long permanentShields(Site site) {
+    return site.shields().stream().filter(ShieldGuard.AT_EASE::requires).count();
   }
 
   private static Set<String> devices(Site site) {

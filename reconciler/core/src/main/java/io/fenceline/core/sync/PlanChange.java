@@ -126,7 +126,12 @@ public final class PlanChange {
           new Finding(
               Code.NEEDS_APPROVAL,
               null,
-              "a change is held: it corrects targets while the plan is " + draft.state().phase(),
+              "a change is held: it "
+                  + (draft.plan().observesOnly() && !next.observesOnly()
+                      ? "starts enforcing"
+                      : "corrects targets")
+                  + " while the plan is "
+                  + draft.state().phase(),
               Next.approve(draft.name())));
     } else if (isMidOperation(draft.state())) {
       holds.add(midOperation(draft));
@@ -191,9 +196,13 @@ public final class PlanChange {
         || state.phase() == Phase.FROZEN;
   }
 
-  /** The plan in force with the later version of each site that both have. */
+  /**
+   * The plan in force with the later version of each site that both have, and enforced if the later
+   * is.
+   */
   private static Plan corrected(Plan current, Plan next) {
-    return mergeSites(current, next, (site, later) -> later);
+    Plan merged = mergeSites(current, next, (site, later) -> later);
+    return next.observesOnly() ? merged : merged.withEnforcement(next.enforcement());
   }
 
   /**

@@ -79,6 +79,14 @@ final class Attention {
                         owner.name(),
                         "the owner " + owner.name() + " is fenced, so nothing is serving",
                         "to start it again: " + Next.failover(situation.name(), owner.name())));
+              } else if (!owner.shutFences().isEmpty()) {
+                list.add(
+                    new Finding(
+                        Code.OWNER_STOPPED,
+                        owner.name(),
+                        "the owner is partly fenced, and may not be serving: "
+                            + String.join("; ", owner.describe(owner.shutFences())),
+                        "to release it: " + Next.failover(situation.name(), owner.name())));
               } else if (owner.nodeIsSilent()) {
                 list.add(Troubles.silentNode(owner.site()));
               } else {

@@ -142,9 +142,9 @@ final class PlanRestore {
             .orElseThrow(() -> new StoreUnavailableException("plan " + plan + " has just gone"));
     Tick used = saved == null ? base.tick() : base.tick().max(saved.tick());
     long room = saved == null ? 0 : Math.min(base.tick().value(), MOST_ROOM);
-    Restoration.Result result =
-        Restoration.of(
-            base, saved, mirror.facts(entry, clock), occasion, new Tick(used.value() + room));
+    Facts facts = mirror.facts(entry, clock);
+    Tick after = new Tick(used.value() + room).max(facts.rememberedTick()).afterLoss();
+    Restoration.Result result = Restoration.of(base, saved, facts, occasion, after);
     PlanState state = result.state();
     Restored restored =
         new Restored(backup.checksum(), state.generation(), used.next(), state.tick());

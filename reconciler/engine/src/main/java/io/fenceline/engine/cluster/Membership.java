@@ -21,6 +21,9 @@ public final class Membership {
   /** Reads of the holder's report, an interval apart, that must find it unchanged. */
   private static final int READS_TO_OUTWAIT = 8;
 
+  /** One that has died may still have a few reports on their way. */
+  private static final int REPORTS_OF_A_LIVE_HOLDER = 6;
+
   private final Store store;
   private final Loop loop;
   private final Identity self;
@@ -71,26 +74,29 @@ public final class Membership {
       // One process at a time has a journal open, so an earlier holder with this one has ended.
       take(List.of(Stored.unchanged(Keys.member(self.name()), holder)));
     } else {
-      outwait(holder, 0, 0);
+      outwait(holder, 0, 0, 0);
     }
   }
 
-  private void outwait(Stored<Member> holder, long lastReport, int reads) {
+  private void outwait(Stored<Member> holder, long lastReport, int reads, int changes) {
     String key = Keys.report(self.name());
     loop.when(
         store.get(key),
         found -> {
           long report = found.map(Store.Entry::revision).orElse(0L);
+          boolean changed = reads > 0 && report > lastReport;
           if (report < lastReport) {
             // The store has gone back, which is no sign of another process.
             join();
-          } else if (reads > 0 && report > lastReport) {
+          } else if (changed && changes + 1 == REPORTS_OF_A_LIVE_HOLDER) {
             onRefused.accept(
                 "another process is running as node "
                     + self.name()
                     + ". Stop it, or give this one its own --node");
+          } else if (changed) {
+            loop.after(Report.INTERVAL, () -> outwait(holder, report, 1, changes + 1));
           } else if (reads < READS_TO_OUTWAIT) {
-            loop.after(Report.INTERVAL, () -> outwait(holder, report, reads + 1));
+            loop.after(Report.INTERVAL, () -> outwait(holder, report, reads + 1, changes));
           } else {
             take(List.of(holder.unchanged(), new Transaction.RevisionIs(key, report)));
           }

@@ -113,6 +113,7 @@ public final class Mirror {
     Leadership leader = nodes.leader();
     Facts.Desired desired = content.desired(entry.name());
     Plan wanted = desired == null ? null : desired.plan();
+    Waymark lost = lost(entry, nodes.storeId());
     Map<Tick, Duration> ages = new HashMap<>();
     entry.timers().forEach((tick, seen) -> ages.put(tick, now.minus(seen)));
     return new Facts(
@@ -125,7 +126,8 @@ public final class Mirror {
         desired,
         nodes.hearing().steadyFor(now),
         nodes.hearing().lastOutage(),
-        lostGeneration(entry, nodes.storeId()),
+        lost.generation(),
+        lost.tick(),
         wanted == null ? Map.of() : devices.taken(entry, wanted),
         entry.arming(),
         clock.wallClock());
@@ -139,11 +141,13 @@ public final class Mirror {
   }
 
   // An entry that is merely old is behind too, and a decision on it fails its guard.
-  private Generation lostGeneration(PlanEntry entry, String storeId) {
-    Generation lost = Generation.NONE;
+  private Waymark lost(PlanEntry entry, String storeId) {
+    Waymark lost = new Waymark(storeId, Generation.NONE, Tick.ZERO);
     for (Waymark mark : waymarks(entry.name())) {
       if (mark.isAheadOf(entry.state().orElse(null), storeId)) {
-        lost = lost.max(mark.generation());
+        lost =
+            new Waymark(
+                storeId, lost.generation().max(mark.generation()), lost.tick().max(mark.tick()));
       }
     }
     return lost;

@@ -121,7 +121,7 @@ public record PlanEntry(
     Map<Tick, Duration> seen = new HashMap<>();
     Timers.of(next)
         .forEach(tick -> seen.put(tick, continues ? timers.getOrDefault(tick, now) : now));
-    return Map.copyOf(seen);
+    return Collections.unmodifiableMap(seen);
   }
 
   private static <T> @Nullable Seen<T> seen(Store.Change change, Class<T> type, Duration now) {

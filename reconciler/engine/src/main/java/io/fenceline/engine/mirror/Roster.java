@@ -61,13 +61,14 @@ public record Roster(
 
   public Map<NodeName, Facts.NodeFacts> nodes(Duration now) {
     Map<NodeName, Facts.NodeFacts> nodes = new TreeMap<>();
+    Duration heard = hearing.clock(now);
     reports.forEach(
         (name, seen) ->
             nodes.put(
                 name,
                 new Facts.NodeFacts(
                     seen.value().incarnation(),
-                    hearing.clock(now).minus(seen.heardAt()),
+                    heard.minus(seen.heardAt()),
                     now.minus(seen.seenAt()),
                     seen.value().checksLate())));
     return nodes;

@@ -9,6 +9,7 @@ import io.fenceline.core.site.RoutineCheck;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
+import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.CommitResult;
@@ -30,7 +31,12 @@ final class CheckRound {
 
   private static final Duration LEAST_SPACING = Duration.ofMillis(50);
 
-  private record Found(Generation generation, CallResult result) {}
+  private record Found(Generation generation, Mirror.Scan scan, CallResult result) {
+    /** No journal covers a plan before its adoption, so its ticks may have gone back unnoticed. */
+    boolean mayPredateALoss(Mirror mirror) {
+      return generation.equals(Generation.NONE) && !scan.equals(mirror.lastScan());
+    }
+  }
 
   private final Workshop shop;
   private final PlanName plan;
@@ -108,6 +114,7 @@ final class CheckRound {
       return;
     }
     Duration start = shop.loop().now();
+    Mirror.Scan scan = shop.mirror().lastScan();
     reading = true;
     lastStart = start;
     lastBegan = state.tick();
@@ -118,7 +125,7 @@ final class CheckRound {
           if (stopped) {
             return;
           }
-          unwritten = new Found(state.generation(), result);
+          unwritten = new Found(state.generation(), scan, result);
           // Jitter only ever shortens the interval, which is a promise.
           Duration early = check.interval().dividedBy(10);
           schedule(
@@ -154,9 +161,11 @@ final class CheckRound {
       return;
     }
     Seen<CallRecord> earlier = entry.calls().get(check.id());
-    if (earlier == null
-        ? !check.isNews(state, found.result())
-        : found.result().equals(earlier.value().result())) {
+    boolean known =
+        earlier == null
+            ? !check.isNews(state, found.result())
+            : found.result().equals(earlier.value().result());
+    if (known || found.mayPredateALoss(shop.mirror())) {
       unwritten = null;
       return;
     }

@@ -75,13 +75,13 @@ record Workshop(
 
   /**
    * A call, made now, with the target's settings of now. It is empty if the plan has dropped or
-   * replaced the target, or the store has fallen behind the journal.
+   * replaced the target, may not be changed now, or the store has fallen behind the journal.
    */
   Optional<Devices.Task> task(PlanName plan, DeviceCall call, Action action, Duration timeout) {
     return mirror
         .plan(plan)
         .state()
-        .filter(state -> !memory.isAhead(plan))
+        .filter(state -> !memory.isAhead(plan) && (state.isEnforced() || !action.changes()))
         .flatMap(
             state ->
                 call.targetIn(state)

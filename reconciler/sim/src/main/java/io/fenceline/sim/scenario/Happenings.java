@@ -5,7 +5,10 @@ import io.fenceline.core.plan.TargetName;
 import io.fenceline.engine.Node;
 import io.fenceline.sim.Seat;
 import io.fenceline.sim.Simulation;
+import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.Health;
 import io.fenceline.sim.world.Host;
+import io.fenceline.sim.world.Instance;
 import java.util.Locale;
 
 /** The steps that change the world behind the nodes' backs. */
@@ -19,11 +22,11 @@ final class Happenings {
       case "git" -> sim.repository().setReachable(words.at(1).equals("up"));
       case "device" ->
           sim.world()
-              .host(words.site())
+              .at(Blueprint.PLAN, words.site())
               .setHealth(
                   new TargetName(words.at(2)),
-                  Host.Health.valueOf(words.at(3).toUpperCase(Locale.ROOT)));
-      case "site" -> site(sim.world().host(words.site()), words.at(2));
+                  Health.valueOf(words.at(3).toUpperCase(Locale.ROOT)));
+      case "site" -> site(sim.world().at(Blueprint.PLAN, words.site()), words.at(2));
       default -> throw unknown(words.verb());
     }
   }
@@ -41,6 +44,7 @@ final class Happenings {
       case "loses-store" -> seat.setCutOff(true);
       case "regains-store" -> seat.setCutOff(false);
       case "cannot-write" -> seat.setMute(true);
+      case "loses-journal" -> seat.loseJournal();
       case "is-duplicated" -> sim.impostor(seat.name()).start();
       default -> throw unknown(words.at(2));
     }
@@ -56,7 +60,8 @@ final class Happenings {
     }
   }
 
-  private static void site(Host host, String event) {
+  private static void site(Instance instance, String event) {
+    Host host = instance.host();
     switch (event) {
       case "loses-mains" -> host.cutMains();
       case "regains-mains" -> host.restoreMains();
@@ -64,15 +69,16 @@ final class Happenings {
       case "is-switched-on" -> host.setPower(true, false);
       case "is-cut-off" -> host.setPartitioned(true);
       case "is-reconnected" -> host.setPartitioned(false);
-      case "is-promoted-by-hand" -> host.promoteByHand();
-      case "is-demoted-by-hand" -> host.demoteByHand();
-      case "is-flushed" -> host.flushFirewall();
+      case "is-promoted-by-hand" -> instance.promoteByHand();
+      case "is-demoted-by-hand" -> instance.demoteByHand();
+      case "has-port-shut" -> instance.setPortShut(true);
+      case "is-flushed" -> instance.flushFirewall();
       case "has-fixed-policy" -> host.setPolicyFixed(true);
       case "has-dead-switch" -> host.setSwitchDead(true);
       case "is-miswired" -> host.setMiswired(true);
-      case "stops-database" -> host.database().setRunning(false);
-      case "stops-replicating" -> host.database().setReplicationBroken(true);
-      case "resumes-replicating" -> host.database().setReplicationBroken(false);
+      case "stops-database" -> instance.database().setRunning(false);
+      case "stops-replicating" -> instance.database().setReplicationBroken(true);
+      case "resumes-replicating" -> instance.database().setReplicationBroken(false);
       default -> throw unknown(event);
     }
   }

@@ -10,6 +10,7 @@ import io.fenceline.engine.Node;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.sim.Seat;
 import io.fenceline.sim.Simulation;
+import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.Blueprint;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,6 +35,7 @@ public final class Scenario {
 
   private final Simulation sim;
   private Blueprint blueprint;
+  private MemoryStore.Snapshot snapshot = MemoryStore.Snapshot.EMPTY;
   private int historyShown;
   private int callsShown;
   private int haltsShown;
@@ -51,7 +53,7 @@ public final class Scenario {
       sim.repository().commit(List.of(blueprint.plan()));
       sim.timeline().run(Duration.ofSeconds(10));
       historyShown = sim.history().size();
-      callsShown = sim.calls().size();
+      callsShown = sim.chronicle().calls().size();
     }
   }
 
@@ -90,7 +92,9 @@ public final class Scenario {
       }
       case "truth" -> {
         return List.of(
-            sim.world().hosts().stream().map(Wording::of).collect(Collectors.joining("; ")));
+            sim.world().hosts().stream()
+                .map(host -> Wording.of(host.instances().get(0)))
+                .collect(Collectors.joining("; ")));
       }
       case "calls" -> {
         return List.of(calls(words.at(1)));
@@ -116,6 +120,8 @@ public final class Scenario {
       case "approve-commit" -> {
         return await(node().approveCommit(words.at(1), "admin", ""), Wording::of);
       }
+      case "snapshot" -> snapshot = sim.store().snapshot();
+      case "restore-snapshot" -> sim.restoreStore(snapshot, true);
       case "wait" -> sim.timeline().run(Words.parseSeconds(words.at(1)));
       case "commit", "force-push" -> commit(words);
       default -> Happenings.cause(sim, words);
@@ -147,11 +153,11 @@ public final class Scenario {
   /** Counts the calls to {@code SITE/TARGET} since calls were last counted. */
   private String calls(String target) {
     Map<Action, Long> counts =
-        sim.calls().subList(callsShown, sim.calls().size()).stream()
+        sim.chronicle().calls().subList(callsShown, sim.chronicle().calls().size()).stream()
             .filter(task -> target.equals(task.site() + "/" + task.target().name()))
             .collect(
                 Collectors.groupingBy(Devices.Task::action, TreeMap::new, Collectors.counting()));
-    callsShown = sim.calls().size();
+    callsShown = sim.chronicle().calls().size();
     // Routine checks are jittered, so only their order of magnitude is shown.
     Long checks = counts.remove(Action.CHECK);
     counts.remove(Action.READINESS);

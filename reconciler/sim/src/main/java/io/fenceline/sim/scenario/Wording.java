@@ -9,12 +9,13 @@ import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.sim.world.Database;
 import io.fenceline.sim.world.Host;
+import io.fenceline.sim.world.Instance;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** How a transcript shows things. */
-final class Wording {
+public final class Wording {
   private Wording() {}
 
   static String of(HistoryEntry entry) {
@@ -37,7 +38,7 @@ final class Wording {
     return lines;
   }
 
-  static List<String> of(PlanStatus status) {
+  public static List<String> of(PlanStatus status) {
     List<String> lines = new ArrayList<>();
     lines.add(
         "%s, owner %s, generation %s, commit %s, %s, %s fail over"
@@ -75,8 +76,9 @@ final class Wording {
         + lease.detail();
   }
 
-  static String of(Host host) {
-    Database database = host.database();
+  static String of(Instance instance) {
+    Host host = instance.host();
+    Database database = instance.database();
     String role =
         !host.isUp()
             ? "off"
@@ -86,7 +88,7 @@ final class Wording {
     return host.name()
         + " "
         + role
-        + flag(host.isShieldUp(), "shield up")
+        + flag(instance.isShieldUp(), "shield up")
         + flag(host.isSwitchRunning(), "switch running");
   }
 

@@ -1,6 +1,5 @@
 package io.fenceline.sim.store;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -10,13 +9,12 @@ import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.engine.port.Transaction;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,42 +22,70 @@ import org.jspecify.annotations.Nullable;
  * called before a commit returns; they may call the store. As in etcd, the first revision is 1.
  */
 public final class MemoryStore implements Store {
-  private final NavigableMap<String, NavigableMap<Long, Change>> versions =
-      new TreeMap<>((a, b) -> Arrays.compareUnsigned(a.getBytes(UTF_8), b.getBytes(UTF_8)));
-  private final NavigableMap<Long, List<Change>> history = new TreeMap<>();
-  private final List<Watch> watches = new ArrayList<>();
-  private long revision = 1;
-  private long compacted;
+  /** What {@code etcdctl snapshot save} keeps. */
+  public record Snapshot(List<Entry> entries, long revision) {
+    public static final Snapshot EMPTY = new Snapshot(List.of(), 1);
+  }
+
+  /** The changes of one revision, and the entries that they replaced. */
+  private record Step(List<Change> changes, List<Entry> replaced) {}
+
+  private final Map<String, Entry> present = new HashMap<>();
+
+  /** The revisions after the compacted one. */
+  private final List<Step> past = new ArrayList<>();
+
+  private List<Watch> watches = List.of();
+  private long compacted = 1;
+  private long lives;
 
   /** The revision of the last write. */
   public long revision() {
-    return revision;
+    return compacted + past.size();
   }
 
   /** Every live key, in byte order. */
   public List<Entry> entries() {
-    return versions.keySet().stream().flatMap(key -> at(key, revision).stream()).toList();
+    return entriesAt("", revision());
   }
 
   /** A key's present entry. */
   public Optional<Entry> entry(String key) {
-    return at(key, revision);
+    return Optional.ofNullable(present.get(key));
+  }
+
+  public Snapshot snapshot() {
+    return new Snapshot(entries(), revision());
+  }
+
+  /** Starts again from a snapshot, so that later revisions repeat. */
+  public void restore(Snapshot snapshot) {
+    present.clear();
+    past.clear();
+    snapshot.entries().forEach(entry -> present.put(entry.key(), entry));
+    compacted = snapshot.revision();
+    lives++;
+    breakWatches("the store was replaced");
+  }
+
+  /** How often it has been restored. A request to an earlier life reaches nothing. */
+  long lives() {
+    return lives;
+  }
+
+  public void breakWatches(String cause) {
+    watches.forEach(watch -> watch.breakOff(cause));
   }
 
   @Override
   public CompletableFuture<Void> compact(long upTo) {
-    if (upTo > revision) {
+    if (upTo > revision()) {
       return failedFuture(new StoreUnavailableException(notHeld(upTo)));
     }
-    compacted = Math.max(compacted, upTo);
-    history.headMap(compacted, true).clear();
-    for (NavigableMap<Long, Change> ofKey : versions.values()) {
-      Map.Entry<Long, Change> visible = ofKey.floorEntry(compacted);
-      if (visible != null) {
-        ofKey.headMap(visible.getKey(), visible.getValue().value() == null).clear();
-      }
+    if (upTo > compacted) {
+      past.subList(0, (int) (upTo - compacted)).clear();
+      compacted = upTo;
     }
-    versions.values().removeIf(Map::isEmpty);
     return completedFuture(null);
   }
 
@@ -71,48 +97,53 @@ public final class MemoryStore implements Store {
   @Override
   public CompletableFuture<Page> scan(
       String prefix, @Nullable String afterKey, int limit, long atRevision) {
-    long asOf = atRevision == 0 ? revision : atRevision;
+    long asOf = atRevision == 0 ? revision() : atRevision;
     if (!holds(asOf)) {
       return failedFuture(new StoreUnavailableException(notHeld(asOf)));
     }
-    List<Entry> page = new ArrayList<>();
-    var keys =
-        afterKey == null ? versions.tailMap(prefix, true) : versions.tailMap(afterKey, false);
-    for (String key : keys.keySet()) {
-      if (!key.startsWith(prefix) || page.size() > limit) {
-        break;
-      }
-      at(key, asOf).ifPresent(page::add);
-    }
+    List<Entry> rest =
+        entriesAt(prefix, asOf).stream()
+            .filter(entry -> afterKey == null || inByteOrder(entry.key(), afterKey) > 0)
+            .toList();
     return completedFuture(
-        new Page(page.stream().limit(limit).toList(), page.size() > limit, asOf));
+        new Page(rest.stream().limit(limit).toList(), rest.size() > limit, asOf));
   }
 
   @Override
   public Cancellable watch(String prefix, long afterRevision, Watcher watcher) {
     Watch watch = new Watch(prefix, afterRevision, watcher);
-    watches.add(watch);
+    watches = Stream.concat(watches.stream(), Stream.of(watch)).toList();
     watch.catchUp();
     return watch;
   }
 
   @Override
   public CompletableFuture<CommitResult> commit(Transaction transaction) {
-    if (!transaction.guards().stream().allMatch(this::satisfies)) {
-      return completedFuture(new CommitResult.Conflict());
+    for (Transaction.Guard guard : transaction.guards()) {
+      if (!satisfies(guard)) {
+        return completedFuture(new CommitResult.Conflict());
+      }
     }
-    List<Change> changes =
-        transaction.writes().stream()
-            .filter(write -> write.value() != null || entry(write.key()).isPresent())
-            .map(write -> new Change(write.key(), write.value(), revision + 1))
-            .toList();
-    if (!changes.isEmpty()) {
-      history.put(++revision, changes);
-      changes.forEach(
-          c -> versions.computeIfAbsent(c.key(), k -> new TreeMap<>()).put(revision, c));
+    long next = revision() + 1;
+    Step step = new Step(new ArrayList<>(), new ArrayList<>());
+    for (Transaction.Write write : transaction.writes()) {
+      String value = write.value();
+      Entry old =
+          value == null
+              ? present.remove(write.key())
+              : present.put(write.key(), new Entry(write.key(), value, next));
+      if (old != null) {
+        step.replaced().add(old);
+      }
+      if (old != null || value != null) {
+        step.changes().add(new Change(write.key(), value, next));
+      }
     }
-    CommitResult committed = new CommitResult.Committed(revision);
-    List.copyOf(watches).forEach(Watch::catchUp);
+    if (!step.changes().isEmpty()) {
+      past.add(step);
+    }
+    CommitResult committed = new CommitResult.Committed(revision());
+    watches.forEach(Watch::catchUp);
     return completedFuture(committed);
   }
 
@@ -127,26 +158,45 @@ public final class MemoryStore implements Store {
   public void close() {}
 
   private boolean satisfies(Transaction.Guard guard) {
-    Optional<Entry> entry = entry(guard.key());
+    Entry entry = present.get(guard.key());
     if (guard instanceof Transaction.RevisionIs is) {
-      return entry.map(Entry::revision).orElse(0L) == is.revision();
+      return (entry == null ? 0 : entry.revision()) == is.revision();
     }
-    return entry.map(Entry::value).equals(Optional.of(((Transaction.ValueIs) guard).value()));
+    return entry != null && entry.value().equals(((Transaction.ValueIs) guard).value());
   }
 
-  private Optional<Entry> at(String key, long asOf) {
-    return Optional.ofNullable(versions.get(key))
-        .map(ofKey -> ofKey.floorEntry(asOf))
-        .map(Map.Entry::getValue)
-        .map(c -> c.value() == null ? null : new Entry(key, c.value(), c.revision()));
+  private List<Entry> entriesAt(String prefix, long asOf) {
+    Map<String, Entry> then = new HashMap<>(present);
+    for (long undone = revision(); undone > asOf; undone--) {
+      step(undone).changes().forEach(change -> then.remove(change.key()));
+      step(undone).replaced().forEach(entry -> then.put(entry.key(), entry));
+    }
+    return then.values().stream()
+        .filter(entry -> entry.key().startsWith(prefix))
+        .sorted((one, other) -> inByteOrder(one.key(), other.key()))
+        .toList();
+  }
+
+  /** UTF-8 sorts as code points do, and Java's strings do not. */
+  private static int inByteOrder(String one, String other) {
+    for (int i = 0; i < Math.min(one.length(), other.length()); i++) {
+      if (one.charAt(i) != other.charAt(i)) {
+        return Integer.compare(one.codePointAt(i), other.codePointAt(i));
+      }
+    }
+    return Integer.compare(one.length(), other.length());
+  }
+
+  private Step step(long revision) {
+    return past.get((int) (revision - compacted - 1));
   }
 
   private boolean holds(long wanted) {
-    return compacted <= wanted && wanted <= revision;
+    return compacted <= wanted && wanted <= revision();
   }
 
   private String notHeld(long wanted) {
-    return "revision " + wanted + (wanted > revision ? " is in the future" : " is compacted");
+    return "revision " + wanted + (wanted > revision() ? " is in the future" : " is compacted");
   }
 
   private final class Watch implements Cancellable {
@@ -168,7 +218,7 @@ public final class MemoryStore implements Store {
       }
       delivering = true;
       try {
-        while (!over && seen != revision) {
+        while (!over && seen != revision()) {
           deliverNext();
         }
       } finally {
@@ -178,23 +228,25 @@ public final class MemoryStore implements Store {
 
     private void deliverNext() {
       if (!holds(seen)) {
-        cancel();
-        watcher.broken(notHeld(seen));
+        breakOff(notHeld(seen));
         return;
       }
-      List<Change> changes =
-          history.getOrDefault(++seen, List.of()).stream()
-              .filter(change -> change.key().startsWith(prefix))
-              .toList();
+      List<Change> changes = new ArrayList<>(step(++seen).changes());
+      changes.removeIf(change -> !change.key().startsWith(prefix));
       if (!changes.isEmpty()) {
         watcher.changed(changes);
       }
     }
 
+    void breakOff(String cause) {
+      cancel();
+      watcher.broken(cause);
+    }
+
     @Override
     public void cancel() {
       over = true;
-      watches.remove(this);
+      watches = watches.stream().filter(watch -> !watch.equals(this)).toList();
     }
   }
 }

@@ -3,6 +3,7 @@ package io.fenceline.sim.store;
 import io.fenceline.engine.port.Journal;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.sim.time.SimProcess;
+import io.fenceline.sim.time.Tripwire;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -18,8 +19,10 @@ public final class SimJournal implements Journal {
   private final Map<String, String> disk;
   private final Map<String, String> atOpening;
   private final SimProcess process;
+  private final Tripwire tripwire;
 
-  public SimJournal(Map<String, String> disk, SimProcess process) {
+  public SimJournal(Map<String, String> disk, SimProcess process, Tripwire tripwire) {
+    this.tripwire = tripwire;
     this.disk = disk;
     this.atOpening = new TreeMap<>(disk);
     this.process = process;
@@ -33,12 +36,18 @@ public final class SimJournal implements Journal {
   @Override
   public CompletableFuture<Void> write(List<Transaction.Write> writes) {
     CompletableFuture<Void> synced = new CompletableFuture<>();
-    process.after(
-        SYNC,
-        () -> {
-          writes.forEach(write -> disk.compute(write.key(), (key, old) -> write.value()));
-          synced.complete(null);
-        });
+    tripwire
+        .cross(process)
+        .ifPresent(
+            landed ->
+                process.after(
+                    SYNC,
+                    () -> {
+                      writes.forEach(
+                          write -> disk.compute(write.key(), (key, old) -> write.value()));
+                      landed.run();
+                      synced.complete(null);
+                    }));
     return synced;
   }
 

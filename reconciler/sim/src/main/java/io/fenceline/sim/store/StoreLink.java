@@ -5,56 +5,41 @@ import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Keys;
 import io.fenceline.sim.time.SimProcess;
 import io.fenceline.sim.time.Timeline;
+import io.fenceline.sim.time.Tripwire;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One process's way to the shared store. Calls take time, and may get no answer; a commit that got
- * none may have landed, or may land once the link is back.
+ * none may have landed, or may land once the line is back, and any may land twice.
  */
 public final class StoreLink implements Store {
   private static final Duration LEAST_DELAY = Duration.ofMillis(1);
   private static final Duration POLL = Duration.ofMillis(300);
   private static final String SILENT = "no answer in time";
 
-  /**
-   * How bad the link is while it is up.
-   *
-   * @param mishaps the chance that a message is lost or held up
-   */
-  public record Weather(Duration mostDelay, double mishaps) {
-    public static final Weather FAIR = new Weather(LEAST_DELAY, 0);
-  }
-
   private final MemoryStore store;
   private final Timeline timeline;
   private final SimProcess process;
-  private final BooleanSupplier connected;
-  private final BooleanSupplier writable;
-  private final Supplier<Weather> weather;
+  private final Line line;
+  private final Tripwire tripwire;
 
   public StoreLink(
-      MemoryStore store,
-      Timeline timeline,
-      SimProcess process,
-      BooleanSupplier connected,
-      BooleanSupplier writable,
-      Supplier<Weather> weather) {
-    this.writable = writable;
+      MemoryStore store, Timeline timeline, SimProcess process, Line line, Tripwire tripwire) {
     this.store = store;
     this.timeline = timeline;
     this.process = process;
-    this.connected = connected;
-    this.weather = weather;
+    this.line = line;
+    this.tripwire = tripwire;
   }
 
   @Override
@@ -69,31 +54,43 @@ public final class StoreLink implements Store {
   }
 
   @Override
-  public CompletableFuture<CommitResult> commit(Transaction transaction) {
-    CompletableFuture<CommitResult> answer = new CompletableFuture<>();
-    process.after(DEADLINE, () -> answer.complete(new CommitResult.Unknown(SILENT)));
-    timeline.after(
-        delay(),
-        () -> {
-          if (getsThrough() && writable.getAsBoolean()) {
-            CommitResult result = store.commit(transaction).join();
-            reply(() -> answer.complete(result));
-          } else if (timeline.random().nextInt(3) == 0) {
-            landLate(transaction);
-          }
-        });
-    return answer;
-  }
-
-  @Override
   public CompletableFuture<Void> compact(long revision) {
     return read(() -> store.compact(revision));
   }
 
   @Override
+  public CompletableFuture<CommitResult> commit(Transaction transaction) {
+    CompletableFuture<CommitResult> answer = new CompletableFuture<>();
+    Exchange exchange = new Exchange(() -> answer.complete(new CommitResult.Unknown(SILENT)));
+    boolean report =
+        !transaction.writes().isEmpty()
+            && transaction.writes().get(0).key().startsWith(Keys.REPORTS);
+    Optional<Runnable> sent =
+        report && process.isAlive() ? Optional.of(() -> {}) : tripwire.cross(process);
+    sent.ifPresent(
+        landed ->
+            exchange.send(
+                () -> {
+                  boolean arrives = line.carriesRequests() && line.takesWrites() && !mishap();
+                  if (arrives) {
+                    CommitResult result = store.commit(transaction).join();
+                    exchange.reply(() -> answer.complete(result));
+                  } else {
+                    exchange.timeOut();
+                  }
+                  landed.run();
+                  if (arrives ? mishap() : timeline.random().nextInt(3) == 0) {
+                    landLate(transaction, store.lives());
+                  }
+                }));
+    return answer;
+  }
+
+  @Override
   public Cancellable watch(String prefix, long afterRevision, Watcher watcher) {
     Relay relay = new Relay(watcher);
-    relay.source = store.watch(prefix, afterRevision, relay);
+    long life = store.lives();
+    timeline.after(delay(), () -> relay.open(prefix, afterRevision, life));
     return relay::end;
   }
 
@@ -108,49 +105,85 @@ public final class StoreLink implements Store {
 
   private <T> CompletableFuture<T> read(Supplier<CompletableFuture<T>> query) {
     CompletableFuture<T> answer = new CompletableFuture<>();
-    process.after(
-        DEADLINE, () -> answer.completeExceptionally(new StoreUnavailableException(SILENT)));
-    timeline.after(
-        delay(),
+    Exchange exchange =
+        new Exchange(() -> answer.completeExceptionally(new StoreUnavailableException(SILENT)));
+    exchange.send(
         () -> {
-          if (getsThrough()) {
+          if (line.carriesRequests() && !mishap()) {
             CompletableFuture<T> found = query.get();
-            if (!found.isCompletedExceptionally()) {
-              reply(() -> answer.complete(found.join()));
-            }
+            exchange.reply(
+                () -> {
+                  var unused =
+                      found.handle(
+                          (value, error) ->
+                              error == null
+                                  ? answer.complete(value)
+                                  : answer.completeExceptionally(error));
+                });
+          } else {
+            exchange.timeOut();
           }
         });
     return answer;
   }
 
-  private void reply(Runnable answer) {
-    timeline.after(
-        delay(),
-        () -> {
-          if (getsThrough()) {
-            process.deliver(answer);
-          }
-        });
-  }
-
-  private void landLate(Transaction transaction) {
+  private void landLate(Transaction transaction, long life) {
     timeline.after(
         timeline.between(POLL, DEADLINE.multipliedBy(3)),
         () -> {
-          if (connected.getAsBoolean() && writable.getAsBoolean()) {
+          if (life != store.lives()) {
+            return;
+          }
+          if (line.carriesRequests() && line.takesWrites()) {
             store.commit(transaction).join();
           } else {
-            landLate(transaction);
+            landLate(transaction, life);
           }
         });
   }
 
-  private boolean getsThrough() {
-    return connected.getAsBoolean() && timeline.random().nextDouble() >= weather.get().mishaps();
+  private boolean mishap() {
+    double chance = line.weather().mishaps();
+    return chance > 0 && timeline.random().nextDouble() < chance;
   }
 
   private Duration delay() {
-    return timeline.between(LEAST_DELAY, weather.get().mostDelay());
+    return timeline.between(LEAST_DELAY, line.weather().mostDelay());
+  }
+
+  /** One request, and its answer or else its deadline. */
+  private final class Exchange {
+    private final Runnable onSilence;
+    private final Duration deadline = timeline.now().plus(DEADLINE);
+
+    Exchange(Runnable onSilence) {
+      this.onSilence = onSilence;
+    }
+
+    void send(Runnable arrival) {
+      timeline.after(delay(), arrival);
+    }
+
+    void reply(Runnable answer) {
+      Duration takes = mishap() ? timeline.between(LEAST_DELAY, DEADLINE) : delay();
+      if (timeline.now().plus(takes).compareTo(deadline) >= 0) {
+        timeOut();
+        return;
+      }
+      timeline.after(
+          takes,
+          () -> {
+            if (line.carriesAnswers() && !mishap()) {
+              process.deliver(answer);
+            } else {
+              timeOut();
+            }
+          });
+    }
+
+    void timeOut() {
+      timeline.after(deadline.minus(timeline.now()), () -> process.deliver(onSilence));
+    }
   }
 
   /** Passes a watch's changes on in order. When it fails, it says so or just goes quiet. */
@@ -162,6 +195,14 @@ public final class StoreLink implements Store {
 
     Relay(Watcher watcher) {
       this.watcher = watcher;
+    }
+
+    void open(String prefix, long afterRevision, long life) {
+      if (life != store.lives()) {
+        broken("the store was replaced");
+      } else if (!over) {
+        source = store.watch(prefix, afterRevision, this);
+      }
     }
 
     @Override
@@ -183,10 +224,9 @@ public final class StoreLink implements Store {
       }
       if (!process.isAlive()) {
         end();
-      } else if (connected.getAsBoolean()
-          && timeline.random().nextDouble() >= weather.get().mishaps() / 10) {
+      } else if (line.carriesAnswers() && !(mishap() && timeline.random().nextInt(10) == 0)) {
         process.deliver(() -> watcher.changed(changes));
-      } else if (weather.get().mishaps() > 0 && timeline.random().nextInt(4) == 0) {
+      } else if (line.weather().mishaps() > 0 && timeline.random().nextInt(4) == 0) {
         end();
       } else {
         broken("the connection was lost");

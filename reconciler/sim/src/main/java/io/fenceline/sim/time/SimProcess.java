@@ -6,14 +6,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** One run of a program, with a clock of its own origin and rate. */
 public final class SimProcess implements Scheduler {
   private static final Instant EPOCH = Instant.parse("2030-01-01T00:00:00Z");
 
   /** No task is free, so a loop that spins still lets time pass. */
-  private static final Duration TASK_COST = Duration.ofNanos(20_000);
+  private static final long TASK_NANOS = 20_000;
 
   private final Timeline timeline;
   private final Duration origin;
@@ -64,27 +64,19 @@ public final class SimProcess implements Scheduler {
 
   @Override
   public void execute(Runnable task) {
-    timeline.after(TASK_COST, () -> deliver(task));
+    timeline.afterNanos(TASK_NANOS, () -> deliver(task));
   }
 
   @Override
   public Cancellable after(Duration delay, Runnable task) {
-    CompletableFuture<Void> cancelled = new CompletableFuture<>();
-    timeline.after(
-        TASK_COST.plusNanos((long) (delay.toNanos() / rate)),
-        () ->
-            deliver(
-                () -> {
-                  if (!cancelled.isDone()) {
-                    task.run();
-                  }
-                }));
-    return () -> cancelled.complete(null);
+    Timer timer = new Timer(task);
+    timeline.afterNanos(TASK_NANOS + (long) (delay.toNanos() / rate), () -> deliver(timer));
+    return timer;
   }
 
   @Override
   public Duration now() {
-    return origin.plusNanos((long) (timeline.now().toNanos() * rate));
+    return origin.plusNanos((long) (timeline.nanos() * rate));
   }
 
   @Override
@@ -95,5 +87,25 @@ public final class SimProcess implements Scheduler {
   @Override
   public long random() {
     return timeline.random().nextLong();
+  }
+
+  private static final class Timer implements Runnable, Cancellable {
+    private @Nullable Runnable task;
+
+    Timer(Runnable task) {
+      this.task = task;
+    }
+
+    @Override
+    public void run() {
+      if (task != null) {
+        task.run();
+      }
+    }
+
+    @Override
+    public void cancel() {
+      task = null;
+    }
   }
 }

@@ -1,18 +1,15 @@
 package io.fenceline.sim.time;
 
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 
 /** One clock, one queue of events and one source of chance, so that a seed replays exactly. */
 public final class Timeline {
-  private record Event(long atNanos, long order, Runnable task) {}
-
-  private final PriorityQueue<Event> events =
-      new PriorityQueue<>(Comparator.comparingLong(Event::atNanos).thenComparingLong(Event::order));
+  private final PriorityQueue<Event> events = new PriorityQueue<>();
   private final SplittableRandom random;
+  private Runnable afterEachStep = () -> {};
   private long nowNanos;
   private long scheduled;
 
@@ -24,6 +21,10 @@ public final class Timeline {
     return Duration.ofNanos(nowNanos);
   }
 
+  public long nanos() {
+    return nowNanos;
+  }
+
   public SplittableRandom random() {
     return random;
   }
@@ -33,7 +34,11 @@ public final class Timeline {
   }
 
   public void after(Duration delay, Runnable task) {
-    events.add(new Event(nowNanos + delay.toNanos(), scheduled++, task));
+    afterNanos(delay.toNanos(), task);
+  }
+
+  void afterNanos(long delay, Runnable task) {
+    events.add(new Event(nowNanos + delay, scheduled++, task));
   }
 
   public void every(Duration interval, Runnable task) {
@@ -43,6 +48,10 @@ public final class Timeline {
           task.run();
           every(interval, task);
         });
+  }
+
+  public void afterEachStep(Runnable check) {
+    afterEachStep = check;
   }
 
   public void run(Duration length) {
@@ -55,12 +64,23 @@ public final class Timeline {
     while (!condition.getAsBoolean()) {
       if (events.isEmpty() || events.element().atNanos() > end) {
         nowNanos = end;
+        afterEachStep.run();
         return false;
       }
       Event next = events.remove();
       nowNanos = next.atNanos();
       next.task().run();
+      afterEachStep.run();
     }
     return true;
+  }
+
+  private record Event(long atNanos, long order, Runnable task) implements Comparable<Event> {
+    @Override
+    public int compareTo(Event other) {
+      return atNanos != other.atNanos
+          ? Long.compare(atNanos, other.atNanos)
+          : Long.compare(order, other.order);
+    }
   }
 }

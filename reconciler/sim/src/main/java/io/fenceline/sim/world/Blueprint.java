@@ -31,12 +31,13 @@ import org.jspecify.annotations.Nullable;
  * The simulated plan, written as {@code key=value} words.
  *
  * <p>{@code sites=dc1,dc2}; {@code targets=db,host,edge}, to which {@code port} adds a network
- * fence, and {@code dc1.targets} for one site; {@code dc1.bmc=NAME} for other hardware; {@code
- * mode=always}; {@code optional=port}; {@code move=dc2@1}; {@code self_fence=on} or {@code backed},
- * which adds the switch {@code dog}, with {@code after} and {@code expires}; {@code dc1.node};
- * {@code probe=no}; {@code able=exec} for a database with no positions; and {@code automatic},
- * {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt}, {@code recheck}, {@code
- * cooldown} and {@code timeout}.
+ * fence and {@code disk} a storage fence, and {@code dc1.targets} for one site; {@code
+ * dc1.bmc=NAME} for other hardware; {@code mode=always}; {@code optional=port}; {@code move=dc2@1};
+ * {@code self_fence=on} or {@code backed}, which adds the switch {@code dog}, with {@code after}
+ * and {@code expires}; {@code dc1.node}; {@code probe=no}; {@code able=exec} for a database with no
+ * positions; and {@code automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code
+ * attempt}, {@code recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code cooldown},
+ * {@code timeout}, {@code shared_storage}, {@code name} and {@code initial_owner}.
  */
 public record Blueprint(Map<String, String> settings) {
   public static final PlanName PLAN = new PlanName("erp");
@@ -45,11 +46,12 @@ public record Blueprint(Map<String, String> settings) {
   public static final TargetName SHIELD = new TargetName("edge");
   public static final TargetName SWITCH = new TargetName("dog");
   public static final TargetName PORT = new TargetName("port");
+  public static final TargetName DISK = new TargetName("disk");
   public static final Blueprint DEFAULT = new Blueprint(Map.of());
 
   private static final Pattern KEYS =
       Pattern.compile(
-          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|self_fence|after|expires|\\w+\\.node");
+          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|name|initial_owner|self_fence|after|expires|\\w+\\.node");
 
   /** This blueprint with some settings changed; an empty value goes back to the default. */
   public Blueprint with(List<String> words) {
@@ -64,6 +66,14 @@ public record Blueprint(Map<String, String> settings) {
     return new Blueprint(changed);
   }
 
+  public PlanName name() {
+    return new PlanName(settings.getOrDefault("name", PLAN.value()));
+  }
+
+  public SiteName initialOwner() {
+    return new SiteName(settings.getOrDefault("initial_owner", sites().get(0).value()));
+  }
+
   public List<SiteName> sites() {
     return list("sites", "dc1,dc2").stream().map(SiteName::new).toList();
   }
@@ -71,17 +81,17 @@ public record Blueprint(Map<String, String> settings) {
   public Plan plan() {
     Map<SiteName, Site> sites = new TreeMap<>();
     sites().forEach(site -> sites.put(site, site(site)));
-    Fencing usual = Fencing.DEFAULT;
+
     return new Plan(
-        PLAN,
+        name(),
         "",
         Map.of(),
-        sites().get(0),
+        initialOwner(),
         sites,
         new Fencing(
             seconds("recheck", 20),
-            usual.retry(),
-            usual.backoff(),
+            seconds("retry", 5),
+            seconds("backoff", 60),
             is("on_drift", "fence") ? Fencing.OnDrift.FENCE : Fencing.OnDrift.ALERT,
             new SelfFence(
                 settings.containsKey("self_fence"),
@@ -89,10 +99,10 @@ public record Blueprint(Map<String, String> settings) {
                 is("self_fence", "backed"))),
         new FailoverPolicy(
             is("automatic", "true"),
-            FailoverPolicy.DEFAULT.detect(),
+            seconds("detect", 5),
             seconds("cooldown", 120),
             FailoverPolicy.DEFAULT.maxLagBytes()),
-        false,
+        is("shared_storage", "true"),
         is("retired", "true"),
         is("enforcement", "observe") ? Plan.Enforcement.OBSERVE : Plan.Enforcement.ENFORCE,
         move());
@@ -110,15 +120,15 @@ public record Blueprint(Map<String, String> settings) {
         Integer.parseInt(settings.getOrDefault("attempt", "1")));
   }
 
+  public List<TargetName> targets(SiteName site) {
+    String usual = is("self_fence", "backed") ? "db,host,edge,dog" : "db,host,edge";
+    return list(site + ".targets", settings.getOrDefault("targets", usual)).stream()
+        .map(TargetName::new)
+        .toList();
+  }
+
   private Site site(SiteName site) {
-    List<Target> targets =
-        list(
-                site + ".targets",
-                settings.getOrDefault(
-                    "targets", is("self_fence", "backed") ? "db,host,edge,dog" : "db,host,edge"))
-            .stream()
-            .map(name -> target(site, new TargetName(name)))
-            .toList();
+    List<Target> targets = targets(site).stream().map(name -> target(site, name)).toList();
     return new Site(
         site,
         new NodeName(settings.getOrDefault(site + ".node", site.value())),
@@ -160,10 +170,13 @@ public record Blueprint(Map<String, String> settings) {
     Layer layer =
         name.equals(BMC)
             ? Layer.POWER
-            : name.equals(SHIELD) || name.equals(PORT) ? Layer.NETWORK : Layer.WORKLOAD;
+            : name.equals(SHIELD) || name.equals(PORT)
+                ? Layer.NETWORK
+                : name.equals(DISK) ? Layer.STORAGE : Layer.WORKLOAD;
     Place place = name.equals(DATABASE) || name.equals(SHIELD) ? Place.SITE : Place.LEADER;
     String device =
-        site
+        (name().equals(PLAN) ? "" : name() + ":")
+            + site
             + "/"
             + (name.equals(BMC) ? settings.getOrDefault(site + ".bmc", "bmc") : name.value());
     Shield shield =
@@ -180,7 +193,7 @@ public record Blueprint(Map<String, String> settings) {
         "sim-" + name,
         new Settings(Map.of("device", device)),
         layer,
-        layer == Layer.POWER ? 3 : layer == Layer.NETWORK ? 2 : 1,
+        layer == Layer.POWER ? 3 : layer == Layer.WORKLOAD ? 1 : 2,
         !list("optional", "").contains(name.value()),
         place,
         place,

@@ -74,12 +74,18 @@ public final class Database {
             && log.get(length - 1) == Long.parseLong(position.substring(slash + 1)));
   }
 
+  public boolean holdsAllOf(Database other) {
+    int length = other.log.size();
+    return length == 0
+        || (length <= log.size() && log.get(length - 1).equals(other.log.get(length - 1)));
+  }
+
   boolean canStreamFrom(Database source) {
     return running
         && !primaryShape
         && !replicationBroken
         && source.running
-        && source.holds(position());
+        && source.holdsAllOf(this);
   }
 
   void streamFrom(Database source) {
@@ -87,7 +93,7 @@ public final class Database {
   }
 
   void rewindTo(Database source) {
-    while (!source.holds(position())) {
+    while (!source.holdsAllOf(this)) {
       log.remove(log.size() - 1);
     }
   }

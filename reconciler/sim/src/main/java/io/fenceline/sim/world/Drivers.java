@@ -23,13 +23,14 @@ final class Drivers {
   }
 
   CallResult call(Devices.Task task) {
-    Host host = world.host(task.site());
+    Instance instance = world.at(task.plan(), task.site());
+    Host host = instance.host();
     Tick began = task.began();
-    Database database = host.database();
+    Database database = instance.database();
     return switch (task.action()) {
-      case CHECK -> CallResult.of(began, check(task.target(), host));
+      case CHECK -> CallResult.of(began, check(task.target(), instance));
       case FENCE, UNFENCE -> {
-        change(task.target(), host, task.action() == Action.FENCE);
+        change(task.target(), instance, task.action() == Action.FENCE);
         yield CallResult.of(began, Outcome.done(""), null);
       }
       case ARM, RENEW -> {
@@ -44,7 +45,7 @@ final class Drivers {
         host.stopSwitch();
         yield CallResult.of(began, Outcome.done(""), null);
       }
-      case READINESS -> CallResult.of(began, readiness(host, upstream(task)));
+      case READINESS -> CallResult.of(began, readiness(instance, upstream(task)));
       case POSITION ->
           database.isPrimary()
               ? CallResult.error(task.action(), began, "it is still a primary")
@@ -63,30 +64,34 @@ final class Drivers {
               Outcome.done("by its log"),
               upstream(task).database().holds(database.position()) ? "REJOIN" : "REWIND");
       case STANDBY ->
-          CallResult.of(began, standby(host, upstream(task), task.discardDiverged()), null);
+          CallResult.of(began, standby(instance, upstream(task), task.discardDiverged()), null);
     };
   }
 
-  private Host upstream(Devices.Task task) {
+  private Instance upstream(Devices.Task task) {
     Upstream upstream = task.upstream();
-    return world.host(upstream == null ? task.site() : new SiteName(upstream.site()));
+    return world.at(task.plan(), upstream == null ? task.site() : new SiteName(upstream.site()));
   }
 
-  private static Reading check(Target target, Host host) {
-    Database database = host.database();
+  private static Reading check(Target target, Instance instance) {
+    Database database = instance.database();
     if (target.role() == Target.Role.PROBE) {
-      return host.acceptsWrites()
+      return instance.acceptsWrites()
           ? Reading.notFenced("it answers")
           : Reading.noAnswer("it does not answer");
     }
     if (target.isShield()) {
-      return host.isShieldUp() ? Reading.fenced(false, "up") : Reading.notFenced("down");
+      return instance.isShieldUp() ? Reading.fenced(false, "up") : Reading.notFenced("down");
     }
     return switch (target.layer()) {
       case POWER ->
-          host.readsOff() ? Reading.fenced(host.staysOff(), "off") : Reading.notFenced("on");
-      case NETWORK, STORAGE ->
-          host.isPortShut() ? Reading.fenced(true, "shut") : Reading.notFenced("open");
+          instance.host().readsOff()
+              ? Reading.fenced(instance.host().staysOff(), "off")
+              : Reading.notFenced("on");
+      case STORAGE ->
+          instance.isDiskShut() ? Reading.fenced(true, "detached") : Reading.notFenced("attached");
+      case NETWORK ->
+          instance.isPortShut() ? Reading.fenced(true, "shut") : Reading.notFenced("open");
       case WORKLOAD ->
           !database.hasPrimaryShape()
               ? Reading.fenced(true, "a standby")
@@ -96,42 +101,45 @@ final class Drivers {
     };
   }
 
-  private static void change(Target target, Host host, boolean fence) {
+  private static void change(Target target, Instance instance, boolean fence) {
     if (target.isShield()) {
-      host.setShield(fence);
+      instance.setShield(fence);
     } else if (target.layer() == Layer.POWER) {
-      host.setPower(!fence, true);
+      instance.host().setPower(!fence, true);
     } else if (target.layer() == Layer.WORKLOAD) {
-      host.reshape(!fence);
+      instance.reshape(!fence);
+    } else if (target.layer() == Layer.STORAGE) {
+      instance.setDiskShut(fence);
     } else {
-      host.setPortShut(fence);
+      instance.setPortShut(fence);
     }
   }
 
-  private Readiness readiness(Host standby, Host owner) {
-    if (!owner.database().isRunning() || !world.connects(standby, owner)) {
+  private Readiness readiness(Instance standby, Instance owner) {
+    standby.setLagStale(!owner.database().isRunning() || !world.connects(standby, owner));
+    if (standby.isLagStale()) {
       // As a script would say it, with the last lag that it knew.
       return new Readiness(false, 0L, "the primary does not answer");
     }
     long lag =
         Math.max(0, owner.database().length() - standby.database().length()) * Database.WRITE_BYTES;
     boolean streaming =
-        world.isStreaming(standby) && standby.database().upstream().equals(owner.name());
+        world.isStreaming(standby) && standby.database().upstream().equals(owner.site());
     return new Readiness(streaming, lag, streaming ? "streaming" : "not streaming");
   }
 
-  private Outcome standby(Host standby, Host owner, boolean discardDiverged) {
+  private Outcome standby(Instance standby, Instance owner, boolean discardDiverged) {
     if (owner.equals(standby) || !owner.database().isPrimary() || !world.connects(standby, owner)) {
       return Outcome.failed("the primary does not answer");
     }
     standby.reshape(false);
     if (!owner.database().holds(standby.database().position())) {
       if (!discardDiverged) {
-        return Outcome.diverged("it has writes that " + owner.name() + " lacks");
+        return Outcome.diverged("it has writes that " + owner.site() + " lacks");
       }
       standby.database().rewindTo(owner.database());
     }
-    standby.database().follow(owner.name());
+    standby.database().follow(owner.site());
     return Outcome.done("");
   }
 }

@@ -1,44 +1,25 @@
 package io.fenceline.sim.world;
 
+import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.TargetName;
 import io.fenceline.sim.time.Timeline;
 import java.time.Duration;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.Consumer;
 
-/** A site's one machine, with its BMC, its switch port and its firewall. */
+/**
+ * A site's one machine, with its BMC and its dead-man switch. It runs the node and every plan's
+ * database.
+ */
 public final class Host {
-  /** How a device behaves. */
-  public enum Health {
-    WORKING,
-    DARK,
-    /** Its driver never returns. */
-    HUNG,
-    /** Answers every call with an error. */
-    REFUSING,
-    /** Reads truly, and accepts changes without making them. */
-    DEAF,
-    /** Accepts changes without making them, and reads as durably fenced. */
-    LYING,
-    /** Takes seconds over each change. */
-    SLOW,
-    /** A switch that works, and cannot be stopped. */
-    UNSTOPPABLE,
-    /** Answers every other call. */
-    FLAKY,
-    /** Makes its next change long after the deadline. */
-    LATE
-  }
-
-  static final Duration BOOT = Duration.ofSeconds(4);
-  static final Duration NODE_START = Duration.ofSeconds(2);
+  private static final Duration BOOT = Duration.ofSeconds(4);
+  private static final Duration NODE_START = Duration.ofSeconds(2);
 
   private final SiteName name;
   private final Timeline timeline;
-  private final Database database;
-  private final Map<TargetName, Health> health = new TreeMap<>();
+  private final List<Instance> instances = new ArrayList<>();
   private Consumer<Boolean> onPower = on -> {};
   private boolean mains = true;
   private boolean on = true;
@@ -46,29 +27,25 @@ public final class Host {
   private boolean policyFixed;
   private boolean miswired;
   private boolean decoyOff;
-  private boolean partitioned;
-  private boolean portShut;
-  private boolean shieldUp;
-  private boolean shieldLost;
-  private boolean tampered;
+  private boolean sends = true;
+  private boolean receives = true;
   private boolean switchRunning;
   private boolean switchLost;
   private boolean switchDead;
   private long renewals;
   private long boots;
 
-  Host(SiteName name, Timeline timeline, Database database) {
+  Host(SiteName name, Timeline timeline) {
     this.name = name;
     this.timeline = timeline;
-    this.database = database;
   }
 
   public SiteName name() {
     return name;
   }
 
-  public Database database() {
-    return database;
+  public List<Instance> instances() {
+    return Collections.unmodifiableList(instances);
   }
 
   /** Told false when the machine dies, and true when it has booted far enough to start its node. */
@@ -80,43 +57,25 @@ public final class Host {
     return mains && on;
   }
 
-  public boolean acceptsWrites() {
-    return database.isPrimary() && !portShut;
-  }
-
-  /** Whether it can accept no write, now or after a power cycle. */
-  public boolean isDurablyFenced() {
-    return !database.hasPrimaryShape() || portShut || (!on && staysOff);
-  }
-
-  public boolean isPartitioned() {
-    return partitioned;
-  }
-
   public void setPartitioned(boolean value) {
-    partitioned = value;
+    sends = !value;
+    receives = !value;
   }
 
-  public boolean isShieldUp() {
-    return shieldUp;
+  public boolean sends() {
+    return sends;
   }
 
-  /** Whether the shield was raised and then taken away by a flush or a boot. */
-  public boolean isShieldLost() {
-    return shieldLost;
+  public void setSends(boolean value) {
+    sends = value;
   }
 
-  /** Whether someone has undone its fence by hand. No promise covers that until it is noticed. */
-  public boolean isTampered() {
-    return tampered;
+  public boolean receives() {
+    return receives;
   }
 
-  public Health health(TargetName target) {
-    return health.getOrDefault(target, Health.WORKING);
-  }
-
-  public void setHealth(TargetName target, Health value) {
-    health.put(target, value);
+  public void setReceives(boolean value) {
+    receives = value;
   }
 
   /** Gives it a BMC whose restore policy cannot be changed from last-state. */
@@ -127,6 +86,10 @@ public final class Host {
   /** Gives it the BMC of some other machine. */
   public void setMiswired(boolean value) {
     miswired = value;
+  }
+
+  public boolean isMiswired() {
+    return miswired;
   }
 
   /** Gives it a switch that confirms everything and never fires. */
@@ -147,20 +110,12 @@ public final class Host {
     }
   }
 
-  public void demoteByHand() {
-    reshape(false);
-  }
-
-  public void promoteByHand() {
-    if (isUp() && !database.hasPrimaryShape()) {
-      tampered = true;
-      database.start(true);
+  /** Ends a power cut that the BMC outlived. The restore policy decides whether it boots. */
+  public void followRestorePolicy() {
+    if (!on && !staysOff) {
+      on = true;
+      boot();
     }
-  }
-
-  public void flushFirewall() {
-    shieldLost |= shieldUp;
-    shieldUp = false;
   }
 
   public boolean isSwitchRunning() {
@@ -170,6 +125,33 @@ public final class Host {
   /** Whether it has booted since its switch was last armed. No switch covers that boot. */
   public boolean isSwitchLost() {
     return switchLost;
+  }
+
+  /**
+   * Switches it on or off. Off through the BMC also sets the restore policy, where that can be
+   * done.
+   */
+  public void setPower(boolean wanted, boolean throughBmc) {
+    if (wanted && !throughBmc) {
+      instances.forEach(Instance::switchedOnByHand);
+    }
+    staysOff |= throughBmc && !wanted && !policyFixed;
+    if (miswired && throughBmc) {
+      decoyOff = !wanted;
+    } else if (wanted != on) {
+      on = wanted;
+      if (on) {
+        boot();
+      } else {
+        die();
+      }
+    }
+  }
+
+  Instance add(PlanName plan, Database database) {
+    Instance instance = new Instance(plan, this, database);
+    instances.add(instance);
+    return instance;
   }
 
   void restartSwitch(Duration timeout) {
@@ -202,60 +184,29 @@ public final class Host {
     return staysOff;
   }
 
-  boolean isPortShut() {
-    return portShut;
-  }
-
-  void setPortShut(boolean value) {
-    portShut = value;
-  }
-
-  void setShield(boolean up) {
-    shieldUp = up;
-    shieldLost = false;
-  }
-
-  void reshape(boolean primary) {
-    tampered = false;
-    database.start(primary);
-  }
-
-  /**
-   * Switches it on or off. Off through the BMC also sets the restore policy, where that can be
-   * done.
-   */
-  public void setPower(boolean wanted, boolean throughBmc) {
-    tampered |= wanted && !throughBmc && database.hasPrimaryShape();
-    staysOff |= throughBmc && !wanted && !policyFixed;
-    if (miswired && throughBmc) {
-      decoyOff = !wanted;
-    } else if (wanted != on) {
-      on = wanted;
-      if (on) {
-        boot();
-      } else {
-        die();
-      }
-    }
+  boolean isOffForGood() {
+    return !on && staysOff;
   }
 
   private void die() {
     boots++;
     switchRunning = false;
     switchLost = true;
-    database.setRunning(false);
-    flushFirewall();
+    for (Instance instance : instances) {
+      instance.database().setRunning(false);
+      instance.flushFirewall();
+    }
     onPower.accept(false);
   }
 
-  // The database starts by itself, and before the node does.
+  // The databases start by themselves, and before the node does.
   private void boot() {
     long mine = ++boots;
     timeline.after(
         BOOT,
         () -> {
           if (boots == mine && isUp()) {
-            database.setRunning(true);
+            instances.forEach(instance -> instance.database().setRunning(true));
           }
         });
     timeline.after(

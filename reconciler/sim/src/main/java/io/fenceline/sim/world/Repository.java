@@ -5,8 +5,12 @@ import io.fenceline.engine.port.PlanSource;
 import io.fenceline.sim.time.SimProcess;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A branch of commits, each of which holds plans or is invalid. */
@@ -16,6 +20,7 @@ public final class Repository {
   private record Commit(String id, @Nullable List<Plan> plans) {}
 
   private final List<Commit> branch = new ArrayList<>();
+  private final Set<String> invalid = new HashSet<>();
   private int commits;
   private boolean reachable = true;
 
@@ -25,12 +30,29 @@ public final class Repository {
 
   public void commitInvalid() {
     branch.add(new Commit("c" + ++commits, null));
+    invalid.add("c" + commits);
   }
 
   /** Replaces the whole history, as a forced push does. */
   public void rewrite(List<Plan> plans) {
     branch.clear();
     commit(plans);
+  }
+
+  /** The plans of the newest valid commit before the head, which a revert would bring back. */
+  public Optional<List<Plan>> previous() {
+    return branch.stream()
+        .limit(Math.max(0, branch.size() - 1))
+        .flatMap(commit -> Stream.ofNullable(commit.plans()))
+        .reduce((older, newer) -> newer);
+  }
+
+  public boolean isHead(@Nullable String commit) {
+    return !branch.isEmpty() && branch.get(branch.size() - 1).id().equals(commit);
+  }
+
+  public boolean isInvalid(String commit) {
+    return invalid.contains(commit);
   }
 
   public void setReachable(boolean value) {

@@ -9,13 +9,14 @@ import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.sim.time.SimProcess;
 import io.fenceline.sim.time.Timeline;
+import io.fenceline.sim.time.Tripwire;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 public final class SimDevices implements Devices {
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
   private static final Duration LEAST_TIME = Duration.ofMillis(5);
-  private static final Duration LATE_BY = Duration.ofSeconds(40);
 
   /** Hears of calls as the devices do. */
   public interface Witness {
@@ -34,6 +34,19 @@ public final class SimDevices implements Devices {
 
     /** A change is about to take effect; {@code late} if that is after its deadline. */
     void changing(Task task, boolean late);
+
+    /** A device has really answered a check. */
+    void read(Task task, Reading reading);
+  }
+
+  /**
+   * How long devices take.
+   *
+   * @param most for a call of one that works
+   * @param lateBy past its deadline, for the change of one that is {@link Health#LATE}
+   */
+  public record Pace(Duration most, Duration lateBy) {
+    public static final Pace BRISK = new Pace(LEAST_TIME, Duration.ofSeconds(40));
   }
 
   private final World world;
@@ -41,7 +54,8 @@ public final class SimDevices implements Devices {
   private final Timeline timeline;
   private final SimProcess process;
   private final @Nullable Host home;
-  private final Supplier<Duration> mostTime;
+  private final Supplier<Pace> pace;
+  private final Tripwire tripwire;
   private final Witness witness;
   private final Set<String> answeredLast = new HashSet<>();
 
@@ -51,90 +65,140 @@ public final class SimDevices implements Devices {
       Timeline timeline,
       SimProcess process,
       @Nullable Host home,
-      Supplier<Duration> mostTime,
+      Supplier<Pace> pace,
+      Tripwire tripwire,
       Witness witness) {
     this.world = world;
     this.drivers = new Drivers(world);
     this.timeline = timeline;
     this.process = process;
     this.home = home;
-    this.mostTime = mostTime;
+    this.pace = pace;
+    this.tripwire = tripwire;
     this.witness = witness;
   }
 
   @Override
   public CompletableFuture<CallResult> perform(Task task) {
-    witness.made(task);
     CompletableFuture<CallResult> result = new CompletableFuture<>();
-    Consumer<CallResult> answer = found -> process.execute(() -> result.complete(found));
-    Host host = world.host(task.site());
-    if (host.health(task.target().name()) == Host.Health.HUNG) {
-      return result;
-    }
-    Duration takes = timeline.between(LEAST_TIME, mostTime.get()).plus(extraTime(task, host));
-    if (task.action().changes() && host.health(task.target().name()) == Host.Health.LATE) {
-      host.setHealth(task.target().name(), Host.Health.WORKING);
-      timeline.after(task.timeout().plus(LATE_BY), () -> arrive(task, host, true, answer));
-    } else if (task.target().isDeadman() && host.health(task.target().name()) == Host.Health.SLOW) {
-      // The worst that a renewal can do: land after it was given up on, just before the switch
-      // fires.
-      timeline.after(task.timeout(), () -> answer.accept(silence(task)));
-      if (task.action() == Action.RENEW) {
-        timeline.after(
-            task.target().expiresAfter().multipliedBy(7).dividedBy(10), () -> drivers.call(task));
-      }
-    } else if (takes.compareTo(task.timeout()) >= 0) {
-      timeline.after(task.timeout(), () -> answer.accept(silence(task)));
-    } else {
-      timeline.after(takes, () -> arrive(task, host, false, answer));
-    }
+    tripwire
+        .cross(process)
+        .ifPresent(
+            landed -> {
+              witness.made(task);
+              new Call(task, landed, result).send();
+            });
     return result;
   }
 
-  private void arrive(Task task, Host host, boolean late, Consumer<CallResult> answer) {
-    Target target = task.target();
-    Host.Health health = host.health(target.name());
-    // A request that has left for a BMC arrives even if its sender has died; a local command does
-    // not.
-    boolean reachable =
-        target.runOn() == Place.SITE
-            ? host.isUp() && process.isAlive()
-            : host.hasMains() && world.connects(home, host);
-    if (!reachable || health == Host.Health.DARK || (health == Host.Health.FLAKY && skips(task))) {
-      timeline.after(
-          Collections.min(List.of(CONNECT_TIMEOUT, task.timeout().dividedBy(2))),
-          () -> answer.accept(silence(task)));
-    } else if (health == Host.Health.REFUSING
-        || (health == Host.Health.UNSTOPPABLE && task.action() == Action.DISARM)) {
-      answer.accept(CallResult.error(task.action(), task.began(), "refused"));
-    } else if (health == Host.Health.LYING && task.action() == Action.CHECK) {
-      answer.accept(CallResult.of(task.began(), Reading.fenced(true, "so it says")));
-    } else if ((health == Host.Health.DEAF || health == Host.Health.LYING)
-        && task.action().changes()) {
-      answer.accept(CallResult.of(task.began(), Outcome.done(""), null));
-    } else {
-      if (task.action().changes()) {
+  private final class Call {
+    private final Task task;
+    private final Target target;
+    private final Instance instance;
+    private final Runnable landed;
+    private final CompletableFuture<CallResult> result;
+    private final Duration deadline;
+
+    Call(Task task, Runnable landed, CompletableFuture<CallResult> result) {
+      this.task = task;
+      this.target = task.target();
+      this.instance = world.at(task.plan(), task.site());
+      this.landed = landed;
+      this.result = result;
+      this.deadline = timeline.now().plus(task.timeout());
+    }
+
+    void send() {
+      Health health = instance.health(target.name());
+      if (health == Health.HUNG) {
+        return;
+      }
+      Duration takes = timeline.between(LEAST_TIME, pace.get().most()).plus(extraTime(health));
+      if (task.action().changes() && health == Health.LATE) {
+        instance.setHealth(target.name(), Health.WORKING);
+        timeline.after(task.timeout().plus(pace.get().lateBy()), () -> arrive(true));
+      } else if (target.isDeadman() && health == Health.SLOW) {
+        // The worst that a renewal can do: land after it was given up on, just before the switch
+        // fires.
+        timeline.after(task.timeout(), this::silence);
+        if (task.action() == Action.RENEW) {
+          timeline.after(
+              target.expiresAfter().multipliedBy(7).dividedBy(10), () -> drivers.call(task));
+        }
+      } else if (takes.compareTo(task.timeout()) >= 0) {
+        timeline.after(task.timeout(), this::silence);
+      } else {
+        timeline.after(takes, () -> arrive(false));
+      }
+    }
+
+    private Duration extraTime(Health health) {
+      if (task.action() == Action.CATCH_UP) {
+        return Duration.ofMillis(400);
+      }
+      return task.action().changes() && health == Health.SLOW
+          ? Duration.ofSeconds(4)
+          : Duration.ZERO;
+    }
+
+    private void arrive(boolean late) {
+      Host host = instance.host();
+      Health health = instance.health(target.name());
+      boolean local = target.runOn() == Place.SITE;
+      // A request that has left for a BMC arrives even if its sender has died; a local command does
+      // not.
+      boolean arrives =
+          local ? host.isUp() && process.isAlive() : host.hasMains() && world.carries(home, host);
+      if (!arrives || health == Health.DARK || (health == Health.FLAKY && skips())) {
+        timeline.after(
+            Collections.min(List.of(CONNECT_TIMEOUT, task.timeout().dividedBy(2))), this::silence);
+        return;
+      }
+      CallResult found = act(health, late);
+      landed.run();
+      Duration left = late ? Duration.ZERO : deadline.minus(timeline.now());
+      if (health == Health.MUTE || !(local || world.carries(host, home))) {
+        timeline.after(left, this::silence);
+      } else if (health == Health.TARDY) {
+        timeline.after(left.multipliedBy(9).dividedBy(10), () -> answer(found));
+      } else {
+        answer(found);
+      }
+    }
+
+    private CallResult act(Health health, boolean late) {
+      Action action = task.action();
+      if (health == Health.REFUSING || (health == Health.UNSTOPPABLE && action == Action.DISARM)) {
+        return CallResult.error(action, task.began(), "refused");
+      }
+      if (health == Health.LYING && action == Action.CHECK) {
+        return CallResult.of(task.began(), Reading.fenced(true, "so it says"));
+      }
+      if ((health == Health.DEAF || health == Health.LYING) && action.changes()) {
+        return CallResult.of(task.began(), Outcome.done(""), null);
+      }
+      if (action.changes()) {
         witness.changing(task, late);
       }
-      answer.accept(drivers.call(task));
+      return drivers.call(task);
     }
-  }
 
-  private static Duration extraTime(Task task, Host host) {
-    if (task.action() == Action.CATCH_UP) {
-      return Duration.ofMillis(400);
+    private boolean skips() {
+      return !answeredLast.add(target.device()) && answeredLast.remove(target.device());
     }
-    return task.action().changes() && host.health(task.target().name()) == Host.Health.SLOW
-        ? Duration.ofSeconds(4)
-        : Duration.ZERO;
-  }
 
-  private boolean skips(Task task) {
-    String device = task.target().device();
-    return !answeredLast.add(device) && answeredLast.remove(device);
-  }
+    private void silence() {
+      landed.run();
+      deliver(CallResult.silence(task.action(), task.began(), "no answer"));
+    }
 
-  private static CallResult silence(Task task) {
-    return CallResult.silence(task.action(), task.began(), "no answer");
+    private void answer(CallResult found) {
+      Optional.ofNullable(found.reading()).ifPresent(reading -> witness.read(task, reading));
+      deliver(found);
+    }
+
+    private void deliver(CallResult found) {
+      process.execute(() -> result.complete(found));
+    }
   }
 }

@@ -2,11 +2,17 @@ package io.fenceline.sim.world;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.sim.time.Timeline;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -16,18 +22,27 @@ public final class World {
   private static final Duration REPLICATION_DELAY = Duration.ofMillis(40);
 
   private final Timeline timeline;
-  private final Map<SiteName, Host> hosts = new TreeMap<>();
+  private final Map<SiteName, Host> hosts = new LinkedHashMap<>();
+  private final Map<PlanName, Map<SiteName, Instance>> byPlan = new HashMap<>();
+  private final List<Instance> instances = new ArrayList<>();
+  private final Set<Set<SiteName>> brokenLinks = new HashSet<>();
   private long writes;
 
-  /** The first site runs the primary, and the others follow it. */
   public World(Timeline timeline, List<SiteName> sites) {
     this.timeline = timeline;
-    sites.forEach(
-        site ->
-            hosts.put(
-                site,
-                new Host(site, timeline, new Database(site.equals(sites.get(0)), sites.get(0)))));
+    sites.forEach(site -> hosts.put(site, new Host(site, timeline)));
     timeline.every(WRITE_EVERY, this::write);
+  }
+
+  /** Starts a plan's primary at one site, and a standby at every other. */
+  public List<Instance> deploy(PlanName plan, SiteName primary) {
+    Map<SiteName, Instance> deployed = new TreeMap<>();
+    hosts.forEach(
+        (site, host) ->
+            deployed.put(site, host.add(plan, new Database(site.equals(primary), primary))));
+    byPlan.put(plan, new HashMap<>(deployed));
+    instances.addAll(deployed.values());
+    return List.copyOf(deployed.values());
   }
 
   public Host host(SiteName site) {
@@ -38,16 +53,37 @@ public final class World {
     return List.copyOf(hosts.values());
   }
 
-  /**
-   * Whether packets pass; null stands for the witness, which is never cut off from a site that is
-   * not.
-   */
-  boolean connects(@Nullable Host from, Host to) {
-    return to.equals(from) || (!to.isPartitioned() && (from == null || !from.isPartitioned()));
+  public Instance at(PlanName plan, SiteName site) {
+    return requireNonNull(requireNonNull(byPlan.get(plan), plan.value()).get(site), site.value());
   }
 
-  boolean isStreaming(Host standby) {
-    Host source = host(standby.database().upstream());
+  /** Breaks or mends the link between two sites, both of which still reach the witness. */
+  public void setLinkBroken(SiteName one, SiteName other, boolean broken) {
+    Set<SiteName> link = Set.copyOf(List.of(one, other));
+    if (broken) {
+      brokenLinks.add(link);
+    } else {
+      brokenLinks.remove(link);
+    }
+  }
+
+  /** Whether packets pass in one direction; null stands for the witness. */
+  boolean carries(@Nullable Host from, @Nullable Host to) {
+    if (from == null || to == null) {
+      return (from == null || from.sends()) && (to == null || to.receives());
+    }
+    return from.equals(to)
+        || (from.sends()
+            && to.receives()
+            && (brokenLinks.isEmpty() || !brokenLinks.contains(Set.of(from.name(), to.name()))));
+  }
+
+  boolean connects(Instance one, Instance other) {
+    return carries(one.host(), other.host()) && carries(other.host(), one.host());
+  }
+
+  boolean isStreaming(Instance standby) {
+    Instance source = at(standby.plan(), standby.database().upstream());
     return !source.equals(standby)
         && connects(standby, source)
         && !standby.isPortShut()
@@ -56,19 +92,21 @@ public final class World {
   }
 
   private void write() {
-    hosts.values().stream()
-        .filter(Host::acceptsWrites)
-        .forEach(host -> host.database().accept(++writes));
-    timeline.after(
-        REPLICATION_DELAY,
-        () ->
-            hosts
-                .values()
-                .forEach(
-                    host -> {
-                      if (isStreaming(host)) {
-                        host.database().streamFrom(host(host.database().upstream()).database());
-                      }
-                    }));
+    for (Instance instance : instances) {
+      if (instance.acceptsWrites()) {
+        instance.database().accept(++writes);
+      }
+    }
+    timeline.after(REPLICATION_DELAY, this::replicate);
+  }
+
+  private void replicate() {
+    for (Instance instance : instances) {
+      if (isStreaming(instance)) {
+        instance
+            .database()
+            .streamFrom(at(instance.plan(), instance.database().upstream()).database());
+      }
+    }
   }
 }

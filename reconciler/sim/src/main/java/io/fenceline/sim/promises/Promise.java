@@ -1,0 +1,41 @@
+package io.fenceline.sim.promises;
+
+import java.util.Locale;
+import java.util.function.Supplier;
+
+/** What a simulation checks. The first seven are the product's promises, in their order. */
+public enum Promise {
+  ONE_WRITER,
+  SILENCE_PROVES_NOTHING,
+  NO_WAIVER,
+  THE_OWNER_IS_SAFE,
+  GENERATIONS_ONLY_RISE,
+  GIT_CANNOT_HURT,
+  A_WAY_OUT_IS_NAMED,
+  NO_STALE_LEASE,
+  A_PLANNED_FAILOVER_LOSES_NOTHING,
+  A_NEEDED_SHIELD_STANDS,
+  A_LOST_STORE_FREEZES,
+  HANDS_OFF,
+  AN_OPERATION_ENDS_ONCE,
+  NOTHING_SPINS,
+  NOTHING_HALTS,
+  A_RECORD_READS_AS_WRITTEN,
+  A_SECOND_WRITER_IS_NOTICED,
+  REST_IS_TRUE;
+
+  public void require(boolean holds, Supplier<String> otherwise) {
+    if (!holds) {
+      throw broken(otherwise.get());
+    }
+  }
+
+  public BrokenPromiseException broken(String detail) {
+    return new BrokenPromiseException(this, detail);
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+}

@@ -1,0 +1,24 @@
+package io.fenceline.sim.store;
+
+import java.time.Duration;
+
+/** The state of one node's way to the store. Each direction can fail by itself. */
+public interface Line {
+  /**
+   * How bad a line is while it is up.
+   *
+   * @param mishaps the chance that a message is lost; and again that it is late, or is repeated
+   */
+  record Weather(Duration mostDelay, double mishaps) {
+    public static final Weather FAIR = new Weather(Duration.ofMillis(1), 0);
+  }
+
+  boolean carriesRequests();
+
+  boolean carriesAnswers();
+
+  /** False under a full quota, which leaves reads working. */
+  boolean takesWrites();
+
+  Weather weather();
+}

@@ -1,0 +1,78 @@
+package io.fenceline.sim.storm;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.sim.world.Host;
+import java.time.Duration;
+import java.util.List;
+
+/** Operators' commands, given with no regard for the moment. Their attestations are true. */
+final class Orders {
+  static final Act FAILOVER = new Act("a failover", Orders::failover);
+
+  static final List<Act> ALL =
+      List.of(
+          FAILOVER,
+          new Act(
+              "an abort",
+              turn -> {
+                failover(turn);
+                turn.later(
+                    turn.upTo(Duration.ofSeconds(2)), () -> turn.submit(new Command.Abort()));
+              }),
+          new Act(
+              "an attestation",
+              turn -> reallyDown(turn).forEach(site -> turn.submit(new Command.Attest(site)))),
+          new Act(
+              "a fence by hand",
+              turn ->
+                  turn.submit(
+                      new Command.FenceSite(turn.site(), turn.oneIn(2) ? null : turn.upTo(3)))),
+          new Act("a check", turn -> turn.submit(new Command.CheckSite(turn.site(), null))),
+          new Act(
+              "a return to standby",
+              turn ->
+                  turn.submit(
+                      new Command.ReturnToStandby(
+                          turn.site(), turn.oneIn(6), !turn.oneIn(3), turn.aWhile()))),
+          new Act(
+              "a mark of preparation",
+              turn -> turn.submit(new Command.Prepare(turn.site(), turn.aWhile()))),
+          new Act(
+              "a pause",
+              turn ->
+                  turn.submit(
+                      turn.oneIn(4)
+                          ? new Command.Resume()
+                          : new Command.Pause(turn.oneIn(3) ? null : turn.aWhile()))),
+          new Act("an approval", turn -> turn.submit(new Command.Approve(null))),
+          new Act("a recovery", Orders::recover));
+
+  private Orders() {}
+
+  static void recover(Turn turn) {
+    turn.submit(
+        new Command.Recover(
+            turn.oneIn(4) ? null : turn.site(), turn.oneIn(10), turn.oneIn(2), Generation.NONE));
+  }
+
+  private static void failover(Turn turn) {
+    SiteName to =
+        turn.oneIn(8) ? turn.site() : turn.siteOtherThan(turn.owner().orElse(turn.site()));
+    List<SiteName> attested =
+        turn.oneIn(2)
+            ? List.of()
+            : reallyDown(turn).stream().filter(site -> !site.equals(to)).toList();
+    turn.submit(
+        new Command.Failover(
+            to, turn.oneIn(3), turn.oneIn(10), null, turn.oneIn(3), attested, "it is down"));
+  }
+
+  private static List<SiteName> reallyDown(Turn turn) {
+    return turn.sim().world().hosts().stream()
+        .filter(host -> !host.isUp())
+        .map(Host::name)
+        .toList();
+  }
+}

@@ -1,0 +1,128 @@
+package io.fenceline.sim.trial;
+
+import io.fenceline.core.rules.Rule;
+import io.fenceline.core.rules.Rules;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Arming;
+import io.fenceline.core.state.Errand;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Phase;
+import io.fenceline.sim.Coverage;
+import io.fenceline.sim.promises.BrokenPromiseException;
+import io.fenceline.sim.storm.Act;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/**
+ * The result of many seeds.
+ *
+ * @param failures what each failing seed broke
+ */
+public record Campaign(
+    long seeds, Duration simulated, Coverage coverage, NavigableMap<Long, String> failures) {
+  /** Runs them on every core. The result does not depend on how many there are. */
+  public static Campaign run(long firstSeed, long count) {
+    return run(firstSeed, count, line -> {});
+  }
+
+  /** Tells of each failure as it is found, and of every thousandth seed. */
+  static Campaign run(long firstSeed, long count, Consumer<String> progress) {
+    AtomicLong begun = new AtomicLong();
+    Coverage coverage = new Coverage();
+    NavigableMap<Long, String> failures = new ConcurrentSkipListMap<>();
+    long millis =
+        LongStream.range(0, count)
+            .parallel()
+            .map(
+                ignored -> {
+                  // Taken in order, so that a run that is cut short has covered a range.
+                  long seed = firstSeed + begun.getAndIncrement();
+                  if (seed % 1000 == 0) {
+                    progress.accept("at seed " + seed);
+                  }
+                  Trial trial = new Trial(seed);
+                  try {
+                    Coverage reached = trial.run();
+                    synchronized (coverage) {
+                      coverage.add(reached);
+                    }
+                  } catch (RuntimeException e) {
+                    failures.put(
+                        seed,
+                        e instanceof BrokenPromiseException
+                            ? String.valueOf(e.getMessage())
+                            : e.toString());
+                    progress.accept(
+                        "seed "
+                            + seed
+                            + ": "
+                            + String.valueOf(failures.get(seed)).lines().findFirst().orElse(""));
+                  }
+                  return trial.elapsed().toMillis();
+                })
+            .sum();
+    return new Campaign(count, Duration.ofMillis(millis), coverage, failures);
+  }
+
+  /** Everything that a campaign must reach, by kind, with how often it did. */
+  public Map<String, Map<String, Long>> counts() {
+    Map<String, List<?>> kinds = new LinkedHashMap<>();
+    kinds.put("states", List.of(Phase.values()));
+    kinds.put("operations", List.of(Operation.Kind.values()));
+    kinds.put("stages", List.of(Operation.Stage.values()));
+    kinds.put("steps of a return to standby", List.of(Errand.Step.values()));
+    kinds.put("armed records", List.of(Arming.Stage.values()));
+    kinds.put(
+        "rules",
+        Stream.concat(Rules.OBSERVING.stream(), Rules.ACTING.stream()).map(Rule::name).toList());
+    kinds.put("history", List.of(HistoryEntry.Event.values()));
+    kinds.put("calls", List.of(Action.values()));
+    kinds.put("acts", Act.WITHIN_LIMITS.stream().map(Act::name).toList());
+    kinds.put(
+        "past the limits",
+        Stream.concat(Act.PAST_LIMITS.stream().map(Act::name), Stream.of(Calm.NOTICED)).toList());
+    Map<String, Map<String, Long>> counts = new LinkedHashMap<>();
+    kinds.forEach(
+        (kind, things) ->
+            things.forEach(
+                thing ->
+                    counts
+                        .computeIfAbsent(kind, key -> new LinkedHashMap<>())
+                        .put(thing.toString(), coverage.count(thing))));
+    return counts;
+  }
+
+  public List<String> neverReached() {
+    List<String> missed = new ArrayList<>();
+    counts()
+        .forEach(
+            (kind, things) ->
+                things.forEach(
+                    (thing, count) -> {
+                      if (count == 0) {
+                        missed.add(kind + ": " + thing);
+                      }
+                    }));
+    return missed;
+  }
+
+  public String report() {
+    StringBuilder text = new StringBuilder();
+    counts().forEach((kind, things) -> text.append(kind).append(": ").append(things).append('\n'));
+
+    return text.append(
+            "%d seeds, %d simulated hours, %d failed"
+                .formatted(seeds, simulated.toHours(), failures.size()))
+        .toString();
+  }
+}

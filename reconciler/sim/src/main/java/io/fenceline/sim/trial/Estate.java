@@ -1,0 +1,83 @@
+package io.fenceline.sim.trial;
+
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.sim.world.Blueprint;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * The sites and plans of one seed. No device belongs to two plans, so the first has the hosts' BMCs
+ * and switches; the others run on the same hosts, and have network and storage fences.
+ */
+record Estate(List<SiteName> sites, List<Blueprint> plans) {
+  /** Short, so that a simulated minute holds several of everything. */
+  static final Duration RECHECK = Duration.ofSeconds(5);
+
+  static final Duration TIMEOUT = Duration.ofSeconds(6);
+
+  private static final List<String> TIMINGS =
+      List.of(
+          "recheck=" + RECHECK.toSeconds(),
+          "timeout=" + TIMEOUT.toSeconds(),
+          "retry=2",
+          "backoff=6",
+          "detect=3",
+          "cooldown=10");
+
+  static Estate of(SplittableRandom dice) {
+    List<SiteName> sites =
+        IntStream.rangeClosed(1, pick(dice, 2, 2, 2, 3, 3, 4))
+            .mapToObj(number -> new SiteName("dc" + number))
+            .toList();
+    Blueprint common =
+        Blueprint.DEFAULT
+            .with(TIMINGS)
+            .with(
+                List.of(
+                    "sites="
+                        + sites.stream().map(SiteName::value).collect(Collectors.joining(","))));
+    List<Blueprint> plans = new ArrayList<>(List.of(varied(dice, common.with(first(dice)))));
+    for (String name : List.of("crm", "wiki").subList(0, pick(dice, 0, 0, 0, 0, 0, 1, 1, 2))) {
+      plans.add(
+          varied(
+              dice,
+              common.with(
+                  List.of(
+                      "name=" + name,
+                      "initial_owner=" + sites.get(dice.nextInt(sites.size())),
+                      pick(dice, "targets=db,edge", "targets=db,port,edge", "targets=db,disk,edge"),
+                      pick(dice, "self_fence=", "self_fence=", "self_fence=on")))));
+    }
+    return new Estate(sites, plans);
+  }
+
+  private static List<String> first(SplittableRandom dice) {
+    boolean backed = dice.nextBoolean();
+    String fences = pick(dice, "db,host", "db,host", "db,host", "db,port,host", "db,disk,host");
+    return List.of(
+        "targets=" + fences + ",edge" + (backed ? ",dog" : ""),
+        "self_fence=" + (backed ? "backed" : ""),
+        "after=" + pick(dice, 4, 8),
+        "expires=" + pick(dice, 3, 9),
+        "shared_storage=" + fences.contains("disk"));
+  }
+
+  private static Blueprint varied(SplittableRandom dice, Blueprint plan) {
+    return plan.with(
+        List.of(
+            pick(dice, "automatic=", "automatic=true"),
+            pick(dice, "on_drift=", "on_drift=fence"),
+            pick(dice, "mode=", "mode=", "mode=", "mode=always"),
+            pick(dice, "optional=", "optional=", "optional=", "optional=edge", "optional=port"),
+            pick(dice, "able=", "able=", "able=", "able=exec")));
+  }
+
+  @SafeVarargs
+  private static <T> T pick(SplittableRandom dice, T... choices) {
+    return choices[dice.nextInt(choices.length)];
+  }
+}

@@ -1,0 +1,114 @@
+package io.fenceline.sim.trial;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.driver.FenceState;
+import io.fenceline.sim.world.Host;
+import io.fenceline.sim.world.World;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Someone who knows only what the status says, and which site is really serving. */
+final class Operator {
+  private Operator() {}
+
+  static boolean isContent(PlanStatus status) {
+    return status.state() == Phase.ACTIVE
+        && status.attention().isEmpty()
+        && status.canFailOver()
+        && status.sites().entrySet().stream()
+            .allMatch(
+                site -> site.getKey().equals(status.owner()) || site.getValue().standbyReady());
+  }
+
+  /**
+   * A command that the status names, or else the return of a standby that it shows as not ready.
+   */
+  static Optional<Command> next(PlanStatus status, World world) {
+    for (Map.Entry<String, Command> known : repertoire(status, world).entrySet()) {
+      if (Stream.concat(status.attention().stream(), status.cannotFailOver().stream())
+          .anyMatch(finding -> names(finding, known.getKey()))) {
+        return Optional.of(known.getValue());
+      }
+    }
+    return status.sites().entrySet().stream()
+        .filter(
+            site ->
+                status.state() == Phase.ACTIVE
+                    && !site.getKey().equals(status.owner())
+                    && !site.getValue().standbyReady()
+                    && isLeftToPeople(site.getValue()))
+        .findFirst()
+        .map(
+            site ->
+                site.getValue().verdict() == FenceState.FENCED
+                    ? new Command.ReturnToStandby(
+                        site.getKey(), false, true, Duration.ofSeconds(30))
+                    : new Command.FenceSite(site.getKey(), null));
+  }
+
+  /** A plan with no owner has no command that powers a host on. */
+  static List<Host> hostsToSwitchOn(PlanStatus status, World world) {
+    return status.attention().stream()
+        .filter(
+            finding ->
+                status.state() == Phase.PENDING
+                    ? finding.code() == Finding.Code.NODE_SILENT
+                    : status.state() == Phase.BLOCKED && finding.code() == Finding.Code.SHIELD_DOWN)
+        .map(finding -> world.host(requireNonNull(finding.site())))
+        .filter(host -> !host.isUp())
+        .toList();
+  }
+
+  /** A debt must be collected, and a return to standby must end, with no help. */
+  private static boolean isLeftToPeople(PlanStatus.SiteStatus site) {
+    return site.standbyStep() == null && (!site.owesFence() || site.verdict() == FenceState.FENCED);
+  }
+
+  private static boolean names(Finding finding, String command) {
+    return (finding.next() + ";").contains(command + ";");
+  }
+
+  /** In the order in which they are tried. */
+  private static Map<String, Command> repertoire(PlanStatus status, World world) {
+    PlanName plan = status.plan();
+    Map<String, Command> commands = new LinkedHashMap<>();
+    commands.put(Next.approve(plan), new Command.Approve(null));
+    commands.put(Next.resume(plan), new Command.Resume());
+    status.sites().keySet().stream()
+        .max(Comparator.comparing(site -> world.at(plan, site).acceptsWrites()))
+        .ifPresent(
+            site ->
+                commands.put(
+                    Next.recover(plan), new Command.Recover(site, false, true, Generation.NONE)));
+    status
+        .sites()
+        .forEach(
+            (name, site) -> {
+              commands.put(Next.endPrepare(plan, name), new Command.Prepare(name, Duration.ZERO));
+              if (name.equals(status.owner())) {
+                commands.put(Next.failover(plan, name), Command.Failover.unplanned(name));
+              } else if (site.verdict() != FenceState.FENCED && isLeftToPeople(site)) {
+                commands.put(Next.fence(plan, name), new Command.FenceSite(name, null));
+              }
+              if (status.state() == Phase.BLOCKED) {
+                commands.put(
+                    Next.acceptLoss(plan, name),
+                    new Command.Failover(name, false, false, null, true, List.of(), ""));
+              }
+            });
+    return commands;
+  }
+}

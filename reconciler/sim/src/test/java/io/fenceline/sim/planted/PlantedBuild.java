@@ -1,0 +1,140 @@
+package io.fenceline.sim.planted;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.decide.Decider;
+import io.fenceline.engine.Node;
+import io.fenceline.sim.trial.Campaign;
+import io.fenceline.sim.trial.Diagnosis;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+
+/**
+ * A copy of the product and the simulator with every planted fault compiled in, each behind a
+ * system property. The product's own check of its decisions is taken out, so only the simulator can
+ * catch them.
+ */
+final class PlantedBuild implements AutoCloseable {
+  private static final String SWITCH = "fenceline.planted";
+  private static final PlantedFault.Edit NO_INVARIANTS =
+      new PlantedFault.Edit("core/decide/Decider", "Invariants.check(state, draft, issued);", "");
+
+  private final URLClassLoader loader;
+
+  PlantedBuild(List<PlantedFault> faults, Path folder) throws IOException {
+    Map<String, String> sources = new TreeMap<>();
+    apply(NO_INVARIANTS, "", sources);
+    for (PlantedFault fault : faults) {
+      for (PlantedFault.Edit edit : fault.edits()) {
+        apply(edit, fault.name(), sources);
+      }
+    }
+    compile(sources, folder);
+    List<URL> path = new ArrayList<>(List.of(folder.toUri().toURL()));
+    Stream.of(Decider.class, Node.class, Campaign.class)
+        .forEach(type -> path.add(type.getProtectionDomain().getCodeSource().getLocation()));
+    loader = new OwnClassesFirst(path);
+  }
+
+  /** What each failing seed broke, with one fault switched on, or with "" none. */
+  Map<?, ?> failures(String fault, long firstSeed, long count) throws ReflectiveOperationException {
+    System.setProperty(SWITCH, fault);
+    Class<?> campaign = loader.loadClass(Campaign.class.getName());
+    return (Map<?, ?>)
+        campaign
+            .getMethod("failures")
+            .invoke(
+                campaign.getMethod("run", long.class, long.class).invoke(null, firstSeed, count));
+  }
+
+  String diagnosis(String fault, long seed) throws ReflectiveOperationException {
+    System.setProperty(SWITCH, fault);
+    return (String)
+        loader.loadClass(Diagnosis.class.getName()).getMethod("of", long.class).invoke(null, seed);
+  }
+
+  @Override
+  public void close() throws IOException {
+    System.clearProperty(SWITCH);
+    loader.close();
+  }
+
+  private static void apply(PlantedFault.Edit edit, String fault, Map<String, String> sources)
+      throws IOException {
+    String module = edit.file().split("/", 2)[0];
+    String source =
+        sources.containsKey(edit.file())
+            ? sources.get(edit.file())
+            : Files.readString(
+                Path.of("..", module, "src/main/java/io/fenceline", edit.file() + ".java"));
+    Pattern anyLayout =
+        Pattern.compile(
+            Pattern.compile("\\w+|\\S")
+                .matcher(edit.find())
+                .results()
+                .map(token -> Pattern.quote(token.group()))
+                .collect(Collectors.joining("\\s*")));
+    assertThat(anyLayout.matcher(source).results().count())
+        .as("places in %s with: %s", edit.file(), edit.find())
+        .isEqualTo(1);
+    String planted = "\"%s\".equals(System.getProperty(\"%s\"))".formatted(fault, SWITCH);
+    sources.put(
+        edit.file(),
+        anyLayout
+            .matcher(source)
+            .replaceFirst(
+                Matcher.quoteReplacement(
+                    edit.replacement().replace("SAME", edit.find()).replace("PLANTED", planted))));
+  }
+
+  private static void compile(Map<String, String> sources, Path folder) throws IOException {
+    List<String> arguments =
+        new ArrayList<>(
+            List.of(
+                "-proc:none",
+                "-d",
+                folder.toString(),
+                "-cp",
+                System.getProperty("java.class.path")));
+    for (Map.Entry<String, String> source : sources.entrySet()) {
+      Path file = folder.resolve(Path.of(source.getKey()).getFileName() + ".java");
+      arguments.add(Files.writeString(file, source.getValue()).toString());
+    }
+    assertThat(
+            ToolProvider.getSystemJavaCompiler()
+                .run(null, null, null, arguments.toArray(String[]::new)))
+        .as("the compiler's exit status")
+        .isZero();
+  }
+
+  private static final class OwnClassesFirst extends URLClassLoader {
+    OwnClassesFirst(List<URL> path) {
+      super(path.toArray(URL[]::new), PlantedBuild.class.getClassLoader());
+    }
+
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+      synchronized (getClassLoadingLock(name)) {
+        Class<?> loaded = findLoadedClass(name);
+        if (loaded != null) {
+          return loaded;
+        }
+        return findResource(name.replace('.', '/') + ".class") == null
+            ? super.loadClass(name, resolve)
+            : findClass(name);
+      }
+    }
+  }
+}

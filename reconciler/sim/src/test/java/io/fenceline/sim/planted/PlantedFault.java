@@ -1,0 +1,190 @@
+package io.fenceline.sim.planted;
+
+import java.util.List;
+
+/**
+ * A mistake that the product could have made, as edits of its source.
+ *
+ * @param hint a seed that has caught it, where the search begins
+ */
+record PlantedFault(String name, long hint, List<Edit> edits) {
+  /**
+   * In the replacement, SAME stands for what was found, and PLANTED is true while the fault is
+   * switched on.
+   */
+  record Edit(String file, String find, String replacement) {}
+
+  static final List<PlantedFault> ALL =
+      List.of(
+          of(
+              "UNKNOWN taken as fenced",
+              88,
+              new Edit(
+                  "core/evidence/SiteEvidence",
+                  "return known.reads(FenceState.FENCED)",
+                  "return (PLANTED ? !known.reads(FenceState.NOT_FENCED) : "
+                      + "known.reads(FenceState.FENCED))")),
+          of(
+              "an accepted fence taken as done",
+              244,
+              new Edit(
+                  "engine/site/ChangeRun",
+                  "change.readBack(read.began(), read.reading())",
+                  "PLANTED && call.action() == Action.FENCE && outcome.kind() == "
+                      + "Outcome.Kind.DONE && call.role() == io.fenceline.core.plan.Target.Role.FENCE"
+                      + " && read.reading().state() != io.fenceline.driver.FenceState.FENCED ? "
+                      + "change.readBack(read.began(), Reading.fenced(true, outcome.detail())) : SAME")),
+          of(
+              "a proof from before the revoke",
+              254,
+              new Edit(
+                  "core/draft/Ledger",
+                  "if (recovery || site.mayBeActive()) {",
+                  "if (!PLANTED && (recovery || site.mayBeActive())) {"),
+              new Edit(
+                  "core/rules/GrantRule",
+                  "} else if (confirm(draft,",
+                  "} else if (PLANTED || confirm(draft,")),
+          of(
+              "one check lowering a shield",
+              2,
+              new Edit(
+                  "core/rules/ShieldRule",
+                  "return clean < CLEAN_RECHECKS_TO_LOWER",
+                  "SAME && !PLANTED")),
+          of(
+              "a promotion with no shield",
+              4,
+              new Edit(
+                  "core/rules/Raising",
+                  "if (site.isUp(shield) && site.of(shield).readSince(since)) {",
+                  "if (PLANTED || (site.isUp(shield) && site.of(shield).readSince(since))) {"),
+              new Edit("core/rules/GrantRule", "boolean covered =", "SAME PLANTED ||")),
+          of(
+              "a wait of one W",
+              416,
+              new Edit(
+                  "core/state/Arming",
+                  "timeout.multipliedBy(2)",
+                  "timeout.multipliedBy(PLANTED ? 1 : 2)")),
+          of(
+              "the timings of the plan used for those of the armed record",
+              226,
+              new Edit(
+                  "core/judge/Backing",
+                  "Arming.Timings timings = arming.timings();",
+                  "SAME if (PLANTED && timings != null && timings.expiry() != null && site != "
+                      + "null) { timings = new "
+                      + "Arming.Timings(situation.plan().fencing().selfFence().after(), "
+                      + "site.deadman().map(dog -> dog.expiresAfter()).orElse(null)); } "
+                      + "Arming.Timings used = timings;"),
+              new Edit(
+                  "core/judge/Backing",
+                  "new Backing(arming.site(), timings, wait)",
+                  "new Backing(arming.site(), used, wait)")),
+          of(
+              "a switch renewed with no quorum",
+              226,
+              new Edit(
+                  "core/site/Sentry",
+                  "now.compareTo(counted.plus(charge.after())) < 0",
+                  "(PLANTED || SAME)")),
+          of(
+              "a debt lost with its leader",
+              6,
+              new Edit(
+                  "core/draft/Ledger",
+                  "exposure -> exposure.withDebt(debt)",
+                  "exposure -> exposure.withDebt(PLANTED ? new Exposure.Debt(debt.since(), "
+                      + "debt.recordedAt(), String.valueOf(draft.facts().leader()), "
+                      + "debt.sparesPower()) : debt)"),
+              new Edit(
+                  "core/rules/DebtRule",
+                  "Exposure.Debt debt = site.exposure().debt();",
+                  "SAME if (PLANTED && debt != null && "
+                      + "!debt.cause().equals(String.valueOf(draft.facts().leader()))) { "
+                      + "draft.updateSite(site.name(), state -> "
+                      + "state.withExposure(state.exposure().withDebt(null))); }")),
+          of(
+              "a debt ended by a transient proof",
+              4,
+              new Edit(
+                  "core/draft/Ledger",
+                  "if (verdict.durable()) {",
+                  "if (PLANTED || verdict.durable()) {")),
+          of(
+              "a forgotten third site",
+              381,
+              new Edit(
+                  "core/judge/Course",
+                  ".filter(site -> all || site.mayBeActive())",
+                  "SAME.filter(site -> !PLANTED || site.name().equals(from))")),
+          of(
+              "an unguarded write",
+              26,
+              new Edit(
+                  "engine/leader/Step",
+                  "guards.add(entry.stateUnchanged());",
+                  "if (!PLANTED) { SAME }")),
+          of(
+              "a grant while a fence can still land",
+              381,
+              new Edit(
+                  "core/rules/GrantRule",
+                  "if (!draft.at(operation.to()).isBeingFenced()) {",
+                  "if (PLANTED || !draft.at(operation.to()).isBeingFenced()) {")),
+          of(
+              "a generation that falls when a failover is replaced",
+              5,
+              new Edit(
+                  "core/draft/Ledger",
+                  "setOwnership(new Ownership(Phase.FENCING, generation,",
+                  "setOwnership(new Ownership(Phase.FENCING, PLANTED && before.owner() == null "
+                      + "? new Generation(1) : generation,")),
+          of(
+              "a lease answered from the mirror",
+              61,
+              new Edit(
+                  "engine/front/LeaseReader",
+                  "Generation floor = floor(plan);",
+                  "SAME if (PLANTED && mirror.isLoaded()) { answer(plan, askers, "
+                      + "mirror.plan(plan).state().orElse(null), floor, List.of()); readNext(plan); "
+                      + "return; }")),
+          of(
+              "a planned failover with no catch-up",
+              387,
+              new Edit(
+                  "core/rules/GrantRule",
+                  "gate = CatchUp.run(draft, operation);",
+                  "if (!PLANTED) { SAME }")),
+          of(
+              "a move that runs after a revert",
+              357,
+              new Edit(
+                  "core/requests/Moves",
+                  "state.sync().judgedMoves().contains(move)",
+                  "!PLANTED && SAME")),
+          of(
+              "a commit that drops a debtor",
+              6,
+              new Edit(
+                  "core/sync/Holds",
+                  "if (site.mayBeActive() || frozen) {",
+                  "if (PLANTED ? owner || frozen : site.mayBeActive() || frozen) {")),
+          of(
+              "journals ignored after a lost store",
+              2,
+              new Edit(
+                  "core/state/Waymark",
+                  "public boolean isAheadOf(@Nullable PlanState state, String inStore) {",
+                  "SAME if (PLANTED) { return false; }")));
+
+  private static PlantedFault of(String name, long hint, Edit... edits) {
+    return new PlantedFault(name, hint, List.of(edits));
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

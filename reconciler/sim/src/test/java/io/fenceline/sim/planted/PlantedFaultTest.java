@@ -1,0 +1,73 @@
+package io.fenceline.sim.planted;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.sim.promises.Promise;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Shows that the simulator can fail. */
+class PlantedFaultTest {
+  private static final int BATCH = 8;
+  private static final int MOST_SEEDS = 4_000;
+  private static PlantedBuild build;
+
+  @BeforeAll
+  static void compile(@TempDir Path folder) throws IOException {
+    build = new PlantedBuild(PlantedFault.ALL, folder);
+  }
+
+  @AfterAll
+  static void close() throws IOException {
+    build.close();
+  }
+
+  static List<PlantedFault> faults() {
+    return PlantedFault.ALL;
+  }
+
+  @ParameterizedTest
+  @MethodSource("faults")
+  void isCaughtByASeedThatPassesWithoutIt(PlantedFault fault) throws ReflectiveOperationException {
+    Map.Entry<?, ?> caught = search(fault);
+    System.out.printf(
+        "%s, seed %s: %s%n",
+        fault, caught.getKey(), caught.getValue().toString().lines().findFirst().orElseThrow());
+
+    assertThat(Stream.of(Promise.values()))
+        .anyMatch(promise -> caught.getValue().toString().startsWith(promise + ": "));
+    assertThat(build.failures("", (Long) caught.getKey(), 1)).isEmpty();
+  }
+
+  @Test
+  void aFailureIsExplainedInAPage() throws ReflectiveOperationException {
+    PlantedFault fault = PlantedFault.ALL.get(0);
+    Map.Entry<?, ?> caught = search(fault);
+
+    assertThat(build.diagnosis(fault.name(), (Long) caught.getKey()).lines())
+        .hasSizeBetween(5, 70)
+        .anyMatch(line -> line.contains(" REVOKED "))
+        .last()
+        .asString()
+        .startsWith(caught.getValue().toString().split(":", 2)[0]);
+  }
+
+  /** Every change to the product moves the seeds, so a hint that no longer fits only costs time. */
+  private static Map.Entry<?, ?> search(PlantedFault fault) throws ReflectiveOperationException {
+    Map<?, ?> failures = build.failures(fault.name(), fault.hint(), 1);
+    for (long first = 1; failures.isEmpty() && first <= MOST_SEEDS; first += BATCH) {
+      failures = build.failures(fault.name(), first, BATCH);
+    }
+    assertThat(failures).as("seeds that catch %s", fault).isNotEmpty();
+    return failures.entrySet().iterator().next();
+  }
+}
