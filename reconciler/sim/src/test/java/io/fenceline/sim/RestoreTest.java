@@ -6,56 +6,27 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.DryRun;
-import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Ownership;
 import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.engine.Node;
 import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.RestoreOrder;
 import io.fenceline.engine.api.RestoreReport;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Keys;
 import io.fenceline.sim.world.Blueprint;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Backups, restores and recoveries, on whole nodes. */
-class RestoreTest {
-  private static final SiteName DC1 = new SiteName("dc1");
-  private static final SiteName DC2 = new SiteName("dc2");
-  private static final Duration A_WHILE = Duration.ofSeconds(60);
-  private static final RestoreOrder ORDER = new RestoreOrder("admin", "etcd died", false, false);
-  private static final RestoreOrder FORCED = new RestoreOrder("admin", "", false, true);
-
-  private Simulation sim;
-
-  @BeforeEach
-  void adopt() {
-    sim = new Simulation(1, Blueprint.DEFAULT.sites());
-    sim.repository().commit(List.of(Blueprint.DEFAULT.plan()));
-    sim.seat(Simulation.WITNESS).start();
-    pass(1);
-    sim.seats().forEach(Seat::start);
-    pass(10);
-    assertThat(state().phase()).isEqualTo(Phase.ACTIVE);
-  }
-
+class RestoreTest extends OnAdoptedPlan {
   @Test
   void aDebtAndAPauseComeBackAndBothHistoriesAreKeptInOrder() {
     leaveADebtAtDc1();
@@ -286,63 +257,5 @@ class RestoreTest {
 
   private static String[] concat(List<String> first, List<String> second) {
     return Stream.concat(first.stream(), second.stream()).toArray(String[]::new);
-  }
-
-  private void leaveADebtAtDc1() {
-    sim.world().host(DC1).setPartitioned(true);
-    pass(5);
-    submit(new Command.Failover(DC2, false, false, null, false, List.of(DC1), "cut off"));
-    pass(30);
-    assertThat(state().site(DC1).exposure().debt()).isNotNull();
-  }
-
-  private void wipe() {
-    sim.wipeStore();
-
-    pass(15);
-  }
-
-  private List<String> backup() {
-    return result(node().backup().all());
-  }
-
-  private RestoreReport restore(List<String> file, RestoreOrder order) {
-    return result(node().restore(() -> Lines.of(file), order));
-  }
-
-  private Reply submit(Command command) {
-    return result(sim.submit(node(), command));
-  }
-
-  /** The oldest first. */
-  private List<HistoryEntry> history() {
-    List<HistoryEntry> entries =
-        new ArrayList<>(result(node().history(Blueprint.PLAN, null, 1000)).items());
-    Collections.reverse(entries);
-    return entries;
-  }
-
-  private List<String> story() {
-    return history().stream()
-        .map(entry -> entry.at() + " " + entry.event() + " " + entry.message())
-        .toList();
-  }
-
-  private PlanState state() {
-    return Codec.decode(sim.store().entry(Keys.plan(Blueprint.PLAN)).orElseThrow(), PlanState.class)
-        .value();
-  }
-
-  private Node node() {
-    return sim.seat(Simulation.WITNESS).node().orElseThrow();
-  }
-
-  private void pass(int seconds) {
-    sim.timeline().run(Duration.ofSeconds(seconds));
-  }
-
-  private <T> T result(CompletableFuture<T> answer) {
-    assertThat(sim.timeline().runUntil(answer::isDone, A_WHILE)).isTrue();
-    return answer.join();
   }
 }

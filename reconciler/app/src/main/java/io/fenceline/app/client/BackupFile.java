@@ -1,6 +1,8 @@
 package io.fenceline.app.client;
 
 import io.fenceline.app.support.LineReader;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Phase;
 import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.backup.BackupFormat;
 import io.fenceline.engine.backup.BackupReader;
@@ -10,8 +12,13 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** A backup on this machine's disk. */
 final class BackupFile {
@@ -39,24 +46,52 @@ final class BackupFile {
   }
 
   /**
-   * Why a file should not be replaced by a backup of a store. The first scheduled backup after a
-   * loss would otherwise destroy the one that is needed.
+   * Why a file should not be replaced by a new backup. The first scheduled backup after a loss
+   * would otherwise destroy the one that is needed.
    */
-  static Optional<String> worthKeeping(Path file, String store) throws IOException {
+  static Optional<String> worthKeeping(Path file, BackupReader.Contents next) throws IOException {
     if (!Files.exists(file) || Files.size(file) == 0) {
       return Optional.empty();
     }
     try (InputStream in = Files.newInputStream(file)) {
       BackupFormat.Header old =
           BackupReader.headerOf(Objects.requireNonNullElse(new LineReader(in).line(), ""));
-      return old.store().equals(store) || old.store().isEmpty()
-          ? Optional.empty()
-          : Optional.of(
-              "it is a backup of another store, or of this one before it was lost, taken "
-                  + Words.moment(old.taken()));
+      String taken = ", taken " + Words.moment(old.taken());
+      if (old.store().isEmpty()) {
+        return Optional.empty();
+      }
+      if (!old.store().equals(next.header().store())) {
+        return Optional.of(
+            "it is a backup of another store, or of this one before it was lost" + taken);
+      }
+      if (old.revision() > next.header().revision()) {
+        return Optional.of(
+            "it is a backup of this store before it went back to a snapshot" + taken);
+      }
+      return frozenSince(file, next)
+          .map(plan -> "it is a backup from before " + plan + " was frozen" + taken);
     } catch (BadBackupException e) {
       return Optional.of("it is not a backup that this version can read");
     }
+  }
+
+  /**
+   * Revisions catch up after a snapshot is put back, but the plans that lost something stay frozen.
+   */
+  private static Optional<PlanName> frozenSince(Path file, BackupReader.Contents next)
+      throws IOException {
+    Set<PlanName> frozen = plansThat(next, Phase.FROZEN::equals);
+    if (!frozen.isEmpty()) {
+      frozen.retainAll(plansThat(check(file), phase -> phase != Phase.FROZEN));
+    }
+    return frozen.stream().findFirst();
+  }
+
+  private static Set<PlanName> plansThat(BackupReader.Contents backup, Predicate<Phase> are) {
+    return backup.states().entrySet().stream()
+        .filter(plan -> are.test(plan.getValue().value().phase()))
+        .map(Map.Entry::getKey)
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   static void install(Path draft, Path file) throws IOException {

@@ -42,8 +42,7 @@ public final class Backups {
       draft.toFile().deleteOnExit();
       try {
         BackupReader.Contents backup = fetch(draft);
-        Optional<String> keep =
-            force ? Optional.empty() : BackupFile.worthKeeping(file, backup.header().store());
+        Optional<String> keep = force ? Optional.empty() : BackupFile.worthKeeping(file, backup);
         if (keep.isPresent()) {
           screen.document(Map.of("result", Exit.NO, "detail", keep.get()));
           screen.line("Refused to replace " + file + ": " + keep.get());

@@ -73,11 +73,14 @@ class LostStoreTest {
   void anOldSnapshotDoesNotGiveThePlanBackToItsOldOwner() {
     etcd.snapshot();
     estate.type("failover erp --to dc2").expect(Exit.DONE);
+    estate.type("backup " + backup).expect(Exit.DONE);
 
     etcd.rewind();
 
     estate.type("lease erp --site dc1").expect(Exit.COULD_NOT_RUN);
     assertFrozenWithDc2Running();
+    assertThat(estate.type("backup " + backup).expect(Exit.NO).out())
+        .containsAnyOf("went back to a snapshot", "before erp was frozen");
     estate.type("failover erp --to dc1").expect(Exit.NO);
     assertThat(estate.type("recover erp --owner dc1").expect(Exit.NO).out())
         .contains("dc2 is running", "--accept-data-loss");

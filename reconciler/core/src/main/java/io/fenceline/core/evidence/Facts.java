@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  *     since
  * @param remembered the highest generation of the journals that are ahead of the store, if any is
  * @param rememberedTick likewise the highest tick
- * @param takenDevices the desired devices that another plan in force still has
+ * @param takenDevices the desired devices that another plan in force still has; of a frozen plan
+ *     that Git has ended, its own
  * @param arming what the last owner's node has recorded of its self-fencing
  * @param wallClock for people to read; nothing is decided by it
  */

@@ -39,6 +39,10 @@ public final class Recovery {
   }
 
   public List<Finding> refusals() {
+    Optional<Finding> superseded = superseded();
+    if (superseded.isPresent()) {
+      return List.of(superseded.get());
+    }
     SiteName named = recover.owner();
     if (named == null) {
       return ambiguity().stream()
@@ -128,6 +132,23 @@ public final class Recovery {
                                 : isFenced(site) ? "is fenced" : "is UNKNOWN",
                             String.join("; ", site.describe(site.site().provers())))))
         .toList();
+  }
+
+  /** Two plans on one device would each fence the other's owner. */
+  private Optional<Finding> superseded() {
+    Facts.Desired desired = situation.facts().desired();
+    Plan wanted = desired == null ? null : desired.plan();
+    return situation.facts().takenDevices().entrySet().stream()
+        .filter(taken -> wanted == null || wanted.retired())
+        .findFirst()
+        .map(
+            taken ->
+                new Finding(
+                    Code.ORPHANED,
+                    null,
+                    "Git has ended %s, and plan %s has its device %s now"
+                        .formatted(situation.name(), taken.getValue(), taken.getKey()),
+                    "commit it with retired: true, then: " + Next.approve(situation.name())));
   }
 
   private List<Finding> rivals(SiteName owner) {

@@ -35,6 +35,7 @@ public final class Restoration {
   private final Draft draft;
   private final Ledger ledger;
   private final Origin origin;
+  private final boolean sameStore;
   private final Map<String, PlanName> holders;
   private final List<String> notes = new ArrayList<>();
 
@@ -49,14 +50,17 @@ public final class Restoration {
    * One restore.
    *
    * @param backup how the history names it
+   * @param sameStore whether it is of this store, and not of one that was wiped
    * @param holders for each device, the plan that has it in the store or in the accepted commit
    */
-  public record Occasion(Origin origin, String backup, Map<String, PlanName> holders) {}
+  public record Occasion(
+      Origin origin, String backup, boolean sameStore, Map<String, PlanName> holders) {}
 
   private Restoration(PlanState base, Facts facts, Occasion occasion) {
     this.draft = new Draft(base, facts);
     this.ledger = new Ledger(draft);
     this.origin = occasion.origin();
+    this.sameStore = occasion.sameStore();
     this.holders = occasion.holders();
   }
 
@@ -130,7 +134,10 @@ public final class Restoration {
 
   /** Git retires a plan at once in a store that does not know of the debt that held that back. */
   private boolean retiredInIgnorance(PlanState saved) {
-    return hasDebt(saved) && draft.state().generation().isBelow(saved.generation());
+    // After a wipe the journals supply the generation, so only a recovery shows that it has been in
+    // force since.
+    Generation informed = sameStore ? saved.generation() : Ledger.afterRecovery(saved.generation());
+    return hasDebt(saved) && draft.state().generation().isBelow(informed);
   }
 
   private static boolean hasDebt(PlanState state) {

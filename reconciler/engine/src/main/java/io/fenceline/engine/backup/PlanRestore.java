@@ -71,7 +71,12 @@ final class PlanRestore {
         .filter(plan -> !plan.retired())
         .forEach(plan -> plan.devices().forEach(device -> holders.put(device, plan.name())));
     Instant taken = Instant.ofEpochSecond(backup.header().taken().getEpochSecond());
-    this.occasion = new Restoration.Occasion(origin, "the backup of " + taken, holders);
+    this.occasion =
+        new Restoration.Occasion(
+            origin,
+            "the backup of " + taken,
+            backup.header().store().equals(mirror.roster().storeId()),
+            holders);
   }
 
   /** Every plan that has a state on either side, or is about to get one. */

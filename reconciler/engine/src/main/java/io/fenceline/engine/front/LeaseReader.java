@@ -84,6 +84,7 @@ public final class LeaseReader {
             answer.complete(
                 lastKnown
                     .of(unknown.plan(), unknown.site())
+                    .filter(state -> !state.generation().isBelow(floor(unknown.plan())))
                     .map(
                         state ->
                             new NodeApi.LeaseAnswer(

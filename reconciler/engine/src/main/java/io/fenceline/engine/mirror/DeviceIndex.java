@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -45,11 +46,26 @@ final class DeviceIndex {
     if (working != null && wanted.equals(inForce(entry))) {
       return Map.of();
     }
-    Set<String> own = working == null ? Set.of() : devices(entry);
+    Set<String> added = new TreeSet<>(wanted.devices());
+    added.removeAll(working == null ? Set.of() : devices(entry));
+    return heldByOthers(entry, added);
+  }
+
+  /**
+   * The devices of a frozen plan that another plan has too. A restore can bring back one that had
+   * handed them on.
+   */
+  Map<String, PlanName> inherited(PlanEntry entry) {
+    return entry.state().filter(state -> state.phase() == Phase.FROZEN).isPresent()
+        ? heldByOthers(entry, devices(entry))
+        : Map.of();
+  }
+
+  private Map<String, PlanName> heldByOthers(PlanEntry entry, Set<String> devices) {
     Map<String, PlanName> taken = new TreeMap<>();
-    for (String device : wanted.devices()) {
+    for (String device : devices) {
       holders.getOrDefault(device, Set.of()).stream()
-          .filter(plan -> !plan.equals(entry.name()) && !own.contains(device))
+          .filter(plan -> !plan.equals(entry.name()))
           .min(Comparator.naturalOrder())
           .ifPresent(plan -> taken.put(device, plan));
     }

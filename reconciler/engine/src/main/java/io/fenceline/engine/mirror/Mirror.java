@@ -128,7 +128,9 @@ public final class Mirror {
         nodes.hearing().lastOutage(),
         lost.generation(),
         lost.tick(),
-        wanted == null ? Map.of() : devices.taken(entry, wanted),
+        wanted == null || wanted.retired()
+            ? devices.inherited(entry)
+            : devices.taken(entry, wanted),
         entry.arming(),
         clock.wallClock());
   }

@@ -8,6 +8,7 @@ import io.fenceline.core.site.BootShield;
 import io.fenceline.core.site.Charge;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Waymark;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.Journal;
@@ -144,13 +145,18 @@ public final class Memory {
                 note.shields(),
                 state.ownership(),
                 state.plan(),
+                Optional.ofNullable(state.automation().pause()),
                 Optional.ofNullable(state.automation().noted())));
     state
         .sites()
         .values()
         .forEach(
             site ->
-                parts.add(List.of(site.exposure().mayBeActive(), site.exposure().debt() != null)));
+                parts.add(
+                    List.of(
+                        site.exposure().mayBeActive(),
+                        site.exposure().debt() != null,
+                        site.targets().values().stream().filter(TargetState::miswired).count())));
     return parts;
   }
 

@@ -175,7 +175,7 @@ public record Blueprint(Map<String, String> settings) {
                 : name.equals(DISK) ? Layer.STORAGE : Layer.WORKLOAD;
     Place place = name.equals(DATABASE) || name.equals(SHIELD) ? Place.SITE : Place.LEADER;
     String device =
-        (name().equals(PLAN) ? "" : name() + ":")
+        (name().equals(PLAN) || name.equals(BMC) ? "" : name() + ":")
             + site
             + "/"
             + (name.equals(BMC) ? settings.getOrDefault(site + ".bmc", "bmc") : name.value());
