@@ -16,7 +16,7 @@ final class BackupCommands {
     @Parameters(paramLabel = "FILE", description = "Replaced whole, or not at all.")
     private Path file = Path.of("");
 
-    @Option(names = "--force", description = "Replace a file that is not a backup of this store.")
+    @Option(names = "--force", description = "Replace the file even if a restore may need it.")
     private boolean force;
 
     @Override

@@ -23,7 +23,7 @@ final class Follower {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration SLOW_POLL = Duration.ofSeconds(1);
   private static final Duration QUIET = Duration.ofSeconds(15);
-  private static final Duration LONGEST_OUTAGE = Duration.ofSeconds(60);
+  static final Duration LONGEST_OUTAGE = Duration.ofSeconds(60);
   private static final Set<Finding.Code> STUCK =
       Set.of(Finding.Code.PROMOTION_STUCK, Finding.Code.SHIELD_DOWN);
 

@@ -31,7 +31,6 @@ public final class Recoveries {
   private static final int AT_ONCE = 16;
 
   private static final Duration POLL = Duration.ofMillis(250);
-  private static final Duration LONGEST_OUTAGE = Duration.ofSeconds(60);
 
   /** The one that most needs a person comes first, and gives the exit code. */
   private static final List<Exit> BY_URGENCY =
@@ -126,11 +125,11 @@ public final class Recoveries {
   }
 
   private void follow(Patience patience) {
-    Deadline contact = Deadline.after(LONGEST_OUTAGE);
+    Deadline contact = Deadline.after(Follower.LONGEST_OUTAGE);
     while (!accepted.isEmpty()) {
       try {
         plans().forEach(plan -> ending(plan, patience).ifPresent(this::ended));
-        contact = Deadline.after(LONGEST_OUTAGE);
+        contact = Deadline.after(Follower.LONGEST_OUTAGE);
       } catch (Failure outage) {
         if (contact.expired()) {
           String cause = "lost contact: " + outage.getMessage();

@@ -2,8 +2,8 @@ package io.fenceline.app.tokens;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fenceline.engine.records.Sha256;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
@@ -21,12 +21,7 @@ public record Token(String name, Role role, String sha256) {
   }
 
   static String hash(String secret) {
-    try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(secret.getBytes(UTF_8)));
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JDK has SHA-256", e);
-    }
+    return Sha256.of(secret);
   }
 
   boolean hasHash(String hash) {

@@ -264,8 +264,7 @@ public final class Ledger {
         .keySet()
         .forEach(site -> draft.endErrand(site, Event.FAILED, "the plan is frozen"));
     draft.setOperation(null);
-    setOwnership(
-        new Ownership(Phase.FROZEN, remembered.max(draft.state().generation()), null, null));
+    disown(Phase.FROZEN, remembered);
     draft
         .state()
         .sites()
@@ -279,7 +278,7 @@ public final class Ledger {
 
   /** Takes an admin's word that a frozen plan has had this generation. */
   public void remember(Generation seen) {
-    setOwnership(new Ownership(Phase.FROZEN, seen.max(draft.state().generation()), null, null));
+    disown(Phase.FROZEN, seen);
   }
 
   /** Brings back a debt from a backup. Only attempts from now on count towards it. */
@@ -292,7 +291,7 @@ public final class Ledger {
 
   /** Keeps a name retired through a restore, with the highest generation that it has had. */
   public void stayRetired(Generation seen) {
-    setOwnership(new Ownership(Phase.RETIRED, seen.max(draft.state().generation()), null, null));
+    disown(Phase.RETIRED, seen);
   }
 
   public void retire() {
@@ -301,7 +300,7 @@ public final class Ledger {
         .sites()
         .keySet()
         .forEach(site -> draft.endErrand(site, Event.FAILED, "the plan is retired"));
-    setOwnership(new Ownership(Phase.RETIRED, draft.state().generation(), null, null));
+    disown(Phase.RETIRED, Generation.NONE);
     draft.note(Event.RETIRED, null, "retired; no workload was touched");
   }
 
@@ -312,6 +311,10 @@ public final class Ledger {
 
   private void updateExposure(SiteName site, UnaryOperator<Exposure> change) {
     draft.updateSite(site, state -> state.withExposure(change.apply(state.exposure())));
+  }
+
+  private void disown(Phase phase, Generation atLeast) {
+    setOwnership(new Ownership(phase, atLeast.max(draft.state().generation()), null, null));
   }
 
   private void setPhase(Phase phase) {

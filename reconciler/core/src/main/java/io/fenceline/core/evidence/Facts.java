@@ -46,6 +46,11 @@ public record Facts(
   /** A node that has missed its reports for this long is silent. */
   public static final Duration SILENT_AFTER = Duration.ofSeconds(3);
 
+  /** The accepted commit's version of the plan, if there is such a commit and it has one. */
+  public @Nullable Plan wanted() {
+    return desired == null ? null : desired.plan();
+  }
+
   /**
    * One node.
    *

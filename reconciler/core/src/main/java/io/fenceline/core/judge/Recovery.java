@@ -5,7 +5,6 @@ import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
-import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.plan.Plan;
@@ -90,8 +89,7 @@ public final class Recovery {
                 Next.check(plan, site)));
       }
     }
-    Facts.Desired desired = situation.facts().desired();
-    Plan wanted = desired == null ? null : desired.plan();
+    Plan wanted = situation.facts().wanted();
     if (wanted != null && !wanted.sites().equals(situation.plan().sites())) {
       warnings.add(
           new Finding(
@@ -136,8 +134,7 @@ public final class Recovery {
 
   /** Two plans on one device would each fence the other's owner. */
   private Optional<Finding> superseded() {
-    Facts.Desired desired = situation.facts().desired();
-    Plan wanted = desired == null ? null : desired.plan();
+    Plan wanted = situation.facts().wanted();
     return situation.facts().takenDevices().entrySet().stream()
         .filter(taken -> wanted == null || wanted.retired())
         .findFirst()

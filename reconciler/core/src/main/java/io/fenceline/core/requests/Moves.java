@@ -7,10 +7,10 @@ import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.draft.Draft;
-import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Move;
+import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
@@ -28,9 +28,9 @@ final class Moves {
 
   /** Returns whether a move is waiting for readings. */
   static boolean judge(Draft draft) {
-    Facts.Desired desired = draft.facts().desired();
-    Move move = desired == null || desired.plan() == null ? null : desired.plan().move();
-    if (desired == null || Objects.equals(move, draft.state().sync().seenMove())) {
+    Plan wanted = draft.facts().wanted();
+    Move move = wanted == null ? null : wanted.move();
+    if (draft.facts().desired() == null || Objects.equals(move, draft.state().sync().seenMove())) {
       return false;
     }
     if (move == null) {

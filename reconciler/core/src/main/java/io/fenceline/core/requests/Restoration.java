@@ -118,10 +118,10 @@ public final class Restoration {
 
   /** A plan whose devices have passed to another would fence that plan's owner. */
   private boolean isSuperseded(PlanState saved) {
-    Facts.Desired desired = draft.facts().desired();
+
     Optional<PlanName> heir =
         saved.plan().devices().stream().flatMap(device -> otherHolder(device).stream()).findFirst();
-    if (heir.isEmpty() || (desired != null && desired.plan() != null)) {
+    if (heir.isEmpty() || draft.facts().wanted() != null) {
       return false;
     }
     notes.add(

@@ -57,9 +57,14 @@ public record PlanState(
     return ownership.generation();
   }
 
+  /** Such a plan names no owner, and comes back into force only at a far higher generation. */
+  public boolean isFrozenOrRetired() {
+    return phase() == Phase.FROZEN || phase() == Phase.RETIRED;
+  }
+
   /** Whether the leader's calls may change devices. */
   public boolean isEnforced() {
-    return !plan.observesOnly() && phase() != Phase.FROZEN && phase() != Phase.RETIRED;
+    return !plan.observesOnly() && !isFrozenOrRetired();
   }
 
   public boolean isOwner(SiteName site) {

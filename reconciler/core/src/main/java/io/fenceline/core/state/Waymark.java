@@ -18,8 +18,6 @@ public record Waymark(String store, Generation generation, Tick tick) {
     if (state == null || !state.generation().equals(generation)) {
       return state == null || state.generation().isBelow(generation);
     }
-    // These two name no owner, and leave only for a far higher generation.
-    boolean claimsNothing = state.phase() == Phase.FROZEN || state.phase() == Phase.RETIRED;
-    return !claimsNothing && (!store.equals(inStore) || state.tick().isBefore(tick));
+    return !state.isFrozenOrRetired() && (!store.equals(inStore) || state.tick().isBefore(tick));
   }
 }

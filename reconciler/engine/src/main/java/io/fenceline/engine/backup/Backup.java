@@ -87,7 +87,7 @@ public final class Backup implements Lines {
         page -> {
           page.entries().forEach(entry -> found.put(entry.key(), entry));
           if (page.more()) {
-            readLive(found, lastKey(page), page.revision());
+            readLive(found, page.lastKey(), page.revision());
           } else {
             begin(found, page.revision());
           }
@@ -128,7 +128,7 @@ public final class Backup implements Lines {
         lastKey == null ? Keys.history(plan, upTo.next()) : lastKey,
         0,
         page -> {
-          lastKey = page.more() ? lastKey(page) : null;
+          lastKey = page.more() ? page.lastKey() : null;
           if (!page.more()) {
             histories.remove(plan);
           }
@@ -149,9 +149,5 @@ public final class Backup implements Lines {
     lines.forEach(checksum::add);
     records += lines.size();
     asked.complete(lines);
-  }
-
-  private static String lastKey(Store.Page page) {
-    return page.entries().get(page.entries().size() - 1).key();
   }
 }

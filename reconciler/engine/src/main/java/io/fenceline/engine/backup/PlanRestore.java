@@ -5,11 +5,9 @@ import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.requests.Restoration;
-import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.engine.api.RestoreReport;
-import io.fenceline.engine.mirror.Content;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.StoreUnavailableException;
@@ -62,13 +60,8 @@ final class PlanRestore {
     this.sameStore = sameStore;
     this.backup = backup;
     Map<String, PlanName> holders = new HashMap<>();
-    Stream.concat(
-            mirror.content().plans().values().stream().map(Content.Spec::plan),
-            mirror.plansAfter(null).stream()
-                .flatMap(entry -> entry.state().stream())
-                .filter(state -> state.phase() != Phase.RETIRED)
-                .map(PlanState::plan))
-        .filter(plan -> !plan.retired())
+    mirror
+        .definitions()
         .forEach(plan -> plan.devices().forEach(device -> holders.put(device, plan.name())));
     Instant taken = Instant.ofEpochSecond(backup.header().taken().getEpochSecond());
     this.occasion =
@@ -126,7 +119,7 @@ final class PlanRestore {
     return earlier.backup().equals(backup.checksum())
         && entry
             .state()
-            .filter(state -> state.phase() == Phase.FROZEN || state.phase() == Phase.RETIRED)
+            .filter(PlanState::isFrozenOrRetired)
             .filter(state -> state.tick().isAtLeast(earlier.at()))
             .filter(state -> state.generation().equals(earlier.generation()))
             .isPresent();

@@ -84,7 +84,7 @@ final class HistoryTrimmer {
               Runnable rest =
                   () -> {
                     if (page.more()) {
-                      page(state, entries.get(entries.size() - 1).key(), total, keep, then);
+                      page(state, page.lastKey(), total, keep, then);
                     } else {
                       counts.put(
                           plan, new Count(state.tick(), total, state.phase() == Phase.FROZEN));

@@ -3,19 +3,13 @@ package io.fenceline.engine.leader;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.api.Upkeep;
-import io.fenceline.engine.mirror.Content;
-import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Roster;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.Report;
-import java.util.Collection;
 import java.util.List;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -97,16 +91,11 @@ final class Housekeeper {
   }
 
   private boolean isNamed(NodeName node) {
-    Collection<PlanEntry> entries = term.mirror().plansAfter(null);
+
     // A plan that cannot be read may name any node.
-    return entries.stream().anyMatch(entry -> entry.fault().isPresent())
-        || Stream.concat(
-                entries.stream()
-                    .flatMap(entry -> entry.state().stream())
-                    .filter(state -> state.phase() != Phase.RETIRED)
-                    .map(PlanState::plan),
-                term.mirror().content().plans().values().stream().map(Content.Spec::plan))
-            .filter(plan -> !plan.retired())
+    return term.mirror().plansAfter(null).stream().anyMatch(entry -> entry.fault().isPresent())
+        || term.mirror()
+            .definitions()
             .flatMap(plan -> plan.sites().values().stream())
             .anyMatch(site -> site.node().equals(node));
   }

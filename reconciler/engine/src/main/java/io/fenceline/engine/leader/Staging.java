@@ -3,11 +3,8 @@ package io.fenceline.engine.leader;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Sha256;
 import io.fenceline.engine.records.SourceRecord;
-import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -37,16 +34,8 @@ record Staging(List<String> pages, Map<String, String> blobs) {
 
   private static String add(Map<String, String> blobs, Object value) {
     String text = Codec.encode(value);
-    try {
-      String hash =
-          HexFormat.of()
-              .formatHex(
-                  MessageDigest.getInstance("SHA-256")
-                      .digest(text.getBytes(StandardCharsets.UTF_8)));
-      blobs.put(hash, text);
-      return hash;
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("every JDK has SHA-256", e);
-    }
+    String hash = Sha256.of(text);
+    blobs.put(hash, text);
+    return hash;
   }
 }

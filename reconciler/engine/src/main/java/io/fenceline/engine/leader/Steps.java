@@ -88,7 +88,7 @@ final class Steps {
       return halt(entry, request, entry.fault().get());
     }
     Facts.Desired desired = facts.desired();
-    Plan wanted = desired == null ? null : desired.plan();
+    Plan wanted = facts.wanted();
     PlanState state =
         entry
             .state()

@@ -7,6 +7,8 @@ import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.state.Waymark;
 import io.fenceline.engine.port.Store;
@@ -32,6 +34,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The live keys, decoded. A plan's records change together, as they did in the store. */
@@ -94,6 +97,20 @@ public final class Mirror {
   public Collection<PlanEntry> plansAfter(@Nullable PlanName name) {
     return Collections.unmodifiableCollection(
         name == null ? plans.values() : plans.tailMap(name, false).values());
+  }
+
+  /**
+   * The plans that are not retired: first as the accepted commit has them, then as they are in
+   * force.
+   */
+  public Stream<Plan> definitions() {
+    return Stream.concat(
+            content.plans().values().stream().map(Content.Spec::plan),
+            plans.values().stream()
+                .flatMap(entry -> entry.state().stream())
+                .filter(state -> state.phase() != Phase.RETIRED)
+                .map(PlanState::plan))
+        .filter(plan -> !plan.retired());
   }
 
   /** By hash. */

@@ -54,7 +54,12 @@ public interface Store extends AutoCloseable {
   record Entry(String key, String value, long revision) {}
 
   /** Part of a scan, as of one revision of the store. */
-  record Page(List<Entry> entries, boolean more, long revision) {}
+  record Page(List<Entry> entries, boolean more, long revision) {
+    /** Where the next page begins, if there is more. */
+    public String lastKey() {
+      return entries.get(entries.size() - 1).key();
+    }
+  }
 
   /** One write as a watch sees it; a null value is a deletion. */
   record Change(String key, @Nullable String value, long revision) {}

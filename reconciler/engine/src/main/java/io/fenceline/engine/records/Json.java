@@ -64,17 +64,10 @@ public final class Json {
     scalar(
         module,
         Duration.class,
-        Json::writeSeconds,
+        (value, out) ->
+            out.writeNumber(BigDecimal.valueOf(value.toNanos(), 9).stripTrailingZeros()),
         in -> Duration.ofNanos(in.getDecimalValue().movePointRight(9).longValue()));
     return module;
-  }
-
-  private static void writeSeconds(Duration value, JsonGenerator out) {
-    if (value.toNanosPart() == 0) {
-      out.writeNumber(value.toSeconds());
-    } else {
-      out.writeNumber(BigDecimal.valueOf(value.toNanos(), 9).stripTrailingZeros());
-    }
   }
 
   private static <T> void text(SimpleModule module, Class<T> type, Function<String, T> parse) {
