@@ -266,6 +266,12 @@ public final class SiteEvidence {
         call -> call.role() == Target.Role.FENCE && call.action().opposes(Action.UNFENCE));
   }
 
+  /** Whether a fence could still land on one target. */
+  public boolean isBeingFenced(Target target) {
+    return hasOpenCall(
+        call -> call.target().equals(target.name()) && call.action() == Action.FENCE);
+  }
+
   public boolean isChanging(Target target) {
     return hasOpenCall(call -> call.target().equals(target.name()) && call.action().changes());
   }

@@ -55,6 +55,18 @@ final class StandbyRule implements Rule {
               + Next.standby(draft.name(), site.name()));
       return;
     }
+    // Whoever cut the power may have had a reason, so it is not switched on again unasked.
+    if (errand.step().needsPower() && site.isPoweredOff()) {
+      draft.endErrand(
+          site.name(),
+          Event.FAILED,
+          site.name()
+              + " lost its power while "
+              + doing(errand.step())
+              + ". Next: find out why (a dead-man switch that was still running may have fired), then: "
+              + Next.standby(draft.name(), site.name()));
+      return;
+    }
     Tick since = errand.stepBegan();
     Gate gate =
         switch (errand.step()) {
@@ -137,6 +149,8 @@ final class StandbyRule implements Rule {
     for (Target fence : fences) {
       boolean power = fence.layer() == Layer.POWER;
       if (!StandbyCourse.needsRelease(site, fence)) {
+        // It is open now, but a fence that was sent for a debt since paid may yet shut it.
+        gate = gate.and(site.isBeingFenced(fence) ? Gate.TRYING : Gate.OPEN);
         continue;
       }
       // A debt recorded while the release must wait would be cleared by some other proof, over and

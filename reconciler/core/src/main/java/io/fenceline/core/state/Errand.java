@@ -18,7 +18,12 @@ public record Errand(Origin origin, Command command, Tick began, Step step, Tick
     WORKLOAD,
     NETWORK,
     REJOIN,
-    READY
+    READY;
+
+    /** Whether the host's power has been released by now. */
+    public boolean needsPower() {
+      return compareTo(POWER) > 0;
+    }
   }
 
   public static Errand begin(Request request, Tick now) {

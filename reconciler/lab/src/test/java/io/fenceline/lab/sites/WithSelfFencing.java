@@ -171,6 +171,8 @@ abstract class WithSelfFencing extends InTheLab {
   void healAndRejoin(Cut cut) {
     cut.heal();
     await("the debt paid", status -> !site(status, standby.name()).owesFence());
+    // The timer counts on while its host is off, and would cut the power again.
+    nodes.await("the old owner's switch to stop", () -> !timer(standby).isRunning());
     bringBack(standby, owner, generation);
     awaitHealthy();
   }
