@@ -81,7 +81,7 @@ final class Sentries {
     Map<SiteName, SentryPost> ofPlan = posts.get(plan);
     if (ofPlan != null) {
       ofPlan.values().forEach(SentryPost::act);
-      ofPlan.values().removeIf(SentryPost::isOver);
+      ofPlan.values().removeIf(SentryPost::endIfIdle);
       if (ofPlan.isEmpty()) {
         posts.remove(plan);
       }

@@ -44,6 +44,7 @@ final class SentryPost {
   private boolean fencing;
   private boolean calling;
   private boolean writing;
+  private boolean ended;
 
   SentryPost(Workshop shop, PlanName plan, SiteName site, @Nullable Charge journalled) {
     this.shop = shop;
@@ -65,12 +66,19 @@ final class SentryPost {
     return !fencing && !calling && sentry.isClosed(shop.loop().now());
   }
 
-  /** Whether it has nothing left to do, ever. */
-  boolean isOver() {
-    return !fencing && !calling && sentry.charge().isEmpty();
+  /**
+   * Ends it for good if it has nothing left to do. Woken after a later grant, it would contradict
+   * the post that has taken its place.
+   */
+  boolean endIfIdle() {
+    ended = !fencing && !calling && !writing && sentry.charge().isEmpty();
+    return ended;
   }
 
   void act() {
+    if (ended) {
+      return;
+    }
     PlanEntry entry = shop.mirror().plan(plan);
     Sight sight = sight(entry);
     Duration now = shop.loop().now();
