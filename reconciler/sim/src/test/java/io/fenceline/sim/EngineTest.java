@@ -17,7 +17,9 @@ import io.fenceline.core.view.Lease;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.port.StoreUnavailableException;
+import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Report;
 import io.fenceline.sim.world.Blueprint;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,6 +40,31 @@ class EngineTest {
   private static final Duration A_WHILE = Duration.ofSeconds(60);
   private static final Command PLANNED =
       new Command.Failover(DC2, true, false, null, false, List.of(), "");
+
+  @Test
+  void aDeadProcessWhoseReportsLandLateDoesNotKeepItsName() {
+    Simulation sim = adopted();
+    Seat seat = sim.seat(DC2);
+    String key = Keys.report(seat.name());
+    List<String> reports = new ArrayList<>();
+    for (int i = 0; i < 10; i++) {
+      reports.add(0, sim.store().entry(key).orElseThrow().value());
+      sim.timeline().run(Report.INTERVAL);
+    }
+    seat.loseJournal();
+    seat.start();
+
+    for (String late : reports) {
+      sim.store()
+          .commit(new Transaction(List.of(), List.of(new Transaction.Write(key, late))))
+          .join();
+      sim.timeline().run(Report.INTERVAL);
+    }
+    sim.timeline().run(A_WHILE);
+
+    assertThat(sim.halts()).isEmpty();
+    assertThat(node(sim, "dc2").cluster().quorum()).isTrue();
+  }
 
   @Test
   void theNextLeaderFinishesAFailoverWhicheverWriteTheLastOneDiedAfter() {

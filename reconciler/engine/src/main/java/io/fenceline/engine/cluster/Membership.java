@@ -21,7 +21,9 @@ public final class Membership {
   /** Reads of the holder's report, an interval apart, that must find it unchanged. */
   private static final int READS_TO_OUTWAIT = 8;
 
-  /** One that has died may still have a few reports on their way. */
+  /**
+   * In a row, each sent after the last. Those of a process that has died land late, in any order.
+   */
   private static final int REPORTS_OF_A_LIVE_HOLDER = 6;
 
   private final Store store;
@@ -42,16 +44,7 @@ public final class Membership {
   }
 
   public void join() {
-    loop.when(
-        store.get(Keys.member(self.name())),
-        found -> {
-          try {
-            consider(found.map(entry -> Codec.decode(entry, Member.class)).orElse(null));
-          } catch (UnreadableRecordException e) {
-            onRefused.accept(String.valueOf(e.getMessage()));
-          }
-        },
-        this::tryAgain);
+    read(Keys.member(self.name()), Member.class, this::consider);
   }
 
   /** Why the store has not let it join. Any thread may ask. */
@@ -74,31 +67,55 @@ public final class Membership {
       // One process at a time has a journal open, so an earlier holder with this one has ended.
       take(List.of(Stored.unchanged(Keys.member(self.name()), holder)));
     } else {
-      outwait(holder, 0, 0, 0);
+      outwait(holder, null, 0, 0);
     }
   }
 
-  private void outwait(Stored<Member> holder, long lastReport, int reads, int changes) {
+  private void outwait(
+      Stored<Member> holder, @Nullable Stored<Report> last, int reads, int advances) {
     String key = Keys.report(self.name());
+    read(
+        key,
+        Report.class,
+        report -> {
+          if (revision(report) < revision(last)) {
+            // The store has gone back, which is no sign of another process.
+            join();
+          } else if (reads > 0 && revision(report) > revision(last)) {
+            int inOrder = follows(report, last) ? advances + 1 : 0;
+            if (inOrder == REPORTS_OF_A_LIVE_HOLDER) {
+              onRefused.accept(
+                  "another process is running as node "
+                      + self.name()
+                      + ". Stop it, or give this one its own --node");
+            } else {
+              loop.after(Report.INTERVAL, () -> outwait(holder, report, 1, inOrder));
+            }
+          } else if (reads < READS_TO_OUTWAIT) {
+            loop.after(Report.INTERVAL, () -> outwait(holder, report, reads + 1, advances));
+          } else {
+            take(List.of(holder.unchanged(), Stored.unchanged(key, report)));
+          }
+        });
+  }
+
+  private static long revision(@Nullable Stored<Report> report) {
+    return report == null ? 0 : report.revision();
+  }
+
+  private static boolean follows(@Nullable Stored<Report> report, @Nullable Stored<Report> last) {
+    return report != null
+        && (last == null || report.value().sent().compareTo(last.value().sent()) > 0);
+  }
+
+  private <T> void read(String key, Class<T> type, Consumer<@Nullable Stored<T>> then) {
     loop.when(
         store.get(key),
         found -> {
-          long report = found.map(Store.Entry::revision).orElse(0L);
-          boolean changed = reads > 0 && report > lastReport;
-          if (report < lastReport) {
-            // The store has gone back, which is no sign of another process.
-            join();
-          } else if (changed && changes + 1 == REPORTS_OF_A_LIVE_HOLDER) {
-            onRefused.accept(
-                "another process is running as node "
-                    + self.name()
-                    + ". Stop it, or give this one its own --node");
-          } else if (changed) {
-            loop.after(Report.INTERVAL, () -> outwait(holder, report, 1, changes + 1));
-          } else if (reads < READS_TO_OUTWAIT) {
-            loop.after(Report.INTERVAL, () -> outwait(holder, report, reads + 1, changes));
-          } else {
-            take(List.of(holder.unchanged(), new Transaction.RevisionIs(key, report)));
+          try {
+            then.accept(found.map(entry -> Codec.decode(entry, type)).orElse(null));
+          } catch (UnreadableRecordException e) {
+            onRefused.accept(String.valueOf(e.getMessage()));
           }
         },
         this::tryAgain);
