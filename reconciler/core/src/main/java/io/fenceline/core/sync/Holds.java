@@ -36,7 +36,9 @@ final class Holds {
     Holds judge = new Holds(situation, next);
     if (situation.state().phase() != Phase.PENDING) {
       judge.enforcement();
-      if (!next.retired()) {
+      if (next.retired()) {
+        situation.owner().ifPresent(judge::retiringOwner);
+      } else {
         situation.allSites().forEach(judge::site);
         situation
             .facts()
@@ -88,6 +90,16 @@ final class Holds {
                       "it starts enforcing while "
                           + site.name()
                           + " is running and does not own the plan"));
+    }
+  }
+
+  /** Its node must still be in the plan to be told to disarm. */
+  private void retiringOwner(SiteEvidence owner) {
+    if (!next.sites().containsKey(owner.name())) {
+      hold(
+          owner.name(),
+          "it retires the plan and drops its owner " + owner.name(),
+          "commit retired: true with " + owner.name() + " still among the sites");
     }
   }
 
