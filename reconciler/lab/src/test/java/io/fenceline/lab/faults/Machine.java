@@ -91,7 +91,7 @@ record Machine(Host host, @Nullable Site siteOrNull) {
   void ensurePostgres() {
     ifUp(
         () -> {
-          if (!site().db().isRunning()) {
+          if (site().db().processes().isEmpty()) {
             site().db().launch();
           }
         });

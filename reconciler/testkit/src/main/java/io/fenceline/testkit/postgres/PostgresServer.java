@@ -210,8 +210,9 @@ public final class PostgresServer implements AutoCloseable {
             });
   }
 
+  /** A server that has been stopped outlives its pid file by a moment. */
   public boolean isRunning() {
-    return !processes().isEmpty();
+    return Files.exists(dataDir().resolve("postmaster.pid")) && !processes().isEmpty();
   }
 
   public boolean isStandby() {
