@@ -9,35 +9,49 @@ import io.fenceline.sim.scenario.Transcript;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Plays each file of {@code src/test/scenarios}. A line that starts with {@code >} is a step, one
- * with {@code #} a comment, and the rest is what the step before must print. {@code -Drewrite}
+ * Plays each scenario in {@code src/test/scenarios}. A line that starts with {@code >} is a step,
+ * one with {@code #} a comment, and the rest is what the step before must print. {@code -Drewrite}
  * writes what is printed into the files, to be reviewed as a diff.
  */
 class ScenarioTest {
   private static final Path FOLDER = Path.of("src/test/scenarios");
 
-  static List<Path> files() throws IOException {
+  static List<Named<List<String>>> scenarios() throws IOException {
+    List<Named<List<String>>> scenarios = new ArrayList<>();
     try (Stream<Path> files = Files.list(FOLDER)) {
-      return files.sorted().toList();
+      for (Path file : files.sorted().toList()) {
+        if (System.getProperty("rewrite") != null) {
+          Files.write(file, Transcript.replay(Files.readAllLines(file)));
+        }
+        List<String> lines = Files.readAllLines(file);
+        int from = 0;
+        for (int to = 1; to <= lines.size(); to++) {
+          if (to == lines.size() || Transcript.beginsScenario(lines.get(to))) {
+            scenarios.add(Named.of(file.getFileName() + ":" + (from + 1), lines.subList(from, to)));
+            from = to;
+          }
+        }
+      }
     }
+    // A file may open with a comment, which is no scenario.
+    scenarios.removeIf(
+        scenario -> scenario.getPayload().stream().allMatch(line -> line.matches("(#.*)?")));
+    return scenarios;
   }
 
-  @ParameterizedTest
-  @MethodSource("files")
-  void playsAsWritten(Path file) throws IOException {
-    List<String> transcript = Transcript.replay(Files.readAllLines(file));
-    if (System.getProperty("rewrite") != null) {
-      Files.write(file, transcript);
-    }
-    assertThat(String.join("\n", transcript))
-        .isEqualTo(String.join("\n", Files.readAllLines(file)));
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("scenarios")
+  void playsAsWritten(List<String> written) {
+    assertThat(String.join("\n", Transcript.replay(written))).isEqualTo(String.join("\n", written));
   }
 
   @Test

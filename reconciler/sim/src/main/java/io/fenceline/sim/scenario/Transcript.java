@@ -9,6 +9,10 @@ import java.util.List;
 public final class Transcript {
   private Transcript() {}
 
+  public static boolean beginsScenario(String line) {
+    return line.startsWith("> start") || line.startsWith("> before-adoption");
+  }
+
   /** Keeps the steps, comments and blank lines, and prints everything else afresh. */
   public static List<String> replay(List<String> written) {
     List<String> lines = new ArrayList<>();
@@ -17,7 +21,7 @@ public final class Transcript {
       if (line.isEmpty() || line.startsWith("#") || line.startsWith(">")) {
         lines.add(line);
       }
-      if (line.startsWith("> start") || line.startsWith("> before-adoption")) {
+      if (beginsScenario(line)) {
         scenario = new Scenario(line.substring(1));
       } else if (line.startsWith(">")) {
         lines.addAll(
