@@ -59,7 +59,7 @@ final class DevicePromises {
         () -> task.action() + " reached " + past.instance + ", which is not enforced now");
     if (task.target().isShield()) {
       if (task.action() == Action.UNFENCE) {
-        lowering(past, state);
+        lowering(task, past, state);
       }
     } else if (unbidden) {
       Promise.THE_OWNER_IS_SAFE.require(
@@ -80,7 +80,7 @@ final class DevicePromises {
     }
   }
 
-  private void lowering(Truth.Past past, PlanState state) {
+  private void lowering(Devices.Task task, Truth.Past past, PlanState state) {
     if (!past.owns || !past.instance.acceptsWrites() || state.phase() == Phase.PROMOTING) {
       return;
     }

@@ -86,9 +86,9 @@ public final class Promises {
   /** An operator has given a command, and means any attestation in it. */
   public void commanded(Command command) {
     if (command instanceof Command.Failover failover) {
-      failover.attested().forEach(site -> truth.at(site).attested = true);
+      failover.attested().forEach(site -> truth.at(site).offered++);
     } else if (command instanceof Command.Attest attest) {
-      truth.at(attest.site()).attested = true;
+      truth.at(attest.site()).offered++;
     }
     devices.commanded();
     decisions.clear();

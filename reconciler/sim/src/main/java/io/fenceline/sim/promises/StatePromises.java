@@ -234,6 +234,12 @@ final class StatePromises {
     if (event == HistoryEntry.Event.COMPLETED || event == HistoryEntry.Event.FAILED) {
       Promise.AN_OPERATION_ENDS_ONCE.require(
           ended.add(operation), () -> operation + " of " + truth.plan + " ended again");
+    } else if (event == HistoryEntry.Event.ATTESTED) {
+      Truth.Past site = truth.at(requireNonNull(entry.site()));
+      Promise.ONE_WRITER.require(
+          site.offered > 0, () -> "nobody attested that " + site.instance + " is down");
+      site.offered--;
+      site.attested = true;
     } else if (event == HistoryEntry.Event.MOVE_REFUSED) {
       movesJudged.add(operation);
     } else if (event == HistoryEntry.Event.STARTED && entry.who().equals("git")) {

@@ -31,6 +31,10 @@ final class Truth {
     boolean inPlan;
     boolean owes;
     boolean owns;
+
+    /** The attestations that operators have sent, and that no failover has taken up. */
+    int offered;
+
     boolean attested;
 
     Past(Instance instance) {
@@ -80,6 +84,9 @@ final class Truth {
     everSelfFencing |= next.plan().fencing().selfFence().enabled();
     for (Past past : sites) {
       SiteState site = next.sites().get(past.site());
+      if (site != null && !past.inPlan && next.ownership().owner() != null) {
+        past.instance.joinedAnOwnedPlan();
+      }
       past.inPlan = site != null;
       past.owes = site != null && site.exposure().debt() != null;
       past.owns = next.isOwner(past.site());

@@ -82,7 +82,10 @@ final class Calm {
     if (source.awaitingApproval()) {
       var unused = node.approveCommit(requireNonNull(source.attempted()), "admin", "");
     }
-    boolean content = sim.repository().isHead(source.accepted());
+    // A call that a snapshot brought back keeps its target from being read until it expires.
+    boolean content =
+        sim.repository().isHead(source.accepted())
+            && sim.store().scan(Keys.CALLS, null, 1, 0).join().entries().isEmpty();
     for (PlanName plan : plans) {
       content &= node.status(plan).map(status -> attend(node, status)).orElse(false);
     }

@@ -161,9 +161,12 @@ public final class Host {
     timeline.after(
         timeout,
         () -> {
-          if (renewals == mine && switchRunning && !switchDead) {
-            staysOff = true;
-            setPower(false, false);
+          if (renewals == mine && switchRunning) {
+            switchRunning = false;
+            if (!switchDead) {
+              staysOff = true;
+              setPower(false, false);
+            }
           }
         });
   }

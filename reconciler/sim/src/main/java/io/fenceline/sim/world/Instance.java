@@ -108,6 +108,11 @@ public final class Instance {
     }
   }
 
+  /** Nothing kept it from writing while it was outside the plan. */
+  public void joinedAnOwnedPlan() {
+    tampered |= database.hasPrimaryShape();
+  }
+
   public void flushFirewall() {
     shieldLost |= shieldUp;
     shieldUp = false;
