@@ -96,8 +96,14 @@ final class DevicePromises {
                 + " is lowered "
                 + Seconds.of(Duration.ofNanos(since))
                 + " after the last debt or grant");
+    // Nothing waits for an optional shield, so a debt can overtake its lowering.
+    boolean overtaken =
+        !task.target().required()
+            && state.sites().values().stream()
+                .map(site -> site.exposure().debt())
+                .allMatch(debt -> debt == null || task.began().isBefore(debt.since()));
     Promise.A_NEEDED_SHIELD_STANDS.require(
-        !truth.anyoneOwes(),
+        !truth.anyoneOwes() || overtaken,
         () -> "that of " + past.instance + " is lowered while a fence is owed");
   }
 
