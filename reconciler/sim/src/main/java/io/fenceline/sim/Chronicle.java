@@ -23,7 +23,9 @@ import io.fenceline.engine.records.Report;
 import io.fenceline.engine.records.SourceRecord;
 import io.fenceline.sim.promises.Promise;
 import io.fenceline.sim.promises.Promises;
+import io.fenceline.sim.store.Mishap;
 import io.fenceline.sim.time.Timeline;
+import io.fenceline.sim.world.Health;
 import io.fenceline.sim.world.Instance;
 import io.fenceline.sim.world.Repository;
 import io.fenceline.sim.world.SimDevices;
@@ -126,6 +128,7 @@ public final class Chronicle implements Store.Watcher {
   }
 
   void storeLost(boolean witnessed) {
+    coverage.reached(Mishap.STORE_IS_LOST);
     everyPlan.forEach(plan -> plan.storeLost(witnessed));
   }
 
@@ -146,7 +149,8 @@ public final class Chronicle implements Store.Watcher {
   SimDevices.Witness witness(NodeName caller) {
     return new SimDevices.Witness() {
       @Override
-      public void made(Devices.Task task) {
+      public void made(Devices.Task task, Health health) {
+        coverage.reached(health);
         calls.add(task);
         coverage.reached(task.action());
       }

@@ -234,7 +234,7 @@ public final class Simulation {
         new SimProcess(timeline, 1 + climate.drift() * timeline.random().nextDouble(-1, 1));
     Ports ports =
         new Ports(
-            new StoreLink(store, timeline, process, seat, tripwire),
+            new StoreLink(store, timeline, process, seat, tripwire, chronicle.coverage()::reached),
             new SimJournal(seat.disk(), process, tripwire),
             new SimDevices(
                 world,

@@ -15,6 +15,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +33,16 @@ public final class StoreLink implements Store {
   private final SimProcess process;
   private final Line line;
   private final Tripwire tripwire;
+  private final Consumer<Mishap> counter;
 
   public StoreLink(
-      MemoryStore store, Timeline timeline, SimProcess process, Line line, Tripwire tripwire) {
+      MemoryStore store,
+      Timeline timeline,
+      SimProcess process,
+      Line line,
+      Tripwire tripwire,
+      Consumer<Mishap> counter) {
+    this.counter = counter;
     this.store = store;
     this.timeline = timeline;
     this.process = process;
@@ -80,7 +88,10 @@ public final class StoreLink implements Store {
                   }
                   landed.run();
                   if (arrives ? mishap() : timeline.random().nextInt(3) == 0) {
-                    landLate(transaction, store.lives());
+                    landLate(
+                        transaction,
+                        store.lives(),
+                        arrives ? Mishap.COMMIT_IS_REPEATED : Mishap.COMMIT_LANDS_LATE);
                   }
                 }));
     return answer;
@@ -127,7 +138,7 @@ public final class StoreLink implements Store {
     return answer;
   }
 
-  private void landLate(Transaction transaction, long life) {
+  private void landLate(Transaction transaction, long life, Mishap kind) {
     timeline.after(
         timeline.between(POLL, DEADLINE.multipliedBy(3)),
         () -> {
@@ -135,9 +146,10 @@ public final class StoreLink implements Store {
             return;
           }
           if (line.carriesRequests() && line.takesWrites()) {
+            counter.accept(kind);
             store.commit(transaction).join();
           } else {
-            landLate(transaction, life);
+            landLate(transaction, life, kind);
           }
         });
   }
@@ -165,7 +177,11 @@ public final class StoreLink implements Store {
     }
 
     void reply(Runnable answer) {
-      Duration takes = mishap() ? timeline.between(LEAST_DELAY, DEADLINE) : delay();
+      boolean late = mishap();
+      if (late) {
+        counter.accept(Mishap.REPLY_IS_LATE);
+      }
+      Duration takes = late ? timeline.between(LEAST_DELAY, DEADLINE) : delay();
       if (timeline.now().plus(takes).compareTo(deadline) >= 0) {
         timeOut();
         return;
@@ -176,6 +192,7 @@ public final class StoreLink implements Store {
             if (line.carriesAnswers() && !mishap()) {
               process.deliver(answer);
             } else {
+              counter.accept(Mishap.REPLY_IS_LOST);
               timeOut();
             }
           });
@@ -226,9 +243,15 @@ public final class StoreLink implements Store {
         end();
       } else if (line.carriesAnswers() && !(mishap() && timeline.random().nextInt(10) == 0)) {
         process.deliver(() -> watcher.changed(changes));
+        if (mishap()) {
+          counter.accept(Mishap.CHANGES_ARE_REPEATED);
+          process.deliver(() -> watcher.changed(changes));
+        }
       } else if (line.weather().mishaps() > 0 && timeline.random().nextInt(4) == 0) {
+        counter.accept(Mishap.WATCH_STALLS);
         end();
       } else {
+        counter.accept(Mishap.WATCH_BREAKS);
         broken("the connection was lost");
       }
     }

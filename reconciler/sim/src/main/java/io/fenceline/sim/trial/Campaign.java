@@ -10,9 +10,12 @@ import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.sim.Coverage;
 import io.fenceline.sim.promises.BrokenPromiseException;
+import io.fenceline.sim.store.Mishap;
 import io.fenceline.sim.storm.Act;
+import io.fenceline.sim.world.Health;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -87,6 +90,11 @@ public record Campaign(
         Stream.concat(Rules.OBSERVING.stream(), Rules.ACTING.stream()).map(Rule::name).toList());
     kinds.put("history", List.of(HistoryEntry.Event.values()));
     kinds.put("calls", List.of(Action.values()));
+    kinds.put("mishaps", List.of(Mishap.values()));
+    // Only transcripts have the other two.
+    kinds.put(
+        "devices called",
+        List.copyOf(EnumSet.complementOf(EnumSet.of(Health.HUNG, Health.UNSTOPPABLE))));
     kinds.put("acts", Act.WITHIN_LIMITS.stream().map(Act::name).toList());
     kinds.put(
         "past the limits",

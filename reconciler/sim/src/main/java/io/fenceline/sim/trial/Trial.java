@@ -26,6 +26,9 @@ public final class Trial {
    */
   static final int MOST_ACTS = 60;
 
+  /** Either way, so that two clocks differ by nearly the 5 % that the promises allow. */
+  private static final double DRIFT = 0.024;
+
   private static final Duration ADOPTION = Duration.ofSeconds(20);
   private static final Duration LATE_BY = Estate.TIMEOUT.plusSeconds(4);
 
@@ -59,7 +62,7 @@ public final class Trial {
         new Climate(
             new Line.Weather(Duration.ofMillis(dice.nextInt(2, 60)), dice.nextBoolean() ? 0 : 0.02),
             pace,
-            0.02));
+            DRIFT));
     sim.repository().commit(estate.plans().stream().map(Blueprint::plan).toList());
     sim.seats().forEach(Seat::start);
     if (dice.nextInt(20) > 0) {

@@ -30,7 +30,7 @@ public final class SimDevices implements Devices {
   /** Hears of calls as the devices do. */
   public interface Witness {
     /** A call is made, whether or not it will arrive. */
-    void made(Task task);
+    void made(Task task, Health health);
 
     /** A change is about to take effect; {@code late} if that is after its deadline. */
     void changing(Task task, boolean late);
@@ -85,7 +85,7 @@ public final class SimDevices implements Devices {
         .cross(process)
         .ifPresent(
             landed -> {
-              witness.made(task);
+              witness.made(task, world.at(task.plan(), task.site()).health(task.target().name()));
               new Call(task, landed, result).send();
             });
     return result;
