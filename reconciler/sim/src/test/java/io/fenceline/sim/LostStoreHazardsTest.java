@@ -13,6 +13,7 @@ import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.Health;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -34,6 +35,52 @@ class LostStoreHazardsTest extends OnAdoptedPlan {
     assertThat(state().phase()).isEqualTo(Phase.FROZEN);
     assertThat(result(sim.submit(node(), heir.name(), new Command.Recover(DC2))).kind())
         .isEqualTo(Reply.Kind.ACCEPTED);
+  }
+
+  @Test
+  void aFrozenPlanWithADebtIsRetiredByTheStepsThatItNames() {
+    leaveADebtAtDc1();
+    List<String> backup = backup();
+    wipe();
+    restore(backup, ORDER);
+    sim.repository().commit(List.of(Blueprint.DEFAULT.with(List.of("retired=true")).plan()));
+    pass(10);
+    assertThat(submit(new Command.Approve(null)).refusals())
+        .singleElement()
+        .satisfies(hold -> assertThat(hold.next()).endsWith("fenceline check erp --site dc1"));
+
+    sim.world().at(Blueprint.PLAN, DC1).demoteByHand();
+    sim.world().host(DC1).setPartitioned(false);
+    pass(10);
+    submit(new Command.CheckSite(DC1, null));
+    pass(5);
+    submit(new Command.Approve(null));
+    pass(5);
+
+    assertThat(state().phase()).isEqualTo(Phase.RETIRED);
+  }
+
+  @Test
+  void aDroppedSiteThatTheBackupHasFencedIsNamedAndCanBeCommittedAgain() {
+    List<String> backup = backup();
+    sim.repository().commit(List.of(Blueprint.DEFAULT.with(List.of("sites=dc1")).plan()));
+    wipe();
+
+    assertThat(restore(backup, ORDER).plans().get(0).notes())
+        .anyMatch(note -> note.startsWith("dc2 is gone from the plan, and is NOT brought back"));
+    sim.repository().commit(List.of(Blueprint.DEFAULT.plan()));
+    pass(10);
+
+    assertThat(state().phase()).isEqualTo(Phase.FROZEN);
+    assertThat(state().sites()).containsOnlyKeys(DC1, DC2);
+  }
+
+  @Test
+  void anOwnerThatIsSlowToAnswerIsNotPassedOver() {
+    wipe();
+    sim.world().at(Blueprint.PLAN, DC1).setHealth(Blueprint.DATABASE, Health.TARDY);
+
+    assertThat(submit(new Command.Recover(DC2)).message()).startsWith("dc1 is running");
   }
 
   @Test

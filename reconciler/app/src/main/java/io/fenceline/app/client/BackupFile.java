@@ -1,11 +1,14 @@
 package io.fenceline.app.client;
 
 import io.fenceline.app.support.LineReader;
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.backup.BackupFormat;
 import io.fenceline.engine.backup.BackupReader;
+import io.fenceline.engine.records.Stored;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
@@ -15,10 +18,6 @@ import java.nio.file.StandardCopyOption;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /** A backup on this machine's disk. */
 final class BackupFile {
@@ -68,30 +67,29 @@ final class BackupFile {
         return Optional.of(
             "it is a backup of this store before it went back to a snapshot" + taken);
       }
-      return frozenSince(file, next)
-          .map(plan -> "it is a backup from before " + plan + " was frozen" + taken);
+      return lossSince(check(file), next).map(loss -> "it is a backup from before " + loss + taken);
     } catch (BadBackupException e) {
       return Optional.of("it is not a backup that this version can read");
     }
   }
 
   /**
-   * Revisions catch up after a snapshot is put back, but the plans that lost something stay frozen.
+   * Revisions catch up after a snapshot is put back, but a plan that lost something stays behind or
+   * frozen.
    */
-  private static Optional<PlanName> frozenSince(Path file, BackupReader.Contents next)
-      throws IOException {
-    Set<PlanName> frozen = plansThat(next, Phase.FROZEN::equals);
-    if (!frozen.isEmpty()) {
-      frozen.retainAll(plansThat(check(file), phase -> phase != Phase.FROZEN));
+  private static Optional<String> lossSince(BackupReader.Contents old, BackupReader.Contents next) {
+    for (Map.Entry<PlanName, Stored<PlanState>> plan : old.states().entrySet()) {
+      PlanState was = plan.getValue().value();
+      Stored<PlanState> is = next.states().get(plan.getKey());
+      if (is != null && is.value().phase() == Phase.FROZEN && was.phase() != Phase.FROZEN) {
+        return Optional.of(plan.getKey() + " was frozen");
+      }
+      if ((is == null ? Generation.NONE : is.value().generation()).isBelow(was.generation())) {
+        return Optional.of(
+            "the store lost generation " + was.generation() + " of " + plan.getKey());
+      }
     }
-    return frozen.stream().findFirst();
-  }
-
-  private static Set<PlanName> plansThat(BackupReader.Contents backup, Predicate<Phase> are) {
-    return backup.states().entrySet().stream()
-        .filter(plan -> are.test(plan.getValue().value().phase()))
-        .map(Map.Entry::getKey)
-        .collect(Collectors.toCollection(TreeSet::new));
+    return Optional.empty();
   }
 
   static void install(Path draft, Path file) throws IOException {

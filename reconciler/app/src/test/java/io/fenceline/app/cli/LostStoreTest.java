@@ -89,6 +89,38 @@ class LostStoreTest {
   }
 
   @Test
+  void recoveringEveryPlanLeavesFrozenTheOneWhoseOwnerIsNotEvident() throws Exception {
+    addCrm();
+    etcd.wipe();
+    estate.awaitOutput("status crm", "FROZEN");
+    estate.awaitOutput("status erp", "FROZEN");
+    estate.clear("dc2.crm-db");
+
+    assertThat(estate.type("recover --all").expect(Exit.NO).out())
+        .containsPattern("crm +LEFT FROZEN")
+        .containsPattern("erp +DONE +dc1 owns it at generation 1001")
+        .contains("dc1 and dc2 are running at once");
+    estate.type("recover --all --owner dc2").expect(Exit.NO);
+
+    assertThat(estate.type("recover --all --owner dc2 --accept-data-loss").expect(Exit.DONE).out())
+        .containsPattern("crm +DONE +dc2 owns it at generation 1001");
+    assertThat(directory.resolve("dc1.crm-db")).as("dc1's fence").exists();
+    estate.type("lease erp --site dc1").expect(Exit.DONE);
+  }
+
+  @Test
+  void aBackupIsKeptWhileItHasAPlanThatTheStoreHasLost() throws Exception {
+    etcd.snapshot();
+    addCrm();
+    estate.type("backup " + backup).expect(Exit.DONE);
+    Files.move(directory.resolve("repo"), directory.resolve("repo.lost"));
+
+    etcd.rewind();
+
+    estate.awaitOutput("backup " + backup, "before the store lost generation 1 of crm");
+  }
+
+  @Test
   void aNodeThatLostItsJournalRejoinsAndItsNewJournalGuardsTheStore() throws IOException {
     estate.type("failover erp --to dc2").expect(Exit.DONE);
     loseTheJournal();
@@ -143,6 +175,13 @@ class LostStoreTest {
     startN1();
 
     assertFrozenWithDc2Running();
+  }
+
+  private void addCrm() throws Exception {
+    estate.set("dc2.crm-db");
+    String crm = Estate.PLAN.replace("erp", "crm").replaceAll("(db|edge)]", "crm-$1]");
+    estate.commit(Estate.PLAN + "---\n" + crm, false);
+    estate.awaitOutput("status crm", "Ready to fail over");
   }
 
   private void assertFrozenWithDc2Running() {

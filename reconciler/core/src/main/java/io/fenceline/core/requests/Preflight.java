@@ -23,7 +23,10 @@ final class Preflight {
   /** A device that takes longer is taken to have said nothing. */
   private static final Duration PATIENCE = Duration.ofSeconds(3);
 
-  /** For a standby that is being pointed at a new owner, or asked for its way back. */
+  /**
+   * For a standby that is being pointed at a new owner or asked for its way back, and for a
+   * workload that may be a frozen plan's true owner.
+   */
   private static final Duration LONG_PATIENCE = Duration.ofSeconds(10);
 
   private final Draft draft;
@@ -80,13 +83,15 @@ final class Preflight {
   /** True once every site has said whether it is running. */
   boolean isReadyFor(Command.Recover recover) {
     boolean complete = true;
+    boolean workloadsRead = true;
     for (SiteEvidence site : draft.allSites()) {
       complete &= draft.refresh(site, site.site().provers(), since);
+      workloadsRead &= draft.refresh(site, site.site().workloads(), since);
       if (recover.dryRun()) {
         complete &= draft.refresh(site, site.site().shields(), since);
       }
     }
-    return complete || draft.hasRun(since, PATIENCE);
+    return complete || draft.hasRun(since, workloadsRead ? PATIENCE : LONG_PATIENCE);
   }
 
   private static boolean isBeingRepointed(SiteEvidence site) {

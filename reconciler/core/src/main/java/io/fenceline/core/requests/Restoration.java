@@ -176,6 +176,11 @@ public final class Restoration {
   /** Git may have dropped a site that the lost store was holding on to. */
   private boolean bringBack(Site site, Exposure exposure) {
     if (!exposure.mayBeActive() && exposure.debt() == null) {
+      // One that was scrapped could never pay a debt, so only an admin can tell.
+      notes.add(
+          site.name()
+              + " is gone from the plan, and is NOT brought back, since the backup has it fenced:"
+              + " if it may have run since, commit it again before you recover");
       return false;
     }
     Set<String> own = draft.plan().devices();
@@ -213,11 +218,11 @@ public final class Restoration {
           draft.plan().site(name).provers().stream()
               .filter(each -> each.device().equals(target.device()))
               .findFirst();
-      if (now.isEmpty() && known.exposure().mayBeActive()) {
+      if (now.isEmpty()) {
         notes.add(
             "%s/%s was the device %s, which the plan no longer has"
                 .formatted(name, target.name(), target.device()));
-      } else if (now.isPresent() && known.target(target.name()).miswired()) {
+      } else if (known.target(target.name()).miswired()) {
         draft.updateTarget(name, now.get().name(), state -> state.withMiswired(true));
         notes.add(name + "/" + now.get().name() + " is wired to the wrong host");
       }

@@ -59,10 +59,7 @@ final class Holds {
       String change = next.retired() ? "it retires the plan" : "it turns to observe";
       for (SiteEvidence site : situation.allSites()) {
         if (site.owesFence()) {
-          hold(
-              site.name(),
-              change + " while " + site.name() + " owes a fence",
-              Next.fence(current.name(), site.name()));
+          hold(site.name(), change + " while " + site.name() + " owes a fence", toPay(site.name()));
         } else if (!current.observesOnly()
             && needsShields(site)
             && !site.site().shields().isEmpty()) {
@@ -228,6 +225,14 @@ final class Holds {
                         && !site.of(shield)
                             .ended(Action.FENCE)
                             .isBefore(site.of(shield).ended(Action.UNFENCE)));
+  }
+
+  /** A frozen plan fences nothing, but still takes a reading as proof. */
+  private String toPay(SiteName debtor) {
+    return situation.state().phase() == Phase.FROZEN
+        ? "stop %s for good, or move away any plan that runs on its devices; then: %s"
+            .formatted(debtor, Next.check(situation.name(), debtor))
+        : Next.fence(situation.name(), debtor);
   }
 
   private String untilShieldsAreDown() {
