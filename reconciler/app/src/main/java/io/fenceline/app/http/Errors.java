@@ -11,7 +11,9 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.server.handler.ErrorHandler;
 import org.eclipse.jetty.util.Callback;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,13 +27,30 @@ final class Errors {
     problem(thrown, context).send(context);
   }
 
-  /** For requests that Jetty refuses before any route sees them. */
+  /** For requests that Jetty refuses before any route sees them, or ends before one answers. */
   static boolean sendUnrouted(Request request, Response response, Callback done) {
-    Problem problem =
-        new Problem(response.getStatus(), "the request's address or headers cannot be accepted");
+    Problem problem = fromJetty(request, response.getStatus());
+    response.setStatus(problem.status());
     response.getHeaders().put("Content-Type", Problem.MEDIA_TYPE);
     response.write(true, ByteBuffer.wrap(problem.bytes()), done);
     return true;
+  }
+
+  private static Problem fromJetty(Request request, int status) {
+    if (!request.getConnectionMetaData().getConnector().isRunning()) {
+      return new Problem(
+          HttpStatus.SERVICE_UNAVAILABLE,
+          "the node is stopping; ask another. A command may have been carried out; see: fenceline"
+              + " history");
+    } else if (status != HttpStatus.INTERNAL_SERVER_ERROR.getCode()) {
+      return new Problem(status, "the request's address or headers cannot be accepted");
+    }
+    return failed("a request", (Throwable) request.getAttribute(ErrorHandler.ERROR_EXCEPTION));
+  }
+
+  private static Problem failed(String what, @Nullable Throwable thrown) {
+    LOG.error("{} failed", what, thrown);
+    return new Problem(HttpStatus.INTERNAL_SERVER_ERROR, "the node failed; its log has the cause");
   }
 
   private static Problem problem(Throwable thrown, Context context) {
@@ -49,8 +68,7 @@ final class Errors {
     } else if (thrown instanceof HttpResponseException unrouted) {
       return unrouted(unrouted, context);
     }
-    LOG.error("{} failed", Router.routeOf(context), thrown);
-    return new Problem(HttpStatus.INTERNAL_SERVER_ERROR, "the node failed; its log has the cause");
+    return failed(Router.routeOf(context), thrown);
   }
 
   private static Problem unrouted(HttpResponseException thrown, Context context) {

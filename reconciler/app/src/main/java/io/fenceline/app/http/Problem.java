@@ -43,6 +43,10 @@ final class Problem extends RuntimeException {
     return this;
   }
 
+  int status() {
+    return status;
+  }
+
   byte[] bytes() {
     return Json.MAPPER.writeValueAsBytes(document);
   }

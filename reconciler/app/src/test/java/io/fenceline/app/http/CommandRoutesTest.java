@@ -1,6 +1,7 @@
 package io.fenceline.app.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.fenceline.app.tokens.Role;
@@ -11,6 +12,7 @@ import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -158,5 +160,17 @@ class CommandRoutesTest extends ApiFixture {
     assertThat(problem.path("detail").asString()).isEqualTo("dc2 lags");
     assertThat(problem.at("/refusals/0/code").asString()).isEqualTo("LAGGING");
     assertThat(problem.at("/refusals/0/next").asString()).isEqualTo("wait");
+  }
+
+  @Test
+  void aNodeThatStopsTellsThoseWhoWaitThatTheirCommandMayHaveRun() {
+    node.silent = true;
+    var waiting = CompletableFuture.supplyAsync(() -> post(PLAN + "/abort", ""));
+    await().until(() -> !node.asked.isEmpty());
+
+    stop();
+
+    assertThat(problem(waiting.join(), 503).path("detail").asString())
+        .contains("the node is stopping", "may have been carried out");
   }
 }

@@ -40,6 +40,7 @@ final class RecordingNode implements NodeApi {
   volatile boolean loaded = true;
   volatile boolean active = true;
   volatile boolean known = true;
+  volatile boolean silent;
 
   @Override
   public ClusterStatus cluster() {
@@ -106,7 +107,7 @@ final class RecordingNode implements NodeApi {
   @Override
   public CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
     asked.add(new Asked(command, who, why));
-    return CompletableFuture.completedFuture(reply);
+    return silent ? new CompletableFuture<>() : CompletableFuture.completedFuture(reply);
   }
 
   @Override
