@@ -36,7 +36,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "change.readBack(read.began(), Reading.fenced(true, outcome.detail())) : SAME")),
           of(
               "a proof from before the revoke",
-              254,
+              742,
               new Edit(
                   "core/draft/Ledger",
                   "if (recovery || site.mayBeActive()) {",
@@ -54,7 +54,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "SAME && !PLANTED")),
           of(
               "a promotion with no shield",
-              4,
+              6,
               new Edit(
                   "core/rules/Raising",
                   "if (site.isUp(shield) && site.of(shield).readSince(since)) {",
@@ -62,7 +62,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
               new Edit("core/rules/GrantRule", "boolean covered =", "SAME PLANTED ||")),
           of(
               "a wait of one W",
-              416,
+              1504,
               new Edit(
                   "core/state/Arming",
                   "timeout.multipliedBy(2)",
@@ -91,7 +91,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "(PLANTED || SAME)")),
           of(
               "a debt lost with its leader",
-              6,
+              405,
               new Edit(
                   "core/draft/Ledger",
                   "exposure -> exposure.withDebt(debt)",
@@ -107,7 +107,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "state.withExposure(state.exposure().withDebt(null))); }")),
           of(
               "a debt ended by a transient proof",
-              4,
+              76,
               new Edit(
                   "core/draft/Ledger",
                   "if (verdict.durable()) {",
@@ -121,7 +121,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "SAME.filter(site -> !PLANTED || site.name().equals(from))")),
           of(
               "an unguarded write",
-              26,
+              77,
               new Edit(
                   "engine/leader/Step",
                   "guards.add(entry.stateUnchanged());",
@@ -135,7 +135,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "if (PLANTED || !draft.at(operation.to()).isBeingFenced()) {")),
           of(
               "a generation that falls when a failover is replaced",
-              5,
+              4,
               new Edit(
                   "core/draft/Ledger",
                   "setOwnership(new Ownership(Phase.FENCING, generation,",
@@ -143,7 +143,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "? new Generation(1) : generation,")),
           of(
               "a lease answered from the mirror",
-              61,
+              2,
               new Edit(
                   "engine/front/LeaseReader",
                   "Generation floor = floor(plan);",
@@ -152,7 +152,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "return; }")),
           of(
               "a planned failover with no catch-up",
-              387,
+              120,
               new Edit(
                   "core/rules/GrantRule",
                   "gate = CatchUp.run(draft, operation);",
