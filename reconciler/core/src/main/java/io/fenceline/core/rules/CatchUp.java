@@ -21,6 +21,7 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Outcome;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** Has the destination reach the last position that the old workload reported. */
 final class CatchUp {
@@ -60,8 +61,7 @@ final class CatchUp {
     Sample sample = known.sampledSince(fenced) ? known.latest() : null;
     Sample before = known.trusted();
     Long lag = sample == null ? null : sample.readiness().lagBytes();
-    if ((before != null && before.readiness().lagBytes() == null)
-        || (sample != null && (lag == null || lag == 0))) {
+    if (measuresNoLag(before) || measuresNoLag(sample) || (lag != null && lag == 0)) {
       return Gate.OPEN;
     }
     if (draft.hasRun(fenced, standby.timeout())) {
@@ -75,6 +75,11 @@ final class CatchUp {
       draft.want(destination, standby, Action.READINESS);
     }
     return Gate.TRYING;
+  }
+
+  /** A reading that failed has no lag either, and says nothing about the driver. */
+  private static boolean measuresNoLag(@Nullable Sample sample) {
+    return sample != null && sample.readiness().ready() && sample.readiness().lagBytes() == null;
   }
 
   private static Gate catchUp(
