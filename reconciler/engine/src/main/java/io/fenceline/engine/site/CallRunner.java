@@ -10,8 +10,10 @@ import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.records.Stored;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Starts each recorded call that falls to this node, once. */
@@ -24,6 +26,7 @@ final class CallRunner {
 
   private final Workshop shop;
   private final Map<PlanName, Map<DeviceCall, Started>> started = new HashMap<>();
+  private final Set<PlanName> awaitingReport = new LinkedHashSet<>();
   private int changesUnderWay;
   private @Nullable Runnable onDrained;
 
@@ -51,9 +54,21 @@ final class CallRunner {
           && record.claim() == null
           && isMine(record.call())
           && !mine.containsKey(record.call())) {
-        start(entry.name(), seen.stored(), mine);
+        if (record.call().action().changes() && !shop.hasReported()) {
+          // The leader would take the claim for a dead process's, and issue the call again.
+          awaitingReport.add(entry.name());
+        } else {
+          start(entry.name(), seen.stored(), mine);
+        }
       }
     }
+  }
+
+  /** One of this process's reports has come back through the mirror. */
+  void reported() {
+    List<PlanName> plans = List.copyOf(awaitingReport);
+    awaitingReport.clear();
+    plans.forEach(plan -> sync(shop.mirror().plan(plan)));
   }
 
   /** Starts nothing more, and tells when the changes in flight have been reported. */

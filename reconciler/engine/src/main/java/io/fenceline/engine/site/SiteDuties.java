@@ -79,6 +79,7 @@ public final class SiteDuties {
   /** One of this node's reports has come back through the mirror. */
   public void reported() {
     sentries.reported();
+    calls.reported();
   }
 
   /** Disarms self-fencing, or fences what cannot be disarmed, and tells when that is done. */

@@ -18,6 +18,7 @@ import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.Ports;
 import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.Roster;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Store;
@@ -47,6 +48,12 @@ record Workshop(
 
   boolean isLeading() {
     return self.leads(mirror.roster().leader());
+  }
+
+  /** Whether the node's report in the store is this process's, and not an earlier one's. */
+  boolean hasReported() {
+    Roster.Sign own = mirror.roster().reports().get(self.name());
+    return own != null && own.value().incarnation().equals(self.incarnation());
   }
 
   void perform(Devices.Task task, Consumer<CallResult> then) {
