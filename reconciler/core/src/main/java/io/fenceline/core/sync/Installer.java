@@ -18,6 +18,7 @@ import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.TargetState;
+import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
 import java.util.Map;
 import java.util.Objects;
@@ -50,6 +51,7 @@ final class Installer {
                     site.name(),
                     HistoryEntry.Event.FAILED,
                     site.name() + " was dropped from the plan"));
+    draft.allSites().forEach(site -> noteFencesLeftShut(draft, site, next));
     Facts.Desired desired = Objects.requireNonNull(draft.facts().desired());
     boolean whole = next.equals(Objects.requireNonNull(desired.plan()).withMove(null));
     String commit = whole ? desired.commit() : before.sync().commit();
@@ -83,6 +85,20 @@ final class Installer {
         whole
             ? "applied the accepted commit"
             : "applied the part of the accepted commit that need not wait");
+  }
+
+  private static void noteFencesLeftShut(Draft draft, SiteEvidence site, Plan next) {
+    for (Target fence : site.shutFences()) {
+      if (next.sites().containsKey(site.name())
+          && fence.layer() != Layer.WORKLOAD
+          && !next.devices().contains(fence.device())) {
+        draft.note(
+            HistoryEntry.Event.PROGRESS,
+            site.name(),
+            "%s/%s leaves the plan fenced; release it by hand if %s still needs it"
+                .formatted(site.name(), fence.name(), site.name()));
+      }
+    }
   }
 
   private static long permanentShields(Site site) {

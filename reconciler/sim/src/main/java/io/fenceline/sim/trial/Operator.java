@@ -43,6 +43,11 @@ final class Operator {
         return Optional.of(known.getValue());
       }
     }
+    if (status.attention().stream().anyMatch(finding -> finding.code() == Finding.Code.HELD)
+        && status.sites().values().stream().anyMatch(site -> site.standbyStep() != null)) {
+      // Returns that overlap would hold the change for ever, and it may be what they need.
+      return Optional.empty();
+    }
     return status.sites().entrySet().stream()
         .filter(
             site ->
