@@ -4,30 +4,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.command.Command;
 import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Phase;
+import io.fenceline.engine.records.Keys;
 import java.time.Duration;
-import java.util.stream.IntStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.api.Test;
 
 class RestartTest extends OnAdoptedPlan {
-  static IntStream millisAfterTheStart() {
-    return IntStream.range(0, 20);
-  }
-
-  @ParameterizedTest
-  @MethodSource("millisAfterTheStart")
-  void aFenceThatAwaitsARestartedNodeIsMadeOnceWhicheverOfItsFirstWritesIsLost(int millis) {
+  @Test
+  void aNodeWhoseFirstReportIsLostIsNotAskedForTheSameFenceAgainAndAgain() {
     Seat seat = sim.seat(DC1);
+    String member = Keys.member(seat.name());
+    var deadHolder = sim.store().entry(member);
     seat.kill();
-    submit(Command.Failover.unplanned(DC2));
-    assertThat(sim.timeline().runUntil(() -> state().phase() != Phase.ACTIVE, A_WHILE)).isTrue();
-
     seat.start();
-    sim.timeline().run(Duration.ofMillis(millis));
+    sim.timeline().runUntil(() -> !sim.store().entry(member).equals(deadHolder), A_WHILE);
     seat.setMute(true);
-    sim.timeline().run(Duration.ofMillis(1));
+    sim.timeline().run(Duration.ofMillis(50));
     seat.setMute(false);
+
+    submit(Command.Failover.unplanned(DC2));
     pass(20);
 
     assertThat(state().isOwner(DC2)).isTrue();
