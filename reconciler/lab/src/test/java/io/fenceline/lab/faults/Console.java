@@ -5,6 +5,7 @@ import static io.fenceline.lab.sites.Lab.PLAN;
 import io.fenceline.lab.faults.Event.Attestation;
 import io.fenceline.lab.faults.Event.Command;
 import io.fenceline.lab.support.Api;
+import io.fenceline.lab.support.NodeProcess;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
@@ -17,15 +18,15 @@ record Console(Recorder recorder, Watchers watchers) {
 
   /** Empty when no node answered. */
   Optional<Api.Answer> send(Advice advice) {
-    Optional<Watchers.View> view = watchers.latest();
-    if (view.isEmpty()) {
+    Optional<NodeProcess> node = watchers.answering();
+    if (node.isEmpty()) {
       return Optional.empty();
     }
     long at = recorder.now();
     advice.attests().ifPresent(site -> recorder.add(new Attestation(site, at)));
     try {
       Api.Answer answer =
-          view.get().node().api().within(TIMEOUT).post(PLAN, advice.route(), advice.body());
+          node.get().api().within(TIMEOUT).post(PLAN, advice.route(), advice.body());
       recorder.add(new Command(advice.toString(), answer.status() + " " + answer.body(), at));
       if (!List.of(202, 409, 503).contains(answer.status())) {
         throw new IllegalStateException(advice + " got " + answer);

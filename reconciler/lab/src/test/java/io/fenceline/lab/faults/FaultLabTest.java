@@ -37,9 +37,12 @@ class FaultLabTest {
                 blow(FREEZE_LEADER, Role.OWNER, Cue.FAILOVER),
                 blow(MUTE, Role.WITNESS, Cue.GRANT)));
 
-    assertThat(verdict.violations()).as(verdict.summary()).isEmpty();
+    String account = verdict.summary() + verdict.commands();
+    assertThat(verdict.violations()).as(account).isEmpty();
     Checker checker = verdict.checker();
-    assertThat(checker.limits().atTheShield(checker.reigns().handovers().get(0))).isNotEmpty();
+    assertThat(checker.limits().atTheShield(checker.reigns().handovers().get(0)))
+        .as(account)
+        .isNotEmpty();
   }
 
   /** The whole chain can fail: the clients meet a second writer, and the checker says so. */

@@ -80,17 +80,17 @@ final class Play {
   }
 
   private boolean insist(Advice command) {
-    return Pace.until(
-        ASKING,
-        () -> {
-          if (shows(
-                  status -> status.generation().value() > generation && status.operation() == null)
-              || rig.console.send(command).filter(answer -> answer.status() == 202).isPresent()) {
-            return true;
-          }
-          Pace.pause(BETWEEN_REQUESTS);
-          return false;
-        });
+    // One request that gets no answer uses up the patience, and must not be the only one.
+    return Pace.until(ASKING, () -> isTaken(command)) || isTaken(command);
+  }
+
+  private boolean isTaken(Advice command) {
+    if (shows(status -> status.generation().value() > generation && status.operation() == null)
+        || rig.console.send(command).filter(answer -> answer.status() == 202).isPresent()) {
+      return true;
+    }
+    Pace.pause(BETWEEN_REQUESTS);
+    return false;
   }
 
   /** Returns whether the standby has taken over, and is writing. */

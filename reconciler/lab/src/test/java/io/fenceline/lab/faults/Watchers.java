@@ -52,7 +52,19 @@ final class Watchers {
   }
 
   Optional<View> latest() {
+    return latestSince(0);
+  }
+
+  /** Waits for a node to answer anew: the latest view may be from one that has just gone dark. */
+  Optional<NodeProcess> answering() {
+    long since = recorder.now();
+    Pace.until(TIMEOUT, () -> latestSince(since).isPresent());
+    return latestSince(since).map(View::node);
+  }
+
+  private Optional<View> latestSince(long since) {
     return views().stream()
+        .filter(view -> view.at() >= since)
         .max(
             Comparator.comparingLong((View view) -> view.status().generation().value())
                 .thenComparingLong(View::at));
