@@ -3,8 +3,8 @@ package io.fenceline.app.cli;
 import io.fenceline.app.client.Exit;
 import io.fenceline.app.client.Screen;
 import io.fenceline.app.source.DriverCatalog;
+import io.fenceline.app.source.EditorSchemas;
 import io.fenceline.app.support.Failure;
-import io.fenceline.app.support.TextFile;
 import io.fenceline.engine.records.Json;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +29,9 @@ final class CatalogCommands {
     @Override
     Exit run() {
       Map<String, JsonNode> schemas = new TreeMap<>();
-      driverSchemas().forEach((driver, text) -> schemas.put(driver, Json.MAPPER.readTree(text)));
+      DriverCatalog.installed()
+          .all()
+          .forEach(driver -> schemas.put(driver.name(), Json.MAPPER.readTree(driver.schema())));
       Screen screen = format.screen(out());
       screen.document(name == null ? schemas : named(name, schemas));
       screen.table(name == null ? summaries(schemas) : settings(named(name, schemas)));
@@ -62,29 +64,19 @@ final class CatalogCommands {
     }
   }
 
-  @Command(name = "schema", description = "Print a JSON Schema, for an editor or a linter.")
+  @Command(name = "schema", description = "Print a JSON Schema that knows the installed drivers.")
   static final class Schema extends Subcommand {
     @Parameters(
         arity = "0..1",
         paramLabel = "NAME",
         description = "availability-plan (the default), shield-policy, secret, or a driver.")
-    private String name = "availability-plan";
+    private String name = EditorSchemas.PLAN;
 
     @Override
     Exit run() {
-      Map<String, String> schemas = driverSchemas();
-      for (String own : List.of("availability-plan", "shield-policy", "secret")) {
-        schemas.put(own, TextFile.bundled("schema/" + own + ".schema.json"));
-      }
-      out().println(named(name, schemas).strip());
+      out().println(named(name, new EditorSchemas(DriverCatalog.installed()).byName()));
       return Exit.DONE;
     }
-  }
-
-  private static Map<String, String> driverSchemas() {
-    Map<String, String> schemas = new TreeMap<>();
-    DriverCatalog.installed().all().forEach(driver -> schemas.put(driver.name(), driver.schema()));
-    return schemas;
   }
 
   private static <T> T named(String name, Map<String, T> choices) {

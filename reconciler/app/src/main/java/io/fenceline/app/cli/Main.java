@@ -47,6 +47,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ServeCommand.class,
       TokenCommand.class,
       DemoCommand.class,
+      InitCommand.class,
       ValidateCommand.class,
       RenderCommand.class,
       CatalogCommands.Drivers.class,

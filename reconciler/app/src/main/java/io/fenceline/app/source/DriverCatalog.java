@@ -33,6 +33,11 @@ public final class DriverCatalog {
     return Optional.ofNullable(drivers.get(name));
   }
 
+  /** The drivers that a target may name, in name order. */
+  List<Driver> forTargets() {
+    return drivers.values().stream().filter(driver -> !driver.name().equals(PROBE)).toList();
+  }
+
   /** Every driver, in name order. */
   public List<Driver> all() {
     return List.copyOf(drivers.values());

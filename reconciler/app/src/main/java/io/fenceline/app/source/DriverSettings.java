@@ -39,11 +39,7 @@ final class DriverSettings {
     }
     Optional<Driver> driver = catalog.find(name);
     if (driver.isEmpty()) {
-      List<String> names =
-          catalog.all().stream()
-              .map(Driver::name)
-              .filter(each -> !each.equals(DriverCatalog.PROBE))
-              .toList();
+      List<String> names = catalog.forTargets().stream().map(Driver::name).toList();
       field.report("no driver is named " + Problem.quote(name) + "; " + Spelling.mend(name, names));
     }
     return driver;

@@ -77,7 +77,7 @@ final class Schemas {
     return JsonMapper.shared().valueToTree(value.plain());
   }
 
-  private static String bundled(String name) {
+  static String bundled(String name) {
     return new String(Bundled.read("schema/" + name + ".schema.json").orElseThrow(), UTF_8);
   }
 }

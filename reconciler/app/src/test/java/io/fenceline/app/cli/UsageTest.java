@@ -120,10 +120,11 @@ class UsageTest {
   }
 
   @Test
-  void theSchemaPrintedIsTheFileThatValidates() {
-    assertThat(
-            Path.of(System.getProperty("fenceline.root"), "schema/availability-plan.schema.json"))
-        .hasContent(Run.of(Map.of(), "schema").expect(Exit.DONE).out());
+  void theSchemasAndTheDriversArePrinted() {
+    assertThat(Run.of(Map.of(), "schema").json().path("title").asString())
+        .isEqualTo("AvailabilityPlan");
+    assertThat(Run.of(Map.of(), "schema", "redfish").json().path("title").asString())
+        .isEqualTo("redfish");
     assertThat(Run.of(Map.of(), "drivers").out()).contains("exec", "postgres", "redfish");
     assertThat(Run.of(Map.of(), "drivers", "redfish").out()).containsPattern("url +required");
   }

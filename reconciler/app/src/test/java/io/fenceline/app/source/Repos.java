@@ -3,6 +3,7 @@ package io.fenceline.app.source;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fenceline.app.support.TextFile;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Repositories held in memory, read with the installed drivers. */
 final class Repos {
@@ -67,6 +69,21 @@ final class Repos {
           b: {targets: [{name: app, driver: exec, with: {command: app, args: ["NAME"]}}]}
         """
         .replace("NAME", name);
+  }
+
+  /** The plans and policies that come with the product, one document each. */
+  static List<String> shipped() {
+    return Stream.of(
+            "plans-example-repo/plans/erp-db.yaml",
+            "plans-example-repo/plans/ledger-db.yaml",
+            "plans-example-repo/policies/postgres-edge.yaml",
+            "starter/plan.yaml",
+            "policies/mysql.yaml",
+            "policies/postgres.yaml",
+            "policies/postgres-exec.yaml",
+            "policies/tcp.yaml")
+        .map(path -> TextFile.bundled(path).replace("@PLAN@", "starter"))
+        .toList();
   }
 
   static String edit(String text, String from, String to) {

@@ -1,0 +1,64 @@
+package io.fenceline.app.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.app.client.Exit;
+import io.fenceline.app.init.NewFiles;
+import io.fenceline.app.init.Starter;
+import io.fenceline.app.source.DriverCatalog;
+import io.fenceline.app.support.Printable;
+import io.fenceline.core.plan.PlanName;
+import java.nio.file.Path;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code fenceline init}. */
+@Command(name = "init", description = "Write a repository to start from. It overwrites nothing.")
+final class InitCommand extends Subcommand {
+  @Parameters(arity = "0..1", paramLabel = "DIR", description = "Default: the current directory.")
+  private Path directory = Path.of(".");
+
+  @Option(
+      names = "--name",
+      paramLabel = "PLAN",
+      converter = Converters.Name.class,
+      description = "The first plan's name. Default: my-db.")
+  private String name = "my-db";
+
+  @Override
+  Exit run() {
+    PlanName plan = new PlanName(name);
+    NewFiles repository = new NewFiles(directory, Starter.files(plan, DriverCatalog.installed()));
+    List<Path> inTheWay = repository.inTheWay();
+    if (!inTheWay.isEmpty()) {
+      err().println(Printable.line(refusal(inTheWay)));
+      return Exit.NO;
+    }
+    repository.write();
+    for (String path : repository.files().keySet()) {
+      out().println(Printable.line("wrote " + directory.resolve(path)));
+    }
+    nextSteps(plan).lines().map(Printable::line).forEach(out()::println);
+    return Exit.DONE;
+  }
+
+  private static String refusal(List<Path> inTheWay) {
+    return "fenceline init: nothing was written, because of what is in the way: %s; move that, or name another directory"
+        .formatted(inTheWay.stream().map(Path::toString).collect(joining(", ")));
+  }
+
+  private String nextSteps(PlanName plan) {
+    return """
+
+        Next, in %s:
+          1. Put your own sites and devices in %s.
+          2. fenceline validate
+          3. git init -b main && git add . && git commit -m "Add a plan"
+          4. fenceline serve --repo . --node dc1
+        The plan only observes, and changes no device. README.md says how to go on.
+        """
+        .formatted(directory.toAbsolutePath().normalize(), Starter.planPath(plan));
+  }
+}

@@ -1,0 +1,34 @@
+package io.fenceline.app.init;
+
+import io.fenceline.app.source.DriverCatalog;
+import io.fenceline.app.source.EditorSchemas;
+import io.fenceline.app.support.TextFile;
+import io.fenceline.core.plan.PlanName;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What a new repository holds. */
+public final class Starter {
+  private Starter() {}
+
+  public static String planPath(PlanName plan) {
+    return "plans/" + plan.value() + ".yaml";
+  }
+
+  /** The text of each file, by its path in the repository. */
+  public static Map<String, String> files(PlanName plan, DriverCatalog drivers) {
+    Map<String, String> files = new LinkedHashMap<>();
+    files.put("README.md", template("README.md", plan));
+    files.put(planPath(plan), template("plan.yaml", plan));
+    Map<String, String> schemas = new EditorSchemas(drivers).byName();
+    for (String name : List.of(EditorSchemas.PLAN, EditorSchemas.POLICY)) {
+      files.put("schema/" + name + ".schema.json", schemas.get(name) + "\n");
+    }
+    return files;
+  }
+
+  private static String template(String name, PlanName plan) {
+    return TextFile.bundled("starter/" + name).replace("@PLAN@", plan.value());
+  }
+}

@@ -1,0 +1,157 @@
+package io.fenceline.app.source;
+
+import io.fenceline.driver.Driver;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The schemas with the installed drivers' own folded in. Each refers to nothing outside itself, so
+ * that an editor can check {@code with} from one file.
+ */
+public final class EditorSchemas {
+  public static final String PLAN = "availability-plan";
+  public static final String POLICY = "shield-policy";
+
+  private static final String DEFS = "#/$defs/";
+  private static final String SECRET = "fenceline.secret";
+
+  /** The keywords that judge each key alone, and so hold for settings that are incomplete. */
+  private static final List<String> KEY_BY_KEY =
+      List.of(
+          "description",
+          "type",
+          "properties",
+          "patternProperties",
+          "additionalProperties",
+          "propertyNames");
+
+  private final DriverCatalog drivers;
+
+  public EditorSchemas(DriverCatalog drivers) {
+    this.drivers = drivers;
+  }
+
+  /** The text of every schema, by the name of its document or driver. */
+  public Map<String, String> byName() {
+    Map<String, String> schemas = new TreeMap<>();
+    drivers.all().forEach(driver -> schemas.put(driver.name(), driver(driver).toPrettyString()));
+    schemas.put(PLAN, plan().toPrettyString());
+    schemas.put(POLICY, policy().toPrettyString());
+    schemas.put("secret", bundled("secret").toPrettyString());
+    return schemas;
+  }
+
+  private ObjectNode plan() {
+    ObjectNode plan = bundled(PLAN);
+    ObjectNode target = plan.withObject("/$defs/target");
+    for (Driver driver : drivers.forTargets()) {
+      ObjectNode complete = definePartial(plan, driver);
+      ObjectNode rule = whenDriverIs(driver, target);
+      // A policy may supply any of the settings.
+      rule.putObject("if").putArray("required").add("policy");
+      rule.withObject("/then/properties/with").put("$ref", DEFS + partialName(driver));
+      rule.withObject("/else/properties/with").put("$ref", DEFS + name(driver));
+      if (!complete.path("required").isEmpty()) {
+        rule.withObject("/else").putArray("required").add("with");
+      }
+    }
+    drivers
+        .find(DriverCatalog.PROBE)
+        .ifPresent(
+            probe -> {
+              define(plan, probe);
+              plan.withObject("/$defs/site/properties/probe").put("$ref", DEFS + name(probe));
+            });
+    return plan;
+  }
+
+  private ObjectNode policy() {
+    ObjectNode policy = bundled(POLICY);
+    for (Driver driver : drivers.forTargets()) {
+      definePartial(policy, driver);
+      whenDriverIs(driver, policy)
+          .withObject("/properties/with")
+          .put("$ref", DEFS + partialName(driver));
+    }
+    return policy;
+  }
+
+  private static ObjectNode driver(Driver driver) {
+    ObjectNode schema = parse(driver.schema());
+    relink(schema, "#", schema);
+    return schema;
+  }
+
+  /** Lets {@code owner} name the driver, and returns the empty rule that applies when it does. */
+  private static ObjectNode whenDriverIs(Driver driver, ObjectNode owner) {
+    ObjectNode field = owner.withObject("/properties/driver");
+    field.remove("examples");
+    field.withArrayProperty("enum").add(driver.name());
+    ArrayNode rules = owner.withArrayProperty("allOf");
+    ObjectNode rule = rules.addObject();
+    rule.withObject("/if/properties/driver").put("const", driver.name());
+    rule.withObject("/if").putArray("required").add("driver");
+    return rule.putObject("then");
+  }
+
+  /** Defines the driver's settings both whole and in part, and returns the former. */
+  private static ObjectNode definePartial(ObjectNode root, Driver driver) {
+    ObjectNode complete = define(root, driver);
+    root.withObjectProperty("$defs")
+        .set(partialName(driver), complete.deepCopy().retain(KEY_BY_KEY));
+    return complete;
+  }
+
+  private static ObjectNode define(ObjectNode root, Driver driver) {
+    ObjectNode schema = embeddable(parse(driver.schema()));
+    relink(schema, DEFS + name(driver), root);
+    root.withObjectProperty("$defs").set(name(driver), schema);
+    return schema;
+  }
+
+  /** Rewrites the references of a schema that is to stand at {@code home} in {@code root}. */
+  private static void relink(ObjectNode schema, String home, ObjectNode root) {
+    for (ObjectNode link : links(schema)) {
+      String target = link.path("$ref").asString();
+      if (target.equals(Schemas.SECRET)) {
+        link.put("$ref", DEFS + SECRET);
+        root.withObjectProperty("$defs").set(SECRET, embeddable(bundled("secret")));
+      } else if (target.equals("#") || target.startsWith("#/")) {
+        link.put("$ref", home + target.substring(1));
+      }
+    }
+  }
+
+  private static List<ObjectNode> links(JsonNode schema) {
+    return schema.findParents("$ref").stream()
+        .filter(parent -> parent.path("$ref").isString())
+        .map(ObjectNode.class::cast)
+        .toList();
+  }
+
+  /** With an id of its own, its references would no longer start from the file's root. */
+  private static ObjectNode embeddable(ObjectNode schema) {
+    return schema.remove(List.of("$id", "$schema"));
+  }
+
+  private static String name(Driver driver) {
+    return "driver." + driver.name();
+  }
+
+  private static String partialName(Driver driver) {
+    return "partial." + driver.name();
+  }
+
+  private static ObjectNode bundled(String name) {
+    return parse(Schemas.bundled(name));
+  }
+
+  private static ObjectNode parse(String schema) {
+    return (ObjectNode) JsonMapper.shared().readTree(schema);
+  }
+}
