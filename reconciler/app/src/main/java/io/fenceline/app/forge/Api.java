@@ -1,0 +1,215 @@
+package io.fenceline.app.forge;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fenceline.app.support.Failure;
+import io.fenceline.app.support.Printable;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.net.http.HttpTimeoutException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.MissingNode;
+
+/** JSON over HTTP with a token, bounded in time and size. No URL from a reply is ever used. */
+final class Api {
+  static final JsonMapper JSON = new JsonMapper();
+  static final int MAX_PAGES = 30;
+  private static final int MAX_QUOTE = 200;
+
+  private final ForgeOptions options;
+  private final Duration requestTime;
+  private final HttpClient http;
+
+  Api(ForgeOptions options, Duration requestTime) {
+    this.options = options;
+    this.requestTime = requestTime;
+    HttpClient.Builder builder =
+        HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .followRedirects(HttpClient.Redirect.NEVER)
+            .connectTimeout(requestTime);
+    Path caFile = options.caFile();
+    this.http = (caFile == null ? builder : builder.sslContext(Authorities.in(caFile))).build();
+  }
+
+  static String escape(String text) {
+    return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+  }
+
+  /** Any answer but a rate limit is returned. An empty body is not sent. */
+  Reply send(Purpose purpose, String method, String path, Map<String, String> body)
+      throws ForgeException {
+    String token = token();
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create(options.apiUrl() + path).normalize())
+            .header("Authorization", "Bearer " + token)
+            .header("Accept", "application/json")
+            .header("User-Agent", "fenceline");
+    if (body.isEmpty()) {
+      request.method(method, HttpRequest.BodyPublishers.noBody());
+    } else {
+      request
+          .header("Content-Type", "application/json")
+          .method(method, HttpRequest.BodyPublishers.ofByteArray(JSON.writeValueAsBytes(body)));
+    }
+    HttpResponse<byte[]> response = exchange(purpose, request.build(), token);
+    JsonNode json = parse(response.body());
+    Reply reply =
+        new Reply(
+            purpose, response.statusCode(), response.headers(), json, quote(words(json), token));
+    Optional<Duration> wait = RateLimit.of(reply.status(), reply.headers(), reply.message());
+    if (wait.isPresent()) {
+      throw new ForgeException(
+          cannot(purpose, "it limits requests; try again in " + wait.get().toSeconds() + " s"),
+          wait.get());
+    }
+    return reply;
+  }
+
+  Reply get(Purpose purpose, String path) throws ForgeException {
+    return send(purpose, "GET", path, Map.of());
+  }
+
+  /**
+   * Shows each item of a list to a visitor, for as long as that returns true.
+   *
+   * @param path with a query, to which the page's number is added
+   * @return false if there are more than {@link #MAX_PAGES} pages
+   */
+  boolean list(Purpose purpose, String path, Predicate<JsonNode> visitor) throws ForgeException {
+    for (int page = 1; page <= MAX_PAGES; page++) {
+      Reply reply = get(purpose, path + "&page=" + page);
+      JsonNode items = accepted(reply);
+      if (!items.isArray()) {
+        throw strange(purpose);
+      }
+      if (items.isEmpty() || !items.valueStream().allMatch(visitor) || !reply.hasNextPage()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The JSON of a success. A sign-in page with status 200 is none. */
+  JsonNode accepted(Reply reply) throws ForgeException {
+    if (!reply.isSuccess()) {
+      throw new ForgeException(refusal(reply));
+    }
+    if (reply.status() != 204 && !reply.json().isContainer()) {
+      throw strange(reply.purpose());
+    }
+    return reply.json();
+  }
+
+  ForgeException strange(Purpose purpose) {
+    return new ForgeException(
+        cannot(
+            purpose,
+            "the reply is not from %s's API; check the API URL".formatted(options.kind().title())));
+  }
+
+  String cannot(Purpose purpose, String reason) {
+    return "cannot " + purpose.action() + " in " + options + ": " + reason;
+  }
+
+  String refusal(Reply reply) {
+    String needs = "needs " + reply.purpose().permission(options.kind());
+    String mend =
+        switch (reply.status()) {
+          case 401 -> "; the token is wrong or has expired; a new one " + needs;
+          case 403 -> "; the token probably " + needs;
+          case 404 -> "; check the API URL and the project; the token " + needs;
+          case 301, 302, 303, 307, 308 ->
+              "; a redirect is never followed, so give the final API URL and project name";
+          default -> "";
+        };
+    String said = reply.message().isEmpty() ? "" : " (" + reply.message() + ")";
+    return cannot(reply.purpose(), "status " + reply.status() + said + mend);
+  }
+
+  String token() throws ForgeException {
+    String token;
+    try {
+      token = options.token().get().strip();
+    } catch (Failure e) {
+      throw new ForgeException("no token for " + options + ": " + e.getMessage());
+    }
+    // The HTTP client's own complaint about a header would quote it.
+    if (!token.matches("\\p{Graph}+")) {
+      throw new ForgeException(
+          "the token for " + options + " must be one word of ASCII, and not empty");
+    }
+    return token;
+  }
+
+  private HttpResponse<byte[]> exchange(Purpose purpose, HttpRequest request, String token)
+      throws ForgeException {
+    // A request's own time-out would end with the headers.
+    CompletableFuture<HttpResponse<byte[]>> pending =
+        http.sendAsync(request, headers -> new BoundedBody());
+    String reason;
+    try {
+      return pending.get(requestTime.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (TimeoutException e) {
+      reason = "timed out";
+    } catch (ExecutionException e) {
+      reason = quote(reason(e), token);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      reason = "interrupted";
+    }
+    pending.cancel(true);
+    throw new ForgeException(cannot(purpose, reason));
+  }
+
+  private static String reason(ExecutionException failure) {
+    if (failure.getCause() instanceof HttpTimeoutException) {
+      return "timed out";
+    } else if (failure.getCause() instanceof ConnectException) {
+      return "cannot connect";
+    } else if (failure.getCause() instanceof IOException cause) {
+      return Failure.reason(cause).contains("PKIX")
+          ? "its certificate is not trusted; give its authority's certificate as the CA file"
+          : Failure.reason(cause);
+    }
+    return "its reply is not HTTP";
+  }
+
+  private static JsonNode parse(byte[] body) {
+    try {
+      return JSON.readTree(body);
+    } catch (JacksonException e) {
+      return MissingNode.getInstance();
+    }
+  }
+
+  private static String words(JsonNode json) {
+    JsonNode words = json.has("message") ? json.path("message") : json.path("error");
+    return words.isContainer() ? words.toString() : words.asString("");
+  }
+
+  /** The token goes before the text is cut, or half of it could stay. */
+  private static String quote(String text, String token) {
+    String base64 = Base64.getEncoder().withoutPadding().encodeToString(token.getBytes(UTF_8));
+    String clean =
+        text.replace(token, "***").replace(escape(token), "***").replace(base64, "***").strip();
+    return Printable.line(clean.length() > MAX_QUOTE ? clean.substring(0, MAX_QUOTE) + "…" : clean);
+  }
+}

@@ -1,0 +1,129 @@
+package io.fenceline.app.forge;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+
+/** GitLab, where pull requests are merge requests and comments are notes. */
+final class GitLab implements Dialect {
+  private static final int DESCRIPTION_LIMIT = 255;
+  private static final int CONFLICT = 409;
+  private static final int CONFLICT_TRIES = 3;
+  private static final Duration CONFLICT_WAIT = Duration.ofSeconds(2);
+
+  private final Api api;
+  private final String project;
+
+  GitLab(Api api, ForgeOptions options) {
+    this.api = api;
+    this.project = "/projects/" + Api.escape(options.project());
+  }
+
+  @Override
+  public String pullRequestsPath() {
+    return project + "/merge_requests";
+  }
+
+  @Override
+  public String openQuery(String baseBranch) {
+    return "state=opened&order_by=updated_at&sort=desc&per_page=100&target_branch="
+        + Api.escape(baseBranch);
+  }
+
+  @Override
+  public PullRequest pullRequest(JsonNode json) {
+    return new PullRequest(
+        json.path("iid").asInt(0),
+        json.path("state").asString("").equals("opened"),
+        json.path("target_branch").asString(""),
+        json.path("sha").asString(""));
+  }
+
+  @Override
+  public String commentsPath(int number) {
+    return pullRequestsPath() + "/" + number + "/notes";
+  }
+
+  @Override
+  public String commentPath(int number, long id) {
+    return commentsPath(number) + "/" + id;
+  }
+
+  @Override
+  public String editMethod() {
+    return "PUT";
+  }
+
+  @Override
+  public String author(JsonNode comment) {
+    return comment.at("/author/id").asString("");
+  }
+
+  @Override
+  public Optional<String> account() throws ForgeException {
+    Reply user = api.get(Purpose.IDENTIFY, "/user");
+    return user.isDenied() ? Optional.empty() : api.accepted(user).path("id").asStringOpt();
+  }
+
+  @Override
+  public void status(String commit, CommitStatus status) throws ForgeException {
+    String state =
+        switch (status.state()) {
+          case PENDING -> "pending";
+          case SUCCESS -> "success";
+          case FAILURE -> "failed";
+        };
+    Map<String, String> body = new HashMap<>();
+    body.put("state", state);
+    body.put("name", status.context());
+    body.put("description", status.descriptionWithin(DESCRIPTION_LIMIT));
+    Reply reply = postStatus(commit, body);
+    // A status needs a ref, and a fork's commit is on none of this project's branches.
+    if (reply.status() == 404 && reply.message().contains("References for commit")) {
+      Optional<String> ref = mergeRequestRef(commit);
+      if (ref.isPresent()) {
+        body.put("ref", ref.get());
+        reply = postStatus(commit, body);
+      }
+    }
+    boolean alreadySo =
+        reply.status() == 400
+            && reply.message().contains("Cannot transition status")
+            && reply.message().contains("from :" + state);
+    if (!alreadySo) {
+      api.accepted(reply);
+    }
+  }
+
+  /** GitLab takes one status at a time for a commit, and refuses the others. */
+  private Reply postStatus(String commit, Map<String, String> body) throws ForgeException {
+    for (int tries = 1; ; tries++) {
+      Reply reply = api.send(Purpose.STATUS, "POST", project + "/statuses/" + commit, body);
+      if (reply.status() != CONFLICT) {
+        return reply;
+      }
+      if (tries == CONFLICT_TRIES) {
+        throw new ForgeException(api.refusal(reply), CONFLICT_WAIT);
+      }
+    }
+  }
+
+  private Optional<String> mergeRequestRef(String commit) throws ForgeException {
+    List<PullRequest> found = new ArrayList<>();
+    api.list(
+        Purpose.READ,
+        pullRequestsPath() + "?state=opened&order_by=updated_at&per_page=100",
+        json -> {
+          PullRequest request = pullRequest(json);
+          if (request.headCommit().equals(commit)) {
+            found.add(request);
+          }
+          return found.isEmpty();
+        });
+    return found.stream().findFirst().map(request -> ForgeKind.GITLAB.headRef(request.number()));
+  }
+}

@@ -1,0 +1,42 @@
+package io.fenceline.app.forge;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Checks that a webhook's sender knows the shared secret. The payload is never parsed. */
+public final class WebhookProof {
+  private WebhookProof() {}
+
+  /**
+   * Nothing is valid under an empty secret.
+   *
+   * @param header a request header's value by its name, or null
+   * @param body the bytes as they arrived
+   */
+  public static boolean isValid(
+      ForgeKind kind, Function<String, @Nullable String> header, byte[] body, String secret) {
+    if (secret.isEmpty()) {
+      return false;
+    }
+    return switch (kind) {
+      case GITHUB ->
+          same(header.apply("X-Hub-Signature-256"), "sha256=" + Sha256.hmac(secret, body));
+      case GITLAB -> same(header.apply("X-Gitlab-Token"), secret);
+      case GITEA -> {
+        String signature = Sha256.hmac(secret, body);
+        yield same(header.apply("X-Gitea-Signature"), signature)
+            || same(header.apply("X-Forgejo-Signature"), signature);
+      }
+    };
+  }
+
+  /** Compares digests, so that the time shows neither a common prefix nor a length. */
+  private static boolean same(@Nullable String given, String expected) {
+    return given != null
+        && MessageDigest.isEqual(
+            Sha256.of(given).getBytes(UTF_8), Sha256.of(expected).getBytes(UTF_8));
+  }
+}
