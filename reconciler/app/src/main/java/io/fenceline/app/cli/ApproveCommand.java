@@ -12,7 +12,7 @@ import picocli.CommandLine.Parameters;
 /** {@code fenceline approve}. */
 @Command(
     name = "approve",
-    description = "Apply a plan's held change, or accept a rewritten Git history (admin).")
+    description = "Apply a plan's held change, or accept a commit that waits (admin).")
 final class ApproveCommand extends ClientCommand {
   @Parameters(
       arity = "0..1",

@@ -4,6 +4,7 @@ import io.fenceline.app.etcd.EtcdStore;
 import io.fenceline.app.etcd.EtcdTls;
 import io.fenceline.app.serve.ServerConfig;
 import io.fenceline.app.source.git.GitOptions;
+import io.fenceline.app.source.git.KeyFiles;
 import io.fenceline.app.support.Failure;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.NodeConfig;
@@ -136,6 +137,18 @@ final class ServeOptions {
   private @Nullable Path gitKnownHosts;
 
   @Option(
+      names = "--git-allowed-signers-file",
+      paramLabel = "FILE",
+      description = "Require signed commits, and trust these SSH keys.")
+  private @Nullable Path gitAllowedSigners;
+
+  @Option(
+      names = "--git-gpg-keys-file",
+      paramLabel = "FILE",
+      description = "Require signed commits, and trust these GPG keys.")
+  private @Nullable Path gitGpgKeys;
+
+  @Option(
       names = "--git-timeout-seconds",
       paramLabel = "N",
       converter = Converters.Seconds.class,
@@ -195,6 +208,7 @@ final class ServeOptions {
         .withToken(gitUsername, gitToken)
         .withCaFile(gitCa)
         .withSsh(gitSshKey, gitKnownHosts)
+        .withSigners(new KeyFiles(gitAllowedSigners, gitGpgKeys))
         .withTimeout(gitTimeout);
   }
 

@@ -83,19 +83,34 @@ final class ClusterView {
 
   private static void source(Screen screen, ClusterStatus.SourceStatus source) {
     screen.line("accepted commit " + Words.commit(source.accepted()));
+    sourceTrouble(screen, source);
+  }
+
+  /** Why the branch's head is not the accepted commit, if it is not. */
+  static void sourceTrouble(Screen screen, ClusterStatus.SourceStatus source) {
+    if (source.errors().isEmpty()) {
+      return;
+    }
     String head = Words.commit(source.attempted());
+    if (!source.reachable()) {
+      screen.line("The repository cannot be read; the accepted commit stays in force:");
+    } else if (source.awaitingApproval()) {
+      screen.line("Commit " + head + " waits for an admin, and changes nothing yet:");
+    } else {
+      screen.line("Commit " + head + " is refused, and changes nothing:");
+    }
+    String saidBelow = ClusterStatus.SourceStatus.toAccept(String.valueOf(source.attempted()));
+    source.errors().stream()
+        .limit(MOST_ERRORS)
+        .forEach(error -> screen.line("  " + error.replace(saidBelow, "")));
+    if (source.errors().size() > MOST_ERRORS) {
+      screen.line("  and more: fenceline validate lists them all");
+    }
     if (source.awaitingApproval()) {
-      screen.line("Commit " + head + " does not descend from it, and waits for an admin.");
-      screen.line("  next: fenceline approve --commit " + head);
-    } else if (!source.errors().isEmpty()) {
       screen.line(
           source.reachable()
-              ? "Commit " + head + " is refused, and changes nothing:"
-              : "The repository cannot be read; the accepted commit stays in force:");
-      source.errors().stream().limit(MOST_ERRORS).forEach(error -> screen.line("  " + error));
-      if (source.errors().size() > MOST_ERRORS) {
-        screen.line("  and more: fenceline validate lists them all");
-      }
+              ? "  next: " + Next.approveCommit(head)
+              : "When it was last read, commit " + head + " was waiting for an admin.");
     }
   }
 

@@ -61,6 +61,13 @@ public final class Queries {
     screen.document(answer.body());
     Exit exit = warnIfStale(answer);
     PlanView.show(screen, answer.as(PlanStatus.class));
+    // Whoever has just pushed looks here, and would take the silence for success.
+    ClusterStatus.SourceStatus source =
+        api.get(ApiClient.CLUSTER).orFail().as(ClusterStatus.class).source();
+    if (!source.errors().isEmpty()) {
+      screen.line("");
+      ClusterView.sourceTrouble(screen, source);
+    }
     return exit;
   }
 

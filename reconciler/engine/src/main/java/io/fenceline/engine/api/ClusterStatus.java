@@ -1,6 +1,7 @@
 package io.fenceline.engine.api;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.fenceline.core.command.Next;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
@@ -52,8 +53,8 @@ public record ClusterStatus(
    *
    * @param attempted the head when it was last read
    * @param errors why that commit was refused, or why the repository cannot be read
-   * @param awaitingApproval whether that commit is valid, but does not descend from the accepted
-   *     one
+   * @param awaitingApproval whether that commit is valid, but needs an admin's consent; the errors
+   *     say why
    * @param approvedBy who let the accepted commit in, if it needed that
    */
   public record SourceStatus(
@@ -62,5 +63,10 @@ public record ClusterStatus(
       List<String> errors,
       boolean reachable,
       boolean awaitingApproval,
-      @Nullable String approvedBy) {}
+      @Nullable String approvedBy) {
+    /** How each reason for a commit's waiting ends. */
+    public static String toAccept(String commit) {
+      return "; to accept it: " + Next.approveCommit(commit);
+    }
+  }
 }

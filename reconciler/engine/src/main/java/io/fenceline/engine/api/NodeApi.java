@@ -49,7 +49,7 @@ public interface NodeApi {
   /** Hands a command to the leader, and waits up to 15 seconds for its reply. */
   CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why);
 
-  /** Accepts the commit that waits because it does not descend from the accepted one. */
+  /** Accepts the commit that waits for an admin. */
   CompletableFuture<Reply> approveCommit(String commit, String who, String why);
 
   /** A backup, read from the store as its lines are asked for. */

@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Records an admin's consent to a rewritten history. The leader then accepts that commit, if it is
- * still the head.
+ * Records an admin's consent to a rewritten or partly unsigned history. The leader then accepts
+ * that commit, if it is still the head.
  */
 public final class CommitApprovals {
   private CommitApprovals() {}

@@ -2,10 +2,10 @@ package io.fenceline.engine.leader;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.command.Next;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.api.ClusterStatus.SourceStatus;
 import io.fenceline.engine.mirror.Content;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.PlanSource;
@@ -77,7 +77,11 @@ final class SourceSync {
         .when(
             term.ports()
                 .source()
-                .fetch(new PlanSource.Query(basis.source().acceptedCommit(), inForce)),
+                .fetch(
+                    new PlanSource.Query(
+                        basis.source().acceptedCommit(),
+                        inForce,
+                        basis.source().look().unaccepted())),
             fetched -> fetched(basis, fetched));
   }
 
@@ -86,50 +90,33 @@ final class SourceSync {
     if (fetched instanceof PlanSource.Valid valid) {
       SourceRecord.Approval approval = before.approval();
       boolean approved = approval != null && approval.commit().equals(valid.commit());
-      if (valid.descends() || approved) {
+      List<String> waits = reasonsToWait(valid);
+      if (waits.isEmpty() || approved) {
         accept(basis, valid, approved ? approval : null);
       } else {
-        record(
-            basis,
-            new SourceRecord(
-                before.accepted(),
-                new SourceRecord.Look(
-                    valid.commit(),
-                    List.of(
-                        "commit "
-                            + valid.commit()
-                            + " does not descend from the accepted one; to accept it: "
-                            + Next.approveCommit(valid.commit())),
-                    true,
-                    true),
-                null));
+        record(basis, before.look().notAccepting(valid.commit(), waits, true), null);
       }
     } else if (fetched instanceof PlanSource.Invalid invalid) {
       record(
           basis,
-          new SourceRecord(
-              before.accepted(),
-              new SourceRecord.Look(invalid.commit(), bounded(invalid.errors()), true, false),
-              null));
+          before.look().notAccepting(invalid.commit(), bounded(invalid.errors()), false),
+          null);
     } else if (fetched instanceof PlanSource.Unreachable unreachable) {
       record(
           basis,
-          new SourceRecord(
-              before.accepted(),
-              new SourceRecord.Look(
-                  before.look().attempted(),
-                  bounded(List.of(unreachable.cause())),
-                  false,
-                  before.look().awaitingApproval()),
-              before.approval()));
+          before.look().unreachable(bounded(List.of(unreachable.cause()))),
+          before.approval());
     } else {
-      record(
-          basis,
-          new SourceRecord(
-              before.accepted(),
-              new SourceRecord.Look(before.acceptedCommit(), List.of(), true, false),
-              null));
+      record(basis, SourceRecord.Look.inStep(before.acceptedCommit()), null);
     }
+  }
+
+  private static List<String> reasonsToWait(PlanSource.Valid valid) {
+    return Stream.concat(
+            Stream.ofNullable(valid.descends() ? null : "does not descend from the accepted one"),
+            Stream.ofNullable(valid.doubt()))
+        .map(why -> "commit " + valid.commit() + " " + why + SourceStatus.toAccept(valid.commit()))
+        .toList();
   }
 
   private static List<String> bounded(List<String> errors) {
@@ -152,7 +139,7 @@ final class SourceSync {
     SourceRecord accepted =
         new SourceRecord(
             new SourceRecord.Accepted(valid.commit(), staging.pages(), approval),
-            new SourceRecord.Look(valid.commit(), List.of(), true, false),
+            SourceRecord.Look.inStep(valid.commit()),
             null);
     // Whatever the accepted commit does not need is written again, since a sweep may be about to
     // land.
@@ -192,6 +179,11 @@ final class SourceSync {
             again(result);
           }
         });
+  }
+
+  private void record(
+      Content basis, SourceRecord.Look look, SourceRecord.@Nullable Approval approval) {
+    record(basis, new SourceRecord(basis.source().accepted(), look, approval));
   }
 
   private void record(Content basis, SourceRecord record) {

@@ -18,8 +18,13 @@ public interface PlanSource extends AutoCloseable {
    *
    * @param accepted the accepted commit, if any
    * @param stored the plans in force; those that the head lacks keep their devices
+   * @param unaccepted heads that the branch has had since the accepted commit
    */
-  record Query(@Nullable String accepted, List<Plan> stored) {}
+  record Query(@Nullable String accepted, List<Plan> stored, List<String> unaccepted) {
+    public Query(@Nullable String accepted, List<Plan> stored) {
+      this(accepted, stored, List.of());
+    }
+  }
 
   /** What the head holds. No text in it has a secret. */
   sealed interface Fetched {}
@@ -31,10 +36,19 @@ public interface PlanSource extends AutoCloseable {
    * Every document of the head is valid.
    *
    * @param descends whether the accepted commit is an ancestor of it, or there is none
+   * @param doubt why the signatures of the commits before it need an admin's look, if they do; it
+   *     completes "commit ID …"
    */
-  record Valid(String commit, boolean descends, List<Plan> plans) implements Fetched {}
+  record Valid(String commit, boolean descends, List<Plan> plans, @Nullable String doubt)
+      implements Fetched {
+    public Valid(String commit, boolean descends, List<Plan> plans) {
+      this(commit, descends, plans, null);
+    }
+  }
 
-  /** The head is refused; each error starts {@code FILE:LINE:COLUMN}. */
+  /**
+   * The head is refused, for its signature or for errors that each start {@code FILE:LINE:COLUMN}.
+   */
   record Invalid(String commit, List<String> errors) implements Fetched {}
 
   /** The repository or the branch could not be read, which is not the same as empty. */

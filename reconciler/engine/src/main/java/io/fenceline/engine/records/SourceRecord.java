@@ -3,16 +3,17 @@ package io.fenceline.engine.records;
 import io.fenceline.core.plan.PlanName;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The accepted commit, and how the last look at the repository went.
  *
- * @param approval an admin's consent to a commit that does not descend from the accepted one
+ * @param approval an admin's consent to the commit that waits for it
  */
 public record SourceRecord(@Nullable Accepted accepted, Look look, @Nullable Approval approval) {
-  public static final SourceRecord NONE =
-      new SourceRecord(null, new Look(null, List.of(), true, false), null);
+  public static final SourceRecord NONE = new SourceRecord(null, Look.inStep(null), null);
 
   /**
    * A commit whose content is in the store.
@@ -24,12 +25,45 @@ public record SourceRecord(@Nullable Accepted accepted, Look look, @Nullable App
   /** A page of an accepted commit: the blob of each plan on it. */
   public record Page(Map<PlanName, String> plans) {}
 
-  /** The head of the branch, and what is wrong with it or with the way to it. */
+  /**
+   * The head of the branch, and what is wrong with it or with the way to it.
+   *
+   * @param unaccepted the latest heads since the accepted commit, so that a merge cannot bring in
+   *     unseen what was refused
+   */
   public record Look(
       @Nullable String attempted,
       List<String> errors,
       boolean reachable,
-      boolean awaitingApproval) {}
+      boolean awaitingApproval,
+      List<String> unaccepted) {
+    private static final int MOST_UNACCEPTED = 50;
+
+    public Look {
+      // Absent from records that were written before it was added.
+      unaccepted = Objects.requireNonNullElse(unaccepted, List.of());
+    }
+
+    /** The head is the accepted commit. */
+    public static Look inStep(@Nullable String commit) {
+      return new Look(commit, List.of(), true, false, List.of());
+    }
+
+    /** The next look found a head that is refused, or that waits. */
+    public Look notAccepting(String commit, List<String> why, boolean waits) {
+      List<String> heads =
+          Stream.concat(Stream.of(commit), unaccepted.stream())
+              .distinct()
+              .limit(MOST_UNACCEPTED)
+              .toList();
+      return new Look(commit, why, true, waits, heads);
+    }
+
+    /** The next look failed, which changes nothing that is known of the head. */
+    public Look unreachable(List<String> why) {
+      return new Look(attempted, why, false, awaitingApproval, unaccepted);
+    }
+  }
 
   /** Who approved a commit, and why. */
   public record Approval(String commit, String who, String why) {}

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param username goes with the token; by default the URL's, or else "git"
  * @param caFile PEM certificates to trust for HTTPS, in place of the JVM's
  * @param timeout the bound on one fetch
+ * @param signers who may sign commits, if they must be signed
  */
 public record GitOptions(
     String repo,
@@ -28,7 +29,8 @@ public record GitOptions(
     @Nullable Path caFile,
     @Nullable Path sshKeyFile,
     @Nullable Path knownHostsFile,
-    Duration timeout) {
+    Duration timeout,
+    KeyFiles signers) {
   public GitOptions {
     if (!Repository.isValidRefName(Constants.R_HEADS + branch)) {
       throw new IllegalArgumentException("--branch is not a valid branch name");
@@ -45,12 +47,32 @@ public record GitOptions(
   /** No credentials, and a minute for each fetch. */
   public static GitOptions of(String repo, String branch, String path, Path cacheDir) {
     return new GitOptions(
-        repo, branch, path, cacheDir, null, null, null, null, null, Duration.ofMinutes(1));
+        repo,
+        branch,
+        path,
+        cacheDir,
+        null,
+        null,
+        null,
+        null,
+        null,
+        Duration.ofMinutes(1),
+        KeyFiles.NONE);
   }
 
   public GitOptions withToken(@Nullable String user, @Nullable Path token) {
     return new GitOptions(
-        repo, branch, path, cacheDir, user, token, caFile, sshKeyFile, knownHostsFile, timeout);
+        repo,
+        branch,
+        path,
+        cacheDir,
+        user,
+        token,
+        caFile,
+        sshKeyFile,
+        knownHostsFile,
+        timeout,
+        signers);
   }
 
   public GitOptions withCaFile(@Nullable Path certificates) {
@@ -64,12 +86,23 @@ public record GitOptions(
         certificates,
         sshKeyFile,
         knownHostsFile,
-        timeout);
+        timeout,
+        signers);
   }
 
   public GitOptions withSsh(@Nullable Path key, @Nullable Path knownHosts) {
     return new GitOptions(
-        repo, branch, path, cacheDir, username, tokenFile, caFile, key, knownHosts, timeout);
+        repo,
+        branch,
+        path,
+        cacheDir,
+        username,
+        tokenFile,
+        caFile,
+        key,
+        knownHosts,
+        timeout,
+        signers);
   }
 
   public GitOptions withTimeout(Duration bound) {
@@ -83,7 +116,23 @@ public record GitOptions(
         caFile,
         sshKeyFile,
         knownHostsFile,
-        bound);
+        bound,
+        signers);
+  }
+
+  public GitOptions withSigners(KeyFiles keys) {
+    return new GitOptions(
+        repo,
+        branch,
+        path,
+        cacheDir,
+        username,
+        tokenFile,
+        caFile,
+        sshKeyFile,
+        knownHostsFile,
+        timeout,
+        keys);
   }
 
   /** The repository without any credentials that its URL holds: safe to log. */

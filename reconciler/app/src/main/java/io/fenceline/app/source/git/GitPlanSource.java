@@ -6,9 +6,11 @@ import io.fenceline.app.source.ReadResult;
 import io.fenceline.engine.port.PlanSource;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -33,7 +35,7 @@ public final class GitPlanSource implements PlanSource {
   private static final int LONGEST_CAUSE = 500;
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
 
-  /** A head that was judged but has not been accepted, so that polls do not judge it again. */
+  /** A head that was judged but has not been accepted, so that polls do not parse it again. */
   private record Judged(String commit, Query query, Fetched result) {}
 
   private final GitOptions options;
@@ -65,6 +67,16 @@ public final class GitPlanSource implements PlanSource {
     this.options = options;
     this.origin = Origin.of(options);
     this.reader = new PlanReader(drivers);
+    try {
+      // A typo must show now, and not when the next commit is needed.
+      var unused = trustedKeys();
+    } catch (KeyFiles.UnusableException e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
+  }
+
+  private TrustedKeys trustedKeys() throws KeyFiles.UnusableException {
+    return options.signers().read(origin instanceof LocalOrigin local ? local.directory() : null);
   }
 
   @Override
@@ -108,15 +120,42 @@ public final class GitPlanSource implements PlanSource {
         last = null;
         return new Unchanged();
       }
-      if (last == null || !last.commit().equals(commit) || !last.query().equals(query)) {
-        last =
-            new Judged(
-                commit,
-                new Query(query.accepted(), List.copyOf(query.stored())),
-                judge(head, query));
-      }
-      return last.result();
+      return options.signers().equals(KeyFiles.NONE) ? content(head, query) : signed(head, query);
     }
+  }
+
+  /** Never remembered, since keys are added, removed and expire while the head stands still. */
+  private Fetched signed(Origin.Head head, Query query) throws IOException {
+    String commit = head.commit().name();
+    try {
+      SignedHistory history = new SignedHistory(head, trustedKeys(), Instant.now());
+      Optional<String> refusal = history.refusal();
+      if (refusal.isPresent()) {
+        return new Invalid(commit, List.of(refusal.get()));
+      }
+      Fetched content = content(head, query);
+      return content instanceof Valid valid
+          ? new Valid(commit, valid.descends(), valid.plans(), history.doubt(query).orElse(null))
+          : content;
+    } catch (KeyFiles.UnusableException e) {
+      return new Invalid(
+          commit,
+          List.of(
+              "the signature of commit %s cannot be checked until a file on the leader is mended: %s"
+                  .formatted(commit, e.getMessage())));
+    } catch (IOException e) {
+      origin.forget();
+      throw e;
+    }
+  }
+
+  private Fetched content(Origin.Head head, Query query) throws IOException {
+    String commit = head.commit().name();
+    Query basis = new Query(query.accepted(), List.copyOf(query.stored()));
+    if (last == null || !last.commit().equals(commit) || !last.query().equals(basis)) {
+      last = new Judged(commit, basis, judge(head, query));
+    }
+    return last.result();
   }
 
   private Fetched judge(Origin.Head head, Query query) throws IOException {

@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** A repository that the real git program writes. */
@@ -64,6 +65,42 @@ record TestRepo(Path directory) {
   static String cause(PlanSource.Fetched fetched) {
     assertThat(fetched).isInstanceOf(PlanSource.Unreachable.class);
     return ((PlanSource.Unreachable) fetched).cause();
+  }
+
+  static String refusal(PlanSource.Fetched fetched) {
+    assertThat(fetched).isInstanceOf(PlanSource.Invalid.class);
+    return String.join("\n", ((PlanSource.Invalid) fetched).errors());
+  }
+
+  PlanSource requiring(KeyFiles signers) {
+    return new GitPlanSource(
+        GitOptions.of(directory.toString(), "main", "", directory.resolveSibling("cache"))
+            .withSigners(signers),
+        DRIVERS);
+  }
+
+  /** Runs a command that makes a commit, with signing on, and returns that commit. */
+  String signed(String format, String program, String key, String... command) throws IOException {
+    Stream<String> settings =
+        Stream.of(
+                "user.name=test",
+                "user.email=test@example.com",
+                "commit.gpgSign=true",
+                "gpg.format=" + format,
+                "gpg." + format + ".program=" + program,
+                "user.signingKey=" + key)
+            .flatMap(setting -> Stream.of("-c", setting));
+    git(Stream.concat(settings, Stream.of(command)).toArray(String[]::new));
+    return git("rev-parse", "HEAD");
+  }
+
+  /** Makes an edited copy of a commit the head. */
+  String tamper(String commit, UnaryOperator<String> edit) throws IOException {
+    Path raw = directory.resolveSibling("tampered");
+    Files.writeString(raw, edit.apply(git("cat-file", "commit", commit) + "\n"));
+    String copy = git("hash-object", "-t", "commit", "-w", "--literally", raw.toString());
+    git("update-ref", "refs/heads/main", copy);
+    return copy;
   }
 
   void write(String path, String text) throws IOException {
