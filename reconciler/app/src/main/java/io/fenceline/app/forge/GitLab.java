@@ -1,9 +1,6 @@
 package io.fenceline.app.forge;
 
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
@@ -77,18 +74,18 @@ final class GitLab implements Dialect {
           case SUCCESS -> "success";
           case FAILURE -> "failed";
         };
-    Map<String, String> body = new HashMap<>();
-    body.put("state", state);
-    body.put("name", status.context());
-    body.put("description", status.descriptionWithin(DESCRIPTION_LIMIT));
-    Reply reply = postStatus(commit, body);
-    // A status needs a ref, and a fork's commit is on none of this project's branches.
+    Reply reply =
+        postStatus(
+            commit,
+            Map.of(
+                "state", state,
+                "name", status.context(),
+                "description", status.descriptionWithin(DESCRIPTION_LIMIT)));
     if (reply.status() == 404 && reply.message().contains("References for commit")) {
-      Optional<String> ref = mergeRequestRef(commit);
-      if (ref.isPresent()) {
-        body.put("ref", ref.get());
-        reply = postStatus(commit, body);
-      }
+      throw new ForgeException(
+          api.cannot(
+              Purpose.STATUS,
+              "GitLab takes none for a commit that has no branch or pipeline here, such as a fork's"));
     }
     boolean alreadySo =
         reply.status() == 400
@@ -110,20 +107,5 @@ final class GitLab implements Dialect {
         throw new ForgeException(api.refusal(reply), CONFLICT_WAIT);
       }
     }
-  }
-
-  private Optional<String> mergeRequestRef(String commit) throws ForgeException {
-    List<PullRequest> found = new ArrayList<>();
-    api.list(
-        Purpose.READ,
-        pullRequestsPath() + "?state=opened&order_by=updated_at&per_page=100",
-        json -> {
-          PullRequest request = pullRequest(json);
-          if (request.headCommit().equals(commit)) {
-            found.add(request);
-          }
-          return found.isEmpty();
-        });
-    return found.stream().findFirst().map(request -> ForgeKind.GITLAB.headRef(request.number()));
   }
 }
