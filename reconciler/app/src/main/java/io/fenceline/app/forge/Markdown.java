@@ -28,7 +28,9 @@ public final class Markdown {
 
   /** Ordinary to look at, yet markup: a commit's id, an issue's key, emphasis within a word. */
   private static final Pattern DISGUISED =
-      Pattern.compile("\\p{XDigit}{7}|(?:[A-Z][0-9_]*|(?i:gh))-[0-9]|['’/\\p{M}\\p{No}-]_|^www$");
+      Pattern.compile(
+          "(?<!\\p{Alnum})\\p{XDigit}{7,64}(?!\\p{Alnum})"
+              + "|(?:[A-Z][0-9_]*|(?i:gh))-[0-9]|['’/\\p{M}\\p{No}-]_|^www$");
 
   private Markdown() {}
 
