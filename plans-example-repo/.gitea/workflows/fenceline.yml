@@ -3,7 +3,7 @@
 # Variables: FENCELINE_JAR_URL and FENCELINE_JAR_SHA256. For live state, also the variable
 # FENCELINE_SERVER and the secret FENCELINE_TOKEN, a viewer's token.
 # The secret FENCELINE_FORGE_TOKEN, if set, replaces the job's token, which may be read-only for a fork.
-# On Forgejo, move this file to .forgejo/workflows, and set runs-on to one of your runners' labels.
+# Forgejo reads this file too, unless there is a .forgejo/workflows: then move it there.
 name: fenceline
 
 # This event gives a fork's pull request this repository's secrets. That is safe only while nothing

@@ -55,9 +55,7 @@ abstract class ForgeContract {
   void listsOpenPullRequestsIntoOneBranchMostRecentlyUpdatedFirst() throws ForgeException {
     String base = "release/a+b&é";
     PullRequest first = open(base);
-    PullRequest closed = open(base);
     PullRequest second = open(base);
-    close(closed);
 
     // Update times count whole seconds.
     await()
@@ -68,8 +66,11 @@ abstract class ForgeContract {
               assertThat(forge.openPullRequests(base)).containsExactly(first, second);
             });
     assertThat(forge.openPullRequests("elsewhere")).isEmpty();
-    assertThat(forge.pullRequest(closed.number()))
-        .contains(new PullRequest(closed.number(), false, base, closed.headCommit()));
+
+    close(second);
+    assertThat(forge.openPullRequests(base)).containsExactly(first);
+    assertThat(forge.pullRequest(second.number()))
+        .contains(new PullRequest(second.number(), false, base, second.headCommit()));
   }
 
   @Test

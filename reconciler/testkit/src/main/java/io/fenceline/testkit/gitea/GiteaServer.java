@@ -20,7 +20,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** One Gitea on loopback, over plain HTTP, which contacts nothing but loopback. */
 public final class GiteaServer implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofSeconds(120);
+  static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private static final JsonMapper JSON = new JsonMapper();
   private static final String CONFIGURATION =
