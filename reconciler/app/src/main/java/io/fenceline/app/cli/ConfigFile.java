@@ -3,6 +3,7 @@ package io.fenceline.app.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.fenceline.app.source.Spelling;
 import io.fenceline.app.source.yaml.Position;
 import io.fenceline.app.source.yaml.Problem;
 import io.fenceline.app.source.yaml.Yaml;
@@ -59,14 +60,23 @@ final class ConfigFile {
     CommandLine parser = new CommandLine(options);
     OptionSpec option = parser.getCommandSpec().optionsMap().get(flag);
     if (option == null) {
-      throw error(
-          entry.keyAt(), Problem.quote(key) + " is not a setting; fenceline serve --help has them");
+      throw error(entry.keyAt(), Problem.quote(key) + " is not a setting; " + mend(key, parser));
     }
     try {
       parser.parseArgs(flag + "=" + text(option, entry.value()));
     } catch (ParameterException | InvalidPathException e) {
       throw error(entry.value().at(), String.valueOf(e.getMessage()));
     }
+  }
+
+  private static String mend(String key, CommandLine parser) {
+    List<String> settings =
+        parser.getCommandSpec().options().stream()
+            .map(option -> option.longestName().substring("--".length()).replace('-', '_'))
+            .toList();
+    return Spelling.nearest(key, settings)
+        .map(setting -> "did you mean \"" + setting + "\"?")
+        .orElse("fenceline serve --help has them");
   }
 
   private String text(OptionSpec option, Yaml value) {
@@ -83,7 +93,15 @@ final class ConfigFile {
     }
     String text = plain.toString();
     boolean isLocalRepo = option.longestName().equals("--repo") && !text.contains(":");
-    return isPath || isLocalRepo ? file.toAbsolutePath().resolveSibling(text).toString() : text;
+    return isPath || isLocalRepo ? path(text, value.at()) : text;
+  }
+
+  private String path(String text, Position at) {
+    // Taken as written, it would be a folder named ~, and a node would start with a new journal.
+    if (text.startsWith("~")) {
+      throw error(at, "only a shell expands ~; write the whole path");
+    }
+    return file.toAbsolutePath().resolveSibling(text).toString();
   }
 
   private List<Yaml> documents() {

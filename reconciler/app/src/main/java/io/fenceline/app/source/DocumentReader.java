@@ -7,6 +7,7 @@ import io.fenceline.app.source.yaml.YamlParser;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +17,7 @@ import java.util.Set;
 /** Reads the documents of one file at a time. */
 final class DocumentReader {
   private static final String PLAN = "AvailabilityPlan";
-  private static final String POLICY = "ShieldPolicy";
+  static final String POLICY = "ShieldPolicy";
 
   private final Schemas schemas = new Schemas();
   private final DriverSettings drivers;
@@ -60,6 +61,7 @@ final class DocumentReader {
     private final List<Policy> policies = new ArrayList<>();
     private final List<FileReading.Use> uses = new ArrayList<>();
     private final Set<Problem> problems = new LinkedHashSet<>();
+    private final Set<Position> malformed = new HashSet<>();
     private boolean allIdentified = true;
 
     Pass(Map<String, Policy> known) {
@@ -67,9 +69,14 @@ final class DocumentReader {
     }
 
     FileReading over(SourceFile file, byte[] bytes) {
-      boolean parsed = YamlParser.parse(file.path(), bytes, this::document, problems::add);
+      boolean parsed = YamlParser.parse(file.path(), bytes, this::document, this::malformed);
       return new FileReading(
           file, parsed && allIdentified, plans, policies, uses, List.copyOf(problems));
+    }
+
+    private void malformed(Problem problem) {
+      problems.add(problem);
+      malformed.add(problem.at());
     }
 
     private boolean document(Yaml document) {
@@ -86,8 +93,11 @@ final class DocumentReader {
       }
       int after = plans.size() + policies.size();
       allIdentified &= after > before;
-      problems.addAll(findings.problems());
-      return problems.size() <= Limits.PROBLEMS && after <= Limits.DOCUMENTS;
+      // Where the parser has complained, the schema would only say it again.
+      findings.problems().stream()
+          .filter(problem -> !malformed.contains(problem.at()))
+          .forEach(problems::add);
+      return problems.size() <= Limits.PROBLEMS;
     }
 
     private Optional<PlanDraft> plan(Yaml document, Findings findings) {

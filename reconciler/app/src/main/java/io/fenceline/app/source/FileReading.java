@@ -32,8 +32,4 @@ record FileReading(
   FileReading of(SourceFile same) {
     return new FileReading(same, understood, plans, policies, uses, problems);
   }
-
-  int documents() {
-    return plans.size() + policies.size();
-  }
 }

@@ -1,11 +1,17 @@
 package io.fenceline.app.source;
 
+import io.fenceline.app.source.yaml.Volume;
+
 /** How much a repository may hold. The schemas and the YAML parser state the other limits. */
 final class Limits {
   static final int FILES = 20_000;
   static final int FILE_BYTES = 4 << 20;
   static final int TOTAL_BYTES = 64 << 20;
   static final int DOCUMENTS = 20_000;
+
+  /** A repository with aliases and policies expanded. At most this much fits a heap of 256 MB. */
+  static final Volume VOLUME = new Volume(2_000_000, 16_000_000);
+
   static final int TARGETS_PER_PLAN = 48;
 
   /** With the counts of sites and targets, keeps a plan's changes within one store transaction. */

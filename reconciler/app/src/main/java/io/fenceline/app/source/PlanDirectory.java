@@ -88,8 +88,9 @@ public final class PlanDirectory {
     }
 
     @Override
-    public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes attributes) {
-      if (Files.exists(directory.resolve(".git"))) {
+    public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes attributes)
+        throws IOException {
+      if (Submodules.isOne(directory)) {
         tree.refuseSubmodule(name(directory));
         return FileVisitResult.SKIP_SUBTREE;
       }

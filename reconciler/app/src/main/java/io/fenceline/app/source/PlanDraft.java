@@ -1,6 +1,7 @@
 package io.fenceline.app.source;
 
 import io.fenceline.app.source.yaml.Position;
+import io.fenceline.app.source.yaml.Problem;
 import io.fenceline.core.plan.FailoverPolicy;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Generation;
@@ -41,7 +42,10 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
                 .map(
                     site ->
                         SiteDraft.read(
-                            name.orElse(""), new SiteName(site.getKey()), site.getValue(), targets))
+                            name.orElse(""),
+                            new SiteName(Problem.shorten(site.getKey())),
+                            site.getValue(),
+                            targets))
                 .toList();
     PlanRules.check(document, sites);
     SelfFenceRules.check(document.get("fencing").get("self_fence"), sites);

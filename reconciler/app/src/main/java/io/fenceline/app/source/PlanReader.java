@@ -1,17 +1,17 @@
 package io.fenceline.app.source;
 
-import io.fenceline.app.source.yaml.Position;
 import io.fenceline.app.source.yaml.Problem;
 import io.fenceline.core.plan.Plan;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Validates a repository's files. It opens no device, reads no secret and contacts nothing.
@@ -21,7 +21,8 @@ import java.util.stream.Collectors;
  */
 public final class PlanReader {
   private final DocumentReader documents;
-  private Map<String, FileReading> cache = Map.of();
+  private final Census census = new Census();
+  private final Map<String, FileReading> cache = new HashMap<>();
 
   public PlanReader(DriverCatalog drivers) {
     this.documents = new DocumentReader(drivers);
@@ -37,12 +38,15 @@ public final class PlanReader {
       return ReadResult.of(List.of(), tree.problems());
     }
     List<Problem> problems = new ArrayList<>(tree.problems());
+    List<SourceFile> files = inReadingOrder(tree.files());
+    Optional<Problem> tooMuch = census.refusal(files);
+    if (tooMuch.isPresent()) {
+      problems.add(tooMuch.get());
+      return ReadResult.of(List.of(), problems);
+    }
     Map<String, Policy> policies = new TreeMap<>();
-    List<FileReading> readings = readAll(tree.files(), policies, problems);
-    cache =
-        readings.stream()
-            .collect(Collectors.toMap(reading -> reading.file().path(), reading -> reading));
-    boolean allListed = problems.isEmpty() && readings.size() == tree.files().size();
+    List<FileReading> readings = readAll(files, policies);
+    boolean allListed = problems.isEmpty() && readings.size() == files.size();
     readings.forEach(reading -> problems.addAll(reading.problems()));
     problems.addAll(RepositoryRules.check(readings, allListed, policies.keySet(), stored));
     return result(readings, problems);
@@ -55,65 +59,66 @@ public final class PlanReader {
       return ReadResult.of(List.of(), problems.isEmpty() ? rest.problems() : problems);
     }
     SourceFile file = alone.files().get(0);
-    Map<String, Policy> policies = new TreeMap<>();
-    FileReading own = documents.read(file, policies);
-    own.policies().forEach(policy -> policies.putIfAbsent(policy.name(), policy));
-    Set<String> wanted = own.uses().stream().map(FileReading.Use::name).collect(Collectors.toSet());
-    for (SourceFile other : inReadingOrder(rest.files())) {
-      if (policies.keySet().containsAll(wanted)) {
-        break;
-      }
-      FileReading lender = documents.read(other, Map.of());
-      if (lender.policies().stream().anyMatch(policy -> wanted.contains(policy.name()))) {
-        problems.addAll(lender.problems());
-      }
-      lender.policies().forEach(policy -> policies.putIfAbsent(policy.name(), policy));
+    PolicyLenders lenders = PolicyLenders.of(file, inReadingOrder(rest.files()));
+    List<SourceFile> involved = Stream.concat(Stream.of(file), lenders.files().stream()).toList();
+    Optional<Problem> tooMuch = census.refusal(involved);
+    if (tooMuch.isPresent()) {
+      return ReadResult.of(List.of(), List.of(tooMuch.get()));
     }
-    List<FileReading> readings =
-        List.of(own.isCurrent(policies) ? own : documents.read(file, policies));
+    Map<String, Policy> policies = new TreeMap<>();
+    for (SourceFile each : involved) {
+      FileReading reading = documents.read(each, Map.of());
+      reading.policies().forEach(policy -> policies.putIfAbsent(policy.name(), policy));
+      if (!each.equals(file) && problems.size() <= Limits.PROBLEMS) {
+        problems.addAll(reading.problems());
+      }
+    }
+    List<FileReading> readings = List.of(documents.read(file, policies));
     problems.addAll(readings.get(0).problems());
-    problems.addAll(RepositoryRules.check(readings, true, policies.keySet(), List.of()));
+    problems.addAll(RepositoryRules.check(readings, true, lenders.namesSeen(), List.of()));
     return result(readings, problems);
   }
 
   /** Reads each file once, and again only if a policy that it uses turned out otherwise. */
-  private List<FileReading> readAll(
-      List<SourceFile> files, Map<String, Policy> policies, List<Problem> refusals)
+  private List<FileReading> readAll(List<SourceFile> files, Map<String, Policy> policies)
       throws IOException {
+    forgetAllBut(files);
     List<FileReading> readings = new ArrayList<>();
-    int count = 0;
     int problems = 0;
-    for (SourceFile file : inReadingOrder(files)) {
-      FileReading reading = cachedOrRead(file, policies);
+    for (SourceFile file : files) {
+      FileReading last = cache.get(file.path());
+      // Problems that an old policy caused must not count towards the limit.
+      boolean usable = last != null && (last.problems().isEmpty() || last.isCurrent(policies));
+      FileReading reading = last != null && usable ? last.of(file) : documents.read(file, policies);
       reading.policies().forEach(policy -> policies.putIfAbsent(policy.name(), policy));
-      readings.add(reading);
-      count += reading.documents();
+      readings.add(remember(reading));
       problems += reading.problems().size();
-      if (count > Limits.DOCUMENTS) {
-        refusals.add(
-            new Problem(
-                Position.startOf(file.path()),
-                "the repository has more than %d plans and policies; split it between clusters"
-                    .formatted(Limits.DOCUMENTS)));
-      }
-      if (count > Limits.DOCUMENTS || problems > Limits.PROBLEMS) {
+      if (problems > Limits.PROBLEMS) {
         return readings;
       }
     }
-    for (int i = 0; i < readings.size(); i++) {
-      if (!readings.get(i).isCurrent(policies)) {
-        readings.set(i, documents.read(readings.get(i).file(), policies));
+    for (int i = 0; i < readings.size() && problems <= Limits.PROBLEMS; i++) {
+      FileReading early = readings.get(i);
+      if (!early.isCurrent(policies)) {
+        readings.set(i, remember(documents.read(early.file(), policies)));
+        problems += readings.get(i).problems().size() - early.problems().size();
       }
     }
-    return readings;
+    return problems > Limits.PROBLEMS
+        ? readings.stream().filter(reading -> reading.isCurrent(policies)).toList()
+        : readings;
   }
 
-  private FileReading cachedOrRead(SourceFile file, Map<String, Policy> policies)
-      throws IOException {
-    FileReading last = cache.get(file.path());
-    boolean unchanged =
-        last != null && file.version() != null && file.version().equals(last.file().version());
-    return last != null && unchanged ? last.of(file) : documents.read(file, policies);
+  /** Before reading, so that two whole repositories are never in memory together. */
+  private void forgetAllBut(List<SourceFile> files) {
+    Map<String, SourceFile> listed = new HashMap<>();
+    files.forEach(file -> listed.put(file.path(), file));
+    cache.values().removeIf(last -> !last.file().isSameVersionAs(listed.get(last.file().path())));
+  }
+
+  private FileReading remember(FileReading reading) {
+    cache.put(reading.file().path(), reading);
+    return reading;
   }
 
   /** Policy files first, so that most plans are read only once. */

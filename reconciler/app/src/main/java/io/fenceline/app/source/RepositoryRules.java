@@ -10,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** The checks that span documents: names, policy references, and one holder for each device. */
 final class RepositoryRules {
@@ -96,48 +95,33 @@ final class RepositoryRules {
   }
 
   private void oneHolderEach(Map<PlanName, PlanDraft> plans, List<Plan> stored) {
-    Map<String, List<Orphaned>> orphaned =
-        stored.stream()
-            .filter(plan -> understood && !plan.retired() && !plans.containsKey(plan.name()))
-            .flatMap(
-                plan ->
-                    plan.devices().stream()
-                        .map(device -> new Orphaned(plan.name(), Switches.housing(device))))
-            .collect(Collectors.groupingBy(orphan -> enclosure(orphan.device())));
-    Map<String, List<Holder>> holders = new HashMap<>();
+    DeviceIndex<Orphaned> orphaned = new DeviceIndex<>();
+    for (Plan plan : stored) {
+      if (understood && !plan.retired() && !plans.containsKey(plan.name())) {
+        plan.devices()
+            .forEach(device -> orphaned.add(Switches.housing(device), new Orphaned(plan.name())));
+      }
+    }
+    DeviceIndex<Holder> holders = new DeviceIndex<>();
     for (PlanDraft plan : plans.values()) {
+      if (problems.size() > Limits.PROBLEMS) {
+        return;
+      }
       for (PlanDraft.Claim claim : plan.claims()) {
         Holder holder = new Holder(plan.name(), claim);
-        String enclosure = enclosure(claim.device());
-        List<Holder> earlier = holders.computeIfAbsent(enclosure, unused -> new ArrayList<>());
-        earlier.stream()
-            .filter(other -> isSame(claim.device(), other.claim().device()))
+        holders
+            .holdersOf(claim.device())
             .filter(holder::excludes)
             .map(holder::clashWith)
             .findFirst()
-            .or(
-                () ->
-                    orphaned.getOrDefault(enclosure, List.of()).stream()
-                        .filter(orphan -> isSame(claim.device(), orphan.device()))
-                        .map(Orphaned::clash)
-                        .findFirst())
+            .or(() -> orphaned.holdersOf(claim.device()).map(Orphaned::clash).findFirst())
             .ifPresent(clash -> report(claim.at(), clash));
-        earlier.add(holder);
+        holders.add(claim.device(), holder);
       }
     }
   }
 
-  /** The BMC of a Redfish system. Any other device is its own. */
-  private static String enclosure(String device) {
-    return device.startsWith("redfish:") ? device.replaceFirst("#.*", "") : device;
-  }
-
-  /** A target that names no system means its BMC's only one, whatever another target calls it. */
-  private static boolean isSame(String one, String other) {
-    return one.equals(other) || one.equals(enclosure(other)) || other.equals(enclosure(one));
-  }
-
-  private record Orphaned(PlanName plan, String device) {
+  private record Orphaned(PlanName plan) {
     String clash() {
       return "this device belongs to plan %s, which is still enforced although its file is gone; restore that plan with \"retired: true\""
           .formatted(plan);

@@ -54,11 +54,23 @@ final class SchemaReport {
           findings.report(violation.labelAt(), Wording.missingKey(violation));
         }
       }
+      case Violation.SECRET -> secret(violation);
       case "propertyNames" -> once(violation.keyAt(), Wording.badKey(violation));
       case "minProperties", "maxProperties", "minItems", "maxItems" ->
           findings.report(violation.labelAt(), Wording.of(violation));
       default -> once(violation.value().at(), Wording.of(violation));
     }
+  }
+
+  /** No other key is quoted, as it may be the password. */
+  private void secret(Violation violation) {
+    if (violation.value() instanceof Yaml.Mapping map && map.get(Violation.SECRET) == null) {
+      Optional<String> typed = Spelling.nearest(Violation.SECRET, map.entries().keySet());
+      if (typed.isPresent()) {
+        once(map.at(), "unknown key " + Problem.quote(typed.get()) + "; did you mean \"secret\"?");
+      }
+    }
+    once(violation.value().at(), Wording.of(violation));
   }
 
   /** Whether it says no more than that some alternative was not the one chosen. */

@@ -10,6 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param version equal only for equal content, such as a Git blob id; null if there is none
  */
 public record SourceFile(String path, long size, @Nullable String version, Content content) {
+  boolean isSameVersionAs(@Nullable SourceFile other) {
+    return other != null && version != null && version.equals(other.version);
+  }
+
   boolean isUnderPolicies() {
     return ("/" + path).contains("/policies/");
   }

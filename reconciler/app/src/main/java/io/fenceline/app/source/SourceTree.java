@@ -22,6 +22,7 @@ public final class SourceTree {
 
   public void add(SourceFile file) {
     if (file.size() > Limits.FILE_BYTES) {
+      overflowed = true;
       refuse(
           file.path(),
           "the file is larger than %d MiB; split it".formatted(Limits.FILE_BYTES >> 20));

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Guesses what a misspelt word was meant to be. */
-final class Spelling {
+public final class Spelling {
   private static final int MOST_LISTED = 20;
   private static final int LONGEST_WORD = 80;
 
@@ -25,41 +25,44 @@ final class Spelling {
                         + choices.stream().limit(MOST_LISTED).collect(Collectors.joining(", ")));
   }
 
-  static Optional<String> nearest(String word, Collection<String> choices) {
+  public static Optional<String> nearest(String word, Collection<String> choices) {
     if (word.isEmpty() || word.length() > LONGEST_WORD) {
       return Optional.empty();
     }
     String typed = fold(word);
     int tolerated = typed.length() < 6 ? 1 : 2;
+    for (int edits = 0; edits <= tolerated; edits++) {
+      for (String choice : choices) {
+        if (isWithin(edits, typed, 0, fold(choice), 0)) {
+          return Optional.of(choice);
+        }
+      }
+    }
     return choices.stream()
-        .filter(
-            choice -> distance(typed, fold(choice)) <= tolerated || choice.startsWith(word + "_"))
-        .min(Comparator.comparingInt(choice -> distance(typed, fold(choice))));
+        .filter(choice -> choice.startsWith(word + "_"))
+        .min(Comparator.comparingInt(String::length));
   }
 
   private static String fold(String word) {
     return word.toLowerCase(Locale.ROOT).replace("_", "").replace("-", "");
   }
 
-  /** Edit distance, with a swap of neighbours as one edit. */
-  private static int distance(String a, String b) {
-    int[][] cost = new int[a.length() + 1][b.length() + 1];
-    for (int i = 0; i <= a.length(); i++) {
-      for (int j = 0; j <= b.length(); j++) {
-        if (i == 0 || j == 0) {
-          cost[i][j] = i + j;
-          continue;
-        }
-        int replace = cost[i - 1][j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
-        cost[i][j] = Math.min(replace, Math.min(cost[i - 1][j], cost[i][j - 1]) + 1);
-        if (i > 1
-            && j > 1
-            && a.charAt(i - 1) == b.charAt(j - 2)
-            && a.charAt(i - 2) == b.charAt(j - 1)) {
-          cost[i][j] = Math.min(cost[i][j], cost[i - 2][j - 2] + 1);
-        }
-      }
+  /** Whether so few edits make the rest of one the rest of the other. A swap is one edit. */
+  private static boolean isWithin(int edits, String a, int fromA, String b, int fromB) {
+    int i = fromA;
+    int j = fromB;
+    while (i < a.length() && j < b.length() && a.charAt(i) == b.charAt(j)) {
+      i++;
+      j++;
     }
-    return cost[a.length()][b.length()];
+    if (i == a.length() || j == b.length()) {
+      return a.length() - i + b.length() - j <= edits;
+    }
+    boolean swapped = a.regionMatches(i, b, j + 1, 1) && a.regionMatches(i + 1, b, j, 1);
+    return edits > 0
+        && (isWithin(edits - 1, a, i + 1, b, j + 1)
+            || isWithin(edits - 1, a, i + 1, b, j)
+            || isWithin(edits - 1, a, i, b, j + 1)
+            || (swapped && isWithin(edits - 1, a, i + 2, b, j + 2)));
   }
 }

@@ -5,15 +5,12 @@ import io.fenceline.app.source.yaml.Yaml;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Cause and mend for a broken schema rule. Values are never quoted, as any may be a password. */
 final class Wording {
-  private static final Pattern LEADING_ZERO = Pattern.compile("[-+]?0[0-9.]+");
-
   private Wording() {}
 
   static String of(Violation violation) {
@@ -107,10 +104,8 @@ final class Wording {
       return "must be text, but YAML reads it as %s; quote it"
           .formatted(plain instanceof Number ? "a number" : "a boolean");
     }
-    if (plain instanceof String text && (types.contains("number") || types.contains("integer"))) {
-      return LEADING_ZERO.matcher(text).matches()
-          ? "has a leading zero, which some tools read as octal; remove it"
-          : "is text; write " + wanted + ", with no quotes, unit or separator";
+    if (plain instanceof String && (types.contains("number") || types.contains("integer"))) {
+      return "is text; write " + wanted + ", with no quotes, unit or separator";
     }
     return "is of the wrong type; write " + wanted;
   }

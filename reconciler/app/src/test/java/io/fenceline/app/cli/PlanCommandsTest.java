@@ -106,6 +106,23 @@ class PlanCommandsTest {
   }
 
   @Test
+  void aSubmoduleThatWasNeverFetchedIsRefusedToo() throws IOException {
+    write(".gitmodules", "[submodule \"shared\"]\n\tpath = ops/plans/shared\n\turl = ../shared\n");
+    Files.createDirectories(dir.resolve("ops/plans/shared"));
+    Files.createDirectories(dir.resolve("ops/plans/empty"));
+    assertThat(run(new ValidateCommand(), dir.resolve("ops")).err())
+        .startsWith("plans/shared:1:1: this is a submodule")
+        .hasLineCount(1);
+  }
+
+  @Test
+  void aLinkedFolderIsRefusedToo() throws IOException {
+    Files.createSymbolicLink(dir.resolve("plans"), EXAMPLE.resolve("plans"));
+    assertThat(run(new ValidateCommand(), dir).err())
+        .startsWith("plans:1:1: this is a symbolic link");
+  }
+
+  @Test
   void nothingToJudgeExitsWithTwo() {
     assertThat(run(new ValidateCommand(), dir))
         .matches(run -> run.exit() == 2 && run.err().contains("no plans/ folder"));

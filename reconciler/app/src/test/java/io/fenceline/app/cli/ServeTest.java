@@ -133,7 +133,12 @@ class ServeTest {
       delimiter = '|',
       textBlock =
           """
-          ectd: x                         | :2:1: "ectd" is not a setting
+          ectd: x                         | :2:1: "ectd" is not a setting; did you mean "etcd"?
+          git-tokn-file: x                | did you mean "git_token_file"?
+          poll: 5                         | did you mean "poll_seconds"?
+          colour: red                     | :2:1: "colour" is not a setting; fenceline serve --help
+          node: 010                       | :2:7: this has a leading zero
+          data_dir: ~/state               | :2:11: only a shell expands ~
           listen: nowhere                 | :2:9: Invalid value
           branch: 1.10                    | :2:9:
           path:                           | expected one value

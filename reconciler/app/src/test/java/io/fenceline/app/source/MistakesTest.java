@@ -44,7 +44,7 @@ class MistakesTest {
       name: erp            | name: "erp\\n"         | 3:7   | at most 63
       name: erp            | name: 1.10             | 3:7   | quote it
       name: erp            | name:                  | 3:6   | has no value
-      dc2:                 | dc 2:                  | 15:3  | the key "dc 2" is not well formed
+      dc2:                 | dc 2:                  | 15:3  | the key "dc ..." is not well formed
       targets:             | target:                | 9:5   | did you mean "targets"?
       name: host           | name: db               | 11:15 | already has a target of this name, on line 10
       name: host           | name: _probe           | 11:15 | not well formed
@@ -120,6 +120,8 @@ class MistakesTest {
       labels: {<<: text}                             | 21:10 | merges only maps
       labels: !custom {}                             | 21:9  | tag is unknown
       labels: {{ values }}                           | 21:10 | a key must be text
+      labels: {a: one, two}                          | 21:18 | quote text that holds a comma
+      description: "\\ud800"                         | 21:14 | half of a character
       labels: {a: b                                  | 22:1  | not valid YAML
       """)
   void addedToAPlan(String line, String at, String says) {
@@ -156,6 +158,11 @@ class MistakesTest {
         "password: {value: hunter2}",
         "password:hunter2",
         "password=hunter2",
+        "password hunter2",
+        "password hunter2 system: a",
+        "passwordhunter2",
+        "password: a,hunter2",
+        "password: a,hunter2,hunter2",
         "password: *hunter2",
         "password: !hunter2 x",
         "password: !hunter2!x y",

@@ -52,6 +52,75 @@ final class Repos {
       ports: [5432]
       """;
 
+  /** A policy and a plan with every field of the format, and every driver. */
+  static final String EVERY_FIELD =
+      """
+      apiVersion: fenceline/v1
+      kind: ShieldPolicy
+      name: gate
+      description: All of it.
+      driver: nftables
+      with: {hook: both, destinations: [192.0.2.9]}
+      mode: always
+      ports: [5432]
+      allow: [{description: backups, from: [203.0.113.4], ports: [5432]}]
+      ---
+      apiVersion: fenceline/v1
+      kind: AvailabilityPlan
+      name: full
+      description: All of it.
+      labels: {team: finance}
+      initial_owner: east
+      shared_storage: false
+      retired: false
+      enforcement: enforce
+      sites:
+        east:
+          node: n1
+          networks: [192.0.2.0/25, "2001:db8:1::/48"]
+          replicas: [192.0.2.11]
+          lease_gated: true
+          probe: {postgres: {host: 192.0.2.11, port: 5432, user: probe, password: {secret: probe}}}
+          targets:
+            - name: db
+              role: fence
+              driver: postgres
+              with: {data_dir: /srv/full, host: 192.0.2.11, fast_stop_seconds: 2.5}
+              layer: workload
+              level: 1
+              required: true
+              run_on: site
+              unfence_on: site
+              timeout_seconds: 30
+            - name: host
+              driver: redfish
+              with:
+                url: https://bmc1.example.com
+                username: fence
+                password: {secret: bmc}
+            - {name: dog, role: deadman, driver: watchdog, with: {device: watchdog0, expires_seconds: 30}}
+            - {name: edge, role: shield, policy: gate, with: {hook: input}, mode: unproven}
+        west:
+          networks: [198.51.100.0/25]
+          probe: {http: "http://198.51.100.11/health"}
+          targets:
+            - {name: app, driver: exec, with: {command: app, args: [a], secrets: {API_TOKEN: {secret: api}}}}
+            - {name: token, driver: sql-token, with: {host: db.example.com, database: d, user: u}}
+            - name: dog
+              role: deadman
+              driver: ipmi
+              with: {host: bmc2.example.com, username: f, password: {secret: bmc}, expires_seconds: 30}
+            - {name: edge, role: shield, policy: builtin/tcp, ports: [80], allow: [{from: [192.0.2.7]}]}
+      fencing:
+        recheck_seconds: 30
+        retry_seconds: 0.5
+        backoff_seconds: 30
+        on_drift: fence
+        self_fence: {enabled: true, after_seconds: 30, backs_failover: true}
+      failover: {automatic: true, detect_seconds: 3, cooldown_seconds: 0, max_lag_bytes: 0}
+      move: {to: west, from_generation: 3, attempt: 2}
+      """;
+
   static final DriverCatalog DRIVERS = DriverCatalog.installed();
   private static final PlanReader READER = new PlanReader(DRIVERS);
 

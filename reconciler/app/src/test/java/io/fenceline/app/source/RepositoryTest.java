@@ -111,16 +111,36 @@ class RepositoryTest {
           return tree;
         };
     ReadResult first = reader.read(withPolicy.apply(POLICY), List.of());
-    assertThat(reader.read(withPolicy.apply(POLICY), List.of())).isEqualTo(first);
-    assertThat(loaded).hasSize(3);
-
     loaded.clear();
+    assertThat(reader.read(withPolicy.apply(POLICY), List.of())).isEqualTo(first);
+    assertThat(loaded).isEmpty();
+
     Plan changed =
         reader.read(withPolicy.apply(POLICY + "mode: always\n"), List.of()).plans().get(0);
-    assertThat(loaded).containsExactly("policies/e.yaml", "plans/p.yaml");
+    assertThat(loaded).containsOnly("policies/e.yaml", "plans/p.yaml");
     assertThat(Repos.target(changed, "dc1", "edge").shield().mode()).isEqualTo(Shield.Mode.ALWAYS);
     assertThat(onlyError(reader.read(withPolicy.apply(""), List.of())))
         .contains("there is no policy \"edge\"");
+  }
+
+  @Test
+  void mendingAPolicyClearsEveryErrorThatItCaused() throws IOException {
+    PlanReader reader = new PlanReader(Repos.DRIVERS);
+    Function<String, SourceTree> withPolicy =
+        policy -> {
+          SourceTree tree = tree(Map.of("policies/e.yaml", policy));
+          for (int i = 0; i <= Limits.PROBLEMS; i++) {
+            String shield =
+                "[{name: edge, role: shield, policy: edge, with: {args: [s%d]}}, {".formatted(i);
+            byte[] plan = edit(small("p" + i), "[{", shield).getBytes(UTF_8);
+            tree.add(new SourceFile("plans/" + i + ".yaml", plan.length, "v" + i, () -> plan));
+          }
+          return tree;
+        };
+    assertThat(
+            reader.read(withPolicy.apply(edit(POLICY, "command: edge, ", "")), List.of()).errors())
+        .hasSizeGreaterThan(Limits.PROBLEMS);
+    assertThat(reader.read(withPolicy.apply(POLICY), List.of()).errors()).isEmpty();
   }
 
   @Test
@@ -147,6 +167,17 @@ class RepositoryTest {
             .mapToObj(i -> "--- {apiVersion: fenceline/v1, kind: ShieldPolicy, name: p" + i + "}\n")
             .collect(Collectors.joining());
     assertThat(onlyError(read("", policies))).contains("more than 20000 plans and policies");
+    assertThat(onlyError(read("", "--- x\r".repeat(Limits.DOCUMENTS + 1))))
+        .contains("more than 20000 plans");
+  }
+
+  @Test
+  void emptyDocumentsAreNotCounted() {
+    only(
+        read(
+            "--- # none\r\n\r\n  # yet\n...\n%YAML 1.2\n".repeat(Limits.DOCUMENTS + 1)
+                + "---\n"
+                + PLAN));
   }
 
   @Test

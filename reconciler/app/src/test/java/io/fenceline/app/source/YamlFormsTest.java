@@ -12,12 +12,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.SiteName;
 import java.util.List;
-import java.util.Random;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -60,6 +59,8 @@ class YamlFormsTest {
     assertThat(onlyError(read(PLAN + "description: a\0\n")))
         .startsWith("plans/p.yaml:21:15: ")
         .contains("U+0000");
+    assertThat(onlyError(read(PLAN.replace('\n', '\r') + "description: 😀\0")))
+        .startsWith("plans/p.yaml:21:15: ");
     assertThat(onlyError(read(PLAN + "retired\u00a0: true\n")))
         .contains("\"retired<U+00A0>\"; did you mean \"retired\"?");
   }
@@ -73,7 +74,7 @@ class YamlFormsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"no", "on", "Off", "y", "010", "1_000", "2024-01-02", "1e999"})
+  @ValueSource(strings = {"no", "on", "Off", "y", "1_000", "2024-01-02", "1e999"})
   void wordsThatOlderYamlMisreadsAreText(String word) {
     Plan plan =
         only(
@@ -86,102 +87,64 @@ class YamlFormsTest {
     assertThat(Repos.target(plan, "dc2", "app").settings().texts("args")).containsExactly(word);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "010, leading zero",
+    "08, leading zero",
+    "1.10, as a number",
+    "0x1F, as a number",
+    "1e3, as a number",
+    "true, as a boolean"
+  })
+  void aNameThatToolsReadOtherwiseMustBeQuoted(String word, String cause) {
+    assertThat(onlyError(read(edit(PLAN, "name: erp", "name: " + word))))
+        .startsWith("plans/p.yaml:3:7: ")
+        .contains(cause, "quote it");
+    assertThat(onlyError(read(edit(PLAN, "[two]", "[" + word + "]")))).contains(cause, "quote it");
+    assertThat(only(read(edit(PLAN, "name: erp", "name: '" + word + "'"))).name().value())
+        .isEqualTo(word);
+  }
+
+  @Test
+  void aSiteNameWithALeadingZeroMustBeQuotedToo() {
+    assertThat(onlyError(read(edit(PLAN, "dc2:", "010:"))))
+        .startsWith("plans/p.yaml:15:3: this has a leading zero");
+    assertThat(only(read(edit(PLAN, "dc2:", "'010':"))).sites()).containsKey(new SiteName("010"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Zürich", "Zu\u0308rich", "東京 😀"})
+  void accentsAreKeptAsTypedAndRefusedOnlyInNames(String word) {
+    Plan plan = only(read(edit(PLAN, "[two]", "[" + word + "]") + "description: " + word + "\n"));
+    assertThat(plan.description()).isEqualTo(word);
+    assertThat(Repos.target(plan, "dc2", "app").settings().texts("args")).containsExactly(word);
+    assertThat(onlyError(read(edit(PLAN, "name: erp", "name: " + word)))).contains("ASCII letters");
+  }
+
+  @Test
+  void aPolicyTakesTheSameForms() {
+    String merged = edit(Repos.POLICY, "command: edge", "<<: {command: edge, args: [other]}");
+    String saved = "\uFEFF---\n# nothing\n---\n" + merged + "---\n";
+    assertThat(only(read(PLAN, saved.replace("\n", "\r\n")))).isEqualTo(clean);
+  }
+
+  @Test
+  void aBlockOfTextHasNoCarriageReturns() {
+    String text = (PLAN + "description: |\n  one\n  two\n").replace("\n", "\r\n");
+    assertThat(only(read(text)).description()).isEqualTo("one\ntwo\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "\uFEFF", "# nothing", "---\n...\n---\n"})
+  void aFileWithNoDocumentChangesNothing(String text) {
+    Map<String, String> files =
+        Map.of("plans/p.yaml", PLAN, "policies/e.yaml", Repos.POLICY, "plans/none.yaml", text);
+    assertThat(only(read(Repos.tree(files)))).isEqualTo(clean);
+  }
+
   @Test
   void aKeyIsAsTyped() {
     assertThat(only(read(edit(PLAN, "dc2:", "1.10:"))).sites()).containsKey(new SiteName("1.10"));
-  }
-
-  @Test
-  void mangledFilesGiveErrorsWithAPlaceOrPlansThatRenderAndReadBack() {
-    int valid = 0;
-    int rounds = Integer.getInteger("fuzz.rounds", 1000);
-    for (int seed = 0; seed < rounds; seed++) {
-      String text =
-          mangle(
-              PLAN + "move: {to: dc2, from_generation: 3}\n---\n" + Repos.POLICY, new Random(seed));
-      try {
-        ReadResult result = read(text, "");
-        assertThat(result.errors())
-            .allMatch(error -> error.matches("plans/p\\.yaml:[1-9]\\d*:[1-9]\\d*: .+; .+"));
-        if (result.isValid()) {
-          valid++;
-          String rendered = PlanRenderer.yaml(result.plans());
-          assertThat(PlanRenderer.yaml(read(rendered, "").plans())).isEqualTo(rendered);
-        }
-      } catch (RuntimeException | AssertionError e) {
-        throw new AssertionError("seed " + seed + ":\n" + text, e);
-      }
-    }
-    assertThat(valid).isBetween(rounds / 100, rounds / 2);
-  }
-
-  private static final Pattern TOKEN = Pattern.compile("\\{[^{}]*}|\\[[^\\[\\]]*]|[\\w./]+");
-  private static final List<String> PIECES =
-      List.of(
-          "",
-          "~",
-          "[]",
-          "{}",
-          "[[]]",
-          "[~]",
-          "{a: ~}",
-          "true",
-          "-1",
-          "1.5",
-          "1e99",
-          "0x1F",
-          "010",
-          "\"\"",
-          "x",
-          "dc1",
-          "&a x",
-          "&a {}",
-          "*a",
-          "<<",
-          "{<<: *a}",
-          "!!int x",
-          "!",
-          "? ",
-          ": ",
-          "- ",
-          "\n",
-          "\t",
-          "#",
-          "\n---\n",
-          "\n%",
-          "\"\\U",
-          "\"\\UFFFFFFFF\"",
-          "\"\\ud800\"",
-          "|",
-          ">9",
-          "'",
-          "\0",
-          "😀",
-          "::/0",
-          "0.0.0.0/0",
-          "shield",
-          "with",
-          "allow",
-          "ports",
-          "targets",
-          "probe",
-          "node",
-          "level",
-          "secret",
-          "policy");
-
-  private static String mangle(String original, Random random) {
-    String text = original;
-    for (int edits = 1 + random.nextInt(3); edits > 0; edits--) {
-      Matcher token = TOKEN.matcher(text);
-      int at = random.nextInt(text.length());
-      boolean whole = random.nextInt(4) > 0 && token.find(text.lastIndexOf(' ', at) + 1);
-      text =
-          text.substring(0, whole ? token.start() : at)
-              + PIECES.get(random.nextInt(PIECES.size()))
-              + text.substring(whole ? token.end() : at);
-    }
-    return text;
   }
 
   @Test

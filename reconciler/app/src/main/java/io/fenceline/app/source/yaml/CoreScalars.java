@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The meaning of an unquoted scalar under YAML 1.2's core schema.
  *
- * <p>A number that tools disagree on ({@code 010}) or that JSON cannot hold ({@code .inf}, {@code
- * 1e999}) stays text. It is then right where text is wanted, and an error where a number is.
+ * <p>A number that JSON cannot hold ({@code .inf}, {@code 1e999}) stays text. It is then right
+ * where text is wanted, and an error where a number is.
  */
 final class CoreScalars {
   private static final Pattern DECIMAL =
@@ -17,14 +17,26 @@ final class CoreScalars {
           "[-+]?((0|[1-9][0-9]{0,29})(\\.[0-9]{0,30})?|\\.[0-9]{1,30})([eE][-+]?[0-9]{1,2})?");
   private static final Pattern HEX_OR_OCTAL = Pattern.compile("0x[0-9a-fA-F]{1,15}|0o[0-7]{1,20}");
 
+  private static final Pattern LEADING_ZERO = Pattern.compile("[-+]?0[0-9]++(\\.[0-9]*+)?");
+
   private CoreScalars() {}
+
+  /** Whether tools disagree on it: {@code 010} is eight, ten or text. */
+  static boolean hasLeadingZero(String text) {
+    return mayBeNumber(text) && LEADING_ZERO.matcher(text).matches();
+  }
+
+  /** Spares most words the patterns. */
+  private static boolean mayBeNumber(String text) {
+    return !text.isEmpty() && text.charAt(0) <= '9';
+  }
 
   static @Nullable Object resolve(String text) {
     return switch (text) {
       case "", "~", "null", "Null", "NULL" -> null;
       case "true", "True", "TRUE" -> true;
       case "false", "False", "FALSE" -> false;
-      default -> numberOrText(text);
+      default -> mayBeNumber(text) ? numberOrText(text) : text;
     };
   }
 

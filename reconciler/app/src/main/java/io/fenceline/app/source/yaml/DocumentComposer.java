@@ -1,5 +1,7 @@
 package io.fenceline.app.source.yaml;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -50,6 +52,10 @@ final class DocumentComposer {
     return node(events.next(), 1);
   }
 
+  Volume volume() {
+    return new Volume(values, characters);
+  }
+
   private Yaml node(Event event, int depth) {
     Position at = YamlParser.position(file, event.getStartMark());
     if (event instanceof AliasEvent alias) {
@@ -92,18 +98,27 @@ final class DocumentComposer {
     characters += moreCharacters;
     deepest = Math.max(deepest, depth);
     if (depth > MAX_DEPTH) {
-      throw new Refusal(at, "nested more than " + MAX_DEPTH + " levels deep; flatten it");
+      throw Refusal.pastLimit(at, "nested more than " + MAX_DEPTH + " levels deep; flatten it");
     }
     if (values > MAX_VALUES || characters > MAX_CHARACTERS) {
-      throw new Refusal(
+      throw Refusal.pastLimit(
           at,
           "with its aliases expanded, this document has more than %d values or %d characters; make it smaller"
               .formatted(MAX_VALUES, MAX_CHARACTERS));
     }
   }
 
-  private static Yaml scalar(ScalarEvent event, Position at) {
+  private Yaml scalar(ScalarEvent event, Position at) {
     String text = event.getValue();
+    if (event.isPlain() && event.getTag().isEmpty() && CoreScalars.hasLeadingZero(text)) {
+      problems.accept(
+          new Problem(
+              at,
+              "this has a leading zero, which some tools read as octal; quote it if it is text, or drop the zero"));
+    }
+    if (event.isDQuoted() && !UTF_8.newEncoder().canEncode(text)) {
+      throw new Refusal(at, "an escape here is half of a character; type the character itself");
+    }
     if (event.getTag().isEmpty()) {
       return new Yaml.Scalar(at, event.isPlain() ? CoreScalars.resolve(text) : text);
     }
@@ -135,7 +150,7 @@ final class DocumentComposer {
     if (start.getTag().filter(tag -> !tag.equals(CORE_TAG + (isMap ? "map" : "seq"))).isPresent()) {
       throw badTag(at);
     }
-    return isMap ? mapping(at, depth) : sequence(at, depth);
+    return isMap ? mapping(at, depth, start.isFlow()) : sequence(at, depth);
   }
 
   private Yaml sequence(Position at, int depth) {
@@ -146,13 +161,22 @@ final class DocumentComposer {
     return new Yaml.Sequence(at, List.copyOf(items));
   }
 
-  private Yaml mapping(Position at, int depth) {
+  private Yaml mapping(Position at, int depth, boolean inBraces) {
     Map<String, Yaml.Entry> entries = new LinkedHashMap<>();
     Map<String, Position> written = new HashMap<>();
     for (Event next = events.next(); !(next instanceof CollectionEndEvent); next = events.next()) {
       Position keyAt = YamlParser.position(file, next.getStartMark());
       String key = key(next, keyAt, depth);
-      Yaml value = node(events.next(), depth + 1);
+      Event valueEvent = events.next();
+      Yaml value = node(valueEvent, depth + 1);
+      if (inBraces && isBlank(valueEvent) && !key.contains(":")) {
+        // Left out, so that nothing quotes it: it may be what follows a comma in a password.
+        problems.accept(
+            new Problem(
+                keyAt,
+                "this entry has no value; write KEY: VALUE, and quote text that holds a comma"));
+        continue;
+      }
       Position first = written.putIfAbsent(key, keyAt);
       if (first != null) {
         problems.accept(
@@ -169,13 +193,19 @@ final class DocumentComposer {
     return new Yaml.Mapping(at, Collections.unmodifiableMap(entries));
   }
 
+  private static boolean isBlank(Event event) {
+    return event instanceof ScalarEvent scalar && scalar.isPlain() && scalar.getValue().isEmpty();
+  }
+
   private String key(Event event, Position at, int depth) {
-    Yaml node = node(event, depth + 1);
-    if (event instanceof ScalarEvent scalar) {
-      return scalar.getValue();
-    }
-    if (node.plain() instanceof String text) {
-      return text;
+    if (!(event instanceof CollectionStartEvent)) {
+      Yaml node = node(event, depth + 1);
+      if (event instanceof ScalarEvent scalar) {
+        return scalar.getValue();
+      }
+      if (node.plain() instanceof String text) {
+        return text;
+      }
     }
     throw new Refusal(
         at, "a key must be text; quote it, and fill in any {{ template }} before committing");

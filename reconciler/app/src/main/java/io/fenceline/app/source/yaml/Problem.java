@@ -6,13 +6,19 @@ import java.util.regex.Pattern;
 public record Problem(Position at, String message) {
   private static final Pattern INVISIBLE = Pattern.compile("[\\p{C}\\p{Z}&&[^ ]]");
 
+  private static final Pattern AFTER_PUNCTUATION =
+      Pattern.compile("(?s)([\\s\\p{Punct}&&[^_./-]]).+");
   private static final int LONGEST_QUOTE = 64;
 
-  /** Quotes a key or name, cut at any : or =, since a password may have run into its key. */
   public static String quote(String word) {
-    String shown = word.replaceFirst("(?s)([:=]).+", "$1");
+    return "\"" + shorten(word) + "\"";
+  }
+
+  /** Cuts a key or name where no name could go on, since a password may have run into it. */
+  public static String shorten(String word) {
+    String shown = AFTER_PUNCTUATION.matcher(word).replaceFirst("$1");
     shown = shown.substring(0, Math.min(shown.length(), LONGEST_QUOTE));
-    return "\"" + shown + (shown.equals(word) ? "" : "...") + "\"";
+    return shown.equals(word) ? word : shown + "...";
   }
 
   /** One line, whatever the file's name or keys hold: invisible characters are spelt out. */

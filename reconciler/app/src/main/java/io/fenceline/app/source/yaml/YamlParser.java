@@ -8,11 +8,11 @@ import java.io.Reader;
 import java.io.StringWriter;
 import java.util.Iterator;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 import org.snakeyaml.engine.v2.api.lowlevel.Parse;
@@ -25,6 +25,7 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
 /** Reads a file's documents one at a time, so that only one is ever in memory. */
 public final class YamlParser {
+  private static final Pattern LINE_END = Pattern.compile("\r\n?|\n");
   private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)(^ *|[:-])\\xA0");
 
   private YamlParser() {}
@@ -37,15 +38,38 @@ public final class YamlParser {
   public static boolean parse(
       String file, byte[] bytes, Predicate<Yaml> documents, Consumer<Problem> problems) {
     try {
-      return parseText(file, decode(file, bytes), documents, problems);
+      return parseText(
+          file,
+          decode(file, bytes),
+          (document, volume) -> isEmpty(document) || documents.test(document),
+          problems);
     } catch (Refusal refusal) {
       problems.accept(refusal.problem());
       return false;
     }
   }
 
+  /**
+   * Hands each document and its volume to {@code documents}, until that returns false.
+   *
+   * @return the problem that ended the file, if it is a limit; others are left to {@link #parse}
+   */
+  public static Optional<Problem> measure(
+      String file, byte[] bytes, BiPredicate<Yaml, Volume> documents) {
+    try {
+      parseText(file, decode(file, bytes), documents, problem -> {});
+      return Optional.empty();
+    } catch (Refusal refusal) {
+      return refusal.isPastLimit() ? Optional.of(refusal.problem()) : Optional.empty();
+    }
+  }
+
+  public static boolean isEmpty(Yaml document) {
+    return document instanceof Yaml.Scalar && document.plain() == null;
+  }
+
   private static boolean parseText(
-      String file, String text, Predicate<Yaml> documents, Consumer<Problem> problems) {
+      String file, String text, BiPredicate<Yaml, Volume> documents, Consumer<Problem> problems) {
     // With a smaller buffer, the scanner takes quadratic time over a long line.
     LoadSettings settings =
         LoadSettings.builder()
@@ -54,9 +78,10 @@ public final class YamlParser {
             .build();
     Iterator<Event> events = new Parse(settings).parseString(text).iterator();
     while (true) {
+      DocumentComposer composer = new DocumentComposer(file, events, problems);
       Yaml document;
       try {
-        document = nextDocument(file, events, problems);
+        document = reachesDocument(events) ? composer.compose() : null;
       } catch (YamlEngineException | IllegalArgumentException e) {
         // The scanner lets the latter out for an escape beyond Unicode.
         throw explain(file, text, e);
@@ -64,25 +89,23 @@ public final class YamlParser {
       if (document == null) {
         return true;
       }
-      boolean empty = document instanceof Yaml.Scalar && document.plain() == null;
-      if (!empty && !documents.test(document)) {
+      if (!documents.test(document, composer.volume())) {
         return false;
       }
     }
   }
 
-  private static @Nullable Yaml nextDocument(
-      String file, Iterator<Event> events, Consumer<Problem> problems) {
+  private static boolean reachesDocument(Iterator<Event> events) {
     while (events.hasNext()) {
       if (events.next() instanceof DocumentStartEvent) {
-        return new DocumentComposer(file, events, problems).compose();
+        return true;
       }
     }
-    return null;
+    return false;
   }
 
-  private static String decode(String file, byte[] bytes) {
-    StringWriter text = new StringWriter();
+  static String decode(String file, byte[] bytes) {
+    StringWriter text = new StringWriter(bytes.length);
     try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
       reader.transferTo(text);
       return text.toString();
@@ -134,8 +157,13 @@ public final class YamlParser {
         .orElseGet(() -> Position.startOf(file));
   }
 
+  /** Counts as the scanner does: any of the three line ends, and columns in code points. */
   private static Position position(String file, String text, int index) {
-    int line = 1 + (int) text.chars().limit(index).filter(each -> each == '\n').count();
-    return new Position(file, line, index - text.lastIndexOf('\n', index - 1));
+    int line = 1;
+    int lineStart = 0;
+    for (Matcher end = LINE_END.matcher(text).region(0, index); end.find(); line++) {
+      lineStart = end.end();
+    }
+    return new Position(file, line, 1 + text.codePointCount(lineStart, index));
   }
 }

@@ -1,0 +1,105 @@
+package io.fenceline.app.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.app.source.yaml.Position;
+import io.fenceline.app.source.yaml.Problem;
+import io.fenceline.core.plan.Plan;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+/** Whatever a file holds, the reader gives errors that have a place, or plans that keep. */
+class PlanReaderFuzzTest {
+  private static final String FILE = "plans/p.yaml";
+  private static final String PASSWORD = "hunter2xyzzy";
+  private static final int FAULTS_SHOWN = 8;
+  private static final List<String> SAMPLES =
+      List.of(
+          Repos.PLAN + "---\n" + Repos.POLICY,
+          Repos.EVERY_FIELD,
+          Repos.shipped().get(0) + "---\n" + Repos.shipped().get(2),
+          Repos.shipped().get(1),
+          Repos.shipped().get(3));
+
+  @Test
+  void aThousandDamagedFiles() {
+    fuzz(0, 1000);
+  }
+
+  @Test
+  @Tag("long")
+  void manyMore() {
+    fuzz(Integer.getInteger("fuzz.seed", 1000), Integer.getInteger("fuzz.rounds", 50_000));
+  }
+
+  private static void fuzz(int firstSeed, int rounds) {
+    List<String> faults = new ArrayList<>();
+    int accepted = 0;
+    for (int seed = firstSeed; seed < firstSeed + rounds && faults.size() < FAULTS_SHOWN; seed++) {
+      byte[] file = damaged(seed);
+      try {
+        accepted += check(file) ? 1 : 0;
+      } catch (RuntimeException | AssertionError e) {
+        faults.add("seed %d: %s%n%s".formatted(seed, e, new String(file, UTF_8)));
+      }
+    }
+    assertThat(faults).isEmpty();
+    assertThat(accepted).as("accepted files").isBetween(rounds / 50, rounds / 2);
+  }
+
+  private static byte[] damaged(int seed) {
+    // Random's first draws barely differ between neighbouring seeds.
+    Mutations mutations = new Mutations(new Random(new SplittableRandom(seed).nextLong()));
+    String sample = mutations.pick(SAMPLES);
+    String careless = sample.replaceAll("\\{secret: [\\w-]+}", PASSWORD);
+    return switch (seed % 6) {
+      case 0 -> mutations.ofBytes(sample);
+      case 1 -> mutations.ofBytes(careless);
+      case 2 -> mutations.ofWords(sample);
+      case 3 -> mutations.ofWords(careless);
+      default -> mutations.ofTree(sample);
+    };
+  }
+
+  /** Returns whether the file was accepted. */
+  private static boolean check(byte[] file) {
+    ReadResult result = read(file);
+    for (Problem problem : result.problems()) {
+      assertThat(problem.toString())
+          .matches("plans/p\\.yaml:\\d+:\\d+: .+; .+")
+          .doesNotContain(PASSWORD);
+      assertThat(isInside(file, problem.at())).as("the place of %s", problem).isTrue();
+    }
+    if (result.isValid()) {
+      List<JsonNode> documents = documents(result.plans());
+      ReadResult again = read(PlanRenderer.yaml(result.plans()).getBytes(UTF_8));
+      assertThat(again.errors()).isEmpty();
+      assertThat(documents(again.plans())).isEqualTo(documents);
+    }
+    return result.isValid();
+  }
+
+  private static ReadResult read(byte[] file) {
+    SourceTree tree = new SourceTree();
+    tree.add(Repos.file(FILE, file));
+    return Repos.read(tree);
+  }
+
+  private static boolean isInside(byte[] file, Position at) {
+    String[] lines = new String(file, UTF_8).split("\r\n|\r|\n", -1);
+    return at.line() >= 1
+        && at.line() <= lines.length
+        && at.column() >= 1
+        && at.column() <= lines[at.line() - 1].codePoints().count() + 1;
+  }
+
+  private static List<JsonNode> documents(List<Plan> plans) {
+    return plans.stream().<JsonNode>map(PlanRenderer::document).toList();
+  }
+}
