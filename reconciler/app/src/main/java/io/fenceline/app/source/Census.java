@@ -46,7 +46,7 @@ final class Census {
       if (tally.pastLimit().isPresent()) {
         return tally.pastLimit();
       } else if (documents > Limits.DOCUMENTS) {
-        // The quick count sees only lines that end in a line feed.
+        // The quick count sees only UTF-8 lines that end in a line feed.
         return Optional.of(tooMany(file));
       } else if (volume.exceeds(Limits.VOLUME)) {
         return Optional.of(tooLarge(file));

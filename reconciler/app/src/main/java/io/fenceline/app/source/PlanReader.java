@@ -4,7 +4,6 @@ import io.fenceline.app.source.yaml.Problem;
 import io.fenceline.core.plan.Plan;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -123,7 +122,10 @@ public final class PlanReader {
 
   /** Policy files first, so that most plans are read only once. */
   private static List<SourceFile> inReadingOrder(List<SourceFile> files) {
-    return files.stream().sorted(Comparator.comparing(file -> !file.isUnderPolicies())).toList();
+    return Stream.concat(
+            files.stream().filter(SourceFile::isUnderPolicies),
+            files.stream().filter(file -> !file.isUnderPolicies()))
+        .toList();
   }
 
   private static ReadResult result(List<FileReading> readings, List<Problem> problems) {

@@ -15,7 +15,7 @@ public record SourceFile(String path, long size, @Nullable String version, Conte
   }
 
   boolean isUnderPolicies() {
-    return ("/" + path).contains("/policies/");
+    return path.startsWith("policies/") || path.contains("/policies/");
   }
 
   /** Loads the file's bytes. */

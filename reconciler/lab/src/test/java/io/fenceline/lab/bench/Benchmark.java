@@ -106,7 +106,7 @@ public final class Benchmark {
     return 1024 * Long.parseLong(status.replaceFirst("(?s).*VmRSS:\\s*(\\d+) kB.*", "$1"));
   }
 
-  private static String load() {
+  static String load() {
     return Disk.read(Path.of("/proc/loadavg")).replaceFirst("(?s) .*", "");
   }
 }

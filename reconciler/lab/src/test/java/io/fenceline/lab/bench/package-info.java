@@ -1,4 +1,4 @@
-/** What {@code bin/bench} measures. Nothing here runs as a test. */
+/** What {@code bin/bench} measures. No test here looks at a clock. */
 @NullMarked
 package io.fenceline.lab.bench;
 

@@ -201,7 +201,8 @@ final class DocumentComposer {
     if (!(event instanceof CollectionStartEvent)) {
       Yaml node = node(event, depth + 1);
       if (event instanceof ScalarEvent scalar) {
-        return scalar.getValue();
+        // Settings keep their keys, and thousands of targets have the same few.
+        return scalar.getValue().intern();
       }
       if (node.plain() instanceof String text) {
         return text;

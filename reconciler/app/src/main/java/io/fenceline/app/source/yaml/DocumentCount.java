@@ -1,5 +1,7 @@
 package io.fenceline.app.source.yaml;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /**
  * Counts documents many times faster than parsing them. YAML allows that: a line that starts with a
  * marker parts documents wherever it stands, even inside quotes.
@@ -9,16 +11,9 @@ public final class DocumentCount {
 
   private DocumentCount() {}
 
-  /** The documents that hold more than comments; none if the bytes are not text. */
+  /** The documents that hold more than comments. It may miss some, as in UTF-16. */
   public static int of(byte[] bytes) {
-    try {
-      return count(YamlParser.decode("", bytes));
-    } catch (Refusal notText) {
-      return 0;
-    }
-  }
-
-  private static int count(String text) {
+    String text = new String(bytes, UTF_8).replace("\uFEFF", "");
     int documents = 0;
     boolean counted = false;
     for (int start = 0; start < text.length(); ) {

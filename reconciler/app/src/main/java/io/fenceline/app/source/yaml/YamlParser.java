@@ -104,7 +104,7 @@ public final class YamlParser {
     return false;
   }
 
-  static String decode(String file, byte[] bytes) {
+  private static String decode(String file, byte[] bytes) {
     StringWriter text = new StringWriter(bytes.length);
     try (Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
       reader.transferTo(text);
