@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.fenceline.app.client.Exit;
 import io.fenceline.app.init.NewFiles;
 import io.fenceline.app.init.Starter;
+import io.fenceline.app.init.Workflow;
 import io.fenceline.app.source.DriverCatalog;
 import io.fenceline.app.support.Printable;
 import io.fenceline.core.plan.PlanName;
@@ -21,6 +22,12 @@ final class InitCommand extends Subcommand {
   private Path directory = Path.of(".");
 
   @Option(
+      names = "--forge",
+      paramLabel = "FORGE",
+      description = "Whose workflow to write: github (the default), gitlab, gitea or forgejo.")
+  private Workflow workflow = Workflow.GITHUB;
+
+  @Option(
       names = "--name",
       paramLabel = "PLAN",
       converter = Converters.Name.class,
@@ -30,7 +37,8 @@ final class InitCommand extends Subcommand {
   @Override
   Exit run() {
     PlanName plan = new PlanName(name);
-    NewFiles repository = new NewFiles(directory, Starter.files(plan, DriverCatalog.installed()));
+    NewFiles repository =
+        new NewFiles(directory, Starter.files(plan, workflow, DriverCatalog.installed()));
     List<Path> inTheWay = repository.inTheWay();
     if (!inTheWay.isEmpty()) {
       err().println(Printable.line(refusal(inTheWay)));
@@ -57,8 +65,9 @@ final class InitCommand extends Subcommand {
           2. fenceline validate
           3. git init -b main && git add . && git commit -m "Add a plan"
           4. fenceline serve --repo . --node dc1
+          5. For comments on pull requests, set the variables named in %s.
         The plan only observes, and changes no device. README.md says how to go on.
         """
-        .formatted(directory.toAbsolutePath().normalize(), Starter.planPath(plan));
+        .formatted(directory.toAbsolutePath().normalize(), Starter.planPath(plan), workflow.path());
   }
 }

@@ -17,14 +17,15 @@ public final class Starter {
   }
 
   /** The text of each file, by its path in the repository. */
-  public static Map<String, String> files(PlanName plan, DriverCatalog drivers) {
+  public static Map<String, String> files(PlanName plan, Workflow workflow, DriverCatalog drivers) {
     Map<String, String> files = new LinkedHashMap<>();
-    files.put("README.md", template("README.md", plan));
+    files.put("README.md", template("README.md", plan).replace("@WORKFLOW@", workflow.path()));
     files.put(planPath(plan), template("plan.yaml", plan));
     Map<String, String> schemas = new EditorSchemas(drivers).byName();
     for (String name : List.of(EditorSchemas.PLAN, EditorSchemas.POLICY)) {
       files.put("schema/" + name + ".schema.json", schemas.get(name) + "\n");
     }
+    files.put(workflow.path(), workflow.text());
     return files;
   }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
@@ -44,6 +45,21 @@ class InitCommandTest {
         .hasContent(run("schema").out());
     assertThat(dir.resolve("schema/shield-policy.schema.json"))
         .hasContent(run("schema", "shield-policy").out());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', .github/workflows/fenceline.yml, .github/workflows/fenceline.yml",
+    "--forge=gitlab, .gitlab-ci.yml, .gitlab-ci.yml",
+    "--forge=gitea, .gitea/workflows/fenceline.yml, .gitea/workflows/fenceline.yml",
+    "--forge=forgejo, .forgejo/workflows/fenceline.yml, .gitea/workflows/fenceline.yml"
+  })
+  void theWorkflowIsTheExampleRepositorysOwn(String flag, String written, String example) {
+    run("init", flag.isEmpty() ? "--" : flag, dir.toString()).expect(Exit.DONE);
+    assertThat(dir.resolve(written))
+        .hasSameBinaryContentAs(
+            Path.of(System.getProperty("fenceline.root"), "plans-example-repo", example));
+    assertThat(dir.toFile().list((parent, name) -> name.startsWith("."))).hasSize(1);
   }
 
   @Test
