@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
@@ -27,6 +28,11 @@ final class ClusterView {
                 cluster.highlyAvailable() ? "" : "; embedded store, not highly available"));
     formats(screen, cluster);
     source(screen, cluster.source());
+    if (!cluster.retiredPlans().isEmpty()) {
+      screen.line(
+          "retired, and listed until deleted from Git: "
+              + cluster.retiredPlans().stream().map(PlanName::value).collect(joining(", ")));
+    }
     screen.findings("Lost", cluster.lostPlans().stream().map(ClusterView::lost).toList());
     screen.line("");
     if (plans.isEmpty()) {
@@ -123,7 +129,9 @@ final class ClusterView {
         Words.orNone(plan.owner()),
         plan.generation().toString(),
         plan.fencingHealth().name(),
-        plan.canFailOver() ? "yes" : "no",
+        plan.canFailOver()
+            ? "yes"
+            : plan.enforcement().equals("observe") ? "no, only observed" : "no",
         attention.isEmpty() ? "" : attention.get(0).message() + more);
   }
 }

@@ -4,6 +4,7 @@ import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.plan.TargetName;
 import io.fenceline.core.state.Arming;
+import io.fenceline.core.state.Phase;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.driver.FenceState;
 import java.time.Duration;
@@ -25,6 +26,11 @@ final class PlanView {
     }
     if (plan.selfFence() != null) {
       screen.line(selfFence(plan.selfFence()));
+    }
+    if (plan.state() == Phase.RETIRED) {
+      // Its last readings would pass for current ones.
+      screen.findings("Attention", plan.attention());
+      return;
     }
     screen.line("");
     screen.table(sites(plan));

@@ -59,6 +59,7 @@ final class RecordingNode implements NodeApi {
         1,
         List.of(),
         List.of(),
+        List.of(),
         source);
   }
 

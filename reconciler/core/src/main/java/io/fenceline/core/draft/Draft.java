@@ -3,6 +3,7 @@ package io.fenceline.core.draft;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.calls.Want;
+import io.fenceline.core.command.Command;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.command.Reply;
@@ -179,6 +180,26 @@ public final class Draft extends Situation {
     if (errand != null) {
       updateSite(site, state -> state.withErrand(null));
       note(errand.origin(), ending, site, message, evidence.describe(evidence.site().targets()));
+    }
+  }
+
+  /**
+   * Ends the errand of a site that is no longer looked after. A fence or check whose own proof let
+   * a held change through has not failed.
+   */
+  public void endLastErrand(SiteName site, String cause) {
+    SiteEvidence evidence = at(site);
+    Errand errand = evidence.state().errand();
+    boolean proven =
+        errand != null
+            && (errand.command().equals(new Command.FenceSite(site, null))
+                || errand.command().equals(new Command.CheckSite(site, null)))
+            && evidence.verdict().isFenced()
+            && evidence.verdict().durable();
+    if (proven) {
+      endErrand(site, HistoryEntry.Event.COMPLETED, site + " is fenced durably; " + cause);
+    } else {
+      endErrand(site, HistoryEntry.Event.FAILED, cause);
     }
   }
 

@@ -295,11 +295,7 @@ public final class Ledger {
   }
 
   public void retire() {
-    draft
-        .plan()
-        .sites()
-        .keySet()
-        .forEach(site -> draft.endErrand(site, Event.FAILED, "the plan is retired"));
+    draft.plan().sites().keySet().forEach(site -> draft.endLastErrand(site, "the plan is retired"));
     disown(Phase.RETIRED, Generation.NONE);
     draft.note(Event.RETIRED, null, "retired; no workload was touched");
   }

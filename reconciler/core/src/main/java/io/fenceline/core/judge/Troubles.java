@@ -143,6 +143,13 @@ public final class Troubles {
         "commit enforcement: enforce");
   }
 
+  /** The way to have a site proven fenced, since a plan that is only observed refuses to fence. */
+  public static String toFence(Situation situation, SiteName site) {
+    return situation.plan().observesOnly()
+        ? "stop %s for good, then: %s".formatted(site, Next.check(situation.name(), site))
+        : Next.fence(situation.name(), site);
+  }
+
   public static Finding paused(PlanName plan, Window pause) {
     String why = pause.origin().why().isEmpty() ? "" : ": " + pause.origin().why();
     return new Finding(

@@ -5,6 +5,7 @@ import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.Plan;
@@ -109,9 +110,7 @@ final class Holds {
         hold(
             site.name(),
             "it drops " + site.name() + ", which may be active",
-            owner
-                ? "fenceline failover " + situation.name() + " --to SITE --planned"
-                : Next.fence(situation.name(), site.name()));
+            owner ? toMoveAway(site.name()) : toProve(site.name()));
       }
       return;
     }
@@ -136,7 +135,7 @@ final class Holds {
         hold(
             name,
             "it drops or weakens " + label + " while " + name + " may be active",
-            Next.fence(situation.name(), name));
+            toProve(name));
       } else if (!later.device().equals(target.device())) {
         askApproval(
             name, "it points " + label + " at another device while " + name + " may be active");
@@ -232,7 +231,24 @@ final class Holds {
     return situation.state().phase() == Phase.FROZEN
         ? "stop %s for good, or move away any plan that runs on its devices; then: %s"
             .formatted(debtor, Next.check(situation.name(), debtor))
-        : Next.fence(situation.name(), debtor);
+        : toProve(debtor);
+  }
+
+  private String toProve(SiteName site) {
+    return situation.state().phase() == Phase.FROZEN
+        ? Next.recover(situation.name())
+        : Troubles.toFence(situation, site);
+  }
+
+  private String toMoveAway(SiteName owner) {
+    if (situation.state().phase() == Phase.FROZEN) {
+      return Next.recover(situation.name());
+    }
+    String failover = "fenceline failover " + situation.name() + " --to SITE --planned";
+    return situation.plan().observesOnly()
+        ? "commit enforcement: enforce with %s still among the sites, then: %s"
+            .formatted(owner, failover)
+        : failover;
   }
 
   private String untilShieldsAreDown() {

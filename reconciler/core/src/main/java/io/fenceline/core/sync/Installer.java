@@ -46,11 +46,7 @@ final class Installer {
     draft.allSites().stream()
         .filter(site -> !sites.containsKey(site.name()))
         .forEach(
-            site ->
-                draft.endErrand(
-                    site.name(),
-                    HistoryEntry.Event.FAILED,
-                    site.name() + " was dropped from the plan"));
+            site -> draft.endLastErrand(site.name(), site.name() + " was dropped from the plan"));
     draft.allSites().forEach(site -> noteFencesLeftShut(draft, site, next));
     Facts.Desired desired = Objects.requireNonNull(draft.facts().desired());
     boolean whole = next.equals(Objects.requireNonNull(desired.plan()).withMove(null));

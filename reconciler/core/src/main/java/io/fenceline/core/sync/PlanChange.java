@@ -143,7 +143,8 @@ public final class PlanChange {
               Code.HELD,
               draft.state().ownership().owner(),
               "a change is held until self-fencing is disarmed",
-              Next.status(draft.name())));
+              "it applies by itself then; to see what that waits for: "
+                  + Next.status(draft.name())));
     }
     return holds;
   }
@@ -180,7 +181,7 @@ public final class PlanChange {
             Code.HELD,
             null,
             "a change is held until the operation under way has ended",
-            Next.status(draft.name()));
+            "it applies by itself then; to see what that waits for: " + Next.status(draft.name()));
   }
 
   private static boolean isMidOperation(PlanState state) {

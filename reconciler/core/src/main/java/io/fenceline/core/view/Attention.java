@@ -32,6 +32,14 @@ final class Attention {
   static List<Finding> of(Situation situation) {
     PlanState state = situation.state();
     PlanName plan = situation.name();
+    if (state.phase() == Phase.RETIRED) {
+      return List.of(
+          new Finding(
+              Code.WRONG_STATE,
+              null,
+              plan + " is retired, and nothing is checked or enforced",
+              "to bring it back, commit it without retired: true, then: " + Next.recover(plan)));
+    }
     List<Finding> list = new ArrayList<>(ownership(situation));
     situation.allSites().forEach(site -> list.addAll(exposure(situation, site)));
     situation.allSites().forEach(site -> list.addAll(shields(situation, site)));
@@ -145,7 +153,7 @@ final class Attention {
               Code.DRIFT,
               name,
               name + " was found not fenced, and does not own the plan",
-              Next.fence(plan, name)));
+              Troubles.toFence(situation, name)));
     }
     site.site().provers().stream()
         .filter(target -> site.of(target).miswired())

@@ -32,6 +32,9 @@ final class Preparedness {
               : Troubles.busy(situation.name(), operation));
     }
     List<Finding> gaps = new ArrayList<>(ownersDevices(situation, owner));
+    if (situation.plan().observesOnly()) {
+      gaps.add(Troubles.observing(situation.name()));
+    }
     if (situation.plan().fencing().selfFence().backsFailover()) {
       gaps.addAll(SelfFenceView.gaps(situation));
     }
@@ -84,7 +87,7 @@ final class Preparedness {
               Code.DRIFT,
               site.name(),
               site.name() + " is not fenced",
-              Next.fence(plan, site.name())));
+              Troubles.toFence(situation, site.name())));
     }
     gaps.addAll(Standing.doubts(situation, site));
     gaps.addAll(Eligibility.doubtfulShields(situation, site));

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param storeTrouble without quorum, what the store last said to this node
  * @param format the newest format of records that every node reads
  * @param upgradeWaitsFor the nodes that read an older format than some other does
+ * @param retiredPlans those that are retired and still in Git; the list of plans leaves them out
  */
 public record ClusterStatus(
     NodeName node,
@@ -32,6 +33,7 @@ public record ClusterStatus(
     int format,
     List<NodeName> upgradeWaitsFor,
     List<LostPlan> lostPlans,
+    List<PlanName> retiredPlans,
     SourceStatus source) {
   /**
    * One node that has reported.

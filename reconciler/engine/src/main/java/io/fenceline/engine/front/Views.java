@@ -77,6 +77,7 @@ public final class Views {
         Formats.common(roster),
         Formats.holdingBack(roster),
         lostPlans(roster),
+        retiredPlans(),
         new ClusterStatus.SourceStatus(
             source.acceptedCommit(),
             look.attempted(),
@@ -106,6 +107,17 @@ public final class Views {
                         .map(Waymark::generation)
                         .reduce(Generation.NONE, Generation::max),
                     plan.getValue()))
+        .toList();
+  }
+
+  private List<PlanName> retiredPlans() {
+    return mirror.content().plans().keySet().stream()
+        .filter(
+            plan ->
+                shown(mirror.plan(plan))
+                    .filter(state -> state.phase() == Phase.RETIRED)
+                    .isPresent())
+        .sorted()
         .toList();
   }
 
