@@ -9,6 +9,7 @@ import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.api.RepositoryApi;
 import io.fenceline.engine.api.RestoreOrder;
 import io.fenceline.engine.api.RestoreReport;
 import io.fenceline.engine.backup.Backup;
@@ -18,8 +19,10 @@ import io.fenceline.engine.cluster.FormatGate;
 import io.fenceline.engine.cluster.Membership;
 import io.fenceline.engine.cluster.Reporter;
 import io.fenceline.engine.front.CommitApprovals;
+import io.fenceline.engine.front.Commits;
 import io.fenceline.engine.front.Histories;
 import io.fenceline.engine.front.LeaseReader;
+import io.fenceline.engine.front.Prompter;
 import io.fenceline.engine.front.Requests;
 import io.fenceline.engine.front.Views;
 import io.fenceline.engine.leader.Leader;
@@ -75,6 +78,7 @@ public final class Node implements NodeApi {
   private final Views views;
   private final LeaseReader leases;
   private final Requests requests;
+  private final RepositoryApi repository;
   private final LastKnown lastKnown = new LastKnown();
   private final CompletableFuture<String> halted = new CompletableFuture<>();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
@@ -108,6 +112,7 @@ public final class Node implements NodeApi {
     views = new Views(mirror, loop);
     leases = new LeaseReader(store, loop, config.name(), mirror, lastKnown);
     requests = new Requests(store, loop, self, this::outage);
+    repository = new Commits(mirror, loop, self, new Prompter(store, chores, config.name()));
   }
 
   public void start() {
@@ -147,6 +152,10 @@ public final class Node implements NodeApi {
           }
         });
     return stopped.copy();
+  }
+
+  public RepositoryApi repository() {
+    return repository;
   }
 
   @Override

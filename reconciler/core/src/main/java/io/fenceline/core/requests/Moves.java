@@ -1,12 +1,16 @@
 package io.fenceline.core.requests;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.judge.Eligibility;
+import io.fenceline.core.judge.Forecast;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Move;
@@ -14,6 +18,7 @@ import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Sync;
 import io.fenceline.core.state.Window;
 import java.util.List;
 import java.util.Objects;
@@ -21,20 +26,21 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Judges each move once, when its commit arrives. */
-final class Moves {
+public final class Moves {
   static final int REMEMBERED_MOVES = 32;
 
   private Moves() {}
 
   /** Returns whether a move is waiting for readings. */
   static boolean judge(Draft draft) {
+    noteEnd(draft);
     Plan wanted = draft.facts().wanted();
     Move move = wanted == null ? null : wanted.move();
     if (draft.facts().desired() == null || Objects.equals(move, draft.state().sync().seenMove())) {
       return false;
     }
     if (move == null) {
-      draft.updateSync(sync -> sync.withSeenMove(null).withRefusedMove(null));
+      draft.updateSync(sync -> sync.withSeenMove(null).withRefusedMove(null).withMoveRun(null));
       return false;
     }
     Origin origin =
@@ -44,37 +50,83 @@ final class Moves {
                     .formatted(draft.name(), move.fromGeneration(), move.to(), move.attempt())),
             "git",
             "a committed move");
-    Command.Failover failover =
-        new Command.Failover(move.to(), true, false, move.fromGeneration(), false, List.of(), "");
     Optional<Reply> reply =
         refusal(draft, move)
             .map(Reply::refused)
-            .or(() -> Failovers.failover(draft, origin, failover));
+            .or(() -> Failovers.failover(draft, origin, failover(move)));
     reply.ifPresent(answer -> record(draft, origin, move, answer));
     return reply.isEmpty();
   }
 
-  private static Optional<Finding> refusal(Draft draft, Move move) {
-    PlanState state = draft.state();
+  /** How a move would be judged on the readings at hand, where the real thing takes fresh ones. */
+  public static DryRun forecast(Situation situation, Move move) {
+    List<Finding> refusals =
+        refusal(situation, move)
+            .map(List::of)
+            .orElseGet(() -> Eligibility.byState(situation, failover(move)));
+    return refusals.isEmpty()
+        ? Forecast.of(situation, failover(move), situation.now())
+        : new DryRun(
+            "a failover of " + situation.name() + " to " + move.to() + " would be refused",
+            false,
+            List.of(),
+            List.of(),
+            "",
+            refusals,
+            List.of(),
+            List.of());
+  }
+
+  private static Command.Failover failover(Move move) {
+    return new Command.Failover(
+        move.to(), true, false, move.fromGeneration(), false, List.of(), "");
+  }
+
+  /** A move that turned back or was replaced would otherwise look like one that was made. */
+  private static void noteEnd(Draft draft) {
+    Move move = draft.state().sync().seenMove();
+    Sync.MoveRun run = draft.state().sync().moveRun();
+    if (move == null || run == null || !run.underWay() || draft.state().operation() != null) {
+      return;
+    }
+    Finding failure =
+        draft.state().isOwner(move.to())
+            ? null
+            : new Finding(
+                Code.MOVE_REFUSED,
+                move.to(),
+                "the move to " + move.to() + " began, and did not complete",
+                "fenceline history " + draft.name() + " says why; " + wayOn(move));
+    draft.updateSync(
+        sync -> sync.withMoveRun(new Sync.MoveRun(run.commit(), false)).withRefusedMove(failure));
+  }
+
+  private static String wayOn(Move move) {
+    return "remove the move; or deal with the cause, and commit it with the present from_generation and attempt: "
+        + (move.attempt() + 1);
+  }
+
+  private static Optional<Finding> refusal(Situation situation, Move move) {
+    PlanState state = situation.state();
     Window pause = state.automation().pause();
-    if (!draft.plan().sites().containsKey(move.to())) {
-      return Optional.of(Troubles.noSuchSite(draft.plan(), move.to()));
+    if (!situation.plan().sites().containsKey(move.to())) {
+      return Optional.of(Troubles.noSuchSite(situation.plan(), move.to()));
     }
     if (state.operation() != null && state.phase() != Phase.PENDING) {
-      return Optional.of(Troubles.busy(draft.name(), state.operation()));
+      return Optional.of(Troubles.busy(situation.name(), state.operation()));
     }
     if (state.phase() != Phase.ACTIVE) {
-      return Optional.of(Troubles.wrongState(draft, "a move needs it ACTIVE"));
+      return Optional.of(Troubles.wrongState(situation, "a move needs it ACTIVE"));
     }
     if (pause != null) {
-      return Optional.of(Troubles.paused(draft.name(), pause));
+      return Optional.of(Troubles.paused(situation.name(), pause));
     }
     if (state.isOwner(move.to())) {
       return Optional.of(
           new Finding(
               Code.IS_OWNER,
               move.to(),
-              move.to() + " already owns " + draft.name(),
+              move.to() + " already owns " + situation.name(),
               "remove the move"));
     }
     if (move.fromGeneration().equals(state.generation())
@@ -104,8 +156,8 @@ final class Moves {
                 Code.MOVE_REFUSED,
                 move.to(),
                 "the move to " + move.to() + " was refused: " + reply.message(),
-                "remove the move; or deal with the cause, and commit it with the present from_generation and attempt: "
-                    + (move.attempt() + 1));
+                wayOn(move));
+    String commit = Objects.requireNonNull(draft.facts().desired()).commit();
     draft.update(
         state ->
             state
@@ -115,7 +167,8 @@ final class Moves {
                         .sync()
                         .withSeenMove(move)
                         .withJudgedMoves(judged)
-                        .withRefusedMove(refusal)));
+                        .withRefusedMove(refusal)
+                        .withMoveRun(new Sync.MoveRun(commit, refusal == null))));
     if (refusal != null) {
       draft.note(
           origin,

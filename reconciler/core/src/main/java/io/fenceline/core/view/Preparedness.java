@@ -10,6 +10,7 @@ import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Eligibility;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Operation;
 import io.fenceline.driver.FenceState;
@@ -18,11 +19,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Whether a plan could fail over if its owner's host died now. */
-final class Preparedness {
+public final class Preparedness {
   private Preparedness() {}
 
   /** The reasons why it could not; empty if it could. */
-  static List<Finding> gaps(Situation situation) {
+  public static List<Finding> gaps(Situation situation) {
     Operation operation = situation.state().operation();
     SiteEvidence owner = situation.owner().orElse(null);
     if (owner == null || operation != null) {
@@ -43,6 +44,20 @@ final class Preparedness {
     if (bySite.stream().noneMatch(List::isEmpty)) {
       bySite.forEach(gaps::addAll);
     }
+    return gaps.stream().distinct().toList();
+  }
+
+  /** The same for after a planned move, which leaves the present owner a ready standby. */
+  public static List<Finding> gapsAfterMove(Situation situation, SiteName to) {
+    List<Finding> gaps = new ArrayList<>(ownersDevices(situation, situation.at(to)));
+    situation
+        .owner()
+        .ifPresent(
+            standby -> {
+              gaps.addAll(Eligibility.outOfReach(situation, standby));
+              gaps.addAll(Eligibility.doubtfulShields(situation, standby));
+              gaps.addAll(ownersDevices(situation, standby));
+            });
     return gaps.stream().distinct().toList();
   }
 

@@ -40,6 +40,9 @@ public final class Leader {
   }
 
   public void updated(Update update) {
+    if (update.prompted()) {
+      term.loop().run(source::prompt);
+    }
     if (update.everyPlan() || update.source() || !update.plans().isEmpty()) {
       term.loop()
           .run(

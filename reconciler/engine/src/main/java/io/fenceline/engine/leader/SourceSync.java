@@ -47,6 +47,9 @@ final class SourceSync {
   private final Alarm next;
   private boolean busy;
 
+  /** Whether a push may have come since the last fetch began. */
+  private boolean prompted;
+
   SourceSync(Term term, Duration interval) {
     this.term = term;
     this.interval = interval;
@@ -60,12 +63,20 @@ final class SourceSync {
     }
   }
 
+  void prompt() {
+    prompted = true;
+    if (!busy) {
+      next.set(Duration.ZERO);
+    }
+  }
+
   void poll() {
     if (!term.hasCurrentView()) {
       next.set(Loop.RETRY);
       return;
     }
     busy = true;
+    prompted = false;
     Content basis = term.mirror().content();
     List<Plan> inForce =
         term.mirror().plansAfter(null).stream()
@@ -246,6 +257,6 @@ final class SourceSync {
 
   private void rest(Duration length) {
     busy = false;
-    next.set(length);
+    next.set(prompted ? Collections.min(List.of(length, Loop.RETRY)) : length);
   }
 }

@@ -48,6 +48,7 @@ public final class Mirror {
   private volatile Roster roster;
   private volatile Content content = Content.NONE;
   private volatile long revision;
+  private volatile long lastPrompt;
   private volatile Scan lastScan = new Scan(0, Duration.ZERO);
   private List<Object> outlook = List.of();
 
@@ -71,6 +72,11 @@ public final class Mirror {
   /** The newest revision that it has seen. */
   public long revision() {
     return revision;
+  }
+
+  /** The revision at which a node last asked for the repository to be read. */
+  public long lastPrompt() {
+    return lastPrompt;
   }
 
   public Scan lastScan() {
@@ -124,11 +130,15 @@ public final class Mirror {
 
   /** What a decision about a plan rests on, besides its state. */
   public Facts facts(PlanEntry entry, Loop clock) {
+    return facts(entry, content.desired(entry.name()), clock);
+  }
+
+  /** The same, if Git said something else of the plan. */
+  public Facts facts(PlanEntry entry, Facts.@Nullable Desired desired, Loop clock) {
     // Read before the clock, so that no age is negative.
     Roster nodes = roster;
     Duration now = clock.now();
     Leadership leader = nodes.leader();
-    Facts.Desired desired = content.desired(entry.name());
     Plan wanted = desired == null ? null : desired.plan();
     Waymark lost = lost(entry, nodes.storeId());
     Map<Tick, Duration> ages = new HashMap<>();
@@ -178,6 +188,7 @@ public final class Mirror {
     Map<OperationId, Reply> answered = new LinkedHashMap<>();
     Roster nodes = roster;
     Store.Change source = null;
+    long earlierPrompt = lastPrompt;
     for (Store.Change change : changes) {
       String key = change.key();
       PlanName plan = Keys.planOf(key).orElse(null);
@@ -191,6 +202,8 @@ public final class Mirror {
         nodes = nodes.afterStoreChange(change);
       } else if (key.equals(Keys.SOURCE)) {
         source = change;
+      } else if (key.equals(Keys.PROMPT)) {
+        lastPrompt = change.revision();
       } else if (key.startsWith(Keys.BLOBS)) {
         blobs.compute(Keys.lastPart(key), (hash, old) -> entry(change));
       } else if (key.startsWith(Keys.REPLIES)) {
@@ -215,6 +228,7 @@ public final class Mirror {
         changed.keySet(),
         everyPlan || !outlook.equals(before),
         source != null,
+        lastPrompt != earlierPrompt,
         ownReport,
         answered);
   }

@@ -12,11 +12,13 @@ import java.util.Set;
  * @param plans those with a changed state, call or request
  * @param everyPlan whether something changed that any plan's decisions may rest on
  * @param source whether the record of the repository changed
+ * @param prompted whether a node has been told that the repository changed
  * @param ownReport whether a report of this process came back
  */
 public record Update(
     Set<PlanName> plans,
     boolean everyPlan,
     boolean source,
+    boolean prompted,
     boolean ownReport,
     Map<OperationId, Reply> replies) {}

@@ -13,6 +13,7 @@ public final class Keys {
   public static final String STORE = LIVE + "store";
   public static final String LEADER = LIVE + "leader";
   public static final String SOURCE = LIVE + "source";
+  public static final String PROMPT = LIVE + "prompt";
   public static final String PLANS = LIVE + "plans/";
   public static final String CALLS = LIVE + "calls/";
   public static final String ARMED = LIVE + "armed/";

@@ -15,6 +15,7 @@ record Kind(String prefix, Class<?> type) {
           new Kind(Keys.STORE, StoreRecord.class),
           new Kind(Keys.LEADER, Leadership.class),
           new Kind(Keys.SOURCE, SourceRecord.class),
+          new Kind(Keys.PROMPT, Prompt.class),
           new Kind(Keys.PLANS, PlanState.class),
           new Kind(Keys.CALLS, CallRecord.class),
           new Kind(Keys.ARMED, Arming.class),

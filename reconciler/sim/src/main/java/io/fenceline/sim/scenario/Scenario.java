@@ -90,6 +90,16 @@ public final class Scenario {
       case "cluster" -> {
         return Wording.of(node().cluster());
       }
+      case "preview" -> {
+        List<Plan> plans =
+            words.has("nothing") ? List.of() : List.of(blueprint.with(words.rest()).plan());
+        return node().repository().preview(plans).stream()
+            .flatMap(preview -> Wording.of(preview).stream())
+            .toList();
+      }
+      case "rollout" -> {
+        return node().repository().rollout().map(Wording::of).stream().toList();
+      }
       case "truth" -> {
         return List.of(
             sim.world().hosts().stream()

@@ -3,10 +3,12 @@ package io.fenceline.sim.scenario;
 import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Reply;
+import io.fenceline.core.merge.Preview;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.view.Lease;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.RepositoryApi;
 import io.fenceline.sim.world.Database;
 import io.fenceline.sim.world.Host;
 import io.fenceline.sim.world.Instance;
@@ -66,6 +68,30 @@ public final class Wording {
         .filter(gap -> !status.attention().contains(gap))
         .forEach(gap -> lines.add("  gap " + gap.code() + ": " + gap.message()));
     return lines;
+  }
+
+  static List<String> of(Preview preview) {
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        preview.effect()
+            + flag(preview.canFailOverNow(), "can fail over now")
+            + flag(preview.canFailOverAfter(), "can afterwards")
+            + flag(!preview.unread().isEmpty(), "unread " + preview.unread()));
+    add(lines, "  held", preview.held());
+    preview.actions().forEach(action -> lines.add("  at once: " + action));
+    Preview.MovePreview move = preview.move();
+    if (move != null) {
+      lines.add("  move " + move.fate());
+      move.dryRun().steps().forEach(step -> lines.add("    " + step.text()));
+      move.dryRun().refusals().forEach(refusal -> lines.add("    " + refusal.message()));
+    }
+    preview.cannotFailOver().forEach(gap -> lines.add("  gap: " + gap.message()));
+    return lines;
+  }
+
+  static String of(RepositoryApi.Rollout rollout) {
+    return (rollout.commit() + " " + rollout.progress().stage() + " " + rollout.progress().detail())
+        .strip();
   }
 
   static String of(Lease lease) {
