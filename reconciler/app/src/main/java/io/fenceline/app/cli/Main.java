@@ -50,6 +50,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       InitCommand.class,
       ValidateCommand.class,
       RenderCommand.class,
+      DiffCommand.class,
       CatalogCommands.Drivers.class,
       CatalogCommands.Schema.class,
     })
@@ -63,6 +64,13 @@ public final class Main {
   public static void main(String[] args) {
     PrintWriter out = new PrintWriter(System.out, true, UTF_8);
     PrintWriter err = new PrintWriter(System.err, true, UTF_8);
+    // Left to the JVM, an Error would exit with 1, which scripts take for an answer.
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, thrown) -> {
+              thrown.printStackTrace(err);
+              System.exit(Exit.COULD_NOT_RUN.code());
+            });
     System.exit(run(System.getenv(), out, err, args));
   }
 

@@ -39,6 +39,11 @@ final class NodeAccess {
       description = "Holds the token. Default: the token in FENCELINE_TOKEN.")
   private @Nullable Path tokenFile;
 
+  /** Whether any node was named, by flag or by variable. */
+  boolean namesNode(Map<String, String> environment) {
+    return !servers.isEmpty() || !environment.getOrDefault("FENCELINE_SERVER", "").isBlank();
+  }
+
   ApiClient api(Map<String, String> environment) {
     List<URI> nodes = servers.isEmpty() ? serversIn(environment) : servers;
     return new ApiClient(nodes, token(nodes, environment));

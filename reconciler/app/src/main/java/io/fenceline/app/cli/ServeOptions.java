@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The settings of a node, from flags or from a configuration file. */
@@ -155,6 +156,8 @@ final class ServeOptions {
       description = "The bound on one fetch. Default: 60.")
   private Duration gitTimeout = Duration.ofMinutes(1);
 
+  @Mixin private ForgeFlags forge = new ForgeFlags();
+
   /** Not below the current directory: a node started from elsewhere must find its journal. */
   static Path defaultDataDir(Map<String, String> environment) {
     String home = environment.getOrDefault("HOME", System.getProperty("user.home"));
@@ -176,7 +179,8 @@ final class ServeOptions {
           data,
           directory("--exec-dir", execDir),
           directory("--secrets-dir", secretsDir),
-          tokens);
+          tokens,
+          forge.toConfig(git));
     } catch (IllegalArgumentException e) {
       throw new Failure(String.valueOf(e.getMessage()));
     }

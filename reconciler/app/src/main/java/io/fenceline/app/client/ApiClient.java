@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import tools.jackson.core.JacksonException;
 
 /** Calls the API of whichever of several nodes can answer. */
@@ -36,6 +37,7 @@ public final class ApiClient {
   /** Longer than a node waits for the leader. */
   private static final Duration COMMAND_WAIT = Duration.ofSeconds(30);
 
+  private static final Duration ARCHIVE_WAIT = Duration.ofMinutes(2);
   private static final Duration TRANSFER_WAIT = Duration.ofHours(1);
   private static final int OK = 200;
   private static final int MAX_PROBLEM = 64 * 1024;
@@ -70,11 +72,25 @@ public final class ApiClient {
 
   /** As {@link #get(String)}, passing over a node that is silent for this long. */
   Answer get(String path, Duration wait) {
+    return ask(server -> request(server, path).timeout(wait).GET());
+  }
+
+  /** As {@link #get(String)}, for a question that comes with an archive and changes nothing. */
+  public Answer ask(String path, byte[] zip) {
+    return ask(
+        server ->
+            request(server, path)
+                .timeout(ARCHIVE_WAIT)
+                .header("Content-Type", "application/zip")
+                .POST(HttpRequest.BodyPublishers.ofByteArray(zip)));
+  }
+
+  private Answer ask(Function<URI, HttpRequest.Builder> question) {
     List<Answer> poor = new ArrayList<>();
     List<String> silences = new ArrayList<>();
     for (URI server : List.copyOf(servers)) {
       try {
-        Answer answer = send(server, request(server, path).timeout(wait).GET());
+        Answer answer = send(server, question.apply(server));
         if (!answer.isPoor()) {
           servers.remove(server);
           servers.add(0, server);

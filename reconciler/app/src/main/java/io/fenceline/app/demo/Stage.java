@@ -57,7 +57,8 @@ record Stage(
             data,
             programs,
             secrets,
-            null);
+            null,
+            ServerConfig.Reviews.NONE);
     String url = resources.add(Server.start(config)).url();
     // After the node has started, JGit reads none of the user's Git configuration.
     DemoRepository repository = new DemoRepository(repo);

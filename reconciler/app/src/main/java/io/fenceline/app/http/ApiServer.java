@@ -36,7 +36,8 @@ public final class ApiServer implements AutoCloseable {
       NodeApi node,
       Authenticator tokens,
       Metrics metrics,
-      Path scratch) {
+      Path scratch,
+      GitRoutes git) {
     String name = address.getHostString();
     host = name.contains(":") ? "[" + name + "]" : name;
     QueuedThreadPool threads = new QueuedThreadPool(MAX_THREADS, MIN_THREADS);
@@ -51,6 +52,7 @@ public final class ApiServer implements AutoCloseable {
               new HistoryRoute(node, router).add();
               new CommandRoutes(node, router).add();
               new BackupRoutes(node, scratch).addTo(router);
+              git.addTo(router, scratch);
             });
     try {
       javalin.start(name, address.getPort());

@@ -55,7 +55,7 @@ final class Body {
 
   /** An empty body is an empty object. */
   static Body of(Context context, List<String> known) {
-    JsonNode tree = parse(bytes(context));
+    JsonNode tree = parse(bytes(context, MAX_BYTES));
     if (!tree.isObject() && !tree.isMissingNode()) {
       throw new Problem(HttpStatus.BAD_REQUEST, "the body must be a JSON object");
     }
@@ -172,12 +172,12 @@ final class Body {
     return Problem.field(HttpStatus.UNPROCESSABLE_CONTENT, prefix + field, fault);
   }
 
-  private static byte[] bytes(Context context) {
+  static byte[] bytes(Context context, int most) {
     try {
-      byte[] bytes = context.req().getInputStream().readNBytes(MAX_BYTES + 1);
-      if (bytes.length > MAX_BYTES) {
+      byte[] bytes = context.req().getInputStream().readNBytes(most + 1);
+      if (bytes.length > most) {
         throw new Problem(
-            HttpStatus.CONTENT_TOO_LARGE, "the body must be at most " + MAX_BYTES + " bytes");
+            HttpStatus.CONTENT_TOO_LARGE, "the body must be at most " + most + " bytes");
       }
       return bytes;
     } catch (IOException e) {

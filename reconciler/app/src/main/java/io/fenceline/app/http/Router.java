@@ -77,6 +77,11 @@ final class Router {
     add(HandlerType.POST, path, context -> handler.accept(context, authorize(context, role)));
   }
 
+  /** A POST that proves itself some other way than by a token. */
+  void openPost(String path, Consumer<Context> handler) {
+    add(HandlerType.POST, path, handler);
+  }
+
   /** Frees the request's thread, and answers on another: never on the node's own loop. */
   <T> void later(Context context, Supplier<CompletableFuture<T>> question, Consumer<T> answer) {
     context.future(

@@ -56,6 +56,11 @@ public final class Metrics implements Observer, AutoCloseable {
           .description("Whether the owner is armed, for each plan with self-fencing")
           .register(registry);
 
+  private final Counter forgeFailures =
+      Counter.builder("fenceline.forge.failures")
+          .description("Attempts to review a pull request or set a status that failed")
+          .register(registry);
+
   public Metrics() {
     gc.bindTo(registry);
     new JvmMemoryMetrics().bindTo(registry);
@@ -98,6 +103,10 @@ public final class Metrics implements Observer, AutoCloseable {
   public void served(String route, int status, Duration took) {
     Tags tags = Tags.of("route", route, "status", Integer.toString(status));
     time("fenceline.http.requests", "Requests answered by this node", tags, took);
+  }
+
+  public void forgeFailed() {
+    forgeFailures.increment();
   }
 
   /** The Prometheus text format. */

@@ -1,12 +1,16 @@
 package io.fenceline.app.serve;
 
+import io.fenceline.app.bot.ForgeBot;
 import io.fenceline.app.devices.DirectoryHost;
 import io.fenceline.app.devices.DriverDevices;
 import io.fenceline.app.etcd.EtcdStore;
 import io.fenceline.app.http.ApiServer;
+import io.fenceline.app.http.GitRoutes;
 import io.fenceline.app.metrics.Metrics;
+import io.fenceline.app.review.LiveState;
 import io.fenceline.app.runtime.LoopScheduler;
 import io.fenceline.app.source.DriverCatalog;
+import io.fenceline.app.source.PlanReader;
 import io.fenceline.app.source.git.GitPlanSource;
 import io.fenceline.app.sqlite.SqliteJournal;
 import io.fenceline.app.sqlite.SqliteStore;
@@ -27,6 +31,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -96,15 +101,40 @@ public final class Server implements AutoCloseable {
             resources.add(new LoopScheduler("leader-loop", this::broke)),
             metrics);
     Node node = node(config, ports);
+    Optional<ForgeBot> bot =
+        Optional.ofNullable(config.reviews().bot())
+            .map(
+                settings ->
+                    new ForgeBot(
+                        settings,
+                        config.git().cachedIn(config.git().cacheDir().resolve("reviews")),
+                        node,
+                        drivers,
+                        metrics::forgeFailed));
     // Before the node starts, so that a port in use costs the cluster no change of leader.
     url =
         resources
-            .add(new ApiServer(config.listen(), node, tokens, metrics, config.dataDir()))
+            .add(
+                new ApiServer(
+                    config.listen(),
+                    node,
+                    tokens,
+                    metrics,
+                    config.dataDir(),
+                    gitRoutes(config, node, drivers)))
             .url();
     announce(config);
     node.start();
     resources.add(() -> stop(node));
+    bot.ifPresent(made -> resources.add(made).start());
     var unused = node.halted().thenAccept(reason -> ended.complete(Optional.of(reason)));
+  }
+
+  private static GitRoutes gitRoutes(ServerConfig config, Node node, DriverCatalog drivers) {
+    return new GitRoutes(
+        files -> LiveState.of(node, node.repository(), new PlanReader(drivers), files),
+        node.repository()::prompt,
+        () -> Optional.ofNullable(config.reviews().webhookSecret()).map(Supplier::get));
   }
 
   private static Node node(ServerConfig config, Ports ports) {

@@ -1,5 +1,6 @@
 package io.fenceline.app.serve;
 
+import io.fenceline.app.bot.BotConfig;
 import io.fenceline.app.etcd.EtcdTls;
 import io.fenceline.app.source.git.GitOptions;
 import io.fenceline.engine.NodeConfig;
@@ -7,6 +8,7 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +25,13 @@ public record ServerConfig(
     Path dataDir,
     @Nullable Path execDir,
     @Nullable Path secretsDir,
-    @Nullable Path tokens) {
+    @Nullable Path tokens,
+    Reviews reviews) {
+
+  /** The webhooks that it takes and the forge that it writes to, if any. */
+  public record Reviews(@Nullable Supplier<String> webhookSecret, @Nullable BotConfig bot) {
+    public static final Reviews NONE = new Reviews(null, null);
+  }
 
   /** An etcd cluster, and this installation's part of it. */
   public record Etcd(List<URI> endpoints, String prefix, EtcdTls tls) {}

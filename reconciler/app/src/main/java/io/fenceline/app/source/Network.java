@@ -3,11 +3,12 @@ package io.fenceline.app.source;
 import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
 import inet.ipaddr.IPAddressStringParameters;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** An IPv4 or IPv6 network; a lone address is a network of one. Parsing never asks DNS. */
-record Network(IPAddress block) {
+public record Network(IPAddress block) {
   private static final Pattern SHAPE = Pattern.compile("[0-9A-Fa-f:.]+(/(0|[1-9][0-9]{0,2}))?");
   private static final IPAddressStringParameters STRICT =
       new IPAddressStringParameters.Builder()
@@ -61,6 +62,12 @@ record Network(IPAddress block) {
         address.isPrefixed()
             ? address.toPrefixBlock()
             : address.toPrefixBlock(address.getBitCount()));
+  }
+
+  /** Whether each of some valid networks lies within one of the others. */
+  public static boolean cover(List<String> outer, List<String> inner) {
+    return inner.stream()
+        .allMatch(part -> outer.stream().anyMatch(whole -> of(whole).contains(of(part))));
   }
 
   boolean contains(Network other) {

@@ -80,15 +80,16 @@ final class Estate implements AutoCloseable {
             List.of(
                 "serve",
                 "--node=" + node,
+                "--listen=127.0.0.1:0",
                 "--poll-seconds=0.1",
                 "--repo=" + directory.resolve("repo"),
                 "--data-dir=" + directory.resolve(node),
                 "--exec-dir=" + directory,
                 "--tokens=" + directory.resolve("tokens")));
-    args.addAll(List.of(more));
-    if (args.stream().noneMatch(arg -> arg.startsWith("--listen"))) {
-      args.add("--listen=127.0.0.1:0");
+    for (String flag : more) {
+      args.removeIf(usual -> usual.startsWith(flag.replaceFirst("=.*", "") + "="));
     }
+    args.addAll(List.of(more));
     return args;
   }
 

@@ -143,7 +143,8 @@ class StoreSizeTest {
         config.dataDir(),
         config.execDir(),
         config.secretsDir(),
-        config.tokens());
+        config.tokens(),
+        config.reviews());
   }
 
   /** What the error tells an operator to do. */

@@ -16,6 +16,8 @@ import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,6 +30,8 @@ abstract class ApiFixture {
 
   final RecordingNode node = new RecordingNode();
   final Map<Role, String> tokens = new EnumMap<>(Role.class);
+  final AtomicInteger prompts = new AtomicInteger();
+  volatile Optional<String> webhookSecret = Optional.empty();
   private final Metrics metrics = new Metrics();
   private ApiServer server;
 
@@ -43,7 +47,13 @@ abstract class ApiFixture {
             node,
             new Authenticator(file),
             metrics,
-            directory);
+            directory,
+            new GitRoutes(
+                files -> {
+                  throw new AssertionError("dry runs are tested on a real node");
+                },
+                prompts::incrementAndGet,
+                () -> webhookSecret));
   }
 
   @AfterEach
@@ -61,11 +71,15 @@ abstract class ApiFixture {
   }
 
   /** An empty token sends none. */
-  HttpResponse<String> send(String token, String method, String path, String body) {
+  HttpResponse<String> send(
+      String token, String method, String path, String body, String... headers) {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(server.url() + path))
             .version(HttpClient.Version.HTTP_1_1)
             .method(method, HttpRequest.BodyPublishers.ofString(body));
+    if (headers.length > 0) {
+      request.headers(headers);
+    }
     if (!token.isEmpty()) {
       request.header("Authorization", "Bearer " + token);
     }

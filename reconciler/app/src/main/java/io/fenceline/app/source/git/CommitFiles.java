@@ -16,15 +16,22 @@ import org.eclipse.jgit.treewalk.filter.PathFilterGroup;
 final class CommitFiles {
   private CommitFiles() {}
 
+  static List<String> folders(String path) {
+    return SourceTree.FOLDERS.stream()
+        .map(folder -> path.isEmpty() ? folder : path + "/" + folder)
+        .toList();
+  }
+
   static SourceTree list(ObjectReader objects, RevCommit commit, String path) throws IOException {
+    return listTree(objects, commit.getTree(), path);
+  }
+
+  static SourceTree listTree(ObjectReader objects, ObjectId root, String path) throws IOException {
     SourceTree tree = new SourceTree();
-    List<String> folders =
-        SourceTree.FOLDERS.stream()
-            .map(folder -> path.isEmpty() ? folder : path + "/" + folder)
-            .toList();
-    refuseLinkedParents(objects, commit, path, tree);
+    List<String> folders = folders(path);
+    refuseLinkedParents(objects, root, path, tree);
     try (TreeWalk walk = new TreeWalk(objects)) {
-      walk.addTree(commit.getTree());
+      walk.addTree(root);
       walk.setRecursive(true);
       walk.setFilter(PathFilterGroup.createFromStrings(folders));
       while (!tree.isFull() && walk.next()) {
@@ -44,9 +51,9 @@ final class CommitFiles {
 
   /** A link on the way to the folders would otherwise read as an emptied repository. */
   private static void refuseLinkedParents(
-      ObjectReader objects, RevCommit commit, String path, SourceTree tree) throws IOException {
+      ObjectReader objects, ObjectId root, String path, SourceTree tree) throws IOException {
     for (int end = path.length(); end > 0; end = path.lastIndexOf('/', end - 1)) {
-      try (TreeWalk walk = TreeWalk.forPath(objects, path.substring(0, end), commit.getTree())) {
+      try (TreeWalk walk = TreeWalk.forPath(objects, path.substring(0, end), root)) {
         if (walk != null) {
           refusedAsLink(walk, tree);
         }

@@ -35,13 +35,19 @@ public record GitOptions(
     if (!Repository.isValidRefName(Constants.R_HEADS + branch)) {
       throw new IllegalArgumentException("--branch is not a valid branch name");
     }
-    path =
-        Arrays.stream(path.split("/"))
+    path = folder(path);
+  }
+
+  /** A {@code --path} as Git spells it. */
+  public static String folder(String given) {
+    String path =
+        Arrays.stream(given.split("/"))
             .filter(part -> !part.isEmpty() && !part.equals("."))
             .collect(Collectors.joining("/"));
     if (("/" + path + "/").contains("/../")) {
       throw new IllegalArgumentException("--path must stay inside the repository");
     }
+    return path;
   }
 
   /** No credentials, and a minute for each fetch. */
@@ -117,6 +123,21 @@ public record GitOptions(
         sshKeyFile,
         knownHostsFile,
         bound,
+        signers);
+  }
+
+  public GitOptions cachedIn(Path directory) {
+    return new GitOptions(
+        repo,
+        branch,
+        path,
+        directory,
+        username,
+        tokenFile,
+        caFile,
+        sshKeyFile,
+        knownHostsFile,
+        timeout,
         signers);
   }
 

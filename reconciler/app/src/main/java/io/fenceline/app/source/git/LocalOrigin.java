@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.function.BooleanSupplier;
 import org.eclipse.jgit.errors.RepositoryNotFoundException;
 import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
@@ -14,20 +15,29 @@ import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
 record LocalOrigin(Path directory, String branch) implements Origin {
   @Override
   public Head head(BooleanSupplier cancelled) throws IOException {
-    Repository repository = open();
+    Repository repository = open(directory);
     try {
-      Ref ref = repository.exactRef(Constants.R_HEADS + branch);
-      if (ref == null || ref.getObjectId() == null) {
-        throw Origin.noBranch(branch);
-      }
-      return new Head(repository, ref.getObjectId());
+      return new Head(repository, commit(repository, Constants.R_HEADS + branch));
     } catch (IOException | RuntimeException e) {
       repository.close();
       throw e;
     }
   }
 
-  private Repository open() throws IOException {
+  @Override
+  public ObjectId other(Head head, String ref, BooleanSupplier cancelled) throws IOException {
+    return commit(head.repository(), ref);
+  }
+
+  private static ObjectId commit(Repository repository, String name) throws IOException {
+    Ref ref = repository.exactRef(name);
+    if (ref == null || ref.getObjectId() == null) {
+      throw Origin.missing(name);
+    }
+    return ref.getObjectId();
+  }
+
+  static Repository open(Path directory) throws IOException {
     FileRepositoryBuilder builder = new FileRepositoryBuilder().setMustExist(true);
     if (Files.exists(directory.resolve(Constants.DOT_GIT))) {
       builder.setWorkTree(directory.toFile());

@@ -23,6 +23,7 @@ import org.eclipse.jgit.util.FileUtils;
 /** A remote branch, fetched with its whole history into a bare repository that is only a cache. */
 final class MirroredOrigin implements Origin {
   private static final String MIRROR_REF = "refs/fenceline/head";
+  private static final String OTHER_REF = "refs/fenceline/other";
   private static final int MOST_CAUSES = 8;
 
   private final GitOptions options;
@@ -40,11 +41,17 @@ final class MirroredOrigin implements Origin {
   public Head head(BooleanSupplier cancelled) throws IOException {
     Repository mirror = openOrCreate();
     try {
-      return new Head(mirror, fetch(mirror, cancelled));
+      return new Head(
+          mirror, fetch(mirror, Constants.R_HEADS + options.branch(), MIRROR_REF, cancelled));
     } catch (IOException | RuntimeException e) {
       mirror.close();
       throw e;
     }
+  }
+
+  @Override
+  public ObjectId other(Head head, String ref, BooleanSupplier cancelled) throws IOException {
+    return fetch(head.repository(), ref, OTHER_REF, cancelled);
   }
 
   @Override
@@ -70,7 +77,8 @@ final class MirroredOrigin implements Origin {
 
   /** False for a mirror that never got a commit, or that a killed process left half written. */
   private boolean isUsable() {
-    if (Files.exists(directory.resolve(MIRROR_REF + ".lock"))) {
+    if (Stream.of(MIRROR_REF, OTHER_REF)
+        .anyMatch(ref -> Files.exists(directory.resolve(ref + ".lock")))) {
       return false;
     }
     try (Repository mirror = open();
@@ -90,8 +98,8 @@ final class MirroredOrigin implements Origin {
     return new FileRepositoryBuilder().setGitDir(directory.toFile()).setBare().build();
   }
 
-  private ObjectId fetch(Repository mirror, BooleanSupplier cancelled) throws IOException {
-    String branch = Constants.R_HEADS + options.branch();
+  private ObjectId fetch(Repository mirror, String ref, String into, BooleanSupplier cancelled)
+      throws IOException {
     EmptyProgressMonitor monitor =
         new EmptyProgressMonitor() {
           @Override
@@ -107,14 +115,14 @@ final class MirroredOrigin implements Origin {
       try {
         Ref head =
             transport
-                .fetch(monitor, List.of(new RefSpec("+" + branch + ":" + MIRROR_REF)))
-                .getAdvertisedRef(branch);
+                .fetch(monitor, List.of(new RefSpec("+" + ref + ":" + into)))
+                .getAdvertisedRef(ref);
         return Objects.requireNonNull(head.getObjectId());
       } catch (IOException | RuntimeException e) {
         String failure = causes(e);
         // No cause is attached: a server's reply may echo the credentials.
-        throw failure.contains("Remote does not have " + branch)
-            ? Origin.noBranch(options.branch())
+        throw failure.contains("Remote does not have " + ref)
+            ? Origin.missing(ref)
             : new IOException(session.explain(failure));
       }
     }

@@ -5,6 +5,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.transport.URIish;
@@ -20,6 +21,9 @@ interface Origin {
   }
 
   Head head(BooleanSupplier cancelled) throws IOException;
+
+  /** Where another ref of the origin is now. Its objects are then in the head's repository. */
+  ObjectId other(Head head, String ref, BooleanSupplier cancelled) throws IOException;
 
   /** Drops whatever was kept from earlier fetches, because it could not be read. */
   default void forget() {}
@@ -52,7 +56,11 @@ interface Origin {
     }
   }
 
-  static IOException noBranch(String branch) {
-    return new IOException("it has no branch " + branch + "; push that branch, or set --branch");
+  static IOException missing(String ref) {
+    return new IOException(
+        ref.startsWith(Constants.R_HEADS)
+            ? "it has no branch %s; push that branch, or set --branch"
+                .formatted(Repository.shortenRefName(ref))
+            : "it has no ref " + ref);
   }
 }

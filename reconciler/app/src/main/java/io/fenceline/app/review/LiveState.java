@@ -1,0 +1,47 @@
+package io.fenceline.app.review;
+
+import io.fenceline.app.source.PlanReader;
+import io.fenceline.app.source.ReadResult;
+import io.fenceline.app.source.SourceTree;
+import io.fenceline.core.merge.Preview;
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.api.RepositoryApi;
+import io.fenceline.engine.port.StoreUnavailableException;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a node says of a set of plan files.
+ *
+ * @param accepted the commit with which they were compared
+ * @param awaitingApproval whether the branch waits for an admin, as anything on top of it may
+ * @param errors why the node would refuse them
+ * @param plans those that differ from the accepted commit's
+ */
+public record LiveState(
+    String node,
+    @Nullable String accepted,
+    boolean awaitingApproval,
+    List<String> errors,
+    List<Preview> plans) {
+  public static final String ROUTE = "/api/v1/dry-runs";
+
+  /** Judges files as the leader would if they were the head of the branch. */
+  public static LiveState of(NodeApi node, RepositoryApi live, PlanReader reader, SourceTree files)
+      throws IOException {
+    ReadResult read = reader.read(files, live.plansInForce());
+    ClusterStatus cluster = node.cluster();
+    if (!cluster.quorum()) {
+      throw new StoreUnavailableException(
+          "node " + cluster.node() + " cannot reach the store, so what it knows may be old");
+    }
+    return new LiveState(
+        cluster.node().value(),
+        cluster.source().accepted(),
+        cluster.source().awaitingApproval(),
+        read.errors(),
+        read.isValid() ? live.preview(read.plans()) : List.of());
+  }
+}

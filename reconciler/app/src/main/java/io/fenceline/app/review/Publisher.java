@@ -1,0 +1,46 @@
+package io.fenceline.app.review;
+
+import io.fenceline.app.forge.CommitStatus;
+import io.fenceline.app.forge.Forge;
+import io.fenceline.app.forge.ForgeException;
+import io.fenceline.app.forge.ForgeKind;
+import io.fenceline.app.support.Failure;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts reviews on pull requests.
+ *
+ * @param label starts the names of the statuses, and tells one cluster's comment from another's
+ */
+public record Publisher(Forge forge, ForgeKind kind, String label) {
+  /** The label that was given, or else one made from the folder that holds the plans. */
+  public static String label(@Nullable String given, String path) {
+    if (given != null && !given.matches("[\\w./-]{1,100}")) {
+      throw new Failure("--forge-label must be 1 to 100 letters, digits and . _ - /");
+    }
+    return given != null ? given : path.isEmpty() ? "fenceline" : "fenceline/" + path;
+  }
+
+  public String comment(Review review) {
+    return Comment.of(review, kind.commentLimit());
+  }
+
+  public CommitStatus status(Review review) {
+    return new CommitStatus(
+        label + "/dry-run",
+        review.isMergeable() ? CommitStatus.State.SUCCESS : CommitStatus.State.FAILURE,
+        review.errors().isEmpty()
+            ? review.summary()
+            : review.summary() + ": " + review.errors().get(0));
+  }
+
+  /** GitLab refuses this for some forks, so a caller posts the comment whatever happens here. */
+  public void postStatus(Review review) throws ForgeException {
+    forge.status(review.head(), status(review));
+  }
+
+  /** A pull request that touches no plan file gets no comment, but an earlier one is corrected. */
+  public void postComment(int number, Review review) throws ForgeException {
+    forge.comment(number, label, comment(review), review.touchesPlanFiles());
+  }
+}

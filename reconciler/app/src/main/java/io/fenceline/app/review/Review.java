@@ -1,0 +1,72 @@
+package io.fenceline.app.review;
+
+import io.fenceline.core.merge.Preview;
+import io.fenceline.core.plan.PlanName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What merging one commit into another would do. Its JSON form is the output of {@code diff}.
+ *
+ * @param errors why the merge result would be refused, or cannot be made
+ * @param dangers the worst first
+ * @param notes what the reader should know of how this was made
+ * @param live null if no node was asked, or none answered
+ */
+public record Review(
+    String base,
+    String head,
+    Result result,
+    boolean touchesPlanFiles,
+    List<String> errors,
+    List<Danger> dangers,
+    List<PlanReview> plans,
+    List<String> notes,
+    @Nullable Witness live) {
+  /** The verdict on the merge. */
+  public enum Result {
+    SAME,
+    DIFFERS,
+    INVALID,
+    CONFLICT
+  }
+
+  /** The node that gave the live state, and the commit that it has accepted. */
+  public record Witness(String node, @Nullable String accepted) {}
+
+  /** One plan that would change. */
+  public record PlanReview(
+      PlanName plan, Kind kind, List<Change> changes, @Nullable Preview live) {}
+
+  /**
+   * How a plan differs from the base. An unchanged one is listed if the node is behind the base.
+   */
+  public enum Kind {
+    ADDED,
+    CHANGED,
+    REMOVED,
+    UNCHANGED
+  }
+
+  public boolean isMergeable() {
+    return result == Result.SAME || result == Result.DIFFERS;
+  }
+
+  /** One line, which is also the commit's status. */
+  public String summary() {
+    return switch (result) {
+      case CONFLICT -> "the plan files conflict with the base";
+      case INVALID -> "invalid: " + count(errors.size(), "error");
+      case SAME, DIFFERS ->
+          plans.isEmpty()
+              ? "no plan changes"
+              : count(plans.size(), "plan")
+                  + " would change"
+                  + (dangers.isEmpty() ? "" : ", with " + count(dangers.size(), "danger"));
+    };
+  }
+
+  static String count(int number, String noun) {
+    return number + " " + noun + (number == 1 ? "" : "s");
+  }
+}

@@ -1,0 +1,155 @@
+package io.fenceline.app.review;
+
+import io.fenceline.app.review.Review.PlanReview;
+import io.fenceline.core.command.DryRun;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.merge.Preview;
+import io.fenceline.core.plan.PlanName;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** A review in words, in the order of reading. None of the text is escaped yet. */
+public final class Sections {
+  private static final int BRIEF_ID = 12;
+
+  /**
+   * A titled part.
+   *
+   * @param points sentences
+   * @param listing lines whose layout matters
+   */
+  record Section(String title, List<String> points, List<String> listing) {}
+
+  private Sections() {}
+
+  /** For a terminal. */
+  public static List<String> text(Review review) {
+    List<String> lines = new ArrayList<>(List.of("Dry run: " + review.summary(), basis(review)));
+    for (Section section : of(review)) {
+      lines.add("");
+      lines.add(section.title() + ":");
+      section.points().forEach(point -> lines.add("  * " + point));
+      section.listing().forEach(line -> lines.add("  " + line));
+    }
+    return lines;
+  }
+
+  static String basis(Review review) {
+    Review.Witness live = review.live();
+    String merging = "Merging " + brief(review.head()) + " into " + brief(review.base());
+    if (live != null) {
+      return merging + ", with the live state.";
+    }
+    return merging + (review.plans().isEmpty() ? "." : ", without the live state.");
+  }
+
+  static String brief(String commit) {
+    return commit.substring(0, Math.min(commit.length(), BRIEF_ID));
+  }
+
+  static List<Section> of(Review review) {
+    List<Section> sections = new ArrayList<>();
+    sections.add(new Section("Errors", List.of(), review.errors()));
+    sections.add(
+        new Section(
+            "Dangers",
+            review.dangers().stream().map(it -> it.plan() + " " + it.message()).toList(),
+            List.of()));
+    sections.add(new Section("Notes", review.notes(), List.of()));
+    sections.removeIf(section -> section.points().isEmpty() && section.listing().isEmpty());
+    Map<PlanName, Integer> rank = new HashMap<>();
+    review.dangers().forEach(danger -> rank.putIfAbsent(danger.plan(), rank.size()));
+    review.plans().stream()
+        .sorted(Comparator.comparing(plan -> rank.getOrDefault(plan.plan(), rank.size())))
+        .forEach(plan -> sections.add(plan(plan)));
+    return sections;
+  }
+
+  private static Section plan(PlanReview plan) {
+    List<String> points = new ArrayList<>();
+    List<String> listing = new ArrayList<>(plan.changes().stream().map(Change::line).toList());
+    Preview live = plan.live();
+    if (live != null) {
+      points.add(effect(live));
+      findings("Held", live.held(), points);
+      live.actions().forEach(action -> points.add("At once: " + action));
+      Preview.MovePreview move = live.move();
+      if (move != null) {
+        move(move, points, listing);
+      }
+      afterwards(live, points);
+    } else if (plan.kind() == Review.Kind.REMOVED) {
+      points.add("It is in no file any more.");
+    }
+    String kind = plan.kind().name().toLowerCase(Locale.ROOT);
+    return new Section(plan.plan() + " (" + kind + ")", points, listing);
+  }
+
+  private static String effect(Preview live) {
+    String now =
+        "Now %s%s at generation %s. "
+            .formatted(
+                live.state(), live.owner() == null ? "" : " on " + live.owner(), live.generation());
+    return switch (live.effect()) {
+      case CREATED -> "It would be PENDING until it is adopted. Adoption fences nobody.";
+      case UNCHANGED -> now + "Its settings stay as they are in force.";
+      case APPLIED -> now + "The change would apply at once.";
+      case PARTLY_HELD -> now + "Only the part that cannot hurt would apply at once.";
+      case HELD -> now + "The change would be held.";
+      case ORPHANED -> now + "It would stay enforced, as an orphan.";
+      case RETIRED -> now + "It would end. No workload is touched.";
+      case REVIVED -> now + "It would be FROZEN until an admin runs fenceline recover.";
+    };
+  }
+
+  private static void move(Preview.MovePreview move, List<String> points, List<String> listing) {
+    DryRun run = move.dryRun();
+    points.add(
+        "The move to "
+            + move.to()
+            + switch (move.fate()) {
+              case RUNS -> " would run, going by the latest readings. It is judged on fresh ones.";
+              case STALE -> " is stale, and would never run.";
+              case REFUSED -> " would be refused.";
+            });
+    findings("Refused", run.refusals(), points);
+    findings("May be held up", run.blockers(), points);
+    if (!run.steps().isEmpty()) {
+      points.add("Data at risk: " + run.dataAtRisk());
+      run.debts().forEach(site -> points.add(site + " would owe a fence."));
+      listing.add("");
+      listing.add(run.allowed() ? "The move, in order:" : "The move, were it not refused:");
+    }
+    int number = 0;
+    for (DryRun.Step step : run.steps()) {
+      listing.add("%3d. %s".formatted(++number, step.text()));
+    }
+  }
+
+  private static void afterwards(Preview live, List<String> points) {
+    if (live.effect() == Preview.Effect.RETIRED || live.effect() == Preview.Effect.CREATED) {
+      return;
+    }
+    if (live.canFailOverAfter()) {
+      points.add("Afterwards it could fail over.");
+    } else {
+      points.add(
+          "Afterwards it could not fail over"
+              + (live.canFailOverNow() ? "." : ", nor can it now."));
+      findings("Because", live.cannotFailOver(), points);
+    }
+    if (!live.unread().isEmpty()) {
+      points.add(
+          "This takes it that the new settings of %s work. Nothing has tried them: run fenceline check after merging."
+              .formatted(String.join(", ", live.unread())));
+    }
+  }
+
+  private static void findings(String title, List<Finding> findings, List<String> points) {
+    findings.forEach(it -> points.add(title + ": " + it.message() + ". Next: " + it.next()));
+  }
+}

@@ -1,0 +1,138 @@
+package io.fenceline.app.review;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.app.review.Danger.Code;
+import io.fenceline.app.source.Network;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Shield;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.Target;
+import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.Place;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** The dangers in a change of sites and their targets. */
+final class SiteDangers {
+  private final Plan before;
+  private final Plan after;
+  private final List<Danger> dangers = new ArrayList<>();
+
+  private SiteDangers(Plan before, Plan after) {
+    this.before = before;
+    this.after = after;
+  }
+
+  static List<Danger> between(Plan before, Plan after) {
+    SiteDangers found = new SiteDangers(before, after);
+    for (Site site : before.sites().values()) {
+      Site later = after.sites().get(site.name());
+      if (later == null) {
+        found.add(
+            Code.WEAKENS_FENCING,
+            "drops the site " + site.name() + ": nothing will check or fence it");
+      } else {
+        found.site(site, later);
+      }
+    }
+    return found.dangers;
+  }
+
+  private void site(Site site, Site later) {
+    if (outlivesItsNode(site) && !outlivesItsNode(later)) {
+      add(
+          Code.CANNOT_FAIL_OVER,
+          "leaves " + site.name() + " with no fence that works while its host is down");
+    }
+    if (!site.node().equals(later.node())) {
+      add(
+          Code.CHANGES_DEVICE,
+          "hands %s from node %s to node %s".formatted(site.name(), site.node(), later.node()));
+    }
+    if (later.leaseGated() && !site.leaseGated()) {
+      add(
+          Code.WEAKENS_FENCING,
+          "takes it on trust that a reboot leaves " + site.name() + " stopped");
+    }
+    later.levels().stream()
+        .filter(level -> site.levels(level.number()).isEmpty())
+        .forEach(
+            level ->
+                add(
+                    Code.CHANGES_DEVICE,
+                    "adds level %d to %s, which by itself would prove the site fenced"
+                        .formatted(level.number(), site.name())));
+    site.targets().forEach(target -> target(site, target, later));
+  }
+
+  private static boolean outlivesItsNode(Site site) {
+    return site.levels().stream()
+        .map(Level::targets)
+        .anyMatch(level -> level.stream().allMatch(target -> target.runOn() == Place.LEADER));
+  }
+
+  private void target(Site site, Target target, Site laterSite) {
+    String label =
+        (target.isShield()
+                ? "the shield "
+                : target.isDeadman() ? "the dead-man switch " : "the fence ")
+            + site.name()
+            + "/"
+            + target.name();
+    Code weakens = target.isShield() ? Code.WEAKENS_SHIELD : Code.WEAKENS_FENCING;
+    Target later =
+        laterSite.target(target.name()).filter(it -> it.role() == target.role()).orElse(null);
+    if (later == null) {
+      add(weakens, "drops " + label);
+      return;
+    }
+    if (target.required() && !later.required()) {
+      add(weakens, "makes " + label + " optional");
+    } else if (later.proves()
+        && (later.level() != target.level() || later.layer() != target.layer())) {
+      add(weakens, "changes the level or layer of " + label + ", and so what counts as proof");
+    }
+    boolean onlyNodeChanged =
+        !site.node().equals(laterSite.node()) && later.settings().equals(target.settings());
+    if (!later.device().equals(target.device()) && !onlyNodeChanged) {
+      add(
+          Code.CHANGES_DEVICE,
+          "points " + label + " at another device; make sure that it is " + site.name() + "'s");
+    }
+    if (target.isShield()) {
+      shield(label, site, target, later);
+    }
+  }
+
+  private void shield(String label, Site site, Target shield, Target later) {
+    Perimeter was = requireNonNull(before.perimeter(site.name(), shield));
+    Perimeter is = requireNonNull(after.perimeter(site.name(), later));
+    // No ports means all of them.
+    boolean fewerPorts =
+        !is.ports().isEmpty() && (was.ports().isEmpty() || !covers(is.ports(), was.ports()));
+    if (fewerPorts
+        || !Network.cover(is.reject(), was.reject())
+        || !Network.cover(was.replicas(), is.replicas())
+        || !covers(was.allow(), is.allow())) {
+      add(Code.WEAKENS_SHIELD, "may let more through " + label);
+    }
+    if (requireNonNull(shield.shield()).mode() != requireNonNull(later.shield()).mode()) {
+      boolean always = requireNonNull(later.shield()).mode() == Shield.Mode.ALWAYS;
+      add(
+          always ? Code.ARMS : Code.WEAKENS_SHIELD,
+          (always ? "keeps " + label + " up" : "no longer keeps " + label + " up")
+              + " for as long as its site owns the plan");
+    }
+  }
+
+  private static boolean covers(List<?> all, List<?> some) {
+    return Set.copyOf(all).containsAll(some);
+  }
+
+  private void add(Code code, String message) {
+    dangers.add(new Danger(after.name(), code, message));
+  }
+}

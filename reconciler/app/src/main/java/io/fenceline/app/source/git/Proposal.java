@@ -1,0 +1,168 @@
+package io.fenceline.app.source.git;
+
+import io.fenceline.app.source.SourceTree;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.eclipse.jgit.errors.AmbiguousObjectException;
+import org.eclipse.jgit.errors.IncorrectObjectTypeException;
+import org.eclipse.jgit.errors.MissingObjectException;
+import org.eclipse.jgit.errors.RevisionSyntaxException;
+import org.eclipse.jgit.lib.Config;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.Repository;
+import org.eclipse.jgit.merge.RecursiveMerger;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.revwalk.RevWalk;
+import org.eclipse.jgit.revwalk.filter.RevFilter;
+import org.eclipse.jgit.treewalk.TreeWalk;
+import org.eclipse.jgit.treewalk.filter.AndTreeFilter;
+import org.eclipse.jgit.treewalk.filter.PathFilterGroup;
+import org.eclipse.jgit.treewalk.filter.TreeFilter;
+
+/** The plan folders as they would be if one commit were merged into another. */
+public final class Proposal implements AutoCloseable {
+  private static final int MOST_ANCESTORS = 20;
+
+  private final Repository repository;
+  private final String path;
+  private final ObjectReader objects;
+  private final RevWalk walk;
+  private final RevCommit base;
+  private final RevCommit head;
+  private final List<String> conflicts;
+  private final ObjectId merged;
+
+  /** Closing it closes the repository. */
+  Proposal(Repository repository, ObjectId baseId, ObjectId headId, String path)
+      throws IOException {
+    this.repository = repository;
+    this.path = path;
+    ScratchObjects scratch = new ScratchObjects(repository);
+    objects = scratch.newReader();
+    walk = new RevWalk(objects);
+    base = walk.parseCommit(baseId);
+    head = walk.parseCommit(headId);
+    requireCommonHistory();
+    FolderMerger merger = new FolderMerger(scratch, folders());
+    boolean clean = merger.merge(base, head);
+    conflicts = List.copyOf(merger.getUnmergedPaths());
+    merged = clean ? merger.getResultTreeId() : base.getTree();
+  }
+
+  /**
+   * From revisions of a repository on this machine.
+   *
+   * @param path the folder that holds plans/, as {@link GitOptions} tidies it
+   */
+  public static Proposal in(Path directory, String base, String head, String path)
+      throws IOException {
+    IsolatedGit.install();
+    Repository repository = LocalOrigin.open(directory);
+    try {
+      return new Proposal(repository, commit(repository, base), commit(repository, head), path);
+    } catch (IOException | RuntimeException e) {
+      repository.close();
+      throw e;
+    }
+  }
+
+  public String base() {
+    return base.name();
+  }
+
+  public String head() {
+    return head.name();
+  }
+
+  /** The files in the plan folders that do not merge. */
+  public List<String> conflicts() {
+    return conflicts;
+  }
+
+  /** Whether merging would change any file in the plan folders. */
+  public boolean changesFiles() throws IOException {
+    try (TreeWalk trees = new TreeWalk(objects)) {
+      trees.reset(base.getTree(), merged);
+      trees.setRecursive(true);
+      trees.setFilter(AndTreeFilter.create(folders(), TreeFilter.ANY_DIFF));
+      return !conflicts.isEmpty() || trees.next();
+    }
+  }
+
+  public SourceTree merged() throws IOException {
+    return CommitFiles.listTree(objects, merged, path);
+  }
+
+  /** The base, and the few commits that the branch was at before it. */
+  public List<String> baseAndEarlier() throws IOException {
+    List<String> commits = new ArrayList<>(List.of(base.name()));
+    for (RevCommit at = base; at.getParentCount() > 0 && commits.size() <= MOST_ANCESTORS; ) {
+      at = walk.parseCommit(at.getParent(0));
+      commits.add(at.name());
+    }
+    return commits;
+  }
+
+  public SourceTree at(String commit) throws IOException {
+    return CommitFiles.list(objects, walk.parseCommit(ObjectId.fromString(commit)), path);
+  }
+
+  @Override
+  public void close() {
+    objects.close();
+    repository.close();
+  }
+
+  private TreeFilter folders() {
+    return PathFilterGroup.createFromStrings(CommitFiles.folders(path));
+  }
+
+  private void requireCommonHistory() throws IOException {
+    try (RevWalk bases = new RevWalk(objects)) {
+      bases.setRevFilter(RevFilter.MERGE_BASE);
+      bases.markStart(bases.parseCommit(base));
+      bases.markStart(bases.parseCommit(head));
+      if (bases.next() == null) {
+        throw new IOException(
+            "%s and %s have no history in common; in a shallow clone, run git fetch --unshallow"
+                .formatted(base.name(), head.name()));
+      }
+    }
+  }
+
+  private static ObjectId commit(Repository repository, String revision) throws IOException {
+    ObjectId found;
+    try {
+      found = repository.resolve(revision + "^{commit}");
+    } catch (RevisionSyntaxException
+        | AmbiguousObjectException
+        | IncorrectObjectTypeException
+        | MissingObjectException e) {
+      found = null;
+    }
+    if (found == null) {
+      throw new IOException(
+          "\"" + revision + "\" does not name one commit in it; check the name, or fetch it");
+    }
+    return found;
+  }
+
+  /** Leaves the rest of the repository out: it may be large, and its conflicts are not ours. */
+  private static final class FolderMerger extends RecursiveMerger {
+    private final TreeFilter folders;
+
+    FolderMerger(ScratchObjects scratch, TreeFilter folders) {
+      super(scratch, new Config());
+      this.folders = folders;
+    }
+
+    @Override
+    protected boolean mergeTreeWalk(TreeWalk trees, boolean ignoreConflicts) throws IOException {
+      trees.setFilter(folders);
+      return super.mergeTreeWalk(trees, ignoreConflicts);
+    }
+  }
+}

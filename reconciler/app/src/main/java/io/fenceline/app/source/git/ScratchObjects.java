@@ -1,0 +1,103 @@
+package io.fenceline.app.source.git;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.Map;
+import org.eclipse.jgit.lib.AnyObjectId;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectInserter;
+import org.eclipse.jgit.lib.ObjectLoader;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.Repository;
+import org.eclipse.jgit.transport.PackParser;
+
+/** Keeps what a merge makes in memory, so that the repository is never written. */
+final class ScratchObjects extends ObjectInserter {
+  /** Twice the limit on a plan file. A merge holds three versions of a file at once. */
+  private static final int LARGEST_BLOB = 8 << 20;
+
+  private static final int MOST_BYTES = 32 << 20;
+
+  private final Repository repository;
+  private final Map<ObjectId, ObjectLoader> made = new HashMap<>();
+  private long bytes;
+
+  ScratchObjects(Repository repository) {
+    this.repository = repository;
+  }
+
+  @Override
+  public ObjectId insert(int type, long length, InputStream in) throws IOException {
+    bytes += length;
+    if (bytes > MOST_BYTES) {
+      throw tooLarge();
+    }
+    byte[] content = in.readNBytes((int) length);
+    ObjectId id = idFor(type, content);
+    made.put(id, new ObjectLoader.SmallObject(type, content));
+    return id;
+  }
+
+  @Override
+  public ObjectReader newReader() {
+    ObjectReader stored = repository.newObjectReader();
+    return new ObjectReader.Filter() {
+      @Override
+      protected ObjectReader delegate() {
+        return stored;
+      }
+
+      @Override
+      public ObjectReader newReader() {
+        return ScratchObjects.this.newReader();
+      }
+
+      @Override
+      public boolean has(AnyObjectId id) throws IOException {
+        return has(id, OBJ_ANY);
+      }
+
+      @Override
+      public boolean has(AnyObjectId id, int type) throws IOException {
+        return made.containsKey(id.copy()) || stored.has(id, type);
+      }
+
+      @Override
+      public long getObjectSize(AnyObjectId id, int type) throws IOException {
+        ObjectLoader own = made.get(id.copy());
+        return own == null ? stored.getObjectSize(id, type) : own.getSize();
+      }
+
+      @Override
+      public ObjectLoader open(AnyObjectId id) throws IOException {
+        return open(id, OBJ_ANY);
+      }
+
+      @Override
+      public ObjectLoader open(AnyObjectId id, int type) throws IOException {
+        if (type == Constants.OBJ_BLOB && getObjectSize(id, type) > LARGEST_BLOB) {
+          throw tooLarge();
+        }
+        ObjectLoader own = made.get(id.copy());
+        return own == null ? stored.open(id, type) : own;
+      }
+    };
+  }
+
+  private static IOException tooLarge() {
+    return new IOException("the files that both sides changed are too large to merge; rebase");
+  }
+
+  @Override
+  public PackParser newPackParser(InputStream in) {
+    throw new UnsupportedOperationException("a merge receives no pack");
+  }
+
+  @Override
+  public void flush() {}
+
+  @Override
+  public void close() {}
+}

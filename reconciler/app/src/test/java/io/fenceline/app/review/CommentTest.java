@@ -1,0 +1,82 @@
+package io.fenceline.app.review;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.app.forge.ForgeKind;
+import io.fenceline.app.review.Review.PlanReview;
+import io.fenceline.core.plan.PlanName;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.node.StringNode;
+
+class CommentTest {
+  private static final int LIMIT = ForgeKind.GITHUB.commentLimit();
+
+  @Test
+  void aLongCommentIsCutAtASectionAndKeepsTheDangerousPlan() {
+    String comment = Comment.of(review(2000, List.of(danger(1999)), List.of()), LIMIT);
+
+    assertThat(comment.length()).isBetween(LIMIT - 1000, LIMIT);
+    assertThat(comment).containsSubsequence("Dangers", "p1999 moves", "#### p1999", "#### p0 ");
+    long shown = comment.lines().filter(line -> line.startsWith("#### p")).count();
+    assertThat(comment)
+        .contains(
+            "Left out: %d sections, from `p%d (changed)` on.".formatted(2000 - shown, shown - 1));
+    assertThat(comment.lines().filter(line -> line.strip().startsWith("```")))
+        .hasSize((int) shown * 2);
+  }
+
+  @Test
+  void dangersThatAloneAreTooManyAreCutAndCounted() {
+    List<Danger> dangers = IntStream.range(0, 10_000).mapToObj(CommentTest::danger).toList();
+
+    String comment = Comment.of(review(10_000, dangers, List.of()), LIMIT);
+
+    long shown = comment.lines().filter(line -> line.startsWith("- p")).count();
+    assertThat(comment.length()).isBetween(LIMIT / 2, LIMIT);
+    assertThat(comment)
+        .contains(
+            "with 10000 dangers",
+            "Left out: %d more lines, and 10000 sections".formatted(10_000 - shown));
+  }
+
+  @Test
+  void oneHugeErrorIsCutWithinItsLine() {
+    String comment =
+        Comment.of(review(0, List.of(), List.of("plans/a.yaml:1:1: " + "😀".repeat(LIMIT))), LIMIT);
+
+    assertThat(comment)
+        .hasSizeLessThan(LIMIT)
+        .contains("plans/a.yaml:1:1: 😀", "😀 [the line is cut]");
+  }
+
+  @Test
+  void aShortCommentLeavesNothingOut() {
+    assertThat(Comment.of(review(3, List.of(), List.of()), LIMIT))
+        .contains("#### p2")
+        .doesNotContain("Left out");
+  }
+
+  private static Danger danger(int plan) {
+    return new Danger(new PlanName("p" + plan), Danger.Code.MOVES, "moves to dc2");
+  }
+
+  private static Review review(int plans, List<Danger> dangers, List<String> errors) {
+    List<Change> changes =
+        List.of(new Change("description", StringNode.valueOf("a"), StringNode.valueOf("b")));
+    return new Review(
+        "a".repeat(40),
+        "b".repeat(40),
+        errors.isEmpty() ? Review.Result.DIFFERS : Review.Result.INVALID,
+        true,
+        errors,
+        dangers,
+        IntStream.range(0, plans)
+            .mapToObj(
+                i -> new PlanReview(new PlanName("p" + i), Review.Kind.CHANGED, changes, null))
+            .toList(),
+        List.of(),
+        null);
+  }
+}
