@@ -38,6 +38,9 @@ public final class NodeProcess implements AutoCloseable {
         List.of(
             "serve", "--node=" + name, "--listen=" + listen, "--data-dir=" + home.resolve("data")));
     arguments.addAll(workspace.serveFlags());
+    for (String flag : flags) {
+      arguments.removeIf(usual -> usual.startsWith(flag.replaceFirst("=.*", "") + "="));
+    }
     arguments.addAll(List.of(flags));
     Runtime.getRuntime().addShutdownHook(lastResort);
   }
