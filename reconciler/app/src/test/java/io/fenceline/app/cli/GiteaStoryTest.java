@@ -89,7 +89,7 @@ class GiteaStoryTest {
     assertThat(comment.body()).contains("1. raise the shield dc2/edge", "3. fence dc1/db");
 
     String base = repo.commit("main", "README.md", "The base moves.\n");
-    assertThat(awaitComment(number, "into " + base.substring(0, 12)).id()).isEqualTo(id);
+    assertThat(awaitComment(number, base.substring(0, 12)).id()).isEqualTo(id);
     return number;
   }
 
