@@ -28,14 +28,14 @@ class PlanReaderFuzzTest {
           Repos.shipped().get(3));
 
   @Test
-  void aThousandDamagedFiles() {
-    fuzz(0, 1000);
+  void aFewHundredDamagedFiles() {
+    fuzz(0, 600);
   }
 
   @Test
   @Tag("long")
   void manyMore() {
-    fuzz(Integer.getInteger("fuzz.seed", 1000), Integer.getInteger("fuzz.rounds", 50_000));
+    fuzz(Integer.getInteger("fuzz.seed", 600), Integer.getInteger("fuzz.rounds", 50_000));
   }
 
   private static void fuzz(int firstSeed, int rounds) {
