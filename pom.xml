@@ -12,6 +12,7 @@
 
   <modules>
     <module>reconciler/driver-api</module>
+    <module>reconciler/driver-conformance</module>
     <module>reconciler/core</module>
     <module>reconciler/engine</module>
     <module>reconciler/testkit</module>
@@ -73,6 +74,11 @@
       <dependency>
         <groupId>io.fenceline</groupId>
         <artifactId>fenceline-driver-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-driver-conformance</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
