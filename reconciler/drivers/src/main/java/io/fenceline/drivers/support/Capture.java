@@ -29,6 +29,9 @@ final class Capture {
 
   private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
+  /** Hundreds of hung programs, each looked at every 2 ms, would take a whole core. */
+  private static final long LONGEST_IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
   private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
   private final CountDownLatch drained = new CountDownLatch(1);
   private final int maxBytes;
@@ -58,6 +61,7 @@ final class Capture {
 
   void abandon() {
     exited = true;
+    LockSupport.unpark(drainer);
   }
 
   boolean truncated() {
@@ -67,6 +71,7 @@ final class Capture {
   private void drain(InputStream stream) {
     drainer = Thread.currentThread();
     try (stream) {
+      long idleNanos = IDLE_NANOS;
       for (boolean last = false; !last; ) {
         last = exited;
         byte[] bytes = stream.readNBytes(stream.available());
@@ -75,8 +80,9 @@ final class Capture {
         if (bytes.length > room) {
           truncated = true;
         } else if (bytes.length == 0 && !last) {
-          LockSupport.parkNanos(IDLE_NANOS);
+          LockSupport.parkNanos(idleNanos);
         }
+        idleNanos = bytes.length == 0 ? Math.min(2 * idleNanos, LONGEST_IDLE_NANOS) : IDLE_NANOS;
       }
     } catch (IOException e) {
       truncated = true;

@@ -77,7 +77,7 @@ public final class Benchmark {
   }
 
   /** After an unplanned failover, the old owner comes back only when asked. */
-  private static void returnToStandby(Nodes nodes, ScriptedPlan plan) {
+  static void returnToStandby(Nodes nodes, ScriptedPlan plan) {
     String old = plan.dc1().db().isFenced() ? "dc1" : "dc2";
     nodes.api().post(plan.name(), "sites/" + old + "/standby", Map.of()).expect(202);
     nodes.awaitStatus(
