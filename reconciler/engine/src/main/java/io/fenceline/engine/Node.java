@@ -12,6 +12,7 @@ import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.RepositoryApi;
 import io.fenceline.engine.api.RestoreOrder;
 import io.fenceline.engine.api.RestoreReport;
+import io.fenceline.engine.api.SiteReadings;
 import io.fenceline.engine.backup.Backup;
 import io.fenceline.engine.backup.Restore;
 import io.fenceline.engine.cluster.Election;
@@ -24,6 +25,7 @@ import io.fenceline.engine.front.Histories;
 import io.fenceline.engine.front.LeaseReader;
 import io.fenceline.engine.front.Prompter;
 import io.fenceline.engine.front.Requests;
+import io.fenceline.engine.front.Surveys;
 import io.fenceline.engine.front.Views;
 import io.fenceline.engine.leader.Leader;
 import io.fenceline.engine.mirror.Feed;
@@ -78,6 +80,7 @@ public final class Node implements NodeApi {
   private final Views views;
   private final LeaseReader leases;
   private final Requests requests;
+  private final Surveys surveys;
   private final RepositoryApi repository;
   private final LastKnown lastKnown = new LastKnown();
   private final CompletableFuture<String> halted = new CompletableFuture<>();
@@ -112,6 +115,7 @@ public final class Node implements NodeApi {
     views = new Views(mirror, loop);
     leases = new LeaseReader(store, loop, config.name(), mirror, lastKnown);
     requests = new Requests(store, loop, self, this::outage);
+    surveys = new Surveys(store, loop, mirror);
     repository = new Commits(mirror, loop, self, new Prompter(store, chores, config.name()));
   }
 
@@ -199,6 +203,12 @@ public final class Node implements NodeApi {
   }
 
   @Override
+  public CompletableFuture<Optional<SiteReadings>> readings(
+      PlanName plan, SiteName site, @Nullable Integer level) {
+    return surveys.take(plan, site, level);
+  }
+
+  @Override
   public Lines backup() {
     return new Backup(ports.store(), chores);
   }
@@ -237,6 +247,7 @@ public final class Node implements NodeApi {
     if (update.ownReport()) {
       duties.reported();
     }
+    duties.answerSurveys();
     update.replies().forEach(requests::replied);
     if (config.mayLead() && !stopping) {
       election.consider();
@@ -271,7 +282,8 @@ public final class Node implements NodeApi {
         memory.aheadOfStore(),
         duties.checksLate(),
         leader == null ? Map.of() : leader.halted(),
-        requests.awaited());
+        requests.awaited(),
+        ports.devices().drivers().orElse(null));
   }
 
   private Optional<String> outage() {

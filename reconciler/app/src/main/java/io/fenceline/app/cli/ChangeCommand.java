@@ -1,6 +1,7 @@
 package io.fenceline.app.cli;
 
 import io.fenceline.app.client.Exit;
+import io.fenceline.app.client.Follower;
 import io.fenceline.app.client.Operations;
 import io.fenceline.app.client.Patience;
 import java.util.LinkedHashMap;
@@ -30,6 +31,10 @@ abstract class ChangeCommand extends ClientCommand {
   /** Adds this command's own fields to the request. */
   void describe(Map<String, @Nullable Object> body) {}
 
+  Follower.Epilogue epilogue(String planName) {
+    return Follower.Epilogue.NONE;
+  }
+
   /** The request, checked as far as it can be without a node. */
   final Map<String, @Nullable Object> body() {
     Map<String, @Nullable Object> body = new LinkedHashMap<>(Map.of("reason", reason));
@@ -49,6 +54,6 @@ abstract class ChangeCommand extends ClientCommand {
   final Exit run() {
     Map<String, @Nullable Object> body = body();
     Patience patience = waiting.patience(this);
-    return new Operations(api(), screen()).submit(plan, route(), body, patience);
+    return new Operations(api(), screen()).submit(plan, route(), body, patience, epilogue(plan));
   }
 }

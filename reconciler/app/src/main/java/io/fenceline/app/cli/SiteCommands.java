@@ -1,5 +1,7 @@
 package io.fenceline.app.cli;
 
+import io.fenceline.app.client.Follower;
+import io.fenceline.app.client.Readings;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,10 @@ final class SiteCommands {
         converter = Converters.Name.class,
         description = "One of the plan's sites.")
     private String site = "";
+
+    final String site() {
+      return site;
+    }
 
     @Override
     final String route() {
@@ -46,8 +52,17 @@ final class SiteCommands {
   @Command(name = "fence", description = "Fence a site that does not own the plan.")
   static final class Fence extends OnLevels {}
 
-  @Command(name = "check", description = "Read a site's targets now.")
-  static final class Check extends OnLevels {}
+  @Command(
+      name = "check",
+      description = "Read a site's targets now, from every node that may lead.")
+  static final class Check extends OnLevels {
+    @Override
+    Follower.Epilogue epilogue(String plan) {
+      Map<String, @Nullable Object> body = body();
+      body.remove("reason");
+      return new Readings(plan, site(), body);
+    }
+  }
 
   @Command(name = "prepare", description = "Work on a site without drift alerts or re-fencing.")
   static final class Prepare extends OnSite {

@@ -19,7 +19,14 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Shows an operation's history entries as they are written, through whichever node answers. */
-final class Follower {
+public final class Follower {
+  /** What a command adds once its operation has completed. */
+  public interface Epilogue {
+    Epilogue NONE = (api, screen, document) -> {};
+
+    void tell(ApiClient api, Screen screen, ObjectNode document);
+  }
+
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration SLOW_POLL = Duration.ofSeconds(1);
   private static final Duration QUIET = Duration.ofSeconds(15);
@@ -44,21 +51,21 @@ final class Follower {
     this.seen = since;
   }
 
-  Exit follow(Patience patience) {
+  Exit follow(Patience patience, Epilogue epilogue) {
     Deadline eager = Deadline.after(QUIET);
     Deadline contact = Deadline.after(LONGEST_OUTAGE);
     while (true) {
       try {
         Optional<Exit> ending = look(patience);
         if (ending.isPresent()) {
-          return conclude(ending.get());
+          return conclude(ending.get(), ending.get() == Exit.DONE ? epilogue : Epilogue.NONE);
         }
         contact = Deadline.after(LONGEST_OUTAGE);
         remind("still under way; Ctrl-C stops watching, and not the operation");
       } catch (Failure outage) {
         if (contact.expired()) {
           screen.line("Lost contact: " + outage.getMessage());
-          return conclude(Exit.UNKNOWN);
+          return conclude(Exit.UNKNOWN, Epilogue.NONE);
         }
         remind("still trying: " + outage.getMessage());
       }
@@ -66,7 +73,7 @@ final class Follower {
         Thread.sleep((eager.expired() ? SLOW_POLL : POLL).toMillis());
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
-        return conclude(Exit.UNKNOWN);
+        return conclude(Exit.UNKNOWN, Epilogue.NONE);
       }
     }
   }
@@ -140,9 +147,10 @@ final class Follower {
     }
   }
 
-  private Exit conclude(Exit exit) {
+  private Exit conclude(Exit exit, Epilogue epilogue) {
     ObjectNode document = Json.MAPPER.createObjectNode();
     document.put("operation", id.value()).put("result", exit.name()).putPOJO("steps", steps);
+    epilogue.tell(api, screen, document);
     screen.document(status == null ? document : document.set("status", status.body()));
     if (exit == Exit.UNKNOWN) {
       screen.line("The operation goes on. next: fenceline history " + plan + " --operation " + id);

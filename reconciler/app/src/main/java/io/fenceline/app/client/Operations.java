@@ -26,6 +26,15 @@ public final class Operations {
 
   /** Sends a command to a route under a plan, and follows what comes of it. */
   public Exit submit(String plan, String route, Map<String, ?> body, Patience patience) {
+    return submit(plan, route, body, patience, Follower.Epilogue.NONE);
+  }
+
+  public Exit submit(
+      String plan,
+      String route,
+      Map<String, ?> body,
+      Patience patience,
+      Follower.Epilogue epilogue) {
     // This finds a node that reaches the store, and the point in the history to follow from.
     Answer latest = new History(api, plan).latest();
     Tick since =
@@ -42,7 +51,7 @@ public final class Operations {
           OperationId id = new OperationId(accepted.body().path("operation").asString());
           return patience == Patience.UNTIL_ACCEPTED
               ? acknowledge(accepted, " (" + id + ")")
-              : new Follower(api, screen, plan, id, since).follow(patience);
+              : new Follower(api, screen, plan, id, since).follow(patience, epilogue);
         });
   }
 

@@ -10,9 +10,13 @@ import io.fenceline.engine.port.Devices;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,7 +28,6 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,10 +36,12 @@ import org.slf4j.LoggerFactory;
 public final class DriverDevices implements Devices, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DriverDevices.class);
   private static final Lane.Limits LIMITS = new Lane.Limits(128, 32, 4, 16_384);
+  private static final Lane.Limits URGENT_LIMITS = new Lane.Limits(512, 32, 4, 16_384);
   private static final int MAX_OPEN_DEVICES = 4096;
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
 
-  private final Function<String, Optional<Driver>> drivers;
+  private final Map<String, Driver> drivers = new TreeMap<>();
+  private final Set<String> names;
   // The lanes bound this pool.
   private final ExecutorService threads = Executors.newCachedThreadPool(daemons("device"));
   private final ScheduledThreadPoolExecutor alarms =
@@ -55,19 +60,20 @@ public final class DriverDevices implements Devices, AutoCloseable {
   private final OpenDevices open;
   private boolean closed;
 
-  /**
-   * Makes no thread until the first call.
-   *
-   * @param drivers finds a driver by its name
-   */
-  public DriverDevices(Function<String, Optional<Driver>> drivers, Host host) {
-    this(drivers, host, LIMITS, MAX_OPEN_DEVICES);
+  /** Makes no thread until the first call. */
+  public DriverDevices(List<? extends Driver> drivers, Host host) {
+    this(drivers, host, LIMITS, URGENT_LIMITS, MAX_OPEN_DEVICES);
   }
 
   DriverDevices(
-      Function<String, Optional<Driver>> drivers, Host host, Lane.Limits limits, int maxOpen) {
-    this.drivers = drivers;
-    this.lanes = new Lanes(limits, threads);
+      List<? extends Driver> drivers,
+      Host host,
+      Lane.Limits usual,
+      Lane.Limits urgent,
+      int maxOpen) {
+    drivers.forEach(driver -> this.drivers.put(driver.name(), driver));
+    this.names = Collections.unmodifiableSet(this.drivers.keySet());
+    this.lanes = new Lanes(usual, urgent, threads);
     this.open = new OpenDevices(host, maxOpen, closer);
     alarms.setRemoveOnCancelPolicy(true);
   }
@@ -84,6 +90,11 @@ public final class DriverDevices implements Devices, AutoCloseable {
       return job.result.whenComplete((result, never) -> alarm.cancel(false));
     }
     return job.result;
+  }
+
+  @Override
+  public Optional<Set<String>> drivers() {
+    return Optional.of(names);
   }
 
   /** Interrupts the calls in progress and gives them a moment to stop their child processes. */
@@ -126,7 +137,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
     Job(Task task) {
       this.task = task;
       this.deadline = Deadline.after(task.timeout());
-      this.lane = lanes.choose(TargetKey.of(task), task.action());
+      this.lane = lanes.choose(TargetKey.of(task), task.action(), task.routine());
     }
 
     @Override
@@ -142,7 +153,10 @@ public final class DriverDevices implements Devices, AutoCloseable {
       }
       CallResult found;
       try {
-        found = drivers.apply(task.target().driver()).map(this::call).orElseGet(this::noDriver);
+        found =
+            Optional.ofNullable(drivers.get(task.target().driver()))
+                .map(this::call)
+                .orElseGet(this::noDriver);
       } finally {
         end();
       }

@@ -19,8 +19,8 @@ final class Lanes {
 
   private final Map<Kind, Lane> lanes = new HashMap<>();
   private final Set<TargetKey> silent = new LinkedHashSet<>();
-  private final Set<TargetKey> awaitingReadBack = new LinkedHashSet<>();
-  private final Lane.Limits limits;
+  private final Lane.Limits usual;
+  private final Lane.Limits urgent;
   private final Executor threads;
 
   private enum Urgency {
@@ -31,42 +31,40 @@ final class Lanes {
 
   private record Kind(Urgency urgency, boolean silent) {}
 
-  Lanes(Lane.Limits limits, Executor threads) {
-    this.limits = limits;
+  /**
+   * A device is known to be silent only after it has held an urgent thread for a whole time-out.
+   */
+  Lanes(Lane.Limits usual, Lane.Limits urgent, Executor threads) {
+    this.usual = usual;
+    this.urgent = urgent;
     this.threads = threads;
   }
 
-  synchronized Lane choose(TargetKey key, Action action) {
+  synchronized Lane choose(TargetKey key, Action action, boolean routine) {
     Urgency urgency =
         switch (action) {
           case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP -> Urgency.FAILOVER;
           // A renewal that waits costs a healthy host its power.
           case ARM, RENEW, DISARM -> Urgency.SWITCH;
-          // A fence is worth nothing until it is read back.
-          case CHECK -> awaitingReadBack.remove(key) ? Urgency.FAILOVER : Urgency.ROUTINE;
+          // A failover waits for readings before it starts, and for each read-back.
+          case CHECK, READINESS -> routine ? Urgency.ROUTINE : Urgency.FAILOVER;
           // A return to standby can copy a database for an hour, and no failover waits for it.
-          case READINESS, ROUTE, STANDBY -> Urgency.ROUTINE;
+          case ROUTE, STANDBY -> Urgency.ROUTINE;
         };
     return lanes.computeIfAbsent(
-        new Kind(urgency, silent.contains(key)), kind -> new Lane(limits, threads));
+        new Kind(urgency, silent.contains(key)),
+        kind -> new Lane(kind.silent() || urgency == Urgency.ROUTINE ? usual : urgent, threads));
   }
 
   synchronized void ended(TargetKey key, Action action, CallResult result) {
-    if (action.changes()) {
-      remember(awaitingReadBack, key);
-    }
     Reading reading = result.reading();
     if (result.wentUnanswered() || (reading != null && !reading.answered())) {
-      remember(silent, key);
+      if (silent.add(key) && silent.size() > MAX_REMEMBERED) {
+        silent.remove(silent.iterator().next());
+      }
     } else if (action != Action.READINESS) {
       // A readiness does not say whether the device answered.
       silent.remove(key);
-    }
-  }
-
-  private static void remember(Set<TargetKey> keys, TargetKey key) {
-    if (keys.add(key) && keys.size() > MAX_REMEMBERED) {
-      keys.remove(keys.iterator().next());
     }
   }
 }

@@ -51,6 +51,7 @@ public final class ApiServer implements AutoCloseable {
               new LeaseRoutes(node, router).add();
               new HistoryRoute(node, router).add();
               new CommandRoutes(node, router).add();
+              new ReadingsRoute(node, router).add();
               new BackupRoutes(node, scratch).addTo(router);
               git.addTo(router, scratch);
             });

@@ -122,7 +122,7 @@ final class CommandRoutes {
         body.seconds("timeout_seconds").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT));
   }
 
-  private static @Nullable Integer level(Body body) {
+  static @Nullable Integer level(Body body) {
     return body.whole("level", 1, MAX_LEVEL).map(Long::intValue).orElse(null);
   }
 

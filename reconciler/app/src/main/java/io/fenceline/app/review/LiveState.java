@@ -31,7 +31,7 @@ public record LiveState(
   /** Judges files as the leader would if they were the head of the branch. */
   public static LiveState of(NodeApi node, RepositoryApi live, PlanReader reader, SourceTree files)
       throws IOException {
-    ReadResult read = reader.read(files, live.plansInForce());
+    ReadResult read = reader.read(files, live.plansInForce(), live.toolkits());
     ClusterStatus cluster = node.cluster();
     if (!cluster.quorum()) {
       throw new StoreUnavailableException(

@@ -95,7 +95,7 @@ public final class Server implements AutoCloseable {
         new Ports(
             resources.add(store(config)),
             journal,
-            resources.add(new DriverDevices(drivers::find, host)),
+            resources.add(new DriverDevices(drivers.all(), host)),
             resources.add(new GitPlanSource(config.git(), drivers)),
             resources.add(new LoopScheduler("site-loop", this::broke)),
             resources.add(new LoopScheduler("leader-loop", this::broke)),

@@ -1,6 +1,8 @@
 package io.fenceline.app.source;
 
 import io.fenceline.app.source.yaml.Problem;
+import io.fenceline.core.evidence.Toolkit;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -33,6 +35,12 @@ public final class PlanReader {
    * @param stored the plans in force; those that the tree lacks keep their devices
    */
   public ReadResult read(SourceTree tree, List<Plan> stored) throws IOException {
+    return read(tree, stored, Map.of());
+  }
+
+  /** The same, for a cluster whose nodes have these drivers. */
+  public ReadResult read(SourceTree tree, List<Plan> stored, Map<NodeName, Toolkit> nodes)
+      throws IOException {
     if (tree.isFull()) {
       return ReadResult.of(List.of(), tree.problems());
     }
@@ -48,6 +56,7 @@ public final class PlanReader {
     boolean allListed = problems.isEmpty() && readings.size() == files.size();
     readings.forEach(reading -> problems.addAll(reading.problems()));
     problems.addAll(RepositoryRules.check(readings, allListed, policies.keySet(), stored));
+    problems.addAll(NodeRules.check(readings, stored, nodes));
     return result(readings, problems);
   }
 

@@ -4,8 +4,10 @@ import io.fenceline.app.forge.CommitStatus;
 import io.fenceline.app.forge.Forge;
 import io.fenceline.app.forge.ForgeException;
 import io.fenceline.app.forge.PullRequest;
+import io.fenceline.core.evidence.Toolkit;
 import io.fenceline.core.merge.Preview;
 import io.fenceline.core.merge.Progress;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.engine.api.RepositoryApi;
 import java.time.Duration;
@@ -79,6 +81,11 @@ abstract class BotFixture implements Forge, RepositoryApi {
 
   @Override
   public List<Plan> plansInForce() {
+    throw new AssertionError("only a review asks");
+  }
+
+  @Override
+  public Map<NodeName, Toolkit> toolkits() {
     throw new AssertionError("only a review asks");
   }
 

@@ -33,7 +33,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -65,11 +64,11 @@ class DriverDevicesTest {
 
   @BeforeEach
   void open() {
-    Driver driver = new ScriptedDriver();
     devices =
         new DriverDevices(
-            name -> Optional.of(driver),
+            List.of(new ScriptedDriver()),
             new DirectoryHost(secrets, null),
+            new Lane.Limits(4, 2, 2, 32),
             new Lane.Limits(4, 2, 2, 32),
             16);
   }
@@ -90,10 +89,13 @@ class DriverDevicesTest {
   }
 
   @Test
-  void aFenceAndItsReadBackPassChecksThatHoldEveryThread() {
+  void whatAFailoverWaitsForPassesRoutineChecksThatHoldEveryThread() {
     onCheck = (call, host) -> call.plan().equals("urgent") ? Reading.fenced(true, "off") : hang();
     var hung = IntStream.range(0, 8).mapToObj(i -> perform("p" + i, Action.CHECK, AMPLE)).toList();
     entered.acquireUninterruptibly(4);
+    assertThat(perform("urgent", Action.CHECK, AMPLE).join().reading().durable()).isTrue();
+    assertThat(perform("urgent", Action.READINESS, AMPLE).join().readiness().detail())
+        .contains("does not support");
     assertThat(perform("urgent", Action.FENCE, AMPLE).join().outcome().kind())
         .isEqualTo(Outcome.Kind.DONE);
     assertThat(perform("urgent", Action.CHECK, AMPLE).join().reading().durable()).isTrue();
@@ -241,7 +243,8 @@ class DriverDevicesTest {
             null,
             null,
             null,
-            false));
+            false,
+            !plan.equals("urgent")));
   }
 
   private final class ScriptedDriver implements Driver {

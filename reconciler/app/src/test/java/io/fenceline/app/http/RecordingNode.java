@@ -17,6 +17,7 @@ import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.RestoreOrder;
 import io.fenceline.engine.api.RestoreReport;
+import io.fenceline.engine.api.SiteReadings;
 import io.fenceline.engine.backup.BackupReader;
 import java.time.Duration;
 import java.time.Instant;
@@ -114,6 +115,14 @@ final class RecordingNode implements NodeApi {
   @Override
   public CompletableFuture<Reply> approveCommit(String commit, String who, String why) {
     return submit(new PlanName(""), new Command.Approve(commit), who, why);
+  }
+
+  @Override
+  public CompletableFuture<Optional<SiteReadings>> readings(
+      PlanName plan, SiteName site, Integer level) {
+    return CompletableFuture.completedFuture(
+        Optional.of(new SiteReadings(plan, site, List.of()))
+            .filter(any -> plans.contains(plan.value())));
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,15 +52,27 @@ public record Facts(
     return desired == null ? null : desired.plan();
   }
 
+  /** Of the nodes that say what drivers they have. */
+  public static Map<NodeName, Toolkit> toolkits(Map<NodeName, NodeFacts> nodes) {
+    Map<NodeName, Toolkit> toolkits = new TreeMap<>();
+    nodes.forEach((name, node) -> toolkits.compute(name, (same, none) -> node.toolkit()));
+    return toolkits;
+  }
+
   /**
    * One node.
    *
    * @param silence counted only while the observer itself hears the store
    * @param reportAge how long ago the observer first saw its last report, outages included
    * @param checksLate how overdue its oldest routine check is
+   * @param toolkit null if it does not say
    */
   public record NodeFacts(
-      String incarnation, Duration silence, Duration reportAge, Duration checksLate) {
+      String incarnation,
+      Duration silence,
+      Duration reportAge,
+      Duration checksLate,
+      @Nullable Toolkit toolkit) {
     public boolean isLive() {
       return silence.compareTo(SILENT_AFTER) < 0;
     }

@@ -3,12 +3,18 @@ package io.fenceline.core.judge;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
+import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Toolkit;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.Target;
 import io.fenceline.driver.Ability;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** What a new plan waits for. */
 public final class Adoption {
@@ -55,6 +61,26 @@ public final class Adoption {
                 Next.check(plan, site.name())));
       }
     }
+    obstacles.addAll(missingDrivers(situation));
     return obstacles;
+  }
+
+  /** A commit is refused for these, unless the node had not reported when it was accepted. */
+  public static List<Finding> missingDrivers(Situation situation) {
+    Map<NodeName, Toolkit> nodes = Facts.toolkits(situation.facts().nodes());
+    List<Finding> missing = new ArrayList<>();
+    for (Site site : situation.plan().sites().values()) {
+      for (Target target : site.targets()) {
+        for (NodeName node : Toolkit.lacking(nodes, situation.plan(), site, target)) {
+          missing.add(
+              new Finding(
+                  Code.DEVICE_FAILING,
+                  site.name(),
+                  Toolkit.complaint(node, target),
+                  Toolkit.mend(node)));
+        }
+      }
+    }
+    return missing.stream().distinct().toList();
   }
 }

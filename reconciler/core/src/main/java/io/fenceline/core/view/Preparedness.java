@@ -6,6 +6,7 @@ import io.fenceline.core.command.Next;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.judge.Adoption;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Eligibility;
 import io.fenceline.core.judge.Troubles;
@@ -36,6 +37,7 @@ public final class Preparedness {
     if (situation.plan().observesOnly()) {
       gaps.add(Troubles.observing(situation.name()));
     }
+    gaps.addAll(Adoption.missingDrivers(situation));
     if (situation.plan().fencing().selfFence().backsFailover()) {
       gaps.addAll(SelfFenceView.gaps(situation));
     }

@@ -52,6 +52,13 @@ public interface NodeApi {
   /** Accepts the commit that waits for an admin. */
   CompletableFuture<Reply> approveCommit(String commit, String who, String why);
 
+  /**
+   * Has a site's targets, or those of one level, read by every node that may have to work them. It
+   * changes no plan's state. Empty if there is no such plan, site or level.
+   */
+  CompletableFuture<Optional<SiteReadings>> readings(
+      PlanName plan, SiteName site, @Nullable Integer level);
+
   /** A backup, read from the store as its lines are asked for. */
   Lines backup();
 

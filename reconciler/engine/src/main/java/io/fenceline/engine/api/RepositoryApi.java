@@ -1,9 +1,12 @@
 package io.fenceline.engine.api;
 
+import io.fenceline.core.evidence.Toolkit;
 import io.fenceline.core.merge.Preview;
 import io.fenceline.core.merge.Progress;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** What a review of a commit needs from a node. Answers come from the mirror, on any thread. */
@@ -13,6 +16,8 @@ public interface RepositoryApi {
 
   /** The plans in force, which keep their devices even if a commit lacks them. */
   List<Plan> plansInForce();
+
+  Map<NodeName, Toolkit> toolkits();
 
   /**
    * What accepting a commit would do, for each plan in which it differs from the accepted one. It

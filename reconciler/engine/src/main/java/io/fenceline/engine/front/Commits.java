@@ -4,10 +4,12 @@ import static java.util.stream.Collectors.toMap;
 
 import io.fenceline.core.decide.BrokenInvariantException;
 import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.Toolkit;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.merge.Preview;
 import io.fenceline.core.merge.Previews;
 import io.fenceline.core.merge.Progress;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Phase;
@@ -58,6 +60,11 @@ public final class Commits implements RepositoryApi {
         .filter(state -> state.phase() != Phase.RETIRED)
         .map(PlanState::plan)
         .toList();
+  }
+
+  @Override
+  public Map<NodeName, Toolkit> toolkits() {
+    return Facts.toolkits(mirror.roster().nodes(clock.now()));
   }
 
   @Override

@@ -1,10 +1,12 @@
 package io.fenceline.engine.leader;
 
+import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.Transaction;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** Deletes replies that nobody is waiting for any more. */
+/** Deletes the replies and surveys that nobody is waiting for any more. */
 final class ReplySweeper {
   private static final Duration KEEP = Duration.ofSeconds(60);
   private static final Duration EVERY = Duration.ofSeconds(10);
@@ -18,7 +20,7 @@ final class ReplySweeper {
 
   void sweep() {
     List<Transaction.Write> old =
-        term.mirror().replies().stream()
+        Stream.<Seen<?>>concat(term.mirror().replies().stream(), term.mirror().surveys().all())
             .filter(reply -> term.loop().since(reply.at()).compareTo(KEEP) > 0)
             .limit(BATCH)
             .map(reply -> reply.stored().deleted())

@@ -2,6 +2,7 @@ package io.fenceline.engine.leader;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
@@ -92,7 +93,8 @@ final class SourceSync {
                     new PlanSource.Query(
                         basis.source().acceptedCommit(),
                         inForce,
-                        basis.source().look().unaccepted())),
+                        basis.source().look().unaccepted(),
+                        Facts.toolkits(term.mirror().roster().nodes(term.loop().now())))),
             fetched -> fetched(basis, fetched));
   }
 

@@ -44,6 +44,7 @@ public final class Mirror {
   private final ConcurrentNavigableMap<PlanName, PlanEntry> plans = new ConcurrentSkipListMap<>();
   private final Map<String, Store.Entry> blobs = new ConcurrentSkipListMap<>();
   private final Map<String, Seen<Reply>> replies = new ConcurrentSkipListMap<>();
+  private final SurveyBoard surveys = new SurveyBoard();
   private final DeviceIndex devices = new DeviceIndex();
   private volatile Roster roster;
   private volatile Content content = Content.NONE;
@@ -128,6 +129,10 @@ public final class Mirror {
     return Collections.unmodifiableCollection(replies.values());
   }
 
+  public SurveyBoard surveys() {
+    return surveys;
+  }
+
   /** What a decision about a plan rests on, besides its state. */
   public Facts facts(PlanEntry entry, Loop clock) {
     return facts(entry, content.desired(entry.name()), clock);
@@ -202,6 +207,8 @@ public final class Mirror {
         nodes = nodes.afterStoreChange(change);
       } else if (key.equals(Keys.SOURCE)) {
         source = change;
+      } else if (key.startsWith(Keys.SURVEYS) || key.startsWith(Keys.SURVEY_RESULTS)) {
+        surveys.apply(change, now);
       } else if (key.equals(Keys.PROMPT)) {
         lastPrompt = change.revision();
       } else if (key.startsWith(Keys.BLOBS)) {

@@ -3,6 +3,7 @@ package io.fenceline.engine.mirror;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.Toolkit;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Waymark;
@@ -20,6 +21,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -63,14 +65,20 @@ public record Roster(
     Map<NodeName, Facts.NodeFacts> nodes = new TreeMap<>();
     Duration heard = hearing.clock(now);
     reports.forEach(
-        (name, seen) ->
-            nodes.put(
-                name,
-                new Facts.NodeFacts(
-                    seen.value().incarnation(),
-                    heard.minus(seen.heardAt()),
-                    now.minus(seen.seenAt()),
-                    seen.value().checksLate())));
+        (name, seen) -> {
+          Report report = seen.value();
+          Duration silence = heard.minus(seen.heardAt());
+          boolean mayLead = report.mayLead() && silence.compareTo(Facts.SILENT_AFTER) < 0;
+          Set<String> drivers = report.drivers();
+          nodes.put(
+              name,
+              new Facts.NodeFacts(
+                  report.incarnation(),
+                  silence,
+                  now.minus(seen.seenAt()),
+                  report.checksLate(),
+                  drivers == null ? null : new Toolkit(mayLead, drivers)));
+        });
     return nodes;
   }
 

@@ -10,6 +10,8 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Upstream;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,11 @@ public interface Devices {
    */
   CompletableFuture<CallResult> perform(Task task);
 
+  /** The names of the drivers, if it can tell. */
+  default Optional<Set<String>> drivers() {
+    return Optional.empty();
+  }
+
   /**
    * One driver call. The result is of {@code began}, and holds: for CHECK a reading; for READINESS
    * a readiness; for POSITION an outcome, and when done the position as its value; for PROGRESS
@@ -32,6 +39,7 @@ public interface Devices {
    *
    * @param timeout the time left for it, from now
    * @param position what a catch-up waits for
+   * @param routine whether no decision is waiting for it
    */
   record Task(
       PlanName plan,
@@ -44,5 +52,6 @@ public interface Devices {
       @Nullable Upstream upstream,
       @Nullable Perimeter perimeter,
       @Nullable String position,
-      boolean discardDiverged) {}
+      boolean discardDiverged,
+      boolean routine) {}
 }

@@ -1,7 +1,10 @@
 package io.fenceline.engine.port;
 
+import io.fenceline.core.evidence.Toolkit;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -19,10 +22,15 @@ public interface PlanSource extends AutoCloseable {
    * @param accepted the accepted commit, if any
    * @param stored the plans in force; those that the head lacks keep their devices
    * @param unaccepted heads that the branch has had since the accepted commit
+   * @param nodes the drivers that each node has
    */
-  record Query(@Nullable String accepted, List<Plan> stored, List<String> unaccepted) {
+  record Query(
+      @Nullable String accepted,
+      List<Plan> stored,
+      List<String> unaccepted,
+      Map<NodeName, Toolkit> nodes) {
     public Query(@Nullable String accepted, List<Plan> stored) {
-      this(accepted, stored, List.of());
+      this(accepted, stored, List.of(), Map.of());
     }
   }
 

@@ -20,6 +20,8 @@ public final class Keys {
   public static final String REQUESTS = LIVE + "requests/";
   public static final String REPLIES = LIVE + "replies/";
   public static final String REPORTS = LIVE + "reports/";
+  public static final String SURVEYS = LIVE + "surveys/";
+  public static final String SURVEY_RESULTS = LIVE + "survey-results/";
   public static final String BLOBS = LIVE + "blobs/";
 
   private static final List<String> OF_A_PLAN = List.of(PLANS, ARMED, CALLS, REQUESTS);
@@ -48,6 +50,14 @@ public final class Keys {
 
   public static String report(NodeName node) {
     return REPORTS + node;
+  }
+
+  public static String survey(String id) {
+    return SURVEYS + id;
+  }
+
+  public static String surveyResult(String id) {
+    return SURVEY_RESULTS + id;
   }
 
   public static String blob(String hash) {

@@ -6,6 +6,8 @@ import io.fenceline.core.state.Waymark;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node's sign of life. At rest, these are the only writes.
@@ -16,6 +18,7 @@ import java.util.Map;
  * @param checksLate how overdue its oldest routine check is
  * @param halted the plans that it, as the leader, has stopped deciding for, and why
  * @param awaited its requests whose authors still wait for a reply
+ * @param drivers the names of its drivers; null if it does not say
  */
 public record Report(
     String incarnation,
@@ -25,6 +28,7 @@ public record Report(
     Map<PlanName, Waymark> remembered,
     Duration checksLate,
     Map<PlanName, String> halted,
-    List<OperationId> awaited) {
+    List<OperationId> awaited,
+    @Nullable Set<String> drivers) {
   public static final Duration INTERVAL = Duration.ofMillis(500);
 }

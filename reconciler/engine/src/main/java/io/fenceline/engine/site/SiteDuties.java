@@ -31,6 +31,7 @@ public final class SiteDuties {
   private final Workshop shop;
   private final CallRunner calls;
   private final Sentries sentries;
+  private final Surveyor surveyor;
   private final Map<PlanName, Map<String, CheckRound>> rounds = new HashMap<>();
 
   public SiteDuties(
@@ -38,6 +39,7 @@ public final class SiteDuties {
     this.shop = new Workshop(self, ports, loop, mirror, memory, new TargetQueue(loop), lastKnown);
     this.sentries = new Sentries(shop);
     this.calls = new CallRunner(shop);
+    this.surveyor = new Surveyor(shop);
   }
 
   /**
@@ -74,6 +76,10 @@ public final class SiteDuties {
     if (!after.isEmpty()) {
       rounds.put(entry.name(), after);
     }
+  }
+
+  public void answerSurveys() {
+    surveyor.sync();
   }
 
   /** One of this node's reports has come back through the mirror. */

@@ -105,7 +105,8 @@ record Workshop(
                                 upstream(state, call.site(), target),
                                 state.plan().perimeter(call.site(), target),
                                 call.position(),
-                                call.discardDiverged())));
+                                call.discardDiverged(),
+                                false)));
   }
 
   Devices.Task task(PlanState state, RoutineCheck check) {
@@ -121,7 +122,8 @@ record Workshop(
         upstream(state, check.site(), target),
         state.plan().perimeter(check.site(), target),
         null,
-        false);
+        false,
+        true);
   }
 
   /** A call that this node makes by itself, which is in no record and so has no tick. */
@@ -134,7 +136,18 @@ record Workshop(
       Duration timeout,
       @Nullable Perimeter perimeter) {
     return new Devices.Task(
-        plan, site, target, action, generation, Tick.ZERO, timeout, null, perimeter, null, false);
+        plan,
+        site,
+        target,
+        action,
+        generation,
+        Tick.ZERO,
+        timeout,
+        null,
+        perimeter,
+        null,
+        false,
+        false);
   }
 
   private static @Nullable Upstream upstream(PlanState state, SiteName site, Target target) {

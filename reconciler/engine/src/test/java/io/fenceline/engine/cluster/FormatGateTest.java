@@ -78,7 +78,8 @@ class FormatGateTest {
   private void report(String name, int reads) {
     NodeName node = new NodeName(name);
     Report report =
-        new Report(name, Duration.ZERO, true, reads, Map.of(), Duration.ZERO, Map.of(), List.of());
+        new Report(
+            name, Duration.ZERO, true, reads, Map.of(), Duration.ZERO, Map.of(), List.of(), null);
     Store.Entry entry = new Store.Entry(Keys.report(node), Codec.encode(report), 1);
     reports.put(
         node, new Roster.Sign(Codec.decode(entry, Report.class), Duration.ZERO, Duration.ZERO));

@@ -21,6 +21,8 @@ record Kind(String prefix, Class<?> type) {
           new Kind(Keys.ARMED, Arming.class),
           new Kind(Keys.REQUESTS, QueuedRequest.class),
           new Kind(Keys.REPLIES, Reply.class),
+          new Kind(Keys.SURVEYS, Survey.class),
+          new Kind(Keys.SURVEY_RESULTS, Survey.Result.class),
           new Kind(Keys.REPORTS, Report.class),
           new Kind(Keys.BLOBS, Plan.class),
           new Kind(Keys.BLOBS, SourceRecord.Page.class),

@@ -151,7 +151,8 @@ public final class GitPlanSource implements PlanSource {
 
   private Fetched content(Origin.Head head, Query query) throws IOException {
     String commit = head.commit().name();
-    Query basis = new Query(query.accepted(), List.copyOf(query.stored()));
+    Query basis =
+        new Query(query.accepted(), List.copyOf(query.stored()), List.of(), query.nodes());
     if (last == null || !last.commit().equals(commit) || !last.query().equals(basis)) {
       last = new Judged(commit, basis, judge(head, query));
     }
@@ -164,7 +165,9 @@ public final class GitPlanSource implements PlanSource {
       RevCommit commit = walk.parseCommit(head.commit());
       ReadResult read =
           reader.read(
-              CommitFiles.list(walk.getObjectReader(), commit, options.path()), query.stored());
+              CommitFiles.list(walk.getObjectReader(), commit, options.path()),
+              query.stored(),
+              query.nodes());
       return read.isValid()
           ? new Valid(commit.name(), descends(walk, commit, query.accepted()), read.plans())
           : new Invalid(commit.name(), read.errors());

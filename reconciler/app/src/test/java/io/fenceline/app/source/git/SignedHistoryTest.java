@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.eclipse.jgit.api.Git;
 import org.eclipse.jgit.lib.CommitBuilder;
 import org.eclipse.jgit.lib.ObjectId;
@@ -37,7 +38,9 @@ class SignedHistoryTest {
   private PlanSource.Valid fetch(String since, String... unaccepted) {
     try (PlanSource source = repo.requiring(new KeyFiles(allowed, null))) {
       return (PlanSource.Valid)
-          source.fetch(new PlanSource.Query(since, List.of(), List.of(unaccepted))).join();
+          source
+              .fetch(new PlanSource.Query(since, List.of(), List.of(unaccepted), Map.of()))
+              .join();
     }
   }
 

@@ -1,0 +1,73 @@
+package io.fenceline.app.client;
+
+import io.fenceline.driver.FenceState;
+import io.fenceline.engine.api.SiteReadings;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Follows a check with what each node reads. The check has ended, whatever happens here. */
+public final class Readings implements Follower.Epilogue {
+  private final String path;
+  private final Map<String, ?> body;
+
+  public Readings(String plan, String site, Map<String, ?> body) {
+    this.path = ApiClient.plan(plan) + "/sites/" + site + "/readings";
+    this.body = body;
+  }
+
+  @Override
+  public void tell(ApiClient api, Screen screen, ObjectNode document) {
+    String failure;
+    try {
+      Answer answer = api.post(api.servers().get(0), path, body);
+      if (answer.isSuccess()) {
+        document.set("readings", answer.body().path("readings"));
+        show(screen, answer.as(SiteReadings.class));
+        return;
+      }
+      failure = answer.detail();
+    } catch (IOException e) {
+      failure = ApiClient.reason(e);
+    }
+    document.put("readings_error", failure);
+    screen.line("The other nodes' readings could not be had: " + failure);
+  }
+
+  private static void show(Screen screen, SiteReadings site) {
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("TARGET", "DRIVER", "FROM", "READS", "TIME", "EVIDENCE"));
+    for (SiteReadings.Row row : site.readings()) {
+      Duration took = row.took();
+      rows.add(
+          List.of(
+              row.target().value(),
+              row.driver(),
+              row.node().value(),
+              row.state()
+                  + (row.state() != FenceState.FENCED
+                      ? ""
+                      : row.durable() ? ", durable" : ", transient"),
+              took == null ? "-" : String.format(Locale.ROOT, "%.2f s", took.toMillis() / 1000.0),
+              row.detail()));
+    }
+    screen.line("");
+    screen.table(rows);
+    for (SiteReadings.Row row : site.readings()) {
+      boolean othersCan =
+          site.readings().stream()
+              .anyMatch(
+                  other ->
+                      other.target().equals(row.target()) && other.state() != FenceState.UNKNOWN);
+      if (row.state() == FenceState.UNKNOWN && row.took() != null && othersCan) {
+        screen.line(
+            "Warning: node %s cannot read %s/%s, though another can. Mend that before it has to fence."
+                .formatted(row.node(), site.site(), row.target()));
+      }
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package io.fenceline.engine.api;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.driver.FenceState;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A site's targets, as each node that may have to work them reads them now. */
+public record SiteReadings(PlanName plan, SiteName site, List<Row> readings) {
+  /**
+   * One target, from one node.
+   *
+   * @param took null if the node gave no answer
+   */
+  public record Row(
+      TargetName target,
+      String driver,
+      NodeName node,
+      FenceState state,
+      boolean durable,
+      @JsonProperty("took_seconds") @Nullable Duration took,
+      String detail) {}
+}

@@ -1,0 +1,45 @@
+package io.fenceline.engine.mirror;
+
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.records.Survey;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
+
+/** The open surveys and the results of the recent ones, by id. */
+public final class SurveyBoard {
+  private final Map<String, Seen<Survey>> open = new ConcurrentSkipListMap<>();
+  private final Map<String, Seen<Survey.Result>> results = new ConcurrentSkipListMap<>();
+
+  public Map<String, Seen<Survey>> open() {
+    return Collections.unmodifiableMap(open);
+  }
+
+  public Optional<Survey.Result> result(String id) {
+    return Optional.ofNullable(results.get(id)).map(Seen::value);
+  }
+
+  public Stream<Seen<?>> all() {
+    return Stream.concat(open.values().stream(), results.values().stream());
+  }
+
+  void apply(Store.Change change, Duration now) {
+    if (change.key().startsWith(Keys.SURVEYS)) {
+      put(open, change, Survey.class, now);
+    } else {
+      put(results, change, Survey.Result.class, now);
+    }
+  }
+
+  private static <T> void put(
+      Map<String, Seen<T>> into, Store.Change change, Class<T> type, Duration now) {
+    Stored<T> stored = Mirror.decode(change, type);
+    into.compute(
+        Keys.lastPart(change.key()), (id, old) -> stored == null ? null : new Seen<>(stored, now));
+  }
+}
