@@ -6,30 +6,20 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Https;
 import io.fenceline.drivers.support.Json;
-import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Origin;
 import io.fenceline.drivers.support.Text;
-import io.fenceline.drivers.support.Waiting;
-import java.net.ConnectException;
+import io.fenceline.drivers.support.Tls;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.http.HttpClient;
-import java.net.http.HttpConnectTimeoutException;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
-import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -37,18 +27,15 @@ import tools.jackson.databind.json.JsonMapper;
 /** HTTP to one BMC. The login goes to no other address, and is rested once it has been refused. */
 final class BmcClient {
   static final Duration LOGIN_BACK_OFF = Duration.ofMinutes(2);
-  private static final int DEFAULT_CONNECT_SECONDS = 2;
+  private static final int MAX_REPLY_MEBIBYTES = 1;
   private static final int MAX_REDIRECTS = 3;
 
   private final Settings settings;
   private final Host host;
-  private final BmcAddress address;
+  private final Origin address;
   private final LongSupplier nanoTime;
-  private final Duration connectTimeout;
-  private @Nullable Connection connection;
+  private final Https https;
   private volatile @Nullable Refusal refusal;
-
-  private record Connection(Optional<String> ca, HttpClient http) {}
 
   private record Refusal(String login, long untilNanos) {}
 
@@ -67,16 +54,14 @@ final class BmcClient {
     this.settings = settings;
     this.host = host;
     this.nanoTime = nanoTime;
-    this.address = BmcAddress.of(settings);
-    double seconds =
-        settings.number("connect_seconds").orElse(DEFAULT_CONNECT_SECONDS).doubleValue();
-    this.connectTimeout = Duration.ofMillis((long) Math.ceil(seconds * 1000));
+    this.address = Origin.of(settings, "url");
+    this.https = new Https("the BMC", Https.connectTimeout(settings), MAX_REPLY_MEBIBYTES);
   }
 
   /** A reply that has a document. */
   Reply get(String path, Deadline deadline) {
     Reply reply =
-        exchange(HttpRequest.newBuilder().GET(), path, Set.of(301, 302, 307, 308), deadline);
+        exchange(Https.Request.of("GET", url(path)), Set.of(301, 302, 307, 308), deadline);
     if (reply.status() != 200) {
       throw new DeviceException("the BMC answered " + reply.summary() + " for " + quote(path));
     }
@@ -92,45 +77,60 @@ final class BmcClient {
       Map<String, String> body,
       Optional<String> etag,
       Deadline deadline) {
-    HttpRequest.Builder request =
-        HttpRequest.newBuilder()
-            .header("Content-Type", "application/json")
-            .method(
-                method,
-                HttpRequest.BodyPublishers.ofString(JsonMapper.shared().writeValueAsString(body)));
-    etag.ifPresent(value -> request.header("If-Match", value));
-    return exchange(request, path, Set.of(307, 308), deadline);
+    Https.Request request =
+        Https.Request.of(method, url(path))
+            .body("application/json", JsonMapper.shared().writeValueAsString(body));
+    return exchange(
+        etag.map(value -> request.header("If-Match", value)).orElse(request),
+        Set.of(307, 308),
+        deadline);
   }
 
   /** Text from the BMC, made safe to show. */
   String quote(String text) {
-    return Text.quote(text, List.of(login(), password()));
+    return Text.quote(text, secrets());
   }
 
-  private Reply exchange(
-      HttpRequest.Builder request, String path, Set<Integer> redirects, Deadline deadline) {
+  private List<String> secrets() {
+    return List.of(login(), password());
+  }
+
+  private URI url(String path) {
+    return onThisBmc(URI.create(address + "/"), path);
+  }
+
+  private Reply exchange(Https.Request request, Set<Integer> redirects, Deadline deadline) {
     String login = usableLogin();
-    request
-        .header("Authorization", "Basic " + login)
-        .header("Accept", "application/json")
-        .header("OData-Version", "4.0");
-    URI url = onThisBmc(URI.create(address.origin() + "/"), path);
+    Tls tls = Tls.of(settings, host);
+    Map<String, String> headers =
+        request
+            .header("Authorization", "Basic " + login)
+            .header("Accept", "application/json")
+            .header("OData-Version", "4.0")
+            .headers();
+    URI url = request.url();
     for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      HttpResponse<String> response = send(request.uri(url).build(), deadline);
-      if (response.statusCode() == 401) {
+      Https.Response response =
+          https.send(
+              new Https.Request(request.method(), url, headers, request.body()),
+              tls,
+              secrets(),
+              deadline);
+      if (response.status() == 401) {
         refusal = new Refusal(login, nanoTime.getAsLong() + LOGIN_BACK_OFF.toNanos());
         throw loginRefused();
       }
-      Optional<String> location = response.headers().firstValue("Location");
-      if (!redirects.contains(response.statusCode()) || location.isEmpty()) {
+      Optional<String> location = response.header("Location");
+      if (!redirects.contains(response.status()) || location.isEmpty()) {
         return reply(response);
       }
       url = onThisBmc(url, location.get());
     }
-    throw new DeviceException("the BMC redirects " + quote(path) + " in a circle");
+    throw new DeviceException(
+        "the BMC redirects " + quote(request.url().getRawPath()) + " in a circle");
   }
 
-  private Reply reply(HttpResponse<String> response) {
+  private Reply reply(Https.Response response) {
     Optional<JsonNode> document = Json.object(response.body());
     String why =
         document
@@ -138,16 +138,14 @@ final class BmcClient {
             .filter(m -> !m.isEmpty())
             .or(() -> document.map(d -> Json.text(d.at("/error/message"))))
             .orElse("");
-    String summary =
-        "HTTP " + response.statusCode() + (why.isEmpty() ? "" : " (" + quote(why) + ")");
-    return new Reply(
-        response.statusCode(), document, response.headers().firstValue("ETag"), summary);
+    String summary = "HTTP " + response.status() + (why.isEmpty() ? "" : " (" + quote(why) + ")");
+    return new Reply(response.status(), document, response.header("ETag"), summary);
   }
 
   private URI onThisBmc(URI base, String link) {
     try {
       URI url = base.resolve(new URI(link));
-      if (!BmcAddress.of(url).equals(address)) {
+      if (!Origin.of(url).equals(address)) {
         throw new DeviceException(
             "the BMC points to another address, " + quote(link) + ", which is not followed");
       }
@@ -191,64 +189,5 @@ final class BmcClient {
     return settings
         .secret("password", host)
         .orElseThrow(() -> new DeviceException("with.password is missing"));
-  }
-
-  private HttpResponse<String> send(HttpRequest request, Deadline deadline) {
-    if (deadline.expired()) {
-      throw new NoAnswerException("no time was left to ask " + address.origin());
-    }
-    // A request's own time-out stops at the headers; this one covers the body too.
-    Future<HttpResponse<String>> response = http().sendAsync(request, info -> new BoundedBody());
-    try {
-      return response.get(deadline.remaining().toNanos(), TimeUnit.NANOSECONDS);
-    } catch (TimeoutException e) {
-      throw silent("no reply before the deadline");
-    } catch (InterruptedException e) {
-      throw Waiting.interrupted();
-    } catch (ExecutionException e) {
-      throw explain(e);
-    } finally {
-      response.cancel(true);
-    }
-  }
-
-  private DeviceException explain(ExecutionException failure) {
-    Throwable last = failure;
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof DeviceException own) {
-        return own;
-      } else if (cause instanceof HttpConnectTimeoutException) {
-        return silent("no connection in " + connectTimeout.toMillis() + " ms");
-      } else if (cause instanceof ConnectException) {
-        return silent("cannot connect");
-      } else if (cause instanceof CertificateException) {
-        return new DeviceException(
-            "the BMC's certificate is not trusted ("
-                + quote(Text.of(cause))
-                + "): give its authority in with.ca, and use a name that it lists in with.url");
-      }
-      last = cause;
-    }
-    return last instanceof SSLException
-        ? new DeviceException("TLS with the BMC failed: " + quote(Text.of(last)))
-        : silent(quote(Text.of(last)));
-  }
-
-  private NoAnswerException silent(String how) {
-    return new NoAnswerException("no answer from " + address.origin() + ": " + how);
-  }
-
-  private synchronized HttpClient http() {
-    Optional<String> ca = settings.secret("ca", host);
-    if (connection == null || !connection.ca().equals(ca)) {
-      HttpClient.Builder http =
-          HttpClient.newBuilder()
-              .version(HttpClient.Version.HTTP_1_1)
-              .proxy(HttpClient.Builder.NO_PROXY)
-              .connectTimeout(connectTimeout);
-      ca.map(Trust::only).ifPresent(http::sslContext);
-      connection = new Connection(ca, http.build());
-    }
-    return connection.http();
   }
 }

@@ -8,6 +8,7 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Origin;
 import io.fenceline.drivers.support.Schemas;
 import java.util.Set;
 
@@ -25,10 +26,8 @@ public final class RedfishDriver implements Driver {
 
   @Override
   public Description describe(Settings settings) {
-
     String identity =
-        BmcAddress.of(settings).origin()
-            + settings.optionalText("system").map(id -> "#" + id).orElse("");
+        Origin.of(settings, "url") + settings.optionalText("system").map(id -> "#" + id).orElse("");
     return new Description(
         Layer.POWER,
         Place.LEADER,

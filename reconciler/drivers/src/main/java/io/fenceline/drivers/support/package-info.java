@@ -1,4 +1,4 @@
-/** What several drivers share: running programs, waiting, and quoting what devices say. */
+/** What several drivers share: running programs, HTTPS, waiting, and quoting what devices say. */
 @NullMarked
 package io.fenceline.drivers.support;
 

@@ -6,28 +6,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
-import io.fenceline.drivers.support.Command;
 import io.fenceline.standins.redfish.PowerSwitch;
 import io.fenceline.standins.redfish.RedfishBmc;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.URI;
 import java.nio.file.Path;
-import java.security.KeyStore;
-import java.util.Base64;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class BmcClientTest {
   private static final InetSocketAddress ANY_PORT =
@@ -103,68 +94,5 @@ class BmcClientTest {
     assertThatThrownBy(() -> get("/huge")).hasMessageContaining("larger than 1 MiB");
     assertThatThrownBy(() -> get("/page")).hasMessageContaining("not a JSON object");
     assertThatThrownBy(() -> get("/echo")).hasMessageContaining("HTTP 403 (*** expired)");
-  }
-
-  @Test
-  void onlyLoopbackAndTlsAreNotInTheClear() {
-    assertThat(
-            List.of(
-                "http://bmc.example.com",
-                "http://127.0.0.1.example.com",
-                "http://localhost.example.com"))
-        .allMatch(url -> BmcAddress.of(URI.create(url)).inTheClear());
-    assertThat(
-            List.of(
-                "https://bmc.example.com",
-                "http://127.0.0.2:81",
-                "http://[::1]",
-                "http://localhost"))
-        .noneMatch(url -> BmcAddress.of(URI.create(url)).inTheClear());
-  }
-
-  @Test
-  void trustsAPrivateCertificateOnlyWhenToldTo(@TempDir Path dir) throws Exception {
-    Path file = dir.resolve("bmc.p12");
-    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-    new Command(
-            "keytool",
-            List.of(
-                keytool,
-                "-genkeypair",
-                "-keyalg",
-                "EC",
-                "-alias",
-                "bmc",
-                "-dname",
-                "CN=bmc",
-                "-ext",
-                "san=ip:127.0.0.1",
-                "-keystore",
-                file.toString(),
-                "-storepass",
-                "changeit"))
-        .run(call().deadline())
-        .orThrow();
-    KeyStore store = KeyStore.getInstance(file.toFile(), "changeit".toCharArray());
-    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    keys.init(store, "changeit".toCharArray());
-    SSLContext tls = SSLContext.getInstance("TLS");
-    tls.init(keys.getKeyManagers(), null, null);
-    String pem =
-        "-----BEGIN CERTIFICATE-----\r\n"
-            + Base64.getMimeEncoder().encodeToString(store.getCertificate("bmc").getEncoded())
-            + "\r\n-----END CERTIFICATE-----";
-
-    try (RedfishBmc bmc =
-        RedfishBmc.start(ANY_PORT, "fence", "s3cret", PowerSwitch.unwired(true), tls)) {
-      assertThatThrownBy(() -> client(bmc.url(), Map.of()).get("/redfish/v1", call().deadline()))
-          .isExactlyInstanceOf(DeviceException.class)
-          .hasMessageContaining("with.ca");
-      BmcClient trusting = client(bmc.url(), Map.of("ca", host.store("ca", "not a certificate")));
-      assertThatThrownBy(() -> trusting.get("/redfish/v1", call().deadline()))
-          .hasMessageContaining("PEM");
-      host.store("ca", pem);
-      assertThat(trusting.get("/redfish/v1", call().deadline()).status()).isEqualTo(200);
-    }
   }
 }

@@ -1,0 +1,92 @@
+package io.fenceline.drivers;
+
+import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.Tls;
+import io.fenceline.testkit.Services;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import javax.net.ssl.SSLContext;
+
+/** A certificate and its PKCS #8 key, made by OpenSSL. */
+public record TestCertificate(Path certificateFile, Path keyFile) {
+  public static final String EC = "-newkey ec -pkeyopt ec_paramgen_curve:P-256";
+  public static final String RSA = "-newkey rsa:2048";
+
+  /** Self-signed, and naming no address: an authority, or what a BMC comes with. */
+  public static TestCertificate selfSigned(Path directory, String name) {
+    return make(directory, name, EC, List.of());
+  }
+
+  /** One that this authority signed for 127.0.0.1, good for a server or a client. */
+  public TestCertificate issue(String name, String keyKind) {
+    return make(
+        certificateFile.getParent(),
+        name,
+        keyKind + " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
+        List.of("-CA", certificateFile.toString(), "-CAkey", keyFile.toString()));
+  }
+
+  public String pem() {
+    return read(certificateFile);
+  }
+
+  public String key() {
+    return read(keyFile);
+  }
+
+  /** The key as PKCS #1 or SEC1. */
+  public String traditionalKey() {
+    return openssl("pkey -traditional", List.of("-in", keyFile.toString()));
+  }
+
+  public String fingerprint() {
+    return openssl("x509 -noout -fingerprint -sha256", List.of("-in", certificateFile.toString()))
+        .replaceFirst(".*=", "")
+        .strip();
+  }
+
+  /** For a server that shows this certificate, and trusts clients of the given authority. */
+  public SSLContext serving(TestCertificate clientAuthority) {
+    return new Tls(
+            Optional.of(clientAuthority.pem()),
+            Optional.empty(),
+            Optional.of(pem()),
+            Optional.of(key()))
+        .context();
+  }
+
+  public SSLContext serving() {
+    return serving(this);
+  }
+
+  private static TestCertificate make(
+      Path directory, String name, String options, List<String> signer) {
+    Path certificate = directory.resolve(name + ".crt");
+    Path key = directory.resolve(name + ".key");
+    List<String> more = new ArrayList<>(signer);
+    more.addAll(List.of("-out", certificate.toString(), "-keyout", key.toString()));
+    openssl("req -x509 -nodes -days 2 -subj /CN=" + name + " " + options, more);
+    return new TestCertificate(certificate, key);
+  }
+
+  private static String openssl(String options, List<String> more) {
+    List<String> words = new ArrayList<>();
+    words.add(Services.program("openssl", "openssl").toString());
+    words.addAll(List.of(options.split(" ")));
+    words.addAll(more);
+    return new Command("openssl", words).run(TestHost.call().deadline()).orThrow();
+  }
+
+  private static String read(Path file) {
+    try {
+      return Files.readString(file);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
