@@ -154,6 +154,18 @@ final class PullRequestReviews implements Runnable {
     } catch (IOException | ForgeException | RuntimeException e) {
       health.failed("review pull request " + number, e);
       entry.backoff.failed();
+      if (e instanceof IOException && entry.status == null && health.mayCall()) {
+        sayUnreviewed(entry, String.valueOf(e.getMessage()));
+      }
+    }
+  }
+
+  /** An earlier commit's comment would otherwise pass for this one's. */
+  private void sayUnreviewed(Entry entry, String cause) {
+    try {
+      entry.status = publisher.postUnreviewed(entry.pull, cause);
+    } catch (ForgeException e) {
+      health.failed("write on pull request " + entry.pull.number(), e);
     }
   }
 

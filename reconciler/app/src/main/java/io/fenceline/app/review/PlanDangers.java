@@ -4,6 +4,7 @@ import io.fenceline.app.review.Danger.Code;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Move;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SelfFence;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,6 +36,11 @@ final class PlanDangers {
     return found.dangers;
   }
 
+  static Danger revival(PlanName plan) {
+    return new Danger(
+        plan, Code.ARMS, "comes back from retirement, frozen until an admin names its owner");
+  }
+
   private static List<Danger> ofNew(@Nullable Plan plan) {
     return plan == null || plan.retired() || plan.observesOnly()
         ? List.of()
@@ -42,7 +48,7 @@ final class PlanDangers {
             new Danger(
                 plan.name(),
                 Code.ARMS,
-                "is new and enforced: once every other site reads fenced, %s is promoted"
+                "is enforced: if it is new to the cluster, then once every other site reads fenced, %s is promoted"
                     .formatted(plan.initialOwner())));
   }
 
@@ -65,10 +71,9 @@ final class PlanDangers {
           "is retired: nothing fences it or fails it over, and its lease is never active again");
       return;
     }
-    add(
-        before.retired(),
-        Code.ARMS,
-        "comes back from retirement, frozen until an admin names its owner");
+    if (before.retired()) {
+      dangers.add(revival(after.name()));
+    }
     add(
         after.observesOnly() && !before.observesOnly(),
         Code.ENDS_ENFORCEMENT,

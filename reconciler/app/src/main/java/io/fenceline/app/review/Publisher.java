@@ -4,6 +4,8 @@ import io.fenceline.app.forge.CommitStatus;
 import io.fenceline.app.forge.Forge;
 import io.fenceline.app.forge.ForgeException;
 import io.fenceline.app.forge.ForgeKind;
+import io.fenceline.app.forge.Markdown;
+import io.fenceline.app.forge.PullRequest;
 import io.fenceline.app.support.Failure;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,19 @@ public record Publisher(Forge forge, ForgeKind kind, String label) {
   /** GitLab refuses this for some forks, so a caller posts the comment whatever happens here. */
   public void postStatus(Review review) throws ForgeException {
     forge.status(review.head(), status(review));
+  }
+
+  /** Says that a commit could not be fetched. Returns the status that it set. */
+  public CommitStatus postUnreviewed(PullRequest pull, String cause) throws ForgeException {
+    forge.comment(
+        pull.number(),
+        label,
+        "### Fenceline: not reviewed\n\n" + Markdown.text(cause) + "\n",
+        false);
+    CommitStatus status =
+        new CommitStatus(label + "/dry-run", CommitStatus.State.PENDING, "not reviewed: " + cause);
+    forge.status(pull.headCommit(), status);
+    return status;
   }
 
   /** A pull request that touches no plan file gets no comment, but an earlier one is corrected. */

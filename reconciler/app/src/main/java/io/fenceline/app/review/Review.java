@@ -55,7 +55,7 @@ public record Review(
   /** One line, which is also the commit's status. */
   public String summary() {
     return switch (result) {
-      case CONFLICT -> "the plan files conflict with the base";
+      case CONFLICT -> "the plan files cannot be merged as they are";
       case INVALID -> "invalid: " + count(errors.size(), "error");
       case SAME, DIFFERS ->
           plans.isEmpty()

@@ -1,5 +1,6 @@
 package io.fenceline.app.review;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
 import io.fenceline.app.review.Review.Kind;
@@ -30,6 +31,8 @@ public final class Reviewer {
   private final List<Danger> dangers = new ArrayList<>();
   private final List<PlanReview> plans = new ArrayList<>();
 
+  private Map<PlanName, List<Danger>> againstStored = Map.of();
+
   /** Gets at the live state. */
   public interface Live {
     /** Empty, perhaps with a note that says why, if there is none to be had. */
@@ -46,14 +49,8 @@ public final class Reviewer {
   }
 
   private Review run(Live source) throws IOException {
-    if (!proposal.conflicts().isEmpty()) {
-      return review(
-          Result.CONFLICT,
-          proposal.conflicts().stream()
-              .map(
-                  file -> file + ":1:1: both sides changed this file; merge the base in, or rebase")
-              .toList(),
-          null);
+    if (!proposal.obstacles().isEmpty()) {
+      return review(Result.CONFLICT, proposal.obstacles(), null);
     }
     ReadResult merged = reader.read(proposal.merged(), List.of());
     if (!proposal.changesFiles()) {
@@ -69,6 +66,9 @@ public final class Reviewer {
     if (live != null && !live.errors().isEmpty()) {
       notes.add("The files are valid by themselves; node " + live.node() + " would refuse them.");
       return review(Result.INVALID, live.errors(), live);
+    }
+    if (live != null) {
+      againstStored = live.dangers().stream().collect(groupingBy(Danger::plan));
     }
     compare(basePlans(), merged.plans(), live == null ? List.of() : live.plans());
     boolean same = plans.stream().allMatch(plan -> plan.kind() == Kind.UNCHANGED);
@@ -116,9 +116,12 @@ public final class Reviewer {
       return;
     }
     plans.add(new PlanReview(name, kind, changes, live));
-    PlanDangers.between(before, after).stream()
-        .filter(danger -> live == null || danger.code() != Danger.Code.MOVES)
-        .forEach(dangers::add);
+    // A file that comes back changes the orphan, which only the node knows.
+    boolean comesBack = kind == Kind.ADDED && live != null;
+    (comesBack ? againstStored.getOrDefault(name, List.of()) : PlanDangers.between(before, after))
+        .stream()
+            .filter(danger -> live == null || danger.code() != Danger.Code.MOVES)
+            .forEach(dangers::add);
     if (live != null) {
       dangers.addAll(LiveDangers.of(live));
     }
@@ -154,7 +157,7 @@ public final class Reviewer {
         live == null ? null : new Review.Witness(live.node(), live.accepted()));
   }
 
-  private static <T> Map<PlanName, T> byName(List<T> items, Function<T, PlanName> name) {
+  static <T> Map<PlanName, T> byName(List<T> items, Function<T, PlanName> name) {
     return items.stream().collect(toMap(name, Function.identity()));
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fenceline.app.review.Danger.Code;
 import io.fenceline.app.source.Network;
+import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.Shield;
@@ -38,6 +39,7 @@ final class SiteDangers {
         found.site(site, later);
       }
     }
+    after.sites().values().forEach(found::newFences);
     return found.dangers;
   }
 
@@ -57,15 +59,44 @@ final class SiteDangers {
           Code.WEAKENS_FENCING,
           "takes it on trust that a reboot leaves " + site.name() + " stopped");
     }
-    later.levels().stream()
-        .filter(level -> site.levels(level.number()).isEmpty())
-        .forEach(
-            level ->
-                add(
-                    Code.CHANGES_DEVICE,
-                    "adds level %d to %s, which by itself would prove the site fenced"
-                        .formatted(level.number(), site.name())));
     site.targets().forEach(target -> target(site, target, later));
+  }
+
+  private void newFences(Site site) {
+    Site earlier = before.sites().get(site.name());
+    if (earlier == null) {
+      add(
+          Code.CHANGES_DEVICE,
+          "adds the site " + site.name() + ", whose devices may be fenced from now on");
+    }
+    boolean unread = earlier == null;
+    for (Target fence : earlier == null ? List.<Target>of() : site.fences()) {
+      Target old = earlier.target(fence.name()).filter(Target::isFence).orElse(null);
+      if (old == null || (fence.required() && !old.required())) {
+        boolean alone = fence.required() && earlier.levels(fence.level()).isEmpty();
+        add(
+            Code.CHANGES_DEVICE,
+            "%s the fence %s/%s%s; make sure that its device is %s's"
+                .formatted(
+                    old == null ? "adds" : "starts to rely on",
+                    site.name(),
+                    fence.name(),
+                    alone ? ", at a level that by itself would prove the site fenced" : "",
+                    site.name()));
+      }
+      unread |=
+          fence.required()
+              && (old == null
+                  || !old.required()
+                  || old.level() != fence.level()
+                  || !old.device().equals(fence.device()));
+    }
+    if (unread && after.fencing().onDrift() == Fencing.OnDrift.FENCE && !after.observesOnly()) {
+      add(
+          Code.ACTS_AT_ONCE,
+          "may fence %s at once, power included: with on_drift: fence, it is enough that the site is not the owner and a new target reads as not fenced"
+              .formatted(site.name()));
+    }
   }
 
   private static boolean outlivesItsNode(Site site) {

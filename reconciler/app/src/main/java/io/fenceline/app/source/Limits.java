@@ -5,6 +5,8 @@ import io.fenceline.app.source.yaml.Volume;
 /** How much a repository may hold. The schemas and the YAML parser state the other limits. */
 final class Limits {
   static final int FILES = 20_000;
+  static final int ENTRIES = 100_000;
+  static final int FOLDER_DEPTH = 64;
   static final int FILE_BYTES = 4 << 20;
   static final int TOTAL_BYTES = 64 << 20;
   static final int DOCUMENTS = 20_000;

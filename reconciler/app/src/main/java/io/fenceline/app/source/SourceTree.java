@@ -14,6 +14,7 @@ public final class SourceTree {
   private final List<SourceFile> files = new ArrayList<>();
   private final List<Problem> problems = new ArrayList<>();
   private long bytes;
+  private int entries;
   private boolean overflowed;
 
   public static boolean isYaml(String path) {
@@ -36,6 +37,17 @@ public final class SourceTree {
           file.path(),
           "the repository has more than %d YAML files or %d MiB of them; split it between clusters"
               .formatted(Limits.FILES, Limits.TOTAL_BYTES >> 20));
+    }
+  }
+
+  /** Counts a file or folder of any kind: a few Git objects can stand for millions of them. */
+  public void visit(String path, int depth) {
+    if (!overflowed && (++entries > Limits.ENTRIES || depth > Limits.FOLDER_DEPTH)) {
+      overflowed = true;
+      refuse(
+          path,
+          "the plan folders hold more than %d files and folders, or are more than %d deep; move the rest out"
+              .formatted(Limits.ENTRIES, Limits.FOLDER_DEPTH));
     }
   }
 

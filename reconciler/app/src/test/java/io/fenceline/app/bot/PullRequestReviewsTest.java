@@ -109,7 +109,14 @@ class PullRequestReviewsTest extends BotFixture {
     refusals.put("comment 2", new ForgeException("the conversation is locked"));
 
     assertThat(run(job, 1))
-        .containsExactly("list", "status b" + VALID, "comment 2", "status c" + VALID, "comment 3");
+        .containsExactly(
+            "list",
+            "correct 1",
+            "status a PENDING not reviewed: it has no ref refs/pull/1/head",
+            "status b" + VALID,
+            "comment 2",
+            "status c" + VALID,
+            "comment 3");
     assertThat(failures).isEqualTo(2);
 
     refusals.clear();

@@ -9,6 +9,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.eclipse.jgit.api.Git;
+import org.eclipse.jgit.lib.CommitBuilder;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.FileMode;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectInserter;
+import org.eclipse.jgit.lib.PersonIdent;
+import org.eclipse.jgit.lib.TreeFormatter;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -146,6 +153,49 @@ class DiffCommandTest {
   }
 
   @Test
+  void anEditOfAFileThatTheBaseMovedInAmongThePlansIsNotMissed() throws Exception {
+    clone.on("main").commit("staging/new.yaml", plan("new"));
+    clone
+        .on("edit")
+        .commit("staging/new.yaml", plan("new") + "move: {to: dc2, from_generation: 1}\n");
+    clone.on("main").delete("staging/new.yaml");
+    diff("--head", "edit").expect(Exit.DONE);
+
+    clone.commit("plans/new.yaml", plan("new"));
+
+    assertThat(diff("--head", "edit").expect(Exit.COULD_NOT_RUN).out())
+        .contains("staging/new.yaml:1:1: one side edited this file");
+  }
+
+  @Test
+  void aFewTreesThatStandForMillionsOfFilesAreRefusedBeforeMerging() throws Exception {
+    String head;
+    try (Git git = Git.open(directory.toFile());
+        ObjectInserter objects = git.getRepository().newObjectInserter()) {
+      ObjectId id = objects.insert(Constants.OBJ_BLOB, new byte[0]);
+      for (int level = 0; level < 10; level++) {
+        TreeFormatter tree = new TreeFormatter();
+        for (int i = 0; i < 10; i++) {
+          tree.append("n" + i, level == 0 ? FileMode.REGULAR_FILE : FileMode.TREE, id);
+        }
+        id = objects.insert(tree);
+      }
+      TreeFormatter root = new TreeFormatter();
+      root.append("plans", FileMode.TREE, id);
+      CommitBuilder commit = new CommitBuilder();
+      commit.setTreeId(objects.insert(root));
+      commit.setParentId(git.getRepository().resolve("main"));
+      commit.setAuthor(new PersonIdent("test", "test@example.com"));
+      commit.setCommitter(commit.getAuthor());
+      head = objects.insert(commit).name();
+      objects.flush();
+    }
+
+    assertThat(diff("--head", head).expect(Exit.COULD_NOT_RUN).out())
+        .contains("more than 100000 files and folders");
+  }
+
+  @Test
   void aMendOfAnInvalidBaseIsComparedWithTheLastValidCommit() throws Exception {
     clone.on("main").commit(ERP, plan("erp").replace("fencing", "fencnig").replace("60}", "30}"));
     clone.on("mend").commit(ERP, plan("erp").replace("60}", "30}"));
@@ -205,7 +255,7 @@ class DiffCommandTest {
       git.checkout().setOrphan(true).setName("alone").call();
     }
     clone.commit("README", "b");
-    assertThat(diff("--head", "alone").expect(Exit.COULD_NOT_RUN).err())
+    assertThat(diff("--head", "alone").expect(Exit.COULD_NOT_RUN).out())
         .contains("no history in common");
   }
 

@@ -98,6 +98,21 @@ class LiveDiffTest {
   }
 
   @Test
+  void anOrphanThatComesBackIsComparedWithThePlanInForce() throws Exception {
+    clone.on("main").delete(FILE);
+    estate.awaitOutput("history erp", "ORPHANED");
+    clone.on("back").commit(FILE, Estate.PLAN + "retired: true\n");
+
+    assertThat(diff("-o", "json").expect(Exit.NO).json().path("dangers").findValuesAsString("code"))
+        .containsExactly("ENDS_ENFORCEMENT");
+
+    clone.commit(FILE, Estate.PLAN.replaceAll(".*role: shield.*\n", ""));
+
+    assertThat(diff("-o", "json").expect(Exit.NO).json().path("dangers").findValuesAsString("code"))
+        .containsExactly("WEAKENS_SHIELD", "WEAKENS_SHIELD");
+  }
+
+  @Test
   void whatOnlyTheNodeWouldRefuseIsInvalid() throws Exception {
     clone.commit(FILE, Estate.PLAN.replace("name: erp", "name: renamed"));
 

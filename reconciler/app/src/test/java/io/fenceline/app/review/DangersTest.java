@@ -12,6 +12,7 @@ import io.fenceline.core.plan.Plan;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -61,7 +62,7 @@ class DangersTest {
           lease_gated: false          | lease_gated: true                       | WEAKENS_FENCING                  |
           command: bmc1               | command: bmc2                           | CHANGES_DEVICE                   | CHANGES_DEVICE
           layer: power,               | layer: power, required: false,          | CANNOT_FAIL_OVER WEAKENS_FENCING | CHANGES_DEVICE
-          layer: power,               | layer: power, level: 1,                 | CANNOT_FAIL_OVER WEAKENS_FENCING | CHANGES_DEVICE WEAKENS_FENCING
+          layer: power,               | layer: power, level: 1,                 | CANNOT_FAIL_OVER WEAKENS_FENCING | WEAKENS_FENCING
           - {name: host               | # {name: host                           | CANNOT_FAIL_OVER WEAKENS_FENCING | CHANGES_DEVICE
           - {name: edge, role: shield, mode | # mode                            | WEAKENS_SHIELD                   |
           - {name: dog                | # {name: dog                            | WEAKENS_FENCING WEAKENS_FENCING  |
@@ -86,6 +87,23 @@ class DangersTest {
     assertThat(Change.between(before, after)).isNotEmpty();
     assertThat(codes(before, after)).as("the edit").isEqualTo(forwards == null ? "" : forwards);
     assertThat(codes(after, before)).as("its revert").isEqualTo(backwards == null ? "" : backwards);
+  }
+
+  @Test
+  void aNewSiteOrFenceIsNamedAndUnderOnDriftFenceMayActAtOnce() throws IOException {
+    String target = "{name: pdu, driver: exec, with: {command: pdu}}";
+    String withFence = PLAN.replace("- {name: host,", "- " + target + "\n      - {name: host,");
+    String withSite =
+        PLAN.replace(
+            "fencing:",
+            "  dc3: {probe: {tcp: \"203.0.113.1:1\"}, targets: [" + target + "]}\nfencing:");
+
+    for (String changed : List.of(withFence, withSite)) {
+      assertThat(codes(read(PLAN), read(changed))).isEqualTo("CHANGES_DEVICE");
+      assertThat(
+              codes(read(PLAN.replace("alert", "fence")), read(changed.replace("alert", "fence"))))
+          .isEqualTo("CHANGES_DEVICE ACTS_AT_ONCE");
+    }
   }
 
   private static String codes(Plan before, Plan after) {

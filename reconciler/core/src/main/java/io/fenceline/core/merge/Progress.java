@@ -43,7 +43,7 @@ public record Progress(Stage stage, String detail) {
       return new Progress(Stage.ARRIVING, "");
     }
     Sync.MoveRun run = sync.moveRun();
-    if (move != null && run != null && run.commit().equals(commit)) {
+    if (move != null && run != null && (run.underWay() || run.commit().equals(commit))) {
       Finding refusal = sync.refusedMove();
       if (run.underWay()) {
         return new Progress(Stage.MOVING, wanted.name() + " to " + move.to());

@@ -8,6 +8,7 @@ import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.judge.Eligibility;
 import io.fenceline.core.judge.Forecast;
@@ -97,8 +98,11 @@ public final class Moves {
                 move.to(),
                 "the move to " + move.to() + " began, and did not complete",
                 "fenceline history " + draft.name() + " says why; " + wayOn(move));
+    // A commit that came meanwhile has been shown as waiting for the move, and gets its outcome.
+    Facts.Desired desired = draft.facts().desired();
+    String commit = desired == null ? run.commit() : desired.commit();
     draft.updateSync(
-        sync -> sync.withMoveRun(new Sync.MoveRun(run.commit(), false)).withRefusedMove(failure));
+        sync -> sync.withMoveRun(new Sync.MoveRun(commit, false)).withRefusedMove(failure));
   }
 
   private static String wayOn(Move move) {

@@ -23,7 +23,10 @@ public record Sync(
     List<Move> judgedMoves,
     @Nullable Finding refusedMove,
     @Nullable MoveRun moveRun) {
-  /** The commit that brought the move that Git holds, and whether its failover is under way. */
+  /**
+   * The commit under which the move that Git holds was judged or ended, and whether it is under
+   * way.
+   */
   public record MoveRun(String commit, boolean underWay) {}
 
   public static Sync at(String commit) {

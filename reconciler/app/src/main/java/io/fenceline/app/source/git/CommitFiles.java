@@ -32,10 +32,14 @@ final class CommitFiles {
     refuseLinkedParents(objects, root, path, tree);
     try (TreeWalk walk = new TreeWalk(objects)) {
       walk.addTree(root);
-      walk.setRecursive(true);
       walk.setFilter(PathFilterGroup.createFromStrings(folders));
       while (!tree.isFull() && walk.next()) {
         String name = walk.getPathString();
+        tree.visit(name, walk.getDepth());
+        if (walk.isSubtree()) {
+          walk.enterSubtree();
+          continue;
+        }
         boolean inside = folders.stream().anyMatch(folder -> (name + "/").startsWith(folder + "/"));
         if (inside && !refusedAsLink(walk, tree) && SourceTree.isYaml(name)) {
           ObjectId blob = walk.getObjectId(0);

@@ -14,7 +14,6 @@ import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.lib.StoredConfig;
 import org.eclipse.jgit.revwalk.RevWalk;
-import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
 import org.eclipse.jgit.transport.RefSpec;
 import org.eclipse.jgit.transport.TagOpt;
 import org.eclipse.jgit.transport.Transport;
@@ -29,9 +28,15 @@ final class MirroredOrigin implements Origin {
   private final GitOptions options;
   private final Access access;
   private final Path directory;
+  private final long largestObject;
   private boolean damaged;
 
   MirroredOrigin(GitOptions options, Access access) {
+    this(options, access, Runtime.getRuntime().maxMemory() / 8);
+  }
+
+  MirroredOrigin(GitOptions options, Access access, long largestObject) {
+    this.largestObject = largestObject;
     this.options = options;
     this.access = access;
     this.directory = options.cacheDir().resolve("mirror.git");
@@ -95,7 +100,7 @@ final class MirroredOrigin implements Origin {
   }
 
   private Repository open() throws IOException {
-    return new FileRepositoryBuilder().setGitDir(directory.toFile()).setBare().build();
+    return new BoundedRepository(directory, largestObject);
   }
 
   private ObjectId fetch(Repository mirror, String ref, String into, BooleanSupplier cancelled)
@@ -120,6 +125,11 @@ final class MirroredOrigin implements Origin {
         return Objects.requireNonNull(head.getObjectId());
       } catch (IOException | RuntimeException e) {
         String failure = causes(e);
+        if (failure.contains("Object too large")) {
+          throw new IOException(
+              "%s has a file of more than %d MiB in its history, an eighth of this node's heap; take it out, or raise -Xmx"
+                  .formatted(ref, largestObject >> 20));
+        }
         // No cause is attached: a server's reply may echo the credentials.
         throw failure.contains("Remote does not have " + ref)
             ? Origin.missing(ref)

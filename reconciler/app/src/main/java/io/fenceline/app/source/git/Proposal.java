@@ -18,13 +18,14 @@ import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.revwalk.RevWalk;
 import org.eclipse.jgit.revwalk.filter.RevFilter;
 import org.eclipse.jgit.treewalk.TreeWalk;
-import org.eclipse.jgit.treewalk.filter.AndTreeFilter;
 import org.eclipse.jgit.treewalk.filter.PathFilterGroup;
 import org.eclipse.jgit.treewalk.filter.TreeFilter;
+import org.jspecify.annotations.Nullable;
 
 /** The plan folders as they would be if one commit were merged into another. */
 public final class Proposal implements AutoCloseable {
   private static final int MOST_ANCESTORS = 20;
+  private static final String REBASE = "; merge the base in, or rebase";
 
   private final Repository repository;
   private final String path;
@@ -32,7 +33,7 @@ public final class Proposal implements AutoCloseable {
   private final RevWalk walk;
   private final RevCommit base;
   private final RevCommit head;
-  private final List<String> conflicts;
+  private final List<String> obstacles = new ArrayList<>();
   private final ObjectId merged;
 
   /** Closing it closes the repository. */
@@ -45,11 +46,56 @@ public final class Proposal implements AutoCloseable {
     walk = new RevWalk(objects);
     base = walk.parseCommit(baseId);
     head = walk.parseCommit(headId);
-    requireCommonHistory();
+    merged = merge(scratch);
+  }
+
+  /** Returns the base's tree if there is an obstacle. */
+  private ObjectId merge(ScratchObjects scratch) throws IOException {
+    RevCommit ancestor = commonAncestor();
+    if (ancestor == null) {
+      obstacles.add(
+          "the two commits have no history in common; rebase, or in a shallow clone run git fetch --unshallow");
+      return base.getTree();
+    }
+    // Merging walks the folders with no limit. One that is past a limit is refused as it stands.
+    for (RevCommit side : List.of(head, base)) {
+      if (CommitFiles.list(objects, side, path).isFull()) {
+        RevCommit other = side.equals(head) ? base : head;
+        return differ(ancestor.getTree(), side.getTree()) ? side.getTree() : other.getTree();
+      }
+    }
+    findRename(ancestor, base, head);
+    findRename(ancestor, head, base);
     FolderMerger merger = new FolderMerger(scratch, folders());
-    boolean clean = merger.merge(base, head);
-    conflicts = List.copyOf(merger.getUnmergedPaths());
-    merged = clean ? merger.getResultTreeId() : base.getTree();
+    try {
+      if (merger.merge(base, head) && obstacles.isEmpty()) {
+        return merger.getResultTreeId();
+      }
+      merger
+          .getUnmergedPaths()
+          .forEach(file -> obstacles.add(file + ":1:1: both sides changed this file" + REBASE));
+    } catch (ScratchObjects.TooLargeException e) {
+      obstacles.add("the files that both sides changed are too large to merge" + REBASE);
+    }
+    return base.getTree();
+  }
+
+  private void findRename(RevCommit ancestor, RevCommit remover, RevCommit editor)
+      throws IOException {
+    if (differ(ancestor.getTree(), remover.getTree())) {
+      Renames.editedAndGone(
+              objects,
+              ancestor.getTree(),
+              remover.getTree(),
+              editor.getTree(),
+              CommitFiles.folders(path))
+          .ifPresent(
+              file ->
+                  obstacles.add(
+                      file
+                          + ":1:1: one side edited this file, and the other may have moved it in among the plans"
+                          + REBASE));
+    }
   }
 
   /**
@@ -77,18 +123,28 @@ public final class Proposal implements AutoCloseable {
     return head.name();
   }
 
-  /** The files in the plan folders that do not merge. */
-  public List<String> conflicts() {
-    return conflicts;
+  /** Why the plan folders cannot be merged. */
+  public List<String> obstacles() {
+    return List.copyOf(obstacles);
   }
 
-  /** Whether merging would change any file in the plan folders. */
+  /** Whether merging would change any file in the plan folders, or might. */
   public boolean changesFiles() throws IOException {
-    try (TreeWalk trees = new TreeWalk(objects)) {
-      trees.reset(base.getTree(), merged);
-      trees.setRecursive(true);
-      trees.setFilter(AndTreeFilter.create(folders(), TreeFilter.ANY_DIFF));
-      return !conflicts.isEmpty() || trees.next();
+    return !obstacles.isEmpty() || differ(base.getTree(), merged);
+  }
+
+  private boolean differ(ObjectId tree, ObjectId other) throws IOException {
+    for (String folder : CommitFiles.folders(path)) {
+      if (!idOf(folder, tree).equals(idOf(folder, other))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private ObjectId idOf(String folder, ObjectId tree) throws IOException {
+    try (TreeWalk found = TreeWalk.forPath(objects, folder, tree)) {
+      return found == null ? ObjectId.zeroId() : found.getObjectId(0);
     }
   }
 
@@ -120,16 +176,12 @@ public final class Proposal implements AutoCloseable {
     return PathFilterGroup.createFromStrings(CommitFiles.folders(path));
   }
 
-  private void requireCommonHistory() throws IOException {
+  private @Nullable RevCommit commonAncestor() throws IOException {
     try (RevWalk bases = new RevWalk(objects)) {
       bases.setRevFilter(RevFilter.MERGE_BASE);
       bases.markStart(bases.parseCommit(base));
       bases.markStart(bases.parseCommit(head));
-      if (bases.next() == null) {
-        throw new IOException(
-            "%s and %s have no history in common; in a shallow clone, run git fetch --unshallow"
-                .formatted(base.name(), head.name()));
-      }
+      return bases.next();
     }
   }
 

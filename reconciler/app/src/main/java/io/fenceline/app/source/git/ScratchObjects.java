@@ -32,7 +32,7 @@ final class ScratchObjects extends ObjectInserter {
   public ObjectId insert(int type, long length, InputStream in) throws IOException {
     bytes += length;
     if (bytes > MOST_BYTES) {
-      throw tooLarge();
+      throw new TooLargeException();
     }
     byte[] content = in.readNBytes((int) length);
     ObjectId id = idFor(type, content);
@@ -78,7 +78,7 @@ final class ScratchObjects extends ObjectInserter {
       @Override
       public ObjectLoader open(AnyObjectId id, int type) throws IOException {
         if (type == Constants.OBJ_BLOB && getObjectSize(id, type) > LARGEST_BLOB) {
-          throw tooLarge();
+          throw new TooLargeException();
         }
         ObjectLoader own = made.get(id.copy());
         return own == null ? stored.open(id, type) : own;
@@ -86,9 +86,8 @@ final class ScratchObjects extends ObjectInserter {
     };
   }
 
-  private static IOException tooLarge() {
-    return new IOException("the files that both sides changed are too large to merge; rebase");
-  }
+  /** A merge is past one of the limits. */
+  static final class TooLargeException extends IOException {}
 
   @Override
   public PackParser newPackParser(InputStream in) {

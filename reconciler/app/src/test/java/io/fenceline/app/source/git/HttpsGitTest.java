@@ -5,6 +5,7 @@ import static io.fenceline.app.source.git.TestRepo.cause;
 import static io.fenceline.app.source.git.TestRepo.fetch;
 import static io.fenceline.app.source.git.TestRepo.fetchOnce;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fenceline.engine.port.PlanSource;
 import java.io.File;
@@ -53,6 +54,18 @@ class HttpsGitTest {
     if (server != null) {
       server.close();
     }
+  }
+
+  @Test
+  void aFileTooLargeForTheHeapIsRefusedBeforeItIsUnpacked() throws IOException {
+    GitOptions options = anonymous(server.url(""), "cache").withToken("ci", token);
+    Origin origin = new MirroredOrigin(options, new HttpAccess(options), 1 << 20);
+    origin.head(() -> false).close();
+    repo.write("dump.sql", "x".repeat(2 << 20));
+    repo.commit();
+
+    assertThatThrownBy(() -> origin.head(() -> false))
+        .hasMessageContaining("refs/heads/main has a file of more than 1 MiB in its history");
   }
 
   private GitOptions anonymous(String url, String cache) {
