@@ -5,6 +5,7 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.driver.Place;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Refuses a built-in driver in a role or a place in which it would work on the wrong thing. */
 final class DriverRules {
@@ -36,17 +37,31 @@ final class DriverRules {
         .anyMatch(target -> target.runOn() == Place.SITE || target.unfenceOn() == Place.SITE);
   }
 
+  private static boolean hasUnixSocket(Target haproxy) {
+    return Stream.of("master_sockets", "stats_sockets")
+        .flatMap(key -> haproxy.settings().texts(key).stream())
+        .anyMatch(socket -> socket.startsWith("/"));
+  }
+
   private static void check(Target target, Field field, List<SiteName> unseen, boolean spread) {
     boolean shield = target.role() == Target.Role.SHIELD;
     boolean nftables = target.driver().equals("nftables");
+    boolean haproxy = target.driver().equals("haproxy");
     // Sites tend to have the same paths, so the leader would find its own site's database there.
-    boolean ownHostOnly = nftables || (spread && target.driver().equals("postgres"));
+    boolean ownHostOnly =
+        nftables
+            || (spread && target.driver().equals("postgres"))
+            || (haproxy && hasUnixSocket(target));
     if (shield && FENCES_ONLY.contains(target.driver())) {
       field.report(
           "the %s driver makes no shield, and raising it would fence the owner itself; make it a fence, or use nftables or exec"
               .formatted(target.driver()));
     } else if (nftables && !shield) {
       field.report("the nftables driver makes shields, which prove no fence; add \"role: shield\"");
+    } else if (haproxy && shield != target.settings().section("shield").isPresent()) {
+      field.report(
+          "the %s driver takes \"shield\" exactly when the target has \"role: shield\"; change one of them"
+              .formatted(target.driver()));
     } else if (ownHostOnly && (target.runOn() != Place.SITE || target.unfenceOn() != Place.SITE)) {
       field.report(
           "the %s driver would work on whichever host leads, not at this site; remove run_on and unfence_on"

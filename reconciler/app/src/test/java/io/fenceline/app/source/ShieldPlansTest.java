@@ -89,6 +89,8 @@ class ShieldPlansTest {
       name: db,     | name: db, role: shield, ports: [5432],          | 10:9 | would fence the owner itself
       builtin/tcp   | builtin/tcp, allow: [{from: [192.0.2.0/24]}]    | 18:9 | block nothing from dc1
       builtin/tcp   | builtin/postgres, allow: [{ports: [5432]}, {from: [0.0.0.0/0], ports: [6432]}] | 18:9 | block nothing from dc1
+      policy: builtin/tcp | driver: haproxy, ports: [5432], with: {master_sockets: [/run/h], server: {backend: b, name: s}} | 18:9 | exactly when
+      policy: builtin/tcp | driver: haproxy, ports: [5432], run_on: leader, with: {master_sockets: [/run/h], shield: {frontend: f, port: 5432, acl: a}} | 18:9 | whichever host leads
       replicas: [192.0.2.11] | replicas: [192.0.2.0/25]               | 18:9 | block nothing from dc1
       host: bmc1    | host: "bmc1:623"                                | 11:48 | no port
       host: 192.0.2.11 | host: "192.0.2.11:5432"                      | 10:71 | no port

@@ -1,0 +1,197 @@
+package io.fenceline.drivers.haproxy;
+
+import inet.ipaddr.IPAddress;
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Networks;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The other sites' networks in an ACL that a frontend rejects by, with their sessions ended. */
+final class AclShield implements Gate {
+  private static final String NEW_VERSION = "New version created: ";
+  private static final String STATISTICS_OF_FRONTENDS = "1";
+
+  private final String acl;
+  private final String frontend;
+  private final int port;
+  private final @Nullable Canary canary;
+
+  AclShield(Settings settings) {
+    acl = Worker.name(settings, "acl");
+    frontend = Worker.name(settings, "frontend");
+    port =
+        settings
+            .number("port")
+            .orElseThrow(() -> new DeviceException("shield.port is missing"))
+            .intValue();
+    canary = settings.section("canary").map(section -> Canary.of(section, port)).orElse(null);
+  }
+
+  @Override
+  public String name() {
+    return "ACL " + acl;
+  }
+
+  @Override
+  public void requireRole(Call call) {
+    perimeter(call);
+  }
+
+  /** Neither up nor down, so that it is raised or lowered again, whichever is wanted. */
+  @Override
+  public FenceState whenPartlyOpen() {
+    return FenceState.UNKNOWN;
+  }
+
+  @Override
+  public Reading read(Instance instance, Call call) {
+    List<IPAddress> rejected = rejected(call);
+    Reading found = together(instance.read(call.deadline(), worker -> read(worker, rejected)));
+    if (found.state() == FenceState.FENCED) {
+      found =
+          canary == null
+              ? Reading.fenced(
+                  false,
+                  found.detail() + "; with no canary, nothing shows that a rule rejects by it")
+              : tryCanary(canary, instance, call.deadline());
+    }
+    return instance.allowingForUnseenWorkers(found, call.deadline());
+  }
+
+  @Override
+  public void close(Worker worker, Call call) {
+    List<IPAddress> rejected = rejected(call);
+    try {
+      if (!entries(worker).equals(wanted(rejected))) {
+        replace(worker, wanted(rejected));
+      }
+    } finally {
+      // An old process may date from before the ACL, and still has sessions to end.
+      intruders(worker, rejected).forEach(worker::end);
+    }
+  }
+
+  @Override
+  public void open(Worker worker) {
+    replace(worker, Set.of());
+  }
+
+  private Reading read(Worker worker, List<IPAddress> rejected) {
+    Set<String> entries = entries(worker);
+    if (entries.isEmpty()) {
+      return Reading.notFenced(worker.about(name() + " is empty"));
+    }
+    if (!entries.equals(wanted(rejected))) {
+      return Reading.unknown(worker.about(name() + " has other entries than the plan's"));
+    }
+    List<String> uses =
+        worker.ask(
+            "get acl", acl, rejected.get(0).getLower().withoutPrefixLength().toCanonicalString());
+    if (uses.stream().noneMatch(use -> use.startsWith("type=ip,") && use.contains("match=yes"))) {
+      return Reading.unknown(
+          worker.about("the configuration matches no address against " + name()));
+    }
+    // A misspelt frontend would have no sessions either.
+    frontendCounts(worker);
+    int open = intruders(worker, rejected).size();
+    return open > 0
+        ? Reading.unknown(worker.about("sessions from the other sites are still open: " + open))
+        : Reading.fenced(false, name() + " is as the plan says");
+  }
+
+  /** The count shows that this instance refused it, and not a firewall or a server that is down. */
+  private Reading tryCanary(Canary canary, Instance instance, Deadline deadline) {
+    long before = denials(instance, deadline);
+    return canary.isTurnedAway(deadline) && denials(instance, deadline) > before
+        ? Reading.fenced(
+            false, name() + " is as the plan says, and " + frontend + " rejected the canary")
+        : Reading.unknown(
+            frontend + " did not reject the canary: does a tcp-request rule use " + name() + "?");
+  }
+
+  private long denials(Instance instance, Deadline deadline) {
+    Map<String, String> counts = instance.read(deadline, this::frontendCounts).get(0);
+    return Stream.of("dcon", "dses", "dreq").map(counts::get).mapToLong(Worker::number).sum();
+  }
+
+  private Map<String, String> frontendCounts(Worker worker) {
+    return worker.table(",", "show stat", "-1", STATISTICS_OF_FRONTENDS, "-1").stream()
+        .filter(row -> frontend.equals(row.get("pxname")))
+        .findFirst()
+        .orElseThrow(() -> new DeviceException(worker.about("there is no frontend " + frontend)));
+  }
+
+  /** Entries match only once their version is committed, so a call that dies changes nothing. */
+  private void replace(Worker worker, Set<String> entries) {
+    List<String> answer = worker.ask("prepare acl", acl);
+    if (answer.size() != 1 || !answer.get(0).startsWith(NEW_VERSION)) {
+      throw worker.unexpected("prepare acl", answer);
+    }
+    String version = "@" + Worker.number(answer.get(0).substring(NEW_VERSION.length()));
+    entries.forEach(entry -> worker.tell("add acl", version, acl, entry));
+    worker.tell("commit acl", version, acl);
+  }
+
+  private Set<String> entries(Worker worker) {
+    List<String> lines = worker.ask("show acl", acl);
+    if (!lines.stream().allMatch(line -> line.startsWith("0x"))) {
+      throw worker.unexpected("show acl " + acl, lines);
+    }
+    return lines.stream()
+        .map(line -> line.substring(line.indexOf(' ') + 1))
+        .collect(Collectors.toSet());
+  }
+
+  private Set<String> wanted(List<IPAddress> rejected) {
+    Set<String> entries = new TreeSet<>();
+    rejected.forEach(block -> entries.add(block.toCanonicalString()));
+    if (canary != null) {
+      entries.add(canary.from());
+    }
+    return entries;
+  }
+
+  private List<Session> intruders(Worker worker, List<IPAddress> rejected) {
+    return worker.sessions().stream()
+        .filter(session -> session.frontend().equals(frontend))
+        .filter(
+            session ->
+                session
+                    .client()
+                    .filter(ip -> rejected.stream().anyMatch(block -> block.contains(ip)))
+                    .isPresent())
+        .toList();
+  }
+
+  private List<IPAddress> rejected(Call call) {
+    Perimeter perimeter = perimeter(call);
+    if (!perimeter.ports().isEmpty() && !perimeter.ports().contains(port)) {
+      throw new DeviceException("the shield's ports do not include the frontend's, " + port);
+    }
+    List<IPAddress> rejected = Networks.rejected(perimeter, port);
+    if (rejected.isEmpty()) {
+      throw new DeviceException("no network is left to reject, so this shield would block nothing");
+    }
+    return rejected;
+  }
+
+  private static Perimeter perimeter(Call call) {
+    Perimeter perimeter = call.perimeter();
+    if (perimeter == null) {
+      throw new DeviceException(
+          "\"shield\" proves no fence, and is only for a target with the role shield");
+    }
+    return perimeter;
+  }
+}

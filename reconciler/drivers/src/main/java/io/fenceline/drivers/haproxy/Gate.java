@@ -1,0 +1,48 @@
+package io.fenceline.drivers.haproxy;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Reading;
+import java.util.List;
+
+/** What a target closes and opens in each instance. */
+interface Gate {
+  /** The same for any two spellings of it. */
+  String name();
+
+  /** Throws if the call is for the other role. */
+  void requireRole(Call call);
+
+  Reading read(Instance instance, Call call);
+
+  /** Turns new traffic away, and ends the sessions that are open now. */
+  void close(Worker worker, Call call);
+
+  void open(Worker worker);
+
+  /** What several processes amount to when only some of them are open. */
+  FenceState whenPartlyOpen();
+
+  /** Fenced only if every reading is. */
+  default Reading together(List<Reading> readings) {
+    if (readings.stream().allMatch(reading -> reading.state() == FenceState.FENCED)) {
+      return Reading.fenced(readings.stream().allMatch(Reading::durable), details(readings));
+    }
+    List<Reading> lacking =
+        readings.stream().filter(reading -> reading.state() != FenceState.FENCED).toList();
+    long open =
+        lacking.stream().filter(reading -> reading.state() == FenceState.NOT_FENCED).count();
+    FenceState state =
+        open == readings.size()
+            ? FenceState.NOT_FENCED
+            : open > 0 ? whenPartlyOpen() : FenceState.UNKNOWN;
+    return new Reading(
+        state, false, lacking.stream().anyMatch(Reading::answered), details(lacking));
+  }
+
+  private static String details(List<Reading> readings) {
+    return readings.stream().map(Reading::detail).distinct().collect(joining("; "));
+  }
+}

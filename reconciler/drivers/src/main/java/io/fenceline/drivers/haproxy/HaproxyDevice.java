@@ -1,0 +1,130 @@
+package io.fenceline.drivers.haproxy;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Waiting;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
+
+/** One gate in every instance. An instance that fails keeps no other from being changed. */
+final class HaproxyDevice implements Fence {
+  private static final Duration SHORTEST_PAUSE = Duration.ofMillis(20);
+
+  /** Sessions end within milliseconds. What outlasts this is left to the next attempt. */
+  private static final Duration SETTLING = Duration.ofSeconds(5);
+
+  private final List<Instance> instances;
+  private final Gate gate;
+
+  HaproxyDevice(List<Instance> instances, Gate gate) {
+    this.instances = instances;
+    this.gate = gate;
+  }
+
+  @Override
+  public Reading check(Call call) {
+    return Attempts.reading(
+        () -> {
+          gate.requireRole(call);
+          return gate.together(inTurn(call, this::read));
+        });
+  }
+
+  @Override
+  public Outcome fence(Call call) {
+    return change(call, "closed ", this::close);
+  }
+
+  @Override
+  public Outcome unfence(Call call) {
+    return change(
+        call,
+        "opened ",
+        (instance, share) -> {
+          instance.change(share.deadline(), gate::open);
+          return Outcome.done("");
+        });
+  }
+
+  private Reading read(Instance instance, Call call) {
+    Reading found = Attempts.reading(() -> gate.read(instance, call));
+    return new Reading(
+        found.state(),
+        found.durable(),
+        found.answered(),
+        instance.socket().name() + ": " + found.detail());
+  }
+
+  /** Repeats, because a session that was queued or being set up escapes the first round. */
+  private Outcome close(Instance instance, Call call) {
+    AtomicReference<Reading> last = new AtomicReference<>();
+    Waiting.until(
+        Waiting.within(Waiting.shortOf(call.deadline()), SETTLING),
+        SHORTEST_PAUSE,
+        () -> {
+          instance.change(call.deadline(), worker -> gate.close(worker, call));
+          Reading found = gate.read(instance, call);
+          last.set(found);
+          return found.state() == FenceState.FENCED;
+        });
+    Reading found = requireNonNull(last.get());
+    return found.state() == FenceState.FENCED ? Outcome.done("") : Outcome.failed(found.detail());
+  }
+
+  private Outcome change(Call call, String done, BiFunction<Instance, Call, Outcome> change) {
+    return Attempts.outcome(
+        () -> {
+          gate.requireRole(call);
+          List<Outcome> failures =
+              inTurn(
+                      call,
+                      (instance, share) -> {
+                        Outcome outcome = Attempts.outcome(() -> change.apply(instance, share));
+                        return new Outcome(
+                            outcome.kind(), instance.socket().name() + ": " + outcome.detail());
+                      })
+                  .stream()
+                  .filter(outcome -> outcome.kind() != Outcome.Kind.DONE)
+                  .toList();
+          if (failures.isEmpty()) {
+            return Outcome.done(done + gate.name());
+          }
+          String detail = failures.stream().map(Outcome::detail).collect(joining("; "));
+          return failures.stream().allMatch(outcome -> outcome.kind() == Outcome.Kind.NO_ANSWER)
+              ? Outcome.noAnswer(detail)
+              : Outcome.failed(detail);
+        });
+  }
+
+  /** Each gets an equal share of the time left, so that a hung one cannot use it all. */
+  private <T> List<T> inTurn(Call call, BiFunction<Instance, Call, T> work) {
+    List<T> results = new ArrayList<>();
+    for (Instance instance : instances) {
+      Deadline share =
+          Deadline.after(call.deadline().remaining().dividedBy(instances.size() - results.size()));
+      results.add(
+          work.apply(
+              instance,
+              new Call(
+                  call.plan(),
+                  call.site(),
+                  call.target(),
+                  call.generation(),
+                  share,
+                  call.upstream(),
+                  call.perimeter())));
+    }
+    return results;
+  }
+}

@@ -1,0 +1,128 @@
+package io.fenceline.drivers.haproxy;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One HAProxy. A reload starts a new worker, and leaves the old one serving its sessions.
+ *
+ * @param hardStop how long an old worker may live; null for a master's socket, which reaches them
+ */
+record Instance(ApiSocket socket, @Nullable Duration hardStop) {
+  private static final int MAX_ROUNDS = 5;
+  private static final Pattern WORKER_LINE = Pattern.compile("(\\d+)\\s+worker\\s.*");
+
+  /** In the order of their names. */
+  static List<Instance> all(Settings settings) {
+    List<Instance> instances = new ArrayList<>();
+    settings
+        .texts("master_sockets")
+        .forEach(text -> instances.add(new Instance(ApiSocket.parse(text), null)));
+    for (String text : settings.texts("stats_sockets")) {
+      Number seconds =
+          settings
+              .number("hard_stop_after_seconds")
+              .orElseThrow(
+                  () ->
+                      new DeviceException(
+                          "a stats socket cannot see the sessions that a reload leaves in the old process; use master_sockets, or add hard_stop_after_seconds"));
+      instances.add(new Instance(ApiSocket.parse(text), Duration.ofSeconds(seconds.longValue())));
+    }
+    if (instances.isEmpty()) {
+      throw new DeviceException("name each HAProxy in master_sockets or stats_sockets");
+    }
+    if (instances.stream().map(Instance::socket).distinct().count() < instances.size()) {
+      throw new DeviceException("a socket is listed twice");
+    }
+    instances.sort(Comparator.comparing(instance -> instance.socket().name()));
+    return List.copyOf(instances);
+  }
+
+  /** Reads every worker, and starts again if one came or went meanwhile. */
+  <T> List<T> read(Deadline deadline, Function<Worker, T> reading) {
+    List<Worker> workers = workers(deadline);
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+      List<T> results = new ArrayList<>();
+      DeviceException failure = null;
+      for (Worker worker : workers) {
+        try {
+          results.add(reading.apply(worker));
+        } catch (DeviceException e) {
+          failure = failure == null ? e : failure;
+        }
+      }
+      List<Worker> before = workers;
+      workers = workers(deadline);
+      if (workers.equals(before)) {
+        if (failure != null) {
+          throw failure;
+        }
+        return results;
+      }
+    }
+    throw new DeviceException("its processes keep changing");
+  }
+
+  /** Changes every worker, even if one of them refuses. */
+  void change(Deadline deadline, Consumer<Worker> change) {
+    read(
+        deadline,
+        worker -> {
+          change.accept(worker);
+          return worker;
+        });
+  }
+
+  /** A fence is in doubt while an old worker that this socket cannot reach may be alive. */
+  Reading allowingForUnseenWorkers(Reading reading, Deadline deadline) {
+    if (hardStop == null || hardStop.isZero() || reading.state() != FenceState.FENCED) {
+      return reading;
+    }
+    long uptimeSeconds = new Worker(socket, 0, false, false, deadline).info("Uptime_sec");
+    return uptimeSeconds > hardStop.toSeconds()
+        ? reading
+        : Reading.unknown(
+            "it started %d s ago, and the process before it may keep sessions for %d s"
+                .formatted(uptimeSeconds, hardStop.toSeconds()));
+  }
+
+  /** The current worker comes first. */
+  private List<Worker> workers(Deadline deadline) {
+    if (hardStop != null) {
+      Worker only = new Worker(socket, 0, false, false, deadline);
+      if (only.info("Stopping") != 0) {
+        throw new DeviceException("the process behind this socket is stopping");
+      }
+      return List.of(new Worker(socket, only.info("Pid"), false, false, deadline));
+    }
+    String listing = socket.exchange("show proc", deadline);
+    if (!listing.startsWith("#<PID>") || !listing.endsWith("\n\n")) {
+      throw new DeviceException("this is not the socket of an HAProxy master, which -S opens");
+    }
+    List<Worker> workers = new ArrayList<>();
+    boolean old = false;
+    for (String line : listing.lines().toList()) {
+      old |= line.startsWith("# old workers");
+      Matcher worker = WORKER_LINE.matcher(line);
+      if (worker.matches()) {
+        workers.add(new Worker(socket, Worker.number(worker.group(1)), true, old, deadline));
+      }
+    }
+    if (workers.stream().allMatch(Worker::old)) {
+      throw new DeviceException("the master has no current worker");
+    }
+    return workers;
+  }
+}

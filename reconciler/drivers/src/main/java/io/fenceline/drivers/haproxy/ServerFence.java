@@ -1,0 +1,138 @@
+package io.fenceline.drivers.haproxy;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import java.util.List;
+import java.util.Map;
+
+/** A site's server in maintenance, with no connection left to it. */
+final class ServerFence implements Gate {
+  // Bits of srv_admin_state. Maintenance that is inherited, or comes from DNS, ends by itself.
+  private static final int FORCED_MAINTENANCE = 0x01;
+  private static final int DISABLED_IN_CONFIGURATION = 0x04;
+
+  private static final String STATISTICS_OF_SERVERS = "4";
+
+  private final String backend;
+  private final String server;
+  private final boolean disabledIsDurable;
+
+  ServerFence(Settings settings) {
+    backend = Worker.name(settings, "backend");
+    server = Worker.name(settings, "name");
+    disabledIsDurable = settings.flag("disabled_is_durable").orElse(false);
+  }
+
+  @Override
+  public String name() {
+    return backend + "/" + server;
+  }
+
+  @Override
+  public void requireRole(Call call) {
+    if (call.perimeter() != null) {
+      throw new DeviceException(
+          "as a shield, \"server\" would cut off the owner itself; use \"shield\"");
+    }
+  }
+
+  /** One way in is enough for a write. */
+  @Override
+  public FenceState whenPartlyOpen() {
+    return FenceState.NOT_FENCED;
+  }
+
+  @Override
+  public Reading read(Instance instance, Call call) {
+    List<Reading> readings =
+        instance.read(
+            call.deadline(), worker -> worker.old() ? readOld(worker) : readCurrent(worker));
+    return instance.allowingForUnseenWorkers(together(readings), call.deadline());
+  }
+
+  @Override
+  public void close(Worker worker, Call call) {
+    if (worker.old()) {
+      // A stopping process refuses every command that names a server.
+      worker.sessions().stream().filter(this::isOnServer).forEach(worker::end);
+    } else {
+      worker.tell("set server", name(), "state", "maint");
+      worker.tell("shutdown sessions server", name());
+    }
+  }
+
+  @Override
+  public void open(Worker worker) {
+    if (!worker.old()) {
+      worker.tell("set server", name(), "state", "ready");
+    }
+  }
+
+  private Reading readCurrent(Worker worker) {
+    Map<String, String> state = state(worker);
+    if (!has(state, FORCED_MAINTENANCE)) {
+      return Reading.notFenced(name() + " is not in maintenance");
+    }
+    Map<String, String> counts =
+        rowOf(
+            worker,
+            "svname",
+            worker.table(
+                ",",
+                "show stat",
+                state.getOrDefault("be_id", ""),
+                STATISTICS_OF_SERVERS,
+                state.getOrDefault("srv_id", "")));
+    long sessions = Worker.number(counts.get("scur")) + Worker.number(counts.get("qcur"));
+    if (sessions > 0) {
+      return Reading.notFenced(
+          name() + " is in maintenance, with sessions still open: " + sessions);
+    }
+    if (Worker.number(counts.get("srv_icur")) > 0) {
+      return Reading.unknown(name() + " is in maintenance, but has idle connections");
+    }
+    return disabledIsDurable && has(state, DISABLED_IN_CONFIGURATION)
+        ? Reading.fenced(true, name() + " is in maintenance with no session, and starts disabled")
+        : Reading.fenced(
+            false, name() + " is in maintenance with no session, until a reload or restart");
+  }
+
+  /** It accepts no more connections and never starts again, so it has no say in durability. */
+  private Reading readOld(Worker worker) {
+    boolean inMaintenance = has(state(worker), FORCED_MAINTENANCE);
+    // Counted first: connections only get fewer, so none can hide behind one that closes.
+    long connections = worker.info("CurrConns");
+    List<Session> sessions = worker.sessions();
+    long open = sessions.stream().filter(this::isOnServer).count();
+    if (open > 0) {
+      return Reading.notFenced(worker.about(name() + " has sessions still open: " + open));
+    }
+    long elsewhere =
+        sessions.stream().filter(Session::hasServer).map(Session::source).distinct().count();
+    return inMaintenance || connections <= elsewhere
+        ? Reading.fenced(true, worker.about("it has no session"))
+        : Reading.unknown(worker.about("a client has no server yet, and may get " + name()));
+  }
+
+  private boolean isOnServer(Session session) {
+    return session.backend().equals(backend) && session.server().equals(server);
+  }
+
+  private Map<String, String> state(Worker worker) {
+    return rowOf(worker, "srv_name", worker.table(" ", "show servers state", backend));
+  }
+
+  private Map<String, String> rowOf(Worker worker, String column, List<Map<String, String>> rows) {
+    return rows.stream()
+        .filter(row -> server.equals(row.get(column)))
+        .findFirst()
+        .orElseThrow(() -> new DeviceException(worker.about("there is no server " + name())));
+  }
+
+  private static boolean has(Map<String, String> state, int flag) {
+    return (Worker.number(state.get("srv_admin_state")) & flag) != 0;
+  }
+}
