@@ -86,6 +86,11 @@
     </dependency>
     <dependency>
       <groupId>io.fenceline</groupId>
+      <artifactId>fenceline-driver-conformance</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fenceline</groupId>
       <artifactId>fenceline-testkit</artifactId>
       <scope>test</scope>
     </dependency>

@@ -5,6 +5,7 @@ import io.fenceline.app.client.Screen;
 import io.fenceline.app.source.DriverCatalog;
 import io.fenceline.app.source.EditorSchemas;
 import io.fenceline.app.support.Failure;
+import io.fenceline.driver.Driver;
 import io.fenceline.engine.records.Json;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The commands that describe what this build understands. */
 final class CatalogCommands {
@@ -21,17 +23,22 @@ final class CatalogCommands {
 
   @Command(name = "drivers", description = "List the drivers, or one driver's settings.")
   static final class Drivers extends Subcommand {
+    private static final String ORIGIN = "x-origin";
+
     @Parameters(arity = "0..1", paramLabel = "DRIVER")
     private @Nullable String name;
 
     @Mixin private Format format = new Format();
+    @Mixin private PluginFlag plugins = new PluginFlag();
 
     @Override
     Exit run() {
+      DriverCatalog catalog = plugins.drivers(environment());
       Map<String, JsonNode> schemas = new TreeMap<>();
-      DriverCatalog.installed()
-          .all()
-          .forEach(driver -> schemas.put(driver.name(), Json.MAPPER.readTree(driver.schema())));
+      for (Driver driver : catalog.forTargets()) {
+        ObjectNode schema = (ObjectNode) Json.MAPPER.readTree(driver.schema());
+        schemas.put(driver.name(), schema.put(ORIGIN, catalog.origin(driver)));
+      }
       Screen screen = format.screen(out());
       screen.document(name == null ? schemas : named(name, schemas));
       screen.table(name == null ? summaries(schemas) : settings(named(name, schemas)));
@@ -40,7 +47,12 @@ final class CatalogCommands {
 
     private static List<List<String>> summaries(Map<String, JsonNode> schemas) {
       return schemas.entrySet().stream()
-          .map(driver -> List.of(driver.getKey(), description(driver.getValue())))
+          .map(
+              driver ->
+                  List.of(
+                      driver.getKey(),
+                      driver.getValue().path(ORIGIN).asString(),
+                      description(driver.getValue())))
           .toList();
     }
 
@@ -72,9 +84,11 @@ final class CatalogCommands {
         description = "availability-plan (the default), shield-policy, secret, or a driver.")
     private String name = EditorSchemas.PLAN;
 
+    @Mixin private PluginFlag plugins = new PluginFlag();
+
     @Override
     Exit run() {
-      out().println(named(name, new EditorSchemas(DriverCatalog.installed()).byName()));
+      out().println(named(name, new EditorSchemas(plugins.drivers(environment())).byName()));
       return Exit.DONE;
     }
   }

@@ -12,7 +12,6 @@ import io.fenceline.app.review.Publisher;
 import io.fenceline.app.review.Review;
 import io.fenceline.app.review.Reviewer;
 import io.fenceline.app.review.Sections;
-import io.fenceline.app.source.DriverCatalog;
 import io.fenceline.app.source.PlanArchive;
 import io.fenceline.app.source.PlanReader;
 import io.fenceline.app.source.git.GitOptions;
@@ -80,6 +79,7 @@ final class DiffCommand extends Subcommand {
   private Output output = Output.TEXT;
 
   @Mixin private NodeAccess nodes = new NodeAccess();
+  @Mixin private PluginFlag plugins = new PluginFlag();
 
   /** What fails the command, once all else has been shown and posted. */
   private final List<String> troubles = new ArrayList<>();
@@ -125,7 +125,7 @@ final class DiffCommand extends Subcommand {
 
   private Review review(String into, String from) {
     try (Proposal proposal = Proposal.in(repo, into, from, folder())) {
-      return Reviewer.review(new PlanReader(DriverCatalog.installed()), proposal, this::ask);
+      return Reviewer.review(new PlanReader(plugins.drivers(environment())), proposal, this::ask);
     } catch (IOException e) {
       throw Failure.of("cannot read " + repo.toAbsolutePath().normalize(), e);
     }

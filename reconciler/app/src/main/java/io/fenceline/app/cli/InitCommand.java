@@ -6,12 +6,12 @@ import io.fenceline.app.client.Exit;
 import io.fenceline.app.init.NewFiles;
 import io.fenceline.app.init.Starter;
 import io.fenceline.app.init.Workflow;
-import io.fenceline.app.source.DriverCatalog;
 import io.fenceline.app.support.Printable;
 import io.fenceline.core.plan.PlanName;
 import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -34,11 +34,13 @@ final class InitCommand extends Subcommand {
       description = "The first plan's name. Default: my-db.")
   private String name = "my-db";
 
+  @Mixin private PluginFlag plugins = new PluginFlag();
+
   @Override
   Exit run() {
     PlanName plan = new PlanName(name);
     NewFiles repository =
-        new NewFiles(directory, Starter.files(plan, workflow, DriverCatalog.installed()));
+        new NewFiles(directory, Starter.files(plan, workflow, plugins.drivers(environment())));
     List<Path> inTheWay = repository.inTheWay();
     if (!inTheWay.isEmpty()) {
       err().println(Printable.line(refusal(inTheWay)));

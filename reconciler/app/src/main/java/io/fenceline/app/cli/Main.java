@@ -12,6 +12,7 @@ import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
@@ -96,8 +97,9 @@ public final class Main {
         .setExecutionExceptionHandler(Main::failed);
   }
 
-  Map<String, String> environment() {
-    return environment;
+  /** The environment that a command was started with. */
+  static Map<String, String> environment(CommandSpec command) {
+    return command.root().userObject() instanceof Main main ? main.environment : Map.of();
   }
 
   private static int misused(ParameterException mistake, String[] args) {

@@ -1,6 +1,5 @@
 package io.fenceline.app.cli;
 
-import io.fenceline.app.source.DriverCatalog;
 import io.fenceline.app.source.PlanDirectory;
 import io.fenceline.app.source.ReadResult;
 import io.fenceline.app.source.yaml.Problem;
@@ -11,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -36,6 +36,8 @@ final class PlanInput {
       description = "text (the default) or json.")
   private String output = "text";
 
+  @Mixin private PluginFlag plugins = new PluginFlag();
+
   boolean wantsJson() {
     return output.equals("json");
   }
@@ -48,7 +50,7 @@ final class PlanInput {
     PrintWriter out = spec.commandLine().getOut();
     PrintWriter err = spec.commandLine().getErr();
     try {
-      ReadResult result = PlanDirectory.read(path, DriverCatalog.installed());
+      ReadResult result = PlanDirectory.read(path, plugins.drivers(Main.environment(spec)));
       if (result.isValid()) {
         whenValid.accept(result.plans());
         return 0;

@@ -60,9 +60,9 @@ final class RunCommand implements Callable<Integer> {
   public Integer call() {
     CommandLine line = Objects.requireNonNull(spec).commandLine();
     check(line);
-    Main main = line.getParent().getCommand();
     LeaseQuestion question =
-        new LeaseQuestion(nodes.api(main.environment()), lease.plan(), lease.site());
+        new LeaseQuestion(
+            nodes.api(Main.environment(line.getCommandSpec())), lease.plan(), lease.site());
     return new Supervisor(
             question,
             new Timings(lease.patience(), grace, killAfter),

@@ -69,6 +69,8 @@ final class ServeOptions {
   @Option(names = "--exec-dir", paramLabel = "DIR", description = "The exec driver's programs.")
   private @Nullable Path execDir;
 
+  @Mixin private PluginFlag plugins = new PluginFlag();
+
   @Option(names = "--secrets-dir", paramLabel = "DIR", description = "One file for each secret.")
   private @Nullable Path secretsDir;
 
@@ -179,6 +181,7 @@ final class ServeOptions {
           data,
           directory("--exec-dir", execDir),
           directory("--secrets-dir", secretsDir),
+          plugins.directory(environment),
           tokens,
           forge.toConfig(git));
     } catch (IllegalArgumentException e) {

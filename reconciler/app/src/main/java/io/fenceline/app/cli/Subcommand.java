@@ -34,7 +34,7 @@ abstract class Subcommand implements Callable<Integer> {
   }
 
   final Map<String, String> environment() {
-    return ((Main) spec().root().userObject()).environment();
+    return Main.environment(spec());
   }
 
   final ParameterException misuse(String message) {

@@ -58,6 +58,7 @@ record Stage(
             programs,
             secrets,
             null,
+            null,
             ServerConfig.Reviews.NONE);
     String url = resources.add(Server.start(config)).url();
     // After the node has started, JGit reads none of the user's Git configuration.

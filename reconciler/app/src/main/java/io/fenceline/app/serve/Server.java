@@ -7,6 +7,7 @@ import io.fenceline.app.etcd.EtcdStore;
 import io.fenceline.app.http.ApiServer;
 import io.fenceline.app.http.GitRoutes;
 import io.fenceline.app.metrics.Metrics;
+import io.fenceline.app.plugins.Plugins;
 import io.fenceline.app.review.LiveState;
 import io.fenceline.app.runtime.LoopScheduler;
 import io.fenceline.app.source.DriverCatalog;
@@ -88,7 +89,7 @@ public final class Server implements AutoCloseable {
     // First, because its lock is what keeps a second process out of the directory.
     Journal journal = resources.add(SqliteJournal.open(journalFile(config)));
     Authenticator tokens = new Authenticator(tokens(config));
-    DriverCatalog drivers = DriverCatalog.installed();
+    DriverCatalog drivers = Plugins.catalog(config.pluginDir());
     DirectoryHost host = new DirectoryHost(config.secretsDir(), config.execDir());
     Metrics metrics = resources.add(new Metrics());
     Ports ports =

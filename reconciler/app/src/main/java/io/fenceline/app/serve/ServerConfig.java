@@ -25,6 +25,7 @@ public record ServerConfig(
     Path dataDir,
     @Nullable Path execDir,
     @Nullable Path secretsDir,
+    @Nullable Path pluginDir,
     @Nullable Path tokens,
     Reviews reviews) {
 

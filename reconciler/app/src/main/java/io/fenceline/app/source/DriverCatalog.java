@@ -13,6 +13,7 @@ public final class DriverCatalog {
   static final String PROBE = "probe";
 
   private final Map<String, Driver> drivers = new TreeMap<>();
+  private final Map<String, String> origins = new TreeMap<>();
 
   public DriverCatalog(List<? extends Driver> drivers) {
     for (Driver driver : drivers) {
@@ -29,12 +30,41 @@ public final class DriverCatalog {
         ServiceLoader.load(Driver.class).stream().map(ServiceLoader.Provider::get).toList());
   }
 
+  /**
+   * These and one more.
+   *
+   * @param origin the jar that it came from
+   * @throws IllegalArgumentException if its name or schema cannot be used
+   */
+  public DriverCatalog with(Driver driver, String origin) {
+    Optional<String> breach = DriverContract.breach(driver);
+    if (breach.isPresent()) {
+      throw new IllegalArgumentException(breach.get());
+    }
+    Driver namesake = drivers.get(driver.name());
+    if (namesake != null) {
+      throw new IllegalArgumentException(
+          "there is already a driver named %s (%s); remove or rename one"
+              .formatted(driver.name(), origin(namesake)));
+    }
+    DriverCatalog more = new DriverCatalog(all());
+    more.drivers.put(driver.name(), driver);
+    more.origins.putAll(origins);
+    more.origins.put(driver.name(), origin);
+    return more;
+  }
+
+  /** The driver's jar, or "built-in". */
+  public String origin(Driver driver) {
+    return origins.getOrDefault(driver.name(), "built-in");
+  }
+
   public Optional<Driver> find(String name) {
     return Optional.ofNullable(drivers.get(name));
   }
 
   /** The drivers that a target may name, in name order. */
-  List<Driver> forTargets() {
+  public List<Driver> forTargets() {
     return drivers.values().stream().filter(driver -> !driver.name().equals(PROBE)).toList();
   }
 

@@ -60,10 +60,22 @@ final class DriverSettings {
     }
     Settings settings = new Settings(with.plain());
     try {
-      return Optional.of(new Described(settings, driver.describe(settings)));
+      Description description = driver.describe(settings);
+      Optional<String> breach = DriverContract.breach(description);
+      if (breach.isEmpty()) {
+        return Optional.of(new Described(settings, description));
+      }
+      findings.report(
+          with.at(),
+          "the %s driver is faulty: its description of these settings %s; tell its author"
+              .formatted(driver.name(), breach.get()));
+      return Optional.empty();
     } catch (RuntimeException e) {
       // Only a DeviceException's message is meant for users; another may quote a URL's password.
-      String cause = e instanceof DeviceException ? e.getMessage() : e.getClass().getSimpleName();
+      String cause =
+          e instanceof DeviceException
+              ? "%.1000s".formatted(e.getMessage())
+              : e.getClass().getSimpleName();
       findings.report(
           with.at(),
           "the %s driver cannot use these settings: %s; correct them"

@@ -11,6 +11,7 @@ import io.fenceline.driver.Driver;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -18,6 +19,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** The bundled JSON Schemas and the drivers' own. None is ever fetched. */
 final class Schemas {
   static final String SECRET = "urn:fenceline:secret";
+  static final String DIALECT = SpecificationVersion.DRAFT_2020_12.getDialectId();
 
   private final SchemaRegistry registry =
       SchemaRegistry.withDefaultDialect(
@@ -50,6 +52,23 @@ final class Schemas {
             .filter(violation -> complete || !violation.isAboutAbsence())
             .toList();
     new SchemaReport(findings).report(violations);
+  }
+
+  /**
+   * The first way in which a driver's schema breaks JSON Schema. One that cannot compile throws.
+   */
+  Optional<String> flaw(JsonNode schema) {
+    Optional<String> flaw =
+        registry.getSchema(SchemaLocation.of(DIALECT)).validate(schema).stream()
+            .findFirst()
+            .map(String::valueOf);
+    if (flaw.isEmpty()) {
+      Schema usable = schema("candidate", schema::toString);
+      usable.initializeValidators();
+      // A circle of references shows only in use.
+      var unused = usable.validate(JsonMapper.shared().createObjectNode());
+    }
+    return flaw;
   }
 
   private void checkDocument(String name, Yaml document, Findings findings) {

@@ -143,6 +143,7 @@ class StoreSizeTest {
         config.dataDir(),
         config.execDir(),
         config.secretsDir(),
+        config.pluginDir(),
         config.tokens(),
         config.reviews());
   }
