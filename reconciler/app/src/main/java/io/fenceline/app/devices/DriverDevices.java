@@ -20,14 +20,18 @@ import java.util.TreeMap;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,24 +42,31 @@ public final class DriverDevices implements Devices, AutoCloseable {
   private static final Lane.Limits LIMITS = new Lane.Limits(128, 32, 4, 16_384);
   private static final Lane.Limits URGENT_LIMITS = new Lane.Limits(512, 32, 4, 16_384);
   private static final int MAX_OPEN_DEVICES = 4096;
+  private static final int MAX_CLOSING = 64;
+  private static final int MAX_LOGGED_FRAMES = 12;
+
+  /** How long a call has to obey its interrupt before it counts as stuck. */
+  private static final Duration INTERRUPT_WAIT = Duration.ofSeconds(2);
+
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
 
   private final Map<String, Driver> drivers = new TreeMap<>();
   private final Set<String> names;
-  // The lanes bound this pool.
+  // The lanes and the stuck calls bound this pool.
   private final ExecutorService threads = Executors.newCachedThreadPool(daemons("device"));
   private final ScheduledThreadPoolExecutor alarms =
       new ScheduledThreadPoolExecutor(1, daemons("device-deadlines"));
   private final ThreadPoolExecutor closer =
       new ThreadPoolExecutor(
-          0,
-          1,
+          MAX_CLOSING,
+          MAX_CLOSING,
           10,
           TimeUnit.SECONDS,
           new ArrayBlockingQueue<>(2 * MAX_OPEN_DEVICES),
           daemons("device-closer"),
           new ThreadPoolExecutor.DiscardPolicy());
   private final Set<Job> unfinished = ConcurrentHashMap.newKeySet();
+  private final StuckCalls stuck = new StuckCalls();
   private final Lanes lanes;
   private final OpenDevices open;
   private boolean closed;
@@ -76,6 +87,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
     this.lanes = new Lanes(usual, urgent, threads);
     this.open = new OpenDevices(host, maxOpen, closer);
     alarms.setRemoveOnCancelPolicy(true);
+    closer.allowCoreThreadTimeOut(true);
   }
 
   @Override
@@ -145,8 +157,30 @@ public final class DriverDevices implements Devices, AutoCloseable {
       return TargetKey.of(task);
     }
 
+    /** Holds the call's place in its lane. The driver gets another thread, which it may keep. */
     @Override
     public void run() {
+      if (stuck.hasTooMany(key(), task.action())) {
+        notStarted(
+            "its driver has not returned from earlier calls; restarting this node ends them");
+        return;
+      }
+      try {
+        threads.execute(this::attempt);
+        result.get(deadline.remaining().plus(INTERRUPT_WAIT).toNanos(), TimeUnit.NANOSECONDS);
+      } catch (RejectedExecutionException e) {
+        notStarted("this node is stopping");
+      } catch (TimeoutException e) {
+        LOG.warn("{} of {} has outlived its deadline and an interrupt", task.action(), key());
+        if (!stuck.adopt(key(), task.action(), result)) {
+          result.join();
+        }
+      } catch (InterruptedException | ExecutionException e) {
+        throw new IllegalStateException("nothing interrupts a lane, and no result fails", e);
+      }
+    }
+
+    private void attempt() {
       if (!begin()) {
         notStarted("its time ran out first");
         return;
@@ -157,6 +191,9 @@ public final class DriverDevices implements Devices, AutoCloseable {
             Optional.ofNullable(drivers.get(task.target().driver()))
                 .map(this::call)
                 .orElseGet(this::noDriver);
+      } catch (Throwable thrown) {
+        // Even the methods of an exception are the driver's code.
+        found = broke(thrown);
       } finally {
         end();
       }
@@ -201,9 +238,15 @@ public final class DriverDevices implements Devices, AutoCloseable {
         return error(Objects.requireNonNullElse(thrown.getMessage(), "the device failed"));
       }
       // Nobody vouches for this message, so it is neither shown nor logged.
-      String kind = thrown.getClass().getName();
-      LOG.error("{} of {} threw {} at {}", task.action(), key(), kind, thrown.getStackTrace());
-      return error("the " + task.target().driver() + " driver broke with " + kind);
+      List<StackTraceElement> top =
+          Stream.of(thrown.getStackTrace()).limit(MAX_LOGGED_FRAMES).toList();
+      LOG.error("{} of {} threw {} at {}", task.action(), key(), thrown.getClass().getName(), top);
+      return broke(thrown);
+    }
+
+    private CallResult broke(Throwable thrown) {
+      return error(
+          "the " + task.target().driver() + " driver broke with " + thrown.getClass().getName());
     }
 
     private CallResult noDriver() {

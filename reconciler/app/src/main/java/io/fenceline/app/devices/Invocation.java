@@ -5,10 +5,12 @@ import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Device;
+import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
+import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
@@ -19,6 +21,9 @@ import java.util.OptionalLong;
 
 /** Turns a task into the one driver method that it stands for. */
 final class Invocation {
+  /** A position is stored with its plan. */
+  private static final int MAX_POSITION_CHARS = 4096;
+
   private Invocation() {}
 
   static CallResult invoke(Device device, Devices.Task task, Deadline deadline) {
@@ -32,10 +37,10 @@ final class Invocation {
             task.upstream(),
             task.perimeter());
     return switch (task.action()) {
-      case CHECK -> CallResult.of(task.began(), Objects.requireNonNull(device.check(call)));
+      case CHECK -> read(task, device.check(call));
       case READINESS ->
           device instanceof ReadinessSource source
-              ? CallResult.of(task.began(), Objects.requireNonNull(source.readiness(call)))
+              ? ready(task, source.readiness(call))
               : CallResult.of(task.began(), Readiness.notReady(cannot(task)));
       case FENCE ->
           device instanceof Fence fence ? ended(task, fence.fence(call)) : unsupported(task);
@@ -68,11 +73,28 @@ final class Invocation {
     };
   }
 
+  private static CallResult read(Devices.Task task, Reading reading) {
+    Objects.requireNonNull(reading.state());
+    return CallResult.of(task.began(), reading);
+  }
+
+  /** A negative lag would pass every limit. */
+  private static CallResult ready(Devices.Task task, Readiness readiness) {
+    Long lag = readiness.lagBytes();
+    if (lag != null && lag < 0) {
+      throw new DeviceException("the driver reported a lag of " + lag + " bytes");
+    }
+    return CallResult.of(task.began(), readiness);
+  }
+
   private static CallResult route(Devices.Task task, StandbyRoute route) {
     return CallResult.of(task.began(), Outcome.done(route.detail()), route.kind().name());
   }
 
   private static CallResult position(Devices.Task task, Optional<String> position) {
+    if (position.filter(value -> value.length() > MAX_POSITION_CHARS).isPresent()) {
+      throw new DeviceException("the driver reported a position that is too long to store");
+    }
     return position
         .map(value -> CallResult.of(task.began(), Outcome.done("at " + value), value))
         .orElseGet(() -> ended(task, Outcome.failed("the workload reported no position")));
@@ -83,7 +105,8 @@ final class Invocation {
   }
 
   private static CallResult ended(Devices.Task task, Outcome outcome) {
-    return CallResult.of(task.began(), Objects.requireNonNull(outcome), null);
+    Objects.requireNonNull(outcome.kind());
+    return CallResult.of(task.began(), outcome, null);
   }
 
   private static CallResult unsupported(Devices.Task task) {

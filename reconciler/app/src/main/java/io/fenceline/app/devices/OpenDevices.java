@@ -7,7 +7,9 @@ import io.fenceline.driver.Settings;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Executor;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -68,6 +70,7 @@ final class OpenDevices {
     private final Driver driver;
     private final Settings settings;
     private final Redactor redactor;
+    private final ReentrantLock opening = new ReentrantLock();
     private @Nullable Device device;
 
     /** The calls in progress, and one for the cache itself. */
@@ -83,19 +86,27 @@ final class OpenDevices {
       return redactor;
     }
 
-    synchronized Device device() {
-      if (device == null) {
-        device = driver.open(settings, redactor);
+    /** A call that waits here for another's open() still ends at its deadline. */
+    Device device() throws InterruptedException {
+      opening.lockInterruptibly();
+      try {
+        if (device == null) {
+          device = Objects.requireNonNull(driver.open(settings, redactor));
+        }
+        return device;
+      } finally {
+        opening.unlock();
       }
-      return device;
     }
 
-    private synchronized void close() {
+    /** Runs after the last call, so nothing else uses the device. */
+    private void close() {
       try {
         if (device != null) {
           device.close();
         }
-      } catch (RuntimeException e) {
+      } catch (Throwable e) {
+        // Left uncaught, its message would be printed, and may hold a secret.
         LOG.warn("a {} device failed to close: {}", driver.name(), e.getClass().getName());
       }
     }

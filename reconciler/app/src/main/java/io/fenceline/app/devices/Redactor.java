@@ -20,10 +20,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class Redactor implements Host {
   static final int MAX_DETAIL = 400;
+  private static final int MAX_READ = 1 << 20;
   private static final int KEPT_END = 140;
   private static final String GAP = " ... ";
   private static final int MAX_REMEMBERED = 128;
-  private static final Pattern BREAKS = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Z}]+");
+  private static final Pattern BREAKS = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Z}]+");
 
   private final Host host;
   private final Set<String> secrets = new LinkedHashSet<>();
@@ -65,6 +66,9 @@ final class Redactor implements Host {
   }
 
   private String clean(@Nullable String detail) {
+    if (detail != null && detail.length() > MAX_READ) {
+      return "the driver said " + detail.length() + " characters, too many to show";
+    }
     // Secrets go before the cut, which could otherwise leave the first half of one.
     String line = oneLine(Objects.requireNonNullElse(detail, ""));
     for (String secret : fragments()) {

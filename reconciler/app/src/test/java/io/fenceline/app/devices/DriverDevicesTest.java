@@ -2,6 +2,7 @@ package io.fenceline.app.devices;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.Generation;
@@ -24,15 +25,22 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.Replication;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.Standby;
 import io.fenceline.engine.port.Devices;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -40,7 +48,10 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -48,6 +59,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 @Timeout(120)
 class DriverDevicesTest {
@@ -60,6 +72,7 @@ class DriverDevicesTest {
   private volatile BiFunction<Call, Host, Reading> onCheck =
       (call, host) -> Reading.notFenced("on");
   private volatile Runnable onFence = () -> {};
+  private volatile Function<Host, Device> onOpen = ScriptedDevice::new;
   private DriverDevices devices;
 
   @BeforeEach
@@ -185,6 +198,139 @@ class DriverDevicesTest {
     assertThat(detailOfCheck()).contains("NoClassDefFoundError").doesNotContain("hunter2");
   }
 
+  static Stream<Supplier<Reading>> brokenChecks() {
+    return Stream.of(
+        () -> null,
+        () -> new Reading(null, false, true, "no state"),
+        DriverDevicesTest::recurse,
+        () -> {
+          throw new OutOfMemoryError();
+        },
+        () -> {
+          throw new DeviceException("") {
+            @Override
+            public String getMessage() {
+              throw new IllegalStateException();
+            }
+          };
+        });
+  }
+
+  private static Reading recurse() {
+    return Stream.generate(DriverDevicesTest::recurse).findFirst().orElseThrow();
+  }
+
+  @ParameterizedTest
+  @MethodSource("brokenChecks")
+  void aBrokenCheckIsUnknownAndTheNextOneIsMade(Supplier<Reading> check) {
+    onCheck = (call, host) -> check.get();
+    Reading reading = perform("p", Action.CHECK, AMPLE).join().reading();
+    assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(reading.detail()).contains("driver broke");
+    onCheck = (call, host) -> Reading.notFenced("on");
+    assertThat(detailOfCheck()).isEqualTo("on");
+  }
+
+  @ParameterizedTest
+  @EnumSource(Action.class)
+  void aNullIsNeverASuccess(Action action) {
+    onOpen = host -> null;
+    assertThat(perform("p", action, AMPLE).join().toString()).contains("driver broke");
+    onOpen = host -> answering(method -> null);
+    assertThat(perform("p", action, AMPLE).join().toString()).contains("driver broke");
+  }
+
+  @Test
+  void nonsenseReachesNeitherADecisionNorTheStore() {
+    Map<String, Object> answers =
+        Map.of(
+            "check", Reading.notFenced("x ".repeat(4 << 20)),
+            "fence", new Outcome(null, "no kind"),
+            "unfence", Outcome.done(null),
+            "arm", Outcome.done("half \uD83D a pair"),
+            "readiness", new Readiness(true, -1L, "ahead of the owner"),
+            "position", Optional.of("x".repeat(1 << 20)));
+    onOpen = host -> answering(answers::get);
+    assertThat(detailOfCheck()).contains("too many to show");
+    assertThat(outcomeOf("p", Action.FENCE).kind()).isEqualTo(Outcome.Kind.FAILED);
+    assertThat(outcomeOf("p", Action.UNFENCE)).isEqualTo(Outcome.done(""));
+    assertThat(outcomeOf("p", Action.ARM)).isEqualTo(Outcome.done("half a pair"));
+    assertThat(perform("p", Action.READINESS, AMPLE).join().readiness().ready()).isFalse();
+    CallResult position = perform("p", Action.POSITION, AMPLE).join();
+    assertThat(position.outcome().kind()).isEqualTo(Outcome.Kind.FAILED);
+    assertThat(position.value()).isNull();
+  }
+
+  @Test
+  void anOpenThatThrowsIsTriedAgain() {
+    onOpen =
+        host -> {
+          throw new ExceptionInInitializerError("password=hunter2");
+        };
+    assertThat(detailOfCheck()).contains("ExceptionInInitializerError").doesNotContain("hunter2");
+    onOpen = ScriptedDevice::new;
+    assertThat(detailOfCheck()).isEqualTo("on");
+  }
+
+  @Test
+  void aCallBehindAnOpenThatHangsEndsAtItsDeadline() {
+    onOpen =
+        host -> {
+          ignoreInterrupts();
+          return new ScriptedDevice(host);
+        };
+    var opening = perform("p", Action.CHECK, AMPLE);
+    entered.acquireUninterruptibly();
+    assertThat(perform("p", Action.FENCE, Duration.ofMillis(200)).join().wentUnanswered()).isTrue();
+    onOpen = ScriptedDevice::new;
+    assertThat(outcomeOf("other", Action.FENCE).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(opening).isNotDone();
+  }
+
+  @Test
+  void aCloseThatHangsOrThrowsKeepsNoOtherDeviceOpen() {
+    AtomicInteger closes = new AtomicInteger();
+    onOpen =
+        host ->
+            answering(
+                method -> {
+                  if (method.equals("close") && closes.incrementAndGet() == 1) {
+                    ignoreInterrupts();
+                  } else if (method.equals("close")) {
+                    throw new NoClassDefFoundError();
+                  }
+                  return Outcome.done("");
+                });
+    // Four more than are kept open.
+    IntStream.range(0, 20).forEach(i -> outcomeOf("p" + i, Action.FENCE));
+    await().atMost(AMPLE).until(() -> closes.get() == 4);
+  }
+
+  @Test
+  void callsThatNeverReturnLeaveTheirLaneAndCostNoOtherTargetAnything() {
+    onCheck =
+        (call, host) -> call.plan().equals("other") ? Reading.notFenced("on") : ignoreInterrupts();
+    // As many as the lane has threads. On a busy machine, one may run out of time unstarted.
+    List<CompletableFuture<CallResult>> calls = new ArrayList<>();
+    for (String plan : List.of("a", "a", "b", "b")) {
+      do {
+        calls.add(perform(plan, Action.CHECK, Duration.ofMillis(300)));
+        await()
+            .atMost(AMPLE)
+            .until(() -> entered.availablePermits() > 0 || calls.get(calls.size() - 1).isDone());
+      } while (!entered.tryAcquire());
+    }
+    assertThat(perform("other", Action.CHECK, AMPLE).join().reading().detail()).isEqualTo("on");
+    Supplier<String> next = () -> perform("a", Action.CHECK, AMPLE).join().reading().detail();
+    onCheck = (call, host) -> Reading.notFenced("made");
+    await().atMost(AMPLE).until(() -> next.get().contains("has not returned from earlier calls"));
+    assertThat(outcomeOf("a", Action.FENCE).kind()).isEqualTo(Outcome.Kind.DONE);
+
+    release.countDown();
+    calls.forEach(CompletableFuture::join);
+    await().atMost(AMPLE).until(() -> next.get().equals("made"));
+  }
+
   @Test
   void whatIsMissingFromTheHostIsNamedWithItsFlag() {
     Host host = new DirectoryHost(secrets, null);
@@ -201,6 +347,33 @@ class DriverDevicesTest {
 
   private String detailOfCheck() {
     return perform("p", Action.CHECK, AMPLE).join().reading().detail();
+  }
+
+  private Outcome outcomeOf(String plan, Action action) {
+    return perform(plan, action, AMPLE).join().outcome();
+  }
+
+  /** A device with every ability, which answers by the method's name. */
+  private static Device answering(Function<String, Object> answer) {
+    return (Device)
+        Proxy.newProxyInstance(
+            Device.class.getClassLoader(),
+            new Class<?>[] {
+              Fence.class, Standby.class, ReadinessSource.class, Replication.class, Deadman.class
+            },
+            (proxy, method, arguments) -> answer.apply(method.getName()));
+  }
+
+  private Reading ignoreInterrupts() {
+    entered.release();
+    while (release.getCount() > 0) {
+      try {
+        release.await();
+      } catch (InterruptedException ignored) {
+        // As a careless driver would.
+      }
+    }
+    return Reading.notFenced("released");
   }
 
   private Reading hang() {
@@ -265,7 +438,7 @@ class DriverDevicesTest {
 
     @Override
     public Device open(Settings settings, Host host) {
-      return new ScriptedDevice(host);
+      return onOpen.apply(host);
     }
   }
 

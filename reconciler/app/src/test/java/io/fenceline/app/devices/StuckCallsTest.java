@@ -1,0 +1,41 @@
+package io.fenceline.app.devices;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.TargetName;
+import io.fenceline.core.state.Action;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class StuckCallsTest {
+  private final StuckCalls stuck = new StuckCalls();
+  private final CompletableFuture<Void> call = new CompletableFuture<>();
+
+  @Test
+  void stuckReadsStopOnlyThatTargetsReadsAndOnlyUntilTheyEnd() {
+    for (int i = 0; i < StuckCalls.MAX_PER_TARGET; i++) {
+      assertThat(stuck.hasTooMany(key(1), Action.CHECK)).isFalse();
+      stuck.adopt(key(1), Action.CHECK, call);
+    }
+    assertThat(stuck.hasTooMany(key(1), Action.READINESS)).isTrue();
+    assertThat(stuck.hasTooMany(key(1), Action.FENCE)).isFalse();
+    assertThat(stuck.hasTooMany(key(2), Action.CHECK)).isFalse();
+    call.complete(null);
+    assertThat(stuck.hasTooMany(key(1), Action.CHECK)).isFalse();
+  }
+
+  @Test
+  void theNodeHasABoundToo() {
+    IntStream.range(0, StuckCalls.MAX_IN_ALL).forEach(i -> stuck.adopt(key(i), Action.CHECK, call));
+    assertThat(stuck.adopt(key(0), Action.FENCE, call)).isFalse();
+    call.complete(null);
+    assertThat(stuck.adopt(key(0), Action.FENCE, call)).isTrue();
+  }
+
+  private static TargetKey key(int plan) {
+    return new TargetKey(new PlanName("p" + plan), new SiteName("dc1"), new TargetName("host"));
+  }
+}
