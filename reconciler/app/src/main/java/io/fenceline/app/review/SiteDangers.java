@@ -70,7 +70,10 @@ final class SiteDangers {
           "adds the site " + site.name() + ", whose devices may be fenced from now on");
     }
     boolean unread = earlier == null;
-    for (Target fence : earlier == null ? List.<Target>of() : site.fences()) {
+    for (Target fence : site.fences()) {
+      if (earlier == null) {
+        break;
+      }
       Target old = earlier.target(fence.name()).filter(Target::isFence).orElse(null);
       if (old == null || (fence.required() && !old.required())) {
         boolean alone = fence.required() && earlier.levels(fence.level()).isEmpty();
