@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param local whether the identity means something only on the node that runs the call
  * @param credentialKeys the settings that only grant access, and so may change mid-operation
  * @param expiry present exactly when the settings describe a dead-man switch
+ * @param unfencesAtSite whether only the fenced host can release the fence, wherever other calls
+ *     run
  */
 public record Description(
     Layer layer,
@@ -21,7 +23,20 @@ public record Description(
     boolean local,
     Set<Ability> abilities,
     Set<String> credentialKeys,
-    @Nullable Expiry expiry) {
+    @Nullable Expiry expiry,
+    boolean unfencesAtSite) {
+  /** Describes a device that is unfenced from where it is fenced. */
+  public Description(
+      Layer layer,
+      Place place,
+      String identity,
+      boolean local,
+      Set<Ability> abilities,
+      Set<String> credentialKeys,
+      @Nullable Expiry expiry) {
+    this(layer, place, identity, local, abilities, credentialKeys, expiry, false);
+  }
+
   /** Describes anything but a dead-man switch. */
   public Description(
       Layer layer,

@@ -12,7 +12,8 @@ final class DriverRules {
   /**
    * These know nothing of a perimeter. As a shield, one would fence the site that owns the plan.
    */
-  private static final Set<String> FENCES_ONLY = Set.of("ipmi", "postgres", "redfish", "sql-token");
+  private static final Set<String> FENCES_ONLY =
+      Set.of("fence-agent", "ipmi", "postgres", "redfish", "sql-token");
 
   private DriverRules() {}
 

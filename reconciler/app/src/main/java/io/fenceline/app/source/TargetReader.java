@@ -227,13 +227,24 @@ final class TargetReader {
         field.get("level").whole().map(Long::intValue).orElse(defaultLevel(layer)),
         field.get("required").flag().orElse(true),
         runOn,
-        field.get("unfence_on").choice(Place.class).orElse(runOn),
+        unfenceOn(field.get("unfence_on"), description, runOn),
         field.get("timeout_seconds").seconds().orElse(defaultTimeout(expiry)),
         expiry == null ? device : Switches.partOf(device),
         description.abilities(),
         description.credentialKeys(),
         shield,
         expiry);
+  }
+
+  private static Place unfenceOn(Field field, Description description, Place runOn) {
+    Optional<Place> given = field.choice(Place.class);
+    if (!description.unfencesAtSite()) {
+      return given.orElse(runOn);
+    }
+    if (given.equals(Optional.of(Place.LEADER))) {
+      field.report("only the fenced host can release this fence; remove unfence_on");
+    }
+    return Place.SITE;
   }
 
   private static Layer defaultLayer(Target.Role role, Description description) {

@@ -52,6 +52,13 @@ class PlanCommandsTest {
   }
 
   @Test
+  void theDriversExamplePlansAreValid() {
+    Run run = run(new ValidateCommand(), EXAMPLE.resolve("examples"), "--output", "json");
+    assertThat(run.exit()).as(run.out()).isZero();
+    assertThat(JsonMapper.shared().readTree(run.out()).path("plans")).isNotEmpty();
+  }
+
+  @Test
   void oneFileFindsItsPoliciesAndIgnoresItsNeighbours() throws IOException {
     Path plan = write("plans/team/erp.yml", Files.readString(EXAMPLE.resolve("plans/erp-db.yaml")));
     write("plans/broken.yaml", "[");

@@ -64,6 +64,12 @@ public final class Command {
     return env(variable, value);
   }
 
+  /** Further values to remove from whatever {@link Result} quotes. */
+  public Command masking(List<String> values) {
+    secrets.addAll(values);
+    return this;
+  }
+
   /** Text for standard input, which is otherwise closed at once. */
   public Command input(String text) {
     input = text;

@@ -1,0 +1,97 @@
+package io.fenceline.drivers.fenceagent;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.NoAnswerException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** One plug, with one run of its agent for each call. */
+final class FenceAgentDevice implements Fence {
+  private static final int IS_ON = 0;
+  private static final int IS_OFF = 2;
+
+  /** Every failure exits 1, so only the agents' library's words tell silence from refusal. */
+  private static final Pattern SILENCE =
+      Pattern.compile("Connection timed out|Connection lost|Timeout: No Response");
+
+  private final Settings settings;
+  private final Host host;
+  private final InstalledAgents installed;
+
+  FenceAgentDevice(Settings settings, Host host, InstalledAgents installed) {
+    this.settings = settings;
+    this.host = host;
+    this.installed = installed;
+  }
+
+  @Override
+  public Reading check(Call call) {
+    return Attempts.reading(() -> reading(run("status", call)));
+  }
+
+  @Override
+  public Outcome fence(Call call) {
+    return change("off", call);
+  }
+
+  @Override
+  public Outcome unfence(Call call) {
+    return change("on", call);
+  }
+
+  /** The exit status and the words must agree: Python exits 2 for a missing script too. */
+  private Reading reading(Command.Result result) {
+    List<String> said =
+        result.out().lines().map(String::strip).filter(line -> line.startsWith("Status:")).toList();
+    String agent = settings.text("agent");
+    if (result.exit() == IS_OFF && !result.truncated() && said.equals(List.of("Status: OFF"))) {
+      boolean durable = settings.flag("durable").orElse(false);
+      return Reading.fenced(
+          durable, agent + " says off" + (durable ? ", which the plan declares durable" : ""));
+    }
+    if (result.exit() == IS_ON && said.equals(List.of("Status: ON"))) {
+      return Reading.notFenced(agent + " says on");
+    }
+    throw failure(result);
+  }
+
+  private Outcome change(String action, Call call) {
+    return Attempts.outcome(
+        () -> {
+          Command.Result result = run(action, call);
+          if (result.exit() != 0) {
+            throw failure(result);
+          }
+          return Outcome.done(result.summary());
+        });
+  }
+
+  private static DeviceException failure(Command.Result result) {
+    return SILENCE.matcher(result.err()).find()
+        ? new NoAnswerException(result.summary())
+        : new DeviceException(result.summary());
+  }
+
+  private Command.Result run(String action, Call call) {
+    Agent agent = Agent.of(settings);
+    Options options = Options.of(agent, settings);
+    Path program = installed.find(agent);
+    Metadata metadata = installed.metadata(agent, program, call.deadline());
+    AgentInput input = new AgentInput(agent, metadata, options, host);
+    options.plain("status_file").ifPresent(StatusFile::check);
+    return new Command(agent.name() + " " + action, List.of(program.toString()))
+        .env("PYTHONIOENCODING", "utf-8")
+        .input(input.withAction(action))
+        .masking(input.secrets())
+        .run(call.deadline());
+  }
+}

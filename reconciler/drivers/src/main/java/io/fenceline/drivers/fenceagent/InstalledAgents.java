@@ -1,0 +1,62 @@
+package io.fenceline.drivers.fenceagent;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Command;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** The node's agents, each asked for its metadata once, and again after an upgrade. */
+final class InstalledAgents {
+  private static final int MAX_METADATA_BYTES = 512 * 1024;
+
+  private record Known(long modified, long size, Metadata metadata) {}
+
+  private final Function<String, Stream<Path>> candidates;
+  private final Map<Path, Known> known = new ConcurrentHashMap<>();
+
+  InstalledAgents(Function<String, Stream<Path>> candidates) {
+    this.candidates = candidates;
+  }
+
+  /** Distributions put agents in /usr/sbin, which a service account's PATH often lacks. */
+  static InstalledAgents onPath() {
+    return new InstalledAgents(
+        name -> Stream.concat(Command.onPath(name), Stream.of(Path.of("/usr/sbin", name))));
+  }
+
+  Path find(Agent agent) {
+    return candidates
+        .apply(agent.name())
+        .filter(Files::isExecutable)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new DeviceException(
+                    agent.name() + " is neither on the node's PATH nor in /usr/sbin: install it"));
+  }
+
+  Metadata metadata(Agent agent, Path program, Deadline deadline) {
+    File file = program.toFile();
+    long modified = file.lastModified();
+    long size = file.length();
+    Known last = known.get(program);
+    if (last != null && last.modified() == modified && last.size() == size) {
+      return last.metadata();
+    }
+    String xml =
+        new Command(agent.name() + " -o metadata", List.of(program.toString(), "-o", "metadata"))
+            .maxOutputBytes(MAX_METADATA_BYTES)
+            .run(deadline)
+            .orThrow();
+    Metadata metadata = Metadata.parse(agent, xml);
+    known.put(program, new Known(modified, size, metadata));
+    return metadata;
+  }
+}

@@ -1,0 +1,68 @@
+package io.fenceline.drivers.fenceagent;
+
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Settings;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A target's options, once everything that can be refused without the agent has been.
+ *
+ * @param written as the plan spells them
+ * @param spellings the plan's spelling of each, by its current name
+ */
+record Options(Settings written, Map<String, String> spellings) {
+  private static final Map<String, String> RENAMED =
+      Map.of(
+          "ipaddr", "ip",
+          "port", "plug",
+          "login", "username",
+          "passwd", "password",
+          "secure", "ssh",
+          "node_name", "nodename");
+
+  static Options of(Agent agent, Settings settings) {
+    Settings written = settings.section("options").orElse(new Settings(Map.of()));
+    Map<String, String> spellings = new HashMap<>();
+    for (Map.Entry<String, Object> option : written.values().entrySet()) {
+      String name = option.getKey();
+      SchemaRules.checkOption(name, option.getValue());
+      String other = spellings.put(currentName(name), name);
+      if (other != null) {
+        throw twice(other, name);
+      }
+    }
+    Options options = new Options(written, Map.copyOf(spellings));
+    for (String name : Identity.PLUGS) {
+      if (options.plain(name).orElse("").contains(" ")
+          && !agent.name().matches(Agent.TAKE_SPACES)) {
+        throw new DeviceException(
+            "the option %s has a space, and %s may type it into a shell: name the plug by its number or UUID"
+                .formatted(spellings.get(name), agent.name()));
+      }
+    }
+    return options;
+  }
+
+  /** Agents take a dash for an underscore, and still take the names that they have replaced. */
+  static String currentName(String name) {
+    String plain = name.replace('-', '_');
+    return RENAMED.getOrDefault(plain, plain);
+  }
+
+  static DeviceException twice(String one, String other) {
+    return new DeviceException(one + " and " + other + " are one option, so keep only one");
+  }
+
+  /** The value of an option that says which device is meant. */
+  Optional<String> plain(String currentName) {
+    Optional<Object> value =
+        Optional.ofNullable(spellings.get(currentName)).map(written.values()::get);
+    if (value.filter(Map.class::isInstance).isPresent()) {
+      throw new DeviceException(
+          "the option " + spellings.get(currentName) + " names the device, and cannot be a secret");
+    }
+    return value.map(Object::toString);
+  }
+}
