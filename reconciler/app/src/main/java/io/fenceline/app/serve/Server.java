@@ -89,7 +89,7 @@ public final class Server implements AutoCloseable {
     // First, because its lock is what keeps a second process out of the directory.
     Journal journal = resources.add(SqliteJournal.open(journalFile(config)));
     Authenticator tokens = new Authenticator(tokens(config));
-    DriverCatalog drivers = Plugins.catalog(config.pluginDir());
+    DriverCatalog drivers = Plugins.catalog(config.pluginDir()).onNode(config.node().name());
     DirectoryHost host = new DirectoryHost(config.secretsDir(), config.execDir());
     Metrics metrics = resources.add(new Metrics());
     Ports ports =

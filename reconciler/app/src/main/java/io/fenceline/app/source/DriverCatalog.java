@@ -1,5 +1,6 @@
 package io.fenceline.app.source;
 
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.driver.Driver;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,7 @@ public final class DriverCatalog {
 
   private final Map<String, Driver> drivers = new TreeMap<>();
   private final Map<String, String> origins = new TreeMap<>();
+  private String lack = "no driver is named ";
 
   public DriverCatalog(List<? extends Driver> drivers) {
     for (Driver driver : drivers) {
@@ -52,6 +54,18 @@ public final class DriverCatalog {
     more.origins.putAll(origins);
     more.origins.put(driver.name(), origin);
     return more;
+  }
+
+  /** The same drivers as a node's, so that an error says who lacks one. */
+  public DriverCatalog onNode(NodeName node) {
+    DriverCatalog same = new DriverCatalog(all());
+    same.origins.putAll(origins);
+    same.lack = "node " + node + " has no driver named ";
+    return same;
+  }
+
+  String noSuchDriver(String quotedName) {
+    return lack + quotedName;
   }
 
   /** The driver's jar, or "built-in". */

@@ -40,7 +40,7 @@ final class DriverSettings {
     Optional<Driver> driver = catalog.find(name);
     if (driver.isEmpty()) {
       List<String> names = catalog.forTargets().stream().map(Driver::name).toList();
-      field.report("no driver is named " + Problem.quote(name) + "; " + Spelling.mend(name, names));
+      field.report(catalog.noSuchDriver(Problem.quote(name)) + "; " + Spelling.mend(name, names));
     }
     return driver;
   }

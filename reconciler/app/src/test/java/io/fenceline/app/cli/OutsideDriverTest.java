@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.app.client.Exit;
 import io.fenceline.app.plugins.Jars;
+import io.fenceline.app.serve.Server;
 import io.fenceline.conformance.DriverConformance;
 import io.fenceline.driver.Driver;
+import io.fenceline.testkit.Services;
+import io.fenceline.testkit.etcd.EtcdCluster;
 import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -94,6 +97,33 @@ class OutsideDriverTest {
       JsonNode status = estate.type("status erp -o json").json();
       assertThat(status.path("owner").asString()).isEqualTo("dc2");
       assertThat(status.at("/sites/dc1/targets/host/detail").asString()).contains("outlet is off");
+    }
+  }
+
+  @Test
+  void aNodeThatLacksItIsNamed() throws Exception {
+    try (EtcdCluster etcd = EtcdCluster.start(1);
+        Estate estate = new Estate(directory)) {
+      String store = "--etcd=" + etcd.endpoints().get(0);
+      String plan =
+          PLAN.formatted(Services.freePort()).replace("dc2:\n    node: n1", "dc2:\n    node: n2");
+      estate.commit(plan, true);
+      Server first = estate.start("n1", store);
+      estate.awaitOutput("status", "node n1 has no driver named \"example-pdu\"");
+      first.close();
+
+      // Accepted, since n2 has never reported.
+      estate.start("n1", store, "--plugin-dir=" + plugins);
+      estate.awaitOutput("status erp", "PENDING");
+      estate.start("n2", store);
+      estate.awaitOutput("status erp", "node n2 has no driver named example-pdu");
+
+      estate.commit(
+          plan.replace("erp", "crm")
+              .replace("dc2, db", "dc2, crm")
+              .replace("outlet: 1", "outlet: 2"),
+          false);
+      estate.awaitOutput("status", "plans/erp.yaml:9:9: node n2 has no driver named example-pdu");
     }
   }
 
