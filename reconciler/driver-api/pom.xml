@@ -11,5 +11,6 @@
   </parent>
 
   <artifactId>fenceline-driver-api</artifactId>
+  <name>Fenceline driver API</name>
   <description>What a driver implements.</description>
 </project>

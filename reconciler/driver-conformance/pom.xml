@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>fenceline-driver-conformance</artifactId>
+  <name>Fenceline driver conformance suite</name>
   <description>The tests that every driver must pass.</description>
 
   <dependencies>

@@ -99,11 +99,10 @@ final class Behaviour {
       subject.nextGeneration();
       Outcome outcome = session.change(change, rig.shortDeadline());
       if (outcome.kind() == Outcome.Kind.DONE) {
-        // A driver on the device's own host may get there by other means.
         assertThat(rig.isEngaged())
             .as("isEngaged() after %s gave %s", change, outcome)
             .isEqualTo(change.engages);
-      } else {
+      } else if (!rig.revivesDevice()) {
         assertThat(outcome.kind() == Outcome.Kind.NO_ANSWER || session.wasLate())
             .withFailMessage("silence must be Outcome.noAnswer, but %s gave %s", change, outcome)
             .isTrue();

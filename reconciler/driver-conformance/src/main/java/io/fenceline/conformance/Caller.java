@@ -42,6 +42,7 @@ final class Caller {
     watch(thread, deadline, before);
     thread.interrupt();
     watch(thread, Deadline.after(rig.grace()), before);
+    noteProcesses(before);
     if (!task.isDone()) {
       AssertionError stuck =
           new AssertionError(what + " outlived its deadline and an interrupt by " + rig.grace());
@@ -66,11 +67,17 @@ final class Caller {
       throws InterruptedException {
     while (thread.isAlive() && !until.expired()) {
       thread.join(Math.min(WATCH_MILLIS, until.remaining().toMillis() + 1));
-      for (ProcessHandle process : ProcessHandle.current().descendants().toList()) {
-        if (!before.contains(process)) {
-          started.add(process);
-          process.info().commandLine().ifPresent(transcript::add);
-        }
+      if (thread.isAlive()) {
+        noteProcesses(before);
+      }
+    }
+  }
+
+  private void noteProcesses(Set<ProcessHandle> before) {
+    for (ProcessHandle process : ProcessHandle.current().descendants().toList()) {
+      if (!before.contains(process)) {
+        started.add(process);
+        process.info().commandLine().ifPresent(transcript::add);
       }
     }
   }

@@ -76,6 +76,14 @@ public abstract class DriverConformance {
     return false;
   }
 
+  /**
+   * Whether a change may restart a dead or hung device, as a driver on the device's own host can.
+   * Such a change may then fail as well as go unanswered.
+   */
+  protected boolean revivesDevice() {
+    return false;
+  }
+
   /** How many idle connections a pool that all the driver's devices share may keep. */
   protected int pooledConnections() {
     return 0;

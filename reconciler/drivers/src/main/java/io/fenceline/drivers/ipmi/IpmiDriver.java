@@ -12,9 +12,20 @@ import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Expiries;
 import io.fenceline.drivers.support.Schemas;
 import java.util.Set;
+import java.util.function.BiFunction;
 
 /** Powers a host off and on through its BMC, or runs that BMC's watchdog, with ipmitool. */
 public final class IpmiDriver implements Driver {
+  private final BiFunction<Settings, Host, Bmc> bmcs;
+
+  public IpmiDriver() {
+    this((settings, host) -> new Ipmitool(settings, host, System::nanoTime));
+  }
+
+  IpmiDriver(BiFunction<Settings, Host, Bmc> bmcs) {
+    this.bmcs = bmcs;
+  }
+
   @Override
   public String name() {
     return "ipmi";
@@ -40,7 +51,7 @@ public final class IpmiDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    Bmc bmc = new Ipmitool(settings, host, System::nanoTime);
+    Bmc bmc = bmcs.apply(settings, host);
     return Expiries.of(settings).isPresent()
         ? new IpmiWatchdog(settings, bmc, System::nanoTime)
         : new IpmiDevice(settings, bmc);

@@ -15,6 +15,16 @@ import java.util.Set;
 
 /** Raises a shield in the packet filter of the node's own host. */
 public final class NftablesDriver implements Driver {
+  private final Nft nft;
+
+  public NftablesDriver() {
+    this(new Nft(List.of()));
+  }
+
+  NftablesDriver(Nft nft) {
+    this.nft = nft;
+  }
+
   @Override
   public String name() {
     return "nftables";
@@ -34,6 +44,6 @@ public final class NftablesDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    return new NftablesDevice(settings, new Nft(List.of()));
+    return new NftablesDevice(settings, nft);
   }
 }

@@ -120,7 +120,7 @@ class IpmiWatchdogTest {
   }
 
   /** Reads the requests' bytes, as a BMC does. Its times are tenths of a second. */
-  private static final class FakeBmc implements Bmc {
+  static final class FakeBmc implements Bmc {
     boolean on = true;
     boolean running;
     boolean ignoresChanges;

@@ -171,13 +171,14 @@ class WatchdogTest {
   }
 
   /** One device with a time-out of 30 s. */
-  private static final class ModelKernel implements Kernel {
+  static final class ModelKernel implements Kernel {
     boolean hasMagicClose = true;
     boolean nowayout;
     boolean active;
     int opens;
     int pings;
-    private boolean held;
+    boolean held;
+    boolean ignoresChanges;
     private boolean mayStop;
 
     @Override
@@ -203,7 +204,7 @@ class WatchdogTest {
         return Optional.empty();
       }
       held = true;
-      active = true;
+      active |= !ignoresChanges;
       opens++;
       return Optional.of(
           new OutputStream() {
@@ -221,7 +222,7 @@ class WatchdogTest {
     }
 
     void release() {
-      active = nowayout || (hasMagicClose && !mayStop);
+      active = ignoresChanges ? active : nowayout || (hasMagicClose && !mayStop);
       pings += active ? 1 : 0;
       held = false;
       mayStop = false;
