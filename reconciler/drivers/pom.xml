@@ -61,4 +61,19 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- That test has nothing to run on unless it is given a folder. See docs/redfish.md. -->
+    <profile>
+      <id>no-redfish-samples</id>
+      <activation>
+        <property>
+          <name>!env.FENCELINE_REDFISH_SAMPLES</name>
+        </property>
+      </activation>
+      <properties>
+        <surefire.excludes>**/redfish/CapturedDocumentsTest.java,**/*$*</surefire.excludes>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -29,6 +30,7 @@ final class BmcClient {
   static final Duration LOGIN_BACK_OFF = Duration.ofMinutes(2);
   private static final int MAX_REPLY_MEBIBYTES = 1;
   private static final int MAX_REDIRECTS = 3;
+  private static final Set<Integer> KEEP_THE_METHOD = Set.of(307, 308);
 
   private final Settings settings;
   private final Host host;
@@ -40,11 +42,16 @@ final class BmcClient {
   private record Refusal(String login, long untilNanos) {}
 
   /**
-   * An answer of any status but 401.
+   * An answer.
    *
    * @param summary the status and the BMC's explanation, safe to show
    */
-  record Reply(int status, Optional<JsonNode> document, Optional<String> etag, String summary) {
+  record Reply(
+      int status,
+      Optional<JsonNode> document,
+      Optional<String> etag,
+      Optional<String> location,
+      String summary) {
     boolean accepted() {
       return status / 100 == 2;
     }
@@ -58,37 +65,68 @@ final class BmcClient {
     this.https = new Https("the BMC", Https.connectTimeout(settings), MAX_REPLY_MEBIBYTES);
   }
 
-  /** A reply that has a document. */
-  Reply get(String path, Deadline deadline) {
-    Reply reply =
-        exchange(Https.Request.of("GET", url(path)), Set.of(301, 302, 307, 308), deadline);
-    if (reply.status() != 200) {
-      throw new DeviceException("the BMC answered " + reply.summary() + " for " + quote(path));
-    }
-    if (reply.document().isEmpty()) {
-      throw new DeviceException("the BMC's reply for " + quote(path) + " is not a JSON object");
-    }
-    return reply;
+  /** Reads a document that no call can do without. A refusal of the login rests it. */
+  Resource get(String path, Deadline deadline) {
+    return resource(path, restingLogin(() -> ask(path, deadline)));
   }
 
-  Reply change(
-      String method,
-      String path,
-      Map<String, String> body,
-      Optional<String> etag,
-      Deadline deadline) {
-    Https.Request request =
-        Https.Request.of(method, url(path))
-            .body("application/json", JsonMapper.shared().writeValueAsString(body));
+  /**
+   * Reads a document that only adds to a reading. The login has just worked, so a 401 here means a
+   * missing privilege, and resting the login for that would hold up fences.
+   */
+  Resource getExtra(String path, Deadline deadline) {
+    return resource(path, ask(path, deadline));
+  }
+
+  /** A GET, whatever comes of it. */
+  Reply ask(String path, Deadline deadline) {
+    return exchange(Https.Request.of("GET", url(path)), Set.of(301, 302, 307, 308), deadline);
+  }
+
+  Reply reset(String path, String type, Deadline deadline) {
+    JsonNode body = JsonMapper.shared().createObjectNode().put("ResetType", type);
+    return restingLogin(() -> exchange(change("POST", path, body), KEEP_THE_METHOD, deadline));
+  }
+
+  Reply patch(String path, JsonNode body, Optional<String> etag, Deadline deadline) {
+    Https.Request request = change("PATCH", path, body);
     return exchange(
         etag.map(value -> request.header("If-Match", value)).orElse(request),
-        Set.of(307, 308),
+        KEEP_THE_METHOD,
         deadline);
   }
 
   /** Text from the BMC, made safe to show. */
   String quote(String text) {
     return Text.quote(text, secrets());
+  }
+
+  private Https.Request change(String method, String path, JsonNode body) {
+    return Https.Request.of(method, url(path)).body("application/json", body.toString());
+  }
+
+  private Resource resource(String path, Reply reply) {
+    if (reply.status() != 200) {
+      throw new DeviceException("the BMC answered " + reply.summary() + " for " + quote(path));
+    }
+    if (reply.document().isEmpty()) {
+      throw new DeviceException("the BMC's reply for " + quote(path) + " is not a JSON object");
+    }
+    JsonNode document = reply.document().get();
+    Optional<String> etag =
+        reply.etag().or(() -> Optional.of(Json.text(document.path("@odata.etag"))));
+    return new Resource(path, document, etag.filter(value -> value.matches("[ -~]+")));
+  }
+
+  private Reply restingLogin(Supplier<Reply> request) {
+    // Read first, so that a secret corrected meanwhile is not the one rested.
+    String login = login();
+    Reply reply = request.get();
+    if (reply.status() == 401) {
+      refusal = new Refusal(login, nanoTime.getAsLong() + LOGIN_BACK_OFF.toNanos());
+      throw loginRefused();
+    }
+    return reply;
   }
 
   private List<String> secrets() {
@@ -116,10 +154,6 @@ final class BmcClient {
               tls,
               secrets(),
               deadline);
-      if (response.status() == 401) {
-        refusal = new Refusal(login, nanoTime.getAsLong() + LOGIN_BACK_OFF.toNanos());
-        throw loginRefused();
-      }
       Optional<String> location = response.header("Location");
       if (!redirects.contains(response.status()) || location.isEmpty()) {
         return reply(response);
@@ -139,7 +173,8 @@ final class BmcClient {
             .or(() -> document.map(d -> Json.text(d.at("/error/message"))))
             .orElse("");
     String summary = "HTTP " + response.status() + (why.isEmpty() ? "" : " (" + quote(why) + ")");
-    return new Reply(response.status(), document, response.header("ETag"), summary);
+    return new Reply(
+        response.status(), document, response.header("ETag"), response.header("Location"), summary);
   }
 
   private URI onThisBmc(URI base, String link) {

@@ -4,28 +4,30 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Json;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
 /** One reading of the system that a target names. */
-record ComputerSystem(String path, JsonNode document, Optional<String> etag) {
+record ComputerSystem(Resource resource) {
   private static final String COLLECTION = "/redfish/v1/Systems";
+  private static final int MAX_PAGES = 16;
 
   /** Finds the system among those that the BMC lists, and never guesses between two. */
   static ComputerSystem find(BmcClient bmc, Settings settings, Deadline deadline) {
-    JsonNode collection = bmc.get(COLLECTION, deadline).document().orElseThrow();
-    List<String> paths =
-        collection
-            .path("Members")
-            .valueStream()
-            .map(member -> Json.text(member.path("@odata.id")))
-            .toList();
     Optional<String> wanted = settings.optionalText("system");
-    List<String> chosen =
-        paths.stream().filter(path -> wanted.map(id(path)::equals).orElse(true)).toList();
-    if (chosen.size() == 1 && (wanted.isPresent() || !collection.has("Members@odata.nextLink"))) {
-      return read(bmc, settings, chosen.get(0), deadline);
+    List<String> paths = new ArrayList<>();
+    String page = COLLECTION;
+    for (int pages = 0; pages < MAX_PAGES && !page.isEmpty(); pages++) {
+      JsonNode collection = bmc.get(page, deadline).document();
+      collection.path("Members").valueStream().map(Resource::target).forEach(paths::add);
+      page = Json.text(collection.path("Members@odata.nextLink"));
+      List<String> chosen =
+          paths.stream().filter(path -> wanted.map(id(path)::equals).orElse(true)).toList();
+      if (chosen.size() == 1 && (wanted.isPresent() || page.isEmpty())) {
+        return read(bmc, settings, chosen.get(0), deadline);
+      }
     }
     throw new DeviceException(
         paths.isEmpty()
@@ -35,31 +37,31 @@ record ComputerSystem(String path, JsonNode document, Optional<String> etag) {
   }
 
   static ComputerSystem read(BmcClient bmc, Settings settings, String path, Deadline deadline) {
-    BmcClient.Reply reply = bmc.get(path, deadline);
-    JsonNode document = reply.document().orElseThrow();
-    requirePinned(bmc, settings, "uuid", document.path("UUID"));
-    requirePinned(bmc, settings, "serial", document.path("SerialNumber"));
-    Optional<String> etag =
-        reply.etag().or(() -> Optional.of(Json.text(document.path("@odata.etag"))));
-    return new ComputerSystem(path, document, etag.filter(value -> value.matches("[ -~]+")));
+    Resource resource = bmc.get(path, deadline);
+    requirePinned(bmc, settings, "uuid", resource.document().path("UUID"));
+    requirePinned(bmc, settings, "serial", resource.document().path("SerialNumber"));
+    return new ComputerSystem(resource);
+  }
+
+  String path() {
+    return resource.path();
+  }
+
+  JsonNode document() {
+    return resource.document();
   }
 
   String power() {
     // A sled that has been pulled says Off, and may be running in another chassis.
-    return Json.text(document.at("/Status/State")).equals("Absent")
+    return Json.text(document().at("/Status/State")).equals("Absent")
         ? "Absent"
-        : Json.text(document.path("PowerState"));
-  }
-
-  /** Empty where the BMC lacks the standard property. */
-  String restorePolicy() {
-    return Json.text(document.path("PowerRestorePolicy"));
+        : Json.text(document().path("PowerState"));
   }
 
   String resetPath() {
     String target = Json.text(reset().path("target"));
     return target.isEmpty()
-        ? path.replaceFirst("/$", "") + "/Actions/ComputerSystem.Reset"
+        ? path().replaceFirst("/$", "") + "/Actions/ComputerSystem.Reset"
         : target;
   }
 
@@ -71,7 +73,7 @@ record ComputerSystem(String path, JsonNode document, Optional<String> etag) {
   }
 
   private JsonNode reset() {
-    return document.path("Actions").path("#ComputerSystem.Reset");
+    return document().path("Actions").path("#ComputerSystem.Reset");
   }
 
   private static String id(String path) {

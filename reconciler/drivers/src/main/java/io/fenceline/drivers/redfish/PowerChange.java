@@ -4,10 +4,8 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -15,8 +13,6 @@ import java.util.Set;
 final class PowerChange {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration ASK_AGAIN = Duration.ofSeconds(1);
-  private static final Duration POLICY_TIME = Duration.ofSeconds(5);
-  private static final int PATCH_ATTEMPTS = 3;
 
   /** BMCs use these both for "it is so already" and for "not now". */
   private static final Set<Integer> WORTH_WAITING = Set.of(400, 409, 500, 503);
@@ -27,6 +23,7 @@ final class PowerChange {
   private ComputerSystem system;
   private Deadline nextRequest = Deadline.after(Duration.ZERO);
   private boolean accepted;
+  private Optional<Task> task = Optional.empty();
   private String lastAnswer = "it was not asked while the power was changing";
 
   PowerChange(BmcClient bmc, Settings settings, Deadline deadline) {
@@ -41,7 +38,7 @@ final class PowerChange {
     Deadline patience = Waiting.shortOf(deadline);
     String what = system.power().equals("Off") ? "already off" : "powered off";
     boolean off = reach("Off", "ForceOff", patience);
-    String policy = keepOff();
+    String policy = PolicyChange.keepOff(bmc, settings, system, deadline);
     return off ? Outcome.done(what + policy) : stuck();
   }
 
@@ -59,16 +56,20 @@ final class PowerChange {
       return true;
     }
     request(resetType);
-    return Waiting.until(
-        patience,
-        POLL,
-        () -> {
-          if (reread().power().equals(power)) {
-            return true;
-          }
-          request(resetType);
-          return false;
-        });
+    return Waiting.until(patience, POLL, () -> settled(power, resetType, patience))
+        && system.power().equals(power);
+  }
+
+  /** Whether there is no more to wait for. Only the power says how it ended, never the task. */
+  private boolean settled(String power, String resetType, Deadline patience) {
+    // A task may fail because the power was as asked already, so the power is read after it.
+    boolean failed = task.filter(Task::failed).isPresent();
+    if (reread().power().equals(power) || failed) {
+      return true;
+    }
+    task.ifPresent(running -> running.follow(patience));
+    request(resetType);
+    return false;
   }
 
   private void request(String resetType) {
@@ -77,50 +78,13 @@ final class PowerChange {
     if (accepted || tooEarly || !nextRequest.expired()) {
       return;
     }
-    BmcClient.Reply reply =
-        bmc.change(
-            "POST", system.resetPath(), Map.of("ResetType", resetType), Optional.empty(), deadline);
+    BmcClient.Reply reply = bmc.reset(system.resetPath(), resetType, deadline);
     accepted = reply.accepted();
+    task = Task.startedBy(bmc, reply);
     lastAnswer = "it answered " + resetType + " with " + reply.summary();
     nextRequest = Deadline.after(ASK_AGAIN);
     if (!accepted && !WORTH_WAITING.contains(reply.status())) {
       throw new DeviceException("the BMC refused " + resetType + ": " + reply.summary());
-    }
-  }
-
-  /** Sets the restore policy. Failing to leaves a transient fence, so it is only remarked on. */
-  private String keepOff() {
-    if (system.restorePolicy().isEmpty()) {
-      return "; the BMC has no standard restore policy";
-    }
-    if (system.restorePolicy().equals("AlwaysOff")) {
-      return "";
-    }
-    try {
-      BmcClient.Reply reply = patchPolicy(Waiting.within(Waiting.shortOf(deadline), POLICY_TIME));
-      return reread().restorePolicy().equals("AlwaysOff")
-          ? ", and the restore policy set to AlwaysOff"
-          : "; the restore policy did not change (" + reply.summary() + ")";
-    } catch (DeviceException e) {
-      return "; the restore policy could not be set: " + Text.of(e);
-    }
-  }
-
-  /** A stale ETag is read again. Some BMCs match only the strong form of the weak one they send. */
-  private BmcClient.Reply patchPolicy(Deadline limit) {
-    Optional<String> etag = system.etag();
-    for (int attempt = 1; ; attempt++) {
-      BmcClient.Reply reply =
-          bmc.change(
-              "PATCH", system.path(), Map.of("PowerRestorePolicy", "AlwaysOff"), etag, limit);
-      if (reply.status() != 412 || attempt == PATCH_ATTEMPTS) {
-        return reply;
-      }
-      Optional<String> fresh = reread().etag();
-      etag =
-          fresh.equals(etag)
-              ? fresh.map(weak -> weak.replaceFirst("^W/", "").replaceFirst("-gzip\"$", "\""))
-              : fresh;
     }
   }
 
@@ -131,6 +95,10 @@ final class PowerChange {
 
   private Outcome stuck() {
     return Outcome.failed(
-        "the BMC still reports power '" + bmc.quote(system.power()) + "': " + lastAnswer);
+        "the BMC still reports power '"
+            + bmc.quote(system.power())
+            + "': "
+            + lastAnswer
+            + task.map(Task::remark).orElse(""));
   }
 }

@@ -1,12 +1,16 @@
 package io.fenceline.drivers.redfish;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Text;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /** One system behind a BMC. */
@@ -25,7 +29,7 @@ final class RedfishDevice implements Fence {
         () -> {
           ComputerSystem system = ComputerSystem.find(bmc, settings, call.deadline());
           return switch (system.power()) {
-            case "Off" -> off(system.restorePolicy());
+            case "Off" -> off(system, call.deadline());
             case "On" -> Reading.notFenced("power is on");
             default -> Reading.unknown("the BMC reports power '" + bmc.quote(system.power()) + "'");
           };
@@ -42,14 +46,23 @@ final class RedfishDevice implements Fence {
     return Attempts.outcome(() -> new PowerChange(bmc, settings, call.deadline()).on());
   }
 
-  private Reading off(String policy) {
-    boolean durable =
-        policy.equals("AlwaysOff")
-            || (policy.equals("LastState") && settings.flag("last_state_is_durable").orElse(false));
-    return Reading.fenced(
-        durable,
-        policy.isEmpty()
-            ? "power is off; the BMC has no standard restore policy"
-            : "power is off; the restore policy is " + bmc.quote(policy));
+  /** A policy that cannot be read takes nothing from the proof that the power is off. */
+  private Reading off(ComputerSystem system, Deadline deadline) {
+    Optional<Dialect> dialect = Dialect.of(system.document());
+    if (dialect.isEmpty()) {
+      return Reading.fenced(false, "power is off; " + RestorePolicy.UNKNOWN);
+    }
+    try {
+      Deadline limit = RestorePolicy.limit(deadline);
+      RestorePolicy policy = RestorePolicy.read(bmc, dialect.get(), system, limit);
+      boolean durable =
+          policy.staysOff()
+              || (policy.isLastState() && settings.flag("last_state_is_durable").orElse(false));
+      String remedy = durable ? "" : policy.biosRemedy(bmc, limit);
+      return Reading.fenced(durable, "power is off; " + policy.describe(bmc) + remedy);
+    } catch (DeviceException e) {
+      return Reading.fenced(
+          false, "power is off; " + dialect.get().label() + " could not be read: " + Text.of(e));
+    }
   }
 }

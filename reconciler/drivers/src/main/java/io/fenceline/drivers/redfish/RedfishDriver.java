@@ -34,7 +34,7 @@ public final class RedfishDriver implements Driver {
         identity,
         false,
         Set.of(Ability.FENCE),
-        Set.of("username", "password", "ca"));
+        Set.of("username", "password", "ca", "fingerprint"));
   }
 
   @Override

@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -50,9 +49,8 @@ class BmcClientTest {
         });
   }
 
-  private BmcClient client(String url, Map<String, Object> more) {
-    Map<String, Object> settings = new HashMap<>(more);
-    settings.putAll(
+  private BmcClient client(String url) {
+    Map<String, Object> settings =
         Map.of(
             "url",
             url,
@@ -61,13 +59,12 @@ class BmcClientTest {
             "password",
             host.store("bmc", "s3cret"),
             "connect_seconds",
-            60));
+            60);
     return new BmcClient(new Settings(settings), host, System::nanoTime);
   }
 
-  private BmcClient.Reply get(String path) {
-    return client("http://127.0.0.1:" + server.getAddress().getPort(), Map.of())
-        .get(path, call().deadline());
+  private Resource get(String path) {
+    return client("http://127.0.0.1:" + server.getAddress().getPort()).get(path, call().deadline());
   }
 
   @Test
@@ -78,11 +75,11 @@ class BmcClientTest {
       serve("/document", 200, "", "{}");
       serve("/far", 307, other.url() + "/redfish/v1", "");
       serve("/loop", 302, "/loop", "");
-      assertThat(get("/near").status()).isEqualTo(200);
+      assertThat(get("/near").document().isObject()).isTrue();
       assertThatThrownBy(() -> get("/far")).hasMessageContaining("not followed");
       assertThatThrownBy(() -> get(other.url())).hasMessageContaining("not followed");
       assertThatThrownBy(() -> get("/loop")).hasMessageContaining("circle");
-      assertThat(other.refusedLogins()).isZero();
+      assertThat(other.requests()).isZero();
     }
   }
 

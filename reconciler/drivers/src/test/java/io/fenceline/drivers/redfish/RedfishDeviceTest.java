@@ -23,9 +23,11 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RedfishDeviceTest {
   private final TestHost host = new TestHost(Path.of(""));
@@ -80,7 +82,16 @@ class RedfishDeviceTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"NOT_READY_ONCE", "RESETS_AS_TASK", "NO_ETAG", "WEAK_ETAG"})
+  @EnumSource(
+      names = {
+        "NOT_READY_ONCE",
+        "RESETS_AS_TASK",
+        "PATCHES_AS_TASK",
+        "NO_ETAG",
+        "WEAK_ETAG",
+        "MATCHES_ONLY_WILDCARD",
+        "PAGES"
+      })
   void switchesBothWaysDespite(Quirk quirk) {
     bmc.enable(quirk);
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
@@ -100,6 +111,7 @@ class RedfishDeviceTest {
   }
 
   @Test
+  @Tag("long")
   void anAcceptedPowerOffIsNoFence() {
     bmc.enable(Quirk.ACCEPTS_BUT_STAYS_ON);
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
@@ -110,7 +122,7 @@ class RedfishDeviceTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"NO_RESTORE_POLICY", "IGNORES_PATCH"})
+  @EnumSource(names = {"NO_RESTORE_POLICY", "IGNORES_PATCH", "POLICY_NEEDS_PRIVILEGE"})
   void withoutThePolicyTheFenceIsTransient(Quirk quirk) {
     bmc.enable(quirk);
     assertThat(device.fence(call()).detail())
@@ -171,8 +183,12 @@ class RedfishDeviceTest {
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
   }
 
-  @Test
-  void neverGuessesBetweenSystems() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void neverGuessesBetweenSystems(boolean paged) {
+    if (paged) {
+      bmc.enable(Quirk.PAGES);
+    }
     bmc.enable(Quirk.TWO_SYSTEMS);
     assertThat(device.fence(call()).detail()).contains("with.system", "2, 1");
     assertThat(device(Map.of("system", "3")).check(call()).state()).isEqualTo(FenceState.UNKNOWN);

@@ -1,26 +1,34 @@
 package io.fenceline.standins.redfish;
 
-import java.util.Arrays;
+import static io.fenceline.standins.redfish.Answer.link;
+
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
-/** The wired host as Redfish shows it. Changes return their HTTP status. */
+/** The wired host as Redfish shows it, with its BIOS, its chassis and its tasks. */
 final class ComputerSystem {
   static final String PATH = "/redfish/v1/Systems/1";
+  static final String NEIGHBOUR = "/redfish/v1/Systems/2";
   static final String RESET_PATH = PATH + "/Actions/ComputerSystem.Reset";
 
   private final PowerSwitch power;
   private final Set<Quirk> quirks;
+  private final PolicySetting policy;
+  private final Tasks tasks;
   private final String uuid;
-  private volatile RestorePolicy policy = RestorePolicy.ALWAYS_ON;
-  private @Nullable Boolean pendingPower;
+  private @Nullable String passingState;
 
-  ComputerSystem(PowerSwitch power, Set<Quirk> quirks, String uuid) {
+  ComputerSystem(PowerSwitch power, Set<Quirk> quirks, PolicySetting policy, String uuid) {
     this.power = power;
     this.quirks = quirks;
+    this.policy = policy;
+    this.tasks = new Tasks(quirks);
     this.uuid = uuid;
   }
 
@@ -32,88 +40,138 @@ final class ComputerSystem {
     return "SN-" + uuid.substring(0, 8);
   }
 
-  RestorePolicy policy() {
-    return policy;
+  /** Links to the systems in its chassis, which are all that the BMC has. */
+  List<Map<String, String>> neighbourhood() {
+    return quirks.contains(Quirk.TWO_SYSTEMS)
+        ? List.of(link(NEIGHBOUR), link(PATH))
+        : List.of(link(PATH));
   }
 
-  void policy(RestorePolicy policy) {
-    this.policy = policy;
+  synchronized Answer get(String path) {
+    return switch (path) {
+      case PATH -> resource(path, system());
+      case PolicySetting.CHASSIS -> resource(path, chassis());
+      case PolicySetting.BIOS, PolicySetting.PENDING_BIOS, PolicySetting.POWER ->
+          quirks.contains(Quirk.POLICY_NEEDS_PRIVILEGE)
+              ? Answer.error(401, "The account lacks a privilege.")
+              : resource(path, path.equals(PolicySetting.BIOS) ? bios() : Map.of());
+      case Tasks.TASK -> tasks.task();
+      case Tasks.MONITOR -> tasks.monitor();
+      default -> Answer.of(404);
+    };
   }
 
-  /** Changes with the power state too, as it does on real BMCs. */
-  String etag() {
-    return "\"" + policy.wireName + "-" + power.isOn() + "\"";
+  synchronized Answer reset(String type) {
+    boolean on = type.equals("On");
+    if ((!on && !type.equals("ForceOff")) || quirks.remove(Quirk.NOT_READY_ONCE)) {
+      return Answer.of(400);
+    }
+    if (!on && quirks.contains(Quirk.GOES_OFF_FIRST)) {
+      turn(false);
+    }
+    boolean ignored =
+        quirks.contains(on ? Quirk.ACCEPTS_BUT_STAYS_OFF : Quirk.ACCEPTS_BUT_STAYS_ON);
+    Runnable work = ignored ? () -> {} : () -> turn(on);
+    if (!on && !power.isOn() && quirks.contains(Quirk.CONFLICT_WHEN_OFF)) {
+      return Answer.of(409);
+    }
+    if (quirks.contains(Quirk.RESETS_AS_TASK)) {
+      passingState = on ? "PoweringOn" : "PoweringOff";
+      return tasks.start(work);
+    }
+    if (!on && !power.isOn()) {
+      return Answer.of(policy.vendor().alreadyOffStatus);
+    }
+    work.run();
+    return Answer.of(204);
   }
 
-  synchronized Map<String, Object> read() {
+  synchronized Answer patch(String path, JsonNode body, @Nullable String ifMatch) {
+    if (quirks.contains(Quirk.POLICY_NEEDS_PRIVILEGE)) {
+      return Answer.error(401, "The account lacks a privilege.");
+    }
+    if (!matches(ifMatch)) {
+      return Answer.of(ifMatch == null ? 428 : 412);
+    }
+    Runnable work = policy.change(path, body).orElse(null);
+    if (work == null) {
+      return Answer.error(400, "The property is unknown or read-only.");
+    }
+    if (quirks.contains(Quirk.PATCHES_AS_TASK)) {
+      return tasks.start(work);
+    }
+    work.run();
+    return Answer.of(204);
+  }
+
+  /** A running task ends once any resource has been read. */
+  private Answer resource(String path, Map<String, ?> properties) {
+    ObjectNode document = JsonMapper.shared().valueToTree(properties);
+    Answer answer = Answer.of(200, policy.showIn(path, document.put("@odata.id", path)));
+    if (!quirks.contains(Quirk.NO_ETAG)) {
+      answer = answer.header("ETag", (quirks.contains(Quirk.WEAK_ETAG) ? "W/" : "") + etag());
+    }
+    tasks.advance();
+    passingState = null;
+    return answer;
+  }
+
+  private Map<String, Object> system() {
     Map<String, Object> document = new TreeMap<>();
-    document.put("@odata.id", PATH);
     document.put("Id", "1");
     document.put("UUID", uuid);
     document.put("SerialNumber", serial());
     document.put("PowerState", powerState());
-    if (!quirks.contains(Quirk.NO_RESTORE_POLICY)) {
-      document.put("PowerRestorePolicy", policy.wireName);
+    document.put("Bios", link(PolicySetting.BIOS));
+    document.put("Links", Map.of("Chassis", List.of(link(PolicySetting.CHASSIS))));
+    if (policy.vendor() != Vendor.OPENBMC) {
+      document.put("Oem", Map.of(policy.vendor().oemName(), Map.of()));
     }
     Map<String, Object> reset =
         Map.of(
             "target", RESET_PATH, "ResetType@Redfish.AllowableValues", List.of("On", "ForceOff"));
     document.put("Actions", Map.of("#ComputerSystem.Reset", reset));
-    if (pendingPower != null) {
-      turn(pendingPower);
-      pendingPower = null;
-    }
     return document;
   }
 
-  synchronized int reset(String type) {
-    boolean on = type.equals("On");
-    if ((!on && !type.equals("ForceOff")) || quirks.remove(Quirk.NOT_READY_ONCE)) {
-      return 400;
-    }
-    if (!on && quirks.contains(Quirk.GOES_OFF_FIRST)) {
-      turn(false);
-    }
-    if (!on && !power.isOn() && quirks.contains(Quirk.CONFLICT_WHEN_OFF)) {
-      return 409;
-    }
-    if (quirks.contains(Quirk.RESETS_AS_TASK)) {
-      pendingPower = on;
-      return 202;
-    }
-    if (on || !quirks.contains(Quirk.ACCEPTS_BUT_STAYS_ON)) {
-      turn(on);
-    }
-    return 204;
+  private Map<String, Object> chassis() {
+    return Map.of(
+        "Power", link(PolicySetting.POWER), "Links", Map.of("ComputerSystems", neighbourhood()));
   }
 
-  synchronized int patch(String wanted, @Nullable String ifMatch) {
-    if (!quirks.contains(Quirk.NO_ETAG) && !etag().equals(ifMatch)) {
-      return ifMatch == null ? 428 : 412;
+  private static Map<String, Object> bios() {
+    return Map.of(
+        "Attributes",
+        Map.of("BootMode", "Uefi"),
+        "@Redfish.Settings",
+        Map.of("SettingsObject", link(PolicySetting.PENDING_BIOS)));
+  }
+
+  private boolean matches(@Nullable String ifMatch) {
+    if (quirks.contains(Quirk.MATCHES_ONLY_WILDCARD)) {
+      return "*".equals(ifMatch);
     }
-    var known =
-        Arrays.stream(RestorePolicy.values()).filter(p -> p.wireName.equals(wanted)).findAny();
-    if (known.isEmpty() || quirks.contains(Quirk.NO_RESTORE_POLICY)) {
-      return 400;
-    }
-    if (!quirks.contains(Quirk.IGNORES_PATCH)) {
-      policy = known.get();
-    }
-    return 204;
+    return quirks.contains(Quirk.NO_ETAG) || etag().equals(ifMatch);
+  }
+
+  /** Changes with the power state too, as it does on real BMCs. */
+  private String etag() {
+    return "\"" + policy.current() + "-" + power.isOn() + "\"";
   }
 
   private String powerState() {
     if (quirks.contains(Quirk.ODD_POWER_STATE)) {
       return "Fault";
     }
-    if (pendingPower != null) {
-      return pendingPower ? "PoweringOn" : "PoweringOff";
+    if (passingState != null) {
+      return passingState;
     }
     return power.isOn() ? "On" : "Off";
   }
 
   private void turn(boolean on) {
     if (on && !power.isOn()) {
+      policy.boot();
       power.powerOn();
     } else if (!on && power.isOn()) {
       power.powerOff();

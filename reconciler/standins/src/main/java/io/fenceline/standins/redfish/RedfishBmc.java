@@ -1,5 +1,6 @@
 package io.fenceline.standins.redfish;
 
+import static io.fenceline.standins.redfish.Answer.link;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -21,17 +22,25 @@ import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A Redfish service with one system, id {@code 1}, whose restore policy starts as always-on. */
+/**
+ * A Redfish service with one system, id {@code 1}. It starts in OpenBMC's shape, with the restore
+ * policy always-on.
+ */
 public final class RedfishBmc implements AutoCloseable {
   private static final String SYSTEMS = "/redfish/v1/Systems";
+  private static final String SECOND_PAGE = "$skip=1";
   private static final int MAX_REQUEST_BYTES = 64 * 1024;
 
   private final Set<Quirk> quirks = ConcurrentHashMap.newKeySet();
   private final ExecutorService threads = Executors.newFixedThreadPool(4);
   private final AtomicInteger refusedLogins = new AtomicInteger();
   private final AtomicInteger resets = new AtomicInteger();
+  private final AtomicInteger requests = new AtomicInteger();
+  private final AtomicInteger patches = new AtomicInteger();
+  private final PolicySetting policy = new PolicySetting(quirks);
   private final ComputerSystem system;
   private final String authorization;
   private final @Nullable SSLContext tls;
@@ -46,7 +55,7 @@ public final class RedfishBmc implements AutoCloseable {
       @Nullable SSLContext tls) {
     this.address = address;
     this.tls = tls;
-    this.system = new ComputerSystem(power, quirks, UUID.randomUUID().toString());
+    this.system = new ComputerSystem(power, quirks, policy, UUID.randomUUID().toString());
     this.authorization =
         "Basic " + Base64.getEncoder().encodeToString((username + ":" + password).getBytes(UTF_8));
   }
@@ -87,11 +96,20 @@ public final class RedfishBmc implements AutoCloseable {
   }
 
   public RestorePolicy restorePolicy() {
-    return system.policy();
+    return policy.current();
   }
 
-  public void restorePolicy(RestorePolicy policy) {
-    system.policy(policy);
+  public void restorePolicy(RestorePolicy current) {
+    policy.current(current);
+  }
+
+  /** Stages a change of the BIOS setting, which the next power-on applies. */
+  public void pendingRestorePolicy(RestorePolicy pending) {
+    policy.stage(pending);
+  }
+
+  public void imitate(Vendor vendor) {
+    policy.vendor(vendor);
   }
 
   public void enable(Quirk quirk) {
@@ -100,6 +118,16 @@ public final class RedfishBmc implements AutoCloseable {
 
   public void disable(Quirk quirk) {
     quirks.remove(quirk);
+  }
+
+  /** How many requests of any kind arrived. */
+  public int requests() {
+    return requests.get();
+  }
+
+  /** How many PATCH requests arrived, whatever came of them. */
+  public int patches() {
+    return patches.get();
   }
 
   /** How many requests had a wrong login. */
@@ -152,77 +180,89 @@ public final class RedfishBmc implements AutoCloseable {
   }
 
   private void serve(HttpExchange exchange) throws IOException {
-    if (quirks.contains(Quirk.HANGS)) {
+    requests.incrementAndGet();
+    boolean isBios = exchange.getRequestURI().getPath().equals(PolicySetting.BIOS);
+    if (quirks.contains(Quirk.HANGS) || (isBios && quirks.contains(Quirk.BIOS_HANGS))) {
       return;
     }
     try (exchange) {
-      byte[] body = exchange.getRequestBody().readNBytes(MAX_REQUEST_BYTES);
-      // On a kept connection, delayed acknowledgements would add 40 ms to every reply.
-      exchange.getResponseHeaders().set("Connection", "close");
-      if (!authorization.equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
-        refusedLogins.incrementAndGet();
-        exchange.getResponseHeaders().set("WWW-Authenticate", "Basic realm=\"BMC\"");
-        send(exchange, 401);
-      } else if (quirks.contains(Quirk.SERVER_ERROR)) {
-        send(exchange, 500);
-      } else {
-        route(exchange, body);
-      }
+      send(exchange, answer(exchange, exchange.getRequestBody().readNBytes(MAX_REQUEST_BYTES)));
     }
   }
 
-  private void route(HttpExchange exchange, byte[] body) throws IOException {
+  private Answer answer(HttpExchange exchange, byte[] body) {
+    if (!authorization.equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
+      refusedLogins.incrementAndGet();
+      return Answer.of(401).header("WWW-Authenticate", "Basic realm=\"BMC\"");
+    }
+    if (quirks.contains(Quirk.SERVER_ERROR)) {
+      return Answer.of(500);
+    }
+    if (quirks.contains(Quirk.ECHOES_LOGIN)) {
+      byte[] login = Base64.getDecoder().decode(authorization.substring("Basic ".length()));
+      return Answer.error(403, new String(login, UTF_8) + " is locked: " + authorization);
+    }
     String path = exchange.getRequestURI().getPath().replaceFirst("/$", "");
-    switch (exchange.getRequestMethod() + " " + path) {
-      case "GET /redfish/v1" -> send(exchange, Map.of("Systems", link(SYSTEMS)));
-      case "GET " + SYSTEMS -> send(exchange, Map.of("Members", members()));
-      case "GET " + SYSTEMS + "/2" -> send(exchange, Map.of("Id", "2", "PowerState", "Off"));
-      case "GET " + ComputerSystem.PATH -> {
-        if (!quirks.contains(Quirk.NO_ETAG)) {
-          String weak = quirks.contains(Quirk.WEAK_ETAG) ? "W/" : "";
-          exchange.getResponseHeaders().set("ETag", weak + system.etag());
+    return switch (exchange.getRequestMethod()) {
+      case "GET" -> get(path, exchange.getRequestURI().getQuery());
+      case "PATCH" -> {
+        patches.incrementAndGet();
+        yield system.patch(path, json(body), exchange.getRequestHeaders().getFirst("If-Match"));
+      }
+      case "POST" -> {
+        if (!path.equals(ComputerSystem.RESET_PATH)) {
+          yield Answer.of(404);
         }
-        send(exchange, system.read());
-      }
-      case "PATCH " + ComputerSystem.PATH -> {
-        String ifMatch = exchange.getRequestHeaders().getFirst("If-Match");
-        send(exchange, system.patch(field(body, "PowerRestorePolicy"), ifMatch));
-      }
-      case "POST " + ComputerSystem.RESET_PATH -> {
         resets.incrementAndGet();
-        send(exchange, system.reset(field(body, "ResetType")));
+        yield system.reset(json(body).path("ResetType").asString(""));
       }
-      default -> send(exchange, 404);
+      default -> Answer.of(405);
+    };
+  }
+
+  private Answer get(String path, @Nullable String query) {
+    return switch (path) {
+      case "/redfish/v1" -> Answer.of(200, Map.of("Systems", link(SYSTEMS)));
+      case SYSTEMS -> Answer.of(200, systems(SECOND_PAGE.equals(query)));
+      case ComputerSystem.NEIGHBOUR -> Answer.of(200, Map.of("Id", "2", "PowerState", "Off"));
+      default -> system.get(path);
+    };
+  }
+
+  private Map<String, Object> systems(boolean secondPage) {
+    List<Map<String, String>> members = system.neighbourhood();
+    if (!quirks.contains(Quirk.PAGES)) {
+      return Map.of("Members", members);
     }
-  }
-
-  private List<Map<String, String>> members() {
-    return quirks.contains(Quirk.TWO_SYSTEMS)
-        ? List.of(link(SYSTEMS + "/2"), link(ComputerSystem.PATH))
-        : List.of(link(ComputerSystem.PATH));
-  }
-
-  private static Map<String, String> link(String path) {
-    return Map.of("@odata.id", path);
+    return secondPage
+        ? Map.of("Members", members.subList(1, members.size()))
+        : Map.of(
+            "Members",
+            members.subList(0, 1),
+            "Members@odata.nextLink",
+            SYSTEMS + "?" + SECOND_PAGE);
   }
 
   /** Empty when the body is not JSON, which the system then refuses like any unknown value. */
-  private static String field(byte[] body, String name) {
+  private static JsonNode json(byte[] body) {
     try {
-      return JsonMapper.shared().readTree(body).path(name).asString("");
+      return JsonMapper.shared().readTree(body);
     } catch (JacksonException e) {
-      return "";
+      return JsonMapper.shared().missingNode();
     }
   }
 
-  private static void send(HttpExchange exchange, int status) throws IOException {
-    exchange.sendResponseHeaders(status, -1);
-  }
-
-  private static void send(HttpExchange exchange, Map<String, ?> document) throws IOException {
-    byte[] bytes = JsonMapper.shared().writeValueAsBytes(document);
+  private static void send(HttpExchange exchange, Answer answer) throws IOException {
+    answer.headers().forEach(exchange.getResponseHeaders()::set);
+    // On a kept connection, delayed acknowledgements would add 40 ms to every reply.
+    exchange.getResponseHeaders().set("Connection", "close");
+    if (answer.document() == null) {
+      exchange.sendResponseHeaders(answer.status(), -1);
+      return;
+    }
+    byte[] bytes = JsonMapper.shared().writeValueAsBytes(answer.document());
     exchange.getResponseHeaders().set("Content-Type", "application/json");
-    exchange.sendResponseHeaders(200, bytes.length);
+    exchange.sendResponseHeaders(answer.status(), bytes.length);
     exchange.getResponseBody().write(bytes);
   }
 }

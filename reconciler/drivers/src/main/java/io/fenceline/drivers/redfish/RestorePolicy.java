@@ -1,0 +1,97 @@
+package io.fenceline.drivers.redfish;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Waiting;
+import java.time.Duration;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * One reading of what a host does when mains power returns.
+ *
+ * @param holder the resource that it was read from
+ */
+record RestorePolicy(Dialect dialect, Resource holder, String value) {
+  static final String UNKNOWN = "the BMC has no restore policy that this driver knows";
+  private static final Duration LONGEST = Duration.ofSeconds(10);
+
+  /** A failover waits for the call, and needs no policy, so the policy gets only part of it. */
+  static Deadline limit(Deadline deadline) {
+    return Waiting.within(Waiting.shortOf(deadline), LONGEST);
+  }
+
+  /** Costs no request where the system's own document has the policy. */
+  static RestorePolicy read(
+      BmcClient bmc, Dialect dialect, ComputerSystem system, Deadline deadline) {
+    Resource holder =
+        switch (dialect.home) {
+          case SYSTEM -> system.resource();
+          case BIOS -> follow(bmc, system.document().path("Bios"), "BIOS", deadline);
+          case CHASSIS_POWER ->
+              follow(bmc, ownChassis(bmc, system, deadline).path("Power"), "Power", deadline);
+        };
+    return in(holder, dialect);
+  }
+
+  static RestorePolicy in(Resource holder, Dialect dialect) {
+    String value = dialect.valueIn(holder.document());
+    if (value.isEmpty()) {
+      throw new DeviceException("the BMC does not report it");
+    }
+    return new RestorePolicy(dialect, holder, value);
+  }
+
+  boolean staysOff() {
+    return value.equals(dialect.stayOff);
+  }
+
+  boolean isLastState() {
+    return value.equals(dialect.lastState);
+  }
+
+  String describe(BmcClient bmc) {
+    return "the restore policy is "
+        + bmc.quote(value)
+        + (dialect == Dialect.STANDARD ? "" : " (" + dialect.label() + ")");
+  }
+
+  /** What would make a BIOS setting durable; empty for any other policy. */
+  String biosRemedy(BmcClient bmc, Deadline deadline) {
+    if (dialect.home != Dialect.Home.BIOS) {
+      return "";
+    }
+    return isStayOffPending(bmc, deadline)
+        ? "; " + dialect.stayOff + " is only pending, until the host next boots"
+        : "; set it to " + dialect.stayOff + ", which takes a reboot";
+  }
+
+  private boolean isStayOffPending(BmcClient bmc, Deadline deadline) {
+    try {
+      JsonNode link = holder.document().at("/@Redfish.Settings/SettingsObject");
+      return in(follow(bmc, link, "pending settings", deadline), dialect).staysOff();
+    } catch (DeviceException nothingPending) {
+      return false;
+    }
+  }
+
+  /** An enclosure's policy may not be this system's, and setting it would reach its neighbours. */
+  private static JsonNode ownChassis(BmcClient bmc, ComputerSystem system, Deadline deadline) {
+    JsonNode links = system.document().at("/Links/Chassis");
+    if (links.size() > 1) {
+      throw new DeviceException("the system is in more than one chassis");
+    }
+    JsonNode chassis = follow(bmc, links.path(0), "chassis", deadline).document();
+    if (chassis.at("/Links/ComputerSystems").size() > 1) {
+      throw new DeviceException("its chassis holds other systems too");
+    }
+    return chassis;
+  }
+
+  private static Resource follow(BmcClient bmc, JsonNode link, String what, Deadline deadline) {
+    String path = Resource.target(link);
+    if (path.isEmpty()) {
+      throw new DeviceException("the BMC links to no " + what + " resource");
+    }
+    return bmc.getExtra(path, deadline);
+  }
+}
