@@ -13,7 +13,7 @@ final class DriverRules {
    * These know nothing of a perimeter. As a shield, one would fence the site that owns the plan.
    */
   private static final Set<String> FENCES_ONLY =
-      Set.of("fence-agent", "ipmi", "postgres", "redfish", "sql-token");
+      Set.of("fence-agent", "ipmi", "postgres", "redfish", "sql-token", "systemd");
 
   private DriverRules() {}
 
@@ -51,6 +51,7 @@ final class DriverRules {
     // Sites tend to have the same paths, so the leader would find its own site's database there.
     boolean ownHostOnly =
         nftables
+            || target.driver().equals("systemd")
             || (spread && target.driver().equals("postgres"))
             || (haproxy && hasUnixSocket(target));
     if (shield && FENCES_ONLY.contains(target.driver())) {

@@ -1,0 +1,61 @@
+package io.fenceline.drivers.systemd;
+
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Text;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Asks the kernel what runs in a service. Under KillMode=none or process, the manager calls a
+ * service stopped while its children still write.
+ */
+final class ControlGroups {
+  private final Path mount;
+
+  ControlGroups(Path root) {
+    this.mount = root.resolve("sys/fs/cgroup");
+  }
+
+  /** Looks in every slice, as a masked unit no longer says which is its own. */
+  List<String> processesOf(String unit) {
+    Path hierarchy =
+        Stream.of(mount, mount.resolve("unified"), mount.resolve("systemd"))
+            .filter(directory -> Files.isDirectory(directory.resolve("system.slice")))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new DeviceException(
+                        "the manager's control groups are not in "
+                            + mount
+                            + ": run the node on the host itself"));
+    List<String> processes = new ArrayList<>();
+    collect(hierarchy, unit, false, processes);
+    return processes;
+  }
+
+  private static void collect(Path group, String unit, boolean inside, List<String> processes) {
+    try (DirectoryStream<Path> children = Files.newDirectoryStream(group, Files::isDirectory)) {
+      if (inside) {
+        processes.addAll(Files.readAllLines(group.resolve("cgroup.procs")));
+      }
+      for (Path child : children) {
+        String name = child.getFileName().toString();
+        // The manager puts an underscore before a name that the kernel might take for its own.
+        boolean own = inside || name.equals(unit) || name.equals("_" + unit);
+        if (own || name.endsWith(".slice")) {
+          collect(child, unit, own, processes);
+        }
+      }
+    } catch (IOException e) {
+      // Only an empty group can be removed.
+      if (!Files.notExists(group)) {
+        throw new DeviceException("cannot read the control group " + group + ": " + Text.of(e));
+      }
+    }
+  }
+}

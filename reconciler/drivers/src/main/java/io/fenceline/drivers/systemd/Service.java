@@ -1,0 +1,86 @@
+package io.fenceline.drivers.systemd;
+
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Reading;
+import java.util.List;
+
+/**
+ * One look at a service.
+ *
+ * @param onDisk what {@code is-enabled} says of its files
+ * @param processes the ids of those in its control group
+ * @param liveTriggers the sockets, timers and paths that would start it
+ */
+record Service(Unit unit, String onDisk, List<String> processes, List<String> liveTriggers) {
+  boolean isStopped() {
+    return unit.isDown() && !unit.hasJob() && processes.isEmpty();
+  }
+
+  /** A runtime mask, which a reboot clears, is {@code masked-runtime}. */
+  boolean isMaskedOnDisk() {
+    return onDisk.equals("masked");
+  }
+
+  boolean hasAnyMask() {
+    return unit.isMasked() || onDisk.startsWith("masked");
+  }
+
+  /** Refuses a name that could be masked, and read as stopped, while the workload runs on. */
+  Service requireWorkload() {
+    String name = unit.name();
+    if (!unit.get("Id").equals(name)) {
+      throw new DeviceException(
+          name + " is an alias, and masking it would stop nothing: use " + unit.get("Id"));
+    }
+    if (unit.get("Type").equals("oneshot") && !unit.units("ConsistsOf").isEmpty()) {
+      throw new DeviceException(
+          name + " only groups other units: name one of " + unit.units("ConsistsOf"));
+    }
+    if (!isStopped() || hasAnyMask()) {
+      return this;
+    }
+    if (unit.get("LoadState").equals("not-found")) {
+      throw new DeviceException("there is no unit " + name + ": correct with.unit");
+    }
+    if (name.contains("@") && !isKnownInstance()) {
+      throw new DeviceException(
+          name
+              + " is neither running, enabled nor configured, as a misspelt instance would be:"
+              + " correct with.unit, or enable or mask it once by hand");
+    }
+    return this;
+  }
+
+  Reading reading() {
+    String name = unit.name();
+    if (unit.isUp()) {
+      return Reading.notFenced(unit.state());
+    } else if (!processes.isEmpty()) {
+      return Reading.notFenced(unit.state() + ", but process " + processes.get(0) + " is left");
+    } else if (!isStopped()) {
+      return Reading.unknown(unit.state() + (unit.hasJob() ? ", with a job queued" : ""));
+    } else if (unit.isMasked()) {
+      return isMaskedOnDisk()
+          ? Reading.fenced(true, name + " is stopped and masked")
+          : Reading.fenced(false, name + " is stopped, and masked only until the next boot");
+    } else if (!liveTriggers.isEmpty()) {
+      return Reading.notFenced(name + " is stopped, but " + liveTriggers + " can start it");
+    }
+    return Reading.fenced(false, name + " is stopped, and not masked" + whyUnmaskable());
+  }
+
+  /** A template loads under any instance's name. */
+  private boolean isKnownInstance() {
+    return onDisk.startsWith("enabled")
+        || unit.get("ActiveState").equals("failed")
+        || !unit.units("TriggeredBy").isEmpty()
+        || unit.get("FragmentPath").endsWith("/" + unit.name())
+        || unit.units("DropInPaths").stream().anyMatch(f -> f.contains("/" + unit.name() + ".d/"));
+  }
+
+  private String whyUnmaskable() {
+    return unit.get("FragmentPath").equals("/etc/systemd/system/" + unit.name())
+        ? ": its file is where the mask goes, so move it to /usr/local/lib/systemd/system"
+        : "";
+  }
+}

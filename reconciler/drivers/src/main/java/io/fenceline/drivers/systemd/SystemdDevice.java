@@ -1,0 +1,161 @@
+package io.fenceline.drivers.systemd;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.Waiting;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** One service, and the units that trigger it. */
+final class SystemdDevice implements Fence {
+  private static final int DEFAULT_STOP_SECONDS = 5;
+  private static final Duration POLL = Duration.ofMillis(50);
+
+  private final String name;
+  private final List<String> triggers;
+  private final Duration stopTime;
+  private final Systemctl systemctl;
+  private final ControlGroups groups;
+  private final Path masks;
+
+  SystemdDevice(String name, Settings settings, Systemctl systemctl, Path root) {
+    this.name = name;
+    this.triggers = settings.texts("triggers");
+    double seconds = settings.number("stop_seconds").orElse(DEFAULT_STOP_SECONDS).doubleValue();
+    this.stopTime = Duration.ofMillis(Math.round(seconds * 1000));
+    this.systemctl = systemctl;
+    this.groups = new ControlGroups(root);
+    this.masks = root.resolve("etc/systemd/system");
+  }
+
+  @Override
+  public Reading check(Call call) {
+    return Attempts.reading(() -> look(call.deadline()).requireWorkload().reading());
+  }
+
+  @Override
+  public Outcome fence(Call call) {
+    return Attempts.outcome(() -> stopAndMask(call.deadline()));
+  }
+
+  @Override
+  public Outcome unfence(Call call) {
+    return Attempts.outcome(() -> unmaskAndStart(call.deadline()));
+  }
+
+  /**
+   * The mask is on disk first, in case the call is cut short. The manager loads it only after the
+   * stop, since a masked unit has no ExecStop=.
+   */
+  private Outcome stopAndMask(Deadline deadline) {
+    Service before = look(deadline).requireWorkload();
+    if (before.processes().contains(Long.toString(ProcessHandle.current().pid()))) {
+      throw new DeviceException(name + " is this node's own service: correct with.unit");
+    }
+    // A service that cannot be masked must still be stopped.
+    String remarks = before.isMaskedOnDisk() ? "" : complaint(run("mask --no-reload", deadline));
+    boolean masked = remarks.isEmpty();
+    if (!triggers.isEmpty()) {
+      remarks += complaint(systemctl.run("stop", triggers, deadline));
+    }
+    if (!before.isStopped()) {
+      remarks += stopGently(deadline);
+    }
+    if (masked && !before.unit().isMasked()) {
+      remarks += complaint(systemctl.run("daemon-reload", List.of(), deadline));
+    }
+    Waiting.until(Waiting.shortOf(deadline), POLL, () -> isStoppedElseKill(deadline));
+    Reading after = look(deadline).reading();
+    return after.state() == FenceState.FENCED
+        ? Outcome.done(after.detail() + remarks)
+        : Outcome.failed(after.detail() + remarks);
+  }
+
+  private String stopGently(Deadline deadline) {
+    Command.Result stop = run("stop --no-block", deadline);
+    if (stop.exit() == 0) {
+      Duration half = deadline.remaining().dividedBy(2);
+      Waiting.until(
+          Waiting.within(Deadline.after(half), stopTime),
+          POLL,
+          () -> Unit.show(name, systemctl, deadline).isDown());
+    }
+    return complaint(stop);
+  }
+
+  private boolean isStoppedElseKill(Deadline deadline) {
+    if (look(deadline).isStopped()) {
+      return true;
+    }
+    // With a stop under way, the manager does not answer the kill with a Restart=.
+    run("stop --no-block", deadline);
+    run("kill --signal=SIGKILL", deadline);
+    return false;
+  }
+
+  private Outcome unmaskAndStart(Deadline deadline) {
+    Service before = look(deadline).requireWorkload();
+    if (before.hasAnyMask()) {
+      run("unmask --runtime --no-reload", deadline).orThrow();
+      run("unmask", deadline).orThrow();
+    }
+    if (before.unit().get("ActiveState").equals("failed")) {
+      // This also clears the limit on starts.
+      run("reset-failed", deadline);
+    }
+    // A socket refuses to start once its service runs, which is no reason to stay unpromoted.
+    String remarks =
+        triggers.isEmpty() ? "" : complaint(systemctl.run("start", triggers, deadline));
+    run("start", deadline).orThrow();
+    Reading after = look(deadline).reading();
+    return after.state() == FenceState.NOT_FENCED
+        ? Outcome.done(after.detail() + remarks)
+        : Outcome.failed("it did not stay up: " + after.detail() + remarks);
+  }
+
+  private Service look(Deadline deadline) {
+    String onDisk = run("is-enabled", deadline).out().strip();
+    if (onDisk.equals("masked")) {
+      flushMasks();
+    }
+    Unit unit = Unit.show(name, systemctl, deadline);
+    List<String> liveTriggers =
+        unit.isDown() && !unit.isMasked()
+            ? Stream.concat(unit.units("TriggeredBy").stream(), triggers.stream())
+                .distinct()
+                .filter(trigger -> !Unit.show(trigger, systemctl, deadline).isDown())
+                .toList()
+            : List.of();
+    return new Service(unit, onDisk, groups.processesOf(name), liveTriggers);
+  }
+
+  /** systemctl leaves a new link in the page cache, and durable means through a power cut. */
+  private void flushMasks() {
+    try (FileChannel directory = FileChannel.open(masks)) {
+      directory.force(true);
+    } catch (IOException e) {
+      throw new DeviceException("cannot flush " + masks + ": " + Text.of(e));
+    }
+  }
+
+  private Command.Result run(String request, Deadline deadline) {
+    return systemctl.run(request, List.of(name), deadline);
+  }
+
+  private static String complaint(Command.Result result) {
+    return result.exit() == 0 ? "" : "; " + result.summary();
+  }
+}

@@ -1,0 +1,228 @@
+package io.fenceline.drivers.systemd;
+
+import static io.fenceline.drivers.TestHost.call;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.TestHost;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The driver, a stand-in manager, and the real systemctl for unit files. */
+class SystemdDeviceTest {
+  private static final String ERP = "erp.service";
+  private static final Reading DURABLE = Reading.fenced(true, "erp.service is stopped and masked");
+
+  private final Map<String, Object> with = new HashMap<>(Map.of("unit", "erp"));
+  @TempDir Path root;
+  private StandInManager manager;
+
+  @BeforeEach
+  void boot() throws IOException {
+    manager = new StandInManager(root);
+    manager.install(ERP);
+  }
+
+  @AfterEach
+  void halt() throws IOException {
+    if (manager != null) {
+      manager.close();
+    }
+  }
+
+  private Fence device() {
+    return (Fence) manager.driver().open(new Settings(with), new TestHost(root));
+  }
+
+  private Reading check() {
+    return device().check(call());
+  }
+
+  private void fence() {
+    assertThat(device().fence(call())).extracting(Outcome::kind).isEqualTo(Outcome.Kind.DONE);
+  }
+
+  private void unfence() {
+    assertThat(device().unfence(call())).extracting(Outcome::kind).isEqualTo(Outcome.Kind.DONE);
+  }
+
+  private void assertRefused(String unit, String cause) {
+    Reading reading = check();
+    assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(reading.detail()).contains(cause);
+    assertThat(device().fence(call())).isEqualTo(Outcome.failed(reading.detail()));
+    assertThat(device().unfence(call())).isEqualTo(Outcome.failed(reading.detail()));
+    assertThat(manager.isMasked(unit)).isFalse();
+  }
+
+  @Test
+  void theMaskIsWrittenBeforeTheStopAndLoadedAfterIt() throws IOException {
+    manager.byHand("start", ERP);
+    manager.takeRequests();
+    assertThat(check().state()).isEqualTo(FenceState.NOT_FENCED);
+    fence();
+    assertThat(manager.takeRequests())
+        .containsExactly(
+            "mask --no-reload -- erp.service",
+            "stop --no-block -- erp.service",
+            "daemon-reload --");
+    assertThat(check()).isEqualTo(DURABLE);
+    fence();
+    assertThat(manager.takeRequests()).isEmpty();
+  }
+
+  @Test
+  void onlyALoadedMaskOnDiskIsDurable() throws IOException {
+    assertThat(check()).isEqualTo(Reading.fenced(false, "erp.service is stopped, and not masked"));
+    manager.byHand("mask --no-reload", ERP);
+    assertThat(check().durable()).isFalse();
+    fence();
+    assertThat(check()).isEqualTo(DURABLE);
+    Files.delete(root.resolve("etc/systemd/system/" + ERP));
+    assertThat(check().durable()).isFalse();
+  }
+
+  @Test
+  void aRuntimeMaskIsTransientAndUnfencingRemovesItToo() {
+    manager.byHand("mask --runtime", ERP);
+    assertThat(check())
+        .isEqualTo(Reading.fenced(false, ERP + " is stopped, and masked only until the next boot"));
+    fence();
+    assertThat(check()).isEqualTo(DURABLE);
+    unfence();
+    assertThat(manager.runs(ERP)).isTrue();
+  }
+
+  @Test
+  void aUnitInEtcIsStoppedAndKeepsItsFile() throws IOException {
+    Path file = manager.write("etc/systemd/system/" + ERP, StandInManager.UNIT_FILE);
+    manager.report(ERP, "FragmentPath=/etc/systemd/system/" + ERP);
+    manager.byHand("start", ERP);
+    assertThat(device().fence(call()).detail()).contains("already exists");
+    assertThat(check().state()).isEqualTo(FenceState.FENCED);
+    assertThat(check().durable()).isFalse();
+    assertThat(check().detail()).contains("move it to /usr/local/lib/systemd/system");
+    unfence();
+    assertThat(file).hasContent(StandInManager.UNIT_FILE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"IGNORES_TERM", "KILL_MODE_NONE"})
+  void whatOutlivesTheStopIsKilled(String flag) throws IOException {
+    with.put("stop_seconds", 0);
+    manager.flag(flag);
+    manager.byHand("start", ERP);
+    manager.byHand("mask", ERP);
+    manager.byHand("stop", ERP);
+    assertThat(check().state()).isEqualTo(FenceState.NOT_FENCED);
+    fence();
+    assertThat(manager.runs(ERP)).isFalse();
+    assertThat(check()).isEqualTo(DURABLE);
+    unfence();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "ActiveState=activating, NOT_FENCED",
+    "ActiveState=deactivating, NOT_FENCED",
+    "ActiveState=maintenance, UNKNOWN",
+    "Job=42, UNKNOWN",
+    "ActiveState=failed, FENCED"
+  })
+  void onlyAUnitAtRestIsFenced(String property, FenceState state) throws IOException {
+    manager.byHand("mask", ERP);
+    manager.report(ERP, property);
+    assertThat(check().state()).isEqualTo(state);
+  }
+
+  @Test
+  void processesAreFoundInAnySliceAndOnlyInSlices() throws IOException {
+    manager.write("sys/fs/cgroup/machine.slice/guest.scope/erp.service/cgroup.procs", "7\n");
+    assertThat(check().state()).isEqualTo(FenceState.FENCED);
+    manager.write("sys/fs/cgroup/a.slice/a-b.slice/erp.service/cgroup.procs", "");
+    manager.write("sys/fs/cgroup/a.slice/a-b.slice/erp.service/worker/cgroup.procs", "8\n");
+    assertThat(check().detail()).endsWith("process 8 is left");
+  }
+
+  @Test
+  void withoutControlGroupsNothingIsProven() throws IOException {
+    Files.delete(root.resolve("sys/fs/cgroup/system.slice"));
+    assertRefused(ERP, "control groups are not in");
+  }
+
+  @Test
+  void aLiveTriggerDefeatsAStopButNotAMask() throws IOException {
+    manager.install("erp.socket");
+    manager.report(ERP, "TriggeredBy=erp.socket");
+    manager.byHand("start", "erp.socket");
+    assertThat(check())
+        .isEqualTo(Reading.notFenced("erp.service is stopped, but [erp.socket] can start it"));
+    fence();
+    assertThat(check()).isEqualTo(DURABLE);
+  }
+
+  @Test
+  void listedTriggersStopAndStartWithTheService() throws IOException {
+    with.put("triggers", List.of("erp.timer"));
+    manager.install("erp.timer");
+    unfence();
+    assertThat(manager.starts()).containsExactly("erp.timer", ERP);
+    fence();
+    assertThat(manager.runs("erp.timer")).isFalse();
+  }
+
+  @Test
+  void aMisspeltUnitIsNeitherStoppedNorMasked() {
+    with.put("unit", "epr");
+    assertRefused("epr.service", "there is no unit epr.service");
+  }
+
+  @Test
+  void anInstanceMustBeKnownToExist() throws IOException {
+    with.put("unit", "erp@one");
+    manager.install("erp@one.service");
+    manager.enable("erp@two.service");
+    assertRefused("erp@one.service", "as a misspelt instance would be");
+    manager.enable("erp@one.service");
+    fence();
+    assertThat(check().durable()).isTrue();
+  }
+
+  @Test
+  void anAliasOrAGroupIsNotTheWorkload() throws IOException {
+    manager.report(ERP, "Id=real.service");
+    assertRefused(ERP, "use real.service");
+    manager.report(ERP, "Type=oneshot", "ConsistsOf=\"erp@a\\\\x2db.service\"");
+    assertRefused(ERP, "name one of [erp@a\\x2db.service]");
+  }
+
+  @Test
+  void theNodeDoesNotFenceItself() throws IOException {
+    manager.write(
+        "sys/fs/cgroup/system.slice/erp.service/cgroup.procs",
+        ProcessHandle.current().pid() + "\n");
+    assertThat(device().fence(call()).detail()).contains("this node's own service");
+    assertThat(manager.takeRequests()).isEmpty();
+  }
+
+  @Test
+  void aStartThatIsSkippedIsNotDone() throws IOException {
+    manager.flag("CONDITION_FAILS");
+    assertThat(device().unfence(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
+  }
+}
