@@ -15,6 +15,7 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.drivers.support.Answer;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Command;
 import io.fenceline.drivers.support.Expiries;
@@ -52,7 +53,7 @@ final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> ExecAnswers.reading(run(command("check", call), call)));
+    return Attempts.reading(() -> Answer.of(run(command("check", call), call)).reading());
   }
 
   @Override
@@ -95,7 +96,7 @@ final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
           Command.Result result = run(command("ready", call), call);
           return result.exit() == NO_SUCH_ACTION
               ? new Readiness(true, null, settings.text("command") + " has no ready action")
-              : ExecAnswers.readiness(result);
+              : Answer.of(result).readiness();
         });
   }
 

@@ -1,0 +1,41 @@
+package io.fenceline.drivers.http;
+
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Origin;
+import io.fenceline.drivers.support.Tls;
+import java.net.URI;
+import java.util.Set;
+
+/** The device's URL in one spelling, once it and the TLS settings are known to agree. */
+record Endpoint(Origin origin, String path) {
+  static Endpoint of(Settings settings) {
+    Origin origin = Origin.of(settings, "url");
+    Set<String> given = settings.values().keySet();
+    if (origin.inTheClear() && !settings.flag("allow_http").orElse(false)) {
+      throw new DeviceException("with.url needs https://, or allow_http: true");
+    } else if (!origin.secure() && Tls.KEYS.stream().anyMatch(given::contains)) {
+      throw new DeviceException("with.url needs https:// for a certificate to count");
+    } else if (given.contains("ca") && given.contains("fingerprint")) {
+      throw new DeviceException("give with.ca or with.fingerprint, not both");
+    } else if (given.contains("client_certificate") != given.contains("client_key")) {
+      throw new DeviceException("with.client_certificate and with.client_key go together");
+    }
+    return new Endpoint(
+        origin, URI.create(settings.text("url")).getRawPath().replaceFirst("/$", ""));
+  }
+
+  URI url(String action) {
+    return URI.create(this + "/" + action);
+  }
+
+  /** Each node has a loopback of its own. */
+  boolean isLoopback() {
+    return !new Origin("http", origin.host(), origin.port()).inTheClear();
+  }
+
+  @Override
+  public String toString() {
+    return origin + path;
+  }
+}

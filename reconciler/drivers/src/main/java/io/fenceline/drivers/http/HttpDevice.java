@@ -1,0 +1,152 @@
+package io.fenceline.drivers.http;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.ReadinessSource;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.driver.Standby;
+import io.fenceline.driver.StandbyRoute;
+import io.fenceline.drivers.support.Answer;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Https;
+import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Tls;
+import io.fenceline.drivers.support.Waiting;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
+import tools.jackson.databind.json.JsonMapper;
+
+/** One URL with its arguments. */
+final class HttpDevice implements Fence, Standby, ReadinessSource {
+  private static final int MAX_BODY_MEBIBYTES = 1;
+  private static final Duration REPEAT_PAUSE = Duration.ofMillis(200);
+
+  private final Settings settings;
+  private final Host host;
+  private final Https https;
+
+  HttpDevice(Settings settings, Host host) {
+    this.settings = settings;
+    this.host = host;
+    this.https = new Https("the device", Https.connectTimeout(settings), MAX_BODY_MEBIBYTES);
+  }
+
+  @Override
+  public Reading check(Call call) {
+    return Attempts.reading(() -> post("check", call, Map.of()).orThrow().reading());
+  }
+
+  @Override
+  public Outcome fence(Call call) {
+    return Attempts.outcome(() -> change("fence", call, Map.of()).outcome());
+  }
+
+  @Override
+  public Outcome unfence(Call call) {
+    return Attempts.outcome(() -> change("unfence", call, Map.of()).outcome());
+  }
+
+  @Override
+  public Outcome standby(Call call, boolean discardDiverged) {
+    return Attempts.outcome(
+        () -> {
+          Reply reply = change("standby", call, Map.of("discard_diverged", discardDiverged));
+          return reply.wouldDiscard() ? Outcome.diverged(reply.summary()) : reply.outcome();
+        });
+  }
+
+  @Override
+  public StandbyRoute route(Call call) {
+    return new StandbyRoute(
+        StandbyRoute.Kind.UNKNOWN, "the device decides that when it gets the standby action");
+  }
+
+  @Override
+  public Readiness readiness(Call call) {
+    return Attempts.readiness(
+        () -> {
+          Reply reply = post("ready", call, Map.of());
+          return reply.isUnsupported()
+              ? new Readiness(true, null, "the device has no ready action")
+              : reply.orThrow().readiness();
+        });
+  }
+
+  /** Any action may be repeated, so repeating it is the way to ask whether it has finished. */
+  private Reply change(String action, Call call, Map<String, Object> extra) {
+    Deadline lastRepeat = Waiting.shortOf(call.deadline());
+    AtomicReference<Reply> last = new AtomicReference<>();
+    Waiting.until(
+        lastRepeat,
+        REPEAT_PAUSE,
+        () -> {
+          Reply reply = post(action, call, extra);
+          last.set(reply);
+          return !reply.isPending();
+        });
+    return Objects.requireNonNull(last.get());
+  }
+
+  /** Even a check is a POST, which no cache answers. */
+  private Reply post(String action, Call call, Map<String, Object> extra) {
+    Https.Request request =
+        Https.Request.of("POST", Endpoint.of(settings).url(action))
+            .header("Accept", "application/json")
+            .header("Fenceline-Generation", Long.toString(call.generation()))
+            .body("application/json", body(action, call, extra));
+    Optional<String> token = settings.secret("token", host);
+    if (token.isPresent()) {
+      request = request.header("Authorization", "Bearer " + token.get());
+    }
+    // Some JSON writers escape the slashes of a token that they quote.
+    List<String> secrets = token.map(t -> List.of(t, t.replace("/", "\\/"))).orElse(List.of());
+    Https.Response response = https.send(request, Tls.of(settings, host), secrets, call.deadline());
+    Reply reply =
+        new Reply(response.status(), new Answer("POST " + action, response.body(), false, secrets));
+    if (reply.isSilence()) {
+      throw new NoAnswerException("the device did not answer: " + reply.summary());
+    }
+    return reply;
+  }
+
+  private String body(String action, Call call, Map<String, Object> extra) {
+    Map<String, Object> body = new TreeMap<>(extra);
+    body.put("action", action);
+    body.put("args", settings.texts("args"));
+    body.put("plan", call.plan());
+    body.put("site", call.site());
+    body.put("target", call.target());
+    body.put("generation", call.generation());
+    if (call.upstream() != null) {
+      body.put("owner", call.upstream().site());
+    }
+    if (call.perimeter() != null) {
+      body.put("shield", shield(call.perimeter()));
+    }
+    return JsonMapper.shared().writeValueAsString(body);
+  }
+
+  /** Spelt out, so that a new field of the API changes nothing on the wire. */
+  private static Map<String, Object> shield(Perimeter perimeter) {
+    List<Map<String, Object>> allow =
+        perimeter.allow().stream()
+            .map(rule -> Map.<String, Object>of("from", rule.from(), "ports", rule.ports()))
+            .toList();
+    return Map.of(
+        "ports", perimeter.ports(),
+        "reject", perimeter.reject(),
+        "replicas", perimeter.replicas(),
+        "allow", allow);
+  }
+}

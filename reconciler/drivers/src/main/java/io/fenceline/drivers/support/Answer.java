@@ -1,0 +1,81 @@
+package io.fenceline.drivers.support;
+
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import java.util.List;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * What an operator's own program or server says to {@code check} or {@code ready}. Anything odd is
+ * refused, never guessed at.
+ *
+ * @param name stands for the request in messages
+ * @param truncated whether there was more than the text
+ * @param secrets removed from whatever is quoted
+ */
+public record Answer(String name, String text, boolean truncated, List<String> secrets) {
+  private static final String READING = "{\"state\":\"FENCED\",\"durable\":true}";
+  private static final String READINESS = "{\"ready\":true,\"lag_bytes\":0}";
+
+  /** The standard output of a program, which must have succeeded. */
+  public static Answer of(Command.Result result) {
+    return new Answer(result.name(), result.orThrow(), result.truncated(), result.secrets());
+  }
+
+  public Reading reading() {
+    JsonNode answer = object(Set.of("state", "durable", "detail"), READING);
+    JsonNode durable = answer.path("durable");
+    if (!durable.isMissingNode() && !durable.isBoolean()) {
+      throw odd(READING);
+    }
+    String state = Json.text(answer.path("state"));
+    String detail = detail(answer, state);
+    return switch (state) {
+      case "FENCED" -> Reading.fenced(durable.asBoolean(false), detail);
+      case "NOT_FENCED" -> Reading.notFenced(detail);
+      case "UNKNOWN" -> Reading.unknown(detail);
+      default -> throw odd(READING);
+    };
+  }
+
+  public Readiness readiness() {
+    JsonNode answer = object(Set.of("ready", "lag_bytes", "detail"), READINESS);
+    JsonNode lag = answer.path("lag_bytes");
+    boolean measured = lag.isIntegralNumber() && lag.canConvertToLong() && lag.longValue() >= 0;
+    if (!answer.path("ready").isBoolean() || !(measured || lag.isMissingNode() || lag.isNull())) {
+      throw odd(READINESS);
+    }
+    boolean ready = answer.path("ready").booleanValue();
+    return new Readiness(
+        ready, measured ? lag.longValue() : null, detail(answer, ready ? "yes" : "no"));
+  }
+
+  @Override
+  public String toString() {
+    return name + ": " + Text.quote(text, secrets);
+  }
+
+  /** An unknown key is odd too: a misspelt {@code lag_bytes} would switch the lag gate off. */
+  private JsonNode object(Set<String> keys, String example) {
+    return Json.object(text)
+        .filter(answer -> !truncated && keys.containsAll(answer.propertyNames()))
+        .orElseThrow(() -> odd(example));
+  }
+
+  private String detail(JsonNode answer, String verdict) {
+    String detail = Text.quote(Json.text(answer.path("detail")), secrets);
+    return detail.isEmpty() ? name + " says " + verdict : detail;
+  }
+
+  private DeviceException odd(String example) {
+    String printed = text.isBlank() ? "nothing" : Text.quote(text, secrets);
+    return new DeviceException(
+        name
+            + " must print one object like "
+            + example
+            + ", but printed "
+            + (truncated ? "too much" : printed));
+  }
+}
