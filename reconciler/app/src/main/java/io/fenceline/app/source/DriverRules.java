@@ -4,6 +4,7 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.driver.Place;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -14,6 +15,10 @@ final class DriverRules {
    */
   private static final Set<String> FENCES_ONLY =
       Set.of("fence-agent", "ipmi", "postgres", "redfish", "sql-token", "systemd");
+
+  /** These make a fence or a shield, and this setting says which. */
+  private static final Map<String, String> SHIELD_KEYS =
+      Map.of("haproxy", "shield", "kubernetes", "network_policy");
 
   private DriverRules() {}
 
@@ -48,6 +53,7 @@ final class DriverRules {
     boolean shield = target.role() == Target.Role.SHIELD;
     boolean nftables = target.driver().equals("nftables");
     boolean haproxy = target.driver().equals("haproxy");
+    String shieldKey = SHIELD_KEYS.get(target.driver());
     // Sites tend to have the same paths, so the leader would find its own site's database there.
     boolean ownHostOnly =
         nftables
@@ -60,15 +66,15 @@ final class DriverRules {
               .formatted(target.driver()));
     } else if (nftables && !shield) {
       field.report("the nftables driver makes shields, which prove no fence; add \"role: shield\"");
-    } else if (haproxy && shield != target.settings().section("shield").isPresent()) {
+    } else if (shieldKey != null && shield != target.settings().values().containsKey(shieldKey)) {
       field.report(
-          "the %s driver takes \"shield\" exactly when the target has \"role: shield\"; change one of them"
-              .formatted(target.driver()));
+          "the %s driver takes \"%s\" exactly when the target has \"role: shield\"; change one of them"
+              .formatted(target.driver(), shieldKey));
     } else if (ownHostOnly && (target.runOn() != Place.SITE || target.unfenceOn() != Place.SITE)) {
       field.report(
           "the %s driver would work on whichever host leads, not at this site; remove run_on and unfence_on"
               .formatted(target.driver()));
-    } else if (nftables && !unseen.isEmpty()) {
+    } else if ((nftables || (shield && shieldKey != null)) && !unseen.isEmpty()) {
       field.report(
           "this shield would block nothing from %s; give each other site its \"networks\""
               .formatted(unseen));

@@ -91,6 +91,7 @@ class ShieldPlansTest {
       builtin/tcp   | builtin/postgres, allow: [{ports: [5432]}, {from: [0.0.0.0/0], ports: [6432]}] | 18:9 | block nothing from dc1
       policy: builtin/tcp | driver: haproxy, ports: [5432], with: {master_sockets: [/run/h], server: {backend: b, name: s}} | 18:9 | exactly when
       policy: builtin/tcp | driver: haproxy, ports: [5432], run_on: leader, with: {master_sockets: [/run/h], shield: {frontend: f, port: 5432, acl: a}} | 18:9 | whichever host leads
+      policy: builtin/tcp | driver: kubernetes, ports: [5432], with: {url: "https://k.example.com", token: {secret: t}, namespace: a, kind: Deployment, name: b} | 18:9 | "network_policy" exactly when
       replicas: [192.0.2.11] | replicas: [192.0.2.0/25]               | 18:9 | block nothing from dc1
       host: bmc1    | host: "bmc1:623"                                | 11:48 | no port
       host: 192.0.2.11 | host: "192.0.2.11:5432"                      | 10:71 | no port

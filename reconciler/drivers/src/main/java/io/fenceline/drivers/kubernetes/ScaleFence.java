@@ -1,0 +1,161 @@
+package io.fenceline.drivers.kubernetes;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Waiting;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A workload scaled to zero. Each write carries the generation, and is guarded by a version. */
+final class ScaleFence implements Fence {
+  private static final Duration SHORTEST_PAUSE = Duration.ofMillis(100);
+
+  private final ApiServer server;
+  private final Settings settings;
+  private final WorkloadName name;
+
+  ScaleFence(ApiServer server, Settings settings) {
+    this.server = server;
+    this.settings = settings;
+    this.name = WorkloadName.of(settings);
+  }
+
+  @Override
+  public Reading check(Call call) {
+    return Attempts.reading(
+        () -> {
+          Api api = api(call);
+          return Proof.of(api, Workload.read(api, name), settings).reading();
+        });
+  }
+
+  @Override
+  public Outcome fence(Call call) {
+    return Attempts.outcome(
+        () -> {
+          Api api = api(call);
+          AtomicReference<Proof> last = new AtomicReference<>();
+          Waiting.until(
+              Waiting.shortOf(call.deadline()),
+              SHORTEST_PAUSE,
+              () -> {
+                Proof proof = round(api, call);
+                last.set(proof);
+                return !proof.pending();
+              });
+          Proof proof = requireNonNull(last.get());
+          return proof.holds()
+              ? Outcome.done("scaled " + name + " to zero")
+              : Outcome.failed(proof.reading().detail());
+        });
+  }
+
+  @Override
+  public Outcome unfence(Call call) {
+    return Attempts.outcome(
+        () -> {
+          Api api = api(call);
+          api.untilUncontested(() -> scaleUp(api, call));
+          return Outcome.done("released " + name);
+        });
+  }
+
+  private Proof round(Api api, Call call) {
+    api.untilUncontested(() -> scaleDown(api, call));
+    Workload workload = Workload.read(api, name);
+    Proof proof = Proof.of(api, workload, settings);
+    if (proof.holds() && !workload.notedNodes().isEmpty()) {
+      // The emptied nodes may now leave the cluster without casting doubt on the fence.
+      ObjectNode patch = Generations.guardedBy(workload.json());
+      patch.withObject("/metadata/annotations").putNull(Workload.NODES);
+      api.write("PATCH", name.path(), patch);
+      // That is a change which a Deployment's controller must observe before a check is content.
+      return new Proof(Reading.unknown("the proof of " + name + " was not recorded in time"), true);
+    }
+    return proof;
+  }
+
+  /** Notes the pods' nodes in the same write, since the pods' records will not last. */
+  private boolean scaleDown(Api api, Call call) {
+    Workload workload = Workload.read(api, name);
+    Generations.refuseLate(workload.json(), call);
+    if (workload.replicas() > 0 && workload.losesVolumesWhenScaled()) {
+      throw new DeviceException(
+          "scaling "
+              + name
+              + " down would delete its volumes; set persistentVolumeClaimRetentionPolicy.whenScaled to Retain");
+    }
+    Map<String, String> nodes = workload.notedNodes();
+    workload.pods(api).stream()
+        .filter(pod -> !pod.ended() && !pod.node().isEmpty())
+        .map(Workload.Pod::node)
+        .distinct()
+        .forEach(node -> nodes.put(node, Nodes.heartbeat(api, node)));
+    String generation = Long.toString(call.generation());
+    if (workload.replicas() == 0
+        && workload.annotation(Workload.FENCED_AT).equals(generation)
+        && nodes.equals(workload.notedNodes())) {
+      return true;
+    }
+    ObjectNode patch = Generations.guardedBy(workload.json());
+    patch.withObject("/spec").put("replicas", 0);
+    ObjectNode annotations = patch.withObject("/metadata/annotations");
+    annotations.put(Generations.ANNOTATION, generation).put(Workload.FENCED_AT, generation);
+    if (workload.replicas() > 0) {
+      annotations.put(Workload.REPLICAS, Integer.toString(workload.replicas()));
+    }
+    if (!nodes.isEmpty()) {
+      annotations.put(Workload.NODES, JsonMapper.shared().writeValueAsString(nodes));
+    }
+    return api.write("PATCH", name.path(), patch);
+  }
+
+  private boolean scaleUp(Api api, Call call) {
+    Workload workload = Workload.read(api, name);
+    Generations.refuseLate(workload.json(), call);
+    String generation = Long.toString(call.generation());
+    // Every promotion takes a new generation, so this unfence is older than that fence.
+    if (workload.annotation(Workload.FENCED_AT).equals(generation)) {
+      throw new DeviceException(
+          name
+              + " was fenced at generation "
+              + generation
+              + ", so it needs a new one: fail over to it again");
+    }
+    ObjectNode patch = Generations.guardedBy(workload.json());
+    patch
+        .withObject("/metadata/annotations")
+        .put(Generations.ANNOTATION, generation)
+        .putNull(Workload.FENCED_AT);
+    if (workload.replicas() == 0) {
+      patch.withObject("/spec").put("replicas", replicasToRestore(workload));
+    }
+    return api.write("PATCH", name.path(), patch);
+  }
+
+  private int replicasToRestore(Workload workload) {
+    String noted = workload.annotation(Workload.REPLICAS);
+    return settings
+        .number("replicas")
+        .orElse(noted.matches("[1-9]\\d{0,8}") ? Integer.parseInt(noted) : 1)
+        .intValue();
+  }
+
+  private Api api(Call call) {
+    if (call.perimeter() != null) {
+      throw new DeviceException(
+          "as a shield, this would scale the owner itself to zero; add with.network_policy");
+    }
+    return server.during(call);
+  }
+}

@@ -1,0 +1,91 @@
+package io.fenceline.drivers.kubernetes;
+
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Json;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** A StatefulSet or a Deployment, as it was read. */
+record Workload(WorkloadName name, JsonNode json) {
+  /** The generation of the last fence, until the workload is unfenced. */
+  static final String FENCED_AT = "fenceline.io/fenced-at";
+
+  /** The replicas that the last fence took away. */
+  static final String REPLICAS = "fenceline.io/replicas";
+
+  /** Each node on which a fence saw a pod, with its heartbeat at the time, until it is proven. */
+  static final String NODES = "fenceline.io/nodes";
+
+  /** One of its pods. One that has ended may be listed for ever, as an evicted one is. */
+  record Pod(String name, String node, boolean ended, JsonNode labels) {
+    static Pod of(JsonNode pod) {
+      return new Pod(
+          Json.text(pod.at("/metadata/name")),
+          Json.text(pod.at("/spec/nodeName")),
+          Set.of("Succeeded", "Failed").contains(Json.text(pod.at("/status/phase"))),
+          pod.at("/metadata/labels"));
+    }
+  }
+
+  static Workload read(Api api, WorkloadName name) {
+    JsonNode json = api.get(name.path());
+    if (!Json.text(json.path("kind")).equals(name.kind()) || !json.at("/spec/replicas").isInt()) {
+      throw new DeviceException("the API server's answer is not a " + name.kind());
+    }
+    return new Workload(name, json);
+  }
+
+  /** Whether a controller has acted on an object's present spec, and so starts no more pods. */
+  static boolean isObserved(JsonNode object) {
+    return object.at("/status/observedGeneration").asLong(0)
+        >= object.at("/metadata/generation").asLong(Long.MAX_VALUE);
+  }
+
+  int replicas() {
+    return json.at("/spec/replicas").intValue();
+  }
+
+  String selector() {
+    return Selector.of(json.at("/spec/selector")).query();
+  }
+
+  List<Pod> pods(Api api) {
+    return api.list(name.beside("/api/v1", "pods"), selector(), Pod::of);
+  }
+
+  Duration gracePeriod() {
+    return Duration.ofSeconds(
+        json.at("/spec/template/spec/terminationGracePeriodSeconds").asLong(0));
+  }
+
+  boolean losesVolumesWhenScaled() {
+    return Json.text(json.at("/spec/persistentVolumeClaimRetentionPolicy/whenScaled"))
+        .equals("Delete");
+  }
+
+  String annotation(String key) {
+    return Generations.annotation(json, key);
+  }
+
+  Map<String, String> notedNodes() {
+    Map<String, String> nodes = new TreeMap<>();
+    if (!annotation(NODES).isEmpty()) {
+      Json.object(annotation(NODES))
+          .orElseThrow(
+              () -> new DeviceException("the annotation " + NODES + " is not a JSON object"))
+          .forEachEntry((node, heartbeat) -> nodes.put(Names.checked(node), Json.text(heartbeat)));
+    }
+    return nodes;
+  }
+
+  /** Whether nobody has scaled or replaced it between two reads. */
+  boolean hasSameSpecAs(Workload other) {
+    return Stream.of("/metadata/uid", "/metadata/generation")
+        .allMatch(field -> json.at(field).equals(other.json.at(field)));
+  }
+}

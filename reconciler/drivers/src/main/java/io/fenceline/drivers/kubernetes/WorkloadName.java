@@ -1,0 +1,35 @@
+package io.fenceline.drivers.kubernetes;
+
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Settings;
+import java.util.Set;
+
+/** Which StatefulSet or Deployment. */
+record WorkloadName(String namespace, String kind, String name) {
+  static WorkloadName of(Settings settings) {
+    String kind = settings.text("kind");
+    if (!Set.of("StatefulSet", "Deployment").contains(kind)) {
+      throw new DeviceException("with.kind is StatefulSet or Deployment");
+    }
+    return new WorkloadName(
+        Names.checked(settings.text("namespace")), kind, Names.checked(settings.text("name")));
+  }
+
+  boolean isDeployment() {
+    return kind.equals("Deployment");
+  }
+
+  String path() {
+    return beside("/apis/apps/v1", isDeployment() ? "deployments" : "statefulsets") + "/" + name;
+  }
+
+  /** The path of a collection in the same namespace. */
+  String beside(String api, String resource) {
+    return api + "/namespaces/" + namespace + "/" + resource;
+  }
+
+  @Override
+  public String toString() {
+    return kind + " " + name;
+  }
+}
