@@ -5,6 +5,7 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Waiting;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 record Instance(ApiSocket socket, @Nullable Duration hardStop) {
   private static final int MAX_ROUNDS = 5;
+  private static final Duration EXITING = Duration.ofSeconds(3);
+  private static final Duration SHORTEST_PAUSE = Duration.ofMillis(10);
   private static final Pattern WORKER_LINE = Pattern.compile("(\\d+)\\s+worker\\s.*");
 
   /** In the order of their names. */
@@ -56,14 +59,23 @@ record Instance(ApiSocket socket, @Nullable Duration hardStop) {
     for (int round = 0; round < MAX_ROUNDS; round++) {
       List<T> results = new ArrayList<>();
       DeviceException failure = null;
+      boolean mayBeExiting = false;
       for (Worker worker : workers) {
         try {
           results.add(reading.apply(worker));
         } catch (DeviceException e) {
           failure = failure == null ? e : failure;
+          mayBeExiting |= worker.old();
         }
       }
       List<Worker> before = workers;
+      if (mayBeExiting) {
+        // An old worker exits with its last session, and the master lists it a moment longer.
+        Waiting.until(
+            Waiting.within(Waiting.shortOf(deadline), EXITING),
+            SHORTEST_PAUSE,
+            () -> !workers(deadline).equals(before));
+      }
       workers = workers(deadline);
       if (workers.equals(before)) {
         if (failure != null) {
