@@ -63,6 +63,8 @@ class FenceAgentPlansTest {
           missing_as_off: false           | would then read as "off"
           missing-as-off: 1               | would then read as "off"
           cmd_prompt: x                   | would then read as "off"
+          network-fencing: true           | its network is blocked
+          vmware_type: server1            | calls a missing machine
           plug_separator: x               | one plug
           plug: "4,5"                     | one plug
           port: "4,5"                     | one plug
@@ -108,7 +110,8 @@ class FenceAgentPlansTest {
 
   @Test
   void aReservationIsReleasedOnlyByItsOwnHost() {
-    String plan = edit(PLAN, "fence_apc", "fence_scsi");
+    String plan =
+        edit(edit(PLAN, "fence_apc", "fence_scsi"), "ip: pdu.example.com", "devices: /dev/sdb");
     Target disk = target(only(read(plan)), "dc1", "pdu");
     assertThat(disk.layer()).isEqualTo(Layer.STORAGE);
     assertThat(disk.runOn()).isEqualTo(Place.LEADER);

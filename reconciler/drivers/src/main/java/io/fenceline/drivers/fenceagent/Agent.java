@@ -13,17 +13,23 @@ record Agent(String name) {
           "fence_crosslink", "calls a host off when it answers no ping",
           "fence_sbd", "calls a host off once the request is written, obeyed or not",
           "fence_zvmip", "always calls a missing guest off",
+          "fence_skalar", "calls a machine off while it starts, is in error or its node is offline",
+          "fence_lpar", "calls a partition off while it migrates or its state is not available",
+          "fence_ibmz", "calls a partition off in every state but one, even while it runs degraded",
+          "fence_cisco_ucs", "calls a missing blade off, and one whose power state is unknown",
           "fence_(compute|evacuate)", "reports Nova's opinion of a host, and switches nothing",
           "fence_(kdump|heuristics_ping|ovh|rcd_serial)", "has no status to read back",
           "fence_(ack_manual|check|legacy|node|tool|virtd|sanlockd|watchdog|(scsi|mpath)_check.*)",
               "is a cluster's own tool, not an agent for a device");
 
+  private static final String ACCEPTS_DOUBT = "accept_unknown_state_as_off";
+
   private static final Set<String> RESERVATIONS = Set.of("fence_scsi", "fence_mpath");
   private static final Set<String> FABRICS =
       Set.of("fence_brocade", "fence_cisco_mds", "fence_sanbox2");
 
-  /** These send the plug to an API. Many others type it into a shell. */
-  static final String TAKE_SPACES = "fence_vmware_rest|fence_vmware_soap|fence_xenapi";
+  /** These send the plug to an API, or look it up. Many others type it into a shell. */
+  static final String TAKE_SPACES = "fence_ifmib|fence_vmware_rest|fence_vmware_soap|fence_xenapi";
 
   static Agent of(Settings settings) {
     String name = settings.text("agent");
@@ -34,11 +40,27 @@ record Agent(String name) {
             throw new DeviceException(name + " " + why + ", so it proves no fence");
           }
         });
-    return new Agent(name);
+    Agent agent = new Agent(name);
+    if (agent.isVirsh() != settings.flag(ACCEPTS_DOUBT).orElse(false)) {
+      throw new DeviceException(
+          agent.isVirsh()
+              ? "fence_virsh calls any state that it does not know off, such as that of a guest that is still shutting down. To accept that, set with."
+                  + ACCEPTS_DOUBT
+              : "with." + ACCEPTS_DOUBT + " is only for fence_virsh: remove it");
+    }
+    return agent;
+  }
+
+  boolean isVirsh() {
+    return name.equals("fence_virsh");
+  }
+
+  boolean usesReservations() {
+    return RESERVATIONS.contains(name);
   }
 
   Layer layer() {
-    if (RESERVATIONS.contains(name) || FABRICS.contains(name)) {
+    if (usesReservations() || FABRICS.contains(name)) {
       return Layer.STORAGE;
     }
     return name.equals("fence_ifmib") ? Layer.NETWORK : Layer.POWER;
@@ -46,7 +68,7 @@ record Agent(String name) {
 
   /** A host can register only its own paths to a disk. */
   boolean unfencesOnlyItsOwnHost() {
-    return RESERVATIONS.contains(name);
+    return usesReservations();
   }
 
   boolean isDummy() {

@@ -42,6 +42,11 @@ final class AgentInput {
     return "action=" + action + "\n" + lines;
   }
 
+  /** For a list of the plugs. The last separator counts, whatever the plan says. */
+  String withListAction(String action) {
+    return withAction(action) + "separator=,\n";
+  }
+
   /** Every form in which the agent may print a secret. */
   List<String> secrets() {
     return List.copyOf(secrets);

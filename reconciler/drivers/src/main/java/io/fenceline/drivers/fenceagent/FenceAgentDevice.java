@@ -12,9 +12,10 @@ import io.fenceline.drivers.support.Command;
 import io.fenceline.drivers.support.NoAnswerException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** One plug, with one run of its agent for each call. */
+/** One plug, with one run of its agent for each call, and more where its off needs confirming. */
 final class FenceAgentDevice implements Fence {
   private static final int IS_ON = 0;
   private static final int IS_OFF = 2;
@@ -35,7 +36,7 @@ final class FenceAgentDevice implements Fence {
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> reading(run("status", call)));
+    return Attempts.reading(() -> reading(run("status", call), call));
   }
 
   @Override
@@ -49,19 +50,43 @@ final class FenceAgentDevice implements Fence {
   }
 
   /** The exit status and the words must agree: Python exits 2 for a missing script too. */
-  private Reading reading(Command.Result result) {
+  private Reading reading(Command.Result result, Call call) {
     List<String> said =
         result.out().lines().map(String::strip).filter(line -> line.startsWith("Status:")).toList();
     String agent = settings.text("agent");
     if (result.exit() == IS_OFF && !result.truncated() && said.equals(List.of("Status: OFF"))) {
-      boolean durable = settings.flag("durable").orElse(false);
-      return Reading.fenced(
-          durable, agent + " says off" + (durable ? ", which the plan declares durable" : ""));
+      return confirmOff(call);
     }
     if (result.exit() == IS_ON && said.equals(List.of("Status: ON"))) {
       return Reading.notFenced(agent + " says on");
     }
     throw failure(result);
+  }
+
+  private Reading confirmOff(Call call) {
+    Agent agent = Agent.of(settings);
+    Options options = Options.of(agent, settings);
+    String saysOff = agent.name() + " says off";
+    Optional<String> listAction = PlugList.action(agent);
+    if (listAction.isPresent()) {
+      Command.Result list = run(listAction.get(), call);
+      if (list.exit() != 0) {
+        throw failure(list);
+      }
+      if (!PlugList.confirms(agent, options, list.out())) {
+        return Reading.unknown(
+            saysOff + ", but its " + listAction.get() + " does not confirm that plug");
+      }
+    }
+    if (agent.usesReservations()) {
+      Optional<String> opening =
+          new Reservations(agent, options, installed, call.deadline()).opening();
+      if (opening.isPresent()) {
+        return Reading.notFenced(saysOff + ", but " + opening.get());
+      }
+    }
+    boolean durable = settings.flag("durable").orElse(false);
+    return Reading.fenced(durable, saysOff + (durable ? ", which the plan declares durable" : ""));
   }
 
   private Outcome change(String action, Call call) {
@@ -84,13 +109,13 @@ final class FenceAgentDevice implements Fence {
   private Command.Result run(String action, Call call) {
     Agent agent = Agent.of(settings);
     Options options = Options.of(agent, settings);
-    Path program = installed.find(agent);
+    Path program = installed.find(agent.name());
     Metadata metadata = installed.metadata(agent, program, call.deadline());
     AgentInput input = new AgentInput(agent, metadata, options, host);
     options.plain("status_file").ifPresent(StatusFile::check);
     return new Command(agent.name() + " " + action, List.of(program.toString()))
         .env("PYTHONIOENCODING", "utf-8")
-        .input(input.withAction(action))
+        .input(action.startsWith("list") ? input.withListAction(action) : input.withAction(action))
         .masking(input.secrets())
         .run(call.deadline());
   }

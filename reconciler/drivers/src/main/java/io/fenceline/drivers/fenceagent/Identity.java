@@ -44,7 +44,6 @@ final class Identity {
   private static final Map<String, String> OWN_PORTS =
       Map.of(
           "fence_amt", "16994",
-          "fence_ibmz", "6794",
           "fence_netio", "1234",
           "fence_powerman", "10101",
           "fence_pve", "8006",

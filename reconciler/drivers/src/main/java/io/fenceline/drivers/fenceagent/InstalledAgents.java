@@ -31,15 +31,16 @@ final class InstalledAgents {
         name -> Stream.concat(Command.onPath(name), Stream.of(Path.of("/usr/sbin", name))));
   }
 
-  Path find(Agent agent) {
+  /** An agent, or a program that it uses. */
+  Path find(String name) {
     return candidates
-        .apply(agent.name())
+        .apply(name)
         .filter(Files::isExecutable)
         .findFirst()
         .orElseThrow(
             () ->
                 new DeviceException(
-                    agent.name() + " is neither on the node's PATH nor in /usr/sbin: install it"));
+                    name + " is neither on the node's PATH nor in /usr/sbin: install it"));
   }
 
   Metadata metadata(Agent agent, Path program, Deadline deadline) {

@@ -42,6 +42,10 @@ record Options(Settings written, Map<String, String> spellings) {
                 .formatted(spellings.get(name), agent.name()));
       }
     }
+    PlugList.checkPlug(agent, options);
+    if (agent.usesReservations()) {
+      Reservations.checkDevices(agent, options);
+    }
     return options;
   }
 

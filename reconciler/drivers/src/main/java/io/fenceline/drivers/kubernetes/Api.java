@@ -27,6 +27,7 @@ import tools.jackson.databind.JsonNode;
 final class Api {
   private static final int PAGE_SIZE = 100;
   private static final int MAX_PAGES = 100;
+  private static final Duration LONGEST_ASIDE = Duration.ofSeconds(10);
 
   private final Https https;
   private final Origin origin;
@@ -41,6 +42,12 @@ final class Api {
     this.tls = tls;
     this.token = token;
     this.deadline = deadline;
+  }
+
+  /** For reads that a call can do without, which must leave it the time to finish. */
+  Api briefly() {
+    Deadline half = Deadline.after(deadline.remaining().dividedBy(2));
+    return new Api(https, origin, tls, token, Waiting.within(half, LONGEST_ASIDE));
   }
 
   JsonNode get(String path) {

@@ -53,6 +53,14 @@ final class Nodes {
         .orElse("");
   }
 
+  /** Whether a node is Ready, and has reached the API server since the given heartbeat. */
+  static boolean hasReportedSince(Api api, String node, String earlier) {
+    String heartbeat = heartbeat(api, node);
+    return !heartbeat.isEmpty()
+        && !heartbeat.equals(earlier)
+        && api.find(PATH + "/" + Names.checked(node)).flatMap(Nodes::readySince).isPresent();
+  }
+
   boolean isReady(String node) {
     return readySince.getOrDefault(node, Optional.empty()).isPresent();
   }

@@ -26,7 +26,7 @@ record Proof(Reading reading, boolean pending) {
       String warning =
           workload.losesVolumesWhenScaled()
               ? ", and cannot be fenced: its volumes would be deleted"
-              : "";
+              : Forecast.warning(api.briefly(), workload, settings);
       return new Proof(
           Reading.notFenced(workload.name() + " is scaled to " + workload.replicas() + warning),
           false);
@@ -73,12 +73,10 @@ record Proof(Reading reading, boolean pending) {
 
   private static boolean controllersAreDone(Api api, Workload workload) {
     return Workload.isObserved(workload.json())
-        && !(workload.name().isDeployment()
-            && api.list(
-                    workload.name().beside("/apis/apps/v1", "replicasets"),
-                    workload.selector(),
-                    set -> set.at("/spec/replicas").asInt(1) == 0 && Workload.isObserved(set))
-                .contains(false));
+        && (!workload.name().isDeployment()
+            || workload.replicaSets(api).stream()
+                .allMatch(
+                    set -> set.at("/spec/replicas").asInt(1) == 0 && Workload.isObserved(set)));
   }
 
   private static Optional<String> unconfirmed(Api api, Workload workload, Nodes nodes) {
@@ -100,7 +98,7 @@ record Proof(Reading reading, boolean pending) {
         : Optional.of(workload.name() + " changed while it was being read");
   }
 
-  private static Optional<String> obstacle(Api api, Workload workload, Settings settings) {
+  static Optional<String> obstacle(Api api, Workload workload, Settings settings) {
     if (workload.gracePeriod().isZero()) {
       return Optional.of(
           "with a terminationGracePeriodSeconds of 0, a pod's record goes before the pod has stopped");

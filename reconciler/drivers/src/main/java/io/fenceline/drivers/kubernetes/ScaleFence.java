@@ -140,7 +140,29 @@ final class ScaleFence implements Fence {
     if (workload.replicas() == 0) {
       patch.withObject("/spec").put("replicas", replicasToRestore(workload));
     }
+    forgetNodesThatReported(api.briefly(), workload, patch.withObject("/metadata/annotations"));
     return api.write("PATCH", name.path(), patch);
+  }
+
+  /** A fence that was never proven leaves its notes, which would outlive the nodes themselves. */
+  private static void forgetNodesThatReported(Api api, Workload workload, ObjectNode annotations) {
+    Map<String, String> nodes;
+    try {
+      nodes = workload.notedNodes();
+      if (!nodes
+          .entrySet()
+          .removeIf(node -> Nodes.hasReportedSince(api, node.getKey(), node.getValue()))) {
+        return;
+      }
+    } catch (DeviceException unreadable) {
+      // Keeping the notes is safe, and no reason to keep the workload down.
+      return;
+    }
+    if (nodes.isEmpty()) {
+      annotations.putNull(Workload.NODES);
+    } else {
+      annotations.put(Workload.NODES, JsonMapper.shared().writeValueAsString(nodes));
+    }
   }
 
   private int replicasToRestore(Workload workload) {

@@ -18,7 +18,7 @@ record Workload(WorkloadName name, JsonNode json) {
   /** The replicas that the last fence took away. */
   static final String REPLICAS = "fenceline.io/replicas";
 
-  /** Each node on which a fence saw a pod, with its heartbeat at the time, until it is proven. */
+  /** Each node on which a fence saw a pod, with its heartbeat at the time, while in doubt. */
   static final String NODES = "fenceline.io/nodes";
 
   /** One of its pods. One that has ended may be listed for ever, as an evicted one is. */
@@ -56,6 +56,10 @@ record Workload(WorkloadName name, JsonNode json) {
 
   List<Pod> pods(Api api) {
     return api.list(name.beside("/api/v1", "pods"), selector(), Pod::of);
+  }
+
+  List<JsonNode> replicaSets(Api api) {
+    return api.list(name.beside("/apis/apps/v1", "replicasets"), selector(), set -> set);
   }
 
   Duration gracePeriod() {

@@ -137,12 +137,19 @@ class DebianAgentsTest {
     for (Path program : agents) {
       Agent agent;
       try {
-        agent = Agent.of(new Settings(Map.of("agent", program.getFileName().toString())));
+        String name = program.getFileName().toString();
+        agent =
+            Agent.of(
+                new Settings(
+                    Map.of(
+                        "agent", name, "accept_unknown_state_as_off", name.equals("fence_virsh"))));
       } catch (DeviceException unfit) {
         continue;
       }
       Metadata metadata = installed.metadata(agent, program, call().deadline());
       assertThat(metadata.actions()).as(agent.name()).contains("status", "off", "on");
+      PlugList.action(agent)
+          .ifPresent(list -> assertThat(metadata.actions()).as(agent.name()).contains(list));
       metadata.parameters().values().stream()
           .filter(
               p -> p.byDefault().contains("bin/") || p.flag().matches(".*\\[(script|command)].*"))

@@ -65,10 +65,11 @@ class FenceAgentDriverTest {
   @ParameterizedTest
   @CsvSource({
     "fence_apc_snmp, POWER, false",
-    "fence_scsi, STORAGE, true",
-    "fence_mpath, STORAGE, true",
+    "fence_scsi devices=/dev/a, STORAGE, true",
+    "fence_mpath devices=/dev/a, STORAGE, true",
     "fence_brocade, STORAGE, false",
-    "fence_ifmib, NETWORK, false"
+    "fence_vmware vmware_type=server2, POWER, false",
+    "fence_ifmib plug=Port~1, NETWORK, false"
   })
   void theAgentGivesTheLayerAndWhereToUnfence(String agent, Layer layer, boolean atSite) {
     Description description = describe(agent);
@@ -85,13 +86,25 @@ class FenceAgentDriverTest {
           fence_crosslink                 | answers no ping
           fence_sbd                       | obeyed or not
           fence_zvmip                     | missing guest
+          fence_skalar                    | its node is offline
+          fence_lpar                      | while it migrates
+          fence_cisco_ucs                 | missing blade
+          fence_ibmz                      | runs degraded
+          fence_virsh plug=db             | set with.accept_unknown_state_as_off
+          fence_ifmib port=7              | the interface's name
+          fence_vmware vmware_type=server1 | calls a missing machine
+          fence_vmware vmware-type=SERVER1 | calls a missing machine
+          fence_azure_arm network_fencing=1 | its network is blocked
+          fence_azure_arm network-fencing=1 | its network is blocked
+          fence_scsi key=1                | needs the option devices
+          fence_mpath devices=/dev/a,-o   | needs the option devices
           fence_kdump                     | no status
           fence_ack_manual                | own tool
           ../fence_apc                    | never a path
           fence_apc ip=a ipaddr=b         | ip and ipaddr are one option
           fence_apc plug=1 port=2         | plug and port are one option
           fence_apc power-wait=1 power_wait=2 | are one option
-          fence_virsh plug=a~b            | has a space
+          fence_vbox plug=a~b             | has a space
           fence_apc passwd=literal        | must be {secret: NAME}
           fence_apc plug=1,2              | one plug
           fence_apc missing-as-off=0      | would then read as "off"

@@ -24,6 +24,9 @@ final class ScriptedAgent {
       <resource-agent name="fence_scripted"><parameters>
         <parameter name="plug"><content type="string"/></parameter>
         <parameter name="port"><content type="string"/></parameter>
+        <parameter name="switch"><content type="string"/></parameter>
+        <parameter name="key"><content type="string"/></parameter>
+        <parameter name="devices"><content type="string"/></parameter>
         <parameter name="password"><content type="string"/></parameter>
         <parameter name="page"><getopt mixed="--page"/></parameter>
         <parameter name="hidden_page"><getopt mixed="--page"/></parameter>
@@ -39,9 +42,13 @@ final class ScriptedAgent {
 
   /** The body sees {@code $action} and {@code $input}. */
   static FenceAgentDriver install(Path directory, String body) throws IOException {
+    return install(directory, NAME, body);
+  }
+
+  static FenceAgentDriver install(Path directory, String agent, String body) throws IOException {
     Files.writeString(directory.resolve("metadata"), METADATA);
     Files.setPosixFilePermissions(
-        Files.writeString(directory.resolve(NAME), START + body + "\n"),
+        Files.writeString(directory.resolve(agent), START + body + "\n"),
         PosixFilePermissions.fromString("rwx------"));
     return new FenceAgentDriver(new InstalledAgents(name -> Stream.of(directory.resolve(name))));
   }

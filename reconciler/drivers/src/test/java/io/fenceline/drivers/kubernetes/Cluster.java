@@ -37,6 +37,7 @@ import tools.jackson.databind.json.JsonMapper;
  */
 final class Cluster implements AutoCloseable {
   static final String TOKEN = "token-of-the-driver";
+  static final String NARROW_TOKEN = "token-of-a-user-with-no-role";
   static final String PODS = "/api/v1/namespaces/shop/pods";
   static final String NODES = "/api/v1/nodes";
   static final String LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
@@ -77,6 +78,8 @@ final class Cluster implements AutoCloseable {
         directory.resolve("tokens"),
         ADMIN_TOKEN
             + ",admin,1,system:masters\n"
+            + NARROW_TOKEN
+            + ",narrow,3\n"
             + TOKEN
             + ",system:serviceaccount:shop:fenceline,2\n");
     etcd = EtcdCluster.startInstalled();

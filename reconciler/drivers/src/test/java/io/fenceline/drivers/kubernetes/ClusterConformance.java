@@ -30,6 +30,9 @@ abstract class ClusterConformance extends DriverConformance {
   private Relay relay;
   private volatile @Nullable Fault fault;
 
+  /** Requests for this path get no answer. */
+  volatile String ignoredPath = "";
+
   ClusterConformance(Cluster cluster, Map<String, Object> changes) {
     this.cluster = cluster;
     this.changes = changes;
@@ -100,6 +103,9 @@ abstract class ClusterConformance extends DriverConformance {
   }
 
   private void pass(HttpExchange exchange) throws IOException {
+    if (exchange.getRequestURI().getPath().equals(ignoredPath)) {
+      return;
+    }
     try (exchange) {
       String method = exchange.getRequestMethod();
       String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);

@@ -74,6 +74,11 @@ class KubernetesTest {
     return new Call("erp", "dc1", "db", generation, TestHost.call().deadline(), null, perimeter);
   }
 
+  private static void assertWarns(Reading reading, String... obstacles) {
+    assertThat(reading.state()).as("%s", reading).isEqualTo(NOT_FENCED);
+    assertThat(reading.detail()).contains("a fence could not be proven: ").contains(obstacles);
+  }
+
   @Nested
   class Scaling {
     private final Fence fence = cluster.open(Map.of());
@@ -139,6 +144,89 @@ class KubernetesTest {
       assertUnknown("n2 has been Ready for less");
       cluster.send("DELETE", Cluster.NODES + "/n2", "");
       assertThat(check(Map.of("nodes", List.of("n1", "n2"))).detail()).contains("n2 is gone");
+    }
+
+    @Test
+    void aTurnBackForgetsOnlyTheNodesThatAreReadyAndHaveReported() {
+      cluster.startPod("orders-0", "orders", "n1");
+      cluster.startPod("orders-1", "orders", "n2");
+      cluster.setReady("n2", "Unknown", LONG_AGO);
+      assertThat(fence.fence(call(7, null)).kind()).isEqualTo(FAILED);
+
+      assertThat(notedAfterUnfencing(8)).containsOnlyKeys("n1", "n2");
+      cluster.heartbeat("n1");
+      cluster.heartbeat("n2");
+      assertThat(notedAfterUnfencing(9)).containsOnlyKeys("n2");
+      cluster.setReady("n2", "True", LONG_AGO);
+      assertThat(notedAfterUnfencing(10)).isEmpty();
+
+      cluster.removePod("orders-0");
+      cluster.removePod("orders-1");
+      cluster.send("DELETE", Cluster.NODES + "/n1", "");
+      cluster.scale(STATEFUL_SET, 0);
+      assertThat(fence.fence(call(11, null)).kind()).as("once n1 is replaced").isEqualTo(DONE);
+    }
+
+    @Test
+    void aRunningWorkloadSaysWhatWouldSpoilTheProof() {
+      String owner =
+          "{'metadata': {'ownerReferences': [{'apiVersion': 'example.com/v1', 'kind': 'Op', 'name': 'x', 'uid': '1', 'controller': true}]}}";
+      cluster.startPod("orders-0", "orders", "n1");
+      assertThat(check().detail()).endsWith("is scaled to 3");
+
+      assertWarns(check(Map.of("nodes", List.of("n1", "typo"))), "node typo is gone");
+      assertWarns(check(Map.of("node_labels", List.of("pool=typo"))), "no node was found");
+      cluster.send("DELETE", Cluster.LEASES + "/n1", "");
+      cluster.create(
+          Cluster.AUTOSCALERS,
+          "{metadata: {name: h}, spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: orders}}}");
+      cluster.patch(Cluster.AUTOSCALERS + "/h", owner);
+      assertWarns(check(), "the autoscaler h", "n1 has no lease");
+      cluster.patch(STATEFUL_SET, owner);
+      assertWarns(check(), "its owner, Op x");
+      cluster.patch(
+          STATEFUL_SET, "{'spec': {'template': {'spec': {'terminationGracePeriodSeconds': 0}}}}");
+      assertWarns(check(), "terminationGracePeriodSeconds");
+    }
+
+    @Test
+    void missingPermissionsAreNamedWhileItRunsAndDoNotStopAnUnfence() {
+      String rbac = "/apis/rbac.authorization.k8s.io/v1/namespaces/shop/";
+      String deployment = APPS + "/deployments/orders";
+      cluster.create(
+          rbac + "roles",
+          "{metadata: {name: narrow}, rules: [{apiGroups: ['', apps], resources: [pods, deployments], verbs: [get, list, patch]}]}");
+      cluster.create(
+          rbac + "rolebindings",
+          "{metadata: {name: narrow}, roleRef: {kind: Role, name: narrow}, subjects: [{kind: User, name: narrow}]}");
+      Cluster.eventually()
+          .until(
+              () ->
+                  cluster.exchange(Cluster.NARROW_TOKEN, "GET", Cluster.PODS, "").statusCode()
+                      == 200);
+      cluster.createWorkload("deployments", 1);
+      cluster.startPod("orders-0", "orders", "n1");
+      TestHost host = cluster.host();
+      host.store("token", Cluster.NARROW_TOKEN);
+      Fence narrow =
+          (Fence)
+              new KubernetesDriver()
+                  .open(new Settings(cluster.settings(Map.of("kind", "Deployment"))), host);
+
+      assertWarns(
+          narrow.check(call(7, null)),
+          "403",
+          "nodes",
+          "leases",
+          "horizontalpodautoscalers",
+          "replicasets");
+
+      cluster.patch(
+          deployment,
+          "{'spec': {'replicas': 0}, 'metadata': {'annotations': {'fenceline.io/nodes': '{\\'n1\\': \\'\\'}'}}}");
+      assertThat(narrow.unfence(call(8, null)).kind()).isEqualTo(DONE);
+      assertThat(cluster.replicas(deployment)).isOne();
+      assertThat(Generations.annotation(cluster.get(deployment), Workload.NODES)).contains("n1");
     }
 
     @Test
@@ -293,6 +381,12 @@ class KubernetesTest {
       assertThat(cluster.replicas(STATEFUL_SET)).isEqualTo(3);
     }
 
+    private Map<String, String> notedAfterUnfencing(long generation) {
+      assertThat(fence.unfence(call(generation, null)).kind()).isEqualTo(DONE);
+      WorkloadName name = WorkloadName.of(new Settings(cluster.settings(Map.of())));
+      return new Workload(name, cluster.get(STATEFUL_SET)).notedNodes();
+    }
+
     private void assertUnknown(String why) {
       Reading reading = check();
       assertThat(reading.state()).as("%s", reading).isEqualTo(UNKNOWN);
@@ -424,6 +518,16 @@ class KubernetesTest {
   class FenceConformance extends ClusterConformance {
     FenceConformance() {
       super(cluster, Map.of());
+    }
+
+    @Test
+    @Tag("long")
+    void aRunningWorkloadIsNotFencedThoughTheNodesNeverArrive() {
+      ignoredPath = Cluster.NODES;
+      Call call = KubernetesTest.call(7, null);
+
+      assertWarns(driver().open(new Settings(settings()), cluster.host()).check(call), "no answer");
+      assertThat(call.deadline().expired()).isFalse();
     }
 
     @Override

@@ -1,0 +1,72 @@
+package io.fenceline.drivers.fenceagent;
+
+import io.fenceline.driver.DeviceException;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** An agent's list of plugs, for those whose status says off of a plug that they did not find. */
+final class PlugList {
+  /** These take a number, UNIT:NUMBER or an outlet's name. */
+  private static final String STRIPS = "fence_(apc_snmp|tripplite_snmp|ipdu)";
+
+  /** SNMP v2c and v3 give "no such instance" as a value, and these call all but "on" off. */
+  private static final String SNMP = STRIPS + "|fence_(cisco_mds|emerson|ibmblade|intelmodular)";
+
+  private static final Pattern OUTLET = Pattern.compile("(?:0*(\\d+):)?0*(\\d+)");
+
+  private PlugList() {}
+
+  /** The action that lists the plugs, if this agent's off needs it. */
+  static Optional<String> action(Agent agent) {
+    if (agent.isVirsh()) {
+      return Optional.of("list-status");
+    }
+    return agent.name().matches(SNMP) ? Optional.of("list") : Optional.empty();
+  }
+
+  /** Refuses a spelling that no list shows. Given a name, fence_ifmib looks it up itself. */
+  static void checkPlug(Agent agent, Options options) {
+    String plug = options.plain("plug").orElse("");
+    if (agent.name().equals("fence_ifmib") && plug.matches("\\d+")) {
+      throw new DeviceException(
+          "fence_ifmib calls an index that does not exist off: give the plug as the interface's name");
+    }
+    if (agent.isVirsh() && plug.replace("-", "").matches("\\p{XDigit}{32}")) {
+      throw new DeviceException(
+          "fence_virsh lists no UUIDs, so its off could not be confirmed: give the plug as the guest's name");
+    }
+  }
+
+  /** Each line is a plug, its alias and, from list-status, its state. */
+  static boolean confirms(Agent agent, Options options, String output) {
+    String plug = options.plain("plug").orElse("");
+    List<String> lines = output.lines().filter(line -> line.contains(",")).toList();
+    if (agent.isVirsh()) {
+      return lines.contains(plug + ",,OFF");
+    }
+    // Walking a table that the device lacks gives one line of error, which is listed as a plug.
+    return lines.size() > 1
+        && lines.stream()
+            .map(line -> line.split(",", 2))
+            .anyMatch(row -> isPlug(agent, options, plug, row[0], row[1]));
+  }
+
+  private static boolean isPlug(
+      Agent agent, Options options, String plug, String id, String alias) {
+    if (!agent.name().matches(STRIPS)) {
+      return id.equalsIgnoreCase(plug.replaceFirst("^0+(?=\\d)", ""));
+    }
+    Matcher outlet = OUTLET.matcher(plug);
+    if (!outlet.matches()) {
+      return alias.equals(plug);
+    }
+    String unit =
+        Optional.ofNullable(outlet.group(1))
+            .or(() -> options.plain("switch"))
+            .orElse("1")
+            .replaceFirst("^0+(?=\\d)", "");
+    return id.equals(outlet.group(2)) || id.equals(unit + ":" + outlet.group(2));
+  }
+}
