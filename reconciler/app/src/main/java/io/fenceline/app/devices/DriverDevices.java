@@ -20,16 +20,13 @@ import java.util.TreeMap;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -115,7 +112,9 @@ public final class DriverDevices implements Devices, AutoCloseable {
     synchronized (this) {
       closed = true;
     }
-    unfinished.forEach(Job::expire);
+    if (!alarms.isShutdown()) {
+      unfinished.forEach(Job::expire);
+    }
     alarms.shutdownNow();
     threads.shutdown();
     try {
@@ -157,7 +156,6 @@ public final class DriverDevices implements Devices, AutoCloseable {
       return TargetKey.of(task);
     }
 
-    /** Holds the call's place in its lane. The driver gets another thread, which it may keep. */
     @Override
     public void run() {
       if (stuck.hasTooMany(key(), task.action())) {
@@ -165,22 +163,6 @@ public final class DriverDevices implements Devices, AutoCloseable {
             "its driver has not returned from earlier calls; restarting this node ends them");
         return;
       }
-      try {
-        threads.execute(this::attempt);
-        result.get(deadline.remaining().plus(INTERRUPT_WAIT).toNanos(), TimeUnit.NANOSECONDS);
-      } catch (RejectedExecutionException e) {
-        notStarted("this node is stopping");
-      } catch (TimeoutException e) {
-        LOG.warn("{} of {} has outlived its deadline and an interrupt", task.action(), key());
-        if (!stuck.adopt(key(), task.action(), result)) {
-          result.join();
-        }
-      } catch (InterruptedException | ExecutionException e) {
-        throw new IllegalStateException("nothing interrupts a lane, and no result fails", e);
-      }
-    }
-
-    private void attempt() {
       if (!begin()) {
         notStarted("its time ran out first");
         return;
@@ -206,6 +188,17 @@ public final class DriverDevices implements Devices, AutoCloseable {
         notStarted("its time ran out while earlier calls held this node's threads");
       } else {
         interrupt();
+        var unused = alarms.schedule(this::giveUp, INTERRUPT_WAIT.toNanos(), TimeUnit.NANOSECONDS);
+      }
+    }
+
+    /** The driver keeps its thread, and the lane gets the place back. */
+    private void giveUp() {
+      if (!result.isDone()) {
+        LOG.warn("{} of {} has outlived its deadline and an interrupt", task.action(), key());
+        if (stuck.adopt(key(), task.action(), result)) {
+          lane.release(this);
+        }
       }
     }
 

@@ -2,6 +2,7 @@ package io.fenceline.app.devices;
 
 import io.fenceline.core.plan.PlanName;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -27,7 +28,7 @@ final class Lane {
   private final Set<Work> waiting = new LinkedHashSet<>();
   private final Map<PlanName, Integer> runningByPlan = new HashMap<>();
   private final Map<TargetKey, Integer> runningByTarget = new HashMap<>();
-  private int running;
+  private final Set<Work> running = new HashSet<>();
 
   Lane(Limits limits, Executor threads) {
     this.limits = limits;
@@ -49,7 +50,7 @@ final class Lane {
   }
 
   private boolean hasRoomFor(Work work) {
-    return running < limits.threads()
+    return running.size() < limits.threads()
         && runningByPlan.getOrDefault(work.key().plan(), 0) < limits.perPlan()
         && runningByTarget.getOrDefault(work.key(), 0) < limits.perTarget();
   }
@@ -60,16 +61,21 @@ final class Lane {
           try {
             work.run();
           } finally {
-            finished(work);
+            release(work);
           }
         });
+    running.add(work);
     count(work.key(), 1);
   }
 
-  private synchronized void finished(Work work) {
+  /** Gives a running call's place to the next, once. */
+  synchronized void release(Work work) {
+    if (!running.remove(work)) {
+      return;
+    }
     count(work.key(), -1);
     Iterator<Work> queue = waiting.iterator();
-    while (queue.hasNext() && running < limits.threads()) {
+    while (queue.hasNext() && running.size() < limits.threads()) {
       Work next = queue.next();
       if (hasRoomFor(next)) {
         start(next);
@@ -79,7 +85,6 @@ final class Lane {
   }
 
   private void count(TargetKey key, int change) {
-    running += change;
     runningByPlan.merge(key.plan(), change, Lane::sumUnlessZero);
     runningByTarget.merge(key, change, Lane::sumUnlessZero);
   }
