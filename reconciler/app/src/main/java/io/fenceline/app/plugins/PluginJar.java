@@ -64,7 +64,11 @@ final class PluginJar {
   private static void inspect(JarFile file, JarEntry entry) throws IOException {
     String name = entry.getName();
     try (CheckedInputStream in = new CheckedInputStream(file.getInputStream(entry), new CRC32())) {
-      boolean isOwnClass = name.endsWith(".class") && !name.startsWith(ClassNeeds.API);
+      // Shading leaves libraries' classes for later Javas under META-INF, where they never load.
+      boolean isOwnClass =
+          name.endsWith(".class")
+              && !name.startsWith(ClassNeeds.API)
+              && !name.startsWith("META-INF/");
       byte[] bytes = in.readNBytes(isOwnClass ? MAX_CLASS_BYTES : 0);
       in.transferTo(OutputStream.nullOutputStream());
       if (in.getChecksum().getValue() != entry.getCrc()) {

@@ -17,26 +17,22 @@ final class Writers {
   /** The file that a path leads to, if no other user could change it. */
   static Path trusted(Path path) throws IOException {
     Path real = path.toRealPath();
-    if ((number(real, "mode") & (GROUP_WRITES | ALL_WRITE)) != 0) {
-      throw writable(real, "go-w");
-    }
-    int owner = number(real, "uid");
-    if (owner != 0 && Integer.toUnsignedLong(owner) != new UnixSystem().getUid()) {
-      throw new Failure(
-          "%s belongs to %s, who could run code as this user; chown it to root"
-              .formatted(real, Files.getOwner(real).getName()));
-    }
-    for (Path above = real.getParent(); above != null; above = above.getParent()) {
-      if ((number(above, "mode") & (ALL_WRITE | STICKY)) == ALL_WRITE) {
-        throw writable(above, "o-w");
+    for (Path part = real; part != null; part = part.getParent()) {
+      int mode = number(part, "mode");
+      // In a sticky directory such as /tmp, others can add entries but not replace ours.
+      boolean keepsEntries = !part.equals(real) && (mode & STICKY) != 0;
+      if ((mode & (GROUP_WRITES | ALL_WRITE)) != 0 && !keepsEntries) {
+        throw new Failure(
+            "others may write %s, and so run code as this user; chmod go-w it".formatted(part));
+      }
+      int owner = number(part, "uid");
+      if (owner != 0 && Integer.toUnsignedLong(owner) != new UnixSystem().getUid()) {
+        throw new Failure(
+            "%s belongs to %s, who could run code as this user; chown it to root"
+                .formatted(part, Files.getOwner(part).getName()));
       }
     }
     return real;
-  }
-
-  private static Failure writable(Path path, String mend) {
-    return new Failure(
-        "others may write %s, and so run code as this user; chmod %s it".formatted(path, mend));
   }
 
   private static int number(Path path, String attribute) throws IOException {

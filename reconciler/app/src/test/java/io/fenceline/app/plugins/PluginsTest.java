@@ -243,6 +243,15 @@ class PluginsTest {
     assertRefused(pack("acme.jar"), "needs Java 80");
   }
 
+  @Test
+  void butNotOneThatALibraryKeepsForThatJava() throws IOException {
+    byte[] box = entries.get(BOX).clone();
+    box[7] = 44 + 80;
+    entries.put("META-INF/versions/80/" + BOX, box);
+    pack("acme.jar");
+    assertThat(load().find("acme")).isPresent();
+  }
+
   @ParameterizedTest
   @CsvSource({
     "unsupported, unheardOfIt, io.fenceline.driver.Outcome.unheardOfIt",
@@ -271,7 +280,7 @@ class PluginsTest {
     Jars.chmod(directory, "rwxr-xr-x");
     Files.createSymbolicLink(jar, Files.move(jar, elsewhere.resolve("real.jar")));
     assertThat(load().find("acme")).isPresent();
-    Jars.chmod(elsewhere, "rwxrwxrwx");
+    Jars.chmod(elsewhere, "rwxrwxr-x");
     assertRefused(jar, "others may write " + elsewhere.toRealPath());
     Files.delete(elsewhere.resolve("real.jar"));
     assertRefused(jar, "no such file");

@@ -54,7 +54,9 @@ record Service(Unit unit, String onDisk, List<String> processes, List<String> li
   Reading reading() {
     String name = unit.name();
     if (unit.isUp()) {
-      return Reading.notFenced(unit.state());
+      String obstacle = whyUnmaskable();
+      return Reading.notFenced(
+          unit.state() + (obstacle.isEmpty() ? "" : "; it cannot be masked" + obstacle));
     } else if (!processes.isEmpty()) {
       return Reading.notFenced(unit.state() + ", but process " + processes.get(0) + " is left");
     } else if (!isStopped()) {

@@ -113,6 +113,7 @@ class SystemdDeviceTest {
     Path file = manager.write("etc/systemd/system/" + ERP, StandInManager.UNIT_FILE);
     manager.report(ERP, "FragmentPath=/etc/systemd/system/" + ERP);
     manager.byHand("start", ERP);
+    assertThat(check().detail()).contains("it cannot be masked");
     assertThat(device().fence(call()).detail()).contains("already exists");
     assertThat(check().state()).isEqualTo(FenceState.FENCED);
     assertThat(check().durable()).isFalse();
