@@ -30,6 +30,8 @@
     <bouncycastle.version>1.84</bouncycastle.version>
     <!-- JUnit tags to leave out; bin/test clears this under its "long" flag. -->
     <excludedGroups>long</excludedGroups>
+    <!-- Most tests wait on other processes, from which a second compiler would take a core. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
   </properties>
 

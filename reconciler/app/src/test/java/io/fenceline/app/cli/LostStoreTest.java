@@ -109,6 +109,7 @@ class LostStoreTest {
   }
 
   @Test
+  @Tag("long")
   void aBackupIsKeptWhileItHasAPlanThatTheStoreHasLost() throws Exception {
     etcd.snapshot();
     addCrm();
@@ -121,6 +122,7 @@ class LostStoreTest {
   }
 
   @Test
+  @Tag("long")
   void aNodeThatLostItsJournalRejoinsAndItsNewJournalGuardsTheStore() throws IOException {
     estate.type("failover erp --to dc2").expect(Exit.DONE);
     loseTheJournal();

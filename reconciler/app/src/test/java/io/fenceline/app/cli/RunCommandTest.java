@@ -15,6 +15,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -118,6 +119,7 @@ class RunCommandTest {
   }
 
   @Test
+  @Tag("long")
   void norDoesAFrozenOne() throws Exception {
     startTree(6);
     signal("STOP", run.pid());
@@ -134,6 +136,7 @@ class RunCommandTest {
   }
 
   @Test
+  @Tag("long")
   void aKeeperThatHangsDoesNotKeepTheCommandRunning() throws Exception {
     startTree(60);
     ProcessHandle keeper = keeper();

@@ -57,6 +57,7 @@ class StoreSizeTest {
   }
 
   @Test
+  @Tag("long")
   void theLeaderCompactsTrimsHistoryAndForgetsANodeThatNoPlanNames() throws Exception {
     try (EtcdCluster etcd = EtcdCluster.start(1);
         Estate estate = new Estate(directory)) {

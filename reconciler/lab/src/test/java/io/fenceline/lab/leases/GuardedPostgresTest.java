@@ -20,6 +20,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -40,6 +41,7 @@ class GuardedPostgresTest {
   private int acknowledged;
 
   @Test
+  @Tag("long")
   void clientsRideOutTheLossOfEtcdThenFollowAFailoverAndTheOldPrimaryStaysDown() throws Exception {
     try (PostgresPair databases = PostgresPair.start();
         Deployment deployment = Deployment.in(directory, MEMBERS)) {

@@ -118,6 +118,7 @@ class FaultsTest extends OnLoopback {
   }
 
   @Test
+  @Tag("long")
   void aSecondProcessUnderOneNameIsRefusedAndARestartIsNot() {
     adopt(1);
     NodeProcess twin = lab.node(NODE, 0);

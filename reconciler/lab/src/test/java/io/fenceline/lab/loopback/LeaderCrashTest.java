@@ -47,6 +47,7 @@ class LeaderCrashTest extends OnLoopback {
   private record Stopped(String operation, Runnable release) {}
 
   @Test
+  @Tag("long")
   void theNextLeaderFinishesFromEveryStep() {
     killAtEveryStep("dc1");
   }
