@@ -155,12 +155,14 @@ public final class Command {
   }
 
   private void kill(Process process) {
-    List<ProcessHandle> descendants = startsDaemon ? List.of() : process.descendants().toList();
+    List<ProcessHandle> descendants = List.of();
+    if (!startsDaemon && SETSID.isPresent()) {
+      Sessions.kill(process.pid());
+    } else if (!startsDaemon) {
+      descendants = process.descendants().toList();
+    }
     process.toHandle().destroyForcibly();
     descendants.forEach(ProcessHandle::destroyForcibly);
-    if (!startsDaemon && SETSID.isPresent()) {
-      ProcessTable.killSession(process.pid());
-    }
   }
 
   /**
