@@ -74,6 +74,7 @@ class LiveDiffTest {
     assertThat(estate.type("status erp -o json").json().path("generation").asInt()).isEqualTo(1);
 
     estate.type("failover erp --to dc2 --planned").expect(Exit.DONE);
+    estate.awaitReady();
     estate.type("failover erp --to dc1 --planned").expect(Exit.DONE);
 
     JsonNode review = diff("-o", "json").expect(Exit.NO).json();

@@ -106,7 +106,9 @@ class OutsideDriverTest {
         Estate estate = new Estate(directory)) {
       String store = "--etcd=" + etcd.endpoints().get(0);
       String plan =
-          PLAN.formatted(Services.freePort()).replace("dc2:\n    node: n1", "dc2:\n    node: n2");
+          PLAN.formatted(Services.freePort())
+              .replace("dc1:\n    node: n1", "dc1:\n    node: n2")
+              .replace("driver: example-pdu", "driver: example-pdu\n        run_on: site");
       estate.commit(plan, true);
       Server first = estate.start("n1", store);
       estate.awaitOutput("status", "node n1 has no driver named \"example-pdu\"");
@@ -115,7 +117,7 @@ class OutsideDriverTest {
       // Accepted, since n2 has never reported.
       estate.start("n1", store, "--plugin-dir=" + plugins);
       estate.awaitOutput("status erp", "PENDING");
-      estate.start("n2", store);
+      estate.start("n2", store, "--no-lead");
       estate.awaitOutput("status erp", "node n2 has no driver named example-pdu");
 
       estate.commit(

@@ -25,6 +25,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -199,6 +200,7 @@ class DivergenceTest {
   @ParameterizedTest
   @EnumSource(
       names = {"STOPPED", "KEPT", "SEALED", "REWOUND", "CONFIGURED", "SIGNALLED", "UNSEALED"})
+  @Tag("long")
   void aRewindThatDiesLeavesNoPrimaryAndIsFinished(Rewrite.Step step) {
     diverge();
     dieAt(step);
@@ -207,6 +209,7 @@ class DivergenceTest {
   }
 
   @Test
+  @Tag("long")
   void aRebuildThatDiesAtEveryStepInTurnLeavesNoPrimaryAndIsFinished() {
     diverge("wal_log_hints = off");
     Stream.of(Rewrite.Step.values())
