@@ -12,7 +12,6 @@ import io.fenceline.core.merge.Progress;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.api.RepositoryApi;
 import io.fenceline.engine.mirror.Content;
@@ -55,11 +54,7 @@ public final class Commits implements RepositoryApi {
 
   @Override
   public List<Plan> plansInForce() {
-    return mirror.plansAfter(null).stream()
-        .flatMap(entry -> entry.state().stream())
-        .filter(state -> state.phase() != Phase.RETIRED)
-        .map(PlanState::plan)
-        .toList();
+    return mirror.plansInForce().toList();
   }
 
   @Override
@@ -89,7 +84,8 @@ public final class Commits implements RepositoryApi {
         .or(() -> Optional.ofNullable(next).map(plan -> PlanState.pending(plan, PROPOSED)))
         .map(
             state ->
-                halted(entry)
+                mirror
+                    .halted(entry)
                     .map(cause -> Preview.halted(state, cause))
                     .orElseGet(() -> decide(entry, state, next)));
   }
@@ -133,15 +129,12 @@ public final class Commits implements RepositoryApi {
   private Progress progress(String commit, Plan wanted) {
     PlanEntry entry = mirror.plan(wanted.name());
     Progress progress = Progress.of(commit, wanted, entry.state().orElse(null));
-    return halted(entry)
+    return mirror
+        .halted(entry)
         .filter(cause -> progress.stage() != Progress.Stage.APPLIED)
         .map(cause -> Troubles.halted(entry.name(), cause).message())
         .map(message -> new Progress(Progress.Stage.HELD, entry.name() + ": " + message))
         .orElse(progress);
-  }
-
-  private Optional<String> halted(PlanEntry entry) {
-    return entry.fault().or(() -> mirror.roster().halted(entry.name()));
   }
 
   @Override

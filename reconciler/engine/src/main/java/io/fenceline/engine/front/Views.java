@@ -138,7 +138,7 @@ public final class Views {
   }
 
   private Optional<PlanStatus> status(PlanEntry entry) {
-    String halted = entry.fault().or(() -> mirror.roster().halted(entry.name())).orElse(null);
+    String halted = mirror.halted(entry).orElse(null);
     return shown(entry).map(state -> Statuses.of(state, mirror.facts(entry, clock), halted));
   }
 

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.plan.Plan;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.api.ClusterStatus.SourceStatus;
 import io.fenceline.engine.mirror.Content;
 import io.fenceline.engine.port.CommitResult;
@@ -79,12 +77,7 @@ final class SourceSync {
     busy = true;
     prompted = false;
     Content basis = term.mirror().content();
-    List<Plan> inForce =
-        term.mirror().plansAfter(null).stream()
-            .flatMap(entry -> entry.state().stream())
-            .filter(state -> state.phase() != Phase.RETIRED)
-            .map(PlanState::plan)
-            .toList();
+    List<Plan> inForce = term.mirror().plansInForce().toList();
     term.loop()
         .when(
             term.ports()

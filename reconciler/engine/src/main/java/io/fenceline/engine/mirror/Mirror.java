@@ -111,13 +111,21 @@ public final class Mirror {
    * force.
    */
   public Stream<Plan> definitions() {
-    return Stream.concat(
-            content.plans().values().stream().map(Content.Spec::plan),
-            plans.values().stream()
-                .flatMap(entry -> entry.state().stream())
-                .filter(state -> state.phase() != Phase.RETIRED)
-                .map(PlanState::plan))
+    return Stream.concat(content.plans().values().stream().map(Content.Spec::plan), plansInForce())
         .filter(plan -> !plan.retired());
+  }
+
+  /** In name order, without the retired ones. */
+  public Stream<Plan> plansInForce() {
+    return plans.values().stream()
+        .flatMap(entry -> entry.state().stream())
+        .filter(state -> state.phase() != Phase.RETIRED)
+        .map(PlanState::plan);
+  }
+
+  /** Why nothing is being decided for a plan, if that is so. */
+  public Optional<String> halted(PlanEntry entry) {
+    return entry.fault().or(() -> roster.halted(entry.name()));
   }
 
   /** By hash. */
