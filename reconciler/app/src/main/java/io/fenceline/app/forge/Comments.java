@@ -1,5 +1,6 @@
 package io.fenceline.app.forge;
 
+import io.fenceline.engine.records.Sha256;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -2,8 +2,13 @@ package io.fenceline.app.forge;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fenceline.engine.records.Sha256;
+import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
+import java.util.HexFormat;
 import java.util.function.Function;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that a webhook's sender knows the shared secret. The payload is never parsed. */
@@ -22,11 +27,10 @@ public final class WebhookProof {
       return false;
     }
     return switch (kind) {
-      case GITHUB ->
-          same(header.apply("X-Hub-Signature-256"), "sha256=" + Sha256.hmac(secret, body));
+      case GITHUB -> same(header.apply("X-Hub-Signature-256"), "sha256=" + hmac(secret, body));
       case GITLAB -> same(header.apply("X-Gitlab-Token"), secret);
       case GITEA -> {
-        String signature = Sha256.hmac(secret, body);
+        String signature = hmac(secret, body);
         yield same(header.apply("X-Gitea-Signature"), signature)
             || same(header.apply("X-Forgejo-Signature"), signature);
       }
@@ -38,5 +42,15 @@ public final class WebhookProof {
     return given != null
         && MessageDigest.isEqual(
             Sha256.of(given).getBytes(UTF_8), Sha256.of(expected).getBytes(UTF_8));
+  }
+
+  private static String hmac(String secret, byte[] body) {
+    try {
+      Mac mac = Mac.getInstance("HmacSHA256");
+      mac.init(new SecretKeySpec(secret.getBytes(UTF_8), mac.getAlgorithm()));
+      return HexFormat.of().formatHex(mac.doFinal(body));
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("every JDK has HMAC-SHA256", e);
+    }
   }
 }

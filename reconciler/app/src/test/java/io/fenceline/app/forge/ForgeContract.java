@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.fenceline.app.forge.CommitStatus.State;
 import io.fenceline.app.forge.ContractServer.Comment;
 import io.fenceline.app.forge.ContractServer.Status;
+import io.fenceline.engine.records.Sha256;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.fenceline.app.forge.ContractServer.Request;
 import io.fenceline.app.forge.ContractServer.Response;
+import io.fenceline.engine.records.Sha256;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.app.support.TextFile;
+import io.fenceline.engine.records.Sha256;
 import io.fenceline.testkit.Services;
 import java.io.IOException;
 import java.nio.file.Path;
