@@ -57,7 +57,8 @@ public final class Fixture {
             false,
             false,
             Plan.Enforcement.ENFORCE,
-            null);
+            null,
+            List.of());
     return PlanState.pending(plan, "c1")
         .withTick(TICK)
         .withOwnership(new Ownership(Phase.ACTIVE, new Generation(3), DC1, DC1));
@@ -145,6 +146,7 @@ public final class Fixture {
         name,
         Set.of(Ability.FENCE),
         Set.of(),
+        null,
         null,
         null);
   }

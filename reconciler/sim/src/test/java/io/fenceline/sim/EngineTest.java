@@ -219,7 +219,8 @@ class EngineTest {
         false,
         true,
         plan.enforcement(),
-        null);
+        null,
+        List.of());
   }
 
   private static boolean isActive(Simulation sim, SiteName site) {

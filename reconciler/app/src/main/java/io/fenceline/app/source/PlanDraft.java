@@ -106,7 +106,8 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
         document.get("shared_storage").flag().orElse(false),
         document.get("retired").flag().orElse(false),
         document.get("enforcement").choice(Plan.Enforcement.class).orElse(Plan.Enforcement.ENFORCE),
-        document.get("move").isPresent() ? move(document.get("move")) : null);
+        document.get("move").isPresent() ? move(document.get("move")) : null,
+        List.of());
   }
 
   private static Fencing fencing(Field field) {

@@ -116,6 +116,7 @@ final class TargetReader {
                     described.description().abilities(),
                     described.description().credentialKeys(),
                     null,
+                    null,
                     null));
   }
 
@@ -233,7 +234,8 @@ final class TargetReader {
         description.abilities(),
         description.credentialKeys(),
         shield,
-        expiry);
+        expiry,
+        null);
   }
 
   private static Place unfenceOn(Field field, Description description, Place runOn) {

@@ -403,6 +403,7 @@ class DriverDevicesTest {
             Set.of(Ability.FENCE),
             Set.of(),
             null,
+            null,
             null);
     return devices.perform(
         new Devices.Task(

@@ -11,7 +11,11 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One single-writer workload and the sites that can run it. Sites iterate in name order. */
+/**
+ * One single-writer workload and the sites that can run it. Sites iterate in name order.
+ *
+ * @param dependsOn the plans that an evacuation promotes before this one
+ */
 public record Plan(
     PlanName name,
     String description,
@@ -23,7 +27,8 @@ public record Plan(
     boolean sharedStorage,
     boolean retired,
     Enforcement enforcement,
-    @Nullable Move move) {
+    @Nullable Move move,
+    List<PlanName> dependsOn) {
   /** Whether Fenceline may change devices. */
   public enum Enforcement {
     ENFORCE,
@@ -33,6 +38,7 @@ public record Plan(
   public Plan {
     labels = Collections.unmodifiableMap(new TreeMap<>(labels));
     sites = Collections.unmodifiableMap(new TreeMap<>(sites));
+    dependsOn = List.copyOf(Objects.requireNonNullElse(dependsOn, List.of()));
   }
 
   public Site site(SiteName site) {
@@ -71,7 +77,8 @@ public record Plan(
         sharedStorage,
         retired,
         enforcement,
-        move);
+        move,
+        dependsOn);
   }
 
   public Plan withEnforcement(Enforcement changed) {
@@ -86,7 +93,8 @@ public record Plan(
         sharedStorage,
         retired,
         changed,
-        move);
+        move,
+        dependsOn);
   }
 
   public Plan withMove(@Nullable Move changed) {
@@ -103,7 +111,8 @@ public record Plan(
             sharedStorage,
             retired,
             enforcement,
-            changed);
+            changed,
+            dependsOn);
   }
 
   /** What one of a site's targets blocks; null unless it is a shield. */

@@ -18,10 +18,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something that a driver can fence, unfence and check.
  *
- * @param device the device's identity, with its node where that matters; unique across all plans
+ * @param device the device's identity, with its node where that matters; no other plan has it,
+ *     unless it is shared
  * @param credentialKeys the settings that only grant access
  * @param shield present exactly when the role is {@link Role#SHIELD}
  * @param expiry present exactly when the role is {@link Role#DEADMAN}
+ * @param shared the name of the Device document that it comes from, which other plans may use too
  */
 public record Target(
     TargetName name,
@@ -38,7 +40,8 @@ public record Target(
     Set<Ability> abilities,
     Set<String> credentialKeys,
     @Nullable Shield shield,
-    @Nullable Expiry expiry) {
+    @Nullable Expiry expiry,
+    @Nullable String shared) {
   /** The name of a site's probe, which no plan can give to a target. */
   public static final TargetName PROBE = new TargetName("_probe");
 
@@ -57,6 +60,10 @@ public record Target(
 
   public boolean isFence() {
     return role == Role.FENCE;
+  }
+
+  public boolean isShared() {
+    return shared != null;
   }
 
   public boolean isShield() {
@@ -108,6 +115,7 @@ public record Target(
         abilities,
         credentialKeys,
         shield,
-        expiry);
+        expiry,
+        shared);
   }
 }

@@ -105,7 +105,8 @@ public record Blueprint(Map<String, String> settings) {
         is("shared_storage", "true"),
         is("retired", "true"),
         is("enforcement", "observe") ? Plan.Enforcement.OBSERVE : Plan.Enforcement.ENFORCE,
-        move());
+        move(),
+        List.of());
   }
 
   private @Nullable Move move() {
@@ -156,7 +157,8 @@ public record Blueprint(Map<String, String> settings) {
         Set.of(Ability.DEADMAN),
         Set.of(),
         null,
-        expiry);
+        expiry,
+        null);
   }
 
   private Target target(SiteName site, TargetName name) {
@@ -206,6 +208,7 @@ public record Blueprint(Map<String, String> settings) {
             : Set.of(Ability.FENCE),
         Set.of(),
         shield,
+        null,
         null);
   }
 
