@@ -193,8 +193,9 @@ public final class Node implements NodeApi {
   }
 
   @Override
-  public CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
-    return requests.submit(plan, command, who, why);
+  public CompletableFuture<Reply> submit(
+      PlanName plan, Command command, String who, String why, String tag) {
+    return requests.submit(plan, command, who, why, tag);
   }
 
   @Override

@@ -88,6 +88,15 @@ final class Body {
     return text;
   }
 
+  /** Empty when absent. */
+  String name(String field) {
+    String text = text(field);
+    if (object.has(field) && !Names.isName(text)) {
+      throw bad(field, Names.RULE);
+    }
+    return text;
+  }
+
   SiteName site(String field) {
     return siteName(field, requiredText(field));
   }

@@ -145,10 +145,11 @@ final class CommandRoutes {
         role,
         (context, token) -> {
           PlanName plan = PathNames.plan(context);
-          Body body = body(context, fields);
+          Body body = body(context, Stream.concat(fields.stream(), Stream.of("tag")).toList());
           Command command = read.apply(context, body);
           String why = body.text(REASON);
-          send(context, () -> node.submit(plan, command, token.name(), why));
+          String tag = body.name("tag");
+          send(context, () -> node.submit(plan, command, token.name(), why, tag));
         });
   }
 

@@ -167,6 +167,7 @@ class ReadRoutesTest extends ApiFixture {
         "",
         new OperationId(operation),
         "",
+        "",
         Generation.NONE,
         List.of());
   }

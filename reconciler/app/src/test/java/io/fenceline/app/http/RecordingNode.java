@@ -107,7 +107,8 @@ final class RecordingNode implements NodeApi {
   }
 
   @Override
-  public CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
+  public CompletableFuture<Reply> submit(
+      PlanName plan, Command command, String who, String why, String tag) {
     asked.add(new Asked(command, who, why));
     return silent ? new CompletableFuture<>() : CompletableFuture.completedFuture(reply);
   }

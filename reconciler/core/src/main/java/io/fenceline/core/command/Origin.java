@@ -1,11 +1,32 @@
 package io.fenceline.core.command;
 
-/** Who asked for something, and why. The reason may be empty. */
-public record Origin(OperationId id, String who, String why) {
+import java.util.Objects;
+
+/**
+ * Who asked for something, and why. The reason may be empty.
+ *
+ * @param tag groups operations for a report, such as those of one drill; empty for none
+ */
+public record Origin(OperationId id, String who, String why, String tag) {
   /** How the ids of automatic failovers begin. */
   public static final String AUTOMATIC = "auto";
 
+  public Origin {
+    tag = Objects.requireNonNullElse(tag, "");
+  }
+
+  public Origin(OperationId id, String who, String why) {
+    this(id, who, why, "");
+  }
+
   public boolean isAutomatic() {
     return id.value().startsWith(AUTOMATIC + "-");
+  }
+
+  /**
+   * This request as a part of an operation that is under way, whose tag it takes if it has none.
+   */
+  public Origin joining(Origin operation, String reason) {
+    return new Origin(operation.id, who, reason, tag.isEmpty() ? operation.tag : tag);
   }
 }

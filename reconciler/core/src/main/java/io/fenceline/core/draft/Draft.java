@@ -149,6 +149,7 @@ public final class Draft extends Situation {
             origin == null ? SELF : origin.who(),
             origin == null ? "" : origin.why(),
             origin == null ? null : origin.id(),
+            origin == null ? "" : origin.tag(),
             desired == null ? state().sync().commit() : desired.commit(),
             state().generation(),
             evidence));

@@ -61,7 +61,7 @@ final class Failovers {
           consent.attesting(
               site, new Consent.Attestation(origin.who(), failover.attestReason(), fresh));
       draft.note(
-          new Origin(id, origin.who(), failover.attestReason()),
+          origin.joining(operation.origin(), failover.attestReason()),
           Event.ATTESTED,
           site,
           origin.who() + " attests that " + site + " is down",
@@ -70,7 +70,7 @@ final class Failovers {
     if (failover.acceptDataLoss()) {
       consent = consent.withAcceptDataLoss(true);
       draft.note(
-          new Origin(id, origin.who(), origin.why()),
+          origin.joining(operation.origin(), origin.why()),
           Event.DATA_LOSS_ACCEPTED,
           failover.to(),
           origin.who() + " accepts losing what " + failover.to() + " lacks",

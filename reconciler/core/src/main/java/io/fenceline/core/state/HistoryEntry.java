@@ -5,12 +5,14 @@ import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One line of a plan's history, written in the transaction of the change that it tells of.
  *
  * @param tick the commit of the plan's state that wrote it; entries of one tick keep their order
+ * @param tag its operation's; empty for none
  * @param evidence the readings that it rests on
  */
 public record HistoryEntry(
@@ -22,9 +24,15 @@ public record HistoryEntry(
     String who,
     String why,
     @Nullable OperationId operation,
+    String tag,
     String commit,
     Generation generation,
     List<String> evidence) {
+
+  public HistoryEntry {
+    tag = Objects.requireNonNullElse(tag, "");
+  }
+
   /** What happened. An accepted operation ends with exactly one COMPLETED or FAILED. */
   public enum Event {
     CREATED,

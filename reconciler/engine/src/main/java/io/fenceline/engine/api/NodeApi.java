@@ -47,7 +47,13 @@ public interface NodeApi {
   CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site);
 
   /** Hands a command to the leader, and waits up to 15 seconds for its reply. */
-  CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why);
+  CompletableFuture<Reply> submit(
+      PlanName plan, Command command, String who, String why, String tag);
+
+  /** With no tag. */
+  default CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
+    return submit(plan, command, who, why, "");
+  }
 
   /** Accepts the commit that waits for an admin. */
   CompletableFuture<Reply> approveCommit(String commit, String who, String why);

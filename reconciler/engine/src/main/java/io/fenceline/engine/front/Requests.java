@@ -56,9 +56,10 @@ public final class Requests {
     this.outage = outage;
   }
 
-  public CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
+  public CompletableFuture<Reply> submit(
+      PlanName plan, Command command, String who, String why, String tag) {
     Request request =
-        new Request(new Origin(new OperationId("op-" + loop.randomId()), who, why), command);
+        new Request(new Origin(new OperationId("op-" + loop.randomId()), who, why, tag), command);
     Waiter waiter = new Waiter(plan, request);
     Cancellable timeout =
         loop.afterEvenIfShut(
