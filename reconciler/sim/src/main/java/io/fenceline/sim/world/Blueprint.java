@@ -34,10 +34,11 @@ import org.jspecify.annotations.Nullable;
  * fence and {@code disk} a storage fence, and {@code dc1.targets} for one site; {@code
  * dc1.bmc=NAME} for other hardware; {@code mode=always}; {@code optional=port}; {@code move=dc2@1};
  * {@code self_fence=on} or {@code backed}, which adds the switch {@code dog}, with {@code after}
- * and {@code expires}; {@code dc1.node}; {@code probe=no}; {@code able=exec} for a database with no
- * positions; and {@code automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code
- * attempt}, {@code recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code cooldown},
- * {@code timeout}, {@code shared_storage}, {@code name} and {@code initial_owner}.
+ * and {@code expires}; {@code shared=true} for a BMC and a switch that other plans have too; {@code
+ * dc1.node}; {@code probe=no}; {@code able=exec} for a database with no positions; and {@code
+ * automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt}, {@code
+ * recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code cooldown}, {@code timeout},
+ * {@code shared_storage}, {@code name} and {@code initial_owner}.
  */
 public record Blueprint(Map<String, String> settings) {
   public static final PlanName PLAN = new PlanName("erp");
@@ -51,7 +52,7 @@ public record Blueprint(Map<String, String> settings) {
 
   private static final Pattern KEYS =
       Pattern.compile(
-          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|name|initial_owner|self_fence|after|expires|\\w+\\.node");
+          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|initial_owner|self_fence|after|expires|\\w+\\.node");
 
   /** This blueprint with some settings changed; an empty value goes back to the default. */
   public Blueprint with(List<String> words) {
@@ -158,7 +159,7 @@ public record Blueprint(Map<String, String> settings) {
         Set.of(),
         null,
         expiry,
-        null);
+        is("shared", "true") ? site + "-dog" : null);
   }
 
   private Target target(SiteName site, TargetName name) {
@@ -209,7 +210,7 @@ public record Blueprint(Map<String, String> settings) {
         Set.of(),
         shield,
         null,
-        null);
+        name.equals(BMC) && is("shared", "true") ? site + "-bmc" : null);
   }
 
   private boolean is(String key, String value) {

@@ -90,11 +90,17 @@ public final class Instance {
   }
 
   public Health health(TargetName target) {
-    return health.getOrDefault(target, Health.WORKING);
+    return healthOf(target).getOrDefault(target, Health.WORKING);
   }
 
   public void setHealth(TargetName target, Health value) {
-    health.put(target, value);
+    healthOf(target).put(target, value);
+  }
+
+  /** The BMC and the switch are the host's, whichever plan calls them. */
+  private Map<TargetName, Health> healthOf(TargetName target) {
+    boolean ofTheHost = target.equals(Blueprint.BMC) || target.equals(Blueprint.SWITCH);
+    return ofTheHost ? host.instances().get(0).health : health;
   }
 
   public void demoteByHand() {
