@@ -81,7 +81,8 @@ final class CatalogCommands {
     @Parameters(
         arity = "0..1",
         paramLabel = "NAME",
-        description = "availability-plan (the default), shield-policy, secret, or a driver.")
+        description =
+            "availability-plan (the default), plan-template, device, shield-policy, secret, or a driver.")
     private String name = EditorSchemas.PLAN;
 
     @Mixin private PluginFlag plugins = new PluginFlag();

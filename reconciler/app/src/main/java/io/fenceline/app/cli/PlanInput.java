@@ -3,11 +3,9 @@ package io.fenceline.app.cli;
 import io.fenceline.app.source.PlanDirectory;
 import io.fenceline.app.source.ReadResult;
 import io.fenceline.app.source.yaml.Problem;
-import io.fenceline.core.plan.Plan;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import picocli.CommandLine.Mixin;
@@ -43,7 +41,7 @@ final class PlanInput {
   }
 
   /** Reads the plans and hands them on if all are valid; otherwise says why not. */
-  int run(CommandSpec spec, Consumer<List<Plan>> whenValid) {
+  int run(CommandSpec spec, Consumer<ReadResult> whenValid) {
     if (!Set.of("text", "yaml", "json").contains(output)) {
       throw new ParameterException(spec.commandLine(), "--output must be text or json");
     }
@@ -52,7 +50,7 @@ final class PlanInput {
     try {
       ReadResult result = PlanDirectory.read(path, plugins.drivers(Main.environment(spec)));
       if (result.isValid()) {
-        whenValid.accept(result.plans());
+        whenValid.accept(result);
         return 0;
       }
       if (wantsJson()) {

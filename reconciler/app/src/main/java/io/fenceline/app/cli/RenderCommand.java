@@ -1,9 +1,11 @@
 package io.fenceline.app.cli;
 
 import io.fenceline.app.source.PlanRenderer;
+import io.fenceline.app.source.ReadResult;
 import io.fenceline.core.plan.Plan;
 import java.util.List;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -17,7 +19,8 @@ import tools.jackson.databind.node.ObjectNode;
 @Command(
     name = "render",
     exitCodeOnExecutionException = 2,
-    description = "Print the effective plans, with policies resolved and defaults filled in.")
+    description =
+        "Print the effective plans, with templates and policies resolved and defaults filled in.")
 public final class RenderCommand implements Callable<Integer> {
   @Spec private @Nullable CommandSpec spec;
   @Mixin private PlanInput input = new PlanInput();
@@ -25,15 +28,20 @@ public final class RenderCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     CommandSpec command = Objects.requireNonNull(spec);
-    return input.run(command, plans -> command.commandLine().getOut().print(text(plans)));
+    return input.run(command, read -> command.commandLine().getOut().print(text(read)));
   }
 
-  private String text(List<Plan> plans) {
+  private String text(ReadResult read) {
+    List<Plan> plans = read.plans();
     if (!input.wantsJson()) {
-      return PlanRenderer.yaml(plans);
+      return PlanRenderer.yaml(plans, read.lineages());
     }
     ObjectNode json = JsonNodeFactory.instance.objectNode();
     json.putArray("plans").addAll(plans.stream().map(PlanRenderer::document).toList());
+    json.putArray("devices").addAll(PlanRenderer.devices(plans));
+    ObjectNode templates = json.putObject("extends");
+    new TreeMap<>(read.lineages())
+        .forEach((plan, lineage) -> templates.put(plan.value(), lineage.template()));
     return json.toPrettyString() + "\n";
   }
 }

@@ -24,12 +24,13 @@ public final class ValidateCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     CommandSpec command = Objects.requireNonNull(spec);
-    return input.run(command, plans -> command.commandLine().getOut().println(summary(plans)));
+    return input.run(command, read -> command.commandLine().getOut().println(summary(read)));
   }
 
-  private String summary(List<Plan> plans) {
+  private String summary(ReadResult read) {
+    List<Plan> plans = read.plans();
     if (input.wantsJson()) {
-      return PlanInput.report(new ReadResult(plans, List.of())).toPrettyString();
+      return PlanInput.report(read).toPrettyString();
     }
     return switch (plans.size()) {
       case 0 -> "valid, but there are no plans";

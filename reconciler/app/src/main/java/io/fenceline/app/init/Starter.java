@@ -5,7 +5,6 @@ import io.fenceline.app.source.EditorSchemas;
 import io.fenceline.app.support.TextFile;
 import io.fenceline.core.plan.PlanName;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 
 /** What a new repository holds. */
@@ -22,7 +21,7 @@ public final class Starter {
     files.put("README.md", template("README.md", plan).replace("@WORKFLOW@", workflow.path()));
     files.put(planPath(plan), template("plan.yaml", plan));
     Map<String, String> schemas = new EditorSchemas(drivers).byName();
-    for (String name : List.of(EditorSchemas.PLAN, EditorSchemas.POLICY)) {
+    for (String name : EditorSchemas.DOCUMENTS) {
       files.put("schema/" + name + ".schema.json", schemas.get(name) + "\n");
     }
     files.put(workflow.path(), workflow.text());

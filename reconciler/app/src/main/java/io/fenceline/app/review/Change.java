@@ -29,7 +29,7 @@ public record Change(String path, @Nullable JsonNode before, @Nullable JsonNode 
   }
 
   private static ObjectNode document(Plan plan) {
-    ObjectNode document = PlanRenderer.document(plan);
+    ObjectNode document = PlanRenderer.expanded(plan);
     document.remove(List.of("apiVersion", "kind", "name"));
     for (JsonNode site : document.path("sites")) {
       ObjectNode byName = document.objectNode();

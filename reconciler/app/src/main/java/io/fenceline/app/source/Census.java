@@ -57,18 +57,19 @@ final class Census {
       }
     }
     cache = byVersion;
-    return refusalWithPolicies(tallies, volume);
+    return refusalOnceExpanded(tallies, volume);
   }
 
-  private static Optional<Problem> refusalWithPolicies(
+  private static Optional<Problem> refusalOnceExpanded(
       Map<SourceFile, FileTally> tallies, Volume written) {
-    Map<String, Volume> policies = new HashMap<>();
+    Map<Definition.Id, Volume> sizes = new HashMap<>();
     for (FileTally tally : tallies.values()) {
-      tally.policies().forEach((name, size) -> policies.merge(name, size, Volume::plus));
+      tally.definitions().forEach((id, size) -> sizes.merge(id, size, Volume::plus));
     }
+    tallies.values().forEach(tally -> tally.expandTemplates(sizes));
     Volume volume = written;
     for (Map.Entry<SourceFile, FileTally> file : tallies.entrySet()) {
-      volume = volume.plus(file.getValue().borrowed(policies));
+      volume = volume.plus(file.getValue().borrowed(sizes));
       if (volume.exceeds(Limits.VOLUME)) {
         return Optional.of(tooLarge(file.getKey()));
       }
@@ -83,14 +84,14 @@ final class Census {
   private static Problem tooMany(SourceFile file) {
     return new Problem(
         Position.startOf(file.path()),
-        "the repository has more than %d plans and policies; split it between clusters"
+        "the repository has more than %d plans and other documents; split it between clusters"
             .formatted(Limits.DOCUMENTS));
   }
 
   private static Problem tooLarge(SourceFile file) {
     return new Problem(
         Position.startOf(file.path()),
-        "with aliases and policies expanded, the repository has more than %d values or %d characters; split it between clusters"
+        "with aliases, templates, Devices and policies expanded, the repository has more than %d values or %d characters; split it between clusters"
             .formatted(Limits.VOLUME.values(), Limits.VOLUME.characters()));
   }
 }

@@ -21,7 +21,12 @@ final class DriverContract {
 
   /** {@code fenceline schema} has these beside the drivers. */
   private static final Set<String> RESERVED =
-      Set.of(EditorSchemas.PLAN, EditorSchemas.POLICY, "secret");
+      Set.of(
+          EditorSchemas.PLAN,
+          EditorSchemas.POLICY,
+          EditorSchemas.TEMPLATE,
+          EditorSchemas.DEVICE,
+          "secret");
 
   private static final int MAX_SCHEMA_CHARS = 1 << 20;
   private static final int MAX_IDENTITY_CHARS = 128 << 10;

@@ -35,6 +35,11 @@ final class DriverRules {
     }
   }
 
+  /** What holds for a target whatever plan it is in. */
+  static void checkAlone(Target target, Field field) {
+    check(target, field, List.of(), false);
+  }
+
   /** False for a trial with every database on the leader's host, each in a directory of its own. */
   private static boolean hasDatabasesAtTheirSites(List<SiteDraft> sites) {
     return sites.stream()

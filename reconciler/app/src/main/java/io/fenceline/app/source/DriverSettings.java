@@ -45,8 +45,8 @@ final class DriverSettings {
     return driver;
   }
 
-  void checkPartial(Driver driver, Yaml.Mapping with, Findings findings) {
-    schemas.checkSettings(driver, with, "\"with\"", false, findings);
+  void checkPartial(Driver driver, Yaml.Mapping with, String key, Findings findings) {
+    schemas.checkSettings(driver, with, Problem.quote(key), false, findings);
   }
 
   /** Checks and describes the settings that belong in a field, reporting what is wrong. */

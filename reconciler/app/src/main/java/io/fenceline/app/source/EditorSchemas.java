@@ -16,8 +16,15 @@ import tools.jackson.databind.node.ObjectNode;
 public final class EditorSchemas {
   public static final String PLAN = "availability-plan";
   public static final String POLICY = "shield-policy";
+  public static final String TEMPLATE = "plan-template";
+  public static final String DEVICE = "device";
+
+  /** The schemas of a repository's documents. */
+  public static final List<String> DOCUMENTS = List.of(PLAN, TEMPLATE, DEVICE, POLICY);
 
   private static final String DEFS = "#/$defs/";
+  private static final String SITE = "/properties/sites/additionalProperties";
+  private static final String TARGET = "/properties/targets/items";
   private static final String SECRET = "fenceline.secret";
 
   /** The keywords that judge each key alone, and so hold for settings that are incomplete. */
@@ -41,6 +48,8 @@ public final class EditorSchemas {
     Map<String, String> schemas = new TreeMap<>();
     drivers.all().forEach(driver -> schemas.put(driver.name(), driver(driver).toPrettyString()));
     schemas.put(PLAN, plan().toPrettyString());
+    schemas.put(TEMPLATE, template().toPrettyString());
+    schemas.put(DEVICE, device().toPrettyString());
     schemas.put(POLICY, policy().toPrettyString());
     schemas.put("secret", bundled("secret").toPrettyString());
     return schemas;
@@ -48,30 +57,69 @@ public final class EditorSchemas {
 
   private ObjectNode plan() {
     ObjectNode plan = bundled(PLAN);
-    ObjectNode target = plan.withObject("/$defs/target");
+    // The root's "then" is for a plan with a template, and its "else" for one without.
+    checkInPart(plan, plan.withObject("/then" + SITE));
+    ObjectNode site = plan.withObject("/else" + SITE);
     for (Driver driver : drivers.forTargets()) {
-      ObjectNode complete = definePartial(plan, driver);
-      ObjectNode rule = whenDriverIs(driver, target);
+      ObjectNode rule = whenDriverIs(driver, site.withObject(TARGET));
       // A policy may supply any of the settings.
       rule.putObject("if").putArray("required").add("policy");
       rule.withObject("/then/properties/with").put("$ref", DEFS + partialName(driver));
-      rule.withObject("/else/properties/with").put("$ref", DEFS + name(driver));
-      if (!complete.path("required").isEmpty()) {
-        rule.withObject("/else").putArray("required").add("with");
-      }
+      requireWhole(plan, driver, rule.putObject("else"));
+    }
+    drivers
+        .find(DriverCatalog.PROBE)
+        .ifPresent(probe -> site.withObject("/properties/probe").put("$ref", DEFS + name(probe)));
+    return plan;
+  }
+
+  private ObjectNode template() {
+    ObjectNode template = bundled(TEMPLATE);
+    checkInPart(template, template.withObject("/$defs/site"));
+    return template;
+  }
+
+  /** Defines every driver in {@code root}, and has {@code site} ask for no missing setting. */
+  private void checkInPart(ObjectNode root, ObjectNode site) {
+    drivers.all().forEach(driver -> definePartial(root, driver));
+    listDrivers(root.withObject("/$defs/target"));
+    for (Driver driver : drivers.forTargets()) {
+      whenDriverIs(driver, site.withObject(TARGET))
+          .withObject("/properties/with")
+          .put("$ref", DEFS + partialName(driver));
     }
     drivers
         .find(DriverCatalog.PROBE)
         .ifPresent(
-            probe -> {
-              define(plan, probe);
-              plan.withObject("/$defs/site/properties/probe").put("$ref", DEFS + name(probe));
-            });
-    return plan;
+            probe -> site.withObject("/properties/probe").put("$ref", DEFS + partialName(probe)));
+  }
+
+  private ObjectNode device() {
+    ObjectNode device = bundled(DEVICE);
+    listDrivers(device);
+    for (Driver driver : drivers.forTargets()) {
+      define(device, driver);
+      requireWhole(device, driver, whenDriverIs(driver, device));
+    }
+    return device;
+  }
+
+  private static void requireWhole(ObjectNode root, Driver driver, ObjectNode rule) {
+    rule.withObject("/properties/with").put("$ref", DEFS + name(driver));
+    if (!root.path("$defs").path(name(driver)).path("required").isEmpty()) {
+      rule.putArray("required").add("with");
+    }
+  }
+
+  private void listDrivers(ObjectNode owner) {
+    ObjectNode field = owner.withObject("/properties/driver");
+    field.remove("examples");
+    drivers.forTargets().forEach(driver -> field.withArrayProperty("enum").add(driver.name()));
   }
 
   private ObjectNode policy() {
     ObjectNode policy = bundled(POLICY);
+    listDrivers(policy);
     for (Driver driver : drivers.forTargets()) {
       definePartial(policy, driver);
       whenDriverIs(driver, policy)
@@ -87,11 +135,8 @@ public final class EditorSchemas {
     return schema;
   }
 
-  /** Lets {@code owner} name the driver, and returns the empty rule that applies when it does. */
+  /** The empty rule that applies when {@code owner} names the driver. */
   private static ObjectNode whenDriverIs(Driver driver, ObjectNode owner) {
-    ObjectNode field = owner.withObject("/properties/driver");
-    field.remove("examples");
-    field.withArrayProperty("enum").add(driver.name());
     ArrayNode rules = owner.withArrayProperty("allOf");
     ObjectNode rule = rules.addObject();
     rule.withObject("/if/properties/driver").put("const", driver.name());
@@ -99,12 +144,19 @@ public final class EditorSchemas {
     return rule.putObject("then");
   }
 
-  /** Defines the driver's settings both whole and in part, and returns the former. */
-  private static ObjectNode definePartial(ObjectNode root, Driver driver) {
-    ObjectNode complete = define(root, driver);
-    root.withObjectProperty("$defs")
-        .set(partialName(driver), complete.deepCopy().retain(KEY_BY_KEY));
-    return complete;
+  /** Defines the driver's settings both whole and in part. */
+  private static void definePartial(ObjectNode root, Driver driver) {
+    ObjectNode partial = define(root, driver).deepCopy().retain(KEY_BY_KEY);
+    // A plan's maps are merged with its template's at every depth.
+    partial.path("properties").forEach(EditorSchemas::requireNothing);
+    root.withObjectProperty("$defs").set(partialName(driver), partial);
+  }
+
+  private static void requireNothing(JsonNode schema) {
+    if (schema instanceof ObjectNode object) {
+      object.remove("required");
+      object.path("properties").forEach(EditorSchemas::requireNothing);
+    }
   }
 
   private static ObjectNode define(ObjectNode root, Driver driver) {

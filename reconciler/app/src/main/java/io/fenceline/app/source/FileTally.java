@@ -5,6 +5,7 @@ import io.fenceline.app.source.yaml.Volume;
 import io.fenceline.app.source.yaml.YamlParser;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -12,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What one file adds to its repository's size, found by parsing alone. */
 final class FileTally {
-  private final Map<String, Volume> policies = new HashMap<>();
-  private final Map<String, Integer> uses = new HashMap<>();
+  private final Map<Definition.Id, Volume> definitions = new HashMap<>();
+  private final Map<Definition.Id, Integer> uses = new HashMap<>();
+  private final Map<Definition.Id, Map<Definition.Id, Integer>> templateUses = new HashMap<>();
   private Volume volume = Volume.NONE;
   private int documents;
   private @Nullable Problem pastLimit;
@@ -37,18 +39,33 @@ final class FileTally {
   }
 
   private void add(Field document, Volume size) {
-    if (document.get("kind").text().filter(DocumentReader.POLICY::equals).isPresent()) {
-      // A policy stays in memory as YAML, which takes twice what a plan does.
-      volume = volume.plus(size.times(2));
-      document.get("name").text().ifPresent(name -> policies.merge(name, size, Volume::plus));
+    Definition.Kind kind = document.get("kind").text().flatMap(Definition.Kind::of).orElse(null);
+    if (kind == null) {
+      volume = volume.plus(size);
+      count(Definition.Kind.TEMPLATE, document.get("extends"), uses);
+      countInTargets(document, uses);
       return;
     }
-    volume = volume.plus(size);
+    // A definition stays in memory as YAML, which takes twice what a plan does.
+    volume = volume.plus(size.times(2));
+    Definition.Id id = new Definition.Id(kind, document.get("name").text().orElse(""));
+    definitions.merge(id, size, Volume::plus);
+    if (kind == Definition.Kind.TEMPLATE) {
+      countInTargets(document, templateUses.computeIfAbsent(id, unused -> new HashMap<>()));
+    }
+  }
+
+  private static void countInTargets(Field document, Map<Definition.Id, Integer> counts) {
     for (Field site : document.get("sites").entries().values()) {
       for (Field target : site.get("targets").items()) {
-        target.get("policy").text().ifPresent(name -> uses.merge(name, 1, Integer::sum));
+        count(Definition.Kind.POLICY, target.get("policy"), counts);
+        count(Definition.Kind.DEVICE, target.get("device"), counts);
       }
     }
+  }
+
+  private static void count(Definition.Kind kind, Field name, Map<Definition.Id, Integer> counts) {
+    name.text().ifPresent(text -> counts.merge(new Definition.Id(kind, text), 1, Integer::sum));
   }
 
   int documents() {
@@ -59,19 +76,36 @@ final class FileTally {
     return volume;
   }
 
-  /** The size of each policy that it defines. */
-  Map<String, Volume> policies() {
-    return policies;
+  /** The size of each policy, Device and template that it defines, as written. */
+  Map<Definition.Id, Volume> definitions() {
+    return definitions;
   }
 
-  Set<String> policiesUsed() {
-    return uses.keySet();
+  /** What its plans and templates refer to. */
+  Set<Definition.Id> used() {
+    Set<Definition.Id> used = new HashSet<>(uses.keySet());
+    templateUses.values().forEach(counts -> used.addAll(counts.keySet()));
+    return used;
   }
 
-  /** What its targets take over from these policies. */
-  Volume borrowed(Map<String, Volume> known) {
-    return uses.entrySet().stream()
-        .map(use -> known.getOrDefault(use.getKey(), Volume.NONE).times(use.getValue()))
+  Set<Definition.Id> usedBy(Definition.Id definition) {
+    return templateUses.getOrDefault(definition, Map.of()).keySet();
+  }
+
+  /** Adds to each of its templates' sizes what that takes over from policies and Devices. */
+  void expandTemplates(Map<Definition.Id, Volume> sizes) {
+    templateUses.forEach((id, counts) -> sizes.merge(id, total(counts, sizes), Volume::plus));
+  }
+
+  /** What its plans take over from definitions of these sizes. */
+  Volume borrowed(Map<Definition.Id, Volume> sizes) {
+    return total(uses, sizes);
+  }
+
+  private static Volume total(
+      Map<Definition.Id, Integer> counts, Map<Definition.Id, Volume> sizes) {
+    return counts.entrySet().stream()
+        .map(use -> sizes.getOrDefault(use.getKey(), Volume.NONE).times(use.getValue()))
         .reduce(Volume.NONE, Volume::plus);
   }
 

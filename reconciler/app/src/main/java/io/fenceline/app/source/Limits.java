@@ -11,10 +11,11 @@ final class Limits {
   static final int TOTAL_BYTES = 64 << 20;
   static final int DOCUMENTS = 20_000;
 
-  /** A repository with aliases and policies expanded. At most this much fits a heap of 256 MB. */
+  /** A repository with aliases and references expanded. At most this much fits a heap of 256 MB. */
   static final Volume VOLUME = new Volume(2_000_000, 16_000_000);
 
   static final int TARGETS_PER_PLAN = 48;
+  static final int PLANS_PER_DEVICE = 100;
 
   /** With the counts of sites and targets, keeps a plan's changes within one store transaction. */
   static final int PLAN_BYTES = 64 << 10;

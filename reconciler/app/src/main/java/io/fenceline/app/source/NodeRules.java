@@ -1,13 +1,11 @@
 package io.fenceline.app.source;
 
-import io.fenceline.app.source.yaml.Problem;
 import io.fenceline.core.evidence.Toolkit;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.Target;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -18,29 +16,31 @@ import org.jspecify.annotations.Nullable;
 final class NodeRules {
   private NodeRules() {}
 
-  static List<Problem> check(
-      List<FileReading> readings, List<Plan> stored, Map<NodeName, Toolkit> nodes) {
+  static void check(
+      List<FileReading> readings,
+      List<Plan> stored,
+      Map<NodeName, Toolkit> nodes,
+      Problems problems) {
     Map<PlanName, Plan> inForce =
         stored.stream().collect(Collectors.toMap(Plan::name, Function.identity()));
-    List<Problem> problems = new ArrayList<>();
     for (PlanDraft draft :
         readings.stream().flatMap(reading -> reading.plans().stream()).toList()) {
       Plan plan = draft.plan();
       for (PlanDraft.Claim claim : draft.claims()) {
-        if (plan != null && problems.size() <= Limits.PROBLEMS) {
-          Site site = plan.site(claim.site());
+        if (plan != null && !problems.isFull()) {
+          Site site = plan.site(claim.seat().site());
           Target target = site.target(claim.target()).orElseThrow();
           Toolkit.lacking(nodes, plan, site, target).stream()
               .filter(node -> !lackedAlready(node, target, inForce.get(plan.name()), nodes))
-              .map(
+              .forEach(
                   node ->
-                      new Problem(
-                          claim.at(), Toolkit.complaint(node, target) + "; " + Toolkit.mend(node)))
-              .forEach(problems::add);
+                      problems.add(
+                          draft,
+                          claim.at(),
+                          Toolkit.complaint(node, target) + "; " + Toolkit.mend(node)));
         }
       }
     }
-    return problems;
   }
 
   /** A node that lost a driver must not stop commits that have nothing to do with it. */

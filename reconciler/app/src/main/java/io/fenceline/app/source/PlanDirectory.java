@@ -3,6 +3,7 @@ package io.fenceline.app.source;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -20,7 +21,7 @@ public final class PlanDirectory {
   private PlanDirectory() {}
 
   /**
-   * Reads a repository's directory, or one file with the policies of the repository around it.
+   * Reads a repository's directory, or one file with what it refers to in the files around it.
    *
    * @throws IOException if there is nothing to judge; its message is for the user
    */
@@ -57,7 +58,27 @@ public final class PlanDirectory {
       alone.add(
           new SourceFile(file.toString(), attributes.size(), null, () -> Files.readAllBytes(file)));
     }
-    return reader.readAlone(alone, root.isPresent() ? list(root.get()) : new SourceTree());
+    return reader.readAlone(alone, root.isPresent() ? list(root.get()) : neighbours(file));
+  }
+
+  /** Outside a repository, the files beside one stand in for it. Most may be something else. */
+  private static SourceTree neighbours(Path file) throws IOException {
+    SourceTree tree = new SourceTree();
+    Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
+    if (!Files.isReadable(folder)) {
+      return tree;
+    }
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder, "*.{yaml,yml}")) {
+      for (Path entry : entries) {
+        if (Files.isRegularFile(entry)
+            && Files.isReadable(entry)
+            && Files.size(entry) <= Limits.FILE_BYTES) {
+          String name = file.resolveSibling(entry.getFileName()).toString();
+          tree.add(new SourceFile(name, Files.size(entry), null, () -> Files.readAllBytes(entry)));
+        }
+      }
+    }
+    return tree.isFull() ? new SourceTree() : tree;
   }
 
   private static Optional<Path> repositoryOf(Path file) {

@@ -6,11 +6,14 @@ import io.fenceline.core.plan.FailoverPolicy;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Move;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SelfFence;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
 import io.fenceline.core.plan.TargetName;
+import io.fenceline.driver.Layer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,17 +24,53 @@ import org.jspecify.annotations.Nullable;
 /**
  * An AvailabilityPlan document, reduced to what the checks across documents need.
  *
- * @param plan absent when the document or a policy that it uses has a problem
+ * @param plan absent when the document or something that it uses has a problem
  * @param claims the devices that it holds, even then
+ * @param inherited its problems that lie in its template
  */
-record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> claims) {
-  /** A target's hold on its device or, for a dead-man switch, on the device that it is part of. */
-  record Claim(String device, boolean deadman, SiteName site, TargetName target, Position at) {}
+record PlanDraft(
+    PlanName name,
+    Position at,
+    @Nullable Plan plan,
+    boolean retired,
+    List<Claim> claims,
+    List<Dependency> dependencies,
+    @Nullable Template template,
+    List<Problem> inherited) {
+  /**
+   * A target's hold on its device or, for a dead-man switch, on the device that it is part of.
+   *
+   * @param shareable whether it could be a Device
+   * @param shared the Device that it is
+   */
+  record Claim(
+      String device,
+      boolean deadman,
+      boolean shareable,
+      @Nullable String shared,
+      Seat seat,
+      TargetName target,
+      Position at) {}
+
+  /** Where a device stands. */
+  record Seat(SiteName site, NodeName node) {
+    @Override
+    public String toString() {
+      return "site " + site + " on node " + node;
+    }
+  }
+
+  /** One item of {@code depends_on}. */
+  record Dependency(PlanName plan, Position at) {}
+
+  /** Thousands of plans may each keep theirs. */
+  private static final int MOST_INHERITED = 20;
 
   private static final int MOST_SITES_READ = 64;
 
   /** Reads a document that has been through its schema; nothing if it has no usable name. */
-  static Optional<PlanDraft> read(Field document, TargetReader targets, Findings findings) {
+  static Optional<PlanDraft> read(
+      Field document, @Nullable Template template, TargetReader targets, Findings findings) {
     Optional<String> name = document.get("name").text();
     Map<String, Field> written = document.get("sites").entries();
     // The schema has refused so many, and comparing each with each would be slow.
@@ -62,30 +101,70 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
                   .formatted(Limits.PLAN_BYTES >> 10));
     }
     Field retired = document.get("retired");
-    boolean holdsDevices = retired.isSound() && !retired.flag().orElse(false);
+    boolean inForce = retired.isSound() && !retired.flag().orElse(false);
+    List<Problem> inherited =
+        findings.problems().stream()
+            .filter(problem -> template != null && template.holds(problem.at()))
+            .limit(MOST_INHERITED)
+            .map(problem -> new Problem(problem.at(), problem.message().intern()))
+            .toList();
     return name.map(
         text ->
             new PlanDraft(
                 new PlanName(text),
                 document.get("name").at(),
                 plan,
-                holdsDevices ? claims(sites) : List.of()));
+                retired.flag().orElse(false),
+                inForce ? claims(sites) : List.of(),
+                inForce ? dependencies(document) : List.of(),
+                template,
+                inherited));
+  }
+
+  /** A plan whose template cannot be had, of which only the name is certain. */
+  static Optional<PlanDraft> nameOnly(Field document) {
+    Field name = document.get("name");
+    return name.text()
+        .map(
+            text ->
+                new PlanDraft(
+                    new PlanName(text),
+                    name.at(),
+                    null,
+                    false,
+                    List.of(),
+                    List.of(),
+                    null,
+                    List.of()));
   }
 
   private static List<Claim> claims(List<SiteDraft> sites) {
     return sites.stream()
         .filter(site -> site.field().get("node").isSound())
         .flatMap(
-            site ->
-                site.site().targets().stream()
-                    .map(
-                        target ->
-                            new Claim(
-                                Switches.housing(target.device()),
-                                target.isDeadman(),
-                                site.name(),
-                                target.name(),
-                                site.fieldOf(target).at())))
+            site -> {
+              Seat seat = new Seat(site.name(), site.site().node());
+              return site.site().targets().stream()
+                  .map(target -> claim(target, seat, site.fieldOf(target)));
+            })
+        .toList();
+  }
+
+  private static Claim claim(Target target, Seat seat, Field field) {
+    return new Claim(
+        Switches.housing(target.device()),
+        target.isDeadman(),
+        !target.isShield() && target.layer() == Layer.POWER,
+        target.shared(),
+        seat,
+        target.name(),
+        target.isShared() ? field.get("device").at() : field.at());
+  }
+
+  private static List<Dependency> dependencies(Field document) {
+    return document.get("depends_on").items().stream()
+        .flatMap(
+            item -> item.text().map(name -> new Dependency(new PlanName(name), item.at())).stream())
         .toList();
   }
 
@@ -107,7 +186,7 @@ record PlanDraft(PlanName name, Position at, @Nullable Plan plan, List<Claim> cl
         document.get("retired").flag().orElse(false),
         document.get("enforcement").choice(Plan.Enforcement.class).orElse(Plan.Enforcement.ENFORCE),
         document.get("move").isPresent() ? move(document.get("move")) : null,
-        List.of());
+        dependencies(document).stream().map(Dependency::plan).toList());
   }
 
   private static Fencing fencing(Field field) {

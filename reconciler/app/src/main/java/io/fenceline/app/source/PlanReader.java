@@ -1,9 +1,11 @@
 package io.fenceline.app.source;
 
+import io.fenceline.app.source.RepositoryRules.Coverage;
 import io.fenceline.app.source.yaml.Problem;
 import io.fenceline.core.evidence.Toolkit;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
@@ -44,61 +45,67 @@ public final class PlanReader {
     if (tree.isFull()) {
       return ReadResult.of(List.of(), tree.problems());
     }
-    List<Problem> problems = new ArrayList<>(tree.problems());
+    Problems problems = new Problems();
+    tree.problems().forEach(problems::add);
     List<SourceFile> files = inReadingOrder(tree.files());
     Optional<Problem> tooMuch = census.refusal(files);
     if (tooMuch.isPresent()) {
       problems.add(tooMuch.get());
-      return ReadResult.of(List.of(), problems);
+      return ReadResult.of(List.of(), problems.list());
     }
-    Map<String, Policy> policies = new TreeMap<>();
-    List<FileReading> readings = readAll(files, policies);
-    boolean allListed = problems.isEmpty() && readings.size() == files.size();
-    readings.forEach(reading -> problems.addAll(reading.problems()));
-    problems.addAll(RepositoryRules.check(readings, allListed, policies.keySet(), stored));
-    problems.addAll(NodeRules.check(readings, stored, nodes));
-    return result(readings, problems);
+    Map<Definition.Id, Definition> defined = new HashMap<>();
+    List<FileReading> readings = readAll(files, defined);
+    boolean allListed = tree.problems().isEmpty() && readings.size() == files.size();
+    readings.forEach(problems::add);
+    RepositoryRules.check(
+        readings, allListed ? Coverage.WHOLE : Coverage.PART, defined.keySet(), stored, problems);
+    NodeRules.check(readings, stored, nodes, problems);
+    return result(readings, problems.list());
   }
 
-  /** Reads the one file in {@code alone}, taking only its policies from its repository. */
+  /** Reads the one file in {@code alone}, taking from the rest only what it refers to. */
   ReadResult readAlone(SourceTree alone, SourceTree rest) throws IOException {
-    List<Problem> problems = new ArrayList<>(alone.problems());
-    if (!problems.isEmpty() || rest.isFull()) {
-      return ReadResult.of(List.of(), problems.isEmpty() ? rest.problems() : problems);
+    if (!alone.problems().isEmpty() || rest.isFull()) {
+      return ReadResult.of(List.of(), (alone.problems().isEmpty() ? rest : alone).problems());
     }
     SourceFile file = alone.files().get(0);
-    PolicyLenders lenders = PolicyLenders.of(file, inReadingOrder(rest.files()));
+    Lenders lenders = Lenders.of(file, inReadingOrder(rest.files()));
     List<SourceFile> involved = Stream.concat(Stream.of(file), lenders.files().stream()).toList();
     Optional<Problem> tooMuch = census.refusal(involved);
     if (tooMuch.isPresent()) {
       return ReadResult.of(List.of(), List.of(tooMuch.get()));
     }
-    Map<String, Policy> policies = new TreeMap<>();
+    Problems problems = new Problems();
+    Map<Definition.Id, Definition> defined = new HashMap<>();
     for (SourceFile each : involved) {
       FileReading reading = documents.read(each, Map.of());
-      reading.policies().forEach(policy -> policies.putIfAbsent(policy.name(), policy));
-      if (!each.equals(file) && problems.size() <= Limits.PROBLEMS) {
-        problems.addAll(reading.problems());
+      define(reading, defined);
+      if (!each.equals(file) && !problems.isFull()) {
+        problems.add(reading);
       }
     }
-    List<FileReading> readings = List.of(documents.read(file, policies));
-    problems.addAll(readings.get(0).problems());
-    problems.addAll(RepositoryRules.check(readings, true, lenders.namesSeen(), List.of()));
-    return result(readings, problems);
+    List<FileReading> readings = List.of(documents.read(file, defined));
+    problems.add(readings.get(0));
+    RepositoryRules.check(readings, Coverage.ONE_FILE, lenders.seen(), List.of(), problems);
+    return result(readings, problems.list());
   }
 
-  /** Reads each file once, and again only if a policy that it uses turned out otherwise. */
-  private List<FileReading> readAll(List<SourceFile> files, Map<String, Policy> policies)
+  private static void define(FileReading reading, Map<Definition.Id, Definition> defined) {
+    reading.definitions().forEach(definition -> defined.putIfAbsent(definition.id(), definition));
+  }
+
+  /** Reads each file once, and again only if a definition that it uses turned out otherwise. */
+  private List<FileReading> readAll(List<SourceFile> files, Map<Definition.Id, Definition> defined)
       throws IOException {
     forgetAllBut(files);
     List<FileReading> readings = new ArrayList<>();
     int problems = 0;
     for (SourceFile file : files) {
       FileReading last = cache.get(file.path());
-      // Problems that an old policy caused must not count towards the limit.
-      boolean usable = last != null && (last.problems().isEmpty() || last.isCurrent(policies));
-      FileReading reading = last != null && usable ? last.of(file) : documents.read(file, policies);
-      reading.policies().forEach(policy -> policies.putIfAbsent(policy.name(), policy));
+      // Problems that an old definition caused must not count towards the limit.
+      boolean usable = last != null && (last.problems().isEmpty() || last.isCurrent(defined));
+      FileReading reading = last != null && usable ? last.of(file) : documents.read(file, defined);
+      define(reading, defined);
       readings.add(remember(reading));
       problems += reading.problems().size();
       if (problems > Limits.PROBLEMS) {
@@ -107,13 +114,13 @@ public final class PlanReader {
     }
     for (int i = 0; i < readings.size() && problems <= Limits.PROBLEMS; i++) {
       FileReading early = readings.get(i);
-      if (!early.isCurrent(policies)) {
-        readings.set(i, remember(documents.read(early.file(), policies)));
+      if (!early.isCurrent(defined)) {
+        readings.set(i, remember(documents.read(early.file(), defined)));
         problems += readings.get(i).problems().size() - early.problems().size();
       }
     }
     return problems > Limits.PROBLEMS
-        ? readings.stream().filter(reading -> reading.isCurrent(policies)).toList()
+        ? readings.stream().filter(reading -> reading.isCurrent(defined)).toList()
         : readings;
   }
 
@@ -141,12 +148,20 @@ public final class PlanReader {
     if (!problems.isEmpty()) {
       return ReadResult.of(List.of(), problems);
     }
-    // A plan dropped in silence would be orphaned, so its absence here is a failure.
-    return ReadResult.of(
-        readings.stream()
-            .flatMap(reading -> reading.plans().stream())
-            .map(draft -> Objects.requireNonNull(draft.plan(), draft.name().value()))
-            .toList(),
-        List.of());
+    List<Plan> plans = new ArrayList<>();
+    Map<String, Lineage> templates = new HashMap<>();
+    Map<PlanName, Lineage> lineages = new HashMap<>();
+    for (PlanDraft draft : readings.stream().flatMap(it -> it.plans().stream()).toList()) {
+      // A plan dropped in silence would be orphaned, so its absence here is a failure.
+      plans.add(Objects.requireNonNull(draft.plan(), draft.name().value()));
+      Template template = draft.template();
+      if (template != null) {
+        lineages.put(
+            draft.name(),
+            templates.computeIfAbsent(
+                template.name(), name -> new Lineage(name, template.fields().plain())));
+      }
+    }
+    return new ReadResult(ReadResult.of(plans, List.of()).plans(), List.of(), lineages);
   }
 }

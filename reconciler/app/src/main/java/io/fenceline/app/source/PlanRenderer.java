@@ -2,6 +2,7 @@ package io.fenceline.app.source;
 
 import io.fenceline.core.plan.Move;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Shield;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.Target;
@@ -9,7 +10,8 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Collectors;
+import java.util.Map;
+import java.util.TreeMap;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
@@ -18,23 +20,74 @@ import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 import tools.jackson.dataformat.yaml.YAMLWriteFeature;
 
-/** Writes effective plans as documents that need no policy and read back to the same plans. */
+/**
+ * Writes effective plans as documents that need no policy or template and read back to the same
+ * plans.
+ */
 public final class PlanRenderer {
   private PlanRenderer() {}
 
-  /** One YAML document for each plan. All text is quoted, so that no tool can misread it. */
   public static String yaml(List<Plan> plans) {
+    return yaml(plans, Map.of());
+  }
+
+  /** One YAML document for each Device and plan. All text is quoted, so no tool can misread it. */
+  public static String yaml(List<Plan> plans, Map<PlanName, Lineage> lineages) {
     YAMLMapper mapper =
         YAMLMapper.builder()
             .disable(YAMLWriteFeature.SPLIT_LINES)
             .enable(YAMLWriteFeature.INDENT_ARRAYS_WITH_INDICATOR)
             .build();
-    return plans.stream()
-        .map(plan -> mapper.writeValueAsString(document(plan)))
-        .collect(Collectors.joining());
+    StringBuilder text = new StringBuilder();
+    devices(plans).forEach(device -> text.append(mapper.writeValueAsString(device)));
+    for (Plan plan : plans) {
+      Lineage lineage = lineages.get(plan.name());
+      int afterMarker = text.length() + "---\n".length();
+      text.append(mapper.writeValueAsString(document(plan)));
+      if (lineage != null) {
+        text.insert(afterMarker, "# from the template " + lineage.template() + "\n");
+      }
+    }
+    return text.toString();
   }
 
+  /** The Devices that the plans use, in name order. */
+  public static List<ObjectNode> devices(List<Plan> plans) {
+    Map<String, ObjectNode> devices = new TreeMap<>();
+    plans.stream()
+        .flatMap(plan -> plan.sites().values().stream())
+        .flatMap(site -> site.targets().stream())
+        .filter(Target::isShared)
+        .forEach(target -> devices.computeIfAbsent(target.shared(), name -> device(name, target)));
+    return List.copyOf(devices.values());
+  }
+
+  private static ObjectNode device(String name, Target use) {
+    ObjectNode fields = JsonNodeFactory.instance.objectNode();
+    target(use, fields);
+    return fields
+        .objectNode()
+        .put("apiVersion", "fenceline/v1")
+        .put("kind", Definition.Kind.DEVICE.written())
+        .put("name", name)
+        .setAll(fields.remove(Device.USE_KEYS));
+  }
+
+  /** The plan as a document, which leaves each Device's fields to {@link #devices}. */
   public static ObjectNode document(Plan plan) {
+    ObjectNode document = expanded(plan);
+    for (JsonNode site : document.path("sites")) {
+      for (JsonNode target : site.path("targets")) {
+        if (target.has("device")) {
+          ((ObjectNode) target).retain(Device.USE_KEYS);
+        }
+      }
+    }
+    return document;
+  }
+
+  /** The same with each Device's fields written into the targets that name it. */
+  public static ObjectNode expanded(Plan plan) {
     ObjectNode document =
         JsonNodeFactory.instance
             .objectNode()
@@ -48,6 +101,9 @@ public final class PlanRenderer {
         .put("enforcement", word(plan.enforcement()))
         .put("shared_storage", plan.sharedStorage())
         .put("retired", plan.retired());
+    if (!plan.dependsOn().isEmpty()) {
+      document.set("depends_on", tree(plan.dependsOn().stream().map(PlanName::value).toList()));
+    }
     ObjectNode sites = document.putObject("sites");
     plan.sites().forEach((name, site) -> site(site, sites.putObject(name.value())));
     document
@@ -79,7 +135,7 @@ public final class PlanRenderer {
 
   /** The plan's size in bytes as compact JSON. */
   static int size(Plan plan) {
-    return JsonMapper.shared().writeValueAsBytes(document(plan)).length;
+    return JsonMapper.shared().writeValueAsBytes(expanded(plan)).length;
   }
 
   private static void site(Site site, ObjectNode into) {
@@ -95,9 +151,11 @@ public final class PlanRenderer {
   }
 
   private static void target(Target target, ObjectNode into) {
-    into.put("name", target.name().value())
-        .put("role", word(target.role()))
-        .put("driver", target.driver());
+    into.put("name", target.name().value());
+    if (target.isShared()) {
+      into.put("device", target.shared());
+    }
+    into.put("role", word(target.role())).put("driver", target.driver());
     into.set("with", tree(target.settings().values()));
     if (target.isDeadman()) {
       into.put("run_on", word(target.runOn())).put("timeout_seconds", seconds(target.timeout()));

@@ -19,7 +19,8 @@ record Policy(
     boolean sound,
     @Nullable String driver,
     Yaml.Mapping with,
-    Shield shield) {
+    Shield shield)
+    implements Definition {
   static final String BUILTIN = "builtin/";
 
   /** What a shield with no policy starts from. */
@@ -30,7 +31,7 @@ record Policy(
     Optional<Driver> driver = drivers.named(document.get("driver"));
     Field with = document.get("with");
     if (driver.isPresent() && with.isSound()) {
-      drivers.checkPartial(driver.get(), with.mapping(), findings);
+      drivers.checkPartial(driver.get(), with.mapping(), "with", findings);
     }
     Shield shield =
         new Shield(
@@ -50,5 +51,10 @@ record Policy(
                     driver.map(Driver::name).orElse(null),
                     with.mapping(),
                     shield));
+  }
+
+  @Override
+  public Id id() {
+    return new Id(Kind.POLICY, name);
   }
 }

@@ -1,80 +1,114 @@
 package io.fenceline.app.source;
 
-import io.fenceline.app.source.yaml.Position;
-import io.fenceline.app.source.yaml.Problem;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
-import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The checks that span documents: names, policy references, and one holder for each device. */
+/** The checks that span documents: names, references, dependencies and devices. */
 final class RepositoryRules {
-  private final List<Problem> problems = new ArrayList<>();
-  private final List<FileReading> readings;
+  /** How much of the repository the readings cover. */
+  enum Coverage {
+    WHOLE,
+    /** Its references were looked up, but the other files' plans are unknown. */
+    ONE_FILE,
+    /** Some file could not be listed or read, so that nothing is known to be absent. */
+    PART
+  }
 
-  /** False when some file could not be read, so that nothing is known to be absent. */
+  private final List<FileReading> readings;
+  private final Problems problems;
   private final boolean understood;
 
-  private RepositoryRules(List<FileReading> readings, boolean understood) {
+  private RepositoryRules(List<FileReading> readings, Problems problems) {
     this.readings = readings;
-    this.understood = understood;
+    this.problems = problems;
+    this.understood = readings.stream().allMatch(FileReading::understood);
   }
 
-  static List<Problem> check(
-      List<FileReading> readings, boolean allListed, Set<String> policyNames, List<Plan> stored) {
-    RepositoryRules rules =
-        new RepositoryRules(
-            readings, allListed && readings.stream().allMatch(FileReading::understood));
-    rules.uniquePolicies();
-    rules.resolvedPolicies(policyNames, allListed);
-    rules.oneHolderEach(rules.uniquePlans(), stored);
-    return rules.problems;
+  static void check(
+      List<FileReading> readings,
+      Coverage coverage,
+      Set<Definition.Id> defined,
+      List<Plan> stored,
+      Problems problems) {
+    RepositoryRules rules = new RepositoryRules(readings, problems);
+    List<Device> devices =
+        rules.uniqueDefinitions().stream()
+            .filter(Device.class::isInstance)
+            .map(Device.class::cast)
+            .toList();
+    if (coverage != Coverage.PART) {
+      rules.resolvedUses(defined);
+    }
+    Map<PlanName, PlanDraft> plans = rules.uniquePlans();
+    boolean complete = coverage == Coverage.WHOLE && rules.understood;
+    List<Plan> orphans =
+        stored.stream()
+            .filter(plan -> complete && !plan.retired() && !plans.containsKey(plan.name()))
+            .toList();
+    DeviceRules.check(plans.values(), devices, orphans, problems);
+    DependencyRules.check(plans, complete, problems);
   }
 
-  private void uniquePolicies() {
-    Map<String, Position> seen = new HashMap<>();
+  private Collection<Definition> uniqueDefinitions() {
+    Map<Definition.Id, Definition> seen = new LinkedHashMap<>();
     readings.stream()
-        .flatMap(reading -> reading.policies().stream())
+        .flatMap(reading -> reading.definitions().stream())
         .forEach(
-            policy -> {
-              Position first = seen.putIfAbsent(policy.name(), policy.at());
+            definition -> {
+              Definition.Id id = definition.id();
+              Definition first = seen.putIfAbsent(id, definition);
               if (first != null) {
-                report(
-                    policy.at(),
-                    "a policy named %s is already at %s; rename or remove one"
-                        .formatted(policy.name(), first));
+                problems.add(
+                    definition.at(),
+                    "a %s named %s is already at %s; rename or remove one"
+                        .formatted(id.kind().noun(), id.name(), first.at()));
               }
             });
+    return seen.values();
   }
 
-  private void resolvedPolicies(Set<String> names, boolean allListed) {
-    // The policy may well be in a policy file whose own problem is reported.
-    if (!allListed
-        || readings.stream()
-            .anyMatch(reading -> !reading.understood() && reading.file().isUnderPolicies())) {
-      return;
-    }
+  private void resolvedUses(Set<Definition.Id> defined) {
+    // What is missing may well be in a file whose own problem is reported.
+    boolean policiesUnderstood =
+        readings.stream()
+            .allMatch(reading -> reading.understood() || !reading.file().isUnderPolicies());
     readings.stream()
         .flatMap(reading -> reading.uses().stream())
-        .filter(use -> use.policy() == null)
+        .filter(use -> use.found() == null)
+        .filter(use -> use.id().kind() == Definition.Kind.POLICY ? policiesUnderstood : understood)
+        .distinct()
         .limit(Limits.PROBLEMS + 1L)
         .forEach(
             use ->
-                report(
+                problems.add(
                     use.at(),
-                    "there is no policy \"%s\"; %s"
-                        .formatted(use.name(), mend(use.name(), names))));
+                    "there is no %s \"%s\"; %s"
+                        .formatted(
+                            use.id().kind().noun(), use.id().name(), mend(use.id(), defined))));
   }
 
-  private static String mend(String name, Set<String> names) {
-    if (Bundled.read("policies/" + name + ".yaml").isPresent()) {
-      return "did you mean \"" + Policy.BUILTIN + name + "\"?";
+  private static String mend(Definition.Id missing, Set<Definition.Id> defined) {
+    boolean policy = missing.kind() == Definition.Kind.POLICY;
+    if (policy && Bundled.read("policies/" + missing.name() + ".yaml").isPresent()) {
+      return "did you mean \"" + Policy.BUILTIN + missing.name() + "\"?";
     }
-    return names.isEmpty() ? "add it under policies/" : Spelling.mend(name, names);
+    List<String> names =
+        defined.stream()
+            .filter(id -> id.kind() == missing.kind())
+            .map(Definition.Id::name)
+            .sorted()
+            .toList();
+    if (!names.isEmpty()) {
+      return Spelling.mend(missing.name(), names);
+    }
+    return policy
+        ? "add it under policies/"
+        : "add it under plans/, with \"kind: %s\"".formatted(missing.kind().written());
   }
 
   private Map<PlanName, PlanDraft> uniquePlans() {
@@ -85,71 +119,12 @@ final class RepositoryRules {
             plan -> {
               PlanDraft first = plans.putIfAbsent(plan.name(), plan);
               if (first != null) {
-                report(
+                problems.add(
                     plan.at(),
                     "a plan named %s is already at %s; rename or remove one"
                         .formatted(plan.name(), first.at()));
               }
             });
     return plans;
-  }
-
-  private void oneHolderEach(Map<PlanName, PlanDraft> plans, List<Plan> stored) {
-    DeviceIndex<Orphaned> orphaned = new DeviceIndex<>();
-    for (Plan plan : stored) {
-      if (understood && !plan.retired() && !plans.containsKey(plan.name())) {
-        plan.devices()
-            .forEach(device -> orphaned.add(Switches.housing(device), new Orphaned(plan.name())));
-      }
-    }
-    DeviceIndex<Holder> holders = new DeviceIndex<>();
-    for (PlanDraft plan : plans.values()) {
-      if (problems.size() > Limits.PROBLEMS) {
-        return;
-      }
-      for (PlanDraft.Claim claim : plan.claims()) {
-        Holder holder = new Holder(plan.name(), claim);
-        holders
-            .holdersOf(claim.device())
-            .filter(holder::excludes)
-            .map(holder::clashWith)
-            .findFirst()
-            .or(() -> orphaned.holdersOf(claim.device()).map(Orphaned::clash).findFirst())
-            .ifPresent(clash -> report(claim.at(), clash));
-        holders.add(claim.device(), holder);
-      }
-    }
-  }
-
-  private record Orphaned(PlanName plan) {
-    String clash() {
-      return "this device belongs to plan %s, which is still enforced although its file is gone; restore that plan with \"retired: true\""
-          .formatted(plan);
-    }
-  }
-
-  private record Holder(PlanName plan, PlanDraft.Claim claim) {
-    /** One site may use a device both as a fence and as its switch, as with a BMC's watchdog. */
-    boolean excludes(Holder other) {
-      return !plan.equals(other.plan)
-          || !claim.site().equals(other.claim.site())
-          || claim.deadman() == other.claim.deadman();
-    }
-
-    String clashWith(Holder first) {
-      return "this is the same device as target %s of site %s in plan %s (%s), so %s; point each target at a device of its own"
-          .formatted(
-              first.claim.target(),
-              first.claim.site(),
-              first.plan,
-              first.claim.at(),
-              claim.deadman() && first.claim.deadman()
-                  ? "renewing one switch would keep the other from firing"
-                  : "fencing one would fence the other");
-    }
-  }
-
-  private void report(Position at, String message) {
-    problems.add(new Problem(at, message));
   }
 }

@@ -1,7 +1,5 @@
 package io.fenceline.app.source;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaLocation;
 import com.networknt.schema.SchemaRegistry;
@@ -15,10 +13,12 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The bundled JSON Schemas and the drivers' own. None is ever fetched. */
 final class Schemas {
   static final String SECRET = "urn:fenceline:secret";
+  private static final String BORROWED = EditorSchemas.PLAN + ".schema.json#";
   static final String DIALECT = SpecificationVersion.DRAFT_2020_12.getDialectId();
 
   private final SchemaRegistry registry =
@@ -30,19 +30,11 @@ final class Schemas {
                   .schemas(Map.of(SECRET, bundled("secret"))));
   private final Map<String, Schema> compiled = new HashMap<>();
 
-  void checkPlan(Yaml document, Findings findings) {
-    checkDocument("availability-plan", document, findings);
-  }
-
-  void checkPolicy(Yaml document, Findings findings) {
-    checkDocument("shield-policy", document, findings);
-  }
-
   /**
    * Checks a driver's settings.
    *
    * @param label what the author calls them
-   * @param complete false for a policy's, to which each target may add
+   * @param complete false for a policy's or a template's, to which each user may add
    */
   void checkSettings(
       Driver driver, Yaml settings, String label, boolean complete, Findings findings) {
@@ -71,7 +63,8 @@ final class Schemas {
     return flaw;
   }
 
-  private void checkDocument(String name, Yaml document, Findings findings) {
+  /** Checks a document against the bundled schema of this name. */
+  void check(String name, Yaml document, Findings findings) {
     new SchemaReport(findings)
         .report(violations(schema(name, () -> bundled(name)), document, "the document"));
   }
@@ -96,7 +89,24 @@ final class Schemas {
     return JsonMapper.shared().valueToTree(value.plain());
   }
 
+  /** The schema's text, with what it borrows from the plan's schema written out. */
   static String bundled(String name) {
-    return new String(Bundled.read("schema/" + name + ".schema.json").orElseThrow(), UTF_8);
+    ObjectNode schema = parse(name);
+    for (JsonNode link : schema.findParents("$ref")) {
+      String target = link.path("$ref").asString();
+      if (target.startsWith(BORROWED)) {
+        ObjectNode plan = parse(EditorSchemas.PLAN);
+        ObjectNode borrower = (ObjectNode) link;
+        borrower.remove("$ref");
+        plan.at(target.substring(BORROWED.length())).forEachEntry(borrower::putIfAbsent);
+        schema.set("$defs", plan.get("$defs"));
+      }
+    }
+    return schema.toString();
+  }
+
+  private static ObjectNode parse(String name) {
+    return (ObjectNode)
+        JsonMapper.shared().readTree(Bundled.read("schema/" + name + ".schema.json").orElseThrow());
   }
 }

@@ -1,6 +1,7 @@
 package io.fenceline.app.source;
 
 import io.fenceline.app.source.yaml.Position;
+import io.fenceline.app.source.yaml.Problem;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
@@ -33,18 +34,8 @@ record SiteDraft(
     Map<TargetName, Field> targetFields = new HashMap<>();
     Map<String, Position> names = new HashMap<>();
     for (Field item : field.get("targets").items()) {
-      Optional<Target> target = reader.read(item, new TargetReader.Home(plan, name, node));
-      Position first =
-          item.get("name")
-              .text()
-              .map(text -> names.putIfAbsent(text, item.get("name").at()))
-              .orElse(null);
-      if (first != null) {
-        item.get("name")
-            .report(
-                "%s already has a target of this name, on line %d; rename one"
-                    .formatted(name, first.line()));
-      } else if (target.isPresent()) {
+      Optional<Target> target = reader.read(item, TargetReader.Home.ofSite(plan, name, node));
+      if (hasNewName(item, name.value(), names) && target.isPresent()) {
         targets.add(target.get());
         targetFields.put(target.get().name(), item);
       }
@@ -61,6 +52,30 @@ record SiteDraft(
             targets,
             field.get("lease_gated").flag().orElse(false));
     return new SiteDraft(site, field, targetFields, networks, replicas);
+  }
+
+  /** Checks a template's site, to which each plan may add. */
+  static void checkPartial(String name, Field field, TargetReader reader) {
+    Map<String, Position> names = new HashMap<>();
+    for (Field item : field.get("targets").items()) {
+      if (hasNewName(item, Problem.shorten(name), names)) {
+        reader.checkPartial(item);
+      }
+    }
+    var unusedNetworks = addresses(field.get("networks"));
+    var unusedReplicas = addresses(field.get("replicas"));
+    reader.checkPartialProbe(field);
+  }
+
+  private static boolean hasNewName(Field target, String site, Map<String, Position> names) {
+    Field name = target.get("name");
+    Position first = name.text().map(text -> names.putIfAbsent(text, name.at())).orElse(null);
+    if (first != null) {
+      name.report(
+          "%s already has a target of this name, on line %d; rename one"
+              .formatted(site, first.line()));
+    }
+    return first == null;
   }
 
   private static List<Located> addresses(Field list) {

@@ -1,6 +1,5 @@
 package io.fenceline.app.source;
 
-import io.fenceline.app.source.yaml.Position;
 import io.fenceline.app.source.yaml.Yaml;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Shield;
@@ -19,6 +18,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -28,29 +28,72 @@ final class TargetReader {
   private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
   private static final List<String> SHIELD_KEYS = List.of("policy", "mode", "ports", "allow");
 
-  /** Finds the policy that a field names, and sees to the report if there is none. */
-  interface Policies {
-    Optional<Policy> find(String name, Position at);
-  }
-
   private final DriverSettings drivers;
-  private final Policies policies;
+  private final Library library;
   private final Findings findings;
 
-  TargetReader(DriverSettings drivers, Policies policies, Findings findings) {
+  TargetReader(DriverSettings drivers, Library library, Findings findings) {
     this.drivers = drivers;
-    this.policies = policies;
+    this.library = library;
     this.findings = findings;
   }
 
-  /** Where a target stands. */
-  record Home(String plan, SiteName site, NodeName node) {}
+  /**
+   * Where a target stands.
+   *
+   * @param scope tells it from others where its driver gives no identity
+   * @param shared the Device that it comes from
+   */
+  record Home(String scope, NodeName node, @Nullable String shared) {
+    static Home ofSite(String plan, SiteName site, NodeName node) {
+      return new Home(plan + "/" + site, node, null);
+    }
+
+    static Home ofDevice(String device, NodeName node) {
+      return new Home("Device", node, device);
+    }
+  }
 
   /** The target, or nothing if it has a problem. */
   Optional<Target> read(Field field, Home home) {
-    if (!field.get("role").isSound()
-        || !field.get("policy").isSound()
-        || field.get("device").isPresent()) {
+    Field device = field.get("device");
+    if (device.isOmitted() || home.shared() != null) {
+      return readWhole(field, home);
+    }
+    boolean plain = Device.isPlainUse(field);
+    return library
+        .device(device)
+        .filter(found -> plain && field.isSound())
+        .flatMap(
+            found ->
+                readWhole(
+                    Field.root(found.usedAs(field.mapping()), findings),
+                    Home.ofDevice(found.name(), home.node())));
+  }
+
+  /** Checks a template's target, to which each plan may add. */
+  void checkPartial(Field field) {
+    if (field.get("device").isPresent()) {
+      var unused = Device.isPlainUse(field);
+    }
+    var unusedDevice = library.device(field.get("device"));
+    var unusedPolicy = library.policy(field.get("policy"));
+    var unusedAllowances = ShieldFields.allow(field.get("allow"));
+    drivers.named(field.get("driver")).ifPresent(driver -> checkPartial(driver, field, "with"));
+  }
+
+  void checkPartialProbe(Field site) {
+    drivers.find(DriverCatalog.PROBE).ifPresent(driver -> checkPartial(driver, site, "probe"));
+  }
+
+  private void checkPartial(Driver driver, Field parent, String key) {
+    if (parent.get(key).isPresent() && parent.get(key).isSound()) {
+      drivers.checkPartial(driver, parent.get(key).mapping(), key, findings);
+    }
+  }
+
+  private Optional<Target> readWhole(Field field, Home home) {
+    if (!field.get("role").isSound() || !field.get("policy").isSound()) {
       return Optional.empty();
     }
     Target.Role role = field.get("role").choice(Target.Role.class).orElse(Target.Role.FENCE);
@@ -58,13 +101,8 @@ final class TargetReader {
       return Optional.empty();
     }
     Optional<List<Perimeter.Allowance>> allow = ShieldFields.allow(field.get("allow"));
-    Optional<String> policyName = field.get("policy").text();
-    Policy policy =
-        policyName
-            .flatMap(name -> policies.find(name, field.get("policy").at()))
-            .filter(Policy::sound)
-            .orElse(null);
-    if (policyName.isPresent() && policy == null) {
+    Policy policy = library.policy(field.get("policy")).orElse(null);
+    if (field.get("policy").isPresent() && policy == null) {
       return Optional.empty();
     }
     Driver driver = driver(field, policy).orElse(null);
@@ -150,7 +188,7 @@ final class TargetReader {
       return drivers.find(policy.driver());
     }
     target.report(
-        "this target has no driver; add \"driver\" or, on a shield, a policy that names one");
+        "this target has no driver; add \"driver\", \"device\" or, on a shield, a policy that names one");
     return Optional.empty();
   }
 
@@ -213,7 +251,7 @@ final class TargetReader {
     String name = field.get("name").text().orElseThrow();
     String identity =
         description.identity().isEmpty()
-            ? home.plan() + "/" + home.site() + "/" + name
+            ? home.scope() + "/" + Objects.requireNonNullElse(home.shared(), name)
             : description.identity();
     String device = driver.name() + ":" + identity;
     if (description.local()) {
@@ -235,7 +273,7 @@ final class TargetReader {
         description.credentialKeys(),
         shield,
         expiry,
-        null);
+        home.shared());
   }
 
   private static Place unfenceOn(Field field, Description description, Place runOn) {

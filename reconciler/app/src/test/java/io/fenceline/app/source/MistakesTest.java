@@ -37,8 +37,8 @@ class MistakesTest {
       sites:               | site:                  | 5:1   | did you mean "sites"?
       kind:                | Kind:                  | 2:1   | did you mean "kind"?
       AvailabilityPlan     | AvailabilityPlans      | 2:7   | did you mean "AvailabilityPlan"?
-      AvailabilityPlan     | PlanTemplate           | 2:7   | not supported by this version
-      AvailabilityPlan     | Device                 | 2:7   | not supported by this version
+      AvailabilityPlan     | PlanTemplates          | 2:7   | did you mean "PlanTemplate"?
+      AvailabilityPlan     | device                 | 2:7   | did you mean "Device"?
       fenceline/v1         | fenceline/v2           | 1:13  | "fenceline/v1"
       name: erp            | name: a/b              | 3:7   | at most 63
       name: erp            | name: "erp\\n"         | 3:7   | at most 63
@@ -64,7 +64,6 @@ class MistakesTest {
       name: app,           | name: app, required: false, | 15:3 | dc2 has no level
       name: app,           | name: app, required: no,    | 19:31 | true or false
       name: app,           | name: app, mode: always,    | 19:21 | only a shield has mode
-      name: app,           | name: app, device: bmc,     | 19:21 | not supported by this version
       name: app,           | name: app, timeout: 3,      | 19:21 | did you mean "timeout_seconds"?
       name: app,           | name: app, run_on: Leader,  | 19:29 | did you mean "leader"?
       name: edge,          | name: edge, level: 2,       | 14:22 | has no level
@@ -104,8 +103,8 @@ class MistakesTest {
       textBlock =
           """
       name: again                                    | 21:1  | duplicate key "name", first given on line 3
-      extends: base                                  | 21:1  | not supported by this version
-      depends_on: [other]                            | 21:1  | not supported by this version
+      extends: base                                  | 21:10 | there is no template "base"
+      depends_on: [other]                            | 21:14 | there is no plan "other"
       fencing: {retry_seconds: 0}                    | 21:26 | too small
       fencing: {retry_seconds: 5s}                   | 21:26 | no quotes, unit
       fencing: {retry_seconds: .inf}                 | 21:26 | write a number

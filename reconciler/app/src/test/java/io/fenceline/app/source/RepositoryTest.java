@@ -166,7 +166,7 @@ class RepositoryTest {
         IntStream.rangeClosed(0, Limits.DOCUMENTS)
             .mapToObj(i -> "--- {apiVersion: fenceline/v1, kind: ShieldPolicy, name: p" + i + "}\n")
             .collect(Collectors.joining());
-    assertThat(onlyError(read("", policies))).contains("more than 20000 plans and policies");
+    assertThat(onlyError(read("", policies))).contains("more than 20000 plans and other documents");
     assertThat(onlyError(read("", "--- x\r".repeat(Limits.DOCUMENTS + 1))))
         .contains("more than 20000 plans");
   }

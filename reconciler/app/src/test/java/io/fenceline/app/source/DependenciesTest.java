@@ -1,0 +1,72 @@
+package io.fenceline.app.source;
+
+import static io.fenceline.app.source.Repos.only;
+import static io.fenceline.app.source.Repos.onlyError;
+import static io.fenceline.app.source.Repos.read;
+import static io.fenceline.app.source.Repos.small;
+import static io.fenceline.app.source.Repos.tree;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.app.source.yaml.Position;
+import io.fenceline.core.plan.PlanName;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class DependenciesTest {
+  private static String plan(String name, String dependencies) {
+    return "---\n" + small(name) + "depends_on: [" + dependencies + "]\n";
+  }
+
+  @Test
+  void aDiamondIsNoCycle() {
+    ReadResult read = read(plan("a", "b, c") + plan("b", "d") + plan("c", "d") + plan("d", ""));
+    assertThat(read.errors()).isEmpty();
+    assertThat(read.plans().get(0).dependsOn())
+        .containsExactly(new PlanName("b"), new PlanName("c"));
+    assertThat(read(PlanRenderer.yaml(read.plans())).plans()).isEqualTo(read.plans());
+  }
+
+  @Test
+  void aCycleIsPrintedOnceWithoutThePlansThatLeadToIt() {
+    assertThat(onlyError(read(plan("z", "a") + plan("a", "b") + plan("b", "c") + plan("c", "a"))))
+        .startsWith("plans/p.yaml:36:14: depends_on makes a cycle, c -> a -> b -> c,");
+  }
+
+  @Test
+  void aPlanDependsNeitherOnItselfNorOnWhatIsMissingOrRetired() {
+    assertThat(onlyError(read(plan("a", "a"))))
+        .startsWith("plans/p.yaml:9:14: a cannot depend on itself");
+    assertThat(onlyError(read(plan("a", "legder") + plan("ledger", ""))))
+        .isEqualTo("plans/p.yaml:9:14: there is no plan \"legder\"; did you mean \"ledger\"?");
+    assertThat(onlyError(read(plan("a", "b") + plan("b", "") + "retired: true\n")))
+        .startsWith("plans/p.yaml:9:14: plan b is retired");
+    only(read(plan("a", "gone") + "retired: true\n"));
+  }
+
+  @Test
+  void aPlanInABrokenFileIsNotCalledMissing() {
+    assertThat(onlyError(read(tree(Map.of("plans/a.yaml", plan("a", "b"), "plans/b.yaml", "{")))))
+        .startsWith("plans/b.yaml:");
+  }
+
+  @Test
+  void aChainOfTenThousandNeedsNoDeepStack() {
+    Map<PlanName, PlanDraft> plans = new LinkedHashMap<>();
+    for (int i = 0; i < 10_000; i++) {
+      Position at = new Position("p", i + 1, 1);
+      PlanName name = new PlanName("p" + i);
+      PlanDraft.Dependency next =
+          new PlanDraft.Dependency(new PlanName("p" + (i + 1) % 10_000), at);
+      plans.put(
+          name, new PlanDraft(name, at, null, false, List.of(), List.of(next), null, List.of()));
+    }
+    Problems problems = new Problems();
+    DependencyRules.check(plans, true, problems);
+    assertThat(problems.list())
+        .singleElement()
+        .asString()
+        .contains("p9999 -> p0 -> p1 -> ", "p19 -> (9979 more) -> p9999");
+  }
+}
