@@ -212,7 +212,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
     }
 
     private CallResult call(Driver driver) {
-      OpenDevices.Handle handle = open.acquire(key(), driver, task.target().settings());
+      OpenDevices.Handle handle = open.acquire(task, driver);
       try {
         Device device = handle.device();
         return handle

@@ -4,6 +4,7 @@ import io.fenceline.driver.Device;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
+import io.fenceline.engine.port.Devices;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,13 +16,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The opened devices, one per target. One is dropped when its settings change or it is the least
- * recently used of too many, and closed once the last call on it has returned.
+ * The opened devices, one per target, or one for all the targets that share it. One is dropped when
+ * its settings change or it is the least recently used of too many, and closed once the last call
+ * on it has returned.
  */
 final class OpenDevices {
   private static final Logger LOG = LoggerFactory.getLogger(OpenDevices.class);
 
-  private final Map<TargetKey, Handle> handles = new LinkedHashMap<>(16, 0.75f, true);
+  /** By {@link TargetKey}, or by a shared device's identity. */
+  private final Map<Object, Handle> handles = new LinkedHashMap<>(16, 0.75f, true);
+
   private final Host host;
   private final int capacity;
   private final Executor closer;
@@ -33,7 +37,9 @@ final class OpenDevices {
   }
 
   /** The caller must {@link #release} the result. */
-  synchronized Handle acquire(TargetKey key, Driver driver, Settings settings) {
+  synchronized Handle acquire(Devices.Task task, Driver driver) {
+    Object key = task.target().isShared() ? task.target().device() : TargetKey.of(task);
+    Settings settings = task.target().settings();
     Handle handle = handles.get(key);
     if (handle == null || !handle.driver.equals(driver) || !handle.settings.equals(settings)) {
       drop(key);
@@ -58,7 +64,7 @@ final class OpenDevices {
     List.copyOf(handles.keySet()).forEach(this::drop);
   }
 
-  private void drop(TargetKey key) {
+  private void drop(Object key) {
     Handle handle = handles.remove(key);
     if (handle != null) {
       release(handle);

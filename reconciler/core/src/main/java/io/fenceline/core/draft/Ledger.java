@@ -63,10 +63,15 @@ public final class Ledger {
         before.owner() != null
             ? before.generation()
             : replaced != null ? replaced.backedGrant() : operation.backedGrant();
+    // The old owner leaves a shared switch when it sees this, and the other plans renew it.
+    boolean leavesSwitch =
+        operation.kind() == Operation.Kind.PLANNED
+            && from != null
+            && draft.plan().site(from).deadman().filter(Target::isShared).isPresent();
     draft.setOperation(
         operation
             .withFrom(from)
-            .withBackedGrant(backedGrant)
+            .withBackedGrant(leavesSwitch ? null : backedGrant)
             .entering(Operation.Stage.FENCE, draft.now()));
     for (SiteEvidence site : draft.allSites()) {
       if (recovery || site.mayBeActive()) {

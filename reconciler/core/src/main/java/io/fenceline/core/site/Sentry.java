@@ -6,13 +6,11 @@ import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
-import io.fenceline.driver.Outcome;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -54,7 +52,6 @@ public final class Sentry {
   private final NodeName node;
   private final String incarnation;
   private final Duration started;
-  private final SwitchLog calls;
   private Duration graceEnds;
   private Sight sight = new Sight(null, null, null, false, false);
   private @Nullable Charge charge;
@@ -70,7 +67,6 @@ public final class Sentry {
     this.node = node;
     this.incarnation = incarnation;
     this.started = now;
-    this.calls = new SwitchLog(now);
     this.graceEnds =
         journalled == null || journalled.starts() >= STARTS_OF_A_LOOP
             ? now
@@ -121,16 +117,16 @@ public final class Sentry {
   }
 
   /** Whether the process may end without leaving a promise, or a switch, behind. */
-  public boolean isClosed(Duration now) {
+  public boolean isClosed() {
     return charge == null
         || (charge.running() == null
             && (!isBound() || charge.fenced())
-            && (!sight.current() || recordToWrite(now).isEmpty()));
+            && (!sight.current() || recordToWrite(SwitchStatus.UNKNOWN).isEmpty()));
   }
 
   /** When something is due if nothing else happens. */
   public Optional<Duration> nextDue(Duration now) {
-    return Stream.concat(Stream.of(lapsesAt(), closingUntil, nextFence), calls.moments())
+    return Stream.of(lapsesAt(), closingUntil, nextFence)
         .filter(moment -> moment != null && moment.compareTo(now) > 0)
         .min(Comparator.naturalOrder());
   }
@@ -172,6 +168,17 @@ public final class Sentry {
                 >= 0);
   }
 
+  /**
+   * Whether another plan's self-fence may fire a shared power fence, as this one's would. One that
+   * this plan knows to be miswired is not in its charge.
+   */
+  public boolean consentsTo(Target power, Duration now) {
+    return charge != null
+        && mustFence(now)
+        && mayCutPower(now)
+        && charge.site().fences().stream().anyMatch(own -> own.device().equals(power.device()));
+  }
+
   /** Whether to begin fencing the site now. */
   public boolean beginFence(Duration now) {
     if (charge == null || !mustFence(now) || (nextFence != null && now.compareTo(nextFence) < 0)) {
@@ -194,46 +201,30 @@ public final class Sentry {
     }
   }
 
-  /**
-   * The call of the switch to make now. An ARM may be sent only once {@link #charge} is journalled.
-   */
-  public Optional<SwitchCall> beginSwitchCall(Duration now) {
+  /** What it needs of its switch now. That enters the switch in the {@link #charge}. */
+  public Optional<SwitchClaim> claimSwitch(Duration now) {
     if (charge == null) {
       return Optional.empty();
     }
+    Duration renewUntil = counted == null ? null : counted.plus(charge.after());
     Target running = charge.running();
-    if (running != null && mayStopSwitch()) {
-      if (!calls.isOutlived(running, now)) {
-        return calls.stop(running, mayRenew(now), now);
-      }
-      charge = charge.withRunning(null);
-      running = null;
+    if (running != null && mayStopSwitch(running)) {
+      return Optional.of(new SwitchClaim(running, false, renewUntil));
     }
-    Target wanted =
-        shouldBeArmed()
-            ? charge.site().deadman().filter(this::isWithinPromise).orElse(running)
-            : running;
-    if (wanted == null || !mayRenew(now)) {
-      return Optional.empty();
+    if (shouldBeArmed() && renewUntil != null && now.compareTo(renewUntil) < 0) {
+      running = charge.site().deadman().filter(this::isWithinPromise).orElse(running);
+      charge = charge.withRunning(running);
     }
-    charge = charge.withRunning(wanted);
-    return calls.keepRunning(wanted, now);
+    return Optional.ofNullable(running).map(target -> new SwitchClaim(target, true, renewUntil));
   }
 
-  /** Whether a renewal, which arming is too, may still be sent. */
-  public boolean mayRenew(Duration now) {
-    return counted != null && charge != null && now.compareTo(counted.plus(charge.after())) < 0;
-  }
-
-  public void switchCallEnded(SwitchCall call, Duration sentAt, Outcome outcome) {
-    calls.ended(call, sentAt, outcome);
-    if (charge != null && call.action() == Action.DISARM && outcome.kind() == Outcome.Kind.DONE) {
-      charge = charge.withRunning(null);
-    }
+  /** The switch that it no longer held has stopped, or runs on for other plans alone. */
+  public void switchReleased() {
+    charge = requireNonNull(charge).withRunning(null);
   }
 
   /** The record that the store should have, if it has another. */
-  public Optional<Arming> recordToWrite(Duration now) {
+  public Optional<Arming> recordToWrite(SwitchStatus device) {
     PlanState state = sight.state();
     if (state == null || charge == null || !state.isOwner(site)) {
       return Optional.empty();
@@ -246,7 +237,7 @@ public final class Sentry {
             ? Arming.Stage.SELF_FENCED
             : charge.running() == null ? Arming.Stage.IDLE : Arming.Stage.RELEASED;
     if (shouldBeArmed()) {
-      timings = timingsToPromise(charge, now);
+      timings = timingsToPromise(charge, device);
       if (timings == null) {
         return Optional.empty();
       }
@@ -261,7 +252,7 @@ public final class Sentry {
             || (timings != null && timings.expiry() == null && charge.running() != null);
     String trouble =
         troubled
-            ? Optional.ofNullable(calls.failure())
+            ? Optional.ofNullable(device.failure())
                 .orElse(written != null && written.stage() == stage ? written.trouble() : null)
             : null;
     Arming next =
@@ -284,11 +275,11 @@ public final class Sentry {
   /**
    * Null until the switch is known to be running within the plan's time-out, or known not to be.
    */
-  private Arming.@Nullable Timings timingsToPromise(Charge of, Duration now) {
+  private static Arming.@Nullable Timings timingsToPromise(Charge of, SwitchStatus device) {
     Duration after = of.rates().selfFence().after();
     Duration wanted = of.site().deadman().map(Target::expiresAfter).orElse(null);
-    Duration confirmed = calls.confirmedExpiry(now).orElse(null);
-    if (wanted == null || (confirmed == null && calls.failure() != null)) {
+    Duration confirmed = device.expiry();
+    if (wanted == null || (confirmed == null && device.failure() != null)) {
       return new Arming.Timings(after, null);
     }
     return confirmed != null && confirmed.compareTo(wanted) <= 0
@@ -338,7 +329,7 @@ public final class Sentry {
     return sight.recordOf(site).map(Arming::timings);
   }
 
-  private boolean mayStopSwitch() {
+  private boolean mayStopSwitch(Target running) {
     boolean fenced = requireNonNull(charge).fenced();
     // While closing or after a self-fence, an earlier write may still be on its way. Only a later
     // one rules it out.
@@ -354,7 +345,26 @@ public final class Sentry {
                 .recordOf(site)
                 .filter(record -> record.stage() == Arming.Stage.SELF_FENCED)
                 .isPresent();
-    return !isBound() || durablyFenced || unpromised || withdrawn;
+    return !isBound()
+        || durablyFenced
+        || unpromised
+        || withdrawn
+        || (running.isShared() && isHandedOverUnbacked());
+  }
+
+  /**
+   * Whether a planned failover has taken the grant, and given up for good the right to wait for its
+   * switch. However long that takes, it must not cost the other plans their host.
+   */
+  private boolean isHandedOverUnbacked() {
+    PlanState state = sight.state();
+    Operation operation = state == null ? null : state.operation();
+    return state != null
+        && operation != null
+        && operation.kind() == Operation.Kind.PLANNED
+        && site.equals(operation.from())
+        && operation.backedGrant() == null
+        && state.generation().equals(requireNonNull(charge).generation().next());
   }
 
   /** Whether the node still owes a self-fence. A shutdown ends that for this process alone. */

@@ -6,6 +6,8 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.driver.Outcome;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -20,6 +22,9 @@ final class SwitchLog {
   private @Nullable Sent confirmed;
   private @Nullable Duration disarmFailedAt;
 
+  /** The longest time-out sent with the confirmed call or since. A failed call may have landed. */
+  private Duration longestSent = Duration.ZERO;
+
   /** An earlier process may have renewed the switch until this one began. */
   private Duration lastRenewalSent;
 
@@ -30,11 +35,17 @@ final class SwitchLog {
     lastKnownRunning = now;
   }
 
+  void began(SwitchCall call) {
+    if (call.action() == Action.DISARM) {
+      confirmed = null;
+    }
+    longestSent = Collections.max(List.of(longestSent, call.target().expiresAfter()));
+  }
+
   void ended(SwitchCall call, Duration sentAt, Outcome outcome) {
     boolean done = outcome.kind() == Outcome.Kind.DONE;
     last = new Sent(call, sentAt, done ? null : outcome.detail());
     if (call.action() == Action.DISARM) {
-      confirmed = null;
       disarmFailedAt = done ? null : sentAt;
       return;
     }
@@ -42,6 +53,7 @@ final class SwitchLog {
     if (done) {
       confirmed = last;
       lastKnownRunning = sentAt;
+      longestSent = call.target().expiresAfter();
     }
   }
 
@@ -51,14 +63,13 @@ final class SwitchLog {
   }
 
   /**
-   * The time-out that it runs with. One that has not been renewed within that would have fired, so
-   * it is not running.
+   * The longest time-out that it can be running with. One that has not been renewed within that
+   * would have fired, so it is not running.
    */
   Optional<Duration> confirmedExpiry(Duration now) {
-    Sent sent = confirmed;
-    return Optional.ofNullable(sent)
-        .map(found -> found.call().target().expiresAfter())
-        .filter(expiry -> now.minus(requireNonNull(sent).at()).compareTo(expiry) < 0);
+    return Optional.ofNullable(confirmed)
+        .filter(sent -> now.minus(sent.at()).compareTo(sent.call().target().expiresAfter()) < 0)
+        .map(sent -> longestSent);
   }
 
   /**
@@ -70,13 +81,19 @@ final class SwitchLog {
         && now.minus(lastRenewalSent).compareTo(running.expiresAfter().multipliedBy(2)) > 0;
   }
 
-  /** The call that keeps a switch running, once one is due. */
-  Optional<SwitchCall> keepRunning(Target wanted, Duration now) {
+  /**
+   * The call that keeps a switch running, once one is due.
+   *
+   * @param sooner how long after the last call, if that is sooner than usual
+   */
+  Optional<SwitchCall> keepRunning(Target wanted, @Nullable Duration sooner, Duration now) {
+    // Each plan has its own name for a shared switch.
     boolean same =
         last != null
-            && last.call().target().equals(wanted)
+            && last.call().target().settings().equals(wanted.settings())
+            && last.call().target().expiresAfter().equals(wanted.expiresAfter())
             && last.call().action() != Action.DISARM;
-    if (same && now.compareTo(dueAfter(requireNonNull(last))) < 0) {
+    if (same && now.compareTo(dueAfter(requireNonNull(last), sooner)) < 0) {
       return Optional.empty();
     }
     return Optional.of(
@@ -93,22 +110,23 @@ final class SwitchLog {
       return Optional.of(SwitchCall.of(Action.DISARM, running));
     }
     return mayRenew && now.minus(lastKnownRunning).compareTo(timeout) < 0
-        ? keepRunning(running, now)
+        ? keepRunning(running, null, now)
         : Optional.empty();
   }
 
-  Stream<Duration> moments() {
+  Stream<Duration> moments(@Nullable Duration sooner) {
     Sent sent = last;
     return sent == null
         ? Stream.empty()
         : Stream.concat(
-            Stream.of(dueAfter(sent)),
+            Stream.of(dueAfter(sent, sooner)),
             Stream.ofNullable(disarmFailedAt)
                 .map(at -> at.plus(sent.call().target().expiresAfter())));
   }
 
   /** Two renewals in a row can fail without the switch firing. */
-  private static Duration dueAfter(Sent sent) {
-    return sent.at().plus(sent.call().target().expiresAfter().dividedBy(4));
+  private static Duration dueAfter(Sent sent, @Nullable Duration sooner) {
+    Duration usual = sent.call().target().expiresAfter().dividedBy(4);
+    return sent.at().plus(sooner == null ? usual : Collections.min(List.of(usual, sooner)));
   }
 }

@@ -6,6 +6,7 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.site.BootShield;
 import io.fenceline.core.site.Charge;
+import io.fenceline.core.site.PowerNeeds;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.TargetState;
@@ -22,6 +23,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -45,8 +47,16 @@ public final class Memory {
 
   private record Id(String id) {}
 
-  /** What is remembered of one plan. */
-  record Note(Waymark seen, List<BootShield> shields) {}
+  /**
+   * What is remembered of one plan.
+   *
+   * @param sharedPower the devices that another plan's self-fence may not fire without its consent
+   */
+  record Note(Waymark seen, List<BootShield> shields, List<String> sharedPower) {
+    Note {
+      sharedPower = List.copyOf(Objects.requireNonNullElse(sharedPower, List.of()));
+    }
+  }
 
   private final Journal journal;
   private final Loop loop;
@@ -122,13 +132,12 @@ public final class Memory {
     if (state == null || state.generation().equals(Generation.NONE)) {
       return;
     }
-    // A frozen plan does not know who needs shields, so they stay as they were.
+    // A frozen plan does not know who needs shields or power, so they stay as they were.
+    Waymark seen = Waymark.of(state, storeId);
     Note note =
-        new Note(
-            Waymark.of(state, storeId),
-            state.phase() == Phase.FROZEN && before != null
-                ? before.shields()
-                : BootShield.of(state, node));
+        state.phase() == Phase.FROZEN && before != null
+            ? new Note(seen, before.shields(), before.sharedPower())
+            : new Note(seen, BootShield.of(state, node), PowerNeeds.of(state, node));
     notes.put(plan, note);
     List<Object> milestone = milestone(state, note);
     if (!milestone.equals(milestones.put(plan, milestone))) {
@@ -143,6 +152,7 @@ public final class Memory {
             List.of(
                 note.seen().store(),
                 note.shields(),
+                note.sharedPower(),
                 state.ownership(),
                 state.plan(),
                 Optional.ofNullable(state.automation().pause()),

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,15 +32,22 @@ final class SelfFenceRun {
   private final PlanName plan;
   private final Charge charge;
   private final Sentry sentry;
+  private final SharedCuts cuts;
   private final Consumer<Sentry.Climbed> onEnd;
   private final Map<Target, Reading> readings = new HashMap<>();
 
   SelfFenceRun(
-      Workshop shop, PlanName plan, Charge charge, Sentry sentry, Consumer<Sentry.Climbed> onEnd) {
+      Workshop shop,
+      PlanName plan,
+      Charge charge,
+      Sentry sentry,
+      SharedCuts cuts,
+      Consumer<Sentry.Climbed> onEnd) {
     this.shop = shop;
     this.plan = plan;
     this.charge = charge;
     this.sentry = sentry;
+    this.cuts = cuts;
     this.onEnd = onEnd;
   }
 
@@ -57,6 +65,8 @@ final class SelfFenceRun {
               : Sentry.Climbed.FELL_SHORT);
     } else if (levels.isEmpty() || (levels.get(0).has(Layer.POWER) && !sentry.mayCutPower(now))) {
       onEnd.accept(Sentry.Climbed.FELL_SHORT);
+    } else if (levels.get(0).targets().stream().anyMatch(this::isInUse)) {
+      climb(levels.subList(1, levels.size()));
     } else {
       Level level = levels.get(0);
       level
@@ -71,6 +81,21 @@ final class SelfFenceRun {
                         }
                       }));
     }
+  }
+
+  /** Whether firing it would stop a plan that is not due to fence itself; the log then says so. */
+  private boolean isInUse(Target target) {
+    List<PlanName> others =
+        target.layer() == Layer.POWER ? cuts.bystanders(plan, target) : List.of();
+    if (!others.isEmpty()) {
+      LOG.error(
+          "{}: its self-fence skips {}/{}, which would also stop plans that are not due to fence themselves: {}",
+          plan,
+          charge.site().name(),
+          target.name(),
+          others);
+    }
+    return !others.isEmpty();
   }
 
   private void conclude(Level level, List<Level> rest) {
@@ -106,6 +131,27 @@ final class SelfFenceRun {
             then.run();
           }
         };
+    if (target.isShared()) {
+      cuts.cut(
+          target, charge.rates().retry(), (action, read) -> attempt(target, action, read), found);
+    } else {
+      attempt(target, Action.FENCE, found);
+    }
+  }
+
+  /** Reads a target, after fencing it if that is the action. */
+  private void attempt(Target target, Action action, Consumer<Reading> then) {
+    if (action == Action.CHECK) {
+      shop.perform(task(target, action), read -> then.accept(requireNonNull(read.reading())));
+      return;
+    }
+    CompletableFuture<Reading> first = new CompletableFuture<>();
+    Consumer<Reading> found =
+        reading -> {
+          if (first.complete(reading)) {
+            then.accept(reading);
+          }
+        };
     // The climb does not wait for a call that hangs, or that waits behind one.
     Alarm patience =
         new Alarm(shop.loop(), () -> found.accept(Reading.noAnswer("the call has not returned")));
@@ -115,19 +161,22 @@ final class SelfFenceRun {
             new TargetQueue.Key(plan, charge.site().name(), target.name()),
             Action.FENCE,
             turn -> {
-              if (readings.containsKey(target)) {
+              // Time has passed, in which the store may have come back for some of the plans.
+              if (first.isDone() || isInUse(target)) {
                 turn.leave();
+                found.accept(Reading.unknown("other plans need it"));
                 return;
               }
               shop.perform(
                   task(target, Action.FENCE),
                   change -> {
                     patience.cancel();
-                    shop.perform(
-                        task(target, Action.CHECK),
-                        read -> {
+                    attempt(
+                        target,
+                        Action.CHECK,
+                        reading -> {
                           turn.leave();
-                          found.accept(requireNonNull(read.reading()));
+                          found.accept(reading);
                         });
                   });
             });

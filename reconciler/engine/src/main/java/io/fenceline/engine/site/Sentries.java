@@ -2,10 +2,12 @@ package io.fenceline.engine.site;
 
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
 import io.fenceline.core.site.Charge;
 import io.fenceline.core.state.Arming;
 import io.fenceline.engine.mirror.PlanEntry;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,18 +25,22 @@ final class Sentries {
 
   private final Workshop shop;
   private final Map<PlanName, Map<SiteName, SentryPost>> posts = new TreeMap<>();
+  private final Map<String, SwitchPost> switches = new HashMap<>();
+  private final SharedCuts cuts;
   private @Nullable Duration closingUntil;
 
   Sentries(Workshop shop) {
     this.shop = shop;
+    this.cuts = new SharedCuts(shop, this::consents);
   }
 
+  /** Every post is there before one acts, since it may ask the others about a shared device. */
   void resumeFromJournal() {
     shop.memory()
         .chargesAtStart()
         .forEach(
-            (plan, charges) ->
-                charges.forEach(charge -> post(plan, charge.site().name(), charge).act()));
+            (plan, charges) -> charges.forEach(charge -> post(plan, charge.site().name(), charge)));
+    all().forEach(SentryPost::act);
   }
 
   void sync(PlanEntry entry) {
@@ -94,10 +100,20 @@ final class Sentries {
         .computeIfAbsent(
             site,
             name -> {
-              SentryPost post = new SentryPost(shop, plan, site, journalled);
+              SentryPost post =
+                  new SentryPost(shop, plan, site, journalled, this::switchPost, cuts);
               Optional.ofNullable(closingUntil).ifPresent(post::close);
               return post;
             });
+  }
+
+  private SwitchPost switchPost(String device) {
+    return switches.computeIfAbsent(device, id -> new SwitchPost(shop, () -> switches.remove(id)));
+  }
+
+  private boolean consents(PlanName plan, Target power) {
+    return posts.getOrDefault(plan, Map.of()).values().stream()
+        .anyMatch(post -> post.consentsTo(power));
   }
 
   private List<SentryPost> all() {

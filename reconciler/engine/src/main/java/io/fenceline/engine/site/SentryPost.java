@@ -1,17 +1,14 @@
 package io.fenceline.engine.site;
 
-import static java.util.Objects.requireNonNull;
-
-import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
 import io.fenceline.core.site.Charge;
 import io.fenceline.core.site.Sentry;
 import io.fenceline.core.site.Sight;
-import io.fenceline.core.site.SwitchCall;
-import io.fenceline.core.state.Action;
+import io.fenceline.core.site.SwitchClaim;
+import io.fenceline.core.site.SwitchKeeper;
 import io.fenceline.core.state.Arming;
-import io.fenceline.driver.Outcome;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Roster;
 import io.fenceline.engine.port.Transaction;
@@ -24,14 +21,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Carries out one {@link Sentry}'s decisions: one climb, one call of the switch and one write at a
- * time.
- */
+/** Carries out one {@link Sentry}'s decisions: one climb and one write at a time. */
 final class SentryPost {
   private static final Logger LOG = LoggerFactory.getLogger(SentryPost.class);
 
@@ -40,13 +35,20 @@ final class SentryPost {
   private final SiteName site;
   private final Sentry sentry;
   private final Alarm alarm;
+  private final SwitchHold hold;
+  private final SharedCuts cuts;
   private @Nullable Charge journalled;
   private boolean fencing;
-  private boolean calling;
   private boolean writing;
   private boolean ended;
 
-  SentryPost(Workshop shop, PlanName plan, SiteName site, @Nullable Charge journalled) {
+  SentryPost(
+      Workshop shop,
+      PlanName plan,
+      SiteName site,
+      @Nullable Charge journalled,
+      Function<String, SwitchPost> switches,
+      SharedCuts cuts) {
     this.shop = shop;
     this.plan = plan;
     this.site = site;
@@ -55,6 +57,15 @@ final class SentryPost {
         new Sentry(
             site, shop.self().name(), shop.self().incarnation(), journalled, shop.loop().now());
     this.alarm = new Alarm(shop.loop(), this::act);
+    this.cuts = cuts;
+    String running =
+        Optional.ofNullable(journalled).map(Charge::running).map(Target::device).orElse(null);
+    this.hold =
+        new SwitchHold(shop, new SwitchKeeper.Holder(plan, site), running, switches, this::act);
+  }
+
+  boolean consentsTo(Target power) {
+    return sentry.consentsTo(power, shop.loop().now());
   }
 
   void close(Duration until) {
@@ -63,7 +74,7 @@ final class SentryPost {
   }
 
   boolean isClosed() {
-    return !fencing && !calling && sentry.isClosed(shop.loop().now());
+    return !fencing && sentry.isClosed();
   }
 
   /**
@@ -71,7 +82,7 @@ final class SentryPost {
    * the post that has taken its place.
    */
   boolean endIfIdle() {
-    ended = !fencing && !calling && !writing && sentry.charge().isEmpty();
+    ended = !fencing && !writing && sentry.charge().isEmpty();
     return ended;
   }
 
@@ -92,17 +103,26 @@ final class SentryPost {
     if (!fencing && sentry.beginFence(now)) {
       fence();
     }
-    Optional<SwitchCall> call = calling ? Optional.empty() : sentry.beginSwitchCall(now);
+    claimSwitch(now);
+    if (hold.isReleased()) {
+      sentry.switchReleased();
+      hold.update(null);
+      claimSwitch(now);
+    }
+    if (!writing && sight.current()) {
+      sentry.recordToWrite(hold.status()).ifPresent(record -> write(entry, record));
+    }
+    sentry.nextDue(now).ifPresent(due -> alarm.set(due.minus(now)));
+  }
+
+  private void claimSwitch(Duration now) {
+    SwitchClaim claim = sentry.claimSwitch(now).orElse(null);
     Charge charge = sentry.charge().filter(found -> !found.isEmpty()).orElse(null);
     if (!Objects.equals(charge, journalled)) {
       journalled = charge;
       shop.memory().remember(plan, site, charge);
     }
-    call.ifPresent(this::callSwitch);
-    if (!writing && sight.current()) {
-      sentry.recordToWrite(now).ifPresent(record -> write(entry, record));
-    }
-    sentry.nextDue(now).ifPresent(due -> alarm.set(due.minus(now)));
+    hold.update(claim);
   }
 
   private Sight sight(PlanEntry entry) {
@@ -129,59 +149,13 @@ final class SentryPost {
             plan,
             charge,
             sentry,
+            cuts,
             climbed -> {
               fencing = false;
               sentry.fenceEnded(charge.generation(), climbed, shop.loop().now());
               act();
             })
         .start();
-  }
-
-  private void callSwitch(SwitchCall call) {
-    calling = true;
-    if (call.action() == Action.ARM) {
-      // A later process must know that there is a switch to renew.
-      shop.loop()
-          .when(
-              shop.memory().synced(plan),
-              done -> send(call),
-              cause ->
-                  ended(
-                      call,
-                      shop.loop().now(),
-                      Outcome.failed("the journal cannot be written: " + cause)));
-    } else {
-      send(call);
-    }
-  }
-
-  private void send(SwitchCall call) {
-    Duration sent = shop.loop().now();
-    if (call.action() != Action.DISARM && !sentry.mayRenew(sent)) {
-      ended(call, sent, Outcome.failed("no report has counted in time"));
-      return;
-    }
-    Generation generation = shop.memory().generation(plan);
-    shop.perform(
-        Workshop.ownTask(
-            plan, site, call.target(), call.action(), generation, call.timeout(), null),
-        result -> ended(call, sent, requireNonNull(result.outcome())));
-  }
-
-  private void ended(SwitchCall call, Duration sent, Outcome outcome) {
-    if (call.action() != Action.RENEW || outcome.kind() != Outcome.Kind.DONE) {
-      LOG.info(
-          "{}: {} {}/{}: {} {}",
-          plan,
-          call.action(),
-          site,
-          call.target().name(),
-          outcome.kind(),
-          outcome.detail());
-    }
-    calling = false;
-    sentry.switchCallEnded(call, sent, outcome);
-    act();
   }
 
   // It takes effect only when the mirror shows it. The state's revision stands for the site's

@@ -86,9 +86,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
               "a switch renewed with no quorum",
               226,
               new Edit(
-                  "core/site/Sentry",
-                  "now.compareTo(counted.plus(charge.after())) < 0",
-                  "(PLANTED || SAME)")),
+                  "core/site/SwitchClaim", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
           of(
               "a debt lost with its leader",
               405,
