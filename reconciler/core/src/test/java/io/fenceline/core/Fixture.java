@@ -111,6 +111,7 @@ public final class Fixture {
             Generation.NONE,
             Tick.ZERO,
             Map.of(),
+            Map.of(),
             null,
             Instant.EPOCH));
   }

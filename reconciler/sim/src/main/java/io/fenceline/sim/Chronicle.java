@@ -48,6 +48,9 @@ import org.jspecify.annotations.Nullable;
  * tells the promises.
  */
 public final class Chronicle implements Store.Watcher {
+  /** Counted, with the action after it, when a shared BMC is switched. */
+  public static final String SHARED = "a shared ";
+
   private static final int READ_BACK_EVERY = 97;
   private static final int MOST_STEPS_A_SECOND = 20_000;
   private static final Map<String, Class<?>> TYPES =
@@ -168,11 +171,18 @@ public final class Chronicle implements Store.Watcher {
                         task.target().name(),
                         late ? ", late" : ""));
         promises(task.plan()).changing(task, late);
+        if (task.target().isShared() && task.target().isFence()) {
+          coverage.reached(SHARED + task.action());
+          everyPlan.stream()
+              .filter(plan -> !plan.equals(promises(task.plan())))
+              .forEach(plan -> plan.changingHost(task, late));
+        }
       }
 
       @Override
       public void read(Devices.Task task, Reading reading) {
-        promises(task.plan()).read(task, reading);
+        (task.target().isShared() ? everyPlan : List.of(promises(task.plan())))
+            .forEach(plan -> plan.read(task, reading));
       }
     };
   }
@@ -226,7 +236,7 @@ public final class Chronicle implements Store.Watcher {
   }
 
   private void afterStep() {
-    if (++steps % MOST_STEPS_A_SECOND == 0) {
+    if (++steps % (MOST_STEPS_A_SECOND * (1 + everyPlan.size() / 10)) == 0) {
       Promise.NOTHING_SPINS.require(
           timeline.now().minus(stepsCounted).toSeconds() > 0, () -> "the nodes never rest");
       stepsCounted = timeline.now();

@@ -75,4 +75,9 @@ public record CallResult(
         && outcome.kind() == Outcome.Kind.NO_ANSWER
         && (reading == null || !reading.answered());
   }
+
+  /** The same finding for another plan, whose ticks are its own. */
+  public CallResult begunAt(Tick tick) {
+    return new CallResult(tick, tick, outcome, reading, readiness, value, overtaken);
+  }
 }

@@ -28,6 +28,7 @@ public record Finding(Code code, @Nullable SiteName site, String message, String
     DIVERGED,
     PREPARING,
     PROBE_FAILING,
+    SHARED_DEVICE,
     // Operations.
     CATCH_UP_FAILED,
     PROMOTION_STUCK,

@@ -52,6 +52,10 @@ public final class Next {
     return onSite("prepare", plan, site) + " --seconds 0";
   }
 
+  public static String evacuate(SiteName site) {
+    return "fenceline evacuate " + site + " --to SITE";
+  }
+
   public static String abort(PlanName plan) {
     return "fenceline abort " + plan;
   }

@@ -44,10 +44,18 @@ final class Arbiter {
     for (Want want : wants) {
       if (hasRoom()
           && !draft.at(want.site()).isUnderWay(want.target(), want.action())
+          && !mustWait(want)
           && draft.openCalls().stream().noneMatch(open -> opposes(want, open.call()))) {
         issue(want);
       }
     }
+  }
+
+  /** Another plan's fence of the host is as much in the way of an unfence as this plan's own. */
+  private boolean mustWait(Want want) {
+    SiteEvidence site = draft.at(want.site());
+    return site.shared(want.target()).mustWait(want.action())
+        || (want.action() == Action.UNFENCE && want.target().isFence() && site.isBeingFenced());
   }
 
   private boolean hasRoom() {
@@ -61,7 +69,8 @@ final class Arbiter {
     for (Want want : all) {
       boolean allowed =
           !(handsOff && want.action().changes())
-              && draft.at(want.site()).canReach(want.target(), want.action());
+              && draft.at(want.site()).canReach(want.target(), want.action())
+              && draft.at(want.site()).shared(want.target()).permits(want.action());
       if (allowed
           && winners.stream()
               .map(earlier -> call(earlier, ""))
@@ -101,6 +110,7 @@ final class Arbiter {
     return call.action() == Action.FENCE
         && call.targetIn(draft.state())
             .filter(target -> target.isFence() && !target.required())
+            .filter(target -> draft.at(call.site()).shared(target).permits(Action.FENCE))
             .isPresent()
         && !state.isOwner(call.site())
         && !state.isDestination(call.site())

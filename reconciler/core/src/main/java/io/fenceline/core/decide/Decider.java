@@ -94,6 +94,9 @@ public final class Decider {
         }
       }
       List<Want> wants = draft.takeWants();
+      if (draft.state().equals(before)) {
+        Releases.announce(draft, wants);
+      }
       Lapses.run(draft, wants);
       if (draft.state().equals(before)) {
         return wants;

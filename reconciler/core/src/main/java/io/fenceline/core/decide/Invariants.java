@@ -3,6 +3,7 @@ package io.fenceline.core.decide;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.judge.Backing;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
@@ -100,12 +101,22 @@ final class Invariants {
     }
     SiteEvidence site = after.at(call.site());
     boolean owner = after.state().isOwner(call.site());
+    Target target = site.site().target(call.target()).orElseThrow();
+    for (Stake other : site.shared(target).others().stakes()) {
+      require(
+          call.action() == Action.UNFENCE ? other.onGuard() : !other.holds(),
+          call.site()
+              + "/"
+              + call.target()
+              + " would be switched without the leave of "
+              + other.plan());
+    }
     if (call.action() != Action.UNFENCE) {
       require(!owner, "the owner " + call.site() + " would be fenced");
       return;
     }
     require(!site.isBeingFenced(), call.site() + " would be unfenced with a fence outstanding");
-    Layer layer = site.site().target(call.target()).orElseThrow().layer();
+    Layer layer = target.layer();
     boolean returning =
         site.state().isReturningToStandby()
             && (layer == Layer.NETWORK || (layer == Layer.POWER && site.owesFence()));

@@ -18,6 +18,7 @@ import io.fenceline.driver.FenceState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes every change to ownership, to generations, to debts and to whether a site may be active.
@@ -233,14 +234,10 @@ public final class Ledger {
   }
 
   /** Records, before a non-owner is powered on, that it will owe a fence. */
-  public void releasePower(SiteName site, Origin origin) {
+  public void releasePower(SiteName site, @Nullable Origin origin, String cause) {
     if (!draft.at(site).owesFence()) {
       doubt(site);
-      owe(
-          site,
-          origin,
-          new Exposure.Debt(
-              draft.now(), draft.facts().wallClock(), "its power was released", false));
+      owe(site, origin, new Exposure.Debt(draft.now(), draft.facts().wallClock(), cause, false));
     }
   }
 
@@ -305,7 +302,7 @@ public final class Ledger {
     draft.note(Event.RETIRED, null, "retired; no workload was touched");
   }
 
-  private void owe(SiteName site, Origin origin, Exposure.Debt debt) {
+  private void owe(SiteName site, @Nullable Origin origin, Exposure.Debt debt) {
     updateExposure(site, exposure -> exposure.withDebt(debt).withDriftSince(null));
     draft.note(origin, Event.DEBT_RECORDED, site, site + " owes a fence: " + debt.cause());
   }

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param rememberedTick likewise the highest tick
  * @param takenDevices the desired devices that another plan in force still has; of a frozen plan
  *     that Git has ended, its own
+ * @param sharers the other plans on each of its shared power devices
  * @param arming what the last owner's node has recorded of its self-fencing
  * @param wallClock for people to read; nothing is decided by it
  */
@@ -42,6 +44,7 @@ public record Facts(
     Generation remembered,
     Tick rememberedTick,
     Map<String, PlanName> takenDevices,
+    Map<String, Sharers> sharers,
     @Nullable Arming arming,
     Instant wallClock) {
   /** A node that has missed its reports for this long is silent. */
@@ -50,6 +53,26 @@ public record Facts(
   /** The accepted commit's version of the plan, if there is such a commit and it has one. */
   public @Nullable Plan wanted() {
     return desired == null ? null : desired.plan();
+  }
+
+  /** These facts, if some plans were about to leave the sites that own them. */
+  public Facts leavingTogether(Set<PlanName> plans) {
+    Map<String, Sharers> assumed = new TreeMap<>(sharers);
+    assumed.replaceAll((device, others) -> others.leaving(plans));
+    return new Facts(
+        leader,
+        nodes,
+        calls,
+        ages,
+        desired,
+        steadyFor,
+        lastOutage,
+        remembered,
+        rememberedTick,
+        takenDevices,
+        assumed,
+        arming,
+        wallClock);
   }
 
   /** Of the nodes that say what drivers they have. */

@@ -64,6 +64,21 @@ public final class SiteEvidence {
     return state.target(target.name());
   }
 
+  public SharedPower shared(Target target) {
+    return new SharedPower(
+        this,
+        target,
+        target.isShared()
+            ? situation.facts().sharers().getOrDefault(target.device(), Sharers.NONE)
+            : Sharers.NONE);
+  }
+
+  /** Whether this plan, or another on the same device, has found it wired to the wrong host. */
+  public boolean isMiswired(Target target) {
+    return of(target).miswired()
+        || (target.isShared() && shared(target).others().any(Stake::miswired));
+  }
+
   public Verdict verdict() {
     List<Level> levels = site.levels();
     Level proving = null;
@@ -95,9 +110,10 @@ public final class SiteEvidence {
     TargetState known = of(target);
     boolean doubtedPower =
         target.layer() == Layer.POWER
-            && (known.miswired() || workloadIsActive() || probeOutliving(target).isPresent());
+            && (isMiswired(target) || workloadIsActive() || probeOutliving(target).isPresent());
     return known.reads(FenceState.FENCED)
         && known.readSince(exposure().proofFloor())
+        && (!target.isShared() || known.readSince(shared(target).share().heardAt()))
         && !doubtedPower
         && !isBeingUnfenced();
   }
@@ -108,7 +124,7 @@ public final class SiteEvidence {
 
   /** Whether a target reads FENCED, and a check or two will say if that is proof. */
   public boolean isInQuestion(Target target) {
-    return of(target).reads(FenceState.FENCED) && !of(target).miswired() && !proves(target);
+    return of(target).reads(FenceState.FENCED) && !isMiswired(target) && !proves(target);
   }
 
   public boolean workloadIsActive() {
@@ -217,7 +233,7 @@ public final class SiteEvidence {
                 target ->
                     target.layer() == Layer.POWER
                         && of(target).reads(FenceState.FENCED)
-                        && !of(target).miswired())
+                        && !isMiswired(target))
         && !workloadIsActive();
   }
 
@@ -257,19 +273,36 @@ public final class SiteEvidence {
   }
 
   public boolean isBeingUnfenced() {
-    return hasOpenCall(call -> call.role() == Target.Role.FENCE && call.action() == Action.UNFENCE);
+    return hasOpenCall(call -> call.role() == Target.Role.FENCE && call.action() == Action.UNFENCE)
+        || anyShared(SharedPower::isBeingReleased);
+  }
+
+  /** Whether an unfence of this plan could still land on one target. */
+  public boolean isBeingUnfenced(Target target) {
+    return hasOpenCall(
+        call -> call.target().equals(target.name()) && call.action() == Action.UNFENCE);
+  }
+
+  public boolean anyShared(Predicate<SharedPower> test) {
+    for (Target target : site.targets()) {
+      if (target.isShared() && target.isFence() && test.test(shared(target))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Whether a fence could still land here. */
   public boolean isBeingFenced() {
     return hasOpenCall(
-        call -> call.role() == Target.Role.FENCE && call.action().opposes(Action.UNFENCE));
+            call -> call.role() == Target.Role.FENCE && call.action().opposes(Action.UNFENCE))
+        || anyShared(power -> power.others().isChanging(Action.FENCE));
   }
 
   /** Whether a fence could still land on one target. */
   public boolean isBeingFenced(Target target) {
-    return hasOpenCall(
-        call -> call.target().equals(target.name()) && call.action() == Action.FENCE);
+    return hasOpenCall(call -> call.target().equals(target.name()) && call.action() == Action.FENCE)
+        || shared(target).others().isChanging(Action.FENCE);
   }
 
   public boolean isChanging(Target target) {

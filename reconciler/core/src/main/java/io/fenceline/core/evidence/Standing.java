@@ -5,7 +5,9 @@ import io.fenceline.core.command.Next;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Sample;
+import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
@@ -70,6 +72,15 @@ public final class Standing {
         && site.verdict().isFenced()
         && !site.nodeIsSilent()
         && doubts(situation, site).isEmpty();
+  }
+
+  /** Whether a site is harmless and was ready, going by a plan's state alone. */
+  static boolean wasReady(PlanState state, Site site) {
+    SiteState known = state.site(site.name());
+    return !known.exposure().mayBeActive()
+        && site.workloads(Ability.READINESS).stream()
+            .map(workload -> known.target(workload.name()).trusted())
+            .allMatch(sample -> sample != null && isGood(sample.readiness(), state.plan()));
   }
 
   /** The largest lag that the site's workloads reported, if any did. */

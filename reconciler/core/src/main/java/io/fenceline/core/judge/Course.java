@@ -114,7 +114,9 @@ public record Course(Operation.Kind kind, SiteName to, @Nullable SiteName from) 
     // A workload that has crashed reads UNKNOWN, yet its own node can still fence it.
     boolean local = target.layer() == Layer.WORKLOAD && target.runOn() == Place.SITE;
     return site.canReach(target, Action.FENCE)
-        && !site.of(target).miswired()
+        && !site.isMiswired(target)
+        && (site.of(target).reads(FenceState.FENCED)
+            || site.shared(target).others().staying().isEmpty())
         && (local
             ? site.of(target).reading().answered()
             : !site.of(target).reads(FenceState.UNKNOWN));

@@ -150,9 +150,14 @@ public final class Forecast {
                       Kind.FENCE,
                       site.name(),
                       target,
-                      "fence %s/%s (%s, level %d)%s"
+                      "fence %s/%s (%s, level %d%s)%s"
                           .formatted(
-                              site.name(), target.name(), target.driver(), level.number(), when)));
+                              site.name(),
+                              target.name(),
+                              target.driver(),
+                              level.number(),
+                              Sharing.alongWith(site, target),
+                              when)));
     }
     site.site().optionalFences(true).stream()
         .filter(target -> !course.sparesPower(site.site()) || target.layer() == Layer.WORKLOAD)

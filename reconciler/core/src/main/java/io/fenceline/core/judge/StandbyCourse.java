@@ -9,6 +9,7 @@ import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
@@ -60,7 +61,9 @@ public final class StandbyCourse {
               site.name() + " is marked as being prepared",
               Next.endPrepare(plan, site.name())));
     }
-    if (!site.verdict().isFenced() && !site.readsOff()) {
+    boolean switchedOnForAnother =
+        site.owesFence() && site.anyShared(power -> power.others().any(Stake::returning));
+    if (!site.verdict().isFenced() && !site.readsOff() && !switchedOnForAnother) {
       refusals.add(
           new Finding(
               Code.UNPROVEN,
@@ -85,6 +88,7 @@ public final class StandbyCourse {
               "the storage is shared, and " + site.name() + " has no storage fence",
               "commit a storage target for " + site.name()));
     }
+    refusals.addAll(Sharing.keepingItOff(site));
     return refusals;
   }
 
@@ -131,12 +135,18 @@ public final class StandbyCourse {
         name,
         situation.plan().sharedStorage() ? site.site().provers(Layer.STORAGE) : List.of(),
         "confirm the storage fence");
-    add(
-        steps,
-        Kind.UNFENCE,
-        name,
-        powerFences(site.site()).stream().filter(target -> needsRelease(site, target)).toList(),
-        "record a debt, and power on");
+    for (Target power : powerFences(site.site())) {
+      if (needsRelease(site, power)) {
+        List<Stake> others = site.shared(power).others().stakes();
+        add(
+            steps,
+            Kind.UNFENCE,
+            name,
+            List.of(power),
+            (others.isEmpty() ? "" : "put " + Sharing.names(others) + " on guard too, ")
+                + "record a debt, and power on");
+      }
+    }
     add(
         steps,
         Kind.FENCE,

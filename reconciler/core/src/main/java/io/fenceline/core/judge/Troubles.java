@@ -17,9 +17,11 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.state.Window;
+import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
@@ -35,16 +37,28 @@ public final class Troubles {
             .flatMap(level -> level.targets().stream())
             .filter(target -> !site.provesDurably(target))
             .toList();
-    boolean anyAnswered =
+    List<Target> answered =
         wanting.stream()
-            .anyMatch(
+            .filter(
                 target ->
-                    site.canReach(target, Action.FENCE) && site.of(target).reading().answered());
+                    site.canReach(target, Action.FENCE) && site.of(target).reading().answered())
+            .toList();
     String details =
         wanting.stream()
             .map(target -> shortfall(site, target, Action.FENCE, since))
             .collect(Collectors.joining("; "));
-    return anyAnswered
+    if (!answered.isEmpty()
+        && answered.stream()
+            .allMatch(
+                target ->
+                    Sharing.isHeld(site, target) && !site.of(target).reads(FenceState.UNKNOWN))) {
+      return new Finding(
+          Code.SHARED_DEVICE,
+          site.name(),
+          site.name() + " cannot be fenced for this plan alone (" + details + ")",
+          Sharing.toFree(site, answered.get(0)) + "; or, " + next);
+    }
+    return !answered.isEmpty()
         ? new Finding(
             Code.FENCE_FAILED,
             site.name(),
@@ -57,11 +71,20 @@ public final class Troubles {
   /** What a target last said when it was asked for a change. */
   public static String shortfall(SiteEvidence site, Target target, Action action, Tick since) {
     TargetState known = site.of(target);
-    if (known.miswired()) {
+    if (site.isMiswired(target)) {
       return target.name() + ": wired to the wrong host";
     }
     if (!site.canReach(target, action)) {
       return target.name() + ": node " + site.site().node() + " is silent";
+    }
+    Optional<String> withheld =
+        Sharing.withholding(site, target).filter(why -> action == Action.FENCE);
+    if (withheld.isPresent()) {
+      return target.name()
+          + ": reads "
+          + SiteEvidence.describe(known.reading())
+          + ", is "
+          + withheld.get();
     }
     return target.name()
         + ": "

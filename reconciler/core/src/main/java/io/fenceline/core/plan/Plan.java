@@ -65,6 +65,12 @@ public record Plan(
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
+  public boolean shares(String device) {
+    return sites.values().stream()
+        .flatMap(site -> site.targets().stream())
+        .anyMatch(target -> target.isShared() && target.device().equals(device));
+  }
+
   public Plan withSites(Map<SiteName, Site> changed) {
     return new Plan(
         name,

@@ -59,6 +59,11 @@ public record Site(
     return select(Target::isFence);
   }
 
+  /** The power fences that other plans may have too. */
+  public List<Target> sharedFences() {
+    return select(target -> target.isShared() && target.isFence());
+  }
+
   public List<Target> shields() {
     return select(Target::isShield);
   }

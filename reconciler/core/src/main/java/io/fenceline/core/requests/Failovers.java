@@ -103,6 +103,10 @@ final class Failovers {
     Operation operation = draft.state().operation();
     if (operation == null
         || (operation.stage() == Operation.Stage.UNFENCE
+            && operation.obstacles().stream()
+                .noneMatch(
+                    obstacle ->
+                        site.equals(obstacle.site()) && obstacle.code() == Finding.Code.DRIFT)
             && draft.at(site).exposure().driftSince() == null)
         || operation.kind() == Operation.Kind.ADOPTION) {
       return Optional.of(

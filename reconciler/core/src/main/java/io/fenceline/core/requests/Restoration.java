@@ -5,6 +5,7 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
@@ -36,7 +37,7 @@ public final class Restoration {
   private final Ledger ledger;
   private final Origin origin;
   private final boolean sameStore;
-  private final Map<String, PlanName> holders;
+  private final Map<String, Plan> holders;
   private final List<String> notes = new ArrayList<>();
 
   /**
@@ -54,7 +55,7 @@ public final class Restoration {
    * @param holders for each device, the plan that has it in the store or in the accepted commit
    */
   public record Occasion(
-      Origin origin, String backup, boolean sameStore, Map<String, PlanName> holders) {}
+      Origin origin, String backup, boolean sameStore, Map<String, Plan> holders) {}
 
   private Restoration(PlanState base, Facts facts, Occasion occasion) {
     this.draft = new Draft(base, facts);
@@ -120,7 +121,9 @@ public final class Restoration {
   private boolean isSuperseded(PlanState saved) {
 
     Optional<PlanName> heir =
-        saved.plan().devices().stream().flatMap(device -> otherHolder(device).stream()).findFirst();
+        saved.plan().devices().stream()
+            .flatMap(device -> otherHolder(device, saved.plan()).stream())
+            .findFirst();
     if (heir.isEmpty() || draft.facts().wanted() != null) {
       return false;
     }
@@ -187,7 +190,11 @@ public final class Restoration {
     Optional<String> reused =
         site.targets().stream()
             .map(Target::device)
-            .filter(device -> own.contains(device) || otherHolder(device).isPresent())
+            .filter(
+                device ->
+                    own.contains(device)
+                        || otherHolder(device, draft.plan().withSites(Map.of(site.name(), site)))
+                            .isPresent())
             .findFirst();
     if (reused.isPresent()) {
       notes.add(
@@ -229,7 +236,10 @@ public final class Restoration {
     }
   }
 
-  private Optional<PlanName> otherHolder(String device) {
-    return Optional.ofNullable(holders.get(device)).filter(plan -> !plan.equals(draft.name()));
+  private Optional<PlanName> otherHolder(String device, Plan saved) {
+    return Optional.ofNullable(holders.get(device))
+        .filter(plan -> !(plan.shares(device) && saved.shares(device)))
+        .map(Plan::name)
+        .filter(plan -> !plan.equals(draft.name()));
   }
 }

@@ -11,6 +11,7 @@ import io.fenceline.core.command.Seconds;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.judge.Sharing;
 import io.fenceline.core.judge.StandbyCourse;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Level;
@@ -36,6 +37,7 @@ final class SiteCommands {
     Optional<Finding> refusal =
         ownership(draft, site, "fenced by hand")
             .or(() -> missingLevel(draft, site, fence.level()))
+            .or(() -> Sharing.held(site, site.site().levels(fence.level())))
             .or(
                 () ->
                     Optional.of(Troubles.observing(draft.name()))

@@ -8,11 +8,14 @@ import io.fenceline.core.command.Origin;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.judge.Backing;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.judge.Forecast;
 import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Automation;
@@ -28,7 +31,9 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Starts a failover when the owner looks down, its probe agrees twice, and the dry run passes. */
@@ -50,13 +55,16 @@ final class AutomaticRule implements Rule {
       set(draft, null);
     } else if (detection == null) {
       set(draft, new Detection(draft.now(), 0, false, List.of()));
+    } else if (detection.poisedFor() != null
+        && mayGoTogether(draft, owner, probe, detection.poisedFor(), detection.mark())) {
+      start(draft, owner, detection.poisedFor());
     } else if (!detection.resting()) {
       investigate(draft, owner, probe, detection);
     } else if (draft.hasRun(
         detection.mark(),
         Collections.min(
             List.of(draft.plan().fencing().retry(), draft.plan().failover().detect())))) {
-      set(draft, new Detection(draft.now(), 0, false, detection.obstacles()));
+      set(draft, detection.probing(draft.now(), 0));
     }
   }
 
@@ -89,7 +97,7 @@ final class AutomaticRule implements Rule {
     if (owner.of(probe).reads(FenceState.NOT_FENCED)) {
       set(draft, new Detection(draft.now(), 0, true, List.of()));
     } else if (!lastProbe) {
-      set(draft, new Detection(draft.now(), 1, false, detection.obstacles()));
+      set(draft, detection.probing(draft.now(), 1));
     } else if (devicesRead && compared) {
       conclude(draft, owner, detection);
     }
@@ -132,12 +140,16 @@ final class AutomaticRule implements Rule {
     List<Finding> obstacles = new ArrayList<>(holds(draft));
     brokenProbe(draft, owner).ifPresent(obstacles::add);
     boolean held = !obstacles.isEmpty();
+    SiteName poisedFor = null;
     for (SiteEvidence candidate : Candidates.bestFirst(draft, detection.mark())) {
       DryRun dryRun =
           Forecast.of(draft, Command.Failover.unplanned(candidate.name()), detection.mark());
-      if (!held && dryRun.allowed() && dryRun.blockers().isEmpty()) {
+      if (!held && isClear(dryRun)) {
         start(draft, owner, candidate.name());
         return;
+      }
+      if (!held && poisedFor == null && awaitsOnlySharers(draft, owner, candidate.name(), dryRun)) {
+        poisedFor = candidate.name();
       }
       obstacles.addAll(dryRun.refusals());
       dryRun
@@ -145,7 +157,7 @@ final class AutomaticRule implements Rule {
           .forEach(
               blocker ->
                   obstacles.add(
-                      owner.name().equals(blocker.site())
+                      owner.name().equals(blocker.site()) && blocker.code() != Code.SHARED_DEVICE
                           ? new Finding(
                               Code.NEEDS_ATTESTATION,
                               blocker.site(),
@@ -161,7 +173,11 @@ final class AutomaticRule implements Rule {
             owner.name(),
             "the owner " + owner.name() + " looks down, and no automatic failover can start",
             "fenceline failover " + draft.name() + " --to SITE --dry-run"));
-    if (detection.obstacles().isEmpty()) {
+    // The others usually come to the same conclusion within a moment, which is worth no entry.
+    boolean othersFollow =
+        poisedFor != null
+            && !owner.anyShared(power -> power.others().any(stake -> stake.stays() != null));
+    if (detection.obstacles().isEmpty() && !othersFollow) {
       draft.note(
           null,
           HistoryEntry.Event.PROGRESS,
@@ -169,7 +185,40 @@ final class AutomaticRule implements Rule {
           obstacles.get(0).message(),
           obstacles.stream().skip(1).map(Finding::message).toList());
     }
-    set(draft, new Detection(draft.now(), 0, true, obstacles.stream().distinct().toList()));
+    set(
+        draft,
+        new Detection(draft.now(), 0, true, obstacles.stream().distinct().toList(), poisedFor));
+  }
+
+  private static boolean isClear(DryRun dryRun) {
+    return dryRun.allowed() && dryRun.blockers().isEmpty();
+  }
+
+  /** Whether the failover would go through if the other plans on the owner's host left it too. */
+  private static boolean awaitsOnlySharers(
+      Draft draft, SiteEvidence owner, SiteName to, DryRun alone) {
+    Set<PlanName> others =
+        owner.site().sharedFences().stream()
+            .flatMap(device -> owner.shared(device).others().staying().stream())
+            .map(Stake::plan)
+            .collect(Collectors.toSet());
+    return !others.isEmpty()
+        && alone.blockers().stream().allMatch(blocker -> owner.name().equals(blocker.site()))
+        && isClear(
+            Forecast.of(
+                new Situation(draft.state(), draft.facts().leavingTogether(others)),
+                Command.Failover.unplanned(to),
+                draft.now()));
+  }
+
+  /** Once the last of them is ready to go, none waits for another round of probes. */
+  private static boolean mayGoTogether(
+      Draft draft, SiteEvidence owner, Target probe, SiteName to, Tick mark) {
+    return holds(draft).isEmpty()
+        && draft.plan().sites().containsKey(to)
+        && !draft.predatesOutage(mark)
+        && !owner.of(probe).reads(FenceState.NOT_FENCED)
+        && isClear(Forecast.of(draft, Command.Failover.unplanned(to), mark));
   }
 
   /**

@@ -1,12 +1,16 @@
 package io.fenceline.core.rules;
 
 import io.fenceline.core.calls.Want;
+import io.fenceline.core.command.Command;
 import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.SharedPower;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Errand;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Layer;
 import java.util.List;
@@ -89,18 +93,44 @@ record Climb(
     boolean tried = true;
     for (Target target : level.targets()) {
       // A miswired target would power off some other host.
-      if (isEnough(site, target) || site.of(target).miswired()) {
+      if (isEnough(site, target) || site.isMiswired(target)) {
+        continue;
+      }
+      SharedPower power = site.shared(target);
+      if (power.isWithheld() || isSpared(draft, site, power)) {
+        // The host may be off already, and reading that takes nobody's leave.
+        tried &= mayStart && draft.refresh(site, List.of(target), since) && power.isUpToDate();
         continue;
       }
       boolean attempted = site.of(target).attemptSince(Action.FENCE, since).isPresent();
       boolean begun = attempted || site.isUnderWay(target, Action.FENCE);
       if (attempted
-          ? persistent && Retry.isDue(draft, site, target, Action.FENCE, since)
+          ? persistent && isDue(draft, site, target)
           : mayStart || (begun && persistent)) {
         draft.want(Want.of(site.site(), target, Action.FENCE).withStanding(persistent));
       }
-      tried &= attempted && !site.isInQuestion(target);
+      tried &=
+          (attempted || power.others().isFencingInVain())
+              && !site.isInQuestion(target)
+              && power.isUpToDate();
     }
     return tried;
+  }
+
+  /**
+   * A debt or drift can wait for another plan's work on the host. A failover or an order cannot.
+   */
+  private static boolean isSpared(Draft draft, SiteEvidence site, SharedPower power) {
+    Errand errand = site.state().errand();
+    return power.isSpared()
+        && draft.state().phase().isSettled()
+        && (errand == null || !(errand.command() instanceof Command.FenceSite));
+  }
+
+  /** A host that another plan has switched on fails its first attempts while it boots. */
+  private boolean isDue(Draft draft, SiteEvidence site, Target target) {
+    return site.anyShared(power -> power.others().any(Stake::returning))
+        ? Retry.isDueSoon(draft, site, target, Action.FENCE, since)
+        : Retry.isDue(draft, site, target, Action.FENCE, since);
   }
 }

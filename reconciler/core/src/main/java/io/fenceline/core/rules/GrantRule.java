@@ -6,6 +6,7 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Level;
@@ -30,6 +31,7 @@ import java.util.Optional;
  */
 final class GrantRule implements Rule {
   private static final Duration JUST_NOW = Duration.ofMillis(500);
+  private static final Duration TOGETHER = Duration.ofSeconds(2);
 
   @Override
   public void apply(Draft draft) {
@@ -121,7 +123,7 @@ final class GrantRule implements Rule {
     if (backed.isPresent()) {
       return backed.get();
     }
-    if (climb != Climb.Result.EXHAUSTED) {
+    if (climb != Climb.Result.EXHAUSTED || awaitsSharers(draft, operation, site)) {
       // Once blocked, a plan stays so through each new attempt.
       return new Gate(
           false,
@@ -145,6 +147,12 @@ final class GrantRule implements Rule {
     return Gate.blockedBy(
         Troubles.unproven(
             site, levels, operation.stageBegan(), next + Troubles.goingBack(draft, operation)));
+  }
+
+  /** Plans that leave a host together are revoked in commits of their own, a moment apart. */
+  private static boolean awaitsSharers(Draft draft, Operation operation, SiteEvidence site) {
+    return site.anyShared(power -> power.others().any(Stake::holds))
+        && !draft.hasRun(operation.stageBegan(), TOGETHER);
   }
 
   private static boolean passesUnproven(Draft draft, Operation operation) {

@@ -5,6 +5,7 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.Sharing;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
@@ -17,6 +18,7 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import java.util.List;
+import java.util.Optional;
 
 /** From the grant to ACTIVE: unfences the new owner, layer by layer. */
 final class PromotionRule implements Rule {
@@ -93,6 +95,15 @@ final class PromotionRule implements Rule {
 
   private static Gate release(Draft draft, Operation operation, SiteEvidence owner, Target target) {
     Tick since = operation.stageBegan();
+    // Releasing a shared host puts every plan on it on guard, so that is done only when it is off.
+    if (target.isShared()) {
+      if (isEvidentlyOn(owner, target) || owner.readsSince(target, FenceState.NOT_FENCED, since)) {
+        return Gate.OPEN;
+      }
+      if (!draft.refresh(owner, List.of(target), since)) {
+        return Gate.TRYING;
+      }
+    }
     Attempt last = owner.of(target).attemptSince(Action.UNFENCE, since).orElse(null);
     boolean tried = last != null || !owner.canReach(target, Action.UNFENCE);
     if ((last != null && owner.readsSince(target, FenceState.NOT_FENCED, since))
@@ -105,6 +116,10 @@ final class PromotionRule implements Rule {
     if (Retry.isDueSoon(draft, owner, target, Action.UNFENCE, since)
         && (last == null || Rivals.areRereadSince(draft, last.ended()))) {
       draft.want(owner, target, Action.UNFENCE);
+    }
+    Optional<Finding> unready = Sharing.notOnGuard(owner, target);
+    if (!tried && unready.isPresent() && draft.hasRun(since, target.timeout())) {
+      return target.required() ? Gate.blockedBy(unready.get()) : Gate.OPEN;
     }
     if (!tried || (last == null && isBooting(draft, operation, owner))) {
       return Gate.TRYING;

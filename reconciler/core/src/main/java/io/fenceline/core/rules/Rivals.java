@@ -39,8 +39,9 @@ final class Rivals {
       }
       boolean running =
           site.owesFence()
-              ? site.workloadSeenActiveSince(
-                  operation.stageBegan().max(requireNonNull(site.exposure().debt()).since()))
+              ? (attestation == null && wasReleasedAfter(site, operation.stageBegan()))
+                  || site.workloadSeenActiveSince(
+                      operation.stageBegan().max(requireNonNull(site.exposure().debt()).since()))
               : site.exposure().driftSince() != null
                   || site.verdict().state() == FenceState.NOT_FENCED;
       if (running && !site.verdict().isFenced()) {
@@ -61,6 +62,12 @@ final class Rivals {
       }
     }
     return gate;
+  }
+
+  /** Whether another plan has had its host switched on since a grant. */
+  private static boolean wasReleasedAfter(SiteEvidence site, Tick grant) {
+    return !site.site().sharedFences().isEmpty()
+        && grant.isBefore(requireNonNull(site.exposure().debt()).since());
   }
 
   /** Has each proof read again; true once they all have been. */

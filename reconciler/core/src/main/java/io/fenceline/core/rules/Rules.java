@@ -9,6 +9,7 @@ public final class Rules {
       List.of(
           new WindowRule(),
           new ArmingRule(),
+          new SharingRule(),
           new WiringRule(),
           new ExposureRule(),
           new ReadinessRule());

@@ -7,7 +7,9 @@ import io.fenceline.core.command.Next;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.judge.Sharing;
 import io.fenceline.core.judge.StandbyCourse;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Level;
@@ -24,6 +26,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Brings a fenced site back as a standby. Its workload is never unfenced. */
@@ -41,6 +44,7 @@ final class StandbyRule implements Rule {
   private static void advance(
       Draft draft, SiteEvidence site, Errand errand, Command.ReturnToStandby command) {
     if (draft.hasRun(errand.began(), command.timeout())) {
+      List<Stake> creditors = Sharing.creditors(site);
       String doubts =
           Standing.doubts(draft, site).stream()
               .map(doubt -> "; " + doubt.message())
@@ -51,6 +55,9 @@ final class StandbyRule implements Rule {
           "timed out while "
               + doing(errand.step())
               + doubts
+              + (creditors.isEmpty()
+                  ? ""
+                  : "; its host still owes a fence to " + Sharing.names(creditors))
               + ". Next: "
               + Next.standby(draft.name(), site.name()));
       return;
@@ -76,7 +83,12 @@ final class StandbyRule implements Rule {
           case WORKLOAD -> workload(draft, site, since);
           case NETWORK -> release(draft, site, errand, StandbyCourse.networkFences(site.site()));
           case REJOIN -> rejoin(draft, site, since, command);
-          case READY -> Standing.isStandbyReady(draft, site) ? Gate.OPEN : Gate.TRYING;
+          // While this lasts, other plans on the host collect their debts without cutting its
+          // power.
+          case READY ->
+              Standing.isStandbyReady(draft, site) && Sharing.creditors(site).isEmpty()
+                  ? Gate.OPEN
+                  : Gate.TRYING;
         };
     if (!gate.obstacles().isEmpty()) {
       Finding obstacle = gate.obstacles().get(0);
@@ -160,8 +172,14 @@ final class StandbyRule implements Rule {
       }
       Gate released =
           once(draft, site, Want.of(site.site(), fence, Action.UNFENCE), errand.stepBegan());
+      Optional<Finding> unready = Sharing.notOnGuard(site, fence);
+      if (unready.isPresent()
+          && released.obstacles().isEmpty()
+          && draft.hasRun(errand.stepBegan(), fence.timeout())) {
+        released = Gate.blockedBy(unready.get());
+      }
       if (power && released.obstacles().isEmpty()) {
-        new Ledger(draft).releasePower(site.name(), errand.origin());
+        new Ledger(draft).releasePower(site.name(), errand.origin(), "its power was released");
       }
       gate = gate.and(fence.required() || released.obstacles().isEmpty() ? released : Gate.OPEN);
     }

@@ -1,6 +1,7 @@
 package io.fenceline.core.state;
 
 import io.fenceline.core.command.Finding;
+import io.fenceline.core.plan.SiteName;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -26,8 +27,23 @@ public record Automation(
    *
    * @param mark when the present probe, or the rest after a round, began
    * @param obstacles why the last round started no failover
+   * @param poisedFor where it would have gone, but for other plans on the owner's shared device
    */
-  public record Detection(Tick mark, int failedProbes, boolean resting, List<Finding> obstacles) {}
+  public record Detection(
+      Tick mark,
+      int failedProbes,
+      boolean resting,
+      List<Finding> obstacles,
+      @Nullable SiteName poisedFor) {
+    public Detection(Tick mark, int failedProbes, boolean resting, List<Finding> obstacles) {
+      this(mark, failedProbes, resting, obstacles, null);
+    }
+
+    /** The next probe of a round, which keeps what the last round found. */
+    public Detection probing(Tick now, int failed) {
+      return new Detection(now, failed, false, obstacles, poisedFor);
+    }
+  }
 
   public Automation withPause(@Nullable Window value) {
     return new Automation(value, cooldownSince, detection, standDown, noted);

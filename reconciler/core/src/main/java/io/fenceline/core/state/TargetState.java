@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param latest the newest readiness
  * @param trusted the newest readiness that was read while the owner still answered
  * @param miswired whether this power target was off while its site's workload ran
+ * @param share present for a power device that other plans have too
  */
 public record TargetState(
     Tick configured,
@@ -23,9 +24,10 @@ public record TargetState(
     Map<Action, Attempt> attempts,
     @Nullable Sample latest,
     @Nullable Sample trusted,
-    boolean miswired) {
+    boolean miswired,
+    @Nullable Share share) {
   public static final TargetState UNREAD =
-      new TargetState(Tick.ZERO, null, Map.of(), null, null, false);
+      new TargetState(Tick.ZERO, null, Map.of(), null, null, false, null);
 
   public TargetState {
     attempts = Collections.unmodifiableMap(new TreeMap<>(attempts));
@@ -72,27 +74,27 @@ public record TargetState(
   }
 
   public TargetState withConfigured(Tick value) {
-    return new TargetState(value, evidence, attempts, latest, trusted, miswired);
+    return new TargetState(value, evidence, attempts, latest, trusted, miswired, share);
   }
 
   public TargetState withEvidence(@Nullable Evidence value) {
-    return new TargetState(configured, value, attempts, latest, trusted, miswired);
+    return new TargetState(configured, value, attempts, latest, trusted, miswired, share);
   }
 
   public TargetState withAttempts(Map<Action, Attempt> value) {
-    return new TargetState(configured, evidence, value, latest, trusted, miswired);
+    return new TargetState(configured, evidence, value, latest, trusted, miswired, share);
   }
 
   public TargetState withLatest(@Nullable Sample value) {
-    return new TargetState(configured, evidence, attempts, value, trusted, miswired);
+    return new TargetState(configured, evidence, attempts, value, trusted, miswired, share);
   }
 
   public TargetState withTrusted(@Nullable Sample value) {
-    return new TargetState(configured, evidence, attempts, latest, value, miswired);
+    return new TargetState(configured, evidence, attempts, latest, value, miswired, share);
   }
 
   public TargetState withMiswired(boolean value) {
-    return new TargetState(configured, evidence, attempts, latest, trusted, value);
+    return new TargetState(configured, evidence, attempts, latest, trusted, value, share);
   }
 
   public boolean sampledSince(Tick since) {
@@ -102,5 +104,9 @@ public record TargetState(
   /** This state, with its reading due to be taken again. */
   public TargetState outdated() {
     return evidence == null ? this : withEvidence(evidence.withOutdated(true));
+  }
+
+  public TargetState withShare(Share value) {
+    return new TargetState(configured, evidence, attempts, latest, trusted, miswired, value);
   }
 }

@@ -28,6 +28,7 @@ public final class Timers {
     for (SiteState site : state.sites().values()) {
       Optional.ofNullable(site.preparing()).map(Window::start).ifPresent(add);
       Optional.ofNullable(site.errand()).map(Errand::began).ifPresent(add);
+      Optional.ofNullable(site.errand()).map(Errand::stepBegan).ifPresent(add);
       for (TargetState target : site.targets().values()) {
         Optional.ofNullable(target.evidence()).map(Evidence::since).ifPresent(add);
         Optional.ofNullable(target.latest()).map(Sample::recorded).ifPresent(add);

@@ -156,7 +156,7 @@ final class Attention {
               Troubles.toFence(situation, name)));
     }
     site.site().provers().stream()
-        .filter(target -> site.of(target).miswired())
+        .filter(site::isMiswired)
         .forEach(
             target ->
                 list.add(

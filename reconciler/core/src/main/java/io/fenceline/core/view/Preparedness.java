@@ -9,6 +9,7 @@ import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.judge.Adoption;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Eligibility;
+import io.fenceline.core.judge.Sharing;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
@@ -38,6 +39,7 @@ public final class Preparedness {
       gaps.add(Troubles.observing(situation.name()));
     }
     gaps.addAll(Adoption.missingDrivers(situation));
+    gaps.addAll(Sharing.ifHostDied(situation, owner));
     if (situation.plan().fencing().selfFence().backsFailover()) {
       gaps.addAll(SelfFenceView.gaps(situation));
     }
@@ -66,7 +68,7 @@ public final class Preparedness {
   private static List<Finding> ownersDevices(Situation situation, SiteEvidence owner) {
     List<Finding> gaps = new ArrayList<>();
     for (Target target : owner.site().provers()) {
-      if (owner.of(target).miswired()) {
+      if (owner.isMiswired(target)) {
         gaps.add(
             new Finding(
                 Code.MISWIRED,

@@ -59,10 +59,10 @@ final class PlanRestore {
     this.clock = clock;
     this.sameStore = sameStore;
     this.backup = backup;
-    Map<String, PlanName> holders = new HashMap<>();
+    Map<String, Plan> holders = new HashMap<>();
     mirror
         .definitions()
-        .forEach(plan -> plan.devices().forEach(device -> holders.put(device, plan.name())));
+        .forEach(plan -> plan.devices().forEach(device -> holders.put(device, plan)));
     Instant taken = Instant.ofEpochSecond(backup.header().taken().getEpochSecond());
     this.occasion =
         new Restoration.Occasion(

@@ -33,6 +33,10 @@ final class PlanRunner {
   private final Set<PlanName> changed = new LinkedHashSet<>();
   private final Set<PlanName> routine = new LinkedHashSet<>();
   private final Set<PlanName> inFlight = new HashSet<>();
+
+  /** Asked for while in flight, perhaps for a change that is not in their own records. */
+  private final Set<PlanName> missed = new HashSet<>();
+
   private final Map<PlanName, Long> awaitedRevisions = new HashMap<>();
   private final Map<PlanName, Alarm> alarms = new HashMap<>();
   private final Map<PlanName, String> halted = new ConcurrentSkipListMap<>();
@@ -85,6 +89,7 @@ final class PlanRunner {
 
   private void decide(PlanName plan) {
     if (inFlight.contains(plan)) {
+      missed.add(plan);
       return;
     }
     Alarm alarm =
@@ -122,7 +127,9 @@ final class PlanRunner {
         term.ports().observer().recorded(plan, entry);
       }
     }
-    if (result instanceof CommitResult.Unknown || term.mirror().plan(plan).equals(basis)) {
+    boolean overtaken = missed.remove(plan) && result instanceof CommitResult.Conflict;
+    if (result instanceof CommitResult.Unknown
+        || (!overtaken && term.mirror().plan(plan).equals(basis))) {
       alarm.set(Loop.RETRY);
       schedule();
     } else {

@@ -10,6 +10,7 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
+import io.fenceline.engine.mirror.DeviceView;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Codec;
@@ -20,6 +21,7 @@ import io.fenceline.engine.records.Stored;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +42,11 @@ record Step(
   static final Step NOTHING = new Step(List.of(), List.of(), List.of(), null, null, Set.of());
 
   static Step of(
-      PlanEntry entry, Tick before, Decision decision, @Nullable Stored<QueuedRequest> request) {
+      PlanEntry entry,
+      Tick before,
+      Decision decision,
+      Map<String, DeviceView> devices,
+      @Nullable Stored<QueuedRequest> request) {
     PlanName plan = entry.name();
     Reply reply = decision.reply();
     Step answer = request == null || reply == null ? NOTHING : answering(request, reply);
@@ -50,6 +56,11 @@ record Step(
     PlanState state = decision.state();
     if (!state.tick().equals(before)) {
       writes.add(Codec.put(Keys.plan(plan), state, entry.stored()));
+      if (!devices.isEmpty()) {
+        Interlock interlock = Interlock.of(entry, decision, devices);
+        guards.addAll(interlock.guards());
+        writes.addAll(interlock.writes());
+      }
     }
     if (!decision.history().isEmpty()) {
       writes.add(

@@ -10,6 +10,7 @@ import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.mirror.DeviceView;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Roster;
@@ -19,6 +20,7 @@ import io.fenceline.engine.records.Report;
 import io.fenceline.engine.records.Stored;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -33,10 +35,12 @@ final class Steps {
   private Steps() {}
 
   static Step next(Term term, PlanEntry entry) {
-    Facts facts = term.mirror().facts(entry, term.loop());
+    Facts.Desired desired = term.mirror().content().desired(entry.name());
+    Map<String, DeviceView> devices = term.mirror().sharedDevices(entry, desired);
+    Facts facts = term.mirror().facts(entry, desired, devices, term.loop());
     Seen<QueuedRequest> request = entry.oldestRequest().orElse(null);
     if (request == null) {
-      return decide(entry, facts, null);
+      return decide(entry, facts, devices, null);
     }
     Roster roster = term.mirror().roster();
     Duration now = term.loop().now();
@@ -51,7 +55,7 @@ final class Steps {
     boolean fromBreak =
         request.at().compareTo(roster.hearing().steadySince().plus(LANDED_LATE)) < 0;
     if (fromBreak && !hold.isNegative()) {
-      return decide(entry, facts, null).wakingWithin(hold.plusMillis(1));
+      return decide(entry, facts, devices, null).wakingWithin(hold.plusMillis(1));
     }
     // A snapshot brings back requests that were answered or withdrawn after it was taken.
     Mirror.Scan scan = term.mirror().lastScan();
@@ -59,9 +63,9 @@ final class Steps {
     if (ofUnknownAge && !isAwaited(queued, scan, roster)) {
       return now.minus(scan.at()).compareTo(TIME_TO_SPEAK) > 0
           ? expire(request, "node " + queued.node() + " no longer waits for it")
-          : decide(entry, facts, null).wakingWithin(Loop.RETRY);
+          : decide(entry, facts, devices, null).wakingWithin(Loop.RETRY);
     }
-    return decide(entry, facts, request.stored());
+    return decide(entry, facts, devices, request.stored());
   }
 
   /** A report that the scan found may be as old as the request, so only a later one counts. */
@@ -83,7 +87,10 @@ final class Steps {
   }
 
   private static Step decide(
-      PlanEntry entry, Facts facts, @Nullable Stored<QueuedRequest> request) {
+      PlanEntry entry,
+      Facts facts,
+      Map<String, DeviceView> devices,
+      @Nullable Stored<QueuedRequest> request) {
     if (entry.fault().isPresent()) {
       return halt(entry, request, entry.fault().get());
     }
@@ -113,6 +120,7 @@ final class Steps {
           entry,
           state.tick(),
           Decider.decide(state, facts, request == null ? null : request.value().request()),
+          devices,
           request);
     } catch (RuntimeException e) {
       LoggerFactory.getLogger(Steps.class).error("{}: no decision could be made", entry.name(), e);

@@ -17,27 +17,36 @@ import org.jspecify.annotations.Nullable;
 
 /** Which plans in force have each device. */
 final class DeviceIndex {
-  private final Map<String, Set<PlanName>> holders = new ConcurrentHashMap<>();
+  /** With whether the plan shares it. */
+  private final Map<String, Map<PlanName, Boolean>> holders = new ConcurrentHashMap<>();
 
-  /** Returns whether the plan gave up a device that another may be waiting for. */
+  /**
+   * Returns whether the plan gave up or began to share a device that another may be waiting for.
+   */
   boolean update(PlanEntry before, PlanEntry after) {
     if (Objects.equals(inForce(before), inForce(after))) {
       return false;
     }
     Set<String> held = devices(after);
-    held.forEach(
-        device ->
-            holders
-                .computeIfAbsent(device, key -> ConcurrentHashMap.newKeySet())
-                .add(after.name()));
+    Plan plan = inForce(after);
+    boolean nowShared = false;
+    for (String device : held) {
+      boolean shares = plan != null && plan.shares(device);
+      Boolean shared =
+          holders
+              .computeIfAbsent(device, key -> new ConcurrentHashMap<>())
+              .put(after.name(), shares);
+      nowShared |= shares && Boolean.FALSE.equals(shared);
+    }
     List<String> released =
         devices(before).stream().filter(device -> !held.contains(device)).toList();
     released.forEach(
         device ->
             holders.computeIfPresent(
                 device,
-                (key, plans) -> plans.remove(before.name()) && plans.isEmpty() ? null : plans));
-    return !released.isEmpty();
+                (key, plans) ->
+                    plans.remove(before.name()) != null && plans.isEmpty() ? null : plans));
+    return nowShared || !released.isEmpty();
   }
 
   /** The devices of a wanted plan that it does not work yet, and that another plan has. */
@@ -47,8 +56,13 @@ final class DeviceIndex {
       return Map.of();
     }
     Set<String> added = new TreeSet<>(wanted.devices());
-    added.removeAll(working == null ? Set.of() : devices(entry));
-    return heldByOthers(entry, added);
+    if (working != null) {
+      // A device that it stops sharing is as new to it.
+      Set<String> kept = new TreeSet<>(devices(entry));
+      kept.removeIf(device -> working.plan().shares(device) && !wanted.shares(device));
+      added.removeAll(kept);
+    }
+    return heldByOthers(entry, added, wanted);
   }
 
   /**
@@ -56,15 +70,20 @@ final class DeviceIndex {
    * handed them on.
    */
   Map<String, PlanName> inherited(PlanEntry entry) {
-    return entry.state().filter(state -> state.phase() == Phase.FROZEN).isPresent()
-        ? heldByOthers(entry, devices(entry))
-        : Map.of();
+    return entry
+        .state()
+        .filter(state -> state.phase() == Phase.FROZEN)
+        .map(state -> heldByOthers(entry, devices(entry), state.plan()))
+        .orElse(Map.of());
   }
 
-  private Map<String, PlanName> heldByOthers(PlanEntry entry, Set<String> devices) {
+  private Map<String, PlanName> heldByOthers(PlanEntry entry, Set<String> devices, Plan asking) {
     Map<String, PlanName> taken = new TreeMap<>();
     for (String device : devices) {
-      holders.getOrDefault(device, Set.of()).stream()
+      boolean shares = asking.shares(device);
+      holders.getOrDefault(device, Map.of()).entrySet().stream()
+          .filter(holder -> !(shares && holder.getValue()))
+          .map(Map.Entry::getKey)
           .filter(plan -> !plan.equals(entry.name()))
           .min(Comparator.naturalOrder())
           .ifPresent(plan -> taken.put(device, plan));

@@ -4,6 +4,7 @@ import io.fenceline.core.calls.OpenCall;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.Sharers;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -46,6 +48,7 @@ public final class Mirror {
   private final Map<String, Seen<Reply>> replies = new ConcurrentSkipListMap<>();
   private final SurveyBoard surveys = new SurveyBoard();
   private final DeviceIndex devices = new DeviceIndex();
+  private final SharedDevices shared = new SharedDevices();
   private volatile Roster roster;
   private volatile Content content = Content.NONE;
   private volatile long revision;
@@ -146,8 +149,34 @@ public final class Mirror {
     return facts(entry, content.desired(entry.name()), clock);
   }
 
+  /** The shared power devices of a plan, in force or in Git, by device. */
+  public Map<String, DeviceView> sharedDevices(PlanEntry entry, Facts.@Nullable Desired desired) {
+    Map<String, DeviceView> views = new TreeMap<>();
+    versions(entry, desired)
+        .flatMap(SharedDevices::shared)
+        .forEach(target -> views.computeIfAbsent(target.device(), shared::view));
+    return views;
+  }
+
+  private static Stream<Plan> versions(PlanEntry entry, Facts.@Nullable Desired desired) {
+    return Stream.concat(
+        entry.state().map(PlanState::plan).stream(),
+        Stream.ofNullable(desired == null ? null : desired.plan()));
+  }
+
   /** The same, if Git said something else of the plan. */
   public Facts facts(PlanEntry entry, Facts.@Nullable Desired desired, Loop clock) {
+    return facts(entry, desired, sharedDevices(entry, desired), clock);
+  }
+
+  /** The same, on views of the shared devices that the decision will be guarded by. */
+  public Facts facts(
+      PlanEntry entry, Facts.@Nullable Desired desired, Map<String, DeviceView> views, Loop clock) {
+    Map<String, Sharers> sharers = new TreeMap<>();
+    if (!views.isEmpty()) {
+      versions(entry, desired)
+          .forEach(plan -> shared.sharers(plan, views).forEach(sharers::putIfAbsent));
+    }
     // Read before the clock, so that no age is negative.
     Roster nodes = roster;
     Duration now = clock.now();
@@ -171,6 +200,7 @@ public final class Mirror {
         wanted == null || wanted.retired()
             ? devices.inherited(entry)
             : devices.taken(entry, wanted),
+        sharers,
         entry.arming(),
         clock.wallClock());
   }
@@ -201,6 +231,7 @@ public final class Mirror {
     Map<OperationId, Reply> answered = new LinkedHashMap<>();
     Roster nodes = roster;
     Store.Change source = null;
+    List<Store.Change> ofDevices = new ArrayList<>();
     long earlierPrompt = lastPrompt;
     for (Store.Change change : changes) {
       String key = change.key();
@@ -217,6 +248,8 @@ public final class Mirror {
         source = change;
       } else if (key.startsWith(Keys.SURVEYS) || key.startsWith(Keys.SURVEY_RESULTS)) {
         surveys.apply(change, now);
+      } else if (key.startsWith(Keys.DEVICES)) {
+        ofDevices.add(change);
       } else if (key.equals(Keys.PROMPT)) {
         lastPrompt = change.revision();
       } else if (key.startsWith(Keys.BLOBS)) {
@@ -233,6 +266,9 @@ public final class Mirror {
         !Objects.equals(roster.hearing().currentAsOf(), nodes.hearing().currentAsOf());
     roster = nodes.heardAs(roster.hearing());
     boolean everyPlan = source != null && accept(source);
+    // Before the plans, so that no plan's records are newer than its view of a device.
+    Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan);
+    affected.addAll(changed.keySet());
     everyPlan |= publish(changed.values());
     // Last, so that a reader who finds the view current also finds what came before the report.
     roster = nodes;
@@ -240,7 +276,7 @@ public final class Mirror {
     List<Object> before = outlook;
     outlook = nodes.outlook(now);
     return new Update(
-        changed.keySet(),
+        affected,
         everyPlan || !outlook.equals(before),
         source != null,
         lastPrompt != earlierPrompt,

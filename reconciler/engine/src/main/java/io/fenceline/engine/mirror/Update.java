@@ -9,7 +9,7 @@ import java.util.Set;
 /**
  * What one batch of writes changed.
  *
- * @param plans those with a changed state, call or request
+ * @param plans those with a changed state, call, request or shared device
  * @param everyPlan whether something changed that any plan's decisions may rest on
  * @param source whether the record of the repository changed
  * @param prompted whether a node has been told that the repository changed

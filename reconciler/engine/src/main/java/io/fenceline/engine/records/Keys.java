@@ -22,6 +22,12 @@ public final class Keys {
   public static final String REPORTS = LIVE + "reports/";
   public static final String SURVEYS = LIVE + "surveys/";
   public static final String SURVEY_RESULTS = LIVE + "survey-results/";
+  public static final String DEVICES = LIVE + "devices/";
+
+  /** The two records under a shared device's prefix. */
+  public static final String FIRING = "firing";
+
+  public static final String VETO = "veto";
   public static final String BLOBS = LIVE + "blobs/";
 
   private static final List<String> OF_A_PLAN = List.of(PLANS, ARMED, CALLS, REQUESTS);
@@ -58,6 +64,11 @@ public final class Keys {
 
   public static String surveyResult(String id) {
     return SURVEY_RESULTS + id;
+  }
+
+  /** The prefix of a shared device's records. */
+  public static String device(String identity) {
+    return DEVICES + Sha256.of(identity) + "/";
   }
 
   public static String blob(String hash) {

@@ -126,16 +126,23 @@ final class CheckRound {
             return;
           }
           unwritten = new Found(state.generation(), scan, result);
-          // Jitter only ever shortens the interval, which is a promise.
-          Duration early = check.interval().dividedBy(10);
           schedule(
-              Collections.max(
-                  List.of(
-                      start.plus(check.interval()).minus(early).minus(shop.loop().jitter(early)),
-                      shop.loop().now().plus(LEAST_SPACING))));
+              Collections.max(List.of(nextAfter(start), shop.loop().now().plus(LEAST_SPACING))));
           write();
           hurry();
         });
+  }
+
+  /** Never later than the interval, which is a promise. */
+  private Duration nextAfter(Duration start) {
+    Duration early = check.interval().dividedBy(10);
+    Duration period = check.interval().minus(early);
+    if (!check.target().isShared()) {
+      return start.plus(period).minus(shop.loop().jitter(early));
+    }
+    // On the device's own beat, so that its plans share the reading.
+    long offset = check.target().device().hashCode() * 1_000_000L;
+    return start.plus(period).minusNanos(Math.floorMod(start.toNanos() + offset, period.toNanos()));
   }
 
   /** Half-way through a change a device reads as neither; the read-back will tell. */

@@ -36,7 +36,16 @@ public final class SiteDuties {
 
   public SiteDuties(
       Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory, LastKnown lastKnown) {
-    this.shop = new Workshop(self, ports, loop, mirror, memory, new TargetQueue(loop), lastKnown);
+    this.shop =
+        new Workshop(
+            self,
+            ports,
+            loop,
+            mirror,
+            memory,
+            new TargetQueue(loop),
+            lastKnown,
+            new SharedReads(loop));
     this.sentries = new Sentries(shop);
     this.calls = new CallRunner(shop);
     this.surveyor = new Surveyor(shop);

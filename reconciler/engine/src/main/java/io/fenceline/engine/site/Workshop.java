@@ -38,7 +38,8 @@ record Workshop(
     Mirror mirror,
     Memory memory,
     TargetQueue queue,
-    LastKnown lastKnown) {
+    LastKnown lastKnown,
+    SharedReads sharedReads) {
 
   private static final Duration READ_MARGIN = Duration.ofMillis(500);
 
@@ -57,6 +58,14 @@ record Workshop(
   }
 
   void perform(Devices.Task task, Consumer<CallResult> then) {
+    if (task.action() == Action.CHECK && task.target().isShared()) {
+      sharedReads.check(task, then, this::call);
+    } else {
+      call(task, then);
+    }
+  }
+
+  private void call(Devices.Task task, Consumer<CallResult> then) {
     Duration start = loop.now();
     CompletableFuture<CallResult> answer = ports.devices().perform(task).copy();
     if (task.action().onlyReads()) {

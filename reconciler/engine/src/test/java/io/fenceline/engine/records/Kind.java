@@ -23,6 +23,8 @@ record Kind(String prefix, Class<?> type) {
           new Kind(Keys.REPLIES, Reply.class),
           new Kind(Keys.SURVEYS, Survey.class),
           new Kind(Keys.SURVEY_RESULTS, Survey.Result.class),
+          new Kind(Keys.DEVICES, Firing.class),
+          new Kind(Keys.DEVICES, Firing.Veto.class),
           new Kind(Keys.REPORTS, Report.class),
           new Kind(Keys.BLOBS, Plan.class),
           new Kind(Keys.BLOBS, SourceRecord.Page.class),
@@ -36,7 +38,9 @@ record Kind(String prefix, Class<?> type) {
   /** Only what points to a blob says what it is, so a page is told by its one field. */
   boolean has(String key, String value) {
     boolean page = key.startsWith(Keys.BLOBS) && value.contains("\"value\":{\"plans\":");
-    return key.startsWith(prefix) && page == (type == SourceRecord.Page.class);
+    return key.startsWith(prefix)
+        && page == (type == SourceRecord.Page.class)
+        && (key.startsWith(Keys.DEVICES) && key.endsWith(Keys.VETO)) == (type == Firing.Veto.class);
   }
 
   private static Class<?> ofJournal(String record) {

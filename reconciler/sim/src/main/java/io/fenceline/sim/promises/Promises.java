@@ -32,12 +32,14 @@ public final class Promises {
   private final Truth truth;
   private final StatePromises states;
   private final DevicePromises devices;
+  private final HostPromises hosts;
   private final Burst decisions = new Burst(SPIN);
 
   public Promises(PlanName plan, List<Instance> instances, Timeline timeline) {
     truth = new Truth(plan, instances, timeline);
     states = new StatePromises(truth);
     devices = new DevicePromises(truth);
+    hosts = new HostPromises(truth);
   }
 
   /** The last state that the store held, even if it has since lost that. */
@@ -55,6 +57,7 @@ public final class Promises {
         recent <= MOST_DECISIONS,
         () -> truth.plan + " had " + recent + " decisions in " + Seconds.of(SPIN));
     states.stored(state);
+    hosts.stored(state);
   }
 
   public void recorded(HistoryEntry entry) {
@@ -81,6 +84,11 @@ public final class Promises {
 
   public void changing(Devices.Task task, boolean late) {
     devices.changing(task, late);
+  }
+
+  /** Another plan is about to switch a shared host off or on. */
+  public void changingHost(Devices.Task task, boolean late) {
+    hosts.changing(task, late);
   }
 
   /** An operator has given a command, and means any attestation in it. */

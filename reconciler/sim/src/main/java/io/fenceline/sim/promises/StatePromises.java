@@ -17,7 +17,10 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.sim.world.Blueprint;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,10 @@ final class StatePromises {
 
   private final Truth truth;
   private final Set<Answer> readFenced = new HashSet<>();
+
+  /** This plan's tick when a shared BMC last answered any plan with FENCED. */
+  private final Map<SiteName, Tick> hostReadOff = new HashMap<>();
+
   private final Set<OperationId> ended = new HashSet<>();
   private final Set<OperationId> movesJudged = new HashSet<>();
   private Generation highest = Generation.NONE;
@@ -38,8 +45,13 @@ final class StatePromises {
 
   void read(Devices.Task task, Reading reading) {
     if (reading.state() == FenceState.FENCED) {
-      readFenced.add(new Answer(task.site(), task.target().name(), task.began()));
-      if (task.target().proves()) {
+      if (task.plan().equals(truth.plan)) {
+        readFenced.add(new Answer(task.site(), task.target().name(), task.began()));
+      }
+      if (task.target().isShared() && truth.state != null) {
+        hostReadOff.put(task.site(), truth.state.tick());
+      }
+      if (task.target().proves() || task.target().isShared()) {
         truth.at(task.site()).answeredFenced = truth.now();
       }
     }
@@ -139,7 +151,11 @@ final class StatePromises {
                   && evidence.recorded().equals(tick)
                   && known.reads(FenceState.FENCED)) {
                 Promise.SILENCE_PROVES_NOTHING.require(
-                    readFenced.contains(new Answer(past.site(), target, evidence.began())),
+                    readFenced.contains(new Answer(past.site(), target, evidence.began()))
+                        || (target.equals(Blueprint.BMC)
+                            && hostReadOff
+                                .getOrDefault(past.site(), new Tick(-1))
+                                .isAtLeast(evidence.began())),
                     () ->
                         target
                             + " of "

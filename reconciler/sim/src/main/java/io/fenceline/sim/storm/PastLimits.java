@@ -6,6 +6,7 @@ import io.fenceline.sim.Seat;
 import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.Health;
 import io.fenceline.sim.world.Host;
+import io.fenceline.sim.world.Instance;
 import java.time.Duration;
 import java.util.List;
 
@@ -32,7 +33,7 @@ final class PastLimits {
   private PastLimits() {}
 
   private static void lie(Turn turn) {
-    turn.instance().excuse();
+    turn.host().instances().forEach(Instance::excuse);
     turn.sicken(
         turn.instance(), turn.pick(turn.plan().targets(turn.site())), Health.LYING, turn.aWhile());
   }
@@ -56,7 +57,7 @@ final class PastLimits {
   private static void miswiring(Turn turn) {
     Host host = turn.host();
     Seat seat = turn.sim().seat(host.name());
-    host.instances().get(0).excuse();
+    host.instances().forEach(Instance::excuse);
     turn.fault(
         "the BMC of " + host.name() + " is another host's",
         () -> host.setMiswired(true),
@@ -66,7 +67,7 @@ final class PastLimits {
 
   private static void deadSwitch(Turn turn) {
     Host host = turn.host();
-    host.instances().get(0).excuse();
+    host.instances().forEach(Instance::excuse);
     turn.fault(
         "the switch of " + host.name() + " never fires",
         () -> host.setSwitchDead(true),

@@ -8,6 +8,7 @@ import io.fenceline.core.state.Errand;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
+import io.fenceline.sim.Chronicle;
 import io.fenceline.sim.Coverage;
 import io.fenceline.sim.promises.BrokenPromiseException;
 import io.fenceline.sim.store.Mishap;
@@ -90,6 +91,8 @@ public record Campaign(
         Stream.concat(Rules.OBSERVING.stream(), Rules.ACTING.stream()).map(Rule::name).toList());
     kinds.put("history", List.of(HistoryEntry.Event.values()));
     kinds.put("calls", List.of(Action.values()));
+    kinds.put(
+        "shared BMCs", List.of(Chronicle.SHARED + Action.FENCE, Chronicle.SHARED + Action.UNFENCE));
     kinds.put("mishaps", List.of(Mishap.values()));
     // Only transcripts have the other two.
     kinds.put(

@@ -10,8 +10,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * The sites and plans of one seed. No device belongs to two plans, so the first has the hosts' BMCs
- * and switches; the others run on the same hosts, and have network and storage fences.
+ * The sites and plans of one seed, all on the same hosts. Either they share the hosts' BMCs, or the
+ * first has those and the switches, and the others have network and storage fences.
  */
 record Estate(List<SiteName> sites, List<Blueprint> plans) {
   /** Short, so that a simulated minute holds several of everything. */
@@ -28,7 +28,7 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
           "detect=3",
           "cooldown=10");
 
-  static Estate of(SplittableRandom dice) {
+  static Estate of(SplittableRandom dice, boolean shared) {
     List<SiteName> sites =
         IntStream.rangeClosed(1, pick(dice, 2, 2, 2, 3, 3, 4))
             .mapToObj(number -> new SiteName("dc" + number))
@@ -40,6 +40,9 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
                 List.of(
                     "sites="
                         + sites.stream().map(SiteName::value).collect(Collectors.joining(","))));
+    if (shared) {
+      return new Estate(sites, sharing(dice, sites, common));
+    }
     List<Blueprint> plans = new ArrayList<>(List.of(varied(dice, common.with(first(dice)))));
     for (String name : List.of("crm", "wiki").subList(0, pick(dice, 0, 0, 0, 0, 0, 1, 1, 2))) {
       plans.add(
@@ -53,6 +56,33 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
                       pick(dice, "self_fence=", "self_fence=", "self_fence=on")))));
     }
     return new Estate(sites, plans);
+  }
+
+  /** Half of these are all automatic, since only then does a dead host's BMC fire unasked. */
+  private static List<Blueprint> sharing(
+      SplittableRandom dice, List<SiteName> sites, Blueprint common) {
+    boolean automatic = dice.nextBoolean();
+    List<Blueprint> plans = new ArrayList<>();
+    for (String name :
+        List.of(Blueprint.PLAN.value(), "crm", "wiki").subList(0, pick(dice, 2, 2, 3))) {
+      SiteName owner =
+          sites.get(plans.isEmpty() || dice.nextInt(4) > 0 ? 0 : dice.nextInt(sites.size()));
+      Blueprint plan =
+          varied(
+              dice,
+              common.with(
+                  List.of(
+                      "name=" + name,
+                      "shared=true",
+                      "initial_owner=" + owner,
+                      pick(
+                          dice,
+                          "targets=db,host,edge",
+                          "targets=db,host,edge",
+                          "targets=db,port,host,edge"))));
+      plans.add(automatic ? plan.with(List.of("automatic=true")) : plan);
+    }
+    return plans;
   }
 
   private static List<String> first(SplittableRandom dice) {

@@ -27,7 +27,9 @@ final class Operator {
   static boolean isContent(PlanStatus status) {
     return status.state() == Phase.ACTIVE
         && status.attention().isEmpty()
-        && status.canFailOver()
+        // That others on its host are not automatic is a choice, and no fault.
+        && status.cannotFailOver().stream()
+            .allMatch(gap -> gap.code() == Finding.Code.SHARED_DEVICE)
         && status.sites().entrySet().stream()
             .allMatch(
                 site -> site.getKey().equals(status.owner()) || site.getValue().standbyReady());

@@ -38,7 +38,7 @@ public final class Trial {
 
   public Trial(long seed) {
     dice = new SplittableRandom(seed).split();
-    estate = Estate.of(dice);
+    estate = Estate.of(dice, seed % 5 == 0);
     sim = new Simulation(seed, estate.sites());
     estate.plans().stream().skip(1).forEach(plan -> sim.deploy(plan.name(), plan.initialOwner()));
     sim.world().hosts().forEach(host -> host.setPolicyFixed(dice.nextInt(4) == 0));

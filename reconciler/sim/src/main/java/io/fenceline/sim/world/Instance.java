@@ -150,7 +150,7 @@ public final class Instance {
     database.start(primary);
   }
 
-  void switchedOnByHand() {
+  public void switchedOnByHand() {
     tampered |= database.hasPrimaryShape();
   }
 

@@ -1,0 +1,176 @@
+package io.fenceline.engine.mirror;
+
+import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.evidence.Sharers;
+import io.fenceline.core.evidence.Stake;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Attempt;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.records.Firing;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Stored;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The plans on each shared power device. One device's view is always of one revision. */
+final class SharedDevices {
+  /** By {@link Keys#device}, and by {@link #alias}. */
+  private final Map<String, DeviceView> views = new ConcurrentHashMap<>();
+
+  private final Map<PlanName, Set<String>> firedBy = new HashMap<>();
+
+  DeviceView view(String device) {
+    return views.getOrDefault(Keys.device(device), DeviceView.NONE);
+  }
+
+  /** By device. */
+  Map<String, Sharers> sharers(Plan plan, Map<String, DeviceView> seen) {
+    Map<String, Sharers> found = new TreeMap<>();
+    for (Target target : shared(plan).toList()) {
+      DeviceView own = Objects.requireNonNull(seen.get(target.device()));
+      Map<PlanName, Stake> stakes =
+          new TreeMap<>(views.getOrDefault(alias(target), DeviceView.NONE).stakes());
+      stakes.putAll(own.stakes());
+      stakes.remove(plan.name());
+      Sharers.Change change = own.change();
+      found.put(
+          target.device(),
+          new Sharers(
+              List.copyOf(stakes.values()),
+              change == null || change.plan().equals(plan.name()) ? null : change));
+    }
+    return found;
+  }
+
+  /**
+   * Takes in one batch, and returns the plans for which a device now looks different.
+   *
+   * @param before a plan's records before the batch
+   */
+  Set<PlanName> apply(
+      List<Store.Change> records,
+      Map<PlanName, PlanEntry> changed,
+      Function<PlanName, PlanEntry> before) {
+    Map<String, DeviceView> next = new TreeMap<>();
+    records.forEach(change -> record(next, change));
+    for (PlanEntry entry : changed.values()) {
+      Map<String, Stake> stakes = stakes(entry);
+      stakes(before.apply(entry.name())).keySet().stream()
+          .filter(key -> !stakes.containsKey(key))
+          .forEach(key -> next.put(key, draft(next, key).with(entry.name(), null)));
+      stakes.forEach((key, stake) -> next.put(key, draft(next, key).with(entry.name(), stake)));
+      firedBy.getOrDefault(entry.name(), Set.of()).forEach(key -> next.put(key, draft(next, key)));
+    }
+    Set<PlanName> affected = new TreeSet<>();
+    next.forEach(
+        (key, draft) -> {
+          DeviceView view =
+              draft.with(
+                  change(draft.firing(), plan -> changed.getOrDefault(plan, before.apply(plan))));
+          DeviceView old = views.getOrDefault(key, DeviceView.NONE);
+          boolean restaked = !old.stakes().equals(view.stakes());
+          if (!Objects.equals(old.change(), view.change())
+              || (restaked
+                  && !Stake.gist(old.stakes().values())
+                      .equals(Stake.gist(view.stakes().values())))) {
+            affected.addAll(view.stakes().keySet());
+          } else if (restaked) {
+            view.stakes().values().stream()
+                .filter(Stake::blocked)
+                .map(Stake::plan)
+                .forEach(affected::add);
+          }
+          views.compute(key, (same, was) -> view.equals(DeviceView.NONE) ? null : view);
+        });
+    return affected;
+  }
+
+  private DeviceView draft(Map<String, DeviceView> next, String key) {
+    return next.getOrDefault(key, views.getOrDefault(key, DeviceView.NONE));
+  }
+
+  private void record(Map<String, DeviceView> next, Store.Change change) {
+    String key = change.key().substring(0, change.key().lastIndexOf('/') + 1);
+    DeviceView view = draft(next, key);
+    if (change.key().endsWith(Keys.VETO)) {
+      next.put(key, view.vetoedAt(change.value() == null ? 0 : change.revision()));
+    } else if (change.key().endsWith(Keys.FIRING)) {
+      Stored<Firing> firing = Mirror.decode(change, Firing.class);
+      Optional.ofNullable(view.firing())
+          .map(last -> firedBy.get(last.value().plan()))
+          .ifPresent(keys -> keys.remove(key));
+      if (firing != null) {
+        firedBy.computeIfAbsent(firing.value().plan(), plan -> new TreeSet<>()).add(key);
+      }
+      next.put(key, view.firedBy(firing));
+    }
+  }
+
+  private static Sharers.@Nullable Change change(
+      @Nullable Stored<Firing> stored, Function<PlanName, PlanEntry> entries) {
+    if (stored == null) {
+      return null;
+    }
+    Firing firing = stored.value();
+    PlanEntry entry = entries.apply(firing.plan());
+    // By its record, since the plan may have dropped the device with a call still outstanding.
+    boolean open =
+        entry.calls().values().stream()
+            .map(Seen::value)
+            .map(CallRecord::call)
+            .anyMatch(call -> call.isAt(firing.site(), firing.target()) && call.action().changes());
+    Outcome outcome =
+        entry
+            .state()
+            .map(state -> state.sites().get(firing.site()))
+            .flatMap(
+                site -> site.target(firing.target()).attemptSince(firing.action(), firing.issued()))
+            .map(Attempt::outcome)
+            .orElse(null);
+    return new Sharers.Change(firing.plan(), firing.action(), firing.issued(), open, outcome);
+  }
+
+  private static Map<String, Stake> stakes(PlanEntry entry) {
+    Stored<PlanState> stored = entry.stored();
+    List<Target> targets = stored == null ? List.of() : shared(stored.value().plan()).toList();
+    if (stored == null || targets.isEmpty()) {
+      return Map.of();
+    }
+    Map<String, Stake> byDevice = Stake.byDevice(stored.value(), entry.faults().isEmpty());
+    Map<String, Stake> stakes = new TreeMap<>();
+    for (Target target : targets) {
+      Stake stake = byDevice.get(target.device());
+      if (stake != null) {
+        stakes.put(Keys.device(target.device()), stake);
+        stakes.put(alias(target), stake);
+      }
+    }
+    return stakes;
+  }
+
+  static Stream<Target> shared(Plan plan) {
+    return plan.sites().values().stream().flatMap(site -> site.sharedFences().stream());
+  }
+
+  /**
+   * A change of a Device's address, or of its name, reaches its plans one by one and may be held in
+   * some. Those that agree on either are still on one host.
+   */
+  private static String alias(Target target) {
+    return "named " + target.shared();
+  }
+}
