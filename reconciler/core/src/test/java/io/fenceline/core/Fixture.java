@@ -113,7 +113,8 @@ public final class Fixture {
             Map.of(),
             Map.of(),
             null,
-            Instant.EPOCH));
+            Instant.EPOCH,
+            Duration.ZERO));
   }
 
   private static Site site(SiteName name) {

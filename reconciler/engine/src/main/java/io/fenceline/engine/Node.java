@@ -178,6 +178,11 @@ public final class Node implements NodeApi {
   }
 
   @Override
+  public List<Listed> listing() {
+    return views.listing();
+  }
+
+  @Override
   public CompletableFuture<HistoryPage> history(PlanName plan, @Nullable Tick before, int ticks) {
     return Histories.read(ports.store(), plan, before, ticks);
   }

@@ -3,9 +3,11 @@ package io.fenceline.app.cli;
 import io.fenceline.app.client.Exit;
 import io.fenceline.app.client.Operations;
 import io.fenceline.app.client.Patience;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -30,13 +32,20 @@ final class ApproveCommand extends ClientCommand {
   @Option(names = "--reason", paramLabel = "TEXT", description = "For the history.")
   private String reason = "";
 
+  @Mixin private Tagging tagging = new Tagging();
+
   @Override
   Exit run() {
     if (plan == null && commit == null) {
       throw misuse("name a plan, or a commit with --commit");
     }
     Map<String, String> body =
-        commit == null ? Map.of("reason", reason) : Map.of("reason", reason, "commit", commit);
+        new HashMap<>(
+            commit == null ? Map.of("reason", reason) : Map.of("reason", reason, "commit", commit));
+    tagging.addTo(body);
+    if (plan == null && body.containsKey("tag")) {
+      throw misuse("--tag needs a plan: accepting a commit is in no plan's history");
+    }
     Operations operations = new Operations(api(), screen());
     return plan == null
         ? operations.approveCommit(body)

@@ -10,19 +10,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
-/** A command that asks for a change to one plan, and follows it. */
+/** A command that asks for a change to a plan, and follows it. */
 abstract class ChangeCommand extends ClientCommand {
-  @Parameters(
-      paramLabel = "PLAN",
-      converter = Converters.Name.class,
-      description = "The plan's name.")
-  private String plan = "";
 
   @Option(names = "--reason", paramLabel = "TEXT", order = 90, description = "For the history.")
   private String reason = "";
 
+  @Mixin private Tagging tagging = new Tagging();
   @Mixin private Waiting waiting = new Waiting();
 
   /** The route under the plan. */
@@ -38,6 +33,7 @@ abstract class ChangeCommand extends ClientCommand {
   /** The request, checked as far as it can be without a node. */
   final Map<String, @Nullable Object> body() {
     Map<String, @Nullable Object> body = new LinkedHashMap<>(Map.of("reason", reason));
+    tagging.addTo(body);
     describe(body);
     body.values().removeIf(Objects::isNull);
     return body;
@@ -50,10 +46,13 @@ abstract class ChangeCommand extends ClientCommand {
     return reason;
   }
 
-  @Override
-  final Exit run() {
+  final Patience patience() {
+    return waiting.patience(this);
+  }
+
+  final Exit submit(String plan) {
     Map<String, @Nullable Object> body = body();
-    Patience patience = waiting.patience(this);
+    Patience patience = patience();
     return new Operations(api(), screen()).submit(plan, route(), body, patience, epilogue(plan));
   }
 }

@@ -30,6 +30,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     subcommands = {
       QueryCommands.Status.class,
       QueryCommands.History.class,
+      ReportCommand.class,
       QueryCommands.Lease.class,
       RunCommand.class,
       PlanCommands.Failover.class,

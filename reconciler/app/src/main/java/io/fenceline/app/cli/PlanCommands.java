@@ -1,9 +1,11 @@
 package io.fenceline.app.cli;
 
+import io.fenceline.core.view.PlanStatus;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -12,7 +14,7 @@ import picocli.CommandLine.Option;
 final class PlanCommands {
   private PlanCommands() {}
 
-  abstract static class OnPlan extends ChangeCommand {
+  abstract static class OnPlan extends OnePlanCommand {
     @Override
     final String route() {
       return "/" + spec().name();
@@ -72,7 +74,7 @@ final class PlanCommands {
   @Command(
       name = "pause",
       description = "Stop automatic failover and moves, and disarm self-fencing.")
-  static final class Pause extends OnPlan {
+  static final class Pause extends SelectingCommand {
     @Option(
         names = "--seconds",
         paramLabel = "N",
@@ -84,8 +86,46 @@ final class PlanCommands {
     void describe(Map<String, @Nullable Object> body) {
       body.put("seconds", length);
     }
+
+    @Override
+    public String route() {
+      return "/pause";
+    }
+
+    /** A plan that fences itself is always asked: only the answer shows that it is disarmed. */
+    @Override
+    public Optional<String> skips(PlanStatus plan) {
+      return isPausedLongEnough(plan) && plan.selfFence() == null
+          ? Optional.of("it is already paused")
+          : Optional.empty();
+    }
+
+    /** Nobody's longer pause is cut short by a selection. */
+    @Override
+    public Map<String, ?> bodyFor(PlanStatus plan) {
+      Map<String, @Nullable Object> body = body();
+      if (isPausedLongEnough(plan)) {
+        body.compute("seconds", (field, asked) -> plan.pauseRemainingSeconds());
+      }
+      return body;
+    }
+
+    private boolean isPausedLongEnough(PlanStatus plan) {
+      Duration left = plan.pauseRemainingSeconds();
+      return plan.paused() && (left == null || (length != null && left.compareTo(length) >= 0));
+    }
   }
 
   @Command(name = "resume", description = "End a pause.")
-  static final class Resume extends OnPlan {}
+  static final class Resume extends SelectingCommand {
+    @Override
+    public String route() {
+      return "/resume";
+    }
+
+    @Override
+    public Optional<String> skips(PlanStatus plan) {
+      return plan.paused() ? Optional.empty() : Optional.of("it is not paused");
+    }
+  }
 }

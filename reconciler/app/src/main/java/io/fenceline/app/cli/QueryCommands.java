@@ -2,6 +2,7 @@ package io.fenceline.app.cli;
 
 import io.fenceline.app.client.Exit;
 import io.fenceline.app.client.Queries;
+import io.fenceline.core.plan.Selector;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -22,10 +23,13 @@ final class QueryCommands {
         description = "The plan's name.")
     private @Nullable String plan;
 
+    @Mixin private Selection selection = new Selection();
+
     @Override
     Exit run() {
+      Selector selector = selection.insteadOf(plan, this).orElse(null);
       Queries queries = new Queries(api(), screen());
-      return plan == null ? queries.overview() : queries.status(plan);
+      return plan == null ? queries.overview(selector) : queries.status(plan);
     }
   }
 

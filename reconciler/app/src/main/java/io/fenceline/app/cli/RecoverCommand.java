@@ -50,6 +50,7 @@ final class RecoverCommand extends ClientCommand {
   @Option(names = "--reason", paramLabel = "TEXT", order = 90, description = "For the history.")
   private String reason = "";
 
+  @Mixin private Tagging tagging = new Tagging();
   @Mixin private Waiting waiting = new Waiting();
 
   @Override
@@ -66,6 +67,7 @@ final class RecoverCommand extends ClientCommand {
     body.put("dry_run", dryRun);
     body.put("accept_data_loss", acceptDataLoss);
     body.put("reason", reason);
+    tagging.addTo(body);
     if (above != null) {
       body.put("above_generation", above);
     }

@@ -2,17 +2,28 @@ package io.fenceline.app.cli;
 
 import io.fenceline.app.client.Follower;
 import io.fenceline.app.client.Readings;
+import io.fenceline.app.support.Failure;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.view.PlanStatus;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** The commands about one site of a plan. Each one's route ends in its name. */
 final class SiteCommands {
+  private static final int MOST_SITES_SHOWN = 20;
+
   private SiteCommands() {}
 
-  abstract static class OnSite extends ChangeCommand {
+  abstract static class OnSite extends OnePlanCommand {
     @Option(
         names = "--site",
         required = true,
@@ -84,7 +95,15 @@ final class SiteCommands {
   }
 
   @Command(name = "standby", description = "Bring a fenced site back as a standby.")
-  static final class Standby extends OnSite {
+  static final class Standby extends SelectingCommand {
+    @Option(
+        names = "--site",
+        required = true,
+        paramLabel = "SITE",
+        converter = Converters.Name.class,
+        description = "The site to bring back.")
+    private String site = "";
+
     @Option(names = "--dry-run", description = "Say whether it would rejoin, rewind or rebuild.")
     private boolean dryRun;
 
@@ -105,6 +124,44 @@ final class SiteCommands {
       body.put("dry_run", dryRun);
       body.put("discard_diverged", discardDiverged);
       body.put("timeout_seconds", timeout);
+    }
+
+    @Override
+    public String route() {
+      return "/sites/" + site + "/standby";
+    }
+
+    /** A mistyped site would otherwise skip every plan, and pass for success. */
+    @Override
+    public void check(List<PlanStatus> plans) {
+      Set<String> sites = new TreeSet<>();
+      plans.forEach(plan -> plan.sites().keySet().forEach(name -> sites.add(name.value())));
+      if (!sites.contains(site)) {
+        throw new Failure(
+            "no selected plan has a site "
+                + site
+                + "; they have "
+                + sites.stream()
+                    .limit(MOST_SITES_SHOWN)
+                    .collect(
+                        Collectors.joining(
+                            ", ", "", sites.size() > MOST_SITES_SHOWN ? " and more" : "")));
+      }
+    }
+
+    @Override
+    public Optional<String> skips(PlanStatus plan) {
+      SiteName name = new SiteName(site);
+      PlanStatus.SiteStatus there = plan.sites().get(name);
+      if (there == null) {
+        return Optional.of("it has no site " + site);
+      }
+      if (name.equals(plan.owner())) {
+        return Optional.of(site + " owns it");
+      }
+      return there.standbyReady() && plan.state() == Phase.ACTIVE && plan.operation() == null
+          ? Optional.of(site + " is already a ready standby")
+          : Optional.empty();
     }
   }
 }

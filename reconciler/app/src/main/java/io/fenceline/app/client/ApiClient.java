@@ -88,12 +88,11 @@ public final class ApiClient {
   private Answer ask(Function<URI, HttpRequest.Builder> question) {
     List<Answer> poor = new ArrayList<>();
     List<String> silences = new ArrayList<>();
-    for (URI server : List.copyOf(servers)) {
+    for (URI server : servers()) {
       try {
         Answer answer = send(server, question.apply(server));
         if (!answer.isPoor()) {
-          servers.remove(server);
-          servers.add(0, server);
+          prefer(server);
           return answer;
         }
         poor.add(answer);
@@ -162,8 +161,13 @@ public final class ApiClient {
   }
 
   /** The nodes, the one that answered last first. */
-  List<URI> servers() {
+  synchronized List<URI> servers() {
     return List.copyOf(servers);
+  }
+
+  private synchronized void prefer(URI server) {
+    servers.remove(server);
+    servers.add(0, server);
   }
 
   static String reason(IOException cause) {

@@ -1,5 +1,9 @@
 package io.fenceline.app.client;
 
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
 /** How a command ended, as its exit code tells a script. */
 public enum Exit {
   DONE(0),
@@ -18,6 +22,12 @@ public enum Exit {
 
   Exit(int code) {
     this.code = code;
+  }
+
+  /** Of several plans' endings, the one that most needs a person. */
+  static Exit mostUrgent(Stream<Exit> endings) {
+    List<Exit> byUrgency = List.of(UNKNOWN, FAILED, BLOCKED, NO, COULD_NOT_RUN, DONE);
+    return endings.min(Comparator.comparingInt(byUrgency::indexOf)).orElse(DONE);
   }
 
   public int code() {

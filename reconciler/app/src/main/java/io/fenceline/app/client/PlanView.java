@@ -10,6 +10,7 @@ import io.fenceline.driver.FenceState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** One plan's status, for a person. */
 final class PlanView {
@@ -17,6 +18,12 @@ final class PlanView {
 
   static void show(Screen screen, PlanStatus plan) {
     screen.line(headline(plan));
+    if (!plan.labels().isEmpty()) {
+      screen.line(
+          plan.labels().entrySet().stream()
+              .map(label -> label.getKey() + "=" + label.getValue())
+              .collect(Collectors.joining(",", "labels: ", "")));
+    }
     PlanStatus.OperationStatus operation = plan.operation();
     if (operation != null) {
       screen.line(

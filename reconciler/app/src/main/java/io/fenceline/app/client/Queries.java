@@ -1,9 +1,13 @@
 package io.fenceline.app.client;
 
+import io.fenceline.app.support.Failure;
+import io.fenceline.core.plan.Selector;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.view.Lease;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,12 +31,13 @@ public final class Queries {
     this.screen = screen;
   }
 
-  public Exit overview() {
+  /** Of the selected plans, or with null of however many there are. */
+  public Exit overview(@Nullable Selector selector) {
     Answer cluster = api.get(ApiClient.CLUSTER).orFail();
     ObjectNode document = (ObjectNode) cluster.body().deepCopy();
     ArrayNode items = document.putArray("items");
     List<PlanStatus> plans = new ArrayList<>();
-    List<Answer> pages = pages(api);
+    List<Answer> pages = pages(api, selector);
     for (Answer page : pages) {
       plans.addAll(page.list("items", PlanStatus.class));
       page.body().path("items").forEach(items::add);
@@ -43,13 +48,32 @@ public final class Queries {
     return exit;
   }
 
-  /** The list of plans; at least one page. */
-  static List<Answer> pages(ApiClient api) {
+  /** As {@link #pages}, from a node that reaches the store. */
+  static List<PlanStatus> current(ApiClient api, @Nullable Selector selector) {
+    List<PlanStatus> plans = new ArrayList<>();
+    for (Answer page : pages(api, selector)) {
+      if (page.isPoor()) {
+        throw new Failure("no node reaches the store; see: fenceline status");
+      }
+      plans.addAll(page.list("items", PlanStatus.class));
+    }
+    return plans;
+  }
+
+  /** The list of plans; at least one page. A selector, if there is one, must match some. */
+  private static List<Answer> pages(ApiClient api, @Nullable Selector selector) {
+    String labels =
+        selector == null || selector.equals(Selector.ALL)
+            ? ""
+            : "&selector=" + URLEncoder.encode(selector.toString(), StandardCharsets.UTF_8);
     List<Answer> pages = new ArrayList<>();
     Optional<String> cursor = Optional.empty();
     do {
       String from = cursor.map(next -> "&cursor=" + next).orElse("");
-      Answer page = api.get(ApiClient.PLANS + "?limit=" + PAGE + from).orFail();
+      Answer page = api.get(ApiClient.PLANS + "?limit=" + PAGE + labels + from).orFail();
+      if (selector != null && !page.isPoor() && page.body().has("no_match")) {
+        throw new Failure(page.body().path("no_match").asString());
+      }
       pages.add(page);
       cursor = page.next();
     } while (cursor.isPresent());

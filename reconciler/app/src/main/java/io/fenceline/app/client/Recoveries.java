@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,10 +30,6 @@ public final class Recoveries {
   private static final int AT_ONCE = 16;
 
   private static final Duration POLL = Duration.ofMillis(250);
-
-  /** The one that most needs a person comes first, and gives the exit code. */
-  private static final List<Exit> BY_URGENCY =
-      List.of(Exit.UNKNOWN, Exit.FAILED, Exit.BLOCKED, Exit.NO, Exit.COULD_NOT_RUN, Exit.DONE);
 
   private final ApiClient api;
   private final Screen screen;
@@ -80,14 +75,7 @@ public final class Recoveries {
   }
 
   private List<PlanStatus> plans() {
-    List<PlanStatus> plans = new ArrayList<>();
-    for (Answer page : Queries.pages(api)) {
-      if (page.isPoor()) {
-        throw new Failure("no node reaches the store; see: fenceline status");
-      }
-      plans.addAll(page.list("items", PlanStatus.class));
-    }
-    return plans;
+    return Queries.current(api, null);
   }
 
   private void ask(URI server, PlanStatus plan, Map<String, ?> body) {
@@ -173,11 +161,7 @@ public final class Recoveries {
   }
 
   private Exit conclude() {
-    Exit exit =
-        results.values().stream()
-            .map(Result::result)
-            .min(Comparator.comparingInt(BY_URGENCY::indexOf))
-            .orElse(Exit.DONE);
+    Exit exit = Exit.mostUrgent(results.values().stream().map(Result::result));
     screen.document(Map.of("result", exit, "items", results.values()));
     if (results.isEmpty()) {
       screen.line("No plan is frozen.");

@@ -50,6 +50,7 @@ public final class ApiServer implements AutoCloseable {
               new StatusRoutes(node, metrics).addTo(router);
               new LeaseRoutes(node, router).add();
               new HistoryRoute(node, router).add();
+              new ReportRoute(node, router).add();
               new CommandRoutes(node, router).add();
               new ReadingsRoute(node, router).add();
               new BackupRoutes(node, scratch).addTo(router);

@@ -2,6 +2,7 @@ package io.fenceline.app.http;
 
 import io.fenceline.app.metrics.Metrics;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Selector;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.NodeApi;
@@ -70,15 +71,21 @@ final class StatusRoutes {
   }
 
   private void plans(Context context) {
-    Query query = Query.of(context, "limit", "cursor");
+    Query query = Query.of(context, "limit", "cursor", "selector");
+    Selector selector = Selections.of(query);
     int limit = query.number("limit", 1, MAX_PAGE).orElse(DEFAULT_PAGE).intValue();
     PlanName after = query.name("cursor").map(PlanName::new).orElse(null);
     ClusterStatus cluster = loaded(node);
-    List<PlanStatus> found = node.statuses(after, limit + 1);
+    List<NodeApi.Listed> plans = node.listing().stream().filter(plan -> !plan.retired()).toList();
+    List<PlanName> found = Selections.after(after, plans, selector);
     ObjectNode page = Json.MAPPER.createObjectNode();
     ArrayNode items = page.putArray("items");
-    found.stream().limit(limit).forEach(plan -> items.add(shown(plan, cluster)));
-    page.put("next", found.size() > limit ? found.get(limit - 1).plan().value() : null);
+    found.stream()
+        .limit(limit)
+        .flatMap(name -> node.status(name).stream())
+        .forEach(plan -> items.add(shown(plan, cluster)));
+    page.put("next", found.size() > limit ? found.get(limit - 1).value() : null);
+    Selections.noMatch(plans, selector).ifPresent(why -> page.put("no_match", why));
     context.json(dated(page, cluster));
   }
 

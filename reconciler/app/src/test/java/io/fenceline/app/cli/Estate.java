@@ -133,6 +133,13 @@ final class Estate implements AutoCloseable {
     }
   }
 
+  /** A copy of the plan whose devices are its own: their files begin with its name and a dash. */
+  String planOfItsOwn(String name, String labels) throws IOException {
+    set(name + "-dc2.db");
+    return PLAN.replace("name: erp", "name: " + name + "\nlabels: " + labels)
+        .replace("args: [", "args: [" + name + "-");
+  }
+
   void awaitReady() {
     awaitOutput("status erp", "Ready to fail over");
   }

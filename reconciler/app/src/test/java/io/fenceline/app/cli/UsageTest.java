@@ -90,6 +90,16 @@ class UsageTest {
           attest erp --site dc1              | --reason is required
           status erp/lease                   | must be a name
           approve                            | name a plan, or a commit
+          pause                              | name a plan, or give --all
+          pause erp --all                    | but not both
+          resume --all -l a                  | exclude each other
+          resume --selector=                 | to select every plan, give --all
+          status -l a,b=c=d                  | the term "b=c=d"
+          pause --all --parallel 0           | from 1 to 128
+          abort erp --tag a/b                | must be a name
+          report                             | say what to report on
+          report --since 2027-01-31T03:00    | a time with its zone
+          report --since 1h --until 2h       | must be later
           token                              | subcommand
           status --server http://127.0.0.1:1 | a token is needed
           schema plan                        | availability-plan

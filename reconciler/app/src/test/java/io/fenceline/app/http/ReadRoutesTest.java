@@ -169,6 +169,7 @@ class ReadRoutesTest extends ApiFixture {
         "",
         "",
         Generation.NONE,
-        List.of());
+        List.of(),
+        null);
   }
 }

@@ -19,6 +19,7 @@ import io.fenceline.engine.api.RestoreOrder;
 import io.fenceline.engine.api.RestoreReport;
 import io.fenceline.engine.api.SiteReadings;
 import io.fenceline.engine.backup.BackupReader;
+import io.fenceline.engine.port.StoreUnavailableException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -35,6 +36,8 @@ final class RecordingNode implements NodeApi {
   final List<Asked> asked = new CopyOnWriteArrayList<>();
   volatile Reply reply = Reply.accepted(new OperationId("op-1"), "under way");
   volatile List<String> plans = List.of("erp");
+  volatile Map<String, Map<String, String>> labels = Map.of();
+  volatile String unreadable = "";
   volatile List<HistoryEntry> newestFirst = List.of();
   final List<RestoreOrder> restores = new CopyOnWriteArrayList<>();
   volatile Lines backup = Lines.of(List.of());
@@ -66,7 +69,7 @@ final class RecordingNode implements NodeApi {
 
   @Override
   public Optional<PlanStatus> status(PlanName plan) {
-    return statuses(null, plans.size()).stream().filter(each -> each.plan().equals(plan)).findAny();
+    return plans.stream().filter(plan.value()::equals).findAny().map(RecordingNode::settled);
   }
 
   @Override
@@ -79,7 +82,17 @@ final class RecordingNode implements NodeApi {
   }
 
   @Override
+  public List<Listed> listing() {
+    return plans.stream()
+        .map(name -> new Listed(new PlanName(name), labels.getOrDefault(name, Map.of()), false))
+        .toList();
+  }
+
+  @Override
   public CompletableFuture<HistoryPage> history(PlanName plan, Tick before, int ticks) {
+    if (plan.value().equals(unreadable)) {
+      return CompletableFuture.failedFuture(new StoreUnavailableException("no answer"));
+    }
     List<Tick> earlier =
         newestFirst.stream()
             .map(HistoryEntry::tick)
@@ -160,6 +173,7 @@ final class RecordingNode implements NodeApi {
         List.of(),
         List.of(),
         false,
+        null,
         false,
         false,
         "enforce",

@@ -10,13 +10,16 @@ import io.fenceline.core.command.Reply;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.plan.TargetName;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Automation;
+import io.fenceline.core.state.DataAtRisk;
 import io.fenceline.core.state.Errand;
 import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Milestone;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.SiteState;
@@ -152,7 +155,18 @@ public final class Draft extends Situation {
             origin == null ? "" : origin.tag(),
             desired == null ? state().sync().commit() : desired.commit(),
             state().generation(),
-            evidence));
+            evidence,
+            null));
+  }
+
+  /** Makes a milestone of the entry that was noted last. */
+  public void mark(Milestone.Kind kind, @Nullable DataAtRisk risk) {
+    NodeName leader = facts().leader();
+    Facts.NodeFacts process = leader == null ? null : facts().nodes().get(leader);
+    String incarnation = process == null ? "" : process.incarnation();
+    Milestone milestone = new Milestone(kind, leader, incarnation, facts().monotonic(), risk);
+    int last = history.size() - 1;
+    history.set(last, history.get(last).withMilestone(milestone));
   }
 
   /** The origin of an operation that Fenceline starts by itself. */

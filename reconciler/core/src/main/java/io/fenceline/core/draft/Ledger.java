@@ -10,6 +10,7 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Exposure;
 import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Milestone;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Ownership;
 import io.fenceline.core.state.Phase;
@@ -87,6 +88,7 @@ public final class Ledger {
         Event.REVOKED,
         before.owner(),
         "generation " + generation + ": no site holds the plan");
+    draft.mark(Milestone.Kind.REVOKED, null);
   }
 
   /** Marks a revoked plan as waiting for help, or as no longer. */

@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param sharers the other plans on each of its shared power devices
  * @param arming what the last owner's node has recorded of its self-fencing
  * @param wallClock for people to read; nothing is decided by it
+ * @param monotonic the clock of this process, for reports; nothing is decided by it either
  */
 public record Facts(
     @Nullable NodeName leader,
@@ -46,7 +47,8 @@ public record Facts(
     Map<String, PlanName> takenDevices,
     Map<String, Sharers> sharers,
     @Nullable Arming arming,
-    Instant wallClock) {
+    Instant wallClock,
+    Duration monotonic) {
   /** A node that has missed its reports for this long is silent. */
   public static final Duration SILENT_AFTER = Duration.ofSeconds(3);
 

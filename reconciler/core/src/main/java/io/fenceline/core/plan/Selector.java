@@ -2,8 +2,12 @@ package io.fenceline.core.plan;
 
 import static java.util.stream.Collectors.joining;
 
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +20,7 @@ public record Selector(List<Term> terms) {
 
   public static final int MAX_LENGTH = 1000;
 
+  private static final int MOST_SHOWN = 12;
   private static final String KEY = "[A-Za-z0-9](?:[A-Za-z0-9._/-]{0,251}[A-Za-z0-9])?";
 
   /** "=!" and "=~" are other tools' operators, and must not pass for the start of a value. */
@@ -76,6 +81,35 @@ public record Selector(List<Term> terms) {
 
   public boolean matches(Map<String, String> labels) {
     return terms.stream().allMatch(term -> term.holdsFor(labels));
+  }
+
+  /** Tells a user that it matches none of the plans with these labels, and what there is. */
+  public String explainNoMatch(List<Map<String, String>> labelsOfPlans) {
+    if (labelsOfPlans.isEmpty()) {
+      return "there are no plans; see: fenceline status";
+    }
+    Map<String, Set<String>> inUse = new TreeMap<>();
+    labelsOfPlans.forEach(
+        labels ->
+            labels.forEach(
+                (key, value) -> inUse.computeIfAbsent(key, same -> new TreeSet<>()).add(value)));
+    // The keys that were asked for come first, so that no cut drops them.
+    List<String> labels =
+        Stream.concat(
+                terms.stream().map(Term::key).filter(inUse::containsKey), inUse.keySet().stream())
+            .distinct()
+            .map(key -> key + "=" + some(inUse.getOrDefault(key, Set.of()), "|"))
+            .toList();
+    return "no plan matches "
+        + this
+        + (labels.isEmpty()
+            ? "; no plan has labels"
+            : "; the labels in use are " + some(labels, ", "));
+  }
+
+  private static String some(Collection<String> all, String separator) {
+    String more = all.size() > MOST_SHOWN ? " (and " + (all.size() - MOST_SHOWN) + " more)" : "";
+    return all.stream().limit(MOST_SHOWN).collect(joining(separator, "", more));
   }
 
   @Override

@@ -180,6 +180,9 @@ final class Failovers {
     new Ledger(draft).remember(recover.above());
     start(draft, origin, Operation.Kind.RECOVERY, owner);
     if (recover.acceptDataLoss()) {
+      draft.setOperation(
+          Objects.requireNonNull(draft.state().operation())
+              .withConsent(Consent.NONE.withAcceptDataLoss(true)));
       draft.note(
           origin,
           Event.DATA_LOSS_ACCEPTED,

@@ -21,6 +21,7 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Outcome;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Has the destination reach the last position that the old workload reported. */
@@ -52,11 +53,7 @@ final class CatchUp {
    */
   private static Gate drain(
       Draft draft, Operation operation, SiteEvidence destination, Target standby) {
-    SiteEvidence source = draft.at(requireNonNull(operation.from()));
-    Tick fenced =
-        source.site().provers().stream()
-            .map(target -> source.of(target).ended(Action.FENCE))
-            .reduce(operation.stageBegan(), Tick::max);
+    Tick fenced = fencedAt(draft.at(requireNonNull(operation.from())), operation);
     TargetState known = destination.of(standby);
     Sample sample = known.sampledSince(fenced) ? known.latest() : null;
     Sample before = known.trusted();
@@ -100,12 +97,7 @@ final class CatchUp {
         continue;
       }
       TargetState known = source.of(old);
-      String position =
-          known
-              .attempt(Action.POSITION)
-              .filter(attempt -> attempt.is(Outcome.Kind.DONE))
-              .map(Attempt::value)
-              .orElse(null);
+      String position = lastPosition(known).orElse(null);
       if (position != null) {
         return reach(draft, operation, destination, standby, position);
       }
@@ -159,6 +151,19 @@ final class CatchUp {
                     position,
                     Troubles.shortfall(destination, standby, Action.CATCH_UP, since)))
         : Gate.TRYING;
+  }
+
+  static Tick fencedAt(SiteEvidence source, Operation operation) {
+    return source.site().provers().stream()
+        .map(target -> source.of(target).ended(Action.FENCE))
+        .reduce(operation.stageBegan(), Tick::max);
+  }
+
+  static Optional<String> lastPosition(TargetState workload) {
+    return workload
+        .attempt(Action.POSITION)
+        .filter(attempt -> attempt.is(Outcome.Kind.DONE))
+        .map(Attempt::value);
   }
 
   private static Gate blocked(Draft draft, Operation operation, String message) {

@@ -16,7 +16,9 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Attempt;
 import io.fenceline.core.state.Consent;
+import io.fenceline.core.state.DataAtRisk;
 import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Milestone;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.state.Tick;
@@ -74,7 +76,10 @@ final class GrantRule implements Rule {
       new Ledger(draft).setBlocked(false);
     } else if (confirm(draft, operation, operation.confirmingSince())) {
       draft.update(state -> state.withGuard(ShieldGuard.ON_GUARD));
+      // Taken first, since the grant drops the new owner's readings as a standby.
+      DataAtRisk risk = Stakes.atGrant(draft, operation);
       new Ledger(draft).grant(operation);
+      draft.mark(Milestone.Kind.GRANTED, risk);
     }
   }
 

@@ -12,6 +12,7 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Attempt;
 import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.core.state.Milestone;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
@@ -170,6 +171,7 @@ final class PromotionRule implements Rule {
         failure == null
             ? active
             : "the planned failover turned back, and " + active + ": " + failure);
+    draft.mark(Milestone.Kind.ACTIVE, null);
   }
 
   private static void startFollowing(Draft draft, Operation operation, SiteEvidence site) {

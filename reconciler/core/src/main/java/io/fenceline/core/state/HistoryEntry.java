@@ -27,10 +27,28 @@ public record HistoryEntry(
     String tag,
     String commit,
     Generation generation,
-    List<String> evidence) {
+    List<String> evidence,
+    @Nullable Milestone milestone) {
 
   public HistoryEntry {
     tag = Objects.requireNonNullElse(tag, "");
+  }
+
+  public HistoryEntry withMilestone(Milestone value) {
+    return new HistoryEntry(
+        tick,
+        at,
+        event,
+        message,
+        site,
+        who,
+        why,
+        operation,
+        tag,
+        commit,
+        generation,
+        evidence,
+        value);
   }
 
   /** What happened. An accepted operation ends with exactly one COMPLETED or FAILED. */

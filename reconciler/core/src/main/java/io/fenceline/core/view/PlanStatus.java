@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param commit the accepted commit when the plan is in step with it, or else the last that applied
  * @param cannotFailOver why {@code canFailOver} is false
+ * @param pauseRemainingSeconds null unless it is paused for a stated time
  */
 public record PlanStatus(
     PlanName plan,
@@ -36,6 +37,7 @@ public record PlanStatus(
     List<Finding> cannotFailOver,
     List<Finding> attention,
     boolean paused,
+    @Nullable Duration pauseRemainingSeconds,
     boolean orphaned,
     boolean held,
     String enforcement,

@@ -16,7 +16,9 @@ import io.fenceline.core.state.Errand;
 import io.fenceline.core.state.Exposure;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Window;
 import io.fenceline.driver.Reading;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -76,12 +78,22 @@ public final class Statuses {
         gaps,
         attention,
         state.automation().pause() != null,
+        pauseRemaining(situation),
         state.sync().orphaned(),
         !state.sync().held().isEmpty(),
         lowerCase(plan.enforcement()),
         Optional.ofNullable(state.operation()).map(Statuses::operation).orElse(null),
         SelfFenceView.of(situation),
         sites);
+  }
+
+  private static @Nullable Duration pauseRemaining(Situation situation) {
+    Window pause = situation.state().automation().pause();
+    if (pause == null || pause.length() == null) {
+      return null;
+    }
+    return Duration.ofSeconds(
+        Math.max(0, pause.length().minus(situation.age(pause.start())).toSeconds()));
   }
 
   private static String commit(PlanState state, Facts facts) {

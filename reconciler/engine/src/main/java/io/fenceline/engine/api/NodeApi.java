@@ -10,6 +10,7 @@ import io.fenceline.core.view.Lease;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.port.StoreUnavailableException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -28,6 +29,9 @@ public interface NodeApi {
 
   /** From the mirror, in name order, starting after a name. Retired plans are left out. */
   List<PlanStatus> statuses(@Nullable PlanName after, int limit);
+
+  /** From the mirror, in name order: every plan, without the work of its status. */
+  List<Listed> listing();
 
   /**
    * The newest entries first.
@@ -74,6 +78,9 @@ public interface NodeApi {
    * BadBackupException} before anything changes. Running it again finishes one that failed.
    */
   CompletableFuture<RestoreReport> restore(Supplier<Lines> file, RestoreOrder order);
+
+  /** A plan's name and labels. */
+  record Listed(PlanName name, Map<String, String> labels, boolean retired) {}
 
   /** A lease, and whether its plan and site exist, as far as the node could tell. */
   record LeaseAnswer(Lease lease, boolean missing) {}

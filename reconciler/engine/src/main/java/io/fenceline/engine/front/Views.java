@@ -12,6 +12,7 @@ import io.fenceline.core.state.Waymark;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.core.view.Statuses;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.cluster.Formats;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
@@ -130,6 +131,16 @@ public final class Views {
         .filter(this::isListed)
         .limit(limit)
         .flatMap(entry -> status(entry).stream())
+        .toList();
+  }
+
+  public List<NodeApi.Listed> listing() {
+    return mirror.plansAfter(null).stream()
+        .flatMap(entry -> shown(entry).stream())
+        .map(
+            state ->
+                new NodeApi.Listed(
+                    state.plan().name(), state.plan().labels(), state.phase() == Phase.RETIRED))
         .toList();
   }
 

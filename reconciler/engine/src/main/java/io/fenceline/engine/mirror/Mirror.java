@@ -202,7 +202,8 @@ public final class Mirror {
             : devices.taken(entry, wanted),
         sharers,
         entry.arming(),
-        clock.wallClock());
+        clock.wallClock(),
+        now);
   }
 
   /** How far this node has seen a plan get, and any other that has found the store behind. */

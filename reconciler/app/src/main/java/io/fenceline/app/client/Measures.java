@@ -1,0 +1,77 @@
+package io.fenceline.app.client;
+
+import static io.fenceline.app.forge.Markdown.code;
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.app.forge.Markdown;
+import io.fenceline.core.report.Outage;
+import io.fenceline.core.state.DataAtRisk;
+import java.math.BigDecimal;
+import org.jspecify.annotations.Nullable;
+
+/** A report's figures in Markdown: briefly for a table's cell, and fully with their grounds. */
+final class Measures {
+  private Measures() {}
+
+  static String briefly(Outage.@Nullable Span span) {
+    return span == null
+        ? "not ended"
+        : seconds(span) + (span.doubts().isEmpty() ? "" : " (doubtful)");
+  }
+
+  static String fully(Outage.@Nullable Span span) {
+    if (span == null) {
+      return "**it has not ended**";
+    }
+    String clock =
+        span.clock() == Outage.Clock.MONOTONIC
+            ? "the monotonic clock of " + node(span.from())
+            : "the wall clocks of " + node(span.from()) + " and then " + node(span.to());
+    return seconds(span)
+        + ", by "
+        + clock
+        + span.doubts().stream()
+            .map(doubt -> ". **Doubtful:** " + Markdown.text(doubt))
+            .collect(joining());
+  }
+
+  static String briefly(DataAtRisk risk) {
+    String lag = risk.lagBytes() == null ? "unknown" : Words.count(risk.lagBytes(), "byte");
+    return switch (risk.basis()) {
+      case SAME_OWNER, CAUGHT_UP, DRAINED -> "none";
+      case SHARED_STORAGE -> "shared storage";
+      case UNCONFIRMED, BEHIND -> "**yes**; last lag " + lag;
+    };
+  }
+
+  static String fully(DataAtRisk risk) {
+    String from = risk.from() == null ? "the old owner" : code(risk.from().value());
+    String position = risk.position() == null ? "" : ", " + code(risk.position());
+    String basis =
+        switch (risk.basis()) {
+          case SAME_OWNER -> "none. The plan went back to the site that last held it";
+          case CAUGHT_UP -> "none. The new owner reached the last position of " + from + position;
+          case DRAINED -> "none. The new owner reported no lag once " + from + " was fenced";
+          case SHARED_STORAGE ->
+              "only what " + from + " had not yet written to the storage that the sites share";
+          case UNCONFIRMED ->
+              "**yes.** Nothing confirmed that the new owner has all that " + from + " wrote";
+          case BEHIND ->
+              "**yes.** The new owner did not reach the last position of " + from + position;
+        };
+    String lag =
+        risk.lagBytes() == null
+            ? "No lag was recorded"
+            : "Lag at the last trusted reading: %s (a lag of up to %d bytes can go unrecorded)"
+                .formatted(Words.count(risk.lagBytes(), "byte"), risk.maxLagBytes());
+    return basis + ". " + lag + "." + (risk.lossAccepted() ? " Loss was accepted." : "");
+  }
+
+  private static String node(@Nullable Object name) {
+    return name == null ? "an unknown node" : "node " + code(name.toString());
+  }
+
+  private static String seconds(Outage.Span span) {
+    return BigDecimal.valueOf(span.seconds().toMillis(), 3) + " s";
+  }
+}

@@ -1,0 +1,240 @@
+package io.fenceline.app.client;
+
+import static io.fenceline.app.forge.Markdown.code;
+import static io.fenceline.app.forge.Markdown.text;
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.core.report.OperationReport;
+import io.fenceline.core.report.OperationReport.Debt;
+import io.fenceline.core.report.OperationReport.Step;
+import io.fenceline.core.report.Outage;
+import io.fenceline.core.report.PlanReport;
+import io.fenceline.core.report.Scope;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A report as Markdown. Whatever a person or a device wrote stays text. */
+final class ReportView {
+  private final Screen screen;
+  private final Report report;
+
+  private ReportView(Screen screen, Report report) {
+    this.screen = screen;
+    this.report = report;
+  }
+
+  static void show(Screen screen, Report report) {
+    ReportView view = new ReportView(screen, report);
+    view.head();
+    view.summary();
+    view.gaps();
+    for (PlanReport plan : report.plans()) {
+      plan.operations().forEach(operation -> view.operation(plan, operation));
+      view.steps("## " + code(plan.plan().value()) + ": outside any operation", plan.events());
+    }
+  }
+
+  private void head() {
+    Scope scope = report.scope();
+    screen.line(
+        Stream.of(
+                part("operation", scope.operation()),
+                part("tag", scope.tag()),
+                part("since", scope.since()),
+                part("until", scope.until()),
+                part("plan", report.plan()),
+                part("labels", report.selector()))
+            .flatMap(Optional::stream)
+            .collect(joining(", ", "# Fenceline report: ", "")));
+    paragraph(
+        "Made at %s from the history of %s. Times are UTC, by the leader's clock."
+            .formatted(moment(report.madeAt()), Words.count(report.plansSearched(), "plan")));
+    long lacking = report.plans().stream().filter(plan -> !plan.gaps().isEmpty()).count();
+    paragraph(
+        report.complete()
+            ? "Nothing that it covers is missing from the history."
+            : "**This report is incomplete.** History is missing for %s: see \"What is missing\"."
+                .formatted(Words.count(lacking, "plan")));
+  }
+
+  private static Optional<String> part(String name, @Nullable Object value) {
+    return Optional.ofNullable(value).map(given -> name + " " + code(given.toString()));
+  }
+
+  private void summary() {
+    paragraph("## Summary");
+    List<OperationReport> all = report.operations();
+    if (all.isEmpty()) {
+      paragraph("No operation was found.");
+      return;
+    }
+    paragraph(
+        "%s: %d completed, %d failed, %d unfinished. With an attestation: %d. With data at risk: %d. With a debt not cleared: %d."
+            .formatted(
+                Words.count(all.size(), "operation"),
+                count(all, each -> each.outcome() == OperationReport.Outcome.COMPLETED),
+                count(all, each -> each.outcome() == OperationReport.Outcome.FAILED),
+                count(all, each -> each.outcome() == OperationReport.Outcome.UNFINISHED),
+                count(all, each -> !each.attestations().isEmpty()),
+                count(
+                    all,
+                    each -> each.dataAtRisk() != null && each.dataAtRisk().basis().risksData()),
+                count(
+                    all, each -> each.debts().stream().anyMatch(debt -> debt.cleared() == null))));
+    paragraph("| plan | began | what | who | outcome | no owner | until active | data at risk |");
+    screen.line("|" + " --- |".repeat(8));
+    for (PlanReport plan : report.plans()) {
+      for (OperationReport operation : plan.operations()) {
+        Outage outage = operation.outage();
+        row(
+            code(plan.plan().value()),
+            moment(operation.began()),
+            text(operation.what()),
+            text(operation.who()),
+            Words.of(operation.outcome()),
+            outage == null ? "" : Measures.briefly(outage.untilGranted()),
+            outage == null ? "" : Measures.briefly(outage.untilActive()),
+            operation.dataAtRisk() == null ? "" : Measures.briefly(operation.dataAtRisk()));
+      }
+    }
+  }
+
+  private static long count(List<OperationReport> all, Predicate<OperationReport> wanted) {
+    return all.stream().filter(wanted).count();
+  }
+
+  private void gaps() {
+    if (report.complete()) {
+      return;
+    }
+    paragraph("## What is missing");
+    screen.line("");
+    List<Instant> ends = new ArrayList<>();
+    for (PlanReport plan : report.plans()) {
+      for (PlanReport.Gap gap : plan.gaps()) {
+        ends.add(Objects.requireNonNullElse(gap.before(), Instant.MAX));
+        screen.line(
+            "- %s: %s%s."
+                .formatted(
+                    code(plan.plan().value()),
+                    text(gap.message()),
+                    gap.before() == null
+                        ? ""
+                        : ", so entries from before " + moment(gap.before()) + " may be missing"));
+      }
+    }
+    ends.stream()
+        .max(Instant::compareTo)
+        .filter(end -> end.isBefore(Instant.MAX))
+        .ifPresent(
+            end ->
+                paragraph(
+                    "If all that matters began later, give `--since %s`."
+                        .formatted(moment(end.plusMillis(1)))));
+  }
+
+  private void operation(PlanReport plan, OperationReport operation) {
+    paragraph("## " + code(plan.plan().value()) + ": " + text(operation.what()));
+    if (!operation.fromItsStart()) {
+      paragraph("**Its start may be missing from the history.** This is what is left of it.");
+    }
+    screen.line("");
+    fact("Operation", code(operation.id().value()));
+    fact("Who", text(operation.who()));
+    fact("Why", reason(operation.why()));
+    if (!operation.tags().isEmpty()) {
+      fact("Tag", codes(operation.tags()));
+    }
+    fact("Accepted commit", codes(operation.commits()));
+    fact("Began", moment(operation.began()));
+    fact(
+        "Outcome",
+        (operation.ended() == null
+                ? "no end is recorded; its latest entry"
+                : Words.of(operation.outcome()) + " at " + moment(operation.ended()))
+            + ": "
+            + text(operation.result()));
+    Outage outage = operation.outage();
+    if (outage != null) {
+      fact("Revoked", moment(outage.revoked()));
+      fact("Without an owner, from revoke to grant", Measures.fully(outage.untilGranted()));
+      fact("From revoke to active", Measures.fully(outage.untilActive()));
+    }
+    if (operation.dataAtRisk() != null) {
+      fact("Data at risk", Measures.fully(operation.dataAtRisk()));
+    } else if (outage != null) {
+      fact("Data at risk", operation.grantedTo() == null ? "it granted nothing" : "not recorded");
+    }
+    steps("### Proofs and readings", operation.proofs());
+    steps("### Attestations", operation.attestations());
+    steps("### Data loss accepted", operation.lossAcceptances());
+    debts(operation.debts());
+    steps("### What it waited for", operation.obstacles());
+  }
+
+  private void debts(List<Debt> debts) {
+    if (!debts.isEmpty()) {
+      paragraph("### Debts");
+      screen.line("");
+    }
+    for (Debt debt : debts) {
+      step("- ", debt.recorded());
+      if (debt.cleared() == null) {
+        screen.line("  - **Not cleared.**");
+      } else {
+        step("  - Cleared ", debt.cleared());
+      }
+    }
+  }
+
+  private void steps(String heading, List<Step> steps) {
+    if (!steps.isEmpty()) {
+      paragraph(heading);
+      screen.line("");
+      steps.forEach(step -> step("- ", step));
+    }
+  }
+
+  private void step(String bullet, Step step) {
+    String why =
+        switch (step.event()) {
+          case ATTESTED, DATA_LOSS_ACCEPTED -> ". Why: " + reason(step.why());
+          default -> "";
+        };
+    screen.line(bullet + moment(step.at()) + ": " + text(step.message()) + why);
+    String indent = " ".repeat(bullet.indexOf('-') + 2);
+    step.readings().forEach(reading -> screen.line(indent + "- " + code(reading)));
+  }
+
+  private static String reason(String why) {
+    return why.isBlank() ? "*no reason was given*" : text(why);
+  }
+
+  private static String codes(List<String> values) {
+    return values.stream().map(value -> code(value)).collect(joining(", then "));
+  }
+
+  private static String moment(Instant at) {
+    return at.truncatedTo(ChronoUnit.MILLIS).toString();
+  }
+
+  private void fact(String name, String value) {
+    screen.line("- " + name + ": " + value);
+  }
+
+  private void row(String... cells) {
+    screen.line("| " + String.join(" | ", cells) + " |");
+  }
+
+  private void paragraph(String markdown) {
+    screen.line("");
+    screen.line(markdown);
+  }
+}

@@ -1,0 +1,33 @@
+package io.fenceline.core.report;
+
+import io.fenceline.core.command.OperationId;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which operations a report is about. Every part that is given must hold.
+ *
+ * @param until the first moment that is left out
+ */
+public record Scope(
+    @Nullable OperationId operation,
+    @Nullable String tag,
+    @Nullable Instant since,
+    @Nullable Instant until) {
+
+  boolean includes(OperationReport report) {
+    return (operation == null || operation.equals(report.id()))
+        && (tag == null || report.tags().contains(tag))
+        && overlaps(report.began(), report.ended() == null ? Instant.MAX : report.ended());
+  }
+
+  /** The two may be in either order, since clocks differ. */
+  boolean overlaps(Instant one, Instant other) {
+    return (since == null || !one.isBefore(since) || !other.isBefore(since))
+        && (until == null || one.isBefore(until) || other.isBefore(until));
+  }
+
+  public boolean coversOnlyAPeriod() {
+    return operation == null && tag == null;
+  }
+}

@@ -1,0 +1,14 @@
+package io.fenceline.engine.api;
+
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.report.PlanReport;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some plans' part of a report.
+ *
+ * @param items those of them that have anything to show
+ * @param next the cursor of the next page
+ */
+public record ReportPage(List<PlanReport> items, int plansSearched, @Nullable PlanName next) {}
