@@ -1,5 +1,6 @@
 package io.fenceline.sim;
 
+import io.fenceline.engine.records.Firing;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.calls.CallRecord;
@@ -279,7 +280,9 @@ public final class Chronicle implements Store.Watcher {
       Promise.NOTHING_HALTS.require(halted.isEmpty(), halted::toString);
     } else if (key.startsWith(Keys.ARMED)) {
       coverage.reached(Codec.decode(key, value, Arming.class).stage());
-    } else if (key.equals(Keys.LEADER)) {
+    } else if (key.startsWith(Keys.DEVICES) && key.endsWith(Keys.FIRING)) {
+ everyPlan.forEach(plan -> plan.issued(key, Codec.decode(key, value, Firing.class)));
+} else if (key.equals(Keys.LEADER)) {
       trace(() -> "  node " + Codec.decode(key, value, Leadership.class).node() + " leads");
     } else if (key.equals(Keys.SOURCE)) {
       String accepted = Codec.decode(key, value, SourceRecord.class).acceptedCommit();

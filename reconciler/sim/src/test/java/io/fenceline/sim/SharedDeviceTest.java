@@ -1,5 +1,6 @@
 package io.fenceline.sim;
 
+import io.fenceline.sim.time.Tripwire;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.command.Command;
@@ -124,6 +125,28 @@ class SharedDeviceTest {
     assertThat(reply.kind()).isEqualTo(Reply.Kind.REFUSED);
     assertThat(reply.message())
         .isEqualTo("dc2/host is shared, and may not fire while dc2 owns crm");
+  }
+
+  /** Both are decided before either commit is seen, and at each step in turn a node dies. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aFenceThatRacesAnotherPlansArrivalNeverStopsIt(boolean fenceFirst) {
+    for (int step = 1; step <= 30; step++) {
+      blueprints.clear();
+      start("", "name=crm");
+      sim.tripwire().arm(step, Tripwire.Fate.values()[step % Tripwire.Fate.values().length],
+          victim -> sim.timeline().after(Duration.ofSeconds(5), () -> sim.seats().forEach(Seat::start)));
+      Node node = sim.seat(DC1).node().orElseThrow();
+      List<Runnable> both = List.of(
+          () -> { var unused = sim.submit(node, ERP, new Command.FenceSite(DC2, 3)); },
+          () -> { var unused = sim.submit(node, CRM, new Command.Failover(DC2, false, false, null, true, List.of(), "")); });
+      both.get(fenceFirst ? 0 : 1).run();
+      sim.timeline().run(Duration.ofMillis(fenceFirst ? 0 : step));
+      both.get(fenceFirst ? 1 : 0).run();
+      pass(25);
+
+      assertThat(host(DC2).isUp() || !isActiveAt(CRM, DC2)).as("step %d", step).isTrue();
+    }
   }
 
   @Test

@@ -1,5 +1,8 @@
 package io.fenceline.sim.promises;
 
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Firing;
+import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
@@ -20,6 +23,8 @@ final class HostPromises {
   /** When each site last gained the shared device that it has. */
   private final Map<SiteName, Joined> joined = new HashMap<>();
 
+  private boolean lost;
+
   private record Joined(String device, long at) {}
 
   HostPromises(Truth truth) {
@@ -27,6 +32,7 @@ final class HostPromises {
   }
 
   void stored(PlanState state) {
+ lost = false;
     for (Truth.Past past : truth.sites) {
       Optional<String> device =
           Optional.ofNullable(state.plan().sites().get(past.site())).stream()
@@ -45,6 +51,23 @@ final class HostPromises {
                               : new Joined(id, truth.now()))
                   .orElse(null));
     }
+  }
+
+  /** A restore freezes a plan past the leader, which may have a call on its way to the store. */
+  void issued(String key, Firing firing) {
+    PlanState state = truth.state;
+    if (state == null || state.phase() == Phase.FROZEN || firing.plan().equals(truth.plan) || lost) {
+      return;
+    }
+    Stake.byDevice(state, true).forEach((device, stake) ->
+        Promise.THE_OWNER_IS_SAFE.require(
+            !key.startsWith(Keys.device(device)) || (firing.action() == Action.FENCE ? !stake.holds() : stake.onGuard()),
+            () -> firing + " is committed without the leave of " + stake));
+  }
+
+  /** Until its next state, the store may hold another than the one that is judged here. */
+  void storeLost() {
+    lost = true;
   }
 
   void changing(Devices.Task task, boolean late) {

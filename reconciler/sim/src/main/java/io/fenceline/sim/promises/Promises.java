@@ -1,5 +1,6 @@
 package io.fenceline.sim.promises;
 
+import io.fenceline.engine.records.Firing;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.command.Command;
@@ -76,6 +77,7 @@ public final class Promises {
    */
   public void storeLost(boolean witnessed) {
     states.storeLost(witnessed);
+ hosts.storeLost();
   }
 
   public void read(Devices.Task task, Reading reading) {
@@ -85,6 +87,9 @@ public final class Promises {
   public void changing(Devices.Task task, boolean late) {
     devices.changing(task, late);
   }
+
+  /** A call to a shared device has reached the store. */
+  public void issued(String key, Firing firing) { hosts.issued(key, firing); }
 
   /** Another plan is about to switch a shared host off or on. */
   public void changingHost(Devices.Task task, boolean late) {
