@@ -1,6 +1,5 @@
 package io.fenceline.sim;
 
-import io.fenceline.engine.records.Firing;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.calls.CallRecord;
@@ -16,6 +15,7 @@ import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Observer;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Firing;
 import io.fenceline.engine.records.HistoryRecord;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.Leadership;
@@ -281,8 +281,8 @@ public final class Chronicle implements Store.Watcher {
     } else if (key.startsWith(Keys.ARMED)) {
       coverage.reached(Codec.decode(key, value, Arming.class).stage());
     } else if (key.startsWith(Keys.DEVICES) && key.endsWith(Keys.FIRING)) {
- everyPlan.forEach(plan -> plan.issued(key, Codec.decode(key, value, Firing.class)));
-} else if (key.equals(Keys.LEADER)) {
+      everyPlan.forEach(plan -> plan.issued(key, Codec.decode(key, value, Firing.class)));
+    } else if (key.equals(Keys.LEADER)) {
       trace(() -> "  node " + Codec.decode(key, value, Leadership.class).node() + " leads");
     } else if (key.equals(Keys.SOURCE)) {
       String accepted = Codec.decode(key, value, SourceRecord.class).acceptedCommit();

@@ -1,6 +1,5 @@
 package io.fenceline.sim;
 
-import io.fenceline.sim.time.Tripwire;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.command.Command;
@@ -14,6 +13,7 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.Node;
+import io.fenceline.sim.time.Tripwire;
 import io.fenceline.sim.world.Blueprint;
 import io.fenceline.sim.world.Health;
 import io.fenceline.sim.world.Host;
@@ -134,12 +134,26 @@ class SharedDeviceTest {
     for (int step = 1; step <= 30; step++) {
       blueprints.clear();
       start("", "name=crm");
-      sim.tripwire().arm(step, Tripwire.Fate.values()[step % Tripwire.Fate.values().length],
-          victim -> sim.timeline().after(Duration.ofSeconds(5), () -> sim.seats().forEach(Seat::start)));
+      sim.tripwire()
+          .arm(
+              step,
+              Tripwire.Fate.values()[step % Tripwire.Fate.values().length],
+              victim ->
+                  sim.timeline()
+                      .after(Duration.ofSeconds(5), () -> sim.seats().forEach(Seat::start)));
       Node node = sim.seat(DC1).node().orElseThrow();
-      List<Runnable> both = List.of(
-          () -> { var unused = sim.submit(node, ERP, new Command.FenceSite(DC2, 3)); },
-          () -> { var unused = sim.submit(node, CRM, new Command.Failover(DC2, false, false, null, true, List.of(), "")); });
+      List<Runnable> both =
+          List.of(
+              () -> {
+                var unused = sim.submit(node, ERP, new Command.FenceSite(DC2, 3));
+              },
+              () -> {
+                var unused =
+                    sim.submit(
+                        node,
+                        CRM,
+                        new Command.Failover(DC2, false, false, null, true, List.of(), ""));
+              });
       both.get(fenceFirst ? 0 : 1).run();
       sim.timeline().run(Duration.ofMillis(fenceFirst ? 0 : step));
       both.get(fenceFirst ? 1 : 0).run();

@@ -74,7 +74,8 @@ public record Facts(
         takenDevices,
         assumed,
         arming,
-        wallClock);
+        wallClock,
+        monotonic);
   }
 
   /** Of the nodes that say what drivers they have. */

@@ -1,7 +1,5 @@
 package io.fenceline.sim.promises;
 
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Firing;
 import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
@@ -11,6 +9,8 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.records.Firing;
+import io.fenceline.engine.records.Keys;
 import io.fenceline.sim.world.Instance;
 import java.util.HashMap;
 import java.util.Map;
@@ -32,7 +32,7 @@ final class HostPromises {
   }
 
   void stored(PlanState state) {
- lost = false;
+    lost = false;
     for (Truth.Past past : truth.sites) {
       Optional<String> device =
           Optional.ofNullable(state.plan().sites().get(past.site())).stream()
@@ -56,13 +56,19 @@ final class HostPromises {
   /** A restore freezes a plan past the leader, which may have a call on its way to the store. */
   void issued(String key, Firing firing) {
     PlanState state = truth.state;
-    if (state == null || state.phase() == Phase.FROZEN || firing.plan().equals(truth.plan) || lost) {
+    if (state == null
+        || state.phase() == Phase.FROZEN
+        || firing.plan().equals(truth.plan)
+        || lost) {
       return;
     }
-    Stake.byDevice(state, true).forEach((device, stake) ->
-        Promise.THE_OWNER_IS_SAFE.require(
-            !key.startsWith(Keys.device(device)) || (firing.action() == Action.FENCE ? !stake.holds() : stake.onGuard()),
-            () -> firing + " is committed without the leave of " + stake));
+    Stake.byDevice(state, true)
+        .forEach(
+            (device, stake) ->
+                Promise.THE_OWNER_IS_SAFE.require(
+                    !key.startsWith(Keys.device(device))
+                        || (firing.action() == Action.FENCE ? !stake.holds() : stake.onGuard()),
+                    () -> firing + " is committed without the leave of " + stake));
   }
 
   /** Until its next state, the store may hold another than the one that is judged here. */

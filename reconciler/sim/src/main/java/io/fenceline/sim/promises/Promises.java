@@ -1,6 +1,5 @@
 package io.fenceline.sim.promises;
 
-import io.fenceline.engine.records.Firing;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.command.Command;
@@ -15,6 +14,7 @@ import io.fenceline.core.state.PlanState;
 import io.fenceline.core.view.Lease;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.records.Firing;
 import io.fenceline.sim.time.Timeline;
 import io.fenceline.sim.world.Instance;
 import java.time.Duration;
@@ -77,7 +77,7 @@ public final class Promises {
    */
   public void storeLost(boolean witnessed) {
     states.storeLost(witnessed);
- hosts.storeLost();
+    hosts.storeLost();
   }
 
   public void read(Devices.Task task, Reading reading) {
@@ -89,7 +89,9 @@ public final class Promises {
   }
 
   /** A call to a shared device has reached the store. */
-  public void issued(String key, Firing firing) { hosts.issued(key, firing); }
+  public void issued(String key, Firing firing) {
+    hosts.issued(key, firing);
+  }
 
   /** Another plan is about to switch a shared host off or on. */
   public void changingHost(Devices.Task task, boolean late) {
