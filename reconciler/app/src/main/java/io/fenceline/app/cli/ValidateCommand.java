@@ -15,8 +15,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "validate",
     exitCodeOnExecutionException = 2,
-    description =
-        "Check plans and policies. Exits 0 if valid, 1 if invalid, 2 if it could not run.")
+    description = "Check the plan files. Exits 0 if valid, 1 if invalid, 2 if it could not run.")
 public final class ValidateCommand implements Callable<Integer> {
   @Spec private @Nullable CommandSpec spec;
   @Mixin private PlanInput input = new PlanInput();

@@ -12,7 +12,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * One difference between two effective plans, with policies resolved and defaults filled in.
+ * One difference between two effective plans, with references resolved and defaults filled in.
  *
  * @param path as in the YAML, with targets by name
  * @param before null where it is added
@@ -20,17 +20,25 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public record Change(String path, @Nullable JsonNode before, @Nullable JsonNode after) {
   static List<Change> between(@Nullable Plan before, @Nullable Plan after) {
-    List<Change> changes = new ArrayList<>();
-    if (after != null) {
-      ObjectNode later = document(after);
-      compare("", before == null ? later.objectNode() : document(before), later, changes);
+    if (after == null) {
+      return List.of();
     }
+    ObjectNode later = document(after);
+    return betweenDocuments(before == null ? later.objectNode() : document(before), later);
+  }
+
+  /** For plans or templates. It rearranges their targets. */
+  static List<Change> betweenDocuments(ObjectNode before, ObjectNode after) {
+    List<Change> changes = new ArrayList<>();
+    compare("", withTargetsByName(before), withTargetsByName(after), changes);
     return changes;
   }
 
   private static ObjectNode document(Plan plan) {
-    ObjectNode document = PlanRenderer.expanded(plan);
-    document.remove(List.of("apiVersion", "kind", "name"));
+    return PlanRenderer.expanded(plan).remove(List.of("apiVersion", "kind", "name"));
+  }
+
+  private static ObjectNode withTargetsByName(ObjectNode document) {
     for (JsonNode site : document.path("sites")) {
       ObjectNode byName = document.objectNode();
       for (JsonNode target : site.path("targets")) {

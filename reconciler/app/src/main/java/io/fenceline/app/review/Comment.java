@@ -15,7 +15,10 @@ public final class Comment {
 
   private Comment() {}
 
-  /** Cut at a section, to at most so many characters. Only a first section is cut within. */
+  /**
+   * Cut at a section, to at most so many characters. Only the first, or one for many plans, is cut
+   * within.
+   */
   public static String of(Review review, int limit) {
     StringBuilder text =
         new StringBuilder(
@@ -30,7 +33,9 @@ public final class Comment {
       int lines = Math.max(section.points().size(), section.listing().size());
       int shown = lines;
       String part = markdown(section, shown);
-      while (i == 0 && shown > 0 && text.length() + part.length() > limit - RESERVE) {
+      while ((i == 0 || section.forMany())
+          && shown > 0
+          && text.length() + part.length() > limit - RESERVE) {
         shown = shown * 3 / 4;
         part = markdown(section, shown);
       }

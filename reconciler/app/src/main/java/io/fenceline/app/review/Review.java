@@ -34,9 +34,13 @@ public record Review(
   /** The node that gave the live state, and the commit that it has accepted. */
   public record Witness(String node, @Nullable String accepted) {}
 
-  /** One plan that would change. */
+  /**
+   * One plan that would change.
+   *
+   * @param from the templates and Devices whose edits bring some of the changes
+   */
   public record PlanReview(
-      PlanName plan, Kind kind, List<Change> changes, @Nullable Preview live) {}
+      PlanName plan, Kind kind, List<Change> changes, List<String> from, @Nullable Preview live) {}
 
   /**
    * How a plan differs from the base. An unchanged one is listed if the node is behind the base.

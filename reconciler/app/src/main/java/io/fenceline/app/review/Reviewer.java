@@ -70,13 +70,13 @@ public final class Reviewer {
     if (live != null) {
       againstStored = live.dangers().stream().collect(groupingBy(Danger::plan));
     }
-    compare(basePlans(), merged.plans(), live == null ? List.of() : live.plans());
+    compare(base(), merged, live == null ? List.of() : live.plans());
     boolean same = plans.stream().allMatch(plan -> plan.kind() == Kind.UNCHANGED);
     return review(same ? Result.SAME : Result.DIFFERS, List.of(), live);
   }
 
   /** A server keeps to the last valid commit, so that is what a mend of the branch changes. */
-  private List<Plan> basePlans() throws IOException {
+  private ReadResult base() throws IOException {
     for (String commit : proposal.baseAndEarlier()) {
       ReadResult read = reader.read(proposal.at(commit), List.of());
       if (read.isValid()) {
@@ -86,17 +86,18 @@ public final class Reviewer {
                   + Sections.brief(commit)
                   + ".");
         }
-        return read.plans();
+        return read;
       }
     }
     notes.add(
         "The base and the commits just before it are invalid, so every plan is shown as new.");
-    return List.of();
+    return new ReadResult(List.of(), List.of(), Map.of());
   }
 
-  private void compare(List<Plan> base, List<Plan> merged, List<Preview> previews) {
-    Map<PlanName, Plan> before = byName(base, Plan::name);
-    Map<PlanName, Plan> after = byName(merged, Plan::name);
+  private void compare(ReadResult base, ReadResult merged, List<Preview> previews) {
+    Map<PlanName, Plan> before = byName(base.plans(), Plan::name);
+    Map<PlanName, Plan> after = byName(merged.plans(), Plan::name);
+    Origins origins = new Origins(base.lineages(), merged.lineages());
     Map<PlanName, Preview> live = byName(previews, Preview::plan);
     Stream.of(before.keySet(), after.keySet(), live.keySet())
         .flatMap(names -> names.stream())
@@ -104,18 +105,25 @@ public final class Reviewer {
         .sorted()
         .filter(
             name -> live.containsKey(name) || !Objects.equals(before.get(name), after.get(name)))
-        .forEach(name -> add(name, before.get(name), after.get(name), live.get(name)));
+        .forEach(name -> add(name, before.get(name), after.get(name), live.get(name), origins));
+    dangers.addAll(SharingDangers.between(base.plans(), merged.plans()));
     dangers.sort(Comparator.comparing(Danger::code));
   }
 
   private void add(
-      PlanName name, @Nullable Plan before, @Nullable Plan after, @Nullable Preview live) {
+      PlanName name,
+      @Nullable Plan before,
+      @Nullable Plan after,
+      @Nullable Preview live,
+      Origins origins) {
     List<Change> changes = Change.between(before, after);
     Kind kind = kind(before, after, changes);
     if (kind == Kind.UNCHANGED && live == null) {
       return;
     }
-    plans.add(new PlanReview(name, kind, changes, live));
+    List<String> from =
+        before == null || after == null ? List.of() : origins.of(before, after, changes);
+    plans.add(new PlanReview(name, kind, changes, from, live));
     // A file that comes back changes the orphan, which only the node knows.
     boolean comesBack = kind == Kind.ADDED && live != null;
     (comesBack ? againstStored.getOrDefault(name, List.of()) : PlanDangers.between(before, after))

@@ -1,28 +1,46 @@
 package io.fenceline.app.review;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import io.fenceline.app.review.Review.PlanReview;
 import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.merge.Preview;
 import io.fenceline.core.plan.PlanName;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 
 /** A review in words, in the order of reading. None of the text is escaped yet. */
 public final class Sections {
   private static final int BRIEF_ID = 12;
+  private static final int FEWEST_GROUPED_DANGERS = 4;
+  private static final int NAMES_IN_A_SENTENCE = 10;
+  private static final int NAMES_IN_A_LINE = 8;
 
   /**
    * A titled part.
    *
    * @param points sentences
    * @param listing lines whose layout matters
+   * @param forMany whether it stands for several plans, and so is better cut than left out
    */
-  record Section(String title, List<String> points, List<String> listing) {}
+  record Section(String title, List<String> points, List<String> listing, boolean forMany) {
+    Section(String title, List<String> points, List<String> listing) {
+      this(title, points, listing, false);
+    }
+  }
 
   private Sections() {}
 
@@ -54,19 +72,82 @@ public final class Sections {
   static List<Section> of(Review review) {
     List<Section> sections = new ArrayList<>();
     sections.add(new Section("Errors", List.of(), review.errors()));
-    sections.add(
-        new Section(
-            "Dangers",
-            review.dangers().stream().map(it -> it.plan() + " " + it.message()).toList(),
-            List.of()));
+    sections.add(new Section("Dangers", dangers(review.dangers()), List.of()));
     sections.add(new Section("Notes", review.notes(), List.of()));
     sections.removeIf(section -> section.points().isEmpty() && section.listing().isEmpty());
     Map<PlanName, Integer> rank = new HashMap<>();
     review.dangers().forEach(danger -> rank.putIfAbsent(danger.plan(), rank.size()));
     review.plans().stream()
         .sorted(Comparator.comparing(plan -> rank.getOrDefault(plan.plan(), rank.size())))
-        .forEach(plan -> sections.add(plan(plan)));
+        .collect(groupingBy(Sections::likeness, LinkedHashMap::new, toList()))
+        .values()
+        .forEach(alike -> sections.add(alike.size() == 1 ? plan(alike.get(0)) : group(alike)));
     return sections;
+  }
+
+  /** One that many plans have for one reason is said once. */
+  private static List<String> dangers(List<Danger> dangers) {
+    Map<String, List<PlanName>> plans =
+        dangers.stream().collect(groupingBy(Danger::message, mapping(Danger::plan, toList())));
+    Set<String> points = new LinkedHashSet<>();
+    Set<String> said = new HashSet<>();
+    for (Danger danger : dangers) {
+      List<PlanName> alike = plans.getOrDefault(danger.message(), List.of());
+      if (danger.code() == Danger.Code.MOVES || alike.size() < FEWEST_GROUPED_DANGERS) {
+        points.add(danger.plan() + " " + danger.message());
+      } else if (said.add(danger.message())) {
+        points.add(
+            "Each of %d plans (%s) %s"
+                .formatted(alike.size(), some(alike, NAMES_IN_A_SENTENCE), danger.message()));
+      }
+    }
+    return List.copyOf(points);
+  }
+
+  /** Equal for plans that templates or Devices change in the same way. */
+  private static List<?> likeness(PlanReview plan) {
+    boolean moves = plan.live() != null && plan.live().move() != null;
+    return plan.from().isEmpty() || moves
+        ? List.of(plan.plan())
+        : List.of(plan.from(), plan.changes());
+  }
+
+  private static Section group(List<PlanReview> plans) {
+    Map<String, List<PlanName>> saidOf = new LinkedHashMap<>();
+    for (PlanReview plan : plans) {
+      for (String point : plan(plan).points()) {
+        saidOf.computeIfAbsent(point, unused -> new ArrayList<>()).add(plan.plan());
+      }
+    }
+    List<String> points = new ArrayList<>();
+    saidOf.forEach(
+        (point, names) ->
+            points.add(
+                (names.size() == plans.size() ? "Each" : some(names, NAMES_IN_A_SENTENCE))
+                    + ": "
+                    + point));
+    List<String> listing =
+        new ArrayList<>(plans.get(0).changes().stream().map(Change::line).toList());
+    listing.addAll(List.of("", "The plans:"));
+    List<PlanName> names = plans.stream().map(PlanReview::plan).sorted().toList();
+    for (int from = 0; from < names.size(); from += NAMES_IN_A_LINE) {
+      int to = Math.min(names.size(), from + NAMES_IN_A_LINE);
+      listing.add("  " + some(names.subList(from, to), NAMES_IN_A_LINE));
+    }
+    return new Section(plans.size() + " plans " + how(plans.get(0)), points, listing, true);
+  }
+
+  static String some(Collection<PlanName> plans, int most) {
+    return plans.stream().limit(most).map(PlanName::value).collect(joining(", "))
+        + (plans.size() > most ? " and " + (plans.size() - most) + " more" : "");
+  }
+
+  private static String how(PlanReview plan) {
+    String kind = plan.kind().name().toLowerCase(Locale.ROOT);
+    return "("
+        + kind
+        + (plan.from().isEmpty() ? "" : ", from " + String.join(" and ", plan.from()))
+        + ")";
   }
 
   private static Section plan(PlanReview plan) {
@@ -85,8 +166,7 @@ public final class Sections {
     } else if (plan.kind() == Review.Kind.REMOVED) {
       points.add("It is in no file any more.");
     }
-    String kind = plan.kind().name().toLowerCase(Locale.ROOT);
-    return new Section(plan.plan() + " (" + kind + ")", points, listing);
+    return new Section(plan.plan() + " " + how(plan), points, listing);
   }
 
   private static String effect(Preview live) {

@@ -38,7 +38,12 @@ final class FileTally {
     return tally;
   }
 
-  private void add(Field document, Volume size) {
+  private void add(Field document, Volume written) {
+    int targets =
+        document.get("sites").entries().values().stream()
+            .mapToInt(site -> site.get("targets").items().size())
+            .sum();
+    Volume size = written.plus(Limits.TARGET.times(targets));
     Definition.Kind kind = document.get("kind").text().flatMap(Definition.Kind::of).orElse(null);
     if (kind == null) {
       volume = volume.plus(size);
@@ -46,8 +51,8 @@ final class FileTally {
       countInTargets(document, uses);
       return;
     }
-    // A definition stays in memory as YAML, which takes twice what a plan does.
-    volume = volume.plus(size.times(2));
+    // A definition stays in memory as YAML, which takes up to three times what a plan does.
+    volume = volume.plus(size.times(3));
     Definition.Id id = new Definition.Id(kind, document.get("name").text().orElse(""));
     definitions.merge(id, size, Volume::plus);
     if (kind == Definition.Kind.TEMPLATE) {

@@ -12,7 +12,10 @@ final class Limits {
   static final int DOCUMENTS = 20_000;
 
   /** A repository with aliases and references expanded. At most this much fits a heap of 256 MB. */
-  static final Volume VOLUME = new Volume(2_000_000, 16_000_000);
+  static final Volume VOLUME = new Volume(3_000_000, 16_000_000);
+
+  /** What a target takes in memory beyond what is written of it. */
+  static final Volume TARGET = new Volume(5, 0);
 
   static final int TARGETS_PER_PLAN = 48;
   static final int PLANS_PER_DEVICE = 100;

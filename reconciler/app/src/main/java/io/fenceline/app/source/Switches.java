@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** What one target with the role deadman must satisfy, and how its device is named. */
-final class Switches {
+public final class Switches {
   /** Reports go once a second, and a renewal needs a fresh one and time to land. */
   private static final Duration LEAST_EXPIRY = Duration.ofSeconds(3);
 
@@ -26,7 +26,7 @@ final class Switches {
   }
 
   /** The device that a switch is part of; any other device is its own. */
-  static String housing(String device) {
+  public static String housing(String device) {
     return device.startsWith(PART) ? device.substring(PART.length()) : device;
   }
 

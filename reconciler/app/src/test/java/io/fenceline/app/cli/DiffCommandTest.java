@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.eclipse.jgit.api.Git;
 import org.eclipse.jgit.lib.CommitBuilder;
@@ -114,6 +115,55 @@ class DiffCommandTest {
             "erp[{\"path\":\"sites.dc1.targets.edge.ports\",\"before\":[5432,6432],\"after\":[5432]}]");
     assertThat(review.path("dangers").findValuesAsString("code"))
         .containsExactly("WEAKENS_SHIELD", "WEAKENS_SHIELD");
+  }
+
+  @Test
+  void aTemplatesOrDevicesChangeIsShownOnceWithThePlansThatItTouches() throws Exception {
+    String common =
+        """
+        --- {apiVersion: fenceline/v1, kind: Device, name: pdu, driver: exec, layer: power, with: {command: pdu}}
+        ---
+        apiVersion: fenceline/v1
+        kind: PlanTemplate
+        name: pair
+        sites: {dc2: {targets: [{name: host, device: pdu}]}}
+        fencing: {retry_seconds: 5}
+        """;
+    String heirs =
+        Stream.of("a", "b", "c", "d")
+            .map(name -> "---\n" + plan(name) + "extends: pair\n")
+            .collect(Collectors.joining());
+    String own = plan("own").replace("60}", "60, retry_seconds: 1}") + "extends: pair\n";
+    clone.on("main");
+    clone.commit(
+        Map.of("plans/common.yaml", common, "plans/heirs.yaml", heirs, "plans/own.yaml", own));
+    try (Git git = Git.open(directory.toFile())) {
+      git.branchDelete().setBranchNames("change").call();
+    }
+    clone.on("change");
+    String edited = common.replace("retry_seconds: 5", "retry_seconds: 6");
+    clone.commit(
+        Map.of("plans/common.yaml", edited, "plans/own.yaml", own.replace("first", "second")));
+
+    assertThat(diff().expect(Exit.NO).out().lines().skip(3))
+        .containsExactly(
+            "4 plans (changed, from template pair):",
+            "  ~ fencing.retry_seconds: 5 -> 6",
+            "",
+            "  The plans:",
+            "    a, b, c, d",
+            "",
+            "own (changed):",
+            "  ~ description: \"first\" -> \"second\"");
+
+    clone.commit("plans/common.yaml", edited.replace("command: pdu", "command: pdu2"));
+    assertThat(diff().expect(Exit.NO).out())
+        .contains(
+            "Each of 5 plans (a, b, c, d, own) points the fence dc2/host at another device",
+            "4 plans (changed, from Device pdu and template pair):",
+            "own (changed, from Device pdu):");
+    assertThat(diff("-o", "json").expect(Exit.NO).json().at("/plans/4/from/0").asString())
+        .isEqualTo("Device pdu");
   }
 
   @Test

@@ -48,7 +48,7 @@ class PlanCommandsTest {
                 .path("plans")
                 .valueStream()
                 .map(JsonNode::asString))
-        .contains("erp-db");
+        .contains("erp-db", "orders-db");
   }
 
   @Test
@@ -79,8 +79,16 @@ class PlanCommandsTest {
   @Test
   void whatIsRenderedValidates() throws IOException {
     Run rendered = run(new RenderCommand(), EXAMPLE);
-    assertThat(rendered.out()).contains("timeout_seconds: 20", "edge-shield");
-    assertThat(run(new RenderCommand(), write("all.yaml", rendered.out()))).isEqualTo(rendered);
+    assertThat(rendered.out())
+        .contains(
+            "timeout_seconds: 20",
+            "edge-shield",
+            "# from the template",
+            "/srv/orders",
+            "shop1-bmc.example.com");
+    assertThat(run(new RenderCommand(), write("all.yaml", rendered.out())))
+        .isEqualTo(
+            new Run(0, rendered.out().replace("# from the template shop-postgres\n", ""), ""));
     assertThat(
             JsonMapper.shared()
                 .readTree(run(new RenderCommand(), EXAMPLE, "--output", "json").out())

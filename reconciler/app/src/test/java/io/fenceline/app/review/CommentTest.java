@@ -58,11 +58,33 @@ class CommentTest {
         .doesNotContain("Left out");
   }
 
+  @Test
+  void aThousandPlansOfOneTemplateFitAndFarMoreAreCutAfterTheChange() {
+    List<String> from = List.of("template pair");
+    List<Danger> dangers =
+        IntStream.range(0, 1000)
+            .mapToObj(i -> new Danger(new PlanName("p" + i), Danger.Code.ARMS, "starts"))
+            .toList();
+    assertThat(Comment.of(review(1000, dangers, List.of(), from), LIMIT))
+        .containsOnlyOnce("~ description")
+        .containsOnlyOnce("starts")
+        .contains("p9 and 990 more", "1000 plans", "p999")
+        .doesNotContain("Left out");
+    assertThat(Comment.of(review(20_000, dangers, List.of(), from), LIMIT))
+        .hasSizeLessThan(LIMIT)
+        .contains("~ description", "more lines");
+  }
+
   private static Danger danger(int plan) {
     return new Danger(new PlanName("p" + plan), Danger.Code.MOVES, "moves to dc2");
   }
 
   private static Review review(int plans, List<Danger> dangers, List<String> errors) {
+    return review(plans, dangers, errors, List.of());
+  }
+
+  private static Review review(
+      int plans, List<Danger> dangers, List<String> errors, List<String> from) {
     List<Change> changes =
         List.of(new Change("description", StringNode.valueOf("a"), StringNode.valueOf("b")));
     return new Review(
@@ -74,7 +96,8 @@ class CommentTest {
         dangers,
         IntStream.range(0, plans)
             .mapToObj(
-                i -> new PlanReview(new PlanName("p" + i), Review.Kind.CHANGED, changes, null))
+                i ->
+                    new PlanReview(new PlanName("p" + i), Review.Kind.CHANGED, changes, from, null))
             .toList(),
         List.of(),
         null);

@@ -27,7 +27,15 @@ class EditorSchemasTest {
   private static final Map<String, String> INSTALLED = new EditorSchemas(Repos.DRIVERS).byName();
 
   private static List<String> errors(Map<String, String> schemas, String yaml) {
-    String kind = yaml.contains("kind: ShieldPolicy") ? EditorSchemas.POLICY : EditorSchemas.PLAN;
+    String kind =
+        Map.of(
+                "ShieldPolicy",
+                EditorSchemas.POLICY,
+                "PlanTemplate",
+                EditorSchemas.TEMPLATE,
+                "Device",
+                EditorSchemas.DEVICE)
+            .getOrDefault(yaml.replaceFirst("(?s).*?\nkind: (\\w+).*", "$1"), EditorSchemas.PLAN);
     Schema schema =
         SchemaRegistry.withDefaultDialect(
                 SpecificationVersion.DRAFT_2020_12,
@@ -75,6 +83,25 @@ class EditorSchemasTest {
         .singleElement()
         .asString()
         .contains("comand");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          0 | username:        | user_name:            | user_name
+          0 | driver: redfish  | driver: redfsh        | driver
+          2 | 'with: {host:'   | 'with: {hots:'        | hots
+          2 | user: probe      | usr: probe            | usr
+          2 | initial_owner    | move                  | move
+          3 | 'name: db,'      | 'name: db, driver: exec,' | data_dir
+          3 | extends:         | description:          | initial_owner
+          """)
+  void anEstatesDocumentsPassAndTheirMistakesFail(int index, String from, String to, String named) {
+    String document = Repos.estate().split("---\n", -1)[index];
+    assertThat(errors(INSTALLED, document)).isEmpty();
+    assertThat(errors(INSTALLED, edit(document, from, to))).anyMatch(it -> it.contains(named));
   }
 
   @Test

@@ -27,10 +27,11 @@ final class Mutations {
       split(
           "with¦allow¦from¦ports¦targets¦probe¦node¦level¦secret¦secrets¦policy¦role¦driver¦layer¦mode¦"
               + "run_on¦unfence_on¦required¦timeout_seconds¦expires_seconds¦description¦labels¦retired¦"
-              + "shared_storage¦lease_gated¦args¦host¦system¦¦010¦1.10¦1e3¦0x1F¦null¦true¦no¦a/b¦~0¦<<¦$ref¦a b");
+              + "shared_storage¦lease_gated¦extends¦device¦depends_on¦args¦host¦system¦¦010¦1.10¦1e3¦0x1F¦null¦true¦no¦a/b¦~0¦<<¦$ref¦a b");
   private static final List<String> TEXTS =
       split(
           "¦ ¦shield¦deadman¦fence¦exec¦ipmi¦nftables¦watchdog¦leader¦site¦power¦always¦dc2¦010¦1e3¦null¦"
+              + "shop1-bmc¦shop-postgres¦orders-db¦Device¦PlanTemplate¦"
               + "builtin/tcp¦builtin/mysql¦::/0¦0.0.0.0/0¦::ffff:192.0.2.1¦2001:db8::/48¦192.0.2.12¦a\n¦ a #b¦"
               + "\0¦\u007f¦\u0085¦\u00a0¦\u2028¦\uFEFF¦\uFFFF¦é😀¦\\¦\"¦$1¦%s¦---");
   private static final List<String> OTHER_VALUES =

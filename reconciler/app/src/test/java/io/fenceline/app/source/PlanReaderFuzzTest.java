@@ -23,6 +23,7 @@ class PlanReaderFuzzTest {
       List.of(
           Repos.PLAN + "---\n" + Repos.POLICY,
           Repos.EVERY_FIELD,
+          Repos.estate(),
           Repos.shipped().get(0) + "---\n" + Repos.shipped().get(2),
           Repos.shipped().get(1),
           Repos.shipped().get(3));
@@ -100,6 +101,6 @@ class PlanReaderFuzzTest {
   }
 
   private static List<JsonNode> documents(List<Plan> plans) {
-    return plans.stream().<JsonNode>map(PlanRenderer::document).toList();
+    return plans.stream().<JsonNode>map(PlanRenderer::expanded).toList();
   }
 }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Repositories held in memory, read with the installed drivers. */
@@ -140,7 +141,7 @@ final class Repos {
         .replace("NAME", name);
   }
 
-  /** The plans and policies that come with the product, one document each. */
+  /** The plans, templates and policies that come with the product, one document each. */
   static List<String> shipped() {
     return Stream.of(
             "plans-example-repo/plans/erp-db.yaml",
@@ -150,9 +151,18 @@ final class Repos {
             "policies/mysql.yaml",
             "policies/postgres.yaml",
             "policies/postgres-exec.yaml",
-            "policies/tcp.yaml")
+            "policies/tcp.yaml",
+            "plans-example-repo/plans/shop/template.yaml",
+            "plans-example-repo/plans/shop/orders-db.yaml")
         .map(path -> TextFile.bundled(path).replace("@PLAN@", "starter"))
         .toList();
+  }
+
+  /** The example's estate in one file: Devices, a template, and plans with dependencies. */
+  static String estate() {
+    return Stream.of("hosts", "template", "accounts-db", "catalog-db", "orders-db")
+        .map(name -> TextFile.bundled("plans-example-repo/plans/shop/" + name + ".yaml"))
+        .collect(Collectors.joining("---\n"));
   }
 
   static String edit(String text, String from, String to) {

@@ -18,7 +18,7 @@ record LargeRepository(
     String name, String says, int documents, int files, IntFunction<String> document) {
   private static final int MIB = 1 << 20;
   private static final String TOO_MANY = "more than 20000 plans";
-  private static final String TOO_LARGE = "the repository has more than 2000000 values";
+  private static final String TOO_LARGE = "the repository has more than 3000000 values";
   private static final String EXPANDED = "this document has more than 20000 values";
 
   static List<LargeRepository> pastALimit() {
@@ -39,6 +39,7 @@ record LargeRepository(
             "aliases in all documents", TOO_LARGE, 1000, 10, n -> plan(n, 24, 64, "x")),
         new LargeRepository(
             "a policy in all plans", TOO_LARGE, 1000, 10, LargeRepository::borrower),
+        new LargeRepository("a template in all plans", TOO_LARGE, 1000, 10, LargeRepository::heir),
         new LargeRepository("plan count, in 5 files", TOO_MANY, 20_001, 5, LargeRepository::small),
         new LargeRepository(
             "plan count, in 20,000 files", TOO_MANY, 20_001, 20_000, LargeRepository::small));
@@ -46,26 +47,27 @@ record LargeRepository(
 
   /** The shapes that take the most memory for their size. */
   static List<LargeRepository> atTheLimits() {
-    String example =
-        Disk.read(
-            Path.of(
-                System.getProperty("fenceline.root"), "plans-example-repo/plans/ledger-db.yaml"));
+    String example = example("ledger-db");
     return List.of(
         valid(
             "20,000 plans in 20,000 files, 64 MiB", 20_000, 20_000, n -> small(n) + comment(2950)),
         valid(
-            "plans like the example's", 7800, 7800, n -> example.replace("ledger", "l" + n + "x")),
-        valid("bare targets", 4300, 3, n -> writtenOut(n, "")),
+            "plans like the example's",
+            10_000,
+            10_000,
+            n -> example.replace("ledger", "l" + n + "x")),
+        valid("plans like the example's estate", 10_000, 10_000, LargeRepository::estate),
+        valid("bare targets", 4200, 3, n -> writtenOut(n, "")),
         valid(
             "targets with long arguments",
             3300,
             5,
             n -> writtenOut(n, ", args: [€" + "x".repeat(55) + "]")),
-        valid("aliased lists", 530, 1, n -> plan(n, 24, 64, "x")),
+        valid("aliased lists", 760, 1, n -> plan(n, 24, 64, "x")),
         valid("aliased text", 640, 1, n -> plan(n, 3, 1, "€" + "x".repeat(4000))),
         valid(
             "labels",
-            11_400,
+            16_000,
             4,
             n -> small(n) + "labels: {" + repeat(64, i -> "k" + i + ": v") + "}"),
         new LargeRepository(
@@ -147,6 +149,27 @@ record LargeRepository(
         .replace(
             "targets: [",
             "targets: [{name: edge, role: shield, policy: p0, with: {command: e" + n + "}}, ");
+  }
+
+  /** The first document is a large template, and the others are plans that extend it. */
+  private static String heir(int n) {
+    return n == 0
+        ? plan(0, 24, 64, "x").replace("AvailabilityPlan", "PlanTemplate")
+        : header(n) + "extends: p0\n";
+  }
+
+  /** A hundred plans to each pair of hosts. The first brings their Devices and their template. */
+  private static String estate(int n) {
+    String common =
+        n % 100 == 0 ? example("shop/hosts") + "---\n" + example("shop/template") + "---\n" : "";
+    return (common + example("shop/accounts-db"))
+        .replace("shop", "s" + n / 100 + "x")
+        .replace("accounts", "a" + n);
+  }
+
+  private static String example(String name) {
+    return Disk.read(
+        Path.of(System.getProperty("fenceline.root"), "plans-example-repo/plans", name + ".yaml"));
   }
 
   private static String header(int n) {
