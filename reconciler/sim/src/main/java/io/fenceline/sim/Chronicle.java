@@ -157,6 +157,9 @@ public final class Chronicle implements Store.Watcher {
         coverage.reached(health);
         calls.add(task);
         coverage.reached(task.action());
+        if (task.target().isDeadman() && !blind) {
+          everyPlan.forEach(plan -> plan.switchCalled(task));
+        }
       }
 
       @Override
@@ -276,10 +279,15 @@ public final class Chronicle implements Store.Watcher {
 
   private void written(String key, String value) {
     if (key.startsWith(Keys.REPORTS)) {
-      Map<PlanName, String> halted = Codec.decode(key, value, Report.class).halted();
+      Report report = Codec.decode(key, value, Report.class);
+      NodeName node = new NodeName(Keys.lastPart(key));
+      everyPlan.forEach(plan -> plan.reported(node, report.incarnation()));
+      Map<PlanName, String> halted = report.halted();
       Promise.NOTHING_HALTS.require(halted.isEmpty(), halted::toString);
     } else if (key.startsWith(Keys.ARMED)) {
-      coverage.reached(Codec.decode(key, value, Arming.class).stage());
+      Arming arming = Codec.decode(key, value, Arming.class);
+      coverage.reached(arming.stage());
+      promises(new PlanName(Keys.lastPart(key))).armed(arming);
     } else if (key.startsWith(Keys.DEVICES) && key.endsWith(Keys.FIRING)) {
       everyPlan.forEach(plan -> plan.issued(key, Codec.decode(key, value, Firing.class)));
     } else if (key.equals(Keys.LEADER)) {

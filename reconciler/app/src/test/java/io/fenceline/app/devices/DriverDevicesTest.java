@@ -93,6 +93,21 @@ class DriverDevicesTest {
   }
 
   @Test
+  void aSharedDeviceIsOpenedOnceForAllItsPlans() {
+    AtomicInteger opened = new AtomicInteger();
+    onOpen =
+        host -> {
+          opened.incrementAndGet();
+          return new ScriptedDevice(host);
+        };
+    perform("erp", Action.ARM, AMPLE, "dog").join();
+    perform("crm", Action.RENEW, AMPLE, "dog").join();
+    assertThat(opened).hasValue(1);
+    perform("crm", Action.RENEW, AMPLE, "another").join();
+    assertThat(opened).hasValue(2);
+  }
+
+  @Test
   void aHungDeviceDelaysNoOtherPlan() {
     onCheck = (call, host) -> call.plan().equals("hung") ? hang() : Reading.notFenced("on");
     var hung = IntStream.range(0, 10).mapToObj(i -> perform("hung", Action.CHECK, AMPLE)).toList();
@@ -387,6 +402,11 @@ class DriverDevicesTest {
   }
 
   private CompletableFuture<CallResult> perform(String plan, Action action, Duration timeout) {
+    return perform(plan, action, timeout, null);
+  }
+
+  private CompletableFuture<CallResult> perform(
+      String plan, Action action, Duration timeout, String shared) {
     Target target =
         new Target(
             new TargetName("host"),
@@ -399,12 +419,12 @@ class DriverDevicesTest {
             Place.LEADER,
             Place.LEADER,
             timeout,
-            plan,
+            shared == null ? plan : shared,
             Set.of(Ability.FENCE),
             Set.of(),
             null,
             null,
-            null);
+            shared);
     return devices.perform(
         new Devices.Task(
             new PlanName(plan),

@@ -8,7 +8,9 @@ import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.view.Lease;
@@ -34,6 +36,7 @@ public final class Promises {
   private final StatePromises states;
   private final DevicePromises devices;
   private final HostPromises hosts;
+  private final SwitchPromises switches;
   private final Burst decisions = new Burst(SPIN);
 
   public Promises(PlanName plan, List<Instance> instances, Timeline timeline) {
@@ -41,6 +44,7 @@ public final class Promises {
     states = new StatePromises(truth);
     devices = new DevicePromises(truth);
     hosts = new HostPromises(truth);
+    switches = new SwitchPromises(truth);
   }
 
   /** The last state that the store held, even if it has since lost that. */
@@ -78,6 +82,21 @@ public final class Promises {
   public void storeLost(boolean witnessed) {
     states.storeLost(witnessed);
     hosts.storeLost();
+    switches.storeLost();
+  }
+
+  public void armed(Arming record) {
+    switches.armed(record);
+  }
+
+  public void reported(NodeName node, String incarnation) {
+    switches.reported(node, incarnation);
+  }
+
+  /** A node calls a dead-man switch, for this plan or another. */
+  public void switchCalled(Devices.Task task) {
+    truth.observe();
+    switches.sent(task);
   }
 
   public void read(Devices.Task task, Reading reading) {

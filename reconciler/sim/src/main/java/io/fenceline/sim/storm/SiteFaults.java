@@ -49,7 +49,8 @@ final class SiteFaults {
           new Act("a crashed database", SiteFaults::crashedDatabase),
           new Act("broken replication", SiteFaults::brokenReplication),
           new Act("a dark site that returns", SiteFaults::darkSite),
-          new Act("an owner that is cut off and cannot stop", SiteFaults::siege));
+          new Act("an owner that is cut off and cannot stop", SiteFaults::siege),
+          new Act("a revoked plan that cannot stop, on a host that reports", SiteFaults::holdout));
 
   private static final List<Health> SICKNESSES =
       List.of(
@@ -163,6 +164,23 @@ final class SiteFaults {
     if (turn.plan().sites().size() > 2 && turn.oneIn(2)) {
       turn.later(turn.upTo(Duration.ofSeconds(10)), () -> Commits.dropSite(turn, host.name(), to));
     }
+  }
+
+  /** The other plans on its switch could go on renewing that for ever. */
+  private static void holdout(Turn turn) {
+    SiteName owner = turn.owner().orElse(turn.site());
+    Instance instance = turn.sim().world().at(turn.plan().name(), owner);
+    Duration length = turn.upTo(Duration.ofSeconds(30)).plusSeconds(10);
+    sickDevices(turn, instance, length);
+    turn.sicken(instance, Target.PROBE, Health.DARK, length);
+    SiteName to = turn.siteOtherThan(owner);
+    // A planned failover lets go of a shared switch, so what replaces it must not wait for that.
+    if (turn.oneIn(3)) {
+      turn.submit(new Command.Failover(to, true, false, null, false, List.of(), ""));
+      turn.sim().timeline().run(turn.upTo(Duration.ofSeconds(4)));
+    }
+    turn.submit(new Command.Failover(to, false, false, null, true, List.of(), ""));
+    turn.sim().timeline().run(turn.upTo(length));
   }
 
   /** Only the dead-man switch, if there is one, can end this. */

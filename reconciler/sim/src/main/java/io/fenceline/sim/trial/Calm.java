@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.view.PlanStatus;
@@ -147,13 +148,12 @@ final class Calm {
   }
 
   private void compareWithTheWorld(PlanName plan) {
-    PlanState state =
-        Codec.decode(sim.store().entry(Keys.plan(plan)).orElseThrow(), PlanState.class).value();
+    PlanState state = stored(plan);
     for (Site site : state.plan().sites().values()) {
       Instance instance = sim.world().at(plan, site.name());
       boolean owner = state.isOwner(site.name());
       boolean shielded = owner && site.shields().stream().anyMatch(ShieldGuard.AT_EASE::requires);
-      boolean armed = owner && state.plan().fencing().selfFence().enabled();
+      boolean armed = plans.stream().anyMatch(any -> isArmed(any, site.name()));
       Promise.A_SECOND_WRITER_IS_NOTICED.require(
           owner || !instance.acceptsWrites(),
           () -> instance + " accepts writes, and the status is " + describe());
@@ -167,6 +167,18 @@ final class Calm {
           site.deadman().isEmpty() || instance.host().isSwitchRunning() == armed,
           () -> "the switch of " + instance + (armed ? " is stopped" : " runs"));
     }
+  }
+
+  /** Any plan's switch is the host's. */
+  private boolean isArmed(PlanName plan, SiteName site) {
+    PlanState state = stored(plan);
+    return state.isOwner(site)
+        && state.plan().fencing().selfFence().enabled()
+        && state.plan().site(site).deadman().isPresent();
+  }
+
+  private PlanState stored(PlanName plan) {
+    return Codec.decode(sim.store().entry(Keys.plan(plan)).orElseThrow(), PlanState.class).value();
   }
 
   private String describe() {

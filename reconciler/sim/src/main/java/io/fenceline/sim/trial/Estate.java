@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 
 /**
  * The sites and plans of one seed, all on the same hosts. Either they share the hosts' BMCs, or the
- * first has those and the switches, and the others have network and storage fences.
+ * first has those, and the others have network and storage fences. Any switch is shared by all.
  */
 record Estate(List<SiteName> sites, List<Blueprint> plans) {
   /** Short, so that a simulated minute holds several of everything. */
@@ -41,7 +41,8 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
                     "sites="
                         + sites.stream().map(SiteName::value).collect(Collectors.joining(","))));
     if (shared) {
-      return new Estate(sites, sharing(dice, sites, common));
+      List<Blueprint> plans = sharing(dice, sites, common);
+      return new Estate(sites, dice.nextInt(3) == 0 ? onTheSwitch(dice, plans) : plans);
     }
     List<Blueprint> plans = new ArrayList<>(List.of(varied(dice, common.with(first(dice)))));
     for (String name : List.of("crm", "wiki").subList(0, pick(dice, 0, 0, 0, 0, 0, 1, 1, 2))) {
@@ -55,7 +56,32 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
                       pick(dice, "targets=db,edge", "targets=db,port,edge", "targets=db,disk,edge"),
                       pick(dice, "self_fence=", "self_fence=", "self_fence=on")))));
     }
-    return new Estate(sites, plans);
+    return new Estate(sites, sharingTheSwitch(dice, plans));
+  }
+
+  private static List<Blueprint> sharingTheSwitch(SplittableRandom dice, List<Blueprint> plans) {
+    Blueprint first = plans.get(0);
+    if (plans.size() == 1 || !first.targets(first.initialOwner()).contains(Blueprint.SWITCH)) {
+      return plans;
+    }
+    List<Blueprint> sharing = new ArrayList<>(List.of(first.with(List.of("shared=true"))));
+    sharing.addAll(onTheSwitch(dice, plans.subList(1, plans.size())));
+    return sharing;
+  }
+
+  /** Each plan has timings of its own, as it does while a change to a Device is held for some. */
+  private static List<Blueprint> onTheSwitch(SplittableRandom dice, List<Blueprint> plans) {
+    return plans.stream()
+        .map(
+            plan ->
+                plan.with(
+                    List.of(
+                        "shared=true",
+                        "targets=" + plan.settings().get("targets") + ",dog",
+                        "self_fence=" + pick(dice, "backed", "backed", "on", ""),
+                        "after=" + pick(dice, 4, 8, 20),
+                        "expires=" + pick(dice, 3, 9))))
+        .toList();
   }
 
   /** Half of these are all automatic, since only then does a dead host's BMC fire unasked. */

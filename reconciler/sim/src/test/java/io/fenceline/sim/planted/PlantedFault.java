@@ -88,6 +88,13 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
               new Edit(
                   "core/site/SwitchClaim", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
           of(
+              "a shared switch renewed while any plan may renew",
+              1,
+              new Edit(
+                  "core/site/SwitchKeeper",
+                  "claims.values().stream().anyMatch(claim -> holdsBack(claim, now))",
+                  "(SAME && !(PLANTED && claims.values().stream().anyMatch(claim -> claim.mayRenew(now))))")),
+          of(
               "a debt lost with its leader",
               405,
               new Edit(
