@@ -1,7 +1,9 @@
 package io.fenceline.engine;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
+import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Tick;
@@ -9,6 +11,7 @@ import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.api.NodeApi.HistoryPage;
 import io.fenceline.engine.api.RepositoryApi;
 import io.fenceline.engine.api.RestoreOrder;
 import io.fenceline.engine.api.RestoreReport;
@@ -28,6 +31,7 @@ import io.fenceline.engine.front.Requests;
 import io.fenceline.engine.front.Surveys;
 import io.fenceline.engine.front.Views;
 import io.fenceline.engine.leader.Leader;
+import io.fenceline.engine.mirror.EvacuationBoard;
 import io.fenceline.engine.mirror.Feed;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.Roster;
@@ -201,6 +205,18 @@ public final class Node implements NodeApi {
   public CompletableFuture<Reply> submit(
       PlanName plan, Command command, String who, String why, String tag) {
     return requests.submit(plan, command, who, why, tag);
+  }
+
+  @Override
+  public List<EvacuationStatus> evacuations() {
+    return mirror.evacuations().summaries(mirror.revision());
+  }
+
+  @Override
+  public Optional<EvacuationStatus> evacuation(OperationId id, long changedAfter) {
+    long revision = mirror.revision();
+    EvacuationBoard board = mirror.evacuations();
+    return board.find(id).map(head -> board.status(head.value(), changedAfter, revision));
   }
 
   @Override

@@ -3,7 +3,11 @@ package io.fenceline.sim;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
+import io.fenceline.core.evacuation.Evacuation;
+import io.fenceline.core.evacuation.Evacuee;
+import io.fenceline.core.evacuation.Manifest;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Arming;
@@ -22,6 +26,7 @@ import io.fenceline.engine.records.Leadership;
 import io.fenceline.engine.records.QueuedRequest;
 import io.fenceline.engine.records.Report;
 import io.fenceline.engine.records.SourceRecord;
+import io.fenceline.sim.promises.EvacuationPromises;
 import io.fenceline.sim.promises.Promise;
 import io.fenceline.sim.promises.Promises;
 import io.fenceline.sim.store.Mishap;
@@ -66,6 +71,12 @@ public final class Chronicle implements Store.Watcher {
           QueuedRequest.class,
           Keys.REPLIES,
           Reply.class,
+          Keys.EVACUATIONS,
+          Evacuation.class,
+          Keys.MANIFESTS,
+          Manifest.class,
+          Keys.EVACUEES,
+          Evacuee.class,
           Keys.REPORTS,
           Report.class);
 
@@ -75,6 +86,7 @@ public final class Chronicle implements Store.Watcher {
   private final List<Promises> everyPlan = new ArrayList<>();
   private final Map<PlanName, List<HistoryEntry>> histories = new HashMap<>();
   private final List<Devices.Task> calls = new ArrayList<>();
+  private final EvacuationPromises evacuations = new EvacuationPromises();
   private final Coverage coverage = new Coverage();
   private @Nullable Consumer<String> trace;
   private boolean blind;
@@ -126,6 +138,18 @@ public final class Chronicle implements Store.Watcher {
     }
   }
 
+  void commanded(PlanName plan, Command command) {
+    promises(plan).commanded(command);
+    evacuations.commanded(plan, command);
+  }
+
+  /** An evacuation's attestation is meant for every plan. */
+  void commanded(Command command) {
+    if (command instanceof Command.Evacuate evacuate) {
+      everyPlan.forEach(plan -> plan.evacuating(evacuate.order()));
+    }
+  }
+
   void watchOver(PlanName plan, List<Instance> instances) {
     promises.put(plan, new Promises(plan, instances, timeline));
     everyPlan.add(promises(plan));
@@ -133,6 +157,7 @@ public final class Chronicle implements Store.Watcher {
 
   void storeLost(boolean witnessed) {
     coverage.reached(Mishap.STORE_IS_LOST);
+    evacuations.storeLost();
     everyPlan.forEach(plan -> plan.storeLost(witnessed));
   }
 
@@ -265,6 +290,7 @@ public final class Chronicle implements Store.Watcher {
       }
     }
     promises(plan).stored(state);
+    evacuations.stored(state);
   }
 
   private void recorded(PlanName plan, HistoryRecord record) {
@@ -274,6 +300,7 @@ public final class Chronicle implements Store.Watcher {
       coverage.reached(entry.event());
       histories.computeIfAbsent(plan, name -> new ArrayList<>()).add(entry);
       promises(plan).recorded(entry);
+      evacuations.recorded(plan, entry);
     }
   }
 
@@ -290,6 +317,13 @@ public final class Chronicle implements Store.Watcher {
       promises(new PlanName(Keys.lastPart(key))).armed(arming);
     } else if (key.startsWith(Keys.DEVICES) && key.endsWith(Keys.FIRING)) {
       everyPlan.forEach(plan -> plan.issued(key, Codec.decode(key, value, Firing.class)));
+    } else if (key.startsWith(Keys.EVACUATIONS)) {
+      Evacuation evacuation = Codec.decode(key, value, Evacuation.class);
+      trace(() -> "  evacuation " + evacuation.id() + " is " + evacuation.state());
+      coverage.reached(evacuation.state());
+      evacuations.stored(evacuation);
+    } else if (key.startsWith(Keys.EVACUEES)) {
+      coverage.reached(Codec.decode(key, value, Evacuee.class).status());
     } else if (key.equals(Keys.LEADER)) {
       trace(() -> "  node " + Codec.decode(key, value, Leadership.class).node() + " leads");
     } else if (key.equals(Keys.SOURCE)) {

@@ -206,8 +206,16 @@ public final class Simulation {
   /** Submits a command as an operator who means any attestation in it. */
   public CompletableFuture<Reply> submit(Node node, PlanName plan, Command command) {
     Promises promises = chronicle.promises(plan);
-    promises.commanded(command);
+    chronicle.commanded(plan, command);
     return checked(node.submit(plan, command, "operator", "simulated"), promises::replied);
+  }
+
+  /** Begins or cancels an evacuation, as an operator who means any attestation in it. */
+  public CompletableFuture<Reply> submitEvacuation(Node node, Command command) {
+    chronicle.commanded(command);
+    return checked(
+        node.submitEvacuation(command, "operator", "simulated", ""),
+        chronicle.promises(Blueprint.PLAN)::replied);
   }
 
   public CompletableFuture<Lease> lease(Node node, SiteName site) {

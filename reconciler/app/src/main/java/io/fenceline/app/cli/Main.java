@@ -34,6 +34,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       QueryCommands.Lease.class,
       RunCommand.class,
       PlanCommands.Failover.class,
+      EvacuationCommands.Evacuate.class,
+      EvacuationCommands.Show.class,
       SiteCommands.Attest.class,
       PlanCommands.Abort.class,
       SiteCommands.Fence.class,

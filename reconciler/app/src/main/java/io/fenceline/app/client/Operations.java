@@ -66,6 +66,21 @@ public final class Operations {
 
   private Exit send(
       URI server, String path, Map<String, ?> body, String look, Function<Answer, Exit> accepted) {
+    return send(server, path, body, look, accepted, this::showDryRun);
+  }
+
+  private Exit showDryRun(Answer answer) {
+    screen.document(answer.body());
+    return DryRunView.show(screen, answer.as(DryRun.class));
+  }
+
+  Exit send(
+      URI server,
+      String path,
+      Map<String, ?> body,
+      String look,
+      Function<Answer, Exit> accepted,
+      Function<Answer, Exit> dryRun) {
     Answer answer;
     try {
       answer = api.post(server, path, body);
@@ -81,11 +96,7 @@ public final class Operations {
       screen.document(answer.body());
       return refused(path, answer.list("refusals", Finding.class));
     }
-    if (answer.orFail().status() == OK) {
-      screen.document(answer.body());
-      return DryRunView.show(screen, answer.as(DryRun.class));
-    }
-    return accepted.apply(answer);
+    return (answer.orFail().status() == OK ? dryRun : accepted).apply(answer);
   }
 
   private Exit refused(String path, List<Finding> refusals) {
@@ -99,7 +110,7 @@ public final class Operations {
     return Exit.NO;
   }
 
-  private Exit acknowledge(Answer accepted, String suffix) {
+  Exit acknowledge(Answer accepted, String suffix) {
     screen.document(accepted.body());
     screen.line(accepted.body().path("message").asString() + suffix);
     return Exit.DONE;

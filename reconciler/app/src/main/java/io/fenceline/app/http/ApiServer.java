@@ -52,6 +52,7 @@ public final class ApiServer implements AutoCloseable {
               new HistoryRoute(node, router).add();
               new ReportRoute(node, router).add();
               new CommandRoutes(node, router).add();
+              new EvacuationRoutes(node, router).add();
               new ReadingsRoute(node, router).add();
               new BackupRoutes(node, scratch).addTo(router);
               git.addTo(router, scratch);

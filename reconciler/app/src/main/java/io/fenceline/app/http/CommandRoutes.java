@@ -171,7 +171,7 @@ final class CommandRoutes {
     router.later(context, request, reply -> answer(context, reply));
   }
 
-  private static void answer(Context context, Reply reply) {
+  static void answer(Context context, Reply reply) {
     switch (reply.kind()) {
       case ACCEPTED -> {
         String id = reply.operation() == null ? null : reply.operation().value();

@@ -1,6 +1,7 @@
 package io.fenceline.app.http;
 
 import io.fenceline.app.support.Names;
+import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.javalin.http.Context;
@@ -16,6 +17,10 @@ final class PathNames {
 
   static SiteName site(Context context) {
     return new SiteName(inPath(context, "site"));
+  }
+
+  static OperationId evacuation(Context context) {
+    return new OperationId(inPath(context, "evacuation"));
   }
 
   private static String inPath(Context context, String part) {

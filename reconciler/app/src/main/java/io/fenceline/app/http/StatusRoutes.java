@@ -106,7 +106,7 @@ final class StatusRoutes {
     return dated(Json.MAPPER.valueToTree(plan), cluster);
   }
 
-  private static ObjectNode dated(ObjectNode answer, ClusterStatus cluster) {
+  static ObjectNode dated(ObjectNode answer, ClusterStatus cluster) {
     return answer
         .put("answered_by", cluster.node().value())
         .put("stale", !cluster.quorum())

@@ -6,6 +6,7 @@ import io.fenceline.app.client.Exit;
 import io.fenceline.app.client.Screen;
 import io.fenceline.app.support.Printable;
 import io.fenceline.core.command.Next;
+import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
@@ -36,6 +37,8 @@ class UsageTest {
           new SiteName("dc1"),
           String.class,
           "0123abc",
+          OperationId.class,
+          new OperationId("op-1"),
           NodeName.class,
           new NodeName("n1"));
 

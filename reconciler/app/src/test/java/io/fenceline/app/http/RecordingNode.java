@@ -3,6 +3,7 @@ package io.fenceline.app.http;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
+import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
@@ -15,6 +16,7 @@ import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.api.NodeApi.HistoryPage;
 import io.fenceline.engine.api.RestoreOrder;
 import io.fenceline.engine.api.RestoreReport;
 import io.fenceline.engine.api.SiteReadings;
@@ -137,6 +139,16 @@ final class RecordingNode implements NodeApi {
     return CompletableFuture.completedFuture(
         Optional.of(new SiteReadings(plan, site, List.of()))
             .filter(any -> plans.contains(plan.value())));
+  }
+
+  @Override
+  public List<EvacuationStatus> evacuations() {
+    return List.of();
+  }
+
+  @Override
+  public Optional<EvacuationStatus> evacuation(OperationId id, long changedAfter) {
+    return Optional.empty();
   }
 
   @Override

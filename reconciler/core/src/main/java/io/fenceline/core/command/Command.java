@@ -1,9 +1,11 @@
 package io.fenceline.core.command;
 
 import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -94,6 +96,32 @@ public sealed interface Command {
     @Override
     public List<SiteName> sites() {
       return Stream.ofNullable(owner).toList();
+    }
+  }
+
+  /** Moves a site's plans. It is asked of no one plan. */
+  record Evacuate(EvacuationOrder order) implements Command {}
+
+  /** Has an evacuation start nothing more. It is asked of no one plan. */
+  record CancelEvacuation(OperationId evacuation) implements Command {}
+
+  /**
+   * A failover as an evacuation asks for it.
+   *
+   * @param maxLossBytes refuses it unless the destination's lag is known, and at most this
+   * @param waits whether it stops before the grant, until it is asked for again
+   * @param together the plans that leave with it; if given, it is refused where another would keep
+   *     a device that it needs from firing
+   */
+  record Depart(
+      Failover failover,
+      @Nullable Long maxLossBytes,
+      boolean waits,
+      @Nullable Set<PlanName> together)
+      implements Command {
+    @Override
+    public List<SiteName> sites() {
+      return failover.sites();
     }
   }
 }

@@ -40,6 +40,10 @@ public record Finding(Code code, @Nullable SiteName site, String message, String
     PENDING,
     FROZEN,
     HALTED,
+    // Evacuations.
+    AWAITING_TURN,
+    DEPENDENCY,
+    NO_SUCH_EVACUATION,
     // Self-fencing.
     AWAITING_SELF_FENCE,
     NOT_ARMED,

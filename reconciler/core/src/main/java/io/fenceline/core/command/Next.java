@@ -60,6 +60,10 @@ public final class Next {
     return "fenceline abort " + plan;
   }
 
+  public static String evacuation(OperationId id) {
+    return "fenceline evacuations " + id;
+  }
+
   public static String resume(PlanName plan) {
     return "fenceline resume " + plan;
   }

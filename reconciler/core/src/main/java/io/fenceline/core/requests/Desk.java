@@ -54,7 +54,9 @@ public final class Desk {
     }
     Origin origin = request.origin();
     if (command instanceof Command.Failover failover) {
-      return Failovers.failover(draft, origin, failover);
+      return Failovers.failoverNow(draft, origin, failover);
+    } else if (command instanceof Command.Depart depart) {
+      return Departures.depart(draft, origin, depart);
     } else if (command instanceof Command.Attest attest) {
       return Failovers.attest(draft, origin, attest.site());
     } else if (command instanceof Command.Abort) {

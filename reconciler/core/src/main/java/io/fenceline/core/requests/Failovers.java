@@ -24,6 +24,7 @@ import io.fenceline.core.state.Tick;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The commands that start, amend or reverse a change of owner. */
 final class Failovers {
@@ -48,7 +49,31 @@ final class Failovers {
             : Reply.refused(refusals));
   }
 
-  private static Reply accept(Draft draft, Origin origin, Command.Failover failover, Tick fresh) {
+  /** As {@link #failover}, and it ends any wait for the plan's turn in an evacuation. */
+  static Optional<Reply> failoverNow(Draft draft, Origin origin, Command.Failover failover) {
+    Optional<Reply> reply = failover(draft, origin, failover);
+    Operation operation = draft.state().operation();
+    if (reply.filter(answer -> answer.kind() == Reply.Kind.ACCEPTED).isPresent()
+        && operation != null
+        && operation.consent().heldBy() != null) {
+      hold(draft, null);
+      draft.note(
+          origin.joining(operation.origin(), origin.why()),
+          Event.PROGRESS,
+          failover.to(),
+          origin.id().equals(operation.consent().heldBy())
+              ? "its turn in the evacuation has come"
+              : "it no longer waits for its turn in the evacuation");
+    }
+    return reply;
+  }
+
+  static void hold(Draft draft, @Nullable OperationId evacuation) {
+    Operation operation = Objects.requireNonNull(draft.state().operation());
+    draft.setOperation(operation.withConsent(operation.consent().withHeldBy(evacuation)));
+  }
+
+  static Reply accept(Draft draft, Origin origin, Command.Failover failover, Tick fresh) {
     boolean amends = Eligibility.amends(draft.state(), failover);
     if (!amends) {
       start(draft, origin, Course.of(draft.state(), failover).kind(), failover.to());

@@ -64,7 +64,10 @@ final class GrantRule implements Rule {
       gate = CatchUp.run(draft, operation);
     }
     if (gate.open()) {
-      gate = shield(draft, operation).and(undisturbed(draft, operation));
+      gate =
+          shield(draft, operation)
+              .and(undisturbed(draft, operation))
+              .and(Turn.gate(draft, operation));
     }
     if (operation.kind() == Operation.Kind.PLANNED && !gate.obstacles().isEmpty()) {
       turnBack(draft, operation, gate.obstacles().get(0));

@@ -1,13 +1,20 @@
 package io.fenceline.core.state;
 
+import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.SiteName;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** What operators have taken on themselves, for one failover. */
-public record Consent(Map<SiteName, Attestation> attestations, boolean acceptDataLoss) {
-  public static final Consent NONE = new Consent(Map.of(), false);
+/**
+ * What operators have taken on themselves, for one failover.
+ *
+ * @param heldBy the evacuation that has yet to allow the grant
+ */
+public record Consent(
+    Map<SiteName, Attestation> attestations, boolean acceptDataLoss, @Nullable OperationId heldBy) {
+  public static final Consent NONE = new Consent(Map.of(), false, null);
 
   public Consent {
     attestations = Collections.unmodifiableMap(new TreeMap<>(attestations));
@@ -19,10 +26,14 @@ public record Consent(Map<SiteName, Attestation> attestations, boolean acceptDat
   public Consent attesting(SiteName site, Attestation attestation) {
     Map<SiteName, Attestation> all = new TreeMap<>(attestations);
     all.put(site, attestation);
-    return new Consent(all, acceptDataLoss);
+    return new Consent(all, acceptDataLoss, heldBy);
   }
 
   public Consent withAcceptDataLoss(boolean value) {
-    return new Consent(attestations, value);
+    return new Consent(attestations, value, heldBy);
+  }
+
+  public Consent withHeldBy(@Nullable OperationId value) {
+    return new Consent(attestations, acceptDataLoss, value);
   }
 }

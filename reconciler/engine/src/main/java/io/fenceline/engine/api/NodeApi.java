@@ -1,7 +1,9 @@
 package io.fenceline.engine.api;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
+import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.HistoryEntry;
@@ -9,6 +11,7 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.Lease;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.port.StoreUnavailableException;
+import io.fenceline.engine.records.Keys;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,6 +61,18 @@ public interface NodeApi {
   default CompletableFuture<Reply> submit(PlanName plan, Command command, String who, String why) {
     return submit(plan, command, who, why, "");
   }
+
+  /** As {@link #submit}, for a command that begins or cancels an evacuation. */
+  default CompletableFuture<Reply> submitEvacuation(
+      Command command, String who, String why, String tag) {
+    return submit(Keys.EVACUATION_QUEUE, command, who, why, tag);
+  }
+
+  /** From the mirror, the newest first, without their plans. */
+  List<EvacuationStatus> evacuations();
+
+  /** From the mirror, with the plans that changed after a revision; with all of them for 0. */
+  Optional<EvacuationStatus> evacuation(OperationId id, long changedAfter);
 
   /** Accepts the commit that waits for an admin. */
   CompletableFuture<Reply> approveCommit(String commit, String who, String why);

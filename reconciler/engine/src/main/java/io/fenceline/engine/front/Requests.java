@@ -67,8 +67,8 @@ public final class Requests {
             () ->
                 waiter.fail(
                     outage.get().orElse("no leader answered")
-                        + ". The request may have been carried out; see: fenceline history "
-                        + plan));
+                        + ". The request may have been carried out; see: "
+                        + whereToLook(plan)));
     loop.run(waiter::begin);
     return waiter.reply.whenComplete((reply, error) -> timeout.cancel());
   }
@@ -86,6 +86,12 @@ public final class Requests {
     if (waiter != null) {
       waiter.end(reply);
     }
+  }
+
+  private static String whereToLook(PlanName plan) {
+    return plan.equals(Keys.EVACUATION_QUEUE)
+        ? "fenceline evacuations"
+        : "fenceline history " + plan;
   }
 
   private final class Waiter {
@@ -141,8 +147,8 @@ public final class Requests {
                     if (outage.get().isPresent()) {
                       fail(
                           outage.get().orElseThrow()
-                              + ". The request is being withdrawn, but may have been carried out; see: fenceline history "
-                              + plan);
+                              + ". The request is being withdrawn, but may have been carried out; see: "
+                              + whereToLook(plan));
                       withdraw();
                     } else if (waiting.containsKey(id) && !withdrawing) {
                       send();

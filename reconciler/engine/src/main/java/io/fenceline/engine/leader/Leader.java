@@ -29,6 +29,7 @@ public final class Leader {
         .run(
             () -> {
               plans.reconsiderAll();
+              plans.evacuator().start();
               source.poll();
               new ReplySweeper(term).sweep();
               housekeeper.start();
@@ -43,11 +44,15 @@ public final class Leader {
     if (update.prompted()) {
       term.loop().run(source::prompt);
     }
+    if (update.evacuations()) {
+      term.loop().run(plans.evacuator()::recordsChanged);
+    }
     if (update.everyPlan() || update.source() || !update.plans().isEmpty()) {
       term.loop()
           .run(
               () -> {
                 update.plans().forEach(plans::reconsider);
+                plans.evacuator().plansChanged();
                 if (update.everyPlan()) {
                   plans.reconsiderAll();
                 }

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -40,10 +41,20 @@ final class PlanRunner {
   private final Map<PlanName, Long> awaitedRevisions = new HashMap<>();
   private final Map<PlanName, Alarm> alarms = new HashMap<>();
   private final Map<PlanName, String> halted = new ConcurrentSkipListMap<>();
+  private final Evacuator evacuator;
   private boolean scheduled;
 
   PlanRunner(Term term) {
     this.term = term;
+    this.evacuator = new Evacuator(term, this);
+  }
+
+  Evacuator evacuator() {
+    return evacuator;
+  }
+
+  Optional<String> whyHalted(PlanName plan) {
+    return Optional.ofNullable(halted.get(plan));
   }
 
   void reconsider(PlanName plan) {
@@ -105,7 +116,7 @@ final class PlanRunner {
       return;
     }
     PlanEntry entry = term.mirror().plan(plan);
-    Step step = Steps.next(term, entry);
+    Step step = Steps.next(term, entry, evacuator.escort(entry));
     halted.compute(plan, (name, before) -> step.halted());
     alarm.cancel();
     if (!step.writes().isEmpty()) {

@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -94,6 +95,16 @@ record Step(
         null,
         null,
         Set.of());
+  }
+
+  Step and(List<Transaction.Guard> moreGuards, List<Transaction.Write> moreWrites) {
+    return new Step(
+        Stream.concat(guards.stream(), moreGuards.stream()).toList(),
+        Stream.concat(writes.stream(), moreWrites.stream()).toList(),
+        history,
+        wakeIn,
+        halted,
+        rules);
   }
 
   Step haltedBy(String cause) {

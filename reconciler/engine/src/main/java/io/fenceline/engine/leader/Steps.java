@@ -6,6 +6,7 @@ import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.decide.BrokenInvariantException;
 import io.fenceline.core.decide.Decider;
+import io.fenceline.core.decide.Decision;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Plan;
@@ -30,17 +31,17 @@ final class Steps {
   private static final Duration LANDED_LATE = Duration.ofSeconds(1);
 
   /** By then a node has either reported or is silent. */
-  private static final Duration TIME_TO_SPEAK = Facts.SILENT_AFTER.plus(Report.INTERVAL);
+  static final Duration TIME_TO_SPEAK = Facts.SILENT_AFTER.plus(Report.INTERVAL);
 
   private Steps() {}
 
-  static Step next(Term term, PlanEntry entry) {
+  static Step next(Term term, PlanEntry entry, Escort escort) {
     Facts.Desired desired = term.mirror().content().desired(entry.name());
     Map<String, DeviceView> devices = term.mirror().sharedDevices(entry, desired);
     Facts facts = term.mirror().facts(entry, desired, devices, term.loop());
     Seen<QueuedRequest> request = entry.oldestRequest().orElse(null);
     if (request == null) {
-      return decide(entry, facts, devices, null);
+      return decide(entry, facts, devices, null, escort);
     }
     Roster roster = term.mirror().roster();
     Duration now = term.loop().now();
@@ -55,7 +56,7 @@ final class Steps {
     boolean fromBreak =
         request.at().compareTo(roster.hearing().steadySince().plus(LANDED_LATE)) < 0;
     if (fromBreak && !hold.isNegative()) {
-      return decide(entry, facts, devices, null).wakingWithin(hold.plusMillis(1));
+      return decide(entry, facts, devices, null, escort).wakingWithin(hold.plusMillis(1));
     }
     // A snapshot brings back requests that were answered or withdrawn after it was taken.
     Mirror.Scan scan = term.mirror().lastScan();
@@ -63,9 +64,10 @@ final class Steps {
     if (ofUnknownAge && !isAwaited(queued, scan, roster)) {
       return now.minus(scan.at()).compareTo(TIME_TO_SPEAK) > 0
           ? expire(request, "node " + queued.node() + " no longer waits for it")
-          : decide(entry, facts, devices, null).wakingWithin(Loop.RETRY);
+          : decide(entry, facts, devices, null, escort).wakingWithin(Loop.RETRY);
     }
-    return decide(entry, facts, devices, request.stored());
+    return EvacuationDesk.serve(term, request.stored())
+        .orElseGet(() -> decide(entry, facts, devices, request.stored(), escort.silent()));
   }
 
   /** A report that the scan found may be as old as the request, so only a later one counts. */
@@ -90,7 +92,8 @@ final class Steps {
       PlanEntry entry,
       Facts facts,
       Map<String, DeviceView> devices,
-      @Nullable Stored<QueuedRequest> request) {
+      @Nullable Stored<QueuedRequest> request,
+      Escort escort) {
     if (entry.fault().isPresent()) {
       return halt(entry, request, entry.fault().get());
     }
@@ -116,12 +119,10 @@ final class Steps {
                       "fenceline status")));
     }
     try {
-      return Step.of(
-          entry,
-          state.tick(),
-          Decider.decide(state, facts, request == null ? null : request.value().request()),
-          devices,
-          request);
+      Decision decision =
+          Decider.decide(
+              state, facts, request == null ? escort.request() : request.value().request());
+      return escort.join(Step.of(entry, state.tick(), decision, devices, request), decision);
     } catch (RuntimeException e) {
       LoggerFactory.getLogger(Steps.class).error("{}: no decision could be made", entry.name(), e);
       return halt(

@@ -2,9 +2,13 @@ package io.fenceline.engine.leader;
 
 import io.fenceline.engine.Ports;
 import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -19,6 +23,17 @@ record Term(Transaction.Guard guard, Ports ports, Loop loop, Mirror mirror) {
 
   boolean hasCurrentView() {
     return mirror.roster().hearing().isCurrent(loop.now());
+  }
+
+  /**
+   * How old a record is at the least. Of one that a scan found, only the time written in it can
+   * tell; that is fit to end things by, and never to start them.
+   */
+  Duration age(Seen<?> record, Instant written) {
+    Duration watched = loop.since(record.at());
+    return record.stored().revision() > mirror.lastScan().revision()
+        ? watched
+        : Collections.max(List.of(watched, Duration.between(written, loop.wallClock())));
   }
 
   void commit(

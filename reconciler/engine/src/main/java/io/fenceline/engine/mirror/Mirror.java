@@ -47,6 +47,7 @@ public final class Mirror {
   private final Map<String, Store.Entry> blobs = new ConcurrentSkipListMap<>();
   private final Map<String, Seen<Reply>> replies = new ConcurrentSkipListMap<>();
   private final SurveyBoard surveys = new SurveyBoard();
+  private final EvacuationBoard evacuations = new EvacuationBoard();
   private final DeviceIndex devices = new DeviceIndex();
   private final SharedDevices shared = new SharedDevices();
   private volatile Roster roster;
@@ -140,6 +141,10 @@ public final class Mirror {
     return Collections.unmodifiableCollection(replies.values());
   }
 
+  public EvacuationBoard evacuations() {
+    return evacuations;
+  }
+
   public SurveyBoard surveys() {
     return surveys;
   }
@@ -230,6 +235,7 @@ public final class Mirror {
   Update apply(List<Store.Change> changes, long upTo, Duration now) {
     Map<PlanName, PlanEntry> changed = new TreeMap<>();
     Map<OperationId, Reply> answered = new LinkedHashMap<>();
+    List<Store.Change> evacuated = new ArrayList<>();
     Roster nodes = roster;
     Store.Change source = null;
     List<Store.Change> ofDevices = new ArrayList<>();
@@ -251,6 +257,8 @@ public final class Mirror {
         surveys.apply(change, now);
       } else if (key.startsWith(Keys.DEVICES)) {
         ofDevices.add(change);
+      } else if (Keys.isOfAnEvacuation(key)) {
+        evacuated.add(change);
       } else if (key.equals(Keys.PROMPT)) {
         lastPrompt = change.revision();
       } else if (key.startsWith(Keys.BLOBS)) {
@@ -271,6 +279,7 @@ public final class Mirror {
     Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan);
     affected.addAll(changed.keySet());
     everyPlan |= publish(changed.values());
+    evacuations.apply(evacuated, now);
     // Last, so that a reader who finds the view current also finds what came before the report.
     roster = nodes;
     revision = upTo;
@@ -282,6 +291,7 @@ public final class Mirror {
         source != null,
         lastPrompt != earlierPrompt,
         ownReport,
+        !evacuated.isEmpty(),
         answered);
   }
 

@@ -124,7 +124,7 @@ public record PlanEntry(
     return Collections.unmodifiableMap(seen);
   }
 
-  private static <T> @Nullable Seen<T> seen(Store.Change change, Class<T> type, Duration now) {
+  static <T> @Nullable Seen<T> seen(Store.Change change, Class<T> type, Duration now) {
     Stored<T> record = Mirror.decode(change, type);
     return record == null ? null : new Seen<>(record, now);
   }

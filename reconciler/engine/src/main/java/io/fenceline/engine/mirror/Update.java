@@ -14,6 +14,7 @@ import java.util.Set;
  * @param source whether the record of the repository changed
  * @param prompted whether a node has been told that the repository changed
  * @param ownReport whether a report of this process came back
+ * @param evacuations whether a record of an evacuation changed
  */
 public record Update(
     Set<PlanName> plans,
@@ -21,4 +22,5 @@ public record Update(
     boolean source,
     boolean prompted,
     boolean ownReport,
+    boolean evacuations,
     Map<OperationId, Reply> replies) {}

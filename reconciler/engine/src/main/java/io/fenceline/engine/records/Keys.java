@@ -5,6 +5,7 @@ import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Tick;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 
 /** Where each record sits in the store. Every node mirrors the keys under {@link #LIVE}. */
@@ -29,6 +30,12 @@ public final class Keys {
 
   public static final String VETO = "veto";
   public static final String BLOBS = LIVE + "blobs/";
+  public static final String EVACUATIONS = LIVE + "evacuations/";
+  public static final String MANIFESTS = LIVE + "manifests/";
+  public static final String EVACUEES = LIVE + "evacuees/";
+
+  /** Requests about evacuations queue under this name, which no plan can have. */
+  public static final PlanName EVACUATION_QUEUE = new PlanName("~evacuations");
 
   private static final List<String> OF_A_PLAN = List.of(PLANS, ARMED, CALLS, REQUESTS);
 
@@ -73,6 +80,31 @@ public final class Keys {
 
   public static String blob(String hash) {
     return BLOBS + hash;
+  }
+
+  public static String evacuation(OperationId id) {
+    return EVACUATIONS + id;
+  }
+
+  public static String manifest(OperationId evacuation) {
+    return MANIFESTS + evacuation + "/";
+  }
+
+  public static String manifest(OperationId evacuation, int page) {
+    return manifest(evacuation) + String.format(Locale.ROOT, "%03d", page);
+  }
+
+  public static String evacuee(OperationId evacuation, PlanName plan) {
+    return EVACUEES + evacuation + "/" + plan;
+  }
+
+  public static boolean isOfAnEvacuation(String key) {
+    return key.startsWith(EVACUEES) || key.startsWith(MANIFESTS) || key.startsWith(EVACUATIONS);
+  }
+
+  /** The evacuation of a page's key, or of an evacuee's. */
+  public static OperationId evacuationOf(String key) {
+    return new OperationId(lastPart(key.substring(0, key.lastIndexOf('/'))));
   }
 
   public static String member(NodeName node) {

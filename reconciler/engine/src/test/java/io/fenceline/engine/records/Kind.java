@@ -2,6 +2,9 @@ package io.fenceline.engine.records;
 
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.command.Reply;
+import io.fenceline.core.evacuation.Evacuation;
+import io.fenceline.core.evacuation.Evacuee;
+import io.fenceline.core.evacuation.Manifest;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.site.Charge;
 import io.fenceline.core.state.Arming;
@@ -25,6 +28,9 @@ record Kind(String prefix, Class<?> type) {
           new Kind(Keys.SURVEY_RESULTS, Survey.Result.class),
           new Kind(Keys.DEVICES, Firing.class),
           new Kind(Keys.DEVICES, Firing.Veto.class),
+          new Kind(Keys.EVACUATIONS, Evacuation.class),
+          new Kind(Keys.MANIFESTS, Manifest.class),
+          new Kind(Keys.EVACUEES, Evacuee.class),
           new Kind(Keys.REPORTS, Report.class),
           new Kind(Keys.BLOBS, Plan.class),
           new Kind(Keys.BLOBS, SourceRecord.Page.class),

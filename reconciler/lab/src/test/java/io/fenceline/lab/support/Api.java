@@ -80,8 +80,12 @@ public record Api(URI url, String token, Duration patience) {
 
   /** Posts to a route below a plan, such as {@code failover} or {@code sites/dc1/attest}. */
   public Answer post(String plan, String route, Map<String, ?> body) {
+    return post(PLANS + plan + "/" + route, body);
+  }
+
+  public Answer post(String path, Map<String, ?> body) {
     return send(
-        request(PLANS + plan + "/" + route)
+        request(path)
             .header("Content-Type", "application/json")
             .POST(HttpRequest.BodyPublishers.ofString(Json.MAPPER.writeValueAsString(body))));
   }

@@ -3,6 +3,7 @@ package io.fenceline.sim.promises;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.command.EvacuationOrder;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
@@ -124,6 +125,12 @@ public final class Promises {
     } else if (command instanceof Command.Attest attest) {
       truth.at(attest.site()).offered++;
     }
+    devices.commanded();
+    decisions.clear();
+  }
+
+  public void evacuating(EvacuationOrder order) {
+    order.attested().forEach(site -> truth.at(site).offered++);
     devices.commanded();
     decisions.clear();
   }

@@ -1,6 +1,7 @@
 package io.fenceline.sim.storm;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.command.EvacuationOrder;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.sim.world.Host;
@@ -46,6 +47,7 @@ final class Orders {
                       turn.oneIn(4)
                           ? new Command.Resume()
                           : new Command.Pause(turn.oneIn(3) ? null : turn.aWhile()))),
+          new Act("an evacuation", Orders::evacuate),
           new Act("an approval", turn -> turn.submit(new Command.Approve(null))),
           new Act("a recovery", Orders::recover));
 
@@ -67,6 +69,46 @@ final class Orders {
     turn.submit(
         new Command.Failover(
             to, turn.oneIn(3), turn.oneIn(10), null, turn.oneIn(3), attested, "it is down"));
+  }
+
+  /** Often cancelled, or run again with other options, while it is under way. */
+  private static void evacuate(Turn turn) {
+    SiteName from = turn.owner().orElse(turn.site());
+    SiteName to = turn.siteOtherThan(from);
+    Duration soon = turn.upTo(Duration.ofSeconds(turn.oneIn(2) ? 1 : 10));
+    turn.submitEvacuation(
+        evacuation(turn, from, to),
+        id -> {
+          if (turn.oneIn(2)) {
+            turn.later(
+                soon,
+                () ->
+                    turn.submitEvacuation(
+                        turn.oneIn(3)
+                            ? new Command.CancelEvacuation(id)
+                            : evacuation(turn, from, to),
+                        next -> {}));
+          }
+        });
+  }
+
+  private static Command evacuation(Turn turn, SiteName from, SiteName to) {
+    boolean planned = turn.oneIn(3);
+    boolean acceptDataLoss = turn.oneIn(4);
+    return new Command.Evacuate(
+        new EvacuationOrder(
+            from,
+            to,
+            "",
+            planned,
+            turn.oneIn(6),
+            acceptDataLoss,
+            planned || acceptDataLoss || turn.oneIn(2) ? null : Long.valueOf(turn.upTo(2_000_000)),
+            planned || turn.oneIn(2)
+                ? List.of()
+                : reallyDown(turn).stream().filter(site -> !site.equals(to)).toList(),
+            "it is down",
+            turn.upTo(3)));
   }
 
   private static List<SiteName> reallyDown(Turn turn) {

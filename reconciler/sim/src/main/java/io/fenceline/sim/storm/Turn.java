@@ -1,6 +1,7 @@
 package io.fenceline.sim.storm;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.TargetName;
@@ -162,6 +163,21 @@ public final class Turn {
                     note("  " + name + ": " + reply.kind() + " " + reply.message());
                     Optional.ofNullable(reply.operation())
                         .ifPresent(operation -> storm.accepted(name, operation));
+                  });
+            });
+  }
+
+  void submitEvacuation(Command command, Consumer<OperationId> accepted) {
+    Seat seat = pick(sim.seats());
+    seat.node()
+        .ifPresent(
+            node -> {
+              sim.chronicle().trace(() -> "at node " + seat.name() + ": " + command);
+              when(
+                  sim.submitEvacuation(node, command),
+                  reply -> {
+                    note("  " + reply.kind() + " " + reply.message());
+                    Optional.ofNullable(reply.operation()).ifPresent(accepted);
                   });
             });
   }

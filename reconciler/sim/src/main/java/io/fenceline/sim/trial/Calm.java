@@ -87,6 +87,7 @@ final class Calm {
     boolean content =
         sim.repository().isHead(source.accepted())
             && sim.store().scan(Keys.CALLS, null, 1, 0).join().entries().isEmpty();
+    content &= node.evacuations().stream().noneMatch(each -> each.state().isOpen());
     for (PlanName plan : plans) {
       content &= node.status(plan).map(status -> attend(node, status)).orElse(false);
     }

@@ -1,5 +1,7 @@
 package io.fenceline.sim.trial;
 
+import io.fenceline.core.evacuation.Evacuation;
+import io.fenceline.core.evacuation.Evacuee;
 import io.fenceline.core.rules.Rule;
 import io.fenceline.core.rules.Rules;
 import io.fenceline.core.state.Action;
@@ -90,6 +92,9 @@ public record Campaign(
         "rules",
         Stream.concat(Rules.OBSERVING.stream(), Rules.ACTING.stream()).map(Rule::name).toList());
     kinds.put("history", List.of(HistoryEntry.Event.values()));
+    kinds.put(
+        "evacuations", List.copyOf(EnumSet.complementOf(EnumSet.of(Evacuation.State.EXPIRED))));
+    kinds.put("evacuated plans", List.of(Evacuee.Status.values()));
     kinds.put("calls", List.of(Action.values()));
     kinds.put(
         "shared BMCs", List.of(Chronicle.SHARED + Action.FENCE, Chronicle.SHARED + Action.UNFENCE));

@@ -52,6 +52,7 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
               common.with(
                   List.of(
                       "name=" + name,
+                      pick(dice, "depends_on=", "depends_on=" + plans.get(plans.size() - 1).name()),
                       "initial_owner=" + sites.get(dice.nextInt(sites.size())),
                       pick(dice, "targets=db,edge", "targets=db,port,edge", "targets=db,disk,edge"),
                       pick(dice, "self_fence=", "self_fence=", "self_fence=on")))));

@@ -111,6 +111,10 @@ final class Operator {
                 commands.put(Next.fence(plan, name), new Command.FenceSite(name, null));
               }
               if (status.state() == Phase.BLOCKED) {
+                if (status.attention().stream()
+                    .anyMatch(finding -> finding.code() == Finding.Code.AWAITING_TURN)) {
+                  commands.put(Next.failover(plan, name), Command.Failover.unplanned(name));
+                }
                 commands.put(
                     Next.acceptLoss(plan, name),
                     new Command.Failover(name, false, false, null, true, List.of(), ""));

@@ -38,7 +38,8 @@ import org.jspecify.annotations.Nullable;
  * dc1.node}; {@code probe=no}; {@code able=exec} for a database with no positions; and {@code
  * automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt}, {@code
  * recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code cooldown}, {@code timeout},
- * {@code shared_storage}, {@code name} and {@code initial_owner}.
+ * {@code shared_storage}, {@code name}, {@code depends_on}, the label {@code tier} and {@code
+ * initial_owner}.
  */
 public record Blueprint(Map<String, String> settings) {
   public static final PlanName PLAN = new PlanName("erp");
@@ -52,7 +53,7 @@ public record Blueprint(Map<String, String> settings) {
 
   private static final Pattern KEYS =
       Pattern.compile(
-          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|initial_owner|self_fence|after|expires|\\w+\\.node");
+          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|\\w+\\.node");
 
   /** This blueprint with some settings changed; an empty value goes back to the default. */
   public Blueprint with(List<String> words) {
@@ -86,7 +87,7 @@ public record Blueprint(Map<String, String> settings) {
     return new Plan(
         name(),
         "",
-        Map.of(),
+        settings.containsKey("tier") ? Map.of("tier", settings.get("tier")) : Map.of(),
         initialOwner(),
         sites,
         new Fencing(
@@ -107,7 +108,10 @@ public record Blueprint(Map<String, String> settings) {
         is("retired", "true"),
         is("enforcement", "observe") ? Plan.Enforcement.OBSERVE : Plan.Enforcement.ENFORCE,
         move(),
-        List.of());
+        list("depends_on", "").stream()
+            .filter(name -> !name.isEmpty())
+            .map(PlanName::new)
+            .toList());
   }
 
   private @Nullable Move move() {

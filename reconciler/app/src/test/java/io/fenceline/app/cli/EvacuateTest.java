@@ -1,0 +1,73 @@
+package io.fenceline.app.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.app.client.Exit;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+/** Evacuations from the command line, against a real node. */
+@Timeout(120)
+class EvacuateTest {
+  @TempDir Path directory;
+
+  private static String plan(String name, String more) {
+    return Estate.PLAN
+            .replace("name: erp", "name: " + name)
+            .replaceAll("args: \\[(dc\\d), ", "args: [$1, " + name + "-")
+        + more
+        + "\n---\n";
+  }
+
+  @Test
+  void aBlockedEvacuationSaysHowToGoOnAndRunningItAgainFinishes() throws Exception {
+    try (Estate estate = new Estate(directory)) {
+      estate.set("dc2.erp-db");
+      estate.set("dc2.auth-db");
+      estate.commit(
+          plan("erp", "depends_on: [auth]") + plan("auth", "labels: {tier: gold}"), false);
+      estate.start("n1");
+      estate.awaitReady();
+      estate.awaitOutput("status auth", "Ready to fail over");
+
+      assertThat(estate.type("evacuate dc9 --to dc2").expect(Exit.COULD_NOT_RUN).err())
+          .contains("no plan has a site named dc9");
+      assertThat(estate.type("evacuate dc1 --to dc2 -l tier=tin").expect(Exit.COULD_NOT_RUN).err())
+          .contains("matches tier=tin");
+      assertThat(estate.type("evacuate dc1 --to dc1").expect(Exit.COULD_NOT_RUN).err())
+          .contains("must not be the site that is evacuated");
+      assertThat(estate.type("evacuate dc1 --to dc2 --dry-run").expect(Exit.DONE).out())
+          .containsPattern("(?s)Dry run.*2 ready.*1 +auth +- +ready.*2 +erp +- +ready");
+      assertThat(estate.type("evacuate dc1 --to dc2 --max-loss-bytes 0").expect(Exit.NO).out())
+          .contains("lag is unknown", "fenceline failover auth --to dc2 --accept-data-loss");
+
+      estate.set("dc1.dark");
+      assertThat(estate.type("evacuate dc1 --to dc2").expect(Exit.BLOCKED).out())
+          .contains("auth: blocked, revoked", "erp depends on auth", "--attest dc1 --reason TEXT");
+      String id = estate.type("evacuations -o json").json().at("/items/0/operation").asString();
+      estate.type("evacuate dc1 --to dc2 -l tier=gold").expect(Exit.NO);
+      estate.type("evacuations " + id + " --cancel --reason rethink").expect(Exit.DONE);
+      assertThat(estate.type("evacuations " + id + " --follow").expect(Exit.FAILED).out())
+          .contains("CANCELLED (cancelled by oncall: rethink)");
+
+      JsonNode done =
+          estate
+              .type("evacuate dc1 --to dc2 --attest dc1 --reason fire --tag drill -o json")
+              .expect(Exit.DONE)
+              .json();
+      assertThat(done.at("/counts/MOVED").asInt()).isEqualTo(2);
+      assertThat(done.path("result").asString()).isEqualTo("DONE");
+      assertThat(
+              estate
+                  .type("history erp -o json --operation " + done.path("operation").asString())
+                  .out())
+          .contains("GRANTED", "drill");
+      estate.type("lease erp --site dc2").expect(Exit.DONE);
+      assertThat(estate.type("evacuate dc1 --to dc2").expect(Exit.DONE).out())
+          .contains("no plan was left to move");
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package io.fenceline.core.command;
+
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Selector;
+import io.fenceline.core.plan.SiteName;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an evacuation is asked to do.
+ *
+ * @param selector as {@link Selector} writes it
+ * @param maxLossBytes the most that any one plan may be known to lack
+ * @param parallel how many plans may be on their way at once
+ */
+public record EvacuationOrder(
+    SiteName from,
+    SiteName to,
+    String selector,
+    boolean planned,
+    boolean dryRun,
+    boolean acceptDataLoss,
+    @Nullable Long maxLossBytes,
+    List<SiteName> attested,
+    String attestReason,
+    int parallel) {
+
+  public static final int DEFAULT_PARALLEL = 16;
+  public static final int MAX_PARALLEL = 1000;
+
+  /** Whether this is the other run again, perhaps with other options. */
+  public boolean repeats(EvacuationOrder other) {
+    return from.equals(other.from)
+        && to.equals(other.to)
+        && Set.copyOf(Selector.parse(selector).terms())
+            .equals(Set.copyOf(Selector.parse(other.selector).terms()));
+  }
+
+  /** One plan's failover. An attested site that the plan does not have is left out. */
+  public Command.Failover failover(Plan plan, Generation expected, boolean onlyAsking) {
+    return new Command.Failover(
+        to,
+        planned,
+        onlyAsking,
+        expected,
+        acceptDataLoss || maxLossBytes != null,
+        attested.stream().filter(plan.sites()::containsKey).toList(),
+        attestReason);
+  }
+}

@@ -1,0 +1,25 @@
+package io.fenceline.core.evacuation;
+
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.PlanState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What the leader sees of an evacuation's plans. */
+public interface Scene {
+  /** Read before the plan's state, which is then at least as new. */
+  Evacuee record(PlanName plan);
+
+  /** How long ago that record was written. */
+  Duration recordAge(PlanName plan);
+
+  /** Null for a plan that is unknown or retired. */
+  @Nullable PlanState state(PlanName plan);
+
+  /** Why nothing is decided for the plan, if that is so. */
+  Optional<String> halted(PlanName plan);
+
+  Instant wallClock();
+}

@@ -1,0 +1,264 @@
+package io.fenceline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.evacuation.Evacuation.State;
+import io.fenceline.core.evacuation.EvacuationStatus;
+import io.fenceline.core.evacuation.Evacuee.Status;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.engine.api.Lines;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.sim.store.MemoryStore;
+import io.fenceline.sim.time.Tripwire;
+import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.Health;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Evacuations of dc1 on whole nodes, with every promise checked. */
+class EvacuationTest extends OnAnEstate {
+  private static final List<String> CHAIN =
+      List.of("name=erp depends_on=crm", "name=crm depends_on=auth", "name=auth", "name=wiki");
+
+  @Test
+  void plansMoveInTheOrderOfTheirDependenciesUnderOneOperationId() {
+    adopt(CHAIN);
+    EvacuationStatus done = evacuate("planned parallel=1");
+
+    assertThat(done.state()).isEqualTo(State.COMPLETED);
+    assertThat(done.plans().stream().map(row -> row.wave() + " " + row.plan()))
+        .containsExactly("1 auth", "1 wiki", "2 crm", "3 erp");
+    assertThat(told(Event.STARTED, Event.COMPLETED))
+        .containsExactly(
+            "auth STARTED",
+            "auth COMPLETED",
+            "wiki STARTED",
+            "wiki COMPLETED",
+            "crm STARTED",
+            "crm COMPLETED",
+            "erp STARTED",
+            "erp COMPLETED");
+    assertThat(sim.chronicle().history(new PlanName("erp")))
+        .filteredOn(entry -> entry.event() == Event.REVOKED)
+        .extracting(HistoryEntry::operation)
+        .containsExactly(done.operation());
+    assertThat(evacuate("").total()).as("run again").isZero();
+  }
+
+  @Test
+  void noMoreThanTheBoundAreOnTheirWay() {
+    adopt(Stream.of("erp", "a", "b", "c", "d", "e", "f").map(name -> "name=" + name).toList());
+    assertThat(evacuate("parallel=3").state()).isEqualTo(State.COMPLETED);
+    assertThat(mostAtOnce(Event.STARTED)).isEqualTo(3);
+  }
+
+  @Test
+  void aBlockedPlanFreesItsSlotAndHoldsBackOnlyItsDependents() {
+    adopt(CHAIN);
+    database("auth", Health.DARK);
+    assertThat(results(evacuate("dry-run")))
+        .containsExactly("auth BLOCKED", "wiki READY", "crm HELD_BACK", "erp HELD_BACK");
+    assertThat(told(Event.STARTED)).isEmpty();
+
+    EvacuationStatus blocked = evacuate("parallel=1");
+    assertThat(blocked.state()).isEqualTo(State.BLOCKED);
+    assertThat(results(blocked))
+        .containsExactly("auth BLOCKED", "wiki MOVED", "crm HELD_BACK", "erp HELD_BACK");
+    assertThat(owner("crm")).isEqualTo(DC1);
+
+    database("auth", Health.WORKING);
+    assertThat(ended(blocked.operation()).state()).isEqualTo(State.COMPLETED);
+  }
+
+  @Test
+  void runningItAgainAttestsForThePlansThatAreBlocked() {
+    adopt(CHAIN);
+    loseTheSite();
+    EvacuationStatus first = evacuate("");
+    assertThat(results(first))
+        .containsExactly("auth BLOCKED", "wiki BLOCKED", "crm HELD_BACK", "erp HELD_BACK");
+
+    EvacuationStatus second = evacuate("attest");
+    assertThat(second.counts()).isEqualTo(Map.of(Status.MOVED, 4));
+    assertThat(status(first.operation()).state()).isEqualTo(State.SUPERSEDED);
+    assertThat(told(Event.REVOKED)).hasSize(4);
+    assertThat(sim.chronicle().history(new PlanName("auth")))
+        .extracting(HistoryEntry::operation)
+        .contains(first.operation(), second.operation());
+  }
+
+  @Test
+  void theLimitOnLossRefusesALagThatIsOverItOrUnknown() {
+    adopt(CHAIN);
+    sim.world().at(new PlanName("crm"), DC2).database().setReplicationBroken(true);
+    pass(30);
+    assertThat(results(evacuate("dry-run max-loss=1000000")))
+        .containsExactly("auth READY", "wiki READY", "crm REFUSED", "erp HELD_BACK");
+    EvacuationStatus limited = evacuate("max-loss=1000000");
+    assertThat(limited.state()).isEqualTo(State.INCOMPLETE);
+    assertThat(results(limited))
+        .containsExactly("auth MOVED", "wiki MOVED", "crm REFUSED", "erp HELD_BACK");
+    assertThat(row(limited, "crm").findings().get(0).message()).contains("limit of 1000000");
+
+    assertThat(results(evacuate("accept-data-loss"))).containsExactly("crm MOVED", "erp MOVED");
+  }
+
+  @Test
+  void aDependencyThatTheSelectionLeavesBehindHoldsBack() {
+    adopt(List.of("name=erp depends_on=auth tier=gold", "name=crm tier=gold", "name=auth"));
+    EvacuationStatus gold = evacuate("selector=tier=gold");
+    assertThat(results(gold)).containsExactly("crm MOVED", "erp HELD_BACK");
+    assertThat(row(gold, "erp").findings().get(0).message()).contains("auth, which is neither");
+
+    assertThat(results(evacuate("selector=!tier"))).containsExactly("auth MOVED");
+    pass(30);
+    assertThat(owner("erp")).as("the first has ended").isEqualTo(DC1);
+    assertThat(results(evacuate("selector=tier=gold"))).containsExactly("erp MOVED");
+  }
+
+  @Test
+  void aFailoverThatFailsSaysWhy() {
+    adopt(CHAIN);
+    sim.world().at(new PlanName("wiki"), DC2).setHealth(Blueprint.SHIELD, Health.DEAF);
+    EvacuationStatus.Row wiki = row(evacuate(""), "wiki");
+    assertThat(wiki.status()).isEqualTo(Status.FAILED);
+    assertThat(wiki.findings().get(0).message()).contains("shield is not up");
+  }
+
+  @Test
+  void anEmptySelectionOrAnUnknownSiteIsNamed() {
+    adopt(CHAIN);
+    assertThat(submit("selector=tier=tin").message())
+        .isEqualTo("dc1 owns no plan that matches tier=tin");
+    assertThat(submit("to=dc9").message()).isEqualTo("no plan has a site named dc9");
+    assertThat(node().evacuations()).isEmpty();
+  }
+
+  @Test
+  void anOverlappingEvacuationIsRefusedAndADisjointOneIsNot() {
+    adopt(List.of("name=erp tier=gold", "name=crm"));
+    database("erp", Health.DARK);
+    OperationId first = evacuate("selector=tier=gold").operation();
+    assertThat(submit("").refusals())
+        .singleElement()
+        .satisfies(busy -> assertThat(busy.next()).contains(first + " --cancel"));
+    assertThat(results(evacuate("selector=!tier"))).containsExactly("crm MOVED");
+  }
+
+  @Test
+  void aPlanThatWasMovedByHandIsLeftAlone() {
+    adopt(CHAIN);
+    database("auth", Health.DARK);
+    OperationId id = evacuate("").operation();
+    for (SiteName site : List.of(DC2, DC1)) {
+      byHand("erp", new Command.Failover(site, true, false, null, false, List.of(), ""));
+      pass(10);
+      assertThat(owner("erp")).isEqualTo(site);
+    }
+    database("auth", Health.WORKING);
+    ended(id);
+    assertThat(List.of(owner("crm"), owner("erp"))).containsExactly(DC2, DC1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cancelled", "outwaited", "snapshot", "restored"})
+  void onceItIsOverItMovesNothing(String how) {
+    adopt(CHAIN);
+    database("auth", Health.DARK);
+    OperationId id = evacuate("").operation();
+    MemoryStore.Snapshot whileOpen = sim.store().snapshot();
+    switch (how) {
+      case "cancelled" -> cancel(id);
+      case "outwaited" -> pass(610);
+      case "snapshot" -> {
+        cancel(id);
+        sim.restoreStore(whileOpen, true);
+      }
+      default -> {
+        List<String> backup = result(node().backup().all());
+        result(node().restore(() -> Lines.of(backup), OnAdoptedPlan.FORCED));
+      }
+    }
+    database("auth", Health.WORKING);
+    pass(90);
+    assertThat(told(Event.STARTED)).containsExactly("auth STARTED", "wiki STARTED");
+    assertThat(node().evacuations()).noneMatch(each -> each.state().isOpen());
+  }
+
+  @Test
+  @Tag("long")
+  void nodesThatComeBackADayLaterMoveNothing() {
+    adopt(CHAIN);
+    database("auth", Health.DARK);
+    OperationId id = evacuate("").operation();
+    sim.seats().forEach(Seat::kill);
+    // Longer than the simulated nodes' clocks differ by.
+    sim.timeline().run(Duration.ofHours(25));
+    database("auth", Health.WORKING);
+    sim.seats().forEach(Seat::start);
+    assertThat(ended(id).state()).isEqualTo(State.EXPIRED);
+    assertThat(told(Event.STARTED)).containsExactly("auth STARTED", "wiki STARTED");
+  }
+
+  @Test
+  void finishedRecordsAreSwept() {
+    adopt(CHAIN);
+    evacuate("dry-run");
+    assertThat(sim.store().scan(Keys.EVACUEES, null, 10, 0).join().entries()).hasSize(4);
+    pass(630);
+    assertThat(sim.store().scan(Keys.LIVE, null, 100, 0).join().entries())
+        .noneMatch(entry -> Keys.isOfAnEvacuation(entry.key()));
+  }
+
+  @Test
+  void itSurvivesACrashAfterEveryWriteAndCall() {
+    crashAtEveryStep(Tripwire.Fate.DIES_AFTER);
+  }
+
+  @Test
+  @Tag("long")
+  void itSurvivesACrashBeforeEveryWriteAndCall() {
+    crashAtEveryStep(Tripwire.Fate.DIES_BEFORE);
+  }
+
+  private void crashAtEveryStep(Tripwire.Fate fate) {
+    int step = 0;
+    do {
+      adopt(List.of("name=erp depends_on=crm shared=true", "name=crm shared=true"));
+      OperationId id = submit("parallel=1").operation();
+      sim.tripwire()
+          .arm(
+              ++step,
+              fate,
+              victim ->
+                  sim.timeline()
+                      .after(Duration.ofMillis(2500), () -> sim.seats().forEach(Seat::start)));
+      EvacuationStatus status = ended(id);
+      if (status.state() != State.COMPLETED) {
+        // A plan is refused while its destination's node is down.
+        assertThat(
+                status.plans().stream().flatMap(row -> row.findings().stream()).map(Finding::code))
+            .as("step %d", step)
+            .containsAnyOf(Code.NODE_SILENT, Code.WRONG_STATE);
+        pass(10);
+        status = ended(submit("").operation());
+      }
+      assertThat(status.state()).as("step %d", step).isEqualTo(State.COMPLETED);
+      assertThat(told(Event.GRANTED)).containsExactly("crm GRANTED", "erp GRANTED");
+    } while (!sim.tripwire().isArmed());
+    assertThat(step).as("writes and calls").isGreaterThan(40);
+  }
+}

@@ -1,0 +1,140 @@
+package io.fenceline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.evacuation.Evacuation.State;
+import io.fenceline.core.evacuation.EvacuationStatus;
+import io.fenceline.core.evacuation.Evacuee;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.HistoryEntry.Event;
+import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.Health;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Evacuations of plans that share a host's BMC. */
+class GroupEvacuationTest extends OnAnEstate {
+  private static final List<String> HOST =
+      List.of(
+          "name=erp depends_on=crm shared=true",
+          "name=crm shared=true",
+          "name=wiki shared=true tier=tin");
+
+  /** Only the BMC can then prove anything. */
+  private void loseTheNode() {
+    sim.seat(DC1).kill();
+    pass(5);
+  }
+
+  @Test
+  void theyAreRevokedTogetherAndPromotedOneByOne() {
+    adopt(HOST);
+    loseTheNode();
+    assertThat(results(evacuate("dry-run")))
+        .containsExactly("crm READY", "wiki READY", "erp READY");
+
+    assertThat(evacuate("parallel=1").state()).isEqualTo(State.COMPLETED);
+    assertThat(told(Event.REVOKED, Event.GRANTED, Event.COMPLETED))
+        .hasSize(9)
+        .endsWith(
+            "crm GRANTED",
+            "crm COMPLETED",
+            "wiki GRANTED",
+            "wiki COMPLETED",
+            "erp GRANTED",
+            "erp COMPLETED");
+    assertThat(sim.world().host(DC1).isUp()).isFalse();
+  }
+
+  @Test
+  void aPlannedEvacuationRevokesEachInItsTurn() {
+    adopt(HOST);
+    assertThat(evacuate("planned parallel=1").state()).isEqualTo(State.COMPLETED);
+    assertThat(mostAtOnce(Event.REVOKED)).isEqualTo(1);
+    assertThat(sim.world().host(DC1).isUp()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"selector=!tier", "max-loss=1000000"})
+  void noneIsRevokedWhileAnotherWouldKeepTheDeviceFromFiring(String leavingWikiBehind) {
+    adopt(HOST);
+    sim.world().at(new PlanName("wiki"), DC2).database().setReplicationBroken(true);
+    pass(30);
+    loseTheNode();
+    for (String how : List.of("dry-run ", "")) {
+      EvacuationStatus.Row crm = row(evacuate(how + leavingWikiBehind), "crm");
+      assertThat(crm.status()).isEqualTo(Evacuee.Status.REFUSED);
+      assertThat(crm.findings().get(0).code()).isEqualTo(Code.SHARED_DEVICE);
+      assertThat(crm.findings().get(0).message()).contains("wiki");
+    }
+    assertThat(told(Event.STARTED)).isEmpty();
+  }
+
+  @Test
+  void aSharerThatStaysIsNoObstacleWhileTheWorkloadsAnswer() {
+    adopt(HOST);
+    assertThat(results(evacuate("selector=!tier"))).containsExactly("crm MOVED", "erp MOVED");
+    assertThat(owner("wiki")).isEqualTo(DC1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aPlanThatCannotBePromotedIsRevokedOnlyIfItsGroupNeedsThat(boolean needed) {
+    adopt(
+        List.of(
+            "name=erp depends_on=auth shared=true tier=a",
+            "name=crm shared=true tier=a",
+            "name=auth"));
+    if (needed) {
+      loseTheNode();
+    }
+    EvacuationStatus status = evacuate("selector=tier");
+    assertThat(results(status)).containsExactly("crm MOVED", "erp HELD_BACK");
+    assertThat(row(status, "erp").revoked()).isEqualTo(needed);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aPlanThatIsLeftWaitingNamesWaysOutThatWork(boolean byHand) {
+    adopt(List.of("name=erp depends_on=crm shared=true", "name=crm shared=true"));
+    sim.world().at(new PlanName("crm"), DC2).setHealth(Blueprint.DATABASE, Health.DEAF);
+    cancel(evacuate("").operation());
+    sim.world().at(new PlanName("crm"), DC2).setHealth(Blueprint.DATABASE, Health.WORKING);
+    pass(90);
+    assertThat(owner("crm")).isEqualTo(DC2);
+    assertThat(owner("erp")).isNull();
+    assertThat(node().status(Blueprint.PLAN).orElseThrow().attention())
+        .filteredOn(finding -> finding.code() == Code.AWAITING_TURN)
+        .singleElement()
+        .satisfies(
+            finding ->
+                assertThat(finding.next())
+                    .contains("run it again", "failover erp --to dc2", "abort erp"));
+    if (byHand) {
+      byHand("erp", Command.Failover.unplanned(DC2));
+      pass(5);
+    } else {
+      assertThat(results(evacuate(""))).containsExactly("erp MOVED");
+    }
+    assertThat(owner("erp")).isEqualTo(DC2);
+  }
+
+  @Test
+  void oneAttestationUnblocksThemAllInOrder() {
+    adopt(HOST);
+    loseTheSite();
+    assertThat(results(evacuate("")))
+        .containsExactly("crm BLOCKED", "wiki BLOCKED", "erp HELD_BACK");
+    byHand("erp", new Command.Attest(DC1));
+    pass(5);
+    assertThat(owner("erp")).as("an attestation is not its turn").isNull();
+
+    assertThat(evacuate("attest").state()).isEqualTo(State.COMPLETED);
+    assertThat(told(Event.GRANTED, Event.COMPLETED))
+        .containsSubsequence("crm COMPLETED", "erp GRANTED");
+  }
+}
