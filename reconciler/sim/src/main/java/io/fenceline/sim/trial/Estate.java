@@ -41,7 +41,7 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
                     "sites="
                         + sites.stream().map(SiteName::value).collect(Collectors.joining(","))));
     if (shared) {
-      List<Blueprint> plans = sharing(dice, sites, common);
+      List<Blueprint> plans = depending(dice, sharing(dice, sites, common));
       return new Estate(sites, dice.nextInt(3) == 0 ? onTheSwitch(dice, plans) : plans);
     }
     List<Blueprint> plans = new ArrayList<>(List.of(varied(dice, common.with(first(dice)))));
@@ -52,12 +52,23 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
               common.with(
                   List.of(
                       "name=" + name,
-                      pick(dice, "depends_on=", "depends_on=" + plans.get(plans.size() - 1).name()),
+                      
                       "initial_owner=" + sites.get(dice.nextInt(sites.size())),
                       pick(dice, "targets=db,edge", "targets=db,port,edge", "targets=db,disk,edge"),
                       pick(dice, "self_fence=", "self_fence=", "self_fence=on")))));
     }
-    return new Estate(sites, sharingTheSwitch(dice, plans));
+    return new Estate(sites, sharingTheSwitch(dice, depending(dice, plans)));
+  }
+
+  /** Half of the plans depend on the next. */
+  private static List<Blueprint> depending(SplittableRandom dice, List<Blueprint> plans) {
+    List<Blueprint> all = new ArrayList<>(plans);
+    for (int i = 0; i + 1 < all.size(); i++) {
+      if (dice.nextBoolean()) {
+        all.set(i, all.get(i).with(List.of("depends_on=" + all.get(i + 1).name())));
+      }
+    }
+    return all;
   }
 
   private static List<Blueprint> sharingTheSwitch(SplittableRandom dice, List<Blueprint> plans) {
