@@ -1,5 +1,7 @@
 package io.fenceline.app.client;
 
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.report.OperationReport;
 import io.fenceline.core.report.PlanReport;
 import io.fenceline.core.report.Scope;
@@ -10,9 +12,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A whole report, as it is printed.
  *
- * @param complete false if any plan has a gap
+ * @param complete false if any plan has a gap, or an evacuation is forgotten
  * @param plan the one plan that it was narrowed to
  * @param selector the labels that it was narrowed to
+ * @param forgottenEvacuations those of which only the failovers are left
  */
 record Report(
     boolean complete,
@@ -21,6 +24,8 @@ record Report(
     @Nullable String plan,
     @Nullable String selector,
     int plansSearched,
+    List<EvacuationStatus> evacuations,
+    List<OperationId> forgottenEvacuations,
     List<PlanReport> plans) {
 
   List<OperationReport> operations() {

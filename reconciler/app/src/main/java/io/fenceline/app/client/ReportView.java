@@ -4,6 +4,9 @@ import static io.fenceline.app.forge.Markdown.code;
 import static io.fenceline.app.forge.Markdown.text;
 import static java.util.stream.Collectors.joining;
 
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.evacuation.EvacuationStatus;
+import io.fenceline.core.evacuation.Evacuee;
 import io.fenceline.core.report.OperationReport;
 import io.fenceline.core.report.OperationReport.Debt;
 import io.fenceline.core.report.OperationReport.Step;
@@ -35,6 +38,7 @@ final class ReportView {
     view.head();
     view.summary();
     view.gaps();
+    report.evacuations().forEach(view::evacuation);
     for (PlanReport plan : report.plans()) {
       plan.operations().forEach(operation -> view.operation(plan, operation));
       view.steps("## " + code(plan.plan().value()) + ": outside any operation", plan.events());
@@ -56,12 +60,11 @@ final class ReportView {
     paragraph(
         "Made at %s from the history of %s. Times are UTC, by the leader's clock."
             .formatted(moment(report.madeAt()), Words.count(report.plansSearched(), "plan")));
-    long lacking = report.plans().stream().filter(plan -> !plan.gaps().isEmpty()).count();
+
     paragraph(
         report.complete()
             ? "Nothing that it covers is missing from the history."
-            : "**This report is incomplete.** History is missing for %s: see \"What is missing\"."
-                .formatted(Words.count(lacking, "plan")));
+            : "**This report is incomplete.** See \"What is missing\".");
   }
 
   private static Optional<String> part(String name, @Nullable Object value) {
@@ -117,6 +120,12 @@ final class ReportView {
     paragraph("## What is missing");
     screen.line("");
     List<Instant> ends = new ArrayList<>();
+    for (OperationId id : report.forgottenEvacuations()) {
+      ends.add(Instant.MAX);
+      screen.line(
+          "- Evacuation %s: its own record is gone, so any plan that it did not move is not listed."
+              .formatted(code(id.value())));
+    }
     for (PlanReport plan : report.plans()) {
       for (PlanReport.Gap gap : plan.gaps()) {
         ends.add(Objects.requireNonNullElse(gap.before(), Instant.MAX));
@@ -138,6 +147,51 @@ final class ReportView {
                 paragraph(
                     "If all that matters began later, give `--since %s`."
                         .formatted(moment(end.plusMillis(1)))));
+  }
+
+  /** Its failovers have sections of their own. This has the plans for which it made none. */
+  private void evacuation(EvacuationStatus evacuation) {
+    paragraph(
+        "## %s of %s to %s"
+            .formatted(
+                evacuation.planned() ? "Planned evacuation" : "Evacuation",
+                code(evacuation.from().value()),
+                code(evacuation.to().value())));
+    screen.line("");
+    fact("Operation", code(evacuation.operation().value()));
+    fact("Who", text(evacuation.who()));
+    fact("Why", reason(evacuation.reason()));
+    if (!evacuation.selector().isEmpty()) {
+      fact("Labels", code(evacuation.selector()));
+    }
+    fact("Began", moment(evacuation.began()));
+    fact(
+        "Outcome",
+        Words.of(evacuation.state())
+            + (evacuation.ended() == null ? "" : " at " + moment(evacuation.ended()))
+            + (evacuation.detail().isEmpty() ? "" : ": " + text(evacuation.detail())));
+    fact(
+        "Moved",
+        evacuation.counts().getOrDefault(Evacuee.Status.MOVED, 0)
+            + " of "
+            + Words.count(evacuation.total(), "plan"));
+    evacuation.warnings().forEach(warning -> fact("Warning", text(warning.message())));
+    for (EvacuationStatus.Row row : evacuation.plans()) {
+      OperationId failover = row.operation();
+      String joined =
+          failover == null || failover.equals(evacuation.operation())
+              ? ""
+              : ", in the earlier operation " + code(failover.value());
+      if (row.status() != Evacuee.Status.MOVED || !joined.isEmpty()) {
+        fact(
+            code(row.plan().value()),
+            Words.of(row.status())
+                + joined
+                + row.findings().stream()
+                    .map(finding -> "; " + text(finding.message()))
+                    .collect(joining()));
+      }
+    }
   }
 
   private void operation(PlanReport plan, OperationReport operation) {

@@ -3,6 +3,8 @@ package io.fenceline.app.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fenceline.app.support.Failure;
+import io.fenceline.core.command.OperationId;
+import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Selector;
 import io.fenceline.core.report.OperationReport;
@@ -20,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class Reports {
   /** Longer than a node takes to give up on a page. */
   private static final Duration PAGE_WAIT = Duration.ofSeconds(30);
+
+  private static final int OK = 200;
 
   private final ApiClient api;
   private final Screen screen;
@@ -40,18 +44,20 @@ public final class Reports {
             + parameter("plan", plan)
             + parameter("selector", labels);
     List<PlanReport> found = new ArrayList<>();
+    List<EvacuationStatus> evacuations = new ArrayList<>();
     int searched = 0;
     PlanName cursor = null;
     do {
       ReportPage page =
           api.get(path + parameter("cursor", cursor), PAGE_WAIT).orFail().as(ReportPage.class);
       found.addAll(page.items());
+      evacuations.addAll(page.evacuations());
       searched += page.plansSearched();
       cursor = page.next();
     } while (cursor != null);
 
     List<PlanReport> plans = withoutIdleGaps(found, scope);
-    if (plans.isEmpty() && !scope.coversOnlyAPeriod()) {
+    if (plans.isEmpty() && evacuations.isEmpty() && !scope.coversOnlyAPeriod()) {
       throw new Failure(
           "%s is not in the history of the %s searched; fenceline report --since 7d lists recent ones"
               .formatted(
@@ -60,8 +66,12 @@ public final class Reports {
                       : "the operation " + scope.operation(),
                   Words.count(searched, "plan")));
     }
-    boolean complete = plans.stream().allMatch(each -> each.gaps().isEmpty());
-    Report report = new Report(complete, Instant.now(), scope, plan, labels, searched, plans);
+    List<OperationId> forgotten = forgotten(plans, evacuations);
+    boolean complete =
+        forgotten.isEmpty() && plans.stream().allMatch(each -> each.gaps().isEmpty());
+    Report report =
+        new Report(
+            complete, Instant.now(), scope, plan, labels, searched, evacuations, forgotten, plans);
     screen.document(report);
     ReportView.show(screen, report);
     return complete ? Exit.DONE : Exit.UNKNOWN;
@@ -80,6 +90,18 @@ public final class Reports {
     List<PlanReport.Gap> gaps =
         plan.gaps().stream().filter(gap -> touches(gap, plan.operations().get(0))).toList();
     return List.of(new PlanReport(plan.plan(), plan.operations(), plan.events(), gaps));
+  }
+
+  /** One that is kept can still be out of scope, where a failover has outlasted it. */
+  private List<OperationId> forgotten(List<PlanReport> plans, List<EvacuationStatus> kept) {
+    return plans.stream()
+        .flatMap(plan -> plan.operations().stream())
+        .map(OperationReport::id)
+        .filter(OperationId::isEvacuation)
+        .distinct()
+        .filter(id -> kept.stream().noneMatch(evacuation -> evacuation.operation().equals(id)))
+        .filter(id -> api.get("/api/v1/evacuations/" + id).status() != OK)
+        .toList();
   }
 
   private static boolean touches(PlanReport.Gap gap, OperationReport operation) {

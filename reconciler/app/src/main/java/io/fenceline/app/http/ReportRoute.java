@@ -3,6 +3,7 @@ package io.fenceline.app.http;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.fenceline.core.command.OperationId;
+import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Selector;
 import io.fenceline.core.report.Audit;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
@@ -68,8 +70,23 @@ final class ReportRoute {
             context.json(
                 new ReportPage(
                     found.stream().filter(PlanReport::hasContent).toList(),
+                    query.text("cursor").isEmpty()
+                        ? evacuations(scope, Set.copyOf(left))
+                        : List.of(),
                     found.size(),
                     found.size() < left.size() ? left.get(found.size() - 1) : null)));
+  }
+
+  /** A plan that an evacuation never moved has no trace of it in its history. */
+  private List<EvacuationStatus> evacuations(Scope scope, Set<PlanName> covered) {
+    return node.evacuations().stream()
+        .filter(scope::includes)
+        .flatMap(head -> node.evacuation(head.operation(), 0).stream())
+        .filter(
+            whole ->
+                whole.plans().isEmpty()
+                    || whole.plans().stream().anyMatch(row -> covered.contains(row.plan())))
+        .toList();
   }
 
   private static Scope scope(Query query) {

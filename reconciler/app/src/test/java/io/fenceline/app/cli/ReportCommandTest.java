@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.app.client.Exit;
+import io.fenceline.core.command.OperationId;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -86,6 +89,7 @@ class ReportCommandTest {
   }
 
   @Test
+  @Tag("long")
   void aTrimmedHistoryNeverPassesForAWholeOne() throws Exception {
     try (Estate estate = new Estate(directory)) {
       estate.start("n1", "--history-records=50", "--upkeep-seconds=0.5");
@@ -106,6 +110,44 @@ class ReportCommandTest {
       assertThat(lost.path("complete").asBoolean()).isFalse();
       estate.type("report --operation " + kept).expect(Exit.DONE);
       assertThat(estate.type("report --since " + since).expect(Exit.DONE).out()).contains(kept);
+    }
+  }
+
+  @Test
+  void anEvacuationIsFoundInEveryPlanAndNamesThoseThatStayed() throws Exception {
+    try (Estate estate = new Estate(directory)) {
+      estate.commit(
+          String.join(
+              "---\n",
+              estate.planOfItsOwn("crm", "{}"),
+              estate.planOfItsOwn("erp", "{}"),
+              estate.planOfItsOwn("hr", "{}")),
+          false);
+      estate.start("n1");
+      for (String plan : List.of("crm", "erp", "hr")) {
+        estate.awaitOutput("status " + plan, "Ready to fail over");
+      }
+      estate.set("hr-dc2.db.ready-fails");
+      estate.awaitOutput("status hr", "dc2 is not ready");
+      String id =
+          estate
+              .type("evacuate dc1 --to dc2 --tag drill -o json")
+              .json()
+              .path("operation")
+              .asString();
+
+      for (String scope : List.of("--operation " + id, "--tag drill")) {
+        assertThat(estate.type("report " + scope).expect(Exit.DONE).out())
+            .containsSubsequence(
+                "2 operations: 2 completed",
+                "## Evacuation of `dc1` to `dc2`",
+                "- Outcome: incomplete",
+                "- Moved: 2 of 3 plans",
+                "- `hr`: refused; dc2 is not ready",
+                "## `crm`: failover to dc2",
+                "## `erp`: failover to dc2");
+      }
+      assertThat(new OperationId(id).isEvacuation()).isTrue();
     }
   }
 

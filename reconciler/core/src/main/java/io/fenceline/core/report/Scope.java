@@ -1,6 +1,7 @@
 package io.fenceline.core.report;
 
 import io.fenceline.core.command.OperationId;
+import io.fenceline.core.evacuation.EvacuationStatus;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,14 @@ public record Scope(
     return (operation == null || operation.equals(report.id()))
         && (tag == null || report.tags().contains(tag))
         && overlaps(report.began(), report.ended() == null ? Instant.MAX : report.ended());
+  }
+
+  public boolean includes(EvacuationStatus evacuation) {
+    return !evacuation.dryRun()
+        && (operation == null || operation.equals(evacuation.operation()))
+        && (tag == null || tag.equals(evacuation.tag()))
+        && overlaps(
+            evacuation.began(), evacuation.ended() == null ? Instant.MAX : evacuation.ended());
   }
 
   /** The two may be in either order, since clocks differ. */

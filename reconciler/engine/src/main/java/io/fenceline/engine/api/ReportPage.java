@@ -1,5 +1,6 @@
 package io.fenceline.engine.api;
 
+import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.report.PlanReport;
 import java.util.List;
@@ -9,6 +10,11 @@ import org.jspecify.annotations.Nullable;
  * Some plans' part of a report.
  *
  * @param items those of them that have anything to show
+ * @param evacuations on the first page, those that concern any plan that the report covers
  * @param next the cursor of the next page
  */
-public record ReportPage(List<PlanReport> items, int plansSearched, @Nullable PlanName next) {}
+public record ReportPage(
+    List<PlanReport> items,
+    List<EvacuationStatus> evacuations,
+    int plansSearched,
+    @Nullable PlanName next) {}

@@ -58,8 +58,9 @@ public final class Requests {
 
   public CompletableFuture<Reply> submit(
       PlanName plan, Command command, String who, String why, String tag) {
+    String kind = command instanceof Command.Evacuate ? OperationId.EVACUATION : "op-";
     Request request =
-        new Request(new Origin(new OperationId("op-" + loop.randomId()), who, why, tag), command);
+        new Request(new Origin(new OperationId(kind + loop.randomId()), who, why, tag), command);
     Waiter waiter = new Waiter(plan, request);
     Cancellable timeout =
         loop.afterEvenIfShut(
