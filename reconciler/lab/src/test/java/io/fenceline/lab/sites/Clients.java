@@ -78,7 +78,7 @@ final class Clients implements AutoCloseable {
   }
 
   private void carry(SocketChannel caller, Route route) {
-    if (route.port() == Site.POSTGRES_PORT) {
+    if (route.port() != Lab.API_PORT) {
       open.add(caller);
     }
     try (caller;

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 public final class Lab implements AutoCloseable {
   public static final String PLAN = "erp-db";
   private static final int WITNESS = 9;
-  private static final int API_PORT = 8420;
+  static final int API_PORT = 8420;
 
   public final Nodes nodes = new Nodes();
   private final Deque<Runnable> cleanUp = new ArrayDeque<>();
@@ -46,6 +46,10 @@ public final class Lab implements AutoCloseable {
    * @param postgresConfiguration lines for every server's postgresql.conf
    */
   public void build(int siteCount, String... postgresConfiguration) {
+    build(siteCount, 1, postgresConfiguration);
+  }
+
+  void build(int siteCount, int databasesPerHost, String... postgresConfiguration) {
     network = new Network();
     janitor = new Janitor();
     cleanUp.push(janitor::close);
@@ -64,13 +68,17 @@ public final class Lab implements AutoCloseable {
             workspace.root(),
             Stream.concat(Stream.of(Network.OPERATOR), addresses).toList());
     cleanUp.push(clients::close);
-    numbers.forEach(number -> addSite(number, postgresConfiguration));
+    numbers.forEach(number -> addSite(number, databasesPerHost, postgresConfiguration));
     addHost("witness", WITNESS);
   }
 
   /** Commits the plan, with these top-level settings, and starts the nodes. */
   void serve(String settings) {
     commit(settings);
+    startNodes();
+  }
+
+  void startNodes() {
     hosts.forEach(Host::startNode);
     nodes.awaitLeader();
   }
@@ -92,13 +100,18 @@ public final class Lab implements AutoCloseable {
 
   /** Each site's clients write to that site's database, which no partition or shield prevents. */
   WritingClient writeLocally() {
+    return writeLocally(0);
+  }
+
+  WritingClient writeLocally(int index) {
     return started(
         WritingClient.start(
             db -> {
-              Site site = sites.stream().filter(each -> each.db() == db).findFirst().orElseThrow();
-              return jdbcUrl(site, site);
+              Site site =
+                  sites.stream().filter(each -> each.db(index) == db).findFirst().orElseThrow();
+              return jdbcUrl(site, db);
             },
-            sites.stream().map(Site::db).toArray(PostgresServer[]::new)));
+            sites.stream().map(site -> site.db(index)).toArray(PostgresServer[]::new)));
   }
 
   WritingClient write(Site from, Site to) {
@@ -106,8 +119,11 @@ public final class Lab implements AutoCloseable {
   }
 
   public String jdbcUrl(Site from, Site to) {
-    String mouth =
-        clients.tunnel(Site.clientAddress(from.number), to.db().address(), Site.POSTGRES_PORT);
+    return jdbcUrl(from, to.db());
+  }
+
+  private String jdbcUrl(Site from, PostgresServer to) {
+    String mouth = clients.tunnel(Site.clientAddress(from.number), to.address(), to.port());
     return "jdbc:postgresql://" + mouth + "/postgres?user=postgres&sslmode=disable";
   }
 
@@ -120,20 +136,22 @@ public final class Lab implements AutoCloseable {
     return client;
   }
 
-  private void addSite(int number, String... configuration) {
+  private void addSite(int number, int databases, String... configuration) {
     Host host = addHost("dc" + number, number);
     Site site = new Site(number, host, network, workspace.root().resolve("bmc" + number));
     cleanUp.push(site::close);
     sites.add(site);
     workspace.secret(site.name() + "-bmc", IpmiSim.PASSWORD);
-    if (number == 1) {
-      janitor.adopt(site.install(where -> PostgresServer.primary(where, configuration)).home());
-      site.db().query(WritingClient.CREATE_TABLE);
-      site.db()
-          .query(
-              "alter table writes add client inet default inet_client_addr(), add server inet default inet_server_addr()");
-    } else {
-      janitor.adopt(site.install(site(1).db()::newStandby).home());
+    for (int index = 0; index < databases; index++) {
+      if (number == 1) {
+        PostgresServer db = site.install(where -> PostgresServer.primary(where, configuration));
+        janitor.adopt(db.home());
+        db.query(WritingClient.CREATE_TABLE);
+        db.query(
+            "alter table writes add client inet default inet_client_addr(), add server inet default inet_server_addr()");
+      } else {
+        janitor.adopt(site.install(site(1).db(index)::newStandby).home());
+      }
     }
   }
 

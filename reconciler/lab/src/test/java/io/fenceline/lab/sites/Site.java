@@ -6,12 +6,12 @@ import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** A host with PostgreSQL, its BMC on a management network, and an address for local clients. */
 public final class Site implements AutoCloseable {
+  /** The first database's. Each further one has the next. */
   static final int POSTGRES_PORT = 5432;
 
   /** The deadline of a call to the BMC or the shield. */
@@ -22,7 +22,7 @@ public final class Site implements AutoCloseable {
   private final Network network;
   private final Namespaces controller;
   private final IpmiSim bmc;
-  private @Nullable PostgresServer postgres;
+  private final List<PostgresServer> databases = new CopyOnWriteArrayList<>();
   private volatile Runnable releaseListener = () -> {};
 
   Site(int number, Host host, Network network, Path directory) {
@@ -55,12 +55,18 @@ public final class Site implements AutoCloseable {
   }
 
   PostgresServer install(Function<Placement, PostgresServer> setUp) {
-    postgres = setUp.apply(new Placement(hostAddress(number), POSTGRES_PORT, host.prefix()));
-    return postgres;
+    int port = POSTGRES_PORT + databases.size();
+    PostgresServer added = setUp.apply(new Placement(hostAddress(number), port, host.prefix()));
+    databases.add(added);
+    return added;
   }
 
   public PostgresServer db() {
-    return Objects.requireNonNull(postgres);
+    return db(0);
+  }
+
+  PostgresServer db(int index) {
+    return databases.get(index);
   }
 
   /** The listener runs before each boot that the BMC was asked for. */
@@ -73,14 +79,14 @@ public final class Site implements AutoCloseable {
     bmc.report(true);
     host.boot();
     // A host boots, and can lose power again, whether or not its database comes up.
-    db().launch();
+    databases.forEach(PostgresServer::launch);
     host.startNode();
   }
 
   synchronized void powerOnWithoutNode() {
     bmc.report(true);
     host.boot();
-    db().start();
+    databases.forEach(PostgresServer::start);
   }
 
   public synchronized void cutPower() {
