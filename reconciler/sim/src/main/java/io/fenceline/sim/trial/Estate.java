@@ -52,7 +52,6 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
               common.with(
                   List.of(
                       "name=" + name,
-                      
                       "initial_owner=" + sites.get(dice.nextInt(sites.size())),
                       pick(dice, "targets=db,edge", "targets=db,port,edge", "targets=db,disk,edge"),
                       pick(dice, "self_fence=", "self_fence=", "self_fence=on")))));
