@@ -1,0 +1,217 @@
+# Prometheus rules for Fenceline. docs/alerts.md has an entry for each.
+#
+# Every node shows the same plans, so each rule folds the nodes into one alert. Where one Prometheus
+# watches several installations, give their targets an "installation" label.
+groups:
+  - name: fenceline-nodes
+    rules:
+      - alert: FencelineNoQuorum
+        expr: max by (installation) (fenceline_quorum) == 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: No Fenceline node reaches etcd, so nothing can fail over
+          runbook: docs/alerts.md#fencelinenoquorum
+
+      - alert: FencelineNodeCutOff
+        expr: |
+          max by (installation, node_name) (fenceline_quorum) == 0
+          and on (installation) max by (installation) (fenceline_quorum) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: Node {{ $labels.node_name }} runs and does not reach etcd, though others do
+          runbook: docs/alerts.md#fencelinenodecutoff
+
+      - alert: FencelinePeerDown
+        expr: |
+          max by (installation, node_name) (fenceline_node_up) == 0
+          unless on (installation, node_name) fenceline_quorum
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: Node {{ $labels.node_name }} has stopped reporting; the others have quorum
+          runbook: docs/alerts.md#fencelinepeerdown
+
+      - alert: FencelineNoLeader
+        expr: |
+          max by (installation) (fenceline_has_leader) == 0
+          and on (installation) max by (installation) (fenceline_quorum) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: etcd has quorum and no node leads, so nothing can fail over
+          runbook: docs/alerts.md#fencelinenoleader
+
+      - alert: FencelineAbsent
+        expr: absent(fenceline_quorum)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No Fenceline node is being scraped, so no other alert can fire
+          runbook: docs/alerts.md#fencelineabsent
+
+  - name: fenceline-self-fencing
+    rules:
+      - alert: FencelineSelfFenceCountdown
+        expr: |
+          min by (installation, site) (
+            fenceline_self_fence_remaining_seconds > 0
+            and on (job, instance) fenceline_view_age_seconds > 10
+          )
+        labels: {severity: critical}
+        annotations:
+          summary: Site {{ $labels.site }} has lost etcd, and fences itself in {{ $value | humanizeDuration }}
+          runbook: docs/alerts.md#fencelineselffencecountdown
+
+      - alert: FencelineSelfFenced
+        expr: count by (installation, site) (fenceline_self_fence_remaining_seconds == 0)
+        labels: {severity: critical}
+        annotations:
+          summary: Site {{ $labels.site }} is fencing itself, or has, for {{ $value }} plan(s)
+          runbook: docs/alerts.md#fencelineselffenced
+
+      - alert: FencelineDeadmanFailing
+        expr: sum by (installation, plan) (increase(fenceline_deadman_renewals_failed_total[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The dead-man switch of {{ $labels.plan }} did not confirm a renewal
+          runbook: docs/alerts.md#fencelinedeadmanfailing
+
+  - name: fenceline-plans
+    rules:
+      - alert: FencelineSiteDown
+        expr: |
+          count by (installation, site) (
+            max by (installation, plan, site) (fenceline_attention{code="SITE_DOWN"})
+          )
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: Site {{ $labels.site }} must be fenced for {{ $value }} plan(s), and nothing there answers
+          runbook: docs/alerts.md#fencelinesitedown
+
+      - alert: FencelineFenceFailed
+        expr: max by (installation, plan, site) (fenceline_attention{code=~"FENCE_FAILED|SHARED_DEVICE"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Site {{ $labels.site }} answers, and its fence for {{ $labels.plan }} fell short
+          runbook: docs/alerts.md#fencelinefencefailed
+
+      - alert: FencelineFailoverStuck
+        expr: max by (installation, plan) (fenceline_plan_state{state=~"FENCING|BLOCKED|PROMOTING"})
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: A failover of {{ $labels.plan }} has not ended, and no site is serving
+          runbook: docs/alerts.md#fencelinefailoverstuck
+
+      - alert: FencelineOwnerDown
+        expr: max by (installation, plan, site) (fenceline_attention{code=~"OWNER_DOWN|OWNER_STOPPED"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Site {{ $labels.site }} owns {{ $labels.plan }} and is not serving, and no failover has begun
+          runbook: docs/alerts.md#fencelineownerdown
+
+      - alert: FencelineDrift
+        expr: max by (installation, plan, site) (fenceline_attention{code="DRIFT"})
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: Site {{ $labels.site }} does not own {{ $labels.plan }}, and is not fenced
+          runbook: docs/alerts.md#fencelinedrift
+
+      - alert: FencelineShieldDown
+        expr: max by (installation, plan, site) (fenceline_attention{code="SHIELD_DOWN"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A shield that {{ $labels.plan }} needs at {{ $labels.site }} is not up
+          runbook: docs/alerts.md#fencelineshielddown
+
+      - alert: FencelineShieldStuck
+        expr: max by (installation, plan, site) (fenceline_attention{code="SHIELD_STUCK"})
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A shield of {{ $labels.plan }} at {{ $labels.site }} will not come down
+          runbook: docs/alerts.md#fencelineshieldstuck
+
+      - alert: FencelineMiswired
+        expr: max by (installation, plan, site) (fenceline_attention{code="MISWIRED"})
+        labels: {severity: critical}
+        annotations:
+          summary: The power fence of {{ $labels.plan }} at {{ $labels.site }} belongs to another host
+          runbook: docs/alerts.md#fencelinemiswired
+
+      - alert: FencelineDebtOld
+        expr: |
+          count by (installation, site) (
+            max by (installation, plan, site) (fenceline_debt_age_seconds) > 4 * 3600
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: Site {{ $labels.site }} has owed a fence for over four hours, for {{ $value }} plan(s)
+          runbook: docs/alerts.md#fencelinedebtold
+
+      # The codes left out have an alert of their own, or are an operator's choice.
+      - alert: FencelineCannotFailOver
+        expr: |
+          max by (installation, plan) (fenceline_can_fail_over) == 0
+          unless on (installation, plan) fenceline_cannot_fail_over{
+            code=~"NODE_SILENT|OWES_FENCE|DRIFT|MISWIRED|BUSY|WRONG_STATE|FROZEN|HALTED|OBSERVING|PREPARING"
+          }
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: If its owner died now, {{ $labels.plan }} could not fail over
+          runbook: docs/alerts.md#fencelinecannotfailover
+
+      - alert: FencelineStoreLost
+        expr: |
+          max by (installation) (fenceline_plans{state="FROZEN"})
+          + max by (installation) (fenceline_plans_lost) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: etcd cannot be trusted to know the owner of {{ $value }} plan(s)
+          runbook: docs/alerts.md#fencelinestorelost
+
+      - alert: FencelinePlanHalted
+        expr: max by (installation, plan) (fenceline_attention{code="HALTED"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The leader has stopped acting on {{ $labels.plan }}
+          runbook: docs/alerts.md#fencelineplanhalted
+
+  - name: fenceline-upkeep
+    rules:
+      - alert: FencelineGitStale
+        expr: max by (installation) (fenceline_source_stale_seconds) > 15 * 60
+        labels: {severity: warning}
+        annotations:
+          summary: For {{ $value | humanizeDuration }}, Git has been unreachable or its head not accepted
+          runbook: docs/alerts.md#fencelinegitstale
+
+      - alert: FencelineChangeWaiting
+        expr: |
+          max by (installation, plan) (
+            fenceline_attention{code=~"HELD|NEEDS_APPROVAL|ORPHANED"}
+            or fenceline_plan_state{state="PENDING"}
+          )
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: What Git says of {{ $labels.plan }} has not been in force for an hour
+          runbook: docs/alerts.md#fencelinechangewaiting
+
+      - alert: FencelineNotificationsFailing
+        expr: |
+          sum by (installation, receiver) (increase(fenceline_notifications_dropped_total[15m])) > 0
+          or max by (installation, receiver) (fenceline_notifications_failing_seconds) > 10 * 60
+        labels: {severity: warning}
+        annotations:
+          summary: Notifications are not reaching the {{ $labels.receiver }} receiver
+          runbook: docs/alerts.md#fencelinenotificationsfailing
