@@ -85,9 +85,14 @@ class CommandRoutesTest extends ApiFixture {
   @Test
   void everyCommandOfTheCoreHasARoute() {
     List<Class<?>> routed = commands().<Class<?>>map(each -> each.get()[3].getClass()).toList();
+    // These are not sent to a plan by an operator; EvacuateTest sends them.
+    List<Class<?>> ofEvacuations =
+        List.of(Command.Evacuate.class, Command.CancelEvacuation.class, Command.Depart.class);
     assertThat(routed)
         .containsAll(
-            Stream.of(Command.class.getDeclaredClasses()).filter(Class::isRecord).toList());
+            Stream.of(Command.class.getDeclaredClasses())
+                .filter(type -> type.isRecord() && !ofEvacuations.contains(type))
+                .toList());
   }
 
   @Test
