@@ -6,6 +6,11 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
@@ -13,6 +18,9 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Reads the values of flags. No error quotes one, since a URL may hold a password. */
 final class Converters {
+  private static final List<ChronoUnit> UNITS =
+      List.of(ChronoUnit.SECONDS, ChronoUnit.MINUTES, ChronoUnit.HOURS, ChronoUnit.DAYS);
+
   private Converters() {}
 
   /** The name of a plan, a site or a node. */
@@ -34,6 +42,40 @@ final class Converters {
         throw new TypeConversionException("it must be a number of seconds, such as 30 or 0.5");
       }
       return Duration.ofMillis(new BigDecimal(text).movePointRight(3).longValueExact());
+    }
+  }
+
+  /** A time, or how long ago it was. */
+  static final class PastMoment implements ITypeConverter<Instant> {
+    @Override
+    public Instant convert(String text) {
+      return moment(text, -1, "an age");
+    }
+  }
+
+  /** A time, or how long it is until then. */
+  static final class FutureMoment implements ITypeConverter<Instant> {
+    @Override
+    public Instant convert(String text) {
+      return moment(text, 1, "a lifetime");
+    }
+  }
+
+  /** A time of day needs its zone: its meaning must not depend on where it is typed. */
+  private static Instant moment(String text, int direction, String span) {
+    if (text.matches("[0-9]{1,5}[smhd]")) {
+      int last = text.length() - 1;
+      ChronoUnit unit = UNITS.get("smhd".indexOf(text.charAt(last)));
+      return Instant.now()
+          .truncatedTo(ChronoUnit.SECONDS)
+          .plus(direction * Long.parseLong(text.substring(0, last)), unit);
+    }
+    try {
+      return OffsetDateTime.parse(text.contains("T") ? text : text + "T00:00Z").toInstant();
+    } catch (DateTimeParseException e) {
+      throw new TypeConversionException(
+          "it must be a day (2027-01-31), a time with its zone (2027-01-31T03:00Z) or %s (90m, 12h, 7d)"
+              .formatted(span));
     }
   }
 

@@ -39,6 +39,13 @@ final class NodeAccess {
       description = "Holds the token. Default: the token in FENCELINE_TOKEN.")
   private @Nullable Path tokenFile;
 
+  @Option(
+      names = "--ca-file",
+      paramLabel = "FILE",
+      order = 99,
+      description = "PEM certificates to trust. Default: FENCELINE_CA_FILE, or the JVM's.")
+  private @Nullable Path caFile;
+
   /** Whether any node was named, by flag or by variable. */
   boolean namesNode(Map<String, String> environment) {
     return !servers.isEmpty() || !environment.getOrDefault("FENCELINE_SERVER", "").isBlank();
@@ -46,7 +53,12 @@ final class NodeAccess {
 
   ApiClient api(Map<String, String> environment) {
     List<URI> nodes = servers.isEmpty() ? serversIn(environment) : servers;
-    return new ApiClient(nodes, token(nodes, environment));
+    return new ApiClient(nodes, token(nodes, environment), caFile(environment));
+  }
+
+  private @Nullable Path caFile(Map<String, String> environment) {
+    String variable = environment.getOrDefault("FENCELINE_CA_FILE", "");
+    return caFile != null || variable.isBlank() ? caFile : Path.of(variable);
   }
 
   private static List<URI> serversIn(Map<String, String> environment) {

@@ -6,19 +6,12 @@ import io.fenceline.app.client.Screen;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.Selector;
 import io.fenceline.core.report.Scope;
-import java.time.Duration;
 import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
-import java.time.temporal.ChronoUnit;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.TypeConversionException;
 
 /** {@code fenceline report}. */
 @Command(name = "report", description = "Give the evidence of an operation, a tag or a period.")
@@ -47,14 +40,14 @@ final class ReportCommand extends Subcommand {
   @Option(
       names = "--since",
       paramLabel = "TIME",
-      converter = Moment.class,
+      converter = Converters.PastMoment.class,
       description = "A UTC day (2027-01-31), a time (2027-01-31T03:00+01:00) or an age (12h, 7d).")
   private @Nullable Instant since;
 
   @Option(
       names = "--until",
       paramLabel = "TIME",
-      converter = Moment.class,
+      converter = Converters.PastMoment.class,
       description = "The first moment to leave out. A day means its start.")
   private @Nullable Instant until;
 
@@ -87,27 +80,5 @@ final class ReportCommand extends Subcommand {
         new Scope(operation == null ? null : new OperationId(operation), tag, since, until);
     return new Reports(nodes.api(environment()), new Screen(out(), output == Output.JSON))
         .show(scope, plan, selector);
-  }
-
-  /** A time of day needs its zone: a report must not depend on where it is made. */
-  static final class Moment implements ITypeConverter<Instant> {
-    private static final List<ChronoUnit> UNITS =
-        List.of(ChronoUnit.SECONDS, ChronoUnit.MINUTES, ChronoUnit.HOURS, ChronoUnit.DAYS);
-
-    @Override
-    public Instant convert(String text) {
-      if (text.matches("[0-9]{1,5}[smhd]")) {
-        int last = text.length() - 1;
-        ChronoUnit unit = UNITS.get("smhd".indexOf(text.charAt(last)));
-        Duration age = Duration.of(Long.parseLong(text.substring(0, last)), unit);
-        return Instant.now().truncatedTo(ChronoUnit.SECONDS).minus(age);
-      }
-      try {
-        return OffsetDateTime.parse(text.contains("T") ? text : text + "T00:00Z").toInstant();
-      } catch (DateTimeParseException e) {
-        throw new TypeConversionException(
-            "it must be a day (2027-01-31), a time with its zone (2027-01-31T03:00Z) or an age (90m, 12h, 7d)");
-      }
-    }
   }
 }

@@ -2,6 +2,7 @@ package io.fenceline.app.cli;
 
 import io.fenceline.app.etcd.EtcdStore;
 import io.fenceline.app.etcd.EtcdTls;
+import io.fenceline.app.etcd.EtcdUser;
 import io.fenceline.app.serve.ServerConfig;
 import io.fenceline.app.source.git.GitOptions;
 import io.fenceline.app.source.git.KeyFiles;
@@ -51,6 +52,8 @@ final class ServeOptions {
       converter = Converters.HostAndPort.class,
       description = "Default: 127.0.0.1:8420.")
   private InetSocketAddress listen = InetSocketAddress.createUnresolved("127.0.0.1", 8420);
+
+  @Mixin private SecurityFlags security = new SecurityFlags();
 
   @Option(
       names = "--etcd",
@@ -121,7 +124,7 @@ final class ServeOptions {
   @Option(names = "--etcd-cert-file", paramLabel = "FILE", description = "A client certificate.")
   private @Nullable Path etcdCert;
 
-  @Option(names = "--etcd-key-file", paramLabel = "FILE", description = "Its PKCS #8 key.")
+  @Option(names = "--etcd-key-file", paramLabel = "FILE", description = "Its PEM key.")
   private @Nullable Path etcdKey;
 
   @Option(names = "--git-username", paramLabel = "NAME", description = "Goes with the token.")
@@ -176,7 +179,7 @@ final class ServeOptions {
       return new ServerConfig(
           new NodeConfig(new NodeName(node == null ? hostName() : node), !noLead, poll, upkeep()),
           git,
-          listen,
+          security.listener(listen),
           etcd(),
           data,
           directory("--exec-dir", execDir),
@@ -221,12 +224,13 @@ final class ServeOptions {
 
   private ServerConfig.@Nullable Etcd etcd() {
     EtcdTls tls = new EtcdTls(etcdCa, etcdCert, etcdKey);
+    EtcdUser user = security.etcdUser(etcd);
     if (!etcd.isEmpty()) {
       String prefix = etcdPrefix == null ? EtcdStore.DEFAULT_PREFIX : etcdPrefix;
-      return new ServerConfig.Etcd(List.copyOf(etcd), prefix, tls);
+      return new ServerConfig.Etcd(List.copyOf(etcd), prefix, tls, user);
     }
     // Left to run, this node would lead a store of its own beside the cluster's.
-    if (etcdPrefix != null || !tls.equals(EtcdTls.DEFAULT)) {
+    if (etcdPrefix != null || user != null || !tls.equals(EtcdTls.DEFAULT)) {
       throw new Failure("the other --etcd-* flags need --etcd");
     }
     if (noLead) {

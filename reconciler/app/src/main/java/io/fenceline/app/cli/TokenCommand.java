@@ -3,11 +3,14 @@ package io.fenceline.app.cli;
 import io.fenceline.app.client.Exit;
 import io.fenceline.app.client.Screen;
 import io.fenceline.app.support.Failure;
+import io.fenceline.app.tokens.PlanScope;
 import io.fenceline.app.tokens.Role;
 import io.fenceline.app.tokens.Token;
 import io.fenceline.app.tokens.TokenFile;
+import io.fenceline.engine.records.Json;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +18,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import tools.jackson.databind.node.ObjectNode;
 
 /** {@code fenceline token}. It edits a file, so it works with every node down. */
 @Command(
@@ -66,29 +70,66 @@ final class TokenCommand {
         description = "viewer, operator or admin.")
     private Role role = Role.VIEWER;
 
+    @Option(
+        names = "--plans",
+        paramLabel = "NAME,NAME",
+        description = "The only plans that it covers. A name may end in *. Default: all.")
+    private String plans = "*";
+
+    @Option(
+        names = "--expires",
+        paramLabel = "TIME",
+        converter = Converters.FutureMoment.class,
+        description = "As 12h, 90d, a day, or a time with its zone. Default: never.")
+    private @Nullable Instant expires;
+
     @Override
     Exit run() {
-      String token = file().create(name, role);
+      if (expires != null && !expires.isAfter(Instant.now())) {
+        throw misuse("--expires must be in the future");
+      }
+      PlanScope scope = PlanScope.parse(plans);
+      String token = file().create(name, role, scope, expires);
       screen().line(token);
-      screen().document(Map.of("name", name, "role", role.toString(), "token", token));
+      screen().document(described(name, role, scope, expires).put("token", token));
       return Exit.DONE;
     }
   }
 
-  @Command(name = "list", description = "Show the names and roles.")
+  @Command(name = "list", description = "Show each token's name, role, plans and expiry.")
   static final class ListAll extends OnFile {
     @Override
     Exit run() {
       List<Token> all = file().list();
-      screen()
-          .table(all.stream().map(each -> List.of(each.name(), each.role().toString())).toList());
+      Instant now = Instant.now();
+      screen().table(all.stream().map(each -> row(each, now)).toList());
       screen()
           .document(
               all.stream()
-                  .map(each -> Map.of("name", each.name(), "role", each.role().toString()))
+                  .map(
+                      each ->
+                          described(each.name(), each.role(), each.plans(), each.expires())
+                              .put("expired", each.isExpiredAt(now)))
                   .toList());
       return Exit.DONE;
     }
+
+    private static List<String> row(Token token, Instant now) {
+      String tense = token.isExpiredAt(now) ? "EXPIRED " : "expires ";
+      return List.of(
+          token.name(),
+          token.role().toString(),
+          token.plans().isAll() ? "all plans" : token.plans().toString(),
+          token.expires() == null ? "never expires" : tense + token.expires());
+    }
+  }
+
+  private static ObjectNode described(
+      String name, Role role, PlanScope plans, @Nullable Instant expires) {
+    ObjectNode token =
+        Json.MAPPER.createObjectNode().put("name", name).put("role", role.toString());
+    plans.patterns().forEach(token.putArray("plans")::add);
+    return token.put("expires", expires == null ? null : expires.toString());
   }
 
   @Command(name = "revoke", description = "Remove a token. A running node refuses it at once.")

@@ -11,6 +11,7 @@ import tools.jackson.databind.JsonNode;
 /** What one node answered. */
 public record Answer(URI server, int status, JsonNode body) {
   private static final int UNAUTHORIZED = 401;
+  private static final int FORBIDDEN = 403;
   private static final int SERVER_ERROR = 500;
 
   public boolean isSuccess() {
@@ -23,7 +24,11 @@ public record Answer(URI server, int status, JsonNode body) {
   }
 
   boolean isUnauthorized() {
-    return status == UNAUTHORIZED;
+    return status == UNAUTHORIZED || body.path("login_failed").asBoolean(false);
+  }
+
+  boolean isForbidden() {
+    return status == FORBIDDEN;
   }
 
   boolean isServerError() {

@@ -1,6 +1,8 @@
 package io.fenceline.app.client;
 
+import com.google.common.base.Throwables;
 import io.fenceline.app.support.Failure;
+import io.fenceline.app.support.TlsFiles;
 import io.fenceline.engine.records.Json;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,6 +16,8 @@ import java.net.http.HttpTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.security.GeneralSecurityException;
+import java.security.cert.CertificateExpiredException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -24,6 +28,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /** Calls the API of whichever of several nodes can answer. */
@@ -42,15 +47,19 @@ public final class ApiClient {
   private static final int OK = 200;
   private static final int MAX_PROBLEM = 64 * 1024;
 
-  private final HttpClient http =
-      HttpClient.newBuilder()
-          .version(HttpClient.Version.HTTP_1_1)
-          .connectTimeout(CONNECT_WAIT)
-          .build();
+  private final HttpClient http;
   private final List<URI> servers;
   private final String token;
 
   public ApiClient(List<URI> servers, String token) {
+    this(servers, token, null);
+  }
+
+  /** Trusts the authorities in a file, or without one the JVM's. */
+  public ApiClient(List<URI> servers, String token, @Nullable Path caFile) {
+    HttpClient.Builder builder =
+        HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_WAIT);
+    this.http = (caFile == null ? builder : builder.sslContext(TlsFiles.trusting(caFile))).build();
     this.servers = new ArrayList<>(servers);
     this.token = token;
   }
@@ -173,6 +182,16 @@ public final class ApiClient {
   static String reason(IOException cause) {
     if (cause instanceof HttpTimeoutException) {
       return "timed out";
+    }
+    List<Throwable> chain = Throwables.getCausalChain(cause);
+    if (chain.stream().anyMatch(CertificateExpiredException.class::isInstance)) {
+      return "its certificate has expired";
+    } else if (chain.stream().anyMatch(GeneralSecurityException.class::isInstance)) {
+      return Failure.reason(cause).contains("PKIX")
+          ? "its certificate is not trusted; give its authority in --ca-file or FENCELINE_CA_FILE"
+          : "its certificate is refused: " + Failure.reason(cause);
+    } else if (Failure.reason(cause).contains("plaintext connection")) {
+      return "it does not speak TLS; use http://, or start it with --tls-cert";
     }
     return cause instanceof ConnectException ? "cannot connect" : Failure.reason(cause);
   }

@@ -69,7 +69,10 @@ public final class LeaseQuestion {
   }
 
   private static boolean isSettled(Reply reply) {
-    return reply.answer().body().path("known").asBoolean(false) || reply.answer().isUnauthorized();
+    Answer answer = reply.answer();
+    return answer.body().path("known").asBoolean(false)
+        || answer.isUnauthorized()
+        || answer.isForbidden();
   }
 
   private static Reply checked(Reply reply) {

@@ -123,7 +123,7 @@ final class ReportView {
     for (OperationId id : report.forgottenEvacuations()) {
       ends.add(Instant.MAX);
       screen.line(
-          "- Evacuation %s: its own record is gone, so any plan that it did not move is not listed."
+          "- Evacuation %s: its own record is gone or needs a token for every plan, so any plan that it did not move is not listed."
               .formatted(code(id.value())));
     }
     for (PlanReport plan : report.plans()) {

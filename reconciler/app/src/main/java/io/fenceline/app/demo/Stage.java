@@ -5,6 +5,7 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.FileAppender;
 import io.fenceline.app.client.ApiClient;
+import io.fenceline.app.http.Listener;
 import io.fenceline.app.serve.Server;
 import io.fenceline.app.serve.ServerConfig;
 import io.fenceline.app.source.git.GitOptions;
@@ -52,7 +53,7 @@ record Stage(
         new ServerConfig(
             new NodeConfig(NODE, true, POLL),
             GitOptions.of(repo.toString(), "main", "", data.resolve("git")),
-            InetSocketAddress.createUnresolved("127.0.0.1", 0),
+            new Listener(InetSocketAddress.createUnresolved("127.0.0.1", 0), null),
             null,
             data,
             programs,

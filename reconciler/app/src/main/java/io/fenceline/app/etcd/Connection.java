@@ -5,8 +5,9 @@ import io.fenceline.engine.port.Store;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ChannelCredentials;
-import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
+import io.grpc.ClientInterceptors;
+import io.grpc.Deadline;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A client of one member. One that has failed is replaced, never waited for. */
 final class Connection {
@@ -35,11 +37,20 @@ final class Connection {
   private final int member;
   private final String address;
   private final ManagedChannel channel;
+  private final @Nullable Login login;
+  private final EventLoopGroup loop;
   private final long openedNanos = System.nanoTime();
   private final Set<EtcdWatch> watches = new LinkedHashSet<>();
   private boolean condemned;
 
-  Connection(int member, URI endpoint, ChannelCredentials credentials, EventLoopGroup loop) {
+  Connection(
+      int member,
+      URI endpoint,
+      ChannelCredentials credentials,
+      @Nullable Login login,
+      EventLoopGroup loop) {
+    this.login = login;
+    this.loop = loop;
     this.member = member;
     address = endpoint.getAuthority();
     channel =
@@ -49,7 +60,7 @@ final class Connection {
             .executor(loop)
             .disableRetry()
             .disableServiceConfigLookUp()
-            .intercept(new CallDeadline(), requireLeader())
+            .intercept(requireLeader())
             .build();
     channel.getState(true);
   }
@@ -60,8 +71,28 @@ final class Connection {
 
   <Q, R> void call(
       MethodDescriptor<Q, R> method, Q request, Consumer<R> onReply, Consumer<Failure> onFailure) {
+    if (login == null) {
+      send(method, request, new Metadata(), deadline(), onReply, onFailure);
+    } else {
+      login.call(this, method, request, onReply, onFailure);
+    }
+  }
+
+  /** Nothing else bounds a call to a frozen member. */
+  static Deadline deadline() {
+    return Deadline.after(CALL_DEADLINE.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  /** One attempt, with exactly these headers. */
+  <Q, R> void send(
+      MethodDescriptor<Q, R> method,
+      Q request,
+      Metadata headers,
+      Deadline deadline,
+      Consumer<R> onReply,
+      Consumer<Failure> onFailure) {
     ClientCalls.asyncUnaryCall(
-        channel.newCall(method, CallOptions.DEFAULT),
+        with(headers).newCall(method, CallOptions.DEFAULT.withDeadline(deadline)),
         request,
         new StreamObserver<R>() {
           @Override
@@ -83,9 +114,19 @@ final class Connection {
     return new Failure(address, status);
   }
 
+  void at(Deadline deadline, Runnable task) {
+    if (!loop.isShuttingDown()) {
+      var unused = deadline.runOnExpiration(task, loop);
+    }
+  }
+
+  boolean logsIn() {
+    return login != null;
+  }
+
   WatchGrpc.WatchStub attach(EtcdWatch watch) {
     watches.add(watch);
-    return WatchGrpc.newStub(channel);
+    return WatchGrpc.newStub(login == null ? channel : with(login.headers()));
   }
 
   void detach(EtcdWatch watch) {
@@ -118,23 +159,15 @@ final class Connection {
     channel.shutdownNow();
   }
 
+  private Channel with(Metadata headers) {
+    return ClientInterceptors.intercept(
+        channel, MetadataUtils.newAttachHeadersInterceptor(headers));
+  }
+
   /** Makes a member without a leader refuse calls and end watches, where it would let them hang. */
   private static ClientInterceptor requireLeader() {
     Metadata headers = new Metadata();
     headers.put(Metadata.Key.of("hasleader", Metadata.ASCII_STRING_MARSHALLER), "true");
     return MetadataUtils.newAttachHeadersInterceptor(headers);
-  }
-
-  /** Nothing else bounds a call to a frozen member. */
-  private static final class CallDeadline implements ClientInterceptor {
-    @Override
-    public <Q, R> ClientCall<Q, R> interceptCall(
-        MethodDescriptor<Q, R> method, CallOptions options, Channel next) {
-      return next.newCall(
-          method,
-          method.getType() == MethodDescriptor.MethodType.UNARY
-              ? options.withDeadlineAfter(CALL_DEADLINE.toMillis(), TimeUnit.MILLISECONDS)
-              : options);
-    }
   }
 }

@@ -2,6 +2,7 @@ package io.fenceline.app.etcd;
 
 import static java.util.stream.Collectors.joining;
 
+import io.etcd.jetcd.api.AuthenticateRequest;
 import io.etcd.jetcd.api.CompactionRequest;
 import io.etcd.jetcd.api.KVGrpc;
 import io.etcd.jetcd.api.RangeRequest;
@@ -30,6 +31,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,23 +56,25 @@ public final class EtcdStore implements Store {
   private final AtomicBoolean closed = new AtomicBoolean();
 
   public EtcdStore(List<URI> endpoints, String keyPrefix) {
-    this(endpoints, keyPrefix, EtcdTls.DEFAULT);
+    this(endpoints, keyPrefix, EtcdTls.DEFAULT, null);
   }
 
   /**
    * Connects to every member, and uses the first for as long as it works.
    *
-   * @throws IllegalArgumentException if an endpoint or a TLS file is unusable
+   * @throws IllegalArgumentException if an endpoint is unusable
+   * @throws io.fenceline.app.support.Failure if a file is
    */
-  public EtcdStore(List<URI> endpoints, String keyPrefix, EtcdTls tls) {
+  public EtcdStore(List<URI> endpoints, String keyPrefix, EtcdTls tls, @Nullable EtcdUser user) {
     check(endpoints, tls);
-    ChannelCredentials credentials = tls.credentials();
+    Supplier<ChannelCredentials> credentials = tls.credentials();
+    Supplier<AuthenticateRequest> login = user == null ? null : user.request();
     keys = new Keyspace(keyPrefix);
     loop =
         new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory("etcd", true), NioIoHandler.newFactory());
     try {
-      members = new Members(List.copyOf(endpoints), credentials, loop);
+      members = new Members(List.copyOf(endpoints), credentials, login, loop);
     } catch (RuntimeException e) {
       stopLoop();
       throw new IllegalArgumentException("cannot set up the etcd client: " + e.getMessage(), e);

@@ -1,9 +1,14 @@
 package io.fenceline.app.etcd;
 
+import io.fenceline.app.support.Reloading;
+import io.fenceline.app.support.TlsFiles;
 import io.grpc.ChannelCredentials;
 import io.grpc.TlsChannelCredentials;
-import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param authority whom to trust, or null for the JVM's trust store
  * @param certificate this node's certificate, if etcd asks for one
- * @param key its unencrypted PKCS #8 key
+ * @param key its unencrypted key
  */
 public record EtcdTls(@Nullable Path authority, @Nullable Path certificate, @Nullable Path key) {
   public static final EtcdTls DEFAULT = new EtcdTls(null, null, null);
@@ -22,17 +27,19 @@ public record EtcdTls(@Nullable Path authority, @Nullable Path certificate, @Nul
     }
   }
 
-  ChannelCredentials credentials() {
+  /** As the files are at each new connection, so that a renewal needs no restart. */
+  Supplier<ChannelCredentials> credentials() {
+    List<Path> files = Stream.of(authority, certificate, key).filter(Objects::nonNull).toList();
+    return new Reloading<>("TLS files for etcd", files, this::read);
+  }
+
+  private ChannelCredentials read() {
     TlsChannelCredentials.Builder tls = TlsChannelCredentials.newBuilder();
-    try {
-      if (authority != null) {
-        tls.trustManager(authority.toFile());
-      }
-      if (certificate != null && key != null) {
-        tls.keyManager(certificate.toFile(), key.toFile());
-      }
-    } catch (IOException e) {
-      throw new IllegalArgumentException("cannot read a TLS file for etcd: " + e.getMessage(), e);
+    if (authority != null) {
+      tls.trustManager(TlsFiles.trust(authority));
+    }
+    if (certificate != null && key != null) {
+      tls.keyManager(TlsFiles.identity(certificate, key));
     }
     return tls.build();
   }

@@ -1,5 +1,6 @@
 package io.fenceline.app.etcd;
 
+import io.etcd.jetcd.api.KVGrpc;
 import io.etcd.jetcd.api.WatchRequest;
 import io.etcd.jetcd.api.WatchResponse;
 import io.fenceline.engine.port.Store;
@@ -21,6 +22,7 @@ final class EtcdWatch implements StreamObserver<WatchResponse> {
   private final long afterRevision;
   private final Store.Watcher watcher;
   private @Nullable Open open;
+  private boolean over;
 
   EtcdWatch(Members members, Keyspace keys, long afterRevision, Store.Watcher watcher) {
     this.members = members;
@@ -31,6 +33,28 @@ final class EtcdWatch implements StreamObserver<WatchResponse> {
 
   void start(String prefix) {
     Connection connection = members.connection(members.preferred());
+    if (!connection.logsIn()) {
+      open(connection, prefix);
+      return;
+    }
+    // etcd checks a watch's token only at its start, and calls an old one "permission denied". A
+    // read renews the token.
+    connection.call(
+        KVGrpc.getRangeMethod(),
+        keys.get(prefix),
+        reply -> open(connection, prefix),
+        failure -> {
+          members.failed(connection, failure);
+          if (!over) {
+            watcher.broken(failure.cause());
+          }
+        });
+  }
+
+  private void open(Connection connection, String prefix) {
+    if (over) {
+      return;
+    }
     var requests = (ClientCallStreamObserver<WatchRequest>) connection.attach(this).watch(this);
     open = new Open(connection, requests);
     // One revision early: etcd accepts a watch from the very revision that it compacted, although
@@ -79,6 +103,7 @@ final class EtcdWatch implements StreamObserver<WatchResponse> {
   }
 
   void cancel() {
+    over = true;
     Open was = open;
     open = null;
     if (was != null) {

@@ -20,6 +20,24 @@ record Failure(String member, Status status) {
     };
   }
 
+  /** The token has expired, or is older than a change of users or roles. */
+  boolean isStaleToken() {
+    return status.getCode() == Status.Code.UNAUTHENTICATED
+        || description().contains("invalid auth token")
+        || description().contains("revision of auth store is old")
+        || description().contains("revision in header is old");
+  }
+
+  boolean isDenial() {
+    return isStaleToken()
+        || status.getCode() == Status.Code.PERMISSION_DENIED
+        || description().contains("user name is empty");
+  }
+
+  boolean isAuthenticationOff() {
+    return description().contains("authentication is not enabled");
+  }
+
   boolean isCompacted() {
     return description().contains("has been compacted");
   }
@@ -43,12 +61,13 @@ record Failure(String member, Status status) {
       return "its space quota is used up (NOSPACE): compact and defragment it, then run"
           + " 'etcdctl alarm disarm'";
     }
-    if (status.getCode() == Status.Code.PERMISSION_DENIED
-        || status.getCode() == Status.Code.UNAUTHENTICATED
-        || said.contains("user name is empty")) {
+    if (said.contains("authentication failed")) {
+      return "it refuses the user or the password; check --etcd-user and --etcd-password-file";
+    }
+    if (isDenial()) {
       return "permission denied ("
           + said
-          + "): this node needs a client certificate whose user may read and write the key prefix";
+          + "): this node needs --etcd-user, or a client certificate, for a user who may read and write the key prefix";
     }
     if (said.contains("no leader")) {
       return "no leader: it is electing one, or cannot reach a quorum";

@@ -1,5 +1,6 @@
 package io.fenceline.app.etcd;
 
+import io.etcd.jetcd.api.AuthenticateRequest;
 import io.fenceline.engine.port.Cancellable;
 import io.grpc.ChannelCredentials;
 import io.grpc.InsecureChannelCredentials;
@@ -10,21 +11,31 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A connection to each member, and the choice of the one in use, which stands while it works. */
 final class Members {
   private final List<URI> endpoints;
-  private final ChannelCredentials tls;
+  private final Supplier<ChannelCredentials> tls;
+  private final List<Login> logins = new ArrayList<>();
   private final EventLoopGroup loop;
   private final List<Connection> connections = new ArrayList<>();
   private int preferred;
   private boolean closed;
 
-  Members(List<URI> endpoints, ChannelCredentials tls, EventLoopGroup loop) {
+  Members(
+      List<URI> endpoints,
+      Supplier<ChannelCredentials> tls,
+      @Nullable Supplier<AuthenticateRequest> user,
+      EventLoopGroup loop) {
     this.endpoints = endpoints;
     this.tls = tls;
     this.loop = loop;
     for (int member = 0; member < endpoints.size(); member++) {
+      if (user != null) {
+        logins.add(new Login(user));
+      }
       connections.add(connect(member));
     }
   }
@@ -84,6 +95,10 @@ final class Members {
     URI endpoint = endpoints.get(member);
     boolean secure = "https".equals(endpoint.getScheme());
     return new Connection(
-        member, endpoint, secure ? tls : InsecureChannelCredentials.create(), loop);
+        member,
+        endpoint,
+        secure ? tls.get() : InsecureChannelCredentials.create(),
+        logins.isEmpty() ? null : logins.get(member),
+        loop);
   }
 }

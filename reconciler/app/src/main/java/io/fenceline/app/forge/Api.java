@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.support.Printable;
+import io.fenceline.app.support.TlsFiles;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
@@ -46,7 +47,7 @@ final class Api {
             .followRedirects(HttpClient.Redirect.NEVER)
             .connectTimeout(requestTime);
     Path caFile = options.caFile();
-    this.http = (caFile == null ? builder : builder.sslContext(Authorities.in(caFile))).build();
+    this.http = (caFile == null ? builder : builder.sslContext(TlsFiles.trusting(caFile))).build();
   }
 
   static String escape(String text) {

@@ -11,9 +11,10 @@ import io.javalin.config.JavalinConfig;
 import io.javalin.http.HttpResponseException;
 import io.javalin.json.JavalinJackson3;
 import io.javalin.util.JavalinException;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
@@ -23,29 +24,30 @@ public final class ApiServer implements AutoCloseable {
   private static final int MIN_THREADS = 4;
 
   private final Javalin javalin;
-  private final String host;
+  private final Listener listener;
+  private final List<Route> routes = new ArrayList<>();
 
   /**
-   * Starts to listen; port 0 takes any that is free.
+   * Starts to listen.
    *
    * @param scratch where a backup is kept while it is restored
-   * @throws Failure if the address cannot be had
+   * @throws Failure if the address cannot be had, or the certificate cannot be used
    */
   public ApiServer(
-      InetSocketAddress address,
+      Listener listener,
       NodeApi node,
       Authenticator tokens,
       Metrics metrics,
       Path scratch,
       GitRoutes git) {
-    String name = address.getHostString();
-    host = name.contains(":") ? "[" + name + "]" : name;
+    this.listener = listener;
     QueuedThreadPool threads = new QueuedThreadPool(MAX_THREADS, MIN_THREADS);
     threads.setName("http");
     javalin =
         Javalin.create(
             config -> {
               configure(config, threads, metrics);
+              config.jetty.addConnector(listener::connector);
               Router router = new Router(config.routes, tokens, threads);
               new StatusRoutes(node, metrics).addTo(router);
               new LeaseRoutes(node, router).add();
@@ -56,18 +58,24 @@ public final class ApiServer implements AutoCloseable {
               new ReadingsRoute(node, router).add();
               new BackupRoutes(node, scratch).addTo(router);
               git.addTo(router, scratch);
+              routes.addAll(router.routes());
             });
     try {
-      javalin.start(name, address.getPort());
+      javalin.start();
     } catch (JavalinException e) {
       throw new Failure(
           "cannot listen on %s:%d: %s; choose another address with --listen"
-              .formatted(host, address.getPort(), rootCause(e)));
+              .formatted(listener.host(), listener.address().getPort(), rootCause(e)));
     }
   }
 
   public String url() {
-    return "http://" + host + ":" + javalin.port();
+    return listener.url(javalin.port());
+  }
+
+  /** Everything that it serves. */
+  public List<Route> routes() {
+    return List.copyOf(routes);
   }
 
   @Override

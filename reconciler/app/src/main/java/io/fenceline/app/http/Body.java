@@ -182,16 +182,22 @@ final class Body {
   }
 
   static byte[] bytes(Context context, int most) {
+    if (context.req().getContentLengthLong() > most) {
+      throw tooLarge(most);
+    }
     try {
       byte[] bytes = context.req().getInputStream().readNBytes(most + 1);
       if (bytes.length > most) {
-        throw new Problem(
-            HttpStatus.CONTENT_TOO_LARGE, "the body must be at most " + most + " bytes");
+        throw tooLarge(most);
       }
       return bytes;
     } catch (IOException e) {
       throw new Problem(HttpStatus.BAD_REQUEST, "the body did not arrive whole");
     }
+  }
+
+  private static Problem tooLarge(int most) {
+    return new Problem(HttpStatus.CONTENT_TOO_LARGE, "the body must be at most " + most + " bytes");
   }
 
   private static JsonNode parse(byte[] bytes) {

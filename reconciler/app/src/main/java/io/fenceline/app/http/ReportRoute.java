@@ -2,6 +2,7 @@ package io.fenceline.app.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.fenceline.app.tokens.Token;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.plan.PlanName;
@@ -52,16 +53,16 @@ final class ReportRoute {
   }
 
   void add() {
-    router.get("/api/v1/report", this::report);
+    router.getAs("/api/v1/report", this::report);
   }
 
-  private void report(Context context) {
+  private void report(Context context, Token token) {
     Query query =
         Query.of(
             context, "operation", "tag", "since", "until", "plan", "selector", "limit", "cursor");
     Scope scope = scope(query);
     int limit = query.number("limit", 1, MAX_PAGE).orElse(MAX_PAGE).intValue();
-    List<PlanName> left = plans(query);
+    List<PlanName> left = plans(query, token);
     List<PlanName> page = left.subList(0, Math.min(limit, left.size()));
     router.later(
         context,
@@ -70,7 +71,7 @@ final class ReportRoute {
             context.json(
                 new ReportPage(
                     found.stream().filter(PlanReport::hasContent).toList(),
-                    query.text("cursor").isEmpty()
+                    query.text("cursor").isEmpty() && token.plans().isAll()
                         ? evacuations(scope, Set.copyOf(left))
                         : List.of(),
                     found.size(),
@@ -111,9 +112,10 @@ final class ReportRoute {
   }
 
   /** The plans that are still to be searched. */
-  private List<PlanName> plans(Query query) {
+  private List<PlanName> plans(Query query, Token token) {
     Selector selector = Selections.of(query);
     Optional<PlanName> only = query.name("plan").map(PlanName::new);
+    only.ifPresent(plan -> Gate.requireCovered(token, plan));
     PlanName cursor = query.name("cursor").map(PlanName::new).orElse(null);
     ClusterStatus cluster = StatusRoutes.loaded(node);
     if (!cluster.quorum()) {
@@ -125,6 +127,7 @@ final class ReportRoute {
                 node.listing().stream(),
                 cluster.lostPlans().stream()
                     .map(lost -> new NodeApi.Listed(lost.plan(), Map.of(), false)))
+            .filter(plan -> token.covers(plan.name()))
             .filter(plan -> only.isEmpty() || only.get().equals(plan.name()))
             .sorted(Comparator.comparing(NodeApi.Listed::name))
             .toList();

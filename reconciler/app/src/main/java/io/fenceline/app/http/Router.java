@@ -1,42 +1,49 @@
 package io.fenceline.app.http;
 
+import io.fenceline.app.http.Route.Reach;
 import io.fenceline.app.tokens.Authenticator;
 import io.fenceline.app.tokens.Role;
 import io.fenceline.app.tokens.Token;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
-import io.javalin.http.HttpStatus;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Adds routes, each behind a role, and lets them answer when a future completes. */
+/**
+ * Adds routes, each behind a role, and lets them answer when a future completes. A route under
+ * {@link #PLAN} needs a token that covers that plan. Any other needs one that covers every plan,
+ * unless it is added with {@link #getAs}.
+ */
 final class Router {
   static final String PLANS = "/api/v1/availability-plans";
   static final String PLAN = PLANS + "/{plan}";
 
   private static final String ROUTE = "fenceline.route";
-  private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+) *");
+
+  /** Left alone, Javalin answers any HEAD with 200, which a load balancer takes for "active". */
+  private static final List<HandlerType> READS = List.of(HandlerType.GET, HandlerType.HEAD);
 
   /** The node bounds its own futures well below this; it only keeps a bug from holding a socket. */
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(25);
 
   private final RoutesConfig routes;
-  private final Authenticator tokens;
+  private final Gate gate;
+  private final List<Route> added = new ArrayList<>();
   private final Executor requestThreads;
 
   Router(RoutesConfig routes, Authenticator tokens, Executor requestThreads) {
     this.routes = routes;
-    this.tokens = tokens;
+    this.gate = new Gate(tokens);
     this.requestThreads = requestThreads;
   }
 
@@ -45,41 +52,41 @@ final class Router {
     return Objects.requireNonNullElse(context.attribute(ROUTE), "none");
   }
 
+  /** Every route so far, in the order of adding. */
+  List<Route> routes() {
+    return List.copyOf(added);
+  }
+
   /** A GET that needs no token. */
   void open(String path, Consumer<Context> handler) {
-    add(HandlerType.GET, path, handler);
-    // Left alone, Javalin answers any HEAD with 200, which a load balancer takes for "active".
-    add(HandlerType.HEAD, path, handler);
+    READS.forEach(method -> add(method, path, null, Reach.OPEN, handler));
   }
 
   void get(String path, Consumer<Context> handler) {
-    open(
-        path,
-        context -> {
-          authorize(context, Role.VIEWER);
-          handler.accept(context);
-        });
+    for (HandlerType method : READS) {
+      guard(method, path, Role.VIEWER, reachOf(path), (context, token) -> handler.accept(context));
+    }
+  }
+
+  /** A GET whose handler must leave out the plans that the token does not {@link Token#covers}. */
+  void getAs(String path, BiConsumer<Context, Token> handler) {
+    Reach reach = path.startsWith(PLAN) ? Reach.ONE_PLAN : Reach.COVERED_PLANS;
+    READS.forEach(method -> guard(method, path, Role.VIEWER, reach, handler));
   }
 
   /** A GET for more than a viewer, which no HEAD starts. */
   void get(String path, Role role, Consumer<Context> handler) {
-    add(HandlerType.HEAD, path, context -> authorize(context, role));
-    add(
-        HandlerType.GET,
-        path,
-        context -> {
-          authorize(context, role);
-          handler.accept(context);
-        });
+    guard(HandlerType.GET, path, role, reachOf(path), (context, token) -> handler.accept(context));
+    guard(HandlerType.HEAD, path, role, reachOf(path), (context, token) -> {});
   }
 
   void post(String path, Role role, BiConsumer<Context, Token> handler) {
-    add(HandlerType.POST, path, context -> handler.accept(context, authorize(context, role)));
+    guard(HandlerType.POST, path, role, reachOf(path), handler);
   }
 
   /** A POST that proves itself some other way than by a token. */
   void openPost(String path, Consumer<Context> handler) {
-    add(HandlerType.POST, path, handler);
+    add(HandlerType.POST, path, null, Reach.OPEN, handler);
   }
 
   /** Frees the request's thread, and answers on another: never on the node's own loop. */
@@ -106,36 +113,35 @@ final class Router {
                     requestThreads));
   }
 
-  private void add(HandlerType method, String path, Consumer<Context> handler) {
-    String route = method.name() + " " + path;
+  private static Reach reachOf(String path) {
+    return path.startsWith(PLAN) ? Reach.ONE_PLAN : Reach.EVERY_PLAN;
+  }
+
+  private void guard(
+      HandlerType method, String path, Role role, Reach reach, BiConsumer<Context, Token> handler) {
+    add(
+        method,
+        path,
+        role,
+        reach,
+        context -> handler.accept(context, gate.admit(context, role, reach)));
+  }
+
+  private void add(
+      HandlerType method,
+      String path,
+      @Nullable Role role,
+      Reach reach,
+      Consumer<Context> handler) {
+    Route route = new Route(method.name(), path, role, reach);
+    String label = route.toString();
+    added.add(route);
     routes.addHttpHandler(
         method,
         path,
         context -> {
-          context.attribute(ROUTE, route);
+          context.attribute(ROUTE, label);
           handler.accept(context);
         });
-  }
-
-  private Token authorize(Context context, Role needed) {
-    Matcher bearer =
-        BEARER.matcher(Objects.requireNonNullElse(context.header("Authorization"), ""));
-    Optional<Token> found = bearer.matches() ? tokens.find(bearer.group(1)) : Optional.empty();
-    if (found.isEmpty()) {
-      context.header("WWW-Authenticate", "Bearer realm=\"fenceline\"");
-      throw new Problem(
-          HttpStatus.UNAUTHORIZED,
-          bearer.matches()
-              ? "this node does not know the token; each node has its own tokens file"
-              : "send a token, in the header Authorization: Bearer TOKEN");
-    }
-    Token token = found.get();
-    if (!token.role().includes(needed)) {
-      throw new Problem(
-          HttpStatus.FORBIDDEN,
-          "this needs the role %s, and the token %s has the role %s"
-              .formatted(needed, token.name(), token.role()));
-    }
-    return token;
   }
 }

@@ -1,6 +1,7 @@
 package io.fenceline.app.http;
 
 import io.fenceline.app.metrics.Metrics;
+import io.fenceline.app.tokens.Token;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Selector;
 import io.fenceline.core.view.PlanStatus;
@@ -33,8 +34,8 @@ final class StatusRoutes {
     router.open("/healthz", context -> context.json(Map.of("status", "ok")));
     router.open("/readyz", this::ready);
     router.get("/metrics", this::scrape);
-    router.get("/api/v1/status", this::cluster);
-    router.get(Router.PLANS, this::plans);
+    router.getAs("/api/v1/status", this::cluster);
+    router.getAs(Router.PLANS, this::plans);
     router.get(Router.PLAN, this::plan);
   }
 
@@ -65,18 +66,42 @@ final class StatusRoutes {
     context.contentType("text/plain; version=0.0.4; charset=utf-8").result(metrics.scrape(node));
   }
 
-  private void cluster(Context context) {
+  private void cluster(Context context, Token token) {
     Query.of(context);
-    context.json(node.cluster());
+    context.json(token.plans().isAll() ? node.cluster() : narrowed(node.cluster(), token));
   }
 
-  private void plans(Context context) {
+  /** The repository's errors may quote any plan, so only their number is told. */
+  private ObjectNode narrowed(ClusterStatus cluster, Token token) {
+    ObjectNode answer = Json.MAPPER.valueToTree(cluster);
+    answer.put("plans", covered(token).size());
+    answer.putPOJO(
+        "lost_plans",
+        cluster.lostPlans().stream().filter(lost -> token.covers(lost.plan())).toList());
+    answer.putPOJO("retired_plans", cluster.retiredPlans().stream().filter(token::covers).toList());
+    int errors = cluster.source().errors().size();
+    if (errors > 0) {
+      answer
+          .withObjectProperty("source")
+          .putArray("errors")
+          .add("a token for every plan is needed to see the errors (" + errors + ")");
+    }
+    return answer;
+  }
+
+  private List<NodeApi.Listed> covered(Token token) {
+    return node.listing().stream()
+        .filter(plan -> !plan.retired() && token.covers(plan.name()))
+        .toList();
+  }
+
+  private void plans(Context context, Token token) {
     Query query = Query.of(context, "limit", "cursor", "selector");
     Selector selector = Selections.of(query);
     int limit = query.number("limit", 1, MAX_PAGE).orElse(DEFAULT_PAGE).intValue();
     PlanName after = query.name("cursor").map(PlanName::new).orElse(null);
     ClusterStatus cluster = loaded(node);
-    List<NodeApi.Listed> plans = node.listing().stream().filter(plan -> !plan.retired()).toList();
+    List<NodeApi.Listed> plans = covered(token);
     List<PlanName> found = Selections.after(after, plans, selector);
     ObjectNode page = Json.MAPPER.createObjectNode();
     ArrayNode items = page.putArray("items");

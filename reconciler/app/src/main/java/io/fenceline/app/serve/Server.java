@@ -176,7 +176,7 @@ public final class Server implements AutoCloseable {
     ServerConfig.Etcd etcd = config.etcd();
     return etcd == null
         ? SqliteStore.open(config.dataDir().resolve("store.db"))
-        : new EtcdStore(etcd.endpoints(), etcd.prefix(), etcd.tls());
+        : new EtcdStore(etcd.endpoints(), etcd.prefix(), etcd.tls(), etcd.user());
   }
 
   private static TokenFile tokens(ServerConfig config) {

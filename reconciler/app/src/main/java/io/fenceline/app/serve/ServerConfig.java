@@ -2,9 +2,10 @@ package io.fenceline.app.serve;
 
 import io.fenceline.app.bot.BotConfig;
 import io.fenceline.app.etcd.EtcdTls;
+import io.fenceline.app.etcd.EtcdUser;
+import io.fenceline.app.http.Listener;
 import io.fenceline.app.source.git.GitOptions;
 import io.fenceline.engine.NodeConfig;
-import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public record ServerConfig(
     NodeConfig node,
     GitOptions git,
-    InetSocketAddress listen,
+    Listener listen,
     @Nullable Etcd etcd,
     Path dataDir,
     @Nullable Path execDir,
@@ -35,5 +36,5 @@ public record ServerConfig(
   }
 
   /** An etcd cluster, and this installation's part of it. */
-  public record Etcd(List<URI> endpoints, String prefix, EtcdTls tls) {}
+  public record Etcd(List<URI> endpoints, String prefix, EtcdTls tls, @Nullable EtcdUser user) {}
 }

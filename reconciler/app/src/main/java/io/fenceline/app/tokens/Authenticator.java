@@ -1,10 +1,8 @@
 package io.fenceline.app.tokens;
 
-import io.fenceline.app.support.Failure;
-import java.io.IOException;
-import java.nio.file.Files;
+import io.fenceline.app.support.Reloading;
+import java.time.InstantSource;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,21 +14,34 @@ import org.slf4j.LoggerFactory;
 public final class Authenticator {
   private static final Logger LOG = LoggerFactory.getLogger(Authenticator.class);
 
-  private final TokenFile file;
-  private volatile Loaded loaded;
-
-  private record Loaded(Map<String, Object> version, List<Token> tokens) {}
+  private final Reloading<List<Token>> tokens;
+  private final InstantSource clock;
 
   /** Fails unless the whole file is good. */
   public Authenticator(TokenFile file) {
-    this.file = file;
-    this.loaded = new Loaded(version(), file.list());
+    this(file, InstantSource.system());
   }
 
+  public Authenticator(TokenFile file, InstantSource clock) {
+    file.list();
+    this.tokens = new Reloading<>("tokens", List.of(file.path()), () -> goodLines(file));
+    this.clock = clock;
+  }
+
+  /** The token, if it is in force. */
   public Optional<Token> find(String secret) {
+    return known(secret).filter(token -> !token.isExpiredAt(clock.instant()));
+  }
+
+  /** The token, if it would be in force but for its date. */
+  public Optional<Token> findExpired(String secret) {
+    return known(secret).filter(token -> token.isExpiredAt(clock.instant()));
+  }
+
+  private Optional<Token> known(String secret) {
     String hash = Token.hash(secret);
     Token found = null;
-    for (Token token : current()) {
+    for (Token token : tokens.get()) {
       if (token.hasHash(hash)) {
         found = token;
       }
@@ -38,32 +49,9 @@ public final class Authenticator {
     return Optional.ofNullable(found);
   }
 
-  private List<Token> current() {
-    Loaded seen = loaded;
-    return seen.version().equals(version()) ? seen.tokens() : reload();
-  }
-
-  private synchronized List<Token> reload() {
-    Map<String, Object> version = version();
-    List<Token> tokens = loaded.tokens();
-    if (!version.equals(loaded.version())) {
-      try {
-        TokenFile.Contents contents = file.read();
-        contents.errors().forEach(error -> LOG.error("{}; that line is ignored", error));
-        tokens = contents.tokens();
-      } catch (Failure e) {
-        LOG.error("{}; the tokens last read stay in force", e.getMessage());
-      }
-      loaded = new Loaded(version, tokens);
-    }
-    return tokens;
-  }
-
-  private Map<String, Object> version() {
-    try {
-      return Files.readAttributes(file.path(), "unix:ino,ctime,lastModifiedTime,size");
-    } catch (IOException e) {
-      return Map.of();
-    }
+  private static List<Token> goodLines(TokenFile file) {
+    TokenFile.Contents contents = file.read();
+    contents.errors().forEach(error -> LOG.error("{}; that line is ignored", error));
+    return contents.tokens();
   }
 }

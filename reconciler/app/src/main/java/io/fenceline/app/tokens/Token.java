@@ -2,18 +2,31 @@ package io.fenceline.app.tokens;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fenceline.core.plan.PlanName;
 import io.fenceline.engine.records.Sha256;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
+import java.time.Instant;
 import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is kept of a token. A plain hash is enough, because a token is 256 random bits.
  *
  * @param name who the history says acted
  * @param sha256 in lower-case hexadecimal
+ * @param expires null for never
  */
-public record Token(String name, Role role, String sha256) {
+public record Token(
+    String name, Role role, String sha256, PlanScope plans, @Nullable Instant expires) {
+  public boolean covers(PlanName plan) {
+    return plans.covers(plan);
+  }
+
+  public boolean isExpiredAt(Instant now) {
+    return expires != null && !now.isBefore(expires);
+  }
+
   static String newSecret() {
     byte[] random = new byte[32];
     new SecureRandom().nextBytes(random);

@@ -1,5 +1,7 @@
 package io.fenceline.app.tokens;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.support.TextFile;
 import java.io.IOException;
@@ -8,22 +10,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** The file of hashed tokens: a name, a role and a SHA-256 on each line, and # for comments. */
+/** The file of hashed tokens: one on each line, and # for comments. */
 public final class TokenFile {
   private static final int MAX_BYTES = 1 << 20;
-  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.@+-]{0,63}");
-  private static final Pattern HASH = Pattern.compile("[0-9a-fA-F]{64}");
-  private static final String NAME_RULE = "a name is 1 to 64 letters, digits and _ . @ + -";
 
   private final Path file;
 
@@ -50,7 +47,7 @@ public final class TokenFile {
       } catch (IOException e) {
         throw Failure.of("cannot write " + admin, e);
       }
-      tokens.add(new Token("admin", Role.ADMIN, Token.hash(secret)));
+      tokens.add(new Token("admin", Role.ADMIN, Token.hash(secret), PlanScope.ALL, null));
     }
     return tokens;
   }
@@ -77,13 +74,15 @@ public final class TokenFile {
   }
 
   /** Returns the token itself, which is kept nowhere. */
-  public String create(String name, Role role) {
-    if (!NAME.matcher(name).matches()) {
-      throw new Failure(NAME_RULE);
-    }
+  public String create(String name, Role role, PlanScope plans, @Nullable Instant expires) {
     String secret = Token.newSecret();
-    add(new Token(name, role, Token.hash(secret)));
+    add(new Token(TokenLine.checkedName(name), role, Token.hash(secret), plans, expires));
     return secret;
+  }
+
+  /** For every plan, and for ever. */
+  public String create(String name, Role role) {
+    return create(name, role, PlanScope.ALL, null);
   }
 
   public void revoke(String name) {
@@ -104,32 +103,16 @@ public final class TokenFile {
       if (words.isEmpty()) {
         continue;
       }
-      // An error never quotes its line, where someone may have pasted the token itself.
-      Optional<String> fault = fault(words, tokens.keySet());
-      if (fault.isPresent()) {
-        errors.add(file + ":" + (i + 1) + ": " + fault.get());
-      } else {
-        Role role = Role.named(words.get(1)).orElseThrow();
-        tokens.put(
-            words.get(0), new Token(words.get(0), role, words.get(2).toLowerCase(Locale.ROOT)));
+      try {
+        Token token = TokenLine.parse(words);
+        if (tokens.putIfAbsent(token.name(), token) != null) {
+          throw new Failure("an earlier line has the same name");
+        }
+      } catch (Failure e) {
+        errors.add(file + ":" + (i + 1) + ": " + e.getMessage());
       }
     }
     return new Contents(List.copyOf(tokens.values()), errors);
-  }
-
-  private static Optional<String> fault(List<String> words, Set<String> taken) {
-    if (words.size() != 3) {
-      return Optional.of("expected NAME ROLE SHA256, as fenceline token create writes it");
-    } else if (!NAME.matcher(words.get(0)).matches()) {
-      return Optional.of(NAME_RULE);
-    } else if (taken.contains(words.get(0))) {
-      return Optional.of("an earlier line has the same name");
-    } else if (Role.named(words.get(1)).isEmpty()) {
-      return Optional.of("the role must be viewer, operator or admin");
-    } else if (!HASH.matcher(words.get(2)).matches()) {
-      return Optional.of("the third word must be the token's SHA-256, in 64 hexadecimal digits");
-    }
-    return Optional.empty();
   }
 
   private void add(Token token) {
@@ -139,7 +122,7 @@ public final class TokenFile {
             throw new Failure(
                 file + " already has a token named " + token.name() + ": revoke that one first");
           }
-          lines.add(token.name() + " " + token.role() + " " + token.sha256());
+          lines.add(TokenLine.of(token));
         });
   }
 
@@ -152,6 +135,10 @@ public final class TokenFile {
       boolean exists = Files.exists(file);
       List<String> lines = new ArrayList<>(exists ? lines() : List.of("# name role sha256"));
       change.accept(lines);
+      // A file past the limit could be neither read nor edited, so nothing could be revoked.
+      if (String.join("\n", lines).getBytes(UTF_8).length >= MAX_BYTES) {
+        throw new Failure(file + " would pass its limit of " + MAX_BYTES + " bytes");
+      }
       replace(exists ? file.toRealPath() : file, lines);
     } catch (IOException e) {
       throw Failure.of("cannot write " + file, e);

@@ -125,7 +125,7 @@ class ServeTest {
     assertThat(config.etcd().endpoints()).extracting(URI::getPort).containsExactly(1, 2);
     assertThat(config.dataDir()).isEqualTo(directory.resolve("state"));
     assertThat(config.git().repo()).isEqualTo(directory.resolve("repo").toString());
-    assertThat(config.listen().getHostString()).isEqualTo("::1");
+    assertThat(config.listen().address().getHostString()).isEqualTo("::1");
   }
 
   @ParameterizedTest

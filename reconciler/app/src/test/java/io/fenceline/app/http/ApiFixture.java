@@ -43,7 +43,7 @@ abstract class ApiFixture {
     }
     server =
         new ApiServer(
-            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+            new Listener(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null),
             node,
             new Authenticator(file),
             metrics,

@@ -52,7 +52,8 @@ class EtcdRefusalTest {
         Store anonymous = new EtcdStore(etcd.endpoints(), "/p");
         Store distrustful = new EtcdStore(List.of(secure), "/p");
         Store certified =
-            new EtcdStore(List.of(secure), "/p", new EtcdTls(certificate, certificate, key))) {
+            new EtcdStore(
+                List.of(secure), "/p", new EtcdTls(certificate, certificate, key), null)) {
       etcd.post("/v3/auth/user/add", "{\"name\":\"root\",\"password\":\"unused\"}");
       etcd.post("/v3/auth/user/grant", "{\"user\":\"root\",\"role\":\"root\"}");
       etcd.post("/v3/auth/enable", "{}");

@@ -6,13 +6,21 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
+import java.security.KeyStore;
 import java.security.PrivateKey;
+import java.security.Signature;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.security.interfaces.RSAKey;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.ArrayList;
 import java.util.List;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
 import org.bouncycastle.asn1.DERNull;
 import org.bouncycastle.asn1.pkcs.PKCSObjectIdentifiers;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
@@ -23,38 +31,105 @@ import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
 import org.bouncycastle.util.io.pem.PemObject;
 import org.bouncycastle.util.io.pem.PemReader;
 
-/** Reads PEM secrets. A parser's complaint is never passed on, since it may quote the secret. */
-final class Pem {
+/**
+ * Reads PEM text, for drivers and for the node. A fault is a {@link DeviceException} that begins
+ * with the text's origin. A parser's complaint is never passed on, since it may quote a secret.
+ */
+public final class Pem {
+  private static final char[] NO_PASSWORD = {};
+
   private Pem() {}
 
+  /** Trusts these authorities, and no others. */
+  public static TrustManager[] trust(String pem, String origin) {
+    try {
+      KeyStore anchors = emptyStore();
+      for (Certificate certificate : certificates(pem, origin)) {
+        anchors.setCertificateEntry("ca" + anchors.size(), certificate);
+      }
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      trust.init(anchors);
+      return trust.getTrustManagers();
+    } catch (GeneralSecurityException | IOException e) {
+      throw new DeviceException(origin + " cannot be used: " + e.getClass().getSimpleName());
+    }
+  }
+
+  /** Presents a chain, its own certificate first, with that certificate's key. */
+  public static KeyManager[] identity(
+      String chainPem, String chainOrigin, String keyPem, String keyOrigin) {
+    List<X509Certificate> chain = certificates(chainPem, chainOrigin);
+    PrivateKey key = privateKey(keyPem, chain.get(0), keyOrigin);
+    try {
+      if (!belongTogether(key, chain.get(0))) {
+        throw new DeviceException(
+            keyOrigin + " is not the key of the first certificate in " + chainOrigin);
+      }
+      KeyStore store = emptyStore();
+      store.setKeyEntry("own", key, NO_PASSWORD, chain.toArray(Certificate[]::new));
+      KeyManagerFactory keys =
+          KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+      keys.init(store, NO_PASSWORD);
+      return keys.getKeyManagers();
+    } catch (GeneralSecurityException | IOException e) {
+      throw new DeviceException(keyOrigin + " cannot be used: " + e.getClass().getSimpleName());
+    }
+  }
+
   /** At least one. Other blocks, such as a key in the same file, are passed over. */
-  static List<Certificate> certificates(String pem, String setting) {
+  public static List<X509Certificate> certificates(String pem, String origin) {
     try {
       CertificateFactory factory = CertificateFactory.getInstance("X.509");
-      List<Certificate> certificates = new ArrayList<>();
+      List<X509Certificate> certificates = new ArrayList<>();
       for (PemObject block : blocks(pem, "CERTIFICATE")) {
-        certificates.add(factory.generateCertificate(new ByteArrayInputStream(block.getContent())));
+        certificates.add(
+            (X509Certificate)
+                factory.generateCertificate(new ByteArrayInputStream(block.getContent())));
       }
       if (certificates.isEmpty()) {
         throw new CertificateException();
       }
       return certificates;
     } catch (CertificateException | IOException | RuntimeException e) {
-      throw new DeviceException("the secret in " + setting + " does not hold PEM certificates");
+      throw new DeviceException(origin + " does not hold PEM certificates");
     }
   }
 
   /** The key of a certificate, unencrypted, as PKCS #8, PKCS #1 or SEC1. */
-  static PrivateKey privateKey(String pem, Certificate certificate, String setting) {
+  private static PrivateKey privateKey(String pem, Certificate certificate, String origin) {
     String algorithm = certificate.getPublicKey().getAlgorithm();
     try {
       PemObject block = blocks(pem, "PRIVATE KEY").stream().findFirst().orElseThrow();
       return KeyFactory.getInstance(algorithm)
           .generatePrivate(new PKCS8EncodedKeySpec(pkcs8(block)));
     } catch (GeneralSecurityException | IOException | RuntimeException e) {
-      throw new DeviceException(
-          "the secret in " + setting + " does not hold an unencrypted PEM " + algorithm + " key");
+      throw new DeviceException(origin + " does not hold an unencrypted PEM " + algorithm + " key");
     }
+  }
+
+  /** Nothing else checks before a handshake fails, and a renewal replaces one file first. */
+  private static boolean belongTogether(PrivateKey key, Certificate certificate)
+      throws GeneralSecurityException {
+    if (key instanceof RSAKey own && certificate.getPublicKey() instanceof RSAKey certified) {
+      return own.getModulus().equals(certified.getModulus());
+    }
+    Signature signature =
+        Signature.getInstance(
+            key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : key.getAlgorithm());
+    signature.initSign(key);
+    signature.update(certificate.getEncoded());
+    byte[] signed = signature.sign();
+    signature.initVerify(certificate.getPublicKey());
+    signature.update(certificate.getEncoded());
+    return signature.verify(signed);
+  }
+
+  /** JKS, since PKCS #12 would spend thousands of hashes on a key that never leaves memory. */
+  private static KeyStore emptyStore() throws GeneralSecurityException, IOException {
+    KeyStore store = KeyStore.getInstance("JKS");
+    store.load(null, null);
+    return store;
   }
 
   private static byte[] pkcs8(PemObject block) throws IOException {

@@ -3,18 +3,13 @@ package io.fenceline.drivers.support;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
-import java.io.IOException;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import javax.net.ssl.KeyManager;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
-import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Whom a driver trusts, and who it says it is. With neither authority nor fingerprint it trusts the
@@ -33,8 +28,6 @@ public record Tls(
   /** The settings that {@link #of} reads. They only grant access. */
   public static final Set<String> KEYS =
       Set.of("ca", "fingerprint", "client_certificate", "client_key");
-
-  private static final char[] NO_PASSWORD = {};
 
   public Tls {
     if (ca.isPresent() && fingerprint.isPresent()) {
@@ -59,7 +52,7 @@ public record Tls(
       SSLContext context = SSLContext.getInstance("TLS");
       context.init(keyManagers(), trustManagers(), null);
       return context;
-    } catch (GeneralSecurityException | IOException e) {
+    } catch (GeneralSecurityException e) {
       throw new DeviceException("TLS cannot be set up: " + e.getClass().getSimpleName());
     }
   }
@@ -69,43 +62,22 @@ public record Tls(
     return "Tls[***]";
   }
 
-  private KeyManager[] keyManagers() throws GeneralSecurityException, IOException {
+  private KeyManager[] keyManagers() {
     if (clientCertificate.isEmpty()) {
       return new KeyManager[0];
     }
-    List<Certificate> chain = Pem.certificates(clientCertificate.get(), "with.client_certificate");
-    KeyStore store = emptyStore();
-    store.setKeyEntry(
-        "client",
-        Pem.privateKey(clientKey.orElseThrow(), chain.get(0), "with.client_key"),
-        NO_PASSWORD,
-        chain.toArray(Certificate[]::new));
-    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    keys.init(store, NO_PASSWORD);
-    return keys.getKeyManagers();
+    return Pem.identity(
+        clientCertificate.get(),
+        "the secret in with.client_certificate",
+        clientKey.orElseThrow(),
+        "the secret in with.client_key");
   }
 
-  private TrustManager[] trustManagers() throws GeneralSecurityException, IOException {
+  /** Null for the JDK's. */
+  private TrustManager @Nullable [] trustManagers() {
     if (fingerprint.isPresent()) {
       return new TrustManager[] {new PinnedCertificate(fingerprint.get())};
     }
-    KeyStore anchors = null;
-    if (ca.isPresent()) {
-      anchors = emptyStore();
-      for (Certificate certificate : Pem.certificates(ca.get(), "with.ca")) {
-        anchors.setCertificateEntry("ca" + anchors.size(), certificate);
-      }
-    }
-    TrustManagerFactory trust =
-        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-    trust.init(anchors);
-    return trust.getTrustManagers();
-  }
-
-  /** JKS, since PKCS #12 would spend thousands of hashes on a key that never leaves memory. */
-  private static KeyStore emptyStore() throws GeneralSecurityException, IOException {
-    KeyStore store = KeyStore.getInstance("JKS");
-    store.load(null, null);
-    return store;
+    return ca.map(pem -> Pem.trust(pem, "the secret in with.ca")).orElse(null);
   }
 }

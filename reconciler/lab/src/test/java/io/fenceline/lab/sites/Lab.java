@@ -165,7 +165,13 @@ public final class Lab implements AutoCloseable {
             .collect(joining(","));
     URI api = URI.create("http://" + clients.tunnel(Network.OPERATOR, address, API_PORT));
     NodeProcess node =
-        new NodeProcess(workspace, name, address + ":" + API_PORT, api, "--etcd=" + ownMemberFirst);
+        new NodeProcess(
+            workspace,
+            name,
+            address + ":" + API_PORT,
+            api,
+            "--etcd=" + ownMemberFirst,
+            "--allow-plain-http");
     List<String> etcd = members.contains(number) ? etcd(number, disk) : List.of();
     Host host = new Host(address, disk, network, etcd, nodes.add(node));
     cleanUp.push(host::close);

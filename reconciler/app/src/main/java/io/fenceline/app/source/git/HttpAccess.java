@@ -4,24 +4,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.support.TextFile;
-import java.io.ByteArrayInputStream;
+import io.fenceline.app.support.TlsFiles;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.Proxy;
 import java.net.URL;
 import java.net.URLDecoder;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateFactory;
 import java.util.Base64;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.net.ssl.TrustManager;
-import javax.net.ssl.TrustManagerFactory;
 import org.eclipse.jgit.transport.Transport;
 import org.eclipse.jgit.transport.TransportHttp;
 import org.eclipse.jgit.transport.URIish;
@@ -118,19 +113,10 @@ final class HttpAccess implements Access {
   }
 
   private static TrustManager[] trustManagers(Path caFile) throws IOException {
-    try (InputStream in = new ByteArrayInputStream(text(caFile, "CA file").getBytes(UTF_8))) {
-      KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
-      store.load(null, null);
-      for (Certificate certificate :
-          CertificateFactory.getInstance("X.509").generateCertificates(in)) {
-        store.setCertificateEntry("ca" + store.size(), certificate);
-      }
-      TrustManagerFactory factory =
-          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      factory.init(store);
-      return factory.getTrustManagers();
-    } catch (GeneralSecurityException e) {
-      throw new IOException("the CA file " + caFile + " does not hold PEM certificates", e);
+    try {
+      return TlsFiles.trust(Access.readable(caFile, "CA file"));
+    } catch (Failure e) {
+      throw new IOException(e.getMessage(), e);
     }
   }
 

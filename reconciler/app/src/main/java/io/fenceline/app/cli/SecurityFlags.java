@@ -1,0 +1,80 @@
+package io.fenceline.app.cli;
+
+import inet.ipaddr.HostName;
+import io.fenceline.app.etcd.EtcdUser;
+import io.fenceline.app.http.Listener;
+import io.fenceline.app.support.Failure;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags of {@code serve} that keep tokens and etcd's password off the wire. */
+final class SecurityFlags {
+  @Option(
+      names = "--tls-cert",
+      paramLabel = "FILE",
+      description = "Serve HTTPS with this PEM chain. A renewed file needs no restart.")
+  private @Nullable Path certificate;
+
+  @Option(names = "--tls-key", paramLabel = "FILE", description = "Its unencrypted PEM key.")
+  private @Nullable Path key;
+
+  @Option(
+      names = "--allow-plain-http",
+      description = "Let tokens and etcd's password leave this host unencrypted.")
+  private boolean allowPlainHttp;
+
+  @Option(names = "--etcd-user", paramLabel = "NAME", description = "Log in to etcd as this user.")
+  private @Nullable String etcdUser;
+
+  @Option(names = "--etcd-password-file", paramLabel = "FILE", description = "Holds its password.")
+  private @Nullable Path etcdPassword;
+
+  Listener listener(InetSocketAddress address) {
+    if (certificate != null && key != null) {
+      return new Listener(address, new Listener.Tls(certificate, key));
+    } else if (certificate != null || key != null) {
+      throw new Failure("--tls-cert and --tls-key go together");
+    } else if (!allowPlainHttp && !resolve(address.getHostString()).isLoopbackAddress()) {
+      throw new Failure(
+          "--listen is not a loopback address, so tokens would cross the network unencrypted: give"
+              + " --tls-cert and --tls-key, or --allow-plain-http if something else encrypts them");
+    }
+    return new Listener(address, null);
+  }
+
+  @Nullable EtcdUser etcdUser(List<URI> endpoints) {
+    if (etcdUser == null && etcdPassword == null) {
+      return null;
+    } else if (etcdUser == null || etcdPassword == null) {
+      throw new Failure("--etcd-user and --etcd-password-file go together");
+    } else if (etcdUser.isBlank() || etcdUser.contains(":")) {
+      throw new Failure("--etcd-user takes a name alone; the password goes in its file");
+    } else if (!allowPlainHttp && endpoints.stream().anyMatch(SecurityFlags::isExposed)) {
+      throw new Failure(
+          "etcd's password would cross the network unencrypted: use https in --etcd, or"
+              + " --allow-plain-http if something else encrypts it");
+    }
+    return new EtcdUser(etcdUser, etcdPassword);
+  }
+
+  /** By its spelling alone, since a member's name is resolved anew for each connection. */
+  private static boolean isExposed(URI endpoint) {
+    return !endpoint.getScheme().equals("https") && !new HostName(endpoint.getHost()).isLoopback();
+  }
+
+  private static InetAddress resolve(String host) {
+    try {
+      return InetAddress.getByName(host);
+    } catch (UnknownHostException e) {
+      throw new Failure(
+          "cannot listen on %s: the host name is not known; choose another address with --listen"
+              .formatted(host));
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package io.fenceline.app.http;
+
+import io.fenceline.app.support.Reloading;
+import io.fenceline.app.support.TlsFiles;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.TrustManager;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Where the API listens, and how.
+ *
+ * @param address port 0 takes any that is free
+ * @param tls null for plain HTTP
+ */
+public record Listener(InetSocketAddress address, @Nullable Tls tls) {
+  private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
+
+  /** PEM files, which may be renewed while the node runs. */
+  public record Tls(Path certificate, Path key) {
+    private SSLContext read() {
+      SSLContext context =
+          TlsFiles.context(TlsFiles.identity(certificate, key), new TrustManager[0]);
+      X509Certificate own = TlsFiles.certificate(certificate);
+      Instant end = own.getNotAfter().toInstant();
+      // Only a warning: the node's fences do not need its API.
+      if (end.isBefore(Instant.now())) {
+        LOG.warn("the certificate in {} expired at {}; clients will refuse it", certificate, end);
+      } else {
+        LOG.info("the certificate in {} is valid until {}", certificate, end);
+      }
+      return context;
+    }
+  }
+
+  String host() {
+    String name = address.getHostString();
+    return name.contains(":") ? "[" + name + "]" : name;
+  }
+
+  String url(int port) {
+    return (tls == null ? "http://" : "https://") + host() + ":" + port;
+  }
+
+  ServerConnector connector(Server server, HttpConfiguration http) {
+    ServerConnector connector;
+    if (tls == null) {
+      connector = new ServerConnector(server, new HttpConnectionFactory(http));
+    } else {
+      // A probe or a load balancer calls the node by an address that its certificate lacks.
+      http.addCustomizer(new SecureRequestCustomizer(false));
+      Supplier<SSLContext> current =
+          new Reloading<>("certificate and key", List.of(tls.certificate(), tls.key()), tls::read);
+      connector =
+          new ServerConnector(server, new Renewable(current), new HttpConnectionFactory(http));
+    }
+    connector.setHost(address.getHostString());
+    connector.setPort(address.getPort());
+    return connector;
+  }
+
+  /** Gives each new connection the certificate that the files hold then. */
+  private static final class Renewable extends SslContextFactory.Server {
+    private final Supplier<SSLContext> current;
+
+    Renewable(Supplier<SSLContext> current) {
+      this.current = current;
+      setSslContext(current.get());
+      setIncludeProtocols("TLSv1.3", "TLSv1.2");
+    }
+
+    @Override
+    public SSLEngine newSSLEngine(String host, int port) {
+      SSLEngine engine = current.get().createSSLEngine(host, port);
+      customize(engine);
+      return engine;
+    }
+  }
+}
