@@ -65,7 +65,7 @@ final class SecurityFlags {
 
   /** By its spelling alone, since a member's name is resolved anew for each connection. */
   private static boolean isExposed(URI endpoint) {
-    return !endpoint.getScheme().equals("https") && !new HostName(endpoint.getHost()).isLoopback();
+    return !endpoint.getScheme().equals("https") && !new HostName(endpoint.getHost()).isSelf();
   }
 
   private static InetAddress resolve(String host) {

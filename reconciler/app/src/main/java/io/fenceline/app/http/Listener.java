@@ -2,7 +2,9 @@ package io.fenceline.app.http;
 
 import io.fenceline.app.support.Reloading;
 import io.fenceline.app.support.TlsFiles;
+import io.javalin.http.HttpStatus;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
@@ -11,11 +13,17 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManager;
+import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.server.Connector;
+import org.eclipse.jetty.server.DetectorConnectionFactory;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.server.SslConnectionFactory;
+import org.eclipse.jetty.util.BufferUtil;
+import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -65,12 +73,31 @@ public record Listener(InetSocketAddress address, @Nullable Tls tls) {
       http.addCustomizer(new SecureRequestCustomizer(false));
       Supplier<SSLContext> current =
           new Reloading<>("certificate and key", List.of(tls.certificate(), tls.key()), tls::read);
-      connector =
-          new ServerConnector(server, new Renewable(current), new HttpConnectionFactory(http));
+      HttpConnectionFactory inner = new HttpConnectionFactory(http);
+      SslConnectionFactory outer =
+          new SslConnectionFactory(new Renewable(current), inner.getProtocol());
+      connector = new ServerConnector(server, new OnlyTls(outer), inner);
     }
     connector.setHost(address.getHostString());
     connector.setPort(address.getPort());
     return connector;
+  }
+
+  /** Tells whoever speaks plain HTTP what to do, and passes nothing of theirs to a route. */
+  private static final class OnlyTls extends DetectorConnectionFactory {
+    OnlyTls(SslConnectionFactory tls) {
+      super(tls);
+    }
+
+    @Override
+    protected void nextProtocol(Connector connector, EndPoint client, ByteBuffer received) {
+      byte[] body =
+          new Problem(HttpStatus.BAD_REQUEST, "this node speaks TLS; use https://").bytes();
+      String head =
+          "HTTP/1.1 400 Bad Request\r\nContent-Type: %s\r\nContent-Length: %s\r\nConnection: close\r\n\r\n"
+              .formatted(Problem.MEDIA_TYPE, body.length);
+      client.write(Callback.from(client::close), BufferUtil.toBuffer(head), ByteBuffer.wrap(body));
+    }
   }
 
   /** Gives each new connection the certificate that the files hold then. */

@@ -97,6 +97,8 @@ class ServeTest {
           --secrets-dir=no-such-directory   | is not a directory
           --git-timeout-seconds=soon        | number of seconds
           --branch=a..b                     | --branch
+          --tls-cert=node.crt               | go together
+          --etcd-user=fenceline             | go together
           --ectd=x                          | Unknown option
           """)
   void aBadFlagIsOneLine(String flag, String expected) {

@@ -33,19 +33,20 @@ abstract class ApiFixture {
   final AtomicInteger prompts = new AtomicInteger();
   volatile Optional<String> webhookSecret = Optional.empty();
   private final Metrics metrics = new Metrics();
-  private ApiServer server;
+  TokenFile tokenFile;
+  ApiServer server;
 
   @BeforeEach
   void listen(@TempDir Path directory) {
-    TokenFile file = new TokenFile(directory.resolve("tokens"));
+    tokenFile = new TokenFile(directory.resolve("tokens"));
     for (Role role : Role.values()) {
-      tokens.put(role, file.create("a-" + role, role));
+      tokens.put(role, tokenFile.create("a-" + role, role));
     }
     server =
         new ApiServer(
             new Listener(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null),
             node,
-            new Authenticator(file),
+            new Authenticator(tokenFile),
             metrics,
             directory,
             new GitRoutes(
@@ -84,6 +85,11 @@ abstract class ApiFixture {
       request.header("Authorization", "Bearer " + token);
     }
     return HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).join();
+  }
+
+  /** A path that the route serves. */
+  static String example(Route route) {
+    return route.path().replace("{plan}", "erp").replaceAll("\\{\\w+}", "dc1");
   }
 
   static JsonNode json(HttpResponse<String> response) {

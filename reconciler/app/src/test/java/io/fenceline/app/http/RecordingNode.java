@@ -47,11 +47,14 @@ final class RecordingNode implements NodeApi {
   volatile boolean active = true;
   volatile boolean known = true;
   volatile boolean silent;
+  volatile List<String> sourceErrors = List.of();
+  volatile List<PlanName> retired = List.of();
+  volatile List<ClusterStatus.LostPlan> lost = List.of();
 
   @Override
   public ClusterStatus cluster() {
     NodeName self = new NodeName("n1");
-    var source = new ClusterStatus.SourceStatus("abc", "abc", List.of(), true, false, null);
+    var source = new ClusterStatus.SourceStatus("abc", "abc", sourceErrors, true, false, null);
     return new ClusterStatus(
         self,
         self,
@@ -64,8 +67,8 @@ final class RecordingNode implements NodeApi {
         List.of(),
         1,
         List.of(),
-        List.of(),
-        List.of(),
+        lost,
+        retired,
         source);
   }
 

@@ -3,15 +3,21 @@ package io.fenceline.app.tokens;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fenceline.core.plan.PlanName;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
 import java.util.Locale;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TokensTest {
   @TempDir Path directory;
@@ -75,6 +81,69 @@ class TokensTest {
     assertThatThrownBy(() -> new Authenticator(file))
         .hasMessageContaining("tokens:2: the third word")
         .hasMessageNotContaining("fl_pasted");
+  }
+
+  @Test
+  void aTokenEndsAtItsTimeWithNoChangeToTheFile() {
+    Instant end = Instant.parse("2027-01-31T03:00:00Z");
+    String secret = file.create("visitor", Role.OPERATOR, PlanScope.ALL, end);
+    AtomicReference<Instant> now = new AtomicReference<>(end.minusMillis(1));
+    Authenticator node = new Authenticator(file, now::get);
+    assertThat(node.find(secret)).isPresent();
+    assertThat(node.findExpired(secret)).isEmpty();
+    now.set(end);
+    assertThat(node.find(secret)).isEmpty();
+    assertThat(node.findExpired(secret)).isPresent();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "erp, true",
+    "erp2, false",
+    "er, false",
+    "ERP, false",
+    "web.eu-1, true",
+    "web.eu-, true",
+    "webxeu-1, false",
+    "my-web.eu-1, false"
+  })
+  void aScopeCoversWholeNamesAndWhatAStarEnds(String plan, boolean covered) {
+    String secret = file.create("team", Role.VIEWER, PlanScope.parse("erp,web.eu-*"), null);
+    Token read = new Authenticator(file).find(secret).orElseThrow();
+    assertThat(read.covers(new PlanName(plan))).isEqualTo(covered);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "plan=erp",
+        "plans=",
+        "plans=erp,",
+        "plans=erp, web",
+        "plans=*-db",
+        "plans=erp plans=*",
+        "expires=2027-01-31",
+        "expires=",
+        "erp"
+      })
+  void aLimitThatCannotBeReadCostsTheTokenAndNeverWidensIt(String limit) throws IOException {
+    String line = "team operator " + Token.hash("secret");
+    Files.writeString(file.path(), line);
+    Authenticator node = new Authenticator(file);
+    assertThat(node.find("secret")).isPresent();
+    Files.writeString(file.path(), line + " " + limit);
+    assertThat(node.find("secret")).isEmpty();
+    assertThatThrownBy(file::list).hasMessageContaining("tokens:1: ");
+  }
+
+  @Test
+  void aFullFileTakesNoMoreTokensAndCanStillLoseOne() throws IOException {
+    file.create("first", Role.VIEWER);
+    String filler = "#".repeat((1 << 20) - (int) Files.size(file.path()) - 10);
+    Files.writeString(file.path(), filler, StandardOpenOption.APPEND);
+    assertThatThrownBy(() -> file.create("second", Role.VIEWER)).hasMessageContaining("limit");
+    file.revoke("first");
+    assertThat(file.list()).isEmpty();
   }
 
   @Test

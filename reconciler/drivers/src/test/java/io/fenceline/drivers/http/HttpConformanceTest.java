@@ -5,9 +5,10 @@ import io.fenceline.conformance.Fault;
 import io.fenceline.conformance.Relay;
 import io.fenceline.conformance.Repair;
 import io.fenceline.driver.Driver;
-import io.fenceline.drivers.TestCertificate;
+import io.fenceline.drivers.Serving;
 import io.fenceline.drivers.http.TestServer.Asked;
 import io.fenceline.drivers.http.TestServer.Said;
+import io.fenceline.testkit.TestCertificate;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -28,7 +29,7 @@ class HttpConformanceTest extends DriverConformance {
   void start(@TempDir Path dir) throws IOException {
     TestCertificate certificate = TestCertificate.selfSigned(dir, "fw");
     fingerprint = certificate.fingerprint();
-    server = TestServer.secure(certificate.serving(), false);
+    server = TestServer.secure(Serving.as(certificate), false);
     server.behaviour = this::obey;
     relay = new Relay(server.port());
   }

@@ -11,10 +11,11 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Upstream;
-import io.fenceline.drivers.TestCertificate;
+import io.fenceline.drivers.Serving;
 import io.fenceline.drivers.TestHost;
 import io.fenceline.drivers.http.TestServer.Asked;
 import io.fenceline.drivers.http.TestServer.Said;
+import io.fenceline.testkit.TestCertificate;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -183,7 +184,8 @@ class HttpDeviceTest {
   void aPrivateAuthorityAndAClientCertificateWork() throws IOException {
     TestCertificate authority = TestCertificate.selfSigned(dir, "ca");
     TestCertificate node = authority.issue("node", TestCertificate.EC);
-    secure(TestServer.secure(authority.issue("fw", TestCertificate.EC).serving(authority), true));
+    secure(
+        TestServer.secure(Serving.as(authority.issue("fw", TestCertificate.EC), authority), true));
     assertThat(device().check(call()).detail()).contains("not trusted");
     with.put("ca", host.store("ca", authority.pem()));
     assertThat(device().check(call()).state()).isEqualTo(FenceState.UNKNOWN);
@@ -197,7 +199,7 @@ class HttpDeviceTest {
   @Test
   void aPinnedCertificateIsTheOnlyOneTrusted() throws IOException {
     TestCertificate own = TestCertificate.selfSigned(dir, "fw");
-    secure(TestServer.secure(own.serving(), false));
+    secure(TestServer.secure(Serving.as(own), false));
     with.put("fingerprint", "0".repeat(64));
     assertThat(device().check(call()).detail()).contains("not trusted");
     with.put("fingerprint", own.fingerprint());

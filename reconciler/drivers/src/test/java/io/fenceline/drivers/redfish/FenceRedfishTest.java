@@ -4,11 +4,12 @@ import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.driver.FenceState;
-import io.fenceline.drivers.TestCertificate;
+import io.fenceline.drivers.Serving;
 import io.fenceline.drivers.support.Command;
 import io.fenceline.standins.redfish.Quirk;
 import io.fenceline.standins.redfish.Vendor;
 import io.fenceline.testkit.Services;
+import io.fenceline.testkit.TestCertificate;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
@@ -37,7 +38,7 @@ class FenceRedfishTest {
 
   private void agreeOn(Vendor vendor, List<Quirk> quirks) {
     TestCertificate authority = TestCertificate.selfSigned(directory, "authority");
-    try (Rig rig = new Rig(authority.issue("bmc", TestCertificate.EC).serving())) {
+    try (Rig rig = new Rig(Serving.as(authority.issue("bmc", TestCertificate.EC)))) {
       rig.bmc.imitate(vendor);
       quirks.forEach(rig.bmc::enable);
       RedfishDevice device = rig.device(Map.of("ca", rig.host.store("ca", authority.pem())));

@@ -5,8 +5,9 @@ import io.fenceline.conformance.Fault;
 import io.fenceline.conformance.Relay;
 import io.fenceline.conformance.Repair;
 import io.fenceline.driver.Driver;
-import io.fenceline.drivers.TestCertificate;
+import io.fenceline.drivers.Serving;
 import io.fenceline.standins.redfish.Quirk;
+import io.fenceline.testkit.TestCertificate;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -25,7 +26,7 @@ class RedfishConformanceTest extends DriverConformance {
   void start(@TempDir Path directory) {
     TestCertificate certificate = TestCertificate.selfSigned(directory, "bmc");
     fingerprint = certificate.fingerprint();
-    rig = new Rig(certificate.serving());
+    rig = new Rig(Serving.as(certificate));
     relay = new Relay(URI.create(rig.bmc.url()).getPort());
   }
 

@@ -10,8 +10,9 @@ import com.sun.net.httpserver.HttpsParameters;
 import com.sun.net.httpserver.HttpsServer;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.TestCertificate;
+import io.fenceline.drivers.Serving;
 import io.fenceline.drivers.TestHost;
+import io.fenceline.testkit.TestCertificate;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -51,7 +52,7 @@ class TlsTest {
   private void serve(TestCertificate certificate, boolean needsClient) throws IOException {
     server = HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.setHttpsConfigurator(
-        new HttpsConfigurator(certificate.serving(authority)) {
+        new HttpsConfigurator(Serving.as(certificate, authority)) {
           @Override
           public void configure(HttpsParameters connection) {
             SSLParameters parameters = getSSLContext().getDefaultSSLParameters();

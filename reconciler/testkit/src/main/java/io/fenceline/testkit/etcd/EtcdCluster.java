@@ -144,8 +144,11 @@ public final class EtcdCluster implements AutoCloseable {
   }
 
   /** Calls the leader's JSON gateway, and returns the body of a successful reply. */
-  public String post(String path, String json) {
+  public String post(String path, String json, String... headers) {
     HttpRequest.Builder request = HttpRequest.newBuilder(endpoints.get(leader()).resolve(path));
+    if (headers.length > 0) {
+      request.headers(headers);
+    }
     return send(request.timeout(PATIENCE).POST(HttpRequest.BodyPublishers.ofString(json)));
   }
 

@@ -1,16 +1,13 @@
-package io.fenceline.drivers;
+package io.fenceline.testkit;
 
-import io.fenceline.drivers.support.Command;
-import io.fenceline.drivers.support.Tls;
-import io.fenceline.testkit.Services;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import javax.net.ssl.SSLContext;
 
 /** A certificate and its PKCS #8 key, made by OpenSSL. */
 public record TestCertificate(Path certificateFile, Path keyFile) {
@@ -50,18 +47,17 @@ public record TestCertificate(Path certificateFile, Path keyFile) {
         .strip();
   }
 
-  /** For a server that shows this certificate, and trusts clients of the given authority. */
-  public SSLContext serving(TestCertificate clientAuthority) {
-    return new Tls(
-            Optional.of(clientAuthority.pem()),
-            Optional.empty(),
-            Optional.of(pem()),
-            Optional.of(key()))
-        .context();
-  }
-
-  public SSLContext serving() {
-    return serving(this);
+  /** A certificate for another's key, whose time is over within a second. */
+  public Path expiredCopyOf(TestCertificate issued) {
+    Path copy = issued.certificateFile.resolveSibling("expired.crt");
+    String request = copy + ".csr";
+    openssl(
+        "req -new -subj /CN=expired", List.of("-key", issued.keyFile.toString(), "-out", request));
+    List<String> files = new ArrayList<>(List.of("-in", request));
+    files.addAll(List.of("-CA", certificateFile.toString(), "-CAkey", keyFile.toString()));
+    files.addAll(List.of("-out", copy.toString()));
+    openssl("x509 -req -days 0", files);
+    return copy;
   }
 
   private static TestCertificate make(
@@ -79,7 +75,16 @@ public record TestCertificate(Path certificateFile, Path keyFile) {
     words.add(Services.program("openssl", "openssl").toString());
     words.addAll(List.of(options.split(" ")));
     words.addAll(more);
-    return new Command("openssl", words).run(TestHost.call().deadline()).orThrow();
+    try {
+      Process openssl = new ProcessBuilder(words).redirectErrorStream(true).start();
+      String output = new String(openssl.getInputStream().readAllBytes(), UTF_8);
+      if (openssl.onExit().join().exitValue() != 0) {
+        throw new IOException(words + " failed: " + output);
+      }
+      return output;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static String read(Path file) {
