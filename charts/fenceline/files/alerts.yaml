@@ -26,6 +26,7 @@ groups:
       - alert: FencelinePeerDown
         expr: |
           max by (installation, node_name) (fenceline_node_up) == 0
+          and on (installation) max by (installation) (fenceline_quorum) == 1
           unless on (installation, node_name) fenceline_quorum
         for: 1m
         labels: {severity: warning}

@@ -57,7 +57,7 @@ final class ConfigFile {
 
   private void apply(String flag, String key, Yaml.Entry entry) {
     // A parser starts from the values that its object has when it is made, so earlier ones stay.
-    CommandLine parser = new CommandLine(options);
+    CommandLine parser = new CommandLine(options).setCaseInsensitiveEnumValuesAllowed(true);
     OptionSpec option = parser.getCommandSpec().optionsMap().get(flag);
     if (option == null) {
       throw error(entry.keyAt(), Problem.quote(key) + " is not a setting; " + mend(key, parser));

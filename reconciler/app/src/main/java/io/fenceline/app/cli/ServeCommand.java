@@ -1,12 +1,15 @@
 package io.fenceline.app.cli;
 
 import io.fenceline.app.client.Exit;
+import io.fenceline.app.runtime.JsonLog;
 import io.fenceline.app.serve.Server;
 import io.fenceline.app.serve.ServerConfig;
+import io.fenceline.app.support.Failure;
 import io.fenceline.app.support.Printable;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -24,11 +27,33 @@ final class ServeCommand extends Subcommand {
 
   @Override
   Exit run() {
-    try (Server server = Server.start(config())) {
+    ServerConfig settings = config();
+    if (!options.logsJson()) {
+      return serve(settings);
+    }
+    JsonLog.use(settings.node().name().value());
+    try {
+      return serve(settings);
+    } catch (Failure e) {
+      LoggerFactory.getLogger(ServeCommand.class).error("cannot start: {}", e.getMessage());
+      return Exit.COULD_NOT_RUN;
+    }
+  }
+
+  private Exit serve(ServerConfig settings) {
+    try (Server server = Server.start(settings)) {
       Runtime.getRuntime().addShutdownHook(new Thread(server::close, "shutdown"));
       Optional<String> halted = server.awaitEnd();
-      halted.ifPresent(why -> err().println("fenceline serve: halted: " + Printable.line(why)));
+      halted.ifPresent(this::sayHalted);
       return halted.isPresent() ? Exit.NO : Exit.DONE;
+    }
+  }
+
+  private void sayHalted(String why) {
+    if (options.logsJson()) {
+      LoggerFactory.getLogger(ServeCommand.class).error("halted: {}", why);
+    } else {
+      err().println("fenceline serve: halted: " + Printable.line(why));
     }
   }
 

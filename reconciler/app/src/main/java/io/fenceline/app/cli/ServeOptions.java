@@ -163,6 +163,20 @@ final class ServeOptions {
 
   @Mixin private ForgeFlags forge = new ForgeFlags();
 
+  @Mixin private NotifyFlags notifications = new NotifyFlags();
+
+  @Option(names = "--log-format", paramLabel = "FORMAT", description = "text (the default) or json.")
+  private LogFormat logFormat = LogFormat.TEXT;
+
+  private enum LogFormat {
+    TEXT,
+    JSON
+  }
+
+  boolean logsJson() {
+    return logFormat == LogFormat.JSON;
+  }
+
   /** Not below the current directory: a node started from elsewhere must find its journal. */
   static Path defaultDataDir(Map<String, String> environment) {
     String home = environment.getOrDefault("HOME", System.getProperty("user.home"));
@@ -186,7 +200,8 @@ final class ServeOptions {
           directory("--secrets-dir", secretsDir),
           plugins.directory(environment),
           tokens,
-          forge.toConfig(git));
+          forge.toConfig(git),
+          notifications.toConfig(environment));
     } catch (IllegalArgumentException e) {
       throw new Failure(String.valueOf(e.getMessage()));
     }

@@ -6,6 +6,7 @@ import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.FileAppender;
 import io.fenceline.app.client.ApiClient;
 import io.fenceline.app.http.Listener;
+import io.fenceline.app.notify.NotifyConfig;
 import io.fenceline.app.serve.Server;
 import io.fenceline.app.serve.ServerConfig;
 import io.fenceline.app.source.git.GitOptions;
@@ -60,7 +61,8 @@ record Stage(
             secrets,
             null,
             null,
-            ServerConfig.Reviews.NONE);
+            ServerConfig.Reviews.NONE,
+            NotifyConfig.NONE);
     String url = resources.add(Server.start(config)).url();
     // After the node has started, JGit reads none of the user's Git configuration.
     DemoRepository repository = new DemoRepository(repo);

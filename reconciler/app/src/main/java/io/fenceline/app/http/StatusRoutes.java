@@ -1,6 +1,7 @@
 package io.fenceline.app.http;
 
 import io.fenceline.app.metrics.Metrics;
+import io.fenceline.app.openapi.OpenApi;
 import io.fenceline.app.tokens.Token;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Selector;
@@ -34,6 +35,7 @@ final class StatusRoutes {
     router.open("/healthz", context -> context.json(Map.of("status", "ok")));
     router.open("/readyz", this::ready);
     router.get("/metrics", this::scrape);
+    router.getAs("/api/v1/openapi.json", (context, token) -> describe(context));
     router.getAs("/api/v1/status", this::cluster);
     router.getAs(Router.PLANS, this::plans);
     router.get(Router.PLAN, this::plan);
@@ -60,6 +62,11 @@ final class StatusRoutes {
       throw new Problem(HttpStatus.SERVICE_UNAVAILABLE, "this node does not reach the store");
     }
     context.json(Map.of("status", "ready"));
+  }
+
+  private static void describe(Context context) {
+    Query.of(context);
+    context.contentType("application/json").result(OpenApi.json());
   }
 
   private void scrape(Context context) {

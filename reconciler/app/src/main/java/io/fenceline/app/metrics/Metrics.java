@@ -1,5 +1,6 @@
 package io.fenceline.app.metrics;
 
+import io.fenceline.app.support.EachPlan;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Action;
@@ -26,6 +27,14 @@ import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.fenceline.core.plan.SiteName;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.prometheus.metrics.model.registry.MultiCollector;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -37,31 +46,34 @@ import java.util.stream.Stream;
 
 /** Counts what a node does, and reads its gauges from the mirror at each scrape. */
 public final class Metrics implements Observer, AutoCloseable {
-  private static final int PAGE = 500;
-  private static final Duration[] BUCKETS =
-      Stream.of(5, 25, 100, 500, 2000, 10_000, 60_000)
-          .map(millis -> Duration.ofMillis(millis))
-          .toArray(Duration[]::new);
+  private static final Duration[] BUCKETS = millis(5, 25, 100, 500, 2000, 10_000, 60_000);
+  private static final Duration[] FAILOVER_BUCKETS =
+      millis(250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 120_000, 300_000, 1_800_000);
 
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final JvmGcMetrics gc = new JvmGcMetrics();
-  private final Map<String, AtomicLong> gauges = new HashMap<>();
-  private final MultiGauge canFailOver =
-      MultiGauge.builder("fenceline.can.fail.over")
-          .description("Whether a failover of the plan would go through now")
-          .register(registry);
-  private final MultiGauge armed =
-      MultiGauge.builder("fenceline.self.fence.armed")
-          .description("Whether the owner is armed, for each plan with self-fencing")
-          .register(registry);
+  private final ViewGauges view;
+  private final Countdowns countdowns;
+  private final FailoverTimes failoverTimes = new FailoverTimes();
+  private List<MetricSnapshot> gauges = List.of();
 
+  private final Timer failovers =
+      Timer.builder("fenceline.failover")
+          .description("From a revoke by this node until the new owner was active")
+          .serviceLevelObjectives(FAILOVER_BUCKETS)
+          .register(registry);
   private final Counter forgeFailures =
       Counter.builder("fenceline.forge.failures")
           .description("Attempts to review a pull request or set a status that failed")
           .register(registry);
 
   public Metrics() {
+    Supplier<Duration> clock = () -> Duration.ofNanos(System.nanoTime());
+    view = new ViewGauges(clock);
+    countdowns = new Countdowns(clock);
+    MultiCollector ofThisScrape = () -> new MetricSnapshots(gauges);
+    registry.getPrometheusRegistry().register(ofThisScrape);
     gc.bindTo(registry);
     new JvmMemoryMetrics().bindTo(registry);
     new JvmThreadMetrics().bindTo(registry);
@@ -93,6 +105,17 @@ public final class Metrics implements Observer, AutoCloseable {
   @Override
   public void recorded(PlanName plan, HistoryEntry entry) {
     registry.counter("fenceline.history.events", "event", entry.event().name()).increment();
+    failoverTimes.after(plan, entry).ifPresent(failovers::record);
+  }
+
+  @Override
+  public void selfFenceIn(PlanName plan, SiteName site, @Nullable Duration left) {
+    countdowns.set(plan, site, left);
+  }
+
+  /** Adds the meters of another part of the node. */
+  public void include(MeterBinder meters) {
+    meters.bindTo(registry);
   }
 
   /**
@@ -109,10 +132,10 @@ public final class Metrics implements Observer, AutoCloseable {
     forgeFailures.increment();
   }
 
-  /** The Prometheus text format. */
+  /** The Prometheus text format. It runs on the caller's thread, and no loop waits for it. */
   public synchronized String scrape(NodeApi node) {
-    readCluster(node.cluster());
-    readPlans(allPlans(node));
+    List<MetricSnapshot> seen = view.read(node.cluster(), EachPlan.of(node));
+    gauges = Stream.concat(seen.stream(), countdowns.read().stream()).toList();
     return registry.scrape();
   }
 
@@ -122,77 +145,8 @@ public final class Metrics implements Observer, AutoCloseable {
     registry.close();
   }
 
-  private void readCluster(ClusterStatus cluster) {
-    flag("quorum", "Whether this node reaches the store", cluster.quorum());
-    flag("leader", "Whether this node leads", cluster.node().equals(cluster.leader()));
-    flag("source.reachable", "Whether Git could be read", cluster.source().reachable());
-    set("source.errors", "Errors in the head commit", cluster.source().errors().size());
-    long silent = cluster.nodes().stream().filter(node -> !node.live()).count();
-    set("nodes.silent", "Nodes that have stopped reporting", silent);
-  }
-
-  private void readPlans(List<PlanStatus> plans) {
-    for (Phase phase : Phase.values()) {
-      if (phase != Phase.RETIRED) {
-        long count = plans.stream().filter(plan -> plan.state() == phase).count();
-        set("plans", "Plans by state", count, "state", phase.name());
-      }
-    }
-    long degraded =
-        plans.stream().filter(plan -> plan.fencingHealth() == PlanStatus.Health.DEGRADED).count();
-    set("plans.degraded", "Plans whose fencing health is DEGRADED", degraded);
-    List<PlanStatus.SiteStatus> sites =
-        plans.stream().flatMap(plan -> plan.sites().values().stream()).toList();
-    set("debts", "Fences owed", sites.stream().filter(PlanStatus.SiteStatus::owesFence).count());
-    long shields =
-        sites.stream()
-            .flatMap(site -> site.targets().values().stream())
-            .filter(each -> each.role().equals("shield") && each.state() == FenceState.FENCED)
-            .count();
-    set("shields.up", "Shields that read as raised", shields);
-    flagEach(canFailOver, plans, PlanStatus::canFailOver);
-    flagEach(
-        armed,
-        plans.stream().filter(plan -> plan.selfFence() != null).toList(),
-        plan -> plan.selfFence() != null && plan.selfFence().armed());
-  }
-
-  private static void flagEach(
-      MultiGauge gauge, List<PlanStatus> plans, Predicate<PlanStatus> flag) {
-    List<MultiGauge.Row<?>> rows = new ArrayList<>();
-    for (PlanStatus plan : plans) {
-      rows.add(MultiGauge.Row.of(Tags.of("plan", plan.plan().value()), flag.test(plan) ? 1 : 0));
-    }
-    gauge.register(rows, true);
-  }
-
-  private static List<PlanStatus> allPlans(NodeApi node) {
-    List<PlanStatus> page = node.statuses(null, PAGE);
-    List<PlanStatus> all = new ArrayList<>(page);
-    while (page.size() == PAGE) {
-      page = node.statuses(page.get(PAGE - 1).plan(), PAGE);
-      all.addAll(page);
-    }
-    return all;
-  }
-
-  private void flag(String name, String description, boolean value) {
-    set(name, description, value ? 1 : 0);
-  }
-
-  private void set(String name, String description, long value, String... tags) {
-    gauges
-        .computeIfAbsent(
-            name + List.of(tags),
-            key -> {
-              AtomicLong holder = new AtomicLong();
-              Gauge.builder("fenceline." + name, holder::get)
-                  .description(description)
-                  .tags(tags)
-                  .register(registry);
-              return holder;
-            })
-        .set(value);
+  private static Duration[] millis(long... bounds) {
+    return LongStream.of(bounds).mapToObj(Duration::ofMillis).toArray(Duration[]::new);
   }
 
   private void time(String name, String description, Tags tags, Duration took) {

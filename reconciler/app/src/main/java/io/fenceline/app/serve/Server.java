@@ -7,6 +7,7 @@ import io.fenceline.app.etcd.EtcdStore;
 import io.fenceline.app.http.ApiServer;
 import io.fenceline.app.http.GitRoutes;
 import io.fenceline.app.metrics.Metrics;
+import io.fenceline.app.notify.Notifier;
 import io.fenceline.app.plugins.Plugins;
 import io.fenceline.app.review.LiveState;
 import io.fenceline.app.runtime.LoopScheduler;
@@ -29,6 +30,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -92,6 +94,8 @@ public final class Server implements AutoCloseable {
     DriverCatalog drivers = Plugins.catalog(config.pluginDir()).onNode(config.node().name());
     DirectoryHost host = new DirectoryHost(config.secretsDir(), config.execDir());
     Metrics metrics = resources.add(new Metrics());
+    Notifier notifier = resources.add(new Notifier(config.notifications(), config.node().name()));
+    metrics.include(notifier);
     Ports ports =
         new Ports(
             resources.add(store(config)),
@@ -100,7 +104,7 @@ public final class Server implements AutoCloseable {
             resources.add(new GitPlanSource(config.git(), drivers)),
             resources.add(new LoopScheduler("site-loop", this::broke)),
             resources.add(new LoopScheduler("leader-loop", this::broke)),
-            metrics);
+            new Observers(List.of(metrics, notifier)));
     Node node = node(config, ports);
     Optional<ForgeBot> bot =
         Optional.ofNullable(config.reviews().bot())
@@ -125,6 +129,7 @@ public final class Server implements AutoCloseable {
                     gitRoutes(config, node, drivers)))
             .url();
     announce(config);
+    notifier.start(node);
     node.start();
     resources.add(() -> stop(node));
     bot.ifPresent(made -> resources.add(made).start());

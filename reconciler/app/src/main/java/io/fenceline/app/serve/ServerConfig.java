@@ -4,6 +4,7 @@ import io.fenceline.app.bot.BotConfig;
 import io.fenceline.app.etcd.EtcdTls;
 import io.fenceline.app.etcd.EtcdUser;
 import io.fenceline.app.http.Listener;
+import io.fenceline.app.notify.NotifyConfig;
 import io.fenceline.app.source.git.GitOptions;
 import io.fenceline.engine.NodeConfig;
 import java.net.URI;
@@ -28,7 +29,8 @@ public record ServerConfig(
     @Nullable Path secretsDir,
     @Nullable Path pluginDir,
     @Nullable Path tokens,
-    Reviews reviews) {
+    Reviews reviews,
+    NotifyConfig notifications) {
 
   /** The webhooks that it takes and the forge that it writes to, if any. */
   public record Reviews(@Nullable Supplier<String> webhookSecret, @Nullable BotConfig bot) {

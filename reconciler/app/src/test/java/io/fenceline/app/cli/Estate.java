@@ -60,7 +60,7 @@ final class Estate implements AutoCloseable {
 
   private final Path directory;
   private final Resources running = new Resources();
-  private final String token;
+  final String token;
   private final List<String> urls = new ArrayList<>();
 
   Estate(Path directory) throws Exception {

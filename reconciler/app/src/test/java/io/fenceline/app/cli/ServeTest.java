@@ -11,6 +11,7 @@ import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.NodeConfig;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.testkit.etcd.EtcdCluster;
+import io.fenceline.engine.records.Json;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -168,17 +169,7 @@ class ServeTest {
   @Test
   void sigtermStopsTheNodeInOrderAndARestartKeepsThePlan() throws Exception {
     Path log = directory.resolve("log");
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName()));
-    command.addAll(estate.serve("n1"));
-    Process node =
-        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    Process node = process(estate.serve("n1", "--log-format=json"), log);
     try {
       await()
           .atMost(Duration.ofMinutes(2))
@@ -189,10 +180,37 @@ class ServeTest {
       node.destroyForcibly();
     }
     assertThat(Files.readString(log))
-        .containsSubsequence("not highly available", "Server: stopped")
+        .containsSubsequence("not highly available", "\"message\":\"stopped\"")
+        .contains("\"plan\":\"erp\",\"event\":\"COMPLETED\"")
         .doesNotContain("Exception", "did not stop cleanly");
+    assertThat(Files.readAllLines(log))
+        .allMatch(line -> Json.MAPPER.readTree(line).path("node").asString().equals("n1"));
     estate.start("n1");
     estate.awaitOutput("lease erp --site dc1", "active at generation 1: dc1 holds");
+  }
+
+  @Test
+  void aJsonLogSaysWhyTheNodeCannotStart() throws Exception {
+    Path log = directory.resolve("log");
+    Path file = Files.writeString(directory.resolve("node.yaml"), "log_format: json");
+    Process node = process(estate.serve("n1", "--config=" + file, "--data-dir=" + file), log);
+    assertThat(node.waitFor()).isEqualTo(Exit.COULD_NOT_RUN.code());
+    assertThat(Json.MAPPER.readTree(log).path("message").asString())
+        .startsWith("cannot start: cannot create the data directory");
+  }
+
+  private static Process process(List<String> args, Path log) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName()));
+    command.addAll(args);
+    return
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
   }
 
   private String refusal(List<String> args) {

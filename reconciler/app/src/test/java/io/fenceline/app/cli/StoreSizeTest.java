@@ -146,7 +146,8 @@ class StoreSizeTest {
         config.secretsDir(),
         config.pluginDir(),
         config.tokens(),
-        config.reviews());
+        config.reviews(),
+        config.notifications());
   }
 
   /** What the error tells an operator to do. */

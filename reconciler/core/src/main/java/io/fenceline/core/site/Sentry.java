@@ -150,6 +150,16 @@ public final class Sentry {
     return isBound() && !prepared && (disarmRefused || outOfTime);
   }
 
+  /** How long until it fences if no report counts: zero once it must, or has. Only for showing. */
+  public Optional<Duration> timeLeft(Duration now) {
+    if (mustFence(now) || (isBound() && requireNonNull(charge).fenced())) {
+      return Optional.of(Duration.ZERO);
+    }
+    return isBound() && now.compareTo(lapsesAt()) < 0
+        ? Optional.of(lapsesAt().minus(now))
+        : Optional.empty();
+  }
+
   /** Whether a climb may go on to a level that cuts power. */
   public boolean mayCutPower(Duration now) {
     PlanState state = sight.state();

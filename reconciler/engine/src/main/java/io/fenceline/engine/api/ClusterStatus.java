@@ -35,6 +35,11 @@ public record ClusterStatus(
     List<LostPlan> lostPlans,
     List<PlanName> retiredPlans,
     SourceStatus source) {
+  /** Whether this node leads. One that is cut off may have been replaced without hearing of it. */
+  public boolean leads() {
+    return quorum && node.equals(leader);
+  }
+
   /**
    * One node that has reported.
    *
@@ -66,6 +71,11 @@ public record ClusterStatus(
       boolean reachable,
       boolean awaitingApproval,
       @Nullable String approvedBy) {
+    /** Whether the last look at the repository found the accepted commit at its head. */
+    public boolean inStep() {
+      return reachable && errors.isEmpty() && accepted != null && accepted.equals(attempted);
+    }
+
     /** How each reason for a commit's waiting ends. */
     public static String toAccept(String commit) {
       return "; to accept it: " + Next.approveCommit(commit);

@@ -5,8 +5,10 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.HistoryEntry;
 import java.time.Duration;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import io.fenceline.core.plan.SiteName;
 
-/** Hears what a node does, for its metrics. Called on the node's loops, so it must be quick. */
+/** Hears what a node does, for its metrics and notifications. Called on the node's loops, so it must be quick. */
 public interface Observer {
   /** A driver call ended. */
   default void called(Devices.Task task, CallResult result, Duration took) {}
@@ -16,4 +18,7 @@ public interface Observer {
 
   /** This node, as the leader, committed a decision in which these rules had a part. */
   default void decided(PlanName plan, Set<String> rules) {}
+
+  /** How long until this node fences its own site: zero once it must, null if it never would. */
+  default void selfFenceIn(PlanName plan, SiteName site, @Nullable Duration left) {}
 }

@@ -113,6 +113,7 @@ final class SentryPost {
       sentry.recordToWrite(hold.status()).ifPresent(record -> write(entry, record));
     }
     sentry.nextDue(now).ifPresent(due -> alarm.set(due.minus(now)));
+    shop.ports().observer().selfFenceIn(plan, site, sentry.timeLeft(now).orElse(null));
   }
 
   private void claimSwitch(Duration now) {

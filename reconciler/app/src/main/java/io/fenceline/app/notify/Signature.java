@@ -1,0 +1,61 @@
+package io.fenceline.app.notify;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import java.security.GeneralSecurityException;
+import java.util.Base64;
+import java.util.List;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/** Signs as Standard Webhooks does, once with each line of the secret, so that keys can overlap. */
+final class Signature {
+  private static final String BASE64_KEY = "whsec_";
+  private static final int LEAST_KEY_BYTES = 16;
+  private static final int MOST_KEYS = 2;
+
+  private Signature() {}
+
+  static void check(Secret secret) {
+    var unused = keys(secret);
+  }
+
+  /** The value of the header {@code webhook-signature}. */
+  static String of(Secret secret, String id, long epochSeconds, String body) {
+    byte[] signed = (id + "." + epochSeconds + "." + body).getBytes(UTF_8);
+    return keys(secret).stream()
+        .map(key -> "v1," + Base64.getEncoder().encodeToString(hmac(key, signed)))
+        .collect(joining(" "));
+  }
+
+  private static List<byte[]> keys(Secret secret) {
+    List<byte[]> keys = secret.read().lines().map(line -> key(line.strip(), secret)).toList();
+    if (keys.isEmpty()
+        || keys.size() > MOST_KEYS
+        || keys.stream().anyMatch(key -> key.length < LEAST_KEY_BYTES)) {
+      throw secret.mustHold("one or two lines, each a key of at least 16 bytes");
+    }
+    return keys;
+  }
+
+  private static byte[] key(String line, Secret secret) {
+    try {
+      return line.startsWith(BASE64_KEY)
+          ? Base64.getDecoder().decode(line.substring(BASE64_KEY.length()))
+          : line.getBytes(UTF_8);
+    } catch (IllegalArgumentException quotesTheKey) {
+      throw secret.mustHold("Base64 after " + BASE64_KEY);
+    }
+  }
+
+  private static byte[] hmac(byte[] key, byte[] signed) {
+    try {
+      Mac mac = Mac.getInstance("HmacSHA256");
+      mac.init(new SecretKeySpec(key, mac.getAlgorithm()));
+      return mac.doFinal(signed);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("every JDK has HMAC-SHA256", e);
+    }
+  }
+}

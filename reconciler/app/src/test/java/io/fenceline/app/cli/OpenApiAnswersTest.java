@@ -1,0 +1,151 @@
+package io.fenceline.app.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+/** Makes every call of the OpenAPI document succeed on a real node, and validates the answers. */
+@Timeout(300)
+class OpenApiAnswersTest {
+  private static final String PLAN = " /api/v1/availability-plans/erp";
+  private static final String EVACUATIONS = " /api/v1/evacuations";
+
+  private Estate estate;
+  private Contract api;
+
+  @Test
+  void everyAnswerFitsTheDocument(@TempDir Path directory) throws Exception {
+    try (Estate started = new Estate(directory)) {
+      estate = started;
+      estate.commit(SelfFenceStatusTest.BACKED, false);
+      Path secret = Files.writeString(directory.resolve("hook"), "sesame");
+      api = new Contract(estate.start("n1", "--webhook-secret-file=" + secret).url(), estate.token);
+      estate.awaitReady();
+      look();
+      beRefused();
+      tend();
+      evacuateADarkSite();
+      changeTheRepository();
+      restore();
+      assertThat(api.unseen()).isEmpty();
+    }
+  }
+
+  private void look() {
+    for (String path :
+        List.of(
+            " /healthz",
+            " /readyz",
+            " /metrics",
+            " /api/v1/openapi.json",
+            " /api/v1/status",
+            " /api/v1/report",
+            " /api/v1/availability-plans",
+            " /api/v1/availability-plans?selector=tier%3D9",
+            EVACUATIONS,
+            PLAN,
+            PLAN + "/history")) {
+      api.call(200, "GET" + path);
+    }
+  }
+
+  private void beRefused() {
+    api.call(404, "GET" + PLAN + "/lease?site=dc9");
+    api.call(503, "GET" + PLAN + "/active?site=dc2");
+    api.call(400, "GET" + PLAN + "/lease");
+    api.call(404, "GET" + PLAN + "-2");
+    api.call(409, "POST" + PLAN + "/sites/dc1/fence");
+    api.call(401, "POST /api/v1/webhook");
+    for (String body : List.of("{}", "{'to':'d c'}", "{'to':'dc2','attest':{'sites':['dc1']}}")) {
+      api.call(422, "POST" + PLAN + "/failover", body);
+    }
+    api.call(422, "POST" + PLAN + "/pause", "{'seconds':0}");
+  }
+
+  private void tend() throws IOException {
+    api.call(200, "GET" + PLAN + "/lease?site=dc1");
+    api.call(200, "GET" + PLAN + "/active?site=dc1&on_unknown=last");
+    api.call(200, "POST" + PLAN + "/sites/dc2/readings");
+    api.call(200, "POST" + PLAN + "/sites/dc2/standby", "{'dry_run':true}");
+    api.call(200, "POST" + PLAN + "/failover", "{'to':'dc2','dry_run':true}");
+    api.call(200, "POST" + EVACUATIONS, "{'from':'dc1','to':'dc2','dry_run':true}");
+    finish("/pause", "{'seconds':600}");
+    look();
+    finish("/resume", "");
+    finish("/sites/dc2/check", "{'level':1}");
+    finish("/sites/dc2/fence", "{'reason':'a drill','tag':'q1'}");
+    finish("/sites/dc2/prepare", "{'seconds':0}");
+    estate.set("dc1.db.fence-fails");
+    api.call(202, "POST" + PLAN + "/failover", "{'to':'dc2'}");
+    estate.awaitOutput("status erp", "BLOCKED");
+    look();
+    finish("/abort", "");
+    estate.awaitReady();
+  }
+
+  private void evacuateADarkSite() throws IOException {
+    estate.set("dc1.dark");
+    JsonNode begun = api.call(202, "POST" + EVACUATIONS, "{'from':'dc1','to':'dc2'}");
+    String evacuation = EVACUATIONS + "/" + begun.path("operation").asString();
+    estate.awaitOutput("status erp", "BLOCKED");
+    api.call(200, "GET" + evacuation);
+    api.call(202, "POST" + evacuation + "/cancel");
+    finish("/sites/dc1/attest", "{'reason':'it burns'}");
+    look();
+  }
+
+  private void changeTheRepository() throws Exception {
+    String replaced = SelfFenceStatusTest.BACKED.replace("[dc1, db]", "[dc1, new]");
+    String moved = replaced + "move: {to: dc1, from_generation: 1}\n";
+    assertThat(api.call(200, "POST /api/v1/dry-runs", zip(moved)).body()).contains("HELD");
+    String commit = estate.commit(replaced, true);
+    api.call(202, "POST /api/v1/webhook", new byte[0], "X-Gitlab-Token", "sesame");
+    estate.awaitOutput("status -o json", "fenceline approve");
+    api.call(202, "POST /api/v1/source/approve", "{'commit':'" + commit + "'}");
+    estate.awaitOutput("status erp", "fenceline approve erp");
+    api.call(202, "POST" + PLAN + "/approve");
+  }
+
+  private void restore() {
+    byte[] backup = api.call(200, "GET /api/v1/backup").asString().getBytes(UTF_8);
+    api.call(409, "POST /api/v1/restore", backup);
+    api.call(200, "POST /api/v1/restore?force=true", backup);
+    estate.awaitOutput("status erp", "FROZEN");
+    api.call(503, "GET" + PLAN + "/lease?site=dc2");
+    api.call(200, "POST" + PLAN + "/recover", "{'owner':'dc2','dry_run':true}");
+    look();
+  }
+
+  private void finish(String command, String body) {
+    String id = api.call(202, "POST" + PLAN + command, body).path("operation").asString();
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .until(
+            () ->
+                api.call(200, "GET" + PLAN + "/history?operation=" + id)
+                    .findValuesAsString("event")
+                    .contains("COMPLETED"));
+  }
+
+  private static byte[] zip(String plan) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
+      zip.putNextEntry(new ZipEntry("plans/erp.yaml"));
+      zip.write(plan.getBytes(UTF_8));
+    }
+    return bytes.toByteArray();
+  }
+}

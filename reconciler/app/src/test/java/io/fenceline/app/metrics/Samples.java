@@ -1,0 +1,87 @@
+package io.fenceline.app.metrics;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.driver.FenceState;
+import io.fenceline.engine.api.ClusterStatus;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** What node n1 sees of itself, of its peer n2, of Git and of the plans, for a test to change. */
+public final class Samples {
+  public Duration viewAge = Duration.ZERO;
+  public String leader = "n1";
+  public boolean peerIsLive = true;
+  public boolean gitIsReachable = true;
+  public String head = "abc";
+  public List<PlanStatus> plans = List.of(plan("erp", Phase.ACTIVE));
+
+  public ClusterStatus cluster() {
+    return new ClusterStatus(
+        new NodeName("n1"),
+        leader == null ? null : new NodeName(leader),
+        true,
+        viewAge.isZero(),
+        viewAge,
+        null,
+        true,
+        plans.size(),
+        List.of(node("n1", true), node("n2", peerIsLive)),
+        1,
+        List.of(),
+        List.of(),
+        List.of(),
+        new ClusterStatus.SourceStatus("abc", head, List.of(), gitIsReachable, false, null));
+  }
+
+  /** Its standby dc2 is on node n3. Each finding needs attention, and prevents a failover. */
+  public static PlanStatus plan(String name, Phase state, Finding... findings) {
+    var standby =
+        new PlanStatus.SiteStatus(
+            new NodeName("n3"),
+            FenceState.FENCED,
+            true,
+            false,
+            false,
+            null,
+            true,
+            null,
+            false,
+            null,
+            Map.of());
+    return new PlanStatus(
+        new PlanName(name),
+        "",
+        Map.of(),
+        state,
+        new SiteName("dc1"),
+        new Generation(3),
+        "abc",
+        PlanStatus.Health.HEALTHY,
+        findings.length == 0,
+        List.of(findings),
+        List.of(findings),
+        false,
+        null,
+        false,
+        false,
+        "enforce",
+        null,
+        null,
+        Map.of(new SiteName("dc2"), standby));
+  }
+
+  public static Finding atStandby(Finding.Code code, String message) {
+    return new Finding(code, new SiteName("dc2"), message, "");
+  }
+
+  private static ClusterStatus.NodeStatus node(String name, boolean live) {
+    return new ClusterStatus.NodeStatus(new NodeName(name), live, true, Duration.ZERO, 1);
+  }
+}
