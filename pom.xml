@@ -228,6 +228,11 @@
         <artifactId>archunit</artifactId>
         <version>1.5.0</version>
       </dependency>
+      <dependency>
+        <groupId>com.microsoft.playwright</groupId>
+        <artifactId>playwright</artifactId>
+        <version>1.64.0</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -166,4 +166,23 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Playwright is a large download, which the launcher's build of the jar can do without. -->
+    <profile>
+      <id>browser-tests</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>com.microsoft.playwright</groupId>
+          <artifactId>playwright</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -30,11 +30,14 @@ final class DemoCommand extends Subcommand {
       description = "Ignore the leases and let the shields leak, to see the verdict fail.")
   private boolean sabotage;
 
+  @Option(names = "--no-browser", description = "Do not open the console in a browser.")
+  private boolean noBrowser;
+
   @Override
   Exit run() {
     try (Demo demo =
         new Demo(
-            new Demo.Options(directory, pause, stay, sabotage),
+            new Demo.Options(directory, pause, stay, sabotage, !noBrowser && System.console() != null),
             new Screen(out(), false),
             (environment, args) -> Main.run(environment, out(), err(), args))) {
       Runtime.getRuntime().addShutdownHook(new Thread(demo::close, "shutdown"));

@@ -30,8 +30,9 @@ public final class Demo implements AutoCloseable {
    *
    * @param directory where to work and leave the files; null for a temporary one
    * @param pause the time to read each chapter
+   * @param browse whether to open the console, where there is a desktop to open it on
    */
-  public record Options(@Nullable Path directory, Duration pause, boolean stay, boolean sabotage) {}
+  public record Options(@Nullable Path directory, Duration pause, boolean stay, boolean sabotage, boolean browse) {}
 
   /** Runs a {@code fenceline} command where the audience sees it, and returns its exit code. */
   public interface Shell {
@@ -47,6 +48,7 @@ public final class Demo implements AutoCloseable {
   public Exit run() {
     try {
       Stage stage = Stage.build(directory(), resources);
+      boolean watched = showConsole(stage);
       if (options.sabotage()) {
         screen.line("SABOTAGE: the databases ignore their leases, and the shields stop nothing.");
         stage.dc1().sabotage();
@@ -58,7 +60,7 @@ public final class Demo implements AutoCloseable {
       ApiClient api = new ApiClient(List.of(URI.create(stage.url())), stage.token());
       new Story(stage, narrator, api).tell();
       Exit exit = judge(stage, narrator);
-      if (options.stay()) {
+      if (options.stay() || watched) {
         invite(stage);
         closed.join();
       }
@@ -76,6 +78,14 @@ public final class Demo implements AutoCloseable {
   public void close() {
     closed.complete(null);
     resources.close();
+  }
+
+  /** Whether a browser was asked to open it. */
+  private boolean showConsole(Stage stage) throws IOException {
+    ConsoleLink link = ConsoleLink.write(stage.directory(), stage.url(), stage.token());
+    screen.line("Watch it in the console. This page signs you in: " + link.page().toUri());
+    screen.line("Or open " + stage.url() + " with the token in " + stage.tokenFile());
+    return options.browse() && link.open(System.getenv());
   }
 
   private Exit judge(Stage stage, Narrator narrator) {
@@ -105,7 +115,7 @@ public final class Demo implements AutoCloseable {
   private void invite(Stage stage) {
     """
 
-    Still running, in %s. Try this in another terminal:
+    Still running, in %s. Go on in the console, or in another terminal:
       export FENCELINE_SERVER=%s FENCELINE_TOKEN=$(cat '%s')
       fenceline status erp-db
       fenceline standby erp-db --site dc2

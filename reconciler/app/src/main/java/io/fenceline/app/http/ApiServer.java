@@ -57,6 +57,7 @@ public final class ApiServer implements AutoCloseable {
               new EvacuationRoutes(node, router).add();
               new ReadingsRoute(node, router).add();
               new BackupRoutes(node, scratch).addTo(router);
+              new ConsoleRoutes(node).addTo(router);
               git.addTo(router, scratch);
               routes.addAll(router.routes());
             });

@@ -54,13 +54,13 @@ final class CommandRoutes {
         Role.ADMIN,
         List.of("owner", "detect_owner", "dry_run", "accept_data_loss", "above_generation"),
         CommandRoutes::recover);
-    onSite("attest", List.of(), CommandRoutes::attest);
+    onSite("attest", List.of("expected_generation"), CommandRoutes::attest);
     onSite("fence", List.of("level"), (site, body) -> new Command.FenceSite(site, level(body)));
     onSite("check", List.of("level"), (site, body) -> new Command.CheckSite(site, level(body)));
     onSite("prepare", List.of("seconds"), CommandRoutes::prepare);
     onSite(
         "standby",
-        List.of("dry_run", "discard_diverged", "timeout_seconds"),
+        List.of("dry_run", "discard_diverged", "timeout_seconds", "expected_generation"),
         CommandRoutes::standby);
     router.post("/api/v1/source/approve", Role.ADMIN, this::approveCommit);
   }
@@ -71,7 +71,7 @@ final class CommandRoutes {
         body.site("to"),
         body.flag("planned"),
         body.flag("dry_run"),
-        body.whole("expected_generation", 0, Long.MAX_VALUE).map(Generation::new).orElse(null),
+        expectedGeneration(body),
         body.flag("accept_data_loss"),
         attest.map(section -> section.sites("sites")).orElse(List.of()),
         attest.map(section -> section.requiredText(REASON)).orElse(""));
@@ -102,7 +102,7 @@ final class CommandRoutes {
 
   private static Command attest(SiteName site, Body body) {
     body.requiredText(REASON);
-    return new Command.Attest(site);
+    return new Command.Attest(site, expectedGeneration(body));
   }
 
   private static Command prepare(SiteName site, Body body) {
@@ -119,7 +119,11 @@ final class CommandRoutes {
         site,
         body.flag("dry_run"),
         body.flag("discard_diverged"),
-        body.seconds("timeout_seconds").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT));
+        body.seconds("timeout_seconds").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT), expectedGeneration(body));
+  }
+
+  private static @Nullable Generation expectedGeneration(Body body) {
+    return body.whole("expected_generation", 0, Long.MAX_VALUE).map(Generation::new).orElse(null);
   }
 
   static @Nullable Integer level(Body body) {

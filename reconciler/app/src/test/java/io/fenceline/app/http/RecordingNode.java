@@ -39,6 +39,7 @@ final class RecordingNode implements NodeApi {
   volatile Reply reply = Reply.accepted(new OperationId("op-1"), "under way");
   volatile List<String> plans = List.of("erp");
   volatile Map<String, Map<String, String>> labels = Map.of();
+  volatile Map<String, PlanStatus> unsettled = Map.of();
   volatile String unreadable = "";
   volatile List<HistoryEntry> newestFirst = List.of();
   final List<RestoreOrder> restores = new CopyOnWriteArrayList<>();
@@ -74,7 +75,7 @@ final class RecordingNode implements NodeApi {
 
   @Override
   public Optional<PlanStatus> status(PlanName plan) {
-    return plans.stream().filter(plan.value()::equals).findAny().map(RecordingNode::settled);
+    return plans.stream().filter(plan.value()::equals).findAny().map(this::statusOf);
   }
 
   @Override
@@ -82,7 +83,7 @@ final class RecordingNode implements NodeApi {
     return plans.stream()
         .filter(name -> after == null || name.compareTo(after.value()) > 0)
         .limit(limit)
-        .map(RecordingNode::settled)
+        .map(this::statusOf)
         .toList();
   }
 
@@ -172,6 +173,10 @@ final class RecordingNode implements NodeApi {
               return new RestoreReport(
                   RestoreReport.Outcome.RESTORED, "", taken, null, false, 0, List.of());
             });
+  }
+
+  private PlanStatus statusOf(String name) {
+    return unsettled.getOrDefault(name, settled(name));
   }
 
   private static PlanStatus settled(String name) {

@@ -54,7 +54,11 @@ public sealed interface Command {
   record Abort() implements Command {}
 
   /** Declares a site down, for the failover under way. */
-  record Attest(SiteName site) implements AtSite {}
+  record Attest(SiteName site, @Nullable Generation expectedGeneration) implements AtSite {
+    public Attest(SiteName site) {
+      this(site, null);
+    }
+  }
 
   /** Fences a non-owner: one level of it, or each in turn until one is proof. */
   record FenceSite(SiteName site, @Nullable Integer level) implements AtSite {}
@@ -63,9 +67,13 @@ public sealed interface Command {
   record CheckSite(SiteName site, @Nullable Integer level) implements AtSite {}
 
   /** Brings a fenced site back as a standby. */
-  record ReturnToStandby(SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout)
+  record ReturnToStandby(SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout, @Nullable Generation expectedGeneration)
       implements AtSite {
     public static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
+
+    public ReturnToStandby(SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout) {
+      this(site, dryRun, discardDiverged, timeout, null);
+    }
   }
 
   /** Marks a site as being worked on; a length of zero ends the mark. */

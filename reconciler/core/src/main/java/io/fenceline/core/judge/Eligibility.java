@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The reasons to refuse a failover before it changes anything. */
 public final class Eligibility {
@@ -33,16 +34,7 @@ public final class Eligibility {
   public static List<Finding> byState(Situation situation, Command.Failover failover) {
     PlanState state = situation.state();
     PlanName plan = situation.name();
-    List<Finding> refusals = new ArrayList<>();
-    Generation expected = failover.expectedGeneration();
-    if (expected != null && !expected.equals(state.generation())) {
-      refusals.add(
-          new Finding(
-              Code.STALE_GENERATION,
-              null,
-              plan + " is at generation " + state.generation() + ", not " + expected,
-              Next.status(plan)));
-    }
+    List<Finding> refusals = new ArrayList<>(stale(situation, failover.expectedGeneration()));
     if (situation.plan().observesOnly()) {
       refusals.add(Troubles.observing(plan));
     }
@@ -69,6 +61,20 @@ public final class Eligibility {
       }
     }
     return refusals;
+  }
+
+  /** The refusal of a command that was meant for another generation, if it was. */
+  static List<Finding> stale(Situation situation, @Nullable Generation expected) {
+    PlanName plan = situation.name();
+    Generation actual = situation.state().generation();
+    return expected == null || expected.equals(actual)
+        ? List.of()
+        : List.of(
+            new Finding(
+                Code.STALE_GENERATION,
+                null,
+                plan + " is at generation " + actual + ", not " + expected,
+                Next.status(plan)));
   }
 
   private static Optional<Finding> conflict(Situation situation, Command.Failover failover) {

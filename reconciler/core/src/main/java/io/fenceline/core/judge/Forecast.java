@@ -48,12 +48,14 @@ public final class Forecast {
     refusals.addAll(Eligibility.byEvidence(situation, failover, fresh));
     Set<SiteName> attested = new TreeSet<>(failover.attested());
     Operation current = situation.state().operation();
+    boolean revoked = false;
     if (current != null && Eligibility.amends(situation.state(), failover)) {
       attested.addAll(current.consent().attestations().keySet());
+      revoked = current.stage() != Operation.Stage.RAISE;
     }
     Forecast forecast = new Forecast(situation, Course.of(situation.state(), failover), attested);
     return forecast.run(
-        situation.state().generation().next(), forecast.dataAtRisk(), refusals, List.of());
+        revoked ? null : situation.state().generation().next(), forecast.dataAtRisk(), refusals, List.of());
   }
 
   public static DryRun of(Situation situation, Recovery recovery, Generation generation) {
@@ -76,8 +78,10 @@ public final class Forecast {
         generation, recovery.dataAtRisk(owner), recovery.refusals(), recovery.warnings(owner));
   }
 
+  /** The generation is that of the revoke: null for a failover that is already past it. */
   private DryRun run(
-      Generation generation, String dataAtRisk, List<Finding> refusals, List<Finding> warnings) {
+      @Nullable Generation generation, String dataAtRisk, List<Finding> refusals, List<Finding> warnings) {
+    if (generation != null) {
     if (course.kind().promotesStandby()) {
       raiseShields();
     }
@@ -86,6 +90,7 @@ public final class Forecast {
         Objects.requireNonNullElse(course.from(), course.to()),
         null,
         "revoke the plan at generation " + generation + "; every lease answer becomes inactive");
+    }
     course.toFence(situation).forEach(this::fence);
     if (catchesUp()) {
       add(

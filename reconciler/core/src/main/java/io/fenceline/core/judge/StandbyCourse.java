@@ -33,7 +33,12 @@ import java.util.Optional;
 public final class StandbyCourse {
   private StandbyCourse() {}
 
-  public static List<Finding> refusals(Situation situation, SiteEvidence site) {
+  public static List<Finding> refusals(Situation situation, Command.ReturnToStandby command) {
+    List<Finding> stale = Eligibility.stale(situation, command.expectedGeneration());
+    return stale.isEmpty() ? refusals(situation, situation.at(command.site())) : stale;
+  }
+
+  private static List<Finding> refusals(Situation situation, SiteEvidence site) {
     PlanName plan = situation.name();
     Operation operation = situation.state().operation();
     if (situation.state().isOwner(site.name())) {
@@ -194,7 +199,7 @@ public final class StandbyCourse {
     }
     steps.add(
         new Step(Kind.CHECK, name, null, "read " + name + "'s readiness, with the shields up"));
-    List<Finding> refusals = refusals(situation, site);
+    List<Finding> refusals = refusals(situation, command);
     String outcome =
         !refusals.isEmpty() ? "be refused" : !blockers.isEmpty() ? "stop and ask" : "go through";
     return new DryRun(

@@ -58,7 +58,7 @@ public final class Desk {
     } else if (command instanceof Command.Depart depart) {
       return Departures.depart(draft, origin, depart);
     } else if (command instanceof Command.Attest attest) {
-      return Failovers.attest(draft, origin, attest.site());
+      return Failovers.attest(draft, origin, attest);
     } else if (command instanceof Command.Abort) {
       return Optional.of(Failovers.abort(draft, origin));
     } else if (command instanceof Command.Recover recover) {

@@ -124,7 +124,8 @@ final class Failovers {
     draft.note(origin, Event.STARTED, to, what + to);
   }
 
-  static Optional<Reply> attest(Draft draft, Origin origin, SiteName site) {
+  static Optional<Reply> attest(Draft draft, Origin origin, Command.Attest attest) {
+    SiteName site = attest.site();
     Operation operation = draft.state().operation();
     if (operation == null
         || (operation.stage() == Operation.Stage.UNFENCE
@@ -150,7 +151,7 @@ final class Failovers {
         draft,
         origin,
         new Command.Failover(
-            operation.to(), false, false, null, false, List.of(site), origin.why()));
+            operation.to(), false, false, attest.expectedGeneration(), false, List.of(site), origin.why()));
   }
 
   static Reply abort(Draft draft, Origin origin) {

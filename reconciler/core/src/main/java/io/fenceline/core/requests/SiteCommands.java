@@ -69,7 +69,7 @@ final class SiteCommands {
           : Optional.empty();
     }
     List<Finding> refusals =
-        Stream.concat(StandbyCourse.refusals(draft, site).stream(), busy(draft, site).stream())
+        Stream.concat(StandbyCourse.refusals(draft, standby).stream(), busy(draft, site).stream())
             .toList();
     if (!refusals.isEmpty()) {
       return Optional.of(Reply.refused(refusals));

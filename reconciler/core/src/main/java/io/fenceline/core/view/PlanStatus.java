@@ -91,7 +91,11 @@ public record PlanStatus(
       Errand.@Nullable Step standbyStep,
       Map<TargetName, TargetStatus> targets) {}
 
-  /** One target. A shield that is up reads FENCED. */
+  /**
+   * One target. A shield that is up reads FENCED.
+   *
+   * @param sharedDevice the Device document that it comes from, which other plans may use too
+   */
   public record TargetStatus(
       String role,
       String driver,
@@ -100,5 +104,6 @@ public record PlanStatus(
       boolean required,
       FenceState state,
       boolean durable,
-      String detail) {}
+      String detail,
+      @Nullable String sharedDevice) {}
 }

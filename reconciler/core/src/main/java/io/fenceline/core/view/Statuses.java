@@ -129,7 +129,8 @@ public final class Statuses {
               reading.durable(),
               target.isDeadman()
                   ? SelfFenceView.ofSwitch(situation, site.name())
-                  : reading.detail()));
+                  : reading.detail(),
+ target.shared()));
     }
     Verdict verdict = site.verdict();
     Exposure.Debt debt = site.exposure().debt();

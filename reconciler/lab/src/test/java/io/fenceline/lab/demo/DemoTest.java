@@ -42,6 +42,7 @@ class DemoTest {
         .until(() -> output().contains("Ctrl-C ends it") || !demo.isAlive());
     assertThat(output())
         .containsSubsequence(
+            "Watch it in the console",
             "move: {to: dc2, from_generation: 1}",
             "dc2 is active at generation 2",
             "BLOCKED",

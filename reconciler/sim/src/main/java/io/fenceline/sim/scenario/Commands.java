@@ -10,6 +10,7 @@ final class Commands {
   private Commands() {}
 
   static Optional<Command> parse(Words words) {
+    Generation expected = words.value("generation").map(value -> new Generation(Long.parseLong(value))).orElse(null);
     Integer level = words.value("level").map(Integer::valueOf).orElse(null);
     return Optional.ofNullable(
         switch (words.verb()) {
@@ -18,14 +19,11 @@ final class Commands {
                   words.site(),
                   words.has("planned"),
                   words.has("dry-run"),
-                  words
-                      .value("generation")
-                      .map(value -> new Generation(Long.parseLong(value)))
-                      .orElse(null),
+                  expected,
                   words.has("accept-data-loss"),
                   words.value("attest").map(SiteName::new).stream().toList(),
                   "it is down");
-          case "attest" -> new Command.Attest(words.site());
+          case "attest" -> new Command.Attest(words.site(), expected);
           case "abort" -> new Command.Abort();
           case "fence" -> new Command.FenceSite(words.site(), level);
           case "check" -> new Command.CheckSite(words.site(), level);
@@ -34,7 +32,7 @@ final class Commands {
                   words.site(),
                   words.has("dry-run"),
                   words.has("discard-diverged"),
-                  words.seconds("timeout").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT));
+                  words.seconds("timeout").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT), expected);
           case "prepare" -> new Command.Prepare(words.site(), words.seconds("for").orElseThrow());
           case "pause" -> new Command.Pause(words.seconds("for").orElse(null));
           case "resume" -> new Command.Resume();

@@ -1,0 +1,36 @@
+package io.fenceline.app.console;
+
+import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.view.PlanStatus;
+import java.util.EnumSet;
+import java.util.Set;
+
+/** How much a plan needs a person, the most first. A plan has the first that fits. */
+public enum Grade {
+  /** No site is known to be serving it. */
+  DOWN,
+  /** A site that does not own it is not known to be harmless. */
+  DEGRADED,
+  /** It could not fail over now. */
+  UNREADY,
+  /** It could, and has something on its attention list. */
+  NOTICE,
+  READY;
+
+  private static final Set<Code> OWNER_IS_GONE =
+      EnumSet.of(Code.OWNER_DOWN, Code.OWNER_STOPPED, Code.NEEDS_ATTESTATION);
+
+  static Grade of(PlanStatus plan) {
+    // A plan that awaits adoption is served as it was before it was committed.
+    if ((plan.state() != Phase.ACTIVE && plan.state() != Phase.PENDING)
+        || plan.attention().stream().anyMatch(finding -> OWNER_IS_GONE.contains(finding.code()))) {
+      return DOWN;
+    } else if (plan.fencingHealth() == PlanStatus.Health.DEGRADED) {
+      return DEGRADED;
+    } else if (!plan.canFailOver()) {
+      return UNREADY;
+    }
+    return plan.attention().isEmpty() ? READY : NOTICE;
+  }
+}

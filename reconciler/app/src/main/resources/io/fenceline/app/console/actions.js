@@ -1,0 +1,86 @@
+// What an operator can ask for. Each action has its first choices, the fields that change them,
+// and the calls for its dry run and for the real thing.
+
+import { el } from './dom.js';
+
+const ATTESTATION =
+  'An attestation is not a fence. If the site is in fact running, it can go on accepting writes that will be lost. ' +
+  'Attest only what someone has seen: the power is off, or the host is destroyed.';
+
+// The node wants a reason with any attestation, and a dry run comes before one is typed.
+const attesting = (sites, reason) => (sites.length > 0 ? { sites, reason: reason || 'dry run' } : undefined);
+
+function option(type, name, checked, onchange, text, hint) {
+  return el('label.option', { 'data-key': text },
+    el('input', { type, name, checked, onchange }),
+    el('span', text, hint && el('span.muted', ` ${hint}`)));
+}
+
+const group = (legend, ...options) => el('fieldset', { 'data-key': legend }, el('legend', legend), options);
+
+function failoverCall({ to, planned, attested, acceptLoss }, reason) {
+  return ['failover', { to, planned, accept_data_loss: acceptLoss, attest: attesting(attested, reason) }];
+}
+
+export const failover = {
+  title: (plan) => `Fail over ${plan}`,
+  verb: ({ to }) => `Fail over to ${to}`,
+  choices(plan) {
+    const others = Object.keys(plan.sites).filter((site) => site !== plan.owner);
+    const ownerIsWell = plan.state === 'ACTIVE' && !plan.attention.some(({ site }) => site === plan.owner);
+    return {
+      to: plan.operation?.to ?? others.find((site) => plan.sites[site].standby_ready) ?? others[0],
+      planned: plan.operation ? plan.operation.kind === 'PLANNED' : ownerIsWell,
+      attested: [],
+      acceptLoss: false,
+    };
+  },
+  fields(plan, { to, planned, attested, acceptLoss }, choose) {
+    const names = Object.keys(plan.sites);
+    const flip = (site) => (attested.includes(site) ? attested.filter((other) => other !== site) : [...attested, site]);
+    return [
+      group('To', names.map((site) =>
+        option('radio', 'to', site === to, () => choose({ to: site, attested: [] }), site, site === plan.owner && '(the owner)'))),
+      group('How',
+        option('radio', 'how', planned, () => choose({ planned: true, attested: [], acceptLoss: false }),
+          'Planned', 'loses nothing and cuts no power; turns back if it cannot'),
+        option('radio', 'how', !planned, () => choose({ planned: false }),
+          'Unplanned', 'fences the others by any means, their power included')),
+      !planned && group('Only if you must',
+        names.filter((site) => site !== to).map((site) =>
+          option('checkbox', 'attest', attested.includes(site), () => choose({ attested: flip(site) }), `Attest that ${site} is down`)),
+        option('checkbox', 'loss', acceptLoss, () => choose({ acceptLoss: !acceptLoss }),
+          'Accept data loss', `goes on though ${to} is behind or not ready`)),
+    ];
+  },
+  caution: ({ attested }) => attested.length > 0 && ATTESTATION,
+  needsReason: ({ attested }) => attested.length > 0,
+  dryRun: failoverCall,
+  call: failoverCall,
+};
+
+/** A failover's dry run, with no way on to the real thing. */
+export const rehearsal = { ...failover, title: (plan) => `Dry run a failover of ${plan}`, call: null };
+
+export const attest = (site, operation) => ({
+  title: (plan) => `Attest that ${site} is down, for the failover of ${plan} to ${operation.to}`,
+  verb: () => `Attest that ${site} is down`,
+  caution: () => ATTESTATION,
+  needsReason: () => true,
+  dryRun: () => failoverCall({ to: operation.to, planned: false, attested: [site], acceptLoss: false }),
+  call: () => [`sites/${encodeURIComponent(site)}/attest`, {}],
+});
+
+export function standby(site) {
+  const call = ({ discard }) => [`sites/${encodeURIComponent(site)}/standby`, { discard_diverged: discard }];
+  return {
+    title: (plan) => `Return ${site} to standby for ${plan}`,
+    verb: () => `Return ${site} to standby`,
+    choices: () => ({ discard: false }),
+    fields: (plan, { discard }, choose) =>
+      group('Only if you must', option('checkbox', 'discard', discard, () => choose({ discard: !discard }),
+        'Discard diverged writes', 'drops what the owner lacks, and keeps a copy')),
+    dryRun: call,
+    call,
+  };
+}

@@ -1,0 +1,43 @@
+// Says when what is on the screen cannot be trusted.
+
+import { el } from './dom.js';
+import { icon } from './parts.js';
+import { duration } from './words.js';
+
+const OLD_SECONDS = 10;
+
+/**
+ * Why the page may not show the present, or null.
+ *
+ * @param cluster the feed of the node's own status
+ * @param shown the feed of what the page shows
+ */
+export function doubtOf(cluster, shown) {
+  const node = cluster.value;
+  const view = shown.value;
+  const age = shown.ageSeconds + (view?.view_age_seconds ?? 0) + (view?.counted_seconds_ago ?? 0);
+  const asOf = view ? `What you see is ${duration(age)} old. ` : '';
+  if (cluster.error) {
+    return {
+      title: 'This node does not answer.',
+      detail: `${asOf}Open the console of another node.${cluster.error.status ? ` (${cluster.error.message})` : ''}`,
+    };
+  }
+  if (node && (!node.quorum || view?.stale)) {
+    const trouble = node.store_trouble ? ` (${node.store_trouble})` : '';
+    return {
+      title: `No quorum: node ${node.node} cannot reach the store.`,
+      detail: `${node.loaded ? asOf : ''}Plans may have moved, and this node can change nothing. Try another node.${trouble}`,
+    };
+  }
+  if (view && (shown.error || age > OLD_SECONDS)) {
+    return { title: 'This view is old.', detail: asOf + (shown.error?.message ?? 'Asking the node again.') };
+  }
+  return null;
+}
+
+/** Only the title is an alert, or a screen reader would repeat it as the age counts up. */
+export function banner(doubt) {
+  return el('div.banner', icon('bad'),
+    el('p', el('strong', { role: 'alert' }, doubt.title), ' ', doubt.detail));
+}

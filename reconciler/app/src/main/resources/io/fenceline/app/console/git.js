@@ -1,0 +1,61 @@
+// Which commit is in force, and what of the repository is not.
+
+import { get } from './api.js';
+import { el } from './dom.js';
+import { Feed } from './feed.js';
+import { planTable } from './overview.js';
+import { advice, awaiting, callout, facts, heading, overviewLink, planLink, section } from './parts.js';
+import { number } from './words.js';
+
+const OUT_OF_STEP = { code: 'HELD,NEEDS_APPROVAL,ORPHANED,MOVE_REFUSED' };
+
+const TROUBLES = {
+  unreachable: ['The repository cannot be read.', 'The accepted commit stays in force, and failovers do not need Git.'],
+  waiting: ['The newest commit waits for an admin.', 'Until it is approved, the accepted commit stays in force.'],
+  refused: ['The newest commit is refused.', 'It changes nothing: the accepted commit stays in force.'],
+};
+
+export function gitTrouble(source) {
+  if (!source.reachable) return 'unreachable';
+  if (source.awaiting_approval) return 'waiting';
+  return source.errors.length > 0 ? 'refused' : null;
+}
+
+export function gitPage(app) {
+  const behind = new Feed(() => get('overview', OUT_OF_STEP), app.redraw, 2000);
+
+  function view() {
+    const cluster = app.cluster.value;
+    if (!cluster) return [heading('Git'), awaiting(app.cluster)];
+    const { source, retired_plans: retired } = cluster;
+    const commit = (id) => (id ? el('code', id) : 'none');
+    return [
+      heading('Git'),
+      verdict(source),
+      el('div.card.padded', facts(
+        ['Accepted commit', commit(source.accepted)],
+        ['Newest commit read', commit(source.attempted)],
+        source.approved_by && ['Approved by', source.approved_by])),
+      source.errors.length > 0 && section('Why', el('ul.card.lines', source.errors.map((error) => el('li', advice(error))))),
+      section('Plans that differ from Git', behind.value ? differing(behind.value) : awaiting(behind)),
+      retired.length > 0 && section('Retired, and still in Git', el('p.chips', retired.slice(0, 100).map(planLink),
+        retired.length > 100 && `and ${number(retired.length - 100)} more`)),
+    ];
+  }
+
+  return { title: 'Git', tab: 'Git', feeds: [behind], view };
+}
+
+function verdict(source) {
+  const trouble = TROUBLES[gitTrouble(source)];
+  if (trouble) return callout('warn', trouble[0], el('p', trouble[1]));
+  return source.accepted ? callout('good', 'The newest commit is accepted.') : callout('info', 'No commit has been read yet.');
+}
+
+function differing({ items, matching }) {
+  if (matching === 0) return el('p.card.empty', 'None is held, orphaned or refused its move.');
+  return [
+    planTable(items),
+    matching > items.length && el('p', el('a', { href: overviewLink(OUT_OF_STEP) }, `All ${number(matching)}`)),
+  ];
+}

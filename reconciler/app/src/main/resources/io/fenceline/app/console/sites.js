@@ -1,0 +1,96 @@
+// Draws a plan: the lease above, wired to each site; in each its shields, fences and debt.
+
+import { drawing, el } from './dom.js';
+import { badge, icon, overviewLink } from './parts.js';
+import { bytes, moment, phrase } from './words.js';
+
+// A fence is drawn as a switch in the path of writes.
+const ENDS = 'M1 12h6M29 12h6M9 10a2 2 0 1 0 0 4a2 2 0 0 0 0-4zM27 10a2 2 0 1 0 0 4a2 2 0 0 0 0-4z';
+const SWITCHES = {
+  NOT_FENCED: `${ENDS}M11 12h14`,
+  FENCED: `${ENDS}M10.8 11L24 3`,
+  UNKNOWN: `${ENDS}M15.3 7.5a2.8 2.8 0 1 1 4.2 2.4c-1 .6-1.5 1.1-1.5 2.4M18 15.6v.1`,
+};
+const READINGS = {
+  fence: { FENCED: 'Fenced', NOT_FENCED: 'Not fenced', UNKNOWN: 'Unknown' },
+  shield: { FENCED: 'Shield up', NOT_FENCED: 'Shield down', UNKNOWN: 'Shield unknown' },
+  probe: { FENCED: 'Not serving', NOT_FENCED: 'Serving', UNKNOWN: 'Unknown' },
+};
+
+export function sites(plan, buttonsOf) {
+  const holder = ['ACTIVE', 'PROMOTING'].includes(plan.state) ? plan.owner : null;
+  const frozen = plan.state === 'FROZEN';
+  const wire = (name) =>
+    name === holder ? badge('good', 'may write', 'key') : badge('plain', frozen ? 'unknown' : 'no lease', 'unready');
+  return el('div.card.diagram',
+    el(`p.lease.${holder ? 'good' : 'bad'}`, icon('key'),
+      el('b', frozen ? 'Lease unknown' : `Lease held by ${holder ?? 'nobody'}`), `generation ${plan.generation}`),
+    el('div.sites', Object.entries(plan.sites).map(([name, site]) =>
+      el(name === holder ? 'div.branch.holds' : 'div.branch', { 'data-key': name },
+        el('p.wire', wire(name)),
+        card(plan, name, site, buttonsOf(name, site))))));
+}
+
+function card(plan, name, site, buttons) {
+  const targets = Object.entries(site.targets).map(([key, target]) => ({ ...target, name: key }));
+  const having = (...roles) => targets.filter((target) => roles.includes(target.role));
+  const fences = having('fence').sort((one, other) => other.required - one.required || one.level - other.level);
+  return el('article.site', { 'aria-label': `Site ${name}` },
+    el('header',
+      el('div', el('h3', name), part(plan, name, site)),
+      el('p.muted', summary(site))),
+    site.owes_fence && el('p.debt.warn', icon('warn'),
+      el('span', el('b', 'Owes a fence'), site.owes_since && ` since ${moment(site.owes_since)}`)),
+    el('ul', having('shield').map(shield), fences.map(fence), having('deadman', 'probe').map(watcher)),
+    buttons && el('footer', buttons));
+}
+
+function part(plan, name, site) {
+  if (name === plan.owner && plan.state !== 'FROZEN') {
+    return plan.state === 'STOPPED' ? badge('bad', 'Owner, stopped') : badge('good', 'Owner', 'key');
+  }
+  if (name === plan.operation?.to) return badge('busy', 'Taking over');
+  if (plan.operation?.attested.includes(name)) return badge('warn', 'Attested down');
+  if (site.standby_step) return badge('busy', `Returning: ${site.standby_step.toLowerCase()}`);
+  if (site.preparing) return badge('info', 'Being prepared');
+  if (site.may_be_active) return badge('warn', 'May be active');
+  return site.standby_ready ? badge('info', 'Ready standby', 'good') : badge('unready', 'Not a ready standby');
+}
+
+function summary(site) {
+  const verdict = site.verdict === 'UNKNOWN' ? 'Not known to be fenced' : reading('fence', site.verdict, site.durable);
+  return [verdict, `node ${site.node}`, site.lag_bytes !== null && `lag ${bytes(site.lag_bytes)}`].filter(Boolean).join(' · ');
+}
+
+function reading(role, state, durable) {
+  const lasting = role === 'fence' && state === 'FENCED' ? (durable ? ', durably' : ', not durably') : '';
+  return (READINGS[role]?.[state] ?? phrase(state)) + lasting;
+}
+
+function shield(target) {
+  const tag = { FENCED: 'li.shield.up.info', NOT_FENCED: 'li.shield.plain', UNKNOWN: 'li.shield.warn' }[target.state];
+  return line(tag, icon(target.state === 'FENCED' ? 'shield' : 'noShield'), target, []);
+}
+
+function fence(target) {
+  const tone = { FENCED: 'info', NOT_FENCED: 'plain', UNKNOWN: 'warn' }[target.state];
+  return line(`li.${tone}`, drawing('switch', '0 0 36 18', SWITCHES[target.state]), target,
+    [target.required ? `level ${target.level}` : 'optional', target.layer]);
+}
+
+function watcher(target) {
+  const isProbe = target.role === 'probe';
+  return line(isProbe && target.state === 'UNKNOWN' ? 'li.warn' : 'li.plain', icon(isProbe ? 'plain' : 'busy'), target,
+    [isProbe ? 'probe' : 'dead-man switch']);
+}
+
+function line(tag, picture, target, kinds) {
+  const device = target.shared_device;
+  return el(tag, { 'data-key': target.name }, picture,
+    el('div',
+      el('p.target', el('b', target.name),
+        target.role !== 'deadman' && el('span.label', reading(target.role, target.state, target.durable))),
+      el('p.muted', [...kinds, target.driver].join(' · '),
+        device && [' · shared: ', el('a', { href: overviewLink({ device }) }, device)]),
+      target.detail && el('p.detail', target.detail)));
+}

@@ -1,0 +1,189 @@
+package io.fenceline.app.cli;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.microsoft.playwright.Route;
+import io.fenceline.app.client.Exit;
+import io.fenceline.app.tokens.Role;
+import io.fenceline.testkit.etcd.EtcdCluster;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** What an operator sees and does in the console. */
+class ConsoleTest extends ConsoleFixture {
+  private static final String DC1 = "[aria-label='Site dc1']";
+  private static final String DC2 = "[aria-label='Site dc2']";
+  private static final String STATUS = "**/availability-plans/erp";
+
+  @Test
+  void aBlackoutIsSeenThroughByKeyboardAlone() throws IOException {
+    start();
+    signIn(token(Role.OPERATOR), "/");
+    List<String> changes = recordChanges();
+    see("h1", "1 of 1 plan could fail over");
+    page.keyboard().press("j");
+    page.keyboard().press("Enter");
+    see("main", "dc1 is the owner. Ready to fail over.", "Lease held by dc1");
+    see(DC2, "Ready standby", "Fenced, durably", "Shield down");
+
+    estate.set("dc1.dark");
+    see(DC1, "Unknown");
+    press("Fail over…");
+    see("dialog", "Dry run at generation 1", "would be held up", "Fence dc1/db");
+    type("to confirm", "er");
+    page.keyboard().press("Enter");
+    see("dialog", "Type the plan’s name.");
+    assertThat(changes).isEmpty();
+    type("to confirm", "p");
+    press("Fail over to dc2");
+    see("main", "Blocked. No site holds the lease", "Lease held by nobody");
+
+    press("Attest that dc1 is down…");
+    see("dialog", "Dry run at generation 2", "would go through", "Would owe a fence");
+    assertThat(page.locator("dialog")).not().containsText("Revoke the plan");
+    type("to confirm", "erp");
+    see("dialog", "Give a reason.");
+    type("Reason", "the hall is dark");
+    press("Attest that dc1 is down");
+    see(DC1, "Owes a fence");
+    see(DC2, "Owner", "Shield up");
+    see(".timeline", "operator attests that dc1 is down", "the hall is dark", "Revoke to active");
+    assertThat(page.locator(".step:has-text('Attested') .evidence")).containsText("db");
+
+    estate.set("dc1.db.ready-fails");
+    estate.clear("dc1.dark");
+    see(DC1, "Fenced, durably", "Not a ready standby");
+    estate.type("lease erp --site dc2").expect(Exit.DONE);
+    press("Return dc1 to standby…");
+    see("dialog", "returning dc1 to standby would go through");
+    estate.clear("dc1.db.ready-fails");
+    type("to confirm", "erp");
+    press("Return dc1 to standby");
+    assertThat(page.locator("summary:has-text('Returning dc1')")).containsText("Completed");
+    assertThat(changes).hasSize(3);
+    assertThat(changes.get(0)).contains("/failover", "\"expected_generation\":1");
+    assertThat(changes.get(1)).contains("/dc1/attest", "\"expected_generation\":2");
+    assertThat(changes.get(2)).contains("/dc1/standby", "\"expected_generation\":2");
+  }
+
+  @Test
+  @Tag("long")
+  void aDryRunIsGoodOnlyForTheGenerationThatItSaw() {
+    start();
+    signIn(token(Role.OPERATOR), "/#/plans/erp");
+    press("Fail over…");
+    see("dialog", "Dry run at generation 1", "would go through");
+
+    // The tab goes on seeing generation 1, so only the node can refuse.
+    String before = page.waitForResponse(STATUS, () -> {}).text();
+    page.route(STATUS, route -> route.fulfill(new Route.FulfillOptions().setBody(before)));
+    estate.type("failover erp --to dc2").expect(Exit.DONE);
+    estate.type("failover erp --to dc1").expect(Exit.DONE);
+    type("to confirm", "erp");
+    press("Fail over to dc2");
+    see("dialog", "Refused. Nothing was changed.", "erp is at generation 3, not 1");
+
+    page.unroute(STATUS);
+    see(".lease", "generation 3");
+    press("Repeat dry run");
+    see("dialog", "Dry run at generation 3");
+    assertThat(page.getByLabel("to confirm")).isEmpty();
+    estate.type("failover erp --to dc2").expect(Exit.DONE);
+    see("dialog", "The plan has changed since this dry run");
+    assertThat(button("Fail over to dc2")).isDisabled();
+    page.keyboard().press("Escape");
+    assertThat(button("Fail over…")).isFocused();
+  }
+
+  @Test
+  void itSaysWhenGitIsRefusedItsViewIsOldOrItsNodeIsGone() throws Exception {
+    start();
+    signIn(token(Role.VIEWER), "/#/plans/erp");
+    assertThat(button("Fail over…")).isDisabled();
+    press("Sign out");
+    signIn(token(Role.OPERATOR), "/#/git");
+    see("main", "The newest commit is accepted.");
+    String refused = estate.commit(Estate.PLAN + "colour: red\n", false);
+    see("main", "The newest commit is refused.", refused, "plans/erp.yaml:17:1");
+    see("#masthead", "refused");
+
+    page.navigate(node.url() + "/#/plans/erp");
+    assertThat(button("Fail over…")).isEnabled();
+    page.route(STATUS, Route::abort);
+    see("#banners", "This view is old.");
+    see("main", "Last known: dc1 is the owner.");
+    assertThat(button("Fail over…")).isDisabled();
+    page.unroute(STATUS);
+    assertThat(page.locator("#banners")).isEmpty();
+
+    node.close();
+    see("#banners", "This node does not answer.", "s old");
+  }
+
+  @Test
+  @Tag("long")
+  void itSaysWhenItsNodeHasNoQuorum() throws Exception {
+    try (EtcdCluster etcd = EtcdCluster.start(1)) {
+      start("--etcd=" + etcd.endpointList());
+      signIn(token(Role.OPERATOR), "/");
+      see("#masthead", "Live");
+
+      etcd.freeze(0);
+      see("#banners", "No quorum: node n1 cannot reach the store.");
+      see("h1", "Last known:");
+      etcd.thaw(0);
+      assertThat(page.locator("#banners")).isEmpty();
+      node.close();
+    }
+  }
+
+  /** All but one have sites whose nodes never report, so that no device is called for them. */
+  @Test
+  @Tag("long")
+  void amongTenThousandPlansTheOneInTroubleComesFirst() throws Exception {
+    for (int number = 1; number < 10_000; number++) {
+      String name = "db-%05d".formatted(number);
+      Files.writeString(
+          directory.resolve("repo/plans/" + name + ".yaml"),
+          Estate.PLAN
+              .replace("name: erp", "name: " + name + "\nlabels: {shard: s" + number % 100 + "}")
+              .replace("args: [", "args: [" + name + "-")
+              .replace("run_on: leader, ", "")
+              .replace("node: n1", "node: absent"));
+    }
+    estate.commit(Estate.PLAN, false);
+    node = estate.start("n1");
+    estate.awaitOutput("status db-09999", "PENDING");
+    estate.awaitReady();
+    estate.set("dc1.dark");
+    estate.type("failover erp --to dc2").expect(Exit.BLOCKED);
+
+    signIn(token(Role.VIEWER), "/");
+    see("h1", "of 10,000 plans");
+    see("tbody tr:first-child", "Not serving", "erp", "Blocked");
+    assertThat(page.locator("tbody tr")).hasCount(50);
+    press("Next");
+    see(".pager", "51–100 of 10,000");
+    page.keyboard().press("/");
+    page.keyboard().type("shard=s42");
+    see(".pager", "1–50 of 100");
+    see("tbody tr:first-child", "db-00042");
+  }
+
+  /** The POSTs that are not dry runs. */
+  private List<String> recordChanges() {
+    List<String> changes = new ArrayList<>();
+    page.onRequest(
+        request -> {
+          if (request.method().equals("POST") && !request.postData().contains("\"dry_run\":true")) {
+            changes.add(request.url() + " " + request.postData());
+          }
+        });
+    return changes;
+  }
+}
