@@ -87,6 +87,7 @@ public final class Node implements NodeApi {
   private final Surveys surveys;
   private final RepositoryApi repository;
   private final LastKnown lastKnown = new LastKnown();
+  private final CompletableFuture<Void> shieldsTried = new CompletableFuture<>();
   private final CompletableFuture<String> halted = new CompletableFuture<>();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
   private @Nullable Leader leader;
@@ -127,12 +128,17 @@ public final class Node implements NodeApi {
     ports.leaderLoop().execute(Codec::warmUp);
     loop.run(
         () -> {
-          duties.start();
+          duties.start(() -> shieldsTried.complete(null));
           loop.when(
               memory.open(),
               done -> membership.join(),
               cause -> halt("the journal cannot be written: " + cause));
         });
+  }
+
+  /** Completes once the node has tried to raise each shield in its journal. Needs no store. */
+  public CompletableFuture<Void> shieldsTried() {
+    return shieldsTried.copy();
   }
 
   /** Completes, with the reason, if the node has stopped by itself and its process must end. */

@@ -36,6 +36,22 @@ public final class Services {
         .orElseThrow(() -> missing(name + " is not installed: apt-get install " + debianPackage));
   }
 
+  /** A program that Debian lacks: on PATH, or in the folder where .ci/install puts it. */
+  public static Path fromCondaForge(String name, String folder) {
+    String chosen = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
+    String cache = chosen.isEmpty() ? System.getenv("HOME") + "/.cache" : chosen;
+    return find(name)
+        .or(
+            () ->
+                Optional.of(Path.of(cache, "fenceline", folder, "bin", name))
+                    .filter(Files::isExecutable))
+        .orElseThrow(
+            () ->
+                missing(
+                    name
+                        + " is not installed: put it on PATH, or run .ci/install with micromamba"));
+  }
+
   /** Looks on PATH, in the system's directories, then in the newest PostgreSQL's. */
   public static Optional<Path> find(String name) {
     Stream<String> path =

@@ -57,6 +57,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       DiffCommand.class,
       CatalogCommands.Drivers.class,
       CatalogCommands.Schema.class,
+      CompletionCommand.class,
     })
 public final class Main {
   private final Map<String, String> environment;

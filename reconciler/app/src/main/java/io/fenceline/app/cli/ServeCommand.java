@@ -5,6 +5,7 @@ import io.fenceline.app.runtime.JsonLog;
 import io.fenceline.app.serve.Server;
 import io.fenceline.app.serve.ServerConfig;
 import io.fenceline.app.support.Failure;
+import io.fenceline.app.serve.Systemd;
 import io.fenceline.app.support.Printable;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -43,6 +44,7 @@ final class ServeCommand extends Subcommand {
   private Exit serve(ServerConfig settings) {
     try (Server server = Server.start(settings)) {
       Runtime.getRuntime().addShutdownHook(new Thread(server::close, "shutdown"));
+      Systemd.notifyReady(environment(), server.shieldsTried());
       Optional<String> halted = server.awaitEnd();
       halted.ifPresent(this::sayHalted);
       return halted.isPresent() ? Exit.NO : Exit.DONE;

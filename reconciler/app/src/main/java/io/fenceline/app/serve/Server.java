@@ -47,6 +47,7 @@ public final class Server implements AutoCloseable {
 
   private final Resources resources = new Resources();
   private final CompletableFuture<Optional<String>> ended = new CompletableFuture<>();
+  private CompletableFuture<Void> shieldsTried = new CompletableFuture<>();
   private String url = "";
 
   private Server() {}
@@ -72,6 +73,11 @@ public final class Server implements AutoCloseable {
 
   public String url() {
     return url;
+  }
+
+  /** Completes once the shields that the site needs at boot have each been tried. */
+  public CompletableFuture<Void> shieldsTried() {
+    return shieldsTried.copy();
   }
 
   /** Waits until the node is closed, or until it must be: then the result says why. */
@@ -131,6 +137,7 @@ public final class Server implements AutoCloseable {
     announce(config);
     notifier.start(node);
     node.start();
+    shieldsTried = node.shieldsTried();
     resources.add(() -> stop(node));
     bot.ifPresent(made -> resources.add(made).start());
     var unused = node.halted().thenAccept(reason -> ended.complete(Optional.of(reason)));

@@ -1,19 +1,13 @@
 package io.fenceline.drivers.kubernetes;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
-import io.fenceline.drivers.support.Tls;
-import io.fenceline.testkit.Services;
-import io.fenceline.testkit.etcd.EtcdCluster;
+import io.fenceline.testkit.kubernetes.KubeApiServer;
 import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,14 +16,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
 
 /**
  * A real kube-apiserver on loopback, with the role from the docs. Nothing else of a cluster runs: a
@@ -48,49 +40,26 @@ final class Cluster implements AutoCloseable {
   static final String LONG_AGO = "2020-01-01T00:00:00Z";
 
   private static final Duration PATIENCE = Duration.ofMinutes(2);
-  private static final String ADMIN_TOKEN = "token-of-the-administrator";
 
-  /** Kills the server when its input closes, however the JVM ends. */
-  private static final String SUPERVISOR = "\"$@\" </dev/null & read -r _; kill -KILL $!; wait";
-
-  final int port = Services.freePort();
+  final int port;
   final String ca;
 
   private final Path directory;
-  private final EtcdCluster etcd;
-  private final Process supervisor;
-  private final HttpClient http;
+  private final KubeApiServer server;
   private final AtomicInteger heartbeats = new AtomicInteger();
 
   Cluster(Path directory) throws Exception {
     this.directory = directory;
-    Path program = program();
-    makeCertificate("server", "/CN=localhost");
-    makeCertificate("client", "/CN=system:serviceaccount:shop:fenceline");
+    String driver = "system:serviceaccount:shop:fenceline";
+    server = new KubeApiServer(directory, Map.of(TOKEN, driver, NARROW_TOKEN, "narrow"), driver);
+    port = server.port();
     ca = read("server.crt");
-    http =
-        HttpClient.newBuilder()
-            .sslContext(
-                new Tls(Optional.of(ca), Optional.empty(), Optional.empty(), Optional.empty())
-                    .context())
-            .build();
-    Files.writeString(
-        directory.resolve("tokens"),
-        ADMIN_TOKEN
-            + ",admin,1,system:masters\n"
-            + NARROW_TOKEN
-            + ",narrow,3\n"
-            + TOKEN
-            + ",system:serviceaccount:shop:fenceline,2\n");
-    etcd = EtcdCluster.startInstalled();
-    supervisor = launch(program);
-    boolean started = false;
+    boolean granted = false;
     try {
-      awaitReady();
       grantTheDocumentedRole();
-      started = true;
+      granted = true;
     } finally {
-      if (!started) {
+      if (!granted) {
         close();
       }
     }
@@ -215,12 +184,11 @@ final class Cluster implements AutoCloseable {
   }
 
   JsonNode get(String path) {
-    return JsonMapper.shared().readTree(send("GET", path, ""));
+    return server.get(path);
   }
 
   void create(String collection, String yaml) {
-    // With a comment first, a document that starts with a brace is not taken for JSON.
-    send("POST", collection, "#\n" + yaml);
+    server.create(collection, yaml);
   }
 
   void patch(String path, String singleQuotedJson) {
@@ -228,73 +196,16 @@ final class Cluster implements AutoCloseable {
   }
 
   String send(String method, String path, String body) {
-    HttpResponse<String> response = exchange(ADMIN_TOKEN, method, path, body);
-    assertThat(response.statusCode())
-        .as("%s %s: %s", method, path, response.body())
-        .isBetween(200, 299);
-    return response.body();
+    return server.send(method, path, body);
   }
 
   @Override
   public void close() throws IOException {
-    supervisor.getOutputStream().close();
-    supervisor.onExit().join();
-    etcd.close();
+    server.close();
   }
 
   HttpResponse<String> exchange(String token, String method, String path, String body) {
-    HttpRequest request =
-        HttpRequest.newBuilder(URI.create("https://127.0.0.1:" + port + path))
-            .timeout(PATIENCE)
-            .header("Authorization", "Bearer " + token)
-            .header(
-                "Content-Type",
-                method.equals("PATCH") ? "application/merge-patch+json" : "application/yaml")
-            .method(method, HttpRequest.BodyPublishers.ofString(body))
-            .build();
-    return http.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
-  }
-
-  private Process launch(Path program) throws IOException {
-    ProcessBuilder builder =
-        new ProcessBuilder(
-            "sh",
-            "-c",
-            SUPERVISOR,
-            "sh",
-            program.toString(),
-            "--etcd-servers=" + etcd.endpointList(),
-            "--bind-address=127.0.0.1",
-            "--advertise-address=127.0.0.1",
-            "--secure-port=" + port,
-            "--endpoint-reconciler-type=none",
-            "--service-cluster-ip-range=192.0.2.0/24",
-            "--tls-cert-file=server.crt",
-            "--tls-private-key-file=server.key",
-            "--client-ca-file=client.crt",
-            "--token-auth-file=tokens",
-            "--authorization-mode=RBAC",
-            "--service-account-issuer=https://localhost",
-            "--service-account-key-file=server.crt",
-            "--service-account-signing-key-file=server.key",
-            // No controller makes the default service account.
-            "--disable-admission-plugins=ServiceAccount",
-            "--enable-priority-and-fairness=false",
-            "--watch-cache=false");
-    builder.environment().clear();
-    return builder
-        .directory(directory.toFile())
-        .redirectErrorStream(true)
-        .redirectOutput(directory.resolve("log").toFile())
-        .start();
-  }
-
-  private void awaitReady() {
-    for (String path : List.of("/readyz", "/api/v1/namespaces/kube-node-lease")) {
-      eventually()
-          .ignoreExceptions()
-          .until(() -> exchange(ADMIN_TOKEN, "GET", path, "").statusCode() == 200);
-    }
+    return server.exchange(token, method, path, body);
   }
 
   private void grantTheDocumentedRole() throws IOException {
@@ -317,48 +228,5 @@ final class Cluster implements AutoCloseable {
     for (String path : List.of(PODS, NODES, LEASES + "/n1")) {
       eventually().until(() -> exchange(TOKEN, "GET", path, "").statusCode() != 403);
     }
-  }
-
-  private void makeCertificate(String name, String subject) throws Exception {
-    Process openssl =
-        new ProcessBuilder(
-                Services.program("openssl", "openssl").toString(),
-                "req",
-                "-x509",
-                "-newkey",
-                "ec",
-                "-pkeyopt",
-                "ec_paramgen_curve:P-256",
-                "-nodes",
-                "-days",
-                "2",
-                "-subj",
-                subject,
-                "-addext",
-                "subjectAltName=IP:127.0.0.1",
-                "-keyout",
-                name + ".key",
-                "-out",
-                name + ".crt")
-            .directory(directory.toFile())
-            .redirectErrorStream(true)
-            .start();
-    String output = new String(openssl.getInputStream().readAllBytes(), UTF_8);
-    assertThat(openssl.waitFor()).as(output).isZero();
-  }
-
-  /** On PATH, or where .ci/install puts it. */
-  private static Path program() {
-    String cache = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
-    Path installed =
-        Path.of(
-            cache.isEmpty() ? System.getenv("HOME") + "/.cache" : cache,
-            "fenceline/kubernetes/bin/kube-apiserver");
-    return Services.find("kube-apiserver")
-        .or(() -> Optional.of(installed).filter(Files::isExecutable))
-        .orElseThrow(
-            () ->
-                Services.missing(
-                    "kube-apiserver is not installed: put it on PATH, or run .ci/install with micromamba"));
   }
 }

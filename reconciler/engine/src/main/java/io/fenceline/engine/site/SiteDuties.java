@@ -16,11 +16,13 @@ import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -53,14 +55,19 @@ public final class SiteDuties {
 
   /**
    * Takes up what the journal holds: shields to raise, and sites to fence if the store stays away.
+   * Tells when each of those shields has been tried once.
    */
-  public void start() {
+  public void start(Runnable shieldsTried) {
     sentries.resumeFromJournal();
+    List<CompletableFuture<Void>> tries = new ArrayList<>();
     shop.memory()
         .notes()
         .forEach(
             (plan, note) ->
-                note.shields().forEach(shield -> raise(plan, note.seen().generation(), shield)));
+                note.shields()
+                    .forEach(shield -> tries.add(raise(plan, note.seen().generation(), shield))));
+    var unused =
+        CompletableFuture.allOf(tries.toArray(CompletableFuture<?>[]::new)).thenRun(shieldsTried);
   }
 
   public void sync(PlanEntry entry) {
@@ -115,7 +122,14 @@ public final class SiteDuties {
     calls.drain(then);
   }
 
-  private void raise(PlanName plan, Generation generation, BootShield shield) {
+  /** Completes after the first try, whatever its outcome. */
+  private CompletableFuture<Void> raise(PlanName plan, Generation generation, BootShield shield) {
+    CompletableFuture<Void> tried = new CompletableFuture<>();
+    raise(plan, generation, shield, () -> tried.complete(null));
+    return tried;
+  }
+
+  private void raise(PlanName plan, Generation generation, BootShield shield, Runnable tried) {
     Target target = shield.target();
     Devices.Task task =
         Workshop.ownTask(
@@ -143,6 +157,7 @@ public final class SiteDuties {
                           target.name(),
                           outcome.kind(),
                           outcome.detail());
+                      tried.run();
                       boolean stillNeeded =
                           !shop.mirror().isLoaded() && outcome.kind() != Outcome.Kind.DONE;
                       if (stillNeeded) {
@@ -151,7 +166,7 @@ public final class SiteDuties {
                                 Duration.ofSeconds(1),
                                 () -> {
                                   if (!shop.mirror().isLoaded()) {
-                                    raise(plan, generation, shield);
+                                    raise(plan, generation, shield, tried);
                                   }
                                 });
                       }

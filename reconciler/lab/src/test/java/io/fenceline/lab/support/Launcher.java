@@ -20,7 +20,7 @@ public final class Launcher {
   }
 
   /** The script's first run may build the jar, which must not happen behind a prefix. */
-  private static synchronized void build() {
+  public static synchronized void build() {
     if (!built) {
       Process help =
           Disk.unchecked(builder(List.of(), List.of("--help")).redirectErrorStream(true)::start);

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Optional;
 
 /**
  * The installed Gitea, under a shell that cleans up when its input closes, however the JVM ends.
@@ -35,7 +34,7 @@ final class GiteaProcess implements AutoCloseable {
   private final Process supervisor;
 
   GiteaProcess(String configuration) {
-    Path gitea = binary();
+    Path gitea = Services.fromCondaForge("gitea", "gitea");
     Services.program("git", "git");
     try {
       Path directory = Files.createTempDirectory("fenceline-gitea-");
@@ -50,26 +49,6 @@ final class GiteaProcess implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-  }
-
-  /** On PATH, or where .ci/install puts it. */
-  private static Path binary() {
-    Path cache =
-        variable("XDG_CACHE_HOME")
-            .or(() -> variable("HOME").map(home -> home.resolve(".cache")))
-            .orElse(Path.of("/nonexistent"));
-    return Services.find("gitea")
-        .or(
-            () ->
-                Optional.of(cache.resolve("fenceline/gitea/bin/gitea")).filter(Files::isExecutable))
-        .orElseThrow(
-            () ->
-                Services.missing(
-                    "gitea is not installed: put it on PATH, or run .ci/install with micromamba"));
-  }
-
-  private static Optional<Path> variable(String name) {
-    return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isEmpty()).map(Path::of);
   }
 
   String log() {
