@@ -13,4 +13,12 @@ public interface Deadman extends Device {
 
   /** Stops the switch. Stopping a stopped one is done. */
   Outcome disarm(Call call);
+
+  /**
+   * For {@code fenceline doctor}: whether it could be armed, found without starting, renewing or
+   * stopping it. Unsupported where only arming would tell.
+   */
+  default Outcome rehearse(Call call) {
+    return Outcome.unsupported("only arming it would show that it works");
+  }
 }

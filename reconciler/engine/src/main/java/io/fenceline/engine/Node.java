@@ -9,6 +9,7 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.Examination;
 import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.NodeApi.HistoryPage;
@@ -24,6 +25,7 @@ import io.fenceline.engine.cluster.Membership;
 import io.fenceline.engine.cluster.Reporter;
 import io.fenceline.engine.front.CommitApprovals;
 import io.fenceline.engine.front.Commits;
+import io.fenceline.engine.front.Exams;
 import io.fenceline.engine.front.Histories;
 import io.fenceline.engine.front.LeaseReader;
 import io.fenceline.engine.front.Prompter;
@@ -85,6 +87,7 @@ public final class Node implements NodeApi {
   private final LeaseReader leases;
   private final Requests requests;
   private final Surveys surveys;
+  private final Exams exams;
   private final RepositoryApi repository;
   private final LastKnown lastKnown = new LastKnown();
   private final CompletableFuture<Void> shieldsTried = new CompletableFuture<>();
@@ -121,6 +124,7 @@ public final class Node implements NodeApi {
     leases = new LeaseReader(store, loop, config.name(), mirror, lastKnown);
     requests = new Requests(store, loop, self, this::outage);
     surveys = new Surveys(store, loop, mirror);
+    exams = new Exams(store, loop, mirror, this::outage);
     repository = new Commits(mirror, loop, self, new Prompter(store, chores, config.name()));
   }
 
@@ -234,6 +238,11 @@ public final class Node implements NodeApi {
   public CompletableFuture<Optional<SiteReadings>> readings(
       PlanName plan, SiteName site, @Nullable Integer level) {
     return surveys.take(plan, site, level);
+  }
+
+  @Override
+  public CompletableFuture<Examination> examine(List<PlanName> plans) {
+    return exams.hold(plans);
   }
 
   @Override

@@ -40,6 +40,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       PlanCommands.Abort.class,
       SiteCommands.Fence.class,
       SiteCommands.Check.class,
+      DoctorCommand.class,
       SiteCommands.Standby.class,
       SiteCommands.Prepare.class,
       PlanCommands.Pause.class,

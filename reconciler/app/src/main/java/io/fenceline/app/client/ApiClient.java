@@ -94,6 +94,13 @@ public final class ApiClient {
                 .POST(HttpRequest.BodyPublishers.ofByteArray(zip)));
   }
 
+  /** As {@link #get(String)}, for a question that is a POST and changes nothing. */
+  Answer ask(String path) {
+    return ask(
+        server ->
+            request(server, path).timeout(COMMAND_WAIT).POST(HttpRequest.BodyPublishers.noBody()));
+  }
+
   private Answer ask(Function<URI, HttpRequest.Builder> question) {
     List<Answer> poor = new ArrayList<>();
     List<String> silences = new ArrayList<>();

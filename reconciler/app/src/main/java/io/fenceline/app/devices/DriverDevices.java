@@ -7,6 +7,7 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.Diagnosis;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
@@ -88,8 +89,43 @@ public final class DriverDevices implements Devices, AutoCloseable {
   }
 
   @Override
-  public synchronized CompletableFuture<CallResult> perform(Task task) {
-    Job job = new Job(task);
+  public CompletableFuture<CallResult> perform(Task task) {
+    return submit(
+        new Job(task, (device, host, deadline) -> Invocation.invoke(device, task, deadline)));
+  }
+
+  /** Goes as a check, so that it has the same threads, deadline and handling of a broken driver. */
+  @Override
+  public CompletableFuture<Diagnosis> diagnose(Task check) {
+    if (!drivers.containsKey(check.target().driver())) {
+      return CompletableFuture.completedFuture(
+          Diagnosis.of(Diagnosis.Kind.NO_DRIVER, check.target().driver()));
+    }
+    CompletableFuture<Diagnosis> found = new CompletableFuture<>();
+    Errand errand =
+        (device, host, deadline) -> {
+          Diagnosis diagnosis =
+              Diagnostician.diagnose(
+                  device, check.target(), Invocation.call(check, deadline), host);
+          if (!deadline.expired()) {
+            found.complete(diagnosis);
+          }
+          return diagnosis.kind() == Diagnosis.Kind.SILENT
+              ? CallResult.silence(check.action(), check.began(), "")
+              : CallResult.error(check.action(), check.began(), "");
+        };
+    return submit(new Job(check, errand))
+        .thenApply(result -> Objects.requireNonNull(result.reading()))
+        .thenApply(
+            reading -> found.getNow(Diagnostician.unread(reading.answered(), reading.detail())));
+  }
+
+  @Override
+  public List<String> addresses() {
+    return Diagnostician.ownAddresses();
+  }
+
+  private synchronized CompletableFuture<CallResult> submit(Job job) {
     unfinished.add(job);
     if (closed || !job.lane.offer(job)) {
       job.notStarted(closed ? "this node is stopping" : "too many calls are waiting on this node");
@@ -136,17 +172,24 @@ public final class DriverDevices implements Devices, AutoCloseable {
     };
   }
 
+  /** What a job does with its device. */
+  private interface Errand {
+    CallResult run(Device device, Redactor host, Deadline deadline);
+  }
+
   /** One task, from its queue to its result. */
   private final class Job implements Lane.Work {
     private final Task task;
+    private final Errand errand;
     private final Deadline deadline;
     private final Lane lane;
     private final CompletableFuture<CallResult> result = new CompletableFuture<>();
     private @Nullable Thread thread;
     private boolean expired;
 
-    Job(Task task) {
+    Job(Task task, Errand errand) {
       this.task = task;
+      this.errand = errand;
       this.deadline = Deadline.after(task.timeout());
       this.lane = lanes.choose(TargetKey.of(task), task.action(), task.routine());
     }
@@ -217,7 +260,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
         Device device = handle.device();
         return handle
             .redactor()
-            .clean(isLate() ? silence() : Invocation.invoke(device, task, deadline));
+            .clean(isLate() ? silence() : errand.run(device, handle.redactor(), deadline));
       } catch (Throwable thrown) {
         // Errors too: a driver with a missing class must cost one call, not leave it unanswered.
         return handle.redactor().clean(isLate() ? silence() : failure(thrown));

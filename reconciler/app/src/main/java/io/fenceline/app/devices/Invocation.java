@@ -26,16 +26,19 @@ final class Invocation {
 
   private Invocation() {}
 
+  static Call call(Devices.Task task, Deadline deadline) {
+    return new Call(
+        task.plan().value(),
+        task.site().value(),
+        task.target().name().value(),
+        task.generation().value(),
+        deadline,
+        task.upstream(),
+        task.perimeter());
+  }
+
   static CallResult invoke(Device device, Devices.Task task, Deadline deadline) {
-    Call call =
-        new Call(
-            task.plan().value(),
-            task.site().value(),
-            task.target().name().value(),
-            task.generation().value(),
-            deadline,
-            task.upstream(),
-            task.perimeter());
+    Call call = call(task, deadline);
     return switch (task.action()) {
       case CHECK -> read(task, device.check(call));
       case READINESS ->

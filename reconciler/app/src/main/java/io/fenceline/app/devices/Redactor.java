@@ -65,7 +65,7 @@ final class Redactor implements Host {
         result.overtaken());
   }
 
-  private String clean(@Nullable String detail) {
+  String clean(@Nullable String detail) {
     if (detail != null && detail.length() > MAX_READ) {
       return "the driver said " + detail.length() + " characters, too many to show";
     }

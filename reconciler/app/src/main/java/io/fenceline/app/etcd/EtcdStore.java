@@ -11,6 +11,7 @@ import io.etcd.jetcd.api.TxnRequest;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.StoreLayout;
 import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.engine.port.Transaction;
 import io.grpc.ChannelCredentials;
@@ -52,6 +53,7 @@ public final class EtcdStore implements Store {
   private final Keyspace keys;
   private final EventLoopGroup loop;
   private final Members members;
+  private final LayoutReader layout;
   private final Set<CompletableFuture<?>> calls = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -79,6 +81,7 @@ public final class EtcdStore implements Store {
       stopLoop();
       throw new IllegalArgumentException("cannot set up the etcd client: " + e.getMessage(), e);
     }
+    layout = new LayoutReader(members, List.copyOf(endpoints), new Quotas(credentials));
     loop.execute(this::probe);
   }
 
@@ -133,6 +136,12 @@ public final class EtcdStore implements Store {
                             new StoreUnavailableException(failure.cause()));
                       }
                     }));
+  }
+
+  @Override
+  public CompletableFuture<Optional<StoreLayout>> layout() {
+    return this.<CompletableFuture<StoreLayout>>submit(started -> started.complete(layout.read()))
+        .thenCompose(reading -> reading.thenApply(Optional::of));
   }
 
   @Override

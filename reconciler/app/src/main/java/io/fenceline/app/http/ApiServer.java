@@ -56,6 +56,7 @@ public final class ApiServer implements AutoCloseable {
               new CommandRoutes(node, router).add();
               new EvacuationRoutes(node, router).add();
               new ReadingsRoute(node, router).add();
+              new DoctorRoute(node, router).add();
               new BackupRoutes(node, scratch).addTo(router);
               new ConsoleRoutes(node).addTo(router);
               git.addTo(router, scratch);

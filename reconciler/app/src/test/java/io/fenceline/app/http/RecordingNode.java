@@ -14,6 +14,7 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.Lease;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.Examination;
 import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.NodeApi.HistoryPage;
@@ -135,6 +136,12 @@ final class RecordingNode implements NodeApi {
   @Override
   public CompletableFuture<Reply> approveCommit(String commit, String who, String why) {
     return submit(new PlanName(""), new Command.Approve(commit), who, why);
+  }
+
+  @Override
+  public CompletableFuture<Examination> examine(List<PlanName> names) {
+    return CompletableFuture.completedFuture(
+        new Examination(null, List.of(), null, Map.of(), List.of(), null));
   }
 
   @Override

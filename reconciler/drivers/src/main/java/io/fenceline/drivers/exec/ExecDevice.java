@@ -52,6 +52,11 @@ final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
   }
 
   @Override
+  public void findPrograms(Call call) {
+    host.program(settings.text("command"));
+  }
+
+  @Override
   public Reading check(Call call) {
     return Attempts.reading(() -> Answer.of(run(command("check", call), call)).reading());
   }

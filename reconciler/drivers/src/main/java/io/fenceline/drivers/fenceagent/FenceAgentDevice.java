@@ -7,6 +7,7 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.Transience;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Command;
 import io.fenceline.drivers.support.NoAnswerException;
@@ -35,8 +36,23 @@ final class FenceAgentDevice implements Fence {
   }
 
   @Override
+  public void findPrograms(Call call) {
+    installed.find(Agent.of(settings).name());
+  }
+
+  @Override
   public Reading check(Call call) {
     return Attempts.reading(() -> reading(run("status", call), call));
+  }
+
+  @Override
+  public Optional<Transience> transience(Call call, Reading now) {
+    return settings.flag("durable").orElse(false)
+        ? Optional.empty()
+        : Optional.of(
+            new Transience(
+                "an agent cannot tell whether its off outlasts a power cycle",
+                "set the device to stay off when power returns, then commit with.durable: true"));
   }
 
   @Override

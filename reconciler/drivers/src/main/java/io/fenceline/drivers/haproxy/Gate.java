@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.joining;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.Transience;
 import java.util.List;
+import java.util.Optional;
 
 /** What a target closes and opens in each instance. */
 interface Gate {
@@ -21,6 +23,11 @@ interface Gate {
   void close(Worker worker, Call call);
 
   void open(Worker worker);
+
+  /** Why closing it would not outlast a restart. Only a fence is asked. */
+  default Optional<Transience> transience(Instance instance, Call call) {
+    return Optional.empty();
+  }
 
   /** What several processes amount to when only some of them are open. */
   FenceState whenPartlyOpen();

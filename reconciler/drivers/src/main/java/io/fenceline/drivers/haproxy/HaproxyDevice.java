@@ -9,11 +9,13 @@ import io.fenceline.driver.Fence;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.Transience;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Waiting;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 
@@ -39,6 +41,11 @@ final class HaproxyDevice implements Fence {
           gate.requireRole(call);
           return gate.together(inTurn(call, this::read));
         });
+  }
+
+  @Override
+  public Optional<Transience> transience(Call call, Reading now) {
+    return inTurn(call, gate::transience).stream().flatMap(Optional::stream).findFirst();
   }
 
   @Override

@@ -5,8 +5,10 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.Transience;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** A site's server in maintenance, with no connection left to it. */
 final class ServerFence implements Gate {
@@ -51,6 +53,23 @@ final class ServerFence implements Gate {
         instance.read(
             call.deadline(), worker -> worker.old() ? readOld(worker) : readCurrent(worker));
     return instance.allowingForUnseenWorkers(together(readings), call.deadline());
+  }
+
+  @Override
+  public Optional<Transience> transience(Instance instance, Call call) {
+    boolean durable =
+        disabledIsDurable
+            && !instance
+                .read(
+                    call.deadline(),
+                    worker -> worker.old() || has(state(worker), DISABLED_IN_CONFIGURATION))
+                .contains(false);
+    return durable
+        ? Optional.empty()
+        : Optional.of(
+            new Transience(
+                "a reload or restart of HAProxy takes " + name() + " out of maintenance",
+                "mark the server disabled in every haproxy.cfg, and commit with.server.disabled_is_durable: true"));
   }
 
   @Override

@@ -7,12 +7,14 @@ import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.Transience;
 import io.fenceline.drivers.ipmi.Bmc.Request;
 import io.fenceline.drivers.ipmi.ChassisStatus.RestorePolicy;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
 import java.time.Duration;
+import java.util.Optional;
 
 /** The chassis behind one BMC. */
 final class IpmiDevice implements Fence {
@@ -25,6 +27,11 @@ final class IpmiDevice implements Fence {
   IpmiDevice(Settings settings, Bmc bmc) {
     this.settings = settings;
     this.bmc = bmc;
+  }
+
+  @Override
+  public void findPrograms(Call call) {
+    Ipmitool.program();
   }
 
   @Override
@@ -42,6 +49,12 @@ final class IpmiDevice implements Fence {
   }
 
   /** The power goes first: stopping writes must not wait for a setting. */
+  /** A fence sets the restore policy, and only trying shows whether the BMC takes that. */
+  @Override
+  public Optional<Transience> transience(Call call, Reading now) {
+    return Optional.empty();
+  }
+
   @Override
   public Outcome fence(Call call) {
     return Attempts.outcome(

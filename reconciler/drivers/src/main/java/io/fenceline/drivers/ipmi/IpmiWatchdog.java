@@ -34,6 +34,11 @@ final class IpmiWatchdog implements Deadman {
   }
 
   @Override
+  public void findPrograms(Call call) {
+    Ipmitool.program();
+  }
+
+  @Override
   public Reading check(Call call) {
     return Attempts.reading(() -> Reading.unknown("the watchdog is " + look(call).describe()));
   }
@@ -64,15 +69,30 @@ final class IpmiWatchdog implements Deadman {
         });
   }
 
+  @Override
+  public Outcome rehearse(Call call) {
+    return Attempts.outcome(
+        () -> {
+          WatchdogTimer timer = look(call);
+          return timer.running() && !timer.ours()
+              ? takenByAnother(timer)
+              : Outcome.done("the watchdog is " + timer.describe());
+        });
+  }
+
+  private static Outcome takenByAnother(WatchdogTimer timer) {
+    return Outcome.failed(
+        "the watchdog is "
+            + timer.describe()
+            + "; a BMC has only one, so turn off whatever else uses it, such as ipmi_watchdog");
+  }
+
   private Outcome restart(Call call, boolean arming) {
     Long last = restartedNanos;
     Duration idle = last == null ? Duration.ZERO : since(last);
     WatchdogTimer before = look(call);
     if (before.running() && !before.ours()) {
-      return Outcome.failed(
-          "the watchdog is "
-              + before.describe()
-              + "; a BMC has only one, so turn off whatever else uses it, such as ipmi_watchdog");
+      return takenByAnother(before);
     }
     // The request that renews a timer would also start a stopped one.
     if (!arming && !isAsAsked(before)) {

@@ -66,11 +66,14 @@ final class Ipmitool implements Bmc {
     }
   }
 
+  static Path program() {
+    return Command.onPath("ipmitool")
+        .findFirst()
+        .orElseThrow(() -> new DeviceException("ipmitool is not on the node's PATH"));
+  }
+
   private List<String> words(Request request) {
-    Path program =
-        Command.onPath("ipmitool")
-            .findFirst()
-            .orElseThrow(() -> new DeviceException("ipmitool is not on the node's PATH"));
+    Path program = program();
     // Only -v tells a wrong password from silence. Without -C, each run spends 10 s choosing.
     List<String> words = new ArrayList<>(List.of(program.toString(), "-v", "-I", "lanplus", "-E"));
     words.addAll(List.of("-C", number("cipher_suite", DEFAULT_CIPHER_SUITE)));

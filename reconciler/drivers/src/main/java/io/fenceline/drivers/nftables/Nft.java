@@ -49,15 +49,16 @@ record Nft(List<String> launcher) {
     run(script, deadline, "--json", "--file", "-");
   }
 
+  static Path program() {
+    return Command.onPath("nft")
+        .findFirst()
+        .orElseThrow(
+            () -> new DeviceException("nft is not on the node's PATH; it is often in /usr/sbin"));
+  }
+
   private String run(String input, Deadline deadline, String... arguments) {
-    Path program =
-        Command.onPath("nft")
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new DeviceException("nft is not on the node's PATH; it is often in /usr/sbin"));
     List<String> words = new ArrayList<>(launcher);
-    words.add(program.toString());
+    words.add(program().toString());
     words.addAll(List.of(arguments));
     Command.Result result =
         new Command("nft", words)

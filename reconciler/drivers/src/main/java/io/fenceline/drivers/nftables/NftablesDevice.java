@@ -23,6 +23,11 @@ final class NftablesDevice implements Fence {
   }
 
   @Override
+  public void findPrograms(Call call) {
+    Nft.program();
+  }
+
+  @Override
   public Reading check(Call call) {
     return Attempts.reading(() -> read(table(call), call));
   }

@@ -30,6 +30,7 @@ final class PostgresDevice implements Fence, Standby, ReadinessSource, Replicati
 
   private final ReentrantLock changing = new ReentrantLock(true);
   private final DataDirectory directory;
+  private final Programs programs;
   private final Shape shape;
   private final Standing standing;
   private final Rejoin rejoin;
@@ -37,9 +38,22 @@ final class PostgresDevice implements Fence, Standby, ReadinessSource, Replicati
   PostgresDevice(Settings settings, Host host, Consumer<Rewrite.Step> progress) {
     Instance instance = Instance.of(settings, host);
     this.directory = instance.directory();
+    this.programs = instance.programs();
     this.shape = new Shape(instance);
     this.standing = new Standing(instance);
     this.rejoin = new Rejoin(instance, shape, progress);
+  }
+
+  @Override
+  public void findPrograms(Call call) {
+    try {
+      programs.ownerName(call.deadline());
+      directory.version();
+    } catch (DeviceException checkSaysWhy) {
+      // Which version's programs to look for is written in the data directory.
+      return;
+    }
+    programs.findAll(call.deadline());
   }
 
   @Override

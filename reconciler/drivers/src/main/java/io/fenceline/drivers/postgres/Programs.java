@@ -48,6 +48,17 @@ final class Programs {
     asOwner(required(program), arguments, deadline).run(deadline).orThrow();
   }
 
+  /** A check runs only some of these, so the others could be missing until the day they matter. */
+  void findAll(Deadline deadline) {
+    Path bin = bin(deadline);
+    for (String program :
+        List.of("psql", "postgres", "pg_controldata", "pg_rewind", "pg_basebackup")) {
+      if (!Files.isExecutable(bin.resolve(program))) {
+        throw new DeviceException(program + " is not beside pg_ctl, in " + bin);
+      }
+    }
+  }
+
   String ownerName(Deadline deadline) {
     return account(deadline).name();
   }

@@ -8,6 +8,7 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.Transience;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Text;
 import java.util.Optional;
@@ -15,6 +16,9 @@ import java.util.function.LongSupplier;
 
 /** One system behind a BMC. */
 final class RedfishDevice implements Fence {
+  private static final String ANOTHER_FENCE =
+      "give the site a fence that can be durable, such as ipmi on the same BMC";
+
   private final Settings settings;
   private final BmcClient bmc;
 
@@ -37,6 +41,31 @@ final class RedfishDevice implements Fence {
   }
 
   @Override
+  public Optional<Transience> transience(Call call, Reading now) {
+    ComputerSystem system = ComputerSystem.find(bmc, settings, call.deadline());
+    Dialect dialect = Dialect.of(system.document()).orElse(null);
+    if (dialect == null) {
+      return Optional.of(new Transience(RestorePolicy.UNKNOWN, ANOTHER_FENCE));
+    }
+    RestorePolicy policy;
+    try {
+      policy = RestorePolicy.read(bmc, dialect, system, RestorePolicy.limit(call.deadline()));
+    } catch (DeviceException e) {
+      return Optional.of(
+          new Transience(
+              dialect.label() + " could not be read: " + Text.of(e),
+              "let the account read it; or " + ANOTHER_FENCE));
+    }
+    // A fence sets any policy but the BIOS's.
+    return isDurable(policy) || dialect.home != Dialect.Home.BIOS
+        ? Optional.empty()
+        : Optional.of(
+            new Transience(
+                policy.describe(bmc),
+                "set %s to %s, which takes a reboot".formatted(dialect.label(), dialect.stayOff)));
+  }
+
+  @Override
   public Outcome fence(Call call) {
     return Attempts.outcome(() -> new PowerChange(bmc, settings, call.deadline()).off());
   }
@@ -44,6 +73,11 @@ final class RedfishDevice implements Fence {
   @Override
   public Outcome unfence(Call call) {
     return Attempts.outcome(() -> new PowerChange(bmc, settings, call.deadline()).on());
+  }
+
+  private boolean isDurable(RestorePolicy policy) {
+    return policy.staysOff()
+        || (policy.isLastState() && settings.flag("last_state_is_durable").orElse(false));
   }
 
   /** A policy that cannot be read takes nothing from the proof that the power is off. */
@@ -55,9 +89,7 @@ final class RedfishDevice implements Fence {
     try {
       Deadline limit = RestorePolicy.limit(deadline);
       RestorePolicy policy = RestorePolicy.read(bmc, dialect.get(), system, limit);
-      boolean durable =
-          policy.staysOff()
-              || (policy.isLastState() && settings.flag("last_state_is_durable").orElse(false));
+      boolean durable = isDurable(policy);
       String remedy = durable ? "" : policy.biosRemedy(bmc, limit);
       return Reading.fenced(durable, "power is off; " + policy.describe(bmc) + remedy);
     } catch (DeviceException e) {

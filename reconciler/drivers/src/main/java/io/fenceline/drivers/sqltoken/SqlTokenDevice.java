@@ -4,9 +4,11 @@ import io.fenceline.driver.Call;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.Transience;
 import io.fenceline.drivers.support.Attempts;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Optional;
 
 /** One site's floor. It rises only when no transaction holds it, so reading it is proof enough. */
 final class SqlTokenDevice implements Fence {
@@ -29,6 +31,15 @@ final class SqlTokenDevice implements Fence {
   @Override
   public Reading check(Call call) {
     return Attempts.reading(() -> database.ask(READ, call, this::reading));
+  }
+
+  @Override
+  public Optional<Transience> transience(Call call, Reading now) {
+    return database.ask(READ, call, row -> row.getBoolean("synced"))
+        ? Optional.empty()
+        : Optional.of(
+            new Transience(
+                database.name() + " runs with fsync off", "set fsync = on there, and reload it"));
   }
 
   @Override

@@ -2,7 +2,9 @@ package io.fenceline.drivers.systemd;
 
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.Transience;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * One look at a service.
@@ -80,8 +82,21 @@ record Service(Unit unit, String onDisk, List<String> processes, List<String> li
         || unit.units("DropInPaths").stream().anyMatch(f -> f.contains("/" + unit.name() + ".d/"));
   }
 
+  Optional<Transience> transience() {
+    return isWhereTheMaskGoes() && !isMaskedOnDisk()
+        ? Optional.of(
+            new Transience(
+                unit.name() + " cannot be masked, since its file is where the mask goes",
+                "move it to /usr/local/lib/systemd/system, and run systemctl daemon-reload"))
+        : Optional.empty();
+  }
+
+  private boolean isWhereTheMaskGoes() {
+    return unit.get("FragmentPath").equals("/etc/systemd/system/" + unit.name());
+  }
+
   private String whyUnmaskable() {
-    return unit.get("FragmentPath").equals("/etc/systemd/system/" + unit.name())
+    return isWhereTheMaskGoes()
         ? ": its file is where the mask goes, so move it to /usr/local/lib/systemd/system"
         : "";
   }

@@ -23,15 +23,19 @@ final class Systemctl {
     this.program = program;
   }
 
+  Path path() {
+    return program
+        .get()
+        .orElseThrow(() -> new DeviceException("systemctl is not on the node's PATH"));
+  }
+
   /**
    * The request is a verb and its options.
    *
    * @throws NoAnswerException if the manager was not reached
    */
   Command.Result run(String request, List<String> units, Deadline deadline) {
-    Path path =
-        program.get().orElseThrow(() -> new DeviceException("systemctl is not on the node's PATH"));
-    List<String> words = new ArrayList<>(List.of(path.toString(), "--no-ask-password"));
+    List<String> words = new ArrayList<>(List.of(path().toString(), "--no-ask-password"));
     words.addAll(List.of(request.split(" ", -1)));
     words.add("--");
     words.addAll(units);

@@ -8,6 +8,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.Transience;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Command;
 import io.fenceline.drivers.support.Text;
@@ -17,6 +18,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** One service, and the units that trigger it. */
@@ -42,8 +44,18 @@ final class SystemdDevice implements Fence {
   }
 
   @Override
+  public void findPrograms(Call call) {
+    systemctl.path();
+  }
+
+  @Override
   public Reading check(Call call) {
     return Attempts.reading(() -> look(call.deadline()).requireWorkload().reading());
+  }
+
+  @Override
+  public Optional<Transience> transience(Call call, Reading now) {
+    return look(call.deadline()).transience();
   }
 
   @Override

@@ -29,8 +29,7 @@ final class Timer {
   synchronized void arm(Duration expiry, Deadline deadline) throws IOException {
     if (descriptor == null) {
       if (!isRunning()) {
-        requireStoppable();
-        requireTimeout(expiry);
+        requireArmable(expiry);
       }
       descriptor = openOneThatOutlivesUs(deadline);
     }
@@ -61,6 +60,12 @@ final class Timer {
     if (isRunning()) {
       throw new DeviceException(device + " is still running after its magic close");
     }
+  }
+
+  /** What arming would refuse, from the attributes alone: opening the device would start it. */
+  void requireArmable(Duration expiry) throws IOException {
+    requireStoppable();
+    requireTimeout(expiry);
   }
 
   boolean isRunning() throws IOException {

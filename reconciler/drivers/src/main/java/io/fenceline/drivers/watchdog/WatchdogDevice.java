@@ -40,6 +40,11 @@ record WatchdogDevice(Timer timer, Duration expiry) implements Deadman {
     return attempt(() -> timer.disarm(call.deadline()), "the watchdog is released");
   }
 
+  @Override
+  public Outcome rehearse(Call call) {
+    return attempt(() -> timer.requireArmable(expiry), "the watchdog has the plan's time-out");
+  }
+
   private String running() {
     return "the watchdog is set to reboot after " + Expiries.seconds(expiry) + " s";
   }

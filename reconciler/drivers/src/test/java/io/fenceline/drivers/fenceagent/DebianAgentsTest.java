@@ -67,6 +67,8 @@ class DebianAgentsTest {
     options.put("status_file", status.toString());
     Fence plug = device("fence_dummy", false);
     assertThat(plug.check(call())).isEqualTo(Reading.notFenced("fence_dummy says on"));
+    assertThat(plug.transience(call(), Reading.notFenced(""))).isPresent();
+    assertThat(device("fence_dummy", true).transience(call(), Reading.notFenced(""))).isEmpty();
     assertThat(plug.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
     assertThat(plug.fence(call()).detail()).contains("Already OFF");
     assertThat(status).hasContent("off");

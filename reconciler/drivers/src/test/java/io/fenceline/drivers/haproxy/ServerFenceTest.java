@@ -113,6 +113,9 @@ class ServerFenceTest {
     Fence enabled = fence(Map.of("backend", "db", "name", "dc1", "disabled_is_durable", true));
     disabled.unfence(call());
     assertThat(disabled.check(call()).state()).isEqualTo(NOT_FENCED);
+    assertThat(disabled.transience(call(), disabled.check(call()))).isEmpty();
+    assertThat(enabled.transience(call(), enabled.check(call()))).isPresent();
+    assertThat(fence(DC1).transience(call(), enabled.check(call()))).isPresent();
     disabled.fence(call());
     enabled.fence(call());
 

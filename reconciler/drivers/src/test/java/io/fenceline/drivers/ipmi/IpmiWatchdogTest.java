@@ -78,10 +78,13 @@ class IpmiWatchdogTest {
 
   @Test
   void anotherProgramsTimerIsNeitherTakenNorStopped() {
+    assertDone(dog.rehearse(call()));
+    assertThat(bmc.running).isFalse();
     bmc.send(
         new Bmc.Request("hard reset", "0x06 0x24 0x04 0x01 0x00 0x00 0x58 0x02"),
         call().deadline());
     bmc.send(Bmc.Request.RESTART_WATCHDOG, call().deadline());
+    assertFails(dog.rehearse(call()), "another program's settings");
     assertFails(dog.arm(call()), "another program's settings");
     assertDone(dog.disarm(call()));
     assertThat(bmc.running).isTrue();

@@ -51,6 +51,21 @@ class VendorsTest {
 
   @ParameterizedTest
   @EnumSource
+  void whatIsForetoldOfARunningHostIsWhatItsFenceGives(Vendor vendor) {
+    rig.bmc.imitate(vendor);
+    for (RestorePolicy policy : RestorePolicy.values()) {
+      rig.power.powerOn();
+      rig.bmc.restorePolicy(policy);
+      int changes = rig.bmc.patches() + rig.bmc.resets();
+      boolean lasting = device.transience(call(), device.check(call())).isEmpty();
+      assertThat(rig.bmc.patches() + rig.bmc.resets()).isEqualTo(changes);
+      device.fence(call());
+      assertThat(device.check(call()).durable()).as("under %s", policy).isEqualTo(lasting);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void aHostThatIsOnCostsTwoRequests(Vendor vendor) {
     rig.bmc.imitate(vendor);
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);

@@ -266,6 +266,8 @@ class SqlTokenTest {
           .atMost(PATIENCE)
           .until(() -> there.check(call("dc1", 3)).detail().contains("fsync off"));
       assertThat(there.check(call("dc1", 3)).durable()).isFalse();
+      assertThat(there.transience(call("dc1", 3), Reading.notFenced(""))).isPresent();
+      assertThat(device.transience(call("dc1", 3), Reading.notFenced(""))).isEmpty();
     }
   }
 

@@ -114,6 +114,8 @@ class SystemdDeviceTest {
     manager.report(ERP, "FragmentPath=/etc/systemd/system/" + ERP);
     manager.byHand("start", ERP);
     assertThat(check().detail()).contains("it cannot be masked");
+    assertThat(device().transience(call(), check()).orElseThrow().mend())
+        .contains("/usr/local/lib");
     assertThat(device().fence(call()).detail()).contains("already exists");
     assertThat(check().state()).isEqualTo(FenceState.FENCED);
     assertThat(check().durable()).isFalse();

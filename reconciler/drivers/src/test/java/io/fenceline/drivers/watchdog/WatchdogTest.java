@@ -70,7 +70,10 @@ class WatchdogTest {
 
   @Test
   void oneThatCouldNotBeStoppedIsNotStarted() {
+    assertDone(open(30).rehearse(call()));
+    assertFails(open(20).rehearse(call()), "make them equal");
     kernel.nowayout = true;
+    assertFails(open(30).rehearse(call()), "nowayout");
     assertFails(open(30).arm(call()), "nowayout");
     assertThat(kernel.opens).isZero();
   }

@@ -84,6 +84,12 @@ public interface NodeApi {
   CompletableFuture<Optional<SiteReadings>> readings(
       PlanName plan, SiteName site, @Nullable Integer level);
 
+  /**
+   * Has the store looked over, and the first of these plans' devices tried by every node that may
+   * have to work them. It changes no device and no plan, and answers without quorum too.
+   */
+  CompletableFuture<Examination> examine(List<PlanName> plans);
+
   /** A backup, read from the store as its lines are asked for. */
   Lines backup();
 

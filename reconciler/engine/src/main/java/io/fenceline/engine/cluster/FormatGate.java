@@ -5,6 +5,7 @@ import io.fenceline.engine.mirror.Roster;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.StoreLayout;
 import io.fenceline.engine.port.Transaction;
 import java.util.List;
 import java.util.Optional;
@@ -75,6 +76,11 @@ public final class FormatGate implements Store {
   @Override
   public CompletableFuture<Void> compact(long revision) {
     return store.compact(revision);
+  }
+
+  @Override
+  public CompletableFuture<Optional<StoreLayout>> layout() {
+    return store.layout();
   }
 
   @Override

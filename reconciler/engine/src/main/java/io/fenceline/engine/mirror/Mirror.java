@@ -253,7 +253,7 @@ public final class Mirror {
         nodes = nodes.afterStoreChange(change);
       } else if (key.equals(Keys.SOURCE)) {
         source = change;
-      } else if (key.startsWith(Keys.SURVEYS) || key.startsWith(Keys.SURVEY_RESULTS)) {
+      } else if (SurveyBoard.holds(key)) {
         surveys.apply(change, now);
       } else if (key.startsWith(Keys.DEVICES)) {
         ofDevices.add(change);

@@ -1,6 +1,7 @@
 package io.fenceline.engine.mirror;
 
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.records.Exam;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.Stored;
 import io.fenceline.engine.records.Survey;
@@ -11,10 +12,19 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Stream;
 
-/** The open surveys and the results of the recent ones, by id. */
+/** The open surveys and exams, and the results of the recent ones, by id. */
 public final class SurveyBoard {
   private final Map<String, Seen<Survey>> open = new ConcurrentSkipListMap<>();
   private final Map<String, Seen<Survey.Result>> results = new ConcurrentSkipListMap<>();
+  private final Map<String, Seen<Exam>> exams = new ConcurrentSkipListMap<>();
+  private final Map<String, Seen<Exam.Result>> examResults = new ConcurrentSkipListMap<>();
+
+  static boolean holds(String key) {
+    return key.startsWith(Keys.SURVEYS)
+        || key.startsWith(Keys.SURVEY_RESULTS)
+        || key.startsWith(Keys.EXAMS)
+        || key.startsWith(Keys.EXAM_RESULTS);
+  }
 
   public Map<String, Seen<Survey>> open() {
     return Collections.unmodifiableMap(open);
@@ -24,13 +34,25 @@ public final class SurveyBoard {
     return Optional.ofNullable(results.get(id)).map(Seen::value);
   }
 
+  public Map<String, Seen<Exam>> exams() {
+    return Collections.unmodifiableMap(exams);
+  }
+
+  public Optional<Seen<Exam.Result>> examResult(String id) {
+    return Optional.ofNullable(examResults.get(id));
+  }
+
   public Stream<Seen<?>> all() {
-    return Stream.concat(open.values().stream(), results.values().stream());
+    return Stream.of(open, results, exams, examResults).flatMap(kind -> kind.values().stream());
   }
 
   void apply(Store.Change change, Duration now) {
     if (change.key().startsWith(Keys.SURVEYS)) {
       put(open, change, Survey.class, now);
+    } else if (change.key().startsWith(Keys.EXAMS)) {
+      put(exams, change, Exam.class, now);
+    } else if (change.key().startsWith(Keys.EXAM_RESULTS)) {
+      put(examResults, change, Exam.Result.class, now);
     } else {
       put(results, change, Survey.Result.class, now);
     }

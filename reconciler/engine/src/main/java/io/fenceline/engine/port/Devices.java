@@ -10,6 +10,7 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Upstream;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +26,20 @@ public interface Devices {
    * call is not started, or is interrupted.
    */
   CompletableFuture<CallResult> perform(Task task);
+
+  /**
+   * Finds out whether a check's target could be worked from here. It changes nothing, and never
+   * fails.
+   */
+  default CompletableFuture<Diagnosis> diagnose(Task check) {
+    return CompletableFuture.completedFuture(
+        Diagnosis.of(Diagnosis.Kind.UNTRIED, "this node cannot examine devices"));
+  }
+
+  /** The IP addresses of the host that the calls are made from. */
+  default List<String> addresses() {
+    return List.of();
+  }
 
   /** The names of the drivers, if it can tell. */
   default Optional<Set<String>> drivers() {

@@ -44,6 +44,13 @@ public interface Store extends AutoCloseable {
    */
   CompletableFuture<Void> compact(long revision);
 
+  /**
+   * Its members, if it has any. This alone may take a few deadlines. Silence is part of the answer.
+   */
+  default CompletableFuture<Optional<StoreLayout>> layout() {
+    return CompletableFuture.completedFuture(Optional.empty());
+  }
+
   /** Whether the records outlive the loss of this node. */
   boolean highlyAvailable();
 

@@ -23,6 +23,8 @@ public final class Keys {
   public static final String REPORTS = LIVE + "reports/";
   public static final String SURVEYS = LIVE + "surveys/";
   public static final String SURVEY_RESULTS = LIVE + "survey-results/";
+  public static final String EXAMS = LIVE + "exams/";
+  public static final String EXAM_RESULTS = LIVE + "exam-results/";
   public static final String DEVICES = LIVE + "devices/";
 
   /** The two records under a shared device's prefix. */

@@ -34,6 +34,7 @@ public final class SiteDuties {
   private final CallRunner calls;
   private final Sentries sentries;
   private final Surveyor surveyor;
+  private final Examinee examinee;
   private final Map<PlanName, Map<String, CheckRound>> rounds = new HashMap<>();
 
   public SiteDuties(
@@ -51,6 +52,7 @@ public final class SiteDuties {
     this.sentries = new Sentries(shop);
     this.calls = new CallRunner(shop);
     this.surveyor = new Surveyor(shop);
+    this.examinee = new Examinee(shop);
   }
 
   /**
@@ -96,6 +98,7 @@ public final class SiteDuties {
 
   public void answerSurveys() {
     surveyor.sync();
+    examinee.sync();
   }
 
   /** One of this node's reports has come back through the mirror. */

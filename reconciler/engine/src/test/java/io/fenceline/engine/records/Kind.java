@@ -26,6 +26,8 @@ record Kind(String prefix, Class<?> type) {
           new Kind(Keys.REPLIES, Reply.class),
           new Kind(Keys.SURVEYS, Survey.class),
           new Kind(Keys.SURVEY_RESULTS, Survey.Result.class),
+          new Kind(Keys.EXAMS, Exam.class),
+          new Kind(Keys.EXAM_RESULTS, Exam.Result.class),
           new Kind(Keys.DEVICES, Firing.class),
           new Kind(Keys.DEVICES, Firing.Veto.class),
           new Kind(Keys.EVACUATIONS, Evacuation.class),

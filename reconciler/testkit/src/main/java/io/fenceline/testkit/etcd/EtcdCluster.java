@@ -53,6 +53,16 @@ public final class EtcdCluster implements AutoCloseable {
     return cluster.launch(() -> cluster.addProcesses(List.of(extraFlags)));
   }
 
+  /** Installed members that know each other by these loopback addresses, as if on several hosts. */
+  public static EtcdCluster startAt(List<String> hosts, String... extraFlags) {
+    EtcdCluster cluster = new EtcdCluster(hosts.size());
+    List<URI> peers =
+        hosts.stream()
+            .map(host -> URI.create("http://" + host + ":" + Services.freePort()))
+            .toList();
+    return cluster.launch(() -> cluster.addProcesses(peers, List.of(extraFlags)));
+  }
+
   /** One installed etcd, whose data a test may {@link #wipe}, or {@link #snapshot} and rewind. */
   public static EtcdCluster startInstalled() {
     EtcdCluster cluster = new EtcdCluster(1);
@@ -177,8 +187,11 @@ public final class EtcdCluster implements AutoCloseable {
   }
 
   private void addProcesses(List<String> extraFlags) {
+    addProcesses(endpoints.stream().map(e -> freeUrl()).toList(), extraFlags);
+  }
+
+  private void addProcesses(List<URI> peers, List<String> extraFlags) {
     Path etcd = Services.program("etcd", "etcd-server");
-    List<URI> peers = endpoints.stream().map(e -> freeUrl()).toList();
     for (int i = 0; i < peers.size(); i++) {
       List<String> flags = flags(i, peers, endpoints.get(i), peers.get(i));
       flags.addAll(extraFlags);

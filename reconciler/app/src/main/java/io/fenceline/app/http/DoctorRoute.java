@@ -1,0 +1,50 @@
+package io.fenceline.app.http;
+
+import io.fenceline.app.doctor.Checkup;
+import io.fenceline.app.tokens.Role;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Selector;
+import io.fenceline.engine.api.NodeApi;
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import java.util.List;
+import java.util.Optional;
+
+/** One page of the doctor's report. It calls devices, so it is an operator's POST. */
+record DoctorRoute(NodeApi node, Router router) {
+  void add() {
+    router.post("/api/v1/doctor", Role.OPERATOR, (context, token) -> examine(context));
+  }
+
+  private void examine(Context context) {
+    Query query = Query.of(context, "plan", "selector", "cursor");
+    Body.of(context, List.of());
+    List<PlanName> plans = chosen(query);
+    router.later(
+        context,
+        () -> node.examine(plans),
+        found -> context.json(Checkup.of(node.cluster(), found)));
+  }
+
+  private List<PlanName> chosen(Query query) {
+    Selector selector = Selections.of(query);
+    PlanName cursor = query.name("cursor").map(PlanName::new).orElse(null);
+    PlanName only = query.name("plan").map(PlanName::new).orElse(null);
+    List<NodeApi.Listed> plans =
+        node.listing().stream()
+            .filter(plan -> !plan.retired() && (only == null || plan.name().equals(only)))
+            .toList();
+    // Without quorum the list may be old or empty, and the report is of the store alone.
+    if (node.cluster().quorum()) {
+      if (only != null && plans.isEmpty()) {
+        throw Problem.noSuchPlan(only);
+      }
+      Optional<String> noMatch =
+          query.text("selector").flatMap(given -> Selections.noMatch(plans, selector));
+      if (noMatch.isPresent()) {
+        throw new Problem(HttpStatus.NOT_FOUND, noMatch.get());
+      }
+    }
+    return Selections.after(cursor, plans, selector);
+  }
+}

@@ -1,0 +1,188 @@
+package io.fenceline.app.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.fenceline.app.client.Exit;
+import io.fenceline.standins.redfish.PowerSwitch;
+import io.fenceline.standins.redfish.RedfishBmc;
+import io.fenceline.standins.redfish.Vendor;
+import io.fenceline.testkit.etcd.EtcdCluster;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+/** Real nodes and etcd, with stand-in BMCs and scripted workloads. */
+class DoctorTest {
+  private static final String PLAN =
+      """
+      apiVersion: fenceline/v1
+      kind: AvailabilityPlan
+      name: erp
+      initial_owner: dc1
+      sites:
+        dc1:
+          node: n1
+          networks: [127.0.1.0/24]
+          targets:
+            - {name: db, driver: exec, with: {command: switch, args: [dc1, db]}}
+            - {name: host, driver: redfish, with: {url: "%s", username: fence, password: {secret: bmc}}}
+        dc2:
+          node: n2
+          networks: [127.0.2.0/24]
+          targets:
+            - {name: db, driver: exec, with: {command: switch, args: [dc2, db]}}
+            - {name: dog, role: deadman, driver: exec, with: {command: switch, args: [dc2, dog], expires_seconds: 30}}
+      """;
+
+  @TempDir private Path directory;
+  private final PowerSwitch power = PowerSwitch.unwired(true);
+
+  @AutoClose
+  private final RedfishBmc bmc =
+      RedfishBmc.start(
+          new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "fence", "sesame", power);
+
+  @Test
+  void eachFaultOfAClusterIsFoundWithItsMendAndNoDeviceIsChanged() throws Exception {
+    try (EtcdCluster etcd = EtcdCluster.startAt(List.of("127.0.1.1", "127.0.2.1", "127.0.3.1"));
+        Estate estate = new Estate(directory)) {
+      String plan = PLAN.formatted(bmc.url());
+      estate.commit(plan, false);
+      Path second = Files.createDirectory(directory.resolve("second"));
+      Files.writeString(directory.resolve("bmc"), "sesame");
+      estate.start("n1", "--etcd=" + etcd.endpointList(), "--secrets-dir=" + directory);
+
+      awaitFinding(estate, "NODE_SILENT", "node n2 has never reported");
+      awaitFinding(estate, "NO_OTHER_LEADER", "only node n1 may lead");
+
+      estate.start(
+          "n2", "--etcd=" + etcd.endpointList(), "--secrets-dir=" + second, "--exec-dir=" + second);
+      awaitFinding(estate, "SECRET_MISSING", "on node n2, the secret bmc is not in");
+      assertThat(estate.type("doctor").expect(Exit.NO).out())
+          .containsPattern("m\\d \\(leads\\) +3\\.\\d+\\.\\d+ +[\\d.]+ MiB +2048 MiB")
+          .containsPattern(
+              "ERROR PROGRAM_MISSING: on node n2, the program switch .*\n  plans: erp\n  mend: install")
+          .containsOnlyOnce("PROGRAM_MISSING");
+
+      Files.createSymbolicLink(second.resolve("switch"), directory.resolve("switch"));
+      Files.createFile(second.resolve("dc2.db"));
+      Files.writeString(second.resolve("bmc"), "not-sesame");
+      JsonNode refused = awaitFinding(estate, "DEVICE_FAILING", "node n2 cannot read dc1/host");
+      assertThat(refused.path("mend").asString()).contains("node n1, which can");
+      assertThat(refused.toString()).doesNotContain("sesame");
+
+      Files.writeString(second.resolve("bmc"), "sesame");
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .untilAsserted(() -> estate.type("doctor").expect(Exit.DONE));
+      JsonNode well = estate.type("doctor erp -o json").expect(Exit.DONE).json();
+      assertThat(well.path("readings").asInt()).isEqualTo(5);
+      assertThat(well.path("findings").findValuesAsString("code"))
+          .contains("SWITCH_UNTRIED")
+          .isSubsetOf("SWITCH_UNTRIED", "ETCD_VERSION");
+
+      bmc.imitate(Vendor.DELL);
+      assertThat(awaitFinding(estate, "TRANSIENT_FENCE", "dc1/host").path("mend").asString())
+          .contains("AcPwrRcvry to Off");
+      estate.type("doctor").expect(Exit.DONE);
+      estate.type("doctor --strict").expect(Exit.NO);
+
+      bmc.goDark();
+      awaitFinding(estate, "DEVICE_SILENT", "node n1 gets no answer from dc1/host");
+
+      estate.commit(
+          plan.replace("[127.0.2.0/24]", "[127.0.2.0/23]").replace("127.0.1.0/24", "192.0.2.0/24"),
+          false);
+      awaitFinding(estate, "ETCD_PLACEMENT", "2 of etcd's 3 members (m1, m2) are at dc2");
+
+      assertThat(bmc.patches() + bmc.resets()).isZero();
+      assertThat(second.resolve("dc2.dog")).doesNotExist();
+
+      etcd.kill(2);
+      awaitFinding(estate, "ETCD_MEMBER_DOWN", etcd.endpoints().get(2).getAuthority());
+      etcd.kill(1);
+      awaitFinding(estate, "NO_QUORUM", "no device was tried");
+      estate.type("doctor").expect(Exit.NO);
+    }
+  }
+
+  @Test
+  void twoMembersAShortListOfThemAndAQuotaThatFills() throws Exception {
+    try (EtcdCluster etcd =
+            EtcdCluster.startAt(
+                List.of("127.0.1.1", "127.0.2.1"),
+                "--quota-backend-bytes=" + (4 << 20),
+                "--backend-batch-limit=1");
+        Estate estate = new Estate(directory)) {
+      estate.start("n1", "--etcd=" + etcd.endpoints().get(0));
+      awaitFinding(estate, "ETCD_MEMBERS", "two voting members");
+      awaitFinding(estate, "ETCD_ENDPOINTS", "the member m1");
+      assertThat(estate.type("doctor").out()).doesNotContain("ETCD_QUOTA", "ETCD_ALARM");
+
+      String ballast = "{\"key\":\"eA==\",\"value\":\"" + "A".repeat(200_000) + "\"}";
+      assertThatThrownBy(
+              () -> IntStream.range(0, 100).forEach(i -> etcd.post("/v3/kv/put", ballast)))
+          .hasMessageContaining("database space exceeded");
+
+      assertThat(awaitFinding(estate, "ETCD_ALARM", "NOSPACE").path("mend").asString())
+          .contains("alarm disarm");
+      awaitFinding(estate, "ETCD_QUOTA", "its quota is 4 MiB");
+    }
+  }
+
+  @Test
+  void manyPlansComeInPagesAndShareTheirFindings() throws Exception {
+    try (Estate estate = new Estate(directory)) {
+      List<String> plans = new ArrayList<>();
+      for (int i = 10; i < 30; i++) {
+        plans.add(
+            estate
+                .planOfItsOwn("p" + i, "{half: h" + i / 20 + "}")
+                .replace("command: switch", "command: absent"));
+      }
+      estate.commit(String.join("---\n", plans), false);
+      estate.start("n1");
+      estate.awaitOutput("doctor", "80 readings of 20 plans");
+
+      assertThat(estate.type("doctor").expect(Exit.NO).out())
+          .containsOnlyOnce("PROGRAM_MISSING")
+          .containsOnlyOnce("WARNING EMBEDDED_STORE")
+          .contains("plans: p10, p11, p12, p13, p14 and 15 more", "1 error and 1 warning");
+      assertThat(estate.type("doctor -l half=h1").out()).contains("plans: p20,", "of 10 plans");
+      assertThat(estate.type("doctor nosuch").expect(Exit.COULD_NOT_RUN).err()).contains("nosuch");
+      assertThat(estate.type("doctor -l half=h2").expect(Exit.COULD_NOT_RUN).err())
+          .contains("half");
+    }
+  }
+
+  private static JsonNode awaitFinding(Estate estate, String code, String words) {
+    AtomicReference<JsonNode> found = new AtomicReference<>();
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .untilAsserted(
+            () -> {
+              Run run = estate.type("doctor -o json");
+              run.json()
+                  .path("findings")
+                  .valueStream()
+                  .filter(one -> one.path("code").asString().equals(code))
+                  .filter(one -> one.path("message").asString().contains(words))
+                  .forEach(found::set);
+              assertThat(found.get()).as("%s: %s, in %s", code, words, run).isNotNull();
+            });
+    assertThat(found.get().path("mend").asString()).isNotBlank();
+    return found.get();
+  }
+}

@@ -1,0 +1,29 @@
+package io.fenceline.engine.port;
+
+import io.fenceline.driver.Transience;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether one node could work one target.
+ *
+ * @param details one line for each thing that is missing, and otherwise one line
+ * @param transience for a fence that works, why it could only be transient
+ */
+public record Diagnosis(Kind kind, List<String> details, @Nullable Transience transience) {
+  /** The first obstacle that was met. */
+  public enum Kind {
+    WORKS,
+    /** Nothing is missing, and it cannot be read without being changed. */
+    UNTRIED,
+    NO_DRIVER,
+    NO_SECRET,
+    NO_PROGRAM,
+    SILENT,
+    FAILING
+  }
+
+  public static Diagnosis of(Kind kind, String detail) {
+    return new Diagnosis(kind, List.of(detail), null);
+  }
+}
