@@ -37,7 +37,8 @@ final class DemoCommand extends Subcommand {
   Exit run() {
     try (Demo demo =
         new Demo(
-            new Demo.Options(directory, pause, stay, sabotage, !noBrowser && System.console() != null),
+            new Demo.Options(
+                directory, pause, stay, sabotage, !noBrowser && System.console() != null),
             new Screen(out(), false),
             (environment, args) -> Main.run(environment, out(), err(), args))) {
       Runtime.getRuntime().addShutdownHook(new Thread(demo::close, "shutdown"));

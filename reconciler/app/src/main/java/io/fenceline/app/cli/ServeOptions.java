@@ -165,7 +165,10 @@ final class ServeOptions {
 
   @Mixin private NotifyFlags notifications = new NotifyFlags();
 
-  @Option(names = "--log-format", paramLabel = "FORMAT", description = "text (the default) or json.")
+  @Option(
+      names = "--log-format",
+      paramLabel = "FORMAT",
+      description = "text (the default) or json.")
   private LogFormat logFormat = LogFormat.TEXT;
 
   private enum LogFormat {

@@ -67,7 +67,8 @@ public record Overview(
       }
     }
     List<Digest> matching = plans.stream().filter(filter::admits).toList();
-    int first = offset < matching.size() ? offset : Math.max(0, matching.size() - 1) / limit * limit;
+    int first =
+        offset < matching.size() ? offset : Math.max(0, matching.size() - 1) / limit * limit;
     return new Overview(
         plans.size(),
         (int) plans.stream().filter(Digest::canFailOver).count(),

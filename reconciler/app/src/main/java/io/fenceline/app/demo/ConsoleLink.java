@@ -25,7 +25,9 @@ record ConsoleLink(Path page) {
   boolean open(Map<String, String> environment) {
     boolean mac = System.getProperty("os.name").startsWith("Mac");
     // Without a display, xdg-open would start a text browser over the story.
-    if (!mac && !environment.containsKey("DISPLAY") && !environment.containsKey("WAYLAND_DISPLAY")) {
+    if (!mac
+        && !environment.containsKey("DISPLAY")
+        && !environment.containsKey("WAYLAND_DISPLAY")) {
       return false;
     }
     try {

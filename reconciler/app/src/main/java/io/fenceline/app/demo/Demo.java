@@ -32,7 +32,8 @@ public final class Demo implements AutoCloseable {
    * @param pause the time to read each chapter
    * @param browse whether to open the console, where there is a desktop to open it on
    */
-  public record Options(@Nullable Path directory, Duration pause, boolean stay, boolean sabotage, boolean browse) {}
+  public record Options(
+      @Nullable Path directory, Duration pause, boolean stay, boolean sabotage, boolean browse) {}
 
   /** Runs a {@code fenceline} command where the audience sees it, and returns its exit code. */
   public interface Shell {

@@ -54,6 +54,7 @@ public final class EtcdStore implements Store {
   private final EventLoopGroup loop;
   private final Members members;
   private final LayoutReader layout;
+  private final CommitPacer pacer;
   private final Set<CompletableFuture<?>> calls = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -82,6 +83,7 @@ public final class EtcdStore implements Store {
       throw new IllegalArgumentException("cannot set up the etcd client: " + e.getMessage(), e);
     }
     layout = new LayoutReader(members, List.copyOf(endpoints), new Quotas(credentials));
+    pacer = new CommitPacer(members::after, this::send);
     loop.execute(this::probe);
   }
 
@@ -114,7 +116,8 @@ public final class EtcdStore implements Store {
   @Override
   public CompletableFuture<CommitResult> commit(Transaction transaction) {
     TxnRequest txn = keys.txn(transaction);
-    return this.<CommitResult>submit(result -> send(txn, result))
+    return this.<CommitResult>submit(
+            result -> pacer.submit(new CommitGroup.Commit(transaction, txn, result)))
         .exceptionally(error -> new CommitResult.Unknown(String.valueOf(error.getMessage())));
   }
 
@@ -158,20 +161,15 @@ public final class EtcdStore implements Store {
     }
   }
 
-  private void send(TxnRequest txn, CompletableFuture<CommitResult> result) {
+  private void send(CommitGroup group) {
     Connection connection = members.connection(members.preferred());
     connection.call(
         KVGrpc.getTxnMethod(),
-        txn,
-        reply ->
-            result.complete(
-                reply.getSucceeded()
-                    ? new CommitResult.Committed(reply.getHeader().getRevision())
-                    : new CommitResult.Conflict()),
+        group.request(keys),
+        group::answered,
         failure -> {
           members.failed(connection, failure);
-          // Even a refusal settles nothing: etcd applies the write that exceeds its quota.
-          result.complete(new CommitResult.Unknown(failure.cause()));
+          group.failed(failure.cause());
         });
   }
 

@@ -119,7 +119,8 @@ final class CommandRoutes {
         site,
         body.flag("dry_run"),
         body.flag("discard_diverged"),
-        body.seconds("timeout_seconds").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT), expectedGeneration(body));
+        body.seconds("timeout_seconds").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT),
+        expectedGeneration(body));
   }
 
   private static @Nullable Generation expectedGeneration(Body body) {

@@ -48,7 +48,9 @@ final class ConsoleRoutes {
     ConsoleFile file =
         ConsoleFile.named(name)
             .orElseThrow(
-                () -> new Problem(HttpStatus.NOT_FOUND, "there is no such file; the console is at /"));
+                () ->
+                    new Problem(
+                        HttpStatus.NOT_FOUND, "there is no such file; the console is at /"));
     ConsoleFile.HEADERS.forEach(context::header);
     context.contentType(file.mediaType()).result(file.text());
   }
@@ -56,7 +58,11 @@ final class ConsoleRoutes {
   private static void whoami(Context context, Token token) {
     Query.of(context);
     context.json(
-        Json.MAPPER.createObjectNode().put("name", token.name()).put("role", token.role().toString()).put("plans", token.plans().toString()));
+        Json.MAPPER
+            .createObjectNode()
+            .put("name", token.name())
+            .put("role", token.role().toString())
+            .put("plans", token.plans().toString()));
   }
 
   private void overview(Context context, Token token) {
@@ -67,9 +73,9 @@ final class ConsoleRoutes {
     int limit = query.number("limit", 1, MAX_PAGE).orElse(DEFAULT_PAGE).intValue();
     ClusterStatus cluster = StatusRoutes.loaded(node);
     Digests.Snapshot snapshot = digests.recent();
-    List<Digest> covered = snapshot.plans().stream().filter(each -> token.covers(each.plan())).toList();
-    ObjectNode answer =
-        Json.MAPPER.valueToTree(Overview.of(covered, filter, offset, limit));
+    List<Digest> covered =
+        snapshot.plans().stream().filter(each -> token.covers(each.plan())).toList();
+    ObjectNode answer = Json.MAPPER.valueToTree(Overview.of(covered, filter, offset, limit));
     answer.put("counted_seconds_ago", BigDecimal.valueOf(snapshot.age().toMillis(), 3));
     context.json(StatusRoutes.dated(answer, cluster));
   }

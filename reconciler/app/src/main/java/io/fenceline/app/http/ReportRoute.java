@@ -23,6 +23,7 @@ import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -72,7 +73,7 @@ final class ReportRoute {
                 new ReportPage(
                     found.stream().filter(PlanReport::hasContent).toList(),
                     query.text("cursor").isEmpty() && token.plans().isAll()
-                        ? evacuations(scope, Set.copyOf(left))
+                        ? evacuations(scope, new HashSet<>(left))
                         : List.of(),
                     found.size(),
                     found.size() < left.size() ? left.get(found.size() - 1) : null)));

@@ -61,7 +61,9 @@ final class Census {
   Result finish() {
     for (Phase phase : Phase.values()) {
       if (phase != Phase.RETIRED) {
-        gauges.of("plans", "Plans by state").set(states.getOrDefault(phase, 0), "state", "" + phase);
+        gauges
+            .of("plans", "Plans by state")
+            .set(states.getOrDefault(phase, 0), "state", "" + phase);
       }
     }
     gauges.of("plans_degraded", "Plans whose fencing health is DEGRADED").set(degraded);

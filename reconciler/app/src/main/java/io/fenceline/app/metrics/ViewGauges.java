@@ -3,7 +3,6 @@ package io.fenceline.app.metrics;
 import io.fenceline.app.support.EachPlan;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.api.ClusterStatus;
-import io.fenceline.engine.api.NodeApi;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import java.time.Duration;
 import java.time.Instant;

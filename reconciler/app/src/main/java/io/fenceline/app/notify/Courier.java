@@ -123,7 +123,8 @@ final class Courier {
         failingSince = loop.now();
         LOG.warn("cannot notify the {} receiver, and will try again: {}", name(), failed.reason());
       }
-      Duration wait = Collections.max(List.of(backoff, min(failed.retryAfter(), LONGEST_RETRY_AFTER)));
+      Duration wait =
+          Collections.max(List.of(backoff, min(failed.retryAfter(), LONGEST_RETRY_AFTER)));
       if (loop.now().plus(wait).compareTo(deadline) <= 0) {
         loop.after(wait, () -> send(parcel, deadline, min(backoff.multipliedBy(2), SLOWEST_RETRY)));
         return;
@@ -149,7 +150,8 @@ final class Courier {
   }
 
   private void drop(Parcel parcel, String reason) {
-    LOG.error("dropped {} event(s) for the {} receiver: {}", parcel.events().size(), name(), reason);
+    LOG.error(
+        "dropped {} event(s) for the {} receiver: {}", parcel.events().size(), name(), reason);
     synchronized (this) {
       dropped += inFlight;
       inFlight = 0;

@@ -43,10 +43,7 @@ final class Lookout {
   private boolean leading;
 
   Lookout(
-      Supplier<ClusterStatus> cluster,
-      EachPlan eachPlan,
-      Scheduler loop,
-      Consumer<Notice> tell) {
+      Supplier<ClusterStatus> cluster, EachPlan eachPlan, Scheduler loop, Consumer<Notice> tell) {
     this.cluster = cluster;
     this.eachPlan = eachPlan;
     this.loop = loop;

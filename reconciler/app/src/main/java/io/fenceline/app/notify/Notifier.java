@@ -101,14 +101,16 @@ public final class Notifier implements Observer, MeterBinder, AutoCloseable {
   @Override
   public void close() {
     looking.close();
-    CompletableFuture.allOf(couriers.stream().map(Courier::idle).toArray(CompletableFuture<?>[]::new))
+    CompletableFuture.allOf(
+            couriers.stream().map(Courier::idle).toArray(CompletableFuture<?>[]::new))
         .completeOnTimeout(null, LAST_CHANCE.toMillis(), TimeUnit.MILLISECONDS)
         .join();
     sending.close();
     for (Courier courier : couriers) {
       int left = courier.tally().waiting();
       if (left > 0) {
-        LOG.warn("stopping with {} event(s) not delivered to the {} receiver", left, courier.name());
+        LOG.warn(
+            "stopping with {} event(s) not delivered to the {} receiver", left, courier.name());
       }
     }
   }

@@ -39,7 +39,9 @@ final class RecordSchemas {
   private final ObjectNode named;
   private final Map<String, Class<?>> types = new HashMap<>();
 
-  /** Adds each record and enum that it meets to the document's schemas, unless its name is there. */
+  /**
+   * Adds each record and enum that it meets to the document's schemas, unless its name is there.
+   */
   RecordSchemas(ObjectNode named) {
     this.named = named;
   }
@@ -99,7 +101,8 @@ final class RecordSchemas {
       throw new IllegalStateException(type + " is no record or enum with a name of its own");
     }
     if (!named.has(name) && type.isEnum()) {
-      named.set(name, ofType("string").set("enum", Json.MAPPER.valueToTree(type.getEnumConstants())));
+      named.set(
+          name, ofType("string").set("enum", Json.MAPPER.valueToTree(type.getEnumConstants())));
     } else if (!named.has(name)) {
       describe(type, named.putObject(name));
     }

@@ -1,4 +1,6 @@
-/** The API's OpenAPI document: its routes are written out, and its answers read from the records. */
+/**
+ * The API's OpenAPI document: its routes are written out, and its answers read from the records.
+ */
 @NullMarked
 package io.fenceline.app.openapi;
 

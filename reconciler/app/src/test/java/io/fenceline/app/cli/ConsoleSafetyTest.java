@@ -56,7 +56,10 @@ class ConsoleSafetyTest extends ConsoleFixture {
         .noneMatch(url -> url.contains("/v1/backup"));
 
     // Should the console ever slip, the browser refuses.
-    assertThat(page.evaluate("m => { try { document.body.innerHTML = m } catch (e) { return e.message } }", MARKUP))
+    assertThat(
+            page.evaluate(
+                "m => { try { document.body.innerHTML = m } catch (e) { return e.message } }",
+                MARKUP))
         .asString()
         .contains("TrustedHTML");
   }
@@ -110,7 +113,9 @@ class ConsoleSafetyTest extends ConsoleFixture {
     // Nor does a link swap the session for its author's. Revoking the token ends it.
     page.navigate(node.url() + "/#token=" + token(Role.VIEWER));
     see("#masthead", "admin (admin)");
-    estate.run("token", "revoke", "admin", "--tokens=" + directory.resolve("tokens")).expect(Exit.DONE);
+    estate
+        .run("token", "revoke", "admin", "--tokens=" + directory.resolve("tokens"))
+        .expect(Exit.DONE);
     see("main", "Sign in", "does not know the token");
     assertThat(page.evaluate("sessionStorage.length")).isEqualTo(0);
   }

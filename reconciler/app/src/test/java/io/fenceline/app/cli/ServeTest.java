@@ -10,8 +10,8 @@ import io.fenceline.app.sqlite.SqliteJournal;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.NodeConfig;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.testkit.etcd.EtcdCluster;
 import io.fenceline.engine.records.Json;
+import io.fenceline.testkit.etcd.EtcdCluster;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -209,8 +209,10 @@ class ServeTest {
                 System.getProperty("java.class.path"),
                 Main.class.getName()));
     command.addAll(args);
-    return
-        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
+    return new ProcessBuilder(command)
+        .redirectErrorStream(true)
+        .redirectOutput(log.toFile())
+        .start();
   }
 
   private String refusal(List<String> args) {

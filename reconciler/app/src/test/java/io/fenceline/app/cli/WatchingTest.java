@@ -52,11 +52,7 @@ class WatchingTest {
           directory,
           Case.scraped("well", both, 20),
           Case.scraped("peer down", List.of(peerDown), 20, "FencelinePeerDown{node_name=\"n2\"}"),
-          Case.scraped(
-              "no quorum",
-              List.of(noQuorum),
-              20,
-              "FencelineNoQuorum"));
+          Case.scraped("no quorum", List.of(noQuorum), 20, "FencelineNoQuorum"));
     }
   }
 
@@ -111,7 +107,8 @@ class WatchingTest {
           Case.scraped("well", List.of(well), 20),
           Case.scraped("failed", List.of(failed), 3, "FencelineFenceFailed" + AT_DC1, stuck),
           Case.scraped("dark", List.of(dark), 3, "FencelineSiteDown{site=\"dc1\"}"));
-      Promtool.run(String.join("\n", ours(failed, "(# \\w+ )?").toList()) + "\n", "check", "metrics");
+      Promtool.run(
+          String.join("\n", ours(failed, "(# \\w+ )?").toList()) + "\n", "check", "metrics");
       everyNameInTheRulesTheDashboardAndTheManualWasExported();
     }
   }

@@ -112,7 +112,8 @@ class ConsoleRoutesTest extends ApiFixture {
   void aTokenCountsOnlyInItsHeader() {
     String token = tokens.get(Role.ADMIN);
 
-    problem(send("", "POST", PLAN + "/abort?token=" + token, "{}", "Cookie", "token=" + token), 401);
+    problem(
+        send("", "POST", PLAN + "/abort?token=" + token, "{}", "Cookie", "token=" + token), 401);
     assertThat(node.asked).isEmpty();
   }
 

@@ -58,7 +58,11 @@ class OpenApiRoutesTest extends ApiFixture {
           assertThat(parameters(operation, "path"))
               .as(route)
               .isEqualTo(
-                  Pattern.compile("\\{(\\w+)}").matcher(route).results().map(m -> m.group(1)).toList());
+                  Pattern.compile("\\{(\\w+)}")
+                      .matcher(route)
+                      .results()
+                      .map(m -> m.group(1))
+                      .toList());
           if (!IGNORE_THEIR_QUERY.contains(route)) {
             assertThat(parameters(operation, "query"))
                 .as(route)

@@ -55,7 +55,8 @@ class CourierTest {
 
   @Test
   void aReceiverMayAskForUpToTenMinutes() {
-    answer = () -> new Attempt.Failed("status 429", Duration.ofSeconds(sent.size() == 1 ? 30 : 9999));
+    answer =
+        () -> new Attempt.Failed("status 429", Duration.ofSeconds(sent.size() == 1 ? 30 : 9999));
     offer(0, 1);
     time.run(Duration.ofMinutes(11));
     assertThat(seconds).containsExactly(0L, 30L, 630L);

@@ -67,7 +67,8 @@ class LookoutTest {
     seen.peerIsLive = true;
     seen.gitIsReachable = true;
     seen.plans = List.of(plan("erp", Phase.ACTIVE));
-    assertThat(after(600)).containsExactlyInAnyOrder("NODE_BACK", "SOURCE_CURRENT", "CAN_FAIL_OVER");
+    assertThat(after(600))
+        .containsExactlyInAnyOrder("NODE_BACK", "SOURCE_CURRENT", "CAN_FAIL_OVER");
   }
 
   @Test
@@ -97,9 +98,7 @@ class LookoutTest {
         for (int left : List.of(60, 1, 0, 0, 0)) {
           notifier.selfFenceIn(seen.plans.get(0).plan(), LAGS.site(), Duration.ofSeconds(left));
         }
-        await()
-            .atMost(Duration.ofMinutes(2))
-            .until(() -> !inbox.requests.isEmpty());
+        await().atMost(Duration.ofMinutes(2)).until(() -> !inbox.requests.isEmpty());
       }
       assertThat(inbox.requests)
           .singleElement()

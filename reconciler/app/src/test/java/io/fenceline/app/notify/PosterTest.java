@@ -61,7 +61,10 @@ class PosterTest {
       Files.writeString(
           directory.resolve("signed"),
           String.join(
-              ".", header.getFirst("webhook-id"), header.getFirst("webhook-timestamp"), got.body()));
+              ".",
+              header.getFirst("webhook-id"),
+              header.getFirst("webhook-timestamp"),
+              got.body()));
       assertThat(header.getFirst("webhook-signature"))
           .isEqualTo(hmac(KEY) + " " + hmac("the next " + KEY));
 

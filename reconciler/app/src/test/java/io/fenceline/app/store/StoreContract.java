@@ -2,6 +2,7 @@ package io.fenceline.app.store;
 
 import static io.fenceline.app.store.Client.patiently;
 import static io.fenceline.app.store.Client.putting;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.port.Cancellable;
@@ -16,7 +17,9 @@ import io.fenceline.engine.port.Transaction.Guard;
 import io.fenceline.engine.port.Transaction.RevisionIs;
 import io.fenceline.engine.port.Transaction.ValueIs;
 import io.fenceline.engine.port.Transaction.Write;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -220,5 +223,45 @@ abstract class StoreContract {
   void aScanOfTheFutureFails() {
     long revision = client.put("k", "v");
     Client.awaitFailure(() -> store.scan("", null, 10, revision + 1000), "future");
+  }
+
+  /** Each of a pair writes what the other is guarded by. Sizes run up to the largest. */
+  @Test
+  void ofEachPairInAFloodThatExcludeEachOtherExactlyOneLands() {
+    List<Transaction> flood = new ArrayList<>();
+    for (int pair = 0; pair < 200; pair++) {
+      for (int side = 0; side < 2; side++) {
+        String own = pair + "/" + side;
+        List<Write> writes = new ArrayList<>(List.of(new Write(own, "")));
+        for (int more = pair % 16 == 0 ? pair % 128 : 0; more > 0; more--) {
+          writes.add(new Write("more/" + own + "/" + more, ""));
+        }
+        flood.add(
+            new Transaction(
+                List.of(new RevisionIs(pair + "/" + (1 - side), 0), new RevisionIs(own, 0)),
+                writes));
+      }
+    }
+
+    List<CompletableFuture<CommitResult>> results = flood.stream().map(store::commit).toList();
+
+    for (int i = 0; i < flood.size(); i++) {
+      if (results.get(i).join() instanceof CommitResult.Unknown unknown) {
+        assertThat(unknown.toString()).doesNotContain("too many operations", "duplicate key");
+        client.resend(flood.get(i));
+      }
+    }
+    Map<String, Long> landed =
+        client.scanAll("", 128, () -> {}).stream().collect(toMap(Entry::key, Entry::revision));
+    for (int i = 0; i < flood.size(); i++) {
+      Long revision = landed.get(i / 2 + "/" + i % 2);
+      assertThat(landed.containsKey(i / 2 + "/" + (1 - i % 2)))
+          .as("the other of %d", i)
+          .isEqualTo(revision == null);
+      if (!(results.get(i).join() instanceof CommitResult.Unknown)) {
+        assertThat(results.get(i).join())
+            .isEqualTo(revision == null ? new Conflict() : new Committed(revision));
+      }
+    }
   }
 }

@@ -67,11 +67,17 @@ public sealed interface Command {
   record CheckSite(SiteName site, @Nullable Integer level) implements AtSite {}
 
   /** Brings a fenced site back as a standby. */
-  record ReturnToStandby(SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout, @Nullable Generation expectedGeneration)
+  record ReturnToStandby(
+      SiteName site,
+      boolean dryRun,
+      boolean discardDiverged,
+      Duration timeout,
+      @Nullable Generation expectedGeneration)
       implements AtSite {
     public static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
 
-    public ReturnToStandby(SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout) {
+    public ReturnToStandby(
+        SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout) {
       this(site, dryRun, discardDiverged, timeout, null);
     }
   }

@@ -84,21 +84,21 @@ public final class Decider {
         Rules.OBSERVING.forEach(rule -> apply(rule, draft, acted));
       }
       // Nothing acts on a conclusion that is still moving.
-      if (draft.state().equals(before)) {
+      if (draft.isStill(before)) {
         PlanChange.apply(draft);
         Desk.serve(draft, request);
       }
       for (Rule rule : Rules.ACTING) {
-        if (draft.state().phase() != Phase.RETIRED && draft.state().equals(before)) {
+        if (draft.state().phase() != Phase.RETIRED && draft.isStill(before)) {
           apply(rule, draft, acted);
         }
       }
       List<Want> wants = draft.takeWants();
-      if (draft.state().equals(before)) {
+      if (draft.isStill(before)) {
         Releases.announce(draft, wants);
       }
       Lapses.run(draft, wants);
-      if (draft.state().equals(before)) {
+      if (draft.isStill(before)) {
         return wants;
       }
     }
@@ -109,7 +109,7 @@ public final class Decider {
     PlanState before = draft.state();
     int wants = draft.wantCount();
     rule.apply(draft);
-    if (draft.wantCount() > wants || !draft.state().equals(before)) {
+    if (draft.wantCount() > wants || !draft.isStill(before)) {
       acted.add(rule.name());
     }
   }

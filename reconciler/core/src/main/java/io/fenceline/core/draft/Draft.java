@@ -29,6 +29,8 @@ import io.fenceline.core.state.Tick;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +55,7 @@ public final class Draft extends Situation {
   }
 
   public void updateSite(SiteName site, UnaryOperator<SiteState> change) {
-    replace(state().withSite(site, change.apply(state().site(site))));
+    updatePart(state().site(site), change, (state, changed) -> state.withSite(site, changed));
   }
 
   public void updateTarget(SiteName site, TargetName target, UnaryOperator<TargetState> change) {
@@ -61,11 +63,11 @@ public final class Draft extends Situation {
   }
 
   public void updateAutomation(UnaryOperator<Automation> change) {
-    replace(state().withAutomation(change.apply(state().automation())));
+    updatePart(state().automation(), change, PlanState::withAutomation);
   }
 
   public void updateSync(UnaryOperator<Sync> change) {
-    replace(state().withSync(change.apply(state().sync())));
+    updatePart(state().sync(), change, PlanState::withSync);
   }
 
   public void setOperation(@Nullable Operation operation) {
@@ -220,5 +222,21 @@ public final class Draft extends Situation {
 
   public List<HistoryEntry> history() {
     return List.copyOf(history);
+  }
+
+  /**
+   * Most updates change nothing. The state then stays the same object, which is quick to compare.
+   */
+  private <T> void updatePart(
+      T part, UnaryOperator<T> change, BiFunction<PlanState, T, PlanState> with) {
+    T changed = change.apply(part);
+    if (!Objects.equals(changed, part)) {
+      replace(with.apply(state(), changed));
+    }
+  }
+
+  /** Whether the state is still an earlier one. */
+  public boolean isStill(PlanState earlier) {
+    return Objects.equals(state(), earlier);
   }
 }

@@ -110,17 +110,19 @@ public record Evacuee(
 
   /** A hundred records fit one transaction. The plan's own status has the rest. */
   private static List<Finding> brief(List<Finding> all) {
-    return all.stream()
-        .limit(MOST_FINDINGS)
-        .map(
-            each ->
-                each.message().length() <= LONGEST_MESSAGE
-                    ? each
-                    : new Finding(
-                        each.code(),
-                        each.site(),
-                        each.message().substring(0, LONGEST_MESSAGE - 3) + "...",
-                        each.next()))
-        .toList();
+    return all.isEmpty()
+        ? List.of()
+        : all.stream()
+            .limit(MOST_FINDINGS)
+            .map(
+                each ->
+                    each.message().length() <= LONGEST_MESSAGE
+                        ? each
+                        : new Finding(
+                            each.code(),
+                            each.site(),
+                            each.message().substring(0, LONGEST_MESSAGE - 3) + "...",
+                            each.next()))
+            .toList();
   }
 }

@@ -65,7 +65,13 @@ public class Situation {
   }
 
   public final List<SiteEvidence> othersThan(@Nullable SiteName site) {
-    return plan().sitesOtherThan(site).stream().map(this::at).toList();
+    List<SiteEvidence> others = new ArrayList<>();
+    for (Site other : plan().sites().values()) {
+      if (site == null || !other.name().equals(site)) {
+        others.add(at(other));
+      }
+    }
+    return others;
   }
 
   public final List<SiteEvidence> allSites() {

@@ -55,7 +55,10 @@ public final class Forecast {
     }
     Forecast forecast = new Forecast(situation, Course.of(situation.state(), failover), attested);
     return forecast.run(
-        revoked ? null : situation.state().generation().next(), forecast.dataAtRisk(), refusals, List.of());
+        revoked ? null : situation.state().generation().next(),
+        forecast.dataAtRisk(),
+        refusals,
+        List.of());
   }
 
   public static DryRun of(Situation situation, Recovery recovery, Generation generation) {
@@ -80,16 +83,19 @@ public final class Forecast {
 
   /** The generation is that of the revoke: null for a failover that is already past it. */
   private DryRun run(
-      @Nullable Generation generation, String dataAtRisk, List<Finding> refusals, List<Finding> warnings) {
+      @Nullable Generation generation,
+      String dataAtRisk,
+      List<Finding> refusals,
+      List<Finding> warnings) {
     if (generation != null) {
-    if (course.kind().promotesStandby()) {
-      raiseShields();
-    }
-    add(
-        Kind.REVOKE,
-        Objects.requireNonNullElse(course.from(), course.to()),
-        null,
-        "revoke the plan at generation " + generation + "; every lease answer becomes inactive");
+      if (course.kind().promotesStandby()) {
+        raiseShields();
+      }
+      add(
+          Kind.REVOKE,
+          Objects.requireNonNullElse(course.from(), course.to()),
+          null,
+          "revoke the plan at generation " + generation + "; every lease answer becomes inactive");
     }
     course.toFence(situation).forEach(this::fence);
     if (catchesUp()) {

@@ -1,6 +1,7 @@
 package io.fenceline.core.plan;
 
 import io.fenceline.driver.Perimeter;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +47,9 @@ public record Plan(
   }
 
   public List<Site> sitesOtherThan(@Nullable SiteName site) {
-    return sites.values().stream().filter(other -> !other.name().equals(site)).toList();
+    List<Site> others = new ArrayList<>(sites.values());
+    others.removeIf(other -> other.name().equals(site));
+    return others;
   }
 
   public boolean needsNode(Site site) {

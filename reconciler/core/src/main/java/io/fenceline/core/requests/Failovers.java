@@ -151,7 +151,13 @@ final class Failovers {
         draft,
         origin,
         new Command.Failover(
-            operation.to(), false, false, attest.expectedGeneration(), false, List.of(site), origin.why()));
+            operation.to(),
+            false,
+            false,
+            attest.expectedGeneration(),
+            false,
+            List.of(site),
+            origin.why()));
   }
 
   static Reply abort(Draft draft, Origin origin) {

@@ -130,7 +130,7 @@ public final class Statuses {
               target.isDeadman()
                   ? SelfFenceView.ofSwitch(situation, site.name())
                   : reading.detail(),
- target.shared()));
+              target.shared()));
     }
     Verdict verdict = site.verdict();
     Exposure.Debt debt = site.exposure().debt();

@@ -73,7 +73,11 @@ public final class Views {
         roster.hearing().viewAge(now),
         trouble.filter(cause -> !roster.hearing().isCurrent(now)).orElse(null),
         highlyAvailable,
-        (int) mirror.plansAfter(null).stream().filter(this::isListed).count(),
+        mirror.plans().countInForce()
+            + (int)
+                mirror.plans().unreadable().stream()
+                    .filter(mirror.content().plans()::containsKey)
+                    .count(),
         nodes,
         Formats.common(roster),
         Formats.holdingBack(roster),
@@ -112,14 +116,7 @@ public final class Views {
   }
 
   private List<PlanName> retiredPlans() {
-    return mirror.content().plans().keySet().stream()
-        .filter(
-            plan ->
-                shown(mirror.plan(plan))
-                    .filter(state -> state.phase() == Phase.RETIRED)
-                    .isPresent())
-        .sorted()
-        .toList();
+    return mirror.plans().retired().stream().filter(mirror.content().plans()::containsKey).toList();
   }
 
   public Optional<PlanStatus> status(PlanName plan) {

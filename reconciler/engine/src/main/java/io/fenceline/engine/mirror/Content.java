@@ -11,6 +11,7 @@ import io.fenceline.engine.records.Stored;
 import io.fenceline.engine.records.UnreadableRecordException;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -63,7 +64,8 @@ public record Content(
                         : new Spec(hash, read(staged, hash, Plan.class)));
               });
     }
-    return new Content(next, Collections.unmodifiableMap(specs), Set.copyOf(needed));
+    return new Content(
+        next, Collections.unmodifiableMap(new LinkedHashMap<>(specs)), Set.copyOf(needed));
   }
 
   private static <T> T read(Map<String, Store.Entry> staged, String hash, Class<T> type) {

@@ -12,6 +12,7 @@ import io.fenceline.engine.records.Stored;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -78,7 +79,7 @@ public final class EvacuationBoard {
 
   /** With the plans whose records were written after a revision; with all of them for 0. */
   public EvacuationStatus status(Evacuation evacuation, long changedAfter, long revision) {
-    Map<PlanName, Seen<Evacuee>> records = Map.copyOf(evacuees(evacuation.id()));
+    Map<PlanName, Seen<Evacuee>> records = new HashMap<>(evacuees(evacuation.id()));
     return EvacuationStatus.of(
         evacuation,
         manifest(evacuation.id()),

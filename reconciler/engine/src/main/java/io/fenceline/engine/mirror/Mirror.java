@@ -33,7 +33,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -43,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 public final class Mirror {
   private final Identity self;
   private final Function<PlanName, Optional<Waymark>> journal;
-  private final ConcurrentNavigableMap<PlanName, PlanEntry> plans = new ConcurrentSkipListMap<>();
+  private final PlanTable plans = new PlanTable();
   private final Map<String, Store.Entry> blobs = new ConcurrentSkipListMap<>();
   private final Map<String, Seen<Reply>> replies = new ConcurrentSkipListMap<>();
   private final SurveyBoard surveys = new SurveyBoard();
@@ -101,13 +100,16 @@ public final class Mirror {
   }
 
   public PlanEntry plan(PlanName name) {
-    return plans.getOrDefault(name, PlanEntry.empty(name));
+    return plans.get(name);
+  }
+
+  public PlanTable plans() {
+    return plans;
   }
 
   /** In name order. */
   public Collection<PlanEntry> plansAfter(@Nullable PlanName name) {
-    return Collections.unmodifiableCollection(
-        name == null ? plans.values() : plans.tailMap(name, false).values());
+    return plans.after(name);
   }
 
   /**
@@ -121,7 +123,7 @@ public final class Mirror {
 
   /** In name order, without the retired ones. */
   public Stream<Plan> plansInForce() {
-    return plans.values().stream()
+    return plans.after(null).stream()
         .flatMap(entry -> entry.state().stream())
         .filter(state -> state.phase() != Phase.RETIRED)
         .map(PlanState::plan);
@@ -305,7 +307,7 @@ public final class Mirror {
     boolean released = false;
     for (PlanEntry entry : entries) {
       released |= devices.update(plan(entry.name()), entry);
-      plans.compute(entry.name(), (name, old) -> entry.isEmpty() ? null : entry);
+      plans.put(entry);
     }
     return released;
   }

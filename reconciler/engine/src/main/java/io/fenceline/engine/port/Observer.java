@@ -2,13 +2,16 @@ package io.fenceline.engine.port;
 
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.HistoryEntry;
 import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import io.fenceline.core.plan.SiteName;
 
-/** Hears what a node does, for its metrics and notifications. Called on the node's loops, so it must be quick. */
+/**
+ * Hears what a node does, for its metrics and notifications. Called on the node's loops, so it must
+ * be quick.
+ */
 public interface Observer {
   /** A driver call ended. */
   default void called(Devices.Task task, CallResult result, Duration took) {}

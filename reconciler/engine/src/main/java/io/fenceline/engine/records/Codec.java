@@ -3,10 +3,8 @@ package io.fenceline.engine.records;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
-import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.TargetState;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import java.util.List;
@@ -14,14 +12,8 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
-import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -33,17 +25,6 @@ public final class Codec {
   /** The newest format that this build reads. */
   public static final int FORMAT = 1;
 
-  private static final ObjectReader STRICT =
-      Json.MAPPER.reader().with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
-
-  private static final JsonMapper WRITER =
-      Json.MAPPER
-          .rebuild()
-          .addModule(
-              new SimpleModule("reuse")
-                  .addSerializer(Plan.class, new ReusedText())
-                  .addSerializer(TargetState.class, new ReusedText()))
-          .build();
   private static final RecentTexts RECENT = new RecentTexts();
 
   private record Envelope(int format, Object value) {}
@@ -65,14 +46,12 @@ public final class Codec {
             Arming.class,
             Command.Failover.class,
             Command.Attest.class)) {
-      Json.MAPPER.readerFor(type);
-      Json.MAPPER.writerFor(type);
-      WRITER.writerFor(type);
+      PlainRecords.warmUp(type);
     }
   }
 
   public static String encode(Object value) {
-    return WRITER.writeValueAsString(new Envelope(FORMAT, value));
+    return PlainRecords.write(new Envelope(FORMAT, value));
   }
 
   static <T> String encode(T value, Stored<T> previous) {
@@ -105,29 +84,13 @@ public final class Codec {
   public static <T> Stored<T> decode(Store.Entry entry, Class<T> type) {
     T value = RECENT.find(entry.value(), type);
     if (value == null) {
-      value = readIfPlain(entry.value(), type);
+      value = PlainRecords.read(entry.value(), type);
       if (value == null) {
         return examine(entry, type);
       }
       RECENT.keep(entry.value(), value);
     }
     return new Stored<>(entry.key(), value, entry.revision(), null);
-  }
-
-  /** Reads, with no tree, a text that is just as this build writes it. */
-  private static <T> @Nullable T readIfPlain(String text, Class<T> type) {
-    try (JsonParser in = STRICT.createParser(text)) {
-      boolean plain =
-          in.nextToken() == JsonToken.START_OBJECT
-              && "format".equals(in.nextName())
-              && in.nextIntValue(0) == FORMAT
-              && "value".equals(in.nextName())
-              && in.nextToken() == JsonToken.START_OBJECT;
-      T value = plain ? in.readValueAs(type) : null;
-      return in.nextToken() == JsonToken.END_OBJECT && in.nextToken() == null ? value : null;
-    } catch (JacksonException e) {
-      return null;
-    }
   }
 
   private static <T> Stored<T> examine(Store.Entry entry, Class<T> type) {
@@ -155,7 +118,8 @@ public final class Codec {
 
   private static <T> Stored<T> read(Store.Entry entry, JsonNode value, Class<T> type) {
     try {
-      return new Stored<>(entry.key(), STRICT.treeToValue(value, type), entry.revision(), null);
+      return new Stored<>(
+          entry.key(), PlainRecords.STRICT.treeToValue(value, type), entry.revision(), null);
     } catch (UnrecognizedPropertyException e) {
       return new Stored<>(
           entry.key(), Json.MAPPER.treeToValue(value, type), entry.revision(), value);

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * seldom changed, and a node hears its own writes.
  */
 final class RecentTexts {
-  private static final int SLOTS = 256;
+  private static final int SLOTS = 2048;
 
   private record Slot(String text, Object value) {}
 

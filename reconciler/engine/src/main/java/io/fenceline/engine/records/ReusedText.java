@@ -10,7 +10,7 @@ import tools.jackson.databind.ValueSerializer;
  * little of a plan's state, and stores all of it.
  */
 final class ReusedText extends ValueSerializer<Object> {
-  private static final int MOST_KEPT = 1024;
+  private static final int MOST_KEPT = 4096;
 
   // By identity, since comparing the values would cost as much as writing them.
   private static final ThreadLocal<IdentityHashMap<Object, String>> TEXTS =

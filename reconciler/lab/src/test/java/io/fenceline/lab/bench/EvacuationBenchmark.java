@@ -15,6 +15,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.jar.JarEntry;
@@ -80,6 +81,8 @@ public final class EvacuationBenchmark {
 
   /** From before the request until a client has seen the end. */
   private static void time(Nodes nodes, String which, String from, String to, int parallel) {
+    Duration nodesBefore = cpu("java");
+    Duration etcdBefore = cpu("etcd");
     long began = System.nanoTime();
     String id =
         nodes
@@ -97,8 +100,22 @@ public final class EvacuationBenchmark {
       throw new IllegalStateException(nodes.api().get(EVACUATIONS + "/" + id).body());
     }
     System.out.printf(
-        "  %-18s %6.2f s, %.0f plans a second, %.1f commits each%n",
-        which, seconds, end.total() / seconds, (end.revision() - first) / (double) end.total());
+        "  %-18s %6.2f s, %.0f plans a second, %.1f revisions each; CPU: nodes %.1f s, etcd %.1f s%n",
+        which,
+        seconds,
+        end.total() / seconds,
+        (end.revision() - first) / (double) end.total(),
+        cpu("java").minus(nodesBefore).toMillis() / 1e3,
+        cpu("etcd").minus(etcdBefore).toMillis() / 1e3);
+  }
+
+  private static Duration cpu(String program) {
+    return ProcessHandle.current()
+        .descendants()
+        .map(ProcessHandle::info)
+        .filter(info -> info.command().orElse("").endsWith("/" + program))
+        .flatMap(info -> info.totalCpuDuration().stream())
+        .reduce(Duration.ZERO, Duration::plus);
   }
 
   private static EvacuationStatus progress(Nodes nodes, String id) {

@@ -10,7 +10,8 @@ final class Commands {
   private Commands() {}
 
   static Optional<Command> parse(Words words) {
-    Generation expected = words.value("generation").map(value -> new Generation(Long.parseLong(value))).orElse(null);
+    Generation expected =
+        words.value("generation").map(value -> new Generation(Long.parseLong(value))).orElse(null);
     Integer level = words.value("level").map(Integer::valueOf).orElse(null);
     return Optional.ofNullable(
         switch (words.verb()) {
@@ -32,7 +33,8 @@ final class Commands {
                   words.site(),
                   words.has("dry-run"),
                   words.has("discard-diverged"),
-                  words.seconds("timeout").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT), expected);
+                  words.seconds("timeout").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT),
+                  expected);
           case "prepare" -> new Command.Prepare(words.site(), words.seconds("for").orElseThrow());
           case "pause" -> new Command.Pause(words.seconds("for").orElse(null));
           case "resume" -> new Command.Resume();

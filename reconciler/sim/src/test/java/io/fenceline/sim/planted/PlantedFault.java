@@ -182,7 +182,21 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
               new Edit(
                   "core/state/Waymark",
                   "public boolean isAheadOf(@Nullable PlanState state, String inStore) {",
-                  "SAME if (PLANTED) { return false; }")));
+                  "SAME if (PLANTED) { return false; }")),
+          of(
+              "a shared device fired under another plan's owner",
+              1,
+              new Edit(
+                  "core/evidence/Stake",
+                  "return hold != Hold.NONE;",
+                  "return !PLANTED && hold != Hold.NONE;")),
+          of(
+              "decisions on a shared device that land in any order",
+              1,
+              new Edit(
+                  "engine/leader/Step",
+                  "guards.addAll(interlock.guards());",
+                  "if (!PLANTED) { SAME }")));
 
   private static PlantedFault of(String name, long hint, Edit... edits) {
     return new PlantedFault(name, hint, List.of(edits));

@@ -1,0 +1,53 @@
+package io.fenceline.app.etcd;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/**
+ * Sends each commit at once while there are few, and in groups while there are many. A request
+ * costs etcd and this process far more than a write within it does. For the I/O thread only.
+ */
+final class CommitPacer {
+  /** The longest that a commit waits. */
+  static final Duration BEAT = Duration.ofMillis(15);
+
+  /** More than one failover asks of one node. Each quiet beat restores one. */
+  static final int BURST = 24;
+
+  private final BiConsumer<Duration, Runnable> timer;
+  private final Consumer<CommitGroup> sender;
+  private List<CommitGroup> waiting = new ArrayList<>();
+  private int credit = BURST;
+
+  CommitPacer(BiConsumer<Duration, Runnable> timer, Consumer<CommitGroup> sender) {
+    this.timer = timer;
+    this.sender = sender;
+  }
+
+  void submit(CommitGroup.Commit commit) {
+    if (credit == BURST) {
+      timer.accept(BEAT, this::beat);
+    }
+    if (credit > 0) {
+      credit--;
+      sender.accept(new CommitGroup(commit));
+    } else if (waiting.isEmpty() || !waiting.get(waiting.size() - 1).offer(commit)) {
+      waiting.add(new CommitGroup(commit));
+    }
+  }
+
+  private void beat() {
+    List<CommitGroup> due = waiting;
+    waiting = new ArrayList<>();
+    if (due.isEmpty()) {
+      credit++;
+    }
+    if (credit < BURST) {
+      timer.accept(BEAT, this::beat);
+    }
+    due.forEach(sender);
+  }
+}

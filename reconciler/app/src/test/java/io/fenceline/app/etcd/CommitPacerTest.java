@@ -1,0 +1,56 @@
+package io.fenceline.app.etcd;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.engine.port.Transaction;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class CommitPacerTest {
+  private final Keyspace keys = new Keyspace("/p");
+  private final Queue<Runnable> beats = new ArrayDeque<>();
+  private final List<Integer> sizesSent = new ArrayList<>();
+  private final CommitPacer pacer =
+      new CommitPacer(
+          (delay, beat) -> beats.add(beat),
+          group -> sizesSent.add(group.request(keys).getSuccessCount()));
+
+  @Test
+  void aBurstGoesAtOnceAndAFloodInGroupsAtTheNextBeat() {
+    submit(CommitPacer.BURST);
+    assertThat(sizesSent).hasSize(CommitPacer.BURST).containsOnly(1);
+    sizesSent.clear();
+
+    submit(40);
+    assertThat(sizesSent).isEmpty();
+    beats.remove().run();
+
+    assertThat(sizesSent).containsExactly(32, 8);
+  }
+
+  @Test
+  void afterAFloodItComesToRestWithAWholeBurstInHand() {
+    submit(100);
+    for (int beat = 0; beat <= CommitPacer.BURST; beat++) {
+      assertThat(beats).hasSize(1);
+      beats.remove().run();
+    }
+    assertThat(beats).isEmpty();
+    sizesSent.clear();
+
+    submit(CommitPacer.BURST);
+
+    assertThat(sizesSent).hasSize(CommitPacer.BURST);
+  }
+
+  private void submit(int count) {
+    for (int i = 0; i < count; i++) {
+      Transaction put = new Transaction(List.of(), List.of(new Transaction.Write("k" + i, "v")));
+      pacer.submit(new CommitGroup.Commit(put, keys.txn(put), new CompletableFuture<>()));
+    }
+  }
+}

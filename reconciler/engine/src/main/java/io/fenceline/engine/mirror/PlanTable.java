@@ -1,0 +1,71 @@
+package io.fenceline.engine.mirror;
+
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Stored;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ConcurrentSkipListSet;
+import org.jspecify.annotations.Nullable;
+
+/** Each plan's records, filed so that no frequent question needs a walk over all plans. */
+public final class PlanTable {
+  private final ConcurrentNavigableMap<PlanName, PlanEntry> inOrder = new ConcurrentSkipListMap<>();
+  private final Map<PlanName, PlanEntry> byName = new ConcurrentHashMap<>();
+  private final Set<PlanName> inForce = ConcurrentHashMap.newKeySet();
+  private final Set<PlanName> retired = new ConcurrentSkipListSet<>();
+  private final Set<PlanName> unreadable = new ConcurrentSkipListSet<>();
+
+  /** How many have a readable state, and are not retired. */
+  public int countInForce() {
+    return inForce.size();
+  }
+
+  /** In name order. */
+  public Set<PlanName> retired() {
+    return Collections.unmodifiableSet(retired);
+  }
+
+  /** Those whose state cannot be read. */
+  public Set<PlanName> unreadable() {
+    return Collections.unmodifiableSet(unreadable);
+  }
+
+  PlanEntry get(PlanName name) {
+    PlanEntry entry = byName.get(name);
+    return entry == null ? PlanEntry.empty(name) : entry;
+  }
+
+  Collection<PlanEntry> after(@Nullable PlanName name) {
+    return Collections.unmodifiableCollection(
+        name == null ? inOrder.values() : inOrder.tailMap(name, false).values());
+  }
+
+  void put(PlanEntry entry) {
+    PlanName name = entry.name();
+    PlanEntry kept = entry.isEmpty() ? null : entry;
+    byName.compute(name, (same, old) -> kept);
+    inOrder.compute(name, (same, old) -> kept);
+    boolean damaged = !entry.faults().isEmpty() && entry.faults().containsKey(Keys.plan(name));
+    Stored<PlanState> stored = damaged ? null : entry.stored();
+    boolean isRetired = stored != null && stored.value().phase() == Phase.RETIRED;
+    file(unreadable, name, damaged);
+    file(retired, name, isRetired);
+    file(inForce, name, stored != null && !isRetired);
+  }
+
+  private static void file(Set<PlanName> set, PlanName name, boolean belongs) {
+    if (belongs) {
+      set.add(name);
+    } else {
+      set.remove(name);
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package io.fenceline.engine.records;
+
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.TargetState;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.SerializationContext;
+import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.ValueSerializer;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.module.SimpleModule;
+
+/** The quick way to write a record, and to read one that is just as this build writes it. */
+final class PlainRecords {
+  private static final String ENVELOPE = "{\"format\":" + Codec.FORMAT + ",\"value\":";
+  private static final String STATE = ENVELOPE + "{\"plan\":";
+  private static final KnownPlans PLANS = new KnownPlans();
+
+  static final ObjectReader STRICT =
+      Json.MAPPER.reader().with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+
+  /** It reads a plan only as a number that stands for the reader's attribute. */
+  private static final JsonMapper REUSING =
+      Json.MAPPER
+          .rebuild()
+          .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .addModule(
+              new SimpleModule("reuse")
+                  .addSerializer(Plan.class, new PlanWriter())
+                  .addDeserializer(Plan.class, new PlanFromAttribute())
+                  .addSerializer(TargetState.class, new ReusedText()))
+          .build();
+
+  private PlainRecords() {}
+
+  static void warmUp(Class<?> type) {
+    Json.MAPPER.readerFor(type);
+    Json.MAPPER.writerFor(type);
+    REUSING.writerFor(type);
+    if (type == PlanState.class) {
+      REUSING.readerFor(type);
+    }
+  }
+
+  static String write(Object envelope) {
+    return REUSING.writeValueAsString(envelope);
+  }
+
+  /** Null for any other text, whether damaged or another version's. */
+  static <T> @Nullable T read(String text, Class<T> type) {
+    if (type == PlanState.class && text.startsWith(STATE)) {
+      return type.cast(readState(text));
+    }
+    if (type == Plan.class && text.startsWith(ENVELOPE)) {
+      return type.cast(readPlan(text));
+    }
+    return parse(STRICT, text, type);
+  }
+
+  private static @Nullable PlanState readState(String text) {
+    KnownPlans.Known known = PLANS.at(text, STATE.length());
+    if (known != null) {
+      String rest = STATE + 0 + text.substring(STATE.length() + known.text().length());
+      return text.startsWith(",", STATE.length() + known.text().length())
+          ? parse(REUSING.reader().withAttribute(Plan.class, known.plan()), rest, PlanState.class)
+          : null;
+    }
+    PlanState state = parse(STRICT, text, PlanState.class);
+    if (state != null && text.startsWith("{", STATE.length())) {
+      PLANS.learn(state.plan(), text, STATE.length());
+    }
+    return state;
+  }
+
+  private static @Nullable Plan readPlan(String text) {
+    KnownPlans.Known known = PLANS.at(text, ENVELOPE.length());
+    if (known != null && text.substring(ENVELOPE.length() + known.text().length()).equals("}")) {
+      return known.plan();
+    }
+    Plan plan = parse(STRICT, text, Plan.class);
+    if (plan != null) {
+      PLANS.learn(plan, text, ENVELOPE.length());
+    }
+    return plan;
+  }
+
+  private static <T> @Nullable T parse(ObjectReader reader, String text, Class<T> type) {
+    try (JsonParser in = reader.createParser(text)) {
+      boolean plain =
+          in.nextToken() == JsonToken.START_OBJECT
+              && "format".equals(in.nextName())
+              && in.nextIntValue(0) == Codec.FORMAT
+              && "value".equals(in.nextName())
+              && in.nextToken() == JsonToken.START_OBJECT;
+      T value = plain ? in.readValueAs(type) : null;
+      return in.nextToken() == JsonToken.END_OBJECT && in.nextToken() == null ? value : null;
+    } catch (JacksonException e) {
+      return null;
+    }
+  }
+
+  private static final class PlanWriter extends ValueSerializer<Plan> {
+    @Override
+    public void serialize(Plan plan, JsonGenerator out, SerializationContext context) {
+      out.writeRawValue(PLANS.textOf(plan));
+    }
+  }
+
+  private static final class PlanFromAttribute extends ValueDeserializer<Plan> {
+    @Override
+    public Plan deserialize(JsonParser in, DeserializationContext context) {
+      return in.hasToken(JsonToken.VALUE_NUMBER_INT)
+          ? (Plan) context.getAttribute(Plan.class)
+          : (Plan) context.handleUnexpectedToken(Plan.class, in);
+    }
+  }
+}

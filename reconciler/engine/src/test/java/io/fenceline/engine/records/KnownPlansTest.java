@@ -1,0 +1,75 @@
+package io.fenceline.engine.records;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Tick;
+import io.fenceline.engine.port.Store;
+import java.io.IOException;
+import java.io.InputStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Reusing a plan must never show in what is read. */
+class KnownPlansTest {
+  private static final String KEY = "live/plans/erp";
+
+  private PlanState state;
+
+  @BeforeEach
+  void readAState() throws IOException {
+    try (InputStream in = getClass().getResourceAsStream("/formats/v1/records.txt")) {
+      String line =
+          new String(in.readAllBytes(), UTF_8)
+              .lines()
+              .filter(each -> each.startsWith(KEY + " "))
+              .findFirst()
+              .orElseThrow();
+      state =
+          PlainRecords.read(
+              Codec.encode(Codec.decode(KEY, line.substring(KEY.length() + 1), PlanState.class)),
+              PlanState.class);
+    }
+  }
+
+  @Test
+  void aLaterStateAndGitsCopyShareThePlan() {
+    PlanState later = state.withTick(new Tick(9_001));
+
+    PlanState read = PlainRecords.read(Codec.encode(later), PlanState.class);
+
+    assertThat(read).isEqualTo(later);
+    assertThat(read.plan()).isSameAs(state.plan());
+    assertThat(PlainRecords.read(Codec.encode(state.plan()), Plan.class)).isSameAs(state.plan());
+  }
+
+  @Test
+  void anotherVersionOfThePlanIsWrittenAndReadAsItself() {
+    PlanState changed = state.withPlan(state.plan().withEnforcement(Plan.Enforcement.OBSERVE));
+    assertThat(changed).isNotEqualTo(state);
+
+    assertThat(PlainRecords.read(Codec.encode(changed), PlanState.class)).isEqualTo(changed);
+    assertThat(PlainRecords.read(Codec.encode(state), PlanState.class)).isEqualTo(state);
+  }
+
+  @Test
+  void anUnknownFieldAfterAKnownPlanIsKept() {
+    String text = Codec.encode(state).replace(",\"ownership\":", ",\"later\":1,\"ownership\":");
+
+    Stored<PlanState> read = Codec.decode(new Store.Entry(KEY, text, 1), PlanState.class);
+
+    assertThat(read.replacedBy(read.value()).value()).contains("\"later\":1");
+  }
+
+  @Test
+  void damageJustAfterAKnownPlanIsFound() {
+    String plan = Json.MAPPER.writeValueAsString(state.plan());
+    String text = Codec.encode(state).replace(plan, plan + ".5");
+
+    assertThatThrownBy(() -> Codec.decode(KEY, text, PlanState.class))
+        .hasMessageContaining("it is damaged");
+  }
+}
