@@ -265,7 +265,7 @@ public final class Chronicle implements Store.Watcher {
   }
 
   private void afterStep() {
-    if (++steps % (MOST_STEPS_A_SECOND * (1 + everyPlan.size() / 10)) == 0) {
+    if (++steps % (MOST_STEPS_A_SECOND * (1L + everyPlan.size() / 10)) == 0) {
       Promise.NOTHING_SPINS.require(
           timeline.now().minus(stepsCounted).toSeconds() > 0, () -> "the nodes never rest");
       stepsCounted = timeline.now();

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** A certificate and its PKCS #8 key, made by OpenSSL. */
 public record TestCertificate(Path certificateFile, Path keyFile) {
@@ -22,7 +23,7 @@ public record TestCertificate(Path certificateFile, Path keyFile) {
   /** One that this authority signed for 127.0.0.1, good for a server or a client. */
   public TestCertificate issue(String name, String keyKind) {
     return make(
-        certificateFile.getParent(),
+        Objects.requireNonNull(certificateFile.getParent()),
         name,
         keyKind + " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
         List.of("-CA", certificateFile.toString(), "-CAkey", keyFile.toString()));
