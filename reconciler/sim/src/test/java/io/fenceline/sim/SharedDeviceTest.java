@@ -131,13 +131,14 @@ class SharedDeviceTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aFenceThatRacesAnotherPlansArrivalNeverStopsIt(boolean fenceFirst) {
+    List<Tripwire.Fate> fates = List.of(Tripwire.Fate.values());
     for (int step = 1; step <= 30; step++) {
       blueprints.clear();
       start("", "name=crm");
       sim.tripwire()
           .arm(
               step,
-              Tripwire.Fate.values()[step % Tripwire.Fate.values().length],
+              fates.get(step % fates.size()),
               victim ->
                   sim.timeline()
                       .after(Duration.ofSeconds(5), () -> sim.seats().forEach(Seat::start)));

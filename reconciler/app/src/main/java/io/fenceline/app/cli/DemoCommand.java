@@ -34,6 +34,8 @@ final class DemoCommand extends Subcommand {
   private boolean noBrowser;
 
   @Override
+  @SuppressWarnings(
+      "SystemConsoleNull") // On Java 17, null is the only sign that no terminal is there.
   Exit run() {
     try (Demo demo =
         new Demo(

@@ -143,8 +143,17 @@ public final class EtcdStore implements Store {
 
   @Override
   public CompletableFuture<Optional<StoreLayout>> layout() {
-    return this.<CompletableFuture<StoreLayout>>submit(started -> started.complete(layout.read()))
-        .thenCompose(reading -> reading.thenApply(Optional::of));
+    return submit(
+        result -> {
+          var unused =
+              layout
+                  .read()
+                  .handle(
+                      (found, error) ->
+                          error == null
+                              ? result.complete(Optional.of(found))
+                              : result.completeExceptionally(error));
+        });
   }
 
   @Override

@@ -68,9 +68,13 @@ final class Census {
     }
     gauges.of("plans_degraded", "Plans whose fencing health is DEGRADED").set(degraded);
     gauges.of("debts", "Fences owed").set(debts);
-    gauges.of("sites_drifted", "Sites found running that do not own their plan").set(drifted);
-    gauges.of("shields_up", "Shields that read as raised").set(shieldsUp);
-    gauges.of("shields_down", "Sites with a shield that is needed and not up").set(shieldsDown);
+    gauges
+        .of("sites_drifted", "Sites found running that do not own their plan")
+        .set((double) drifted);
+    gauges.of("shields_up", "Shields that read as raised").set((double) shieldsUp);
+    gauges
+        .of("shields_down", "Sites with a shield that is needed and not up")
+        .set((double) shieldsDown);
     return new Result(gauges.snapshots(), Set.copyOf(missedNodes));
   }
 

@@ -152,7 +152,7 @@ class AccessTest extends ApiFixture {
             || NARROWED.contains(path)
             || OF_NO_PLAN.contains(path)
             || (path.contains("{plan}") && Set.of("erp", "billing,er*").contains(scope));
-    return needed(route).map(least -> role.ordinal() >= least.ordinal() && inScope).orElse(true);
+    return needed(route).map(least -> role.compareTo(least) >= 0 && inScope).orElse(true);
   }
 
   private HttpResponse<String> call(Route route, String token) {

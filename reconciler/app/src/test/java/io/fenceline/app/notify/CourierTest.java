@@ -41,7 +41,7 @@ class CourierTest {
     offer(0, 1);
     time.run(Duration.ofSeconds(10));
     offer(1, 2);
-    time.run(Duration.ofSeconds(180));
+    time.run(Duration.ofMinutes(3));
     assertThat(seconds).containsExactly(0L, 1L, 3L, 7L, 15L, 31L, 63L, 123L, 183L);
     assertThat(sent).containsOnly(sent.get(0));
     assertThat(courier.failingFor().toSeconds()).isEqualTo(189);
