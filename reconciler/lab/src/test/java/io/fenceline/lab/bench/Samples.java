@@ -4,18 +4,18 @@ import java.time.Duration;
 import java.util.List;
 
 /** Measurements of one thing, in milliseconds. */
-record Samples(List<Duration> values) {
-  double medianMillis() {
+public record Samples(List<Duration> values) {
+  public double medianMillis() {
     return percentileMillis(50);
   }
 
   /** By nearest rank. */
-  double percentileMillis(int percent) {
+  public double percentileMillis(int percent) {
     int rank = (values.size() * percent + 99) / 100;
     return millis(values.stream().sorted().toList().get(rank - 1));
   }
 
-  static double millis(Duration duration) {
+  public static double millis(Duration duration) {
     return duration.toNanos() / 1e6;
   }
 }

@@ -1,0 +1,49 @@
+package io.fenceline.lab.peers;
+
+import io.fenceline.lab.support.Disk;
+import io.fenceline.testkit.Services;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What a benchmark needs of this machine, and how busy it is. */
+final class Conditions {
+  private Conditions() {}
+
+  /** Ends the process, with what to install, unless each program is there. */
+  static void require(Map<String, String> packagesByProgram) {
+    List<String> missing = new ArrayList<>(new TreeMap<>(packagesByProgram).keySet());
+    missing.removeIf(program -> Services.find(program).isPresent());
+    if (!missing.isEmpty()) {
+      refuse(
+          "cannot find %s. On Debian, run:%n  sudo apt-get install --no-install-recommends %s%n%s"
+              .formatted(
+                  String.join(", ", missing),
+                  String.join(" ", missing.stream().map(packagesByProgram::get).toList()),
+                  "Debian starts their services, which the benchmark does not use: disable them."));
+    }
+  }
+
+  static void refuse(String why) {
+    System.err.println("bin/bench: " + why);
+    System.exit(2);
+  }
+
+  /** A whole number from the command line. */
+  static int count(String what, String text) {
+    if (!text.matches("[1-9]\\d{0,3}")) {
+      refuse(what + " must be a whole number from 1 to 9999, not " + text);
+    }
+    return Integer.parseInt(text);
+  }
+
+  static void print() {
+    System.out.printf(
+        "%d cores, Java %s, load average %s%n",
+        Runtime.getRuntime().availableProcessors(),
+        Runtime.version(),
+        Disk.read(Path.of("/proc/loadavg")).replaceFirst("(?s) .*", ""));
+  }
+}

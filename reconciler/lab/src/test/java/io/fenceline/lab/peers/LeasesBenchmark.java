@@ -1,0 +1,138 @@
+package io.fenceline.lab.peers;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.lab.support.Api;
+import io.fenceline.lab.support.Deployment;
+import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.ScriptedPlan;
+import io.fenceline.testkit.Services;
+import io.fenceline.testkit.postgres.Placement;
+import io.fenceline.testkit.postgres.PostgresServer;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+
+/** Prints lease answers a second, beside etcd's HTTP gateway and Patroni's role endpoint. */
+public final class LeasesBenchmark {
+  private static final List<String> NODES = List.of("dc1", "dc2", "witness");
+  private static final String PLAN = "bench";
+  private static final Duration ROUND = Duration.ofSeconds(5);
+  private static final Duration WARM_UP = Duration.ofSeconds(2);
+  private static final Duration JVM_WARM_UP = Duration.ofSeconds(15);
+
+  private record Endpoint(String name, Wrk load, List<Wrk.Result> rounds) {
+    Endpoint(String name, Wrk load) {
+      this(name, load, new ArrayList<>());
+    }
+
+    Spread of(ToDoubleFunction<Wrk.Result> figure) {
+      return new Spread(rounds.stream().map(figure::applyAsDouble).toList());
+    }
+
+    double rate() {
+      return of(Wrk.Result::perSecond).median();
+    }
+  }
+
+  private LeasesBenchmark() {}
+
+  /** Takes an empty directory to work in, and optionally the number of rounds. */
+  public static void main(String[] arguments) {
+    int rounds = arguments.length > 1 ? Conditions.count("RUNS", arguments[1]) : 3;
+    Conditions.require(
+        Map.of(
+            "wrk", "wrk",
+            "etcd", "etcd-server",
+            "pg_ctl", "postgresql",
+            "patroni", PatroniMember.PACKAGES));
+    Conditions.print();
+    try (Deployment lab = Deployment.in(Path.of(arguments[0]), 3);
+        PostgresServer db = PostgresServer.primary(Placement.loopback())) {
+      List<String> etcd = lab.etcd().endpoints().stream().map(URI::getAuthority).toList();
+      PatroniMember member = new PatroniMember("dc1", db, Services.freePort(), etcd, "");
+      Process patroni =
+          Disk.unchecked(
+              new ProcessBuilder(member.command())
+                      .redirectErrorStream(true)
+                      .redirectOutput(member.log().toFile())
+                  ::start);
+      Runtime.getRuntime().addShutdownHook(new Thread(patroni::destroy));
+      try {
+        compare(lease(lab), gateway(lab), primary(lab, member), rounds);
+      } finally {
+        patroni.destroyForcibly().onExit().join();
+      }
+    }
+  }
+
+  /** The node beside etcd's leader, which is also the member whose gateway is measured. */
+  private static Endpoint lease(Deployment lab) {
+    lab.workspace()
+        .repository()
+        .commit(PLAN, ScriptedPlan.of(lab.workspace(), PLAN).yaml("dc1", "dc2"));
+    lab.start("witness", NODES, "--poll-seconds=10");
+    lab.nodes().awaitStatus(PLAN, "adoption", PlanStatus::canFailOver);
+    Api api = lab.nodes().named(NODES.get(lab.etcd().leader())).api();
+    lab.nodes().await("an active lease", () -> api.lease(PLAN, "dc1").active());
+    return new Endpoint(
+        "Fenceline's lease",
+        Wrk.of(
+            api.url().resolve(Api.PLANS + PLAN + "/lease?site=dc1"),
+            script(lab, "lease"),
+            "wrk.headers['Authorization'] = 'Bearer " + api.token() + "'"));
+  }
+
+  private static Endpoint gateway(Deployment lab) {
+    String key = base64("/bench/owner");
+    lab.etcd().post("/v3/kv/put", "{\"key\":\"%s\",\"value\":\"%s\"}".formatted(key, base64("dc1")));
+    return new Endpoint(
+        "etcd's HTTP gateway",
+        Wrk.of(
+            lab.etcd().endpoints().get(lab.etcd().leader()).resolve("/v3/kv/range"),
+            script(lab, "gateway"),
+            "wrk.method = 'POST'\nwrk.body = '{\"key\":\"" + key + "\"}'"));
+  }
+
+  private static Endpoint primary(Deployment lab, PatroniMember member) {
+    URI url = URI.create("http://127.0.0.1:" + member.apiPort() + "/primary");
+    lab.nodes().await("Patroni's lead", () -> new Api(url, "").get("/primary").status() == 200);
+    return new Endpoint("Patroni's /primary", Wrk.of(url, script(lab, "primary"), ""));
+  }
+
+  private static void compare(Endpoint lease, Endpoint gateway, Endpoint primary, int rounds) {
+    List<Endpoint> all = List.of(lease, gateway, primary);
+    all.forEach(each -> each.load().run(each.equals(lease) ? JVM_WARM_UP : WARM_UP));
+    // In turn, so that a change of load meets all alike.
+    for (int round = 0; round < rounds; round++) {
+      all.forEach(each -> each.rounds().add(each.load().run(ROUND)));
+    }
+    System.out.printf(
+        "32 connections, median (range) of %d rounds of %d s:%n", rounds, ROUND.toSeconds());
+    for (Endpoint each : all) {
+      System.out.printf(
+          "  %-20s %s, p99 %s, %d failed%n",
+          each.name(),
+          each.of(Wrk.Result::perSecond).show("%,.0f", "a second"),
+          each.of(Wrk.Result::p99Millis).show("%.1f", "ms"),
+          each.rounds().stream().mapToLong(Wrk.Result::failures).sum());
+    }
+    System.out.println(Goal.atLeast("times etcd's gateway", lease.rate() / gateway.rate(), 1.5));
+    System.out.println(Goal.atLeast("times Patroni", lease.rate() / primary.rate(), 10));
+    System.out.println(Goal.atMost("p99 in ms", lease.of(Wrk.Result::p99Millis).median(), 10));
+  }
+
+  private static Path script(Deployment lab, String name) {
+    return lab.workspace().root().resolve(name + ".lua");
+  }
+
+  private static String base64(String text) {
+    return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+  }
+}
