@@ -102,6 +102,52 @@ paths:
           description: As this node sees them.
           content: {application/json: {schema: {$ref: "#/components/schemas/ClusterStatus"}}}
         default: *problem
+  /api/v1/whoami:
+    get:
+      operationId: whoAmI
+      summary: The caller's token
+      x-role: viewer
+      responses:
+        "200":
+          description: Its name, role and scope.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Caller"}}}
+        default: *problem
+  /api/v1/overview:
+    get:
+      operationId: getOverview
+      summary: Counts of the token's plans, and a page of them, the most pressing first
+      x-role: viewer
+      parameters:
+        - name: search
+          in: query
+          schema: {type: string, maxLength: 200}
+          description: Words of a name, a description or a label=value.
+        - {name: grade, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Grade"}}}
+        - {name: code, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Finding.Code"}}}
+        - {name: site, in: query, schema: *name, description: The site of a finding.}
+        - {name: owner, in: query, schema: *name}
+        - {name: device, in: query, schema: *name, description: A shared device.}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
+      responses:
+        "200":
+          description: The counts are of all the token's plans, whatever the filter.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}
+        default: *problem
+  /api/v1/doctor:
+    post:
+      operationId: examine
+      summary: Look for what would stop a failover, and change nothing
+      x-role: operator
+      parameters:
+        - {name: plan, in: query, schema: *name}
+        - *selector
+        - *cursor
+      responses:
+        "200":
+          description: The store, the nodes and one page of plans.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Checkup"}}}
+        default: *problem
 
   /api/v1/availability-plans:
     get:
@@ -523,6 +569,17 @@ components:
       properties:
         <<: *dated
         items: {type: array, items: {$ref: "#/components/schemas/EvacuationStatus"}}
+    Caller:
+      type: object
+      required: [name, role, plans]
+      properties:
+        name: {type: string}
+        role: {type: string, enum: [viewer, operator, admin]}
+        plans: {type: string, description: "Names between commas, each of which may end in *."}
+    Overview:
+      x-record: io.fenceline.app.console.Overview
+      properties: {<<: *dated, counted_seconds_ago: {type: number}}
+    Checkup: {x-record: io.fenceline.app.doctor.Checkup}
     PlanStatus: {x-record: io.fenceline.core.view.PlanStatus, properties: *dated}
     Evacuation: {x-record: io.fenceline.core.evacuation.EvacuationStatus, properties: *dated}
     EvacuationStatus: {x-record: io.fenceline.core.evacuation.EvacuationStatus}

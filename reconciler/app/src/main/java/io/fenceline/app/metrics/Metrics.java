@@ -70,7 +70,7 @@ public final class Metrics implements Observer, AutoCloseable {
     new UptimeMetrics().bindTo(registry);
     // From zero, so that the first failover shows as an increase.
     for (HistoryEntry.Event event : HistoryEntry.Event.values()) {
-      registry.counter("fenceline.history.events", "event", event.name());
+      committed(event);
     }
   }
 
@@ -93,7 +93,7 @@ public final class Metrics implements Observer, AutoCloseable {
 
   @Override
   public void recorded(PlanName plan, HistoryEntry entry) {
-    registry.counter("fenceline.history.events", "event", entry.event().name()).increment();
+    committed(entry.event()).increment();
     failoverTimes.after(plan, entry).ifPresent(failovers::record);
   }
 
@@ -132,6 +132,13 @@ public final class Metrics implements Observer, AutoCloseable {
   public void close() {
     gc.close();
     registry.close();
+  }
+
+  private Counter committed(HistoryEntry.Event event) {
+    return Counter.builder("fenceline.history.events")
+        .description("History entries that this node committed as the leader")
+        .tag("event", event.name())
+        .register(registry);
   }
 
   private static Duration[] millis(long... bounds) {

@@ -53,11 +53,11 @@ export function table(columns, rows) {
 export const facts = (...pairs) =>
   el('dl.facts', pairs.filter(Boolean).map(([term, value]) => el('div', el('dt', term), el('dd', value))));
 
-/** Advice, with the command that it ends in set apart. */
-export function advice(text) {
-  const at = text.indexOf('fenceline ');
-  return at < 0 ? text : [text.slice(0, at), el('code', text.slice(at))];
-}
+// Its verb, the plan's name if a flag or the clause's end follows that, and its flags.
+const COMMAND = /(\bfenceline [a-z]+(?: \w[\w.-]*(?= --|[;,)]|$))?(?: --[a-z-]+(?: \w[\w.-]*)?)*)/;
+
+/** Advice, with each command set apart, so that a copy of one never brings its alternative along. */
+export const advice = (text) => text.split(COMMAND).map((part, index) => (index % 2 === 1 ? el('code', part) : part));
 
 export function findings(tone, list) {
   const item = (finding) =>

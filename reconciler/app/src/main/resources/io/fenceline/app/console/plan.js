@@ -71,7 +71,7 @@ export function planPage(app, name) {
         section('Sites', sites(plan, (siteName, site) => siteButtons(plan, siteName, site))),
         el('div',
           plan.attention.length > 0 && section('Needs attention', el('div.card.padded', findings('warn', plan.attention))),
-          gaps.length > 0 && section('Why it could not fail over', el('div.card.padded', findings('unready', gaps))),
+          gaps.length > 0 && !plan.operation && section('Why it could not fail over', el('div.card.padded', findings('unready', gaps))),
           section('Timeline', timeline.view()))),
     ];
   }

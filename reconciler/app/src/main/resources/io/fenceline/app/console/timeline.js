@@ -3,7 +3,7 @@
 import { get, planPath } from './api.js';
 import { el } from './dom.js';
 import { Feed } from './feed.js';
-import { awaiting, badge, callout, facts, icon } from './parts.js';
+import { advice, awaiting, badge, callout, facts, icon } from './parts.js';
 import { bytes, capital, fineDuration, moment, phrase, shortCommit } from './words.js';
 
 const PAGE = 100;
@@ -89,7 +89,7 @@ function operation(steps, report, open) {
   const [first] = steps;
   return el('details.card', { open },
     el('summary',
-      el('span', el('b', capital(first.message)), el('span.muted', `${moment(first.at)} · ${first.who}`)),
+      el('span', el('b', title(first)), el('span.muted', `${moment(first.at)} · ${first.who}`)),
       outcome(steps)),
     facts(
       first.why && ['Reason', first.why],
@@ -102,6 +102,9 @@ function operation(steps, report, open) {
       return step('li', entry, `${offset < 0 ? '' : '+'}${fineDuration(offset)}`, entry !== first && entry.why !== first.why);
     })));
 }
+
+/** Only a start is sure not to begin with a site's name, whose case must stay. */
+const title = ({ event, message }) => (event === 'STARTED' ? capital(message) : message);
 
 function outcome(steps) {
   const has = (event) => steps.some((entry) => entry.event === event);
@@ -130,7 +133,7 @@ function step(tag, entry, when, withReason) {
   return el(`${tag}.step.${tone}`, icon(SHAPES[entry.event] ?? tone),
     el('div',
       el('p', el('time.muted', { datetime: entry.at, title: entry.at }, when),
-        entry.event !== 'PROGRESS' && el('span.label', `${phrase(entry.event)} `), entry.message),
+        entry.event !== 'PROGRESS' && el('span.label', `${phrase(entry.event)}: `), advice(entry.message)),
       withReason && entry.why && el('p', el('q', entry.why), ` (${entry.who})`),
       entry.evidence.length > 0 && el('ul.evidence', { 'aria-label': 'Evidence' }, entry.evidence.map((line) => el('li', line)))));
 }

@@ -42,6 +42,9 @@ class ConsoleTest extends ConsoleFixture {
     type("to confirm", "p");
     press("Fail over to dc2");
     see("main", "Blocked. No site holds the lease", "Lease held by nobody");
+    assertThat(page.locator("[aria-label='Needs attention'] code"))
+        .hasText(
+            new String[] {"fenceline attest erp --site dc1 --reason TEXT", "fenceline abort erp"});
 
     press("Attest that dc1 is down…");
     see("dialog", "Dry run at generation 2", "would go through", "Would owe a fence");

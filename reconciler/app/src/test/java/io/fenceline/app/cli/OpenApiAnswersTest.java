@@ -52,6 +52,8 @@ class OpenApiAnswersTest {
             " /metrics",
             " /api/v1/openapi.json",
             " /api/v1/status",
+            " /api/v1/whoami",
+            " /api/v1/overview",
             " /api/v1/report",
             " /api/v1/availability-plans",
             " /api/v1/availability-plans?selector=tier%3D9",
@@ -79,6 +81,7 @@ class OpenApiAnswersTest {
     api.call(200, "GET" + PLAN + "/lease?site=dc1");
     api.call(200, "GET" + PLAN + "/active?site=dc1&on_unknown=last");
     api.call(200, "POST" + PLAN + "/sites/dc2/readings");
+    api.call(200, "POST /api/v1/doctor");
     api.call(200, "POST" + PLAN + "/sites/dc2/standby", "{'dry_run':true}");
     api.call(200, "POST" + PLAN + "/failover", "{'to':'dc2','dry_run':true}");
     api.call(200, "POST" + EVACUATIONS, "{'from':'dc1','to':'dc2','dry_run':true}");

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
  * here, apart from the router: a new route gets the usual rule, or fails until it is named below.
  */
 class AccessTest extends ApiFixture {
-  private static final Set<String> OPEN = Set.of("/healthz", "/readyz", "/api/v1/webhook");
+  private static final Set<String> OPEN = Set.of("/healthz", "/readyz", "/api/v1/webhook", "/", "/console/{file}");
   private static final Set<String> FOR_ADMINS =
       Set.of(
           Router.PLAN + "/approve",
@@ -33,10 +33,10 @@ class AccessTest extends ApiFixture {
 
   /** They take a scoped token, and must then leave other plans out. */
   private static final Set<String> NARROWED =
-      Set.of("/api/v1/status", Router.PLANS, "/api/v1/report");
+      Set.of("/api/v1/status", Router.PLANS, "/api/v1/report", "/api/v1/overview");
 
   /** They take a scoped token, and speak of no plan. */
-  private static final Set<String> OF_NO_PLAN = Set.of();
+  private static final Set<String> OF_NO_PLAN = Set.of("/api/v1/whoami");
 
   @BeforeEach
   void haveTwoTeams() {

@@ -286,7 +286,7 @@ public final class Forecast {
                 lag ->
                     "%d bytes when last recorded, and whatever has not reached %s since (a lag of up to %d bytes is not recorded)"
                         .formatted(lag, to, situation.plan().failover().maxLagBytes()))
-            .orElse("unknown: " + to + " has reported no lag");
+            .orElse("unknown: " + to + " has not reported its lag");
   }
 
   private void add(Kind kind, SiteName site, @Nullable Target target, String text) {
