@@ -2,13 +2,11 @@ package io.fenceline.app.forge;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fenceline.app.support.Hmac;
 import io.fenceline.engine.records.Sha256;
-import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.function.Function;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that a webhook's sender knows the shared secret. The payload is never parsed. */
@@ -45,12 +43,6 @@ public final class WebhookProof {
   }
 
   private static String hmac(String secret, byte[] body) {
-    try {
-      Mac mac = Mac.getInstance("HmacSHA256");
-      mac.init(new SecretKeySpec(secret.getBytes(UTF_8), mac.getAlgorithm()));
-      return HexFormat.of().formatHex(mac.doFinal(body));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("every JDK has HMAC-SHA256", e);
-    }
+    return HexFormat.of().formatHex(Hmac.sha256(secret.getBytes(UTF_8), body));
   }
 }

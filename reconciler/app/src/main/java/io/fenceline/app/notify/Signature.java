@@ -3,11 +3,9 @@ package io.fenceline.app.notify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import java.security.GeneralSecurityException;
+import io.fenceline.app.support.Hmac;
 import java.util.Base64;
 import java.util.List;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 
 /** Signs as Standard Webhooks does, once with each line of the secret, so that keys can overlap. */
 final class Signature {
@@ -25,7 +23,7 @@ final class Signature {
   static String of(Secret secret, String id, long epochSeconds, String body) {
     byte[] signed = (id + "." + epochSeconds + "." + body).getBytes(UTF_8);
     return keys(secret).stream()
-        .map(key -> "v1," + Base64.getEncoder().encodeToString(hmac(key, signed)))
+        .map(key -> "v1," + Base64.getEncoder().encodeToString(Hmac.sha256(key, signed)))
         .collect(joining(" "));
   }
 
@@ -46,16 +44,6 @@ final class Signature {
           : line.getBytes(UTF_8);
     } catch (IllegalArgumentException quotesTheKey) {
       throw secret.mustHold("Base64 after " + BASE64_KEY);
-    }
-  }
-
-  private static byte[] hmac(byte[] key, byte[] signed) {
-    try {
-      Mac mac = Mac.getInstance("HmacSHA256");
-      mac.init(new SecretKeySpec(key, mac.getAlgorithm()));
-      return mac.doFinal(signed);
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("every JDK has HMAC-SHA256", e);
     }
   }
 }

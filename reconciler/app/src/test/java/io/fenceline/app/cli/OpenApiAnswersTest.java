@@ -100,10 +100,11 @@ class OpenApiAnswersTest {
   }
 
   private void evacuateADarkSite() throws IOException {
+    estate.awaitOutput("status erp", "self-fence: armed");
     estate.set("dc1.dark");
     JsonNode begun = api.call(202, "POST" + EVACUATIONS, "{'from':'dc1','to':'dc2'}");
     String evacuation = EVACUATIONS + "/" + begun.path("operation").asString();
-    estate.awaitOutput("status erp", "BLOCKED");
+    estate.awaitOutput("status erp -o json", "AWAITING_SELF_FENCE");
     api.call(200, "GET" + evacuation);
     api.call(202, "POST" + evacuation + "/cancel");
     finish("/sites/dc1/attest", "{'reason':'it burns'}");

@@ -21,7 +21,8 @@ import org.junit.jupiter.api.Test;
  * here, apart from the router: a new route gets the usual rule, or fails until it is named below.
  */
 class AccessTest extends ApiFixture {
-  private static final Set<String> OPEN = Set.of("/healthz", "/readyz", "/api/v1/webhook", "/", "/console/{file}");
+  private static final Set<String> OPEN =
+      Set.of("/healthz", "/readyz", "/api/v1/webhook", "/", "/console/{file}");
   private static final Set<String> FOR_ADMINS =
       Set.of(
           Router.PLAN + "/approve",
@@ -36,7 +37,7 @@ class AccessTest extends ApiFixture {
       Set.of("/api/v1/status", Router.PLANS, "/api/v1/report", "/api/v1/overview");
 
   /** They take a scoped token, and speak of no plan. */
-  private static final Set<String> OF_NO_PLAN = Set.of("/api/v1/whoami");
+  private static final Set<String> OF_NO_PLAN = Set.of("/api/v1/whoami", "/api/v1/openapi.json");
 
   @BeforeEach
   void haveTwoTeams() {

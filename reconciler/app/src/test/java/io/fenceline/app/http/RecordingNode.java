@@ -1,5 +1,6 @@
 package io.fenceline.app.http;
 
+import io.fenceline.app.metrics.Samples;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
@@ -183,30 +184,7 @@ final class RecordingNode implements NodeApi {
   }
 
   private PlanStatus statusOf(String name) {
-    return unsettled.getOrDefault(name, settled(name));
-  }
-
-  private static PlanStatus settled(String name) {
-    return new PlanStatus(
-        new PlanName(name),
-        "",
-        Map.of(),
-        Phase.ACTIVE,
-        new SiteName("dc1"),
-        new Generation(3),
-        "abc",
-        PlanStatus.Health.HEALTHY,
-        true,
-        List.of(),
-        List.of(),
-        false,
-        null,
-        false,
-        false,
-        "enforce",
-        null,
-        null,
-        Map.of());
+    return unsettled.getOrDefault(name, Samples.plan(name, Phase.ACTIVE));
   }
 
   @Override

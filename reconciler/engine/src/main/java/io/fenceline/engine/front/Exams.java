@@ -1,7 +1,5 @@
 package io.fenceline.engine.front;
 
-import static java.util.Objects.requireNonNull;
-
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
@@ -9,7 +7,6 @@ import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
-import io.fenceline.driver.Place;
 import io.fenceline.engine.api.Examination;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.Roster;
@@ -29,9 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -135,7 +130,7 @@ public final class Exams {
         plans.add(plan);
         for (Site site : plan.sites().values()) {
           for (Target target : targets(state, site)) {
-            workers(plan, site, target)
+            Workers.of(roster, plan, site, target, List.of(target.runOn(), target.unfenceOn()))
                 .forEach(node -> wanted.add(new Examination.Row(plan, site, target, node, null)));
           }
         }
@@ -147,21 +142,6 @@ public final class Exams {
       boolean probed = state.phase() == Phase.ACTIVE && state.isOwner(site.name());
       return Stream.concat(site.targets().stream(), Stream.ofNullable(probed ? site.probe() : null))
           .toList();
-    }
-
-    /** A site's own node runs even the leader's targets when it fences itself. */
-    private Set<NodeName> workers(Plan plan, Site site, Target target) {
-      List<Place> places = List.of(target.runOn(), target.unfenceOn());
-      Set<NodeName> nodes = new TreeSet<>();
-      if (places.contains(Place.LEADER)) {
-        nodes.addAll(roster.reports().keySet());
-        nodes.removeIf(node -> !requireNonNull(roster.reports().get(node)).value().mayLead());
-      }
-      if (places.contains(Place.SITE)
-          || (target.isFence() && plan.fencing().selfFence().enabled())) {
-        nodes.add(site.node());
-      }
-      return nodes;
     }
 
     private List<Exam.Subject> subjects(NodeName node) {

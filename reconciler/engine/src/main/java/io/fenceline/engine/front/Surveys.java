@@ -11,7 +11,6 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.driver.FenceState;
-import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.api.SiteReadings;
 import io.fenceline.engine.mirror.Mirror;
@@ -31,7 +30,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -128,22 +126,8 @@ public final class Surveys {
           });
     }
 
-    /** A site's own node runs even the leader's targets when it fences itself. */
     private Set<NodeName> readers(Target target) {
-      Set<NodeName> nodes = new TreeSet<>();
-      boolean onLeader = target.runOn() == Place.LEADER;
-      roster
-          .reports()
-          .forEach(
-              (node, report) -> {
-                if (onLeader && report.value().mayLead()) {
-                  nodes.add(node);
-                }
-              });
-      if (!onLeader || (target.isFence() && plan.fencing().selfFence().enabled())) {
-        nodes.add(site.node());
-      }
-      return nodes;
+      return Workers.of(roster, plan, site, target, List.of(target.runOn()));
     }
 
     private void look() {
