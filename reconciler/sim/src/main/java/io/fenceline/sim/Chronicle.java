@@ -88,8 +88,8 @@ public final class Chronicle implements Store.Watcher {
   private final List<Devices.Task> calls = new ArrayList<>();
   private final EvacuationPromises evacuations = new EvacuationPromises();
   private final Coverage coverage = new Coverage();
+  private final Map<String, String> damage = new HashMap<>();
   private @Nullable Consumer<String> trace;
-  private boolean blind;
   private long writes;
   private long values;
   private long steps;
@@ -161,9 +161,9 @@ public final class Chronicle implements Store.Watcher {
     everyPlan.forEach(plan -> plan.storeLost(witnessed));
   }
 
-  /** The store now has records that cannot be read. */
-  void stopReading() {
-    blind = true;
+  /** This record cannot be read, so the promises go by the one before it. */
+  void passOver(String key, String value) {
+    damage.put(key, value);
   }
 
   Observer observer() {
@@ -182,7 +182,7 @@ public final class Chronicle implements Store.Watcher {
         coverage.reached(health);
         calls.add(task);
         coverage.reached(task.action());
-        if (task.target().isDeadman() && !blind) {
+        if (task.target().isDeadman()) {
           everyPlan.forEach(plan -> plan.switchCalled(task));
         }
       }
@@ -226,7 +226,7 @@ public final class Chronicle implements Store.Watcher {
       if (!key.startsWith(Keys.REPORTS) && !(value == null && key.startsWith(Keys.REPLIES))) {
         writes++;
       }
-      if (value == null || blind) {
+      if (value == null || value.equals(damage.get(key))) {
         continue;
       }
       if (++values % READ_BACK_EVERY == 0) {
@@ -310,7 +310,8 @@ public final class Chronicle implements Store.Watcher {
       NodeName node = new NodeName(Keys.lastPart(key));
       everyPlan.forEach(plan -> plan.reported(node, report.incarnation()));
       Map<PlanName, String> halted = report.halted();
-      Promise.NOTHING_HALTS.require(halted.isEmpty(), halted::toString);
+      Promise.NOTHING_HALTS.require(
+          halted.keySet().stream().map(Keys::plan).allMatch(damage::containsKey), halted::toString);
     } else if (key.startsWith(Keys.ARMED)) {
       Arming arming = Codec.decode(key, value, Arming.class);
       coverage.reached(arming.stage());

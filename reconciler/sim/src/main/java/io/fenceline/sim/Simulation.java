@@ -195,7 +195,7 @@ public final class Simulation {
 
   /** Overwrites a record with something that no node can read. */
   public void damage(String key, String value) {
-    chronicle.stopReading();
+    chronicle.passOver(key, value);
     store.commit(new Transaction(List.of(), List.of(new Transaction.Write(key, value)))).join();
   }
 

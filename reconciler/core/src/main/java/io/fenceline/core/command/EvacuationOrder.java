@@ -38,6 +38,11 @@ public record EvacuationOrder(
             .equals(Set.copyOf(Selector.parse(other.selector).terms()));
   }
 
+  /** Whether it takes the plan, if the site owns that. */
+  public boolean covers(Plan plan) {
+    return plan.sites().containsKey(from) && Selector.parse(selector).matches(plan);
+  }
+
   /** One plan's failover. An attested site that the plan does not have is left out. */
   public Command.Failover failover(Plan plan, Generation expected, boolean onlyAsking) {
     return new Command.Failover(

@@ -112,8 +112,11 @@ public final class Dispatcher {
   private Dependencies standing(PlanName plan) {
     Member member = members.get(plan);
     PlanState state = member == null ? scene.state(plan) : member.state;
+    if (state == null) {
+      return scene.isUnaccountedFor(plan) ? Dependencies.STAYING : Dependencies.MET;
+    }
     // One that serves at a third site is as far from this evacuation as it will get.
-    if (state == null || (state.phase() == Phase.ACTIVE && !state.isOwner(order.from()))) {
+    if (state.phase() == Phase.ACTIVE && !state.isOwner(order.from())) {
       return Dependencies.MET;
     }
     if (member == null) {

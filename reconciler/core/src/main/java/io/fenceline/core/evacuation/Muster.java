@@ -35,8 +35,13 @@ import org.jspecify.annotations.Nullable;
 public record Muster(Manifest manifest, List<Finding> warnings, @Nullable Reply refusal) {
   private static final int MOST_NAMED = 5;
 
-  /** Selects among all the plans in force. */
-  public static Muster of(EvacuationOrder order, List<PlanState> inForce) {
+  /**
+   * Selects among all the plans in force.
+   *
+   * @param unreadable the plans that might be selected, if their records could be read
+   */
+  public static Muster of(
+      EvacuationOrder order, List<PlanState> inForce, List<PlanName> unreadable) {
     List<SiteName> named = new ArrayList<>(List.of(order.from(), order.to()));
     named.addAll(order.attested());
     for (SiteName site : named) {
@@ -54,7 +59,16 @@ public record Muster(Manifest manifest, List<Finding> warnings, @Nullable Reply 
     matching.stream()
         .filter(state -> isLeaving(order, state))
         .forEach(state -> selected.put(state.plan().name(), state));
-    List<Finding> warnings = frozen(matching);
+    List<Finding> warnings = new ArrayList<>(frozen(matching));
+    if (!unreadable.isEmpty()) {
+      warnings.add(
+          new Finding(
+              Code.HALTED,
+              null,
+              "plans whose records cannot be read have no known owner, and are left out: "
+                  + some(unreadable),
+              Next.status(unreadable.get(0))));
+    }
     if (selected.isEmpty() && !warnings.isEmpty()) {
       return refused(Reply.refused(warnings));
     }

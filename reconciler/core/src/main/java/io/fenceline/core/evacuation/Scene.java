@@ -18,6 +18,9 @@ public interface Scene {
   /** Null for a plan that is unknown or retired. */
   @Nullable PlanState state(PlanName plan);
 
+  /** Whether the plan exists, and no record says where it serves. */
+  boolean isUnaccountedFor(PlanName plan);
+
   /** Why nothing is decided for the plan, if that is so. */
   Optional<String> halted(PlanName plan);
 

@@ -68,7 +68,7 @@ public record Stake(
     DESTINATION,
     /** Another tool moves the plan, so any site may be serving. */
     OBSERVED,
-    /** The plan is frozen, or its record cannot be read. */
+    /** The plan is frozen, or its record is missing or cannot be read. */
     UNKNOWN
   }
 

@@ -17,6 +17,7 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.mirror.EvacuationBoard;
+import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Codec;
@@ -60,7 +61,7 @@ final class EvacuationDesk {
   }
 
   private Step begin(EvacuationOrder order) {
-    Muster muster = Muster.of(order, inForce());
+    Muster muster = Muster.of(order, inForce(), unreadable(order));
     if (muster.refusal() != null) {
       return Step.answering(request, muster.refusal());
     }
@@ -98,6 +99,15 @@ final class EvacuationDesk {
         .flatMap(entry -> Stream.ofNullable(entry.stored()))
         .map(Stored::value)
         .filter(state -> state.phase() != Phase.RETIRED)
+        .toList();
+  }
+
+  /** The plans that the order might select, if their records could be read. */
+  private List<PlanName> unreadable(EvacuationOrder order) {
+    Mirror mirror = term.mirror();
+    return mirror.plans().unreadable().stream()
+        .filter(name -> mirror.plan(name).stored() == null)
+        .filter(name -> mirror.content().live(name).map(order::covers).orElse(true))
         .toList();
   }
 

@@ -15,6 +15,7 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.mirror.EvacuationBoard;
 import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Transaction;
@@ -236,6 +237,13 @@ final class EvacuationRun {
     public @Nullable PlanState state(PlanName plan) {
       Stored<PlanState> stored = term.mirror().plan(plan).stored();
       return stored == null || stored.value().phase() == Phase.RETIRED ? null : stored.value();
+    }
+
+    @Override
+    public boolean isUnaccountedFor(PlanName plan) {
+      PlanEntry entry = term.mirror().plan(plan);
+      return entry.stored() == null
+          && (entry.fault().isPresent() || term.mirror().content().live(plan).isPresent());
     }
 
     @Override

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,11 @@ public record Content(
 
   public SourceRecord source() {
     return stored == null ? SourceRecord.NONE : stored.value();
+  }
+
+  /** The accepted commit's plan of this name, unless that retires it. */
+  public Optional<Plan> live(PlanName name) {
+    return Optional.ofNullable(plans.get(name)).map(Spec::plan).filter(plan -> !plan.retired());
   }
 
   public Facts.@Nullable Desired desired(PlanName plan) {

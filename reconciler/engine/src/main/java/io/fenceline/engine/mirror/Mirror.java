@@ -278,7 +278,7 @@ public final class Mirror {
     roster = nodes.heardAs(roster.hearing());
     boolean everyPlan = source != null && accept(source);
     // Before the plans, so that no plan's records are newer than its view of a device.
-    Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan);
+    Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan, content);
     affected.addAll(changed.keySet());
     everyPlan |= publish(changed.values());
     evacuations.apply(evacuated, now);

@@ -13,6 +13,7 @@ import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.Firing;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.Stored;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,7 @@ final class SharedDevices {
   private final Map<String, DeviceView> views = new ConcurrentHashMap<>();
 
   private final Map<PlanName, Set<String>> firedBy = new HashMap<>();
+  private Content lastContent = Content.NONE;
 
   DeviceView view(String device) {
     return views.getOrDefault(Keys.device(device), DeviceView.NONE);
@@ -60,21 +62,31 @@ final class SharedDevices {
    * Takes in one batch, and returns the plans for which a device now looks different.
    *
    * @param before a plan's records before the batch
+   * @param content the repository after it
    */
   Set<PlanName> apply(
       List<Store.Change> records,
       Map<PlanName, PlanEntry> changed,
-      Function<PlanName, PlanEntry> before) {
+      Function<PlanName, PlanEntry> before,
+      Content content) {
     Map<String, DeviceView> next = new TreeMap<>();
     records.forEach(change -> record(next, change));
-    for (PlanEntry entry : changed.values()) {
-      Map<String, Stake> stakes = stakes(entry);
-      stakes(before.apply(entry.name())).keySet().stream()
+    List<PlanEntry> entries = new ArrayList<>(changed.values());
+    if (!Objects.equals(lastContent.source().accepted(), content.source().accepted())) {
+      Stream.concat(lastContent.plans().keySet().stream(), content.plans().keySet().stream())
+          .map(before)
+          .filter(entry -> entry.stored() == null && !changed.containsKey(entry.name()))
+          .forEach(entries::add);
+    }
+    for (PlanEntry entry : entries) {
+      Map<String, Stake> stakes = stakes(entry, content);
+      stakes(before.apply(entry.name()), lastContent).keySet().stream()
           .filter(key -> !stakes.containsKey(key))
           .forEach(key -> next.put(key, draft(next, key).with(entry.name(), null)));
       stakes.forEach((key, stake) -> next.put(key, draft(next, key).with(entry.name(), stake)));
       firedBy.getOrDefault(entry.name(), Set.of()).forEach(key -> next.put(key, draft(next, key)));
     }
+    lastContent = content;
     Set<PlanName> affected = new TreeSet<>();
     next.forEach(
         (key, draft) -> {
@@ -144,13 +156,18 @@ final class SharedDevices {
     return new Sharers.Change(firing.plan(), firing.action(), firing.issued(), open, outcome);
   }
 
-  private static Map<String, Stake> stakes(PlanEntry entry) {
+  /** A plan whose record is damaged or gone may be serving, so Git says which devices it is on. */
+  private static Map<String, Stake> stakes(PlanEntry entry, Content content) {
     Stored<PlanState> stored = entry.stored();
-    List<Target> targets = stored == null ? List.of() : shared(stored.value().plan()).toList();
-    if (stored == null || targets.isEmpty()) {
+    Plan plan = stored == null ? content.live(entry.name()).orElse(null) : stored.value().plan();
+    List<Target> targets = plan == null ? List.of() : shared(plan).toList();
+    if (plan == null || targets.isEmpty()) {
       return Map.of();
     }
-    Map<String, Stake> byDevice = Stake.byDevice(stored.value(), entry.faults().isEmpty());
+    Map<String, Stake> byDevice =
+        stored == null
+            ? Stake.byDevice(PlanState.pending(plan, ""), false)
+            : Stake.byDevice(stored.value(), entry.faults().isEmpty());
     Map<String, Stake> stakes = new TreeMap<>();
     for (Target target : targets) {
       Stake stake = byDevice.get(target.device());

@@ -1,0 +1,95 @@
+package io.fenceline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.evacuation.Evacuation.State;
+import io.fenceline.core.evacuation.EvacuationStatus;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.sim.world.Blueprint;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A plan whose record is damaged or deleted still serves, and its neighbours must allow for it. */
+class DamagedNeighbourTest extends OnAnEstate {
+  private static final PlanName CRM = new PlanName("crm");
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void itsHostIsNotSwitchedOff(boolean restarted) {
+    adopt(List.of("name=erp shared=true", "name=crm shared=true"));
+    damage(restarted);
+    blockOnTheDevice(Blueprint.PLAN);
+
+    assertThat(sim.world().host(DC1).isUp()).isTrue();
+    assertThat(node().status(Blueprint.PLAN).orElseThrow().attention())
+        .extracting(Finding::message)
+        .anyMatch(message -> message.contains("crm's owner is not known"));
+  }
+
+  @Test
+  void norBetweenTheRecordsDeletionAndTheFreeze() {
+    // Plans are decided in the order of their names.
+    adopt(List.of("name=erp shared=true", "name=wiki shared=true"));
+    blockOnTheDevice(Blueprint.PLAN);
+    PlanName wiki = new PlanName("wiki");
+    sim.damage(Keys.plan(wiki), "{");
+    pass(2);
+
+    sim.store()
+        .commit(new Transaction(List.of(), List.of(new Transaction.Write(Keys.plan(wiki), null))))
+        .join();
+    pass(20);
+
+    assertThat(node().status(wiki).orElseThrow().state()).isEqualTo(Phase.FROZEN);
+    assertThat(sim.world().host(DC1).isUp()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void itHoldsBackItsDependents(boolean restarted) {
+    adopt(List.of("name=erp depends_on=crm", "name=crm", "name=wiki"));
+    damage(restarted);
+
+    assertThat(results(evacuate(""))).contains("wiki MOVED", "erp HELD_BACK");
+  }
+
+  @Test
+  void anEvacuationThatLeavesItOutSaysSo() {
+    adopt(List.of("name=erp", "name=crm tier=tin", "name=wiki tier=gold"));
+    damage(true);
+    assertThat(evacuate("selector=tier=gold").state()).isEqualTo(State.COMPLETED);
+
+    EvacuationStatus rest = evacuate("");
+    assertThat(results(rest)).containsExactly("erp MOVED");
+    assertThat(rest.state()).isEqualTo(State.INCOMPLETE);
+    assertThat(rest.warnings()).singleElement().asString().contains("cannot be read", "crm");
+    assertThat(submit("").message()).contains("cannot be read", "crm");
+  }
+
+  /** A node that has restarted never saw what the record said. */
+  private void damage(boolean restart) {
+    sim.damage(Keys.plan(CRM), "{");
+    pass(2);
+    if (restart) {
+      sim.seats().forEach(Seat::kill);
+      sim.seat(Simulation.WITNESS).start();
+      pass(5);
+      sim.seats().forEach(Seat::start);
+      pass(10);
+    }
+  }
+
+  private void blockOnTheDevice(PlanName plan) {
+    sim.seat(DC1).kill();
+    pass(5);
+    byHand(plan.value(), Command.Failover.unplanned(DC2));
+    pass(20);
+  }
+}
