@@ -3,6 +3,7 @@ package io.fenceline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.evacuation.Evacuation.State;
 import io.fenceline.core.evacuation.EvacuationStatus;
@@ -14,6 +15,7 @@ import io.fenceline.sim.world.Health;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Evacuations of plans that share a host's BMC. */
@@ -121,6 +123,24 @@ class GroupEvacuationTest extends OnAnEstate {
       assertThat(results(evacuate(""))).containsExactly("erp MOVED");
     }
     assertThat(owner("erp")).isEqualTo(DC2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"attest, MOVED", "max-loss=0 attest, BLOCKED"})
+  void aRefusedRunGivesAWaitingPlanItsTurnUnlessItLimitsTheLoss(String again, String result) {
+    adopt(
+        List.of(
+            "name=erp depends_on=crm shared=true targets=db,host",
+            "name=crm shared=true targets=db,host"));
+    loseTheSite();
+    assertThat(results(evacuate(""))).containsExactly("crm BLOCKED", "erp HELD_BACK");
+    EvacuationStatus refused = evacuate(again);
+    assertThat(row(refused, "crm").findings()).extracting(Finding::code).contains(Code.NO_SHIELD);
+
+    sim.world().host(DC1).restoreMains();
+    pass(120);
+
+    assertThat(results(status(refused.operation()))).containsExactly("crm MOVED", "erp " + result);
   }
 
   @Test

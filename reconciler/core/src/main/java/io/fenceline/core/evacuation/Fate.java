@@ -64,8 +64,8 @@ record Fate(Status status, List<Finding> findings, boolean underWay) {
     }
     if (operation != null
         && (operation.leadsTo(order.to()) || operation.origin().id().equals(answer.operation()))) {
-      return answer.kind() == Kind.ACCEPTED && isHeldBy(evacuation, state)
-          ? new Fate(Status.WAITING, List.of(), true)
+      return awaitsTurn(evacuation, answer, state)
+          ? new Fate(Status.WAITING, answer.findings(), true)
           : moving(operation, record, scene.recordAge(plan));
     }
     return answer.kind() == Kind.ACCEPTED
@@ -82,11 +82,20 @@ record Fate(Status status, List<Finding> findings, boolean underWay) {
                 && state.generation().equals(line.generation().next())));
   }
 
-  static boolean isHeldBy(Evacuation evacuation, PlanState state) {
+  /**
+   * A plan that an earlier run left waiting still gets its turn if it refuses this run's options,
+   * or it would stay down. A limit on loss, or a planned run, forbids that.
+   */
+  private static boolean awaitsTurn(Evacuation evacuation, Evacuee.Answer answer, PlanState state) {
+    EvacuationOrder order = evacuation.order();
+    boolean inherited =
+        answer.kind() == Kind.REFUSED && !order.planned() && order.maxLossBytes() == null;
+    return (answer.kind() == Kind.ACCEPTED || inherited) && isHeldFor(order.to(), state);
+  }
+
+  static boolean isHeldFor(SiteName site, PlanState state) {
     Operation operation = state.operation();
-    return operation != null
-        && operation.to().equals(evacuation.order().to())
-        && evacuation.id().equals(operation.consent().heldBy());
+    return operation != null && operation.to().equals(site) && operation.consent().heldBy() != null;
   }
 
   static boolean isBoundFor(SiteName site, PlanState state) {

@@ -37,7 +37,7 @@ public record Summons(Kind kind, Manifest.Line line, @Nullable Set<PlanName> tog
     EvacuationOrder order = evacuation.order();
     Command command;
     if (kind == Kind.RELEASE) {
-      if (!Fate.isHeldBy(evacuation, state)) {
+      if (!Fate.isHeldFor(order.to(), state)) {
         return Optional.empty();
       }
       command = Command.Failover.unplanned(order.to());
@@ -62,7 +62,9 @@ public record Summons(Kind kind, Manifest.Line line, @Nullable Set<PlanName> tog
     List<Finding> refusals = run == null ? reply.refusals() : run.refusals();
     Evacuee.Answer answer;
     if (!refusals.isEmpty()) {
-      answer = new Evacuee.Answer(Evacuee.Kind.REFUSED, refusals, null, risk, false);
+      // One that refuses its release is not offered it again.
+      Evacuee.Kind refused = kind == Kind.RELEASE ? Evacuee.Kind.FAILED : Evacuee.Kind.REFUSED;
+      answer = new Evacuee.Answer(refused, refusals, null, risk, false);
     } else if (run == null) {
       answer =
           new Evacuee.Answer(
