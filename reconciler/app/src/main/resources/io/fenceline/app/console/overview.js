@@ -80,7 +80,8 @@ export function overviewPage(app, first) {
   }
 
   function list(overview) {
-    if (overview.matching > 0) return [planTable(overview.items), pager(overview)];
+    // Below the rows, the pager would be fifty presses of Tab away.
+    if (overview.matching > 0) return [pager(overview), planTable(overview.items)];
     return el('p.card.empty', overview.total > 0
       ? 'No plan matches these filters.'
       : ['Commit a plan, or see whether ', el('a', { href: '#/git' }, 'Git'), ' has refused one.']);

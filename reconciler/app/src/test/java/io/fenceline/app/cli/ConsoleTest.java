@@ -129,7 +129,6 @@ class ConsoleTest extends ConsoleFixture {
   }
 
   @Test
-  @Tag("long")
   void itSaysWhenItsNodeHasNoQuorum() throws Exception {
     try (EtcdCluster etcd = EtcdCluster.start(1)) {
       start("--etcd=" + etcd.endpointList());
