@@ -40,6 +40,8 @@ class OpenApiAnswersTest {
       evacuateADarkSite();
       changeTheRepository();
       restore();
+      // Or the node's stop would wait a minute for that site's switch to disarm.
+      estate.clear("dc1.dark");
       assertThat(api.unseen()).isEmpty();
     }
   }
