@@ -26,6 +26,17 @@ final class Conditions {
     }
   }
 
+  /** The same for the lab of sites, and these programs besides. */
+  static void requireLab(Map<String, String> further) {
+    if (!Services.isRoot()) {
+      refuse("this needs root, to create network namespaces");
+    }
+    Map<String, String> all = new TreeMap<>(further);
+    all.putAll(Map.of("etcd", "etcd-server", "pg_ctl", "postgresql", "ip", "iproute2"));
+    all.putAll(Map.of("nft", "nftables", "ipmi_sim", "openipmi", "ipmitool", "ipmitool"));
+    require(all);
+  }
+
   static void refuse(String why) {
     System.err.println("bin/bench: " + why);
     System.exit(2);

@@ -35,10 +35,22 @@ public final class Lab implements AutoCloseable {
   private final List<Site> sites = new ArrayList<>();
   private final List<Host> hosts = new ArrayList<>();
   private final List<Integer> members = new ArrayList<>();
+  private final List<String> etcdFlags;
+  private final List<String> nodeFlags;
   public Network network;
   Clients clients;
   public Workspace workspace;
   private Janitor janitor;
+
+  public Lab() {
+    this(List.of(), List.of());
+  }
+
+  /** With further flags for every etcd member and every node. */
+  public Lab(List<String> etcdFlags, List<String> nodeFlags) {
+    this.etcdFlags = etcdFlags;
+    this.nodeFlags = nodeFlags;
+  }
 
   /**
    * Starts everything but the nodes. Close the lab even if this fails.
@@ -84,9 +96,14 @@ public final class Lab implements AutoCloseable {
   }
 
   void commit(String settings) {
+    commit(settings, "");
+  }
+
+  /** The probe's settings are entries of a YAML flow mapping, each with a comma after it. */
+  public void commit(String settings, String probeSettings) {
     String head =
         "apiVersion: fenceline/v1\nkind: AvailabilityPlan\nname: %s\ninitial_owner: dc1\nsites:\n";
-    String body = sites.stream().map(Site::yaml).collect(joining());
+    String body = sites.stream().map(site -> site.yaml(probeSettings)).collect(joining());
     workspace.repository().commit(PLAN, head.formatted(PLAN) + body + settings);
   }
 
@@ -94,12 +111,17 @@ public final class Lab implements AutoCloseable {
     return hosts.get(hosts.size() - 1);
   }
 
+  /** Where the test reaches an HTTP server of a host. */
+  public URI reach(Host host, int port) {
+    return URI.create("http://" + clients.tunnel(Network.OPERATOR, host.address(), port));
+  }
+
   public Site site(int number) {
     return sites.get(number - 1);
   }
 
   /** Each site's clients write to that site's database, which no partition or shield prevents. */
-  WritingClient writeLocally() {
+  public WritingClient writeLocally() {
     return writeLocally(0);
   }
 
@@ -164,15 +186,14 @@ public final class Lab implements AutoCloseable {
             .map(member -> url(member, 2379))
             .collect(joining(","));
     URI api = URI.create("http://" + clients.tunnel(Network.OPERATOR, address, API_PORT));
-    NodeProcess node =
-        new NodeProcess(
-            workspace,
-            name,
-            address + ":" + API_PORT,
-            api,
-            "--etcd=" + ownMemberFirst,
-            "--allow-plain-http");
-    List<String> etcd = members.contains(number) ? etcd(number, disk) : List.of();
+    String[] flags =
+        Stream.concat(Stream.of("--etcd=" + ownMemberFirst, "--allow-plain-http"), nodeFlags.stream())
+            .toArray(String[]::new);
+    NodeProcess node = new NodeProcess(workspace, name, address + ":" + API_PORT, api, flags);
+    List<String> etcd =
+        members.contains(number)
+            ? Stream.concat(etcd(number, disk).stream(), etcdFlags.stream()).toList()
+            : List.of();
     Host host = new Host(address, disk, network, etcd, nodes.add(node));
     cleanUp.push(host::close);
     hosts.add(host);

@@ -24,6 +24,7 @@ public final class Site implements AutoCloseable {
   private final IpmiSim bmc;
   private final List<PostgresServer> databases = new CopyOnWriteArrayList<>();
   private volatile Runnable releaseListener = () -> {};
+  private volatile boolean bootsBare;
 
   Site(int number, Host host, Network network, Path directory) {
     this.number = number;
@@ -74,10 +75,18 @@ public final class Site implements AutoCloseable {
     releaseListener = listener;
   }
 
+  /** From now on a boot starts neither PostgreSQL nor the node, as under a cluster manager. */
+  public void bootBare() {
+    bootsBare = true;
+  }
+
   /** PostgreSQL starts by itself, in whatever shape it was left, and before the node. */
   public synchronized void powerOn() {
     bmc.report(true);
     host.boot();
+    if (bootsBare) {
+      return;
+    }
     // A host boots, and can lose power again, whether or not its database comes up.
     databases.forEach(PostgresServer::launch);
     host.startNode();
@@ -109,7 +118,7 @@ public final class Site implements AutoCloseable {
   /** The two networks of a dark site, which need not come back together. */
   record Blackout(Network.Fault site, Network.Fault bmc) {}
 
-  long powerOffs() {
+  public long powerOffs() {
     return bmc.requests().stream().filter("set power 0"::equals).count();
   }
 
@@ -128,12 +137,16 @@ public final class Site implements AutoCloseable {
   }
 
   public String yaml() {
+    return yaml("");
+  }
+
+  String yaml(String probeSettings) {
     String address = hostAddress(number);
     return """
           %s:
             networks: [%s]
             replicas: [%s]
-            probe: {postgres: {host: %s, user: postgres}}
+            probe: {%spostgres: {host: %s, user: postgres}}
             targets:
               - {name: db, driver: postgres, with: %s}
               - name: host
@@ -146,6 +159,7 @@ public final class Site implements AutoCloseable {
             name(),
             subnet(),
             address,
+            probeSettings,
             address,
             db().settingsYaml(),
             CALL_SECONDS,

@@ -1,0 +1,89 @@
+package io.fenceline.lab.peers;
+
+import static io.fenceline.lab.sites.Lab.PLAN;
+import static io.fenceline.lab.support.Statuses.activeAt;
+
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.lab.sites.Host;
+import io.fenceline.lab.sites.Lab;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Three nodes, and a plan with a database, a BMC and a shield at each site. */
+record Fenceline(
+    List<String> etcdFlags, Duration heartbeat, String failoverSettings, String probeSettings)
+    implements Contender.Mover {
+  static final Fenceline DEFAULTS =
+      new Fenceline(List.of(), Duration.ofMillis(500), "automatic: true", "");
+  static final Fenceline TUNED =
+      new Fenceline(
+          Etcd.TUNED,
+          Duration.ofMillis(50),
+          "automatic: true, detect_seconds: 0.3",
+          "connect_seconds: 0.1, ");
+
+  @Override
+  public String name() {
+    return "Fenceline";
+  }
+
+  @Override
+  public Lab newLab() {
+    // The lab polls Git faster than a node does by default.
+    return new Lab(
+        etcdFlags,
+        List.of("--poll-seconds=10", "--report-seconds=" + heartbeat.toMillis() / 1000.0));
+  }
+
+  @Override
+  public void start(Lab lab, Host leading) {
+    lab.commit("failover: {" + failoverSettings + "}\n", probeSettings);
+    leading.startNode();
+    lab.nodes.awaitLeader();
+    Stream.of(lab.site(1).host, lab.site(2).host, lab.witness())
+        .filter(host -> !host.equals(leading))
+        .forEach(Host::startNode);
+    lab.nodes.awaitStatus(PLAN, "adoption", activeAt("dc1", 1).and(PlanStatus::canFailOver));
+    // Nodes that start at once can starve the leader for long enough to lose its lead.
+    while (!lab.nodes.awaitLeader().equals(leading.node())) {
+      Host usurper =
+          Stream.of(lab.site(1).host, lab.site(2).host, lab.witness())
+              .filter(host -> host.node().equals(lab.nodes.awaitLeader()))
+              .findFirst()
+              .orElseThrow();
+      usurper.node().stop();
+      lab.nodes.awaitLeader();
+      usurper.startNode();
+    }
+    Etcd.lead(lab, leading);
+  }
+
+  @Override
+  public boolean fences() {
+    return true;
+  }
+
+  @Override
+  public void moveToDc2(Lab lab) {
+    lab.nodes.api().post(PLAN, "failover", Map.of("to", "dc2", "planned", true)).expect(202);
+  }
+
+  @Override
+  public List<String> timeline(Lab lab, Instant since) {
+    lab.nodes.awaitStatus(PLAN, "the end of the failover", activeAt("dc2", 2));
+    return lab.nodes.api().history(PLAN).stream()
+        .filter(entry -> entry.at().isAfter(since.minusSeconds(1)))
+        .map(
+            entry ->
+                String.format(
+                    Locale.ROOT,
+                    "%6d ms  %s",
+                    Duration.between(since, entry.at()).toMillis(),
+                    entry.message()))
+        .toList();
+  }
+}

@@ -1,0 +1,110 @@
+package io.fenceline.lab.peers;
+
+import io.fenceline.lab.sites.Lab;
+import io.fenceline.lab.sites.Site;
+import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.WritingClient;
+import io.fenceline.testkit.postgres.WritingClient.Write;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.LongStream;
+
+/**
+ * What clients saw of one change of primary.
+ *
+ * @param gap from dc1's last acknowledged write to dc2's first
+ * @param timeline the product's own record, timed from the start of the gap
+ */
+record Outage(Duration gap, List<String> timeline) {
+  private static final Duration SETTLE = Duration.ofSeconds(3);
+
+  /**
+   * Crashes the primary's host in a new lab.
+   *
+   * @param phase how far into a heartbeat, from 0 to 1
+   */
+  static Outage ofCrash(Contender product, boolean leadersOnVictim, double phase) {
+    try (Lab lab = product.newLab()) {
+      lab.build(2);
+      product.start(lab, leadersOnVictim ? lab.site(1).host : lab.witness());
+      WritingClient clients = settledClients(lab);
+      pause(Duration.ofNanos((long) (product.heartbeat().toNanos() * phase)));
+      return ofCrash(product, lab, clients);
+    }
+  }
+
+  static Outage ofCrash(Contender product, Lab lab, WritingClient clients) {
+    Site victim = lab.site(1);
+    requireUnmoved(product, lab, clients);
+    victim.crash();
+    clients.awaitWrites(lab.site(2).db(), 1);
+    if (product.fences() && victim.powerOffs() == 0) {
+      throw new IllegalStateException(product.name() + " promoted dc2 without cutting dc1's power");
+    }
+    return seenBy(clients, product, lab);
+  }
+
+  /** Moves the primary on request in a new lab, which must lose no acknowledged write. */
+  static Outage ofMove(Contender.Mover product) {
+    try (Lab lab = product.newLab()) {
+      lab.build(2);
+      product.start(lab, lab.witness());
+      WritingClient clients = settledClients(lab);
+      requireUnmoved(product, lab, clients);
+      product.moveToDc2(lab);
+      Outage outage = seenBy(clients, product, lab);
+      List<Write> lost = clients.missingFrom(lab.site(2).db());
+      if (!lost.isEmpty()) {
+        throw new IllegalStateException(product.name() + " lost " + lost.size() + " writes");
+      }
+      return outage;
+    }
+  }
+
+  static WritingClient settledClients(Lab lab) {
+    WritingClient clients = lab.writeLocally();
+    clients.awaitWrites(lab.site(1).db(), 20);
+    pause(SETTLE);
+    return clients;
+  }
+
+  static void requireUnmoved(Contender product, Lab lab, WritingClient clients) {
+    if (lab.site(1).powerOffs() > 0 || !clients.writersInTurn().equals(List.of(lab.site(1).db()))) {
+      throw new IllegalStateException(
+          product.name() + " gave up a healthy primary\n" + lab.nodes.report());
+    }
+  }
+
+  private static Outage seenBy(WritingClient clients, Contender product, Lab lab) {
+    PostgresServer from = lab.site(1).db();
+    PostgresServer to = lab.site(2).db();
+    clients.awaitWrites(to, 50);
+    List<Write> writes = clients.acknowledged();
+    long last = acknowledgements(writes, from).max().orElseThrow();
+    long first = acknowledgements(writes, to).min().orElseThrow();
+    if (last >= first) {
+      throw new IllegalStateException("under " + product.name() + ", both sites took writes");
+    }
+    Instant began = Instant.now().minusNanos(System.nanoTime() - last);
+    return new Outage(Duration.ofNanos(first - last), product.timeline(lab, began));
+  }
+
+  private static LongStream acknowledgements(List<Write> writes, PostgresServer server) {
+    return writes.stream()
+        .filter(write -> write.server().equals(server))
+        .mapToLong(Write::acknowledgedNanos);
+  }
+
+  static void pause(Duration length) {
+    long end = System.nanoTime() + length.toNanos();
+    while (end - System.nanoTime() > 0) {
+      LockSupport.parkNanos(end - System.nanoTime());
+    }
+  }
+
+  double seconds() {
+    return gap.toNanos() / 1e9;
+  }
+}

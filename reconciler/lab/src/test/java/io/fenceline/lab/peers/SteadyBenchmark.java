@@ -1,0 +1,58 @@
+package io.fenceline.lab.peers;
+
+import io.fenceline.lab.sites.Lab;
+import io.fenceline.lab.support.Disk;
+import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.WritingClient;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+
+/** Fails if the tuned settings give up a primary that is only busy, or miss its crash after. */
+public final class SteadyBenchmark {
+  private static final int WRITES_A_SECOND = 2000;
+
+  private SteadyBenchmark() {}
+
+  /** Takes a directory, and optionally the number of minutes. */
+  public static void main(String[] arguments) {
+    int minutes = arguments.length > 1 ? Conditions.count("MINUTES", arguments[1]) : 10;
+    Conditions.requireLab(Map.of("pgbench", "postgresql"));
+    Conditions.print();
+    Fenceline product = Fenceline.TUNED;
+    try (Lab lab = product.newLab()) {
+      lab.build(2);
+      product.start(lab, lab.witness());
+      PostgresServer db = lab.site(1).db();
+      db.query("create table load (at timestamptz default now())");
+      Path script = Disk.write(db.home().resolve("load.sql"), "insert into load default values;\n");
+      for (int minute = 1; minute <= minutes; minute++) {
+        try (WritingClient clients = lab.writeLocally()) {
+          String rate = load(db, script, Duration.ofMinutes(1));
+          Outage.requireUnmoved(product, lab, clients);
+          System.out.printf("minute %d: no failover; %s%n", minute, rate);
+        }
+      }
+      System.out.println("leader: " + lab.nodes.awaitLeader().name() + ", at first witness");
+      // Staying put proves nothing unless it could have moved.
+      Outage outage = Outage.ofCrash(product, lab, Outage.settledClients(lab));
+      System.out.printf("then a real crash: writes again after %.2f s%n", outage.seconds());
+    }
+    Conditions.print();
+  }
+
+  private static String load(PostgresServer db, Path script, Duration length) {
+    String said =
+        db.run(
+            "pgbench",
+            "--no-vacuum",
+            "--client=8",
+            "--rate=" + WRITES_A_SECOND,
+            "--time=" + length.toSeconds(),
+            "--file=" + script,
+            "--host=" + db.address(),
+            "--username=postgres",
+            "postgres");
+    return said.replaceFirst("(?s).*tps = (\\d+).*", "$1 writes a second");
+  }
+}
