@@ -104,7 +104,7 @@ public final class Node implements NodeApi {
     chores = new Loop(world.leaderLoop());
     memory = new Memory(world.journal(), loop, config.name());
     self = new Identity(config.name(), new Member(memory.id(), loop.randomId()));
-    mirror = new Mirror(self, memory::waymark, loop.now());
+    mirror = new Mirror(self, memory::waymark, loop.now(), config.reportEvery());
     Store store = new FormatGate(world.store(), mirror::roster);
     ports =
         new Ports(
@@ -320,7 +320,8 @@ public final class Node implements NodeApi {
         duties.checksLate(),
         leader == null ? Map.of() : leader.halted(),
         requests.awaited(),
-        ports.devices().drivers().orElse(null));
+        ports.devices().drivers().orElse(null),
+        config.reportEvery().equals(Report.INTERVAL) ? null : config.reportEvery());
   }
 
   private Optional<String> outage() {

@@ -10,6 +10,7 @@ import io.fenceline.app.support.Failure;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.NodeConfig;
 import io.fenceline.engine.api.Upkeep;
+import io.fenceline.engine.records.Report;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -28,6 +29,7 @@ import picocli.CommandLine.Option;
 final class ServeOptions {
   private static final Duration FASTEST_POLL = Duration.ofMillis(50);
   private static final Duration FASTEST_UPKEEP = Duration.ofMillis(500);
+  private static final Duration FASTEST_REPORTS = Duration.ofMillis(20);
   private static final int LEAST_REVISIONS = 10;
 
   @Option(names = "--repo", paramLabel = "URL|DIR", description = "The Git repository. Required.")
@@ -83,6 +85,13 @@ final class ServeOptions {
       converter = Converters.Seconds.class,
       description = "How often the leader reads the repository. Default: 10.")
   private Duration poll = Duration.ofSeconds(10);
+
+  @Option(
+      names = "--report-seconds",
+      paramLabel = "N",
+      converter = Converters.Seconds.class,
+      description = "How often it reports. Six missed reports are silence. Default: 0.5.")
+  private Duration reportEvery = Report.INTERVAL;
 
   @Option(
       names = "--tokens",
@@ -190,11 +199,14 @@ final class ServeOptions {
     if (poll.compareTo(FASTEST_POLL) < 0) {
       throw new Failure("--poll-seconds must be at least 0.05");
     }
+    if (reportEvery.compareTo(FASTEST_REPORTS) < 0 || reportEvery.compareTo(Report.INTERVAL) > 0) {
+      throw new Failure("--report-seconds must be from 0.02 to 0.5");
+    }
     Path data = (dataDir == null ? defaultDataDir(environment) : dataDir).toAbsolutePath();
     try {
       GitOptions git = git(data);
       return new ServerConfig(
-          new NodeConfig(new NodeName(node == null ? hostName() : node), !noLead, poll, upkeep()),
+          new NodeConfig(new NodeName(node == null ? hostName() : node), !noLead, poll, upkeep(), reportEvery),
           git,
           security.listener(listen),
           etcd(),

@@ -12,6 +12,8 @@ import java.util.Optional;
 /** Lays a plan over its template. Every value keeps the place where it was written. */
 final class Inheritance {
   /** The parts of a plan that merge in a way of their own, and those on the way to them. */
+  private static final List<String> PROBE_FORMS = List.of("tcp", "http", "postgres");
+
   private enum Part {
     PLAN,
     SITES,
@@ -56,12 +58,12 @@ final class Inheritance {
 
   private static Yaml merge(Yaml base, Yaml own, Part part) {
     if (base instanceof Yaml.Mapping under && own instanceof Yaml.Mapping over) {
+      Map<String, Yaml.Entry> kept = new LinkedHashMap<>(under.entries());
       // A probe has one form, so another form starts afresh.
-      boolean anotherForm =
-          part == Part.PROBE
-              && !over.entries().isEmpty()
-              && Collections.disjoint(under.entries().keySet(), over.entries().keySet());
-      return anotherForm ? own : new Yaml.Mapping(own.at(), entries(under.entries(), over, part));
+      if (part == Part.PROBE && !Collections.disjoint(PROBE_FORMS, over.entries().keySet())) {
+        kept.keySet().removeIf(key -> PROBE_FORMS.contains(key) && over.get(key) == null);
+      }
+      return new Yaml.Mapping(own.at(), entries(kept, over, part));
     }
     return part == Part.TARGETS
             && base instanceof Yaml.Sequence under

@@ -49,7 +49,7 @@ public record Facts(
     @Nullable Arming arming,
     Instant wallClock,
     Duration monotonic) {
-  /** A node that has missed its reports for this long is silent. */
+  /** A node that has missed its reports for this long is silent; sooner if it reports faster. */
   public static final Duration SILENT_AFTER = Duration.ofSeconds(3);
 
   /** The accepted commit's version of the plan, if there is such a commit and it has one. */
@@ -89,6 +89,7 @@ public record Facts(
    * One node.
    *
    * @param silence counted only while the observer itself hears the store
+   * @param silentAfter at most {@link #SILENT_AFTER}
    * @param reportAge how long ago the observer first saw its last report, outages included
    * @param checksLate how overdue its oldest routine check is
    * @param toolkit null if it does not say
@@ -96,11 +97,12 @@ public record Facts(
   public record NodeFacts(
       String incarnation,
       Duration silence,
+      Duration silentAfter,
       Duration reportAge,
       Duration checksLate,
       @Nullable Toolkit toolkit) {
     public boolean isLive() {
-      return silence.compareTo(SILENT_AFTER) < 0;
+      return silence.compareTo(silentAfter) < 0;
     }
   }
 

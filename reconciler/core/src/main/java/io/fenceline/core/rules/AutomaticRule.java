@@ -38,6 +38,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts a failover when the owner looks down, its probe agrees twice, and the dry run passes. */
 final class AutomaticRule implements Rule {
+  /** What two probes of a dead host take. They run during the end of the silence, not after it. */
+  private static final Duration HEAD_START = Duration.ofMillis(2500);
+
   @Override
   public void apply(Draft draft) {
     if (draft.state().operation() != null) {
@@ -51,15 +54,20 @@ final class AutomaticRule implements Rule {
             .orElse(null);
     Target probe = owner == null ? null : owner.site().probe();
     Detection detection = draft.state().automation().detection();
-    if (owner == null || probe == null || !looksDown(draft, owner, probe)) {
+    if (owner == null || probe == null || !looksDown(draft, owner, probe, HEAD_START)) {
       set(draft, null);
     } else if (detection == null) {
       set(draft, new Detection(draft.now(), 0, false, List.of()));
     } else if (detection.poisedFor() != null
+        && looksDown(draft, owner, probe, Duration.ZERO)
         && mayGoTogether(draft, owner, probe, detection.poisedFor(), detection.mark())) {
       start(draft, owner, detection.poisedFor());
     } else if (!detection.resting()) {
       investigate(draft, owner, probe, detection);
+    } else if (detection.failedProbes() > 0) {
+      if (looksDown(draft, owner, probe, Duration.ZERO)) {
+        set(draft, detection.probing(draft.now(), 1));
+      }
     } else if (draft.hasRun(
         detection.mark(),
         Collections.min(
@@ -68,7 +76,7 @@ final class AutomaticRule implements Rule {
     }
   }
 
-  private static boolean looksDown(Draft draft, SiteEvidence owner, Target probe) {
+  private static boolean looksDown(Draft draft, SiteEvidence owner, Target probe, Duration headStart) {
     Duration detect = draft.plan().failover().detect();
     List<Target> watched =
         owner.site().workloads().isEmpty() ? List.of(probe) : owner.site().workloads();
@@ -80,9 +88,10 @@ final class AutomaticRule implements Rule {
                     evidence != null
                         && evidence.reading().state() != FenceState.NOT_FENCED
                         && draft.hasRun(evidence.since(), detect));
+    Duration needed = stopped ? detect : detect.minus(headStart);
     boolean silent =
-        draft.plan().needsNode(owner.site()) && draft.isSilentFor(owner.site().node(), detect);
-    return (stopped || silent) && draft.hasReached(draft.facts().steadyFor(), detect);
+        draft.plan().needsNode(owner.site()) && draft.isSilentFor(owner.site().node(), needed);
+    return (stopped || silent) && draft.hasReached(draft.facts().steadyFor(), needed);
   }
 
   private static void investigate(
@@ -98,6 +107,9 @@ final class AutomaticRule implements Rule {
       set(draft, new Detection(draft.now(), 0, true, List.of()));
     } else if (!lastProbe) {
       set(draft, detection.probing(draft.now(), 1));
+    } else if (!looksDown(draft, owner, probe, Duration.ZERO)) {
+      // Too early to count as the last word, so it is asked again when the time has run.
+      set(draft, new Detection(draft.now(), 1, true, detection.obstacles()));
     } else if (devicesRead && compared) {
       conclude(draft, owner, detection);
     }

@@ -26,6 +26,7 @@ public record Automation(
    * An owner that looks down, being probed.
    *
    * @param mark when the present probe, or the rest after a round, began
+   * @param resting between rounds; or, after a failed probe, until the detection time has run
    * @param obstacles why the last round started no failover
    * @param poisedFor where it would have gone, but for other plans on the owner's shared device
    */

@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -25,7 +26,7 @@ final class PostgresProbe {
 
   private PostgresProbe() {}
 
-  static Reading check(Settings server, Host host, Deadline connect, Deadline deadline) {
+  static Reading check(Settings server, Host host, Duration connect, Deadline deadline) {
     String name = server.text("host");
     int port = server.number("port").orElse(5432).intValue();
     String password = server.secret("password", host).orElse("");
@@ -36,7 +37,8 @@ final class PostgresProbe {
     source.setUser(server.optionalText("user").orElse("postgres"));
     source.setPassword(password);
     source.setApplicationName("fenceline-probe");
-    source.setConnectTimeout(seconds(connect));
+    source.setSocketFactory(ImpatientSockets.class.getName());
+    source.setSocketFactoryArg(Long.toString(connect.toMillis()));
     source.setLoginTimeout(seconds(deadline));
     source.setSocketTimeout(seconds(deadline));
     String where = name + ":" + port;

@@ -21,25 +21,23 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import javax.net.ssl.SSLHandshakeException;
 
 /** One site's probe. */
 final class ProbeDevice implements Device {
-  /** A dark site drops packets, and a failover waits for two probes of it. */
-  private static final Duration CONNECT_TIME = Duration.ofSeconds(2);
+  /**
+   * A dark site drops packets, and a failover waits for two probes of it. TCP asks again after a
+   * second, and not a third time for two more.
+   */
+  private static final double CONNECT_SECONDS = 1.25;
+
+  /** By connection time-out, and made on first use: most plans have no HTTP probe. */
+  private static final Map<Duration, HttpClient> HTTP = new ConcurrentHashMap<>();
 
   private final Settings settings;
   private final Host host;
-
-  /** Made on first use: most plans have no HTTP probe. */
-  private static final class Shared {
-    static final HttpClient HTTP =
-        HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .connectTimeout(CONNECT_TIME)
-            .build();
-  }
 
   ProbeDevice(Settings settings, Host host) {
     this.settings = settings;
@@ -49,13 +47,14 @@ final class ProbeDevice implements Device {
   @Override
   public Reading check(Call call) {
     Deadline deadline = call.deadline();
-    Deadline connect = Waiting.within(deadline, CONNECT_TIME);
+    double seconds = settings.number("connect_seconds").orElse(CONNECT_SECONDS).doubleValue();
+    Duration connect = Duration.ofMillis(Math.round(seconds * 1000));
     return Attempts.reading(
         () ->
             settings
                 .optionalText("tcp")
-                .map(address -> tcp(address, connect))
-                .or(() -> settings.optionalText("http").map(url -> http(url, deadline)))
+                .map(address -> tcp(address, Waiting.within(deadline, connect)))
+                .or(() -> settings.optionalText("http").map(url -> http(url, connect, deadline)))
                 .or(
                     () ->
                         settings
@@ -77,7 +76,15 @@ final class ProbeDevice implements Device {
     }
   }
 
-  private static Reading http(String text, Deadline deadline) {
+  private static HttpClient client(Duration connect) {
+    return HttpClient.newBuilder()
+        .version(HttpClient.Version.HTTP_1_1)
+        .proxy(HttpClient.Builder.NO_PROXY)
+        .connectTimeout(connect)
+        .build();
+  }
+
+  private static Reading http(String text, Duration connect, Deadline deadline) {
     // A query may hold a key, so it is never shown.
     String shown = text.replaceFirst("\\?.*", "");
     try {
@@ -86,7 +93,7 @@ final class ProbeDevice implements Device {
               .timeout(deadline.remaining().plusMillis(1))
               .build();
       HttpResponse<InputStream> response =
-          Shared.HTTP.send(request, HttpResponse.BodyHandlers.ofInputStream());
+          HTTP.computeIfAbsent(connect, ProbeDevice::client).send(request, HttpResponse.BodyHandlers.ofInputStream());
       response.body().close();
       String detail = shown + " answers HTTP " + response.statusCode();
       return response.statusCode() < 400 ? Reading.notFenced(detail) : Reading.unknown(detail);

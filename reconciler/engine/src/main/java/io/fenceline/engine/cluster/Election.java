@@ -48,6 +48,7 @@ public final class Election {
       Facts.NodeFacts holder = roster.nodes(loop.now()).get(leader.node());
       if (holder != null
           && holder.incarnation().equals(leader.incarnation())
+          && holder.isLive()
           && holder.silence().compareTo(TAKE_OVER_AFTER) < 0) {
         return;
       }

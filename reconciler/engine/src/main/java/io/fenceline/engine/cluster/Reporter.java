@@ -62,10 +62,11 @@ public final class Reporter {
 
   // It does not wait for the last one, which may be stuck at a frozen member.
   private void send() {
-    next.set(Report.INTERVAL);
+    Report current = report.get();
+    next.set(current.interval());
     Transaction write =
         new Transaction(
-            List.of(self.holdsName()), List.of(Codec.put(Keys.report(self.name()), report.get())));
+            List.of(self.holdsName()), List.of(Codec.put(Keys.report(self.name()), current)));
     loop.when(store.commit(write), this::answered);
   }
 

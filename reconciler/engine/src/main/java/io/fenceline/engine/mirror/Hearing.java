@@ -1,6 +1,5 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.engine.records.Report;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -9,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How well a node hears the store, judged by its own reports coming back through its mirror.
  *
+ * @param interval how often it sends them
  * @param currentAsOf when the newest of them was sent; the mirror has every earlier write
  * @param echoedAt when that one came back
  * @param heard a clock that stands still while they do not, as of then
@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param lastOutage how long that break was, until another node is heard leading
  */
 public record Hearing(
+    Duration interval,
     @Nullable Duration currentAsOf,
     Duration echoedAt,
     Duration heard,
@@ -30,10 +31,8 @@ public record Hearing(
   /** Breaks with less than this between them are one. */
   private static final Duration SAME_OUTAGE = Duration.ofSeconds(5);
 
-  private static final Duration LONGEST_STEP = Report.INTERVAL.plusMillis(100);
-
-  static Hearing startingAt(Duration now) {
-    return new Hearing(null, now, Duration.ZERO, now, UNKNOWN_OUTAGE);
+  static Hearing startingAt(Duration now, Duration interval) {
+    return new Hearing(interval, null, now, Duration.ZERO, now, UNKNOWN_OUTAGE);
   }
 
   public Duration viewAge(Duration now) {
@@ -52,7 +51,8 @@ public record Hearing(
 
   /** Other nodes' silence is measured on this, so that an outage of the store silences nobody. */
   Duration clock(Duration now) {
-    return heard.plus(Collections.min(List.of(now.minus(echoedAt), LONGEST_STEP)));
+    Duration longestStep = interval.plus(interval.dividedBy(5));
+    return heard.plus(Collections.min(List.of(now.minus(echoedAt), longestStep)));
   }
 
   Hearing echoed(Duration sent, Duration now) {
@@ -60,12 +60,13 @@ public record Hearing(
       return this;
     }
     if (isCurrent(now)) {
-      return new Hearing(sent, now, clock(now), steadySince, lastOutage);
+      return new Hearing(interval, sent, now, clock(now), steadySince, lastOutage);
     }
     boolean relapse = echoedAt.minus(steadySince).compareTo(SAME_OUTAGE) < 0;
     // What arrived together with this report was written during the break, so it must count as
     // older.
     return new Hearing(
+        interval,
         sent,
         now,
         clock(now),
@@ -74,6 +75,6 @@ public record Hearing(
   }
 
   Hearing underAnotherLeader() {
-    return new Hearing(currentAsOf, echoedAt, heard, steadySince, Duration.ZERO);
+    return new Hearing(interval, currentAsOf, echoedAt, heard, steadySince, Duration.ZERO);
   }
 }

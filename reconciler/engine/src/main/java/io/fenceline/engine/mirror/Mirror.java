@@ -63,10 +63,10 @@ public final class Mirror {
   public record Scan(long revision, Duration at) {}
 
   /** The journal says how far this node has seen each plan get, to any thread. */
-  public Mirror(Identity self, Function<PlanName, Optional<Waymark>> journal, Duration now) {
+  public Mirror(Identity self, Function<PlanName, Optional<Waymark>> journal, Duration now, Duration reportEvery) {
     this.journal = journal;
     this.self = self;
-    this.roster = Roster.startingAt(now);
+    this.roster = Roster.startingAt(now, reportEvery);
   }
 
   public boolean isLoaded() {

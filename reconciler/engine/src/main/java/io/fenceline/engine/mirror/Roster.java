@@ -38,6 +38,9 @@ public record Roster(
     Transaction.Guard term,
     Hearing hearing) {
 
+  /** At the usual interval, these take {@link Facts#SILENT_AFTER}. */
+  private static final int REPORTS_OF_SILENCE = 6;
+
   /** Lateness is passed on to the plans in steps of this, and not with every report. */
   private static final long LATENESS_STEP_SECONDS = 5;
 
@@ -52,9 +55,9 @@ public record Roster(
     }
   }
 
-  static Roster startingAt(Duration now) {
+  static Roster startingAt(Duration now, Duration reportEvery) {
     return new Roster(
-        "", Map.of(), null, Stored.unchanged(Keys.LEADER, null), Hearing.startingAt(now));
+        "", Map.of(), null, Stored.unchanged(Keys.LEADER, null), Hearing.startingAt(now, reportEvery));
   }
 
   public @Nullable Leadership leader() {
@@ -68,13 +71,18 @@ public record Roster(
         (name, seen) -> {
           Report report = seen.value();
           Duration silence = heard.minus(seen.heardAt());
-          boolean mayLead = report.mayLead() && silence.compareTo(Facts.SILENT_AFTER) < 0;
+          // The slower of the two decides, since this node's clock runs in steps of its own.
+          Duration silentAfter =
+              Collections.max(List.of(report.interval(), hearing.interval()))
+                  .multipliedBy(REPORTS_OF_SILENCE);
+          boolean mayLead = report.mayLead() && silence.compareTo(silentAfter) < 0;
           Set<String> drivers = report.drivers();
           nodes.put(
               name,
               new Facts.NodeFacts(
                   report.incarnation(),
                   silence,
+                  silentAfter,
                   now.minus(seen.seenAt()),
                   report.checksLate(),
                   drivers == null ? null : new Toolkit(mayLead, drivers)));

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param halted the plans that it, as the leader, has stopped deciding for, and why
  * @param awaited its requests whose authors still wait for a reply
  * @param drivers the names of its drivers; null if it does not say
+ * @param every how often it reports; null for {@link #INTERVAL}
  */
 public record Report(
     String incarnation,
@@ -29,6 +30,12 @@ public record Report(
     Duration checksLate,
     Map<PlanName, String> halted,
     List<OperationId> awaited,
-    @Nullable Set<String> drivers) {
+    @Nullable Set<String> drivers,
+    @Nullable Duration every) {
+  /** The usual interval, and the longest. */
   public static final Duration INTERVAL = Duration.ofMillis(500);
+
+  public Duration interval() {
+    return every == null ? INTERVAL : every;
+  }
 }

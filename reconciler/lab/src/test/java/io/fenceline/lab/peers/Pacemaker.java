@@ -62,7 +62,7 @@ record Pacemaker(
   /** dc-deadtime and startup-fencing matter only while the cluster forms. */
   private static final String CIB =
       """
-      <cib validate-with="pacemaker-3.0" admin_epoch="0" epoch="%d" num_updates="0">
+      <cib validate-with="pacemaker-3.7" admin_epoch="0" epoch="%d" num_updates="0">
         <configuration>
           <crm_config><cluster_property_set id="cib-bootstrap-options">
             <nvpair id="reaction" name="fence-reaction" value="stop"/>
