@@ -50,6 +50,7 @@ final class PromotionRule implements Rule {
 
   private static Gate unfence(Draft draft, Operation operation) {
     SiteEvidence owner = draft.at(operation.to());
+    Gate power = Gate.OPEN;
     for (List<Target> layer : Course.of(operation).unfenceOrder(draft.plan())) {
       Gate gate =
           layer.get(0).layer() == Layer.POWER
@@ -60,11 +61,20 @@ final class PromotionRule implements Rule {
           gate = gate.and(release(draft, operation, owner, target));
         }
       }
-      if (!gate.open()) {
+      if (isRunningOn(draft, owner, layer)) {
+        power = gate;
+      } else if (!gate.open()) {
         return gate;
       }
     }
-    return Gate.OPEN;
+    return power;
+  }
+
+  /** Writes need not wait for a BMC to confirm the power of a host whose node is reporting. */
+  private static boolean isRunningOn(Draft draft, SiteEvidence owner, List<Target> layer) {
+    return draft.isLive(owner.site().node())
+        && layer.stream()
+            .allMatch(target -> target.layer() == Layer.POWER && isEvidentlyOn(owner, target));
   }
 
   private static Gate shield(Draft draft, Operation operation, SiteEvidence owner) {

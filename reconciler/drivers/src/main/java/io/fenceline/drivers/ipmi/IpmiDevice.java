@@ -18,7 +18,7 @@ import java.util.Optional;
 
 /** The chassis behind one BMC. */
 final class IpmiDevice implements Fence {
-  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration POLL = Duration.ofMillis(20);
   private static final Duration POLICY_TIME = Duration.ofSeconds(5);
 
   private final Settings settings;

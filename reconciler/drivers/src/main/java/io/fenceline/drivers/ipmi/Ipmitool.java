@@ -51,11 +51,16 @@ final class Ipmitool implements Bmc {
         && last.untilNanos() - nanoTime.getAsLong() > 0) {
       throw loginRefused(last.why());
     }
-    Command.Result result =
+    Command command =
         new Command("ipmitool", words(request))
             .secretEnv("IPMI_PASSWORD", password)
-            .env("LC_ALL", "C")
-            .run(deadline);
+            .env("LC_ALL", "C");
+    ShortRegistry.HOME.ifPresent(home -> command.env("HOME", home.toString()));
+    Command.Result result = command.run(deadline);
+    // A version that rejects the short list stops before it sends anything.
+    if (result.exit() != 0 && result.err().contains("OEM info dictionary")) {
+      result = command.env("HOME", "/").run(deadline);
+    }
     if (result.exit() != 0) {
       throw failure(request, result, password);
     }
