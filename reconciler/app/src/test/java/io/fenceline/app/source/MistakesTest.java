@@ -88,6 +88,9 @@ class MistakesTest {
       [192.0.2.11]         | []                     | 6:3   | shield gate of dc2 would block PostgreSQL replication
       replicas: [192       | replica: [192          | 8:5   | did you mean "replicas"?
       replicas: [198.51.100.11] | probe: {}         | 17:12 | tcp
+      replicas: [198.51.100.11] | probe: {connect_seconds: 1} | 17:12 | tcp
+      replicas: [198.51.100.11] | probe: {tcp: "a:1", http: "http://a"} | 17:12 | tcp
+      replicas: [198.51.100.11] | probe: {tcp: "a:1", connect_seconds: 0} | 17:42 | too small
       replicas: [198.51.100.11] | probe: {tpc: a}   | 17:13 | did you mean "tcp"?
       `name: app, driver: exec, with: {command: app, args: [two]}` | name: app, driver: exec, with: {command: shield} | 20:9 | same device as target app of site dc2
       """)

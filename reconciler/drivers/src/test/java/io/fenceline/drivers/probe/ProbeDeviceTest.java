@@ -2,6 +2,7 @@ package io.fenceline.drivers.probe;
 
 import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import com.sun.net.httpserver.HttpServer;
 import io.fenceline.driver.Device;
@@ -16,6 +17,8 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -79,6 +82,23 @@ class ProbeDeviceTest {
       Reading reading = probeOfPort(kind, mute.getLocalPort()).check(call(Duration.ofMillis(300)));
 
       assertThat(reading).isEqualTo(Reading.noAnswer(reading.detail()));
+    }
+  }
+
+  /** A listener whose queue is full drops further attempts, as a dead host does. */
+  @Test
+  void aDatabaseConnectionWithNoLimitOfItsOwnIsGivenUp() throws IOException {
+    ImpatientSockets sockets = new ImpatientSockets("20");
+    try (ServerSocket full = new ServerSocket(0, 1, LOOPBACK)) {
+      assertThatExceptionOfType(SocketTimeoutException.class)
+          .isThrownBy(
+              () -> {
+                for (int attempt = 0; attempt < 100; attempt++) {
+                  try (Socket socket = sockets.createSocket()) {
+                    socket.connect(full.getLocalSocketAddress(), 0);
+                  }
+                }
+              });
     }
   }
 
