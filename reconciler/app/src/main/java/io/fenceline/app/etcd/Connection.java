@@ -42,6 +42,8 @@ final class Connection {
   private final long openedNanos = System.nanoTime();
   private final Set<EtcdWatch> watches = new LinkedHashSet<>();
   private boolean condemned;
+  private long callsSent;
+  private long newestAnswered;
 
   Connection(
       int member,
@@ -91,18 +93,21 @@ final class Connection {
       Deadline deadline,
       Consumer<R> onReply,
       Consumer<Failure> onFailure) {
+    long number = ++callsSent;
     ClientCalls.asyncUnaryCall(
         with(headers).newCall(method, CallOptions.DEFAULT.withDeadline(deadline)),
         request,
         new StreamObserver<R>() {
           @Override
           public void onNext(R reply) {
+            newestAnswered = Math.max(newestAnswered, number);
             onReply.accept(reply);
           }
 
           @Override
           public void onError(Throwable error) {
-            onFailure.accept(failure(Status.fromThrowable(error)));
+            onFailure.accept(
+                new Failure(address, Status.fromThrowable(error), newestAnswered > number));
           }
 
           @Override
@@ -111,7 +116,7 @@ final class Connection {
   }
 
   Failure failure(Status status) {
-    return new Failure(address, status);
+    return new Failure(address, status, false);
   }
 
   void at(Deadline deadline, Runnable task) {

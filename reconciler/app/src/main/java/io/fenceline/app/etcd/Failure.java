@@ -4,8 +4,17 @@ import com.google.common.base.Throwables;
 import io.grpc.Status;
 import java.util.Objects;
 
-/** Why a call to one member failed. */
-record Failure(String member, Status status) {
+/**
+ * Why a call to one member failed.
+ *
+ * @param overtaken whether the member has answered a call that was sent after it
+ */
+record Failure(String member, Status status, boolean overtaken) {
+  /** Whether only this call was lost, as those are that a member forwards to a dying leader. */
+  boolean isOldNews() {
+    return overtaken && status.getCode() == Status.Code.DEADLINE_EXCEEDED;
+  }
+
   /** Whether the member works and turned the request down, as any other would. */
   boolean isRefusal() {
     return switch (status.getCode()) {

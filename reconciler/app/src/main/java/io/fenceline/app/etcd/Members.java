@@ -69,7 +69,7 @@ final class Members {
 
   /** Moves on from a member that does not work. News of a replaced connection is old news. */
   void failed(Connection connection, Failure failure) {
-    if (failure.isRefusal()) {
+    if (failure.isRefusal() || failure.isOldNews()) {
       return;
     }
     if (connection.equals(connections.get(preferred))) {

@@ -1,10 +1,12 @@
 package io.fenceline.drivers.probe;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
 import javax.net.SocketFactory;
 
 /**
@@ -23,7 +25,12 @@ public final class ImpatientSockets extends SocketFactory {
     return new Socket(Proxy.NO_PROXY) {
       @Override
       public void connect(SocketAddress address, int timeoutMillis) throws IOException {
-        super.connect(address, connectMillis);
+        try {
+          super.connect(address, connectMillis);
+        } catch (SocketTimeoutException e) {
+          // After a time-out the driver would try again without TLS, and so wait twice.
+          throw new ConnectException("no connection in " + connectMillis + " ms");
+        }
       }
     };
   }

@@ -14,11 +14,11 @@ import io.fenceline.testkit.Services;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -90,7 +90,7 @@ class ProbeDeviceTest {
   void aDatabaseConnectionWithNoLimitOfItsOwnIsGivenUp() throws IOException {
     ImpatientSockets sockets = new ImpatientSockets("20");
     try (ServerSocket full = new ServerSocket(0, 1, LOOPBACK)) {
-      assertThatExceptionOfType(SocketTimeoutException.class)
+      assertThatExceptionOfType(ConnectException.class)
           .isThrownBy(
               () -> {
                 for (int attempt = 0; attempt < 100; attempt++) {
@@ -98,7 +98,8 @@ class ProbeDeviceTest {
                     socket.connect(full.getLocalSocketAddress(), 0);
                   }
                 }
-              });
+              })
+          .withMessage("no connection in 20 ms");
     }
   }
 

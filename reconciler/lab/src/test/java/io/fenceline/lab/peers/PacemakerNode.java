@@ -25,6 +25,10 @@ record PacemakerNode(Host host, Path directory) {
       install -D agent /usr/lib/ocf/resource.d/bench/postgres
       cp corosync.conf /etc/corosync/
       hostname "$1"
+      # The fence agent looks its host up, and the lab has no name server.
+      echo "127.0.0.1 localhost $1" >hosts
+      chmod 644 hosts
+      mount --bind hosts /etc/hosts
       cd /
       exec setpriv --bounding-set=-sys_boot,-sys_nice --inh-caps=-sys_boot,-sys_nice \\
         env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin sh -c '
