@@ -93,6 +93,7 @@ final class HedgedRead {
       }
       members.after(GRACE, () -> condemnIfSilent(slow));
     }
+    members.worked(winner.member());
     onReply.accept(reply);
   }
 

@@ -22,6 +22,10 @@ final class Members {
   private final EventLoopGroup loop;
   private final List<Connection> connections = new ArrayList<>();
   private int preferred;
+
+  /** Whether the member in use is only the next after one that failed, and may well be dead. */
+  private boolean guessed;
+
   private boolean closed;
 
   Members(
@@ -50,6 +54,14 @@ final class Members {
 
   void prefer(int member) {
     preferred = member;
+    guessed = false;
+  }
+
+  /** A member has answered a linearizable read, which beats a guess. */
+  void worked(int member) {
+    if (guessed) {
+      prefer(member);
+    }
   }
 
   /** Whether a commit or a watch would suffer if this member had silently stopped. */
@@ -74,6 +86,7 @@ final class Members {
     }
     if (connection.equals(connections.get(preferred))) {
       preferred = (preferred + 1) % size();
+      guessed = true;
     }
     connection.condemn(failure.cause());
   }

@@ -50,6 +50,10 @@ record PidFile(long pid, List<String> lines) {
     return line(7).isEmpty() || line(7).equals("starting");
   }
 
+  boolean ready() {
+    return line(7).equals("ready");
+  }
+
   boolean stopping() {
     return line(7).equals("stopping");
   }

@@ -128,7 +128,11 @@ final class Postmaster {
             "--log=" + settings.logFile(),
             "--options=" + StartOptions.of(settings, directory, ownTimeline));
     try {
-      return programs.postgres("pg_ctl", arguments, deadline).startsDaemon().run(deadline);
+      // pg_ctl waits for the same, but looks only every 100 ms.
+      return programs
+          .postgres("pg_ctl", arguments, deadline)
+          .startsDaemon(() -> PidFile.live(directory).filter(PidFile::ready).isPresent())
+          .run(deadline);
     } catch (NoAnswerException e) {
       throw PidFile.live(directory).isPresent() ? stillStarting() : e;
     }

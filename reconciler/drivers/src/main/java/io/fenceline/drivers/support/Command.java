@@ -16,7 +16,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One run of a program: no shell, bounded output, and none of the node's environment beyond its
@@ -28,6 +30,7 @@ public final class Command {
       Set.of("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR");
   private static final Optional<Path> SETSID = onPath("setsid").findFirst();
   private static final int DEFAULT_OUTPUT_BYTES = 64 * 1024;
+  private static final int DAEMON_POLL_MILLIS = 5;
 
   private final String name;
   private final List<String> words;
@@ -35,7 +38,7 @@ public final class Command {
   private final List<String> secrets = new ArrayList<>();
   private String input = "";
   private int maxOutputBytes = DEFAULT_OUTPUT_BYTES;
-  private boolean startsDaemon;
+  private @Nullable BooleanSupplier daemonIsUp;
 
   /** The name stands for the run in messages; the words are the program's path and arguments. */
   public Command(String name, List<String> words) {
@@ -82,9 +85,12 @@ public final class Command {
     return this;
   }
 
-  /** What the program starts is meant to outlive it, so only the program itself is ever killed. */
-  public Command startsDaemon() {
-    startsDaemon = true;
+  /**
+   * What the program starts is meant to outlive it, so only the program itself is ever killed. The
+   * run succeeds as soon as the daemon is up, whether or not the program has noticed.
+   */
+  public Command startsDaemon(BooleanSupplier isUp) {
+    daemonIsUp = isUp;
     return this;
   }
 
@@ -104,6 +110,14 @@ public final class Command {
     Capture err = Capture.of(process.getErrorStream(), maxOutputBytes);
     try {
       feed(process);
+      while (daemonIsUp != null
+          && !deadline.expired()
+          && !process.waitFor(DAEMON_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
+        if (daemonIsUp.getAsBoolean()) {
+          kill(process);
+          return new Result(name, 0, "", "", false, List.of());
+        }
+      }
       if (!process.waitFor(deadline.remaining().toNanos(), TimeUnit.NANOSECONDS)) {
         kill(process);
         throw new NoAnswerException(
@@ -156,9 +170,9 @@ public final class Command {
 
   private void kill(Process process) {
     List<ProcessHandle> descendants = List.of();
-    if (!startsDaemon && SETSID.isPresent()) {
+    if (daemonIsUp == null && SETSID.isPresent()) {
       Sessions.kill(process.pid());
-    } else if (!startsDaemon) {
+    } else if (daemonIsUp == null) {
       descendants = process.descendants().toList();
     }
     process.toHandle().destroyForcibly();

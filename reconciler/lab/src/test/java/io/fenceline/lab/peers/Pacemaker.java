@@ -29,7 +29,15 @@ record Pacemaker(
   static final Pacemaker TUNED =
       new Pacemaker(
           Duration.ofMillis(100),
-          "token: 300\ntoken_coefficient: 0",
+          // Left to follow the token, knet's own timers would take healthy links down.
+          """
+          token: 200
+          token_coefficient: 0
+          interface {
+            linknumber: 0
+            knet_ping_interval: 200
+            knet_ping_timeout: 2000
+          }""",
           "off",
           Map.of("power_wait", "0", "stonith_status_sleep", "0"));
 
