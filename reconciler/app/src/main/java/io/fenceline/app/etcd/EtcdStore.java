@@ -53,6 +53,7 @@ public final class EtcdStore implements Store {
   private final Keyspace keys;
   private final EventLoopGroup loop;
   private final Members members;
+  private final Homecoming homecoming;
   private final LayoutReader layout;
   private final CommitPacer pacer;
   private final Set<CompletableFuture<?>> calls = ConcurrentHashMap.newKeySet();
@@ -63,7 +64,7 @@ public final class EtcdStore implements Store {
   }
 
   /**
-   * Connects to every member, and uses the first for as long as it works.
+   * Connects to every member, and uses the first whenever it works.
    *
    * @throws IllegalArgumentException if an endpoint is unusable
    * @throws io.fenceline.app.support.Failure if a file is
@@ -82,6 +83,7 @@ public final class EtcdStore implements Store {
       stopLoop();
       throw new IllegalArgumentException("cannot set up the etcd client: " + e.getMessage(), e);
     }
+    homecoming = new Homecoming(members, keys.get(""));
     layout = new LayoutReader(members, List.copyOf(endpoints), new Quotas(credentials));
     pacer = new CommitPacer(members::after, this::send);
     loop.execute(this::probe);
@@ -209,6 +211,7 @@ public final class EtcdStore implements Store {
   /** Reads for the sake of what a read finds out: which members have stopped working. */
   private void probe() {
     members.after(PROBE_INTERVAL, this::probe);
+    homecoming.consider();
     for (int member = 0; member < members.size(); member++) {
       if (members.isReliedOn(member)) {
         new HedgedRead(members, keys.get(""), reply -> {}, failures -> {})

@@ -15,6 +15,11 @@ record Failure(String member, Status status, boolean overtaken) {
     return overtaken && status.getCode() == Status.Code.DEADLINE_EXCEEDED;
   }
 
+  /** Whether the member answers, and has lost its leader. */
+  boolean isElection() {
+    return description().contains("no leader") || description().contains("leader changed");
+  }
+
   /** Whether the member works and turned the request down, as any other would. */
   boolean isRefusal() {
     return switch (status.getCode()) {

@@ -12,10 +12,13 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A connection to each member, and the choice of the one in use, which stands while it works. */
+/** A connection to each member, and the choice of the one in use. */
 final class Members {
+  static final int NEAREST = 0;
+
   private final List<URI> endpoints;
   private final Supplier<ChannelCredentials> tls;
   private final List<Login> logins = new ArrayList<>();
@@ -23,7 +26,7 @@ final class Members {
   private final List<Connection> connections = new ArrayList<>();
   private int preferred;
 
-  /** Whether the member in use is only the next after one that failed, and may well be dead. */
+  /** Whether the member in use has no leader, or is only the next after one that failed. */
   private boolean guessed;
 
   private boolean closed;
@@ -60,8 +63,28 @@ final class Members {
   /** A member has answered a linearizable read, which beats a guess. */
   void worked(int member) {
     if (guessed) {
+      if (member != preferred) {
+        connections.get(preferred).condemn("etcd at " + address(preferred) + " lags behind another member");
+      }
       prefer(member);
     }
+  }
+
+  boolean isAway() {
+    return IntStream.range(NEAREST + 1, size()).anyMatch(this::isReliedOn);
+  }
+
+  /** A watch cannot move, so one on another member is broken. */
+  void goHome() {
+    prefer(NEAREST);
+    connections.stream()
+        .skip(NEAREST + 1)
+        .filter(Connection::isWatched)
+        .forEach(away -> away.condemn("going back to the nearest member, " + address(NEAREST)));
+  }
+
+  private String address(int member) {
+    return endpoints.get(member).getAuthority();
   }
 
   /** Whether a commit or a watch would suffer if this member had silently stopped. */
@@ -84,7 +107,13 @@ final class Members {
     if (failure.isRefusal() || failure.isOldNews()) {
       return;
     }
-    if (connection.equals(connections.get(preferred))) {
+    boolean inUse = connection.equals(connections.get(preferred));
+    if (failure.isElection()) {
+      // The next member may be the leader that died, so this one stays until another answers.
+      guessed |= inUse;
+      return;
+    }
+    if (inUse) {
       preferred = (preferred + 1) % size();
       guessed = true;
     }

@@ -47,12 +47,23 @@ class EtcdFaultTest {
   }
 
   @Test
-  void aFrozenFollowerIsLeftAndItsWatchBrokenWithNoOtherTraffic() {
+  void aFrozenFollowerIsLeftWithNoOtherTrafficAndReturnedToOnceItWorks() {
     int follower = (etcd.leader() + 1) % 3;
     startOn(follower);
     etcd.freeze(follower);
     assertThat(watch.awaitBreak()).contains("etcd at");
     assertWorks();
+
+    Recorder away = new Recorder();
+    store.watch("k", client.put("k", "away"), away);
+    etcd.thaw(follower);
+    away.awaitBreak();
+    String nearest = etcd.endpoints().get(follower).getAuthority();
+    patiently()
+        .untilAsserted(
+            () ->
+                assertThat(store.scan("", null, 1, 1_000_000).handle((page, e) -> e).join())
+                    .hasMessageContainingAll(nearest, "future"));
   }
 
   @Test
