@@ -11,7 +11,8 @@ import java.time.Duration;
  * @param poll how often the leader reads the repository
  * @param reportEvery at most {@link Report#INTERVAL}
  */
-public record NodeConfig(NodeName name, boolean mayLead, Duration poll, Upkeep upkeep, Duration reportEvery) {
+public record NodeConfig(
+    NodeName name, boolean mayLead, Duration poll, Upkeep upkeep, Duration reportEvery) {
   public NodeConfig(NodeName name, boolean mayLead, Duration poll, Upkeep upkeep) {
     this(name, mayLead, poll, upkeep, Report.INTERVAL);
   }

@@ -206,7 +206,8 @@ final class ServeOptions {
     try {
       GitOptions git = git(data);
       return new ServerConfig(
-          new NodeConfig(new NodeName(node == null ? hostName() : node), !noLead, poll, upkeep(), reportEvery),
+          new NodeConfig(
+              new NodeName(node == null ? hostName() : node), !noLead, poll, upkeep(), reportEvery),
           git,
           security.listener(listen),
           etcd(),

@@ -64,7 +64,9 @@ final class Members {
   void worked(int member) {
     if (guessed) {
       if (member != preferred) {
-        connections.get(preferred).condemn("etcd at " + address(preferred) + " lags behind another member");
+        connections
+            .get(preferred)
+            .condemn("etcd at " + address(preferred) + " lags behind another member");
       }
       prefer(member);
     }

@@ -109,7 +109,8 @@ class TemplatesTest {
 
   @Test
   void aProbesTimeToConnectIsNoFormOfItsOwn() {
-    String template = edit(TEMPLATE, "{postgres: {user: probe}}", "{postgres: {}, connect_seconds: 3}");
+    String template =
+        edit(TEMPLATE, "{postgres: {user: probe}}", "{postgres: {}, connect_seconds: 3}");
     String plan = edit(plan("one"), "{postgres: {host: 192.0.2.1}}", "{tcp: \"192.0.2.1:1\"}");
 
     assertThat(only(read(plan, template)).site(new SiteName("dc1")).probe().settings().values())

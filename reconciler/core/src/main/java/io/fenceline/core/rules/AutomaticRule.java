@@ -76,7 +76,8 @@ final class AutomaticRule implements Rule {
     }
   }
 
-  private static boolean looksDown(Draft draft, SiteEvidence owner, Target probe, Duration headStart) {
+  private static boolean looksDown(
+      Draft draft, SiteEvidence owner, Target probe, Duration headStart) {
     Duration detect = draft.plan().failover().detect();
     List<Target> watched =
         owner.site().workloads().isEmpty() ? List.of(probe) : owner.site().workloads();

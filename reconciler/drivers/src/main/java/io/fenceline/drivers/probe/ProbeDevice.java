@@ -93,7 +93,8 @@ final class ProbeDevice implements Device {
               .timeout(deadline.remaining().plusMillis(1))
               .build();
       HttpResponse<InputStream> response =
-          HTTP.computeIfAbsent(connect, ProbeDevice::client).send(request, HttpResponse.BodyHandlers.ofInputStream());
+          HTTP.computeIfAbsent(connect, ProbeDevice::client)
+              .send(request, HttpResponse.BodyHandlers.ofInputStream());
       response.body().close();
       String detail = shown + " answers HTTP " + response.statusCode();
       return response.statusCode() < 400 ? Reading.notFenced(detail) : Reading.unknown(detail);

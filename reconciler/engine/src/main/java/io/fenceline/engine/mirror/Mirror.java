@@ -63,7 +63,11 @@ public final class Mirror {
   public record Scan(long revision, Duration at) {}
 
   /** The journal says how far this node has seen each plan get, to any thread. */
-  public Mirror(Identity self, Function<PlanName, Optional<Waymark>> journal, Duration now, Duration reportEvery) {
+  public Mirror(
+      Identity self,
+      Function<PlanName, Optional<Waymark>> journal,
+      Duration now,
+      Duration reportEvery) {
     this.journal = journal;
     this.self = self;
     this.roster = Roster.startingAt(now, reportEvery);

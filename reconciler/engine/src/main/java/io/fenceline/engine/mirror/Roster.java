@@ -57,7 +57,11 @@ public record Roster(
 
   static Roster startingAt(Duration now, Duration reportEvery) {
     return new Roster(
-        "", Map.of(), null, Stored.unchanged(Keys.LEADER, null), Hearing.startingAt(now, reportEvery));
+        "",
+        Map.of(),
+        null,
+        Stored.unchanged(Keys.LEADER, null),
+        Hearing.startingAt(now, reportEvery));
   }
 
   public @Nullable Leadership leader() {

@@ -79,14 +79,25 @@ class FormatGateTest {
     NodeName node = new NodeName(name);
     Report report =
         new Report(
-            name, Duration.ZERO, true, reads, Map.of(), Duration.ZERO, Map.of(), List.of(), null, null);
+            name,
+            Duration.ZERO,
+            true,
+            reads,
+            Map.of(),
+            Duration.ZERO,
+            Map.of(),
+            List.of(),
+            null,
+            null);
     Store.Entry entry = new Store.Entry(Keys.report(node), Codec.encode(report), 1);
     reports.put(
         node, new Roster.Sign(Codec.decode(entry, Report.class), Duration.ZERO, Duration.ZERO));
   }
 
   private Roster roster() {
-    Hearing deaf = new Hearing(Report.INTERVAL, null, Duration.ZERO, Duration.ZERO, Duration.ZERO, Duration.ZERO);
+    Hearing deaf =
+        new Hearing(
+            Report.INTERVAL, null, Duration.ZERO, Duration.ZERO, Duration.ZERO, Duration.ZERO);
     return new Roster("", reports, null, Stored.unchanged(Keys.LEADER, null), deaf);
   }
 

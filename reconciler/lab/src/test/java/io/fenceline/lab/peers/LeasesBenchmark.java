@@ -91,7 +91,8 @@ public final class LeasesBenchmark {
 
   private static Endpoint gateway(Deployment lab) {
     String key = base64("/bench/owner");
-    lab.etcd().post("/v3/kv/put", "{\"key\":\"%s\",\"value\":\"%s\"}".formatted(key, base64("dc1")));
+    lab.etcd()
+        .post("/v3/kv/put", "{\"key\":\"%s\",\"value\":\"%s\"}".formatted(key, base64("dc1")));
     return new Endpoint(
         "etcd's HTTP gateway",
         Wrk.of(

@@ -71,7 +71,8 @@ record Outage(Duration gap, List<String> timeline) {
   }
 
   static void requireUnmoved(Contender product, Lab lab, WritingClient clients) {
-    if (lab.site(1).powerOffs() + lab.site(2).powerOffs() > 0 || !clients.writersInTurn().equals(List.of(lab.site(1).db()))) {
+    if (lab.site(1).powerOffs() + lab.site(2).powerOffs() > 0
+        || !clients.writersInTurn().equals(List.of(lab.site(1).db()))) {
       throw new IllegalStateException(
           product.name() + " gave up a healthy host\n" + lab.nodes.report());
     }

@@ -46,7 +46,8 @@ public final class PeersBenchmark {
                 "corosync", "corosync",
                 "fence_ipmilan", "fence-agents"));
     Conditions.print();
-    System.out.println("From dc1's last acknowledged write to dc2's first: median (range) of " + runs);
+    System.out.println(
+        "From dc1's last acknowledged write to dc2's first: median (range) of " + runs);
     PeersBenchmark benchmark = new PeersBenchmark(runs, alone);
     (rows.isEmpty() ? ROWS : rows).forEach(benchmark::measure);
     System.out.println("No run had writes acknowledged at both sites at once.");

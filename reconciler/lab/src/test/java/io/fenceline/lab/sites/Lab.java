@@ -187,7 +187,8 @@ public final class Lab implements AutoCloseable {
             .collect(joining(","));
     URI api = URI.create("http://" + clients.tunnel(Network.OPERATOR, address, API_PORT));
     String[] flags =
-        Stream.concat(Stream.of("--etcd=" + ownMemberFirst, "--allow-plain-http"), nodeFlags.stream())
+        Stream.concat(
+                Stream.of("--etcd=" + ownMemberFirst, "--allow-plain-http"), nodeFlags.stream())
             .toArray(String[]::new);
     NodeProcess node = new NodeProcess(workspace, name, address + ":" + API_PORT, api, flags);
     List<String> etcd =
