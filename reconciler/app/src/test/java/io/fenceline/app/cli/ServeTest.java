@@ -132,6 +132,13 @@ class ServeTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"0", "0.019", "0.501"})
+  void reportsTooFastOrSlowerThanUsualAreRefused(String seconds) {
+    assertThat(refusal(List.of("serve", "--repo=" + directory, "--report-seconds=" + seconds)))
+        .contains("--report-seconds must be from 0.02 to 0.5");
+  }
+
+  @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       textBlock =

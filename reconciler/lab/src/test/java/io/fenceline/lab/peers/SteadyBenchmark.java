@@ -12,11 +12,17 @@ import java.util.Map;
 public final class SteadyBenchmark {
   private static final int WRITES_A_SECOND = 2000;
 
+  /** The clients stop at a million writes. */
+  private static final int MOST_MINUTES = 60;
+
   private SteadyBenchmark() {}
 
   /** Takes a directory, and optionally the number of minutes. */
   public static void main(String[] arguments) {
     int minutes = arguments.length > 1 ? Conditions.count("MINUTES", arguments[1]) : 10;
+    if (minutes > MOST_MINUTES) {
+      Conditions.refuse("MINUTES must be at most " + MOST_MINUTES);
+    }
     Conditions.requireLab(Map.of("pgbench", "postgresql"));
     Conditions.print();
     Fenceline product = Fenceline.TUNED;
