@@ -53,9 +53,8 @@ public final class Leader {
               () -> {
                 update.plans().forEach(plans::reconsider);
                 plans.evacuator().plansChanged();
-                if (update.everyPlan()) {
-                  plans.reconsiderAll();
-                }
+                plans.reconsiderLater(update.edited());
+if (update.everyPlan()) { plans.reconsiderAll(); }
                 if (update.source()) {
                   source.recordChanged();
                 }

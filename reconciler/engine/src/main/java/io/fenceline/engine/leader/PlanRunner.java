@@ -1,5 +1,7 @@
 package io.fenceline.engine.leader;
 
+import io.fenceline.core.state.PlanState;
+import java.util.Collection;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.engine.mirror.PlanEntry;
@@ -63,11 +65,15 @@ final class PlanRunner {
   }
 
   /** These wait behind plans that are in the middle of something. */
-  void reconsiderAll() {
-    term.mirror().plansAfter(null).forEach(entry -> routine.add(entry.name()));
-    routine.addAll(term.mirror().content().plans().keySet());
-    schedule();
-  }
+void reconsiderLater(Collection<PlanName> plans) { routine.addAll(plans); schedule(); }
+
+void reconsiderAll() {
+ for (PlanEntry entry : term.mirror().plansAfter(null)) {
+   boolean busy = !entry.requests().isEmpty() || entry.state().map(PlanState::operation).isPresent();
+   (busy ? changed : routine).add(entry.name());
+ }
+ reconsiderLater(term.mirror().content().plans().keySet());
+}
 
   Map<PlanName, String> halted() {
     Map<PlanName, String> told = new TreeMap<>();

@@ -44,6 +44,7 @@ final class SourceSync {
   private final Term term;
   private final Duration interval;
   private final Alarm next;
+private final Staging staging = new Staging();
   private boolean busy;
 
   /** Whether a push may have come since the last fetch began. */
@@ -141,23 +142,15 @@ final class SourceSync {
 
   private void accept(
       Content basis, PlanSource.Valid valid, SourceRecord.@Nullable Approval approval) {
-    Staging staging = Staging.of(valid.plans());
+    // Whatever the accepted commit does not need is written again, since a sweep may be about to land.
+Staging.Blobs blobs = staging.of(valid.plans(), basis.blobs());
     SourceRecord accepted =
         new SourceRecord(
-            new SourceRecord.Accepted(valid.commit(), staging.pages(), approval),
+            new SourceRecord.Accepted(valid.commit(), blobs.pages(), approval),
             SourceRecord.Look.inStep(valid.commit()),
             null);
-    // Whatever the accepted commit does not need is written again, since a sweep may be about to
-    // land.
     Deque<Transaction.Write> missing = new ArrayDeque<>();
-    staging
-        .blobs()
-        .forEach(
-            (hash, text) -> {
-              if (!basis.blobs().contains(hash)) {
-                missing.add(new Transaction.Write(Keys.blob(hash), text));
-              }
-            });
+blobs.missing().forEach((hash, text) -> missing.add(new Transaction.Write(Keys.blob(hash), text)));
     stage(basis, missing, () -> record(basis, accepted));
   }
 

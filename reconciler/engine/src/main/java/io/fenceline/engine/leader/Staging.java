@@ -5,31 +5,43 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Sha256;
 import io.fenceline.engine.records.SourceRecord;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * A commit's plans as content-addressed blobs, so that one pointer accepts all of them, and a small
- * change to a large repository writes little.
- *
- * @param blobs by hash
+ * Turns a commit's plans into content-addressed blobs, so that one pointer accepts all of them, and a
+ * small change to a large repository writes little.
  */
-record Staging(List<String> pages, Map<String, String> blobs) {
+final class Staging {
   private static final int PAGES = 64;
 
-  static Staging of(List<Plan> plans) {
-    Map<String, String> blobs = new TreeMap<>();
+  /** The source hands over the same object for as long as a plan's file is unchanged. */
+  private IdentityHashMap<Plan, String> lastHashes = new IdentityHashMap<>();
+
+  /**
+   * One commit.
+   *
+   * @param missing by hash, the blobs that the store must be given
+   */
+  record Blobs(List<String> pages, Map<String, String> missing) {}
+
+  Blobs of(List<Plan> plans, Set<String> stored) {
+    Map<String, String> missing = new TreeMap<>();
     Map<Integer, Map<PlanName, String>> pages = new TreeMap<>();
+    IdentityHashMap<Plan, String> hashes = new IdentityHashMap<>(plans.size());
     for (Plan plan : plans) {
-      pages
-          .computeIfAbsent(
-              Math.floorMod(plan.name().value().hashCode(), PAGES), page -> new TreeMap<>())
-          .put(plan.name(), add(blobs, plan));
+      String last = lastHashes.get(plan);
+      String hash = last != null && stored.contains(last) ? last : add(missing, plan);
+      hashes.put(plan, hash);
+      pages.computeIfAbsent(Math.floorMod(plan.name().value().hashCode(), PAGES), page -> new TreeMap<>()).put(plan.name(), hash);
     }
-    return new Staging(
-        pages.values().stream().map(page -> add(blobs, new SourceRecord.Page(page))).toList(),
-        blobs);
+    lastHashes = hashes;
+    List<String> pageHashes = pages.values().stream().map(page -> add(missing, new SourceRecord.Page(page))).toList();
+    missing.keySet().removeIf(stored::contains);
+    return new Blobs(pageHashes, missing);
   }
 
   private static String add(Map<String, String> blobs, Object value) {

@@ -1,5 +1,6 @@
 package io.fenceline.engine.mirror;
 
+import java.util.stream.Stream;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
@@ -48,7 +49,15 @@ public record Content(
     return commit == null ? null : new Facts.Desired(commit, spec == null ? null : spec.plan());
   }
 
-  Content after(@Nullable Stored<SourceRecord> next, Map<String, Store.Entry> staged) {
+  List<PlanName> editedSince(Content earlier) {
+ return Stream.concat(
+   plans.keySet().stream().filter(plan -> !hashOf(plan).equals(earlier.hashOf(plan))),
+   earlier.plans.keySet().stream().filter(plan -> !plans.containsKey(plan))).toList();
+}
+
+private String hashOf(PlanName plan) { Spec spec = plans.get(plan); return spec == null ? "" : spec.hash(); }
+
+Content after(@Nullable Stored<SourceRecord> next, Map<String, Store.Entry> staged) {
     SourceRecord.Accepted accepted = next == null ? null : next.value().accepted();
     if (Objects.equals(accepted, source().accepted())) {
       return new Content(next, plans, blobs);

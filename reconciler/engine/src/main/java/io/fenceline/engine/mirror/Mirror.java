@@ -280,7 +280,9 @@ public final class Mirror {
     boolean ownReport =
         !Objects.equals(roster.hearing().currentAsOf(), nodes.hearing().currentAsOf());
     roster = nodes.heardAs(roster.hearing());
-    boolean everyPlan = source != null && accept(source);
+    Content earlier = content;
+if (source != null) { content = content.after(decode(source, SourceRecord.class), blobs); }
+boolean everyPlan = (earlier.source().accepted() == null) != (content.source().accepted() == null);
     // Before the plans, so that no plan's records are newer than its view of a device.
     Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan, content);
     affected.addAll(changed.keySet());
@@ -291,8 +293,7 @@ public final class Mirror {
     revision = upTo;
     List<Object> before = outlook;
     outlook = nodes.outlook(now);
-    return new Update(
-        affected,
+    return new Update(affected, source == null ? List.of() : content.editedSince(earlier),
         everyPlan || !outlook.equals(before),
         source != null,
         lastPrompt != earlierPrompt,
@@ -301,11 +302,7 @@ public final class Mirror {
         answered);
   }
 
-  private boolean accept(Store.Change source) {
-    String before = content.source().acceptedCommit();
-    content = content.after(decode(source, SourceRecord.class), blobs);
-    return !Objects.equals(before, content.source().acceptedCommit());
-  }
+  
 
   private boolean publish(Collection<PlanEntry> entries) {
     boolean released = false;

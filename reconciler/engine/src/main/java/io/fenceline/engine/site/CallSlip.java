@@ -1,5 +1,6 @@
 package io.fenceline.engine.site;
 
+import io.fenceline.engine.mirror.Seen;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
@@ -47,7 +48,12 @@ final class CallSlip {
     return record.value().cancelled();
   }
 
-  /** May be sent again after {@link Hold#UNKNOWN}. */
+  boolean isUnchangedInMirror() {
+ Seen<CallRecord> seen = shop.mirror().plan(plan).calls().get(call().id());
+ return seen != null && seen.stored().revision() == record.revision() && seen.value().equals(record.value());
+}
+
+/** May be sent again after {@link Hold#UNKNOWN}. */
   void claim(List<Transaction.Guard> conditions, Consumer<Hold> then) {
     CallRecord claimed = record.value().withClaim(shop.self().claim());
     write(

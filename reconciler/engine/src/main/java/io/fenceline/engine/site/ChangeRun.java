@@ -37,7 +37,9 @@ final class ChangeRun {
   /** Keeps a standing call on a device that is slow to time out from leaving it no peace. */
   private static final Duration LEAST_REST = Duration.ofMillis(100);
 
-  /** How a run ended. */
+  private static final Duration OLDEST_VIEW = Duration.ofSeconds(1);
+
+/** How a run ended. */
   enum Ending {
     NEVER_CLAIMED,
     OVER
@@ -50,7 +52,7 @@ final class ChangeRun {
   private final Consumer<Ending> onEnd;
   private final Alarm repeat;
   private TargetQueue.@Nullable Turn turn;
-  private Duration attemptBegan = Duration.ZERO;
+  private Duration attemptBegan = Duration.ZERO; private Duration deadlineFrom = Duration.ZERO;
   private @Nullable CallResult last;
 
   private boolean idle = true;
@@ -89,7 +91,7 @@ final class ChangeRun {
 
   private void begin() {
     idle = false;
-    attemptBegan = shop.loop().now();
+    attemptBegan = shop.loop().now(); deadlineFrom = attemptBegan;
     if (!isCurrent()) {
       giveUp("it is no longer current");
     } else if (last == null) {
@@ -97,8 +99,7 @@ final class ChangeRun {
           call.node() == null
               ? List.of(shop.self().holdsName(), shop.mirror().roster().term())
               : List.of(shop.self().holdsName()));
-    } else if (slip.hasAttempt()) {
-      slip.confirm(this::confirmed);
+    } else if (slip.hasAttempt()) { confirmRepeat();
     } else {
       // Until its first attempt is on record, the leader times the call from its claim.
       slip.recordAttempt(
@@ -113,7 +114,22 @@ final class ChangeRun {
     }
   }
 
-  private boolean isCurrent() {
+  /**
+ * The mirror has every write from before this node's last report was sent, so it is as good as a read
+ * sent then, if the deadline runs from then. Thousands of debts so ask the store nothing.
+ */
+private void confirmRepeat() {
+  Duration asOf = shop.mirror().roster().hearing().currentAsOf();
+  Duration oldest = Collections.min(List.of(OLDEST_VIEW, call.timeout().dividedBy(10)));
+  if (asOf != null && shop.loop().since(asOf).compareTo(oldest) <= 0 && slip.isUnchangedInMirror()) {
+    deadlineFrom = asOf;
+    confirmed(CallSlip.Hold.HELD);
+  } else {
+    slip.confirm(this::confirmed);
+  }
+}
+
+private boolean isCurrent() {
     return !call.generation().isBelow(shop.memory().generation(plan))
         && (call.node() != null || shop.isLeading())
         && shop.task(plan, call, call.action(), call.timeout()).isPresent();
@@ -287,6 +303,6 @@ final class ChangeRun {
   }
 
   private Duration timeLeft() {
-    return call.timeout().minus(shop.loop().since(attemptBegan));
+    return call.timeout().minus(shop.loop().since(deadlineFrom));
   }
 }

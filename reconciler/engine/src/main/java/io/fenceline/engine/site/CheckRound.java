@@ -39,10 +39,10 @@ final class CheckRound {
   }
 
   private final Workshop shop;
-  private final PlanName plan;
+  private final Expectations expectations; private final PlanName plan;
   private final Alarm alarm;
   private RoutineCheck check;
-  private Duration due;
+  private Duration due; private @Nullable Duration expected;
   private @Nullable Duration lastStart;
   private @Nullable Tick lastBegan;
   private @Nullable Found unwritten;
@@ -50,8 +50,7 @@ final class CheckRound {
   private boolean writing;
   private boolean stopped;
 
-  CheckRound(Workshop shop, PlanName plan, RoutineCheck check) {
-    this.shop = shop;
+  CheckRound(Workshop shop, Expectations expectations, PlanName plan, RoutineCheck check) { this.shop = shop; this.expectations = expectations;
     this.plan = plan;
     this.check = check;
     this.alarm = new Alarm(shop.loop(), this::read);
@@ -63,22 +62,20 @@ final class CheckRound {
   }
 
   void update(RoutineCheck next) {
-    check = next;
-    write();
+    check = next; expect(); write();
     hurry();
   }
 
   void stop() {
-    stopped = true;
-    alarm.cancel();
+    stopped = true; expect(); alarm.cancel();
   }
 
-  /** How long ago a reading of readiness should have been in hand. */
-  Duration lateness() {
-    return check.action() != Action.READINESS
-        ? Duration.ZERO
-        : shop.loop().since(due.plus(check.target().timeout()));
-  }
+  /** Keeps on file when the next reading of readiness should be in hand. */
+private void expect() {
+ if (expected != null) { expectations.remove(expected); }
+ expected = stopped || check.action() != Action.READINESS ? null : due.plus(check.target().timeout());
+ if (expected != null) { expectations.add(expected); }
+}
 
   private void hurry() {
     PlanEntry entry = shop.mirror().plan(plan);
@@ -102,7 +99,7 @@ final class CheckRound {
   }
 
   private void schedule(Duration at) {
-    due = Collections.max(List.of(at, shop.loop().now()));
+    due = Collections.max(List.of(at, shop.loop().now())); expect();
     alarm.set(due.minus(shop.loop().now()));
   }
 

@@ -34,7 +34,7 @@ public final class SiteDuties {
   private final CallRunner calls;
   private final Sentries sentries;
   private final Surveyor surveyor;
-  private final Examinee examinee;
+  private final Examinee examinee; private final Expectations expectations = new Expectations();
   private final Map<PlanName, Map<String, CheckRound>> rounds = new HashMap<>();
 
   public SiteDuties(
@@ -86,7 +86,7 @@ public final class SiteDuties {
             .orElse(List.of())) {
       CheckRound round =
           Objects.requireNonNullElseGet(
-              before.remove(check.id()), () -> new CheckRound(shop, entry.name(), check));
+              before.remove(check.id()), () -> new CheckRound(shop, expectations, entry.name(), check));
       after.put(check.id(), round);
       round.update(check);
     }
@@ -114,10 +114,7 @@ public final class SiteDuties {
 
   /** How overdue the oldest routine check is. */
   public Duration checksLate() {
-    return rounds.values().stream()
-        .flatMap(plan -> plan.values().stream())
-        .map(CheckRound::lateness)
-        .reduce(Duration.ZERO, (one, other) -> one.compareTo(other) < 0 ? other : one);
+    return expectations.lateness(shop.loop().now());
   }
 
   /** Starts no more calls, and tells when the changes in flight have been reported. */

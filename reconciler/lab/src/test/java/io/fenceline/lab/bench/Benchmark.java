@@ -97,14 +97,10 @@ public final class Benchmark {
         REST.toSeconds(),
         when,
         nodes.running().stream()
-            .map(node -> node.name() + " " + residentBytes(node) / 1_000_000 + " MB")
+            .map(node -> node.name() + " " + Usage.residentBytes(node) / 1_000_000 + " MB")
             .collect(Collectors.joining(", ")));
   }
 
-  private static long residentBytes(NodeProcess node) {
-    String status = Disk.read(Path.of("/proc/" + node.jvm().pid() + "/status"));
-    return 1024 * Long.parseLong(status.replaceFirst("(?s).*VmRSS:\\s*(\\d+) kB.*", "$1"));
-  }
 
   static String load() {
     return Disk.read(Path.of("/proc/loadavg")).replaceFirst("(?s) .*", "");

@@ -68,7 +68,7 @@ public final class EvacuationBenchmark {
       lab.start(
           "witness",
           List.of("dc1", "dc2", "witness"),
-          "--plugin-dir=" + plugin(lab.workspace().root()));
+          "--plugin-dir=" + InstantEstate.plugin(lab.workspace().root()));
       for (int number = 0; number < plans; number++) {
         lab.nodes().awaitStatus("plan-" + number, "adoption", PlanStatus::canFailOver);
       }
@@ -81,8 +81,8 @@ public final class EvacuationBenchmark {
 
   /** From before the request until a client has seen the end. */
   private static void time(Nodes nodes, String which, String from, String to, int parallel) {
-    Duration nodesBefore = cpu("java");
-    Duration etcdBefore = cpu("etcd");
+    Duration nodesBefore = Usage.cpu("java");
+    Duration etcdBefore = Usage.cpu("etcd");
     long began = System.nanoTime();
     String id =
         nodes
@@ -105,18 +105,10 @@ public final class EvacuationBenchmark {
         seconds,
         end.total() / seconds,
         (end.revision() - first) / (double) end.total(),
-        cpu("java").minus(nodesBefore).toMillis() / 1e3,
-        cpu("etcd").minus(etcdBefore).toMillis() / 1e3);
+        Usage.cpu("java").minus(nodesBefore).toMillis() / 1e3,
+        Usage.cpu("etcd").minus(etcdBefore).toMillis() / 1e3);
   }
 
-  private static Duration cpu(String program) {
-    return ProcessHandle.current()
-        .descendants()
-        .map(ProcessHandle::info)
-        .filter(info -> info.command().orElse("").endsWith("/" + program))
-        .flatMap(info -> info.totalCpuDuration().stream())
-        .reduce(Duration.ZERO, Duration::plus);
-  }
 
   private static EvacuationStatus progress(Nodes nodes, String id) {
     return nodes
@@ -126,24 +118,4 @@ public final class EvacuationBenchmark {
         .as(EvacuationStatus.class);
   }
 
-  /** Packs the driver into a jar, and returns its directory. */
-  private static Path plugin(Path root) throws IOException {
-    Path directory = Files.createDirectory(root.resolve("plugins"));
-    Path file = directory.resolve("instant.jar");
-    try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(file))) {
-      jar.putNextEntry(new JarEntry("META-INF/services/" + Driver.class.getName()));
-      jar.write(InstantDriver.class.getName().getBytes(StandardCharsets.UTF_8));
-      for (Class<?> type : InstantDriver.class.getNestMembers()) {
-        String name = type.getName().replace('.', '/') + ".class";
-        jar.putNextEntry(new JarEntry(name));
-        try (InputStream bytes = requireNonNull(type.getResourceAsStream("/" + name))) {
-          bytes.transferTo(jar);
-        }
-      }
-    }
-    for (Path path : List.of(directory, file)) {
-      Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
-    }
-    return directory;
-  }
 }

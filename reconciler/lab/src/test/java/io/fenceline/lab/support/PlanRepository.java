@@ -27,11 +27,18 @@ public final class PlanRepository {
 
   /** Writes {@code plans/NAME.yaml} and commits it. Returns the commit's id. */
   public String commit(String name, String yaml) {
-    Disk.write(path.resolve("plans").resolve(name + ".yaml"), yaml);
+    write(name, yaml);
+return commitAll("Change " + name);
+}
+
+/** Writes {@code plans/NAME.yaml} for the next commit. */
+public void write(String name, String yaml) { Disk.write(path.resolve("plans").resolve(name + ".yaml"), yaml); }
+
+public String commitAll(String message) {
     try (Git git = Git.open(path.toFile())) {
       git.add().addFilepattern(".").call();
       return git.commit()
-          .setMessage("Change " + name)
+          .setMessage(message)
           .setAuthor(AUTHOR)
           .setCommitter(AUTHOR)
           .setSign(false)

@@ -1,5 +1,7 @@
 package io.fenceline.testkit.etcd;
 
+import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
 import static java.util.stream.Collectors.joining;
 import static org.awaitility.Awaitility.await;
 
@@ -61,6 +63,13 @@ public final class EtcdCluster implements AutoCloseable {
             .map(host -> URI.create("http://" + host + ":" + Services.freePort()))
             .toList();
     return cluster.launch(() -> cluster.addProcesses(peers, List.of(extraFlags)));
+  }
+
+  /** Installed members whose peers reach each at the URL that stands in front of its own. */
+  public static EtcdCluster startBehind(int size, UnaryOperator<URI> inFront) {
+    EtcdCluster cluster = new EtcdCluster(size);
+    List<URI> own = Stream.generate(EtcdCluster::freeUrl).limit(size).toList();
+    return cluster.launch(() -> cluster.addProcesses(own.stream().map(inFront).toList(), own, List.of()));
   }
 
   /** One installed etcd, whose data a test may {@link #wipe}, or {@link #snapshot} and rewind. */
@@ -190,10 +199,12 @@ public final class EtcdCluster implements AutoCloseable {
     addProcesses(endpoints.stream().map(e -> freeUrl()).toList(), extraFlags);
   }
 
-  private void addProcesses(List<URI> peers, List<String> extraFlags) {
+  private void addProcesses(List<URI> peers, List<String> extraFlags) { addProcesses(peers, peers, extraFlags); }
+
+private void addProcesses(List<URI> peers, List<URI> listening, List<String> extraFlags) {
     Path etcd = Services.program("etcd", "etcd-server");
     for (int i = 0; i < peers.size(); i++) {
-      List<String> flags = flags(i, peers, endpoints.get(i), peers.get(i));
+      List<String> flags = flags(i, peers, endpoints.get(i), listening.get(i));
       flags.addAll(extraFlags);
       members.add(new LocalMember(etcd, flags));
     }

@@ -1,0 +1,100 @@
+package io.fenceline.lab.bench;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.view.PlanStatus;
+import io.fenceline.lab.support.Api;
+import io.fenceline.lab.support.Deployment;
+import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.Statuses;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+
+/** Prints whether a dark site's debts are retried on time, and what that does to lease answers. */
+public final class DebtsBenchmark {
+  private static final Duration SPELL = Duration.ofSeconds(30);
+  private static final Duration SETTLING = Duration.ofSeconds(20);
+  private static final Duration BETWEEN_LEASES = Duration.ofMillis(5);
+
+  private DebtsBenchmark() {}
+
+  /** Takes an empty directory to work in; then, optionally, how many plans. */
+  public static void main(String[] arguments) {
+    int plans = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 10_000;
+    try (InstantEstate estate = InstantEstate.start(Deployment.in(Path.of(arguments[0]), 3))) {
+      IntStream.range(0, plans).forEach(number -> estate.write(number, ""));
+      estate.commit();
+      estate.awaitAll(plans, "adoption", PlanStatus::canFailOver);
+      Api leader = estate.nodes().named("witness").api();
+      var unusedWarmUp = leases(leader, plans, SETTLING);
+      Samples resting = leases(leader, plans, SPELL);
+
+      blackOut(estate, plans);
+      LockSupport.parkNanos(SETTLING.toNanos());
+      long revision = estate.revision();
+      long from = System.currentTimeMillis();
+      Duration cpu = Usage.cpu(estate.nodes().named("witness"));
+      Samples burdened = leases(leader, plans, SPELL);
+      System.out.printf("with %d debts: %.1f etcd writes a second, the leader at %.0f %% of a core%n", plans,
+          (estate.revision() - revision) / (double) SPELL.toSeconds(),
+          100.0 * Usage.cpu(estate.nodes().named("witness")).minus(cpu).toNanos() / SPELL.toNanos());
+      printRetries(estate.darkFile(), from, from + SPELL.toMillis());
+      System.out.printf("a lease from the leader: median %.2f ms and p99 %.2f ms at rest; %.2f ms and %.2f ms with the debts; p99 %.2f x%n",
+          resting.medianMillis(), resting.percentileMillis(99), burdened.medianMillis(), burdened.percentileMillis(99),
+          burdened.percentileMillis(99) / resting.percentileMillis(99));
+    }
+  }
+
+  private static void blackOut(InstantEstate estate, int plans) {
+    Disk.write(estate.darkFile(), "");
+    estate.nodes().named("dc1").kill();
+    Api api = estate.nodes().api();
+    estate.nodes().await("dc1's silence", () -> api.cluster().nodes().stream().anyMatch(node -> !node.live()));
+    long began = System.nanoTime();
+    api.post("/api/v1/evacuations", Map.of("from", "dc1", "to", "dc2", "parallel", 128,
+        "attest", Map.of("sites", List.of("dc1"), "reason", "a benchmark"))).expect(202);
+    estate.awaitAll(plans, "a debt", status -> status.state() == Phase.ACTIVE && Statuses.site(status, "dc1").owesFence());
+    System.out.printf("evacuated from the dark site in %.1f s%n", (System.nanoTime() - began) / 1e9);
+  }
+
+  private static Samples leases(Api api, int plans, Duration spell) {
+    List<Duration> times = new ArrayList<>();
+    for (long end = System.nanoTime() + spell.toNanos(); System.nanoTime() < end; ) {
+      String path = Api.PLANS + InstantEstate.name(times.size() % plans) + "/lease?site=dc2";
+      long began = System.nanoTime();
+      api.get(path).expect(200);
+      times.add(Duration.ofNanos(System.nanoTime() - began));
+      LockSupport.parkNanos(BETWEEN_LEASES.toNanos());
+    }
+    return new Samples(times);
+  }
+
+  /** The ends of the spell count as attempts, so that a debt that is dropped shows as a long gap. */
+  private static void printRetries(Path log, long from, long to) {
+    Map<String, List<Long>> attempts = Disk.read(log).lines().map(line -> line.split(" ", -1))
+        .filter(words -> words.length == 2)
+        .collect(groupingBy(words -> words[0], mapping(words -> Long.parseLong(words[1]), toList())));
+    List<Duration> longest = new ArrayList<>();
+    for (List<Long> times : attempts.values()) {
+      long last = from;
+      long gap = 0;
+      for (long time : times) {
+        if (time > from && time < to) {
+          gap = Math.max(gap, time - last);
+          last = time;
+        }
+      }
+      longest.add(Duration.ofMillis(Math.max(gap, to - last)));
+    }
+    Samples gaps = new Samples(longest);
+    System.out.printf("%d debts retried; each one's longest gap: median %.0f ms, worst %.0f ms%n", attempts.size(), gaps.medianMillis(), gaps.percentileMillis(100));
+  }
+}
