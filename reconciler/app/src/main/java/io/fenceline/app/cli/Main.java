@@ -26,8 +26,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
     mixinStandardHelpOptions = true,
     sortOptions = false,
     usageHelpWidth = 100,
-    versionProvider = Main.Version.class,
-    subcommands = {
+    versionProvider = Main.Version.class)
+public final class Main {
+ private static final List<Class<?>> COMMANDS = List.of(
       QueryCommands.Status.class,
       QueryCommands.History.class,
       ReportCommand.class,
@@ -58,9 +59,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       DiffCommand.class,
       CatalogCommands.Drivers.class,
       CatalogCommands.Schema.class,
-      CompletionCommand.class,
-    })
-public final class Main {
+      CompletionCommand.class);
+
   private final Map<String, String> environment;
 
   private Main(Map<String, String> environment) {
@@ -83,7 +83,7 @@ public final class Main {
   /** Runs one command, and returns its exit code. */
   public static int run(
       Map<String, String> environment, PrintWriter out, PrintWriter err, String... args) {
-    CommandLine line = parser(environment).setOut(out).setErr(err);
+    CommandLine line = parser(environment, needed(args)).setOut(out).setErr(err);
     try {
       int code = line.execute(args.length == 0 ? new String[] {"--help"} : args);
       return QueryCommands.Lease.exitCode(code, List.of(args));
@@ -93,8 +93,12 @@ public final class Main {
     }
   }
 
-  static CommandLine parser(Map<String, String> environment) {
-    return new CommandLine(new Main(environment))
+  static CommandLine parser(Map<String, String> environment) { return parser(environment, COMMANDS); }
+
+private static CommandLine parser(Map<String, String> environment, List<Class<?>> commands) {
+CommandLine line = new CommandLine(new Main(environment));
+commands.forEach(line::addSubcommand);
+return line
         // A reason may well start with "@".
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
@@ -102,7 +106,14 @@ public final class Main {
         .setExecutionExceptionHandler(Main::failed);
   }
 
-  /** The environment that a command was started with. */
+  /** Setting up every command takes longer than most take to run. */
+private static List<Class<?>> needed(String... args) {
+ return COMMANDS.stream()
+   .filter(command -> command != CompletionCommand.class && args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0]))
+   .findFirst().<List<Class<?>>>map(List::of).orElse(COMMANDS);
+}
+
+/** The environment that a command was started with. */
   static Map<String, String> environment(CommandSpec command) {
     return command.root().userObject() instanceof Main main ? main.environment : Map.of();
   }

@@ -1,5 +1,6 @@
 package io.fenceline.engine.mirror;
 
+import java.util.List;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
