@@ -1,5 +1,6 @@
 package io.fenceline.app.http;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import io.fenceline.app.metrics.Metrics;
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.tokens.Authenticator;
@@ -48,7 +49,9 @@ public final class ApiServer implements AutoCloseable {
             config -> {
               configure(config, threads, metrics);
               config.jetty.addConnector(listener::connector);
-              Router router = new Router(config.routes, tokens, threads);
+              Gate gate = new Gate(tokens);
+config.jetty.modifyServer(server -> server.setHandler(new LeaseShortcut(node, gate, metrics, MoreExecutors.newSequentialExecutor(threads))));
+Router router = new Router(config.routes, gate, threads);
               new StatusRoutes(node, metrics).addTo(router);
               new LeaseRoutes(node, router).add();
               new HistoryRoute(node, router).add();

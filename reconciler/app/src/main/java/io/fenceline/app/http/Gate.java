@@ -1,5 +1,6 @@
 package io.fenceline.app.http;
 
+import org.jspecify.annotations.Nullable;
 import io.fenceline.app.tokens.Authenticator;
 import io.fenceline.app.tokens.Role;
 import io.fenceline.app.tokens.Token;
@@ -41,7 +42,13 @@ final class Gate {
     return token;
   }
 
-  /** The refusal is the same whether or not the plan exists. */
+  /** Whether a header would be admitted to read a plan. A failure is not counted. */
+boolean letsView(@Nullable String authorization, PlanName plan) {
+ Matcher bearer = BEARER.matcher(Objects.requireNonNullElse(authorization, ""));
+ return bearer.matches() && tokens.find(bearer.group(1)).filter(token -> token.role().includes(Role.VIEWER) && token.covers(plan)).isPresent();
+}
+
+/** The refusal is the same whether or not the plan exists. */
   static void requireCovered(Token token, PlanName plan) {
     if (!token.covers(plan)) {
       throw outOfScope("this needs a token for that plan", token);

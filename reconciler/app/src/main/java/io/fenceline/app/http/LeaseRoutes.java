@@ -60,14 +60,14 @@ final class LeaseRoutes {
     return CompletableFuture.completedFuture(new NodeApi.LeaseAnswer(none, true));
   }
 
-  private static HttpStatus leaseStatus(NodeApi.LeaseAnswer answer) {
+  static HttpStatus leaseStatus(NodeApi.LeaseAnswer answer) {
     if (answer.lease().known()) {
       return HttpStatus.OK;
     }
     return answer.missing() ? HttpStatus.NOT_FOUND : HttpStatus.SERVICE_UNAVAILABLE;
   }
 
-  private static HttpStatus activeStatus(NodeApi.LeaseAnswer answer) {
+  static HttpStatus activeStatus(NodeApi.LeaseAnswer answer) {
     return answer.lease().active() ? HttpStatus.OK : HttpStatus.SERVICE_UNAVAILABLE;
   }
 }

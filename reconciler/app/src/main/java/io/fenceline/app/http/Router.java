@@ -41,9 +41,9 @@ final class Router {
   private final List<Route> added = new ArrayList<>();
   private final Executor requestThreads;
 
-  Router(RoutesConfig routes, Authenticator tokens, Executor requestThreads) {
+  Router(RoutesConfig routes, Gate gate, Executor requestThreads) {
     this.routes = routes;
-    this.gate = new Gate(tokens);
+    this.gate = gate;
     this.requestThreads = requestThreads;
   }
 

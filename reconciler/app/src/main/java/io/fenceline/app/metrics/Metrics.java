@@ -1,5 +1,7 @@
 package io.fenceline.app.metrics;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Map;
 import io.fenceline.app.support.EachPlan;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.PlanName;
@@ -39,6 +41,7 @@ public final class Metrics implements Observer, AutoCloseable {
   private static final Duration[] FAILOVER_BUCKETS =
       millis(250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 120_000, 300_000, 1_800_000);
 
+  private final Map<List<Object>, Timer> timers = new ConcurrentHashMap<>();
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final JvmGcMetrics gc = new JvmGcMetrics();
@@ -146,12 +149,7 @@ public final class Metrics implements Observer, AutoCloseable {
   }
 
   private void time(String name, String description, Tags tags, Duration took) {
-    Timer.builder(name)
-        .description(description)
-        .tags(tags)
-        .serviceLevelObjectives(BUCKETS)
-        .register(registry)
-        .record(took);
+    timers.computeIfAbsent(List.of(name, tags), key -> Timer.builder(name).description(description).tags(tags).serviceLevelObjectives(BUCKETS).register(registry)).record(took);
   }
 
   private static String ending(CallResult result) {

@@ -6,7 +6,9 @@ import java.util.regex.Pattern;
 public final class Names {
   public static final String RULE =
       "must be a name: up to 128 letters, digits, dots, dashes and underscores";
-  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}");
+  public static final String PATTERN = "[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}";
+
+private static final Pattern NAME = Pattern.compile(PATTERN);
 
   private Names() {}
 

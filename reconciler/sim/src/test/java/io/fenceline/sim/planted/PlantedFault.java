@@ -18,7 +18,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
       List.of(
           of(
               "UNKNOWN taken as fenced",
-              88,
+              4,
               new Edit(
                   "core/evidence/SiteEvidence",
                   "return known.reads(FenceState.FENCED)",
@@ -26,7 +26,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "known.reads(FenceState.FENCED))")),
           of(
               "an accepted fence taken as done",
-              244,
+              37,
               new Edit(
                   "engine/site/ChangeRun",
                   "change.readBack(read.began(), read.reading())",
@@ -36,7 +36,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "change.readBack(read.began(), Reading.fenced(true, outcome.detail())) : SAME")),
           of(
               "a proof from before the revoke",
-              742,
+              833,
               new Edit(
                   "core/draft/Ledger",
                   "if (recovery || site.mayBeActive()) {",
@@ -47,7 +47,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "} else if (PLANTED || confirm(draft,")),
           of(
               "one check lowering a shield",
-              2,
+              1,
               new Edit(
                   "core/rules/ShieldRule",
                   "return clean < CLEAN_RECHECKS_TO_LOWER",
@@ -62,14 +62,14 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
               new Edit("core/rules/GrantRule", "boolean covered =", "SAME PLANTED ||")),
           of(
               "a wait of one W",
-              1504,
+              1713,
               new Edit(
                   "core/state/Arming",
                   "timeout.multipliedBy(2)",
                   "timeout.multipliedBy(PLANTED ? 1 : 2)")),
           of(
               "the timings of the plan used for those of the armed record",
-              226,
+              263,
               new Edit(
                   "core/judge/Backing",
                   "Arming.Timings timings = arming.timings();",
@@ -84,19 +84,19 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "new Backing(arming.site(), used, wait)")),
           of(
               "a switch renewed with no quorum",
-              226,
+              33,
               new Edit(
                   "core/site/SwitchClaim", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
           of(
               "a shared switch renewed while any plan may renew",
-              1,
+              170,
               new Edit(
                   "core/site/SwitchKeeper",
                   "claims.values().stream().anyMatch(claim -> holdsBack(claim, now))",
                   "(SAME && !(PLANTED && claims.values().stream().anyMatch(claim -> claim.mayRenew(now))))")),
           of(
               "a debt lost with its leader",
-              405,
+              513,
               new Edit(
                   "core/draft/Ledger",
                   "exposure -> exposure.withDebt(debt)",
@@ -112,14 +112,14 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "state.withExposure(state.exposure().withDebt(null))); }")),
           of(
               "a debt ended by a transient proof",
-              76,
+              25,
               new Edit(
                   "core/draft/Ledger",
                   "if (verdict.durable()) {",
                   "if (PLANTED || verdict.durable()) {")),
           of(
               "a forgotten third site",
-              381,
+              379,
               new Edit(
                   "core/judge/Course",
                   ".filter(site -> all || site.mayBeActive())",
@@ -133,14 +133,14 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "if (!PLANTED) { SAME }")),
           of(
               "a grant while a fence can still land",
-              381,
+              76,
               new Edit(
                   "core/rules/GrantRule",
                   "if (!draft.at(operation.to()).isBeingFenced()) {",
                   "if (PLANTED || !draft.at(operation.to()).isBeingFenced()) {")),
           of(
               "a generation that falls when a failover is replaced",
-              4,
+              5,
               new Edit(
                   "core/draft/Ledger",
                   "setOwnership(new Ownership(Phase.FENCING, generation,",
@@ -148,7 +148,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "? new Generation(1) : generation,")),
           of(
               "a lease answered from the mirror",
-              2,
+              38,
               new Edit(
                   "engine/front/LeaseReader",
                   "Generation floor = floor(plan);",
@@ -157,14 +157,14 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "return; }")),
           of(
               "a planned failover with no catch-up",
-              120,
+              126,
               new Edit(
                   "core/rules/GrantRule",
                   "gate = CatchUp.run(draft, operation);",
                   "if (!PLANTED) { SAME }")),
           of(
               "a move that runs after a revert",
-              357,
+              103,
               new Edit(
                   "core/requests/Moves",
                   "state.sync().judgedMoves().contains(move)",
