@@ -1,5 +1,6 @@
 package io.fenceline.app.http;
 
+import org.eclipse.jetty.http.HttpStatus;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.engine.api.NodeApi;
@@ -41,19 +42,34 @@ final class LeaseShortcut extends Handler.Wrapper {
   }
 
   @Override
-  public boolean handle(Request request, Response response, Callback done) throws Exception {
+  public boolean handle(Request request, Response response, Callback done) {
     Matcher question = QUESTION.matcher(String.valueOf(request.getHttpURI().getPathQuery()));
-    if (!request.getMethod().equals("GET") || !question.matches()) { return super.handle(request, response, done); }
+    if (!request.getMethod().equals("GET") || !question.matches()) { return passOn(request, response, done); }
     PlanName plan = new PlanName(question.group(1));
     boolean forBalancer = question.group(2).equals("active");
     SiteName site = new SiteName(question.group(3));
     boolean orLast = question.group(4) != null;
     if ((orLast && !forBalancer) || !gate.letsView(request.getHeaders().get(HttpHeader.AUTHORIZATION), plan)) {
-      return super.handle(request, response, done);
+      return passOn(request, response, done);
     }
     var unused = (orLast ? node.leaseOrLast(plan, site) : node.lease(plan, site))
         .thenAcceptAsync(answer -> send(answer, forBalancer, response, done), writer)
         .exceptionally(thrown -> { done.failed(thrown); return null; });
+    return true;
+  }
+
+  /** Jetty then calls it on the thread that read the request. */
+  @Override
+  public InvocationType getInvocationType() { return InvocationType.NON_BLOCKING; }
+
+  private boolean passOn(Request request, Response response, Callback done) {
+    request.getContext().execute(() -> {
+      try {
+        if (!super.handle(request, response, done)) { Response.writeError(request, response, done, HttpStatus.NOT_FOUND_404); }
+      } catch (Throwable thrown) {
+        done.failed(thrown);
+      }
+    });
     return true;
   }
 
