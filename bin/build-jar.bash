@@ -25,13 +25,23 @@ build() {
     die "the build failed; Maven's output is above"
   # Dated to the start of the build, so that an edit made during it is built next time.
   touch -r "$unfinished" "$jar"
-  # An archive of the classes that a typical command loads. It only makes start-up faster.
-  "$java" "${quick_start[@]}" -XX:+UseSerialGC -XX:ArchiveClassesAtExit="$classes" -jar "$jar" \
-    validate "$root/plans-example-repo" >/dev/null 2>&1 || rm -f "$classes"
   rm "$unfinished"
+}
+
+# The classes that common commands load, ready to be mapped. It only makes start-up faster, so a
+# failure leaves an empty file, and is not tried again.
+archive_classes() {
+  local list=$classes.list draft=$classes.draft
+  "$java" "${quick_start[@]}" -XX:DumpLoadedClassList="$list" -cp "$jar" io.fenceline.app.cli.Rehearsal \
+    "$root/plans-example-repo" &&
+    "$java" -XX:+UseSerialGC -Xshare:dump -XX:SharedClassListFile="$list" -XX:SharedArchiveFile="$draft" -cp "$jar" ||
+    : >"$draft"
+  rm -f "$list"
+  mv -f "$draft" "$classes"
 }
 
 {
   lock
   if is_stale; then build </dev/null >&2 9<&-; fi
+  if [[ $jar -nt $classes && ${1:-} != serve && -w ${jar%/*} ]]; then archive_classes </dev/null &>/dev/null 9<&- || true; fi
 } 9<"$root/reconciler"

@@ -77,8 +77,14 @@ public final class Main {
               thrown.printStackTrace(err);
               System.exit(Exit.COULD_NOT_RUN.code());
             });
-    System.exit(run(System.getenv(), out, err, args));
-  }
+    int code = run(System.getenv(), out, err, args);
+releaseHttpClients();
+System.exit(code); }
+
+/** An exiting JVM waits 300 ms for a thread in a system call, and Java 17 cannot close a client. */
+private static void releaseHttpClients() {
+ Thread.getAllStackTraces().keySet().stream().filter(thread -> thread.getName().startsWith("HttpClient-") && thread.getName().endsWith("-SelectorManager")).forEach(Thread::interrupt);
+}
 
   /** Runs one command, and returns its exit code. */
   public static int run(

@@ -1,5 +1,7 @@
 package io.fenceline.app.client;
 
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.KeyManager;
 import com.google.common.base.Throwables;
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.support.TlsFiles;
@@ -59,7 +61,11 @@ public final class ApiClient {
   public ApiClient(List<URI> servers, String token, @Nullable Path caFile) {
     HttpClient.Builder builder =
         HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_WAIT);
-    this.http = (caFile == null ? builder : builder.sslContext(TlsFiles.trusting(caFile))).build();
+    if (caFile != null) { builder.sslContext(TlsFiles.trusting(caFile)); }
+else if (servers.stream().allMatch(server -> "http".equals(server.getScheme()))) {
+// Left alone, the client reads all of the JVM's authorities, which takes longer than a status.
+builder.sslContext(TlsFiles.context(new KeyManager[0], new TrustManager[0])); }
+this.http = builder.build();
     this.servers = new ArrayList<>(servers);
     this.token = token;
   }
