@@ -18,12 +18,12 @@ import java.util.concurrent.CompletableFuture;
  * writes. The outcome is then that of applying them in turn.
  */
 final class CommitGroup {
-  private static final int MAX_MEMBERS = 32;
+  private static final int MAX_MEMBERS = 64;
 
   /** etcd counts the members against each one's own operations. */
   private static final int MAX_OPERATIONS = Transaction.MAX_OPERATIONS - MAX_MEMBERS;
 
-  private static final int MAX_BYTES = 256 * 1024;
+  private static final int MAX_BYTES = 512 * 1024;
 
   /** A transaction, in both forms, and whoever waits for it. */
   record Commit(Transaction transaction, TxnRequest txn, CompletableFuture<CommitResult> result) {}
@@ -53,7 +53,9 @@ final class CommitGroup {
     return fits;
   }
 
-  TxnRequest request(Keyspace keys) {
+  int size() { return members.size(); }
+
+TxnRequest request(Keyspace keys) {
     if (members.size() == 1) {
       return members.get(0).txn();
     }

@@ -1,5 +1,6 @@
 package io.fenceline.app.etcd;
 
+import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,8 +12,12 @@ import java.util.function.Consumer;
  * costs etcd and this process far more than a write within it does. For the I/O thread only.
  */
 final class CommitPacer {
-  /** The longest that a commit waits. */
   static final Duration BEAT = Duration.ofMillis(15);
+
+/** The longest that a commit waits, which only a great flood reaches. */
+static final Duration SLOWEST_BEAT = Duration.ofMillis(75);
+
+private static final Duration BEAT_PER_COMMIT = Duration.ofMillis(4);
 
   /** More than one failover asks of one node. Each quiet beat restores one. */
   static final int BURST = 24;
@@ -46,8 +51,8 @@ final class CommitPacer {
       credit++;
     }
     if (credit < BURST) {
-      timer.accept(BEAT, this::beat);
-    }
+ Duration wait = BEAT_PER_COMMIT.multipliedBy(due.stream().mapToInt(CommitGroup::size).sum());
+ timer.accept(Comparators.min(SLOWEST_BEAT, Comparators.max(BEAT, wait)), this::beat); }
     due.forEach(sender);
   }
 }

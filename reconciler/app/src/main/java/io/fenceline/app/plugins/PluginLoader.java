@@ -1,5 +1,7 @@
 package io.fenceline.app.plugins;
 
+import java.util.concurrent.Executors;
+import java.util.concurrent.Executor;
 import io.fenceline.driver.Driver;
 import java.io.IOException;
 import java.net.URL;
@@ -15,6 +17,8 @@ final class PluginLoader extends URLClassLoader {
   static {
     registerAsParallelCapable();
   }
+
+  private final Executor threads = Executors.newCachedThreadPool(this::daemon);
 
   PluginLoader(Path jar) throws IOException {
     super(new URL[] {jar.toUri().toURL()}, ClassLoader.getPlatformClassLoader());
@@ -42,13 +46,9 @@ final class PluginLoader extends URLClassLoader {
 
   /** Runs it on a thread that can be left behind if it never returns. */
   <T> FutureTask<T> start(Callable<T> code) {
-    FutureTask<T> task = new FutureTask<>(code);
-    Thread thread = new Thread(task, "plugin");
-    thread.setContextClassLoader(this);
-    thread.setDaemon(true);
-    thread.start();
-    return task;
-  }
+    FutureTask<T> task = new FutureTask<>(code); threads.execute(task); return task; }
+
+private Thread daemon(Runnable work) { Thread thread = new Thread(work, "plugin"); thread.setContextClassLoader(this); thread.setDaemon(true); return thread; }
 
   interface Code<T, E extends Throwable> {
     T run() throws E;

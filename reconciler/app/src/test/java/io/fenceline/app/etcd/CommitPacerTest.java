@@ -1,5 +1,6 @@
 package io.fenceline.app.etcd;
 
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.port.Transaction;
@@ -14,9 +15,9 @@ class CommitPacerTest {
   private final Keyspace keys = new Keyspace("/p");
   private final Queue<Runnable> beats = new ArrayDeque<>();
   private final List<Integer> sizesSent = new ArrayList<>();
-  private final CommitPacer pacer =
+  private final List<Duration> delays = new ArrayList<>(); private final CommitPacer pacer =
       new CommitPacer(
-          (delay, beat) -> beats.add(beat),
+          (delay, beat) -> { delays.add(delay); beats.add(beat); },
           group -> sizesSent.add(group.request(keys).getSuccessCount()));
 
   @Test
@@ -25,11 +26,11 @@ class CommitPacerTest {
     assertThat(sizesSent).hasSize(CommitPacer.BURST).containsOnly(1);
     sizesSent.clear();
 
-    submit(40);
+    submit(72);
     assertThat(sizesSent).isEmpty();
     beats.remove().run();
 
-    assertThat(sizesSent).containsExactly(32, 8);
+    assertThat(sizesSent).containsExactly(64, 8);
   }
 
   @Test
@@ -47,7 +48,11 @@ class CommitPacerTest {
     assertThat(sizesSent).hasSize(CommitPacer.BURST);
   }
 
-  private void submit(int count) {
+  @Test void theBeatSlowsWithAFloodAndRecoversAfterIt() {
+ submit(CommitPacer.BURST + 500); beats.remove().run(); beats.remove().run();
+ assertThat(delays).containsExactly(CommitPacer.BEAT, CommitPacer.SLOWEST_BEAT, CommitPacer.BEAT); }
+
+private void submit(int count) {
     for (int i = 0; i < count; i++) {
       Transaction put = new Transaction(List.of(), List.of(new Transaction.Write("k" + i, "v")));
       pacer.submit(new CommitGroup.Commit(put, keys.txn(put), new CompletableFuture<>()));

@@ -310,7 +310,9 @@ public final class Ledger {
   }
 
   private void updateExposure(SiteName site, UnaryOperator<Exposure> change) {
-    draft.updateSite(site, state -> state.withExposure(change.apply(state.exposure())));
+    Exposure before = draft.state().site(site).exposure();
+Exposure after = change.apply(before);
+if (!after.equals(before)) { draft.updateSite(site, state -> state.withExposure(after)); }
   }
 
   private void disown(Phase phase, Generation atLeast) {

@@ -45,7 +45,7 @@ final class EvacuationRun {
   private static final Duration IDLE_PACE = Duration.ofSeconds(1);
 
   /** A round looks at every plan, so rounds are spaced to leave the loop to the decisions. */
-  private static final Duration PACE_PER_PLAN = Duration.ofNanos(50_000);
+  private static final Duration PACE_PER_PLAN = Duration.ofNanos(100_000);
 
   private final Term term;
   private final PlanRunner plans;

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
  */
 final class PlanRunner {
   private static final Logger LOG = LoggerFactory.getLogger(PlanRunner.class);
-  private static final int MAX_IN_FLIGHT = 128;
+  private static final int MAX_IN_FLIGHT = 256;
 
   /** Keeps a report small. */
   private static final int MAX_HALTS_TOLD = 100;

@@ -51,7 +51,7 @@ public final class EvacuationBenchmark {
    */
   public static void main(String[] arguments) throws IOException {
     int plans = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 1000;
-    int parallel = arguments.length > 2 ? Integer.parseInt(arguments[2]) : 128;
+    int parallel = arguments.length > 2 ? Integer.parseInt(arguments[2]) : 500;
     System.out.printf(
         "%d plans, %d at once; %d cores, load average %s%n",
         plans, parallel, Runtime.getRuntime().availableProcessors(), Benchmark.load());
