@@ -1,5 +1,6 @@
 package io.fenceline.app.http;
 
+import java.net.http.HttpHeaders;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -60,8 +61,21 @@ class ReadRoutesTest extends ApiFixture {
         .isEqualTo(503);
   }
 
-  @Test
-  void theLastAnswerIsRepeatedOnlyToThoseWhoAskForIt() {
+  /** An escaped name takes the long way, past the shortcut. */
+@ParameterizedTest
+@CsvSource({"lease?, true", "lease?, false", "active?, true", "active?, false"})
+void aLeaseIsTheSameByTheShortcutAsByItsRoute(String route, boolean known) {
+ node.known = known;
+ var quick = get(PLAN + "/" + route + "site=dc1");
+ var slow = get(PLAN + "/" + route + "site=dc%31");
+
+ assertThat(quick.statusCode()).isEqualTo(known ? 200 : 503).isEqualTo(slow.statusCode());
+ assertThat(quick.body()).isEqualTo(slow.body());
+ assertThat(HttpHeaders.of(quick.headers().map(), (name, value) -> !name.equalsIgnoreCase("date")))
+   .isEqualTo(HttpHeaders.of(slow.headers().map(), (name, value) -> !name.equalsIgnoreCase("date")));
+}
+
+@Test void theLastAnswerIsRepeatedOnlyToThoseWhoAskForIt() {
     node.known = false;
     assertThat(get(PLAN + "/active?site=dc1").statusCode()).isEqualTo(503);
     var repeated = get(PLAN + "/active?site=dc1&on_unknown=last");
