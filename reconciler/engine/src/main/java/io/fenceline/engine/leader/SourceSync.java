@@ -45,7 +45,7 @@ final class SourceSync {
   private final Duration interval;
   private final Alarm next;
 private final Staging staging = new Staging();
-  private boolean busy;
+  private List<Plan> inForce = List.of(); private long inForceAsOf = -1; private boolean busy;
 
   /** Whether a push may have come since the last fetch began. */
   private boolean prompted;
@@ -78,7 +78,8 @@ private final Staging staging = new Staging();
     busy = true;
     prompted = false;
     Content basis = term.mirror().content();
-    List<Plan> inForce = term.mirror().plansInForce().toList();
+    long edits = term.mirror().plans().edits();
+if (edits != inForceAsOf) { inForceAsOf = edits; inForce = term.mirror().plansInForce().toList(); }
     term.loop()
         .when(
             term.ports()
@@ -211,7 +212,7 @@ blobs.missing().forEach((hash, text) -> missing.add(new Transaction.Write(Keys.b
    * Deletes blobs that no commit needs. It moves the pointer's revision too, which voids any
    * acceptance still in flight.
    */
-  private void sweep(Content basis) {
+  private void sweep(Content basis) { if (term.mirror().blobs().size() == basis.blobs().size()) { rest(interval); return; }
     List<Store.Entry> unused =
         term.mirror().blobs().entrySet().stream()
             .filter(blob -> !basis.blobs().contains(blob.getKey()))

@@ -128,9 +128,7 @@ public final class Mirror {
   /** In name order, without the retired ones. */
   public Stream<Plan> plansInForce() {
     return plans.after(null).stream()
-        .flatMap(entry -> entry.state().stream())
-        .filter(state -> state.phase() != Phase.RETIRED)
-        .map(PlanState::plan);
+        .flatMap(entry -> PlanTable.inForce(entry).stream());
   }
 
   /** Why nothing is being decided for a plan, if that is so. */

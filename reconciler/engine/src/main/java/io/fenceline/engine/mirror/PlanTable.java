@@ -1,5 +1,8 @@
 package io.fenceline.engine.mirror;
 
+import io.fenceline.core.plan.Plan;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.Optional;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
@@ -23,13 +26,17 @@ public final class PlanTable {
   private final Set<PlanName> retired = new ConcurrentSkipListSet<>();
   private final Set<PlanName> unreadable = new ConcurrentSkipListSet<>();
 
-  /** How many have a readable state, and are not retired. */
+  private final AtomicLong edits = new AtomicLong();
+
+/** How many have a readable state, and are not retired. */
   public int countInForce() {
     return inForce.size();
   }
 
-  /** In name order. */
-  public Set<PlanName> retired() {
+  /** Rises whenever a plan in force is added, changed or dropped, and only after that shows. */
+public long edits() { return edits.get(); }
+
+/** In name order. */ public Set<PlanName> retired() {
     return Collections.unmodifiableSet(retired);
   }
 
@@ -50,7 +57,7 @@ public final class PlanTable {
 
   void put(PlanEntry entry) {
     PlanName name = entry.name();
-    PlanEntry kept = entry.isEmpty() ? null : entry;
+    PlanEntry kept = entry.isEmpty() ? null : entry; boolean edited = !inForce(get(name)).equals(inForce(entry));
     byName.compute(name, (same, old) -> kept);
     inOrder.compute(name, (same, old) -> kept);
     boolean damaged = !entry.faults().isEmpty() && entry.faults().containsKey(Keys.plan(name));
@@ -58,8 +65,9 @@ public final class PlanTable {
     boolean isRetired = stored != null && stored.value().phase() == Phase.RETIRED;
     file(unreadable, name, damaged);
     file(retired, name, isRetired);
-    file(inForce, name, stored != null && !isRetired);
-  }
+    file(inForce, name, stored != null && !isRetired); if (edited) { edits.incrementAndGet(); } }
+
+static Optional<Plan> inForce(PlanEntry entry) { return entry.state().filter(state -> state.phase() != Phase.RETIRED).map(PlanState::plan); }
 
   private static void file(Set<PlanName> set, PlanName name, boolean belongs) {
     if (belongs) {

@@ -31,7 +31,9 @@ final class CheckRound {
 
   private static final Duration LEAST_SPACING = Duration.ofMillis(50);
 
-  private record Found(Generation generation, Mirror.Scan scan, CallResult result) {
+  private static final int STEPS_IN_AN_INTERVAL = 600;
+
+private record Found(Generation generation, Mirror.Scan scan, CallResult result) {
     /** No journal covers a plan before its adoption, so its ticks may have gone back unnoticed. */
     boolean mayPredateALoss(Mirror mirror) {
       return generation.equals(Generation.NONE) && !scan.equals(mirror.lastScan());
@@ -135,7 +137,9 @@ private void expect() {
     Duration early = check.interval().dividedBy(10);
     Duration period = check.interval().minus(early);
     if (!check.target().isShared()) {
-      return start.plus(period).minus(shop.loop().jitter(early));
+      Duration next = start.plus(period).minus(shop.loop().jitter(early));
+// Many plans' checks then share a wake-up, which costs more than a check does.
+return next.minusNanos(Math.floorMod(next.toNanos(), check.interval().toNanos() / STEPS_IN_AN_INTERVAL + 1));
     }
     // On the device's own beat, so that its plans share the reading.
     long offset = check.target().device().hashCode() * 1_000_000L;

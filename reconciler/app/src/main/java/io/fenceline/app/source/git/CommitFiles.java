@@ -1,5 +1,7 @@
 package io.fenceline.app.source.git;
 
+import java.util.HashMap;
+import java.util.Map;
 import io.fenceline.app.source.SourceFile;
 import io.fenceline.app.source.SourceTree;
 import java.io.IOException;
@@ -26,7 +28,12 @@ final class CommitFiles {
     return listTree(objects, commit.getTree(), path);
   }
 
-  static SourceTree listTree(ObjectReader objects, ObjectId root, String path) throws IOException {
+  static SourceTree listTree(ObjectReader objects, ObjectId root, String path) throws IOException { return listTree(objects, root, path, List.of()); }
+
+/** An earlier listing saves opening each unchanged file for its size. */
+static SourceTree listTree(ObjectReader objects, ObjectId root, String path, List<SourceFile> earlier) throws IOException {
+Map<String, Long> sizes = new HashMap<>();
+earlier.forEach(file -> sizes.put(String.valueOf(file.version()), file.size()));
     SourceTree tree = new SourceTree();
     List<String> folders = folders(path);
     refuseLinkedParents(objects, root, path, tree);
@@ -43,10 +50,10 @@ final class CommitFiles {
         boolean inside = folders.stream().anyMatch(folder -> (name + "/").startsWith(folder + "/"));
         if (inside && !refusedAsLink(walk, tree) && SourceTree.isYaml(name)) {
           ObjectId blob = walk.getObjectId(0);
-          long size = objects.getObjectSize(blob, Constants.OBJ_BLOB);
+          String version = blob.name(); Long known = sizes.get(version); long size = known != null ? known : objects.getObjectSize(blob, Constants.OBJ_BLOB);
           tree.add(
               new SourceFile(
-                  name, size, blob.name(), () -> objects.open(blob).getCachedBytes((int) size)));
+                  name, size, version, () -> objects.open(blob).getCachedBytes((int) size)));
         }
       }
     }

@@ -1,5 +1,7 @@
 package io.fenceline.app.source.git;
 
+import io.fenceline.app.source.SourceTree;
+import io.fenceline.app.source.SourceFile;
 import io.fenceline.app.source.DriverCatalog;
 import io.fenceline.app.source.PlanReader;
 import io.fenceline.app.source.ReadResult;
@@ -55,7 +57,7 @@ public final class GitPlanSource implements PlanSource {
             daemon.setDaemon(true);
             return daemon;
           });
-  private @Nullable Judged last;
+  private @Nullable Judged last; private List<SourceFile> listed = List.of();
 
   /**
    * Contacts nothing until the first fetch.
@@ -163,9 +165,9 @@ public final class GitPlanSource implements PlanSource {
     try (RevWalk walk = new RevWalk(head.repository())) {
       walk.setRetainBody(false);
       RevCommit commit = walk.parseCommit(head.commit());
-      ReadResult read =
-          reader.read(
-              CommitFiles.list(walk.getObjectReader(), commit, options.path()),
+      SourceTree tree = CommitFiles.listTree(walk.getObjectReader(), commit.getTree(), options.path(), listed);
+listed = tree.files();
+ReadResult read = reader.read(tree,
               query.stored(),
               query.nodes());
       return read.isValid()
