@@ -28,38 +28,39 @@ import picocli.CommandLine.UnmatchedArgumentException;
     usageHelpWidth = 100,
     versionProvider = Main.Version.class)
 public final class Main {
- private static final List<Class<?>> COMMANDS = List.of(
-      QueryCommands.Status.class,
-      QueryCommands.History.class,
-      ReportCommand.class,
-      QueryCommands.Lease.class,
-      RunCommand.class,
-      PlanCommands.Failover.class,
-      EvacuationCommands.Evacuate.class,
-      EvacuationCommands.Show.class,
-      SiteCommands.Attest.class,
-      PlanCommands.Abort.class,
-      SiteCommands.Fence.class,
-      SiteCommands.Check.class,
-      DoctorCommand.class,
-      SiteCommands.Standby.class,
-      SiteCommands.Prepare.class,
-      PlanCommands.Pause.class,
-      PlanCommands.Resume.class,
-      ApproveCommand.class,
-      RecoverCommand.class,
-      BackupCommands.Backup.class,
-      BackupCommands.Restore.class,
-      ServeCommand.class,
-      TokenCommand.class,
-      DemoCommand.class,
-      InitCommand.class,
-      ValidateCommand.class,
-      RenderCommand.class,
-      DiffCommand.class,
-      CatalogCommands.Drivers.class,
-      CatalogCommands.Schema.class,
-      CompletionCommand.class);
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          QueryCommands.Status.class,
+          QueryCommands.History.class,
+          ReportCommand.class,
+          QueryCommands.Lease.class,
+          RunCommand.class,
+          PlanCommands.Failover.class,
+          EvacuationCommands.Evacuate.class,
+          EvacuationCommands.Show.class,
+          SiteCommands.Attest.class,
+          PlanCommands.Abort.class,
+          SiteCommands.Fence.class,
+          SiteCommands.Check.class,
+          DoctorCommand.class,
+          SiteCommands.Standby.class,
+          SiteCommands.Prepare.class,
+          PlanCommands.Pause.class,
+          PlanCommands.Resume.class,
+          ApproveCommand.class,
+          RecoverCommand.class,
+          BackupCommands.Backup.class,
+          BackupCommands.Restore.class,
+          ServeCommand.class,
+          TokenCommand.class,
+          DemoCommand.class,
+          InitCommand.class,
+          ValidateCommand.class,
+          RenderCommand.class,
+          DiffCommand.class,
+          CatalogCommands.Drivers.class,
+          CatalogCommands.Schema.class,
+          CompletionCommand.class);
 
   private final Map<String, String> environment;
 
@@ -78,13 +79,21 @@ public final class Main {
               System.exit(Exit.COULD_NOT_RUN.code());
             });
     int code = run(System.getenv(), out, err, args);
-releaseHttpClients();
-System.exit(code); }
+    releaseHttpClients();
+    System.exit(code);
+  }
 
-/** An exiting JVM waits 300 ms for a thread in a system call, and Java 17 cannot close a client. */
-private static void releaseHttpClients() {
- Thread.getAllStackTraces().keySet().stream().filter(thread -> thread.getName().startsWith("HttpClient-") && thread.getName().endsWith("-SelectorManager")).forEach(Thread::interrupt);
-}
+  /**
+   * An exiting JVM waits 300 ms for a thread in a system call, and Java 17 cannot close a client.
+   */
+  private static void releaseHttpClients() {
+    Thread.getAllStackTraces().keySet().stream()
+        .filter(
+            thread ->
+                thread.getName().startsWith("HttpClient-")
+                    && thread.getName().endsWith("-SelectorManager"))
+        .forEach(Thread::interrupt);
+  }
 
   /** Runs one command, and returns its exit code. */
   public static int run(
@@ -99,12 +108,14 @@ private static void releaseHttpClients() {
     }
   }
 
-  static CommandLine parser(Map<String, String> environment) { return parser(environment, COMMANDS); }
+  static CommandLine parser(Map<String, String> environment) {
+    return parser(environment, COMMANDS);
+  }
 
-private static CommandLine parser(Map<String, String> environment, List<Class<?>> commands) {
-CommandLine line = new CommandLine(new Main(environment));
-commands.forEach(line::addSubcommand);
-return line
+  private static CommandLine parser(Map<String, String> environment, List<Class<?>> commands) {
+    CommandLine line = new CommandLine(new Main(environment));
+    commands.forEach(line::addSubcommand);
+    return line
         // A reason may well start with "@".
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
@@ -113,13 +124,19 @@ return line
   }
 
   /** Setting up every command takes longer than most take to run. */
-private static List<Class<?>> needed(String... args) {
- return COMMANDS.stream()
-   .filter(command -> command != CompletionCommand.class && args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0]))
-   .findFirst().<List<Class<?>>>map(List::of).orElse(COMMANDS);
-}
+  private static List<Class<?>> needed(String... args) {
+    return COMMANDS.stream()
+        .filter(
+            command ->
+                command != CompletionCommand.class
+                    && args.length > 0
+                    && command.getAnnotation(Command.class).name().equals(args[0]))
+        .findFirst()
+        .<List<Class<?>>>map(List::of)
+        .orElse(COMMANDS);
+  }
 
-/** The environment that a command was started with. */
+  /** The environment that a command was started with. */
   static Map<String, String> environment(CommandSpec command) {
     return command.root().userObject() instanceof Main main ? main.environment : Map.of();
   }

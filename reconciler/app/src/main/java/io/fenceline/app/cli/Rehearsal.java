@@ -14,16 +14,24 @@ public final class Rehearsal {
 
   /** Takes a directory of plans. */
   public static void main(String[] args) throws IOException {
-    HttpServer node = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
-    node.createContext("/", exchange -> {
-      try (exchange) {
-        exchange.getResponseHeaders().add("Content-Type", "application/json");
-        exchange.sendResponseHeaders(200, 2);
-        exchange.getResponseBody().write(new byte[] {'{', '}'});
-      }
-    });
+    HttpServer node =
+        HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+    node.createContext(
+        "/",
+        exchange -> {
+          try (exchange) {
+            exchange.getResponseHeaders().add("Content-Type", "application/json");
+            exchange.sendResponseHeaders(200, 2);
+            exchange.getResponseBody().write(new byte[] {'{', '}'});
+          }
+        });
     node.start();
-    Map<String, String> environment = Map.of("FENCELINE_SERVER", "http://127.0.0.1:" + node.getAddress().getPort(), "FENCELINE_TOKEN", "none");
+    Map<String, String> environment =
+        Map.of(
+            "FENCELINE_SERVER",
+            "http://127.0.0.1:" + node.getAddress().getPort(),
+            "FENCELINE_TOKEN",
+            "none");
     PrintWriter nowhere = new PrintWriter(Writer.nullWriter());
     Main.run(environment, nowhere, nowhere, "validate", args[0]);
     Main.run(environment, nowhere, nowhere, "status");

@@ -1,7 +1,5 @@
 package io.fenceline.app.client;
 
-import javax.net.ssl.TrustManager;
-import javax.net.ssl.KeyManager;
 import com.google.common.base.Throwables;
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.support.TlsFiles;
@@ -30,6 +28,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
@@ -61,11 +61,14 @@ public final class ApiClient {
   public ApiClient(List<URI> servers, String token, @Nullable Path caFile) {
     HttpClient.Builder builder =
         HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_WAIT);
-    if (caFile != null) { builder.sslContext(TlsFiles.trusting(caFile)); }
-else if (servers.stream().allMatch(server -> "http".equals(server.getScheme()))) {
-// Left alone, the client reads all of the JVM's authorities, which takes longer than a status.
-builder.sslContext(TlsFiles.context(new KeyManager[0], new TrustManager[0])); }
-this.http = builder.build();
+    if (caFile != null) {
+      builder.sslContext(TlsFiles.trusting(caFile));
+    } else if (servers.stream().allMatch(server -> "http".equals(server.getScheme()))) {
+      // Left alone, the client reads all of the JVM's authorities, which takes longer than a
+      // status.
+      builder.sslContext(TlsFiles.context(new KeyManager[0], new TrustManager[0]));
+    }
+    this.http = builder.build();
     this.servers = new ArrayList<>(servers);
     this.token = token;
   }

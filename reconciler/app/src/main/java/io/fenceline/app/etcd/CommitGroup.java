@@ -53,9 +53,11 @@ final class CommitGroup {
     return fits;
   }
 
-  int size() { return members.size(); }
+  int size() {
+    return members.size();
+  }
 
-TxnRequest request(Keyspace keys) {
+  TxnRequest request(Keyspace keys) {
     if (members.size() == 1) {
       return members.get(0).txn();
     }

@@ -14,10 +14,10 @@ import java.util.function.Consumer;
 final class CommitPacer {
   static final Duration BEAT = Duration.ofMillis(15);
 
-/** The longest that a commit waits, which only a great flood reaches. */
-static final Duration SLOWEST_BEAT = Duration.ofMillis(75);
+  /** The longest that a commit waits, which only a great flood reaches. */
+  static final Duration SLOWEST_BEAT = Duration.ofMillis(75);
 
-private static final Duration BEAT_PER_COMMIT = Duration.ofMillis(4);
+  private static final Duration BEAT_PER_COMMIT = Duration.ofMillis(4);
 
   /** More than one failover asks of one node. Each quiet beat restores one. */
   static final int BURST = 24;
@@ -51,8 +51,9 @@ private static final Duration BEAT_PER_COMMIT = Duration.ofMillis(4);
       credit++;
     }
     if (credit < BURST) {
- Duration wait = BEAT_PER_COMMIT.multipliedBy(due.stream().mapToInt(CommitGroup::size).sum());
- timer.accept(Comparators.min(SLOWEST_BEAT, Comparators.max(BEAT, wait)), this::beat); }
+      Duration wait = BEAT_PER_COMMIT.multipliedBy(due.stream().mapToInt(CommitGroup::size).sum());
+      timer.accept(Comparators.min(SLOWEST_BEAT, Comparators.max(BEAT, wait)), this::beat);
+    }
     due.forEach(sender);
   }
 }

@@ -50,9 +50,13 @@ public final class ApiServer implements AutoCloseable {
               configure(config, threads, metrics);
               config.jetty.addConnector(listener::connector);
               Gate gate = new Gate(tokens);
-config.jetty.modifyServer(server -> server.setDynamic(false));
-config.jetty.modifyServer(server -> server.setHandler(new LeaseShortcut(node, gate, metrics, MoreExecutors.newSequentialExecutor(threads))));
-Router router = new Router(config.routes, gate, threads);
+              config.jetty.modifyServer(server -> server.setDynamic(false));
+              config.jetty.modifyServer(
+                  server ->
+                      server.setHandler(
+                          new LeaseShortcut(
+                              node, gate, metrics, MoreExecutors.newSequentialExecutor(threads))));
+              Router router = new Router(config.routes, gate, threads);
               new StatusRoutes(node, metrics).addTo(router);
               new LeaseRoutes(node, router).add();
               new HistoryRoute(node, router).add();

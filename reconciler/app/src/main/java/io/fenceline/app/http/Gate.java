@@ -1,6 +1,5 @@
 package io.fenceline.app.http;
 
-import org.jspecify.annotations.Nullable;
 import io.fenceline.app.tokens.Authenticator;
 import io.fenceline.app.tokens.Role;
 import io.fenceline.app.tokens.Token;
@@ -12,6 +11,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Lets a request through to its route, or says why not. */
 final class Gate {
@@ -43,12 +43,16 @@ final class Gate {
   }
 
   /** Whether a header would be admitted to read a plan. A failure is not counted. */
-boolean letsView(@Nullable String authorization, PlanName plan) {
- Matcher bearer = BEARER.matcher(Objects.requireNonNullElse(authorization, ""));
- return bearer.matches() && tokens.find(bearer.group(1)).filter(token -> token.role().includes(Role.VIEWER) && token.covers(plan)).isPresent();
-}
+  boolean letsView(@Nullable String authorization, PlanName plan) {
+    Matcher bearer = BEARER.matcher(Objects.requireNonNullElse(authorization, ""));
+    return bearer.matches()
+        && tokens
+            .find(bearer.group(1))
+            .filter(token -> token.role().includes(Role.VIEWER) && token.covers(plan))
+            .isPresent();
+  }
 
-/** The refusal is the same whether or not the plan exists. */
+  /** The refusal is the same whether or not the plan exists. */
   static void requireCovered(Token token, PlanName plan) {
     if (!token.covers(plan)) {
       throw outOfScope("this needs a token for that plan", token);

@@ -1,11 +1,10 @@
 package io.fenceline.app.http;
 
-import org.eclipse.jetty.http.HttpStatus;
+import io.fenceline.app.metrics.Metrics;
+import io.fenceline.app.support.Names;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.engine.api.NodeApi;
-import io.fenceline.app.support.Names;
-import io.fenceline.app.metrics.Metrics;
 import io.fenceline.engine.records.Json;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -14,6 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.eclipse.jetty.http.HttpField;
 import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.http.PreEncodedHttpField;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
@@ -21,14 +21,23 @@ import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
 
 /**
- * Answers a well-formed, permitted question about a lease before it reaches the servlet layer, which
- * costs more than the answer does. Anything else goes on to {@link LeaseRoutes}, which words the refusals.
+ * Answers a well-formed, permitted question about a lease before it reaches the servlet layer,
+ * which costs more than the answer does. Anything else goes on to {@link LeaseRoutes}, which words
+ * the refusals.
  */
 final class LeaseShortcut extends Handler.Wrapper {
-  private static final Pattern QUESTION = Pattern.compile(
-      Router.PLANS + "/(" + Names.PATTERN + ")/(lease|active)\\?site=(" + Names.PATTERN + ")(&on_unknown=last)?");
-  private static final HttpField JSON = new PreEncodedHttpField(HttpHeader.CONTENT_TYPE, "application/json");
-  private static final HttpField NO_STORE = new PreEncodedHttpField(HttpHeader.CACHE_CONTROL, "no-store");
+  private static final Pattern QUESTION =
+      Pattern.compile(
+          Router.PLANS
+              + "/("
+              + Names.PATTERN
+              + ")/(lease|active)\\?site=("
+              + Names.PATTERN
+              + ")(&on_unknown=last)?");
+  private static final HttpField JSON =
+      new PreEncodedHttpField(HttpHeader.CONTENT_TYPE, "application/json");
+  private static final HttpField NO_STORE =
+      new PreEncodedHttpField(HttpHeader.CACHE_CONTROL, "no-store");
   private static final String LEASE = "GET " + Router.PLAN + "/lease";
   private static final String ACTIVE = "GET " + Router.PLAN + "/active";
 
@@ -38,44 +47,68 @@ final class LeaseShortcut extends Handler.Wrapper {
   private final Executor writer;
 
   LeaseShortcut(NodeApi node, Gate gate, Metrics metrics, Executor writer) {
-    this.node = node; this.gate = gate; this.metrics = metrics; this.writer = writer;
+    this.node = node;
+    this.gate = gate;
+    this.metrics = metrics;
+    this.writer = writer;
   }
 
   @Override
   public boolean handle(Request request, Response response, Callback done) {
     Matcher question = QUESTION.matcher(String.valueOf(request.getHttpURI().getPathQuery()));
-    if (!request.getMethod().equals("GET") || !question.matches()) { return passOn(request, response, done); }
+    if (!request.getMethod().equals("GET") || !question.matches()) {
+      return passOn(request, response, done);
+    }
     PlanName plan = new PlanName(question.group(1));
     boolean forBalancer = question.group(2).equals("active");
     SiteName site = new SiteName(question.group(3));
     boolean orLast = question.group(4) != null;
-    if ((orLast && !forBalancer) || !gate.letsView(request.getHeaders().get(HttpHeader.AUTHORIZATION), plan)) {
+    if ((orLast && !forBalancer)
+        || !gate.letsView(request.getHeaders().get(HttpHeader.AUTHORIZATION), plan)) {
       return passOn(request, response, done);
     }
-    var unused = (orLast ? node.leaseOrLast(plan, site) : node.lease(plan, site))
-        .thenAcceptAsync(answer -> send(answer, forBalancer, response, done), writer)
-        .exceptionally(thrown -> { done.failed(thrown); return null; });
+    var unused =
+        (orLast ? node.leaseOrLast(plan, site) : node.lease(plan, site))
+            .thenAcceptAsync(answer -> send(answer, forBalancer, response, done), writer)
+            .exceptionally(
+                thrown -> {
+                  done.failed(thrown);
+                  return null;
+                });
     return true;
   }
 
   /** Jetty then calls it on the thread that read the request. */
   @Override
-  public InvocationType getInvocationType() { return InvocationType.NON_BLOCKING; }
+  public InvocationType getInvocationType() {
+    return InvocationType.NON_BLOCKING;
+  }
 
   private boolean passOn(Request request, Response response, Callback done) {
-    request.getContext().execute(() -> {
-      try {
-        if (!super.handle(request, response, done)) { Response.writeError(request, response, done, HttpStatus.NOT_FOUND_404); }
-      } catch (Throwable thrown) {
-        done.failed(thrown);
-      }
-    });
+    request
+        .getContext()
+        .execute(
+            () -> {
+              try {
+                if (!super.handle(request, response, done)) {
+                  Response.writeError(request, response, done, HttpStatus.NOT_FOUND_404);
+                }
+              } catch (Throwable thrown) {
+                done.failed(thrown);
+              }
+            });
     return true;
   }
 
-  private void send(NodeApi.LeaseAnswer answer, boolean forBalancer, Response response, Callback done) {
-    int status = (forBalancer ? LeaseRoutes.activeStatus(answer) : LeaseRoutes.leaseStatus(answer)).getCode();
-    metrics.served(forBalancer ? ACTIVE : LEASE, status, Duration.ofNanos(System.nanoTime() - response.getRequest().getBeginNanoTime()));
+  private void send(
+      NodeApi.LeaseAnswer answer, boolean forBalancer, Response response, Callback done) {
+    int status =
+        (forBalancer ? LeaseRoutes.activeStatus(answer) : LeaseRoutes.leaseStatus(answer))
+            .getCode();
+    metrics.served(
+        forBalancer ? ACTIVE : LEASE,
+        status,
+        Duration.ofNanos(System.nanoTime() - response.getRequest().getBeginNanoTime()));
     response.setStatus(status);
     response.getHeaders().add(JSON).add(NO_STORE);
     response.write(true, ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(answer.lease())), done);

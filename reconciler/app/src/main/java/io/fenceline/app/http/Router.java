@@ -1,7 +1,6 @@
 package io.fenceline.app.http;
 
 import io.fenceline.app.http.Route.Reach;
-import io.fenceline.app.tokens.Authenticator;
 import io.fenceline.app.tokens.Role;
 import io.fenceline.app.tokens.Token;
 import io.javalin.config.RoutesConfig;

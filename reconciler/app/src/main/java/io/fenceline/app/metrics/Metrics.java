@@ -1,7 +1,5 @@
 package io.fenceline.app.metrics;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Map;
 import io.fenceline.app.support.EachPlan;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.PlanName;
@@ -30,6 +28,8 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -149,7 +149,16 @@ public final class Metrics implements Observer, AutoCloseable {
   }
 
   private void time(String name, String description, Tags tags, Duration took) {
-    timers.computeIfAbsent(List.of(name, tags), key -> Timer.builder(name).description(description).tags(tags).serviceLevelObjectives(BUCKETS).register(registry)).record(took);
+    timers
+        .computeIfAbsent(
+            List.of(name, tags),
+            key ->
+                Timer.builder(name)
+                    .description(description)
+                    .tags(tags)
+                    .serviceLevelObjectives(BUCKETS)
+                    .register(registry))
+        .record(took);
   }
 
   private static String ending(CallResult result) {

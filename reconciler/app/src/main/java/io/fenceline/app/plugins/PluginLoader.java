@@ -1,13 +1,13 @@
 package io.fenceline.app.plugins;
 
-import java.util.concurrent.Executors;
-import java.util.concurrent.Executor;
 import io.fenceline.driver.Driver;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 
 /** Sees one jar, the JDK and the driver API, so that a plugin's libraries are its own. */
@@ -46,9 +46,17 @@ final class PluginLoader extends URLClassLoader {
 
   /** Runs it on a thread that can be left behind if it never returns. */
   <T> FutureTask<T> start(Callable<T> code) {
-    FutureTask<T> task = new FutureTask<>(code); threads.execute(task); return task; }
+    FutureTask<T> task = new FutureTask<>(code);
+    threads.execute(task);
+    return task;
+  }
 
-private Thread daemon(Runnable work) { Thread thread = new Thread(work, "plugin"); thread.setContextClassLoader(this); thread.setDaemon(true); return thread; }
+  private Thread daemon(Runnable work) {
+    Thread thread = new Thread(work, "plugin");
+    thread.setContextClassLoader(this);
+    thread.setDaemon(true);
+    return thread;
+  }
 
   interface Code<T, E extends Throwable> {
     T run() throws E;

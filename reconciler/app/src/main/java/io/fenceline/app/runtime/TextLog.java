@@ -13,12 +13,30 @@ import java.util.Map;
 /** Sets up the log. It is code because reading XML would add a third to a short command's time. */
 public final class TextLog extends ContextAwareBase implements Configurator {
   /** Messages quote operators and devices, so each is kept to one line of plain text. */
-  private static final String LINE = "%d{yyyy-MM-dd'T'HH:mm:ss.SSSX,UTC} %-5level %logger{0}: %replace(%msg){'[\\p{Cc}\\p{Cf}]',' '}%n";
+  private static final String LINE =
+      "%d{yyyy-MM-dd'T'HH:mm:ss.SSSX,UTC} %-5level %logger{0}: %replace(%msg){'[\\p{Cc}\\p{Cf}]',' '}%n";
 
   // Javalin logs a failure to start, which the command line then reports better.
-  private static final Map<String, Level> LIBRARIES = Map.of(
-      "io.javalin", Level.OFF, "io.etcd", Level.WARN, "io.grpc", Level.WARN, "io.micrometer", Level.ERROR, "io.netty", Level.WARN,
-      "com.networknt", Level.WARN, "org.apache.sshd", Level.ERROR, "org.eclipse.jetty", Level.WARN, "org.eclipse.jgit", Level.WARN);
+  private static final Map<String, Level> LIBRARIES =
+      Map.of(
+          "io.javalin",
+          Level.OFF,
+          "io.etcd",
+          Level.WARN,
+          "io.grpc",
+          Level.WARN,
+          "io.micrometer",
+          Level.ERROR,
+          "io.netty",
+          Level.WARN,
+          "com.networknt",
+          Level.WARN,
+          "org.apache.sshd",
+          Level.ERROR,
+          "org.eclipse.jetty",
+          Level.WARN,
+          "org.eclipse.jgit",
+          Level.WARN);
 
   @Override
   public ExecutionStatus configure(LoggerContext log) {
@@ -37,7 +55,8 @@ public final class TextLog extends ContextAwareBase implements Configurator {
     root.setLevel(Level.INFO);
     root.addAppender(stderr);
     LIBRARIES.forEach((name, level) -> log.getLogger(name).setLevel(level));
-    log.getLogger("io.fenceline").setLevel(Level.toLevel(System.getenv("FENCELINE_LOG_LEVEL"), Level.INFO));
+    log.getLogger("io.fenceline")
+        .setLevel(Level.toLevel(System.getenv("FENCELINE_LOG_LEVEL"), Level.INFO));
     return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
   }
 }

@@ -68,7 +68,7 @@ public final class SourceTree {
     problems.add(new Problem(Position.startOf(path), message));
   }
 
-  List<SourceFile> files() {
+  public List<SourceFile> files() {
     return files.stream().sorted(Comparator.comparing(SourceFile::path)).toList();
   }
 

@@ -8,7 +8,7 @@ public final class Names {
       "must be a name: up to 128 letters, digits, dots, dashes and underscores";
   public static final String PATTERN = "[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}";
 
-private static final Pattern NAME = Pattern.compile(PATTERN);
+  private static final Pattern NAME = Pattern.compile(PATTERN);
 
   private Names() {}
 

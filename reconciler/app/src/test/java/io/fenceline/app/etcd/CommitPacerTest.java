@@ -1,9 +1,9 @@
 package io.fenceline.app.etcd;
 
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.port.Transaction;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,9 +15,13 @@ class CommitPacerTest {
   private final Keyspace keys = new Keyspace("/p");
   private final Queue<Runnable> beats = new ArrayDeque<>();
   private final List<Integer> sizesSent = new ArrayList<>();
-  private final List<Duration> delays = new ArrayList<>(); private final CommitPacer pacer =
+  private final List<Duration> delays = new ArrayList<>();
+  private final CommitPacer pacer =
       new CommitPacer(
-          (delay, beat) -> { delays.add(delay); beats.add(beat); },
+          (delay, beat) -> {
+            delays.add(delay);
+            beats.add(beat);
+          },
           group -> sizesSent.add(group.request(keys).getSuccessCount()));
 
   @Test
@@ -48,11 +52,16 @@ class CommitPacerTest {
     assertThat(sizesSent).hasSize(CommitPacer.BURST);
   }
 
-  @Test void theBeatSlowsWithAFloodAndRecoversAfterIt() {
- submit(CommitPacer.BURST + 500); beats.remove().run(); beats.remove().run();
- assertThat(delays).containsExactly(CommitPacer.BEAT, CommitPacer.SLOWEST_BEAT, CommitPacer.BEAT); }
+  @Test
+  void theBeatSlowsWithAFloodAndRecoversAfterIt() {
+    submit(CommitPacer.BURST + 500);
+    beats.remove().run();
+    beats.remove().run();
+    assertThat(delays)
+        .containsExactly(CommitPacer.BEAT, CommitPacer.SLOWEST_BEAT, CommitPacer.BEAT);
+  }
 
-private void submit(int count) {
+  private void submit(int count) {
     for (int i = 0; i < count; i++) {
       Transaction put = new Transaction(List.of(), List.of(new Transaction.Write("k" + i, "v")));
       pacer.submit(new CommitGroup.Commit(put, keys.txn(put), new CompletableFuture<>()));

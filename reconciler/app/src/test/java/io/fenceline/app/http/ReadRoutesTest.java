@@ -1,6 +1,5 @@
 package io.fenceline.app.http;
 
-import java.net.http.HttpHeaders;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +8,7 @@ import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Tick;
+import java.net.http.HttpHeaders;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,20 +62,23 @@ class ReadRoutesTest extends ApiFixture {
   }
 
   /** An escaped name takes the long way, past the shortcut. */
-@ParameterizedTest
-@CsvSource({"lease?, true", "lease?, false", "active?, true", "active?, false"})
-void aLeaseIsTheSameByTheShortcutAsByItsRoute(String route, boolean known) {
- node.known = known;
- var quick = get(PLAN + "/" + route + "site=dc1");
- var slow = get(PLAN + "/" + route + "site=dc%31");
+  @ParameterizedTest
+  @CsvSource({"lease?, true", "lease?, false", "active?, true", "active?, false"})
+  void aLeaseIsTheSameByTheShortcutAsByItsRoute(String route, boolean known) {
+    node.known = known;
+    var quick = get(PLAN + "/" + route + "site=dc1");
+    var slow = get(PLAN + "/" + route + "site=dc%31");
 
- assertThat(quick.statusCode()).isEqualTo(known ? 200 : 503).isEqualTo(slow.statusCode());
- assertThat(quick.body()).isEqualTo(slow.body());
- assertThat(HttpHeaders.of(quick.headers().map(), (name, value) -> !name.equalsIgnoreCase("date")))
-   .isEqualTo(HttpHeaders.of(slow.headers().map(), (name, value) -> !name.equalsIgnoreCase("date")));
-}
+    assertThat(quick.statusCode()).isEqualTo(known ? 200 : 503).isEqualTo(slow.statusCode());
+    assertThat(quick.body()).isEqualTo(slow.body());
+    assertThat(
+            HttpHeaders.of(quick.headers().map(), (name, value) -> !name.equalsIgnoreCase("date")))
+        .isEqualTo(
+            HttpHeaders.of(slow.headers().map(), (name, value) -> !name.equalsIgnoreCase("date")));
+  }
 
-@Test void theLastAnswerIsRepeatedOnlyToThoseWhoAskForIt() {
+  @Test
+  void theLastAnswerIsRepeatedOnlyToThoseWhoAskForIt() {
     node.known = false;
     assertThat(get(PLAN + "/active?site=dc1").statusCode()).isEqualTo(503);
     var repeated = get(PLAN + "/active?site=dc1&on_unknown=last");

@@ -311,8 +311,10 @@ public final class Ledger {
 
   private void updateExposure(SiteName site, UnaryOperator<Exposure> change) {
     Exposure before = draft.state().site(site).exposure();
-Exposure after = change.apply(before);
-if (!after.equals(before)) { draft.updateSite(site, state -> state.withExposure(after)); }
+    Exposure after = change.apply(before);
+    if (!after.equals(before)) {
+      draft.updateSite(site, state -> state.withExposure(after));
+    }
   }
 
   private void disown(Phase phase, Generation atLeast) {

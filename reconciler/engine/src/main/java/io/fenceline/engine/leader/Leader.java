@@ -54,7 +54,9 @@ public final class Leader {
                 update.plans().forEach(plans::reconsider);
                 plans.evacuator().plansChanged();
                 plans.reconsiderLater(update.edited());
-if (update.everyPlan()) { plans.reconsiderAll(); }
+                if (update.everyPlan()) {
+                  plans.reconsiderAll();
+                }
                 if (update.source()) {
                   source.recordChanged();
                 }

@@ -1,14 +1,14 @@
 package io.fenceline.engine.leader;
 
-import io.fenceline.core.state.PlanState;
-import java.util.Collection;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.records.Report;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -65,15 +65,19 @@ final class PlanRunner {
   }
 
   /** These wait behind plans that are in the middle of something. */
-void reconsiderLater(Collection<PlanName> plans) { routine.addAll(plans); schedule(); }
+  void reconsiderLater(Collection<PlanName> plans) {
+    routine.addAll(plans);
+    schedule();
+  }
 
-void reconsiderAll() {
- for (PlanEntry entry : term.mirror().plansAfter(null)) {
-   boolean busy = !entry.requests().isEmpty() || entry.state().map(PlanState::operation).isPresent();
-   (busy ? changed : routine).add(entry.name());
- }
- reconsiderLater(term.mirror().content().plans().keySet());
-}
+  void reconsiderAll() {
+    for (PlanEntry entry : term.mirror().plansAfter(null)) {
+      boolean busy =
+          !entry.requests().isEmpty() || entry.state().map(PlanState::operation).isPresent();
+      (busy ? changed : routine).add(entry.name());
+    }
+    reconsiderLater(term.mirror().content().plans().keySet());
+  }
 
   Map<PlanName, String> halted() {
     Map<PlanName, String> told = new TreeMap<>();

@@ -44,8 +44,10 @@ final class SourceSync {
   private final Term term;
   private final Duration interval;
   private final Alarm next;
-private final Staging staging = new Staging();
-  private List<Plan> inForce = List.of(); private long inForceAsOf = -1; private boolean busy;
+  private final Staging staging = new Staging();
+  private List<Plan> inForce = List.of();
+  private long inForceAsOf = -1;
+  private boolean busy;
 
   /** Whether a push may have come since the last fetch began. */
   private boolean prompted;
@@ -79,7 +81,10 @@ private final Staging staging = new Staging();
     prompted = false;
     Content basis = term.mirror().content();
     long edits = term.mirror().plans().edits();
-if (edits != inForceAsOf) { inForceAsOf = edits; inForce = term.mirror().plansInForce().toList(); }
+    if (edits != inForceAsOf) {
+      inForceAsOf = edits;
+      inForce = term.mirror().plansInForce().toList();
+    }
     term.loop()
         .when(
             term.ports()
@@ -143,15 +148,18 @@ if (edits != inForceAsOf) { inForceAsOf = edits; inForce = term.mirror().plansIn
 
   private void accept(
       Content basis, PlanSource.Valid valid, SourceRecord.@Nullable Approval approval) {
-    // Whatever the accepted commit does not need is written again, since a sweep may be about to land.
-Staging.Blobs blobs = staging.of(valid.plans(), basis.blobs());
+    // Whatever the accepted commit does not need is written again, since a sweep may be about to
+    // land.
+    Staging.Blobs blobs = staging.of(valid.plans(), basis.blobs());
     SourceRecord accepted =
         new SourceRecord(
             new SourceRecord.Accepted(valid.commit(), blobs.pages(), approval),
             SourceRecord.Look.inStep(valid.commit()),
             null);
     Deque<Transaction.Write> missing = new ArrayDeque<>();
-blobs.missing().forEach((hash, text) -> missing.add(new Transaction.Write(Keys.blob(hash), text)));
+    blobs
+        .missing()
+        .forEach((hash, text) -> missing.add(new Transaction.Write(Keys.blob(hash), text)));
     stage(basis, missing, () -> record(basis, accepted));
   }
 
@@ -212,7 +220,11 @@ blobs.missing().forEach((hash, text) -> missing.add(new Transaction.Write(Keys.b
    * Deletes blobs that no commit needs. It moves the pointer's revision too, which voids any
    * acceptance still in flight.
    */
-  private void sweep(Content basis) { if (term.mirror().blobs().size() == basis.blobs().size()) { rest(interval); return; }
+  private void sweep(Content basis) {
+    if (term.mirror().blobs().size() == basis.blobs().size()) {
+      rest(interval);
+      return;
+    }
     List<Store.Entry> unused =
         term.mirror().blobs().entrySet().stream()
             .filter(blob -> !basis.blobs().contains(blob.getKey()))

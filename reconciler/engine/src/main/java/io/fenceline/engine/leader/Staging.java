@@ -12,8 +12,8 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Turns a commit's plans into content-addressed blobs, so that one pointer accepts all of them, and a
- * small change to a large repository writes little.
+ * Turns a commit's plans into content-addressed blobs, so that one pointer accepts all of them, and
+ * a small change to a large repository writes little.
  */
 final class Staging {
   private static final int PAGES = 64;
@@ -36,10 +36,14 @@ final class Staging {
       String last = lastHashes.get(plan);
       String hash = last != null && stored.contains(last) ? last : add(missing, plan);
       hashes.put(plan, hash);
-      pages.computeIfAbsent(Math.floorMod(plan.name().value().hashCode(), PAGES), page -> new TreeMap<>()).put(plan.name(), hash);
+      pages
+          .computeIfAbsent(
+              Math.floorMod(plan.name().value().hashCode(), PAGES), page -> new TreeMap<>())
+          .put(plan.name(), hash);
     }
     lastHashes = hashes;
-    List<String> pageHashes = pages.values().stream().map(page -> add(missing, new SourceRecord.Page(page))).toList();
+    List<String> pageHashes =
+        pages.values().stream().map(page -> add(missing, new SourceRecord.Page(page))).toList();
     missing.keySet().removeIf(stored::contains);
     return new Blobs(pageHashes, missing);
   }

@@ -1,6 +1,5 @@
 package io.fenceline.engine.mirror;
 
-import java.util.stream.Stream;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
@@ -19,6 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,14 +50,18 @@ public record Content(
   }
 
   List<PlanName> editedSince(Content earlier) {
- return Stream.concat(
-   plans.keySet().stream().filter(plan -> !hashOf(plan).equals(earlier.hashOf(plan))),
-   earlier.plans.keySet().stream().filter(plan -> !plans.containsKey(plan))).toList();
-}
+    return Stream.concat(
+            plans.keySet().stream().filter(plan -> !hashOf(plan).equals(earlier.hashOf(plan))),
+            earlier.plans.keySet().stream().filter(plan -> !plans.containsKey(plan)))
+        .toList();
+  }
 
-private String hashOf(PlanName plan) { Spec spec = plans.get(plan); return spec == null ? "" : spec.hash(); }
+  private String hashOf(PlanName plan) {
+    Spec spec = plans.get(plan);
+    return spec == null ? "" : spec.hash();
+  }
 
-Content after(@Nullable Stored<SourceRecord> next, Map<String, Store.Entry> staged) {
+  Content after(@Nullable Stored<SourceRecord> next, Map<String, Store.Entry> staged) {
     SourceRecord.Accepted accepted = next == null ? null : next.value().accepted();
     if (Objects.equals(accepted, source().accepted())) {
       return new Content(next, plans, blobs);

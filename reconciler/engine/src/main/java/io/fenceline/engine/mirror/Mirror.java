@@ -8,7 +8,6 @@ import io.fenceline.core.evidence.Sharers;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.state.Waymark;
@@ -127,8 +126,7 @@ public final class Mirror {
 
   /** In name order, without the retired ones. */
   public Stream<Plan> plansInForce() {
-    return plans.after(null).stream()
-        .flatMap(entry -> PlanTable.inForce(entry).stream());
+    return plans.after(null).stream().flatMap(entry -> PlanTable.inForce(entry).stream());
   }
 
   /** Why nothing is being decided for a plan, if that is so. */
@@ -279,8 +277,11 @@ public final class Mirror {
         !Objects.equals(roster.hearing().currentAsOf(), nodes.hearing().currentAsOf());
     roster = nodes.heardAs(roster.hearing());
     Content earlier = content;
-if (source != null) { content = content.after(decode(source, SourceRecord.class), blobs); }
-boolean everyPlan = (earlier.source().accepted() == null) != (content.source().accepted() == null);
+    if (source != null) {
+      content = content.after(decode(source, SourceRecord.class), blobs);
+    }
+    boolean everyPlan =
+        (earlier.source().accepted() == null) != (content.source().accepted() == null);
     // Before the plans, so that no plan's records are newer than its view of a device.
     Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan, content);
     affected.addAll(changed.keySet());
@@ -291,7 +292,9 @@ boolean everyPlan = (earlier.source().accepted() == null) != (content.source().a
     revision = upTo;
     List<Object> before = outlook;
     outlook = nodes.outlook(now);
-    return new Update(affected, source == null ? List.of() : content.editedSince(earlier),
+    return new Update(
+        affected,
+        source == null ? List.of() : content.editedSince(earlier),
         everyPlan || !outlook.equals(before),
         source != null,
         lastPrompt != earlierPrompt,
@@ -299,8 +302,6 @@ boolean everyPlan = (earlier.source().accepted() == null) != (content.source().a
         !evacuated.isEmpty(),
         answered);
   }
-
-  
 
   private boolean publish(Collection<PlanEntry> entries) {
     boolean released = false;

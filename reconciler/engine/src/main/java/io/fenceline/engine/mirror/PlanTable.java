@@ -1,8 +1,6 @@
 package io.fenceline.engine.mirror;
 
 import io.fenceline.core.plan.Plan;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.Optional;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
@@ -11,11 +9,13 @@ import io.fenceline.engine.records.Stored;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Each plan's records, filed so that no frequent question needs a walk over all plans. */
@@ -28,15 +28,18 @@ public final class PlanTable {
 
   private final AtomicLong edits = new AtomicLong();
 
-/** How many have a readable state, and are not retired. */
+  /** How many have a readable state, and are not retired. */
   public int countInForce() {
     return inForce.size();
   }
 
   /** Rises whenever a plan in force is added, changed or dropped, and only after that shows. */
-public long edits() { return edits.get(); }
+  public long edits() {
+    return edits.get();
+  }
 
-/** In name order. */ public Set<PlanName> retired() {
+  /** In name order. */
+  public Set<PlanName> retired() {
     return Collections.unmodifiableSet(retired);
   }
 
@@ -57,7 +60,8 @@ public long edits() { return edits.get(); }
 
   void put(PlanEntry entry) {
     PlanName name = entry.name();
-    PlanEntry kept = entry.isEmpty() ? null : entry; boolean edited = !inForce(get(name)).equals(inForce(entry));
+    PlanEntry kept = entry.isEmpty() ? null : entry;
+    boolean edited = !inForce(get(name)).equals(inForce(entry));
     byName.compute(name, (same, old) -> kept);
     inOrder.compute(name, (same, old) -> kept);
     boolean damaged = !entry.faults().isEmpty() && entry.faults().containsKey(Keys.plan(name));
@@ -65,9 +69,15 @@ public long edits() { return edits.get(); }
     boolean isRetired = stored != null && stored.value().phase() == Phase.RETIRED;
     file(unreadable, name, damaged);
     file(retired, name, isRetired);
-    file(inForce, name, stored != null && !isRetired); if (edited) { edits.incrementAndGet(); } }
+    file(inForce, name, stored != null && !isRetired);
+    if (edited) {
+      edits.incrementAndGet();
+    }
+  }
 
-static Optional<Plan> inForce(PlanEntry entry) { return entry.state().filter(state -> state.phase() != Phase.RETIRED).map(PlanState::plan); }
+  static Optional<Plan> inForce(PlanEntry entry) {
+    return entry.state().filter(state -> state.phase() != Phase.RETIRED).map(PlanState::plan);
+  }
 
   private static void file(Set<PlanName> set, PlanName name, boolean belongs) {
     if (belongs) {

@@ -1,9 +1,9 @@
 package io.fenceline.engine.mirror;
 
-import java.util.List;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -19,7 +19,8 @@ import java.util.Set;
  * @param evacuations whether a record of an evacuation changed
  */
 public record Update(
-    Set<PlanName> plans, List<PlanName> edited,
+    Set<PlanName> plans,
+    List<PlanName> edited,
     boolean everyPlan,
     boolean source,
     boolean prompted,

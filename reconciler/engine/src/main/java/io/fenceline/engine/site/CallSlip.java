@@ -1,10 +1,10 @@
 package io.fenceline.engine.site;
 
-import io.fenceline.engine.mirror.Seen;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
@@ -49,11 +49,13 @@ final class CallSlip {
   }
 
   boolean isUnchangedInMirror() {
- Seen<CallRecord> seen = shop.mirror().plan(plan).calls().get(call().id());
- return seen != null && seen.stored().revision() == record.revision() && seen.value().equals(record.value());
-}
+    Seen<CallRecord> seen = shop.mirror().plan(plan).calls().get(call().id());
+    return seen != null
+        && seen.stored().revision() == record.revision()
+        && seen.value().equals(record.value());
+  }
 
-/** May be sent again after {@link Hold#UNKNOWN}. */
+  /** May be sent again after {@link Hold#UNKNOWN}. */
   void claim(List<Transaction.Guard> conditions, Consumer<Hold> then) {
     CallRecord claimed = record.value().withClaim(shop.self().claim());
     write(

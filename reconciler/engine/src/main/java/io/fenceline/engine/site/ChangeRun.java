@@ -39,7 +39,7 @@ final class ChangeRun {
 
   private static final Duration OLDEST_VIEW = Duration.ofSeconds(1);
 
-/** How a run ended. */
+  /** How a run ended. */
   enum Ending {
     NEVER_CLAIMED,
     OVER
@@ -52,7 +52,8 @@ final class ChangeRun {
   private final Consumer<Ending> onEnd;
   private final Alarm repeat;
   private TargetQueue.@Nullable Turn turn;
-  private Duration attemptBegan = Duration.ZERO; private Duration deadlineFrom = Duration.ZERO;
+  private Duration attemptBegan = Duration.ZERO;
+  private Duration deadlineFrom = Duration.ZERO;
   private @Nullable CallResult last;
 
   private boolean idle = true;
@@ -91,7 +92,8 @@ final class ChangeRun {
 
   private void begin() {
     idle = false;
-    attemptBegan = shop.loop().now(); deadlineFrom = attemptBegan;
+    attemptBegan = shop.loop().now();
+    deadlineFrom = attemptBegan;
     if (!isCurrent()) {
       giveUp("it is no longer current");
     } else if (last == null) {
@@ -99,7 +101,8 @@ final class ChangeRun {
           call.node() == null
               ? List.of(shop.self().holdsName(), shop.mirror().roster().term())
               : List.of(shop.self().holdsName()));
-    } else if (slip.hasAttempt()) { confirmRepeat();
+    } else if (slip.hasAttempt()) {
+      confirmRepeat();
     } else {
       // Until its first attempt is on record, the leader times the call from its claim.
       slip.recordAttempt(
@@ -115,21 +118,23 @@ final class ChangeRun {
   }
 
   /**
- * The mirror has every write from before this node's last report was sent, so it is as good as a read
- * sent then, if the deadline runs from then. Thousands of debts so ask the store nothing.
- */
-private void confirmRepeat() {
-  Duration asOf = shop.mirror().roster().hearing().currentAsOf();
-  Duration oldest = Collections.min(List.of(OLDEST_VIEW, call.timeout().dividedBy(10)));
-  if (asOf != null && shop.loop().since(asOf).compareTo(oldest) <= 0 && slip.isUnchangedInMirror()) {
-    deadlineFrom = asOf;
-    confirmed(CallSlip.Hold.HELD);
-  } else {
-    slip.confirm(this::confirmed);
+   * The mirror has every write from before this node's last report was sent, so it is as good as a
+   * read sent then, if the deadline runs from then. Thousands of debts so ask the store nothing.
+   */
+  private void confirmRepeat() {
+    Duration asOf = shop.mirror().roster().hearing().currentAsOf();
+    Duration oldest = Collections.min(List.of(OLDEST_VIEW, call.timeout().dividedBy(10)));
+    if (asOf != null
+        && shop.loop().since(asOf).compareTo(oldest) <= 0
+        && slip.isUnchangedInMirror()) {
+      deadlineFrom = asOf;
+      confirmed(CallSlip.Hold.HELD);
+    } else {
+      slip.confirm(this::confirmed);
+    }
   }
-}
 
-private boolean isCurrent() {
+  private boolean isCurrent() {
     return !call.generation().isBelow(shop.memory().generation(plan))
         && (call.node() != null || shop.isLeading())
         && shop.task(plan, call, call.action(), call.timeout()).isPresent();

@@ -33,7 +33,7 @@ final class CheckRound {
 
   private static final int STEPS_IN_AN_INTERVAL = 600;
 
-private record Found(Generation generation, Mirror.Scan scan, CallResult result) {
+  private record Found(Generation generation, Mirror.Scan scan, CallResult result) {
     /** No journal covers a plan before its adoption, so its ticks may have gone back unnoticed. */
     boolean mayPredateALoss(Mirror mirror) {
       return generation.equals(Generation.NONE) && !scan.equals(mirror.lastScan());
@@ -41,10 +41,12 @@ private record Found(Generation generation, Mirror.Scan scan, CallResult result)
   }
 
   private final Workshop shop;
-  private final Expectations expectations; private final PlanName plan;
+  private final Expectations expectations;
+  private final PlanName plan;
   private final Alarm alarm;
   private RoutineCheck check;
-  private Duration due; private @Nullable Duration expected;
+  private Duration due;
+  private @Nullable Duration expected;
   private @Nullable Duration lastStart;
   private @Nullable Tick lastBegan;
   private @Nullable Found unwritten;
@@ -52,7 +54,9 @@ private record Found(Generation generation, Mirror.Scan scan, CallResult result)
   private boolean writing;
   private boolean stopped;
 
-  CheckRound(Workshop shop, Expectations expectations, PlanName plan, RoutineCheck check) { this.shop = shop; this.expectations = expectations;
+  CheckRound(Workshop shop, Expectations expectations, PlanName plan, RoutineCheck check) {
+    this.shop = shop;
+    this.expectations = expectations;
     this.plan = plan;
     this.check = check;
     this.alarm = new Alarm(shop.loop(), this::read);
@@ -64,20 +68,29 @@ private record Found(Generation generation, Mirror.Scan scan, CallResult result)
   }
 
   void update(RoutineCheck next) {
-    check = next; expect(); write();
+    check = next;
+    expect();
+    write();
     hurry();
   }
 
   void stop() {
-    stopped = true; expect(); alarm.cancel();
+    stopped = true;
+    expect();
+    alarm.cancel();
   }
 
   /** Keeps on file when the next reading of readiness should be in hand. */
-private void expect() {
- if (expected != null) { expectations.remove(expected); }
- expected = stopped || check.action() != Action.READINESS ? null : due.plus(check.target().timeout());
- if (expected != null) { expectations.add(expected); }
-}
+  private void expect() {
+    if (expected != null) {
+      expectations.remove(expected);
+    }
+    expected =
+        stopped || check.action() != Action.READINESS ? null : due.plus(check.target().timeout());
+    if (expected != null) {
+      expectations.add(expected);
+    }
+  }
 
   private void hurry() {
     PlanEntry entry = shop.mirror().plan(plan);
@@ -101,7 +114,8 @@ private void expect() {
   }
 
   private void schedule(Duration at) {
-    due = Collections.max(List.of(at, shop.loop().now())); expect();
+    due = Collections.max(List.of(at, shop.loop().now()));
+    expect();
     alarm.set(due.minus(shop.loop().now()));
   }
 
@@ -138,8 +152,9 @@ private void expect() {
     Duration period = check.interval().minus(early);
     if (!check.target().isShared()) {
       Duration next = start.plus(period).minus(shop.loop().jitter(early));
-// Many plans' checks then share a wake-up, which costs more than a check does.
-return next.minusNanos(Math.floorMod(next.toNanos(), check.interval().toNanos() / STEPS_IN_AN_INTERVAL + 1));
+      // Many plans' checks then share a wake-up, which costs more than a check does.
+      return next.minusNanos(
+          Math.floorMod(next.toNanos(), check.interval().toNanos() / STEPS_IN_AN_INTERVAL + 1));
     }
     // On the device's own beat, so that its plans share the reading.
     long offset = check.target().device().hashCode() * 1_000_000L;

@@ -34,7 +34,8 @@ public final class SiteDuties {
   private final CallRunner calls;
   private final Sentries sentries;
   private final Surveyor surveyor;
-  private final Examinee examinee; private final Expectations expectations = new Expectations();
+  private final Examinee examinee;
+  private final Expectations expectations = new Expectations();
   private final Map<PlanName, Map<String, CheckRound>> rounds = new HashMap<>();
 
   public SiteDuties(
@@ -86,7 +87,8 @@ public final class SiteDuties {
             .orElse(List.of())) {
       CheckRound round =
           Objects.requireNonNullElseGet(
-              before.remove(check.id()), () -> new CheckRound(shop, expectations, entry.name(), check));
+              before.remove(check.id()),
+              () -> new CheckRound(shop, expectations, entry.name(), check));
       after.put(check.id(), round);
       round.update(check);
     }

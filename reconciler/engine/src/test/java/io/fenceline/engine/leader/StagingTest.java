@@ -23,7 +23,12 @@ class StagingTest {
   @BeforeEach
   void stageAPlan() throws IOException {
     try (InputStream in = getClass().getResourceAsStream("/formats/v1/records.txt")) {
-      String line = new String(in.readAllBytes(), UTF_8).lines().filter(each -> each.startsWith(KEY + " ")).findFirst().orElseThrow();
+      String line =
+          new String(in.readAllBytes(), UTF_8)
+              .lines()
+              .filter(each -> each.startsWith(KEY + " "))
+              .findFirst()
+              .orElseThrow();
       plan = Codec.decode(KEY, line.substring(KEY.length() + 1), PlanState.class).plan();
     }
     first = staging.of(List.of(plan), Set.of());
@@ -46,6 +51,8 @@ class StagingTest {
   void aChangedPlanIsWrittenWithItsPage() {
     Plan changed = plan.withEnforcement(Plan.Enforcement.OBSERVE);
 
-    assertThat(staging.of(List.of(changed), first.missing().keySet()).missing()).hasSize(2).containsValue(Codec.encode(changed));
+    assertThat(staging.of(List.of(changed), first.missing().keySet()).missing())
+        .hasSize(2)
+        .containsValue(Codec.encode(changed));
   }
 }

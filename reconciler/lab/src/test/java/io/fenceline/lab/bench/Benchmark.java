@@ -7,7 +7,6 @@ import static java.util.Comparator.comparing;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.Disk;
-import io.fenceline.lab.support.NodeProcess;
 import io.fenceline.lab.support.Nodes;
 import io.fenceline.lab.support.ScriptedPlan;
 import java.nio.file.Path;
@@ -100,7 +99,6 @@ public final class Benchmark {
             .map(node -> node.name() + " " + Usage.residentBytes(node) / 1_000_000 + " MB")
             .collect(Collectors.joining(", ")));
   }
-
 
   static String load() {
     return Disk.read(Path.of("/proc/loadavg")).replaceFirst("(?s) .*", "");

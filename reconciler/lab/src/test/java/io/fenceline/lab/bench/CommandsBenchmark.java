@@ -32,17 +32,24 @@ public final class CommandsBenchmark {
   }
 
   private static void time(Api api, String... words) {
-    ProcessBuilder command = Launcher.command(List.of(), List.of(words)).redirectOutput(ProcessBuilder.Redirect.DISCARD).redirectError(ProcessBuilder.Redirect.INHERIT);
+    ProcessBuilder command =
+        Launcher.command(List.of(), List.of(words))
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .redirectError(ProcessBuilder.Redirect.INHERIT);
     command.environment().put("FENCELINE_SERVER", api.url().toString());
     command.environment().put("FENCELINE_TOKEN", api.token());
     Samples times = new Samples(Stream.generate(() -> run(command)).limit(RUNS).toList());
-    System.out.printf("%-10s median %.0f ms, slowest %.0f ms%n", words[0], times.medianMillis(), times.percentileMillis(100));
+    System.out.printf(
+        "%-10s median %.0f ms, slowest %.0f ms%n",
+        words[0], times.medianMillis(), times.percentileMillis(100));
   }
 
   private static Duration run(ProcessBuilder command) {
     long began = System.nanoTime();
     int status = Disk.unchecked(command::start).onExit().join().exitValue();
-    if (status != 0) { throw new IllegalStateException(command.command() + " exited with " + status); }
+    if (status != 0) {
+      throw new IllegalStateException(command.command() + " exited with " + status);
+    }
     return Duration.ofNanos(System.nanoTime() - began);
   }
 }

@@ -43,12 +43,20 @@ public final class DebtsBenchmark {
       long from = System.currentTimeMillis();
       Duration cpu = Usage.cpu(estate.nodes().named("witness"));
       Samples burdened = leases(leader, plans, SPELL);
-      System.out.printf("with %d debts: %.1f etcd writes a second, the leader at %.0f %% of a core%n", plans,
+      System.out.printf(
+          "with %d debts: %.1f etcd writes a second, the leader at %.0f %% of a core%n",
+          plans,
           (estate.revision() - revision) / (double) SPELL.toSeconds(),
-          100.0 * Usage.cpu(estate.nodes().named("witness")).minus(cpu).toNanos() / SPELL.toNanos());
+          100.0
+              * Usage.cpu(estate.nodes().named("witness")).minus(cpu).toNanos()
+              / SPELL.toNanos());
       printRetries(estate.darkFile(), from, from + SPELL.toMillis());
-      System.out.printf("a lease from the leader: median %.2f ms and p99 %.2f ms at rest; %.2f ms and %.2f ms with the debts; p99 %.2f x%n",
-          resting.medianMillis(), resting.percentileMillis(99), burdened.medianMillis(), burdened.percentileMillis(99),
+      System.out.printf(
+          "a lease from the leader: median %.2f ms and p99 %.2f ms at rest; %.2f ms and %.2f ms with the debts; p99 %.2f x%n",
+          resting.medianMillis(),
+          resting.percentileMillis(99),
+          burdened.medianMillis(),
+          burdened.percentileMillis(99),
           burdened.percentileMillis(99) / resting.percentileMillis(99));
     }
   }
@@ -57,12 +65,29 @@ public final class DebtsBenchmark {
     Disk.write(estate.darkFile(), "");
     estate.nodes().named("dc1").kill();
     Api api = estate.nodes().api();
-    estate.nodes().await("dc1's silence", () -> api.cluster().nodes().stream().anyMatch(node -> !node.live()));
+    estate
+        .nodes()
+        .await(
+            "dc1's silence", () -> api.cluster().nodes().stream().anyMatch(node -> !node.live()));
     long began = System.nanoTime();
-    api.post("/api/v1/evacuations", Map.of("from", "dc1", "to", "dc2", "parallel", 128,
-        "attest", Map.of("sites", List.of("dc1"), "reason", "a benchmark"))).expect(202);
-    estate.awaitAll(plans, "a debt", status -> status.state() == Phase.ACTIVE && Statuses.site(status, "dc1").owesFence());
-    System.out.printf("evacuated from the dark site in %.1f s%n", (System.nanoTime() - began) / 1e9);
+    api.post(
+            "/api/v1/evacuations",
+            Map.of(
+                "from",
+                "dc1",
+                "to",
+                "dc2",
+                "parallel",
+                128,
+                "attest",
+                Map.of("sites", List.of("dc1"), "reason", "a benchmark")))
+        .expect(202);
+    estate.awaitAll(
+        plans,
+        "a debt",
+        status -> status.state() == Phase.ACTIVE && Statuses.site(status, "dc1").owesFence());
+    System.out.printf(
+        "evacuated from the dark site in %.1f s%n", (System.nanoTime() - began) / 1e9);
   }
 
   private static Samples leases(Api api, int plans, Duration spell) {
@@ -77,11 +102,18 @@ public final class DebtsBenchmark {
     return new Samples(times);
   }
 
-  /** The ends of the spell count as attempts, so that a debt that is dropped shows as a long gap. */
+  /**
+   * The ends of the spell count as attempts, so that a debt that is dropped shows as a long gap.
+   */
   private static void printRetries(Path log, long from, long to) {
-    Map<String, List<Long>> attempts = Disk.read(log).lines().map(line -> line.split(" ", -1))
-        .filter(words -> words.length == 2)
-        .collect(groupingBy(words -> words[0], mapping(words -> Long.parseLong(words[1]), toList())));
+    Map<String, List<Long>> attempts =
+        Disk.read(log)
+            .lines()
+            .map(line -> line.split(" ", -1))
+            .filter(words -> words.length == 2)
+            .collect(
+                groupingBy(
+                    words -> words[0], mapping(words -> Long.parseLong(words[1]), toList())));
     List<Duration> longest = new ArrayList<>();
     for (List<Long> times : attempts.values()) {
       long last = from;
@@ -95,6 +127,8 @@ public final class DebtsBenchmark {
       longest.add(Duration.ofMillis(Math.max(gap, to - last)));
     }
     Samples gaps = new Samples(longest);
-    System.out.printf("%d debts retried; each one's longest gap: median %.0f ms, worst %.0f ms%n", attempts.size(), gaps.medianMillis(), gaps.percentileMillis(100));
+    System.out.printf(
+        "%d debts retried; each one's longest gap: median %.0f ms, worst %.0f ms%n",
+        attempts.size(), gaps.medianMillis(), gaps.percentileMillis(100));
   }
 }

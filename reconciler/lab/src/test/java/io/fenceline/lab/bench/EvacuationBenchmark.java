@@ -1,25 +1,17 @@
 package io.fenceline.lab.bench;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.view.PlanStatus;
-import io.fenceline.driver.Driver;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.Nodes;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.jar.JarEntry;
-import java.util.jar.JarOutputStream;
 import java.util.stream.IntStream;
 
 /** Prints how long it takes to evacuate many plans whose devices take no time. */
@@ -109,7 +101,6 @@ public final class EvacuationBenchmark {
         Usage.cpu("etcd").minus(etcdBefore).toMillis() / 1e3);
   }
 
-
   private static EvacuationStatus progress(Nodes nodes, String id) {
     return nodes
         .api()
@@ -117,5 +108,4 @@ public final class EvacuationBenchmark {
         .expect(200)
         .as(EvacuationStatus.class);
   }
-
 }

@@ -30,7 +30,9 @@ public final class InstantDriver implements Driver {
   private final Map<String, Boolean> flags = new ConcurrentHashMap<>();
 
   @Override
-  public String name() { return "instant"; }
+  public String name() {
+    return "instant";
+  }
 
   @Override
   public String schema() {
@@ -50,14 +52,22 @@ public final class InstantDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    return new Flag(flags, settings.flag("fenced").orElse(false), settings.optionalText("dark_with").map(File::new).orElse(null));
+    return new Flag(
+        flags,
+        settings.flag("fenced").orElse(false),
+        settings.optionalText("dark_with").map(File::new).orElse(null));
   }
 
-  private record Flag(Map<String, Boolean> flags, boolean atFirst, @Nullable File darkWith) implements Fence {
+  private record Flag(Map<String, Boolean> flags, boolean atFirst, @Nullable File darkWith)
+      implements Fence {
     @Override
     public Reading check(Call call) {
-      if (isDark()) { return Reading.noAnswer("dark"); }
-      return flags.getOrDefault(key(call), atFirst) ? Reading.fenced(true, "set") : Reading.notFenced("clear");
+      if (isDark()) {
+        return Reading.noAnswer("dark");
+      }
+      return flags.getOrDefault(key(call), atFirst)
+          ? Reading.fenced(true, "set")
+          : Reading.notFenced("clear");
     }
 
     @Override
@@ -76,7 +86,9 @@ public final class InstantDriver implements Driver {
       return Outcome.done("cleared");
     }
 
-    private boolean isDark() { return darkWith != null && darkWith.exists(); }
+    private boolean isDark() {
+      return darkWith != null && darkWith.exists();
+    }
 
     private void note(Call call) {
       try (OutputStream log = new FileOutputStream(darkWith, true)) {
@@ -86,6 +98,8 @@ public final class InstantDriver implements Driver {
       }
     }
 
-    private static String key(Call call) { return call.plan() + "/" + call.site() + "/" + call.target(); }
+    private static String key(Call call) {
+      return call.plan() + "/" + call.site() + "/" + call.target();
+    }
   }
 }

@@ -46,18 +46,26 @@ public final class ScaleBenchmark {
     Figures one = measure(work, 1);
     Figures some = measure(work, 1000);
     Figures all = measure(work, 10_000);
-    System.out.printf("10,000 plans against 1,000: adoption %.1f x, heap %.1f x%n", all.adoptionSeconds() / some.adoptionSeconds(), all.heapBytes() / (double) some.heapBytes());
-    System.out.printf("10,000 plans against one: a failover %.2f x%n", all.failoverMillis() / one.failoverMillis());
+    System.out.printf(
+        "10,000 plans against 1,000: adoption %.1f x, heap %.1f x%n",
+        all.adoptionSeconds() / some.adoptionSeconds(),
+        all.heapBytes() / (double) some.heapBytes());
+    System.out.printf(
+        "10,000 plans against one: a failover %.2f x%n",
+        all.failoverMillis() / one.failoverMillis());
   }
 
   private static Figures measure(Path work, int plans) {
     System.out.printf("%d plans; load average %s%n", plans, Benchmark.load());
-    try (InstantEstate estate = InstantEstate.start(Deployment.in(work.resolve("plans-" + plans), 3))) {
+    try (InstantEstate estate =
+        InstantEstate.start(Deployment.in(work.resolve("plans-" + plans), 3))) {
       ScaleBenchmark run = new ScaleBenchmark(estate, plans);
       double adoption = run.adopt();
       run.rest();
       Samples failovers = estate.failOvers(InstantEstate.name(0), 10, 30);
-      System.out.printf("  a failover: median %.1f ms, 90th percentile %.1f ms%n", failovers.medianMillis(), failovers.percentileMillis(90));
+      System.out.printf(
+          "  a failover: median %.1f ms, 90th percentile %.1f ms%n",
+          failovers.medianMillis(), failovers.percentileMillis(90));
       run.changeOnePlan();
       long heap = run.heap();
       run.loseLeader();
@@ -71,7 +79,9 @@ public final class ScaleBenchmark {
     long began = System.nanoTime();
     estate.awaitAll(plans, "adoption", PlanStatus::canFailOver);
     double seconds = (System.nanoTime() - began) / 1e9;
-    System.out.printf("  adopted in %.1f s; CPU since start: nodes %d s, etcd %d s%n", seconds, Usage.cpu("java").toSeconds(), Usage.cpu("etcd").toSeconds());
+    System.out.printf(
+        "  adopted in %.1f s; CPU since start: nodes %d s, etcd %d s%n",
+        seconds, Usage.cpu("java").toSeconds(), Usage.cpu("etcd").toSeconds());
     return seconds;
   }
 
@@ -81,10 +91,18 @@ public final class ScaleBenchmark {
     List<Duration> before = all.stream().map(Usage::cpu).toList();
     long revision = estate.revision();
     LockSupport.parkNanos(REST.toNanos());
-    System.out.printf("  at rest: %.1f etcd writes a second; of a core: %s%n",
+    System.out.printf(
+        "  at rest: %.1f etcd writes a second; of a core: %s%n",
         (estate.revision() - revision) / (double) REST.toSeconds(),
         IntStream.range(0, all.size())
-            .mapToObj(i -> "%s %.1f %%".formatted(all.get(i).name(), 100.0 * Usage.cpu(all.get(i)).minus(before.get(i)).toNanos() / REST.toNanos()))
+            .mapToObj(
+                i ->
+                    "%s %.1f %%"
+                        .formatted(
+                            all.get(i).name(),
+                            100.0
+                                * Usage.cpu(all.get(i)).minus(before.get(i)).toNanos()
+                                / REST.toNanos()))
             .collect(joining(", ")));
   }
 
@@ -95,15 +113,21 @@ public final class ScaleBenchmark {
       String note = "change " + change;
       estate.write(plans - 1, note);
       estate.commit();
-      times.add(until(() -> nodes.api().status(InstantEstate.name(plans - 1)).description().equals(note)));
+      times.add(
+          until(
+              () -> nodes.api().status(InstantEstate.name(plans - 1)).description().equals(note)));
     }
     Samples samples = new Samples(times);
-    System.out.printf("  a one-plan commit applied: median %.0f ms, slowest %.0f ms%n", samples.medianMillis(), samples.percentileMillis(100));
+    System.out.printf(
+        "  a one-plan commit applied: median %.0f ms, slowest %.0f ms%n",
+        samples.medianMillis(), samples.percentileMillis(100));
   }
 
   private long heap() {
     long most = nodes.running().stream().mapToLong(Usage::liveHeapBytes).max().orElseThrow();
-    System.out.printf("  the largest live heap: %d MB; resident: %d MB%n", most / 1_000_000,
+    System.out.printf(
+        "  the largest live heap: %d MB; resident: %d MB%n",
+        most / 1_000_000,
         nodes.running().stream().mapToLong(Usage::residentBytes).max().orElseThrow() / 1_000_000);
     return most;
   }
@@ -114,22 +138,34 @@ public final class ScaleBenchmark {
     for (int loss = 0; loss < 3; loss++) {
       LockSupport.parkNanos(SETTLING.toNanos());
       NodeProcess leader = nodes.awaitLeader();
-      Api survivor = nodes.running().stream().filter(node -> !node.equals(leader)).findFirst().orElseThrow().api();
+      Api survivor =
+          nodes.running().stream()
+              .filter(node -> !node.equals(leader))
+              .findFirst()
+              .orElseThrow()
+              .api();
       String command = loss % 2 == 0 ? "pause" : "resume";
       leader.jvm().destroyForcibly();
-      times.add(until(() -> survivor.post(InstantEstate.name(plans - 1), command, Map.of()).status() == 202));
+      times.add(
+          until(
+              () ->
+                  survivor.post(InstantEstate.name(plans - 1), command, Map.of()).status() == 202));
       leader.awaitExit();
       leader.start();
       nodes.awaitLeader();
     }
     Samples samples = new Samples(times);
-    System.out.printf("  a new leader acting: median %.0f ms, slowest %.0f ms%n", samples.medianMillis(), samples.percentileMillis(100));
+    System.out.printf(
+        "  a new leader acting: median %.0f ms, slowest %.0f ms%n",
+        samples.medianMillis(), samples.percentileMillis(100));
   }
 
   private static Duration until(BooleanSupplier condition) {
     long began = System.nanoTime();
     while (!condition.getAsBoolean()) {
-      if (System.nanoTime() - began > REST.toNanos()) { throw new IllegalStateException("waited in vain for " + REST); }
+      if (System.nanoTime() - began > REST.toNanos()) {
+        throw new IllegalStateException("waited in vain for " + REST);
+      }
       LockSupport.parkNanos(POLL.toNanos());
     }
     return Duration.ofNanos(System.nanoTime() - began);

@@ -18,11 +18,15 @@ public final class ShareBenchmark {
   public static void main(String[] arguments) {
     Path work = Path.of(arguments[0]);
     measure("no delay", work.resolve("near"), EtcdCluster.start(3));
-    measure(ROUND_TRIP.toMillis() + " ms between sites", work.resolve("far"), EtcdCluster.startBehind(3, member -> SlowLink.to(member, ROUND_TRIP)));
+    measure(
+        ROUND_TRIP.toMillis() + " ms between sites",
+        work.resolve("far"),
+        EtcdCluster.startBehind(3, member -> SlowLink.to(member, ROUND_TRIP)));
   }
 
   private static void measure(String which, Path work, EtcdCluster etcd) {
-    try (InstantEstate estate = InstantEstate.start(new Deployment(new Workspace(work), etcd, new Nodes()));
+    try (InstantEstate estate =
+            InstantEstate.start(new Deployment(new Workspace(work), etcd, new Nodes()));
         BareCommit bare = new BareCommit(etcd.endpoints().get(etcd.leader()))) {
       estate.write(0, "");
       estate.commit();
@@ -31,7 +35,12 @@ public final class ShareBenchmark {
       double commit = new Samples(Stream.generate(bare::time).limit(300).toList()).medianMillis();
       System.out.printf(
           "%s: median %.1f ms = %.0f bare commits of %.2f ms; 90th percentile %.1f ms; first after start %.1f ms%n",
-          which, warm.medianMillis(), warm.medianMillis() / commit, commit, warm.percentileMillis(90), Samples.millis(first));
+          which,
+          warm.medianMillis(),
+          warm.medianMillis() / commit,
+          commit,
+          warm.percentileMillis(90),
+          Samples.millis(first));
     }
   }
 }

@@ -16,7 +16,8 @@ import java.util.concurrent.TimeUnit;
 final class SlowLink {
   private final URI behind;
   private final long oneWayNanos;
-  private final ScheduledExecutorService wire = Executors.newSingleThreadScheduledExecutor(SlowLink::daemon);
+  private final ScheduledExecutorService wire =
+      Executors.newSingleThreadScheduledExecutor(SlowLink::daemon);
 
   private SlowLink(URI behind, Duration roundTrip) {
     this.behind = behind;
@@ -24,7 +25,8 @@ final class SlowLink {
   }
 
   static URI to(URI behind, Duration roundTrip) {
-    ServerSocket door = Disk.unchecked(() -> new ServerSocket(0, 0, InetAddress.getLoopbackAddress()));
+    ServerSocket door =
+        Disk.unchecked(() -> new ServerSocket(0, 0, InetAddress.getLoopbackAddress()));
     daemon(() -> new SlowLink(behind, roundTrip).serve(door)).start();
     return URI.create("http://127.0.0.1:" + door.getLocalPort());
   }
@@ -56,10 +58,19 @@ final class SlowLink {
     later(to::close);
   }
 
-  private interface Delivery { void run() throws IOException; }
+  private interface Delivery {
+    void run() throws IOException;
+  }
 
   private void later(Delivery delivery) {
-    var unused = wire.schedule(() -> { delivery.run(); return null; }, oneWayNanos, TimeUnit.NANOSECONDS);
+    var unused =
+        wire.schedule(
+            () -> {
+              delivery.run();
+              return null;
+            },
+            oneWayNanos,
+            TimeUnit.NANOSECONDS);
   }
 
   private static Thread daemon(Runnable task) {

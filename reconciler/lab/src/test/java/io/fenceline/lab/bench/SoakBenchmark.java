@@ -25,7 +25,8 @@ public final class SoakBenchmark {
   /** Takes an empty directory to work in; then, optionally, how many minutes. */
   public static void main(String[] arguments) {
     Duration length = Duration.ofMinutes(arguments.length > 1 ? Long.parseLong(arguments[1]) : 60);
-    try (InstantEstate estate = InstantEstate.start(Deployment.in(Path.of(arguments[0]), 3), "--history-records=100")) {
+    try (InstantEstate estate =
+        InstantEstate.start(Deployment.in(Path.of(arguments[0]), 3), "--history-records=100")) {
       IntStream.range(0, PLANS).forEach(number -> estate.write(number, ""));
       estate.commit();
       estate.awaitAll(PLANS, "adoption", PlanStatus::canFailOver);
@@ -37,8 +38,14 @@ public final class SoakBenchmark {
           work(estate, rounds++);
         }
         List<NodeProcess> nodes = estate.nodes().running();
-        System.out.printf("%6d  %9d  %13.1f  %7d  %11d  %15.1f%n", Duration.between(began, Instant.now()).toMinutes(), rounds,
-            most(nodes, Usage::liveHeapBytes) / 1e6, most(nodes, Usage::threads), most(nodes, Usage::descriptors), estate.etcdSays("dbSize") / 1e6);
+        System.out.printf(
+            "%6d  %9d  %13.1f  %7d  %11d  %15.1f%n",
+            Duration.between(began, Instant.now()).toMinutes(),
+            rounds,
+            most(nodes, Usage::liveHeapBytes) / 1e6,
+            most(nodes, Usage::threads),
+            most(nodes, Usage::descriptors),
+            estate.etcdSays("dbSize") / 1e6);
       }
     }
   }

@@ -13,17 +13,25 @@ final class Usage {
 
   /** Summed over every process of one program. */
   static Duration cpu(String program) {
-    return ProcessHandle.current().descendants().map(ProcessHandle::info)
+    return ProcessHandle.current()
+        .descendants()
+        .map(ProcessHandle::info)
         .filter(info -> info.command().orElse("").endsWith("/" + program))
         .flatMap(info -> info.totalCpuDuration().stream())
         .reduce(Duration.ZERO, Duration::plus);
   }
 
-  static Duration cpu(NodeProcess node) { return node.jvm().info().totalCpuDuration().orElseThrow(); }
+  static Duration cpu(NodeProcess node) {
+    return node.jvm().info().totalCpuDuration().orElseThrow();
+  }
 
-  static long residentBytes(NodeProcess node) { return 1024 * status(node, "VmRSS"); }
+  static long residentBytes(NodeProcess node) {
+    return 1024 * status(node, "VmRSS");
+  }
 
-  static long threads(NodeProcess node) { return status(node, "Threads"); }
+  static long threads(NodeProcess node) {
+    return status(node, "Threads");
+  }
 
   static int descriptors(NodeProcess node) {
     return Objects.requireNonNull(new File("/proc/" + node.jvm().pid() + "/fd").list()).length;
@@ -32,8 +40,17 @@ final class Usage {
   /** Stops the node for a full collection. */
   static long liveHeapBytes(NodeProcess node) {
     Path jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd");
-    Process histogram = Disk.unchecked(new ProcessBuilder(jcmd.toString(), "" + node.jvm().pid(), "GC.class_histogram")::start);
-    String total = histogram.inputReader().lines().filter(line -> line.startsWith("Total")).findFirst().orElseThrow();
+    Process histogram =
+        Disk.unchecked(
+            new ProcessBuilder(jcmd.toString(), "" + node.jvm().pid(), "GC.class_histogram")
+                ::start);
+    String total =
+        histogram
+            .inputReader()
+            .lines()
+            .filter(line -> line.startsWith("Total"))
+            .findFirst()
+            .orElseThrow();
     return Long.parseLong(total.replaceFirst(".* ", ""));
   }
 

@@ -63,7 +63,9 @@ public final class NodeProcess implements AutoCloseable {
     if (isRunning()) {
       throw new IllegalStateException(name + " is already running");
     }
-    process = Disk.unchecked( Launcher.command(prefix, arguments)
+    process =
+        Disk.unchecked(
+            Launcher.command(prefix, arguments)
                     .redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                 ::start);

@@ -28,13 +28,15 @@ public final class PlanRepository {
   /** Writes {@code plans/NAME.yaml} and commits it. Returns the commit's id. */
   public String commit(String name, String yaml) {
     write(name, yaml);
-return commitAll("Change " + name);
-}
+    return commitAll("Change " + name);
+  }
 
-/** Writes {@code plans/NAME.yaml} for the next commit. */
-public void write(String name, String yaml) { Disk.write(path.resolve("plans").resolve(name + ".yaml"), yaml); }
+  /** Writes {@code plans/NAME.yaml} for the next commit. */
+  public void write(String name, String yaml) {
+    Disk.write(path.resolve("plans").resolve(name + ".yaml"), yaml);
+  }
 
-public String commitAll(String message) {
+  public String commitAll(String message) {
     try (Git git = Git.open(path.toFile())) {
       git.add().addFilepattern(".").call();
       return git.commit()

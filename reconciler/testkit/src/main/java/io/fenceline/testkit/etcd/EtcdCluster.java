@@ -1,7 +1,5 @@
 package io.fenceline.testkit.etcd;
 
-import java.util.stream.Stream;
-import java.util.function.UnaryOperator;
 import static java.util.stream.Collectors.joining;
 import static org.awaitility.Awaitility.await;
 
@@ -22,7 +20,9 @@ import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionTimeoutException;
 
 /**
@@ -69,7 +69,8 @@ public final class EtcdCluster implements AutoCloseable {
   public static EtcdCluster startBehind(int size, UnaryOperator<URI> inFront) {
     EtcdCluster cluster = new EtcdCluster(size);
     List<URI> own = Stream.generate(EtcdCluster::freeUrl).limit(size).toList();
-    return cluster.launch(() -> cluster.addProcesses(own.stream().map(inFront).toList(), own, List.of()));
+    return cluster.launch(
+        () -> cluster.addProcesses(own.stream().map(inFront).toList(), own, List.of()));
   }
 
   /** One installed etcd, whose data a test may {@link #wipe}, or {@link #snapshot} and rewind. */
@@ -199,9 +200,11 @@ public final class EtcdCluster implements AutoCloseable {
     addProcesses(endpoints.stream().map(e -> freeUrl()).toList(), extraFlags);
   }
 
-  private void addProcesses(List<URI> peers, List<String> extraFlags) { addProcesses(peers, peers, extraFlags); }
+  private void addProcesses(List<URI> peers, List<String> extraFlags) {
+    addProcesses(peers, peers, extraFlags);
+  }
 
-private void addProcesses(List<URI> peers, List<URI> listening, List<String> extraFlags) {
+  private void addProcesses(List<URI> peers, List<URI> listening, List<String> extraFlags) {
     Path etcd = Services.program("etcd", "etcd-server");
     for (int i = 0; i < peers.size(); i++) {
       List<String> flags = flags(i, peers, endpoints.get(i), listening.get(i));

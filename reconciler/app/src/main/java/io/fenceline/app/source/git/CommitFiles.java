@@ -1,11 +1,11 @@
 package io.fenceline.app.source.git;
 
-import java.util.HashMap;
-import java.util.Map;
 import io.fenceline.app.source.SourceFile;
 import io.fenceline.app.source.SourceTree;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
@@ -28,12 +28,16 @@ final class CommitFiles {
     return listTree(objects, commit.getTree(), path);
   }
 
-  static SourceTree listTree(ObjectReader objects, ObjectId root, String path) throws IOException { return listTree(objects, root, path, List.of()); }
+  static SourceTree listTree(ObjectReader objects, ObjectId root, String path) throws IOException {
+    return listTree(objects, root, path, List.of());
+  }
 
-/** An earlier listing saves opening each unchanged file for its size. */
-static SourceTree listTree(ObjectReader objects, ObjectId root, String path, List<SourceFile> earlier) throws IOException {
-Map<String, Long> sizes = new HashMap<>();
-earlier.forEach(file -> sizes.put(String.valueOf(file.version()), file.size()));
+  /** An earlier listing saves opening each unchanged file for its size. */
+  static SourceTree listTree(
+      ObjectReader objects, ObjectId root, String path, List<SourceFile> earlier)
+      throws IOException {
+    Map<String, Long> sizes = new HashMap<>();
+    earlier.forEach(file -> sizes.put(String.valueOf(file.version()), file.size()));
     SourceTree tree = new SourceTree();
     List<String> folders = folders(path);
     refuseLinkedParents(objects, root, path, tree);
@@ -50,7 +54,9 @@ earlier.forEach(file -> sizes.put(String.valueOf(file.version()), file.size()));
         boolean inside = folders.stream().anyMatch(folder -> (name + "/").startsWith(folder + "/"));
         if (inside && !refusedAsLink(walk, tree) && SourceTree.isYaml(name)) {
           ObjectId blob = walk.getObjectId(0);
-          String version = blob.name(); Long known = sizes.get(version); long size = known != null ? known : objects.getObjectSize(blob, Constants.OBJ_BLOB);
+          String version = blob.name();
+          Long known = sizes.get(version);
+          long size = known != null ? known : objects.getObjectSize(blob, Constants.OBJ_BLOB);
           tree.add(
               new SourceFile(
                   name, size, version, () -> objects.open(blob).getCachedBytes((int) size)));

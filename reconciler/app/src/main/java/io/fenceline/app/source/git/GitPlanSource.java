@@ -1,10 +1,10 @@
 package io.fenceline.app.source.git;
 
-import io.fenceline.app.source.SourceTree;
-import io.fenceline.app.source.SourceFile;
 import io.fenceline.app.source.DriverCatalog;
 import io.fenceline.app.source.PlanReader;
 import io.fenceline.app.source.ReadResult;
+import io.fenceline.app.source.SourceFile;
+import io.fenceline.app.source.SourceTree;
 import io.fenceline.engine.port.PlanSource;
 import java.io.IOException;
 import java.time.Duration;
@@ -57,7 +57,8 @@ public final class GitPlanSource implements PlanSource {
             daemon.setDaemon(true);
             return daemon;
           });
-  private @Nullable Judged last; private List<SourceFile> listed = List.of();
+  private @Nullable Judged last;
+  private List<SourceFile> listed = List.of();
 
   /**
    * Contacts nothing until the first fetch.
@@ -165,11 +166,10 @@ public final class GitPlanSource implements PlanSource {
     try (RevWalk walk = new RevWalk(head.repository())) {
       walk.setRetainBody(false);
       RevCommit commit = walk.parseCommit(head.commit());
-      SourceTree tree = CommitFiles.listTree(walk.getObjectReader(), commit.getTree(), options.path(), listed);
-listed = tree.files();
-ReadResult read = reader.read(tree,
-              query.stored(),
-              query.nodes());
+      SourceTree tree =
+          CommitFiles.listTree(walk.getObjectReader(), commit.getTree(), options.path(), listed);
+      listed = tree.files();
+      ReadResult read = reader.read(tree, query.stored(), query.nodes());
       return read.isValid()
           ? new Valid(commit.name(), descends(walk, commit, query.accepted()), read.plans())
           : new Invalid(commit.name(), read.errors());
