@@ -15,7 +15,8 @@ public final class Rehearsal {
   /** Takes a directory of plans. */
   public static void main(String[] args) throws IOException {
     HttpServer node =
-        HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+        HttpServer.create(
+            new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), 0);
     node.createContext(
         "/",
         exchange -> {
