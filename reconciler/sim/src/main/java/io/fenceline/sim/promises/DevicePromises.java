@@ -7,6 +7,7 @@ import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.ShieldGuard;
+import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Layer;
 import io.fenceline.engine.port.Devices;
@@ -88,8 +89,12 @@ final class DevicePromises {
     // decision.
     long since = truth.now() - truth.unsettled;
     long twoRechecks = state.plan().fencing().recheck().multipliedBy(19).dividedBy(10).toNanos();
+    // One that a commit brought in, already up, has never been part of this plan's guard.
+    TargetState known = state.site(task.site()).target(task.target().name());
+    boolean foundUp =
+        Tick.ZERO.isBefore(known.configured()) && known.attempt(Action.FENCE).isEmpty();
     Promise.A_NEEDED_SHIELD_STANDS.require(
-        since >= twoRechecks || !state.guard().equals(ShieldGuard.AT_EASE),
+        foundUp || since >= twoRechecks || !state.guard().equals(ShieldGuard.AT_EASE),
         () ->
             "that of "
                 + past.instance

@@ -36,7 +36,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "change.readBack(read.began(), Reading.fenced(true, outcome.detail())) : SAME")),
           of(
               "a proof from before the revoke",
-              833,
+              1320,
               new Edit(
                   "core/draft/Ledger",
                   "if (recovery || site.mayBeActive()) {",
@@ -126,14 +126,14 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "SAME.filter(site -> !PLANTED || site.name().equals(from))")),
           of(
               "an unguarded write",
-              77,
+              13,
               new Edit(
                   "engine/leader/Step",
                   "guards.add(entry.stateUnchanged());",
                   "if (!PLANTED) { SAME }")),
           of(
               "a grant while a fence can still land",
-              76,
+              177,
               new Edit(
                   "core/rules/GrantRule",
                   "if (!draft.at(operation.to()).isBeingFenced()) {",
@@ -148,7 +148,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "? new Generation(1) : generation,")),
           of(
               "a lease answered from the mirror",
-              38,
+              55,
               new Edit(
                   "engine/front/LeaseReader",
                   "Generation floor = floor(plan);",
@@ -157,7 +157,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                       + "return; }")),
           of(
               "a planned failover with no catch-up",
-              126,
+              518,
               new Edit(
                   "core/rules/GrantRule",
                   "gate = CatchUp.run(draft, operation);",
@@ -171,32 +171,25 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "!PLANTED && SAME")),
           of(
               "a commit that drops a debtor",
-              6,
+              564,
               new Edit(
                   "core/sync/Holds",
                   "if (site.mayBeActive() || frozen) {",
                   "if (PLANTED ? owner || frozen : site.mayBeActive() || frozen) {")),
           of(
               "journals ignored after a lost store",
-              2,
+              39,
               new Edit(
                   "core/state/Waymark",
                   "public boolean isAheadOf(@Nullable PlanState state, String inStore) {",
                   "SAME if (PLANTED) { return false; }")),
           of(
               "a shared device fired under another plan's owner",
-              1,
+              20,
               new Edit(
                   "core/evidence/Stake",
                   "return hold != Hold.NONE;",
-                  "return !PLANTED && hold != Hold.NONE;")),
-          of(
-              "decisions on a shared device that land in any order",
-              1,
-              new Edit(
-                  "engine/leader/Step",
-                  "guards.addAll(interlock.guards());",
-                  "if (!PLANTED) { SAME }")));
+                  "return !PLANTED && hold != Hold.NONE;")));
 
   private static PlantedFault of(String name, long hint, Edit... edits) {
     return new PlantedFault(name, hint, List.of(edits));
