@@ -22,9 +22,11 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The story of docs/walkthrough.md: there and back by commit, then a site that goes dark. */
+@Tag("long")
 class DarkSiteTest extends OnLoopback {
   private static final String PLAN = "erp-db";
   private static final Duration RECHECK = Duration.ofSeconds(2);

@@ -44,6 +44,7 @@ class AutomaticFailoverTest extends InTheLab {
 
   @Test
   @Order(2)
+  @Tag("long")
   void aRestartedNodeAloneMovesNothing() {
     dc1.host.killNode();
     awaitSilence();

@@ -51,6 +51,7 @@ class SelfFenceTest extends WithSelfFencing {
 
   @Test
   @Order(3)
+  @Tag("long")
   void aPartitionThatHealsJustTooLateLeavesAStoppedOwnerAndAWayOn() {
     Cut cut = cutOff(owner);
     nodes.await("the owner to fence itself", () -> owner.db().isStandby());
@@ -62,6 +63,7 @@ class SelfFenceTest extends WithSelfFencing {
 
   @Test
   @Order(4)
+  @Tag("long")
   void aSiteCutOffWithItsBmcFencesItselfAndIsWaitedForOnItsOldTiming() {
     Cut cut = cutOff(owner);
     local.awaitWrites(owner.db(), 1);

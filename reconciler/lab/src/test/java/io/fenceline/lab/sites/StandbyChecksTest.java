@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What the routine checks find while nothing has failed over. */
+@Tag("long")
 class StandbyChecksTest extends InTheLab {
   private static final Duration RECHECK = Duration.ofSeconds(1);
 
@@ -55,7 +56,6 @@ class StandbyChecksTest extends InTheLab {
 
   @Test
   @Order(2)
-  @Tag("long")
   void aWrongBmcPasswordAndADarkBmcReadDifferently() {
     lab.workspace.secret("dc1-bmc", "mistyped");
     PlanStatus refused =
@@ -87,7 +87,6 @@ class StandbyChecksTest extends InTheLab {
 
   @Test
   @Order(4)
-  @Tag("long")
   void oneThatIsBeingPreparedIsLeftAloneBehindTheShieldUntilTheMarkEnds() {
     nodes.await("no shield at rest", () -> !dc1.isShielded());
     int drifts = history(Event.DRIFT).size();
