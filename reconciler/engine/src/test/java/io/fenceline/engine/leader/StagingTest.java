@@ -1,36 +1,24 @@
 package io.fenceline.engine.leader;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.plan.Plan;
-import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.SampleState;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class StagingTest {
-  private static final String KEY = "live/plans/erp";
-
   private final Staging staging = new Staging();
   private Plan plan;
   private Staging.Blobs first;
 
   @BeforeEach
   void stageAPlan() throws IOException {
-    try (InputStream in = getClass().getResourceAsStream("/formats/v1/records.txt")) {
-      String line =
-          new String(in.readAllBytes(), UTF_8)
-              .lines()
-              .filter(each -> each.startsWith(KEY + " "))
-              .findFirst()
-              .orElseThrow();
-      plan = Codec.decode(KEY, line.substring(KEY.length() + 1), PlanState.class).plan();
-    }
+    plan = SampleState.read().plan();
     first = staging.of(List.of(plan), Set.of());
   }
 

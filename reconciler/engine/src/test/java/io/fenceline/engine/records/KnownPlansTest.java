@@ -1,6 +1,6 @@
 package io.fenceline.engine.records;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.fenceline.engine.records.SampleState.KEY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,30 +9,16 @@ import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.engine.port.Store;
 import java.io.IOException;
-import java.io.InputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Reusing a plan must never show in what is read. */
 class KnownPlansTest {
-  private static final String KEY = "live/plans/erp";
-
   private PlanState state;
 
   @BeforeEach
   void readAState() throws IOException {
-    try (InputStream in = getClass().getResourceAsStream("/formats/v1/records.txt")) {
-      String line =
-          new String(in.readAllBytes(), UTF_8)
-              .lines()
-              .filter(each -> each.startsWith(KEY + " "))
-              .findFirst()
-              .orElseThrow();
-      state =
-          PlainRecords.read(
-              Codec.encode(Codec.decode(KEY, line.substring(KEY.length() + 1), PlanState.class)),
-              PlanState.class);
-    }
+    state = PlainRecords.read(Codec.encode(SampleState.read()), PlanState.class);
   }
 
   @Test
