@@ -50,6 +50,9 @@ public record Content(
   }
 
   List<PlanName> editedSince(Content earlier) {
+    if (Objects.equals(source().accepted(), earlier.source().accepted())) {
+      return List.of();
+    }
     return Stream.concat(
             plans.keySet().stream().filter(plan -> !hashOf(plan).equals(earlier.hashOf(plan))),
             earlier.plans.keySet().stream().filter(plan -> !plans.containsKey(plan)))

@@ -294,7 +294,7 @@ public final class Mirror {
     outlook = nodes.outlook(now);
     return new Update(
         affected,
-        source == null ? List.of() : content.editedSince(earlier),
+        content.editedSince(earlier),
         everyPlan || !outlook.equals(before),
         source != null,
         lastPrompt != earlierPrompt,
