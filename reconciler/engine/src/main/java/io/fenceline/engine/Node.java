@@ -6,6 +6,8 @@ import io.fenceline.core.command.Reply;
 import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
@@ -91,6 +93,7 @@ public final class Node implements NodeApi {
   private final RepositoryApi repository;
   private final LastKnown lastKnown = new LastKnown();
   private final CompletableFuture<Void> shieldsTried = new CompletableFuture<>();
+  private final CompletableFuture<PlanState> firstActive = new CompletableFuture<>();
   private final CompletableFuture<String> halted = new CompletableFuture<>();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
   private @Nullable Leader leader;
@@ -114,6 +117,7 @@ public final class Node implements NodeApi {
             world.source(),
             world.siteLoop(),
             world.leaderLoop(),
+            world.leaseLoop(),
             world.observer());
     feed = new Feed(store, loop, mirror, this::updated, this::halt);
     membership = new Membership(store, loop, self, this::joined, this::halt);
@@ -121,7 +125,8 @@ public final class Node implements NodeApi {
     election = new Election(store, loop, self, mirror);
     duties = new SiteDuties(self, ports, loop, mirror, memory, lastKnown);
     views = new Views(mirror, loop);
-    leases = new LeaseReader(store, loop, config.name(), mirror, lastKnown);
+    leases =
+        new LeaseReader(store, new Loop(world.leaseLoop()), loop, config.name(), mirror, lastKnown);
     requests = new Requests(store, loop, self, this::outage);
     surveys = new Surveys(store, loop, mirror);
     exams = new Exams(store, loop, mirror, this::outage);
@@ -143,6 +148,11 @@ public final class Node implements NodeApi {
   /** Completes once the node has tried to raise each shield in its journal. Needs no store. */
   public CompletableFuture<Void> shieldsTried() {
     return shieldsTried.copy();
+  }
+
+  /** Completes with the first state in which the node finds a plan active. */
+  public CompletableFuture<PlanState> firstActivePlan() {
+    return firstActive.copy();
   }
 
   /** Completes, with the reason, if the node has stopped by itself and its process must end. */
@@ -269,7 +279,7 @@ public final class Node implements NodeApi {
   private void updated(Update update) {
     for (PlanName plan : update.plans()) {
       memory.observe(mirror.plan(plan), mirror.roster().storeId());
-      mirror.plan(plan).state().filter(state -> !memory.isAhead(plan)).ifPresent(lastKnown::saw);
+      mirror.plan(plan).state().filter(state -> !memory.isAhead(plan)).ifPresent(this::saw);
     }
 
     reporter.start();
@@ -279,15 +289,22 @@ public final class Node implements NodeApi {
     }
     update.plans().forEach(plan -> duties.sync(mirror.plan(plan)));
     if (leadChanged) {
-      mirror.plansAfter(null).forEach(duties::sync);
+      duties.syncAll();
     }
     if (update.ownReport()) {
       duties.reported();
     }
     duties.answerSurveys();
     update.replies().forEach(requests::replied);
-    if (config.mayLead() && !stopping) {
+    if (config.mayLead()) {
       election.consider();
+    }
+  }
+
+  private void saw(PlanState state) {
+    lastKnown.saw(state);
+    if (state.phase() == Phase.ACTIVE) {
+      firstActive.complete(state);
     }
   }
 
@@ -350,6 +367,7 @@ public final class Node implements NodeApi {
     }
     loop.shut();
     chores.shut();
+    leases.shut();
     stopped.complete(null);
   }
 }

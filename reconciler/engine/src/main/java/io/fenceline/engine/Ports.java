@@ -12,6 +12,7 @@ import io.fenceline.engine.port.Store;
  *
  * @param siteLoop runs the mirror, the reports and the calls
  * @param leaderLoop runs the decisions, so that a busy leader delays none of those
+ * @param leaseLoop answers leases, which so wait for neither
  */
 public record Ports(
     Store store,
@@ -20,4 +21,5 @@ public record Ports(
     PlanSource source,
     Scheduler siteLoop,
     Scheduler leaderLoop,
+    Scheduler leaseLoop,
     Observer observer) {}

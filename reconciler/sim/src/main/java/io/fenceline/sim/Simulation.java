@@ -255,6 +255,7 @@ public final class Simulation {
             repository.openFrom(process),
             process,
             process,
+            process,
             chronicle.observer());
     Node node = new Node(new NodeConfig(seat.name(), seat.mayLead(), POLL), ports);
     new Loop(process)

@@ -10,6 +10,7 @@ import io.fenceline.app.source.PlanReader;
 import io.fenceline.app.source.git.GitOptions;
 import io.fenceline.app.source.git.Proposal;
 import io.fenceline.app.source.git.Proposals;
+import io.fenceline.app.support.Daemons;
 import io.fenceline.engine.Node;
 import java.io.IOException;
 import java.time.Duration;
@@ -30,13 +31,7 @@ public final class ForgeBot implements AutoCloseable {
   private final PlanReader reader;
   private final List<Runnable> jobs;
   private final ScheduledExecutorService threads =
-      Executors.newScheduledThreadPool(
-          2,
-          task -> {
-            Thread daemon = new Thread(task, "fenceline-forge");
-            daemon.setDaemon(true);
-            return daemon;
-          });
+      Executors.newScheduledThreadPool(2, Daemons.named("fenceline-forge"));
 
   /** Contacts nobody until it is started. */
   public ForgeBot(

@@ -1,5 +1,6 @@
 package io.fenceline.app.devices;
 
+import io.fenceline.app.support.Daemons;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Device;
@@ -25,10 +26,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -51,9 +50,9 @@ public final class DriverDevices implements Devices, AutoCloseable {
   private final Map<String, Driver> drivers = new TreeMap<>();
   private final Set<String> names;
   // The lanes and the stuck calls bound this pool.
-  private final ExecutorService threads = Executors.newCachedThreadPool(daemons("device"));
+  private final ExecutorService threads = Executors.newCachedThreadPool(Daemons.named("device"));
   private final ScheduledThreadPoolExecutor alarms =
-      new ScheduledThreadPoolExecutor(1, daemons("device-deadlines"));
+      new ScheduledThreadPoolExecutor(1, Daemons.named("device-deadlines"));
   private final ThreadPoolExecutor closer =
       new ThreadPoolExecutor(
           MAX_CLOSING,
@@ -61,7 +60,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
           10,
           TimeUnit.SECONDS,
           new ArrayBlockingQueue<>(2 * MAX_OPEN_DEVICES),
-          daemons("device-closer"),
+          Daemons.named("device-closer"),
           new ThreadPoolExecutor.DiscardPolicy());
   private final Set<Job> unfinished = ConcurrentHashMap.newKeySet();
   private final StuckCalls stuck = new StuckCalls();
@@ -161,15 +160,6 @@ public final class DriverDevices implements Devices, AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-  }
-
-  private static ThreadFactory daemons(String name) {
-    AtomicInteger count = new AtomicInteger();
-    return task -> {
-      Thread thread = new Thread(task, name + "-" + count.incrementAndGet());
-      thread.setDaemon(true);
-      return thread;
-    };
   }
 
   /** What a job does with its device. */

@@ -1,6 +1,5 @@
 package io.fenceline.app.http;
 
-import com.google.common.util.concurrent.MoreExecutors;
 import io.fenceline.app.metrics.Metrics;
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.tokens.Authenticator;
@@ -21,8 +20,6 @@ import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
 /** The API of one node, listening. */
 public final class ApiServer implements AutoCloseable {
-  private static final int MAX_THREADS = 64;
-  private static final int MIN_THREADS = 4;
 
   private final Javalin javalin;
   private final Listener listener;
@@ -42,8 +39,7 @@ public final class ApiServer implements AutoCloseable {
       Path scratch,
       GitRoutes git) {
     this.listener = listener;
-    QueuedThreadPool threads = new QueuedThreadPool(MAX_THREADS, MIN_THREADS);
-    threads.setName("http");
+    HttpThreads threads = new HttpThreads();
     javalin =
         Javalin.create(
             config -> {
@@ -53,9 +49,7 @@ public final class ApiServer implements AutoCloseable {
               config.jetty.modifyServer(server -> server.setDynamic(false));
               config.jetty.modifyServer(
                   server ->
-                      server.setHandler(
-                          new LeaseShortcut(
-                              node, gate, metrics, MoreExecutors.newSequentialExecutor(threads))));
+                      server.setHandler(new LeaseShortcut(node, gate, metrics, threads::answer)));
               Router router = new Router(config.routes, gate, threads);
               new StatusRoutes(node, metrics).addTo(router);
               new LeaseRoutes(node, router).add();
@@ -99,8 +93,8 @@ public final class ApiServer implements AutoCloseable {
     config.startup.startupWatcherEnabled = false;
     config.jetty.threadPool = threads;
     config.jetty.modifyServer(server -> server.setErrorHandler(Errors::sendUnrouted));
-    // Jetty would otherwise hand back an earlier header that differs from this one only in case.
-    config.jetty.modifyHttpConfiguration(http -> http.setHeaderCacheCaseSensitive(true));
+    // Jetty's cache is slower than parsing, and hands back a header that differs only in case.
+    config.jetty.modifyHttpConfiguration(http -> http.setHeaderCacheSize(0));
     config.http.prefer405over404 = true;
     config.http.compressionStrategy = CompressionStrategy.NONE;
     config.jsonMapper(new JavalinJackson3(Json.MAPPER, false));

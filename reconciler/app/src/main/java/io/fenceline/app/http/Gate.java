@@ -7,7 +7,6 @@ import io.fenceline.core.plan.PlanName;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -44,12 +43,10 @@ final class Gate {
 
   /** Whether a header would be admitted to read a plan. A failure is not counted. */
   boolean letsView(@Nullable String authorization, PlanName plan) {
-    Matcher bearer = BEARER.matcher(Objects.requireNonNullElse(authorization, ""));
-    return bearer.matches()
-        && tokens
-            .find(bearer.group(1))
-            .filter(token -> token.role().includes(Role.VIEWER) && token.covers(plan))
-            .isPresent();
+    return secret(authorization)
+        .flatMap(tokens::find)
+        .filter(token -> token.role().includes(Role.VIEWER) && token.covers(plan))
+        .isPresent();
   }
 
   /** The refusal is the same whether or not the plan exists. */
@@ -67,12 +64,20 @@ final class Gate {
 
   /** The token comes before the limit: a neighbour's failures must not cost a site its lease. */
   private Token identify(Context context) {
-    Matcher bearer =
-        BEARER.matcher(Objects.requireNonNullElse(context.header("Authorization"), ""));
-    if (!bearer.matches()) {
-      throw unauthorized(context, "send a token, in the header Authorization: Bearer TOKEN");
-    }
-    return tokens.find(bearer.group(1)).orElseThrow(() -> refusal(context, bearer.group(1)));
+    String secret =
+        secret(context.header("Authorization"))
+            .orElseThrow(
+                () ->
+                    unauthorized(
+                        context, "send a token, in the header Authorization: Bearer TOKEN"));
+    return tokens.find(secret).orElseThrow(() -> refusal(context, secret));
+  }
+
+  private static Optional<String> secret(@Nullable String authorization) {
+    return Optional.ofNullable(authorization)
+        .map(BEARER::matcher)
+        .filter(Matcher::matches)
+        .map(bearer -> bearer.group(1));
   }
 
   private Problem refusal(Context context, String secret) {

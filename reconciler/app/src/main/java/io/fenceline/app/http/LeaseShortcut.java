@@ -4,6 +4,7 @@ import io.fenceline.app.metrics.Metrics;
 import io.fenceline.app.support.Names;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.view.Lease;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.records.Json;
 import java.nio.ByteBuffer;
@@ -19,6 +20,7 @@ import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Answers a well-formed, permitted question about a lease before it reaches the servlet layer,
@@ -45,7 +47,11 @@ final class LeaseShortcut extends Handler.Wrapper {
   private final Gate gate;
   private final Metrics metrics;
   private final Executor writer;
+  private @Nullable Sent last;
 
+  private record Sent(Lease lease, ByteBuffer json) {}
+
+  /** The writer runs one task at a time. */
   LeaseShortcut(NodeApi node, Gate gate, Metrics metrics, Executor writer) {
     this.node = node;
     this.gate = gate;
@@ -111,6 +117,14 @@ final class LeaseShortcut extends Handler.Wrapper {
         Duration.ofNanos(System.nanoTime() - response.getRequest().getBeginNanoTime()));
     response.setStatus(status);
     response.getHeaders().add(JSON).add(NO_STORE);
-    response.write(true, ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(answer.lease())), done);
+    response.write(true, json(answer.lease()), done);
+  }
+
+  /** Answers that share a read are mostly alike. */
+  private ByteBuffer json(Lease lease) {
+    if (last == null || !last.lease().equals(lease)) {
+      last = new Sent(lease, ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(lease)));
+    }
+    return last.json().slice();
   }
 }

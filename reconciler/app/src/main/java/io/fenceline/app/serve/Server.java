@@ -16,12 +16,14 @@ import io.fenceline.app.source.PlanReader;
 import io.fenceline.app.source.git.GitPlanSource;
 import io.fenceline.app.sqlite.SqliteJournal;
 import io.fenceline.app.sqlite.SqliteStore;
+import io.fenceline.app.support.Daemons;
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.support.Resources;
 import io.fenceline.app.tokens.Authenticator;
 import io.fenceline.app.tokens.TokenFile;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.Ports;
+import io.fenceline.engine.leader.WarmUp;
 import io.fenceline.engine.port.Journal;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.UnreadableRecordException;
@@ -110,6 +112,7 @@ public final class Server implements AutoCloseable {
             resources.add(new GitPlanSource(config.git(), drivers)),
             resources.add(new LoopScheduler("site-loop", this::broke)),
             resources.add(new LoopScheduler("leader-loop", this::broke)),
+            resources.add(new LoopScheduler("lease-loop", this::broke)),
             new Observers(List.of(metrics, notifier)));
     Node node = node(config, ports);
     Optional<ForgeBot> bot =
@@ -138,9 +141,24 @@ public final class Server implements AutoCloseable {
     notifier.start(node);
     node.start();
     shieldsTried = node.shieldsTried();
+    if (config.node().mayLead()) {
+      warmUp(node);
+    }
     resources.add(() -> stop(node));
     bot.ifPresent(made -> resources.add(made).start());
     var unused = node.halted().thenAccept(reason -> ended.complete(Optional.of(reason)));
+  }
+
+  /** On a thread of its own, since a node may well start in the middle of a real failover. */
+  private static void warmUp(Node node) {
+    var unused =
+        node.firstActivePlan()
+            .thenAcceptAsync(WarmUp::run, task -> Daemons.named("warm-up").newThread(task).start())
+            .exceptionally(
+                thrown -> {
+                  LOG.debug("the warm-up ended early", thrown);
+                  return null;
+                });
   }
 
   private static GitRoutes gitRoutes(ServerConfig config, Node node, DriverCatalog drivers) {

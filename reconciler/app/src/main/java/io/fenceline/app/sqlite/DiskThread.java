@@ -1,5 +1,6 @@
 package io.fenceline.app.sqlite;
 
+import io.fenceline.app.support.Daemons;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -32,13 +33,7 @@ final class DiskThread<W> {
 
   DiskThread(String name, Consumer<List<W>> writeGroup) {
     this.writeGroup = writeGroup;
-    executor =
-        Executors.newSingleThreadExecutor(
-            task -> {
-              Thread thread = new Thread(task, name);
-              thread.setDaemon(true);
-              return thread;
-            });
+    executor = Executors.newSingleThreadExecutor(Daemons.named(name));
   }
 
   /** False if the task is refused. */

@@ -10,10 +10,12 @@ import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.Leadership;
 import io.fenceline.engine.records.StoreRecord;
 import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -28,19 +30,22 @@ public final class Election {
   private final Loop loop;
   private final Identity self;
   private final Mirror mirror;
+  private final Alarm due;
   private boolean asking;
+  private boolean resigned;
 
   public Election(Store store, Loop loop, Identity self, Mirror mirror) {
     this.store = store;
     this.loop = loop;
     this.self = self;
     this.mirror = mirror;
+    this.due = new Alarm(loop, this::consider);
   }
 
   public void consider() {
     Roster roster = mirror.roster();
     Leadership leader = roster.leader();
-    if (asking || self.leads(leader) || !roster.hearing().isCurrent(loop.now())) {
+    if (asking || resigned || self.leads(leader) || !roster.hearing().isCurrent(loop.now())) {
       return;
     }
     List<Transaction.Guard> guards = new ArrayList<>(List.of(self.holdsName(), roster.term()));
@@ -50,6 +55,7 @@ public final class Election {
           && holder.incarnation().equals(leader.incarnation())
           && holder.isLive()
           && holder.silence().compareTo(TAKE_OVER_AFTER) < 0) {
+        awaitSilence(holder, roster.hearing().interval());
         return;
       }
       Roster.Sign last = roster.reports().get(leader.node());
@@ -67,8 +73,18 @@ public final class Election {
         store.commit(new Transaction(guards, writes)), result -> loop.retry(() -> asking = false));
   }
 
+  /** Its last moment may fall between two of this node's reports. */
+  private void awaitSilence(Facts.NodeFacts holder, Duration interval) {
+    Duration left =
+        Collections.min(List.of(TAKE_OVER_AFTER, holder.silentAfter())).minus(holder.silence());
+    if (left.compareTo(interval) < 0) {
+      due.set(Collections.max(List.of(left, interval.dividedBy(10))));
+    }
+  }
+
   /** Lets another node lead at once. One try is enough: otherwise silence does it. */
   public void resign(Runnable then) {
+    resigned = true;
     Roster roster = mirror.roster();
     if (self.leads(roster.leader())) {
       loop.when(

@@ -22,10 +22,11 @@ import io.fenceline.engine.site.LastKnown;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,17 +42,21 @@ public final class LeaseReader {
 
   private final Store store;
   private final Loop loop;
+  private final Loop siteLoop;
   private final NodeName node;
   private final Mirror mirror;
 
   private final LastKnown lastKnown;
 
   /** Has a plan exactly while a read of it is in flight. */
-  private final Map<PlanName, List<Asker>> waiting = new HashMap<>();
+  private final Map<PlanName, List<Asker>> waiting = new ConcurrentHashMap<>();
 
-  private final Map<PlanName, Generation> answered = new HashMap<>();
+  private final Map<PlanName, Generation> answered = new ConcurrentHashMap<>();
 
-  public LeaseReader(Store store, Loop loop, NodeName node, Mirror mirror, LastKnown lastKnown) {
+  /** What is last known belongs to the site loop. */
+  public LeaseReader(
+      Store store, Loop loop, Loop siteLoop, NodeName node, Mirror mirror, LastKnown lastKnown) {
+    this.siteLoop = siteLoop;
     this.lastKnown = lastKnown;
     this.store = store;
     this.loop = loop;
@@ -75,10 +80,14 @@ public final class LeaseReader {
                     : repeatLast(answer));
   }
 
+  public void shut() {
+    loop.shut();
+  }
+
   private CompletableFuture<NodeApi.LeaseAnswer> repeatLast(NodeApi.LeaseAnswer none) {
     Lease unknown = none.lease();
     CompletableFuture<NodeApi.LeaseAnswer> answer = new CompletableFuture<>();
-    loop.afterEvenIfShut(
+    siteLoop.afterEvenIfShut(
         Duration.ZERO,
         () ->
             answer.complete(
@@ -105,17 +114,27 @@ public final class LeaseReader {
     Cancellable timeout =
         loop.afterEvenIfShut(
             patience, () -> refuse(plan, List.of(asker), "the store did not answer in time"));
-    loop.run(() -> ask(plan, List.of(asker)));
+    if (!join(plan, List.of(asker))) {
+      loop.run(() -> ask(plan, List.of(asker)));
+    }
     return asker.answer().whenComplete((answer, never) -> timeout.cancel());
   }
 
   private void ask(PlanName plan, List<Asker> askers) {
-    List<Asker> next = waiting.get(plan);
-    if (next == null) {
+    if (!join(plan, askers)) {
       read(plan, askers);
-    } else {
-      next.addAll(askers);
     }
+  }
+
+  /** Waits for the next read, if one is in flight. Any thread may, which spares waking the loop. */
+  private boolean join(PlanName plan, List<Asker> askers) {
+    return waiting.computeIfPresent(
+            plan,
+            (same, next) -> {
+              next.addAll(askers);
+              return next;
+            })
+        != null;
   }
 
   private void read(PlanName plan, List<Asker> askers) {
@@ -192,7 +211,9 @@ public final class LeaseReader {
                   plan, asker, state == null ? "there is no plan " + plan : plan + " is retired"));
     } else {
       answered.put(plan, generation);
-      lastKnown.saw(state);
+      if (!mirror.plan(plan).state().equals(Optional.of(state))) {
+        siteLoop.run(() -> lastKnown.saw(state));
+      }
       for (Asker asker : askers) {
         if (state.plan().sites().containsKey(asker.site())) {
           asker

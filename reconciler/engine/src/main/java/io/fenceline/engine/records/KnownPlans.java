@@ -31,7 +31,7 @@ final class KnownPlans {
 
   /** Remembers a plan that was read from an offset, if this build would have written it so. */
   void learn(Plan plan, String record, int offset) {
-    String text = Json.MAPPER.writeValueAsString(plan);
+    String text = PlainRecords.TERSE.writeValueAsString(plan);
     if (record.startsWith(text, offset)) {
       if (byName.size() >= MOST_KEPT) {
         byName.clear();
@@ -45,6 +45,6 @@ final class KnownPlans {
     Known known = byName.get(plan.name().value());
     return known != null && known.plan() == plan
         ? known.text()
-        : Json.MAPPER.writeValueAsString(plan);
+        : PlainRecords.TERSE.writeValueAsString(plan);
   }
 }

@@ -1,5 +1,6 @@
 package io.fenceline.engine.records;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.TargetState;
@@ -26,9 +27,19 @@ final class PlainRecords {
   static final ObjectReader STRICT =
       Json.MAPPER.reader().with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
 
+  /** A record leaves out its null fields. */
+  static final JsonMapper TERSE =
+      Json.MAPPER
+          .rebuild()
+          .changeDefaultPropertyInclusion(
+              all ->
+                  all.withValueInclusion(JsonInclude.Include.NON_NULL)
+                      .withContentInclusion(JsonInclude.Include.ALWAYS))
+          .build();
+
   /** It reads a plan only as a number that stands for the reader's attribute. */
   private static final JsonMapper REUSING =
-      Json.MAPPER
+      TERSE
           .rebuild()
           .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
           .addModule(
@@ -42,7 +53,7 @@ final class PlainRecords {
 
   static void warmUp(Class<?> type) {
     Json.MAPPER.readerFor(type);
-    Json.MAPPER.writerFor(type);
+    TERSE.writerFor(type);
     REUSING.writerFor(type);
     if (type == PlanState.class) {
       REUSING.readerFor(type);

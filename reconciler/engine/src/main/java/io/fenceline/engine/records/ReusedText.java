@@ -22,6 +22,6 @@ final class ReusedText extends ValueSerializer<Object> {
     if (texts.size() == MOST_KEPT) {
       texts.clear();
     }
-    out.writeRawValue(texts.computeIfAbsent(value, Json.MAPPER::writeValueAsString));
+    out.writeRawValue(texts.computeIfAbsent(value, PlainRecords.TERSE::writeValueAsString));
   }
 }

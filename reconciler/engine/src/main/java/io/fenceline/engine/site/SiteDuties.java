@@ -18,17 +18,21 @@ import io.fenceline.engine.support.Loop;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Everything that a node does to devices. */
 public final class SiteDuties {
   private static final Logger LOG = LoggerFactory.getLogger(SiteDuties.class);
+
+  private static final int SLICE = 100;
 
   private final Workshop shop;
   private final CallRunner calls;
@@ -95,6 +99,23 @@ public final class SiteDuties {
     before.values().forEach(CheckRound::stop);
     if (!after.isEmpty()) {
       rounds.put(entry.name(), after);
+    }
+  }
+
+  /** After a change of leader. It goes in slices, so that no report or call waits for all. */
+  public void syncAll() {
+    syncAfter(null);
+  }
+
+  private void syncAfter(@Nullable PlanName last) {
+    List<PlanEntry> slice = new ArrayList<>();
+    Iterator<PlanEntry> rest = shop.mirror().plansAfter(last).iterator();
+    while (rest.hasNext() && slice.size() < SLICE) {
+      slice.add(rest.next());
+    }
+    slice.forEach(this::sync);
+    if (rest.hasNext()) {
+      shop.loop().run(() -> syncAfter(slice.get(SLICE - 1).name()));
     }
   }
 

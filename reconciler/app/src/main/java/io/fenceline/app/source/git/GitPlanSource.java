@@ -5,6 +5,7 @@ import io.fenceline.app.source.PlanReader;
 import io.fenceline.app.source.ReadResult;
 import io.fenceline.app.source.SourceFile;
 import io.fenceline.app.source.SourceTree;
+import io.fenceline.app.support.Daemons;
 import io.fenceline.engine.port.PlanSource;
 import java.io.IOException;
 import java.time.Duration;
@@ -52,11 +53,7 @@ public final class GitPlanSource implements PlanSource {
           0,
           TimeUnit.SECONDS,
           new ArrayBlockingQueue<>(MOST_WAITING),
-          task -> {
-            Thread daemon = new Thread(task, "fenceline-git");
-            daemon.setDaemon(true);
-            return daemon;
-          });
+          Daemons.named("fenceline-git"));
   private @Nullable Judged last;
   private List<SourceFile> listed = List.of();
 
