@@ -32,6 +32,7 @@ final class Connection {
   /** Leaves a busy process time to report a failure within the store's deadline. */
   static final Duration CALL_DEADLINE = Store.DEADLINE.minusMillis(200);
 
+  private static final int MAX_REPLY_BYTES = 16 << 20;
   private static final Duration SHORTEST_LIFE = Duration.ofMillis(100);
 
   private final int member;
@@ -60,6 +61,7 @@ final class Connection {
             .eventLoopGroup(loop)
             .channelType(NioSocketChannel.class)
             .executor(loop)
+            .maxInboundMessageSize(MAX_REPLY_BYTES)
             .disableRetry()
             .disableServiceConfigLookUp()
             .intercept(requireLeader())
@@ -113,6 +115,16 @@ final class Connection {
           @Override
           public void onCompleted() {}
         });
+  }
+
+  /** Writes have come through a watch, which says as much for the member as an answer does. */
+  void heard() {
+    newestAnswered = ++callsSent;
+  }
+
+  /** Rises with every sign of life. */
+  long progress() {
+    return newestAnswered;
   }
 
   Failure failure(Status status) {

@@ -45,9 +45,9 @@ public final class EtcdStore implements Store {
   private static final String CLOSED = "the etcd store is closed";
   private static final int MAX_CALLS = 20_000;
   private static final Duration PROBE_INTERVAL = Duration.ofMillis(400);
-  private static final int MAX_PAGE = 128;
+  private static final int MAX_PAGE = 256;
 
-  /** A reply holds 4 MiB. A full page divided by this fits when every value has 256 KiB. */
+  /** A full page divided by this fits in a reply when every value has 256 KiB. */
   private static final int PAGE_DIVISOR = 10;
 
   private final Keyspace keys;

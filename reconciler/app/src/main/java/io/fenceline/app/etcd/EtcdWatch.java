@@ -7,12 +7,13 @@ import io.fenceline.engine.port.Store;
 import io.grpc.Status;
 import io.grpc.stub.ClientCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One watch on a stream of its own. It is never resumed, since a resumed watch can skip events. It
- * does not allow fragments, so each of etcd's responses holds whole revisions.
+ * takes a backlog in fragments, which may end within a revision, since that fits in no one reply.
  */
 final class EtcdWatch implements StreamObserver<WatchResponse> {
   private record Open(Connection connection, ClientCallStreamObserver<WatchRequest> requests) {}
@@ -21,6 +22,7 @@ final class EtcdWatch implements StreamObserver<WatchResponse> {
   private final Keyspace keys;
   private final long afterRevision;
   private final Store.Watcher watcher;
+  private final List<Store.Change> arrived = new ArrayList<>();
   private @Nullable Open open;
   private boolean over;
 
@@ -74,14 +76,27 @@ final class EtcdWatch implements StreamObserver<WatchResponse> {
           Status.CANCELLED.withDescription("watch ended: " + response.getCancelReason());
       breakOff(open.connection().failure(status).cause());
     } else {
-      List<Store.Change> changes =
-          response.getEventsList().stream()
-              .map(keys::change)
-              .filter(change -> change.revision() > afterRevision)
-              .toList();
-      if (!changes.isEmpty()) {
-        watcher.changed(changes);
+      if (response.getEventsCount() > 0) {
+        open.connection().heard();
       }
+      response.getEventsList().stream()
+          .map(keys::change)
+          .filter(change -> change.revision() > afterRevision)
+          .forEach(arrived::add);
+      passOn(Fragments.moreFollow(response));
+    }
+  }
+
+  private void passOn(boolean moreToCome) {
+    if (arrived.isEmpty()) {
+      return;
+    }
+    long last = arrived.get(arrived.size() - 1).revision();
+    List<Store.Change> whole =
+        arrived.stream().takeWhile(change -> !moreToCome || change.revision() < last).toList();
+    arrived.subList(0, whole.size()).clear();
+    if (!whole.isEmpty()) {
+      watcher.changed(whole);
     }
   }
 

@@ -7,12 +7,16 @@ import java.util.Objects;
 /**
  * Why a call to one member failed.
  *
- * @param overtaken whether the member has answered a call that was sent after it
+ * @param overtaken whether the member has since answered a later call, or passed on writes
  */
 record Failure(String member, Status status, boolean overtaken) {
   /** Whether only this call was lost, as those are that a member forwards to a dying leader. */
   boolean isOldNews() {
-    return overtaken && status.getCode() == Status.Code.DEADLINE_EXCEEDED;
+    // The member has the same deadline, and may be the first to notice it.
+    return overtaken
+        && (status.getCode() == Status.Code.DEADLINE_EXCEEDED
+            || description().contains("request timed out")
+            || description().contains("context deadline exceeded"));
   }
 
   /** Whether the member answers, and has lost its leader. */

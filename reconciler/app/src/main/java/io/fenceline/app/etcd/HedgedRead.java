@@ -91,14 +91,15 @@ final class HedgedRead {
       if (slow.member() == members.preferred()) {
         members.prefer(winner.member());
       }
-      members.after(GRACE, () -> condemnIfSilent(slow));
+      long progress = slow.progress();
+      members.after(GRACE, () -> condemnIfSilent(slow, progress));
     }
     members.worked(winner.member());
     onReply.accept(reply);
   }
 
-  private void condemnIfSilent(Connection slow) {
-    if (waiting.containsKey(slow.member())) {
+  private void condemnIfSilent(Connection slow, long progress) {
+    if (waiting.containsKey(slow.member()) && slow.progress() == progress) {
       members.failed(slow, slow.failure(Status.DEADLINE_EXCEEDED));
     }
   }

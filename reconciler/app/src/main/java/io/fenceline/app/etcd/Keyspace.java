@@ -43,7 +43,8 @@ final class Keyspace {
             WatchCreateRequest.newBuilder()
                 .setKey(bytes(prefix))
                 .setRangeEnd(end(prefix))
-                .setStartRevision(fromRevision))
+                .setStartRevision(fromRevision)
+                .setUnknownFields(Fragments.ALLOWED))
         .build();
   }
 

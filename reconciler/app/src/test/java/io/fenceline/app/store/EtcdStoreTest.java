@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.fenceline.app.etcd.EtcdStore;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction.Write;
 import io.fenceline.testkit.etcd.EtcdCluster;
 import java.net.URI;
 import java.util.List;
@@ -76,5 +77,19 @@ class EtcdStoreTest extends StoreContract {
         .isThrownBy(() -> new EtcdStore(endpoints, prefix))
         .withMessageStartingWith("etcd endpoint 2 must be")
         .withMessageNotContaining("secret");
+  }
+
+  @Test
+  void aWatchThatIsFarBehindGetsMoreThanOneReplyHoldsInWholeRevisions() {
+    String large = "x".repeat(100_000);
+    long start = client.put("other", "v");
+    long last = start;
+    for (int i = 0; i < 60; i++) {
+      last =
+          client.write(new Write("p/a", large), new Write("p/b", large), new Write("p/c", large));
+    }
+    Recorder recorder = Recorder.until(store, "p/", start, last);
+    assertThat(recorder.changes()).hasSize(180);
+    assertThat(recorder.batches).hasSizeGreaterThan(1).allMatch(batch -> batch.size() % 3 == 0);
   }
 }

@@ -157,9 +157,9 @@ abstract class StoreContract {
   @Test
   void scansMoreLargeValuesThanOneReplyHolds() {
     String large = "x".repeat(256 * 1024);
-    IntStream.range(0, 20).forEach(i -> client.put("p/" + i, large));
+    IntStream.range(0, 70).forEach(i -> client.put("p/" + i, large));
     assertThat(client.scanAll("p/", 500, () -> {}))
-        .hasSize(20)
+        .hasSize(70)
         .allMatch(e -> e.value().equals(large));
   }
 

@@ -5,12 +5,13 @@ import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.UnreadableRecordException;
 import io.fenceline.engine.support.Loop;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,7 +20,8 @@ import org.slf4j.LoggerFactory;
 /** Keeps a mirror up to date: a scan, then a watch, and after any doubt a scan again. */
 public final class Feed {
   private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
-  private static final int PAGE = 128;
+  private static final int PAGE = 256;
+  private static final Duration LONGEST_BEHIND = Duration.ofSeconds(20);
 
   /** Revisions repeat after a restore, so the value tells versions apart too. */
   private record Version(long revision, int valueHash) {}
@@ -32,6 +34,7 @@ public final class Feed {
   private final Map<String, Version> versions = new HashMap<>();
   private @Nullable Cancellable watch;
   private long round;
+  private Duration keptUpAt = Duration.ZERO;
   private boolean troubled;
 
   public Feed(
@@ -50,23 +53,34 @@ public final class Feed {
   /** Reads everything again. */
   public void reload() {
     stop();
-    scan(round, new ArrayList<>(), 0);
+    scan(round, new Rescan(), null, 0);
   }
 
   /**
-   * Reloads unless a revision that is known to exist arrives in time: a watch can stall in silence.
+   * Reloads if nothing arrives in time though a later revision is known to exist: a watch can stall
+   * in silence. One that is merely behind gets time to catch up, as a scan would leave it further
+   * behind.
    */
   public void expect(long revision) {
     long asked = round;
+    long had = mirror.revision();
     if (watch != null) {
       loop.after(
           Store.DEADLINE,
           () -> {
-            if (round == asked && mirror.revision() < revision) {
-              LOG.warn("the watch has stalled; reading the store again");
-              reload();
+            if (round == asked) {
+              judgeWatch(had, revision);
             }
           });
+    }
+  }
+
+  private void judgeWatch(long had, long expected) {
+    if (mirror.revision() >= expected) {
+      keptUpAt = loop.now();
+    } else if (mirror.revision() == had || loop.since(keptUpAt).compareTo(LONGEST_BEHIND) > 0) {
+      LOG.warn("the watch has stalled; reading the store again");
+      reload();
     }
   }
 
@@ -78,25 +92,24 @@ public final class Feed {
     }
   }
 
-  private void scan(long mine, List<Store.Entry> entries, long revision) {
-    String after = entries.isEmpty() ? null : entries.get(entries.size() - 1).key();
+  private void scan(long mine, Rescan found, @Nullable String after, long revision) {
     loop.when(
         store.scan(Keys.LIVE, after, PAGE, revision),
         page -> {
           if (round != mine) {
             return;
           }
-          entries.addAll(page.entries());
+          page.entries().forEach(found::add);
           if (page.more()) {
-            scan(mine, entries, page.revision());
+            scan(mine, found, page.lastKey(), page.revision());
           } else {
-            follow(mine, entries, page.revision());
+            follow(mine, found.changes(page.revision()), page.revision());
           }
         },
         cause -> lost(mine, cause));
   }
 
-  private void follow(long mine, List<Store.Entry> entries, long revision) {
+  private void follow(long mine, List<Store.Change> missed, long revision) {
     if (troubled) {
       LOG.info("following the store again");
     }
@@ -122,21 +135,8 @@ public final class Feed {
               }
             });
     mirror.scanned(new Mirror.Scan(revision, loop.now()));
-    apply(differences(entries, revision), revision);
-  }
-
-  private List<Store.Change> differences(List<Store.Entry> entries, long revision) {
-    Set<String> gone = new TreeSet<>(versions.keySet());
-    List<Store.Change> changes = new ArrayList<>();
-    for (Store.Entry entry : entries) {
-      gone.remove(entry.key());
-      if (!new Version(entry.revision(), entry.value().hashCode())
-          .equals(versions.get(entry.key()))) {
-        changes.add(new Store.Change(entry.key(), entry.value(), entry.revision()));
-      }
-    }
-    gone.forEach(key -> changes.add(new Store.Change(key, null, revision)));
-    return changes;
+    apply(missed, revision);
+    keptUpAt = loop.now();
   }
 
   private void apply(List<Store.Change> changes, long upTo) {
@@ -161,6 +161,11 @@ public final class Feed {
       LOG.warn("cannot follow the store: {}", cause);
     }
     troubled = true;
+    if (watch != null && loop.since(mirror.lastScan().at()).compareTo(Store.DEADLINE) > 0) {
+      // An election breaks a watch that worked, and a failover may be waiting for this node.
+      reload();
+      return;
+    }
     stop();
     long waiting = round;
     loop.retry(
@@ -169,5 +174,24 @@ public final class Feed {
             reload();
           }
         });
+  }
+
+  /** Keeps only what differs from the mirror, since a second copy of the store may not fit. */
+  private final class Rescan {
+    private final Set<String> gone = new HashSet<>(versions.keySet());
+    private final List<Store.Change> changes = new ArrayList<>();
+
+    void add(Store.Entry entry) {
+      gone.remove(entry.key());
+      if (!new Version(entry.revision(), entry.value().hashCode())
+          .equals(versions.get(entry.key()))) {
+        changes.add(new Store.Change(entry.key(), entry.value(), entry.revision()));
+      }
+    }
+
+    List<Store.Change> changes(long revision) {
+      gone.stream().sorted().forEach(key -> changes.add(new Store.Change(key, null, revision)));
+      return changes;
+    }
   }
 }
