@@ -28,16 +28,9 @@ build() {
   rm "$unfinished"
 }
 
-# The classes that common commands load, ready to be mapped. It only makes start-up faster, so a
-# failure leaves an empty file, and is not tried again.
+# It only makes start-up faster, so a failure leaves an empty file, and is not tried again.
 archive_classes() {
-  local list=$classes.list draft=$classes.draft
-  "$java" "${quick_start[@]}" -XX:DumpLoadedClassList="$list" -cp "$jar" io.fenceline.app.cli.Rehearsal \
-    "$root/plans-example-repo" &&
-    "$java" -XX:+UseSerialGC -Xshare:dump -XX:SharedClassListFile="$list" -XX:SharedArchiveFile="$draft" -cp "$jar" ||
-    : >"$draft"
-  rm -f "$list"
-  mv -f "$draft" "$classes"
+  "$root/bin/archive-classes" "$jar" "$root/plans-example-repo" || { rm -f "$classes" && : >"$classes"; }
 }
 
 {

@@ -115,6 +115,30 @@ class PackagesTest {
   }
 
   @Test
+  void commandsUseTheArchiveOfClassesAndARemovalTakesItAway() {
+    dpkg(directory, "--install", deb);
+    Path share = directory.resolve("usr/share/fenceline");
+    // The package leaves this out under another root, where Java may be another too.
+    Ran.in(
+            directory,
+            share.resolve("archive-classes"),
+            share.resolve("fenceline.jar"),
+            directory.resolve("usr/share/doc/fenceline/plans-example-repo"))
+        .succeeded();
+    assertThat(
+            Ran.in(
+                    directory,
+                    "env",
+                    "FENCELINE_JAVA_OPTS=-Xlog:class+load",
+                    directory.resolve("usr/bin/fenceline"),
+                    "--version")
+                .succeeded())
+        .contains("app.cli.Main source: shared objects file");
+    dpkg(directory, "--remove", "fenceline");
+    assertThat(share).doesNotExist();
+  }
+
+  @Test
   void theChecksumsHoldAndOnlyRootReadsTheSecrets() {
     assertThat(Ran.in(deb.getParent(), "sha256sum", "--check", "SHA256SUMS").succeeded())
         .hasLineCount(2);
