@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.Objects;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.bridge.SLF4JBridgeHandler;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The log as one JSON object a line. */
@@ -42,8 +41,7 @@ public final class JsonLog extends EncoderBase<ILoggingEvent> {
     ((OutputStreamAppender<ILoggingEvent>)
             context.getLogger(Logger.ROOT_LOGGER_NAME).getAppender("stderr"))
         .setEncoder(new JsonLog(node));
-    SLF4JBridgeHandler.removeHandlersForRootLogger();
-    SLF4JBridgeHandler.install();
+
     Thread.setDefaultUncaughtExceptionHandler(
         (thread, thrown) -> LoggerFactory.getLogger(JsonLog.class).error("a thread died", thrown));
   }
