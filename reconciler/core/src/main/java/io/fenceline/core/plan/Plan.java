@@ -2,12 +2,10 @@ package io.fenceline.core.plan;
 
 import io.fenceline.driver.Perimeter;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +35,8 @@ public record Plan(
   }
 
   public Plan {
-    labels = Collections.unmodifiableMap(new TreeMap<>(labels));
-    sites = Collections.unmodifiableMap(new TreeMap<>(sites));
+    labels = Sorted.copyOf(labels);
+    sites = Sorted.copyOf(sites);
     dependsOn = List.copyOf(Objects.requireNonNullElse(dependsOn, List.of()));
   }
 

@@ -8,11 +8,9 @@ import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,8 +52,8 @@ public record Target(
   }
 
   public Target {
-    abilities = Collections.unmodifiableSet(new TreeSet<>(abilities));
-    credentialKeys = Collections.unmodifiableSet(new TreeSet<>(credentialKeys));
+    abilities = Sorted.copyOf(abilities);
+    credentialKeys = Sorted.copyOf(credentialKeys);
   }
 
   public boolean isFence() {

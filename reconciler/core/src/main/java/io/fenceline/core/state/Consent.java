@@ -2,7 +2,7 @@ package io.fenceline.core.state;
 
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.SiteName;
-import java.util.Collections;
+import io.fenceline.core.plan.Sorted;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ public record Consent(
   public static final Consent NONE = new Consent(Map.of(), false, null);
 
   public Consent {
-    attestations = Collections.unmodifiableMap(new TreeMap<>(attestations));
+    attestations = Sorted.copyOf(attestations);
   }
 
   /** Someone's word that a site is down. */

@@ -3,7 +3,7 @@ package io.fenceline.core.state;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.SiteName;
-import java.util.Collections;
+import io.fenceline.core.plan.Sorted;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -26,7 +26,7 @@ public record PlanState(
     Automation automation,
     Sync sync) {
   public PlanState {
-    sites = Collections.unmodifiableMap(new TreeMap<>(sites));
+    sites = Sorted.copyOf(sites);
   }
 
   /** A plan as it first arrives: any of its sites may be running. */

@@ -1,8 +1,8 @@
 package io.fenceline.core.state;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.plan.Sorted;
 import io.fenceline.core.plan.TargetName;
-import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ public record SiteState(
     @Nullable Window preparing,
     @Nullable Tick repointSince) {
   public SiteState {
-    targets = Collections.unmodifiableMap(new TreeMap<>(targets));
+    targets = Sorted.copyOf(targets);
   }
 
   public static SiteState added(Tick now) {

@@ -1,8 +1,8 @@
 package io.fenceline.core.state;
 
+import io.fenceline.core.plan.Sorted;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
-import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -30,7 +30,7 @@ public record TargetState(
       new TargetState(Tick.ZERO, null, Map.of(), null, null, false, null);
 
   public TargetState {
-    attempts = Collections.unmodifiableMap(new TreeMap<>(attempts));
+    attempts = Sorted.copyOf(attempts);
   }
 
   public Reading reading() {

@@ -6,6 +6,7 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.records.Stored;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -32,21 +33,22 @@ final class DeviceIndex {
     boolean nowShared = false;
     for (String device : held) {
       boolean shares = plan != null && plan.shares(device);
-      Boolean shared =
-          holders
-              .computeIfAbsent(device, key -> new ConcurrentHashMap<>())
-              .put(after.name(), shares);
+      Boolean shared = hold(device, after.name(), shares);
       nowShared |= shares && Boolean.FALSE.equals(shared);
     }
     List<String> released =
         devices(before).stream().filter(device -> !held.contains(device)).toList();
-    released.forEach(
-        device ->
-            holders.computeIfPresent(
-                device,
-                (key, plans) ->
-                    plans.remove(before.name()) != null && plans.isEmpty() ? null : plans));
+    released.forEach(device -> hold(device, before.name(), null));
     return nowShared || !released.isEmpty();
+  }
+
+  /** Null lets go of the device. Returns what was on file. */
+  private @Nullable Boolean hold(String device, PlanName plan, @Nullable Boolean shares) {
+    Map<PlanName, Boolean> before = holders.getOrDefault(device, Map.of());
+    Map<PlanName, Boolean> after = new HashMap<>(before);
+    after.compute(plan, (same, old) -> shares);
+    holders.compute(device, (same, old) -> after.isEmpty() ? null : Map.copyOf(after));
+    return before.get(plan);
   }
 
   /** The devices of a wanted plan that it does not work yet, and that another plan has. */

@@ -16,8 +16,8 @@ final class KnownPlans {
   /** Twice what a repository may hold. */
   private static final int MOST_KEPT = 40_000;
 
-  /** A plan, and the text that reads as it. */
-  record Known(Plan plan, String text) {}
+  /** A plan, and the part of a record that reads as it. The mirror keeps Git's records anyway. */
+  record Known(Plan plan, String record, int offset, int length) {}
 
   private final Map<String, Known> byName = new ConcurrentHashMap<>();
 
@@ -26,7 +26,10 @@ final class KnownPlans {
     int name = offset + NAME.length();
     int end = record.startsWith(NAME, offset) ? record.indexOf('"', name) : -1;
     Known known = end < 0 ? null : byName.get(record.substring(name, end));
-    return known != null && record.startsWith(known.text(), offset) ? known : null;
+    return known != null
+            && record.regionMatches(offset, known.record(), known.offset(), known.length())
+        ? known
+        : null;
   }
 
   /** Remembers a plan that was read from an offset, if this build would have written it so. */
@@ -36,15 +39,19 @@ final class KnownPlans {
       if (byName.size() >= MOST_KEPT) {
         byName.clear();
       }
-      byName.put(plan.name().value(), new Known(plan, text));
+      keep(new Known(plan, record, offset, text.length()));
     }
+  }
+
+  void keep(Known known) {
+    byName.put(known.plan().name().value(), known);
   }
 
   @SuppressWarnings("ReferenceEquality") // Comparing values would cost as much as writing them.
   String textOf(Plan plan) {
     Known known = byName.get(plan.name().value());
     return known != null && known.plan() == plan
-        ? known.text()
+        ? known.record().substring(known.offset(), known.offset() + known.length())
         : PlainRecords.TERSE.writeValueAsString(plan);
   }
 }

@@ -78,8 +78,8 @@ final class PlainRecords {
   private static @Nullable PlanState readState(String text) {
     KnownPlans.Known known = PLANS.at(text, STATE.length());
     if (known != null) {
-      String rest = STATE + 0 + text.substring(STATE.length() + known.text().length());
-      return text.startsWith(",", STATE.length() + known.text().length())
+      String rest = STATE + 0 + text.substring(STATE.length() + known.length());
+      return text.startsWith(",", STATE.length() + known.length())
           ? parse(REUSING.reader().withAttribute(Plan.class, known.plan()), rest, PlanState.class)
           : null;
     }
@@ -92,7 +92,8 @@ final class PlainRecords {
 
   private static @Nullable Plan readPlan(String text) {
     KnownPlans.Known known = PLANS.at(text, ENVELOPE.length());
-    if (known != null && text.substring(ENVELOPE.length() + known.text().length()).equals("}")) {
+    if (known != null && text.substring(ENVELOPE.length() + known.length()).equals("}")) {
+      PLANS.keep(new KnownPlans.Known(known.plan(), text, ENVELOPE.length(), known.length()));
       return known.plan();
     }
     Plan plan = parse(STRICT, text, Plan.class);

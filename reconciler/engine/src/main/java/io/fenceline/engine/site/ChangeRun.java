@@ -212,6 +212,15 @@ final class ChangeRun {
           outcome.kind(),
           outcome.detail());
     }
+    // A device that has had its whole time, or is silent once more, is not waited for twice.
+    if (unanswered && (last != null || timeLeft().compareTo(Duration.ZERO) <= 0)) {
+      attempted(change.readBack(change.began(), Reading.noAnswer(outcome.detail())));
+    } else {
+      readBack(change);
+    }
+  }
+
+  private void readBack(CallResult change) {
     Devices.Task check =
         shop.task(plan, call, Action.CHECK, call.timeout())
             .flatMap(
@@ -222,10 +231,7 @@ final class ChangeRun {
                         Action.CHECK,
                         Collections.min(List.of(call.timeout(), task.target().timeout()))))
             .orElse(null);
-    // A device that has had its whole time, or is silent once more, is not waited for twice.
-    if (unanswered && (last != null || timeLeft().compareTo(Duration.ZERO) <= 0)) {
-      attempted(change.readBack(change.began(), Reading.noAnswer(outcome.detail())));
-    } else if (check == null) {
+    if (check == null) {
       attempted(change);
     } else {
       shop.perform(check, read -> attempted(change.readBack(read.began(), read.reading())));

@@ -29,7 +29,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -62,7 +62,7 @@ public final class Memory {
   private final Loop loop;
   private final NodeName node;
   private final String id;
-  private final Map<PlanName, Note> notes = new ConcurrentSkipListMap<>();
+  private final Map<PlanName, Note> notes = new ConcurrentHashMap<>();
   private final Map<PlanName, List<Object>> milestones = new HashMap<>();
   private final Map<PlanName, CompletableFuture<Void>> writes = new HashMap<>();
   private final Map<PlanName, List<Charge>> chargesAtStart = new TreeMap<>();
@@ -201,7 +201,7 @@ public final class Memory {
   }
 
   Map<PlanName, Note> notes() {
-    return Collections.unmodifiableMap(notes);
+    return new TreeMap<>(notes);
   }
 
   private void write(PlanName plan) {

@@ -52,7 +52,7 @@ class KnownPlansTest {
 
   @Test
   void damageJustAfterAKnownPlanIsFound() {
-    String plan = Json.MAPPER.writeValueAsString(state.plan());
+    String plan = PlainRecords.TERSE.writeValueAsString(state.plan());
     String text = Codec.encode(state).replace(plan, plan + ".5");
 
     assertThatThrownBy(() -> Codec.decode(KEY, text, PlanState.class))

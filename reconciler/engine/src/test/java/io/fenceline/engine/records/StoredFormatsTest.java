@@ -61,7 +61,7 @@ class StoredFormatsTest {
         .containsExactlyInAnyOrderElementsOf(resource("vocabulary.txt"));
   }
 
-  /** A later build may add fields. */
+  /** A later build may add fields, and leave out those that are null. */
   private static void assertKept(String place, JsonNode before, JsonNode after) {
     if (before.isObject()) {
       before
@@ -72,7 +72,9 @@ class StoredFormatsTest {
       IntStream.range(0, before.size())
           .forEach(i -> assertKept(place + " " + i, before.get(i), after.get(i)));
     } else {
-      assertThat(after.toString()).as(place).isEqualTo(before.toString());
+      assertThat(after.isMissingNode() ? "null" : after.toString())
+          .as(place)
+          .isEqualTo(before.toString());
     }
   }
 
