@@ -56,6 +56,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -202,8 +203,8 @@ public final class Node implements NodeApi {
   }
 
   @Override
-  public List<Listed> listing() {
-    return views.listing();
+  public Stream<Listed> listing(@Nullable PlanName after) {
+    return views.listing(after);
   }
 
   @Override

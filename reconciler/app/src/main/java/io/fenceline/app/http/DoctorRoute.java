@@ -31,7 +31,7 @@ record DoctorRoute(NodeApi node, Router router) {
     PlanName cursor = query.name("cursor").map(PlanName::new).orElse(null);
     PlanName only = query.name("plan").map(PlanName::new).orElse(null);
     List<NodeApi.Listed> plans =
-        node.listing().stream()
+        node.listing(null)
             .filter(plan -> !plan.retired() && (only == null || plan.name().equals(only)))
             .toList();
     // Without quorum the list may be old or empty, and the report is of the store alone.

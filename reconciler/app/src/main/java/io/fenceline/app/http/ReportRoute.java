@@ -125,7 +125,7 @@ final class ReportRoute {
     // A plan that only the nodes remember is searched too, so that the report says it is missing.
     List<NodeApi.Listed> known =
         Stream.concat(
-                node.listing().stream(),
+                node.listing(null),
                 cluster.lostPlans().stream()
                     .map(lost -> new NodeApi.Listed(lost.plan(), Map.of(), false)))
             .filter(plan -> token.covers(plan.name()))

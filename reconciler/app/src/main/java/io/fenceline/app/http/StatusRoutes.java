@@ -15,6 +15,8 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -81,7 +83,7 @@ final class StatusRoutes {
   /** The repository's errors may quote any plan, so only their number is told. */
   private ObjectNode narrowed(ClusterStatus cluster, Token token) {
     ObjectNode answer = Json.MAPPER.valueToTree(cluster);
-    answer.put("plans", covered(token).size());
+    answer.put("plans", covered(token, null).count());
     answer.putPOJO(
         "lost_plans",
         cluster.lostPlans().stream().filter(lost -> token.covers(lost.plan())).toList());
@@ -96,10 +98,8 @@ final class StatusRoutes {
     return answer;
   }
 
-  private List<NodeApi.Listed> covered(Token token) {
-    return node.listing().stream()
-        .filter(plan -> !plan.retired() && token.covers(plan.name()))
-        .toList();
+  private Stream<NodeApi.Listed> covered(Token token, @Nullable PlanName after) {
+    return node.listing(after).filter(plan -> !plan.retired() && token.covers(plan.name()));
   }
 
   private void plans(Context context, Token token) {
@@ -108,8 +108,12 @@ final class StatusRoutes {
     int limit = query.number("limit", 1, MAX_PAGE).orElse(DEFAULT_PAGE).intValue();
     PlanName after = query.name("cursor").map(PlanName::new).orElse(null);
     ClusterStatus cluster = loaded(node);
-    List<NodeApi.Listed> plans = covered(token);
-    List<PlanName> found = Selections.after(after, plans, selector);
+    List<PlanName> found =
+        covered(token, after)
+            .filter(plan -> selector.matches(plan.labels()))
+            .limit(limit + 1L)
+            .map(NodeApi.Listed::name)
+            .toList();
     ObjectNode page = Json.MAPPER.createObjectNode();
     ArrayNode items = page.putArray("items");
     found.stream()
@@ -117,7 +121,10 @@ final class StatusRoutes {
         .flatMap(name -> node.status(name).stream())
         .forEach(plan -> items.add(shown(plan, cluster)));
     page.put("next", found.size() > limit ? found.get(limit - 1).value() : null);
-    Selections.noMatch(plans, selector).ifPresent(why -> page.put("no_match", why));
+    if (found.isEmpty()) {
+      Selections.noMatch(covered(token, null).toList(), selector)
+          .ifPresent(why -> page.put("no_match", why));
+    }
     context.json(dated(page, cluster));
   }
 

@@ -24,6 +24,7 @@ import io.fenceline.app.tokens.TokenFile;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.Ports;
 import io.fenceline.engine.leader.WarmUp;
+import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Journal;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.UnreadableRecordException;
@@ -142,7 +143,7 @@ public final class Server implements AutoCloseable {
     node.start();
     shieldsTried = node.shieldsTried();
     if (config.node().mayLead()) {
-      warmUp(node);
+      warmUp(node, ports.devices());
     }
     resources.add(() -> stop(node));
     bot.ifPresent(made -> resources.add(made).start());
@@ -150,10 +151,15 @@ public final class Server implements AutoCloseable {
   }
 
   /** On a thread of its own, since a node may well start in the middle of a real failover. */
-  private static void warmUp(Node node) {
+  private static void warmUp(Node node, Devices devices) {
     var unused =
         node.firstActivePlan()
-            .thenAcceptAsync(WarmUp::run, task -> Daemons.named("warm-up").newThread(task).start())
+            .thenAcceptAsync(
+                active -> {
+                  var unusedReading = WarmUp.probe(active).map(devices::perform);
+                  WarmUp.run(active);
+                },
+                task -> Daemons.named("warm-up").newThread(task).start())
             .exceptionally(
                 thrown -> {
                   LOG.debug("the warm-up ended early", thrown);

@@ -32,6 +32,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** A node that remembers what it was asked, and answers what the test has set. */
 final class RecordingNode implements NodeApi {
@@ -90,10 +91,10 @@ final class RecordingNode implements NodeApi {
   }
 
   @Override
-  public List<Listed> listing() {
+  public Stream<Listed> listing(PlanName after) {
     return plans.stream()
-        .map(name -> new Listed(new PlanName(name), labels.getOrDefault(name, Map.of()), false))
-        .toList();
+        .filter(name -> after == null || name.compareTo(after.value()) > 0)
+        .map(name -> new Listed(new PlanName(name), labels.getOrDefault(name, Map.of()), false));
   }
 
   @Override

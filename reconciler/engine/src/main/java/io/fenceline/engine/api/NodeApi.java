@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,8 +34,11 @@ public interface NodeApi {
   /** From the mirror, in name order, starting after a name. Retired plans are left out. */
   List<PlanStatus> statuses(@Nullable PlanName after, int limit);
 
-  /** From the mirror, in name order: every plan, without the work of its status. */
-  List<Listed> listing();
+  /**
+   * From the mirror, in name order: the plans after a name, without the work of their status. It
+   * reads only as far as it is asked to.
+   */
+  Stream<Listed> listing(@Nullable PlanName after);
 
   /**
    * The newest entries first.

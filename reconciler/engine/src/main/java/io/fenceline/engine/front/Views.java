@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Status, from the mirror. Any thread may ask. */
@@ -131,14 +132,13 @@ public final class Views {
         .toList();
   }
 
-  public List<NodeApi.Listed> listing() {
-    return mirror.plansAfter(null).stream()
+  public Stream<NodeApi.Listed> listing(@Nullable PlanName after) {
+    return mirror.plansAfter(after).stream()
         .flatMap(entry -> shown(entry).stream())
         .map(
             state ->
                 new NodeApi.Listed(
-                    state.plan().name(), state.plan().labels(), state.phase() == Phase.RETIRED))
-        .toList();
+                    state.plan().name(), state.plan().labels(), state.phase() == Phase.RETIRED));
   }
 
   private boolean isListed(PlanEntry entry) {

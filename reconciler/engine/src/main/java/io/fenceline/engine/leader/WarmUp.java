@@ -25,6 +25,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
+import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.HistoryRecord;
 import java.time.Duration;
@@ -32,6 +33,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -67,8 +69,29 @@ public final class WarmUp {
     }
   }
 
+  /** A check of the owner's probe, which a node that has never led has never made. */
+  public static Optional<Devices.Task> probe(PlanState active) {
+    Site owner = active.plan().site(active.upstream());
+    return Optional.ofNullable(owner.probe())
+        .map(
+            probe ->
+                new Devices.Task(
+                    active.plan().name(),
+                    owner.name(),
+                    probe,
+                    Action.CHECK,
+                    active.generation(),
+                    active.tick(),
+                    probe.timeout(),
+                    null,
+                    null,
+                    null,
+                    false,
+                    true));
+  }
+
   /** Returns the last state of a failover after a crash, or of a planned one. */
-  static PlanState play(PlanState active, boolean crashed) {
+  public static PlanState play(PlanState active, boolean crashed) {
     WarmUp game = new WarmUp(active, crashed);
     Request request = crashed && active.plan().failover().automatic() ? null : game.request();
     for (int i = 0; i < MAX_DECISIONS && !game.isOver(); i++) {

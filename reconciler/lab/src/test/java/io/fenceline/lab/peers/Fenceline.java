@@ -24,7 +24,7 @@ record Fenceline(
           Etcd.TUNED,
           Duration.ofMillis(50),
           "automatic: true, detect_seconds: 0.3",
-          "connect_seconds: 0.1, ");
+          "connect_seconds: 0.05, ");
 
   @Override
   public String name() {
