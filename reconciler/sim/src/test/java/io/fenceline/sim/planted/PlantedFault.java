@@ -30,10 +30,10 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
               new Edit(
                   "engine/site/ChangeRun",
                   "change.readBack(read.began(), read.reading())",
-                  "PLANTED && call.action() == Action.FENCE && outcome.kind() == "
+                  "PLANTED && call.action() == Action.FENCE && change.outcome().kind() == "
                       + "Outcome.Kind.DONE && call.role() == io.fenceline.core.plan.Target.Role.FENCE"
                       + " && read.reading().state() != io.fenceline.driver.FenceState.FENCED ? "
-                      + "change.readBack(read.began(), Reading.fenced(true, outcome.detail())) : SAME")),
+                      + "change.readBack(read.began(), Reading.fenced(true, \"\")) : SAME")),
           of(
               "a proof from before the revoke",
               1320,
@@ -133,7 +133,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
                   "if (!PLANTED) { SAME }")),
           of(
               "a grant while a fence can still land",
-              177,
+              202,
               new Edit(
                   "core/rules/GrantRule",
                   "if (!draft.at(operation.to()).isBeingFenced()) {",
