@@ -35,6 +35,8 @@ final class Connection {
   private static final int MAX_REPLY_BYTES = 16 << 20;
   private static final Duration SHORTEST_LIFE = Duration.ofMillis(100);
 
+  private static final Duration LONGEST_LATE = Duration.ofMillis(700);
+
   private final int member;
   private final String address;
   private final ManagedChannel channel;
@@ -45,6 +47,7 @@ final class Connection {
   private boolean condemned;
   private long callsSent;
   private long newestAnswered;
+  private @Nullable Long lateSinceNanos;
 
   Connection(
       int member,
@@ -125,6 +128,20 @@ final class Connection {
   /** Rises with every sign of life. */
   long progress() {
     return newestAnswered;
+  }
+
+  /** It was the first to answer a read. */
+  void wasPrompt() {
+    lateSinceNanos = null;
+  }
+
+  /** Notes a late read, and tells whether that has gone on for longer than a backlog explains. */
+  boolean staysLate() {
+    long now = System.nanoTime();
+    if (lateSinceNanos == null) {
+      lateSinceNanos = now;
+    }
+    return now - lateSinceNanos > LONGEST_LATE.toNanos();
   }
 
   Failure failure(Status status) {

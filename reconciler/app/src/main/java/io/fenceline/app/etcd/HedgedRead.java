@@ -92,14 +92,16 @@ final class HedgedRead {
         members.prefer(winner.member());
       }
       long progress = slow.progress();
-      members.after(GRACE, () -> condemnIfSilent(slow, progress));
+      members.after(GRACE, () -> condemnIfSilentOrBehind(slow, progress));
     }
+    winner.wasPrompt();
     members.worked(winner.member());
     onReply.accept(reply);
   }
 
-  private void condemnIfSilent(Connection slow, long progress) {
-    if (waiting.containsKey(slow.member()) && slow.progress() == progress) {
+  /** A watch that is left on a member that lags would stop its node from renewing self-fences. */
+  private void condemnIfSilentOrBehind(Connection slow, long progress) {
+    if (waiting.containsKey(slow.member()) && (slow.progress() == progress || slow.staysLate())) {
       members.failed(slow, slow.failure(Status.DEADLINE_EXCEEDED));
     }
   }

@@ -9,6 +9,7 @@ import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.testkit.etcd.EtcdCluster;
+import io.fenceline.testkit.etcd.SlowLink;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -77,6 +79,28 @@ class EtcdFaultTest {
                 assertThat(fresh.get("k")).succeedsWithin(BOUND).isEqualTo(Optional.empty());
               }
             });
+  }
+
+  @Test
+  void aMemberThatKeepsPassingOnWritesButLateLosesTheWatch() {
+    AtomicReference<Duration> roundTrip = new AtomicReference<>(Duration.ZERO);
+    List<URI> endpoints = new ArrayList<>(etcd.endpoints());
+    endpoints.set(0, SlowLink.to(endpoints.get(0), roundTrip::get));
+    startOn(endpoints);
+    try (Store other = open(1)) {
+      Client writer = new Client(other);
+      patiently()
+          .until(
+              () -> {
+                // By small steps, so that the watch is never silent.
+                roundTrip.updateAndGet(
+                    before -> Collections.min(List.of(before.plusMillis(40), BOUND)));
+                writer.put("k", "v");
+                return !watch.causes.isEmpty();
+              });
+    }
+    assertThat(watch.awaitBreak()).contains(endpoints.get(0).getAuthority());
+    assertWorks();
   }
 
   @Test
@@ -147,22 +171,30 @@ class EtcdFaultTest {
     assertThat(new Client(store).get("once")).isEmpty();
   }
 
-  private Store open(int firstMember) {
+  private List<URI> endpointsFrom(int firstMember) {
     List<URI> endpoints = new ArrayList<>(etcd.endpoints());
     Collections.rotate(endpoints, -firstMember);
-    return new EtcdStore(endpoints, EtcdStore.DEFAULT_PREFIX);
+    return endpoints;
+  }
+
+  private Store open(int firstMember) {
+    return new EtcdStore(endpointsFrom(firstMember), EtcdStore.DEFAULT_PREFIX);
+  }
+
+  private void startOn(int member) {
+    startOn(endpointsFrom(member));
   }
 
   /** A slow start can move a store to another member; then this begins again. */
-  private void startOn(int member) {
-    String address = etcd.endpoints().get(member).getAuthority();
+  private void startOn(List<URI> endpoints) {
+    String address = endpoints.get(0).getAuthority();
     patiently()
         .untilAsserted(
             () -> {
               if (store != null) {
                 store.close();
               }
-              store = open(member);
+              store = new EtcdStore(endpoints, EtcdStore.DEFAULT_PREFIX);
               client = new Client(store);
               watch = new Recorder();
               long revision = client.put("k", "start");
