@@ -63,6 +63,7 @@ public final class Memory {
   private final NodeName node;
   private final String id;
   private final Map<PlanName, Note> notes = new ConcurrentHashMap<>();
+  private final Map<String, Set<PlanName>> bySharedPower = new HashMap<>();
   private final Map<PlanName, List<Object>> milestones = new HashMap<>();
   private final Map<PlanName, CompletableFuture<Void>> writes = new HashMap<>();
   private final Map<PlanName, List<Charge>> chargesAtStart = new TreeMap<>();
@@ -81,7 +82,7 @@ public final class Memory {
         .forEach(
             (key, value) -> {
               if (key.startsWith(PLANS)) {
-                notes.put(
+                keep(
                     new PlanName(Keys.lastPart(key)),
                     Codec.decode("journal:" + key, value, Note.class));
               } else if (key.startsWith(CHARGES)) {
@@ -138,7 +139,7 @@ public final class Memory {
         state.phase() == Phase.FROZEN && before != null
             ? new Note(seen, before.shields(), before.sharedPower())
             : new Note(seen, BootShield.of(state, node), PowerNeeds.of(state, node));
-    notes.put(plan, note);
+    keep(plan, note);
     List<Object> milestone = milestone(state, note);
     if (!milestone.equals(milestones.put(plan, milestone))) {
       write(plan);
@@ -202,6 +203,23 @@ public final class Memory {
 
   Map<PlanName, Note> notes() {
     return new TreeMap<>(notes);
+  }
+
+  /** The plans that this site may be serving from a device. */
+  List<PlanName> poweredBy(String device) {
+    return List.copyOf(bySharedPower.getOrDefault(device, Set.of()));
+  }
+
+  private void keep(PlanName plan, Note note) {
+    Note before = notes.put(plan, note);
+    if (before != null) {
+      before.sharedPower().forEach(device -> powered(device).remove(plan));
+    }
+    note.sharedPower().forEach(device -> powered(device).add(plan));
+  }
+
+  private Set<PlanName> powered(String device) {
+    return bySharedPower.computeIfAbsent(device, name -> new TreeSet<>());
   }
 
   private void write(PlanName plan) {

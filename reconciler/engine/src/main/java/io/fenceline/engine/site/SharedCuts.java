@@ -32,9 +32,7 @@ final class SharedCuts {
 
   /** The other plans that, by the journal, this site may be serving from a device. */
   List<PlanName> bystanders(PlanName plan, Target target) {
-    return shop.memory().notes().entrySet().stream()
-        .filter(note -> note.getValue().sharedPower().contains(target.device()))
-        .map(Map.Entry::getKey)
+    return shop.memory().poweredBy(target.device()).stream()
         .filter(other -> !other.equals(plan) && !consents.test(other, target))
         .toList();
   }
