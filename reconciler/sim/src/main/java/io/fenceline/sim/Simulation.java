@@ -14,10 +14,12 @@ import io.fenceline.engine.Node;
 import io.fenceline.engine.NodeConfig;
 import io.fenceline.engine.Ports;
 import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.api.Upkeep;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Keys;
 import io.fenceline.engine.records.Leadership;
+import io.fenceline.engine.records.Report;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.sim.promises.Promises;
 import io.fenceline.sim.store.MemoryStore;
@@ -40,6 +42,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * A node at each site and one beside the witness, over one store, one repository and one world. It
@@ -59,6 +62,7 @@ public final class Simulation {
   private final Map<NodeName, Seat> seats = new TreeMap<>();
   private final List<String> halts = new ArrayList<>();
   private Climate climate = Climate.FAIR;
+  private Function<NodeName, Duration> reportEvery = node -> Report.INTERVAL;
   private boolean quorum = true;
 
   public Simulation(long seed, List<SiteName> sites) {
@@ -85,6 +89,11 @@ public final class Simulation {
   /** Starts another plan's databases, with the primary at one site. */
   public void deploy(PlanName plan, SiteName primary) {
     chronicle.watchOver(plan, world.deploy(plan, primary));
+  }
+
+  /** For nodes that start from now on. */
+  public void setReportEvery(Function<NodeName, Duration> reportEvery) {
+    this.reportEvery = reportEvery;
   }
 
   public Timeline timeline() {
@@ -257,7 +266,11 @@ public final class Simulation {
             process,
             process,
             chronicle.observer());
-    Node node = new Node(new NodeConfig(seat.name(), seat.mayLead(), POLL), ports);
+    Node node =
+        new Node(
+            new NodeConfig(
+                seat.name(), seat.mayLead(), POLL, Upkeep.DEFAULT, reportEvery.apply(seat.name())),
+            ports);
     new Loop(process)
         .when(
             node.halted(),

@@ -1,5 +1,6 @@
 package io.fenceline.sim.trial;
 
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Phase;
 import io.fenceline.sim.Climate;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** One seed: random sites and plans, a storm, and then calm. */
 public final class Trial {
@@ -47,6 +49,11 @@ public final class Trial {
   public Trial tracingTo(Consumer<String> trace) {
     sim.chronicle().traceTo(trace);
     estate.plans().forEach(plan -> sim.chronicle().trace(() -> "plan " + plan.settings()));
+    return this;
+  }
+
+  Trial reportingEvery(Function<NodeName, Duration> interval) {
+    sim.setReportEvery(interval);
     return this;
   }
 
