@@ -17,6 +17,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code bin/release} builds, installed under temporary roots. */
 @Timeout(900)
@@ -123,7 +125,7 @@ class PackagesTest {
             directory,
             share.resolve("archive-classes"),
             share.resolve("fenceline.jar"),
-            directory.resolve("usr/share/doc/fenceline/plans-example-repo"))
+            share.resolve("rehearsal"))
         .succeeded();
     assertThat(
             Ran.in(
@@ -136,6 +138,28 @@ class PackagesTest {
         .contains("app.cli.Main source: shared objects file");
     dpkg(directory, "--remove", "fenceline");
     assertThat(share).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "FENCELINE_JAVA_OPTS=-Xmx100m",
+        "FENCELINE_JAVA_OPTS=-XX:MaxHeapSize=100m",
+        "JAVA_TOOL_OPTIONS=-Xmx100m",
+        "JDK_JAVA_OPTIONS=-XX:+UseParallelGC"
+      })
+  void theLaunchersOptionsGiveWayToAnOperators(String setting) {
+    dpkg(directory, "--install", deb);
+    assertThat(
+            Ran.in(
+                    directory,
+                    "env",
+                    setting,
+                    directory.resolve("usr/bin/fenceline"),
+                    "serve",
+                    "--help")
+                .succeeded())
+        .contains("--etcd");
   }
 
   @Test
