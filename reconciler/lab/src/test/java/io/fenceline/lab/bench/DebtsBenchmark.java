@@ -50,14 +50,18 @@ public final class DebtsBenchmark {
           100.0
               * Usage.cpu(estate.nodes().named("witness")).minus(cpu).toNanos()
               / SPELL.toNanos());
-      printRetries(estate.darkFile(), from, from + SPELL.toMillis());
+      printRetries(estate.darkFile(), plans, from, from + SPELL.toMillis());
       System.out.printf(
-          "a lease from the leader: median %.2f ms and p99 %.2f ms at rest; %.2f ms and %.2f ms with the debts; p99 %.2f x%n",
+          "a lease from the leader: median %.2f ms and p99 %.2f ms at rest; %.2f ms and %.2f ms with the debts%n",
           resting.medianMillis(),
           resting.percentileMillis(99),
           burdened.medianMillis(),
-          burdened.percentileMillis(99),
-          burdened.percentileMillis(99) / resting.percentileMillis(99));
+          burdened.percentileMillis(99));
+      System.out.println(
+          Goal.atMost(
+              "p99, times that at rest",
+              burdened.percentileMillis(99) / resting.percentileMillis(99),
+              2));
     }
   }
 
@@ -105,7 +109,7 @@ public final class DebtsBenchmark {
   /**
    * The ends of the spell count as attempts, so that a debt that is dropped shows as a long gap.
    */
-  private static void printRetries(Path log, long from, long to) {
+  private static void printRetries(Path log, int plans, long from, long to) {
     Map<String, List<Long>> attempts =
         Disk.read(log)
             .lines()
@@ -114,6 +118,9 @@ public final class DebtsBenchmark {
             .collect(
                 groupingBy(
                     words -> words[0], mapping(words -> Long.parseLong(words[1]), toList())));
+    if (attempts.size() != plans) {
+      throw new IllegalStateException(attempts.size() + " of " + plans + " debts were tried");
+    }
     List<Duration> longest = new ArrayList<>();
     for (List<Long> times : attempts.values()) {
       long last = from;

@@ -1,7 +1,5 @@
 package io.fenceline.lab.bench;
 
-import static java.util.stream.Collectors.joining;
-
 import io.fenceline.core.view.PlanStatus;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Deployment;
@@ -10,6 +8,7 @@ import io.fenceline.lab.support.Nodes;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
@@ -24,7 +23,13 @@ public final class ScaleBenchmark {
   private static final Duration SETTLING = Duration.ofSeconds(10);
   private static final Duration POLL = Duration.ofMillis(10);
 
-  private record Figures(double adoptionSeconds, long heapBytes, double failoverMillis) {}
+  private record Figures(
+      double adoptionSeconds,
+      double restingPercent,
+      double failoverMillis,
+      double commitMillis,
+      long heapBytes,
+      double takeoverMillis) {}
 
   private final InstantEstate estate;
   private final Nodes nodes;
@@ -46,13 +51,20 @@ public final class ScaleBenchmark {
     Figures one = measure(work, 1);
     Figures some = measure(work, 1000);
     Figures all = measure(work, 10_000);
-    System.out.printf(
-        "10,000 plans against 1,000: adoption %.1f x, heap %.1f x%n",
-        all.adoptionSeconds() / some.adoptionSeconds(),
-        all.heapBytes() / (double) some.heapBytes());
-    System.out.printf(
-        "10,000 plans against one: a failover %.2f x%n",
-        all.failoverMillis() / one.failoverMillis());
+    System.out.println("10,000 plans");
+    System.out.println(Goal.atMost("seconds to adopt", all.adoptionSeconds(), 60));
+    System.out.println(Goal.atMost("% of a core at rest", all.restingPercent(), 15));
+    System.out.println(Goal.atMost("seconds to apply a commit", all.commitMillis() / 1e3, 1));
+    System.out.println(
+        Goal.atMost("seconds until a new leader acts", all.takeoverMillis() / 1e3, 2));
+    System.out.println(
+        Goal.atMost(
+            "a failover, times one plan's", all.failoverMillis() / one.failoverMillis(), 1.2));
+    System.out.println(
+        Goal.atMost(
+            "adoption, times 1,000 plans'", all.adoptionSeconds() / some.adoptionSeconds(), 12));
+    System.out.println(
+        Goal.atMost("heap, times 1,000 plans'", all.heapBytes() / (double) some.heapBytes(), 12));
   }
 
   private static Figures measure(Path work, int plans) {
@@ -61,15 +73,18 @@ public final class ScaleBenchmark {
         InstantEstate.start(Deployment.in(work.resolve("plans-" + plans), 3))) {
       ScaleBenchmark run = new ScaleBenchmark(estate, plans);
       double adoption = run.adopt();
-      run.rest();
+      double resting = run.rest();
       Samples failovers = estate.failOvers(InstantEstate.name(0), 10, 30);
       System.out.printf(
           "  a failover: median %.1f ms, 90th percentile %.1f ms%n",
           failovers.medianMillis(), failovers.percentileMillis(90));
-      run.changeOnePlan();
-      long heap = run.heap();
-      run.loseLeader();
-      return new Figures(adoption, heap, failovers.medianMillis());
+      return new Figures(
+          adoption,
+          resting,
+          failovers.medianMillis(),
+          run.changeOnePlan(),
+          run.heap(),
+          run.loseLeader());
     }
   }
 
@@ -85,29 +100,28 @@ public final class ScaleBenchmark {
     return seconds;
   }
 
-  private void rest() {
+  /** Returns the busiest node's share of a core, in percent. */
+  private double rest() {
     LockSupport.parkNanos(SETTLING.toNanos());
     List<NodeProcess> all = nodes.running();
     List<Duration> before = all.stream().map(Usage::cpu).toList();
     long revision = estate.revision();
     LockSupport.parkNanos(REST.toNanos());
-    System.out.printf(
-        "  at rest: %.1f etcd writes a second; of a core: %s%n",
-        (estate.revision() - revision) / (double) REST.toSeconds(),
+    DoubleSummaryStatistics percent =
         IntStream.range(0, all.size())
-            .mapToObj(
-                i ->
-                    "%s %.1f %%"
-                        .formatted(
-                            all.get(i).name(),
-                            100.0
-                                * Usage.cpu(all.get(i)).minus(before.get(i)).toNanos()
-                                / REST.toNanos()))
-            .collect(joining(", ")));
+            .mapToDouble(
+                i -> 100.0 * Usage.cpu(all.get(i)).minus(before.get(i)).toNanos() / REST.toNanos())
+            .summaryStatistics();
+    System.out.printf(
+        "  at rest: %.1f etcd writes a second; each node %.1f to %.1f %% of a core%n",
+        (estate.revision() - revision) / (double) REST.toSeconds(),
+        percent.getMin(),
+        percent.getMax());
+    return percent.getMax();
   }
 
   /** The last plan by name, so that no order of work favours it. */
-  private void changeOnePlan() {
+  private double changeOnePlan() {
     List<Duration> times = new ArrayList<>();
     for (int change = 0; change < 7; change++) {
       String note = "change " + change;
@@ -121,6 +135,7 @@ public final class ScaleBenchmark {
     System.out.printf(
         "  a one-plan commit applied: median %.0f ms, slowest %.0f ms%n",
         samples.medianMillis(), samples.percentileMillis(100));
+    return samples.medianMillis();
   }
 
   private long heap() {
@@ -133,7 +148,7 @@ public final class ScaleBenchmark {
   }
 
   /** From the kill until a survivor has had a command carried out. */
-  private void loseLeader() {
+  private double loseLeader() {
     List<Duration> times = new ArrayList<>();
     for (int loss = 0; loss < 3; loss++) {
       LockSupport.parkNanos(SETTLING.toNanos());
@@ -158,6 +173,7 @@ public final class ScaleBenchmark {
     System.out.printf(
         "  a new leader acting: median %.0f ms, slowest %.0f ms%n",
         samples.medianMillis(), samples.percentileMillis(100));
+    return samples.medianMillis();
   }
 
   private static Duration until(BooleanSupplier condition) {

@@ -4,6 +4,7 @@ import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.Nodes;
 import io.fenceline.lab.support.Workspace;
 import io.fenceline.testkit.etcd.EtcdCluster;
+import io.fenceline.testkit.etcd.SlowLink;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -17,14 +18,15 @@ public final class ShareBenchmark {
   /** Takes an empty directory to work in. */
   public static void main(String[] arguments) {
     Path work = Path.of(arguments[0]);
-    measure("no delay", work.resolve("near"), EtcdCluster.start(3));
+    double near = measure("no delay", work.resolve("near"), EtcdCluster.start(3));
     measure(
         ROUND_TRIP.toMillis() + " ms between sites",
         work.resolve("far"),
-        EtcdCluster.startBehind(3, member -> SlowLink.to(member, ROUND_TRIP)));
+        EtcdCluster.startBehind(3, member -> SlowLink.to(member, () -> ROUND_TRIP)));
+    System.out.println(Goal.atMost("ms with no delay", near, 50));
   }
 
-  private static void measure(String which, Path work, EtcdCluster etcd) {
+  private static double measure(String which, Path work, EtcdCluster etcd) {
     try (InstantEstate estate =
             InstantEstate.start(new Deployment(new Workspace(work), etcd, new Nodes()));
         BareCommit bare = new BareCommit(etcd.endpoints().get(etcd.leader()))) {
@@ -41,6 +43,7 @@ public final class ShareBenchmark {
           commit,
           warm.percentileMillis(90),
           Samples.millis(first));
+      return warm.medianMillis();
     }
   }
 }

@@ -16,6 +16,9 @@ interface Contender {
   /** Returns once it guards the primary at dc1, with whatever it has of leaders on this host. */
   void start(Lab lab, Host leading);
 
+  /** Whether the leaders are still where {@link #start} put them. */
+  boolean leadsFrom(Lab lab, Host leading);
+
   /** How often it shows a sign of life. The runs' crashes are spread over this time. */
   Duration heartbeat();
 

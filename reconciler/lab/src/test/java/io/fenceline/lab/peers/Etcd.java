@@ -32,6 +32,11 @@ final class Etcd {
         });
   }
 
+  static boolean leadsFrom(Lab lab, Host host) {
+    JsonNode status = call(lab, host, "status", Map.of()).expect(200).json();
+    return status.required("header").required("member_id").equals(status.required("leader"));
+  }
+
   private static Api.Answer call(Lab lab, Host host, String action, Map<String, ?> body) {
     return new Api(lab.reach(host, PORT), "").post("/v3/maintenance/" + action, body);
   }

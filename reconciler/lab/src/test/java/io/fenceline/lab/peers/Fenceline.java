@@ -63,6 +63,11 @@ record Fenceline(
   }
 
   @Override
+  public boolean leadsFrom(Lab lab, Host leading) {
+    return lab.nodes.awaitLeader().equals(leading.node()) && Etcd.leadsFrom(lab, leading);
+  }
+
+  @Override
   public boolean fences() {
     return true;
   }

@@ -3,6 +3,7 @@ package io.fenceline.lab.peers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fenceline.core.view.PlanStatus;
+import io.fenceline.lab.bench.Goal;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.Disk;
@@ -18,11 +19,13 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /** Prints lease answers a second, beside etcd's HTTP gateway and Patroni's role endpoint. */
 public final class LeasesBenchmark {
   private static final List<String> NODES = List.of("dc1", "dc2", "witness");
   private static final String PLAN = "bench";
+  private static final int MANY = 32;
   private static final Duration ROUND = Duration.ofSeconds(5);
   private static final Duration WARM_UP = Duration.ofSeconds(2);
   private static final Duration JVM_WARM_UP = Duration.ofSeconds(15);
@@ -34,6 +37,19 @@ public final class LeasesBenchmark {
 
     Spread of(ToDoubleFunction<Wrk.Result> figure) {
       return new Spread(rounds.stream().map(figure::applyAsDouble).toList());
+    }
+
+    long failures() {
+      return rounds.stream().mapToLong(Wrk.Result::failures).sum();
+    }
+
+    void print() {
+      System.out.printf(
+          "  %-20s %s, p99 %s, %d failed%n",
+          name,
+          of(Wrk.Result::perSecond).show("%,.0f", "a second"),
+          of(Wrk.Result::p99Millis).show("%.1f", "ms"),
+          failures());
     }
 
     double rate() {
@@ -66,6 +82,9 @@ public final class LeasesBenchmark {
       Runtime.getRuntime().addShutdownHook(new Thread(patroni::destroy));
       try {
         compare(lease(lab), gateway(lab), primary(lab, member), rounds);
+        Endpoint spread = manyPlans(lab);
+        IntStream.range(0, rounds).forEach(round -> spread.rounds().add(spread.load().run(ROUND)));
+        spread.print();
       } finally {
         patroni.destroyForcibly().onExit().join();
       }
@@ -87,6 +106,30 @@ public final class LeasesBenchmark {
             api.url().resolve(Api.PLANS + PLAN + "/lease?site=dc1"),
             script(lab, "lease"),
             "wrk.headers['Authorization'] = 'Bearer " + api.token() + "'"));
+  }
+
+  /** Only requests about one plan share a read, so these share few. */
+  private static Endpoint manyPlans(Deployment lab) {
+    List<String> plans = IntStream.range(0, MANY).mapToObj(number -> PLAN + number).toList();
+    plans.forEach(
+        plan ->
+            lab.workspace()
+                .repository()
+                .write(plan, ScriptedPlan.of(lab.workspace(), plan).yaml("dc1", "dc2")));
+    lab.workspace().repository().commitAll("Add plans");
+    plans.forEach(plan -> lab.nodes().awaitStatus(plan, "adoption", PlanStatus::canFailOver));
+    Api api = lab.nodes().named(NODES.get(lab.etcd().leader())).api();
+    String lua =
+        """
+    wrk.headers['Authorization'] = 'Bearer %s'
+    local sent = 0
+    function request()
+      sent = sent + 1
+      return wrk.format(nil, '%s' .. sent %% %d .. '/lease?site=dc1')
+    end"""
+            .formatted(api.token(), Api.PLANS + PLAN, MANY);
+    return new Endpoint(
+        "of " + MANY + " plans in turn", Wrk.of(api.url(), script(lab, "many"), lua));
   }
 
   private static Endpoint gateway(Deployment lab) {
@@ -116,14 +159,8 @@ public final class LeasesBenchmark {
     }
     System.out.printf(
         "32 connections, median (range) of %d rounds of %d s:%n", rounds, ROUND.toSeconds());
-    for (Endpoint each : all) {
-      System.out.printf(
-          "  %-20s %s, p99 %s, %d failed%n",
-          each.name(),
-          each.of(Wrk.Result::perSecond).show("%,.0f", "a second"),
-          each.of(Wrk.Result::p99Millis).show("%.1f", "ms"),
-          each.rounds().stream().mapToLong(Wrk.Result::failures).sum());
-    }
+    all.forEach(Endpoint::print);
+    System.out.println(Goal.atMost("failed leases", lease.failures(), 0));
     System.out.println(Goal.atLeast("times etcd's gateway", lease.rate() / gateway.rate(), 1.5));
     System.out.println(Goal.atLeast("times Patroni", lease.rate() / primary.rate(), 10));
     System.out.println(Goal.atMost("p99 in ms", lease.of(Wrk.Result::p99Millis).median(), 10));

@@ -1,5 +1,6 @@
 package io.fenceline.lab.peers;
 
+import io.fenceline.lab.sites.Host;
 import io.fenceline.lab.sites.Lab;
 import io.fenceline.lab.sites.Site;
 import io.fenceline.testkit.postgres.PostgresServer;
@@ -19,6 +20,7 @@ import java.util.stream.LongStream;
  */
 record Outage(Duration gap, List<String> timeline) {
   private static final Duration SETTLE = Duration.ofSeconds(3);
+  private static final int ATTEMPTS = 3;
 
   /**
    * Crashes the primary's host in a new lab.
@@ -26,13 +28,21 @@ record Outage(Duration gap, List<String> timeline) {
    * @param phase how far into a heartbeat, from 0 to 1
    */
   static Outage ofCrash(Contender product, boolean leadersOnVictim, double phase) {
-    try (Lab lab = product.newLab()) {
-      lab.build(2);
-      product.start(lab, leadersOnVictim ? lab.site(1).host : lab.witness());
-      WritingClient clients = settledClients(lab);
-      pause(Duration.ofNanos((long) (product.heartbeat().toNanos() * phase)));
-      return ofCrash(product, lab, clients);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+      try (Lab lab = product.newLab()) {
+        lab.build(2);
+        Host leading = leadersOnVictim ? lab.site(1).host : lab.witness();
+        product.start(lab, leading);
+        WritingClient clients = settledClients(lab);
+        if (product.leadsFrom(lab, leading)) {
+          pause(Duration.ofNanos((long) (product.heartbeat().toNanos() * phase)));
+          return ofCrash(product, lab, clients);
+        }
+        System.out.println(
+            "  " + product.name() + "'s lead moved before the crash; starting again");
+      }
     }
+    throw new IllegalStateException(product.name() + "'s leaders do not stay in place");
   }
 
   static Outage ofCrash(Contender product, Lab lab, WritingClient clients) {

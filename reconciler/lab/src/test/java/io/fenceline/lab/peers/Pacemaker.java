@@ -167,6 +167,12 @@ record Pacemaker(
   }
 
   @Override
+  public boolean leadsFrom(Lab lab, Host leading) {
+    PacemakerNode node = new PacemakerNode(leading, directory(lab, leading.node().name()));
+    return node.run("crm_mon", "--one-shot").contains("Current DC: " + node.name());
+  }
+
+  @Override
   public boolean fences() {
     return true;
   }

@@ -57,6 +57,11 @@ record Patroni(List<String> etcdFlags, Duration heartbeat, String timings)
   }
 
   @Override
+  public boolean leadsFrom(Lab lab, Host leading) {
+    return Etcd.leadsFrom(lab, leading);
+  }
+
+  @Override
   public boolean fences() {
     return false;
   }

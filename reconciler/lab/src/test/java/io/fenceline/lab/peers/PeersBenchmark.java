@@ -2,6 +2,7 @@ package io.fenceline.lab.peers;
 
 import static java.util.Comparator.comparing;
 
+import io.fenceline.lab.bench.Goal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

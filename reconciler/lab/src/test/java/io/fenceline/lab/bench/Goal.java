@@ -1,16 +1,16 @@
-package io.fenceline.lab.peers;
+package io.fenceline.lab.bench;
 
 import java.util.Locale;
 
 /** A figure beside its target. */
-final class Goal {
+public final class Goal {
   private Goal() {}
 
-  static String atMost(String what, double figure, double limit) {
+  public static String atMost(String what, double figure, double limit) {
     return line(what, figure, "at most", limit, figure <= limit);
   }
 
-  static String atLeast(String what, double figure, double limit) {
+  public static String atLeast(String what, double figure, double limit) {
     return line(what, figure, "at least", limit, figure >= limit);
   }
 
