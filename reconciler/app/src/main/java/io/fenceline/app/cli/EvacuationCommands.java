@@ -81,6 +81,13 @@ final class EvacuationCommands {
       if (parallel < 1 || parallel > EvacuationOrder.MAX_PARALLEL) {
         throw misuse("--parallel must be from 1 to " + EvacuationOrder.MAX_PARALLEL);
       }
+      if (to.equals(from)) {
+        throw misuse("--to must not be the site that is evacuated");
+      }
+      if (attest.contains(to) || (planned && attest.contains(from))) {
+        throw misuse(
+            "--attest names neither the destination nor, with --planned, the site that hands over");
+      }
       if (!attest.isEmpty() && reason.isBlank()) {
         throw misuse("--reason is required: say how you know that the site is down");
       }

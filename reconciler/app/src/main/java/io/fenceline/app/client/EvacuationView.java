@@ -98,9 +98,9 @@ final class EvacuationView {
     if (status.state() == State.BLOCKED) {
       screen.line("");
       screen.line(
-          ("It goes on by itself if a blocked plan does within %d minutes. To give every plan an"
-                  + " attestation, run it again with: --attest %s --reason TEXT")
-              .formatted(Evacuation.PATIENCE.toMinutes(), status.from()));
+          ("It goes on by itself if a blocked plan does within %d minutes. If %s is really down,"
+                  + " attest that for every plan by running it again with: --attest %s --reason TEXT")
+              .formatted(Evacuation.PATIENCE.toMinutes(), status.from(), status.from()));
     } else if (!status.dryRun() && !status.state().isOpen() && status.state() != State.COMPLETED) {
       screen.line("");
       screen.line("It starts nothing more. To finish what is left, run it again.");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.app.client.Exit;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -38,7 +39,15 @@ class EvacuateTest {
       assertThat(estate.type("evacuate dc1 --to dc2 -l tier=tin").expect(Exit.COULD_NOT_RUN).err())
           .contains("matches tier=tin");
       assertThat(estate.type("evacuate dc1 --to dc1").expect(Exit.COULD_NOT_RUN).err())
-          .contains("must not be the site that is evacuated");
+          .contains("--to must not be the site that is evacuated");
+      for (String attest : List.of("--attest dc2", "--attest dc1 --planned")) {
+        assertThat(
+                estate
+                    .type("evacuate dc1 --to dc2 --reason fire " + attest)
+                    .expect(Exit.COULD_NOT_RUN)
+                    .err())
+            .contains("--attest names neither");
+      }
       assertThat(estate.type("evacuate dc1 --to dc2 --dry-run").expect(Exit.DONE).out())
           .containsPattern("(?s)Dry run.*2 ready.*1 +auth +- +ready.*2 +erp +- +ready");
       assertThat(estate.type("evacuate dc1 --to dc2 --max-loss-bytes 0").expect(Exit.NO).out())
