@@ -83,7 +83,10 @@ public final class Metrics implements Observer, AutoCloseable {
         Tags.of("driver", task.target().driver())
             .and("action", task.action().name())
             .and("result", ending(result));
-    time("fenceline.calls", "Driver calls made by this node", tags, took);
+    timers
+        .computeIfAbsent(
+            List.of(tags), key -> timer("fenceline.calls", "Driver calls made by this node", tags))
+        .record(took);
     if (task.action() == Action.ARM || task.action() == Action.RENEW) {
       // Counted from zero, so that the first failure shows as an increase.
       Counter.builder("fenceline.deadman.renewals.failed")
@@ -116,8 +119,15 @@ public final class Metrics implements Observer, AutoCloseable {
    * @param route a method and a route's pattern, never anything that the client chose
    */
   public void served(String route, int status, Duration took) {
-    Tags tags = Tags.of("route", route, "status", Integer.toString(status));
-    time("fenceline.http.requests", "Requests answered by this node", tags, took);
+    timers
+        .computeIfAbsent(
+            List.of(route, status),
+            key ->
+                timer(
+                    "fenceline.http.requests",
+                    "Requests answered by this node",
+                    Tags.of("route", route, "status", Integer.toString(status))))
+        .record(took);
   }
 
   public void forgeFailed() {
@@ -148,17 +158,12 @@ public final class Metrics implements Observer, AutoCloseable {
     return LongStream.of(bounds).mapToObj(Duration::ofMillis).toArray(Duration[]::new);
   }
 
-  private void time(String name, String description, Tags tags, Duration took) {
-    timers
-        .computeIfAbsent(
-            List.of(name, tags),
-            key ->
-                Timer.builder(name)
-                    .description(description)
-                    .tags(tags)
-                    .serviceLevelObjectives(BUCKETS)
-                    .register(registry))
-        .record(took);
+  private Timer timer(String name, String description, Tags tags) {
+    return Timer.builder(name)
+        .description(description)
+        .tags(tags)
+        .serviceLevelObjectives(BUCKETS)
+        .register(registry);
   }
 
   private static String ending(CallResult result) {

@@ -38,6 +38,9 @@ public final class LeaseReader {
 
   private static final Duration SHORT_PATIENCE = Duration.ofMillis(300);
 
+  /** A read costs far more than an answer, so a crowd gets this long to gather for the next. */
+  private static final Duration BETWEEN_SHARED_READS = Duration.ofMillis(2);
+
   private record Asker(SiteName site, CompletableFuture<NodeApi.LeaseAnswer> answer) {}
 
   private final Store store;
@@ -141,6 +144,7 @@ public final class LeaseReader {
     waiting.put(plan, new ArrayList<>());
     Generation floor = floor(plan);
     List<Waymark> seen = mirror.waymarks(plan);
+    Duration began = loop.now();
     loop.when(
         store.get(Keys.plan(plan)),
         found -> {
@@ -154,7 +158,12 @@ public final class LeaseReader {
           } catch (UnreadableRecordException e) {
             refuse(plan, askers, String.valueOf(e.getMessage()));
           }
-          readNext(plan);
+          Duration early = BETWEEN_SHARED_READS.minus(loop.since(began));
+          if (askers.size() > 1 && !early.isNegative()) {
+            loop.after(early, () -> readNext(plan));
+          } else {
+            readNext(plan);
+          }
         },
         cause -> {
           refuse(plan, askers, "the store is unreachable: " + cause);
