@@ -160,7 +160,7 @@ public final class LeasesBenchmark {
     System.out.printf(
         "32 connections, median (range) of %d rounds of %d s:%n", rounds, ROUND.toSeconds());
     all.forEach(Endpoint::print);
-    System.out.println(Goal.atMost("failed leases", lease.failures(), 0));
+    System.out.println(Goal.atMost("failed leases", (double) lease.failures(), 0));
     System.out.println(Goal.atLeast("times etcd's gateway", lease.rate() / gateway.rate(), 1.5));
     System.out.println(Goal.atLeast("times Patroni", lease.rate() / primary.rate(), 10));
     System.out.println(Goal.atMost("p99 in ms", lease.of(Wrk.Result::p99Millis).median(), 10));
