@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.Tick;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.RestoreReport;
@@ -35,6 +36,20 @@ class LostStoreHazardsTest extends OnAdoptedPlan {
     assertThat(state().phase()).isEqualTo(Phase.FROZEN);
     assertThat(result(sim.submit(node(), heir.name(), new Command.Recover(DC2))).kind())
         .isEqualTo(Reply.Kind.ACCEPTED);
+  }
+
+  @Test
+  void aRecoveryComesAfterEveryTickThatAFrozenPlanMayHaveLost() {
+    wipe();
+    pass(5);
+    Tick frozen = state().tick();
+
+    assertThat(submit(new Command.Recover(DC1)).kind()).isEqualTo(Reply.Kind.ACCEPTED);
+    pass(30);
+
+    assertThat(state().phase()).isEqualTo(Phase.ACTIVE);
+    assertThat(state().site(DC2).exposure().proofFloor().value())
+        .isGreaterThan(frozen.afterLoss().value());
   }
 
   @Test

@@ -36,9 +36,17 @@ public final class Decider {
    */
   public static Decision decide(PlanState state, Facts facts, @Nullable Request request) {
     boolean lost = !facts.remembered().equals(Generation.NONE) && state.phase() != Phase.RETIRED;
+    Decision decision = decide(state, facts, request, lost, lost);
+    // Nothing notices a store that goes back while a plan is frozen, so those ticks may repeat.
+    boolean thaws = state.phase() == Phase.FROZEN && !decision.state().isFrozenOrRetired();
+    return thaws ? decide(state, facts, request, lost, true) : decision;
+  }
+
+  private static Decision decide(
+      PlanState state, Facts facts, @Nullable Request request, boolean lost, boolean leaps) {
     Draft draft =
         new Draft(
-            lost ? state.withTick(state.tick().max(facts.rememberedTick()).afterLoss()) : state,
+            leaps ? state.withTick(state.tick().max(facts.rememberedTick()).afterLoss()) : state,
             facts);
     if (state.tick().equals(Tick.ZERO)) {
       draft.note(HistoryEntry.Event.CREATED, null, "a new plan, waiting to be adopted");

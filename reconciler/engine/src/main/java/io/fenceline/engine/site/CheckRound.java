@@ -33,10 +33,10 @@ final class CheckRound {
 
   private static final int STEPS_IN_AN_INTERVAL = 600;
 
-  private record Found(Generation generation, Mirror.Scan scan, CallResult result) {
-    /** No journal covers a plan before its adoption, so its ticks may have gone back unnoticed. */
+  private record Found(Generation generation, boolean frozen, Mirror.Scan scan, CallResult result) {
+    /** Before its adoption, and while it is frozen, a plan's ticks may go back unnoticed. */
     boolean mayPredateALoss(Mirror mirror) {
-      return generation.equals(Generation.NONE) && !scan.equals(mirror.lastScan());
+      return (frozen || generation.equals(Generation.NONE)) && !scan.equals(mirror.lastScan());
     }
   }
 
@@ -138,7 +138,7 @@ final class CheckRound {
           if (stopped) {
             return;
           }
-          unwritten = new Found(state.generation(), scan, result);
+          unwritten = new Found(state.generation(), state.isFrozenOrRetired(), scan, result);
           schedule(
               Collections.max(List.of(nextAfter(start), shop.loop().now().plus(LEAST_SPACING))));
           write();
