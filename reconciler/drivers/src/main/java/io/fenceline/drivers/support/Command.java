@@ -115,6 +115,9 @@ public final class Command {
           && !process.waitFor(DAEMON_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
         if (daemonIsUp.getAsBoolean()) {
           kill(process);
+          // Until it has gone the daemon descends from the node, and would die with the node's
+          // tree.
+          process.waitFor(deadline.remaining().toNanos(), TimeUnit.NANOSECONDS);
           return new Result(name, 0, "", "", false, List.of());
         }
       }
