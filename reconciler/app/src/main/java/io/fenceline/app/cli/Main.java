@@ -98,9 +98,10 @@ public final class Main {
   /** Runs one command, and returns its exit code. */
   public static int run(
       Map<String, String> environment, PrintWriter out, PrintWriter err, String... args) {
-    CommandLine line = parser(environment, needed(args)).setOut(out).setErr(err);
+    String[] words = args.length == 0 ? new String[] {"--help"} : args;
+    CommandLine line = Preloading.during(words[0], () -> parser(environment, needed(words[0])));
     try {
-      int code = line.execute(args.length == 0 ? new String[] {"--help"} : args);
+      int code = line.setOut(out).setErr(err).execute(words);
       return QueryCommands.Lease.exitCode(code, List.of(args));
     } finally {
       out.flush();
@@ -124,13 +125,12 @@ public final class Main {
   }
 
   /** Setting up every command takes longer than most take to run. */
-  private static List<Class<?>> needed(String... args) {
+  private static List<Class<?>> needed(String name) {
     return COMMANDS.stream()
         .filter(
             command ->
                 command != CompletionCommand.class
-                    && args.length > 0
-                    && command.getAnnotation(Command.class).name().equals(args[0]))
+                    && command.getAnnotation(Command.class).name().equals(name))
         .findFirst()
         .<List<Class<?>>>map(List::of)
         .orElse(COMMANDS);

@@ -30,6 +30,11 @@ public final class PlanReader {
     this.documents = new DocumentReader(drivers);
   }
 
+  /** Loads the libraries that any reading needs. */
+  public static void warmUp() {
+    new Schemas();
+  }
+
   /**
    * Reads a whole repository.
    *
