@@ -3,43 +3,25 @@ package io.fenceline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.view.PlanStatus;
 import io.fenceline.engine.Node;
 import io.fenceline.sim.time.Tripwire;
 import io.fenceline.sim.world.Blueprint;
 import io.fenceline.sim.world.Health;
-import io.fenceline.sim.world.Host;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Plans on one BMC. The simulation checks the promises throughout. */
-class SharedDeviceTest {
-  private static final SiteName DC1 = new SiteName("dc1");
-  private static final SiteName DC2 = new SiteName("dc2");
-  private static final PlanName ERP = Blueprint.PLAN;
-  private static final PlanName CRM = new PlanName("crm");
-  private static final PlanName WIKI = new PlanName("wiki");
-
-  private final List<Blueprint> blueprints = new ArrayList<>();
-  private Simulation sim;
-  private int callsBefore;
-
+/** Reading and switching off a host that several plans share. */
+class SharedDeviceTest extends OnASharedHost {
   @Test
   void automaticPlansLeaveADeadHostOnOnePowerOff() {
     start("automatic=true", "name=crm automatic=true detect=9", "name=wiki automatic=true");
@@ -182,85 +164,6 @@ class SharedDeviceTest {
   }
 
   @Test
-  void aReturnToStandbyPutsEveryPlanOnGuard() {
-    leaveDc1Off();
-    submit(ERP, standby());
-    await(() -> calls(DC1, Action.UNFENCE) > 0);
-    for (PlanName plan : plans()) {
-      assertThat(state(plan).site(DC1).exposure().debt()).isNotNull();
-      assertThat(sim.world().at(plan, DC2).isShieldUp()).isTrue();
-    }
-
-    await(() -> status(ERP).sites().get(DC1).standbyReady());
-    pass(200);
-    assertThat(host(DC1).isUp()).isTrue();
-    assertThat(calls(DC1, Action.UNFENCE)).isEqualTo(1);
-    for (PlanName plan : plans()) {
-      assertThat(state(plan).site(DC1).exposure().debt()).isNull();
-      assertThat(sim.world().at(plan, DC1).acceptsWrites()).isFalse();
-    }
-  }
-
-  @ParameterizedTest
-  @ValueSource(ints = {0, 2})
-  void everyPlanReturnsOnOnePowerOn(int secondsApart) {
-    leaveDc1Off();
-    for (PlanName plan : plans()) {
-      assertThat(submit(plan, standby()).kind()).isEqualTo(Reply.Kind.ACCEPTED);
-      pass(secondsApart);
-    }
-    await(() -> plans().stream().allMatch(plan -> status(plan).sites().get(DC1).standbyReady()));
-    assertThat(calls(DC1, Action.UNFENCE)).isEqualTo(1);
-    assertThat(calls(DC1, Action.FENCE)).isZero();
-  }
-
-  @Test
-  void aShieldThatWillNotRiseKeepsTheHostOff() {
-    leaveDc1Off();
-    sim.world().at(WIKI, DC2).setHealth(Blueprint.SHIELD, Health.REFUSING);
-    submit(ERP, standby());
-    await(() -> state(ERP).site(DC1).errand() == null);
-
-    assertThat(host(DC1).isUp()).isFalse();
-    assertThat(sim.chronicle().history(ERP))
-        .filteredOn(entry -> entry.event() == HistoryEntry.Event.FAILED)
-        .singleElement()
-        .satisfies(entry -> assertThat(entry.message()).contains("on guard", "status wiki"));
-    await(() -> plans().stream().allMatch(plan -> state(plan).site(DC1).exposure().debt() == null));
-  }
-
-  @Test
-  void aPlanThatCannotBeHeldAsAStandbyGetsTheHostSwitchedOffAgain() {
-    leaveDc1Off();
-    sim.world().at(WIKI, DC1).setHealth(Blueprint.DATABASE, Health.REFUSING);
-    submit(ERP, standby());
-    pass(50);
-    assertThat(host(DC1).isUp()).isTrue();
-
-    await(() -> !host(DC1).isUp());
-    assertThat(sim.chronicle().history(ERP))
-        .anySatisfy(entry -> assertThat(entry.message()).contains("still owes a fence to wiki"));
-  }
-
-  @Test
-  void aPromotionThatNeedsPowerPutsTheOthersOnGuard() {
-    start("", "name=crm");
-    hang(DC1);
-    pass(5);
-    sim.world().at(ERP, DC2).setHealth(Blueprint.DATABASE, Health.REFUSING);
-    submit(ERP, new Command.Failover(DC2, false, false, null, true, List.of(), ""));
-    submit(CRM, Command.Failover.unplanned(DC2));
-    await(() -> isActiveAt(CRM, DC2) && state(ERP).phase() == Phase.PROMOTING);
-    sim.world().at(ERP, DC2).setHealth(Blueprint.DATABASE, Health.WORKING);
-
-    submit(ERP, new Command.Abort());
-    await(() -> isActiveAt(ERP, DC1));
-    assertThat(events(CRM)).contains(HistoryEntry.Event.DEBT_RECORDED);
-    await(() -> state(CRM).site(DC1).exposure().debt() == null);
-    assertThat(host(DC1).isUp()).isTrue();
-  }
-
-  @Test
   void theDebtsOfADarkHostAreOneStandingCall() {
     start("", "name=crm", "name=wiki");
     host(DC1).cutMains();
@@ -324,109 +227,5 @@ class SharedDeviceTest {
     hang(DC1);
     await(() -> allActiveAt(DC2));
     assertThat(calls(DC1, Action.FENCE)).isEqualTo(1);
-  }
-
-  private void start(String... plans) {
-    sim = new Simulation(1, Blueprint.DEFAULT.sites());
-    for (String words : plans) {
-      Blueprint plan = Blueprint.DEFAULT.with(List.of(("shared=true " + words).trim().split(" ")));
-      blueprints.add(plan);
-      if (!plan.name().equals(ERP)) {
-        sim.deploy(plan.name(), plan.initialOwner());
-      }
-    }
-    commit();
-    sim.seat(Simulation.WITNESS).start();
-    pass(1);
-    sim.seats().forEach(Seat::start);
-    pass(10);
-    assertThat(blueprints).allMatch(plan -> isActiveAt(plan.name(), plan.initialOwner()));
-  }
-
-  private void leaveDc1Off() {
-    start("automatic=true", "name=crm automatic=true", "name=wiki automatic=true");
-    hang(DC1);
-    await(() -> allActiveAt(DC2));
-    await(() -> plans().stream().noneMatch(plan -> sim.world().at(plan, DC2).isShieldUp()));
-    callsBefore = sim.chronicle().calls().size();
-  }
-
-  private static Command standby() {
-    return new Command.ReturnToStandby(DC1, false, true, Duration.ofSeconds(60));
-  }
-
-  /** The host keeps its power, and nothing on it answers. */
-  private void hang(SiteName site) {
-    sim.seat(site).kill();
-    host(site).instances().forEach(instance -> instance.database().setRunning(false));
-  }
-
-  private void commit() {
-    sim.repository().commit(blueprints.stream().map(Blueprint::plan).toList());
-  }
-
-  private long calls(SiteName site, Action action) {
-    return sim.chronicle().calls().stream()
-        .skip(callsBefore)
-        .filter(task -> task.site().equals(site) && task.action() == action)
-        .filter(task -> task.target().name().equals(Blueprint.BMC))
-        .count();
-  }
-
-  private Finding sharedFinding(PlanName plan) {
-    return status(plan).attention().stream()
-        .filter(finding -> finding.code() == Finding.Code.SHARED_DEVICE)
-        .findFirst()
-        .orElseThrow(() -> new AssertionError(status(plan).attention()));
-  }
-
-  private List<HistoryEntry.Event> events(PlanName plan) {
-    return sim.chronicle().history(plan).stream().map(HistoryEntry::event).toList();
-  }
-
-  private List<PlanName> plans() {
-    return blueprints.stream().map(Blueprint::name).toList();
-  }
-
-  private boolean allActiveAt(SiteName site) {
-    return blueprints.stream().allMatch(plan -> isActiveAt(plan.name(), site));
-  }
-
-  private boolean isActiveAt(PlanName plan, SiteName site) {
-    return state(plan).phase() == Phase.ACTIVE && state(plan).isOwner(site);
-  }
-
-  private Reply submit(PlanName plan, Command command) {
-    CompletableFuture<Reply> reply = sim.submit(node(), plan, command);
-    await(reply::isDone);
-    return reply.join();
-  }
-
-  private void await(BooleanSupplier condition) {
-    assertThat(sim.timeline().runUntil(condition, Duration.ofSeconds(90)))
-        .as(
-            () ->
-                plans().stream().limit(3).map(plan -> status(plan).attention()).toList().toString())
-        .isTrue();
-  }
-
-  private void pass(int seconds) {
-    sim.timeline().run(Duration.ofSeconds(seconds));
-  }
-
-  private PlanStatus status(PlanName plan) {
-    return node().status(plan).orElseThrow();
-  }
-
-  private PlanState state(PlanName plan) {
-    return sim.state(plan).orElseThrow();
-  }
-
-  private Host host(SiteName site) {
-    return sim.world().host(site);
-  }
-
-  private Node node() {
-    return sim.seat(Simulation.WITNESS).node().orElseThrow();
   }
 }

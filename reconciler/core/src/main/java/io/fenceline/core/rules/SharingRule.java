@@ -160,6 +160,11 @@ final class SharingRule implements Rule {
     if (owner == null || !draft.state().isEnforced()) {
       return true;
     }
+    boolean active = draft.state().phase() == Phase.ACTIVE;
+    // Shields first, since one that is already coming down would do so with a fence owed.
+    if (active && !Raising.run(draft, owner, since).up()) {
+      return false;
+    }
     String askers =
         Stream.concat(
                 Stream.of(draft.name()).filter(self -> power.share().releasing()),
@@ -170,9 +175,7 @@ final class SharingRule implements Rule {
             .orElse("");
     new Ledger(draft)
         .releasePower(site.name(), draft.originAt(site.name()), "its power was released" + askers);
-    return draft.state().phase() == Phase.ACTIVE
-        ? Raising.run(draft, owner, since).up()
-        : owner.site().workloads().stream().noneMatch(owner::isBeingUnfenced);
+    return active || owner.site().workloads().stream().noneMatch(owner::isBeingUnfenced);
   }
 
   private static void set(Draft draft, SiteEvidence site, Target device, Share share) {

@@ -165,8 +165,7 @@ final class StandbyRule implements Rule {
         gate = gate.and(site.isBeingFenced(fence) ? Gate.TRYING : Gate.OPEN);
         continue;
       }
-      // A debt recorded while the release must wait would be cleared by some other proof, over and
-      // over.
+      // A debt recorded while the release must wait would be cleared by a proof, over and over.
       if (power && !site.owesFence() && site.isBeingFenced()) {
         return Gate.TRYING;
       }
@@ -178,7 +177,8 @@ final class StandbyRule implements Rule {
           && draft.hasRun(errand.stepBegan(), fence.timeout())) {
         released = Gate.blockedBy(unready.get());
       }
-      if (power && released.obstacles().isEmpty()) {
+      boolean waitsForOthers = fence.isShared() && !site.shared(fence).isBeingReleased();
+      if (power && !waitsForOthers && released.obstacles().isEmpty()) {
         new Ledger(draft).releasePower(site.name(), errand.origin(), "its power was released");
       }
       gate = gate.and(fence.required() || released.obstacles().isEmpty() ? released : Gate.OPEN);

@@ -169,7 +169,7 @@ final class Attention {
                             + " read off while "
                             + name
                             + "'s workload ran: it is wired to the wrong host, and proves nothing until it reads on",
-                        "commit the right device, then: " + Next.approve(plan))));
+                        toRewire(situation, name))));
     Window preparing = site.state().preparing();
     if (preparing != null) {
       list.add(
@@ -184,6 +184,15 @@ final class Attention {
               Next.endPrepare(plan, name)));
     }
     return list;
+  }
+
+  /** A BMC that read off by mistake stays in doubt if its host then really goes off. */
+  private static String toRewire(Situation situation, SiteName site) {
+    return "commit the right device, then: "
+        + Next.approve(situation.name())
+        + "; if it is the right one and its host is off: "
+        + (situation.state().isOwner(site) ? "" : Next.prepare(situation.name(), site) + "; ")
+        + "power it on by hand";
   }
 
   private static List<Finding> shields(Situation situation, SiteEvidence site) {

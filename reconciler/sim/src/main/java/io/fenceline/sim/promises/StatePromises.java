@@ -34,6 +34,9 @@ final class StatePromises {
   /** This plan's tick when a shared BMC last answered any plan with FENCED. */
   private final Map<SiteName, Tick> hostReadOff = new HashMap<>();
 
+  /** Those that did so after a loss that no node saw, and before the next state. */
+  private final Set<SiteName> readOffAtUnknownTick = new HashSet<>();
+
   private final Set<OperationId> ended = new HashSet<>();
   private final Set<OperationId> movesJudged = new HashSet<>();
   private Generation highest = Generation.NONE;
@@ -48,8 +51,12 @@ final class StatePromises {
       if (task.plan().equals(truth.plan)) {
         readFenced.add(new Answer(task.site(), task.target().name(), task.began()));
       }
-      if (task.target().isShared() && truth.state != null) {
-        hostReadOff.put(task.site(), truth.state.tick());
+      if (task.target().isShared()) {
+        if (truth.state == null) {
+          readOffAtUnknownTick.add(task.site());
+        } else {
+          hostReadOff.put(task.site(), truth.state.tick());
+        }
       }
       if (task.target().proves() || task.target().isShared()) {
         truth.at(task.site()).answeredFenced = truth.now();
@@ -75,6 +82,8 @@ final class StatePromises {
 
   void stored(PlanState next) {
     truth.observe();
+    readOffAtUnknownTick.forEach(site -> hostReadOff.put(site, next.tick()));
+    readOffAtUnknownTick.clear();
     PlanState before = truth.state;
     boolean restored = lost;
     lost = false;

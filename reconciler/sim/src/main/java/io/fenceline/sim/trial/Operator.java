@@ -66,14 +66,17 @@ final class Operator {
                     : new Command.FenceSite(site.getKey(), null));
   }
 
-  /** A plan with no owner has no command that powers a host on. */
+  /** No command powers a host on for a plan with no owner, or through a BMC that is in doubt. */
   static List<Host> hostsToSwitchOn(PlanStatus status, World world) {
     return status.attention().stream()
         .filter(
             finding ->
-                status.state() == Phase.PENDING
-                    ? finding.code() == Finding.Code.NODE_SILENT
-                    : status.state() == Phase.BLOCKED && finding.code() == Finding.Code.SHIELD_DOWN)
+                switch (finding.code()) {
+                  case NODE_SILENT -> status.state() == Phase.PENDING;
+                  case SHIELD_DOWN -> status.state() == Phase.BLOCKED;
+                  case MISWIRED -> true;
+                  default -> false;
+                })
         .map(finding -> world.host(requireNonNull(finding.site())))
         .filter(host -> !host.isUp())
         .toList();

@@ -1,0 +1,150 @@
+package io.fenceline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Phase;
+import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.Health;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Switching on a host that several plans share. */
+class SharedPowerOnTest extends OnASharedHost {
+  @Test
+  void aReturnToStandbyPutsEveryPlanOnGuard() {
+    leaveDc1Off();
+    submit(ERP, standby());
+    await(() -> calls(DC1, Action.UNFENCE) > 0);
+    for (PlanName plan : plans()) {
+      assertThat(state(plan).site(DC1).exposure().debt()).isNotNull();
+      assertThat(sim.world().at(plan, DC2).isShieldUp()).isTrue();
+    }
+
+    await(() -> status(ERP).sites().get(DC1).standbyReady());
+    pass(200);
+    assertThat(host(DC1).isUp()).isTrue();
+    assertThat(calls(DC1, Action.UNFENCE)).isEqualTo(1);
+    for (PlanName plan : plans()) {
+      assertThat(state(plan).site(DC1).exposure().debt()).isNull();
+      assertThat(sim.world().at(plan, DC1).acceptsWrites()).isFalse();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 2})
+  void everyPlanReturnsOnOnePowerOn(int secondsApart) {
+    leaveDc1Off();
+    for (PlanName plan : plans()) {
+      assertThat(submit(plan, standby()).kind()).isEqualTo(Reply.Kind.ACCEPTED);
+      pass(secondsApart);
+    }
+    await(() -> plans().stream().allMatch(plan -> status(plan).sites().get(DC1).standbyReady()));
+    assertThat(calls(DC1, Action.UNFENCE)).isEqualTo(1);
+    assertThat(calls(DC1, Action.FENCE)).isZero();
+  }
+
+  @Test
+  void aShieldThatWillNotRiseKeepsTheHostOff() {
+    leaveDc1Off();
+    sim.world().at(WIKI, DC2).setHealth(Blueprint.SHIELD, Health.REFUSING);
+    submit(ERP, standby());
+    await(() -> state(ERP).site(DC1).errand() == null);
+
+    assertThat(host(DC1).isUp()).isFalse();
+    assertThat(sim.chronicle().history(ERP))
+        .filteredOn(entry -> entry.event() == HistoryEntry.Event.FAILED)
+        .singleElement()
+        .satisfies(entry -> assertThat(entry.message()).contains("on guard", "status wiki"));
+    await(() -> plans().stream().allMatch(plan -> state(plan).site(DC1).exposure().debt() == null));
+  }
+
+  @Test
+  void aPlanThatCannotBeHeldAsAStandbyGetsTheHostSwitchedOffAgain() {
+    leaveDc1Off();
+    sim.world().at(WIKI, DC1).setHealth(Blueprint.DATABASE, Health.REFUSING);
+    submit(ERP, standby());
+    pass(50);
+    assertThat(host(DC1).isUp()).isTrue();
+
+    await(() -> !host(DC1).isUp());
+    assertThat(sim.chronicle().history(ERP))
+        .anySatisfy(entry -> assertThat(entry.message()).contains("still owes a fence to wiki"));
+  }
+
+  @Test
+  void aPromotionThatNeedsPowerPutsTheOthersOnGuard() {
+    start("", "name=crm");
+    hang(DC1);
+    pass(5);
+    sim.world().at(ERP, DC2).setHealth(Blueprint.DATABASE, Health.REFUSING);
+    submit(ERP, new Command.Failover(DC2, false, false, null, true, List.of(), ""));
+    submit(CRM, Command.Failover.unplanned(DC2));
+    await(() -> isActiveAt(CRM, DC2) && state(ERP).phase() == Phase.PROMOTING);
+    sim.world().at(ERP, DC2).setHealth(Blueprint.DATABASE, Health.WORKING);
+
+    submit(ERP, new Command.Abort());
+    await(() -> isActiveAt(ERP, DC1));
+    assertThat(events(CRM)).contains(HistoryEntry.Event.DEBT_RECORDED);
+    await(() -> state(CRM).site(DC1).exposure().debt() == null);
+    assertThat(host(DC1).isUp()).isTrue();
+  }
+
+  @Test
+  void aReturnThatWaitsForAnObservedPlanOwesNothingMeanwhile() {
+    leaveDc1Off();
+    blueprints.set(2, blueprints.get(2).with(List.of("enforcement=observe")));
+    commit();
+    await(() -> state(WIKI).plan().observesOnly());
+    int before = events(ERP).size();
+
+    submit(ERP, standby());
+    await(() -> state(ERP).site(DC1).errand() == null);
+
+    assertThat(host(DC1).isUp()).isFalse();
+    assertThat(events(ERP).stream().skip(before))
+        .contains(HistoryEntry.Event.FAILED)
+        .doesNotContain(HistoryEntry.Event.DEBT_RECORDED);
+  }
+
+  @Test
+  void aShieldThatIsComingDownIsRaisedAgainBeforeItsPlanIsOwedAFence() {
+    failOverFromDc1();
+    sim.world().at(CRM, DC2).setHealth(Blueprint.SHIELD, Health.SLOW);
+    await(() -> !state(CRM).guard().needed());
+    sim.timeline().run(Duration.ofMillis(100));
+    int before = events(CRM).size();
+
+    submit(ERP, standby());
+    await(() -> host(DC1).isUp());
+
+    assertThat(events(CRM).stream().skip(before))
+        .containsSubsequence(
+            HistoryEntry.Event.SHIELD_LOWERED,
+            HistoryEntry.Event.SHIELD_RAISED,
+            HistoryEntry.Event.DEBT_RECORDED);
+  }
+
+  private void failOverFromDc1() {
+    start("automatic=true", "name=crm automatic=true", "name=wiki automatic=true");
+    hang(DC1);
+    await(() -> allActiveAt(DC2));
+  }
+
+  private void leaveDc1Off() {
+    failOverFromDc1();
+    await(() -> plans().stream().noneMatch(plan -> sim.world().at(plan, DC2).isShieldUp()));
+    callsBefore = sim.chronicle().calls().size();
+  }
+
+  private static Command standby() {
+    return new Command.ReturnToStandby(DC1, false, true, Duration.ofSeconds(60));
+  }
+}
