@@ -169,7 +169,7 @@ final class Attention {
                             + " read off while "
                             + name
                             + "'s workload ran: it is wired to the wrong host, and proves nothing until it reads on",
-                        toRewire(situation, name))));
+                        toRewire(situation, site))));
     Window preparing = site.state().preparing();
     if (preparing != null) {
       list.add(
@@ -187,11 +187,16 @@ final class Attention {
   }
 
   /** A BMC that read off by mistake stays in doubt if its host then really goes off. */
-  private static String toRewire(Situation situation, SiteName site) {
-    return "commit the right device, then: "
-        + Next.approve(situation.name())
+  private static String toRewire(Situation situation, SiteEvidence site) {
+    String rewire = "commit the right device, then: " + Next.approve(situation.name());
+    if (situation.state().phase() == Phase.FROZEN) {
+      return rewire;
+    }
+    // Neither can be marked, and a debtor is shielded against already.
+    boolean unmarked = situation.state().isOwner(site.name()) || site.owesFence();
+    return rewire
         + "; if it is the right one and its host is off: "
-        + (situation.state().isOwner(site) ? "" : Next.prepare(situation.name(), site) + "; ")
+        + (unmarked ? "" : Next.prepare(situation.name(), site.name()) + "; ")
         + "power it on by hand";
   }
 

@@ -41,6 +41,8 @@ final class Operator {
   static Optional<Command> next(PlanStatus status, World world) {
     for (Map.Entry<String, Command> known : repertoire(status, world).entrySet()) {
       if (Stream.concat(status.attention().stream(), status.cannotFailOver().stream())
+          // Its command follows a commit, which this operator does not make.
+          .filter(finding -> finding.code() != Finding.Code.MISWIRED)
           .anyMatch(finding -> names(finding, known.getKey()))) {
         return Optional.of(known.getValue());
       }
@@ -74,7 +76,7 @@ final class Operator {
                 switch (finding.code()) {
                   case NODE_SILENT -> status.state() == Phase.PENDING;
                   case SHIELD_DOWN -> status.state() == Phase.BLOCKED;
-                  case MISWIRED -> true;
+                  case MISWIRED -> names(finding, "power it on by hand");
                   default -> false;
                 })
         .map(finding -> world.host(requireNonNull(finding.site())))
