@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.FenceState;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.api.Lines;
 import io.fenceline.engine.api.RestoreReport;
@@ -15,6 +17,7 @@ import io.fenceline.engine.records.Keys;
 import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.Blueprint;
 import io.fenceline.sim.world.Health;
+import io.fenceline.sim.world.Instance;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -50,6 +53,31 @@ class LostStoreHazardsTest extends OnAdoptedPlan {
     assertThat(state().phase()).isEqualTo(Phase.ACTIVE);
     assertThat(state().site(DC2).exposure().proofFloor().value())
         .isGreaterThan(frozen.afterLoss().value());
+  }
+
+  @Test
+  void aReadingThatANodeHeldWhileAFrozenPlanLostTicksIsTakenAgain() {
+    wipe();
+    MemoryStore.Snapshot snapshot = sim.store().snapshot();
+    Instance old = sim.world().at(Blueprint.PLAN, DC1);
+    for (int i = 0; i < 6; i++) {
+      old.database().setRunning(i % 2 == 1);
+      pass(60);
+    }
+    Tick lost = state().tick();
+    sim.seat(DC1).setCutOff(true);
+    old.demoteByHand();
+    pass(60);
+
+    sim.restoreStore(snapshot, true);
+    pass(10);
+    assertThat(state().tick().isBefore(lost)).isTrue();
+    sim.seat(DC1).setCutOff(false);
+    pass(70);
+
+    TargetState database = state().site(DC1).target(Blueprint.DATABASE);
+    assertThat(database.reads(FenceState.FENCED)).isTrue();
+    assertThat(database.readSince(state().tick())).isFalse();
   }
 
   @Test
