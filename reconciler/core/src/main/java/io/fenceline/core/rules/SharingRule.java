@@ -161,8 +161,13 @@ final class SharingRule implements Rule {
       return true;
     }
     boolean active = draft.state().phase() == Phase.ACTIVE;
-    // Shields first, since one that is already coming down would do so with a fence owed.
-    if (active && !Raising.run(draft, owner, since).up()) {
+    boolean ready =
+        active
+            ? Raising.run(draft, owner, since).up()
+            : owner.site().workloads().stream().noneMatch(owner::isBeingUnfenced);
+    // Shields first, or one that is coming down would do so with a fence owed. A plan that came
+    // too late to hold the power back cannot wait for them.
+    if (active && !ready && !power.others().isChanging(Action.UNFENCE)) {
       return false;
     }
     String askers =
@@ -175,7 +180,7 @@ final class SharingRule implements Rule {
             .orElse("");
     new Ledger(draft)
         .releasePower(site.name(), draft.originAt(site.name()), "its power was released" + askers);
-    return active || owner.site().workloads().stream().noneMatch(owner::isBeingUnfenced);
+    return ready;
   }
 
   private static void set(Draft draft, SiteEvidence site, Target device, Share share) {

@@ -169,7 +169,9 @@ final class Attention {
                             + " read off while "
                             + name
                             + "'s workload ran: it is wired to the wrong host, and proves nothing until it reads on",
-                        toRewire(situation, site))));
+                        "commit the right device, then: "
+                            + Next.approve(plan)
+                            + "; if it is the right one after all, this ends once its host is on")));
     Window preparing = site.state().preparing();
     if (preparing != null) {
       list.add(
@@ -184,20 +186,6 @@ final class Attention {
               Next.endPrepare(plan, name)));
     }
     return list;
-  }
-
-  /** A BMC that read off by mistake stays in doubt if its host then really goes off. */
-  private static String toRewire(Situation situation, SiteEvidence site) {
-    String rewire = "commit the right device, then: " + Next.approve(situation.name());
-    if (situation.state().phase() == Phase.FROZEN) {
-      return rewire;
-    }
-    // Neither can be marked, and a debtor is shielded against already.
-    boolean unmarked = situation.state().isOwner(site.name()) || site.owesFence();
-    return rewire
-        + "; if it is the right one and its host is off: "
-        + (unmarked ? "" : Next.prepare(situation.name(), site.name()) + "; ")
-        + "power it on by hand";
   }
 
   private static List<Finding> shields(Situation situation, SiteEvidence site) {

@@ -68,7 +68,7 @@ final class Operator {
                     : new Command.FenceSite(site.getKey(), null));
   }
 
-  /** No command powers a host on for a plan with no owner, or through a BMC that is in doubt. */
+  /** No command powers a host on for a plan with no owner, or through a BMC wrongly in doubt. */
   static List<Host> hostsToSwitchOn(PlanStatus status, World world) {
     return status.attention().stream()
         .filter(
@@ -76,7 +76,9 @@ final class Operator {
                 switch (finding.code()) {
                   case NODE_SILENT -> status.state() == Phase.PENDING;
                   case SHIELD_DOWN -> status.state() == Phase.BLOCKED;
-                  case MISWIRED -> names(finding, "power it on by hand");
+                  case MISWIRED ->
+                      status.state() != Phase.FROZEN
+                          && !world.host(requireNonNull(finding.site())).isMiswired();
                   default -> false;
                 })
         .map(finding -> world.host(requireNonNull(finding.site())))
