@@ -10,7 +10,6 @@ import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.Tick;
 import io.fenceline.driver.FenceState;
 import java.util.List;
 
@@ -19,15 +18,7 @@ final class ExposureRule implements Rule {
   @Override
   public void apply(Draft draft) {
     for (SiteEvidence site : draft.nonOwners()) {
-      Tick floor = site.exposure().proofFloor();
-      List<Target> fenced =
-          site.site().provers().stream()
-              .filter(
-                  target -> site.of(target).reads(FenceState.FENCED) && !site.isChanging(target))
-              .toList();
-      if (!site.isBeingUnfenced()) {
-        draft.refresh(site, fenced, floor);
-      }
+      rereadVoided(draft, site);
       new Ledger(draft).settle(site);
     }
     if (draft.state().phase().isSettled()) {
@@ -35,9 +26,21 @@ final class ExposureRule implements Rule {
     }
   }
 
+  private static void rereadVoided(Draft draft, SiteEvidence site) {
+    List<Target> fenced =
+        site.site().provers().stream()
+            .filter(target -> site.of(target).reads(FenceState.FENCED) && !site.isChanging(target))
+            .toList();
+    if (!site.isBeingUnfenced()) {
+      draft.refresh(site, fenced, site.exposure().proofFloor());
+    }
+  }
+
   // A transient fence, such as a reboot, leaves the lease alone: the workload may come back by
   // itself.
   private static void watchOwner(Draft draft, SiteEvidence owner) {
+    // A grant voids them too, and in an observed plan no promotion reads them again.
+    rereadVoided(draft, owner);
     owner.doubtedProbe().ifPresent(probe -> draft.want(owner, probe, Action.CHECK));
     Verdict verdict = owner.verdict();
     boolean stopped = draft.state().phase() == Phase.STOPPED;

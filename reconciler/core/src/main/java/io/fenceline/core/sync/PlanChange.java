@@ -26,6 +26,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.stream.Collectors;
 
 /** Applies the accepted version of a plan, or the part of it that cannot hurt. */
 public final class PlanChange {
@@ -49,10 +50,28 @@ public final class PlanChange {
     } else if (!retired) {
       bringIntoStep(draft, next);
     } else if (!next.retired()) {
-      Installer.install(draft, next);
-      new Ledger(draft)
-          .freeze(Generation.NONE, "a retired name has come back; an admin must name its owner");
+      revive(draft, next);
     }
+  }
+
+  /**
+   * Retiring freed the plan's devices, so a site that it comes back without cannot be held on to.
+   */
+  private static void revive(Draft draft, Plan next) {
+    String leftOut =
+        draft.allSites().stream()
+            .filter(site -> site.mayBeActive() && !next.sites().containsKey(site.name()))
+            .map(
+                site ->
+                    ". It no longer has "
+                        + site.name()
+                        + ", which may be active and will not be fenced")
+            .collect(Collectors.joining());
+    Installer.install(draft, next);
+    new Ledger(draft)
+        .freeze(
+            Generation.NONE,
+            "a retired name has come back; an admin must name its owner" + leftOut);
   }
 
   /**

@@ -129,7 +129,9 @@ final class StatePromises {
       if (is != null) {
         readings(past, is, next.tick());
       }
-      if (!next.isOwner(past.site())) {
+      // Retiring freed its devices, so a name that comes back need not bring the site along.
+      boolean letGo = is == null && before.phase() == Phase.RETIRED;
+      if (!next.isOwner(past.site()) && !letGo) {
         exposure(past, was, is);
       }
     }

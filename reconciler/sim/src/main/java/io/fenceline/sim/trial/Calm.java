@@ -56,7 +56,8 @@ final class Calm {
     long writes = -1;
     boolean content = false;
     while (!content
-        || sim.timeline().now().minus(quietSince).compareTo(Estate.RECHECK.plus(LOOK_EVERY)) < 0) {
+        || sim.timeline().now().minus(quietSince).compareTo(Estate.RECHECK.plus(LOOK_EVERY)) < 0
+        || aStopMayYetBeRetried(sim.timeline().now().minus(began))) {
       sim.timeline().run(LOOK_EVERY);
       Duration now = sim.timeline().now();
       if (writes != sim.writesBesideReports() || !content) {
@@ -71,6 +72,16 @@ final class Calm {
     }
     plans.forEach(this::compareWithTheWorld);
     Promise.NOTHING_HALTS.require(sim.halts().isEmpty(), sim.halts()::toString);
+  }
+
+  /** A switch that refused to stop during the storm is asked again after its own time-out. */
+  private boolean aStopMayYetBeRetried(Duration sinceStorm) {
+    return plans.stream()
+        .flatMap(plan -> stored(plan).plan().sites().values().stream())
+        .filter(site -> sim.world().host(site.name()).isSwitchRunning())
+        .filter(site -> plans.stream().noneMatch(any -> isArmed(any, site.name())))
+        .flatMap(site -> site.deadman().stream())
+        .anyMatch(deadman -> sinceStorm.compareTo(deadman.expiresAfter().plus(LOOK_EVERY)) < 0);
   }
 
   private boolean look() {
