@@ -23,11 +23,11 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +47,7 @@ public final class ApiClient {
   private static final Duration ARCHIVE_WAIT = Duration.ofMinutes(2);
   private static final Duration TRANSFER_WAIT = Duration.ofHours(1);
   private static final int OK = 200;
+  private static final Set<Integer> TOKEN_REFUSED = Set.of(401, 403);
   private static final int MAX_PROBLEM = 64 * 1024;
 
   private final HttpClient http;
@@ -90,32 +91,42 @@ public final class ApiClient {
 
   /** As {@link #get(String)}, passing over a node that is silent for this long. */
   Answer get(String path, Duration wait) {
-    return ask(server -> request(server, path).timeout(wait).GET());
+    return ask(server -> send(server, request(server, path).timeout(wait).GET()));
   }
 
   /** As {@link #get(String)}, for a question that comes with an archive and changes nothing. */
   public Answer ask(String path, byte[] zip) {
     return ask(
         server ->
-            request(server, path)
-                .timeout(ARCHIVE_WAIT)
-                .header("Content-Type", "application/zip")
-                .POST(HttpRequest.BodyPublishers.ofByteArray(zip)));
+            sendFile(
+                server,
+                request(server, path)
+                    .timeout(ARCHIVE_WAIT)
+                    .header("Content-Type", "application/zip")
+                    .POST(HttpRequest.BodyPublishers.ofByteArray(zip))));
   }
 
   /** As {@link #get(String)}, for a question that is a POST and changes nothing. */
   Answer ask(String path) {
     return ask(
         server ->
-            request(server, path).timeout(COMMAND_WAIT).POST(HttpRequest.BodyPublishers.noBody()));
+            send(
+                server,
+                request(server, path)
+                    .timeout(COMMAND_WAIT)
+                    .POST(HttpRequest.BodyPublishers.noBody())));
   }
 
-  private Answer ask(Function<URI, HttpRequest.Builder> question) {
+  private interface Question {
+    Answer putTo(URI server) throws IOException;
+  }
+
+  private Answer ask(Question question) {
     List<Answer> poor = new ArrayList<>();
     List<String> silences = new ArrayList<>();
     for (URI server : servers()) {
       try {
-        Answer answer = send(server, question.apply(server));
+        Answer answer = question.putTo(server);
         if (!answer.isPoor()) {
           prefer(server);
           return answer;
@@ -146,7 +157,7 @@ public final class ApiClient {
 
   /** Sends a file once, to one node, and waits for as long as the largest may take. */
   Answer upload(URI server, String path, Path file) throws IOException {
-    return send(
+    return sendFile(
         server,
         request(server, path)
             .timeout(TRANSFER_WAIT)
@@ -215,6 +226,29 @@ public final class ApiClient {
   private HttpRequest.Builder request(URI server, String path) {
     return HttpRequest.newBuilder(URI.create(server + path))
         .header("Authorization", "Bearer " + token);
+  }
+
+  /**
+   * A node that refuses a token closes the connection unread, and its answer is lost to a sender
+   * who is still writing. So it is asked again with no file, which it can only refuse.
+   */
+  private Answer sendFile(URI server, HttpRequest.Builder request) throws IOException {
+    try {
+      return send(server, request);
+    } catch (HttpTimeoutException | ConnectException e) {
+      throw e;
+    } catch (IOException cut) {
+      try {
+        Answer bare =
+            send(server, request.timeout(READ_WAIT).POST(HttpRequest.BodyPublishers.noBody()));
+        if (TOKEN_REFUSED.contains(bare.status())) {
+          return bare;
+        }
+      } catch (IOException again) {
+        cut.addSuppressed(again);
+      }
+      throw cut;
+    }
   }
 
   private Answer send(URI server, HttpRequest.Builder request) throws IOException {

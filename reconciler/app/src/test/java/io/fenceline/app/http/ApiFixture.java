@@ -1,5 +1,6 @@
 package io.fenceline.app.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.app.metrics.Metrics;
@@ -7,8 +8,12 @@ import io.fenceline.app.tokens.Authenticator;
 import io.fenceline.app.tokens.Role;
 import io.fenceline.app.tokens.TokenFile;
 import io.fenceline.engine.records.Json;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -102,5 +107,19 @@ abstract class ApiFixture {
         .startsWith("application/problem+json");
     assertThat(json(response).path("status").asInt()).isEqualTo(status);
     return json(response);
+  }
+
+  /**
+   * One write, since a node that refuses a body closes the connection under whoever still sends it.
+   */
+  String statusLine(String path, String header, String body) throws IOException {
+    URI url = URI.create(server.url());
+    try (Socket socket = new Socket(url.getHost(), url.getPort())) {
+      String request =
+          "POST %s HTTP/1.1\r\nHost: node\r\nAuthorization: Bearer %s\r\n%s\r\n\r\n%s"
+              .formatted(path, tokens.get(Role.ADMIN), header, body);
+      socket.getOutputStream().write(request.getBytes(UTF_8));
+      return new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8)).readLine();
+    }
   }
 }

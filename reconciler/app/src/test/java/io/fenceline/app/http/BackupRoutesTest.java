@@ -43,6 +43,7 @@ class BackupRoutesTest extends ApiFixture {
   @Test
   void aBadFileIsRefusedByItsLine() throws IOException {
     String header = backup().lines().findFirst().orElseThrow() + "\n";
+    assertThat(refusal("")).isNotBlank();
     assertThat(refusal(header)).contains("line 2: the file is cut short");
     assertThat(refusal(header + "[".repeat(5000))).contains("line 2: it is cut short, or damaged");
     assertThat(refusal(header + "x".repeat(BackupFormat.MAX_LINE_BYTES + 1)))

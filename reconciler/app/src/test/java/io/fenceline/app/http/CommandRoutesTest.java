@@ -10,6 +10,7 @@ import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -149,12 +150,13 @@ class CommandRoutesTest extends ApiFixture {
   }
 
   @Test
-  void theLimitsAreExact() {
+  void theLimitsAreExact() throws IOException {
     String longest = "{\"reason\":\"" + "é".repeat(Body.MAX_TEXT) + "\"}";
     assertThat(post(PLAN + "/abort", longest).statusCode()).isEqualTo(202);
     problem(post(PLAN + "/abort", longest.replaceFirst("é", "éé")), 422);
     assertThat(post(PLAN + "/abort", " ".repeat(Body.MAX_BYTES)).statusCode()).isEqualTo(202);
-    problem(post(PLAN + "/abort", " ".repeat(Body.MAX_BYTES + 1)), 413);
+    assertThat(statusLine(PLAN + "/abort", "Content-Length: " + (Body.MAX_BYTES + 1), ""))
+        .contains(" 413 ");
     problem(get(PLAN + "?" + "x".repeat(10_000)), 414);
   }
 

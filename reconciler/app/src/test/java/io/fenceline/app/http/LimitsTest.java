@@ -1,16 +1,13 @@
 package io.fenceline.app.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.app.client.ApiClient;
 import io.fenceline.app.client.LeaseQuestion;
+import io.fenceline.app.review.LiveState;
 import io.fenceline.app.tokens.Role;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
-import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
@@ -18,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,6 +40,17 @@ class LimitsTest extends ApiFixture {
       assertThat(statusLine(PLAN + "/abort", "Transfer-Encoding: chunked", chunks))
           .contains(size > Body.MAX_BYTES ? " 413 " : " 202 ");
     }
+  }
+
+  /** Repeated, since the refusal often outruns the closing of the connection. */
+  @RepeatedTest(20)
+  void aClientIsToldWhyALargeBodyWasRefusedUnread() {
+    ApiClient stranger = new ApiClient(List.of(URI.create(server.url())), "unknown");
+    ApiClient viewer = new ApiClient(List.of(URI.create(server.url())), tokens.get(Role.VIEWER));
+    byte[] large = new byte[32 << 20];
+
+    assertThat(stranger.ask(LiveState.ROUTE, large).status()).isEqualTo(401);
+    assertThat(viewer.ask("/api/v1/restore", large).status()).isEqualTo(403);
   }
 
   @Test
@@ -102,14 +111,4 @@ class LimitsTest extends ApiFixture {
   }
 
   /** Of an admin's POST, written as no client library would. */
-  private String statusLine(String path, String header, String body) throws IOException {
-    URI url = URI.create(server.url());
-    try (Socket socket = new Socket(url.getHost(), url.getPort())) {
-      String request =
-          "POST %s HTTP/1.1\r\nHost: node\r\nAuthorization: Bearer %s\r\n%s\r\n\r\n%s"
-              .formatted(path, tokens.get(Role.ADMIN), header, body);
-      socket.getOutputStream().write(request.getBytes(UTF_8));
-      return new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8)).readLine();
-    }
-  }
 }

@@ -3,6 +3,7 @@ package io.fenceline.app.http;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.app.tokens.Role;
+import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
@@ -56,9 +57,9 @@ class WebhookRouteTest extends ApiFixture {
   }
 
   @Test
-  void aBodyPastTheLimitIsRefused() {
+  void aBodyPastTheLimitIsRefused() throws IOException {
     assertThat(hook("x".repeat(2 << 20), "X-Gitlab-Token", SECRET).statusCode()).isEqualTo(202);
-    problem(hook("x".repeat((2 << 20) + 1), "X-Gitlab-Token", SECRET), 413);
+    assertThat(statusLine(ROUTE, "Content-Length: " + ((2 << 20) + 1), "")).contains(" 413 ");
   }
 
   private HttpResponse<String> hook(String body, String header, String value) {
