@@ -96,8 +96,12 @@ public final class Fixture {
   }
 
   public static Situation situation(PlanState state, DeviceCall... open) {
+    return situation(state, Stream.of(open).map(CallRecord::issued).toList());
+  }
+
+  public static Situation situation(PlanState state, List<CallRecord> records) {
     List<OpenCall> calls =
-        Stream.of(open).map(call -> new OpenCall(CallRecord.issued(call), Duration.ZERO)).toList();
+        records.stream().map(record -> new OpenCall(record, Duration.ZERO)).toList();
     return new Situation(
         state,
         new Facts(

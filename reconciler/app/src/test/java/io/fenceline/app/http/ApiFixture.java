@@ -110,7 +110,7 @@ abstract class ApiFixture {
   }
 
   /**
-   * One write, since a node that refuses a body closes the connection under whoever still sends it.
+   * Of an admin's POST in one write: a node that refuses a body hangs up on whoever still sends it.
    */
   String statusLine(String path, String header, String body) throws IOException {
     URI url = URI.create(server.url());

@@ -109,6 +109,4 @@ class LimitsTest extends ApiFixture {
     nanos.addAndGet(Duration.ofSeconds(15).toNanos());
     assertThat(failures.count("first")).isEmpty();
   }
-
-  /** Of an admin's POST, written as no client library would. */
 }

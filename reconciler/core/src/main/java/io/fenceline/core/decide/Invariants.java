@@ -13,7 +13,9 @@ import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Reading;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The promises, checked on every decision apart from the rules that keep them. */
 final class Invariants {
@@ -37,18 +39,35 @@ final class Invariants {
                   && !state.isOwner(name)
                   && after.plan().equals(before.plan())) {
                 require(
-                    after.at(name).owesFence() || hasDurableReading(after.at(name)),
+                    after.at(name).owesFence() || hasDurableReading(after, name),
                     name + "'s debt ended without durable proof");
               }
             });
     issued.forEach(call -> checkCall(after, call));
   }
 
-  private static boolean hasDurableReading(SiteEvidence site) {
+  private static boolean hasDurableReading(Situation after, SiteName name) {
+    SiteEvidence site = after.at(name);
     return site.site().levels().stream()
         .anyMatch(
             level ->
-                level.targets().stream().allMatch(target -> site.of(target).reading().durable()));
+                level.targets().stream()
+                    .allMatch(
+                        target ->
+                            site.of(target).reading().durable()
+                                || lapsedOnArrival(after, site, target)));
+  }
+
+  /**
+   * A node's reading can overtake its report: it is proof, and then lapses in the same decision.
+   */
+  private static boolean lapsedOnArrival(Situation after, SiteEvidence site, Target target) {
+    return !site.of(target).reading().answered()
+        && after.facts().calls().stream()
+            .filter(open -> open.call().isAt(site.name(), target.name()))
+            .flatMap(open -> Stream.ofNullable(open.record().result()))
+            .flatMap(result -> Stream.ofNullable(result.reading()))
+            .anyMatch(Reading::durable);
   }
 
   private static void checkGrant(PlanState before, Situation after, SiteName owner) {

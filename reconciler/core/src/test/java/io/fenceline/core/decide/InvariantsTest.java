@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fenceline.core.Fixture;
+import io.fenceline.core.calls.CallRecord;
+import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.plan.Generation;
@@ -92,6 +94,13 @@ class InvariantsTest {
   }
 
   @Test
+  void aDebtMayEndOnAReadingThatLapsesAsItArrives() {
+    assertThatCode(() -> Invariants.check(owing(ACTIVE, DC2), lapsedAfter(true), List.of()))
+        .doesNotThrowAnyException();
+    refuses(owing(ACTIVE, DC2), lapsedAfter(false), List.of(), "without durable proof");
+  }
+
+  @Test
   void theOwnerIsNotFenced() {
     refuses(
         ACTIVE,
@@ -107,6 +116,13 @@ class InvariantsTest {
         Fixture.situation(ACTIVE),
         List.of(Fixture.call(DC2, "db", Action.UNFENCE)),
         "without owning the plan");
+  }
+
+  private static Situation lapsedAfter(boolean durable) {
+    CallResult result = CallResult.of(Fixture.TICK, Reading.fenced(durable, ""));
+    return Fixture.situation(
+        Fixture.reading(ACTIVE, DC2, "db", Reading.noAnswer("node dc2 is silent")),
+        List.of(CallRecord.issued(Fixture.call(DC2, "db", Action.CHECK)).finishedWith(result)));
   }
 
   private static PlanState owing(PlanState state, SiteName site) {
