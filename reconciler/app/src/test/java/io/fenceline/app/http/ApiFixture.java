@@ -109,17 +109,36 @@ abstract class ApiFixture {
     return json(response);
   }
 
-  /**
-   * Of an admin's POST in one write: a node that refuses a body hangs up on whoever still sends it.
-   */
   String statusLine(String path, String header, String body) throws IOException {
-    URI url = URI.create(server.url());
-    try (Socket socket = new Socket(url.getHost(), url.getPort())) {
-      String request =
-          "POST %s HTTP/1.1\r\nHost: node\r\nAuthorization: Bearer %s\r\n%s\r\n\r\n%s"
-              .formatted(path, tokens.get(Role.ADMIN), header, body);
-      socket.getOutputStream().write(request.getBytes(UTF_8));
+    try (Socket socket = rawPost(path, header, body)) {
       return new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8)).readLine();
     }
+  }
+
+  /** The body is only announced: a node that refuses one hangs up on whoever still sends it. */
+  void assertTooLarge(String path, int bytes) throws IOException {
+    try (Socket socket = rawPost(path, "Connection: close\r\nContent-Length: " + bytes, "")) {
+      String[] reply =
+          new String(socket.getInputStream().readAllBytes(), UTF_8).split("\r\n\r\n", 2);
+      assertThat(reply[0])
+          .startsWith("HTTP/1.1 413 ")
+          .contains("Content-Type: application/problem+json");
+      JsonNode problem = Json.MAPPER.readTree(reply[1]);
+      assertThat(problem.path("status").asInt()).isEqualTo(413);
+      assertThat(problem.path("title").asString()).isNotBlank();
+      assertThat(problem.path("detail").asString())
+          .isEqualTo("the body must be at most " + (bytes - 1) + " bytes");
+    }
+  }
+
+  /** An admin's POST, written as no client library would. */
+  private Socket rawPost(String path, String header, String body) throws IOException {
+    URI url = URI.create(server.url());
+    Socket socket = new Socket(url.getHost(), url.getPort());
+    String request =
+        "POST %s HTTP/1.1\r\nHost: node\r\nAuthorization: Bearer %s\r\n%s\r\n\r\n%s"
+            .formatted(path, tokens.get(Role.ADMIN), header, body);
+    socket.getOutputStream().write(request.getBytes(UTF_8));
+    return socket;
   }
 }

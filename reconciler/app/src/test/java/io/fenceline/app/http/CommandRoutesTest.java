@@ -155,8 +155,7 @@ class CommandRoutesTest extends ApiFixture {
     assertThat(post(PLAN + "/abort", longest).statusCode()).isEqualTo(202);
     problem(post(PLAN + "/abort", longest.replaceFirst("é", "éé")), 422);
     assertThat(post(PLAN + "/abort", " ".repeat(Body.MAX_BYTES)).statusCode()).isEqualTo(202);
-    assertThat(statusLine(PLAN + "/abort", "Content-Length: " + (Body.MAX_BYTES + 1), ""))
-        .contains(" 413 ");
+    assertTooLarge(PLAN + "/abort", Body.MAX_BYTES + 1);
     problem(get(PLAN + "?" + "x".repeat(10_000)), 414);
   }
 

@@ -59,7 +59,7 @@ class WebhookRouteTest extends ApiFixture {
   @Test
   void aBodyPastTheLimitIsRefused() throws IOException {
     assertThat(hook("x".repeat(2 << 20), "X-Gitlab-Token", SECRET).statusCode()).isEqualTo(202);
-    assertThat(statusLine(ROUTE, "Content-Length: " + ((2 << 20) + 1), "")).contains(" 413 ");
+    assertTooLarge(ROUTE, (2 << 20) + 1);
   }
 
   private HttpResponse<String> hook(String body, String header, String value) {
