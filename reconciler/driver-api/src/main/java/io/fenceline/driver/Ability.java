@@ -11,5 +11,15 @@ public enum Ability {
   /** Implements {@link Replication}. */
   REPLICATION,
   /** Implements {@link Deadman}. */
-  DEADMAN
+  DEADMAN,
+  /** Implements {@link StartGate}. */
+  START_GATE,
+  /** Implements {@link PowerRestore}. */
+  POWER_RESTORE,
+  /**
+   * Its check and its readiness cost so little that the site's own node repeats them every second.
+   */
+  CHEAP_READS,
+  /** A probe that can tell a primary from a standby, and answers {@link Reading#primary}. */
+  TELLS_ROLE
 }

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
  * The circumstances of one call.
  *
  * @param generation the fencing token: a device that can should refuse one lower than it has seen
- * @param upstream the owner's counterpart of this workload, when another site owns the plan
+ * @param upstream the owner's counterpart of this workload, when another site owns the plan; in a
+ *     catch-up, the counterpart to catch up from
  * @param perimeter what to block, when the target is a shield
  */
 public record Call(

@@ -1,13 +1,35 @@
 package io.fenceline.driver;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a check found.
  *
  * @param durable whether the fence outlasts a power cycle
  * @param answered false when the device was silent, which is not the same as it refusing
  * @param detail one line for an operator, with no secret in it
+ * @param qualifier what else is known about the state, if anything
+ * @param machine the host that a power fence controls, if the device says
  */
-public record Reading(FenceState state, boolean durable, boolean answered, String detail) {
+public record Reading(
+    FenceState state,
+    boolean durable,
+    boolean answered,
+    String detail,
+    @Nullable Qualifier qualifier,
+    @Nullable Machine machine) {
+  /** What a state alone does not say. */
+  public enum Qualifier {
+    /** UNKNOWN because of a setting or a login, so the workload may well be serving. */
+    MISCONFIGURED,
+    /** NOT_FENCED, and the workload itself said that it is a primary. */
+    PRIMARY
+  }
+
+  public Reading(FenceState state, boolean durable, boolean answered, String detail) {
+    this(state, durable, answered, detail, null, null);
+  }
+
   public Reading {
     if (durable && state != FenceState.FENCED) {
       throw new IllegalArgumentException("only a FENCED reading can be durable");
@@ -32,5 +54,23 @@ public record Reading(FenceState state, boolean durable, boolean answered, Strin
 
   public static Reading noAnswer(String detail) {
     return new Reading(FenceState.UNKNOWN, false, false, detail);
+  }
+
+  /** The check failed because of a setting or a login. That never counts as a failed workload. */
+  public static Reading misconfigured(String detail) {
+    return new Reading(FenceState.UNKNOWN, false, true, detail, Qualifier.MISCONFIGURED, null);
+  }
+
+  /** A probe was told by the workload that it is a primary. */
+  public static Reading primary(String detail) {
+    return new Reading(FenceState.NOT_FENCED, false, true, detail, Qualifier.PRIMARY, null);
+  }
+
+  public Reading withDetail(String value) {
+    return new Reading(state, durable, answered, value, qualifier, machine);
+  }
+
+  public Reading withMachine(@Nullable Machine value) {
+    return new Reading(state, durable, answered, detail, qualifier, value);
   }
 }

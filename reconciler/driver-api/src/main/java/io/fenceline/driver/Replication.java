@@ -8,7 +8,14 @@ public interface Replication extends Device {
   /** The end of a fenced workload's history, at or past every write that it acknowledged. */
   Optional<String> position(Call call);
 
-  /** Waits until this standby holds everything up to a position; done only when it does. */
+  /**
+   * Waits until this standby holds everything up to a position; done only when it does.
+   *
+   * <p>{@link Call#upstream} is the fenced site that reported the position. It need not be the site
+   * that this standby follows, so fetch what is missing from there. The outcome is {@link
+   * Outcome.Kind#DIVERGED} if the two histories have split. This call may arrive after a promotion,
+   * so it must never stop or change a primary.
+   */
   Outcome reach(Call call, String position);
 
   /**

@@ -13,10 +13,12 @@ import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.Fence;
+import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Replication;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
+import io.fenceline.driver.StartGate;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
@@ -31,11 +33,24 @@ final class Declarations {
   private static final String SECRET = "urn:fenceline:secret";
   private static final Map<Ability, Class<? extends Device>> INTERFACES =
       Map.of(
-          Ability.FENCE, Fence.class,
-          Ability.STANDBY, Standby.class,
-          Ability.READINESS, ReadinessSource.class,
-          Ability.REPLICATION, Replication.class,
-          Ability.DEADMAN, Deadman.class);
+          Ability.FENCE,
+          Fence.class,
+          Ability.STANDBY,
+          Standby.class,
+          Ability.READINESS,
+          ReadinessSource.class,
+          Ability.REPLICATION,
+          Replication.class,
+          Ability.DEADMAN,
+          Deadman.class,
+          Ability.START_GATE,
+          StartGate.class,
+          Ability.POWER_RESTORE,
+          PowerRestore.class,
+          Ability.CHEAP_READS,
+          Device.class,
+          Ability.TELLS_ROLE,
+          Device.class);
 
   private Declarations() {}
 

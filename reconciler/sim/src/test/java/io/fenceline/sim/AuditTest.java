@@ -92,7 +92,7 @@ class AuditTest extends OnAdoptedPlan {
     pass(10);
     leader.start();
     pass(10);
-    OperationId abort = submit(new Command.Abort()).operation();
+    OperationId abort = submit(new Command.Abort(false)).operation();
     pass(30);
 
     assertThat(of(blocked).outcome()).isEqualTo(Outcome.FAILED);

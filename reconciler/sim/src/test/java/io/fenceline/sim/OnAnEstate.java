@@ -85,7 +85,8 @@ abstract class OnAnEstate {
             value.apply("max-loss").map(Long::valueOf).orElse(null),
             words.contains("attest") ? List.of(DC1) : List.of(),
             "it is dark",
-            value.apply("parallel").map(Integer::valueOf).orElse(EvacuationOrder.DEFAULT_PARALLEL));
+            value.apply("parallel").map(Integer::valueOf).orElse(EvacuationOrder.DEFAULT_PARALLEL),
+            words.contains("accept-unknown-loss"));
     return result(sim.submitEvacuation(node(), new Command.Evacuate(order)));
   }
 

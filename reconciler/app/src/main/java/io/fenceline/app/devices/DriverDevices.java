@@ -2,11 +2,14 @@ package io.fenceline.app.devices;
 
 import io.fenceline.app.support.Daemons;
 import io.fenceline.core.calls.CallResult;
+import io.fenceline.core.state.Action;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
+import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Diagnosis;
 import java.math.BigDecimal;
@@ -260,6 +263,10 @@ public final class DriverDevices implements Devices, AutoCloseable {
     }
 
     private CallResult failure(Throwable thrown) {
+      if (thrown instanceof ConfigurationException && task.action() == Action.CHECK) {
+        return CallResult.of(
+            task.began(), Reading.misconfigured(String.valueOf(thrown.getMessage())));
+      }
       if (thrown instanceof DeviceException) {
         return error(Objects.requireNonNullElse(thrown.getMessage(), "the device failed"));
       }

@@ -8,12 +8,14 @@ import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
+import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.driver.StartGate;
 import io.fenceline.engine.port.Devices;
 import java.util.Objects;
 import java.util.Optional;
@@ -71,8 +73,27 @@ final class Invocation {
           device instanceof Deadman deadman ? ended(task, deadman.disarm(call)) : unsupported(task);
       case CATCH_UP ->
           device instanceof Replication replication
-              ? ended(task, replication.reach(call, Objects.requireNonNull(task.position())))
+              ? ended(task, replication.reach(call, Objects.requireNonNull(task.argument())))
               : unsupported(task);
+      case INSTALL_GATE ->
+          device instanceof StartGate gate
+              ? ended(task, gate.installGate(call))
+              : unsupported(task);
+      case PERMIT_STANDBY ->
+          device instanceof StartGate gate
+              ? ended(task, gate.permitStandby(call))
+              : unsupported(task);
+      case PERMIT_PRIMARY ->
+          device instanceof StartGate gate
+              ? ended(task, gate.permitPrimary(call))
+              : unsupported(task);
+      case REMOVE_GATE ->
+          device instanceof StartGate gate ? ended(task, gate.removeGate(call)) : unsupported(task);
+      case RESTORE_POLICY ->
+          device instanceof PowerRestore power
+              ? ended(task, power.setRestorePolicy(call, Objects.requireNonNull(task.argument())))
+              : unsupported(task);
+      case LAST_IN_STEP -> unsupported(task);
     };
   }
 

@@ -43,13 +43,15 @@ final class Lanes {
   synchronized Lane choose(TargetKey key, Action action, boolean routine) {
     Urgency urgency =
         switch (action) {
-          case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP -> Urgency.FAILOVER;
+          case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP, LAST_IN_STEP, PERMIT_PRIMARY ->
+              Urgency.FAILOVER;
           // A renewal that waits costs a healthy host its power.
           case ARM, RENEW, DISARM -> Urgency.SWITCH;
           // A failover waits for readings before it starts, and for each read-back.
           case CHECK, READINESS -> routine ? Urgency.ROUTINE : Urgency.FAILOVER;
           // A return to standby can copy a database for an hour, and no failover waits for it.
           case ROUTE, STANDBY -> Urgency.ROUTINE;
+          case INSTALL_GATE, PERMIT_STANDBY, REMOVE_GATE, RESTORE_POLICY -> Urgency.ROUTINE;
         };
     return lanes.computeIfAbsent(
         new Kind(urgency, silent.contains(key)),

@@ -54,13 +54,8 @@ final class Redactor implements Host {
         result.began(),
         result.readBegan(),
         outcome == null ? null : new Outcome(outcome.kind(), clean(outcome.detail())),
-        reading == null
-            ? null
-            : new Reading(
-                reading.state(), reading.durable(), reading.answered(), clean(reading.detail())),
-        readiness == null
-            ? null
-            : new Readiness(readiness.ready(), readiness.lagBytes(), clean(readiness.detail())),
+        reading == null ? null : reading.withDetail(clean(reading.detail())),
+        readiness == null ? null : readiness.withDetail(clean(readiness.detail())),
         result.value(),
         result.overtaken());
   }

@@ -45,7 +45,7 @@ final class CommandRoutes {
         Role.OPERATOR,
         List.of("to", "planned", "dry_run", "expected_generation", "accept_data_loss", "attest"),
         CommandRoutes::failover);
-    onPlan("abort", Role.OPERATOR, List.of(), body -> new Command.Abort());
+    onPlan("abort", Role.OPERATOR, List.of(), body -> new Command.Abort(false));
     onPlan("pause", Role.OPERATOR, List.of("seconds"), CommandRoutes::pause);
     onPlan("resume", Role.OPERATOR, List.of(), body -> new Command.Resume());
     onPlan("approve", Role.ADMIN, List.of("commit"), CommandRoutes::approve);

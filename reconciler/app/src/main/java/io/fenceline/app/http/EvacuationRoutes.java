@@ -114,7 +114,8 @@ final class EvacuationRoutes {
             attest.map(section -> section.requiredText(REASON)).orElse(""),
             body.whole("parallel", 1, EvacuationOrder.MAX_PARALLEL)
                 .map(Long::intValue)
-                .orElse(EvacuationOrder.DEFAULT_PARALLEL));
+                .orElse(EvacuationOrder.DEFAULT_PARALLEL),
+            body.flag("accept_unknown_loss"));
     if (order.from().equals(order.to())) {
       throw bad("to", "must not be the site that is evacuated");
     } else if (order.attested().contains(order.to())) {

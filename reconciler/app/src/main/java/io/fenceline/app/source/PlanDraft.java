@@ -210,7 +210,8 @@ record PlanDraft(
         field.get("automatic").flag().orElse(FailoverPolicy.DEFAULT.automatic()),
         field.get("detect_seconds").seconds().orElse(FailoverPolicy.DEFAULT.detect()),
         field.get("cooldown_seconds").seconds().orElse(FailoverPolicy.DEFAULT.cooldown()),
-        field.get("max_lag_bytes").whole().orElse(FailoverPolicy.DEFAULT.maxLagBytes()));
+        field.get("max_lag_bytes").whole().orElse(FailoverPolicy.DEFAULT.maxLagBytes()),
+        field.get("max_loss_seconds").seconds().orElse(FailoverPolicy.DEFAULT.maxLoss()));
   }
 
   private static Move move(Field field) {

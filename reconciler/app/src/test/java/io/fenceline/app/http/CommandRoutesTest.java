@@ -35,7 +35,7 @@ class CommandRoutesTest extends ApiFixture {
                 + "'accept_data_loss':true,'attest':{'sites':['dc1'],'reason':'dark'}}",
             Role.OPERATOR,
             new Command.Failover(DC2, true, true, new Generation(6), true, List.of(DC1), "dark")),
-        arguments("/abort", "", Role.OPERATOR, new Command.Abort()),
+        arguments("/abort", "", Role.OPERATOR, new Command.Abort(false)),
         arguments(
             "/pause", "{'seconds':1.5}", Role.OPERATOR, new Command.Pause(Duration.ofMillis(1500))),
         arguments("/resume", "\uFEFF{}\r\n", Role.OPERATOR, new Command.Resume()),

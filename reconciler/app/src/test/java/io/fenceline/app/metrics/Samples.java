@@ -53,6 +53,7 @@ public final class Samples {
             true,
             null,
             false,
+            false,
             null,
             Map.of());
     return new PlanStatus(

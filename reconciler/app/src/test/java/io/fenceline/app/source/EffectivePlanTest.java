@@ -90,7 +90,11 @@ class EffectivePlanTest {
     assertThat(plan.failover())
         .isEqualTo(
             new FailoverPolicy(
-                false, Duration.ofMillis(1500), Duration.ofSeconds(30), 5_000_000_000L));
+                false,
+                Duration.ofMillis(1500),
+                Duration.ofSeconds(30),
+                5_000_000_000L,
+                Duration.ofSeconds(30)));
     assertThat(plan.move()).isEqualTo(new Move(new SiteName("dc2"), new Generation(6), 2));
     assertThat(plan.labels()).isEqualTo(Map.of("no", "010", "1.10", "true"));
     assertThat(plan)

@@ -49,10 +49,10 @@ public record CallResult(
     return switch (action) {
       case CHECK -> of(began, Reading.noAnswer(detail));
       case READINESS -> of(began, Readiness.notReady(detail));
-      case POSITION, CATCH_UP, PROGRESS, ROUTE, ARM, RENEW, DISARM ->
-          of(began, Outcome.noAnswer(detail), null);
+
       case FENCE, UNFENCE, STANDBY ->
           of(began, Outcome.noAnswer(detail), null).readBack(began, Reading.noAnswer(detail));
+      default -> of(began, Outcome.noAnswer(detail), null);
     };
   }
 

@@ -20,6 +20,7 @@ public sealed interface Command {
    * Moves the plan to a site.
    *
    * @param attested the sites that the author declares down, for {@code attestReason}
+   * @param acceptUnknownLoss whether to go on past {@code max_loss_seconds}; it waives nothing else
    */
   record Failover(
       SiteName to,
@@ -28,8 +29,25 @@ public sealed interface Command {
       @Nullable Generation expectedGeneration,
       boolean acceptDataLoss,
       List<SiteName> attested,
-      String attestReason)
+      String attestReason,
+      boolean acceptUnknownLoss)
       implements Command {
+    public Failover(
+        SiteName to,
+        boolean planned,
+        boolean dryRun,
+        @Nullable Generation expectedGeneration,
+        boolean acceptDataLoss,
+        List<SiteName> attested,
+        String attestReason) {
+      this(to, planned, dryRun, expectedGeneration, acceptDataLoss, attested, attestReason, false);
+    }
+
+    public Failover withAcceptUnknownLoss(boolean value) {
+      return new Failover(
+          to, planned, dryRun, expectedGeneration, acceptDataLoss, attested, attestReason, value);
+    }
+
     @Override
     public List<SiteName> sites() {
       return Stream.concat(Stream.of(to), attested.stream()).toList();
@@ -50,8 +68,20 @@ public sealed interface Command {
     }
   }
 
-  /** Gives up the failover under way, and goes back to the last owner. */
-  record Abort() implements Command {}
+  /**
+   * Gives up the failover under way, and goes back to the last owner.
+   *
+   * @param acceptDataLoss whether to go back even if the last owner cannot catch up
+   */
+  record Abort(boolean acceptDataLoss) implements Command {}
+
+  /**
+   * Declares that a site will never return.
+   *
+   * @param releasedNetworks those of its networks that have been reused, and that shields must no
+   *     longer refuse
+   */
+  record Decommission(SiteName site, List<String> releasedNetworks) implements AtSite {}
 
   /** Declares a site down, for the failover under way. */
   record Attest(SiteName site, @Nullable Generation expectedGeneration) implements AtSite {

@@ -25,7 +25,8 @@ public record EvacuationOrder(
     @Nullable Long maxLossBytes,
     List<SiteName> attested,
     String attestReason,
-    int parallel) {
+    int parallel,
+    boolean acceptUnknownLoss) {
 
   public static final int DEFAULT_PARALLEL = 16;
   public static final int MAX_PARALLEL = 1000;
@@ -52,6 +53,7 @@ public record EvacuationOrder(
         expected,
         acceptDataLoss || maxLossBytes != null,
         attested.stream().filter(plan.sites()::containsKey).toList(),
-        attestReason);
+        attestReason,
+        acceptUnknownLoss);
   }
 }

@@ -29,8 +29,12 @@ public record Finding(Code code, @Nullable SiteName site, String message, String
     PREPARING,
     PROBE_FAILING,
     SHARED_DEVICE,
+    DECOMMISSIONED,
+    START_GATE_FAILING,
     // Operations.
     CATCH_UP_FAILED,
+    UNKNOWN_LOSS,
+    QUORUM_UNREAD,
     PROMOTION_STUCK,
     OWNER_DOWN,
     OWNER_STOPPED,

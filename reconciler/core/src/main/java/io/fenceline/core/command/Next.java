@@ -20,6 +20,14 @@ public final class Next {
     return failover(plan, to) + " --accept-data-loss";
   }
 
+  public static String acceptUnknownLoss(PlanName plan, SiteName to) {
+    return failover(plan, to) + " --accept-unknown-loss";
+  }
+
+  public static String decommission(PlanName plan, SiteName site) {
+    return onSite("decommission", plan, site) + " --reason TEXT";
+  }
+
   public static String attestedFailover(PlanName plan, SiteName to, SiteName down) {
     return failover(plan, to) + " --attest " + down + " --reason TEXT";
   }

@@ -1,10 +1,23 @@
 package io.fenceline.core.plan;
 
 import java.time.Duration;
+import java.util.Objects;
 
-/** When a failover starts by itself, and how far behind its destination may be. */
+/**
+ * When a failover starts by itself, and how far behind its destination may be.
+ *
+ * @param maxLoss the longest time since the destination was last seen in step with the owner
+ */
 public record FailoverPolicy(
-    boolean automatic, Duration detect, Duration cooldown, long maxLagBytes) {
+    boolean automatic, Duration detect, Duration cooldown, long maxLagBytes, Duration maxLoss) {
+  private static final Duration DEFAULT_MAX_LOSS = Duration.ofSeconds(30);
+
   public static final FailoverPolicy DEFAULT =
-      new FailoverPolicy(false, Duration.ofSeconds(5), Duration.ofSeconds(300), 1_048_576);
+      new FailoverPolicy(
+          false, Duration.ofSeconds(5), Duration.ofSeconds(300), 1_048_576, DEFAULT_MAX_LOSS);
+
+  public FailoverPolicy {
+    // Format 1 has no such field.
+    maxLoss = Objects.requireNonNullElse(maxLoss, DEFAULT_MAX_LOSS);
+  }
 }

@@ -15,12 +15,14 @@ public record Fencing(
           Duration.ofSeconds(60),
           Duration.ofSeconds(5),
           Duration.ofSeconds(60),
-          OnDrift.ALERT,
+          OnDrift.DEMOTE,
           SelfFence.OFF);
 
   /** What to do about a non-owner that is found running. */
   public enum OnDrift {
     ALERT,
+    /** Fences its workload level, if the owner is known to hold the real data. Never cuts power. */
+    DEMOTE,
     FENCE
   }
 }

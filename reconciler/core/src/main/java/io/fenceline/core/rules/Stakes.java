@@ -47,7 +47,8 @@ final class Stakes {
         shown.position,
         standby ? Standing.lagBytes(destination).orElse(null) : null,
         situation.plan().failover().maxLagBytes(),
-        operation.consent().acceptDataLoss());
+        operation.consent().acceptDataLoss(),
+        null);
   }
 
   private static Shown shown(

@@ -17,7 +17,19 @@ public enum Action {
   /** The three calls of a dead-man switch, which its node makes by itself and never records. */
   ARM,
   RENEW,
-  DISARM;
+  DISARM,
+  /** The four calls of a start gate, which its node also makes by itself. */
+  INSTALL_GATE,
+  PERMIT_STANDBY,
+  PERMIT_PRIMARY,
+  REMOVE_GATE,
+  /** Puts back the restore policy that a host had before it was fenced. */
+  RESTORE_POLICY,
+  /**
+   * Asks how long ago a standby was last in step with the owner. The node answers from its own
+   * readings, without calling the device.
+   */
+  LAST_IN_STEP;
 
   /** Whether it changes the device, and so is claimed, journalled and read back. */
   public boolean changes() {
@@ -25,7 +37,10 @@ public enum Action {
   }
 
   public boolean onlyReads() {
-    return !changes() && this != ARM && this != RENEW && this != DISARM;
+    return switch (this) {
+      case CHECK, READINESS, POSITION, CATCH_UP, PROGRESS, ROUTE, LAST_IN_STEP -> true;
+      default -> false;
+    };
   }
 
   /** Whether one of the two releases what the other holds. */

@@ -1,6 +1,7 @@
 package io.fenceline.core.state;
 
 import io.fenceline.core.plan.SiteName;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param position the last that it reported, if it did
  * @param lagBytes at the last trusted reading that was recorded; null if that had none
  * @param maxLagBytes the plan's limit, below which a change of lag is not recorded
+ * @param lossWindowSeconds the longest time for which that site can have taken writes after the new
+ *     owner was last seen in step with it; null if that is unknown, or if nothing was at risk
  */
 public record DataAtRisk(
     Basis basis,
@@ -17,7 +20,8 @@ public record DataAtRisk(
     @Nullable String position,
     @Nullable Long lagBytes,
     long maxLagBytes,
-    boolean lossAccepted) {
+    boolean lossAccepted,
+    @Nullable Duration lossWindowSeconds) {
 
   /** From the most assuring to the least. A site has the last that any of its workloads has. */
   public enum Basis {

@@ -84,6 +84,7 @@ public record HistoryEntry(
     MARK_ENDED,
     ARMED,
     DISARMED,
-    SELF_FENCED
+    SELF_FENCED,
+    DECOMMISSIONED
   }
 }

@@ -12,19 +12,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param preparing the mark that someone is working on it
  * @param repointSince set while it has yet to be pointed at a new owner
+ * @param decommission present if an admin has declared that it will never return
  */
 public record SiteState(
     Exposure exposure,
     Map<TargetName, TargetState> targets,
     @Nullable Errand errand,
     @Nullable Window preparing,
-    @Nullable Tick repointSince) {
+    @Nullable Tick repointSince,
+    @Nullable Decommission decommission) {
   public SiteState {
     targets = Sorted.copyOf(targets);
   }
 
   public static SiteState added(Tick now) {
-    return new SiteState(new Exposure(true, now, null, null, null), Map.of(), null, null, null);
+    return new SiteState(
+        new Exposure(true, now, null, null, null), Map.of(), null, null, null, null);
   }
 
   public TargetState target(TargetName target) {
@@ -42,22 +45,26 @@ public record SiteState(
   }
 
   public SiteState withExposure(Exposure value) {
-    return new SiteState(value, targets, errand, preparing, repointSince);
+    return new SiteState(value, targets, errand, preparing, repointSince, decommission);
   }
 
   public SiteState withTargets(Map<TargetName, TargetState> value) {
-    return new SiteState(exposure, value, errand, preparing, repointSince);
+    return new SiteState(exposure, value, errand, preparing, repointSince, decommission);
   }
 
   public SiteState withErrand(@Nullable Errand value) {
-    return new SiteState(exposure, targets, value, preparing, repointSince);
+    return new SiteState(exposure, targets, value, preparing, repointSince, decommission);
   }
 
   public SiteState withPreparing(@Nullable Window value) {
-    return new SiteState(exposure, targets, errand, value, repointSince);
+    return new SiteState(exposure, targets, errand, value, repointSince, decommission);
   }
 
   public SiteState withRepointSince(@Nullable Tick value) {
-    return new SiteState(exposure, targets, errand, preparing, value);
+    return new SiteState(exposure, targets, errand, preparing, value, decommission);
+  }
+
+  public SiteState withDecommission(@Nullable Decommission value) {
+    return new SiteState(exposure, targets, errand, preparing, repointSince, value);
   }
 }

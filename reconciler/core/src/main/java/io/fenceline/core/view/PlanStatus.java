@@ -77,6 +77,7 @@ public record PlanStatus(
    * One site.
    *
    * @param standbyStep the step of a return to standby that is under way
+   * @param decommissioned whether an admin has declared that it will never return
    */
   public record SiteStatus(
       NodeName node,
@@ -88,6 +89,7 @@ public record PlanStatus(
       boolean standbyReady,
       @Nullable Long lagBytes,
       boolean preparing,
+      boolean decommissioned,
       Errand.@Nullable Step standbyStep,
       Map<TargetName, TargetStatus> targets) {}
 

@@ -145,6 +145,7 @@ public final class Statuses {
         Standing.isStandbyReady(situation, site) && !site.state().isReturningToStandby(),
         Standing.lagBytes(site).orElse(null),
         site.state().preparing() != null,
+        site.state().decommission() != null,
         errand != null && site.state().isReturningToStandby() ? errand.step() : null,
         targets);
   }

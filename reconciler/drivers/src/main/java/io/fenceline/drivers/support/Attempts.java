@@ -1,5 +1,6 @@
 package io.fenceline.drivers.support;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
@@ -15,6 +16,8 @@ public final class Attempts {
       return check.get();
     } catch (NoAnswerException e) {
       return Reading.noAnswer(Text.of(e));
+    } catch (ConfigurationException e) {
+      return Reading.misconfigured(Text.of(e));
     } catch (DeviceException e) {
       return Reading.unknown(Text.of(e));
     }

@@ -7,6 +7,7 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Upstream;
 import java.time.Duration;
@@ -41,6 +42,11 @@ public interface Devices {
     return List.of();
   }
 
+  /** The hardware identity of the host that the calls are made from, if it can be read. */
+  default Optional<Machine> machine() {
+    return Optional.empty();
+  }
+
   /** The names of the drivers, if it can tell. */
   default Optional<Set<String>> drivers() {
     return Optional.empty();
@@ -53,7 +59,7 @@ public interface Devices {
    * its kind's name as the value; otherwise an outcome.
    *
    * @param timeout the time left for it, from now
-   * @param position what a catch-up waits for
+   * @param argument the position that a catch-up waits for, or the restore policy to set
    * @param routine whether no decision is waiting for it
    */
   record Task(
@@ -66,7 +72,7 @@ public interface Devices {
       Duration timeout,
       @Nullable Upstream upstream,
       @Nullable Perimeter perimeter,
-      @Nullable String position,
+      @Nullable String argument,
       boolean discardDiverged,
       boolean routine) {}
 }

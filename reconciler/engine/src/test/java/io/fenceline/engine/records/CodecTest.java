@@ -74,7 +74,7 @@ class CodecTest {
     List<Command> commands =
         List.of(
             new Command.Failover(site, true, false, new Generation(3), true, List.of(site), "why"),
-            new Command.Abort(),
+            new Command.Abort(false),
             new Command.Attest(site),
             new Command.FenceSite(site, 3),
             new Command.CheckSite(site, null),

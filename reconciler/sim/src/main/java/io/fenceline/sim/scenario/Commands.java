@@ -25,7 +25,7 @@ final class Commands {
                   words.value("attest").map(SiteName::new).stream().toList(),
                   "it is down");
           case "attest" -> new Command.Attest(words.site(), expected);
-          case "abort" -> new Command.Abort();
+          case "abort" -> new Command.Abort(false);
           case "fence" -> new Command.FenceSite(words.site(), level);
           case "check" -> new Command.CheckSite(words.site(), level);
           case "standby" ->

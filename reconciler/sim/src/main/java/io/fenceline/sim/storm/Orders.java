@@ -20,7 +20,7 @@ final class Orders {
               turn -> {
                 failover(turn);
                 turn.later(
-                    turn.upTo(Duration.ofSeconds(2)), () -> turn.submit(new Command.Abort()));
+                    turn.upTo(Duration.ofSeconds(2)), () -> turn.submit(new Command.Abort(false)));
               }),
           new Act(
               "an attestation",
@@ -108,7 +108,8 @@ final class Orders {
                 ? List.of()
                 : reallyDown(turn).stream().filter(site -> !site.equals(to)).toList(),
             "it is down",
-            turn.upTo(3)));
+            turn.upTo(3),
+            !planned && turn.oneIn(3)));
   }
 
   private static List<SiteName> reallyDown(Turn turn) {

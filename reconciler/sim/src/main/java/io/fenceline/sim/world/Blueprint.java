@@ -21,6 +21,7 @@ import io.fenceline.driver.Settings;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -35,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  * dc1.bmc=NAME} for other hardware; {@code mode=always}; {@code optional=port}; {@code move=dc2@1};
  * {@code self_fence=on} or {@code backed}, which adds the switch {@code dog}, with {@code after}
  * and {@code expires}; {@code shared=true} for a BMC and a switch that other plans have too; {@code
- * dc1.node}; {@code probe=no}; {@code able=exec} for a database with no positions; and {@code
+ * dc1.node}; {@code probe=no}; {@code dc1.db_port} and {@code dc1.probe_port}, where {@code wrong}
+ * is a port with nothing on it; {@code able=exec} for a database with no positions; and {@code
  * automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt}, {@code
  * recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code cooldown}, {@code timeout},
  * {@code shared_storage}, {@code name}, {@code depends_on}, the label {@code tier} and {@code
@@ -53,7 +55,7 @@ public record Blueprint(Map<String, String> settings) {
 
   private static final Pattern KEYS =
       Pattern.compile(
-          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|\\w+\\.node");
+          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|max_loss|\\w+\\.(db|probe)_port|\\w+\\.node");
 
   /** This blueprint with some settings changed; an empty value goes back to the default. */
   public Blueprint with(List<String> words) {
@@ -94,7 +96,8 @@ public record Blueprint(Map<String, String> settings) {
             seconds("recheck", 20),
             seconds("retry", 5),
             seconds("backoff", 60),
-            is("on_drift", "fence") ? Fencing.OnDrift.FENCE : Fencing.OnDrift.ALERT,
+            Fencing.OnDrift.valueOf(
+                settings.getOrDefault("on_drift", "demote").toUpperCase(Locale.ROOT)),
             new SelfFence(
                 settings.containsKey("self_fence"),
                 seconds("after", 10),
@@ -103,7 +106,8 @@ public record Blueprint(Map<String, String> settings) {
             is("automatic", "true"),
             seconds("detect", 5),
             seconds("cooldown", 120),
-            FailoverPolicy.DEFAULT.maxLagBytes()),
+            FailoverPolicy.DEFAULT.maxLagBytes(),
+            seconds("max_loss", 30)),
         is("shared_storage", "true"),
         is("retired", "true"),
         is("enforcement", "observe") ? Plan.Enforcement.OBSERVE : Plan.Enforcement.ENFORCE,
@@ -186,6 +190,8 @@ public record Blueprint(Map<String, String> settings) {
             + site
             + "/"
             + (name.equals(BMC) ? settings.getOrDefault(site + ".bmc", "bmc") : name.value());
+    String port =
+        settings.get(site + (role == Target.Role.PROBE ? ".probe" : "." + name) + "_port");
     Shield shield =
         role == Target.Role.SHIELD
             ? new Shield(
@@ -198,7 +204,8 @@ public record Blueprint(Map<String, String> settings) {
         name,
         role,
         "sim-" + name,
-        new Settings(Map.of("device", device)),
+        new Settings(
+            port == null ? Map.of("device", device) : Map.of("device", device, "port", port)),
         layer,
         layer == Layer.POWER ? 3 : layer == Layer.WORKLOAD ? 1 : 2,
         !list("optional", "").contains(name.value()),
@@ -207,9 +214,9 @@ public record Blueprint(Map<String, String> settings) {
         seconds("timeout", 10),
         device,
         name.equals(DATABASE)
-            ? EnumSet.complementOf(
-                EnumSet.of(
-                    Ability.DEADMAN, is("able", "exec") ? Ability.REPLICATION : Ability.DEADMAN))
+            ? is("able", "exec")
+                ? EnumSet.of(Ability.FENCE, Ability.STANDBY, Ability.READINESS)
+                : EnumSet.of(Ability.FENCE, Ability.STANDBY, Ability.READINESS, Ability.REPLICATION)
             : Set.of(Ability.FENCE),
         Set.of(),
         shield,

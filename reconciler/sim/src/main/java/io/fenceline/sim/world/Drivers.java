@@ -13,6 +13,7 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.port.Devices;
+import java.util.Optional;
 
 /** What each call does to the world, once it has reached its device. */
 final class Drivers {
@@ -54,7 +55,7 @@ final class Drivers {
       case CATCH_UP ->
           CallResult.of(
               began,
-              database.holds(requireNonNull(task.position()))
+              database.holds(requireNonNull(task.argument()))
                   ? Outcome.done("")
                   : Outcome.failed("it stayed behind"),
               null);
@@ -65,6 +66,7 @@ final class Drivers {
               upstream(task).database().holds(database.position()) ? "REJOIN" : "REWIND");
       case STANDBY ->
           CallResult.of(began, standby(instance, upstream(task), task.discardDiverged()), null);
+      default -> CallResult.of(began, Outcome.unsupported(""), null);
     };
   }
 
@@ -75,7 +77,13 @@ final class Drivers {
 
   private static Reading check(Target target, Instance instance) {
     Database database = instance.database();
-    if (target.role() == Target.Role.PROBE) {
+    boolean probe = target.driver().equals("sim-" + Target.PROBE);
+    if (target.settings().optionalText("port").equals(Optional.of("wrong"))) {
+      return probe
+          ? Reading.noAnswer("it does not answer")
+          : Reading.misconfigured("it runs on another port");
+    }
+    if (probe) {
       return instance.acceptsWrites()
           ? Reading.notFenced("it answers")
           : Reading.noAnswer("it does not answer");

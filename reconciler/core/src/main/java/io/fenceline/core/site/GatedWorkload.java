@@ -1,0 +1,31 @@
+package io.fenceline.core.site;
+
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Place;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A workload on a node's own host that must not start after a reboot until the node permits it. */
+public record GatedWorkload(SiteName site, Target target) {
+  /** The workloads of a plan that a node can gate, whether or not the plan is enforced. */
+  public static List<GatedWorkload> of(Plan plan, NodeName node) {
+    List<GatedWorkload> gated = new ArrayList<>();
+    for (Site site : plan.sites().values()) {
+      for (Target target : site.targets()) {
+        if (isGated(target) && site.node().equals(node)) {
+          gated.add(new GatedWorkload(site.name(), target));
+        }
+      }
+    }
+    return gated;
+  }
+
+  public static boolean isGated(Target target) {
+    return target.isFence() && target.runOn() == Place.SITE && target.can(Ability.START_GATE);
+  }
+}
