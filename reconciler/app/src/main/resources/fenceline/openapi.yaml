@@ -18,6 +18,7 @@ x-parts:
     properties:
       sites: {type: array, items: *name, minItems: 1, maxItems: 64}
       reason: *text
+  - &unknownLoss {<<: *flag, description: Go on past max_loss_seconds. It waives nothing else.}
   - &plan {name: plan, in: path, required: true, schema: *name}
   - &site {name: site, in: path, required: true, schema: *name}
   - &evacuation {name: evacuation, in: path, required: true, schema: *name}
@@ -240,6 +241,7 @@ paths:
                 dry_run: *flag
                 expected_generation: *expected
                 accept_data_loss: *flag
+                accept_unknown_loss: *unknownLoss
                 attest: *attest
       responses: *commandOrDryRun
   /api/v1/availability-plans/{plan}/abort:
@@ -248,7 +250,8 @@ paths:
       summary: End a failover, and go back to the last owner
       x-role: operator
       parameters: [*plan]
-      requestBody: {content: {application/json: {schema: {<<: *strict, properties: *why}}}}
+      requestBody:
+        content: {application/json: {schema: {<<: *strict, properties: {<<: *why, accept_data_loss: *flag}}}}
       responses: *command
   /api/v1/availability-plans/{plan}/pause:
     post:
@@ -311,6 +314,26 @@ paths:
               <<: *strict
               required: [reason]
               properties: {<<: *why, expected_generation: *expected}
+      responses: *command
+  /api/v1/availability-plans/{plan}/sites/{site}/decommission:
+    post:
+      operationId: decommission
+      summary: Declare that a site will never return
+      x-role: admin
+      parameters: [*plan, *site]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              <<: *strict
+              required: [reason]
+              properties:
+                <<: *why
+                release_networks:
+                  type: array
+                  items: {type: string}
+                  description: Networks of the site that have been reused, which shields must let through.
       responses: *command
   /api/v1/availability-plans/{plan}/sites/{site}/fence:
     post:
@@ -407,6 +430,7 @@ paths:
                 planned: *flag
                 dry_run: *flag
                 accept_data_loss: *flag
+                accept_unknown_loss: *unknownLoss
                 max_loss_bytes: {type: integer, format: int64, minimum: 0}
                 attest: *attest
                 parallel: {type: integer, minimum: 1, maximum: 1000, default: 16}

@@ -55,6 +55,11 @@ final class EvacuationCommands {
     private boolean acceptDataLoss;
 
     @Option(
+        names = "--accept-unknown-loss",
+        description = "Go on though a standby was last seen in step too long ago.")
+    private boolean acceptUnknownLoss;
+
+    @Option(
         names = "--max-loss-bytes",
         paramLabel = "N",
         description = "Move only the plans whose lag is known, and at most this.")
@@ -102,6 +107,7 @@ final class EvacuationCommands {
       body.put("planned", planned);
       body.put("dry_run", dryRun);
       body.put("accept_data_loss", acceptDataLoss);
+      body.put("accept_unknown_loss", acceptUnknownLoss);
       body.put("parallel", parallel);
       body.put("reason", reason);
       tagging.addTo(body);

@@ -49,6 +49,7 @@ public final class Main {
           PlanCommands.Resume.class,
           ApproveCommand.class,
           RecoverCommand.class,
+          SiteCommands.Decommission.class,
           BackupCommands.Backup.class,
           BackupCommands.Restore.class,
           ServeCommand.class,

@@ -49,6 +49,11 @@ final class PlanCommands {
     private boolean acceptDataLoss;
 
     @Option(
+        names = "--accept-unknown-loss",
+        description = "Go on though the new site was last seen in step too long ago.")
+    private boolean acceptUnknownLoss;
+
+    @Option(
         names = "--expected-generation",
         paramLabel = "N",
         description = "Refuse unless the plan is still at this generation.")
@@ -60,6 +65,7 @@ final class PlanCommands {
       body.put("planned", planned);
       body.put("dry_run", dryRun);
       body.put("accept_data_loss", acceptDataLoss);
+      body.put("accept_unknown_loss", acceptUnknownLoss);
       body.put("expected_generation", expectedGeneration);
       if (!attest.isEmpty()) {
         String reason = requiredReason("how you know that the site is down");
@@ -69,7 +75,17 @@ final class PlanCommands {
   }
 
   @Command(name = "abort", description = "Give up the failover, and go back to the last owner.")
-  static final class Abort extends OnPlan {}
+  static final class Abort extends OnPlan {
+    @Option(
+        names = "--accept-data-loss",
+        description = "Go back though the last owner cannot catch up.")
+    private boolean acceptDataLoss;
+
+    @Override
+    void describe(Map<String, @Nullable Object> body) {
+      body.put("accept_data_loss", acceptDataLoss);
+    }
+  }
 
   @Command(
       name = "pause",

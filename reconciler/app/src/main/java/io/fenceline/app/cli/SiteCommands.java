@@ -7,6 +7,7 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.view.PlanStatus;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,6 +16,7 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The commands about one site of a plan. Each one's route ends in its name. */
@@ -23,7 +25,7 @@ final class SiteCommands {
 
   private SiteCommands() {}
 
-  abstract static class OnSite extends OnePlanCommand {
+  static final class SiteFlag {
     @Option(
         names = "--site",
         required = true,
@@ -32,14 +34,63 @@ final class SiteCommands {
         description = "One of the plan's sites.")
     private String site = "";
 
+    String route(String command) {
+      return "/sites/" + site + "/" + command;
+    }
+  }
+
+  abstract static class OnSite extends OnePlanCommand {
+    @Mixin private SiteFlag flag = new SiteFlag();
+
     final String site() {
-      return site;
+      return flag.site;
     }
 
     @Override
     final String route() {
-      return "/sites/" + site + "/" + spec().name();
+      return flag.route(spec().name());
     }
+  }
+
+  /** A command about one site, of one plan or of each selected plan that has it. */
+  abstract static class OnSiteOfSelection extends SelectingCommand {
+    @Mixin private SiteFlag flag = new SiteFlag();
+
+    final String site() {
+      return flag.site;
+    }
+
+    @Override
+    public final String route() {
+      return flag.route(spec().name());
+    }
+
+    /** A mistyped site would otherwise skip every plan, and pass for success. */
+    @Override
+    public final void check(List<PlanStatus> plans) {
+      Set<String> sites = new TreeSet<>();
+      plans.forEach(plan -> plan.sites().keySet().forEach(name -> sites.add(name.value())));
+      if (!sites.contains(site())) {
+        throw new Failure(
+            "no selected plan has a site "
+                + site()
+                + "; they have "
+                + sites.stream()
+                    .limit(MOST_SITES_SHOWN)
+                    .collect(
+                        Collectors.joining(
+                            ", ", "", sites.size() > MOST_SITES_SHOWN ? " and more" : "")));
+      }
+    }
+
+    @Override
+    public final Optional<String> skips(PlanStatus plan) {
+      PlanStatus.SiteStatus there = plan.sites().get(new SiteName(site()));
+      return there == null ? Optional.of("it has no site " + site()) : skips(plan, there);
+    }
+
+    /** Why a selected plan that has the site is left alone, if it is. */
+    abstract Optional<String> skips(PlanStatus plan, PlanStatus.SiteStatus there);
   }
 
   abstract static class OnLevels extends OnSite {
@@ -95,15 +146,7 @@ final class SiteCommands {
   }
 
   @Command(name = "standby", description = "Bring a fenced site back as a standby.")
-  static final class Standby extends SelectingCommand {
-    @Option(
-        names = "--site",
-        required = true,
-        paramLabel = "SITE",
-        converter = Converters.Name.class,
-        description = "The site to bring back.")
-    private String site = "";
-
+  static final class Standby extends OnSiteOfSelection {
     @Option(names = "--dry-run", description = "Say whether it would rejoin, rewind or rebuild.")
     private boolean dryRun;
 
@@ -127,40 +170,34 @@ final class SiteCommands {
     }
 
     @Override
-    public String route() {
-      return "/sites/" + site + "/standby";
-    }
-
-    /** A mistyped site would otherwise skip every plan, and pass for success. */
-    @Override
-    public void check(List<PlanStatus> plans) {
-      Set<String> sites = new TreeSet<>();
-      plans.forEach(plan -> plan.sites().keySet().forEach(name -> sites.add(name.value())));
-      if (!sites.contains(site)) {
-        throw new Failure(
-            "no selected plan has a site "
-                + site
-                + "; they have "
-                + sites.stream()
-                    .limit(MOST_SITES_SHOWN)
-                    .collect(
-                        Collectors.joining(
-                            ", ", "", sites.size() > MOST_SITES_SHOWN ? " and more" : "")));
-      }
-    }
-
-    @Override
-    public Optional<String> skips(PlanStatus plan) {
-      SiteName name = new SiteName(site);
-      PlanStatus.SiteStatus there = plan.sites().get(name);
-      if (there == null) {
-        return Optional.of("it has no site " + site);
-      }
-      if (name.equals(plan.owner())) {
-        return Optional.of(site + " owns it");
+    Optional<String> skips(PlanStatus plan, PlanStatus.SiteStatus there) {
+      if (new SiteName(site()).equals(plan.owner())) {
+        return Optional.of(site() + " owns it");
       }
       return there.standbyReady() && plan.state() == Phase.ACTIVE && plan.operation() == null
-          ? Optional.of(site + " is already a ready standby")
+          ? Optional.of(site() + " is already a ready standby")
+          : Optional.empty();
+    }
+  }
+
+  @Command(name = "decommission", description = "Declare that a site will never return.")
+  static final class Decommission extends OnSiteOfSelection {
+    @Option(
+        names = "--release-network",
+        paramLabel = "CIDR",
+        description = "One of its networks that has been reused, which shields must let through.")
+    private List<String> released = new ArrayList<>();
+
+    @Override
+    void describe(Map<String, @Nullable Object> body) {
+      requiredReason("how you know that the site will never return");
+      body.put("release_networks", released);
+    }
+
+    @Override
+    Optional<String> skips(PlanStatus plan, PlanStatus.SiteStatus there) {
+      return there.decommissioned() && released.isEmpty()
+          ? Optional.of(site() + " is already decommissioned")
           : Optional.empty();
     }
   }

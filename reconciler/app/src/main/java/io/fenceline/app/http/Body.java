@@ -1,5 +1,6 @@
 package io.fenceline.app.http;
 
+import io.fenceline.app.source.Network;
 import io.fenceline.app.support.Names;
 import io.fenceline.app.support.Printable;
 import io.fenceline.core.plan.SiteName;
@@ -113,6 +114,25 @@ final class Body {
       sites.add(siteName(field + "[" + i + "]", item.isString() ? item.asString() : ""));
     }
     return List.copyOf(sites);
+  }
+
+  /**
+   * Each is written as a plan's own networks are, so that they compare equal. Empty when absent.
+   */
+  List<String> networks(String field) {
+    JsonNode list =
+        value(field, JsonNode::isArray, "a list of networks")
+            .orElseGet(Json.MAPPER::createArrayNode);
+    Set<String> networks = new LinkedHashSet<>();
+    for (int i = 0; i < list.size(); i++) {
+      JsonNode item = list.get(i);
+      try {
+        networks.add(Network.parse(item.isString() ? item.asString() : "").cidr());
+      } catch (IllegalArgumentException e) {
+        throw bad(field + "[" + i + "]", "cannot be read: " + e.getMessage());
+      }
+    }
+    return List.copyOf(networks);
   }
 
   Optional<String> commit(String field) {

@@ -43,9 +43,20 @@ final class CommandRoutes {
     onPlan(
         "failover",
         Role.OPERATOR,
-        List.of("to", "planned", "dry_run", "expected_generation", "accept_data_loss", "attest"),
+        List.of(
+            "to",
+            "planned",
+            "dry_run",
+            "expected_generation",
+            "accept_data_loss",
+            "accept_unknown_loss",
+            "attest"),
         CommandRoutes::failover);
-    onPlan("abort", Role.OPERATOR, List.of(), body -> new Command.Abort(false));
+    onPlan(
+        "abort",
+        Role.OPERATOR,
+        List.of("accept_data_loss"),
+        body -> new Command.Abort(body.flag("accept_data_loss")));
     onPlan("pause", Role.OPERATOR, List.of("seconds"), CommandRoutes::pause);
     onPlan("resume", Role.OPERATOR, List.of(), body -> new Command.Resume());
     onPlan("approve", Role.ADMIN, List.of("commit"), CommandRoutes::approve);
@@ -62,6 +73,11 @@ final class CommandRoutes {
         "standby",
         List.of("dry_run", "discard_diverged", "timeout_seconds", "expected_generation"),
         CommandRoutes::standby);
+    route(
+        "/sites/{site}/decommission",
+        Role.ADMIN,
+        List.of("release_networks"),
+        (context, body) -> decommission(PathNames.site(context), body));
     router.post("/api/v1/source/approve", Role.ADMIN, this::approveCommit);
   }
 
@@ -74,7 +90,8 @@ final class CommandRoutes {
         expectedGeneration(body),
         body.flag("accept_data_loss"),
         attest.map(section -> section.sites("sites")).orElse(List.of()),
-        attest.map(section -> section.requiredText(REASON)).orElse(""));
+        attest.map(section -> section.requiredText(REASON)).orElse(""),
+        body.flag("accept_unknown_loss"));
   }
 
   private static Command recover(Body body) {
@@ -103,6 +120,11 @@ final class CommandRoutes {
   private static Command attest(SiteName site, Body body) {
     body.requiredText(REASON);
     return new Command.Attest(site, expectedGeneration(body));
+  }
+
+  private static Command decommission(SiteName site, Body body) {
+    body.requiredText(REASON);
+    return new Command.Decommission(site, body.networks("release_networks"));
   }
 
   private static Command prepare(SiteName site, Body body) {

@@ -35,6 +35,7 @@ final class EvacuationRoutes {
           "planned",
           "dry_run",
           "accept_data_loss",
+          "accept_unknown_loss",
           "max_loss_bytes",
           "attest",
           "parallel",

@@ -22,16 +22,25 @@ public record Network(IPAddress block) {
 
   /** The network in a field, or else nothing and a reported problem. */
   static Optional<Network> read(Field field) {
-    String text = field.text().orElse(null);
-    if (text == null) {
+    try {
+      return field.text().map(Network::parse);
+    } catch (IllegalArgumentException e) {
+      field.report(String.valueOf(e.getMessage()));
       return Optional.empty();
     }
+  }
+
+  /**
+   * Reads what a user wrote.
+   *
+   * @throws IllegalArgumentException saying what is wrong with it
+   */
+  public static Network parse(String text) {
     IPAddress address =
         SHAPE.matcher(text).matches() ? new IPAddressString(text, STRICT).getAddress() : null;
     if (address == null) {
-      field.report(
+      throw new IllegalArgumentException(
           "this is not an IP address or network; write it like 192.0.2.11, 192.0.2.0/25 or 2001:db8::/48, with no host name and no leading zeros");
-      return Optional.empty();
     }
     Network network = of(address);
     if (!network
@@ -39,12 +48,11 @@ public record Network(IPAddress block) {
         .getLower()
         .withoutPrefixLength()
         .equals(address.getLower().withoutPrefixLength())) {
-      field.report(
+      throw new IllegalArgumentException(
           "%s has host bits set; write %s for the network, or drop the prefix for one host"
               .formatted(text, network.cidr()));
-      return Optional.empty();
     }
-    return Optional.of(network);
+    return network;
   }
 
   /** Parses what {@link #cidr} or {@link #shortest} wrote. */
@@ -78,7 +86,7 @@ public record Network(IPAddress block) {
     return contains(other) || other.contains(this);
   }
 
-  String cidr() {
+  public String cidr() {
     return block.toCanonicalString();
   }
 

@@ -5,6 +5,7 @@ import io.fenceline.app.source.yaml.Problem;
 import io.fenceline.core.plan.FailoverPolicy;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Generation;
+import io.fenceline.core.plan.MaxLoss;
 import io.fenceline.core.plan.Move;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.Plan;
@@ -14,6 +15,7 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.plan.TargetName;
 import io.fenceline.driver.Layer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -205,13 +207,14 @@ record PlanDraft(
         field.get("backs_failover").flag().orElse(SelfFence.OFF.backsFailover()));
   }
 
-  private static FailoverPolicy failover(Field field) {
+  static FailoverPolicy failover(Field field) {
+    Duration detect = field.get("detect_seconds").seconds().orElse(FailoverPolicy.DEFAULT.detect());
     return new FailoverPolicy(
         field.get("automatic").flag().orElse(FailoverPolicy.DEFAULT.automatic()),
-        field.get("detect_seconds").seconds().orElse(FailoverPolicy.DEFAULT.detect()),
+        detect,
         field.get("cooldown_seconds").seconds().orElse(FailoverPolicy.DEFAULT.cooldown()),
         field.get("max_lag_bytes").whole().orElse(FailoverPolicy.DEFAULT.maxLagBytes()),
-        field.get("max_loss_seconds").seconds().orElse(FailoverPolicy.DEFAULT.maxLoss()));
+        field.get("max_loss_seconds").seconds().orElse(MaxLoss.defaultFor(detect)));
   }
 
   private static Move move(Field field) {

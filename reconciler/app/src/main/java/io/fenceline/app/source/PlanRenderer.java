@@ -121,7 +121,8 @@ public final class PlanRenderer {
         .put("automatic", plan.failover().automatic())
         .put("detect_seconds", seconds(plan.failover().detect()))
         .put("cooldown_seconds", seconds(plan.failover().cooldown()))
-        .put("max_lag_bytes", plan.failover().maxLagBytes());
+        .put("max_lag_bytes", plan.failover().maxLagBytes())
+        .put("max_loss_seconds", seconds(plan.failover().maxLoss()));
     Move move = plan.move();
     if (move != null) {
       document
@@ -184,7 +185,7 @@ public final class PlanRenderer {
     return value.name().toLowerCase(Locale.ROOT);
   }
 
-  private static BigDecimal seconds(Duration duration) {
+  static BigDecimal seconds(Duration duration) {
     BigDecimal seconds = BigDecimal.valueOf(duration.toMillis(), 3).stripTrailingZeros();
     return seconds.setScale(Math.max(0, seconds.scale()));
   }

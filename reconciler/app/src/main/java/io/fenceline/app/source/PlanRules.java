@@ -1,7 +1,10 @@
 package io.fenceline.app.source;
 
+import io.fenceline.core.plan.FailoverPolicy;
 import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.MaxLoss;
 import io.fenceline.driver.Layer;
+import java.time.Duration;
 import java.util.List;
 
 /** What a plan must satisfy beyond its schema, addresses and shields aside. */
@@ -11,6 +14,7 @@ final class PlanRules {
   static void check(Field plan, List<SiteDraft> sites) {
     namesASite(plan.get("initial_owner"), sites);
     namesASite(plan.get("move").get("to"), sites);
+    checkMaxLoss(plan.get("failover"));
     int targets = sites.stream().mapToInt(site -> site.field().get("targets").items().size()).sum();
     if (targets > Limits.TARGETS_PER_PLAN) {
       plan.get("sites")
@@ -28,6 +32,20 @@ final class PlanRules {
       if (site.hasAllTargets()) {
         checkLevels(site, plan.get("shared_storage").flag().orElse(false));
       }
+    }
+  }
+
+  private static void checkMaxLoss(Field failover) {
+    FailoverPolicy policy = PlanDraft.failover(failover);
+    Duration least = MaxLoss.leastFor(policy.detect());
+    if (policy.automatic()
+        && failover.get("detect_seconds").isSound()
+        && policy.maxLoss().compareTo(least) < 0) {
+      failover
+          .get("max_loss_seconds")
+          .report(
+              "automatic failover could never start within this limit, since it first waits for detect_seconds and then reads the sites; raise max_loss_seconds to at least %s, or lower detect_seconds"
+                  .formatted(PlanRenderer.seconds(least).toPlainString()));
     }
   }
 

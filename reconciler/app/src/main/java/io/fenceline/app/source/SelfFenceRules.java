@@ -1,6 +1,7 @@
 package io.fenceline.app.source;
 
 import io.fenceline.core.plan.Target;
+import io.fenceline.core.site.GatedWorkload;
 import java.util.List;
 import java.util.Objects;
 
@@ -49,7 +50,8 @@ final class SelfFenceRules {
                   .formatted(site.name()));
     } else if (!Objects.requireNonNull(deadman.expiry()).leavesOff()
         && site.field().get("lease_gated").isSound()
-        && !site.site().leaseGated()) {
+        && !site.site().leaseGated()
+        && site.site().targets().stream().noneMatch(GatedWorkload::isGated)) {
       site.fieldOf(deadman)
           .report(
               "this switch only reboots the host, whose workload could then start again; make the workload start only on an active lease and add \"lease_gated: true\" to %s, or use a switch that leaves the host off"
