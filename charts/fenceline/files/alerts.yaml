@@ -116,6 +116,22 @@ groups:
           summary: Site {{ $labels.site }} owns {{ $labels.plan }} and is not serving, and no failover has begun
           runbook: docs/alerts.md#fencelineownerdown
 
+      - alert: FencelineNeedsConsent
+        expr: max by (installation, plan) (fenceline_attention{code=~"UNKNOWN_LOSS|QUORUM_UNREAD"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A failover of {{ $labels.plan }} could lose writes, and waits for a person
+          runbook: docs/alerts.md#fencelineneedsconsent
+
+      - alert: FencelineStartGateFailing
+        expr: max by (installation, plan, site) (fenceline_attention{code="START_GATE_FAILING"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The start gate of {{ $labels.plan }} at {{ $labels.site }} is not working
+          runbook: docs/alerts.md#fencelinestartgatefailing
+
       - alert: FencelineDrift
         expr: max by (installation, plan, site) (fenceline_attention{code="DRIFT"})
         for: 30s

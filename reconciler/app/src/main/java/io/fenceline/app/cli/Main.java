@@ -50,6 +50,7 @@ public final class Main {
           ApproveCommand.class,
           RecoverCommand.class,
           SiteCommands.Decommission.class,
+          ReleaseCommand.class,
           BackupCommands.Backup.class,
           BackupCommands.Restore.class,
           ServeCommand.class,

@@ -4,9 +4,11 @@ import static io.fenceline.app.forge.Markdown.code;
 import static java.util.stream.Collectors.joining;
 
 import io.fenceline.app.forge.Markdown;
+import io.fenceline.core.command.Seconds;
 import io.fenceline.core.report.Outage;
 import io.fenceline.core.state.DataAtRisk;
 import java.math.BigDecimal;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A report's figures in Markdown: briefly for a table's cell, and fully with their grounds. */
@@ -40,7 +42,13 @@ final class Measures {
     return switch (risk.basis()) {
       case SAME_OWNER, CAUGHT_UP, DRAINED -> "none";
       case SHARED_STORAGE -> "shared storage";
-      case UNCONFIRMED, BEHIND -> "**yes**; last lag " + lag;
+      case UNCONFIRMED, BEHIND ->
+          "**yes**; last lag "
+              + lag
+              + ", window "
+              + (risk.lossWindowSeconds() == null
+                  ? "unknown"
+                  : Seconds.of(risk.lossWindowSeconds()));
     };
   }
 
@@ -64,7 +72,21 @@ final class Measures {
             ? "No lag was recorded"
             : "Lag at the last trusted reading: %s (a lag of up to %d bytes can go unrecorded)"
                 .formatted(Words.count(risk.lagBytes(), "byte"), risk.maxLagBytes());
-    return basis + ". " + lag + "." + (risk.lossAccepted() ? " Loss was accepted." : "");
+    return basis
+        + ". "
+        + lag
+        + "."
+        + window(risk, from)
+        + (risk.lossAccepted() ? " Loss was accepted." : "");
+  }
+
+  private static String window(DataAtRisk risk, String from) {
+    Duration window = risk.lossWindowSeconds();
+    if (window == null) {
+      return risk.basis().risksData() ? " Loss window: unknown." : "";
+    }
+    return " Loss window: %s can have taken writes for up to %s after the new owner was last seen in step."
+        .formatted(from, Seconds.of(window));
   }
 
   private static String node(@Nullable Object name) {

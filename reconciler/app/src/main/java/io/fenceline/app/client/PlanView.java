@@ -120,7 +120,9 @@ final class PlanView {
     if (owner) {
       notes.add("owner");
     }
-    if (site.owesSince() != null) {
+    if (site.decommissioned()) {
+      notes.add("decommissioned");
+    } else if (site.owesSince() != null) {
       notes.add("owes a fence since " + Words.moment(site.owesSince()));
     } else if (!owner && site.mayBeActive()) {
       notes.add("may be active");

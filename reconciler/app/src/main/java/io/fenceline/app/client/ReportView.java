@@ -259,7 +259,7 @@ final class ReportView {
   private void step(String bullet, Step step) {
     String why =
         switch (step.event()) {
-          case ATTESTED, DATA_LOSS_ACCEPTED -> ". Why: " + reason(step.why());
+          case ATTESTED, DECOMMISSIONED, DATA_LOSS_ACCEPTED -> ". Why: " + reason(step.why());
           default -> "";
         };
     screen.line(bullet + moment(step.at()) + ": " + text(step.message()) + why);

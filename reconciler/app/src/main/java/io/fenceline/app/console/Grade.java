@@ -14,7 +14,7 @@ public enum Grade {
   DEGRADED,
   /** It could not fail over now. */
   UNREADY,
-  /** It could, and has something on its attention list. */
+  /** It could, and has something on its attention list besides a decommissioned site. */
   NOTICE,
   READY;
 
@@ -31,6 +31,8 @@ public enum Grade {
     } else if (!plan.canFailOver()) {
       return UNREADY;
     }
-    return plan.attention().isEmpty() ? READY : NOTICE;
+    return plan.attention().stream().allMatch(finding -> finding.code() == Code.DECOMMISSIONED)
+        ? READY
+        : NOTICE;
   }
 }

@@ -49,7 +49,8 @@ public record Ailment(
     PROBE_FAILING,
     TRANSIENT_FENCE,
     NO_DURABLE_FENCE,
-    SWITCH_UNTRIED
+    SWITCH_UNTRIED,
+    DECOMMISSIONED
   }
 
   static Ailment error(Code code, String message, String mend) {

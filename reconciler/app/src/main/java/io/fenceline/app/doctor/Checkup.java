@@ -8,6 +8,9 @@ import io.fenceline.engine.port.StoreLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,10 +31,21 @@ public record Checkup(
     int readings,
     List<Ailment> findings,
     @Nullable PlanName next) {
-  public static Checkup of(ClusterStatus cluster, Examination found) {
+  public static Checkup of(ClusterStatus cluster, Examination exam, Decommissioned gone) {
+    Map<Boolean, List<Examination.Row>> rows =
+        exam.rows().stream().collect(Collectors.partitioningBy(gone::hasSiteOf));
+    Examination found =
+        new Examination(
+            exam.store(),
+            exam.plans(),
+            exam.last(),
+            exam.hosts(),
+            Objects.requireNonNull(rows.get(false)),
+            exam.unasked());
     StoreLayout store = found.store();
     List<Ailment> all = new ArrayList<>(StoreRules.judge(store));
-    all.addAll(ClusterRules.judge(cluster, found));
+    all.addAll(ClusterRules.judge(cluster, found, gone.nodes()));
+    Objects.requireNonNull(rows.get(true)).forEach(row -> all.add(Decommissioned.note(row)));
     if (store != null) {
       all.addAll(
           new Placement(cluster.node(), store.members(), found.hosts()).judge(found.plans()));

@@ -16,7 +16,8 @@ import java.util.Set;
 final class ClusterRules {
   private ClusterRules() {}
 
-  static List<Ailment> judge(ClusterStatus cluster, Examination exam) {
+  static List<Ailment> judge(
+      ClusterStatus cluster, Examination exam, Set<NodeName> decommissioned) {
     if (exam.unasked() != null) {
       return List.of(
           Ailment.error(
@@ -26,7 +27,11 @@ final class ClusterRules {
     }
     List<Ailment> found = new ArrayList<>();
     repository(cluster.source()).ifPresent(found::add);
-    cluster.nodes().stream()
+    List<ClusterStatus.NodeStatus> expected =
+        cluster.nodes().stream()
+            .filter(node -> node.live() || !decommissioned.contains(node.name()))
+            .toList();
+    expected.stream()
         .filter(node -> !exam.hosts().containsKey(node.name()))
         .forEach(node -> found.add(unheard(node)));
     Set<NodeName> known =
@@ -35,7 +40,7 @@ final class ClusterRules {
         .filter(row -> !known.contains(row.node()))
         .forEach(row -> found.add(neverSeen(row.node()).of(row.plan().name())));
     List<NodeName> leaders =
-        cluster.nodes().stream()
+        expected.stream()
             .filter(ClusterStatus.NodeStatus::mayLead)
             .map(ClusterStatus.NodeStatus::name)
             .toList();

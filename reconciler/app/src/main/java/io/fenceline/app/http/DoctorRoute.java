@@ -1,7 +1,11 @@
 package io.fenceline.app.http;
 
 import io.fenceline.app.doctor.Checkup;
+import io.fenceline.app.doctor.Decommissioned;
+import io.fenceline.app.support.DecommissionedNodes;
+import io.fenceline.app.support.EachPlan;
 import io.fenceline.app.tokens.Role;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Selector;
 import io.fenceline.engine.api.NodeApi;
@@ -9,9 +13,20 @@ import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One page of the doctor's report. It calls devices, so it is an operator's POST. */
-record DoctorRoute(NodeApi node, Router router) {
+final class DoctorRoute {
+  private final NodeApi node;
+  private final Router router;
+  private volatile @Nullable Set<NodeName> decommissionedNodes;
+
+  DoctorRoute(NodeApi node, Router router) {
+    this.node = node;
+    this.router = router;
+  }
+
   void add() {
     router.post("/api/v1/doctor", Role.OPERATOR, (context, token) -> examine(context));
   }
@@ -20,10 +35,26 @@ record DoctorRoute(NodeApi node, Router router) {
     Query query = Query.of(context, "plan", "selector", "cursor");
     Body.of(context, List.of());
     List<PlanName> plans = chosen(query);
+    Decommissioned gone =
+        new Decommissioned(node::status, decommissionedNodes(query.name("cursor").isEmpty()));
     router.later(
         context,
         () -> node.examine(plans),
-        found -> context.json(Checkup.of(node.cluster(), found)));
+        found -> context.json(Checkup.of(node.cluster(), found, gone)));
+  }
+
+  /** Finding them takes every plan's status, so a run's later pages reuse its first page's. */
+  private Set<NodeName> decommissionedNodes(boolean firstPage) {
+    Set<NodeName> nodes = decommissionedNodes;
+    if (nodes == null || firstPage) {
+      DecommissionedNodes found = new DecommissionedNodes();
+      if (node.cluster().nodes().stream().anyMatch(each -> !each.live())) {
+        EachPlan.of(node).visit(found::add);
+      }
+      nodes = found.nodes();
+      decommissionedNodes = nodes;
+    }
+    return nodes;
   }
 
   private List<PlanName> chosen(Query query) {

@@ -1,5 +1,6 @@
 package io.fenceline.app.metrics;
 
+import io.fenceline.app.support.DecommissionedNodes;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.SiteName;
@@ -24,6 +25,8 @@ final class Census {
   private final Instant now;
   private final Map<Phase, Integer> states = new EnumMap<>(Phase.class);
   private final Set<NodeName> missedNodes = new HashSet<>();
+  private final DecommissionedNodes decommissionedNodes = new DecommissionedNodes();
+  private int decommissioned;
   private int degraded;
   private int debts;
   private long drifted;
@@ -35,7 +38,8 @@ final class Census {
    *
    * @param missedNodes those that a plan needs and does not hear, which may never have reported
    */
-  record Result(List<MetricSnapshot> gauges, Set<NodeName> missedNodes) {}
+  record Result(
+      List<MetricSnapshot> gauges, Set<NodeName> missedNodes, Set<NodeName> decommissionedNodes) {}
 
   Census(Instant now) {
     this.now = now;
@@ -53,6 +57,7 @@ final class Census {
     gauges
         .of("can_fail_over", "Whether a failover of the plan would go through now")
         .flag(status.canFailOver(), "plan", plan);
+    decommissionedNodes.add(status);
     addFindings(status);
     addSelfFence(plan, status.selfFence());
     status.sites().forEach((name, site) -> addSite(plan, name, site));
@@ -67,7 +72,10 @@ final class Census {
       }
     }
     gauges.of("plans_degraded", "Plans whose fencing health is DEGRADED").set(degraded);
-    gauges.of("debts", "Fences owed").set(debts);
+    gauges.of("debts", "Fences owed by sites that are not decommissioned").set(debts);
+    gauges
+        .of("sites_decommissioned", "Sites that will never return, and are not proven fenced")
+        .set(decommissioned);
     gauges
         .of("sites_drifted", "Sites found running that do not own their plan")
         .set((double) drifted);
@@ -75,7 +83,7 @@ final class Census {
     gauges
         .of("shields_down", "Sites with a shield that is needed and not up")
         .set((double) shieldsDown);
-    return new Result(gauges.snapshots(), Set.copyOf(missedNodes));
+    return new Result(gauges.snapshots(), Set.copyOf(missedNodes), decommissionedNodes.nodes());
   }
 
   private void addFindings(PlanStatus status) {
@@ -89,7 +97,7 @@ final class Census {
                     .of("attention", "1 for each kind of finding on the plan's attention list")
                     .set(1, "plan", plan, "code", kind.getKey(), "site", kind.getValue()));
     status.cannotFailOver().stream()
-        .map(finding -> finding.code().name())
+        .map(finding -> reason(status, finding).name())
         .distinct()
         .forEach(
             code ->
@@ -123,12 +131,23 @@ final class Census {
             .filter(each -> each.role().equals("shield") && each.state() == FenceState.FENCED)
             .count();
     Instant since = site.owesSince();
-    if (since != null) {
+    if (site.decommissioned()) {
+      decommissioned++;
+    } else if (since != null) {
       debts++;
       gauges
           .of("debt_age_seconds", "How long the site has owed a fence")
           .seconds(Duration.between(since, now), "plan", plan, "site", name.value());
     }
+  }
+
+  /**
+   * The alert for a plan that cannot fail over is quiet for a silent node or a debt, which have
+   * alerts of their own. A decommissioned site has both for good, and must not keep it quiet.
+   */
+  private static Finding.Code reason(PlanStatus status, Finding gap) {
+    PlanStatus.SiteStatus site = gap.site() == null ? null : status.sites().get(gap.site());
+    return site != null && site.decommissioned() ? Finding.Code.DECOMMISSIONED : gap.code();
   }
 
   private static long sitesWith(PlanStatus status, Finding.Code code) {

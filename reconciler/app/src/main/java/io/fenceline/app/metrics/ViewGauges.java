@@ -1,7 +1,6 @@
 package io.fenceline.app.metrics;
 
 import io.fenceline.app.support.EachPlan;
-import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.api.ClusterStatus;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import java.time.Duration;
@@ -10,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +41,7 @@ final class ViewGauges {
     if (cluster.loaded() && cluster.viewAge().compareTo(OLDEST_VIEW) <= 0) {
       Census.Result plans = census(each, cluster.plans());
       all.addAll(plans.gauges());
-      readNodes(cluster, plans.missedNodes(), gauges);
+      readNodes(cluster, plans, gauges);
       readSource(cluster, gauges);
     }
     all.addAll(gauges.snapshots());
@@ -74,10 +72,11 @@ final class ViewGauges {
         .seconds(cluster.viewAge(), self);
   }
 
-  private static void readNodes(ClusterStatus cluster, Set<NodeName> missed, Gauges gauges) {
+  private static void readNodes(ClusterStatus cluster, Census.Result plans, Gauges gauges) {
     Map<String, Boolean> live = new TreeMap<>();
-    missed.forEach(name -> live.put(name.value(), false));
+    plans.missedNodes().forEach(name -> live.put(name.value(), false));
     cluster.nodes().forEach(node -> live.put(node.name().value(), node.live()));
+    plans.decommissionedNodes().forEach(name -> live.remove(name.value(), false));
     live.forEach(
         (name, up) ->
             gauges.of("node_up", "Whether the node is reporting").flag(up, "node_name", name));

@@ -7,12 +7,14 @@ import static java.util.stream.Collectors.joining;
 import io.fenceline.app.support.Printable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** A parcel as one message: a line for each of its first events, and counts of the rest. */
 final class SlackText {
   private static final int MOST_LINES = 10;
   private static final int LONGEST_LINE = 300;
+  private static final Set<String> WITH_AUTHOR = Set.of("STARTED", "ATTESTED", "DECOMMISSIONED");
 
   private SlackText() {}
 
@@ -33,7 +35,7 @@ final class SlackText {
   private static String line(Notice notice) {
     String plan = notice.plan() == null ? "" : " " + notice.plan();
     String author =
-        notice.event().equals("STARTED") || notice.event().equals("ATTESTED")
+        WITH_AUTHOR.contains(notice.event())
             ? " (" + notice.who() + (notice.why().isEmpty() ? "" : ": " + notice.why()) + ")"
             : "";
     return Notice.cut(

@@ -44,7 +44,7 @@ final class DatabaseFile {
     Path draft = sibling(file, ".new");
     Files.deleteIfExists(draft);
     OwnerLock.restrict(Files.createFile(draft));
-    try (Connection connection = connect(draft);
+    try (Connection connection = connect(draft, new SQLiteConfig());
         Statement sql = connection.createStatement()) {
       sql.execute("PRAGMA journal_mode = OFF");
       sql.execute("PRAGMA synchronous = OFF");
@@ -62,13 +62,9 @@ final class DatabaseFile {
   }
 
   static Connection open(Path file, Kind kind) throws IOException, SQLException {
-    long size = Files.size(file);
-    // Before SQLite sees it: it would take it for a new database and delete the log.
-    if (size < 512) {
-      throw damaged("it has only " + size + " bytes");
-    }
+    long size = checkedSize(file);
     boolean hasLog = Files.exists(sibling(file, "-wal"));
-    Connection connection = connect(file);
+    Connection connection = connect(file, new SQLiteConfig());
     try (Statement sql = connection.createStatement()) {
       checkIdentity(sql, kind);
       if (!hasLog && size % Long.parseLong(pragma(sql, "page_size")) != 0) {
@@ -95,6 +91,30 @@ final class DatabaseFile {
     }
   }
 
+  /** For a process that does not hold the lock. The owner's writes go on meanwhile. */
+  static Connection openToRead(Path file, Kind kind) throws IOException, SQLException {
+    checkedSize(file);
+    SQLiteConfig config = new SQLiteConfig();
+    config.setReadOnly(true);
+    Connection connection = connect(file, config);
+    try (Statement sql = connection.createStatement()) {
+      checkIdentity(sql, kind);
+      return connection;
+    } catch (IOException | SQLException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  /** Before SQLite sees a stump: it would take it for a new database and delete the log. */
+  private static long checkedSize(Path file) throws IOException {
+    long size = Files.size(file);
+    if (size < 512) {
+      throw damaged("it has only " + size + " bytes");
+    }
+    return size;
+  }
+
   static IOException damaged(String how) {
     return new IOException("it is damaged (" + how + "): restore it from a backup");
   }
@@ -111,9 +131,9 @@ final class DatabaseFile {
     }
   }
 
-  private static Connection connect(Path file) throws SQLException {
+  private static Connection connect(Path file, SQLiteConfig config) throws SQLException {
     // As a URI, so that a question mark in a directory's name is not read as options.
-    return new SQLiteConfig().createConnection("jdbc:sqlite:" + file.toUri().toASCIIString());
+    return config.createConnection("jdbc:sqlite:" + file.toUri().toASCIIString());
   }
 
   private static String pragma(Statement sql, String pragma) throws SQLException {

@@ -3,8 +3,12 @@ package io.fenceline.app.sqlite;
 import io.fenceline.engine.port.Journal;
 import io.fenceline.engine.port.Transaction;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,6 +46,21 @@ public final class SqliteJournal implements Journal {
     } catch (SQLException e) {
       journal.close();
       throw new IOException("cannot read the journal " + file + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** The contents of a journal that a running node may have open. It changes nothing. */
+  public static Map<String, String> read(Path file) throws IOException {
+    try (Connection connection = DatabaseFile.openToRead(file, DatabaseFile.Kind.JOURNAL);
+        Statement sql = connection.createStatement();
+        ResultSet rows = sql.executeQuery("SELECT key, value FROM entries")) {
+      Map<String, String> found = new LinkedHashMap<>();
+      while (rows.next()) {
+        found.put(new String(rows.getBytes(1), StandardCharsets.UTF_8), rows.getString(2));
+      }
+      return found;
+    } catch (SQLException e) {
+      throw new IOException(e.getMessage(), e);
     }
   }
 

@@ -18,37 +18,43 @@ function option(type, name, checked, onchange, text, hint) {
 
 const group = (legend, ...options) => el('fieldset', { 'data-key': legend }, el('legend', legend), options);
 
-function failoverCall({ to, planned, attested, acceptLoss }, reason) {
-  return ['failover', { to, planned, accept_data_loss: acceptLoss, attest: attesting(attested, reason) }];
+const remainingSites = (plan) => Object.keys(plan.sites).filter((site) => !plan.sites[site].decommissioned);
+
+function failoverCall({ to, planned, attested, acceptLoss, acceptUnknown }, reason) {
+  const consent = { accept_data_loss: acceptLoss, accept_unknown_loss: acceptUnknown, attest: attesting(attested, reason) };
+  return ['failover', { to, planned, ...consent }];
 }
 
 export const failover = {
   title: (plan) => `Fail over ${plan}`,
   verb: ({ to }) => `Fail over to ${to}`,
   choices(plan) {
-    const others = Object.keys(plan.sites).filter((site) => site !== plan.owner);
+    const others = remainingSites(plan).filter((site) => site !== plan.owner);
     const ownerIsWell = plan.state === 'ACTIVE' && !plan.attention.some(({ site }) => site === plan.owner);
     return {
-      to: plan.operation?.to ?? others.find((site) => plan.sites[site].standby_ready) ?? others[0],
+      to: plan.operation?.to ?? others.find((site) => plan.sites[site].standby_ready) ?? others[0] ?? plan.owner,
       planned: plan.operation ? plan.operation.kind === 'PLANNED' : ownerIsWell,
       attested: [],
       acceptLoss: false,
+      acceptUnknown: false,
     };
   },
-  fields(plan, { to, planned, attested, acceptLoss }, choose) {
-    const names = Object.keys(plan.sites);
+  fields(plan, { to, planned, attested, acceptLoss, acceptUnknown }, choose) {
+    const names = remainingSites(plan);
     const flip = (site) => (attested.includes(site) ? attested.filter((other) => other !== site) : [...attested, site]);
     return [
       group('To', names.map((site) =>
         option('radio', 'to', site === to, () => choose({ to: site, attested: [] }), site, site === plan.owner && '(the owner)'))),
       group('How',
-        option('radio', 'how', planned, () => choose({ planned: true, attested: [], acceptLoss: false }),
+        option('radio', 'how', planned, () => choose({ planned: true, attested: [], acceptLoss: false, acceptUnknown: false }),
           'Planned', 'loses nothing and cuts no power; turns back if it cannot'),
         option('radio', 'how', !planned, () => choose({ planned: false }),
           'Unplanned', 'fences the others by any means, their power included')),
       !planned && group('Only if you must',
         names.filter((site) => site !== to).map((site) =>
           option('checkbox', 'attest', attested.includes(site), () => choose({ attested: flip(site) }), `Attest that ${site} is down`)),
+        option('checkbox', 'unknown', acceptUnknown, () => choose({ acceptUnknown: !acceptUnknown }),
+          'Accept unknown loss', `goes on though ${to} was last seen in step too long ago`),
         option('checkbox', 'loss', acceptLoss, () => choose({ acceptLoss: !acceptLoss }),
           'Accept data loss', `goes on though ${to} is behind or not ready`)),
     ];

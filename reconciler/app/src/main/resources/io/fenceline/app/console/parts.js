@@ -54,7 +54,7 @@ export const facts = (...pairs) =>
   el('dl.facts', pairs.filter(Boolean).map(([term, value]) => el('div', el('dt', term), el('dd', value))));
 
 // Its verb, the plan's name if a flag or the clause's end follows that, and its flags.
-const COMMAND = /(\bfenceline [a-z]+(?: \w[\w.-]*(?= --|[;,)]|$))?(?: --[a-z-]+(?: \w[\w.-]*)?)*)/;
+const COMMAND = /(\bfenceline [a-z]+(?: \w[\w.-]*(?= --|[;,)]|$))?(?: --[a-z-]+(?: \w(?:[\w.:/-]*\w)?)?)*)/;
 
 /** Advice, with each command set apart, so that a copy of one never brings its alternative along. */
 export const advice = (text) => text.split(COMMAND).map((part, index) => (index % 2 === 1 ? el('code', part) : part));

@@ -40,6 +40,7 @@ export function planPage(app, name) {
   }
 
   function siteButtons(plan, siteName, site) {
+    if (site.decommissioned) return false;
     if (plan.operation) {
       const awaited = plan.operation.kind !== 'ADOPTION' && plan.operation.to !== siteName &&
         !plan.operation.attested.includes(siteName) && site.may_be_active && site.verdict !== 'FENCED';
@@ -59,6 +60,8 @@ export function planPage(app, name) {
     const [tone, verdict] = standing(plan);
     announce(`${name}: ${verdict}`);
     const gaps = plan.cannot_fail_over.filter((gap) => !plan.attention.some((seen) => seen.message === gap.message));
+    const records = plan.attention.filter(({ code }) => code === 'DECOMMISSIONED');
+    const troubles = plan.attention.filter((finding) => !records.includes(finding));
     return [
       el('div.title',
         el('div', heading(name), el('p.muted', plan.description), marks(plan)),
@@ -70,7 +73,8 @@ export function planPage(app, name) {
       el('div.columns',
         section('Sites', sites(plan, (siteName, site) => siteButtons(plan, siteName, site))),
         el('div',
-          plan.attention.length > 0 && section('Needs attention', el('div.card.padded', findings('warn', plan.attention))),
+          troubles.length > 0 && section('Needs attention', el('div.card.padded', findings('warn', troubles))),
+          records.length > 0 && section('Decommissioned', el('div.card.padded', findings('info', records))),
           gaps.length > 0 && !plan.operation && section('Why it could not fail over', el('div.card.padded', findings('unready', gaps))),
           section('Timeline', timeline.view()))),
     ];

@@ -39,9 +39,11 @@ function card(plan, name, site, buttons) {
     el('header',
       el('div', el('h3', name), part(plan, name, site)),
       el('p.muted', summary(site))),
-    site.owes_fence && el('p.debt.warn', icon('warn'),
+    site.owes_fence && !site.decommissioned && el('p.debt.warn', icon('warn'),
       el('span', el('b', 'Owes a fence'), site.owes_since && ` since ${moment(site.owes_since)}`)),
-    el('ul', having('shield').map(shield), fences.map(fence), having('deadman', 'probe').map(watcher)),
+    site.decommissioned
+      ? el('p.debt.plain', icon('plain'), el('span', 'It will never return. Its fences are still tried, and its networks stay shielded.'))
+      : el('ul', having('shield').map(shield), fences.map(fence), having('deadman', 'probe').map(watcher)),
     buttons && el('footer', buttons));
 }
 
@@ -49,6 +51,7 @@ function part(plan, name, site) {
   if (name === plan.owner && plan.state !== 'FROZEN') {
     return plan.state === 'STOPPED' ? badge('bad', 'Owner, stopped') : badge('good', 'Owner', 'key');
   }
+  if (site.decommissioned) return badge('plain', 'Decommissioned');
   if (name === plan.operation?.to) return badge('busy', 'Taking over');
   if (plan.operation?.attested.includes(name)) return badge('warn', 'Attested down');
   if (site.standby_step) return badge('busy', `Returning: ${site.standby_step.toLowerCase()}`);

@@ -12,7 +12,7 @@ const TONES = {
   COMPLETED: 'good', GRANTED: 'good', DEBT_CLEARED: 'good', FENCED: 'info', SHIELD_RAISED: 'info', REVOKED: 'info',
   FAILED: 'bad', BLOCKED: 'bad', PROMOTION_STUCK: 'bad', FROZEN: 'bad', STOPPED: 'bad', SELF_FENCED: 'bad',
   ATTESTED: 'warn', DATA_LOSS_ACCEPTED: 'warn', DEBT_RECORDED: 'warn', DRIFT: 'warn', MISWIRED: 'warn',
-  LATE_CALL: 'warn', MOVE_REFUSED: 'warn',
+  LATE_CALL: 'warn', MOVE_REFUSED: 'warn', DECOMMISSIONED: 'info',
 };
 const SHAPES = { FENCED: 'locked', SHIELD_RAISED: 'shield', SHIELD_LOWERED: 'noShield', GRANTED: 'key', REVOKED: 'unready' };
 const RISKS = {
@@ -116,9 +116,10 @@ function outcome(steps) {
 function measures({ outage, data_at_risk: risk }) {
   const span = outage?.until_active;
   const lag = risk?.lag_bytes != null && ['UNCONFIRMED', 'BEHIND'].includes(risk.basis) && `; last lag ${bytes(risk.lag_bytes)}`;
+  const lossWindow = risk?.loss_window_seconds != null && `; up to ${fineDuration(risk.loss_window_seconds)} of writes`;
   return [
     span && ['Revoke to active', [fineDuration(span.seconds), span.doubts.length > 0 && ` (${span.doubts.join('; ')})`]],
-    risk && ['Data at risk', [RISKS[risk.basis] ?? phrase(risk.basis), lag]],
+    risk && ['Data at risk', [RISKS[risk.basis] ?? phrase(risk.basis), lag, lossWindow]],
   ];
 }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.app.doctor.Ailment.Code;
+import io.fenceline.app.metrics.Samples;
 import io.fenceline.app.source.DriverCatalog;
 import io.fenceline.app.source.PlanReader;
 import io.fenceline.app.source.SourceFile;
@@ -21,6 +22,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -102,6 +105,29 @@ class CheckupTest {
     assertThat(judgeTransient("host")).containsExactly(Code.TRANSIENT_FENCE);
     assertThat(judgeTransient("db", "host"))
         .containsExactly(Code.TRANSIENT_FENCE, Code.TRANSIENT_FENCE, Code.NO_DURABLE_FENCE);
+  }
+
+  @Test
+  void theSilenceOfADecommissionedSiteAndItsNodeIsNoError() {
+    Site site = plan.site(new SiteName("dc2"));
+    NodeName silent = new NodeName("n2");
+    Examination.Row row =
+        new Examination.Row(
+            plan, site, site.targets().get(0), silent, Diagnosis.of(Diagnosis.Kind.SILENT, "none"));
+    Examination exam =
+        new Examination(
+            null, List.of(plan), null, Map.of(new NodeName("n1"), List.of()), List.of(row), null);
+    Samples seen = new Samples();
+    seen.peerIsLive = false;
+
+    var expected = new Decommissioned(name -> Optional.of(seen.plans.get(0)), Set.of());
+    assertThat(Checkup.of(seen.cluster(), exam, expected).findings())
+        .extracting(Ailment::code)
+        .containsExactly(Code.NODE_SILENT, Code.DEVICE_SILENT, Code.EMBEDDED_STORE);
+    var gone = new Decommissioned(name -> Optional.of(Samples.withoutDc2("erp")), Set.of(silent));
+    assertThat(Checkup.of(seen.cluster(), exam, gone).findings())
+        .extracting(Ailment::code)
+        .containsExactly(Code.NO_OTHER_LEADER, Code.EMBEDDED_STORE, Code.DECOMMISSIONED);
   }
 
   private List<Code> judgeTransient(String... targets) {

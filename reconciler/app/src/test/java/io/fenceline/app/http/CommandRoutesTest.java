@@ -35,6 +35,17 @@ class CommandRoutesTest extends ApiFixture {
                 + "'accept_data_loss':true,'attest':{'sites':['dc1'],'reason':'dark'}}",
             Role.OPERATOR,
             new Command.Failover(DC2, true, true, new Generation(6), true, List.of(DC1), "dark")),
+        arguments(
+            "/failover",
+            "{'to':'dc2','accept_unknown_loss':true}",
+            Role.OPERATOR,
+            Command.Failover.unplanned(DC2).withAcceptUnknownLoss(true)),
+        arguments("/abort", "{'accept_data_loss':true}", Role.OPERATOR, new Command.Abort(true)),
+        arguments(
+            "/sites/dc1/decommission",
+            "{'reason':'fire','release_networks':['192.0.2.11','2001:DB8:0::/48']}",
+            Role.ADMIN,
+            new Command.Decommission(DC1, List.of("192.0.2.11/32", "2001:db8::/48"))),
         arguments("/abort", "", Role.OPERATOR, new Command.Abort(false)),
         arguments(
             "/pause", "{'seconds':1.5}", Role.OPERATOR, new Command.Pause(Duration.ofMillis(1500))),
@@ -129,6 +140,8 @@ class CommandRoutesTest extends ApiFixture {
           /recover            | {}                                           | 422 | owner
           /recover            | {"owner":"dc1","detect_owner":true}          | 422 | detect_owner
           /sites/dc1/attest   | {"reason":"  "}                              | 422 | reason
+          /sites/dc1/decommission | {}                                       | 422 | reason
+          /sites/dc1/decommission | {"reason":"x","release_networks":["192.0.2.1/24"]} | 422 | release_networks[0]
           /sites/dc1/fence    | {"level":0}                                  | 422 | level
           /sites/dc1/prepare  | {"seconds":60}                               | 422 | reason
           """)

@@ -98,6 +98,22 @@ class GaugesTest {
   }
 
   @Test
+  void aDecommissionedSiteHasNoDebtAndItsNodeIsMissedOnlyIfAnotherPlanNeedsIt() {
+    var gone = Samples.withoutDc2("erp", atStandby(Code.NODE_SILENT, ""));
+    seen.plans = List.of(gone);
+    assertThat(read())
+        .containsEntry("sites_decommissioned", 1.0)
+        .containsEntry("debts", 0.0)
+        .containsEntry("nodes_silent", 0.0)
+        .containsEntry("cannot_fail_over DECOMMISSIONED erp", 1.0)
+        .doesNotContainKeys(
+            "debt_age_seconds erp dc2", "node_up n3", "cannot_fail_over NODE_SILENT erp");
+
+    seen.plans = List.of(gone, plan("crm", Phase.ACTIVE, atStandby(Code.NODE_SILENT, "")));
+    assertThat(read()).containsEntry("node_up n3", 0.0);
+  }
+
+  @Test
   void aCountdownRunsOnByItselfAndStopsAtZero() {
     Countdowns countdowns = new Countdowns(() -> now);
     countdowns.set(ERP, DC1, Duration.ofSeconds(60));

@@ -10,6 +10,7 @@ import io.fenceline.core.view.PlanStatus;
 import io.fenceline.driver.FenceState;
 import io.fenceline.engine.api.ClusterStatus;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
@@ -42,18 +43,27 @@ public final class Samples {
 
   /** Its standby dc2 is on node n3. Each finding needs attention, and prevents a failover. */
   public static PlanStatus plan(String name, Phase state, Finding... findings) {
+    return plan(name, state, false, findings);
+  }
+
+  /** The same, but dc2 is decommissioned and still owes a fence. */
+  public static PlanStatus withoutDc2(String name, Finding... findings) {
+    return plan(name, Phase.ACTIVE, true, findings);
+  }
+
+  private static PlanStatus plan(String name, Phase state, boolean gone, Finding... findings) {
     var standby =
         new PlanStatus.SiteStatus(
             new NodeName("n3"),
             FenceState.FENCED,
             true,
-            false,
-            false,
+            gone,
+            gone,
+            gone ? Instant.EPOCH : null,
+            !gone,
             null,
-            true,
-            null,
             false,
-            false,
+            gone,
             null,
             Map.of());
     return new PlanStatus(

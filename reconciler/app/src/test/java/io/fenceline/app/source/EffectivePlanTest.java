@@ -48,7 +48,7 @@ class EffectivePlanTest {
         backoff_seconds: 100
         on_drift: fence
         self_fence: {enabled: false, after_seconds: 60, backs_failover: false}
-      failover: {detect_seconds: 1.5, cooldown_seconds: 30, max_lag_bytes: 5000000000}
+      failover: {detect_seconds: 1.5, cooldown_seconds: 30, max_lag_bytes: 5000000000, max_loss_seconds: 2.5}
       move: {to: dc2, from_generation: 6, attempt: 2}
       """;
 
@@ -94,7 +94,7 @@ class EffectivePlanTest {
                 Duration.ofMillis(1500),
                 Duration.ofSeconds(30),
                 5_000_000_000L,
-                Duration.ofSeconds(30)));
+                Duration.ofMillis(2500)));
     assertThat(plan.move()).isEqualTo(new Move(new SiteName("dc2"), new Generation(6), 2));
     assertThat(plan.labels()).isEqualTo(Map.of("no", "010", "1.10", "true"));
     assertThat(plan)
@@ -210,7 +210,7 @@ class EffectivePlanTest {
                 schema.at("/properties/fencing/properties/self_fence"),
                 plan.at("/fencing/self_fence")))
         .isEqualTo(3);
-    assertThat(sameDefaults(schema.at("/properties/failover"), plan.path("failover"))).isEqualTo(4);
+    assertThat(sameDefaults(schema.at("/properties/failover"), plan.path("failover"))).isEqualTo(5);
     assertThat(sameDefaults(schema.at("/$defs/site"), site)).isEqualTo(3);
     assertThat(sameDefaults(schema.at("/$defs/target"), site.path("targets").path(0))).isEqualTo(3);
   }

@@ -118,7 +118,7 @@ final class Repos {
         backoff_seconds: 30
         on_drift: fence
         self_fence: {enabled: true, after_seconds: 30, backs_failover: true}
-      failover: {automatic: true, detect_seconds: 3, cooldown_seconds: 0, max_lag_bytes: 0}
+      failover: {automatic: true, detect_seconds: 3, cooldown_seconds: 0, max_lag_bytes: 0, max_loss_seconds: 12}
       move: {to: west, from_generation: 3, attempt: 2}
       """;
 

@@ -198,7 +198,7 @@ class RepositoryTest {
   @Test
   void sitesTargetsAndSizeAreBounded() {
     assertThat(read(sized(8, 6, 1)).errors()).isEmpty();
-    assertThat(onlyError(read(sized(1, 1, 1)))).contains("at least 2");
+    assertThat(only(read(sized(1, 1, 1))).sites()).hasSize(1);
     assertThat(onlyError(read(sized(9, 1, 1)))).contains("at most 8");
     assertThat(read(sized(2, 13, 1)).errors())
         .hasSize(2)

@@ -114,7 +114,7 @@ public final class Audit {
             .orElse(null),
         grant.map(HistoryEntry::milestone).map(mark -> mark.dataAtRisk()).orElse(null),
         steps(own, Audit::bearsProof),
-        steps(own, is(Event.ATTESTED)),
+        steps(own, is(Event.ATTESTED, Event.DECOMMISSIONED)),
         steps(own, is(Event.DATA_LOSS_ACCEPTED)),
         placesOf(Event.DEBT_RECORDED, places).map(this::debt).toList(),
         steps(own, is(Event.BLOCKED, Event.PROMOTION_STUCK)));
@@ -125,7 +125,7 @@ public final class Audit {
    * of a longer one has readings or a milestone.
    */
   private static boolean beginsAnOperation(HistoryEntry entry) {
-    return entry.event() == Event.STARTED
+    return is(Event.STARTED, Event.DECOMMISSIONED).test(entry)
         || (entry.event() == Event.COMPLETED
             && entry.evidence().isEmpty()
             && entry.milestone() == null);
