@@ -1,8 +1,8 @@
 package io.fenceline.drivers;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +37,7 @@ public final class TestHost implements Host {
   @Override
   public String secret(String name) {
     if (!secrets.containsKey(name)) {
-      throw new DeviceException("no secret " + name);
+      throw new ConfigurationException("no secret " + name);
     }
     return secrets.get(name);
   }
@@ -45,7 +45,7 @@ public final class TestHost implements Host {
   @Override
   public Path program(String name) {
     if (!Files.isExecutable(execDir.resolve(name))) {
-      throw new DeviceException("no program " + name);
+      throw new ConfigurationException("no program " + name);
     }
     return execDir.resolve(name);
   }

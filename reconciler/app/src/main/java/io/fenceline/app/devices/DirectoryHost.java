@@ -1,6 +1,6 @@
 package io.fenceline.app.devices;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Host;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
@@ -30,13 +30,14 @@ public final class DirectoryHost implements Host {
     Path file = find("secret", name, secretsDir, "--secrets-dir");
     try {
       if (Files.size(file) > MAX_SECRET_BYTES) {
-        throw new DeviceException("the secret " + file + " is larger than 1 MiB");
+        throw new ConfigurationException("the secret " + file + " is larger than 1 MiB");
       }
       return Files.readString(file).replaceFirst("\\A\\uFEFF", "").replaceFirst("\\r?\\n\\z", "");
     } catch (CharacterCodingException e) {
-      throw new DeviceException("the secret " + file + " is not UTF-8 text");
+      throw new ConfigurationException("the secret " + file + " is not UTF-8 text");
     } catch (IOException e) {
-      throw new DeviceException("the secret " + file + " cannot be read: check its permissions");
+      throw new ConfigurationException(
+          "the secret " + file + " cannot be read: check its permissions");
     }
   }
 
@@ -44,22 +45,23 @@ public final class DirectoryHost implements Host {
   public Path program(String name) {
     Path file = find("program", name, execDir, "--exec-dir");
     if (!Files.isExecutable(file)) {
-      throw new DeviceException("the program " + file + " is not executable: chmod +x it");
+      throw new ConfigurationException("the program " + file + " is not executable: chmod +x it");
     }
     return file;
   }
 
   private static Path find(String kind, String name, @Nullable Path directory, String flag) {
     if (!NAME.matcher(name).matches()) {
-      throw new DeviceException("a " + kind + " is named by a plain file name, not by " + name);
+      throw new ConfigurationException(
+          "a " + kind + " is named by a plain file name, not by " + name);
     }
     if (directory == null) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "the " + kind + " " + name + " is needed, but this node was started without " + flag);
     }
     Path file = directory.resolve(name).toAbsolutePath();
     if (!Files.isRegularFile(file)) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "the " + kind + " " + name + " is not in this node's " + flag + ", " + directory);
     }
     return file;

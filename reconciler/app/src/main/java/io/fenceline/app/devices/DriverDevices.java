@@ -9,6 +9,7 @@ import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Diagnosis;
@@ -67,6 +68,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
           new ThreadPoolExecutor.DiscardPolicy());
   private final Set<Job> unfinished = ConcurrentHashMap.newKeySet();
   private final StuckCalls stuck = new StuckCalls();
+  private final Optional<Machine> machine = Dmi.read(Dmi.DIRECTORY);
   private final Lanes lanes;
   private final OpenDevices open;
   private boolean closed;
@@ -125,6 +127,11 @@ public final class DriverDevices implements Devices, AutoCloseable {
   @Override
   public List<String> addresses() {
     return Diagnostician.ownAddresses();
+  }
+
+  @Override
+  public Optional<Machine> machine() {
+    return machine;
   }
 
   private synchronized CompletableFuture<CallResult> submit(Job job) {
@@ -263,9 +270,8 @@ public final class DriverDevices implements Devices, AutoCloseable {
     }
 
     private CallResult failure(Throwable thrown) {
-      if (thrown instanceof ConfigurationException && task.action() == Action.CHECK) {
-        return CallResult.of(
-            task.began(), Reading.misconfigured(String.valueOf(thrown.getMessage())));
+      if (thrown instanceof ConfigurationException) {
+        return misconfigured(String.valueOf(thrown.getMessage()));
       }
       if (thrown instanceof DeviceException) {
         return error(Objects.requireNonNullElse(thrown.getMessage(), "the device failed"));
@@ -278,12 +284,19 @@ public final class DriverDevices implements Devices, AutoCloseable {
     }
 
     private CallResult broke(Throwable thrown) {
-      return error(
+      return misconfigured(
           "the " + task.target().driver() + " driver broke with " + thrown.getClass().getName());
     }
 
     private CallResult noDriver() {
-      return error("this node has no driver named " + task.target().driver());
+      return misconfigured("this node has no driver named " + task.target().driver());
+    }
+
+    /** The fault is in the settings or on this node, so it says nothing about the workload. */
+    private CallResult misconfigured(String detail) {
+      return task.action() == Action.CHECK
+          ? CallResult.of(task.began(), Reading.misconfigured(detail))
+          : error(detail);
     }
 
     private CallResult error(String detail) {

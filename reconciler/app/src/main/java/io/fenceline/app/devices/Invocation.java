@@ -7,6 +7,7 @@ import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Fence;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.Readiness;
@@ -99,7 +100,11 @@ final class Invocation {
 
   private static CallResult read(Devices.Task task, Reading reading) {
     Objects.requireNonNull(reading.state());
-    return CallResult.of(task.began(), reading);
+    Machine said = reading.machine();
+    // A plugin may pass a placeholder on, which would make unrelated hosts look like one.
+    Machine machine =
+        said == null ? null : Machine.of(said.uuid(), said.serial(), said.restorePolicy());
+    return CallResult.of(task.began(), reading.withMachine(machine));
   }
 
   /** A negative lag would pass every limit. */

@@ -23,6 +23,7 @@ import io.fenceline.driver.Fence;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Readiness;
@@ -105,6 +106,33 @@ class DriverDevicesTest {
     assertThat(opened).hasValue(1);
     perform("crm", Action.RENEW, AMPLE, "another").join();
     assertThat(opened).hasValue(2);
+  }
+
+  @Test
+  void aReadingArrivesWholeButForPlaceholders() {
+    Reading primary = Reading.primary("on");
+    onCheck = (call, host) -> primary.withMachine(new Machine("0", "CZ20000001", "always-on"));
+    assertThat(perform("erp", Action.CHECK, AMPLE).join().reading())
+        .isEqualTo(primary.withMachine(new Machine(null, "CZ20000001", "always-on")));
+  }
+
+  @Test
+  void aMissingSecretOrProgramOrABrokenDriverIsNoOutage() {
+    assertThat(qualifierOf(host -> host.secret("gone"))).isEqualTo(Reading.Qualifier.MISCONFIGURED);
+    assertThat(qualifierOf(host -> host.program("gone")))
+        .isEqualTo(Reading.Qualifier.MISCONFIGURED);
+    assertThat(qualifierOf(host -> List.of().get(0))).isEqualTo(Reading.Qualifier.MISCONFIGURED);
+    assertThat(
+            qualifierOf(
+                host -> {
+                  throw new DeviceException("it crashed");
+                }))
+        .isNull();
+  }
+
+  private Reading.Qualifier qualifierOf(Function<Host, Object> failingStep) {
+    onCheck = (call, host) -> Reading.notFenced(failingStep.apply(host).toString());
+    return perform("erp", Action.CHECK, AMPLE).join().reading().qualifier();
   }
 
   @Test

@@ -8,12 +8,16 @@ import static org.awaitility.Awaitility.await;
 import io.fenceline.app.source.DriverCatalog;
 import io.fenceline.app.source.PlanDirectory;
 import io.fenceline.app.support.Failure;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Fence;
+import io.fenceline.driver.PowerRestore;
+import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.StartGate;
 import io.fenceline.testkit.Services;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -60,12 +64,19 @@ class PluginsTest {
               how.equals("endless") ? new Expiry(Duration.ofSeconds(Long.MAX_VALUE), true) : null);
         }
         public Device open(Settings settings, Host host) { return new Box(resource("name")); }
-        interface Own extends Fence {}
+        interface Own extends PowerRestore, StartGate, ReadinessSource {}
         record Box(String openedAs) implements Own {
           public Reading check(Call call) {
-            return Reading.notFenced(
-                openedAs + " " + resource("name") + " " + tools.jackson.databind.JsonNode.whose());
+            return new Reading(FenceState.NOT_FENCED, false, true,
+                openedAs + " " + resource("name") + " " + tools.jackson.databind.JsonNode.whose())
+                .withMachine(Machine.of(null, "CZ20000001", null));
           }
+          public Readiness readiness(Call call) { return new Readiness(true, 0L, "close"); }
+          public Outcome setRestorePolicy(Call call, String policy) { return Outcome.done(policy); }
+          public Outcome installGate(Call call) { throw new ConfigurationException("no unit"); }
+          public Outcome permitStandby(Call call) { return Outcome.done(""); }
+          public Outcome permitPrimary(Call call) { return Outcome.done(""); }
+          public Outcome removeGate(Call call) { return Outcome.done(""); }
           public Outcome fence(Call call) { throw new DeviceException("jammed"); }
           public Outcome unfence(Call call) { return Outcome.unsupported(""); }
         }
@@ -157,6 +168,17 @@ class PluginsTest {
     }
     assertThat(Thread.currentThread().getContextClassLoader()).isSameAs(context);
     assertThat(catalog.origin(catalog.find("acme").orElseThrow())).isEqualTo(first.toString());
+  }
+
+  @Test
+  void aPluginsDeviceKeepsItsInterfacesResultsAndExceptions() throws IOException {
+    pack("acme.jar");
+    Device device = load().find("acme").orElseThrow().open(NONE, null);
+    assertThat(device.check(null).machine().serial()).isEqualTo("CZ20000001");
+    assertThat(((ReadinessSource) device).readiness(null).detail()).isEqualTo("close");
+    assertThat(((PowerRestore) device).setRestorePolicy(null, "on").detail()).isEqualTo("on");
+    assertThatThrownBy(() -> ((StartGate) device).installGate(null))
+        .isInstanceOf(ConfigurationException.class);
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.fenceline.drivers.exec;
 import static java.util.stream.Collectors.joining;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadman;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Fence;
@@ -22,9 +23,11 @@ import io.fenceline.drivers.support.Expiries;
 import io.fenceline.drivers.support.Json;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import tools.jackson.databind.json.JsonMapper;
@@ -34,6 +37,12 @@ final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
   private static final int NO_SUCH_ACTION = 3;
   private static final int WOULD_DISCARD = 65;
   private static final int NO_ANSWER = 75;
+
+  /**
+   * EX_CONFIG of sysexits.h, and a shell's statuses for a program that cannot be executed or found.
+   * Not 3, with which pg_ctl and systemctl report a stopped server.
+   */
+  private static final Set<Integer> MISCONFIGURED = Set.of(78, 126, 127);
 
   /** The schema's own rule, applied again because a stored plan may predate it. */
   private static final Pattern SECRET_VARIABLE =
@@ -58,7 +67,23 @@ final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> Answer.of(run(command("check", call), call)).reading());
+    return Attempts.reading(() -> Answer.of(runCheck(call)).reading());
+  }
+
+  /** A check that could not run has learnt nothing about the workload. */
+  private Command.Result runCheck(Call call) {
+    Command.Result result;
+    try {
+      result = run(command("check", call), call);
+    } catch (NoAnswerException silence) {
+      throw silence;
+    } catch (DeviceException notStarted) {
+      throw new ConfigurationException(Text.of(notStarted));
+    }
+    if (MISCONFIGURED.contains(result.exit())) {
+      throw new ConfigurationException(result.summary());
+    }
+    return result;
   }
 
   @Override
@@ -180,7 +205,7 @@ final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
   private void addSecrets(Command command, Settings secrets) {
     for (String variable : secrets.values().keySet()) {
       if (!SECRET_VARIABLE.matcher(variable).matches()) {
-        throw new DeviceException(
+        throw new ConfigurationException(
             "with.secrets cannot set "
                 + variable
                 + ": use a name such as API_TOKEN or DB_PASSWORD");
@@ -191,7 +216,8 @@ final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
               .secret(variable, host)
               .orElseThrow(
                   () ->
-                      new DeviceException("with.secrets." + variable + " must be {secret: NAME}")));
+                      new ConfigurationException(
+                          "with.secrets." + variable + " must be {secret: NAME}")));
     }
   }
 }

@@ -1,6 +1,6 @@
 package io.fenceline.drivers.fenceagent;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Settings;
 import java.util.Map;
@@ -37,12 +37,12 @@ record Agent(String name) {
     UNFIT.forEach(
         (pattern, why) -> {
           if (name.matches(pattern)) {
-            throw new DeviceException(name + " " + why + ", so it proves no fence");
+            throw new ConfigurationException(name + " " + why + ", so it proves no fence");
           }
         });
     Agent agent = new Agent(name);
     if (agent.isVirsh() != settings.flag(ACCEPTS_DOUBT).orElse(false)) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           agent.isVirsh()
               ? "fence_virsh calls any state that it does not know off, such as that of a guest that is still shutting down. To accept that, set with."
                   + ACCEPTS_DOUBT

@@ -1,6 +1,6 @@
 package io.fenceline.drivers.fenceagent;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Host;
 import io.fenceline.drivers.fenceagent.Metadata.Parameter;
 import java.util.ArrayList;
@@ -55,16 +55,17 @@ final class AgentInput {
   private void checkAgent(Options options) {
     for (String action : List.of("status", "off", "on")) {
       if (!metadata.actions().contains(action)) {
-        throw new DeviceException(
+        throw new ConfigurationException(
             agent.name() + " has no " + action + " action: use another agent");
       }
     }
     Parameter missingAsOff = metadata.parameters().get("missing_as_off");
     if (missingAsOff != null && missingAsOff.isOnByDefault()) {
-      throw new DeviceException(agent.name() + " calls a missing plug off, so it proves no fence");
+      throw new ConfigurationException(
+          agent.name() + " calls a missing plug off, so it proves no fence");
     }
     if (metadata.parameters().containsKey("port_as_ip") && options.plain("plug").isPresent()) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           agent.name() + " ignores the plug and switches the host at ip: remove the plug");
     }
   }
@@ -72,7 +73,7 @@ final class AgentInput {
   private Parameter parameter(String name) {
     Parameter parameter = metadata.parameters().get(name.replace('-', '_'));
     if (parameter == null) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "%s has no option %s; %s"
               .formatted(
                   agent.name(),
@@ -87,7 +88,7 @@ final class AgentInput {
 
   private void remember(String name, String secret) {
     if (secret.codePoints().anyMatch(Character::isISOControl)) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "the secret for " + name + " has a line break or another control character in it");
     }
     secrets.addAll(List.of(secret, secret.replace("'", "'\"'\"'"), secret.replace("'", "'\\''")));
@@ -120,7 +121,7 @@ final class AgentInput {
 
   private void require(boolean holds, Parameter parameter, String wanted) {
     if (!holds) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "the option " + parameter.name() + " of " + agent.name() + " must be " + wanted);
     }
   }

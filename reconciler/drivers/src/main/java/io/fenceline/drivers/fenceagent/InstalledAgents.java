@@ -1,7 +1,7 @@
 package io.fenceline.drivers.fenceagent;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Command;
 import java.io.File;
 import java.nio.file.Files;
@@ -39,7 +39,7 @@ final class InstalledAgents {
         .findFirst()
         .orElseThrow(
             () ->
-                new DeviceException(
+                new ConfigurationException(
                     name + " is neither on the node's PATH nor in /usr/sbin: install it"));
   }
 

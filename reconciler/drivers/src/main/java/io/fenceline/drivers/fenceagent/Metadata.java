@@ -1,6 +1,6 @@
 package io.fenceline.drivers.fenceagent;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.Comparator;
@@ -84,7 +84,8 @@ record Metadata(Map<String, Parameter> parameters, Set<String> actions) {
       builder.setErrorHandler(new DefaultHandler());
       root = builder.parse(new InputSource(new StringReader(xml.strip()))).getDocumentElement();
     } catch (SAXException | IOException | ParserConfigurationException e) {
-      throw new DeviceException(agent.name() + " -o metadata printed no XML, so it is not run");
+      throw new ConfigurationException(
+          agent.name() + " -o metadata printed no XML, so it is not run");
     }
     Map<String, Parameter> parameters = new TreeMap<>();
     within(root, "parameter")

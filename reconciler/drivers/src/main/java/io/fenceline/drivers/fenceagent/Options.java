@@ -1,5 +1,6 @@
 package io.fenceline.drivers.fenceagent;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Settings;
 import java.util.HashMap;
@@ -37,7 +38,7 @@ record Options(Settings written, Map<String, String> spellings) {
     for (String name : Identity.PLUGS) {
       if (options.plain(name).orElse("").contains(" ")
           && !agent.name().matches(Agent.TAKE_SPACES)) {
-        throw new DeviceException(
+        throw new ConfigurationException(
             "the option %s has a space, and %s may type it into a shell: name the plug by its number or UUID"
                 .formatted(spellings.get(name), agent.name()));
       }
@@ -56,7 +57,7 @@ record Options(Settings written, Map<String, String> spellings) {
   }
 
   static DeviceException twice(String one, String other) {
-    return new DeviceException(one + " and " + other + " are one option, so keep only one");
+    return new ConfigurationException(one + " and " + other + " are one option, so keep only one");
   }
 
   /** The value of an option that says which device is meant. */
@@ -64,7 +65,7 @@ record Options(Settings written, Map<String, String> spellings) {
     Optional<Object> value =
         Optional.ofNullable(spellings.get(currentName)).map(written.values()::get);
     if (value.filter(Map.class::isInstance).isPresent()) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "the option " + spellings.get(currentName) + " names the device, and cannot be a secret");
     }
     return value.map(Object::toString);

@@ -1,6 +1,6 @@
 package io.fenceline.drivers.fenceagent;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -30,11 +30,11 @@ final class PlugList {
   static void checkPlug(Agent agent, Options options) {
     String plug = options.plain("plug").orElse("");
     if (agent.name().equals("fence_ifmib") && plug.matches("\\d+")) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "fence_ifmib calls an index that does not exist off: give the plug as the interface's name");
     }
     if (agent.isVirsh() && plug.replace("-", "").matches("\\p{XDigit}{32}")) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "fence_virsh lists no UUIDs, so its off could not be confirmed: give the plug as the guest's name");
     }
   }

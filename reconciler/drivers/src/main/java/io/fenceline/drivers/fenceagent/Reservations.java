@@ -1,5 +1,6 @@
 package io.fenceline.drivers.fenceagent;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Command;
@@ -29,7 +30,7 @@ final class Reservations {
 
   static void checkDevices(Agent agent, Options options) {
     if (!devices(options).stream().allMatch(device -> device.startsWith("/"))) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           agent.name()
               + " needs the option devices, with each disk's full path, so that its reservation can be read");
     }

@@ -1,5 +1,6 @@
 package io.fenceline.drivers.fenceagent;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Json;
 import io.fenceline.drivers.support.Schemas;
@@ -42,7 +43,7 @@ final class SchemaRules {
       } else if (rule.has("pattern")) {
         match(label, value.toString(), rule);
       } else if (!(value instanceof Map)) {
-        throw new DeviceException(label + " must be {secret: NAME}");
+        throw new ConfigurationException(label + " must be {secret: NAME}");
       }
     }
   }
@@ -54,6 +55,7 @@ final class SchemaRules {
   }
 
   private static DeviceException refused(String label, JsonNode rule) {
-    return new DeviceException(label + " is refused: write " + Json.text(rule.path("title")));
+    return new ConfigurationException(
+        label + " is refused: write " + Json.text(rule.path("title")));
   }
 }

@@ -1,6 +1,6 @@
 package io.fenceline.drivers.fenceagent;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -20,7 +20,7 @@ final class StatusFile {
     Path file = Path.of("/").resolve(name);
     boolean readable = Files.isRegularFile(file) && Files.isReadable(file);
     if (!readable && !(Files.notExists(file, LinkOption.NOFOLLOW_LINKS) && isTemporary(file))) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "status_file " + name + " is no readable file: create it, holding on or off");
     }
   }

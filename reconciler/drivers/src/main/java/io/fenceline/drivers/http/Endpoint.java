@@ -1,6 +1,6 @@
 package io.fenceline.drivers.http;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Origin;
 import io.fenceline.drivers.support.Tls;
@@ -13,13 +13,13 @@ record Endpoint(Origin origin, String path) {
     Origin origin = Origin.of(settings, "url");
     Set<String> given = settings.values().keySet();
     if (origin.inTheClear() && !settings.flag("allow_http").orElse(false)) {
-      throw new DeviceException("with.url needs https://, or allow_http: true");
+      throw new ConfigurationException("with.url needs https://, or allow_http: true");
     } else if (!origin.secure() && Tls.KEYS.stream().anyMatch(given::contains)) {
-      throw new DeviceException("with.url needs https:// for a certificate to count");
+      throw new ConfigurationException("with.url needs https:// for a certificate to count");
     } else if (given.contains("ca") && given.contains("fingerprint")) {
-      throw new DeviceException("give with.ca or with.fingerprint, not both");
+      throw new ConfigurationException("give with.ca or with.fingerprint, not both");
     } else if (given.contains("client_certificate") != given.contains("client_key")) {
-      throw new DeviceException("with.client_certificate and with.client_key go together");
+      throw new ConfigurationException("with.client_certificate and with.client_key go together");
     }
     return new Endpoint(
         origin, URI.create(settings.text("url")).getRawPath().replaceFirst("/$", ""));

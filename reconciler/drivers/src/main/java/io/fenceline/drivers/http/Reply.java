@@ -1,8 +1,9 @@
 package io.fenceline.drivers.http;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Outcome;
 import io.fenceline.drivers.support.Answer;
+import io.fenceline.drivers.support.Misconfiguration;
 import io.fenceline.drivers.support.Text;
 import java.util.Set;
 
@@ -36,10 +37,13 @@ record Reply(int status, Answer body) {
   }
 
   Answer orThrow() {
-    if (status != OK) {
-      throw new DeviceException(summary());
+    if (status == OK) {
+      return body;
     }
-    return body;
+    // A redirect, a success with no answer and a missing action all mean a wrong URL or service.
+    throw (status < 400 && !isPending()) || isUnsupported()
+        ? new ConfigurationException(summary())
+        : Misconfiguration.forHttpStatus(status, summary());
   }
 
   Outcome outcome() {

@@ -1,6 +1,7 @@
 package io.fenceline.drivers.ipmi;
 
 import io.fenceline.driver.DeviceException;
+import java.util.stream.Stream;
 
 /** The first byte of the reply to Get Chassis Status. */
 record ChassisStatus(boolean on, RestorePolicy policy) {
@@ -8,15 +9,32 @@ record ChassisStatus(boolean on, RestorePolicy policy) {
 
   /** What the host does when mains power returns, in the order of the two bits that say so. */
   enum RestorePolicy {
-    ALWAYS_OFF("always-off"),
-    PREVIOUS("previous"),
-    ALWAYS_ON("always-on"),
-    UNKNOWN("unknown");
+    ALWAYS_OFF("always-off", 0),
+    PREVIOUS("previous", 1),
+    ALWAYS_ON("always-on", 2),
+    UNKNOWN("unknown", 3);
 
     final String label;
 
-    RestorePolicy(String label) {
+    /** Its value in Set Power Restore Policy. */
+    final int code;
+
+    RestorePolicy(String label, int code) {
       this.label = label;
+      this.code = code;
+    }
+
+    boolean startsTheHost() {
+      return this == PREVIOUS || this == ALWAYS_ON;
+    }
+
+    /** A policy that a fence may have replaced. */
+    static RestorePolicy toRestore(String label) {
+      return Stream.of(values())
+          .filter(policy -> policy.startsTheHost() && policy.label.equals(label))
+          .findFirst()
+          .orElseThrow(
+              () -> new DeviceException("'" + label + "' is neither previous nor always-on"));
     }
   }
 

@@ -3,26 +3,32 @@ package io.fenceline.drivers.ipmi;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Fence;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
+import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Transience;
 import io.fenceline.drivers.ipmi.Bmc.Request;
 import io.fenceline.drivers.ipmi.ChassisStatus.RestorePolicy;
 import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.PolicyOutcomes;
+import io.fenceline.drivers.support.ReadBack;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The chassis behind one BMC. */
-final class IpmiDevice implements Fence {
+final class IpmiDevice implements PowerRestore {
   private static final Duration POLL = Duration.ofMillis(20);
-  private static final Duration POLICY_TIME = Duration.ofSeconds(5);
+  private static final Duration EXTRA_TIME = Duration.ofSeconds(5);
 
   private final Settings settings;
   private final Bmc bmc;
+  private final ReadBack readBack = new ReadBack();
+  private volatile @Nullable String lastGuid;
 
   IpmiDevice(Settings settings, Bmc bmc) {
     this.settings = settings;
@@ -38,36 +44,81 @@ final class IpmiDevice implements Fence {
   public Reading check(Call call) {
     return Attempts.reading(
         () -> {
-          Guid.requirePinned(settings, bmc, call.deadline());
+          boolean isReadBack = readBack.take();
+          Optional<String> pinned = Guid.requirePinned(settings, bmc, call.deadline());
           ChassisStatus status = status(call.deadline());
-          return status.on()
-              ? Reading.notFenced("power is on")
-              : Reading.fenced(
-                  isDurable(status.policy()),
-                  "power is off; the restore policy is " + status.policy().label);
+          String guid = pinned.isPresent() ? pinned.get() : guid(isReadBack, call);
+          RestorePolicy policy = status.policy();
+          Reading reading =
+              status.on()
+                  ? Reading.notFenced("power is on")
+                  : Reading.fenced(
+                      isDurable(policy), "power is off; the restore policy is " + policy.label);
+          return reading.withMachine(
+              Machine.of(guid, null, policy.startsTheHost() ? policy.label : null));
         });
   }
 
-  /** The power goes first: stopping writes must not wait for a setting. */
   /** A fence sets the restore policy, and only trying shows whether the BMC takes that. */
   @Override
   public Optional<Transience> transience(Call call, Reading now) {
     return Optional.empty();
   }
 
+  /** The power goes first: stopping writes must not wait for a setting. */
   @Override
   public Outcome fence(Call call) {
-    return Attempts.outcome(
-        () -> Outcome.done("powered off" + keepOff(switchTo(false, call.deadline()), call)));
+    return readBack.expectAfter(
+        Attempts.outcome(
+            () -> Outcome.done("powered off" + keepOff(switchTo(false, call.deadline()), call))));
   }
 
   @Override
   public Outcome unfence(Call call) {
+    return readBack.expectAfter(
+        Attempts.outcome(
+            () -> {
+              switchTo(true, call.deadline());
+              return Outcome.done("powered on");
+            }));
+  }
+
+  @Override
+  public Outcome setRestorePolicy(Call call, String policy) {
     return Attempts.outcome(
         () -> {
-          switchTo(true, call.deadline());
-          return Outcome.done("powered on");
+          RestorePolicy wanted = RestorePolicy.toRestore(policy);
+          Guid.requirePinned(settings, bmc, call.deadline());
+          ChassisStatus status = status(call.deadline());
+          if (!status.on()) {
+            return PolicyOutcomes.hostIsOff();
+          }
+          if (status.policy() != wanted) {
+            bmc.send(Request.restorePolicy(wanted), call.deadline());
+            status = status(call.deadline());
+          }
+          return PolicyOutcomes.readBack(policy, status.policy().label, "it accepted the request");
         });
+  }
+
+  /**
+   * Asking costs a run of ipmitool, which a read-back cannot spare. The command is optional in
+   * IPMI, so a failure takes nothing from the reading.
+   */
+  private @Nullable String guid(boolean isReadBack, Call call) {
+    if (!isReadBack) {
+      try {
+        lastGuid = Guid.read(bmc, extraTime(call));
+      } catch (DeviceException unreadable) {
+        lastGuid = null;
+      }
+    }
+    return lastGuid;
+  }
+
+  /** The limit for a request that the call can do without. */
+  private static Deadline extraTime(Call call) {
+    return Waiting.within(Waiting.shortOf(call.deadline()), EXTRA_TIME);
   }
 
   private boolean isDurable(RestorePolicy policy) {
@@ -91,7 +142,7 @@ final class IpmiDevice implements Fence {
     if (status.policy() == RestorePolicy.ALWAYS_OFF) {
       return "";
     }
-    Deadline limit = Waiting.within(Waiting.shortOf(call.deadline()), POLICY_TIME);
+    Deadline limit = extraTime(call);
     try {
       bmc.send(Request.STAY_OFF, limit);
       return status(limit).policy() == RestorePolicy.ALWAYS_OFF

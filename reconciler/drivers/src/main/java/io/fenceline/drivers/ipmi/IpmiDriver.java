@@ -44,7 +44,7 @@ public final class IpmiDriver implements Driver {
         expiry == null ? Place.LEADER : Place.SITE,
         Endpoint.of(settings).toString(),
         false,
-        Set.of(expiry == null ? Ability.FENCE : Ability.DEADMAN),
+        expiry == null ? Set.of(Ability.FENCE, Ability.POWER_RESTORE) : Set.of(Ability.DEADMAN),
         Set.of("username", "password", "privilege", "cipher_suite"),
         expiry);
   }

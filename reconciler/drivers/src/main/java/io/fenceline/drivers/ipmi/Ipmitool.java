@@ -1,5 +1,6 @@
 package io.fenceline.drivers.ipmi;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
@@ -44,7 +45,7 @@ final class Ipmitool implements Bmc {
     String password =
         settings
             .secret("password", host)
-            .orElseThrow(() -> new DeviceException("with.password is missing"));
+            .orElseThrow(() -> new ConfigurationException("with.password is missing"));
     Refusal last = refusal;
     if (last != null
         && last.password().equals(password)
@@ -74,7 +75,7 @@ final class Ipmitool implements Bmc {
   static Path program() {
     return Command.onPath("ipmitool")
         .findFirst()
-        .orElseThrow(() -> new DeviceException("ipmitool is not on the node's PATH"));
+        .orElseThrow(() -> new ConfigurationException("ipmitool is not on the node's PATH"));
   }
 
   private List<String> words(Request request) {
@@ -107,16 +108,17 @@ final class Ipmitool implements Bmc {
         refusal = new Refusal(password, said, nanoTime.getAsLong() + LOGIN_BACK_OFF.toNanos());
         yield loginRefused(said);
       }
-      case CIPHER -> new DeviceException(failed + "; try the other with.cipher_suite, 3 or 17");
+      case CIPHER ->
+          new ConfigurationException(failed + "; try the other with.cipher_suite, 3 or 17");
       case PRIVILEGE ->
-          new DeviceException(failed + "; check the account's rights, and with.privilege");
+          new ConfigurationException(failed + "; check the account's rights, and with.privilege");
       case NOT_NOW -> new NotNowException(failed);
       case OTHER -> new DeviceException(failed);
     };
   }
 
   private DeviceException loginRefused(String why) {
-    return new DeviceException(
+    return new ConfigurationException(
         endpoint
             + " answers, and refused the login of "
             + settings.text("username")

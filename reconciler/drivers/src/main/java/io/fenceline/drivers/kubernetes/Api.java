@@ -3,10 +3,12 @@ package io.fenceline.drivers.kubernetes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Https;
 import io.fenceline.drivers.support.Json;
+import io.fenceline.drivers.support.Misconfiguration;
 import io.fenceline.drivers.support.Origin;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Tls;
@@ -74,7 +76,7 @@ final class Api {
                       URLEncoder.encode(next, UTF_8)));
       // Anything else would pass for an empty list.
       if (!Json.text(list.path("kind")).endsWith("List") || !list.path("items").isArray()) {
-        throw new DeviceException("the API server's answer for " + path + " is not a list");
+        throw new ConfigurationException("the API server's answer for " + path + " is not a list");
       }
       list.path("items").forEach(item -> items.add(digest.apply(item)));
       next = Json.text(list.at("/metadata/continue"));
@@ -82,7 +84,7 @@ final class Api {
         return items;
       }
     }
-    throw new DeviceException(path + " has more than " + PAGE_SIZE * MAX_PAGES + " items");
+    throw new ConfigurationException(path + " has more than " + PAGE_SIZE * MAX_PAGES + " items");
   }
 
   /** Sends an object, or for PATCH a merge patch. False if another writer came first. */
@@ -109,7 +111,7 @@ final class Api {
     try {
       return RFC_1123_DATE_TIME.parse(lastDate.orElse(""), Instant::from);
     } catch (DateTimeParseException e) {
-      throw new DeviceException("the API server's answer has no date");
+      throw new ConfigurationException("the API server's answer has no date");
     }
   }
 
@@ -129,13 +131,14 @@ final class Api {
     Optional<JsonNode> body = Json.object(response.body());
     if (response.status() / 100 != 2) {
       String why = body.map(status -> Json.text(status.path("message"))).orElse("");
-      throw new DeviceException(
+      throw Misconfiguration.forHttpStatus(
+          response.status(),
           "the API server answered "
               + response.status()
               + ": "
               + Text.quote(why, token.stream().toList()));
     }
     return body.orElseThrow(
-        () -> new DeviceException("the API server's answer is not a JSON object"));
+        () -> new ConfigurationException("the API server's answer is not a JSON object"));
   }
 }

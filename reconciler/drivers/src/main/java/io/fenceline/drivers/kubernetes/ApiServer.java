@@ -1,7 +1,7 @@
 package io.fenceline.drivers.kubernetes;
 
 import io.fenceline.driver.Call;
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Https;
@@ -25,7 +25,7 @@ final class ApiServer {
   static Origin origin(Settings settings) {
     Origin origin = Origin.of(settings, "url");
     if (!origin.secure()) {
-      throw new DeviceException("with.url must start with https://");
+      throw new ConfigurationException("with.url must start with https://");
     }
     return origin;
   }

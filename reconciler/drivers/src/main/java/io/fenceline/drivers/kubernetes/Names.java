@@ -1,6 +1,6 @@
 package io.fenceline.drivers.kubernetes;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Text;
 import java.util.List;
@@ -17,7 +17,8 @@ final class Names {
 
   static String checked(String name) {
     if (!OBJECT.matcher(name).matches()) {
-      throw new DeviceException("'" + Text.quote(name, List.of()) + "' is not a Kubernetes name");
+      throw new ConfigurationException(
+          "'" + Text.quote(name, List.of()) + "' is not a Kubernetes name");
     }
     return name;
   }
@@ -34,7 +35,7 @@ final class Names {
   static String selector(Settings settings) {
     List<String> labels = settings.texts("node_labels");
     if (!labels.stream().allMatch(LABEL.asMatchPredicate())) {
-      throw new DeviceException("each of with.node_labels must be KEY=VALUE");
+      throw new ConfigurationException("each of with.node_labels must be KEY=VALUE");
     }
     return String.join(",", labels);
   }

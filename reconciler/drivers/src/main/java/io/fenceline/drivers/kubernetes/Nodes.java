@@ -1,6 +1,6 @@
 package io.fenceline.drivers.kubernetes;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Json;
 import java.time.Instant;
@@ -34,7 +34,7 @@ final class Nodes {
               node -> Map.entry(Json.text(node.at("/metadata/name")), readySince(node)))
           .forEach(node -> readySince.put(node.getKey(), node.getValue()));
       if (readySince.isEmpty()) {
-        throw new DeviceException("no node was found: is with.node_labels right?");
+        throw new ConfigurationException("no node was found: is with.node_labels right?");
       }
     }
     named.addAll(hadPods);

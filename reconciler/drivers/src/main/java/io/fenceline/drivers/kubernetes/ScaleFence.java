@@ -3,6 +3,7 @@ package io.fenceline.drivers.kubernetes;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
@@ -175,7 +176,7 @@ final class ScaleFence implements Fence {
 
   private Api api(Call call) {
     if (call.perimeter() != null) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "as a shield, this would scale the owner itself to zero; add with.network_policy");
     }
     return server.during(call);

@@ -1,6 +1,6 @@
 package io.fenceline.drivers.kubernetes;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.drivers.support.Json;
 import java.time.Duration;
 import java.util.List;
@@ -35,7 +35,7 @@ record Workload(WorkloadName name, JsonNode json) {
   static Workload read(Api api, WorkloadName name) {
     JsonNode json = api.get(name.path());
     if (!Json.text(json.path("kind")).equals(name.kind()) || !json.at("/spec/replicas").isInt()) {
-      throw new DeviceException("the API server's answer is not a " + name.kind());
+      throw new ConfigurationException("the API server's answer is not a " + name.kind());
     }
     return new Workload(name, json);
   }
@@ -81,7 +81,7 @@ record Workload(WorkloadName name, JsonNode json) {
     if (!annotation(NODES).isEmpty()) {
       Json.object(annotation(NODES))
           .orElseThrow(
-              () -> new DeviceException("the annotation " + NODES + " is not a JSON object"))
+              () -> new ConfigurationException("the annotation " + NODES + " is not a JSON object"))
           .forEachEntry((node, heartbeat) -> nodes.put(Names.checked(node), Json.text(heartbeat)));
     }
     return nodes;

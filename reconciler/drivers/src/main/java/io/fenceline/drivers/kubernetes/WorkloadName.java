@@ -1,6 +1,6 @@
 package io.fenceline.drivers.kubernetes;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Settings;
 import java.util.Set;
 
@@ -9,7 +9,7 @@ record WorkloadName(String namespace, String kind, String name) {
   static WorkloadName of(Settings settings) {
     String kind = settings.text("kind");
     if (!Set.of("StatefulSet", "Deployment").contains(kind)) {
-      throw new DeviceException("with.kind is StatefulSet or Deployment");
+      throw new ConfigurationException("with.kind is StatefulSet or Deployment");
     }
     return new WorkloadName(
         Names.checked(settings.text("namespace")), kind, Names.checked(settings.text("name")));

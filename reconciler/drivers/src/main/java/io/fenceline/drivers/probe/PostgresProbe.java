@@ -4,6 +4,7 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Misconfiguration;
 import io.fenceline.drivers.support.Text;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /** Asks a PostgreSQL server over the network whether it is a primary. */
@@ -23,6 +25,17 @@ final class PostgresProbe {
    */
   private static final Set<String> ALIVE =
       Set.of("28000", "28P01", "08004", "3D000", "42501", "53300");
+
+  private static final String PROTOCOL_VIOLATION = "08P01";
+
+  /**
+   * PgBouncer gives one state to a refused login and to a server that is down, so only its words
+   * tell them apart. The last is the JDBC driver's, for a port that speaks another protocol.
+   */
+  private static final Pattern WRONG_SETTING =
+      Pattern.compile(
+          "(?i)authentication failed|no such (user|database)|login rejected|SSL required"
+              + "|setting up the SSL connection");
 
   private PostgresProbe() {}
 
@@ -46,13 +59,18 @@ final class PostgresProbe {
         Statement statement = connection.createStatement();
         ResultSet row = statement.executeQuery("select pg_is_in_recovery()")) {
       return row.next() && !row.getBoolean(1)
-          ? Reading.notFenced(where + " answers as a primary")
+          ? Reading.primary(where + " answers as a primary")
           : Reading.unknown(where + " answers as a standby");
     } catch (SQLException e) {
       String state = Objects.requireNonNullElse(e.getSQLState(), "08000");
       String why = Text.quote(Text.of(e), List.of(password));
       if (ALIVE.contains(state)) {
         return Reading.notFenced(where + " is running, and refused the probe: " + why);
+      }
+      if (Misconfiguration.isSqlState(state)
+          || Misconfiguration.isTls(e)
+          || (state.equals(PROTOCOL_VIOLATION) && WRONG_SETTING.matcher(why).find())) {
+        return Reading.misconfigured(where + ": " + why);
       }
       return state.startsWith("08")
           ? Reading.noAnswer("no answer from " + where + ": " + why)

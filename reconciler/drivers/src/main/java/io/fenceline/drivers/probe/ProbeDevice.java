@@ -1,18 +1,20 @@
 package io.fenceline.drivers.probe;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Misconfiguration;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.URI;
@@ -23,7 +25,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import javax.net.ssl.SSLHandshakeException;
 
 /** One site's probe. */
 final class ProbeDevice implements Device {
@@ -60,7 +61,8 @@ final class ProbeDevice implements Device {
                         settings
                             .section("postgres")
                             .map(server -> PostgresProbe.check(server, host, connect, deadline)))
-                .orElseThrow(() -> new DeviceException("a probe needs tcp, http or postgres")));
+                .orElseThrow(
+                    () -> new ConfigurationException("a probe needs tcp, http or postgres")));
   }
 
   private static Reading tcp(String address, Deadline deadline) {
@@ -97,13 +99,19 @@ final class ProbeDevice implements Device {
               .send(request, HttpResponse.BodyHandlers.ofInputStream());
       response.body().close();
       String detail = shown + " answers HTTP " + response.statusCode();
-      return response.statusCode() < 400 ? Reading.notFenced(detail) : Reading.unknown(detail);
-    } catch (SSLHandshakeException e) {
-      return Reading.unknown("TLS with " + shown + " failed: " + Text.quote(Text.of(e), List.of()));
+      if (response.statusCode() >= 400) {
+        throw Misconfiguration.forHttpStatus(response.statusCode(), detail);
+      }
+      return Reading.notFenced(detail);
+    } catch (ProtocolException e) {
+      return Reading.misconfigured(shown + " answers, but not in HTTP");
     } catch (IOException e) {
-      return Reading.noAnswer("no answer from " + shown + ": " + Text.quote(Text.of(e), List.of()));
+      String why = Text.quote(Text.of(e), List.of());
+      return Misconfiguration.isTls(e)
+          ? Reading.misconfigured("TLS with " + shown + " failed: " + why)
+          : Reading.noAnswer("no answer from " + shown + ": " + why);
     } catch (IllegalArgumentException e) {
-      return Reading.unknown(shown + " is not a valid URL");
+      return Reading.misconfigured(shown + " is not a valid URL");
     } catch (InterruptedException e) {
       throw Waiting.interrupted();
     }

@@ -1,5 +1,6 @@
 package io.fenceline.drivers.probe;
 
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
@@ -40,7 +41,9 @@ public final class ProbeDriver implements Driver {
                                     + ":"
                                     + server.number("port").orElse(5432).intValue()))
             .orElseThrow(() -> new DeviceException("a probe needs tcp, http or postgres"));
-    return new Description(Layer.WORKLOAD, Place.LEADER, identity, false, Set.of(), Set.of());
+    Set<Ability> abilities =
+        settings.section("postgres").isPresent() ? Set.of(Ability.TELLS_ROLE) : Set.of();
+    return new Description(Layer.WORKLOAD, Place.LEADER, identity, false, abilities, Set.of());
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.fenceline.drivers.redfish;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
@@ -192,7 +193,7 @@ final class BmcClient {
 
   private String usableLogin() {
     if (address.inTheClear() && !settings.flag("allow_http").orElse(false)) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "with.url would send the password in the clear: use https, or set allow_http");
     }
     String login = login();
@@ -206,7 +207,7 @@ final class BmcClient {
   }
 
   private DeviceException loginRefused() {
-    return new DeviceException(
+    return new ConfigurationException(
         "the BMC refused the login of "
             + settings.text("username")
             + ": correct the password's secret."
@@ -223,6 +224,6 @@ final class BmcClient {
   private String password() {
     return settings
         .secret("password", host)
-        .orElseThrow(() -> new DeviceException("with.password is missing"));
+        .orElseThrow(() -> new ConfigurationException("with.password is missing"));
   }
 }

@@ -1,12 +1,15 @@
 package io.fenceline.drivers.redfish;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.AnotherMachineException;
 import io.fenceline.drivers.support.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** One reading of the system that a target names. */
@@ -29,7 +32,7 @@ record ComputerSystem(Resource resource) {
         return read(bmc, settings, chosen.get(0), deadline);
       }
     }
-    throw new DeviceException(
+    throw new ConfigurationException(
         paths.isEmpty()
             ? "the BMC lists no system"
             : "set with.system to one of the systems that the BMC lists: "
@@ -37,10 +40,19 @@ record ComputerSystem(Resource resource) {
   }
 
   static ComputerSystem read(BmcClient bmc, Settings settings, String path, Deadline deadline) {
-    Resource resource = bmc.get(path, deadline);
-    requirePinned(bmc, settings, "uuid", resource.document().path("UUID"));
-    requirePinned(bmc, settings, "serial", resource.document().path("SerialNumber"));
-    return new ComputerSystem(resource);
+    ComputerSystem system = new ComputerSystem(bmc.get(path, deadline));
+    system.requirePinned(bmc, settings, "uuid", "UUID");
+    system.requirePinned(bmc, settings, "serial", "SerialNumber");
+    return system;
+  }
+
+  Machine machine(BmcClient bmc, @Nullable String restorePolicy) {
+    // A Dell host knows itself by its service tag, which iDRAC reports as the SKU.
+    String serial = Dialect.DELL.isSpokenBy(document()) ? "SKU" : "SerialNumber";
+    return Machine.of(
+        Json.text(document().path("UUID")),
+        bmc.quote(Json.text(document().path(serial))),
+        restorePolicy);
   }
 
   String path() {
@@ -81,20 +93,14 @@ record ComputerSystem(Resource resource) {
     return trimmed.substring(trimmed.lastIndexOf('/') + 1);
   }
 
-  private static void requirePinned(BmcClient bmc, Settings settings, String key, JsonNode found) {
-    String actual = Json.text(found).strip();
+  private void requirePinned(BmcClient bmc, Settings settings, String key, String property) {
+    String actual = Json.text(document().path(property)).strip();
     Optional<String> pinned = settings.optionalText(key);
     if (pinned.isPresent() && !pinned.get().equalsIgnoreCase(actual)) {
-      throw new DeviceException(
-          "this is another machine: its "
-              + key
-              + " is '"
-              + bmc.quote(actual)
-              + "', and with."
-              + key
-              + " is '"
-              + pinned.get()
-              + "'");
+      throw new AnotherMachineException(
+          "its %s is '%s', and with.%s is '%s'"
+              .formatted(key, bmc.quote(actual), key, pinned.get()),
+          machine(bmc, null));
     }
   }
 }

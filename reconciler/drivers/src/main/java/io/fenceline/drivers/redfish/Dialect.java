@@ -60,10 +60,10 @@ enum Dialect {
     return values.size() == 1 ? values.get(0) : "";
   }
 
-  /** The body of a PATCH that sets the policy to stay off. */
-  JsonNode stayOffPatch() {
+  /** The body of a PATCH that sets the policy. */
+  JsonNode patch(String value) {
     ObjectNode patch = JsonMapper.shared().createObjectNode();
-    patch.withObject(JsonPointer.compile(section)).put(property, stayOff);
+    patch.withObject(JsonPointer.compile(section)).put(property, value);
     return patch;
   }
 
@@ -75,7 +75,7 @@ enum Dialect {
     return (section + "/" + property).substring(1).replace('/', '.');
   }
 
-  private boolean isSpokenBy(JsonNode system) {
+  boolean isSpokenBy(JsonNode system) {
     if (home == Home.SYSTEM) {
       return !valueIn(system).isEmpty();
     }

@@ -2,7 +2,9 @@ package io.fenceline.drivers.redfish;
 
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.PolicyOutcomes;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
 import java.time.Duration;
@@ -11,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** One setting of the restore policy to stay off, and its read-back. */
+/** One setting of the restore policy, and its read-back. */
 final class PolicyChange {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final int PATCH_ATTEMPTS = 4;
@@ -45,36 +47,56 @@ final class PolicyChange {
     try {
       Deadline limit = RestorePolicy.limit(deadline);
       RestorePolicy policy = RestorePolicy.read(bmc, dialect.get(), system, limit);
-      return policy.staysOff() ? "" : new PolicyChange(bmc, settings, policy, limit).make();
+      if (policy.staysOff()) {
+        return "";
+      }
+      PolicyChange change = new PolicyChange(bmc, settings, policy, limit);
+      String answer = change.make(dialect.get().stayOff);
+      return change.policy.staysOff()
+          ? ", and the restore policy set to " + dialect.get().stayOff
+          : "; the restore policy did not change (" + answer + ")";
     } catch (DeviceException e) {
       return "; the restore policy could not be set: " + Text.of(e);
     }
   }
 
-  private String make() {
-    BmcClient.Reply reply = patch();
+  /** Sets back a policy that a fence replaced. */
+  static Outcome restore(BmcClient bmc, Settings settings, String wanted, Deadline deadline) {
+    ComputerSystem system = ComputerSystem.find(bmc, settings, deadline);
+    if (!system.power().equals("On")) {
+      return PolicyOutcomes.hostIsOff();
+    }
+    Dialect dialect =
+        Dialect.of(system.document()).orElseThrow(() -> new DeviceException(RestorePolicy.UNKNOWN));
+    if (dialect.home == Dialect.Home.BIOS) {
+      return Outcome.unsupported(dialect.label() + " is never changed: set it in the firmware");
+    }
+    Deadline limit = Waiting.shortOf(deadline);
+    PolicyChange change =
+        new PolicyChange(bmc, settings, RestorePolicy.read(bmc, dialect, system, limit), limit);
+    String answer = change.policy.value().equals(wanted) ? "" : change.make(wanted);
+    return PolicyOutcomes.readBack(wanted, bmc.quote(change.policy.value()), answer);
+  }
+
+  /** Leaves the last reading in {@code policy}, and returns what the BMC answered. */
+  private String make(String wanted) {
+    BmcClient.Reply reply = patch(wanted);
     Optional<Task> task = Task.startedBy(bmc, reply);
     Waiting.until(
         limit,
         POLL,
         () -> {
           task.ifPresent(running -> running.follow(limit));
-          return reread().staysOff() || task.map(Task::ended).orElse(true);
+          return reread().value().equals(wanted) || task.map(Task::ended).orElse(true);
         });
-    return policy.staysOff()
-        ? ", and the restore policy set to " + dialect.stayOff
-        : "; the restore policy did not change ("
-            + reply.summary()
-            + task.map(Task::remark).orElse("")
-            + ")";
+    return reply.summary() + task.map(Task::remark).orElse("");
   }
 
-  private BmcClient.Reply patch() {
+  private BmcClient.Reply patch(String wanted) {
     Set<String> tried = new HashSet<>();
     Optional<String> etag = policy.holder().etag();
     for (int attempt = 1; ; attempt++) {
-      BmcClient.Reply reply =
-          bmc.patch(policy.holder().path(), dialect.stayOffPatch(), etag, limit);
+      BmcClient.Reply reply = bmc.patch(policy.holder().path(), dialect.patch(wanted), etag, limit);
       if (!WRONG_ETAG.contains(reply.status()) || attempt == PATCH_ATTEMPTS) {
         return reply;
       }

@@ -33,7 +33,7 @@ public final class RedfishDriver implements Driver {
         Place.LEADER,
         identity,
         false,
-        Set.of(Ability.FENCE),
+        Set.of(Ability.FENCE, Ability.POWER_RESTORE),
         Set.of("username", "password", "ca", "fingerprint"));
   }
 

@@ -4,6 +4,7 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Waiting;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -43,6 +44,11 @@ record RestorePolicy(Dialect dialect, Resource holder, String value) {
 
   boolean staysOff() {
     return value.equals(dialect.stayOff);
+  }
+
+  /** The value to set again after a fence; null if a fence would leave it as it is. */
+  @Nullable String toRestore(BmcClient bmc) {
+    return staysOff() || dialect.home == Dialect.Home.BIOS ? null : bmc.quote(value);
   }
 
   boolean isLastState() {

@@ -1,10 +1,12 @@
 package io.fenceline.drivers.sqltoken;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Misconfiguration;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
@@ -24,9 +26,6 @@ import org.postgresql.util.ServerErrorMessage;
 final class SharedDatabase {
   /** No such schema, table or function. */
   private static final Set<String> NOT_LOADED = Set.of("3F000", "42P01", "42883");
-
-  /** The one connection error that is a refusal: no password, or no TLS. */
-  private static final String REJECTED = "08004";
 
   private final Settings settings;
   private final Host host;
@@ -96,11 +95,13 @@ final class SharedDatabase {
         Text.quote(
             fromServer.map(ServerErrorMessage::getMessage).orElse(Text.of(cause)),
             List.of(password));
-    if (state.startsWith("08") && !state.equals(REJECTED)) {
-      return new NoAnswerException("no answer from " + name() + ": " + why);
+    if (Misconfiguration.isSqlState(state) || Misconfiguration.isTls(cause)) {
+      return new ConfigurationException(
+          name() + ": " + why + (NOT_LOADED.contains(state) ? "; load sql-token.sql there" : ""));
     }
-    return new DeviceException(
-        name() + ": " + why + (NOT_LOADED.contains(state) ? "; load sql-token.sql there" : ""));
+    return state.startsWith("08")
+        ? new NoAnswerException("no answer from " + name() + ": " + why)
+        : new DeviceException(name() + ": " + why);
   }
 
   private String address() {

@@ -1,5 +1,6 @@
 package io.fenceline.drivers.support;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -34,6 +35,6 @@ public final class Addresses {
   }
 
   private static DeviceException notAnAddress(String text) {
-    return new DeviceException("'" + Text.quote(text, List.of()) + "' is not an IP address");
+    return new ConfigurationException("'" + Text.quote(text, List.of()) + "' is not an IP address");
   }
 }

@@ -1,5 +1,6 @@
 package io.fenceline.drivers.support;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
@@ -71,7 +72,7 @@ public record Answer(String name, String text, boolean truncated, List<String> s
 
   private DeviceException odd(String example) {
     String printed = text.isBlank() ? "nothing" : Text.quote(text, secrets);
-    return new DeviceException(
+    return new ConfigurationException(
         name
             + " must print one object like "
             + example

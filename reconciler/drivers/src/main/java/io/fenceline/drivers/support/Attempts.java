@@ -16,6 +16,8 @@ public final class Attempts {
       return check.get();
     } catch (NoAnswerException e) {
       return Reading.noAnswer(Text.of(e));
+    } catch (AnotherMachineException e) {
+      return Reading.misconfigured(Text.of(e)).withMachine(e.found());
     } catch (ConfigurationException e) {
       return Reading.misconfigured(Text.of(e));
     } catch (DeviceException e) {

@@ -1,5 +1,6 @@
 package io.fenceline.drivers.support;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Settings;
@@ -19,7 +20,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,7 +46,8 @@ public final class Https {
       headers.forEach(
           (name, value) -> {
             if (!name.matches("[A-Za-z0-9-]+") || !value.matches("[ -~]*")) {
-              throw new DeviceException("an HTTP header must be one line of printable ASCII");
+              throw new ConfigurationException(
+                  "an HTTP header must be one line of printable ASCII");
             }
           });
     }
@@ -112,7 +113,7 @@ public final class Https {
    *
    * @param secrets removed from whatever an exception quotes
    * @throws NoAnswerException if the device is unreachable or silent, or hangs up
-   * @throws DeviceException if it answers, but is not trusted, too long or not HTTP
+   * @throws ConfigurationException if it answers, but is not trusted, too long or not HTTP
    */
   public Response send(Request request, Tls tls, Collection<String> secrets, Deadline deadline) {
     Origin origin = Origin.of(request.url());
@@ -155,9 +156,10 @@ public final class Https {
     }
     String why = Text.quote(Text.of(last), secrets);
     if (last instanceof Exchange.TooLargeException) {
-      return new DeviceException(peer + "'s reply is larger than " + maxBodyMebibytes + " MiB");
-    } else if (last instanceof SSLException) {
-      return new DeviceException("TLS with " + peer + " failed: " + why);
+      return new ConfigurationException(
+          peer + "'s reply is larger than " + maxBodyMebibytes + " MiB");
+    } else if (Misconfiguration.isTls(last)) {
+      return new ConfigurationException("TLS with " + peer + " failed: " + why);
     } else if (last instanceof ConnectException) {
       return silent(origin, "cannot connect");
     } else if (last instanceof UnknownHostException) {
@@ -165,7 +167,7 @@ public final class Https {
     } else if (last instanceof IOException) {
       return silent(origin, why);
     }
-    return new DeviceException(peer + "'s reply is not valid HTTP");
+    return new ConfigurationException(peer + "'s reply is not valid HTTP");
   }
 
   private DeviceException untrusted(Tls tls, String why) {
@@ -174,7 +176,8 @@ public final class Https {
             ? "correct with.fingerprint only if you know that the certificate was replaced"
             : "give its authority in with.ca and use a name that it lists, or pin it with"
                 + " with.fingerprint";
-    return new DeviceException(peer + "'s certificate is not trusted (" + why + "): " + remedy);
+    return new ConfigurationException(
+        peer + "'s certificate is not trusted (" + why + "): " + remedy);
   }
 
   private static NoAnswerException silent(Origin origin, String how) {

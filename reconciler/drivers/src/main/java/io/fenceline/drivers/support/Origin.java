@@ -1,6 +1,6 @@
 package io.fenceline.drivers.support;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Settings;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -13,14 +13,14 @@ public record Origin(String scheme, String host, int port) {
     try {
       return of(new URI(settings.text(key)));
     } catch (URISyntaxException e) {
-      throw new DeviceException("with." + key + " is not a URL: " + e.getReason());
+      throw new ConfigurationException("with." + key + " is not a URL: " + e.getReason());
     }
   }
 
   public static Origin of(URI url) {
     String scheme = url.getScheme() == null ? "" : url.getScheme().toLowerCase(Locale.ROOT);
     if (!scheme.matches("https?") || url.getHost() == null || url.getPort() > 65_535) {
-      throw new DeviceException("an address needs http or https, and a valid host and port");
+      throw new ConfigurationException("an address needs http or https, and a valid host and port");
     }
     String host = url.getHost().toLowerCase(Locale.ROOT).replaceFirst("\\.$", "");
     if (host.startsWith("[")) {

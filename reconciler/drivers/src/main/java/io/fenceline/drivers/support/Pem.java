@@ -1,5 +1,6 @@
 package io.fenceline.drivers.support;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -52,7 +53,7 @@ public final class Pem {
       trust.init(anchors);
       return trust.getTrustManagers();
     } catch (GeneralSecurityException | IOException e) {
-      throw new DeviceException(origin + " cannot be used: " + e.getClass().getSimpleName());
+      throw new ConfigurationException(origin + " cannot be used: " + e.getClass().getSimpleName());
     }
   }
 
@@ -63,7 +64,7 @@ public final class Pem {
     PrivateKey key = privateKey(keyPem, chain.get(0), keyOrigin);
     try {
       if (!belongTogether(key, chain.get(0))) {
-        throw new DeviceException(
+        throw new ConfigurationException(
             keyOrigin + " is not the key of the first certificate in " + chainOrigin);
       }
       KeyStore store = emptyStore();
@@ -73,7 +74,8 @@ public final class Pem {
       keys.init(store, NO_PASSWORD);
       return keys.getKeyManagers();
     } catch (GeneralSecurityException | IOException e) {
-      throw new DeviceException(keyOrigin + " cannot be used: " + e.getClass().getSimpleName());
+      throw new ConfigurationException(
+          keyOrigin + " cannot be used: " + e.getClass().getSimpleName());
     }
   }
 
@@ -92,7 +94,7 @@ public final class Pem {
       }
       return certificates;
     } catch (CertificateException | IOException | RuntimeException e) {
-      throw new DeviceException(origin + " does not hold PEM certificates");
+      throw new ConfigurationException(origin + " does not hold PEM certificates");
     }
   }
 
@@ -104,7 +106,8 @@ public final class Pem {
       return KeyFactory.getInstance(algorithm)
           .generatePrivate(new PKCS8EncodedKeySpec(pkcs8(block)));
     } catch (GeneralSecurityException | IOException | RuntimeException e) {
-      throw new DeviceException(origin + " does not hold an unencrypted PEM " + algorithm + " key");
+      throw new ConfigurationException(
+          origin + " does not hold an unencrypted PEM " + algorithm + " key");
     }
   }
 

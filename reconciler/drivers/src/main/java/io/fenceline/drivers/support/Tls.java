@@ -1,6 +1,6 @@
 package io.fenceline.drivers.support;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
 import java.security.GeneralSecurityException;
@@ -31,10 +31,10 @@ public record Tls(
 
   public Tls {
     if (ca.isPresent() && fingerprint.isPresent()) {
-      throw new DeviceException("give with.ca or with.fingerprint, not both");
+      throw new ConfigurationException("give with.ca or with.fingerprint, not both");
     }
     if (clientCertificate.isPresent() != clientKey.isPresent()) {
-      throw new DeviceException("with.client_certificate and with.client_key go together");
+      throw new ConfigurationException("with.client_certificate and with.client_key go together");
     }
   }
 
@@ -53,7 +53,7 @@ public record Tls(
       context.init(keyManagers(), trustManagers(), null);
       return context;
     } catch (GeneralSecurityException e) {
-      throw new DeviceException("TLS cannot be set up: " + e.getClass().getSimpleName());
+      throw new ConfigurationException("TLS cannot be set up: " + e.getClass().getSimpleName());
     }
   }
 

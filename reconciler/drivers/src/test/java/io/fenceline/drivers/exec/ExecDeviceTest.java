@@ -93,8 +93,44 @@ class ExecDeviceTest {
       })
   void anOddCheckIsUnknown(String output) throws IOException {
     Reading reading = printing(output).check(call());
-    assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(reading).isEqualTo(Reading.misconfigured(reading.detail()));
     assertThat(reading.detail()).startsWith("agent check must print");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      exit 78                    | MISCONFIGURED
+      ./no-such-tool             | MISCONFIGURED
+      touch tool; ./tool         | MISCONFIGURED
+      exit 1                     |
+      exit 3                     |
+      exit 75                    |
+      echo '{"state":"UNKNOWN"}' |
+      """)
+  void aCheckThatCannotRunIsToldFromAWorkloadThatIsDown(String script, Reading.Qualifier qualifier)
+      throws IOException {
+    Reading reading = device(script).check(call());
+    assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(reading.qualifier()).isEqualTo(qualifier);
+  }
+
+  @Test
+  void aMissingSecretInterpreterOrProgramIsNoOutage() throws IOException {
+    assertMisconfigured(
+        device("", Map.of("secrets", Map.of("API_TOKEN", Map.of("secret", "gone")))));
+    ExecDevice device = device("");
+    Files.writeString(dir.resolve("agent"), "#!/bin/sh\r\necho\r\n");
+    assertMisconfigured(device);
+    Files.delete(dir.resolve("agent"));
+    assertMisconfigured(device);
+  }
+
+  private static void assertMisconfigured(ExecDevice device) {
+    Reading reading = device.check(call());
+    assertThat(reading).isEqualTo(Reading.misconfigured(reading.detail()));
   }
 
   @Test

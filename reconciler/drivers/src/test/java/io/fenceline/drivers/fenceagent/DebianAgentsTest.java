@@ -96,7 +96,8 @@ class DebianAgentsTest {
     options.put("status_fiel", dir.resolve("status").toString());
     assertThat(device("fence_dummy", false).check(call()))
         .isEqualTo(
-            Reading.unknown("fence_dummy has no option status_fiel; did you mean status_file?"));
+            Reading.misconfigured(
+                "fence_dummy has no option status_fiel; did you mean status_file?"));
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.fenceline.drivers.http;
 
+import static io.fenceline.driver.Reading.Qualifier.MISCONFIGURED;
 import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -137,12 +138,14 @@ class HttpDeviceTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {202, 203, 302, 404, 500, 501, 503})
+  @ValueSource(ints = {202, 203, 302, 401, 403, 404, 500, 501, 503})
   void onlyA200IsAReading(int status) {
     server.always(status, FENCED);
     Reading reading = device().check(call());
     assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
     assertThat(reading.answered()).isEqualTo(status != 503);
+    assertThat(reading.qualifier())
+        .isEqualTo(List.of(202, 500, 503).contains(status) ? null : MISCONFIGURED);
   }
 
   @ParameterizedTest
@@ -157,7 +160,7 @@ class HttpDeviceTest {
   void aFloodIsUnknown() {
     server.always(200, FENCED + " ".repeat(2 << 20));
     assertThat(device().check(call()))
-        .isEqualTo(Reading.unknown("the device's reply is larger than 1 MiB"));
+        .isEqualTo(Reading.misconfigured("the device's reply is larger than 1 MiB"));
   }
 
   @Test
@@ -202,6 +205,7 @@ class HttpDeviceTest {
     secure(TestServer.secure(Serving.as(own), false));
     with.put("fingerprint", "0".repeat(64));
     assertThat(device().check(call()).detail()).contains("not trusted");
+    assertThat(device().check(call()).qualifier()).isEqualTo(MISCONFIGURED);
     with.put("fingerprint", own.fingerprint());
     assertThat(device().check(call()).state()).isEqualTo(FenceState.FENCED);
   }

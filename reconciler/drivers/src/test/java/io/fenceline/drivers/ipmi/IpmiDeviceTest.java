@@ -6,20 +6,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What ipmi_sim cannot play: restore policies, and BMCs that are busy or odd. */
 class IpmiDeviceTest {
   private static final int ON_AND_ALWAYS_ON = 0x41;
+  private static final String GUID = "4c4c4544-0042-3510-8052-b4c04f4e3732";
 
   private final ScriptedBmc bmc = new ScriptedBmc();
   private final IpmiDevice device = new IpmiDevice(new Settings(Map.of()), bmc);
@@ -35,7 +39,7 @@ class IpmiDeviceTest {
   void offIsDurableOnlyIfItStaysOff(int status, boolean optIn, boolean durable, String policy) {
     bmc.status = status;
     Settings settings = new Settings(Map.of("last_state_is_durable", optIn));
-    assertThat(new IpmiDevice(settings, bmc).check(call()))
+    assertThat(new IpmiDevice(settings, bmc).check(call()).withMachine(null))
         .isEqualTo(Reading.fenced(durable, "power is off; the restore policy is " + policy));
   }
 
@@ -106,6 +110,57 @@ class IpmiDeviceTest {
         .isEqualTo(identity(Map.of("host", "2001:db8:0::0001")));
   }
 
+  @ParameterizedTest
+  @CsvSource({"0x01,", "0x21, previous", "0x41, always-on", "0x40, always-on", "0x61,"})
+  void aReadingHasTheMachineAndAPolicyThatStartsIt(int status, String policy) {
+    bmc.status = status;
+    assertThat(device.check(call()).machine()).isEqualTo(new Machine(GUID, null, policy));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0x21, 0x41})
+  void thePolicyFromBeforeAFenceIsSetBack(int status) {
+    bmc.status = status;
+    String policy = device.check(call()).machine().restorePolicy();
+    device.fence(call());
+    assertThat(device.setRestorePolicy(call(), policy).detail()).contains("may be fenced");
+    assertThat(device.check(call()).durable()).isTrue();
+    device.unfence(call());
+    bmc.changes.clear();
+
+    assertThat(device.setRestorePolicy(call(), policy).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(device.setRestorePolicy(call(), policy).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(bmc.status).isEqualTo(status);
+    assertThat(bmc.changes).hasSize(1);
+  }
+
+  @Test
+  void aPolicyThatIsIgnoredOrUnknownIsAFailure() {
+    bmc.ignoresPolicy = true;
+    assertThat(device.setRestorePolicy(call(), "previous").detail()).contains("still always-on");
+    assertThat(device.setRestorePolicy(call(), "unknown").kind()).isEqualTo(Outcome.Kind.FAILED);
+    assertThat(bmc.changes).hasSize(1);
+  }
+
+  @Test
+  void neitherAFenceNorItsReadBackAsksForTheGuid() {
+    device.check(call());
+    device.fence(call());
+    assertThat(device.check(call()).machine().uuid()).isEqualTo(GUID);
+    assertThat(bmc.guidReads).isEqualTo(1);
+    device.check(call());
+    assertThat(bmc.guidReads).isEqualTo(2);
+  }
+
+  @Test
+  void aBmcWithNoGuidIsStillReadAndIsNotTakenForTheLastOne() {
+    device.check(call());
+    bmc.guid = new byte[0];
+    assertThat(device.check(call()))
+        .isEqualTo(
+            Reading.notFenced("power is on").withMachine(new Machine(null, null, "always-on")));
+  }
+
   private static String identity(Map<String, Object> with) {
     return new IpmiDriver().describe(new Settings(with)).identity();
   }
@@ -115,11 +170,18 @@ class IpmiDeviceTest {
     int status = ON_AND_ALWAYS_ON;
     int busyAnswers;
     boolean refusesPolicy;
+    boolean ignoresPolicy;
+    byte[] guid = HexFormat.of().parseHex("44454c4c420010358052b4c04f4e3732");
+    int guidReads;
 
     @Override
     public byte[] send(Request request, Deadline deadline) {
       if (request.equals(Request.CHASSIS_STATUS)) {
         return new byte[] {(byte) status, 0, 0};
+      }
+      if (request.equals(Request.SYSTEM_GUID)) {
+        guidReads++;
+        return guid;
       }
       changes.add(request);
       if (busyAnswers-- > 0) {
@@ -128,7 +190,12 @@ class IpmiDeviceTest {
       if (request.equals(Request.STAY_OFF) && refusesPolicy) {
         throw new DeviceException("invalid");
       }
-      status &= request.equals(Request.STAY_OFF) ? ~0x60 : ~1;
+      int value = Integer.decode(request.bytes().substring("0x00 0x06 ".length()));
+      if (request.bytes().startsWith("0x00 0x02")) {
+        status = (status & ~1) | value;
+      } else if (!ignoresPolicy) {
+        status = (status & ~0x60) | (value << 5);
+      }
       return new byte[0];
     }
   }

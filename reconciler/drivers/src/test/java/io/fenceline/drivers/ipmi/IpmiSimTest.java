@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
@@ -23,6 +24,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
@@ -35,6 +37,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The driver, the real ipmitool, and OpenIPMI's simulator. */
 class IpmiSimTest {
+  private static final UUID SENT = UUID.fromString("44454c4c-4200-1035-8052-b4c04f4e3732");
+  private static final Machine MACHINE =
+      new Machine("4c4c4544-0042-3510-8052-b4c04f4e3732", null, null);
+
   private final Map<String, Object> with = new HashMap<>();
   private final AtomicLong clock = new AtomicLong();
   private volatile boolean stuck;
@@ -46,7 +52,7 @@ class IpmiSimTest {
     int port = Services.freePort();
     sim =
         new IpmiSim(
-            dir, "127.0.0.1", port, UnaryOperator.identity(), on -> sim.report(on || stuck));
+            dir, "127.0.0.1", port, UnaryOperator.identity(), on -> sim.report(on || stuck), SENT);
     host = new TestHost(dir);
     with.putAll(Map.of("host", "127.0.0.1", "port", port, "username", IpmiSim.USER));
     with.put("password", host.store("bmc", IpmiSim.PASSWORD));
@@ -61,7 +67,7 @@ class IpmiSimTest {
     }
   }
 
-  private Fence device() {
+  private IpmiDevice device() {
     Settings settings = new Settings(with);
     return new IpmiDevice(settings, new Ipmitool(settings, host, clock::get));
   }
@@ -73,11 +79,13 @@ class IpmiSimTest {
   @Test
   void powersOffAndOnAndRepeatsNeither() {
     Fence bmc = (Fence) new IpmiDriver().open(new Settings(with), host);
-    assertThat(bmc.check(call())).isEqualTo(Reading.notFenced("power is on"));
+    assertThat(bmc.check(call())).isEqualTo(Reading.notFenced("power is on").withMachine(MACHINE));
     assertThat(bmc.fence(call())).isEqualTo(Outcome.done("powered off"));
     assertThat(bmc.fence(call())).isEqualTo(Outcome.done("powered off"));
     assertThat(bmc.check(call()))
-        .isEqualTo(Reading.fenced(true, "power is off; the restore policy is always-off"));
+        .isEqualTo(
+            Reading.fenced(true, "power is off; the restore policy is always-off")
+                .withMachine(MACHINE));
     assertThat(bmc.unfence(call())).isEqualTo(Outcome.done("powered on"));
     assertThat(bmc.unfence(call())).isEqualTo(Outcome.done("powered on"));
     assertThat(switchings()).containsExactly("set power 0", "set power 1");
@@ -184,9 +192,9 @@ class IpmiSimTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "00112233-4455-6677-8899-AABBCCDDEEFF",
-        "33221100-5544-7766-8899-aabbccddeeff",
-        "ffeeddcc-bbaa-9988-7766-554433221100"
+        "44454C4C-4200-1035-8052-B4C04F4E3732",
+        "4c4c4544-0042-3510-8052-b4c04f4e3732",
+        "32374e4f-c0b4-5280-1035-420044454c4c"
       })
   void aPinnedGuidMatchesInAnyByteOrder(String guid) {
     with.put("guid", guid);
@@ -199,7 +207,31 @@ class IpmiSimTest {
     assertThat(device().fence(call()).detail()).startsWith("this is another machine");
     sim.report(false);
     assertThat(device().check(call()).state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(device().check(call()).machine()).isEqualTo(MACHINE);
     assertThat(device().unfence(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
+    assertThat(switchings()).isEmpty();
+  }
+
+  @Test
+  void aReusedAddressShowsItsNewMachineAtTheNextCheck(@TempDir Path dir) {
+    IpmiDevice bmc = device();
+    assertThat(bmc.check(call()).machine()).isEqualTo(MACHINE);
+    sim.close();
+    sim =
+        new IpmiSim(
+            dir, "127.0.0.1", (Integer) with.get("port"), UnaryOperator.identity(), on -> {});
+    with.put("reply_seconds", 1);
+    await().atMost(Duration.ofSeconds(60)).until(() -> device().check(call()).answered());
+
+    assertThat(bmc.check(call()).machine().differsFrom(MACHINE)).isTrue();
+  }
+
+  /** The simulator keeps always-off whatever it is told. */
+  @Test
+  void aPolicyThatTheBmcDoesNotTakeIsAFailureAndSwitchesNothing() {
+    Outcome outcome = device().setRestorePolicy(call(), "always-on");
+    assertThat(outcome.kind()).isEqualTo(Outcome.Kind.FAILED);
+    assertThat(outcome.detail()).contains("restore policy");
     assertThat(switchings()).isEmpty();
   }
 }

@@ -5,6 +5,7 @@ import static io.fenceline.driver.FenceState.NOT_FENCED;
 import static io.fenceline.driver.FenceState.UNKNOWN;
 import static io.fenceline.driver.Outcome.Kind.DONE;
 import static io.fenceline.driver.Outcome.Kind.FAILED;
+import static io.fenceline.driver.Reading.Qualifier.MISCONFIGURED;
 import static io.fenceline.drivers.kubernetes.Cluster.APPS;
 import static io.fenceline.drivers.kubernetes.Cluster.LONG_AGO;
 import static io.fenceline.drivers.kubernetes.Cluster.POLICIES;
@@ -279,8 +280,8 @@ class KubernetesTest {
 
       assertThat(missing.check(call(7, null)).detail()).contains("404");
       assertThat(missing.fence(call(7, null)).kind()).isEqualTo(FAILED);
-      assertThat(check(Map.of("name", "odrers")).state()).isEqualTo(UNKNOWN);
-      assertThat(check(Map.of("namespace", "shpo")).state()).isEqualTo(UNKNOWN);
+      assertThat(check(Map.of("name", "odrers")).qualifier()).isEqualTo(MISCONFIGURED);
+      assertThat(check(Map.of("namespace", "shpo")).qualifier()).isEqualTo(MISCONFIGURED);
     }
 
     @Test

@@ -4,6 +4,7 @@ import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.drivers.TestHost;
@@ -43,15 +44,21 @@ class CapturedDocumentsTest {
       assertThat(Rig.device(bmc.url(), host, Map.of("serial", "another")).fence(call()).detail())
           .contains("another machine");
 
+      Machine machine = device.check(call()).machine();
       assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
       Reading fenced = device.check(call());
       System.out.printf(
-          "%s: %s: %s%n",
-          file.getFileName(), fenced.durable() ? "durable" : "transient", fenced.detail());
+          "%s: %s: %s: %s%n",
+          file.getFileName(), machine, fenced.durable() ? "durable" : "transient", fenced.detail());
       assertThat(fenced.state()).isEqualTo(FenceState.FENCED);
       assertPolicyFound(captured, fenced);
 
       assertThat(device.unfence(call())).isEqualTo(Outcome.done("powered on"));
+      if (machine.restorePolicy() != null) {
+        assertThat(device.setRestorePolicy(call(), machine.restorePolicy()).kind())
+            .isEqualTo(Outcome.Kind.DONE);
+      }
+      assertThat(device.check(call()).machine()).isEqualTo(machine);
       assertThat(bmc.refused).as("changes that the documents do not offer").isEmpty();
       assertThat(bmc.missed).as("addresses that were asked for").allMatch(bmc::linksTo);
     }

@@ -4,6 +4,7 @@ import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.standins.redfish.Quirk;
@@ -66,10 +67,74 @@ class VendorsTest {
 
   @ParameterizedTest
   @EnumSource
-  void aHostThatIsOnCostsTwoRequests(Vendor vendor) {
+  void aHostThatIsOnCostsTwoRequestsAndTwoMoreForLenovosPolicy(Vendor vendor) {
     rig.bmc.imitate(vendor);
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
-    assertThat(rig.bmc.requests()).isEqualTo(2);
+    assertThat(rig.bmc.requests()).isEqualTo(vendor == Vendor.LENOVO ? 4 : 2);
+
+    device.unfence(call());
+    int beforeReadBack = rig.bmc.requests();
+    device.check(call());
+    assertThat(rig.bmc.requests() - beforeReadBack).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void everyReadingNamesTheMachine(Vendor vendor) {
+    rig.bmc.imitate(vendor);
+    rig.bmc.restorePolicy(RestorePolicy.ALWAYS_OFF);
+    Machine machine = new Machine(rig.bmc.uuid(), rig.bmc.serial(), null);
+    assertThat(device.check(call()).machine()).isEqualTo(machine);
+    device.fence(call());
+    assertThat(device.check(call()).machine()).isEqualTo(machine);
+    assertThat(rig.device(Map.of("serial", "another")).check(call()).machine()).isEqualTo(machine);
+    rig.bmc.enable(Quirk.NO_RESTORE_POLICY);
+    assertThat(device.check(call()).machine()).isEqualTo(machine);
+    rig.bmc.enable(Quirk.ODD_POWER_STATE);
+    assertThat(device.check(call()).machine()).isEqualTo(machine);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "OPENBMC, ALWAYS_ON",
+    "OPENBMC, LAST_STATE",
+    "HPE, ALWAYS_ON",
+    "HPE, LAST_STATE",
+    "LENOVO, ALWAYS_ON",
+    "LENOVO, LAST_STATE"
+  })
+  void thePolicyFromBeforeAFenceIsSetBack(Vendor vendor, RestorePolicy before) {
+    rig.bmc.imitate(vendor);
+    rig.bmc.restorePolicy(before);
+    String policy = device.check(call()).machine().restorePolicy();
+    device.fence(call());
+    assertThat(device.setRestorePolicy(call(), policy).detail()).contains("may be fenced");
+    assertThat(device.check(call()).durable()).isTrue();
+    device.unfence(call());
+
+    assertThat(device.setRestorePolicy(call(), policy).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(device.setRestorePolicy(call(), policy).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(rig.bmc.restorePolicy()).isEqualTo(before);
+    assertThat(rig.bmc.patches()).isEqualTo(2);
+    assertThat(rig.bmc.resets()).isEqualTo(2);
+  }
+
+  @Test
+  void aPolicyThatIsAcceptedAndIgnoredIsNotSetBack() {
+    rig.bmc.restorePolicy(RestorePolicy.ALWAYS_OFF);
+    rig.bmc.enable(Quirk.IGNORES_PATCH);
+    assertThat(device.setRestorePolicy(call(), "AlwaysOn"))
+        .isEqualTo(
+            Outcome.failed("the restore policy is still AlwaysOff, not AlwaysOn (HTTP 204)"));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"DELL", "SUPERMICRO"})
+  void aBiosSettingIsNotOneToSetBack(Vendor vendor) {
+    rig.bmc.imitate(vendor);
+    assertThat(device.check(call()).machine().restorePolicy()).isNull();
+    assertThat(device.setRestorePolicy(call(), "On").kind()).isEqualTo(Outcome.Kind.UNSUPPORTED);
+    assertThat(rig.bmc.patches()).isZero();
   }
 
   @ParameterizedTest

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
 import io.fenceline.testkit.Services;
@@ -158,7 +158,7 @@ class HttpsTest {
     for (Map.Entry<String, String> reply : replies.entrySet()) {
       Future<String> closed = answer(reply.getKey(), false);
       assertThatThrownBy(() -> send(get, call().deadline()))
-          .isExactlyInstanceOf(DeviceException.class)
+          .isExactlyInstanceOf(ConfigurationException.class)
           .hasMessageContaining(reply.getValue());
       closed.get();
     }
@@ -167,7 +167,7 @@ class HttpsTest {
   @Test
   void aHeaderWithALineBreakIsRefusedUnquoted() {
     assertThatThrownBy(() -> get.header("Authorization", "Bearer s3cret\r\nOther: b"))
-        .isExactlyInstanceOf(DeviceException.class)
+        .isExactlyInstanceOf(ConfigurationException.class)
         .hasMessageNotContaining("s3cret");
   }
 }

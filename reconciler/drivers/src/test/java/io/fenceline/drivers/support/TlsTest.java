@@ -8,6 +8,7 @@ import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsExchange;
 import com.sun.net.httpserver.HttpsParameters;
 import com.sun.net.httpserver.HttpsServer;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.Serving;
@@ -83,7 +84,7 @@ class TlsTest {
 
   private void assertRefused(Map<String, Object> settings, String why) {
     assertThatThrownBy(() -> get(settings))
-        .isExactlyInstanceOf(DeviceException.class)
+        .isExactlyInstanceOf(ConfigurationException.class)
         .hasMessageContaining(why);
   }
 

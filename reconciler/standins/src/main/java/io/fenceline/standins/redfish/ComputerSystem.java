@@ -121,6 +121,10 @@ final class ComputerSystem {
     document.put("Id", "1");
     document.put("UUID", uuid);
     document.put("SerialNumber", serial());
+    if (policy.vendor() == Vendor.DELL) {
+      // iDRAC has the mainboard's number there, and the host's own in the SKU.
+      document.putAll(Map.of("SerialNumber", "BOARD-" + serial(), "SKU", serial()));
+    }
     document.put("PowerState", powerState());
     document.put("Bios", link(PolicySetting.BIOS));
     document.put("Links", Map.of("Chassis", List.of(link(PolicySetting.CHASSIS))));

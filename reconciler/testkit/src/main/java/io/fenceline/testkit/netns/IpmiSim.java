@@ -1,5 +1,6 @@
 package io.fenceline.testkit.netns;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import io.fenceline.testkit.Services;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -22,9 +24,6 @@ import java.util.function.UnaryOperator;
 public final class IpmiSim implements AutoCloseable {
   public static final String USER = "fence";
   public static final String PASSWORD = "sim-pa55word";
-
-  /** The GUID's bytes, in the order in which they are sent. */
-  public static final String GUID_BYTES = "00112233445566778899aabbccddeeff";
 
   private static final String LAN =
       """
@@ -64,7 +63,8 @@ public final class IpmiSim implements AutoCloseable {
   private int requestsDone;
 
   /**
-   * Starts with the power on. It may not answer at once.
+   * Starts with the power on. It may not answer at once. Each address and port has a GUID of its
+   * own, which a restart keeps.
    *
    * @param launcher turns its command line into the one to run, as {@link Namespaces#enter} does
    */
@@ -74,13 +74,31 @@ public final class IpmiSim implements AutoCloseable {
       int port,
       UnaryOperator<List<String>> launcher,
       PowerSwitch power) {
+    this(
+        directory,
+        address,
+        port,
+        launcher,
+        power,
+        UUID.nameUUIDFromBytes((address + ":" + port).getBytes(UTF_8)));
+  }
+
+  /** Starts a BMC that sends this GUID, in the order in which its bytes are written. */
+  public IpmiSim(
+      Path directory,
+      String address,
+      int port,
+      UnaryOperator<List<String>> launcher,
+      PowerSwitch power,
+      UUID guid) {
+    String guidBytes = guid.toString().replace("-", "");
     String program = Services.program("ipmi_sim", "openipmi").toString();
     Services.program("ipmitool", "ipmitool");
     this.directory = directory;
     write("requests", "");
     report(true);
     Path chassis = write("chassis", CHASSIS);
-    Path lan = write("lan.conf", LAN.formatted(address, port, GUID_BYTES, USER, PASSWORD, chassis));
+    Path lan = write("lan.conf", LAN.formatted(address, port, guidBytes, USER, PASSWORD, chassis));
     List<String> words = new ArrayList<>(List.of(program, "-n", "-c", lan.toString()));
     words.addAll(List.of("-f", write("bmc.emu", BOARD).toString(), "-s", directory.toString()));
     process =
