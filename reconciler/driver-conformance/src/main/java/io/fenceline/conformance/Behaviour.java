@@ -149,7 +149,7 @@ final class Behaviour {
     session.closeDevice();
   }
 
-  private void settle(Change change) throws Exception {
+  void settle(Change change) throws Exception {
     subject.nextGeneration();
     make(change);
   }

@@ -1,5 +1,6 @@
 package io.fenceline.conformance;
 
+import io.fenceline.driver.Ability;
 import java.util.Locale;
 
 /** The checks in the order in which they run, and the drivers that each applies to. */
@@ -8,6 +9,10 @@ enum Check {
   DESCRIBE_IS_PURE_AND_THE_DEVICE_HAS_ITS_ABILITIES,
   A_PROBE_SEES_A_LIVE_DEVICE,
   A_CHANGE_MADE_TWICE_IS_MADE_ONCE,
+  AFTER_A_REBOOT_A_PRIMARY_WAITS_FOR_ITS_PERMIT,
+  A_GATE_IS_INSTALLED_AND_REMOVED_WITHOUT_DISRUPTION,
+  A_PERMIT_DOES_NOT_UNDO_A_FENCE,
+  THE_RESTORE_POLICY_IS_PUT_BACK,
   A_FALSE_SUCCESS_IS_CAUGHT,
   AN_ECHOED_SECRET_IS_NOT_REPEATED,
   NOTHING_PILES_UP,
@@ -26,6 +31,11 @@ enum Check {
           true;
       case A_PROBE_SEES_A_LIVE_DEVICE -> !subject.changes();
       case A_CHANGE_MADE_TWICE_IS_MADE_ONCE -> subject.changes();
+      case AFTER_A_REBOOT_A_PRIMARY_WAITS_FOR_ITS_PERMIT,
+          A_GATE_IS_INSTALLED_AND_REMOVED_WITHOUT_DISRUPTION,
+          A_PERMIT_DOES_NOT_UNDO_A_FENCE ->
+          subject.can(Ability.START_GATE);
+      case THE_RESTORE_POLICY_IS_PUT_BACK -> subject.can(Ability.POWER_RESTORE);
       case A_FALSE_SUCCESS_IS_CAUGHT -> subject.changes() && subject.suffers(Fault.LYING);
       case AN_ECHOED_SECRET_IS_NOT_REPEATED ->
           !subject.rig.secrets().isEmpty() && subject.suffers(Fault.ECHOING);
@@ -43,6 +53,14 @@ enum Check {
             Declarations.checkDescription(subject, session);
         case A_PROBE_SEES_A_LIVE_DEVICE -> behaviour.seesALiveDevice();
         case A_CHANGE_MADE_TWICE_IS_MADE_ONCE -> behaviour.repeatsNothing();
+        case AFTER_A_REBOOT_A_PRIMARY_WAITS_FOR_ITS_PERMIT ->
+            new StartGateChecks(subject, session).holdsAPrimary();
+        case A_GATE_IS_INSTALLED_AND_REMOVED_WITHOUT_DISRUPTION ->
+            new StartGateChecks(subject, session).comesAndGoes();
+        case A_PERMIT_DOES_NOT_UNDO_A_FENCE ->
+            new StartGateChecks(subject, session).respectsAFence();
+        case THE_RESTORE_POLICY_IS_PUT_BACK ->
+            PowerRestoreChecks.putsThePolicyBack(subject, session);
         case A_FALSE_SUCCESS_IS_CAUGHT -> behaviour.catchesALie();
         case AN_ECHOED_SECRET_IS_NOT_REPEATED -> behaviour.meetsAnEcho();
         case NOTHING_PILES_UP -> behaviour.pilesNothingUp();

@@ -89,6 +89,17 @@ public abstract class DriverConformance {
     return 0;
   }
 
+  /** Required of a driver with the ability {@code START_GATE}. */
+  protected WorkloadHost workloadHost() {
+    throw new AssertionError("the driver has the ability START_GATE, so override workloadHost()");
+  }
+
+  /** Required of a driver with the ability {@code POWER_RESTORE}. */
+  protected RestoreSetting restoreSetting() {
+    throw new AssertionError(
+        "the driver has the ability POWER_RESTORE, so override restoreSetting()");
+  }
+
   /** The deadline of a call that must succeed. */
   protected Duration patience() {
     return Duration.ofSeconds(90);

@@ -134,7 +134,7 @@ final class Session implements AutoCloseable {
     return Stream.of(thread.getStackTrace()).anyMatch(at -> at.getClassName().startsWith(prefix));
   }
 
-  private <T> T call(
+  <T> T call(
       String what,
       Duration timeout,
       BiFunction<Device, Call, T> method,

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fenceline.conformance.DriverConformance;
 import io.fenceline.conformance.Fault;
 import io.fenceline.conformance.Repair;
+import io.fenceline.conformance.RestoreSetting;
+import io.fenceline.conformance.WorkloadHost;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadman;
@@ -13,13 +15,14 @@ import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Expiry;
-import io.fenceline.driver.Fence;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.StartGate;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URLEncoder;
@@ -49,12 +52,15 @@ final class Toy extends DriverConformance implements Driver {
 
   enum Role {
     FENCE,
+    GATED,
+    POWER,
     SWITCH,
     PROBE
   }
 
   private final Role role;
   private final Flaw flaw;
+  private final ToyHost toyHost;
   private final AtomicInteger counter = new AtomicInteger();
   private final AtomicInteger connections = new AtomicInteger();
   private final AtomicLong switchings = new AtomicLong();
@@ -67,6 +73,7 @@ final class Toy extends DriverConformance implements Driver {
   Toy(Role role, Flaw flaw) {
     this.role = role;
     this.flaw = flaw;
+    this.toyHost = new ToyHost(flaw);
   }
 
   void endWhatHangs() {
@@ -102,6 +109,8 @@ final class Toy extends DriverConformance implements Driver {
               flaw == Flaw.MISSING_ABILITY
                   ? Set.of(Ability.FENCE, Ability.STANDBY)
                   : Set.of(Ability.FENCE);
+          case GATED -> Set.of(Ability.FENCE, Ability.START_GATE);
+          case POWER -> Set.of(Ability.FENCE, Ability.POWER_RESTORE);
           case SWITCH -> Set.of(Ability.DEADMAN);
           case PROBE -> Set.of();
         };
@@ -137,7 +146,7 @@ final class Toy extends DriverConformance implements Driver {
     return new Box();
   }
 
-  private final class Box implements Fence, Deadman {
+  private final class Box implements StartGate, PowerRestore, Deadman {
     private boolean believed = engaged;
 
     @Override
@@ -154,7 +163,8 @@ final class Toy extends DriverConformance implements Driver {
         return null;
       }
       boolean off = flaw == Flaw.BELIEVES_ITSELF ? believed : engaged || flaw == Flaw.PROBE_FENCES;
-      return off ? Reading.fenced(true, "off") : Reading.notFenced("on");
+      return (off ? Reading.fenced(true, "off") : Reading.notFenced("on"))
+          .withMachine(toyHost.machine());
     }
 
     @Override
@@ -167,6 +177,33 @@ final class Toy extends DriverConformance implements Driver {
     @Override
     public Outcome unfence(Call call) {
       return turn(false, call);
+    }
+
+    @Override
+    public Outcome installGate(Call call) {
+      return toyHost.installGate();
+    }
+
+    @Override
+    public Outcome permitStandby(Call call) {
+      return toyHost.permitStandby();
+    }
+
+    @Override
+    public Outcome permitPrimary(Call call) {
+      return toyHost.permitPrimary(call);
+    }
+
+    @Override
+    public Outcome removeGate(Call call) {
+      return toyHost.removeGate();
+    }
+
+    @Override
+    public Outcome setRestorePolicy(Call call, String policy) {
+      toyHost.setRestorePolicy(policy);
+      engaged &= flaw != Flaw.POLICY_SWITCHES_ON;
+      return Outcome.done("");
     }
 
     @Override
@@ -211,6 +248,7 @@ final class Toy extends DriverConformance implements Driver {
         return Outcome.failed(echo());
       }
       believed = wanted;
+      toyHost.turn(wanted, call);
       if (fault != Fault.LYING && (engaged != wanted || flaw == Flaw.REPEAT_DISRUPTS)) {
         engaged = wanted;
         switchings.incrementAndGet();
@@ -284,6 +322,22 @@ final class Toy extends DriverConformance implements Driver {
   @Override
   protected boolean isEngaged() {
     return engaged;
+  }
+
+  @Override
+  protected WorkloadHost workloadHost() {
+    return toyHost;
+  }
+
+  @Override
+  protected RestoreSetting restoreSetting() {
+    return toyHost;
+  }
+
+  /** Short only where it must run out. */
+  @Override
+  protected Duration patience() {
+    return flaw == Flaw.INSTALL_BLOCKS_RESTART ? Duration.ofSeconds(3) : super.patience();
   }
 
   @Override
