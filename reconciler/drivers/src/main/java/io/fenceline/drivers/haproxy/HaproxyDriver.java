@@ -33,6 +33,10 @@ public final class HaproxyDriver implements Driver {
     List<Instance> instances = Instance.all(settings);
     Gate gate = gate(settings);
     boolean local = instances.stream().anyMatch(instance -> instance.socket().isLocal());
+    // A shield's check lists every session in HAProxy, so its cost grows with the load.
+    boolean cheap =
+        gate instanceof ServerFence
+            && instances.stream().allMatch(instance -> instance.socket().isLocal());
     return new Description(
         Layer.NETWORK,
         local || gate instanceof AclShield ? Place.SITE : Place.LEADER,
@@ -40,7 +44,7 @@ public final class HaproxyDriver implements Driver {
             + " in "
             + instances.stream().map(each -> each.socket().name()).collect(joining(",")),
         local,
-        Set.of(Ability.FENCE),
+        cheap ? Set.of(Ability.FENCE, Ability.CHEAP_READS) : Set.of(Ability.FENCE),
         Set.of());
   }
 

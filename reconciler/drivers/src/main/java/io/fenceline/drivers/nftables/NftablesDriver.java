@@ -39,7 +39,8 @@ public final class NftablesDriver implements Driver {
   @Override
   public Description describe(Settings settings) {
     settings.texts("destinations").forEach(Addresses::canonical);
-    return new Description(Layer.NETWORK, Place.SITE, "", true, Set.of(Ability.FENCE), Set.of());
+    return new Description(
+        Layer.NETWORK, Place.SITE, "", true, Set.of(Ability.FENCE, Ability.CHEAP_READS), Set.of());
   }
 
   @Override

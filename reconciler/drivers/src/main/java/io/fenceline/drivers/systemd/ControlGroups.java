@@ -1,5 +1,6 @@
 package io.fenceline.drivers.systemd;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Text;
 import java.io.IOException;
@@ -29,7 +30,7 @@ final class ControlGroups {
             .findFirst()
             .orElseThrow(
                 () ->
-                    new DeviceException(
+                    new ConfigurationException(
                         "the manager's control groups are not in "
                             + mount
                             + ": run the node on the host itself"));

@@ -1,10 +1,8 @@
 package io.fenceline.drivers.systemd;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Reading;
-import io.fenceline.driver.Transience;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * One look at a service.
@@ -13,7 +11,27 @@ import java.util.Optional;
  * @param processes the ids of those in its control group
  * @param liveTriggers the sockets, timers and paths that would start it
  */
-record Service(Unit unit, String onDisk, List<String> processes, List<String> liveTriggers) {
+record Service(
+    Unit unit,
+    String onDisk,
+    List<String> processes,
+    List<String> liveTriggers,
+    FenceDropIn.State fenceDropIn) {
+
+  boolean hasProcess() {
+    return unit.isUp() || !processes.isEmpty();
+  }
+
+  /** Whether it will be unable to start after a reboot, even with a permit. */
+  boolean isBlockedOnDisk() {
+    return isMaskedOnDisk() || fenceDropIn != FenceDropIn.State.ABSENT;
+  }
+
+  /** Whether the manager would refuse to start it now. */
+  boolean isBlockedInManager() {
+    return unit.isMasked() || fenceDropIn == FenceDropIn.State.LOADED;
+  }
+
   boolean isStopped() {
     return unit.isDown() && !unit.hasJob() && processes.isEmpty();
   }
@@ -31,21 +49,21 @@ record Service(Unit unit, String onDisk, List<String> processes, List<String> li
   Service requireWorkload() {
     String name = unit.name();
     if (!unit.get("Id").equals(name)) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           name + " is an alias, and masking it would stop nothing: use " + unit.get("Id"));
     }
     if (unit.get("Type").equals("oneshot") && !unit.units("ConsistsOf").isEmpty()) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           name + " only groups other units: name one of " + unit.units("ConsistsOf"));
     }
     if (!isStopped() || hasAnyMask()) {
       return this;
     }
     if (unit.get("LoadState").equals("not-found")) {
-      throw new DeviceException("there is no unit " + name + ": correct with.unit");
+      throw new ConfigurationException("there is no unit " + name + ": correct with.unit");
     }
     if (name.contains("@") && !isKnownInstance()) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           name
               + " is neither running, enabled nor configured, as a misspelt instance would be:"
               + " correct with.unit, or enable or mask it once by hand");
@@ -56,13 +74,13 @@ record Service(Unit unit, String onDisk, List<String> processes, List<String> li
   Reading reading() {
     String name = unit.name();
     if (unit.isUp()) {
-      String obstacle = whyUnmaskable();
-      return Reading.notFenced(
-          unit.state() + (obstacle.isEmpty() ? "" : "; it cannot be masked" + obstacle));
+      return Reading.notFenced(unit.state());
     } else if (!processes.isEmpty()) {
       return Reading.notFenced(unit.state() + ", but process " + processes.get(0) + " is left");
     } else if (!isStopped()) {
       return Reading.unknown(unit.state() + (unit.hasJob() ? ", with a job queued" : ""));
+    } else if (fenceDropIn == FenceDropIn.State.LOADED) {
+      return Reading.fenced(true, name + " is stopped, and a drop-in prevents its start");
     } else if (unit.isMasked()) {
       return isMaskedOnDisk()
           ? Reading.fenced(true, name + " is stopped and masked")
@@ -70,34 +88,20 @@ record Service(Unit unit, String onDisk, List<String> processes, List<String> li
     } else if (!liveTriggers.isEmpty()) {
       return Reading.notFenced(name + " is stopped, but " + liveTriggers + " can start it");
     }
-    return Reading.fenced(false, name + " is stopped, and not masked" + whyUnmaskable());
+    return Reading.fenced(false, name + " is stopped, and not masked");
   }
 
   /** A template loads under any instance's name. */
   private boolean isKnownInstance() {
     return onDisk.startsWith("enabled")
-        || unit.get("ActiveState").equals("failed")
+        || unit.hasFailed()
         || !unit.units("TriggeredBy").isEmpty()
         || unit.get("FragmentPath").endsWith("/" + unit.name())
         || unit.units("DropInPaths").stream().anyMatch(f -> f.contains("/" + unit.name() + ".d/"));
   }
 
-  Optional<Transience> transience() {
-    return isWhereTheMaskGoes() && !isMaskedOnDisk()
-        ? Optional.of(
-            new Transience(
-                unit.name() + " cannot be masked, since its file is where the mask goes",
-                "move it to /usr/local/lib/systemd/system, and run systemctl daemon-reload"))
-        : Optional.empty();
-  }
-
-  private boolean isWhereTheMaskGoes() {
+  /** Such a service cannot be masked. */
+  boolean hasItsFileWhereTheMaskGoes() {
     return unit.get("FragmentPath").equals("/etc/systemd/system/" + unit.name());
-  }
-
-  private String whyUnmaskable() {
-    return isWhereTheMaskGoes()
-        ? ": its file is where the mask goes, so move it to /usr/local/lib/systemd/system"
-        : "";
   }
 }

@@ -1,7 +1,7 @@
 package io.fenceline.drivers.systemd;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Command;
 import io.fenceline.drivers.support.NoAnswerException;
 import java.nio.file.Path;
@@ -26,7 +26,7 @@ final class Systemctl {
   Path path() {
     return program
         .get()
-        .orElseThrow(() -> new DeviceException("systemctl is not on the node's PATH"));
+        .orElseThrow(() -> new ConfigurationException("systemctl is not on the node's PATH"));
   }
 
   /**
@@ -45,5 +45,9 @@ final class Systemctl {
       throw new NoAnswerException(result.summary());
     }
     return result;
+  }
+
+  Command.Result reload(Deadline deadline) {
+    return run("daemon-reload", List.of(), deadline);
   }
 }

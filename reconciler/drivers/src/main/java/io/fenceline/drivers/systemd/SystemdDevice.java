@@ -3,18 +3,17 @@ package io.fenceline.drivers.systemd;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Fence;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.StartGate;
 import io.fenceline.driver.Transience;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Command;
-import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.FenceRecord;
+import io.fenceline.drivers.support.HostFiles;
 import io.fenceline.drivers.support.Waiting;
-import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -22,7 +21,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** One service, and the units that trigger it. */
-final class SystemdDevice implements Fence {
+final class SystemdDevice implements StartGate {
   private static final int DEFAULT_STOP_SECONDS = 5;
   private static final Duration POLL = Duration.ofMillis(50);
 
@@ -32,6 +31,9 @@ final class SystemdDevice implements Fence {
   private final Systemctl systemctl;
   private final ControlGroups groups;
   private final Path masks;
+  private final FenceDropIn fenceDropIn;
+  private final FenceRecord fenceRecord;
+  private final ServiceGate gate;
 
   SystemdDevice(String name, Settings settings, Systemctl systemctl, Path root) {
     this.name = name;
@@ -41,6 +43,12 @@ final class SystemdDevice implements Fence {
     this.systemctl = systemctl;
     this.groups = new ControlGroups(root);
     this.masks = root.resolve("etc/systemd/system");
+    this.fenceDropIn = new FenceDropIn(name, root);
+    GateFiles files = new GateFiles(name, triggers, root);
+    this.fenceRecord = files.fenceRecord();
+    this.gate =
+        new ServiceGate(
+            name, triggers, files, systemctl, deadline -> look(deadline).requireWorkload());
   }
 
   @Override
@@ -55,45 +63,88 @@ final class SystemdDevice implements Fence {
 
   @Override
   public Optional<Transience> transience(Call call, Reading now) {
-    return look(call.deadline()).transience();
+    // A stopped service reads as transient only until a fence masks it.
+    return Optional.empty();
   }
 
   @Override
   public Outcome fence(Call call) {
-    return Attempts.outcome(() -> stopAndMask(call.deadline()));
+    return Attempts.outcome(() -> stopAndMask(call));
   }
 
   @Override
   public Outcome unfence(Call call) {
-    return Attempts.outcome(() -> unmaskAndStart(call.deadline()));
+    return Attempts.outcome(() -> unmaskAndStart(call));
+  }
+
+  @Override
+  public Outcome installGate(Call call) {
+    return gate.install(call);
+  }
+
+  @Override
+  public Outcome permitStandby(Call call) {
+    return gate.permitStandby(call);
+  }
+
+  @Override
+  public Outcome permitPrimary(Call call) {
+    return gate.permitPrimary(call);
+  }
+
+  @Override
+  public Outcome removeGate(Call call) {
+    return gate.remove(call);
   }
 
   /**
    * The mask is on disk first, in case the call is cut short. The manager loads it only after the
    * stop, since a masked unit has no ExecStop=.
    */
-  private Outcome stopAndMask(Deadline deadline) {
+  private Outcome stopAndMask(Call call) {
+    Deadline deadline = call.deadline();
     Service before = look(deadline).requireWorkload();
     if (before.processes().contains(Long.toString(ProcessHandle.current().pid()))) {
       throw new DeviceException(name + " is this node's own service: correct with.unit");
     }
-    // A service that cannot be masked must still be stopped.
-    String remarks = before.isMaskedOnDisk() ? "" : complaint(run("mask --no-reload", deadline));
-    boolean masked = remarks.isEmpty();
+    // A service must still be stopped if its fence cannot be recorded, or it cannot be masked.
+    String unrecorded = complaint(Attempts.outcome(() -> recordFence(call)));
+    String unblocked =
+        before.isBlockedOnDisk() ? "" : complaint(Attempts.outcome(() -> block(before, deadline)));
+    String remarks = unrecorded + unblocked;
     if (!triggers.isEmpty()) {
       remarks += complaint(systemctl.run("stop", triggers, deadline));
     }
     if (!before.isStopped()) {
       remarks += stopGently(deadline);
     }
-    if (masked && !before.unit().isMasked()) {
-      remarks += complaint(systemctl.run("daemon-reload", List.of(), deadline));
+    if (unblocked.isEmpty() && !before.isBlockedInManager()) {
+      remarks += complaint(systemctl.reload(deadline));
     }
     Waiting.until(Waiting.shortOf(deadline), POLL, () -> isStoppedElseKill(deadline));
     Reading after = look(deadline).reading();
     return after.state() == FenceState.FENCED
         ? Outcome.done(after.detail() + remarks)
         : Outcome.failed(after.detail() + remarks);
+  }
+
+  /** A permit that hangs with the lock must leave this fence time to stop the service. */
+  private Outcome recordFence(Call call) {
+    return fenceRecord.locked(
+        Deadline.after(call.deadline().remaining().dividedBy(4)),
+        () -> {
+          fenceRecord.recordFence(call);
+          return Outcome.done("");
+        });
+  }
+
+  private Outcome block(Service service, Deadline deadline) {
+    if (service.hasItsFileWhereTheMaskGoes()) {
+      fenceDropIn.write();
+    } else {
+      run("mask --no-reload", deadline).orThrow();
+    }
+    return Outcome.done("");
   }
 
   private String stopGently(Deadline deadline) {
@@ -118,13 +169,26 @@ final class SystemdDevice implements Fence {
     return false;
   }
 
-  private Outcome unmaskAndStart(Deadline deadline) {
+  /** Returns the service as it was before. */
+  private Service permitAndUnmask(Call call) {
+    Deadline deadline = call.deadline();
     Service before = look(deadline).requireWorkload();
+    gate.installWithPermit(call);
+    if (fenceDropIn.delete()) {
+      systemctl.reload(deadline).orThrow();
+    }
     if (before.hasAnyMask()) {
       run("unmask --runtime --no-reload", deadline).orThrow();
       run("unmask", deadline).orThrow();
     }
-    if (before.unit().get("ActiveState").equals("failed")) {
+    return before;
+  }
+
+  private Outcome unmaskAndStart(Call call) {
+    Deadline deadline = call.deadline();
+    // The start may take long, and a fence must not wait for it, so it is outside the lock.
+    Service before = fenceRecord.locked(deadline, () -> permitAndUnmask(call));
+    if (before.unit().hasFailed()) {
       // This also clears the limit on starts.
       run("reset-failed", deadline);
     }
@@ -141,7 +205,8 @@ final class SystemdDevice implements Fence {
   private Service look(Deadline deadline) {
     String onDisk = run("is-enabled", deadline).out().strip();
     if (onDisk.equals("masked")) {
-      flushMasks();
+      // systemctl leaves a new link in the page cache, and durable means through a power cut.
+      HostFiles.sync(masks);
     }
     Unit unit = Unit.show(name, systemctl, deadline);
     List<String> liveTriggers =
@@ -151,16 +216,8 @@ final class SystemdDevice implements Fence {
                 .filter(trigger -> !Unit.show(trigger, systemctl, deadline).isDown())
                 .toList()
             : List.of();
-    return new Service(unit, onDisk, groups.processesOf(name), liveTriggers);
-  }
-
-  /** systemctl leaves a new link in the page cache, and durable means through a power cut. */
-  private void flushMasks() {
-    try (FileChannel directory = FileChannel.open(masks)) {
-      directory.force(true);
-    } catch (IOException e) {
-      throw new DeviceException("cannot flush " + masks + ": " + Text.of(e));
-    }
+    return new Service(
+        unit, onDisk, groups.processesOf(name), liveTriggers, fenceDropIn.stateIn(unit));
   }
 
   private Command.Result run(String request, Deadline deadline) {
@@ -169,5 +226,9 @@ final class SystemdDevice implements Fence {
 
   private static String complaint(Command.Result result) {
     return result.exit() == 0 ? "" : "; " + result.summary();
+  }
+
+  private static String complaint(Outcome outcome) {
+    return outcome.kind() == Outcome.Kind.DONE ? "" : "; " + outcome.detail();
   }
 }

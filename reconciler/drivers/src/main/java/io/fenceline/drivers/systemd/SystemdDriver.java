@@ -40,7 +40,12 @@ public final class SystemdDriver implements Driver {
   @Override
   public Description describe(Settings settings) {
     return new Description(
-        Layer.WORKLOAD, Place.SITE, unit(settings), true, Set.of(Ability.FENCE), Set.of());
+        Layer.WORKLOAD,
+        Place.SITE,
+        unit(settings),
+        true,
+        Set.of(Ability.FENCE, Ability.START_GATE, Ability.CHEAP_READS),
+        Set.of());
   }
 
   @Override

@@ -1,23 +1,31 @@
 package io.fenceline.drivers.systemd;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Command;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What the manager has in memory of one unit, which may lag behind the unit's files. */
 record Unit(String name, Map<String, String> properties) {
   private static final String SHOW =
       "show --property=Id,LoadState,ActiveState,SubState,Job,Type,TriggeredBy,ConsistsOf,"
-          + "FragmentPath,DropInPaths";
+          + "FragmentPath,DropInPaths,ConditionResult,ConditionTimestampMonotonic";
+
+  private static final Pattern DENIAL = Pattern.compile("(Access|Permission) denied");
 
   static Unit show(String name, Systemctl systemctl, Deadline deadline) {
     Map<String, String> properties = new HashMap<>();
-    systemctl
-        .run(SHOW, List.of(name), deadline)
+    Command.Result shown = systemctl.run(SHOW, List.of(name), deadline);
+    if (shown.exit() != 0 && DENIAL.matcher(shown.err()).find()) {
+      throw new ConfigurationException(shown.summary() + ": run the node as root");
+    }
+    shown
         .orThrow()
         .lines()
         .map(line -> line.split("=", 2))
@@ -49,6 +57,17 @@ record Unit(String name, Map<String, String> properties) {
   boolean isUp() {
     return Set.of("active", "activating", "deactivating", "reloading", "refreshing")
         .contains(get("ActiveState"));
+  }
+
+  boolean hasFailed() {
+    return get("ActiveState").equals("failed");
+  }
+
+  /** Whether its last start was skipped for a condition. One that was never tried has no time. */
+  boolean wasSkipped() {
+    return isDown()
+        && get("ConditionResult").equals("no")
+        && !get("ConditionTimestampMonotonic").equals("0");
   }
 
   boolean hasJob() {

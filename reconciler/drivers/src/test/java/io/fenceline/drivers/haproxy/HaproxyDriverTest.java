@@ -3,6 +3,7 @@ package io.fenceline.drivers.haproxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.FenceState;
@@ -64,6 +65,17 @@ class HaproxyDriverTest {
       })
   void aSocketIsAPathOrAnAddress(String socket) {
     assertThatThrownBy(() -> describe(List.of(socket), DC1)).isInstanceOf(DeviceException.class);
+  }
+
+  @Test
+  void onlyAServerOnThisHostIsReadEverySecond() {
+    Map<String, Object> shield = Map.of("frontend", "clients", "port", 5432, "acl", "a.acl");
+    Settings asShield = new Settings(Map.of("master_sockets", List.of("/run/h"), "shield", shield));
+
+    assertThat(describe(List.of("/run/h"), DC1).abilities()).contains(Ability.CHEAP_READS);
+    assertThat(describe(List.of("/run/h", "192.0.2.1:9999"), DC1).abilities())
+        .containsExactly(Ability.FENCE);
+    assertThat(new HaproxyDriver().describe(asShield).abilities()).containsExactly(Ability.FENCE);
   }
 
   @Test

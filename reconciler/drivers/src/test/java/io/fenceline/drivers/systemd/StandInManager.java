@@ -9,8 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** A host in a directory: real unit files and masks, with a script for manager and kernel. */
@@ -38,8 +40,12 @@ final class StandInManager implements AutoCloseable {
         root.resolve("systemctl"), PosixFilePermissions.fromString("rwx------"));
   }
 
+  private Systemctl systemctl() {
+    return new Systemctl(() -> Optional.of(root.resolve("systemctl")));
+  }
+
   SystemdDriver driver() {
-    return new SystemdDriver(new Systemctl(() -> Optional.of(root.resolve("systemctl"))), root);
+    return new SystemdDriver(systemctl(), root);
   }
 
   /** Installs a unit, or for an instance its template, as a package would. */
@@ -50,9 +56,30 @@ final class StandInManager implements AutoCloseable {
 
   /** What an operator types. */
   void byHand(String request, String unit) {
-    new Systemctl(() -> Optional.of(root.resolve("systemctl")))
-        .run(request, List.of(unit), TestHost.call().deadline())
-        .orThrow();
+    systemctl().run(request, List.of(unit), TestHost.call().deadline()).orThrow();
+  }
+
+  /** Tries to start a unit, which the manager may skip or refuse. */
+  void tryStart(String unit) {
+    systemctl().run("start", List.of(unit), TestHost.call().deadline());
+  }
+
+  /** A power cut, and a boot that wants these units. */
+  void reboot(String... wanted) throws IOException {
+    for (String directory : List.of("run/fenceline", "sys/fs/cgroup/system.slice")) {
+      deleteBelow(directory, file -> true);
+    }
+    deleteBelow("manager", file -> file.toString().matches(".*\\.(active|condition)"));
+    systemctl().reload(TestHost.call().deadline()).orThrow();
+    Stream.of(wanted).forEach(this::tryStart);
+  }
+
+  private void deleteBelow(String directory, Predicate<Path> which) throws IOException {
+    try (Stream<Path> files = Files.walk(Files.createDirectories(root.resolve(directory)))) {
+      for (Path file : files.skip(1).filter(which).sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(file);
+      }
+    }
   }
 
   void enable(String unit) {

@@ -3,6 +3,7 @@ package io.fenceline.drivers.systemd;
 import io.fenceline.conformance.DriverConformance;
 import io.fenceline.conformance.Fault;
 import io.fenceline.conformance.Repair;
+import io.fenceline.conformance.WorkloadHost;
 import io.fenceline.driver.Driver;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -59,6 +60,31 @@ class SystemdConformanceTest extends DriverConformance {
   protected Repair cause(Fault fault) throws IOException {
     Path flag = manager.flag(fault.name());
     return () -> Files.delete(flag);
+  }
+
+  @Override
+  protected WorkloadHost workloadHost() {
+    return new WorkloadHost() {
+      @Override
+      public void reboot() throws IOException {
+        manager.reboot("erp.service");
+      }
+
+      @Override
+      public void start() {
+        manager.tryStart("erp.service");
+      }
+
+      @Override
+      public void stop() {
+        manager.byHand("stop", "erp.service");
+      }
+
+      @Override
+      public boolean isRunning() {
+        return manager.runs("erp.service");
+      }
+    };
   }
 
   @Override

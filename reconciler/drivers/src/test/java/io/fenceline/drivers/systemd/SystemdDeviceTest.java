@@ -3,11 +3,12 @@ package io.fenceline.drivers.systemd;
 import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.driver.Fence;
+import io.fenceline.driver.Call;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.StartGate;
 import io.fenceline.drivers.TestHost;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -45,28 +46,34 @@ class SystemdDeviceTest {
     }
   }
 
-  private Fence device() {
-    return (Fence) manager.driver().open(new Settings(with), new TestHost(root));
+  private StartGate device() {
+    return (StartGate) manager.driver().open(new Settings(with), new TestHost(root));
   }
 
   private Reading check() {
     return device().check(call());
   }
 
+  private static void assertDone(Outcome outcome) {
+    assertThat(outcome.kind()).as(outcome.detail()).isEqualTo(Outcome.Kind.DONE);
+  }
+
   private void fence() {
-    assertThat(device().fence(call())).extracting(Outcome::kind).isEqualTo(Outcome.Kind.DONE);
+    assertDone(device().fence(call()));
   }
 
   private void unfence() {
-    assertThat(device().unfence(call())).extracting(Outcome::kind).isEqualTo(Outcome.Kind.DONE);
+    assertDone(device().unfence(call()));
   }
 
   private void assertRefused(String unit, String cause) {
     Reading reading = check();
-    assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(reading).isEqualTo(Reading.misconfigured(reading.detail()));
     assertThat(reading.detail()).contains(cause);
     assertThat(device().fence(call())).isEqualTo(Outcome.failed(reading.detail()));
     assertThat(device().unfence(call())).isEqualTo(Outcome.failed(reading.detail()));
+    assertThat(device().installGate(call())).isEqualTo(Outcome.failed(reading.detail()));
+    assertThat(root.resolve("etc/systemd/system/" + unit + ".d")).doesNotExist();
     assertThat(manager.isMasked(unit)).isFalse();
   }
 
@@ -109,19 +116,110 @@ class SystemdDeviceTest {
   }
 
   @Test
-  void aUnitInEtcIsStoppedAndKeepsItsFile() throws IOException {
+  void aUnitInEtcIsFencedDurablyAndKeepsItsFile() throws IOException {
     Path file = manager.write("etc/systemd/system/" + ERP, StandInManager.UNIT_FILE);
     manager.report(ERP, "FragmentPath=/etc/systemd/system/" + ERP);
-    manager.byHand("start", ERP);
-    assertThat(check().detail()).contains("it cannot be masked");
-    assertThat(device().transience(call(), check()).orElseThrow().mend())
-        .contains("/usr/local/lib");
-    assertThat(device().fence(call()).detail()).contains("already exists");
-    assertThat(check().state()).isEqualTo(FenceState.FENCED);
-    assertThat(check().durable()).isFalse();
-    assertThat(check().detail()).contains("move it to /usr/local/lib/systemd/system");
+    unfence();
+    fence();
+    Reading durable = Reading.fenced(true, ERP + " is stopped, and a drop-in prevents its start");
+    manager.tryStart(ERP);
+    assertThat(check()).isEqualTo(durable);
+
+    assertDone(device().removeGate(call()));
+    manager.reboot(ERP);
+    assertThat(check()).as("without the gate, the fence still holds").isEqualTo(durable);
     unfence();
     assertThat(file).hasContent(StandInManager.UNIT_FILE);
+  }
+
+  @Test
+  void aPermitStartsOnlyWhatTheBootWanted() throws IOException {
+    with.put("triggers", List.of("erp.socket", "erp.timer"));
+    manager.install("erp.socket");
+    manager.install("erp.timer");
+    unfence();
+    manager.reboot("erp.socket");
+    assertThat(manager.runs("erp.socket")).isFalse();
+    assertThat(check().durable()).as("a missing permit is no fence").isFalse();
+
+    assertDone(device().permitPrimary(call()));
+    assertThat(List.of(ERP, "erp.socket", "erp.timer"))
+        .filteredOn(manager::runs)
+        .containsExactly("erp.socket");
+  }
+
+  @Test
+  void anUnlistedTriggerEarnsAPermitOnlyBeforeTheGateIsInstalled() throws IOException {
+    manager.install("erp.socket");
+    manager.report(ERP, "TriggeredBy=erp.socket");
+    manager.byHand("start", "erp.socket");
+    assertDone(device().installGate(call()));
+    manager.tryStart(ERP);
+    assertThat(manager.runs(ERP)).isTrue();
+
+    manager.reboot("erp.socket");
+    assertDone(device().installGate(call()));
+    assertThat(device().permitStandby(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
+    manager.tryStart(ERP);
+    assertThat(manager.runs(ERP)).isFalse();
+  }
+
+  @Test
+  void aTriggerThatThePlanNoLongerListsLosesItsGate() throws IOException {
+    with.put("triggers", List.of("erp.timer"));
+    manager.install("erp.timer");
+    unfence();
+    with.remove("triggers");
+    assertDone(device().installGate(call()));
+    manager.reboot("erp.timer", ERP);
+    assertThat(List.of(ERP, "erp.timer")).filteredOn(manager::runs).containsExactly("erp.timer");
+  }
+
+  @Test
+  void aPermitThatCouldNotStartTheServiceDoesSoNextTime() throws IOException {
+    unfence();
+    manager.reboot(ERP);
+    Path dead = manager.flag("DEAD");
+    assertThat(device().permitPrimary(call()).kind()).isEqualTo(Outcome.Kind.NO_ANSWER);
+    Files.delete(dead);
+    assertDone(device().permitPrimary(call()));
+    assertThat(manager.runs(ERP)).isTrue();
+  }
+
+  @Test
+  void repeatedGateCallsDoNotRunSystemctl() throws IOException {
+    unfence();
+    manager.flag("DEAD");
+    assertDone(device().installGate(call()));
+    assertDone(device().permitStandby(call()));
+    assertDone(device().permitPrimary(call()));
+  }
+
+  @Test
+  void anUnfenceFromBeforeTheFenceIsRefusedEvenAfterAReboot() throws IOException {
+    fence();
+    manager.reboot(ERP);
+    Call older =
+        new Call("erp", "dc1", "db", call().generation() - 1, call().deadline(), null, null);
+    assertThat(device().unfence(older).detail())
+        .contains("fenced at generation 7", "fenceline release erp");
+    assertThat(check()).isEqualTo(DURABLE);
+    assertDone(device().unfence(new Call("other", "dc1", "db", 1, call().deadline(), null, null)));
+  }
+
+  @Test
+  void aFenceThatCannotBeRecordedStillStopsTheService() throws IOException {
+    unfence();
+    manager.write("etc/systemd/system/erp.service.d/fenceline.generation", "?");
+    assertThat(device().fence(call()).detail()).contains("fenceline.generation is damaged");
+    assertThat(check()).isEqualTo(DURABLE);
+    assertThat(device().permitPrimary(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
+  }
+
+  @Test
+  void aDeniedCheckIsMisconfigured() throws IOException {
+    manager.flag("ECHOING");
+    assertThat(check().qualifier()).isEqualTo(Reading.Qualifier.MISCONFIGURED);
   }
 
   @ParameterizedTest

@@ -1,0 +1,100 @@
+package io.fenceline.drivers.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.driver.DeviceException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Optional;
+
+/** Small files on the node's host that anyone may read. Each change survives a power cut. */
+public final class HostFiles {
+  private HostFiles() {}
+
+  /** Empty if there is no such file. */
+  public static Optional<String> read(Path file) {
+    try {
+      return Optional.of(Files.readString(file, UTF_8));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    } catch (IOException e) {
+      throw failure("read", file, e);
+    }
+  }
+
+  /** Replaces a file in one step, unless it has this text already. Returns whether it did. */
+  public static boolean write(Path file, String text) {
+    if (read(file).equals(Optional.of(text))) {
+      return false;
+    }
+    Path directory = directoryOf(file);
+    createDirectory(directory);
+    try {
+      Path draft = Files.createTempFile(directory, ".fenceline", ".tmp");
+      try {
+        Files.writeString(draft, text, UTF_8);
+        Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-r--r--"));
+        sync(draft);
+        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      } finally {
+        Files.deleteIfExists(draft);
+      }
+    } catch (IOException e) {
+      throw failure("write", file, e);
+    }
+    sync(directory);
+    return true;
+  }
+
+  /** Returns whether the file was there. */
+  public static boolean delete(Path file) {
+    try {
+      if (!Files.deleteIfExists(file)) {
+        return false;
+      }
+    } catch (IOException e) {
+      throw failure("delete", file, e);
+    }
+    sync(directoryOf(file));
+    return true;
+  }
+
+  /** Creates a directory and its parents, open to all readers whatever the node's umask is. */
+  public static void createDirectory(Path directory) {
+    if (Files.isDirectory(directory)) {
+      return;
+    }
+    createDirectory(directoryOf(directory));
+    try {
+      Files.createDirectories(directory);
+      Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
+    } catch (IOException e) {
+      throw failure("create", directory, e);
+    }
+    sync(directoryOf(directory));
+  }
+
+  /** Flushes a file, or a directory's entries, to disk. */
+  public static void sync(Path path) {
+    try (FileChannel channel = FileChannel.open(path)) {
+      channel.force(true);
+    } catch (IOException e) {
+      throw failure("flush", path, e);
+    }
+  }
+
+  static Path directoryOf(Path file) {
+    return requireNonNull(file.toAbsolutePath().getParent());
+  }
+
+  static DeviceException failure(String action, Path path, IOException cause) {
+    // The message of an AccessDeniedException is only the path.
+    return new DeviceException("cannot " + action + " " + path + ": " + cause);
+  }
+}
