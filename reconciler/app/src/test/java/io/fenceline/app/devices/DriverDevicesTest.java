@@ -26,12 +26,14 @@ import io.fenceline.driver.Layer;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
+import io.fenceline.driver.StartGate;
 import io.fenceline.engine.port.Devices;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
@@ -274,8 +276,9 @@ class DriverDevicesTest {
     assertThat(detailOfCheck()).isEqualTo("on");
   }
 
+  /** No driver method stands for LAST_IN_STEP. */
   @ParameterizedTest
-  @EnumSource(Action.class)
+  @EnumSource(names = "LAST_IN_STEP", mode = EnumSource.Mode.EXCLUDE)
   void aNullIsNeverASuccess(Action action) {
     onOpen = host -> null;
     assertThat(perform("p", action, AMPLE).join().toString()).contains("driver broke");
@@ -402,7 +405,13 @@ class DriverDevicesTest {
         Proxy.newProxyInstance(
             Device.class.getClassLoader(),
             new Class<?>[] {
-              Fence.class, Standby.class, ReadinessSource.class, Replication.class, Deadman.class
+              Fence.class,
+              Standby.class,
+              ReadinessSource.class,
+              Replication.class,
+              StartGate.class,
+              PowerRestore.class,
+              Deadman.class
             },
             (proxy, method, arguments) -> answer.apply(method.getName()));
   }
@@ -464,7 +473,7 @@ class DriverDevicesTest {
             timeout,
             null,
             null,
-            null,
+            "argument",
             false,
             !plan.equals("urgent")));
   }
