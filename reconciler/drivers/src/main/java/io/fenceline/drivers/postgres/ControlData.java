@@ -28,6 +28,11 @@ record ControlData(String report) {
     return !cleanlyShutDown() && !inArchiveRecovery();
   }
 
+  /** Of a stopped server. */
+  boolean lastRanAsPrimary() {
+    return crashedAsPrimary() || state().equals("shut down");
+  }
+
   long checkpointTimeline() {
     return Long.parseLong(field("Latest checkpoint's TimeLineID"));
   }

@@ -3,6 +3,7 @@ package io.fenceline.drivers.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.security.auth.module.UnixSystem;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,6 +16,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
@@ -29,11 +32,33 @@ record DataDirectory(Path path) {
   /** Present from just before a promotion is asked for until it is known to be over. */
   static final String PROMOTING = "fenceline.promoting";
 
+  /** How the name of every temporary file begins. */
   static final String TEMPORARY = "fenceline.tmp";
+
+  static final FileAttribute<Set<PosixFilePermission>> PRIVATE =
+      PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
+
   private static final int MAX_FILE_BYTES = 1024 * 1024;
 
   boolean has(String name) {
     return Files.exists(path.resolve(name));
+  }
+
+  static boolean nodeIsRoot() {
+    return new UnixSystem().getUid() == 0;
+  }
+
+  /** Whether a promotion has been asked for, and may not be over. */
+  boolean isPromoting() {
+    return has(PROMOTING) || has("promote");
+  }
+
+  Path realPath() {
+    try {
+      return path.toRealPath();
+    } catch (IOException e) {
+      throw failure("read", ".", e);
+    }
   }
 
   Optional<Seal> seal() {
@@ -45,7 +70,7 @@ record DataDirectory(Path path) {
     String text = versionFile();
     String version = Seal.parse(text).map(Seal::version).orElse(text.strip());
     if (!version.matches("\\d{1,3}") || Integer.parseInt(version) < 14) {
-      throw new DeviceException(path + " is not a data directory of PostgreSQL 14 or later");
+      throw new ConfigurationException(path + " is not a data directory of PostgreSQL 14 or later");
     }
     return version;
   }
@@ -54,7 +79,7 @@ record DataDirectory(Path path) {
     return read(VERSION)
         .orElseThrow(
             () ->
-                new DeviceException(
+                new ConfigurationException(
                     path
                         + " has no PG_VERSION: with.data_dir must name a data directory on this node"));
   }
@@ -92,14 +117,14 @@ record DataDirectory(Path path) {
   }
 
   void write(String name, String text) {
-    Path temporary = path.resolve(TEMPORARY);
+    Path temporary = path.resolve(TEMPORARY + "." + name);
     try {
       Files.deleteIfExists(temporary);
       try (FileChannel file =
           FileChannel.open(
               temporary,
               Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+              PRIVATE)) {
         handOver(temporary);
         for (ByteBuffer bytes = UTF_8.encode(text); bytes.hasRemaining(); ) {
           file.write(bytes);
@@ -134,7 +159,7 @@ record DataDirectory(Path path) {
 
   /** Gives a file that root has just made to the directory's owner. */
   void handOver(Path file) throws IOException {
-    if (new UnixSystem().getUid() == 0) {
+    if (nodeIsRoot()) {
       Files.setAttribute(file, "unix:uid", ownerId(), LinkOption.NOFOLLOW_LINKS);
       Files.setAttribute(file, "unix:gid", groupId(), LinkOption.NOFOLLOW_LINKS);
     }
@@ -155,11 +180,13 @@ record DataDirectory(Path path) {
   }
 
   private DeviceException failure(String verb, String name, IOException cause) {
-    String hint =
-        cause instanceof AccessDeniedException
-            ? "permission denied; run the node as the directory's owner, or as root"
-            : cause.toString();
-    return new DeviceException(
-        "cannot " + verb + " " + path.resolve(name).normalize() + ": " + hint);
+    String what = "cannot " + verb + " " + path.resolve(name).normalize() + ": ";
+    if (cause instanceof AccessDeniedException) {
+      return new ConfigurationException(
+          what + "permission denied; run the node as the directory's owner, or as root");
+    }
+    return Files.isRegularFile(path)
+        ? new ConfigurationException(what + "with.data_dir must name a directory")
+        : new DeviceException(what + cause);
   }
 }

@@ -1,8 +1,13 @@
 package io.fenceline.drivers.postgres;
 
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.NoAnswerException;
+import java.nio.file.Path;
+import java.util.List;
 
 /** One data directory and the ways to work on it. */
 record Instance(
@@ -10,18 +15,25 @@ record Instance(
     Host host,
     DataDirectory directory,
     Programs programs,
+    Permit permit,
     Postmaster postmaster,
     LocalServer server) {
   static Instance of(Settings values, Host host) {
+    return of(values, host, Permit.PLACES);
+  }
+
+  static Instance of(Settings values, Host host, List<Path> permitPlaces) {
     PostgresSettings settings = new PostgresSettings(values);
     DataDirectory directory = new DataDirectory(settings.dataDir());
     Programs programs = new Programs(directory);
+    Permit permit = new Permit(settings, directory, permitPlaces);
     return new Instance(
         settings,
         host,
         directory,
         programs,
-        new Postmaster(settings, directory, programs),
+        permit,
+        new Postmaster(settings, directory, programs, permit),
         new LocalServer(settings, host, directory, programs));
   }
 
@@ -31,6 +43,24 @@ record Instance(
       throw new DeviceException(
           directory.path()
               + " is part-way through a rewind or rebuild: run fenceline standby to finish it");
+    }
+  }
+
+  /** A server in another container looks crashed from here, and must not be started twice. */
+  void requireVisible(Deadline deadline) {
+    if (postmaster.running().isPresent() || PidFile.read(directory).isEmpty()) {
+      return;
+    }
+    try {
+      server.state(deadline);
+    } catch (NoAnswerException crashed) {
+      return;
+    }
+    if (postmaster.running().isEmpty()) {
+      throw new ConfigurationException(
+          "the server of "
+              + directory.path()
+              + " answers, but its process is hidden from the node: run both in one PID namespace");
     }
   }
 }

@@ -29,7 +29,7 @@ final class Keep {
   /** What PostgreSQL manages. All else in a data directory is the operator's, and survives. */
   private static final Pattern MANAGED =
       Pattern.compile(
-          "base|global|pg_(?!log$)[a-z_]+|PG_VERSION|postmaster\\.pid|backup_(label|manifest).*|tablespace_map.*|.*\\.signal|lost\\+found|fenceline\\.tmp");
+          "base|global|pg_(?!log$)[a-z_]+|PG_VERSION|postmaster\\.pid|backup_(label|manifest).*|tablespace_map.*|.*\\.signal|lost\\+found|fenceline\\.(tmp.*|lock)");
 
   private final Instance instance;
   private final Path root;
@@ -178,7 +178,8 @@ final class Keep {
   void moveContents(DataDirectory from, DataDirectory to, Deadline deadline) {
     makeDirectory(to.path(), deadline);
     for (String name : from.list(".")) {
-      if (!Set.of(DataDirectory.VERSION, DataDirectory.TEMPORARY, "lost+found").contains(name)
+      if (!Set.of(DataDirectory.VERSION, "lost+found").contains(name)
+          && !name.startsWith(DataDirectory.TEMPORARY)
           && !renamed(from.path().resolve(name), to.path().resolve(name))) {
         copy(from.path(), List.of(name), to.path(), deadline);
         flush(to.path(), deadline);

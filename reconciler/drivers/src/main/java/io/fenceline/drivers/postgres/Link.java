@@ -13,15 +13,13 @@ import org.jspecify.annotations.Nullable;
 /** How this server connects to the owner's: what it has, overlaid with what the plan says. */
 record Link(Conninfo conninfo, boolean fromPlan) {
   static final String PASSFILE = "fenceline.pgpass";
-  private static final String AUTO_CONF = "postgresql.auto.conf";
+  static final String AUTO_CONF = "postgresql.auto.conf";
+  private static final String SUSPENDED = "primary_conninfo = ''";
 
   /** Of a running server. */
   static Link current(Instance instance, Call call) {
     instance.server().state(call.deadline());
-    return of(
-        instance,
-        Conninfo.parse(instance.server().setting("primary_conninfo", call.deadline())),
-        call);
+    return of(instance, Conninfo.parse(instance.server().primaryConninfo(call.deadline())), call);
   }
 
   static Link of(Instance instance, Conninfo existing, Call call) {
@@ -78,26 +76,39 @@ record Link(Conninfo conninfo, boolean fromPlan) {
         : PidFile.live(new DataDirectory(owner.dataDir())).flatMap(PidFile::address);
   }
 
+  /**
+   * Keeps the server from streaming until {@link #save}. A WAL receiver overwrites the server's
+   * last segment with the sender's, so a former primary must be compared with the sender first. The
+   * earlier setting stays in place, overridden.
+   */
+  static void suspend(DataDirectory directory) {
+    String text = directory.read(AUTO_CONF).orElse("");
+    if (!text.endsWith(SUSPENDED + "\n")) {
+      directory.write(AUTO_CONF, linesExcept(text, SUSPENDED) + SUSPENDED + "\n");
+    }
+  }
+
   /** Writes it to the configuration, which takes a reload or a start. */
   void save(DataDirectory directory) {
-    if (!fromPlan) {
-      return;
+    String text = directory.read(AUTO_CONF).orElse("");
+    if (fromPlan) {
+      savePassword(directory);
+      directory.write(
+          AUTO_CONF,
+          linesExcept(text, "(?i)\\s*primary_conninfo\\b.*")
+              + "primary_conninfo = '"
+              + configured(directory).toString().replaceAll("['\\\\]", "$0$0")
+              + "'\n");
+    } else if (text.contains(SUSPENDED)) {
+      directory.write(AUTO_CONF, linesExcept(text, SUSPENDED));
     }
-    savePassword(directory);
-    String others =
-        directory
-            .read(AUTO_CONF)
-            .orElse("")
-            .lines()
-            .filter(line -> !line.matches("(?i)\\s*primary_conninfo\\b.*"))
-            .map(line -> line + "\n")
-            .collect(joining());
-    directory.write(
-        AUTO_CONF,
-        others
-            + "primary_conninfo = '"
-            + configured(directory).toString().replaceAll("['\\\\]", "$0$0")
-            + "'\n");
+  }
+
+  private static String linesExcept(String text, String pattern) {
+    return text.lines()
+        .filter(line -> !line.matches(pattern))
+        .map(line -> line + "\n")
+        .collect(joining());
   }
 
   /** As it stands in the configuration once saved. */

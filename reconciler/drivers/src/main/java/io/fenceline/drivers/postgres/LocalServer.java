@@ -1,5 +1,6 @@
 package io.fenceline.drivers.postgres;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
@@ -39,7 +40,7 @@ final class LocalServer {
             .toArray(String[]::new);
     List<String> fields = askAsSuperuser(deadline, queries);
     if (!directory.isAt(Path.of(fields.get(0)))) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "the server on port "
               + settings.port()
               + " serves "
@@ -77,6 +78,17 @@ final class LocalServer {
 
   String setting(String name, Deadline deadline) {
     return psql(deadline).ask(deadline, "show " + name).get(0);
+  }
+
+  /** The setting, or the one that {@link Link#suspend} overrides. */
+  String primaryConninfo(Deadline deadline) {
+    return psql(deadline)
+        .ask(
+            deadline,
+            """
+    select coalesce(nullif(current_setting('primary_conninfo'), ''), (select setting from pg_file_settings
+      where lower(name) = 'primary_conninfo' and setting <> '' order by seqno desc limit 1))""")
+        .get(0);
   }
 
   /** Also wakes a standby from the five seconds that it sleeps between attempts to connect. */

@@ -2,7 +2,6 @@ package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.Call;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Fence;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
@@ -12,6 +11,7 @@ import io.fenceline.driver.Replication;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.driver.StartGate;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
@@ -24,22 +24,27 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** One data directory. Its changes take turns, since a late call may overlap the next. */
-final class PostgresDevice implements Fence, Standby, ReadinessSource, Replication {
+final class PostgresDevice implements StartGate, Standby, ReadinessSource, Replication {
   /** A target's time-out allows for crash recovery, far too long to wait on a frozen server. */
   private static final Duration CHECK_TIME = Duration.ofSeconds(10);
 
   private final ReentrantLock changing = new ReentrantLock(true);
   private final DataDirectory directory;
   private final Programs programs;
+  private final Gate gate;
   private final Shape shape;
   private final Standing standing;
   private final Rejoin rejoin;
 
   PostgresDevice(Settings settings, Host host, Consumer<Rewrite.Step> progress) {
-    Instance instance = Instance.of(settings, host);
+    this(Instance.of(settings, host), progress);
+  }
+
+  PostgresDevice(Instance instance, Consumer<Rewrite.Step> progress) {
     this.directory = instance.directory();
     this.programs = instance.programs();
-    this.shape = new Shape(instance);
+    this.gate = new Gate(instance, changing::isLocked);
+    this.shape = new Shape(instance, gate);
     this.standing = new Standing(instance);
     this.rejoin = new Rejoin(instance, shape, progress);
   }
@@ -69,10 +74,13 @@ final class PostgresDevice implements Fence, Standby, ReadinessSource, Replicati
           if (directory.seal().isPresent() || changing.isLocked()) {
             Reading now = check(call);
             if (now.durable()) {
+              if (directory.seal().isEmpty()) {
+                gate.recordFence(call, () -> {});
+              }
               return Outcome.done(now.detail());
             }
           }
-          return inTurn(call, () -> Outcome.done(shape.makeStandby(call.deadline())));
+          return inTurn(call, () -> Outcome.done(shape.makeStandby(call)));
         });
   }
 
@@ -80,6 +88,26 @@ final class PostgresDevice implements Fence, Standby, ReadinessSource, Replicati
   public Outcome unfence(Call call) {
     return Attempts.outcome(
         () -> inTurn(call, () -> Outcome.done(shape.makePrimary(call.deadline()))));
+  }
+
+  @Override
+  public Outcome installGate(Call call) {
+    return Attempts.outcome(() -> gate.install(call));
+  }
+
+  @Override
+  public Outcome permitStandby(Call call) {
+    return Attempts.outcome(() -> gate.permitStandby(call));
+  }
+
+  @Override
+  public Outcome permitPrimary(Call call) {
+    return Attempts.outcome(() -> gate.permitPrimary(call));
+  }
+
+  @Override
+  public Outcome removeGate(Call call) {
+    return Attempts.outcome(() -> gate.remove(call));
   }
 
   @Override

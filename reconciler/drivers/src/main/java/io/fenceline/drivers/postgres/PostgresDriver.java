@@ -34,7 +34,12 @@ public final class PostgresDriver implements Driver {
         Place.SITE,
         Path.of(settings.text("data_dir")).normalize().toString(),
         true,
-        Set.of(Ability.FENCE, Ability.STANDBY, Ability.READINESS, Ability.REPLICATION),
+        Set.of(
+            Ability.FENCE,
+            Ability.STANDBY,
+            Ability.READINESS,
+            Ability.REPLICATION,
+            Ability.START_GATE),
         Set.of("user", "password", "replication_user", "replication_password"));
   }
 

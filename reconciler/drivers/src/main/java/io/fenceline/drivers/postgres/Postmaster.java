@@ -1,14 +1,17 @@
 package io.fenceline.drivers.postgres;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Command;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.ProcessTable;
+import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -22,8 +25,10 @@ final class Postmaster {
   private final PostgresSettings settings;
   private final DataDirectory directory;
   private final Programs programs;
+  private final Permit permit;
 
-  Postmaster(PostgresSettings settings, DataDirectory directory, Programs programs) {
+  Postmaster(PostgresSettings settings, DataDirectory directory, Programs programs, Permit permit) {
+    this.permit = permit;
     this.settings = settings;
     this.directory = directory;
     this.programs = programs;
@@ -34,7 +39,7 @@ final class Postmaster {
     Optional<PidFile> server = PidFile.live(directory);
     String port = server.map(PidFile::port).orElse("");
     if (!port.isEmpty() && !port.equals(String.valueOf(settings.port()))) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "the server of "
               + directory.path()
               + " runs on port "
@@ -90,17 +95,59 @@ final class Postmaster {
    */
   void start(Deadline deadline) {
     awaitReaped(deadline);
-    boolean mayBePastFork =
-        directory.has(DataDirectory.STANDBY_SIGNAL) && !directory.has("backup_label");
-    boolean ownTimeline = mayBePastFork && ControlData.read(programs, deadline).crashedAsPrimary();
-    Command.Result result = launch(ownTimeline, deadline);
-    if (result.exit() != 0 && mayBePastFork && !ownTimeline && running().isEmpty()) {
-      result = launch(true, deadline);
+    List<String> overrides = new ArrayList<>();
+    Optional<ControlData> control = standbyControlData(deadline);
+    if (control.filter(ControlData::lastRanAsPrimary).isPresent()) {
+      try {
+        Link.suspend(directory);
+      } catch (DeviceException diskFull) {
+        overrides.add(StartOptions.NO_STREAMING);
+      }
+    }
+    String gateProblem = "";
+    try {
+      permit.grantIfGated(deadline);
+    } catch (DeviceException e) {
+      // The server may start all the same.
+      gateProblem = "; " + Text.of(e);
+    }
+    boolean ownTimeline = control.filter(ControlData::crashedAsPrimary).isPresent();
+    if (ownTimeline) {
+      overrides.add(StartOptions.OWN_TIMELINE);
+    }
+    Command.Result result = launch(overrides, deadline);
+    if (result.exit() != 0 && control.isPresent() && !ownTimeline && running().isEmpty()) {
+      overrides.add(StartOptions.OWN_TIMELINE);
+      result = launch(overrides, deadline);
     }
     if (result.exit() != 0) {
       throw new DeviceException(
-          "PostgreSQL did not start; see " + settings.logFile() + " (" + result.summary() + ")");
+          "PostgreSQL did not start; see "
+              + settings.logFile()
+              + " ("
+              + result.summary()
+              + ")"
+              + gateProblem);
     }
+  }
+
+  /** Of a stopped server: whether {@link #start} would keep it to its own timeline. */
+  boolean needsOwnTimeline(Deadline deadline) {
+    return standbyControlData(deadline).filter(ControlData::crashedAsPrimary).isPresent();
+  }
+
+  /** For a start that something else may make. */
+  void suspendStreamingIfFormerPrimary(Deadline deadline) {
+    if (standbyControlData(deadline).filter(ControlData::lastRanAsPrimary).isPresent()) {
+      Link.suspend(directory);
+    }
+  }
+
+  /** Empty for a primary, and for a fresh copy, whose control file describes its source. */
+  private Optional<ControlData> standbyControlData(Deadline deadline) {
+    return directory.has(DataDirectory.STANDBY_SIGNAL) && !directory.has("backup_label")
+        ? Optional.of(ControlData.read(programs, deadline))
+        : Optional.empty();
   }
 
   /** PostgreSQL takes a dead postmaster that nobody has reaped yet for a living one. */
@@ -118,7 +165,7 @@ final class Postmaster {
   }
 
   /** pg_ctl gives the server a session of its own and the log file as its output. */
-  private Command.Result launch(boolean ownTimeline, Deadline deadline) {
+  private Command.Result launch(List<String> overrides, Deadline deadline) {
     List<String> arguments =
         List.of(
             "start",
@@ -126,7 +173,7 @@ final class Postmaster {
             "--silent",
             "--timeout=" + (deadline.remaining().toSeconds() + 1),
             "--log=" + settings.logFile(),
-            "--options=" + StartOptions.of(settings, directory, ownTimeline));
+            "--options=" + StartOptions.of(settings, directory, overrides));
     try {
       // pg_ctl waits for the same, but looks only every 100 ms.
       return programs

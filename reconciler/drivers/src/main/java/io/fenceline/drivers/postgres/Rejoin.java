@@ -52,7 +52,7 @@ final class Rejoin {
           new Rewrite(instance, new Keep(instance, seal.get().job()), call, progress).finish(),
           call);
     }
-    shape.makeStandby(call.deadline());
+    shape.makeStandby(call);
     Link link = link(call);
     Owner owner = owner(link, call);
     Comparison comparison = Comparison.of(instance, owner, call.deadline());
@@ -74,7 +74,7 @@ final class Rejoin {
     Outcome outcome =
         Attempts.outcome(
             () -> {
-              shape.makeStandby(call.deadline());
+              shape.makeStandby(call);
               return Outcome.done(stream(call));
             });
     // What was discarded, and where it is, must be told even if streaming fails.
@@ -87,11 +87,7 @@ final class Rejoin {
     Owner owner = owner(link, call);
     link.save(instance.directory());
     owner.provideSlot(server.setting("primary_slot_name", deadline), deadline);
-    if (instance
-        .directory()
-        .read("postmaster.opts")
-        .orElse("")
-        .contains(StartOptions.OWN_TIMELINE)) {
+    if (StartOptions.hadOverrides(instance.directory())) {
       instance.postmaster().stop(deadline);
       instance.postmaster().start(deadline);
     }

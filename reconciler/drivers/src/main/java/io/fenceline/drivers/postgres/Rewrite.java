@@ -57,6 +57,7 @@ final class Rewrite {
       owner.checkpointOn(comparison.owner().timeline(), deadline);
     }
     link.save(directory);
+    Link.suspend(directory);
     instance.postmaster().stop(deadline);
     progress.accept(Step.STOPPED);
     keep.save(comparison, link, deadline);

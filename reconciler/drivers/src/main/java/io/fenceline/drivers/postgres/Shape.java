@@ -1,10 +1,12 @@
 package io.fenceline.drivers.postgres;
 
+import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Reading;
-import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Waiting;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 
 /** Reads and changes whether a server is a primary or a standby. */
@@ -15,8 +17,10 @@ final class Shape {
   private final DataDirectory directory;
   private final Postmaster postmaster;
   private final LocalServer server;
+  private final Gate gate;
 
-  Shape(Instance instance) {
+  Shape(Instance instance, Gate gate) {
+    this.gate = gate;
     this.instance = instance;
     this.directory = instance.directory();
     this.postmaster = instance.postmaster();
@@ -29,6 +33,11 @@ final class Shape {
           true,
           "sealed for a rewind or rebuild, and cannot start until fenceline standby finishes that");
     }
+    if (postmaster.running().isEmpty() && isWaitingForPermit()) {
+      instance.requireVisible(deadline);
+      return Reading.noAnswer(
+          "PostgreSQL is stopped, and is waiting for the node's permit to start");
+    }
     ServerState state = server.state(deadline);
     if (!state.inRecovery()) {
       return Reading.notFenced("running as a primary");
@@ -38,7 +47,7 @@ final class Shape {
           "in recovery, but it will promote itself at its recovery target: remove the recovery_target settings, and restart it");
     }
     // In this order: a promotion deletes the signal before its marker goes.
-    if (directory.has(DataDirectory.PROMOTING) || directory.has("promote")) {
+    if (directory.isPromoting()) {
       return Reading.unknown("in recovery, but a promotion has been asked for");
     }
     return directory.has(DataDirectory.STANDBY_SIGNAL)
@@ -46,15 +55,26 @@ final class Shape {
         : Reading.unknown("in recovery without standby.signal, so it may become a primary");
   }
 
+  private boolean isWaitingForPermit() {
+    try {
+      return instance.permit().included().stream().anyMatch(file -> !Files.exists(Path.of(file)));
+    } catch (DeviceException unreadable) {
+      // It is stopped, whatever the reason.
+      return false;
+    }
+  }
+
   /** Leaves the server running as a standby. */
-  String makeStandby(Deadline deadline) {
+  String makeStandby(Call call) {
+    Deadline deadline = call.deadline();
     instance.requireUnsealed();
-    requireVisible(deadline);
+    instance.requireVisible(deadline);
     if (isStandby(deadline)) {
+      gate.recordFence(call, () -> {});
       return "already a standby";
     }
     // First, so that whoever starts the server next starts a standby.
-    directory.write(DataDirectory.STANDBY_SIGNAL, "");
+    gate.recordFence(call, () -> directory.write(DataDirectory.STANDBY_SIGNAL, ""));
     postmaster.stop(deadline);
     // A promotion that finished during the stop has deleted the signal.
     if (!directory.has(DataDirectory.STANDBY_SIGNAL)) {
@@ -69,7 +89,8 @@ final class Shape {
   /** Leaves the server running as a primary. */
   String makePrimary(Deadline deadline) {
     instance.requireUnsealed();
-    requireVisible(deadline);
+    instance.requireVisible(deadline);
+    String remark = gate.installForPromotion(deadline);
     boolean started = ensureRunning(deadline);
     boolean promote = server.state(deadline).inRecovery();
     if (promote) {
@@ -86,7 +107,7 @@ final class Shape {
     // A fence that was cut short may have left its signal under a running primary.
     directory.delete(DataDirectory.STANDBY_SIGNAL);
     directory.delete(DataDirectory.PROMOTING);
-    return promote ? "promoted" : started ? "started as a primary" : "already a primary";
+    return (promote ? "promoted" : started ? "started as a primary" : "already a primary") + remark;
   }
 
   private boolean ensureRunning(Deadline deadline) {
@@ -101,31 +122,11 @@ final class Shape {
 
   /** Judged without SQL, so that a standby with no free connection is not restarted for it. */
   private boolean isStandby(Deadline deadline) {
-    if (!directory.has(DataDirectory.STANDBY_SIGNAL)
-        || directory.has(DataDirectory.PROMOTING)
-        || directory.has("promote")) {
+    if (!directory.has(DataDirectory.STANDBY_SIGNAL) || directory.isPromoting()) {
       return false;
     }
     postmaster.awaitStarted(deadline);
     return postmaster.running().filter(file -> !file.stopping()).isPresent()
         && ControlData.read(instance.programs(), deadline).inArchiveRecovery();
-  }
-
-  /** A server in another container looks crashed from here, and must not get a twin. */
-  private void requireVisible(Deadline deadline) {
-    if (postmaster.running().isPresent() || PidFile.read(directory).isEmpty()) {
-      return;
-    }
-    try {
-      server.state(deadline);
-    } catch (NoAnswerException crashed) {
-      return;
-    }
-    if (postmaster.running().isEmpty()) {
-      throw new DeviceException(
-          "the server of "
-              + directory.path()
-              + " answers, but its process is hidden from the node: run both in one PID namespace");
-    }
   }
 }

@@ -2,56 +2,75 @@ package io.fenceline.drivers.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-import io.fenceline.driver.DeviceException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The options to start a server with: those it last had, held to this directory and port. */
 final class StartOptions {
   static final String OWN_TIMELINE = "recovery_target_timeline=current";
 
+  static final String NO_STREAMING = "primary_conninfo=";
+  private static final Pattern CONFIG = Pattern.compile("(?:--|-c)?config[-_]file=(.+)");
+
   private StartOptions() {}
 
+  /** The configuration file of the last start, unless that was the default. */
+  static Optional<Path> lastConfig(DataDirectory directory) {
+    List<String> last = lastWords(directory);
+    int given = last.lastIndexOf("-D") + 1;
+    return last.stream()
+        .map(CONFIG::matcher)
+        .filter(Matcher::matches)
+        .map(option -> directory.path().resolve(option.group(1)))
+        .reduce((earlier, later) -> later)
+        .or(
+            () ->
+                given > 0 && given < last.size()
+                    ? configIn(Path.of(last.get(given)))
+                    : Optional.empty());
+  }
+
+  /** Whether the last start had a setting that only a restart takes away. */
+  static boolean hadOverrides(DataDirectory directory) {
+    return lastWords(directory).stream().anyMatch(List.of(OWN_TIMELINE, NO_STREAMING)::contains);
+  }
+
+  private static List<String> lastWords(DataDirectory directory) {
+    return directory.read("postmaster.opts").map(StartOptions::words).orElse(List.of());
+  }
+
   /** As {@code pg_ctl -o} takes them, which is through a shell. */
-  static String of(PostgresSettings settings, DataDirectory directory, boolean ownTimeline) {
+  static String of(PostgresSettings settings, DataDirectory directory, List<String> overrides) {
     List<String> options = new ArrayList<>();
-    Optional<Path> config = settings.path("config_file");
-    List<String> last =
-        directory.read("postmaster.opts").map(StartOptions::words).orElse(List.of());
+    List<String> last = lastWords(directory);
     for (int i = 0; i < last.size(); i++) {
       String word = last.get(i);
       String value = i + 1 < last.size() ? last.get(i + 1) : "";
-      if (word.equals("-D")) {
-        config = config.or(() -> configIn(Path.of(value)));
-        i++;
-      } else if (word.equals("-p")
+      if (word.equals("-D")
+          || word.equals("-p")
           || (word.equals("-c")
-              && (value.equals(OWN_TIMELINE) || value.startsWith("data_directory=")))) {
+              && (value.equals(OWN_TIMELINE)
+                  || value.equals(NO_STREAMING)
+                  || value.startsWith("data_directory=")
+                  || CONFIG.matcher(value).matches()))) {
         i++;
-      } else if (word.equals("-c") && value.startsWith("config_file=")) {
-        config =
-            settings
-                .path("config_file")
-                .or(() -> Optional.of(Path.of(value.substring("config_file=".length()))));
-        i++;
-      } else {
+      } else if (!CONFIG.matcher(word).matches()) {
         options.add(word);
       }
     }
-    config.ifPresent(file -> options.addAll(List.of("-c", "config_file=" + file)));
+    Path config = ConfigFile.of(settings, directory).path();
+    // The default is not named, so that a copy of the directory does not point back at this one.
+    if (!config.equals(directory.path().resolve(ConfigFile.NAME))) {
+      options.addAll(List.of("-c", "config_file=" + config));
+    }
     options.addAll(
         List.of("-c", "data_directory=" + directory.path(), "-p", String.valueOf(settings.port())));
-    if (ownTimeline) {
-      options.addAll(List.of("-c", OWN_TIMELINE));
-    }
-    if (options.stream()
-            .noneMatch(option -> option.contains("config_file=") || option.contains("config-file="))
-        && !directory.has("postgresql.conf")) {
-      throw new DeviceException(directory.path() + " has no postgresql.conf: set with.config_file");
-    }
+    overrides.forEach(setting -> options.addAll(List.of("-c", setting)));
     return options.stream()
         .map(option -> "'" + option.replace("'", "'\\''") + "'")
         .collect(joining(" "));

@@ -22,6 +22,7 @@ import io.fenceline.testkit.postgres.PostgresServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -223,8 +224,7 @@ class DivergenceTest {
   private void dieAt(Rewrite.Step fatal) {
     PostgresDevice doomed =
         new PostgresDevice(
-            new Settings(dc1.settings()),
-            HOST,
+            Instance.of(new Settings(dc1.settings()), HOST, List.of(dc1.home())),
             step -> {
               if (step == fatal) {
                 throw new Crash();

@@ -13,6 +13,7 @@ import io.fenceline.testkit.postgres.PostgresServer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Drives test servers as the engine would. */
@@ -31,7 +32,12 @@ final class Sites {
     // A loaded machine must not turn a clean stop into a crash.
     settings.put("fast_stop_seconds", 60);
     settings.putAll(more);
-    return new PostgresDevice(new Settings(settings), HOST, step -> {});
+    // Its home stands in for /run, which a test that is not root cannot write.
+    PostgresDevice device =
+        new PostgresDevice(
+            Instance.of(new Settings(settings), HOST, List.of(server.home())), step -> {});
+    server.onClose(device::close);
+    return device;
   }
 
   static Call following(PostgresServer owner) {

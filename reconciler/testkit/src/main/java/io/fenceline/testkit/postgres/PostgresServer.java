@@ -1,5 +1,6 @@
 package io.fenceline.testkit.postgres;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 import static org.awaitility.Awaitility.await;
 
@@ -17,7 +18,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -30,6 +33,7 @@ public final class PostgresServer implements AutoCloseable {
   private final Placement placement;
   private final Path bin;
   private final Path home;
+  private final List<Runnable> closers = new CopyOnWriteArrayList<>();
 
   private PostgresServer(Placement placement) {
     this.placement = placement;
@@ -210,6 +214,41 @@ public final class PostgresServer implements AutoCloseable {
             });
   }
 
+  /** Kills it and removes its start permit, as a reboot would. It is not started again. */
+  public void reboot() {
+    kill();
+    removePermits();
+  }
+
+  /** The start permits that its configuration includes. */
+  public List<Path> permits() {
+    try {
+      List<Path> permits = new ArrayList<>();
+      for (Path config :
+          List.of(dataDir().resolve("postgresql.conf"), home.resolve("postgresql.conf"))) {
+        if (Files.isRegularFile(config)) {
+          Pattern.compile("(?m)^include '(.*/fenceline-must-permit-[^'/]*)'")
+              .matcher(Files.readString(config, ISO_8859_1))
+              .results()
+              .forEach(line -> permits.add(Path.of(line.group(1))));
+        }
+      }
+      return permits;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void removePermits() {
+    try {
+      for (Path permit : permits()) {
+        Files.deleteIfExists(permit);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** A server that has been stopped outlives its pid file by a moment. */
   public boolean isRunning() {
     return Files.exists(dataDir().resolve("postmaster.pid")) && !processes().isEmpty();
@@ -317,14 +356,21 @@ public final class PostgresServer implements AutoCloseable {
         .toList();
   }
 
+  /** Has something that uses the server closed before it. */
+  public void onClose(Runnable closer) {
+    closers.add(closer);
+  }
+
   @Override
   public void close() {
+    closers.forEach(Runnable::run);
     try {
       // Unlike a kill, this gives back its shared memory.
       stop("immediate");
     } catch (IllegalStateException notRunning) {
       kill();
     }
+    removePermits();
     try (Stream<Path> files = Files.walk(home)) {
       for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
         Files.deleteIfExists(file);

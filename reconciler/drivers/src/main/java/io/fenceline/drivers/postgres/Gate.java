@@ -1,0 +1,202 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Outcome;
+import io.fenceline.drivers.support.Text;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Decides when a server gets its {@link Permit}. */
+final class Gate {
+  private final Instance instance;
+  private final DataDirectory directory;
+  private final Permit permit;
+  private final FenceRecord fences;
+  private final Autostart autostart;
+  private final BooleanSupplier changeUnderWay;
+
+  /** While a change is under way, starting the server is left to that change. */
+  Gate(Instance instance, BooleanSupplier changeUnderWay) {
+    this.instance = instance;
+    this.directory = instance.directory();
+    this.permit = instance.permit();
+    this.fences = new FenceRecord(directory);
+    this.autostart = new Autostart(instance);
+    this.changeUnderWay = changeUnderWay;
+  }
+
+  Outcome install(Call call) {
+    return locked(
+        call,
+        () -> {
+          grantIfHarmless(call.deadline());
+          permit.install();
+          return Outcome.done("the start gate is in " + permit.config().path());
+        });
+  }
+
+  Outcome permitStandby(Call call) {
+    return ifGated(
+        call,
+        () -> {
+          grantIfHarmless(call.deadline());
+          permit.install();
+          return permit.isGranted()
+              ? startIfDue(call.deadline())
+              : Outcome.failed(
+                  "it would start as a primary, which needs the lease; fenceline standby "
+                      + call.plan()
+                      + " --site "
+                      + call.site()
+                      + " makes it a standby");
+        });
+  }
+
+  Outcome permitPrimary(Call call) {
+    return ifGated(
+        call,
+        () -> {
+          long fenced = fences.generation(call).orElse(-1);
+          if (fenced > call.generation()) {
+            if (!isRunning() || directory.has(DataDirectory.STANDBY_SIGNAL)) {
+              return Outcome.failed(
+                  "it was fenced at generation "
+                      + fenced
+                      + ", and the lease is of generation "
+                      + call.generation()
+                      + "; if this site is the rightful owner, run fenceline release "
+                      + call.plan()
+                      + " on its host and start PostgreSQL");
+            }
+            // It was promoted by hand and then adopted by a store whose generations began again.
+            fences.clear();
+          }
+          grantIfHarmless(call.deadline());
+          if (!permit.isGranted()) {
+            if (call.deadline().expired()) {
+              return Outcome.noAnswer("the lease ran out before the permit could be written");
+            }
+            permit.grant(true);
+          }
+          permit.install();
+          return startIfDue(call.deadline());
+        });
+  }
+
+  Outcome remove(Call call) {
+    if (directory.seal().isPresent()) {
+      return Outcome.failed(
+          directory.path()
+              + " is part-way through a rewind or rebuild: run fenceline standby to finish it");
+    }
+    if (!permit.included().isEmpty()) {
+      GateLock.run(directory, call.deadline(), permit::remove);
+    }
+    fences.clear();
+    autostart.forget();
+    return Outcome.done("there is no start gate in " + permit.config().path());
+  }
+
+  /**
+   * Records a fence together with its first step. A full disk or a stuck lock must not leave a
+   * primary running, so the step is then taken alone.
+   */
+  void recordFence(Call call, Runnable firstStep) {
+    try {
+      GateLock.run(
+          directory,
+          call.deadline(),
+          () -> {
+            firstStep.run();
+            fences.raise(call);
+          });
+    } catch (DeviceException notRecorded) {
+      firstStep.run();
+    }
+  }
+
+  /** Returns a remark for the outcome if it fails, since that must not stop a promotion. */
+  String installForPromotion(Deadline deadline) {
+    try {
+      GateLock.run(
+          directory,
+          deadline,
+          () -> {
+            fences.clear();
+            permit.grant(false);
+            permit.install();
+            autostart.noteRunning();
+          });
+      return "";
+    } catch (DeviceException e) {
+      return "; its start gate could not be installed: " + Text.of(e);
+    }
+  }
+
+  private Outcome ifGated(Call call, Supplier<Outcome> work) {
+    return directory.seal().isEmpty() && permit.included().isEmpty()
+        ? Outcome.done("it has no start gate")
+        : locked(call, work);
+  }
+
+  private Outcome locked(Call call, Supplier<Outcome> work) {
+    if (directory.seal().isPresent()) {
+      // Its files are being replaced, and it will be a standby when the seal comes off.
+      permit.grant(false);
+      return Outcome.done("sealed for a rewind or rebuild");
+    }
+    return GateLock.get(directory, call.deadline(), work);
+  }
+
+  /** Permits a server that is running already, or that can only start as a standby. */
+  private void grantIfHarmless(Deadline deadline) {
+    if (isRunning()) {
+      permit.grant(false);
+      autostart.noteRunning();
+    } else if (!permit.isGranted()) {
+      instance.requireVisible(deadline);
+      if (startsAsStandby()) {
+        instance.postmaster().suspendStreamingIfFormerPrimary(deadline);
+        permit.grant(true);
+      }
+    } else if (!permit.isStartDue() && !changeUnderWay.getAsBoolean()) {
+      autostart.noteStopped(deadline);
+    }
+  }
+
+  private Outcome startIfDue(Deadline deadline) {
+    if (!permit.isStartDue() || changeUnderWay.getAsBoolean()) {
+      return Outcome.done("permitted to start");
+    }
+    boolean start = autostart.isMeantToRun();
+    if (start) {
+      try {
+        autostart.start(deadline);
+      } catch (DeviceException e) {
+        permit.grant(true);
+        throw e;
+      }
+      autostart.noteRunning();
+    }
+    permit.grant(false);
+    return Outcome.done(start ? "permitted and started" : "permitted, and left stopped as it was");
+  }
+
+  private boolean isRunning() {
+    return PidFile.live(directory).isPresent();
+  }
+
+  private boolean startsAsStandby() {
+    String config = permit.config().read() + "\n" + directory.read(Link.AUTO_CONF).orElse("");
+    boolean promotesItself =
+        ConfigFile.value(config, "recovery_target_action").equalsIgnoreCase("promote")
+            && Stream.of("", "_lsn", "_name", "_time", "_xid")
+                .anyMatch(kind -> !ConfigFile.value(config, "recovery_target" + kind).isEmpty());
+    return directory.has(DataDirectory.STANDBY_SIGNAL)
+        && !directory.isPromoting()
+        && !promotesItself;
+  }
+}
