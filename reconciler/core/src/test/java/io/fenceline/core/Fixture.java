@@ -3,8 +3,8 @@ package io.fenceline.core;
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.calls.DeviceCall;
 import io.fenceline.core.calls.OpenCall;
+import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.Facts;
-import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.plan.FailoverPolicy;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Generation;
@@ -92,17 +92,18 @@ public final class Fixture {
         Duration.ofSeconds(20),
         null,
         null,
-        false);
+        false,
+        null);
   }
 
-  public static Situation situation(PlanState state, DeviceCall... open) {
+  public static Draft situation(PlanState state, DeviceCall... open) {
     return situation(state, Stream.of(open).map(CallRecord::issued).toList());
   }
 
-  public static Situation situation(PlanState state, List<CallRecord> records) {
+  public static Draft situation(PlanState state, List<CallRecord> records) {
     List<OpenCall> calls =
         records.stream().map(record -> new OpenCall(record, Duration.ZERO)).toList();
-    return new Situation(
+    return new Draft(
         state,
         new Facts(
             null,

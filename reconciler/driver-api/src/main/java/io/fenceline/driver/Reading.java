@@ -73,4 +73,9 @@ public record Reading(
   public Reading withMachine(@Nullable Machine value) {
     return new Reading(state, durable, answered, detail, qualifier, value);
   }
+
+  /** Whether the check failed because of a setting or a login, so the workload may be serving. */
+  public boolean isMisconfigured() {
+    return qualifier == Qualifier.MISCONFIGURED;
+  }
 }

@@ -124,7 +124,7 @@ public final class Node implements NodeApi {
     membership = new Membership(store, loop, self, this::joined, this::halt);
     reporter = new Reporter(store, loop, self, feed, this::report, this::lostName);
     election = new Election(store, loop, self, mirror);
-    duties = new SiteDuties(self, ports, loop, mirror, memory, lastKnown);
+    duties = new SiteDuties(self, ports, loop, mirror, memory, lastKnown, config.mayLead());
     views = new Views(mirror, loop);
     leases =
         new LeaseReader(store, new Loop(world.leaseLoop()), loop, config.name(), mirror, lastKnown);
@@ -146,7 +146,10 @@ public final class Node implements NodeApi {
         });
   }
 
-  /** Completes once the node has tried to raise each shield in its journal. Needs no store. */
+  /**
+   * Completes once the node has tried to raise each shield in its journal, and has finished any
+   * interrupted fence of its own site. Without the store it gives up on the second after a while.
+   */
   public CompletableFuture<Void> shieldsTried() {
     return shieldsTried.copy();
   }
@@ -329,6 +332,7 @@ public final class Node implements NodeApi {
   }
 
   private Report report() {
+    Map<PlanName, String> gateProblems = duties.gateProblems();
     return new Report(
         self.incarnation(),
         loop.now(),
@@ -339,7 +343,9 @@ public final class Node implements NodeApi {
         leader == null ? Map.of() : leader.halted(),
         requests.awaited(),
         ports.devices().drivers().orElse(null),
-        config.reportEvery().equals(Report.INTERVAL) ? null : config.reportEvery());
+        config.reportEvery().equals(Report.INTERVAL) ? null : config.reportEvery(),
+        ports.devices().machine().orElse(null),
+        gateProblems.isEmpty() ? null : gateProblems);
   }
 
   private Optional<String> outage() {

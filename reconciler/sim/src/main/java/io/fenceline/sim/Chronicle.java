@@ -10,10 +10,13 @@ import io.fenceline.core.evacuation.Evacuee;
 import io.fenceline.core.evacuation.Manifest;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.SiteState;
+import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Observer;
@@ -35,6 +38,7 @@ import io.fenceline.sim.world.Health;
 import io.fenceline.sim.world.Instance;
 import io.fenceline.sim.world.Repository;
 import io.fenceline.sim.world.SimDevices;
+import io.fenceline.sim.world.World;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -46,6 +50,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +62,7 @@ public final class Chronicle implements Store.Watcher {
   /** Counted, with the action after it, when a shared BMC is switched. */
   public static final String SHARED = "a shared ";
 
+  private static final Duration MISSED_REPORT = Duration.ofMillis(1500);
   private static final int READ_BACK_EVERY = 97;
   private static final int MOST_STEPS_A_SECOND = 20_000;
   private static final Map<String, Class<?>> TYPES =
@@ -89,6 +95,7 @@ public final class Chronicle implements Store.Watcher {
   private final EvacuationPromises evacuations = new EvacuationPromises();
   private final Coverage coverage = new Coverage();
   private final Map<String, String> damage = new HashMap<>();
+  private final Map<String, Duration> lastReports = new HashMap<>();
   private @Nullable Consumer<String> trace;
   private long writes;
   private long values;
@@ -150,8 +157,24 @@ public final class Chronicle implements Store.Watcher {
     }
   }
 
-  void watchOver(PlanName plan, List<Instance> instances) {
-    promises.put(plan, new Promises(plan, instances, timeline));
+  /** Takes note of the faults that stand, which are what an outage or a loss may be blamed on. */
+  void sample(Predicate<SiteName> nodeIsWell, boolean networkIsWhole) {
+    everyPlan.forEach(
+        plan -> plan.sample(site -> nodeIsWell.test(site) && isReporting(site), networkIsWhole));
+  }
+
+  private boolean isReporting(SiteName site) {
+    Duration last = lastReports.get(site.value());
+    return last != null && timeline.now().minus(last).compareTo(MISSED_REPORT) < 0;
+  }
+
+  void switchFiring(SiteName site) {
+    trace(() -> "  the dead-man switch of " + site + " fires");
+    Promises.switchFiring(everyPlan, site);
+  }
+
+  void watchOver(PlanName plan, List<Instance> instances, World world) {
+    promises.put(plan, new Promises(plan, instances, world, timeline, coverage));
     everyPlan.add(promises(plan));
   }
 
@@ -175,7 +198,8 @@ public final class Chronicle implements Store.Watcher {
     };
   }
 
-  SimDevices.Witness witness(NodeName caller) {
+  SimDevices.Witness witness(Seat seat) {
+    NodeName caller = seat.name();
     return new SimDevices.Witness() {
       @Override
       public void made(Devices.Task task, Health health) {
@@ -184,6 +208,10 @@ public final class Chronicle implements Store.Watcher {
         coverage.reached(task.action());
         if (task.target().isDeadman()) {
           everyPlan.forEach(plan -> plan.switchCalled(task));
+        } else if (task.action() == Action.FENCE
+            && task.target().isFence()
+            && task.began().equals(Tick.ZERO)) {
+          promises(task.plan()).selfFencing(task.site(), seat.cutOffFor().orElse(null));
         }
       }
 
@@ -308,6 +336,7 @@ public final class Chronicle implements Store.Watcher {
     if (key.startsWith(Keys.REPORTS)) {
       Report report = Codec.decode(key, value, Report.class);
       NodeName node = new NodeName(Keys.lastPart(key));
+      lastReports.put(node.value(), timeline.now());
       everyPlan.forEach(plan -> plan.reported(node, report.incarnation()));
       Map<PlanName, String> halted = report.halted();
       Promise.NOTHING_HALTS.require(

@@ -2,9 +2,11 @@ package io.fenceline.sim;
 
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.Node;
+import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.sim.store.Line;
 import io.fenceline.sim.time.SimProcess;
 import io.fenceline.sim.world.Host;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -23,6 +25,8 @@ public final class Seat implements Line {
   private @Nullable Running running;
   private boolean cutOff;
   private boolean mute;
+  private boolean stopping;
+  private Duration started = Duration.ZERO;
   private boolean mayLead = true;
 
   Seat(NodeName name, @Nullable Host home, Simulation sim) {
@@ -50,10 +54,37 @@ public final class Seat implements Line {
         .map(Running::node);
   }
 
+  /** Whether its node runs, and nothing stands between it and the store. */
+  boolean isWell() {
+    return node().isPresent()
+        && !stopping
+        && carriesRequests()
+        && carriesAnswers()
+        && takesWrites();
+  }
+
+  /** The age of its node's view; empty if it is shutting down, or has not heard itself report. */
+  Optional<Duration> cutOffFor() {
+    return node()
+        .filter(node -> !stopping)
+        .map(Node::cluster)
+        .filter(
+            view ->
+                view.quorum()
+                    || view.viewAge().compareTo(uptime().multipliedBy(9).dividedBy(10)) < 0)
+        .map(ClusterStatus::viewAge);
+  }
+
+  private Duration uptime() {
+    return sim.timeline().now().minus(started);
+  }
+
   /** Starts its node, unless that is running or its host is not. */
   public void start() {
     if ((running == null || !running.process().isAlive()) && (home == null || home.isUp())) {
       running = sim.launch(this);
+      stopping = false;
+      started = sim.timeline().now();
     }
   }
 
@@ -64,6 +95,7 @@ public final class Seat implements Line {
   /** Stops its node cleanly; the process ends once it has. */
   public CompletableFuture<Void> stop() {
     Running now = running;
+    stopping |= node().isPresent();
     return now == null || node().isEmpty()
         ? CompletableFuture.completedFuture(null)
         : now.node().stop().thenRun(now.process()::kill);

@@ -53,6 +53,9 @@ public final class Simulation {
   public static final NodeName WITNESS = new NodeName("witness");
   public static final Duration POLL = Duration.ofSeconds(2);
 
+  /** Shorter than any fault of a storm. */
+  private static final Duration SAMPLE_EVERY = Duration.ofMillis(190);
+
   private final Timeline timeline;
   private final World world;
   private final MemoryStore store = new MemoryStore();
@@ -73,6 +76,7 @@ public final class Simulation {
     for (Host host : world.hosts()) {
       Seat seat = new Seat(new NodeName(host.name().value()), host, this);
       seats.put(seat.name(), seat);
+      host.onSwitchFiring(() -> chronicle.switchFiring(host.name()));
       host.onPower(
           up -> {
             if (up) {
@@ -83,12 +87,19 @@ public final class Simulation {
           });
     }
     deploy(Blueprint.PLAN, sites.get(0));
+    timeline.every(
+        SAMPLE_EVERY,
+        () ->
+            chronicle.sample(
+                site -> seat(site).isWell(),
+                !world.hasBrokenLink()
+                    && world.hosts().stream().allMatch(host -> host.sends() && host.receives())));
     store.watch("", store.revision(), chronicle);
   }
 
   /** Starts another plan's databases, with the primary at one site. */
   public void deploy(PlanName plan, SiteName primary) {
-    chronicle.watchOver(plan, world.deploy(plan, primary));
+    chronicle.watchOver(plan, world.deploy(plan, primary), world);
   }
 
   /** For nodes that start from now on. */
@@ -260,7 +271,7 @@ public final class Simulation {
                 seat.home(),
                 () -> climate.devices(),
                 tripwire,
-                chronicle.witness(seat.name())),
+                chronicle.witness(seat)),
             repository.openFrom(process),
             process,
             process,

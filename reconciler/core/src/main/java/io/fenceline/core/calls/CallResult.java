@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param began the newest tick that its executor had seen when the attempt started
  * @param readBegan likewise for the reading, which follows a change
- * @param value a position, or the kind of a route
+ * @param value a position, the kind of a route, or the milliseconds since a standby was last in
+ *     step
  * @param overtaken whether the device may have been changed after the call counted as over
  */
 public record CallResult(
@@ -79,5 +80,9 @@ public record CallResult(
   /** The same finding for another plan, whose ticks are its own. */
   public CallResult begunAt(Tick tick) {
     return new CallResult(tick, tick, outcome, reading, readiness, value, overtaken);
+  }
+
+  public CallResult withValue(@Nullable String found) {
+    return new CallResult(began, readBegan, outcome, reading, readiness, found, overtaken);
   }
 }

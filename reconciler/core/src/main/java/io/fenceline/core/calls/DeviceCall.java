@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param node the node that runs it; null for whichever leads
  * @param repeatEvery for a standing call, how often its executor repeats it while nothing answers
  * @param position what a catch-up waits for
+ * @param source the site to catch up from, or to be compared with, in place of the owner
  */
 public record DeviceCall(
     String id,
@@ -32,7 +33,8 @@ public record DeviceCall(
     Duration timeout,
     @Nullable Duration repeatEvery,
     @Nullable String position,
-    boolean discardDiverged) {
+    boolean discardDiverged,
+    @Nullable SiteName source) {
   public boolean isAt(SiteName otherSite, TargetName otherTarget) {
     return site.equals(otherSite) && target.equals(otherTarget);
   }

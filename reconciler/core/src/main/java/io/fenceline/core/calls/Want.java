@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param standing whether to repeat it, with no further writes, while the device is silent
  * @param timeout overrides the target's own
+ * @param source the site to catch up from, or to be compared with, in place of the owner
  */
 public record Want(
     SiteName site,
@@ -21,9 +22,10 @@ public record Want(
     boolean standing,
     @Nullable Duration timeout,
     @Nullable String position,
-    boolean discardDiverged) {
+    boolean discardDiverged,
+    @Nullable SiteName source) {
   public static Want of(Site site, Target target, Action action) {
-    return new Want(site.name(), target, action, false, null, null, false);
+    return new Want(site.name(), target, action, false, null, null, false, null);
   }
 
   public boolean matches(DeviceCall call) {
@@ -31,18 +33,22 @@ public record Want(
   }
 
   public Want withStanding(boolean value) {
-    return new Want(site, target, action, value, timeout, position, discardDiverged);
+    return new Want(site, target, action, value, timeout, position, discardDiverged, source);
   }
 
   public Want withTimeout(@Nullable Duration value) {
-    return new Want(site, target, action, standing, value, position, discardDiverged);
+    return new Want(site, target, action, standing, value, position, discardDiverged, source);
   }
 
   public Want withPosition(@Nullable String value) {
-    return new Want(site, target, action, standing, timeout, value, discardDiverged);
+    return new Want(site, target, action, standing, timeout, value, discardDiverged, source);
   }
 
   public Want withDiscardDiverged(boolean value) {
-    return new Want(site, target, action, standing, timeout, position, value);
+    return new Want(site, target, action, standing, timeout, position, value, source);
+  }
+
+  public Want withSource(SiteName value) {
+    return new Want(site, target, action, standing, timeout, position, discardDiverged, value);
   }
 }

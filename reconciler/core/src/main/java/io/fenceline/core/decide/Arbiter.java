@@ -69,6 +69,7 @@ final class Arbiter {
     for (Want want : all) {
       boolean allowed =
           !(handsOff && want.action().changes())
+              && !(want.action() == Action.FENCE && draft.at(want.site()).isMiswired(want.target()))
               && draft.at(want.site()).canReach(want.target(), want.action())
               && draft.at(want.site()).shared(want.target()).permits(want.action());
       if (allowed
@@ -110,6 +111,7 @@ final class Arbiter {
     return call.action() == Action.FENCE
         && call.targetIn(draft.state())
             .filter(target -> target.isFence() && !target.required())
+            .filter(target -> !draft.at(call.site()).isMiswired(target))
             .filter(target -> draft.at(call.site()).shared(target).permits(Action.FENCE))
             .isPresent()
         && !state.isOwner(call.site())
@@ -146,6 +148,7 @@ final class Arbiter {
         Objects.requireNonNullElse(want.timeout(), target.timeout()),
         want.standing() ? draft.plan().fencing().retry() : null,
         want.position(),
-        want.discardDiverged());
+        want.discardDiverged(),
+        want.source());
   }
 }

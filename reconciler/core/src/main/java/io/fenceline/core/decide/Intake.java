@@ -9,6 +9,8 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Attempt;
@@ -50,6 +52,7 @@ final class Intake {
       CallResult result = record.result();
       if (result != null && record.finished()) {
         close(draft, open, result);
+        foldLastInStep(draft, open, result);
       } else if (hasExpired(draft, open)) {
         String detail =
             record.claim() == null
@@ -142,6 +145,37 @@ final class Intake {
     }
   }
 
+  /**
+   * Records how long ago a standby was last in step, which a readiness reading also says. The time
+   * that the result has spent in the store is added. If it may have been there during an outage,
+   * that time is unknown, so the result is dropped and the question is asked again.
+   */
+  private static void foldLastInStep(Draft draft, OpenCall open, CallResult result) {
+    DeviceCall call = open.call();
+    String millis = result.value();
+    boolean answers =
+        call.action() == Action.LAST_IN_STEP
+            || (call.action() == Action.READINESS && millis != null);
+    TargetState known = known(draft, call).orElse(null);
+    if (!answers
+        || known == null
+        || !call.generation().equals(draft.state().generation())
+        || open.age().compareTo(draft.facts().steadyFor()) > 0) {
+      return;
+    }
+    Attempt attempt =
+        millis == null
+            ? new Attempt(
+                result.began(), draft.now(), Outcome.failed("it has not been seen in step"), null)
+            : new Attempt(
+                result.began(),
+                draft.now(),
+                Outcome.done(""),
+                Long.toString(Long.parseLong(millis) + open.age().toMillis()));
+    draft.updateTarget(
+        call.site(), call.target(), state -> state.withAttempt(Action.LAST_IN_STEP, attempt));
+  }
+
   /** The target's state, unless the call was about settings that it no longer has. */
   private static Optional<TargetState> known(Draft draft, DeviceCall call) {
     return call.targetIn(draft.state()).map(target -> draft.at(call.site()).of(target));
@@ -157,6 +191,7 @@ final class Intake {
     Outcome outcome = result.outcome();
     boolean counts =
         outcome != null
+            && call.action() != Action.LAST_IN_STEP
             && call.generation().equals(draft.state().generation())
             && before
                 .attempt(call.action())
@@ -173,9 +208,29 @@ final class Intake {
                   call.action() == Action.CATCH_UP ? call.position() : result.value()));
       after = call.action() == Action.STANDBY ? after.withLatest(null) : after;
       tell(draft, call, before, after, outcome);
+      if (call.action() == Action.CATCH_UP) {
+        recordAtSource(draft, call, after.attempt(Action.CATCH_UP).orElseThrow());
+      }
     }
     TargetState folded = after;
     draft.updateTarget(call.site(), call.target(), ignored -> folded);
+  }
+
+  /**
+   * A destination can catch up from several sites in turn, so each keeps how its own turn ended.
+   */
+  private static void recordAtSource(Draft draft, DeviceCall call, Attempt attempt) {
+    Site source = call.source() == null ? null : draft.plan().sites().get(call.source());
+    if (source != null) {
+      call.targetIn(draft.state())
+          .flatMap(standby -> Standing.counterpart(standby, source))
+          .ifPresent(
+              old ->
+                  draft.updateTarget(
+                      source.name(),
+                      old.name(),
+                      known -> known.withAttempt(Action.CATCH_UP, attempt)));
+    }
   }
 
   private static TargetState withReading(
@@ -185,10 +240,12 @@ final class Intake {
     boolean superseded =
         (previous != null && result.readBegan().isBefore(previous.began()))
             || (!call.action().changes() && result.readBegan().isBefore(known.lastChanged()));
-    return reading == null || superseded
-        ? known
-        : known.withEvidence(
-            Evidence.following(previous, reading, result.readBegan(), draft.now()));
+    if (reading == null || superseded) {
+      return known;
+    }
+    TargetState read =
+        known.withEvidence(Evidence.following(previous, reading, result.readBegan(), draft.now()));
+    return reading.state() == FenceState.FENCED ? read.withLastFenced(result.readBegan()) : read;
   }
 
   private static TargetState withReadiness(

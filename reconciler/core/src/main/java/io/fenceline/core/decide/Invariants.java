@@ -1,6 +1,7 @@
 package io.fenceline.core.decide;
 
 import io.fenceline.core.calls.DeviceCall;
+import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Stake;
@@ -12,8 +13,8 @@ import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.SiteState;
 import io.fenceline.driver.Layer;
-import io.fenceline.driver.Reading;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -21,7 +22,7 @@ import java.util.stream.Stream;
 final class Invariants {
   private Invariants() {}
 
-  static void check(PlanState before, Situation after, List<DeviceCall> issued) {
+  static void check(PlanState before, Draft after, List<DeviceCall> issued) {
     PlanState state = after.state();
     require(!state.generation().isBelow(before.generation()), "the generation fell");
     SiteName owner = state.ownership().owner();
@@ -33,41 +34,32 @@ final class Invariants {
         .sites()
         .forEach(
             (name, site) -> {
-              // A change that the debt was holding applies in the decision that ends it, and takes
-              // the reading away.
-              if (site.exposure().debt() != null
-                  && !state.isOwner(name)
-                  && after.plan().equals(before.plan())) {
-                require(
-                    after.at(name).owesFence() || hasDurableReading(after, name),
-                    name + "'s debt ended without durable proof");
-              }
+              SiteState now = state.sites().get(name);
+              boolean debtEnded =
+                  site.exposure().debt() != null && (now == null || now.exposure().debt() == null);
+              require(
+                  !debtEnded
+                      || state.isOwner(name)
+                      || after
+                          .proofAt(name)
+                          .filter(proof -> isDurable(proof, before, state, name))
+                          .isPresent(),
+                  name + "'s debt ended without durable proof");
             });
     issued.forEach(call -> checkCall(after, call));
   }
 
-  private static boolean hasDurableReading(Situation after, SiteName name) {
-    SiteEvidence site = after.at(name);
-    return site.site().levels().stream()
+  /** Whether every target of some level read as durably fenced, in the plan before or after. */
+  private static boolean isDurable(
+      Draft.Proof proof, PlanState before, PlanState after, SiteName name) {
+    return Stream.of(before, after)
+        .flatMap(state -> Stream.ofNullable(state.plan().sites().get(name)))
+        .flatMap(site -> site.levels().stream())
         .anyMatch(
             level ->
                 level.targets().stream()
-                    .allMatch(
-                        target ->
-                            site.of(target).reading().durable()
-                                || lapsedOnArrival(after, site, target)));
-  }
-
-  /**
-   * A node's reading can overtake its report: it is proof, and then lapses in the same decision.
-   */
-  private static boolean lapsedOnArrival(Situation after, SiteEvidence site, Target target) {
-    return !site.of(target).reading().answered()
-        && after.facts().calls().stream()
-            .filter(open -> open.call().isAt(site.name(), target.name()))
-            .flatMap(open -> Stream.ofNullable(open.record().result()))
-            .flatMap(result -> Stream.ofNullable(result.reading()))
-            .anyMatch(Reading::durable);
+                    .map(target -> proof.readings().get(target.name()))
+                    .allMatch(reading -> reading != null && reading.durable()));
   }
 
   private static void checkGrant(PlanState before, Situation after, SiteName owner) {
@@ -88,6 +80,7 @@ final class Invariants {
       require(
           !other.mayBeActive()
               || other.verdict().isFenced()
+              || other.isDecommissioned()
               || isAttested(before, other.name())
               || isAttested(after.state(), other.name())
               || isWaitedOut(before, after, other.name()),

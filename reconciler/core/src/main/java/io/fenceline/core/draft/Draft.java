@@ -26,10 +26,14 @@ import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.Sync;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Reading;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +48,11 @@ public final class Draft extends Situation {
   private final List<HistoryEntry> history = new ArrayList<>();
   private final List<Want> wants = new ArrayList<>();
   private final List<DeviceCall> closed = new ArrayList<>();
+  private final Map<SiteName, Proof> proofs = new TreeMap<>();
   private @Nullable Reply reply;
+
+  /** The readings that ended a debt, as they were at that moment. */
+  public record Proof(Map<TargetName, Reading> readings) {}
 
   public Draft(PlanState state, Facts facts) {
     super(state, facts);
@@ -95,7 +103,12 @@ public final class Draft extends Situation {
    * answer takes.
    */
   public boolean glance(SiteEvidence site, Tick since) {
-    return refresh(site, site.tellingProbe().stream().toList(), since) || hasRun(since, GLANCE);
+    return glance(site, site.tellingProbe().stream().toList(), since);
+  }
+
+  /** The same for any probes. */
+  public boolean glance(SiteEvidence site, List<Target> probes, Tick since) {
+    return refresh(site, probes, since) || hasRun(since, GLANCE);
   }
 
   public int wantCount() {
@@ -117,6 +130,18 @@ public final class Draft extends Situation {
 
   public List<DeviceCall> closed() {
     return List.copyOf(closed);
+  }
+
+  void recordProof(SiteName site, Proof proof) {
+    proofs.put(site, proof);
+  }
+
+  /**
+   * What ended a site's debt in this decision. The state may no longer show it: a reading can
+   * expire, and a held change can drop the site, in the same decision.
+   */
+  public Optional<Proof> proofAt(SiteName site) {
+    return Optional.ofNullable(proofs.get(site));
   }
 
   public void answer(Reply answer) {

@@ -1,12 +1,14 @@
 package io.fenceline.core.draft;
 
 import io.fenceline.core.command.Origin;
+import io.fenceline.core.evidence.LastWriter;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Verdict;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
+import io.fenceline.core.plan.TargetName;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Exposure;
 import io.fenceline.core.state.HistoryEntry.Event;
@@ -14,10 +16,14 @@ import io.fenceline.core.state.Milestone;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Ownership;
 import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.PreviousWriter;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Reading;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 public final class Ledger {
   /** Clears any generation that was granted and that no surviving journal saw. */
   private static final long RECOVERY_LEAP = 1_000;
+
+  private static final String DECOMMISSIONED = "it was decommissioned, not proven fenced";
 
   private final Draft draft;
 
@@ -43,6 +51,7 @@ public final class Ledger {
   public void revoke(Operation operation) {
     Ownership before = draft.state().ownership();
     Operation replaced = operation.replaces();
+    PreviousWriter writer = LastWriter.of(draft).map(PreviousWriter::of).orElse(null);
     boolean recovery = operation.kind() == Operation.Kind.RECOVERY;
     Generation generation =
         recovery ? afterRecovery(before.generation()) : before.generation().next();
@@ -73,6 +82,7 @@ public final class Ledger {
     draft.setOperation(
         operation
             .withFrom(from)
+            .withWriter(writer)
             .withBackedGrant(leavesSwitch ? null : backedGrant)
             .entering(Operation.Stage.FENCE, draft.now()));
     for (SiteEvidence site : draft.allSites()) {
@@ -137,6 +147,7 @@ public final class Ledger {
         site ->
             site.withExposure(new Exposure(true, draft.now(), null, null, null))
                 .withPreparing(null)
+                .withDecommission(null)
                 .withRepointSince(null));
     destination
         .site()
@@ -150,7 +161,19 @@ public final class Ledger {
                         target
                             .withAttempt(Action.POSITION, null)
                             .withAttempt(Action.STANDBY, null)
+                            .withLastFenced(null)
                             .withoutReadiness()));
+    // These were measured against the previous owner.
+    for (SiteEvidence site : draft.allSites()) {
+      site.site()
+          .workloads()
+          .forEach(
+              workload ->
+                  draft.updateTarget(
+                      site.name(),
+                      workload.name(),
+                      target -> target.withAttempt(Action.LAST_IN_STEP, null)));
+    }
     setOwnership(
         new Ownership(
             Phase.PROMOTING,
@@ -169,6 +192,9 @@ public final class Ledger {
   private static String causeOfDebt(Operation operation, SiteEvidence site) {
     if (site.verdict().isFenced()) {
       return "its fence would not outlast a power cycle";
+    }
+    if (site.isDecommissioned()) {
+      return DECOMMISSIONED;
     }
     return operation.consent().attestations().containsKey(site.name())
         ? "it was attested down, not proven fenced"
@@ -208,6 +234,9 @@ public final class Ledger {
             site.name(),
             exposure -> exposure.withMayBeActive(site.state().preparing() != null).withDebt(null));
         if (site.owesFence()) {
+          Map<TargetName, Reading> readings = new TreeMap<>();
+          proof.targets().forEach(target -> readings.put(target.name(), site.of(target).reading()));
+          draft.recordProof(site.name(), new Draft.Proof(readings));
           draft.note(
               draft.originAt(site.name()),
               Event.DEBT_CLEARED,
@@ -253,6 +282,14 @@ public final class Ledger {
             draft.facts().wallClock(),
             "it was attested down, not proven fenced",
             false));
+  }
+
+  /** Records the debt of a decommissioned site that may be active and owes nothing yet. */
+  public void oweAsDecommissioned(SiteName site) {
+    owe(
+        site,
+        null,
+        new Exposure.Debt(draft.now(), draft.facts().wallClock(), DECOMMISSIONED, false));
   }
 
   /** Stops all changes, because the store cannot be trusted to know the owner. */

@@ -8,6 +8,7 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.state.Timers;
+import io.fenceline.driver.Machine;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -93,6 +94,8 @@ public record Facts(
    * @param reportAge how long ago the observer first saw its last report, outages included
    * @param checksLate how overdue its oldest routine check is
    * @param toolkit null if it does not say
+   * @param machine the hardware identity of its host; null if it does not say
+   * @param gateProblems the plans whose start gate it cannot install or open, and why
    */
   public record NodeFacts(
       String incarnation,
@@ -100,7 +103,9 @@ public record Facts(
       Duration silentAfter,
       Duration reportAge,
       Duration checksLate,
-      @Nullable Toolkit toolkit) {
+      @Nullable Toolkit toolkit,
+      @Nullable Machine machine,
+      Map<PlanName, String> gateProblems) {
     public boolean isLive() {
       return silence.compareTo(silentAfter) < 0;
     }

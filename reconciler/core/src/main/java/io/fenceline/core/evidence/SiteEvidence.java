@@ -60,6 +60,10 @@ public final class SiteEvidence {
     return exposure().debt() != null;
   }
 
+  public boolean isDecommissioned() {
+    return state.decommission() != null;
+  }
+
   public TargetState of(Target target) {
     return state.target(target.name());
   }

@@ -4,6 +4,7 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
+import io.fenceline.core.site.GatedWorkload;
 import io.fenceline.core.state.Automation;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param powerOnly whether it has no workload level there, so that it must keep the host off
  * @param configured rises when one of its calls ends late
  * @param blocked whether its status names the plans that it waits for
+ * @param gated whether its workloads there need a lease to start after a boot
  */
 public record Stake(
     PlanName plan,
@@ -45,7 +47,8 @@ public record Stake(
     boolean powerOnly,
     boolean miswired,
     Tick configured,
-    boolean blocked) {
+    boolean blocked,
+    boolean gated) {
 
   private static final List<Predicate<Stake>> TRAITS =
       List.of(
@@ -116,7 +119,8 @@ public record Stake(
         site.workloadLevel().isEmpty(),
         device.miswired(),
         device.configured(),
-        state.phase() == Phase.BLOCKED);
+        state.phase() == Phase.BLOCKED,
+        GatedWorkload.coversAllOf(site));
   }
 
   private static Hold hold(PlanState state, SiteName site) {
@@ -196,6 +200,7 @@ public record Stake(
             powerOnly,
             miswired,
             configured,
-            blocked);
+            blocked,
+            gated);
   }
 }

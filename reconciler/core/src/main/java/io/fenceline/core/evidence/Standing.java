@@ -8,6 +8,7 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Sample;
 import io.fenceline.core.state.SiteState;
+import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Whether a site could take over, by the readiness that was read while the owner still answered.
@@ -26,6 +28,18 @@ public final class Standing {
   public static boolean isGood(Readiness readiness, Plan plan) {
     return readiness.ready()
         && (readiness.lagBytes() == null || readiness.lagBytes() <= plan.failover().maxLagBytes());
+  }
+
+  /** Whether a workload says that it is ready and has no lag to report, so it is taken on trust. */
+  public static boolean measuresNoLag(@Nullable Sample sample) {
+    // A reading that failed has no lag either, and says nothing about the driver.
+    return sample != null && sample.readiness().ready() && sample.readiness().lagBytes() == null;
+  }
+
+  /** Whether a standby keeps its own copy of the data, which can be behind the owner's. */
+  public static boolean canLoseWrites(Plan plan, Target standby, TargetState known) {
+    return !plan.sharedStorage()
+        && (standby.can(Ability.REPLICATION) || !measuresNoLag(known.trusted()));
   }
 
   /** Why promoting a site could lose data; empty when it is ready. */

@@ -60,6 +60,12 @@ public record Backing(SiteName site, Arming.Timings timings, Duration length) {
         : Collections.max(List.of(situation.age(operation.stageBegan()), node.reportAge()));
   }
 
+  /** How much of the wait would already be over if the plan were revoked now. */
+  Duration silence(Situation situation) {
+    Facts.NodeFacts node = situation.facts().nodes().get(situation.plan().site(site).node());
+    return node == null ? Duration.ZERO : node.reportAge();
+  }
+
   /** The length of the wait, and what it rests on. */
   public String describe() {
     return "%s from %s's last report: (%s + 2 x %s) x 1.05 + 1 s"

@@ -1,8 +1,10 @@
 package io.fenceline.core.judge;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.evidence.LastWriter;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.Site;
@@ -13,6 +15,7 @@ import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Ownership;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
@@ -21,7 +24,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,16 +82,27 @@ public record Course(Operation.Kind kind, SiteName to, @Nullable SiteName from) 
     return handsOver(site.name()) && site.workloadLevel().isPresent();
   }
 
+  /** The site whose writes the destination may lack; empty if it is the destination, or unknown. */
+  public Optional<SiteEvidence> source(Situation situation) {
+    return LastWriter.of(situation).filter(site -> !site.equals(to)).map(situation::at);
+  }
+
   /**
-   * The sites whose last position the destination must reach, if they give one; the newest first.
+   * Whether the source is expected to be fenced at its workload level, and then to report its final
+   * position for each of the destination's replicated workloads.
    */
-  public List<SiteName> sources(PlanState state) {
-    return !kind.promotesStandby()
-        ? List.of()
-        : Stream.concat(Stream.ofNullable(from), Stream.ofNullable(state.ownership().lastOwner()))
-            .filter(site -> !site.equals(to))
-            .distinct()
-            .toList();
+  public boolean expectsFinalPosition(Situation situation) {
+    List<Target> standbys = situation.plan().site(to).workloads(Ability.REPLICATION);
+    return !standbys.isEmpty()
+        && source(situation)
+            .filter(
+                source ->
+                    standbys.stream()
+                        .allMatch(
+                            standby -> Standing.counterpart(standby, source.site()).isPresent()))
+            .flatMap(this::likelyProof)
+            .filter(level -> level.has(Layer.WORKLOAD))
+            .isPresent();
   }
 
   /** The destination's fences by layer, in the order in which they are released. */

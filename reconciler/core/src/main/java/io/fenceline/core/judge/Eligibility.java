@@ -5,6 +5,7 @@ import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.command.Seconds;
+import io.fenceline.core.evidence.LastWriter;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
@@ -19,6 +20,7 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -39,6 +41,11 @@ public final class Eligibility {
       refusals.add(Troubles.observing(plan));
     }
     conflict(situation, failover).ifPresent(refusals::add);
+    if (failover.attested().isEmpty()
+        && situation.plan().site(failover.to()).shields().isEmpty()
+        && situation.othersThan(failover.to()).stream().anyMatch(SiteEvidence::isDecommissioned)) {
+      refusals.add(Troubles.noShield(failover.to()));
+    }
     for (SiteName attested : failover.attested()) {
       if (attested.equals(failover.to())) {
         refusals.add(
@@ -122,13 +129,32 @@ public final class Eligibility {
     failover.attested().stream()
         .filter(site -> situation.at(site).seenServingSince(fresh, course.from()))
         .forEach(site -> refusals.add(Troubles.seenActive(plan, site)));
-    if (amends(situation.state(), failover) || !course.kind().promotesStandby()) {
+    if (amends(situation.state(), failover)) {
+      return refusals;
+    }
+    if (!LossLimit.isWaived(
+        situation,
+        course,
+        failover.acceptDataLoss() || failover.acceptUnknownLoss(),
+        failover.attested())) {
+      LossLimit.refusal(situation, course).ifPresent(refusals::add);
+    }
+    if (!course.kind().promotesStandby()) {
       return refusals;
     }
     SiteEvidence destination = situation.at(failover.to());
     refusals.addAll(outOfReach(situation, destination));
-    if (!failover.acceptDataLoss()) {
+    // The site that wrote last lacks nothing, though its readiness as a standby is not known.
+    if (!failover.acceptDataLoss()
+        && !LastWriter.of(situation).equals(Optional.of(failover.to()))) {
       refusals.addAll(Standing.doubts(situation, destination));
+      if (course.kind() == Operation.Kind.FAILOVER && !course.expectsFinalPosition(situation)) {
+        for (Target workload : destination.site().workloads(Ability.REPLICATION)) {
+          OtherStandbys.quorumUnread(
+                  situation, course.to(), workload, other -> other.progress(fresh).isPresent())
+              .ifPresent(refusals::add);
+        }
+      }
     }
     if (course.kind() == Operation.Kind.PLANNED) {
       refusals.addAll(blockers(situation, course, failover.attested()));
@@ -239,6 +265,9 @@ public final class Eligibility {
         .filter(fence -> !destination.nodeIsSilent() || destination.isPoweredOff())
         .forEach(fence -> blockers.add(Troubles.unreadable(plan, destination, fence)));
     for (SiteEvidence site : course.toFence(situation)) {
+      if (site.isDecommissioned()) {
+        continue;
+      }
       if (course.leavesAlone(site.name())) {
         if (!attested.contains(site.name()) && !site.verdict().isFenced()) {
           blockers.add(Troubles.bystander(plan, site));

@@ -33,14 +33,19 @@ public final class Forecast {
   private final Course course;
   private final Set<SiteName> attested;
   private final SiteEvidence destination;
+  private final Tick fresh;
   private final List<Step> steps = new ArrayList<>();
   private final List<SiteName> debts = new ArrayList<>();
 
-  private Forecast(Situation situation, Course course, Set<SiteName> attested) {
+  private Forecast(Situation situation, Course course, Set<SiteName> attested, Tick fresh) {
     this.situation = situation;
     this.course = course;
     this.destination = situation.at(course.to());
-    this.attested = attested;
+    this.attested = new TreeSet<>(attested);
+    situation.allSites().stream()
+        .filter(SiteEvidence::isDecommissioned)
+        .forEach(site -> this.attested.add(site.name()));
+    this.fresh = fresh;
   }
 
   public static DryRun of(Situation situation, Command.Failover failover, Tick fresh) {
@@ -53,7 +58,8 @@ public final class Forecast {
       attested.addAll(current.consent().attestations().keySet());
       revoked = current.stage() != Operation.Stage.RAISE;
     }
-    Forecast forecast = new Forecast(situation, Course.of(situation.state(), failover), attested);
+    Forecast forecast =
+        new Forecast(situation, Course.of(situation.state(), failover), attested, fresh);
     return forecast.run(
         revoked ? null : situation.state().generation().next(),
         forecast.dataAtRisk(),
@@ -75,7 +81,8 @@ public final class Forecast {
           List.of());
     }
     Forecast forecast =
-        new Forecast(situation, new Course(Operation.Kind.RECOVERY, owner, null), Set.of());
+        new Forecast(
+            situation, new Course(Operation.Kind.RECOVERY, owner, null), Set.of(), situation.now());
     forecast.steps.addAll(recovery.readings());
     return forecast.run(
         generation, recovery.dataAtRisk(owner), recovery.refusals(), recovery.warnings(owner));
@@ -98,13 +105,7 @@ public final class Forecast {
           "revoke the plan at generation " + generation + "; every lease answer becomes inactive");
     }
     course.toFence(situation).forEach(this::fence);
-    if (catchesUp()) {
-      add(
-          Kind.CATCH_UP,
-          course.to(),
-          null,
-          "wait for " + course.to() + " to reach " + course.from() + "'s last position");
-    }
+    catchUp();
     add(Kind.GRANT, course.to(), null, "grant the plan to " + course.to());
     promote();
     List<Finding> blockers = new ArrayList<>(Eligibility.blockers(situation, course, attested));
@@ -142,6 +143,11 @@ public final class Forecast {
   }
 
   private void fence(SiteEvidence site) {
+    if (site.isDecommissioned()) {
+      add(Kind.CHECK, site.name(), null, "pass " + site.name() + ", which is decommissioned");
+      debts.add(site.name());
+      return;
+    }
     if (course.leavesAlone(site.name())) {
       add(Kind.CHECK, site.name(), null, "confirm that " + site.name() + " is still fenced");
       return;
@@ -243,50 +249,83 @@ public final class Forecast {
     }
   }
 
-  private boolean catchesUp() {
-    return course.sources(situation.state()).stream()
-        .map(situation::at)
-        .anyMatch(
-            source ->
-                !source.site().workloads(Ability.REPLICATION).isEmpty()
-                    && course
-                        .likelyProof(source)
-                        .filter(level -> level.has(Layer.WORKLOAD))
-                        .isPresent());
+  private void catchUp() {
+    SiteName to = course.to();
+    List<Target> standbys = destination.site().workloads(Ability.REPLICATION);
+    if (course.expectsFinalPosition(situation)) {
+      add(
+          Kind.CATCH_UP,
+          to,
+          null,
+          "wait for "
+              + to
+              + " to reach "
+              + course.source(situation).orElseThrow().name()
+              + "'s last position");
+    } else if (course.recovers() && !standbys.isEmpty() && !destination.workloadIsActive()) {
+      add(
+          Kind.CATCH_UP,
+          to,
+          null,
+          "wait for " + to + " to reach the last position of every site that can be read");
+    } else if (course.source(situation).isPresent()) {
+      standbys.stream()
+          .flatMap(standby -> OtherStandbys.ahead(situation, to, standby, fresh).stream().limit(1))
+          .forEach(
+              other ->
+                  add(
+                      Kind.CATCH_UP,
+                      to,
+                      null,
+                      "wait for "
+                          + to
+                          + " to catch up from "
+                          + other.site().name()
+                          + ", which holds more"));
+    }
   }
 
   private String dataAtRisk() {
     SiteName to = course.to();
-    if (!course.kind().promotesStandby()) {
-      SiteName from = course.from();
-      return from == null || from.equals(to)
-          ? "none: " + to + " was the last owner"
-          : "whatever " + from + " has accepted since it was granted the plan";
+    SiteName source = course.source(situation).map(SiteEvidence::name).orElse(null);
+    if (source == null && !course.kind().promotesStandby()) {
+      return "none: " + to + " was the last owner";
     }
     boolean planned = course.kind() == Operation.Kind.PLANNED;
-    if (planned && catchesUp()) {
-      return "none: "
-          + to
-          + " is promoted only once it has everything that "
-          + course.from()
-          + " wrote";
+    boolean catchesUp = course.expectsFinalPosition(situation);
+    if (planned && catchesUp) {
+      return "none: " + to + " is promoted only once it has everything that " + source + " wrote";
     }
     if (planned
         && destination.site().workloads(Ability.REPLICATION).isEmpty()
         && Standing.lagBytes(destination).isPresent()) {
       return "none, if " + to + " reports its lag truly: it is promoted once that is 0";
     }
-    return (catchesUp()
-            ? "none if "
-                + course.from()
-                + "'s workload is fenced and gives its last position; otherwise "
-            : "")
-        + Standing.lagBytes(destination)
-            .map(
-                lag ->
-                    "%d bytes when last recorded, and whatever has not reached %s since (a lag of up to %d bytes is not recorded)"
-                        .formatted(lag, to, situation.plan().failover().maxLagBytes()))
-            .orElse("unknown: " + to + " has not reported its lag");
+    String unless =
+        catchesUp
+            ? "none if " + source + "'s workload is fenced and gives its last position; otherwise "
+            : "";
+    if (!course.kind().promotesStandby()) {
+      return unless + "whatever " + source + " has accepted since it was granted the plan";
+    }
+    Optional<Long> lag = Standing.lagBytes(destination);
+    if (!LossLimit.applies(situation, course)) {
+      return unless
+          + lag.map(
+                  bytes ->
+                      bytes
+                          + " bytes when last recorded, and whatever has not reached "
+                          + to
+                          + " since")
+              .orElse("unknown: " + to + " has not reported its lag");
+    }
+    return unless
+        + LossLimit.describe(situation, course)
+        + lag.map(
+                bytes ->
+                    ", and its lag then (%d bytes when last recorded; a lag of up to %d bytes is not recorded)"
+                        .formatted(bytes, situation.plan().failover().maxLagBytes()))
+            .orElse("");
   }
 
   private void add(Kind kind, SiteName site, @Nullable Target target, String text) {

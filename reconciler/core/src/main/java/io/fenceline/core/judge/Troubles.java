@@ -130,7 +130,7 @@ public final class Troubles {
     return new Finding(
         Code.NO_SHIELD,
         to,
-        "an attestation needs a shield at " + to + ", which has none",
+        "an attested or decommissioned site needs a shield at " + to + ", which has none",
         "commit a target with role: shield at " + to);
   }
 

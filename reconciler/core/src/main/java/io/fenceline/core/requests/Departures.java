@@ -10,8 +10,10 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Eligibility;
 import io.fenceline.core.judge.Forecast;
+import io.fenceline.core.judge.LossLimit;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.HistoryEntry;
@@ -101,7 +103,14 @@ final class Departures {
             .allMatch(sample -> sample != null && sample.readiness().lagBytes() != null);
     Long lag = allKnown ? Standing.lagBytes(destination).orElse(null) : null;
     if (lag != null && lag <= limit) {
-      return Optional.empty();
+      // The limit in bytes is consent to a known lag, and not to what was written after it was
+      // read.
+      Course course = Course.of(situation.state(), failover);
+      return Eligibility.amends(situation.state(), failover)
+              || LossLimit.isWaived(
+                  situation, course, failover.acceptUnknownLoss(), failover.attested())
+          ? Optional.empty()
+          : LossLimit.refusal(situation, course);
     }
     return Optional.of(
         new Finding(

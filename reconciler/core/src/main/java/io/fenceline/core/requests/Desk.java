@@ -59,8 +59,10 @@ public final class Desk {
       return Departures.depart(draft, origin, depart);
     } else if (command instanceof Command.Attest attest) {
       return Failovers.attest(draft, origin, attest);
-    } else if (command instanceof Command.Abort) {
-      return Optional.of(Failovers.abort(draft, origin));
+    } else if (command instanceof Command.Abort abort) {
+      return Optional.of(Failovers.abort(draft, origin, abort));
+    } else if (command instanceof Command.Decommission decommission) {
+      return SiteCommands.decommission(draft, origin, decommission);
     } else if (command instanceof Command.Recover recover) {
       return Failovers.recover(draft, origin, recover);
     } else if (command instanceof Command.FenceSite fence) {

@@ -1,8 +1,11 @@
 package io.fenceline.core.requests;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fenceline.core.command.Command;
 import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Next;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.command.Reply;
@@ -12,6 +15,7 @@ import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Eligibility;
 import io.fenceline.core.judge.Forecast;
+import io.fenceline.core.judge.LossLimit;
 import io.fenceline.core.judge.Recovery;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Generation;
@@ -75,8 +79,13 @@ final class Failovers {
 
   static Reply accept(Draft draft, Origin origin, Command.Failover failover, Tick fresh) {
     boolean amends = Eligibility.amends(draft.state(), failover);
+    Course course = Course.of(draft.state(), failover);
+    String atRisk =
+        amends || !LossLimit.applies(draft, course) || course.expectsFinalPosition(draft)
+            ? ""
+            : "; at risk: " + LossLimit.describe(draft, course);
     if (!amends) {
-      start(draft, origin, Course.of(draft.state(), failover).kind(), failover.to());
+      start(draft, origin, course.kind(), failover.to());
     }
     Operation operation = Objects.requireNonNull(draft.state().operation());
     OperationId id = operation.origin().id();
@@ -101,13 +110,22 @@ final class Failovers {
           origin.who() + " accepts losing what " + failover.to() + " lacks",
           Standing.doubts(draft, draft.at(failover.to())).stream().map(Finding::message).toList());
     }
+    if (failover.acceptUnknownLoss()) {
+      consent = consent.withAcceptUnknownLoss(true);
+      draft.note(
+          origin.joining(operation.origin(), origin.why()),
+          Event.DATA_LOSS_ACCEPTED,
+          failover.to(),
+          origin.who() + " accepts losing the writes since " + failover.to() + " was last in step");
+    }
     draft.setOperation(operation.withConsent(consent));
     return Reply.accepted(
         id,
         (amends ? "going on with the failover of " : "failing over ")
             + draft.name()
             + " to "
-            + failover.to());
+            + failover.to()
+            + atRisk);
   }
 
   private static void start(Draft draft, Origin origin, Operation.Kind kind, SiteName to) {
@@ -160,7 +178,7 @@ final class Failovers {
             origin.why()));
   }
 
-  static Reply abort(Draft draft, Origin origin) {
+  static Reply abort(Draft draft, Origin origin, Command.Abort abort) {
     Operation operation = draft.state().operation();
     SiteName lastOwner = draft.state().ownership().lastOwner();
     if (operation == null) {
@@ -176,7 +194,7 @@ final class Failovers {
       return PlanCommands.completed(
           draft, origin, operation.to(), "the failover to " + operation.to() + " is called off");
     }
-    if (lastOwner == null || lastOwner.equals(operation.to())) {
+    if (lastOwner == null || (lastOwner.equals(operation.to()) && !abort.acceptDataLoss())) {
       return Reply.refused(
           new Finding(
               Finding.Code.WRONG_STATE,
@@ -186,8 +204,20 @@ final class Failovers {
                   : "the plan is already going back to " + lastOwner,
               "fenceline failover " + draft.name() + " --to SITE"));
     }
-    start(draft, origin, Operation.Kind.RETURN, lastOwner);
-    return Reply.accepted(origin.id(), "going back to " + lastOwner);
+    Command.Failover back =
+        new Command.Failover(lastOwner, false, false, null, abort.acceptDataLoss(), List.of(), "");
+    Optional<Finding> loss = Eligibility.byEvidence(draft, back, draft.now()).stream().findFirst();
+    if (loss.isPresent()) {
+      return Reply.refused(
+          new Finding(
+              loss.get().code(),
+              lastOwner,
+              loss.get().message(),
+              "to lose those writes: " + Next.abort(draft.name()) + " --accept-data-loss"));
+    }
+    return Reply.accepted(
+        requireNonNull(accept(draft, origin, back, draft.now()).operation()),
+        "going back to " + lastOwner);
   }
 
   static Optional<Reply> recover(Draft draft, Origin origin, Command.Recover recover) {

@@ -9,6 +9,7 @@ import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Eligibility;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
+import io.fenceline.core.rules.StandbyReads;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Inquiry;
 import io.fenceline.core.state.Sample;
@@ -58,6 +59,12 @@ final class Preflight {
       return false;
     }
     boolean complete = !gated || readiness(destination);
+    if (!Eligibility.amends(draft.state(), failover)
+        && course.source(draft).isPresent()
+        && !failover.planned()) {
+      complete &= StandbyReads.lastInStep(draft, destination, since);
+      complete &= StandbyReads.progress(draft, since);
+    }
     for (SiteName attested : failover.attested()) {
       complete &= draft.refresh(draft.at(attested), draft.plan().site(attested).workloads(), since);
       complete &= !attested.equals(course.from()) || draft.glance(draft.at(attested), since);
@@ -66,18 +73,25 @@ final class Preflight {
       complete &= draft.refresh(destination, destination.fencesToRelease(), since);
       for (SiteEvidence site : course.toFence(draft)) {
         complete &=
-            draft.refresh(
-                site,
-                course.levels(site.site()).stream()
-                    .flatMap(level -> level.targets().stream())
-                    .toList(),
-                since);
+            site.isDecommissioned()
+                || draft.refresh(
+                    site,
+                    course.levels(site.site()).stream()
+                        .flatMap(level -> level.targets().stream())
+                        .toList(),
+                    since);
       }
     }
     if (failover.dryRun()) {
       complete &= draft.refresh(destination, destination.site().shields(), since);
     }
     return complete || draft.hasRun(since.max(lastRepointed(destination)), PATIENCE);
+  }
+
+  /** True once a site's workloads and probe have answered, or have had the time to. */
+  boolean hasAsked(SiteEvidence site) {
+    return draft.refresh(site, Standing.witnesses(site.site()), since)
+        || draft.hasRun(since, PATIENCE);
   }
 
   /** True once every site has said whether it is running. */

@@ -11,20 +11,27 @@ import io.fenceline.core.command.Seconds;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Sharing;
 import io.fenceline.core.judge.StandbyCourse;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Decommission;
 import io.fenceline.core.state.Errand;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Window;
+import io.fenceline.driver.Reading;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -121,6 +128,121 @@ final class SiteCommands {
         origin,
         name,
         name + " is marked as being prepared for " + Seconds.of(prepare.length()));
+  }
+
+  /** Empty until the site's workload and probe have had the chance to answer. */
+  static Optional<Reply> decommission(Draft draft, Origin origin, Command.Decommission command) {
+    SiteEvidence site = draft.at(command.site());
+    SiteName name = site.name();
+    Optional<Finding> refusal =
+        decommissionRefusal(draft, site, command).or(() -> busy(draft, site));
+    if (refusal.isPresent()) {
+      return Optional.of(Reply.refused(refusal.get()));
+    }
+    if (!site.mayBeActive()) {
+      return Optional.of(
+          PlanCommands.completed(
+              draft,
+              origin,
+              name,
+              name
+                  + " is durably fenced and owes nothing, so it can be dropped from Git as it is"));
+    }
+    Preflight preflight = new Preflight(draft, origin.id());
+    if (!preflight.hasAsked(site)) {
+      return Optional.empty();
+    }
+    Target probe = site.site().probe();
+    if (site.workloadSeenActiveSince(preflight.since())
+        || (probe != null
+            && site.of(probe).readSince(preflight.since())
+            && site.of(probe).reading().qualifier() == Reading.Qualifier.PRIMARY)) {
+      return Optional.of(Reply.refused(Troubles.seenActive(draft.name(), name)));
+    }
+    Decommission earlier = site.state().decommission();
+    Set<String> released = new TreeSet<>(command.releasedNetworks());
+    released.addAll(earlier == null ? List.of() : earlier.releasedNetworks());
+    Decommission decommission =
+        earlier == null
+            ? new Decommission(
+                origin.who(),
+                origin.why(),
+                draft.facts().wallClock(),
+                preflight.since(),
+                List.copyOf(released))
+            : new Decommission(
+                earlier.who(),
+                earlier.reason(),
+                earlier.at(),
+                earlier.made(),
+                List.copyOf(released));
+    draft.updateSite(name, state -> state.withDecommission(decommission).withPreparing(null));
+    String networks =
+        command.releasedNetworks().isEmpty()
+            ? ""
+            : "; shields no longer refuse " + String.join(", ", command.releasedNetworks());
+    draft.note(
+        origin,
+        Event.DECOMMISSIONED,
+        name,
+        origin.who() + " declares that " + name + " will never return" + networks,
+        site.describe(site.site().provers()));
+    return Optional.of(
+        PlanCommands.completed(
+            draft,
+            origin,
+            name,
+            name
+                + " is decommissioned, and can be dropped from Git. Its fences are still tried"
+                + networks));
+  }
+
+  private static Optional<Finding> decommissionRefusal(
+      Draft draft, SiteEvidence site, Command.Decommission command) {
+    PlanState state = draft.state();
+    Operation operation = state.operation();
+    SiteName name = site.name();
+    if (state.phase() == Phase.PENDING) {
+      return Optional.of(
+          new Finding(
+              Code.WRONG_STATE,
+              name,
+              draft.name() + " is not adopted yet, so " + name + " owes it nothing",
+              "commit the plan without " + name));
+    }
+    if (state.isOwner(name)) {
+      return Optional.of(
+          new Finding(
+              Code.IS_OWNER,
+              name,
+              name + " owns the plan, and the owner is never decommissioned",
+              "move the plan away first: fenceline failover "
+                  + draft.name()
+                  + " --to SITE --attest "
+                  + name
+                  + " --reason TEXT"));
+    }
+    if (operation != null && (operation.leadsTo(name) || Course.of(operation).handsOver(name))) {
+      return Optional.of(Troubles.busy(draft.name(), operation));
+    }
+    SiteName heir = operation != null ? operation.to() : state.ownership().owner();
+    if (site.mayBeActive() && heir != null && draft.plan().site(heir).shields().isEmpty()) {
+      return Optional.of(Troubles.noShield(heir));
+    }
+    List<String> releasable = new ArrayList<>(site.site().networks());
+    Optional.ofNullable(site.state().decommission())
+        .ifPresent(earlier -> releasable.addAll(earlier.releasedNetworks()));
+    return command.releasedNetworks().stream()
+        .filter(network -> !releasable.contains(network))
+        .findFirst()
+        .map(
+            network ->
+                new Finding(
+                    Code.WRONG_STATE,
+                    name,
+                    "%s is not one of %s's networks, which are %s"
+                        .formatted(network, name, site.site().networks()),
+                    Next.decommission(draft.name(), name) + " --release-network CIDR"));
   }
 
   private static Optional<Finding> ownership(Draft draft, SiteEvidence site, String verb) {

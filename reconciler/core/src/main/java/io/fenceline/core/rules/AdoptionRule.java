@@ -34,7 +34,7 @@ final class AdoptionRule implements Rule {
               owner,
               Consent.NONE,
               draft.now()));
-    } else if (confirm(draft, owner, operation.stageBegan()) && !draft.at(owner).isBeingFenced()) {
+    } else if (confirm(draft, operation) && !draft.at(owner).isBeingFenced()) {
       draft.endErrand(owner, HistoryEntry.Event.FAILED, "overtaken by the adoption");
       // A shield that is already up comes down by the same rule as any other.
       SiteEvidence site = draft.at(owner);
@@ -46,12 +46,16 @@ final class AdoptionRule implements Rule {
     }
   }
 
-  private static boolean confirm(Draft draft, SiteName owner, Tick since) {
+  private static boolean confirm(Draft draft, Operation operation) {
+    SiteName owner = operation.to();
+    Tick since = operation.stageBegan();
+    Gate probes = PrimaryProbes.veto(draft, operation);
+    draft.setOperation(operation.withObstacles(probes.obstacles()));
     boolean confirmed = draft.refresh(draft.at(owner), draft.plan().site(owner).shields(), since);
     for (SiteEvidence other : draft.othersThan(owner)) {
       confirmed &=
           draft.refresh(other, Objects.requireNonNull(other.verdict().level()).targets(), since);
     }
-    return confirmed;
+    return PrimaryProbes.read(draft, operation, since) && confirmed && probes.open();
   }
 }

@@ -88,6 +88,7 @@ final class AutomaticRule implements Rule {
                 evidence ->
                     evidence != null
                         && evidence.reading().state() != FenceState.NOT_FENCED
+                        && !evidence.reading().isMisconfigured()
                         && draft.hasRun(evidence.since(), detect));
     Duration needed = stopped ? detect : detect.minus(headStart);
     boolean silent =
@@ -104,7 +105,8 @@ final class AutomaticRule implements Rule {
     if (!draft.refresh(owner, List.of(probe), mark)) {
       return;
     }
-    if (owner.of(probe).reads(FenceState.NOT_FENCED)) {
+    if (owner.of(probe).reads(FenceState.NOT_FENCED)
+        || owner.of(probe).reading().isMisconfigured()) {
       set(draft, new Detection(draft.now(), 0, true, List.of()));
     } else if (!lastProbe) {
       set(draft, detection.probing(draft.now(), 1));
@@ -123,7 +125,7 @@ final class AutomaticRule implements Rule {
   private static boolean readDevices(Draft draft, Tick since, boolean firstRound) {
     boolean read = true;
     for (SiteEvidence site : draft.allSites()) {
-      if (site.mayBeActive() && !isBacked(draft, site)) {
+      if (site.mayBeActive() && !site.isDecommissioned() && !isBacked(draft, site)) {
         boolean answered =
             Course.likelyProof(site, site.site().levels())
                 .filter(
@@ -231,6 +233,7 @@ final class AutomaticRule implements Rule {
         && draft.plan().sites().containsKey(to)
         && !draft.predatesOutage(mark)
         && !owner.of(probe).reads(FenceState.NOT_FENCED)
+        && !owner.of(probe).reading().isMisconfigured()
         && isClear(Forecast.of(draft, Command.Failover.unplanned(to), mark));
   }
 

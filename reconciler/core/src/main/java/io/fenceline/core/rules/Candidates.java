@@ -3,38 +3,24 @@ package io.fenceline.core.rules;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Standing;
-import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
-import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** The sites that an automatic failover may go to, ranked by how much of the history they hold. */
 final class Candidates {
-  /** A standby that takes longer to say is ranked last, so that it cannot prolong the outage. */
-  private static final Duration PATIENCE = Duration.ofSeconds(2);
-
   private Candidates() {}
 
-  /**
-   * Asks each candidate for its progress, where there is a choice. True once they can be ranked.
-   */
+  /** Asks the standbys what they hold. True once they can be judged and ranked. */
   static boolean compare(Draft draft, Tick since) {
-    List<SiteEvidence> candidates = all(draft);
-    boolean complete = true;
-    for (SiteEvidence site : candidates.size() < 2 ? List.<SiteEvidence>of() : candidates) {
-      for (Target workload : site.site().workloads(Ability.REPLICATION)) {
-        if (site.canReach(workload, Action.PROGRESS)
-            && site.of(workload).attemptSince(Action.PROGRESS, since).isEmpty()) {
-          draft.want(site, workload, Action.PROGRESS);
-          complete = false;
-        }
-      }
+    boolean complete = StandbyReads.progress(draft, since);
+    for (SiteEvidence site : all(draft)) {
+      complete &= StandbyReads.lastInStep(draft, site, since);
     }
-    return complete || draft.hasRun(since, PATIENCE);
+    return complete;
   }
 
   static List<SiteEvidence> bestFirst(Draft draft, Tick since) {

@@ -11,7 +11,9 @@ import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Errand;
+import io.fenceline.core.state.Evidence;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import java.util.List;
 
@@ -48,6 +50,10 @@ record Climb(
         persistent);
   }
 
+  Climb withoutPower() {
+    return within(levels.stream().filter(level -> !level.has(Layer.POWER)).toList());
+  }
+
   /** How a climb stands. */
   enum Result {
     PROVEN,
@@ -61,6 +67,7 @@ record Climb(
     optional.stream()
         .filter(target -> target.layer() != Layer.POWER || result == Result.EXHAUSTED)
         .filter(target -> site.of(target).attemptSince(Action.FENCE, since).isEmpty())
+        .filter(target -> !site.isDecommissioned() || site.of(target).reads(FenceState.NOT_FENCED))
         .forEach(target -> draft.want(site, target, Action.FENCE));
     return result;
   }
@@ -96,6 +103,17 @@ record Climb(
       if (isEnough(site, target) || site.isMiswired(target)) {
         continue;
       }
+      // Which host a BMC controls is known only from a reading, so it is never fired unread. The
+      // address of a decommissioned site's device may have been reused since it last answered.
+      Evidence evidence = site.of(target).evidence();
+      if (site.isDecommissioned() && (evidence == null || !evidence.reading().answered())) {
+        continue;
+      }
+      if (target.layer() == Layer.POWER && evidence == null) {
+        draft.want(site, target, Action.CHECK);
+        tried = false;
+        continue;
+      }
       SharedPower power = site.shared(target);
       if (power.isWithheld() || isSpared(draft, site, power)) {
         // The host may be off already, and reading that takes nobody's leave.
@@ -107,7 +125,9 @@ record Climb(
       if (attempted
           ? persistent && isDue(draft, site, target)
           : mayStart || (begun && persistent)) {
-        draft.want(Want.of(site.site(), target, Action.FENCE).withStanding(persistent));
+        draft.want(
+            Want.of(site.site(), target, Action.FENCE)
+                .withStanding(persistent && !site.isDecommissioned()));
       }
       tried &=
           (attempted || power.others().isFencingInVain())

@@ -6,11 +6,16 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.plan.Fencing;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.FenceState;
+import java.util.List;
+import java.util.Optional;
 
 /** Notices a non-owner that is running unbidden, and fences it again if the plan says so. */
 final class DriftRule implements Rule {
@@ -26,6 +31,10 @@ final class DriftRule implements Rule {
         promoting
             ? requireNonNull(operation).kind() != Operation.Kind.ADOPTION
             : draft.plan().fencing().onDrift() == Fencing.OnDrift.FENCE;
+    boolean demotes =
+        draft.plan().fencing().onDrift() == Fencing.OnDrift.DEMOTE
+            && draft.state().phase() == Phase.ACTIVE
+            && operation == null;
     for (SiteEvidence site : draft.nonOwners()) {
       if (site.owesFence()
           || site.state().preparing() != null
@@ -43,7 +52,65 @@ final class DriftRule implements Rule {
             site.describe(site.site().provers()));
       } else if (since != null && fences) {
         Climb.of(site.site(), since).run(draft, site);
+      } else if (since != null && demotes && mayDemote(draft, site, since)) {
+        Climb.of(site.site(), since)
+            .within(site.site().workloadLevel().stream().toList())
+            .run(draft, site);
+      } else if (since == null && demotes) {
+        rereadOnceOwnerServes(draft, site);
       }
     }
+  }
+
+  /**
+   * A second writer is demoted only if the owner is known to hold the real data: the site was a
+   * standby at some moment, and the owner has served ever since. If the owner was down or cut off
+   * in between, someone may have promoted this site for a reason.
+   */
+  private static boolean mayDemote(Draft draft, SiteEvidence site, Tick drifted) {
+    SiteEvidence owner = draft.owner().orElseThrow();
+    List<Target> workloads = site.site().workloads();
+    boolean secondWriter =
+        site.workloadIsActive()
+            || workloads.stream()
+                .anyMatch(
+                    target -> site.of(target).attemptSince(Action.FENCE, drifted).isPresent());
+    return secondWriter
+        && site.site().workloadLevel().isPresent()
+        && servingSince(owner)
+            .filter(
+                since -> workloads.stream().allMatch(target -> wasFencedSince(site, target, since)))
+            .isPresent()
+        && draft.refresh(owner, owner.site().workloads(), drifted);
+  }
+
+  /**
+   * A routine check that finds nothing new is not recorded. So each time the owner starts serving,
+   * the standbys are read once more, to have on record that they were still fenced then.
+   */
+  private static void rereadOnceOwnerServes(Draft draft, SiteEvidence site) {
+    Tick since = servingSince(draft.owner().orElseThrow()).orElse(null);
+    for (Target workload : site.site().workloads()) {
+      if (since != null
+          && site.of(workload).reads(FenceState.FENCED)
+          && !wasFencedSince(site, workload, since)) {
+        draft.updateTarget(site.name(), workload.name(), TargetState::outdated);
+      }
+    }
+  }
+
+  private static boolean wasFencedSince(SiteEvidence site, Target workload, Tick since) {
+    Tick lastFenced = site.of(workload).lastFenced();
+    return lastFenced != null && lastFenced.isAtLeast(since);
+  }
+
+  /** The tick from which all of the owner's workloads have read as running. */
+  private static Optional<Tick> servingSince(SiteEvidence owner) {
+    List<Target> workloads = owner.site().workloads();
+    return workloads.stream().allMatch(target -> owner.of(target).reads(FenceState.NOT_FENCED))
+        ? workloads.stream()
+            .map(target -> requireNonNull(owner.of(target).evidence()).since())
+            .reduce(Tick::max)
+        : Optional.empty();
   }
 }

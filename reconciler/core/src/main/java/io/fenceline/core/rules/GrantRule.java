@@ -2,9 +2,11 @@ package io.fenceline.core.rules;
 
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
+import io.fenceline.core.command.Seconds;
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.LastWriter;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.judge.Course;
@@ -53,21 +55,32 @@ final class GrantRule implements Rule {
               + " is still running after its self-fence was due, so that is no longer relied on");
       return;
     }
+    Gate loss = LossGate.run(draft, operation);
+    if (LossGate.noteExceeded(draft, operation, loss)) {
+      return;
+    }
     for (SiteEvidence site : course.toFence(draft)) {
+      if (site.isDecommissioned()) {
+        continue;
+      }
       gate =
           gate.and(
               course.leavesAlone(site.name()) || draft.plan().observesOnly()
                   ? stillFenced(draft, operation, site)
-                  : fence(draft, operation, site));
+                  : fence(draft, operation, site, loss));
     }
     if (gate.open()) {
       gate = CatchUp.run(draft, operation);
+    }
+    if (gate.open() && !CatchUp.isComplete(draft, operation)) {
+      gate = loss;
     }
     if (gate.open()) {
       gate =
           shield(draft, operation)
               .and(undisturbed(draft, operation))
-              .and(Turn.gate(draft, operation));
+              .and(Turn.gate(draft, operation))
+              .and(PrimaryProbes.veto(draft, operation));
     }
     if (operation.kind() == Operation.Kind.PLANNED && !gate.obstacles().isEmpty()) {
       turnBack(draft, operation, gate.obstacles().get(0));
@@ -83,6 +96,15 @@ final class GrantRule implements Rule {
       DataAtRisk risk = Stakes.atGrant(draft, operation);
       new Ledger(draft).grant(operation);
       draft.mark(Milestone.Kind.GRANTED, risk);
+      Duration window = risk.lossWindowSeconds();
+      if (window != null) {
+        draft.note(
+            operation.origin(),
+            Event.PROGRESS,
+            operation.to(),
+            "%s may lack what %s wrote in its last %s"
+                .formatted(operation.to(), risk.from(), Seconds.of(window)));
+      }
     }
   }
 
@@ -118,14 +140,23 @@ final class GrantRule implements Rule {
                 "wait until it has ended or timed out" + Troubles.goingBack(draft, operation)));
   }
 
-  private static Gate fence(Draft draft, Operation operation, SiteEvidence site) {
+  private static Gate fence(Draft draft, Operation operation, SiteEvidence site, Gate loss) {
     Course course = Course.of(operation);
     List<Level> levels = course.levels(site.site());
     Climb full = Climb.of(site.site(), operation.stageBegan());
+    // An old owner that may still be serving keeps its power until the loss is known to be
+    // acceptable.
+    boolean keepsPower = !loss.open() && LastWriter.of(draft).equals(Optional.of(site.name()));
     Climb.Result climb =
-        (course.sparesPower(site.site()) ? full.within(levels).once() : full).run(draft, site);
+        (course.sparesPower(site.site())
+                ? full.within(levels).once()
+                : keepsPower ? full.withoutPower() : full)
+            .run(draft, site);
     if (site.verdict().isFenced() || isAttested(operation, site)) {
       return Gate.OPEN;
+    }
+    if (keepsPower && climb == Climb.Result.EXHAUSTED) {
+      return loss;
     }
     Optional<Gate> backed = SelfFenceWait.gate(draft, operation, site);
     if (backed.isPresent()) {
@@ -221,11 +252,13 @@ final class GrantRule implements Rule {
    * above.
    */
   private static boolean confirm(Draft draft, Operation operation, Tick since) {
-    boolean confirmed = true;
+    boolean confirmed = PrimaryProbes.read(draft, operation, since);
     for (SiteEvidence site : Course.of(operation).toFence(draft)) {
       Level proof = site.verdict().level();
       boolean waitedOut =
-          proof == null && !operation.consent().attestations().containsKey(site.name());
+          proof == null
+              && !site.isDecommissioned()
+              && !operation.consent().attestations().containsKey(site.name());
       confirmed &=
           draft.refresh(
               site,

@@ -14,7 +14,6 @@ import io.fenceline.core.state.Attempt;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Milestone;
 import io.fenceline.core.state.Operation;
-import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
@@ -160,7 +159,9 @@ final class PromotionRule implements Rule {
       boolean sameUpstream =
           owner.equals(draft.state().ownership().lastOwner()) && owner.equals(operation.from());
       draft.othersThan(owner).stream()
-          .filter(site -> !sameUpstream)
+
+          // A catch-up that was given up may have pointed a standby at another standby.
+          .filter(site -> !sameUpstream || (draft.plan().sites().size() > 2 && hasCaughtUp(site)))
           .forEach(site -> startFollowing(draft, operation, site));
       draft.updateAutomation(
           automation ->
@@ -184,12 +185,20 @@ final class PromotionRule implements Rule {
     draft.mark(Milestone.Kind.ACTIVE, null);
   }
 
+  private static boolean hasCaughtUp(SiteEvidence site) {
+    return site.site().workloads().stream()
+        .anyMatch(workload -> site.of(workload).attempt(Action.CATCH_UP).isPresent());
+  }
+
   private static void startFollowing(Draft draft, Operation operation, SiteEvidence site) {
     site.site()
         .workloads()
         .forEach(
             workload ->
-                draft.updateTarget(site.name(), workload.name(), TargetState::withoutReadiness));
+                draft.updateTarget(
+                    site.name(),
+                    workload.name(),
+                    known -> known.withoutReadiness().withAttempt(Action.CATCH_UP, null)));
     boolean handedOver =
         Course.of(operation).handsOver(site.name())
             || site.site().workloads().stream()

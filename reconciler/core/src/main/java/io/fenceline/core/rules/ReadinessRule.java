@@ -37,7 +37,11 @@ final class ReadinessRule implements Rule {
             && isStale(draft, site, workload, trusted)) {
           Sample stale =
               new Sample(
-                  Readiness.notReady("its readiness went unread for too long"),
+                  new Readiness(
+                      false,
+                      null,
+                      "its readiness went unread for too long",
+                      trusted.readiness().quorum()),
                   draft.now(),
                   draft.now());
           draft.updateTarget(
@@ -79,7 +83,7 @@ final class ReadinessRule implements Rule {
     if (owner == null || reader == null) {
       return false;
     }
-    // Time during which the owner was silent too does not count: nothing was written to miss.
+    // Time during which the owner was silent too is left to LossLimit, which asks for consent.
     boolean ownerGone = owner.nodeIsSilent() && !Standing.answeredSince(owner, Tick.ZERO);
     Duration limit = shelfLife.plus(ownerGone ? draft.silence(owner.site().node()) : Duration.ZERO);
     Facts.NodeFacts seen = draft.facts().nodes().get(reader);

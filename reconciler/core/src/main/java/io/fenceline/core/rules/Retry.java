@@ -55,6 +55,8 @@ final class Retry {
     }
     return draft.hasRun(
         last.ended(),
-        last.is(Outcome.Kind.NO_ANSWER) ? draft.plan().fencing().retry() : afterAnswer);
+        last.is(Outcome.Kind.NO_ANSWER) && !site.isDecommissioned()
+            ? draft.plan().fencing().retry()
+            : afterAnswer);
   }
 }

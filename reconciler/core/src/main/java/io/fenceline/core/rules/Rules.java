@@ -12,6 +12,7 @@ public final class Rules {
           new SharingRule(),
           new WiringRule(),
           new ExposureRule(),
+          new DecommissionRule(),
           new ReadinessRule());
 
   /** Act on the conclusions. */
@@ -26,9 +27,12 @@ public final class Rules {
           new ErrandRule(),
           new StandbyRule(),
           new DebtRule(),
+          new InterruptedFenceRule(),
           new DriftRule(),
           new ShieldRule(),
-          new FollowRule());
+          new FollowRule(),
+          new OwnerRestartRule(),
+          new RestorePolicyRule());
 
   private Rules() {}
 }

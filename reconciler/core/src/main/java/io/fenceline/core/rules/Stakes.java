@@ -1,17 +1,17 @@
 package io.fenceline.core.rules;
 
+import io.fenceline.core.evidence.LastWriter;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
-import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.LossLimit;
 import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Action;
 import io.fenceline.core.state.DataAtRisk;
 import io.fenceline.core.state.DataAtRisk.Basis;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Sample;
 import io.fenceline.core.state.TargetState;
-import io.fenceline.driver.Outcome;
 import java.util.Comparator;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -25,16 +25,16 @@ final class Stakes {
   private Stakes() {}
 
   static DataAtRisk atGrant(Situation situation, Operation operation) {
-    SiteName from = operation.from();
+    Course course = Course.of(operation);
+    SiteEvidence source = course.source(situation).orElse(null);
     SiteEvidence destination = situation.at(operation.to());
-    boolean standby = operation.kind().promotesStandby();
     Shown shown = Shown.NOTHING;
-    if (operation.kind() == Operation.Kind.RETURN && operation.to().equals(from)) {
+    if (LastWriter.of(situation).equals(Optional.of(operation.to()))) {
       shown = new Shown(Basis.SAME_OWNER, null);
-    } else if (standby && from != null && situation.plan().sites().containsKey(from)) {
+    } else if (source != null) {
       shown =
           destination.site().workloads().stream()
-              .map(workload -> shown(operation, situation.at(from), destination, workload))
+              .map(workload -> shown(operation, source, destination, workload))
               .max(Comparator.comparing(Shown::basis))
               .orElse(Shown.NOTHING);
     }
@@ -43,28 +43,24 @@ final class Stakes {
     }
     return new DataAtRisk(
         shown.basis,
-        from,
+        source == null ? operation.from() : source.name(),
         shown.position,
-        standby ? Standing.lagBytes(destination).orElse(null) : null,
+        operation.kind().promotesStandby() ? Standing.lagBytes(destination).orElse(null) : null,
         situation.plan().failover().maxLagBytes(),
-        operation.consent().acceptDataLoss(),
-        null);
+        operation.consent().acceptDataLoss() || operation.consent().acceptUnknownLoss(),
+        shown.basis.risksData() && LossLimit.applies(situation, course)
+            ? LossLimit.window(situation, course).map(LossLimit::roundedUp).orElse(null)
+            : null);
   }
 
   private static Shown shown(
       Operation operation, SiteEvidence source, SiteEvidence destination, Target workload) {
     TargetState known = destination.of(workload);
-    Optional<String> position =
-        Standing.counterpart(workload, source.site())
-            .map(source::of)
-            .flatMap(CatchUp::lastPosition);
+    Optional<String> position = CatchUp.finalPosition(source, workload);
     if (position.isPresent()) {
-      boolean reached =
-          known
-              .attemptSince(Action.CATCH_UP, operation.stageBegan())
-              .filter(last -> last.is(Outcome.Kind.DONE) && position.get().equals(last.value()))
-              .isPresent();
-      return new Shown(reached ? Basis.CAUGHT_UP : Basis.BEHIND, position.get());
+      return new Shown(
+          CatchUp.hasReachedEnd(source, workload, operation) ? Basis.CAUGHT_UP : Basis.BEHIND,
+          position.get());
     }
     // Only a handover leaves the old owner able to say what it has not sent.
     Sample latest = known.latest();

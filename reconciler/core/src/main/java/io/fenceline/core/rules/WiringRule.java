@@ -1,8 +1,12 @@
 package io.fenceline.core.rules;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
+import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Evidence;
@@ -10,22 +14,32 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Machine;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
- * Resolves a host that reads off while its workload reads active. The older of the two is read
- * again; if both stand, the power target is wired to the wrong host.
+ * Finds power targets that control the wrong host.
+ *
+ * <p>One sign is a BMC that names another site's host. The other is a host that reads off while its
+ * workload reads active: the older of the two is read again, and if both stand, the BMC is wrong.
  */
 final class WiringRule implements Rule {
   @Override
   public void apply(Draft draft) {
     for (SiteEvidence site : draft.allSites()) {
-      for (Target power : site.site().provers(Layer.POWER)) {
+      for (Target power : site.site().fences()) {
+        if (power.layer() != Layer.POWER || identify(draft, site, power)) {
+          continue;
+        }
         TargetState known = site.of(power);
         if (known.miswired() && known.reads(FenceState.NOT_FENCED)) {
           draft.updateTarget(site.name(), power.name(), state -> state.withMiswired(false));
-        } else if (!known.miswired() && known.reads(FenceState.FENCED) && !site.isChanging(power)) {
+        } else if (!known.miswired()
+            && power.proves()
+            && known.reads(FenceState.FENCED)
+            && !site.isChanging(power)) {
           site.site().workloads().stream()
               .filter(workload -> site.of(workload).reads(FenceState.NOT_FENCED))
               .findFirst()
@@ -58,5 +72,74 @@ final class WiringRule implements Rule {
               + " stayed off while the workload ran: it is wired to the wrong host",
           site.describe(List.of(power, workload)));
     }
+  }
+
+  /** Remembers the host that a BMC names. Returns whether that is not this site's host. */
+  private static boolean identify(Draft draft, SiteEvidence site, Target power) {
+    TargetState known = site.of(power);
+    Machine read = known.reading().machine();
+    Machine before = known.machine();
+    boolean replaced =
+        site.isDecommissioned()
+            && before != null
+            && hasIdentity(before)
+            && !known.reads(FenceState.UNKNOWN)
+            && (read == null || !read.isSameAs(before));
+    Optional<String> wrong =
+        replaced
+            ? Optional.of(
+                "no longer controls the host that it did when "
+                    + site.name()
+                    + " was decommissioned")
+            : Optional.ofNullable(read)
+                .flatMap(machine -> otherSiteOn(draft, site, machine))
+                .map(other -> "controls " + other + "'s host");
+    if (wrong.isPresent() && !known.miswired()) {
+      draft.updateTarget(site.name(), power.name(), state -> state.withMiswired(true));
+      draft.note(
+          draft.originAt(site.name()),
+          HistoryEntry.Event.MISWIRED,
+          site.name(),
+          "%s/%s %s, by its hardware identity, and will not be fired"
+              .formatted(site.name(), power.name(), wrong.get()),
+          site.describe(List.of(power)));
+    } else if (wrong.isEmpty() && read != null) {
+      // A fence sets the host to stay off. That must not replace the policy that is to be put back.
+      boolean changedByFence =
+          read.restorePolicy() == null
+              && before != null
+              && !read.differsFrom(before)
+              && (known.hasPolicyToRestore()
+                  || site.isBeingFenced(power)
+                  || !known.reads(FenceState.NOT_FENCED)
+                  || !known.readSince(known.ended(Action.RESTORE_POLICY)));
+      Machine identity = before == null || hasIdentity(read) ? read : before;
+      Machine machine =
+          new Machine(
+              identity.uuid(),
+              identity.serial(),
+              changedByFence ? requireNonNull(before).restorePolicy() : read.restorePolicy());
+      draft.updateTarget(site.name(), power.name(), state -> state.withMachine(machine));
+    }
+    return wrong.isPresent();
+  }
+
+  /** Two sites can run on one machine, as in a trial. Its BMC is then right for both. */
+  private static Optional<SiteName> otherSiteOn(Draft draft, SiteEvidence site, Machine machine) {
+    return runsOn(draft, site, machine)
+        ? Optional.empty()
+        : draft.othersThan(site.name()).stream()
+            .filter(other -> runsOn(draft, other, machine))
+            .map(SiteEvidence::name)
+            .findFirst();
+  }
+
+  private static boolean runsOn(Draft draft, SiteEvidence site, Machine machine) {
+    Facts.NodeFacts node = draft.facts().nodes().get(site.site().node());
+    return node != null && node.machine() != null && node.machine().isSameAs(machine);
+  }
+
+  private static boolean hasIdentity(Machine machine) {
+    return machine.uuid() != null || machine.serial() != null;
   }
 }

@@ -28,4 +28,11 @@ public record GatedWorkload(SiteName site, Target target) {
   public static boolean isGated(Target target) {
     return target.isFence() && target.runOn() == Place.SITE && target.can(Ability.START_GATE);
   }
+
+  /** Whether nothing at a site starts as a writer at boot without a lease. */
+  public static boolean coversAllOf(Site site) {
+    return site.leaseGated()
+        || (!site.workloads().isEmpty()
+            && site.workloads().stream().allMatch(GatedWorkload::isGated));
+  }
 }

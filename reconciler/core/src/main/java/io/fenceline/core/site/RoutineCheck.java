@@ -25,20 +25,35 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
  * A read that its executor repeats, and writes to the store only when it has news.
  *
  * @param overdue whether the state has no usable result for it, so that it should run now
+ * @param published false where the node only keeps track of when the standby was in step
  */
 public record RoutineCheck(
-    SiteName site, Target target, Action action, Duration interval, boolean overdue) {
+    SiteName site,
+    Target target,
+    Action action,
+    Duration interval,
+    boolean overdue,
+    boolean published) {
   /** An owner's workload is read this many times within {@code detect_seconds}. */
   private static final int READS_PER_DETECTION = 5;
 
+  /**
+   * Where reading is not cheap, a standby is read this many times within {@code max_loss_seconds}.
+   */
+  private static final int READS_PER_LOSS_LIMIT = 3;
+
+  private static final Duration CHEAP_INTERVAL = Duration.ofSeconds(1);
+
   /** The checks of a plan that fall to a node. */
-  public static List<RoutineCheck> of(PlanState state, NodeName node, boolean leading) {
+  public static List<RoutineCheck> of(
+      PlanState state, NodeName node, boolean leading, boolean mayLead) {
     List<RoutineCheck> checks = new ArrayList<>();
     if (state.phase() == Phase.RETIRED) {
       return checks;
@@ -48,7 +63,12 @@ public record RoutineCheck(
         boolean mine = target.runOn() == Place.SITE ? site.node().equals(node) : leading;
         if (mine && (target.role() != Target.Role.PROBE || state.isOwner(site.name()))) {
           checks.add(reading(state, site, target));
-          readiness(state, site, target).ifPresent(checks::add);
+          readiness(state, site, target, true).ifPresent(checks::add);
+        } else if (mayLead && target.runOn() == Place.LEADER) {
+          // The leader may die with the owner. The next one must know when the standby was in step.
+          readiness(state, site, target, false)
+              .filter(check -> canLoseWrites(state, site, target))
+              .ifPresent(checks::add);
         }
       }
     }
@@ -69,12 +89,19 @@ public record RoutineCheck(
           Collections.min(
               List.of(interval, plan.failover().detect().dividedBy(READS_PER_DETECTION)));
     }
+    if (isCheap(target)) {
+      interval = Collections.min(List.of(interval, CHEAP_INTERVAL));
+    }
+    if (state.site(site.name()).decommission() != null) {
+      interval = Collections.min(List.of(interval, plan.fencing().backoff()));
+    }
     Evidence evidence = state.site(site.name()).target(target.name()).evidence();
     return new RoutineCheck(
-        site.name(), target, Action.CHECK, interval, evidence == null || evidence.outdated());
+        site.name(), target, Action.CHECK, interval, evidence == null || evidence.outdated(), true);
   }
 
-  private static Optional<RoutineCheck> readiness(PlanState state, Site site, Target target) {
+  private static Optional<RoutineCheck> readiness(
+      PlanState state, Site site, Target target, boolean published) {
     boolean follows =
         (state.phase().isSettled() || state.phase() == Phase.PENDING)
             && !site.name().equals(state.upstream());
@@ -83,13 +110,31 @@ public record RoutineCheck(
     }
     Sample latest = state.site(site.name()).target(target.name()).latest();
     boolean good = latest != null && Standing.isGood(latest.readiness(), state.plan());
+    Duration interval = good ? state.plan().fencing().recheck() : brisk(state.plan());
+    if (canLoseWrites(state, site, target)) {
+      Duration measured =
+          isCheap(target)
+              ? CHEAP_INTERVAL
+              : state.plan().failover().maxLoss().dividedBy(READS_PER_LOSS_LIMIT);
+      interval = Collections.min(List.of(interval, measured));
+    }
     return Optional.of(
         new RoutineCheck(
             site.name(),
             target,
             Action.READINESS,
-            good ? state.plan().fencing().recheck() : brisk(state.plan()),
-            latest == null));
+            interval,
+            published && latest == null,
+            published));
+  }
+
+  private static boolean canLoseWrites(PlanState state, Site site, Target target) {
+    return Standing.canLoseWrites(
+        state.plan(), target, state.site(site.name()).target(target.name()));
+  }
+
+  private static boolean isCheap(Target target) {
+    return target.runOn() == Place.SITE && target.can(Ability.CHEAP_READS);
   }
 
   private static Duration brisk(Plan plan) {
@@ -103,6 +148,9 @@ public record RoutineCheck(
 
   /** Whether a result differs from the state in a way that matters. Wording alone does not. */
   public boolean isNews(PlanState state, CallResult result) {
+    if (!published) {
+      return false;
+    }
     TargetState known = state.site(site).target(target.name());
     Reading reading = result.reading();
     Readiness readiness = result.readiness();
@@ -113,7 +161,9 @@ public record RoutineCheck(
           || evidence.outdated()
           || last.state() != reading.state()
           || last.durable() != reading.durable()
-          || last.answered() != reading.answered();
+          || last.answered() != reading.answered()
+          || last.qualifier() != reading.qualifier()
+          || !Objects.equals(last.machine(), reading.machine());
     }
     Sample latest = known.latest();
     if (readiness == null || latest == null) {
@@ -121,6 +171,7 @@ public record RoutineCheck(
     }
     Readiness last = latest.readiness();
     return last.ready() != readiness.ready()
+        || !Objects.equals(last.quorum(), readiness.quorum())
         || (last.lagBytes() == null) != (readiness.lagBytes() == null)
         || Standing.isGood(last, state.plan()) != Standing.isGood(readiness, state.plan());
   }
@@ -140,7 +191,8 @@ public record RoutineCheck(
                 target.timeout(),
                 null,
                 null,
-                false))
+                false,
+                null))
         .finishedWith(result);
   }
 }

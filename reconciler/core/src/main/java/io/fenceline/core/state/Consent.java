@@ -10,11 +10,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * What operators have taken on themselves, for one failover.
  *
+ * @param acceptUnknownLoss whether it may go on past {@code max_loss_seconds}
  * @param heldBy the evacuation that has yet to allow the grant
  */
 public record Consent(
-    Map<SiteName, Attestation> attestations, boolean acceptDataLoss, @Nullable OperationId heldBy) {
-  public static final Consent NONE = new Consent(Map.of(), false, null);
+    Map<SiteName, Attestation> attestations,
+    boolean acceptDataLoss,
+    boolean acceptUnknownLoss,
+    @Nullable OperationId heldBy) {
+  public static final Consent NONE = new Consent(Map.of(), false, false, null);
 
   public Consent {
     attestations = Sorted.copyOf(attestations);
@@ -26,14 +30,18 @@ public record Consent(
   public Consent attesting(SiteName site, Attestation attestation) {
     Map<SiteName, Attestation> all = new TreeMap<>(attestations);
     all.put(site, attestation);
-    return new Consent(all, acceptDataLoss, heldBy);
+    return new Consent(all, acceptDataLoss, acceptUnknownLoss, heldBy);
   }
 
   public Consent withAcceptDataLoss(boolean value) {
-    return new Consent(attestations, value, heldBy);
+    return new Consent(attestations, value, acceptUnknownLoss, heldBy);
   }
 
   public Consent withHeldBy(@Nullable OperationId value) {
-    return new Consent(attestations, acceptDataLoss, value);
+    return new Consent(attestations, acceptDataLoss, acceptUnknownLoss, value);
+  }
+
+  public Consent withAcceptUnknownLoss(boolean value) {
+    return new Consent(attestations, acceptDataLoss, value, heldBy);
   }
 }

@@ -16,7 +16,11 @@ public record Evidence(Reading reading, Tick began, Tick recorded, Tick since, b
   public static Evidence following(
       @Nullable Evidence previous, Reading reading, Tick began, Tick now) {
     Tick since =
-        previous != null && previous.reading.state() == reading.state() ? previous.since : now;
+        previous != null
+                && previous.reading.state() == reading.state()
+                && previous.reading.isMisconfigured() == reading.isMisconfigured()
+            ? previous.since
+            : now;
     return new Evidence(reading, began, now, since, false);
   }
 

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param replaces the operation that goes on if this one cannot raise its shields
  * @param obstacles what it has tried and is still waiting for
  * @param failure why a planned failover turned back
+ * @param writer set at the revoke, unless a recovery does not know who wrote last
  */
 public record Operation(
     Origin origin,
@@ -30,7 +31,8 @@ public record Operation(
     @Nullable Tick confirmingSince,
     @Nullable Operation replaces,
     List<Finding> obstacles,
-    @Nullable String failure) {
+    @Nullable String failure,
+    @Nullable PreviousWriter writer) {
   /** The kinds of operation. */
   public enum Kind {
     ADOPTION,
@@ -55,7 +57,7 @@ public record Operation(
 
   public static Operation begin(Origin origin, Kind kind, SiteName to, Consent consent, Tick now) {
     return new Operation(
-        origin, kind, to, null, null, consent, Stage.RAISE, now, null, null, List.of(), null);
+        origin, kind, to, null, null, consent, Stage.RAISE, now, null, null, List.of(), null, null);
   }
 
   public boolean leadsTo(SiteName site) {
@@ -64,7 +66,19 @@ public record Operation(
 
   public Operation entering(Stage next, Tick now) {
     return new Operation(
-        origin, kind, to, from, backedGrant, consent, next, now, null, null, List.of(), failure);
+        origin,
+        kind,
+        to,
+        from,
+        backedGrant,
+        consent,
+        next,
+        now,
+        null,
+        null,
+        List.of(),
+        failure,
+        writer);
   }
 
   public Operation withFrom(@Nullable SiteName value) {
@@ -80,7 +94,8 @@ public record Operation(
         confirmingSince,
         replaces,
         obstacles,
-        failure);
+        failure,
+        writer);
   }
 
   public Operation withConsent(Consent value) {
@@ -96,7 +111,8 @@ public record Operation(
         confirmingSince,
         replaces,
         obstacles,
-        failure);
+        failure,
+        writer);
   }
 
   public Operation withConfirmingSince(@Nullable Tick value) {
@@ -112,7 +128,8 @@ public record Operation(
         value,
         replaces,
         obstacles,
-        failure);
+        failure,
+        writer);
   }
 
   public Operation withReplaces(@Nullable Operation value) {
@@ -128,7 +145,8 @@ public record Operation(
         confirmingSince,
         value,
         obstacles,
-        failure);
+        failure,
+        writer);
   }
 
   public Operation withObstacles(List<Finding> value) {
@@ -144,7 +162,8 @@ public record Operation(
         confirmingSince,
         replaces,
         value,
-        failure);
+        failure,
+        writer);
   }
 
   public Operation withFailure(@Nullable String value) {
@@ -160,6 +179,24 @@ public record Operation(
         confirmingSince,
         replaces,
         obstacles,
+        value,
+        writer);
+  }
+
+  public Operation withWriter(@Nullable PreviousWriter value) {
+    return new Operation(
+        origin,
+        kind,
+        to,
+        from,
+        backedGrant,
+        consent,
+        stage,
+        stageBegan,
+        confirmingSince,
+        replaces,
+        obstacles,
+        failure,
         value);
   }
 
@@ -176,7 +213,8 @@ public record Operation(
         confirmingSince,
         replaces,
         obstacles,
-        failure);
+        failure,
+        writer);
   }
 
   /** This operation, and any that it would replace, relying no more on a site's self-fence. */

@@ -2,6 +2,8 @@ package io.fenceline.core.state;
 
 import io.fenceline.core.plan.Sorted;
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Machine;
+import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import java.util.Map;
 import java.util.Optional;
@@ -15,8 +17,11 @@ import org.jspecify.annotations.Nullable;
  * @param attempts how the last call of each kind ended
  * @param latest the newest readiness
  * @param trusted the newest readiness that was read while the owner still answered
- * @param miswired whether this power target was off while its site's workload ran
+ * @param miswired whether this power target is known to control some other host
  * @param share present for a power device that other plans have too
+ * @param lastFenced when its newest FENCED reading began, since its site last held the plan
+ * @param machine the host that this power target last said it controls, with the restore policy
+ *     that the host had before it was fenced
  */
 public record TargetState(
     Tick configured,
@@ -25,9 +30,11 @@ public record TargetState(
     @Nullable Sample latest,
     @Nullable Sample trusted,
     boolean miswired,
-    @Nullable Share share) {
+    @Nullable Share share,
+    @Nullable Tick lastFenced,
+    @Nullable Machine machine) {
   public static final TargetState UNREAD =
-      new TargetState(Tick.ZERO, null, Map.of(), null, null, false, null);
+      new TargetState(Tick.ZERO, null, Map.of(), null, null, false, null, null, null);
 
   public TargetState {
     attempts = Sorted.copyOf(attempts);
@@ -74,27 +81,33 @@ public record TargetState(
   }
 
   public TargetState withConfigured(Tick value) {
-    return new TargetState(value, evidence, attempts, latest, trusted, miswired, share);
+    return new TargetState(
+        value, evidence, attempts, latest, trusted, miswired, share, lastFenced, machine);
   }
 
   public TargetState withEvidence(@Nullable Evidence value) {
-    return new TargetState(configured, value, attempts, latest, trusted, miswired, share);
+    return new TargetState(
+        configured, value, attempts, latest, trusted, miswired, share, lastFenced, machine);
   }
 
   public TargetState withAttempts(Map<Action, Attempt> value) {
-    return new TargetState(configured, evidence, value, latest, trusted, miswired, share);
+    return new TargetState(
+        configured, evidence, value, latest, trusted, miswired, share, lastFenced, machine);
   }
 
   public TargetState withLatest(@Nullable Sample value) {
-    return new TargetState(configured, evidence, attempts, value, trusted, miswired, share);
+    return new TargetState(
+        configured, evidence, attempts, value, trusted, miswired, share, lastFenced, machine);
   }
 
   public TargetState withTrusted(@Nullable Sample value) {
-    return new TargetState(configured, evidence, attempts, latest, value, miswired, share);
+    return new TargetState(
+        configured, evidence, attempts, latest, value, miswired, share, lastFenced, machine);
   }
 
   public TargetState withMiswired(boolean value) {
-    return new TargetState(configured, evidence, attempts, latest, trusted, value, share);
+    return new TargetState(
+        configured, evidence, attempts, latest, trusted, value, share, lastFenced, machine);
   }
 
   public boolean sampledSince(Tick since) {
@@ -107,6 +120,25 @@ public record TargetState(
   }
 
   public TargetState withShare(Share value) {
-    return new TargetState(configured, evidence, attempts, latest, trusted, miswired, value);
+    return new TargetState(
+        configured, evidence, attempts, latest, trusted, miswired, value, lastFenced, machine);
+  }
+
+  public TargetState withLastFenced(@Nullable Tick value) {
+    return new TargetState(
+        configured, evidence, attempts, latest, trusted, miswired, share, value, machine);
+  }
+
+  public TargetState withMachine(@Nullable Machine value) {
+    return new TargetState(
+        configured, evidence, attempts, latest, trusted, miswired, share, lastFenced, value);
+  }
+
+  /** Whether a fence may have changed the host's restore policy, and nothing has put it back. */
+  public boolean hasPolicyToRestore() {
+    return attempt(Action.FENCE).isPresent()
+        && attemptSince(Action.RESTORE_POLICY, ended(Action.FENCE))
+            .filter(attempt -> attempt.is(Outcome.Kind.DONE))
+            .isEmpty();
   }
 }

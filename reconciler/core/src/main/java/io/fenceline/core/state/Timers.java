@@ -1,5 +1,6 @@
 package io.fenceline.core.state;
 
+import io.fenceline.driver.Reading;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -31,6 +32,10 @@ public final class Timers {
       Optional.ofNullable(site.errand()).map(Errand::stepBegan).ifPresent(add);
       for (TargetState target : site.targets().values()) {
         Optional.ofNullable(target.evidence()).map(Evidence::since).ifPresent(add);
+        Optional.ofNullable(target.evidence())
+            .filter(evidence -> evidence.reading().qualifier() == Reading.Qualifier.PRIMARY)
+            .map(Evidence::recorded)
+            .ifPresent(add);
         Optional.ofNullable(target.latest()).map(Sample::recorded).ifPresent(add);
         Optional.ofNullable(target.trusted()).map(Sample::recorded).ifPresent(add);
         target.attempts().values().forEach(attempt -> ticks.add(attempt.ended()));

@@ -3,6 +3,7 @@ package io.fenceline.core.view;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
+import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
@@ -12,7 +13,9 @@ import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
+import io.fenceline.core.site.OwnerRestart;
 import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Decommission;
 import io.fenceline.core.state.Exposure;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
@@ -24,6 +27,7 @@ import io.fenceline.driver.Outcome;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What an operator should look at, the most pressing first. */
 final class Attention {
@@ -43,6 +47,7 @@ final class Attention {
     List<Finding> list = new ArrayList<>(ownership(situation));
     situation.allSites().forEach(site -> list.addAll(exposure(situation, site)));
     situation.allSites().forEach(site -> list.addAll(shields(situation, site)));
+    list.addAll(startGates(situation));
     if (state.phase().isSettled()) {
       situation.nonOwners().forEach(site -> list.addAll(divergence(situation, site)));
     }
@@ -64,7 +69,11 @@ final class Attention {
   private static List<Finding> ownership(Situation situation) {
     PlanState state = situation.state();
     if (state.phase() == Phase.PENDING) {
-      return Adoption.obstacles(situation);
+      return Stream.concat(
+              Adoption.obstacles(situation).stream(),
+              Stream.ofNullable(state.operation())
+                  .flatMap(adoption -> adoption.obstacles().stream()))
+          .toList();
     }
     if (state.phase() == Phase.FROZEN) {
       return List.of(Troubles.frozen(situation.name()));
@@ -130,6 +139,18 @@ final class Attention {
     PlanName plan = situation.name();
     SiteName name = site.name();
     List<Finding> list = new ArrayList<>();
+    Decommission decommission = site.state().decommission();
+    if (decommission != null) {
+      return List.of(
+          new Finding(
+              Code.DECOMMISSIONED,
+              name,
+              "%s was decommissioned by %s (%s). It is not proven fenced, so shields still refuse its networks and its fences are still tried"
+                  .formatted(name, decommission.who(), decommission.reason()),
+              "nothing is needed; if one of its networks is reused: "
+                  + Next.decommission(plan, name)
+                  + " --release-network CIDR"));
+    }
     Exposure.Debt debt = site.exposure().debt();
     if (debt != null) {
       list.add(
@@ -144,7 +165,10 @@ final class Attention {
                 site,
                 site.site().levels(),
                 debt.since(),
-                "bring its devices back, or mend them; then: " + Next.fence(plan, name)));
+                "bring its devices back, or mend them; then: "
+                    + Next.fence(plan, name)
+                    + "; or, if it will never return: "
+                    + Next.decommission(plan, name)));
       }
     }
     if (site.exposure().driftSince() != null) {
@@ -155,7 +179,7 @@ final class Attention {
               name + " was found not fenced, and does not own the plan",
               Troubles.toFence(situation, name)));
     }
-    site.site().provers().stream()
+    site.site().fences().stream()
         .filter(site::isMiswired)
         .forEach(
             target ->
@@ -166,9 +190,9 @@ final class Attention {
                         name
                             + "/"
                             + target.name()
-                            + " read off while "
+                            + " is wired to the wrong host: it names another host, or it read off while "
                             + name
-                            + "'s workload ran: it is wired to the wrong host, and proves nothing until it reads on",
+                            + "'s workload ran. It is not fired, and proves nothing",
                         "commit the right device, then: "
                             + Next.approve(plan)
                             + "; if it is the right one after all, this ends once its host is on")));
@@ -236,5 +260,48 @@ final class Attention {
             attempt ->
                 StandbyCourse.diverged(situation.name(), site.name(), attempt.outcome().detail()))
         .toList();
+  }
+
+  private static List<Finding> startGates(Situation situation) {
+    List<Finding> list = new ArrayList<>();
+    PlanName plan = situation.name();
+    SiteEvidence stopped =
+        situation
+            .owner()
+            .filter(
+                owner ->
+                    situation.state().phase() == Phase.ACTIVE
+                        && OwnerRestart.stoppedAt(owner).isPresent())
+            .orElse(null);
+    if (stopped != null) {
+      for (SiteEvidence other : OwnerRestart.otherPrimaries(situation)) {
+        list.add(
+            new Finding(
+                Code.OWNER_STOPPED,
+                stopped.name(),
+                "the owner %s is not running, and is not started while %s reads as a primary"
+                    .formatted(stopped.name(), other.name()),
+                "to keep %s's data: %s; or, to keep %s's: %s"
+                    .formatted(
+                        stopped.name(),
+                        Next.fence(plan, other.name()),
+                        other.name(),
+                        Next.acceptLoss(plan, other.name()))));
+      }
+    }
+    for (SiteEvidence site : situation.allSites()) {
+      Facts.NodeFacts node = situation.facts().nodes().get(site.site().node());
+      String problem = node == null || !node.isLive() ? null : node.gateProblems().get(plan);
+      if (problem != null) {
+        list.add(
+            new Finding(
+                Code.START_GATE_FAILING,
+                site.name(),
+                "node %s cannot manage the start gate, which keeps an old primary from starting after a reboot: %s"
+                    .formatted(site.site().node(), problem),
+                "fix the cause on that host; the node tries again by itself"));
+      }
+    }
+    return list;
   }
 }

@@ -44,7 +44,18 @@ public final class Preparedness {
       gaps.addAll(SelfFenceView.gaps(situation));
     }
     List<List<Finding>> bySite =
-        situation.nonOwners().stream().map(site -> asDestination(situation, owner, site)).toList();
+        situation.nonOwners().stream()
+            .filter(site -> !site.isDecommissioned())
+            .map(site -> asDestination(situation, owner, site))
+            .toList();
+    if (bySite.isEmpty()) {
+      gaps.add(
+          new Finding(
+              Code.NOT_READY,
+              null,
+              situation.name() + " has no other site to fail over to",
+              "commit another site, then: fenceline standby " + situation.name() + " --site SITE"));
+    }
     if (bySite.stream().noneMatch(List::isEmpty)) {
       bySite.forEach(gaps::addAll);
     }

@@ -38,6 +38,7 @@ public final class Statuses {
           Code.DRIFT,
           Code.MISWIRED,
           Code.SHIELD_DOWN,
+          Code.START_GATE_FAILING,
           Code.SITE_DOWN,
           Code.FENCE_FAILED,
           Code.FROZEN,

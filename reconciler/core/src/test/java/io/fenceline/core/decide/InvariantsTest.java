@@ -6,10 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fenceline.core.Fixture;
-import io.fenceline.core.calls.CallRecord;
-import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.calls.DeviceCall;
-import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Action;
@@ -20,6 +19,7 @@ import io.fenceline.core.state.PlanState;
 import io.fenceline.driver.Reading;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Each invariant refuses a decision that no rule should ever make. */
@@ -94,10 +94,33 @@ class InvariantsTest {
   }
 
   @Test
-  void aDebtMayEndOnAReadingThatLapsesAsItArrives() {
-    assertThatCode(() -> Invariants.check(owing(ACTIVE, DC2), lapsedAfter(true), List.of()))
-        .doesNotThrowAnyException();
-    refuses(owing(ACTIVE, DC2), lapsedAfter(false), List.of(), "without durable proof");
+  void aDebtEndsOnTheProofThatWasRecordedEvenIfTheReadingHasSinceExpired() {
+    PlanState before = owing(ACTIVE, DC2);
+    Draft draft = Fixture.situation(Fixture.reading(before, DC2, "db", Reading.fenced(true, "")));
+    new Ledger(draft).settle(draft.at(DC2));
+    draft.update(
+        state -> Fixture.reading(state, DC2, "db", Reading.noAnswer("node dc2 is silent")));
+
+    assertThatCode(() -> Invariants.check(before, draft, List.of())).doesNotThrowAnyException();
+  }
+
+  @Test
+  void aDebtDoesNotEndWithoutARecordedProof() {
+    refuses(
+        owing(ACTIVE, DC2),
+        Fixture.situation(Fixture.reading(ACTIVE, DC2, "db", Reading.fenced(true, ""))),
+        List.of(),
+        "without durable proof");
+  }
+
+  @Test
+  void aChangeOfPlanDoesNotEndADebt() {
+    PlanState dropped =
+        ACTIVE
+            .withPlan(ACTIVE.plan().withSites(Map.of(DC1, ACTIVE.plan().site(DC1))))
+            .withSites(Map.of(DC1, ACTIVE.site(DC1)));
+
+    refuses(owing(ACTIVE, DC2), Fixture.situation(dropped), List.of(), "without durable proof");
   }
 
   @Test
@@ -118,19 +141,11 @@ class InvariantsTest {
         "without owning the plan");
   }
 
-  private static Situation lapsedAfter(boolean durable) {
-    CallResult result = CallResult.of(Fixture.TICK, Reading.fenced(durable, ""));
-    return Fixture.situation(
-        Fixture.reading(ACTIVE, DC2, "db", Reading.noAnswer("node dc2 is silent")),
-        List.of(CallRecord.issued(Fixture.call(DC2, "db", Action.CHECK)).finishedWith(result)));
-  }
-
   private static PlanState owing(PlanState state, SiteName site) {
     return Fixture.exposing(state, site, exposure -> exposure.withDebt(DEBT));
   }
 
-  private static void refuses(
-      PlanState before, Situation after, List<DeviceCall> issued, String why) {
+  private static void refuses(PlanState before, Draft after, List<DeviceCall> issued, String why) {
     assertThatThrownBy(() -> Invariants.check(before, after, issued))
         .isInstanceOf(BrokenInvariantException.class)
         .hasMessageContaining(why);

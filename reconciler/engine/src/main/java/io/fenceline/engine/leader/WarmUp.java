@@ -130,7 +130,8 @@ public final class WarmUp {
       Duration silence = isDown(site) ? LONG_AGO : Duration.ZERO;
       nodes.put(
           site.node(),
-          new Facts.NodeFacts("", silence, Facts.SILENT_AFTER, silence, Duration.ZERO, null));
+          new Facts.NodeFacts(
+              "", silence, Facts.SILENT_AFTER, silence, Duration.ZERO, null, null, Map.of()));
     }
     Map<Tick, Duration> ages = new HashMap<>();
     Timers.of(state)

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -89,7 +90,9 @@ public record Roster(
                   silentAfter,
                   now.minus(seen.seenAt()),
                   report.checksLate(),
-                  drivers == null ? null : new Toolkit(mayLead, drivers)));
+                  drivers == null ? null : new Toolkit(mayLead, drivers),
+                  report.machine(),
+                  Objects.requireNonNullElse(report.gateProblems(), Map.of())));
         });
     return nodes;
   }

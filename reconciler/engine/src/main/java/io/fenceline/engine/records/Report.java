@@ -3,6 +3,7 @@ package io.fenceline.engine.records;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Waymark;
+import io.fenceline.driver.Machine;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param awaited its requests whose authors still wait for a reply
  * @param drivers the names of its drivers; null if it does not say
  * @param every how often it reports; null for {@link #INTERVAL}
+ * @param machine the hardware identity of its host, if it can read one
+ * @param gateProblems the plans whose start gate it cannot manage, and why; null for none
  */
 public record Report(
     String incarnation,
@@ -31,7 +34,9 @@ public record Report(
     Map<PlanName, String> halted,
     List<OperationId> awaited,
     @Nullable Set<String> drivers,
-    @Nullable Duration every) {
+    @Nullable Duration every,
+    @Nullable Machine machine,
+    @Nullable Map<PlanName, String> gateProblems) {
   /** The usual interval, and the longest. */
   public static final Duration INTERVAL = Duration.ofMillis(500);
 

@@ -132,7 +132,8 @@ final class CallSlip {
             call.timeout(),
             null,
             null,
-            false);
+            false,
+            null);
     String key = Keys.call(plan, notice.id());
     CallRecord overtaken =
         CallRecord.issued(notice).finishedWith(CallResult.overtakenAt(call.issued()));

@@ -6,6 +6,7 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.site.BootShield;
 import io.fenceline.core.site.Charge;
+import io.fenceline.core.site.InterruptedFence;
 import io.fenceline.core.site.PowerNeeds;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
@@ -51,8 +52,10 @@ public final class Memory {
    * What is remembered of one plan.
    *
    * @param sharedPower the devices that another plan's self-fence may not fire without its consent
+   * @param mayBePrimary whether a workload on this host may be a primary on disk
    */
-  record Note(Waymark seen, List<BootShield> shields, List<String> sharedPower) {
+  record Note(
+      Waymark seen, List<BootShield> shields, List<String> sharedPower, boolean mayBePrimary) {
     Note {
       sharedPower = List.copyOf(Objects.requireNonNullElse(sharedPower, List.of()));
     }
@@ -137,8 +140,12 @@ public final class Memory {
     Waymark seen = Waymark.of(state, storeId);
     Note note =
         state.phase() == Phase.FROZEN && before != null
-            ? new Note(seen, before.shields(), before.sharedPower())
-            : new Note(seen, BootShield.of(state, node), PowerNeeds.of(state, node));
+            ? new Note(seen, before.shields(), before.sharedPower(), before.mayBePrimary())
+            : new Note(
+                seen,
+                BootShield.of(state, node),
+                PowerNeeds.of(state, node),
+                InterruptedFence.isPossibleOn(state, node));
     keep(plan, note);
     List<Object> milestone = milestone(state, note);
     if (!milestone.equals(milestones.put(plan, milestone))) {
@@ -154,6 +161,7 @@ public final class Memory {
                 note.seen().store(),
                 note.shields(),
                 note.sharedPower(),
+                note.mayBePrimary(),
                 state.ownership(),
                 state.plan(),
                 Optional.ofNullable(state.automation().pause()),

@@ -6,6 +6,7 @@ import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.site.BootShield;
+import io.fenceline.core.site.InterruptedFence;
 import io.fenceline.core.site.RoutineCheck;
 import io.fenceline.core.state.Action;
 import io.fenceline.driver.Outcome;
@@ -34,16 +35,31 @@ public final class SiteDuties {
 
   private static final int SLICE = 100;
 
+  /** How long a starting node waits for the store, to learn whether its site was deposed. */
+  private static final Duration STORE_WAIT_AT_START = Duration.ofSeconds(10);
+
+  /** How long it waits in all for an interrupted fence, which goes on after that. */
+  private static final Duration FENCE_WAIT_AT_START = Duration.ofSeconds(30);
+
   private final Workshop shop;
   private final CallRunner calls;
   private final Sentries sentries;
+  private final StartGates gates;
+  private final boolean mayLead;
   private final Surveyor surveyor;
   private final Examinee examinee;
   private final Expectations expectations = new Expectations();
   private final Map<PlanName, Map<String, CheckRound>> rounds = new HashMap<>();
 
   public SiteDuties(
-      Identity self, Ports ports, Loop loop, Mirror mirror, Memory memory, LastKnown lastKnown) {
+      Identity self,
+      Ports ports,
+      Loop loop,
+      Mirror mirror,
+      Memory memory,
+      LastKnown lastKnown,
+      boolean mayLead) {
+    this.mayLead = mayLead;
     this.shop =
         new Workshop(
             self,
@@ -53,7 +69,9 @@ public final class SiteDuties {
             memory,
             new TargetQueue(loop),
             lastKnown,
-            new SharedReads(loop));
+            new SharedReads(loop),
+            new InStepTimes());
+    this.gates = new StartGates(shop);
     this.sentries = new Sentries(shop);
     this.calls = new CallRunner(shop);
     this.surveyor = new Surveyor(shop);
@@ -61,10 +79,12 @@ public final class SiteDuties {
   }
 
   /**
-   * Takes up what the journal holds: shields to raise, and sites to fence if the store stays away.
-   * Tells when each of those shields has been tried once.
+   * Takes up what the journal holds: shields to raise, standbys to permit, and sites to fence if
+   * the store stays away. Tells when each of those shields has been tried once, and no interrupted
+   * fence is left to wait for.
    */
-  public void start(Runnable shieldsTried) {
+  public void start(Runnable ready) {
+    gates.resumeFromJournal();
     sentries.resumeFromJournal();
     List<CompletableFuture<Void>> tries = new ArrayList<>();
     shop.memory()
@@ -73,12 +93,44 @@ public final class SiteDuties {
             (plan, note) ->
                 note.shields()
                     .forEach(shield -> tries.add(raise(plan, note.seen().generation(), shield))));
-    var unused =
-        CompletableFuture.allOf(tries.toArray(CompletableFuture<?>[]::new)).thenRun(shieldsTried);
+    CompletableFuture<Void> fenced = new CompletableFuture<>();
+    tries.add(fenced);
+    awaitInterruptedFences(
+        shop.memory().notes().entrySet().stream()
+            .filter(note -> note.getValue().mayBePrimary())
+            .map(Map.Entry::getKey)
+            .toList(),
+        shop.loop().now(),
+        fenced);
+    var unused = CompletableFuture.allOf(tries.toArray(CompletableFuture<?>[]::new)).thenRun(ready);
+  }
+
+  private void awaitInterruptedFences(
+      List<PlanName> plans, Duration started, CompletableFuture<Void> done) {
+    boolean loaded = shop.mirror().isLoaded();
+    List<PlanName> left =
+        plans.stream()
+            .filter(
+                plan ->
+                    !loaded
+                        || shop.mirror()
+                            .plan(plan)
+                            .state()
+                            .filter(state -> InterruptedFence.isOn(state, shop.self().name()))
+                            .isPresent())
+            .toList();
+    if (left.isEmpty()
+        || shop.loop().since(started).compareTo(loaded ? FENCE_WAIT_AT_START : STORE_WAIT_AT_START)
+            >= 0) {
+      done.complete(null);
+    } else {
+      shop.loop().retry(() -> awaitInterruptedFences(left, started, done));
+    }
   }
 
   public void sync(PlanEntry entry) {
     sentries.sync(entry);
+    gates.sync(entry);
     calls.sync(entry);
     Map<String, CheckRound> before =
         Objects.requireNonNullElse(rounds.remove(entry.name()), new TreeMap<>());
@@ -87,7 +139,7 @@ public final class SiteDuties {
         entry
             .state()
             .filter(state -> !shop.memory().isAhead(entry.name()))
-            .map(state -> RoutineCheck.of(state, shop.self().name(), shop.isLeading()))
+            .map(state -> RoutineCheck.of(state, shop.self().name(), shop.isLeading(), mayLead))
             .orElse(List.of())) {
       CheckRound round =
           Objects.requireNonNullElseGet(
@@ -127,12 +179,17 @@ public final class SiteDuties {
   /** One of this node's reports has come back through the mirror. */
   public void reported() {
     sentries.reported();
+    gates.reported();
     calls.reported();
   }
 
   /** Disarms self-fencing, or fences what cannot be disarmed, and tells when that is done. */
   public void disarm(Runnable then) {
     sentries.close(then);
+  }
+
+  public Map<PlanName, String> gateProblems() {
+    return gates.problems();
   }
 
   /** How overdue the oldest routine check is. */

@@ -14,7 +14,10 @@ import io.fenceline.core.state.Action;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Machine;
+import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.Ports;
 import io.fenceline.engine.mirror.Mirror;
@@ -25,6 +28,7 @@ import io.fenceline.engine.port.Store;
 import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -39,7 +43,8 @@ record Workshop(
     Memory memory,
     TargetQueue queue,
     LastKnown lastKnown,
-    SharedReads sharedReads) {
+    SharedReads sharedReads,
+    InStepTimes inStep) {
 
   private static final Duration READ_MARGIN = Duration.ofMillis(500);
 
@@ -60,6 +65,12 @@ record Workshop(
   void perform(Devices.Task task, Consumer<CallResult> then) {
     if (task.action() == Action.CHECK && task.target().isShared()) {
       sharedReads.check(task, then, this::call);
+    } else if (task.action() == Action.LAST_IN_STEP) {
+      loop.run(
+          () ->
+              then.accept(
+                  CallResult.of(
+                      task.began(), Outcome.done(""), inStep.millisSince(task, loop.now()))));
     } else {
       call(task, then);
     }
@@ -85,8 +96,21 @@ record Workshop(
         answer,
         result -> {
           ports.observer().called(task, result, loop.since(start));
-          then.accept(result);
+          then.accept(noteInStep(task, start, result));
         });
+  }
+
+  /** A routine result can be written late, so only a requested one says how long ago that was. */
+  private CallResult noteInStep(Devices.Task task, Duration start, CallResult result) {
+    Readiness readiness = result.readiness();
+    if (readiness == null) {
+      return result;
+    }
+    mirror
+        .plan(task.plan())
+        .state()
+        .ifPresent(state -> inStep.read(task, start, readiness, state.plan()));
+    return task.routine() ? result : result.withValue(inStep.millisSince(task, loop.now()));
   }
 
   /**
@@ -97,7 +121,7 @@ record Workshop(
     return mirror
         .plan(plan)
         .state()
-        .filter(state -> !memory.isAhead(plan) && (state.isEnforced() || !action.changes()))
+        .filter(state -> !memory.isAhead(plan) && (state.isEnforced() || action.onlyReads()))
         .flatMap(
             state ->
                 call.targetIn(state)
@@ -111,9 +135,15 @@ record Workshop(
                                 call.generation(),
                                 state.tick(),
                                 timeout,
-                                upstream(state, call.site(), target),
+                                upstream(
+                                    state,
+                                    Objects.requireNonNullElse(call.source(), state.upstream()),
+                                    call.site(),
+                                    target),
                                 state.plan().perimeter(call.site(), target),
-                                call.position(),
+                                action == Action.RESTORE_POLICY
+                                    ? policyToRestore(state, call)
+                                    : call.position(),
                                 call.discardDiverged(),
                                 false)));
   }
@@ -128,7 +158,7 @@ record Workshop(
         state.generation(),
         state.tick(),
         target.timeout(),
-        upstream(state, check.site(), target),
+        upstream(state, state.upstream(), check.site(), target),
         state.plan().perimeter(check.site(), target),
         null,
         false,
@@ -159,8 +189,14 @@ record Workshop(
         false);
   }
 
-  private static @Nullable Upstream upstream(PlanState state, SiteName site, Target target) {
-    Site owner = state.plan().sites().get(state.upstream());
+  private static @Nullable String policyToRestore(PlanState state, DeviceCall call) {
+    Machine machine = state.site(call.site()).target(call.target()).machine();
+    return machine == null ? null : machine.restorePolicy();
+  }
+
+  private static @Nullable Upstream upstream(
+      PlanState state, SiteName source, SiteName site, Target target) {
+    Site owner = state.plan().sites().get(source);
     return owner == null
             || owner.name().equals(site)
             || !target.isFence()

@@ -88,6 +88,8 @@ class FormatGateTest {
             Map.of(),
             List.of(),
             null,
+            null,
+            null,
             null);
     Store.Entry entry = new Store.Entry(Keys.report(node), Codec.encode(report), 1);
     reports.put(

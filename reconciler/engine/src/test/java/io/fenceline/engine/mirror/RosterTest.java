@@ -46,7 +46,19 @@ class RosterTest {
   /** Of a node whose only report was heard at the start. */
   private static boolean isLive(Hearing hearing, Duration every, Duration now) {
     Report report =
-        new Report("i", ZERO, true, Codec.FORMAT, Map.of(), ZERO, Map.of(), List.of(), null, every);
+        new Report(
+            "i",
+            ZERO,
+            true,
+            Codec.FORMAT,
+            Map.of(),
+            ZERO,
+            Map.of(),
+            List.of(),
+            null,
+            every,
+            null,
+            null);
     Store.Entry entry = new Store.Entry(Keys.report(OTHER), Codec.encode(report), 1);
     Roster.Sign sign = new Roster.Sign(Codec.decode(entry, Report.class), ZERO, ZERO);
     Roster roster =

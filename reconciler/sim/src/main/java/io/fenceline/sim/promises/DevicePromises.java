@@ -19,6 +19,7 @@ import java.util.Map;
 final class DevicePromises {
   private static final Duration BURST = Duration.ofSeconds(5);
   private static final int MOST_IN_BURST = 8;
+  private static final Duration LONGEST_LEASE = Duration.ofSeconds(6);
 
   private final Truth truth;
   private final Map<String, Burst> changes = new HashMap<>();
@@ -36,6 +37,12 @@ final class DevicePromises {
     truth.observe();
     Truth.Past past = truth.at(task.site());
     PlanState state = truth.state;
+    if (task.action() == Action.PERMIT_PRIMARY) {
+      Promise.ONE_WRITER.require(
+          truth.now() - past.leased < LONGEST_LEASE.toNanos() || truth.waives(past),
+          () -> past.instance + " is permitted to start as a primary, and has no lease");
+      return;
+    }
     int recent =
         changes
             .computeIfAbsent(
@@ -64,9 +71,15 @@ final class DevicePromises {
       }
     } else if (unbidden) {
       Promise.THE_OWNER_IS_SAFE.require(
-          truth.everSelfFencing,
+          truth.selfFencing != Truth.NEVER,
           () -> past.instance + " fenced itself, and its plan never asked for that");
     } else if (task.action() != Action.UNFENCE) {
+      Truth.Past hit =
+          task.target().layer() == Layer.POWER
+              ? truth.at(past.instance.host().behindBmc().name())
+              : past;
+      Promise.THE_OWNER_IS_SAFE.require(
+          hit.equals(past), () -> "the fence of " + past.instance + " powers off " + hit.site());
       Promise.THE_OWNER_IS_SAFE.require(
           !past.owns,
           () ->

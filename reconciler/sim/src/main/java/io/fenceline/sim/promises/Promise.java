@@ -3,7 +3,7 @@ package io.fenceline.sim.promises;
 import java.util.Locale;
 import java.util.function.Supplier;
 
-/** What a simulation checks. The first seven are the product's promises, in their order. */
+/** What a simulation checks. The first eight are the product's promises, in their order. */
 public enum Promise {
   ONE_WRITER,
   SILENCE_PROVES_NOTHING,
@@ -12,6 +12,8 @@ public enum Promise {
   GENERATIONS_ONLY_RISE,
   GIT_CANNOT_HURT,
   A_WAY_OUT_IS_NAMED,
+  NO_WRITE_IS_LOST_SILENTLY,
+  NO_NEEDLESS_OUTAGE,
   NO_STALE_LEASE,
   A_PLANNED_FAILOVER_LOSES_NOTHING,
   A_NEEDED_SHIELD_STANDS,

@@ -11,6 +11,7 @@ import io.fenceline.core.command.Seconds;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.PlanState;
@@ -18,12 +19,16 @@ import io.fenceline.core.view.Lease;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.records.Firing;
+import io.fenceline.sim.Coverage;
 import io.fenceline.sim.time.Timeline;
 import io.fenceline.sim.world.Instance;
+import io.fenceline.sim.world.World;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hears everything that happens to one plan, and throws {@link BrokenPromiseException} at the first
@@ -38,14 +43,19 @@ public final class Promises {
   private final DevicePromises devices;
   private final HostPromises hosts;
   private final SwitchPromises switches;
+  private final WritePromises writes;
+  private final OutagePromises outages;
   private final Burst decisions = new Burst(SPIN);
 
-  public Promises(PlanName plan, List<Instance> instances, Timeline timeline) {
-    truth = new Truth(plan, instances, timeline);
-    states = new StatePromises(truth);
+  public Promises(
+      PlanName plan, List<Instance> instances, World world, Timeline timeline, Coverage coverage) {
+    truth = new Truth(plan, instances, timeline, coverage);
+    switches = new SwitchPromises(truth);
+    writes = new WritePromises(truth, world);
+    outages = new OutagePromises(truth);
+    states = new StatePromises(truth, switches, writes);
     devices = new DevicePromises(truth);
     hosts = new HostPromises(truth);
-    switches = new SwitchPromises(truth);
   }
 
   /** The last state that the store held, even if it has since lost that. */
@@ -55,6 +65,23 @@ public final class Promises {
 
   public void afterStep() {
     truth.observe();
+  }
+
+  /** Takes note, a few times a second, of the faults that stand. */
+  public void sample(Predicate<SiteName> nodeIsWell, boolean networkIsWhole) {
+    writes.sample(nodeIsWell);
+    outages.sample(nodeIsWell, networkIsWhole);
+  }
+
+  public void selfFencing(SiteName site, @Nullable Duration cutOff) {
+    outages.selfFencing(site, cutOff);
+  }
+
+  /** A host's dead-man switch is about to fire. Any plan on the host may have given it cause. */
+  public static void switchFiring(List<Promises> plans, SiteName site) {
+    if (plans.stream().noneMatch(plan -> plan.outages.explainsSwitch(site))) {
+      plans.forEach(plan -> plan.outages.switchFiringWithoutCause(site));
+    }
   }
 
   public void stored(PlanState state) {
@@ -68,6 +95,7 @@ public final class Promises {
 
   public void recorded(HistoryEntry entry) {
     states.recorded(entry);
+    outages.recorded(entry);
   }
 
   public boolean hasEnded(OperationId operation) {
@@ -84,10 +112,14 @@ public final class Promises {
     states.storeLost(witnessed);
     hosts.storeLost();
     switches.storeLost();
+    if (!witnessed) {
+      writes.storeLostUnseen();
+    }
   }
 
   public void armed(Arming record) {
     switches.armed(record);
+    writes.armed(record);
   }
 
   public void reported(NodeName node, String incarnation) {

@@ -13,11 +13,11 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.Tick;
-import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.Waiver;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -29,6 +29,8 @@ final class StatePromises {
   private record Answer(SiteName site, TargetName target, Tick began) {}
 
   private final Truth truth;
+  private final SwitchPromises switches;
+  private final WritePromises writes;
   private final Set<Answer> readFenced = new HashSet<>();
 
   /** This plan's tick when a shared BMC last answered any plan with FENCED. */
@@ -42,8 +44,10 @@ final class StatePromises {
   private Generation highest = Generation.NONE;
   private boolean lost;
 
-  StatePromises(Truth truth) {
+  StatePromises(Truth truth, SwitchPromises switches, WritePromises writes) {
     this.truth = truth;
+    this.switches = switches;
+    this.writes = writes;
   }
 
   void read(Devices.Task task, Reading reading) {
@@ -129,9 +133,7 @@ final class StatePromises {
       if (is != null) {
         readings(past, is, next.tick());
       }
-      // Retiring freed its devices, so a name that comes back need not bring the site along.
-      boolean letGo = is == null && before.phase() == Phase.RETIRED;
-      if (!next.isOwner(past.site()) && !letGo) {
+      if (!next.isOwner(past.site())) {
         exposure(past, was, is);
       }
     }
@@ -151,7 +153,7 @@ final class StatePromises {
             (target, known) -> {
               Evidence evidence = known.evidence();
               Promise.SILENCE_PROVES_NOTHING.require(
-                  evidence == null || evidence.began().isBefore(tick) || !past.isCovered(),
+                  evidence == null || evidence.began().isBefore(tick) || truth.waives(past),
                   () ->
                       "an old reading of "
                           + target
@@ -182,19 +184,20 @@ final class StatePromises {
     if (past.owns) {
       past.doubted = truth.now();
     }
-    boolean proven =
-        past.durablyFenced >= past.doubted
-            || !past.isCovered()
-            || past.instance.host().isMiswired();
+    boolean proven = past.durablyFenced >= past.doubted;
     if (past.owes && (is == null || is.exposure().debt() == null)) {
       (is == null ? Promise.GIT_CANNOT_HURT : Promise.NO_WAIVER)
           .require(
-              proven,
+              proven
+                  || truth.waives(past)
+                  || (past.instance.host().isMiswired() && truth.waived(Waiver.BROKEN_ASSUMPTION)),
               () -> "the debt of " + past.instance + " ended, and it has not been durably fenced");
     } else if (doubted && !stillDoubted) {
       (is == null ? Promise.GIT_CANNOT_HURT : Promise.SILENCE_PROVES_NOTHING)
           .require(
-              proven,
+              proven
+                  || truth.waives(past)
+                  || (past.instance.host().isMiswired() && truth.waived(Waiver.BROKEN_ASSUMPTION)),
               () -> past.instance + " is taken to be harmless, and has not been durably fenced");
     } else if (!doubted && stillDoubted) {
       past.doubted = truth.now();
@@ -203,53 +206,45 @@ final class StatePromises {
 
   private void granted(Truth.Past owner, @Nullable Operation operation) {
     truth.unsettled = truth.now();
+    truth.granted = truth.now();
     for (Truth.Past other : truth.sites) {
-      if (other.equals(owner) || !other.isCovered()) {
+      if (other.equals(owner)) {
         continue;
       }
-      boolean rebooted = truth.everSelfFencing && other.instance.host().isSwitchLost();
+      boolean attested = other.attested || other.decommissioned;
+      boolean wasOwner = operation != null && other.site().equals(operation.from());
+      boolean backed =
+          wasOwner && switches.backs(other.site(), requireNonNull(operation).backedGrant());
+      // No switch runs on a host that has booted since, so only a start gate keeps it from writing.
+      boolean rebooted =
+          backed && other.instance.host().isSwitchLost() && !other.instance.isGated();
       Promise.ONE_WRITER.require(
-          other.quiet >= truth.revoked || other.attested || rebooted,
+          other.quiet >= truth.revoked
+              || attested
+              || truth.waives(other)
+              || (rebooted && truth.waived(Waiver.BOOTED_WITHOUT_GATE)),
           () ->
               owner.instance
                   + " is granted the plan, and "
                   + other.site()
                   + " has been accepting writes since before the revoke");
-      boolean revoked =
-          operation != null
-              && other.site().equals(operation.from())
-              && other.leased >= truth.revoked;
       Promise.ONE_WRITER.require(
-          !revoked
+          !wasOwner
+              || other.leased < truth.revoked
               || other.answeredFenced >= truth.revoked
-              || other.attested
-              || truth.everSelfFencing,
+              || attested
+              || truth.waives(other)
+              || (backed && truth.waived(Waiver.ARMED_SELF_FENCE)),
           () ->
               owner.instance
                   + " is granted the plan, and no device of "
                   + other.site()
                   + " has answered FENCED since the revoke");
-      if (operation != null
-          && operation.kind() == Operation.Kind.PLANNED
-          && other.site().equals(operation.from())
-          && !operation.consent().acceptDataLoss()
-          && owner.isCovered()
-          && !trustsAStaleLag(owner)) {
-        Promise.A_PLANNED_FAILOVER_LOSES_NOTHING.require(
-            owner.instance.database().holdsAllOf(other.instance.database()),
-            () -> owner.instance + " lacks writes of " + other.site());
-      }
+    }
+    if (operation != null) {
+      writes.granted(owner, operation);
     }
     truth.sites.forEach(past -> past.attested = false);
-  }
-
-  private boolean trustsAStaleLag(Truth.Past owner) {
-    return owner.instance.isLagStale()
-        && requireNonNull(truth.state)
-            .plan()
-            .site(owner.site())
-            .workloads(Ability.REPLICATION)
-            .isEmpty();
   }
 
   void recorded(HistoryEntry entry) {

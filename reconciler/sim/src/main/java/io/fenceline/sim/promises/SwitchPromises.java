@@ -2,7 +2,9 @@ package io.fenceline.sim.promises;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.Operation;
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class SwitchPromises {
   private final Truth truth;
   private @Nullable Arming record;
+  private @Nullable Arming lastWritten;
   private long armed;
   private long counted;
   private boolean storeLost;
@@ -31,7 +34,21 @@ final class SwitchPromises {
     storeLost = true;
   }
 
+  /**
+   * Whether a site's node has promised a dead-man switch for a grant, and the plan relies on those.
+   */
+  boolean backs(SiteName site, @Nullable Generation grant) {
+    PlanState state = truth.state;
+    return state != null
+        && state.plan().fencing().selfFence().backsFailover()
+        && lastWritten != null
+        && lastWritten.names(site, grant)
+        && lastWritten.timings() != null
+        && lastWritten.timings().expiry() != null;
+  }
+
   void armed(Arming written) {
+    lastWritten = written;
     record = written;
     armed = truth.now();
     counted = armed;
@@ -68,7 +85,11 @@ final class SwitchPromises {
   private boolean binds(Arming arming, Devices.Task task) {
     PlanState state = truth.state;
     Truth.Past past = truth.at(arming.site());
-    if (storeLost || state == null || !arming.site().equals(task.site()) || !past.isCovered()) {
+    if (storeLost
+        || state == null
+        || !arming.site().equals(task.site())
+        || !past.inPlan
+        || !past.instance.isWithinLimits()) {
       return false;
     }
     Operation operation = state.operation();

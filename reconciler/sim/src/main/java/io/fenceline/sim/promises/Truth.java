@@ -5,8 +5,11 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.SiteState;
+import io.fenceline.sim.Coverage;
 import io.fenceline.sim.time.Timeline;
 import io.fenceline.sim.world.Instance;
+import io.fenceline.sim.world.Waiver;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Truth {
   static final long NEVER = Long.MIN_VALUE / 2;
+
+  /** Longer than a call can be late, and than a reading can stay unrevised. */
+  private static final long TO_FORGET_A_FAULT = Duration.ofSeconds(20).toNanos();
 
   /** One site, with the last moment at which each thing was so. */
   static final class Past {
@@ -37,16 +43,23 @@ final class Truth {
 
     boolean attested;
 
+    /** Whether an admin's word stands that it will never return. */
+    boolean decommissioned;
+
+    /** Since when the store and the world have agreed about it, while it is excused. */
+    long repaired = NEVER;
+
+    int excuses;
+
+    /** Whether it is a second writer under a waiver, which is counted once. */
+    boolean waivedWriter;
+
     Past(Instance instance) {
       this.instance = instance;
     }
 
     SiteName site() {
       return instance.site();
-    }
-
-    boolean isCovered() {
-      return inPlan && instance.isWithinLimits();
     }
   }
 
@@ -58,10 +71,16 @@ final class Truth {
   /** The last moment at which a fence was owed, or the plan was changing hands. */
   long unsettled = NEVER;
 
-  boolean everSelfFencing;
+  long granted = NEVER;
+
+  /** The last moment at which the plan asked for self-fencing. */
+  long selfFencing = NEVER;
+
+  private final Coverage coverage;
   private final Timeline timeline;
 
-  Truth(PlanName plan, List<Instance> instances, Timeline timeline) {
+  Truth(PlanName plan, List<Instance> instances, Timeline timeline, Coverage coverage) {
+    this.coverage = coverage;
     this.plan = plan;
     this.sites = instances.stream().map(Past::new).toList();
     this.timeline = timeline;
@@ -75,13 +94,25 @@ final class Truth {
     return sites.stream().filter(past -> past.site().equals(site)).findFirst().orElseThrow();
   }
 
+  /** For a check that would otherwise fail: whether the promises do not hold at a site. */
+  boolean waives(Past past) {
+    Waiver waiver = past.instance.waiver();
+    return !past.inPlan || (waiver != null && waived(waiver));
+  }
+
+  /** Counts a check that a waiver skipped. Always true. */
+  boolean waived(Waiver waiver) {
+    coverage.reached(waiver);
+    return true;
+  }
+
   boolean anyoneOwes() {
     return sites.stream().anyMatch(past -> past.owes);
   }
 
   void adopt(PlanState next) {
     state = next;
-    everSelfFencing |= next.plan().fencing().selfFence().enabled();
+
     for (Past past : sites) {
       SiteState site = next.sites().get(past.site());
       if (site != null && !past.inPlan && next.ownership().owner() != null) {
@@ -90,6 +121,7 @@ final class Truth {
       past.inPlan = site != null;
       past.owes = site != null && site.exposure().debt() != null;
       past.owns = next.isOwner(past.site());
+      past.decommissioned = site != null && site.decommission() != null;
     }
   }
 
@@ -109,12 +141,56 @@ final class Truth {
       if (past.owes) {
         unsettled = now;
       }
+      if (past.instance.isExcused()) {
+        endExcuseOnceRepaired(past, now);
+      }
       if (!past.instance.acceptsWrites()) {
         past.quiet = now;
-      } else if (owned && !past.owns && !past.owes && past.isCovered()) {
-        throw Promise.ONE_WRITER.broken(
-            past.instance + " accepts writes while another site holds the plan, and owes no fence");
+        past.waivedWriter = false;
+      } else if (owned && !past.owns && !past.waivedWriter) {
+        secondWriter(past);
       }
+    }
+    if (state != null && state.plan().fencing().selfFence().enabled()) {
+      selfFencing = now;
+    }
+  }
+
+  /** Only a site that was attested down can have been writing at the grant, and it owes a fence. */
+  private void secondWriter(Past past) {
+    boolean resumed = past.quiet >= granted;
+    if (past.owes && !resumed) {
+      return;
+    }
+    past.waivedWriter =
+        waives(past)
+            || (past.owes && !past.instance.isGated() && waived(Waiver.BOOTED_WITHOUT_GATE));
+    Promise.ONE_WRITER.require(
+        past.waivedWriter,
+        () ->
+            past.instance
+                + (past.owes
+                    ? " starts writing again while another site holds the plan"
+                    : " accepts writes while another site holds the plan, and owes no fence"));
+  }
+
+  private void endExcuseOnceRepaired(Past past, long now) {
+    Instance instance = past.instance;
+    boolean agrees =
+        state != null
+            && state.phase() == Phase.ACTIVE
+            && state.operation() == null
+            && past.excuses == instance.excuses()
+            && (past.owns
+                ? instance.acceptsWrites()
+                : !instance.database().hasPrimaryShape() && !past.owes)
+            && !instance.hasBrokenAssumption();
+    past.excuses = instance.excuses();
+    if (!agrees || past.repaired == NEVER) {
+      past.repaired = agrees ? now : NEVER;
+    } else if (now - past.repaired > TO_FORGET_A_FAULT) {
+      instance.endExcuse();
+      past.repaired = NEVER;
     }
   }
 }

@@ -23,9 +23,12 @@ final class Commands {
                   expected,
                   words.has("accept-data-loss"),
                   words.value("attest").map(SiteName::new).stream().toList(),
-                  "it is down");
+                  "it is down",
+                  words.has("accept-unknown-loss"));
           case "attest" -> new Command.Attest(words.site(), expected);
-          case "abort" -> new Command.Abort(false);
+          case "abort" -> new Command.Abort(words.has("accept-data-loss"));
+          case "decommission" ->
+              new Command.Decommission(words.site(), words.value("release").stream().toList());
           case "fence" -> new Command.FenceSite(words.site(), level);
           case "check" -> new Command.CheckSite(words.site(), level);
           case "standby" ->

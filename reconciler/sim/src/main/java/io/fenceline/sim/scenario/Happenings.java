@@ -1,6 +1,7 @@
 package io.fenceline.sim.scenario;
 
 import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.TargetName;
 import io.fenceline.engine.Node;
 import io.fenceline.sim.Seat;
@@ -26,6 +27,8 @@ final class Happenings {
               .setHealth(
                   new TargetName(words.at(2)),
                   Health.valueOf(words.at(3).toUpperCase(Locale.ROOT)));
+      case "bmc" ->
+          sim.world().host(words.site()).setBmcOf(sim.world().host(new SiteName(words.at(2))));
       case "site" -> site(sim.world().at(Blueprint.PLAN, words.site()), words.at(2));
       default -> throw unknown(words.verb());
     }
@@ -77,6 +80,7 @@ final class Happenings {
       case "has-dead-switch" -> host.setSwitchDead(true);
       case "is-miswired" -> host.setMiswired(true);
       case "stops-database" -> instance.database().setRunning(false);
+      case "starts-database" -> instance.startIfPermitted();
       case "stops-replicating" -> instance.database().setReplicationBroken(true);
       case "resumes-replicating" -> instance.database().setReplicationBroken(false);
       default -> throw unknown(event);

@@ -44,6 +44,7 @@ public final class Scenario {
     Words words = Words.of(firstStep);
     blueprint = Blueprint.DEFAULT.with(words.rest());
     sim = new Simulation(1, blueprint.sites());
+    sim.world().setQuorum(Blueprint.PLAN, blueprint.quorum());
     // Started alone, so that the first leader does not depend on chance.
     sim.seat(Simulation.WITNESS).start();
     sim.timeline().run(Duration.ofSeconds(1));
@@ -170,7 +171,9 @@ public final class Scenario {
     callsShown = sim.chronicle().calls().size();
     // Routine checks are jittered, so only their order of magnitude is shown.
     Long checks = counts.remove(Action.CHECK);
-    counts.remove(Action.READINESS);
+    counts
+        .keySet()
+        .removeAll(List.of(Action.READINESS, Action.INSTALL_GATE, Action.PERMIT_STANDBY));
     return counts + (checks == null ? "" : ", and at most " + (checks + 9) / 10 * 10 + " checks");
   }
 

@@ -115,6 +115,7 @@ public final class Wording {
         + " "
         + role
         + flag(instance.isShieldUp(), "shield up")
+        + flag(host.isUp() && host.staysOff(), "set to stay off")
         + flag(host.isSwitchRunning(), "switch running");
   }
 

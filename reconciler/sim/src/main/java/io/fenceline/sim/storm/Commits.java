@@ -54,6 +54,7 @@ final class Commits {
               "mode=always",
               "mode=",
               "on_drift=fence",
+              "on_drift=alert",
               "on_drift=",
               "automatic=true",
               "automatic=",
@@ -79,6 +80,13 @@ final class Commits {
                   turn.commit(
                       turn.storm().plans().get(0),
                       turn.site() + ".bmc=" + turn.pick(List.of("", "new")))),
+          new Act(
+              "a mistyped port",
+              turn ->
+                  turn.commit(
+                      turn.plan(),
+                      turn.site() + ".db_port=wrong",
+                      turn.site() + ".probe_port=" + turn.pick(List.of("", "wrong")))),
           new Act("a change of sites", Commits::sites),
           new Act("a dropped target", Commits::dropTarget));
 

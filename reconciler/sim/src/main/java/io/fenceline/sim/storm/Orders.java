@@ -20,7 +20,8 @@ final class Orders {
               turn -> {
                 failover(turn);
                 turn.later(
-                    turn.upTo(Duration.ofSeconds(2)), () -> turn.submit(new Command.Abort(false)));
+                    turn.upTo(Duration.ofSeconds(2)),
+                    () -> turn.submit(new Command.Abort(turn.oneIn(4))));
               }),
           new Act(
               "an attestation",
@@ -48,10 +49,18 @@ final class Orders {
                           ? new Command.Resume()
                           : new Command.Pause(turn.oneIn(3) ? null : turn.aWhile()))),
           new Act("an evacuation", Orders::evacuate),
+          new Act("a decommission", turn -> decommissionIfDown(turn, turn.host())),
           new Act("an approval", turn -> turn.submit(new Command.Approve(null))),
           new Act("a recovery", Orders::recover));
 
   private Orders() {}
+
+  /** The site usually comes back after all, which must do no harm either. */
+  static void decommissionIfDown(Turn turn, Host host) {
+    if (!host.isUp()) {
+      turn.submit(new Command.Decommission(host.name(), List.of()));
+    }
+  }
 
   static void recover(Turn turn) {
     turn.submit(
@@ -68,7 +77,14 @@ final class Orders {
             : reallyDown(turn).stream().filter(site -> !site.equals(to)).toList();
     turn.submit(
         new Command.Failover(
-            to, turn.oneIn(3), turn.oneIn(10), null, turn.oneIn(3), attested, "it is down"));
+            to,
+            turn.oneIn(3),
+            turn.oneIn(10),
+            null,
+            turn.oneIn(4),
+            attested,
+            "it is down",
+            turn.oneIn(4)));
   }
 
   /** Often cancelled, or run again with other options, while it is under way. */

@@ -4,6 +4,7 @@ import io.fenceline.core.command.Command;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.plan.TargetName;
+import io.fenceline.sim.Seat;
 import io.fenceline.sim.Simulation;
 import io.fenceline.sim.world.Blueprint;
 import io.fenceline.sim.world.Database;
@@ -35,6 +36,9 @@ final class SiteFaults {
                       () -> turn.host().setPartitioned(true),
                       () -> turn.host().setPartitioned(false))),
           new Act("a short power cut", SiteFaults::shortPowerCut),
+          new Act("a host switched on by hand", SiteFaults::switchedOnByHand),
+          new Act("a standby that falls behind another", SiteFaults::unevenStandbys),
+          new Act("an owner that is cut off and writes on", SiteFaults::longPartition),
           new Act("a one-way partition", SiteFaults::oneWay),
           new Act("a broken link", SiteFaults::brokenLink),
           new Act(
@@ -86,6 +90,75 @@ final class SiteFaults {
     turn.sim().timeline().run(turn.upTo(Duration.ofSeconds(10)));
   }
 
+  /** The owner is powered off for a failover, and someone switches it on again. */
+  private static void switchedOnByHand(Turn turn) {
+    SiteName owner = turn.owner().orElse(turn.site());
+    Seat seat = turn.sim().seat(owner);
+    Host host = turn.sim().world().host(owner);
+    turn.fault("a killed node: " + owner, Duration.ofSeconds(8), seat::kill, seat::start);
+    turn.later(
+        Duration.ofSeconds(3),
+        () -> turn.submit(Command.Failover.unplanned(turn.siteOtherThan(owner))));
+    turn.later(
+        turn.upTo(Duration.ofSeconds(8)).plusSeconds(3),
+        () -> {
+          turn.note(owner + " is switched on by hand");
+          host.setPower(true, false);
+        });
+    turn.sim().timeline().run(turn.upTo(Duration.ofSeconds(20)));
+  }
+
+  /** The owner dies just after one standby has stopped receiving, and that one is promoted. */
+  private static void unevenStandbys(Turn turn) {
+    SiteName owner = turn.owner().orElse(turn.site());
+    SiteName to = turn.siteOtherThan(owner);
+    Database behind = turn.sim().world().at(turn.plan().name(), to).database();
+    Host host = turn.sim().world().host(owner);
+    turn.fault(
+        "broken replication of " + to,
+        Duration.ofSeconds(1),
+        () -> behind.setReplicationBroken(true),
+        () -> behind.setReplicationBroken(false));
+    turn.sim().timeline().run(Duration.ofMillis(900));
+    turn.fault(
+        "power cut of " + owner, () -> host.setPower(false, false), host::followRestorePolicy);
+    turn.later(turn.upTo(Duration.ofSeconds(5)), () -> turn.submit(Command.Failover.unplanned(to)));
+  }
+
+  /** Its BMC answers again before anything else does. */
+  private static void longPartition(Turn turn) {
+    SiteName owner = turn.owner().orElse(turn.site());
+    World world = turn.sim().world();
+    Seat seat = turn.sim().seat(owner);
+    Duration dark = turn.upTo(Duration.ofSeconds(40));
+    Duration length = dark.plusSeconds(8);
+    turn.fault(
+        "a node cut off from the store: " + owner,
+        length,
+        () -> seat.setCutOff(true),
+        () -> seat.setCutOff(false));
+    for (Host other : world.hosts()) {
+      if (!other.name().equals(owner)) {
+        turn.fault(
+            "broken link between " + owner + " and " + other.name(),
+            length,
+            () -> world.setLinkBroken(owner, other.name(), true),
+            () -> world.setLinkBroken(owner, other.name(), false));
+      }
+    }
+    Instance instance = world.at(turn.plan().name(), owner);
+    turn.sicken(instance, Target.PROBE, Health.DARK, length);
+    turn.sicken(instance, Blueprint.BMC, Health.DARK, dark);
+    turn.later(
+        turn.upTo(length),
+        () ->
+            turn.submit(
+                turn.plan().name(),
+                turn.sim().seat(Simulation.WITNESS),
+                Command.Failover.unplanned(turn.siteOtherThan(owner))));
+    turn.sim().timeline().run(length);
+  }
+
   private static void oneWay(Turn turn) {
     boolean outward = turn.oneIn(2);
     Consumer<Boolean> direction = outward ? turn.host()::setSends : turn.host()::setReceives;
@@ -120,7 +193,7 @@ final class SiteFaults {
     turn.fault(
         "crash of " + turn.instance(),
         () -> database.setRunning(false),
-        () -> database.setRunning(turn.host().isUp()));
+        turn.instance()::startIfPermitted);
   }
 
   private static void brokenReplication(Turn turn) {
@@ -163,6 +236,9 @@ final class SiteFaults {
                     "it is dark")));
     if (turn.plan().sites().size() > 2 && turn.oneIn(2)) {
       turn.later(turn.upTo(Duration.ofSeconds(10)), () -> Commits.dropSite(turn, host.name(), to));
+      if (turn.oneIn(2)) {
+        turn.later(turn.upTo(Duration.ofSeconds(8)), () -> Orders.decommissionIfDown(turn, host));
+      }
     }
   }
 

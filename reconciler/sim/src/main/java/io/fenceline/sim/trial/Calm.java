@@ -6,6 +6,7 @@ import io.fenceline.core.command.Finding;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.site.GatedWorkload;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.view.PlanStatus;
@@ -172,6 +173,13 @@ final class Calm {
       Promise.REST_IS_TRUE.require(
           !owner || instance.acceptsWrites(),
           () -> instance + " does not serve, and the status is " + describe());
+      Promise.REST_IS_TRUE.require(
+          instance.isGated() == GatedWorkload.coversAllOf(site),
+          () ->
+              "the start gate of "
+                  + instance
+                  + " is "
+                  + (instance.isGated() ? "installed" : "missing"));
       Promise.REST_IS_TRUE.require(
           instance.isShieldUp() == shielded,
           () -> "the shield of " + instance + " is " + (shielded ? "down" : "up"));

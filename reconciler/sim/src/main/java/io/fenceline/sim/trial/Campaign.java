@@ -16,6 +16,7 @@ import io.fenceline.sim.promises.BrokenPromiseException;
 import io.fenceline.sim.store.Mishap;
 import io.fenceline.sim.storm.Act;
 import io.fenceline.sim.world.Health;
+import io.fenceline.sim.world.Waiver;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -95,7 +96,8 @@ public record Campaign(
     kinds.put(
         "evacuations", List.copyOf(EnumSet.complementOf(EnumSet.of(Evacuation.State.EXPIRED))));
     kinds.put("evacuated plans", List.of(Evacuee.Status.values()));
-    kinds.put("calls", List.of(Action.values()));
+    // That one never reaches a device.
+    kinds.put("calls", List.copyOf(EnumSet.complementOf(EnumSet.of(Action.LAST_IN_STEP))));
     kinds.put(
         "shared BMCs", List.of(Chronicle.SHARED + Action.FENCE, Chronicle.SHARED + Action.UNFENCE));
     kinds.put("mishaps", List.of(Mishap.values()));
@@ -136,6 +138,12 @@ public record Campaign(
     StringBuilder text = new StringBuilder();
     counts().forEach((kind, things) -> text.append(kind).append(": ").append(things).append('\n'));
 
+    text.append("checks that a waiver skipped: ")
+        .append(
+            Stream.of(Waiver.values())
+                .map(waiver -> waiver + "=" + coverage.count(waiver))
+                .toList())
+        .append('\n');
     return text.append(
             "%d seeds, %d simulated hours, %d failed"
                 .formatted(seeds, simulated.toHours(), failures.size()))

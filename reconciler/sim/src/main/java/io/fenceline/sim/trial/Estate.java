@@ -26,7 +26,8 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
           "retry=2",
           "backoff=6",
           "detect=3",
-          "cooldown=10");
+          "cooldown=10",
+          "max_loss=15");
 
   static Estate of(SplittableRandom dice, boolean shared) {
     List<SiteName> sites =
@@ -137,10 +138,20 @@ record Estate(List<SiteName> sites, List<Blueprint> plans) {
     return plan.with(
         List.of(
             pick(dice, "automatic=", "automatic=true"),
-            pick(dice, "on_drift=", "on_drift=fence"),
+            pick(dice, "on_drift=", "on_drift=", "on_drift=alert", "on_drift=fence"),
+            pick(dice, "quorum=", "quorum=", "quorum=1"),
             pick(dice, "mode=", "mode=", "mode=", "mode=always"),
             pick(dice, "optional=", "optional=", "optional=", "optional=edge", "optional=port"),
-            pick(dice, "able=", "able=", "able=", "able=exec")));
+            pick(
+                dice,
+                "able=",
+                "able=",
+                "able=",
+                "able=",
+                "able=",
+                "able=cheap",
+                "able=exec",
+                "able=exec")));
   }
 
   @SafeVarargs

@@ -123,6 +123,9 @@ final class Operator {
                   commands.put(Next.failover(plan, name), Command.Failover.unplanned(name));
                 }
                 commands.put(
+                    Next.acceptUnknownLoss(plan, name),
+                    Command.Failover.unplanned(name).withAcceptUnknownLoss(true));
+                commands.put(
                     Next.acceptLoss(plan, name),
                     new Command.Failover(name, false, false, null, true, List.of(), ""));
               }

@@ -43,6 +43,7 @@ public final class Trial {
     estate = Estate.of(dice, seed % 5 == 0);
     sim = new Simulation(seed, estate.sites());
     estate.plans().stream().skip(1).forEach(plan -> sim.deploy(plan.name(), plan.initialOwner()));
+    estate.plans().forEach(plan -> sim.world().setQuorum(plan.name(), plan.quorum()));
     sim.world().hosts().forEach(host -> host.setPolicyFixed(dice.nextInt(4) == 0));
   }
 

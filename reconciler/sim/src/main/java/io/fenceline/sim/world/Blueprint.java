@@ -37,11 +37,12 @@ import org.jspecify.annotations.Nullable;
  * {@code self_fence=on} or {@code backed}, which adds the switch {@code dog}, with {@code after}
  * and {@code expires}; {@code shared=true} for a BMC and a switch that other plans have too; {@code
  * dc1.node}; {@code probe=no}; {@code dc1.db_port} and {@code dc1.probe_port}, where {@code wrong}
- * is a port with nothing on it; {@code able=exec} for a database with no positions; and {@code
- * automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt}, {@code
- * recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code cooldown}, {@code timeout},
- * {@code shared_storage}, {@code name}, {@code depends_on}, the label {@code tier} and {@code
- * initial_owner}.
+ * is a port with nothing on it; {@code able=exec} for a database with no positions and no start
+ * gate, and {@code able=cheap} for one that is read every second; {@code quorum}, the number of
+ * standbys that confirm a commit; {@code max_loss}; and {@code automatic}, {@code on_drift}, {@code
+ * enforcement}, {@code retired}, {@code attempt}, {@code recheck}, {@code retry}, {@code backoff},
+ * {@code detect}, {@code cooldown}, {@code timeout}, {@code shared_storage}, {@code name}, {@code
+ * depends_on}, the label {@code tier} and {@code initial_owner}.
  */
 public record Blueprint(Map<String, String> settings) {
   public static final PlanName PLAN = new PlanName("erp");
@@ -55,7 +56,7 @@ public record Blueprint(Map<String, String> settings) {
 
   private static final Pattern KEYS =
       Pattern.compile(
-          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|max_loss|\\w+\\.(db|probe)_port|\\w+\\.node");
+          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|max_loss|quorum|\\w+\\.(db|probe)_port|\\w+\\.node");
 
   /** This blueprint with some settings changed; an empty value goes back to the default. */
   public Blueprint with(List<String> words) {
@@ -213,15 +214,33 @@ public record Blueprint(Map<String, String> settings) {
         place,
         seconds("timeout", 10),
         device,
-        name.equals(DATABASE)
-            ? is("able", "exec")
-                ? EnumSet.of(Ability.FENCE, Ability.STANDBY, Ability.READINESS)
-                : EnumSet.of(Ability.FENCE, Ability.STANDBY, Ability.READINESS, Ability.REPLICATION)
-            : Set.of(Ability.FENCE),
+        abilities(name),
         Set.of(),
         shield,
         null,
         name.equals(BMC) && is("shared", "true") ? site + "-bmc" : null);
+  }
+
+  private Set<Ability> abilities(TargetName name) {
+    Set<Ability> abilities = EnumSet.of(Ability.FENCE);
+    boolean script = is("able", "exec");
+    if (name.equals(DATABASE)) {
+      abilities.addAll(List.of(Ability.STANDBY, Ability.READINESS));
+      abilities.addAll(script ? List.of() : List.of(Ability.REPLICATION, Ability.START_GATE));
+      abilities.addAll(is("able", "cheap") ? List.of(Ability.CHEAP_READS) : List.of());
+    } else if (name.equals(BMC)) {
+      abilities.add(Ability.POWER_RESTORE);
+    } else if (name.equals(Target.PROBE) && !script) {
+      abilities.add(Ability.TELLS_ROLE);
+    }
+    return abilities;
+  }
+
+  /**
+   * How many standbys confirm each commit. It is the database's setting, and no part of the plan.
+   */
+  public int quorum() {
+    return Integer.parseInt(settings.getOrDefault("quorum", "0"));
   }
 
   private boolean is(String key, String value) {

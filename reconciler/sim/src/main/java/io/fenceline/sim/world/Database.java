@@ -2,12 +2,18 @@ package io.fenceline.sim.world;
 
 import io.fenceline.core.plan.SiteName;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
-/** A replicated log. In its primary shape it accepts writes whenever it runs. */
+/**
+ * A replicated log. In its primary shape it accepts writes whenever it runs.
+ *
+ * <p>Each write is the moment at which it was made. The log's length stands for a WAL position: two
+ * histories that have split can have the same length, and the stale one can be the longer.
+ */
 public final class Database {
   /** What one write weighs, so that ten are just within the default limit on lag. */
-  static final long WRITE_BYTES = 100_000;
+  public static final long WRITE_BYTES = 100_000;
 
   private final List<Long> log = new ArrayList<>();
   private boolean primaryShape;
@@ -55,6 +61,24 @@ public final class Database {
 
   void accept(long write) {
     log.add(write);
+  }
+
+  /** The writes that another log lacks, oldest first. */
+  public List<Long> missingFrom(Database other) {
+    int shared = Math.min(log.size(), other.log.size());
+    while (shared > 0 && !log.get(shared - 1).equals(other.log.get(shared - 1))) {
+      shared--;
+    }
+    return List.copyOf(log.subList(shared, log.size()));
+  }
+
+  public boolean has(long write) {
+    return Collections.binarySearch(log, write) >= 0;
+  }
+
+  /** Whether a position is on another branch, so that streaming can never reach it. */
+  boolean hasSplitFrom(Database source) {
+    return !holdsAllOf(source) && !source.holdsAllOf(this);
   }
 
   int length() {

@@ -7,6 +7,7 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
@@ -31,7 +32,7 @@ final class Drivers {
     return switch (task.action()) {
       case CHECK -> CallResult.of(began, check(task.target(), instance));
       case FENCE, UNFENCE -> {
-        change(task.target(), instance, task.action() == Action.FENCE);
+        change(task, instance);
         yield CallResult.of(began, Outcome.done(""), null);
       }
       case ARM, RENEW -> {
@@ -47,18 +48,30 @@ final class Drivers {
         yield CallResult.of(began, Outcome.done(""), null);
       }
       case READINESS -> CallResult.of(began, readiness(instance, upstream(task)));
-      case POSITION ->
-          database.isPrimary()
-              ? CallResult.error(task.action(), began, "it is still a primary")
-              : CallResult.of(began, Outcome.done(""), database.position());
-      case PROGRESS -> CallResult.of(began, Outcome.done(""), Integer.toString(database.length()));
+      case POSITION, PROGRESS ->
+          database.hasPrimaryShape() || !database.isRunning()
+              ? CallResult.error(task.action(), began, "it is not running as a standby")
+              : CallResult.of(
+                  began,
+                  Outcome.done(""),
+                  task.action() == Action.POSITION
+                      ? database.position()
+                      : Integer.toString(database.length()));
       case CATCH_UP ->
           CallResult.of(
+              began, catchUp(instance, upstream(task), requireNonNull(task.argument())), null);
+      case INSTALL_GATE -> done(task, instance::installGate);
+      case REMOVE_GATE -> done(task, instance::removeGate);
+      case RESTORE_POLICY -> done(task, host::restorePolicy);
+      case PERMIT_STANDBY, PERMIT_PRIMARY ->
+          CallResult.of(
               began,
-              database.holds(requireNonNull(task.argument()))
+              instance.permit(
+                      task.action() == Action.PERMIT_PRIMARY ? task.generation().value() : -1)
                   ? Outcome.done("")
-                  : Outcome.failed("it stayed behind"),
+                  : Outcome.failed("it is a stopped primary"),
               null);
+      case LAST_IN_STEP -> throw new IllegalArgumentException("a node answers this itself");
       case ROUTE ->
           CallResult.of(
               began,
@@ -66,8 +79,28 @@ final class Drivers {
               upstream(task).database().holds(database.position()) ? "REJOIN" : "REWIND");
       case STANDBY ->
           CallResult.of(began, standby(instance, upstream(task), task.discardDiverged()), null);
-      default -> CallResult.of(began, Outcome.unsupported(""), null);
     };
+  }
+
+  private static CallResult done(Devices.Task task, Runnable change) {
+    change.run();
+    return CallResult.of(task.began(), Outcome.done(""), null);
+  }
+
+  private Outcome catchUp(Instance standby, Instance source, String position) {
+    Database database = standby.database();
+    if (!database.holds(position) && database.isRunning() && !database.hasPrimaryShape()) {
+      if (database.hasSplitFrom(source.database())) {
+        return Outcome.diverged("its history has split from " + source.site() + "'s");
+      }
+      database.follow(source.site());
+      if (world.isStreaming(standby)) {
+        database.streamFrom(source.database());
+      }
+    }
+    return database.holds(position) && database.isRunning()
+        ? Outcome.done("")
+        : Outcome.failed("it stayed behind");
   }
 
   private Instance upstream(Devices.Task task) {
@@ -85,17 +118,16 @@ final class Drivers {
     }
     if (probe) {
       return instance.acceptsWrites()
-          ? Reading.notFenced("it answers")
+          ? (target.can(Ability.TELLS_ROLE)
+              ? Reading.primary("it answers")
+              : Reading.notFenced("it answers"))
           : Reading.noAnswer("it does not answer");
     }
     if (target.isShield()) {
       return instance.isShieldUp() ? Reading.fenced(false, "up") : Reading.notFenced("down");
     }
     return switch (target.layer()) {
-      case POWER ->
-          instance.host().readsOff()
-              ? Reading.fenced(instance.host().staysOff(), "off")
-              : Reading.notFenced("on");
+      case POWER -> power(instance.host());
       case STORAGE ->
           instance.isDiskShut() ? Reading.fenced(true, "detached") : Reading.notFenced("attached");
       case NETWORK ->
@@ -109,12 +141,27 @@ final class Drivers {
     };
   }
 
-  private static void change(Target target, Instance instance, boolean fence) {
+  private static Reading power(Host host) {
+    Host controlled = host.behindBmc();
+    return (controlled.readsOff()
+            ? Reading.fenced(controlled.staysOff(), "off")
+            : Reading.notFenced("on"))
+        .withMachine(host.machine(true));
+  }
+
+  private static void change(Devices.Task task, Instance instance) {
+    Target target = task.target();
+    boolean fence = task.action() == Action.FENCE;
     if (target.isShield()) {
       instance.setShield(fence);
     } else if (target.layer() == Layer.POWER) {
-      instance.host().setPower(!fence, true);
+      instance.host().behindBmc().setPower(!fence, true);
     } else if (target.layer() == Layer.WORKLOAD) {
+      if (fence) {
+        instance.fencedAt(task.generation().value());
+      } else if (target.can(Ability.START_GATE)) {
+        instance.installGate();
+      }
       instance.reshape(!fence);
     } else if (target.layer() == Layer.STORAGE) {
       instance.setDiskShut(fence);
@@ -133,7 +180,12 @@ final class Drivers {
         Math.max(0, owner.database().length() - standby.database().length()) * Database.WRITE_BYTES;
     boolean streaming =
         world.isStreaming(standby) && standby.database().upstream().equals(owner.site());
-    return new Readiness(streaming, lag, streaming ? "streaming" : "not streaming");
+    int quorum = world.quorum(standby.plan());
+    return new Readiness(
+        streaming,
+        lag,
+        streaming ? "streaming" : "not streaming",
+        quorum == 0 ? null : new Readiness.CommitQuorum(quorum, true));
   }
 
   private Outcome standby(Instance standby, Instance owner, boolean discardDiverged) {

@@ -2,12 +2,14 @@ package io.fenceline.sim.world;
 
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.driver.Machine;
 import io.fenceline.sim.time.Timeline;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A site's one machine, with its BMC and its dead-man switch. It runs the node and every plan's
@@ -21,6 +23,8 @@ public final class Host {
   private final Timeline timeline;
   private final List<Instance> instances = new ArrayList<>();
   private Consumer<Boolean> onPower = on -> {};
+  private Runnable onSwitchFiring = () -> {};
+  private @Nullable Host bmcOf;
   private boolean mains = true;
   private boolean on = true;
   private boolean staysOff;
@@ -81,6 +85,35 @@ public final class Host {
   /** Gives it a BMC whose restore policy cannot be changed from last-state. */
   public void setPolicyFixed(boolean value) {
     policyFixed = value;
+  }
+
+  /** What its firmware says, or with {@code throughBmc} what its BMC does. */
+  Machine machine(boolean throughBmc) {
+    String serial = throughBmc && bmcOf != null ? bmcOf.name.value() : name.value();
+    return new Machine(null, serial, throughBmc && !staysOff ? "previous" : null);
+  }
+
+  /** Gives its BMC's address to another site's BMC, which says whose it is; null undoes that. */
+  public void setBmcOf(@Nullable Host other) {
+    bmcOf = other;
+  }
+
+  /** The host that calls to its BMC really reach. */
+  public Host behindBmc() {
+    return bmcOf == null ? this : bmcOf;
+  }
+
+  void restorePolicy() {
+    staysOff = false;
+  }
+
+  /** Told just before its dead-man switch cuts the power. */
+  public void onSwitchFiring(Runnable listener) {
+    onSwitchFiring = listener;
+  }
+
+  public boolean hasDeadSwitch() {
+    return switchDead;
   }
 
   /** Gives it the BMC of some other machine. */
@@ -164,6 +197,7 @@ public final class Host {
           if (renewals == mine && switchRunning) {
             switchRunning = false;
             if (!switchDead) {
+              onSwitchFiring.run();
               staysOff = true;
               setPower(false, false);
             }
@@ -183,7 +217,7 @@ public final class Host {
     return miswired ? decoyOff : !on;
   }
 
-  boolean staysOff() {
+  public boolean staysOff() {
     return staysOff;
   }
 
@@ -196,20 +230,19 @@ public final class Host {
     switchRunning = false;
     switchLost = true;
     for (Instance instance : instances) {
-      instance.database().setRunning(false);
-      instance.flushFirewall();
+      instance.hostDied();
     }
     onPower.accept(false);
   }
 
-  // The databases start by themselves, and before the node does.
+  // A database with no start gate starts by itself, and before the node does.
   private void boot() {
     long mine = ++boots;
     timeline.after(
         BOOT,
         () -> {
           if (boots == mine && isUp()) {
-            instances.forEach(instance -> instance.database().setRunning(true));
+            instances.forEach(Instance::startIfPermitted);
           }
         });
     timeline.after(

@@ -5,6 +5,7 @@ import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.TargetName;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What one plan has at one site: a database, and the devices around it. */
 public final class Instance {
@@ -16,8 +17,12 @@ public final class Instance {
   private boolean diskShut;
   private boolean shieldUp;
   private boolean shieldLost;
-  private boolean tampered;
+  private @Nullable Waiver tampered;
+  private int excuses;
   private boolean excused;
+  private boolean gated;
+  private boolean permitted;
+  private long fencedAtGeneration;
   private boolean lagIsStale;
 
   Instance(PlanName plan, Host host, Database database) {
@@ -60,24 +65,89 @@ public final class Instance {
     return shieldLost;
   }
 
-  /**
-   * Whether the promises hold here: nobody has undone its fence by hand, and no fault was past
-   * their limits.
-   */
+  /** Why the promises do not hold here, if they do not. */
+  public @Nullable Waiver waiver() {
+    return excused ? Waiver.BROKEN_ASSUMPTION : tampered;
+  }
+
   public boolean isWithinLimits() {
-    return !tampered && !excused;
+    return waiver() == null;
   }
 
   /**
-   * Records a fault that is past the limits of the promises. From now on it need only be noticed
-   * and repaired.
+   * Records a fault that is past the limits of the promises. Until it has been repaired, it need
+   * only be noticed.
    */
   public void excuse() {
     excused = true;
+    excuses++;
+  }
+
+  /** How often it has been excused, so that a new fault can be told from an old one. */
+  public int excuses() {
+    return excuses;
+  }
+
+  public void endExcuse() {
+    excused = false;
   }
 
   public boolean isExcused() {
     return excused;
+  }
+
+  /** Whether a fault that is past the limits of the promises still stands. */
+  public boolean hasBrokenAssumption() {
+    return host.isMiswired()
+        || host.hasDeadSwitch()
+        || host.instances().stream()
+            .anyMatch(
+                any ->
+                    any.health.containsValue(Health.LYING)
+                        || any.health.containsValue(Health.LATE));
+  }
+
+  public boolean isGated() {
+    return gated;
+  }
+
+  /** As the service manager does at boot, or after a crash. */
+  public void startIfPermitted() {
+    if (host.isUp() && (!gated || permitted)) {
+      database.setRunning(true);
+    }
+  }
+
+  void hostDied() {
+    permitted = false;
+    database.setRunning(false);
+    flushFirewall();
+  }
+
+  void installGate() {
+    permitted |= !gated && (database.isRunning() || !database.hasPrimaryShape());
+    gated = true;
+  }
+
+  void removeGate() {
+    gated = false;
+  }
+
+  /** Returns whether it is free to start. With no lease, the generation is negative. */
+  boolean permit(long leasedGeneration) {
+    if (gated
+        && !permitted
+        && (database.isRunning()
+            || !database.hasPrimaryShape()
+            || leasedGeneration >= fencedAtGeneration)) {
+      permitted = true;
+      database.setRunning(true);
+    }
+    return !gated || permitted;
+  }
+
+  void fencedAt(long generation) {
+    fencedAtGeneration = Math.max(fencedAtGeneration, generation);
   }
 
   /** Whether the last lag that it gave was a guess. A workload with no positions is believed. */
@@ -109,14 +179,17 @@ public final class Instance {
 
   public void promoteByHand() {
     if (host.isUp() && !acceptsWrites()) {
-      tampered = true;
+      tampered = Waiver.PROMOTED_BY_HAND;
+      permitted = true;
       database.start(true);
     }
   }
 
   /** Nothing kept it from writing while it was outside the plan. */
   public void joinedAnOwnedPlan() {
-    tampered |= database.hasPrimaryShape();
+    if (database.hasPrimaryShape()) {
+      tampered = Waiver.JOINED_AS_PRIMARY;
+    }
   }
 
   public void flushFirewall() {
@@ -146,12 +219,15 @@ public final class Instance {
   }
 
   void reshape(boolean primary) {
-    tampered = false;
+    tampered = null;
+    permitted = true;
     database.start(primary);
   }
 
   public void switchedOnByHand() {
-    tampered |= database.hasPrimaryShape();
+    if (!gated && database.hasPrimaryShape()) {
+      tampered = Waiver.BOOTED_WITHOUT_GATE;
+    }
   }
 
   @Override

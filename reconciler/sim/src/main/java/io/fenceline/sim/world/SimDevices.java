@@ -3,6 +3,7 @@ package io.fenceline.sim.world;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
+import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
@@ -91,6 +92,11 @@ public final class SimDevices implements Devices {
     return result;
   }
 
+  @Override
+  public Optional<Machine> machine() {
+    return Optional.ofNullable(home).map(host -> host.machine(false));
+  }
+
   private final class Call {
     private final Task task;
     private final Target target;
@@ -177,7 +183,7 @@ public final class SimDevices implements Devices {
       if ((health == Health.DEAF || health == Health.LYING) && action.changes()) {
         return CallResult.of(task.began(), Outcome.done(""), null);
       }
-      if (action.changes()) {
+      if (action.changes() || action == Action.PERMIT_PRIMARY) {
         witness.changing(task, late);
       }
       return drivers.call(task);

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The sites, and the clients that write to whichever database lets them. */
 public final class World {
-  private static final Duration WRITE_EVERY = Duration.ofMillis(250);
+  public static final Duration WRITE_EVERY = Duration.ofMillis(250);
   private static final Duration REPLICATION_DELAY = Duration.ofMillis(40);
 
   private final Timeline timeline;
@@ -26,7 +26,8 @@ public final class World {
   private final Map<PlanName, Map<SiteName, Instance>> byPlan = new HashMap<>();
   private final List<Instance> instances = new ArrayList<>();
   private final Set<Set<SiteName>> brokenLinks = new HashSet<>();
-  private long writes;
+  private final Map<PlanName, Integer> quorums = new HashMap<>();
+  private long lastWrite;
 
   public World(Timeline timeline, List<SiteName> sites) {
     this.timeline = timeline;
@@ -43,6 +44,19 @@ public final class World {
     byPlan.put(plan, new HashMap<>(deployed));
     instances.addAll(deployed.values());
     return List.copyOf(deployed.values());
+  }
+
+  /** Has a plan's commits wait for a number of standbys. */
+  public void setQuorum(PlanName plan, int standbys) {
+    quorums.put(plan, standbys);
+  }
+
+  public int quorum(PlanName plan) {
+    return quorums.getOrDefault(plan, 0);
+  }
+
+  public boolean hasBrokenLink() {
+    return !brokenLinks.isEmpty();
   }
 
   public Host host(SiteName site) {
@@ -94,7 +108,9 @@ public final class World {
   private void write() {
     for (Instance instance : instances) {
       if (instance.acceptsWrites()) {
-        instance.database().accept(++writes);
+        // Unique, and within nanoseconds of the time.
+        lastWrite = Math.max(lastWrite + 1, timeline.nanos());
+        instance.database().accept(lastWrite);
       }
     }
     timeline.after(REPLICATION_DELAY, this::replicate);

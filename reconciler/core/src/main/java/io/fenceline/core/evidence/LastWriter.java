@@ -1,0 +1,52 @@
+package io.fenceline.core.evidence;
+
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.PreviousWriter;
+import io.fenceline.driver.FenceState;
+import java.util.List;
+import java.util.Optional;
+
+/** Finds the site whose writes the next owner must have. */
+public final class LastWriter {
+  private LastWriter() {}
+
+  /** Empty for a frozen plan and in a recovery, where nobody knows. */
+  public static Optional<SiteName> of(Situation situation) {
+    Operation revoked = situation.state().operation();
+    while (revoked != null && revoked.stage() == Operation.Stage.RAISE) {
+      revoked = revoked.replaces();
+    }
+    SiteEvidence owner = situation.owner().orElse(null);
+    if (owner != null && (revoked == null || mayHaveBeenPromoted(owner, revoked))) {
+      return Optional.of(owner.name());
+    }
+    return Optional.ofNullable(revoked)
+        .flatMap(LastWriter::recordedIn)
+        .map(PreviousWriter::site)
+        .filter(situation.plan().sites()::containsKey);
+  }
+
+  /** An operation that was stored in format 1 has only the site that it took the plan from. */
+  public static Optional<PreviousWriter> recordedIn(Operation operation) {
+    return Optional.ofNullable(operation.writer())
+        .or(() -> Optional.ofNullable(operation.from()).map(PreviousWriter::of));
+  }
+
+  /** A site that holds the grant has taken no write while its workloads are untouched standbys. */
+  private static boolean mayHaveBeenPromoted(SiteEvidence owner, Operation promotion) {
+    List<Target> workloads = owner.site().workloads();
+    return workloads.isEmpty()
+        || workloads.stream()
+            .anyMatch(
+                workload ->
+                    !owner.of(workload).reads(FenceState.FENCED)
+                        || owner.isBeingUnfenced(workload)
+                        || owner
+                            .of(workload)
+                            .ended(Action.UNFENCE)
+                            .isAtLeast(promotion.stageBegan()));
+  }
+}

@@ -1,0 +1,190 @@
+package io.fenceline.core.judge;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.command.Seconds;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Standing;
+import io.fenceline.core.plan.Level;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Attempt;
+import io.fenceline.core.state.Consent;
+import io.fenceline.core.state.Operation;
+import io.fenceline.driver.Ability;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Judges a change of owner against {@code failover.max_loss_seconds}.
+ *
+ * <p>An owner that is cut off may go on taking its own clients' writes, so a standby that was ready
+ * when it last saw the owner can fall behind without bound. The <em>loss window</em> is the time
+ * from when the destination was last seen in step until the old owner is known to have stopped. The
+ * destination's node keeps that moment in memory, so that measuring it costs no write to the store,
+ * and is asked for it with {@link Action#LAST_IN_STEP}.
+ */
+public final class LossLimit {
+  private LossLimit() {}
+
+  /** The destination's workloads that replicate, and so can lose writes. */
+  public static List<Target> measured(Situation situation, SiteEvidence destination) {
+    return destination.site().workloads(Ability.READINESS).stream()
+        .filter(
+            workload ->
+                Standing.canLoseWrites(situation.plan(), workload, destination.of(workload)))
+        .toList();
+  }
+
+  /** Whether writes could be lost, unless the old owner reports its final position. */
+  public static boolean applies(Situation situation, Course course) {
+    return course.source(situation).filter(source -> !course.sparesPower(source.site())).isPresent()
+        && !measured(situation, situation.at(course.to())).isEmpty();
+  }
+
+  /** Whether a person has agreed to a loss of any length. */
+  public static boolean isWaived(Situation situation, Course course, Consent consent) {
+    return isWaived(
+        situation,
+        course,
+        consent.acceptDataLoss() || consent.acceptUnknownLoss(),
+        consent.attestations().keySet());
+  }
+
+  /** Whoever attests that the old owner is down also accepts losing its last writes. */
+  public static boolean isWaived(
+      Situation situation, Course course, boolean accepted, Collection<SiteName> attested) {
+    return accepted
+        || course
+            .source(situation)
+            .filter(source -> source.isDecommissioned() || attested.contains(source.name()))
+            .isPresent();
+  }
+
+  /** Whether every measured workload also has positions, with which it can catch up. */
+  public static boolean hasPositions(Situation situation, SiteEvidence destination) {
+    return measured(situation, destination).stream()
+        .allMatch(workload -> workload.can(Ability.REPLICATION));
+  }
+
+  /** The node's last answer, unless this leader cannot tell how old it is. */
+  public static Optional<Attempt> answer(
+      Situation situation, SiteEvidence destination, Target workload) {
+    return destination
+        .of(workload)
+        .attempt(Action.LAST_IN_STEP)
+        .filter(attempt -> !situation.predatesOutage(attempt.ended()));
+  }
+
+  /**
+   * The loss window if the old owner stopped now, or when it was found fenced. Empty if unknown.
+   */
+  public static Optional<Duration> window(Situation situation, Course course) {
+    SiteEvidence destination = situation.at(course.to());
+    Duration longest = Duration.ZERO;
+    for (Target workload : measured(situation, destination)) {
+      Attempt answer = answer(situation, destination, workload).orElse(null);
+      if (answer == null || answer.value() == null) {
+        return Optional.empty();
+      }
+      Duration age = situation.age(answer.ended()).plusMillis(Long.parseLong(answer.value()));
+      longest = Collections.max(List.of(longest, age));
+    }
+    Duration stopped =
+        course
+            .source(situation)
+            .map(source -> stoppedFor(situation, course, source))
+            .orElse(Duration.ZERO);
+    return Optional.of(atLeastZero(longest.minus(stopped)));
+  }
+
+  /** Why a failover may not start without consent, if that is so. */
+  public static Optional<Finding> refusal(Situation situation, Course course) {
+    if (!applies(situation, course)
+        || (course.expectsFinalPosition(situation)
+            && hasPositions(situation, situation.at(course.to())))) {
+      return Optional.empty();
+    }
+    // The owner of a backed failover may write on for the part of the wait that is still to come.
+    Duration limit =
+        situation
+            .plan()
+            .failover()
+            .maxLoss()
+            .plus(
+                Backing.of(situation, course)
+                    .map(
+                        backing ->
+                            Collections.min(List.of(backing.length(), backing.silence(situation))))
+                    .orElse(Duration.ZERO));
+    Optional<Duration> window = window(situation, course);
+    return window.filter(length -> length.compareTo(limit) <= 0).isPresent()
+        ? Optional.empty()
+        : Optional.of(exceeded(situation, course, window));
+  }
+
+  public static Finding exceeded(Situation situation, Course course, Optional<Duration> window) {
+    SiteName source = course.source(situation).orElseThrow().name();
+    String limit = Seconds.of(situation.plan().failover().maxLoss());
+    return new Finding(
+        Finding.Code.UNKNOWN_LOSS,
+        course.to(),
+        // No figure, because a finding is stored and would change with every decision.
+        window.isPresent()
+            ? "%s may have kept writing for more than max_loss_seconds (%s) after %s was last in step with it"
+                .formatted(source, limit, course.to())
+            : "it is not known when %s was last in step with %s, so the loss may exceed max_loss_seconds (%s)"
+                .formatted(course.to(), source, limit),
+        "to lose those writes: " + Next.acceptUnknownLoss(situation.name(), course.to()));
+  }
+
+  /** States the window, for a dry run or a reply. */
+  public static String describe(Situation situation, Course course) {
+    SiteName source = course.source(situation).orElseThrow().name();
+    return window(situation, course)
+        .map(
+            window ->
+                "%s's writes of the last %s, since %s was last seen in step"
+                    .formatted(source, Seconds.of(roundedUp(window)), course.to()))
+        .orElse(
+            "%s's writes of an unknown time, because %s has not been seen in step"
+                .formatted(source, course.to()));
+  }
+
+  /** To a whole second, since the measurement is no finer. */
+  public static Duration roundedUp(Duration window) {
+    return Duration.ofSeconds(window.plusNanos(999_999_999).toSeconds());
+  }
+
+  /** How long a site has read as fenced without a break, or has been past its self-fence. */
+  private static Duration stoppedFor(Situation situation, Course course, SiteEvidence source) {
+    Level proof = source.verdict().level();
+    if (proof != null) {
+      return proof.targets().stream()
+          .map(target -> situation.age(requireNonNull(source.of(target).evidence()).since()))
+          .min(Comparator.naturalOrder())
+          .orElseThrow();
+    }
+    Operation operation = situation.state().operation();
+    return operation == null || operation.stage() != Operation.Stage.FENCE
+        ? Duration.ZERO
+        : Backing.of(situation, course)
+            .filter(backing -> backing.site().equals(source.name()))
+            .map(
+                backing ->
+                    atLeastZero(backing.waited(situation, operation).minus(backing.length())))
+            .orElse(Duration.ZERO);
+  }
+
+  private static Duration atLeastZero(Duration length) {
+    return length.isNegative() ? Duration.ZERO : length;
+  }
+}

@@ -1,0 +1,87 @@
+package io.fenceline.core.rules;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.command.Finding;
+import io.fenceline.core.command.Next;
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.judge.Troubles;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Evidence;
+import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Reading;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * A last check before a grant that does not depend on any fence: a probe that is told "primary" at
+ * another site vetoes it. That catches a fence that is pointed at the wrong thing.
+ */
+final class PrimaryProbes {
+  private PrimaryProbes() {}
+
+  /** Has the probes read since a timer. True once each has answered, or has had a moment to. */
+  static boolean read(Draft draft, Operation operation, Tick since) {
+    boolean read = true;
+    for (SiteEvidence site : probed(draft, operation)) {
+      read &= draft.glance(site, List.of(requireNonNull(site.site().probe())), since);
+    }
+    return read;
+  }
+
+  /** Shut while a probe says "primary" after its site was fenced. It is asked until it stops. */
+  static Gate veto(Draft draft, Operation operation) {
+    Gate gate = Gate.OPEN;
+    for (SiteEvidence site : probed(draft, operation)) {
+      Target probe = requireNonNull(site.site().probe());
+      Evidence answer = site.of(probe).evidence();
+      if (answer == null
+          || answer.reading().qualifier() != Reading.Qualifier.PRIMARY
+          || answer.began().isBefore(operation.stageBegan())) {
+        continue;
+      }
+      boolean beforeFence = answer.began().isBefore(fencedSince(site));
+      if (beforeFence || draft.hasRun(answer.recorded(), draft.plan().fencing().retry())) {
+        draft.want(site, probe, Action.CHECK);
+      }
+      gate =
+          gate.and(
+              beforeFence
+                  ? Gate.TRYING
+                  : Gate.blockedBy(
+                      new Finding(
+                          Finding.Code.SEEN_ACTIVE,
+                          site.name(),
+                          "%s's probe answers as a primary, so %s is not promoted: %s"
+                              .formatted(site.name(), operation.to(), answer.reading().detail()),
+                          "stop that database; or, if the probe or the fence points at the wrong server, commit the right one, then: "
+                              + Next.approve(draft.name())
+                              + Troubles.goingBack(draft, operation))));
+    }
+    return gate;
+  }
+
+  private static Tick fencedSince(SiteEvidence site) {
+    return Stream.ofNullable(site.verdict().level())
+        .flatMap(level -> level.targets().stream())
+        .map(target -> requireNonNull(site.of(target).evidence()).since())
+        .reduce(Tick.ZERO, Tick::max);
+  }
+
+  /** Going back before a grant only restores what was there, so nothing holds that up. */
+  private static List<SiteEvidence> probed(Draft draft, Operation operation) {
+    return operation.to().equals(operation.from())
+        ? List.of()
+        : draft.othersThan(operation.to()).stream()
+            .filter(
+                site ->
+                    !site.isDecommissioned()
+                        && site.site().probe() != null
+                        && site.site().probe().can(Ability.TELLS_ROLE))
+            .toList();
+  }
+}

@@ -1,0 +1,51 @@
+package io.fenceline.core.rules;
+
+import io.fenceline.core.draft.Draft;
+import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.site.GatedWorkload;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Phase;
+import io.fenceline.core.state.TargetState;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Machine;
+
+/**
+ * Puts back the owner's restore policy, which a power fence set to stay off, so that the owner
+ * returns from a blackout. It does so only for a host that cannot boot as a second writer.
+ */
+final class RestorePolicyRule implements Rule {
+  @Override
+  public void apply(Draft draft) {
+    SiteEvidence owner = draft.owner().orElse(null);
+    if (owner == null
+        || draft.state().phase() != Phase.ACTIVE
+        || draft.state().operation() != null
+        || !draft.state().isEnforced()) {
+      return;
+    }
+    for (Target power : owner.site().fences()) {
+      TargetState known = owner.of(power);
+      Machine before = known.machine();
+      if (power.can(Ability.POWER_RESTORE)
+          && before != null
+          && before.restorePolicy() != null
+          && known.hasPolicyToRestore()
+          && known.reads(FenceState.NOT_FENCED)
+          && bootsSafely(draft, owner, power)
+          && Retry.isDue(draft, owner, power, Action.RESTORE_POLICY, known.ended(Action.FENCE))) {
+        draft.want(owner, power, Action.RESTORE_POLICY);
+      }
+    }
+  }
+
+  private static boolean bootsSafely(Draft draft, SiteEvidence owner, Target power) {
+    Facts.NodeFacts node = draft.facts().nodes().get(owner.site().node());
+    return GatedWorkload.coversAllOf(owner.site())
+        && (node == null || !node.gateProblems().containsKey(draft.name()))
+        && !owner.isMiswired(power)
+        && !owner.shared(power).others().any(stake -> !stake.gated() || stake.isBlind());
+  }
+}
