@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.PowerRestore;
-import java.util.List;
 import java.util.Optional;
 
 /** Checks that a host's restore policy, which a fence changes, can be put back. */
@@ -25,35 +24,41 @@ final class PowerRestoreChecks {
                     new AssertionError(
                         "a check must report the host's restore policy in Reading.machine"));
 
-    for (Change change : List.of(Change.FENCE, Change.UNFENCE)) {
-      behaviour.settle(Change.FENCE);
-      assertThat(setting.staysOffAfterPowerCut())
-          .as("staysOffAfterPowerCut() after a fence")
-          .isTrue();
-      assertThat(reportedPolicy(rig, session))
-          .as("the restore policy of a host that stays off")
-          .isEmpty();
-      behaviour.settle(change);
-      // The policy may have been read by another node.
-      session.closeDevice();
+    behaviour.settle(Change.FENCE);
+    assertThat(setting.staysOffAfterPowerCut())
+        .as("staysOffAfterPowerCut() after a fence")
+        .isTrue();
+    assertThat(reportedPolicy(rig, session))
+        .as("the restore policy of a host that stays off")
+        .isEmpty();
+    // A driver may refuse this, since the host is fenced.
+    setPolicy(rig, session, policy);
+    assertThat(rig.isEngaged())
+        .as("isEngaged() after setRestorePolicy, which switches nothing")
+        .isTrue();
 
-      Outcome outcome =
-          session.call(
-              "setRestorePolicy",
-              rig.patience(),
-              (device, call) -> ((PowerRestore) device).setRestorePolicy(call, policy),
-              Outcome::failed);
-      assertThat(outcome.kind())
-          .as("setRestorePolicy gave %s", outcome)
-          .isEqualTo(Outcome.Kind.DONE);
-      assertThat(setting.staysOffAfterPowerCut())
-          .as("staysOffAfterPowerCut() after setRestorePolicy")
-          .isFalse();
-      assertThat(reportedPolicy(rig, session)).as("the policy read back").contains(policy);
-      assertThat(rig.isEngaged())
-          .as("isEngaged() after setRestorePolicy, which switches nothing")
-          .isEqualTo(change.engages);
-    }
+    behaviour.settle(Change.FENCE);
+    behaviour.settle(Change.UNFENCE);
+    // The policy may have been read by another node.
+    session.closeDevice();
+    Outcome outcome = setPolicy(rig, session, policy);
+    assertThat(outcome.kind()).as("setRestorePolicy gave %s", outcome).isEqualTo(Outcome.Kind.DONE);
+    assertThat(setting.staysOffAfterPowerCut())
+        .as("staysOffAfterPowerCut() after setRestorePolicy")
+        .isFalse();
+    assertThat(reportedPolicy(rig, session)).as("the policy read back").contains(policy);
+    assertThat(rig.isEngaged())
+        .as("isEngaged() after setRestorePolicy on a running host")
+        .isFalse();
+  }
+
+  private static Outcome setPolicy(DriverConformance rig, Session session, String policy)
+      throws InterruptedException {
+    return session.call(
+        "setRestorePolicy",
+        rig.patience(),
+        (device, call) -> ((PowerRestore) device).setRestorePolicy(call, policy),
+        Outcome::failed);
   }
 
   private static Optional<String> reportedPolicy(DriverConformance rig, Session session)

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import io.fenceline.conformance.DriverConformance;
 import io.fenceline.conformance.Fault;
 import io.fenceline.conformance.Repair;
+import io.fenceline.conformance.RestoreSetting;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Settings;
@@ -32,6 +33,7 @@ class IpmiConformanceTest extends DriverConformance {
 
   private final int port = Services.freePort();
   private final AtomicLong switchings = new AtomicLong();
+  private final ModelledRestorePolicy policy = new ModelledRestorePolicy();
   private volatile boolean on = true;
   private volatile boolean stuck;
   @TempDir Path dir;
@@ -64,7 +66,13 @@ class IpmiConformanceTest extends DriverConformance {
 
   @Override
   protected Driver driver() {
-    return new IpmiDriver();
+    return new IpmiDriver(
+        (settings, host) -> policy.inFrontOf(new Ipmitool(settings, host, System::nanoTime)));
+  }
+
+  @Override
+  protected RestoreSetting restoreSetting() {
+    return policy;
   }
 
   @Override

@@ -4,9 +4,11 @@ import io.fenceline.conformance.DriverConformance;
 import io.fenceline.conformance.Fault;
 import io.fenceline.conformance.Relay;
 import io.fenceline.conformance.Repair;
+import io.fenceline.conformance.RestoreSetting;
 import io.fenceline.driver.Driver;
 import io.fenceline.drivers.Serving;
 import io.fenceline.standins.redfish.Quirk;
+import io.fenceline.standins.redfish.RestorePolicy;
 import io.fenceline.testkit.TestCertificate;
 import java.io.IOException;
 import java.net.URI;
@@ -69,6 +71,21 @@ class RedfishConformanceTest extends DriverConformance {
   @Override
   protected long disruptions() {
     return rig.bmc.resets();
+  }
+
+  @Override
+  protected RestoreSetting restoreSetting() {
+    return new RestoreSetting() {
+      @Override
+      public void switchOnAfterPowerCut() {
+        rig.bmc.restorePolicy(RestorePolicy.LAST_STATE);
+      }
+
+      @Override
+      public boolean staysOffAfterPowerCut() {
+        return rig.bmc.restorePolicy() == RestorePolicy.ALWAYS_OFF;
+      }
+    };
   }
 
   @Override
