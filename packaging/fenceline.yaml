@@ -21,12 +21,16 @@
 #tls_cert: api.crt
 #tls_key: api.key
 
+# Off loopback, the node refuses plain HTTP for the API, etcd, Git and the forge. Allow it only if
+# something else, such as a VPN, encrypts that traffic.
+#allow_plain_http: true
+
 # Hashed tokens, the same file on every node: fenceline token create NAME --role ROLE --tokens FILE
 # Without it the node makes its own, and leaves an admin token in data_dir, as admin.token.
 #tokens: tokens
 
-# The journal, which is how the node knows its shields and self-fences after a boot. Keep it on a
-# local disk. To move it, stop the node and move the whole directory.
+# The journal, which is how the node knows its shields, self-fences and start gates after a boot.
+# Keep it on a local disk. To move it, stop the node and move the whole directory.
 data_dir: /var/lib/fenceline
 
 # One file for each {secret: NAME} in a plan, and the programs of the exec driver.

@@ -53,7 +53,7 @@ etcd:
 api:
   # Required. A Secret with tls.crt and tls.key.
   tlsSecret: ""
-  # Allows no tlsSecret, and etcd's password over http. Without a mesh, both then travel in the clear.
+  # Allows no tlsSecret, and http to etcd, Git and the forge. Without a mesh, all that is unencrypted.
   allowPlainHttp: false
   # The file of "fenceline token create". Without it the node makes an admin token on its volume.
   tokens: {}

@@ -22,8 +22,10 @@
     (ne (empty .etcd.user) (empty .etcd.password))
   "set either api.tlsSecret or, behind a mesh, api.allowPlainHttp"
     (not (or .api.tlsSecret .api.allowPlainHttp))
-  "etcd.password needs https endpoints or, behind a mesh, api.allowPlainHttp"
-    (and .etcd.password (not .api.allowPlainHttp) (toString .etcd.endpoints | contains "http://"))
+  "etcd.endpoints needs https or, behind a mesh, api.allowPlainHttp"
+    (and (not .api.allowPlainHttp) (include "fenceline.isPlainHttp" .etcd.endpoints))
+  "git.repo needs https or SSH or, behind a mesh, api.allowPlainHttp"
+    (and (not .api.allowPlainHttp) (include "fenceline.isPlainHttp" .git.repo))
   "notify.url and notify.signingKey go together"
     (ne (empty .notify.url) (empty .notify.signingKey))
   "notify.events and notify.ca need notify.url or notify.slackUrl"
@@ -42,4 +44,10 @@
 {{- end -}}
 {{- end -}}
 {{- with uniq $faults }}{{ fail (print "\n- " (join "\n- " .)) }}{{ end -}}
+{{- end }}
+
+{{/* Not empty if a URL, or one in a list, is plain HTTP to another host, which the node refuses. */}}
+{{- define "fenceline.isPlainHttp" -}}
+{{- $loopback := `http://(localhost|127(\.\d+){3}|\[::1\])([:/ \]]|$)` -}}
+{{- if regexReplaceAll $loopback (toString . | lower) "" | contains "http://" }}true{{ end -}}
 {{- end }}

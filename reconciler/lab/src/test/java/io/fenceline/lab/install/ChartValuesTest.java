@@ -118,7 +118,8 @@ class ChartValuesTest {
           etcd: {embedded: true, endpoints: []}         | leave lead and the other etcd values
           etcd: {user: fenceline}                       | etcd.user and etcd.password go together
           api: {tlsSecret: ""}                          | either api.tlsSecret or
-          etcd: {endpoints: ["http://a"], password: {secret: a, key: a}} | needs https endpoints
+          etcd: {endpoints: ["http://[::1]", "http://a"]} | etcd.endpoints needs https
+          git: {repo: "http://localhost.example.com/a"} | git.repo needs https
           notify: {url: {secret: a, key: a}}            | notify.signingKey go together
           notify: {events: [ALL]}                       | need notify.url or notify.slackUrl
           git: {sshKey: {secret: a, key: a}}            | git.sshKey and git.knownHosts go together
@@ -130,6 +131,13 @@ class ChartValuesTest {
           """)
   void valuesThatDoNotGoTogetherAreRefused(String values, String fault) {
     assertThat(render(values).failed()).contains(fault).doesNotContain("hunter2");
+  }
+
+  @Test
+  void plainHttpIsAcceptedOnLoopbackOrWhenAllowed() {
+    render("etcd: {endpoints: ['http://127.0.0.1:2379', 'http://localhost']}").succeeded();
+    assertThat(render("git: {repo: 'http://a/plans'}\napi: {allowPlainHttp: true}").succeeded())
+        .contains("allow_plain_http: true");
   }
 
   /** The values go on top of the manual's example. */

@@ -117,6 +117,29 @@ class PackagesTest {
   }
 
   @Test
+  void onlyARemovalReleasesTheGatesAndItFailsIfTheyMayRemain() {
+    assertThat(prerm("remove").succeeded()).contains("No start gate is recorded in " + directory);
+
+    Disk.write(directory.resolve("journal.db"), "not a database".repeat(100));
+    assertThat(prerm("upgrade").succeeded()).isEmpty();
+    assertThat(prerm("remove").failed()).contains("cannot read the journal", "stays installed");
+  }
+
+  /** dpkg --root skips the release, which acts on the running host. This runs it on a directory. */
+  private Ran prerm(String action) {
+    String script =
+        """
+        fenceline() { "$program" "$@" --data-dir "$PWD"; }
+        deb-systemd-invoke() { :; }
+        rm() { :; }
+        program=$1
+        source "$0" "$2"
+        """;
+    Path prerm = root.resolve("var/lib/dpkg/info/fenceline.prerm");
+    return Ran.in(directory, "bash", "-c", script, prerm, program, action);
+  }
+
+  @Test
   void commandsUseTheArchiveOfClassesAndARemovalTakesItAway() {
     dpkg(directory, "--install", deb);
     Path share = directory.resolve("usr/share/fenceline");
