@@ -8,7 +8,6 @@ import io.fenceline.core.command.Seconds;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
-import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
@@ -165,13 +164,26 @@ public final class LossLimit {
   }
 
   /** How long a site has read as fenced without a break, or has been past its self-fence. */
-  private static Duration stoppedFor(Situation situation, Course course, SiteEvidence source) {
-    Level proof = source.verdict().level();
-    if (proof != null) {
-      return proof.targets().stream()
-          .map(target -> situation.age(requireNonNull(source.of(target).evidence()).since()))
-          .min(Comparator.naturalOrder())
-          .orElseThrow();
+  public static Duration stoppedFor(Situation situation, Course course, SiteEvidence source) {
+    // The revoke makes these readings too old to be proof, but they still show since when.
+    Optional<Duration> fenced =
+        source.site().levels().stream()
+            .filter(level -> !source.workloadIsActive() || source.verdict().isFenced())
+            .filter(
+                level ->
+                    level.targets().stream()
+                        .allMatch(target -> source.proves(target) || source.isInQuestion(target)))
+            .map(
+                level ->
+                    level.targets().stream()
+                        .map(
+                            target ->
+                                situation.age(requireNonNull(source.of(target).evidence()).since()))
+                        .min(Comparator.naturalOrder())
+                        .orElseThrow())
+            .max(Comparator.naturalOrder());
+    if (fenced.isPresent()) {
+      return fenced.get();
     }
     Operation operation = situation.state().operation();
     return operation == null || operation.stage() != Operation.Stage.FENCE

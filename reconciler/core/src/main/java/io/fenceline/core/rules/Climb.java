@@ -15,6 +15,7 @@ import io.fenceline.core.state.Evidence;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
 import java.util.List;
 
 /**
@@ -106,7 +107,9 @@ record Climb(
       // Which host a BMC controls is known only from a reading, so it is never fired unread. The
       // address of a decommissioned site's device may have been reused since it last answered.
       Evidence evidence = site.of(target).evidence();
-      if (site.isDecommissioned() && (evidence == null || !evidence.reading().answered())) {
+      if (site.isDecommissioned()
+          && target.runOn() == Place.LEADER
+          && (evidence == null || !evidence.reading().answered())) {
         continue;
       }
       if (target.layer() == Layer.POWER && evidence == null) {
@@ -130,7 +133,8 @@ record Climb(
                 .withStanding(persistent && !site.isDecommissioned()));
       }
       tried &=
-          (attempted || power.others().isFencingInVain())
+          ((attempted && !(persistent && Retry.isNewCase(site.of(target), Action.FENCE)))
+                  || power.others().isFencingInVain())
               && !site.isInQuestion(target)
               && power.isUpToDate();
     }

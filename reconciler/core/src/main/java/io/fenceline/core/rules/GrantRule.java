@@ -9,6 +9,7 @@ import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.LastWriter;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Stake;
+import io.fenceline.core.judge.Backing;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Level;
@@ -24,6 +25,7 @@ import io.fenceline.core.state.Milestone;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import java.time.Duration;
 import java.util.List;
@@ -155,19 +157,28 @@ final class GrantRule implements Rule {
     if (site.verdict().isFenced() || isAttested(operation, site)) {
       return Gate.OPEN;
     }
-    if (keepsPower && climb == Climb.Result.EXHAUSTED) {
+    boolean overLimit =
+        keepsPower && climb == Climb.Result.EXHAUSTED && !loss.obstacles().isEmpty();
+    if (overLimit
+        && (course.likelyProof(site).filter(level -> level.has(Layer.POWER)).isPresent()
+            || Backing.of(draft, course).isPresent())) {
       return loss;
     }
     Optional<Gate> backed = SelfFenceWait.gate(draft, operation, site);
     if (backed.isPresent()) {
       return backed.get();
     }
-    if (climb != Climb.Result.EXHAUSTED || awaitsSharers(draft, operation, site)) {
+    if (climb != Climb.Result.EXHAUSTED
+        || (keepsPower && !overLimit)
+        || awaitsSharers(draft, operation, site)) {
       // Once blocked, a plan stays so through each new attempt.
       return new Gate(
           false,
           operation.obstacles().stream()
-              .filter(obstacle -> site.name().equals(obstacle.site()))
+              .filter(
+                  obstacle ->
+                      site.name().equals(obstacle.site())
+                          || (keepsPower && obstacle.code() == Finding.Code.UNKNOWN_LOSS))
               .toList());
     }
     PlanName plan = draft.name();
@@ -184,8 +195,9 @@ final class GrantRule implements Rule {
                 + Next.check(plan, site.name())
             : "if " + site.name() + " is really down: " + attest + Next.attest(plan, site.name());
     return Gate.blockedBy(
-        Troubles.unproven(
-            site, levels, operation.stageBegan(), next + Troubles.goingBack(draft, operation)));
+            Troubles.unproven(
+                site, levels, operation.stageBegan(), next + Troubles.goingBack(draft, operation)))
+        .and(overLimit ? loss : Gate.OPEN);
   }
 
   /** Plans that leave a host together are revoked in commits of their own, a moment apart. */

@@ -39,7 +39,7 @@ final class LossGate {
     }
     Duration limit = draft.plan().failover().maxLoss().plus(writer.extraLoss());
     Optional<Duration> window = LossLimit.window(draft, course);
-    boolean stopped = draft.at(writer.site()).verdict().isFenced();
+    boolean stopped = !LossLimit.stoppedFor(draft, course, draft.at(writer.site())).isZero();
     if (window.isPresent()
         && (stopped
             ? window.get().compareTo(limit) <= 0

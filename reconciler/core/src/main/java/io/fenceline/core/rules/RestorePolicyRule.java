@@ -35,7 +35,7 @@ final class RestorePolicyRule implements Rule {
           && known.hasPolicyToRestore()
           && known.reads(FenceState.NOT_FENCED)
           && bootsSafely(draft, owner, power)
-          && Retry.isDue(draft, owner, power, Action.RESTORE_POLICY, known.ended(Action.FENCE))) {
+          && Retry.isDue(draft, owner, power, Action.RESTORE_POLICY, known.fencedAt())) {
         draft.want(owner, power, Action.RESTORE_POLICY);
       }
     }

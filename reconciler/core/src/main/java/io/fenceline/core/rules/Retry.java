@@ -43,14 +43,7 @@ final class Retry {
       Duration afterAnswer) {
     TargetState known = site.of(target);
     Attempt last = known.attemptSince(action, since).orElse(null);
-    if (last == null || site.isUnderWay(target, action)) {
-      return true;
-    }
-    Evidence evidence = known.evidence();
-    // A device that has since come back, or come undone, is a new case and not a retry.
-    if (evidence != null
-        && last.ended().isBefore(evidence.since())
-        && evidence.reading().answered()) {
+    if (last == null || site.isUnderWay(target, action) || isNewCase(known, action)) {
       return true;
     }
     return draft.hasRun(
@@ -58,5 +51,13 @@ final class Retry {
         last.is(Outcome.Kind.NO_ANSWER) && !site.isDecommissioned()
             ? draft.plan().fencing().retry()
             : afterAnswer);
+  }
+
+  /** A device that has come back, or come undone, since the last attempt is not being retried. */
+  static boolean isNewCase(TargetState known, Action action) {
+    Evidence evidence = known.evidence();
+    return evidence != null
+        && known.ended(action).isBefore(evidence.since())
+        && evidence.reading().answered();
   }
 }

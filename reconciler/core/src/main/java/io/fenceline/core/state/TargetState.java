@@ -6,6 +6,7 @@ import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -136,9 +137,14 @@ public record TargetState(
 
   /** Whether a fence may have changed the host's restore policy, and nothing has put it back. */
   public boolean hasPolicyToRestore() {
-    return attempt(Action.FENCE).isPresent()
-        && attemptSince(Action.RESTORE_POLICY, ended(Action.FENCE))
+    return !fencedAt().equals(Tick.ZERO)
+        && attemptSince(Action.RESTORE_POLICY, fencedAt())
             .filter(attempt -> attempt.is(Outcome.Kind.DONE))
             .isEmpty();
+  }
+
+  /** When it was last fenced or read as fenced. A self-fence leaves only the reading. */
+  public Tick fencedAt() {
+    return ended(Action.FENCE).max(Objects.requireNonNullElse(lastFenced, Tick.ZERO));
   }
 }

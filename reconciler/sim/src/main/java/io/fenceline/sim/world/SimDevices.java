@@ -3,6 +3,7 @@ package io.fenceline.sim.world;
 import io.fenceline.core.calls.CallResult;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
+import io.fenceline.driver.Layer;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
@@ -154,7 +155,10 @@ public final class SimDevices implements Devices {
       // A request that has left for a BMC arrives even if its sender has died; a local command does
       // not.
       boolean arrives =
-          local ? host.isUp() && process.isAlive() : host.hasMains() && world.carries(home, host);
+          local
+              ? host.isUp() && process.isAlive()
+              : (target.layer() == Layer.POWER ? host.behindBmc() : host).hasMains()
+                  && world.carries(home, host);
       if (!arrives || health == Health.DARK || (health == Health.FLAKY && skips())) {
         timeline.after(
             Collections.min(List.of(CONNECT_TIMEOUT, task.timeout().dividedBy(2))), this::silence);
