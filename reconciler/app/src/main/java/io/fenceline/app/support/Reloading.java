@@ -5,11 +5,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What some files hold now. While they cannot be used, what they last held stays in force. */
+/**
+ * What some files hold now. While they cannot be used, what they last held stays in force, and each
+ * use tries them again: a read can fail for reasons outside the files, such as a lack of
+ * descriptors.
+ */
 public final class Reloading<T> implements Supplier<T> {
   private static final Logger LOG = LoggerFactory.getLogger(Reloading.class);
 
@@ -17,6 +23,9 @@ public final class Reloading<T> implements Supplier<T> {
   private final List<Path> files;
   private final Supplier<T> read;
   private volatile Loaded<T> loaded;
+
+  /** The failure that was last logged, so that retries do not repeat it. */
+  private @Nullable String logged;
 
   private record Loaded<T>(List<Map<String, Object>> version, T value) {}
 
@@ -41,16 +50,18 @@ public final class Reloading<T> implements Supplier<T> {
 
   private synchronized T reload() {
     List<Map<String, Object>> version = version();
-    T value = loaded.value();
     if (!version.equals(loaded.version())) {
       try {
-        value = read.get();
+        loaded = new Loaded<>(version, read.get());
+        logged = null;
       } catch (Failure e) {
-        LOG.error("{}; the {} last read stay in force", e.getMessage(), what);
+        if (!Objects.equals(logged, e.getMessage())) {
+          LOG.error("{}; the {} last read stay in force", e.getMessage(), what);
+        }
+        logged = e.getMessage();
       }
-      loaded = new Loaded<>(version, value);
     }
-    return value;
+    return loaded.value();
   }
 
   private List<Map<String, Object>> version() {
