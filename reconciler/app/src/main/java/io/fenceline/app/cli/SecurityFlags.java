@@ -6,15 +6,19 @@ import io.fenceline.app.http.Listener;
 import io.fenceline.app.support.Failure;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.URI;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
-import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The flags of {@code serve} that keep tokens and etcd's password off the wire. */
+/** The flags of {@code serve} that keep a node's traffic from crossing the network unencrypted. */
 final class SecurityFlags {
+  /** Its group is the host. */
+  private static final Pattern PLAIN_HTTP =
+      Pattern.compile("(?i)http://([^/]*?)(?::[0-9]+)?(?=/|$)");
+
   @Option(
       names = "--tls-cert",
       paramLabel = "FILE",
@@ -26,7 +30,7 @@ final class SecurityFlags {
 
   @Option(
       names = "--allow-plain-http",
-      description = "Let tokens and etcd's password leave this host unencrypted.")
+      description = "Allow plain HTTP off loopback: for the API, etcd, Git and the forge.")
   private boolean allowPlainHttp;
 
   @Option(names = "--etcd-user", paramLabel = "NAME", description = "Log in to etcd as this user.")
@@ -48,24 +52,33 @@ final class SecurityFlags {
     return new Listener(address, null);
   }
 
-  @Nullable EtcdUser etcdUser(List<URI> endpoints) {
+  @Nullable EtcdUser etcdUser() {
     if (etcdUser == null && etcdPassword == null) {
       return null;
     } else if (etcdUser == null || etcdPassword == null) {
       throw new Failure("--etcd-user and --etcd-password-file go together");
     } else if (etcdUser.isBlank() || etcdUser.contains(":")) {
       throw new Failure("--etcd-user takes a name alone; the password goes in its file");
-    } else if (!allowPlainHttp && endpoints.stream().anyMatch(SecurityFlags::isExposed)) {
-      throw new Failure(
-          "etcd's password would cross the network unencrypted: use https in --etcd, or"
-              + " --allow-plain-http if something else encrypts it");
     }
     return new EtcdUser(etcdUser, etcdPassword);
   }
 
-  /** By its spelling alone, since a member's name is resolved anew for each connection. */
-  private static boolean isExposed(URI endpoint) {
-    return !endpoint.getScheme().equals("https") && !new HostName(endpoint.getHost()).isSelf();
+  /**
+   * Refuses plain HTTP to another host. It goes by the spelling alone, since a name is resolved
+   * anew for each connection.
+   *
+   * @param url the error quotes its host and port, so it must hold no credentials
+   */
+  void requireEncrypted(String flag, String url) {
+    Matcher plain = PLAIN_HTTP.matcher(url);
+    if (!allowPlainHttp && plain.lookingAt() && !new HostName(plain.group(1)).isSelf()) {
+      throw new Failure(
+          plain.group()
+              + " is not a loopback address, so its traffic would cross the network unencrypted:"
+              + " use https in "
+              + flag
+              + ", or give --allow-plain-http if something else encrypts it");
+    }
   }
 
   private static InetAddress resolve(String host) {

@@ -1,5 +1,6 @@
 package io.fenceline.app.cli;
 
+import io.fenceline.app.bot.BotConfig;
 import io.fenceline.app.etcd.EtcdStore;
 import io.fenceline.app.etcd.EtcdTls;
 import io.fenceline.app.etcd.EtcdUser;
@@ -205,6 +206,7 @@ final class ServeOptions {
     Path data = (dataDir == null ? defaultDataDir(environment) : dataDir).toAbsolutePath();
     try {
       GitOptions git = git(data);
+      security.requireEncrypted("--repo", git.displayRepo());
       return new ServerConfig(
           new NodeConfig(
               new NodeName(node == null ? hostName() : node), !noLead, poll, upkeep(), reportEvery),
@@ -216,11 +218,20 @@ final class ServeOptions {
           directory("--secrets-dir", secretsDir),
           plugins.directory(environment),
           tokens,
-          forge.toConfig(git),
+          reviews(git),
           notifications.toConfig(environment));
     } catch (IllegalArgumentException e) {
       throw new Failure(String.valueOf(e.getMessage()));
     }
+  }
+
+  private ServerConfig.Reviews reviews(GitOptions git) {
+    ServerConfig.Reviews reviews = forge.toConfig(git);
+    BotConfig bot = reviews.bot();
+    if (bot != null) {
+      security.requireEncrypted("--forge-url", bot.forge().apiUrl().toString());
+    }
+    return reviews;
   }
 
   private Upkeep upkeep() {
@@ -255,7 +266,8 @@ final class ServeOptions {
 
   private ServerConfig.@Nullable Etcd etcd() {
     EtcdTls tls = new EtcdTls(etcdCa, etcdCert, etcdKey);
-    EtcdUser user = security.etcdUser(etcd);
+    EtcdUser user = security.etcdUser();
+    etcd.forEach(member -> security.requireEncrypted("--etcd", member.toString()));
     if (!etcd.isEmpty()) {
       String prefix = etcdPrefix == null ? EtcdStore.DEFAULT_PREFIX : etcdPrefix;
       return new ServerConfig.Etcd(List.copyOf(etcd), prefix, tls, user);

@@ -18,9 +18,12 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -211,8 +214,43 @@ class SecuredNodeTest {
     String user = "--etcd-user=fenceline";
     String password = "--etcd-password-file=p";
     assertThatThrownBy(() -> config(etcd, user, password)).hasMessageContaining("unencrypted");
+    assertThatThrownBy(() -> config(etcd))
+        .hasMessageContainingAll("http://" + host + ":2379", "--etcd", "--allow-plain-http");
     assertThat(config(etcd, user, password, "--allow-plain-http").etcd().user()).isNotNull();
     assertThat(config(etcd.replace("http:", "https:"), user, password).etcd().user()).isNotNull();
+  }
+
+  /** Only the settings are made: nothing connects. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "--repo=http://192.0.2.1:3000/ops/plans.git",
+        "--repo=HTTP://bot:hunter2@192.0.2.1:3000/ops/plans.git",
+        "--repo=http://localhost/hunter2@192.0.2.1:3000/ops/plans.git",
+        "--forge-url=http://192.0.2.1:3000/api/v1"
+      })
+  void plainHttpToGitOrTheForgeMustBeAskedFor(String flag) throws IOException {
+    Path token = Files.writeString(directory.resolve("forge.token"), "hunter2");
+    List<String> flags =
+        new ArrayList<>(
+            List.of("--forge=gitea", "--forge-token-file=" + token, "--forge-project=ops/plans"));
+    flags.add(
+        flag.startsWith("--repo")
+            ? "--forge-url=https://192.0.2.1/api/v1"
+            : "--repo=http://localhost:3000/ops/plans.git");
+    Function<String, ServerConfig> with =
+        more ->
+            config(
+                Stream.concat(flags.stream(), Stream.of(more.split(" ", -1)))
+                    .toArray(String[]::new));
+
+    assertThatThrownBy(() -> with.apply(flag))
+        .hasMessageContainingAll(
+            "://192.0.2.1:3000", flag.replaceFirst("=.*", ""), "--allow-plain-http")
+        .hasMessageNotContaining("hunter2");
+    assertThat(with.apply(flag + " --allow-plain-http").reviews().bot()).isNotNull();
+    assertThat(with.apply(flag.replaceFirst("(?i)http:", "https:")).reviews().bot()).isNotNull();
+    assertThat(with.apply(flag.replace("192.0.2.1", "[::1]")).reviews().bot()).isNotNull();
   }
 
   @ParameterizedTest
