@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fenceline.app.client.Exit;
 import io.fenceline.app.support.Failure;
 import io.fenceline.app.support.Printable;
+import io.fenceline.app.support.ProcessInput;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -80,7 +82,10 @@ public final class Main {
               thrown.printStackTrace(err);
               System.exit(Exit.COULD_NOT_RUN.code());
             });
-    int code = run(System.getenv(), out, err, args);
+    Optional<String> garbled = ProcessInput.garbled(List.of(args), System.getenv());
+    garbled.ifPresent(why -> err.println(Printable.line("fenceline: " + why)));
+    int code =
+        garbled.isPresent() ? Exit.COULD_NOT_RUN.code() : run(System.getenv(), out, err, args);
     releaseHttpClients();
     System.exit(code);
   }

@@ -28,9 +28,6 @@ final class RunCommand implements Callable<Integer> {
   private static final Duration LEAST_GRACE = Duration.ofSeconds(1);
   private static final Duration LONGEST = Duration.ofDays(1);
 
-  /** What the JVM puts in place of bytes that it cannot decode. */
-  private static final int UNDECODED = 0xFFFD;
-
   @Spec private @Nullable CommandSpec spec;
   @Mixin private LeaseOptions lease = new LeaseOptions();
   @Mixin private NodeAccess nodes = new NodeAccess();
@@ -78,10 +75,6 @@ final class RunCommand implements Callable<Integer> {
     }
     if (killAfter.compareTo(LONGEST) > 0) {
       throw new ParameterException(line, "--kill-after must be at most " + LONGEST.toSeconds());
-    }
-    if (command.stream().anyMatch(word -> word.indexOf(UNDECODED) >= 0)) {
-      throw new ParameterException(
-          line, "COMMAND is not text in this locale, and would be garbled: set LC_ALL=C.UTF-8");
     }
   }
 }

@@ -2,6 +2,7 @@ package io.fenceline.app.run;
 
 import io.fenceline.app.support.Failure;
 import io.fenceline.core.view.Lease;
+import io.fenceline.drivers.support.ProcessText;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,7 @@ final class Workload {
         new ProcessBuilder(Stream.concat(Stream.of("setsid", "--"), words.stream()).toList())
             .inheritIO();
     Map<String, String> environment = builder.environment();
+    ProcessText.restoreCallersLocale(environment);
     environment.remove("FENCELINE_TOKEN");
     environment.put("FENCELINE_PLAN", lease.plan().value());
     environment.put("FENCELINE_SITE", lease.site().value());

@@ -2,6 +2,7 @@ package io.fenceline.drivers.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import java.io.File;
@@ -143,15 +144,26 @@ public final class Command {
   }
 
   private Process start() {
+    words.forEach(word -> requireSentWhole("an argument", word));
+    environment.forEach((variable, value) -> requireSentWhole("the value of " + variable, value));
     // A session of its own also catches descendants whose parents have already exited.
     List<String> line = Stream.concat(SETSID.map(Path::toString).stream(), words.stream()).toList();
     ProcessBuilder builder = new ProcessBuilder(line).directory(new File("/"));
+    ProcessText.restoreCallersLocale(builder.environment());
     builder.environment().keySet().retainAll(INHERITED);
     builder.environment().putAll(environment);
     try {
       return builder.start();
     } catch (IOException e) {
       throw new DeviceException("cannot start " + name + ": " + Text.of(e));
+    }
+  }
+
+  /** A garbled secret would not be masked in the program's output, so it is never sent. */
+  private void requireSentWhole(String what, String text) {
+    Optional<String> fault = ProcessText.whyNotSent(text);
+    if (fault.isPresent()) {
+      throw new ConfigurationException("cannot start " + name + ": " + what + " " + fault.get());
     }
   }
 
