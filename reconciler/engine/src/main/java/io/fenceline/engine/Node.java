@@ -23,6 +23,7 @@ import io.fenceline.engine.backup.Backup;
 import io.fenceline.engine.backup.Restore;
 import io.fenceline.engine.cluster.Election;
 import io.fenceline.engine.cluster.FormatGate;
+import io.fenceline.engine.cluster.Formats;
 import io.fenceline.engine.cluster.Membership;
 import io.fenceline.engine.cluster.Reporter;
 import io.fenceline.engine.front.CommitApprovals;
@@ -40,7 +41,6 @@ import io.fenceline.engine.mirror.Feed;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.Roster;
 import io.fenceline.engine.mirror.Update;
-import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Member;
 import io.fenceline.engine.records.Report;
@@ -81,6 +81,7 @@ public final class Node implements NodeApi {
   private final Memory memory;
   private final Identity self;
   private final Mirror mirror;
+  private final FormatGate store;
   private final Feed feed;
   private final Membership membership;
   private final Reporter reporter;
@@ -109,7 +110,7 @@ public final class Node implements NodeApi {
     memory = new Memory(world.journal(), loop, config.name());
     self = new Identity(config.name(), new Member(memory.id(), loop.randomId()));
     mirror = new Mirror(self, memory::waymark, loop.now(), config.reportEvery());
-    Store store = new FormatGate(world.store(), mirror::roster);
+    store = new FormatGate(world.store(), mirror::roster);
     ports =
         new Ports(
             store,
@@ -123,7 +124,7 @@ public final class Node implements NodeApi {
     feed = new Feed(store, loop, mirror, this::updated, this::halt);
     membership = new Membership(store, loop, self, this::joined, this::halt);
     reporter = new Reporter(store, loop, self, feed, this::report, this::lostName);
-    election = new Election(store, loop, self, mirror);
+    election = new Election(world.store(), loop, self, mirror);
     duties = new SiteDuties(self, ports, loop, mirror, memory, lastKnown, config.mayLead());
     views = new Views(mirror, loop);
     leases =
@@ -287,6 +288,7 @@ public final class Node implements NodeApi {
     }
 
     reporter.start();
+    store.logUpgradeAwaited();
     boolean leadChanged = followLeadership();
     if (leader != null) {
       leader.updated(update);
@@ -350,7 +352,7 @@ public final class Node implements NodeApi {
 
   private Optional<String> outage() {
     return mirror.roster().hearing().isCurrent(loop.now())
-        ? Optional.empty()
+        ? Formats.upgradeAwaited(mirror.roster())
         : Optional.of(
             "node "
                 + config.name()

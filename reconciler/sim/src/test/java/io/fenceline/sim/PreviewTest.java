@@ -96,7 +96,7 @@ class PreviewTest extends OnAdoptedPlan {
     assertThat(sim.timeline().runUntil(() -> isDecided("c3"), Simulation.POLL.dividedBy(4)))
         .isTrue();
     assertThat(sim.store().entry(Keys.PROMPT).orElseThrow().value())
-        .isEqualTo("{\"format\":1,\"value\":{\"node\":\"dc2\"}}");
+        .isEqualTo("{\"format\":2,\"value\":{\"node\":\"dc2\"}}");
   }
 
   @Test

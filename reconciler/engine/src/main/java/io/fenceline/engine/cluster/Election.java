@@ -1,6 +1,9 @@
 package io.fenceline.engine.cluster;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fenceline.core.evidence.Facts;
+import io.fenceline.core.plan.NodeName;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.Roster;
 import io.fenceline.engine.port.Store;
@@ -20,7 +23,8 @@ import java.util.List;
 
 /**
  * Takes the lead when nobody has it, or its holder has stopped reporting. A mistaken takeover is
- * safe.
+ * safe. The first leader of a newer build also raises the store's format, so the store that this is
+ * given must not be behind a {@link FormatGate}.
  */
 public final class Election {
   /** Over three missed reports, and more than a stall of the store can add to a node's silence. */
@@ -49,6 +53,12 @@ public final class Election {
       return;
     }
     List<Transaction.Guard> guards = new ArrayList<>(List.of(self.holdsName(), roster.term()));
+    for (NodeName older : Formats.olderThanThisBuild(roster)) {
+      if (!Formats.isGone(older, mirror, loop.now())) {
+        return;
+      }
+      guards.add(requireNonNull(roster.reports().get(older)).stored().unchanged());
+    }
     if (leader != null) {
       Facts.NodeFacts holder = roster.nodes(loop.now()).get(leader.node());
       if (holder != null
@@ -64,9 +74,10 @@ public final class Election {
     asking = true;
     Leadership mine = new Leadership(self.name(), self.incarnation(), loop.randomId());
     List<Transaction.Write> writes = new ArrayList<>(List.of(Codec.put(Keys.LEADER, mine)));
-    if (roster.storeId().isEmpty()) {
-      guards.add(Stored.unchanged(Keys.STORE, null));
-      writes.add(Codec.put(Keys.STORE, new StoreRecord(loop.randomId())));
+    if (Formats.ofStore(roster) < Codec.FORMAT) {
+      String id = roster.storeId().isEmpty() ? loop.randomId() : roster.storeId();
+      guards.add(Stored.unchanged(Keys.STORE, roster.store()));
+      writes.add(Codec.put(Keys.STORE, new StoreRecord(id, Codec.FORMAT), roster.store()));
     }
     // The mirror tells how it went.
     loop.when(

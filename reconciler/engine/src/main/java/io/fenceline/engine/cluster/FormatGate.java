@@ -7,6 +7,7 @@ import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.StoreLayout;
 import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Codec;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -14,21 +15,36 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/**
- * The store, less any commit that a peer could not read. A build that has a newer format asks
- * {@link Formats#common} which to write; this is for the place that forgets to.
- */
+/** The store, less any commit that an older node could not read. */
 public final class FormatGate implements Store {
+  private static final Logger LOG = LoggerFactory.getLogger(FormatGate.class);
+
   /** How {@link Codec} starts a record, which spares parsing each one again. */
   private static final Pattern FORMAT = Pattern.compile("\\{\"format\":([0-9]{1,9}),");
 
   private final Store store;
   private final Supplier<Roster> roster;
+  private Optional<String> logged = Optional.empty();
 
   public FormatGate(Store store, Supplier<Roster> roster) {
     this.store = store;
     this.roster = roster;
+  }
+
+  /** Logs which nodes must be upgraded, whenever that has changed. One thread calls it. */
+  public void logUpgradeAwaited() {
+    Roster now = roster.get();
+    // Until this process has reported, the node's own report may be an older build's.
+    Optional<String> awaited =
+        now.hearing().currentAsOf() == null ? Optional.empty() : Formats.upgradeAwaited(now);
+    if (!awaited.equals(logged)) {
+      logged = awaited;
+      awaited.ifPresentOrElse(
+          LOG::warn, () -> LOG.info("this node no longer waits for an upgrade"));
+    }
   }
 
   /** A refusal is an unknown result, as a full store's is: callers try again, and say why. */
@@ -36,7 +52,7 @@ public final class FormatGate implements Store {
   public CompletableFuture<CommitResult> commit(Transaction transaction) {
     for (Transaction.Write write : transaction.writes()) {
       int format = formatOf(write.value());
-      if (format > Formats.OLDEST && format > Formats.common(roster.get())) {
+      if (format > Codec.OLDEST_FORMAT && format > Formats.common(roster.get())) {
         List<NodeName> older = Formats.below(format, roster.get());
         return CompletableFuture.completedFuture(
             new CommitResult.Unknown(
@@ -54,7 +70,7 @@ public final class FormatGate implements Store {
 
   private static int formatOf(@Nullable String value) {
     Matcher envelope = FORMAT.matcher(value == null ? "" : value);
-    return envelope.lookingAt() ? Integer.parseInt(envelope.group(1)) : Formats.OLDEST;
+    return envelope.lookingAt() ? Integer.parseInt(envelope.group(1)) : Codec.OLDEST_FORMAT;
   }
 
   @Override

@@ -1,33 +1,96 @@
 package io.fenceline.engine.cluster;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.state.Arming;
+import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Roster;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.StoreRecord;
+import io.fenceline.engine.records.Stored;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** Which format of records the nodes have in common. A silent node counts: it may come back. */
+/**
+ * Which format of records the nodes have in common. A node halts at a record that it cannot read,
+ * so the format rises only when no older node can be harmed by that. It never falls again.
+ */
 public final class Formats {
-  /** The one that every build reads. */
-  static final int OLDEST = 1;
+  /**
+   * Longer than a restart or a short break in the network, and short for a cluster with no leader.
+   */
+  private static final Duration WAIT_FOR_SILENT_NODE = Duration.ofSeconds(15);
 
   private Formats() {}
 
   /** The newest that may be written. */
   public static int common(Roster roster) {
-    return roster.reports().values().stream()
-        .mapToInt(report -> report.value().reads())
-        .min()
-        .orElse(OLDEST);
+    return Math.max(ofStore(roster), reads(roster).min().orElse(Codec.OLDEST_FORMAT));
   }
 
-  /** The nodes that read less than some other does. */
+  /** The nodes that keep some other node from writing its own format. */
   public static List<NodeName> holdingBack(Roster roster) {
-    return below(
-        roster.reports().values().stream()
-            .mapToInt(report -> report.value().reads())
-            .max()
-            .orElse(OLDEST),
-        roster);
+    int newest = reads(roster).max().orElse(Codec.OLDEST_FORMAT);
+    return ofStore(roster) >= newest ? List.of() : below(newest, roster);
+  }
+
+  /** Why this node neither leads nor takes commands, while it waits for older nodes. */
+  public static Optional<String> upgradeAwaited(Roster roster) {
+    List<NodeName> older = olderThanThisBuild(roster);
+    return older.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "this node does not lead, take commands or change devices for a leader until these nodes are upgraded and restarted: "
+                + older.stream().map(NodeName::value).collect(Collectors.joining(", ")));
+  }
+
+  /** The nodes that this build's first leader would shut out. Empty once there has been one. */
+  static List<NodeName> olderThanThisBuild(Roster roster) {
+    return ofStore(roster) >= Codec.FORMAT ? List.of() : below(Codec.FORMAT, roster);
+  }
+
+  /**
+   * Whether an older node has been silent for long enough to be shut out. One that owns a
+   * self-fencing plan gets that plan's time too. If it came back sooner and halted, its dead-man
+   * switch would power off a healthy host; after that time it has fenced its site anyway.
+   */
+  static boolean isGone(NodeName node, Mirror mirror, Duration now) {
+    Duration silence = requireNonNull(mirror.roster().nodes(now).get(node)).silence();
+    Duration beyondWait = silence.minus(WAIT_FOR_SILENT_NODE);
+    return !beyondWait.isNegative()
+        && mirror.plansAfter(null).stream()
+            .flatMap(entry -> selfFenceTimes(node, entry))
+            .allMatch(after -> after.compareTo(beyondWait) <= 0);
+  }
+
+  /** What the plan asks for and what the node has promised, which differ after a commit. */
+  private static Stream<Duration> selfFenceTimes(NodeName node, PlanEntry entry) {
+    Arming arming = entry.arming();
+    Plan plan = entry.state().map(PlanState::plan).orElse(null);
+    Site site = arming == null || plan == null ? null : plan.sites().get(arming.site());
+    if (arming == null || plan == null || site == null || !site.node().equals(node)) {
+      return Stream.empty();
+    }
+    return Stream.concat(
+        Stream.of(plan.fencing().selfFence())
+            .filter(wanted -> wanted.enabled())
+            .map(wanted -> wanted.after()),
+        Stream.ofNullable(arming.timings()).map(Arming.Timings::after));
+  }
+
+  static int ofStore(Roster roster) {
+    Stored<StoreRecord> store = roster.store();
+    return store == null ? Codec.OLDEST_FORMAT : store.value().format();
   }
 
   static List<NodeName> below(int format, Roster roster) {
@@ -35,5 +98,9 @@ public final class Formats {
         .filter(report -> report.getValue().value().reads() < format)
         .map(Map.Entry::getKey)
         .toList();
+  }
+
+  private static IntStream reads(Roster roster) {
+    return roster.reports().values().stream().mapToInt(report -> report.value().reads());
   }
 }

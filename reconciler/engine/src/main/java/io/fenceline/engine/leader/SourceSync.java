@@ -94,18 +94,30 @@ final class SourceSync {
                         basis.source().acceptedCommit(),
                         inForce,
                         basis.source().look().unaccepted(),
-                        Facts.toolkits(term.mirror().roster().nodes(term.loop().now())))),
+                        Facts.toolkits(term.mirror().roster().nodes(term.loop().now())),
+                        basis.source().wasReadByOlderBuild())),
             fetched -> fetched(basis, fetched));
   }
 
   private void fetched(Content basis, PlanSource.Fetched fetched) {
     SourceRecord before = basis.source();
-    if (fetched instanceof PlanSource.Valid valid) {
+    SourceRecord.Accepted earlier = before.accepted();
+    if (fetched instanceof PlanSource.Valid valid
+        && earlier != null
+        && valid.commit().equals(earlier.commit())) {
+      // Read again after an upgrade. That says nothing of the head, which the next poll looks at.
+      accept(basis, valid, earlier.approval(), before.look(), before.approval());
+    } else if (fetched instanceof PlanSource.Valid valid) {
       SourceRecord.Approval approval = before.approval();
       boolean approved = approval != null && approval.commit().equals(valid.commit());
       List<String> waits = reasonsToWait(valid);
       if (waits.isEmpty() || approved) {
-        accept(basis, valid, approved ? approval : null);
+        accept(
+            basis,
+            valid,
+            approved ? approval : null,
+            SourceRecord.Look.inStep(valid.commit()),
+            null);
       } else {
         record(basis, before.look().notAccepting(valid.commit(), waits, true), null);
       }
@@ -147,15 +159,19 @@ final class SourceSync {
   }
 
   private void accept(
-      Content basis, PlanSource.Valid valid, SourceRecord.@Nullable Approval approval) {
+      Content basis,
+      PlanSource.Valid valid,
+      SourceRecord.@Nullable Approval approval,
+      SourceRecord.Look look,
+      SourceRecord.@Nullable Approval approvalOfHead) {
     // Whatever the accepted commit does not need is written again, since a sweep may be about to
     // land.
     Staging.Blobs blobs = staging.of(valid.plans(), basis.blobs());
     SourceRecord accepted =
         new SourceRecord(
-            new SourceRecord.Accepted(valid.commit(), blobs.pages(), approval),
-            SourceRecord.Look.inStep(valid.commit()),
-            null);
+            new SourceRecord.Accepted(valid.commit(), blobs.pages(), approval, Codec.FORMAT),
+            look,
+            approvalOfHead);
     Deque<Transaction.Write> missing = new ArrayDeque<>();
     blobs
         .missing()

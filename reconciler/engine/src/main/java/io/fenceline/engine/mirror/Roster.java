@@ -29,11 +29,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The nodes and their leader.
  *
- * @param storeId empty until the first election
+ * @param store null until the first election
  * @param term holds for as long as that leadership does
  */
 public record Roster(
-    String storeId,
+    @Nullable Stored<StoreRecord> store,
     Map<NodeName, Sign> reports,
     @Nullable Stored<Leadership> leadership,
     Transaction.Guard term,
@@ -58,11 +58,16 @@ public record Roster(
 
   static Roster startingAt(Duration now, Duration reportEvery) {
     return new Roster(
-        "",
+        null,
         Map.of(),
         null,
         Stored.unchanged(Keys.LEADER, null),
         Hearing.startingAt(now, reportEvery));
+  }
+
+  /** Empty until the first election. */
+  public String storeId() {
+    return store == null ? "" : store.value().id();
   }
 
   public @Nullable Leadership leader() {
@@ -135,19 +140,17 @@ public record Roster(
   }
 
   Roster heardAs(Hearing other) {
-    return new Roster(storeId, reports, leadership, term, other);
+    return new Roster(store, reports, leadership, term, other);
   }
 
   Roster afterStoreChange(Store.Change change) {
-    Stored<StoreRecord> record = Mirror.decode(change, StoreRecord.class);
-    return new Roster(
-        record == null ? "" : record.value().id(), reports, leadership, term, hearing);
+    return new Roster(Mirror.decode(change, StoreRecord.class), reports, leadership, term, hearing);
   }
 
   Roster afterLeaderChange(Store.Change change) {
     String value = change.value();
     return new Roster(
-        storeId,
+        store,
         reports,
         Mirror.decode(change, Leadership.class),
         value == null
@@ -175,6 +178,6 @@ public record Roster(
       }
       all.put(node, new Sign(report, now, next.clock(now)));
     }
-    return new Roster(storeId, Collections.unmodifiableMap(all), leadership, term, next);
+    return new Roster(store, Collections.unmodifiableMap(all), leadership, term, next);
   }
 }

@@ -23,14 +23,17 @@ public interface PlanSource extends AutoCloseable {
    * @param stored the plans in force; those that the head lacks keep their devices
    * @param unaccepted heads that the branch has had since the accepted commit
    * @param nodes the drivers that each node has
+   * @param readAgain whether the accepted commit's own plans are wanted. They are the answer if it
+   *     is still there and valid, whatever the head is
    */
   record Query(
       @Nullable String accepted,
       List<Plan> stored,
       List<String> unaccepted,
-      Map<NodeName, Toolkit> nodes) {
+      Map<NodeName, Toolkit> nodes,
+      boolean readAgain) {
     public Query(@Nullable String accepted, List<Plan> stored) {
-      this(accepted, stored, List.of(), Map.of());
+      this(accepted, stored, List.of(), Map.of(), false);
     }
   }
 

@@ -9,6 +9,7 @@ import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -18,12 +19,22 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Writes records as {@code {"format":1,"value":…}}. A newer format is refused; unknown fields are
+ * Writes records as {@code {"format":2,"value":…}}. A newer format is refused; unknown fields are
  * kept.
  */
 public final class Codec {
   /** The newest format that this build reads. */
-  public static final int FORMAT = 1;
+  public static final int FORMAT = 2;
+
+  /** The format that every build reads. */
+  public static final int OLDEST_FORMAT = 1;
+
+  /**
+   * What a node must write while it waits for older nodes to be upgraded. Without its reports it
+   * would be taken for dead, and without its arming records it could not stop without fencing its
+   * site. These may gain only fields that an older node can ignore.
+   */
+  static final Set<Class<?>> READ_BY_EVERY_BUILD = Set.of(Member.class, Report.class, Arming.class);
 
   private static final RecentTexts RECENT = new RecentTexts();
 
@@ -51,7 +62,7 @@ public final class Codec {
   }
 
   public static String encode(Object value) {
-    return PlainRecords.write(new Envelope(FORMAT, value));
+    return encodeAs(value.getClass(), value);
   }
 
   static <T> String encode(T value, Stored<T> previous) {
@@ -62,7 +73,12 @@ public final class Codec {
     JsonNode tree = Json.MAPPER.valueToTree(value);
     graft(
         tree, written, Json.MAPPER.valueToTree(Json.MAPPER.treeToValue(written, value.getClass())));
-    return encode(tree);
+    return encodeAs(value.getClass(), tree);
+  }
+
+  private static String encodeAs(Class<?> type, Object value) {
+    int format = READ_BY_EVERY_BUILD.contains(type) ? OLDEST_FORMAT : FORMAT;
+    return PlainRecords.write(new Envelope(format, value));
   }
 
   public static Transaction.Write put(String key, Object value) {
@@ -102,7 +118,7 @@ public final class Codec {
             entry.key(), "a newer Fenceline wrote it, in format " + format + "; upgrade this node");
       }
       JsonNode value = envelope.path("value");
-      if (format < 1 || !value.isContainer()) {
+      if (format < OLDEST_FORMAT || !value.isContainer()) {
         throw new UnreadableRecordException(entry.key(), "Fenceline did not write it");
       }
       return read(entry, value, type);

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.TargetState;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
@@ -18,10 +20,11 @@ import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 
-/** The quick way to write a record, and to read one that is just as this build writes it. */
+/** The quick way to write a record, and to read one that has no field unknown to this build. */
 final class PlainRecords {
-  private static final String ENVELOPE = "{\"format\":" + Codec.FORMAT + ",\"value\":";
-  private static final String STATE = ENVELOPE + "{\"plan\":";
+  private static final Pattern ENVELOPE = Pattern.compile("\\{\"format\":([0-9]{1,9}),\"value\":");
+  private static final String STATE = "{\"plan\":";
+
   private static final KnownPlans PLANS = new KnownPlans();
 
   static final ObjectReader STRICT =
@@ -64,41 +67,46 @@ final class PlainRecords {
     return REUSING.writeValueAsString(envelope);
   }
 
-  /** Null for any other text, whether damaged or another version's. */
+  /** Null for any other text, whether damaged or a newer build's. */
   static <T> @Nullable T read(String text, Class<T> type) {
-    if (type == PlanState.class && text.startsWith(STATE)) {
-      return type.cast(readState(text));
+    Matcher envelope = ENVELOPE.matcher(text);
+    int format = envelope.lookingAt() ? Integer.parseInt(envelope.group(1)) : 0;
+    if (format < Codec.OLDEST_FORMAT || format > Codec.FORMAT) {
+      return null;
     }
-    if (type == Plan.class && text.startsWith(ENVELOPE)) {
-      return type.cast(readPlan(text));
+    if (type == PlanState.class && text.startsWith(STATE, envelope.end())) {
+      return type.cast(readState(text, envelope.end() + STATE.length()));
+    }
+    if (type == Plan.class) {
+      return type.cast(readPlan(text, envelope.end()));
     }
     return parse(STRICT, text, type);
   }
 
-  private static @Nullable PlanState readState(String text) {
-    KnownPlans.Known known = PLANS.at(text, STATE.length());
+  private static @Nullable PlanState readState(String text, int planAt) {
+    KnownPlans.Known known = PLANS.at(text, planAt);
     if (known != null) {
-      String rest = STATE + 0 + text.substring(STATE.length() + known.length());
-      return text.startsWith(",", STATE.length() + known.length())
+      String rest = text.substring(0, planAt) + 0 + text.substring(planAt + known.length());
+      return text.startsWith(",", planAt + known.length())
           ? parse(REUSING.reader().withAttribute(Plan.class, known.plan()), rest, PlanState.class)
           : null;
     }
     PlanState state = parse(STRICT, text, PlanState.class);
-    if (state != null && text.startsWith("{", STATE.length())) {
-      PLANS.learn(state.plan(), text, STATE.length());
+    if (state != null && text.startsWith("{", planAt)) {
+      PLANS.learn(state.plan(), text, planAt);
     }
     return state;
   }
 
-  private static @Nullable Plan readPlan(String text) {
-    KnownPlans.Known known = PLANS.at(text, ENVELOPE.length());
-    if (known != null && text.substring(ENVELOPE.length() + known.length()).equals("}")) {
-      PLANS.keep(new KnownPlans.Known(known.plan(), text, ENVELOPE.length(), known.length()));
+  private static @Nullable Plan readPlan(String text, int planAt) {
+    KnownPlans.Known known = PLANS.at(text, planAt);
+    if (known != null && text.substring(planAt + known.length()).equals("}")) {
+      PLANS.keep(new KnownPlans.Known(known.plan(), text, planAt, known.length()));
       return known.plan();
     }
     Plan plan = parse(STRICT, text, Plan.class);
     if (plan != null) {
-      PLANS.learn(plan, text, ENVELOPE.length());
+      PLANS.learn(plan, text, planAt);
     }
     return plan;
   }
@@ -108,7 +116,7 @@ final class PlainRecords {
       boolean plain =
           in.nextToken() == JsonToken.START_OBJECT
               && "format".equals(in.nextName())
-              && in.nextIntValue(0) == Codec.FORMAT
+              && in.nextToken() == JsonToken.VALUE_NUMBER_INT
               && "value".equals(in.nextName())
               && in.nextToken() == JsonToken.START_OBJECT;
       T value = plain ? in.readValueAs(type) : null;

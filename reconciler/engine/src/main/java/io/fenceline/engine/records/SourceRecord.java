@@ -19,8 +19,10 @@ public record SourceRecord(@Nullable Accepted accepted, Look look, @Nullable App
    * A commit whose content is in the store.
    *
    * @param pages the blobs that list the blobs of its plans
+   * @param format that of the build that read its plans from Git; 0 in format 1, which lacks it
    */
-  public record Accepted(String commit, List<String> pages, @Nullable Approval approval) {}
+  public record Accepted(
+      String commit, List<String> pages, @Nullable Approval approval, int format) {}
 
   /** A page of an accepted commit: the blob of each plan on it. */
   public record Page(Map<PlanName, String> plans) {}
@@ -67,6 +69,11 @@ public record SourceRecord(@Nullable Accepted accepted, Look look, @Nullable App
 
   /** Who approved a commit, and why. */
   public record Approval(String commit, String who, String why) {}
+
+  /** Whether the accepted plans have an older build's defaults, and its drivers' abilities. */
+  public boolean wasReadByOlderBuild() {
+    return accepted != null && accepted.format() < Codec.FORMAT;
+  }
 
   public @Nullable String acceptedCommit() {
     return accepted == null ? null : accepted.commit();

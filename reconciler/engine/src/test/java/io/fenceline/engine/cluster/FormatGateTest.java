@@ -11,6 +11,8 @@ import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.records.Codec;
 import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Member;
+import io.fenceline.engine.records.Prompt;
 import io.fenceline.engine.records.Report;
 import io.fenceline.engine.records.StoreRecord;
 import io.fenceline.engine.records.Stored;
@@ -24,16 +26,18 @@ import org.junit.jupiter.api.Test;
 
 /** A rolling upgrade, as the first upgraded node sees it. */
 class FormatGateTest {
-  private static final Transaction.Write OLD = Codec.put("old", new StoreRecord("x"));
+  private static final Transaction.Write OLD = Codec.put("old", new Member("j", "i"));
 
   /** Made from what the codec writes, so that the gate is known to recognise its envelope. */
   private static final Transaction.Write NEW =
       new Transaction.Write(
           "new",
-          Codec.encode(new StoreRecord("x")).replace(":" + Codec.FORMAT, ":" + (Codec.FORMAT + 1)));
+          Codec.encode(new Prompt(new NodeName("a")))
+              .replace(":" + Codec.FORMAT, ":" + (Codec.FORMAT + 1)));
 
   private final Map<NodeName, Roster.Sign> reports = new TreeMap<>();
   private final List<Transaction.Write> written = new ArrayList<>();
+  private Stored<StoreRecord> store;
   private final Store gate = new FormatGate(recordingStore(), this::roster);
 
   @Test
@@ -71,6 +75,16 @@ class FormatGateTest {
     assertThat(written).isEmpty();
   }
 
+  @Test
+  void anOlderNodeHoldsNothingBackOnceTheStoresFormatHasRisen() {
+    report("a", Codec.FORMAT + 1);
+    report("b", Codec.FORMAT);
+    store = new Stored<>(Keys.STORE, new StoreRecord("x", Codec.FORMAT + 1), 1, null);
+
+    assertThat(commit(NEW)).isInstanceOf(CommitResult.Committed.class);
+    assertThat(Formats.holdingBack(roster())).isEmpty();
+  }
+
   private CommitResult commit(Transaction.Write... writes) {
     return gate.commit(new Transaction(List.of(), List.of(writes))).join();
   }
@@ -100,7 +114,7 @@ class FormatGateTest {
     Hearing deaf =
         new Hearing(
             Report.INTERVAL, null, Duration.ZERO, Duration.ZERO, Duration.ZERO, Duration.ZERO);
-    return new Roster("", reports, null, Stored.unchanged(Keys.LEADER, null), deaf);
+    return new Roster(store, reports, null, Stored.unchanged(Keys.LEADER, null), deaf);
   }
 
   private Store recordingStore() {

@@ -1,5 +1,6 @@
 package io.fenceline.engine.mirror;
 
+
 import static java.time.Duration.ZERO;
 import static java.time.Duration.ofMillis;
 import static java.util.Objects.requireNonNull;
@@ -62,7 +63,7 @@ class RosterTest {
     Store.Entry entry = new Store.Entry(Keys.report(OTHER), Codec.encode(report), 1);
     Roster.Sign sign = new Roster.Sign(Codec.decode(entry, Report.class), ZERO, ZERO);
     Roster roster =
-        new Roster("", Map.of(OTHER, sign), null, Stored.unchanged(Keys.LEADER, null), hearing);
+        new Roster(null, Map.of(OTHER, sign), null, Stored.unchanged(Keys.LEADER, null), hearing);
     return requireNonNull(roster.nodes(now).get(OTHER)).isLive();
   }
 }

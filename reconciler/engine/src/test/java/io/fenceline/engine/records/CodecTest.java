@@ -45,7 +45,7 @@ class CodecTest {
         .isEqualTo(
             Json.MAPPER.readTree(
                 """
-        {"format":1,"value":{"count":2,"later":true,
+        {"format":2,"value":{"count":2,"later":true,
           "by_name":{"b":{"name":"c","x":2}},
           "items":[{"name":"b","y":2},{"name":"d"}]}}
         """));
@@ -56,7 +56,7 @@ class CodecTest {
       delimiter = '|',
       textBlock =
           """
-      {"format":2,"value":{}}                 | a newer Fenceline wrote it
+      {"format":99,"value":{}}                | a newer Fenceline wrote it
       {"format":1,"value":{"count":           | it is damaged
       {"format":1,"value":{"count":"many"}}   | it is damaged
       {"count":1}                             | Fenceline did not write it

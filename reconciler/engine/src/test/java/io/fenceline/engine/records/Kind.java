@@ -1,5 +1,6 @@
 package io.fenceline.engine.records;
 
+
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.evacuation.Evacuation;
@@ -11,8 +12,12 @@ import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.PlanState;
 import java.util.List;
 
-/** A kind of record: how its keys start, and what it is read as. */
-record Kind(String prefix, Class<?> type) {
+/** A kind of record: how its keys start, what it is read as, and the first format that has it. */
+record Kind(String prefix, Class<?> type, int since) {
+  Kind(String prefix, Class<?> type) {
+    this(prefix, type, Codec.OLDEST_FORMAT);
+  }
+
   static final List<Kind> ALL =
       List.of(
           new Kind(Keys.STORE, StoreRecord.class),

@@ -99,6 +99,10 @@ public final class Trial {
     return sim.chronicle().coverage();
   }
 
+  public Simulation simulation() {
+    return sim;
+  }
+
   Duration elapsed() {
     return sim.timeline().now();
   }

@@ -116,12 +116,30 @@ public final class GitPlanSource implements PlanSource {
   private Fetched read(Query query, BooleanSupplier cancelled) throws IOException {
     try (Origin.Head head = origin.head(cancelled)) {
       String commit = head.commit().name();
+      if (query.readAgain()) {
+        Fetched again = acceptedContent(head, query);
+        if (again instanceof Valid || (again != null && commit.equals(query.accepted()))) {
+          return again;
+        }
+      }
       if (commit.equals(query.accepted())) {
         last = null;
         return new Unchanged();
       }
       return options.signers().equals(KeyFiles.NONE) ? content(head, query) : signed(head, query);
     }
+  }
+
+  /**
+   * Null if the repository no longer has the accepted commit. Its signatures are not checked again:
+   * the id names the very content that was accepted.
+   */
+  private @Nullable Fetched acceptedContent(Origin.Head head, Query query) throws IOException {
+    String accepted = query.accepted();
+    if (accepted == null || !head.has(accepted)) {
+      return null;
+    }
+    return content(new Origin.Head(head.repository(), ObjectId.fromString(accepted)), query);
   }
 
   /** Never remembered, since keys are added, removed and expire while the head stands still. */
@@ -152,7 +170,7 @@ public final class GitPlanSource implements PlanSource {
   private Fetched content(Origin.Head head, Query query) throws IOException {
     String commit = head.commit().name();
     Query basis =
-        new Query(query.accepted(), List.copyOf(query.stored()), List.of(), query.nodes());
+        new Query(query.accepted(), List.copyOf(query.stored()), List.of(), query.nodes(), false);
     if (last == null || !last.commit().equals(commit) || !last.query().equals(basis)) {
       last = new Judged(commit, basis, judge(head, query));
     }

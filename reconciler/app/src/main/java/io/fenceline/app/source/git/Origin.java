@@ -14,6 +14,11 @@ import org.eclipse.jgit.transport.URIish;
 interface Origin {
   /** A repository that has the head's objects and history, open until this is closed. */
   record Head(Repository repository, ObjectId commit) implements AutoCloseable {
+    /** Whether the repository has the object with this id. */
+    boolean has(String id) throws IOException {
+      return ObjectId.isId(id) && repository.getObjectDatabase().has(ObjectId.fromString(id));
+    }
+
     @Override
     public void close() {
       repository.close();

@@ -29,9 +29,7 @@ record SignedHistory(Origin.Head head, TrustedKeys keys, Instant now) {
    */
   Optional<String> doubt(Query query) throws IOException {
     String accepted = query.accepted();
-    if (accepted == null
-        || !ObjectId.isId(accepted)
-        || !head.repository().getObjectDatabase().has(ObjectId.fromString(accepted))) {
+    if (accepted == null || !head.has(accepted)) {
       // Either the first commit, or one that waits anyway because it does not descend.
       return Optional.empty();
     }

@@ -39,7 +39,7 @@ class SignedHistoryTest {
     try (PlanSource source = repo.requiring(new KeyFiles(allowed, null))) {
       return (PlanSource.Valid)
           source
-              .fetch(new PlanSource.Query(since, List.of(), List.of(unaccepted), Map.of()))
+              .fetch(new PlanSource.Query(since, List.of(), List.of(unaccepted), Map.of(), false))
               .join();
     }
   }

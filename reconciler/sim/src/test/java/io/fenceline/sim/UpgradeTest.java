@@ -1,0 +1,159 @@
+package io.fenceline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.state.Action;
+import io.fenceline.core.state.Arming;
+import io.fenceline.engine.Node;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.records.Report;
+import io.fenceline.engine.records.StoreRecord;
+import io.fenceline.sim.world.Blueprint;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Upgraded nodes beside one of the release before. That one is played by its reports, on a store
+ * whose first leader wrote format 1.
+ */
+class UpgradeTest {
+  private static final SiteName DC1 = new SiteName("dc1");
+  private static final SiteName DC2 = new SiteName("dc2");
+  private static final NodeName OWNERS_NODE = new NodeName("dc1");
+  private static final String OLD_REPORT =
+      """
+      {"format":1,"value":{"incarnation":"old","sent":%d,"may_lead":true,"reads":1,\
+      "remembered":{},"checks_late":0,"halted":{},"awaited":[]}}""";
+
+  private final Simulation sim = new Simulation(1, Blueprint.DEFAULT.sites());
+  private long upgradeBegan;
+  private boolean oldNodeReports = true;
+
+  @Test
+  void anUpgradedOwnerStaysArmedAndWritesNothingThatTheOldNodeCannotRead() {
+    upgradeAllBut(Simulation.WITNESS, "after=4");
+    pass(60);
+
+    assertThat(sim.leader()).isEmpty();
+    assertThat(arming().stage()).isEqualTo(Arming.Stage.ARMED);
+    assertThat(node(DC1).cluster().upgradeWaitsFor()).containsExactly(Simulation.WITNESS);
+    CompletableFuture<Reply> refused = sim.submit(node(DC1), Command.Failover.unplanned(DC2));
+    pass(10);
+    assertThatThrownBy(() -> refused.getNow(null))
+        .hasMessageContainingAll("upgraded", "witness", "Nothing was done");
+
+    var unused = sim.seat(DC1).stop();
+    pass(20);
+    sim.seat(DC1).start();
+    pass(10);
+    assertThat(sim.store().entries())
+        .filteredOn(entry -> entry.revision() > upgradeBegan)
+        .isNotEmpty()
+        .allSatisfy(entry -> assertThat(entry.value()).startsWith("{\"format\":1,"));
+
+    oldNodeReports = false;
+    sim.seat(Simulation.WITNESS).start();
+    pass(3);
+    assertThat(sim.leader()).isPresent();
+    assertThat(node(DC1).cluster().format()).isEqualTo(Codec.FORMAT);
+    assertThat(sim.world().at(Blueprint.PLAN, DC1).acceptsWrites()).isTrue();
+    assertThat(sim.chronicle().calls())
+        .noneMatch(
+            call ->
+                call.site().equals(DC1)
+                    && call.action() == Action.FENCE
+                    && call.target().isFence());
+  }
+
+  @Test
+  void aSilentOldNodeIsWaitedForOnceAndThenMeetsARecordThatItRefuses() {
+    upgradeAllBut(Simulation.WITNESS, "after=40");
+    String storeId = storeRecord().id();
+    oldNodeReports = false;
+    pass(12);
+    assertThat(sim.leader()).isEmpty();
+    pass(6);
+    assertThat(sim.leader()).isPresent();
+    assertThat(storeRecord()).isEqualTo(new StoreRecord(storeId, Codec.FORMAT));
+    assertThat(sim.store().entry(Keys.STORE).orElseThrow().value())
+        .startsWith("{\"format\":" + Codec.FORMAT);
+
+    stopAll();
+    oldNodeReports = true;
+    sim.seat(DC1).start();
+    pass(3);
+    assertThat(sim.leader()).contains(OWNERS_NODE);
+    assertThat(node(DC1).cluster().upgradeWaitsFor()).isEmpty();
+  }
+
+  @Test
+  void aSilentOldOwnerIsWaitedForUntilItWouldHaveFencedItself() {
+    upgradeAllBut(OWNERS_NODE, "after=40");
+    oldNodeReports = false;
+    pass(50);
+    assertThat(sim.leader()).isEmpty();
+    pass(8);
+    assertThat(sim.leader()).isPresent();
+  }
+
+  private void upgradeAllBut(NodeName old, String selfFenceAfter) {
+    Blueprint plan = Blueprint.DEFAULT.with(List.of("self_fence=backed", selfFenceAfter));
+    sim.repository().commit(List.of(plan.plan()));
+    sim.seats().forEach(Seat::start);
+    pass(15);
+    assertThat(arming().stage()).isEqualTo(Arming.Stage.ARMED);
+    stopAll();
+
+    write(Keys.STORE, "{\"format\":1,\"value\":{\"id\":\"" + storeRecord().id() + "\"}}");
+    upgradeBegan = sim.store().revision();
+    sim.timeline()
+        .every(
+            Report.INTERVAL,
+            () -> {
+              if (oldNodeReports) {
+                write(Keys.report(old), OLD_REPORT.formatted(sim.store().revision()));
+              }
+            });
+    pass(1);
+    sim.seats().stream().filter(seat -> !seat.name().equals(old)).forEach(Seat::start);
+    pass(2);
+  }
+
+  private void stopAll() {
+    for (Seat seat : sim.seats()) {
+      assertThat(sim.timeline().runUntil(seat.stop()::isDone, Node.LONGEST_STOP)).isTrue();
+    }
+  }
+
+  private void write(String key, String value) {
+    sim.store()
+        .commit(new Transaction(List.of(), List.of(new Transaction.Write(key, value))))
+        .join();
+  }
+
+  private StoreRecord storeRecord() {
+    return Codec.decode(sim.store().entry(Keys.STORE).orElseThrow(), StoreRecord.class).value();
+  }
+
+  private Arming arming() {
+    return Codec.decode(sim.store().entry(Keys.armed(Blueprint.PLAN)).orElseThrow(), Arming.class)
+        .value();
+  }
+
+  private Node node(SiteName site) {
+    return sim.seat(site).node().orElseThrow();
+  }
+
+  private void pass(int seconds) {
+    sim.timeline().run(Duration.ofSeconds(seconds));
+  }
+}
