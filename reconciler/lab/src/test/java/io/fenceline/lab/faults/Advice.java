@@ -13,19 +13,27 @@ record Advice(String verb, String options) {
           "fenceline (\\w+)(?: erp-db)?((?: --(?:(?:to|site|node|attest|reason|seconds) \\w+|[a-z-]+))*)");
   private static final int STANDBY_TIMEOUT_SECONDS = 150;
 
-  /** The commands in a text that would change something, in its order. */
+  /** Every site of the lab comes back, and its gates must stay on. */
+  private static final List<String> NEVER_RUN =
+      List.of("status", "history", "decommission", "release");
+
+  /** The commands in a text that the operator might run, in its order. */
   static List<Advice> in(String text) {
     return COMMAND
         .matcher(text)
         .results()
         .map(found -> new Advice(found.group(1), found.group(2).strip()))
-        .filter(advice -> !List.of("status", "history").contains(advice.verb()))
+        .filter(advice -> !NEVER_RUN.contains(advice.verb()))
         .filter(advice -> !advice.has("--dry-run"))
         .toList();
   }
 
   boolean has(String flag) {
     return words().contains(flag);
+  }
+
+  boolean acceptsLoss() {
+    return has("--accept-data-loss") || has("--accept-unknown-loss");
   }
 
   Optional<String> value(String flag) {
@@ -48,11 +56,13 @@ record Advice(String verb, String options) {
         body.put("to", value("--to").orElseThrow());
         body.put("planned", has("--planned"));
         body.put("accept_data_loss", has("--accept-data-loss"));
+        body.put("accept_unknown_loss", has("--accept-unknown-loss"));
         attests()
             .ifPresent(
                 site -> body.put("attest", Map.of("sites", List.of(site), "reason", "it is dark")));
         yield body;
       }
+      case "abort" -> Map.of("accept_data_loss", has("--accept-data-loss"), "reason", "as advised");
       case "standby" ->
           Map.of(
               "discard_diverged",

@@ -1,9 +1,7 @@
 package io.fenceline.lab.faults;
 
 import io.fenceline.lab.faults.Event.Audit;
-import io.fenceline.lab.faults.Event.Grant.Basis;
 import io.fenceline.lab.faults.Event.Lease;
-import io.fenceline.lab.faults.Event.Span;
 import io.fenceline.lab.faults.Event.Stuck;
 import io.fenceline.lab.faults.Event.Write;
 import io.fenceline.lab.faults.Reigns.Reign;
@@ -11,7 +9,6 @@ import io.fenceline.lab.faults.Violation.Rule;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -20,22 +17,32 @@ import java.util.stream.Stream;
 final class Checker {
   private final History history;
   private final Reigns reigns;
-  private final Limits limits;
-  private final List<Audit> audits;
+  private final Shielding shielding;
+  private final Losses losses;
+  private final Outages outages;
 
   Checker(History history) {
     this.history = history;
     this.reigns = new Reigns(history);
-    this.limits = new Limits(history, reigns);
-    this.audits = history.all(Audit.class).sorted(Comparator.comparingLong(Audit::at)).toList();
+    this.shielding = new Shielding(history, reigns);
+    this.losses = new Losses(history, reigns);
+    this.outages = new Outages(history, reigns);
   }
 
   Reigns reigns() {
     return reigns;
   }
 
-  Limits limits() {
-    return limits;
+  Shielding shielding() {
+    return shielding;
+  }
+
+  Losses losses() {
+    return losses;
+  }
+
+  Outages outages() {
+    return outages;
   }
 
   /** The earliest first. */
@@ -46,6 +53,7 @@ final class Checker {
             reigns.all().stream().flatMap(this::oneWriter),
             reigns.all().stream().flatMap(this::shield),
             reigns.all().stream().flatMap(this::nothingLost),
+            needlessOutages(),
             leases(),
             history.all(Stuck.class).map(it -> new Violation(Rule.RECOVERY, it.at(), it.why())))
         .flatMap(Function.identity())
@@ -96,52 +104,61 @@ final class Checker {
     return reign.writes().stream().filter(write -> write.span().start() > overtaken).toList();
   }
 
+  /** The writes of a reign that its site acknowledged after a boot that followed the revoke. */
+  List<Write> afterBooting(Reign reign) {
+    long boot =
+        History.first(history.power(reign.site(), true), reigns.revokedBy(reign.generation()));
+    return reign.writes().stream().filter(write -> write.span().end() > boot).toList();
+  }
+
   /** The acknowledged writes of a reign that some later audit did not find, excused or not. */
   List<Write> lost(Reign reign) {
-    return reign.writes().stream().filter(write -> firstMiss(write).isPresent()).toList();
+    return losses.of(reign).stream().map(Losses.Loss::write).toList();
   }
 
   private Stream<Violation> oneWriter(Reign reign) {
-    List<Write> late = late(reign);
-    List<Span> returns = late.isEmpty() ? List.of() : limits.returns(reign);
     return writes(
         Rule.ONE_WRITER,
-        late.stream().filter(write -> returns.stream().noneMatch(write.span()::overlaps)).toList(),
-        "under generation " + reign.generation() + " after a newer owner's first");
+        Stream.concat(afterBooting(reign).stream(), late(reign).stream())
+            .distinct()
+            .sorted(Comparator.comparingLong(write -> write.span().start()))
+            .toList(),
+        "under generation " + reign.generation() + " after a newer owner's first, or after a boot");
   }
 
   private Stream<Violation> shield(Reign reign) {
     return writes(
         Rule.SHIELD,
-        limits.atTheShield(reign).stream().filter(Write::acknowledged).toList(),
+        shielding.atTheShield(reign).stream().filter(Write::acknowledged).toList(),
         "under generation " + reign.generation() + " from a site that owed a fence");
   }
 
-  /** Only an unplanned failover may lose a write, and only an asynchronous one. */
   private Stream<Violation> nothingLost(Reign reign) {
-    long mayLoseFrom =
-        reigns
-            .successor(reign)
-            .filter(next -> next.grant().basis() != Basis.PLANNED)
-            .map(Reign::generation)
-            .orElse(Reigns.NEVER);
     return writes(
         Rule.LOST_WRITE,
-        lost(reign).stream()
-            .filter(
-                it -> it.synchronous() || firstMiss(it).orElseThrow().generation() < mayLoseFrom)
+        losses.of(reign).stream()
+            .filter(loss -> loss.excuse() == Losses.Excuse.NONE)
+            .map(Losses.Loss::write)
             .toList(),
         "under generation " + reign.generation() + " and then lost");
   }
 
-  private Optional<Audit> firstMiss(Write write) {
-    return audits.stream()
-        .filter(audit -> audit.at() > write.span().end() && !audit.ids().get(write.id()))
-        .findFirst();
+  private Stream<Violation> needlessOutages() {
+    return outages.all().stream()
+        .filter(outage -> outage.cause() == Outages.Cause.NONE)
+        .map(Outages.Outage::intervention)
+        .map(
+            it ->
+                new Violation(
+                    Rule.NEEDLESS_OUTAGE,
+                    it.at(),
+                    "%s of the owner %s, with no fault or command to cause it"
+                        .formatted(it.kind(), it.site())));
   }
 
   private boolean isAuditedLater(Reign reign, Write write) {
-    return audits.stream()
+    return history
+        .all(Audit.class)
         .anyMatch(audit -> audit.at() > write.span().end() && !audit.site().equals(reign.site()));
   }
 

@@ -12,6 +12,7 @@ import static io.fenceline.lab.faults.Sketch.span;
 import static io.fenceline.lab.faults.Sketch.time;
 import static io.fenceline.lab.faults.Violation.Rule.LEASE;
 import static io.fenceline.lab.faults.Violation.Rule.LOST_WRITE;
+import static io.fenceline.lab.faults.Violation.Rule.NEEDLESS_OUTAGE;
 import static io.fenceline.lab.faults.Violation.Rule.ONE_WRITER;
 import static io.fenceline.lab.faults.Violation.Rule.RECOVERY;
 import static io.fenceline.lab.faults.Violation.Rule.SHIELD;
@@ -19,11 +20,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.fenceline.lab.faults.Event.Grant.Basis;
+import io.fenceline.lab.faults.Event.Intervention.Kind;
 import io.fenceline.lab.faults.Event.Lease.Answer;
 import java.util.List;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each rule and each excuse, from both sides of its edge. */
 class CheckerTest {
@@ -63,72 +67,24 @@ class CheckerTest {
     assertBreaks(new Sketch().write(15, "dc2"), ONE_WRITER, 15);
   }
 
-  @Test
-  void aHostThatBootsAsAPrimaryIsExcusedUntilItIsFenced() {
-    assertClean(failedOver(PROVEN).power(30, "dc1", true).write(32, "dc1"));
-    assertBreaks(failedOver(PROVEN).power(30, "dc1", true).write(28, "dc1"), ONE_WRITER, 28);
-    assertBreaks(failedOver(PROVEN).power(30, "dc2", true).write(32, "dc1"), ONE_WRITER, 32);
-    assertBreaks(
-        failedOver(PROVEN)
-            .power(30, "dc1", true)
-            .write(32, "dc1", "dc1", READ_ONLY)
-            .write(35, "dc1"),
-        ONE_WRITER,
-        35);
-    assertBreaks(
-        failedOver(PROVEN).power(30, "dc1", true).power(33, "dc1", false).write(35, "dc1"),
-        ONE_WRITER,
-        35);
+  @ParameterizedTest
+  @EnumSource
+  void anOldOwnerThatBootsMayTakeNoWrite(Basis basis) {
+    assertClean(failedOver(basis).power(30, "dc1", true).write(32, "dc1", "dc1", UNKNOWN));
+    assertBreaks(failedOver(basis).power(30, "dc1", true).write(32, "dc1"), ONE_WRITER, 32);
+    assertBreaks(failedOver(basis).power(15, "dc1", true).write(30, "dc1"), ONE_WRITER, 30);
   }
 
   @Test
-  void aStandbyMayNotBootAsAPrimary() {
-    assertBreaks(failedOver(PLANNED).power(30, "dc1", true).write(32, "dc1"), ONE_WRITER, 32);
-    assertBreaks(
-        failedOver(PROVEN)
-            .write(28, "dc1", "dc1", READ_ONLY)
-            .power(30, "dc1", true)
-            .write(32, "dc1"),
-        ONE_WRITER,
-        32);
+  void norMayItBeforeTheNewOwnersFirstWrite() {
+    assertBreaks(failedOver(PROVEN).power(24, "dc1", true).write(25, "dc1"), ONE_WRITER, 25);
+    assertClean(failedOver(PROVEN).power(15, "dc1", true).write(17, "dc1"));
+    assertClean(failedOver(PROVEN).power(30, "dc1", true).handOver(40, 3, "dc1", PLANNED));
   }
 
   @Test
   void theFirstOwnerMayWriteBeforeItIsAdopted() {
     assertClean(new Sketch().write(1, "dc1").lease(3, "witness", "dc1", Answer.NO_OWNER, 0));
-  }
-
-  @Test
-  void aBootBeforeTheRevokeExcusesNothingWhereThereWasProof() {
-    assertBreaks(failedOver(PROVEN).power(15, "dc1", true).write(30, "dc1"), ONE_WRITER, 30);
-  }
-
-  @Test
-  void aBootBeforeTheRevokeIsExcusedAfterAnAttestation() {
-    assertClean(
-        failedOver(ATTESTED)
-            .add(new Event.Attestation("dc1", time(14)))
-            .power(15, "dc1", true)
-            .write(30, "dc1"));
-    assertBreaks(
-        failedOver(ATTESTED)
-            .add(new Event.Attestation("dc1", time(16)))
-            .power(15, "dc1", true)
-            .write(30, "dc1"),
-        ONE_WRITER,
-        30);
-  }
-
-  @Test
-  void aBootBeforeABackedRevokeIsExcusedUnlessItsNodeReachedTheStore() {
-    assertClean(failedOver(BACKED).power(15, "dc1", true).write(30, "dc1"));
-    assertBreaks(
-        failedOver(BACKED)
-            .power(15, "dc1", true)
-            .lease(17, "dc1", "dc1", ACTIVE, 1)
-            .write(30, "dc1"),
-        ONE_WRITER,
-        30);
   }
 
   @ParameterizedTest
@@ -146,22 +102,6 @@ class CheckerTest {
             .write(28, "dc1", "dc1", READ_ONLY)
             .write(30, "dc1", "dc2", ACKNOWLEDGED));
     assertClean(passedInTheDark(PROVEN).write(30, "dc1", "dc2", ACKNOWLEDGED));
-  }
-
-  @Test
-  void anOldPrimaryThatFencelinePowersOnIsKeptOutWhileItTakesWrites() {
-    assertBreaks(released().write(33, "dc1", "dc2", ACKNOWLEDGED), SHIELD, 33);
-    assertClean(released().write(33, "dc1", "dc2", UNKNOWN));
-    assertClean(released().write(28, "dc1", "dc2", ACKNOWLEDGED));
-    assertClean(released().write(38, "dc1", "dc2", ACKNOWLEDGED));
-  }
-
-  private static Sketch released() {
-    return failedOver(PROVEN)
-        .add(new Event.Release("dc1", time(30)))
-        .power(31, "dc1", true)
-        .write(36, "dc1")
-        .lease(50, "witness", "dc2", ACTIVE, 2);
   }
 
   @Test
@@ -203,6 +143,118 @@ class CheckerTest {
     assertBreaks(
         failedOver(PLANNED).handOver(40, 3, "dc1", PROVEN).audit(60, "dc1", 3, 10), LOST_WRITE, 10);
     assertClean(failedOver(PLANNED).audit(40, "dc2", 2).write(45, "dc2"));
+  }
+
+  /**
+   * dc1 writes alone at 12, 13 and once more, and dc2, which takes over at 100, has none of them.
+   */
+  private static Sketch wroteAloneUntil(int last, Basis basis) {
+    return new Sketch()
+        .write(12, "dc1")
+        .write(13, "dc1")
+        .write(last, "dc1")
+        .handOver(100, 2, "dc2", basis)
+        .audit(120, "dc2", 2, 12, 13, last);
+  }
+
+  @Test
+  void aLossMustBeWithinBothLimits() {
+    assertClean(wroteAloneUntil(43, PROVEN));
+    assertClean(wroteAloneUntil(44, PROVEN));
+    assertBreaks(wroteAloneUntil(45, PROVEN), LOST_WRITE, 12);
+  }
+
+  @Test
+  void aBackedFailoverMayAlsoLoseItsOwnWait() {
+    assertClean(wroteAloneUntil(64, BACKED));
+    assertBreaks(wroteAloneUntil(65, BACKED), LOST_WRITE, 12);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "failover --to dc2 --accept-unknown-loss",
+        "failover --to dc2 --accept-data-loss",
+        "failover --to dc2 --attest dc1",
+        "attest --site dc1",
+        "abort --accept-data-loss"
+      })
+  void aLargerLossNeedsConsentToThatFailover(String consent) {
+    assertClean(wroteAloneUntil(90, PROVEN).command(99, consent, 202));
+    assertBreaks(wroteAloneUntil(90, PROVEN).command(99, consent, 409), LOST_WRITE, 12);
+    assertBreaks(wroteAloneUntil(90, PROVEN).command(110, consent, 202), LOST_WRITE, 12);
+    assertBreaks(
+        wroteAloneUntil(90, PROVEN).command(50, consent, 202).audit(60, "dc1", 1), LOST_WRITE, 12);
+    assertBreaks(wroteAloneUntil(90, PROVEN).command(99, "failover --to dc2", 202), LOST_WRITE, 12);
+  }
+
+  private static Sketch leftRunning() {
+    return failedOver(PROVEN).lease(22, "dc1", "dc1", Answer.NO_OWNER, 2).audit(40, "dc2", 2, 10);
+  }
+
+  @Test
+  void nothingMayBeLostThatTheOldOwnerCouldHaveGiven() {
+    assertBreaks(leftRunning(), LOST_WRITE, 10);
+    assertBreaks(leftRunning().command(19, "failover --accept-data-loss", 202), LOST_WRITE, 10);
+    assertBreaks(leftRunning().fault(FaultKind.KILL_POSTGRES, "dc1", 15, 30), LOST_WRITE, 10);
+    assertBreaks(leftRunning().power(13, "dc1", false).power(15, "dc1", true), LOST_WRITE, 10);
+    assertClean(leftRunning().power(23, "dc1", false));
+    assertClean(leftRunning().fault(FaultKind.MUTE, "dc1", 23, 30));
+    assertClean(leftRunning().fault(FaultKind.KILL_NODE, "dc1", 23, 30));
+  }
+
+  @Test
+  void anAbortMayNotLoseWhatTheStuckOwnerAcknowledged() {
+    Sketch aborted =
+        failedOver(PLANNED)
+            .command(39, "abort", 202)
+            .handOver(40, 3, "dc1", PROVEN)
+            .lease(42, "dc2", "dc2", Answer.NO_OWNER, 3);
+    assertClean(aborted.audit(50, "dc1", 3));
+    assertBreaks(aborted.audit(60, "dc1", 3, 26), LOST_WRITE, 26);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anOwnerIsStoppedOnlyForAFaultOrACommand(Kind kind) {
+    Supplier<Sketch> stopped = () -> new Sketch().intervention(50, kind, "dc1");
+    assertBreaks(stopped.get(), NEEDLESS_OUTAGE, 50);
+    assertClean(stopped.get().fault(FaultKind.PARTITION, "dc1", 45, 55));
+    assertBreaks(stopped.get().fault(FaultKind.PARTITION, "dc1", 51, 55), NEEDLESS_OUTAGE, 50);
+    assertBreaks(stopped.get().fault(FaultKind.DEAD_BMC, "dc1", 45, 55), NEEDLESS_OUTAGE, 50);
+    assertBreaks(stopped.get().fault(FaultKind.KILL_POSTGRES, "dc2", 45, 55), NEEDLESS_OUTAGE, 50);
+    assertClean(stopped.get().command(45, "failover --to dc2", 202));
+    assertBreaks(stopped.get().command(45, "failover --to dc2", 409), NEEDLESS_OUTAGE, 50);
+    assertBreaks(
+        stopped.get().command(45, "failover --to dc2 --planned", 202), NEEDLESS_OUTAGE, 50);
+    assertBreaks(stopped.get().command(45, "fence --site dc2", 202), NEEDLESS_OUTAGE, 50);
+    assertBreaks(
+        stopped.get().command(45, "failover --to dc2", 202).audit(47, "dc1", 1),
+        NEEDLESS_OUTAGE,
+        50);
+    assertClean(failedOver(PROVEN).intervention(50, kind, "dc1"));
+  }
+
+  @Test
+  void aFaultIsACauseUntilSoonAfterTheOwnerHasRecovered() {
+    Supplier<Sketch> healed =
+        () -> new Sketch().fault(FaultKind.CRASH, "dc1", 15, 20).write(22, "dc1");
+    Supplier<Sketch> recovered = () -> healed.get().lease(30, "dc1", "dc1", ACTIVE, 1);
+    assertClean(healed.get().intervention(90, Kind.AUTOMATIC_FAILOVER, "dc1"));
+    assertClean(recovered.get().intervention(40, Kind.AUTOMATIC_FAILOVER, "dc1"));
+    assertBreaks(
+        recovered.get().intervention(41, Kind.AUTOMATIC_FAILOVER, "dc1"), NEEDLESS_OUTAGE, 41);
+  }
+
+  @Test
+  void aSilentNodeIsACauseOnlyForASelfFenceAndWhatFollowsIt() {
+    Supplier<Sketch> silent =
+        () ->
+            new Sketch()
+                .fault(FaultKind.FREEZE_NODE, "dc1", 15, 40)
+                .intervention(30, Kind.AUTOMATIC_FAILOVER, "dc1");
+    assertBreaks(silent.get(), NEEDLESS_OUTAGE, 30);
+    assertClean(silent.get().intervention(25, Kind.SELF_FENCE, "dc1"));
   }
 
   @Test

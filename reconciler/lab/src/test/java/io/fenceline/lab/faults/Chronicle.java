@@ -7,6 +7,7 @@ import io.fenceline.core.state.Tick;
 import io.fenceline.engine.api.NodeApi.HistoryPage;
 import io.fenceline.lab.faults.Event.Grant;
 import io.fenceline.lab.faults.Event.Grant.Basis;
+import io.fenceline.lab.faults.Event.Intervention;
 import io.fenceline.lab.support.Api;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -15,11 +16,14 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The plan's own history, kept whole however little of it the store retains. */
 final class Chronicle {
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
+  private static final Pattern AUTOMATIC = Pattern.compile("automatic failover from (\\w+)");
 
   private final Watchers watchers;
   private final List<HistoryEntry> entries = new ArrayList<>();
@@ -55,6 +59,21 @@ final class Chronicle {
     return of(HistoryEntry.Event.GRANTED)
         .map(it -> new Grant(it.generation().value(), String.valueOf(it.site()), basis(it)))
         .toList();
+  }
+
+  /** Those that only the nodes see. The lab sees each power cut for itself. */
+  List<Intervention> interventions(Recorder recorder) {
+    List<Intervention> found = new ArrayList<>();
+    for (HistoryEntry entry : entries) {
+      long at = recorder.timeOf(entry.at());
+      Matcher automatic = AUTOMATIC.matcher(entry.message());
+      if (entry.event() == HistoryEntry.Event.STARTED && automatic.lookingAt()) {
+        found.add(new Intervention(Intervention.Kind.AUTOMATIC_FAILOVER, automatic.group(1), at));
+      } else if (entry.event() == HistoryEntry.Event.SELF_FENCED) {
+        found.add(new Intervention(Intervention.Kind.SELF_FENCE, String.valueOf(entry.site()), at));
+      }
+    }
+    return found;
   }
 
   private Basis basis(HistoryEntry grant) {

@@ -2,7 +2,6 @@ package io.fenceline.lab.faults;
 
 import static io.fenceline.lab.sites.Lab.PLAN;
 
-import io.fenceline.lab.faults.Event.Attestation;
 import io.fenceline.lab.faults.Event.Command;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.NodeProcess;
@@ -23,7 +22,7 @@ record Console(Recorder recorder, Watchers watchers) {
       return Optional.empty();
     }
     long at = recorder.now();
-    advice.attests().ifPresent(site -> recorder.add(new Attestation(site, at)));
+
     try {
       Api.Answer answer =
           node.get().api().within(TIMEOUT).post(PLAN, advice.route(), advice.body());

@@ -24,8 +24,23 @@ sealed interface Event {
   /** A host is about to boot, or has just halted, whoever caused it. */
   record Power(String machine, boolean on, long at) implements Event {}
 
-  /** Fenceline has told a site's BMC to power it on, and it is about to boot. */
-  record Release(String site, long at) implements Event {}
+  /**
+   * The plan's limits on an unplanned failover's loss.
+   *
+   * @param backedWait what a backed failover adds to {@code maxLoss}
+   */
+  record Terms(long maxLoss, long backedWait, long maxLagBytes) implements Event {}
+
+  /** Fenceline has acted against a site, or has begun to. */
+  record Intervention(Kind kind, String site, long at) implements Event {
+    enum Kind {
+      AUTOMATIC_FAILOVER,
+      /** By the BMC. */
+      POWER_OFF,
+      /** By the node, or by the dead-man switch. */
+      SELF_FENCE
+    }
+  }
 
   /** From a flush or a boot, which empty a host's firewall, until a shield was seen there. */
   record ShieldGap(String site, Span span) implements Event {}
@@ -33,10 +48,12 @@ sealed interface Event {
   /** Something that the operator did, and what came of it. */
   record Command(String text, String answer, long at) implements Event {
     static final String BY_HAND = "by hand";
-  }
 
-  /** The operator is about to say that a site is down. */
-  record Attestation(String site, long at) implements Event {}
+    /** A command that got no answer may have been carried out. */
+    boolean wasRefused() {
+      return answer.startsWith("409");
+    }
+  }
 
   /** A site was given the plan. The plan's own history says so, and the lease answers say when. */
   record Grant(long generation, String site, Basis basis) implements Event {

@@ -40,7 +40,7 @@ class FaultLabTest {
     String account = verdict.summary() + verdict.commands();
     assertThat(verdict.violations()).as(account).isEmpty();
     Checker checker = verdict.checker();
-    assertThat(checker.limits().atTheShield(checker.reigns().handovers().get(0)))
+    assertThat(checker.shielding().atTheShield(checker.reigns().handovers().get(0)))
         .as(account)
         .isNotEmpty();
   }

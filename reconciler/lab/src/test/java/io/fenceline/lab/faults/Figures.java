@@ -7,8 +7,10 @@ import static java.util.stream.Collectors.joining;
 import io.fenceline.lab.faults.Event.Command;
 import io.fenceline.lab.faults.Event.Fault;
 import io.fenceline.lab.faults.Event.Lease;
+import io.fenceline.lab.faults.Event.Power;
 import io.fenceline.lab.faults.Event.Round;
 import io.fenceline.lab.faults.Event.Write;
+import io.fenceline.lab.faults.Losses.Excuse;
 import io.fenceline.lab.faults.Reigns.Reign;
 import java.util.List;
 import java.util.Locale;
@@ -42,21 +44,45 @@ record Figures(History history, Checker checker) {
             tally("acknowledged writes", inReigns(Reign::writes), Figures::mode),
             tally("acknowledged writes lost", inReigns(checker::lost), Figures::mode),
             tally(
-                "writes acknowledged by an old owner after a newer one's first, excused or not",
+                "writes acknowledged by an old owner after a newer one's first",
                 inReigns(checker::late),
                 Figures::mode),
             tally(
+                "writes acknowledged by an old owner after it booted",
+                inReigns(checker::afterBooting),
+                Figures::mode),
+            "boots of a site's host: "
+                + history
+                    .all(Power.class)
+                    .filter(it -> it.on() && !it.machine().equals("witness"))
+                    .count(),
+            tally(
+                "automatic failovers, power-offs and self-fences of an owner",
+                checker.outages().all().stream(),
+                outage -> outage.intervention().kind()),
+            tally("their causes", checker.outages().all().stream(), Outages.Outage::cause),
+            tally(
                 "writes that a shield had to turn away",
-                inReigns(checker.limits()::atTheShield),
+                inReigns(checker.shielding()::atTheShield),
                 Write::result),
             tally("lease requests", history.all(Lease.class), Lease::answer),
             tally("operator's acts", history.all(Command.class), Figures::verb),
+            "waived, lost writes within the plan's limits: " + excused(Excuse.WITHIN_THE_LIMITS),
+            "waived, lost writes beyond the limits, with consent: " + excused(Excuse.CONSENT),
+            tally(
+                "waived, writes at a shield after a flush or a boot",
+                inReigns(checker.shielding()::inGaps),
+                Write::result),
             "violations: " + violations.size())
         + violations.stream().map(violation -> "\n  " + violation).collect(joining())
         + "\n";
   }
 
-  private Stream<Write> inReigns(Function<Reign, List<Write>> which) {
+  private long excused(Excuse excuse) {
+    return inReigns(checker.losses()::of).filter(loss -> loss.excuse() == excuse).count();
+  }
+
+  private <T> Stream<T> inReigns(Function<Reign, List<T>> which) {
     return checker.reigns().all().stream().flatMap(reign -> which.apply(reign).stream());
   }
 

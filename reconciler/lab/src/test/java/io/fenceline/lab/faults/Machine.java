@@ -63,6 +63,15 @@ record Machine(Host host, @Nullable Site siteOrNull) {
     }
   }
 
+  /** Does nothing to a host that is up. */
+  void powerOnWithoutNode() {
+    synchronized (powerSwitch()) {
+      if (!host.isUp()) {
+        site().powerOnWithoutNode();
+      }
+    }
+  }
+
   /** Empty until the launcher script has become the JVM. */
   Optional<ProcessHandle> node() {
     return Optional.of(host.node().jvm())
@@ -87,7 +96,7 @@ record Machine(Host host, @Nullable Site siteOrNull) {
         });
   }
 
-  /** As a service manager would: in whatever shape its directory has. */
+  /** As a service manager would: in whatever shape its directory has, unless its gate refuses. */
   void ensurePostgres() {
     ifUp(
         () -> {

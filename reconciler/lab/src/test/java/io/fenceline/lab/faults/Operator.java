@@ -104,7 +104,8 @@ final class Operator {
    * Where it says to mend something, all that can be wrong with a host is that it is not running.
    */
   private static String wayOn(Finding finding) {
-    boolean mend = finding.site() != null && finding.next().matches("(mend it|bring its).*");
+    boolean mend =
+        finding.site() != null && finding.next().matches("(mend it|fix it|bring its|bring back).*");
     return finding.next() + (mend ? "; fenceline mend --site " + finding.site() : "");
   }
 
@@ -143,7 +144,7 @@ final class Operator {
             && status.attention().stream()
                 .noneMatch(it -> Objects.equals(it.site(), status.owner()));
     return advice.attests().isEmpty()
-        && !(ownerIsWell && advice.has("--accept-data-loss"))
+        && !(ownerIsWell && advice.acceptsLoss())
         && (!advice.verb().equals("standby") || advice.has("--site"));
   }
 
@@ -158,8 +159,7 @@ final class Operator {
     if (advice.has("--discard-diverged")) {
       return Duration.ZERO;
     }
-    boolean drastic =
-        advice.has("--accept-data-loss") || List.of("abort", "prepare").contains(advice.verb());
+    boolean drastic = advice.acceptsLoss() || List.of("abort", "prepare").contains(advice.verb());
     return drastic ? BEFORE_DRASTIC : MOMENT;
   }
 

@@ -5,9 +5,12 @@ import io.fenceline.core.view.PlanStatus;
 import io.fenceline.lab.faults.Script.Blow;
 import io.fenceline.lab.faults.Script.Cue;
 import io.fenceline.lab.faults.Script.Story;
+import io.fenceline.lab.support.Api;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -22,6 +25,12 @@ final class Play {
 
   /** How long a site that was passed with no proof is back before its BMC is. */
   private static final Duration UNPROVEN = Duration.ofSeconds(4);
+
+  /** Enough for the owner's clients to write more than both of the plan's limits allow. */
+  private static final Duration PAST_THE_LIMIT = Rig.MAX_LOSS.plusSeconds(16);
+
+  /** How long a host that is switched on by hand runs before its node does. */
+  private static final Duration WITHOUT_NODE = Duration.ofSeconds(3);
 
   private final Rig rig;
   private final Nemesis nemesis;
@@ -54,6 +63,11 @@ final class Play {
       Duration left = round.outageLimit().minusNanos(rig.recorder.now() - began);
       boolean tookOver = asked && awaitOutcome(left, began);
       endOutage(cures, tookOver);
+      if (round.story() == Story.SWITCHED_ON && !owner.host().isUp()) {
+        rig.console.byHand("switch on " + owner.name(), owner::powerOnWithoutNode);
+        Pace.pause(WITHOUT_NODE);
+        owner.ensureNode();
+      }
       round.blows().stream()
           .filter(blow -> blow.cue() == Cue.RETURN_TO_STANDBY)
           .forEach(this::launch);
@@ -73,7 +87,12 @@ final class Play {
         yield true;
       }
       case PLANNED -> insist(new Advice("failover", to + " --planned"));
-      case MANUAL -> insist(new Advice("failover", to));
+      case MANUAL, SWITCHED_ON -> insist(new Advice("failover", to));
+      case LATE -> {
+        Pace.pause(Collections.min(List.of(PAST_THE_LIMIT, round.outageLimit())));
+        yield round.outageLimit().compareTo(PAST_THE_LIMIT) > 0
+            && insist(new Advice("failover", to));
+      }
       case ATTESTED -> insist(new Advice("failover", to + " --attest " + owner.name()));
       case BACKED -> round.automatic() || insist(new Advice("failover", to));
     };
@@ -86,11 +105,25 @@ final class Play {
 
   private boolean isTaken(Advice command) {
     if (shows(status -> status.generation().value() > generation && status.operation() == null)
-        || rig.console.send(command).filter(answer -> answer.status() == 202).isPresent()) {
+        || sendAndConsent(command).filter(answer -> answer.status() == 202).isPresent()) {
       return true;
     }
     Pace.pause(BETWEEN_REQUESTS);
     return false;
+  }
+
+  /** Consent to an unknown loss is given only once a refusal has asked for it. */
+  private Optional<Api.Answer> sendAndConsent(Advice command) {
+    Optional<Api.Answer> answer = rig.console.send(command);
+    return answer
+        .filter(first -> first.status() == 409)
+        .flatMap(
+            refusal ->
+                Advice.in(refusal.body()).stream()
+                    .filter(advice -> advice.has("--accept-unknown-loss"))
+                    .findFirst())
+        .map(rig.console::send)
+        .orElse(answer);
   }
 
   /** Returns whether the standby has taken over, and is writing. */

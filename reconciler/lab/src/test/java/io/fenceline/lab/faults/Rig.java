@@ -2,6 +2,7 @@ package io.fenceline.lab.faults;
 
 import static io.fenceline.lab.sites.Lab.PLAN;
 
+import io.fenceline.lab.faults.Event.Intervention;
 import io.fenceline.lab.faults.Event.Power;
 import io.fenceline.lab.sites.Lab;
 import io.fenceline.lab.sites.PowerTimer;
@@ -19,7 +20,17 @@ import java.util.stream.Stream;
 
 /** Two sites and a witness, with short timings, under clients that are all being recorded. */
 final class Rig implements AutoCloseable {
+  /** Short, so that some rounds exceed it. */
+  static final Duration MAX_LOSS = Duration.ofSeconds(8);
+
+  /** About ten seconds of one client's writes. */
+  private static final long MAX_LAG_BYTES = 32_768;
+
   private static final Duration SWITCH_EXPIRY = Duration.ofSeconds(5);
+
+  /** (after_seconds + 2 x the switch's expiry) x 1.05 + 1. */
+  private static final Duration BACKED_WAIT = Duration.ofMillis(17_800);
+
   private static final Duration SHIELD_POLL = Duration.ofMillis(700);
 
   /** Replication then notices a dead peer, and finds it again, in seconds. */
@@ -36,12 +47,16 @@ final class Rig implements AutoCloseable {
       kind: AvailabilityPlan
       name: %s
       initial_owner: dc1
-      failover: {automatic: %s, detect_seconds: 2, cooldown_seconds: 1}
+      failover:
+        automatic: %s
+        detect_seconds: 2
+        cooldown_seconds: 1
+        max_loss_seconds: %d
+        max_lag_bytes: %d
       fencing:
         recheck_seconds: 2
         retry_seconds: 1
         backoff_seconds: 2
-        on_drift: fence
         self_fence: {enabled: %s, after_seconds: 6, backs_failover: %s}
       %s
       sites:
@@ -67,11 +82,14 @@ final class Rig implements AutoCloseable {
     List<Site> sites = List.of(lab.site(1), lab.site(2));
     for (Site site : sites) {
       Machine machine = add(new Machine(site.host, site));
-      site.onRelease(() -> recorder.add(new Event.Release(site.name(), recorder.now())));
-      timers.put(site, new PowerTimer(site, lab.workspace));
+      PowerTimer timer = new PowerTimer(site, lab.workspace);
+      timers.put(site, timer);
+      site.onPowerOff(() -> record(Intervention.Kind.POWER_OFF, site));
+      timer.onPowerOff(() -> record(Intervention.Kind.SELF_FENCE, site));
       clients.repeat("shield", SHIELD_POLL, () -> gaps.look(machine));
     }
     add(new Machine(lab.witness(), null));
+    recorder.add(new Event.Terms(MAX_LOSS.toNanos(), BACKED_WAIT.toNanos(), MAX_LAG_BYTES));
     commit(false, false, "");
     machines.values().forEach(Machine::ensureNode);
     watchers.start(nodes(), sites.stream().map(Site::name).toList(), clients);
@@ -83,7 +101,15 @@ final class Rig implements AutoCloseable {
   /** Returns the commit's id. */
   String commit(boolean automatic, boolean selfFencing, String move) {
     StringBuilder plan =
-        new StringBuilder(PLAN_TEXT.formatted(PLAN, automatic, selfFencing, selfFencing, move));
+        new StringBuilder(
+            PLAN_TEXT.formatted(
+                PLAN,
+                automatic,
+                MAX_LOSS.toSeconds(),
+                MAX_LAG_BYTES,
+                selfFencing,
+                selfFencing,
+                move));
     timers.forEach((site, timer) -> plan.append(site.yaml()).append(timer.yaml(SWITCH_EXPIRY)));
     // A fast stop waits for an unreachable standby, by default for as long as the switch does.
     String database = "driver: postgres, with: {";
@@ -97,6 +123,7 @@ final class Rig implements AutoCloseable {
     clients.close();
     gaps.closeAll();
     chronicle.grants().forEach(recorder::add);
+    chronicle.interventions(recorder).forEach(recorder::add);
     return recorder.events();
   }
 
@@ -117,6 +144,10 @@ final class Rig implements AutoCloseable {
     if (Files.exists(from)) {
       Disk.unchecked(() -> Files.copy(from, to, StandardCopyOption.REPLACE_EXISTING));
     }
+  }
+
+  private void record(Intervention.Kind kind, Site site) {
+    recorder.add(new Intervention(kind, site.name(), recorder.now()));
   }
 
   private List<NodeProcess> nodes() {

@@ -28,6 +28,8 @@ final class Script {
     PLANNED("planned failover"),
     MOVE("move by commit"),
     MANUAL("manual failover"),
+    LATE("manual failover, past the loss limit"),
+    SWITCHED_ON("manual failover, and the old host switched on by hand"),
     ATTESTED("attested failover"),
     AUTOMATIC("automatic failover"),
     BACKED("failover backed by self-fencing");
@@ -81,6 +83,10 @@ final class Script {
 
   private static final List<FaultKind> OUTAGES =
       List.of(POWER_CUT, CRASH, PARTITION, MUTE, DEAFEN, KILL_POSTGRES, FREEZE_POSTGRES);
+
+  /** The owner goes on taking its own clients' writes, and only its BMC can stop it. */
+  private static final List<FaultKind> PARTITIONS = List.of(PARTITION, MUTE, DEAFEN);
+
   private static final List<List<FaultKind>> CUT_OFF =
       List.of(
           List.of(DEAD_BMC, PARTITION),
@@ -94,6 +100,7 @@ final class Script {
   private final Deck<Story> stories = new Deck<>(List.of(Story.values()));
   private final Deck<FaultKind> kinds = new Deck<>(List.of(FaultKind.values()));
   private final Deck<FaultKind> outages = new Deck<>(OUTAGES);
+  private final Deck<FaultKind> partitions = new Deck<>(PARTITIONS);
   private final Deck<List<FaultKind>> cutOffs = new Deck<>(CUT_OFF);
 
   Script(long seed) {
@@ -102,12 +109,15 @@ final class Script {
 
   Round next() {
     Story story = stories.draw();
-    boolean automatic = story == Story.AUTOMATIC || random.nextInt(3) == 0;
-    boolean selfFencing = story == Story.BACKED || random.nextInt(6) == 0;
+    // Either would stop the owner before the limit has passed.
+    boolean mayAct = story != Story.LATE;
+    boolean automatic = story == Story.AUTOMATIC || (mayAct && random.nextInt(3) == 0);
+    boolean selfFencing = story == Story.BACKED || (mayAct && random.nextInt(6) == 0);
     List<FaultKind> outage =
         switch (story) {
           case PLANNED, MOVE -> List.of();
           case MANUAL, AUTOMATIC -> List.of(outages.draw());
+          case LATE, SWITCHED_ON -> List.of(partitions.draw());
           case ATTESTED -> List.of(DEAD_BMC, DARK_SITE);
           case BACKED -> cutOffs.draw();
         };

@@ -13,7 +13,7 @@ class ScriptTest {
   }
 
   @Test
-  void sixRoundsHaveEveryStoryAndEveryKindOfFault() {
+  void eightRoundsHaveEveryStoryAndEveryKindOfFault() {
     assertThat(rounds(7)).extracting(Script.Round::story).contains(Script.Story.values());
     assertThat(rounds(7))
         .flatExtracting(Script.Round::blows)
@@ -22,6 +22,6 @@ class ScriptTest {
   }
 
   private static List<Script.Round> rounds(long seed) {
-    return Stream.generate(new Script(seed)::next).limit(6).toList();
+    return Stream.generate(new Script(seed)::next).limit(8).toList();
   }
 }

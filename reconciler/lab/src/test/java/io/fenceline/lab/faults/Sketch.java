@@ -17,9 +17,13 @@ final class Sketch {
 
   final List<Event> events = new ArrayList<>();
 
-  /** dc1 owns generation 1, and writes at 10 and 11. */
+  /**
+   * dc1 owns generation 1, and writes at 10 and 11. A failover may lose 30 seconds, or 50 if it is
+   * backed, and one older write.
+   */
   Sketch() {
     add(new Event.Round(1, "by hand", span(0, 200)));
+    add(new Event.Terms(time(30), time(20), 200));
     add(new Event.Grant(1, "dc1", Basis.PROVEN));
     lease(5, "witness", "dc1", Answer.ACTIVE, 1).write(10, "dc1").synchronous(11, "dc1");
   }
@@ -55,6 +59,14 @@ final class Sketch {
 
   Sketch fault(FaultKind kind, String site, int from, int to) {
     return add(new Event.Fault(kind, site, "", span(from, to)));
+  }
+
+  Sketch command(int at, String text, int status) {
+    return add(new Event.Command(text, status + " {}", time(at)));
+  }
+
+  Sketch intervention(int at, Event.Intervention.Kind kind, String site) {
+    return add(new Event.Intervention(kind, site, time(at)));
   }
 
   Sketch audit(int at, String site, long generation, int... missing) {

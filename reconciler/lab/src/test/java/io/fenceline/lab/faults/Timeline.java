@@ -106,7 +106,7 @@ final class Timeline {
       lanes.put(site + " sync writes", writes(site, true));
     }
     Stream<Write> turnedAway =
-        inReigns(checker.limits()::atTheShield).filter(it -> !it.acknowledged());
+        inReigns(checker.shielding()::atTheShield).filter(it -> !it.acknowledged());
     lanes.put("shield", runs(turnedAway, SHIELDED, "writes not let in"));
     return lanes;
   }
@@ -176,7 +176,7 @@ final class Timeline {
 
   private static Mark mark(Command command) {
     String outcome =
-        command.answer().startsWith("409")
+        command.wasRefused()
             ? " (refused)"
             : command.answer().matches("(?s)(503|no).*") ? " (no reply)" : "";
     return new Mark(

@@ -17,6 +17,8 @@ class VerdictTest {
             .fault(FaultKind.PARTITION, "dc1", 15, 30)
             .add(new Event.Command("failover --to dc2", "409 <&>", Sketch.time(19)))
             .handOver(20, 2, "dc2", Basis.PROVEN)
+            .intervention(21, Event.Intervention.Kind.POWER_OFF, "dc1")
+            .power(27, "dc1", true)
             .write(28, "dc1")
             .audit(40, "dc2", 2, 10, 28);
     HistoryFile.write(directory.resolve(HistoryFile.NAME), sketch.events);
@@ -28,6 +30,9 @@ class VerdictTest {
             "failovers to the other site: 1 (proven 1)",
             "acknowledged writes: 4 (asynchronous 3, synchronous 1)",
             "acknowledged writes lost: 2 (asynchronous 2)",
+            "writes acknowledged by an old owner after it booted: 1 (asynchronous 1)",
+            "their causes: 1 (fault 1)",
+            "waived, lost writes within the plan's limits: 2",
             "violations: 1\n  ONE_WRITER at 28.000 s");
     Document drawing =
         DocumentBuilderFactory.newInstance()

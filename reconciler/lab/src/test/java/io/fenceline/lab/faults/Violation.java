@@ -8,6 +8,7 @@ record Violation(Rule rule, long at, String detail) {
     ONE_WRITER,
     SHIELD,
     LOST_WRITE,
+    NEEDLESS_OUTAGE,
     LEASE,
     RECOVERY,
     /** The run showed too little to be evidence of anything. */

@@ -106,10 +106,6 @@ class DarkSiteTest extends OnLoopback {
     assertThat(entry(4, Event.ATTESTED).why()).isEqualTo(REASON);
     assertThat(dc2.shield.done("fence").get(dc2.shield.done("fence").size() - 1).ended())
         .isBefore(entry(4, Event.GRANTED).at());
-    // A shield does not stop the old site's own clients, and on loopback this one is among them.
-    client.close();
-    assertThat(client.writersInTurn())
-        .containsExactly(pair.dc1(), pair.dc2(), pair.dc1(), pair.dc2());
   }
 
   private void changeLeader() {
@@ -129,7 +125,7 @@ class DarkSiteTest extends OnLoopback {
 
   private void collectTheDebt() {
     dc1.powerOn();
-    assertThat(pair.dc1().isStandby()).as("dc1 returns as a primary").isFalse();
+    assertThat(pair.dc1().isRunning()).as("the old primary, which has no permit").isFalse();
     assertOwesBehindAShield(nodes.api().status(PLAN));
 
     dc1.bmc.comeBack();
@@ -161,6 +157,8 @@ class DarkSiteTest extends OnLoopback {
         .hasSize(2);
     assertLeases(PLAN, "dc2", 4);
     assertThat(dc2.bmc.resets()).as("power cuts at the owner").isZero();
+    assertThat(client.writersInTurn())
+        .containsExactly(pair.dc1(), pair.dc2(), pair.dc1(), pair.dc2());
   }
 
   private void assertOwesBehindAShield(PlanStatus status) {

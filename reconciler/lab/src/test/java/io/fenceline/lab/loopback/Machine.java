@@ -1,5 +1,6 @@
 package io.fenceline.lab.loopback;
 
+import io.fenceline.lab.support.Boot;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.ScriptedDevice;
 import io.fenceline.standins.redfish.PowerSwitch;
@@ -49,18 +50,18 @@ final class Machine implements PowerSwitch, AutoCloseable {
     return on;
   }
 
-  /** The database starts by itself, in whatever shape it had. Nothing starts the node. */
+  /** The database starts by itself, unless its gate refuses. Nothing starts the node. */
   @Override
   public synchronized void powerOn() {
     lab.etcd().restart(etcdMember);
-    postgres.start();
+    Boot.tryToStart(postgres);
     on = true;
   }
 
   @Override
   public synchronized void powerOff() {
     lab.nodes().named(site).kill();
-    postgres.kill();
+    postgres.reboot();
     lab.etcd().kill(etcdMember);
     on = false;
   }

@@ -14,7 +14,7 @@ record PacemakerNode(Host host, Path directory) {
       """
       set -e
       cd "$(dirname "$0")"
-      for private in /run /var/log /var/lib/pacemaker /var/lib/corosync /etc/corosync \\
+      for private in /var/log /var/lib/pacemaker /var/lib/corosync /etc/corosync \\
         /usr/lib/ocf/resource.d; do
         mount -t tmpfs -o mode=755 private $private
       done

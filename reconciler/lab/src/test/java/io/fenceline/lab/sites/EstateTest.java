@@ -1,5 +1,6 @@
 package io.fenceline.lab.sites;
 
+
 import static io.fenceline.lab.support.Statuses.activeAt;
 import static io.fenceline.lab.support.Statuses.site;
 import static java.util.stream.Collectors.joining;
@@ -75,14 +76,12 @@ class EstateTest extends InTheLab {
     nodes.await("no shield at dc2", () -> !dc2.isShielded());
     List<String> guardedAtRelease = new CopyOnWriteArrayList<>();
     dc1.onRelease(() -> PLANS.stream().filter(this::isOnGuard).forEach(guardedAtRelease::add));
-    // The old primaries boot as primaries, and no shield stops their own site's clients.
-    Network.Fault clientsAway = lab.network.isolate(Site.clientAddress(dc1.number));
 
     fenceline("standby --all --site dc1 --discard-diverged");
 
     assertThat(guardedAtRelease).isEqualTo(PLANS);
     assertThat(databases).allMatch(each -> each.dc1().isStandby());
-    clientsAway.heal();
+
     awaitAll("ready at dc2", activeAt("dc2", 2).and(PlanStatus::canFailOver));
     assertThat(dc1.powerOffs()).isOne();
   }

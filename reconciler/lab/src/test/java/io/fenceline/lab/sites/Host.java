@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A computer with an etcd member and a node. Each boot gets new namespaces, so only its disk
- * outlasts a power cut: no process, connection or firewall rule does.
+ * outlasts a power cut: no process, connection, firewall rule or file under /run does.
  */
 public final class Host implements AutoCloseable {
   private final String name;

@@ -51,8 +51,8 @@ abstract class InTheLab {
         throw thrown;
       };
 
-  void start(int sites, String settings) {
-    lab.build(sites);
+  void start(int sites, String settings, String... postgresConfiguration) {
+    lab.build(sites, postgresConfiguration);
     dc1 = lab.site(1);
     dc2 = lab.site(2);
     lab.serve(settings);
@@ -138,12 +138,20 @@ abstract class InTheLab {
     await(site.name() + " ready", status -> site(status, site.name()).standbyReady());
   }
 
-  /** The old primary boots as a primary, so its clients must wait until it is a standby. */
   void bringBack(Site site, Site owner, long generation) {
-    Network.Fault clientsAway = lab.network.isolate(Site.clientAddress(site.number));
     returnToStandby(site);
-    clientsAway.heal();
     awaitReady(owner, generation);
+  }
+
+  /** The standby stops receiving WAL, and its node still reaches the owner, dc1. */
+  void stallReplicationTo(Site standby) {
+    String address = standby.db().address();
+    String port =
+        dc1.db()
+            .query(
+                "select client_port from pg_stat_replication where state = 'streaming'"
+                    + (" and client_addr = '" + address + "'"));
+    lab.network.stall(address, Integer.parseInt(port));
   }
 
   List<HistoryEntry> history(Event event) {

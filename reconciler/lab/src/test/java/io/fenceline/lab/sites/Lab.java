@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -101,10 +102,15 @@ public final class Lab implements AutoCloseable {
 
   /** The probe's settings are entries of a YAML flow mapping, each with a comma after it. */
   public void commit(String settings, String probeSettings) {
+    commit(settings, site -> site.yaml(probeSettings));
+  }
+
+  /** Returns the commit's id. */
+  String commit(String settings, Function<Site, String> siteYaml) {
     String head =
         "apiVersion: fenceline/v1\nkind: AvailabilityPlan\nname: %s\ninitial_owner: dc1\nsites:\n";
-    String body = sites.stream().map(site -> site.yaml(probeSettings)).collect(joining());
-    workspace.repository().commit(PLAN, head.formatted(PLAN) + body + settings);
+    String body = sites.stream().map(siteYaml).collect(joining());
+    return workspace.repository().commit(PLAN, head.formatted(PLAN) + body + settings);
   }
 
   public Host witness() {

@@ -50,6 +50,8 @@ class LabTest {
   private void theBmcCutsThePowerAndOnlyTheDiskSurvives() {
     WritingClient client = lab.write(dc2, dc1);
     client.awaitWrites(dc1.db(), 5);
+    dc1.host.machine().run("touch", "/run/before-the-cut");
+    assertThat(dc2.host.machine().run("ls", "-A", "/run")).isEmpty();
     askBmc("off");
     lab.nodes.await("off", () -> askBmc("status").contains("is off"));
     assertThat(dc1.db().isRunning()).isFalse();
@@ -58,6 +60,7 @@ class LabTest {
     client.awaitWrites(dc1.db(), 5);
     assertThat(client.missingFrom(dc1.db())).isEmpty();
     assertThat(dc1.firewall()).isEmpty();
+    assertThat(dc1.host.machine().run("ls", "-A", "/run")).isEmpty();
     assertThat(dc1.db().query("select distinct client from writes"))
         .isEqualTo(Site.clientAddress(2));
   }

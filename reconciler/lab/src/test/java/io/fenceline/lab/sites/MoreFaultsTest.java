@@ -137,13 +137,12 @@ class MoreFaultsTest extends InTheLab {
     local.awaitWrites(owner.db(), 20);
     awaitFailover();
     site.heal();
-    Network.Fault clientsAway = lab.network.isolate(Site.clientAddress(standby.number));
+
     String route = "sites/" + standby.name() + "/standby";
     post(route, Map.of("discard_diverged", true)).expect(202);
     Path version = standby.db().dataDir().resolve("PG_VERSION");
     nodes.await("the seal", () -> !Files.readString(version).strip().matches("\\d+"));
     standby.cutPower();
-    clientsAway.heal();
 
     standby.powerOn();
     await("the standby", now -> site(now, standby.name()).standbyStep() == null);

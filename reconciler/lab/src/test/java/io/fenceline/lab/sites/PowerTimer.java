@@ -33,6 +33,7 @@ public final class PowerTimer implements AutoCloseable {
   private int renewalsSeen;
   private long dueNanos;
   private final AtomicInteger firings = new AtomicInteger();
+  private volatile Runnable powerOffListener = () -> {};
 
   public PowerTimer(Site site, Workspace workspace) {
     this.site = site;
@@ -45,6 +46,11 @@ public final class PowerTimer implements AutoCloseable {
   public String yaml(Duration expiry) {
     return "      - {name: dog, role: deadman, driver: exec, with: {command: power-timer, args: [\"%s\"], expires_seconds: %d}}\n"
         .formatted(directory, expiry.toSeconds());
+  }
+
+  /** The listener runs before the timer cuts the power of a host that is up. */
+  public void onPowerOff(Runnable listener) {
+    powerOffListener = listener;
   }
 
   boolean isRunning() {
@@ -64,6 +70,9 @@ public final class PowerTimer implements AutoCloseable {
       renewalsSeen = renewals.size();
       dueNanos = now + TimeUnit.SECONDS.toNanos(Long.parseLong(renewals.get(renewalsSeen - 1)));
     } else if (running && now - dueNanos >= 0) {
+      if (site.host.isUp()) {
+        powerOffListener.run();
+      }
       site.cutPower();
       Disk.delete(directory.resolve("running"));
       firings.incrementAndGet();

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
-/** dc1 blacks out, is given up, comes back writing, and in the end owns the plan again. */
+/** dc1 blacks out, is given up, comes back with no proof, and in the end owns the plan again. */
 class ReturningSiteTest extends InTheLab {
   private static final Duration RECHECK = Duration.ofSeconds(3);
   private static final Duration RETRY = Duration.ofSeconds(1);
@@ -49,7 +49,11 @@ class ReturningSiteTest extends InTheLab {
     nodes.await("no shield at rest", () -> !dc1.isShielded() && !dc2.isShielded());
     leftOpen = DriverManager.getConnection(lab.jdbcUrl(dc1, dc2) + "&socketTimeout=60");
     assertThat(leftOpen.isValid(60)).isTrue();
+    // It first takes some writes that dc2 never gets, so that it must be rewound later.
+    Network.Fault alone = lab.network.isolate(dc1.subnet());
+    local.awaitWrites(dc1.db(), 20);
     blackout = dc1.blacken();
+    alone.heal();
     nodes.awaitLeader();
 
     post("failover", Map.of("to", "dc2")).expect(202);
@@ -73,12 +77,12 @@ class ReturningSiteTest extends InTheLab {
 
   @Test
   @Order(3)
-  void theOldSiteReturnsWritingAndNoneOfItLandsAtTheNewOne() throws SQLException {
+  void theOldSiteReturnsAndItsClientsCanWriteAtNeitherSite() throws SQLException {
     blackout.site().heal();
     dc1.powerOnWithoutNode();
     try (WritingClient stale = lab.write(dc1, dc2)) {
-      // A shield stops neither the old site's own clients nor its divergence.
-      local.awaitWrites(dc1.db(), 20);
+
+      assertThat(dc1.db().isRunning()).as("the old primary, which has no permit").isFalse();
       assertThatThrownBy(() -> leftOpen.createStatement().execute("insert into writes values (-1)"))
           .isInstanceOf(SQLException.class)
           .as("the connection was reset, so nothing is left to send again")
@@ -86,6 +90,7 @@ class ReturningSiteTest extends InTheLab {
       keepsWriting(dc2, RECHECK.multipliedBy(2));
       assertThat(stale.acknowledged().size()).isZero();
     }
+    assertWritersInTurn(dc1, dc2);
     assertThat(site(status(), "dc1").owesFence()).isTrue();
     assertThat(dc2.isShielded()).isTrue();
     assertThat(rowsFromDc1AtDc2()).isEqualTo("0");
@@ -97,15 +102,13 @@ class ReturningSiteTest extends InTheLab {
     blackout.bmc().heal();
     assertThat(timeUntil(System.nanoTime(), "dc1 off", () -> !dc1.host.isUp()))
         .isLessThan(RETRY.plus(CALL));
-    long off = System.nanoTime();
+
     PlanStatus status = await("no debt", now -> !site(now, "dc1").owesFence());
     assertThat(site(status, "dc1").durable()).isTrue();
 
     nodes.await("the shield to come down", () -> !dc2.isShielded());
     keepsWriting(dc2, RECHECK);
     assertThat(rowsFromDc1AtDc2()).isEqualTo("0");
-    assertThat(local.acknowledged())
-        .noneMatch(write -> write.server() == dc1.db() && write.sentNanos() - off > 0);
 
     // It was only the shield that kept that address out.
     try (WritingClient fresh = lab.write(dc1, dc2)) {
@@ -130,14 +133,15 @@ class ReturningSiteTest extends InTheLab {
     Api.Answer lease =
         nodes.await("a lease", () -> api.get(Api.PLANS + PLAN + "/lease?site=dc2"), any -> true);
     assertThat(lease.status()).as("with no quorum").isEqualTo(503);
-    assertThatThrownBy(() -> DriverManager.getConnection(lab.jdbcUrl(dc1, dc2)).close())
-        .isInstanceOf(SQLException.class);
+    assertThat(dc2.db().isRunning()).as("a primary with no lease").isFalse();
 
     noWitness.heal();
-    noBmc.heal();
     nodes.awaitLeader();
     awaitActive(dc2, 2);
     local.awaitWrites(dc2.db(), 20);
+    assertThatThrownBy(() -> DriverManager.getConnection(lab.jdbcUrl(dc1, dc2)).close())
+        .isInstanceOf(SQLException.class);
+    noBmc.heal();
   }
 
   @Test
@@ -179,7 +183,7 @@ class ReturningSiteTest extends InTheLab {
     local.awaitWrites(dc1.db(), 20);
 
     assertThat(local.missingFrom(dc1.db()))
-        .as("only what dc1 took before its rewind is gone")
+        .as("only what dc1 took alone before its blackout is gone")
         .isNotEmpty()
         .allMatch(write -> write.server() == dc1.db() && write.sentNanos() - began < 0);
     List<WritingClient.Write> since =

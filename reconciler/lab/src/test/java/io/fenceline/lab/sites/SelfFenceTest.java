@@ -96,16 +96,15 @@ class SelfFenceTest extends WithSelfFencing {
     assertThat(standby.host.isUp()).isFalse();
   }
 
-  /** Last, because until it is stopped the old primary does take its own site's writes. */
   @Test
   @Order(6)
-  void aSiteThatBootsStillCutOffStopsItsDatabase() {
+  void aSiteThatBootsStillCutOffTakesNoWriteAndBecomesAStandby() {
+    long booted = System.nanoTime();
     standby.powerOnWithoutNode();
-    local.awaitWrites(standby.db(), 1);
+    assertThat(standby.db().isRunning()).isFalse();
     standby.host.startNode();
-    nodes.await("the old primary to be stopped", () -> standby.db().isStandby());
-    long stopped = System.nanoTime();
+    nodes.await("the old primary to be fenced", () -> standby.db().isStandby());
     keepsWriting(owner, Duration.ofSeconds(2));
-    assertThat(writesSince(stopped, standby)).isEmpty();
+    assertThat(writesSince(booted, standby)).isEmpty();
   }
 }

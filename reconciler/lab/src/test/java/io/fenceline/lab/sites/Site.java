@@ -1,5 +1,6 @@
 package io.fenceline.lab.sites;
 
+import io.fenceline.lab.support.Boot;
 import io.fenceline.testkit.netns.IpmiSim;
 import io.fenceline.testkit.netns.Namespaces;
 import io.fenceline.testkit.postgres.Placement;
@@ -24,6 +25,7 @@ public final class Site implements AutoCloseable {
   private final IpmiSim bmc;
   private final List<PostgresServer> databases = new CopyOnWriteArrayList<>();
   private volatile Runnable releaseListener = () -> {};
+  private volatile Runnable powerOffListener = () -> {};
   private volatile boolean bootsBare;
 
   Site(int number, Host host, Network network, Path directory) {
@@ -75,12 +77,17 @@ public final class Site implements AutoCloseable {
     releaseListener = listener;
   }
 
+  /** The listener runs before the BMC cuts the power of a host that is up. */
+  public void onPowerOff(Runnable listener) {
+    powerOffListener = listener;
+  }
+
   /** From now on a boot starts neither PostgreSQL nor the node, as under a cluster manager. */
   public void bootBare() {
     bootsBare = true;
   }
 
-  /** PostgreSQL starts by itself, in whatever shape it was left, and before the node. */
+  /** PostgreSQL tries to start by itself before the node, and its start gate may refuse it. */
   public synchronized void powerOn() {
     bmc.report(true);
     host.boot();
@@ -92,10 +99,11 @@ public final class Site implements AutoCloseable {
     host.startNode();
   }
 
-  synchronized void powerOnWithoutNode() {
+  /** Returns once each database runs or has been refused by its start gate. */
+  public synchronized void powerOnWithoutNode() {
     bmc.report(true);
     host.boot();
-    databases.forEach(PostgresServer::start);
+    databases.forEach(Boot::tryToStart);
   }
 
   public synchronized void cutPower() {
@@ -171,6 +179,9 @@ public final class Site implements AutoCloseable {
 
   private synchronized void switchPower(boolean on) {
     if (!on) {
+      if (host.isUp()) {
+        powerOffListener.run();
+      }
       cutPower();
     } else if (!host.isUp()) {
       releaseListener.run();

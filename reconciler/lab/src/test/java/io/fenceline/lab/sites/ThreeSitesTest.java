@@ -23,12 +23,7 @@ class ThreeSitesTest extends InTheLab {
     await("two ready standbys", ThreeSitesTest::bothReady);
 
     // dc2 would come first by name. It stays ready, and falls behind.
-    String port =
-        dc1.db()
-            .query(
-                "select client_port from pg_stat_replication where state = 'streaming'"
-                    + (" and client_addr = '" + dc2.db().address() + "'"));
-    lab.network.stall(dc2.db().address(), Integer.parseInt(port));
+    stallReplicationTo(dc2);
     local.awaitWrites(dc1.db(), 100);
     List<WritingClient.Write> beforeTheCrash = local.acknowledged();
     nodes.await(

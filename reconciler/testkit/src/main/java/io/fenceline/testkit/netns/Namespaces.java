@@ -18,9 +18,10 @@ import java.util.stream.Stream;
 public final class Namespaces implements AutoCloseable {
   private static final int PATIENCE_SECONDS = 120;
 
-  /** Bash reaps the orphans that it inherits as process 1. */
+  /** As at a real boot, /run starts empty. Bash reaps the orphans that it inherits as process 1. */
   private static final String INIT =
-      "mount -t tmpfs shm /dev/shm && \"$0\" link set lo up && echo ready && read -r";
+      "mount -t tmpfs shm /dev/shm && mount -n -t tmpfs -o mode=755 run /run"
+          + " && \"$0\" link set lo up && echo ready && read -r";
 
   private final Process holder;
   private final ProcessHandle init;
