@@ -23,11 +23,14 @@ record Nft(List<String> launcher) {
 
   private static final Pattern DORMANT = Pattern.compile("(?m)^\tflags .*\\bdormant\\b");
 
-  /** Asked for separately, as listing a missing table fails just as a lack of privilege does. */
+  /**
+   * Asked for separately, as listing a missing table fails just as a lack of privilege does. It
+   * lists chains because, in nft 1.0.6, listing tables fetches the host's whole ruleset.
+   */
   boolean has(String table, Deadline deadline) {
-    return run("", deadline, "list", "tables", "inet")
+    return run("", deadline, "list", "chains", "inet")
         .lines()
-        .anyMatch(("table inet " + table)::equals);
+        .anyMatch(("table inet " + table + " {")::equals);
   }
 
   /** From the text listing: in nft 1.0.6, the JSON one has garbage for a table's flags. */
