@@ -36,7 +36,8 @@ final class Assumptions {
     for (Site site : state.plan().sites().values()) {
       for (Target target : site.readable()) {
         TargetState known = state.site(site.name()).target(target.name());
-        if (known.evidence() == null && isNew(before, site, target)) {
+        if (known.evidence() == null
+            && (site.trials().contains(target) || isNew(before, site, target))) {
           boolean standby = target.layer() == Layer.WORKLOAD && !state.isOwner(site.name());
           assumed =
               assumed.withSite(

@@ -12,6 +12,8 @@ import io.fenceline.core.merge.Preview.Fate;
 import io.fenceline.core.merge.Preview.MovePreview;
 import io.fenceline.core.plan.Move;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.requests.Moves;
 import io.fenceline.core.state.Action;
@@ -19,10 +21,13 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
+import io.fenceline.core.sync.Trials;
 import io.fenceline.core.view.Preparedness;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,11 +49,20 @@ public final class Previews {
     Move seen = state.sync().seenMove();
     Facts wanted = facts.apply(next == null ? null : next.withMove(seen));
     Decision decision = Decider.decide(state, wanted, null);
-    Facts unchanged = facts.apply(state.plan().withMove(seen));
+    Facts unchanged = facts.apply(asCommitted(state.plan()).withMove(seen));
     List<String> actions = new ArrayList<>(actions(decision));
-    actions.removeAll(actions(Decider.decide(state, unchanged, null)));
+    List<String> anyway = actions(Decider.decide(state, unchanged, null));
+    actions.removeAll(anyway);
 
     PlanState after = decision.state();
+    if (Trials.areAwaited(new Situation(after, wanted))) {
+      Decision tried = Decider.decide(Assumptions.answering(state.plan(), after), wanted, null);
+      List<String> further = new ArrayList<>(actions(tried));
+      further.removeAll(anyway);
+      further.removeAll(actions);
+      actions.addAll(further);
+      after = tried.state();
+    }
     Situation afterwards = new Situation(Assumptions.answering(state.plan(), after), wanted);
     Move move = next == null || Objects.equals(next.move(), seen) ? null : next.move();
     MovePreview moving = move == null ? null : judge(afterwards, move);
@@ -71,6 +85,13 @@ public final class Previews {
         gaps);
   }
 
+  /** The plan in force without what only the cluster adds to it. */
+  private static Plan asCommitted(Plan inForce) {
+    Map<SiteName, Site> sites = new TreeMap<>(inForce.withoutTrials().sites());
+    sites.values().removeIf(Site::kept);
+    return inForce.withSites(sites);
+  }
+
   private static Effect effect(PlanState before, PlanState after, @Nullable Plan next) {
     if (before.phase() == Phase.RETIRED) {
       return after.phase() == Phase.RETIRED ? Effect.UNCHANGED : Effect.REVIVED;
@@ -82,9 +103,9 @@ public final class Previews {
       return Effect.RETIRED;
     }
     if (before.tick().equals(Tick.ZERO)) {
-      return Effect.CREATED;
+      return after.sync().held().isEmpty() ? Effect.CREATED : Effect.PARTLY_HELD;
     }
-    boolean changed = !after.plan().equals(before.plan());
+    boolean changed = !after.plan().withoutTrials().equals(before.plan().withoutTrials());
     if (!after.sync().held().isEmpty()) {
       return changed ? Effect.PARTLY_HELD : Effect.HELD;
     }

@@ -7,6 +7,7 @@ import io.fenceline.core.plan.Plan;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Sync;
+import io.fenceline.core.sync.KeptSites;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,7 @@ public record Progress(Stage stage, String detail) {
     }
     Sync sync = state.sync();
     Move move = wanted.move();
-    boolean inForce = state.plan().equals(wanted.withMove(null));
+    boolean inForce = KeptSites.isInForce(state, wanted);
     if (!Objects.equals(move, sync.seenMove()) || (!inForce && sync.held().isEmpty())) {
       return new Progress(Stage.ARRIVING, "");
     }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -88,6 +89,24 @@ public record Plan(
         dependsOn);
   }
 
+  /** This plan with a site added or replaced. */
+  public Plan withSite(Site site) {
+    if (site.equals(sites.get(site.name()))) {
+      return this;
+    }
+    Map<SiteName, Site> changed = new TreeMap<>(sites);
+    changed.put(site.name(), site);
+    return withSites(changed);
+  }
+
+  public Plan withoutTrials() {
+    Plan plain = this;
+    for (Site site : sites.values()) {
+      plain = site.trials().isEmpty() ? plain : plain.withSite(site.withTrials(List.of()));
+    }
+    return plain;
+  }
+
   public Plan withEnforcement(Enforcement changed) {
     return new Plan(
         name,
@@ -130,8 +149,15 @@ public record Plan(
         ? null
         : new Perimeter(
             shield.ports(),
-            others.stream().flatMap(other -> other.networks().stream()).toList(),
+            others.stream().flatMap(other -> refusedAt(site, other).stream()).toList(),
             others.stream().flatMap(other -> other.replicas().stream()).toList(),
             shield.allow());
+  }
+
+  /** Git may have given the addresses of a site that it dropped to the shielded site. */
+  private List<String> refusedAt(SiteName shielded, Site other) {
+    return other.kept() && sites.containsKey(shielded)
+        ? Cidrs.subtract(other.networks(), site(shielded).networks())
+        : other.networks();
   }
 }

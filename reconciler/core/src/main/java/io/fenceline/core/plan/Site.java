@@ -6,6 +6,7 @@ import io.fenceline.driver.Place;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * @param replicas what they must still let through
  * @param probe the leader's own look at the workload, with the role {@link Target.Role#PROBE}
  * @param leaseGated whether its workload starts only on an active lease, so that a reboot fences it
+ * @param trials Git's new versions of the owner's workloads and probe, which are only read until
+ *     they have found the owner running
+ * @param kept whether Git has dropped it, and it stays in force because it may be active
  */
 public record Site(
     SiteName name,
@@ -27,19 +31,41 @@ public record Site(
     List<String> replicas,
     @Nullable Target probe,
     List<Target> targets,
-    boolean leaseGated) {
+    boolean leaseGated,
+    List<Target> trials,
+    boolean kept) {
   public Site {
+    // Format 1 has no such field.
+    trials = List.copyOf(Objects.requireNonNullElse(trials, List.of()));
     networks = List.copyOf(networks);
     replicas = List.copyOf(replicas);
     targets = List.copyOf(targets);
   }
 
-  /** Everything that can be read: the fences, the shields and the probe. */
+  /** A site as Git defines it. */
+  public Site(
+      SiteName name,
+      NodeName node,
+      List<String> networks,
+      List<String> replicas,
+      @Nullable Target probe,
+      List<Target> targets,
+      boolean leaseGated) {
+    this(name, node, networks, replicas, probe, targets, leaseGated, List.of(), false);
+  }
+
+  /** The targets and the probe. */
+  public List<Target> targetsAndProbe() {
+    return Stream.concat(targets.stream(), Stream.ofNullable(probe)).toList();
+  }
+
+  /** Everything that can be read: the fences, the shields, the probe and the trials. */
   public List<Target> readable() {
     List<Target> readable = select(target -> !target.isDeadman());
     if (probe != null) {
       readable.add(probe);
     }
+    readable.addAll(trials);
     return readable;
   }
 
@@ -49,7 +75,7 @@ public record Site(
   }
 
   public Optional<Target> target(TargetName target) {
-    return Stream.concat(targets.stream(), Stream.ofNullable(probe))
+    return Stream.concat(Stream.concat(targets.stream(), Stream.ofNullable(probe)), trials.stream())
         .filter(each -> each.name().equals(target))
         .findFirst();
   }
@@ -111,7 +137,23 @@ public record Site(
   }
 
   public Site withTargets(List<Target> changed) {
-    return new Site(name, node, networks, replicas, probe, changed, leaseGated);
+    return new Site(name, node, networks, replicas, probe, changed, leaseGated, trials, kept);
+  }
+
+  public Site withProbe(@Nullable Target changed) {
+    return new Site(name, node, networks, replicas, changed, targets, leaseGated, trials, kept);
+  }
+
+  public Site withNetworks(List<String> changed) {
+    return new Site(name, node, changed, replicas, probe, targets, leaseGated, trials, kept);
+  }
+
+  public Site withTrials(List<Target> changed) {
+    return new Site(name, node, networks, replicas, probe, targets, leaseGated, changed, kept);
+  }
+
+  public Site asKept() {
+    return new Site(name, node, networks, replicas, probe, targets, leaseGated, List.of(), true);
   }
 
   /** One level, or with no number all of them. */

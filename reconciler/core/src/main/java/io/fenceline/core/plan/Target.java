@@ -85,7 +85,42 @@ public record Target(
     return abilities.contains(ability);
   }
 
-  /** This target with the credentials and time-out of a later version of it. */
+  public Target withSettings(Settings changed) {
+    return with(changed, timeout, this);
+  }
+
+  public Target withTimeout(Duration changed) {
+    return with(settings, changed, this);
+  }
+
+  /**
+   * A copy that is read like a probe and is used for nothing else, under a name that no plan can
+   * give to a target.
+   */
+  public Target asTrial() {
+    return new Target(
+        new TargetName("_new_" + name),
+        Role.PROBE,
+        driver,
+        settings,
+        layer,
+        level,
+        false,
+        runOn,
+        runOn,
+        timeout,
+        device,
+        abilities,
+        credentialKeys,
+        null,
+        null,
+        null);
+  }
+
+  /**
+   * This target with the credentials and time-out of a later version of it. If their settings are
+   * then the same, it also takes what an upgraded driver says of those settings.
+   */
   public Target withAccessOf(Target later) {
     Map<String, Object> merged = new TreeMap<>(settings.values());
     merged.keySet().removeAll(credentialKeys);
@@ -98,20 +133,28 @@ public record Target(
                 merged.put(key, value);
               }
             });
+    Settings access = new Settings(merged);
+    return with(
+        access,
+        later.timeout,
+        driver.equals(later.driver) && access.equals(later.settings) ? later : this);
+  }
+
+  private Target with(Settings newSettings, Duration newTimeout, Target described) {
     return new Target(
         name,
         role,
         driver,
-        new Settings(merged),
+        newSettings,
         layer,
         level,
         required,
         runOn,
         unfenceOn,
-        later.timeout,
+        newTimeout,
         device,
-        abilities,
-        credentialKeys,
+        described.abilities,
+        described.credentialKeys,
         shield,
         expiry,
         shared);

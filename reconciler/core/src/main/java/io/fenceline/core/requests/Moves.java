@@ -4,6 +4,7 @@ import io.fenceline.core.command.Command;
 import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Finding.Code;
+import io.fenceline.core.command.Next;
 import io.fenceline.core.command.OperationId;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.command.Reply;
@@ -16,15 +17,19 @@ import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Move;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Sync;
 import io.fenceline.core.state.Window;
+import io.fenceline.core.sync.Trials;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Judges each move once, when its commit arrives. */
 public final class Moves {
@@ -42,6 +47,10 @@ public final class Moves {
     }
     if (move == null) {
       draft.updateSync(sync -> sync.withSeenMove(null).withRefusedMove(null).withMoveRun(null));
+      return false;
+    }
+    // Whether the rest of its commit applies is not known yet. Requests are served meanwhile.
+    if (draft.state().operation() == null && Trials.areAwaited(draft)) {
       return false;
     }
     Origin origin =
@@ -142,7 +151,30 @@ public final class Moves {
               "it was judged before, and a move is judged once",
               "raise move.attempt"));
     }
-    return Optional.empty();
+    return unapproved(state, move);
+  }
+
+  /** Git alone must not both choose a site's fences and have a move rely on them. */
+  private static Optional<Finding> unapproved(PlanState state, Move move) {
+    Predicate<@Nullable SiteName> involved =
+        site -> site != null && (state.isOwner(site) || site.equals(move.to()));
+    String approve = Next.approve(state.plan().name());
+    return state.sync().held().stream()
+        .filter(hold -> hold.code() == Code.NEEDS_APPROVAL && involved.test(hold.site()))
+        .findFirst()
+        .or(
+            () ->
+                state.sync().unapprovedFences().stream()
+                    .filter(involved)
+                    .findFirst()
+                    .map(
+                        site ->
+                            new Finding(
+                                Code.NEEDS_APPROVAL,
+                                site,
+                                "a commit chose the fences of %s, and no admin has run %s since"
+                                    .formatted(site, approve),
+                                approve)));
   }
 
   private static void record(Draft draft, Origin origin, Move move, Reply reply) {

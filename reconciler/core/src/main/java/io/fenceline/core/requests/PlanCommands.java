@@ -10,12 +10,15 @@ import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.HistoryEntry;
+import io.fenceline.core.state.Sync;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.state.Window;
 import io.fenceline.core.sync.PlanChange;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The commands about a whole plan that change no owner. */
@@ -68,7 +71,8 @@ final class PlanCommands {
 
   static Reply approve(Draft draft, Origin origin, @Nullable String commit) {
     Facts.Desired desired = draft.facts().desired();
-    if (desired == null || draft.state().sync().held().isEmpty()) {
+    Sync sync = draft.state().sync();
+    if (desired == null || (sync.held().isEmpty() && sync.unapprovedFences().isEmpty())) {
       return Reply.refused(
           new Finding(
               Finding.Code.WRONG_STATE,
@@ -84,13 +88,24 @@ final class PlanCommands {
               "the accepted commit is now " + desired.commit() + ", not " + commit,
               Next.status(draft.name())));
     }
+    if (sync.held().isEmpty()) {
+      draft.updateSync(before -> before.withUnapprovedFences(Set.of()));
+      String sites =
+          sync.unapprovedFences().stream().map(SiteName::value).collect(Collectors.joining(", "));
+      return completed(
+          draft, origin, null, "the fences of " + sites + " are approved for committed moves");
+    }
     List<Finding> holds = PlanChange.approve(draft, desired);
+    String effect =
+        draft.state().sync().approval() == null
+            ? " and applied"
+            : ", and applies once its new settings have read the owner as running";
     return holds.isEmpty()
         ? completed(
             draft,
             origin,
             null,
-            "the held change of commit " + desired.commit() + " is approved and applied")
+            "the held change of commit " + desired.commit() + " is approved" + effect)
         : Reply.refused(holds);
   }
 

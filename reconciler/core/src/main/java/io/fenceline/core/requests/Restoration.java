@@ -7,16 +7,21 @@ import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SecretUse;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Decommission;
 import io.fenceline.core.state.Exposure;
 import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.SecretBindings;
 import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.core.state.Window;
+import io.fenceline.core.sync.KeptSites;
+import io.fenceline.core.sync.Secrets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +29,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -76,13 +82,18 @@ public final class Restoration {
   public static Result of(
       PlanState base, @Nullable PlanState saved, Facts facts, Occasion occasion, Tick after) {
     Restoration restoration = new Restoration(base.withTick(after), facts, occasion);
-    return restoration.run(saved, base.tick().equals(Tick.ZERO), occasion.backup());
+    boolean older = saved != null && (!occasion.sameStore() || base.tick().isBefore(saved.tick()));
+    return restoration.run(saved, base.tick().equals(Tick.ZERO), older, occasion.backup());
   }
 
-  private Result run(@Nullable PlanState saved, boolean absent, String backup) {
+  /** With {@code older}, the store is not known to have seen everything that the backup has. */
+  private Result run(@Nullable PlanState saved, boolean absent, boolean older, String backup) {
+    Set<SecretUse> boundBefore = draft.state().boundSecrets();
     Generation generation = draft.state().generation().max(draft.facts().remembered());
     boolean retired = draft.state().phase() == Phase.RETIRED;
-    if (saved != null) {
+    if (saved == null) {
+      Secrets.withholdFromNewPlan(draft);
+    } else {
       generation = generation.max(saved.generation());
       if (absent) {
         retired = saved.phase() == Phase.RETIRED || isSuperseded(saved);
@@ -94,12 +105,18 @@ public final class Restoration {
     }
     if (retired) {
       ledger.stayRetired(generation);
+      if (saved != null && (absent || older)) {
+        mergeRetired(saved, absent);
+      }
     } else {
       ledger.freeze(generation, "restored from a backup, which cannot know the owner");
-      if (saved != null && saved.phase() != Phase.RETIRED) {
-        merge(saved);
+      if (saved != null && (saved.phase() != Phase.RETIRED || older)) {
+        merge(saved, older);
       }
       draft.plan().sites().keySet().forEach(ledger::doubt);
+    }
+    if (saved != null) {
+      mergeApprovals(saved, boundBefore);
     }
     draft.note(
         origin,
@@ -144,7 +161,8 @@ public final class Restoration {
   }
 
   private static boolean hasDebt(PlanState state) {
-    return state.sites().values().stream().anyMatch(site -> site.exposure().debt() != null);
+    return state.sites().values().stream()
+        .anyMatch(site -> site.exposure().debt() != null && site.decommission() == null);
   }
 
   private Map<SiteName, SiteState> unread(PlanState saved) {
@@ -153,11 +171,49 @@ public final class Restoration {
     return sites;
   }
 
-  private void merge(PlanState saved) {
+  /** A secret stays bound wherever either side had it bound. */
+  private void mergeApprovals(PlanState saved, Set<SecretUse> boundBefore) {
+    Set<SecretUse> savedUses = saved.boundSecrets();
+    Map<String, String> namedIn = new TreeMap<>(draft.state().sync().secrets().namedIn());
+    savedUses.forEach(use -> namedIn.remove(use.secret()));
+    namedIn.putAll(saved.sync().secrets().namedIn());
+    Set<SiteName> unapproved = new TreeSet<>(saved.sync().unapprovedFences());
+    unapproved.addAll(draft.state().sync().unapprovedFences());
+    unapproved.retainAll(draft.plan().sites().keySet());
+    SecretBindings bindings =
+        new SecretBindings(List.copyOf(savedUses), namedIn).adding(boundBefore, draft.plan());
+    draft.updateSync(sync -> sync.withSecrets(bindings).withUnapprovedFences(unapproved));
+  }
+
+  /** A retired plan remembers which sites may be active, in case its name comes back. */
+  private void mergeRetired(PlanState saved, boolean absent) {
     for (Site site : saved.plan().sites().values()) {
       SiteState known = saved.site(site.name());
-      if (draft.plan().sites().containsKey(site.name()) || bringBack(site, known.exposure())) {
+      if (absent || KeptSites.isUnfenced(known)) {
+        SiteState remembered =
+            SiteState.added(draft.now())
+                .withExposure(known.exposure())
+                .withDecommission(known.decommission());
+        Site definition = draft.plan().sites().getOrDefault(site.name(), site.asKept());
+        draft.update(
+            state ->
+                state
+                    .withPlan(state.plan().withSite(definition))
+                    .withSite(site.name(), remembered));
+      }
+    }
+  }
+
+  private void merge(PlanState saved, boolean older) {
+    for (Site site : saved.plan().sites().values()) {
+      SiteState known = saved.site(site.name());
+      boolean present = draft.plan().sites().containsKey(site.name());
+      if (present || bringBack(site, known)) {
         mergeSite(site, known);
+        // A store that is newer than the backup has no such record because the site answered.
+        if (older || !present) {
+          restoreDecommission(site.name(), known.decommission());
+        }
       }
     }
     Window pause = saved.automation().pause();
@@ -176,9 +232,19 @@ public final class Restoration {
                     .toList()));
   }
 
+  private void restoreDecommission(SiteName site, @Nullable Decommission saved) {
+    if (saved != null && draft.state().site(site).decommission() == null) {
+      Decommission restored =
+          new Decommission(
+              saved.who(), saved.reason(), saved.at(), draft.now(), saved.releasedNetworks());
+      draft.updateSite(site, state -> state.withDecommission(restored));
+      notes.add(site + " is decommissioned, as " + saved.who() + " declared");
+    }
+  }
+
   /** Git may have dropped a site that the lost store was holding on to. */
-  private boolean bringBack(Site site, Exposure exposure) {
-    if (!exposure.mayBeActive() && exposure.debt() == null) {
+  private boolean bringBack(Site site, SiteState known) {
+    if (!KeptSites.isUnfenced(known)) {
       // One that was scrapped could never pay a debt, so only an admin can tell.
       notes.add(
           site.name()
@@ -186,28 +252,26 @@ public final class Restoration {
               + " if it may have run since, commit it again before you recover");
       return false;
     }
-    Set<String> own = draft.plan().devices();
+    Plan alone = draft.plan().withSites(Map.of(site.name(), site));
+    Site rest =
+        KeptSites.withoutReusedDevices(
+            site, draft.plan(), target -> otherHolder(target.device(), alone).isPresent());
     Optional<String> reused =
         site.targets().stream()
+            .filter(target -> !rest.targets().contains(target))
             .map(Target::device)
-            .filter(
-                device ->
-                    own.contains(device)
-                        || otherHolder(device, draft.plan().withSites(Map.of(site.name(), site)))
-                            .isPresent())
             .findFirst();
-    if (reused.isPresent()) {
+    if (reused.isPresent() && rest.provers().isEmpty() && known.decommission() == null) {
       notes.add(
           "%s may be active, and is NOT brought back, since another site has its device %s now: make sure that it is down"
               .formatted(site.name(), reused.get()));
       return false;
     }
-    Map<SiteName, Site> sites = new TreeMap<>(draft.plan().sites());
-    sites.put(site.name(), site);
+
     draft.update(
         state ->
             state
-                .withPlan(state.plan().withSites(sites))
+                .withPlan(state.plan().withSite(rest.asKept()))
                 .withSite(site.name(), SiteState.added(draft.now())));
     notes.add(site.name() + " may be active, and stays in the plan until it is fenced");
     return true;

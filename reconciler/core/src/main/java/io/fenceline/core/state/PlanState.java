@@ -2,10 +2,12 @@ package io.fenceline.core.state;
 
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.SecretUse;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Sorted;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +44,12 @@ public record PlanState(
         null,
         ShieldGuard.AT_EASE,
         Automation.IDLE,
-        Sync.at(commit));
+        Sync.at(commit).withSecrets(SecretBindings.NONE.naming(plan, Set.of(), commit)));
+  }
+
+  /** Every use of a secret that needs no approval. */
+  public Set<SecretUse> boundSecrets() {
+    return sync.secrets().all(plan);
   }
 
   public SiteState site(SiteName site) {

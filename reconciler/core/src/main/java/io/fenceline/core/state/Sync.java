@@ -2,7 +2,11 @@ package io.fenceline.core.state;
 
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.plan.Move;
+import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Sorted;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * @param judgedMoves moves that could still match the generation, and must not run should a revert
  *     bring them back
  * @param refusedMove why the move that Git holds did not run, or did not complete
+ * @param approval present while an approved change waits for its trial readings
+ * @param unapprovedFences the sites that Git added, or whose fences it replaced, with no approval.
+ *     No committed move leads to or from one.
  */
 public record Sync(
     String commit,
@@ -22,7 +29,19 @@ public record Sync(
     @Nullable Move seenMove,
     List<Move> judgedMoves,
     @Nullable Finding refusedMove,
-    @Nullable MoveRun moveRun) {
+    @Nullable MoveRun moveRun,
+    SecretBindings secrets,
+    @Nullable Approval approval,
+    Set<SiteName> unapprovedFences) {
+  public Sync {
+    // Format 1 has no such fields.
+    secrets = Objects.requireNonNullElse(secrets, SecretBindings.NONE);
+    unapprovedFences = Sorted.copyOf(Objects.requireNonNullElse(unapprovedFences, Set.of()));
+  }
+
+  /** The holds that an admin has lifted, for one commit. */
+  public record Approval(String commit, List<Finding> holds) {}
+
   /**
    * The commit under which the move that Git holds was judged or ended, and whether it is under
    * way.
@@ -30,34 +49,147 @@ public record Sync(
   public record MoveRun(String commit, boolean underWay) {}
 
   public static Sync at(String commit) {
-    return new Sync(commit, false, List.of(), null, List.of(), null, null);
+    return new Sync(
+        commit, false, List.of(), null, List.of(), null, null, SecretBindings.NONE, null, Set.of());
+  }
+
+  public Sync withSecrets(SecretBindings value) {
+    return new Sync(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        value,
+        approval,
+        unapprovedFences);
+  }
+
+  public Sync withApproval(@Nullable Approval value) {
+    return new Sync(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        value,
+        unapprovedFences);
+  }
+
+  public Sync withUnapprovedFences(Set<SiteName> value) {
+    return new Sync(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        value);
   }
 
   public Sync withCommit(String value) {
-    return new Sync(value, orphaned, held, seenMove, judgedMoves, refusedMove, moveRun);
+    return new Sync(
+        value,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
   }
 
   public Sync withOrphaned(boolean value) {
-    return new Sync(commit, value, held, seenMove, judgedMoves, refusedMove, moveRun);
+    return new Sync(
+        commit,
+        value,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
   }
 
   public Sync withHeld(List<Finding> value) {
-    return new Sync(commit, orphaned, value, seenMove, judgedMoves, refusedMove, moveRun);
+    return new Sync(
+        commit,
+        orphaned,
+        value,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
   }
 
   public Sync withSeenMove(@Nullable Move value) {
-    return new Sync(commit, orphaned, held, value, judgedMoves, refusedMove, moveRun);
+    return new Sync(
+        commit,
+        orphaned,
+        held,
+        value,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
   }
 
   public Sync withJudgedMoves(List<Move> value) {
-    return new Sync(commit, orphaned, held, seenMove, value, refusedMove, moveRun);
+    return new Sync(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        value,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
   }
 
   public Sync withRefusedMove(@Nullable Finding value) {
-    return new Sync(commit, orphaned, held, seenMove, judgedMoves, value, moveRun);
+    return new Sync(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        value,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
   }
 
   public Sync withMoveRun(@Nullable MoveRun value) {
-    return new Sync(commit, orphaned, held, seenMove, judgedMoves, refusedMove, value);
+    return new Sync(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        value,
+        secrets,
+        approval,
+        unapprovedFences);
   }
 }

@@ -5,10 +5,12 @@ import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
@@ -16,6 +18,7 @@ import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.ShieldGuard;
+import io.fenceline.core.state.Tick;
 import io.fenceline.driver.FenceState;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,17 +44,108 @@ final class Holds {
         situation.owner().ifPresent(judge::retiringOwner);
       } else {
         situation.allSites().forEach(judge::site);
-        situation
-            .facts()
-            .takenDevices()
-            .forEach(
-                (device, holder) ->
-                    judge.askApproval(
-                        null,
-                        "it takes the device " + device + ", which plan " + holder + " still has"));
+        situation.owner().ifPresent(judge::detection);
+        judge.drift();
+        judge.takenDevices();
       }
     }
+    judge.holds.addAll(Secrets.holds(situation, next));
     return judge.holds;
+  }
+
+  static Finding needingApproval(PlanName plan, @Nullable SiteName site, String reason) {
+    return new Finding(
+        Code.NEEDS_APPROVAL, site, "a change is held: " + reason, Next.approve(plan));
+  }
+
+  private void takenDevices() {
+    situation
+        .facts()
+        .takenDevices()
+        .forEach(
+            (device, holder) -> {
+              if (next.devices().contains(device)) {
+                askApproval(
+                    null,
+                    "it takes the device " + device + ", which plan " + holder + " still has");
+              }
+            });
+  }
+
+  /** Changes that would have the owner taken for dead as soon as they applied. */
+  private void detection(SiteEvidence owner) {
+    Plan current = situation.plan();
+    Site after = next.sites().get(owner.name());
+    if (after == null || !failsOverByItself(next)) {
+      return;
+    }
+    if (!failsOverByItself(current) && !Standing.answeredSince(owner, Tick.ZERO)) {
+      askApproval(
+          owner.name(),
+          "it starts automatic failover while the owner "
+              + owner.name()
+              + " does not read as running");
+    }
+    if (!current.needsNode(owner.site())
+        && next.needsNode(after)
+        && !situation.isLive(after.node())) {
+      askApproval(
+          owner.name(),
+          "it makes the owner depend on node " + after.node() + ", which is not reporting");
+    }
+  }
+
+  private static boolean failsOverByItself(Plan plan) {
+    return plan.failover().automatic() && !plan.observesOnly();
+  }
+
+  /**
+   * Under {@code on_drift: fence} it is enough that a site reads as running, and a mistaken target
+   * at another site may be reading the owner.
+   */
+  private void drift() {
+    if (!fencesDrift(next) || !situation.state().phase().isSettled()) {
+      return;
+    }
+    for (Site site : next.sitesOtherThan(situation.state().ownership().owner())) {
+      Site before = situation.plan().sites().get(site.name());
+      if (before == null || !Installer.devices(before).containsAll(Installer.devices(site))) {
+        askApproval(
+            site.name(),
+            "it gives "
+                + site.name()
+                + " a device that has not been read, which on_drift may fence at once");
+      } else if (situation.plan().fencing().onDrift() != Fencing.OnDrift.FENCE
+          && !situation.at(before).verdict().isFenced()
+          && !situation.at(before).owesFence()) {
+        askApproval(
+            site.name(),
+            "it turns to on_drift: fence while " + site.name() + " does not read as fenced");
+      }
+    }
+  }
+
+  private static boolean fencesDrift(Plan plan) {
+    return plan.fencing().onDrift() == Fencing.OnDrift.FENCE && !plan.observesOnly();
+  }
+
+  private void owner(Site before, Site after) {
+    FenceChanges.weakening(before, after)
+        .forEach(
+            change ->
+                askApproval(
+                    before.name(), "it " + change + " while " + before.name() + " owns the plan"));
+    Target deadman = before.deadman().orElse(null);
+    Target later = after.deadman().orElse(null);
+    if (deadman != null
+        && later != null
+        && next.fencing().selfFence().enabled()
+        && HarmlessPart.endangersRenewal(deadman, later)) {
+      askApproval(
+          before.name(),
+          "it changes the login or time-out of %s/%s, which resets the owner's host unless it is renewed"
+              .formatted(before.name(), deadman.name()));
+    }
   }
 
   private void enforcement() {
@@ -59,7 +153,7 @@ final class Holds {
     if (next.retired() || (next.observesOnly() && !current.observesOnly())) {
       String change = next.retired() ? "it retires the plan" : "it turns to observe";
       for (SiteEvidence site : situation.allSites()) {
-        if (site.owesFence()) {
+        if (site.owesFence() && !(next.retired() && site.state().decommission() != null)) {
           hold(site.name(), change + " while " + site.name() + " owes a fence", toPay(site.name()));
         } else if (!current.observesOnly()
             && needsShields(site)
@@ -110,13 +204,18 @@ final class Holds {
         hold(
             site.name(),
             "it drops " + site.name() + ", which may be active",
-            owner ? toMoveAway(site.name()) : toProve(site.name()));
+            owner ? toMoveAway(site.name()) : toProve(site.name()) + ifGoneForGood(site.name()));
       }
       return;
     }
-    if ((site.mayBeActive() || frozen) && !owner) {
+    if (after.kept()) {
+      return;
+    }
+    if (owner) {
+      owner(site.site(), after);
+    } else if (site.mayBeActive() || frozen) {
       fences(site.site(), after);
-    } else if (!owner && losesProof(site, after)) {
+    } else if (losesProof(site, after)) {
       askApproval(
           site.name(),
           "it drops what proves "
@@ -240,6 +339,10 @@ final class Holds {
         : Troubles.toFence(situation, site);
   }
 
+  private String ifGoneForGood(SiteName site) {
+    return "; or, if it will never return: " + Next.decommission(situation.name(), site);
+  }
+
   private String toMoveAway(SiteName owner) {
     if (situation.state().phase() == Phase.FROZEN) {
       return Next.recover(situation.name());
@@ -261,11 +364,6 @@ final class Holds {
   }
 
   private void askApproval(@Nullable SiteName site, String reason) {
-    holds.add(
-        new Finding(
-            Code.NEEDS_APPROVAL,
-            site,
-            "a change is held: " + reason,
-            Next.approve(situation.name())));
+    holds.add(needingApproval(situation.name(), site, reason));
   }
 }

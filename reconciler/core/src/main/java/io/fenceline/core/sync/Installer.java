@@ -5,6 +5,7 @@ import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.SecretUse;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
@@ -15,6 +16,7 @@ import io.fenceline.core.state.HistoryEntry;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.SecretBindings;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.state.SiteState;
 import io.fenceline.core.state.TargetState;
@@ -24,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** Replaces the plan in force, keeping only the evidence that is still about the same things. */
@@ -31,6 +34,10 @@ final class Installer {
   private Installer() {}
 
   static void install(Draft draft, Plan next) {
+    install(draft, next, false);
+  }
+
+  static void install(Draft draft, Plan next, boolean approved) {
     PlanState before = draft.state();
     if (next.equals(before.plan())) {
       return;
@@ -49,7 +56,7 @@ final class Installer {
             site -> draft.endLastErrand(site.name(), site.name() + " was dropped from the plan"));
     draft.allSites().forEach(site -> noteFencesLeftShut(draft, site, next));
     Facts.Desired desired = Objects.requireNonNull(draft.facts().desired());
-    boolean whole = next.equals(Objects.requireNonNull(desired.plan()).withMove(null));
+    boolean whole = next.equals(KeptSites.addedTo(Objects.requireNonNull(desired.plan()), before));
     String commit = whole ? desired.commit() : before.sync().commit();
     // An adoption that has not been granted starts afresh.
     Operation operation = before.phase() == Phase.PENDING ? null : before.operation();
@@ -59,7 +66,12 @@ final class Installer {
                 .withPlan(next)
                 .withSites(sites)
                 .withOperation(operation)
-                .withSync(state.sync().withCommit(commit)));
+                .withSync(
+                    state
+                        .sync()
+                        .withCommit(commit)
+                        .withSecrets(bindings(before, next, desired.commit()))
+                        .withUnapprovedFences(unapprovedFences(before, next, approved))));
     // A shield that is no longer permanent comes down by the same rule as any other.
     SiteName owner = before.ownership().owner();
     if (owner != null
@@ -75,12 +87,35 @@ final class Installer {
       }
     }
 
-    draft.note(
-        HistoryEntry.Event.APPLIED,
-        null,
-        whole
-            ? "applied the accepted commit"
-            : "applied the part of the accepted commit that need not wait");
+    if (!next.withoutTrials().equals(before.plan().withoutTrials())) {
+      draft.note(
+          HistoryEntry.Event.APPLIED,
+          null,
+          whole
+              ? "applied the accepted commit"
+              : "applied the part of the accepted commit that need not wait");
+    }
+  }
+
+  /** A binding outlives the target that made it. */
+  private static SecretBindings bindings(PlanState before, Plan next, String commit) {
+    Set<SecretUse> bound = before.boundSecrets();
+    SecretBindings kept = before.sync().secrets().adding(bound, next);
+    return before.phase() == Phase.PENDING ? kept.naming(next, bound, commit) : kept;
+  }
+
+  private static Set<SiteName> unapprovedFences(PlanState before, Plan next, boolean approved) {
+    Set<SiteName> sites = new TreeSet<>(before.sync().unapprovedFences());
+    sites.retainAll(next.sites().keySet());
+    if (!approved && before.phase() != Phase.PENDING) {
+      for (Site site : next.sites().values()) {
+        Site earlier = before.plan().sites().get(site.name());
+        if (earlier == null || !FenceChanges.weakening(earlier, site).isEmpty()) {
+          sites.add(site.name());
+        }
+      }
+    }
+    return sites;
   }
 
   private static void noteFencesLeftShut(Draft draft, SiteEvidence site, Plan next) {
@@ -101,7 +136,7 @@ final class Installer {
     return site.shields().stream().filter(ShieldGuard.AT_EASE::requires).count();
   }
 
-  private static Set<String> devices(Site site) {
+  static Set<String> devices(Site site) {
     return site.provers().stream().map(Target::device).collect(Collectors.toSet());
   }
 
@@ -111,8 +146,14 @@ final class Installer {
     for (Target target : site.readable()) {
       Target earlier = before.site().target(target.name()).orElse(null);
       TargetState known = before.of(target);
-      if (earlier == null || !isSameThing(earlier, target)) {
-        known = TargetState.UNREAD.withConfigured(draft.now());
+      if (earlier == null
+          || !isSameThing(earlier, target)
+          || (site.trials().contains(target) && !earlier.equals(target))) {
+        known =
+            TargetState.UNREAD
+                .withConfigured(draft.now())
+                .withEvidence(Trials.pass(before, target).orElse(null))
+                .outdated();
       } else if (!earlier.equals(target)
           || !Objects.equals(
               draft.plan().perimeter(site.name(), earlier), next.perimeter(site.name(), target))) {

@@ -7,26 +7,24 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.draft.Ledger;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.judge.Disarming;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.SecretUse;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.SiteState;
+import io.fenceline.core.state.Sync;
 import io.fenceline.core.state.Tick;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiFunction;
-import java.util.stream.Collectors;
 
 /** Applies the accepted version of a plan, or the part of it that cannot hurt. */
 public final class PlanChange {
@@ -37,7 +35,7 @@ public final class PlanChange {
     if (desired == null) {
       return;
     }
-    Plan next = desired.plan() == null ? null : desired.plan().withMove(null);
+    Plan next = desired.plan();
     boolean retired = draft.state().phase() == Phase.RETIRED;
     boolean orphaned = next == null && !retired;
     if (orphaned && !draft.state().sync().orphaned()) {
@@ -46,28 +44,42 @@ public final class PlanChange {
     draft.updateSync(sync -> sync.withOrphaned(orphaned));
     if (next == null) {
       standDown(draft, false);
+      draft
+          .owner()
+          .map(SiteEvidence::site)
+          .filter(site -> !site.trials().isEmpty())
+          .ifPresent(site -> draft.update(state -> state.withPlan(state.plan().withoutTrials())));
       setHeld(draft, List.of());
     } else if (!retired) {
-      bringIntoStep(draft, next);
+      Secrets.withholdFromNewPlan(draft);
+      Installer.install(draft, KeptSites.released(draft, next));
+      bringIntoStep(draft, KeptSites.addedTo(next, draft.state()));
     } else if (!next.retired()) {
-      revive(draft, next);
+      revive(draft, next.withMove(null));
     }
   }
 
   /**
-   * Retiring freed the plan's devices, so a site that it comes back without cannot be held on to.
+   * Retiring freed the plan's devices, so a site that it left out keeps only those still unused.
    */
   private static void revive(Draft draft, Plan next) {
-    String leftOut =
-        draft.allSites().stream()
-            .filter(site -> site.mayBeActive() && !next.sites().containsKey(site.name()))
-            .map(
-                site ->
-                    ". It no longer has "
-                        + site.name()
-                        + ", which may be active and will not be fenced")
-            .collect(Collectors.joining());
-    Installer.install(draft, next);
+    Plan revived = next;
+    StringBuilder leftOut = new StringBuilder();
+    for (SiteEvidence site : draft.allSites()) {
+      if (KeptSites.isUnfenced(site.state()) && !next.sites().containsKey(site.name())) {
+        Site rest =
+            KeptSites.withoutReusedDevices(site.site(), next, KeptSites.takenByOthers(draft));
+        if (rest.provers().isEmpty() && site.state().decommission() == null) {
+          leftOut.append(
+              ". It no longer has %s, which may be active and will not be fenced: other sites have its devices now"
+                  .formatted(site.name()));
+        } else {
+          revived = revived.withSite(rest.asKept());
+          leftOut.append(". It keeps %s, which may be active".formatted(site.name()));
+        }
+      }
+    }
+    Installer.install(draft, Secrets.boundOrWithheld(draft.state(), revived));
     new Ledger(draft)
         .freeze(
             Generation.NONE,
@@ -76,13 +88,16 @@ public final class PlanChange {
 
   /**
    * Applies what only an admin's approval was holding. Returns what still holds it, if it cannot.
+   * While the owner reads as running, new settings for it that nothing has read yet still wait for
+   * that.
    */
   public static List<Finding> approve(Draft draft, Facts.Desired desired) {
-    Plan next = Objects.requireNonNull(desired.plan()).withMove(null);
+    Plan next = KeptSites.addedTo(Objects.requireNonNull(desired.plan()), draft.state());
     boolean ending = endsFrozenPlan(draft, next);
     Plan approved =
         takesCorrections(draft.state()) && !ending ? corrected(draft.plan(), next) : next;
-    List<Finding> holds = new ArrayList<>(Holds.against(draft, approved));
+    List<Finding> lifted = Holds.against(draft, approved);
+    List<Finding> holds = new ArrayList<>(lifted);
     holds.removeIf(hold -> hold.code() == Code.NEEDS_APPROVAL);
     if (!ending
         && isMidOperation(draft.state())
@@ -104,34 +119,70 @@ public final class PlanChange {
               "the change needs self-fencing disarmed first",
               "fenceline pause " + draft.name()));
     }
-    if (holds.isEmpty()) {
-      Installer.install(draft, approved);
+    if (holds.isEmpty() && mustBeTried(draft, approved)) {
+      draft.updateSync(
+          sync ->
+              sync.withApproval(new Sync.Approval(desired.commit(), lifted))
+                  .withSecrets(sync.secrets().adding(SecretUse.in(approved), draft.plan())));
+    } else if (holds.isEmpty()) {
+      Installer.install(draft, approved, true);
+      draft.updateSync(sync -> sync.withApproval(null));
     }
     return holds;
   }
 
+  private static boolean mustBeTried(Draft draft, Plan next) {
+    return draft.state().phase() == Phase.ACTIVE
+        && !next.retired()
+        && draft
+            .owner()
+            .filter(owner -> !owner.nodeIsSilent() && Standing.answeredSince(owner, Tick.ZERO))
+            .isPresent()
+        && Trials.areUnread(draft, next);
+  }
+
   private static void bringIntoStep(Draft draft, Plan next) {
+    Sync.Approval approval = draft.state().sync().approval();
+    if (approval != null
+        && !approval.commit().equals(Objects.requireNonNull(draft.facts().desired()).commit())) {
+      draft.updateSync(sync -> sync.withApproval(null));
+    }
     // Self-fencing stays on for as long as anything else would hold the change anyway.
     standDown(
         draft,
         needsDisarming(draft, next)
             && !isMidOperation(draft.state())
-            && Holds.against(draft, next).isEmpty());
+            && unlifted(draft, next).isEmpty());
     if (!next.equals(draft.plan())) {
-      Installer.install(
-          draft,
-          holds(draft, next).isEmpty()
-              ? next
-              : withAddedSites(draft.state(), harmlessPart(draft.state(), next), next));
+      if (holds(draft, next).isEmpty()) {
+        Installer.install(draft, next, draft.state().sync().approval() != null);
+        draft.updateSync(sync -> sync.withApproval(null));
+      } else {
+        Plan harmless = HarmlessPart.of(draft, next, takesCorrections(draft.state()));
+        Installer.install(draft, Trials.started(draft, harmless, next));
+      }
     }
-    setHeld(draft, next.equals(draft.plan()) ? List.of() : holds(draft, next));
+    setHeld(
+        draft,
+        next.equals(draft.plan()) || draft.plan().retired() ? List.of() : holds(draft, next));
     if (draft.plan().retired()) {
       new Ledger(draft).retire();
     }
   }
 
-  private static List<Finding> holds(Draft draft, Plan next) {
+  /** The holds that depend on the change itself, less those that an admin has lifted. */
+  private static List<Finding> unlifted(Draft draft, Plan next) {
     List<Finding> holds = new ArrayList<>(Holds.against(draft, next));
+    Sync.Approval approval = draft.state().sync().approval();
+    if (approval != null) {
+      holds.removeAll(approval.holds());
+    }
+    holds.addAll(Trials.holds(draft, next));
+    return holds;
+  }
+
+  private static List<Finding> holds(Draft draft, Plan next) {
+    List<Finding> holds = unlifted(draft, next);
     if (endsFrozenPlan(draft, next)) {
       holds.add(
           new Finding(
@@ -221,59 +272,10 @@ public final class PlanChange {
    * is.
    */
   private static Plan corrected(Plan current, Plan next) {
-    Plan merged = mergeSites(current, next, (site, later) -> later);
-    return next.observesOnly() ? merged : merged.withEnforcement(next.enforcement());
-  }
-
-  /**
-   * A frozen plan may be older than its sites. A recovery must fence them all, and may name any.
-   */
-  private static Plan withAddedSites(PlanState state, Plan current, Plan next) {
-    if (state.phase() != Phase.FROZEN) {
-      return current;
-    }
-    Map<SiteName, Site> sites = new TreeMap<>(next.sites());
-    sites.putAll(current.sites());
-    return current.withSites(sites);
-  }
-
-  /** The plan in force with new credentials and time-outs, and with new shields if it is stuck. */
-  private static Plan harmlessPart(PlanState state, Plan next) {
-    return mergeSites(
-        state.plan(),
-        next,
-        (site, later) -> {
-          List<Target> targets = new ArrayList<>();
-          for (Target target : site.targets()) {
-            targets.add(
-                later
-                    .target(target.name())
-                    .filter(each -> each.device().equals(target.device()))
-                    .map(target::withAccessOf)
-                    .orElse(target));
-          }
-          if (takesCorrections(state)) {
-            later.shields().stream()
-                .filter(
-                    shield ->
-                        site.target(shield.name()).isEmpty()
-                            && !state.plan().devices().contains(shield.device()))
-                .forEach(targets::add);
-          }
-          // Kept in Git's order, so that a plan with nothing else changed equals Git's.
-          targets.sort(Comparator.comparingInt(target -> later.targets().indexOf(target)));
-          return Set.copyOf(targets).equals(Set.copyOf(site.targets()))
-              ? site
-              : site.withTargets(targets);
-        });
-  }
-
-  private static Plan mergeSites(Plan current, Plan next, BiFunction<Site, Site, Site> merge) {
     Map<SiteName, Site> sites = new TreeMap<>(current.sites());
-    next.sites()
-        .forEach(
-            (name, later) -> sites.computeIfPresent(name, (key, site) -> merge.apply(site, later)));
-    return current.withSites(sites);
+    sites.replaceAll((name, site) -> next.sites().getOrDefault(name, site));
+    Plan merged = current.withSites(sites);
+    return next.observesOnly() ? merged : merged.withEnforcement(next.enforcement());
   }
 
   private static void setHeld(Draft draft, List<Finding> holds) {

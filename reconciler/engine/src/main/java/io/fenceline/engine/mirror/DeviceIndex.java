@@ -2,9 +2,12 @@ package io.fenceline.engine.mirror;
 
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.records.Stored;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -14,6 +17,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Which plans in force have each device. */
@@ -22,9 +26,32 @@ final class DeviceIndex {
   private final Map<String, Map<PlanName, Boolean>> holders = new ConcurrentHashMap<>();
 
   /**
+   * The plans with a decommissioned site, which gives up any device that Git puts to another use.
+   */
+  private final Set<PlanName> decommissioning = ConcurrentHashMap.newKeySet();
+
+  private volatile Committed committed = new Committed(null, Map.of());
+
+  /** The plans that have each device in an accepted commit. Built only when a plan needs it. */
+  private record Committed(@Nullable String commit, Map<String, List<Plan>> byDevice) {}
+
+  Set<PlanName> decommissioning() {
+    return Collections.unmodifiableSet(decommissioning);
+  }
+
+  /**
    * Returns whether the plan gave up or began to share a device that another may be waiting for.
    */
   boolean update(PlanEntry before, PlanEntry after) {
+    if (after
+        .state()
+        .filter(
+            state -> state.sites().values().stream().anyMatch(site -> site.decommission() != null))
+        .isPresent()) {
+      decommissioning.add(after.name());
+    } else {
+      decommissioning.remove(after.name());
+    }
     if (Objects.equals(inForce(before), inForce(after))) {
       return false;
     }
@@ -77,6 +104,61 @@ final class DeviceIndex {
         .filter(state -> state.phase() == Phase.FROZEN)
         .map(state -> heldByOthers(entry, devices(entry), state.plan()))
         .orElse(Map.of());
+  }
+
+  /**
+   * The devices that another plan has, in force or in Git, of the sites that Git has dropped from a
+   * retired plan or after they were decommissioned.
+   */
+  Map<String, PlanName> reused(PlanEntry entry, Plan wanted, Content content) {
+    PlanState state = entry.state().orElse(null);
+    if (state == null
+        || (state.phase() == Phase.RETIRED
+            ? wanted.retired()
+            : !decommissioning.contains(entry.name()))) {
+      return Map.of();
+    }
+    Set<String> dropped =
+        state.plan().sites().values().stream()
+            .filter(site -> !wanted.sites().containsKey(site.name()))
+            .filter(
+                site ->
+                    state.phase() == Phase.RETIRED
+                        || state.site(site.name()).decommission() != null)
+            .flatMap(site -> site.targets().stream())
+            .map(Target::device)
+            .collect(Collectors.toSet());
+    Map<String, PlanName> reused = heldByOthers(entry, dropped, state.plan());
+    for (String device : dropped) {
+      committed(content).getOrDefault(device, List.of()).stream()
+          .filter(other -> !other.name().equals(entry.name()))
+          .filter(other -> !(other.shares(device) && state.plan().shares(device)))
+          .findFirst()
+          .ifPresent(other -> reused.put(device, other.name()));
+    }
+    return reused;
+  }
+
+  private Map<String, List<Plan>> committed(Content content) {
+    Committed known = committed;
+    String commit = content.source().acceptedCommit();
+    if (!Objects.equals(known.commit(), commit)) {
+      Map<String, List<Plan>> byDevice = new HashMap<>();
+      content.plans().values().stream()
+          .map(Content.Spec::plan)
+          .filter(plan -> !plan.retired())
+          .forEach(
+              plan ->
+                  plan.devices()
+                      .forEach(
+                          device ->
+                              byDevice
+                                  .computeIfAbsent(device, same -> new ArrayList<>())
+                                  .add(plan)));
+      known = new Committed(commit, byDevice);
+      committed = known;
+    }
+    return known.byDevice();
   }
 
   private Map<String, PlanName> heldByOthers(PlanEntry entry, Set<String> devices, Plan asking) {

@@ -47,6 +47,7 @@ public final class Mirror {
   private final SurveyBoard surveys = new SurveyBoard();
   private final EvacuationBoard evacuations = new EvacuationBoard();
   private final DeviceIndex devices = new DeviceIndex();
+  private final SecretIndex secrets = new SecretIndex();
   private final SharedDevices shared = new SharedDevices();
   private volatile Roster roster;
   private volatile Content content = Content.NONE;
@@ -188,7 +189,6 @@ public final class Mirror {
     Roster nodes = roster;
     Duration now = clock.now();
     Leadership leader = nodes.leader();
-    Plan wanted = desired == null ? null : desired.plan();
     Waymark lost = lost(entry, nodes.storeId());
     Map<Tick, Duration> ages = new HashMap<>();
     entry.timers().forEach((tick, seen) -> ages.put(tick, now.minus(seen)));
@@ -204,13 +204,25 @@ public final class Mirror {
         nodes.hearing().lastOutage(),
         lost.generation(),
         lost.tick(),
-        wanted == null || wanted.retired()
-            ? devices.inherited(entry)
-            : devices.taken(entry, wanted),
+        taken(entry, desired),
         sharers,
         entry.arming(),
         clock.wallClock(),
         now);
+  }
+
+  private Map<String, PlanName> taken(PlanEntry entry, Facts.@Nullable Desired desired) {
+    Plan wanted = desired == null ? null : desired.plan();
+    if (desired == null || wanted == null) {
+      return devices.inherited(entry);
+    }
+    Map<String, PlanName> taken =
+        new TreeMap<>(wanted.retired() ? devices.inherited(entry) : devices.taken(entry, wanted));
+    taken.putAll(devices.reused(entry, wanted, content));
+    Optional<PlanName> neverRead =
+        plans.unreadable().stream().filter(name -> plan(name).stored() == null).findFirst();
+    taken.putAll(secrets.taken(entry, wanted, desired.commit(), neverRead));
+    return taken;
   }
 
   /** How far this node has seen a plan get, and any other that has found the store behind. */
@@ -286,6 +298,9 @@ public final class Mirror {
     Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan, content);
     affected.addAll(changed.keySet());
     everyPlan |= publish(changed.values());
+    if (!Objects.equals(earlier.source().accepted(), content.source().accepted())) {
+      affected.addAll(devices.decommissioning());
+    }
     evacuations.apply(evacuated, now);
     // Last, so that a reader who finds the view current also finds what came before the report.
     roster = nodes;
@@ -307,6 +322,7 @@ public final class Mirror {
     boolean released = false;
     for (PlanEntry entry : entries) {
       released |= devices.update(plan(entry.name()), entry);
+      secrets.update(plan(entry.name()), entry);
       plans.put(entry);
     }
     return released;

@@ -8,6 +8,7 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Attempt;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Outcome;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.records.Firing;
@@ -33,6 +34,12 @@ final class SharedDevices {
   private final Map<String, DeviceView> views = new ConcurrentHashMap<>();
 
   private final Map<PlanName, Set<String>> firedBy = new HashMap<>();
+
+  /**
+   * The plans whose record this node could never read, and that Git lacks. They may be on any host.
+   */
+  private final Set<PlanName> unplaced = ConcurrentHashMap.newKeySet();
+
   private Content lastContent = Content.NONE;
 
   DeviceView view(String device) {
@@ -47,6 +54,7 @@ final class SharedDevices {
       Map<PlanName, Stake> stakes =
           new TreeMap<>(views.getOrDefault(alias(target), DeviceView.NONE).stakes());
       stakes.putAll(own.stakes());
+      unplaced.forEach(name -> stakes.put(name, unknown(name)));
       stakes.remove(plan.name());
       Sharers.Change change = own.change();
       found.put(
@@ -78,7 +86,10 @@ final class SharedDevices {
           .filter(entry -> entry.stored() == null && !changed.containsKey(entry.name()))
           .forEach(entries::add);
     }
+    boolean everyDevice = false;
     for (PlanEntry entry : entries) {
+      everyDevice |=
+          isUnplaced(entry, content) ? unplaced.add(entry.name()) : unplaced.remove(entry.name());
       Map<String, Stake> stakes = stakes(entry, content);
       stakes(before.apply(entry.name()), lastContent).keySet().stream()
           .filter(key -> !stakes.containsKey(key))
@@ -108,7 +119,32 @@ final class SharedDevices {
           }
           views.compute(key, (same, was) -> view.equals(DeviceView.NONE) ? null : view);
         });
+    if (everyDevice) {
+      views.values().forEach(view -> affected.addAll(view.stakes().keySet()));
+    }
     return affected;
+  }
+
+  private static boolean isUnplaced(PlanEntry entry, Content content) {
+    return entry.stored() == null
+        && entry.faults().containsKey(Keys.plan(entry.name()))
+        && content.live(entry.name()).isEmpty();
+  }
+
+  private static Stake unknown(PlanName plan) {
+    return new Stake(
+        plan,
+        Stake.Hold.UNKNOWN,
+        null,
+        false,
+        false,
+        false,
+        false,
+        false,
+        false,
+        false,
+        Tick.ZERO,
+        false);
   }
 
   private DeviceView draft(Map<String, DeviceView> next, String key) {
