@@ -34,6 +34,21 @@ class DamagedNeighbourTest extends OnAnEstate {
   }
 
   @Test
+  void norOnARestartedNodeWhenItsFileIsGone() {
+    adopt(List.of("name=erp shared=true", "name=crm shared=true"));
+    sim.repository().commit(List.of(Blueprint.DEFAULT.with(List.of("shared=true")).plan()));
+    pass(5);
+    damage(true);
+
+    blockOnTheDevice(Blueprint.PLAN);
+
+    assertThat(sim.world().host(DC1).isUp()).isTrue();
+    assertThat(node().status(Blueprint.PLAN).orElseThrow().attention())
+        .extracting(Finding::message)
+        .anyMatch(message -> message.contains("crm's owner is not known"));
+  }
+
+  @Test
   void norBetweenTheRecordsDeletionAndTheFreeze() {
     // Plans are decided in the order of their names.
     adopt(List.of("name=erp shared=true", "name=wiki shared=true"));

@@ -10,6 +10,7 @@ public record Danger(PlanName plan, Code code, String message) {
     MOVES,
     CANNOT_FAIL_OVER,
     ENDS_ENFORCEMENT,
+    SENDS_SECRET,
     WEAKENS_FENCING,
     WEAKENS_SHIELD,
     CHANGES_DEVICE,

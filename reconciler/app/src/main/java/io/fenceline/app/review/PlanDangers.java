@@ -1,13 +1,18 @@
 package io.fenceline.app.review;
 
 import io.fenceline.app.review.Danger.Code;
+import io.fenceline.core.command.Seconds;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Move;
 import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SecretUse;
 import io.fenceline.core.plan.SelfFence;
+import io.fenceline.core.plan.Site;
+import io.fenceline.core.plan.Target;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The dangers that two versions of a plan show by themselves, with no live state. */
@@ -29,7 +34,9 @@ final class PlanDangers {
     found.enforcement();
     if (!after.retired()) {
       found.move();
+      found.secrets();
       found.automation();
+      found.drift();
       found.selfFencing();
       found.dangers.addAll(SiteDangers.between(before, after));
     }
@@ -113,10 +120,52 @@ final class PlanDangers {
         Code.RISKS_DATA,
         "may lose more in a failover: the lag allowed rises from %d to %d bytes"
             .formatted(before.failover().maxLagBytes(), after.failover().maxLagBytes()));
-    boolean fenced = before.fencing().onDrift() == Fencing.OnDrift.FENCE;
-    boolean fences = after.fencing().onDrift() == Fencing.OnDrift.FENCE;
-    add(fences && !fenced, Code.ARMS, "starts fencing any other site that is found running");
-    add(fenced && !fences, Code.DISARMS, "no longer fences another site that is found running");
+    add(
+        after.failover().maxLoss().compareTo(before.failover().maxLoss()) > 0,
+        Code.RISKS_DATA,
+        "may lose more in a failover: max_loss_seconds rises from %s to %s"
+            .formatted(
+                Seconds.of(before.failover().maxLoss()), Seconds.of(after.failover().maxLoss())));
+    add(
+        was && is && after.failover().cooldown().compareTo(before.failover().cooldown()) < 0,
+        Code.ARMS,
+        "may fail over again sooner");
+  }
+
+  private void drift() {
+    Fencing.OnDrift was = before.fencing().onDrift();
+    Fencing.OnDrift is = after.fencing().onDrift();
+    boolean stronger = is == Fencing.OnDrift.FENCE || was == Fencing.OnDrift.ALERT;
+    add(
+        was != is,
+        stronger ? Code.ARMS : Code.DISARMS,
+        switch (is) {
+          case ALERT -> "no longer fences another site that is found running";
+          case DEMOTE ->
+              stronger
+                  ? "starts fencing the workload of a second writer, never its power"
+                  : "fences only the workload of a second writer, and no longer its power";
+          case FENCE -> "starts fencing any other site that is found running, by power if need be";
+        });
+  }
+
+  private void secrets() {
+    Set<SecretUse> earlier = SecretUse.in(before);
+    for (Site site : after.sites().values()) {
+      for (Target target : site.targetsAndProbe()) {
+        SecretUse.by(after, site, target).stream()
+            .filter(use -> !earlier.contains(use))
+            .map(SecretUse::secret)
+            .distinct()
+            .forEach(
+                secret ->
+                    add(
+                        true,
+                        Code.SENDS_SECRET,
+                        "has %s/%s send the secret %s to a destination or program that it did not go to before; unless it is bound there already, that waits for an admin's approval"
+                            .formatted(site.name(), target.name(), secret)));
+      }
+    }
   }
 
   private void selfFencing() {

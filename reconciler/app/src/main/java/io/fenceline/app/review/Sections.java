@@ -227,6 +227,10 @@ public final class Sections {
           "This takes it that the new settings of %s work. Nothing has tried them: run fenceline check after merging."
               .formatted(String.join(", ", live.unread())));
     }
+    if (live.unread().stream().anyMatch(target -> target.startsWith(live.owner() + "/"))) {
+      points.add(
+          "New settings of the owner's workload or probe apply only once they have read it as running.");
+    }
   }
 
   private static void findings(String title, List<Finding> findings, List<String> points) {

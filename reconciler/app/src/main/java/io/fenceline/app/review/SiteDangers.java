@@ -7,6 +7,7 @@ import io.fenceline.app.source.Network;
 import io.fenceline.core.plan.Fencing;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.SettingKinds;
 import io.fenceline.core.plan.Shield;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.Target;
@@ -97,7 +98,7 @@ final class SiteDangers {
     if (unread && after.fencing().onDrift() == Fencing.OnDrift.FENCE && !after.observesOnly()) {
       add(
           Code.ACTS_AT_ONCE,
-          "may fence %s at once, power included: with on_drift: fence, it is enough that the site is not the owner and a new target reads as not fenced"
+          "may fence %s as soon as it applies, power included: with on_drift: fence, it is enough that the site is not the owner and a new target reads as not fenced"
               .formatted(site.name()));
     }
   }
@@ -135,6 +136,14 @@ final class SiteDangers {
       add(
           Code.CHANGES_DEVICE,
           "points " + label + " at another device; make sure that it is " + site.name() + "'s");
+    }
+    if (target.proves()
+        && later.device().equals(target.device())
+        && (later.runOn() != target.runOn()
+            || !SettingKinds.decidingProof(later).equals(SettingKinds.decidingProof(target)))) {
+      add(
+          weakens,
+          "changes the settings or the place of " + label + ", and so what counts as proof");
     }
     if (target.isShield()) {
       shield(label, site, target, later);

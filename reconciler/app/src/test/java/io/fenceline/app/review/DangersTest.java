@@ -72,6 +72,10 @@ class DangersTest {
           0/24                        | 0/25                                    | WEAKENS_SHIELD                   |
           [198.51.100.1]              | [198.51.100.1, 198.51.100.2]            | WEAKENS_SHIELD                   |
           on_drift: alert             | on_drift: fence                         | ARMS                             | DISARMS
+          on_drift: alert             | on_drift: demote                        | ARMS                             | DISARMS
+          max_lag_bytes: 100          | max_lag_bytes: 100, max_loss_seconds: 99 | RISKS_DATA                      |
+          detect_seconds: 5           | detect_seconds: 5, cooldown_seconds: 9  | ARMS                             |
+          command: bmc1               | command: bmc1, secrets: {API_TOKEN: {secret: bmc}} | SENDS_SECRET          |
           enabled: true               | enabled: false                          | DISARMS                          | ARMS
           after_seconds: 60           | after_seconds: 9                        | ARMS                             |
           after_seconds: 60           | after_seconds: 60, backs_failover: true | ARMS                             | DISARMS
@@ -104,6 +108,15 @@ class DangersTest {
               codes(read(PLAN.replace("alert", "fence")), read(changed.replace("alert", "fence"))))
           .isEqualTo("CHANGES_DEVICE ACTS_AT_ONCE");
     }
+  }
+
+  @Test
+  void goingFromFenceToDemoteDisarms() throws IOException {
+    Plan fence = read(PLAN.replace("alert", "fence"));
+    Plan demote = read(PLAN.replace("alert", "demote"));
+
+    assertThat(codes(fence, demote)).isEqualTo("DISARMS");
+    assertThat(codes(demote, fence)).isEqualTo("ARMS");
   }
 
   private static String codes(Plan before, Plan after) {

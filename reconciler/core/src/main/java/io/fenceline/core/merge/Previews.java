@@ -55,7 +55,7 @@ public final class Previews {
     actions.removeAll(anyway);
 
     PlanState after = decision.state();
-    if (Trials.areAwaited(new Situation(after, wanted))) {
+    if (Trials.areAwaited(after)) {
       Decision tried = Decider.decide(Assumptions.answering(state.plan(), after), wanted, null);
       List<String> further = new ArrayList<>(actions(tried));
       further.removeAll(anyway);

@@ -8,6 +8,7 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Sync;
 import io.fenceline.core.sync.KeptSites;
+import io.fenceline.core.sync.Trials;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,9 @@ public record Progress(Stage stage, String detail) {
     Sync sync = state.sync();
     Move move = wanted.move();
     boolean inForce = KeptSites.isInForce(state, wanted);
-    if (!Objects.equals(move, sync.seenMove()) || (!inForce && sync.held().isEmpty())) {
+    if (!Objects.equals(move, sync.seenMove())
+        || (!inForce && sync.held().isEmpty())
+        || (state.operation() == null && Trials.areAwaited(state))) {
       return new Progress(Stage.ARRIVING, "");
     }
     Sync.MoveRun run = sync.moveRun();

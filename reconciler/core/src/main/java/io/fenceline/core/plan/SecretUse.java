@@ -81,9 +81,11 @@ public record SecretUse(
     return target.withSettings(new Settings(values));
   }
 
-  /** A PostgreSQL standby logs in to whichever other site is the owner. */
+  /**
+   * A PostgreSQL standby logs in to whichever other site is the owner. A trial only reads its own.
+   */
   private static List<Settings> peers(Plan plan, Site site, Target target) {
-    if (!target.driver().equals(POSTGRES)) {
+    if (!target.driver().equals(POSTGRES) || !target.isFence()) {
       return List.of();
     }
     return plan.sitesOtherThan(site.name()).stream()

@@ -50,7 +50,7 @@ public final class Moves {
       return false;
     }
     // Whether the rest of its commit applies is not known yet. Requests are served meanwhile.
-    if (draft.state().operation() == null && Trials.areAwaited(draft)) {
+    if (draft.state().operation() == null && Trials.areAwaited(draft.state())) {
       return false;
     }
     Origin origin =

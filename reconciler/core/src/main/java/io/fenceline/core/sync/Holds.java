@@ -115,12 +115,15 @@ final class Holds {
             "it gives "
                 + site.name()
                 + " a device that has not been read, which on_drift may fence at once");
-      } else if (situation.plan().fencing().onDrift() != Fencing.OnDrift.FENCE
+      } else if (!fencesDrift(situation.plan())
+          && situation.state().sync().unapprovedFences().contains(site.name())
           && !situation.at(before).verdict().isFenced()
           && !situation.at(before).owesFence()) {
         askApproval(
             site.name(),
-            "it turns to on_drift: fence while " + site.name() + " does not read as fenced");
+            "it starts fencing drift while "
+                + site.name()
+                + ", whose fences no admin has approved, does not read as fenced");
       }
     }
   }

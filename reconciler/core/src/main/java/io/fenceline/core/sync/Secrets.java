@@ -37,7 +37,9 @@ public final class Secrets {
    */
   public static void withholdFromNewPlan(Draft draft) {
     Map<String, PlanName> taken = draft.facts().takenDevices();
+    // The facts are from before this decision, which may have answered an approval since.
     if (taken.isEmpty()
+        || draft.reply() != null
         || SecretUse.in(draft.plan()).stream()
             .noneMatch(use -> taken.containsKey(takenKey(use.secret())))) {
       return;

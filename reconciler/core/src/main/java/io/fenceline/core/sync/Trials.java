@@ -11,6 +11,7 @@ import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Evidence;
+import io.fenceline.core.state.PlanState;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Place;
 import java.util.List;
@@ -24,11 +25,13 @@ public final class Trials {
   private Trials() {}
 
   /** Whether a trial has started, and its first reading is on its way. */
-  public static boolean areAwaited(Situation situation) {
-    return situation
-        .owner()
-        .filter(owner -> owner.site().trials().stream().anyMatch(trial -> isAwaited(owner, trial)))
-        .isPresent();
+  public static boolean areAwaited(PlanState state) {
+    return state.plan().sites().values().stream()
+        .anyMatch(
+            site ->
+                site.trials().stream()
+                    .anyMatch(
+                        trial -> state.site(site.name()).target(trial.name()).evidence() == null));
   }
 
   /** Whether a version of the plan needs a trial that can be read and has not been. */
@@ -56,8 +59,9 @@ public final class Trials {
                 plain.withSite(
                     site.withTrials(
                         needed(site, next).stream()
-                            .filter(target -> Secrets.areBound(situation.state(), site, target))
                             .map(Target::asTrial)
+                            .filter(trial -> situation.at(site).canReach(trial, Action.CHECK))
+                            .filter(trial -> Secrets.areBound(situation.state(), site, trial))
                             .toList())))
         .orElse(plain);
   }
@@ -104,10 +108,6 @@ public final class Trials {
                 + Next.check(plan, owner.name())
                 + "; "
                 + ifDown);
-  }
-
-  private static boolean isAwaited(SiteEvidence owner, Target trial) {
-    return owner.of(trial).evidence() == null && owner.canReach(trial, Action.CHECK);
   }
 
   private static Optional<Evidence> reading(SiteEvidence site, Target trial) {

@@ -144,6 +144,7 @@ final class SharedDevices {
         false,
         false,
         Tick.ZERO,
+        false,
         false);
   }
 

@@ -1,0 +1,123 @@
+package io.fenceline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Reply;
+import io.fenceline.core.merge.Progress;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Target;
+import io.fenceline.core.state.Phase;
+import io.fenceline.sim.world.Blueprint;
+import java.util.List;
+import java.util.Objects;
+import org.junit.jupiter.api.Test;
+
+/** A site that may be active stays in force when Git drops it. */
+class KeptSiteTest extends OnEditedPlan {
+  private static final PlanName CRM = new PlanName("crm");
+  private static final Plan ONLY_DC2 = plan("sites=dc2");
+
+  @Test
+  void theCommitCountsAsAppliedAndTheSiteGoesOnceItIsFenced() {
+    decommission();
+    commit(ONLY_DC2);
+
+    assertThat(held()).isEmpty();
+    assertThat(state().sync().commit()).isEqualTo("c2");
+    assertThat(Progress.of("c2", ONLY_DC2, state())).isEqualTo(Progress.APPLIED);
+    assertThat(state().site(DC1).exposure().debt()).isNotNull();
+    assertThat(sim.world().at(Blueprint.PLAN, DC2).isShieldUp()).isTrue();
+
+    sim.world().host(DC1).setPartitioned(false);
+    pass(90);
+    assertThat(state().plan()).isEqualTo(ONLY_DC2);
+  }
+
+  @Test
+  void itsNetworksAreRefusedUnlessTheyAreReleasedOrTheShieldedSitesOwn() {
+    Plan plan = plan();
+    commit(plan.withSite(plan.site(DC1).withNetworks(List.of("10.1.0.0/16", "10.9.0.0/16"))));
+    decommission("10.9.0.0/16");
+    assertThat(held()).isEmpty();
+    assertThat(refusedAtDc2()).containsExactly("10.1.0.0/16");
+
+    commit(ONLY_DC2.withSite(ONLY_DC2.site(DC2).withNetworks(List.of("10.1.0.0/17"))));
+    assertThat(held()).isEmpty();
+    assertThat(refusedAtDc2()).containsExactly("10.1.128.0/17");
+  }
+
+  @Test
+  void itGivesUpADeviceThatAnotherPlanTakes() {
+    decommission();
+    commit(ONLY_DC2);
+    sim.deploy(CRM, DC2);
+    commit(ONLY_DC2, plan("name=crm", "initial_owner=dc2", "dc2.targets=db,edge"));
+    int before = sim.chronicle().calls().size();
+    pass(90);
+
+    assertThat(state().site(DC1).exposure().debt()).isNotNull();
+    assertThat(sim.chronicle().calls().stream().skip(before))
+        .noneMatch(
+            task -> task.plan().equals(Blueprint.PLAN) && task.target().device().equals("dc1/bmc"));
+    assertThat(node().status(CRM).orElseThrow().attention())
+        .noneMatch(finding -> finding.message().contains("still has the device"));
+    assertThat(sim.halts()).isEmpty();
+  }
+
+  @Test
+  void itOutlastsRetirementALostStoreAndARevival() {
+    decommission();
+    commit(plan("sites=dc2", "retired=true"));
+    approve();
+    assertThat(state().phase()).isEqualTo(Phase.RETIRED);
+    List<String> file = backup();
+    wipe();
+    restore(file, ORDER);
+    assertThat(state().phase()).isEqualTo(Phase.RETIRED);
+    commit(ONLY_DC2);
+
+    assertThat(state().phase()).isEqualTo(Phase.FROZEN);
+    assertThat(state().site(DC1).exposure().debt()).isNotNull();
+    assertThat(state().site(DC1).decommission()).isNotNull();
+  }
+
+  @Test
+  void itComesBackInARestore() {
+    decommission();
+    commit(ONLY_DC2);
+    List<String> file = backup();
+    wipe();
+    restore(file, ORDER);
+    pass(5);
+
+    assertThat(held()).isEmpty();
+    assertThat(state().site(DC1).exposure().debt()).isNotNull();
+    assertThat(state().site(DC1).decommission()).isNotNull();
+  }
+
+  @Test
+  void aRevivedNameNeverFiresADeviceThatAnotherPlanHas() {
+    commit(plan("retired=true"));
+    sim.deploy(CRM, DC1);
+    commit(ONLY_DC2, plan("name=crm", "dc2.targets=db,edge"));
+
+    assertThat(state().plan().site(DC1).provers())
+        .extracting(Target::name)
+        .containsExactly(Blueprint.DATABASE);
+    assertThat(sim.state(CRM).orElseThrow().phase()).isEqualTo(Phase.ACTIVE);
+  }
+
+  private void decommission(String... released) {
+    leaveADebtAtDc1();
+    assertThat(submit(new Command.Decommission(DC1, List.of(released))).kind())
+        .isEqualTo(Reply.Kind.ACCEPTED);
+    pass(2);
+  }
+
+  private List<String> refusedAtDc2() {
+    Plan plan = state().plan();
+    return Objects.requireNonNull(plan.perimeter(DC2, plan.site(DC2).shields().get(0))).reject();
+  }
+}

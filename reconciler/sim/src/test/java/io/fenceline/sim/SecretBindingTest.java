@@ -1,0 +1,181 @@
+package io.fenceline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.core.command.Command;
+import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.SecretUse;
+import io.fenceline.core.state.Phase;
+import io.fenceline.engine.records.Keys;
+import io.fenceline.sim.world.Blueprint;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** No call carries a secret to a destination that only Git has named. */
+class SecretBindingTest extends OnEditedPlan {
+  private static final PlanName CRM = new PlanName("crm");
+  private static final PlanName WIKI = new PlanName("wiki");
+
+  @BeforeEach
+  void bindTheSecret() {
+    sim.deploy(CRM, DC1);
+    sim.deploy(WIKI, DC1);
+    commit(sending("db", "home"));
+    assertThat(held()).anyMatch(hold -> hold.contains("the secret db, which is new to this plan"));
+    assertThat(sent()).isEmpty();
+    approve();
+    assertThat(held()).isEmpty();
+    assertThat(sent()).containsExactly("db to home");
+  }
+
+  @Test
+  void aNewDestinationGetsNoTrialReadingUntilItIsApproved() {
+    commit(sending("db", "away"));
+    submit(new Command.CheckSite(DC1, null));
+    pass(30);
+
+    assertThat(held()).anyMatch(hold -> hold.contains("dc1/db would send the secret db"));
+    assertThat(sent()).containsExactly("db to home");
+    approve();
+    assertThat(state().plan()).isEqualTo(sending("db", "away"));
+  }
+
+  @Test
+  void approvingTheDestinationDoesNotSkipTheTrial() {
+    Plan mistyped = sending("db", "home", "dc1.db_port=wrong");
+    commit(mistyped);
+
+    assertThat(approve().message()).contains("applies once its new settings have read");
+    assertThat(held()).singleElement().asString().contains("it runs on another port");
+    approve();
+    assertThat(state().plan()).isEqualTo(mistyped);
+  }
+
+  @Test
+  void anotherSecretIsNoCredentialThatAppliesAtOnce() {
+    sim.world().host(DC1).cutMains();
+    pass(5);
+    submit(Command.Failover.unplanned(DC2));
+    commit(sending("other", "home"));
+
+    assertThat(state().operation()).isNotNull();
+    assertThat(SecretUse.in(state().plan())).extracting(SecretUse::secret).containsExactly("db");
+  }
+
+  @Test
+  void aTimeOutNeedsNoApproval() {
+    commit(sending("db", "home", "timeout=7"));
+
+    assertThat(state().plan()).isEqualTo(sending("db", "home", "timeout=7"));
+  }
+
+  @Test
+  void aNewPlanWaitsEvenWhenTheFirstHasDroppedTheSecretAndRetired() {
+    commit(plan());
+    approve();
+    commit(plan("retired=true"));
+    assertThat(state().phase()).isEqualTo(Phase.RETIRED);
+    commit(other(CRM, "away"));
+
+    assertThat(phase(CRM)).isEqualTo(Phase.PENDING);
+    assertThat(held(CRM)).singleElement().asString().contains("in plan erp");
+    assertThat(sent()).containsExactly("db to home");
+    result(sim.submit(node(), CRM, new Command.Approve(null)));
+    pass(10);
+    assertThat(phase(CRM)).isEqualTo(Phase.ACTIVE);
+    assertThat(sent()).contains("db to away");
+  }
+
+  @Test
+  void aNewPlanMayUseTheBoundDestination() {
+    commit(sending("db", "home"), other(CRM, "home"));
+
+    assertThat(phase(CRM)).isEqualTo(Phase.ACTIVE);
+  }
+
+  @Test
+  void thePlansOfOneCommitMayAllNameANewSecret() {
+    commit(
+        sending("db", "home"),
+        sending("fresh", "one", "name=crm", "targets=db,edge"),
+        sending("fresh", "two", "name=wiki", "targets=db,edge"));
+
+    assertThat(List.of(phase(CRM), phase(WIKI))).containsOnly(Phase.ACTIVE);
+  }
+
+  @Test
+  void aRetiredNameComesBackWithoutItsSecrets() {
+    commit(sending("db", "home", "retired=true"));
+    commit(sending("db", "away"));
+
+    assertThat(state().phase()).isEqualTo(Phase.FROZEN);
+    assertThat(sent()).containsExactly("db to home");
+    approve();
+    assertThat(state().plan()).isEqualTo(sending("db", "away"));
+  }
+
+  @Test
+  void aBindingThatNoTargetHasComesBackInARestore() {
+    commit(plan());
+    approve();
+    List<String> file = backup();
+    wipe();
+    restore(file, ORDER);
+    commit(plan(), other(CRM, "away"));
+
+    assertThat(held(CRM)).singleElement().asString().contains("in plan erp");
+    assertThat(sent()).containsExactly("db to home");
+  }
+
+  @Test
+  void aRecordThatCannotBeReadMayHaveBoundAnySecret() {
+    sim.damage(Keys.plan(Blueprint.PLAN), "{");
+    sim.seats().forEach(Seat::kill);
+    sim.seats().forEach(Seat::start);
+    pass(10);
+    commit(other(CRM, "away"));
+
+    assertThat(phase(CRM)).isEqualTo(Phase.PENDING);
+    assertThat(sent()).containsExactly("db to home");
+  }
+
+  private Phase phase(PlanName plan) {
+    return sim.state(plan).orElseThrow().phase();
+  }
+
+  private static Plan other(PlanName name, String url) {
+    return sending("db", url, "name=" + name, "targets=db,edge");
+  }
+
+  /**
+   * The simulated drivers take the device as a setting, which would make each plan's destination
+   * its own.
+   */
+  private static Plan sending(String secret, String url, String... words) {
+    return edited(
+        plan(words),
+        DC1,
+        Blueprint.DATABASE,
+        target ->
+            with(
+                target,
+                Map.of("device", "db", "url", url, "password", Map.of("secret", secret)),
+                target.abilities()));
+  }
+
+  private List<String> sent() {
+    return sim.chronicle().calls().stream()
+        .map(task -> task.target().settings())
+        .flatMap(
+            settings ->
+                settings
+                    .section("password")
+                    .map(password -> password.text("secret") + " to " + settings.text("url"))
+                    .stream())
+        .distinct()
+        .toList();
+  }
+}
