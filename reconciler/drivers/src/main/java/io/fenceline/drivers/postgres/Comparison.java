@@ -1,7 +1,6 @@
 package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.Deadline;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.StandbyRoute;
 import java.util.Optional;
 
@@ -25,33 +24,20 @@ record Comparison(
     // A standby streams only once it has replayed the WAL that it had of its own.
     ServerState settled =
         server.awaitStandby(state -> state.exhausted() || state.receiver().isPresent(), deadline);
-    History local = server.history(settled, deadline);
-    // Read second, so that a standby that is merely following is never ahead of it.
+    LocalWal wal = server.wal(settled, deadline);
+    History local = wal.history();
     History theirs = owner.history(deadline);
-    if (!local.cluster().equals(theirs.cluster())) {
-      throw new DeviceException(
-          "the server at "
-              + owner.address()
-              + " is of another cluster ("
-              + theirs.cluster()
-              + ", and this is "
-              + local.cluster()
-              + "): check with.host and with.data_dir");
-    }
-    ControlData control = ControlData.read(instance.programs(), deadline);
-    long segmentBytes = control.segmentBytes();
-    History.Stretch shared = local.sharedWith(theirs);
-    boolean twins = areTwins(server, owner, shared, segmentBytes, deadline);
-    Lsn fork = twins ? shared.begin() : shared.end();
+    Fork found = Fork.between(wal, owner, theirs, deadline);
+    Lsn fork = found.position();
+    long segmentBytes = wal.segmentBytes();
     boolean hasArchive = !server.setting("restore_command", deadline).isEmpty();
     Optional<String> obstacle = Optional.empty();
-    if (!hasArchive && owner.hasRecycled(fork, segmentBytes, deadline)) {
+    if (found.twins() || (local.end().isPast(fork) && local.timeline() == theirs.timeline())) {
+      obstacle = Optional.of("both use one timeline number for different WAL");
+    } else if (!hasArchive && owner.hasRecycled(fork, segmentBytes, deadline)) {
       obstacle = Optional.of("the owner no longer has the WAL from " + fork);
     } else if (local.end().isPast(fork)) {
-      obstacle =
-          twins || local.timeline() == theirs.timeline()
-              ? Optional.of("both call their timeline " + local.timeline())
-              : rewindObstacle(control, owner, deadline);
+      obstacle = rewindObstacle(ControlData.read(instance.programs(), deadline), owner, deadline);
     }
     return new Comparison(local, theirs, fork, obstacle, segmentBytes, hasArchive);
   }
@@ -72,24 +58,6 @@ record Comparison(
     return divergedBytes() == 0
         ? new StandbyRoute(StandbyRoute.Kind.REJOIN, difference)
         : new StandbyRoute(StandbyRoute.Kind.REWIND, difference + "; it needs a rewind");
-  }
-
-  /** Two servers promoted at one position write equal history files; their first records differ. */
-  private static boolean areTwins(
-      LocalServer server,
-      Owner owner,
-      History.Stretch shared,
-      long segmentBytes,
-      Deadline deadline) {
-    if (shared.timeline() <= 1) {
-      return false;
-    }
-    String mine = server.psql(deadline).opening(shared, segmentBytes, deadline);
-    String theirs =
-        owner
-            .ifAdmitted(() -> owner.superuser().opening(shared, segmentBytes, deadline))
-            .orElse("");
-    return !mine.isEmpty() && !theirs.isEmpty() && !mine.equals(theirs);
   }
 
   private static Optional<String> rewindObstacle(

@@ -3,7 +3,7 @@ package io.fenceline.drivers.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.ConfigurationException;
 import java.net.URLDecoder;
 import java.util.Collections;
 import java.util.List;
@@ -43,7 +43,7 @@ record Conninfo(Map<String, String> values) {
           Objects.requireNonNullElse(pair.group(2), pair.group(3)).replaceAll("\\\\(.)", "$1"));
     }
     if (!text.substring(end).isBlank()) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           "cannot read this server's primary_conninfo: write it as key=value pairs");
     }
     return new Conninfo(values);

@@ -37,10 +37,6 @@ record ControlData(String report) {
     return Long.parseLong(field("Latest checkpoint's TimeLineID"));
   }
 
-  long segmentBytes() {
-    return Long.parseLong(field("Bytes per WAL segment"));
-  }
-
   /** Whether the WAL names every page that changed, as pg_rewind needs. */
   boolean logsEveryPage() {
     return field("wal_log_hints setting").equals("on")

@@ -8,6 +8,7 @@ import io.fenceline.driver.DeviceException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -111,6 +112,17 @@ record DataDirectory(Path path) {
       return Optional.of(new String(bytes, UTF_8));
     } catch (NoSuchFileException e) {
       return Optional.empty();
+    } catch (IOException e) {
+      throw failure("read", name, e);
+    }
+  }
+
+  /** Part of a file; empty if there is no such file. */
+  byte[] readBytes(String name, long offset, int length) {
+    try (FileChannel file = FileChannel.open(path.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
+      return Channels.newInputStream(file.position(offset)).readNBytes(length);
+    } catch (NoSuchFileException e) {
+      return new byte[0];
     } catch (IOException e) {
       throw failure("read", name, e);
     }

@@ -26,7 +26,31 @@ record History(String cluster, List<Stretch> stretches) {
       begin = switched;
     }
     stretches.add(new Stretch(timeline, begin, end));
-    return new History(cluster, List.copyOf(stretches));
+    return new History(cluster, stretches).upTo(end);
+  }
+
+  /** The history as it was, or will be without a change of timeline, at a position. */
+  History upTo(Lsn end) {
+    List<Stretch> kept = new ArrayList<>(stretches);
+    while (kept.size() > 1 && !end.isPast(kept.get(kept.size() - 1).begin())) {
+      kept.remove(kept.size() - 1);
+    }
+    Stretch last = kept.remove(kept.size() - 1);
+    kept.add(new Stretch(last.timeline(), last.begin(), end));
+    return new History(cluster, List.copyOf(kept));
+  }
+
+  /** The file that holds a position. A timeline's first file repeats the WAL before the switch. */
+  String walFile(Lsn position, long segmentBytes) {
+    long timeline =
+        stretches.stream()
+            .filter(
+                stretch ->
+                    stretch.begin().bytes() / segmentBytes <= position.bytes() / segmentBytes)
+            .mapToLong(Stretch::timeline)
+            .max()
+            .orElse(1);
+    return String.format("%08X%s", timeline, position.segment(segmentBytes));
   }
 
   Stretch last() {
@@ -45,16 +69,16 @@ record History(String cluster, List<Stretch> stretches) {
     return stretches.stream().filter(like::startsLike).findAny();
   }
 
-  /** The last stretch that both have, cut to where the shorter ends. */
-  Stretch sharedWith(History other) {
-    Stretch shared = new Stretch(0, Lsn.START, Lsn.START);
+  /** The stretches that both seem to have, oldest first, each cut to where the shorter ends. */
+  List<Stretch> sharedWith(History other) {
+    List<Stretch> shared = new ArrayList<>();
     for (int i = 0; i < Math.min(stretches.size(), other.stretches.size()); i++) {
       Stretch mine = stretches.get(i);
       Stretch theirs = other.stretches.get(i);
       if (!mine.startsLike(theirs)) {
         break;
       }
-      shared = mine.end().isPast(theirs.end()) ? theirs : mine;
+      shared.add(mine.end().isPast(theirs.end()) ? theirs : mine);
     }
     return shared;
   }

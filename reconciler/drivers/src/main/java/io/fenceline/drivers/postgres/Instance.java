@@ -8,6 +8,7 @@ import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.NoAnswerException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** One data directory and the ways to work on it. */
 record Instance(
@@ -18,9 +19,6 @@ record Instance(
     Permit permit,
     Postmaster postmaster,
     LocalServer server) {
-  static Instance of(Settings values, Host host) {
-    return of(values, host, Permit.PLACES);
-  }
 
   static Instance of(Settings values, Host host, List<Path> permitPlaces) {
     PostgresSettings settings = new PostgresSettings(values);
@@ -34,7 +32,19 @@ record Instance(
         programs,
         permit,
         new Postmaster(settings, directory, programs, permit),
-        new LocalServer(settings, host, directory, programs));
+        new LocalServer(settings, host, directory, programs, Optional.empty()));
+  }
+
+  /** The same, with its SQL going through a session that stays open. */
+  Instance through(Session session) {
+    return new Instance(
+        settings,
+        host,
+        directory,
+        programs,
+        permit,
+        postmaster,
+        new LocalServer(settings, host, directory, programs, Optional.of(session)));
   }
 
   /** Refuses a directory that is half rewritten. */

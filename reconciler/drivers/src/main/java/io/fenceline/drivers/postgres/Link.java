@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 record Link(Conninfo conninfo, boolean fromPlan) {
   static final String PASSFILE = "fenceline.pgpass";
   static final String AUTO_CONF = "postgresql.auto.conf";
+  private static final String NO_SLOT = "primary_slot_name = '' # while Fenceline catches up";
   private static final String SUSPENDED = "primary_conninfo = ''";
 
   /** Of a running server. */
@@ -32,7 +33,9 @@ record Link(Conninfo conninfo, boolean fromPlan) {
       link = link.without("password");
     }
     Optional<String> password =
-        own.secret("replication_password", instance.host())
+        instance
+            .settings()
+            .secret("replication_password", instance.host())
             .or(
                 () ->
                     user.equals(superuser) && existing.get("password").isEmpty()
@@ -82,10 +85,29 @@ record Link(Conninfo conninfo, boolean fromPlan) {
    * earlier setting stays in place, overridden.
    */
   static void suspend(DataDirectory directory) {
+    append(directory, SUSPENDED);
+  }
+
+  static void suspendSlot(DataDirectory directory) {
+    append(directory, NO_SLOT);
+  }
+
+  static void resumeSlot(DataDirectory directory) {
+    remove(directory, NO_SLOT);
+  }
+
+  private static void append(DataDirectory directory, String line) {
     String text = directory.read(AUTO_CONF).orElse("");
-    if (!text.endsWith(SUSPENDED + "\n")) {
-      directory.write(AUTO_CONF, linesExcept(text, SUSPENDED) + SUSPENDED + "\n");
+    if (!text.endsWith(line + "\n")) {
+      directory.write(AUTO_CONF, linesExcept(text, line) + line + "\n");
     }
+  }
+
+  private static void remove(DataDirectory directory, String line) {
+    directory
+        .read(AUTO_CONF)
+        .filter(text -> text.contains(line))
+        .ifPresent(text -> directory.write(AUTO_CONF, linesExcept(text, line)));
   }
 
   /** Writes it to the configuration, which takes a reload or a start. */
@@ -99,8 +121,8 @@ record Link(Conninfo conninfo, boolean fromPlan) {
               + "primary_conninfo = '"
               + configured(directory).toString().replaceAll("['\\\\]", "$0$0")
               + "'\n");
-    } else if (text.contains(SUSPENDED)) {
-      directory.write(AUTO_CONF, linesExcept(text, SUSPENDED));
+    } else {
+      remove(directory, SUSPENDED);
     }
   }
 

@@ -20,13 +20,26 @@ import org.jspecify.annotations.Nullable;
 
 /** SQL to the server of this data directory, and to no other that may have taken its port. */
 final class LocalServer {
+  /** Keeps reads that are repeated every second out of the server's log. */
+  private static final String UNLOGGED =
+      "-c log_statement=none -c log_duration=off -c log_min_duration_statement=-1";
+
+  private static final Duration SECOND_OPINION = Duration.ofSeconds(2);
+
   private final PostgresSettings settings;
   private final Host host;
   private final DataDirectory directory;
   private final Programs programs;
+  private final Optional<Session> session;
   private volatile @Nullable String acceptedUser;
 
-  LocalServer(PostgresSettings settings, Host host, DataDirectory directory, Programs programs) {
+  LocalServer(
+      PostgresSettings settings,
+      Host host,
+      DataDirectory directory,
+      Programs programs,
+      Optional<Session> session) {
+    this.session = session;
     this.settings = settings;
     this.host = host;
     this.directory = directory;
@@ -51,6 +64,44 @@ final class LocalServer {
     return ServerState.parse(fields.subList(1, fields.size()));
   }
 
+  /**
+   * As {@link #state}, and tells a server that is down from one that the settings fail to reach.
+   */
+  ServerState stateOrDiagnosis(Deadline limit, Deadline deadline) {
+    try {
+      return state(limit);
+    } catch (NoAnswerException e) {
+      Optional<PidFile> live = PidFile.live(directory).filter(PidFile::ready);
+      if (live.isPresent()
+          && (Text.of(e).matches(".*(Connection refused|No such file|could not translate).*")
+              || answersElsewhere(live.get(), deadline))) {
+        throw new ConfigurationException(
+            "PostgreSQL is running, but not where the node connects; check with.address ("
+                + Text.of(e)
+                + ")");
+      }
+      throw e;
+    }
+  }
+
+  private boolean answersElsewhere(PidFile server, Deadline deadline) {
+    if (server.address().isEmpty()
+        || settings
+            .values()
+            .optionalText("address")
+            .filter(address -> !server.address().get().equals(address))
+            .isEmpty()) {
+      return false;
+    }
+    try {
+      new Psql(programs, psql(deadline).server().with("host", server.address()))
+          .ask(Waiting.within(deadline, SECOND_OPINION), "select 1");
+      return true;
+    } catch (DeviceException e) {
+      return e instanceof ConfigurationException;
+    }
+  }
+
   /** The first state of a standby in which it has replayed enough. */
   ServerState awaitStandby(Predicate<ServerState> replayed, Deadline deadline) {
     AtomicReference<ServerState> seen = new AtomicReference<>();
@@ -69,11 +120,26 @@ final class LocalServer {
     return Objects.requireNonNull(seen.get());
   }
 
+  LocalWal wal(ServerState state, Deadline deadline) {
+    return new LocalWal(directory, history(state, deadline), state.segmentBytes());
+  }
+
   /** Its history as far as a state that was read before. */
-  History history(ServerState state, Deadline deadline) {
+  private History history(ServerState state, Deadline deadline) {
     // Unlike a physical replication connection, this kind needs no line of its own in pg_hba.conf.
-    return new Psql(programs, psql(deadline).server().with("replication", "database"))
-        .history(Optional.of(state.end()), deadline);
+    List<String> system =
+        new Psql(programs, psql(deadline).server().with("replication", "database"))
+            .ask(deadline, "IDENTIFY_SYSTEM");
+    long timeline = Long.parseLong(system.get(1));
+    String name = String.format("pg_wal/%08X.history", timeline);
+    String file =
+        timeline == 1
+            ? ""
+            : directory
+                .read(name)
+                .orElseThrow(
+                    () -> new DeviceException(directory.path().resolve(name) + " is missing"));
+    return History.of(system.get(0), file, timeline, state.end());
   }
 
   String setting(String name, Deadline deadline) {
@@ -91,9 +157,23 @@ final class LocalServer {
         .get(0);
   }
 
+  /** What a reload would make of a setting, or its present value if no file has it. */
+  String configured(String name, Deadline deadline) {
+    return psql(deadline)
+        .ask(
+            deadline,
+            "select coalesce((select setting from pg_file_settings where lower(name) = '%1$s' order by seqno desc limit 1), current_setting('%1$s'))"
+                .formatted(name))
+        .get(0);
+  }
+
   /** Also wakes a standby from the five seconds that it sleeps between attempts to connect. */
   void reload(Deadline deadline) {
     psql(deadline).ask(deadline, "select pg_reload_conf()");
+  }
+
+  void disconnect() {
+    session.ifPresent(Session::disconnect);
   }
 
   Psql psql(Deadline deadline) {
@@ -109,7 +189,7 @@ final class LocalServer {
   }
 
   Optional<String> password() {
-    return settings.values().secret("password", host);
+    return settings.secret("password", host);
   }
 
   /** initdb names the superuser after the system user unless told to call it postgres. */
@@ -139,13 +219,23 @@ final class LocalServer {
             .or(() -> PidFile.read(directory).flatMap(PidFile::address))
             .orElseThrow(
                 () -> new NoAnswerException("PostgreSQL is not running in " + directory.path()));
+    // An open session would hide a dead or frozen postmaster, and hold up a smart shutdown.
+    Optional<Session> usable =
+        session.filter(
+            open ->
+                PidFile.live(directory).filter(file -> file.ready() && !file.frozen()).isPresent());
+    if (usable.isEmpty()) {
+      disconnect();
+    }
     return new Psql(
         programs,
         Conninfo.EMPTY
+            .with("options", usable.map(open -> UNLOGGED))
             .with("host", address)
             .with("port", String.valueOf(settings.port()))
             .with("user", user)
             .with("dbname", settings.database())
-            .with("password", password()));
+            .with("password", password()),
+        usable);
   }
 }

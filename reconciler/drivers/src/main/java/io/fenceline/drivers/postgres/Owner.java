@@ -1,14 +1,17 @@
 package io.fenceline.drivers.postgres;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.NoAnswerException;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * The owner's server, seen from a standby. Following it takes only the right to replicate; a rewind
- * also takes a superuser, whose name and password are the same throughout a cluster.
+ * The owner's server, or in a catch-up the one that has the WAL, seen from a standby. Following it
+ * takes only the right to replicate; a rewind also takes a superuser, whose name and password are
+ * the same throughout a cluster.
  */
 record Owner(Psql replication, Psql superuser) {
   private static final String CONNECT_SECONDS = "5";
@@ -40,7 +43,29 @@ record Owner(Psql replication, Psql superuser) {
               + address()
               + " is not a primary; if that is not the owner's address, set with.host on each site's target");
     }
-    return replication.history(Optional.empty(), deadline);
+    return historyInAnyRole(deadline);
+  }
+
+  /** As far as it has flushed. */
+  History historyInAnyRole(Deadline deadline) {
+    List<String> system = replication.ask(deadline, "IDENTIFY_SYSTEM");
+    long timeline = Long.parseLong(system.get(1));
+    String file =
+        timeline == 1 ? "" : replication.ask(deadline, "TIMELINE_HISTORY " + timeline).get(1);
+    return History.of(system.get(0), file, timeline, Lsn.parse(system.get(2)));
+  }
+
+  /** The same, with the replication connection kept in a session. */
+  Owner through(Session session) {
+    // A partition would otherwise leave the owner a WAL sender that waits for hours.
+    String options =
+        replication.server().get("options").orElse("") + " -c idle_session_timeout=20s";
+    return new Owner(
+        new Psql(
+            replication.programs(),
+            replication.server().with("options", options),
+            Optional.of(session)),
+        superuser);
   }
 
   /** Empty when the owner does not let the superuser in from here. Silence is still an error. */
@@ -49,7 +74,7 @@ record Owner(Psql replication, Psql superuser) {
       return Optional.of(question.get());
     } catch (NoAnswerException e) {
       throw e;
-    } catch (DeviceException refused) {
+    } catch (ConfigurationException refused) {
       return Optional.empty();
     }
   }

@@ -1,6 +1,10 @@
 package io.fenceline.drivers.postgres;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.fenceline.drivers.support.ProcessTable;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -28,6 +32,16 @@ record PidFile(long pid, List<String> lines) {
             .filter(process -> Set.of("postgres", "postmaster").contains(process.name()))
             .isPresent()
         && directory.isAt(Path.of("/proc/" + pid + "/cwd"));
+  }
+
+  /** Whether a signal or a debugger has stopped the postmaster. Its sessions then still answer. */
+  boolean frozen() {
+    try {
+      return Files.readString(Path.of("/proc/" + pid + "/stat"), ISO_8859_1)
+          .matches("(?s).*\\) [Tt] [^)]*");
+    } catch (IOException gone) {
+      return false;
+    }
   }
 
   /** Empty in the first moments of a start. */

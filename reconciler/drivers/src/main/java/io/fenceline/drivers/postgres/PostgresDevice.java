@@ -2,13 +2,11 @@ package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.Call;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
-import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StartGate;
@@ -25,26 +23,30 @@ import java.util.function.Supplier;
 
 /** One data directory. Its changes take turns, since a late call may overlap the next. */
 final class PostgresDevice implements StartGate, Standby, ReadinessSource, Replication {
-  /** A target's time-out allows for crash recovery, far too long to wait on a frozen server. */
-  private static final Duration CHECK_TIME = Duration.ofSeconds(10);
+  /** Only a new login shows that the postmaster still serves, and that the password still works. */
+  private static final Duration SESSION_LIFETIME = Duration.ofSeconds(10);
 
   private final ReentrantLock changing = new ReentrantLock(true);
   private final DataDirectory directory;
   private final Programs programs;
   private final Gate gate;
+  private final Session session = new Session(SESSION_LIFETIME);
+  private final Instance instance;
   private final Shape shape;
+  private final Shape repeatedCheck;
+  private final ReadinessCheck readiness;
   private final Standing standing;
   private final Rejoin rejoin;
-
-  PostgresDevice(Settings settings, Host host, Consumer<Rewrite.Step> progress) {
-    this(Instance.of(settings, host), progress);
-  }
 
   PostgresDevice(Instance instance, Consumer<Rewrite.Step> progress) {
     this.directory = instance.directory();
     this.programs = instance.programs();
     this.gate = new Gate(instance, changing::isLocked);
     this.shape = new Shape(instance, gate);
+    this.instance = instance;
+    Instance reading = instance.through(session);
+    this.repeatedCheck = new Shape(reading, gate);
+    this.readiness = new ReadinessCheck(reading);
     this.standing = new Standing(instance);
     this.rejoin = new Rejoin(instance, shape, progress);
   }
@@ -63,7 +65,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> shape.read(Waiting.within(call.deadline(), CHECK_TIME)));
+    return Attempts.reading(() -> repeatedCheck.read(call.deadline()));
   }
 
   @Override
@@ -126,7 +128,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public Readiness readiness(Call call) {
-    return Attempts.readiness(() -> standing.readiness(call));
+    return Attempts.readiness(() -> readiness.read(call));
   }
 
   /** Never empty, which would let a move skip its catch-up: a failure is thrown. */
@@ -137,7 +139,11 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public Outcome reach(Call call, String position) {
-    return Attempts.outcome(() -> standing.reach(Position.parse(position), call.deadline()));
+    return Attempts.outcome(
+        () ->
+            new CatchUp(
+                    instance, shape, call, Position.parse(position), change -> inTurn(call, change))
+                .run());
   }
 
   @Override
@@ -147,6 +153,12 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
     } catch (DeviceException e) {
       return OptionalLong.empty();
     }
+  }
+
+  @Override
+  public void close() {
+    session.close();
+    readiness.close();
   }
 
   private Outcome inTurn(Call call, Supplier<Outcome> change) {

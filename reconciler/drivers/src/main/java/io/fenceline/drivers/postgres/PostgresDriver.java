@@ -10,10 +10,21 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Schemas;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 
 /** Fences PostgreSQL by making it a standby, and unfences it by promotion. */
 public final class PostgresDriver implements Driver {
+  private final List<Path> permitPlaces;
+
+  public PostgresDriver() {
+    this(Permit.PLACES);
+  }
+
+  PostgresDriver(List<Path> permitPlaces) {
+    this.permitPlaces = permitPlaces;
+  }
+
   @Override
   public String name() {
     return "postgres";
@@ -39,12 +50,13 @@ public final class PostgresDriver implements Driver {
             Ability.STANDBY,
             Ability.READINESS,
             Ability.REPLICATION,
-            Ability.START_GATE),
+            Ability.START_GATE,
+            Ability.CHEAP_READS),
         Set.of("user", "password", "replication_user", "replication_password"));
   }
 
   @Override
   public Device open(Settings settings, Host host) {
-    return new PostgresDevice(settings, host, step -> {});
+    return new PostgresDevice(Instance.of(settings, host, permitPlaces), step -> {});
   }
 }

@@ -1,7 +1,10 @@
 package io.fenceline.drivers.postgres;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Text;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -9,7 +12,8 @@ import java.util.Optional;
 /** A target's settings, with their defaults. */
 record PostgresSettings(Settings values) {
   Path dataDir() {
-    return path("data_dir").orElseThrow(() -> new DeviceException("with.data_dir is missing"));
+    return path("data_dir")
+        .orElseThrow(() -> new ConfigurationException("with.data_dir is missing"));
   }
 
   int port() {
@@ -28,9 +32,17 @@ record PostgresSettings(Settings values) {
   Optional<Path> keepDir() {
     Optional<Path> kept = path("keep_dir");
     if (kept.filter(path -> path.startsWith(dataDir())).isPresent()) {
-      throw new DeviceException("with.keep_dir must be outside the data directory");
+      throw new ConfigurationException("with.keep_dir must be outside the data directory");
     }
     return kept;
+  }
+
+  Optional<String> secret(String key, Host host) {
+    try {
+      return values.secret(key, host);
+    } catch (DeviceException e) {
+      throw new ConfigurationException(Text.of(e));
+    }
   }
 
   Duration fastStop() {
@@ -47,7 +59,7 @@ record PostgresSettings(Settings values) {
         .map(
             text -> {
               if (!text.matches("/[^\\p{Cntrl}\"$`\\\\]+")) {
-                throw new DeviceException(
+                throw new ConfigurationException(
                     "with." + key + " must be an absolute path without \", $, ` or \\");
               }
               return Path.of(text).normalize();

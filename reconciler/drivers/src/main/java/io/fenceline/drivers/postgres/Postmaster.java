@@ -131,6 +131,14 @@ final class Postmaster {
     }
   }
 
+  /** Restarts a standby if it was started with a setting that keeps it from following another. */
+  void dropOverrides(Deadline deadline) {
+    if (StartOptions.hadOverrides(directory)) {
+      stop(deadline);
+      start(deadline);
+    }
+  }
+
   /** Of a stopped server: whether {@link #start} would keep it to its own timeline. */
   boolean needsOwnTimeline(Deadline deadline) {
     return standbyControlData(deadline).filter(ControlData::crashedAsPrimary).isPresent();

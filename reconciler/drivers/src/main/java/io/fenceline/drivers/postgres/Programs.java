@@ -1,14 +1,16 @@
 package io.fenceline.drivers.postgres;
 
 import com.sun.security.auth.module.UnixSystem;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
-import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Command;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,19 +30,45 @@ final class Programs {
   }
 
   Command postgres(String program, List<String> arguments, Deadline deadline) {
-    return asOwner(bin(deadline).resolve(program), arguments, deadline)
-        .env("PGDATA", directory.path().toString());
+    Path file = bin(deadline).resolve(program);
+    if (!Files.isExecutable(file)) {
+      throw new ConfigurationException(file + " is missing");
+    }
+    return asOwner(file, arguments, deadline).env("PGDATA", directory.path().toString());
   }
 
   /** A client program, with its connection string after the given option and its password apart. */
   Command client(
       String program, String option, Conninfo server, List<String> arguments, Deadline deadline) {
-    List<String> all = new ArrayList<>(arguments);
-    // Under a standby's own name, the primary could take this client for a synchronous standby.
-    all.add(option + "=" + server.with("application_name", "fenceline"));
-    Command command = postgres(program, all, deadline).env("LC_ALL", "C");
+    Command command =
+        postgres(program, withServer(arguments, option, server), deadline).env("LC_ALL", "C");
     server.get("password").ifPresent(password -> command.secretEnv("PGPASSWORD", password));
     return command;
+  }
+
+  /** As {@link #client}, for a psql that outlasts the call. */
+  ProcessBuilder lastingPsql(Conninfo server, List<String> arguments, Deadline deadline) {
+    Account owner = account(deadline);
+    List<String> words = new ArrayList<>(owner.prefix());
+    words.add(bin(deadline).resolve("psql").toString());
+    words.addAll(withServer(arguments, "--dbname", server));
+    ProcessBuilder builder = new ProcessBuilder(words).directory(new File("/"));
+    builder.environment().clear();
+    builder.environment().putAll(Map.of("HOME", owner.home(), "LC_ALL", "C"));
+    // A password that cannot be passed on fails the login, and a run of client() then says why.
+    server
+        .get("password")
+        .filter(password -> password.indexOf(0) < 0)
+        .ifPresent(password -> builder.environment().put("PGPASSWORD", password));
+    return builder;
+  }
+
+  /** Under a standby's own name, the primary could take a client for a synchronous standby. */
+  private static List<String> withServer(List<String> arguments, String option, Conninfo server) {
+    return Stream.concat(
+            arguments.stream(),
+            Stream.of(option + "=" + server.with("application_name", "fenceline")))
+        .toList();
   }
 
   /** Runs one of the system's file tools, which must succeed. */
@@ -52,9 +80,10 @@ final class Programs {
   void findAll(Deadline deadline) {
     Path bin = bin(deadline);
     for (String program :
-        List.of("psql", "postgres", "pg_controldata", "pg_rewind", "pg_basebackup")) {
+        List.of(
+            "psql", "postgres", "pg_controldata", "pg_rewind", "pg_basebackup", "pg_receivewal")) {
       if (!Files.isExecutable(bin.resolve(program))) {
-        throw new DeviceException(program + " is not beside pg_ctl, in " + bin);
+        throw new ConfigurationException(program + " is not beside pg_ctl, in " + bin);
       }
     }
   }
@@ -87,11 +116,11 @@ final class Programs {
   private Account lookUp(int id, Deadline deadline) {
     long self = new UnixSystem().getUid();
     if (id == 0) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           directory.path() + " belongs to root, and PostgreSQL does not run as root");
     }
     if (self != 0 && self != id) {
-      throw new DeviceException(
+      throw new ConfigurationException(
           directory.path() + " belongs to user " + id + ": run the node as that user, or as root");
     }
     String[] entry =
@@ -126,7 +155,7 @@ final class Programs {
               .findFirst()
               .orElseThrow(
                   () ->
-                      new DeviceException(
+                      new ConfigurationException(
                           "PostgreSQL "
                               + version
                               + "'s pg_ctl is neither on the node's PATH nor in "
@@ -157,6 +186,6 @@ final class Programs {
             Command.onPath(program),
             Stream.of(Path.of("/usr/bin", program)).filter(Files::isExecutable))
         .findFirst()
-        .orElseThrow(() -> new DeviceException(program + " is not on the node's PATH"));
+        .orElseThrow(() -> new ConfigurationException(program + " is not on the node's PATH"));
   }
 }

@@ -86,11 +86,9 @@ final class Rejoin {
     Link link = link(call);
     Owner owner = owner(link, call);
     link.save(instance.directory());
-    owner.provideSlot(server.setting("primary_slot_name", deadline), deadline);
-    if (StartOptions.hadOverrides(instance.directory())) {
-      instance.postmaster().stop(deadline);
-      instance.postmaster().start(deadline);
-    }
+    Link.resumeSlot(instance.directory());
+    owner.provideSlot(server.configured("primary_slot_name", deadline), deadline);
+    instance.postmaster().dropOverrides(deadline);
     Lsn before = server.state(deadline).end();
     History goal = owner.history(deadline);
     server.reload(deadline);

@@ -10,6 +10,7 @@ import java.util.Optional;
  * @param end the end of the last record replayed, or on a primary flushed
  * @param exhausted whether it had replayed all the WAL that it could find
  * @param promotesItself whether it has a recovery target at which it will become a primary
+ * @param segmentBytes the size of a WAL segment
  * @param receiver present while it is streaming
  */
 record ServerState(
@@ -17,6 +18,7 @@ record ServerState(
     Lsn end,
     boolean exhausted,
     boolean promotesItself,
+    long segmentBytes,
     Optional<Receiver> receiver) {
   /** The wait event is read before the position, so that the position is no older than it. */
   static final List<String> QUERIES =
@@ -31,7 +33,8 @@ record ServerState(
         (extract(epoch from clock_timestamp() - r.last_msg_receipt_time) * 1000)::bigint,
         (extract(epoch from current_setting('wal_receiver_timeout')::interval) * 1000)::bigint,
         current_setting('recovery_target_action') = 'promote' and exists (select from pg_settings
-          where name ~ '^recovery_target(_lsn|_name|_time|_xid)?$' and setting <> '')
+          where name ~ '^recovery_target(_lsn|_name|_time|_xid)?$' and setting <> ''),
+        pg_size_bytes(current_setting('wal_segment_size')), r.pid
       from (select) one left join pg_stat_wal_receiver r on r.status = 'streaming'""");
 
   /**
@@ -40,7 +43,7 @@ record ServerState(
    * @param quiet the time since its last message
    * @param timeout its {@code wal_receiver_timeout}
    */
-  record Receiver(long timeline, Duration quiet, Duration timeout) {}
+  record Receiver(long pid, long timeline, Duration quiet, Duration timeout) {}
 
   static ServerState parse(List<String> fields) {
     Optional<Receiver> receiver =
@@ -48,6 +51,7 @@ record ServerState(
             ? Optional.empty()
             : Optional.of(
                 new Receiver(
+                    Long.parseLong(fields.get(8)),
                     Long.parseLong(fields.get(3)),
                     Duration.ofMillis(Long.parseLong(fields.get(4))),
                     Duration.ofMillis(Long.parseLong(fields.get(5)))));
@@ -56,6 +60,7 @@ record ServerState(
         Lsn.parse(fields.get(2)),
         fields.get(0).equals("t"),
         fields.get(6).equals("t"),
+        Long.parseLong(fields.get(7)),
         receiver);
   }
 }

@@ -13,6 +13,9 @@ import java.time.Duration;
 final class Shape {
   private static final Duration POLL = Duration.ofMillis(5);
 
+  /** A target's time-out allows for crash recovery, far too long to wait on a frozen server. */
+  private static final Duration CHECK_TIME = Duration.ofSeconds(10);
+
   private final Instance instance;
   private final DataDirectory directory;
   private final Postmaster postmaster;
@@ -27,7 +30,10 @@ final class Shape {
     this.server = instance.server();
   }
 
-  Reading read(Deadline deadline) {
+  Reading read(Deadline callDeadline) {
+    Deadline deadline = Waiting.within(callDeadline, CHECK_TIME);
+    // A directory that holds no cluster is a wrong setting, and not a stopped server.
+    directory.version();
     if (postmaster.running().isEmpty() && directory.seal().isPresent()) {
       return Reading.fenced(
           true,
@@ -38,7 +44,12 @@ final class Shape {
       return Reading.noAnswer(
           "PostgreSQL is stopped, and is waiting for the node's permit to start");
     }
-    ServerState state = server.state(deadline);
+    if (postmaster.running().filter(file -> file.starting() || file.stopping()).isPresent()) {
+      // It would refuse a connection, and log the refusal.
+      server.disconnect();
+      return Reading.unknown("PostgreSQL is starting up or shutting down");
+    }
+    ServerState state = server.stateOrDiagnosis(deadline, callDeadline);
     if (!state.inRecovery()) {
       return Reading.notFenced("running as a primary");
     }
@@ -121,7 +132,7 @@ final class Shape {
   }
 
   /** Judged without SQL, so that a standby with no free connection is not restarted for it. */
-  private boolean isStandby(Deadline deadline) {
+  boolean isStandby(Deadline deadline) {
     if (!directory.has(DataDirectory.STANDBY_SIGNAL) || directory.isPromoting()) {
       return false;
     }

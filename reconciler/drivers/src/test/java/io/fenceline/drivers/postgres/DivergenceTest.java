@@ -76,6 +76,9 @@ class DivergenceTest {
   void aDivergedHistoryIsKeptUntilDiscardedAndThenCopied() throws IOException {
     diverge();
     PostgresDevice device = device(dc1);
+    done(device.installGate(call()));
+    done(device(dc2).installGate(call()));
+    dc1.reboot();
     assertThat(device.route(following(dc2)).kind()).isEqualTo(StandbyRoute.Kind.UNKNOWN);
     assertThat(dc1.isRunning()).isFalse();
     Outcome refused = device.standby(following(dc2), false);
@@ -89,6 +92,7 @@ class DivergenceTest {
 
     String report = done(device.standby(following(dc2), true));
     assertThat(report).startsWith("rewound; discarded ");
+    assertThat(dc1.permits()).hasSize(1).doesNotContainAnyElementsOf(dc2.permits());
     assertFollowsWithItsOwnConfiguration();
     String from = report.replaceFirst(".*WAL, from (\\S+) to .*", "$1");
     String to = report.replaceFirst(".* to (\\S+); a copy.*", "$1");
@@ -143,7 +147,7 @@ class DivergenceTest {
       PostgresDevice device = device(dc1, Map.of("keep_dir", keep.toString()));
       Settings neighbour =
           new Settings(Map.of("data_dir", "/srv/crm", "keep_dir", keep.toString()));
-      Path neighboursCopy = Keep.fresh(Instance.of(neighbour, HOST)).incoming().path();
+      Path neighboursCopy = Keep.fresh(Instance.of(neighbour, HOST, List.of())).incoming().path();
       dc1.run("/bin/mkdir", "-p", keep + "/incoming", neighboursCopy.toString());
       done(device.fence(call()));
       assertThat(device.route(following(dc2)).kind()).isEqualTo(StandbyRoute.Kind.REBUILD);

@@ -1,10 +1,12 @@
 package io.fenceline.drivers.postgres;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.conformance.DriverConformance;
 import io.fenceline.conformance.Fault;
 import io.fenceline.conformance.Repair;
+import io.fenceline.conformance.WorkloadHost;
 import io.fenceline.driver.Driver;
 import io.fenceline.drivers.PostgresEcho;
 import io.fenceline.testkit.postgres.Placement;
@@ -30,7 +32,8 @@ class PostgresConformanceTest extends DriverConformance {
 
   @Override
   protected Driver driver() {
-    return new PostgresDriver();
+    // Only root can write /run.
+    return new PostgresDriver(List.of(server.home()));
   }
 
   @Override
@@ -73,6 +76,38 @@ class PostgresConformanceTest extends DriverConformance {
   @Override
   protected boolean revivesDevice() {
     return true;
+  }
+
+  @Override
+  protected WorkloadHost workloadHost() {
+    return new WorkloadHost() {
+      @Override
+      public void reboot() {
+        server.reboot();
+        start();
+      }
+
+      @Override
+      public void start() {
+        try {
+          server.start();
+        } catch (IllegalStateException refused) {
+          assertThat(server.home().resolve("server.log"))
+              .content()
+              .contains("fenceline-must-permit");
+        }
+      }
+
+      @Override
+      public void stop() {
+        server.stop("fast");
+      }
+
+      @Override
+      public boolean isRunning() {
+        return PidFile.live(new DataDirectory(server.dataDir())).isPresent();
+      }
+    };
   }
 
   /** Each session is a psql process, which the suite looks for. */

@@ -1,0 +1,174 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Outcome;
+import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.Waiting;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Brings a standby up to a position, from the fenced site that reported it. */
+final class CatchUp {
+  private static final Duration POLL = Duration.ofMillis(10);
+
+  /**
+   * The time that a standby gets to connect by itself, and the pause between attempts to help it.
+   */
+  private static final Duration CONNECT_TIME = Duration.ofSeconds(1);
+
+  private final Instance instance;
+  private final LocalServer server;
+  private final Shape shape;
+  private final Call call;
+  private final Deadline deadline;
+  private final Position position;
+  private final Function<Supplier<Outcome>, Outcome> inTurn;
+  private Deadline nextAttempt = Deadline.after(Duration.ZERO);
+  private Optional<Outcome> outcome = Optional.empty();
+  private boolean firstLook = true;
+  private boolean redirected;
+  private String obstacle = "";
+
+  /** Changes go through {@code inTurn}, so that none overlaps a promotion. */
+  CatchUp(
+      Instance instance,
+      Shape shape,
+      Call call,
+      Position position,
+      Function<Supplier<Outcome>, Outcome> inTurn) {
+    this.instance = instance;
+    this.server = instance.server();
+    this.shape = shape;
+    this.call = call;
+    this.deadline = call.deadline();
+    this.position = position;
+    this.inTurn = inTurn;
+  }
+
+  Outcome run() {
+    instance.requireUnsealed();
+
+    try {
+      Waiting.until(
+          Waiting.shortOf(deadline),
+          POLL,
+          () -> {
+            outcome = step();
+            return outcome.isPresent();
+          });
+      return outcome.orElseGet(this::tooSlow);
+    } finally {
+      if (redirected) {
+        // If this fails, the next rejoin restores the slot.
+        Outcome unused = inTurn.apply(() -> Attempts.outcome(this::restoreSlot));
+      }
+    }
+  }
+
+  /** Empty while it is worth waiting. */
+  private Optional<Outcome> step() {
+    ServerState state = server.state(deadline);
+    LocalWal wal = server.wal(state, deadline);
+    Position.Relation relation = position.relationOf(wal);
+    if (relation == Position.Relation.HOLDS) {
+      return Optional.of(Outcome.done("replayed up to " + position.last().end()));
+    } else if (relation == Position.Relation.DIVERGED) {
+      return Optional.of(diverged(wal));
+    } else if (!state.inRecovery()) {
+      return Optional.of(
+          Outcome.failed("it is running as a primary, and lacks " + position.place()));
+    }
+    if (state.receiver().isEmpty()) {
+      // The old owner serves the rest of its WAL as a standby, once this one connects again.
+      server.reload(deadline);
+    }
+    if (call.upstream() == null || redirected || !nextAttempt.expired()) {
+      return Optional.empty();
+    }
+    try {
+      return connect(state, wal);
+    } catch (DeviceException e) {
+      // It may have the WAL already, and only need time to replay it.
+      obstacle = "; " + Text.of(e);
+      return Optional.empty();
+    } finally {
+      firstLook = false;
+      nextAttempt = Deadline.after(CONNECT_TIME);
+    }
+  }
+
+  private Optional<Outcome> connect(ServerState state, LocalWal wal) {
+    Link link = Link.of(instance, Conninfo.parse(server.primaryConninfo(deadline)), call);
+    String present = server.setting("primary_conninfo", deadline);
+    boolean follows =
+        !present.isEmpty() && Conninfo.parse(present).address().equals(link.conninfo().address());
+    if (follows && firstLook) {
+      return Optional.empty();
+    }
+    if (state.receiver().isEmpty() && !state.exhausted()) {
+      // Its own WAL has no end to compare yet.
+      return Optional.empty();
+    }
+    Owner source = Owner.of(instance, link.conninfo(), deadline);
+    Deadline limit = Waiting.shortOf(deadline);
+    if (state
+        .end()
+        .isPast(Fork.between(wal, source, source.historyInAnyRole(limit), limit).position())) {
+      return Optional.of(diverged(wal));
+    }
+    if (!follows || state.receiver().isEmpty()) {
+      Outcome change = inTurn.apply(() -> streamFrom(link));
+      obstacle = "; " + change.detail();
+    }
+    return Optional.empty();
+  }
+
+  private Outcome streamFrom(Link link) {
+    if (!shape.isStandby(deadline)) {
+      return Outcome.failed("it is no longer a standby");
+    }
+    link.save(instance.directory());
+    redirected = true;
+    // The source may lack the slot, and one made there would hold its WAL for ever.
+    Link.suspendSlot(instance.directory());
+    instance.postmaster().dropOverrides(deadline);
+    server.reload(deadline);
+    return Outcome.done(
+        "it was told to stream from " + link.conninfo().address() + ", and its log has more");
+  }
+
+  /**
+   * It takes effect at the next reload, so that the stream is not broken just before a promotion.
+   */
+  private Outcome restoreSlot() {
+    Link.resumeSlot(instance.directory());
+    return Outcome.done("it asks for its slot again");
+  }
+
+  private Outcome diverged(LocalWal wal) {
+    return Outcome.diverged(
+        "its history, which ends at "
+            + wal.history().end()
+            + " on timeline "
+            + wal.history().timeline()
+            + ", has split off and can never reach "
+            + position.place());
+  }
+
+  private Outcome tooSlow() {
+    Lsn end = server.state(deadline).end();
+    return Outcome.failed(
+        "replayed up to "
+            + end
+            + ", which is "
+            + position.last().end().past(end)
+            + " bytes short of "
+            + position.place()
+            + obstacle);
+  }
+}

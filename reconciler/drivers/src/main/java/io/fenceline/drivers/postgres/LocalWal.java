@@ -1,0 +1,79 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.DeviceException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** This server's WAL, read from its files. */
+record LocalWal(DataDirectory directory, History history, long segmentBytes) implements Wal {
+  // Offsets in pg_control, and in the checkpoint that it copies, for PostgreSQL 14 and later.
+  private static final int CHECKPOINT_POSITION = 32;
+  private static final int CHECKPOINT_COPY = 40;
+  private static final int CHECKPOINT_TIME = 64;
+  private static final int RECORD_HEADERS = 26;
+  private static final int PAGE_HEADER = 24;
+  private static final int SEGMENT_HEADER = 40;
+
+  @Override
+  public List<String> digests(List<Sample> samples) {
+    return samples.stream().map(sample -> sample.digest(page(sample.page()))).toList();
+  }
+
+  /**
+   * Whether the WAL no longer holds the checkpoint that {@code pg_control} copied from it. A former
+   * primary that streams from a timeline with the same number has its last segment overwritten. Its
+   * WAL then equals the sender's, and its data does not.
+   */
+  boolean wasOverwritten() {
+    byte[] control = control();
+    long position =
+        ByteBuffer.wrap(control).order(ByteOrder.nativeOrder()).getLong(CHECKPOINT_POSITION);
+    if (position >= history.end().bytes()) {
+      return false;
+    }
+    byte[] record = record(position, RECORD_HEADERS + CHECKPOINT_TIME + Long.BYTES);
+    // The redo position and the time. A restartpoint meanwhile may have torn the first reading.
+    return record.length > 0
+        && Stream.of(0, CHECKPOINT_TIME)
+            .anyMatch(
+                field ->
+                    ByteBuffer.wrap(record).getLong(RECORD_HEADERS + field)
+                        != ByteBuffer.wrap(control).getLong(CHECKPOINT_COPY + field))
+        && Arrays.equals(control, control());
+  }
+
+  private byte[] control() {
+    byte[] control =
+        directory.readBytes("global/pg_control", 0, CHECKPOINT_COPY + CHECKPOINT_TIME + Long.BYTES);
+    if (control.length == 0) {
+      throw new DeviceException(directory.path() + " has no global/pg_control");
+    }
+    return control;
+  }
+
+  /** The start of a record, which may continue on the next page; empty if that WAL is gone. */
+  private byte[] record(long position, int length) {
+    ByteBuffer record = ByteBuffer.allocate(length);
+    int offset = (int) (position % Sample.PAGE_BYTES);
+    for (long address = position - offset; record.hasRemaining(); ) {
+      byte[] page = page(new Lsn(address));
+      if (!Sample.isPageAt(new Lsn(address), page)) {
+        return new byte[0];
+      }
+      record.put(page, offset, Math.min(record.remaining(), page.length - offset));
+      address += Sample.PAGE_BYTES;
+      offset = address % segmentBytes == 0 ? SEGMENT_HEADER : PAGE_HEADER;
+    }
+    return record.array();
+  }
+
+  private byte[] page(Lsn address) {
+    return directory.readBytes(
+        "pg_wal/" + history.walFile(address, segmentBytes),
+        address.bytes() % segmentBytes,
+        Sample.PAGE_BYTES);
+  }
+}

@@ -1,0 +1,115 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Command;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Another server's WAL: read by its superuser, or else streamed with the right to replicate. */
+record RemoteWal(
+    Owner server, History history, long segmentBytes, DataDirectory local, Deadline deadline)
+    implements Wal {
+  @Override
+  public List<String> digests(List<Sample> samples) {
+    return server.ifAdmitted(() -> read(samples)).orElseGet(() -> stream(samples));
+  }
+
+  private List<String> read(List<Sample> samples) {
+    String[] queries =
+        samples.stream()
+            .map(
+                sample ->
+                    String.format(
+                        Locale.ROOT,
+                        "select encode(pg_read_binary_file('pg_wal/%s', %d, %d, true), 'hex')",
+                        file(sample),
+                        offset(sample),
+                        Sample.PAGE_BYTES))
+            .toArray(String[]::new);
+    List<String> pages = server.superuser().ask(deadline, queries);
+    List<String> digests = new ArrayList<>();
+    for (int i = 0; i < samples.size(); i++) {
+      digests.add(samples.get(i).digest(HexFormat.of().parseHex(pages.get(i))));
+    }
+    return digests;
+  }
+
+  private List<String> stream(List<Sample> samples) {
+    Map<Sample, String> digests = new HashMap<>();
+    for (String file : samples.stream().map(this::file).distinct().toList()) {
+      digests.putAll(
+          stream(file, samples.stream().filter(sample -> file(sample).equals(file)).toList()));
+    }
+    return samples.stream().map(sample -> digests.getOrDefault(sample, Sample.UNKNOWN)).toList();
+  }
+
+  private Map<Sample, String> stream(String file, List<Sample> samples) {
+    DataDirectory scratch = scratchFor(file);
+    Programs programs = server.replication().programs();
+    try {
+      // It stops once it is past the position that it is given.
+      Lsn last =
+          new Lsn(
+              samples.stream().mapToLong(sample -> sample.to().bytes()).max().orElseThrow() - 1);
+      List<String> arguments =
+          List.of(
+              "--directory=" + scratch.path(),
+              "--endpos=" + last,
+              "--no-loop",
+              "--no-sync",
+              "--no-password");
+      Command.Result result =
+          programs
+              .client(
+                  "pg_receivewal",
+                  "--dbname",
+                  server.replication().server().without("replication"),
+                  arguments,
+                  deadline)
+              .run(deadline);
+      if (!result.err().contains(file)) {
+        // An error that names the file says that the server has recycled it.
+        result.orThrow();
+      }
+      String name = scratch.has(file) ? file : file + ".partial";
+      Map<Sample, String> digests = new HashMap<>();
+      samples.forEach(
+          sample ->
+              digests.put(
+                  sample,
+                  sample.digest(scratch.readBytes(name, offset(sample), Sample.PAGE_BYTES))));
+      return digests;
+    } finally {
+      scratch.list(".").forEach(scratch::delete);
+      scratch.path().toFile().delete();
+    }
+  }
+
+  /** pg_receivewal begins with the segment that it finds unfinished in its directory. */
+  private DataDirectory scratchFor(String file) {
+    try {
+      Path scratch = Files.createTempDirectory("fenceline-wal");
+      local.handOver(Files.createFile(scratch.resolve(file + ".partial")));
+      local.handOver(scratch);
+      return new DataDirectory(scratch);
+    } catch (IOException e) {
+      throw new DeviceException("cannot make a temporary directory in which to compare WAL: " + e);
+    }
+  }
+
+  private String file(Sample sample) {
+    return history.walFile(sample.page(), segmentBytes);
+  }
+
+  private long offset(Sample sample) {
+    return sample.page().bytes() % segmentBytes;
+  }
+}

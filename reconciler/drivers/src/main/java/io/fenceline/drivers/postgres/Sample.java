@@ -1,0 +1,57 @@
+package io.fenceline.drivers.postgres;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** A part of one WAL page, by which two servers' copies of a stretch are compared. */
+record Sample(Lsn from, Lsn to) {
+  static final int PAGE_BYTES = 8192;
+
+  /** Stands for the digest of WAL that a server no longer has. */
+  static final String UNKNOWN = "-";
+
+  /**
+   * A stretch's start, its last two pages, and the first pages of its last two segments. Timelines
+   * that only share a number differ throughout, but any one of these pages may have been recycled,
+   * or be padding. Stored positions hold digests in this order.
+   */
+  static List<Sample> of(History.Stretch stretch, long segmentBytes) {
+    long begin = stretch.begin().bytes();
+    long end = stretch.end().bytes();
+    long segment = (end - 1) / segmentBytes * segmentBytes;
+    return Stream.of(begin, segment - segmentBytes, segment, end - 1 - PAGE_BYTES, end - 1)
+        .filter(position -> position >= segmentBytes)
+        .map(position -> position / PAGE_BYTES * PAGE_BYTES)
+        .distinct()
+        .map(
+            page ->
+                new Sample(
+                    new Lsn(Math.max(page, begin)), new Lsn(Math.min(page + PAGE_BYTES, end))))
+        .filter(sample -> sample.to.isPast(sample.from))
+        .toList();
+  }
+
+  Lsn page() {
+    return new Lsn(from.bytes() / PAGE_BYTES * PAGE_BYTES);
+  }
+
+  /** Padding, and a recycled file's old content, do not have the page's address in their header. */
+  static boolean isPageAt(Lsn address, byte[] page) {
+    return page.length == PAGE_BYTES
+        && ByteBuffer.wrap(page).order(ByteOrder.nativeOrder()).getLong(8) == address.bytes();
+  }
+
+  /** Of the whole page as it was read. */
+  String digest(byte[] page) {
+    if (!isPageAt(page(), page)) {
+      return UNKNOWN;
+    }
+    byte[] part = Arrays.copyOfRange(page, (int) from.past(page()), (int) to.past(page()));
+    return HexFormat.of().toHexDigits(UUID.nameUUIDFromBytes(part).getMostSignificantBits());
+  }
+}

@@ -1,0 +1,111 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Waiting;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one connection for reads that are repeated every second. When it is busy or has failed, the
+ * statements go to a psql of their own, which also reports any error.
+ */
+final class Session implements AutoCloseable {
+  /** Each refused login is a line in the server's log. */
+  private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofSeconds(5);
+
+  private static final long BUSY_WAIT_MILLIS = 100;
+
+  private record Open(Conninfo server, PsqlProcess psql, Deadline expiry) {}
+
+  private record Refusal(DeviceException reason, Deadline expiry) {}
+
+  private final Duration lifetime;
+  private final ReentrantLock inUse = new ReentrantLock();
+  private final AtomicReference<@Nullable Open> open = new AtomicReference<>();
+  private final Map<Conninfo, Refusal> refusals = new ConcurrentHashMap<>();
+  private volatile boolean failing;
+  private volatile boolean closed;
+
+  /** After its lifetime a connection is replaced. */
+  Session(Duration lifetime) {
+    this.lifetime = lifetime;
+  }
+
+  String ask(Psql psql, Deadline deadline, String... statements) {
+    refusals.values().removeIf(refusal -> refusal.expiry().expired());
+    Refusal recent = refusals.get(psql.server());
+    if (recent != null) {
+      throw recent.reason();
+    }
+    Optional<String> answer =
+        failing || closed ? Optional.empty() : askOpen(psql, deadline, statements);
+    if (answer.isPresent()) {
+      return answer.get();
+    }
+    try {
+      String output = psql.runOnce(deadline, statements);
+      failing = false;
+      return output;
+    } catch (DeviceException e) {
+      failing = true;
+      if (e instanceof ConfigurationException) {
+        refusals.put(psql.server(), new Refusal(e, Deadline.after(PAUSE_AFTER_REFUSAL)));
+      }
+      throw e;
+    }
+  }
+
+  /** Ends the connection. The next question makes another. */
+  void disconnect() {
+    Open last = open.getAndSet(null);
+    if (last != null) {
+      last.psql().end();
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    disconnect();
+  }
+
+  private Optional<String> askOpen(Psql psql, Deadline deadline, String... statements) {
+    try {
+      if (!inUse.tryLock(BUSY_WAIT_MILLIS, TimeUnit.MILLISECONDS)) {
+        return Optional.empty();
+      }
+    } catch (InterruptedException e) {
+      throw Waiting.interrupted();
+    }
+    Optional<String> answer = Optional.empty();
+    try {
+      Open current = open.get();
+      if (current == null
+          || !current.server().equals(psql.server())
+          || current.expiry().expired()) {
+        disconnect();
+        current =
+            new Open(
+                psql.server(),
+                new PsqlProcess(psql.interactive(deadline)),
+                Deadline.after(lifetime));
+        open.set(current);
+      }
+      answer = current.psql().ask(deadline, statements);
+      return answer;
+    } finally {
+      if (answer.isEmpty() || closed) {
+        disconnect();
+      }
+      inUse.unlock();
+    }
+  }
+}

@@ -1,0 +1,9 @@
+package io.fenceline.drivers.postgres;
+
+import java.util.List;
+
+/** The content of a server's write-ahead log. */
+interface Wal {
+  /** One for each sample, which is {@link Sample#UNKNOWN} if that WAL is gone. */
+  List<String> digests(List<Sample> samples);
+}

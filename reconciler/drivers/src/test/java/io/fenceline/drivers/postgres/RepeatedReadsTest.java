@@ -1,0 +1,134 @@
+package io.fenceline.drivers.postgres;
+
+import static io.fenceline.drivers.TestHost.call;
+import static io.fenceline.drivers.postgres.Sites.HOST;
+import static io.fenceline.drivers.postgres.Sites.PATIENCE;
+import static io.fenceline.drivers.postgres.Sites.device;
+import static io.fenceline.drivers.postgres.Sites.following;
+import static io.fenceline.drivers.postgres.Sites.signal;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import io.fenceline.testkit.postgres.PostgresPair;
+import io.fenceline.testkit.postgres.PostgresServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class RepeatedReadsTest {
+  @AutoClose private final PostgresPair pair = PostgresPair.start("log_connections = on");
+  private final PostgresServer dc1 = pair.dc1();
+  private final PostgresServer dc2 = pair.dc2();
+
+  private static long logged(PostgresServer server, String text) throws IOException {
+    return Files.readAllLines(server.home().resolve("server.log")).stream()
+        .filter(line -> line.contains(text))
+        .count();
+  }
+
+  private static void assertMisconfigured(PostgresDevice device, String detail) {
+    Reading reading = device.check(call());
+    assertThat(reading.qualifier()).as("%s", reading).isEqualTo(Reading.Qualifier.MISCONFIGURED);
+    assertThat(reading.detail()).contains(detail);
+  }
+
+  @Test
+  void readsReuseTheirConnectionsAndStillNoticeASilentOwner() throws IOException {
+    PostgresDevice standby = device(dc2);
+    assertThat(standby.readiness(following(dc1))).matches(Readiness::ready);
+    long before = logged(dc1, "authorized") + logged(dc2, "authorized");
+    for (int i = 0; i < 30; i++) {
+      assertThat(standby.check(call()).durable()).isTrue();
+      assertThat(standby.readiness(following(dc1))).matches(Readiness::ready);
+    }
+    assertThat(logged(dc1, "authorized") + logged(dc2, "authorized") - before).isLessThan(5);
+
+    String sender =
+        dc1.query(
+            "select max(pid) from pg_stat_activity where application_name = 'fenceline' and backend_type = 'walsender'");
+    signal(dc1, "STOP", sender);
+    Call patient =
+        new Call(
+            "erp",
+            "dc2",
+            "db",
+            7,
+            Deadline.after(Duration.ofSeconds(20)),
+            following(dc1).upstream(),
+            null);
+    assertThat(standby.readiness(patient).ready()).isFalse();
+    assertThat(patient.deadline().expired()).isFalse();
+    signal(dc1, "CONT", sender);
+    assertThat(standby.readiness(following(dc1))).matches(Readiness::ready);
+
+    standby.close();
+    for (PostgresServer server : List.of(dc1, dc2)) {
+      server.awaitAnswer(
+          "select count(*) from pg_stat_activity where application_name = 'fenceline'", "0");
+    }
+  }
+
+  @Test
+  void anOpenSessionHidesNoDeadPostmasterAndHoldsUpNoShutdown() throws IOException {
+    PostgresDevice device = device(dc1);
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+    dc1.run("pg_ctl", "stop", "--no-wait", "-m", "smart", "-D", dc1.dataDir().toString());
+    await().atMost(PATIENCE).until(() -> !device.check(call()).answered() && !dc1.isRunning());
+    dc1.start();
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+    signal(dc1, "STOP", Files.readAllLines(dc1.dataDir().resolve("postmaster.pid")).get(0));
+    assertThat(device.check(call(Duration.ofSeconds(2))).answered()).isFalse();
+    dc1.kill();
+    assertThat(device.check(call()).answered()).isFalse();
+  }
+
+  @Test
+  void reportsTheOwnersCommitQuorum() {
+    PostgresDevice standby = device(dc2);
+    assertThat(standby.readiness(following(dc1)).quorum()).isNull();
+    dc1.query("alter system set synchronous_standby_names = 'ANY 2 (WalReceiver, dc3)'");
+    dc1.query("select pg_reload_conf()");
+    await()
+        .atMost(PATIENCE)
+        .until(
+            () ->
+                new Readiness.CommitQuorum(2, true)
+                    .equals(standby.readiness(following(dc1)).quorum()));
+  }
+
+  @Test
+  void aWrongSettingOrLoginIsNotAnOutage() throws IOException {
+    assertMisconfigured(device(dc1, Map.of("port", dc2.port())), "with.port");
+    assertMisconfigured(
+        device(dc1, Map.of("data_dir", dc1.home().resolve("typo").toString())), "with.data_dir");
+    assertMisconfigured(device(dc1, Map.of("address", dc2.home().toString())), "with.address");
+    assertMisconfigured(device(dc1, Map.of("database", "typo")), "typo");
+    assertMisconfigured(device(dc1, Map.of("password", Map.of("secret", "absent"))), "absent");
+    dc1.query("create role crowded login connection limit 0");
+    assertMisconfigured(device(dc1, Map.of("user", "crowded")), "too many connections");
+
+    dc1.query("create role fencer superuser login password 'the-right-one'");
+    Files.writeString(
+        dc1.dataDir().resolve("pg_hba.conf"),
+        "local all fencer scram-sha-256\nlocal all all trust\n");
+    dc1.query("select pg_reload_conf()");
+    dc1.awaitAnswer("select pg_conf_load_time() > pg_postmaster_start_time()", "t");
+    PostgresDevice device =
+        device(dc1, Map.of("user", "fencer", "password", HOST.store("fencer", "mistyped")));
+    for (int i = 0; i < 20; i++) {
+      assertMisconfigured(device, "password authentication failed");
+    }
+    assertThat(logged(dc1, "password authentication failed")).isLessThan(6);
+    HOST.store("fencer", "the-right-one");
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+  }
+}
