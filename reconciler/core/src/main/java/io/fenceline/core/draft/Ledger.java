@@ -3,6 +3,7 @@ package io.fenceline.core.draft;
 import io.fenceline.core.command.Origin;
 import io.fenceline.core.evidence.LastWriter;
 import io.fenceline.core.evidence.SiteEvidence;
+import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.evidence.Verdict;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.Level;
@@ -51,7 +52,7 @@ public final class Ledger {
   public void revoke(Operation operation) {
     Ownership before = draft.state().ownership();
     Operation replaced = operation.replaces();
-    PreviousWriter writer = LastWriter.of(draft).map(PreviousWriter::of).orElse(null);
+    PreviousWriter writer = LastWriter.find(draft).orElse(null);
     boolean recovery = operation.kind() == Operation.Kind.RECOVERY;
     Generation generation =
         recovery ? afterRecovery(before.generation()) : before.generation().next();
@@ -162,7 +163,13 @@ public final class Ledger {
                             .withAttempt(Action.POSITION, null)
                             .withAttempt(Action.STANDBY, null)
                             .withLastFenced(null)
-                            .withoutReadiness()));
+                            .withLatest(null)
+                            // That a driver has no lag to report stays true, and an abort needs to
+                            // know it.
+                            .withTrusted(
+                                Standing.measuresNoLag(target.trusted())
+                                    ? target.trusted()
+                                    : null)));
     // These were measured against the previous owner.
     for (SiteEvidence site : draft.allSites()) {
       site.site()

@@ -15,24 +15,30 @@ public final class LastWriter {
 
   /** Empty for a frozen plan and in a recovery, where nobody knows. */
   public static Optional<SiteName> of(Situation situation) {
+    return find(situation).map(PreviousWriter::site);
+  }
+
+  /** The same, as a revoke records it. */
+  public static Optional<PreviousWriter> find(Situation situation) {
     Operation revoked = situation.state().operation();
     while (revoked != null && revoked.stage() == Operation.Stage.RAISE) {
       revoked = revoked.replaces();
     }
     SiteEvidence owner = situation.owner().orElse(null);
     if (owner != null && (revoked == null || mayHaveBeenPromoted(owner, revoked))) {
-      return Optional.of(owner.name());
+      return Optional.of(
+          PreviousWriter.of(owner.name(), revoked == null ? null : revoked.stageBegan()));
     }
     return Optional.ofNullable(revoked)
         .flatMap(LastWriter::recordedIn)
-        .map(PreviousWriter::site)
-        .filter(situation.plan().sites()::containsKey);
+        .map(writer -> PreviousWriter.of(writer.site(), writer.granted()))
+        .filter(writer -> situation.plan().sites().containsKey(writer.site()));
   }
 
   /** An operation that was stored in format 1 has only the site that it took the plan from. */
   public static Optional<PreviousWriter> recordedIn(Operation operation) {
     return Optional.ofNullable(operation.writer())
-        .or(() -> Optional.ofNullable(operation.from()).map(PreviousWriter::of));
+        .or(() -> Optional.ofNullable(operation.from()).map(from -> PreviousWriter.of(from, null)));
   }
 
   /** A site that holds the grant has taken no write while its workloads are untouched standbys. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Next;
 import io.fenceline.core.command.Seconds;
+import io.fenceline.core.evidence.LastWriter;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
@@ -14,7 +15,10 @@ import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Attempt;
 import io.fenceline.core.state.Consent;
 import io.fenceline.core.state.Operation;
+import io.fenceline.core.state.PreviousWriter;
+import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -40,7 +44,30 @@ public final class LossLimit {
         .filter(
             workload ->
                 Standing.canLoseWrites(situation.plan(), workload, destination.of(workload)))
+        .filter(
+            workload -> workload.can(Ability.REPLICATION) || !hasNothingToLose(situation, workload))
         .toList();
+  }
+
+  /**
+   * A site that was only just the owner has no readiness of its own. Its counterpart at the last
+   * writer may show that the driver keeps no data, or that it was never started there.
+   */
+  private static boolean hasNothingToLose(Situation situation, Target workload) {
+    PreviousWriter writer = LastWriter.find(situation).orElse(null);
+    if (writer == null || writer.granted() == null) {
+      return false;
+    }
+    Tick granted = writer.granted();
+    SiteEvidence source = situation.at(writer.site());
+    return Standing.counterpart(workload, source.site())
+        .map(source::of)
+        .filter(
+            known ->
+                Standing.measuresNoLag(known.trusted())
+                    || (known.reads(FenceState.FENCED)
+                        && requireNonNull(known.evidence()).since().isBefore(granted)))
+        .isPresent();
   }
 
   /** Whether writes could be lost, unless the old owner reports its final position. */

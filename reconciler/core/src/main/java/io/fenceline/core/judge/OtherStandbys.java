@@ -11,7 +11,6 @@ import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Attempt;
 import io.fenceline.core.state.Sample;
-import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
@@ -40,15 +39,18 @@ public final class OtherStandbys {
       return site.canReach(workload, Action.POSITION) && !site.isPoweredOff();
     }
 
+    public boolean wasReady() {
+      Sample trusted = site.of(workload).trusted();
+      return trusted != null && trusted.readiness().ready();
+    }
+
     /** Whether it was last found on a branch that the owner does not have. */
     boolean hasDiverged() {
-      TargetState known = site.of(workload);
-      Sample trusted = known.trusted();
-      return known
+      return !wasReady()
+          && site.of(workload)
               .attempt(Action.STANDBY)
               .filter(attempt -> attempt.is(Outcome.Kind.DIVERGED))
-              .isPresent()
-          && (trusted == null || !trusted.readiness().ready());
+              .isPresent();
     }
 
     Optional<Readiness.CommitQuorum> quorum() {

@@ -145,14 +145,16 @@ final class CatchUp {
       return Gate.TRYING;
     }
     for (Standby other : OtherStandbys.ahead(draft, destination.name(), standby, fenced)) {
-      // A higher position on another branch is no part of the last owner's history.
+      // A higher position on another branch is no part of the last owner's history, unless that
+      // standby was following the owner. Then it is the destination that has diverged.
       boolean diverged =
-          other
-              .site()
-              .of(other.workload())
-              .attemptSince(Action.CATCH_UP, since)
-              .filter(last -> last.is(Outcome.Kind.DIVERGED))
-              .isPresent();
+          !other.wasReady()
+              && other
+                  .site()
+                  .of(other.workload())
+                  .attemptSince(Action.CATCH_UP, since)
+                  .filter(last -> last.is(Outcome.Kind.DIVERGED))
+                  .isPresent();
       Gate gate =
           diverged || !(other.isReachable() || hasCaughtUpFrom(other, fenced))
               ? Gate.OPEN

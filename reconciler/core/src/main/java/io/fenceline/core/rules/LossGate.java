@@ -61,8 +61,7 @@ final class LossGate {
     if (gate.obstacles().isEmpty() || writer == null || writer.overLimitSince() != null) {
       return false;
     }
-    draft.setOperation(
-        operation.withWriter(new PreviousWriter(writer.site(), writer.extraLoss(), draft.now())));
+    draft.setOperation(operation.withWriter(writer.withOverLimitSince(draft.now())));
     return true;
   }
 

@@ -79,8 +79,7 @@ final class RaiseRule implements Rule {
     Optional<Backing> backing = Backing.of(draft, Course.of(revoked));
     PreviousWriter writer = revoked.writer();
     if (backing.isPresent() && writer != null) {
-      draft.setOperation(
-          revoked.withWriter(new PreviousWriter(writer.site(), backing.get().length(), null)));
+      draft.setOperation(revoked.withWriter(writer.withExtraLoss(backing.get().length())));
     }
     return backing;
   }

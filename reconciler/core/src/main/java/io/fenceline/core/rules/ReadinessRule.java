@@ -11,6 +11,7 @@ import io.fenceline.core.state.Sample;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Readiness;
 import java.time.Duration;
@@ -32,16 +33,17 @@ final class ReadinessRule implements Rule {
         TargetState known = site.of(workload);
         Sample latest = known.latest();
         Sample trusted = known.trusted();
+        boolean promoted = known.reads(FenceState.NOT_FENCED);
         if (trusted != null
             && trusted.readiness().ready()
-            && isStale(draft, site, workload, trusted)) {
+            && (promoted || isStale(draft, site, workload, trusted))) {
+          String why =
+              promoted
+                  ? "it has run as a primary since its readiness was read"
+                  : "its readiness went unread for too long";
           Sample stale =
               new Sample(
-                  new Readiness(
-                      false,
-                      null,
-                      "its readiness went unread for too long",
-                      trusted.readiness().quorum()),
+                  new Readiness(false, null, why, trusted.readiness().quorum()),
                   draft.now(),
                   draft.now());
           draft.updateTarget(

@@ -89,7 +89,8 @@ final class OutagePromises {
     Causes of = requireNonNull(causes.get(owner));
     Truth.Past past = truth.at(owner);
     Promise.NO_NEEDLESS_OUTAGE.require(
-        truth.now() - Math.min(of.probe, of.workloadOrNode) < RECENT || truth.waives(past),
+        truth.now() - Math.max(past.quiet, Math.min(of.probe, of.workloadOrNode)) < RECENT
+            || truth.waives(past),
         () ->
             past.instance
                 + " is failed over, though it serves and nothing has kept it from being read");
