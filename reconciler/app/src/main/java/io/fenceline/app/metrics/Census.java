@@ -97,7 +97,7 @@ final class Census {
                     .of("attention", "1 for each kind of finding on the plan's attention list")
                     .set(1, "plan", plan, "code", kind.getKey(), "site", kind.getValue()));
     status.cannotFailOver().stream()
-        .map(finding -> reason(status, finding).name())
+        .map(finding -> finding.code().name())
         .distinct()
         .forEach(
             code ->
@@ -139,15 +139,6 @@ final class Census {
           .of("debt_age_seconds", "How long the site has owed a fence")
           .seconds(Duration.between(since, now), "plan", plan, "site", name.value());
     }
-  }
-
-  /**
-   * The alert for a plan that cannot fail over is quiet for a silent node or a debt, which have
-   * alerts of their own. A decommissioned site has both for good, and must not keep it quiet.
-   */
-  private static Finding.Code reason(PlanStatus status, Finding gap) {
-    PlanStatus.SiteStatus site = gap.site() == null ? null : status.sites().get(gap.site());
-    return site != null && site.decommissioned() ? Finding.Code.DECOMMISSIONED : gap.code();
   }
 
   private static long sitesWith(PlanStatus status, Finding.Code code) {

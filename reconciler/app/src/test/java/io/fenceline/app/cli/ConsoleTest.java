@@ -75,6 +75,33 @@ class ConsoleTest extends ConsoleFixture {
   }
 
   @Test
+  void unknownLossCanBeAcceptedAndADecommissionedSiteIsNoAlarm() throws IOException {
+    start();
+    signIn(token(Role.OPERATOR), "/#/plans/erp");
+    List<String> changes = recordChanges();
+    estate.set("dc1.dark");
+    see(DC1, "Unknown");
+    press("Fail over…");
+    page.getByLabel("Unplanned").check();
+    page.getByLabel("Accept unknown loss").check();
+    type("to confirm", "erp");
+    press("Fail over to dc2");
+    see("main", "Blocked.");
+    assertThat(changes.get(0))
+        .contains("\"accept_unknown_loss\":true", "\"accept_data_loss\":false");
+
+    estate.type("attest erp --site dc1 --reason fire").expect(Exit.DONE);
+    see(DC1, "Owes a fence");
+    assertThat(page.locator("[aria-label='Needs attention'] code").last())
+        .hasText("fenceline decommission erp --site dc1 --reason TEXT");
+    estate.type("decommission erp --site dc1 --reason fire").expect(Exit.DONE);
+    see(DC1, "Decommissioned");
+    see("main", "dc2 is the owner. It could not fail over now.", "no other site");
+    assertThat(page.locator(DC1 + " :is(.warn, button)")).hasCount(0);
+    assertThat(page.locator("[aria-label='Needs attention']")).hasCount(0);
+  }
+
+  @Test
   @Tag("long")
   void aDryRunIsGoodOnlyForTheGenerationThatItSaw() {
     start();

@@ -48,7 +48,11 @@ class EvacuateTest {
                     .err())
             .contains("--attest names neither");
       }
-      assertThat(estate.type("evacuate dc1 --to dc2 --dry-run").expect(Exit.DONE).out())
+      assertThat(
+              estate
+                  .type("evacuate dc1 --to dc2 --dry-run --accept-unknown-loss")
+                  .expect(Exit.DONE)
+                  .out())
           .containsPattern("(?s)Dry run.*2 ready.*1 +auth +- +ready.*2 +erp +- +ready");
       assertThat(estate.type("evacuate dc1 --to dc2 --max-loss-bytes 0").expect(Exit.NO).out())
           .contains("lag is unknown", "fenceline failover auth --to dc2 --accept-data-loss");

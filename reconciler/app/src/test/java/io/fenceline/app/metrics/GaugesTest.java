@@ -105,9 +105,7 @@ class GaugesTest {
         .containsEntry("sites_decommissioned", 1.0)
         .containsEntry("debts", 0.0)
         .containsEntry("nodes_silent", 0.0)
-        .containsEntry("cannot_fail_over DECOMMISSIONED erp", 1.0)
-        .doesNotContainKeys(
-            "debt_age_seconds erp dc2", "node_up n3", "cannot_fail_over NODE_SILENT erp");
+        .doesNotContainKeys("debt_age_seconds erp dc2", "node_up n3");
 
     seen.plans = List.of(gone, plan("crm", Phase.ACTIVE, atStandby(Code.NODE_SILENT, "")));
     assertThat(read()).containsEntry("node_up n3", 0.0);

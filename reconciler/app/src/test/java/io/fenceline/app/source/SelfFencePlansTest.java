@@ -119,6 +119,12 @@ class SelfFencePlansTest {
     Plan gated = only(read(edit(reboots, "  a:\n", "  a:\n    lease_gated: true\n")));
     assertThat(target(gated, "a", "dog").expiry())
         .isEqualTo(new Expiry(Duration.ofSeconds(60), false));
+    String database = "{name: db, driver: postgres, with: {data_dir: /srv/erp, port: 5432}}";
+    String app = "{name: app, driver: exec, with: {command: app}}";
+    only(read(edit(reboots, app, database)));
+    assertThat(onlyError(read(edit(reboots, app, app + "\n      - " + database))))
+        .as("one workload is left without a start gate")
+        .contains("lease_gated");
     assertThat(onlyError(read(edit(reboots, "watchdog0", "../sda")))).contains("never a path");
   }
 
