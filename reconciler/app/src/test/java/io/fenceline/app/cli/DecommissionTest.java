@@ -10,7 +10,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 class DecommissionTest {
   private static final String PLAN =
-      Estate.PLAN.replace("  dc1:\n", "  dc1:\n    networks: [192.0.2.0/25]\n");
+      Estate.PLAN
+          .replace("  dc1:\n", "  dc1:\n    networks: [192.0.2.0/25]\n    replicas: []\n")
+          .replace("role: shield,", "role: shield, ports: [5432],");
 
   @TempDir Path directory;
 

@@ -72,6 +72,7 @@ class OpenApiAnswersTest {
     api.call(400, "GET" + PLAN + "/lease");
     api.call(404, "GET" + PLAN + "-2");
     api.call(409, "POST" + PLAN + "/sites/dc1/fence");
+    api.call(409, "POST" + PLAN + "/sites/dc1/decommission", "{'reason':'it owns the plan'}");
     api.call(401, "POST /api/v1/webhook");
     for (String body : List.of("{}", "{'to':'d c'}", "{'to':'dc2','attest':{'sites':['dc1']}}")) {
       api.call(422, "POST" + PLAN + "/failover", body);
@@ -123,6 +124,8 @@ class OpenApiAnswersTest {
     api.call(202, "POST /api/v1/source/approve", "{'commit':'" + commit + "'}");
     estate.awaitOutput("status erp", "fenceline approve erp");
     api.call(202, "POST" + PLAN + "/approve");
+    finish("/sites/dc1/decommission", "{'reason':'it burnt down','release_networks':[]}");
+    look();
   }
 
   private void restore() {
