@@ -35,12 +35,6 @@ final class SelfFenceRules {
                             .formatted(site.name(), switches.get(0).name())));
   }
 
-  /** One workload without a gate would be enough to write after the reboot. */
-  private static boolean hasStartGates(SiteDraft site) {
-    List<Target> workloads = site.site().workloads();
-    return !workloads.isEmpty() && workloads.stream().allMatch(GatedWorkload::isGated);
-  }
-
   private static void canBack(SiteDraft site) {
     if (site.site().shields().isEmpty()) {
       site.field()
@@ -56,8 +50,7 @@ final class SelfFenceRules {
                   .formatted(site.name()));
     } else if (!Objects.requireNonNull(deadman.expiry()).leavesOff()
         && site.field().get("lease_gated").isSound()
-        && !site.site().leaseGated()
-        && !hasStartGates(site)) {
+        && !GatedWorkload.coversAllOf(site.site())) {
       site.fieldOf(deadman)
           .report(
               "this switch only reboots the host, whose workload could then start again; make the workload start only on an active lease and add \"lease_gated: true\" to %s, or use a switch that leaves the host off"
