@@ -121,11 +121,13 @@ class DivergenceTest {
     dc2.promote();
     dc2.query("insert into writes values (3)");
     dc1.query("insert into writes values (2)");
+    done(device(dc1).fence(call()));
+    // The driver would not let it stream yet, but an operator can.
     dc1.query(
         "alter system set primary_conninfo = 'host=127.0.0.1 port="
             + dc2.port()
             + " user=postgres'");
-    done(device(dc1).fence(call()));
+    dc1.query("select pg_reload_conf()");
     await()
         .atMost(PATIENCE)
         .until(() -> Files.exists(dc1.dataDir().resolve("pg_wal/00000002.history")));
