@@ -78,11 +78,11 @@ class DiffCommandTest {
             "",
             "Dangers:",
             "  * erp moves to dc2, if it is then idle at generation 4; writes stop meanwhile",
-            "  * erp starts fencing any other site that is found running",
+            "  * erp starts fencing any other site that is found running, by power if need be",
             "",
             "erp (changed):",
             "  ~ fencing.recheck_seconds: 60 -> 30",
-            "  ~ fencing.on_drift: \"alert\" -> \"fence\"",
+            "  ~ fencing.on_drift: \"demote\" -> \"fence\"",
             "  + move: {\"to\":\"dc2\",\"from_generation\":4,\"attempt\":1}");
   }
 

@@ -145,8 +145,15 @@ class LiveDiffTest {
               + "move: {to: dc2, from_generation: 1}\n");
 
       assertThat(diff().expect(Exit.NO).out())
-          .contains("unfence dc2/host (redfish)", "the new settings of dc2/db, dc2/host work")
+          .contains("dc2/host names the secret bmc", "The move to dc2 would be refused")
           .doesNotContain("hunter2");
+      // With no secret in it, the change is not held, and the dry run goes through it.
+      clone.commit(
+          FILE,
+          Estate.PLAN.replace("{command: switch, args: [dc2, db]}", "{command: tell}")
+              + "move: {to: dc2, from_generation: 1}\n");
+      assertThat(diff().expect(Exit.NO).out())
+          .contains("the new settings of dc2/db work", "a commit chose the fences of dc2");
       // Any call that the dry run had caused would have been made before this one.
       estate.type("check erp --site dc2").expect(Exit.DONE);
 
