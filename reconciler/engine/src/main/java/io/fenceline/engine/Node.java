@@ -94,7 +94,7 @@ public final class Node implements NodeApi {
   private final Exams exams;
   private final RepositoryApi repository;
   private final LastKnown lastKnown = new LastKnown();
-  private final CompletableFuture<Void> shieldsTried = new CompletableFuture<>();
+  private final CompletableFuture<Void> ready = new CompletableFuture<>();
   private final CompletableFuture<PlanState> firstActive = new CompletableFuture<>();
   private final CompletableFuture<String> halted = new CompletableFuture<>();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
@@ -139,7 +139,7 @@ public final class Node implements NodeApi {
     ports.leaderLoop().execute(Codec::warmUp);
     loop.run(
         () -> {
-          duties.start(() -> shieldsTried.complete(null));
+          duties.start(() -> ready.complete(null));
           loop.when(
               memory.open(),
               done -> membership.join(),
@@ -151,8 +151,8 @@ public final class Node implements NodeApi {
    * Completes once the node has tried to raise each shield in its journal, and has finished any
    * interrupted fence of its own site. Without the store it gives up on the second after a while.
    */
-  public CompletableFuture<Void> shieldsTried() {
-    return shieldsTried.copy();
+  public CompletableFuture<Void> ready() {
+    return ready.copy();
   }
 
   /** Completes with the first state in which the node finds a plan active. */

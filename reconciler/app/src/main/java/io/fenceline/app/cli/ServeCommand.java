@@ -48,7 +48,7 @@ final class ServeCommand extends Subcommand {
   private Exit serve(ServerConfig settings) {
     try (Server server = Server.start(settings)) {
       Runtime.getRuntime().addShutdownHook(new Thread(server::close, "shutdown"));
-      Systemd.notifyReady(environment(), server.shieldsTried());
+      Systemd.notifyReady(environment(), server.ready());
       Optional<String> halted = server.awaitEnd();
       halted.ifPresent(this::sayHalted);
       return halted.isPresent() ? Exit.NO : Exit.DONE;

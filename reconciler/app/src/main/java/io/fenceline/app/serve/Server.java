@@ -9,6 +9,7 @@ import io.fenceline.app.http.GitRoutes;
 import io.fenceline.app.metrics.Metrics;
 import io.fenceline.app.notify.Notifier;
 import io.fenceline.app.plugins.Plugins;
+import io.fenceline.app.release.ReleaseLog;
 import io.fenceline.app.review.LiveState;
 import io.fenceline.app.runtime.LoopScheduler;
 import io.fenceline.app.source.DriverCatalog;
@@ -50,7 +51,7 @@ public final class Server implements AutoCloseable {
 
   private final Resources resources = new Resources();
   private final CompletableFuture<Optional<String>> ended = new CompletableFuture<>();
-  private CompletableFuture<Void> shieldsTried = new CompletableFuture<>();
+  private CompletableFuture<Void> ready = new CompletableFuture<>();
   private String url = "";
 
   private Server() {}
@@ -78,9 +79,9 @@ public final class Server implements AutoCloseable {
     return url;
   }
 
-  /** Completes once the shields that the site needs at boot have each been tried. */
-  public CompletableFuture<Void> shieldsTried() {
-    return shieldsTried.copy();
+  /** Completes once the site's shields have been tried, and any interrupted fence is finished. */
+  public CompletableFuture<Void> ready() {
+    return ready.copy();
   }
 
   /** Waits until the node is closed, or until it must be: then the result says why. */
@@ -139,9 +140,10 @@ public final class Server implements AutoCloseable {
                     gitRoutes(config, node, drivers)))
             .url();
     announce(config);
+    resources.add(new ReleaseLog(config.dataDir()).follow());
     notifier.start(node);
     node.start();
-    shieldsTried = node.shieldsTried();
+    ready = node.ready();
     if (config.node().mayLead()) {
       warmUp(node, ports.devices());
     }

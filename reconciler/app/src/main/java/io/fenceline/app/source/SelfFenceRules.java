@@ -1,7 +1,6 @@
 package io.fenceline.app.source;
 
 import io.fenceline.core.plan.Target;
-import io.fenceline.core.site.GatedWorkload;
 import java.util.List;
 import java.util.Objects;
 
@@ -50,7 +49,7 @@ final class SelfFenceRules {
                   .formatted(site.name()));
     } else if (!Objects.requireNonNull(deadman.expiry()).leavesOff()
         && site.field().get("lease_gated").isSound()
-        && !GatedWorkload.coversAllOf(site.site())) {
+        && !site.site().bootsSafely()) {
       site.fieldOf(deadman)
           .report(
               "this switch only reboots the host, whose workload could then start again; make the workload start only on an active lease and add \"lease_gated: true\" to %s, or use a switch that leaves the host off"

@@ -4,7 +4,6 @@ import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
-import io.fenceline.core.site.GatedWorkload;
 import io.fenceline.core.state.Automation;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
@@ -120,7 +119,7 @@ public record Stake(
         device.miswired(),
         device.configured(),
         state.phase() == Phase.BLOCKED,
-        GatedWorkload.coversAllOf(site));
+        site.bootsSafely());
   }
 
   private static Hold hold(PlanState state, SiteName site) {

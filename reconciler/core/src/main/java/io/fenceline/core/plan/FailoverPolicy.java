@@ -10,14 +10,18 @@ import java.util.Objects;
  */
 public record FailoverPolicy(
     boolean automatic, Duration detect, Duration cooldown, long maxLagBytes, Duration maxLoss) {
-  private static final Duration DEFAULT_MAX_LOSS = Duration.ofSeconds(30);
+  private static final Duration DEFAULT_DETECT = Duration.ofSeconds(5);
 
   public static final FailoverPolicy DEFAULT =
       new FailoverPolicy(
-          false, Duration.ofSeconds(5), Duration.ofSeconds(300), 1_048_576, DEFAULT_MAX_LOSS);
+          false,
+          DEFAULT_DETECT,
+          Duration.ofSeconds(300),
+          1_048_576,
+          MaxLoss.defaultFor(DEFAULT_DETECT));
 
   public FailoverPolicy {
     // Format 1 has no such field.
-    maxLoss = Objects.requireNonNullElse(maxLoss, DEFAULT_MAX_LOSS);
+    maxLoss = Objects.requireNonNullElse(maxLoss, MaxLoss.defaultFor(detect));
   }
 }

@@ -174,4 +174,9 @@ public record Site(
     selected.removeIf(which.negate());
     return selected;
   }
+
+  /** Whether nothing here starts as a writer at boot without a lease. */
+  public boolean bootsSafely() {
+    return leaseGated || (!workloads().isEmpty() && workloads().stream().allMatch(Target::isGated));
+  }
 }

@@ -159,4 +159,9 @@ public record Target(
         expiry,
         shared);
   }
+
+  /** Whether its workload starts after a reboot only when the site's node permits it. */
+  public boolean isGated() {
+    return isFence() && runOn == Place.SITE && can(Ability.START_GATE);
+  }
 }

@@ -4,7 +4,6 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.plan.Target;
-import io.fenceline.core.site.GatedWorkload;
 import io.fenceline.core.state.Action;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.TargetState;
@@ -43,7 +42,7 @@ final class RestorePolicyRule implements Rule {
 
   private static boolean bootsSafely(Draft draft, SiteEvidence owner, Target power) {
     Facts.NodeFacts node = draft.facts().nodes().get(owner.site().node());
-    return GatedWorkload.coversAllOf(owner.site())
+    return owner.site().bootsSafely()
         && (node == null || !node.gateProblems().containsKey(draft.name()))
         && !owner.isMiswired(power)
         && !owner.shared(power).others().any(stake -> !stake.gated() || stake.isBlind());

@@ -5,8 +5,6 @@ import io.fenceline.core.plan.Plan;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
-import io.fenceline.driver.Ability;
-import io.fenceline.driver.Place;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -17,22 +15,11 @@ public record GatedWorkload(SiteName site, Target target) {
     List<GatedWorkload> gated = new ArrayList<>();
     for (Site site : plan.sites().values()) {
       for (Target target : site.targets()) {
-        if (isGated(target) && site.node().equals(node)) {
+        if (target.isGated() && site.node().equals(node)) {
           gated.add(new GatedWorkload(site.name(), target));
         }
       }
     }
     return gated;
-  }
-
-  public static boolean isGated(Target target) {
-    return target.isFence() && target.runOn() == Place.SITE && target.can(Ability.START_GATE);
-  }
-
-  /** Whether nothing at a site starts as a writer at boot without a lease. */
-  public static boolean coversAllOf(Site site) {
-    return site.leaseGated()
-        || (!site.workloads().isEmpty()
-            && site.workloads().stream().allMatch(GatedWorkload::isGated));
   }
 }

@@ -3,6 +3,7 @@ package io.fenceline.core.site;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Evidence;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
@@ -22,7 +23,7 @@ public final class OwnerRestart {
   /** When a gated workload of the owner was last read as not running, if one was. */
   public static Optional<Tick> stoppedAt(SiteEvidence owner) {
     return owner.site().targets().stream()
-        .filter(GatedWorkload::isGated)
+        .filter(Target::isGated)
         .flatMap(target -> Stream.ofNullable(owner.of(target).evidence()))
         .filter(
             evidence -> evidence.reading().state() != FenceState.NOT_FENCED && !evidence.outdated())

@@ -17,6 +17,7 @@ import io.fenceline.core.state.Exposure;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Window;
+import io.fenceline.core.sync.KeptSites;
 import io.fenceline.driver.Reading;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -99,7 +101,11 @@ public final class Statuses {
 
   private static String commit(PlanState state, Facts facts) {
     Facts.Desired desired = facts.desired();
-    return desired != null && state.plan().withMove(state.sync().seenMove()).equals(desired.plan())
+    Plan wanted = facts.wanted();
+    return desired != null
+            && wanted != null
+            && Objects.equals(wanted.move(), state.sync().seenMove())
+            && KeptSites.isInForce(state, wanted)
         ? desired.commit()
         : state.sync().commit();
   }

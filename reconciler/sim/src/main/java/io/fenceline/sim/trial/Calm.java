@@ -6,7 +6,6 @@ import io.fenceline.core.command.Finding;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.site.GatedWorkload;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.ShieldGuard;
 import io.fenceline.core.view.PlanStatus;
@@ -174,7 +173,7 @@ final class Calm {
           !owner || instance.acceptsWrites(),
           () -> instance + " does not serve, and the status is " + describe());
       Promise.REST_IS_TRUE.require(
-          instance.isGated() == GatedWorkload.coversAllOf(site),
+          instance.isGated() == site.bootsSafely(),
           () ->
               "the start gate of "
                   + instance
