@@ -139,8 +139,8 @@ class SafeDefaultsTest extends InTheLab {
   @Test
   @Order(6)
   void anAbortAfterAStuckPromotionKeepsEveryAcknowledgedWrite() {
-    ScriptedDevice stuck = new ScriptedDevice(lab.workspace, "dc1-app", true);
-    ScriptedDevice running = new ScriptedDevice(lab.workspace, "dc2-app", false);
+    ScriptedDevice stuck = new ScriptedDevice(lab.workspace, "dc1-app", true).stateless();
+    ScriptedDevice running = new ScriptedDevice(lab.workspace, "dc2-app", false).stateless();
     apply(
         "",
         site ->

@@ -58,6 +58,12 @@ public final class ScriptedDevice {
     Disk.delete(directory.resolve("hold-" + action));
   }
 
+  /** It keeps no data of its own, and so reports no lag. */
+  public ScriptedDevice stateless() {
+    Disk.write(directory.resolve("stateless"), "");
+    return this;
+  }
+
   /** Every call says that the device did not answer. */
   public void goDark() {
     Disk.write(directory.resolve("dark"), "");
