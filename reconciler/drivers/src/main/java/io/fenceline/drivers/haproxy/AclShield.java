@@ -55,7 +55,7 @@ final class AclShield implements Gate {
   }
 
   @Override
-  public Reading read(Instance instance, Call call) {
+  public Reading read(HaproxyInstance instance, Call call) {
     List<IPAddress> rejected = rejected(call);
     Reading found = together(instance.read(call.deadline(), worker -> read(worker, rejected)));
     if (found.state() == FenceState.FENCED) {
@@ -111,7 +111,7 @@ final class AclShield implements Gate {
   }
 
   /** The count shows that this instance refused it, and not a firewall or a server that is down. */
-  private Reading tryCanary(Canary canary, Instance instance, Deadline deadline) {
+  private Reading tryCanary(Canary canary, HaproxyInstance instance, Deadline deadline) {
     long before = denials(instance, deadline);
     return canary.isTurnedAway(deadline) && denials(instance, deadline) > before
         ? Reading.fenced(
@@ -120,7 +120,7 @@ final class AclShield implements Gate {
             frontend + " did not reject the canary: does a tcp-request rule use " + name() + "?");
   }
 
-  private long denials(Instance instance, Deadline deadline) {
+  private long denials(HaproxyInstance instance, Deadline deadline) {
     Map<String, String> counts = instance.read(deadline, this::frontendCounts).get(0);
     return Stream.of("dcon", "dses", "dreq").map(counts::get).mapToLong(Worker::number).sum();
   }

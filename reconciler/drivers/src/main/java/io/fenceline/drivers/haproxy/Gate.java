@@ -17,7 +17,7 @@ interface Gate {
   /** Throws if the call is for the other role. */
   void requireRole(Call call);
 
-  Reading read(Instance instance, Call call);
+  Reading read(HaproxyInstance instance, Call call);
 
   /** Turns new traffic away, and ends the sessions that are open now. */
   void close(Worker worker, Call call);
@@ -25,7 +25,7 @@ interface Gate {
   void open(Worker worker);
 
   /** Why closing it would not outlast a restart. Only a fence is asked. */
-  default Optional<Transience> transience(Instance instance, Call call) {
+  default Optional<Transience> transience(HaproxyInstance instance, Call call) {
     return Optional.empty();
   }
 

@@ -26,10 +26,10 @@ final class HaproxyDevice implements Fence {
   /** Sessions end within milliseconds. What outlasts this is left to the next attempt. */
   private static final Duration SETTLING = Duration.ofSeconds(5);
 
-  private final List<Instance> instances;
+  private final List<HaproxyInstance> instances;
   private final Gate gate;
 
-  HaproxyDevice(List<Instance> instances, Gate gate) {
+  HaproxyDevice(List<HaproxyInstance> instances, Gate gate) {
     this.instances = instances;
     this.gate = gate;
   }
@@ -64,7 +64,7 @@ final class HaproxyDevice implements Fence {
         });
   }
 
-  private Reading read(Instance instance, Call call) {
+  private Reading read(HaproxyInstance instance, Call call) {
     Reading found = Attempts.reading(() -> gate.read(instance, call));
     return new Reading(
         found.state(),
@@ -74,7 +74,7 @@ final class HaproxyDevice implements Fence {
   }
 
   /** Repeats, because a session that was queued or being set up escapes the first round. */
-  private Outcome close(Instance instance, Call call) {
+  private Outcome close(HaproxyInstance instance, Call call) {
     AtomicReference<Reading> last = new AtomicReference<>();
     Waiting.until(
         Waiting.within(Waiting.shortOf(call.deadline()), SETTLING),
@@ -89,7 +89,8 @@ final class HaproxyDevice implements Fence {
     return found.state() == FenceState.FENCED ? Outcome.done("") : Outcome.failed(found.detail());
   }
 
-  private Outcome change(Call call, String done, BiFunction<Instance, Call, Outcome> change) {
+  private Outcome change(
+      Call call, String done, BiFunction<HaproxyInstance, Call, Outcome> change) {
     return Attempts.outcome(
         () -> {
           gate.requireRole(call);
@@ -115,9 +116,9 @@ final class HaproxyDevice implements Fence {
   }
 
   /** Each gets an equal share of the time left, so that a hung one cannot use it all. */
-  private <T> List<T> inTurn(Call call, BiFunction<Instance, Call, T> work) {
+  private <T> List<T> inTurn(Call call, BiFunction<HaproxyInstance, Call, T> work) {
     List<T> results = new ArrayList<>();
-    for (Instance instance : instances) {
+    for (HaproxyInstance instance : instances) {
       Deadline share =
           Deadline.after(call.deadline().remaining().dividedBy(instances.size() - results.size()));
       results.add(

@@ -30,7 +30,7 @@ public final class HaproxyDriver implements Driver {
 
   @Override
   public Description describe(Settings settings) {
-    List<Instance> instances = Instance.all(settings);
+    List<HaproxyInstance> instances = HaproxyInstance.all(settings);
     Gate gate = gate(settings);
     boolean local = instances.stream().anyMatch(instance -> instance.socket().isLocal());
     // A shield's check lists every session in HAProxy, so its cost grows with the load.
@@ -50,7 +50,7 @@ public final class HaproxyDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    return new HaproxyDevice(Instance.all(settings), gate(settings));
+    return new HaproxyDevice(HaproxyInstance.all(settings), gate(settings));
   }
 
   private static Gate gate(Settings settings) {

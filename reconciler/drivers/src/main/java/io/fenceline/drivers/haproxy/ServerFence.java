@@ -48,7 +48,7 @@ final class ServerFence implements Gate {
   }
 
   @Override
-  public Reading read(Instance instance, Call call) {
+  public Reading read(HaproxyInstance instance, Call call) {
     List<Reading> readings =
         instance.read(
             call.deadline(), worker -> worker.old() ? readOld(worker) : readCurrent(worker));
@@ -56,7 +56,7 @@ final class ServerFence implements Gate {
   }
 
   @Override
-  public Optional<Transience> transience(Instance instance, Call call) {
+  public Optional<Transience> transience(HaproxyInstance instance, Call call) {
     boolean durable =
         disabledIsDurable
             && !instance

@@ -42,7 +42,7 @@ public final class IpmiDriver implements Driver {
     return new Description(
         Layer.POWER,
         expiry == null ? Place.LEADER : Place.SITE,
-        Endpoint.of(settings).toString(),
+        IpmiEndpoint.of(settings).toString(),
         false,
         expiry == null ? Set.of(Ability.FENCE, Ability.POWER_RESTORE) : Set.of(Ability.DEADMAN),
         Set.of("username", "password", "privilege", "cipher_suite"),

@@ -28,14 +28,14 @@ final class Ipmitool implements Bmc {
   private record Refusal(String password, String why, long untilNanos) {}
 
   private final Settings settings;
-  private final Endpoint endpoint;
+  private final IpmiEndpoint endpoint;
   private final Host host;
   private final LongSupplier nanoTime;
   private volatile @Nullable Refusal refusal;
 
   Ipmitool(Settings settings, Host host, LongSupplier nanoTime) {
     this.settings = settings;
-    this.endpoint = Endpoint.of(settings);
+    this.endpoint = IpmiEndpoint.of(settings);
     this.host = host;
     this.nanoTime = nanoTime;
   }

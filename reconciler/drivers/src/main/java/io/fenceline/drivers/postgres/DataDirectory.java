@@ -2,9 +2,12 @@ package io.fenceline.drivers.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.sun.security.auth.module.UnixSystem;
 import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.GateLock;
+import io.fenceline.drivers.support.HostFiles;
+import io.fenceline.drivers.support.Waiting;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -17,12 +20,11 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The files of a data directory. Each write is atomic, synced, mode 0600 and the owner's. */
@@ -36,17 +38,27 @@ record DataDirectory(Path path) {
   /** How the name of every temporary file begins. */
   static final String TEMPORARY = "fenceline.tmp";
 
-  static final FileAttribute<Set<PosixFilePermission>> PRIVATE =
-      PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
-
+  private static final String LOCK = "fenceline.lock";
+  private static final Duration LONGEST_LOCK_WAIT = Duration.ofSeconds(5);
   private static final int MAX_FILE_BYTES = 1024 * 1024;
 
   boolean has(String name) {
     return Files.exists(path.resolve(name));
   }
 
-  static boolean nodeIsRoot() {
-    return new UnixSystem().getUid() == 0;
+  /** Runs work under the lock that orders this server's fences and permits. */
+  <T> T locked(Deadline deadline, Supplier<T> work) {
+    Deadline third = Deadline.after(deadline.remaining().dividedBy(3));
+    return GateLock.hold(path.resolve(LOCK), Waiting.within(third, LONGEST_LOCK_WAIT), work);
+  }
+
+  void runLocked(Deadline deadline, Runnable work) {
+    locked(
+        deadline,
+        () -> {
+          work.run();
+          return true;
+        });
   }
 
   /** Whether a promotion has been asked for, and may not be over. */
@@ -136,7 +148,7 @@ record DataDirectory(Path path) {
           FileChannel.open(
               temporary,
               Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-              PRIVATE)) {
+              HostFiles.PRIVATE)) {
         handOver(temporary);
         for (ByteBuffer bytes = UTF_8.encode(text); bytes.hasRemaining(); ) {
           file.write(bytes);
@@ -171,10 +183,7 @@ record DataDirectory(Path path) {
 
   /** Gives a file that root has just made to the directory's owner. */
   void handOver(Path file) throws IOException {
-    if (nodeIsRoot()) {
-      Files.setAttribute(file, "unix:uid", ownerId(), LinkOption.NOFOLLOW_LINKS);
-      Files.setAttribute(file, "unix:gid", groupId(), LinkOption.NOFOLLOW_LINKS);
-    }
+    HostFiles.handOver(file, path);
   }
 
   private void sync() throws IOException {

@@ -42,15 +42,15 @@ record Fork(Lsn position, boolean twins) {
   }
 
   private static boolean differs(LocalWal local, History.Stretch stretch, Wal other) {
-    List<Sample> samples = Sample.of(stretch, local.segmentBytes());
+    List<WalSample> samples = WalSample.of(stretch, local.segmentBytes());
     List<String> mine = local.digests(samples);
-    if (mine.stream().allMatch(Sample.UNKNOWN::equals)) {
+    if (mine.stream().allMatch(WalSample.UNKNOWN::equals)) {
       return false;
     }
     List<String> theirs = other.digests(samples);
     for (int i = 0; i < samples.size(); i++) {
       if (!mine.get(i).equals(theirs.get(i))
-          && !List.of(mine.get(i), theirs.get(i)).contains(Sample.UNKNOWN)) {
+          && !List.of(mine.get(i), theirs.get(i)).contains(WalSample.UNKNOWN)) {
         return true;
       }
     }

@@ -36,7 +36,7 @@ record Instance(
   }
 
   /** The same, with its SQL going through a session that stays open. */
-  Instance through(Session session) {
+  Instance through(PsqlSession session) {
     return new Instance(
         settings,
         host,

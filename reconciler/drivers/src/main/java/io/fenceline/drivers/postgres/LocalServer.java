@@ -30,7 +30,7 @@ final class LocalServer {
   private final Host host;
   private final DataDirectory directory;
   private final Programs programs;
-  private final Optional<Session> session;
+  private final Optional<PsqlSession> session;
   private volatile @Nullable String acceptedUser;
 
   LocalServer(
@@ -38,7 +38,7 @@ final class LocalServer {
       Host host,
       DataDirectory directory,
       Programs programs,
-      Optional<Session> session) {
+      Optional<PsqlSession> session) {
     this.session = session;
     this.settings = settings;
     this.host = host;
@@ -173,7 +173,7 @@ final class LocalServer {
   }
 
   void disconnect() {
-    session.ifPresent(Session::disconnect);
+    session.ifPresent(PsqlSession::disconnect);
   }
 
   Psql psql(Deadline deadline) {
@@ -220,7 +220,7 @@ final class LocalServer {
             .orElseThrow(
                 () -> new NoAnswerException("PostgreSQL is not running in " + directory.path()));
     // An open session would hide a dead or frozen postmaster, and hold up a smart shutdown.
-    Optional<Session> usable =
+    Optional<PsqlSession> usable =
         session.filter(
             open ->
                 PidFile.live(directory).filter(file -> file.ready() && !file.frozen()).isPresent());

@@ -18,7 +18,7 @@ record LocalWal(DataDirectory directory, History history, long segmentBytes) imp
   private static final int SEGMENT_HEADER = 40;
 
   @Override
-  public List<String> digests(List<Sample> samples) {
+  public List<String> digests(List<WalSample> samples) {
     return samples.stream().map(sample -> sample.digest(page(sample.page()))).toList();
   }
 
@@ -57,14 +57,14 @@ record LocalWal(DataDirectory directory, History history, long segmentBytes) imp
   /** The start of a record, which may continue on the next page; empty if that WAL is gone. */
   private byte[] record(long position, int length) {
     ByteBuffer record = ByteBuffer.allocate(length);
-    int offset = (int) (position % Sample.PAGE_BYTES);
+    int offset = (int) (position % WalSample.PAGE_BYTES);
     for (long address = position - offset; record.hasRemaining(); ) {
       byte[] page = page(new Lsn(address));
-      if (!Sample.isPageAt(new Lsn(address), page)) {
+      if (!WalSample.isPageAt(new Lsn(address), page)) {
         return new byte[0];
       }
       record.put(page, offset, Math.min(record.remaining(), page.length - offset));
-      address += Sample.PAGE_BYTES;
+      address += WalSample.PAGE_BYTES;
       offset = address % segmentBytes == 0 ? SEGMENT_HEADER : PAGE_HEADER;
     }
     return record.array();
@@ -74,6 +74,6 @@ record LocalWal(DataDirectory directory, History history, long segmentBytes) imp
     return directory.readBytes(
         "pg_wal/" + history.walFile(address, segmentBytes),
         address.bytes() % segmentBytes,
-        Sample.PAGE_BYTES);
+        WalSample.PAGE_BYTES);
   }
 }

@@ -56,7 +56,7 @@ record Owner(Psql replication, Psql superuser) {
   }
 
   /** The same, with the replication connection kept in a session. */
-  Owner through(Session session) {
+  Owner through(PsqlSession session) {
     // A partition would otherwise leave the owner a WAL sender that waits for hours.
     String options =
         replication.server().get("options").orElse("") + " -c idle_session_timeout=20s";

@@ -45,8 +45,8 @@ final class Permit {
     this.places = places;
   }
 
-  ConfigFile config() {
-    return ConfigFile.of(settings, directory);
+  PostgresqlConf config() {
+    return PostgresqlConf.of(settings, directory);
   }
 
   /** The permits that the configuration includes, this server's or another's. */
@@ -95,7 +95,7 @@ final class Permit {
       throw new ConfigurationException(
           "PostgreSQL cannot see " + file() + ": give it and the node the same " + place());
     }
-    ConfigFile config = config();
+    PostgresqlConf config = config();
     config.write(
         "include '"
             + file()
@@ -109,7 +109,14 @@ final class Permit {
       // The permit comes before the lock, so that a stuck holder cannot keep a fenced server down.
       grant(false);
       if (!isInstalled()) {
-        GateLock.run(directory, deadline, this::install);
+        directory.runLocked(
+            deadline,
+            () -> {
+              // The gate may have been removed during the wait for the lock.
+              if (!included().isEmpty()) {
+                install();
+              }
+            });
       }
     }
   }
@@ -117,7 +124,7 @@ final class Permit {
   /** The line goes first, since a server whose permit is missing ignores reloads. */
   void remove() {
     if (!included().isEmpty()) {
-      ConfigFile config = config();
+      PostgresqlConf config = config();
       config.write(LINE.matcher(config.read()).replaceAll(""));
     }
     places.stream()

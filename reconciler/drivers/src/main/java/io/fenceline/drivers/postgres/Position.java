@@ -9,8 +9,8 @@ import java.util.regex.Pattern;
 /**
  * The end of a history. A bare LSN would not do: every timeline of every cluster has that one.
  *
- * @param digests of the {@linkplain Sample#of samples} of the last stretch; a stored position may
- *     have none
+ * @param digests of the {@linkplain WalSample#of samples} of the last stretch; a stored position
+ *     may have none
  */
 record Position(String cluster, History.Stretch last, List<String> digests) {
   /** How a server's history stands to a position. */
@@ -27,7 +27,7 @@ record Position(String cluster, History.Stretch last, List<String> digests) {
   static Position endOf(LocalWal wal) {
     History.Stretch last = wal.history().last();
     return new Position(
-        wal.history().cluster(), last, wal.digests(Sample.of(last, wal.segmentBytes())));
+        wal.history().cluster(), last, wal.digests(WalSample.of(last, wal.segmentBytes())));
   }
 
   static Position parse(String text) {
@@ -60,11 +60,11 @@ record Position(String cluster, History.Stretch last, List<String> digests) {
     return turnedOff ? Relation.DIVERGED : Relation.LACKS;
   }
 
-  private List<String> digestsOf(List<Sample> samples, long segmentBytes) {
-    List<Sample> known = Sample.of(last, segmentBytes);
+  private List<String> digestsOf(List<WalSample> samples, long segmentBytes) {
+    List<WalSample> known = WalSample.of(last, segmentBytes);
     return samples.stream()
         .map(known::indexOf)
-        .map(i -> i >= 0 && i < digests.size() ? digests.get(i) : Sample.UNKNOWN)
+        .map(i -> i >= 0 && i < digests.size() ? digests.get(i) : WalSample.UNKNOWN)
         .toList();
   }
 

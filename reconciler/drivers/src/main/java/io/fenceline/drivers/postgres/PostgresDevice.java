@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -27,10 +28,14 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   private static final Duration SESSION_LIFETIME = Duration.ofSeconds(10);
 
   private final ReentrantLock changing = new ReentrantLock(true);
+
+  /** Promotions that are running or waiting for their turn. */
+  private final AtomicInteger promotions = new AtomicInteger();
+
   private final DataDirectory directory;
   private final Programs programs;
-  private final Gate gate;
-  private final Session session = new Session(SESSION_LIFETIME);
+  private final ServerGate gate;
+  private final PsqlSession session = new PsqlSession(SESSION_LIFETIME);
   private final Instance instance;
   private final Shape shape;
   private final Shape repeatedCheck;
@@ -41,7 +46,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   PostgresDevice(Instance instance, Consumer<Rewrite.Step> progress) {
     this.directory = instance.directory();
     this.programs = instance.programs();
-    this.gate = new Gate(instance, changing::isLocked);
+    this.gate = new ServerGate(instance, changing::isLocked);
     this.shape = new Shape(instance, gate);
     this.instance = instance;
     Instance reading = instance.through(session);
@@ -65,7 +70,12 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> repeatedCheck.read(call.deadline()));
+    boolean wasPromoting = promotions.get() > 0;
+    Reading reading = Attempts.reading(() -> repeatedCheck.read(call.deadline()));
+    // Until a promotion has written its marker, the server looks like any other standby.
+    return reading.durable() && (wasPromoting || promotions.get() > 0)
+        ? Reading.unknown("in recovery, but a promotion is under way")
+        : reading;
   }
 
   @Override
@@ -79,7 +89,10 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
               if (directory.seal().isEmpty()) {
                 gate.recordFence(call, () -> {});
               }
-              return Outcome.done(now.detail());
+              // A promotion that has just begun may not have seen the record.
+              if (promotions.get() == 0) {
+                return Outcome.done(now.detail());
+              }
             }
           }
           return inTurn(call, () -> Outcome.done(shape.makeStandby(call)));
@@ -88,8 +101,12 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public Outcome unfence(Call call) {
-    return Attempts.outcome(
-        () -> inTurn(call, () -> Outcome.done(shape.makePrimary(call.deadline()))));
+    promotions.incrementAndGet();
+    try {
+      return Attempts.outcome(() -> inTurn(call, () -> Outcome.done(shape.makePrimary(call))));
+    } finally {
+      promotions.decrementAndGet();
+    }
   }
 
   @Override
@@ -141,7 +158,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   public Outcome reach(Call call, String position) {
     return Attempts.outcome(
         () ->
-            new CatchUp(
+            new StandbyCatchUp(
                     instance, shape, call, Position.parse(position), change -> inTurn(call, change))
                 .run());
   }

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Statements to one server. Without a session, each call is one run of psql. */
-record Psql(Programs programs, Conninfo server, Optional<Session> session) {
+record Psql(Programs programs, Conninfo server, Optional<PsqlSession> session) {
   private static final String FIELD = "\u001f";
   private static final int MAX_OUTPUT_BYTES = 1024 * 1024;
   private static final List<String> OPTIONS =

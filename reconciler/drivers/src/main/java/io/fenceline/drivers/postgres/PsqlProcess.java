@@ -8,6 +8,7 @@ import io.fenceline.drivers.support.Waiting;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +27,16 @@ final class PsqlProcess {
   /** An empty value says that psql has ended. */
   private final BlockingQueue<Optional<String>> answers = new LinkedBlockingQueue<>();
 
-  PsqlProcess(ProcessBuilder command) {
+  private final CompletableFuture<Boolean> finished = new CompletableFuture<>();
+
+  /**
+   * It ends after its lifetime even if nobody calls again, or it would hold up a smart shutdown.
+   */
+  PsqlProcess(ProcessBuilder command, Duration lifetime) {
+    var unused =
+        finished
+            .completeOnTimeout(true, lifetime.toMillis(), TimeUnit.MILLISECONDS)
+            .thenAcceptBoth(process, (ignored, psql) -> logOut(psql));
     // The kernel kills psql when the thread that started it ends, so its reader starts it.
     Thread reader = new Thread(() -> run(command), "psql-reader");
     reader.setDaemon(true);
@@ -54,19 +64,18 @@ final class PsqlProcess {
     }
   }
 
-  /** An idle psql logs out at the end of its input, which leaves nothing in the server's log. */
   void end() {
-    var unused =
-        process.thenAccept(
-            psql -> {
-              try {
-                psql.getOutputStream().close();
-              } catch (IOException endedAlready) {
-                // It is killed below in any case.
-              }
-              CompletableFuture.delayedExecutor(500, TimeUnit.MILLISECONDS)
-                  .execute(psql::destroyForcibly);
-            });
+    finished.complete(true);
+  }
+
+  /** An idle psql logs out at the end of its input, which leaves nothing in the server's log. */
+  private static void logOut(Process psql) {
+    try {
+      psql.getOutputStream().close();
+    } catch (IOException endedAlready) {
+      // It is killed below in any case.
+    }
+    CompletableFuture.delayedExecutor(500, TimeUnit.MILLISECONDS).execute(psql::destroyForcibly);
   }
 
   private void run(ProcessBuilder command) {

@@ -7,7 +7,6 @@ import io.fenceline.drivers.support.Waiting;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +32,7 @@ final class ReadinessCheck implements AutoCloseable {
 
   private final Instance instance;
   private final LocalServer server;
-  private final Session ownerSession = new Session(Duration.ofHours(1));
+  private final PsqlSession ownerSession = new PsqlSession(Duration.ofHours(1));
   private volatile @Nullable Verdict lastVerdict;
   private volatile @Nullable Seen lastSeen;
 
@@ -57,13 +56,7 @@ final class ReadinessCheck implements AutoCloseable {
     Owner owner = direct.through(ownerSession);
     Deadline contact = Waiting.within(deadline, OWNER_TIME);
     List<String> settings =
-        owner
-            .replication()
-            .ask(
-                contact,
-                "SHOW max_wal_senders",
-                "SHOW synchronous_commit",
-                "SHOW synchronous_standby_names");
+        owner.replication().ask(contact, "SHOW max_wal_senders", "SHOW synchronous_standby_names");
     History theirs;
     try {
       theirs = owner.history(contact);
@@ -85,10 +78,11 @@ final class ReadinessCheck implements AutoCloseable {
                     receiver(state) != 0 && receiver(state) != receiver(before)
                         ? Optional.of("it has only just connected")
                         : fault(state, theirs, lag));
+    // Whatever the owner's default synchronous_commit is, a session can turn it on.
     Optional<Readiness.CommitQuorum> quorum =
-        settings.get(2).isBlank() || Set.of("off", "local").contains(settings.get(1))
+        settings.get(1).isBlank()
             ? Optional.empty()
-            : SynchronousNames.quorum(settings.get(2), applicationName(link, deadline));
+            : SynchronousNames.quorum(settings.get(1), applicationName(link, deadline));
     return new Readiness(
         fault.isEmpty(),
         lag,

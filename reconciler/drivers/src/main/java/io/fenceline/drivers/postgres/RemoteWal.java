@@ -18,11 +18,11 @@ record RemoteWal(
     Owner server, History history, long segmentBytes, DataDirectory local, Deadline deadline)
     implements Wal {
   @Override
-  public List<String> digests(List<Sample> samples) {
+  public List<String> digests(List<WalSample> samples) {
     return server.ifAdmitted(() -> read(samples)).orElseGet(() -> stream(samples));
   }
 
-  private List<String> read(List<Sample> samples) {
+  private List<String> read(List<WalSample> samples) {
     String[] queries =
         samples.stream()
             .map(
@@ -32,7 +32,7 @@ record RemoteWal(
                         "select encode(pg_read_binary_file('pg_wal/%s', %d, %d, true), 'hex')",
                         file(sample),
                         offset(sample),
-                        Sample.PAGE_BYTES))
+                        WalSample.PAGE_BYTES))
             .toArray(String[]::new);
     List<String> pages = server.superuser().ask(deadline, queries);
     List<String> digests = new ArrayList<>();
@@ -42,16 +42,16 @@ record RemoteWal(
     return digests;
   }
 
-  private List<String> stream(List<Sample> samples) {
-    Map<Sample, String> digests = new HashMap<>();
+  private List<String> stream(List<WalSample> samples) {
+    Map<WalSample, String> digests = new HashMap<>();
     for (String file : samples.stream().map(this::file).distinct().toList()) {
       digests.putAll(
           stream(file, samples.stream().filter(sample -> file(sample).equals(file)).toList()));
     }
-    return samples.stream().map(sample -> digests.getOrDefault(sample, Sample.UNKNOWN)).toList();
+    return samples.stream().map(sample -> digests.getOrDefault(sample, WalSample.UNKNOWN)).toList();
   }
 
-  private Map<Sample, String> stream(String file, List<Sample> samples) {
+  private Map<WalSample, String> stream(String file, List<WalSample> samples) {
     DataDirectory scratch = scratchFor(file);
     Programs programs = server.replication().programs();
     try {
@@ -80,12 +80,12 @@ record RemoteWal(
         result.orThrow();
       }
       String name = scratch.has(file) ? file : file + ".partial";
-      Map<Sample, String> digests = new HashMap<>();
+      Map<WalSample, String> digests = new HashMap<>();
       samples.forEach(
           sample ->
               digests.put(
                   sample,
-                  sample.digest(scratch.readBytes(name, offset(sample), Sample.PAGE_BYTES))));
+                  sample.digest(scratch.readBytes(name, offset(sample), WalSample.PAGE_BYTES))));
       return digests;
     } finally {
       scratch.list(".").forEach(scratch::delete);
@@ -105,11 +105,11 @@ record RemoteWal(
     }
   }
 
-  private String file(Sample sample) {
+  private String file(WalSample sample) {
     return history.walFile(sample.page(), segmentBytes);
   }
 
-  private long offset(Sample sample) {
+  private long offset(WalSample sample) {
     return sample.page().bytes() % segmentBytes;
   }
 }

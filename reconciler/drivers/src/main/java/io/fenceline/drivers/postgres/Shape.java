@@ -20,9 +20,9 @@ final class Shape {
   private final DataDirectory directory;
   private final Postmaster postmaster;
   private final LocalServer server;
-  private final Gate gate;
+  private final ServerGate gate;
 
-  Shape(Instance instance, Gate gate) {
+  Shape(Instance instance, ServerGate gate) {
     this.gate = gate;
     this.instance = instance;
     this.directory = instance.directory();
@@ -32,7 +32,16 @@ final class Shape {
 
   Reading read(Deadline callDeadline) {
     Deadline deadline = Waiting.within(callDeadline, CHECK_TIME);
-    // A directory that holds no cluster is a wrong setting, and not a stopped server.
+    if (directory.read(DataDirectory.VERSION).isEmpty()
+        && !Listeners.any(instance.settings(), deadline)) {
+      return Reading.noAnswer(
+          "PostgreSQL is not running: nothing listens on port "
+              + instance.settings().port()
+              + ", and "
+              + directory.path()
+              + " has no PG_VERSION; mount its disk, or correct with.data_dir");
+    }
+    // With a server on the port, a directory that holds no cluster is a wrong setting.
     directory.version();
     if (postmaster.running().isEmpty() && directory.seal().isPresent()) {
       return Reading.fenced(
@@ -98,7 +107,9 @@ final class Shape {
   }
 
   /** Leaves the server running as a primary. */
-  String makePrimary(Deadline deadline) {
+  String makePrimary(Call call) {
+    Deadline deadline = call.deadline();
+    gate.requireNoLaterFence(call);
     instance.requireUnsealed();
     instance.requireVisible(deadline);
     String remark = gate.installForPromotion(deadline);

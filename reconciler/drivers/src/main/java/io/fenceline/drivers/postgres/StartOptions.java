@@ -63,9 +63,9 @@ final class StartOptions {
         options.add(word);
       }
     }
-    Path config = ConfigFile.of(settings, directory).path();
+    Path config = PostgresqlConf.of(settings, directory).path();
     // The default is not named, so that a copy of the directory does not point back at this one.
-    if (!config.equals(directory.path().resolve(ConfigFile.NAME))) {
+    if (!config.equals(directory.path().resolve(PostgresqlConf.NAME))) {
       options.addAll(List.of("-c", "config_file=" + config));
     }
     options.addAll(

@@ -4,6 +4,6 @@ import java.util.List;
 
 /** The content of a server's write-ahead log. */
 interface Wal {
-  /** One for each sample, which is {@link Sample#UNKNOWN} if that WAL is gone. */
-  List<String> digests(List<Sample> samples);
+  /** One for each sample, which is {@link WalSample#UNKNOWN} if that WAL is gone. */
+  List<String> digests(List<WalSample> samples);
 }

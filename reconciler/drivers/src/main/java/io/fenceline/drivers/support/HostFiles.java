@@ -3,19 +3,42 @@ package io.fenceline.drivers.support;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.sun.security.auth.module.UnixSystem;
 import io.fenceline.driver.DeviceException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Small files on the node's host that anyone may read. Each change survives a power cut. */
 public final class HostFiles {
+  /** For a file that only its owner may open. */
+  public static final FileAttribute<Set<PosixFilePermission>> PRIVATE =
+      PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
+
   private HostFiles() {}
+
+  public static boolean nodeIsRoot() {
+    return new UnixSystem().getUid() == 0;
+  }
+
+  /** Gives a file that root has just made to the owner of a directory. */
+  public static void handOver(Path file, Path directory) throws IOException {
+    if (nodeIsRoot()) {
+      for (String id : List.of("unix:uid", "unix:gid")) {
+        Files.setAttribute(file, id, Files.getAttribute(directory, id), LinkOption.NOFOLLOW_LINKS);
+      }
+    }
+  }
 
   /** Empty if there is no such file. */
   public static Optional<String> read(Path file) {
@@ -89,7 +112,7 @@ public final class HostFiles {
     }
   }
 
-  static Path directoryOf(Path file) {
+  public static Path directoryOf(Path file) {
     return requireNonNull(file.toAbsolutePath().getParent());
   }
 

@@ -1,7 +1,6 @@
 package io.fenceline.drivers.systemd;
 
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.FenceRecord;
 import io.fenceline.drivers.support.HostFiles;
 import io.fenceline.drivers.support.Text;
 import java.io.IOException;
@@ -36,7 +35,7 @@ final class GateFiles {
   private final String condition;
   private final Path permit;
   private final Path pendingStart;
-  private final FenceRecord fenceRecord;
+  private final ServiceFenceRecord fenceRecord;
 
   GateFiles(String service, List<String> triggers, Path root) {
     unitDirectory = root.resolve("etc/systemd/system");
@@ -46,12 +45,12 @@ final class GateFiles {
     permit = root.resolve(RUNTIME + service + ".permit");
     pendingStart = root.resolve(RUNTIME + service + ".start");
     fenceRecord =
-        new FenceRecord(
+        new ServiceFenceRecord(
             serviceDropIn.resolveSibling("fenceline.generation"),
             root.resolve(RUNTIME + service + ".lock"));
   }
 
-  FenceRecord fenceRecord() {
+  ServiceFenceRecord fenceRecord() {
     return fenceRecord;
   }
 

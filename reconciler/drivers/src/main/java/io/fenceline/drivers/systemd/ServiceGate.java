@@ -5,7 +5,6 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.FenceRecord;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -16,7 +15,7 @@ final class ServiceGate {
   private final String name;
   private final List<String> triggers;
   private final GateFiles files;
-  private final FenceRecord fenceRecord;
+  private final ServiceFenceRecord fenceRecord;
   private final Systemctl systemctl;
   private final Function<Deadline, Service> look;
 

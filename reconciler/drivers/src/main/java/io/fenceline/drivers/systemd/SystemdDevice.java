@@ -11,7 +11,6 @@ import io.fenceline.driver.StartGate;
 import io.fenceline.driver.Transience;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Command;
-import io.fenceline.drivers.support.FenceRecord;
 import io.fenceline.drivers.support.HostFiles;
 import io.fenceline.drivers.support.Waiting;
 import java.nio.file.Path;
@@ -32,7 +31,7 @@ final class SystemdDevice implements StartGate {
   private final ControlGroups groups;
   private final Path masks;
   private final FenceDropIn fenceDropIn;
-  private final FenceRecord fenceRecord;
+  private final ServiceFenceRecord fenceRecord;
   private final ServiceGate gate;
 
   SystemdDevice(String name, Settings settings, Systemctl systemctl, Path root) {
@@ -103,12 +102,15 @@ final class SystemdDevice implements StartGate {
    */
   private Outcome stopAndMask(Call call) {
     Deadline deadline = call.deadline();
-    Service before = look(deadline).requireWorkload();
-    if (before.processes().contains(Long.toString(ProcessHandle.current().pid()))) {
+    String ownPid = Long.toString(ProcessHandle.current().pid());
+    if (look(deadline).requireWorkload().processes().contains(ownPid)) {
       throw new DeviceException(name + " is this node's own service: correct with.unit");
     }
     // A service must still be stopped if its fence cannot be recorded, or it cannot be masked.
     String unrecorded = complaint(Attempts.outcome(() -> recordFence(call)));
+    // An unfence that held the lock until now may have removed the mask, and will start the
+    // service.
+    Service before = look(deadline);
     String unblocked =
         before.isBlockedOnDisk() ? "" : complaint(Attempts.outcome(() -> block(before, deadline)));
     String remarks = unrecorded + unblocked;

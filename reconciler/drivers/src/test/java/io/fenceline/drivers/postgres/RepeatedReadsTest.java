@@ -12,12 +12,17 @@ import static org.awaitility.Awaitility.await;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -92,7 +97,8 @@ class RepeatedReadsTest {
   }
 
   @Test
-  void reportsTheOwnersCommitQuorum() {
+  void reportsTheOwnersCommitQuorumEvenIfCommitsDoNotWaitByDefault() {
+    dc1.query("alter system set synchronous_commit = local");
     PostgresDevice standby = device(dc2);
     assertThat(standby.readiness(following(dc1)).quorum()).isNull();
     dc1.query("alter system set synchronous_standby_names = 'ANY 2 (WalReceiver, dc3)'");
@@ -130,5 +136,46 @@ class RepeatedReadsTest {
     assertThat(logged(dc1, "password authentication failed")).isLessThan(6);
     HOST.store("fencer", "the-right-one");
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+  }
+
+  @Test
+  void aSessionThatIsNoLongerUsedHoldsUpNoShutdown() {
+    try (PsqlSession session = new PsqlSession(Duration.ofSeconds(1))) {
+      assertThat(
+              Sites.instance(dc1).through(session).server().state(call().deadline()).inRecovery())
+          .isFalse();
+      dc1.stop("smart");
+      assertThat(dc1.isRunning()).isFalse();
+    }
+  }
+
+  @Test
+  void aVanishedDirectoryIsAnOutageOnlyIfNothingListens() throws IOException {
+    dc1.stop("fast");
+    dc1.start("-c listen_addresses=");
+    PostgresDevice device = device(dc1);
+    Path unmounted = Files.move(dc1.dataDir(), dc1.home().resolve("unmounted"));
+    assertMisconfigured(device, "with.data_dir");
+    dc1.kill();
+    try (ServerSocket unused = new ServerSocket(dc1.port(), 1, InetAddress.getLoopbackAddress())) {
+      assertMisconfigured(device, "with.data_dir");
+    }
+    assertDownAndUnfenced(device);
+    assertDownAndUnfenced(device(dc1, Map.of("address", dc1.home().toString())));
+    assertDownAndUnfenced(device(dc1, Map.of("address", dc1.address())));
+    Files.createDirectory(dc1.dataDir());
+    assertDownAndUnfenced(device);
+    assertThat(dc1.dataDir()).isEmptyDirectory();
+
+    Files.move(unmounted, dc1.dataDir(), StandardCopyOption.REPLACE_EXISTING);
+    dc1.start();
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+  }
+
+  private static void assertDownAndUnfenced(PostgresDevice device) {
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
+    Reading reading = device.check(call());
+    assertThat(reading).isEqualTo(Reading.noAnswer(reading.detail()));
+    assertThat(reading.detail()).contains("not running", "mount its disk");
   }
 }

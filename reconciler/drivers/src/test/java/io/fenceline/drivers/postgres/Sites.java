@@ -28,16 +28,22 @@ final class Sites {
   }
 
   static PostgresDevice device(PostgresServer server, Map<String, Object> more) {
+    PostgresDevice device = new PostgresDevice(instance(server, more), step -> {});
+    server.onClose(device::close);
+    return device;
+  }
+
+  static Instance instance(PostgresServer server) {
+    return instance(server, Map.of());
+  }
+
+  private static Instance instance(PostgresServer server, Map<String, Object> more) {
     Map<String, Object> settings = new HashMap<>(server.settings());
     // A loaded machine must not turn a clean stop into a crash.
     settings.put("fast_stop_seconds", 60);
     settings.putAll(more);
     // Its home stands in for /run, which a test that is not root cannot write.
-    PostgresDevice device =
-        new PostgresDevice(
-            Instance.of(new Settings(settings), HOST, List.of(server.home())), step -> {});
-    server.onClose(device::close);
-    return device;
+    return Instance.of(new Settings(settings), HOST, List.of(server.home()));
   }
 
   static Call following(PostgresServer owner) {

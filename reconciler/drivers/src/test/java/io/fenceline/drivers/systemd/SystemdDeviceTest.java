@@ -9,6 +9,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.StartGate;
+import io.fenceline.drivers.LockWaiter;
 import io.fenceline.drivers.TestHost;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -205,6 +207,24 @@ class SystemdDeviceTest {
         .contains("fenced at generation 7", "fenceline release erp");
     assertThat(check()).isEqualTo(DURABLE);
     assertDone(device().unfence(new Call("other", "dc1", "db", 1, call().deadline(), null, null)));
+  }
+
+  @Test
+  void aFenceThatWaitedForAnUnfenceMasksTheServiceAgain() throws Exception {
+    fence();
+    Future<Outcome> fence =
+        new GateFiles(ERP, List.of(), root)
+            .fenceRecord()
+            .locked(
+                call().deadline(),
+                () -> {
+                  Future<Outcome> waiting = LockWaiter.start(() -> device().fence(call()));
+                  manager.byHand("unmask", ERP);
+                  return waiting;
+                });
+    assertDone(fence.get());
+    manager.tryStart(ERP);
+    assertThat(check()).isEqualTo(DURABLE);
   }
 
   @Test

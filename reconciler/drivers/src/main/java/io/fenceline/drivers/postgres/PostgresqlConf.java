@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.HostFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -28,13 +29,13 @@ import java.util.stream.Stream;
  *
  * @param fromPlan whether the plan names the file
  */
-record ConfigFile(Path path, boolean fromPlan, DataDirectory directory) {
+record PostgresqlConf(Path path, boolean fromPlan, DataDirectory directory) {
   static final String NAME = "postgresql.conf";
   private static final Path DEBIAN = Path.of("/etc/postgresql");
   private static final int MAX_BYTES = 16 * 1024 * 1024;
 
   /** The file that the plan names, or that the server last started with, or that it would use. */
-  static ConfigFile of(PostgresSettings settings, DataDirectory directory) {
+  static PostgresqlConf of(PostgresSettings settings, DataDirectory directory) {
     Optional<Path> planned = settings.path("config_file");
     Path path =
         planned
@@ -45,7 +46,7 @@ record ConfigFile(Path path, boolean fromPlan, DataDirectory directory) {
                 () ->
                     new ConfigurationException(
                         directory.path() + " has no postgresql.conf: set with.config_file"));
-    return new ConfigFile(path, planned.isPresent(), directory);
+    return new PostgresqlConf(path, planned.isPresent(), directory);
   }
 
   /** A fresh base backup has no record of an earlier start. */
@@ -54,14 +55,14 @@ record ConfigFile(Path path, boolean fromPlan, DataDirectory directory) {
         Files.find(
             DEBIAN.resolve(directory.version()), 2, (file, attributes) -> file.endsWith(NAME))) {
       return files
-          .filter(file -> namesDirectory(new ConfigFile(file, false, directory)))
+          .filter(file -> namesDirectory(new PostgresqlConf(file, false, directory)))
           .findFirst();
     } catch (IOException | UncheckedIOException notDebian) {
       return Optional.empty();
     }
   }
 
-  private static boolean namesDirectory(ConfigFile file) {
+  private static boolean namesDirectory(PostgresqlConf file) {
     try {
       return file.directory.isAt(Path.of(value(file.read(), "data_directory")));
     } catch (DeviceException anotherUsersCluster) {
@@ -122,7 +123,7 @@ record ConfigFile(Path path, boolean fromPlan, DataDirectory directory) {
                 parent.newByteChannel(
                     temporary,
                     Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-                    DataDirectory.PRIVATE)) {
+                    HostFiles.PRIVATE)) {
           Channels.newOutputStream(file).write(text.getBytes(ISO_8859_1));
           PosixFileAttributeView copy = attributes(parent, temporary);
           copy.setOwner(original.owner());
@@ -146,7 +147,7 @@ record ConfigFile(Path path, boolean fromPlan, DataDirectory directory) {
     if (!file.isRegularFile() || file.size() > MAX_BYTES) {
       throw new DeviceException(path + " is not a configuration file: set with.config_file");
     }
-    if (DataDirectory.nodeIsRoot()
+    if (HostFiles.nodeIsRoot()
         && !file.owner().equals(Files.getOwner(directory.path()))
         && !(file.owner().getName().equals("root")
             && (fromPlan || real.endsWith(NAME))
@@ -179,7 +180,7 @@ record ConfigFile(Path path, boolean fromPlan, DataDirectory directory) {
   @SuppressWarnings("StreamResourceLeak") // The caller closes it.
   private static SecureDirectoryStream<Path> openParent(Path real) throws IOException {
     Path parent = Objects.requireNonNullElse(real.getParent(), real);
-    if (!DataDirectory.nodeIsRoot() || parent.getParent() == null) {
+    if (!HostFiles.nodeIsRoot() || parent.getParent() == null) {
       return (SecureDirectoryStream<Path>) Files.newDirectoryStream(parent);
     }
     try (SecureDirectoryStream<Path> above = openParent(parent)) {

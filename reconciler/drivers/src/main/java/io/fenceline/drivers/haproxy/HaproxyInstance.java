@@ -21,18 +21,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param hardStop how long an old worker may live; null for a master's socket, which reaches them
  */
-record Instance(ApiSocket socket, @Nullable Duration hardStop) {
+record HaproxyInstance(ApiSocket socket, @Nullable Duration hardStop) {
   private static final int MAX_ROUNDS = 5;
   private static final Duration EXITING = Duration.ofSeconds(3);
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(10);
   private static final Pattern WORKER_LINE = Pattern.compile("(\\d+)\\s+worker\\s.*");
 
   /** In the order of their names. */
-  static List<Instance> all(Settings settings) {
-    List<Instance> instances = new ArrayList<>();
+  static List<HaproxyInstance> all(Settings settings) {
+    List<HaproxyInstance> instances = new ArrayList<>();
     settings
         .texts("master_sockets")
-        .forEach(text -> instances.add(new Instance(ApiSocket.parse(text), null)));
+        .forEach(text -> instances.add(new HaproxyInstance(ApiSocket.parse(text), null)));
     for (String text : settings.texts("stats_sockets")) {
       Number seconds =
           settings
@@ -41,12 +41,13 @@ record Instance(ApiSocket socket, @Nullable Duration hardStop) {
                   () ->
                       new DeviceException(
                           "a stats socket cannot see the sessions that a reload leaves in the old process; use master_sockets, or add hard_stop_after_seconds"));
-      instances.add(new Instance(ApiSocket.parse(text), Duration.ofSeconds(seconds.longValue())));
+      instances.add(
+          new HaproxyInstance(ApiSocket.parse(text), Duration.ofSeconds(seconds.longValue())));
     }
     if (instances.isEmpty()) {
       throw new DeviceException("name each HAProxy in master_sockets or stats_sockets");
     }
-    if (instances.stream().map(Instance::socket).distinct().count() < instances.size()) {
+    if (instances.stream().map(HaproxyInstance::socket).distinct().count() < instances.size()) {
       throw new DeviceException("a socket is listed twice");
     }
     instances.sort(Comparator.comparing(instance -> instance.socket().name()));

@@ -9,7 +9,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A part of one WAL page, by which two servers' copies of a stretch are compared. */
-record Sample(Lsn from, Lsn to) {
+record WalSample(Lsn from, Lsn to) {
   static final int PAGE_BYTES = 8192;
 
   /** Stands for the digest of WAL that a server no longer has. */
@@ -20,7 +20,7 @@ record Sample(Lsn from, Lsn to) {
    * that only share a number differ throughout, but any one of these pages may have been recycled,
    * or be padding. Stored positions hold digests in this order.
    */
-  static List<Sample> of(History.Stretch stretch, long segmentBytes) {
+  static List<WalSample> of(History.Stretch stretch, long segmentBytes) {
     long begin = stretch.begin().bytes();
     long end = stretch.end().bytes();
     long segment = (end - 1) / segmentBytes * segmentBytes;
@@ -30,7 +30,7 @@ record Sample(Lsn from, Lsn to) {
         .distinct()
         .map(
             page ->
-                new Sample(
+                new WalSample(
                     new Lsn(Math.max(page, begin)), new Lsn(Math.min(page + PAGE_BYTES, end))))
         .filter(sample -> sample.to.isPast(sample.from))
         .toList();

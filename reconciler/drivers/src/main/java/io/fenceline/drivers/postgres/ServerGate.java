@@ -10,16 +10,17 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Decides when a server gets its {@link Permit}. */
-final class Gate {
+final class ServerGate {
   private final Instance instance;
   private final DataDirectory directory;
   private final Permit permit;
   private final FenceRecord fences;
   private final Autostart autostart;
   private final BooleanSupplier changeUnderWay;
+  private volatile boolean hasFenced;
 
   /** While a change is under way, starting the server is left to that change. */
-  Gate(Instance instance, BooleanSupplier changeUnderWay) {
+  ServerGate(Instance instance, BooleanSupplier changeUnderWay) {
     this.instance = instance;
     this.directory = instance.directory();
     this.permit = instance.permit();
@@ -62,14 +63,7 @@ final class Gate {
           long fenced = fences.generation(call).orElse(-1);
           if (fenced > call.generation()) {
             if (!isRunning() || directory.has(DataDirectory.STANDBY_SIGNAL)) {
-              return Outcome.failed(
-                  "it was fenced at generation "
-                      + fenced
-                      + ", and the lease is of generation "
-                      + call.generation()
-                      + "; if this site is the rightful owner, run fenceline release "
-                      + call.plan()
-                      + " on its host and start PostgreSQL");
+              return Outcome.failed(fencedLater(fenced, call) + " and start PostgreSQL");
             }
             // It was promoted by hand and then adopted by a store whose generations began again.
             fences.clear();
@@ -87,13 +81,9 @@ final class Gate {
   }
 
   Outcome remove(Call call) {
-    if (directory.seal().isPresent()) {
-      return Outcome.failed(
-          directory.path()
-              + " is part-way through a rewind or rebuild: run fenceline standby to finish it");
-    }
+    instance.requireUnsealed();
     if (!permit.included().isEmpty()) {
-      GateLock.run(directory, call.deadline(), permit::remove);
+      directory.runLocked(call.deadline(), permit::remove);
     }
     fences.clear();
     autostart.forget();
@@ -105,9 +95,9 @@ final class Gate {
    * primary running, so the step is then taken alone.
    */
   void recordFence(Call call, Runnable firstStep) {
+    hasFenced = true;
     try {
-      GateLock.run(
-          directory,
+      directory.runLocked(
           call.deadline(),
           () -> {
             firstStep.run();
@@ -118,11 +108,31 @@ final class Gate {
     }
   }
 
+  /**
+   * Refuses a promotion that a later fence has overtaken. No call outlasts its node, so a record
+   * from before the node started is ignored: the plan's generations may have begun again since.
+   */
+  void requireNoLaterFence(Call call) {
+    long fenced = hasFenced ? fences.generation(call).orElse(-1) : -1;
+    if (fenced > call.generation()) {
+      throw new DeviceException(fencedLater(fenced, call));
+    }
+  }
+
+  private static String fencedLater(long fenced, Call call) {
+    return "it was fenced at generation "
+        + fenced
+        + ", and the lease is of generation "
+        + call.generation()
+        + "; if this site is the rightful owner, run fenceline release "
+        + call.plan()
+        + " on its host";
+  }
+
   /** Returns a remark for the outcome if it fails, since that must not stop a promotion. */
   String installForPromotion(Deadline deadline) {
     try {
-      GateLock.run(
-          directory,
+      directory.runLocked(
           deadline,
           () -> {
             fences.clear();
@@ -137,9 +147,11 @@ final class Gate {
   }
 
   private Outcome ifGated(Call call, Supplier<Outcome> work) {
+    Outcome ungated = Outcome.done("it has no start gate");
+    // The gate may be removed while this call waits for the lock, and must then stay away.
     return directory.seal().isEmpty() && permit.included().isEmpty()
-        ? Outcome.done("it has no start gate")
-        : locked(call, work);
+        ? ungated
+        : locked(call, () -> permit.included().isEmpty() ? ungated : work.get());
   }
 
   private Outcome locked(Call call, Supplier<Outcome> work) {
@@ -148,7 +160,7 @@ final class Gate {
       permit.grant(false);
       return Outcome.done("sealed for a rewind or rebuild");
     }
-    return GateLock.get(directory, call.deadline(), work);
+    return directory.locked(call.deadline(), work);
   }
 
   /** Permits a server that is running already, or that can only start as a standby. */
@@ -192,9 +204,10 @@ final class Gate {
   private boolean startsAsStandby() {
     String config = permit.config().read() + "\n" + directory.read(Link.AUTO_CONF).orElse("");
     boolean promotesItself =
-        ConfigFile.value(config, "recovery_target_action").equalsIgnoreCase("promote")
+        PostgresqlConf.value(config, "recovery_target_action").equalsIgnoreCase("promote")
             && Stream.of("", "_lsn", "_name", "_time", "_xid")
-                .anyMatch(kind -> !ConfigFile.value(config, "recovery_target" + kind).isEmpty());
+                .anyMatch(
+                    kind -> !PostgresqlConf.value(config, "recovery_target" + kind).isEmpty());
     return directory.has(DataDirectory.STANDBY_SIGNAL)
         && !directory.isPromoting()
         && !promotesItself;

@@ -17,9 +17,12 @@ import org.jspecify.annotations.Nullable;
  * Keeps one connection for reads that are repeated every second. When it is busy or has failed, the
  * statements go to a psql of their own, which also reports any error.
  */
-final class Session implements AutoCloseable {
+final class PsqlSession implements AutoCloseable {
   /** Each refused login is a line in the server's log. */
   private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofSeconds(5);
+
+  /** For a question that was asked just before the connection's lifetime ended. */
+  private static final Duration LAST_ANSWER_TIME = Duration.ofSeconds(2);
 
   private static final long BUSY_WAIT_MILLIS = 100;
 
@@ -35,7 +38,7 @@ final class Session implements AutoCloseable {
   private volatile boolean closed;
 
   /** After its lifetime a connection is replaced. */
-  Session(Duration lifetime) {
+  PsqlSession(Duration lifetime) {
     this.lifetime = lifetime;
   }
 
@@ -95,7 +98,7 @@ final class Session implements AutoCloseable {
         current =
             new Open(
                 psql.server(),
-                new PsqlProcess(psql.interactive(deadline)),
+                new PsqlProcess(psql.interactive(deadline), lifetime.plus(LAST_ANSWER_TIME)),
                 Deadline.after(lifetime));
         open.set(current);
       }

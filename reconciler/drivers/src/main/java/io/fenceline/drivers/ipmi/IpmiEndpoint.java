@@ -5,12 +5,12 @@ import io.fenceline.drivers.support.Addresses;
 import java.util.Locale;
 
 /** A BMC's host and port, in one spelling. */
-record Endpoint(String host, int port) {
+record IpmiEndpoint(String host, int port) {
   private static final int DEFAULT_PORT = 623;
 
-  static Endpoint of(Settings settings) {
+  static IpmiEndpoint of(Settings settings) {
     String host = settings.text("host");
-    return new Endpoint(
+    return new IpmiEndpoint(
         host.contains(":")
             ? Addresses.canonical(host)
             : host.toLowerCase(Locale.ROOT).replaceFirst("\\.$", ""),

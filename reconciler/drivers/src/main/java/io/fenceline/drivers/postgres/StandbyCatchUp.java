@@ -13,7 +13,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Brings a standby up to a position, from the fenced site that reported it. */
-final class CatchUp {
+final class StandbyCatchUp {
   private static final Duration POLL = Duration.ofMillis(10);
 
   /**
@@ -35,7 +35,7 @@ final class CatchUp {
   private String obstacle = "";
 
   /** Changes go through {@code inTurn}, so that none overlaps a promotion. */
-  CatchUp(
+  StandbyCatchUp(
       Instance instance,
       Shape shape,
       Call call,
@@ -122,15 +122,19 @@ final class CatchUp {
       return Optional.of(diverged(wal));
     }
     if (!follows || state.receiver().isEmpty()) {
-      Outcome change = inTurn.apply(() -> streamFrom(link));
+      Outcome change = inTurn.apply(() -> streamFrom(link, wal.history().timeline()));
       obstacle = "; " + change.detail();
     }
     return Optional.empty();
   }
 
-  private Outcome streamFrom(Link link) {
+  private Outcome streamFrom(Link link, long comparedTimeline) {
     if (!shape.isStandby(deadline)) {
       return Outcome.failed("it is no longer a standby");
+    }
+    // It may have been promoted and fenced again while this call waited for its turn.
+    if (server.wal(server.state(deadline), deadline).history().timeline() != comparedTimeline) {
+      return Outcome.failed("its timeline has changed since it was compared");
     }
     link.save(instance.directory());
     redirected = true;

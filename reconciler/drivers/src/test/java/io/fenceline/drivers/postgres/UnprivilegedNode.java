@@ -1,0 +1,40 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.TestHost;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Makes calls in a process of its own. Its arguments are a data directory, a port and the calls.
+ */
+public final class UnprivilegedNode {
+  private UnprivilegedNode() {}
+
+  public static void main(String[] arguments) {
+    Settings settings =
+        new Settings(Map.of("data_dir", arguments[0], "port", Integer.parseInt(arguments[1])));
+    // The server's home stands in for /run/postgresql.
+    Path home = Path.of(arguments[0]).resolveSibling("");
+    Instance instance = Instance.of(settings, new TestHost(home), List.of(Path.of("/run"), home));
+    try (PostgresDevice device = new PostgresDevice(instance, step -> {})) {
+      for (String name : List.of(arguments).subList(2, arguments.length)) {
+        Call call = TestHost.call();
+        Outcome outcome =
+            switch (name) {
+              case "install" -> device.installGate(call);
+              case "permitStandby" -> device.permitStandby(call);
+              case "permitPrimary" -> device.permitPrimary(call);
+              case "fence" -> device.fence(call);
+              case "unfence" -> device.unfence(call);
+              case "check" -> Outcome.done(device.check(call).detail());
+              default -> throw new IllegalArgumentException(name);
+            };
+        System.out.println(outcome.kind() + " " + outcome.detail());
+      }
+    }
+  }
+}
