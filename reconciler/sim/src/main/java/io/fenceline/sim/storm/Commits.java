@@ -80,13 +80,7 @@ final class Commits {
                   turn.commit(
                       turn.storm().plans().get(0),
                       turn.site() + ".bmc=" + turn.pick(List.of("", "new")))),
-          new Act(
-              "a mistyped port",
-              turn ->
-                  turn.commit(
-                      turn.plan(),
-                      turn.site() + ".db_port=wrong",
-                      turn.site() + ".probe_port=" + turn.pick(List.of("", "wrong")))),
+          new Act("a mistyped port", Commits::mistypedPort),
           new Act("a change of sites", Commits::sites),
           new Act("a dropped target", Commits::dropTarget));
 
@@ -94,6 +88,14 @@ final class Commits {
 
   private static Act setting(String name, String... choices) {
     return new Act(name, turn -> turn.commit(turn.plan(), turn.pick(List.of(choices))));
+  }
+
+  private static void mistypedPort(Turn turn) {
+    turn.commit(
+        turn.plan(),
+        turn.site() + ".db_port=wrong",
+        turn.site() + ".probe_port=" + turn.pick(List.of("", "wrong", "wrong")));
+    turn.sim().timeline().run(turn.upTo(Duration.ofSeconds(10)));
   }
 
   private static void revert(Turn turn) {

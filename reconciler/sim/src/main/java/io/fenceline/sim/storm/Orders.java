@@ -4,6 +4,8 @@ import io.fenceline.core.command.Command;
 import io.fenceline.core.command.EvacuationOrder;
 import io.fenceline.core.plan.Generation;
 import io.fenceline.core.plan.SiteName;
+import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.Health;
 import io.fenceline.sim.world.Host;
 import java.time.Duration;
 import java.util.List;
@@ -23,6 +25,7 @@ final class Orders {
                     turn.upTo(Duration.ofSeconds(2)),
                     () -> turn.submit(new Command.Abort(turn.oneIn(4))));
               }),
+          new Act("an abort after a promotion", Orders::lateAbort),
           new Act(
               "an attestation",
               turn -> reallyDown(turn).forEach(site -> turn.submit(new Command.Attest(site)))),
@@ -54,6 +57,21 @@ final class Orders {
           new Act("a recovery", Orders::recover));
 
   private Orders() {}
+
+  /** The new owner is taking writes, and its promotion still waits for a slow BMC. */
+  private static void lateAbort(Turn turn) {
+    SiteName to = turn.siteOtherThan(turn.owner().orElse(turn.site()));
+    turn.sicken(
+        turn.sim().world().at(turn.plan().name(), to),
+        Blueprint.BMC,
+        Health.TARDY,
+        Duration.ofSeconds(4));
+    turn.submit(Command.Failover.unplanned(to));
+    turn.later(
+        turn.upTo(Duration.ofSeconds(4)).plusSeconds(2),
+        () -> turn.submit(new Command.Abort(false)));
+    turn.sim().timeline().run(Duration.ofSeconds(6));
+  }
 
   /** The site usually comes back after all, which must do no harm either. */
   static void decommissionIfDown(Turn turn, Host host) {

@@ -122,6 +122,10 @@ final class SiteFaults {
     turn.sim().timeline().run(Duration.ofMillis(900));
     turn.fault(
         "power cut of " + owner, () -> host.setPower(false, false), host::followRestorePolicy);
+    if (turn.oneIn(3)) {
+      Seat third = turn.sim().seat(turn.siteOtherThan(to));
+      turn.fault("a killed node: " + third.name(), third::kill, third::start);
+    }
     turn.later(turn.upTo(Duration.ofSeconds(5)), () -> turn.submit(Command.Failover.unplanned(to)));
   }
 

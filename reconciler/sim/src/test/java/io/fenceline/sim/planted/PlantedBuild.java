@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.decide.Decider;
 import io.fenceline.engine.Node;
+import io.fenceline.sim.promises.BrokenPromiseException;
+import io.fenceline.sim.scenario.Transcript;
 import io.fenceline.sim.trial.Campaign;
 import io.fenceline.sim.trial.Diagnosis;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -57,6 +60,24 @@ final class PlantedBuild implements AutoCloseable {
             .getMethod("failures")
             .invoke(
                 campaign.getMethod("run", long.class, long.class).invoke(null, firstSeed, count));
+  }
+
+  /** Whether every scenario in a file still plays as written, with one fault switched on. */
+  boolean playsAsWritten(String fault, Path file) throws IOException, ReflectiveOperationException {
+    System.setProperty(SWITCH, fault);
+    List<String> written = Files.readAllLines(file);
+    try {
+      return written.equals(
+          loader
+              .loadClass(Transcript.class.getName())
+              .getMethod("replay", List.class)
+              .invoke(null, written));
+    } catch (InvocationTargetException e) {
+      if (!e.getCause().getClass().getName().equals(BrokenPromiseException.class.getName())) {
+        throw e;
+      }
+      return false;
+    }
   }
 
   String diagnosis(String fault, long seed) throws ReflectiveOperationException {

@@ -6,8 +6,9 @@ import java.util.List;
  * A mistake that the product could have made, as edits of its source.
  *
  * @param hint a seed that has caught it, where the search begins
+ * @param transcript a file of scenarios that no longer plays as written with it
  */
-record PlantedFault(String name, long hint, List<Edit> edits) {
+record PlantedFault(String name, long hint, String transcript, List<Edit> edits) {
   /**
    * In the replacement, SAME stands for what was found, and PLANTED is true while the fault is
    * switched on.
@@ -19,6 +20,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "UNKNOWN taken as fenced",
               4,
+              "TODO",
               new Edit(
                   "core/evidence/SiteEvidence",
                   "return known.reads(FenceState.FENCED)",
@@ -27,6 +29,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "an accepted fence taken as done",
               37,
+              "TODO",
               new Edit(
                   "engine/site/ChangeRun",
                   "change.readBack(read.began(), read.reading())",
@@ -37,6 +40,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a proof from before the revoke",
               1320,
+              "TODO",
               new Edit(
                   "core/draft/Ledger",
                   "if (recovery || site.mayBeActive()) {",
@@ -48,6 +52,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "one check lowering a shield",
               1,
+              "TODO",
               new Edit(
                   "core/rules/ShieldRule",
                   "return clean < CLEAN_RECHECKS_TO_LOWER",
@@ -55,6 +60,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a promotion with no shield",
               6,
+              "TODO",
               new Edit(
                   "core/rules/Raising",
                   "if (site.isUp(shield) && site.of(shield).readSince(since)) {",
@@ -63,6 +69,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a wait of one W",
               1713,
+              "TODO",
               new Edit(
                   "core/state/Arming",
                   "timeout.multipliedBy(2)",
@@ -70,6 +77,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "the timings of the plan used for those of the armed record",
               263,
+              "TODO",
               new Edit(
                   "core/judge/Backing",
                   "Arming.Timings timings = arming.timings();",
@@ -85,11 +93,13 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a switch renewed with no quorum",
               33,
+              "TODO",
               new Edit(
                   "core/site/SwitchClaim", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
           of(
               "a shared switch renewed while any plan may renew",
               170,
+              "TODO",
               new Edit(
                   "core/site/SwitchKeeper",
                   "claims.values().stream().anyMatch(claim -> holdsBack(claim, now))",
@@ -97,6 +107,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a debt lost with its leader",
               513,
+              "TODO",
               new Edit(
                   "core/draft/Ledger",
                   "exposure -> exposure.withDebt(debt)",
@@ -113,6 +124,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a debt ended by a transient proof",
               25,
+              "TODO",
               new Edit(
                   "core/draft/Ledger",
                   "if (verdict.durable()) {",
@@ -120,6 +132,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a forgotten third site",
               379,
+              "TODO",
               new Edit(
                   "core/judge/Course",
                   ".filter(site -> all || site.mayBeActive())",
@@ -127,6 +140,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "an unguarded write",
               13,
+              "TODO",
               new Edit(
                   "engine/leader/Step",
                   "guards.add(entry.stateUnchanged());",
@@ -134,6 +148,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a grant while a fence can still land",
               202,
+              "TODO",
               new Edit(
                   "core/rules/GrantRule",
                   "if (!draft.at(operation.to()).isBeingFenced()) {",
@@ -141,6 +156,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a generation that falls when a failover is replaced",
               5,
+              "TODO",
               new Edit(
                   "core/draft/Ledger",
                   "setOwnership(new Ownership(Phase.FENCING, generation,",
@@ -149,6 +165,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a lease answered from the mirror",
               55,
+              "TODO",
               new Edit(
                   "engine/front/LeaseReader",
                   "Generation floor = floor(plan);",
@@ -158,6 +175,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a planned failover with no catch-up",
               518,
+              "TODO",
               new Edit(
                   "core/rules/GrantRule",
                   "gate = CatchUp.run(draft, operation);",
@@ -165,6 +183,7 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a move that runs after a revert",
               103,
+              "TODO",
               new Edit(
                   "core/requests/Moves",
                   "state.sync().judgedMoves().contains(move)",
@@ -172,13 +191,15 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a commit that drops a debtor",
               564,
+              "TODO",
               new Edit(
                   "core/sync/Holds",
-                  "if (site.mayBeActive() || frozen) {",
-                  "if (PLANTED ? owner || frozen : site.mayBeActive() || frozen) {")),
+                  "if (after == null) { if (site.mayBeActive() || frozen) {",
+                  "if (after == null) { if (PLANTED ? owner || frozen : site.mayBeActive() || frozen) {")),
           of(
               "journals ignored after a lost store",
               39,
+              "TODO",
               new Edit(
                   "core/state/Waymark",
                   "public boolean isAheadOf(@Nullable PlanState state, String inStore) {",
@@ -186,13 +207,79 @@ record PlantedFault(String name, long hint, List<Edit> edits) {
           of(
               "a shared device fired under another plan's owner",
               20,
+              "TODO",
               new Edit(
                   "core/evidence/Stake",
                   "return hold != Hold.NONE;",
-                  "return !PLANTED && hold != Hold.NONE;")));
+                  "return !PLANTED && hold != Hold.NONE;")),
+          of(
+              "a self-fence after a quarter of after_seconds",
+              1,
+              "TODO",
+              new Edit(
+                  "core/site/Sentry",
+                  "since.plus(timings.after())",
+                  "since.plus(timings.after().dividedBy(PLANTED ? 4 : 1))")),
+          of(
+              "an abort with no catch-up",
+              1,
+              "TODO",
+              new Edit(
+                  "core/judge/Course",
+                  "return LastWriter.of(situation)",
+                  "SAME.filter(site -> !PLANTED || kind != Operation.Kind.RETURN)"),
+              new Edit(
+                  "core/rules/CatchUp",
+                  "return draft.plan().observesOnly()",
+                  "SAME || (PLANTED && operation.kind() == Operation.Kind.RETURN)")),
+          of(
+              "a third standby that is not caught up from",
+              1,
+              "TODO",
+              new Edit(
+                  "core/judge/OtherStandbys",
+                  "!other.hasDiverged() && other.progress(since)",
+                  "!PLANTED && SAME")),
+          of(
+              "a commit quorum that is ignored",
+              1,
+              "TODO",
+              new Edit("core/judge/OtherStandbys", "return size == 0", "SAME || PLANTED")),
+          of(
+              "no limit on the loss",
+              1,
+              "TODO",
+              new Edit(
+                  "core/judge/LossLimit",
+                  "!measured(situation, situation.at(course.to())).isEmpty()",
+                  "!PLANTED && SAME")),
+          of(
+              "a primary permitted with no lease",
+              1,
+              "TODO",
+              new Edit(
+                  "engine/site/StartGateRunner",
+                  "if (!state.isOwner(workload.site())",
+                  "if (!PLANTED) SAME")),
+          of(
+              "a start gate that is never installed",
+              1,
+              "TODO",
+              new Edit(
+                  "engine/site/StartGateRunner", "return state.isEnforced()", "SAME && !PLANTED")),
+          of(
+              "a mistyped port that fails the owner over",
+              1,
+              "TODO",
+              new Edit(
+                  "core/sync/Trials", "if (later == null) {", "if (later == null || PLANTED) {"),
+              new Edit(
+                  "core/rules/AutomaticRule",
+                  "!evidence.reading().isMisconfigured()",
+                  "(PLANTED || SAME)")));
 
-  private static PlantedFault of(String name, long hint, Edit... edits) {
-    return new PlantedFault(name, hint, List.of(edits));
+  private static PlantedFault of(String name, long hint, String transcript, Edit... edits) {
+    return new PlantedFault(name, hint, transcript, List.of(edits));
   }
 
   @Override

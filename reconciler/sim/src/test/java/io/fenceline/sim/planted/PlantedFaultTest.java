@@ -48,6 +48,17 @@ class PlantedFaultTest {
     assertThat(build.failures("", (Long) caught.getKey(), 1)).isEmpty();
   }
 
+  /** Seeds move with every change, and a transcript does not. */
+  @ParameterizedTest
+  @MethodSource("faults")
+  void isCaughtByItsTranscript(PlantedFault fault)
+      throws IOException, ReflectiveOperationException {
+    Path file = Path.of("src/test/scenarios", fault.transcript() + ".txt");
+
+    assertThat(build.playsAsWritten("", file)).as("%s without the fault", file).isTrue();
+    assertThat(build.playsAsWritten(fault.name(), file)).as("%s with the fault", file).isFalse();
+  }
+
   @Test
   void aFailureIsExplainedInAPage() throws ReflectiveOperationException {
     PlantedFault fault = PlantedFault.ALL.get(0);
