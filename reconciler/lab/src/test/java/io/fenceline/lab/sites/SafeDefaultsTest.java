@@ -139,15 +139,14 @@ class SafeDefaultsTest extends InTheLab {
   @Test
   @Order(6)
   void anAbortAfterAStuckPromotionKeepsEveryAcknowledgedWrite() {
-    ScriptedDevice stuck = new ScriptedDevice(lab.workspace, "dc1-app", true).stateless();
-    ScriptedDevice running = new ScriptedDevice(lab.workspace, "dc2-app", false).stateless();
+    ScriptedDevice stuck = new ScriptedDevice(lab.workspace, "dc1-app", true);
+    ScriptedDevice running = new ScriptedDevice(lab.workspace, "dc2-app", false);
     apply(
         "",
         site ->
             site.yaml()
-                + "      - {name: app, timeout_seconds: 5, %s}\n"
-                    .formatted((site == dc1 ? stuck : running).yaml()));
-    stuck.hold("unfence");
+                + "      - {name: app,  %s}\n".formatted((site == dc1 ? stuck : running).yaml()));
+    stuck.fail("unfence");
     post("failover", Map.of("to", "dc1", "planned", true)).expect(202);
     await(
         "a stuck promotion",

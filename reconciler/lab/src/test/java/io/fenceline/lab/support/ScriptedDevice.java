@@ -58,10 +58,9 @@ public final class ScriptedDevice {
     Disk.delete(directory.resolve("hold-" + action));
   }
 
-  /** It keeps no data of its own, and so reports no lag. */
-  public ScriptedDevice stateless() {
-    Disk.write(directory.resolve("stateless"), "");
-    return this;
+  /** From now on, calls of this action fail and change nothing. */
+  public void fail(String action) {
+    Disk.write(directory.resolve("fail-" + action), "");
   }
 
   /** Every call says that the device did not answer. */
