@@ -14,6 +14,7 @@ import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -77,6 +78,7 @@ class LateCallsTest {
       done(device.fence(call()));
       PostgresDevice overtaking = device(standby);
       Instance instance = Sites.instance(standby);
+      AtomicBoolean firstChange = new AtomicBoolean(true);
       Outcome outcome =
           new StandbyCatchUp(
                   instance,
@@ -84,8 +86,10 @@ class LateCallsTest {
                   following(server),
                   Position.parse(device.position(call()).orElseThrow()),
                   change -> {
-                    done(overtaking.unfence(call()));
-                    done(overtaking.fence(call()));
+                    if (firstChange.getAndSet(false)) {
+                      done(overtaking.unfence(call()));
+                      done(overtaking.fence(call()));
+                    }
                     return change.get();
                   })
               .run();
