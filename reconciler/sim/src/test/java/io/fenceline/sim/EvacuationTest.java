@@ -117,6 +117,19 @@ class EvacuationTest extends OnAnEstate {
   }
 
   @Test
+  void theLimitOnLossReplacesReadinessAndIsNoConsentToSkipACatchUp() {
+    adopt(CHAIN);
+    PlanName wiki = new PlanName("wiki");
+    sim.world().at(wiki, DC2).database().setReplicationBroken(true);
+    pass(2);
+
+    assertThat(results(evacuate("max-loss=100000000"))).contains("wiki BLOCKED");
+    assertThat(sim.state(wiki).orElseThrow().operation().obstacles())
+        .extracting(Finding::code)
+        .containsExactly(Finding.Code.CATCH_UP_FAILED);
+  }
+
+  @Test
   void aDependencyThatTheSelectionLeavesBehindHoldsBack() {
     adopt(List.of("name=erp depends_on=auth tier=gold", "name=crm tier=gold", "name=auth"));
     EvacuationStatus gold = evacuate("selector=tier=gold");

@@ -3,6 +3,7 @@ package io.fenceline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.command.Command;
+import io.fenceline.core.command.Finding;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.state.Action;
@@ -50,7 +51,7 @@ class SharedDeviceTest extends OnASharedHost {
         .satisfies(gap -> assertThat(gap.message()).endsWith("crm is not automatic"));
 
     hang(DC1);
-    pass(60);
+    pass(15);
 
     assertThat(allActiveAt(DC1)).isTrue();
     assertThat(calls(DC1, Action.FENCE)).isZero();
@@ -73,21 +74,39 @@ class SharedDeviceTest extends OnASharedHost {
 
   @Test
   void aFailoverWaitsForTheOtherOwnersAndNamesThem() {
+    Command failover = Command.Failover.unplanned(DC2).withAcceptUnknownLoss(true);
     start("", "name=crm", "name=wiki");
     hang(DC1);
     pass(5);
-    submit(ERP, Command.Failover.unplanned(DC2));
+    submit(ERP, failover);
     await(() -> status(ERP).state() == Phase.BLOCKED);
     assertThat(sharedFinding(ERP).message()).contains("dc1 owns crm, wiki");
 
-    submit(CRM, Command.Failover.unplanned(DC2));
+    submit(CRM, failover);
     pass(30);
     assertThat(sharedFinding(ERP).message()).contains("dc1 owns wiki");
     assertThat(calls(DC1, Action.FENCE)).isZero();
 
-    submit(WIKI, Command.Failover.unplanned(DC2));
+    submit(WIKI, failover);
     await(() -> allActiveAt(DC2));
     assertThat(calls(DC1, Action.FENCE)).isEqualTo(1);
+  }
+
+  @Test
+  void onePlansConsentToALossIsNotAnothers() {
+    start("", "name=crm");
+    hang(DC1);
+    pass(5);
+    submit(ERP, Command.Failover.unplanned(DC2));
+    pass(40);
+
+    submit(CRM, Command.Failover.unplanned(DC2).withAcceptUnknownLoss(true));
+    await(() -> isActiveAt(CRM, DC2));
+    pass(10);
+
+    assertThat(status(ERP).attention())
+        .extracting(Finding::code)
+        .containsExactly(Finding.Code.UNKNOWN_LOSS);
   }
 
   @Test

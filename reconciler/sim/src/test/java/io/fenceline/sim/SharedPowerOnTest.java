@@ -90,7 +90,8 @@ class SharedPowerOnTest extends OnASharedHost {
     await(() -> isActiveAt(CRM, DC2) && state(ERP).phase() == Phase.PROMOTING);
     sim.world().at(ERP, DC2).setHealth(Blueprint.DATABASE, Health.WORKING);
 
-    submit(ERP, new Command.Abort(false));
+    // dc1 is off, so it cannot catch up.
+    submit(ERP, new Command.Abort(true));
     await(() -> isActiveAt(ERP, DC1));
     assertThat(events(CRM)).contains(HistoryEntry.Event.DEBT_RECORDED);
     await(() -> state(CRM).site(DC1).exposure().debt() == null);

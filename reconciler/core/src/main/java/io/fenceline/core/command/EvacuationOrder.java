@@ -51,7 +51,7 @@ public record EvacuationOrder(
         planned,
         onlyAsking,
         expected,
-        acceptDataLoss || maxLossBytes != null,
+        acceptDataLoss,
         attested.stream().filter(plan.sites()::containsKey).toList(),
         attestReason,
         acceptUnknownLoss);

@@ -100,9 +100,27 @@ public record Course(Operation.Kind kind, SiteName to, @Nullable SiteName from) 
                     standbys.stream()
                         .allMatch(
                             standby -> Standing.counterpart(standby, source.site()).isPresent()))
-            .flatMap(this::likelyProof)
-            .filter(level -> level.has(Layer.WORKLOAD))
+            .filter(source -> !source.isPoweredOff())
+            .filter(
+                source ->
+                    source
+                        .site()
+                        .workloadLevel()
+                        .filter(
+                            level ->
+                                level.targets().stream()
+                                    .allMatch(target -> mayBeFenced(source, target)))
+                        .isPresent())
             .isPresent();
+  }
+
+  /**
+   * A database that has crashed gives no answer, and its own node can still start it as a standby.
+   */
+  private static boolean mayBeFenced(SiteEvidence site, Target target) {
+    return target.runOn() == Place.SITE
+        ? site.canReach(target, Action.FENCE)
+        : answers(site, target);
   }
 
   /** The destination's fences by layer, in the order in which they are released. */

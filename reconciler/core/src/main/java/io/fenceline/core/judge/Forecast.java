@@ -49,8 +49,15 @@ public final class Forecast {
   }
 
   public static DryRun of(Situation situation, Command.Failover failover, Tick fresh) {
+    return of(situation, failover, fresh, List.of());
+  }
+
+  /** The same, where someone has agreed to some of the refusals. */
+  public static DryRun of(
+      Situation situation, Command.Failover failover, Tick fresh, List<Finding> waived) {
     List<Finding> refusals = new ArrayList<>(Eligibility.byState(situation, failover));
     refusals.addAll(Eligibility.byEvidence(situation, failover, fresh));
+    refusals.removeAll(waived);
     Set<SiteName> attested = new TreeSet<>(failover.attested());
     Operation current = situation.state().operation();
     boolean revoked = false;

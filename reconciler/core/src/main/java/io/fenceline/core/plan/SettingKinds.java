@@ -13,10 +13,14 @@ public final class SettingKinds {
   private static final Set<String> TIMINGS =
       Set.of("connect_seconds", "reply_seconds", "stop_seconds", "fast_stop_seconds");
 
-  /** A wrong value makes a workload unreadable, and cannot make it another workload. */
+  /**
+   * A wrong value makes a workload unreadable, and cannot make it another workload. PostgreSQL's
+   * {@code host} is not among them: only the other sites use it, so no trial at the owner would
+   * test it.
+   */
   private static final Map<String, Set<String>> LOCATING =
       Map.of(
-          "postgres", Set.of("host", "address", "database", "config_file", "log_file", "keep_dir"),
+          "postgres", Set.of("address", "database", "config_file", "log_file", "keep_dir"),
           "kubernetes", Set.of("replicas"));
 
   /** These say who logs in, or what is done afterwards, and not where a secret goes. */

@@ -10,10 +10,8 @@ import io.fenceline.core.draft.Draft;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
-import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Eligibility;
 import io.fenceline.core.judge.Forecast;
-import io.fenceline.core.judge.LossLimit;
 import io.fenceline.core.plan.PlanName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.HistoryEntry;
@@ -56,8 +54,28 @@ final class Departures {
           "the evacuation goes on with operation " + earlier.origin().id());
     }
     Reply reply = Failovers.accept(draft, origin, failover, preflight.since());
+    List<Finding> accepted = acceptedLag(draft, depart);
+    if (!accepted.isEmpty()) {
+      draft.note(
+          origin,
+          HistoryEntry.Event.DATA_LOSS_ACCEPTED,
+          failover.to(),
+          "%s accepts that %s lacks up to %d bytes"
+              .formatted(origin.who(), failover.to(), depart.maxLossBytes()),
+          accepted.stream().map(Finding::message).toList());
+    }
     Failovers.hold(draft, depart.waits() ? origin.id() : null);
     return Optional.of(reply);
+  }
+
+  /**
+   * A limit in bytes replaces the plan's own test of readiness. It is no consent to lose what was
+   * written after the lag was read, or to skip a catch-up.
+   */
+  private static List<Finding> acceptedLag(Situation situation, Command.Depart depart) {
+    return depart.maxLossBytes() == null || situation.state().isOwner(depart.failover().to())
+        ? List.of()
+        : Standing.doubts(situation, situation.at(depart.failover().to()));
   }
 
   /** The real thing is refused exactly when this is. */
@@ -68,7 +86,7 @@ final class Departures {
         together == null
             ? draft
             : new Situation(draft.state(), draft.facts().leavingTogether(together));
-    DryRun run = Forecast.of(seen, failover, fresh);
+    DryRun run = Forecast.of(seen, failover, fresh, acceptedLag(draft, depart));
     List<Finding> refusals = new ArrayList<>(run.refusals());
     overLimit(draft, failover, depart.maxLossBytes()).ifPresent(refusals::add);
     // A sharer that stays would leave this plan revoked, with no way to proof.
@@ -103,14 +121,7 @@ final class Departures {
             .allMatch(sample -> sample != null && sample.readiness().lagBytes() != null);
     Long lag = allKnown ? Standing.lagBytes(destination).orElse(null) : null;
     if (lag != null && lag <= limit) {
-      // The limit in bytes is consent to a known lag, and not to what was written after it was
-      // read.
-      Course course = Course.of(situation.state(), failover);
-      return Eligibility.amends(situation.state(), failover)
-              || LossLimit.isWaived(
-                  situation, course, failover.acceptUnknownLoss(), failover.attested())
-          ? Optional.empty()
-          : LossLimit.refusal(situation, course);
+      return Optional.empty();
     }
     return Optional.of(
         new Finding(

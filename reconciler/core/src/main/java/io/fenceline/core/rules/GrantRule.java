@@ -11,6 +11,7 @@ import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Stake;
 import io.fenceline.core.judge.Backing;
 import io.fenceline.core.judge.Course;
+import io.fenceline.core.judge.LossLimit;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.PlanName;
@@ -96,16 +97,20 @@ final class GrantRule implements Rule {
       draft.update(state -> state.withGuard(ShieldGuard.ON_GUARD));
       // Taken first, since the grant drops the new owner's readings as a standby.
       DataAtRisk risk = Stakes.atGrant(draft, operation);
+      boolean risksLoss = risk.basis().risksData() && LossLimit.applies(draft, course);
       new Ledger(draft).grant(operation);
       draft.mark(Milestone.Kind.GRANTED, risk);
-      Duration window = risk.lossWindowSeconds();
-      if (window != null) {
+      if (risksLoss) {
+        Duration window = risk.lossWindowSeconds();
         draft.note(
             operation.origin(),
             Event.PROGRESS,
             operation.to(),
-            "%s may lack what %s wrote in its last %s"
-                .formatted(operation.to(), risk.from(), Seconds.of(window)));
+            "%s may lack what %s wrote %s"
+                .formatted(
+                    operation.to(),
+                    risk.from(),
+                    window == null ? "for an unknown time" : "in its last " + Seconds.of(window)));
       }
     }
   }

@@ -19,6 +19,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Whether a plan could fail over if its owner's host died now. */
 public final class Preparedness {
@@ -38,6 +39,13 @@ public final class Preparedness {
     if (situation.plan().observesOnly()) {
       gaps.add(Troubles.observing(situation.name()));
     }
+    // Only the leader's attempt at an automatic failover finds these out.
+    Stream.ofNullable(situation.state().automation().detection())
+        .flatMap(detection -> detection.obstacles().stream())
+        .filter(
+            obstacle ->
+                obstacle.code() == Code.UNKNOWN_LOSS || obstacle.code() == Code.QUORUM_UNREAD)
+        .forEach(gaps::add);
     gaps.addAll(Adoption.missingDrivers(situation));
     gaps.addAll(Sharing.ifHostDied(situation, owner));
     if (situation.plan().fencing().selfFence().backsFailover()) {

@@ -167,7 +167,8 @@ public final class WarmUp {
     Action action = call.action();
     Target target = call.targetIn(state).orElseThrow();
     boolean onItsHost = target.runOn() == Place.SITE || target.role() == Target.Role.PROBE;
-    if (onItsHost && isDown(state.plan().site(call.site()))) {
+    boolean probesStandby = target.role() == Target.Role.PROBE && !state.isOwner(call.site());
+    if (probesStandby || (onItsHost && isDown(state.plan().site(call.site())))) {
       return CallResult.silence(action, tick, "");
     }
     List<Object> device = List.of(call.site(), call.target());

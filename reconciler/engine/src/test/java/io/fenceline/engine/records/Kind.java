@@ -1,6 +1,5 @@
 package io.fenceline.engine.records;
 
-
 import io.fenceline.core.calls.CallRecord;
 import io.fenceline.core.command.Reply;
 import io.fenceline.core.evacuation.Evacuation;
@@ -10,6 +9,7 @@ import io.fenceline.core.plan.Plan;
 import io.fenceline.core.site.Charge;
 import io.fenceline.core.state.Arming;
 import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.site.JournalledGates;
 import java.util.List;
 
 /** A kind of record: how its keys start, what it is read as, and the first format that has it. */
@@ -46,7 +46,8 @@ record Kind(String prefix, Class<?> type, int since) {
           new Kind("history/", HistoryRecord.class),
           new Kind("journal:id", ofJournal("Id")),
           new Kind("journal:plans/", ofJournal("Note")),
-          new Kind("journal:charges/", Charge.class));
+          new Kind("journal:charges/", Charge.class),
+          new Kind("journal:gates/", JournalledGates.class, 2));
 
   /** Only what points to a blob says what it is, so a page is told by its one field. */
   boolean has(String key, String value) {
