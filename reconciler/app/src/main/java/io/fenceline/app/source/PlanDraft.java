@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param plan absent when the document or something that it uses has a problem
  * @param claims the devices that it holds, even then
+ * @param maxLossAt where it sets {@code max_loss_seconds}, if it does
  * @param inherited its problems that lie in its template
  */
 record PlanDraft(
@@ -37,6 +38,7 @@ record PlanDraft(
     boolean retired,
     List<Claim> claims,
     List<Dependency> dependencies,
+    @Nullable Position maxLossAt,
     @Nullable Template template,
     List<Problem> inherited) {
   /**
@@ -102,6 +104,7 @@ record PlanDraft(
               "with policies and defaults filled in, the plan is larger than %d KiB; shorten its settings and lists"
                   .formatted(Limits.PLAN_BYTES >> 10));
     }
+    Field maxLoss = document.get("failover").get("max_loss_seconds");
     Field retired = document.get("retired");
     boolean inForce = retired.isSound() && !retired.flag().orElse(false);
     List<Problem> inherited =
@@ -119,6 +122,7 @@ record PlanDraft(
                 retired.flag().orElse(false),
                 inForce ? claims(sites) : List.of(),
                 inForce ? dependencies(document) : List.of(),
+                maxLoss.isPresent() ? maxLoss.at() : null,
                 template,
                 inherited));
   }
@@ -136,6 +140,7 @@ record PlanDraft(
                     false,
                     List.of(),
                     List.of(),
+                    null,
                     null,
                     List.of()));
   }

@@ -62,10 +62,15 @@ public final class PlanReader {
     List<FileReading> readings = readAll(files, defined);
     boolean allListed = tree.problems().isEmpty() && readings.size() == files.size();
     readings.forEach(problems::add);
-    RepositoryRules.check(
-        readings, allListed ? Coverage.WHOLE : Coverage.PART, defined.keySet(), stored, problems);
+    Map<PlanName, Plan> adjusted =
+        RepositoryRules.check(
+            readings,
+            allListed ? Coverage.WHOLE : Coverage.PART,
+            defined.keySet(),
+            stored,
+            problems);
     NodeRules.check(readings, stored, nodes, problems);
-    return result(readings, problems.list());
+    return result(readings, adjusted, problems.list());
   }
 
   /** Reads the one file in {@code alone}, taking from the rest only what it refers to. */
@@ -91,8 +96,9 @@ public final class PlanReader {
     }
     List<FileReading> readings = List.of(documents.read(file, defined));
     problems.add(readings.get(0));
-    RepositoryRules.check(readings, Coverage.ONE_FILE, lenders.seen(), List.of(), problems);
-    return result(readings, problems.list());
+    Map<PlanName, Plan> adjusted =
+        RepositoryRules.check(readings, Coverage.ONE_FILE, lenders.seen(), List.of(), problems);
+    return result(readings, adjusted, problems.list());
   }
 
   private static void define(FileReading reading, Map<Definition.Id, Definition> defined) {
@@ -149,7 +155,8 @@ public final class PlanReader {
         .toList();
   }
 
-  private static ReadResult result(List<FileReading> readings, List<Problem> problems) {
+  private static ReadResult result(
+      List<FileReading> readings, Map<PlanName, Plan> adjusted, List<Problem> problems) {
     if (!problems.isEmpty()) {
       return ReadResult.of(List.of(), problems);
     }
@@ -158,7 +165,8 @@ public final class PlanReader {
     Map<PlanName, Lineage> lineages = new HashMap<>();
     for (PlanDraft draft : readings.stream().flatMap(it -> it.plans().stream()).toList()) {
       // A plan dropped in silence would be orphaned, so its absence here is a failure.
-      plans.add(Objects.requireNonNull(draft.plan(), draft.name().value()));
+      Plan plan = Objects.requireNonNull(draft.plan(), draft.name().value());
+      plans.add(adjusted.getOrDefault(plan.name(), plan));
       Template template = draft.template();
       if (template != null) {
         lineages.put(

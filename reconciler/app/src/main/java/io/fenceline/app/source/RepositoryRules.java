@@ -29,7 +29,8 @@ final class RepositoryRules {
     this.understood = readings.stream().allMatch(FileReading::understood);
   }
 
-  static void check(
+  /** Returns the plans whose defaults depend on other plans, with those defaults filled in. */
+  static Map<PlanName, Plan> check(
       List<FileReading> readings,
       Coverage coverage,
       Set<Definition.Id> defined,
@@ -52,6 +53,7 @@ final class RepositoryRules {
             .toList();
     DeviceRules.check(plans.values(), devices, orphans, problems);
     DependencyRules.check(plans, complete, problems);
+    return SharedLossLimits.apply(plans.values(), orphans, problems);
   }
 
   private Collection<Definition> uniqueDefinitions() {

@@ -60,7 +60,8 @@ class DependenciesTest {
       PlanDraft.Dependency next =
           new PlanDraft.Dependency(new PlanName("p" + (i + 1) % 10_000), at);
       plans.put(
-          name, new PlanDraft(name, at, null, false, List.of(), List.of(next), null, List.of()));
+          name,
+          new PlanDraft(name, at, null, false, List.of(), List.of(next), null, null, List.of()));
     }
     Problems problems = new Problems();
     DependencyRules.check(plans, true, problems);

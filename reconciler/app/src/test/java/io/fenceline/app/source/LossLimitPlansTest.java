@@ -6,7 +6,10 @@ import static io.fenceline.app.source.Repos.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.plan.Fencing;
+import io.fenceline.core.plan.Plan;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -16,6 +19,55 @@ class LossLimitPlansTest {
       Repos.small("erp")
           .replace("a: {", "a: {probe: {tcp: \"192.0.2.1:1\"}, ")
           .replace("b: {", "b: {probe: {tcp: \"192.0.2.2:1\"}, ");
+
+  private static final String HOSTS =
+      """
+      --- {apiVersion: fenceline/v1, kind: Device, name: h1, driver: exec, layer: power, run_on: leader, with: {command: h1}}
+      --- {apiVersion: fenceline/v1, kind: Device, name: h2, driver: exec, layer: power, run_on: leader, with: {command: h2}}
+      """;
+  private static final String QUICK = onHost("quick", "h1", "automatic: true");
+  private static final String SLOW = onHost("slow", "h1", "automatic: true, detect_seconds: 60");
+
+  private static String onHost(String name, String device, String failover) {
+    return "---\n"
+        + PROBED
+            .replace("erp", name)
+            .replaceFirst("targets: \\[", "$0{name: host, device: " + device + "}, ")
+        + "failover: {"
+        + failover
+        + "}\n";
+  }
+
+  private static List<Long> limits(ReadResult read) {
+    assertThat(read.errors()).isEmpty();
+    return read.plans().stream().map(plan -> plan.failover().maxLoss().toSeconds()).toList();
+  }
+
+  @Test
+  void theDefaultLimitLeavesRoomForTheSlowestAutomaticPlanOnASharedHost() {
+    assertThat(limits(read(QUICK + SLOW, HOSTS))).containsExactly(85L, 85L);
+    assertThat(limits(read(QUICK + SLOW.replace("h1", "h2"), HOSTS))).containsExactly(30L, 85L);
+    assertThat(limits(read(QUICK + SLOW.replace("true", "false"), HOSTS)))
+        .containsExactly(30L, 85L);
+    assertThat(limits(read(QUICK.replace("true", "false") + SLOW, HOSTS)))
+        .containsExactly(30L, 85L);
+    assertThat(limits(read(QUICK + SLOW + "retired: true\n", HOSTS))).containsExactly(30L, 85L);
+  }
+
+  @Test
+  void aSlowPlanWhoseFileIsGoneStillCounts() {
+    Plan stored = only(read(SLOW, HOSTS));
+    SourceTree rest = Repos.tree(Map.of("plans/p.yaml", QUICK, "policies/e.yaml", HOSTS));
+    assertThat(limits(read(rest, stored))).containsExactly(85L);
+  }
+
+  @Test
+  void aLimitThatASlowerPlanOnTheHostWouldUseUpIsRefused() {
+    String plans = onHost("quick", "h1", "automatic: true, max_loss_seconds: 64") + SLOW;
+    assertThat(onlyError(read(plans, HOSTS)))
+        .contains("plans/p.yaml:9:", "plan slow", "Device h1", "at least 65");
+    assertThat(limits(read(plans.replace("64", "65"), HOSTS))).containsExactly(65L, 85L);
+  }
 
   @Test
   void aSecondWriterIsDemotedByDefault() {
