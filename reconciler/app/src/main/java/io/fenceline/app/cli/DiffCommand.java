@@ -67,6 +67,11 @@ final class DiffCommand extends Subcommand {
   private boolean comment;
 
   @Option(
+      names = "--allow-plain-http",
+      description = "Let --comment send the forge's token over plain HTTP off loopback.")
+  private boolean allowPlainHttp;
+
+  @Option(
       names = "--forge-label",
       paramLabel = "NAME",
       description = "Starts the status's name. Default: fenceline, and any --path.")
@@ -87,6 +92,10 @@ final class DiffCommand extends Subcommand {
   @Override
   Exit run() {
     CiContext ci = comment ? CiContext.from(environment()) : null;
+    if (ci != null && !allowPlainHttp) {
+      SecurityFlags.refusePlainHttp(
+          "the forge's URL that the CI gives", ci.forge().apiUrl().toString());
+    }
     String name = Publisher.label(label, folder());
     Review review =
         ci == null

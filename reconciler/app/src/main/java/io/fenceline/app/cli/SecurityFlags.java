@@ -63,20 +63,27 @@ final class SecurityFlags {
     return new EtcdUser(etcdUser, etcdPassword);
   }
 
+  void requireEncrypted(String flag, String url) {
+    if (!allowPlainHttp) {
+      refusePlainHttp(flag, url);
+    }
+  }
+
   /**
    * Refuses plain HTTP to another host. It goes by the spelling alone, since a name is resolved
    * anew for each connection.
    *
+   * @param setting where the URL was given
    * @param url the error quotes its host and port, so it must hold no credentials
    */
-  void requireEncrypted(String flag, String url) {
+  static void refusePlainHttp(String setting, String url) {
     Matcher plain = PLAIN_HTTP.matcher(url);
-    if (!allowPlainHttp && plain.lookingAt() && !new HostName(plain.group(1)).isSelf()) {
+    if (plain.lookingAt() && !new HostName(plain.group(1)).isSelf()) {
       throw new Failure(
           plain.group()
               + " is not a loopback address, so its traffic would cross the network unencrypted:"
               + " use https in "
-              + flag
+              + setting
               + ", or give --allow-plain-http if something else encrypts it");
     }
   }

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.eclipse.jgit.api.Git;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.RefUpdate;
@@ -81,6 +82,23 @@ class HostedForgesTest {
 
     job(push(Estate.PLAN)).expect(Exit.DONE);
     assertThat(forge.comments(NUMBER).get(0).body()).contains("no plan changes");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"GITHUB", "GITLAB"})
+  void aCiJobSendsItsTokenOverPlainHttpOffLoopbackOnlyIfAllowed(ForgeKind which) throws Exception {
+    open(which);
+    String commit = push(Estate.PLAN + "retired: true\n");
+    // This spelling does not count as loopback, and still leads to the test's own server.
+    String url = forge.apiUrl().toString().replace(forge.apiUrl().getHost(), "[::ffff:127.0.0.1]");
+
+    assertThat(job(commit, url).expect(Exit.COULD_NOT_RUN).err())
+        .contains("unencrypted", "--allow-plain-http");
+    assertThat(forge.statuses(commit)).isEmpty();
+    assertThat(forge.comments(NUMBER)).isEmpty();
+
+    job(commit, url, "--allow-plain-http").expect(Exit.NO);
+    assertThat(forge.comments(NUMBER)).hasSize(1);
   }
 
   @Test
@@ -191,6 +209,10 @@ class HostedForgesTest {
   }
 
   private Run job(String commit) throws Exception {
+    return job(commit, forge.apiUrl().toString());
+  }
+
+  private Run job(String commit, String apiUrl, String... flags) throws Exception {
     String event =
         "{\"pull_request\":{\"number\":%d,\"base\":{\"ref\":\"main\"},\"head\":{\"sha\":\"%s\"}}}"
             .formatted(NUMBER, commit);
@@ -200,7 +222,7 @@ class HostedForgesTest {
                 "GITHUB_ACTIONS",
                 "true",
                 "GITHUB_API_URL",
-                forge.apiUrl().toString(),
+                apiUrl,
                 "GITHUB_REPOSITORY",
                 ContractServer.PROJECT,
                 "GITHUB_TOKEN",
@@ -213,7 +235,7 @@ class HostedForgesTest {
                 "GITLAB_CI",
                 "true",
                 "CI_API_V4_URL",
-                forge.apiUrl().toString(),
+                apiUrl,
                 "CI_MERGE_REQUEST_PROJECT_PATH",
                 ContractServer.PROJECT,
                 "CI_MERGE_REQUEST_IID",
@@ -224,6 +246,7 @@ class HostedForgesTest {
                 commit,
                 "FENCELINE_FORGE_TOKEN",
                 forge.token());
-    return Run.of(variables, "diff", "--comment", "--repo=" + clone.directory());
+    Stream<String> command = Stream.of("diff", "--comment", "--repo=" + clone.directory());
+    return Run.of(variables, Stream.concat(command, Stream.of(flags)).toArray(String[]::new));
   }
 }
