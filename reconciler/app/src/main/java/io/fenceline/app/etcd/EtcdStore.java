@@ -3,7 +3,6 @@ package io.fenceline.app.etcd;
 import static java.util.stream.Collectors.joining;
 
 import io.etcd.jetcd.api.AuthenticateRequest;
-import io.etcd.jetcd.api.CompactionRequest;
 import io.etcd.jetcd.api.KVGrpc;
 import io.etcd.jetcd.api.RangeRequest;
 import io.etcd.jetcd.api.RangeResponse;
@@ -55,6 +54,7 @@ public final class EtcdStore implements Store {
   private final Members members;
   private final Homecoming homecoming;
   private final LayoutReader layout;
+  private final Compactor compactor;
   private final CommitPacer pacer;
   private final Set<CompletableFuture<?>> calls = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
@@ -85,6 +85,7 @@ public final class EtcdStore implements Store {
     }
     homecoming = new Homecoming(members, keys.get(""));
     layout = new LayoutReader(members, List.copyOf(endpoints), new Quotas(credentials));
+    compactor = new Compactor(members, keys, layout);
     pacer = new CommitPacer(members::after, this::send);
     loop.execute(this::probe);
   }
@@ -125,22 +126,7 @@ public final class EtcdStore implements Store {
 
   @Override
   public CompletableFuture<Void> compact(long revision) {
-    return submit(
-        result ->
-            members
-                .connection(members.preferred())
-                .call(
-                    KVGrpc.getCompactMethod(),
-                    CompactionRequest.newBuilder().setRevision(revision).build(),
-                    reply -> result.complete(null),
-                    failure -> {
-                      if (failure.isCompacted()) {
-                        result.complete(null);
-                      } else {
-                        result.completeExceptionally(
-                            new StoreUnavailableException(failure.cause()));
-                      }
-                    }));
+    return submit(result -> compactor.compact(revision, result));
   }
 
   @Override

@@ -37,6 +37,22 @@ final class Keyspace {
         .build();
   }
 
+  /** Reads at most one key from before the prefix, and one from after it. */
+  TxnRequest outside() {
+    // A zero byte is the lowest key and, as the end of a range, means that it has no end.
+    ByteString zero = ByteString.copyFrom(new byte[1]);
+    return TxnRequest.newBuilder()
+        .addSuccess(firstKey(zero, bytes("")))
+        .addSuccess(firstKey(end(""), zero))
+        .build();
+  }
+
+  private static RequestOp.Builder firstKey(ByteString from, ByteString to) {
+    return RequestOp.newBuilder()
+        .setRequestRange(
+            RangeRequest.newBuilder().setKey(from).setRangeEnd(to).setLimit(1).setKeysOnly(true));
+  }
+
   WatchRequest watch(String prefix, long fromRevision) {
     return WatchRequest.newBuilder()
         .setCreateRequest(

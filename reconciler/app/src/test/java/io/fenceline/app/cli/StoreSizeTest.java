@@ -112,6 +112,8 @@ class StoreSizeTest {
         for (int write = 0; write < 20; write++) {
           assertThat(takes(etcd, 50_000)).as("after %d MB", megabytes).isTrue();
         }
+        // While the key is there, etcd counts as shared.
+        deleteBallast(etcd);
         patiently().until(() -> !holds(etcd, before));
       }
 
@@ -152,7 +154,7 @@ class StoreSizeTest {
 
   /** What the error tells an operator to do. */
   private static void makeRoom(EtcdCluster etcd) {
-    etcd.post("/v3/kv/deleterange", "{\"key\":\"" + BALLAST + "\"}");
+    deleteBallast(etcd);
     etcd.compact(revision(etcd));
     etcd.post("/v3/maintenance/defragment", "{}");
     for (JsonNode alarm : call(etcd, "/v3/maintenance/alarm", "{}").path("alarms")) {
@@ -161,6 +163,10 @@ class StoreSizeTest {
           "{\"action\":\"DEACTIVATE\",\"alarm\":\"NOSPACE\",\"memberID\":%s}"
               .formatted(alarm.path("memberID")));
     }
+  }
+
+  private static void deleteBallast(EtcdCluster etcd) {
+    etcd.post("/v3/kv/deleterange", "{\"key\":\"" + BALLAST + "\"}");
   }
 
   private static boolean takes(EtcdCluster etcd, int bytes) {
