@@ -51,6 +51,7 @@ public record Checkup(
           new Placement(cluster.node(), store.members(), found.hosts()).judge(found.plans()));
     }
     all.addAll(DeviceRules.judge(found.rows()));
+    all.addAll(SiteRules.judge(found.rows()));
     return new Checkup(
         cluster.node(),
         found.unasked() != null,

@@ -90,8 +90,8 @@ class DoctorTest {
       JsonNode well = estate.type("doctor erp -o json").expect(Exit.DONE).json();
       assertThat(well.path("readings").asInt()).isEqualTo(5);
       assertThat(well.path("findings").findValuesAsString("code"))
-          .contains("SWITCH_UNTRIED")
-          .isSubsetOf("SWITCH_UNTRIED", "ETCD_VERSION");
+          .contains("SWITCH_UNTRIED", "NO_START_GATE")
+          .isSubsetOf("SWITCH_UNTRIED", "NO_START_GATE", "ETCD_VERSION");
 
       bmc.imitate(Vendor.DELL);
       assertThat(awaitFinding(estate, "TRANSIENT_FENCE", "dc1/host").path("mend").asString())
