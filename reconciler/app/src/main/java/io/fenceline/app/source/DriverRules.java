@@ -2,6 +2,7 @@ package io.fenceline.app.source;
 
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
+import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import java.util.List;
 import java.util.Map;
@@ -83,6 +84,25 @@ final class DriverRules {
       field.report(
           "this shield would block nothing from %s; give each other site its \"networks\""
               .formatted(unseen));
+    } else if (haproxy && shield && target.required() && !hasCanary(target)) {
+      field.report(
+          "HAProxy does not show whether a rule uses this shield's ACL, so only a test connection can prove it up; add one to with.shield, such as \"canary: {from: 127.0.0.77, to: [127.0.0.1]}\"");
+    } else if (asksForStartGate(target)
+        && !(target.isGated() && target.layer() == Layer.WORKLOAD)) {
+      field.report(
+          "only a fence of the workload layer that runs at its site can have a start gate; remove with.start_gate");
     }
+  }
+
+  private static boolean hasCanary(Target haproxy) {
+    return haproxy
+        .settings()
+        .section("shield")
+        .flatMap(shield -> shield.section("canary"))
+        .isPresent();
+  }
+
+  private static boolean asksForStartGate(Target target) {
+    return target.driver().equals("exec") && target.settings().flag("start_gate").orElse(false);
   }
 }

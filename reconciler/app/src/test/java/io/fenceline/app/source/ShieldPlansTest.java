@@ -107,6 +107,21 @@ class ShieldPlansTest {
   }
 
   @Test
+  void aRequiredHaproxyShieldNeedsACanary() {
+    String plan =
+        edit(
+            PLAN,
+            "policy: builtin/tcp",
+            "driver: haproxy, ports: [5432], with: {master_sockets: [/run/h], shield: {frontend: f, port: 5432, acl: a}}");
+    String canary = "canary: {from: 127.0.0.77, to: [127.0.0.1]}";
+
+    assertThat(onlyError(read(plan))).startsWith("plans/p.yaml:18:9:").contains(canary);
+    assertThat(read(edit(plan, "acl: a", "acl: a, " + canary)).errors()).isEmpty();
+    assertThat(read(edit(plan, "driver: haproxy", "required: false, driver: haproxy")).errors())
+        .isEmpty();
+  }
+
+  @Test
   void aDatabasesHostMayBeAnIpv6AddressButHasNoPort() {
     only(read(edit(PLAN, "db2.example.com", "\"2001:db8::5432\"")));
     String probed = edit(PLAN, "  dc2:\n", "  dc2:\n    probe: {postgres: {host: \"db2:5432\"}}\n");

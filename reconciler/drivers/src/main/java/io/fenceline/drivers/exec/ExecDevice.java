@@ -6,7 +6,6 @@ import io.fenceline.driver.Call;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadman;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Fence;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Perimeter;
@@ -16,6 +15,7 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.driver.StartGate;
 import io.fenceline.drivers.support.Answer;
 import io.fenceline.drivers.support.Attempts;
 import io.fenceline.drivers.support.Command;
@@ -33,7 +33,7 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.json.JsonMapper;
 
 /** One program with its arguments. */
-final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
+final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
   private static final int NO_SUCH_ACTION = 3;
   private static final int WOULD_DISCARD = 65;
   private static final int NO_ANSWER = 75;
@@ -143,6 +143,40 @@ final class ExecDevice implements Fence, Standby, ReadinessSource, Deadman {
   @Override
   public Outcome disarm(Call call) {
     return change(() -> run(command("disarm", call), call));
+  }
+
+  @Override
+  public Outcome installGate(Call call) {
+    return gateAction("install-gate", call);
+  }
+
+  @Override
+  public Outcome permitStandby(Call call) {
+    return gateAction("permit-standby", call);
+  }
+
+  @Override
+  public Outcome permitPrimary(Call call) {
+    return gateAction("permit-primary", call);
+  }
+
+  @Override
+  public Outcome removeGate(Call call) {
+    return gateAction("remove-gate", call);
+  }
+
+  /**
+   * A program may treat an action that it does not know as some other, so it gets these only if the
+   * plan says that it has them. Lacking one is then a failure, since the plan relies on the gate.
+   */
+  private Outcome gateAction(String action, Call call) {
+    if (!ExecDriver.hasStartGate(settings)) {
+      return Outcome.unsupported("with.start_gate is not set");
+    }
+    Outcome outcome = change(() -> run(command(action, call), call));
+    return outcome.kind() == Outcome.Kind.UNSUPPORTED
+        ? Outcome.failed(outcome.detail() + "; add it to the program, or remove with.start_gate")
+        : outcome;
   }
 
   private static Outcome change(Supplier<Command.Result> action) {

@@ -41,9 +41,7 @@ public final class ExecDriver implements Driver {
         Place.SITE,
         identity,
         true,
-        expiry == null
-            ? Set.of(Ability.FENCE, Ability.READINESS, Ability.STANDBY)
-            : Set.of(Ability.DEADMAN),
+        expiry == null ? fenceAbilities(settings) : Set.of(Ability.DEADMAN),
         Set.of("secrets"),
         expiry);
   }
@@ -51,5 +49,15 @@ public final class ExecDriver implements Driver {
   @Override
   public Device open(Settings settings, Host host) {
     return new ExecDevice(settings, host);
+  }
+
+  static boolean hasStartGate(Settings settings) {
+    return settings.flag("start_gate").orElse(false);
+  }
+
+  private static Set<Ability> fenceAbilities(Settings settings) {
+    return hasStartGate(settings)
+        ? Set.of(Ability.FENCE, Ability.READINESS, Ability.STANDBY, Ability.START_GATE)
+        : Set.of(Ability.FENCE, Ability.READINESS, Ability.STANDBY);
   }
 }

@@ -61,9 +61,9 @@ final class AclShield implements Gate {
     if (found.state() == FenceState.FENCED) {
       found =
           canary == null
-              ? Reading.fenced(
-                  false,
-                  found.detail() + "; with no canary, nothing shows that a rule rejects by it")
+              ? Reading.unknown(
+                  found.detail()
+                      + ", but nothing shows that a rule rejects by it: add with.shield.canary")
               : tryCanary(canary, instance, call.deadline());
     }
     return instance.allowingForUnseenWorkers(found, call.deadline());

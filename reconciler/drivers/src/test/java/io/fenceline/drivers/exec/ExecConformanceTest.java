@@ -15,13 +15,19 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A shell script whose device is a file. */
 class ExecConformanceTest extends DriverConformance {
-  private static final String PROGRAM =
+  private static final String FAULTS =
       """
       #!/bin/sh
       cd "${0%/*}" || exit
       if [ -e DEAD ]; then exit 75; fi
       if [ -e HUNG ]; then sleep 600 & wait; fi
       if [ -e ECHOING ]; then echo "bad token $API_TOKEN" | tee /dev/stderr; exit 1; fi
+      """;
+
+  @TempDir Path dir;
+
+  String actions() {
+    return """
       case $1 in
         check) [ -e engaged ] && echo '{"state":"FENCED"}' || echo '{"state":"NOT_FENCED"}' ;;
         fence | arm) [ -e LYING ] || touch engaged ;;
@@ -30,13 +36,12 @@ class ExecConformanceTest extends DriverConformance {
         *) exit 3 ;;
       esac
       """;
-
-  @TempDir Path dir;
+  }
 
   @BeforeEach
   void install() throws IOException {
     Files.setPosixFilePermissions(
-        Files.writeString(dir.resolve("device"), PROGRAM),
+        Files.writeString(dir.resolve("device"), FAULTS + actions()),
         PosixFilePermissions.fromString("rwx------"));
   }
 

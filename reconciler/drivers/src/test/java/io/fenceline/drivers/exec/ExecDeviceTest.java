@@ -4,6 +4,7 @@ import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
@@ -54,6 +55,34 @@ class ExecDeviceTest {
     Map<String, Object> settings = new HashMap<>(more);
     settings.put("command", "agent");
     return new ExecDevice(new Settings(settings), host);
+  }
+
+  @Test
+  void aProgramGetsNoGateActionUnlessThePlanSaysThatItHasThem() throws IOException {
+    ExecDevice device = device("echo $1 >> actions");
+    assertThat(gateActions(device)).containsOnly(Outcome.Kind.UNSUPPORTED);
+    assertThat(dir.resolve("actions")).doesNotExist();
+    assertThat(new ExecDriver().describe(new Settings(Map.of("command", "agent"))).abilities())
+        .doesNotContain(Ability.START_GATE);
+
+    assertThat(gateActions(device("echo $1 >> actions", Map.of("start_gate", true))))
+        .containsOnly(Outcome.Kind.DONE);
+    assertThat(Files.readAllLines(dir.resolve("actions")))
+        .containsExactly("install-gate", "permit-standby", "permit-primary", "remove-gate");
+  }
+
+  @Test
+  void aPromisedGateActionThatIsMissingFails() throws IOException {
+    assertThat(gateActions(device("exit 3", Map.of("start_gate", true))))
+        .containsOnly(Outcome.Kind.FAILED);
+  }
+
+  private static List<Outcome.Kind> gateActions(ExecDevice device) {
+    return List.of(
+        device.installGate(call()).kind(),
+        device.permitStandby(call()).kind(),
+        device.permitPrimary(call()).kind(),
+        device.removeGate(call()).kind());
   }
 
   private ExecDevice printing(String output) throws IOException {

@@ -28,7 +28,7 @@ class AclShieldTest {
   private static final String OTHER_SITE = "127.0.1.5";
   private static final String REPLICA = "127.0.1.11";
   private static final String OWN_SITE = "127.0.2.5";
-  private static final Map<String, Object> CANARY =
+  static final Map<String, Object> CANARY =
       Map.of("from", "127.0.0.77", "to", List.of("127.0.0.1"));
 
   @TempDir Path directory;
@@ -46,7 +46,7 @@ class AclShieldTest {
 
   @Test
   void itCutsAndRejectsTheOtherSiteAndNobodyElse() throws IOException {
-    Fence shield = shield(Map.of("canary", CANARY));
+    Fence shield = shield(Map.of());
     try (Client intruder = new Client(OTHER_SITE, proxy.tcpPort);
         Client replica = new Client(REPLICA, proxy.tcpPort);
         Client own = new Client(OWN_SITE, proxy.tcpPort)) {
@@ -72,16 +72,7 @@ class AclShieldTest {
   @Test
   void anIdleHttpConnectionIsRejectedAtItsNextRequest() throws IOException {
     Fence shield =
-        shield(
-            Map.of(
-                "frontend",
-                "web",
-                "port",
-                proxy.httpPort,
-                "acl",
-                proxy.file("web.acl"),
-                "canary",
-                CANARY));
+        shield(Map.of("frontend", "web", "port", proxy.httpPort, "acl", proxy.file("web.acl")));
     try (Client keptAlive = new Client(OTHER_SITE, proxy.httpPort)) {
       assertThat(keptAlive.write()).isTrue();
 
@@ -92,17 +83,18 @@ class AclShieldTest {
   }
 
   @Test
-  void onlyACanaryNoticesAnAclThatNoRuleUses() throws IOException {
-    Fence trusting = shield(Map.of("acl", proxy.file("unused.acl")));
-    trusting.fence(call());
-    assertThat(trusting.check(call()).detail()).contains("no canary");
+  void anAclThatNoRuleUsesNeverReadsAsUp() throws IOException {
+    Fence noCanary =
+        open(Map.of("frontend", "clients", "port", proxy.tcpPort, "acl", proxy.file("unused.acl")));
+    assertThat(noCanary.fence(call()).kind()).isEqualTo(FAILED);
+    assertThat(noCanary.check(call()).state()).isEqualTo(UNKNOWN);
+    assertThat(noCanary.check(call()).detail()).contains("add with.shield.canary");
     assertThat(Client.canWrite(OTHER_SITE, proxy.tcpPort)).isTrue();
 
     proxy.run("add acl " + proxy.file("unused.acl") + " 127.0.0.77");
     // With no server, the connection is closed just as if it had been rejected.
     proxy.run("set server db/dc1 state maint");
-    Reading reading =
-        shield(Map.of("acl", proxy.file("unused.acl"), "canary", CANARY)).check(call());
+    Reading reading = shield(Map.of("acl", proxy.file("unused.acl"))).check(call());
 
     assertThat(reading.state()).isEqualTo(UNKNOWN);
     assertThat(reading.detail()).contains("did not reject the canary");
@@ -120,6 +112,7 @@ class AclShieldTest {
   @Test
   void anAclThatMatchesNoAddressProvesNothing() {
     proxy.run("add acl " + proxy.file("names.acl") + " 127.0.1.0/24");
+    proxy.run("add acl " + proxy.file("names.acl") + " 127.0.0.77");
     Call call = call(new Perimeter(List.of(), List.of("127.0.1.0/24"), List.of(), List.of()));
 
     assertThat(shield(Map.of("acl", proxy.file("names.acl"))).check(call).detail())
@@ -187,7 +180,12 @@ class AclShieldTest {
     Map<String, Object> shield =
         new HashMap<>(
             Map.of("frontend", "clients", "port", proxy.tcpPort, "acl", proxy.file("shield.acl")));
+    shield.put("canary", CANARY);
     shield.putAll(changes);
+    return open(shield);
+  }
+
+  private Fence open(Map<String, Object> shield) {
     Settings settings =
         new Settings(Map.of("master_sockets", List.of(proxy.file("master")), "shield", shield));
     return (Fence) new HaproxyDriver().open(settings, new TestHost(directory));

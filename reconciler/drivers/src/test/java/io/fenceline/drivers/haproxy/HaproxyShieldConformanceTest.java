@@ -15,7 +15,15 @@ class HaproxyShieldConformanceTest extends HaproxyConformanceTest {
         "master_sockets",
         sockets(),
         "shield",
-        Map.of("frontend", "clients", "port", proxy.tcpPort, "acl", proxy.file("shield.acl")));
+        Map.of(
+            "frontend",
+            "clients",
+            "port",
+            proxy.tcpPort,
+            "acl",
+            proxy.file("shield.acl"),
+            "canary",
+            AclShieldTest.CANARY));
   }
 
   @Override
