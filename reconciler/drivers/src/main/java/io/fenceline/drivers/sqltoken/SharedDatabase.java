@@ -6,15 +6,19 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Addresses;
 import io.fenceline.drivers.support.Misconfiguration;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Origin;
 import io.fenceline.drivers.support.Text;
 import io.fenceline.drivers.support.Waiting;
+import java.io.FileNotFoundException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -71,7 +75,7 @@ final class SharedDatabase {
     source.setServerNames(new String[] {address()});
     source.setPortNumbers(new int[] {port()});
     source.setDatabaseName(settings.text("database"));
-    source.setSslMode(settings.optionalText("sslmode").orElse("prefer"));
+    source.setSslMode(sslMode());
     source.setUser(settings.text("user"));
     source.setPassword(password);
     // Zero would mean no limit, to JDBC and to the server alike.
@@ -95,13 +99,34 @@ final class SharedDatabase {
         Text.quote(
             fromServer.map(ServerErrorMessage::getMessage).orElse(Text.of(cause)),
             List.of(password));
-    if (Misconfiguration.isSqlState(state) || Misconfiguration.isTls(cause)) {
+    if (isTlsRefusal(cause, why)) {
+      return new ConfigurationException(
+          "%s: %s; sslmode is %s: give the server a certificate for this host and put its authority in ~/.postgresql/root.crt of the node's user, or change with.sslmode"
+              .formatted(name(), why, sslMode()));
+    }
+    if (Misconfiguration.isSqlState(state)) {
       return new ConfigurationException(
           name() + ": " + why + (NOT_LOADED.contains(state) ? "; load sql-token.sql there" : ""));
     }
     return state.startsWith("08")
         ? new NoAnswerException("no answer from " + name() + ": " + why)
         : new DeviceException(name() + ": " + why);
+  }
+
+  /** pgJDBC gives a missing root.crt and a wrong host name the SQLSTATE of an outage. */
+  private static boolean isTlsRefusal(SQLException failure, String message) {
+    return Misconfiguration.isTls(failure)
+        || failure.getCause() instanceof FileNotFoundException
+        || message.contains("does not support SSL")
+        || message.contains("could not be verified");
+  }
+
+  /** Without verification, anyone on the path could take the password or forge a proof. */
+  private String sslMode() {
+    String name = settings.text("host").toLowerCase(Locale.ROOT);
+    String canonical = name.contains(":") ? "[" + Addresses.canonical(name) + "]" : name;
+    boolean remote = new Origin("http", canonical, port()).inTheClear();
+    return settings.optionalText("sslmode").orElse(remote ? "verify-full" : "prefer");
   }
 
   private String address() {

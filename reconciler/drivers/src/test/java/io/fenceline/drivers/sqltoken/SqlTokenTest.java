@@ -245,6 +245,34 @@ class SqlTokenTest {
   }
 
   @Test
+  void offLoopbackItLogsInOnlyToAVerifiedServerUnlessThePlanSaysOtherwise() {
+    // This spelling does not count as loopback, and still leads to the test's own servers.
+    String host = "::ffff:" + server.address();
+    assertRefusesToLogIn(device(Map.of("host", host)));
+    assertThat(device(Map.of("host", host, "sslmode", "prefer")).fence(call("dc1", 3)).kind())
+        .isEqualTo(Outcome.Kind.DONE);
+
+    try (PostgresServer unverified = server.newStandby(Placement.loopback())) {
+      unverified.query(
+          "copy (select where false) to program"
+              + " 'openssl req -x509 -nodes -subj /CN=db -keyout server.key -out server.crt'");
+      unverified.append("postgresql.conf", "ssl = on");
+      unverified.stop("fast");
+      unverified.start();
+      assertRefusesToLogIn(device(Map.of("host", host, "port", unverified.port())));
+      Fence trusting =
+          device(Map.of("host", host, "port", unverified.port(), "sslmode", "require"));
+      assertThat(trusting.check(call("dc1", 3)).detail()).contains("is a standby");
+    }
+  }
+
+  private void assertRefusesToLogIn(Fence remote) {
+    Reading reading = remote.check(call("dc1", 3));
+    assertThat(reading.isMisconfigured()).as(reading.detail()).isTrue();
+    assertThat(reading.detail()).contains("sslmode is verify-full", "with.sslmode");
+  }
+
+  @Test
   void theWrongDatabaseProvesNothing() {
     Reading empty = device.check(call("dc1", 3));
     assertThat(empty.state()).isEqualTo(FenceState.UNKNOWN);
