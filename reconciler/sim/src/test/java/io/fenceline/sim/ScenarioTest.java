@@ -18,17 +18,17 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Plays each scenario in {@code src/test/scenarios}. A line that starts with {@code >} is a step,
- * one with {@code #} a comment, and the rest is what the step before must print. {@code -Drewrite}
- * writes what is printed into the files, to be reviewed as a diff.
+ * Plays each scenario under {@code src/test/scenarios}. A line that starts with {@code >} is a
+ * step, one with {@code #} a comment, and the rest is what the step before must print. {@code
+ * -Drewrite} writes what is printed into the files, to be reviewed as a diff.
  */
 class ScenarioTest {
   private static final Path FOLDER = Path.of("src/test/scenarios");
 
   static List<Named<List<String>>> scenarios() throws IOException {
     List<Named<List<String>>> scenarios = new ArrayList<>();
-    try (Stream<Path> files = Files.list(FOLDER)) {
-      for (Path file : files.sorted().toList()) {
+    try (Stream<Path> files = Files.walk(FOLDER)) {
+      for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
         if (System.getProperty("rewrite") != null) {
           Files.write(file, Transcript.replay(Files.readAllLines(file)));
         }
@@ -36,7 +36,8 @@ class ScenarioTest {
         int from = 0;
         for (int to = 1; to <= lines.size(); to++) {
           if (to == lines.size() || Transcript.beginsScenario(lines.get(to))) {
-            scenarios.add(Named.of(file.getFileName() + ":" + (from + 1), lines.subList(from, to)));
+            scenarios.add(
+                Named.of(FOLDER.relativize(file) + ":" + (from + 1), lines.subList(from, to)));
             from = to;
           }
         }

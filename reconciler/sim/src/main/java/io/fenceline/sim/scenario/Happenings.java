@@ -57,6 +57,8 @@ final class Happenings {
     switch (words.at(1)) {
       case "down" -> sim.setQuorum(false);
       case "up" -> sim.setQuorum(true);
+      case "fills-up" -> sim.seats().forEach(seat -> seat.setMute(true));
+      case "has-room" -> sim.seats().forEach(seat -> seat.setMute(false));
       case "wiped" -> sim.wipeStore();
       case "overwritten" -> sim.damage(words.at(2), words.at(3));
       default -> throw unknown(words.at(1));

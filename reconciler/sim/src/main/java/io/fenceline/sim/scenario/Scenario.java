@@ -21,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Plays steps, and says what each led to. The first is {@code start}, or {@code before-adoption}
@@ -31,9 +32,11 @@ public final class Scenario {
   /** How long things are left to happen after a command or a commit. */
   private static final Duration AFTERMATH = Duration.ofSeconds(3);
 
+  private static final Duration ADOPTION = Duration.ofSeconds(10);
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   private final Simulation sim;
+  private final List<Plan> otherPlans = new ArrayList<>();
   private Blueprint blueprint;
   private MemoryStore.Snapshot snapshot = MemoryStore.Snapshot.EMPTY;
   private int historyShown;
@@ -52,7 +55,7 @@ public final class Scenario {
     sim.timeline().run(AFTERMATH);
     if (words.verb().equals("start")) {
       sim.repository().commit(List.of(blueprint.plan()));
-      sim.timeline().run(Duration.ofSeconds(10));
+      sim.timeline().run(ADOPTION);
       historyShown = sim.history().size();
       callsShown = sim.chronicle().calls().size();
     }
@@ -93,7 +96,7 @@ public final class Scenario {
       }
       case "preview" -> {
         List<Plan> plans =
-            words.has("nothing") ? List.of() : List.of(blueprint.with(words.rest()).plan());
+            words.has("nothing") ? List.of() : withOtherPlans(blueprint.with(words.rest()));
         return node().repository().preview(plans).stream()
             .flatMap(preview -> Wording.of(preview).stream())
             .toList();
@@ -111,18 +114,15 @@ public final class Scenario {
         return List.of(calls(words.at(1)));
       }
       case "leases" -> {
+        Node asked = words.value("node").map(this::node).orElseGet(this::node);
         return blueprint.sites().stream()
             .flatMap(
-                site ->
-                    await(sim.lease(node(), site), lease -> List.of(Wording.of(lease))).stream())
+                site -> await(sim.lease(asked, site), lease -> List.of(Wording.of(lease))).stream())
             .toList();
       }
       case "lease-or-last" -> {
         return await(
-            sim.seat(new NodeName(words.at(1)))
-                .node()
-                .orElseThrow()
-                .leaseOrLast(Blueprint.PLAN, words.site()),
+            node(words.at(1)).leaseOrLast(Blueprint.PLAN, words.site()),
             answer -> List.of(Wording.of(answer.lease())));
       }
       case "quiet" -> {
@@ -135,6 +135,7 @@ public final class Scenario {
       case "restore-snapshot" -> sim.restoreStore(snapshot, true);
       case "wait" -> sim.timeline().run(Words.parseSeconds(words.at(1)));
       case "commit", "force-push" -> commit(words);
+      case "add-plan" -> addPlan(blueprint.with(words.rest()));
       default -> Happenings.cause(sim, words);
     }
     return List.of();
@@ -150,9 +151,22 @@ public final class Scenario {
           blueprint.with(words.rest().stream().filter(word -> !word.equals("at-once")).toList());
       Consumer<List<Plan>> push =
           words.verb().equals("commit") ? sim.repository()::commit : sim.repository()::rewrite;
-      push.accept(List.of(blueprint.plan()));
+      push.accept(withOtherPlans(blueprint));
     }
     sim.timeline().run(words.has("at-once") ? Simulation.POLL : AFTERMATH.multipliedBy(2));
+  }
+
+  /** Its promises are checked too, but every other step is about the first plan. */
+  private void addPlan(Blueprint other) {
+    sim.deploy(other.name(), other.initialOwner());
+    sim.world().setQuorum(other.name(), other.quorum());
+    otherPlans.add(other.plan());
+    sim.repository().commit(withOtherPlans(blueprint));
+    sim.timeline().run(ADOPTION);
+  }
+
+  private List<Plan> withOtherPlans(Blueprint first) {
+    return Stream.concat(Stream.of(first.plan()), otherPlans.stream()).toList();
   }
 
   private long writesDuring(Duration length) {
@@ -186,6 +200,10 @@ public final class Scenario {
                     ? wording.apply(value)
                     : List.of("fails: " + requireNonNull(error.getCause()).getMessage()))
         .getNow(List.of("no answer"));
+  }
+
+  private Node node(String name) {
+    return sim.seat(new NodeName(name)).node().orElseThrow();
   }
 
   private Node node() {

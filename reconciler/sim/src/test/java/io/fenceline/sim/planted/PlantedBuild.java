@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.decide.Decider;
 import io.fenceline.engine.Node;
-import io.fenceline.sim.promises.BrokenPromiseException;
 import io.fenceline.sim.scenario.Transcript;
 import io.fenceline.sim.trial.Campaign;
 import io.fenceline.sim.trial.Diagnosis;
@@ -62,22 +61,19 @@ final class PlantedBuild implements AutoCloseable {
                 campaign.getMethod("run", long.class, long.class).invoke(null, firstSeed, count));
   }
 
-  /** Whether every scenario in a file still plays as written, with one fault switched on. */
-  boolean playsAsWritten(String fault, Path file) throws IOException, ReflectiveOperationException {
+  /**
+   * Plays a transcript with one fault switched on, or with "" none, and returns what it prints.
+   *
+   * @throws InvocationTargetException with this build's own exception as its cause, if a promise
+   *     breaks
+   */
+  List<?> replay(String fault, List<String> written) throws ReflectiveOperationException {
     System.setProperty(SWITCH, fault);
-    List<String> written = Files.readAllLines(file);
-    try {
-      return written.equals(
-          loader
-              .loadClass(Transcript.class.getName())
-              .getMethod("replay", List.class)
-              .invoke(null, written));
-    } catch (InvocationTargetException e) {
-      if (!e.getCause().getClass().getName().equals(BrokenPromiseException.class.getName())) {
-        throw e;
-      }
-      return false;
-    }
+    return (List<?>)
+        loader
+            .loadClass(Transcript.class.getName())
+            .getMethod("replay", List.class)
+            .invoke(null, written);
   }
 
   String diagnosis(String fault, long seed) throws ReflectiveOperationException {

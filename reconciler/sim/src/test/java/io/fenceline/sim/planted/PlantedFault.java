@@ -1,14 +1,19 @@
 package io.fenceline.sim.planted;
 
+import io.fenceline.sim.promises.Promise;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A mistake that the product could have made, as edits of its source.
  *
  * @param hint a seed that has caught it, where the search begins
- * @param transcript a file of scenarios that no longer plays as written with it
+ * @param breaks the promise that it breaks in its transcript; null if the second writer there is
+ *     under a waiver
  */
-record PlantedFault(String name, long hint, String transcript, List<Edit> edits) {
+record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit> edits) {
   /**
    * In the replacement, SAME stands for what was found, and PLANTED is true while the fault is
    * switched on.
@@ -20,7 +25,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "UNKNOWN taken as fenced",
               4,
-              "TODO",
+              Promise.ONE_WRITER,
               new Edit(
                   "core/evidence/SiteEvidence",
                   "return known.reads(FenceState.FENCED)",
@@ -29,7 +34,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "an accepted fence taken as done",
               37,
-              "TODO",
+              Promise.SILENCE_PROVES_NOTHING,
               new Edit(
                   "engine/site/ChangeRun",
                   "change.readBack(read.began(), read.reading())",
@@ -40,7 +45,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a proof from before the revoke",
               1320,
-              "TODO",
+              Promise.ONE_WRITER,
               new Edit(
                   "core/draft/Ledger",
                   "if (recovery || site.mayBeActive()) {",
@@ -52,7 +57,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "one check lowering a shield",
               1,
-              "TODO",
+              Promise.A_NEEDED_SHIELD_STANDS,
               new Edit(
                   "core/rules/ShieldRule",
                   "return clean < CLEAN_RECHECKS_TO_LOWER",
@@ -60,7 +65,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a promotion with no shield",
               6,
-              "TODO",
+              Promise.A_NEEDED_SHIELD_STANDS,
               new Edit(
                   "core/rules/Raising",
                   "if (site.isUp(shield) && site.of(shield).readSince(since)) {",
@@ -69,7 +74,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a wait of one W",
               1713,
-              "TODO",
+              Promise.ONE_WRITER,
               new Edit(
                   "core/state/Arming",
                   "timeout.multipliedBy(2)",
@@ -77,7 +82,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "the timings of the plan used for those of the armed record",
               263,
-              "TODO",
+              Promise.ONE_WRITER,
               new Edit(
                   "core/judge/Backing",
                   "Arming.Timings timings = arming.timings();",
@@ -93,13 +98,13 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a switch renewed with no quorum",
               33,
-              "TODO",
+              Promise.AN_ARMED_SWITCH_FIRES,
               new Edit(
                   "core/site/SwitchClaim", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
           of(
               "a shared switch renewed while any plan may renew",
               170,
-              "TODO",
+              Promise.AN_ARMED_SWITCH_FIRES,
               new Edit(
                   "core/site/SwitchKeeper",
                   "claims.values().stream().anyMatch(claim -> holdsBack(claim, now))",
@@ -107,7 +112,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a debt lost with its leader",
               513,
-              "TODO",
+              Promise.NO_WAIVER,
               new Edit(
                   "core/draft/Ledger",
                   "exposure -> exposure.withDebt(debt)",
@@ -124,7 +129,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a debt ended by a transient proof",
               25,
-              "TODO",
+              Promise.NO_WAIVER,
               new Edit(
                   "core/draft/Ledger",
                   "if (verdict.durable()) {",
@@ -132,7 +137,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a forgotten third site",
               379,
-              "TODO",
+              Promise.ONE_WRITER,
               new Edit(
                   "core/judge/Course",
                   ".filter(site -> all || site.mayBeActive())",
@@ -140,7 +145,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "an unguarded write",
               13,
-              "TODO",
+              Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "engine/leader/Step",
                   "guards.add(entry.stateUnchanged());",
@@ -148,7 +153,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a grant while a fence can still land",
               202,
-              "TODO",
+              Promise.THE_OWNER_IS_SAFE,
               new Edit(
                   "core/rules/GrantRule",
                   "if (!draft.at(operation.to()).isBeingFenced()) {",
@@ -156,7 +161,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a generation that falls when a failover is replaced",
               5,
-              "TODO",
+              Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "core/draft/Ledger",
                   "setOwnership(new Ownership(Phase.FENCING, generation,",
@@ -165,7 +170,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a lease answered from the mirror",
               55,
-              "TODO",
+              Promise.NO_STALE_LEASE,
               new Edit(
                   "engine/front/LeaseReader",
                   "Generation floor = floor(plan);",
@@ -175,7 +180,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a planned failover with no catch-up",
               518,
-              "TODO",
+              Promise.A_PLANNED_FAILOVER_LOSES_NOTHING,
               new Edit(
                   "core/rules/GrantRule",
                   "gate = CatchUp.run(draft, operation);",
@@ -183,7 +188,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a move that runs after a revert",
               103,
-              "TODO",
+              Promise.GIT_CANNOT_HURT,
               new Edit(
                   "core/requests/Moves",
                   "state.sync().judgedMoves().contains(move)",
@@ -191,7 +196,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a commit that drops a debtor",
               564,
-              "TODO",
+              Promise.GIT_CANNOT_HURT,
               new Edit(
                   "core/sync/Holds",
                   "if (after == null) { if (site.mayBeActive() || frozen) {",
@@ -199,7 +204,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "journals ignored after a lost store",
               39,
-              "TODO",
+              Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "core/state/Waymark",
                   "public boolean isAheadOf(@Nullable PlanState state, String inStore) {",
@@ -207,7 +212,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a shared device fired under another plan's owner",
               20,
-              "TODO",
+              Promise.THE_OWNER_IS_SAFE,
               new Edit(
                   "core/evidence/Stake",
                   "return hold != Hold.NONE;",
@@ -215,7 +220,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a self-fence after a quarter of after_seconds",
               1,
-              "TODO",
+              Promise.NO_NEEDLESS_OUTAGE,
               new Edit(
                   "core/site/Sentry",
                   "since.plus(timings.after())",
@@ -223,7 +228,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "an abort with no catch-up",
               1,
-              "TODO",
+              Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "core/judge/Course",
                   "return LastWriter.of(situation)",
@@ -235,7 +240,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a third standby that is not caught up from",
               1,
-              "TODO",
+              Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "core/judge/OtherStandbys",
                   "!other.hasDiverged() && other.progress(since)",
@@ -243,12 +248,12 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a commit quorum that is ignored",
               1,
-              "TODO",
+              Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit("core/judge/OtherStandbys", "return size == 0", "SAME || PLANTED")),
           of(
               "no limit on the loss",
               1,
-              "TODO",
+              Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "core/judge/LossLimit",
                   "!measured(situation, situation.at(course.to())).isEmpty()",
@@ -256,7 +261,7 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a primary permitted with no lease",
               1,
-              "TODO",
+              Promise.ONE_WRITER,
               new Edit(
                   "engine/site/StartGateRunner",
                   "if (!state.isOwner(workload.site())",
@@ -264,13 +269,13 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
           of(
               "a start gate that is never installed",
               1,
-              "TODO",
+              null,
               new Edit(
                   "engine/site/StartGateRunner", "return state.isEnforced()", "SAME && !PLANTED")),
           of(
               "a mistyped port that fails the owner over",
               1,
-              "TODO",
+              Promise.NO_NEEDLESS_OUTAGE,
               new Edit(
                   "core/sync/Trials", "if (later == null) {", "if (later == null || PLANTED) {"),
               new Edit(
@@ -278,8 +283,15 @@ record PlantedFault(String name, long hint, String transcript, List<Edit> edits)
                   "!evidence.reading().isMisconfigured()",
                   "(PLANTED || SAME)")));
 
-  private static PlantedFault of(String name, long hint, String transcript, Edit... edits) {
-    return new PlantedFault(name, hint, transcript, List.of(edits));
+  private static PlantedFault of(String name, long hint, @Nullable Promise breaks, Edit... edits) {
+    return new PlantedFault(name, hint, breaks, List.of(edits));
+  }
+
+  /** The scenario that was written for it, in a file of its name. */
+  Path transcript() {
+    return Path.of(
+        "src/test/scenarios/planted",
+        name.toLowerCase(Locale.ROOT).replaceAll("[^a-z]+", "-") + ".txt");
   }
 
   @Override

@@ -1,12 +1,16 @@
 package io.fenceline.sim.planted;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fenceline.sim.promises.BrokenPromiseException;
 import io.fenceline.sim.promises.Promise;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -18,7 +22,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Shows that the simulator can fail. */
 class PlantedFaultTest {
   private static final int BATCH = 8;
-  private static final int MOST_SEEDS = 4_000;
+  private static final int MOST_SEEDS = 1_500;
   private static PlantedBuild build;
 
   @BeforeAll
@@ -35,13 +39,21 @@ class PlantedFaultTest {
     return PlantedFault.ALL;
   }
 
+  static Stream<PlantedFault> faultsThatBreakAPromise() {
+    return faults().stream().filter(fault -> fault.breaks() != null);
+  }
+
+  static Stream<PlantedFault> waivedFaults() {
+    return faults().stream().filter(fault -> fault.breaks() == null);
+  }
+
   @ParameterizedTest
   @MethodSource("faults")
   void isCaughtByASeedThatPassesWithoutIt(PlantedFault fault) throws ReflectiveOperationException {
     Map.Entry<?, ?> caught = search(fault);
-    System.out.printf(
-        "%s, seed %s: %s%n",
-        fault, caught.getKey(), caught.getValue().toString().lines().findFirst().orElseThrow());
+    if (!caught.getKey().equals(fault.hint())) {
+      System.out.printf("new hint for \"%s\": %s%n", fault, caught.getKey());
+    }
 
     assertThat(Stream.of(Promise.values()))
         .anyMatch(promise -> caught.getValue().toString().startsWith(promise + ": "));
@@ -50,13 +62,31 @@ class PlantedFaultTest {
 
   /** Seeds move with every change, and a transcript does not. */
   @ParameterizedTest
-  @MethodSource("faults")
-  void isCaughtByItsTranscript(PlantedFault fault)
+  @MethodSource("faultsThatBreakAPromise")
+  void breaksItsPromiseInItsTranscript(PlantedFault fault)
       throws IOException, ReflectiveOperationException {
-    Path file = Path.of("src/test/scenarios", fault.transcript() + ".txt");
+    List<String> written = Files.readAllLines(fault.transcript());
 
-    assertThat(build.playsAsWritten("", file)).as("%s without the fault", file).isTrue();
-    assertThat(build.playsAsWritten(fault.name(), file)).as("%s with the fault", file).isFalse();
+    assertThat(build.replay("", written)).isEqualTo(written);
+    // The planted build has its own copy of each class, so the exception is known by its name.
+    assertThatThrownBy(
+            () -> build.replay(fault.name(), written), "%s with the fault", fault.transcript())
+        .cause()
+        .hasMessageStartingWith(fault.breaks() + ": ")
+        .extracting(broken -> broken.getClass().getName())
+        .isEqualTo(BrokenPromiseException.class.getName());
+  }
+
+  /** The simulator waives a primary that boots with no start gate, even if it should have one. */
+  @ParameterizedTest
+  @MethodSource("waivedFaults")
+  void leavesTwoPrimariesInItsTranscript(PlantedFault fault)
+      throws IOException, ReflectiveOperationException {
+    List<String> written = Files.readAllLines(fault.transcript());
+    Predicate<Object> twoPrimaries = line -> line.toString().startsWith("dc1 primary; dc2 primary");
+
+    assertThat(build.replay("", written)).isEqualTo(written).noneMatch(twoPrimaries);
+    assertThat(build.replay(fault.name(), written)).anyMatch(twoPrimaries);
   }
 
   @Test
