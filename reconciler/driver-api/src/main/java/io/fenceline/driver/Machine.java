@@ -80,9 +80,10 @@ public record Machine(
 
   /** Whether the two are known to be the same host. A serial number counts only without UUIDs. */
   public boolean isSameAs(Machine other) {
-    return uuid != null && other.uuid != null
-        ? sameUuid(uuid, other.uuid)
-        : serial != null && serial.equalsIgnoreCase(other.serial);
+    if (uuid != null && other.uuid != null) {
+      return sameUuid(uuid, other.uuid);
+    }
+    return serial != null && serial.equalsIgnoreCase(other.serial);
   }
 
   /** Whether the two are known to be different hosts. */

@@ -11,14 +11,14 @@ import java.util.function.BiFunction;
 
 /** Checks that a workload starts after a reboot only when it is permitted to. */
 final class StartGateChecks {
-  private final Subject subject;
+
   private final DriverConformance rig;
   private final Session session;
   private final Behaviour behaviour;
   private final WorkloadHost host;
 
   StartGateChecks(Subject subject, Session session) {
-    this.subject = subject;
+
     this.rig = subject.rig;
     this.session = session;
     this.behaviour = new Behaviour(subject, session);

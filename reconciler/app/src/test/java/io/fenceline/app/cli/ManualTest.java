@@ -66,7 +66,7 @@ class ManualTest {
   static List<String> pages() throws IOException {
     try (Stream<Path> docs = Files.walk(ROOT.resolve("docs"))) {
       return Stream.concat(
-              Stream.of("README.md", "plans-example-repo/README.md"),
+              Stream.of("README.md", "CHANGELOG.md", "plans-example-repo/README.md"),
               docs.map(file -> ROOT.relativize(file).toString())
                   .filter(file -> file.endsWith(".md"))
                   .sorted())

@@ -16,7 +16,7 @@ public record FailoverPolicy(
       new FailoverPolicy(
           false,
           DEFAULT_DETECT,
-          Duration.ofSeconds(300),
+          Duration.ofMinutes(5),
           1_048_576,
           MaxLoss.defaultFor(DEFAULT_DETECT));
 

@@ -185,7 +185,7 @@ final class CheckRound {
     }
     Seen<CallRecord> earlier = entry.calls().get(check.id());
     boolean known =
-        earlier == null || !check.published()
+        (earlier == null || !check.published())
             ? !check.isNews(state, found.result())
             : found.result().equals(earlier.value().result());
     if (known || found.mayPredateALoss(shop.mirror())) {
