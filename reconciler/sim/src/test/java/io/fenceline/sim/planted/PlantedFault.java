@@ -24,7 +24,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
       List.of(
           of(
               "UNKNOWN taken as fenced",
-              4,
+              48,
               Promise.ONE_WRITER,
               new Edit(
                   "core/evidence/SiteEvidence",
@@ -33,7 +33,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                       + "known.reads(FenceState.FENCED))")),
           of(
               "an accepted fence taken as done",
-              37,
+              23,
               Promise.SILENCE_PROVES_NOTHING,
               new Edit(
                   "engine/site/ChangeRun",
@@ -44,7 +44,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                       + "change.readBack(read.began(), Reading.fenced(true, \"\")) : SAME")),
           of(
               "a proof from before the revoke",
-              1320,
+              65,
               Promise.ONE_WRITER,
               new Edit(
                   "core/draft/Ledger",
@@ -64,7 +64,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "SAME && !PLANTED")),
           of(
               "a promotion with no shield",
-              6,
+              24,
               Promise.A_NEEDED_SHIELD_STANDS,
               new Edit(
                   "core/rules/Raising",
@@ -81,7 +81,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "timeout.multipliedBy(PLANTED ? 1 : 2)")),
           of(
               "the timings of the plan used for those of the armed record",
-              263,
+              18,
               Promise.ONE_WRITER,
               new Edit(
                   "core/judge/Backing",
@@ -97,13 +97,13 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "new Backing(arming.site(), used, wait)")),
           of(
               "a switch renewed with no quorum",
-              33,
+              18,
               Promise.AN_ARMED_SWITCH_FIRES,
               new Edit(
                   "core/site/SwitchClaim", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
           of(
               "a shared switch renewed while any plan may renew",
-              170,
+              49,
               Promise.AN_ARMED_SWITCH_FIRES,
               new Edit(
                   "core/site/SwitchKeeper",
@@ -111,7 +111,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "(SAME && !(PLANTED && claims.values().stream().anyMatch(claim -> claim.mayRenew(now))))")),
           of(
               "a debt lost with its leader",
-              513,
+              64,
               Promise.NO_WAIVER,
               new Edit(
                   "core/draft/Ledger",
@@ -144,7 +144,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "SAME.filter(site -> !PLANTED || site.name().equals(from))")),
           of(
               "an unguarded write",
-              13,
+              12,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "engine/leader/Step",
@@ -152,7 +152,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "if (!PLANTED) { SAME }")),
           of(
               "a grant while a fence can still land",
-              202,
+              7,
               Promise.THE_OWNER_IS_SAFE,
               new Edit(
                   "core/rules/GrantRule",
@@ -160,7 +160,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "if (PLANTED || !draft.at(operation.to()).isBeingFenced()) {")),
           of(
               "a generation that falls when a failover is replaced",
-              5,
+              7,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "core/draft/Ledger",
@@ -169,7 +169,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                       + "? new Generation(1) : generation,")),
           of(
               "a lease answered from the mirror",
-              55,
+              1,
               Promise.NO_STALE_LEASE,
               new Edit(
                   "engine/front/LeaseReader",
@@ -179,7 +179,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                       + "return; }")),
           of(
               "a planned failover with no catch-up",
-              518,
+              51,
               Promise.A_PLANNED_FAILOVER_LOSES_NOTHING,
               new Edit(
                   "core/rules/GrantRule",
@@ -195,7 +195,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "!PLANTED && SAME")),
           of(
               "a commit that drops a debtor",
-              564,
+              44,
               Promise.GIT_CANNOT_HURT,
               new Edit(
                   "core/sync/Holds",
@@ -203,7 +203,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "if (after == null) { if (PLANTED ? owner || frozen : site.mayBeActive() || frozen) {")),
           of(
               "journals ignored after a lost store",
-              39,
+              23,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "core/state/Waymark",
@@ -211,7 +211,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "SAME if (PLANTED) { return false; }")),
           of(
               "a shared device fired under another plan's owner",
-              20,
+              55,
               Promise.THE_OWNER_IS_SAFE,
               new Edit(
                   "core/evidence/Stake",
@@ -227,7 +227,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "since.plus(timings.after().dividedBy(PLANTED ? 4 : 1))")),
           of(
               "an abort with no catch-up",
-              1,
+              51,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "core/judge/Course",
@@ -252,7 +252,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
               new Edit("core/judge/OtherStandbys", "return size == 0", "SAME || PLANTED")),
           of(
               "no limit on the loss",
-              1,
+              249,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "core/judge/LossLimit",
@@ -260,7 +260,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "!PLANTED && SAME")),
           of(
               "a primary permitted with no lease",
-              1,
+              9,
               Promise.ONE_WRITER,
               new Edit(
                   "engine/site/StartGateRunner",
@@ -274,7 +274,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "engine/site/StartGateRunner", "return state.isEnforced()", "SAME && !PLANTED")),
           of(
               "a mistyped port that fails the owner over",
-              1,
+              39,
               Promise.NO_NEEDLESS_OUTAGE,
               new Edit(
                   "core/sync/Trials", "if (later == null) {", "if (later == null || PLANTED) {"),
