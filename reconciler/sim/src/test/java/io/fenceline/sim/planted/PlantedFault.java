@@ -136,7 +136,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "if (PLANTED || verdict.durable()) {")),
           of(
               "a forgotten third site",
-              379,
+              1045,
               Promise.ONE_WRITER,
               new Edit(
                   "core/judge/Course",
@@ -187,7 +187,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "if (!PLANTED) { SAME }")),
           of(
               "a move that runs after a revert",
-              103,
+              451,
               Promise.GIT_CANNOT_HURT,
               new Edit(
                   "core/requests/Moves",
@@ -239,7 +239,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "SAME || (PLANTED && operation.kind() == Operation.Kind.RETURN)")),
           of(
               "a third standby that is not caught up from",
-              1,
+              356,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "core/judge/OtherStandbys",
