@@ -164,6 +164,16 @@ public final class SiteEvidence {
                 .isPresent());
   }
 
+  /** The probe's last reading, if that began since a tick and was told "primary". */
+  public Optional<Evidence> probeSaysPrimarySince(Tick since) {
+    return Optional.ofNullable(site.probe())
+        .map(probe -> of(probe).evidence())
+        .filter(
+            answer ->
+                answer.reading().qualifier() == Reading.Qualifier.PRIMARY
+                    && answer.began().isAtLeast(since));
+  }
+
   /** The probe, if it has answered since a power target read off. */
   public Optional<Target> probeOutliving(Target power) {
     Evidence off = of(power).evidence();

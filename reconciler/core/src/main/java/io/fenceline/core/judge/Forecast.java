@@ -5,6 +5,7 @@ import io.fenceline.core.command.DryRun;
 import io.fenceline.core.command.DryRun.Kind;
 import io.fenceline.core.command.DryRun.Step;
 import io.fenceline.core.command.Finding;
+import io.fenceline.core.evidence.LastWriter;
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
 import io.fenceline.core.evidence.Standing;
@@ -159,7 +160,10 @@ public final class Forecast {
       add(Kind.CHECK, site.name(), null, "confirm that " + site.name() + " is still fenced");
       return;
     }
-    Optional<Level> proof = course.likelyProof(site);
+    boolean stopsItself =
+        course.expectsFinalPosition(situation)
+            && LastWriter.of(situation).equals(Optional.of(site.name()));
+    Optional<Level> proof = stopsItself ? site.site().workloadLevel() : course.likelyProof(site);
     int first = proof.map(Level::number).orElse(0);
     for (Level level : course.levels(site.site())) {
       String when =

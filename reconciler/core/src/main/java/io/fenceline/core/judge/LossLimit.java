@@ -25,6 +25,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Judges a change of owner against {@code failover.max_loss_seconds}.
@@ -95,10 +96,12 @@ public final class LossLimit {
             .isPresent();
   }
 
-  /** Whether every measured workload also has positions, with which it can catch up. */
-  public static boolean hasPositions(Situation situation, SiteEvidence destination) {
-    return measured(situation, destination).stream()
-        .allMatch(workload -> workload.can(Ability.REPLICATION));
+  /** Whether it is expected that some workload will have no final position to catch up to. */
+  private static boolean appliesBeforehand(Situation situation, Course course) {
+    return applies(situation, course)
+        && !(course.expectsFinalPosition(situation)
+            && measured(situation, situation.at(course.to())).stream()
+                .allMatch(workload -> workload.can(Ability.REPLICATION)));
   }
 
   /** The node's last answer, unless this leader cannot tell how old it is. */
@@ -134,27 +137,50 @@ public final class LossLimit {
 
   /** Why a failover may not start without consent, if that is so. */
   public static Optional<Finding> refusal(Situation situation, Course course) {
-    if (!applies(situation, course)
-        || (course.expectsFinalPosition(situation)
-            && hasPositions(situation, situation.at(course.to())))) {
+    if (!appliesBeforehand(situation, course)) {
       return Optional.empty();
     }
-    // The owner of a backed failover may write on for the part of the wait that is still to come.
-    Duration limit =
-        situation
-            .plan()
-            .failover()
-            .maxLoss()
-            .plus(
-                Backing.of(situation, course)
-                    .map(
-                        backing ->
-                            Collections.min(List.of(backing.length(), backing.silence(situation))))
-                    .orElse(Duration.ZERO));
+    Duration limit = limitBeforehand(situation, course);
     Optional<Duration> window = window(situation, course);
     return window.filter(length -> length.compareTo(limit) <= 0).isPresent()
         ? Optional.empty()
         : Optional.of(exceeded(situation, course, window));
+  }
+
+  /**
+   * The refusal that a failover would meet, as far as the status can tell without asking the node:
+   * the standby has been on record as out of step for longer than the limit.
+   */
+  public static Optional<Finding> foreseen(Situation situation, Course course) {
+    SiteEvidence destination = situation.at(course.to());
+    Optional<Duration> window =
+        destination.site().workloads(Ability.READINESS).stream()
+            .flatMap(workload -> Stream.ofNullable(destination.of(workload).latest()))
+            .filter(sample -> !Standing.isGood(sample.readiness(), situation.plan()))
+            .map(sample -> situation.age(sample.recorded()))
+            .max(Comparator.naturalOrder())
+            .filter(outOfStep -> appliesBeforehand(situation, course))
+            .map(
+                outOfStep ->
+                    outOfStep.minus(
+                        stoppedFor(situation, course, course.source(situation).orElseThrow())));
+    return window
+        .filter(length -> length.compareTo(limitBeforehand(situation, course)) > 0)
+        .map(length -> exceeded(situation, course, window));
+  }
+
+  /** The owner of a backed failover may write on for the part of the wait that is still to come. */
+  private static Duration limitBeforehand(Situation situation, Course course) {
+    return situation
+        .plan()
+        .failover()
+        .maxLoss()
+        .plus(
+            Backing.of(situation, course)
+                .map(
+                    backing ->
+                        Collections.min(List.of(backing.length(), backing.silence(situation))))
+                .orElse(Duration.ZERO));
   }
 
   public static Finding exceeded(Situation situation, Course course, Optional<Duration> window) {

@@ -173,6 +173,26 @@ public final class Troubles {
         : Next.fence(situation.name(), site);
   }
 
+  /** While the owner is not running, a site that is may hold the only current data. */
+  public static String toEndDrift(Situation situation, SiteEvidence site) {
+    return situation
+        .owner()
+        .filter(
+            owner ->
+                !owner.site().workloads().isEmpty()
+                    && !owner.workloadIsActive()
+                    && !situation.plan().observesOnly())
+        .map(
+            owner ->
+                "to keep %s's data: %s; or, to keep %s's: %s"
+                    .formatted(
+                        owner.name(),
+                        Next.fence(situation.name(), site.name()),
+                        site.name(),
+                        Next.acceptLoss(situation.name(), site.name())))
+        .orElse(toFence(situation, site.name()));
+  }
+
   public static Finding paused(PlanName plan, Window pause) {
     String why = pause.origin().why().isEmpty() ? "" : ": " + pause.origin().why();
     return new Finding(

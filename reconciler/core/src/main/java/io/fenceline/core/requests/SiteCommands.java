@@ -17,7 +17,6 @@ import io.fenceline.core.judge.StandbyCourse;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.Level;
 import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Decommission;
 import io.fenceline.core.state.Errand;
 import io.fenceline.core.state.HistoryEntry.Event;
@@ -25,7 +24,6 @@ import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Window;
-import io.fenceline.driver.Reading;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -152,11 +150,8 @@ final class SiteCommands {
     if (!preflight.hasAsked(site)) {
       return Optional.empty();
     }
-    Target probe = site.site().probe();
     if (site.workloadSeenActiveSince(preflight.since())
-        || (probe != null
-            && site.of(probe).readSince(preflight.since())
-            && site.of(probe).reading().qualifier() == Reading.Qualifier.PRIMARY)) {
+        || site.probeSaysPrimarySince(preflight.since()).isPresent()) {
       return Optional.of(Reply.refused(Troubles.seenActive(draft.name(), name)));
     }
     Decommission earlier = site.state().decommission();

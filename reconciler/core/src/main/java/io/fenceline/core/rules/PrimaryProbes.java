@@ -13,7 +13,6 @@ import io.fenceline.core.state.Evidence;
 import io.fenceline.core.state.Operation;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
-import io.fenceline.driver.Reading;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -38,10 +37,8 @@ final class PrimaryProbes {
     Gate gate = Gate.OPEN;
     for (SiteEvidence site : probed(draft, operation)) {
       Target probe = requireNonNull(site.site().probe());
-      Evidence answer = site.of(probe).evidence();
-      if (answer == null
-          || answer.reading().qualifier() != Reading.Qualifier.PRIMARY
-          || answer.began().isBefore(operation.stageBegan())) {
+      Evidence answer = site.probeSaysPrimarySince(operation.stageBegan()).orElse(null);
+      if (answer == null) {
         continue;
       }
       boolean beforeFence = answer.began().isBefore(fencedSince(site));

@@ -2,12 +2,14 @@ package io.fenceline.core.site;
 
 import io.fenceline.core.evidence.SiteEvidence;
 import io.fenceline.core.evidence.Situation;
+import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Evidence;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import java.util.List;
 import java.util.Optional;
@@ -32,11 +34,20 @@ public final class OwnerRestart {
   }
 
   /**
-   * The other sites that read as a primary. While the owner was down, one may have been promoted by
-   * hand.
+   * What can show that another site is a primary. Its probe matters because whoever promotes a
+   * standby by hand may stop its node first.
    */
-  public static List<SiteEvidence> otherPrimaries(Situation situation) {
-    return situation.nonOwners().stream().filter(SiteEvidence::workloadIsActive).toList();
+  public static List<Target> witnesses(SiteEvidence other) {
+    return Standing.witnesses(other.site()).stream()
+        .filter(target -> target.role() != Target.Role.PROBE || target.can(Ability.TELLS_ROLE))
+        .toList();
+  }
+
+  /** The other sites that read as a primary, going by what was read since a tick for a probe. */
+  public static List<SiteEvidence> otherPrimaries(Situation situation, Tick since) {
+    return situation.nonOwners().stream()
+        .filter(site -> site.workloadIsActive() || site.probeSaysPrimarySince(since).isPresent())
+        .toList();
   }
 
   /**
@@ -48,14 +59,14 @@ public final class OwnerRestart {
     return state.isOwner(site)
         && state.phase() == Phase.ACTIVE
         && state.operation() == null
-        && otherPrimaries(situation).isEmpty()
         && stoppedAt(situation.at(site))
+            .filter(since -> otherPrimaries(situation, since).isEmpty())
             .filter(
                 since ->
                     situation.nonOwners().stream()
                         .allMatch(
                             other ->
-                                other.site().workloads().stream()
+                                witnesses(other).stream()
                                     .allMatch(workload -> other.isSettledSince(workload, since))))
             .isPresent();
   }

@@ -44,10 +44,11 @@ final class Attention {
               plan + " is retired, and nothing is checked or enforced",
               "to bring it back, commit it without retired: true, then: " + Next.recover(plan)));
     }
-    List<Finding> list = new ArrayList<>(ownership(situation));
+    List<Finding> list = new ArrayList<>(startGates(situation));
+    list.addAll(ownership(situation));
     situation.allSites().forEach(site -> list.addAll(exposure(situation, site)));
     situation.allSites().forEach(site -> list.addAll(shields(situation, site)));
-    list.addAll(startGates(situation));
+
     if (state.phase().isSettled()) {
       situation.nonOwners().forEach(site -> list.addAll(divergence(situation, site)));
     }
@@ -177,7 +178,7 @@ final class Attention {
               Code.DRIFT,
               name,
               name + " was found not fenced, and does not own the plan",
-              Troubles.toFence(situation, name)));
+              Troubles.toEndDrift(situation, site)));
     }
     site.site().fences().stream()
         .filter(site::isMiswired)
@@ -266,27 +267,17 @@ final class Attention {
     List<Finding> list = new ArrayList<>();
     PlanName plan = situation.name();
     SiteEvidence stopped =
-        situation
-            .owner()
-            .filter(
-                owner ->
-                    situation.state().phase() == Phase.ACTIVE
-                        && OwnerRestart.stoppedAt(owner).isPresent())
-            .orElse(null);
-    if (stopped != null) {
-      for (SiteEvidence other : OwnerRestart.otherPrimaries(situation)) {
+        situation.owner().filter(owner -> situation.state().phase() == Phase.ACTIVE).orElse(null);
+    Tick since = stopped == null ? null : OwnerRestart.stoppedAt(stopped).orElse(null);
+    if (stopped != null && since != null) {
+      for (SiteEvidence other : OwnerRestart.otherPrimaries(situation, since)) {
         list.add(
             new Finding(
                 Code.OWNER_STOPPED,
                 stopped.name(),
                 "the owner %s is not running, and is not started while %s reads as a primary"
                     .formatted(stopped.name(), other.name()),
-                "to keep %s's data: %s; or, to keep %s's: %s"
-                    .formatted(
-                        stopped.name(),
-                        Next.fence(plan, other.name()),
-                        other.name(),
-                        Next.acceptLoss(plan, other.name()))));
+                Troubles.toEndDrift(situation, other)));
       }
     }
     for (SiteEvidence site : situation.allSites()) {

@@ -9,6 +9,7 @@ import io.fenceline.core.evidence.Standing;
 import io.fenceline.core.judge.Adoption;
 import io.fenceline.core.judge.Course;
 import io.fenceline.core.judge.Eligibility;
+import io.fenceline.core.judge.LossLimit;
 import io.fenceline.core.judge.Sharing;
 import io.fenceline.core.judge.Troubles;
 import io.fenceline.core.plan.PlanName;
@@ -125,13 +126,13 @@ public final class Preparedness {
               Code.DRIFT,
               site.name(),
               site.name() + " is not fenced",
-              Troubles.toFence(situation, site.name())));
+              Troubles.toEndDrift(situation, site)));
     }
     gaps.addAll(Standing.doubts(situation, site));
     gaps.addAll(Eligibility.doubtfulShields(situation, site));
-    gaps.addAll(
-        Eligibility.blockers(
-            situation, new Course(Operation.Kind.FAILOVER, site.name(), owner.name()), List.of()));
+    Course course = new Course(Operation.Kind.FAILOVER, site.name(), owner.name());
+    LossLimit.foreseen(situation, course).ifPresent(gaps::add);
+    gaps.addAll(Eligibility.blockers(situation, course, List.of()));
     return gaps;
   }
 }

@@ -48,11 +48,8 @@ final class ServerGate {
           return permit.isGranted()
               ? startIfDue(call.deadline())
               : Outcome.failed(
-                  "it would start as a primary, which needs the lease; fenceline standby "
-                      + call.plan()
-                      + " --site "
-                      + call.site()
-                      + " makes it a standby");
+                  "it would start as a primary, so it waits until etcd confirms that its site owns the plan. If etcd cannot be brought back, run on this host: fenceline release "
+                      + call.plan());
         });
   }
 

@@ -1,6 +1,5 @@
 package io.fenceline.engine.mirror;
 
-
 import static java.time.Duration.ZERO;
 import static java.time.Duration.ofMillis;
 import static java.util.Objects.requireNonNull;

@@ -1,6 +1,5 @@
 package io.fenceline.lab.sites;
 
-
 import static io.fenceline.lab.support.Statuses.activeAt;
 import static io.fenceline.lab.support.Statuses.site;
 import static java.util.stream.Collectors.joining;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fenceline.core.command.Seconds;
 import io.fenceline.core.evidence.Facts;
 import io.fenceline.core.plan.Plan;
+import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.plan.Target;
 import io.fenceline.core.state.Arming;
@@ -65,13 +66,19 @@ final class WritePromises {
       Instance instance = past.instance;
       if (!nodeIsWell.test(past.site())
           || instance.health(Blueprint.DATABASE) != Health.WORKING
-          || !instance.database().isRunning()) {
+          || !instance.database().isRunning()
+          || isMisconfigured(past.site())) {
         unreadable.put(past.site(), truth.now());
       }
       if (past.owns && instance.acceptsWrites()) {
         writer = past;
       }
     }
+  }
+
+  private boolean isMisconfigured(SiteName name) {
+    Site site = truth.state == null ? null : truth.state.plan().sites().get(name);
+    return site != null && site.targets().stream().anyMatch(Blueprint::hasWrongPort);
   }
 
   void armed(Arming record) {

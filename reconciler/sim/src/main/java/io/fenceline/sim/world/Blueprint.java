@@ -71,6 +71,10 @@ public record Blueprint(Map<String, String> settings) {
     return new Blueprint(changed);
   }
 
+  public static boolean hasWrongPort(Target target) {
+    return "wrong".equals(target.settings().values().get("port"));
+  }
+
   public PlanName name() {
     return new PlanName(settings.getOrDefault("name", PLAN.value()));
   }

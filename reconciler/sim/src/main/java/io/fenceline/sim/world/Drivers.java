@@ -14,7 +14,6 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.port.Devices;
-import java.util.Optional;
 
 /** What each call does to the world, once it has reached its device. */
 final class Drivers {
@@ -29,6 +28,9 @@ final class Drivers {
     Host host = instance.host();
     Tick began = task.began();
     Database database = instance.database();
+    if (Blueprint.hasWrongPort(task.target()) && task.action() != Action.CHECK) {
+      return CallResult.error(task.action(), began, "it runs on another port");
+    }
     return switch (task.action()) {
       case CHECK -> CallResult.of(began, check(task.target(), instance));
       case FENCE, UNFENCE -> {
@@ -111,7 +113,7 @@ final class Drivers {
   private static Reading check(Target target, Instance instance) {
     Database database = instance.database();
     boolean probe = target.driver().equals("sim-" + Target.PROBE);
-    if (target.settings().optionalText("port").equals(Optional.of("wrong"))) {
+    if (Blueprint.hasWrongPort(target)) {
       return probe
           ? Reading.noAnswer("it does not answer")
           : Reading.misconfigured("it runs on another port");
