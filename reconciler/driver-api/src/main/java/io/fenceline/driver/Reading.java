@@ -22,7 +22,7 @@ public record Reading(
   public enum Qualifier {
     /** UNKNOWN because of a setting or a login, so the workload may well be serving. */
     MISCONFIGURED,
-    /** NOT_FENCED, and the workload itself said that it is a primary. */
+    /** NOT_FENCED and it said that it is a primary, or UNKNOWN and it would start as one. */
     PRIMARY
   }
 
@@ -64,6 +64,11 @@ public record Reading(
   /** A probe was told by the workload that it is a primary. */
   public static Reading primary(String detail) {
     return new Reading(FenceState.NOT_FENCED, false, true, detail, Qualifier.PRIMARY, null);
+  }
+
+  /** A workload is stopped, waits for its permit, and would start as a primary. */
+  public static Reading stoppedPrimary(String detail) {
+    return new Reading(FenceState.UNKNOWN, false, false, detail, Qualifier.PRIMARY, null);
   }
 
   public Reading withDetail(String value) {

@@ -14,11 +14,15 @@ import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.TargetState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.FenceState;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
 /** Notices a non-owner that is running unbidden, and fences it again if the plan says so. */
 final class DriftRule implements Rule {
+  /** A reading that is recorded before the store is heard steadily would be asked for again. */
+  private static final Duration REREAD_DELAY = Duration.ofMillis(100);
+
   @Override
   public void apply(Draft draft) {
     Operation operation = draft.state().operation();
@@ -79,29 +83,34 @@ final class DriftRule implements Rule {
         && site.site().workloadLevel().isPresent()
         && servingSince(owner)
             .filter(
-                since -> workloads.stream().allMatch(target -> wasFencedSince(site, target, since)))
+                since ->
+                    workloads.stream()
+                        .allMatch(target -> wasFencedSince(draft, site.of(target), since)))
             .isPresent()
         && draft.refresh(owner, owner.site().workloads(), drifted);
   }
 
   /**
    * A routine check that finds nothing new is not recorded. So each time the owner starts serving,
-   * the standbys are read once more, to have on record that they were still fenced then.
+   * and after each outage of the store, the standbys are read once more, to have on record that
+   * they were still fenced then.
    */
   private static void rereadOnceOwnerServes(Draft draft, SiteEvidence site) {
     Tick since = servingSince(draft.owner().orElseThrow()).orElse(null);
     for (Target workload : site.site().workloads()) {
       if (since != null
           && site.of(workload).reads(FenceState.FENCED)
-          && !wasFencedSince(site, workload, since)) {
+          && !wasFencedSince(draft, site.of(workload), since)
+          && draft.hasReached(draft.facts().steadyFor(), REREAD_DELAY)) {
         draft.updateTarget(site.name(), workload.name(), TargetState::outdated);
       }
     }
   }
 
-  private static boolean wasFencedSince(SiteEvidence site, Target workload, Tick since) {
-    Tick lastFenced = site.of(workload).lastFenced();
-    return lastFenced != null && lastFenced.isAtLeast(since);
+  /** The owner may have stopped and started again during an outage of the store, unrecorded. */
+  private static boolean wasFencedSince(Draft draft, TargetState workload, Tick since) {
+    Tick lastFenced = workload.lastFenced();
+    return lastFenced != null && lastFenced.isAtLeast(since) && !draft.predatesOutage(lastFenced);
   }
 
   /** The tick from which all of the owner's workloads have read as running. */

@@ -11,6 +11,7 @@ import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Reading;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -46,8 +47,22 @@ public final class OwnerRestart {
   /** The other sites that read as a primary, going by what was read since a tick for a probe. */
   public static List<SiteEvidence> otherPrimaries(Situation situation, Tick since) {
     return situation.nonOwners().stream()
-        .filter(site -> site.workloadIsActive() || site.probeSaysPrimarySince(since).isPresent())
+        .filter(
+            site ->
+                site.workloadIsActive()
+                    || site.probeSaysPrimarySince(since).isPresent()
+                    || wasPromotedAndStopped(site))
         .toList();
+  }
+
+  /** A workload that was a standby and would now start as a primary may hold newer writes. */
+  private static boolean wasPromotedAndStopped(SiteEvidence site) {
+    return site.site().workloads().stream()
+        .map(site::of)
+        .anyMatch(
+            known ->
+                known.lastFenced() != null
+                    && known.reading().qualifier() == Reading.Qualifier.PRIMARY);
   }
 
   /**

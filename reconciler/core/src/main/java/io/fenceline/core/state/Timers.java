@@ -36,6 +36,7 @@ public final class Timers {
             .filter(evidence -> evidence.reading().qualifier() == Reading.Qualifier.PRIMARY)
             .map(Evidence::recorded)
             .ifPresent(add);
+        add.accept(target.lastFenced());
         Optional.ofNullable(target.latest()).map(Sample::recorded).ifPresent(add);
         Optional.ofNullable(target.trusted()).map(Sample::recorded).ifPresent(add);
         target.attempts().values().forEach(attempt -> ticks.add(attempt.ended()));

@@ -156,14 +156,15 @@ final class Holds {
     if (next.retired() || (next.observesOnly() && !current.observesOnly())) {
       String change = next.retired() ? "it retires the plan" : "it turns to observe";
       for (SiteEvidence site : situation.allSites()) {
-        if (site.owesFence() && !(next.retired() && site.state().decommission() != null)) {
+        if (site.owesFence() && !site.isDecommissioned()) {
           hold(site.name(), change + " while " + site.name() + " owes a fence", toPay(site.name()));
         } else if (!current.observesOnly()
             && needsShields(site)
             && !site.site().shields().isEmpty()) {
           String reason = change + " while " + site.name() + "'s shields are needed";
           // A site that is gone for good would otherwise keep a plan from ever ending.
-          if (next.retired()) {
+          if (next.retired()
+              || situation.allSites().stream().anyMatch(SiteEvidence::isDecommissioned)) {
             askApproval(site.name(), reason + ", and would leave them standing");
           } else {
             hold(site.name(), reason, untilShieldsAreDown());

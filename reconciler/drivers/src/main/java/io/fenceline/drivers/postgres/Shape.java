@@ -50,8 +50,10 @@ final class Shape {
     }
     if (postmaster.running().isEmpty() && isWaitingForPermit()) {
       instance.requireVisible(deadline);
-      return Reading.noAnswer(
-          "PostgreSQL is stopped, and is waiting for the node's permit to start");
+      String detail = "PostgreSQL is stopped, and is waiting for the node's permit to start";
+      return directory.has(DataDirectory.STANDBY_SIGNAL)
+          ? Reading.noAnswer(detail)
+          : Reading.stoppedPrimary(detail);
     }
     if (postmaster.running().filter(file -> file.starting() || file.stopping()).isPresent()) {
       // It would refuse a connection, and log the refusal.

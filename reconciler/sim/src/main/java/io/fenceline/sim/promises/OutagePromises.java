@@ -37,7 +37,11 @@ final class OutagePromises {
     long probe = Truth.NEVER;
     long workloadOrNode = Truth.NEVER;
     long deadman = Truth.NEVER;
+    long deposed = Truth.NEVER;
   }
+
+  /** A site can be granted the plan again just as its switch runs out, too late to renew it. */
+  private static final long TIME_TO_RENEW = Duration.ofSeconds(1).toNanos();
 
   private final Truth truth;
   private final Map<SiteName, Causes> causes = new HashMap<>();
@@ -69,6 +73,9 @@ final class OutagePromises {
       }
       if (!nodeWell || instance.health(Blueprint.SWITCH) != Health.WORKING) {
         of.deadman = now;
+      }
+      if (isDeposed(past)) {
+        of.deposed = now;
       }
     }
     PlanState state = truth.state;
@@ -125,12 +132,17 @@ final class OutagePromises {
   /** Whether this plan explains why a host's dead-man switch was not renewed. */
   boolean explainsSwitch(SiteName site) {
     Truth.Past past = truth.at(site);
-    PlanState state = truth.state;
-    boolean deposed =
-        state == null || (!past.owns && past.inPlan && state.site(site).exposure().mayBeActive());
-    return deposed
-        || truth.now() - requireNonNull(causes.get(site)).deadman < RECENT_FOR_A_SWITCH
+    Causes of = requireNonNull(causes.get(site));
+    return isDeposed(past)
+        || truth.now() - of.deposed < TIME_TO_RENEW
+        || truth.now() - of.deadman < RECENT_FOR_A_SWITCH
         || past.instance.isExcused();
+  }
+
+  private boolean isDeposed(Truth.Past past) {
+    PlanState state = truth.state;
+    return state == null
+        || (!past.owns && past.inPlan && state.site(past.site()).exposure().mayBeActive());
   }
 
   void switchFiringWithoutCause(SiteName site) {

@@ -69,6 +69,7 @@ public final class Promises {
 
   /** Takes note, a few times a second, of the faults that stand. */
   public void sample(Predicate<SiteName> nodeIsWell, boolean networkIsWhole) {
+    truth.sampleGates(site -> networkIsWhole && nodeIsWell.test(site));
     writes.sample(nodeIsWell);
     outages.sample(nodeIsWell, networkIsWhole);
   }

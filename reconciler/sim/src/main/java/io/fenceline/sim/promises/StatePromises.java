@@ -217,7 +217,7 @@ final class StatePromises {
           wasOwner && switches.backs(other.site(), requireNonNull(operation).backedGrant());
       // No switch runs on a host that has booted since, so only a start gate keeps it from writing.
       boolean rebooted =
-          backed && other.instance.host().isSwitchLost() && !other.instance.isGated();
+          backed && other.instance.host().isSwitchLost() && other.instance.mayBootAsPrimary();
       Promise.ONE_WRITER.require(
           other.quiet >= truth.revoked
               || attested

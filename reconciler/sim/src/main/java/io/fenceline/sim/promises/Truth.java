@@ -1,16 +1,20 @@
 package io.fenceline.sim.promises;
 
 import io.fenceline.core.plan.PlanName;
+import io.fenceline.core.plan.Site;
 import io.fenceline.core.plan.SiteName;
 import io.fenceline.core.state.Phase;
 import io.fenceline.core.state.PlanState;
 import io.fenceline.core.state.SiteState;
 import io.fenceline.sim.Coverage;
 import io.fenceline.sim.time.Timeline;
+import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.Health;
 import io.fenceline.sim.world.Instance;
 import io.fenceline.sim.world.Waiver;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Truth {
   static final long NEVER = Long.MIN_VALUE / 2;
+  private static final long TIME_TO_INSTALL_A_GATE = Duration.ofSeconds(45).toNanos();
 
   /** Longer than a call can be late, and than a reading can stay unrevised. */
   private static final long TO_FORGET_A_FAULT = Duration.ofSeconds(20).toNanos();
@@ -30,6 +35,9 @@ final class Truth {
     long durablyFenced = NEVER;
     long leased = NEVER;
     long answeredFenced = NEVER;
+
+    /** When its node last had no duty or no way to install its start gate. */
+    long gateHindered;
 
     /** When the store last began to doubt it. A proof must be of a later moment. */
     long doubted;
@@ -164,7 +172,9 @@ final class Truth {
     }
     past.waivedWriter =
         waives(past)
-            || (past.owes && !past.instance.isGated() && waived(Waiver.BOOTED_WITHOUT_GATE));
+            || (past.owes
+                && past.instance.mayBootAsPrimary()
+                && waived(Waiver.BOOTED_WITHOUT_GATE));
     Promise.ONE_WRITER.require(
         past.waivedWriter,
         () ->
@@ -191,6 +201,27 @@ final class Truth {
     } else if (now - past.repaired > TO_FORGET_A_FAULT) {
       instance.endExcuse();
       past.repaired = NEVER;
+    }
+  }
+
+  /** A gate that the product has had time to install is counted on, whether or not it is there. */
+  void sampleGates(Predicate<SiteName> nodeIsWell) {
+    for (Past past : sites) {
+      Site site = state == null ? null : state.plan().sites().get(past.site());
+      boolean wanted =
+          state != null
+              && state.isEnforced()
+              && state.phase() != Phase.PENDING
+              && site != null
+              && site.bootsSafely();
+      if (!wanted
+          || !nodeIsWell.test(past.site())
+          || past.instance.health(Blueprint.DATABASE) != Health.WORKING) {
+        past.gateHindered = now();
+      }
+      if (!wanted || now() - past.gateHindered > TIME_TO_INSTALL_A_GATE) {
+        past.instance.setGateDue(wanted);
+      }
     }
   }
 }

@@ -122,9 +122,17 @@ final class SiteFaults {
     turn.sim().timeline().run(Duration.ofMillis(900));
     turn.fault(
         "power cut of " + owner, () -> host.setPower(false, false), host::followRestorePolicy);
-    if (turn.oneIn(3)) {
-      Seat third = turn.sim().seat(turn.siteOtherThan(to));
-      turn.fault("a killed node: " + third.name(), third::kill, third::start);
+    if (turn.oneIn(2)) {
+      turn.plan().sites().stream()
+          .filter(site -> !site.equals(owner) && !site.equals(to))
+          .map(turn.sim()::seat)
+          .forEach(
+              third ->
+                  turn.fault(
+                      "a killed node: " + third.name(),
+                      Duration.ofSeconds(15),
+                      third::kill,
+                      third::start));
     }
     turn.later(turn.upTo(Duration.ofSeconds(5)), () -> turn.submit(Command.Failover.unplanned(to)));
   }
@@ -268,15 +276,24 @@ final class SiteFaults {
     Blueprint plan = turn.storm().plans().get(0);
     SiteName owner = turn.sim().state().map(state -> state.ownership().owner()).orElse(turn.site());
     Instance instance = turn.sim().world().at(plan.name(), owner);
-    Duration length = turn.upTo(Duration.ofSeconds(30)).plusSeconds(10);
+    Duration length = turn.upTo(Duration.ofSeconds(30)).plusSeconds(20);
     turn.fault(
         "partition of " + owner,
         length,
         () -> instance.host().setPartitioned(true),
         () -> instance.host().setPartitioned(false));
     sickDevices(turn, instance, length);
-    if (turn.oneIn(2)) {
-      turn.sicken(instance, Blueprint.SWITCH, Health.SLOW, length);
+    // The later it slows down, the longer its last renewal keeps the host running.
+    Duration after =
+        turn.sim()
+            .state()
+            .map(state -> state.plan().fencing().selfFence().after())
+            .orElse(Duration.ZERO);
+    if (!turn.oneIn(4)) {
+      Duration delay = after.minus(turn.upTo(Duration.ofSeconds(3)));
+      turn.later(
+          delay.isNegative() ? Duration.ZERO : delay,
+          () -> turn.sicken(instance, Blueprint.SWITCH, Health.SLOW, length));
     }
     if (turn.oneIn(2)) {
       turn.commit(plan, "after=4", "expires=3");

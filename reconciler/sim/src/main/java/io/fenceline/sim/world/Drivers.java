@@ -139,7 +139,9 @@ final class Drivers {
               ? Reading.fenced(true, "a standby")
               : database.isRunning()
                   ? Reading.notFenced("a primary")
-                  : Reading.unknown("not running");
+                  : instance.isWaitingForPermit()
+                      ? Reading.stoppedPrimary("not running")
+                      : Reading.unknown("not running");
     };
   }
 

@@ -21,6 +21,7 @@ public final class Instance {
   private int excuses;
   private boolean excused;
   private boolean gated;
+  private boolean gateDue;
   private boolean permitted;
   private long fencedAtGeneration;
   private boolean lagIsStale;
@@ -109,6 +110,20 @@ public final class Instance {
 
   public boolean isGated() {
     return gated;
+  }
+
+  boolean isWaitingForPermit() {
+    return gated && !permitted;
+  }
+
+  /** Notes that its plan has been enforced for long enough to have installed its start gate. */
+  public void setGateDue(boolean value) {
+    gateDue = value;
+  }
+
+  /** Whether nothing is promised to keep it from booting as a primary. */
+  public boolean mayBootAsPrimary() {
+    return !gated && !gateDue;
   }
 
   /** As the service manager does at boot, or after a crash. */
@@ -225,7 +240,7 @@ public final class Instance {
   }
 
   public void switchedOnByHand() {
-    if (!gated && database.hasPrimaryShape()) {
+    if (mayBootAsPrimary() && database.hasPrimaryShape()) {
       tampered = Waiver.BOOTED_WITHOUT_GATE;
     }
   }

@@ -4,16 +4,14 @@ import io.fenceline.sim.promises.Promise;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A mistake that the product could have made, as edits of its source.
  *
  * @param hint a seed that has caught it, where the search begins
- * @param breaks the promise that it breaks in its transcript; null if the second writer there is
- *     under a waiver
+ * @param breaks the promise that it breaks in its transcript
  */
-record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit> edits) {
+record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
   /**
    * In the replacement, SAME stands for what was found, and PLANTED is true while the fault is
    * switched on.
@@ -269,7 +267,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
           of(
               "a start gate that is never installed",
               1,
-              null,
+              Promise.ONE_WRITER,
               new Edit(
                   "engine/site/StartGateRunner", "return state.isEnforced()", "SAME && !PLANTED")),
           of(
@@ -283,7 +281,7 @@ record PlantedFault(String name, long hint, @Nullable Promise breaks, List<Edit>
                   "!evidence.reading().isMisconfigured()",
                   "(PLANTED || SAME)")));
 
-  private static PlantedFault of(String name, long hint, @Nullable Promise breaks, Edit... edits) {
+  private static PlantedFault of(String name, long hint, Promise breaks, Edit... edits) {
     return new PlantedFault(name, hint, breaks, List.of(edits));
   }
 

@@ -10,7 +10,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -39,14 +38,6 @@ class PlantedFaultTest {
     return PlantedFault.ALL;
   }
 
-  static Stream<PlantedFault> faultsThatBreakAPromise() {
-    return faults().stream().filter(fault -> fault.breaks() != null);
-  }
-
-  static Stream<PlantedFault> waivedFaults() {
-    return faults().stream().filter(fault -> fault.breaks() == null);
-  }
-
   @ParameterizedTest
   @MethodSource("faults")
   void isCaughtByASeedThatPassesWithoutIt(PlantedFault fault) throws ReflectiveOperationException {
@@ -62,7 +53,7 @@ class PlantedFaultTest {
 
   /** Seeds move with every change, and a transcript does not. */
   @ParameterizedTest
-  @MethodSource("faultsThatBreakAPromise")
+  @MethodSource("faults")
   void breaksItsPromiseInItsTranscript(PlantedFault fault)
       throws IOException, ReflectiveOperationException {
     List<String> written = Files.readAllLines(fault.transcript());
@@ -75,18 +66,6 @@ class PlantedFaultTest {
         .hasMessageStartingWith(fault.breaks() + ": ")
         .extracting(broken -> broken.getClass().getName())
         .isEqualTo(BrokenPromiseException.class.getName());
-  }
-
-  /** The simulator waives a primary that boots with no start gate, even if it should have one. */
-  @ParameterizedTest
-  @MethodSource("waivedFaults")
-  void leavesTwoPrimariesInItsTranscript(PlantedFault fault)
-      throws IOException, ReflectiveOperationException {
-    List<String> written = Files.readAllLines(fault.transcript());
-    Predicate<Object> twoPrimaries = line -> line.toString().startsWith("dc1 primary; dc2 primary");
-
-    assertThat(build.replay("", written)).isEqualTo(written).noneMatch(twoPrimaries);
-    assertThat(build.replay(fault.name(), written)).anyMatch(twoPrimaries);
   }
 
   @Test
