@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.testkit.Services;
 import io.fenceline.testkit.postgres.Placement;
@@ -66,6 +67,7 @@ class GateTest {
     assertThat(device.permitPrimary(call(Duration.ZERO)).kind()).isNotEqualTo(Outcome.Kind.DONE);
     assertCannotStart(server);
     assertThat(device.check(call()).detail()).contains("waiting for the node's permit");
+    assertThat(device.check(call()).qualifier()).isEqualTo(Reading.Qualifier.PRIMARY);
     done(device.permitPrimary(call()));
     server.awaitAnswer("select pg_is_in_recovery()", "f");
 

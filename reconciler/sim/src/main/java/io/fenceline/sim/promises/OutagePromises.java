@@ -44,6 +44,7 @@ final class OutagePromises {
   private static final long TIME_TO_RENEW = Duration.ofSeconds(1).toNanos();
 
   private final Truth truth;
+  private long storeLost = Truth.NEVER;
   private final Map<SiteName, Causes> causes = new HashMap<>();
 
   /** When the plan last had each {@code after_seconds}. */
@@ -84,6 +85,10 @@ final class OutagePromises {
     }
   }
 
+  void storeLost() {
+    storeLost = truth.now();
+  }
+
   /** Called before the state that the same transaction wrote. */
   void recorded(HistoryEntry entry) {
     PlanState state = truth.state;
@@ -120,10 +125,15 @@ final class OutagePromises {
             .map(Map.Entry::getKey)
             .min(Comparator.naturalOrder())
             .orElse(Duration.ZERO);
+    Duration least = after.minus(after.dividedBy(10));
+    // A report that was sent during the outage can come back from the restored store. It makes the
+    // node's view look recent, but does not count, as that store is behind the node's journal.
+    boolean lapsedSinceLoss =
+        storeLost != Truth.NEVER
+            && truth.now() - storeLost >= least.minusSeconds(1).toNanos()
+            && truth.now() - storeLost <= after.plusSeconds(2).toNanos();
     Promise.NO_NEEDLESS_OUTAGE.require(
-        cutOff == null
-            || cutOff.compareTo(after.minus(after.dividedBy(10))) >= 0
-            || truth.waives(past),
+        cutOff == null || cutOff.compareTo(least) >= 0 || lapsedSinceLoss || truth.waives(past),
         () ->
             "%s fences itself after %s without the store, and after_seconds is %s"
                 .formatted(past.instance, Seconds.of(requireNonNull(cutOff)), Seconds.of(after)));

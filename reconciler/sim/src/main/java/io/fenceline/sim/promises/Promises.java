@@ -112,6 +112,7 @@ public final class Promises {
   public void storeLost(boolean witnessed) {
     states.storeLost(witnessed);
     hosts.storeLost();
+    outages.storeLost();
     switches.storeLost();
     if (!witnessed) {
       writes.storeLostUnseen();

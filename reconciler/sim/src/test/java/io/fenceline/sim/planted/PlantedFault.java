@@ -54,7 +54,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "} else if (PLANTED || confirm(draft,")),
           of(
               "one check lowering a shield",
-              1,
+              3,
               Promise.A_NEEDED_SHIELD_STANDS,
               new Edit(
                   "core/rules/ShieldRule",
@@ -71,7 +71,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               new Edit("core/rules/GrantRule", "boolean covered =", "SAME PLANTED ||")),
           of(
               "a wait of one W",
-              1713,
+              198,
               Promise.ONE_WRITER,
               new Edit(
                   "core/state/Arming",
@@ -79,7 +79,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "timeout.multipliedBy(PLANTED ? 1 : 2)")),
           of(
               "the timings of the plan used for those of the armed record",
-              18,
+              187,
               Promise.ONE_WRITER,
               new Edit(
                   "core/judge/Backing",
@@ -95,7 +95,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "new Backing(arming.site(), used, wait)")),
           of(
               "a switch renewed with no quorum",
-              18,
+              37,
               Promise.AN_ARMED_SWITCH_FIRES,
               new Edit(
                   "core/site/SwitchClaim", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
@@ -209,7 +209,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "SAME if (PLANTED) { return false; }")),
           of(
               "a shared device fired under another plan's owner",
-              55,
+              185,
               Promise.THE_OWNER_IS_SAFE,
               new Edit(
                   "core/evidence/Stake",
@@ -245,7 +245,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "!PLANTED && SAME")),
           of(
               "a commit quorum that is ignored",
-              1,
+              676,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit("core/judge/OtherStandbys", "return size == 0", "SAME || PLANTED")),
           of(
@@ -258,7 +258,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "!PLANTED && SAME")),
           of(
               "a primary permitted with no lease",
-              9,
+              39,
               Promise.ONE_WRITER,
               new Edit(
                   "engine/site/StartGateRunner",
