@@ -91,7 +91,8 @@ class RepeatedReadsTest {
     dc1.start();
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
     signal(dc1, "STOP", Files.readAllLines(dc1.dataDir().resolve("postmaster.pid")).get(0));
-    assertThat(device.check(call(Duration.ofSeconds(2))).answered()).isFalse();
+    // A signal takes effect only when its process next runs.
+    await().atMost(PATIENCE).until(() -> !device.check(call(Duration.ofSeconds(2))).answered());
     dc1.kill();
     assertThat(device.check(call()).answered()).isFalse();
   }
