@@ -77,8 +77,10 @@ class HoldsStatusTest {
 
   @Test
   void heldChangesApplyByTheCommandsThatTheStatusGives() throws Exception {
+    // The default would demote dc2, and these changes are held only while it runs.
+    String plan = Estate.PLAN.replace("fencing: {", "fencing: {on_drift: alert, ");
     estate.set("dc2.crm");
-    estate.commit(Estate.PLAN + CRM, false);
+    estate.commit(plan + CRM, false);
     estate.start("n1");
     estate.awaitReady();
     estate.awaitOutput("status crm", "Ready to fail over");
@@ -86,8 +88,7 @@ class HoldsStatusTest {
     estate.awaitOutput("status erp", "dc2 was found not fenced");
 
     estate.commit(
-        Estate.PLAN.replace("db, driver: exec, with", "db, driver: exec, unfence_on: leader, with")
-            + CRM,
+        plan.replace("db, driver: exec, with", "db, driver: exec, unfence_on: leader, with") + CRM,
         false);
     estate.awaitOutput(
         "status erp", "it changes the settings of dc2/db", "next: fenceline approve erp");
@@ -96,8 +97,7 @@ class HoldsStatusTest {
     // erp gives up the device of a site that is running, and crm takes it.
     estate.set("dc2.new");
     estate.commit(
-        Estate.PLAN.replace("[dc2, db]", "[dc2, new]") + CRM.replace("[dc2, crm]", "[dc2, db]"),
-        false);
+        plan.replace("[dc2, db]", "[dc2, new]") + CRM.replace("[dc2, crm]", "[dc2, db]"), false);
     estate.awaitOutput(
         "status erp", "it points dc2/db at another device", "next: fenceline approve erp");
     estate.awaitOutput("status crm", "which plan erp still has", "next: fenceline approve crm");
