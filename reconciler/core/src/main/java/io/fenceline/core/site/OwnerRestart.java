@@ -55,8 +55,14 @@ public final class OwnerRestart {
         .toList();
   }
 
-  /** A workload that was a standby and would now start as a primary may hold newer writes. */
+  /**
+   * A workload that was a standby and would now start as a primary may hold newer writes. Fencing
+   * its site at any level is how an operator chooses the owner's data instead.
+   */
   private static boolean wasPromotedAndStopped(SiteEvidence site) {
+    if (site.verdict().isFenced()) {
+      return false;
+    }
     return site.site().workloads().stream()
         .map(site::of)
         .anyMatch(
