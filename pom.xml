@@ -12,15 +12,15 @@
 
   <modules>
     <module>reconciler/driver-api</module>
-    <module>reconciler/driver-conformance</module>
+    <module>reconciler/testing/conformance</module>
     <module>reconciler/core</module>
     <module>reconciler/engine</module>
-    <module>reconciler/testkit</module>
-    <module>reconciler/standins</module>
+    <module>reconciler/testing/testkit</module>
+    <module>reconciler/testing/standins</module>
     <module>reconciler/drivers</module>
-    <module>reconciler/sim</module>
+    <module>reconciler/testing/sim</module>
     <module>reconciler/app</module>
-    <module>reconciler/lab</module>
+    <module>reconciler/testing/lab</module>
   </modules>
 
   <properties>

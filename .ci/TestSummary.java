@@ -37,7 +37,7 @@ public final class TestSummary {
   }
 
   private static List<Path> reports(Path directory, String name) throws Exception {
-    try (Stream<Path> files = Files.walk(directory, 4)) {
+    try (Stream<Path> files = Files.walk(directory, 5)) {
       return files
           .filter(file -> file.toString().matches(".*/target/surefire-reports/" + name))
           .sorted()

@@ -32,7 +32,7 @@ final class Clients implements AutoCloseable {
     door = directory.resolve("relay.sock");
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     String classes =
-        Path.of(System.getProperty("fenceline.root"), "reconciler/lab/target/test-classes")
+        Path.of(System.getProperty("fenceline.root"), "reconciler/testing/lab/target/test-classes")
             .toString();
     Process relay =
         machine.start(

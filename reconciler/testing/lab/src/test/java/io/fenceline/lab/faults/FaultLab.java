@@ -52,7 +52,7 @@ public final class FaultLab implements Callable<Integer> {
     }
     Path standard =
         Path.of(
-            System.getProperty("fenceline.root"), "reconciler/lab/target/faults", "seed-" + seed);
+            System.getProperty("fenceline.root"), "reconciler/testing/lab/target/faults", "seed-" + seed);
     Path directory = Disk.directory(out == null ? standard : out);
     System.out.println("seed " + seed + "; the timeline, history and logs go to " + directory);
     Script script = new Script(seed);

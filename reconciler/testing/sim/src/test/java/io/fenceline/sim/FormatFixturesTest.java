@@ -25,7 +25,7 @@ import tools.jackson.databind.JsonNode;
 @EnabledIfSystemProperty(named = "fixtures", matches = "write")
 class FormatFixturesTest {
   private static final Path FORMATS =
-      Path.of("..", "engine", "src", "test", "resources", "formats");
+      Path.of("..", "..", "engine", "src", "test", "resources", "formats");
   private static final int SEEDS = 100;
 
   private final Set<String> seen = new HashSet<>();

@@ -7,7 +7,7 @@
     <groupId>io.fenceline</groupId>
     <artifactId>fenceline-parent</artifactId>
     <version>0.1.0-SNAPSHOT</version>
-    <relativePath>../../pom.xml</relativePath>
+    <relativePath>../../../pom.xml</relativePath>
   </parent>
 
   <artifactId>fenceline-driver-conformance</artifactId>
@@ -38,7 +38,7 @@
   <build>
     <resources>
       <resource>
-        <directory>../../schema</directory>
+        <directory>../../../schema</directory>
         <targetPath>io/fenceline/conformance</targetPath>
         <includes>
           <include>secret.schema.json</include>

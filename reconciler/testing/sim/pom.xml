@@ -7,7 +7,7 @@
     <groupId>io.fenceline</groupId>
     <artifactId>fenceline-parent</artifactId>
     <version>0.1.0-SNAPSHOT</version>
-    <relativePath>../../pom.xml</relativePath>
+    <relativePath>../../../pom.xml</relativePath>
   </parent>
 
   <artifactId>fenceline-sim</artifactId>

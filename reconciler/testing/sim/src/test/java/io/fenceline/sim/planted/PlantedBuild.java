@@ -95,7 +95,7 @@ final class PlantedBuild implements AutoCloseable {
         sources.containsKey(edit.file())
             ? sources.get(edit.file())
             : Files.readString(
-                Path.of("..", module, "src/main/java/io/fenceline", edit.file() + ".java"));
+                Path.of("..", "..", module, "src/main/java/io/fenceline", edit.file() + ".java"));
     Pattern anyLayout =
         Pattern.compile(
             Pattern.compile("\\w+|\\S")
