@@ -13,13 +13,20 @@
   <modules>
     <module>reconciler/driver-api</module>
     <module>reconciler/testing/conformance</module>
+    <module>reconciler/model</module>
     <module>reconciler/core</module>
     <module>reconciler/engine</module>
     <module>reconciler/testing/testkit</module>
     <module>reconciler/testing/standins</module>
     <module>reconciler/drivers</module>
     <module>reconciler/testing/sim</module>
-    <module>reconciler/app</module>
+    <module>reconciler/support</module>
+    <module>reconciler/api</module>
+    <module>reconciler/plans</module>
+    <module>reconciler/stores</module>
+    <module>reconciler/review</module>
+    <module>reconciler/server</module>
+    <module>reconciler/cli</module>
     <module>reconciler/testing/lab</module>
   </modules>
 
@@ -115,8 +122,66 @@
       </dependency>
       <dependency>
         <groupId>io.fenceline</groupId>
-        <artifactId>fenceline-app</artifactId>
+        <artifactId>fenceline-model</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-support</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-plans</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-stores</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-review</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-server</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-cli</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-plans</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-review</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-server</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>com.google.guava</groupId>
+        <artifactId>guava</artifactId>
+        <version>33.6.0-jre</version>
       </dependency>
       <dependency>
         <groupId>org.jspecify</groupId>

@@ -6,7 +6,7 @@ is_stale() (
   [[ -f $jar && ! -e $unfinished ]] || return 0
   cd "$root"
   [[ -n $(find pom.xml schema policies plans-example-repo \
-    reconciler/{driver-api,core,engine,standins,drivers,app}/{pom.xml,src/main} \
+    reconciler/{driver-api,model,core,engine,drivers,support,api,plans,stores,review,server,cli,testing/standins}/{pom.xml,src/main} \
     -newer "$jar" -print -quit 2>/dev/null) ]]
 )
 
@@ -21,7 +21,7 @@ build() {
   mkdir -p "$(dirname "$jar")" && touch "$unfinished" || die "cannot write $jar"
   # Unlinked and not overwritten, because a node may be running from them.
   rm -f "$jar" "$classes"
-  (cd "$root" && ./mvnw -q -B -Dquick -Dmaven.test.skip=true -pl reconciler/app -am package) ||
+  (cd "$root" && ./mvnw -q -B -Dquick -Dmaven.test.skip=true -pl reconciler/cli -am package) ||
     die "the build failed; Maven's output is above"
   # Dated to the start of the build, so that an edit made during it is built next time.
   touch -r "$unfinished" "$jar"

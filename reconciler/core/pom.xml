@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.fenceline</groupId>
-      <artifactId>fenceline-driver-api</artifactId>
+      <artifactId>fenceline-model</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -22,7 +22,7 @@
   <dependencies>
     <dependency>
       <groupId>io.fenceline</groupId>
-      <artifactId>fenceline-app</artifactId>
+      <artifactId>fenceline-cli</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -1,33 +1,33 @@
 package io.fenceline.core;
 
-import io.fenceline.core.calls.CallRecord;
-import io.fenceline.core.calls.DeviceCall;
-import io.fenceline.core.calls.OpenCall;
-import io.fenceline.core.draft.Draft;
-import io.fenceline.core.evidence.Facts;
-import io.fenceline.core.plan.FailoverPolicy;
-import io.fenceline.core.plan.Fencing;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.Site;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.plan.TargetName;
-import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Evidence;
-import io.fenceline.core.state.Exposure;
-import io.fenceline.core.state.Ownership;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.TargetState;
-import io.fenceline.core.state.Tick;
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Facts;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.model.call.CallRecord;
+import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.call.OpenCall;
+import io.fenceline.model.plan.FailoverPolicy;
+import io.fenceline.model.plan.Fencing;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Evidence;
+import io.fenceline.model.state.Exposure;
+import io.fenceline.model.state.Ownership;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.TargetState;
+import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -71,7 +71,7 @@ public final class Fixture {
             .site(site)
             .withTarget(
                 new TargetName(target),
-                TargetState.UNREAD.withEvidence(Evidence.following(null, reading, TICK, TICK))));
+                TargetState.UNREAD.withEvidence(Evidence.afterReading(null, reading, TICK, TICK))));
   }
 
   public static PlanState exposing(PlanState state, SiteName site, UnaryOperator<Exposure> change) {

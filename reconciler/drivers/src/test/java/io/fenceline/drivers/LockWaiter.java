@@ -2,7 +2,7 @@ package io.fenceline.drivers;
 
 import static org.awaitility.Awaitility.await;
 
-import io.fenceline.drivers.support.GateLock;
+import io.fenceline.drivers.support.StartGateLock;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
@@ -13,7 +13,9 @@ import java.util.stream.Stream;
 public final class LockWaiter {
   private LockWaiter() {}
 
-  /** Starts a call on a thread of its own, and returns once it waits for a {@link GateLock}. */
+  /**
+   * Starts a call on a thread of its own, and returns once it waits for a {@link StartGateLock}.
+   */
   public static <T> Future<T> start(Callable<T> call) {
     FutureTask<T> result = new FutureTask<>(call);
     Thread thread = new Thread(result);
@@ -24,7 +26,7 @@ public final class LockWaiter {
         .until(
             () ->
                 Stream.of(thread.getStackTrace())
-                    .anyMatch(frame -> frame.getClassName().equals(GateLock.class.getName())));
+                    .anyMatch(frame -> frame.getClassName().equals(StartGateLock.class.getName())));
     return result;
   }
 }

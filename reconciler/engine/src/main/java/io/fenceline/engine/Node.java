@@ -1,55 +1,56 @@
 package io.fenceline.engine;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.OperationId;
-import io.fenceline.core.command.Reply;
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.Tick;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
+import io.fenceline.engine.agent.NodeAgent;
+import io.fenceline.engine.api.BackupLines;
 import io.fenceline.engine.api.ClusterStatus;
-import io.fenceline.engine.api.Examination;
-import io.fenceline.engine.api.Lines;
+import io.fenceline.engine.api.DiagnosisResults;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.NodeApi.HistoryPage;
 import io.fenceline.engine.api.RepositoryApi;
-import io.fenceline.engine.api.RestoreOrder;
+import io.fenceline.engine.api.RestoreOptions;
 import io.fenceline.engine.api.RestoreReport;
 import io.fenceline.engine.api.SiteReadings;
-import io.fenceline.engine.backup.Backup;
-import io.fenceline.engine.backup.Restore;
+import io.fenceline.engine.backup.BackupWriter;
+import io.fenceline.engine.backup.RestoreRun;
 import io.fenceline.engine.cluster.Election;
 import io.fenceline.engine.cluster.FormatGate;
 import io.fenceline.engine.cluster.Formats;
+import io.fenceline.engine.cluster.HeartbeatSender;
 import io.fenceline.engine.cluster.Membership;
-import io.fenceline.engine.cluster.Reporter;
-import io.fenceline.engine.front.CommitApprovals;
-import io.fenceline.engine.front.Commits;
-import io.fenceline.engine.front.Exams;
-import io.fenceline.engine.front.Histories;
-import io.fenceline.engine.front.LeaseReader;
-import io.fenceline.engine.front.Prompter;
-import io.fenceline.engine.front.Requests;
-import io.fenceline.engine.front.Surveys;
-import io.fenceline.engine.front.Views;
+import io.fenceline.engine.journal.NodeJournal;
 import io.fenceline.engine.leader.Leader;
-import io.fenceline.engine.mirror.EvacuationBoard;
-import io.fenceline.engine.mirror.Feed;
+import io.fenceline.engine.lease.LastKnownLeases;
+import io.fenceline.engine.lease.LeaseReader;
+import io.fenceline.engine.mirror.ClusterMembers;
+import io.fenceline.engine.mirror.EvacuationRecords;
 import io.fenceline.engine.mirror.Mirror;
-import io.fenceline.engine.mirror.Roster;
-import io.fenceline.engine.mirror.Update;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Member;
-import io.fenceline.engine.records.Report;
-import io.fenceline.engine.records.UnreadableRecordException;
-import io.fenceline.engine.site.LastKnown;
-import io.fenceline.engine.site.Memory;
-import io.fenceline.engine.site.SiteDuties;
-import io.fenceline.engine.support.Identity;
+import io.fenceline.engine.mirror.MirrorFeed;
+import io.fenceline.engine.mirror.MirrorUpdate;
+import io.fenceline.engine.nodequery.Exams;
+import io.fenceline.engine.nodequery.NodeQueries;
+import io.fenceline.engine.port.Ports;
+import io.fenceline.engine.request.CommitApprovals;
+import io.fenceline.engine.request.CommitStatusReader;
+import io.fenceline.engine.request.GitRefreshTrigger;
+import io.fenceline.engine.request.HistoryReader;
+import io.fenceline.engine.request.RequestSubmitter;
+import io.fenceline.engine.request.StatusReader;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.engine.store.MemberRecord;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.UnreadableRecordException;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -64,36 +65,36 @@ import org.slf4j.LoggerFactory;
 /** One node. It does nothing until it is started, and cannot be started twice. */
 public final class Node implements NodeApi {
   /** Long enough for a self-fence to climb a level or two. */
-  public static final Duration LONGEST_STOP = Duration.ofSeconds(60);
+  public static final Duration STOP_TIMEOUT = Duration.ofSeconds(60);
 
   private static final Logger LOG = LoggerFactory.getLogger(Node.class);
 
   /** How long a stopping node waits for the changes that it has in flight. */
-  private static final Duration DRAIN = Duration.ofSeconds(5);
+  private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
 
   private final NodeConfig config;
   private final Ports ports;
   private final Loop loop;
 
   /** For backups and restores, which must not delay a report or a renewal. */
-  private final Loop chores;
+  private final Loop backgroundLoop;
 
-  private final Memory memory;
-  private final Identity self;
+  private final NodeJournal nodeJournal;
+  private final NodeIdentity self;
   private final Mirror mirror;
   private final FormatGate store;
-  private final Feed feed;
+  private final MirrorFeed feed;
   private final Membership membership;
-  private final Reporter reporter;
+  private final HeartbeatSender heartbeats;
   private final Election election;
-  private final SiteDuties duties;
-  private final Views views;
+  private final NodeAgent agent;
+  private final StatusReader statusReader;
   private final LeaseReader leases;
-  private final Requests requests;
-  private final Surveys surveys;
+  private final RequestSubmitter requests;
+  private final NodeQueries queries;
   private final Exams exams;
   private final RepositoryApi repository;
-  private final LastKnown lastKnown = new LastKnown();
+  private final LastKnownLeases lastKnownLeases = new LastKnownLeases();
   private final CompletableFuture<Void> ready = new CompletableFuture<>();
   private final CompletableFuture<PlanState> firstActive = new CompletableFuture<>();
   private final CompletableFuture<String> halted = new CompletableFuture<>();
@@ -103,45 +104,49 @@ public final class Node implements NodeApi {
   private boolean stopping;
 
   /** Throws {@link UnreadableRecordException} if the journal cannot be read. */
-  public Node(NodeConfig config, Ports world) {
+  public Node(NodeConfig config, Ports given) {
     this.config = config;
-    loop = new Loop(world.siteLoop());
-    chores = new Loop(world.leaderLoop());
-    memory = new Memory(world.journal(), loop, config.name());
-    self = new Identity(config.name(), new Member(memory.id(), loop.randomId()));
-    mirror = new Mirror(self, memory::waymark, loop.now(), config.reportEvery());
-    store = new FormatGate(world.store(), mirror::roster);
+    loop = new Loop(given.siteLoop());
+    backgroundLoop = new Loop(given.leaderLoop());
+    nodeJournal = new NodeJournal(given.journal(), loop, config.name());
+    self = new NodeIdentity(config.name(), new MemberRecord(nodeJournal.id(), loop.randomId()));
+    mirror = new Mirror(self, nodeJournal::highWaterMark, loop.now(), config.heartbeatInterval());
+    store = new FormatGate(given.store(), mirror::members);
     ports =
         new Ports(
             store,
-            world.journal(),
-            world.devices(),
-            world.source(),
-            world.siteLoop(),
-            world.leaderLoop(),
-            world.leaseLoop(),
-            world.observer());
-    feed = new Feed(store, loop, mirror, this::updated, this::halt);
+            given.journal(),
+            given.devices(),
+            given.source(),
+            given.siteLoop(),
+            given.leaderLoop(),
+            given.leaseLoop(),
+            given.observer());
+    feed = new MirrorFeed(store, loop, mirror, this::updated, this::halt);
     membership = new Membership(store, loop, self, this::joined, this::halt);
-    reporter = new Reporter(store, loop, self, feed, this::report, this::lostName);
-    election = new Election(world.store(), loop, self, mirror);
-    duties = new SiteDuties(self, ports, loop, mirror, memory, lastKnown, config.mayLead());
-    views = new Views(mirror, loop);
+    heartbeats = new HeartbeatSender(store, loop, self, feed, this::heartbeat, this::lostName);
+    election = new Election(given.store(), loop, self, mirror);
+    agent =
+        new NodeAgent(self, ports, loop, mirror, nodeJournal, lastKnownLeases, config.mayLead());
+    statusReader = new StatusReader(mirror, loop);
     leases =
-        new LeaseReader(store, new Loop(world.leaseLoop()), loop, config.name(), mirror, lastKnown);
-    requests = new Requests(store, loop, self, this::outage);
-    surveys = new Surveys(store, loop, mirror);
+        new LeaseReader(
+            store, new Loop(given.leaseLoop()), loop, config.name(), mirror, lastKnownLeases);
+    requests = new RequestSubmitter(store, loop, self, this::outage);
+    queries = new NodeQueries(store, loop, mirror);
     exams = new Exams(store, loop, mirror, this::outage);
-    repository = new Commits(mirror, loop, self, new Prompter(store, chores, config.name()));
+    repository =
+        new CommitStatusReader(
+            mirror, loop, self, new GitRefreshTrigger(store, backgroundLoop, config.name()));
   }
 
   public void start() {
-    ports.leaderLoop().execute(Codec::warmUp);
+    ports.leaderLoop().execute(RecordCodec::warmUp);
     loop.run(
         () -> {
-          duties.start(() -> ready.complete(null));
+          agent.start(() -> ready.complete(null));
           loop.when(
-              memory.open(),
+              nodeJournal.open(),
               done -> membership.join(),
               cause -> halt("the journal cannot be written: " + cause));
         });
@@ -167,20 +172,20 @@ public final class Node implements NodeApi {
 
   /**
    * Gives up the lead, disarms self-fencing or else fences, and lets changes in flight end.
-   * Completes within {@link #LONGEST_STOP}, and at once if there is nothing to wait for.
+   * Completes within {@link #STOP_TIMEOUT}, and at once if there is nothing to wait for.
    */
   public CompletableFuture<Void> stop() {
     loop.run(
         () -> {
           if (!stopping) {
             stopping = true;
-            loop.after(LONGEST_STOP, this::shutDown);
+            loop.after(STOP_TIMEOUT, this::shutDown);
             election.resign(
                 () ->
-                    duties.disarm(
+                    agent.disarm(
                         () -> {
-                          loop.after(DRAIN, this::shutDown);
-                          duties.drain(this::shutDown);
+                          loop.after(DRAIN_TIMEOUT, this::shutDown);
+                          agent.drain(this::shutDown);
                         }));
           }
         });
@@ -193,27 +198,27 @@ public final class Node implements NodeApi {
 
   @Override
   public ClusterStatus cluster() {
-    return views.cluster(config.name(), ports.store().highlyAvailable(), trouble());
+    return statusReader.cluster(config.name(), ports.store().highlyAvailable(), storeError());
   }
 
   @Override
   public Optional<PlanStatus> status(PlanName plan) {
-    return views.status(plan);
+    return statusReader.status(plan);
   }
 
   @Override
   public List<PlanStatus> statuses(@Nullable PlanName after, int limit) {
-    return views.statuses(after, limit);
+    return statusReader.statuses(after, limit);
   }
 
   @Override
-  public Stream<Listed> listing(@Nullable PlanName after) {
-    return views.listing(after);
+  public Stream<ListedPlan> listing(@Nullable PlanName after) {
+    return statusReader.listing(after);
   }
 
   @Override
   public CompletableFuture<HistoryPage> history(PlanName plan, @Nullable Tick before, int ticks) {
-    return Histories.read(ports.store(), plan, before, ticks);
+    return HistoryReader.read(ports.store(), plan, before, ticks);
   }
 
   @Override
@@ -240,7 +245,7 @@ public final class Node implements NodeApi {
   @Override
   public Optional<EvacuationStatus> evacuation(OperationId id, long changedAfter) {
     long revision = mirror.revision();
-    EvacuationBoard board = mirror.evacuations();
+    EvacuationRecords board = mirror.evacuations();
     return board.find(id).map(head -> board.status(head.value(), changedAfter, revision));
   }
 
@@ -252,22 +257,23 @@ public final class Node implements NodeApi {
   @Override
   public CompletableFuture<Optional<SiteReadings>> readings(
       PlanName plan, SiteName site, @Nullable Integer level) {
-    return surveys.take(plan, site, level);
+    return queries.take(plan, site, level);
   }
 
   @Override
-  public CompletableFuture<Examination> examine(List<PlanName> plans) {
+  public CompletableFuture<DiagnosisResults> diagnose(List<PlanName> plans) {
     return exams.hold(plans);
   }
 
   @Override
-  public Lines backup() {
-    return new Backup(ports.store(), chores);
+  public BackupLines backup() {
+    return new BackupWriter(ports.store(), backgroundLoop);
   }
 
   @Override
-  public CompletableFuture<RestoreReport> restore(Supplier<Lines> file, RestoreOrder order) {
-    return Restore.start(ports.store(), chores, mirror, file, order);
+  public CompletableFuture<RestoreReport> restore(
+      Supplier<BackupLines> file, RestoreOptions order) {
+    return RestoreRun.start(ports.store(), backgroundLoop, mirror, file, order);
   }
 
   // The first report says what the journal has and the store lacks, so the store is read first.
@@ -281,34 +287,38 @@ public final class Node implements NodeApi {
     membership.join();
   }
 
-  private void updated(Update update) {
+  private void updated(MirrorUpdate update) {
     for (PlanName plan : update.plans()) {
-      memory.observe(mirror.plan(plan), mirror.roster().storeId());
-      mirror.plan(plan).state().filter(state -> !memory.isAhead(plan)).ifPresent(this::saw);
+      nodeJournal.observe(mirror.plan(plan), mirror.members().storeId());
+      mirror
+          .plan(plan)
+          .state()
+          .filter(state -> !nodeJournal.isAheadOfStore(plan))
+          .ifPresent(this::observeState);
     }
 
-    reporter.start();
+    heartbeats.start();
     store.logUpgradeAwaited();
     boolean leadChanged = followLeadership();
     if (leader != null) {
       leader.updated(update);
     }
-    update.plans().forEach(plan -> duties.sync(mirror.plan(plan)));
+    update.plans().forEach(plan -> agent.sync(mirror.plan(plan)));
     if (leadChanged) {
-      duties.syncAll();
+      agent.syncAll();
     }
-    if (update.ownReport()) {
-      duties.reported();
+    if (update.ownHeartbeat()) {
+      agent.heartbeatConfirmed();
     }
-    duties.answerSurveys();
+    agent.answerQueries();
     update.replies().forEach(requests::replied);
     if (config.mayLead()) {
-      election.consider();
+      election.takeLeadIfFree();
     }
   }
 
-  private void saw(PlanState state) {
-    lastKnown.saw(state);
+  private void observeState(PlanState state) {
+    lastKnownLeases.observe(state);
     if (state.phase() == Phase.ACTIVE) {
       firstActive.complete(state);
     }
@@ -316,9 +326,9 @@ public final class Node implements NodeApi {
 
   /** Returns whether this node has just gained or lost the lead. */
   private boolean followLeadership() {
-    Roster roster = mirror.roster();
-    boolean leads = self.leads(roster.leader());
-    if (leader == null ? !leads : leader.isFor(roster.term())) {
+    ClusterMembers members = mirror.members();
+    boolean leads = self.leads(members.leader());
+    if (leader == null ? !leads : leader.isFor(members.termGuard())) {
       return false;
     }
     if (leader != null) {
@@ -326,42 +336,45 @@ public final class Node implements NodeApi {
     }
     LOG.info(leads ? "node {} leads" : "node {} no longer leads", config.name());
     leader =
-        leads ? new Leader(roster.term(), ports, mirror, config.poll(), config.upkeep()) : null;
+        leads
+            ? new Leader(
+                members.termGuard(), ports, mirror, config.gitPollInterval(), config.housekeeping())
+            : null;
     if (leader != null) {
       leader.start();
     }
     return true;
   }
 
-  private Report report() {
-    Map<PlanName, String> gateProblems = duties.gateProblems();
-    return new Report(
+  private Heartbeat heartbeat() {
+    Map<PlanName, String> gateProblems = agent.gateProblems();
+    return new Heartbeat(
         self.incarnation(),
         loop.now(),
         config.mayLead(),
-        Codec.FORMAT,
-        memory.aheadOfStore(),
-        duties.checksLate(),
+        RecordCodec.FORMAT,
+        nodeJournal.aheadOfStore(),
+        agent.readinessChecksLateBy(),
         leader == null ? Map.of() : leader.halted(),
         requests.awaited(),
         ports.devices().drivers().orElse(null),
-        config.reportEvery().equals(Report.INTERVAL) ? null : config.reportEvery(),
+        config.heartbeatInterval().equals(Heartbeat.INTERVAL) ? null : config.heartbeatInterval(),
         ports.devices().machine().orElse(null),
         gateProblems.isEmpty() ? null : gateProblems);
   }
 
   private Optional<String> outage() {
-    return mirror.roster().hearing().isCurrent(loop.now())
-        ? Formats.upgradeAwaited(mirror.roster())
+    return mirror.members().connectivity().isCurrent(loop.now())
+        ? Formats.upgradeAwaited(mirror.members())
         : Optional.of(
             "node "
                 + config.name()
                 + " cannot reach the store"
-                + trouble().map(cause -> ": " + cause).orElse(""));
+                + storeError().map(cause -> ": " + cause).orElse(""));
   }
 
-  private Optional<String> trouble() {
-    return membership.trouble().or(reporter::trouble);
+  private Optional<String> storeError() {
+    return membership.lastFailure().or(heartbeats::lastFailure);
   }
 
   private void halt(String reason) {
@@ -375,7 +388,7 @@ public final class Node implements NodeApi {
       leader.stop();
     }
     loop.shut();
-    chores.shut();
+    backgroundLoop.shut();
     leases.shut();
     stopped.complete(null);
   }

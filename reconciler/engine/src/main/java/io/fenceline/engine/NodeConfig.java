@@ -1,23 +1,28 @@
 package io.fenceline.engine;
 
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.engine.api.Upkeep;
-import io.fenceline.engine.records.Report;
+import io.fenceline.engine.api.HousekeepingConfig;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.model.plan.NodeName;
 import java.time.Duration;
 
 /**
  * How a node is set up.
  *
- * @param poll how often the leader reads the repository
- * @param reportEvery at most {@link Report#INTERVAL}
+ * @param gitPollInterval how often the leader reads the repository
+ * @param heartbeatInterval at most {@link Heartbeat#INTERVAL}
  */
 public record NodeConfig(
-    NodeName name, boolean mayLead, Duration poll, Upkeep upkeep, Duration reportEvery) {
-  public NodeConfig(NodeName name, boolean mayLead, Duration poll, Upkeep upkeep) {
-    this(name, mayLead, poll, upkeep, Report.INTERVAL);
+    NodeName name,
+    boolean mayLead,
+    Duration gitPollInterval,
+    HousekeepingConfig housekeeping,
+    Duration heartbeatInterval) {
+  public NodeConfig(
+      NodeName name, boolean mayLead, Duration gitPollInterval, HousekeepingConfig housekeeping) {
+    this(name, mayLead, gitPollInterval, housekeeping, Heartbeat.INTERVAL);
   }
 
-  public NodeConfig(NodeName name, boolean mayLead, Duration poll) {
-    this(name, mayLead, poll, Upkeep.DEFAULT);
+  public NodeConfig(NodeName name, boolean mayLead, Duration gitPollInterval) {
+    this(name, mayLead, gitPollInterval, HousekeepingConfig.DEFAULT);
   }
 }

@@ -1,15 +1,16 @@
 package io.fenceline.core.evacuation;
 
-import io.fenceline.core.command.EvacuationOrder;
-import io.fenceline.core.command.Finding;
-import io.fenceline.core.command.OperationId;
-import io.fenceline.core.command.Origin;
+import io.fenceline.model.command.EvacuationOrder;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Origin;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 
 /**
- * One evacuation, without its plans: {@link Manifest} lists those, and each has an {@link Evacuee}.
+ * One evacuation, without its plans: {@link EvacuationManifest} lists those, and each has an {@link
+ * PlanResult}.
  *
  * @param detail why it ended early; otherwise empty
  * @param warnings about plans that it had to leave out
@@ -25,7 +26,7 @@ public record Evacuation(
     Instant changed) {
 
   /** How long it goes on with no plan on its way. Past this, a move would be a surprise. */
-  public static final Duration PATIENCE = Duration.ofMinutes(10);
+  public static final Duration IDLE_TIMEOUT = Duration.ofMinutes(10);
 
   /** Where it stands. Once it has ended, it starts and releases no failover. */
   public enum State {

@@ -1,12 +1,12 @@
 package io.fenceline.core.evacuation;
 
-import io.fenceline.core.command.EvacuationOrder;
-import io.fenceline.core.command.Finding;
-import io.fenceline.core.command.OperationId;
-import io.fenceline.core.command.Origin;
-import io.fenceline.core.evacuation.Evacuee.Status;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
+import io.fenceline.core.evacuation.PlanResult.Status;
+import io.fenceline.model.command.EvacuationOrder;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -62,14 +62,14 @@ public record EvacuationStatus(
 
   public static EvacuationStatus of(
       Evacuation evacuation,
-      Manifest manifest,
-      Function<PlanName, Evacuee> records,
+      EvacuationManifest manifest,
+      Function<PlanName, PlanResult> records,
       Predicate<PlanName> shown,
       long revision) {
     Map<Status, Integer> counts = new EnumMap<>(Status.class);
     List<Row> rows = new ArrayList<>();
-    for (Manifest.Line line : manifest.lines()) {
-      Evacuee record = records.apply(line.plan());
+    for (EvacuationManifest.Line line : manifest.lines()) {
+      PlanResult record = records.apply(line.plan());
       boolean passedOver =
           !evacuation.state().isOpen()
               && record.status() == Status.WAITING

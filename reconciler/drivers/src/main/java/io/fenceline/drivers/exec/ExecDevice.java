@@ -16,14 +16,14 @@ import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StartGate;
-import io.fenceline.drivers.support.Answer;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Command;
-import io.fenceline.drivers.support.Expiries;
-import io.fenceline.drivers.support.Json;
+import io.fenceline.drivers.support.ActionOutput;
+import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.DeviceJson;
+import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.ExpirySetting;
 import io.fenceline.drivers.support.NoAnswerException;
-import io.fenceline.drivers.support.Schemas;
-import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.Subprocess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +47,8 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
   /** The schema's own rule, applied again because a stored plan may predate it. */
   private static final Pattern SECRET_VARIABLE =
       Pattern.compile(
-          Json.text(
-              Json.object(Schemas.beside(ExecDriver.class))
+          DeviceJson.text(
+              DeviceJson.object(DriverSchemas.load(ExecDriver.class))
                   .orElseThrow()
                   .at("/properties/secrets/propertyNames/pattern")));
 
@@ -67,18 +67,18 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> Answer.of(runCheck(call)).reading());
+    return DeviceErrors.catchAsReading(() -> ActionOutput.of(runCheck(call)).reading());
   }
 
   /** A check that could not run has learnt nothing about the workload. */
-  private Command.Result runCheck(Call call) {
-    Command.Result result;
+  private Subprocess.Result runCheck(Call call) {
+    Subprocess.Result result;
     try {
       result = run(command("check", call), call);
     } catch (NoAnswerException silence) {
       throw silence;
     } catch (DeviceException notStarted) {
-      throw new ConfigurationException(Text.of(notStarted));
+      throw new ConfigurationException(DeviceText.messageOf(notStarted));
     }
     if (MISCONFIGURED.contains(result.exit())) {
       throw new ConfigurationException(result.summary());
@@ -98,12 +98,12 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
 
   @Override
   public Outcome standby(Call call, boolean discardDiverged) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
-          Command standby =
+          Subprocess standby =
               command("standby", call)
                   .env("FENCELINE_DISCARD_DIVERGED", String.valueOf(discardDiverged));
-          Command.Result result = run(standby, call);
+          Subprocess.Result result = run(standby, call);
           return switch (result.exit()) {
             case NO_SUCH_ACTION -> Outcome.unsupported(result.name() + ": no such action");
             case WOULD_DISCARD -> Outcome.diverged(result.summary());
@@ -121,12 +121,12 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
 
   @Override
   public Readiness readiness(Call call) {
-    return Attempts.readiness(
+    return DeviceErrors.catchAsReadiness(
         () -> {
-          Command.Result result = run(command("ready", call), call);
+          Subprocess.Result result = run(command("ready", call), call);
           return result.exit() == NO_SUCH_ACTION
               ? new Readiness(true, null, settings.text("command") + " has no ready action")
-              : Answer.of(result).readiness();
+              : ActionOutput.of(result).readiness();
         });
   }
 
@@ -179,11 +179,11 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
         : outcome;
   }
 
-  private static Outcome change(Supplier<Command.Result> action) {
-    return Attempts.outcome(() -> outcome(action.get()));
+  private static Outcome change(Supplier<Subprocess.Result> action) {
+    return DeviceErrors.catchAsOutcome(() -> outcome(action.get()));
   }
 
-  private static Outcome outcome(Command.Result result) {
+  private static Outcome outcome(Subprocess.Result result) {
     return switch (result.exit()) {
       case 0 -> Outcome.done(result.summary());
       case NO_SUCH_ACTION -> Outcome.unsupported(result.name() + ": no such action");
@@ -191,27 +191,27 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
     };
   }
 
-  private static Command.Result run(Command command, Call call) {
-    Command.Result result = command.run(call.deadline());
+  private static Subprocess.Result run(Subprocess command, Call call) {
+    Subprocess.Result result = command.run(call.deadline());
     if (result.exit() == NO_ANSWER) {
       throw new NoAnswerException("the device did not answer: " + result.summary());
     }
     return result;
   }
 
-  private Command command(String action, Call call) {
+  private Subprocess command(String action, Call call) {
     String program = settings.text("command");
     List<String> words =
         new ArrayList<>(List.of(host.program(program).toAbsolutePath().toString(), action));
     words.addAll(settings.texts("args"));
-    Command command =
-        new Command(program + " " + action, words)
+    Subprocess command =
+        new Subprocess(program + " " + action, words)
             .env("FENCELINE_PLAN", call.plan())
             .env("FENCELINE_SITE", call.site())
             .env("FENCELINE_TARGET", call.target())
             .env("FENCELINE_GENERATION", Long.toString(call.generation()));
-    Expiries.of(settings)
-        .ifPresent(after -> command.env("FENCELINE_EXPIRES_SECONDS", Expiries.seconds(after)));
+    ExpirySetting.of(settings)
+        .ifPresent(after -> command.env("FENCELINE_EXPIRES_SECONDS", ExpirySetting.seconds(after)));
     if (call.upstream() != null) {
       command.env("FENCELINE_OWNER", call.upstream().site());
     }
@@ -222,7 +222,7 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
     return command;
   }
 
-  private static void addPerimeter(Command command, Perimeter perimeter) {
+  private static void addPerimeter(Subprocess command, Perimeter perimeter) {
     List<Map<String, Object>> allow =
         perimeter.allow().stream()
             .map(rule -> new Settings(Map.of("from", rule.from(), "ports", rule.ports())).values())
@@ -236,7 +236,7 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
         .env("FENCELINE_SHIELD_ALLOW", JsonMapper.shared().writeValueAsString(allow));
   }
 
-  private void addSecrets(Command command, Settings secrets) {
+  private void addSecrets(Subprocess command, Settings secrets) {
     for (String variable : secrets.values().keySet()) {
       if (!SECRET_VARIABLE.matcher(variable).matches()) {
         throw new ConfigurationException(

@@ -9,8 +9,8 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Expiries;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.ExpirySetting;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -24,7 +24,7 @@ public final class ExecDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(ExecDriver.class);
+    return DriverSchemas.load(ExecDriver.class);
   }
 
   @Override
@@ -35,7 +35,7 @@ public final class ExecDriver implements Driver {
             // Quoted where needed, so that ["a b"] and ["a", "b"] stay two devices.
             .map(word -> word.matches("[\\w./:=@-]+") ? word : "'" + word.replace("'", "''") + "'")
             .collect(Collectors.joining(" "));
-    Expiry expiry = Expiries.of(settings).map(after -> new Expiry(after, true)).orElse(null);
+    Expiry expiry = ExpirySetting.of(settings).map(after -> new Expiry(after, true)).orElse(null);
     return new Description(
         expiry == null ? Layer.WORKLOAD : Layer.POWER,
         Place.SITE,

@@ -2,7 +2,7 @@ package io.fenceline.drivers.fenceagent;
 
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Host;
-import io.fenceline.drivers.fenceagent.Metadata.Parameter;
+import io.fenceline.drivers.fenceagent.AgentMetadata.Parameter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -14,12 +14,12 @@ import java.util.Optional;
  * option that it does not know, and goes on to switch whatever its defaults name.
  */
 final class AgentInput {
-  private final Agent agent;
-  private final Metadata metadata;
+  private final FenceAgent agent;
+  private final AgentMetadata metadata;
   private final StringBuilder lines = new StringBuilder();
   private final List<String> secrets = new ArrayList<>();
 
-  AgentInput(Agent agent, Metadata metadata, Options options, Host host) {
+  AgentInput(FenceAgent agent, AgentMetadata metadata, AgentOptions options, Host host) {
     this.agent = agent;
     this.metadata = metadata;
     checkAgent(options);
@@ -29,7 +29,7 @@ final class AgentInput {
       Parameter parameter = parameter(name);
       String other = namesByFlag.put(parameter.flag(), name);
       if (other != null) {
-        throw Options.twice(other, name);
+        throw AgentOptions.duplicateOption(other, name);
       }
       Optional<String> secret = options.written().secret(name, host);
       secret.ifPresent(value -> remember(name, value));
@@ -52,7 +52,7 @@ final class AgentInput {
     return List.copyOf(secrets);
   }
 
-  private void checkAgent(Options options) {
+  private void checkAgent(AgentOptions options) {
     for (String action : List.of("status", "off", "on")) {
       if (!metadata.actions().contains(action)) {
         throw new ConfigurationException(
@@ -98,8 +98,8 @@ final class AgentInput {
     if (parameter.type().equals("boolean")) {
       require(value.matches("(?i)[01]|yes|no|on|off|true|false"), parameter, "true or false");
       // Agents mostly ask only whether a flag was given: ssl_insecure=0 turns verification off.
-      if (Metadata.isYes(value) || parameter.isOnByDefault()) {
-        line(parameter, Metadata.isYes(value) ? "1" : "0");
+      if (AgentMetadata.isYes(value) || parameter.isOnByDefault()) {
+        line(parameter, AgentMetadata.isYes(value) ? "1" : "0");
       }
       return;
     }

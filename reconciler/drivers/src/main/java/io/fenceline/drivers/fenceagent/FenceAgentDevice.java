@@ -8,9 +8,9 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Transience;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +22,7 @@ final class FenceAgentDevice implements Fence {
   private static final int IS_OFF = 2;
 
   /** Every failure exits 1, so only the agents' library's words tell silence from refusal. */
-  private static final Pattern SILENCE =
+  private static final Pattern UNREACHABLE =
       Pattern.compile("Connection timed out|Connection lost|Timeout: No Response");
 
   private final Settings settings;
@@ -37,12 +37,12 @@ final class FenceAgentDevice implements Fence {
 
   @Override
   public void findPrograms(Call call) {
-    installed.find(Agent.of(settings).name());
+    installed.find(FenceAgent.of(settings).name());
   }
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> reading(run("status", call), call));
+    return DeviceErrors.catchAsReading(() -> reading(run("status", call), call));
   }
 
   @Override
@@ -66,7 +66,7 @@ final class FenceAgentDevice implements Fence {
   }
 
   /** The exit status and the words must agree: Python exits 2 for a missing script too. */
-  private Reading reading(Command.Result result, Call call) {
+  private Reading reading(Subprocess.Result result, Call call) {
     List<String> said =
         result.out().lines().map(String::strip).filter(line -> line.startsWith("Status:")).toList();
     String agent = settings.text("agent");
@@ -80,12 +80,12 @@ final class FenceAgentDevice implements Fence {
   }
 
   private Reading confirmOff(Call call) {
-    Agent agent = Agent.of(settings);
-    Options options = Options.of(agent, settings);
+    FenceAgent agent = FenceAgent.of(settings);
+    AgentOptions options = AgentOptions.of(agent, settings);
     String saysOff = agent.name() + " says off";
     Optional<String> listAction = PlugList.action(agent);
     if (listAction.isPresent()) {
-      Command.Result list = run(listAction.get(), call);
+      Subprocess.Result list = run(listAction.get(), call);
       if (list.exit() != 0) {
         throw failure(list);
       }
@@ -96,7 +96,7 @@ final class FenceAgentDevice implements Fence {
     }
     if (agent.usesReservations()) {
       Optional<String> opening =
-          new Reservations(agent, options, installed, call.deadline()).opening();
+          new ScsiReservations(agent, options, installed, call.deadline()).whyHostCanStillWrite();
       if (opening.isPresent()) {
         return Reading.notFenced(saysOff + ", but " + opening.get());
       }
@@ -106,9 +106,9 @@ final class FenceAgentDevice implements Fence {
   }
 
   private Outcome change(String action, Call call) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
-          Command.Result result = run(action, call);
+          Subprocess.Result result = run(action, call);
           if (result.exit() != 0) {
             throw failure(result);
           }
@@ -116,20 +116,20 @@ final class FenceAgentDevice implements Fence {
         });
   }
 
-  private static DeviceException failure(Command.Result result) {
-    return SILENCE.matcher(result.err()).find()
+  private static DeviceException failure(Subprocess.Result result) {
+    return UNREACHABLE.matcher(result.err()).find()
         ? new NoAnswerException(result.summary())
         : new DeviceException(result.summary());
   }
 
-  private Command.Result run(String action, Call call) {
-    Agent agent = Agent.of(settings);
-    Options options = Options.of(agent, settings);
+  private Subprocess.Result run(String action, Call call) {
+    FenceAgent agent = FenceAgent.of(settings);
+    AgentOptions options = AgentOptions.of(agent, settings);
     Path program = installed.find(agent.name());
-    Metadata metadata = installed.metadata(agent, program, call.deadline());
+    AgentMetadata metadata = installed.metadata(agent, program, call.deadline());
     AgentInput input = new AgentInput(agent, metadata, options, host);
-    options.plain("status_file").ifPresent(StatusFile::check);
-    return new Command(agent.name() + " " + action, List.of(program.toString()))
+    options.plain("status_file").ifPresent(DummyStatusFile::check);
+    return new Subprocess(agent.name() + " " + action, List.of(program.toString()))
         .env("PYTHONIOENCODING", "utf-8")
         .input(action.startsWith("list") ? input.withListAction(action) : input.withAction(action))
         .masking(input.secrets())

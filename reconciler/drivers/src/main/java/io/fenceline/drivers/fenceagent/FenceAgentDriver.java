@@ -7,7 +7,7 @@ import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
 import java.util.Set;
 
 /** Switches one plug with a ClusterLabs fence agent. */
@@ -29,16 +29,16 @@ public final class FenceAgentDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(FenceAgentDriver.class);
+    return DriverSchemas.load(FenceAgentDriver.class);
   }
 
   @Override
   public Description describe(Settings settings) {
-    Agent agent = Agent.of(settings);
+    FenceAgent agent = FenceAgent.of(settings);
     return new Description(
         agent.layer(),
         Place.LEADER,
-        Identity.of(agent, Options.of(agent, settings)),
+        PlugIdentity.of(agent, AgentOptions.of(agent, settings)),
         agent.isDummy(),
         Set.of(Ability.FENCE),
         // The options name the plug too, so they cannot change in mid-operation.

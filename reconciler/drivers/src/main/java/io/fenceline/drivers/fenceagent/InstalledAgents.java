@@ -2,7 +2,7 @@ package io.fenceline.drivers.fenceagent;
 
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
-import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.Subprocess;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 final class InstalledAgents {
   private static final int MAX_METADATA_BYTES = 512 * 1024;
 
-  private record Known(long modified, long size, Metadata metadata) {}
+  private record Known(long modified, long size, AgentMetadata metadata) {}
 
   private final Function<String, Stream<Path>> candidates;
   private final Map<Path, Known> known = new ConcurrentHashMap<>();
@@ -28,7 +28,7 @@ final class InstalledAgents {
   /** Distributions put agents in /usr/sbin, which a service account's PATH often lacks. */
   static InstalledAgents onPath() {
     return new InstalledAgents(
-        name -> Stream.concat(Command.onPath(name), Stream.of(Path.of("/usr/sbin", name))));
+        name -> Stream.concat(Subprocess.onPath(name), Stream.of(Path.of("/usr/sbin", name))));
   }
 
   /** An agent, or a program that it uses. */
@@ -43,7 +43,7 @@ final class InstalledAgents {
                     name + " is neither on the node's PATH nor in /usr/sbin: install it"));
   }
 
-  Metadata metadata(Agent agent, Path program, Deadline deadline) {
+  AgentMetadata metadata(FenceAgent agent, Path program, Deadline deadline) {
     File file = program.toFile();
     long modified = file.lastModified();
     long size = file.length();
@@ -52,11 +52,11 @@ final class InstalledAgents {
       return last.metadata();
     }
     String xml =
-        new Command(agent.name() + " -o metadata", List.of(program.toString(), "-o", "metadata"))
+        new Subprocess(agent.name() + " -o metadata", List.of(program.toString(), "-o", "metadata"))
             .maxOutputBytes(MAX_METADATA_BYTES)
             .run(deadline)
             .orThrow();
-    Metadata metadata = Metadata.parse(agent, xml);
+    AgentMetadata metadata = AgentMetadata.parse(agent, xml);
     known.put(program, new Known(modified, size, metadata));
     return metadata;
   }

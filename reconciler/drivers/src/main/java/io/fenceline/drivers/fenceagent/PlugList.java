@@ -9,17 +9,18 @@ import java.util.regex.Pattern;
 /** An agent's list of plugs, for those whose status says off of a plug that they did not find. */
 final class PlugList {
   /** These take a number, UNIT:NUMBER or an outlet's name. */
-  private static final String STRIPS = "fence_(apc_snmp|tripplite_snmp|ipdu)";
+  private static final String POWER_STRIPS = "fence_(apc_snmp|tripplite_snmp|ipdu)";
 
   /** SNMP v2c and v3 give "no such instance" as a value, and these call all but "on" off. */
-  private static final String SNMP = STRIPS + "|fence_(cisco_mds|emerson|ibmblade|intelmodular)";
+  private static final String SNMP =
+      POWER_STRIPS + "|fence_(cisco_mds|emerson|ibmblade|intelmodular)";
 
   private static final Pattern OUTLET = Pattern.compile("(?:0*(\\d+):)?0*(\\d+)");
 
   private PlugList() {}
 
   /** The action that lists the plugs, if this agent's off needs it. */
-  static Optional<String> action(Agent agent) {
+  static Optional<String> action(FenceAgent agent) {
     if (agent.isVirsh()) {
       return Optional.of("list-status");
     }
@@ -27,7 +28,7 @@ final class PlugList {
   }
 
   /** Refuses a spelling that no list shows. Given a name, fence_ifmib looks it up itself. */
-  static void checkPlug(Agent agent, Options options) {
+  static void checkPlug(FenceAgent agent, AgentOptions options) {
     String plug = options.plain("plug").orElse("");
     if (agent.name().equals("fence_ifmib") && plug.matches("\\d+")) {
       throw new ConfigurationException(
@@ -40,7 +41,7 @@ final class PlugList {
   }
 
   /** Each line is a plug, its alias and, from list-status, its state. */
-  static boolean confirms(Agent agent, Options options, String output) {
+  static boolean confirms(FenceAgent agent, AgentOptions options, String output) {
     String plug = options.plain("plug").orElse("");
     List<String> lines = output.lines().filter(line -> line.contains(",")).toList();
     if (agent.isVirsh()) {
@@ -54,8 +55,8 @@ final class PlugList {
   }
 
   private static boolean isPlug(
-      Agent agent, Options options, String plug, String id, String alias) {
-    if (!agent.name().matches(STRIPS)) {
+      FenceAgent agent, AgentOptions options, String plug, String id, String alias) {
+    if (!agent.name().matches(POWER_STRIPS)) {
       return id.equalsIgnoreCase(plug.replaceFirst("^0+(?=\\d)", ""));
     }
     Matcher outlet = OUTLET.matcher(plug);

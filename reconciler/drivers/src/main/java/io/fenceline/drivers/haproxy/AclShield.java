@@ -8,7 +8,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Networks;
+import io.fenceline.drivers.support.IpNetworks;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,24 +18,25 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The other sites' networks in an ACL that a frontend rejects by, with their sessions ended. */
-final class AclShield implements Gate {
+final class AclShield implements TrafficBlock {
   private static final String NEW_VERSION = "New version created: ";
   private static final String STATISTICS_OF_FRONTENDS = "1";
 
   private final String acl;
   private final String frontend;
   private final int port;
-  private final @Nullable Canary canary;
+  private final @Nullable CanaryConnection canary;
 
   AclShield(Settings settings) {
-    acl = Worker.name(settings, "acl");
-    frontend = Worker.name(settings, "frontend");
+    acl = HaproxyWorker.name(settings, "acl");
+    frontend = HaproxyWorker.name(settings, "frontend");
     port =
         settings
             .number("port")
             .orElseThrow(() -> new DeviceException("shield.port is missing"))
             .intValue();
-    canary = settings.section("canary").map(section -> Canary.of(section, port)).orElse(null);
+    canary =
+        settings.section("canary").map(section -> CanaryConnection.of(section, port)).orElse(null);
   }
 
   @Override
@@ -57,7 +58,7 @@ final class AclShield implements Gate {
   @Override
   public Reading read(HaproxyInstance instance, Call call) {
     List<IPAddress> rejected = rejected(call);
-    Reading found = together(instance.read(call.deadline(), worker -> read(worker, rejected)));
+    Reading found = combine(instance.read(call.deadline(), worker -> read(worker, rejected)));
     if (found.state() == FenceState.FENCED) {
       found =
           canary == null
@@ -70,7 +71,7 @@ final class AclShield implements Gate {
   }
 
   @Override
-  public void close(Worker worker, Call call) {
+  public void close(HaproxyWorker worker, Call call) {
     List<IPAddress> rejected = rejected(call);
     try {
       if (!entries(worker).equals(wanted(rejected))) {
@@ -78,42 +79,44 @@ final class AclShield implements Gate {
       }
     } finally {
       // An old process may date from before the ACL, and still has sessions to end.
-      intruders(worker, rejected).forEach(worker::end);
+      sessionsFromRejectedNetworks(worker, rejected).forEach(worker::shutDownSession);
     }
   }
 
   @Override
-  public void open(Worker worker) {
+  public void open(HaproxyWorker worker) {
     replace(worker, Set.of());
   }
 
-  private Reading read(Worker worker, List<IPAddress> rejected) {
+  private Reading read(HaproxyWorker worker, List<IPAddress> rejected) {
     Set<String> entries = entries(worker);
     if (entries.isEmpty()) {
-      return Reading.notFenced(worker.about(name() + " is empty"));
+      return Reading.notFenced(worker.withProcessLabel(name() + " is empty"));
     }
     if (!entries.equals(wanted(rejected))) {
-      return Reading.unknown(worker.about(name() + " has other entries than the plan's"));
+      return Reading.unknown(
+          worker.withProcessLabel(name() + " has other entries than the plan's"));
     }
     List<String> uses =
-        worker.ask(
+        worker.query(
             "get acl", acl, rejected.get(0).getLower().withoutPrefixLength().toCanonicalString());
     if (uses.stream().noneMatch(use -> use.startsWith("type=ip,") && use.contains("match=yes"))) {
       return Reading.unknown(
-          worker.about("the configuration matches no address against " + name()));
+          worker.withProcessLabel("the configuration matches no address against " + name()));
     }
     // A misspelt frontend would have no sessions either.
     frontendCounts(worker);
-    int open = intruders(worker, rejected).size();
+    int open = sessionsFromRejectedNetworks(worker, rejected).size();
     return open > 0
-        ? Reading.unknown(worker.about("sessions from the other sites are still open: " + open))
+        ? Reading.unknown(
+            worker.withProcessLabel("sessions from the other sites are still open: " + open))
         : Reading.fenced(false, name() + " is as the plan says");
   }
 
   /** The count shows that this instance refused it, and not a firewall or a server that is down. */
-  private Reading tryCanary(Canary canary, HaproxyInstance instance, Deadline deadline) {
+  private Reading tryCanary(CanaryConnection canary, HaproxyInstance instance, Deadline deadline) {
     long before = denials(instance, deadline);
-    return canary.isTurnedAway(deadline) && denials(instance, deadline) > before
+    return canary.isRejected(deadline) && denials(instance, deadline) > before
         ? Reading.fenced(
             false, name() + " is as the plan says, and " + frontend + " rejected the canary")
         : Reading.unknown(
@@ -122,29 +125,33 @@ final class AclShield implements Gate {
 
   private long denials(HaproxyInstance instance, Deadline deadline) {
     Map<String, String> counts = instance.read(deadline, this::frontendCounts).get(0);
-    return Stream.of("dcon", "dses", "dreq").map(counts::get).mapToLong(Worker::number).sum();
+    return Stream.of("dcon", "dses", "dreq")
+        .map(counts::get)
+        .mapToLong(HaproxyWorker::number)
+        .sum();
   }
 
-  private Map<String, String> frontendCounts(Worker worker) {
+  private Map<String, String> frontendCounts(HaproxyWorker worker) {
     return worker.table(",", "show stat", "-1", STATISTICS_OF_FRONTENDS, "-1").stream()
         .filter(row -> frontend.equals(row.get("pxname")))
         .findFirst()
-        .orElseThrow(() -> new DeviceException(worker.about("there is no frontend " + frontend)));
+        .orElseThrow(
+            () -> new DeviceException(worker.withProcessLabel("there is no frontend " + frontend)));
   }
 
   /** Entries match only once their version is committed, so a call that dies changes nothing. */
-  private void replace(Worker worker, Set<String> entries) {
-    List<String> answer = worker.ask("prepare acl", acl);
+  private void replace(HaproxyWorker worker, Set<String> entries) {
+    List<String> answer = worker.query("prepare acl", acl);
     if (answer.size() != 1 || !answer.get(0).startsWith(NEW_VERSION)) {
       throw worker.unexpected("prepare acl", answer);
     }
-    String version = "@" + Worker.number(answer.get(0).substring(NEW_VERSION.length()));
-    entries.forEach(entry -> worker.tell("add acl", version, acl, entry));
-    worker.tell("commit acl", version, acl);
+    String version = "@" + HaproxyWorker.number(answer.get(0).substring(NEW_VERSION.length()));
+    entries.forEach(entry -> worker.execute("add acl", version, acl, entry));
+    worker.execute("commit acl", version, acl);
   }
 
-  private Set<String> entries(Worker worker) {
-    List<String> lines = worker.ask("show acl", acl);
+  private Set<String> entries(HaproxyWorker worker) {
+    List<String> lines = worker.query("show acl", acl);
     if (!lines.stream().allMatch(line -> line.startsWith("0x"))) {
       throw worker.unexpected("show acl " + acl, lines);
     }
@@ -162,7 +169,8 @@ final class AclShield implements Gate {
     return entries;
   }
 
-  private List<Session> intruders(Worker worker, List<IPAddress> rejected) {
+  private List<HaproxySession> sessionsFromRejectedNetworks(
+      HaproxyWorker worker, List<IPAddress> rejected) {
     return worker.sessions().stream()
         .filter(session -> session.frontend().equals(frontend))
         .filter(
@@ -179,7 +187,7 @@ final class AclShield implements Gate {
     if (!perimeter.ports().isEmpty() && !perimeter.ports().contains(port)) {
       throw new DeviceException("the shield's ports do not include the frontend's, " + port);
     }
-    List<IPAddress> rejected = Networks.rejected(perimeter, port);
+    List<IPAddress> rejected = IpNetworks.rejected(perimeter, port);
     if (rejected.isEmpty()) {
       throw new DeviceException("no network is left to reject, so this shield would block nothing");
     }

@@ -10,8 +10,8 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Transience;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceErrors;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,28 +24,28 @@ final class HaproxyDevice implements Fence {
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(20);
 
   /** Sessions end within milliseconds. What outlasts this is left to the next attempt. */
-  private static final Duration SETTLING = Duration.ofSeconds(5);
+  private static final Duration SESSION_CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
   private final List<HaproxyInstance> instances;
-  private final Gate gate;
+  private final TrafficBlock block;
 
-  HaproxyDevice(List<HaproxyInstance> instances, Gate gate) {
+  HaproxyDevice(List<HaproxyInstance> instances, TrafficBlock block) {
     this.instances = instances;
-    this.gate = gate;
+    this.block = block;
   }
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(
+    return DeviceErrors.catchAsReading(
         () -> {
-          gate.requireRole(call);
-          return gate.together(inTurn(call, this::read));
+          block.requireRole(call);
+          return block.combine(forEachInstance(call, this::read));
         });
   }
 
   @Override
   public Optional<Transience> transience(Call call, Reading now) {
-    return inTurn(call, gate::transience).stream().flatMap(Optional::stream).findFirst();
+    return forEachInstance(call, block::transience).stream().flatMap(Optional::stream).findFirst();
   }
 
   @Override
@@ -59,13 +59,13 @@ final class HaproxyDevice implements Fence {
         call,
         "opened ",
         (instance, share) -> {
-          instance.change(share.deadline(), gate::open);
+          instance.change(share.deadline(), block::open);
           return Outcome.done("");
         });
   }
 
   private Reading read(HaproxyInstance instance, Call call) {
-    Reading found = Attempts.reading(() -> gate.read(instance, call));
+    Reading found = DeviceErrors.catchAsReading(() -> block.read(instance, call));
     return new Reading(
         found.state(),
         found.durable(),
@@ -76,12 +76,12 @@ final class HaproxyDevice implements Fence {
   /** Repeats, because a session that was queued or being set up escapes the first round. */
   private Outcome close(HaproxyInstance instance, Call call) {
     AtomicReference<Reading> last = new AtomicReference<>();
-    Waiting.until(
-        Waiting.within(Waiting.shortOf(call.deadline()), SETTLING),
+    Deadlines.pollUntil(
+        Deadlines.cappedAt(Deadlines.justBefore(call.deadline()), SESSION_CLOSE_TIMEOUT),
         SHORTEST_PAUSE,
         () -> {
-          instance.change(call.deadline(), worker -> gate.close(worker, call));
-          Reading found = gate.read(instance, call);
+          instance.change(call.deadline(), worker -> block.close(worker, call));
+          Reading found = block.read(instance, call);
           last.set(found);
           return found.state() == FenceState.FENCED;
         });
@@ -91,14 +91,15 @@ final class HaproxyDevice implements Fence {
 
   private Outcome change(
       Call call, String done, BiFunction<HaproxyInstance, Call, Outcome> change) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
-          gate.requireRole(call);
+          block.requireRole(call);
           List<Outcome> failures =
-              inTurn(
+              forEachInstance(
                       call,
                       (instance, share) -> {
-                        Outcome outcome = Attempts.outcome(() -> change.apply(instance, share));
+                        Outcome outcome =
+                            DeviceErrors.catchAsOutcome(() -> change.apply(instance, share));
                         return new Outcome(
                             outcome.kind(), instance.socket().name() + ": " + outcome.detail());
                       })
@@ -106,7 +107,7 @@ final class HaproxyDevice implements Fence {
                   .filter(outcome -> outcome.kind() != Outcome.Kind.DONE)
                   .toList();
           if (failures.isEmpty()) {
-            return Outcome.done(done + gate.name());
+            return Outcome.done(done + block.name());
           }
           String detail = failures.stream().map(Outcome::detail).collect(joining("; "));
           return failures.stream().allMatch(outcome -> outcome.kind() == Outcome.Kind.NO_ANSWER)
@@ -116,7 +117,7 @@ final class HaproxyDevice implements Fence {
   }
 
   /** Each gets an equal share of the time left, so that a hung one cannot use it all. */
-  private <T> List<T> inTurn(Call call, BiFunction<HaproxyInstance, Call, T> work) {
+  private <T> List<T> forEachInstance(Call call, BiFunction<HaproxyInstance, Call, T> work) {
     List<T> results = new ArrayList<>();
     for (HaproxyInstance instance : instances) {
       Deadline share =

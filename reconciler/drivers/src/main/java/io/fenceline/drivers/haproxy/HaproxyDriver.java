@@ -11,7 +11,7 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -25,22 +25,22 @@ public final class HaproxyDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(HaproxyDriver.class);
+    return DriverSchemas.load(HaproxyDriver.class);
   }
 
   @Override
   public Description describe(Settings settings) {
     List<HaproxyInstance> instances = HaproxyInstance.all(settings);
-    Gate gate = gate(settings);
+    TrafficBlock block = trafficBlock(settings);
     boolean local = instances.stream().anyMatch(instance -> instance.socket().isLocal());
     // A shield's check lists every session in HAProxy, so its cost grows with the load.
     boolean cheap =
-        gate instanceof ServerFence
+        block instanceof ServerFence
             && instances.stream().allMatch(instance -> instance.socket().isLocal());
     return new Description(
         Layer.NETWORK,
-        local || gate instanceof AclShield ? Place.SITE : Place.LEADER,
-        gate.name()
+        local || block instanceof AclShield ? Place.SITE : Place.LEADER,
+        block.name()
             + " in "
             + instances.stream().map(each -> each.socket().name()).collect(joining(",")),
         local,
@@ -50,10 +50,10 @@ public final class HaproxyDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    return new HaproxyDevice(HaproxyInstance.all(settings), gate(settings));
+    return new HaproxyDevice(HaproxyInstance.all(settings), trafficBlock(settings));
   }
 
-  private static Gate gate(Settings settings) {
+  private static TrafficBlock trafficBlock(Settings settings) {
     Optional<Settings> server = settings.section("server");
     Optional<Settings> shield = settings.section("shield");
     if (server.isPresent() == shield.isPresent()) {

@@ -5,7 +5,7 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.Deadlines;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,11 +19,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * One HAProxy. A reload starts a new worker, and leaves the old one serving its sessions.
  *
- * @param hardStop how long an old worker may live; null for a master's socket, which reaches them
+ * @param hardStopAfter how long an old worker may live; null for a master's socket, which reaches
+ *     them
  */
-record HaproxyInstance(ApiSocket socket, @Nullable Duration hardStop) {
+record HaproxyInstance(RuntimeApiSocket socket, @Nullable Duration hardStopAfter) {
   private static final int MAX_ROUNDS = 5;
-  private static final Duration EXITING = Duration.ofSeconds(3);
+  private static final Duration WORKER_EXIT_TIMEOUT = Duration.ofSeconds(3);
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(10);
   private static final Pattern WORKER_LINE = Pattern.compile("(\\d+)\\s+worker\\s.*");
 
@@ -32,7 +33,7 @@ record HaproxyInstance(ApiSocket socket, @Nullable Duration hardStop) {
     List<HaproxyInstance> instances = new ArrayList<>();
     settings
         .texts("master_sockets")
-        .forEach(text -> instances.add(new HaproxyInstance(ApiSocket.parse(text), null)));
+        .forEach(text -> instances.add(new HaproxyInstance(RuntimeApiSocket.parse(text), null)));
     for (String text : settings.texts("stats_sockets")) {
       Number seconds =
           settings
@@ -42,7 +43,8 @@ record HaproxyInstance(ApiSocket socket, @Nullable Duration hardStop) {
                       new DeviceException(
                           "a stats socket cannot see the sessions that a reload leaves in the old process; use master_sockets, or add hard_stop_after_seconds"));
       instances.add(
-          new HaproxyInstance(ApiSocket.parse(text), Duration.ofSeconds(seconds.longValue())));
+          new HaproxyInstance(
+              RuntimeApiSocket.parse(text), Duration.ofSeconds(seconds.longValue())));
     }
     if (instances.isEmpty()) {
       throw new DeviceException("name each HAProxy in master_sockets or stats_sockets");
@@ -55,13 +57,13 @@ record HaproxyInstance(ApiSocket socket, @Nullable Duration hardStop) {
   }
 
   /** Reads every worker, and starts again if one came or went meanwhile. */
-  <T> List<T> read(Deadline deadline, Function<Worker, T> reading) {
-    List<Worker> workers = workers(deadline);
+  <T> List<T> read(Deadline deadline, Function<HaproxyWorker, T> reading) {
+    List<HaproxyWorker> workers = workers(deadline);
     for (int round = 0; round < MAX_ROUNDS; round++) {
       List<T> results = new ArrayList<>();
       DeviceException failure = null;
       boolean mayBeExiting = false;
-      for (Worker worker : workers) {
+      for (HaproxyWorker worker : workers) {
         try {
           results.add(reading.apply(worker));
         } catch (DeviceException e) {
@@ -69,11 +71,11 @@ record HaproxyInstance(ApiSocket socket, @Nullable Duration hardStop) {
           mayBeExiting |= worker.old();
         }
       }
-      List<Worker> before = workers;
+      List<HaproxyWorker> before = workers;
       if (mayBeExiting) {
         // An old worker exits with its last session, and the master lists it a moment longer.
-        Waiting.until(
-            Waiting.within(Waiting.shortOf(deadline), EXITING),
+        Deadlines.pollUntil(
+            Deadlines.cappedAt(Deadlines.justBefore(deadline), WORKER_EXIT_TIMEOUT),
             SHORTEST_PAUSE,
             () -> !workers(deadline).equals(before));
       }
@@ -89,7 +91,7 @@ record HaproxyInstance(ApiSocket socket, @Nullable Duration hardStop) {
   }
 
   /** Changes every worker, even if one of them refuses. */
-  void change(Deadline deadline, Consumer<Worker> change) {
+  void change(Deadline deadline, Consumer<HaproxyWorker> change) {
     read(
         deadline,
         worker -> {
@@ -100,40 +102,41 @@ record HaproxyInstance(ApiSocket socket, @Nullable Duration hardStop) {
 
   /** A fence is in doubt while an old worker that this socket cannot reach may be alive. */
   Reading allowingForUnseenWorkers(Reading reading, Deadline deadline) {
-    if (hardStop == null || hardStop.isZero() || reading.state() != FenceState.FENCED) {
+    if (hardStopAfter == null || hardStopAfter.isZero() || reading.state() != FenceState.FENCED) {
       return reading;
     }
-    long uptimeSeconds = new Worker(socket, 0, false, false, deadline).info("Uptime_sec");
-    return uptimeSeconds > hardStop.toSeconds()
+    long uptimeSeconds = new HaproxyWorker(socket, 0, false, false, deadline).info("Uptime_sec");
+    return uptimeSeconds > hardStopAfter.toSeconds()
         ? reading
         : Reading.unknown(
             "it started %d s ago, and the process before it may keep sessions for %d s"
-                .formatted(uptimeSeconds, hardStop.toSeconds()));
+                .formatted(uptimeSeconds, hardStopAfter.toSeconds()));
   }
 
   /** The current worker comes first. */
-  private List<Worker> workers(Deadline deadline) {
-    if (hardStop != null) {
-      Worker only = new Worker(socket, 0, false, false, deadline);
+  private List<HaproxyWorker> workers(Deadline deadline) {
+    if (hardStopAfter != null) {
+      HaproxyWorker only = new HaproxyWorker(socket, 0, false, false, deadline);
       if (only.info("Stopping") != 0) {
         throw new DeviceException("the process behind this socket is stopping");
       }
-      return List.of(new Worker(socket, only.info("Pid"), false, false, deadline));
+      return List.of(new HaproxyWorker(socket, only.info("Pid"), false, false, deadline));
     }
     String listing = socket.exchange("show proc", deadline);
     if (!listing.startsWith("#<PID>") || !listing.endsWith("\n\n")) {
       throw new DeviceException("this is not the socket of an HAProxy master, which -S opens");
     }
-    List<Worker> workers = new ArrayList<>();
+    List<HaproxyWorker> workers = new ArrayList<>();
     boolean old = false;
     for (String line : listing.lines().toList()) {
       old |= line.startsWith("# old workers");
       Matcher worker = WORKER_LINE.matcher(line);
       if (worker.matches()) {
-        workers.add(new Worker(socket, Worker.number(worker.group(1)), true, old, deadline));
+        workers.add(
+            new HaproxyWorker(socket, HaproxyWorker.number(worker.group(1)), true, old, deadline));
       }
     }
-    if (workers.stream().allMatch(Worker::old)) {
+    if (workers.stream().allMatch(HaproxyWorker::old)) {
       throw new DeviceException("the master has no current worker");
     }
     return workers;

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** A site's server in maintenance, with no connection left to it. */
-final class ServerFence implements Gate {
+final class ServerFence implements TrafficBlock {
   // Bits of srv_admin_state. Maintenance that is inherited, or comes from DNS, ends by itself.
   private static final int FORCED_MAINTENANCE = 0x01;
   private static final int DISABLED_IN_CONFIGURATION = 0x04;
@@ -23,8 +23,8 @@ final class ServerFence implements Gate {
   private final boolean disabledIsDurable;
 
   ServerFence(Settings settings) {
-    backend = Worker.name(settings, "backend");
-    server = Worker.name(settings, "name");
+    backend = HaproxyWorker.name(settings, "backend");
+    server = HaproxyWorker.name(settings, "name");
     disabledIsDurable = settings.flag("disabled_is_durable").orElse(false);
   }
 
@@ -52,7 +52,7 @@ final class ServerFence implements Gate {
     List<Reading> readings =
         instance.read(
             call.deadline(), worker -> worker.old() ? readOld(worker) : readCurrent(worker));
-    return instance.allowingForUnseenWorkers(together(readings), call.deadline());
+    return instance.allowingForUnseenWorkers(combine(readings), call.deadline());
   }
 
   @Override
@@ -73,24 +73,24 @@ final class ServerFence implements Gate {
   }
 
   @Override
-  public void close(Worker worker, Call call) {
+  public void close(HaproxyWorker worker, Call call) {
     if (worker.old()) {
       // A stopping process refuses every command that names a server.
-      worker.sessions().stream().filter(this::isOnServer).forEach(worker::end);
+      worker.sessions().stream().filter(this::isOnServer).forEach(worker::shutDownSession);
     } else {
-      worker.tell("set server", name(), "state", "maint");
-      worker.tell("shutdown sessions server", name());
+      worker.execute("set server", name(), "state", "maint");
+      worker.execute("shutdown sessions server", name());
     }
   }
 
   @Override
-  public void open(Worker worker) {
+  public void open(HaproxyWorker worker) {
     if (!worker.old()) {
-      worker.tell("set server", name(), "state", "ready");
+      worker.execute("set server", name(), "state", "ready");
     }
   }
 
-  private Reading readCurrent(Worker worker) {
+  private Reading readCurrent(HaproxyWorker worker) {
     Map<String, String> state = state(worker);
     if (!has(state, FORCED_MAINTENANCE)) {
       return Reading.notFenced(name() + " is not in maintenance");
@@ -105,12 +105,13 @@ final class ServerFence implements Gate {
                 state.getOrDefault("be_id", ""),
                 STATISTICS_OF_SERVERS,
                 state.getOrDefault("srv_id", "")));
-    long sessions = Worker.number(counts.get("scur")) + Worker.number(counts.get("qcur"));
+    long sessions =
+        HaproxyWorker.number(counts.get("scur")) + HaproxyWorker.number(counts.get("qcur"));
     if (sessions > 0) {
       return Reading.notFenced(
           name() + " is in maintenance, with sessions still open: " + sessions);
     }
-    if (Worker.number(counts.get("srv_icur")) > 0) {
+    if (HaproxyWorker.number(counts.get("srv_icur")) > 0) {
       return Reading.unknown(name() + " is in maintenance, but has idle connections");
     }
     return disabledIsDurable && has(state, DISABLED_IN_CONFIGURATION)
@@ -120,38 +121,46 @@ final class ServerFence implements Gate {
   }
 
   /** It accepts no more connections and never starts again, so it has no say in durability. */
-  private Reading readOld(Worker worker) {
+  private Reading readOld(HaproxyWorker worker) {
     boolean inMaintenance = has(state(worker), FORCED_MAINTENANCE);
     // Counted first: connections only get fewer, so none can hide behind one that closes.
     long connections = worker.info("CurrConns");
-    List<Session> sessions = worker.sessions();
+    List<HaproxySession> sessions = worker.sessions();
     long open = sessions.stream().filter(this::isOnServer).count();
     if (open > 0) {
-      return Reading.notFenced(worker.about(name() + " has sessions still open: " + open));
+      return Reading.notFenced(
+          worker.withProcessLabel(name() + " has sessions still open: " + open));
     }
     long elsewhere =
-        sessions.stream().filter(Session::hasServer).map(Session::source).distinct().count();
+        sessions.stream()
+            .filter(HaproxySession::hasServer)
+            .map(HaproxySession::source)
+            .distinct()
+            .count();
     return inMaintenance || connections <= elsewhere
-        ? Reading.fenced(true, worker.about("it has no session"))
-        : Reading.unknown(worker.about("a client has no server yet, and may get " + name()));
+        ? Reading.fenced(true, worker.withProcessLabel("it has no session"))
+        : Reading.unknown(
+            worker.withProcessLabel("a client has no server yet, and may get " + name()));
   }
 
-  private boolean isOnServer(Session session) {
+  private boolean isOnServer(HaproxySession session) {
     return session.backend().equals(backend) && session.server().equals(server);
   }
 
-  private Map<String, String> state(Worker worker) {
+  private Map<String, String> state(HaproxyWorker worker) {
     return rowOf(worker, "srv_name", worker.table(" ", "show servers state", backend));
   }
 
-  private Map<String, String> rowOf(Worker worker, String column, List<Map<String, String>> rows) {
+  private Map<String, String> rowOf(
+      HaproxyWorker worker, String column, List<Map<String, String>> rows) {
     return rows.stream()
         .filter(row -> server.equals(row.get(column)))
         .findFirst()
-        .orElseThrow(() -> new DeviceException(worker.about("there is no server " + name())));
+        .orElseThrow(
+            () -> new DeviceException(worker.withProcessLabel("there is no server " + name())));
   }
 
   private static boolean has(Map<String, String> state, int flag) {
-    return (Worker.number(state.get("srv_admin_state")) & flag) != 0;
+    return (HaproxyWorker.number(state.get("srv_admin_state")) & flag) != 0;
   }
 }

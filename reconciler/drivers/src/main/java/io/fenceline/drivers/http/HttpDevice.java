@@ -12,12 +12,12 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
-import io.fenceline.drivers.support.Answer;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Https;
+import io.fenceline.drivers.support.ActionOutput;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.HttpsClient;
 import io.fenceline.drivers.support.NoAnswerException;
-import io.fenceline.drivers.support.Tls;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.TlsSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -34,34 +34,36 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
 
   private final Settings settings;
   private final Host host;
-  private final Https https;
+  private final HttpsClient https;
 
   HttpDevice(Settings settings, Host host) {
     this.settings = settings;
     this.host = host;
-    this.https = new Https("the device", Https.connectTimeout(settings), MAX_BODY_MEBIBYTES);
+    this.https =
+        new HttpsClient("the device", HttpsClient.connectTimeout(settings), MAX_BODY_MEBIBYTES);
   }
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> post("check", call, Map.of()).orThrow().reading());
+    return DeviceErrors.catchAsReading(() -> post("check", call, Map.of()).orThrow().reading());
   }
 
   @Override
   public Outcome fence(Call call) {
-    return Attempts.outcome(() -> change("fence", call, Map.of()).outcome());
+    return DeviceErrors.catchAsOutcome(() -> change("fence", call, Map.of()).outcome());
   }
 
   @Override
   public Outcome unfence(Call call) {
-    return Attempts.outcome(() -> change("unfence", call, Map.of()).outcome());
+    return DeviceErrors.catchAsOutcome(() -> change("unfence", call, Map.of()).outcome());
   }
 
   @Override
   public Outcome standby(Call call, boolean discardDiverged) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
-          Reply reply = change("standby", call, Map.of("discard_diverged", discardDiverged));
+          HttpActionReply reply =
+              change("standby", call, Map.of("discard_diverged", discardDiverged));
           return reply.wouldDiscard() ? Outcome.diverged(reply.summary()) : reply.outcome();
         });
   }
@@ -74,9 +76,9 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
 
   @Override
   public Readiness readiness(Call call) {
-    return Attempts.readiness(
+    return DeviceErrors.catchAsReadiness(
         () -> {
-          Reply reply = post("ready", call, Map.of());
+          HttpActionReply reply = post("ready", call, Map.of());
           return reply.isUnsupported()
               ? new Readiness(true, null, "the device has no ready action")
               : reply.orThrow().readiness();
@@ -84,14 +86,14 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
   }
 
   /** Any action may be repeated, so repeating it is the way to ask whether it has finished. */
-  private Reply change(String action, Call call, Map<String, Object> extra) {
-    Deadline lastRepeat = Waiting.shortOf(call.deadline());
-    AtomicReference<Reply> last = new AtomicReference<>();
-    Waiting.until(
+  private HttpActionReply change(String action, Call call, Map<String, Object> extra) {
+    Deadline lastRepeat = Deadlines.justBefore(call.deadline());
+    AtomicReference<HttpActionReply> last = new AtomicReference<>();
+    Deadlines.pollUntil(
         lastRepeat,
         REPEAT_PAUSE,
         () -> {
-          Reply reply = post(action, call, extra);
+          HttpActionReply reply = post(action, call, extra);
           last.set(reply);
           return !reply.isPending();
         });
@@ -99,9 +101,9 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
   }
 
   /** Even a check is a POST, which no cache answers. */
-  private Reply post(String action, Call call, Map<String, Object> extra) {
-    Https.Request request =
-        Https.Request.of("POST", Endpoint.of(settings).url(action))
+  private HttpActionReply post(String action, Call call, Map<String, Object> extra) {
+    HttpsClient.Request request =
+        HttpsClient.Request.of("POST", HttpEndpoint.of(settings).url(action))
             .header("Accept", "application/json")
             .header("Fenceline-Generation", Long.toString(call.generation()))
             .body("application/json", body(action, call, extra));
@@ -111,10 +113,12 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
     }
     // Some JSON writers escape the slashes of a token that they quote.
     List<String> secrets = token.map(t -> List.of(t, t.replace("/", "\\/"))).orElse(List.of());
-    Https.Response response = https.send(request, Tls.of(settings, host), secrets, call.deadline());
-    Reply reply =
-        new Reply(response.status(), new Answer("POST " + action, response.body(), false, secrets));
-    if (reply.isSilence()) {
+    HttpsClient.Response response =
+        https.send(request, TlsSettings.of(settings, host), secrets, call.deadline());
+    HttpActionReply reply =
+        new HttpActionReply(
+            response.status(), new ActionOutput("POST " + action, response.body(), false, secrets));
+    if (reply.isNoAnswer()) {
       throw new NoAnswerException("the device did not answer: " + reply.summary());
     }
     return reply;

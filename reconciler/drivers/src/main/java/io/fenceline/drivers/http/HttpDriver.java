@@ -8,8 +8,8 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Schemas;
-import io.fenceline.drivers.support.Tls;
+import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.TlsSettings;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -24,14 +24,14 @@ public final class HttpDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(HttpDriver.class);
+    return DriverSchemas.load(HttpDriver.class);
   }
 
   @Override
   public Description describe(Settings settings) {
-    Endpoint endpoint = Endpoint.of(settings);
+    HttpEndpoint endpoint = HttpEndpoint.of(settings);
     List<String> args = settings.texts("args");
-    Set<String> credentials = new HashSet<>(Tls.KEYS);
+    Set<String> credentials = new HashSet<>(TlsSettings.KEYS);
     credentials.add("token");
     return new Description(
         // The weakest claim: under shared storage, a network fence alone proves nothing.

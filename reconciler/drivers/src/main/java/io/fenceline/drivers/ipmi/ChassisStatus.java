@@ -4,11 +4,11 @@ import io.fenceline.driver.DeviceException;
 import java.util.stream.Stream;
 
 /** The first byte of the reply to Get Chassis Status. */
-record ChassisStatus(boolean on, RestorePolicy policy) {
+record ChassisStatus(boolean on, PowerRestorePolicy policy) {
   private static final int SHORTEST_REPLY_BYTES = 3;
 
   /** What the host does when mains power returns, in the order of the two bits that say so. */
-  enum RestorePolicy {
+  enum PowerRestorePolicy {
     ALWAYS_OFF("always-off", 0),
     PREVIOUS("previous", 1),
     ALWAYS_ON("always-on", 2),
@@ -19,7 +19,7 @@ record ChassisStatus(boolean on, RestorePolicy policy) {
     /** Its value in Set Power Restore Policy. */
     final int code;
 
-    RestorePolicy(String label, int code) {
+    PowerRestorePolicy(String label, int code) {
       this.label = label;
       this.code = code;
     }
@@ -29,7 +29,7 @@ record ChassisStatus(boolean on, RestorePolicy policy) {
     }
 
     /** A policy that a fence may have replaced. */
-    static RestorePolicy toRestore(String label) {
+    static PowerRestorePolicy toRestore(String label) {
       return Stream.of(values())
           .filter(policy -> policy.startsTheHost() && policy.label.equals(label))
           .findFirst()
@@ -42,6 +42,6 @@ record ChassisStatus(boolean on, RestorePolicy policy) {
     if (reply.length < SHORTEST_REPLY_BYTES) {
       throw new DeviceException("the BMC's chassis status has only " + reply.length + " bytes");
     }
-    return new ChassisStatus((reply[0] & 1) == 1, RestorePolicy.values()[(reply[0] >> 5) & 3]);
+    return new ChassisStatus((reply[0] & 1) == 1, PowerRestorePolicy.values()[(reply[0] >> 5) & 3]);
   }
 }

@@ -9,13 +9,13 @@ import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Transience;
-import io.fenceline.drivers.ipmi.Bmc.Request;
-import io.fenceline.drivers.ipmi.ChassisStatus.RestorePolicy;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.PolicyOutcomes;
-import io.fenceline.drivers.support.ReadBack;
-import io.fenceline.drivers.support.Text;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.ipmi.ChassisStatus.PowerRestorePolicy;
+import io.fenceline.drivers.ipmi.IpmiTransport.Request;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.ReadBackDetector;
+import io.fenceline.drivers.support.RestorePolicyOutcomes;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
 /** The chassis behind one BMC. */
 final class IpmiDevice implements PowerRestore {
   private static final Duration POLL = Duration.ofMillis(20);
-  private static final Duration EXTRA_TIME = Duration.ofSeconds(5);
+  private static final Duration OPTIONAL_REQUEST_TIMEOUT = Duration.ofSeconds(5);
 
   private final Settings settings;
-  private final Bmc bmc;
-  private final ReadBack readBack = new ReadBack();
+  private final IpmiTransport bmc;
+  private final ReadBackDetector readBack = new ReadBackDetector();
   private volatile @Nullable String lastGuid;
 
-  IpmiDevice(Settings settings, Bmc bmc) {
+  IpmiDevice(Settings settings, IpmiTransport bmc) {
     this.settings = settings;
     this.bmc = bmc;
   }
@@ -42,13 +42,13 @@ final class IpmiDevice implements PowerRestore {
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(
+    return DeviceErrors.catchAsReading(
         () -> {
-          boolean isReadBack = readBack.take();
-          Optional<String> pinned = Guid.requirePinned(settings, bmc, call.deadline());
+          boolean isReadBack = readBack.consume();
+          Optional<String> pinned = SystemGuid.requirePinned(settings, bmc, call.deadline());
           ChassisStatus status = status(call.deadline());
           String guid = pinned.isPresent() ? pinned.get() : guid(isReadBack, call);
-          RestorePolicy policy = status.policy();
+          PowerRestorePolicy policy = status.policy();
           Reading reading =
               status.on()
                   ? Reading.notFenced("power is on")
@@ -69,14 +69,16 @@ final class IpmiDevice implements PowerRestore {
   @Override
   public Outcome fence(Call call) {
     return readBack.expectAfter(
-        Attempts.outcome(
-            () -> Outcome.done("powered off" + keepOff(switchTo(false, call.deadline()), call))));
+        DeviceErrors.catchAsOutcome(
+            () ->
+                Outcome.done(
+                    "powered off" + setAlwaysOff(switchTo(false, call.deadline()), call))));
   }
 
   @Override
   public Outcome unfence(Call call) {
     return readBack.expectAfter(
-        Attempts.outcome(
+        DeviceErrors.catchAsOutcome(
             () -> {
               switchTo(true, call.deadline());
               return Outcome.done("powered on");
@@ -85,19 +87,20 @@ final class IpmiDevice implements PowerRestore {
 
   @Override
   public Outcome setRestorePolicy(Call call, String policy) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
-          RestorePolicy wanted = RestorePolicy.toRestore(policy);
-          Guid.requirePinned(settings, bmc, call.deadline());
+          PowerRestorePolicy wanted = PowerRestorePolicy.toRestore(policy);
+          SystemGuid.requirePinned(settings, bmc, call.deadline());
           ChassisStatus status = status(call.deadline());
           if (!status.on()) {
-            return PolicyOutcomes.hostIsOff();
+            return RestorePolicyOutcomes.hostIsOff();
           }
           if (status.policy() != wanted) {
             bmc.send(Request.restorePolicy(wanted), call.deadline());
             status = status(call.deadline());
           }
-          return PolicyOutcomes.readBack(policy, status.policy().label, "it accepted the request");
+          return RestorePolicyOutcomes.readBack(
+              policy, status.policy().label, "it accepted the request");
         });
   }
 
@@ -108,7 +111,7 @@ final class IpmiDevice implements PowerRestore {
   private @Nullable String guid(boolean isReadBack, Call call) {
     if (!isReadBack) {
       try {
-        lastGuid = Guid.read(bmc, extraTime(call));
+        lastGuid = SystemGuid.read(bmc, optionalRequestDeadline(call));
       } catch (DeviceException unreadable) {
         lastGuid = null;
       }
@@ -117,39 +120,39 @@ final class IpmiDevice implements PowerRestore {
   }
 
   /** The limit for a request that the call can do without. */
-  private static Deadline extraTime(Call call) {
-    return Waiting.within(Waiting.shortOf(call.deadline()), EXTRA_TIME);
+  private static Deadline optionalRequestDeadline(Call call) {
+    return Deadlines.cappedAt(Deadlines.justBefore(call.deadline()), OPTIONAL_REQUEST_TIMEOUT);
   }
 
-  private boolean isDurable(RestorePolicy policy) {
-    return policy == RestorePolicy.ALWAYS_OFF
-        || (policy == RestorePolicy.PREVIOUS
+  private boolean isDurable(PowerRestorePolicy policy) {
+    return policy == PowerRestorePolicy.ALWAYS_OFF
+        || (policy == PowerRestorePolicy.PREVIOUS
             && settings.flag("last_state_is_durable").orElse(false));
   }
 
   private ChassisStatus switchTo(boolean on, Deadline deadline) {
-    Guid.requirePinned(settings, bmc, deadline);
-    Switching switching = new Switching(on, deadline);
-    if (!Waiting.until(Waiting.shortOf(deadline), POLL, switching::step)) {
+    SystemGuid.requirePinned(settings, bmc, deadline);
+    PowerTransition transition = new PowerTransition(on, deadline);
+    if (!Deadlines.pollUntil(Deadlines.justBefore(deadline), POLL, transition::step)) {
       throw new DeviceException(
-          "the BMC still reports power " + (on ? "off: " : "on: ") + switching.lastAnswer);
+          "the BMC still reports power " + (on ? "off: " : "on: ") + transition.lastAnswer);
     }
-    return switching.status;
+    return transition.status;
   }
 
   /** Failing to set the policy leaves a transient fence, so it is only remarked on. */
-  private String keepOff(ChassisStatus status, Call call) {
-    if (status.policy() == RestorePolicy.ALWAYS_OFF) {
+  private String setAlwaysOff(ChassisStatus status, Call call) {
+    if (status.policy() == PowerRestorePolicy.ALWAYS_OFF) {
       return "";
     }
-    Deadline limit = extraTime(call);
+    Deadline limit = optionalRequestDeadline(call);
     try {
       bmc.send(Request.STAY_OFF, limit);
-      return status(limit).policy() == RestorePolicy.ALWAYS_OFF
+      return status(limit).policy() == PowerRestorePolicy.ALWAYS_OFF
           ? ", and the restore policy set to always-off"
           : "; the restore policy did not change";
     } catch (DeviceException e) {
-      return "; the restore policy could not be set: " + Text.of(e);
+      return "; the restore policy could not be set: " + DeviceText.messageOf(e);
     }
   }
 
@@ -158,14 +161,14 @@ final class IpmiDevice implements PowerRestore {
   }
 
   /** Asks until the BMC accepts, and reads until the power is as asked. */
-  private final class Switching {
+  private final class PowerTransition {
     private final boolean on;
     private final Deadline deadline;
     private ChassisStatus status;
     private boolean accepted;
     private String lastAnswer = "it accepted the request";
 
-    Switching(boolean on, Deadline deadline) {
+    PowerTransition(boolean on, Deadline deadline) {
       this.on = on;
       this.deadline = deadline;
       this.status = status(deadline);
@@ -186,8 +189,8 @@ final class IpmiDevice implements PowerRestore {
           accepted = true;
           lastAnswer = "it accepted the request";
         }
-      } catch (NotNowException e) {
-        lastAnswer = Text.of(e);
+      } catch (BmcBusyException e) {
+        lastAnswer = DeviceText.messageOf(e);
       }
     }
   }

@@ -9,20 +9,20 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Expiries;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.ExpirySetting;
 import java.util.Set;
 import java.util.function.BiFunction;
 
 /** Powers a host off and on through its BMC, or runs that BMC's watchdog, with ipmitool. */
 public final class IpmiDriver implements Driver {
-  private final BiFunction<Settings, Host, Bmc> bmcs;
+  private final BiFunction<Settings, Host, IpmiTransport> bmcs;
 
   public IpmiDriver() {
     this((settings, host) -> new Ipmitool(settings, host, System::nanoTime));
   }
 
-  IpmiDriver(BiFunction<Settings, Host, Bmc> bmcs) {
+  IpmiDriver(BiFunction<Settings, Host, IpmiTransport> bmcs) {
     this.bmcs = bmcs;
   }
 
@@ -33,12 +33,12 @@ public final class IpmiDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(IpmiDriver.class);
+    return DriverSchemas.load(IpmiDriver.class);
   }
 
   @Override
   public Description describe(Settings settings) {
-    Expiry expiry = Expiries.of(settings).map(after -> new Expiry(after, true)).orElse(null);
+    Expiry expiry = ExpirySetting.of(settings).map(after -> new Expiry(after, true)).orElse(null);
     return new Description(
         Layer.POWER,
         expiry == null ? Place.LEADER : Place.SITE,
@@ -51,8 +51,8 @@ public final class IpmiDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    Bmc bmc = bmcs.apply(settings, host);
-    return Expiries.of(settings).isPresent()
+    IpmiTransport bmc = bmcs.apply(settings, host);
+    return ExpirySetting.of(settings).isPresent()
         ? new IpmiWatchdog(settings, bmc, System::nanoTime)
         : new IpmiDevice(settings, bmc);
   }

@@ -1,7 +1,7 @@
 package io.fenceline.drivers.ipmi;
 
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Addresses;
+import io.fenceline.drivers.support.IpAddresses;
 import java.util.Locale;
 
 /** A BMC's host and port, in one spelling. */
@@ -12,7 +12,7 @@ record IpmiEndpoint(String host, int port) {
     String host = settings.text("host");
     return new IpmiEndpoint(
         host.contains(":")
-            ? Addresses.canonical(host)
+            ? IpAddresses.canonical(host)
             : host.toLowerCase(Locale.ROOT).replaceFirst("\\.$", ""),
         settings.number("port").orElse(DEFAULT_PORT).intValue());
   }

@@ -6,9 +6,9 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.ipmi.Bmc.Request;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Expiries;
+import io.fenceline.drivers.ipmi.IpmiTransport.Request;
+import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.ExpirySetting;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -19,18 +19,18 @@ final class IpmiWatchdog implements Deadman {
   private static final Duration SLACK = Duration.ofSeconds(1);
 
   private final Settings settings;
-  private final Bmc bmc;
+  private final IpmiTransport bmc;
   private final LongSupplier nanoTime;
   private final Duration expiry;
 
   /** When the last request that may have restarted the countdown ended. */
   private volatile @Nullable Long restartedNanos;
 
-  IpmiWatchdog(Settings settings, Bmc bmc, LongSupplier nanoTime) {
+  IpmiWatchdog(Settings settings, IpmiTransport bmc, LongSupplier nanoTime) {
     this.settings = settings;
     this.bmc = bmc;
     this.nanoTime = nanoTime;
-    this.expiry = Expiries.of(settings).orElseThrow();
+    this.expiry = ExpirySetting.of(settings).orElseThrow();
   }
 
   @Override
@@ -40,28 +40,29 @@ final class IpmiWatchdog implements Deadman {
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> Reading.unknown("the watchdog is " + look(call).describe()));
+    return DeviceErrors.catchAsReading(
+        () -> Reading.unknown("the watchdog is " + verifyHostAndRead(call).describe()));
   }
 
   @Override
   public Outcome arm(Call call) {
-    return Attempts.outcome(() -> restart(call, true));
+    return DeviceErrors.catchAsOutcome(() -> restart(call, true));
   }
 
   @Override
   public Outcome renew(Call call) {
-    return Attempts.outcome(() -> restart(call, false));
+    return DeviceErrors.catchAsOutcome(() -> restart(call, false));
   }
 
   @Override
   public Outcome disarm(Call call) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
-          WatchdogTimer before = look(call);
+          BmcWatchdogStatus before = verifyHostAndRead(call);
           if (before.running() && !before.ours()) {
             return Outcome.done("the watchdog is " + before.describe() + ", and was left alone");
           }
-          bmc.send(WatchdogTimer.stop(expiry), call.deadline());
+          bmc.send(BmcWatchdogStatus.stop(expiry), call.deadline());
           restartedNanos = null;
           return read(call).willPowerDown()
               ? Outcome.failed("the BMC accepted the request, and its watchdog still runs")
@@ -71,16 +72,16 @@ final class IpmiWatchdog implements Deadman {
 
   @Override
   public Outcome rehearse(Call call) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
-          WatchdogTimer timer = look(call);
+          BmcWatchdogStatus timer = verifyHostAndRead(call);
           return timer.running() && !timer.ours()
               ? takenByAnother(timer)
               : Outcome.done("the watchdog is " + timer.describe());
         });
   }
 
-  private static Outcome takenByAnother(WatchdogTimer timer) {
+  private static Outcome takenByAnother(BmcWatchdogStatus timer) {
     return Outcome.failed(
         "the watchdog is "
             + timer.describe()
@@ -90,25 +91,25 @@ final class IpmiWatchdog implements Deadman {
   private Outcome restart(Call call, boolean arming) {
     Long last = restartedNanos;
     Duration idle = last == null ? Duration.ZERO : since(last);
-    WatchdogTimer before = look(call);
+    BmcWatchdogStatus before = verifyHostAndRead(call);
     if (before.running() && !before.ours()) {
       return takenByAnother(before);
     }
     // The request that renews a timer would also start a stopped one.
-    if (!arming && !isAsAsked(before)) {
+    if (!arming && !isArmedAsConfigured(before)) {
       return Outcome.failed("the watchdog is " + before.describe());
     }
     long sent = nanoTime.getAsLong();
     try {
       if (arming) {
-        bmc.send(WatchdogTimer.powerDownAfter(expiry), call.deadline());
+        bmc.send(BmcWatchdogStatus.powerDownAfter(expiry), call.deadline());
       }
       bmc.send(Request.RESTART_WATCHDOG, call.deadline());
     } finally {
       restartedNanos = nanoTime.getAsLong();
     }
-    WatchdogTimer after = read(call);
-    if (!isAsAsked(after)) {
+    BmcWatchdogStatus after = read(call);
+    if (!isArmedAsConfigured(after)) {
       return Outcome.failed(
           "the BMC accepted the request, and its watchdog is " + after.describe());
     }
@@ -119,7 +120,7 @@ final class IpmiWatchdog implements Deadman {
     return Outcome.done("the watchdog is " + after.describe());
   }
 
-  private void requireRestarted(WatchdogTimer timer, Duration sinceSent) {
+  private void requireRestarted(BmcWatchdogStatus timer, Duration sinceSent) {
     Duration left = timer.left();
     if (left == null) {
       throw new DeviceException(
@@ -128,12 +129,12 @@ final class IpmiWatchdog implements Deadman {
     if (left.plus(sinceSent).plus(SLACK).compareTo(expiry) < 0) {
       throw new DeviceException(
           "the BMC accepted the renewal and ignored it: the host loses power in %s s; pause the plan, and use another switch"
-              .formatted(Expiries.seconds(left)));
+              .formatted(ExpirySetting.seconds(left)));
     }
   }
 
   /** A timer that stands still, or that another program renews, would never fire. */
-  private static void requireCountedDown(WatchdogTimer timer, Duration idle) {
+  private static void requireCountedDown(BmcWatchdogStatus timer, Duration idle) {
     Duration left = timer.left();
     if (left != null && left.plus(idle).minus(SLACK).compareTo(timer.initial()) > 0) {
       throw new DeviceException(
@@ -141,17 +142,17 @@ final class IpmiWatchdog implements Deadman {
     }
   }
 
-  private boolean isAsAsked(WatchdogTimer timer) {
+  private boolean isArmedAsConfigured(BmcWatchdogStatus timer) {
     return timer.willPowerDown() && timer.initial().equals(expiry);
   }
 
-  private WatchdogTimer look(Call call) {
-    Guid.requirePinned(settings, bmc, call.deadline());
+  private BmcWatchdogStatus verifyHostAndRead(Call call) {
+    SystemGuid.requirePinned(settings, bmc, call.deadline());
     return read(call);
   }
 
-  private WatchdogTimer read(Call call) {
-    return WatchdogTimer.of(bmc.send(Request.READ_WATCHDOG, call.deadline()));
+  private BmcWatchdogStatus read(Call call) {
+    return BmcWatchdogStatus.of(bmc.send(Request.READ_WATCHDOG, call.deadline()));
   }
 
   private Duration since(long nanos) {

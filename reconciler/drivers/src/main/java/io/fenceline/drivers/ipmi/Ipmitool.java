@@ -5,8 +5,8 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Command;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * One run of ipmitool for each request. Requests are raw, because the bytes are standard and the
  * wording of ipmitool's own reports is not.
  */
-final class Ipmitool implements Bmc {
+final class Ipmitool implements IpmiTransport {
   static final Duration LOGIN_BACK_OFF = Duration.ofMinutes(2);
   private static final int DEFAULT_CIPHER_SUITE = 3;
   private static final int DEFAULT_REPLY_SECONDS = 2;
@@ -52,12 +52,12 @@ final class Ipmitool implements Bmc {
         && last.untilNanos() - nanoTime.getAsLong() > 0) {
       throw loginRefused(last.why());
     }
-    Command command =
-        new Command("ipmitool", words(request))
+    Subprocess command =
+        new Subprocess("ipmitool", commandLine(request))
             .secretEnv("IPMI_PASSWORD", password)
             .env("LC_ALL", "C");
-    ShortRegistry.HOME.ifPresent(home -> command.env("HOME", home.toString()));
-    Command.Result result = command.run(deadline);
+    ShortVendorList.HOME.ifPresent(home -> command.env("HOME", home.toString()));
+    Subprocess.Result result = command.run(deadline);
     // A version that rejects the short list stops before it sends anything.
     if (result.exit() != 0 && result.err().contains("OEM info dictionary")) {
       result = command.env("HOME", "/").run(deadline);
@@ -73,12 +73,12 @@ final class Ipmitool implements Bmc {
   }
 
   static Path program() {
-    return Command.onPath("ipmitool")
+    return Subprocess.onPath("ipmitool")
         .findFirst()
         .orElseThrow(() -> new ConfigurationException("ipmitool is not on the node's PATH"));
   }
 
-  private List<String> words(Request request) {
+  private List<String> commandLine(Request request) {
     Path program = program();
     // Only -v tells a wrong password from silence. Without -C, each run spends 10 s choosing.
     List<String> words = new ArrayList<>(List.of(program.toString(), "-v", "-I", "lanplus", "-E"));
@@ -98,12 +98,12 @@ final class Ipmitool implements Bmc {
     return settings.optionalText("privilege").orElse("operator").toUpperCase(Locale.ROOT);
   }
 
-  private DeviceException failure(Request request, Command.Result result, String password) {
-    Complaint complaint = Complaint.in(result.err() + "\n" + result.out());
-    String said = result.quote(complaint.line());
+  private DeviceException failure(Request request, Subprocess.Result result, String password) {
+    IpmitoolError error = IpmitoolError.parse(result.err() + "\n" + result.out());
+    String said = result.quote(error.line());
     String failed = request.purpose() + " at " + endpoint + " failed: " + said;
-    return switch (complaint.kind()) {
-      case SILENCE -> new NoAnswerException("no answer from " + endpoint + " (" + said + ")");
+    return switch (error.kind()) {
+      case NO_ANSWER -> new NoAnswerException("no answer from " + endpoint + " (" + said + ")");
       case LOGIN -> {
         refusal = new Refusal(password, said, nanoTime.getAsLong() + LOGIN_BACK_OFF.toNanos());
         yield loginRefused(said);
@@ -112,7 +112,7 @@ final class Ipmitool implements Bmc {
           new ConfigurationException(failed + "; try the other with.cipher_suite, 3 or 17");
       case PRIVILEGE ->
           new ConfigurationException(failed + "; check the account's rights, and with.privilege");
-      case NOT_NOW -> new NotNowException(failed);
+      case BUSY -> new BmcBusyException(failed);
       case OTHER -> new DeviceException(failed);
     };
   }

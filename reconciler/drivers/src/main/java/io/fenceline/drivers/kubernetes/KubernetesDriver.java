@@ -9,9 +9,9 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Origin;
-import io.fenceline.drivers.support.Schemas;
-import io.fenceline.drivers.support.Tls;
+import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.TlsSettings;
+import io.fenceline.drivers.support.UrlOrigin;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -26,17 +26,17 @@ public final class KubernetesDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(KubernetesDriver.class);
+    return DriverSchemas.load(KubernetesDriver.class);
   }
 
   @Override
   public Description describe(Settings settings) {
-    Origin server = ApiServer.origin(settings);
+    UrlOrigin server = KubernetesEndpoint.origin(settings);
     WorkloadName workload = WorkloadName.of(settings);
-    Optional<String> policy = Names.policy(settings);
+    Optional<String> policy = KubernetesNames.policy(settings);
     requireOneLogin(settings);
-    requireFitting(settings, policy.isPresent());
-    Set<String> credentials = new HashSet<>(Tls.KEYS);
+    requireSettingsOfOneRole(settings, policy.isPresent());
+    Set<String> credentials = new HashSet<>(TlsSettings.KEYS);
     credentials.add("token");
     return new Description(
         policy.isPresent() ? Layer.NETWORK : Layer.WORKLOAD,
@@ -53,9 +53,9 @@ public final class KubernetesDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    ApiServer server = new ApiServer(settings, host);
-    return Names.policy(settings)
-        .<Device>map(policy -> new PolicyShield(server, WorkloadName.of(settings), policy))
+    KubernetesEndpoint server = new KubernetesEndpoint(settings, host);
+    return KubernetesNames.policy(settings)
+        .<Device>map(policy -> new NetworkPolicyShield(server, WorkloadName.of(settings), policy))
         .orElseGet(() -> new ScaleFence(server, settings));
   }
 
@@ -69,9 +69,9 @@ public final class KubernetesDriver implements Driver {
     }
   }
 
-  private static void requireFitting(Settings settings, boolean shield) {
-    boolean named = !Names.nodes(settings).isEmpty();
-    boolean selected = !Names.selector(settings).isEmpty();
+  private static void requireSettingsOfOneRole(Settings settings, boolean shield) {
+    boolean named = !KubernetesNames.nodes(settings).isEmpty();
+    boolean selected = !KubernetesNames.selector(settings).isEmpty();
     if (named && selected) {
       throw new DeviceException("give with.nodes or with.node_labels, not both");
     }

@@ -9,8 +9,8 @@ import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceErrors;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
@@ -21,11 +21,11 @@ import tools.jackson.databind.node.ObjectNode;
 final class ScaleFence implements Fence {
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(100);
 
-  private final ApiServer server;
+  private final KubernetesEndpoint server;
   private final Settings settings;
   private final WorkloadName name;
 
-  ScaleFence(ApiServer server, Settings settings) {
+  ScaleFence(KubernetesEndpoint server, Settings settings) {
     this.server = server;
     this.settings = settings;
     this.name = WorkloadName.of(settings);
@@ -33,29 +33,29 @@ final class ScaleFence implements Fence {
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(
+    return DeviceErrors.catchAsReading(
         () -> {
-          Api api = api(call);
-          return Proof.of(api, Workload.read(api, name), settings).reading();
+          KubernetesClient api = api(call);
+          return ScaleDownProof.of(api, KubernetesWorkload.read(api, name), settings).reading();
         });
   }
 
   @Override
   public Outcome fence(Call call) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
-          Api api = api(call);
-          AtomicReference<Proof> last = new AtomicReference<>();
-          Waiting.until(
-              Waiting.shortOf(call.deadline()),
+          KubernetesClient api = api(call);
+          AtomicReference<ScaleDownProof> last = new AtomicReference<>();
+          Deadlines.pollUntil(
+              Deadlines.justBefore(call.deadline()),
               SHORTEST_PAUSE,
               () -> {
-                Proof proof = round(api, call);
+                ScaleDownProof proof = scaleDownAndCheck(api, call);
                 last.set(proof);
                 return !proof.pending();
               });
-          Proof proof = requireNonNull(last.get());
-          return proof.holds()
+          ScaleDownProof proof = requireNonNull(last.get());
+          return proof.isFenced()
               ? Outcome.done("scaled " + name + " to zero")
               : Outcome.failed(proof.reading().detail());
         });
@@ -63,33 +63,34 @@ final class ScaleFence implements Fence {
 
   @Override
   public Outcome unfence(Call call) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
-          Api api = api(call);
-          api.untilUncontested(() -> scaleUp(api, call));
+          KubernetesClient api = api(call);
+          api.retryOnConflict(() -> scaleUp(api, call));
           return Outcome.done("released " + name);
         });
   }
 
-  private Proof round(Api api, Call call) {
-    api.untilUncontested(() -> scaleDown(api, call));
-    Workload workload = Workload.read(api, name);
-    Proof proof = Proof.of(api, workload, settings);
-    if (proof.holds() && !workload.notedNodes().isEmpty()) {
+  private ScaleDownProof scaleDownAndCheck(KubernetesClient api, Call call) {
+    api.retryOnConflict(() -> scaleDown(api, call));
+    KubernetesWorkload workload = KubernetesWorkload.read(api, name);
+    ScaleDownProof proof = ScaleDownProof.of(api, workload, settings);
+    if (proof.isFenced() && !workload.notedNodes().isEmpty()) {
       // The emptied nodes may now leave the cluster without casting doubt on the fence.
-      ObjectNode patch = Generations.guardedBy(workload.json());
-      patch.withObject("/metadata/annotations").putNull(Workload.NODES);
+      ObjectNode patch = GenerationAnnotation.conditionalPatch(workload.json());
+      patch.withObject("/metadata/annotations").putNull(KubernetesWorkload.NODES);
       api.write("PATCH", name.path(), patch);
       // That is a change which a Deployment's controller must observe before a check is content.
-      return new Proof(Reading.unknown("the proof of " + name + " was not recorded in time"), true);
+      return new ScaleDownProof(
+          Reading.unknown("the proof of " + name + " was not recorded in time"), true);
     }
     return proof;
   }
 
   /** Notes the pods' nodes in the same write, since the pods' records will not last. */
-  private boolean scaleDown(Api api, Call call) {
-    Workload workload = Workload.read(api, name);
-    Generations.refuseLate(workload.json(), call);
+  private boolean scaleDown(KubernetesClient api, Call call) {
+    KubernetesWorkload workload = KubernetesWorkload.read(api, name);
+    GenerationAnnotation.refuseOlderGeneration(workload.json(), call);
     if (workload.replicas() > 0 && workload.losesVolumesWhenScaled()) {
       throw new DeviceException(
           "scaling "
@@ -99,60 +100,65 @@ final class ScaleFence implements Fence {
     Map<String, String> nodes = workload.notedNodes();
     workload.pods(api).stream()
         .filter(pod -> !pod.ended() && !pod.node().isEmpty())
-        .map(Workload.Pod::node)
+        .map(KubernetesWorkload.Pod::node)
         .distinct()
-        .forEach(node -> nodes.put(node, Nodes.heartbeat(api, node)));
+        .forEach(node -> nodes.put(node, KubernetesNodes.heartbeat(api, node)));
     String generation = Long.toString(call.generation());
     if (workload.replicas() == 0
-        && workload.annotation(Workload.FENCED_AT).equals(generation)
+        && workload.annotation(KubernetesWorkload.FENCED_AT).equals(generation)
         && nodes.equals(workload.notedNodes())) {
       return true;
     }
-    ObjectNode patch = Generations.guardedBy(workload.json());
+    ObjectNode patch = GenerationAnnotation.conditionalPatch(workload.json());
     patch.withObject("/spec").put("replicas", 0);
     ObjectNode annotations = patch.withObject("/metadata/annotations");
-    annotations.put(Generations.ANNOTATION, generation).put(Workload.FENCED_AT, generation);
+    annotations
+        .put(GenerationAnnotation.ANNOTATION, generation)
+        .put(KubernetesWorkload.FENCED_AT, generation);
     if (workload.replicas() > 0) {
-      annotations.put(Workload.REPLICAS, Integer.toString(workload.replicas()));
+      annotations.put(KubernetesWorkload.REPLICAS, Integer.toString(workload.replicas()));
     }
     if (!nodes.isEmpty()) {
-      annotations.put(Workload.NODES, JsonMapper.shared().writeValueAsString(nodes));
+      annotations.put(KubernetesWorkload.NODES, JsonMapper.shared().writeValueAsString(nodes));
     }
     return api.write("PATCH", name.path(), patch);
   }
 
-  private boolean scaleUp(Api api, Call call) {
-    Workload workload = Workload.read(api, name);
-    Generations.refuseLate(workload.json(), call);
+  private boolean scaleUp(KubernetesClient api, Call call) {
+    KubernetesWorkload workload = KubernetesWorkload.read(api, name);
+    GenerationAnnotation.refuseOlderGeneration(workload.json(), call);
     String generation = Long.toString(call.generation());
     // Every promotion takes a new generation, so this unfence is older than that fence.
-    if (workload.annotation(Workload.FENCED_AT).equals(generation)) {
+    if (workload.annotation(KubernetesWorkload.FENCED_AT).equals(generation)) {
       throw new DeviceException(
           name
               + " was fenced at generation "
               + generation
               + ", so it needs a new one: fail over to it again");
     }
-    ObjectNode patch = Generations.guardedBy(workload.json());
+    ObjectNode patch = GenerationAnnotation.conditionalPatch(workload.json());
     patch
         .withObject("/metadata/annotations")
-        .put(Generations.ANNOTATION, generation)
-        .putNull(Workload.FENCED_AT);
+        .put(GenerationAnnotation.ANNOTATION, generation)
+        .putNull(KubernetesWorkload.FENCED_AT);
     if (workload.replicas() == 0) {
       patch.withObject("/spec").put("replicas", replicasToRestore(workload));
     }
-    forgetNodesThatReported(api.briefly(), workload, patch.withObject("/metadata/annotations"));
+    forgetNodesThatReported(
+        api.forOptionalReads(), workload, patch.withObject("/metadata/annotations"));
     return api.write("PATCH", name.path(), patch);
   }
 
   /** A fence that was never proven leaves its notes, which would outlive the nodes themselves. */
-  private static void forgetNodesThatReported(Api api, Workload workload, ObjectNode annotations) {
+  private static void forgetNodesThatReported(
+      KubernetesClient api, KubernetesWorkload workload, ObjectNode annotations) {
     Map<String, String> nodes;
     try {
       nodes = workload.notedNodes();
       if (!nodes
           .entrySet()
-          .removeIf(node -> Nodes.hasReportedSince(api, node.getKey(), node.getValue()))) {
+          .removeIf(
+              node -> KubernetesNodes.hasReportedSince(api, node.getKey(), node.getValue()))) {
         return;
       }
     } catch (DeviceException unreadable) {
@@ -160,25 +166,25 @@ final class ScaleFence implements Fence {
       return;
     }
     if (nodes.isEmpty()) {
-      annotations.putNull(Workload.NODES);
+      annotations.putNull(KubernetesWorkload.NODES);
     } else {
-      annotations.put(Workload.NODES, JsonMapper.shared().writeValueAsString(nodes));
+      annotations.put(KubernetesWorkload.NODES, JsonMapper.shared().writeValueAsString(nodes));
     }
   }
 
-  private int replicasToRestore(Workload workload) {
-    String noted = workload.annotation(Workload.REPLICAS);
+  private int replicasToRestore(KubernetesWorkload workload) {
+    String noted = workload.annotation(KubernetesWorkload.REPLICAS);
     return settings
         .number("replicas")
         .orElse(noted.matches("[1-9]\\d{0,8}") ? Integer.parseInt(noted) : 1)
         .intValue();
   }
 
-  private Api api(Call call) {
+  private KubernetesClient api(Call call) {
     if (call.perimeter() != null) {
       throw new ConfigurationException(
           "as a shield, this would scale the owner itself to zero; add with.network_policy");
     }
-    return server.during(call);
+    return server.clientFor(call);
   }
 }

@@ -12,7 +12,9 @@ record WorkloadName(String namespace, String kind, String name) {
       throw new ConfigurationException("with.kind is StatefulSet or Deployment");
     }
     return new WorkloadName(
-        Names.checked(settings.text("namespace")), kind, Names.checked(settings.text("name")));
+        KubernetesNames.checked(settings.text("namespace")),
+        kind,
+        KubernetesNames.checked(settings.text("name")));
   }
 
   boolean isDeployment() {
@@ -20,11 +22,13 @@ record WorkloadName(String namespace, String kind, String name) {
   }
 
   String path() {
-    return beside("/apis/apps/v1", isDeployment() ? "deployments" : "statefulsets") + "/" + name;
+    return collectionPath("/apis/apps/v1", isDeployment() ? "deployments" : "statefulsets")
+        + "/"
+        + name;
   }
 
   /** The path of a collection in the same namespace. */
-  String beside(String api, String resource) {
+  String collectionPath(String api, String resource) {
     return api + "/namespaces/" + namespace + "/" + resource;
   }
 

@@ -2,8 +2,8 @@ package io.fenceline.drivers.nftables;
 
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.Command;
-import io.fenceline.drivers.support.Json;
+import io.fenceline.drivers.support.DeviceJson;
+import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +39,7 @@ record Nft(List<String> launcher) {
   }
 
   List<JsonNode> list(String table, Deadline deadline) {
-    return Json.object(run("", deadline, "--json", "list", "table", "inet", table))
+    return DeviceJson.object(run("", deadline, "--json", "list", "table", "inet", table))
         .orElseThrow(() -> new DeviceException("nft's listing of " + table + " is not JSON"))
         .path("nftables")
         .valueStream()
@@ -53,7 +53,7 @@ record Nft(List<String> launcher) {
   }
 
   static Path program() {
-    return Command.onPath("nft")
+    return Subprocess.onPath("nft")
         .findFirst()
         .orElseThrow(
             () -> new DeviceException("nft is not on the node's PATH; it is often in /usr/sbin"));
@@ -63,8 +63,8 @@ record Nft(List<String> launcher) {
     List<String> words = new ArrayList<>(launcher);
     words.add(program().toString());
     words.addAll(List.of(arguments));
-    Command.Result result =
-        new Command("nft", words)
+    Subprocess.Result result =
+        new Subprocess("nft", words)
             .env("LC_ALL", "C")
             .input(input)
             .maxOutputBytes(MAX_LISTING_BYTES)

@@ -7,7 +7,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.DeviceErrors;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,13 +29,13 @@ final class NftablesDevice implements Fence {
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> read(table(call), call));
+    return DeviceErrors.catchAsReading(() -> read(table(call), call));
   }
 
   /** Replaces the table in one transaction, so that raising it again opens no gap. */
   @Override
   public Outcome fence(Call call) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
           String table = table(call);
           List<Object> commands = new ArrayList<>(removal(table));
@@ -48,7 +48,7 @@ final class NftablesDevice implements Fence {
 
   @Override
   public Outcome unfence(Call call) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
           nft.apply(removal(table(call)), call.deadline());
           return Outcome.done("removed table inet " + table(call));
@@ -63,7 +63,7 @@ final class NftablesDevice implements Fence {
     if (nft.isDormant(table, call.deadline())) {
       return Reading.notFenced(subject + " is dormant");
     }
-    Content found = Content.listed(nft.list(table, call.deadline()));
+    NftTable found = NftTable.fromListing(nft.list(table, call.deadline()));
     if (found.hasNoRules()) {
       return Reading.notFenced(subject + " has been flushed");
     }
@@ -73,7 +73,7 @@ final class NftablesDevice implements Fence {
         : Reading.unknown(subject + " has other rules than the plan's");
   }
 
-  private Content wanted(Call call) {
+  private NftTable wanted(Call call) {
     Perimeter perimeter = call.perimeter();
     if (perimeter == null) {
       throw new DeviceException("the nftables driver is only for a target with the role shield");
@@ -81,7 +81,7 @@ final class NftablesDevice implements Fence {
     if (perimeter.reject().isEmpty()) {
       throw new DeviceException("no other site has networks, so this shield would block nothing");
     }
-    return new ShieldRules(settings, perimeter).content();
+    return new NftShieldRules(settings, perimeter).content();
   }
 
   /** Adding it first makes deleting a table that is not there no error. */

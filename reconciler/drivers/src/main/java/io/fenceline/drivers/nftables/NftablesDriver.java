@@ -8,8 +8,8 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Addresses;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.IpAddresses;
 import java.util.List;
 import java.util.Set;
 
@@ -32,13 +32,13 @@ public final class NftablesDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(NftablesDriver.class);
+    return DriverSchemas.load(NftablesDriver.class);
   }
 
   /** Each target has a table to itself, so the settings name no device that two could share. */
   @Override
   public Description describe(Settings settings) {
-    settings.texts("destinations").forEach(Addresses::canonical);
+    settings.texts("destinations").forEach(IpAddresses::canonical);
     return new Description(
         Layer.NETWORK, Place.SITE, "", true, Set.of(Ability.FENCE, Ability.CHEAP_READS), Set.of());
   }

@@ -6,7 +6,7 @@ import java.util.List;
 
 /** What {@code pg_controldata} says, which needs no running server. */
 record ControlData(String report) {
-  static ControlData read(Programs programs, Deadline deadline) {
+  static ControlData read(PostgresPrograms programs, Deadline deadline) {
     return new ControlData(
         programs
             .postgres("pg_controldata", List.of(), deadline)
@@ -38,7 +38,7 @@ record ControlData(String report) {
   }
 
   /** Whether the WAL names every page that changed, as pg_rewind needs. */
-  boolean logsEveryPage() {
+  boolean supportsRewind() {
     return field("wal_log_hints setting").equals("on")
         || !field("Data page checksum version").equals("0");
   }

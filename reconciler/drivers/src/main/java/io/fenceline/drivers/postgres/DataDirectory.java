@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.GateLock;
+import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.HostFiles;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.StartGateLock;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -29,16 +29,16 @@ import java.util.stream.Stream;
 
 /** The files of a data directory. Each write is atomic, synced, mode 0600 and the owner's. */
 record DataDirectory(Path path) {
-  static final String VERSION = "PG_VERSION";
+  static final String PG_VERSION = "PG_VERSION";
   static final String STANDBY_SIGNAL = "standby.signal";
 
   /** Present from just before a promotion is asked for until it is known to be over. */
-  static final String PROMOTING = "fenceline.promoting";
+  static final String PROMOTING_MARKER = "fenceline.promoting";
 
   /** How the name of every temporary file begins. */
-  static final String TEMPORARY = "fenceline.tmp";
+  static final String TEMPORARY_PREFIX = "fenceline.tmp";
 
-  private static final String LOCK = "fenceline.lock";
+  private static final String LOCK_FILE = "fenceline.lock";
   private static final Duration LONGEST_LOCK_WAIT = Duration.ofSeconds(5);
   private static final int MAX_FILE_BYTES = 1024 * 1024;
 
@@ -49,7 +49,8 @@ record DataDirectory(Path path) {
   /** Runs work under the lock that orders this server's fences and permits. */
   <T> T locked(Deadline deadline, Supplier<T> work) {
     Deadline third = Deadline.after(deadline.remaining().dividedBy(3));
-    return GateLock.hold(path.resolve(LOCK), Waiting.within(third, LONGEST_LOCK_WAIT), work);
+    return StartGateLock.withLock(
+        path.resolve(LOCK_FILE), Deadlines.cappedAt(third, LONGEST_LOCK_WAIT), work);
   }
 
   void runLocked(Deadline deadline, Runnable work) {
@@ -63,7 +64,7 @@ record DataDirectory(Path path) {
 
   /** Whether a promotion has been asked for, and may not be over. */
   boolean isPromoting() {
-    return has(PROMOTING) || has("promote");
+    return has(PROMOTING_MARKER) || has("promote");
   }
 
   Path realPath() {
@@ -74,14 +75,14 @@ record DataDirectory(Path path) {
     }
   }
 
-  Optional<Seal> seal() {
-    return Seal.parse(versionFile());
+  Optional<RewriteMarker> rewriteMarker() {
+    return RewriteMarker.parse(versionFile());
   }
 
   /** The major version, sealed or not. */
   String version() {
     String text = versionFile();
-    String version = Seal.parse(text).map(Seal::version).orElse(text.strip());
+    String version = RewriteMarker.parse(text).map(RewriteMarker::version).orElse(text.strip());
     if (!version.matches("\\d{1,3}") || Integer.parseInt(version) < 14) {
       throw new ConfigurationException(path + " is not a data directory of PostgreSQL 14 or later");
     }
@@ -89,7 +90,7 @@ record DataDirectory(Path path) {
   }
 
   private String versionFile() {
-    return read(VERSION)
+    return read(PG_VERSION)
         .orElseThrow(
             () ->
                 new ConfigurationException(
@@ -141,15 +142,15 @@ record DataDirectory(Path path) {
   }
 
   void write(String name, String text) {
-    Path temporary = path.resolve(TEMPORARY + "." + name);
+    Path temporary = path.resolve(TEMPORARY_PREFIX + "." + name);
     try {
       Files.deleteIfExists(temporary);
       try (FileChannel file =
           FileChannel.open(
               temporary,
               Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-              HostFiles.PRIVATE)) {
-        handOver(temporary);
+              HostFiles.OWNER_ONLY)) {
+        chownToOwner(temporary);
         for (ByteBuffer bytes = UTF_8.encode(text); bytes.hasRemaining(); ) {
           file.write(bytes);
         }
@@ -182,8 +183,8 @@ record DataDirectory(Path path) {
   }
 
   /** Gives a file that root has just made to the directory's owner. */
-  void handOver(Path file) throws IOException {
-    HostFiles.handOver(file, path);
+  void chownToOwner(Path file) throws IOException {
+    HostFiles.chownToOwnerOf(file, path);
   }
 
   private void sync() throws IOException {

@@ -4,9 +4,9 @@ import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.NoAnswerException;
-import io.fenceline.drivers.support.Text;
-import io.fenceline.drivers.support.Waiting;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -21,15 +21,15 @@ import org.jspecify.annotations.Nullable;
 /** SQL to the server of this data directory, and to no other that may have taken its port. */
 final class LocalServer {
   /** Keeps reads that are repeated every second out of the server's log. */
-  private static final String UNLOGGED =
+  private static final String NO_STATEMENT_LOGGING =
       "-c log_statement=none -c log_duration=off -c log_min_duration_statement=-1";
 
-  private static final Duration SECOND_OPINION = Duration.ofSeconds(2);
+  private static final Duration OTHER_ADDRESS_TIMEOUT = Duration.ofSeconds(2);
 
   private final PostgresSettings settings;
   private final Host host;
   private final DataDirectory directory;
-  private final Programs programs;
+  private final PostgresPrograms programs;
   private final Optional<PsqlSession> session;
   private volatile @Nullable String acceptedUser;
 
@@ -37,7 +37,7 @@ final class LocalServer {
       PostgresSettings settings,
       Host host,
       DataDirectory directory,
-      Programs programs,
+      PostgresPrograms programs,
       Optional<PsqlSession> session) {
     this.session = session;
     this.settings = settings;
@@ -57,7 +57,7 @@ final class LocalServer {
           "the server on port "
               + settings.port()
               + " serves "
-              + Text.quote(fields.get(0), List.of())
+              + DeviceText.quote(fields.get(0), List.of())
               + ", not "
               + directory.path());
     }
@@ -67,17 +67,18 @@ final class LocalServer {
   /**
    * As {@link #state}, and tells a server that is down from one that the settings fail to reach.
    */
-  ServerState stateOrDiagnosis(Deadline limit, Deadline deadline) {
+  ServerState stateOrExplainSilence(Deadline limit, Deadline deadline) {
     try {
       return state(limit);
     } catch (NoAnswerException e) {
       Optional<PidFile> live = PidFile.live(directory).filter(PidFile::ready);
       if (live.isPresent()
-          && (Text.of(e).matches(".*(Connection refused|No such file|could not translate).*")
+          && (DeviceText.messageOf(e)
+                  .matches(".*(Connection refused|No such file|could not translate).*")
               || answersElsewhere(live.get(), deadline))) {
         throw new ConfigurationException(
             "PostgreSQL is running, but not where the node connects; check with.address ("
-                + Text.of(e)
+                + DeviceText.messageOf(e)
                 + ")");
       }
       throw e;
@@ -95,7 +96,7 @@ final class LocalServer {
     }
     try {
       new Psql(programs, psql(deadline).server().with("host", server.address()))
-          .ask(Waiting.within(deadline, SECOND_OPINION), "select 1");
+          .query(Deadlines.cappedAt(deadline, OTHER_ADDRESS_TIMEOUT), "select 1");
       return true;
     } catch (DeviceException e) {
       return e instanceof ConfigurationException;
@@ -114,7 +115,7 @@ final class LocalServer {
           seen.set(state);
           return replayed.test(state);
         };
-    if (!Waiting.until(Waiting.shortOf(deadline), Duration.ofMillis(10), done)) {
+    if (!Deadlines.pollUntil(Deadlines.justBefore(deadline), Duration.ofMillis(10), done)) {
       throw new DeviceException("it is still replaying its own WAL");
     }
     return Objects.requireNonNull(seen.get());
@@ -125,11 +126,11 @@ final class LocalServer {
   }
 
   /** Its history as far as a state that was read before. */
-  private History history(ServerState state, Deadline deadline) {
+  private WalHistory history(ServerState state, Deadline deadline) {
     // Unlike a physical replication connection, this kind needs no line of its own in pg_hba.conf.
     List<String> system =
         new Psql(programs, psql(deadline).server().with("replication", "database"))
-            .ask(deadline, "IDENTIFY_SYSTEM");
+            .query(deadline, "IDENTIFY_SYSTEM");
     long timeline = Long.parseLong(system.get(1));
     String name = String.format("pg_wal/%08X.history", timeline);
     String file =
@@ -139,17 +140,17 @@ final class LocalServer {
                 .read(name)
                 .orElseThrow(
                     () -> new DeviceException(directory.path().resolve(name) + " is missing"));
-    return History.of(system.get(0), file, timeline, state.end());
+    return WalHistory.of(system.get(0), file, timeline, state.end());
   }
 
   String setting(String name, Deadline deadline) {
-    return psql(deadline).ask(deadline, "show " + name).get(0);
+    return psql(deadline).query(deadline, "show " + name).get(0);
   }
 
-  /** The setting, or the one that {@link Link#suspend} overrides. */
+  /** The setting, or the one that {@link ReplicationLink#suspendStreaming} overrides. */
   String primaryConninfo(Deadline deadline) {
     return psql(deadline)
-        .ask(
+        .query(
             deadline,
             """
     select coalesce(nullif(current_setting('primary_conninfo'), ''), (select setting from pg_file_settings
@@ -158,9 +159,9 @@ final class LocalServer {
   }
 
   /** What a reload would make of a setting, or its present value if no file has it. */
-  String configured(String name, Deadline deadline) {
+  String settingAfterReload(String name, Deadline deadline) {
     return psql(deadline)
-        .ask(
+        .query(
             deadline,
             "select coalesce((select setting from pg_file_settings where lower(name) = '%1$s' order by seqno desc limit 1), current_setting('%1$s'))"
                 .formatted(name))
@@ -169,7 +170,7 @@ final class LocalServer {
 
   /** Also wakes a standby from the five seconds that it sleeps between attempts to connect. */
   void reload(Deadline deadline) {
-    psql(deadline).ask(deadline, "select pg_reload_conf()");
+    psql(deadline).query(deadline, "select pg_reload_conf()");
   }
 
   void disconnect() {
@@ -196,16 +197,16 @@ final class LocalServer {
   private List<String> askAsSuperuser(Deadline deadline, String[] queries) {
     String user = superuser(deadline);
     try {
-      return psql(user).ask(deadline, queries);
+      return psql(user).query(deadline, queries);
     } catch (NoAnswerException e) {
       throw e;
     } catch (DeviceException e) {
       if (user.equals("postgres")
           || settings.values().optionalText("user").isPresent()
-          || !Text.of(e).contains("\"" + user + "\"")) {
+          || !DeviceText.messageOf(e).contains("\"" + user + "\"")) {
         throw e;
       }
-      List<String> fields = psql("postgres").ask(deadline, queries);
+      List<String> fields = psql("postgres").query(deadline, queries);
       acceptedUser = "postgres";
       return fields;
     }
@@ -230,7 +231,7 @@ final class LocalServer {
     return new Psql(
         programs,
         Conninfo.EMPTY
-            .with("options", usable.map(open -> UNLOGGED))
+            .with("options", usable.map(open -> NO_STATEMENT_LOGGING))
             .with("host", address)
             .with("port", String.valueOf(settings.port()))
             .with("user", user)

@@ -8,7 +8,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** This server's WAL, read from its files. */
-record LocalWal(DataDirectory directory, History history, long segmentBytes) implements Wal {
+record LocalWal(DataDirectory directory, WalHistory history, long segmentBytes)
+    implements WalContent {
   // Offsets in pg_control, and in the checkpoint that it copies, for PostgreSQL 14 and later.
   private static final int CHECKPOINT_POSITION = 32;
   private static final int CHECKPOINT_COPY = 40;

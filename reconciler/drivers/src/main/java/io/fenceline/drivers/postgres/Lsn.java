@@ -1,7 +1,7 @@
 package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.DeviceText;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,13 +14,13 @@ record Lsn(long bytes) {
   static Lsn parse(String text) {
     Matcher parts = TEXT.matcher(text);
     if (!parts.matches()) {
-      throw new DeviceException("not a WAL position: " + Text.quote(text, List.of()));
+      throw new DeviceException("not a WAL position: " + DeviceText.quote(text, List.of()));
     }
     return new Lsn(Long.parseLong(parts.group(1), 16) << 32 | Long.parseLong(parts.group(2), 16));
   }
 
   /** How far this is past another; zero when it is not. */
-  long past(Lsn other) {
+  long bytesPast(Lsn other) {
     return Math.max(0, bytes - other.bytes);
   }
 
@@ -29,7 +29,7 @@ record Lsn(long bytes) {
   }
 
   /** The name of the segment that holds it, less the timeline. Such names sort as positions do. */
-  String segment(long segmentBytes) {
+  String segmentName(long segmentBytes) {
     return String.format("%08X%08X", bytes >>> 32, (bytes & 0xFFFFFFFFL) / segmentBytes);
   }
 

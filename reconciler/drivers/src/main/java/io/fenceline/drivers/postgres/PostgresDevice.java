@@ -10,9 +10,9 @@ import io.fenceline.driver.Replication;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StartGate;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Text;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.DeviceText;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -27,33 +27,33 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   /** Only a new login shows that the postmaster still serves, and that the password still works. */
   private static final Duration SESSION_LIFETIME = Duration.ofSeconds(10);
 
-  private final ReentrantLock changing = new ReentrantLock(true);
+  private final ReentrantLock changeLock = new ReentrantLock(true);
 
   /** Promotions that are running or waiting for their turn. */
   private final AtomicInteger promotions = new AtomicInteger();
 
   private final DataDirectory directory;
-  private final Programs programs;
-  private final ServerGate gate;
+  private final PostgresPrograms programs;
+  private final PostgresStartGate gate;
   private final PsqlSession session = new PsqlSession(SESSION_LIFETIME);
-  private final Instance instance;
-  private final Shape shape;
-  private final Shape repeatedCheck;
-  private final ReadinessCheck readiness;
-  private final Standing standing;
-  private final Rejoin rejoin;
+  private final PostgresInstance instance;
+  private final ServerRole role;
+  private final ServerRole roleOverSession;
+  private final StandbyLagCheck readiness;
+  private final ReplayPosition replay;
+  private final StandbyRejoin rejoin;
 
-  PostgresDevice(Instance instance, Consumer<Rewrite.Step> progress) {
+  PostgresDevice(PostgresInstance instance, Consumer<DataDirRewrite.Step> progress) {
     this.directory = instance.directory();
     this.programs = instance.programs();
-    this.gate = new ServerGate(instance, changing::isLocked);
-    this.shape = new Shape(instance, gate);
+    this.gate = new PostgresStartGate(instance, changeLock::isLocked);
+    this.role = new ServerRole(instance, gate);
     this.instance = instance;
-    Instance reading = instance.through(session);
-    this.repeatedCheck = new Shape(reading, gate);
-    this.readiness = new ReadinessCheck(reading);
-    this.standing = new Standing(instance);
-    this.rejoin = new Rejoin(instance, shape, progress);
+    PostgresInstance reading = instance.withSession(session);
+    this.roleOverSession = new ServerRole(reading, gate);
+    this.readiness = new StandbyLagCheck(reading);
+    this.replay = new ReplayPosition(instance);
+    this.rejoin = new StandbyRejoin(instance, role, progress);
   }
 
   @Override
@@ -65,13 +65,13 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
       // Which version's programs to look for is written in the data directory.
       return;
     }
-    programs.findAll(call.deadline());
+    programs.requireAll(call.deadline());
   }
 
   @Override
   public Reading check(Call call) {
     boolean wasPromoting = promotions.get() > 0;
-    Reading reading = Attempts.reading(() -> repeatedCheck.read(call.deadline()));
+    Reading reading = DeviceErrors.catchAsReading(() -> roleOverSession.read(call.deadline()));
     // Until a promotion has written its marker, the server looks like any other standby.
     return reading.durable() && (wasPromoting || promotions.get() > 0)
         ? Reading.unknown("in recovery, but a promotion is under way")
@@ -80,13 +80,13 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public Outcome fence(Call call) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
           // A rebuild can take hours, and is fenced all the while.
-          if (directory.seal().isPresent() || changing.isLocked()) {
+          if (directory.rewriteMarker().isPresent() || changeLock.isLocked()) {
             Reading now = check(call);
             if (now.durable()) {
-              if (directory.seal().isEmpty()) {
+              if (directory.rewriteMarker().isEmpty()) {
                 gate.recordFence(call, () -> {});
               }
               // A promotion that has just begun may not have seen the record.
@@ -95,7 +95,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
               }
             }
           }
-          return inTurn(call, () -> Outcome.done(shape.makeStandby(call)));
+          return withChangeLock(call, () -> Outcome.done(role.makeStandby(call)));
         });
   }
 
@@ -103,7 +103,8 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   public Outcome unfence(Call call) {
     promotions.incrementAndGet();
     try {
-      return Attempts.outcome(() -> inTurn(call, () -> Outcome.done(shape.makePrimary(call))));
+      return DeviceErrors.catchAsOutcome(
+          () -> withChangeLock(call, () -> Outcome.done(role.makePrimary(call))));
     } finally {
       promotions.decrementAndGet();
     }
@@ -111,27 +112,28 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public Outcome installGate(Call call) {
-    return Attempts.outcome(() -> gate.install(call));
+    return DeviceErrors.catchAsOutcome(() -> gate.install(call));
   }
 
   @Override
   public Outcome permitStandby(Call call) {
-    return Attempts.outcome(() -> gate.permitStandby(call));
+    return DeviceErrors.catchAsOutcome(() -> gate.permitStandby(call));
   }
 
   @Override
   public Outcome permitPrimary(Call call) {
-    return Attempts.outcome(() -> gate.permitPrimary(call));
+    return DeviceErrors.catchAsOutcome(() -> gate.permitPrimary(call));
   }
 
   @Override
   public Outcome removeGate(Call call) {
-    return Attempts.outcome(() -> gate.remove(call));
+    return DeviceErrors.catchAsOutcome(() -> gate.remove(call));
   }
 
   @Override
   public Outcome standby(Call call, boolean discardDiverged) {
-    return Attempts.outcome(() -> inTurn(call, () -> rejoin.follow(call, discardDiverged)));
+    return DeviceErrors.catchAsOutcome(
+        () -> withChangeLock(call, () -> rejoin.follow(call, discardDiverged)));
   }
 
   @Override
@@ -139,34 +141,38 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
     try {
       return rejoin.route(call);
     } catch (DeviceException e) {
-      return new StandbyRoute(StandbyRoute.Kind.UNKNOWN, Text.of(e));
+      return new StandbyRoute(StandbyRoute.Kind.UNKNOWN, DeviceText.messageOf(e));
     }
   }
 
   @Override
   public Readiness readiness(Call call) {
-    return Attempts.readiness(() -> readiness.read(call));
+    return DeviceErrors.catchAsReadiness(() -> readiness.read(call));
   }
 
   /** Never empty, which would let a move skip its catch-up: a failure is thrown. */
   @Override
   public Optional<String> position(Call call) {
-    return Optional.of(standing.position(call.deadline()).toString());
+    return Optional.of(replay.position(call.deadline()).toString());
   }
 
   @Override
   public Outcome reach(Call call, String position) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () ->
             new StandbyCatchUp(
-                    instance, shape, call, Position.parse(position), change -> inTurn(call, change))
+                    instance,
+                    role,
+                    call,
+                    WalPosition.parse(position),
+                    change -> withChangeLock(call, change))
                 .run());
   }
 
   @Override
   public OptionalLong progress(Call call) {
     try {
-      return standing.progress(call.deadline());
+      return replay.progress(call.deadline());
     } catch (DeviceException e) {
       return OptionalLong.empty();
     }
@@ -178,18 +184,18 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
     readiness.close();
   }
 
-  private Outcome inTurn(Call call, Supplier<Outcome> change) {
+  private Outcome withChangeLock(Call call, Supplier<Outcome> change) {
     try {
-      if (!changing.tryLock(call.deadline().remaining().toNanos(), TimeUnit.NANOSECONDS)) {
+      if (!changeLock.tryLock(call.deadline().remaining().toNanos(), TimeUnit.NANOSECONDS)) {
         return Outcome.noAnswer("an earlier change to this server has not ended");
       }
     } catch (InterruptedException e) {
-      throw Waiting.interrupted();
+      throw Deadlines.interrupted();
     }
     try {
       return call.deadline().expired() ? Outcome.noAnswer("no time was left") : change.get();
     } finally {
-      changing.unlock();
+      changeLock.unlock();
     }
   }
 }

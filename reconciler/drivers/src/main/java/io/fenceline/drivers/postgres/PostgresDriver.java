@@ -8,21 +8,21 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 
 /** Fences PostgreSQL by making it a standby, and unfences it by promotion. */
 public final class PostgresDriver implements Driver {
-  private final List<Path> permitPlaces;
+  private final List<Path> permitDirectories;
 
   public PostgresDriver() {
-    this(Permit.PLACES);
+    this(PermitFile.DIRECTORIES);
   }
 
-  PostgresDriver(List<Path> permitPlaces) {
-    this.permitPlaces = permitPlaces;
+  PostgresDriver(List<Path> permitDirectories) {
+    this.permitDirectories = permitDirectories;
   }
 
   @Override
@@ -32,7 +32,7 @@ public final class PostgresDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(PostgresDriver.class);
+    return DriverSchemas.load(PostgresDriver.class);
   }
 
   @Override
@@ -57,6 +57,6 @@ public final class PostgresDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    return new PostgresDevice(Instance.of(settings, host, permitPlaces), step -> {});
+    return new PostgresDevice(PostgresInstance.of(settings, host, permitDirectories), step -> {});
   }
 }

@@ -4,7 +4,7 @@ import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.DeviceText;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -41,11 +41,11 @@ record PostgresSettings(Settings values) {
     try {
       return values.secret(key, host);
     } catch (DeviceException e) {
-      throw new ConfigurationException(Text.of(e));
+      throw new ConfigurationException(DeviceText.messageOf(e));
     }
   }
 
-  Duration fastStop() {
+  Duration fastStopTimeout() {
     return Duration.ofMillis(
         (long) (values.number("fast_stop_seconds").orElse(5).doubleValue() * 1000));
   }

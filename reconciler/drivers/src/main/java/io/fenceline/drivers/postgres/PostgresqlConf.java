@@ -94,7 +94,7 @@ record PostgresqlConf(Path path, boolean fromPlan, DataDirectory directory) {
     try {
       Path real = path.toRealPath();
       try (SecureDirectoryStream<Path> parent = openParent(real)) {
-        inspect(parent, real);
+        checkedAttributes(parent, real);
         try (InputStream in =
             Channels.newInputStream(
                 parent.newByteChannel(
@@ -112,9 +112,9 @@ record PostgresqlConf(Path path, boolean fromPlan, DataDirectory directory) {
   void write(String text) {
     try {
       Path real = path.toRealPath();
-      Path temporary = Path.of(DataDirectory.TEMPORARY + ".config");
+      Path temporary = Path.of(DataDirectory.TEMPORARY_PREFIX + ".config");
       try (SecureDirectoryStream<Path> parent = openParent(real)) {
-        PosixFileAttributes original = inspect(parent, real);
+        PosixFileAttributes original = checkedAttributes(parent, real);
         if (Files.exists(real.resolveSibling(temporary), LinkOption.NOFOLLOW_LINKS)) {
           parent.deleteFile(temporary);
         }
@@ -123,7 +123,7 @@ record PostgresqlConf(Path path, boolean fromPlan, DataDirectory directory) {
                 parent.newByteChannel(
                     temporary,
                     Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-                    HostFiles.PRIVATE)) {
+                    HostFiles.OWNER_ONLY)) {
           Channels.newOutputStream(file).write(text.getBytes(ISO_8859_1));
           PosixFileAttributeView copy = attributes(parent, temporary);
           copy.setOwner(original.owner());
@@ -141,7 +141,7 @@ record PostgresqlConf(Path path, boolean fromPlan, DataDirectory directory) {
     }
   }
 
-  private PosixFileAttributes inspect(SecureDirectoryStream<Path> parent, Path real)
+  private PosixFileAttributes checkedAttributes(SecureDirectoryStream<Path> parent, Path real)
       throws IOException {
     PosixFileAttributes file = attributes(parent, real.getFileName()).readAttributes();
     if (!file.isRegularFile() || file.size() > MAX_BYTES) {

@@ -3,11 +3,11 @@ package io.fenceline.drivers.postgres;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.ProcessTable;
-import io.fenceline.drivers.support.Text;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,14 +20,18 @@ final class Postmaster {
   private static final Duration POLL = Duration.ofMillis(5);
 
   /** PostgreSQL itself kills what has not obeyed an immediate stop after five seconds. */
-  private static final Duration IMMEDIATE_STOP = Duration.ofSeconds(7);
+  private static final Duration IMMEDIATE_STOP_TIMEOUT = Duration.ofSeconds(7);
 
   private final PostgresSettings settings;
   private final DataDirectory directory;
-  private final Programs programs;
-  private final Permit permit;
+  private final PostgresPrograms programs;
+  private final PermitFile permit;
 
-  Postmaster(PostgresSettings settings, DataDirectory directory, Programs programs, Permit permit) {
+  Postmaster(
+      PostgresSettings settings,
+      DataDirectory directory,
+      PostgresPrograms programs,
+      PermitFile permit) {
     this.permit = permit;
     this.settings = settings;
     this.directory = directory;
@@ -52,7 +56,7 @@ final class Postmaster {
 
   /** Waits for a start that is under way, since restarting would begin its recovery again. */
   void awaitStarted(Deadline deadline) {
-    if (!Waiting.until(deadline, POLL, () -> running().filter(PidFile::starting).isEmpty())) {
+    if (!Deadlines.pollUntil(deadline, POLL, () -> running().filter(PidFile::starting).isEmpty())) {
       throw stillStarting();
     }
   }
@@ -61,22 +65,22 @@ final class Postmaster {
   void stop(Deadline deadline) {
     boolean stopped =
         running().isEmpty()
-            || stop("fast", settings.fastStop(), deadline)
-            || stop("immediate", IMMEDIATE_STOP, deadline);
+            || stop("fast", settings.fastStopTimeout(), deadline)
+            || stop("immediate", IMMEDIATE_STOP_TIMEOUT, deadline);
     // Sessions outlive a killed postmaster, and could still commit.
     if ((!stopped || PidFile.read(directory).isPresent())
-        && !Waiting.until(deadline, POLL, this::killProcesses)) {
+        && !Deadlines.pollUntil(deadline, POLL, this::killProcesses)) {
       throw new DeviceException("PostgreSQL's processes do not end, even when killed");
     }
   }
 
-  private boolean stop(String mode, Duration patience, Deadline deadline) {
+  private boolean stop(String mode, Duration timeout, Deadline deadline) {
     // It fails if the server has just gone by itself; the wait below is what counts.
     programs
         .postgres("pg_ctl", List.of("stop", "--no-wait", "--mode=" + mode), deadline)
         .run(deadline);
-    Deadline limit = Waiting.within(Deadline.after(deadline.remaining().dividedBy(3)), patience);
-    return Waiting.until(limit, POLL, () -> PidFile.live(directory).isEmpty());
+    Deadline limit = Deadlines.cappedAt(Deadline.after(deadline.remaining().dividedBy(3)), timeout);
+    return Deadlines.pollUntil(limit, POLL, () -> PidFile.live(directory).isEmpty());
   }
 
   private boolean killProcesses() {
@@ -99,7 +103,7 @@ final class Postmaster {
     Optional<ControlData> control = standbyControlData(deadline);
     if (control.filter(ControlData::lastRanAsPrimary).isPresent()) {
       try {
-        Link.suspend(directory);
+        ReplicationLink.suspendStreaming(directory);
       } catch (DeviceException diskFull) {
         overrides.add(StartOptions.NO_STREAMING);
       }
@@ -109,13 +113,13 @@ final class Postmaster {
       permit.grantIfGated(deadline);
     } catch (DeviceException e) {
       // The server may start all the same.
-      gateProblem = "; " + Text.of(e);
+      gateProblem = "; " + DeviceText.messageOf(e);
     }
     boolean ownTimeline = control.filter(ControlData::crashedAsPrimary).isPresent();
     if (ownTimeline) {
       overrides.add(StartOptions.OWN_TIMELINE);
     }
-    Command.Result result = launch(overrides, deadline);
+    Subprocess.Result result = launch(overrides, deadline);
     if (result.exit() != 0 && control.isPresent() && !ownTimeline && running().isEmpty()) {
       overrides.add(StartOptions.OWN_TIMELINE);
       result = launch(overrides, deadline);
@@ -132,7 +136,7 @@ final class Postmaster {
   }
 
   /** Restarts a standby if it was started with a setting that keeps it from following another. */
-  void dropOverrides(Deadline deadline) {
+  void restartIfStartedWithOverrides(Deadline deadline) {
     if (StartOptions.hadOverrides(directory)) {
       stop(deadline);
       start(deadline);
@@ -147,7 +151,7 @@ final class Postmaster {
   /** For a start that something else may make. */
   void suspendStreamingIfFormerPrimary(Deadline deadline) {
     if (standbyControlData(deadline).filter(ControlData::lastRanAsPrimary).isPresent()) {
-      Link.suspend(directory);
+      ReplicationLink.suspendStreaming(directory);
     }
   }
 
@@ -164,8 +168,8 @@ final class Postmaster {
         .map(PidFile::pid)
         .ifPresent(
             pid ->
-                Waiting.until(
-                    Waiting.shortOf(deadline),
+                Deadlines.pollUntil(
+                    Deadlines.justBefore(deadline),
                     POLL,
                     () ->
                         !Files.exists(Path.of("/proc/" + pid))
@@ -173,7 +177,7 @@ final class Postmaster {
   }
 
   /** pg_ctl gives the server a session of its own and the log file as its output. */
-  private Command.Result launch(List<String> overrides, Deadline deadline) {
+  private Subprocess.Result launch(List<String> overrides, Deadline deadline) {
     List<String> arguments =
         List.of(
             "start",

@@ -3,8 +3,8 @@ package io.fenceline.drivers.postgres;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.Command;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Subprocess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Statements to one server. Without a session, each call is one run of psql. */
-record Psql(Programs programs, Conninfo server, Optional<PsqlSession> session) {
+record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlSession> session) {
   private static final String FIELD = "\u001f";
   private static final int MAX_OUTPUT_BYTES = 1024 * 1024;
   private static final List<String> OPTIONS =
@@ -25,7 +25,7 @@ record Psql(Programs programs, Conninfo server, Optional<PsqlSession> session) {
           "--record-separator-zero",
           "--field-separator=" + FIELD,
           "--set=ON_ERROR_STOP=1");
-  private static final Pattern SILENCE =
+  private static final Pattern UNREACHABLE =
       Pattern.compile(
           "Connection refused|No such file or directory|timeout expired|timed out|No route to host|unreachable|could not translate host name|closed the connection");
 
@@ -34,15 +34,15 @@ record Psql(Programs programs, Conninfo server, Optional<PsqlSession> session) {
       Pattern.compile(
           "the database system is|terminating connection|connection to server was lost|could not (open|read|write|fork|access (file|status)|receive|send)|Input/output|No space|out of (shared )?memory|PANIC|invalid page|temporarily unavailable|SYSCALL");
 
-  Psql(Programs programs, Conninfo server) {
+  Psql(PostgresPrograms programs, Conninfo server) {
     this(programs, server, Optional.empty());
   }
 
   /** The fields of every row, where each statement gives at most one. */
-  List<String> ask(Deadline deadline, String... statements) {
+  List<String> query(Deadline deadline, String... statements) {
     String output =
         session.isPresent()
-            ? session.get().ask(this, deadline, statements)
+            ? session.get().query(this, deadline, statements)
             : runOnce(deadline, statements);
     return List.of(output.replaceFirst("\0$", "").split("[\0" + FIELD + "]", -1));
   }
@@ -50,7 +50,7 @@ record Psql(Programs programs, Conninfo server, Optional<PsqlSession> session) {
   String runOnce(Deadline deadline, String... statements) {
     List<String> arguments = new ArrayList<>(OPTIONS);
     Stream.of(statements).forEach(statement -> arguments.add("--command=" + statement));
-    Command.Result result =
+    Subprocess.Result result =
         programs
             .client("psql", "--dbname", server, arguments, deadline)
             .maxOutputBytes(MAX_OUTPUT_BYTES)
@@ -59,7 +59,7 @@ record Psql(Programs programs, Conninfo server, Optional<PsqlSession> session) {
       return result.out();
     }
     String why = result.quote(result.err().replaceFirst("^psql: error: ", ""));
-    if (result.exit() == 2 && SILENCE.matcher(why).find()) {
+    if (result.exit() == 2 && UNREACHABLE.matcher(why).find()) {
       throw new NoAnswerException("no answer from PostgreSQL: " + why);
     }
     String message = "PostgreSQL at " + server.address() + ": " + why;
@@ -70,6 +70,6 @@ record Psql(Programs programs, Conninfo server, Optional<PsqlSession> session) {
 
   /** A psql that reads its statements from standard input. */
   ProcessBuilder interactive(Deadline deadline) {
-    return programs.lastingPsql(server, OPTIONS, deadline);
+    return programs.longRunningPsql(server, OPTIONS, deadline);
   }
 }

@@ -3,8 +3,8 @@ package io.fenceline.drivers.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fenceline.driver.Deadline;
+import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.NoAnswerException;
-import io.fenceline.drivers.support.Waiting;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -44,7 +44,7 @@ final class PsqlProcess {
   }
 
   /** What the statements print; empty if psql has ended, as it does at any error. */
-  Optional<String> ask(Deadline deadline, String... statements) {
+  Optional<String> query(Deadline deadline, String... statements) {
     try {
       long nanos = deadline.remaining().toNanos();
       OutputStream in = process.get(nanos, TimeUnit.NANOSECONDS).getOutputStream();
@@ -60,7 +60,7 @@ final class PsqlProcess {
     } catch (TimeoutException e) {
       throw new NoAnswerException("no answer from PostgreSQL in time");
     } catch (InterruptedException e) {
-      throw Waiting.interrupted();
+      throw Deadlines.interrupted();
     }
   }
 

@@ -3,7 +3,7 @@ package io.fenceline.drivers.postgres;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.Deadlines;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -26,14 +26,14 @@ final class PsqlSession implements AutoCloseable {
 
   private static final long BUSY_WAIT_MILLIS = 100;
 
-  private record Open(Conninfo server, PsqlProcess psql, Deadline expiry) {}
+  private record OpenConnection(Conninfo server, PsqlProcess psql, Deadline expiry) {}
 
-  private record Refusal(DeviceException reason, Deadline expiry) {}
+  private record RefusedLogin(DeviceException reason, Deadline expiry) {}
 
   private final Duration lifetime;
   private final ReentrantLock inUse = new ReentrantLock();
-  private final AtomicReference<@Nullable Open> open = new AtomicReference<>();
-  private final Map<Conninfo, Refusal> refusals = new ConcurrentHashMap<>();
+  private final AtomicReference<@Nullable OpenConnection> open = new AtomicReference<>();
+  private final Map<Conninfo, RefusedLogin> refusals = new ConcurrentHashMap<>();
   private volatile boolean failing;
   private volatile boolean closed;
 
@@ -42,14 +42,14 @@ final class PsqlSession implements AutoCloseable {
     this.lifetime = lifetime;
   }
 
-  String ask(Psql psql, Deadline deadline, String... statements) {
-    refusals.values().removeIf(refusal -> refusal.expiry().expired());
-    Refusal recent = refusals.get(psql.server());
+  String query(Psql psql, Deadline deadline, String... statements) {
+    refusals.values().removeIf(refusedLogin -> refusedLogin.expiry().expired());
+    RefusedLogin recent = refusals.get(psql.server());
     if (recent != null) {
       throw recent.reason();
     }
     Optional<String> answer =
-        failing || closed ? Optional.empty() : askOpen(psql, deadline, statements);
+        failing || closed ? Optional.empty() : queryOpenConnection(psql, deadline, statements);
     if (answer.isPresent()) {
       return answer.get();
     }
@@ -60,7 +60,7 @@ final class PsqlSession implements AutoCloseable {
     } catch (DeviceException e) {
       failing = true;
       if (e instanceof ConfigurationException) {
-        refusals.put(psql.server(), new Refusal(e, Deadline.after(PAUSE_AFTER_REFUSAL)));
+        refusals.put(psql.server(), new RefusedLogin(e, Deadline.after(PAUSE_AFTER_REFUSAL)));
       }
       throw e;
     }
@@ -68,7 +68,7 @@ final class PsqlSession implements AutoCloseable {
 
   /** Ends the connection. The next question makes another. */
   void disconnect() {
-    Open last = open.getAndSet(null);
+    OpenConnection last = open.getAndSet(null);
     if (last != null) {
       last.psql().end();
     }
@@ -80,29 +80,29 @@ final class PsqlSession implements AutoCloseable {
     disconnect();
   }
 
-  private Optional<String> askOpen(Psql psql, Deadline deadline, String... statements) {
+  private Optional<String> queryOpenConnection(Psql psql, Deadline deadline, String... statements) {
     try {
       if (!inUse.tryLock(BUSY_WAIT_MILLIS, TimeUnit.MILLISECONDS)) {
         return Optional.empty();
       }
     } catch (InterruptedException e) {
-      throw Waiting.interrupted();
+      throw Deadlines.interrupted();
     }
     Optional<String> answer = Optional.empty();
     try {
-      Open current = open.get();
+      OpenConnection current = open.get();
       if (current == null
           || !current.server().equals(psql.server())
           || current.expiry().expired()) {
         disconnect();
         current =
-            new Open(
+            new OpenConnection(
                 psql.server(),
                 new PsqlProcess(psql.interactive(deadline), lifetime.plus(LAST_ANSWER_TIME)),
                 Deadline.after(lifetime));
         open.set(current);
       }
-      answer = current.psql().ask(deadline, statements);
+      answer = current.psql().query(deadline, statements);
       return answer;
     } finally {
       if (answer.isEmpty() || closed) {

@@ -2,7 +2,7 @@ package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.Subprocess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,11 +15,15 @@ import java.util.Map;
 
 /** Another server's WAL: read by its superuser, or else streamed with the right to replicate. */
 record RemoteWal(
-    Owner server, History history, long segmentBytes, DataDirectory local, Deadline deadline)
-    implements Wal {
+    UpstreamServer server,
+    WalHistory history,
+    long segmentBytes,
+    DataDirectory local,
+    Deadline deadline)
+    implements WalContent {
   @Override
   public List<String> digests(List<WalSample> samples) {
-    return server.ifAdmitted(() -> read(samples)).orElseGet(() -> stream(samples));
+    return server.unlessRefused(() -> read(samples)).orElseGet(() -> stream(samples));
   }
 
   private List<String> read(List<WalSample> samples) {
@@ -34,7 +38,7 @@ record RemoteWal(
                         offset(sample),
                         WalSample.PAGE_BYTES))
             .toArray(String[]::new);
-    List<String> pages = server.superuser().ask(deadline, queries);
+    List<String> pages = server.superuser().query(deadline, queries);
     List<String> digests = new ArrayList<>();
     for (int i = 0; i < samples.size(); i++) {
       digests.add(samples.get(i).digest(HexFormat.of().parseHex(pages.get(i))));
@@ -53,7 +57,7 @@ record RemoteWal(
 
   private Map<WalSample, String> stream(String file, List<WalSample> samples) {
     DataDirectory scratch = scratchFor(file);
-    Programs programs = server.replication().programs();
+    PostgresPrograms programs = server.replication().programs();
     try {
       // It stops once it is past the position that it is given.
       Lsn last =
@@ -66,7 +70,7 @@ record RemoteWal(
               "--no-loop",
               "--no-sync",
               "--no-password");
-      Command.Result result =
+      Subprocess.Result result =
           programs
               .client(
                   "pg_receivewal",
@@ -97,8 +101,8 @@ record RemoteWal(
   private DataDirectory scratchFor(String file) {
     try {
       Path scratch = Files.createTempDirectory("fenceline-wal");
-      local.handOver(Files.createFile(scratch.resolve(file + ".partial")));
-      local.handOver(scratch);
+      local.chownToOwner(Files.createFile(scratch.resolve(file + ".partial")));
+      local.chownToOwner(scratch);
       return new DataDirectory(scratch);
     } catch (IOException e) {
       throw new DeviceException("cannot make a temporary directory in which to compare WAL: " + e);

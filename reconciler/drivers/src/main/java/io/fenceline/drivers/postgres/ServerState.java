@@ -8,7 +8,7 @@ import java.util.Optional;
  * One look at the local server.
  *
  * @param end the end of the last record replayed, or on a primary flushed
- * @param exhausted whether it had replayed all the WAL that it could find
+ * @param replayedAllWal whether it had replayed all the WAL that it could find
  * @param promotesItself whether it has a recovery target at which it will become a primary
  * @param segmentBytes the size of a WAL segment
  * @param receiver present while it is streaming
@@ -16,7 +16,7 @@ import java.util.Optional;
 record ServerState(
     boolean inRecovery,
     Lsn end,
-    boolean exhausted,
+    boolean replayedAllWal,
     boolean promotesItself,
     long segmentBytes,
     Optional<Receiver> receiver) {

@@ -4,9 +4,9 @@ import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Outcome;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Text;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.DeviceText;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
@@ -21,51 +21,51 @@ final class StandbyCatchUp {
    */
   private static final Duration CONNECT_TIME = Duration.ofSeconds(1);
 
-  private final Instance instance;
+  private final PostgresInstance instance;
   private final LocalServer server;
-  private final Shape shape;
+  private final ServerRole role;
   private final Call call;
   private final Deadline deadline;
-  private final Position position;
-  private final Function<Supplier<Outcome>, Outcome> inTurn;
+  private final WalPosition position;
+  private final Function<Supplier<Outcome>, Outcome> withChangeLock;
   private Deadline nextAttempt = Deadline.after(Duration.ZERO);
   private Optional<Outcome> outcome = Optional.empty();
-  private boolean firstLook = true;
+  private boolean firstAttempt = true;
   private boolean redirected;
-  private String obstacle = "";
+  private String lastProblem = "";
 
   /** Changes go through {@code inTurn}, so that none overlaps a promotion. */
   StandbyCatchUp(
-      Instance instance,
-      Shape shape,
+      PostgresInstance instance,
+      ServerRole role,
       Call call,
-      Position position,
-      Function<Supplier<Outcome>, Outcome> inTurn) {
+      WalPosition position,
+      Function<Supplier<Outcome>, Outcome> withChangeLock) {
     this.instance = instance;
     this.server = instance.server();
-    this.shape = shape;
+    this.role = role;
     this.call = call;
     this.deadline = call.deadline();
     this.position = position;
-    this.inTurn = inTurn;
+    this.withChangeLock = withChangeLock;
   }
 
   Outcome run() {
-    instance.requireUnsealed();
+    instance.requireNoRewriteInProgress();
 
     try {
-      Waiting.until(
-          Waiting.shortOf(deadline),
+      Deadlines.pollUntil(
+          Deadlines.justBefore(deadline),
           POLL,
           () -> {
             outcome = step();
             return outcome.isPresent();
           });
-      return outcome.orElseGet(this::tooSlow);
+      return outcome.orElseGet(this::timedOut);
     } finally {
       if (redirected) {
         // If this fails, the next rejoin restores the slot.
-        Outcome unused = inTurn.apply(() -> Attempts.outcome(this::restoreSlot));
+        Outcome unused = withChangeLock.apply(() -> DeviceErrors.catchAsOutcome(this::restoreSlot));
       }
     }
   }
@@ -74,14 +74,14 @@ final class StandbyCatchUp {
   private Optional<Outcome> step() {
     ServerState state = server.state(deadline);
     LocalWal wal = server.wal(state, deadline);
-    Position.Relation relation = position.relationOf(wal);
-    if (relation == Position.Relation.HOLDS) {
+    WalPosition.Relation relation = position.relationOf(wal);
+    if (relation == WalPosition.Relation.HOLDS) {
       return Optional.of(Outcome.done("replayed up to " + position.last().end()));
-    } else if (relation == Position.Relation.DIVERGED) {
+    } else if (relation == WalPosition.Relation.DIVERGED) {
       return Optional.of(diverged(wal));
     } else if (!state.inRecovery()) {
       return Optional.of(
-          Outcome.failed("it is running as a primary, and lacks " + position.place()));
+          Outcome.failed("it is running as a primary, and lacks " + position.describe()));
     }
     if (state.receiver().isEmpty()) {
       // The old owner serves the rest of its WAL as a standby, once this one connects again.
@@ -94,42 +94,43 @@ final class StandbyCatchUp {
       return connect(state, wal);
     } catch (DeviceException e) {
       // It may have the WAL already, and only need time to replay it.
-      obstacle = "; " + Text.of(e);
+      lastProblem = "; " + DeviceText.messageOf(e);
       return Optional.empty();
     } finally {
-      firstLook = false;
+      firstAttempt = false;
       nextAttempt = Deadline.after(CONNECT_TIME);
     }
   }
 
   private Optional<Outcome> connect(ServerState state, LocalWal wal) {
-    Link link = Link.of(instance, Conninfo.parse(server.primaryConninfo(deadline)), call);
+    ReplicationLink link =
+        ReplicationLink.of(instance, Conninfo.parse(server.primaryConninfo(deadline)), call);
     String present = server.setting("primary_conninfo", deadline);
     boolean follows =
         !present.isEmpty() && Conninfo.parse(present).address().equals(link.conninfo().address());
-    if (follows && firstLook) {
+    if (follows && firstAttempt) {
       return Optional.empty();
     }
-    if (state.receiver().isEmpty() && !state.exhausted()) {
+    if (state.receiver().isEmpty() && !state.replayedAllWal()) {
       // Its own WAL has no end to compare yet.
       return Optional.empty();
     }
-    Owner source = Owner.of(instance, link.conninfo(), deadline);
-    Deadline limit = Waiting.shortOf(deadline);
+    UpstreamServer source = UpstreamServer.of(instance, link.conninfo(), deadline);
+    Deadline limit = Deadlines.justBefore(deadline);
     if (state
         .end()
-        .isPast(Fork.between(wal, source, source.historyInAnyRole(limit), limit).position())) {
+        .isPast(ForkPoint.between(wal, source, source.historyInAnyRole(limit), limit).position())) {
       return Optional.of(diverged(wal));
     }
     if (!follows || state.receiver().isEmpty()) {
-      Outcome change = inTurn.apply(() -> streamFrom(link, wal.history().timeline()));
-      obstacle = "; " + change.detail();
+      Outcome change = withChangeLock.apply(() -> streamFrom(link, wal.history().timeline()));
+      lastProblem = "; " + change.detail();
     }
     return Optional.empty();
   }
 
-  private Outcome streamFrom(Link link, long comparedTimeline) {
-    if (!shape.isStandby(deadline)) {
+  private Outcome streamFrom(ReplicationLink link, long comparedTimeline) {
+    if (!role.isStandby(deadline)) {
       return Outcome.failed("it is no longer a standby");
     }
     // It may have been promoted and fenced again while this call waited for its turn.
@@ -139,8 +140,8 @@ final class StandbyCatchUp {
     link.save(instance.directory());
     redirected = true;
     // The source may lack the slot, and one made there would hold its WAL for ever.
-    Link.suspendSlot(instance.directory());
-    instance.postmaster().dropOverrides(deadline);
+    ReplicationLink.suspendSlot(instance.directory());
+    instance.postmaster().restartIfStartedWithOverrides(deadline);
     server.reload(deadline);
     return Outcome.done(
         "it was told to stream from " + link.conninfo().address() + ", and its log has more");
@@ -150,7 +151,7 @@ final class StandbyCatchUp {
    * It takes effect at the next reload, so that the stream is not broken just before a promotion.
    */
   private Outcome restoreSlot() {
-    Link.resumeSlot(instance.directory());
+    ReplicationLink.resumeSlot(instance.directory());
     return Outcome.done("it asks for its slot again");
   }
 
@@ -161,18 +162,18 @@ final class StandbyCatchUp {
             + " on timeline "
             + wal.history().timeline()
             + ", has split off and can never reach "
-            + position.place());
+            + position.describe());
   }
 
-  private Outcome tooSlow() {
+  private Outcome timedOut() {
     Lsn end = server.state(deadline).end();
     return Outcome.failed(
         "replayed up to "
             + end
             + ", which is "
-            + position.last().end().past(end)
+            + position.last().end().bytesPast(end)
             + " bytes short of "
-            + position.place()
-            + obstacle);
+            + position.describe()
+            + lastProblem);
   }
 }

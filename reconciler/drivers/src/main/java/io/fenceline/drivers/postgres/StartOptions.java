@@ -21,7 +21,7 @@ final class StartOptions {
 
   /** The configuration file of the last start, unless that was the default. */
   static Optional<Path> lastConfig(DataDirectory directory) {
-    List<String> last = lastWords(directory);
+    List<String> last = lastArguments(directory);
     int given = last.lastIndexOf("-D") + 1;
     return last.stream()
         .map(CONFIG::matcher)
@@ -37,17 +37,18 @@ final class StartOptions {
 
   /** Whether the last start had a setting that only a restart takes away. */
   static boolean hadOverrides(DataDirectory directory) {
-    return lastWords(directory).stream().anyMatch(List.of(OWN_TIMELINE, NO_STREAMING)::contains);
+    return lastArguments(directory).stream()
+        .anyMatch(List.of(OWN_TIMELINE, NO_STREAMING)::contains);
   }
 
-  private static List<String> lastWords(DataDirectory directory) {
-    return directory.read("postmaster.opts").map(StartOptions::words).orElse(List.of());
+  private static List<String> lastArguments(DataDirectory directory) {
+    return directory.read("postmaster.opts").map(StartOptions::parseArguments).orElse(List.of());
   }
 
   /** As {@code pg_ctl -o} takes them, which is through a shell. */
   static String of(PostgresSettings settings, DataDirectory directory, List<String> overrides) {
     List<String> options = new ArrayList<>();
-    List<String> last = lastWords(directory);
+    List<String> last = lastArguments(directory);
     for (int i = 0; i < last.size(); i++) {
       String word = last.get(i);
       String value = i + 1 < last.size() ? last.get(i + 1) : "";
@@ -77,7 +78,7 @@ final class StartOptions {
   }
 
   /** The file holds the program's path, then each argument in double quotes, none escaped. */
-  private static List<String> words(String file) {
+  private static List<String> parseArguments(String file) {
     String line = file.strip();
     int first = line.indexOf(" \"");
     return first < 0
@@ -92,6 +93,6 @@ final class StartOptions {
             file ->
                 file.isAbsolute()
                     && Files.exists(file)
-                    && !Files.exists(given.resolve(DataDirectory.VERSION)));
+                    && !Files.exists(given.resolve(DataDirectory.PG_VERSION)));
   }
 }

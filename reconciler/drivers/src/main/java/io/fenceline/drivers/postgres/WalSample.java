@@ -20,9 +20,9 @@ record WalSample(Lsn from, Lsn to) {
    * that only share a number differ throughout, but any one of these pages may have been recycled,
    * or be padding. Stored positions hold digests in this order.
    */
-  static List<WalSample> of(History.Stretch stretch, long segmentBytes) {
-    long begin = stretch.begin().bytes();
-    long end = stretch.end().bytes();
+  static List<WalSample> of(WalHistory.TimelineSpan span, long segmentBytes) {
+    long begin = span.begin().bytes();
+    long end = span.end().bytes();
     long segment = (end - 1) / segmentBytes * segmentBytes;
     return Stream.of(begin, segment - segmentBytes, segment, end - 1 - PAGE_BYTES, end - 1)
         .filter(position -> position >= segmentBytes)
@@ -51,7 +51,8 @@ record WalSample(Lsn from, Lsn to) {
     if (!isPageAt(page(), page)) {
       return UNKNOWN;
     }
-    byte[] part = Arrays.copyOfRange(page, (int) from.past(page()), (int) to.past(page()));
+    byte[] part =
+        Arrays.copyOfRange(page, (int) from.bytesPast(page()), (int) to.bytesPast(page()));
     return HexFormat.of().toHexDigits(UUID.nameUUIDFromBytes(part).getMostSignificantBits());
   }
 }

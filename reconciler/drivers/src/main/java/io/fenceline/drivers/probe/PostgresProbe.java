@@ -4,8 +4,8 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.Misconfiguration;
-import io.fenceline.drivers.support.Text;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -23,7 +23,7 @@ final class PostgresProbe {
    * Refusals that only a running server gives: no such role or pg_hba.conf line, a wrong or missing
    * password, no such database or no right to it, and too many connections.
    */
-  private static final Set<String> ALIVE =
+  private static final Set<String> STATES_OF_A_RUNNING_SERVER =
       Set.of("28000", "28P01", "08004", "3D000", "42501", "53300");
 
   private static final String PROTOCOL_VIOLATION = "08P01";
@@ -50,7 +50,7 @@ final class PostgresProbe {
     source.setUser(server.optionalText("user").orElse("postgres"));
     source.setPassword(password);
     source.setApplicationName("fenceline-probe");
-    source.setSocketFactory(ImpatientSockets.class.getName());
+    source.setSocketFactory(ConnectTimeoutSocketFactory.class.getName());
     source.setSocketFactoryArg(Long.toString(connect.toMillis()));
     source.setLoginTimeout(seconds(deadline));
     source.setSocketTimeout(seconds(deadline));
@@ -63,8 +63,8 @@ final class PostgresProbe {
           : Reading.unknown(where + " answers as a standby");
     } catch (SQLException e) {
       String state = Objects.requireNonNullElse(e.getSQLState(), "08000");
-      String why = Text.quote(Text.of(e), List.of(password));
-      if (ALIVE.contains(state)) {
+      String why = DeviceText.quote(DeviceText.messageOf(e), List.of(password));
+      if (STATES_OF_A_RUNNING_SERVER.contains(state)) {
         return Reading.notFenced(where + " is running, and refused the probe: " + why);
       }
       if (Misconfiguration.isSqlState(state)

@@ -7,10 +7,10 @@ import io.fenceline.driver.Device;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.Misconfiguration;
-import io.fenceline.drivers.support.Text;
-import io.fenceline.drivers.support.Waiting;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;
@@ -50,11 +50,11 @@ final class ProbeDevice implements Device {
     Deadline deadline = call.deadline();
     double seconds = settings.number("connect_seconds").orElse(CONNECT_SECONDS).doubleValue();
     Duration connect = Duration.ofMillis(Math.round(seconds * 1000));
-    return Attempts.reading(
+    return DeviceErrors.catchAsReading(
         () ->
             settings
                 .optionalText("tcp")
-                .map(address -> tcp(address, Waiting.within(deadline, connect)))
+                .map(address -> tcp(address, Deadlines.cappedAt(deadline, connect)))
                 .or(() -> settings.optionalText("http").map(url -> http(url, connect, deadline)))
                 .or(
                     () ->
@@ -74,7 +74,7 @@ final class ProbeDevice implements Device {
       socket.connect(target, (int) Math.max(1, deadline.remaining().toMillis()));
       return Reading.notFenced(address + " accepts connections");
     } catch (IOException e) {
-      return Reading.noAnswer("no answer from " + address + ": " + Text.of(e));
+      return Reading.noAnswer("no answer from " + address + ": " + DeviceText.messageOf(e));
     }
   }
 
@@ -106,14 +106,14 @@ final class ProbeDevice implements Device {
     } catch (ProtocolException e) {
       return Reading.misconfigured(shown + " answers, but not in HTTP");
     } catch (IOException e) {
-      String why = Text.quote(Text.of(e), List.of());
+      String why = DeviceText.quote(DeviceText.messageOf(e), List.of());
       return Misconfiguration.isTls(e)
           ? Reading.misconfigured("TLS with " + shown + " failed: " + why)
           : Reading.noAnswer("no answer from " + shown + ": " + why);
     } catch (IllegalArgumentException e) {
       return Reading.misconfigured(shown + " is not a valid URL");
     } catch (InterruptedException e) {
-      throw Waiting.interrupted();
+      throw Deadlines.interrupted();
     }
   }
 }

@@ -9,7 +9,7 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
 import java.util.Set;
 
 /** Asks whether a workload is alive. It can show that a site runs, never that it is fenced. */
@@ -21,7 +21,7 @@ public final class ProbeDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(ProbeDriver.class);
+    return DriverSchemas.load(ProbeDriver.class);
   }
 
   @Override

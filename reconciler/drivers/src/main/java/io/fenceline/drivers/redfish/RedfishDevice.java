@@ -9,9 +9,9 @@ import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Transience;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.ReadBack;
-import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.ReadBackDetector;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -22,20 +22,20 @@ final class RedfishDevice implements PowerRestore {
       "give the site a fence that can be durable, such as ipmi on the same BMC";
 
   private final Settings settings;
-  private final BmcClient bmc;
-  private final ReadBack readBack = new ReadBack();
+  private final RedfishClient bmc;
+  private final ReadBackDetector readBack = new ReadBackDetector();
 
   RedfishDevice(Settings settings, Host host, LongSupplier nanoTime) {
     this.settings = settings;
-    this.bmc = new BmcClient(settings, host, nanoTime);
+    this.bmc = new RedfishClient(settings, host, nanoTime);
   }
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(
+    return DeviceErrors.catchAsReading(
         () -> {
-          boolean isReadBack = readBack.take();
-          ComputerSystem system = ComputerSystem.find(bmc, settings, call.deadline());
+          boolean isReadBack = readBack.consume();
+          RedfishSystem system = RedfishSystem.find(bmc, settings, call.deadline());
           return switch (system.power()) {
             case "Off" -> off(system, call.deadline());
             case "On" ->
@@ -51,83 +51,93 @@ final class RedfishDevice implements PowerRestore {
 
   @Override
   public Optional<Transience> transience(Call call, Reading now) {
-    ComputerSystem system = ComputerSystem.find(bmc, settings, call.deadline());
-    Dialect dialect = Dialect.of(system.document()).orElse(null);
-    if (dialect == null) {
-      return Optional.of(new Transience(RestorePolicy.UNKNOWN, ANOTHER_FENCE));
+    RedfishSystem system = RedfishSystem.find(bmc, settings, call.deadline());
+    RedfishVendor vendor = RedfishVendor.of(system.document()).orElse(null);
+    if (vendor == null) {
+      return Optional.of(new Transience(RedfishRestorePolicy.UNKNOWN, ANOTHER_FENCE));
     }
-    RestorePolicy policy;
+    RedfishRestorePolicy policy;
     try {
-      policy = RestorePolicy.read(bmc, dialect, system, RestorePolicy.limit(call.deadline()));
+      policy =
+          RedfishRestorePolicy.read(
+              bmc, vendor, system, RedfishRestorePolicy.limit(call.deadline()));
     } catch (DeviceException e) {
       return Optional.of(
           new Transience(
-              dialect.label() + " could not be read: " + Text.of(e),
+              vendor.label() + " could not be read: " + DeviceText.messageOf(e),
               "let the account read it; or " + ANOTHER_FENCE));
     }
     // A fence sets any policy but the BIOS's.
-    return isDurable(policy) || dialect.home != Dialect.Home.BIOS
+    return isDurable(policy) || vendor.location != RedfishVendor.PolicyLocation.BIOS
         ? Optional.empty()
         : Optional.of(
             new Transience(
                 policy.describe(bmc),
-                "set %s to %s, which takes a reboot".formatted(dialect.label(), dialect.stayOff)));
+                "set %s to %s, which takes a reboot".formatted(vendor.label(), vendor.stayOff)));
   }
 
   @Override
   public Outcome fence(Call call) {
-    return Attempts.outcome(() -> new PowerChange(bmc, settings, call.deadline()).off());
+    return DeviceErrors.catchAsOutcome(
+        () -> new RedfishPowerChange(bmc, settings, call.deadline()).off());
   }
 
   @Override
   public Outcome unfence(Call call) {
     return readBack.expectAfter(
-        Attempts.outcome(() -> new PowerChange(bmc, settings, call.deadline()).on()));
+        DeviceErrors.catchAsOutcome(
+            () -> new RedfishPowerChange(bmc, settings, call.deadline()).on()));
   }
 
   @Override
   public Outcome setRestorePolicy(Call call, String policy) {
-    return Attempts.outcome(() -> PolicyChange.restore(bmc, settings, policy, call.deadline()));
+    return DeviceErrors.catchAsOutcome(
+        () -> RestorePolicyChange.restore(bmc, settings, policy, call.deadline()));
   }
 
   /** The policy that a fence would replace. A read-back makes no request for it. */
   private @Nullable String policyWhileOn(
-      ComputerSystem system, boolean isReadBack, Deadline deadline) {
-    Dialect dialect = Dialect.of(system.document()).orElse(null);
-    if (dialect == null
-        || dialect.home == Dialect.Home.BIOS
-        || (isReadBack && dialect.home != Dialect.Home.SYSTEM)) {
+      RedfishSystem system, boolean isReadBack, Deadline deadline) {
+    RedfishVendor vendor = RedfishVendor.of(system.document()).orElse(null);
+    if (vendor == null
+        || vendor.location == RedfishVendor.PolicyLocation.BIOS
+        || (isReadBack && vendor.location != RedfishVendor.PolicyLocation.SYSTEM)) {
       return null;
     }
     try {
-      return RestorePolicy.read(bmc, dialect, system, RestorePolicy.limit(deadline)).toRestore(bmc);
+      return RedfishRestorePolicy.read(bmc, vendor, system, RedfishRestorePolicy.limit(deadline))
+          .toRestore(bmc);
     } catch (DeviceException unreadable) {
       return null;
     }
   }
 
-  private boolean isDurable(RestorePolicy policy) {
+  private boolean isDurable(RedfishRestorePolicy policy) {
     return policy.staysOff()
         || (policy.isLastState() && settings.flag("last_state_is_durable").orElse(false));
   }
 
   /** A policy that cannot be read takes nothing from the proof that the power is off. */
-  private Reading off(ComputerSystem system, Deadline deadline) {
-    Optional<Dialect> dialect = Dialect.of(system.document());
+  private Reading off(RedfishSystem system, Deadline deadline) {
+    Optional<RedfishVendor> dialect = RedfishVendor.of(system.document());
     if (dialect.isEmpty()) {
-      return Reading.fenced(false, "power is off; " + RestorePolicy.UNKNOWN)
+      return Reading.fenced(false, "power is off; " + RedfishRestorePolicy.UNKNOWN)
           .withMachine(system.machine(bmc, null));
     }
     try {
-      Deadline limit = RestorePolicy.limit(deadline);
-      RestorePolicy policy = RestorePolicy.read(bmc, dialect.get(), system, limit);
+      Deadline limit = RedfishRestorePolicy.limit(deadline);
+      RedfishRestorePolicy policy = RedfishRestorePolicy.read(bmc, dialect.get(), system, limit);
       boolean durable = isDurable(policy);
       String remedy = durable ? "" : policy.biosRemedy(bmc, limit);
       return Reading.fenced(durable, "power is off; " + policy.describe(bmc) + remedy)
           .withMachine(system.machine(bmc, policy.toRestore(bmc)));
     } catch (DeviceException e) {
       return Reading.fenced(
-              false, "power is off; " + dialect.get().label() + " could not be read: " + Text.of(e))
+              false,
+              "power is off; "
+                  + dialect.get().label()
+                  + " could not be read: "
+                  + DeviceText.messageOf(e))
           .withMachine(system.machine(bmc, null));
     }
   }

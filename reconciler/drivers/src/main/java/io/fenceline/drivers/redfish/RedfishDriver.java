@@ -8,8 +8,8 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Origin;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.UrlOrigin;
 import java.util.Set;
 
 /** Powers a host off and on through its BMC. */
@@ -21,13 +21,14 @@ public final class RedfishDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(RedfishDriver.class);
+    return DriverSchemas.load(RedfishDriver.class);
   }
 
   @Override
   public Description describe(Settings settings) {
     String identity =
-        Origin.of(settings, "url") + settings.optionalText("system").map(id -> "#" + id).orElse("");
+        UrlOrigin.of(settings, "url")
+            + settings.optionalText("system").map(id -> "#" + id).orElse("");
     return new Description(
         Layer.POWER,
         Place.LEADER,

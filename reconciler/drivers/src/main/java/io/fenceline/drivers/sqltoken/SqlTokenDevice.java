@@ -5,7 +5,7 @@ import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Transience;
-import io.fenceline.drivers.support.Attempts;
+import io.fenceline.drivers.support.DeviceErrors;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -22,20 +22,20 @@ final class SqlTokenDevice implements Fence {
         left join fenceline.floors f on f.plan = asked.plan and f.site = asked.site
       """;
 
-  private final SharedDatabase database;
+  private final TokenDatabase database;
 
-  SqlTokenDevice(SharedDatabase database) {
+  SqlTokenDevice(TokenDatabase database) {
     this.database = database;
   }
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> database.ask(READ, call, this::reading));
+    return DeviceErrors.catchAsReading(() -> database.query(READ, call, this::reading));
   }
 
   @Override
   public Optional<Transience> transience(Call call, Reading now) {
-    return database.ask(READ, call, row -> row.getBoolean("synced"))
+    return database.query(READ, call, row -> row.getBoolean("synced"))
         ? Optional.empty()
         : Optional.of(
             new Transience(
@@ -53,8 +53,8 @@ final class SqlTokenDevice implements Fence {
   }
 
   private Outcome change(String sql, Call call, String effect) {
-    return Attempts.outcome(
-        () -> database.ask(sql, call, row -> Outcome.done(effect + call.generation())));
+    return DeviceErrors.catchAsOutcome(
+        () -> database.query(sql, call, row -> Outcome.done(effect + call.generation())));
   }
 
   private Reading reading(ResultSet row) throws SQLException {

@@ -8,7 +8,7 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
 import java.util.Set;
 
 /** Fences a site where its writes land: in a PostgreSQL database that checks each one's token. */
@@ -20,7 +20,7 @@ public final class SqlTokenDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(SqlTokenDriver.class);
+    return DriverSchemas.load(SqlTokenDriver.class);
   }
 
   @Override
@@ -32,6 +32,6 @@ public final class SqlTokenDriver implements Driver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    return new SqlTokenDevice(new SharedDatabase(settings, host));
+    return new SqlTokenDevice(new TokenDatabase(settings, host));
   }
 }

@@ -22,7 +22,7 @@ import java.util.Set;
 /** Small files on the node's host that anyone may read. Each change survives a power cut. */
 public final class HostFiles {
   /** For a file that only its owner may open. */
-  public static final FileAttribute<Set<PosixFilePermission>> PRIVATE =
+  public static final FileAttribute<Set<PosixFilePermission>> OWNER_ONLY =
       PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
 
   private HostFiles() {}
@@ -32,7 +32,7 @@ public final class HostFiles {
   }
 
   /** Gives a file that root has just made to the owner of a directory. */
-  public static void handOver(Path file, Path directory) throws IOException {
+  public static void chownToOwnerOf(Path file, Path directory) throws IOException {
     if (nodeIsRoot()) {
       for (String id : List.of("unix:uid", "unix:gid")) {
         Files.setAttribute(file, id, Files.getAttribute(directory, id), LinkOption.NOFOLLOW_LINKS);

@@ -47,7 +47,7 @@ public final class Misconfiguration {
     }
     return cause != null
         ? isTls(cause)
-        : failure instanceof SSLException && !HANG_UP.matcher(Text.of(failure)).find();
+        : failure instanceof SSLException && !HANG_UP.matcher(DeviceText.messageOf(failure)).find();
   }
 
   /** What to throw for an HTTP status that is not the one wanted. */

@@ -63,7 +63,7 @@ public final class Pem {
     List<X509Certificate> chain = certificates(chainPem, chainOrigin);
     PrivateKey key = privateKey(keyPem, chain.get(0), keyOrigin);
     try {
-      if (!belongTogether(key, chain.get(0))) {
+      if (!keyMatchesCertificate(key, chain.get(0))) {
         throw new ConfigurationException(
             keyOrigin + " is not the key of the first certificate in " + chainOrigin);
       }
@@ -112,7 +112,7 @@ public final class Pem {
   }
 
   /** Nothing else checks before a handshake fails, and a renewal replaces one file first. */
-  private static boolean belongTogether(PrivateKey key, Certificate certificate)
+  private static boolean keyMatchesCertificate(PrivateKey key, Certificate certificate)
       throws GeneralSecurityException {
     if (key instanceof RSAKey own && certificate.getPublicKey() instanceof RSAKey certified) {
       return own.getModulus().equals(certified.getModulus());

@@ -2,7 +2,7 @@ package io.fenceline.drivers.systemd;
 
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.DeviceText;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -55,7 +55,8 @@ final class ControlGroups {
     } catch (IOException e) {
       // Only an empty group can be removed.
       if (!Files.notExists(group)) {
-        throw new DeviceException("cannot read the control group " + group + ": " + Text.of(e));
+        throw new DeviceException(
+            "cannot read the control group " + group + ": " + DeviceText.messageOf(e));
       }
     }
   }

@@ -23,7 +23,7 @@ final class FenceDropIn {
     file = root.resolve(path);
   }
 
-  State stateIn(Unit unit) {
+  State stateIn(SystemdUnit unit) {
     if (!Files.exists(file)) {
       return State.ABSENT;
     }

@@ -3,9 +3,9 @@ package io.fenceline.drivers.systemd;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.GateLock;
 import io.fenceline.drivers.support.HostFiles;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.StartGateLock;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 
@@ -25,7 +25,7 @@ final class ServiceFenceRecord {
   /** Runs work under the lock. The other methods are for use inside it. */
   <T> T locked(Deadline deadline, Supplier<T> work) {
     HostFiles.createDirectory(HostFiles.directoryOf(lock));
-    return GateLock.hold(lock, deadline, work);
+    return StartGateLock.withLock(lock, deadline, work);
   }
 
   /** Records a fence at the call's generation, unless a later one is on record. */

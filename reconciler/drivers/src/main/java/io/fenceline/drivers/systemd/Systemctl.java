@@ -2,8 +2,8 @@ package io.fenceline.drivers.systemd;
 
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
-import io.fenceline.drivers.support.Command;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 
 /** One run of systemctl for each request. */
 final class Systemctl {
-  private static final Pattern SILENCE =
+  private static final Pattern UNREACHABLE =
       Pattern.compile(
           "Failed to (connect to|get D-Bus)|Connection (timed out|reset)|not been booted");
 
@@ -34,20 +34,20 @@ final class Systemctl {
    *
    * @throws NoAnswerException if the manager was not reached
    */
-  Command.Result run(String request, List<String> units, Deadline deadline) {
+  Subprocess.Result run(String request, List<String> units, Deadline deadline) {
     List<String> words = new ArrayList<>(List.of(path().toString(), "--no-ask-password"));
     words.addAll(List.of(request.split(" ", -1)));
     words.add("--");
     words.addAll(units);
-    Command.Result result =
-        new Command("systemctl " + words.get(2), words).env("LC_ALL", "C").run(deadline);
-    if (result.exit() != 0 && SILENCE.matcher(result.err()).find()) {
+    Subprocess.Result result =
+        new Subprocess("systemctl " + words.get(2), words).env("LC_ALL", "C").run(deadline);
+    if (result.exit() != 0 && UNREACHABLE.matcher(result.err()).find()) {
       throw new NoAnswerException(result.summary());
     }
     return result;
   }
 
-  Command.Result reload(Deadline deadline) {
+  Subprocess.Result reload(Deadline deadline) {
     return run("daemon-reload", List.of(), deadline);
   }
 }

@@ -9,10 +9,10 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.StartGate;
 import io.fenceline.driver.Transience;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.HostFiles;
-import io.fenceline.drivers.support.Waiting;
+import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -26,28 +26,28 @@ final class SystemdDevice implements StartGate {
 
   private final String name;
   private final List<String> triggers;
-  private final Duration stopTime;
+  private final Duration stopTimeout;
   private final Systemctl systemctl;
   private final ControlGroups groups;
   private final Path masks;
   private final FenceDropIn fenceDropIn;
   private final ServiceFenceRecord fenceRecord;
-  private final ServiceGate gate;
+  private final SystemdStartGate gate;
 
   SystemdDevice(String name, Settings settings, Systemctl systemctl, Path root) {
     this.name = name;
     this.triggers = settings.texts("triggers");
     double seconds = settings.number("stop_seconds").orElse(DEFAULT_STOP_SECONDS).doubleValue();
-    this.stopTime = Duration.ofMillis(Math.round(seconds * 1000));
+    this.stopTimeout = Duration.ofMillis(Math.round(seconds * 1000));
     this.systemctl = systemctl;
     this.groups = new ControlGroups(root);
     this.masks = root.resolve("etc/systemd/system");
     this.fenceDropIn = new FenceDropIn(name, root);
-    GateFiles files = new GateFiles(name, triggers, root);
+    SystemdGateFiles files = new SystemdGateFiles(name, triggers, root);
     this.fenceRecord = files.fenceRecord();
     this.gate =
-        new ServiceGate(
-            name, triggers, files, systemctl, deadline -> look(deadline).requireWorkload());
+        new SystemdStartGate(
+            name, triggers, files, systemctl, deadline -> readStatus(deadline).requireWorkload());
   }
 
   @Override
@@ -57,7 +57,8 @@ final class SystemdDevice implements StartGate {
 
   @Override
   public Reading check(Call call) {
-    return Attempts.reading(() -> look(call.deadline()).requireWorkload().reading());
+    return DeviceErrors.catchAsReading(
+        () -> readStatus(call.deadline()).requireWorkload().reading());
   }
 
   @Override
@@ -68,12 +69,12 @@ final class SystemdDevice implements StartGate {
 
   @Override
   public Outcome fence(Call call) {
-    return Attempts.outcome(() -> stopAndMask(call));
+    return DeviceErrors.catchAsOutcome(() -> stopAndMask(call));
   }
 
   @Override
   public Outcome unfence(Call call) {
-    return Attempts.outcome(() -> unmaskAndStart(call));
+    return DeviceErrors.catchAsOutcome(() -> unmaskAndStart(call));
   }
 
   @Override
@@ -103,28 +104,30 @@ final class SystemdDevice implements StartGate {
   private Outcome stopAndMask(Call call) {
     Deadline deadline = call.deadline();
     String ownPid = Long.toString(ProcessHandle.current().pid());
-    if (look(deadline).requireWorkload().processes().contains(ownPid)) {
+    if (readStatus(deadline).requireWorkload().processes().contains(ownPid)) {
       throw new DeviceException(name + " is this node's own service: correct with.unit");
     }
     // A service must still be stopped if its fence cannot be recorded, or it cannot be masked.
-    String unrecorded = complaint(Attempts.outcome(() -> recordFence(call)));
+    String unrecorded = failureSuffix(DeviceErrors.catchAsOutcome(() -> recordFence(call)));
     // An unfence that held the lock until now may have removed the mask, and will start the
     // service.
-    Service before = look(deadline);
+    ServiceStatus before = readStatus(deadline);
     String unblocked =
-        before.isBlockedOnDisk() ? "" : complaint(Attempts.outcome(() -> block(before, deadline)));
+        before.isBlockedOnDisk()
+            ? ""
+            : failureSuffix(DeviceErrors.catchAsOutcome(() -> maskOrAddDropIn(before, deadline)));
     String remarks = unrecorded + unblocked;
     if (!triggers.isEmpty()) {
-      remarks += complaint(systemctl.run("stop", triggers, deadline));
+      remarks += failureSuffix(systemctl.run("stop", triggers, deadline));
     }
     if (!before.isStopped()) {
       remarks += stopGently(deadline);
     }
     if (unblocked.isEmpty() && !before.isBlockedInManager()) {
-      remarks += complaint(systemctl.reload(deadline));
+      remarks += failureSuffix(systemctl.reload(deadline));
     }
-    Waiting.until(Waiting.shortOf(deadline), POLL, () -> isStoppedElseKill(deadline));
-    Reading after = look(deadline).reading();
+    Deadlines.pollUntil(Deadlines.justBefore(deadline), POLL, () -> isStoppedElseKill(deadline));
+    Reading after = readStatus(deadline).reading();
     return after.state() == FenceState.FENCED
         ? Outcome.done(after.detail() + remarks)
         : Outcome.failed(after.detail() + remarks);
@@ -140,8 +143,8 @@ final class SystemdDevice implements StartGate {
         });
   }
 
-  private Outcome block(Service service, Deadline deadline) {
-    if (service.hasItsFileWhereTheMaskGoes()) {
+  private Outcome maskOrAddDropIn(ServiceStatus service, Deadline deadline) {
+    if (service.unitFilePreventsMasking()) {
       fenceDropIn.write();
     } else {
       run("mask --no-reload", deadline).orThrow();
@@ -150,19 +153,19 @@ final class SystemdDevice implements StartGate {
   }
 
   private String stopGently(Deadline deadline) {
-    Command.Result stop = run("stop --no-block", deadline);
+    Subprocess.Result stop = run("stop --no-block", deadline);
     if (stop.exit() == 0) {
       Duration half = deadline.remaining().dividedBy(2);
-      Waiting.until(
-          Waiting.within(Deadline.after(half), stopTime),
+      Deadlines.pollUntil(
+          Deadlines.cappedAt(Deadline.after(half), stopTimeout),
           POLL,
-          () -> Unit.show(name, systemctl, deadline).isDown());
+          () -> SystemdUnit.show(name, systemctl, deadline).isDown());
     }
-    return complaint(stop);
+    return failureSuffix(stop);
   }
 
   private boolean isStoppedElseKill(Deadline deadline) {
-    if (look(deadline).isStopped()) {
+    if (readStatus(deadline).isStopped()) {
       return true;
     }
     // With a stop under way, the manager does not answer the kill with a Restart=.
@@ -172,9 +175,9 @@ final class SystemdDevice implements StartGate {
   }
 
   /** Returns the service as it was before. */
-  private Service permitAndUnmask(Call call) {
+  private ServiceStatus permitAndUnmask(Call call) {
     Deadline deadline = call.deadline();
-    Service before = look(deadline).requireWorkload();
+    ServiceStatus before = readStatus(deadline).requireWorkload();
     gate.installWithPermit(call);
     if (fenceDropIn.delete()) {
       systemctl.reload(deadline).orThrow();
@@ -189,48 +192,48 @@ final class SystemdDevice implements StartGate {
   private Outcome unmaskAndStart(Call call) {
     Deadline deadline = call.deadline();
     // The start may take long, and a fence must not wait for it, so it is outside the lock.
-    Service before = fenceRecord.locked(deadline, () -> permitAndUnmask(call));
+    ServiceStatus before = fenceRecord.locked(deadline, () -> permitAndUnmask(call));
     if (before.unit().hasFailed()) {
       // This also clears the limit on starts.
       run("reset-failed", deadline);
     }
     // A socket refuses to start once its service runs, which is no reason to stay unpromoted.
     String remarks =
-        triggers.isEmpty() ? "" : complaint(systemctl.run("start", triggers, deadline));
+        triggers.isEmpty() ? "" : failureSuffix(systemctl.run("start", triggers, deadline));
     run("start", deadline).orThrow();
-    Reading after = look(deadline).reading();
+    Reading after = readStatus(deadline).reading();
     return after.state() == FenceState.NOT_FENCED
         ? Outcome.done(after.detail() + remarks)
         : Outcome.failed("it did not stay up: " + after.detail() + remarks);
   }
 
-  private Service look(Deadline deadline) {
-    String onDisk = run("is-enabled", deadline).out().strip();
-    if (onDisk.equals("masked")) {
+  private ServiceStatus readStatus(Deadline deadline) {
+    String unitFileState = run("is-enabled", deadline).out().strip();
+    if (unitFileState.equals("masked")) {
       // systemctl leaves a new link in the page cache, and durable means through a power cut.
       HostFiles.sync(masks);
     }
-    Unit unit = Unit.show(name, systemctl, deadline);
+    SystemdUnit unit = SystemdUnit.show(name, systemctl, deadline);
     List<String> liveTriggers =
         unit.isDown() && !unit.isMasked()
             ? Stream.concat(unit.units("TriggeredBy").stream(), triggers.stream())
                 .distinct()
-                .filter(trigger -> !Unit.show(trigger, systemctl, deadline).isDown())
+                .filter(trigger -> !SystemdUnit.show(trigger, systemctl, deadline).isDown())
                 .toList()
             : List.of();
-    return new Service(
-        unit, onDisk, groups.processesOf(name), liveTriggers, fenceDropIn.stateIn(unit));
+    return new ServiceStatus(
+        unit, unitFileState, groups.processesOf(name), liveTriggers, fenceDropIn.stateIn(unit));
   }
 
-  private Command.Result run(String request, Deadline deadline) {
+  private Subprocess.Result run(String request, Deadline deadline) {
     return systemctl.run(request, List.of(name), deadline);
   }
 
-  private static String complaint(Command.Result result) {
+  private static String failureSuffix(Subprocess.Result result) {
     return result.exit() == 0 ? "" : "; " + result.summary();
   }
 
-  private static String complaint(Outcome outcome) {
+  private static String failureSuffix(Outcome outcome) {
     return outcome.kind() == Outcome.Kind.DONE ? "" : "; " + outcome.detail();
   }
 }

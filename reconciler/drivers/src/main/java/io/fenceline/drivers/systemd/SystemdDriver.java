@@ -8,8 +8,8 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Command;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
 import java.util.Set;
 
@@ -19,7 +19,7 @@ public final class SystemdDriver implements Driver {
   private final Path root;
 
   public SystemdDriver() {
-    this(new Systemctl(() -> Command.onPath("systemctl").findFirst()), Path.of("/"));
+    this(new Systemctl(() -> Subprocess.onPath("systemctl").findFirst()), Path.of("/"));
   }
 
   SystemdDriver(Systemctl systemctl, Path root) {
@@ -34,7 +34,7 @@ public final class SystemdDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(SystemdDriver.class);
+    return DriverSchemas.load(SystemdDriver.class);
   }
 
   @Override

@@ -4,14 +4,16 @@ import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
-import io.fenceline.drivers.support.Attempts;
-import io.fenceline.drivers.support.Expiries;
-import io.fenceline.drivers.support.Text;
+import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.ExpirySetting;
 import java.io.IOException;
 import java.time.Duration;
 
-/** One target's settings over a {@link Timer}. Closing it leaves the timer as it is. */
-record WatchdogDevice(Timer timer, Duration expiry) implements Deadman {
+/**
+ * One target's settings over a {@link KernelWatchdogTimer}. Closing it leaves the timer as it is.
+ */
+record WatchdogDevice(KernelWatchdogTimer timer, Duration expiry) implements Deadman {
   private interface Step {
     void run() throws IOException;
   }
@@ -21,7 +23,7 @@ record WatchdogDevice(Timer timer, Duration expiry) implements Deadman {
     try {
       return Reading.unknown("the watchdog is " + (timer.isRunning() ? "running" : "stopped"));
     } catch (IOException e) {
-      return Reading.unknown(Text.of(e));
+      return Reading.unknown(DeviceText.messageOf(e));
     }
   }
 
@@ -46,17 +48,17 @@ record WatchdogDevice(Timer timer, Duration expiry) implements Deadman {
   }
 
   private String running() {
-    return "the watchdog is set to reboot after " + Expiries.seconds(expiry) + " s";
+    return "the watchdog is set to reboot after " + ExpirySetting.seconds(expiry) + " s";
   }
 
   private static Outcome attempt(Step step, String done) {
-    return Attempts.outcome(
+    return DeviceErrors.catchAsOutcome(
         () -> {
           try {
             step.run();
             return Outcome.done(done);
           } catch (IOException e) {
-            return Outcome.failed("the watchdog cannot be used: " + Text.of(e));
+            return Outcome.failed("the watchdog cannot be used: " + DeviceText.messageOf(e));
           }
         });
   }

@@ -10,8 +10,8 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.Expiries;
-import io.fenceline.drivers.support.Schemas;
+import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.ExpirySetting;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
@@ -19,16 +19,16 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Runs one of the kernel's watchdog devices. */
 public final class WatchdogDriver implements Driver {
-  private final Kernel kernel;
+  private final KernelWatchdogs kernel;
 
   /** Held here, so that a descriptor outlasts a change of settings and a closed device. */
-  private final Map<String, Timer> timers = new ConcurrentHashMap<>();
+  private final Map<String, KernelWatchdogTimer> timers = new ConcurrentHashMap<>();
 
   public WatchdogDriver() {
-    this(new DeviceFiles(Path.of("/dev"), Path.of("/sys/class/watchdog")));
+    this(new LinuxWatchdogs(Path.of("/dev"), Path.of("/sys/class/watchdog")));
   }
 
-  WatchdogDriver(Kernel kernel) {
+  WatchdogDriver(KernelWatchdogs kernel) {
     this.kernel = kernel;
   }
 
@@ -39,7 +39,7 @@ public final class WatchdogDriver implements Driver {
 
   @Override
   public String schema() {
-    return Schemas.beside(WatchdogDriver.class);
+    return DriverSchemas.load(WatchdogDriver.class);
   }
 
   @Override
@@ -51,14 +51,14 @@ public final class WatchdogDriver implements Driver {
         true,
         Set.of(Ability.DEADMAN),
         Set.of(),
-        new Expiry(Expiries.of(settings).orElseThrow(), false));
+        new Expiry(ExpirySetting.of(settings).orElseThrow(), false));
   }
 
   @Override
   public Device open(Settings settings, Host host) {
     return new WatchdogDevice(
-        timers.computeIfAbsent(device(settings), device -> new Timer(kernel, device)),
-        Expiries.of(settings).orElseThrow());
+        timers.computeIfAbsent(device(settings), device -> new KernelWatchdogTimer(kernel, device)),
+        ExpirySetting.of(settings).orElseThrow());
   }
 
   /** Checked again, since settings reach a node through the store, and this one is written to. */

@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ExecDeviceTest {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   @TempDir Path dir;
   private TestHost host;
@@ -216,13 +216,13 @@ class ExecDeviceTest {
     ExecDevice device =
         device("sleep 600 & echo $! > p; mv p pid; wait", Map.of("expires_seconds", 3));
     await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .until(
             () ->
                 device.renew(call(Duration.ofMillis(500))).kind() == Outcome.Kind.NO_ANSWER
                     && Files.exists(dir.resolve("pid")));
     long child = Long.parseLong(Files.readString(dir.resolve("pid")).strip());
-    await().atMost(PATIENCE).until(() -> ProcessTable.find(child).isEmpty());
+    await().atMost(TIMEOUT).until(() -> ProcessTable.find(child).isEmpty());
   }
 
   @Test
@@ -328,7 +328,7 @@ class ExecDeviceTest {
     FutureTask<Outcome> outcome = new FutureTask<>(() -> device.fence(call()));
     Thread caller = new Thread(outcome);
     caller.start();
-    await().atMost(PATIENCE).until(() -> Files.exists(dir.resolve("pids")));
+    await().atMost(TIMEOUT).until(() -> Files.exists(dir.resolve("pids")));
     List<Long> pids =
         Arrays.stream(Files.readString(dir.resolve("pids")).split("\\s+"))
             .map(Long::valueOf)
@@ -337,7 +337,7 @@ class ExecDeviceTest {
     caller.interrupt();
     assertThat(outcome.get().kind()).isEqualTo(Outcome.Kind.NO_ANSWER);
     await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .until(() -> pids.stream().allMatch(pid -> ProcessTable.find(pid).isEmpty()));
   }
 

@@ -138,18 +138,18 @@ class DebianAgentsTest {
       agents = files.filter(file -> file.getFileName().toString().startsWith("fence_")).toList();
     }
     for (Path program : agents) {
-      Agent agent;
+      FenceAgent agent;
       try {
         String name = program.getFileName().toString();
         agent =
-            Agent.of(
+            FenceAgent.of(
                 new Settings(
                     Map.of(
                         "agent", name, "accept_unknown_state_as_off", name.equals("fence_virsh"))));
       } catch (DeviceException unfit) {
         continue;
       }
-      Metadata metadata = installed.metadata(agent, program, call().deadline());
+      AgentMetadata metadata = installed.metadata(agent, program, call().deadline());
       assertThat(metadata.actions()).as(agent.name()).contains("status", "off", "on");
       PlugList.action(agent)
           .ifPresent(list -> assertThat(metadata.actions()).as(agent.name()).contains(list));
@@ -162,7 +162,7 @@ class DebianAgentsTest {
         .contains("ipmitool_path", "passwd_script")
         .allSatisfy(
             name ->
-                assertThatThrownBy(() -> SchemaRules.checkOption(name, "x"))
+                assertThatThrownBy(() -> AgentSchemaRules.checkOption(name, "x"))
                     .hasMessageContaining("choose a program"));
   }
 }

@@ -47,9 +47,9 @@ class AclShieldTest {
   @Test
   void itCutsAndRejectsTheOtherSiteAndNobodyElse() throws IOException {
     Fence shield = shield(Map.of());
-    try (Client intruder = new Client(OTHER_SITE, proxy.tcpPort);
-        Client replica = new Client(REPLICA, proxy.tcpPort);
-        Client own = new Client(OWN_SITE, proxy.tcpPort)) {
+    try (FrontendClient intruder = new FrontendClient(OTHER_SITE, proxy.tcpPort);
+        FrontendClient replica = new FrontendClient(REPLICA, proxy.tcpPort);
+        FrontendClient own = new FrontendClient(OWN_SITE, proxy.tcpPort)) {
       assertThat(intruder.write() && replica.write() && own.write()).isTrue();
       assertThat(shield.check(call()).state()).isEqualTo(NOT_FENCED);
 
@@ -59,21 +59,25 @@ class AclShieldTest {
       assertThat(intruder.write()).isFalse();
       assertThat(replica.write() && own.write()).isTrue();
     }
-    assertThat(Client.canWrite(OTHER_SITE, proxy.tcpPort)).isFalse();
-    assertThat(Client.canWrite(REPLICA, proxy.tcpPort)).isTrue();
-    assertThat(Client.canWrite("127.0.1.20", proxy.tcpPort)).as("allowed on this port").isTrue();
-    assertThat(Client.canWrite("127.0.1.21", proxy.tcpPort)).as("allowed on another").isFalse();
+    assertThat(FrontendClient.canWrite(OTHER_SITE, proxy.tcpPort)).isFalse();
+    assertThat(FrontendClient.canWrite(REPLICA, proxy.tcpPort)).isTrue();
+    assertThat(FrontendClient.canWrite("127.0.1.20", proxy.tcpPort))
+        .as("allowed on this port")
+        .isTrue();
+    assertThat(FrontendClient.canWrite("127.0.1.21", proxy.tcpPort))
+        .as("allowed on another")
+        .isFalse();
 
     assertThat(shield.unfence(call()).kind()).isEqualTo(DONE);
     assertThat(shield.check(call()).state()).isEqualTo(NOT_FENCED);
-    assertThat(Client.canWrite(OTHER_SITE, proxy.tcpPort)).isTrue();
+    assertThat(FrontendClient.canWrite(OTHER_SITE, proxy.tcpPort)).isTrue();
   }
 
   @Test
   void anIdleHttpConnectionIsRejectedAtItsNextRequest() throws IOException {
     Fence shield =
         shield(Map.of("frontend", "web", "port", proxy.httpPort, "acl", proxy.file("web.acl")));
-    try (Client keptAlive = new Client(OTHER_SITE, proxy.httpPort)) {
+    try (FrontendClient keptAlive = new FrontendClient(OTHER_SITE, proxy.httpPort)) {
       assertThat(keptAlive.write()).isTrue();
 
       assertThat(shield.fence(call()).kind()).isEqualTo(DONE);
@@ -89,7 +93,7 @@ class AclShieldTest {
     assertThat(noCanary.fence(call()).kind()).isEqualTo(FAILED);
     assertThat(noCanary.check(call()).state()).isEqualTo(UNKNOWN);
     assertThat(noCanary.check(call()).detail()).contains("add with.shield.canary");
-    assertThat(Client.canWrite(OTHER_SITE, proxy.tcpPort)).isTrue();
+    assertThat(FrontendClient.canWrite(OTHER_SITE, proxy.tcpPort)).isTrue();
 
     proxy.run("add acl " + proxy.file("unused.acl") + " 127.0.0.77");
     // With no server, the connection is closed just as if it had been rejected.
@@ -129,7 +133,7 @@ class AclShieldTest {
     shield.fence(call());
 
     assertThat(shield.check(call()).state()).isEqualTo(FENCED);
-    assertThat(Client.canWrite(OWN_SITE, proxy.tcpPort)).isTrue();
+    assertThat(FrontendClient.canWrite(OWN_SITE, proxy.tcpPort)).isTrue();
   }
 
   @Test
@@ -138,7 +142,7 @@ class AclShieldTest {
     shield.fence(call());
     proxy.reload();
     Haproxy.eventually().until(() -> shield.check(call()).state() == NOT_FENCED);
-    try (Client intruder = new Client(OTHER_SITE, proxy.tcpPort)) {
+    try (FrontendClient intruder = new FrontendClient(OTHER_SITE, proxy.tcpPort)) {
       assertThat(intruder.write()).isTrue();
       proxy.reload();
 

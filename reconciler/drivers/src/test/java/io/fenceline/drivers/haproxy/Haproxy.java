@@ -14,7 +14,7 @@ import org.awaitility.core.ConditionFactory;
 
 /** A real HAProxy in master-worker mode, with two sites' servers behind each frontend. */
 final class Haproxy implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofSeconds(60);
+  static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   private static final String CONFIGURATION =
       """
@@ -55,7 +55,7 @@ final class Haproxy implements AutoCloseable {
   final int tcpPort = Services.freePort();
   final int httpPort = Services.freePort();
   final int apiPort = Services.freePort();
-  final Server server = new Server();
+  final BackendServer server = new BackendServer();
 
   private final Path directory;
   private final Process master;
@@ -88,7 +88,8 @@ final class Haproxy implements AutoCloseable {
 
   /** Runs a command in the current worker, as an operator would. */
   String run(String command) {
-    return ApiSocket.parse(file("master")).exchange("@1 " + command, Deadline.after(PATIENCE));
+    return RuntimeApiSocket.parse(file("master"))
+        .exchange("@1 " + command, Deadline.after(TIMEOUT));
   }
 
   void reload() throws IOException, InterruptedException {
@@ -99,14 +100,14 @@ final class Haproxy implements AutoCloseable {
     eventually()
         .until(
             () ->
-                !ApiSocket.parse(file("master"))
-                    .exchange("@!" + before + " show info", Deadline.after(PATIENCE))
+                !RuntimeApiSocket.parse(file("master"))
+                    .exchange("@!" + before + " show info", Deadline.after(TIMEOUT))
                     .contains("Stopping: 0"));
   }
 
   static ConditionFactory eventually() {
     return await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(10))
         .ignoreException(NoAnswerException.class);

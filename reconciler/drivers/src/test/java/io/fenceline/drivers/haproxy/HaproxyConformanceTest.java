@@ -61,7 +61,7 @@ class HaproxyConformanceTest extends DriverConformance {
 
   @Override
   protected boolean isEngaged() throws IOException {
-    return !Client.canWrite("127.0.1.5", proxy.tcpPort);
+    return !FrontendClient.canWrite("127.0.1.5", proxy.tcpPort);
   }
 
   @Override
@@ -103,8 +103,8 @@ class HaproxyConformanceTest extends DriverConformance {
               ? "Permission denied\n\n"
               : now == Fault.LYING && CHANGE.matcher(command).matches()
                   ? "\n"
-                  : ApiSocket.parse(proxy.file("master"))
-                      .exchange(command, Deadline.after(Haproxy.PATIENCE));
+                  : RuntimeApiSocket.parse(proxy.file("master"))
+                      .exchange(command, Deadline.after(Haproxy.TIMEOUT));
       client.getOutputStream().write(answer.getBytes(UTF_8));
     }
   }

@@ -90,17 +90,18 @@ class HaproxyDriverTest {
   void aShieldThatIsUpInOnlySomeInstancesIsNeitherUpNorDown() {
     Reading down = Reading.notFenced("down");
 
-    assertThat(shield("a.acl").together(List.of(Reading.fenced(false, "up"), down)).state())
+    assertThat(shield("a.acl").combine(List.of(Reading.fenced(false, "up"), down)).state())
         .isEqualTo(FenceState.UNKNOWN);
-    assertThat(shield("a.acl").together(List.of(down, down)).state())
+    assertThat(shield("a.acl").combine(List.of(down, down)).state())
         .isEqualTo(FenceState.NOT_FENCED);
   }
 
   @ParameterizedTest
   @CsvSource({"::ffff:192.0.2.5:4000, 192.0.2.5", "2001:db8::5:4000, 2001:db8::5", "unix:1,"})
   void aSessionsClientIsReadInEveryForm(String source, @Nullable String client) {
-    Session session =
-        Session.parse("0x5a: proto=tcpv6 src=" + source + " fe=f be=b srv=s ts=00").orElseThrow();
+    HaproxySession session =
+        HaproxySession.parse("0x5a: proto=tcpv6 src=" + source + " fe=f be=b srv=s ts=00")
+            .orElseThrow();
 
     assertThat(session.client().map(Object::toString)).isEqualTo(Optional.ofNullable(client));
   }

@@ -53,8 +53,8 @@ class ServerFenceTest {
           case "unix" -> viaStats(proxy.file("stats"), 0);
           default -> viaStats("127.0.0.1:" + proxy.apiPort, 0);
         };
-    try (Client open = new Client(CLIENT, proxy.tcpPort);
-        Client bystander = new Client("127.0.9.9", proxy.tcpPort)) {
+    try (FrontendClient open = new FrontendClient(CLIENT, proxy.tcpPort);
+        FrontendClient bystander = new FrontendClient("127.0.9.9", proxy.tcpPort)) {
       assertThat(open.write() && bystander.write()).isTrue();
       assertThat(fence.check(call()).state()).isEqualTo(NOT_FENCED);
 
@@ -64,18 +64,18 @@ class ServerFenceTest {
           .extracting(Reading::state, Reading::durable)
           .containsExactly(FENCED, false);
       assertThat(open.write()).isFalse();
-      assertThat(Client.canWrite(CLIENT, proxy.tcpPort)).isFalse();
+      assertThat(FrontendClient.canWrite(CLIENT, proxy.tcpPort)).isFalse();
       assertThat(proxy.server.writes).hasValue(2);
       assertThat(bystander.write()).isTrue();
     }
     assertThat(fence.unfence(call()).kind()).isEqualTo(DONE);
     assertThat(fence.check(call()).state()).isEqualTo(NOT_FENCED);
-    assertThat(Client.canWrite(CLIENT, proxy.tcpPort)).isTrue();
+    assertThat(FrontendClient.canWrite(CLIENT, proxy.tcpPort)).isTrue();
   }
 
   @Test
   void maintenanceWithAnOpenSessionIsNoFence() throws IOException {
-    try (Client open = new Client(CLIENT, proxy.tcpPort)) {
+    try (FrontendClient open = new FrontendClient(CLIENT, proxy.tcpPort)) {
       assertThat(open.write()).isTrue();
       proxy.run("set server db/dc1 state maint");
 
@@ -87,7 +87,7 @@ class ServerFenceTest {
   @Test
   void idleConnectionsToTheServerAreClosedAndNotReused() throws IOException {
     Fence fence = fence(Map.of("backend", "web", "name", "dc1"));
-    try (Client keptAlive = new Client(CLIENT, proxy.httpPort)) {
+    try (FrontendClient keptAlive = new FrontendClient(CLIENT, proxy.httpPort)) {
       assertThat(List.of(keptAlive.write(), keptAlive.write())).containsOnly(true);
       assertThat(proxy.server.connections).hasPositiveValue();
 
@@ -128,8 +128,8 @@ class ServerFenceTest {
 
   @Test
   void aSessionThatAReloadLeftInTheOldProcessIsSeenAndCut() throws Exception {
-    try (Client open = new Client(CLIENT, proxy.tcpPort);
-        Client bystander = new Client("127.0.9.9", proxy.tcpPort)) {
+    try (FrontendClient open = new FrontendClient(CLIENT, proxy.tcpPort);
+        FrontendClient bystander = new FrontendClient("127.0.9.9", proxy.tcpPort)) {
       assertThat(open.write() && bystander.write()).isTrue();
       proxy.reload();
       proxy.run("set server db/dc1 state maint");
@@ -150,7 +150,7 @@ class ServerFenceTest {
   @Test
   void anOldProcessWithAClientThatHasNoServerYetProvesNothing() throws Exception {
     Fence fence = fence(Map.of("backend", "web", "name", "dc1"));
-    try (Client silent = new Client(CLIENT, proxy.httpPort)) {
+    try (FrontendClient silent = new FrontendClient(CLIENT, proxy.httpPort)) {
       Haproxy.eventually().until(() -> proxy.run("show info").contains("CurrConns: 1\n"));
       proxy.reload();
       proxy.run("set server web/dc1 state maint");

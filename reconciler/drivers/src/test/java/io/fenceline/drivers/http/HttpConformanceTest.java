@@ -5,7 +5,7 @@ import io.fenceline.conformance.Fault;
 import io.fenceline.conformance.Relay;
 import io.fenceline.conformance.Repair;
 import io.fenceline.driver.Driver;
-import io.fenceline.drivers.Serving;
+import io.fenceline.drivers.ServerTls;
 import io.fenceline.drivers.http.TestServer.Asked;
 import io.fenceline.drivers.http.TestServer.Said;
 import io.fenceline.testkit.TestCertificate;
@@ -29,7 +29,7 @@ class HttpConformanceTest extends DriverConformance {
   void start(@TempDir Path dir) throws IOException {
     TestCertificate certificate = TestCertificate.selfSigned(dir, "fw");
     fingerprint = certificate.fingerprint();
-    server = TestServer.secure(Serving.as(certificate), false);
+    server = TestServer.secure(ServerTls.as(certificate), false);
     server.behaviour = this::obey;
     relay = new Relay(server.port());
   }

@@ -12,7 +12,7 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Upstream;
-import io.fenceline.drivers.Serving;
+import io.fenceline.drivers.ServerTls;
 import io.fenceline.drivers.TestHost;
 import io.fenceline.drivers.http.TestServer.Asked;
 import io.fenceline.drivers.http.TestServer.Said;
@@ -188,7 +188,8 @@ class HttpDeviceTest {
     TestCertificate authority = TestCertificate.selfSigned(dir, "ca");
     TestCertificate node = authority.issue("node", TestCertificate.EC);
     secure(
-        TestServer.secure(Serving.as(authority.issue("fw", TestCertificate.EC), authority), true));
+        TestServer.secure(
+            ServerTls.as(authority.issue("fw", TestCertificate.EC), authority), true));
     assertThat(device().check(call()).detail()).contains("not trusted");
     with.put("ca", host.store("ca", authority.pem()));
     assertThat(device().check(call()).state()).isEqualTo(FenceState.UNKNOWN);
@@ -202,7 +203,7 @@ class HttpDeviceTest {
   @Test
   void aPinnedCertificateIsTheOnlyOneTrusted() throws IOException {
     TestCertificate own = TestCertificate.selfSigned(dir, "fw");
-    secure(TestServer.secure(Serving.as(own), false));
+    secure(TestServer.secure(ServerTls.as(own), false));
     with.put("fingerprint", "0".repeat(64));
     assertThat(device().check(call()).detail()).contains("not trusted");
     assertThat(device().check(call()).qualifier()).isEqualTo(MISCONFIGURED);

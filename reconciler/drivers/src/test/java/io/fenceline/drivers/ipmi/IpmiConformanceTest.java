@@ -29,7 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The real ipmitool, and OpenIPMI's simulator. */
 class IpmiConformanceTest extends DriverConformance {
-  private static final Duration PATIENCE = Duration.ofSeconds(90);
+  private static final Duration TIMEOUT = Duration.ofSeconds(90);
 
   private final int port = Services.freePort();
   private final AtomicLong switchings = new AtomicLong();
@@ -47,7 +47,7 @@ class IpmiConformanceTest extends DriverConformance {
     TestHost host = new TestHost(dir);
     host.store("bmc", IpmiSim.PASSWORD);
     Device bmc = driver().open(new Settings(with("reply_seconds", 2)), host);
-    await().atMost(PATIENCE).until(() -> bmc.check(TestHost.call()).answered());
+    await().atMost(TIMEOUT).until(() -> bmc.check(TestHost.call()).answered());
   }
 
   private void turn(boolean wanted) {
@@ -127,7 +127,7 @@ class IpmiConformanceTest extends DriverConformance {
     if (fault == Fault.LYING) {
       stuck = true;
       return () -> {
-        await().atMost(PATIENCE).until(() -> switchings.get() == disruptions());
+        await().atMost(TIMEOUT).until(() -> switchings.get() == disruptions());
         stuck = false;
       };
     }

@@ -46,7 +46,8 @@ class IpmiDeviceTest {
   @Test
   void aFenceCutsThePowerAndThenSetsThePolicy() {
     assertThat(device.fence(call()).detail()).endsWith("set to always-off");
-    assertThat(bmc.changes).containsExactly(Bmc.Request.POWER_OFF, Bmc.Request.STAY_OFF);
+    assertThat(bmc.changes)
+        .containsExactly(IpmiTransport.Request.POWER_OFF, IpmiTransport.Request.STAY_OFF);
     assertThat(device.check(call()).durable()).isTrue();
   }
 
@@ -63,7 +64,7 @@ class IpmiDeviceTest {
   void aBusyBmcIsAskedAgain() {
     bmc.busyAnswers = 2;
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
-    assertThat(bmc.changes).filteredOn(Bmc.Request.POWER_OFF::equals).hasSize(3);
+    assertThat(bmc.changes).filteredOn(IpmiTransport.Request.POWER_OFF::equals).hasSize(3);
   }
 
   @Test
@@ -97,8 +98,9 @@ class IpmiDeviceTest {
       OTHER     | RAKP 2 message indicates an error : illegal parameter
       OTHER     | something new
       """)
-  void silenceIsToldFromRefusal(Complaint.Kind kind, String line) {
-    assertThat(Complaint.in("Loading IANA PEN Registry...\n" + line + "\n").kind()).isEqualTo(kind);
+  void silenceIsToldFromRefusal(IpmitoolError.Kind kind, String line) {
+    assertThat(IpmitoolError.parse("Loading IANA PEN Registry...\n" + line + "\n").kind())
+        .isEqualTo(kind);
   }
 
   @Test
@@ -165,7 +167,7 @@ class IpmiDeviceTest {
     return new IpmiDriver().describe(new Settings(with)).identity();
   }
 
-  private static final class ScriptedBmc implements Bmc {
+  private static final class ScriptedBmc implements IpmiTransport {
     final List<Request> changes = new ArrayList<>();
     int status = ON_AND_ALWAYS_ON;
     int busyAnswers;
@@ -185,7 +187,7 @@ class IpmiDeviceTest {
       }
       changes.add(request);
       if (busyAnswers-- > 0) {
-        throw new NotNowException("busy");
+        throw new BmcBusyException("busy");
       }
       if (request.equals(Request.STAY_OFF) && refusesPolicy) {
         throw new DeviceException("invalid");

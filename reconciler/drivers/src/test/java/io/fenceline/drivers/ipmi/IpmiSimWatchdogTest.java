@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The real ipmitool, and ipmi_sim with a process for a host, which its watchdog kills. */
 class IpmiSimWatchdogTest {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   // Without a system interface, which the serial line is, it refuses the power-down action.
   private static final String LAN =
@@ -72,7 +72,7 @@ class IpmiSimWatchdogTest {
     with.putAll(Map.of("host", "127.0.0.1", "port", port, "username", "fence"));
     with.put("password", host.store("bmc", "sim-password"));
     power = new IpmiDriver().open(new Settings(with), host);
-    await().atMost(PATIENCE).until(() -> power.check(call()).state() == FenceState.NOT_FENCED);
+    await().atMost(TIMEOUT).until(() -> power.check(call()).state() == FenceState.NOT_FENCED);
     with.put("reply_seconds", 20);
   }
 
@@ -90,7 +90,7 @@ class IpmiSimWatchdogTest {
     long before = System.nanoTime();
     assertThat(watchdog(3).arm(call()))
         .isEqualTo(Outcome.done("the watchdog is set to power down after 3 s"));
-    await().atMost(PATIENCE).until(() -> power.check(call()).state() == FenceState.FENCED);
+    await().atMost(TIMEOUT).until(() -> power.check(call()).state() == FenceState.FENCED);
     assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThan(Duration.ofSeconds(3));
     assertThat(machine.isAlive()).isFalse();
   }

@@ -39,7 +39,7 @@ class IpmiWatchdogTest {
     assertDone(dog.disarm(call()));
     assertFails(dog.renew(call()), "the watchdog is stopped");
     assertThat(bmc.running).isFalse();
-    bmc.send(Bmc.Request.RESTART_WATCHDOG, call().deadline());
+    bmc.send(IpmiTransport.Request.RESTART_WATCHDOG, call().deadline());
     bmc.pass(100);
     assertThat(bmc.on).as("after a renewal that arrived late").isTrue();
   }
@@ -72,7 +72,7 @@ class IpmiWatchdogTest {
   void aTimerThatSomethingElseRenewsIsNotReliedOn() {
     dog.arm(call());
     bmc.pass(10);
-    bmc.send(Bmc.Request.RESTART_WATCHDOG, call().deadline());
+    bmc.send(IpmiTransport.Request.RESTART_WATCHDOG, call().deadline());
     assertFails(dog.renew(call()), "did not count down");
   }
 
@@ -81,9 +81,9 @@ class IpmiWatchdogTest {
     assertDone(dog.rehearse(call()));
     assertThat(bmc.running).isFalse();
     bmc.send(
-        new Bmc.Request("hard reset", "0x06 0x24 0x04 0x01 0x00 0x00 0x58 0x02"),
+        new IpmiTransport.Request("hard reset", "0x06 0x24 0x04 0x01 0x00 0x00 0x58 0x02"),
         call().deadline());
-    bmc.send(Bmc.Request.RESTART_WATCHDOG, call().deadline());
+    bmc.send(IpmiTransport.Request.RESTART_WATCHDOG, call().deadline());
     assertFails(dog.rehearse(call()), "another program's settings");
     assertFails(dog.arm(call()), "another program's settings");
     assertDone(dog.disarm(call()));
@@ -123,7 +123,7 @@ class IpmiWatchdogTest {
   }
 
   /** Reads the requests' bytes, as a BMC does. Its times are tenths of a second. */
-  static final class FakeBmc implements Bmc {
+  static final class FakeBmc implements IpmiTransport {
     boolean on = true;
     boolean running;
     boolean ignoresChanges;

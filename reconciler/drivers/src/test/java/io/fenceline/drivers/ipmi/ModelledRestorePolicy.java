@@ -12,14 +12,14 @@ final class ModelledRestorePolicy implements RestoreSetting {
 
   private volatile int policy = ALWAYS_OFF;
 
-  Bmc inFrontOf(Bmc bmc) {
+  IpmiTransport inFrontOf(IpmiTransport bmc) {
     return (request, deadline) -> {
       if (request.bytes().startsWith(SET_POLICY)) {
         policy = Integer.decode(request.bytes().substring(SET_POLICY.length()));
         return new byte[0];
       }
       byte[] reply = bmc.send(request, deadline);
-      if (request.equals(Bmc.Request.CHASSIS_STATUS)) {
+      if (request.equals(IpmiTransport.Request.CHASSIS_STATUS)) {
         reply[0] = (byte) ((reply[0] & ~0x60) | (policy << 5));
       }
       return reply;

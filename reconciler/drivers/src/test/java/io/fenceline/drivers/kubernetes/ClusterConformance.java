@@ -10,7 +10,7 @@ import io.fenceline.conformance.Fault;
 import io.fenceline.conformance.Relay;
 import io.fenceline.conformance.Repair;
 import io.fenceline.driver.Driver;
-import io.fenceline.drivers.support.Tls;
+import io.fenceline.drivers.support.TlsSettings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -24,7 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 
 /** The real API server, behind a go-between that causes the faults and plays the controller. */
 abstract class ClusterConformance extends DriverConformance {
-  private final Cluster cluster;
+  private final TestCluster cluster;
   private final Map<String, Object> changes;
   private HttpsServer between;
   private Relay relay;
@@ -33,15 +33,15 @@ abstract class ClusterConformance extends DriverConformance {
   /** Requests for this path get no answer. */
   volatile String ignoredPath = "";
 
-  ClusterConformance(Cluster cluster, Map<String, Object> changes) {
+  ClusterConformance(TestCluster cluster, Map<String, Object> changes) {
     this.cluster = cluster;
     this.changes = changes;
   }
 
   @BeforeEach
   void listen() throws IOException {
-    Tls identity =
-        new Tls(
+    TlsSettings identity =
+        new TlsSettings(
             Optional.empty(),
             Optional.empty(),
             Optional.of(cluster.ca),
@@ -76,7 +76,7 @@ abstract class ClusterConformance extends DriverConformance {
 
   @Override
   protected Map<String, String> secrets() {
-    return Map.of("ca", cluster.ca, "token", Cluster.TOKEN);
+    return Map.of("ca", cluster.ca, "token", TestCluster.TOKEN);
   }
 
   @Override
@@ -118,9 +118,9 @@ abstract class ClusterConformance extends DriverConformance {
         reply(exchange, 200, "{}");
       } else {
         HttpResponse<String> answer =
-            cluster.exchange(Cluster.TOKEN, method, exchange.getRequestURI().toString(), body);
+            cluster.exchange(TestCluster.TOKEN, method, exchange.getRequestURI().toString(), body);
         if (method.equals("PATCH")) {
-          cluster.observe(Cluster.STATEFUL_SET);
+          cluster.observe(TestCluster.STATEFUL_SET);
         }
         reply(exchange, answer.statusCode(), answer.body());
       }

@@ -6,10 +6,10 @@ import static io.fenceline.driver.FenceState.UNKNOWN;
 import static io.fenceline.driver.Outcome.Kind.DONE;
 import static io.fenceline.driver.Outcome.Kind.FAILED;
 import static io.fenceline.driver.Reading.Qualifier.MISCONFIGURED;
-import static io.fenceline.drivers.kubernetes.Cluster.APPS;
-import static io.fenceline.drivers.kubernetes.Cluster.LONG_AGO;
-import static io.fenceline.drivers.kubernetes.Cluster.POLICIES;
-import static io.fenceline.drivers.kubernetes.Cluster.STATEFUL_SET;
+import static io.fenceline.drivers.kubernetes.TestCluster.APPS;
+import static io.fenceline.drivers.kubernetes.TestCluster.LONG_AGO;
+import static io.fenceline.drivers.kubernetes.TestCluster.POLICIES;
+import static io.fenceline.drivers.kubernetes.TestCluster.STATEFUL_SET;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.driver.Call;
@@ -52,11 +52,11 @@ class KubernetesTest {
           List.of("192.0.2.64/26"),
           List.of());
 
-  private static Cluster cluster;
+  private static TestCluster cluster;
 
   @BeforeAll
   static void start(@TempDir Path directory) throws Exception {
-    cluster = new Cluster(directory);
+    cluster = new TestCluster(directory);
   }
 
   @AfterAll
@@ -92,14 +92,14 @@ class KubernetesTest {
 
       CompletableFuture<Outcome> fencing =
           CompletableFuture.supplyAsync(() -> fence.fence(call(7, null)));
-      Cluster.eventually().until(() -> cluster.replicas(STATEFUL_SET) == 0);
+      TestCluster.eventually().until(() -> cluster.replicas(STATEFUL_SET) == 0);
       assertThat(check().state()).isEqualTo(NOT_FENCED);
       cluster.removePod("orders-0");
       assertUnknown("controllers have not finished");
       cluster.observe(STATEFUL_SET);
       assertUnknown("n1 has sent no heartbeat");
       assertThat(fencing).isNotDone();
-      Cluster.eventually()
+      TestCluster.eventually()
           .until(
               () -> {
                 cluster.heartbeat("n1");
@@ -108,7 +108,7 @@ class KubernetesTest {
 
       assertThat(fencing.join().kind()).isEqualTo(DONE);
       assertThat(check().durable()).isTrue();
-      cluster.send("DELETE", Cluster.NODES + "/n1", "");
+      cluster.send("DELETE", TestCluster.NODES + "/n1", "");
       assertThat(check().state()).as("once the emptied node has left").isEqualTo(FENCED);
       assertThat(fence.unfence(call(8, null)).kind()).isEqualTo(DONE);
       assertThat(cluster.replicas(STATEFUL_SET)).isEqualTo(3);
@@ -125,7 +125,7 @@ class KubernetesTest {
       assertUnknown("n1 is not Ready");
       cluster.removePod("orders-0");
       assertUnknown("n1 is not Ready");
-      cluster.send("DELETE", Cluster.NODES + "/n1", "");
+      cluster.send("DELETE", TestCluster.NODES + "/n1", "");
       assertUnknown("n1 is gone");
       cluster.patch(STATEFUL_SET, "{'metadata': {'annotations': {'fenceline.io/nodes': null}}}");
       assertThat(check().state()).isEqualTo(FENCED);
@@ -143,7 +143,7 @@ class KubernetesTest {
       cluster.setReady(
           "n2", "True", Instant.now().plusSeconds(600).truncatedTo(ChronoUnit.SECONDS).toString());
       assertUnknown("n2 has been Ready for less");
-      cluster.send("DELETE", Cluster.NODES + "/n2", "");
+      cluster.send("DELETE", TestCluster.NODES + "/n2", "");
       assertThat(check(Map.of("nodes", List.of("n1", "n2"))).detail()).contains("n2 is gone");
     }
 
@@ -163,7 +163,7 @@ class KubernetesTest {
 
       cluster.removePod("orders-0");
       cluster.removePod("orders-1");
-      cluster.send("DELETE", Cluster.NODES + "/n1", "");
+      cluster.send("DELETE", TestCluster.NODES + "/n1", "");
       cluster.scale(STATEFUL_SET, 0);
       assertThat(fence.fence(call(11, null)).kind()).as("once n1 is replaced").isEqualTo(DONE);
     }
@@ -177,11 +177,11 @@ class KubernetesTest {
 
       assertWarns(check(Map.of("nodes", List.of("n1", "typo"))), "node typo is gone");
       assertWarns(check(Map.of("node_labels", List.of("pool=typo"))), "no node was found");
-      cluster.send("DELETE", Cluster.LEASES + "/n1", "");
+      cluster.send("DELETE", TestCluster.LEASES + "/n1", "");
       cluster.create(
-          Cluster.AUTOSCALERS,
+          TestCluster.AUTOSCALERS,
           "{metadata: {name: h}, spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: orders}}}");
-      cluster.patch(Cluster.AUTOSCALERS + "/h", owner);
+      cluster.patch(TestCluster.AUTOSCALERS + "/h", owner);
       assertWarns(check(), "the autoscaler h", "n1 has no lease");
       cluster.patch(STATEFUL_SET, owner);
       assertWarns(check(), "its owner, Op x");
@@ -200,15 +200,17 @@ class KubernetesTest {
       cluster.create(
           rbac + "rolebindings",
           "{metadata: {name: narrow}, roleRef: {kind: Role, name: narrow}, subjects: [{kind: User, name: narrow}]}");
-      Cluster.eventually()
+      TestCluster.eventually()
           .until(
               () ->
-                  cluster.exchange(Cluster.NARROW_TOKEN, "GET", Cluster.PODS, "").statusCode()
+                  cluster
+                          .exchange(TestCluster.NARROW_TOKEN, "GET", TestCluster.PODS, "")
+                          .statusCode()
                       == 200);
       cluster.createWorkload("deployments", 1);
       cluster.startPod("orders-0", "orders", "n1");
       TestHost host = cluster.host();
-      host.store("token", Cluster.NARROW_TOKEN);
+      host.store("token", TestCluster.NARROW_TOKEN);
       Fence narrow =
           (Fence)
               new KubernetesDriver()
@@ -227,7 +229,8 @@ class KubernetesTest {
           "{'spec': {'replicas': 0}, 'metadata': {'annotations': {'fenceline.io/nodes': '{\\'n1\\': \\'\\'}'}}}");
       assertThat(narrow.unfence(call(8, null)).kind()).isEqualTo(DONE);
       assertThat(cluster.replicas(deployment)).isOne();
-      assertThat(Generations.annotation(cluster.get(deployment), Workload.NODES)).contains("n1");
+      assertThat(GenerationAnnotation.annotation(cluster.get(deployment), KubernetesWorkload.NODES))
+          .contains("n1");
     }
 
     @Test
@@ -240,7 +243,9 @@ class KubernetesTest {
       IntStream.range(0, 100)
           .parallel()
           .forEach(
-              i -> cluster.create(Cluster.NODES, "{metadata: {name: a" + i + "}, " + ready + "}"));
+              i ->
+                  cluster.create(
+                      TestCluster.NODES, "{metadata: {name: a" + i + "}, " + ready + "}"));
       cluster.setReady("n2", "False", LONG_AGO);
 
       assertUnknown("n2 is not Ready");
@@ -250,7 +255,7 @@ class KubernetesTest {
     void anEvictedPodOnAReadyNodeIsNoObstacle() {
       cluster.scale(STATEFUL_SET, 0);
       cluster.startPod("orders-0", "orders", "n1");
-      cluster.patch(Cluster.PODS + "/orders-0/status", "{'status': {'phase': 'Failed'}}");
+      cluster.patch(TestCluster.PODS + "/orders-0/status", "{'status': {'phase': 'Failed'}}");
 
       assertThat(check().state()).isEqualTo(FENCED);
     }
@@ -263,7 +268,7 @@ class KubernetesTest {
 
       CompletableFuture<Outcome> fencing =
           CompletableFuture.supplyAsync(() -> cluster.open(deployment).fence(call(7, null)));
-      Cluster.eventually().until(() -> cluster.replicas(APPS + "/deployments/orders") == 0);
+      TestCluster.eventually().until(() -> cluster.replicas(APPS + "/deployments/orders") == 0);
       cluster.observe(APPS + "/deployments/orders");
       assertThat(check(deployment).state()).isEqualTo(UNKNOWN);
       cluster.scale(APPS + "/replicasets/orders", 0);
@@ -290,11 +295,12 @@ class KubernetesTest {
           "[{'apiVersion': 'example.com/v1', 'kind': 'Op', 'name': 'x', 'uid': '1', 'controller': true}]";
       cluster.scale(STATEFUL_SET, 0);
       cluster.create(
-          Cluster.AUTOSCALERS,
+          TestCluster.AUTOSCALERS,
           "{metadata: {name: h}, spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: orders}}}");
       assertThat(check().state()).as("a plain autoscaler leaves zero alone").isEqualTo(FENCED);
 
-      cluster.patch(Cluster.AUTOSCALERS + "/h", "{'metadata': {'ownerReferences': " + owner + "}}");
+      cluster.patch(
+          TestCluster.AUTOSCALERS + "/h", "{'metadata': {'ownerReferences': " + owner + "}}");
       assertUnknown("the autoscaler h");
       cluster.patch(STATEFUL_SET, "{'metadata': {'ownerReferences': " + owner + "}}");
       assertUnknown("its owner, Op x");
@@ -337,10 +343,10 @@ class KubernetesTest {
 
     @Test
     void aWriteThatWasOvertakenAfterItsReadDoesNotLand() {
-      Api paused =
-          new ApiServer(new Settings(cluster.settings(Map.of())), cluster.host())
-              .during(call(6, null));
-      ObjectNode patch = Generations.guardedBy(paused.get(STATEFUL_SET));
+      KubernetesClient paused =
+          new KubernetesEndpoint(new Settings(cluster.settings(Map.of())), cluster.host())
+              .clientFor(call(6, null));
+      ObjectNode patch = GenerationAnnotation.conditionalPatch(paused.get(STATEFUL_SET));
       patch.withObject("/spec").put("replicas", 0);
       fence.unfence(call(7, null));
 
@@ -385,7 +391,7 @@ class KubernetesTest {
     private Map<String, String> notedAfterUnfencing(long generation) {
       assertThat(fence.unfence(call(generation, null)).kind()).isEqualTo(DONE);
       WorkloadName name = WorkloadName.of(new Settings(cluster.settings(Map.of())));
-      return new Workload(name, cluster.get(STATEFUL_SET)).notedNodes();
+      return new KubernetesWorkload(name, cluster.get(STATEFUL_SET)).notedNodes();
     }
 
     private void assertUnknown(String why) {
@@ -524,7 +530,7 @@ class KubernetesTest {
     @Test
     @Tag("long")
     void aRunningWorkloadIsNotFencedThoughTheNodesNeverArrive() {
-      ignoredPath = Cluster.NODES;
+      ignoredPath = TestCluster.NODES;
       Call call = KubernetesTest.call(7, null);
 
       assertWarns(driver().open(new Settings(settings()), cluster.host()).check(call), "no answer");

@@ -50,8 +50,8 @@ class NftablesDeviceTest {
   private final List<Namespaces> machines = new ArrayList<>();
   private Namespaces owner;
   private Namespaces gateway;
-  private Peer server;
-  private Peer client;
+  private NamespacePeer server;
+  private NamespacePeer client;
   private NftablesDevice shield;
 
   @BeforeEach
@@ -60,7 +60,7 @@ class NftablesDeviceTest {
     gateway.tune("ipv4/ip_forward", "1");
     gateway.tune("ipv6/conf/all/forwarding", "1");
     client =
-        new Peer(
+        new NamespacePeer(
             behind(
                 "old",
                 "192.0.2.1",
@@ -72,7 +72,7 @@ class NftablesDeviceTest {
                 CLIENT6,
                 REPLICA6));
     owner = behind("new", "198.51.100.1", "2001:db8:2::1", OWNER, OWNER_TOO, OWNER6);
-    server = new Peer(owner);
+    server = new NamespacePeer(owner);
     List.of(5432, 6432, 2380).forEach(port -> server.does("listen", port));
     client.does("listen", 443);
     shield = device(owner, Map.of());

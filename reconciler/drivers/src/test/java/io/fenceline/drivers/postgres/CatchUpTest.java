@@ -1,19 +1,19 @@
 package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
-import static io.fenceline.drivers.postgres.Sites.HOST;
-import static io.fenceline.drivers.postgres.Sites.device;
-import static io.fenceline.drivers.postgres.Sites.done;
-import static io.fenceline.drivers.postgres.Sites.following;
-import static io.fenceline.drivers.postgres.Sites.move;
-import static io.fenceline.drivers.postgres.Sites.startedAt;
+import static io.fenceline.drivers.postgres.PostgresSites.HOST;
+import static io.fenceline.drivers.postgres.PostgresSites.device;
+import static io.fenceline.drivers.postgres.PostgresSites.done;
+import static io.fenceline.drivers.postgres.PostgresSites.following;
+import static io.fenceline.drivers.postgres.PostgresSites.move;
+import static io.fenceline.drivers.postgres.PostgresSites.startedAt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -75,7 +75,7 @@ class CatchUpTest {
 
   @Test
   void fetchesFromAThirdStandbyWhileTheOwnerIsDead() {
-    try (PostgresServer dc3 = dc1.newStandby(Placement.loopback())) {
+    try (PostgresServer dc3 = dc1.newStandby(ServerLocation.loopback())) {
       dc2.stop("fast");
       dc1.query("insert into writes values (1)");
       dc3.awaitAnswer(ROWS, "1");
@@ -95,10 +95,10 @@ class CatchUpTest {
     dc1.stop("fast");
     dc1.start();
     String started = startedAt(dc1);
-    String config = Files.readString(dc1.dataDir().resolve(Link.AUTO_CONF));
+    String config = Files.readString(dc1.dataDir().resolve(ReplicationLink.AUTO_CONF));
     assertThat(device(dc1).reach(following(dc2), position).detail()).contains("primary");
     assertThat(startedAt(dc1)).isEqualTo(started);
-    assertThat(dc1.dataDir().resolve(Link.AUTO_CONF)).hasContent(config);
+    assertThat(dc1.dataDir().resolve(ReplicationLink.AUTO_CONF)).hasContent(config);
   }
 
   @ParameterizedTest

@@ -1,12 +1,12 @@
 package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
-import static io.fenceline.drivers.postgres.Sites.HOST;
-import static io.fenceline.drivers.postgres.Sites.PATIENCE;
-import static io.fenceline.drivers.postgres.Sites.device;
-import static io.fenceline.drivers.postgres.Sites.done;
-import static io.fenceline.drivers.postgres.Sites.following;
-import static io.fenceline.drivers.postgres.Sites.move;
+import static io.fenceline.drivers.postgres.PostgresSites.CALL_TIMEOUT;
+import static io.fenceline.drivers.postgres.PostgresSites.HOST;
+import static io.fenceline.drivers.postgres.PostgresSites.device;
+import static io.fenceline.drivers.postgres.PostgresSites.done;
+import static io.fenceline.drivers.postgres.PostgresSites.following;
+import static io.fenceline.drivers.postgres.PostgresSites.move;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -16,9 +16,9 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.StandbyRoute;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -129,7 +129,7 @@ class DivergenceTest {
             + " user=postgres'");
     dc1.query("select pg_reload_conf()");
     await()
-        .atMost(PATIENCE)
+        .atMost(CALL_TIMEOUT)
         .until(() -> Files.exists(dc1.dataDir().resolve("pg_wal/00000002.history")));
     dc1.stop("fast");
     done(device(dc1).fence(call()));
@@ -149,7 +149,10 @@ class DivergenceTest {
       PostgresDevice device = device(dc1, Map.of("keep_dir", keep.toString()));
       Settings neighbour =
           new Settings(Map.of("data_dir", "/srv/crm", "keep_dir", keep.toString()));
-      Path neighboursCopy = Keep.fresh(Instance.of(neighbour, HOST, List.of())).incoming().path();
+      Path neighboursCopy =
+          DiscardedDataDir.forNewJob(PostgresInstance.of(neighbour, HOST, List.of()))
+              .incoming()
+              .path();
       dc1.run("/bin/mkdir", "-p", keep + "/incoming", neighboursCopy.toString());
       done(device.fence(call()));
       assertThat(device.route(following(dc2)).kind()).isEqualTo(StandbyRoute.Kind.REBUILD);
@@ -196,7 +199,7 @@ class DivergenceTest {
   @Test
   void neverDiscardsInFavourOfAnotherCluster() {
     start();
-    try (PostgresServer stranger = PostgresServer.primary(Placement.loopback())) {
+    try (PostgresServer stranger = PostgresServer.primary(ServerLocation.loopback())) {
       assertThat(device(dc2).standby(following(stranger), true).detail())
           .contains("another cluster");
       assertThat(device(dc2).readiness(following(stranger)).ready()).isFalse();
@@ -208,7 +211,7 @@ class DivergenceTest {
   @EnumSource(
       names = {"STOPPED", "KEPT", "SEALED", "REWOUND", "CONFIGURED", "SIGNALLED", "UNSEALED"})
   @Tag("long")
-  void aRewindThatDiesLeavesNoPrimaryAndIsFinished(Rewrite.Step step) {
+  void aRewindThatDiesLeavesNoPrimaryAndIsFinished(DataDirRewrite.Step step) {
     diverge();
     dieAt(step);
     done(device(dc1).standby(following(dc2), true));
@@ -219,18 +222,18 @@ class DivergenceTest {
   @Tag("long")
   void aRebuildThatDiesAtEveryStepInTurnLeavesNoPrimaryAndIsFinished() {
     diverge("wal_log_hints = off");
-    Stream.of(Rewrite.Step.values())
-        .filter(step -> step != Rewrite.Step.REWOUND)
+    Stream.of(DataDirRewrite.Step.values())
+        .filter(step -> step != DataDirRewrite.Step.REWOUND)
         .forEach(this::dieAt);
     done(device(dc1).standby(following(dc2), false));
     assertFollowsWithItsOwnConfiguration();
   }
 
   /** Then starts the server as a boot would, which must fail or give a standby. */
-  private void dieAt(Rewrite.Step fatal) {
+  private void dieAt(DataDirRewrite.Step fatal) {
     PostgresDevice doomed =
         new PostgresDevice(
-            Instance.of(new Settings(dc1.settings()), HOST, List.of(dc1.home())),
+            PostgresInstance.of(new Settings(dc1.settings()), HOST, List.of(dc1.home())),
             step -> {
               if (step == fatal) {
                 throw new Crash();
@@ -238,7 +241,7 @@ class DivergenceTest {
             });
     assertThatThrownBy(() -> done(doomed.standby(following(dc2), true)), "%s", fatal)
         .isInstanceOf(Crash.class);
-    if (new DataDirectory(dc1.dataDir()).seal().isPresent()) {
+    if (new DataDirectory(dc1.dataDir()).rewriteMarker().isPresent()) {
       Path config = dc2.dataDir().resolve("postgresql.conf");
       assertThatThrownBy(
               () ->

@@ -1,11 +1,11 @@
 package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
-import static io.fenceline.drivers.postgres.Sites.PATIENCE;
-import static io.fenceline.drivers.postgres.Sites.device;
-import static io.fenceline.drivers.postgres.Sites.done;
-import static io.fenceline.drivers.postgres.Sites.signal;
-import static io.fenceline.drivers.postgres.Sites.startedAt;
+import static io.fenceline.drivers.postgres.PostgresSites.CALL_TIMEOUT;
+import static io.fenceline.drivers.postgres.PostgresSites.device;
+import static io.fenceline.drivers.postgres.PostgresSites.done;
+import static io.fenceline.drivers.postgres.PostgresSites.signal;
+import static io.fenceline.drivers.postgres.PostgresSites.startedAt;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -13,8 +13,8 @@ import static org.awaitility.Awaitility.await;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.FenceState;
 import io.fenceline.drivers.support.ProcessTable;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +29,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class FenceTest {
-  @AutoClose private final PostgresServer server = PostgresServer.primary(Placement.loopback());
+  @AutoClose
+  private final PostgresServer server = PostgresServer.primary(ServerLocation.loopback());
+
   private final PostgresDevice device = device(server);
 
   private String postmaster() throws IOException {
@@ -121,7 +123,7 @@ class FenceTest {
         server.query("select pid from pg_stat_activity where backend_type = 'startup'"));
     Thread promotion = new Thread(() -> device.unfence(call()));
     promotion.start();
-    await().atMost(PATIENCE).until(() -> Files.exists(server.dataDir().resolve("promote")));
+    await().atMost(CALL_TIMEOUT).until(() -> Files.exists(server.dataDir().resolve("promote")));
     promotion.interrupt();
     assertThat(device.check(call()).state()).isEqualTo(FenceState.UNKNOWN);
     done(device(server, Map.of("fast_stop_seconds", 0.1)).fence(call()));
@@ -148,7 +150,7 @@ class FenceTest {
   void neitherBelievesNorTouchesAnotherServer(@TempDir Path empty) {
     assertThat(device(server, Map.of("data_dir", empty.toString())).fence(call()).detail())
         .contains("with.data_dir");
-    try (PostgresServer other = server.newStandby(Placement.loopback())) {
+    try (PostgresServer other = server.newStandby(ServerLocation.loopback())) {
       PostgresDevice confused =
           device(server, Map.of("port", other.port(), "address", other.address()));
       assertThat(confused.fence(call()).detail()).contains("with.port is " + other.port());

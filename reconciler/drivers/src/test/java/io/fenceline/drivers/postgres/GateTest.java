@@ -1,9 +1,9 @@
 package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
-import static io.fenceline.drivers.postgres.Sites.HOST;
-import static io.fenceline.drivers.postgres.Sites.device;
-import static io.fenceline.drivers.postgres.Sites.done;
+import static io.fenceline.drivers.postgres.PostgresSites.HOST;
+import static io.fenceline.drivers.postgres.PostgresSites.device;
+import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,8 +14,8 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.testkit.Services;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +30,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class GateTest {
-  @AutoClose private final PostgresServer server = PostgresServer.primary(Placement.loopback());
+  @AutoClose
+  private final PostgresServer server = PostgresServer.primary(ServerLocation.loopback());
+
   private final PostgresDevice device = device(server);
   private final Path config = server.dataDir().resolve("postgresql.conf");
 
@@ -108,7 +110,7 @@ class GateTest {
   @Test
   void aCopyGetsAPermitOfItsOwn() {
     done(device.installGate(call()));
-    try (PostgresServer copy = server.newStandby(Placement.loopback())) {
+    try (PostgresServer copy = server.newStandby(ServerLocation.loopback())) {
       done(device(copy).installGate(call()));
       assertThat(copy.permits()).hasSize(1);
       assertThat(copy.permits().get(0).getFileName())
@@ -144,7 +146,7 @@ class GateTest {
     done(device.fence(call()));
     try (PostgresDevice nowhere =
         new PostgresDevice(
-            Instance.of(
+            PostgresInstance.of(
                 new Settings(server.settings()), HOST, List.of(server.home().resolve("missing"))),
             step -> {})) {
       assertThat(done(nowhere.unfence(call())))

@@ -1,17 +1,17 @@
 package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
-import static io.fenceline.drivers.postgres.Sites.device;
-import static io.fenceline.drivers.postgres.Sites.done;
-import static io.fenceline.drivers.postgres.Sites.following;
+import static io.fenceline.drivers.postgres.PostgresSites.device;
+import static io.fenceline.drivers.postgres.PostgresSites.done;
+import static io.fenceline.drivers.postgres.PostgresSites.following;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.driver.Call;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.drivers.LockWaiter;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -20,7 +20,9 @@ import org.junit.jupiter.api.Test;
 
 /** Calls that overlap, or that arrive after a later one. */
 class LateCallsTest {
-  @AutoClose private final PostgresServer server = PostgresServer.primary(Placement.loopback());
+  @AutoClose
+  private final PostgresServer server = PostgresServer.primary(ServerLocation.loopback());
+
   private final PostgresDevice device = device(server);
 
   /** Keeps a call waiting for the lock while something else happens. */
@@ -70,21 +72,21 @@ class LateCallsTest {
 
   @Test
   void aCatchUpDoesNotRedirectAServerThatWasPromotedAndFencedWhileItWaited() {
-    try (PostgresServer standby = server.newStandby(Placement.loopback())) {
+    try (PostgresServer standby = server.newStandby(ServerLocation.loopback())) {
       standby.stop("fast");
       standby.append("postgresql.auto.conf", "primary_conninfo = ''");
       standby.start();
       server.query("create table missed as select 1");
       done(device.fence(call()));
       PostgresDevice overtaking = device(standby);
-      Instance instance = Sites.instance(standby);
+      PostgresInstance instance = PostgresSites.instance(standby);
       AtomicBoolean firstChange = new AtomicBoolean(true);
       Outcome outcome =
           new StandbyCatchUp(
                   instance,
-                  new Shape(instance, new ServerGate(instance, () -> false)),
+                  new ServerRole(instance, new PostgresStartGate(instance, () -> false)),
                   following(server),
-                  Position.parse(device.position(call()).orElseThrow()),
+                  WalPosition.parse(device.position(call()).orElseThrow()),
                   change -> {
                     if (firstChange.getAndSet(false)) {
                       done(overtaking.unfence(call()));

@@ -1,23 +1,23 @@
 package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
-import static io.fenceline.drivers.postgres.Sites.HOST;
-import static io.fenceline.drivers.postgres.Sites.PATIENCE;
-import static io.fenceline.drivers.postgres.Sites.device;
-import static io.fenceline.drivers.postgres.Sites.done;
-import static io.fenceline.drivers.postgres.Sites.following;
-import static io.fenceline.drivers.postgres.Sites.move;
-import static io.fenceline.drivers.postgres.Sites.signal;
-import static io.fenceline.drivers.postgres.Sites.startedAt;
+import static io.fenceline.drivers.postgres.PostgresSites.CALL_TIMEOUT;
+import static io.fenceline.drivers.postgres.PostgresSites.HOST;
+import static io.fenceline.drivers.postgres.PostgresSites.device;
+import static io.fenceline.drivers.postgres.PostgresSites.done;
+import static io.fenceline.drivers.postgres.PostgresSites.following;
+import static io.fenceline.drivers.postgres.PostgresSites.move;
+import static io.fenceline.drivers.postgres.PostgresSites.signal;
+import static io.fenceline.drivers.postgres.PostgresSites.startedAt;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.StandbyRoute;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -103,7 +103,7 @@ class MoveTest {
 
   @Test
   void aThirdSiteFollowsTheNewOwnerThroughItsSlot() {
-    try (PostgresServer dc3 = dc1.newStandby(Placement.loopback())) {
+    try (PostgresServer dc3 = dc1.newStandby(ServerLocation.loopback())) {
       move(device(dc1), device(dc2));
       dc3.query("alter system set primary_slot_name = 'dc3'");
       dc3.query("select pg_reload_conf()");
@@ -117,7 +117,7 @@ class MoveTest {
 
   @Test
   void progressRanksStandbysByWhatTheyHoldWhileTheOwnerIsDead() {
-    try (PostgresServer dc3 = dc1.newStandby(Placement.loopback())) {
+    try (PostgresServer dc3 = dc1.newStandby(ServerLocation.loopback())) {
       assertThat(device(dc1).progress(call())).isEmpty();
       dc2.stop("fast");
       assertThat(device(dc2).progress(call())).isEmpty();
@@ -151,7 +151,7 @@ class MoveTest {
     signal(dc2, "STOP", receiver);
     dc1.query("insert into writes select -generate_series(1, 20000)");
     await()
-        .atMost(PATIENCE)
+        .atMost(CALL_TIMEOUT)
         .until(
             () -> standby.readiness(following(dc1)),
             r -> !r.ready() && r.detail().contains("no message"));
@@ -196,7 +196,7 @@ class MoveTest {
     HOST.store("replication", password);
     done(device.standby(following(dc2), false));
     assertThat(dc1.query("show primary_conninfo")).contains("passfile=").doesNotContain("word");
-    assertThat(Files.getPosixFilePermissions(dc1.dataDir().resolve(Link.PASSFILE)))
+    assertThat(Files.getPosixFilePermissions(dc1.dataDir().resolve(ReplicationLink.PASSFILE)))
         .isEqualTo(PosixFilePermissions.fromString("rw-------"));
   }
 }

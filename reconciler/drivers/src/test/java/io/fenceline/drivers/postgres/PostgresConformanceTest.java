@@ -9,8 +9,8 @@ import io.fenceline.conformance.Repair;
 import io.fenceline.conformance.WorkloadHost;
 import io.fenceline.driver.Driver;
 import io.fenceline.drivers.PostgresEcho;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -23,7 +23,8 @@ import org.junit.jupiter.api.BeforeEach;
 
 /** A real server. */
 class PostgresConformanceTest extends DriverConformance {
-  @AutoClose private final PostgresServer server = PostgresServer.primary(Placement.loopback());
+  @AutoClose
+  private final PostgresServer server = PostgresServer.primary(ServerLocation.loopback());
 
   @BeforeEach
   void createRole() {
@@ -131,7 +132,7 @@ class PostgresConformanceTest extends DriverConformance {
         echo.run();
       };
     } else if (fault == Fault.HUNG) {
-      Sites.signal(
+      PostgresSites.signal(
           server, "STOP", Files.readAllLines(server.dataDir().resolve("postmaster.pid")).get(0));
     } else {
       server.kill();
@@ -143,7 +144,7 @@ class PostgresConformanceTest extends DriverConformance {
   private void restart() {
     // A postmaster that the driver killed stops the next one from starting until it is reaped.
     await()
-        .atMost(Sites.PATIENCE)
+        .atMost(PostgresSites.CALL_TIMEOUT)
         .pollDelay(Duration.ZERO)
         .ignoreExceptions()
         .untilAsserted(

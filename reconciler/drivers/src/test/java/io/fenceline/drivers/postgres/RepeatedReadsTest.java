@@ -1,11 +1,11 @@
 package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
-import static io.fenceline.drivers.postgres.Sites.HOST;
-import static io.fenceline.drivers.postgres.Sites.PATIENCE;
-import static io.fenceline.drivers.postgres.Sites.device;
-import static io.fenceline.drivers.postgres.Sites.following;
-import static io.fenceline.drivers.postgres.Sites.signal;
+import static io.fenceline.drivers.postgres.PostgresSites.CALL_TIMEOUT;
+import static io.fenceline.drivers.postgres.PostgresSites.HOST;
+import static io.fenceline.drivers.postgres.PostgresSites.device;
+import static io.fenceline.drivers.postgres.PostgresSites.following;
+import static io.fenceline.drivers.postgres.PostgresSites.signal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -87,12 +87,12 @@ class RepeatedReadsTest {
     PostgresDevice device = device(dc1);
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
     dc1.run("pg_ctl", "stop", "--no-wait", "-m", "smart", "-D", dc1.dataDir().toString());
-    await().atMost(PATIENCE).until(() -> !device.check(call()).answered() && !dc1.isRunning());
+    await().atMost(CALL_TIMEOUT).until(() -> !device.check(call()).answered() && !dc1.isRunning());
     dc1.start();
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
     signal(dc1, "STOP", Files.readAllLines(dc1.dataDir().resolve("postmaster.pid")).get(0));
     // A signal takes effect only when its process next runs.
-    await().atMost(PATIENCE).until(() -> !device.check(call(Duration.ofSeconds(2))).answered());
+    await().atMost(CALL_TIMEOUT).until(() -> !device.check(call(Duration.ofSeconds(2))).answered());
     dc1.kill();
     assertThat(device.check(call()).answered()).isFalse();
   }
@@ -105,7 +105,7 @@ class RepeatedReadsTest {
     dc1.query("alter system set synchronous_standby_names = 'ANY 2 (WalReceiver, dc3)'");
     dc1.query("select pg_reload_conf()");
     await()
-        .atMost(PATIENCE)
+        .atMost(CALL_TIMEOUT)
         .until(
             () ->
                 new Readiness.CommitQuorum(2, true)
@@ -143,7 +143,11 @@ class RepeatedReadsTest {
   void aSessionThatIsNoLongerUsedHoldsUpNoShutdown() {
     try (PsqlSession session = new PsqlSession(Duration.ofSeconds(1))) {
       assertThat(
-              Sites.instance(dc1).through(session).server().state(call().deadline()).inRecovery())
+              PostgresSites.instance(dc1)
+                  .withSession(session)
+                  .server()
+                  .state(call().deadline())
+                  .inRecovery())
           .isFalse();
       dc1.stop("smart");
       assertThat(dc1.isRunning()).isFalse();

@@ -19,7 +19,8 @@ public final class UnprivilegedNode {
         new Settings(Map.of("data_dir", arguments[0], "port", Integer.parseInt(arguments[1])));
     // The server's home stands in for /run/postgresql.
     Path home = Path.of(arguments[0]).resolveSibling("");
-    Instance instance = Instance.of(settings, new TestHost(home), List.of(Path.of("/run"), home));
+    PostgresInstance instance =
+        PostgresInstance.of(settings, new TestHost(home), List.of(Path.of("/run"), home));
     try (PostgresDevice device = new PostgresDevice(instance, step -> {})) {
       for (String name : List.of(arguments).subList(2, arguments.length)) {
         Call call = TestHost.call();

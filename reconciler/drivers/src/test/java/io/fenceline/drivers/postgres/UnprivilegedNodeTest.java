@@ -1,15 +1,15 @@
 package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
-import static io.fenceline.drivers.postgres.Sites.device;
-import static io.fenceline.drivers.postgres.Sites.done;
+import static io.fenceline.drivers.postgres.PostgresSites.device;
+import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fenceline.driver.Call;
-import io.fenceline.drivers.support.Command;
-import io.fenceline.testkit.postgres.Placement;
+import io.fenceline.drivers.support.Subprocess;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,7 +19,9 @@ import org.junit.jupiter.api.Test;
 
 /** A node that runs as the data directory's owner, with the configuration outside as on Debian. */
 class UnprivilegedNodeTest {
-  @AutoClose private final PostgresServer server = PostgresServer.primary(Placement.loopback());
+  @AutoClose
+  private final PostgresServer server = PostgresServer.primary(ServerLocation.loopback());
+
   private final List<String> classPath = new ArrayList<>();
 
   /** The server's user may be unable to read the build directory. */
@@ -27,7 +29,7 @@ class UnprivilegedNodeTest {
     for (Class<?> type : List.of(Call.class, PostgresDevice.class, UnprivilegedNode.class)) {
       Path source = Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI());
       String copy = server.home().resolve(type.getSimpleName()).toString();
-      new Command("cp", List.of("/bin/cp", "-r", "--no-preserve=mode", source.toString(), copy))
+      new Subprocess("cp", List.of("/bin/cp", "-r", "--no-preserve=mode", source.toString(), copy))
           .run(call().deadline())
           .orThrow();
       classPath.add(copy);

@@ -10,8 +10,8 @@ import io.fenceline.conformance.Repair;
 import io.fenceline.driver.Driver;
 import io.fenceline.drivers.PostgresEcho;
 import io.fenceline.testkit.Services;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -115,7 +115,8 @@ class ProbeConformanceTest {
 
   @Nested
   class Postgres extends Probe {
-    @AutoClose private final PostgresServer server = PostgresServer.primary(Placement.loopback());
+    @AutoClose
+    private final PostgresServer server = PostgresServer.primary(ServerLocation.loopback());
 
     @BeforeEach
     void listen() {

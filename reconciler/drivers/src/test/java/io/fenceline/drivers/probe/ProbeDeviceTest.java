@@ -14,7 +14,7 @@ import io.fenceline.driver.Device;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.Serving;
+import io.fenceline.drivers.ServerTls;
 import io.fenceline.drivers.TestHost;
 import io.fenceline.testkit.Services;
 import io.fenceline.testkit.TestCertificate;
@@ -96,7 +96,7 @@ class ProbeDeviceTest {
   /** A listener whose queue is full drops further attempts, as a dead host does. */
   @Test
   void aDatabaseConnectionWithNoLimitOfItsOwnIsGivenUp() throws IOException {
-    ImpatientSockets sockets = new ImpatientSockets("20");
+    ConnectTimeoutSocketFactory sockets = new ConnectTimeoutSocketFactory("20");
     try (ServerSocket full = new ServerSocket(0, 1, LOOPBACK)) {
       assertThatExceptionOfType(ConnectException.class)
           .isThrownBy(
@@ -194,7 +194,7 @@ class ProbeDeviceTest {
   void anUntrustedCertificateIsNoOutage(@TempDir Path dir) throws IOException {
     HttpsServer server = HttpsServer.create(new InetSocketAddress(LOOPBACK, 0), 0);
     server.setHttpsConfigurator(
-        new HttpsConfigurator(Serving.as(TestCertificate.selfSigned(dir, "erp"))));
+        new HttpsConfigurator(ServerTls.as(TestCertificate.selfSigned(dir, "erp"))));
     server.start();
     try {
       assertThat(patientCheck("https", server.getAddress().getPort()).qualifier())

@@ -8,7 +8,7 @@ import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.drivers.TestHost;
-import io.fenceline.drivers.support.Json;
+import io.fenceline.drivers.support.DeviceJson;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -27,7 +27,7 @@ class CapturedDocumentsTest {
   static List<Path> systems() throws IOException {
     String folder = System.getenv(FOLDER);
     assertThat(folder).as(FOLDER).isNotBlank();
-    List<Path> files = Replay.jsonFiles(Path.of(folder));
+    List<Path> files = CapturedBmc.jsonFiles(Path.of(folder));
     assertThat(files).as("the JSON files in %s", Path.of(folder).toAbsolutePath()).isNotEmpty();
     return files;
   }
@@ -35,13 +35,16 @@ class CapturedDocumentsTest {
   @ParameterizedTest
   @MethodSource("systems")
   void readsPinsAndSwitches(Path file) throws IOException {
-    try (Replay bmc = new Replay(file)) {
+    try (CapturedBmc bmc = new CapturedBmc(file)) {
       JsonNode captured = bmc.system.deepCopy();
-      RedfishDevice device = Rig.device(bmc.url(), host, pins(captured));
-      boolean off = Json.text(captured.path("PowerState")).equals("Off");
+      RedfishDevice device = RedfishFixture.device(bmc.url(), host, pins(captured));
+      boolean off = DeviceJson.text(captured.path("PowerState")).equals("Off");
       assertThat(device.check(call()).state())
           .isEqualTo(off ? FenceState.FENCED : FenceState.NOT_FENCED);
-      assertThat(Rig.device(bmc.url(), host, Map.of("serial", "another")).fence(call()).detail())
+      assertThat(
+              RedfishFixture.device(bmc.url(), host, Map.of("serial", "another"))
+                  .fence(call())
+                  .detail())
           .contains("another machine");
 
       Machine machine = device.check(call()).machine();
@@ -67,7 +70,8 @@ class CapturedDocumentsTest {
   private static void assertPolicyFound(JsonNode system, Reading fenced) {
     if (system.hasNonNull("PowerRestorePolicy") || system.findValue("PowerAutoOn") != null) {
       assertThat(fenced.durable()).as(fenced.detail()).isTrue();
-    } else if (Json.text(system.path("Manufacturer")).matches("(?i)(dell|lenovo|supermicro).*")) {
+    } else if (DeviceJson.text(system.path("Manufacturer"))
+        .matches("(?i)(dell|lenovo|supermicro).*")) {
       // Their policy is in another document, which the driver has either read or asked for.
       assertThat(fenced.detail()).containsAnyOf("the restore policy is", "HTTP 404 for /redfish");
     }
@@ -75,8 +79,8 @@ class CapturedDocumentsTest {
 
   private static Map<String, Object> pins(JsonNode system) {
     Map<String, Object> pins = new HashMap<>();
-    pins.put("uuid", Json.text(system.path("UUID")));
-    pins.put("serial", Json.text(system.path("SerialNumber")).strip());
+    pins.put("uuid", DeviceJson.text(system.path("UUID")));
+    pins.put("serial", DeviceJson.text(system.path("SerialNumber")).strip());
     pins.values().removeIf(""::equals);
     return pins;
   }

@@ -4,8 +4,8 @@ import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.driver.FenceState;
-import io.fenceline.drivers.Serving;
-import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.ServerTls;
+import io.fenceline.drivers.support.Subprocess;
 import io.fenceline.standins.redfish.Quirk;
 import io.fenceline.standins.redfish.Vendor;
 import io.fenceline.testkit.Services;
@@ -38,7 +38,8 @@ class FenceRedfishTest {
 
   private void agreeOn(Vendor vendor, List<Quirk> quirks) {
     TestCertificate authority = TestCertificate.selfSigned(directory, "authority");
-    try (Rig rig = new Rig(Serving.as(authority.issue("bmc", TestCertificate.EC)))) {
+    try (RedfishFixture rig =
+        new RedfishFixture(ServerTls.as(authority.issue("bmc", TestCertificate.EC)))) {
       rig.bmc.imitate(vendor);
       quirks.forEach(rig.bmc::enable);
       RedfishDevice device = rig.device(Map.of("ca", rig.host.store("ca", authority.pem())));
@@ -54,14 +55,15 @@ class FenceRedfishTest {
     }
   }
 
-  private static Command.Result agent(Rig rig, TestCertificate authority, String action) {
+  private static Subprocess.Result agent(
+      RedfishFixture rig, TestCertificate authority, String action) {
     Path program = Services.program("fence_redfish", "fence-agents");
     URI url = URI.create(rig.bmc.url());
-    return new Command("fence_redfish", List.of(program.toString()))
+    return new Subprocess("fence_redfish", List.of(program.toString()))
         .env("REQUESTS_CA_BUNDLE", authority.certificateFile().toString())
         .input(
             "ip=%s\nipport=%d\nusername=fence\npassword=%s\naction=%s\n"
-                .formatted(url.getHost(), url.getPort(), Rig.PASSWORD, action))
+                .formatted(url.getHost(), url.getPort(), RedfishFixture.PASSWORD, action))
         .run(call().deadline());
   }
 }

@@ -6,9 +6,9 @@ import io.fenceline.conformance.Relay;
 import io.fenceline.conformance.Repair;
 import io.fenceline.conformance.RestoreSetting;
 import io.fenceline.driver.Driver;
-import io.fenceline.drivers.Serving;
+import io.fenceline.drivers.ServerTls;
 import io.fenceline.standins.redfish.Quirk;
-import io.fenceline.standins.redfish.RestorePolicy;
+import io.fenceline.standins.redfish.StandInRestorePolicy;
 import io.fenceline.testkit.TestCertificate;
 import java.io.IOException;
 import java.net.URI;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 class RedfishConformanceTest extends DriverConformance {
-  private Rig rig;
+  private RedfishFixture rig;
   private Relay relay;
   private String fingerprint;
 
@@ -28,7 +28,7 @@ class RedfishConformanceTest extends DriverConformance {
   void start(@TempDir Path directory) {
     TestCertificate certificate = TestCertificate.selfSigned(directory, "bmc");
     fingerprint = certificate.fingerprint();
-    rig = new Rig(Serving.as(certificate));
+    rig = new RedfishFixture(ServerTls.as(certificate));
     relay = new Relay(URI.create(rig.bmc.url()).getPort());
   }
 
@@ -47,20 +47,21 @@ class RedfishConformanceTest extends DriverConformance {
 
   @Override
   protected Map<String, Object> settings() {
-    return Rig.settings("https://127.0.0.1:" + relay.port(), Map.of("fingerprint", fingerprint));
+    return RedfishFixture.settings(
+        "https://127.0.0.1:" + relay.port(), Map.of("fingerprint", fingerprint));
   }
 
   @Override
   protected List<Map<String, Object>> otherSpellings() {
     return List.of(
-        Rig.settings(
+        RedfishFixture.settings(
             "HTTPS://127.0.0.1:" + relay.port() + "/redfish/v1/",
             Map.of("serial", rig.bmc.serial())));
   }
 
   @Override
   protected Map<String, String> secrets() {
-    return Map.of("bmc", Rig.PASSWORD);
+    return Map.of("bmc", RedfishFixture.PASSWORD);
   }
 
   @Override
@@ -78,12 +79,12 @@ class RedfishConformanceTest extends DriverConformance {
     return new RestoreSetting() {
       @Override
       public void switchOnAfterPowerCut() {
-        rig.bmc.restorePolicy(RestorePolicy.LAST_STATE);
+        rig.bmc.restorePolicy(StandInRestorePolicy.LAST_STATE);
       }
 
       @Override
       public boolean staysOffAfterPowerCut() {
-        return rig.bmc.restorePolicy() == RestorePolicy.ALWAYS_OFF;
+        return rig.bmc.restorePolicy() == StandInRestorePolicy.ALWAYS_OFF;
       }
     };
   }

@@ -11,7 +11,7 @@ import io.fenceline.drivers.TestHost;
 import io.fenceline.standins.redfish.PowerSwitch;
 import io.fenceline.standins.redfish.Quirk;
 import io.fenceline.standins.redfish.RedfishBmc;
-import io.fenceline.standins.redfish.RestorePolicy;
+import io.fenceline.standins.redfish.StandInRestorePolicy;
 import io.fenceline.testkit.Services;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -77,7 +77,7 @@ class RedfishDeviceTest {
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
     assertThat(bmc.resets()).isEqualTo(1);
-    assertThat(bmc.restorePolicy()).isEqualTo(RestorePolicy.ALWAYS_OFF);
+    assertThat(bmc.restorePolicy()).isEqualTo(StandInRestorePolicy.ALWAYS_OFF);
     assertThat(device.check(call()).durable()).isTrue();
   }
 
@@ -138,7 +138,7 @@ class RedfishDeviceTest {
     RedfishDevice trusting = device(Map.of("last_state_is_durable", true));
     power.powerOff();
     assertThat(trusting.check(call()).durable()).isFalse();
-    bmc.restorePolicy(RestorePolicy.LAST_STATE);
+    bmc.restorePolicy(StandInRestorePolicy.LAST_STATE);
     assertThat(trusting.check(call()).durable()).isTrue();
     assertThat(device.check(call()).durable()).isFalse();
   }
@@ -176,7 +176,7 @@ class RedfishDeviceTest {
     assertThat(reading.detail()).contains("refused the login").doesNotContain("mistyped");
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
     assertThat(bmc.refusedLogins()).isEqualTo(1);
-    clock.addAndGet(BmcClient.LOGIN_BACK_OFF.toNanos());
+    clock.addAndGet(RedfishClient.LOGIN_BACK_OFF.toNanos());
     device.check(call());
     assertThat(bmc.refusedLogins()).isEqualTo(2);
     host.store("bmc", "right");

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
-import io.fenceline.drivers.Serving;
+import io.fenceline.drivers.ServerTls;
 import io.fenceline.testkit.TestCertificate;
 import java.nio.file.Path;
 import java.util.Map;
@@ -18,7 +18,8 @@ class TrustTest {
   @Test
   void aBmcOfAPrivateAuthorityIsAskedOnlyOnceTrusted() {
     TestCertificate authority = TestCertificate.selfSigned(directory, "authority");
-    try (Rig rig = new Rig(Serving.as(authority.issue("bmc", TestCertificate.EC)))) {
+    try (RedfishFixture rig =
+        new RedfishFixture(ServerTls.as(authority.issue("bmc", TestCertificate.EC)))) {
       Reading untrusted = rig.device(Map.of()).check(call());
       assertThat(untrusted.answered()).isTrue();
       assertThat(untrusted.detail()).contains("with.ca", "with.fingerprint");
@@ -31,7 +32,7 @@ class TrustTest {
   @Test
   void onlyThePinnedCertificateGetsThePassword() {
     TestCertificate own = TestCertificate.selfSigned(directory, "bmc");
-    try (Rig rig = new Rig(Serving.as(own))) {
+    try (RedfishFixture rig = new RedfishFixture(ServerTls.as(own))) {
       Outcome refused = rig.device(Map.of("fingerprint", "ab".repeat(32))).fence(call());
       assertThat(refused.kind()).isEqualTo(Outcome.Kind.FAILED);
       assertThat(refused.detail()).contains(own.fingerprint());

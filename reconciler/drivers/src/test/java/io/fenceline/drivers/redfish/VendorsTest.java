@@ -8,7 +8,7 @@ import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.standins.redfish.Quirk;
-import io.fenceline.standins.redfish.RestorePolicy;
+import io.fenceline.standins.redfish.StandInRestorePolicy;
 import io.fenceline.standins.redfish.Vendor;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class VendorsTest {
-  private final Rig rig = new Rig();
+  private final RedfishFixture rig = new RedfishFixture();
   private final RedfishDevice device = rig.device(Map.of());
 
   @AfterEach
@@ -40,12 +40,13 @@ class VendorsTest {
     rig.bmc.imitate(vendor);
     rig.power.powerOff();
     RedfishDevice trusting = rig.device(Map.of("last_state_is_durable", true));
-    for (RestorePolicy policy : RestorePolicy.values()) {
+    for (StandInRestorePolicy policy : StandInRestorePolicy.values()) {
       rig.bmc.restorePolicy(policy);
       Reading reading = device.check(call());
       assertThat(reading.state()).isEqualTo(FenceState.FENCED);
-      assertThat(reading.durable()).isEqualTo(policy == RestorePolicy.ALWAYS_OFF);
-      assertThat(trusting.check(call()).durable()).isEqualTo(policy != RestorePolicy.ALWAYS_ON);
+      assertThat(reading.durable()).isEqualTo(policy == StandInRestorePolicy.ALWAYS_OFF);
+      assertThat(trusting.check(call()).durable())
+          .isEqualTo(policy != StandInRestorePolicy.ALWAYS_ON);
     }
     assertThat(rig.bmc.patches()).isZero();
   }
@@ -54,7 +55,7 @@ class VendorsTest {
   @EnumSource
   void whatIsForetoldOfARunningHostIsWhatItsFenceGives(Vendor vendor) {
     rig.bmc.imitate(vendor);
-    for (RestorePolicy policy : RestorePolicy.values()) {
+    for (StandInRestorePolicy policy : StandInRestorePolicy.values()) {
       rig.power.powerOn();
       rig.bmc.restorePolicy(policy);
       int changes = rig.bmc.patches() + rig.bmc.resets();
@@ -82,7 +83,7 @@ class VendorsTest {
   @EnumSource
   void everyReadingNamesTheMachine(Vendor vendor) {
     rig.bmc.imitate(vendor);
-    rig.bmc.restorePolicy(RestorePolicy.ALWAYS_OFF);
+    rig.bmc.restorePolicy(StandInRestorePolicy.ALWAYS_OFF);
     Machine machine = new Machine(rig.bmc.uuid(), rig.bmc.serial(), null);
     assertThat(device.check(call()).machine()).isEqualTo(machine);
     device.fence(call());
@@ -103,7 +104,7 @@ class VendorsTest {
     "LENOVO, ALWAYS_ON",
     "LENOVO, LAST_STATE"
   })
-  void thePolicyFromBeforeAFenceIsSetBack(Vendor vendor, RestorePolicy before) {
+  void thePolicyFromBeforeAFenceIsSetBack(Vendor vendor, StandInRestorePolicy before) {
     rig.bmc.imitate(vendor);
     rig.bmc.restorePolicy(before);
     String policy = device.check(call()).machine().restorePolicy();
@@ -121,7 +122,7 @@ class VendorsTest {
 
   @Test
   void aPolicyThatIsAcceptedAndIgnoredIsNotSetBack() {
-    rig.bmc.restorePolicy(RestorePolicy.ALWAYS_OFF);
+    rig.bmc.restorePolicy(StandInRestorePolicy.ALWAYS_OFF);
     rig.bmc.enable(Quirk.IGNORES_PATCH);
     assertThat(device.setRestorePolicy(call(), "AlwaysOn"))
         .isEqualTo(
@@ -153,7 +154,7 @@ class VendorsTest {
     assertThat(device.fence(call()))
         .isEqualTo(Outcome.done("powered off, and the restore policy set to " + word));
     assertThat(device.fence(call())).isEqualTo(Outcome.done("already off"));
-    assertThat(rig.bmc.restorePolicy()).isEqualTo(RestorePolicy.ALWAYS_OFF);
+    assertThat(rig.bmc.restorePolicy()).isEqualTo(StandInRestorePolicy.ALWAYS_OFF);
     assertThat(rig.bmc.patches()).isEqualTo(1);
     assertThat(device.check(call()).durable()).isTrue();
   }
@@ -175,7 +176,7 @@ class VendorsTest {
     rig.bmc.imitate(vendor);
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
     assertTransient("which takes a reboot");
-    rig.bmc.pendingRestorePolicy(RestorePolicy.ALWAYS_OFF);
+    rig.bmc.pendingRestorePolicy(StandInRestorePolicy.ALWAYS_OFF);
     assertTransient("is only pending");
     device.unfence(call());
     device.fence(call());
@@ -193,7 +194,7 @@ class VendorsTest {
   })
   void aPolicyThatCannotBeReadHoldsUpNothing(Vendor vendor, Quirk quirk, String why) {
     rig.bmc.imitate(vendor);
-    rig.bmc.restorePolicy(RestorePolicy.ALWAYS_OFF);
+    rig.bmc.restorePolicy(StandInRestorePolicy.ALWAYS_OFF);
     rig.bmc.enable(quirk);
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
     assertTransient(why);
@@ -204,7 +205,7 @@ class VendorsTest {
   @Tag("long")
   void aHungBiosLeavesTheProofThatThePowerIsOff() {
     rig.bmc.imitate(Vendor.DELL);
-    rig.bmc.restorePolicy(RestorePolicy.ALWAYS_OFF);
+    rig.bmc.restorePolicy(StandInRestorePolicy.ALWAYS_OFF);
     rig.bmc.enable(Quirk.BIOS_HANGS);
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
     assertTransient("no answer");

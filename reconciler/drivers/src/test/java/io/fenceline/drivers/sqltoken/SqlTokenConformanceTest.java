@@ -6,8 +6,8 @@ import io.fenceline.conformance.Relay;
 import io.fenceline.conformance.Repair;
 import io.fenceline.driver.Driver;
 import io.fenceline.drivers.PostgresEcho;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +20,9 @@ class SqlTokenConformanceTest extends DriverConformance {
   private static final Path SQL =
       Path.of(System.getProperty("fenceline.root"), "docs/examples/sql-token.sql");
 
-  @AutoClose private final PostgresServer server = PostgresServer.primary(Placement.loopback());
+  @AutoClose
+  private final PostgresServer server = PostgresServer.primary(ServerLocation.loopback());
+
   @AutoClose private final Relay relay = new Relay(server.port());
 
   @BeforeEach

@@ -13,8 +13,8 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
 import io.fenceline.testkit.Services;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -47,7 +47,7 @@ class SqlTokenTest {
   private static final String STALE = "FL001";
   private static final String NOT_YET = "FL002";
   private static final String ACCEPTED = "accepted";
-  private static final Duration PATIENCE = Duration.ofSeconds(90);
+  private static final Duration TIMEOUT = Duration.ofSeconds(90);
   private static PostgresServer server;
 
   /** Every test's plan has a name that would break SQL text. */
@@ -59,7 +59,7 @@ class SqlTokenTest {
   static void start() throws Exception {
     server =
         PostgresServer.primary(
-            Placement.loopback(),
+            ServerLocation.loopback(),
             "fsync = on",
             "max_prepared_transactions = 4",
             // Defaults that the driver must not inherit.
@@ -216,7 +216,7 @@ class SqlTokenTest {
                 () -> CompletableFuture.runAsync(untilStale, task -> new Thread(task).start()))
             .limit(6)
             .toList();
-    await().atMost(PATIENCE).until(() -> acknowledged.get() > 12);
+    await().atMost(TIMEOUT).until(() -> acknowledged.get() > 12);
     fence("dc1", 2);
     int atTheFence = written();
     writers.forEach(CompletableFuture::join);
@@ -252,7 +252,7 @@ class SqlTokenTest {
     assertThat(device(Map.of("host", host, "sslmode", "prefer")).fence(call("dc1", 3)).kind())
         .isEqualTo(Outcome.Kind.DONE);
 
-    try (PostgresServer unverified = server.newStandby(Placement.loopback())) {
+    try (PostgresServer unverified = server.newStandby(ServerLocation.loopback())) {
       unverified.query(
           "copy (select where false) to program"
               + " 'openssl req -x509 -nodes -subj /CN=db -keyout server.key -out server.crt'");
@@ -284,14 +284,14 @@ class SqlTokenTest {
         .isEqualTo(Outcome.Kind.FAILED);
     assertThat(device(Map.of("port", Services.freePort())).fence(call("dc1", 3)).kind())
         .isEqualTo(Outcome.Kind.NO_ANSWER);
-    try (PostgresServer standby = server.newStandby(Placement.loopback())) {
+    try (PostgresServer standby = server.newStandby(ServerLocation.loopback())) {
       Fence there = device(Map.of("port", standby.port()));
       assertThat(there.check(call("dc1", 3)).detail()).contains("is a standby");
       standby.append("postgresql.conf", "fsync = off");
       standby.promote();
       standby.query("select pg_reload_conf()");
       await()
-          .atMost(PATIENCE)
+          .atMost(TIMEOUT)
           .until(() -> there.check(call("dc1", 3)).detail().contains("fsync off"));
       assertThat(there.check(call("dc1", 3)).durable()).isFalse();
       assertThat(there.transience(call("dc1", 3), Reading.notFenced(""))).isPresent();
@@ -316,7 +316,7 @@ class SqlTokenTest {
   }
 
   private Call call(String site, long generation) {
-    return new Call(plan, site, "token", generation, Deadline.after(PATIENCE), null, null);
+    return new Call(plan, site, "token", generation, Deadline.after(TIMEOUT), null, null);
   }
 
   private FenceState state(String site) {

@@ -1,7 +1,7 @@
 package io.fenceline.drivers.systemd;
 
 import io.fenceline.drivers.TestHost;
-import io.fenceline.drivers.support.Command;
+import io.fenceline.drivers.support.Subprocess;
 import io.fenceline.testkit.Services;
 import java.io.IOException;
 import java.io.InputStream;
@@ -84,7 +84,7 @@ final class StandInManager implements AutoCloseable {
 
   void enable(String unit) {
     String real = root.resolve("manager/real-systemctl").toString();
-    new Command("systemctl", List.of(real, "--root", root.toString(), "enable", unit))
+    new Subprocess("systemctl", List.of(real, "--root", root.toString(), "enable", unit))
         .run(TestHost.call().deadline())
         .orThrow();
   }

@@ -213,7 +213,7 @@ class SystemdDeviceTest {
   void aFenceThatWaitedForAnUnfenceMasksTheServiceAgain() throws Exception {
     fence();
     Future<Outcome> fence =
-        new GateFiles(ERP, List.of(), root)
+        new SystemdGateFiles(ERP, List.of(), root)
             .fenceRecord()
             .locked(
                 call().deadline(),

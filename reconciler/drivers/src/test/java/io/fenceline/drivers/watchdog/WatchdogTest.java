@@ -133,7 +133,7 @@ class WatchdogTest {
 
   @Test
   void standInFilesGetTheBytesThatADeviceWould() throws IOException {
-    driver = new WatchdogDriver(new DeviceFiles(dir, dir.resolve("sys")));
+    driver = new WatchdogDriver(new LinuxWatchdogs(dir, dir.resolve("sys")));
     Path node = dir.resolve("watchdog7");
     assertFails(open(30).arm(call()), "CONFIG_WATCHDOG_SYSFS");
     assertDone(open(30).disarm(call()));
@@ -174,7 +174,7 @@ class WatchdogTest {
   }
 
   /** One device with a time-out of 30 s. */
-  static final class ModelKernel implements Kernel {
+  static final class ModelKernel implements KernelWatchdogs {
     boolean hasMagicClose = true;
     boolean nowayout;
     boolean active;

@@ -1,10 +1,10 @@
 package io.fenceline.engine.api;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import io.fenceline.core.command.Next;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.PlanName;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,17 +1,17 @@
 package io.fenceline.engine.api;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.OperationId;
-import io.fenceline.core.command.Reply;
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.Tick;
-import io.fenceline.core.view.Lease;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.Lease;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.port.StoreUnavailableException;
-import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Tick;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,7 +38,7 @@ public interface NodeApi {
    * From the mirror, in name order: the plans after a name, without the work of their status. It
    * reads only as far as it is asked to.
    */
-  Stream<Listed> listing(@Nullable PlanName after);
+  Stream<ListedPlan> listing(@Nullable PlanName after);
 
   /**
    * The newest entries first.
@@ -69,7 +69,7 @@ public interface NodeApi {
   /** As {@link #submit}, for a command that begins or cancels an evacuation. */
   default CompletableFuture<Reply> submitEvacuation(
       Command command, String who, String why, String tag) {
-    return submit(Keys.EVACUATION_QUEUE, command, who, why, tag);
+    return submit(StoreKeys.EVACUATION_QUEUE, command, who, why, tag);
   }
 
   /** From the mirror, the newest first, without their plans. */
@@ -92,20 +92,20 @@ public interface NodeApi {
    * Has the store looked over, and the first of these plans' devices tried by every node that may
    * have to work them. It changes no device and no plan, and answers without quorum too.
    */
-  CompletableFuture<Examination> examine(List<PlanName> plans);
+  CompletableFuture<DiagnosisResults> diagnose(List<PlanName> plans);
 
   /** A backup, read from the store as its lines are asked for. */
-  Lines backup();
+  BackupLines backup();
 
   /**
    * Merges a backup into the store, and freezes every plan. It takes as long as the backup's size
    * needs, and opens the file twice. A file that cannot be trusted fails it with {@link
    * BadBackupException} before anything changes. Running it again finishes one that failed.
    */
-  CompletableFuture<RestoreReport> restore(Supplier<Lines> file, RestoreOrder order);
+  CompletableFuture<RestoreReport> restore(Supplier<BackupLines> file, RestoreOptions order);
 
   /** A plan's name and labels. */
-  record Listed(PlanName name, Map<String, String> labels, boolean retired) {}
+  record ListedPlan(PlanName name, Map<String, String> labels, boolean retired) {}
 
   /** A lease, and whether its plan and site exist, as far as the node could tell. */
   record LeaseAnswer(Lease lease, boolean missing) {}

@@ -1,8 +1,8 @@
 package io.fenceline.engine.api;
 
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.report.PlanReport;
+import io.fenceline.core.status.PlanReport;
+import io.fenceline.model.plan.PlanName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

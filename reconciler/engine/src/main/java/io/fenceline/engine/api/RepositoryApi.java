@@ -1,10 +1,10 @@
 package io.fenceline.engine.api;
 
-import io.fenceline.core.evidence.Toolkit;
-import io.fenceline.core.merge.Preview;
-import io.fenceline.core.merge.Progress;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.Plan;
+import io.fenceline.core.kernel.NodeDrivers;
+import io.fenceline.core.planchange.CommitProgress;
+import io.fenceline.core.whatif.Preview;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Plan;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +17,7 @@ public interface RepositoryApi {
   /** The plans in force, which keep their devices even if a commit lacks them. */
   List<Plan> plansInForce();
 
-  Map<NodeName, Toolkit> toolkits();
+  Map<NodeName, NodeDrivers> toolkits();
 
   /**
    * What accepting a commit would do, for each plan in which it differs from the accepted one. It
@@ -32,11 +32,11 @@ public interface RepositoryApi {
   Optional<Rollout> rollout();
 
   /** Asks the leader to read the repository now. If the store loses that, the next poll does. */
-  void prompt();
+  void requestGitRefresh();
 
   /** Changes whenever any node has been prompted. */
-  long lastPrompt();
+  long lastGitRefreshRequest();
 
   /** A commit, and the plan that is furthest from having applied it. */
-  record Rollout(String commit, Progress progress) {}
+  record Rollout(String commit, CommitProgress progress) {}
 }

@@ -1,9 +1,9 @@
 package io.fenceline.engine.api;
 
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.Phase;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Phase;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +23,7 @@ public record RestoreReport(
     @Nullable String commit,
     boolean commitRestored,
     long historyRecords,
-    List<PlanReport> plans) {
+    List<RestoredPlan> plans) {
 
   /** Only RESTORED has changed anything. */
   public enum Outcome {
@@ -39,7 +39,7 @@ public record RestoreReport(
    * @param before its state in the store, if it had one
    * @param ownerInBackup who owned it then, and may well not now
    */
-  public record PlanReport(
+  public record RestoredPlan(
       PlanName plan,
       @Nullable Phase before,
       Phase state,

@@ -1,11 +1,11 @@
 package io.fenceline.engine.api;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.TargetName;
 import io.fenceline.driver.FenceState;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.TargetName;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -2,7 +2,7 @@ package io.fenceline.engine.backup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fenceline.engine.records.Json;
+import io.fenceline.engine.store.Json;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.Map;

@@ -2,17 +2,17 @@ package io.fenceline.engine.backup;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.port.Store;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Json;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.SourceRecord;
-import io.fenceline.engine.records.Stored;
-import io.fenceline.engine.records.UnreadableRecordException;
+import io.fenceline.engine.store.Json;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.SourceRecord;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.store.UnreadableRecordException;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.PlanState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,17 +31,17 @@ public final class BackupReader {
   private static final long MAX_KEPT_CHARS = 256L << 20;
   private static final String BYTE_ORDER_MARK = "\uFEFF";
   private static final String NAME = "[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}";
-  private static final Pattern PLAN = Pattern.compile(Keys.PLANS + NAME);
-  private static final Pattern BLOB = Pattern.compile(Keys.BLOBS + "[0-9a-f]{64}");
+  private static final Pattern PLAN = Pattern.compile(StoreKeys.PLAN_STATES + NAME);
+  private static final Pattern BLOB = Pattern.compile(StoreKeys.BLOBS + "[0-9a-f]{64}");
   private static final Pattern HISTORY = Pattern.compile("history/(" + NAME + ")/[0-9]{19}");
 
-  private final Checksum checksum = new Checksum();
+  private final LineChecksum checksum = new LineChecksum();
   private final Map<PlanName, Stored<PlanState>> states = new TreeMap<>();
   private final Map<String, String> blobs = new TreeMap<>();
   private BackupFormat.@Nullable Header header;
   private BackupFormat.@Nullable Trailer trailer;
   private SourceRecord source = SourceRecord.NONE;
-  private @Nullable Past lastPast;
+  private @Nullable RawHistoryRecord lastHistory;
   private long line;
   private long keptChars;
   private long historyRecords;
@@ -62,7 +62,7 @@ public final class BackupReader {
       long historyRecords) {}
 
   /** Takes the next line. Returns its record, if that is history. */
-  public Optional<Past> read(String raw) {
+  public Optional<RawHistoryRecord> read(String raw) {
     line++;
     String text = line == 1 && raw.startsWith(BYTE_ORDER_MARK) ? raw.substring(1) : raw;
     if (trailer != null) {
@@ -73,7 +73,7 @@ public final class BackupReader {
     }
     try {
       JsonNode json = Json.MAPPER.readTree(text);
-      Optional<Past> past = Optional.empty();
+      Optional<RawHistoryRecord> past = Optional.empty();
       if (header == null) {
         header = header(json);
       } else if (json.has("error")) {
@@ -145,7 +145,7 @@ public final class BackupReader {
     trailer = found;
   }
 
-  private Optional<Past> record(JsonNode json) {
+  private Optional<RawHistoryRecord> record(JsonNode json) {
     String key = json.path("key").asString("");
     String value = json.path("value").asString("");
     if (!BackupFormat.Item.of(key, value).crc32c().equals(json.path("crc32c").asString(""))) {
@@ -154,17 +154,17 @@ public final class BackupReader {
     Store.Entry entry = new Store.Entry(key, value, 0);
     Matcher history = HISTORY.matcher(key);
     if (history.matches()) {
-      return Optional.of(past(new PlanName(history.group(1)), entry));
+      return Optional.of(readHistory(new PlanName(history.group(1)), entry));
     }
     keptChars += value.length();
     if (keptChars > MAX_KEPT_CHARS) {
       throw bad("the plans are larger than the limit of " + (MAX_KEPT_CHARS >> 20) + " MiB");
-    } else if (key.equals(Keys.SOURCE)) {
-      source = Codec.decode(entry, SourceRecord.class).value();
+    } else if (key.equals(StoreKeys.SOURCE)) {
+      source = RecordCodec.decode(entry, SourceRecord.class).value();
     } else if (BLOB.matcher(key).matches()) {
-      blobs.put(Keys.lastPart(key), value);
+      blobs.put(StoreKeys.lastSegment(key), value);
     } else if (PLAN.matcher(key).matches()) {
-      state(Codec.decode(entry, PlanState.class));
+      state(RecordCodec.decode(entry, PlanState.class));
     } else {
       throw bad("a backup holds no record of this kind");
     }
@@ -174,36 +174,36 @@ public final class BackupReader {
   private void state(Stored<PlanState> stored) {
     PlanState state = stored.value();
     if (state.plan() == null
-        || !stored.key().equals(Keys.plan(state.plan().name()))
+        || !stored.key().equals(StoreKeys.planState(state.plan().name()))
         || !state.sites().keySet().equals(state.plan().sites().keySet())
         || states.put(state.plan().name(), stored) != null) {
       throw bad("it is not the one state of " + stored.key());
     }
   }
 
-  private Past past(PlanName plan, Store.Entry entry) {
-    Past past = Past.of(plan, entry);
+  private RawHistoryRecord readHistory(PlanName plan, Store.Entry entry) {
+    RawHistoryRecord history = RawHistoryRecord.of(plan, entry);
     Stored<PlanState> state = states.get(plan);
     boolean inOrder =
-        lastPast == null
-            || lastPast.plan().compareTo(plan) < 0
-            || (lastPast.plan().equals(plan) && past.tick().isBefore(lastPast.tick()));
-    if (state == null || state.value().tick().isBefore(past.tick()) || !inOrder) {
+        lastHistory == null
+            || lastHistory.plan().compareTo(plan) < 0
+            || (lastHistory.plan().equals(plan) && history.tick().isBefore(lastHistory.tick()));
+    if (state == null || state.value().tick().isBefore(history.tick()) || !inOrder) {
       throw bad("this history of " + plan + " is out of place");
     }
-    lastPast = past;
+    lastHistory = history;
     historyRecords++;
-    return past;
+    return history;
   }
 
   private <T> T blob(String hash, Class<T> type, Map<String, String> needed) {
     String text = blobs.get(hash);
     if (text == null) {
-      throw bad("the accepted commit needs " + Keys.blob(hash) + ", which the file lacks");
+      throw bad("the accepted commit needs " + StoreKeys.blob(hash) + ", which the file lacks");
     }
     needed.put(hash, text);
     try {
-      return Codec.decode(Keys.blob(hash), text, type);
+      return RecordCodec.decode(StoreKeys.blob(hash), text, type);
     } catch (UnreadableRecordException e) {
       throw bad(String.valueOf(e.getMessage()));
     }

@@ -1,12 +1,12 @@
 package io.fenceline.engine.backup;
 
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.Tick;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Restored;
-import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.store.RestoreRecord;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Tick;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,15 +20,15 @@ import java.util.function.LongConsumer;
  * After any setback it looks again at what is there.
  */
 final class HistoryMerge {
-  private final Job job;
+  private final StoreJob job;
   private final Transaction.Guard sameStore;
   private final PlanName plan;
-  private final List<Past> saved;
+  private final List<RawHistoryRecord> saved;
 
-  private record Move(Past past, Tick to) {}
+  private record Move(RawHistoryRecord past, Tick to) {}
 
   /** The saved records are the newest first. */
-  HistoryMerge(Job job, Transaction.Guard sameStore, List<Past> saved) {
+  HistoryMerge(StoreJob job, Transaction.Guard sameStore, List<RawHistoryRecord> saved) {
     this.job = job;
     this.sameStore = sameStore;
     this.plan = saved.get(0).plan();
@@ -40,34 +40,36 @@ final class HistoryMerge {
     read(stored -> then.accept(missing(stored).size()));
   }
 
-  void run(Restored restored, Runnable then) {
-    Runnable again = () -> run(restored, then);
+  void run(RestoreRecord restoreRecord, Runnable then) {
+    Runnable again = () -> run(restoreRecord, then);
     read(
         stored -> {
-          List<Past> missing = missing(stored);
+          List<RawHistoryRecord> missing = missing(stored);
           job.each(
-              Batches.of(moves(stored, missing, restored), move -> move.past.entry().value())
+              WriteBatches.of(
+                      moves(stored, missing, restoreRecord), move -> move.past.entry().value())
                   .iterator(),
               (batch, next) -> move(batch, next, again),
               () ->
                   job.each(
-                      Batches.of(missing, past -> past.entry().value()).iterator(),
+                      WriteBatches.of(missing, history -> history.entry().value()).iterator(),
                       (batch, next) -> add(batch, next, again),
                       then));
         });
   }
 
-  private void read(Consumer<List<Past>> then) {
+  private void read(Consumer<List<RawHistoryRecord>> then) {
     job.scan(
-        Keys.history(plan),
-        entries -> then.accept(entries.stream().map(entry -> Past.of(plan, entry)).toList()));
+        StoreKeys.history(plan),
+        entries ->
+            then.accept(entries.stream().map(entry -> RawHistoryRecord.of(plan, entry)).toList()));
   }
 
   /** A record that an earlier restore moved is not missing. */
-  private List<Past> missing(List<Past> stored) {
+  private List<RawHistoryRecord> missing(List<RawHistoryRecord> stored) {
     Map<String, Integer> have = new HashMap<>();
-    stored.forEach(past -> have.merge(past.identity(), 1, Integer::sum));
-    List<Past> missing = new ArrayList<>();
+    stored.forEach(history -> have.merge(history.identity(), 1, Integer::sum));
+    List<RawHistoryRecord> missing = new ArrayList<>();
     // The oldest first, as they are the ones that an interrupted run has added.
     for (int i = saved.size() - 1; i >= 0; i--) {
       if (have.merge(saved.get(i).identity(), -1, Integer::sum) < 0) {
@@ -78,25 +80,27 @@ final class HistoryMerge {
   }
 
   /** The newest first, so that the order holds after each batch. */
-  private List<Move> moves(List<Past> stored, List<Past> missing, Restored restored) {
+  private List<Move> moves(
+      List<RawHistoryRecord> stored, List<RawHistoryRecord> missing, RestoreRecord restoreRecord) {
     if (missing.isEmpty()) {
       return List.of();
     }
     Map<Tick, String> inBackup = new HashMap<>();
-    saved.forEach(past -> inBackup.put(past.tick(), past.identity()));
-    Past oldest = missing.get(0);
-    long free = restored.at().value() - 1;
+    saved.forEach(history -> inBackup.put(history.tick(), history.identity()));
+    RawHistoryRecord oldest = missing.get(0);
+    long free = restoreRecord.at().value() - 1;
     List<Move> moves = new ArrayList<>();
-    for (Past past : stored) {
-      boolean shared = past.identity().equals(inBackup.get(past.tick()));
-      boolean earlier = past.tick().isBefore(oldest.tick()) && past.at().isBefore(oldest.at());
+    for (RawHistoryRecord history : stored) {
+      boolean shared = history.identity().equals(inBackup.get(history.tick()));
+      boolean earlier =
+          history.tick().isBefore(oldest.tick()) && history.at().isBefore(oldest.at());
       if (shared || earlier) {
         continue;
       }
-      if (past.tick().isAtLeast(restored.room())) {
-        free = Math.min(free, past.tick().value() - 1);
+      if (history.tick().isAtLeast(restoreRecord.room())) {
+        free = Math.min(free, history.tick().value() - 1);
       } else {
-        moves.add(new Move(past, new Tick(free--)));
+        moves.add(new Move(history, new Tick(free--)));
       }
     }
     Tick newest = missing.get(missing.size() - 1).tick();
@@ -109,19 +113,19 @@ final class HistoryMerge {
     for (Move move : batch) {
       Store.Entry from = move.past.entry();
       guards.add(new Transaction.RevisionIs(from.key(), from.revision()));
-      guards.add(Stored.unchanged(Keys.history(plan, move.to), null));
+      guards.add(Stored.unchanged(StoreKeys.history(plan, move.to), null));
       writes.add(new Transaction.Write(from.key(), null));
       writes.add(move.past.movedTo(move.to));
     }
     job.commit(guards, writes, revision -> then.run(), again);
   }
 
-  private void add(List<Past> batch, Runnable then, Runnable again) {
+  private void add(List<RawHistoryRecord> batch, Runnable then, Runnable again) {
     List<Transaction.Guard> guards = new ArrayList<>(List.of(sameStore));
     List<Transaction.Write> writes = new ArrayList<>();
-    for (Past past : batch) {
-      guards.add(Stored.unchanged(past.entry().key(), null));
-      writes.add(new Transaction.Write(past.entry().key(), past.entry().value()));
+    for (RawHistoryRecord history : batch) {
+      guards.add(Stored.unchanged(history.entry().key(), null));
+      writes.add(new Transaction.Write(history.entry().key(), history.entry().value()));
     }
     job.commit(guards, writes, revision -> then.run(), again);
   }

@@ -1,24 +1,24 @@
 package io.fenceline.engine.backup;
 
-import io.fenceline.core.command.Origin;
-import io.fenceline.core.evidence.Facts;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.requests.Restoration;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.Tick;
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.recovery.BackupMerge;
 import io.fenceline.engine.api.RestoreReport;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.HistoryRecord;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Restored;
-import io.fenceline.engine.records.SourceRecord;
-import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.store.HistoryRecord;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.RestoreRecord;
+import io.fenceline.engine.store.SourceRecord;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.Tick;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,22 +33,22 @@ import java.util.stream.Stream;
 /** Freezes plans and merges their saved states in, each in one guarded commit. */
 final class PlanRestore {
   /** More ticks than a plan can have records of history. */
-  private static final long MOST_ROOM = 1_000_000;
+  private static final long MAX_RESERVED_TICKS = 1_000_000;
 
-  private static final int MOST_CALLS = 100;
+  private static final int MAX_CALLS_DELETED = 100;
 
-  private final Job job;
+  private final StoreJob job;
   private final Mirror mirror;
   private final Loop clock;
   private final Transaction.Guard sameStore;
   private final BackupReader.Contents backup;
-  private final Restoration.Occasion occasion;
+  private final BackupMerge.RestoreInfo restoreInfo;
 
   /** What was done to a plan, and where its history goes. */
-  record Done(RestoreReport.PlanReport report, Restored restored) {}
+  record Done(RestoreReport.RestoredPlan report, RestoreRecord restored) {}
 
   PlanRestore(
-      Job job,
+      StoreJob job,
       Mirror mirror,
       Loop clock,
       Transaction.Guard sameStore,
@@ -64,11 +64,11 @@ final class PlanRestore {
         .definitions()
         .forEach(plan -> plan.devices().forEach(device -> holders.put(device, plan)));
     Instant taken = Instant.ofEpochSecond(backup.header().taken().getEpochSecond());
-    this.occasion =
-        new Restoration.Occasion(
+    this.restoreInfo =
+        new BackupMerge.RestoreInfo(
             origin,
             "the backup of " + taken,
-            backup.header().store().equals(mirror.roster().storeId()),
+            backup.header().store().equals(mirror.members().storeId()),
             holders);
   }
 
@@ -78,8 +78,8 @@ final class PlanRestore {
     mirror.plansAfter(null).stream()
         .filter(entry -> entry.stored() != null)
         .forEach(entry -> names.add(entry.name()));
-    Stream.concat(mirror.content().plans().keySet().stream(), backup.plans().keySet().stream())
-        .filter(name -> unborn(name).isPresent())
+    Stream.concat(mirror.desiredPlans().plans().keySet().stream(), backup.plans().keySet().stream())
+        .filter(name -> initialState(name).isPresent())
         .forEach(names::add);
     return names;
   }
@@ -87,19 +87,21 @@ final class PlanRestore {
   /** A dry run writes nothing. */
   void run(PlanName plan, boolean dryRun, Consumer<Done> then) {
     job.get(
-        Keys.restored(plan),
+        StoreKeys.restored(plan),
         found -> {
           PlanEntry entry = mirror.plan(plan);
           if (entry.fault().isPresent()) {
             throw new StoreUnavailableException(entry.fault().get());
           }
-          Restored earlier =
-              found.map(record -> Codec.decode(record, Restored.class).value()).orElse(null);
+          RestoreRecord earlier =
+              found
+                  .map(record -> RecordCodec.decode(record, RestoreRecord.class).value())
+                  .orElse(null);
           List<Transaction.Guard> guards =
               new ArrayList<>(List.of(sameStore, entry.stateUnchanged()));
           List<Transaction.Write> writes = new ArrayList<>();
           Done done =
-              earlier != null && stands(earlier, entry)
+              earlier != null && isAlreadyRestored(earlier, entry)
                   ? new Done(
                       report(
                           entry, entry.state().orElseThrow(), List.of("it was restored already")),
@@ -115,7 +117,7 @@ final class PlanRestore {
         });
   }
 
-  private boolean stands(Restored earlier, PlanEntry entry) {
+  private boolean isAlreadyRestored(RestoreRecord earlier, PlanEntry entry) {
     return earlier.backup().equals(backup.checksum())
         && entry
             .state()
@@ -136,35 +138,37 @@ final class PlanRestore {
                 () ->
                     saved(plan)
                         .map(state -> PlanState.pending(state.plan(), state.sync().commit())))
-            .or(() -> unborn(plan))
+            .or(() -> initialState(plan))
             .orElseThrow(() -> new StoreUnavailableException("plan " + plan + " has just gone"));
     Tick used = saved == null ? base.tick() : base.tick().max(saved.tick());
-    long room = saved == null ? 0 : Math.min(base.tick().value(), MOST_ROOM);
+    long room = saved == null ? 0 : Math.min(base.tick().value(), MAX_RESERVED_TICKS);
     Facts facts = mirror.facts(entry, clock);
-    Tick after = new Tick(used.value() + room).max(facts.rememberedTick()).afterLoss();
-    Restoration.Result result = Restoration.of(base, saved, facts, occasion, after);
+    Tick after = new Tick(used.value() + room).max(facts.journalTick()).afterStoreLoss();
+    BackupMerge.Result result = BackupMerge.of(base, saved, facts, restoreInfo, after);
     PlanState state = result.state();
-    Restored restored =
-        new Restored(backup.checksum(), state.generation(), used.next(), state.tick());
-    writes.add(Codec.put(Keys.plan(plan), state, entry.stored()));
-    writes.add(Codec.put(Keys.history(plan, state.tick()), new HistoryRecord(result.history())));
-    writes.add(Codec.put(Keys.restored(plan), restored));
+    RestoreRecord restoreRecord =
+        new RestoreRecord(backup.checksum(), state.generation(), used.next(), state.tick());
+    writes.add(RecordCodec.put(StoreKeys.planState(plan), state, entry.stored()));
+    writes.add(
+        RecordCodec.put(
+            StoreKeys.history(plan, state.tick()), new HistoryRecord(result.history())));
+    writes.add(RecordCodec.put(StoreKeys.restored(plan), restoreRecord));
     // The leader would take these back too, but only after an executor might have claimed one.
     entry.calls().values().stream()
         .filter(call -> call.value().call().action().changes())
         .filter(call -> call.value().claim() == null && !call.value().finished())
-        .limit(MOST_CALLS)
+        .limit(MAX_CALLS_DELETED)
         .forEach(
             call -> {
               guards.add(call.stored().unchanged());
               writes.add(call.stored().deleted());
             });
-    return new Done(report(entry, state, result.notes()), restored);
+    return new Done(report(entry, state, result.notes()), restoreRecord);
   }
 
   /** A plan of the commit that is, or is about to be, the accepted one. */
-  private Optional<PlanState> unborn(PlanName name) {
-    Facts.Desired desired = mirror.content().desired(name);
+  private Optional<PlanState> initialState(PlanName name) {
+    Facts.Desired desired = mirror.desiredPlans().desired(name);
     SourceRecord.Accepted accepted = backup.accepted();
     if (desired == null && accepted != null) {
       desired = new Facts.Desired(accepted.commit(), backup.plans().get(name));
@@ -179,9 +183,9 @@ final class PlanRestore {
     return Optional.ofNullable(backup.states().get(plan)).map(Stored::value);
   }
 
-  private RestoreReport.PlanReport report(PlanEntry entry, PlanState after, List<String> notes) {
+  private RestoreReport.RestoredPlan report(PlanEntry entry, PlanState after, List<String> notes) {
     Optional<PlanState> saved = saved(entry.name());
-    return new RestoreReport.PlanReport(
+    return new RestoreReport.RestoredPlan(
         entry.name(),
         entry.state().map(PlanState::phase).orElse(null),
         after.phase(),

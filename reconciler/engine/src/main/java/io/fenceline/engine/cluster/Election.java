@@ -2,20 +2,20 @@ package io.fenceline.engine.cluster;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.evidence.Facts;
-import io.fenceline.core.plan.NodeName;
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.Mirror;
-import io.fenceline.engine.mirror.Roster;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Leadership;
-import io.fenceline.engine.records.StoreRecord;
-import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.store.LeaderRecord;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.StoreRecord;
+import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Alarm;
-import io.fenceline.engine.support.Identity;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.model.plan.NodeName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,76 +32,87 @@ public final class Election {
 
   private final Store store;
   private final Loop loop;
-  private final Identity self;
+  private final NodeIdentity self;
   private final Mirror mirror;
-  private final Alarm due;
-  private boolean asking;
+  private final Alarm recheck;
+  private boolean commitInFlight;
   private boolean resigned;
 
-  public Election(Store store, Loop loop, Identity self, Mirror mirror) {
+  public Election(Store store, Loop loop, NodeIdentity self, Mirror mirror) {
     this.store = store;
     this.loop = loop;
     this.self = self;
     this.mirror = mirror;
-    this.due = new Alarm(loop, this::consider);
+    this.recheck = new Alarm(loop, this::takeLeadIfFree);
   }
 
-  public void consider() {
-    Roster roster = mirror.roster();
-    Leadership leader = roster.leader();
-    if (asking || resigned || self.leads(leader) || !roster.hearing().isCurrent(loop.now())) {
+  public void takeLeadIfFree() {
+    ClusterMembers members = mirror.members();
+    LeaderRecord leader = members.leader();
+    if (commitInFlight
+        || resigned
+        || self.leads(leader)
+        || !members.connectivity().isCurrent(loop.now())) {
       return;
     }
-    List<Transaction.Guard> guards = new ArrayList<>(List.of(self.holdsName(), roster.term()));
-    for (NodeName older : Formats.olderThanThisBuild(roster)) {
+    List<Transaction.Guard> guards =
+        new ArrayList<>(List.of(self.holdsName(), members.termGuard()));
+    for (NodeName older : Formats.olderThanThisBuild(members)) {
       if (!Formats.isGone(older, mirror, loop.now())) {
         return;
       }
-      guards.add(requireNonNull(roster.reports().get(older)).stored().unchanged());
+      guards.add(requireNonNull(members.heartbeats().get(older)).stored().unchanged());
     }
     if (leader != null) {
-      Facts.NodeFacts holder = roster.nodes(loop.now()).get(leader.node());
+      Facts.NodeFacts holder = members.nodes(loop.now()).get(leader.node());
       if (holder != null
           && holder.incarnation().equals(leader.incarnation())
           && holder.isLive()
           && holder.silence().compareTo(TAKE_OVER_AFTER) < 0) {
-        awaitSilence(holder, roster.hearing().interval());
+        recheckWhenSilent(holder, members.connectivity().interval());
         return;
       }
-      Roster.Sign last = roster.reports().get(leader.node());
-      guards.add(Stored.unchanged(Keys.report(leader.node()), last == null ? null : last.stored()));
+      ClusterMembers.SeenHeartbeat last = members.heartbeats().get(leader.node());
+      guards.add(
+          Stored.unchanged(
+              StoreKeys.heartbeat(leader.node()), last == null ? null : last.stored()));
     }
-    asking = true;
-    Leadership mine = new Leadership(self.name(), self.incarnation(), loop.randomId());
-    List<Transaction.Write> writes = new ArrayList<>(List.of(Codec.put(Keys.LEADER, mine)));
-    if (Formats.ofStore(roster) < Codec.FORMAT) {
-      String id = roster.storeId().isEmpty() ? loop.randomId() : roster.storeId();
-      guards.add(Stored.unchanged(Keys.STORE, roster.store()));
-      writes.add(Codec.put(Keys.STORE, new StoreRecord(id, Codec.FORMAT), roster.store()));
+    commitInFlight = true;
+    LeaderRecord mine = new LeaderRecord(self.name(), self.incarnation(), loop.randomId());
+    List<Transaction.Write> writes =
+        new ArrayList<>(List.of(RecordCodec.put(StoreKeys.LEADER, mine)));
+    if (Formats.ofStore(members) < RecordCodec.FORMAT) {
+      String id = members.storeId().isEmpty() ? loop.randomId() : members.storeId();
+      guards.add(Stored.unchanged(StoreKeys.STORE, members.store()));
+      writes.add(
+          RecordCodec.put(
+              StoreKeys.STORE, new StoreRecord(id, RecordCodec.FORMAT), members.store()));
     }
     // The mirror tells how it went.
     loop.when(
-        store.commit(new Transaction(guards, writes)), result -> loop.retry(() -> asking = false));
+        store.commit(new Transaction(guards, writes)),
+        result -> loop.retry(() -> commitInFlight = false));
   }
 
   /** Its last moment may fall between two of this node's reports. */
-  private void awaitSilence(Facts.NodeFacts holder, Duration interval) {
+  private void recheckWhenSilent(Facts.NodeFacts holder, Duration interval) {
     Duration left =
         Collections.min(List.of(TAKE_OVER_AFTER, holder.silentAfter())).minus(holder.silence());
     if (left.compareTo(interval) < 0) {
-      due.set(Collections.max(List.of(left, interval.dividedBy(10))));
+      recheck.set(Collections.max(List.of(left, interval.dividedBy(10))));
     }
   }
 
   /** Lets another node lead at once. One try is enough: otherwise silence does it. */
   public void resign(Runnable then) {
     resigned = true;
-    Roster roster = mirror.roster();
-    if (self.leads(roster.leader())) {
+    ClusterMembers members = mirror.members();
+    if (self.leads(members.leader())) {
       loop.when(
           store.commit(
               new Transaction(
-                  List.of(roster.term()), List.of(new Transaction.Write(Keys.LEADER, null)))),
+                  List.of(members.termGuard()),
+                  List.of(new Transaction.Write(StoreKeys.LEADER, null)))),
           result -> then.run());
     } else {
       then.run();

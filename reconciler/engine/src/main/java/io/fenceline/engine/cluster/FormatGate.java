@@ -1,13 +1,13 @@
 package io.fenceline.engine.cluster;
 
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.engine.mirror.Roster;
+import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.StoreLayout;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Codec;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.model.plan.NodeName;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -22,24 +22,24 @@ import org.slf4j.LoggerFactory;
 public final class FormatGate implements Store {
   private static final Logger LOG = LoggerFactory.getLogger(FormatGate.class);
 
-  /** How {@link Codec} starts a record, which spares parsing each one again. */
+  /** How {@link RecordCodec} starts a record, which spares parsing each one again. */
   private static final Pattern FORMAT = Pattern.compile("\\{\"format\":([0-9]{1,9}),");
 
   private final Store store;
-  private final Supplier<Roster> roster;
+  private final Supplier<ClusterMembers> roster;
   private Optional<String> logged = Optional.empty();
 
-  public FormatGate(Store store, Supplier<Roster> roster) {
+  public FormatGate(Store store, Supplier<ClusterMembers> roster) {
     this.store = store;
     this.roster = roster;
   }
 
   /** Logs which nodes must be upgraded, whenever that has changed. One thread calls it. */
   public void logUpgradeAwaited() {
-    Roster now = roster.get();
+    ClusterMembers now = roster.get();
     // Until this process has reported, the node's own report may be an older build's.
     Optional<String> awaited =
-        now.hearing().currentAsOf() == null ? Optional.empty() : Formats.upgradeAwaited(now);
+        now.connectivity().currentAsOf() == null ? Optional.empty() : Formats.upgradeAwaited(now);
     if (!awaited.equals(logged)) {
       logged = awaited;
       awaited.ifPresentOrElse(
@@ -52,7 +52,7 @@ public final class FormatGate implements Store {
   public CompletableFuture<CommitResult> commit(Transaction transaction) {
     for (Transaction.Write write : transaction.writes()) {
       int format = formatOf(write.value());
-      if (format > Codec.OLDEST_FORMAT && format > Formats.common(roster.get())) {
+      if (format > RecordCodec.OLDEST_FORMAT && format > Formats.common(roster.get())) {
         List<NodeName> older = Formats.below(format, roster.get());
         return CompletableFuture.completedFuture(
             new CommitResult.Unknown(
@@ -70,7 +70,7 @@ public final class FormatGate implements Store {
 
   private static int formatOf(@Nullable String value) {
     Matcher envelope = FORMAT.matcher(value == null ? "" : value);
-    return envelope.lookingAt() ? Integer.parseInt(envelope.group(1)) : Codec.OLDEST_FORMAT;
+    return envelope.lookingAt() ? Integer.parseInt(envelope.group(1)) : RecordCodec.OLDEST_FORMAT;
   }
 
   @Override

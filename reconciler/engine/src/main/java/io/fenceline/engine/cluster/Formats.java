@@ -2,17 +2,17 @@ package io.fenceline.engine.cluster;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.Site;
-import io.fenceline.core.state.Arming;
-import io.fenceline.core.state.PlanState;
+import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
-import io.fenceline.engine.mirror.Roster;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.StoreRecord;
-import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreRecord;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.PlanState;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -34,19 +34,19 @@ public final class Formats {
   private Formats() {}
 
   /** The newest that may be written. */
-  public static int common(Roster roster) {
-    return Math.max(ofStore(roster), reads(roster).min().orElse(Codec.OLDEST_FORMAT));
+  public static int common(ClusterMembers members) {
+    return Math.max(ofStore(members), reads(members).min().orElse(RecordCodec.OLDEST_FORMAT));
   }
 
   /** The nodes that keep some other node from writing its own format. */
-  public static List<NodeName> holdingBack(Roster roster) {
-    int newest = reads(roster).max().orElse(Codec.OLDEST_FORMAT);
-    return ofStore(roster) >= newest ? List.of() : below(newest, roster);
+  public static List<NodeName> holdingBack(ClusterMembers members) {
+    int newest = reads(members).max().orElse(RecordCodec.OLDEST_FORMAT);
+    return ofStore(members) >= newest ? List.of() : below(newest, members);
   }
 
   /** Why this node neither leads nor takes commands, while it waits for older nodes. */
-  public static Optional<String> upgradeAwaited(Roster roster) {
-    List<NodeName> older = olderThanThisBuild(roster);
+  public static Optional<String> upgradeAwaited(ClusterMembers members) {
+    List<NodeName> older = olderThanThisBuild(members);
     return older.isEmpty()
         ? Optional.empty()
         : Optional.of(
@@ -55,8 +55,8 @@ public final class Formats {
   }
 
   /** The nodes that this build's first leader would shut out. Empty once there has been one. */
-  static List<NodeName> olderThanThisBuild(Roster roster) {
-    return ofStore(roster) >= Codec.FORMAT ? List.of() : below(Codec.FORMAT, roster);
+  static List<NodeName> olderThanThisBuild(ClusterMembers members) {
+    return ofStore(members) >= RecordCodec.FORMAT ? List.of() : below(RecordCodec.FORMAT, members);
   }
 
   /**
@@ -65,7 +65,7 @@ public final class Formats {
    * switch would power off a healthy host; after that time it has fenced its site anyway.
    */
   static boolean isGone(NodeName node, Mirror mirror, Duration now) {
-    Duration silence = requireNonNull(mirror.roster().nodes(now).get(node)).silence();
+    Duration silence = requireNonNull(mirror.members().nodes(now).get(node)).silence();
     Duration beyondWait = silence.minus(WAIT_FOR_SILENT_NODE);
     return !beyondWait.isNegative()
         && mirror.plansAfter(null).stream()
@@ -75,7 +75,7 @@ public final class Formats {
 
   /** What the plan asks for and what the node has promised, which differ after a commit. */
   private static Stream<Duration> selfFenceTimes(NodeName node, PlanEntry entry) {
-    Arming arming = entry.arming();
+    ArmingRecord arming = entry.arming();
     Plan plan = entry.state().map(PlanState::plan).orElse(null);
     Site site = arming == null || plan == null ? null : plan.sites().get(arming.site());
     if (arming == null || plan == null || site == null || !site.node().equals(node)) {
@@ -85,22 +85,22 @@ public final class Formats {
         Stream.of(plan.fencing().selfFence())
             .filter(wanted -> wanted.enabled())
             .map(wanted -> wanted.after()),
-        Stream.ofNullable(arming.timings()).map(Arming.Timings::after));
+        Stream.ofNullable(arming.timings()).map(ArmingRecord.Timings::after));
   }
 
-  static int ofStore(Roster roster) {
-    Stored<StoreRecord> store = roster.store();
-    return store == null ? Codec.OLDEST_FORMAT : store.value().format();
+  static int ofStore(ClusterMembers members) {
+    Stored<StoreRecord> store = members.store();
+    return store == null ? RecordCodec.OLDEST_FORMAT : store.value().format();
   }
 
-  static List<NodeName> below(int format, Roster roster) {
-    return roster.reports().entrySet().stream()
+  static List<NodeName> below(int format, ClusterMembers members) {
+    return members.heartbeats().entrySet().stream()
         .filter(report -> report.getValue().value().reads() < format)
         .map(Map.Entry::getKey)
         .toList();
   }
 
-  private static IntStream reads(Roster roster) {
-    return roster.reports().values().stream().mapToInt(report -> report.value().reads());
+  private static IntStream reads(ClusterMembers members) {
+    return members.heartbeats().values().stream().mapToInt(report -> report.value().reads());
   }
 }

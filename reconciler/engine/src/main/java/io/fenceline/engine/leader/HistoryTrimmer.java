@@ -1,14 +1,14 @@
 package io.fenceline.engine.leader;
 
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.Tick;
-import io.fenceline.engine.api.Upkeep;
+import io.fenceline.engine.api.HousekeepingConfig;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -21,16 +21,16 @@ import org.jspecify.annotations.Nullable;
  * not read until its tick has moved far enough for it to have too many.
  */
 final class HistoryTrimmer {
-  private static final int PAGE = 100;
-  private static final Duration PACE = Duration.ofMillis(50);
+  private static final int PAGE_SIZE = 100;
+  private static final Duration PAUSE_BETWEEN_PAGES = Duration.ofMillis(50);
 
   /** A history may grow by its limit over this before it is trimmed. */
   private static final int SLACK_DIVISOR = 10;
 
   private static final Count UNCOUNTED = new Count(Tick.ZERO, 0, false);
 
-  private final Term term;
-  private final Upkeep upkeep;
+  private final LeaderTerm term;
+  private final HousekeepingConfig housekeeping;
   private final Map<PlanName, Count> counts = new HashMap<>();
   private boolean busy;
 
@@ -41,9 +41,9 @@ final class HistoryTrimmer {
    */
   private record Count(Tick asOf, long records, boolean frozen) {}
 
-  HistoryTrimmer(Term term, Upkeep upkeep) {
+  HistoryTrimmer(LeaderTerm term, HousekeepingConfig housekeeping) {
     this.term = term;
-    this.upkeep = upkeep;
+    this.housekeeping = housekeeping;
   }
 
   void trim() {
@@ -52,8 +52,8 @@ final class HistoryTrimmer {
     }
     List<PlanState> plans =
         term.mirror().plansAfter(null).stream().flatMap(entry -> entry.state().stream()).toList();
-    int keep = upkeep.historyOfEach(plans.size());
-    next(plans.stream().filter(state -> mayBeOver(state, keep)).toList().iterator(), keep);
+    int keep = housekeeping.historyRecordsPerPlan(plans.size());
+    trimNextPlan(plans.stream().filter(state -> mayBeOver(state, keep)).toList().iterator(), keep);
   }
 
   private boolean mayBeOver(PlanState state, int keep) {
@@ -64,19 +64,20 @@ final class HistoryTrimmer {
     return count.records + state.tick().value() - count.asOf.value() > keep + keep / SLACK_DIVISOR;
   }
 
-  private void next(Iterator<PlanState> due, int keep) {
+  private void trimNextPlan(Iterator<PlanState> due, int keep) {
     busy = due.hasNext();
     if (busy) {
-      page(due.next(), null, 0, keep, () -> next(due, keep));
+      trimPage(due.next(), null, 0, keep, () -> trimNextPlan(due, keep));
     }
   }
 
   // Any setback ends the round; the next one finds the plan still due.
-  private void page(PlanState state, @Nullable String after, long kept, int keep, Runnable then) {
+  private void trimPage(
+      PlanState state, @Nullable String after, long kept, int keep, Runnable then) {
     PlanName plan = state.plan().name();
     term.loop()
         .when(
-            term.ports().store().scan(Keys.history(plan), after, PAGE, 0),
+            term.ports().store().scan(StoreKeys.history(plan), after, PAGE_SIZE, 0),
             page -> {
               List<Store.Entry> entries = page.entries();
               long total = Math.min(keep, kept + entries.size());
@@ -84,14 +85,14 @@ final class HistoryTrimmer {
               Runnable rest =
                   () -> {
                     if (page.more()) {
-                      page(state, page.lastKey(), total, keep, then);
+                      trimPage(state, page.lastKey(), total, keep, then);
                     } else {
                       counts.put(
                           plan, new Count(state.tick(), total, state.phase() == Phase.FROZEN));
                       then.run();
                     }
                   };
-              delete(old, () -> term.loop().after(PACE, rest));
+              delete(old, () -> term.loop().after(PAUSE_BETWEEN_PAGES, rest));
             },
             cause -> busy = false);
   }

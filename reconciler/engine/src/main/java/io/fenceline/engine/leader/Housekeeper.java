@@ -2,13 +2,13 @@ package io.fenceline.engine.leader;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.engine.api.Upkeep;
-import io.fenceline.engine.mirror.Roster;
+import io.fenceline.engine.api.HousekeepingConfig;
+import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Report;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.plan.NodeName;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,22 +17,22 @@ import org.slf4j.LoggerFactory;
 final class Housekeeper {
   private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
 
-  private final Term term;
-  private final Upkeep upkeep;
+  private final LeaderTerm term;
+  private final HousekeepingConfig housekeeping;
   private final HistoryTrimmer history;
   private long lastRevision;
   private long compacted;
-  private boolean refused;
+  private boolean compactionFailed;
 
-  Housekeeper(Term term, Upkeep upkeep) {
+  Housekeeper(LeaderTerm term, HousekeepingConfig housekeeping) {
     this.term = term;
-    this.upkeep = upkeep;
-    this.history = new HistoryTrimmer(term, upkeep);
+    this.housekeeping = housekeeping;
+    this.history = new HistoryTrimmer(term, housekeeping);
   }
 
   void start() {
     lastRevision = term.mirror().revision();
-    term.loop().after(upkeep.every(), this::round);
+    term.loop().after(housekeeping.interval(), this::round);
   }
 
   private void round() {
@@ -46,8 +46,8 @@ final class Housekeeper {
 
   /** What is left lets a slow scan finish, and a watch that is a little behind catch up. */
   private void compact() {
-    long upTo = Math.min(lastRevision, term.mirror().revision() - upkeep.revisions());
-    if (!upkeep.compact() || upTo <= 0 || upTo == compacted) {
+    long upTo = Math.min(lastRevision, term.mirror().revision() - housekeeping.keepRevisions());
+    if (!housekeeping.compact() || upTo <= 0 || upTo == compacted) {
       return;
     }
     term.loop()
@@ -55,32 +55,33 @@ final class Housekeeper {
             term.ports().store().compact(upTo),
             done -> {
               compacted = upTo;
-              refused = false;
+              compactionFailed = false;
             },
             cause -> {
-              if (!refused) {
+              if (!compactionFailed) {
                 LOG.warn(
                     "the store was not compacted, and grows until it is: {}. If something else compacts it, use --no-compact",
                     cause);
               }
-              refused = true;
+              compactionFailed = true;
             });
   }
 
   private void forgetNodes() {
-    Roster roster = term.mirror().roster();
-    roster
+    ClusterMembers members = term.mirror().members();
+    members
         .nodes(term.loop().now())
         .forEach(
             (node, facts) -> {
-              Roster.Sign last = requireNonNull(roster.reports().get(node));
-              if (facts.silence().compareTo(upkeep.forgetAfter()) > 0
-                  && !isNamed(node)
-                  && !knowsMore(last.value())) {
+              ClusterMembers.SeenHeartbeat last = requireNonNull(members.heartbeats().get(node));
+              if (facts.silence().compareTo(housekeeping.forgetNodeAfter()) > 0
+                  && !isNamedByAPlan(node)
+                  && !isAheadOfStore(last.value())) {
                 term.commit(
                     List.of(last.stored().unchanged()),
                     List.of(
-                        last.stored().deleted(), new Transaction.Write(Keys.member(node), null)),
+                        last.stored().deleted(),
+                        new Transaction.Write(StoreKeys.member(node), null)),
                     result -> {
                       if (result instanceof CommitResult.Committed) {
                         LOG.info("node {} is forgotten: it is silent, and no plan names it", node);
@@ -90,7 +91,7 @@ final class Housekeeper {
             });
   }
 
-  private boolean isNamed(NodeName node) {
+  private boolean isNamedByAPlan(NodeName node) {
 
     // A plan that cannot be read may name any node.
     return term.mirror().plansAfter(null).stream().anyMatch(entry -> entry.fault().isPresent())
@@ -101,13 +102,13 @@ final class Housekeeper {
   }
 
   /** Its report may be the last trace of a generation that the store has lost. */
-  private boolean knowsMore(Report report) {
-    return report.remembered().entrySet().stream()
+  private boolean isAheadOfStore(Heartbeat heartbeat) {
+    return heartbeat.remembered().entrySet().stream()
         .anyMatch(
             mark ->
                 mark.getValue()
                     .isAheadOf(
                         term.mirror().plan(mark.getKey()).state().orElse(null),
-                        term.mirror().roster().storeId()));
+                        term.mirror().members().storeId()));
   }
 }

@@ -1,27 +1,32 @@
 package io.fenceline.engine.leader;
 
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.engine.Ports;
-import io.fenceline.engine.api.Upkeep;
+import io.fenceline.engine.api.HousekeepingConfig;
 import io.fenceline.engine.mirror.Mirror;
-import io.fenceline.engine.mirror.Update;
+import io.fenceline.engine.mirror.MirrorUpdate;
+import io.fenceline.engine.port.Ports;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.model.plan.PlanName;
 import java.time.Duration;
 import java.util.Map;
 
 /** The work of one term. Its methods may be called from any thread. */
 public final class Leader {
-  private final Term term;
+  private final LeaderTerm term;
   private final PlanRunner plans;
-  private final SourceSync source;
+  private final GitPoller source;
   private final Housekeeper housekeeper;
 
-  public Leader(Transaction.Guard guard, Ports ports, Mirror mirror, Duration poll, Upkeep upkeep) {
-    this.term = new Term(guard, ports, new Loop(ports.leaderLoop()), mirror);
+  public Leader(
+      Transaction.Guard guard,
+      Ports ports,
+      Mirror mirror,
+      Duration poll,
+      HousekeepingConfig housekeeping) {
+    this.term = new LeaderTerm(guard, ports, new Loop(ports.leaderLoop()), mirror);
     this.plans = new PlanRunner(term);
-    this.source = new SourceSync(term, poll);
-    this.housekeeper = new Housekeeper(term, upkeep);
+    this.source = new GitPoller(term, poll);
+    this.housekeeper = new Housekeeper(term, housekeeping);
   }
 
   public void start() {
@@ -40,9 +45,9 @@ public final class Leader {
     return term.guard().equals(guard);
   }
 
-  public void updated(Update update) {
-    if (update.prompted()) {
-      term.loop().run(source::prompt);
+  public void updated(MirrorUpdate update) {
+    if (update.gitRefreshRequested()) {
+      term.loop().run(source::refreshNow);
     }
     if (update.evacuations()) {
       term.loop().run(plans.evacuator()::recordsChanged);

@@ -1,13 +1,13 @@
 package io.fenceline.engine.leader;
 
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.CommitResult;
-import io.fenceline.engine.records.Report;
+import io.fenceline.engine.store.Heartbeat;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.PlanState;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -30,37 +30,37 @@ final class PlanRunner {
   private static final int MAX_IN_FLIGHT = 256;
 
   /** Keeps a report small. */
-  private static final int MAX_HALTS_TOLD = 100;
+  private static final int MAX_HALTS_IN_HEARTBEAT = 100;
 
-  private final Term term;
-  private final Set<PlanName> changed = new LinkedHashSet<>();
+  private final LeaderTerm term;
+  private final Set<PlanName> urgent = new LinkedHashSet<>();
   private final Set<PlanName> routine = new LinkedHashSet<>();
   private final Set<PlanName> inFlight = new HashSet<>();
 
   /** Asked for while in flight, perhaps for a change that is not in their own records. */
-  private final Set<PlanName> missed = new HashSet<>();
+  private final Set<PlanName> changedInFlight = new HashSet<>();
 
   private final Map<PlanName, Long> awaitedRevisions = new HashMap<>();
   private final Map<PlanName, Alarm> alarms = new HashMap<>();
   private final Map<PlanName, String> halted = new ConcurrentSkipListMap<>();
-  private final Evacuator evacuator;
+  private final EvacuationManager evacuationManager;
   private boolean scheduled;
 
-  PlanRunner(Term term) {
+  PlanRunner(LeaderTerm term) {
     this.term = term;
-    this.evacuator = new Evacuator(term, this);
+    this.evacuationManager = new EvacuationManager(term, this);
   }
 
-  Evacuator evacuator() {
-    return evacuator;
+  EvacuationManager evacuator() {
+    return evacuationManager;
   }
 
-  Optional<String> whyHalted(PlanName plan) {
+  Optional<String> haltReason(PlanName plan) {
     return Optional.ofNullable(halted.get(plan));
   }
 
   void reconsider(PlanName plan) {
-    changed.add(plan);
+    urgent.add(plan);
     schedule();
   }
 
@@ -74,23 +74,21 @@ final class PlanRunner {
     for (PlanEntry entry : term.mirror().plansAfter(null)) {
       boolean busy =
           !entry.requests().isEmpty() || entry.state().map(PlanState::operation).isPresent();
-      (busy ? changed : routine).add(entry.name());
+      (busy ? urgent : routine).add(entry.name());
     }
-    reconsiderLater(term.mirror().content().plans().keySet());
+    reconsiderLater(term.mirror().desiredPlans().plans().keySet());
   }
 
   Map<PlanName, String> halted() {
     Map<PlanName, String> told = new TreeMap<>();
     halted.entrySet().stream()
-        .limit(MAX_HALTS_TOLD)
+        .limit(MAX_HALTS_IN_HEARTBEAT)
         .forEach(halt -> told.put(halt.getKey(), halt.getValue()));
     return told;
   }
 
   private void schedule() {
-    if (!scheduled
-        && inFlight.size() < MAX_IN_FLIGHT
-        && !(changed.isEmpty() && routine.isEmpty())) {
+    if (!scheduled && inFlight.size() < MAX_IN_FLIGHT && !(urgent.isEmpty() && routine.isEmpty())) {
       scheduled = true;
       term.loop().run(this::decideOne);
     }
@@ -98,8 +96,8 @@ final class PlanRunner {
 
   private void decideOne() {
     scheduled = false;
-    PlanName plan = (changed.isEmpty() ? routine : changed).iterator().next();
-    changed.remove(plan);
+    PlanName plan = (urgent.isEmpty() ? routine : urgent).iterator().next();
+    urgent.remove(plan);
     routine.remove(plan);
     try {
       decide(plan);
@@ -110,48 +108,53 @@ final class PlanRunner {
 
   private void decide(PlanName plan) {
     if (inFlight.contains(plan)) {
-      missed.add(plan);
+      changedInFlight.add(plan);
       return;
     }
     Alarm alarm =
         alarms.computeIfAbsent(plan, name -> new Alarm(term.loop(), () -> reconsider(name)));
     if (!term.hasCurrentView()) {
       // The end of a break brings every plan back, but this loop may have seen one that never was.
-      alarm.set(Report.INTERVAL.multipliedBy(4));
+      alarm.set(Heartbeat.INTERVAL.multipliedBy(4));
       return;
     }
     Long awaited = awaitedRevisions.remove(plan);
     if (awaited != null && term.mirror().revision() < awaited) {
-      alarm.set(Loop.RETRY);
+      alarm.set(Loop.RETRY_DELAY);
       return;
     }
     PlanEntry entry = term.mirror().plan(plan);
-    Step step = Steps.next(term, entry, evacuator.escort(entry));
-    halted.compute(plan, (name, before) -> step.halted());
+    DecisionTransaction transaction =
+        DecisionBuilder.next(term, entry, evacuationManager.writesFor(entry));
+    halted.compute(plan, (name, before) -> transaction.halted());
     alarm.cancel();
-    if (!step.writes().isEmpty()) {
+    if (!transaction.writes().isEmpty()) {
       inFlight.add(plan);
-      term.commit(step.guards(), step.writes(), result -> committed(entry, step, result, alarm));
-    } else if (step.wakeIn() != null) {
-      alarm.set(step.wakeIn());
+      term.commit(
+          transaction.guards(),
+          transaction.writes(),
+          result -> committed(entry, transaction, result, alarm));
+    } else if (transaction.wakeIn() != null) {
+      alarm.set(transaction.wakeIn());
     }
   }
 
-  private void committed(PlanEntry basis, Step step, CommitResult result, Alarm alarm) {
+  private void committed(
+      PlanEntry basis, DecisionTransaction transaction, CommitResult result, Alarm alarm) {
     PlanName plan = basis.name();
     inFlight.remove(plan);
     if (result instanceof CommitResult.Committed committed) {
       awaitedRevisions.put(plan, committed.revision());
-      term.ports().observer().decided(plan, step.rules());
-      for (HistoryEntry entry : step.history()) {
+      term.ports().observer().decided(plan, transaction.rules());
+      for (HistoryEntry entry : transaction.history()) {
         LOG.info("{}: {} {}", plan, entry.event(), entry.message());
         term.ports().observer().recorded(plan, entry);
       }
     }
-    boolean overtaken = missed.remove(plan) && result instanceof CommitResult.Conflict;
+    boolean overtaken = changedInFlight.remove(plan) && result instanceof CommitResult.Conflict;
     if (result instanceof CommitResult.Unknown
         || (!overtaken && term.mirror().plan(plan).equals(basis))) {
-      alarm.set(Loop.RETRY);
+      alarm.set(Loop.RETRY_DELAY);
       schedule();
     } else {
       reconsider(plan);

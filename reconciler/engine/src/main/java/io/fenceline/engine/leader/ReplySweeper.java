@@ -12,9 +12,9 @@ final class ReplySweeper {
   private static final Duration EVERY = Duration.ofSeconds(10);
   private static final int BATCH = 100;
 
-  private final Term term;
+  private final LeaderTerm term;
 
-  ReplySweeper(Term term) {
+  ReplySweeper(LeaderTerm term) {
     this.term = term;
   }
 

@@ -1,33 +1,33 @@
 package io.fenceline.engine.leader;
 
-import io.fenceline.core.calls.CallRecord;
-import io.fenceline.core.calls.CallResult;
-import io.fenceline.core.calls.DeviceCall;
-import io.fenceline.core.calls.OpenCall;
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.OperationId;
-import io.fenceline.core.command.Origin;
-import io.fenceline.core.command.Request;
-import io.fenceline.core.decide.Decider;
-import io.fenceline.core.decide.Decision;
-import io.fenceline.core.evidence.Facts;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.Site;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.Tick;
-import io.fenceline.core.state.Timers;
+import io.fenceline.core.decider.Decider;
+import io.fenceline.core.decider.Decision;
+import io.fenceline.core.kernel.Facts;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.HistoryRecord;
+import io.fenceline.engine.store.HistoryRecord;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.model.call.CallRecord;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.call.OpenCall;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Request;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.Tick;
+import io.fenceline.model.state.Timers;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -118,7 +118,7 @@ public final class WarmUp {
   private Decision decide(@Nullable Request request) {
     Decision decision = Decider.decide(state, facts(), request);
     state = throughCodec(decision.state(), PlanState.class);
-    var unused = Codec.encode(new HistoryRecord(decision.history()));
+    var unused = RecordCodec.encode(new HistoryRecord(decision.history()));
     calls = decision.issued().stream().map(this::answer).toList();
     now = now.plus(STEP);
     return decision;
@@ -169,7 +169,7 @@ public final class WarmUp {
     boolean onItsHost = target.runOn() == Place.SITE || target.role() == Target.Role.PROBE;
     boolean probesStandby = target.role() == Target.Role.PROBE && !state.isOwner(call.site());
     if (probesStandby || (onItsHost && isDown(state.plan().site(call.site())))) {
-      return CallResult.silence(action, tick, "");
+      return CallResult.noAnswer(action, tick, "");
     }
     List<Object> device = List.of(call.site(), call.target());
     if (action.changes()) {
@@ -183,11 +183,11 @@ public final class WarmUp {
       case READINESS -> CallResult.of(tick, new Readiness(true, 0L, ""));
       default ->
           CallResult.of(tick, Outcome.done(""), "0")
-              .readBack(tick, action.changes() ? reading : null);
+              .withReadBack(tick, action.changes() ? reading : null);
     };
   }
 
   private static <T> T throughCodec(T value, Class<T> type) {
-    return Codec.decode("warm-up", Codec.encode(value), type);
+    return RecordCodec.decode("warm-up", RecordCodec.encode(value), type);
   }
 }

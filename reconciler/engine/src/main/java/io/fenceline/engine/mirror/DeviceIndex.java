@@ -1,11 +1,11 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -59,18 +59,18 @@ final class DeviceIndex {
     Plan plan = inForce(after);
     boolean nowShared = false;
     for (String device : held) {
-      boolean shares = plan != null && plan.shares(device);
-      Boolean shared = hold(device, after.name(), shares);
+      boolean shares = plan != null && plan.sharesDevice(device);
+      Boolean shared = setHolder(device, after.name(), shares);
       nowShared |= shares && Boolean.FALSE.equals(shared);
     }
     List<String> released =
         devices(before).stream().filter(device -> !held.contains(device)).toList();
-    released.forEach(device -> hold(device, before.name(), null));
+    released.forEach(device -> setHolder(device, before.name(), null));
     return nowShared || !released.isEmpty();
   }
 
   /** Null lets go of the device. Returns what was on file. */
-  private @Nullable Boolean hold(String device, PlanName plan, @Nullable Boolean shares) {
+  private @Nullable Boolean setHolder(String device, PlanName plan, @Nullable Boolean shares) {
     Map<PlanName, Boolean> before = holders.getOrDefault(device, Map.of());
     Map<PlanName, Boolean> after = new HashMap<>(before);
     after.compute(plan, (same, old) -> shares);
@@ -88,7 +88,7 @@ final class DeviceIndex {
     if (working != null) {
       // A device that it stops sharing is as new to it.
       Set<String> kept = new TreeSet<>(devices(entry));
-      kept.removeIf(device -> working.plan().shares(device) && !wanted.shares(device));
+      kept.removeIf(device -> working.plan().sharesDevice(device) && !wanted.sharesDevice(device));
       added.removeAll(kept);
     }
     return heldByOthers(entry, added, wanted);
@@ -110,7 +110,7 @@ final class DeviceIndex {
    * The devices that another plan has, in force or in Git, of the sites that Git has dropped from a
    * retired plan or after they were decommissioned.
    */
-  Map<String, PlanName> reused(PlanEntry entry, Plan wanted, Content content) {
+  Map<String, PlanName> reused(PlanEntry entry, Plan wanted, DesiredPlans desiredPlans) {
     PlanState state = entry.state().orElse(null);
     if (state == null
         || (state.phase() == Phase.RETIRED
@@ -130,22 +130,22 @@ final class DeviceIndex {
             .collect(Collectors.toSet());
     Map<String, PlanName> reused = heldByOthers(entry, dropped, state.plan());
     for (String device : dropped) {
-      committed(content).getOrDefault(device, List.of()).stream()
+      committed(desiredPlans).getOrDefault(device, List.of()).stream()
           .filter(other -> !other.name().equals(entry.name()))
-          .filter(other -> !(other.shares(device) && state.plan().shares(device)))
+          .filter(other -> !(other.sharesDevice(device) && state.plan().sharesDevice(device)))
           .findFirst()
           .ifPresent(other -> reused.put(device, other.name()));
     }
     return reused;
   }
 
-  private Map<String, List<Plan>> committed(Content content) {
+  private Map<String, List<Plan>> committed(DesiredPlans desiredPlans) {
     Committed known = committed;
-    String commit = content.source().acceptedCommit();
+    String commit = desiredPlans.source().acceptedCommit();
     if (!Objects.equals(known.commit(), commit)) {
       Map<String, List<Plan>> byDevice = new HashMap<>();
-      content.plans().values().stream()
-          .map(Content.Spec::plan)
+      desiredPlans.plans().values().stream()
+          .map(DesiredPlans.HashedPlan::plan)
           .filter(plan -> !plan.retired())
           .forEach(
               plan ->
@@ -164,7 +164,7 @@ final class DeviceIndex {
   private Map<String, PlanName> heldByOthers(PlanEntry entry, Set<String> devices, Plan asking) {
     Map<String, PlanName> taken = new TreeMap<>();
     for (String device : devices) {
-      boolean shares = asking.shares(device);
+      boolean shares = asking.sharesDevice(device);
       holders.getOrDefault(device, Map.of()).entrySet().stream()
           .filter(holder -> !(shares && holder.getValue()))
           .map(Map.Entry::getKey)

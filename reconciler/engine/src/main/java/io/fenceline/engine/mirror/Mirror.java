@@ -1,25 +1,25 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.calls.OpenCall;
-import io.fenceline.core.command.OperationId;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.evidence.Facts;
-import io.fenceline.core.evidence.Sharers;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.Tick;
-import io.fenceline.core.state.Waymark;
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.OtherDeviceUsers;
 import io.fenceline.engine.port.Store;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Leadership;
-import io.fenceline.engine.records.SourceRecord;
-import io.fenceline.engine.records.Stored;
-import io.fenceline.engine.records.UnreadableRecordException;
-import io.fenceline.engine.support.Identity;
+import io.fenceline.engine.store.LeaderRecord;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.SourceRecord;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.store.UnreadableRecordException;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.model.call.OpenCall;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.HighWaterMark;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -39,22 +39,22 @@ import org.jspecify.annotations.Nullable;
 
 /** The live keys, decoded. A plan's records change together, as they did in the store. */
 public final class Mirror {
-  private final Identity self;
-  private final Function<PlanName, Optional<Waymark>> journal;
+  private final NodeIdentity self;
+  private final Function<PlanName, Optional<HighWaterMark>> journal;
   private final PlanTable plans = new PlanTable();
   private final Map<String, Store.Entry> blobs = new ConcurrentSkipListMap<>();
   private final Map<String, Seen<Reply>> replies = new ConcurrentSkipListMap<>();
-  private final SurveyBoard surveys = new SurveyBoard();
-  private final EvacuationBoard evacuations = new EvacuationBoard();
+  private final NodeQueryIndex surveys = new NodeQueryIndex();
+  private final EvacuationRecords evacuations = new EvacuationRecords();
   private final DeviceIndex devices = new DeviceIndex();
   private final SecretIndex secrets = new SecretIndex();
-  private final SharedDevices shared = new SharedDevices();
-  private volatile Roster roster;
-  private volatile Content content = Content.NONE;
+  private final SharedDeviceIndex shared = new SharedDeviceIndex();
+  private volatile ClusterMembers members;
+  private volatile DesiredPlans desiredPlans = DesiredPlans.NONE;
   private volatile long revision;
-  private volatile long lastPrompt;
+  private volatile long lastGitRefreshRevision;
   private volatile Scan lastScan = new Scan(0, Duration.ZERO);
-  private List<Object> outlook = List.of();
+  private List<Object> lastDecisionInputs = List.of();
 
   /**
    * A reading of the whole store. What it found may be of any age, as the store may have been put
@@ -64,13 +64,13 @@ public final class Mirror {
 
   /** The journal says how far this node has seen each plan get, to any thread. */
   public Mirror(
-      Identity self,
-      Function<PlanName, Optional<Waymark>> journal,
+      NodeIdentity self,
+      Function<PlanName, Optional<HighWaterMark>> journal,
       Duration now,
-      Duration reportEvery) {
+      Duration heartbeatInterval) {
     this.journal = journal;
     this.self = self;
-    this.roster = Roster.startingAt(now, reportEvery);
+    this.members = ClusterMembers.startingAt(now, heartbeatInterval);
   }
 
   public boolean isLoaded() {
@@ -83,8 +83,8 @@ public final class Mirror {
   }
 
   /** The revision at which a node last asked for the repository to be read. */
-  public long lastPrompt() {
-    return lastPrompt;
+  public long lastGitRefreshRevision() {
+    return lastGitRefreshRevision;
   }
 
   public Scan lastScan() {
@@ -95,12 +95,12 @@ public final class Mirror {
     lastScan = scan;
   }
 
-  public Roster roster() {
-    return roster;
+  public ClusterMembers members() {
+    return members;
   }
 
-  public Content content() {
-    return content;
+  public DesiredPlans desiredPlans() {
+    return desiredPlans;
   }
 
   public PlanEntry plan(PlanName name) {
@@ -121,7 +121,9 @@ public final class Mirror {
    * force.
    */
   public Stream<Plan> definitions() {
-    return Stream.concat(content.plans().values().stream().map(Content.Spec::plan), plansInForce())
+    return Stream.concat(
+            desiredPlans.plans().values().stream().map(DesiredPlans.HashedPlan::plan),
+            plansInForce())
         .filter(plan -> !plan.retired());
   }
 
@@ -131,8 +133,8 @@ public final class Mirror {
   }
 
   /** Why nothing is being decided for a plan, if that is so. */
-  public Optional<String> halted(PlanEntry entry) {
-    return entry.fault().or(() -> roster.halted(entry.name()));
+  public Optional<String> haltReason(PlanEntry entry) {
+    return entry.fault().or(() -> members.haltReason(entry.name()));
   }
 
   /** By hash. */
@@ -144,29 +146,30 @@ public final class Mirror {
     return Collections.unmodifiableCollection(replies.values());
   }
 
-  public EvacuationBoard evacuations() {
+  public EvacuationRecords evacuations() {
     return evacuations;
   }
 
-  public SurveyBoard surveys() {
+  public NodeQueryIndex surveys() {
     return surveys;
   }
 
   /** What a decision about a plan rests on, besides its state. */
   public Facts facts(PlanEntry entry, Loop clock) {
-    return facts(entry, content.desired(entry.name()), clock);
+    return facts(entry, desiredPlans.desired(entry.name()), clock);
   }
 
   /** The shared power devices of a plan, in force or in Git, by device. */
-  public Map<String, DeviceView> sharedDevices(PlanEntry entry, Facts.@Nullable Desired desired) {
-    Map<String, DeviceView> views = new TreeMap<>();
-    versions(entry, desired)
-        .flatMap(SharedDevices::shared)
+  public Map<String, SharedDeviceView> sharedDevices(
+      PlanEntry entry, Facts.@Nullable Desired desired) {
+    Map<String, SharedDeviceView> views = new TreeMap<>();
+    currentAndDesired(entry, desired)
+        .flatMap(SharedDeviceIndex::sharedFences)
         .forEach(target -> views.computeIfAbsent(target.device(), shared::view));
     return views;
   }
 
-  private static Stream<Plan> versions(PlanEntry entry, Facts.@Nullable Desired desired) {
+  private static Stream<Plan> currentAndDesired(PlanEntry entry, Facts.@Nullable Desired desired) {
     return Stream.concat(
         entry.state().map(PlanState::plan).stream(),
         Stream.ofNullable(desired == null ? null : desired.plan()));
@@ -179,17 +182,20 @@ public final class Mirror {
 
   /** The same, on views of the shared devices that the decision will be guarded by. */
   public Facts facts(
-      PlanEntry entry, Facts.@Nullable Desired desired, Map<String, DeviceView> views, Loop clock) {
-    Map<String, Sharers> sharers = new TreeMap<>();
+      PlanEntry entry,
+      Facts.@Nullable Desired desired,
+      Map<String, SharedDeviceView> views,
+      Loop clock) {
+    Map<String, OtherDeviceUsers> sharers = new TreeMap<>();
     if (!views.isEmpty()) {
-      versions(entry, desired)
+      currentAndDesired(entry, desired)
           .forEach(plan -> shared.sharers(plan, views).forEach(sharers::putIfAbsent));
     }
     // Read before the clock, so that no age is negative.
-    Roster nodes = roster;
+    ClusterMembers nodes = members;
     Duration now = clock.now();
-    Leadership leader = nodes.leader();
-    Waymark lost = lost(entry, nodes.storeId());
+    LeaderRecord leader = nodes.leader();
+    HighWaterMark lost = highestLostMark(entry, nodes.storeId());
     Map<Tick, Duration> ages = new HashMap<>();
     entry.timers().forEach((tick, seen) -> ages.put(tick, now.minus(seen)));
     return new Facts(
@@ -200,8 +206,8 @@ public final class Mirror {
             .toList(),
         ages,
         desired,
-        nodes.hearing().steadyFor(now),
-        nodes.hearing().lastOutage(),
+        nodes.connectivity().steadyFor(now),
+        nodes.connectivity().lastOutage(),
         lost.generation(),
         lost.tick(),
         taken(entry, desired),
@@ -218,7 +224,7 @@ public final class Mirror {
     }
     Map<String, PlanName> taken =
         new TreeMap<>(wanted.retired() ? devices.inherited(entry) : devices.taken(entry, wanted));
-    taken.putAll(devices.reused(entry, wanted, content));
+    taken.putAll(devices.reused(entry, wanted, desiredPlans));
     Optional<PlanName> neverRead =
         plans.unreadable().stream().filter(name -> plan(name).stored() == null).findFirst();
     taken.putAll(secrets.taken(entry, wanted, desired.commit(), neverRead));
@@ -226,19 +232,19 @@ public final class Mirror {
   }
 
   /** How far this node has seen a plan get, and any other that has found the store behind. */
-  public List<Waymark> waymarks(PlanName plan) {
-    List<Waymark> marks = new ArrayList<>(roster.remembered(plan));
+  public List<HighWaterMark> highWaterMarks(PlanName plan) {
+    List<HighWaterMark> marks = new ArrayList<>(members.remembered(plan));
     journal.apply(plan).ifPresent(marks::add);
     return marks;
   }
 
   // An entry that is merely old is behind too, and a decision on it fails its guard.
-  private Waymark lost(PlanEntry entry, String storeId) {
-    Waymark lost = new Waymark(storeId, Generation.NONE, Tick.ZERO);
-    for (Waymark mark : waymarks(entry.name())) {
+  private HighWaterMark highestLostMark(PlanEntry entry, String storeId) {
+    HighWaterMark lost = new HighWaterMark(storeId, Generation.NONE, Tick.ZERO);
+    for (HighWaterMark mark : highWaterMarks(entry.name())) {
       if (mark.isAheadOf(entry.state().orElse(null), storeId)) {
         lost =
-            new Waymark(
+            new HighWaterMark(
                 storeId, lost.generation().max(mark.generation()), lost.tick().max(mark.tick()));
       }
     }
@@ -246,74 +252,75 @@ public final class Mirror {
   }
 
   /** Throws {@link UnreadableRecordException} only for a record that is not one plan's. */
-  Update apply(List<Store.Change> changes, long upTo, Duration now) {
+  MirrorUpdate apply(List<Store.Change> changes, long upTo, Duration now) {
     Map<PlanName, PlanEntry> changed = new TreeMap<>();
     Map<OperationId, Reply> answered = new LinkedHashMap<>();
     List<Store.Change> evacuated = new ArrayList<>();
-    Roster nodes = roster;
+    ClusterMembers nodes = members;
     Store.Change source = null;
     List<Store.Change> ofDevices = new ArrayList<>();
-    long earlierPrompt = lastPrompt;
+    long earlierPrompt = lastGitRefreshRevision;
     for (Store.Change change : changes) {
       String key = change.key();
-      PlanName plan = Keys.planOf(key).orElse(null);
+      PlanName plan = StoreKeys.planOf(key).orElse(null);
       if (plan != null) {
         changed.put(plan, changed.getOrDefault(plan, plan(plan)).after(change, now));
-      } else if (key.startsWith(Keys.REPORTS)) {
-        nodes = nodes.afterReport(change, self, now);
-      } else if (key.equals(Keys.LEADER)) {
+      } else if (key.startsWith(StoreKeys.HEARTBEATS)) {
+        nodes = nodes.afterHeartbeat(change, self, now);
+      } else if (key.equals(StoreKeys.LEADER)) {
         nodes = nodes.afterLeaderChange(change);
-      } else if (key.equals(Keys.STORE)) {
+      } else if (key.equals(StoreKeys.STORE)) {
         nodes = nodes.afterStoreChange(change);
-      } else if (key.equals(Keys.SOURCE)) {
+      } else if (key.equals(StoreKeys.SOURCE)) {
         source = change;
-      } else if (SurveyBoard.holds(key)) {
+      } else if (NodeQueryIndex.holds(key)) {
         surveys.apply(change, now);
-      } else if (key.startsWith(Keys.DEVICES)) {
+      } else if (key.startsWith(StoreKeys.DEVICES)) {
         ofDevices.add(change);
-      } else if (Keys.isOfAnEvacuation(key)) {
+      } else if (StoreKeys.isEvacuationKey(key)) {
         evacuated.add(change);
-      } else if (key.equals(Keys.PROMPT)) {
-        lastPrompt = change.revision();
-      } else if (key.startsWith(Keys.BLOBS)) {
-        blobs.compute(Keys.lastPart(key), (hash, old) -> entry(change));
-      } else if (key.startsWith(Keys.REPLIES)) {
+      } else if (key.equals(StoreKeys.GIT_REFRESH)) {
+        lastGitRefreshRevision = change.revision();
+      } else if (key.startsWith(StoreKeys.BLOBS)) {
+        blobs.compute(StoreKeys.lastSegment(key), (hash, old) -> entry(change));
+      } else if (key.startsWith(StoreKeys.REPLIES)) {
         Stored<Reply> reply = decode(change, Reply.class);
         replies.compute(key, (same, old) -> reply == null ? null : new Seen<>(reply, now));
         Optional.ofNullable(reply)
-            .ifPresent(found -> answered.put(new OperationId(Keys.lastPart(key)), found.value()));
+            .ifPresent(
+                found -> answered.put(new OperationId(StoreKeys.lastSegment(key)), found.value()));
       }
     }
     // Reports first, so that a reader who finds a revoke also finds every report before it.
-    boolean ownReport =
-        !Objects.equals(roster.hearing().currentAsOf(), nodes.hearing().currentAsOf());
-    roster = nodes.heardAs(roster.hearing());
-    Content earlier = content;
+    boolean ownHeartbeat =
+        !Objects.equals(members.connectivity().currentAsOf(), nodes.connectivity().currentAsOf());
+    members = nodes.withConnectivity(members.connectivity());
+    DesiredPlans earlier = desiredPlans;
     if (source != null) {
-      content = content.after(decode(source, SourceRecord.class), blobs);
+      desiredPlans = desiredPlans.after(decode(source, SourceRecord.class), blobs);
     }
     boolean everyPlan =
-        (earlier.source().accepted() == null) != (content.source().accepted() == null);
+        (earlier.source().accepted() == null) != (desiredPlans.source().accepted() == null);
     // Before the plans, so that no plan's records are newer than its view of a device.
-    Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan, content);
+    Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan, desiredPlans);
     affected.addAll(changed.keySet());
     everyPlan |= publish(changed.values());
-    if (!Objects.equals(earlier.source().accepted(), content.source().accepted())) {
+    if (!Objects.equals(earlier.source().accepted(), desiredPlans.source().accepted())) {
       affected.addAll(devices.decommissioning());
     }
     evacuations.apply(evacuated, now);
     // Last, so that a reader who finds the view current also finds what came before the report.
-    roster = nodes;
+    members = nodes;
     revision = upTo;
-    List<Object> before = outlook;
-    outlook = nodes.outlook(now);
-    return new Update(
+    List<Object> before = lastDecisionInputs;
+    lastDecisionInputs = nodes.decisionInputs(now);
+    return new MirrorUpdate(
         affected,
-        content.editedSince(earlier),
-        everyPlan || !outlook.equals(before),
+        desiredPlans.editedSince(earlier),
+        everyPlan || !lastDecisionInputs.equals(before),
         source != null,
-        lastPrompt != earlierPrompt,
-        ownReport,
+        lastGitRefreshRevision != earlierPrompt,
+        ownHeartbeat,
         !evacuated.isEmpty(),
         answered);
   }
@@ -330,7 +337,7 @@ public final class Mirror {
 
   static <T> @Nullable Stored<T> decode(Store.Change change, Class<T> type) {
     Store.Entry entry = entry(change);
-    return entry == null ? null : Codec.decode(entry, type);
+    return entry == null ? null : RecordCodec.decode(entry, type);
   }
 
   private static Store.@Nullable Entry entry(Store.Change change) {

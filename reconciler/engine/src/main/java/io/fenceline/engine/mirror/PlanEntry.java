@@ -1,17 +1,17 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.calls.CallRecord;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.Arming;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.Tick;
-import io.fenceline.core.state.Timers;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.QueuedRequest;
-import io.fenceline.engine.records.Stored;
-import io.fenceline.engine.records.UnreadableRecordException;
+import io.fenceline.engine.store.QueuedRequest;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.store.UnreadableRecordException;
+import io.fenceline.model.call.CallRecord;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.Tick;
+import io.fenceline.model.state.Timers;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 public record PlanEntry(
     PlanName name,
     @Nullable Stored<PlanState> stored,
-    @Nullable Stored<Arming> armed,
+    @Nullable Stored<ArmingRecord> armed,
     Map<String, Seen<CallRecord>> calls,
     Map<String, Seen<QueuedRequest>> requests,
     Map<Tick, Duration> timers,
@@ -47,7 +47,7 @@ public record PlanEntry(
     return stored == null || !faults.isEmpty() ? Optional.empty() : Optional.of(stored.value());
   }
 
-  public @Nullable Arming arming() {
+  public @Nullable ArmingRecord arming() {
     return armed == null ? null : armed.value();
   }
 
@@ -56,7 +56,7 @@ public record PlanEntry(
   }
 
   public Transaction.Guard stateUnchanged() {
-    return Stored.unchanged(Keys.plan(name), stored);
+    return Stored.unchanged(StoreKeys.planState(name), stored);
   }
 
   public Optional<Seen<QueuedRequest>> oldestRequest() {
@@ -76,27 +76,27 @@ public record PlanEntry(
     String key = change.key();
     try {
       Map<String, String> left = with(faults, key, null);
-      if (key.startsWith(Keys.ARMED)) {
+      if (key.startsWith(StoreKeys.ARMED)) {
         return new PlanEntry(
-            name, stored, Mirror.decode(change, Arming.class), calls, requests, timers, left);
+            name, stored, Mirror.decode(change, ArmingRecord.class), calls, requests, timers, left);
       }
-      if (key.startsWith(Keys.CALLS)) {
+      if (key.startsWith(StoreKeys.CALLS)) {
         return new PlanEntry(
             name,
             stored,
             armed,
-            with(calls, Keys.lastPart(key), seen(change, CallRecord.class, now)),
+            with(calls, StoreKeys.lastSegment(key), seen(change, CallRecord.class, now)),
             requests,
             timers,
             left);
       }
-      if (key.startsWith(Keys.REQUESTS)) {
+      if (key.startsWith(StoreKeys.REQUESTS)) {
         return new PlanEntry(
             name,
             stored,
             armed,
             calls,
-            with(requests, Keys.lastPart(key), seen(change, QueuedRequest.class, now)),
+            with(requests, StoreKeys.lastSegment(key), seen(change, QueuedRequest.class, now)),
             timers,
             left);
       }

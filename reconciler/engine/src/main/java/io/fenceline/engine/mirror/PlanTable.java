@@ -1,11 +1,11 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Map;
@@ -26,7 +26,7 @@ public final class PlanTable {
   private final Set<PlanName> retired = new ConcurrentSkipListSet<>();
   private final Set<PlanName> unreadable = new ConcurrentSkipListSet<>();
 
-  private final AtomicLong edits = new AtomicLong();
+  private final AtomicLong editCount = new AtomicLong();
 
   /** How many have a readable state, and are not retired. */
   public int countInForce() {
@@ -34,8 +34,8 @@ public final class PlanTable {
   }
 
   /** Rises whenever a plan in force is added, changed or dropped, and only after that shows. */
-  public long edits() {
-    return edits.get();
+  public long editCount() {
+    return editCount.get();
   }
 
   /** In name order. */
@@ -64,14 +64,15 @@ public final class PlanTable {
     boolean edited = !inForce(get(name)).equals(inForce(entry));
     byName.compute(name, (same, old) -> kept);
     inOrder.compute(name, (same, old) -> kept);
-    boolean damaged = !entry.faults().isEmpty() && entry.faults().containsKey(Keys.plan(name));
+    boolean damaged =
+        !entry.faults().isEmpty() && entry.faults().containsKey(StoreKeys.planState(name));
     Stored<PlanState> stored = damaged ? null : entry.stored();
     boolean isRetired = stored != null && stored.value().phase() == Phase.RETIRED;
-    file(unreadable, name, damaged);
-    file(retired, name, isRetired);
-    file(inForce, name, stored != null && !isRetired);
+    setMembership(unreadable, name, damaged);
+    setMembership(retired, name, isRetired);
+    setMembership(inForce, name, stored != null && !isRetired);
     if (edited) {
-      edits.incrementAndGet();
+      editCount.incrementAndGet();
     }
   }
 
@@ -79,7 +80,7 @@ public final class PlanTable {
     return entry.state().filter(state -> state.phase() != Phase.RETIRED).map(PlanState::plan);
   }
 
-  private static void file(Set<PlanName> set, PlanName name, boolean belongs) {
+  private static void setMembership(Set<PlanName> set, PlanName name, boolean belongs) {
     if (belongs) {
       set.add(name);
     } else {

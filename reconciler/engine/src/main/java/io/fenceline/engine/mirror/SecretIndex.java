@@ -1,12 +1,12 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SecretUse;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.sync.Secrets;
-import io.fenceline.engine.records.Stored;
+import io.fenceline.core.planchange.SecretHolds;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SecretUse;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -66,8 +66,8 @@ final class SecretIndex {
 
   /**
    * The secrets that a plan would name for the first time and send somewhere new, each with a plan
-   * that named it in another commit, by {@link Secrets#takenKey}. An adopted plan needs approval
-   * for any new use, so it has none.
+   * that named it in another commit, by {@link SecretHolds#takenKey}. An adopted plan needs
+   * approval for any new use, so it has none.
    *
    * @param unread a plan whose bindings cannot be read, and so may be for any secret
    */
@@ -89,7 +89,7 @@ final class SecretIndex {
             .flatMap(named -> named.getValue().stream())
             .findFirst()
             .or(() -> unread)
-            .ifPresent(holder -> taken.put(Secrets.takenKey(use.secret()), holder));
+            .ifPresent(holder -> taken.put(SecretHolds.takenKey(use.secret()), holder));
       }
     }
     return taken;

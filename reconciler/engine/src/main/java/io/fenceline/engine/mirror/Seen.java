@@ -1,6 +1,6 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.store.Stored;
 import java.time.Duration;
 
 /** A record, and when this node first saw it in its present form. */

@@ -1,15 +1,15 @@
 package io.fenceline.engine.port;
 
-import io.fenceline.core.calls.CallResult;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Upstream;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package io.fenceline.engine.port;
 
-import io.fenceline.core.evidence.Toolkit;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.Plan;
+import io.fenceline.core.kernel.NodeDrivers;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Plan;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -30,7 +30,7 @@ public interface PlanSource extends AutoCloseable {
       @Nullable String accepted,
       List<Plan> stored,
       List<String> unaccepted,
-      Map<NodeName, Toolkit> nodes,
+      Map<NodeName, NodeDrivers> nodes,
       boolean readAgain) {
     public Query(@Nullable String accepted, List<Plan> stored) {
       this(accepted, stored, List.of(), Map.of(), false);

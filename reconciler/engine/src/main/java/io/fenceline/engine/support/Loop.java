@@ -16,7 +16,7 @@ import java.util.function.Consumer;
  */
 public final class Loop {
   /** The pause before the store is asked again. A store that is down may say so at once. */
-  public static final Duration RETRY = Duration.ofMillis(200);
+  public static final Duration RETRY_DELAY = Duration.ofMillis(200);
 
   private final Scheduler scheduler;
   private volatile boolean shut;
@@ -31,10 +31,10 @@ public final class Loop {
 
   public Cancellable after(Duration delay, Runnable task) {
     // A timer that is already due can no longer be taken off the scheduler.
-    Timer timer = new Timer(task);
-    Cancellable scheduled = scheduler.after(delay, unlessShut(timer));
+    CancellableTask cancellableTask = new CancellableTask(task);
+    Cancellable scheduled = scheduler.after(delay, unlessShut(cancellableTask));
     return () -> {
-      timer.cancelled = true;
+      cancellableTask.cancelled = true;
       scheduled.cancel();
     };
   }
@@ -45,7 +45,7 @@ public final class Loop {
   }
 
   public void retry(Runnable task) {
-    after(RETRY, task);
+    after(RETRY_DELAY, task);
   }
 
   /** Waits for a future that never fails. */
@@ -113,11 +113,11 @@ public final class Loop {
     };
   }
 
-  private static final class Timer implements Runnable {
+  private static final class CancellableTask implements Runnable {
     private final Runnable task;
     private volatile boolean cancelled;
 
-    Timer(Runnable task) {
+    CancellableTask(Runnable task) {
       this.task = task;
     }
 

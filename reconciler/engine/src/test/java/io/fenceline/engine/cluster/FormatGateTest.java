@@ -3,19 +3,19 @@ package io.fenceline.engine.cluster;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.engine.mirror.Hearing;
-import io.fenceline.engine.mirror.Roster;
+import io.fenceline.engine.mirror.ClusterMembers;
+import io.fenceline.engine.mirror.StoreConnectivity;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Member;
-import io.fenceline.engine.records.Prompt;
-import io.fenceline.engine.records.Report;
-import io.fenceline.engine.records.StoreRecord;
-import io.fenceline.engine.records.Stored;
+import io.fenceline.engine.store.GitRefreshRequest;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.engine.store.MemberRecord;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.StoreRecord;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.model.plan.NodeName;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,33 +26,33 @@ import org.junit.jupiter.api.Test;
 
 /** A rolling upgrade, as the first upgraded node sees it. */
 class FormatGateTest {
-  private static final Transaction.Write OLD = Codec.put("old", new Member("j", "i"));
+  private static final Transaction.Write OLD = RecordCodec.put("old", new MemberRecord("j", "i"));
 
   /** Made from what the codec writes, so that the gate is known to recognise its envelope. */
   private static final Transaction.Write NEW =
       new Transaction.Write(
           "new",
-          Codec.encode(new Prompt(new NodeName("a")))
-              .replace(":" + Codec.FORMAT, ":" + (Codec.FORMAT + 1)));
+          RecordCodec.encode(new GitRefreshRequest(new NodeName("a")))
+              .replace(":" + RecordCodec.FORMAT, ":" + (RecordCodec.FORMAT + 1)));
 
-  private final Map<NodeName, Roster.Sign> reports = new TreeMap<>();
+  private final Map<NodeName, ClusterMembers.SeenHeartbeat> reports = new TreeMap<>();
   private final List<Transaction.Write> written = new ArrayList<>();
   private Stored<StoreRecord> store;
   private final Store gate = new FormatGate(recordingStore(), this::roster);
 
   @Test
   void nothingNewerIsWrittenUntilTheLastNodeReadsIt() {
-    report("a", Codec.FORMAT + 1);
-    report("b", Codec.FORMAT);
-    report("c", Codec.FORMAT);
+    report("a", RecordCodec.FORMAT + 1);
+    report("b", RecordCodec.FORMAT);
+    report("c", RecordCodec.FORMAT);
     assertThat(commit(OLD, NEW)).asString().contains("Unknown", "new is not written", "[b, c]");
 
-    report("b", Codec.FORMAT + 1);
+    report("b", RecordCodec.FORMAT + 1);
     assertThat(commit(NEW)).asString().contains("[c]");
     assertThat(Formats.holdingBack(roster())).containsExactly(new NodeName("c"));
     assertThat(written).isEmpty();
 
-    report("c", Codec.FORMAT + 1);
+    report("c", RecordCodec.FORMAT + 1);
     assertThat(commit(NEW)).isInstanceOf(CommitResult.Committed.class);
     assertThat(Formats.holdingBack(roster())).isEmpty();
     assertThat(written).containsExactly(NEW);
@@ -60,8 +60,8 @@ class FormatGateTest {
 
   @Test
   void oldRecordsAndDeletionsPassMeanwhile() {
-    report("a", Codec.FORMAT + 1);
-    report("b", Codec.FORMAT);
+    report("a", RecordCodec.FORMAT + 1);
+    report("b", RecordCodec.FORMAT);
     Transaction.Write deletion = new Transaction.Write("gone", null);
 
     commit(OLD, deletion);
@@ -77,9 +77,9 @@ class FormatGateTest {
 
   @Test
   void anOlderNodeHoldsNothingBackOnceTheStoresFormatHasRisen() {
-    report("a", Codec.FORMAT + 1);
-    report("b", Codec.FORMAT);
-    store = new Stored<>(Keys.STORE, new StoreRecord("x", Codec.FORMAT + 1), 1, null);
+    report("a", RecordCodec.FORMAT + 1);
+    report("b", RecordCodec.FORMAT);
+    store = new Stored<>(StoreKeys.STORE, new StoreRecord("x", RecordCodec.FORMAT + 1), 1, null);
 
     assertThat(commit(NEW)).isInstanceOf(CommitResult.Committed.class);
     assertThat(Formats.holdingBack(roster())).isEmpty();
@@ -91,8 +91,8 @@ class FormatGateTest {
 
   private void report(String name, int reads) {
     NodeName node = new NodeName(name);
-    Report report =
-        new Report(
+    Heartbeat heartbeat =
+        new Heartbeat(
             name,
             Duration.ZERO,
             true,
@@ -105,16 +105,19 @@ class FormatGateTest {
             null,
             null,
             null);
-    Store.Entry entry = new Store.Entry(Keys.report(node), Codec.encode(report), 1);
+    Store.Entry entry =
+        new Store.Entry(StoreKeys.heartbeat(node), RecordCodec.encode(heartbeat), 1);
     reports.put(
-        node, new Roster.Sign(Codec.decode(entry, Report.class), Duration.ZERO, Duration.ZERO));
+        node,
+        new ClusterMembers.SeenHeartbeat(
+            RecordCodec.decode(entry, Heartbeat.class), Duration.ZERO, Duration.ZERO));
   }
 
-  private Roster roster() {
-    Hearing deaf =
-        new Hearing(
-            Report.INTERVAL, null, Duration.ZERO, Duration.ZERO, Duration.ZERO, Duration.ZERO);
-    return new Roster(store, reports, null, Stored.unchanged(Keys.LEADER, null), deaf);
+  private ClusterMembers roster() {
+    StoreConnectivity deaf =
+        new StoreConnectivity(
+            Heartbeat.INTERVAL, null, Duration.ZERO, Duration.ZERO, Duration.ZERO, Duration.ZERO);
+    return new ClusterMembers(store, reports, null, Stored.unchanged(StoreKeys.LEADER, null), deaf);
   }
 
   private Store recordingStore() {

@@ -118,8 +118,8 @@ public abstract class DriverConformance {
   /** One test for each check that applies to the driver. */
   @TestFactory
   public final Stream<DynamicTest> conforms() {
-    Subject subject = new Subject(this);
-    return Stream.of(Check.values())
+    DriverUnderTest subject = new DriverUnderTest(this);
+    return Stream.of(ConformanceCheck.values())
         .filter(check -> check.appliesTo(subject))
         .map(check -> DynamicTest.dynamicTest(check.title(), () -> check.run(subject)));
   }

@@ -11,11 +11,11 @@ import java.util.Optional;
 final class PowerRestoreChecks {
   private PowerRestoreChecks() {}
 
-  static void putsThePolicyBack(Subject subject, Session session) throws Exception {
+  static void putsThePolicyBack(DriverUnderTest subject, CheckSession session) throws Exception {
     DriverConformance rig = subject.rig;
     RestoreSetting setting = rig.restoreSetting();
-    Behaviour behaviour = new Behaviour(subject, session);
-    behaviour.settle(Change.UNFENCE);
+    BehaviourChecks behaviour = new BehaviourChecks(subject, session);
+    behaviour.applyAtNewGeneration(DeviceChange.UNFENCE);
     setting.switchOnAfterPowerCut();
     String policy =
         reportedPolicy(rig, session)
@@ -24,7 +24,7 @@ final class PowerRestoreChecks {
                     new AssertionError(
                         "a check must report the host's restore policy in Reading.machine"));
 
-    behaviour.settle(Change.FENCE);
+    behaviour.applyAtNewGeneration(DeviceChange.FENCE);
     assertThat(setting.staysOffAfterPowerCut())
         .as("staysOffAfterPowerCut() after a fence")
         .isTrue();
@@ -37,8 +37,8 @@ final class PowerRestoreChecks {
         .as("isEngaged() after setRestorePolicy, which switches nothing")
         .isTrue();
 
-    behaviour.settle(Change.FENCE);
-    behaviour.settle(Change.UNFENCE);
+    behaviour.applyAtNewGeneration(DeviceChange.FENCE);
+    behaviour.applyAtNewGeneration(DeviceChange.UNFENCE);
     // The policy may have been read by another node.
     session.closeDevice();
     Outcome outcome = setPolicy(rig, session, policy);
@@ -52,7 +52,7 @@ final class PowerRestoreChecks {
         .isFalse();
   }
 
-  private static Outcome setPolicy(DriverConformance rig, Session session, String policy)
+  private static Outcome setPolicy(DriverConformance rig, CheckSession session, String policy)
       throws InterruptedException {
     return session.call(
         "setRestorePolicy",
@@ -61,7 +61,7 @@ final class PowerRestoreChecks {
         Outcome::failed);
   }
 
-  private static Optional<String> reportedPolicy(DriverConformance rig, Session session)
+  private static Optional<String> reportedPolicy(DriverConformance rig, CheckSession session)
       throws InterruptedException {
     return Optional.ofNullable(session.check(rig.patience()).machine()).map(Machine::restorePolicy);
   }

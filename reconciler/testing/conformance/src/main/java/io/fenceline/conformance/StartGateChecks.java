@@ -13,20 +13,20 @@ import java.util.function.BiFunction;
 final class StartGateChecks {
 
   private final DriverConformance rig;
-  private final Session session;
-  private final Behaviour behaviour;
+  private final CheckSession session;
+  private final BehaviourChecks behaviour;
   private final WorkloadHost host;
 
-  StartGateChecks(Subject subject, Session session) {
+  StartGateChecks(DriverUnderTest subject, CheckSession session) {
 
     this.rig = subject.rig;
     this.session = session;
-    this.behaviour = new Behaviour(subject, session);
+    this.behaviour = new BehaviourChecks(subject, session);
     this.host = rig.workloadHost();
   }
 
   void holdsAPrimary() throws Exception {
-    behaviour.settle(Change.UNFENCE);
+    behaviour.applyAtNewGeneration(DeviceChange.UNFENCE);
     reboot();
     assertRunning(false, "an unfence, which installs the gate, and a reboot");
 
@@ -50,8 +50,8 @@ final class StartGateChecks {
     awaitRunning("a restart by hand with the permit in place");
   }
 
-  void comesAndGoes() throws Exception {
-    behaviour.settle(Change.UNFENCE);
+  void installsAndRemoves() throws Exception {
+    behaviour.applyAtNewGeneration(DeviceChange.UNFENCE);
     reboot();
     mustDo("removeGate", StartGate::removeGate);
     mustDo("removeGate", StartGate::removeGate);
@@ -75,8 +75,8 @@ final class StartGateChecks {
   }
 
   void respectsAFence() throws Exception {
-    behaviour.settle(Change.UNFENCE);
-    behaviour.settle(Change.FENCE);
+    behaviour.applyAtNewGeneration(DeviceChange.UNFENCE);
+    behaviour.applyAtNewGeneration(DeviceChange.FENCE);
     session.closeDevice();
     Outcome stale =
         call(
@@ -90,11 +90,11 @@ final class StartGateChecks {
     reboot();
     mustDo("permitStandby", StartGate::permitStandby);
     assertThat(
-            Polling.until(
+            ConformancePolling.until(
                 rig.patience(), () -> session.check(rig.patience()).state() == FenceState.FENCED))
         .as("whether it reads FENCED after a fence, a reboot and permitStandby")
         .isTrue();
-    behaviour.settle(Change.UNFENCE);
+    behaviour.applyAtNewGeneration(DeviceChange.UNFENCE);
   }
 
   private static Call oneGenerationBefore(Call call) {
@@ -119,7 +119,7 @@ final class StartGateChecks {
   }
 
   private void awaitRunning(String after) throws Exception {
-    Polling.until(rig.patience(), host::isRunning);
+    ConformancePolling.until(rig.patience(), host::isRunning);
     assertRunning(true, after);
   }
 

@@ -2,37 +2,37 @@ package io.fenceline.sim;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.view.Lease;
+import io.fenceline.core.status.Lease;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.NodeConfig;
-import io.fenceline.engine.Ports;
+import io.fenceline.engine.api.HousekeepingConfig;
 import io.fenceline.engine.api.NodeApi;
-import io.fenceline.engine.api.Upkeep;
+import io.fenceline.engine.port.Ports;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Leadership;
-import io.fenceline.engine.records.Report;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.engine.store.LeaderRecord;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.support.Loop;
-import io.fenceline.sim.promises.Promises;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.sim.promises.PlanPromises;
 import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.store.SimJournal;
-import io.fenceline.sim.store.StoreLink;
+import io.fenceline.sim.store.SimStoreClient;
+import io.fenceline.sim.time.CrashInjector;
 import io.fenceline.sim.time.SimProcess;
 import io.fenceline.sim.time.Timeline;
-import io.fenceline.sim.time.Tripwire;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Host;
-import io.fenceline.sim.world.Repository;
+import io.fenceline.sim.world.PlanTemplate;
 import io.fenceline.sim.world.SimDevices;
-import io.fenceline.sim.world.World;
+import io.fenceline.sim.world.SimHost;
+import io.fenceline.sim.world.SimRepository;
+import io.fenceline.sim.world.SimWorld;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -46,76 +46,76 @@ import java.util.function.Function;
 
 /**
  * A node at each site and one beside the witness, over one store, one repository and one world. It
- * starts with the plan {@link Blueprint#PLAN} deployed, which the methods that name no plan are
+ * starts with the plan {@link PlanTemplate#PLAN} deployed, which the methods that name no plan are
  * about.
  */
 public final class Simulation {
   public static final NodeName WITNESS = new NodeName("witness");
-  public static final Duration POLL = Duration.ofSeconds(2);
+  public static final Duration GIT_POLL_INTERVAL = Duration.ofSeconds(2);
 
   /** Shorter than any fault of a storm. */
-  private static final Duration SAMPLE_EVERY = Duration.ofMillis(190);
+  private static final Duration FAULT_SAMPLE_INTERVAL = Duration.ofMillis(190);
 
   private final Timeline timeline;
-  private final World world;
+  private final SimWorld world;
   private final MemoryStore store = new MemoryStore();
-  private final Repository repository = new Repository();
-  private final Tripwire tripwire = new Tripwire();
-  private final Chronicle chronicle;
-  private final Map<NodeName, Seat> seats = new TreeMap<>();
+  private final SimRepository repository = new SimRepository();
+  private final CrashInjector crashInjector = new CrashInjector();
+  private final SimMonitor monitor;
+  private final Map<NodeName, SimNode> simNodes = new TreeMap<>();
   private final List<String> halts = new ArrayList<>();
-  private Climate climate = Climate.FAIR;
-  private Function<NodeName, Duration> reportEvery = node -> Report.INTERVAL;
+  private SimConditions conditions = SimConditions.IDEAL;
+  private Function<NodeName, Duration> heartbeatInterval = node -> Heartbeat.INTERVAL;
   private boolean quorum = true;
 
   public Simulation(long seed, List<SiteName> sites) {
     timeline = new Timeline(seed);
-    world = new World(timeline, sites);
-    chronicle = new Chronicle(timeline, repository);
-    seats.put(WITNESS, new Seat(WITNESS, null, this));
-    for (Host host : world.hosts()) {
-      Seat seat = new Seat(new NodeName(host.name().value()), host, this);
-      seats.put(seat.name(), seat);
-      host.onSwitchFiring(() -> chronicle.switchFiring(host.name()));
+    world = new SimWorld(timeline, sites);
+    monitor = new SimMonitor(timeline, repository);
+    simNodes.put(WITNESS, new SimNode(WITNESS, null, this));
+    for (SimHost host : world.hosts()) {
+      SimNode simNode = new SimNode(new NodeName(host.name().value()), host, this);
+      simNodes.put(simNode.name(), simNode);
+      host.onDeadmanFiring(() -> monitor.deadmanFiring(host.name()));
       host.onPower(
           up -> {
             if (up) {
-              seat.start();
+              simNode.start();
             } else {
-              seat.kill();
+              simNode.kill();
             }
           });
     }
-    deploy(Blueprint.PLAN, sites.get(0));
+    deploy(PlanTemplate.PLAN, sites.get(0));
     timeline.every(
-        SAMPLE_EVERY,
+        FAULT_SAMPLE_INTERVAL,
         () ->
-            chronicle.sample(
-                site -> seat(site).isWell(),
+            monitor.sample(
+                site -> simNode(site).isHealthy(),
                 !world.hasBrokenLink()
                     && world.hosts().stream().allMatch(host -> host.sends() && host.receives())));
-    store.watch("", store.revision(), chronicle);
+    store.watch("", store.revision(), monitor);
   }
 
   /** Starts another plan's databases, with the primary at one site. */
   public void deploy(PlanName plan, SiteName primary) {
-    chronicle.watchOver(plan, world.deploy(plan, primary), world);
+    monitor.addPlan(plan, world.deploy(plan, primary), world);
   }
 
   /** For nodes that start from now on. */
-  public void setReportEvery(Function<NodeName, Duration> reportEvery) {
-    this.reportEvery = reportEvery;
+  public void setHeartbeatInterval(Function<NodeName, Duration> reportEvery) {
+    this.heartbeatInterval = reportEvery;
   }
 
   public Timeline timeline() {
     return timeline;
   }
 
-  public World world() {
+  public SimWorld world() {
     return world;
   }
 
-  public Repository repository() {
+  public SimRepository repository() {
     return repository;
   }
 
@@ -123,48 +123,48 @@ public final class Simulation {
     return store;
   }
 
-  public Tripwire tripwire() {
-    return tripwire;
+  public CrashInjector crashInjector() {
+    return crashInjector;
   }
 
-  public Chronicle chronicle() {
-    return chronicle;
+  public SimMonitor monitor() {
+    return monitor;
   }
 
-  public Seat seat(NodeName name) {
-    return requireNonNull(seats.get(name), name.value());
+  public SimNode simNode(NodeName name) {
+    return requireNonNull(simNodes.get(name), name.value());
   }
 
-  public Seat seat(SiteName site) {
-    return seat(new NodeName(site.value()));
+  public SimNode simNode(SiteName site) {
+    return simNode(new NodeName(site.value()));
   }
 
-  public List<Seat> seats() {
-    return List.copyOf(seats.values());
+  public List<SimNode> simNodes() {
+    return List.copyOf(simNodes.values());
   }
 
   /** A seat elsewhere that claims the name of another. */
-  public Seat impostor(NodeName name) {
-    return new Seat(name, null, this);
+  public SimNode duplicateNode(NodeName name) {
+    return new SimNode(name, null, this);
   }
 
   public Optional<PlanState> state() {
-    return state(Blueprint.PLAN);
+    return state(PlanTemplate.PLAN);
   }
 
   /** The last state of a plan that the store itself held. */
   public Optional<PlanState> state(PlanName plan) {
-    return chronicle.promises(plan).state();
+    return monitor.promises(plan).state();
   }
 
   public Optional<NodeName> leader() {
     return store
-        .entry(Keys.LEADER)
-        .map(entry -> Codec.decode(entry, Leadership.class).value().node());
+        .entry(StoreKeys.LEADER)
+        .map(entry -> RecordCodec.decode(entry, LeaderRecord.class).value().node());
   }
 
   public List<HistoryEntry> history() {
-    return chronicle.history(Blueprint.PLAN);
+    return monitor.history(PlanTemplate.PLAN);
   }
 
   /** Why nodes have stopped by themselves. */
@@ -172,16 +172,16 @@ public final class Simulation {
     return Collections.unmodifiableList(halts);
   }
 
-  public long writesBesideReports() {
-    return chronicle.writes();
+  public long writesExceptHeartbeats() {
+    return monitor.writes();
   }
 
-  public Climate climate() {
-    return climate;
+  public SimConditions conditions() {
+    return conditions;
   }
 
-  public void setClimate(Climate value) {
-    climate = value;
+  public void setConditions(SimConditions value) {
+    conditions = value;
   }
 
   public boolean hasQuorum() {
@@ -200,51 +200,51 @@ public final class Simulation {
   /**
    * Puts the store back to a snapshot, behind the nodes' backs.
    *
-   * @param witnessed whether every node has journalled all that is lost
+   * @param journaledByAll whether every node has journalled all that is lost
    */
-  public void restoreStore(MemoryStore.Snapshot snapshot, boolean witnessed) {
-    chronicle.storeLost(witnessed);
+  public void restoreStore(MemoryStore.Snapshot snapshot, boolean journaledByAll) {
+    monitor.storeLost(journaledByAll);
     store.restore(snapshot);
-    store.watch("", store.revision(), chronicle);
+    store.watch("", store.revision(), monitor);
   }
 
   public void breakWatches() {
     store.breakWatches("the connection was reset");
-    store.watch("", store.revision(), chronicle);
+    store.watch("", store.revision(), monitor);
   }
 
   /** Overwrites a record with something that no node can read. */
-  public void damage(String key, String value) {
-    chronicle.passOver(key, value);
+  public void corrupt(String key, String value) {
+    monitor.ignoreCorrupted(key, value);
     store.commit(new Transaction(List.of(), List.of(new Transaction.Write(key, value)))).join();
   }
 
   public CompletableFuture<Reply> submit(Node node, Command command) {
-    return submit(node, Blueprint.PLAN, command);
+    return submit(node, PlanTemplate.PLAN, command);
   }
 
   /** Submits a command as an operator who means any attestation in it. */
   public CompletableFuture<Reply> submit(Node node, PlanName plan, Command command) {
-    Promises promises = chronicle.promises(plan);
-    chronicle.commanded(plan, command);
+    PlanPromises promises = monitor.promises(plan);
+    monitor.commanded(plan, command);
     return checked(node.submit(plan, command, "operator", "simulated"), promises::replied);
   }
 
   /** Begins or cancels an evacuation, as an operator who means any attestation in it. */
   public CompletableFuture<Reply> submitEvacuation(Node node, Command command) {
-    chronicle.commanded(command);
+    monitor.commanded(command);
     return checked(
         node.submitEvacuation(command, "operator", "simulated", ""),
-        chronicle.promises(Blueprint.PLAN)::replied);
+        monitor.promises(PlanTemplate.PLAN)::replied);
   }
 
   public CompletableFuture<Lease> lease(Node node, SiteName site) {
-    return lease(node, Blueprint.PLAN, site);
+    return lease(node, PlanTemplate.PLAN, site);
   }
 
   /** Asks for a lease. An answer that was stale when it was given ends the simulation. */
   public CompletableFuture<Lease> lease(Node node, PlanName plan, SiteName site) {
-    Consumer<Lease> check = chronicle.promises(plan).asking();
+    Consumer<Lease> check = monitor.promises(plan).leaseRequested();
     return checked(node.lease(plan, site).thenApply(NodeApi.LeaseAnswer::lease), check);
   }
 
@@ -257,30 +257,35 @@ public final class Simulation {
         });
   }
 
-  Seat.Running launch(Seat seat) {
+  SimNode.Running launch(SimNode simNode) {
     SimProcess process =
-        new SimProcess(timeline, 1 + climate.drift() * timeline.random().nextDouble(-1, 1));
+        new SimProcess(timeline, 1 + conditions.clockDrift() * timeline.random().nextDouble(-1, 1));
     Ports ports =
         new Ports(
-            new StoreLink(store, timeline, process, seat, tripwire, chronicle.coverage()::reached),
-            new SimJournal(seat.disk(), process, tripwire),
+            new SimStoreClient(
+                store, timeline, process, simNode, crashInjector, monitor.coverage()::reached),
+            new SimJournal(simNode.disk(), process, crashInjector),
             new SimDevices(
                 world,
                 timeline,
                 process,
-                seat.home(),
-                () -> climate.devices(),
-                tripwire,
-                chronicle.witness(seat)),
+                simNode.host(),
+                () -> conditions.devices(),
+                crashInjector,
+                monitor.deviceListener(simNode)),
             repository.openFrom(process),
             process,
             process,
             process,
-            chronicle.observer());
+            monitor.observer());
     Node node =
         new Node(
             new NodeConfig(
-                seat.name(), seat.mayLead(), POLL, Upkeep.DEFAULT, reportEvery.apply(seat.name())),
+                simNode.name(),
+                simNode.mayLead(),
+                GIT_POLL_INTERVAL,
+                HousekeepingConfig.DEFAULT,
+                heartbeatInterval.apply(simNode.name())),
             ports);
     new Loop(process)
         .when(
@@ -290,6 +295,6 @@ public final class Simulation {
               process.kill();
             });
     node.start();
-    return new Seat.Running(process, node);
+    return new SimNode.Running(process, node);
   }
 }

@@ -2,22 +2,22 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.OperationId;
-import io.fenceline.core.plan.TargetName;
-import io.fenceline.core.report.Audit;
-import io.fenceline.core.report.OperationReport;
-import io.fenceline.core.report.OperationReport.Outcome;
-import io.fenceline.core.report.Outage;
-import io.fenceline.core.report.PlanReport;
-import io.fenceline.core.report.PlanReport.Gap;
-import io.fenceline.core.report.Scope;
-import io.fenceline.core.state.DataAtRisk.Basis;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.HistoryEntry.Event;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Database;
-import io.fenceline.sim.world.Health;
+import io.fenceline.core.status.OperationReport;
+import io.fenceline.core.status.OperationReport.Outcome;
+import io.fenceline.core.status.Outage;
+import io.fenceline.core.status.PlanReport;
+import io.fenceline.core.status.PlanReport.Gap;
+import io.fenceline.core.status.PlanReportBuilder;
+import io.fenceline.core.status.ReportScope;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.DataAtRisk.Basis;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
+import io.fenceline.sim.world.SimDatabase;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -26,8 +26,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What a report makes of the history that whole nodes wrote. */
-class AuditTest extends OnAdoptedPlan {
-  private static final Scope EVERYTHING = new Scope(null, null, null, null);
+class AuditTest extends AdoptedPlanFixture {
+  private static final ReportScope EVERYTHING = new ReportScope(null, null, null, null);
 
   @Test
   void aPlannedFailoverIsTimedOnOneClockAndRisksNothing() {
@@ -49,14 +49,14 @@ class AuditTest extends OnAdoptedPlan {
   @Test
   void aDarkSiteLeavesTheLagOfItsTimeAndADebtThatIsClearedLater() {
     database().setReplicationBroken(true);
-    pass(25);
+    runSeconds(25);
     sim.world().host(DC1).cutMains();
-    pass(5);
-    long lag = node().status(Blueprint.PLAN).orElseThrow().sites().get(DC2).lagBytes();
+    runSeconds(5);
+    long lag = node().status(PlanTemplate.PLAN).orElseThrow().sites().get(DC2).lagBytes();
     OperationId id =
         submit(new Command.Failover(DC2, false, false, null, true, List.of(DC1), "a fire"))
             .operation();
-    pass(30);
+    runSeconds(30);
 
     OperationReport report = of(id);
     assertThat(report.dataAtRisk().basis()).isEqualTo(Basis.UNCONFIRMED);
@@ -66,7 +66,7 @@ class AuditTest extends OnAdoptedPlan {
     assertThat(report.debts()).singleElement().extracting("cleared").isNull();
 
     sim.world().host(DC1).restoreMains();
-    pass(90);
+    runSeconds(90);
     assertThat(of(id).debts().get(0).cleared().readings())
         .anyMatch(line -> line.contains("durable"));
   }
@@ -87,13 +87,13 @@ class AuditTest extends OnAdoptedPlan {
   void theTimeWithoutAnOwnerRunsOnThroughAnAbortAndIsDoubtfulAcrossLeaders() {
     OperationId blocked = breakReplicationUnderAFailover(false);
     Instant revoked = at(Event.REVOKED);
-    Seat leader = sim.seat(sim.leader().orElseThrow());
+    SimNode leader = sim.simNode(sim.leader().orElseThrow());
     leader.kill();
-    pass(10);
+    runSeconds(10);
     leader.start();
-    pass(10);
+    runSeconds(10);
     OperationId abort = submit(new Command.Abort(false)).operation();
-    pass(30);
+    runSeconds(30);
 
     assertThat(of(blocked).outcome()).isEqualTo(Outcome.FAILED);
     assertThat(of(abort).dataAtRisk().basis()).isEqualTo(Basis.SAME_OWNER);
@@ -126,7 +126,11 @@ class AuditTest extends OnAdoptedPlan {
         history().stream().map(e -> e.event() == Event.REVOKED ? anHourLater(e) : e).toList();
 
     Outage.Span span =
-        audit(new Scope(id, null, null, null), stepped).operations().get(0).outage().untilGranted();
+        audit(new ReportScope(id, null, null, null), stepped)
+            .operations()
+            .get(0)
+            .outage()
+            .untilGranted();
 
     assertThat(span.seconds()).isEqualTo(truth);
     assertThat(span.doubts()).singleElement().asString().contains("wall clock moved");
@@ -137,13 +141,16 @@ class AuditTest extends OnAdoptedPlan {
     OperationId id = failover(true, false);
     Instant during = at(Event.GRANTED);
 
-    assertThat(audit(new Scope(null, null, during, during.plusNanos(1)), history()).operations())
+    assertThat(
+            audit(new ReportScope(null, null, during, during.plusNanos(1)), history()).operations())
         .extracting("id")
         .containsExactly(id);
-    assertThat(audit(new Scope(null, null, null, at(Event.STARTED)), history()).operations())
+    assertThat(audit(new ReportScope(null, null, null, at(Event.STARTED)), history()).operations())
         .extracting("why")
         .containsExactly("a new plan");
-    assertThat(audit(new Scope(null, null, during.plusSeconds(20), null), history()).operations())
+    assertThat(
+            audit(new ReportScope(null, null, during.plusSeconds(20), null), history())
+                .operations())
         .isEmpty();
   }
 
@@ -160,7 +167,7 @@ class AuditTest extends OnAdoptedPlan {
       assertThat(report.operations())
           .allMatch(each -> each.fromItsStart() == each.what().startsWith("planned failover"));
     }
-    Scope later = new Scope(null, null, at(Event.STARTED), null);
+    ReportScope later = new ReportScope(null, null, at(Event.STARTED), null);
     assertThat(audit(later, whole.subList(1, whole.size())).gaps()).isEmpty();
   }
 
@@ -178,21 +185,21 @@ class AuditTest extends OnAdoptedPlan {
     OperationId id =
         submit(new Command.Failover(DC2, planned, false, null, acceptLoss, List.of(), ""))
             .operation();
-    pass(30);
+    runSeconds(30);
     return id;
   }
 
   private OperationId breakReplicationUnderAFailover(boolean planned) {
-    sim.world().at(Blueprint.PLAN, DC2).setHealth(new TargetName("edge"), Health.SLOW);
+    sim.world().at(PlanTemplate.PLAN, DC2).setBehavior(new TargetName("edge"), DeviceBehavior.SLOW);
     OperationId id =
         submit(new Command.Failover(DC2, planned, false, null, false, List.of(), "")).operation();
     database().setReplicationBroken(true);
-    pass(30);
+    runSeconds(30);
     return id;
   }
 
-  private Database database() {
-    return sim.world().at(Blueprint.PLAN, DC2).database();
+  private SimDatabase database() {
+    return sim.world().at(PlanTemplate.PLAN, DC2).database();
   }
 
   /** Of the latest such event. */
@@ -205,17 +212,17 @@ class AuditTest extends OnAdoptedPlan {
   }
 
   private OperationReport of(OperationId id) {
-    PlanReport report = audit(new Scope(id, null, null, null), history());
+    PlanReport report = audit(new ReportScope(id, null, null, null), history());
     assertThat(report.operations()).hasSize(1);
     return report.operations().get(0);
   }
 
-  private static PlanReport audit(Scope scope, List<HistoryEntry> oldestFirst) {
+  private static PlanReport audit(ReportScope scope, List<HistoryEntry> oldestFirst) {
     List<HistoryEntry> newestFirst = new ArrayList<>(oldestFirst);
     Collections.reverse(newestFirst);
-    Audit audit = new Audit(Blueprint.PLAN, scope);
-    audit.addOlder(newestFirst);
-    return audit.report();
+    PlanReportBuilder builder = new PlanReportBuilder(PlanTemplate.PLAN, scope);
+    builder.addOlder(newestFirst);
+    return builder.build();
   }
 
   private static HistoryEntry anHourLater(HistoryEntry e) {

@@ -2,22 +2,22 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Finding;
 import io.fenceline.core.evacuation.Evacuation.State;
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.Phase;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Phase;
+import io.fenceline.sim.world.PlanTemplate;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A plan whose record is damaged or deleted still serves, and its neighbours must allow for it. */
-class DamagedNeighbourTest extends OnAnEstate {
+class DamagedNeighbourTest extends EvacuationFixture {
   private static final PlanName CRM = new PlanName("crm");
 
   @ParameterizedTest
@@ -25,10 +25,10 @@ class DamagedNeighbourTest extends OnAnEstate {
   void itsHostIsNotSwitchedOff(boolean restarted) {
     adopt(List.of("name=erp shared=true", "name=crm shared=true"));
     damage(restarted);
-    blockOnTheDevice(Blueprint.PLAN);
+    blockOnTheDevice(PlanTemplate.PLAN);
 
     assertThat(sim.world().host(DC1).isUp()).isTrue();
-    assertThat(node().status(Blueprint.PLAN).orElseThrow().attention())
+    assertThat(node().status(PlanTemplate.PLAN).orElseThrow().attention())
         .extracting(Finding::message)
         .anyMatch(message -> message.contains("crm's owner is not known"));
   }
@@ -36,14 +36,14 @@ class DamagedNeighbourTest extends OnAnEstate {
   @Test
   void norOnARestartedNodeWhenItsFileIsGone() {
     adopt(List.of("name=erp shared=true", "name=crm shared=true"));
-    sim.repository().commit(List.of(Blueprint.DEFAULT.with(List.of("shared=true")).plan()));
-    pass(5);
+    sim.repository().commit(List.of(PlanTemplate.DEFAULT.with(List.of("shared=true")).plan()));
+    runSeconds(5);
     damage(true);
 
-    blockOnTheDevice(Blueprint.PLAN);
+    blockOnTheDevice(PlanTemplate.PLAN);
 
     assertThat(sim.world().host(DC1).isUp()).isTrue();
-    assertThat(node().status(Blueprint.PLAN).orElseThrow().attention())
+    assertThat(node().status(PlanTemplate.PLAN).orElseThrow().attention())
         .extracting(Finding::message)
         .anyMatch(message -> message.contains("crm's owner is not known"));
   }
@@ -52,15 +52,17 @@ class DamagedNeighbourTest extends OnAnEstate {
   void norBetweenTheRecordsDeletionAndTheFreeze() {
     // Plans are decided in the order of their names.
     adopt(List.of("name=erp shared=true", "name=wiki shared=true"));
-    blockOnTheDevice(Blueprint.PLAN);
+    blockOnTheDevice(PlanTemplate.PLAN);
     PlanName wiki = new PlanName("wiki");
-    sim.damage(Keys.plan(wiki), "{");
-    pass(2);
+    sim.corrupt(StoreKeys.planState(wiki), "{");
+    runSeconds(2);
 
     sim.store()
-        .commit(new Transaction(List.of(), List.of(new Transaction.Write(Keys.plan(wiki), null))))
+        .commit(
+            new Transaction(
+                List.of(), List.of(new Transaction.Write(StoreKeys.planState(wiki), null))))
         .join();
-    pass(20);
+    runSeconds(20);
 
     assertThat(node().status(wiki).orElseThrow().state()).isEqualTo(Phase.FROZEN);
     assertThat(sim.world().host(DC1).isUp()).isTrue();
@@ -90,21 +92,21 @@ class DamagedNeighbourTest extends OnAnEstate {
 
   /** A node that has restarted never saw what the record said. */
   private void damage(boolean restart) {
-    sim.damage(Keys.plan(CRM), "{");
-    pass(2);
+    sim.corrupt(StoreKeys.planState(CRM), "{");
+    runSeconds(2);
     if (restart) {
-      sim.seats().forEach(Seat::kill);
-      sim.seat(Simulation.WITNESS).start();
-      pass(5);
-      sim.seats().forEach(Seat::start);
-      pass(10);
+      sim.simNodes().forEach(SimNode::kill);
+      sim.simNode(Simulation.WITNESS).start();
+      runSeconds(5);
+      sim.simNodes().forEach(SimNode::start);
+      runSeconds(10);
     }
   }
 
   private void blockOnTheDevice(PlanName plan) {
-    sim.seat(DC1).kill();
-    pass(5);
+    sim.simNode(DC1).kill();
+    runSeconds(5);
     byHand(plan.value(), Command.Failover.unplanned(DC2));
-    pass(20);
+    runSeconds(20);
   }
 }

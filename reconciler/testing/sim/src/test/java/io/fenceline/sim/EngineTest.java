@@ -3,24 +3,24 @@ package io.fenceline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.Tick;
-import io.fenceline.core.view.Lease;
+import io.fenceline.core.status.Lease;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Report;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.Tick;
+import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -44,21 +44,21 @@ class EngineTest {
   @Test
   void aDeadProcessWhoseReportsLandLateDoesNotKeepItsName() {
     Simulation sim = adopted();
-    Seat seat = sim.seat(DC2);
-    String key = Keys.report(seat.name());
+    SimNode simNode = sim.simNode(DC2);
+    String key = StoreKeys.heartbeat(simNode.name());
     List<String> reports = new ArrayList<>();
     for (int i = 0; i < 10; i++) {
       reports.add(0, sim.store().entry(key).orElseThrow().value());
-      sim.timeline().run(Report.INTERVAL);
+      sim.timeline().run(Heartbeat.INTERVAL);
     }
-    seat.loseJournal();
-    seat.start();
+    simNode.loseJournal();
+    simNode.start();
 
     for (String late : reports) {
       sim.store()
           .commit(new Transaction(List.of(), List.of(new Transaction.Write(key, late))))
           .join();
-      sim.timeline().run(Report.INTERVAL);
+      sim.timeline().run(Heartbeat.INTERVAL);
     }
     sim.timeline().run(A_WHILE);
 
@@ -71,16 +71,16 @@ class EngineTest {
     Set<Phase> diedIn = EnumSet.noneOf(Phase.class);
     for (int writes = 1; ; writes++) {
       Simulation sim = adopted();
-      long fatal = sim.writesBesideReports() + writes;
+      long fatal = sim.writesExceptHeartbeats() + writes;
       CompletableFuture<Reply> reply = sim.submit(node(sim, "dc2"), PLANNED);
       sim.timeline()
-          .runUntil(() -> sim.writesBesideReports() >= fatal || isActive(sim, DC2), A_WHILE);
+          .runUntil(() -> sim.writesExceptHeartbeats() >= fatal || isActive(sim, DC2), A_WHILE);
       if (isActive(sim, DC2)) {
         break;
       }
       diedIn.add(sim.state().orElseThrow().phase());
 
-      sim.seat(Simulation.WITNESS).kill();
+      sim.simNode(Simulation.WITNESS).kill();
 
       assertThat(sim.timeline().runUntil(() -> isActive(sim, DC2) && reply.isDone(), A_WHILE))
           .as("after %d writes", writes)
@@ -98,12 +98,12 @@ class EngineTest {
     sim.repository()
         .commit(
             Stream.concat(
-                    Stream.of(Blueprint.DEFAULT.plan()),
+                    Stream.of(PlanTemplate.DEFAULT.plan()),
                     IntStream.range(0, 300).mapToObj(EngineTest::retiredPlan))
                 .toList());
     sim.timeline().runUntil(() -> blobs(sim) > blobsBefore, A_WHILE);
 
-    sim.seat(Simulation.WITNESS).kill();
+    sim.simNode(Simulation.WITNESS).kill();
     sim.timeline().run(Duration.ofSeconds(1));
     assertThat(node(sim, "dc1").cluster().source().accepted()).isEqualTo("c1");
     assertThat(plans(sim)).isEqualTo(1);
@@ -112,7 +112,7 @@ class EngineTest {
     assertThat(node(sim, "dc1").cluster().source().accepted()).isEqualTo("c2");
     assertThat(plans(sim)).isEqualTo(301);
 
-    sim.repository().commit(List.of(Blueprint.DEFAULT.plan()));
+    sim.repository().commit(List.of(PlanTemplate.DEFAULT.plan()));
     sim.timeline().run(Duration.ofSeconds(20));
     assertThat(blobs(sim)).isEqualTo(blobsBefore);
   }
@@ -126,7 +126,7 @@ class EngineTest {
     List<HistoryEntry> read = new ArrayList<>();
     Tick before = null;
     do {
-      NodeApi.HistoryPage page = await(sim, node(sim, "dc1").history(Blueprint.PLAN, before, 2));
+      NodeApi.HistoryPage page = await(sim, node(sim, "dc1").history(PlanTemplate.PLAN, before, 2));
       read.addAll(page.items());
       before = page.next();
     } while (before != null);
@@ -139,7 +139,7 @@ class EngineTest {
   void aNodeThatWasFrozenThroughAFailoverGivesNoStaleLease() {
     Simulation sim = adopted();
     Node old = node(sim, "dc1");
-    sim.seat(new NodeName("dc1")).setFrozen(true);
+    sim.simNode(new NodeName("dc1")).setFrozen(true);
     sim.world().host(DC1).setPartitioned(true);
     sim.timeline().run(Duration.ofSeconds(5));
     await(
@@ -149,11 +149,11 @@ class EngineTest {
             new Command.Failover(DC2, false, false, null, false, List.of(DC1), "cut off")));
     assertThat(sim.timeline().runUntil(() -> isActive(sim, DC2), A_WHILE)).isTrue();
 
-    sim.seat(new NodeName("dc1")).setFrozen(false);
+    sim.simNode(new NodeName("dc1")).setFrozen(false);
     Duration asked = sim.timeline().now();
     Lease lease = await(sim, sim.lease(old, DC1));
 
-    assertThat(old.status(Blueprint.PLAN).orElseThrow().owner()).isEqualTo(DC1);
+    assertThat(old.status(PlanTemplate.PLAN).orElseThrow().owner()).isEqualTo(DC1);
     assertThat(lease.known()).isFalse();
     assertThat(lease.active()).isFalse();
     assertThat(sim.timeline().now().minus(asked)).isLessThan(Duration.ofSeconds(2));
@@ -162,8 +162,8 @@ class EngineTest {
   @Test
   void aNameWhoseHolderHasDiedPassesToANodeWithAnotherJournal() {
     Simulation sim = adopted();
-    sim.seat(Simulation.WITNESS).kill();
-    Seat replacement = sim.impostor(Simulation.WITNESS);
+    sim.simNode(Simulation.WITNESS).kill();
+    SimNode replacement = sim.duplicateNode(Simulation.WITNESS);
 
     replacement.start();
 
@@ -177,37 +177,38 @@ class EngineTest {
 
   @Test
   void aRequestThatNoLeaderAnswersIsWithdrawnAndNeverRuns() {
-    Simulation sim = new Simulation(1, Blueprint.DEFAULT.sites());
-    sim.seats().forEach(seat -> seat.setMayLead(seat.name().equals(Simulation.WITNESS)));
+    Simulation sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
+    sim.simNodes()
+        .forEach(simNode -> simNode.setMayLead(simNode.name().equals(Simulation.WITNESS)));
     adopt(sim);
-    sim.seat(Simulation.WITNESS).kill();
+    sim.simNode(Simulation.WITNESS).kill();
 
     CompletableFuture<Reply> reply = sim.submit(node(sim, "dc2"), PLANNED);
 
     assertThatThrownBy(() -> await(sim, reply))
         .hasCauseInstanceOf(StoreUnavailableException.class)
         .hasMessageContaining("nothing was done");
-    sim.seat(Simulation.WITNESS).start();
+    sim.simNode(Simulation.WITNESS).start();
     sim.timeline().run(A_WHILE);
     assertThat(sim.state().orElseThrow().generation()).isEqualTo(new Generation(1));
   }
 
   private static Simulation adopted() {
-    return adopt(new Simulation(1, Blueprint.DEFAULT.sites()));
+    return adopt(new Simulation(1, PlanTemplate.DEFAULT.sites()));
   }
 
   private static Simulation adopt(Simulation sim) {
-    sim.repository().commit(List.of(Blueprint.DEFAULT.plan()));
-    sim.seat(Simulation.WITNESS).start();
+    sim.repository().commit(List.of(PlanTemplate.DEFAULT.plan()));
+    sim.simNode(Simulation.WITNESS).start();
     sim.timeline().run(Duration.ofSeconds(1));
-    sim.seats().forEach(Seat::start);
+    sim.simNodes().forEach(SimNode::start);
     sim.timeline().run(Duration.ofSeconds(10));
     assertThat(isActive(sim, DC1)).isTrue();
     return sim;
   }
 
   private static Plan retiredPlan(int number) {
-    Plan plan = Blueprint.DEFAULT.plan();
+    Plan plan = PlanTemplate.DEFAULT.plan();
     return new Plan(
         new PlanName("old-" + number),
         "",
@@ -230,11 +231,11 @@ class EngineTest {
   }
 
   private static long blobs(Simulation sim) {
-    return count(sim, Keys.BLOBS);
+    return count(sim, StoreKeys.BLOBS);
   }
 
   private static long plans(Simulation sim) {
-    return count(sim, Keys.PLANS);
+    return count(sim, StoreKeys.PLAN_STATES);
   }
 
   private static long count(Simulation sim, String prefix) {
@@ -242,7 +243,7 @@ class EngineTest {
   }
 
   private static Node node(Simulation sim, String name) {
-    return sim.seat(new NodeName(name)).node().orElseThrow();
+    return sim.simNode(new NodeName(name)).node().orElseThrow();
   }
 
   private static <T> T await(Simulation sim, CompletableFuture<T> answer) {

@@ -2,23 +2,23 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Finding;
-import io.fenceline.core.command.Finding.Code;
-import io.fenceline.core.command.OperationId;
 import io.fenceline.core.evacuation.Evacuation.State;
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.core.evacuation.Evacuee.Status;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.HistoryEntry.Event;
-import io.fenceline.engine.api.Lines;
-import io.fenceline.engine.records.Keys;
+import io.fenceline.core.evacuation.PlanResult.Status;
+import io.fenceline.engine.api.BackupLines;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.sim.store.MemoryStore;
-import io.fenceline.sim.time.Tripwire;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Health;
+import io.fenceline.sim.time.CrashInjector;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +29,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Evacuations of dc1 on whole nodes, with every promise checked. */
-class EvacuationTest extends OnAnEstate {
+class EvacuationTest extends EvacuationFixture {
   private static final List<String> CHAIN =
       List.of("name=erp depends_on=crm", "name=crm depends_on=auth", "name=auth", "name=wiki");
 
@@ -41,7 +41,7 @@ class EvacuationTest extends OnAnEstate {
     assertThat(done.state()).isEqualTo(State.COMPLETED);
     assertThat(done.plans().stream().map(row -> row.wave() + " " + row.plan()))
         .containsExactly("1 auth", "1 wiki", "2 crm", "3 erp");
-    assertThat(told(Event.STARTED, Event.COMPLETED))
+    assertThat(eventsInOrder(Event.STARTED, Event.COMPLETED))
         .containsExactly(
             "auth STARTED",
             "auth COMPLETED",
@@ -51,7 +51,7 @@ class EvacuationTest extends OnAnEstate {
             "crm COMPLETED",
             "erp STARTED",
             "erp COMPLETED");
-    assertThat(sim.chronicle().history(new PlanName("erp")))
+    assertThat(sim.monitor().history(new PlanName("erp")))
         .filteredOn(entry -> entry.event() == Event.REVOKED)
         .extracting(HistoryEntry::operation)
         .containsExactly(done.operation());
@@ -62,16 +62,16 @@ class EvacuationTest extends OnAnEstate {
   void noMoreThanTheBoundAreOnTheirWay() {
     adopt(Stream.of("erp", "a", "b", "c", "d", "e", "f").map(name -> "name=" + name).toList());
     assertThat(evacuate("parallel=3").state()).isEqualTo(State.COMPLETED);
-    assertThat(mostAtOnce(Event.STARTED)).isEqualTo(3);
+    assertThat(maxConcurrent(Event.STARTED)).isEqualTo(3);
   }
 
   @Test
   void aBlockedPlanFreesItsSlotAndHoldsBackOnlyItsDependents() {
     adopt(CHAIN);
-    database("auth", Health.DARK);
+    database("auth", DeviceBehavior.DARK);
     assertThat(results(evacuate("dry-run")))
         .containsExactly("auth BLOCKED", "wiki READY", "crm HELD_BACK", "erp HELD_BACK");
-    assertThat(told(Event.STARTED)).isEmpty();
+    assertThat(eventsInOrder(Event.STARTED)).isEmpty();
 
     EvacuationStatus blocked = evacuate("parallel=1");
     assertThat(blocked.state()).isEqualTo(State.BLOCKED);
@@ -79,7 +79,7 @@ class EvacuationTest extends OnAnEstate {
         .containsExactly("auth BLOCKED", "wiki MOVED", "crm HELD_BACK", "erp HELD_BACK");
     assertThat(owner("crm")).isEqualTo(DC1);
 
-    database("auth", Health.WORKING);
+    database("auth", DeviceBehavior.WORKING);
     assertThat(ended(blocked.operation()).state()).isEqualTo(State.COMPLETED);
   }
 
@@ -94,8 +94,8 @@ class EvacuationTest extends OnAnEstate {
     EvacuationStatus second = evacuate("attest");
     assertThat(second.counts()).isEqualTo(Map.of(Status.MOVED, 4));
     assertThat(status(first.operation()).state()).isEqualTo(State.SUPERSEDED);
-    assertThat(told(Event.REVOKED)).hasSize(4);
-    assertThat(sim.chronicle().history(new PlanName("auth")))
+    assertThat(eventsInOrder(Event.REVOKED)).hasSize(4);
+    assertThat(sim.monitor().history(new PlanName("auth")))
         .extracting(HistoryEntry::operation)
         .contains(first.operation(), second.operation());
   }
@@ -104,7 +104,7 @@ class EvacuationTest extends OnAnEstate {
   void theLimitOnLossRefusesALagThatIsOverItOrUnknown() {
     adopt(CHAIN);
     sim.world().at(new PlanName("crm"), DC2).database().setReplicationBroken(true);
-    pass(30);
+    runSeconds(30);
     assertThat(results(evacuate("dry-run max-loss=1000000")))
         .containsExactly("auth READY", "wiki READY", "crm REFUSED", "erp HELD_BACK");
     EvacuationStatus limited = evacuate("max-loss=1000000");
@@ -121,7 +121,7 @@ class EvacuationTest extends OnAnEstate {
     adopt(CHAIN);
     PlanName wiki = new PlanName("wiki");
     sim.world().at(wiki, DC2).database().setReplicationBroken(true);
-    pass(2);
+    runSeconds(2);
 
     assertThat(results(evacuate("max-loss=100000000"))).contains("wiki BLOCKED");
     assertThat(sim.state(wiki).orElseThrow().operation().obstacles())
@@ -137,7 +137,7 @@ class EvacuationTest extends OnAnEstate {
     assertThat(row(gold, "erp").findings().get(0).message()).contains("auth, which is neither");
 
     assertThat(results(evacuate("selector=!tier"))).containsExactly("auth MOVED");
-    pass(30);
+    runSeconds(30);
     assertThat(owner("erp")).as("the first has ended").isEqualTo(DC1);
     assertThat(results(evacuate("selector=tier=gold"))).containsExactly("erp MOVED");
   }
@@ -145,7 +145,7 @@ class EvacuationTest extends OnAnEstate {
   @Test
   void aFailoverThatFailsSaysWhy() {
     adopt(CHAIN);
-    sim.world().at(new PlanName("wiki"), DC2).setHealth(Blueprint.SHIELD, Health.DEAF);
+    sim.world().at(new PlanName("wiki"), DC2).setBehavior(PlanTemplate.SHIELD, DeviceBehavior.DEAF);
     EvacuationStatus.Row wiki = row(evacuate(""), "wiki");
     assertThat(wiki.status()).isEqualTo(Status.FAILED);
     assertThat(wiki.findings().get(0).message()).contains("shield is not up");
@@ -163,7 +163,7 @@ class EvacuationTest extends OnAnEstate {
   @Test
   void anOverlappingEvacuationIsRefusedAndADisjointOneIsNot() {
     adopt(List.of("name=erp tier=gold", "name=crm"));
-    database("erp", Health.DARK);
+    database("erp", DeviceBehavior.DARK);
     OperationId first = evacuate("selector=tier=gold").operation();
     assertThat(submit("").refusals())
         .singleElement()
@@ -174,14 +174,14 @@ class EvacuationTest extends OnAnEstate {
   @Test
   void aPlanThatWasMovedByHandIsLeftAlone() {
     adopt(CHAIN);
-    database("auth", Health.DARK);
+    database("auth", DeviceBehavior.DARK);
     OperationId id = evacuate("").operation();
     for (SiteName site : List.of(DC2, DC1)) {
       byHand("erp", new Command.Failover(site, true, false, null, false, List.of(), ""));
-      pass(10);
+      runSeconds(10);
       assertThat(owner("erp")).isEqualTo(site);
     }
-    database("auth", Health.WORKING);
+    database("auth", DeviceBehavior.WORKING);
     ended(id);
     assertThat(List.of(owner("crm"), owner("erp"))).containsExactly(DC2, DC1);
   }
@@ -190,24 +190,24 @@ class EvacuationTest extends OnAnEstate {
   @ValueSource(strings = {"cancelled", "outwaited", "snapshot", "restored"})
   void onceItIsOverItMovesNothing(String how) {
     adopt(CHAIN);
-    database("auth", Health.DARK);
+    database("auth", DeviceBehavior.DARK);
     OperationId id = evacuate("").operation();
     MemoryStore.Snapshot whileOpen = sim.store().snapshot();
     switch (how) {
       case "cancelled" -> cancel(id);
-      case "outwaited" -> pass(610);
+      case "outwaited" -> runSeconds(610);
       case "snapshot" -> {
         cancel(id);
         sim.restoreStore(whileOpen, true);
       }
       default -> {
         List<String> backup = result(node().backup().all());
-        result(node().restore(() -> Lines.of(backup), OnAdoptedPlan.FORCED));
+        result(node().restore(() -> BackupLines.of(backup), AdoptedPlanFixture.FORCED));
       }
     }
-    database("auth", Health.WORKING);
-    pass(90);
-    assertThat(told(Event.STARTED)).containsExactly("auth STARTED", "wiki STARTED");
+    database("auth", DeviceBehavior.WORKING);
+    runSeconds(90);
+    assertThat(eventsInOrder(Event.STARTED)).containsExactly("auth STARTED", "wiki STARTED");
     assertThat(node().evacuations()).noneMatch(each -> each.state().isOpen());
   }
 
@@ -215,50 +215,52 @@ class EvacuationTest extends OnAnEstate {
   @Tag("long")
   void nodesThatComeBackADayLaterMoveNothing() {
     adopt(CHAIN);
-    database("auth", Health.DARK);
+    database("auth", DeviceBehavior.DARK);
     OperationId id = evacuate("").operation();
-    sim.seats().forEach(Seat::kill);
+    sim.simNodes().forEach(SimNode::kill);
     // Longer than the simulated nodes' clocks differ by.
     sim.timeline().run(Duration.ofHours(25));
-    database("auth", Health.WORKING);
-    sim.seats().forEach(Seat::start);
+    database("auth", DeviceBehavior.WORKING);
+    sim.simNodes().forEach(SimNode::start);
     assertThat(ended(id).state()).isEqualTo(State.EXPIRED);
-    assertThat(told(Event.STARTED)).containsExactly("auth STARTED", "wiki STARTED");
+    assertThat(eventsInOrder(Event.STARTED)).containsExactly("auth STARTED", "wiki STARTED");
   }
 
   @Test
   void finishedRecordsAreSwept() {
     adopt(CHAIN);
     evacuate("dry-run");
-    assertThat(sim.store().scan(Keys.EVACUEES, null, 10, 0).join().entries()).hasSize(4);
-    pass(630);
-    assertThat(sim.store().scan(Keys.LIVE, null, 100, 0).join().entries())
-        .noneMatch(entry -> Keys.isOfAnEvacuation(entry.key()));
+    assertThat(sim.store().scan(StoreKeys.EVACUATION_RESULTS, null, 10, 0).join().entries())
+        .hasSize(4);
+    runSeconds(630);
+    assertThat(sim.store().scan(StoreKeys.LIVE, null, 100, 0).join().entries())
+        .noneMatch(entry -> StoreKeys.isEvacuationKey(entry.key()));
   }
 
   @Test
   void itSurvivesACrashAfterEveryWriteAndCall() {
-    crashAtEveryStep(Tripwire.Fate.DIES_AFTER);
+    crashAtEveryStep(CrashInjector.CrashPoint.DIES_AFTER);
   }
 
   @Test
   @Tag("long")
   void itSurvivesACrashBeforeEveryWriteAndCall() {
-    crashAtEveryStep(Tripwire.Fate.DIES_BEFORE);
+    crashAtEveryStep(CrashInjector.CrashPoint.DIES_BEFORE);
   }
 
-  private void crashAtEveryStep(Tripwire.Fate fate) {
+  private void crashAtEveryStep(CrashInjector.CrashPoint crashPoint) {
     int step = 0;
     do {
       adopt(List.of("name=erp depends_on=crm shared=true", "name=crm shared=true"));
       OperationId id = submit("parallel=1").operation();
-      sim.tripwire()
+      sim.crashInjector()
           .arm(
               ++step,
-              fate,
+              crashPoint,
               victim ->
                   sim.timeline()
-                      .after(Duration.ofMillis(2500), () -> sim.seats().forEach(Seat::start)));
+                      .after(
+                          Duration.ofMillis(2500), () -> sim.simNodes().forEach(SimNode::start)));
       EvacuationStatus status = ended(id);
       if (status.state() != State.COMPLETED) {
         // A plan is refused while its destination's node is down.
@@ -266,12 +268,12 @@ class EvacuationTest extends OnAnEstate {
                 status.plans().stream().flatMap(row -> row.findings().stream()).map(Finding::code))
             .as("step %d", step)
             .containsAnyOf(Code.NODE_SILENT, Code.WRONG_STATE);
-        pass(10);
+        runSeconds(10);
         status = ended(submit("").operation());
       }
       assertThat(status.state()).as("step %d", step).isEqualTo(State.COMPLETED);
-      assertThat(told(Event.GRANTED)).containsExactly("crm GRANTED", "erp GRANTED");
-    } while (!sim.tripwire().isArmed());
+      assertThat(eventsInOrder(Event.GRANTED)).containsExactly("crm GRANTED", "erp GRANTED");
+    } while (!sim.crashInjector().isArmed());
     assertThat(step).as("writes and calls").isGreaterThan(40);
   }
 }

@@ -2,18 +2,18 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.engine.mirror.Feed;
 import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.MirrorFeed;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Member;
-import io.fenceline.engine.records.Report;
-import io.fenceline.engine.support.Identity;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.engine.store.MemberRecord;
+import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.time.SimProcess;
 import io.fenceline.sim.time.Timeline;
@@ -38,11 +38,12 @@ class FeedTest {
   private final Deque<Runnable> backlog = new ArrayDeque<>();
   private final Mirror mirror =
       new Mirror(
-          new Identity(new NodeName("dc1"), new Member("journal", "first")),
+          new NodeIdentity(new NodeName("dc1"), new MemberRecord("journal", "first")),
           plan -> Optional.empty(),
           loop.now(),
-          Report.INTERVAL);
-  private final Feed feed = new Feed(new HeldBack(), loop, mirror, update -> {}, Assertions::fail);
+          Heartbeat.INTERVAL);
+  private final MirrorFeed feed =
+      new MirrorFeed(new HeldBack(), loop, mirror, update -> {}, Assertions::fail);
   private int scans;
 
   @BeforeEach
@@ -56,7 +57,7 @@ class FeedTest {
   void aWatchThatBringsNothingIsReplacedByAScanThatFindsWhatItMissed() {
     write("added", "1");
     write("kept", null);
-    feed.expect(store.revision());
+    feed.expectRevision(store.revision());
     timeline.run(Store.DEADLINE.plus(SECOND));
     assertThat(scans).isEqualTo(2);
     assertThat(mirror.blobs()).containsOnlyKeys("added");
@@ -85,14 +86,14 @@ class FeedTest {
 
   @Test
   void aWatchThatWorkedIsReplacedAtOnceAndOneThatKeepsBreakingAfterAPause() {
-    Duration moment = Loop.RETRY.dividedBy(4);
+    Duration moment = Loop.RETRY_DELAY.dividedBy(4);
     store.breakWatches("an election");
     timeline.run(moment);
     assertThat(scans).isEqualTo(2);
     store.breakWatches("another");
     timeline.run(moment);
     assertThat(scans).isEqualTo(2);
-    timeline.run(Loop.RETRY);
+    timeline.run(Loop.RETRY_DELAY);
     assertThat(scans).isEqualTo(3);
   }
 
@@ -100,7 +101,7 @@ class FeedTest {
   private void fallBehindFor(int seconds) {
     for (int second = 0; second < seconds; second++) {
       List.of("a", "b", "c").forEach(name -> write(name, "at " + timeline.now()));
-      feed.expect(store.revision());
+      feed.expectRevision(store.revision());
       backlog.remove().run();
       timeline.run(SECOND);
     }
@@ -108,7 +109,8 @@ class FeedTest {
 
   private void write(String blob, @Nullable String value) {
     store
-        .commit(new Transaction(List.of(), List.of(new Transaction.Write(Keys.blob(blob), value))))
+        .commit(
+            new Transaction(List.of(), List.of(new Transaction.Write(StoreKeys.blob(blob), value))))
         .join();
   }
 

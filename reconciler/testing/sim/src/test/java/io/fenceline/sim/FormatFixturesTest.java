@@ -3,9 +3,9 @@ package io.fenceline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.port.Store;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Json;
-import io.fenceline.sim.trial.Trial;
+import io.fenceline.engine.store.Json;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.sim.campaign.SeedRun;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,20 +34,20 @@ class FormatFixturesTest {
   @Test
   void write() throws IOException {
     for (int seed = 0; seed < SEEDS; seed++) {
-      collectFrom(new Trial(seed));
+      collectFrom(new SeedRun(seed));
     }
     assertThat(samples).isNotEmpty();
     // Storms make no backup, for example. What they miss is taken from the format before.
-    for (String line : Files.readAllLines(records(Codec.FORMAT - 1))) {
+    for (String line : Files.readAllLines(records(RecordCodec.FORMAT - 1))) {
       String[] parts = line.split(" ", 2);
-      offer(parts[0], parts[1].replaceFirst("[0-9]+", String.valueOf(Codec.FORMAT)));
+      offer(parts[0], parts[1].replaceFirst("[0-9]+", String.valueOf(RecordCodec.FORMAT)));
     }
-    Files.createDirectories(records(Codec.FORMAT).getParent());
-    Files.write(records(Codec.FORMAT), samples.stream().sorted().toList());
+    Files.createDirectories(records(RecordCodec.FORMAT).getParent());
+    Files.write(records(RecordCodec.FORMAT), samples.stream().sorted().toList());
   }
 
-  private void collectFrom(Trial trial) {
-    Simulation sim = trial.simulation();
+  private void collectFrom(SeedRun seedRun) {
+    Simulation sim = seedRun.simulation();
     sim.store()
         .watch(
             "",
@@ -65,9 +65,9 @@ class FormatFixturesTest {
                 // The rest of this storm goes unsampled.
               }
             });
-    trial.run();
-    sim.seats()
-        .forEach(seat -> seat.disk().forEach((key, value) -> offer("journal:" + key, value)));
+    seedRun.run();
+    sim.simNodes()
+        .forEach(simNode -> simNode.disk().forEach((key, value) -> offer("journal:" + key, value)));
   }
 
   /** Keeps a record if it is the first of its kind to have some field, enum value or command. */

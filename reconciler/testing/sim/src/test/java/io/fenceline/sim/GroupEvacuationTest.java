@@ -2,16 +2,16 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Finding;
-import io.fenceline.core.command.Finding.Code;
 import io.fenceline.core.evacuation.Evacuation.State;
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.core.evacuation.Evacuee;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.HistoryEntry.Event;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Health;
+import io.fenceline.core.evacuation.PlanResult;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Evacuations of plans that share a host's BMC. */
-class GroupEvacuationTest extends OnAnEstate {
+class GroupEvacuationTest extends EvacuationFixture {
   private static final List<String> HOST =
       List.of(
           "name=erp depends_on=crm shared=true",
@@ -28,8 +28,8 @@ class GroupEvacuationTest extends OnAnEstate {
 
   /** Only the BMC can then prove anything. */
   private void loseTheNode() {
-    sim.seat(DC1).kill();
-    pass(5);
+    sim.simNode(DC1).kill();
+    runSeconds(5);
   }
 
   @Test
@@ -40,7 +40,7 @@ class GroupEvacuationTest extends OnAnEstate {
         .containsExactly("crm READY", "wiki READY", "erp READY");
 
     assertThat(evacuate("parallel=1").state()).isEqualTo(State.COMPLETED);
-    assertThat(told(Event.REVOKED, Event.GRANTED, Event.COMPLETED))
+    assertThat(eventsInOrder(Event.REVOKED, Event.GRANTED, Event.COMPLETED))
         .hasSize(9)
         .endsWith(
             "crm GRANTED",
@@ -56,7 +56,7 @@ class GroupEvacuationTest extends OnAnEstate {
   void aPlannedEvacuationRevokesEachInItsTurn() {
     adopt(HOST);
     assertThat(evacuate("planned parallel=1").state()).isEqualTo(State.COMPLETED);
-    assertThat(mostAtOnce(Event.REVOKED)).isEqualTo(1);
+    assertThat(maxConcurrent(Event.REVOKED)).isEqualTo(1);
     assertThat(sim.world().host(DC1).isUp()).isTrue();
   }
 
@@ -65,15 +65,15 @@ class GroupEvacuationTest extends OnAnEstate {
   void noneIsRevokedWhileAnotherWouldKeepTheDeviceFromFiring(String leavingWikiBehind) {
     adopt(HOST);
     sim.world().at(new PlanName("wiki"), DC2).database().setReplicationBroken(true);
-    pass(30);
+    runSeconds(30);
     loseTheNode();
     for (String how : List.of("dry-run ", "")) {
       EvacuationStatus.Row crm = row(evacuate(how + leavingWikiBehind), "crm");
-      assertThat(crm.status()).isEqualTo(Evacuee.Status.REFUSED);
+      assertThat(crm.status()).isEqualTo(PlanResult.Status.REFUSED);
       assertThat(crm.findings().get(0).code()).isEqualTo(Code.SHARED_DEVICE);
       assertThat(crm.findings().get(0).message()).contains("wiki");
     }
-    assertThat(told(Event.STARTED)).isEmpty();
+    assertThat(eventsInOrder(Event.STARTED)).isEmpty();
   }
 
   @Test
@@ -103,13 +103,17 @@ class GroupEvacuationTest extends OnAnEstate {
   @ValueSource(booleans = {false, true})
   void aPlanThatIsLeftWaitingNamesWaysOutThatWork(boolean byHand) {
     adopt(List.of("name=erp depends_on=crm shared=true", "name=crm shared=true"));
-    sim.world().at(new PlanName("crm"), DC2).setHealth(Blueprint.DATABASE, Health.DEAF);
+    sim.world()
+        .at(new PlanName("crm"), DC2)
+        .setBehavior(PlanTemplate.DATABASE, DeviceBehavior.DEAF);
     cancel(evacuate("").operation());
-    sim.world().at(new PlanName("crm"), DC2).setHealth(Blueprint.DATABASE, Health.WORKING);
-    pass(90);
+    sim.world()
+        .at(new PlanName("crm"), DC2)
+        .setBehavior(PlanTemplate.DATABASE, DeviceBehavior.WORKING);
+    runSeconds(90);
     assertThat(owner("crm")).isEqualTo(DC2);
     assertThat(owner("erp")).isNull();
-    assertThat(node().status(Blueprint.PLAN).orElseThrow().attention())
+    assertThat(node().status(PlanTemplate.PLAN).orElseThrow().attention())
         .filteredOn(finding -> finding.code() == Code.AWAITING_TURN)
         .singleElement()
         .satisfies(
@@ -118,7 +122,7 @@ class GroupEvacuationTest extends OnAnEstate {
                     .contains("run it again", "failover erp --to dc2", "abort erp"));
     if (byHand) {
       byHand("erp", Command.Failover.unplanned(DC2));
-      pass(5);
+      runSeconds(5);
     } else {
       assertThat(results(evacuate(""))).containsExactly("erp MOVED");
     }
@@ -138,7 +142,7 @@ class GroupEvacuationTest extends OnAnEstate {
     assertThat(row(refused, "crm").findings()).extracting(Finding::code).contains(Code.NO_SHIELD);
 
     sim.world().host(DC1).restoreMains();
-    pass(120);
+    runSeconds(120);
 
     assertThat(results(status(refused.operation()))).containsExactly("crm MOVED", "erp " + result);
   }
@@ -150,11 +154,11 @@ class GroupEvacuationTest extends OnAnEstate {
     assertThat(results(evacuate("")))
         .containsExactly("crm BLOCKED", "wiki BLOCKED", "erp HELD_BACK");
     byHand("erp", new Command.Attest(DC1));
-    pass(5);
+    runSeconds(5);
     assertThat(owner("erp")).as("an attestation is not its turn").isNull();
 
     assertThat(evacuate("attest").state()).isEqualTo(State.COMPLETED);
-    assertThat(told(Event.GRANTED, Event.COMPLETED))
+    assertThat(eventsInOrder(Event.GRANTED, Event.COMPLETED))
         .containsSubsequence("crm COMPLETED", "erp GRANTED");
   }
 }

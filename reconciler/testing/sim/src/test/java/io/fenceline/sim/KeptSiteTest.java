@@ -2,20 +2,20 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.merge.Progress;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Phase;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.core.planchange.CommitProgress;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Phase;
+import io.fenceline.sim.world.PlanTemplate;
 import java.util.List;
 import java.util.Objects;
 import org.junit.jupiter.api.Test;
 
 /** A site that may be active stays in force when Git drops it. */
-class KeptSiteTest extends OnEditedPlan {
+class KeptSiteTest extends EditedPlanFixture {
   private static final PlanName CRM = new PlanName("crm");
   private static final Plan ONLY_DC2 = plan("sites=dc2");
 
@@ -26,12 +26,12 @@ class KeptSiteTest extends OnEditedPlan {
 
     assertThat(held()).isEmpty();
     assertThat(state().sync().commit()).isEqualTo("c2");
-    assertThat(Progress.of("c2", ONLY_DC2, state())).isEqualTo(Progress.APPLIED);
+    assertThat(CommitProgress.of("c2", ONLY_DC2, state())).isEqualTo(CommitProgress.APPLIED);
     assertThat(state().site(DC1).exposure().debt()).isNotNull();
-    assertThat(sim.world().at(Blueprint.PLAN, DC2).isShieldUp()).isTrue();
+    assertThat(sim.world().at(PlanTemplate.PLAN, DC2).isShieldUp()).isTrue();
 
     sim.world().host(DC1).setPartitioned(false);
-    pass(90);
+    runSeconds(90);
     assertThat(state().plan()).isEqualTo(ONLY_DC2);
   }
 
@@ -54,13 +54,14 @@ class KeptSiteTest extends OnEditedPlan {
     commit(ONLY_DC2);
     sim.deploy(CRM, DC2);
     commit(ONLY_DC2, plan("name=crm", "initial_owner=dc2", "dc2.targets=db,edge"));
-    int before = sim.chronicle().calls().size();
-    pass(90);
+    int before = sim.monitor().calls().size();
+    runSeconds(90);
 
     assertThat(state().site(DC1).exposure().debt()).isNotNull();
-    assertThat(sim.chronicle().calls().stream().skip(before))
+    assertThat(sim.monitor().calls().stream().skip(before))
         .noneMatch(
-            task -> task.plan().equals(Blueprint.PLAN) && task.target().device().equals("dc1/bmc"));
+            task ->
+                task.plan().equals(PlanTemplate.PLAN) && task.target().device().equals("dc1/bmc"));
     assertThat(node().status(CRM).orElseThrow().attention())
         .noneMatch(finding -> finding.message().contains("still has the device"));
     assertThat(sim.halts()).isEmpty();
@@ -90,7 +91,7 @@ class KeptSiteTest extends OnEditedPlan {
     List<String> file = backup();
     wipe();
     restore(file, ORDER);
-    pass(5);
+    runSeconds(5);
 
     assertThat(held()).isEmpty();
     assertThat(state().site(DC1).exposure().debt()).isNotNull();
@@ -103,9 +104,9 @@ class KeptSiteTest extends OnEditedPlan {
     sim.deploy(CRM, DC1);
     commit(ONLY_DC2, plan("name=crm", "dc2.targets=db,edge"));
 
-    assertThat(state().plan().site(DC1).provers())
+    assertThat(state().plan().site(DC1).requiredFences())
         .extracting(Target::name)
-        .containsExactly(Blueprint.DATABASE);
+        .containsExactly(PlanTemplate.DATABASE);
     assertThat(sim.state(CRM).orElseThrow().phase()).isEqualTo(Phase.ACTIVE);
   }
 
@@ -113,7 +114,7 @@ class KeptSiteTest extends OnEditedPlan {
     leaveADebtAtDc1();
     assertThat(submit(new Command.Decommission(DC1, List.of(released))).kind())
         .isEqualTo(Reply.Kind.ACCEPTED);
-    pass(2);
+    runSeconds(2);
   }
 
   private List<String> refusedAtDc2() {

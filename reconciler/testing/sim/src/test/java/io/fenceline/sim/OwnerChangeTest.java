@@ -2,13 +2,13 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Phase;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Phase;
+import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +16,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** Changes to the owner's targets that the transcripts have no words for. */
-class OwnerChangeTest extends OnEditedPlan {
+class OwnerChangeTest extends EditedPlanFixture {
   @Test
   void aTimeOutTooShortToWorkNeverApplies() {
     commit(plan("automatic=true"));
@@ -24,9 +24,9 @@ class OwnerChangeTest extends OnEditedPlan {
         edited(
             plan("automatic=true"),
             DC1,
-            Blueprint.DATABASE,
+            PlanTemplate.DATABASE,
             target -> target.withTimeout(Duration.ofMillis(1))));
-    pass(60);
+    runSeconds(60);
 
     assertThat(held()).singleElement().asString().contains("dc1/db", "no answer");
     assertThat(database().timeout()).isEqualTo(Duration.ofSeconds(10));
@@ -39,47 +39,51 @@ class OwnerChangeTest extends OnEditedPlan {
     sim.repository().commit(List.of(plan("dc1.db_port=5433")));
 
     assertThat(
-            sim.timeline().runUntil(() -> state().plan().equals(plan("dc1.db_port=5433")), A_WHILE))
+            sim.timeline().runUntil(() -> state().plan().equals(plan("dc1.db_port=5433")), TIMEOUT))
         .isTrue();
-    assertThat(state().site(DC1).target(Blueprint.DATABASE).reads(FenceState.NOT_FENCED)).isTrue();
+    assertThat(state().site(DC1).target(PlanTemplate.DATABASE).reads(FenceState.NOT_FENCED))
+        .isTrue();
   }
 
   @Test
   void credentialsAndAbilitiesApplyDuringAnOperation() {
     commit(
         edited(
-            plan(), DC1, Blueprint.DATABASE, target -> with(target, Map.of(), target.abilities())));
+            plan(),
+            DC1,
+            PlanTemplate.DATABASE,
+            target -> with(target, Map.of(), target.abilities())));
     sim.world().host(DC1).cutMains();
-    pass(5);
+    runSeconds(5);
     submit(Command.Failover.unplanned(DC2));
     Plan next =
         edited(
             plan("timeout=5"),
             DC1,
-            Blueprint.DATABASE,
+            PlanTemplate.DATABASE,
             target -> with(target, Map.of("password", "new"), Set.of(Ability.FENCE)));
     commit(next);
 
     assertThat(state().phase()).isEqualTo(Phase.BLOCKED);
-    assertThat(database()).isEqualTo(next.site(DC1).target(Blueprint.DATABASE).orElseThrow());
+    assertThat(database()).isEqualTo(next.site(DC1).target(PlanTemplate.DATABASE).orElseThrow());
   }
 
   @Test
   void anUpgradeOfADriverIsNotHeld() {
-    sim.seat(DC1).kill();
+    sim.simNode(DC1).kill();
     Plan upgraded =
         edited(
             plan(),
             DC1,
-            Blueprint.DATABASE,
+            PlanTemplate.DATABASE,
             target -> with(target, Map.of(), Set.of(Ability.FENCE)));
     commit(upgraded);
 
     assertThat(state().plan()).isEqualTo(upgraded);
-    assertThat(story()).noneMatch(line -> line.contains("HELD"));
+    assertThat(historyLines()).noneMatch(line -> line.contains("HELD"));
   }
 
   private Target database() {
-    return state().plan().site(DC1).target(Blueprint.DATABASE).orElseThrow();
+    return state().plan().site(DC1).target(PlanTemplate.DATABASE).orElseThrow();
   }
 }

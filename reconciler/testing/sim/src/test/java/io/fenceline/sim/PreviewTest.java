@@ -2,15 +2,15 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.merge.Preview;
-import io.fenceline.core.merge.Progress;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.PlanState;
+import io.fenceline.core.planchange.CommitProgress;
+import io.fenceline.core.whatif.Preview;
 import io.fenceline.engine.Node;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What a follower's preview says is what the leader then does. */
-class PreviewTest extends OnAdoptedPlan {
+class PreviewTest extends AdoptedPlanFixture {
   enum Trouble {
     NONE,
     DEBT,
@@ -51,13 +51,13 @@ class PreviewTest extends OnAdoptedPlan {
   @MethodSource("troublesAndChanges")
   void aPreviewComesTrue(Trouble trouble, String change) {
     cause(trouble);
-    Plan next = Blueprint.DEFAULT.with(List.of(change.split(" ", -1))).plan();
+    Plan next = PlanTemplate.DEFAULT.with(List.of(change.split(" ", -1))).plan();
     PlanState before = state();
     int earlier = sim.history().size();
 
     Preview preview = follower().repository().preview(List.of(next)).get(0);
     sim.repository().commit(List.of(next));
-    assertThat(sim.timeline().runUntil(() -> isDecided("c2"), A_WHILE)).isTrue();
+    assertThat(sim.timeline().runUntil(() -> isDecided("c2"), TIMEOUT)).isTrue();
 
     assertThat(state().sync().held()).isEqualTo(preview.held());
     assertThat(!state().plan().equals(before.plan()))
@@ -67,50 +67,54 @@ class PreviewTest extends OnAdoptedPlan {
     List<HistoryEntry> since = sim.history().subList(earlier, sim.history().size());
     assertThat(since.stream().anyMatch(entry -> entry.message().startsWith("planned failover")))
         .as("%s", preview)
-        .isEqualTo(preview.move() != null && preview.move().fate() == Preview.Fate.RUNS);
+        .isEqualTo(preview.move() != null && preview.move().fate() == Preview.MoveOutcome.RUNS);
   }
 
   @Test
   void aPreviewWritesNothingAndCallsNothing() {
-    pass(60);
-    long writes = sim.writesBesideReports();
-    int calls = sim.chronicle().calls().size();
+    runSeconds(60);
+    long writes = sim.writesExceptHeartbeats();
+    int calls = sim.monitor().calls().size();
 
     List<Preview> previews =
-        node().repository().preview(List.of(Blueprint.DEFAULT.with(List.of("move=dc2@1")).plan()));
+        node()
+            .repository()
+            .preview(List.of(PlanTemplate.DEFAULT.with(List.of("move=dc2@1")).plan()));
 
     assertThat(previews).hasSize(1);
-    assertThat(sim.chronicle().calls()).hasSize(calls);
-    pass(10);
-    assertThat(sim.writesBesideReports()).isEqualTo(writes);
+    assertThat(sim.monitor().calls()).hasSize(calls);
+    runSeconds(10);
+    assertThat(sim.writesExceptHeartbeats()).isEqualTo(writes);
   }
 
   @Test
   void aPromptAtAnyNodeMakesTheLeaderReadBeforeItsNextPoll() {
-    sim.repository().commit(List.of(Blueprint.DEFAULT.with(List.of("timeout=5")).plan()));
-    assertThat(sim.timeline().runUntil(() -> isDecided("c2"), A_WHILE)).isTrue();
-    sim.repository().commit(List.of(Blueprint.DEFAULT.with(List.of("timeout=6")).plan()));
+    sim.repository().commit(List.of(PlanTemplate.DEFAULT.with(List.of("timeout=5")).plan()));
+    assertThat(sim.timeline().runUntil(() -> isDecided("c2"), TIMEOUT)).isTrue();
+    sim.repository().commit(List.of(PlanTemplate.DEFAULT.with(List.of("timeout=6")).plan()));
 
-    follower().repository().prompt();
+    follower().repository().requestGitRefresh();
 
-    assertThat(sim.timeline().runUntil(() -> isDecided("c3"), Simulation.POLL.dividedBy(4)))
+    assertThat(
+            sim.timeline()
+                .runUntil(() -> isDecided("c3"), Simulation.GIT_POLL_INTERVAL.dividedBy(4)))
         .isTrue();
-    assertThat(sim.store().entry(Keys.PROMPT).orElseThrow().value())
+    assertThat(sim.store().entry(StoreKeys.GIT_REFRESH).orElseThrow().value())
         .isEqualTo("{\"format\":2,\"value\":{\"node\":\"dc2\"}}");
   }
 
   @Test
   void aFloodOfPromptsCostsFewWrites() {
-    pass(60);
-    long writes = sim.writesBesideReports();
+    runSeconds(60);
+    long writes = sim.writesExceptHeartbeats();
 
     for (int i = 0; i < 1000; i++) {
-      follower().repository().prompt();
+      follower().repository().requestGitRefresh();
       sim.timeline().run(Duration.ofMillis(1));
     }
-    pass(2);
+    runSeconds(2);
 
-    assertThat(sim.writesBesideReports() - writes).isBetween(2L, 6L);
+    assertThat(sim.writesExceptHeartbeats() - writes).isBetween(2L, 6L);
   }
 
   private void cause(Trouble trouble) {
@@ -118,11 +122,11 @@ class PreviewTest extends OnAdoptedPlan {
       case NONE -> {}
       case DEBT -> leaveADebtAtDc1();
       case PAUSE -> submit(new Command.Pause(null));
-      case DRIFT -> sim.world().at(Blueprint.PLAN, DC2).promoteByHand();
+      case DRIFT -> sim.world().at(PlanTemplate.PLAN, DC2).promoteByHand();
       case BROKEN_REPLICATION ->
-          sim.world().at(Blueprint.PLAN, DC2).database().setReplicationBroken(true);
+          sim.world().at(PlanTemplate.PLAN, DC2).database().setReplicationBroken(true);
     }
-    pass(60);
+    runSeconds(60);
   }
 
   private boolean isDecided(String commit) {
@@ -130,11 +134,13 @@ class PreviewTest extends OnAdoptedPlan {
         .repository()
         .rollout()
         .filter(
-            it -> it.commit().equals(commit) && it.progress().stage() != Progress.Stage.ARRIVING)
+            it ->
+                it.commit().equals(commit)
+                    && it.progress().stage() != CommitProgress.Stage.ARRIVING)
         .isPresent();
   }
 
   private Node follower() {
-    return sim.seat(DC2).node().orElseThrow();
+    return sim.simNode(DC2).node().orElseThrow();
   }
 }

@@ -2,17 +2,17 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
 import io.fenceline.sim.store.MemoryStore;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -30,27 +30,28 @@ class ReplayTest {
   private static final Command PLANNED =
       new Command.Failover(DC2, true, false, null, false, List.of(), "");
 
-  private final Simulation sim = new Simulation(1, Blueprint.DEFAULT.sites());
+  private final Simulation sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
 
   @BeforeEach
   void adopt() {
-    sim.repository().commit(List.of(Blueprint.DEFAULT.plan()));
-    sim.seats().forEach(seat -> seat.setMayLead(seat.name().equals(Simulation.WITNESS)));
-    sim.seats().forEach(Seat::start);
+    sim.repository().commit(List.of(PlanTemplate.DEFAULT.plan()));
+    sim.simNodes()
+        .forEach(simNode -> simNode.setMayLead(simNode.name().equals(Simulation.WITNESS)));
+    sim.simNodes().forEach(SimNode::start);
     pass(15);
     assertThat(state().phase()).isEqualTo(Phase.ACTIVE);
   }
 
   @Test
   void aWithdrawnRequestThatASnapshotBringsBackIsNotCarriedOut() {
-    sim.seat(Simulation.WITNESS).kill();
+    sim.simNode(Simulation.WITNESS).kill();
     CompletableFuture<Reply> reply = submit(PLANNED);
     List<Store.Entry> snapshot = snapshotWithARequest();
     pass(20);
     assertThat(reply).isCompletedExceptionally();
 
     putBack(snapshot, 1);
-    sim.seat(Simulation.WITNESS).start();
+    sim.simNode(Simulation.WITNESS).start();
     pass(30);
 
     assertThat(request()).isEmpty();
@@ -76,11 +77,11 @@ class ReplayTest {
 
   @Test
   void aRequestWhoseAuthorStillWaitsIsCarriedOutByALeaderThatStartsLater() {
-    sim.seat(Simulation.WITNESS).kill();
+    sim.simNode(Simulation.WITNESS).kill();
     CompletableFuture<Reply> reply = submit(PLANNED);
     pass(1);
 
-    sim.seat(Simulation.WITNESS).start();
+    sim.simNode(Simulation.WITNESS).start();
     pass(30);
 
     assertThat(reply.join().kind()).isEqualTo(Reply.Kind.ACCEPTED);
@@ -88,7 +89,7 @@ class ReplayTest {
   }
 
   private CompletableFuture<Reply> submit(Command command) {
-    return sim.submit(sim.seat(new NodeName("dc2")).node().orElseThrow(), command);
+    return sim.submit(sim.simNode(new NodeName("dc2")).node().orElseThrow(), command);
   }
 
   private List<Store.Entry> snapshotWithARequest() {
@@ -101,7 +102,7 @@ class ReplayTest {
 
   /** The nodes go on running. Their watches break if they stay cut off for a while after it. */
   private void putBack(List<Store.Entry> snapshot, int cutOffSeconds) {
-    sim.seats().forEach(seat -> seat.setCutOff(true));
+    sim.simNodes().forEach(simNode -> simNode.setCutOff(true));
     pass(5);
     // The promises start again, or they would take the writes below for the nodes' own.
     sim.restoreStore(MemoryStore.Snapshot.EMPTY, false);
@@ -110,12 +111,12 @@ class ReplayTest {
       sim.store().commit(new Transaction(List.of(), write)).join();
     }
     pass(cutOffSeconds);
-    sim.seats().forEach(seat -> seat.setCutOff(false));
+    sim.simNodes().forEach(simNode -> simNode.setCutOff(false));
   }
 
   private Optional<Store.Entry> request() {
     Stream<Store.Entry> entries = sim.store().entries().stream();
-    return entries.filter(entry -> entry.key().startsWith(Keys.REQUESTS)).findFirst();
+    return entries.filter(entry -> entry.key().startsWith(StoreKeys.REQUESTS)).findFirst();
   }
 
   private PlanState state() {

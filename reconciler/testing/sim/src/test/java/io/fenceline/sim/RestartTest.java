@@ -2,30 +2,30 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.state.Action;
-import io.fenceline.engine.records.Keys;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.state.Action;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-class RestartTest extends OnAdoptedPlan {
+class RestartTest extends AdoptedPlanFixture {
   @Test
   void aNodeWhoseFirstReportIsLostIsNotAskedForTheSameFenceAgainAndAgain() {
-    Seat seat = sim.seat(DC1);
-    String member = Keys.member(seat.name());
+    SimNode simNode = sim.simNode(DC1);
+    String member = StoreKeys.member(simNode.name());
     var deadHolder = sim.store().entry(member);
-    seat.kill();
-    seat.start();
-    sim.timeline().runUntil(() -> !sim.store().entry(member).equals(deadHolder), A_WHILE);
-    seat.setMute(true);
+    simNode.kill();
+    simNode.start();
+    sim.timeline().runUntil(() -> !sim.store().entry(member).equals(deadHolder), TIMEOUT);
+    simNode.setWritesBlocked(true);
     sim.timeline().run(Duration.ofMillis(50));
-    seat.setMute(false);
+    simNode.setWritesBlocked(false);
 
     submit(Command.Failover.unplanned(DC2));
-    pass(20);
+    runSeconds(20);
 
     assertThat(state().isOwner(DC2)).isTrue();
-    assertThat(sim.chronicle().calls())
+    assertThat(sim.monitor().calls())
         .filteredOn(call -> call.site().equals(DC1) && call.action() == Action.FENCE)
         .filteredOn(call -> call.target().name().value().equals("db"))
         .hasSize(1);

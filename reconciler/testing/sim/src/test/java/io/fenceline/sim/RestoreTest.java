@@ -4,20 +4,20 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.DryRun;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.state.HistoryEntry.Event;
-import io.fenceline.core.state.Ownership;
-import io.fenceline.core.state.Phase;
+import io.fenceline.engine.api.BackupLines;
 import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.api.ClusterStatus;
-import io.fenceline.engine.api.Lines;
-import io.fenceline.engine.api.RestoreOrder;
+import io.fenceline.engine.api.RestoreOptions;
 import io.fenceline.engine.api.RestoreReport;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.DryRun;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Ownership;
+import io.fenceline.model.state.Phase;
+import io.fenceline.sim.world.PlanTemplate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,28 +26,32 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Backups, restores and recoveries, on whole nodes. */
-class RestoreTest extends OnAdoptedPlan {
+class RestoreTest extends AdoptedPlanFixture {
   @Test
   void aDebtAndAPauseComeBackAndBothHistoriesAreKeptInOrder() {
     leaveADebtAtDc1();
     submit(new Command.Pause(null));
     List<String> backup = backup();
-    List<String> before = story();
+    List<String> before = historyLines();
     wipe();
-    List<String> since = story();
+    List<String> since = historyLines();
     assertThat(state().site(DC1).exposure().debt()).isNull();
 
     RestoreReport report = restore(backup, ORDER);
 
     assertThat(report.plans())
         .singleElement()
-        .returns(DC2, RestoreReport.PlanReport::ownerInBackup)
-        .returns(new Generation(2), RestoreReport.PlanReport::generation);
+        .returns(DC2, RestoreReport.RestoredPlan::ownerInBackup)
+        .returns(new Generation(2), RestoreReport.RestoredPlan::generation);
     assertThat(state().phase()).isEqualTo(Phase.FROZEN);
     assertThat(state().site(DC1).exposure().debt()).isNotNull();
     assertThat(state().automation().pause()).isNotNull();
     assertThat(since).isNotEmpty();
-    assertThat(story()).startsWith(concat(before, since)).last().asString().contains("RESTORED");
+    assertThat(historyLines())
+        .startsWith(concat(before, since))
+        .last()
+        .asString()
+        .contains("RESTORED");
     assertThat(history().stream().map(entry -> entry.tick().value())).isSorted();
   }
 
@@ -56,17 +60,17 @@ class RestoreTest extends OnAdoptedPlan {
     List<String> backup = backup();
     wipe();
 
-    long writes = sim.writesBesideReports();
-    RestoreReport dry = restore(backup, new RestoreOrder("admin", "", true, false));
-    assertThat(sim.writesBesideReports()).isEqualTo(writes);
+    long writes = sim.writesExceptHeartbeats();
+    RestoreReport dry = restore(backup, new RestoreOptions("admin", "", true, false));
+    assertThat(sim.writesExceptHeartbeats()).isEqualTo(writes);
     assertThat(restore(backup, ORDER).historyRecords())
         .isPositive()
         .isEqualTo(dry.historyRecords());
-    pass(5);
-    writes = sim.writesBesideReports();
+    runSeconds(5);
+    writes = sim.writesExceptHeartbeats();
 
     assertThat(restore(backup, ORDER).historyRecords()).isZero();
-    assertThat(sim.writesBesideReports()).isEqualTo(writes);
+    assertThat(sim.writesExceptHeartbeats()).isEqualTo(writes);
   }
 
   @Test
@@ -75,23 +79,24 @@ class RestoreTest extends OnAdoptedPlan {
     for (int writes = 1; ; writes++, deaths++) {
       adopt();
       List<String> backup = backup();
-      List<String> before = story();
+      List<String> before = historyLines();
       wipe();
-      List<String> since = story();
-      long fatal = sim.writesBesideReports() + writes;
-      Seat doomed = sim.seat(new NodeName("dc2"));
+      List<String> since = historyLines();
+      long fatal = sim.writesExceptHeartbeats() + writes;
+      SimNode doomed = sim.simNode(new NodeName("dc2"));
       CompletableFuture<RestoreReport> first =
-          doomed.node().orElseThrow().restore(() -> Lines.of(backup), ORDER);
-      sim.timeline().runUntil(() -> sim.writesBesideReports() >= fatal || first.isDone(), A_WHILE);
+          doomed.node().orElseThrow().restore(() -> BackupLines.of(backup), ORDER);
+      sim.timeline()
+          .runUntil(() -> sim.writesExceptHeartbeats() >= fatal || first.isDone(), TIMEOUT);
       if (first.isDone()) {
         break;
       }
       doomed.kill();
-      pass(5);
+      runSeconds(5);
 
       restore(backup, ORDER);
 
-      assertThat(story()).as("after %d writes", writes).startsWith(concat(before, since));
+      assertThat(historyLines()).as("after %d writes", writes).startsWith(concat(before, since));
       assertThat(history()).filteredOn(entry -> entry.event() == Event.RESTORED).hasSize(1);
     }
     assertThat(deaths).isGreaterThan(5);
@@ -101,8 +106,8 @@ class RestoreTest extends OnAdoptedPlan {
   void liveStatesAreFrozenOnlyByForceAndNoGenerationFalls() {
     List<String> old = backup();
     submit(new Command.Failover(DC2, true, false, null, false, List.of(), ""));
-    pass(10);
-    List<String> before = story();
+    runSeconds(10);
+    List<String> before = historyLines();
 
     RestoreReport refused = restore(old, ORDER);
     assertThat(refused.outcome()).isEqualTo(RestoreReport.Outcome.REFUSED);
@@ -112,7 +117,7 @@ class RestoreTest extends OnAdoptedPlan {
     assertThat(restore(old, FORCED).historyRecords()).isZero();
     assertThat(state().ownership())
         .isEqualTo(new Ownership(Phase.FROZEN, new Generation(2), null, null));
-    assertThat(story()).startsWith(before.toArray(String[]::new));
+    assertThat(historyLines()).startsWith(before.toArray(String[]::new));
   }
 
   @Test
@@ -122,15 +127,15 @@ class RestoreTest extends OnAdoptedPlan {
     wipe();
     assertThat(node().cluster().lostPlans())
         .extracting(ClusterStatus.LostPlan::plan)
-        .containsExactly(Blueprint.PLAN);
+        .containsExactly(PlanTemplate.PLAN);
 
     assertThat(restore(backup, ORDER).commitRestored()).isTrue();
-    pass(10);
+    runSeconds(10);
 
     assertThat(node().cluster().source().accepted()).isEqualTo("c1");
     assertThat(node().cluster().lostPlans()).isEmpty();
     submit(new Command.Recover(null, false, false, Generation.NONE));
-    pass(10);
+    runSeconds(10);
     assertThat(state().ownership())
         .isEqualTo(new Ownership(Phase.ACTIVE, new Generation(1001), DC1, DC1));
   }
@@ -138,23 +143,23 @@ class RestoreTest extends OnAdoptedPlan {
   @Test
   void anOrphanComesBackFrozenAndARetiredNameRetired() {
     sim.repository().commit(List.of());
-    pass(10);
+    runSeconds(10);
     List<String> orphaned = backup();
     wipe();
     restore(orphaned, ORDER);
-    pass(5);
+    runSeconds(5);
     assertThat(state().phase()).isEqualTo(Phase.FROZEN);
     assertThat(state().sync().orphaned()).isTrue();
 
     adopt();
-    sim.repository().commit(List.of(Blueprint.DEFAULT.with(List.of("retired=true")).plan()));
-    pass(10);
+    sim.repository().commit(List.of(PlanTemplate.DEFAULT.with(List.of("retired=true")).plan()));
+    runSeconds(10);
     sim.repository().commit(List.of());
-    pass(10);
+    runSeconds(10);
     List<String> retired = backup();
     wipe();
     restore(retired, ORDER);
-    pass(5);
+    runSeconds(5);
     assertThat(state().ownership())
         .isEqualTo(new Ownership(Phase.RETIRED, new Generation(1), null, null));
   }
@@ -162,15 +167,15 @@ class RestoreTest extends OnAdoptedPlan {
   @Test
   void aDebtorThatGitHasDroppedComesBackWithItsDebt() {
     leaveADebtAtDc1();
-    Plan plan = Blueprint.DEFAULT.with(List.of("sites=dc2")).plan();
+    Plan plan = PlanTemplate.DEFAULT.with(List.of("sites=dc2")).plan();
     sim.repository().commit(List.of(plan));
-    pass(10);
+    runSeconds(10);
     List<String> backup = backup();
     wipe();
     assertThat(state().sites()).containsOnlyKeys(DC2);
 
     restore(backup, ORDER);
-    pass(10);
+    runSeconds(10);
 
     assertThat(state().site(DC1).exposure().debt()).isNotNull();
     assertThat(state().sync().held()).isNotEmpty();
@@ -181,7 +186,7 @@ class RestoreTest extends OnAdoptedPlan {
     List<String> good = backup();
     int last = good.size();
     wipe();
-    long writes = sim.writesBesideReports();
+    long writes = sim.writesExceptHeartbeats();
 
     assertRefused(List.of(), "line 1: the file is empty");
     assertRefused(List.of("plans:"), "line 1: this is not a Fenceline backup");
@@ -198,7 +203,7 @@ class RestoreTest extends OnAdoptedPlan {
     assertRefused(short1, "line " + (last - 1) + ": the trailer counts");
     assertRefused(List.of(concat(good, good)), "line " + (last + 1) + ": there is more");
 
-    assertThat(sim.writesBesideReports()).isEqualTo(writes);
+    assertThat(sim.writesExceptHeartbeats()).isEqualTo(writes);
   }
 
   @Test
@@ -221,7 +226,7 @@ class RestoreTest extends OnAdoptedPlan {
     assertThat(state().phase()).isEqualTo(Phase.FROZEN);
 
     submit(new Command.Recover(DC2, false, true, new Generation(7000)));
-    pass(10);
+    runSeconds(10);
     assertThat(state().ownership())
         .isEqualTo(new Ownership(Phase.ACTIVE, new Generation(8000), DC2, DC2));
   }
@@ -232,11 +237,11 @@ class RestoreTest extends OnAdoptedPlan {
     wipe();
 
     sim.world().host(DC2).setPartitioned(true);
-    pass(5);
+    runSeconds(5);
     assertThat(submit(detect).message()).contains("dc1 is running, but dc2 cannot be read");
     sim.world().host(DC2).setPartitioned(false);
-    sim.world().at(Blueprint.PLAN, DC2).promoteByHand();
-    pass(10);
+    sim.world().at(PlanTemplate.PLAN, DC2).promoteByHand();
+    runSeconds(10);
 
     assertThat(submit(detect).message()).contains("dc1 and dc2 are running at once");
     assertThat(state().phase()).isEqualTo(Phase.FROZEN);

@@ -2,20 +2,20 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SecretUse;
-import io.fenceline.core.state.Phase;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SecretUse;
+import io.fenceline.model.state.Phase;
+import io.fenceline.sim.world.PlanTemplate;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** No call carries a secret to a destination that only Git has named. */
-class SecretBindingTest extends OnEditedPlan {
+class SecretBindingTest extends EditedPlanFixture {
   private static final PlanName CRM = new PlanName("crm");
   private static final PlanName WIKI = new PlanName("wiki");
 
@@ -35,7 +35,7 @@ class SecretBindingTest extends OnEditedPlan {
   void aNewDestinationGetsNoTrialReadingUntilItIsApproved() {
     commit(sending("db", "away"));
     submit(new Command.CheckSite(DC1, null));
-    pass(30);
+    runSeconds(30);
 
     assertThat(held()).anyMatch(hold -> hold.contains("dc1/db would send the secret db"));
     assertThat(sent()).containsExactly("db to home");
@@ -57,7 +57,7 @@ class SecretBindingTest extends OnEditedPlan {
   @Test
   void anotherSecretIsNoCredentialThatAppliesAtOnce() {
     sim.world().host(DC1).cutMains();
-    pass(5);
+    runSeconds(5);
     submit(Command.Failover.unplanned(DC2));
     commit(sending("other", "home"));
 
@@ -84,7 +84,7 @@ class SecretBindingTest extends OnEditedPlan {
     assertThat(held(CRM)).singleElement().asString().contains("in plan erp");
     assertThat(sent()).containsExactly("db to home");
     result(sim.submit(node(), CRM, new Command.Approve(null)));
-    pass(10);
+    runSeconds(10);
     assertThat(phase(CRM)).isEqualTo(Phase.ACTIVE);
     assertThat(sent()).contains("db to away");
   }
@@ -132,10 +132,10 @@ class SecretBindingTest extends OnEditedPlan {
 
   @Test
   void aRecordThatCannotBeReadMayHaveBoundAnySecret() {
-    sim.damage(Keys.plan(Blueprint.PLAN), "{");
-    sim.seats().forEach(Seat::kill);
-    sim.seats().forEach(Seat::start);
-    pass(10);
+    sim.corrupt(StoreKeys.planState(PlanTemplate.PLAN), "{");
+    sim.simNodes().forEach(SimNode::kill);
+    sim.simNodes().forEach(SimNode::start);
+    runSeconds(10);
     commit(other(CRM, "away"));
 
     assertThat(phase(CRM)).isEqualTo(Phase.PENDING);
@@ -158,7 +158,7 @@ class SecretBindingTest extends OnEditedPlan {
     return edited(
         plan(words),
         DC1,
-        Blueprint.DATABASE,
+        PlanTemplate.DATABASE,
         target ->
             with(
                 target,
@@ -167,7 +167,7 @@ class SecretBindingTest extends OnEditedPlan {
   }
 
   private List<String> sent() {
-    return sim.chronicle().calls().stream()
+    return sim.monitor().calls().stream()
         .map(task -> task.target().settings())
         .flatMap(
             settings ->

@@ -2,17 +2,17 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Finding;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.Action;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.Phase;
 import io.fenceline.engine.Node;
-import io.fenceline.sim.time.Tripwire;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Health;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Phase;
+import io.fenceline.sim.time.CrashInjector;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reading and switching off a host that several plans share. */
-class SharedDeviceTest extends OnASharedHost {
+class SharedDeviceTest extends SharedHostFixture {
   @Test
   void automaticPlansLeaveADeadHostOnOnePowerOff() {
     start("automatic=true", "name=crm automatic=true detect=9", "name=wiki automatic=true");
@@ -30,7 +30,7 @@ class SharedDeviceTest extends OnASharedHost {
 
     hang(DC1);
     await(() -> allActiveAt(DC2));
-    pass(120);
+    runSeconds(120);
 
     assertThat(calls(DC1, Action.FENCE)).isEqualTo(1);
     assertThat(calls(DC2, Action.UNFENCE)).isZero();
@@ -51,7 +51,7 @@ class SharedDeviceTest extends OnASharedHost {
         .satisfies(gap -> assertThat(gap.message()).endsWith("crm is not automatic"));
 
     hang(DC1);
-    pass(15);
+    runSeconds(15);
 
     assertThat(allActiveAt(DC1)).isTrue();
     assertThat(calls(DC1, Action.FENCE)).isZero();
@@ -77,13 +77,13 @@ class SharedDeviceTest extends OnASharedHost {
     Command failover = Command.Failover.unplanned(DC2).withAcceptUnknownLoss(true);
     start("", "name=crm", "name=wiki");
     hang(DC1);
-    pass(5);
+    runSeconds(5);
     submit(ERP, failover);
     await(() -> status(ERP).state() == Phase.BLOCKED);
     assertThat(sharedFinding(ERP).message()).contains("dc1 owns crm, wiki");
 
     submit(CRM, failover);
-    pass(30);
+    runSeconds(30);
     assertThat(sharedFinding(ERP).message()).contains("dc1 owns wiki");
     assertThat(calls(DC1, Action.FENCE)).isZero();
 
@@ -96,13 +96,13 @@ class SharedDeviceTest extends OnASharedHost {
   void onePlansConsentToALossIsNotAnothers() {
     start("", "name=crm");
     hang(DC1);
-    pass(5);
+    runSeconds(5);
     submit(ERP, Command.Failover.unplanned(DC2));
-    pass(40);
+    runSeconds(40);
 
     submit(CRM, Command.Failover.unplanned(DC2).withAcceptUnknownLoss(true));
     await(() -> isActiveAt(CRM, DC2));
-    pass(10);
+    runSeconds(10);
 
     assertThat(status(ERP).attention())
         .extracting(Finding::code)
@@ -113,7 +113,7 @@ class SharedDeviceTest extends OnASharedHost {
   void aHostThatIsOffAlreadyIsProofWhoeverOwnsIt() {
     start("", "name=crm");
     host(DC1).setPower(false, true);
-    pass(5);
+    runSeconds(5);
     submit(ERP, Command.Failover.unplanned(DC2));
     await(() -> isActiveAt(ERP, DC2));
     assertThat(calls(DC1, Action.FENCE)).isZero();
@@ -132,18 +132,18 @@ class SharedDeviceTest extends OnASharedHost {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aFenceThatRacesAnotherPlansArrivalNeverStopsIt(boolean fenceFirst) {
-    List<Tripwire.Fate> fates = List.of(Tripwire.Fate.values());
+    List<CrashInjector.CrashPoint> fates = List.of(CrashInjector.CrashPoint.values());
     for (int step = 1; step <= 30; step++) {
-      blueprints.clear();
+      templates.clear();
       start("", "name=crm");
-      sim.tripwire()
+      sim.crashInjector()
           .arm(
               step,
               fates.get(step % fates.size()),
               victim ->
                   sim.timeline()
-                      .after(Duration.ofSeconds(5), () -> sim.seats().forEach(Seat::start)));
-      Node node = sim.seat(DC1).node().orElseThrow();
+                      .after(Duration.ofSeconds(5), () -> sim.simNodes().forEach(SimNode::start)));
+      Node node = sim.simNode(DC1).node().orElseThrow();
       List<Runnable> both =
           List.of(
               () -> {
@@ -159,7 +159,7 @@ class SharedDeviceTest extends OnASharedHost {
       both.get(fenceFirst ? 0 : 1).run();
       sim.timeline().run(Duration.ofMillis(fenceFirst ? 0 : step));
       both.get(fenceFirst ? 1 : 0).run();
-      pass(25);
+      runSeconds(25);
 
       assertThat(host(DC2).isUp() || !isActiveAt(CRM, DC2)).as("step %d", step).isTrue();
     }
@@ -168,11 +168,11 @@ class SharedDeviceTest extends OnASharedHost {
   @Test
   void aDebtIsNotCollectedFromAnotherPlansOwner() {
     start("", "name=crm");
-    sim.world().at(ERP, DC1).setHealth(Blueprint.DATABASE, Health.DARK);
+    sim.world().at(ERP, DC1).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.DARK);
     sim.world().at(ERP, DC1).database().setRunning(false);
     submit(ERP, new Command.Failover(DC2, false, false, null, true, List.of(DC1), "stopped"));
     await(() -> isActiveAt(ERP, DC2));
-    pass(200);
+    runSeconds(200);
 
     assertThat(calls(DC1, Action.FENCE)).isZero();
     assertThat(sharedFinding(ERP).message()).contains("dc1 owns crm");
@@ -186,17 +186,17 @@ class SharedDeviceTest extends OnASharedHost {
   void theDebtsOfADarkHostAreOneStandingCall() {
     start("", "name=crm", "name=wiki");
     host(DC1).cutMains();
-    pass(5);
+    runSeconds(5);
     for (PlanName plan : plans()) {
       submit(plan, new Command.Failover(DC2, false, false, null, false, List.of(DC1), "dark"));
     }
     await(() -> allActiveAt(DC2));
-    pass(130);
-    long writes = sim.writesBesideReports();
-    callsBefore = sim.chronicle().calls().size();
-    pass(100);
+    runSeconds(130);
+    long writes = sim.writesExceptHeartbeats();
+    callsBefore = sim.monitor().calls().size();
+    runSeconds(100);
 
-    assertThat(sim.writesBesideReports()).isEqualTo(writes);
+    assertThat(sim.writesExceptHeartbeats()).isEqualTo(writes);
     assertThat(calls(DC1, Action.FENCE)).isBetween(19L, 21L);
 
     host(DC1).restoreMains();
@@ -206,9 +206,9 @@ class SharedDeviceTest extends OnASharedHost {
   @Test
   void aChangeOfAddressThatOnlyOnePlanHasStillProtectsIt() {
     start("", "name=crm initial_owner=dc2");
-    blueprints.set(1, blueprints.get(1).with(List.of("dc2.bmc=renamed")));
+    templates.set(1, templates.get(1).with(List.of("dc2.bmc=renamed")));
     commit();
-    pass(10);
+    runSeconds(10);
     assertThat(submit(ERP, new Command.FenceSite(DC2, 3)).message()).contains("dc2 owns crm");
   }
 
@@ -216,9 +216,9 @@ class SharedDeviceTest extends OnASharedHost {
   void aPlanThatDoesNotShareTheDeviceIsNotAdopted() {
     start("");
     sim.deploy(CRM, DC1);
-    blueprints.add(Blueprint.DEFAULT.with(List.of("name=crm")));
+    templates.add(PlanTemplate.DEFAULT.with(List.of("name=crm")));
     commit();
-    pass(20);
+    runSeconds(20);
     assertThat(state(CRM).phase()).isEqualTo(Phase.PENDING);
   }
 
@@ -238,9 +238,9 @@ class SharedDeviceTest extends OnASharedHost {
         IntStream.range(0, plans)
             .mapToObj(n -> (n == 0 ? "" : "name=db" + n + " ") + "automatic=true")
             .toArray(String[]::new));
-    pass(20);
-    callsBefore = sim.chronicle().calls().size();
-    pass(18);
+    runSeconds(20);
+    callsBefore = sim.monitor().calls().size();
+    runSeconds(18);
     assertThat(calls(DC1, Action.CHECK)).isBetween(1L, 3L);
 
     hang(DC1);

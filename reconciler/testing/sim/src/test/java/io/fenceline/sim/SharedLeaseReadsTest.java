@@ -2,20 +2,20 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.SiteName;
 import io.fenceline.engine.api.NodeApi;
-import io.fenceline.engine.front.LeaseReader;
+import io.fenceline.engine.lease.LastKnownLeases;
+import io.fenceline.engine.lease.LeaseReader;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.port.Store;
-import io.fenceline.engine.records.Member;
-import io.fenceline.engine.records.Report;
-import io.fenceline.engine.site.LastKnown;
-import io.fenceline.engine.support.Identity;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.engine.store.MemberRecord;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.sim.time.SimProcess;
 import io.fenceline.sim.time.Timeline;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.PlanTemplate;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,12 +43,12 @@ class SharedLeaseReadsTest {
               });
   private final Mirror mirror =
       new Mirror(
-          new Identity(NODE, new Member("journal", "first")),
+          new NodeIdentity(NODE, new MemberRecord("journal", "first")),
           plan -> Optional.empty(),
           loop.now(),
-          Report.INTERVAL);
+          Heartbeat.INTERVAL);
   private final LeaseReader leases =
-      new LeaseReader(heldReads, loop, loop, NODE, mirror, new LastKnown());
+      new LeaseReader(heldReads, loop, loop, NODE, mirror, new LastKnownLeases());
 
   @Test
   void noQuestionIsAnsweredByAReadThatBeganBeforeIt() {
@@ -80,7 +80,7 @@ class SharedLeaseReadsTest {
   }
 
   private CompletableFuture<NodeApi.LeaseAnswer> ask() {
-    var answer = leases.lease(Blueprint.PLAN, new SiteName("dc1"));
+    var answer = leases.lease(PlanTemplate.PLAN, new SiteName("dc1"));
     timeline.run(MOMENT);
     return answer;
   }

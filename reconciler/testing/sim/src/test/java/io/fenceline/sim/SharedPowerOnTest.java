@@ -2,14 +2,14 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.Action;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.Phase;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Health;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Phase;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Switching on a host that several plans share. */
-class SharedPowerOnTest extends OnASharedHost {
+class SharedPowerOnTest extends SharedHostFixture {
   @Test
   void aReturnToStandbyPutsEveryPlanOnGuard() {
     leaveDc1Off();
@@ -29,7 +29,7 @@ class SharedPowerOnTest extends OnASharedHost {
     }
 
     await(() -> status(ERP).sites().get(DC1).standbyReady());
-    pass(200);
+    runSeconds(200);
     assertThat(host(DC1).isUp()).isTrue();
     assertThat(calls(DC1, Action.UNFENCE)).isEqualTo(1);
     for (PlanName plan : plans()) {
@@ -44,7 +44,7 @@ class SharedPowerOnTest extends OnASharedHost {
     leaveDc1Off();
     for (PlanName plan : plans()) {
       assertThat(submit(plan, standby()).kind()).isEqualTo(Reply.Kind.ACCEPTED);
-      pass(secondsApart);
+      runSeconds(secondsApart);
     }
     await(() -> plans().stream().allMatch(plan -> status(plan).sites().get(DC1).standbyReady()));
     assertThat(calls(DC1, Action.UNFENCE)).isEqualTo(1);
@@ -54,12 +54,12 @@ class SharedPowerOnTest extends OnASharedHost {
   @Test
   void aShieldThatWillNotRiseKeepsTheHostOff() {
     leaveDc1Off();
-    sim.world().at(WIKI, DC2).setHealth(Blueprint.SHIELD, Health.REFUSING);
+    sim.world().at(WIKI, DC2).setBehavior(PlanTemplate.SHIELD, DeviceBehavior.REFUSING);
     submit(ERP, standby());
     await(() -> state(ERP).site(DC1).errand() == null);
 
     assertThat(host(DC1).isUp()).isFalse();
-    assertThat(sim.chronicle().history(ERP))
+    assertThat(sim.monitor().history(ERP))
         .filteredOn(entry -> entry.event() == HistoryEntry.Event.FAILED)
         .singleElement()
         .satisfies(entry -> assertThat(entry.message()).contains("on guard", "status wiki"));
@@ -69,13 +69,13 @@ class SharedPowerOnTest extends OnASharedHost {
   @Test
   void aPlanThatCannotBeHeldAsAStandbyGetsTheHostSwitchedOffAgain() {
     leaveDc1Off();
-    sim.world().at(WIKI, DC1).setHealth(Blueprint.DATABASE, Health.REFUSING);
+    sim.world().at(WIKI, DC1).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.REFUSING);
     submit(ERP, standby());
-    pass(50);
+    runSeconds(50);
     assertThat(host(DC1).isUp()).isTrue();
 
     await(() -> !host(DC1).isUp());
-    assertThat(sim.chronicle().history(ERP))
+    assertThat(sim.monitor().history(ERP))
         .anySatisfy(entry -> assertThat(entry.message()).contains("still owes a fence to wiki"));
   }
 
@@ -83,12 +83,12 @@ class SharedPowerOnTest extends OnASharedHost {
   void aPromotionThatNeedsPowerPutsTheOthersOnGuard() {
     start("", "name=crm");
     hang(DC1);
-    pass(5);
-    sim.world().at(ERP, DC2).setHealth(Blueprint.DATABASE, Health.REFUSING);
+    runSeconds(5);
+    sim.world().at(ERP, DC2).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.REFUSING);
     submit(ERP, new Command.Failover(DC2, false, false, null, true, List.of(), ""));
     submit(CRM, Command.Failover.unplanned(DC2));
     await(() -> isActiveAt(CRM, DC2) && state(ERP).phase() == Phase.PROMOTING);
-    sim.world().at(ERP, DC2).setHealth(Blueprint.DATABASE, Health.WORKING);
+    sim.world().at(ERP, DC2).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.WORKING);
 
     // dc1 is off, so it cannot catch up.
     submit(ERP, new Command.Abort(true));
@@ -101,7 +101,7 @@ class SharedPowerOnTest extends OnASharedHost {
   @Test
   void aReturnThatWaitsForAnObservedPlanOwesNothingMeanwhile() {
     leaveDc1Off();
-    blueprints.set(2, blueprints.get(2).with(List.of("enforcement=observe")));
+    templates.set(2, templates.get(2).with(List.of("enforcement=observe")));
     commit();
     await(() -> state(WIKI).plan().observesOnly());
     int before = events(ERP).size();
@@ -118,7 +118,7 @@ class SharedPowerOnTest extends OnASharedHost {
   @Test
   void aShieldThatIsComingDownIsRaisedAgainBeforeItsPlanIsOwedAFence() {
     failOverFromDc1();
-    sim.world().at(CRM, DC2).setHealth(Blueprint.SHIELD, Health.SLOW);
+    sim.world().at(CRM, DC2).setBehavior(PlanTemplate.SHIELD, DeviceBehavior.SLOW);
     await(() -> !state(CRM).guard().needed());
     sim.timeline().run(Duration.ofMillis(100));
     int before = events(CRM).size();
@@ -142,7 +142,7 @@ class SharedPowerOnTest extends OnASharedHost {
   private void leaveDc1Off() {
     failOverFromDc1();
     await(() -> plans().stream().noneMatch(plan -> sim.world().at(plan, DC2).isShieldUp()));
-    callsBefore = sim.chronicle().calls().size();
+    callsBefore = sim.monitor().calls().size();
   }
 
   private static Command standby() {

@@ -2,22 +2,22 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.plan.TargetName;
-import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Arming;
-import io.fenceline.core.state.Phase;
 import io.fenceline.engine.port.Devices;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Health;
-import io.fenceline.sim.world.Host;
-import io.fenceline.sim.world.Instance;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.Phase;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
+import io.fenceline.sim.world.SimHost;
+import io.fenceline.sim.world.SimInstance;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -30,23 +30,23 @@ import org.junit.jupiter.api.Test;
 class SharedSelfFenceTest {
   private static final SiteName DC1 = new SiteName("dc1");
   private static final SiteName DC2 = new SiteName("dc2");
-  private static final PlanName ERP = Blueprint.PLAN;
+  private static final PlanName ERP = PlanTemplate.PLAN;
   private static final PlanName CRM = new PlanName("crm");
   private static final String BACKED = "self_fence=backed after=4 expires=4";
 
-  private final Simulation sim = new Simulation(1, Blueprint.DEFAULT.sites());
-  private final Host host = sim.world().host(DC1);
+  private final Simulation sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
+  private final SimHost host = sim.world().host(DC1);
   private int callsBefore;
 
   @Test
   void tenPlansCostNoMoreRenewalsThanOne() {
     adopt(IntStream.range(0, 10).mapToObj(i -> BACKED + (i == 0 ? "" : " name=p" + i)));
-    assertThat(calls(Blueprint.SWITCH, Action.ARM)).hasSize(1);
+    assertThat(calls(PlanTemplate.DEADMAN, Action.ARM)).hasSize(1);
     assertThat(host.instances()).allMatch(instance -> isArmed(instance.plan()));
 
     forgetCalls();
     pass(10);
-    assertThat(calls(Blueprint.SWITCH, Action.RENEW)).hasSize(10);
+    assertThat(calls(PlanTemplate.DEADMAN, Action.RENEW)).hasSize(10);
   }
 
   @Test
@@ -54,42 +54,42 @@ class SharedSelfFenceTest {
     adopt(BACKED, BACKED);
     submit(ERP, new Command.Pause(null));
     pass(20);
-    assertThat(List.of(isArmed(ERP), isArmed(CRM), host.isSwitchRunning()))
+    assertThat(List.of(isArmed(ERP), isArmed(CRM), host.isDeadmanRunning()))
         .containsExactly(false, true, true);
 
     submit(CRM, new Command.Pause(null));
-    assertThat(host.isSwitchRunning()).isFalse();
-    assertThat(calls(Blueprint.SWITCH, Action.DISARM)).hasSize(1);
+    assertThat(host.isDeadmanRunning()).isFalse();
+    assertThat(calls(PlanTemplate.DEADMAN, Action.DISARM)).hasSize(1);
 
     submit(ERP, new Command.Resume());
     await(() -> isArmed(ERP));
-    assertThat(host.instances()).allMatch(Instance::acceptsWrites);
+    assertThat(host.instances()).allMatch(SimInstance::acceptsWrites);
   }
 
   @Test
   void aCleanStopDisarmsOnceAndAKilledNodeTakesTheSwitchUpAgain() {
     adopt(BACKED, BACKED);
-    sim.seat(DC1).kill();
-    sim.seat(DC1).start();
+    sim.simNode(DC1).kill();
+    sim.simNode(DC1).start();
     pass(20);
-    assertThat(host.isSwitchRunning()).isTrue();
-    assertThat(calls(Blueprint.SWITCH, Action.DISARM)).isEmpty();
+    assertThat(host.isDeadmanRunning()).isTrue();
+    assertThat(calls(PlanTemplate.DEADMAN, Action.DISARM)).isEmpty();
 
-    await(sim.seat(DC1).stop()::isDone);
+    await(sim.simNode(DC1).stop()::isDone);
     pass(20);
-    assertThat(calls(Blueprint.SWITCH, Action.DISARM)).hasSize(1);
-    assertThat(host.instances()).allMatch(Instance::acceptsWrites);
+    assertThat(calls(PlanTemplate.DEADMAN, Action.DISARM)).hasSize(1);
+    assertThat(host.instances()).allMatch(SimInstance::acceptsWrites);
   }
 
   @Test
   void aPlannedMoveThatOutlastsTheSwitchCostsTheOthersNothing() {
     adopt(BACKED + " timeout=30", BACKED);
-    at(ERP).setHealth(Blueprint.DATABASE, Health.DEAF);
+    at(ERP).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.DEAF);
     submit(ERP, new Command.Failover(DC2, true, false, null, false, List.of(), ""));
     pass(40);
     assertThat(at(CRM).acceptsWrites()).isTrue();
 
-    at(ERP).setHealth(Blueprint.DATABASE, Health.SLOW);
+    at(ERP).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.SLOW);
     await(() -> isActive(ERP, DC1) && isArmed(ERP));
     pass(30);
     submit(ERP, new Command.Failover(DC2, true, false, null, false, List.of(), ""));
@@ -116,8 +116,8 @@ class SharedSelfFenceTest {
     forgetCalls();
     submit(CRM, new Command.Resume());
     await(() -> !host.isUp());
-    assertThat(calls(Blueprint.SWITCH, Action.ARM)).isEmpty();
-    assertThat(calls(Blueprint.SWITCH, Action.RENEW)).isEmpty();
+    assertThat(calls(PlanTemplate.DEADMAN, Action.ARM)).isEmpty();
+    assertThat(calls(PlanTemplate.DEADMAN, Action.RENEW)).isEmpty();
   }
 
   @Test
@@ -125,17 +125,18 @@ class SharedSelfFenceTest {
     adopt(BACKED, BACKED);
     revokeErpWhichCannotBeStopped();
     pass(1);
-    sim.seat(DC1).kill();
+    sim.simNode(DC1).kill();
     forgetCalls();
-    sim.seat(DC1).start();
+    sim.simNode(DC1).start();
     await(() -> !host.isUp());
-    assertThat(calls(Blueprint.SWITCH, Action.ARM)).isEmpty();
+    assertThat(calls(PlanTemplate.DEADMAN, Action.ARM)).isEmpty();
   }
 
   @Test
   void aPlanThatHasFencedItselfLeavesTheSwitchToOneThatWaitsLonger() {
     adopt(BACKED, "self_fence=backed after=40 expires=12");
-    assertThat(calls(Blueprint.SWITCH, Action.RENEW).get(5).target().expiresAfter()).hasSeconds(4);
+    assertThat(calls(PlanTemplate.DEADMAN, Action.RENEW).get(5).target().expiresAfter())
+        .hasSeconds(4);
 
     host.setPartitioned(true);
     pass(30);
@@ -144,7 +145,7 @@ class SharedSelfFenceTest {
 
     pass(30);
     assertThat(at(CRM).isDurablyFenced()).isTrue();
-    assertThat(List.of(host.isUp(), host.isSwitchRunning())).containsExactly(true, false);
+    assertThat(List.of(host.isUp(), host.isDeadmanRunning())).containsExactly(true, false);
   }
 
   @Test
@@ -152,11 +153,11 @@ class SharedSelfFenceTest {
     adopt("self_fence=on after=4", "self_fence=");
     cutOffWithDatabasesThatDoNotStop();
     pass(30);
-    sim.seat(DC1).kill();
-    sim.seat(DC1).start();
+    sim.simNode(DC1).kill();
+    sim.simNode(DC1).start();
     pass(30);
-    assertThat(calls(Blueprint.DATABASE, Action.FENCE)).isNotEmpty();
-    assertThat(calls(Blueprint.BMC, Action.FENCE)).isEmpty();
+    assertThat(calls(PlanTemplate.DATABASE, Action.FENCE)).isNotEmpty();
+    assertThat(calls(PlanTemplate.BMC, Action.FENCE)).isEmpty();
   }
 
   @Test
@@ -192,21 +193,22 @@ class SharedSelfFenceTest {
             .mapToObj(i -> "self_fence=on after=4" + (i == 0 ? "" : " name=p" + i)));
     host.setMiswired(true);
     cutOffWithDatabasesThatDoNotStop();
-    at(ERP).setHealth(Blueprint.DATABASE, Health.DARK);
+    at(ERP).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.DARK);
     pass(60);
-    assertThat(calls(Blueprint.BMC, Action.FENCE)).hasSize(1);
+    assertThat(calls(PlanTemplate.BMC, Action.FENCE)).hasSize(1);
   }
 
   private void revokeErpWhichCannotBeStopped() {
-    Stream.of(Blueprint.DATABASE, Blueprint.BMC, Target.PROBE)
-        .forEach(target -> at(ERP).setHealth(target, Health.DARK));
+    Stream.of(PlanTemplate.DATABASE, PlanTemplate.BMC, Target.PROBE)
+        .forEach(target -> at(ERP).setBehavior(target, DeviceBehavior.DARK));
     submit(ERP, new Command.Failover(DC2, false, false, null, true, List.of(), ""));
     await(() -> !sim.state().orElseThrow().isOwner(DC1));
   }
 
   private void cutOffWithDatabasesThatDoNotStop() {
-    host.instances().forEach(instance -> instance.setHealth(Blueprint.DATABASE, Health.REFUSING));
-    sim.seat(DC1).setCutOff(true);
+    host.instances()
+        .forEach(instance -> instance.setBehavior(PlanTemplate.DATABASE, DeviceBehavior.REFUSING));
+    sim.simNode(DC1).setCutOff(true);
   }
 
   private void adopt(String erp, String crm) {
@@ -214,15 +216,15 @@ class SharedSelfFenceTest {
   }
 
   private void adopt(Stream<String> settings) {
-    List<Blueprint> plans =
+    List<PlanTemplate> plans =
         settings
-            .map(words -> Blueprint.DEFAULT.with(List.of((words + " shared=true").split(" "))))
+            .map(words -> PlanTemplate.DEFAULT.with(List.of((words + " shared=true").split(" "))))
             .toList();
     plans.stream().skip(1).forEach(plan -> sim.deploy(plan.name(), plan.initialOwner()));
-    sim.repository().commit(plans.stream().map(Blueprint::plan).toList());
-    sim.seat(Simulation.WITNESS).start();
+    sim.repository().commit(plans.stream().map(PlanTemplate::plan).toList());
+    sim.simNode(Simulation.WITNESS).start();
     pass(1);
-    sim.seats().forEach(Seat::start);
+    sim.simNodes().forEach(SimNode::start);
     pass(12);
     assertThat(plans).allMatch(plan -> isActive(plan.name(), plan.initialOwner()));
   }
@@ -235,24 +237,24 @@ class SharedSelfFenceTest {
 
   private boolean isArmed(PlanName plan) {
     return sim.store()
-        .entry(Keys.armed(plan))
-        .map(entry -> Codec.decode(entry, Arming.class).value())
+        .entry(StoreKeys.armed(plan))
+        .map(entry -> RecordCodec.decode(entry, ArmingRecord.class).value())
         .filter(arming -> arming.isFor(sim.state(plan).orElseThrow()))
-        .map(Arming::timings)
-        .map(Arming.Timings::expiry)
+        .map(ArmingRecord::timings)
+        .map(ArmingRecord.Timings::expiry)
         .isPresent();
   }
 
-  private Instance at(PlanName plan) {
+  private SimInstance at(PlanName plan) {
     return sim.world().at(plan, DC1);
   }
 
   private void forgetCalls() {
-    callsBefore = sim.chronicle().calls().size();
+    callsBefore = sim.monitor().calls().size();
   }
 
   private List<Devices.Task> calls(TargetName target, Action action) {
-    return sim.chronicle().calls().stream()
+    return sim.monitor().calls().stream()
         .skip(callsBefore)
         .filter(task -> task.site().equals(DC1) && task.action() == action)
         .filter(task -> task.target().name().equals(target))
@@ -261,7 +263,7 @@ class SharedSelfFenceTest {
 
   private void submit(PlanName plan, Command command) {
     CompletableFuture<Reply> reply =
-        sim.submit(sim.seat(Simulation.WITNESS).node().orElseThrow(), plan, command);
+        sim.submit(sim.simNode(Simulation.WITNESS).node().orElseThrow(), plan, command);
     await(reply::isDone);
     assertThat(reply.join().refusals()).isEmpty();
   }

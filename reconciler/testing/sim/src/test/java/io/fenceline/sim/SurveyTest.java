@@ -2,12 +2,12 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.api.SiteReadings;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Health;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 /** A site's targets, read from every node. */
-class SurveyTest extends OnAdoptedPlan {
+class SurveyTest extends AdoptedPlanFixture {
   @Test
   void everyNodeThatMayLeadReadsTheLeadersTargetsAndNoStateChanges() {
-    pass(60);
+    runSeconds(60);
     PlanState before = state();
 
     assertThat(rows(DC2, null))
@@ -34,22 +34,23 @@ class SurveyTest extends OnAdoptedPlan {
 
   @Test
   void aSilentNodeAndOneThatDiesMeanwhileAreNamed() {
-    sim.seat(DC1).kill();
-    pass(5);
-    CompletableFuture<Optional<SiteReadings>> asked = node().readings(Blueprint.PLAN, DC2, 3);
-    sim.seat(DC2).kill();
+    sim.simNode(DC1).kill();
+    runSeconds(5);
+    CompletableFuture<Optional<SiteReadings>> asked = node().readings(PlanTemplate.PLAN, DC2, 3);
+    sim.simNode(DC2).kill();
 
     assertThat(result(asked).orElseThrow().readings())
         .extracting(SiteReadings.Row::detail)
         .containsExactly("node dc1 is silent", "node dc2 gave no answer", "on");
-    pass(80);
+    runSeconds(80);
     assertThat(keys())
-        .noneMatch(key -> key.startsWith(Keys.SURVEYS) || key.startsWith(Keys.SURVEY_RESULTS));
+        .noneMatch(
+            key -> key.startsWith(StoreKeys.SURVEYS) || key.startsWith(StoreKeys.SURVEY_RESULTS));
   }
 
   @Test
   void aHungDeviceCostsOnlyItsOwnRows() {
-    sim.world().at(Blueprint.PLAN, DC2).setHealth(Blueprint.BMC, Health.HUNG);
+    sim.world().at(PlanTemplate.PLAN, DC2).setBehavior(PlanTemplate.BMC, DeviceBehavior.HUNG);
 
     assertThat(rows(DC2, null))
         .contains("db dc2 FENCED", "host dc2 UNKNOWN", "host witness UNKNOWN");
@@ -57,12 +58,12 @@ class SurveyTest extends OnAdoptedPlan {
 
   @Test
   void anUnknownSiteOrLevelHasNoReadings() {
-    assertThat(result(node().readings(Blueprint.PLAN, new SiteName("dc9"), null))).isEmpty();
-    assertThat(result(node().readings(Blueprint.PLAN, DC2, 2))).isEmpty();
+    assertThat(result(node().readings(PlanTemplate.PLAN, new SiteName("dc9"), null))).isEmpty();
+    assertThat(result(node().readings(PlanTemplate.PLAN, DC2, 2))).isEmpty();
   }
 
   private List<String> rows(SiteName site, @Nullable Integer level) {
-    return result(node().readings(Blueprint.PLAN, site, level)).orElseThrow().readings().stream()
+    return result(node().readings(PlanTemplate.PLAN, site, level)).orElseThrow().readings().stream()
         .map(row -> row.target() + " " + row.node() + " " + row.state())
         .toList();
   }

@@ -3,19 +3,19 @@ package io.fenceline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.Reply;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Arming;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.records.Codec;
-import io.fenceline.engine.records.Keys;
-import io.fenceline.engine.records.Report;
-import io.fenceline.engine.records.StoreRecord;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.StoreRecord;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -34,7 +34,7 @@ class UpgradeTest {
       {"format":1,"value":{"incarnation":"old","sent":%d,"may_lead":true,"reads":1,\
       "remembered":{},"checks_late":0,"halted":{},"awaited":[]}}""";
 
-  private final Simulation sim = new Simulation(1, Blueprint.DEFAULT.sites());
+  private final Simulation sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
   private long upgradeBegan;
   private boolean oldNodeReports = true;
 
@@ -44,16 +44,16 @@ class UpgradeTest {
     pass(60);
 
     assertThat(sim.leader()).isEmpty();
-    assertThat(arming().stage()).isEqualTo(Arming.Stage.ARMED);
+    assertThat(arming().stage()).isEqualTo(ArmingRecord.Stage.ARMED);
     assertThat(node(DC1).cluster().upgradeWaitsFor()).containsExactly(Simulation.WITNESS);
     CompletableFuture<Reply> refused = sim.submit(node(DC1), Command.Failover.unplanned(DC2));
     pass(10);
     assertThatThrownBy(() -> refused.getNow(null))
         .hasMessageContainingAll("upgraded", "witness", "Nothing was done");
 
-    var unused = sim.seat(DC1).stop();
+    var unused = sim.simNode(DC1).stop();
     pass(20);
-    sim.seat(DC1).start();
+    sim.simNode(DC1).start();
     pass(10);
     assertThat(sim.store().entries())
         .filteredOn(entry -> entry.revision() > upgradeBegan)
@@ -61,12 +61,12 @@ class UpgradeTest {
         .allSatisfy(entry -> assertThat(entry.value()).startsWith("{\"format\":1,"));
 
     oldNodeReports = false;
-    sim.seat(Simulation.WITNESS).start();
+    sim.simNode(Simulation.WITNESS).start();
     pass(3);
     assertThat(sim.leader()).isPresent();
-    assertThat(node(DC1).cluster().format()).isEqualTo(Codec.FORMAT);
-    assertThat(sim.world().at(Blueprint.PLAN, DC1).acceptsWrites()).isTrue();
-    assertThat(sim.chronicle().calls())
+    assertThat(node(DC1).cluster().format()).isEqualTo(RecordCodec.FORMAT);
+    assertThat(sim.world().at(PlanTemplate.PLAN, DC1).acceptsWrites()).isTrue();
+    assertThat(sim.monitor().calls())
         .noneMatch(
             call ->
                 call.site().equals(DC1)
@@ -83,13 +83,13 @@ class UpgradeTest {
     assertThat(sim.leader()).isEmpty();
     pass(6);
     assertThat(sim.leader()).isPresent();
-    assertThat(storeRecord()).isEqualTo(new StoreRecord(storeId, Codec.FORMAT));
-    assertThat(sim.store().entry(Keys.STORE).orElseThrow().value())
-        .startsWith("{\"format\":" + Codec.FORMAT);
+    assertThat(storeRecord()).isEqualTo(new StoreRecord(storeId, RecordCodec.FORMAT));
+    assertThat(sim.store().entry(StoreKeys.STORE).orElseThrow().value())
+        .startsWith("{\"format\":" + RecordCodec.FORMAT);
 
     stopAll();
     oldNodeReports = true;
-    sim.seat(DC1).start();
+    sim.simNode(DC1).start();
     pass(3);
     assertThat(sim.leader()).contains(OWNERS_NODE);
     assertThat(node(DC1).cluster().upgradeWaitsFor()).isEmpty();
@@ -106,31 +106,31 @@ class UpgradeTest {
   }
 
   private void upgradeAllBut(NodeName old, String selfFenceAfter) {
-    Blueprint plan = Blueprint.DEFAULT.with(List.of("self_fence=backed", selfFenceAfter));
+    PlanTemplate plan = PlanTemplate.DEFAULT.with(List.of("self_fence=backed", selfFenceAfter));
     sim.repository().commit(List.of(plan.plan()));
-    sim.seats().forEach(Seat::start);
+    sim.simNodes().forEach(SimNode::start);
     pass(15);
-    assertThat(arming().stage()).isEqualTo(Arming.Stage.ARMED);
+    assertThat(arming().stage()).isEqualTo(ArmingRecord.Stage.ARMED);
     stopAll();
 
-    write(Keys.STORE, "{\"format\":1,\"value\":{\"id\":\"" + storeRecord().id() + "\"}}");
+    write(StoreKeys.STORE, "{\"format\":1,\"value\":{\"id\":\"" + storeRecord().id() + "\"}}");
     upgradeBegan = sim.store().revision();
     sim.timeline()
         .every(
-            Report.INTERVAL,
+            Heartbeat.INTERVAL,
             () -> {
               if (oldNodeReports) {
-                write(Keys.report(old), OLD_REPORT.formatted(sim.store().revision()));
+                write(StoreKeys.heartbeat(old), OLD_REPORT.formatted(sim.store().revision()));
               }
             });
     pass(1);
-    sim.seats().stream().filter(seat -> !seat.name().equals(old)).forEach(Seat::start);
+    sim.simNodes().stream().filter(simNode -> !simNode.name().equals(old)).forEach(SimNode::start);
     pass(2);
   }
 
   private void stopAll() {
-    for (Seat seat : sim.seats()) {
-      assertThat(sim.timeline().runUntil(seat.stop()::isDone, Node.LONGEST_STOP)).isTrue();
+    for (SimNode simNode : sim.simNodes()) {
+      assertThat(sim.timeline().runUntil(simNode.stop()::isDone, Node.STOP_TIMEOUT)).isTrue();
     }
   }
 
@@ -141,16 +141,18 @@ class UpgradeTest {
   }
 
   private StoreRecord storeRecord() {
-    return Codec.decode(sim.store().entry(Keys.STORE).orElseThrow(), StoreRecord.class).value();
+    return RecordCodec.decode(sim.store().entry(StoreKeys.STORE).orElseThrow(), StoreRecord.class)
+        .value();
   }
 
-  private Arming arming() {
-    return Codec.decode(sim.store().entry(Keys.armed(Blueprint.PLAN)).orElseThrow(), Arming.class)
+  private ArmingRecord arming() {
+    return RecordCodec.decode(
+            sim.store().entry(StoreKeys.armed(PlanTemplate.PLAN)).orElseThrow(), ArmingRecord.class)
         .value();
   }
 
   private Node node(SiteName site) {
-    return sim.seat(site).node().orElseThrow();
+    return sim.simNode(site).node().orElseThrow();
   }
 
   private void pass(int seconds) {

@@ -2,19 +2,19 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
 import io.fenceline.engine.leader.WarmUp;
 import io.fenceline.engine.port.Devices;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.sim.world.PlanTemplate;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A warm-up that ended early would fail nothing else: the first failover would only be slow. */
-class WarmUpTest extends OnAdoptedPlan {
+class WarmUpTest extends AdoptedPlanFixture {
   @ParameterizedTest
   @CsvSource({"true, true", "true, false", "false, false"})
   void playsAFailoverToItsEnd(boolean crashed, boolean automatic) {
@@ -32,7 +32,7 @@ class WarmUpTest extends OnAdoptedPlan {
   }
 
   private void commit(String setting) {
-    sim.repository().commit(List.of(Blueprint.DEFAULT.with(List.of(setting)).plan()));
-    pass(20);
+    sim.repository().commit(List.of(PlanTemplate.DEFAULT.with(List.of(setting)).plan()));
+    runSeconds(20);
   }
 }

@@ -1,10 +1,10 @@
 package io.fenceline.lab.bench;
 
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Deployment;
-import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.Launcher;
+import io.fenceline.lab.support.TestFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -20,7 +20,8 @@ public final class CommandsBenchmark {
 
   /** Takes an empty directory to work in. */
   public static void main(String[] arguments) {
-    try (InstantEstate estate = InstantEstate.start(Deployment.in(Path.of(arguments[0]), 3))) {
+    try (InstantPlansCluster estate =
+        InstantPlansCluster.start(Deployment.in(Path.of(arguments[0]), 3))) {
       IntStream.range(0, PLANS).forEach(number -> estate.write(number, ""));
       estate.commit();
       estate.awaitAll(PLANS, "adoption", PlanStatus::canFailOver);
@@ -38,7 +39,7 @@ public final class CommandsBenchmark {
             .redirectError(ProcessBuilder.Redirect.INHERIT);
     command.environment().put("FENCELINE_SERVER", api.url().toString());
     command.environment().put("FENCELINE_TOKEN", api.token());
-    Samples times = new Samples(Stream.generate(() -> run(command)).limit(RUNS).toList());
+    Timings times = new Timings(Stream.generate(() -> run(command)).limit(RUNS).toList());
     System.out.printf(
         "%-10s median %.0f ms, slowest %.0f ms%n",
         words[0], times.medianMillis(), times.percentileMillis(100));
@@ -46,7 +47,7 @@ public final class CommandsBenchmark {
 
   private static Duration run(ProcessBuilder command) {
     long began = System.nanoTime();
-    int status = Disk.unchecked(command::start).onExit().join().exitValue();
+    int status = TestFiles.unchecked(command::start).onExit().join().exitValue();
     if (status != 0) {
       throw new IllegalStateException(command.command() + " exited with " + status);
     }

@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Deployment;
-import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.Statuses;
+import io.fenceline.lab.support.TestFiles;
+import io.fenceline.model.state.Phase;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,26 +29,27 @@ public final class DebtsBenchmark {
   /** Takes an empty directory to work in; then, optionally, how many plans. */
   public static void main(String[] arguments) {
     int plans = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 10_000;
-    try (InstantEstate estate = InstantEstate.start(Deployment.in(Path.of(arguments[0]), 3))) {
+    try (InstantPlansCluster estate =
+        InstantPlansCluster.start(Deployment.in(Path.of(arguments[0]), 3))) {
       IntStream.range(0, plans).forEach(number -> estate.write(number, ""));
       estate.commit();
       estate.awaitAll(plans, "adoption", PlanStatus::canFailOver);
       Api leader = estate.nodes().named("witness").api();
       var unusedWarmUp = leases(leader, plans, SETTLING);
-      Samples resting = leases(leader, plans, SPELL);
+      Timings resting = leases(leader, plans, SPELL);
 
       blackOut(estate, plans);
       LockSupport.parkNanos(SETTLING.toNanos());
       long revision = estate.revision();
       long from = System.currentTimeMillis();
-      Duration cpu = Usage.cpu(estate.nodes().named("witness"));
-      Samples burdened = leases(leader, plans, SPELL);
+      Duration cpu = ProcessUsage.cpu(estate.nodes().named("witness"));
+      Timings burdened = leases(leader, plans, SPELL);
       System.out.printf(
           "with %d debts: %.1f etcd writes a second, the leader at %.0f %% of a core%n",
           plans,
           (estate.revision() - revision) / (double) SPELL.toSeconds(),
           100.0
-              * Usage.cpu(estate.nodes().named("witness")).minus(cpu).toNanos()
+              * ProcessUsage.cpu(estate.nodes().named("witness")).minus(cpu).toNanos()
               / SPELL.toNanos());
       printRetries(estate.darkFile(), plans, from, from + SPELL.toMillis());
       System.out.printf(
@@ -58,15 +59,15 @@ public final class DebtsBenchmark {
           burdened.medianMillis(),
           burdened.percentileMillis(99));
       System.out.println(
-          Goal.atMost(
+          FigureWithTarget.atMost(
               "p99, times that at rest",
               burdened.percentileMillis(99) / resting.percentileMillis(99),
               2));
     }
   }
 
-  private static void blackOut(InstantEstate estate, int plans) {
-    Disk.write(estate.darkFile(), "");
+  private static void blackOut(InstantPlansCluster estate, int plans) {
+    TestFiles.write(estate.darkFile(), "");
     estate.nodes().named("dc1").kill();
     Api api = estate.nodes().api();
     estate
@@ -94,16 +95,16 @@ public final class DebtsBenchmark {
         "evacuated from the dark site in %.1f s%n", (System.nanoTime() - began) / 1e9);
   }
 
-  private static Samples leases(Api api, int plans, Duration spell) {
+  private static Timings leases(Api api, int plans, Duration spell) {
     List<Duration> times = new ArrayList<>();
     for (long end = System.nanoTime() + spell.toNanos(); System.nanoTime() < end; ) {
-      String path = Api.PLANS + InstantEstate.name(times.size() % plans) + "/lease?site=dc2";
+      String path = Api.PLANS + InstantPlansCluster.name(times.size() % plans) + "/lease?site=dc2";
       long began = System.nanoTime();
       api.get(path).expect(200);
       times.add(Duration.ofNanos(System.nanoTime() - began));
       LockSupport.parkNanos(BETWEEN_LEASES.toNanos());
     }
-    return new Samples(times);
+    return new Timings(times);
   }
 
   /**
@@ -111,7 +112,7 @@ public final class DebtsBenchmark {
    */
   private static void printRetries(Path log, int plans, long from, long to) {
     Map<String, List<Long>> attempts =
-        Disk.read(log)
+        TestFiles.read(log)
             .lines()
             .map(line -> line.split(" ", -1))
             .filter(words -> words.length == 2)
@@ -133,7 +134,7 @@ public final class DebtsBenchmark {
       }
       longest.add(Duration.ofMillis(Math.max(gap, to - last)));
     }
-    Samples gaps = new Samples(longest);
+    Timings gaps = new Timings(longest);
     System.out.printf(
         "%d debts retried; each one's longest gap: median %.0f ms, worst %.0f ms%n",
         attempts.size(), gaps.medianMillis(), gaps.percentileMillis(100));

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.Nodes;
 import java.io.IOException;
@@ -46,7 +46,7 @@ public final class EvacuationBenchmark {
     int parallel = arguments.length > 2 ? Integer.parseInt(arguments[2]) : 500;
     System.out.printf(
         "%d plans, %d at once; %d cores, load average %s%n",
-        plans, parallel, Runtime.getRuntime().availableProcessors(), Benchmark.load());
+        plans, parallel, Runtime.getRuntime().availableProcessors(), FailoverBenchmark.load());
     try (Deployment lab = Deployment.in(Path.of(arguments[0]), 3)) {
       for (int first = 0; first < plans; first += PLANS_IN_A_FILE) {
         lab.workspace()
@@ -60,7 +60,7 @@ public final class EvacuationBenchmark {
       lab.start(
           "witness",
           List.of("dc1", "dc2", "witness"),
-          "--plugin-dir=" + InstantEstate.plugin(lab.workspace().root()));
+          "--plugin-dir=" + InstantPlansCluster.plugin(lab.workspace().root()));
       for (int number = 0; number < plans; number++) {
         lab.nodes().awaitStatus("plan-" + number, "adoption", PlanStatus::canFailOver);
       }
@@ -68,13 +68,13 @@ public final class EvacuationBenchmark {
       time(lab.nodes(), "back again", "dc2", "dc1", parallel);
       time(lab.nodes(), "a third time", "dc1", "dc2", parallel);
     }
-    System.out.println("load average " + Benchmark.load());
+    System.out.println("load average " + FailoverBenchmark.load());
   }
 
   /** From before the request until a client has seen the end. */
   private static void time(Nodes nodes, String which, String from, String to, int parallel) {
-    Duration nodesBefore = Usage.cpu("java");
-    Duration etcdBefore = Usage.cpu("etcd");
+    Duration nodesBefore = ProcessUsage.cpu("java");
+    Duration etcdBefore = ProcessUsage.cpu("etcd");
     long began = System.nanoTime();
     String id =
         nodes
@@ -97,8 +97,8 @@ public final class EvacuationBenchmark {
         seconds,
         end.total() / seconds,
         (end.revision() - first) / (double) end.total(),
-        Usage.cpu("java").minus(nodesBefore).toMillis() / 1e3,
-        Usage.cpu("etcd").minus(etcdBefore).toMillis() / 1e3);
+        ProcessUsage.cpu("java").minus(nodesBefore).toMillis() / 1e3,
+        ProcessUsage.cpu("etcd").minus(etcdBefore).toMillis() / 1e3);
   }
 
   private static EvacuationStatus progress(Nodes nodes, String id) {

@@ -1,6 +1,6 @@
 package io.fenceline.lab.bench;
 
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.NodeProcess;
 import io.fenceline.lab.support.ScriptedPlan;
@@ -73,8 +73,8 @@ public final class HungDevicesBenchmark {
     System.out.printf(
         "%d failovers as usual, %d with %d devices hung:%n", usual.size(), hung.size(), 2 * PLANS);
     for (int percent : List.of(50, 90, 100)) {
-      double without = new Samples(usual).percentileMillis(percent);
-      double with = new Samples(hung).percentileMillis(percent);
+      double without = new Timings(usual).percentileMillis(percent);
+      double with = new Timings(hung).percentileMillis(percent);
       System.out.printf(
           "  percentile %3d: %6.1f ms and %6.1f ms, %.2f times%n",
           percent, without, with, with / without);
@@ -113,7 +113,7 @@ public final class HungDevicesBenchmark {
 
   private Duration failOver() throws InterruptedException {
     TimedFailover failover = TimedFailover.run(lab.nodes(), plan);
-    Benchmark.returnToStandby(lab.nodes(), plan);
+    FailoverBenchmark.returnToStandby(lab.nodes(), plan);
     Thread.sleep(BETWEEN_FAILOVERS.toMillis());
     return Duration.between(failover.began(), failover.ended());
   }

@@ -2,7 +2,7 @@ package io.fenceline.lab.bench;
 
 import static java.util.stream.Collectors.joining;
 
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -85,7 +85,7 @@ record LargeRepository(
 
   void writeTo(Path root) {
     for (int file = 0; file < files; file++) {
-      Disk.write(
+      TestFiles.write(
           root.resolve("plans/" + file + ".yaml"),
           IntStream.iterate(file, n -> n < documents, n -> n + files)
               .mapToObj(n -> "---\n" + document.apply(n) + "\n")
@@ -168,7 +168,7 @@ record LargeRepository(
   }
 
   private static String example(String name) {
-    return Disk.read(
+    return TestFiles.read(
         Path.of(System.getProperty("fenceline.root"), "plans-example-repo/plans", name + ".yaml"));
   }
 

@@ -1,6 +1,6 @@
 package io.fenceline.lab.bench;
 
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,14 +22,14 @@ public final class LimitsBenchmark {
     Path work = Path.of(arguments[0]);
     System.out.printf(
         "%d cores, Java %s, load average %s%n",
-        Runtime.getRuntime().availableProcessors(), Runtime.version(), Benchmark.load());
+        Runtime.getRuntime().availableProcessors(), Runtime.version(), FailoverBenchmark.load());
     System.out.printf("%-40s %9s %9s%n", "", "wall", "CPU");
     time("the example repository", ROOT.resolve("plans-example-repo"), "valid", REFUSALS_EACH);
     System.out.println("refused, median of " + REFUSALS_EACH + ":");
     timeAll(LargeRepository.pastALimit(), work, REFUSALS_EACH);
     System.out.println("accepted:");
     timeAll(LargeRepository.atTheLimits(), work, 1);
-    System.out.println("load average " + Benchmark.load());
+    System.out.println("load average " + FailoverBenchmark.load());
   }
 
   private static void timeAll(List<LargeRepository> repositories, Path work, int runs)
@@ -57,12 +57,12 @@ public final class LimitsBenchmark {
     }
     System.out.printf(
         "  %-38s %6.0f ms %6.0f ms%n",
-        name, new Samples(wall).medianMillis(), new Samples(cpu).medianMillis());
+        name, new Timings(wall).medianMillis(), new Timings(cpu).medianMillis());
   }
 
   /** The fields cutime and cstime, which count the children that have ended. */
   private static Duration childrensCpu() {
-    String[] fields = Disk.read(Path.of("/proc/self/stat")).split(" ", -1);
+    String[] fields = TestFiles.read(Path.of("/proc/self/stat")).split(" ", -1);
     return Duration.ofMillis(
         MILLIS_PER_TICK * (Long.parseLong(fields[15]) + Long.parseLong(fields[16])));
   }

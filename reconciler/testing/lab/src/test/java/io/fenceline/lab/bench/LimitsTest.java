@@ -2,7 +2,7 @@ package io.fenceline.lab.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.app.cli.Main;
+import io.fenceline.cli.command.Main;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

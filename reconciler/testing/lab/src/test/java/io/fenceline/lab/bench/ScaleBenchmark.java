@@ -1,6 +1,6 @@
 package io.fenceline.lab.bench;
 
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.NodeProcess;
@@ -31,11 +31,11 @@ public final class ScaleBenchmark {
       long heapBytes,
       double takeoverMillis) {}
 
-  private final InstantEstate estate;
+  private final InstantPlansCluster estate;
   private final Nodes nodes;
   private final int plans;
 
-  private ScaleBenchmark(InstantEstate estate, int plans) {
+  private ScaleBenchmark(InstantPlansCluster estate, int plans) {
     this.estate = estate;
     this.nodes = estate.nodes();
     this.plans = plans;
@@ -52,29 +52,31 @@ public final class ScaleBenchmark {
     Figures some = measure(work, 1000);
     Figures all = measure(work, 10_000);
     System.out.println("10,000 plans");
-    System.out.println(Goal.atMost("seconds to adopt", all.adoptionSeconds(), 60));
-    System.out.println(Goal.atMost("% of a core at rest", all.restingPercent(), 15));
-    System.out.println(Goal.atMost("seconds to apply a commit", all.commitMillis() / 1e3, 1));
+    System.out.println(FigureWithTarget.atMost("seconds to adopt", all.adoptionSeconds(), 60));
+    System.out.println(FigureWithTarget.atMost("% of a core at rest", all.restingPercent(), 15));
     System.out.println(
-        Goal.atMost("seconds until a new leader acts", all.takeoverMillis() / 1e3, 2));
+        FigureWithTarget.atMost("seconds to apply a commit", all.commitMillis() / 1e3, 1));
     System.out.println(
-        Goal.atMost(
+        FigureWithTarget.atMost("seconds until a new leader acts", all.takeoverMillis() / 1e3, 2));
+    System.out.println(
+        FigureWithTarget.atMost(
             "a failover, times one plan's", all.failoverMillis() / one.failoverMillis(), 1.2));
     System.out.println(
-        Goal.atMost(
+        FigureWithTarget.atMost(
             "adoption, times 1,000 plans'", all.adoptionSeconds() / some.adoptionSeconds(), 12));
     System.out.println(
-        Goal.atMost("heap, times 1,000 plans'", all.heapBytes() / (double) some.heapBytes(), 12));
+        FigureWithTarget.atMost(
+            "heap, times 1,000 plans'", all.heapBytes() / (double) some.heapBytes(), 12));
   }
 
   private static Figures measure(Path work, int plans) {
-    System.out.printf("%d plans; load average %s%n", plans, Benchmark.load());
-    try (InstantEstate estate =
-        InstantEstate.start(Deployment.in(work.resolve("plans-" + plans), 3))) {
+    System.out.printf("%d plans; load average %s%n", plans, FailoverBenchmark.load());
+    try (InstantPlansCluster estate =
+        InstantPlansCluster.start(Deployment.in(work.resolve("plans-" + plans), 3))) {
       ScaleBenchmark run = new ScaleBenchmark(estate, plans);
       double adoption = run.adopt();
       double resting = run.rest();
-      Samples failovers = estate.failOvers(InstantEstate.name(0), 10, 30);
+      Timings failovers = estate.failOvers(InstantPlansCluster.name(0), 10, 30);
       System.out.printf(
           "  a failover: median %.1f ms, 90th percentile %.1f ms%n",
           failovers.medianMillis(), failovers.percentileMillis(90));
@@ -96,7 +98,7 @@ public final class ScaleBenchmark {
     double seconds = (System.nanoTime() - began) / 1e9;
     System.out.printf(
         "  adopted in %.1f s; CPU since start: nodes %d s, etcd %d s%n",
-        seconds, Usage.cpu("java").toSeconds(), Usage.cpu("etcd").toSeconds());
+        seconds, ProcessUsage.cpu("java").toSeconds(), ProcessUsage.cpu("etcd").toSeconds());
     return seconds;
   }
 
@@ -104,13 +106,16 @@ public final class ScaleBenchmark {
   private double rest() {
     LockSupport.parkNanos(SETTLING.toNanos());
     List<NodeProcess> all = nodes.running();
-    List<Duration> before = all.stream().map(Usage::cpu).toList();
+    List<Duration> before = all.stream().map(ProcessUsage::cpu).toList();
     long revision = estate.revision();
     LockSupport.parkNanos(REST.toNanos());
     DoubleSummaryStatistics percent =
         IntStream.range(0, all.size())
             .mapToDouble(
-                i -> 100.0 * Usage.cpu(all.get(i)).minus(before.get(i)).toNanos() / REST.toNanos())
+                i ->
+                    100.0
+                        * ProcessUsage.cpu(all.get(i)).minus(before.get(i)).toNanos()
+                        / REST.toNanos())
             .summaryStatistics();
     System.out.printf(
         "  at rest: %.1f etcd writes a second; each node %.1f to %.1f %% of a core%n",
@@ -129,21 +134,27 @@ public final class ScaleBenchmark {
       estate.commit();
       times.add(
           until(
-              () -> nodes.api().status(InstantEstate.name(plans - 1)).description().equals(note)));
+              () ->
+                  nodes
+                      .api()
+                      .status(InstantPlansCluster.name(plans - 1))
+                      .description()
+                      .equals(note)));
     }
-    Samples samples = new Samples(times);
+    Timings timings = new Timings(times);
     System.out.printf(
         "  a one-plan commit applied: median %.0f ms, slowest %.0f ms%n",
-        samples.medianMillis(), samples.percentileMillis(100));
-    return samples.medianMillis();
+        timings.medianMillis(), timings.percentileMillis(100));
+    return timings.medianMillis();
   }
 
   private long heap() {
-    long most = nodes.running().stream().mapToLong(Usage::liveHeapBytes).max().orElseThrow();
+    long most = nodes.running().stream().mapToLong(ProcessUsage::liveHeapBytes).max().orElseThrow();
     System.out.printf(
         "  the largest live heap: %d MB; resident: %d MB%n",
         most / 1_000_000,
-        nodes.running().stream().mapToLong(Usage::residentBytes).max().orElseThrow() / 1_000_000);
+        nodes.running().stream().mapToLong(ProcessUsage::residentBytes).max().orElseThrow()
+            / 1_000_000);
     return most;
   }
 
@@ -164,16 +175,17 @@ public final class ScaleBenchmark {
       times.add(
           until(
               () ->
-                  survivor.post(InstantEstate.name(plans - 1), command, Map.of()).status() == 202));
+                  survivor.post(InstantPlansCluster.name(plans - 1), command, Map.of()).status()
+                      == 202));
       leader.awaitExit();
       leader.start();
       nodes.awaitLeader();
     }
-    Samples samples = new Samples(times);
+    Timings timings = new Timings(times);
     System.out.printf(
         "  a new leader acting: median %.0f ms, slowest %.0f ms%n",
-        samples.medianMillis(), samples.percentileMillis(100));
-    return samples.medianMillis();
+        timings.medianMillis(), timings.percentileMillis(100));
+    return timings.medianMillis();
   }
 
   private static Duration until(BooleanSupplier condition) {

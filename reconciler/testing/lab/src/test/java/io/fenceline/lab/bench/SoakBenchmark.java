@@ -1,6 +1,6 @@
 package io.fenceline.lab.bench;
 
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.NodeProcess;
@@ -25,8 +25,9 @@ public final class SoakBenchmark {
   /** Takes an empty directory to work in; then, optionally, how many minutes. */
   public static void main(String[] arguments) {
     Duration length = Duration.ofMinutes(arguments.length > 1 ? Long.parseLong(arguments[1]) : 60);
-    try (InstantEstate estate =
-        InstantEstate.start(Deployment.in(Path.of(arguments[0]), 3), "--history-records=100")) {
+    try (InstantPlansCluster estate =
+        InstantPlansCluster.start(
+            Deployment.in(Path.of(arguments[0]), 3), "--history-records=100")) {
       IntStream.range(0, PLANS).forEach(number -> estate.write(number, ""));
       estate.commit();
       estate.awaitAll(PLANS, "adoption", PlanStatus::canFailOver);
@@ -42,16 +43,16 @@ public final class SoakBenchmark {
             "%6d  %9d  %13.1f  %7d  %11d  %15.1f%n",
             Duration.between(began, Instant.now()).toMinutes(),
             rounds,
-            most(nodes, Usage::liveHeapBytes) / 1e6,
-            most(nodes, Usage::threads),
-            most(nodes, Usage::descriptors),
+            most(nodes, ProcessUsage::liveHeapBytes) / 1e6,
+            most(nodes, ProcessUsage::threads),
+            most(nodes, ProcessUsage::descriptors),
             estate.etcdSays("dbSize") / 1e6);
       }
     }
   }
 
-  private static void work(InstantEstate estate, int round) {
-    String plan = InstantEstate.name(round % MOVING_PLANS);
+  private static void work(InstantPlansCluster estate, int round) {
+    String plan = InstantPlansCluster.name(round % MOVING_PLANS);
     var unused = estate.failOver(plan);
     for (NodeProcess node : estate.nodes().running()) {
       node.api().get(Api.PLANS + plan + "/lease?site=dc1").expect(200);

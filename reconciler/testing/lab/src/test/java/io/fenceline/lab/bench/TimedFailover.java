@@ -2,11 +2,11 @@ package io.fenceline.lab.bench;
 
 import static io.fenceline.lab.support.Statuses.activeAt;
 
-import io.fenceline.core.state.Phase;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Nodes;
 import io.fenceline.lab.support.ScriptedDevice;
 import io.fenceline.lab.support.ScriptedPlan;
+import io.fenceline.model.state.Phase;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -36,7 +36,7 @@ record TimedFailover(Instant began, Instant ended, List<ScriptedDevice.Call> cal
   }
 
   private String line(Instant at, String what) {
-    return "  %6.1f ms  %s%n".formatted(Samples.millis(Duration.between(began, at)), what);
+    return "  %6.1f ms  %s%n".formatted(Timings.millis(Duration.between(began, at)), what);
   }
 
   /** Moves the plan to whichever site does not own it. */

@@ -1,14 +1,14 @@
 package io.fenceline.lab.bench;
 
-import static io.fenceline.lab.bench.Samples.millis;
+import static io.fenceline.lab.bench.Timings.millis;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Deployment;
-import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.ScriptedPlan;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
 import io.fenceline.testkit.gitea.GiteaRepository;
 import io.fenceline.testkit.gitea.GiteaServer;
@@ -34,7 +34,7 @@ public final class WebhookBenchmark {
   private static final int PUSHES = 31;
   private static final String FILE = "plans/bench.yaml";
   private static final String SIGNATURE = "X-Gitea-Signature";
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(1);
   private static final Duration BETWEEN_LOOKS = Duration.ofMillis(5);
   private static final Duration BETWEEN_PUSHES = Duration.ofSeconds(1);
   private static final HttpClient HTTP =
@@ -67,7 +67,7 @@ public final class WebhookBenchmark {
   private void run(Deployment lab, HttpServer relay) throws IOException, InterruptedException {
     String plan = ScriptedPlan.of(lab.workspace(), "bench").yaml("dc1", "dc2");
     repo.commit("main", FILE, plan);
-    Path token = Disk.write(work.resolve("token"), user.token());
+    Path token = TestFiles.write(work.resolve("token"), user.token());
     lab.start(
         "witness",
         List.of("dc1", "dc2", "witness"),
@@ -76,7 +76,7 @@ public final class WebhookBenchmark {
         "--git-token-file=" + token,
         "--forge=gitea",
         "--forge-token-file=" + token,
-        "--webhook-secret-file=" + Disk.write(work.resolve("secret"), "bench"));
+        "--webhook-secret-file=" + TestFiles.write(work.resolve("secret"), "bench"));
     lab.nodes().awaitStatus("bench", "adoption", PlanStatus::canFailOver);
     Api follower = lab.nodes().named("dc1").api();
     relay.createContext("/", exchange -> pass(exchange, follower.url()));
@@ -93,8 +93,8 @@ public final class WebhookBenchmark {
       Thread.sleep(BETWEEN_PUSHES.toMillis());
       fetched.add(git("fetch", "-q", repo.cloneUrl(), "main:main"));
     }
-    double fetch = new Samples(fetched).medianMillis();
-    Samples later = new Samples(accepted.subList(1, PUSHES));
+    double fetch = new Timings(fetched).medianMillis();
+    Timings later = new Timings(accepted.subList(1, PUSHES));
     System.out.printf("git fetch of the same commit, median of %d: %.0f ms%n", PUSHES, fetch);
     System.out.println("from the webhook to acceptance:");
     print("the first push", millis(accepted.get(0)), fetch);
@@ -118,12 +118,12 @@ public final class WebhookBenchmark {
   }
 
   private Duration fromHook(String commit, Api node) throws InterruptedException {
-    Long sent = hooks.poll(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    Long sent = hooks.poll(WAIT_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     if (sent == null) {
       throw new IllegalStateException("Gitea sent no webhook for " + commit);
     }
     while (!commit.equals(node.cluster().source().accepted())) {
-      if (System.nanoTime() - sent > PATIENCE.toNanos()) {
+      if (System.nanoTime() - sent > WAIT_TIMEOUT.toNanos()) {
         throw new IllegalStateException(commit + " was not accepted: " + node.cluster().source());
       }
       Thread.sleep(BETWEEN_LOOKS.toMillis());
@@ -140,7 +140,7 @@ public final class WebhookBenchmark {
                 "GIT_CONFIG_COUNT", "1",
                 "GIT_CONFIG_KEY_0", "http.extraHeader",
                 "GIT_CONFIG_VALUE_0", "Authorization: token " + user.token()));
-    git.directory(Disk.directory(work.resolve("bare")).toFile()).inheritIO();
+    git.directory(TestFiles.directory(work.resolve("bare")).toFile()).inheritIO();
     long began = System.nanoTime();
     if (git.start().waitFor() != 0) {
       throw new IllegalStateException("git " + words[0] + " failed");

@@ -3,7 +3,7 @@ package io.fenceline.lab.demo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.fenceline.app.cli.Main;
+import io.fenceline.cli.command.Main;
 import io.fenceline.testkit.Services;
 import java.io.IOException;
 import java.io.PrintWriter;

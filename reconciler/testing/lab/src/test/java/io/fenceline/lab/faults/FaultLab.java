@@ -1,6 +1,6 @@
 package io.fenceline.lab.faults;
 
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,12 +38,12 @@ public final class FaultLab implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Verdict verdict = check == null ? play() : recheck(check);
-    System.out.print(verdict.summary());
-    return verdict.violations().isEmpty() ? 0 : 1;
+    CheckResult result = check == null ? play() : recheck(check);
+    System.out.print(result.summary());
+    return result.violations().isEmpty() ? 0 : 1;
   }
 
-  private Verdict play() {
+  private CheckResult play() {
     if (faults < 1 || faults > MAX_FAULTS) {
       throw new ParameterException(spec.commandLine(), "--faults must be from 1 to " + MAX_FAULTS);
     }
@@ -52,19 +52,21 @@ public final class FaultLab implements Callable<Integer> {
     }
     Path standard =
         Path.of(
-            System.getProperty("fenceline.root"), "reconciler/testing/lab/target/faults", "seed-" + seed);
-    Path directory = Disk.directory(out == null ? standard : out);
+            System.getProperty("fenceline.root"),
+            "reconciler/testing/lab/target/faults",
+            "seed-" + seed);
+    Path directory = TestFiles.directory(out == null ? standard : out);
     System.out.println("seed " + seed + "; the timeline, history and logs go to " + directory);
-    Script script = new Script(seed);
-    return new Run(directory, System.out::println)
-        .play(Stream.generate(script::next).iterator(), faults);
+    FaultSchedule schedule = new FaultSchedule(seed);
+    return new FaultLabRun(directory, System.out::println)
+        .play(Stream.generate(schedule::next).iterator(), faults);
   }
 
-  private Verdict recheck(Path directory) {
+  private CheckResult recheck(Path directory) {
     if (!Files.isRegularFile(directory.resolve(HistoryFile.NAME))) {
       throw new ParameterException(
           spec.commandLine(), "--check: " + directory + " has no " + HistoryFile.NAME);
     }
-    return Verdict.on(directory);
+    return CheckResult.on(directory);
   }
 }

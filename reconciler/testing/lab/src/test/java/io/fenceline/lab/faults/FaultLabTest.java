@@ -8,12 +8,12 @@ import static io.fenceline.lab.faults.FaultKind.MUTE;
 import static io.fenceline.lab.faults.FaultKind.PARTITION;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.lab.faults.Script.Blow;
-import io.fenceline.lab.faults.Script.Cue;
-import io.fenceline.lab.faults.Script.Role;
-import io.fenceline.lab.faults.Script.Round;
-import io.fenceline.lab.faults.Script.Story;
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.faults.FaultSchedule.ExtraFault;
+import io.fenceline.lab.faults.FaultSchedule.Role;
+import io.fenceline.lab.faults.FaultSchedule.Round;
+import io.fenceline.lab.faults.FaultSchedule.Scenario;
+import io.fenceline.lab.faults.FaultSchedule.Trigger;
+import io.fenceline.lab.support.TestFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -24,23 +24,23 @@ import org.junit.jupiter.api.Test;
 class FaultLabTest {
   @Test
   void aDarkSiteAndATroubledWayBackBreakNoRule() {
-    Verdict verdict =
+    CheckResult result =
         play(
             "few",
             round(
-                Story.ATTESTED,
+                Scenario.ATTESTED,
                 List.of(DEAD_BMC, DARK_SITE),
-                blow(KILL_ETCD, Role.WITNESS, Cue.RETURN_TO_STANDBY)),
+                blow(KILL_ETCD, Role.WITNESS, Trigger.RETURN_TO_STANDBY)),
             round(
-                Story.PLANNED,
+                Scenario.PLANNED,
                 List.of(),
-                blow(FREEZE_LEADER, Role.OWNER, Cue.FAILOVER),
-                blow(MUTE, Role.WITNESS, Cue.GRANT)));
+                blow(FREEZE_LEADER, Role.OWNER, Trigger.FAILOVER),
+                blow(MUTE, Role.WITNESS, Trigger.GRANT)));
 
-    String account = verdict.summary() + verdict.commands();
-    assertThat(verdict.violations()).as(account).isEmpty();
-    Checker checker = verdict.checker();
-    assertThat(checker.shielding().atTheShield(checker.reigns().handovers().get(0)))
+    String account = result.summary() + result.commands();
+    assertThat(result.violations()).as(account).isEmpty();
+    HistoryChecker historyChecker = result.checker();
+    assertThat(historyChecker.shielding().atTheShield(historyChecker.reigns().handovers().get(0)))
         .as(account)
         .isNotEmpty();
   }
@@ -49,25 +49,25 @@ class FaultLabTest {
   @Test
   @Tag("long")
   void aFalseAttestationIsCaught() {
-    Verdict verdict =
-        play("false-attestation", round(Story.ATTESTED, List.of(DEAD_BMC, PARTITION)));
+    CheckResult result =
+        play("false-attestation", round(Scenario.ATTESTED, List.of(DEAD_BMC, PARTITION)));
 
-    assertThat(verdict.violations())
+    assertThat(result.violations())
         .extracting(Violation::rule)
         .containsExactly(Violation.Rule.ONE_WRITER);
   }
 
-  private static Verdict play(String name, Round... rounds) {
-    Path directory = Disk.directory(Path.of("target", "faults", name));
-    return new Run(directory, System.out::println)
+  private static CheckResult play(String name, Round... rounds) {
+    Path directory = TestFiles.directory(Path.of("target", "faults", name));
+    return new FaultLabRun(directory, System.out::println)
         .play(List.of(rounds).iterator(), Integer.MAX_VALUE);
   }
 
-  private static Round round(Story story, List<FaultKind> outage, Blow... blows) {
-    return new Round(story, false, false, outage, Script.LONG_OUTAGE, List.of(blows));
+  private static Round round(Scenario scenario, List<FaultKind> outage, ExtraFault... blows) {
+    return new Round(scenario, false, false, outage, FaultSchedule.LONG_OUTAGE, List.of(blows));
   }
 
-  private static Blow blow(FaultKind kind, Role role, Cue cue) {
-    return new Blow(kind, role, cue, Duration.ZERO, Duration.ofSeconds(3));
+  private static ExtraFault blow(FaultKind kind, Role role, Trigger trigger) {
+    return new ExtraFault(kind, role, trigger, Duration.ZERO, Duration.ofSeconds(3));
   }
 }

@@ -54,8 +54,8 @@ final class History {
     return times.filter(time -> time < before).max().orElse(0);
   }
 
-  /** {@link Reigns#NEVER} if there is none. */
+  /** {@link OwnershipPeriods#NEVER} if there is none. */
   static long first(LongStream times, long after) {
-    return times.filter(time -> time > after).min().orElse(Reigns.NEVER);
+    return times.filter(time -> time > after).min().orElse(OwnershipPeriods.NEVER);
   }
 }

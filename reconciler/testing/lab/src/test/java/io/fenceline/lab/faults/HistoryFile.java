@@ -1,7 +1,7 @@
 package io.fenceline.lab.faults;
 
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
@@ -32,11 +32,11 @@ final class HistoryFile {
 
   static void write(Path file, List<Event> events) {
     Iterable<String> lines = events.stream().map(MAPPER::writeValueAsString).toList();
-    Disk.unchecked(() -> Files.write(file, lines));
+    TestFiles.unchecked(() -> Files.write(file, lines));
   }
 
   static List<Event> read(Path file) {
-    return Disk.unchecked(() -> Files.readAllLines(file)).stream()
+    return TestFiles.unchecked(() -> Files.readAllLines(file)).stream()
         .map(line -> MAPPER.readValue(line, Event.class))
         .toList();
   }

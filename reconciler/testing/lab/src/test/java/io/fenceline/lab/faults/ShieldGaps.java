@@ -22,7 +22,7 @@ final class ShieldGaps {
   }
 
   /** A flush or a boot cannot come between the look and the record: all three hold the power. */
-  void look(Machine machine) {
+  void look(LabMachine machine) {
     if (openSince.containsKey(machine.name())) {
       machine.ifUp(
           () -> {

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.lab.support.Api;
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.lab.support.Workspace;
 import io.fenceline.testkit.Services;
 import io.fenceline.testkit.kubernetes.KubeApiServer;
@@ -91,7 +91,7 @@ class ChartInstallTest {
             + " {pod-security.kubernetes.io/enforce: restricted}}}");
     defineWithoutASchema("ServiceMonitor", "servicemonitors");
     defineWithoutASchema("PrometheusRule", "prometheusrules");
-    workspace = new Workspace(Disk.directory(shared.resolve("workspace")));
+    workspace = new Workspace(TestFiles.directory(shared.resolve("workspace")));
     workspace.repository().commit("erp", PLAN);
     createTheExamplesSecrets();
   }
@@ -157,7 +157,7 @@ class ChartInstallTest {
         .isEqualTo(YAMLMapper.shared().readTree(CHART.resolve("files/alerts.yaml")));
     JsonNode dashboard = cluster.get(CORE + "configmaps/fenceline-rules-dashboard");
     assertThat(dashboard.at("/data/fenceline.json").asString())
-        .isEqualTo(Disk.read(CHART.resolve("files/dashboard.json")));
+        .isEqualTo(TestFiles.read(CHART.resolve("files/dashboard.json")));
   }
 
   @Test
@@ -218,7 +218,7 @@ class ChartInstallTest {
   }
 
   private String install(String release, String values, String... earlier) {
-    Path file = Disk.write(directory.resolve("values.yaml"), values);
+    Path file = TestFiles.write(directory.resolve("values.yaml"), values);
     return helm.run(
             "upgrade", "--install", release, CHART, "--namespace=sre", List.of(earlier), "-f", file)
         .succeeded();
@@ -240,7 +240,8 @@ class ChartInstallTest {
   }
 
   private static void start(Pod pod) {
-    Ran.in(workspace.repository().path(), "cp", "-R", ".", pod.volume("plans")).succeeded();
+    FinishedProcess.in(workspace.repository().path(), "cp", "-R", ".", pod.volume("plans"))
+        .succeeded();
     pod.start();
     pod.await("started", () -> pod.probe("startupProbe") == 200);
   }
@@ -292,11 +293,12 @@ class ChartInstallTest {
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=fenceline"
             + " -addext subjectAltName=IP:127.0.0.1,DNS:fenceline-witness.sre.svc"
             + " -keyout tls.key -out tls.crt";
-    Ran.in(shared, Services.program("openssl", "openssl"), List.of(request.split(" ", -1)))
+    FinishedProcess.in(
+            shared, Services.program("openssl", "openssl"), List.of(request.split(" ", -1)))
         .succeeded();
-    String certificate = Disk.read(shared.resolve("tls.crt"));
+    String certificate = TestFiles.read(shared.resolve("tls.crt"));
     Map<String, String> pair =
-        Map.of("tls.crt", certificate, "tls.key", Disk.read(shared.resolve("tls.key")));
+        Map.of("tls.crt", certificate, "tls.key", TestFiles.read(shared.resolve("tls.key")));
     create("Secret", "fenceline-tls", pair);
     create("Secret", "fenceline-etcd", pair);
     create("Secret", "fenceline-git", Map.of("token", "unused"));
@@ -304,7 +306,7 @@ class ChartInstallTest {
     create(
         "Secret",
         "fenceline-tokens",
-        Map.of("tokens", Disk.read(workspace.root().resolve("tokens"))));
+        Map.of("tokens", TestFiles.read(workspace.root().resolve("tokens"))));
     create("Secret", "pager", Map.of("url", "https://127.0.0.1:8443/", "key", "k".repeat(32)));
     create("ConfigMap", "fenceline-ca", Map.of("ca.crt", certificate));
     create("ConfigMap", "fenceline-programs", Map.of("db", PROGRAM));

@@ -4,8 +4,8 @@ import static io.fenceline.lab.install.Helm.CHART;
 import static io.fenceline.lab.install.Helm.EXAMPLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.app.cli.Main;
-import io.fenceline.lab.support.Disk;
+import io.fenceline.cli.command.Main;
+import io.fenceline.lab.support.TestFiles;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
@@ -30,7 +30,7 @@ class ChartValuesTest {
   @Test
   void theDefaultImageIsThisVersion() {
     String version =
-        Disk.read(Ran.CHECKOUT.resolve("pom.xml"))
+        TestFiles.read(FinishedProcess.CHECKOUT.resolve("pom.xml"))
             .replaceFirst("(?s).*?<version>(.*?)</version>.*", "$1");
     assertThat(render("{}").succeeded()).contains("sre/fenceline:" + version + "\"");
   }
@@ -141,8 +141,8 @@ class ChartValuesTest {
   }
 
   /** The values go on top of the manual's example. */
-  private Ran render(String values, String... flags) {
-    Path file = Disk.write(directory.resolve("values.yaml"), values);
+  private FinishedProcess render(String values, String... flags) {
+    Path file = TestFiles.write(directory.resolve("values.yaml"), values);
     return new Helm(directory).run("template", CHART, "-f", EXAMPLE, "-f", file, List.of(flags));
   }
 }

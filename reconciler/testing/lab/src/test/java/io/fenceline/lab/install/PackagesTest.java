@@ -1,11 +1,11 @@
 package io.fenceline.lab.install;
 
-import static io.fenceline.lab.install.Ran.CHECKOUT;
+import static io.fenceline.lab.install.FinishedProcess.CHECKOUT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.Node;
-import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.Launcher;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What {@code bin/release} builds, installed under temporary roots. */
 @Timeout(900)
 class PackagesTest {
-  private static final Path JAR = CHECKOUT.resolve("reconciler/app/target/fenceline.jar");
+  private static final Path JAR = CHECKOUT.resolve("reconciler/cli/target/fenceline.jar");
   private static final String SETTINGS = "etc/fenceline/fenceline.yaml";
 
   @TempDir static Path shared;
@@ -48,22 +48,27 @@ class PackagesTest {
 
   @Test
   void thePackagesNodeRunsAndStopsAsItsUnitExpects() {
-    try (Service service = new Service(directory, program, root.resolve(SETTINGS))) {
+    try (InstalledService service =
+        new InstalledService(directory, program, root.resolve(SETTINGS))) {
       service.assertRunsAndStops();
     }
-    assertThat(Long.parseLong(Service.unit("TimeoutStopSec")))
-        .isGreaterThan(Node.LONGEST_STOP.toSeconds() + 5);
+    assertThat(Long.parseLong(InstalledService.unit("TimeoutStopSec")))
+        .isGreaterThan(Node.STOP_TIMEOUT.toSeconds() + 5);
   }
 
   @Test
   @Tag("long")
   void afterABootSystemdIsToldOnlyOnceTheShieldHasBeenTried() {
-    try (Service service = new Service(directory, program, root.resolve(SETTINGS))) {
+    try (InstalledService service =
+        new InstalledService(directory, program, root.resolve(SETTINGS))) {
       service.awaitActiveAt("dc1");
       service.plan.dc1().db().goDark();
       service.plan.dc1().host().goDark();
       Map<String, ?> attest = Map.of("sites", List.of("dc1"), "reason", "a blackout");
-      service.api.post(Service.PLAN, "failover", Map.of("to", "dc2", "attest", attest)).expect(202);
+      service
+          .api
+          .post(InstalledService.PLAN, "failover", Map.of("to", "dc2", "attest", attest))
+          .expect(202);
       service.awaitActiveAt("dc2");
       service.await("the first start is told", () -> service.timesReady() == 1);
 
@@ -82,15 +87,17 @@ class PackagesTest {
   @Test
   void systemdFindsNoFaultInTheUnitOrItsDropIns() throws IOException {
     Path units = root.resolve("usr/lib/systemd/system");
-    Disk.write(units.resolve("sysinit.target"), "[Unit]\n");
-    Disk.write(units.resolve("postgresql@.service"), "[Service]\nExecStart=/usr/bin/fenceline\n");
+    TestFiles.write(units.resolve("sysinit.target"), "[Unit]\n");
+    TestFiles.write(
+        units.resolve("postgresql@.service"), "[Service]\nExecStart=/usr/bin/fenceline\n");
     assertThat(verifyUnits().succeeded()).isEmpty();
 
-    Path dropIn = Disk.directory(units.resolve("fenceline.service.d")).resolve("confined.conf");
+    Path dropIn =
+        TestFiles.directory(units.resolve("fenceline.service.d")).resolve("confined.conf");
     Files.copy(root.resolve("usr/share/fenceline/confined.conf"), dropIn);
     assertThat(verifyUnits().succeeded()).isEmpty();
 
-    Disk.write(dropIn, "[Service]\nProtectSystem=strictly\n");
+    TestFiles.write(dropIn, "[Service]\nProtectSystem=strictly\n");
     assertThat(verifyUnits().output()).contains("strictly");
   }
 
@@ -104,8 +111,8 @@ class PackagesTest {
   @Test
   void anUpgradeKeepsTheSettingsAndAPurgeKeepsTheJournal() {
     assertThat(dpkg(directory, "--install", deb)).contains("systemctl enable --now fenceline");
-    Path settings = Disk.write(directory.resolve(SETTINGS), "node: dc1\n");
-    Path journal = Disk.write(directory.resolve("var/lib/fenceline/journal.db"), "");
+    Path settings = TestFiles.write(directory.resolve(SETTINGS), "node: dc1\n");
+    Path journal = TestFiles.write(directory.resolve("var/lib/fenceline/journal.db"), "");
 
     assertThat(dpkg(directory, "--install", deb)).contains("keeps its old version");
     assertThat(settings).hasContent("node: dc1");
@@ -120,13 +127,13 @@ class PackagesTest {
   void onlyARemovalReleasesTheGatesAndItFailsIfTheyMayRemain() {
     assertThat(prerm("remove").succeeded()).contains("No start gate is recorded in " + directory);
 
-    Disk.write(directory.resolve("journal.db"), "not a database".repeat(100));
+    TestFiles.write(directory.resolve("journal.db"), "not a database".repeat(100));
     assertThat(prerm("upgrade").succeeded()).isEmpty();
     assertThat(prerm("remove").failed()).contains("cannot read the journal", "stays installed");
   }
 
   /** dpkg --root skips the release, which acts on the running host. This runs it on a directory. */
-  private Ran prerm(String action) {
+  private FinishedProcess prerm(String action) {
     String script =
         """
         fenceline() { "$program" "$@" --data-dir "$PWD"; }
@@ -136,7 +143,7 @@ class PackagesTest {
         source "$0" "$2"
         """;
     Path prerm = root.resolve("var/lib/dpkg/info/fenceline.prerm");
-    return Ran.in(directory, "bash", "-c", script, prerm, program, action);
+    return FinishedProcess.in(directory, "bash", "-c", script, prerm, program, action);
   }
 
   @Test
@@ -144,14 +151,14 @@ class PackagesTest {
     dpkg(directory, "--install", deb);
     Path share = directory.resolve("usr/share/fenceline");
     // The package leaves this out under another root, where Java may be another too.
-    Ran.in(
+    FinishedProcess.in(
             directory,
             share.resolve("archive-classes"),
             share.resolve("fenceline.jar"),
             share.resolve("rehearsal"))
         .succeeded();
     assertThat(
-            Ran.in(
+            FinishedProcess.in(
                     directory,
                     "env",
                     "FENCELINE_JAVA_OPTS=-Xlog:class+load",
@@ -174,7 +181,7 @@ class PackagesTest {
   void theLaunchersOptionsGiveWayToAnOperators(String setting) {
     dpkg(directory, "--install", deb);
     assertThat(
-            Ran.in(
+            FinishedProcess.in(
                     directory,
                     "env",
                     setting,
@@ -187,9 +194,10 @@ class PackagesTest {
 
   @Test
   void theChecksumsHoldAndOnlyRootReadsTheSecrets() {
-    assertThat(Ran.in(deb.getParent(), "sha256sum", "--check", "SHA256SUMS").succeeded())
+    assertThat(
+            FinishedProcess.in(deb.getParent(), "sha256sum", "--check", "SHA256SUMS").succeeded())
         .hasLineCount(2);
-    assertThat(Ran.in(directory, "dpkg-deb", "--contents", deb).succeeded())
+    assertThat(FinishedProcess.in(directory, "dpkg-deb", "--contents", deb).succeeded())
         .containsPattern("drwx------ root/root .* ./etc/fenceline/secrets/");
   }
 
@@ -198,7 +206,8 @@ class PackagesTest {
     assertThat(release(directory, "--jar", "none.jar").failed()).contains("'none.jar' is no file");
     assertThat(release(directory, "--deb").failed()).contains("--deb is not an option");
     Path copy = Files.copy(program, directory.resolve("fenceline"));
-    assertThat(Ran.in(directory, "bash", copy, "--version").failed()).contains("do not copy it");
+    assertThat(FinishedProcess.in(directory, "bash", copy, "--version").failed())
+        .contains("do not copy it");
   }
 
   @Test
@@ -210,8 +219,8 @@ class PackagesTest {
   @Test
   @Tag("long")
   void theArchiveRunsFromAnyPrefixThroughALink() throws IOException {
-    Path prefix = Disk.directory(directory.resolve("a prefix"));
-    Ran.in(prefix, "tar", "-xf", archive, "--strip-components=1").succeeded();
+    Path prefix = TestFiles.directory(directory.resolve("a prefix"));
+    FinishedProcess.in(prefix, "tar", "-xf", archive, "--strip-components=1").succeeded();
     Path link =
         Files.createSymbolicLink(directory.resolve("link"), prefix.resolve("bin/fenceline"));
     assertRunsTheDemoAndServes(link, prefix.resolve(SETTINGS));
@@ -220,13 +229,13 @@ class PackagesTest {
   @Test
   @Tag("long")
   void aCloneRunsAndItsReleaseIsTheSameBytesEachTime() {
-    Ran.in(directory, "git", "clone", CHECKOUT.toUri(), "clone").succeeded();
+    FinishedProcess.in(directory, "git", "clone", CHECKOUT.toUri(), "clone").succeeded();
     Path clone = directory.resolve("clone");
     assertRunsTheDemoAndServes(
         clone.resolve("bin/fenceline"), clone.resolve("packaging/fenceline.yaml"));
 
     for (String out : List.of("first", "second")) {
-      Ran.in(directory, clone.resolve("bin/release"), out).succeeded();
+      FinishedProcess.in(directory, clone.resolve("bin/release"), out).succeeded();
     }
     assertThat(directory.resolve("second/SHA256SUMS"))
         .hasSameTextualContentAs(directory.resolve("first/SHA256SUMS"));
@@ -234,19 +243,19 @@ class PackagesTest {
 
   private void assertRunsTheDemoAndServes(Path fenceline, Path settings) {
     assertRunsTheDemo(fenceline);
-    Path home = Disk.directory(directory.resolve("node"));
-    try (Service service = new Service(home, fenceline, settings)) {
+    Path home = TestFiles.directory(directory.resolve("node"));
+    try (InstalledService service = new InstalledService(home, fenceline, settings)) {
       service.assertRunsAndStops();
     }
   }
 
   private void assertRunsTheDemo(Path fenceline) {
-    assertThat(Ran.in(directory, fenceline, "demo", "--pause-seconds=0").succeeded())
+    assertThat(FinishedProcess.in(directory, fenceline, "demo", "--pause-seconds=0").succeeded())
         .contains("PASS");
   }
 
-  private Ran verifyUnits() {
-    return Ran.in(
+  private FinishedProcess verifyUnits() {
+    return FinishedProcess.in(
         directory,
         Services.program("systemd-analyze", "systemd"),
         "verify",
@@ -264,20 +273,20 @@ class PackagesTest {
         printf '%s\\n' "${COMPREPLY[@]}"
         """;
     Path file = root.resolve("usr/share/bash-completion/completions/fenceline");
-    return Ran.in(directory, "bash", "-c", script, file, List.of(words))
+    return FinishedProcess.in(directory, "bash", "-c", script, file, List.of(words))
         .succeeded()
         .lines()
         .toList();
   }
 
-  private static Ran release(Path in, Object... arguments) {
-    return Ran.in(in, CHECKOUT.resolve("bin/release"), List.of(arguments));
+  private static FinishedProcess release(Path in, Object... arguments) {
+    return FinishedProcess.in(in, CHECKOUT.resolve("bin/release"), List.of(arguments));
   }
 
   /** With its database and log under the root too. Java is on this machine, and not in there. */
   private static String dpkg(Path into, String action, Object what) {
-    Disk.directory(into.resolve("var/lib/dpkg"));
-    return Ran.in(
+    TestFiles.directory(into.resolve("var/lib/dpkg"));
+    return FinishedProcess.in(
             into,
             "dpkg",
             "--root=" + into,

@@ -2,8 +2,8 @@ package io.fenceline.lab.install;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.Launcher;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
 import io.fenceline.testkit.kubernetes.KubeApiServer;
 import io.fenceline.testkit.netns.Namespaces;
@@ -35,7 +35,7 @@ final class Pod implements AutoCloseable {
       for each in /usr /etc /bin /lib /lib64 "$java"; do [ ! -d "$each" ] || lend "$each" "$each" ro; done
       for each in /dev/null /dev/random /dev/urandom; do lend $each $each rw; done
       install -D -t root/image/bin "$checkout/bin/fenceline"
-      install -D -m 644 -t root/image/share/fenceline "$checkout/reconciler/app/target/fenceline.jar"
+      install -D -m 644 -t root/image/share/fenceline "$checkout/reconciler/cli/target/fenceline.jar"
       """;
 
   private final Namespaces machine = Namespaces.create();
@@ -56,7 +56,7 @@ final class Pod implements AutoCloseable {
 
   /** A volume's files, which a test may add to before the start. */
   Path volume(String name) {
-    return Disk.directory(directory.resolve("volumes").resolve(name));
+    return TestFiles.directory(directory.resolve("volumes").resolve(name));
   }
 
   void start() {
@@ -75,7 +75,7 @@ final class Pod implements AutoCloseable {
       script.append("mount -o remount,bind,ro root\n");
     }
     String java = System.getProperty("java.home");
-    inside("env", "-C", directory, "sh", "-ec", script, Ran.CHECKOUT, java).succeeded();
+    inside("env", "-C", directory, "sh", "-ec", script, FinishedProcess.CHECKOUT, java).succeeded();
 
     List<String> words = new ArrayList<>(List.of("env", "-i", "PATH=/usr/bin:/bin"));
     words.add("JAVA_HOME=" + java);
@@ -93,8 +93,8 @@ final class Pod implements AutoCloseable {
 
   /** Starts a program on the pod's loopback, until the close. */
   Process beside(String log, Object... words) {
-    return Disk.unchecked(
-        Ran.command(directory, machine.enter(List.of()), List.of(words))
+    return TestFiles.unchecked(
+        FinishedProcess.command(directory, machine.enter(List.of()), List.of(words))
                 .redirectOutput(directory.resolve(log).toFile())
             ::start);
   }
@@ -141,7 +141,7 @@ final class Pod implements AutoCloseable {
   }
 
   String log() {
-    return Disk.read(directory.resolve("log"));
+    return TestFiles.read(directory.resolve("log"));
   }
 
   @Override
@@ -149,8 +149,8 @@ final class Pod implements AutoCloseable {
     machine.close();
   }
 
-  private Ran inside(Object... words) {
-    return Ran.in(directory, machine.enter(List.of()), List.of(words));
+  private FinishedProcess inside(Object... words) {
+    return FinishedProcess.in(directory, machine.enter(List.of()), List.of(words));
   }
 
   private int id(String field) {
@@ -174,8 +174,8 @@ final class Pod implements AutoCloseable {
       filesOf(source)
           .forEach(
               (file, text) -> {
-                Disk.write(folder.resolve("..data").resolve(file), text);
-                Disk.unchecked(
+                TestFiles.write(folder.resolve("..data").resolve(file), text);
+                TestFiles.unchecked(
                     () -> Files.createSymbolicLink(folder.resolve(file), Path.of("..data", file)));
               });
     }

@@ -4,12 +4,12 @@ import static io.fenceline.lab.support.Statuses.activeAt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.lab.support.Deployment;
-import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.Launcher;
 import io.fenceline.lab.support.Nodes;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +36,7 @@ class FrozenWriterTest {
 
   @Test
   void aWriterThatWakesAfterAFailoverIsRefusedAndThenStopped() {
-    try (PostgresServer shared = PostgresServer.primary(Placement.loopback(), "fsync = on");
+    try (PostgresServer shared = PostgresServer.primary(ServerLocation.loopback(), "fsync = on");
         Deployment lab = Deployment.in(directory, 1)) {
       Nodes nodes = adopt(lab, shared);
       try (Program old = writer(lab, shared, "dc1")) {
@@ -80,7 +80,7 @@ class FrozenWriterTest {
   }
 
   private static Nodes adopt(Deployment lab, PostgresServer shared) {
-    shared.query(Disk.read(Program.example("sql-token.sql")));
+    shared.query(TestFiles.read(Program.example("sql-token.sql")));
     shared.query("create table ledger (id bigserial, token bigint)");
     String yaml =
         """

@@ -3,12 +3,12 @@ package io.fenceline.lab.leases;
 import static io.fenceline.lab.support.Statuses.activeAt;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.app.tokens.Role;
-import io.fenceline.app.tokens.TokenFile;
-import io.fenceline.core.view.Lease;
+import io.fenceline.core.status.Lease;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.Nodes;
+import io.fenceline.server.auth.TokenFile;
+import io.fenceline.server.auth.TokenRole;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
 import java.nio.file.Path;
@@ -54,7 +54,7 @@ class PostgresBehindHaproxyTest {
     nodes = lab.nodes();
     dc1 = databases.dc1();
     dc2 = databases.dc2();
-    viewer = new TokenFile(directory.resolve("tokens")).create("haproxy", Role.VIEWER);
+    viewer = new TokenFile(directory.resolve("tokens")).create("haproxy", TokenRole.VIEWER);
     String yaml =
         """
         apiVersion: fenceline/v1

@@ -1,6 +1,6 @@
 package io.fenceline.lab.leases;
 
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
@@ -14,13 +14,14 @@ record Program(Process process, Path log) implements AutoCloseable {
   }
 
   static Program start(ProcessBuilder builder, Path directory) {
-    Path log = Disk.unchecked(() -> Files.createTempFile(directory, "program", ".log"));
+    Path log = TestFiles.unchecked(() -> Files.createTempFile(directory, "program", ".log"));
     return new Program(
-        Disk.unchecked(builder.redirectErrorStream(true).redirectOutput(log.toFile())::start), log);
+        TestFiles.unchecked(builder.redirectErrorStream(true).redirectOutput(log.toFile())::start),
+        log);
   }
 
   String output() {
-    return Disk.read(log);
+    return TestFiles.read(log);
   }
 
   int awaitExit() {

@@ -5,9 +5,9 @@ import static io.fenceline.lab.support.Statuses.codes;
 import static io.fenceline.lab.support.Statuses.target;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Finding.Code;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.ScriptedDevice;
+import io.fenceline.model.command.Finding.Code;
 import io.fenceline.standins.redfish.PowerSwitch;
 import io.fenceline.standins.redfish.RedfishBmc;
 import io.fenceline.testkit.Services;
@@ -17,7 +17,7 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-class BmcLoginTest extends OnLoopback {
+class BmcLoginTest extends LoopbackTestBase {
   private static final String PLAN = "erp";
   private static final String PASSWORD = "correct horse";
   private static final String MISTYPED = "correct hoarse";

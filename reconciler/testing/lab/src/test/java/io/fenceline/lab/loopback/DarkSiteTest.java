@@ -6,15 +6,15 @@ import static io.fenceline.lab.support.Statuses.site;
 import static io.fenceline.lab.support.Statuses.target;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Finding;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.HistoryEntry.Event;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.FenceState;
 import io.fenceline.lab.support.NodeProcess;
 import io.fenceline.lab.support.Workspace;
-import io.fenceline.standins.redfish.RestorePolicy;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Phase;
+import io.fenceline.standins.redfish.StandInRestorePolicy;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.time.Duration;
@@ -27,14 +27,14 @@ import org.junit.jupiter.api.Test;
 
 /** The story of docs/walkthrough.md: there and back by commit, then a site that goes dark. */
 @Tag("long")
-class DarkSiteTest extends OnLoopback {
+class DarkSiteTest extends LoopbackTestBase {
   private static final String PLAN = "erp-db";
   private static final Duration RECHECK = Duration.ofSeconds(2);
   private static final String REASON = "the building has no power";
 
   @AutoClose private final PostgresPair pair = PostgresPair.start();
-  @AutoClose private Machine dc1;
-  @AutoClose private Machine dc2;
+  @AutoClose private LoopbackHost dc1;
+  @AutoClose private LoopbackHost dc2;
   @AutoClose private WritingClient client;
 
   @Test
@@ -51,8 +51,8 @@ class DarkSiteTest extends OnLoopback {
 
   private void adopt() {
     startEtcd(3);
-    dc1 = new Machine(lab, "dc1", 0, pair.dc1());
-    dc2 = new Machine(lab, "dc2", 1, pair.dc2());
+    dc1 = new LoopbackHost(lab, "dc1", 0, pair.dc1());
+    dc2 = new LoopbackHost(lab, "dc2", 1, pair.dc2());
     client = pair.startWriting();
     String started = pair.dc1().query("select pg_postmaster_start_time()");
     commit("");
@@ -65,7 +65,7 @@ class DarkSiteTest extends OnLoopback {
     assertThat(pair.dc1().query("select pg_postmaster_start_time()")).isEqualTo(started);
   }
 
-  private void moveByCommit(String site, Machine to, long from) {
+  private void moveByCommit(String site, LoopbackHost to, long from) {
     String commit = commit("move: {to: " + site + ", from_generation: " + from + "}");
 
     awaitReadyToFailOver(PLAN, site, from + 1);
@@ -133,7 +133,7 @@ class DarkSiteTest extends OnLoopback {
     PlanStatus status = nodes.awaitStatus(PLAN, "no debt", s -> !site(s, "dc1").owesFence());
     assertThat(dc1.isOn()).isFalse();
     assertThat(pair.dc1().isRunning()).isFalse();
-    assertThat(dc1.bmc.restorePolicy()).isEqualTo(RestorePolicy.ALWAYS_OFF);
+    assertThat(dc1.bmc.restorePolicy()).isEqualTo(StandInRestorePolicy.ALWAYS_OFF);
     assertThat(site(status, "dc1").verdict()).isEqualTo(FenceState.FENCED);
     assertThat(site(status, "dc1").durable()).isTrue();
     assertLeases(PLAN, "dc2", 4);

@@ -3,7 +3,7 @@ package io.fenceline.lab.loopback;
 import static io.fenceline.lab.support.Statuses.activeAt;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.view.Lease;
+import io.fenceline.core.status.Lease;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.NodeProcess;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Bad commits, a lost store, a lost repository and a name taken twice, on one node. */
-class FaultsTest extends OnLoopback {
+class FaultsTest extends LoopbackTestBase {
   private static final String PLAN = "erp";
   private static final String NODE = "solo";
   private static final String MOVE = "move: {to: dc2, from_generation: 1}\n";
@@ -132,7 +132,7 @@ class FaultsTest extends OnLoopback {
     // Forged reports keep the dead process looking alive, so only a restart that waits for no
     // silence can get its name back.
     node.kill();
-    try (ForgedReports reports = new ForgedReports(lab.etcd(), NODE)) {
+    try (ForgedHeartbeats reports = new ForgedHeartbeats(lab.etcd(), NODE)) {
       node.start();
       nodes.await("the restart to take its name", reports::wereReplaced);
     }

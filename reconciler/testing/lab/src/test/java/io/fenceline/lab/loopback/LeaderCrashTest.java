@@ -4,14 +4,14 @@ import static io.fenceline.lab.support.Statuses.activeAt;
 import static io.fenceline.lab.support.Statuses.site;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.OperationId;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.HistoryEntry.Event;
-import io.fenceline.core.state.Phase;
 import io.fenceline.driver.FenceState;
 import io.fenceline.lab.support.NodeProcess;
 import io.fenceline.lab.support.ScriptedDevice;
 import io.fenceline.lab.support.ScriptedPlan;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Phase;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.time.Instant;
@@ -26,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** kill -9 of the leader at each step of a failover loses nothing: the next one finishes it. */
-class LeaderCrashTest extends OnLoopback {
+class LeaderCrashTest extends LoopbackTestBase {
   /** Where a failover stands when the leader dies, and the plan's state there. */
   private enum Step {
     RAISE(Phase.ACTIVE),

@@ -3,7 +3,7 @@ package io.fenceline.lab.peers;
 import static io.fenceline.lab.sites.Lab.PLAN;
 import static io.fenceline.lab.support.Statuses.activeAt;
 
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.sites.Host;
 import io.fenceline.lab.sites.Lab;
 import java.time.Duration;
@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 /** Three nodes, and a plan with a database, a BMC and a shield at each site. */
 record Fenceline(
     List<String> etcdFlags, Duration heartbeat, String failoverSettings, String probeSettings)
-    implements Contender.Mover {
+    implements ComparedProduct.Mover {
   static final Fenceline DEFAULTS =
       new Fenceline(List.of(), Duration.ofMillis(500), "automatic: true", "");
   static final Fenceline TUNED =

@@ -2,15 +2,15 @@ package io.fenceline.lab.peers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fenceline.core.view.PlanStatus;
-import io.fenceline.lab.bench.Goal;
+import io.fenceline.core.status.PlanStatus;
+import io.fenceline.lab.bench.FigureWithTarget;
 import io.fenceline.lab.support.Api;
 import io.fenceline.lab.support.Deployment;
-import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.ScriptedPlan;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,8 +35,8 @@ public final class LeasesBenchmark {
       this(name, load, new ArrayList<>());
     }
 
-    Spread of(ToDoubleFunction<Wrk.Result> figure) {
-      return new Spread(rounds.stream().map(figure::applyAsDouble).toList());
+    RunFigures of(ToDoubleFunction<Wrk.Result> figure) {
+      return new RunFigures(rounds.stream().map(figure::applyAsDouble).toList());
     }
 
     long failures() {
@@ -61,20 +61,20 @@ public final class LeasesBenchmark {
 
   /** Takes an empty directory to work in, and optionally the number of rounds. */
   public static void main(String[] arguments) {
-    int rounds = arguments.length > 1 ? Conditions.count("RUNS", arguments[1]) : 3;
-    Conditions.require(
+    int rounds = arguments.length > 1 ? MachineConditions.count("RUNS", arguments[1]) : 3;
+    MachineConditions.require(
         Map.of(
             "wrk", "wrk",
             "etcd", "etcd-server",
             "pg_ctl", "postgresql",
             "patroni", PatroniMember.PACKAGES));
-    Conditions.print();
+    MachineConditions.print();
     try (Deployment lab = Deployment.in(Path.of(arguments[0]), 3);
-        PostgresServer db = PostgresServer.primary(Placement.loopback())) {
+        PostgresServer db = PostgresServer.primary(ServerLocation.loopback())) {
       List<String> etcd = lab.etcd().endpoints().stream().map(URI::getAuthority).toList();
       PatroniMember member = new PatroniMember("dc1", db, Services.freePort(), etcd, "");
       Process patroni =
-          Disk.unchecked(
+          TestFiles.unchecked(
               new ProcessBuilder(member.command())
                       .redirectErrorStream(true)
                       .redirectOutput(member.log().toFile())
@@ -160,10 +160,13 @@ public final class LeasesBenchmark {
     System.out.printf(
         "32 connections, median (range) of %d rounds of %d s:%n", rounds, ROUND.toSeconds());
     all.forEach(Endpoint::print);
-    System.out.println(Goal.atMost("failed leases", (double) lease.failures(), 0));
-    System.out.println(Goal.atLeast("times etcd's gateway", lease.rate() / gateway.rate(), 1.5));
-    System.out.println(Goal.atLeast("times Patroni", lease.rate() / primary.rate(), 10));
-    System.out.println(Goal.atMost("p99 in ms", lease.of(Wrk.Result::p99Millis).median(), 10));
+    System.out.println(FigureWithTarget.atMost("failed leases", (double) lease.failures(), 0));
+    System.out.println(
+        FigureWithTarget.atLeast("times etcd's gateway", lease.rate() / gateway.rate(), 1.5));
+    System.out.println(
+        FigureWithTarget.atLeast("times Patroni", lease.rate() / primary.rate(), 10));
+    System.out.println(
+        FigureWithTarget.atMost("p99 in ms", lease.of(Wrk.Result::p99Millis).median(), 10));
   }
 
   private static Path script(Deployment lab, String name) {

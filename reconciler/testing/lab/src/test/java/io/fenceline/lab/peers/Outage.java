@@ -27,7 +27,7 @@ record Outage(Duration gap, List<String> timeline) {
    *
    * @param phase how far into a heartbeat, from 0 to 1
    */
-  static Outage ofCrash(Contender product, boolean leadersOnVictim, double phase) {
+  static Outage ofCrash(ComparedProduct product, boolean leadersOnVictim, double phase) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       try (Lab lab = product.newLab()) {
         lab.build(2);
@@ -45,7 +45,7 @@ record Outage(Duration gap, List<String> timeline) {
     throw new IllegalStateException(product.name() + "'s leaders do not stay in place");
   }
 
-  static Outage ofCrash(Contender product, Lab lab, WritingClient clients) {
+  static Outage ofCrash(ComparedProduct product, Lab lab, WritingClient clients) {
     Site victim = lab.site(1);
     requireUnmoved(product, lab, clients);
     victim.crash();
@@ -57,7 +57,7 @@ record Outage(Duration gap, List<String> timeline) {
   }
 
   /** Moves the primary on request in a new lab, which must lose no acknowledged write. */
-  static Outage ofMove(Contender.Mover product) {
+  static Outage ofMove(ComparedProduct.Mover product) {
     try (Lab lab = product.newLab()) {
       lab.build(2);
       product.start(lab, lab.witness());
@@ -80,7 +80,7 @@ record Outage(Duration gap, List<String> timeline) {
     return clients;
   }
 
-  static void requireUnmoved(Contender product, Lab lab, WritingClient clients) {
+  static void requireUnmoved(ComparedProduct product, Lab lab, WritingClient clients) {
     if (lab.site(1).powerOffs() + lab.site(2).powerOffs() > 0
         || !clients.writersInTurn().equals(List.of(lab.site(1).db()))) {
       throw new IllegalStateException(
@@ -88,7 +88,7 @@ record Outage(Duration gap, List<String> timeline) {
     }
   }
 
-  private static Outage seenBy(WritingClient clients, Contender product, Lab lab) {
+  private static Outage seenBy(WritingClient clients, ComparedProduct product, Lab lab) {
     PostgresServer from = lab.site(1).db();
     PostgresServer to = lab.site(2).db();
     clients.awaitWrites(to, 50);

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.fenceline.lab.sites.Host;
 import io.fenceline.lab.sites.Lab;
 import io.fenceline.lab.sites.Site;
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
 import io.fenceline.testkit.netns.IpmiSim;
 import java.nio.file.Path;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  */
 record Pacemaker(
     Duration heartbeat, String totem, String fenceAction, Map<String, String> fenceOptions)
-    implements Contender {
+    implements ComparedProduct {
   static final String PACKAGES = "pacemaker pacemaker-cli-utils corosync";
   static final Pacemaker DEFAULTS = new Pacemaker(Duration.ofSeconds(1), "", "reboot", Map.of());
   static final Pacemaker TUNED =
@@ -159,7 +159,7 @@ record Pacemaker(
     await(lab, first, "Online: [ dc1 dc2 witness ]");
 
     String resources = RESOURCES.formatted(fence(lab.site(1)) + fence(lab.site(2)));
-    Path file = Disk.write(first.directory().resolve("resources.xml"), resources);
+    Path file = TestFiles.write(first.directory().resolve("resources.xml"), resources);
     first.run("cibadmin", "--modify", "--allow-create", "--xml-file=" + file);
     await(lab, first, "Promoted: [ dc1 ]", "Unpromoted: [ dc2 ]");
     first.run("crm_resource", "--wait");
@@ -186,7 +186,7 @@ record Pacemaker(
                         .formatted(each.name(), all.indexOf(each) + 1, each.host().address()))
             .collect(joining());
     Path psql =
-        Disk.unchecked(() -> Services.program("pg_ctl", "postgresql").toRealPath())
+        TestFiles.unchecked(() -> Services.program("pg_ctl", "postgresql").toRealPath())
             .resolveSibling("psql");
     node.start(
         COROSYNC.formatted(totem, members), cib, AGENT.formatted(psql, node.host().address()));

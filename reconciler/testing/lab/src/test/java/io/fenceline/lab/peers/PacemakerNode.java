@@ -1,7 +1,7 @@
 package io.fenceline.lab.peers;
 
 import io.fenceline.lab.sites.Host;
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
 import java.nio.file.Path;
 import java.util.List;
@@ -42,10 +42,10 @@ record PacemakerNode(Host host, Path directory) {
   }
 
   void start(String corosyncConf, String cib, String agent) {
-    Disk.write(directory.resolve("corosync.conf"), corosyncConf);
-    Disk.write(directory.resolve("cib.xml"), cib);
-    Disk.write(directory.resolve("agent"), agent);
-    Path boot = Disk.write(directory.resolve("boot"), BOOT);
+    TestFiles.write(directory.resolve("corosync.conf"), corosyncConf);
+    TestFiles.write(directory.resolve("cib.xml"), cib);
+    TestFiles.write(directory.resolve("agent"), agent);
+    Path boot = TestFiles.write(directory.resolve("boot"), BOOT);
     host.machine()
         .daemon(
             directory.resolve("boot.log"),

@@ -10,7 +10,7 @@ import java.util.Map;
 
 /** A Patroni at each site. It has no fence: it waits for the old leader's lease to run out. */
 record Patroni(List<String> etcdFlags, Duration heartbeat, String timings)
-    implements Contender.Mover {
+    implements ComparedProduct.Mover {
   static final Patroni DEFAULTS =
       new Patroni(List.of(), Duration.ofSeconds(10), "ttl: 30, loop_wait: 10, retry_timeout: 10");
 

@@ -1,6 +1,6 @@
 package io.fenceline.lab.peers;
 
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
 import io.fenceline.testkit.postgres.PostgresServer;
 import java.nio.file.Path;
@@ -41,9 +41,9 @@ record PatroniMember(
 
   /** Writes its configuration, and gives the command that runs it as the server's user. */
   List<String> command() {
-    Path pgCtl = Disk.unchecked(() -> Services.program("pg_ctl", "postgresql").toRealPath());
+    Path pgCtl = TestFiles.unchecked(() -> Services.program("pg_ctl", "postgresql").toRealPath());
     Path file =
-        Disk.write(
+        TestFiles.write(
             db.home().resolve("patroni.yml"),
             CONFIGURATION.formatted(
                 name,

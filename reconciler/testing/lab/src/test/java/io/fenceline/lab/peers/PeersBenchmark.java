@@ -2,7 +2,7 @@ package io.fenceline.lab.peers;
 
 import static java.util.Comparator.comparing;
 
-import io.fenceline.lab.bench.Goal;
+import io.fenceline.lab.bench.FigureWithTarget;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,12 +32,13 @@ public final class PeersBenchmark {
       } else if (word.equals("alone")) {
         alone = true;
       } else if (word.matches("\\d+")) {
-        runs = Conditions.count("RUNS", word);
+        runs = MachineConditions.count("RUNS", word);
       } else {
-        Conditions.refuse("peers has no row " + word + ": choose from " + String.join(", ", ROWS));
+        MachineConditions.refuse(
+            "peers has no row " + word + ": choose from " + String.join(", ", ROWS));
       }
     }
-    Conditions.requireLab(
+    MachineConditions.requireLab(
         alone
             ? Map.of()
             : Map.of(
@@ -46,13 +47,13 @@ public final class PeersBenchmark {
                 "crm_mon", "pacemaker-cli-utils",
                 "corosync", "corosync",
                 "fence_ipmilan", "fence-agents"));
-    Conditions.print();
+    MachineConditions.print();
     System.out.println(
         "From dc1's last acknowledged write to dc2's first: median (range) of " + runs);
     PeersBenchmark benchmark = new PeersBenchmark(runs, alone);
     (rows.isEmpty() ? ROWS : rows).forEach(benchmark::measure);
     System.out.println("No run had writes acknowledged at both sites at once.");
-    Conditions.print();
+    MachineConditions.print();
   }
 
   private void measure(String row) {
@@ -70,8 +71,8 @@ public final class PeersBenchmark {
     if (!alone) {
       double patroni = crash(Patroni.DEFAULTS, false);
       double pacemaker = crash(Pacemaker.DEFAULTS, false);
-      System.out.println(Goal.atMost("times Patroni", ours / patroni, 0.3));
-      System.out.println(Goal.atMost("times Pacemaker", ours / pacemaker, 0.6));
+      System.out.println(FigureWithTarget.atMost("times Patroni", ours / patroni, 0.3));
+      System.out.println(FigureWithTarget.atMost("times Pacemaker", ours / pacemaker, 0.6));
     }
   }
 
@@ -80,7 +81,7 @@ public final class PeersBenchmark {
     double ours = crash(Fenceline.TUNED, false);
     if (!alone) {
       double fastest = Math.min(crash(Patroni.TUNED, false), crash(Pacemaker.TUNED, false));
-      System.out.println(Goal.atMost("times the fastest peer", ours / fastest, 0.5));
+      System.out.println(FigureWithTarget.atMost("times the fastest peer", ours / fastest, 0.5));
     }
   }
 
@@ -89,7 +90,7 @@ public final class PeersBenchmark {
     double ours = crash(Fenceline.TUNED, true);
     if (!alone) {
       double pacemaker = crash(Pacemaker.TUNED, true);
-      System.out.println(Goal.atMost("times Pacemaker", ours / pacemaker, 0.75));
+      System.out.println(FigureWithTarget.atMost("times Pacemaker", ours / pacemaker, 0.75));
     }
   }
 
@@ -98,22 +99,22 @@ public final class PeersBenchmark {
     double ours = repeat(Fenceline.DEFAULTS, phase -> Outage.ofMove(Fenceline.DEFAULTS));
     if (!alone) {
       double patroni = repeat(Patroni.DEFAULTS, phase -> Outage.ofMove(Patroni.DEFAULTS));
-      System.out.println(Goal.atMost("times Patroni", ours / patroni, 0.5));
+      System.out.println(FigureWithTarget.atMost("times Patroni", ours / patroni, 0.5));
     }
   }
 
-  private double crash(Contender product, boolean leadersOnVictim) {
+  private double crash(ComparedProduct product, boolean leadersOnVictim) {
     return repeat(product, phase -> Outage.ofCrash(product, leadersOnVictim, phase));
   }
 
   /** Prints the runs' figures and the middle one's timeline, and returns the median in seconds. */
-  private double repeat(Contender product, DoubleFunction<Outage> run) {
+  private double repeat(ComparedProduct product, DoubleFunction<Outage> run) {
     List<Outage> outages =
         IntStream.range(0, runs)
             .mapToObj(index -> run.apply((index + 0.5) / runs))
             .sorted(comparing(Outage::gap))
             .toList();
-    Spread seconds = new Spread(outages.stream().map(Outage::seconds).toList());
+    RunFigures seconds = new RunFigures(outages.stream().map(Outage::seconds).toList());
     System.out.printf("  %-34s %s%n", product.name(), seconds.show("%.2f", "s"));
     outages.get((runs - 1) / 2).timeline().forEach(line -> System.out.println("    " + line));
     return seconds.median();

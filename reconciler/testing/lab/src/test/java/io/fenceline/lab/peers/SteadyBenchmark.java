@@ -1,7 +1,7 @@
 package io.fenceline.lab.peers;
 
 import io.fenceline.lab.sites.Lab;
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.postgres.PostgresServer;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.nio.file.Path;
@@ -19,19 +19,20 @@ public final class SteadyBenchmark {
 
   /** Takes a directory, and optionally the number of minutes. */
   public static void main(String[] arguments) {
-    int minutes = arguments.length > 1 ? Conditions.count("MINUTES", arguments[1]) : 10;
+    int minutes = arguments.length > 1 ? MachineConditions.count("MINUTES", arguments[1]) : 10;
     if (minutes > MOST_MINUTES) {
-      Conditions.refuse("MINUTES must be at most " + MOST_MINUTES);
+      MachineConditions.refuse("MINUTES must be at most " + MOST_MINUTES);
     }
-    Conditions.requireLab(Map.of("pgbench", "postgresql"));
-    Conditions.print();
+    MachineConditions.requireLab(Map.of("pgbench", "postgresql"));
+    MachineConditions.print();
     Fenceline product = Fenceline.TUNED;
     try (Lab lab = product.newLab()) {
       lab.build(2);
       product.start(lab, lab.witness());
       PostgresServer db = lab.site(1).db();
       db.query("create table load (at timestamptz default now())");
-      Path script = Disk.write(db.home().resolve("load.sql"), "insert into load default values;\n");
+      Path script =
+          TestFiles.write(db.home().resolve("load.sql"), "insert into load default values;\n");
       for (int minute = 1; minute <= minutes; minute++) {
         try (WritingClient clients = lab.writeLocally()) {
           String rate = load(db, script, Duration.ofMinutes(1));
@@ -44,7 +45,7 @@ public final class SteadyBenchmark {
       Outage outage = Outage.ofCrash(product, lab, Outage.settledClients(lab));
       System.out.printf("then a real crash: writes again after %.2f s%n", outage.seconds());
     }
-    Conditions.print();
+    MachineConditions.print();
   }
 
   private static String load(PostgresServer db, Path script, Duration length) {

@@ -1,6 +1,6 @@
 package io.fenceline.lab.peers;
 
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.Services;
 import java.net.URI;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ record Wrk(URI url, Path script) {
 
   /** The Lua shapes the request. It goes in a file, since it may hold a token. */
   static Wrk of(URI url, Path script, String lua) {
-    return new Wrk(url, Disk.write(script, lua + "\n" + SUMMARY));
+    return new Wrk(url, TestFiles.write(script, lua + "\n" + SUMMARY));
   }
 
   Result run(Duration length) {
@@ -41,7 +41,7 @@ record Wrk(URI url, Path script) {
                 "--script=" + script,
                 url.toString())
             .redirectErrorStream(true);
-    List<String> said = Disk.unchecked(builder::start).inputReader().lines().toList();
+    List<String> said = TestFiles.unchecked(builder::start).inputReader().lines().toList();
     String[] words =
         said.stream()
             .filter(line -> line.startsWith("figures "))

@@ -5,9 +5,9 @@ import static io.fenceline.lab.support.Statuses.site;
 import static io.fenceline.lab.support.Statuses.target;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Finding.Code;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.FenceState;
+import io.fenceline.model.command.Finding.Code;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What does and does not make a plan fail over by itself. */
-class AutomaticFailoverTest extends InTheLab {
+class AutomaticFailoverTest extends LabTestBase {
   private static final Duration DETECT = Duration.ofSeconds(2);
 
   /** Time for a new leader, detection and two probes, with as much again to spare. */

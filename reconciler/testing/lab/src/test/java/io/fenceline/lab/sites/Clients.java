@@ -1,6 +1,6 @@
 package io.fenceline.lab.sites;
 
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.netns.Namespaces;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -44,7 +44,7 @@ final class Clients implements AutoCloseable {
                 classes,
                 Relay.class.getName(),
                 door.toString()));
-    if (!"ready".equals(Disk.unchecked(() -> relay.inputReader().readLine()))) {
+    if (!"ready".equals(TestFiles.unchecked(() -> relay.inputReader().readLine()))) {
       throw new IllegalStateException("the relay did not start");
     }
   }
@@ -62,7 +62,7 @@ final class Clients implements AutoCloseable {
 
   private ServerSocketChannel dig(Route route) {
     InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-    ServerSocketChannel mouth = Disk.unchecked(() -> ServerSocketChannel.open().bind(anyPort));
+    ServerSocketChannel mouth = TestFiles.unchecked(() -> ServerSocketChannel.open().bind(anyPort));
     Relay.inBackground(
         () -> {
           try {

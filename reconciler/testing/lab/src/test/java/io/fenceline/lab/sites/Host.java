@@ -1,7 +1,7 @@
 package io.fenceline.lab.sites;
 
-import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.NodeProcess;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.testkit.netns.Namespaces;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -45,7 +45,8 @@ public final class Host implements AutoCloseable {
     powerListener.accept(true);
     Namespaces machine = network.newMachine(name, List.of(address));
     running = machine;
-    Disk.write(entrance(), "exec " + String.join(" ", machine.enter(List.of("\"$@\""))) + "\n");
+    TestFiles.write(
+        entrance(), "exec " + String.join(" ", machine.enter(List.of("\"$@\""))) + "\n");
     if (!etcd.isEmpty()) {
       startEtcd();
     }
@@ -128,7 +129,7 @@ public final class Host implements AutoCloseable {
   public synchronized void close() {
     Namespaces machine = running;
     if (machine != null) {
-      Disk.write(entrance(), "echo " + name + " is down; exit 1\n");
+      TestFiles.write(entrance(), "echo " + name + " is down; exit 1\n");
       machine.close();
       running = null;
     }

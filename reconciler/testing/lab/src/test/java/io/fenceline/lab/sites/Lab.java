@@ -2,13 +2,13 @@ package io.fenceline.lab.sites;
 
 import static java.util.stream.Collectors.joining;
 
-import io.fenceline.lab.support.Disk;
 import io.fenceline.lab.support.NodeProcess;
 import io.fenceline.lab.support.Nodes;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.lab.support.Workspace;
 import io.fenceline.testkit.Services;
+import io.fenceline.testkit.netns.DirectoryCleaner;
 import io.fenceline.testkit.netns.IpmiSim;
-import io.fenceline.testkit.netns.Janitor;
 import io.fenceline.testkit.postgres.PostgresServer;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.net.URI;
@@ -41,7 +41,7 @@ public final class Lab implements AutoCloseable {
   public Network network;
   Clients clients;
   public Workspace workspace;
-  private Janitor janitor;
+  private DirectoryCleaner cleaner;
 
   public Lab() {
     this(List.of(), List.of());
@@ -64,11 +64,11 @@ public final class Lab implements AutoCloseable {
 
   void build(int siteCount, int databasesPerHost, String... postgresConfiguration) {
     network = new Network();
-    janitor = new Janitor();
-    cleanUp.push(janitor::close);
+    cleaner = new DirectoryCleaner();
+    cleanUp.push(cleaner::close);
     cleanUp.push(nodes::close);
     cleanUp.push(network::close);
-    workspace = new Workspace(janitor.newDirectory());
+    workspace = new Workspace(cleaner.newDirectory());
     List<Integer> numbers = IntStream.rangeClosed(1, siteCount).boxed().toList();
     members.addAll(numbers);
     if (siteCount % 2 == 0) {
@@ -173,19 +173,19 @@ public final class Lab implements AutoCloseable {
     for (int index = 0; index < databases; index++) {
       if (number == 1) {
         PostgresServer db = site.install(where -> PostgresServer.primary(where, configuration));
-        janitor.adopt(db.home());
+        cleaner.adopt(db.home());
         db.query(WritingClient.CREATE_TABLE);
         db.query(
             "alter table writes add client inet default inet_client_addr(), add server inet default inet_server_addr()");
       } else {
-        janitor.adopt(site.install(site(1).db(index)::newStandby).home());
+        cleaner.adopt(site.install(site(1).db(index)::newStandby).home());
       }
     }
   }
 
   private Host addHost(String name, int number) {
     String address = Site.hostAddress(number);
-    Path disk = Disk.directory(workspace.root().resolve(name));
+    Path disk = TestFiles.directory(workspace.root().resolve(name));
     String ownMemberFirst =
         members.stream()
             .sorted(Comparator.comparing(member -> member != number))

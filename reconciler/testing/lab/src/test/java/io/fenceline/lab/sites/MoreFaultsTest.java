@@ -4,8 +4,8 @@ import static io.fenceline.lab.support.Statuses.codes;
 import static io.fenceline.lab.support.Statuses.site;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Finding.Code;
 import io.fenceline.lab.support.NodeProcess;
+import io.fenceline.model.command.Finding.Code;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
  * Each test breaks whichever site owns the plan and leaves a healthy pair, so any can run alone.
  */
 @Tag("long")
-class MoreFaultsTest extends InTheLab {
+class MoreFaultsTest extends LabTestBase {
   private static final Duration ENOUGH_TO_FAIL_OVER = Duration.ofSeconds(10);
 
   private static final String FREEZE_POSTGRES =

@@ -2,8 +2,8 @@ package io.fenceline.lab.sites;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.lab.support.NodeProcess;
+import io.fenceline.model.state.HistoryEntry.Event;
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Each test breaks whichever site owns the plan and leaves a healthy pair, so any can run alone.
  */
 @Tag("long")
-class MoreSelfFenceTest extends WithSelfFencing {
+class MoreSelfFenceTest extends SelfFenceTestBase {
   @Test
   void withItsNodeFrozenTheSwitchFiresFirst() {
     int firings = timer(owner).firings();

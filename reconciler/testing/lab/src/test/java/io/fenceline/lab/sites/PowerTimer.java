@@ -1,6 +1,6 @@
 package io.fenceline.lab.sites;
 
-import io.fenceline.lab.support.Disk;
+import io.fenceline.lab.support.TestFiles;
 import io.fenceline.lab.support.Workspace;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +37,7 @@ public final class PowerTimer implements AutoCloseable {
 
   public PowerTimer(Site site, Workspace workspace) {
     this.site = site;
-    this.directory = Disk.directory(workspace.root().resolve(site.name() + "-timer"));
+    this.directory = TestFiles.directory(workspace.root().resolve(site.name() + "-timer"));
     workspace.program("power-timer", PROGRAM);
     var unused = clock.scheduleWithFixedDelay(this::tick, 0, 20, TimeUnit.MILLISECONDS);
   }
@@ -65,7 +65,7 @@ public final class PowerTimer implements AutoCloseable {
     // Before the renewals are read, since arming writes them first.
     boolean running = isRunning();
     long now = System.nanoTime();
-    var renewals = Disk.read(directory.resolve("renewals")).lines().toList();
+    var renewals = TestFiles.read(directory.resolve("renewals")).lines().toList();
     if (renewals.size() > renewalsSeen) {
       renewalsSeen = renewals.size();
       dueNanos = now + TimeUnit.SECONDS.toNanos(Long.parseLong(renewals.get(renewalsSeen - 1)));
@@ -74,7 +74,7 @@ public final class PowerTimer implements AutoCloseable {
         powerOffListener.run();
       }
       site.cutPower();
-      Disk.delete(directory.resolve("running"));
+      TestFiles.delete(directory.resolve("running"));
       firings.incrementAndGet();
     }
   }

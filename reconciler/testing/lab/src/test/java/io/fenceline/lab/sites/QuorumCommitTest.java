@@ -7,7 +7,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Three sites, where a commit waits for either standby. */
-class QuorumCommitTest extends InTheLab {
+class QuorumCommitTest extends LabTestBase {
   @Test
   void aFailoverToTheStandbyThatIsBehindFetchesTheCommitsFromTheThirdSite() {
     start(3, "fencing: {retry_seconds: 1}\n", "synchronous_commit = local");

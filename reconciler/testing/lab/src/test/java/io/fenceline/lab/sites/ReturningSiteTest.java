@@ -7,13 +7,13 @@ import static io.fenceline.lab.support.Statuses.target;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fenceline.core.command.Finding.Code;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.HistoryEntry.Event;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.FenceState;
 import io.fenceline.lab.support.Api;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Phase;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** dc1 blacks out, is given up, comes back with no proof, and in the end owns the plan again. */
-class ReturningSiteTest extends InTheLab {
+class ReturningSiteTest extends LabTestBase {
   private static final Duration RECHECK = Duration.ofSeconds(3);
   private static final Duration RETRY = Duration.ofSeconds(1);
   private static final Duration CALL = Duration.ofSeconds(Site.CALL_SECONDS);

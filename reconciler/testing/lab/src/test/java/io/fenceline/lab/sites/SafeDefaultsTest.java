@@ -5,9 +5,9 @@ import static io.fenceline.lab.support.Statuses.codes;
 import static io.fenceline.lab.support.Statuses.site;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Finding.Code;
-import io.fenceline.core.state.HistoryEntry.Event;
 import io.fenceline.lab.support.ScriptedDevice;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.time.Duration;
 import java.util.Collections;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** No second writer and no silently lost write, in a plan that asks for neither. */
-class SafeDefaultsTest extends InTheLab {
+class SafeDefaultsTest extends LabTestBase {
   private static final String SETTINGS = "fencing: {retry_seconds: 1}\n";
   private static final Duration A_WHILE = Duration.ofSeconds(2);
   private static final Duration MAX_LOSS = Duration.ofSeconds(7);

@@ -2,8 +2,8 @@ package io.fenceline.lab.sites;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.state.HistoryEntry.Event;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
+import io.fenceline.model.state.HistoryEntry.Event;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A survivor takes over from a site that it cannot reach, with no person and no second writer. */
-class SelfFenceTest extends WithSelfFencing {
+class SelfFenceTest extends SelfFenceTestBase {
   @Test
   @Order(1)
   @Tag("long")

@@ -1,10 +1,10 @@
 package io.fenceline.lab.sites;
 
-import io.fenceline.lab.support.Boot;
+import io.fenceline.lab.support.PostgresBoot;
 import io.fenceline.testkit.netns.IpmiSim;
 import io.fenceline.testkit.netns.Namespaces;
-import io.fenceline.testkit.postgres.Placement;
 import io.fenceline.testkit.postgres.PostgresServer;
+import io.fenceline.testkit.postgres.ServerLocation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -57,9 +57,10 @@ public final class Site implements AutoCloseable {
     return "10." + number + ".1.2";
   }
 
-  PostgresServer install(Function<Placement, PostgresServer> setUp) {
+  PostgresServer install(Function<ServerLocation, PostgresServer> setUp) {
     int port = POSTGRES_PORT + databases.size();
-    PostgresServer added = setUp.apply(new Placement(hostAddress(number), port, host.prefix()));
+    PostgresServer added =
+        setUp.apply(new ServerLocation(hostAddress(number), port, host.prefix()));
     databases.add(added);
     return added;
   }
@@ -103,7 +104,7 @@ public final class Site implements AutoCloseable {
   public synchronized void powerOnWithoutNode() {
     bmc.report(true);
     host.boot();
-    databases.forEach(Boot::tryToStart);
+    databases.forEach(PostgresBoot::tryToStart);
   }
 
   public synchronized void cutPower() {

@@ -6,11 +6,11 @@ import static io.fenceline.lab.support.Statuses.site;
 import static io.fenceline.lab.support.Statuses.target;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.command.Finding.Code;
-import io.fenceline.core.state.HistoryEntry.Event;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.FenceState;
 import io.fenceline.lab.support.Api;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.testkit.netns.IpmiSim;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.time.Duration;
@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 
 /** What the routine checks find while nothing has failed over. */
 @Tag("long")
-class StandbyChecksTest extends InTheLab {
+class StandbyChecksTest extends LabTestBase {
   private static final Duration RECHECK = Duration.ofSeconds(1);
 
   @BeforeAll

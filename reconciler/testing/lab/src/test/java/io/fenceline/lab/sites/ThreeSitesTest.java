@@ -3,14 +3,14 @@ package io.fenceline.lab.sites;
 import static io.fenceline.lab.support.Statuses.site;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("long")
-class ThreeSitesTest extends InTheLab {
+class ThreeSitesTest extends LabTestBase {
   @Test
   void theStandbyThatHasMostIsChosenAndTheOtherFollowsIt() {
     start(

@@ -1,11 +1,11 @@
 package io.fenceline.lab.support;
 
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.view.Lease;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.Lease;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.NodeApi;
-import io.fenceline.engine.records.Json;
+import io.fenceline.engine.store.Json;
+import io.fenceline.model.state.HistoryEntry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -23,7 +23,7 @@ import tools.jackson.databind.JsonNode;
 public record Api(URI url, String token, Duration patience) {
   public static final String PLANS = "/api/v1/availability-plans/";
 
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(60);
   private static final HttpClient HTTP =
       HttpClient.newBuilder()
           .version(HttpClient.Version.HTTP_1_1)
@@ -32,7 +32,7 @@ public record Api(URI url, String token, Duration patience) {
           .build();
 
   public Api(URI url, String token) {
-    this(url, token, PATIENCE);
+    this(url, token, REQUEST_TIMEOUT);
   }
 
   /** The same node, with another time-out for each request. */

@@ -23,8 +23,10 @@ public final class Launcher {
   public static synchronized void build() {
     if (!built) {
       Process help =
-          Disk.unchecked(builder(List.of(), List.of("--help")).redirectErrorStream(true)::start);
-      String said = Disk.unchecked(() -> String.join("\n", help.inputReader().lines().toList()));
+          TestFiles.unchecked(
+              builder(List.of(), List.of("--help")).redirectErrorStream(true)::start);
+      String said =
+          TestFiles.unchecked(() -> String.join("\n", help.inputReader().lines().toList()));
       if (help.onExit().join().exitValue() != 0) {
         throw new IllegalStateException(SCRIPT + " does not run:\n" + said);
       }

@@ -30,7 +30,7 @@ public final class NodeProcess implements AutoCloseable {
 
   /** For a node that the test reaches at another address than the one it listens on. */
   public NodeProcess(Workspace workspace, String name, String listen, URI url, String... flags) {
-    Path home = Disk.unchecked(() -> Files.createTempDirectory(workspace.root(), name + "-"));
+    Path home = TestFiles.unchecked(() -> Files.createTempDirectory(workspace.root(), name + "-"));
     this.name = name;
     this.log = home.resolve("node.log");
     this.api = new Api(url, workspace.token());
@@ -64,7 +64,7 @@ public final class NodeProcess implements AutoCloseable {
       throw new IllegalStateException(name + " is already running");
     }
     process =
-        Disk.unchecked(
+        TestFiles.unchecked(
             Launcher.command(prefix, arguments)
                     .redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
@@ -104,7 +104,7 @@ public final class NodeProcess implements AutoCloseable {
   public int awaitExit() {
     return started()
         .onExit()
-        .orTimeout(Nodes.PATIENCE.toSeconds(), TimeUnit.SECONDS)
+        .orTimeout(Nodes.WAIT_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
         .join()
         .exitValue();
   }
@@ -120,7 +120,7 @@ public final class NodeProcess implements AutoCloseable {
 
   /** All that it has printed, over every start. */
   public String log() {
-    return Disk.read(log);
+    return TestFiles.read(log);
   }
 
   @Override
@@ -131,7 +131,7 @@ public final class NodeProcess implements AutoCloseable {
 
   private void signal(String signal) {
     ProcessBuilder kill = new ProcessBuilder("sh", "-c", "kill -" + signal + " " + jvm().pid());
-    if (Disk.unchecked(kill::start).onExit().join().exitValue() != 0) {
+    if (TestFiles.unchecked(kill::start).onExit().join().exitValue() != 0) {
       throw new IllegalStateException("cannot send " + signal + " to " + name);
     }
   }

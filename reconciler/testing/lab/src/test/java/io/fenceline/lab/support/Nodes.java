@@ -2,10 +2,10 @@ package io.fenceline.lab.support;
 
 import static java.util.stream.Collectors.joining;
 
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.state.HistoryEntry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -20,7 +20,7 @@ import org.awaitility.core.ConditionTimeoutException;
 
 /** A test's nodes, and waits on them that say what everything was doing when they fail. */
 public final class Nodes implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofMinutes(3);
+  static final Duration WAIT_TIMEOUT = Duration.ofMinutes(3);
 
   private static final int LOG_LINES = 80;
 
@@ -88,7 +88,7 @@ public final class Nodes implements AutoCloseable {
   public <T> T await(String what, Callable<T> question, Predicate<T> condition) {
     try {
       return Awaitility.await(what)
-          .atMost(PATIENCE)
+          .atMost(WAIT_TIMEOUT)
           .pollInSameThread()
           .pollDelay(Duration.ZERO)
           .pollInterval(Duration.ofMillis(100))

@@ -33,7 +33,7 @@ public final class PlanRepository {
 
   /** Writes {@code plans/NAME.yaml} for the next commit. */
   public void write(String name, String yaml) {
-    Disk.write(path.resolve("plans").resolve(name + ".yaml"), yaml);
+    TestFiles.write(path.resolve("plans").resolve(name + ".yaml"), yaml);
   }
 
   public String commitAll(String message) {

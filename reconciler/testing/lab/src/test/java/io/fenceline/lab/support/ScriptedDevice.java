@@ -24,9 +24,9 @@ public final class ScriptedDevice {
   public ScriptedDevice(Workspace workspace, String name, boolean fenced) {
     directory = workspace.root().resolve("devices").resolve(name);
     if (!Files.exists(directory.getParent())) {
-      workspace.program(PROGRAM, Disk.unchecked(ScriptedDevice::script));
+      workspace.program(PROGRAM, TestFiles.unchecked(ScriptedDevice::script));
     }
-    Disk.write(directory.resolve("fenced"), fenced ? "1\n" : "0\n");
+    TestFiles.write(directory.resolve("fenced"), fenced ? "1\n" : "0\n");
   }
 
   private static String script() throws IOException {
@@ -42,12 +42,12 @@ public final class ScriptedDevice {
 
   /** For a shield, whether it is up. */
   public boolean isFenced() {
-    return Disk.read(directory.resolve("fenced")).startsWith("1");
+    return TestFiles.read(directory.resolve("fenced")).startsWith("1");
   }
 
   /** Calls of this action wait, before they do anything, until they are released. */
   public void hold(String action) {
-    Disk.write(directory.resolve("hold-" + action), "");
+    TestFiles.write(directory.resolve("hold-" + action), "");
   }
 
   public boolean isHolding(String action) {
@@ -55,26 +55,26 @@ public final class ScriptedDevice {
   }
 
   public void release(String action) {
-    Disk.delete(directory.resolve("hold-" + action));
+    TestFiles.delete(directory.resolve("hold-" + action));
   }
 
   /** From now on, calls of this action fail and change nothing. */
   public void fail(String action) {
-    Disk.write(directory.resolve("fail-" + action), "");
+    TestFiles.write(directory.resolve("fail-" + action), "");
   }
 
   /** Every call says that the device did not answer. */
   public void goDark() {
-    Disk.write(directory.resolve("dark"), "");
+    TestFiles.write(directory.resolve("dark"), "");
   }
 
   public void comeBack() {
-    Disk.delete(directory.resolve("dark"));
+    TestFiles.delete(directory.resolve("dark"));
   }
 
   /** In the order in which they ended. */
   public List<Call> calls() {
-    return Disk.read(directory.resolve("calls")).lines().map(this::parse).toList();
+    return TestFiles.read(directory.resolve("calls")).lines().map(this::parse).toList();
   }
 
   /** The calls of one action that succeeded. */

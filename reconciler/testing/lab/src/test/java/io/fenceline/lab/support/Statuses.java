@@ -1,10 +1,10 @@
 package io.fenceline.lab.support;
 
-import io.fenceline.core.command.Finding;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.TargetName;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.view.PlanStatus;
+import io.fenceline.core.status.PlanStatus;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Phase;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;

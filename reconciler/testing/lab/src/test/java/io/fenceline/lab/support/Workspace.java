@@ -24,7 +24,7 @@ public final class Workspace {
   public Workspace(Path root) {
     this.root = root;
     this.repository = new PlanRepository(root.resolve("repo"));
-    Disk.write(root.resolve("tokens"), OPERATOR + " admin " + sha256(token) + "\n");
+    TestFiles.write(root.resolve("tokens"), OPERATOR + " admin " + sha256(token) + "\n");
   }
 
   public Path root() {
@@ -41,13 +41,13 @@ public final class Workspace {
 
   /** Writes a secret, or changes it. */
   public void secret(String name, String value) {
-    Disk.write(root.resolve("secrets").resolve(name), value + "\n");
+    TestFiles.write(root.resolve("secrets").resolve(name), value + "\n");
   }
 
   /** Installs a program for the exec driver. */
   public void program(String name, String script) {
-    Path file = Disk.write(root.resolve("exec").resolve(name), script);
-    Disk.unchecked(
+    Path file = TestFiles.write(root.resolve("exec").resolve(name), script);
+    TestFiles.unchecked(
         () -> Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x")));
   }
 
@@ -56,8 +56,8 @@ public final class Workspace {
         "--repo=" + repository.path(),
         "--poll-seconds=0.2",
         "--tokens=" + root.resolve("tokens"),
-        "--exec-dir=" + Disk.directory(root.resolve("exec")),
-        "--secrets-dir=" + Disk.directory(root.resolve("secrets")));
+        "--exec-dir=" + TestFiles.directory(root.resolve("exec")),
+        "--secrets-dir=" + TestFiles.directory(root.resolve("secrets")));
   }
 
   private static String sha256(String text) {

@@ -1,30 +1,30 @@
 package io.fenceline.sim.promises;
 
-import io.fenceline.core.command.Seconds;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Action;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.ShieldGuard;
-import io.fenceline.core.state.TargetState;
-import io.fenceline.core.state.Tick;
 import io.fenceline.driver.Layer;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.ShieldGuard;
+import io.fenceline.model.state.TargetState;
+import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 
 /** Judges each change that reaches one of a plan's devices. */
 final class DevicePromises {
-  private static final Duration BURST = Duration.ofSeconds(5);
-  private static final int MOST_IN_BURST = 8;
-  private static final Duration LONGEST_LEASE = Duration.ofSeconds(6);
+  private static final Duration SPIN_WINDOW = Duration.ofSeconds(5);
+  private static final int MAX_CHANGES_IN_WINDOW = 8;
+  private static final Duration MAX_LEASE_AGE = Duration.ofSeconds(6);
 
-  private final Truth truth;
-  private final Map<String, Burst> changes = new HashMap<>();
+  private final GroundTruth truth;
+  private final Map<String, SlidingWindowCounter> changes = new HashMap<>();
 
-  DevicePromises(Truth truth) {
+  DevicePromises(GroundTruth truth) {
     this.truth = truth;
   }
 
@@ -35,84 +35,94 @@ final class DevicePromises {
 
   void changing(Devices.Task task, boolean late) {
     truth.observe();
-    Truth.Past past = truth.at(task.site());
+    GroundTruth.SiteTruth siteTruth = truth.at(task.site());
     PlanState state = truth.state;
     if (task.action() == Action.PERMIT_PRIMARY) {
       Promise.ONE_WRITER.require(
-          truth.now() - past.leased < LONGEST_LEASE.toNanos() || truth.waives(past),
-          () -> past.instance + " is permitted to start as a primary, and has no lease");
+          truth.now() - siteTruth.lastLeased < MAX_LEASE_AGE.toNanos() || truth.waives(siteTruth),
+          () -> siteTruth.instance + " is permitted to start as a primary, and has no lease");
       return;
     }
     int recent =
         changes
             .computeIfAbsent(
-                task.target().device() + "@" + task.generation(), key -> new Burst(BURST))
+                task.target().device() + "@" + task.generation(),
+                key -> new SlidingWindowCounter(SPIN_WINDOW))
             .add(truth.now());
     Promise.NOTHING_SPINS.require(
-        recent <= MOST_IN_BURST,
-        () -> task.target().device() + " was changed " + recent + " times in " + Seconds.of(BURST));
+        recent <= MAX_CHANGES_IN_WINDOW,
+        () ->
+            task.target().device()
+                + " was changed "
+                + recent
+                + " times in "
+                + SecondsText.format(SPIN_WINDOW));
     if (late) {
-      past.instance.excuse();
+      siteTruth.instance.waiveForBrokenAssumption();
     }
-    if (state == null || past.instance.isExcused()) {
+    if (state == null || siteTruth.instance.isAssumptionWaived()) {
       return;
     }
-    boolean unbidden = task.began().equals(Tick.ZERO);
-    boolean handsOff =
+    boolean selfFence = task.began().equals(Tick.ZERO);
+    boolean unenforced =
         state.plan().observesOnly()
             || state.phase() == Phase.FROZEN
             || state.phase() == Phase.RETIRED;
-    Promise.HANDS_OFF.require(
-        !handsOff || task.began().isBefore(state.tick()),
-        () -> task.action() + " reached " + past.instance + ", which is not enforced now");
+    Promise.AN_UNENFORCED_PLAN_IS_UNTOUCHED.require(
+        !unenforced || task.began().isBefore(state.tick()),
+        () -> task.action() + " reached " + siteTruth.instance + ", which is not enforced now");
     if (task.target().isShield()) {
       if (task.action() == Action.UNFENCE) {
-        lowering(task, past, state);
+        checkShieldLowering(task, siteTruth, state);
       }
-    } else if (unbidden) {
+    } else if (selfFence) {
       Promise.THE_OWNER_IS_SAFE.require(
-          truth.selfFencing != Truth.NEVER,
-          () -> past.instance + " fenced itself, and its plan never asked for that");
+          truth.lastSelfFenceEnabled != GroundTruth.NEVER,
+          () -> siteTruth.instance + " fenced itself, and its plan never asked for that");
     } else if (task.action() != Action.UNFENCE) {
-      Truth.Past hit =
+      GroundTruth.SiteTruth hit =
           task.target().layer() == Layer.POWER
-              ? truth.at(past.instance.host().behindBmc().name())
-              : past;
+              ? truth.at(siteTruth.instance.host().behindBmc().name())
+              : siteTruth;
       Promise.THE_OWNER_IS_SAFE.require(
-          hit.equals(past), () -> "the fence of " + past.instance + " powers off " + hit.site());
+          hit.equals(siteTruth),
+          () -> "the fence of " + siteTruth.instance + " powers off " + hit.site());
       Promise.THE_OWNER_IS_SAFE.require(
-          !past.owns,
+          !siteTruth.owns,
           () ->
               task.action()
                   + " reached "
                   + task.target().name()
                   + " of "
-                  + past.instance
+                  + siteTruth.instance
                   + ", which holds the plan");
     } else if (task.target().layer() == Layer.WORKLOAD) {
-      promoting(past, state);
+      checkPromotion(siteTruth, state);
     }
   }
 
-  private void lowering(Devices.Task task, Truth.Past past, PlanState state) {
-    if (!past.owns || !past.instance.acceptsWrites() || state.phase() == Phase.PROMOTING) {
+  private void checkShieldLowering(
+      Devices.Task task, GroundTruth.SiteTruth siteTruth, PlanState state) {
+    if (!siteTruth.owns
+        || !siteTruth.instance.acceptsWrites()
+        || state.phase() == Phase.PROMOTING) {
       return;
     }
     // Two rechecks, less what a fast clock gains. A lowering that was already under way is no
     // decision.
-    long since = truth.now() - truth.unsettled;
+    long since = truth.now() - truth.lastUnsettled;
     long twoRechecks = state.plan().fencing().recheck().multipliedBy(19).dividedBy(10).toNanos();
     // One that a commit brought in, already up, has never been part of this plan's guard.
     TargetState known = state.site(task.site()).target(task.target().name());
     boolean foundUp =
         Tick.ZERO.isBefore(known.configured()) && known.attempt(Action.FENCE).isEmpty();
-    Promise.A_NEEDED_SHIELD_STANDS.require(
-        foundUp || since >= twoRechecks || !state.guard().equals(ShieldGuard.AT_EASE),
+    Promise.A_NEEDED_SHIELD_IS_UP.require(
+        foundUp || since >= twoRechecks || !state.guard().equals(ShieldGuard.NOT_NEEDED),
         () ->
             "that of "
-                + past.instance
+                + siteTruth.instance
                 + " is lowered "
-                + Seconds.of(Duration.ofNanos(since))
+                + SecondsText.format(Duration.ofNanos(since))
                 + " after the last debt or grant");
     // Nothing waits for an optional shield, so a debt can overtake its lowering.
     boolean overtaken =
@@ -120,22 +130,22 @@ final class DevicePromises {
             && state.sites().values().stream()
                 .map(site -> site.exposure().debt())
                 .allMatch(debt -> debt == null || task.began().isBefore(debt.since()));
-    Promise.A_NEEDED_SHIELD_STANDS.require(
+    Promise.A_NEEDED_SHIELD_IS_UP.require(
         !truth.anyoneOwes() || overtaken,
-        () -> "that of " + past.instance + " is lowered while a fence is owed");
+        () -> "that of " + siteTruth.instance + " is lowered while a fence is owed");
   }
 
-  private void promoting(Truth.Past past, PlanState state) {
+  private void checkPromotion(GroundTruth.SiteTruth siteTruth, PlanState state) {
     SiteName owner = state.ownership().owner();
     Promise.ONE_WRITER.require(
-        owner == null || past.owns,
-        () -> past.instance + " is promoted while " + owner + " holds the plan");
+        owner == null || siteTruth.owns,
+        () -> siteTruth.instance + " is promoted while " + owner + " holds the plan");
     boolean needsShield =
         owner != null
             && truth.anyoneOwes()
-            && state.plan().site(past.site()).shields().stream().anyMatch(Target::required);
-    Promise.A_NEEDED_SHIELD_STANDS.require(
-        !needsShield || past.instance.isShieldUp() || past.instance.isShieldLost(),
-        () -> past.instance + " is promoted without one, while a fence is owed");
+            && state.plan().site(siteTruth.site()).shields().stream().anyMatch(Target::required);
+    Promise.A_NEEDED_SHIELD_IS_UP.require(
+        !needsShield || siteTruth.instance.isShieldUp() || siteTruth.instance.isShieldLost(),
+        () -> siteTruth.instance + " is promoted without one, while a fence is owed");
   }
 }

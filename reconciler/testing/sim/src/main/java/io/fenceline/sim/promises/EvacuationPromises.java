@@ -2,14 +2,14 @@ package io.fenceline.sim.promises;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.command.OperationId;
 import io.fenceline.core.evacuation.Evacuation;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.PlanName;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -17,7 +17,7 @@ import java.util.Set;
 
 /** Judges what evacuations do, from the store alone. */
 public final class EvacuationPromises {
-  private final Map<OperationId, Evacuation> heads = new HashMap<>();
+  private final Map<OperationId, Evacuation> evacuations = new HashMap<>();
   private final Map<PlanName, PlanState> states = new HashMap<>();
 
   /** For each evacuation, the plans that have served away from its site since it began. */
@@ -43,7 +43,7 @@ public final class EvacuationPromises {
   }
 
   public void stored(Evacuation evacuation) {
-    if (heads.put(evacuation.id(), evacuation) == null) {
+    if (evacuations.put(evacuation.id(), evacuation) == null) {
       arrived.put(evacuation.id(), new HashSet<>());
       generations.put(evacuation.id(), new HashMap<>());
       states.forEach(
@@ -56,22 +56,22 @@ public final class EvacuationPromises {
 
   public void stored(PlanState state) {
     states.put(state.plan().name(), state);
-    heads.values().forEach(evacuation -> noteArrival(evacuation, state));
+    evacuations.values().forEach(evacuation -> noteArrival(evacuation, state));
   }
 
   /** Called before the state that the same transaction wrote. */
   public void recorded(PlanName plan, HistoryEntry entry) {
-    Evacuation evacuation = entry.operation() == null ? null : heads.get(entry.operation());
+    Evacuation evacuation = entry.operation() == null ? null : evacuations.get(entry.operation());
     PlanState before = states.get(plan);
     if (evacuation == null || before == null || storeLost) {
       return;
     }
     if (entry.event() == HistoryEntry.Event.STARTED) {
-      Promise.AN_EVACUATION_IS_NO_SURPRISE.require(
+      Promise.AN_EVACUATION_MOVES_ONLY_WHAT_WAS_ASKED.require(
           evacuation.state().isOpen() && !evacuation.order().dryRun(),
           () -> plan + " is moved by " + evacuation);
       Generation selectedAt = requireNonNull(generations.get(evacuation.id())).get(plan);
-      Promise.AN_EVACUATION_IS_NO_SURPRISE.require(
+      Promise.AN_EVACUATION_MOVES_ONLY_WHAT_WAS_ASKED.require(
           selectedAt == null || !selectedAt.isBelow(before.generation()),
           () -> plan + " is moved by " + evacuation.id() + ", and has moved since that began");
     } else if (entry.event() == HistoryEntry.Event.GRANTED

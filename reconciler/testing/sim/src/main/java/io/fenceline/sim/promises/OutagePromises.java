@@ -2,14 +2,14 @@ package io.fenceline.sim.promises;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.command.Seconds;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Health;
-import io.fenceline.sim.world.Instance;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
+import io.fenceline.sim.world.SimInstance;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -25,63 +25,63 @@ final class OutagePromises {
   /**
    * A conclusion can rest on readings this old: a call's time-outs, and a commit that lands late.
    */
-  private static final long RECENT = Duration.ofSeconds(20).toNanos();
+  private static final long RECENT_NANOS = Duration.ofSeconds(20).toNanos();
 
   /**
    * A switch is renewed for {@code after_seconds} and then runs out, so its cause can be this old.
    */
-  private static final long RECENT_FOR_A_SWITCH = Duration.ofSeconds(45).toNanos();
+  private static final long RECENT_FOR_DEADMAN_NANOS = Duration.ofSeconds(45).toNanos();
 
   /** When something last happened at a site that could make it look down, or lose its switch. */
   private static final class Causes {
-    long probe = Truth.NEVER;
-    long workloadOrNode = Truth.NEVER;
-    long deadman = Truth.NEVER;
-    long deposed = Truth.NEVER;
+    long probe = GroundTruth.NEVER;
+    long workloadOrNode = GroundTruth.NEVER;
+    long deadman = GroundTruth.NEVER;
+    long revokedAndUnfenced = GroundTruth.NEVER;
   }
 
   /** A site can be granted the plan again just as its switch runs out, too late to renew it. */
-  private static final long TIME_TO_RENEW = Duration.ofSeconds(1).toNanos();
+  private static final long TIME_TO_RENEW_NANOS = Duration.ofSeconds(1).toNanos();
 
-  private final Truth truth;
-  private long storeLost = Truth.NEVER;
+  private final GroundTruth truth;
+  private long storeLost = GroundTruth.NEVER;
   private final Map<SiteName, Causes> causes = new HashMap<>();
 
   /** When the plan last had each {@code after_seconds}. */
-  private final Map<Duration, Long> afters = new HashMap<>();
+  private final Map<Duration, Long> selfFenceDelaysLastSeen = new HashMap<>();
 
-  OutagePromises(Truth truth) {
+  OutagePromises(GroundTruth truth) {
     this.truth = truth;
-    truth.sites.forEach(past -> causes.put(past.site(), new Causes()));
+    truth.sites.forEach(siteTruth -> causes.put(siteTruth.site(), new Causes()));
   }
 
   /** Called a few times a second. */
-  void sample(Predicate<SiteName> nodeIsWell, boolean networkIsWhole) {
+  void sample(Predicate<SiteName> nodeIsHealthy, boolean networkIsHealthy) {
     long now = truth.now();
-    for (Truth.Past past : truth.sites) {
-      Instance instance = past.instance;
-      Causes of = requireNonNull(causes.get(past.site()));
-      boolean nodeWell = nodeIsWell.test(past.site());
+    for (GroundTruth.SiteTruth siteTruth : truth.sites) {
+      SimInstance instance = siteTruth.instance;
+      Causes of = requireNonNull(causes.get(siteTruth.site()));
+      boolean nodeHealthy = nodeIsHealthy.test(siteTruth.site());
       if (!instance.acceptsWrites()
-          || !networkIsWhole
-          || instance.health(Target.PROBE) != Health.WORKING) {
+          || !networkIsHealthy
+          || instance.behavior(Target.PROBE) != DeviceBehavior.WORKING) {
         of.probe = now;
       }
       if (!instance.acceptsWrites()
-          || !nodeWell
-          || instance.health(Blueprint.DATABASE) != Health.WORKING) {
+          || !nodeHealthy
+          || instance.behavior(PlanTemplate.DATABASE) != DeviceBehavior.WORKING) {
         of.workloadOrNode = now;
       }
-      if (!nodeWell || instance.health(Blueprint.SWITCH) != Health.WORKING) {
+      if (!nodeHealthy || instance.behavior(PlanTemplate.DEADMAN) != DeviceBehavior.WORKING) {
         of.deadman = now;
       }
-      if (isDeposed(past)) {
-        of.deposed = now;
+      if (isRevokedAndUnfenced(siteTruth)) {
+        of.revokedAndUnfenced = now;
       }
     }
     PlanState state = truth.state;
     if (state != null && state.plan().fencing().selfFence().enabled()) {
-      afters.put(state.plan().fencing().selfFence().after(), now);
+      selfFenceDelaysLastSeen.put(state.plan().fencing().selfFence().after(), now);
     }
   }
 
@@ -99,12 +99,13 @@ final class OutagePromises {
       return;
     }
     Causes of = requireNonNull(causes.get(owner));
-    Truth.Past past = truth.at(owner);
+    GroundTruth.SiteTruth siteTruth = truth.at(owner);
     Promise.NO_NEEDLESS_OUTAGE.require(
-        truth.now() - Math.max(past.quiet, Math.min(of.probe, of.workloadOrNode)) < RECENT
-            || truth.waives(past),
+        truth.now() - Math.max(siteTruth.lastNotWriting, Math.min(of.probe, of.workloadOrNode))
+                < RECENT_NANOS
+            || truth.waives(siteTruth),
         () ->
-            past.instance
+            siteTruth.instance
                 + " is failed over, though it serves and nothing has kept it from being read");
   }
 
@@ -115,13 +116,13 @@ final class OutagePromises {
    *     has not reached the store since it started
    */
   void selfFencing(SiteName site, @Nullable Duration cutOff) {
-    Truth.Past past = truth.at(site);
-    if (!past.owns || !past.instance.acceptsWrites()) {
+    GroundTruth.SiteTruth siteTruth = truth.at(site);
+    if (!siteTruth.owns || !siteTruth.instance.acceptsWrites()) {
       return;
     }
     Duration after =
-        afters.entrySet().stream()
-            .filter(each -> truth.now() - each.getValue() < RECENT_FOR_A_SWITCH)
+        selfFenceDelaysLastSeen.entrySet().stream()
+            .filter(each -> truth.now() - each.getValue() < RECENT_FOR_DEADMAN_NANOS)
             .map(Map.Entry::getKey)
             .min(Comparator.naturalOrder())
             .orElse(Duration.ZERO);
@@ -129,39 +130,47 @@ final class OutagePromises {
     // A report that was sent during the outage can come back from the restored store. It makes the
     // node's view look recent, but does not count, as that store is behind the node's journal.
     boolean lapsedSinceLoss =
-        storeLost != Truth.NEVER
+        storeLost != GroundTruth.NEVER
             && truth.now() - storeLost >= least.minusSeconds(1).toNanos()
             && truth.now() - storeLost <= after.plusSeconds(2).toNanos();
     Promise.NO_NEEDLESS_OUTAGE.require(
-        cutOff == null || cutOff.compareTo(least) >= 0 || lapsedSinceLoss || truth.waives(past),
+        cutOff == null
+            || cutOff.compareTo(least) >= 0
+            || lapsedSinceLoss
+            || truth.waives(siteTruth),
         () ->
             "%s fences itself after %s without the store, and after_seconds is %s"
-                .formatted(past.instance, Seconds.of(requireNonNull(cutOff)), Seconds.of(after)));
+                .formatted(
+                    siteTruth.instance,
+                    SecondsText.format(requireNonNull(cutOff)),
+                    SecondsText.format(after)));
   }
 
   /** Whether this plan explains why a host's dead-man switch was not renewed. */
-  boolean explainsSwitch(SiteName site) {
-    Truth.Past past = truth.at(site);
+  boolean explainsDeadmanFiring(SiteName site) {
+    GroundTruth.SiteTruth siteTruth = truth.at(site);
     Causes of = requireNonNull(causes.get(site));
-    return isDeposed(past)
-        || truth.now() - of.deposed < TIME_TO_RENEW
-        || truth.now() - of.deadman < RECENT_FOR_A_SWITCH
-        || past.instance.isExcused();
+    return isRevokedAndUnfenced(siteTruth)
+        || truth.now() - of.revokedAndUnfenced < TIME_TO_RENEW_NANOS
+        || truth.now() - of.deadman < RECENT_FOR_DEADMAN_NANOS
+        || siteTruth.instance.isAssumptionWaived();
   }
 
-  private boolean isDeposed(Truth.Past past) {
+  private boolean isRevokedAndUnfenced(GroundTruth.SiteTruth siteTruth) {
     PlanState state = truth.state;
     return state == null
-        || (!past.owns && past.inPlan && state.site(past.site()).exposure().mayBeActive());
+        || (!siteTruth.owns
+            && siteTruth.inPlan
+            && state.site(siteTruth.site()).exposure().mayBeActive());
   }
 
-  void switchFiringWithoutCause(SiteName site) {
-    Truth.Past past = truth.at(site);
+  void deadmanFiringWithoutCause(SiteName site) {
+    GroundTruth.SiteTruth siteTruth = truth.at(site);
     Promise.NO_NEEDLESS_OUTAGE.require(
-        !past.owns || !past.instance.acceptsWrites(),
+        !siteTruth.owns || !siteTruth.instance.acceptsWrites(),
         () ->
             "the dead-man switch powers off "
-                + past.instance
+                + siteTruth.instance
                 + ", though its node and the switch are well");
   }
 }

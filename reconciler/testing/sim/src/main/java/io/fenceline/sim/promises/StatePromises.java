@@ -2,21 +2,21 @@ package io.fenceline.sim.promises;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.command.OperationId;
-import io.fenceline.core.plan.Generation;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.TargetName;
-import io.fenceline.core.state.Evidence;
-import io.fenceline.core.state.HistoryEntry;
-import io.fenceline.core.state.Operation;
-import io.fenceline.core.state.Phase;
-import io.fenceline.core.state.PlanState;
-import io.fenceline.core.state.SiteState;
-import io.fenceline.core.state.Tick;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Evidence;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.SiteState;
+import io.fenceline.model.state.Tick;
+import io.fenceline.sim.world.PlanTemplate;
 import io.fenceline.sim.world.Waiver;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 final class StatePromises {
   private record Answer(SiteName site, TargetName target, Tick began) {}
 
-  private final Truth truth;
-  private final SwitchPromises switches;
+  private final GroundTruth truth;
+  private final DeadmanPromises deadmen;
   private final WritePromises writes;
   private final Set<Answer> readFenced = new HashSet<>();
 
@@ -42,11 +42,11 @@ final class StatePromises {
   private final Set<OperationId> ended = new HashSet<>();
   private final Set<OperationId> movesJudged = new HashSet<>();
   private Generation highest = Generation.NONE;
-  private boolean lost;
+  private boolean storeLost;
 
-  StatePromises(Truth truth, SwitchPromises switches, WritePromises writes) {
+  StatePromises(GroundTruth truth, DeadmanPromises deadmen, WritePromises writes) {
     this.truth = truth;
-    this.switches = switches;
+    this.deadmen = deadmen;
     this.writes = writes;
   }
 
@@ -62,19 +62,19 @@ final class StatePromises {
           hostReadOff.put(task.site(), truth.state.tick());
         }
       }
-      if (task.target().proves() || task.target().isShared()) {
-        truth.at(task.site()).answeredFenced = truth.now();
+      if (task.target().isRequiredFence() || task.target().isShared()) {
+        truth.at(task.site()).lastAnsweredFenced = truth.now();
       }
     }
   }
 
   /** The last state stays the truth until the store has another. */
-  void storeLost(boolean witnessed) {
-    lost = true;
+  void storeLost(boolean journaledByAll) {
+    storeLost = true;
     ended.clear();
     movesJudged.clear();
-    if (!witnessed) {
-      truth.sites.forEach(past -> past.instance.excuse());
+    if (!journaledByAll) {
+      truth.sites.forEach(siteTruth -> siteTruth.instance.waiveForBrokenAssumption());
       truth.state = null;
       highest = Generation.NONE;
     }
@@ -89,52 +89,52 @@ final class StatePromises {
     readOffAtUnknownTick.forEach(site -> hostReadOff.put(site, next.tick()));
     readOffAtUnknownTick.clear();
     PlanState before = truth.state;
-    boolean restored = lost;
-    lost = false;
+    boolean restored = storeLost;
+    storeLost = false;
     if (before != null && !before.generation().equals(Generation.NONE)) {
       Promise.GENERATIONS_ONLY_RISE.require(
           !next.generation().isBelow(highest),
           () -> truth.plan + " fell from " + highest + " to " + next.generation());
       if (restored) {
-        afterLoss(before, next);
+        checkAfterStoreLoss(before, next);
       } else {
-        following(before, next);
+        checkTransition(before, next);
       }
     }
     highest = next.generation();
-    truth.adopt(next);
+    truth.setStoredState(next);
   }
 
-  private void afterLoss(PlanState before, PlanState next) {
+  private void checkAfterStoreLoss(PlanState before, PlanState next) {
     boolean claimsNothing = next.phase() == Phase.FROZEN || next.phase() == Phase.RETIRED;
     // Readings may be lost unnoticed, and the same decision may follow from them again.
     boolean intact =
         truth.sites.stream()
             .allMatch(
-                past ->
-                    !past.owns
-                        || next.isOwner(past.site())
+                siteTruth ->
+                    !siteTruth.owns
+                        || next.isOwner(siteTruth.site())
                         || before.generation().isBelow(next.generation()));
     Promise.A_LOST_STORE_FREEZES.require(
         claimsNothing || intact,
         () -> truth.plan + " goes on as " + next.ownership() + ", and was " + before.ownership());
     if (!claimsNothing) {
-      following(before, next);
+      checkTransition(before, next);
     }
   }
 
-  private void following(PlanState before, PlanState next) {
+  private void checkTransition(PlanState before, PlanState next) {
     if (before.generation().isBelow(next.generation())) {
-      truth.revoked = truth.now();
+      truth.revokedAt = truth.now();
     }
-    for (Truth.Past past : truth.sites) {
-      SiteState was = before.sites().get(past.site());
-      SiteState is = next.sites().get(past.site());
+    for (GroundTruth.SiteTruth siteTruth : truth.sites) {
+      SiteState was = before.sites().get(siteTruth.site());
+      SiteState is = next.sites().get(siteTruth.site());
       if (is != null) {
-        readings(past, is, next.tick());
+        checkReadings(siteTruth, is, next.tick());
       }
-      if (!next.isOwner(past.site())) {
-        exposure(past, was, is);
+      if (!next.isOwner(siteTruth.site())) {
+        checkExposure(siteTruth, was, is);
       }
     }
     SiteName owner = next.ownership().owner();
@@ -143,83 +143,92 @@ final class StatePromises {
       Promise.GENERATIONS_ONLY_RISE.require(
           before.ownership().owner() == null || before.generation().isBelow(next.generation()),
           () -> truth.plan + " has had two owners at generation " + next.generation());
-      granted(truth.at(owner), next.operation() == null ? before.operation() : next.operation());
+      checkGrant(truth.at(owner), next.operation() == null ? before.operation() : next.operation());
     }
   }
 
-  private void readings(Truth.Past past, SiteState site, Tick tick) {
+  private void checkReadings(GroundTruth.SiteTruth siteTruth, SiteState site, Tick tick) {
     site.targets()
         .forEach(
             (target, known) -> {
               Evidence evidence = known.evidence();
               Promise.SILENCE_PROVES_NOTHING.require(
-                  evidence == null || evidence.began().isBefore(tick) || truth.waives(past),
+                  evidence == null || evidence.began().isBefore(tick) || truth.waives(siteTruth),
                   () ->
                       "an old reading of "
                           + target
                           + " of "
-                          + past.instance
+                          + siteTruth.instance
                           + " would count as a later one");
               if (evidence != null
                   && evidence.recorded().equals(tick)
                   && known.reads(FenceState.FENCED)) {
                 Promise.SILENCE_PROVES_NOTHING.require(
-                    readFenced.contains(new Answer(past.site(), target, evidence.began()))
-                        || (target.equals(Blueprint.BMC)
+                    readFenced.contains(new Answer(siteTruth.site(), target, evidence.began()))
+                        || (target.equals(PlanTemplate.BMC)
                             && hostReadOff
-                                .getOrDefault(past.site(), new Tick(-1))
+                                .getOrDefault(siteTruth.site(), new Tick(-1))
                                 .isAtLeast(evidence.began())),
                     () ->
                         target
                             + " of "
-                            + past.instance
+                            + siteTruth.instance
                             + " is recorded as FENCED, and gave no such answer");
               }
             });
   }
 
-  private void exposure(Truth.Past past, @Nullable SiteState was, @Nullable SiteState is) {
+  private void checkExposure(
+      GroundTruth.SiteTruth siteTruth, @Nullable SiteState was, @Nullable SiteState is) {
     boolean doubted = was != null && was.exposure().mayBeActive();
     boolean stillDoubted = is != null && is.exposure().mayBeActive();
-    if (past.owns) {
-      past.doubted = truth.now();
+    if (siteTruth.owns) {
+      siteTruth.doubtedSince = truth.now();
     }
-    boolean proven = past.durablyFenced >= past.doubted;
-    if (past.owes && (is == null || is.exposure().debt() == null)) {
+    boolean proven = siteTruth.lastDurablyFenced >= siteTruth.doubtedSince;
+    if (siteTruth.owes && (is == null || is.exposure().debt() == null)) {
       (is == null ? Promise.GIT_CANNOT_HURT : Promise.NO_WAIVER)
           .require(
               proven
-                  || truth.waives(past)
-                  || (past.instance.host().isMiswired() && truth.waived(Waiver.BROKEN_ASSUMPTION)),
-              () -> "the debt of " + past.instance + " ended, and it has not been durably fenced");
+                  || truth.waives(siteTruth)
+                  || (siteTruth.instance.host().isMiswired()
+                      && truth.waived(Waiver.BROKEN_ASSUMPTION)),
+              () ->
+                  "the debt of "
+                      + siteTruth.instance
+                      + " ended, and it has not been durably fenced");
     } else if (doubted && !stillDoubted) {
       (is == null ? Promise.GIT_CANNOT_HURT : Promise.SILENCE_PROVES_NOTHING)
           .require(
               proven
-                  || truth.waives(past)
-                  || (past.instance.host().isMiswired() && truth.waived(Waiver.BROKEN_ASSUMPTION)),
-              () -> past.instance + " is taken to be harmless, and has not been durably fenced");
+                  || truth.waives(siteTruth)
+                  || (siteTruth.instance.host().isMiswired()
+                      && truth.waived(Waiver.BROKEN_ASSUMPTION)),
+              () ->
+                  siteTruth.instance + " is taken to be harmless, and has not been durably fenced");
     } else if (!doubted && stillDoubted) {
-      past.doubted = truth.now();
+      siteTruth.doubtedSince = truth.now();
     }
   }
 
-  private void granted(Truth.Past owner, @Nullable Operation operation) {
-    truth.unsettled = truth.now();
-    truth.granted = truth.now();
-    for (Truth.Past other : truth.sites) {
+  private void checkGrant(GroundTruth.SiteTruth owner, @Nullable Operation operation) {
+    truth.lastUnsettled = truth.now();
+    truth.grantedAt = truth.now();
+    for (GroundTruth.SiteTruth other : truth.sites) {
       if (other.equals(owner)) {
         continue;
       }
       boolean attested = other.attested || other.decommissioned;
       boolean wasOwner = operation != null && other.site().equals(operation.from());
       boolean backed =
-          wasOwner && switches.backs(other.site(), requireNonNull(operation).backedGrant());
+          wasOwner && deadmen.backs(other.site(), requireNonNull(operation).backedGrant());
       // No switch runs on a host that has booted since, so only a start gate keeps it from writing.
       boolean rebooted =
-          backed && other.instance.host().isSwitchLost() && other.instance.mayBootAsPrimary();
+          backed
+              && other.instance.host().hasBootedSinceArmed()
+              && other.instance.mayBootAsPrimary();
       Promise.ONE_WRITER.require(
-          other.quiet >= truth.revoked
+          other.lastNotWriting >= truth.revokedAt
               || attested
               || truth.waives(other)
               || (rebooted && truth.waived(Waiver.BOOTED_WITHOUT_GATE)),
@@ -230,8 +239,8 @@ final class StatePromises {
                   + " has been accepting writes since before the revoke");
       Promise.ONE_WRITER.require(
           !wasOwner
-              || other.leased < truth.revoked
-              || other.answeredFenced >= truth.revoked
+              || other.lastLeased < truth.revokedAt
+              || other.lastAnsweredFenced >= truth.revokedAt
               || attested
               || truth.waives(other)
               || (backed && truth.waived(Waiver.ARMED_SELF_FENCE)),
@@ -244,7 +253,7 @@ final class StatePromises {
     if (operation != null) {
       writes.granted(owner, operation);
     }
-    truth.sites.forEach(past -> past.attested = false);
+    truth.sites.forEach(siteTruth -> siteTruth.attested = false);
   }
 
   void recorded(HistoryEntry entry) {
@@ -257,10 +266,10 @@ final class StatePromises {
       Promise.AN_OPERATION_ENDS_ONCE.require(
           ended.add(operation), () -> operation + " of " + truth.plan + " ended again");
     } else if (event == HistoryEntry.Event.ATTESTED) {
-      Truth.Past site = truth.at(requireNonNull(entry.site()));
+      GroundTruth.SiteTruth site = truth.at(requireNonNull(entry.site()));
       Promise.ONE_WRITER.require(
-          site.offered > 0, () -> "nobody attested that " + site.instance + " is down");
-      site.offered--;
+          site.unusedAttestations > 0, () -> "nobody attested that " + site.instance + " is down");
+      site.unusedAttestations--;
       site.attested = true;
     } else if (event == HistoryEntry.Event.MOVE_REFUSED) {
       movesJudged.add(operation);

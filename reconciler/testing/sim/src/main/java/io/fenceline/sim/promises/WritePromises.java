@@ -2,21 +2,21 @@ package io.fenceline.sim.promises;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.command.Seconds;
-import io.fenceline.core.evidence.Facts;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.plan.Site;
-import io.fenceline.core.plan.SiteName;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Arming;
-import io.fenceline.core.state.Operation;
+import io.fenceline.core.kernel.Facts;
 import io.fenceline.driver.Ability;
-import io.fenceline.sim.world.Blueprint;
-import io.fenceline.sim.world.Database;
-import io.fenceline.sim.world.Health;
-import io.fenceline.sim.world.Instance;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.Operation;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
+import io.fenceline.sim.world.SimDatabase;
+import io.fenceline.sim.world.SimInstance;
+import io.fenceline.sim.world.SimWorld;
 import io.fenceline.sim.world.Waiver;
-import io.fenceline.sim.world.World;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -39,10 +39,10 @@ final class WritePromises {
   /**
    * A fence that began within the limit may take its whole time-out, and one heartbeat may be late.
    */
-  private static final Duration LATE_FENCE = Duration.ofSeconds(3);
+  private static final Duration HEARTBEAT_ALLOWANCE = Duration.ofSeconds(3);
 
-  private final Truth truth;
-  private final World world;
+  private final GroundTruth truth;
+  private final SimWorld world;
 
   /**
    * When each site, or a path between the sites, last had a fault that could keep it from being
@@ -51,40 +51,40 @@ final class WritePromises {
   private final Map<SiteName, Long> unreadable = new HashMap<>();
 
   /** The last site that took a write while it held the plan. */
-  private Truth.@Nullable Past writer;
+  private GroundTruth.@Nullable SiteTruth writer;
 
-  private long lastSelfFenceWait;
+  private long lastSelfFenceWaitNanos;
 
-  WritePromises(Truth truth, World world) {
+  WritePromises(GroundTruth truth, SimWorld world) {
     this.truth = truth;
     this.world = world;
   }
 
   /** Called a few times a second, with the sites whose nodes can be given calls. */
-  void sample(Predicate<SiteName> nodeIsWell) {
-    for (Truth.Past past : truth.sites) {
-      Instance instance = past.instance;
-      if (!nodeIsWell.test(past.site())
-          || instance.health(Blueprint.DATABASE) != Health.WORKING
+  void sample(Predicate<SiteName> nodeIsHealthy) {
+    for (GroundTruth.SiteTruth siteTruth : truth.sites) {
+      SimInstance instance = siteTruth.instance;
+      if (!nodeIsHealthy.test(siteTruth.site())
+          || instance.behavior(PlanTemplate.DATABASE) != DeviceBehavior.WORKING
           || !instance.database().isRunning()
-          || isMisconfigured(past.site())) {
-        unreadable.put(past.site(), truth.now());
+          || isMisconfigured(siteTruth.site())) {
+        unreadable.put(siteTruth.site(), truth.now());
       }
-      if (past.owns && instance.acceptsWrites()) {
-        writer = past;
+      if (siteTruth.owns && instance.acceptsWrites()) {
+        writer = siteTruth;
       }
     }
   }
 
   private boolean isMisconfigured(SiteName name) {
     Site site = truth.state == null ? null : truth.state.plan().sites().get(name);
-    return site != null && site.targets().stream().anyMatch(Blueprint::hasWrongPort);
+    return site != null && site.targets().stream().anyMatch(PlanTemplate::hasWrongPort);
   }
 
-  void armed(Arming record) {
+  void armed(ArmingRecord record) {
     Optional.ofNullable(record.timings())
-        .flatMap(Arming.Timings::safeWait)
-        .ifPresent(wait -> lastSelfFenceWait = wait.toNanos());
+        .flatMap(ArmingRecord.Timings::timeUntilSurelyFired)
+        .ifPresent(wait -> lastSelfFenceWaitNanos = wait.toNanos());
   }
 
   /** Nobody can know who wrote last. */
@@ -92,8 +92,8 @@ final class WritePromises {
     writer = null;
   }
 
-  void granted(Truth.Past owner, Operation operation) {
-    Truth.Past source = writer;
+  void granted(GroundTruth.SiteTruth owner, Operation operation) {
+    GroundTruth.SiteTruth source = writer;
     if (source == null || source.equals(owner) || operation.kind() == Operation.Kind.ADOPTION) {
       return;
     }
@@ -117,11 +117,11 @@ final class WritePromises {
           loss);
       return;
     }
-    List<Truth.Past> holders =
+    List<GroundTruth.SiteTruth> holders =
         truth.sites.stream()
-            .filter(past -> past.inPlan && past.instance.database().has(lost.get(0)))
+            .filter(siteTruth -> siteTruth.inPlan && siteTruth.instance.database().has(lost.get(0)))
             .toList();
-    for (Truth.Past holder : holders) {
+    for (GroundTruth.SiteTruth holder : holders) {
       Promise.NO_WRITE_IS_LOST_SILENTLY.require(
           !positions || !wasReadable(holder) || isWaived(owner, source) || truth.waives(holder),
           () -> loss.get() + ", though " + holder.site() + " could be read and has some");
@@ -134,41 +134,43 @@ final class WritePromises {
     Promise.NO_WRITE_IS_LOST_SILENTLY.require(
         !positions
             || quorum == 0
-            || holders.stream().filter(past -> !past.equals(source) && !past.decommissioned).count()
+            || holders.stream()
+                    .filter(siteTruth -> !siteTruth.equals(source) && !siteTruth.decommissioned)
+                    .count()
                 < quorum
             || isWaived(owner, source),
         () -> loss.get() + ", of which some were synchronous commits");
     boolean agreed =
         operation.consent().acceptUnknownLoss() || source.attested || source.decommissioned;
     // The oldest are covered by max_lag_bytes.
-    int lagging = (int) (plan.failover().maxLagBytes() / Database.WRITE_BYTES) + 1;
+    int lagging = (int) (plan.failover().maxLagBytes() / SimDatabase.WRITE_BYTES) + 1;
     long span = lost.size() <= lagging ? 0 : lost.get(lost.size() - 1) - lost.get(lagging);
     Promise.NO_WRITE_IS_LOST_SILENTLY.require(
         agreed
             || plan.sharedStorage()
-            || span <= allowedSpan(plan, source)
+            || span <= allowedLossNanos(plan, source)
             || isWaived(owner, source),
-        () -> loss.get() + ", made over " + Seconds.of(Duration.ofNanos(span)));
+        () -> loss.get() + ", made over " + SecondsText.format(Duration.ofNanos(span)));
   }
 
-  private long allowedSpan(Plan plan, Truth.Past source) {
+  private long allowedLossNanos(Plan plan, GroundTruth.SiteTruth source) {
     Duration fence =
         Stream.ofNullable(plan.sites().get(source.site()))
             .flatMap(site -> site.fences().stream())
             .map(Target::timeout)
             .max(Comparator.naturalOrder())
             .orElse(Duration.ZERO);
-    return plan.failover().maxLoss().plus(fence).plus(LATE_FENCE).toNanos()
-        + (plan.fencing().selfFence().backsFailover() ? lastSelfFenceWait : 0);
+    return plan.failover().maxLoss().plus(fence).plus(HEARTBEAT_ALLOWANCE).toNanos()
+        + (plan.fencing().selfFence().backsFailover() ? lastSelfFenceWaitNanos : 0);
   }
 
   /** The leader takes a few seconds to notice that a node is back. */
-  private boolean wasReadable(Truth.Past site) {
-    return unreadable.getOrDefault(site.site(), Truth.NEVER)
-        < truth.revoked - Facts.SILENT_AFTER.toNanos();
+  private boolean wasReadable(GroundTruth.SiteTruth site) {
+    return unreadable.getOrDefault(site.site(), GroundTruth.NEVER)
+        < truth.revokedAt - Facts.SILENT_AFTER.toNanos();
   }
 
-  private boolean isWaived(Truth.Past owner, Truth.Past source) {
+  private boolean isWaived(GroundTruth.SiteTruth owner, GroundTruth.SiteTruth source) {
     return truth.waives(owner) || truth.waives(source);
   }
 }

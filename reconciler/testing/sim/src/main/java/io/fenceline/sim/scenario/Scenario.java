@@ -2,16 +2,16 @@ package io.fenceline.sim.scenario;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.command.Command;
-import io.fenceline.core.plan.NodeName;
-import io.fenceline.core.plan.Plan;
-import io.fenceline.core.state.Action;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.port.Devices;
-import io.fenceline.sim.Seat;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.state.Action;
+import io.fenceline.sim.SimNode;
 import io.fenceline.sim.Simulation;
 import io.fenceline.sim.store.MemoryStore;
-import io.fenceline.sim.world.Blueprint;
+import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,53 +25,53 @@ import java.util.stream.Stream;
 
 /**
  * Plays steps, and says what each led to. The first is {@code start}, or {@code before-adoption}
- * for a scenario that is about adoption; both take the settings of a {@link Blueprint}. The
+ * for a scenario that is about adoption; both take the settings of a {@link PlanTemplate}. The
  * promises are checked throughout.
  */
 public final class Scenario {
   /** How long things are left to happen after a command or a commit. */
-  private static final Duration AFTERMATH = Duration.ofSeconds(3);
+  private static final Duration SETTLE_TIME = Duration.ofSeconds(3);
 
-  private static final Duration ADOPTION = Duration.ofSeconds(10);
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration ADOPTION_TIME = Duration.ofSeconds(10);
+  private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(30);
 
   private final Simulation sim;
   private final List<Plan> otherPlans = new ArrayList<>();
-  private Blueprint blueprint;
+  private PlanTemplate template;
   private MemoryStore.Snapshot snapshot = MemoryStore.Snapshot.EMPTY;
   private int historyShown;
   private int callsShown;
   private int haltsShown;
 
   public Scenario(String firstStep) {
-    Words words = Words.of(firstStep);
-    blueprint = Blueprint.DEFAULT.with(words.rest());
-    sim = new Simulation(1, blueprint.sites());
-    sim.world().setQuorum(Blueprint.PLAN, blueprint.quorum());
+    StepWords words = StepWords.of(firstStep);
+    template = PlanTemplate.DEFAULT.with(words.rest());
+    sim = new Simulation(1, template.sites());
+    sim.world().setQuorum(PlanTemplate.PLAN, template.quorum());
     // Started alone, so that the first leader does not depend on chance.
-    sim.seat(Simulation.WITNESS).start();
+    sim.simNode(Simulation.WITNESS).start();
     sim.timeline().run(Duration.ofSeconds(1));
-    sim.seats().forEach(Seat::start);
-    sim.timeline().run(AFTERMATH);
+    sim.simNodes().forEach(SimNode::start);
+    sim.timeline().run(SETTLE_TIME);
     if (words.verb().equals("start")) {
-      sim.repository().commit(List.of(blueprint.plan()));
-      sim.timeline().run(ADOPTION);
+      sim.repository().commit(List.of(template.plan()));
+      sim.timeline().run(ADOPTION_TIME);
       historyShown = sim.history().size();
-      callsShown = sim.chronicle().calls().size();
+      callsShown = sim.monitor().calls().size();
     }
   }
 
   /** Returns the step's own answer, then the history that it led to. */
   public List<String> play(String step) {
-    Words words = Words.of(step);
+    StepWords words = StepWords.of(step);
     List<String> lines =
         new ArrayList<>(
-            Commands.parse(words)
+            CommandSteps.parse(words)
                 .map(command -> submit(command, words))
                 .orElseGet(() -> act(words)));
     sim.history()
         .subList(historyShown, sim.history().size())
-        .forEach(entry -> lines.add("| " + Wording.of(entry)));
+        .forEach(entry -> lines.add("| " + TranscriptFormat.of(entry)));
     sim.halts()
         .subList(haltsShown, sim.halts().size())
         .forEach(reason -> lines.add("a node halts: " + reason));
@@ -80,34 +80,37 @@ public final class Scenario {
     return lines.stream().map(line -> line.replaceAll("op-[0-9a-f]{16}", "op-ID")).toList();
   }
 
-  private List<String> submit(Command command, Words words) {
-    List<String> answer = await(sim.submit(node(), command), Wording::of);
-    sim.timeline().run(words.has("at-once") ? Duration.ZERO : AFTERMATH);
+  private List<String> submit(Command command, StepWords words) {
+    List<String> answer = await(sim.submit(node(), command), TranscriptFormat::of);
+    sim.timeline().run(words.has("at-once") ? Duration.ZERO : SETTLE_TIME);
     return answer;
   }
 
-  private List<String> act(Words words) {
+  private List<String> act(StepWords words) {
     switch (words.verb()) {
       case "status" -> {
-        return node().status(Blueprint.PLAN).map(Wording::of).orElse(List.of("no such plan"));
+        return node()
+            .status(PlanTemplate.PLAN)
+            .map(TranscriptFormat::of)
+            .orElse(List.of("no such plan"));
       }
       case "cluster" -> {
-        return Wording.of(node().cluster());
+        return TranscriptFormat.of(node().cluster());
       }
       case "preview" -> {
         List<Plan> plans =
-            words.has("nothing") ? List.of() : withOtherPlans(blueprint.with(words.rest()));
+            words.has("nothing") ? List.of() : withOtherPlans(template.with(words.rest()));
         return node().repository().preview(plans).stream()
-            .flatMap(preview -> Wording.of(preview).stream())
+            .flatMap(preview -> TranscriptFormat.of(preview).stream())
             .toList();
       }
       case "rollout" -> {
-        return node().repository().rollout().map(Wording::of).stream().toList();
+        return node().repository().rollout().map(TranscriptFormat::of).stream().toList();
       }
       case "truth" -> {
         return List.of(
             sim.world().hosts().stream()
-                .map(host -> Wording.of(host.instances().get(0)))
+                .map(host -> TranscriptFormat.of(host.instances().get(0)))
                 .collect(Collectors.joining("; ")));
       }
       case "calls" -> {
@@ -115,74 +118,78 @@ public final class Scenario {
       }
       case "leases" -> {
         Node asked = words.value("node").map(this::node).orElseGet(this::node);
-        return blueprint.sites().stream()
+        return template.sites().stream()
             .flatMap(
-                site -> await(sim.lease(asked, site), lease -> List.of(Wording.of(lease))).stream())
+                site ->
+                    await(sim.lease(asked, site), lease -> List.of(TranscriptFormat.of(lease)))
+                        .stream())
             .toList();
       }
       case "lease-or-last" -> {
         return await(
-            node(words.at(1)).leaseOrLast(Blueprint.PLAN, words.site()),
-            answer -> List.of(Wording.of(answer.lease())));
+            node(words.at(1)).leaseOrLast(PlanTemplate.PLAN, words.site()),
+            answer -> List.of(TranscriptFormat.of(answer.lease())));
       }
       case "quiet" -> {
-        return List.of(writesDuring(Words.parseSeconds(words.at(1))) + " writes besides reports");
+        return List.of(
+            writesDuring(StepWords.parseSeconds(words.at(1))) + " writes besides reports");
       }
       case "approve-commit" -> {
-        return await(node().approveCommit(words.at(1), "admin", ""), Wording::of);
+        return await(node().approveCommit(words.at(1), "admin", ""), TranscriptFormat::of);
       }
       case "snapshot" -> snapshot = sim.store().snapshot();
       case "restore-snapshot" -> sim.restoreStore(snapshot, true);
-      case "wait" -> sim.timeline().run(Words.parseSeconds(words.at(1)));
+      case "wait" -> sim.timeline().run(StepWords.parseSeconds(words.at(1)));
       case "commit", "force-push" -> commit(words);
-      case "add-plan" -> addPlan(blueprint.with(words.rest()));
-      default -> Happenings.cause(sim, words);
+      case "add-plan" -> addPlan(template.with(words.rest()));
+      default -> FaultSteps.apply(sim, words);
     }
     return List.of();
   }
 
-  private void commit(Words words) {
+  private void commit(StepWords words) {
     if (words.has("invalid")) {
       sim.repository().commitInvalid();
     } else if (words.has("nothing")) {
       sim.repository().commit(List.of());
     } else {
-      blueprint =
-          blueprint.with(words.rest().stream().filter(word -> !word.equals("at-once")).toList());
+      template =
+          template.with(words.rest().stream().filter(word -> !word.equals("at-once")).toList());
       Consumer<List<Plan>> push =
           words.verb().equals("commit") ? sim.repository()::commit : sim.repository()::rewrite;
-      push.accept(withOtherPlans(blueprint));
+      push.accept(withOtherPlans(template));
     }
-    sim.timeline().run(words.has("at-once") ? Simulation.POLL : AFTERMATH.multipliedBy(2));
+    sim.timeline()
+        .run(words.has("at-once") ? Simulation.GIT_POLL_INTERVAL : SETTLE_TIME.multipliedBy(2));
   }
 
   /** Its promises are checked too, but every other step is about the first plan. */
-  private void addPlan(Blueprint other) {
+  private void addPlan(PlanTemplate other) {
     sim.deploy(other.name(), other.initialOwner());
     sim.world().setQuorum(other.name(), other.quorum());
     otherPlans.add(other.plan());
-    sim.repository().commit(withOtherPlans(blueprint));
-    sim.timeline().run(ADOPTION);
+    sim.repository().commit(withOtherPlans(template));
+    sim.timeline().run(ADOPTION_TIME);
   }
 
-  private List<Plan> withOtherPlans(Blueprint first) {
+  private List<Plan> withOtherPlans(PlanTemplate first) {
     return Stream.concat(Stream.of(first.plan()), otherPlans.stream()).toList();
   }
 
   private long writesDuring(Duration length) {
-    long before = sim.writesBesideReports();
+    long before = sim.writesExceptHeartbeats();
     sim.timeline().run(length);
-    return sim.writesBesideReports() - before;
+    return sim.writesExceptHeartbeats() - before;
   }
 
   /** Counts the calls to {@code SITE/TARGET} since calls were last counted. */
   private String calls(String target) {
     Map<Action, Long> counts =
-        sim.chronicle().calls().subList(callsShown, sim.chronicle().calls().size()).stream()
+        sim.monitor().calls().subList(callsShown, sim.monitor().calls().size()).stream()
             .filter(task -> target.equals(task.site() + "/" + task.target().name()))
             .collect(
                 Collectors.groupingBy(Devices.Task::action, TreeMap::new, Collectors.counting()));
-    callsShown = sim.chronicle().calls().size();
+    callsShown = sim.monitor().calls().size();
     // Routine checks are jittered, so only their order of magnitude is shown.
     Long checks = counts.remove(Action.CHECK);
     counts
@@ -191,25 +198,25 @@ public final class Scenario {
     return counts + (checks == null ? "" : ", and at most " + (checks + 9) / 10 * 10 + " checks");
   }
 
-  private <T> List<String> await(CompletableFuture<T> answer, Function<T, List<String>> wording) {
-    sim.timeline().runUntil(answer::isDone, PATIENCE);
+  private <T> List<String> await(CompletableFuture<T> answer, Function<T, List<String>> format) {
+    sim.timeline().runUntil(answer::isDone, ANSWER_TIMEOUT);
     return answer
         .handle(
             (value, error) ->
                 error == null
-                    ? wording.apply(value)
+                    ? format.apply(value)
                     : List.of("fails: " + requireNonNull(error.getCause()).getMessage()))
         .getNow(List.of("no answer"));
   }
 
   private Node node(String name) {
-    return sim.seat(new NodeName(name)).node().orElseThrow();
+    return sim.simNode(new NodeName(name)).node().orElseThrow();
   }
 
   private Node node() {
-    return sim.seat(Simulation.WITNESS)
+    return sim.simNode(Simulation.WITNESS)
         .node()
-        .or(() -> sim.seats().stream().flatMap(seat -> seat.node().stream()).findFirst())
+        .or(() -> sim.simNodes().stream().flatMap(simNode -> simNode.node().stream()).findFirst())
         .orElseThrow();
   }
 }

@@ -28,20 +28,20 @@ public final class MemoryStore implements Store {
   }
 
   /** The changes of one revision, and the entries that they replaced. */
-  private record Step(List<Change> changes, List<Entry> replaced) {}
+  private record Revision(List<Change> changes, List<Entry> replaced) {}
 
-  private final Map<String, Entry> present = new HashMap<>();
+  private final Map<String, Entry> current = new HashMap<>();
 
   /** The revisions after the compacted one. */
-  private final List<Step> past = new ArrayList<>();
+  private final List<Revision> revisions = new ArrayList<>();
 
   private List<Watch> watches = List.of();
   private long compacted = 1;
-  private long lives;
+  private long restoreCount;
 
   /** The revision of the last write. */
   public long revision() {
-    return compacted + past.size();
+    return compacted + revisions.size();
   }
 
   /** Every live key, in byte order. */
@@ -51,7 +51,7 @@ public final class MemoryStore implements Store {
 
   /** A key's present entry. */
   public Optional<Entry> entry(String key) {
-    return Optional.ofNullable(present.get(key));
+    return Optional.ofNullable(current.get(key));
   }
 
   public Snapshot snapshot() {
@@ -60,17 +60,17 @@ public final class MemoryStore implements Store {
 
   /** Starts again from a snapshot, so that later revisions repeat. */
   public void restore(Snapshot snapshot) {
-    present.clear();
-    past.clear();
-    snapshot.entries().forEach(entry -> present.put(entry.key(), entry));
+    current.clear();
+    revisions.clear();
+    snapshot.entries().forEach(entry -> current.put(entry.key(), entry));
     compacted = snapshot.revision();
-    lives++;
+    restoreCount++;
     breakWatches("the store was replaced");
   }
 
   /** How often it has been restored. A request to an earlier life reaches nothing. */
-  long lives() {
-    return lives;
+  long restoreCount() {
+    return restoreCount;
   }
 
   public void breakWatches(String cause) {
@@ -83,7 +83,7 @@ public final class MemoryStore implements Store {
       return failedFuture(new StoreUnavailableException(notHeld(upTo)));
     }
     if (upTo > compacted) {
-      past.subList(0, (int) (upTo - compacted)).clear();
+      revisions.subList(0, (int) (upTo - compacted)).clear();
       compacted = upTo;
     }
     return completedFuture(null);
@@ -125,22 +125,22 @@ public final class MemoryStore implements Store {
       }
     }
     long next = revision() + 1;
-    Step step = new Step(new ArrayList<>(), new ArrayList<>());
+    Revision revision = new Revision(new ArrayList<>(), new ArrayList<>());
     for (Transaction.Write write : transaction.writes()) {
       String value = write.value();
       Entry old =
           value == null
-              ? present.remove(write.key())
-              : present.put(write.key(), new Entry(write.key(), value, next));
+              ? current.remove(write.key())
+              : current.put(write.key(), new Entry(write.key(), value, next));
       if (old != null) {
-        step.replaced().add(old);
+        revision.replaced().add(old);
       }
       if (old != null || value != null) {
-        step.changes().add(new Change(write.key(), value, next));
+        revision.changes().add(new Change(write.key(), value, next));
       }
     }
-    if (!step.changes().isEmpty()) {
-      past.add(step);
+    if (!revision.changes().isEmpty()) {
+      revisions.add(revision);
     }
     CommitResult committed = new CommitResult.Committed(revision());
     watches.forEach(Watch::catchUp);
@@ -158,7 +158,7 @@ public final class MemoryStore implements Store {
   public void close() {}
 
   private boolean satisfies(Transaction.Guard guard) {
-    Entry entry = present.get(guard.key());
+    Entry entry = current.get(guard.key());
     if (guard instanceof Transaction.RevisionIs is) {
       return (entry == null ? 0 : entry.revision()) == is.revision();
     }
@@ -166,10 +166,10 @@ public final class MemoryStore implements Store {
   }
 
   private List<Entry> entriesAt(String prefix, long asOf) {
-    Map<String, Entry> then = new HashMap<>(present);
+    Map<String, Entry> then = new HashMap<>(current);
     for (long undone = revision(); undone > asOf; undone--) {
-      step(undone).changes().forEach(change -> then.remove(change.key()));
-      step(undone).replaced().forEach(entry -> then.put(entry.key(), entry));
+      revisionAt(undone).changes().forEach(change -> then.remove(change.key()));
+      revisionAt(undone).replaced().forEach(entry -> then.put(entry.key(), entry));
     }
     return then.values().stream()
         .filter(entry -> entry.key().startsWith(prefix))
@@ -187,8 +187,8 @@ public final class MemoryStore implements Store {
     return Integer.compare(one.length(), other.length());
   }
 
-  private Step step(long revision) {
-    return past.get((int) (revision - compacted - 1));
+  private Revision revisionAt(long revision) {
+    return revisions.get((int) (revision - compacted - 1));
   }
 
   private boolean holds(long wanted) {
@@ -231,7 +231,7 @@ public final class MemoryStore implements Store {
         breakOff(notHeld(seen));
         return;
       }
-      List<Change> changes = new ArrayList<>(step(++seen).changes());
+      List<Change> changes = new ArrayList<>(revisionAt(++seen).changes());
       changes.removeIf(change -> !change.key().startsWith(prefix));
       if (!changes.isEmpty()) {
         watcher.changed(changes);

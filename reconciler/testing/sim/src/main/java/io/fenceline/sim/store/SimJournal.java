@@ -2,8 +2,8 @@ package io.fenceline.sim.store;
 
 import io.fenceline.engine.port.Journal;
 import io.fenceline.engine.port.Transaction;
+import io.fenceline.sim.time.CrashInjector;
 import io.fenceline.sim.time.SimProcess;
-import io.fenceline.sim.time.Tripwire;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -14,15 +14,15 @@ import java.util.concurrent.CompletableFuture;
  * A journal on a disk that outlives its process. A write that was not synced is lost in a crash.
  */
 public final class SimJournal implements Journal {
-  private static final Duration SYNC = Duration.ofMillis(2);
+  private static final Duration SYNC_TIME = Duration.ofMillis(2);
 
   private final Map<String, String> disk;
   private final Map<String, String> atOpening;
   private final SimProcess process;
-  private final Tripwire tripwire;
+  private final CrashInjector crashInjector;
 
-  public SimJournal(Map<String, String> disk, SimProcess process, Tripwire tripwire) {
-    this.tripwire = tripwire;
+  public SimJournal(Map<String, String> disk, SimProcess process, CrashInjector crashInjector) {
+    this.crashInjector = crashInjector;
     this.disk = disk;
     this.atOpening = new TreeMap<>(disk);
     this.process = process;
@@ -36,12 +36,12 @@ public final class SimJournal implements Journal {
   @Override
   public CompletableFuture<Void> write(List<Transaction.Write> writes) {
     CompletableFuture<Void> synced = new CompletableFuture<>();
-    tripwire
-        .cross(process)
+    crashInjector
+        .beforeWriteOrCall(process)
         .ifPresent(
             landed ->
                 process.after(
-                    SYNC,
+                    SYNC_TIME,
                     () -> {
                       writes.forEach(
                           write -> disk.compute(write.key(), (key, old) -> write.value()));

@@ -1,17 +1,17 @@
 package io.fenceline.sim.world;
 
-import io.fenceline.core.calls.CallResult;
-import io.fenceline.core.plan.Target;
-import io.fenceline.core.state.Action;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.sim.time.CrashInjector;
 import io.fenceline.sim.time.SimProcess;
 import io.fenceline.sim.time.Timeline;
-import io.fenceline.sim.time.Tripwire;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
@@ -27,12 +27,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SimDevices implements Devices {
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
-  private static final Duration LEAST_TIME = Duration.ofMillis(5);
+  private static final Duration MIN_CALL_TIME = Duration.ofMillis(5);
 
   /** Hears of calls as the devices do. */
-  public interface Witness {
+  public interface Listener {
     /** A call is made, whether or not it will arrive. */
-    void made(Task task, Health health);
+    void made(Task task, DeviceBehavior behavior);
 
     /** A change is about to take effect; {@code late} if that is after its deadline. */
     void changing(Task task, boolean late);
@@ -44,50 +44,51 @@ public final class SimDevices implements Devices {
   /**
    * How long devices take.
    *
-   * @param most for a call of one that works
-   * @param lateBy past its deadline, for the change of one that is {@link Health#LATE}
+   * @param max for a call of one that works
+   * @param lateBy past its deadline, for the change of one that is {@link DeviceBehavior#LATE}
    */
-  public record Pace(Duration most, Duration lateBy) {
-    public static final Pace BRISK = new Pace(LEAST_TIME, Duration.ofSeconds(40));
+  public record Latency(Duration max, Duration lateBy) {
+    public static final Latency FAST = new Latency(MIN_CALL_TIME, Duration.ofSeconds(40));
   }
 
-  private final World world;
-  private final Drivers drivers;
+  private final SimWorld world;
+  private final SimDrivers drivers;
   private final Timeline timeline;
   private final SimProcess process;
-  private final @Nullable Host home;
-  private final Supplier<Pace> pace;
-  private final Tripwire tripwire;
-  private final Witness witness;
+  private final @Nullable SimHost home;
+  private final Supplier<Latency> pace;
+  private final CrashInjector crashInjector;
+  private final Listener listener;
   private final Set<String> answeredLast = new HashSet<>();
 
   /** A process with no home runs beside the witness. */
   public SimDevices(
-      World world,
+      SimWorld world,
       Timeline timeline,
       SimProcess process,
-      @Nullable Host home,
-      Supplier<Pace> pace,
-      Tripwire tripwire,
-      Witness witness) {
+      @Nullable SimHost home,
+      Supplier<Latency> pace,
+      CrashInjector crashInjector,
+      Listener listener) {
     this.world = world;
-    this.drivers = new Drivers(world);
+    this.drivers = new SimDrivers(world);
     this.timeline = timeline;
     this.process = process;
     this.home = home;
     this.pace = pace;
-    this.tripwire = tripwire;
-    this.witness = witness;
+    this.crashInjector = crashInjector;
+    this.listener = listener;
   }
 
   @Override
   public CompletableFuture<CallResult> perform(Task task) {
     CompletableFuture<CallResult> result = new CompletableFuture<>();
-    tripwire
-        .cross(process)
+    crashInjector
+        .beforeWriteOrCall(process)
         .ifPresent(
             landed -> {
-              witness.made(task, world.at(task.plan(), task.site()).health(task.target().name()));
+              listener.made(
+                  task, world.at(task.plan(), task.site()).behavior(task.target().name()));
               new Call(task, landed, result).send();
             });
     return result;
@@ -101,7 +102,7 @@ public final class SimDevices implements Devices {
   private final class Call {
     private final Task task;
     private final Target target;
-    private final Instance instance;
+    private final SimInstance instance;
     private final Runnable landed;
     private final CompletableFuture<CallResult> result;
     private final Duration deadline;
@@ -116,15 +117,15 @@ public final class SimDevices implements Devices {
     }
 
     void send() {
-      Health health = instance.health(target.name());
-      if (health == Health.HUNG) {
+      DeviceBehavior behavior = instance.behavior(target.name());
+      if (behavior == DeviceBehavior.HUNG) {
         return;
       }
-      Duration takes = timeline.between(LEAST_TIME, pace.get().most()).plus(extraTime(health));
-      if (task.action().changes() && health == Health.LATE) {
-        instance.setHealth(target.name(), Health.WORKING);
+      Duration takes = timeline.between(MIN_CALL_TIME, pace.get().max()).plus(extraTime(behavior));
+      if (task.action().changes() && behavior == DeviceBehavior.LATE) {
+        instance.setBehavior(target.name(), DeviceBehavior.WORKING);
         timeline.after(task.timeout().plus(pace.get().lateBy()), () -> arrive(true));
-      } else if (target.isDeadman() && health == Health.SLOW) {
+      } else if (target.isDeadman() && behavior == DeviceBehavior.SLOW) {
         // The worst that a renewal can do: land after it was given up on, just before the switch
         // fires.
         timeline.after(task.timeout(), this::silence);
@@ -139,18 +140,18 @@ public final class SimDevices implements Devices {
       }
     }
 
-    private Duration extraTime(Health health) {
+    private Duration extraTime(DeviceBehavior behavior) {
       if (task.action() == Action.CATCH_UP) {
         return Duration.ofMillis(400);
       }
-      return task.action().changes() && health == Health.SLOW
+      return task.action().changes() && behavior == DeviceBehavior.SLOW
           ? Duration.ofSeconds(4)
           : Duration.ZERO;
     }
 
     private void arrive(boolean late) {
-      Host host = instance.host();
-      Health health = instance.health(target.name());
+      SimHost host = instance.host();
+      DeviceBehavior behavior = instance.behavior(target.name());
       boolean local = target.runOn() == Place.SITE;
       // A request that has left for a BMC arrives even if its sender has died; a local command does
       // not.
@@ -159,36 +160,40 @@ public final class SimDevices implements Devices {
               ? host.isUp() && process.isAlive()
               : (target.layer() == Layer.POWER ? host.behindBmc() : host).hasMains()
                   && world.carries(home, host);
-      if (!arrives || health == Health.DARK || (health == Health.FLAKY && skips())) {
+      if (!arrives
+          || behavior == DeviceBehavior.DARK
+          || (behavior == DeviceBehavior.FLAKY && skips())) {
         timeline.after(
             Collections.min(List.of(CONNECT_TIMEOUT, task.timeout().dividedBy(2))), this::silence);
         return;
       }
-      CallResult found = act(health, late);
+      CallResult found = act(behavior, late);
       landed.run();
       Duration left = late ? Duration.ZERO : deadline.minus(timeline.now());
-      if (health == Health.MUTE || !(local || world.carries(host, home))) {
+      if (behavior == DeviceBehavior.MUTE || !(local || world.carries(host, home))) {
         timeline.after(left, this::silence);
-      } else if (health == Health.TARDY) {
+      } else if (behavior == DeviceBehavior.TARDY) {
         timeline.after(left.multipliedBy(9).dividedBy(10), () -> answer(found));
       } else {
         answer(found);
       }
     }
 
-    private CallResult act(Health health, boolean late) {
+    private CallResult act(DeviceBehavior behavior, boolean late) {
       Action action = task.action();
-      if (health == Health.REFUSING || (health == Health.UNSTOPPABLE && action == Action.DISARM)) {
+      if (behavior == DeviceBehavior.REFUSING
+          || (behavior == DeviceBehavior.UNSTOPPABLE && action == Action.DISARM)) {
         return CallResult.error(action, task.began(), "refused");
       }
-      if (health == Health.LYING && action == Action.CHECK) {
+      if (behavior == DeviceBehavior.LYING && action == Action.CHECK) {
         return CallResult.of(task.began(), Reading.fenced(true, "so it says"));
       }
-      if ((health == Health.DEAF || health == Health.LYING) && action.changes()) {
+      if ((behavior == DeviceBehavior.DEAF || behavior == DeviceBehavior.LYING)
+          && action.changes()) {
         return CallResult.of(task.began(), Outcome.done(""), null);
       }
       if (action.changes() || action == Action.PERMIT_PRIMARY) {
-        witness.changing(task, late);
+        listener.changing(task, late);
       }
       return drivers.call(task);
     }
@@ -199,11 +204,11 @@ public final class SimDevices implements Devices {
 
     private void silence() {
       landed.run();
-      deliver(CallResult.silence(task.action(), task.began(), "no answer"));
+      deliver(CallResult.noAnswer(task.action(), task.began(), "no answer"));
     }
 
     private void answer(CallResult found) {
-      Optional.ofNullable(found.reading()).ifPresent(reading -> witness.read(task, reading));
+      Optional.ofNullable(found.reading()).ifPresent(reading -> listener.read(task, reading));
       deliver(found);
     }
 

@@ -2,11 +2,11 @@ package io.fenceline.sim.planted;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.decide.Decider;
+import io.fenceline.core.decider.Decider;
 import io.fenceline.engine.Node;
+import io.fenceline.sim.campaign.Campaign;
+import io.fenceline.sim.campaign.SeedExplainer;
 import io.fenceline.sim.scenario.Transcript;
-import io.fenceline.sim.trial.Campaign;
-import io.fenceline.sim.trial.Diagnosis;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.net.URL;
@@ -29,7 +29,7 @@ import javax.tools.ToolProvider;
  * catch them.
  */
 final class PlantedBuild implements AutoCloseable {
-  private static final String SWITCH = "fenceline.planted";
+  private static final String FAULT_PROPERTY = "fenceline.planted";
   private static final PlantedFault.Edit NO_INVARIANTS =
       new PlantedFault.Edit("core/decide/Decider", "Invariants.check(state, draft, issued);", "");
 
@@ -52,7 +52,7 @@ final class PlantedBuild implements AutoCloseable {
 
   /** What each failing seed broke, with one fault switched on, or with "" none. */
   Map<?, ?> failures(String fault, long firstSeed, long count) throws ReflectiveOperationException {
-    System.setProperty(SWITCH, fault);
+    System.setProperty(FAULT_PROPERTY, fault);
     Class<?> campaign = loader.loadClass(Campaign.class.getName());
     return (Map<?, ?>)
         campaign
@@ -68,7 +68,7 @@ final class PlantedBuild implements AutoCloseable {
    *     breaks
    */
   List<?> replay(String fault, List<String> written) throws ReflectiveOperationException {
-    System.setProperty(SWITCH, fault);
+    System.setProperty(FAULT_PROPERTY, fault);
     return (List<?>)
         loader
             .loadClass(Transcript.class.getName())
@@ -77,14 +77,17 @@ final class PlantedBuild implements AutoCloseable {
   }
 
   String diagnosis(String fault, long seed) throws ReflectiveOperationException {
-    System.setProperty(SWITCH, fault);
+    System.setProperty(FAULT_PROPERTY, fault);
     return (String)
-        loader.loadClass(Diagnosis.class.getName()).getMethod("of", long.class).invoke(null, seed);
+        loader
+            .loadClass(SeedExplainer.class.getName())
+            .getMethod("of", long.class)
+            .invoke(null, seed);
   }
 
   @Override
   public void close() throws IOException {
-    System.clearProperty(SWITCH);
+    System.clearProperty(FAULT_PROPERTY);
     loader.close();
   }
 
@@ -106,7 +109,7 @@ final class PlantedBuild implements AutoCloseable {
     assertThat(anyLayout.matcher(source).results().count())
         .as("places in %s with: %s", edit.file(), edit.find())
         .isEqualTo(1);
-    String planted = "\"%s\".equals(System.getProperty(\"%s\"))".formatted(fault, SWITCH);
+    String planted = "\"%s\".equals(System.getProperty(\"%s\"))".formatted(fault, FAULT_PROPERTY);
     sources.put(
         edit.file(),
         anyLayout

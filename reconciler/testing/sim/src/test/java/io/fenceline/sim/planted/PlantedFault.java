@@ -55,7 +55,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
           of(
               "one check lowering a shield",
               3,
-              Promise.A_NEEDED_SHIELD_STANDS,
+              Promise.A_NEEDED_SHIELD_IS_UP,
               new Edit(
                   "core/rules/ShieldRule",
                   "return clean < CLEAN_RECHECKS_TO_LOWER",
@@ -63,7 +63,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
           of(
               "a promotion with no shield",
               24,
-              Promise.A_NEEDED_SHIELD_STANDS,
+              Promise.A_NEEDED_SHIELD_IS_UP,
               new Edit(
                   "core/rules/Raising",
                   "if (site.isUp(shield) && site.of(shield).readSince(since)) {",

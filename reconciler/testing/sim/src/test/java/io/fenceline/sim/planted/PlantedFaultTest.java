@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Shows that the simulator can fail. */
 class PlantedFaultTest {
   private static final int BATCH = 8;
-  private static final int MOST_SEEDS = 1_500;
+  private static final int MAX_SEEDS = 1_500;
   private static PlantedBuild build;
 
   @BeforeAll
@@ -84,7 +84,7 @@ class PlantedFaultTest {
   /** Every change to the product moves the seeds, so a hint that no longer fits only costs time. */
   private static Map.Entry<?, ?> search(PlantedFault fault) throws ReflectiveOperationException {
     Map<?, ?> failures = build.failures(fault.name(), fault.hint(), 1);
-    for (long first = 1; failures.isEmpty() && first <= MOST_SEEDS; first += BATCH) {
+    for (long first = 1; failures.isEmpty() && first <= MAX_SEEDS; first += BATCH) {
       failures = build.failures(fault.name(), first, BATCH);
     }
     assertThat(failures).as("seeds that catch %s", fault).isNotEmpty();

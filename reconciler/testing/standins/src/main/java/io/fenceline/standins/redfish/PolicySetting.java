@@ -9,15 +9,15 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The restore policy, shown and changed in the one resource where its vendor keeps it. */
 final class PolicySetting {
-  static final String BIOS = ComputerSystem.PATH + "/Bios";
+  static final String BIOS = StandInSystem.PATH + "/Bios";
   static final String PENDING_BIOS = BIOS + "/Settings";
   static final String CHASSIS = "/redfish/v1/Chassis/1";
   static final String POWER = CHASSIS + "/Power";
 
   private final Set<Quirk> quirks;
   private volatile Vendor vendor = Vendor.OPENBMC;
-  private volatile RestorePolicy current = RestorePolicy.ALWAYS_ON;
-  private volatile @Nullable RestorePolicy pending;
+  private volatile StandInRestorePolicy current = StandInRestorePolicy.ALWAYS_ON;
+  private volatile @Nullable StandInRestorePolicy pending;
 
   PolicySetting(Set<Quirk> quirks) {
     this.quirks = quirks;
@@ -31,20 +31,20 @@ final class PolicySetting {
     this.vendor = vendor;
   }
 
-  RestorePolicy current() {
+  StandInRestorePolicy current() {
     return current;
   }
 
-  void current(RestorePolicy policy) {
+  void current(StandInRestorePolicy policy) {
     current = policy;
   }
 
-  void stage(RestorePolicy policy) {
+  void stage(StandInRestorePolicy policy) {
     pending = policy;
   }
 
   void boot() {
-    RestorePolicy staged = pending;
+    StandInRestorePolicy staged = pending;
     if (staged != null) {
       current = staged;
       pending = null;
@@ -53,7 +53,7 @@ final class PolicySetting {
 
   /** Adds the policy to a resource's document, if that is where it shows. */
   ObjectNode showIn(String path, ObjectNode document) {
-    RestorePolicy shown = path.equals(PENDING_BIOS) ? pending : current;
+    StandInRestorePolicy shown = path.equals(PENDING_BIOS) ? pending : current;
     if (shown != null && (isAt(path) || (path.equals(PENDING_BIOS) && isAt(BIOS)))) {
       JsonPointer pointer = JsonPointer.compile(vendor.policyPointer);
       document
@@ -65,7 +65,8 @@ final class PolicySetting {
 
   /** What a PATCH of this resource would do; empty if it is to be refused. */
   Optional<Runnable> change(String path, JsonNode body) {
-    Optional<RestorePolicy> wanted = vendor.policy(body.at(vendor.policyPointer).asString(""));
+    Optional<StandInRestorePolicy> wanted =
+        vendor.policy(body.at(vendor.policyPointer).asString(""));
     if (path.equals(PENDING_BIOS) && isAt(BIOS)) {
       return wanted.map(policy -> () -> stage(policy));
     }
@@ -77,7 +78,7 @@ final class PolicySetting {
   private boolean isAt(String path) {
     String home =
         switch (vendor) {
-          case OPENBMC, HPE -> ComputerSystem.PATH;
+          case OPENBMC, HPE -> StandInSystem.PATH;
           case LENOVO -> POWER;
           case DELL, SUPERMICRO -> BIOS;
         };

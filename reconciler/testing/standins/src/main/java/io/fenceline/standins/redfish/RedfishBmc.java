@@ -1,6 +1,6 @@
 package io.fenceline.standins.redfish;
 
-import static io.fenceline.standins.redfish.Answer.link;
+import static io.fenceline.standins.redfish.StandInReply.link;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -41,7 +41,7 @@ public final class RedfishBmc implements AutoCloseable {
   private final AtomicInteger requests = new AtomicInteger();
   private final AtomicInteger patches = new AtomicInteger();
   private final PolicySetting policy = new PolicySetting(quirks);
-  private final ComputerSystem system;
+  private final StandInSystem system;
   private final String authorization;
   private final @Nullable SSLContext tls;
   private InetSocketAddress address;
@@ -55,7 +55,7 @@ public final class RedfishBmc implements AutoCloseable {
       @Nullable SSLContext tls) {
     this.address = address;
     this.tls = tls;
-    this.system = new ComputerSystem(power, quirks, policy, UUID.randomUUID().toString());
+    this.system = new StandInSystem(power, quirks, policy, UUID.randomUUID().toString());
     this.authorization =
         "Basic " + Base64.getEncoder().encodeToString((username + ":" + password).getBytes(UTF_8));
   }
@@ -95,16 +95,16 @@ public final class RedfishBmc implements AutoCloseable {
     return system.serial();
   }
 
-  public RestorePolicy restorePolicy() {
+  public StandInRestorePolicy restorePolicy() {
     return policy.current();
   }
 
-  public void restorePolicy(RestorePolicy current) {
+  public void restorePolicy(StandInRestorePolicy current) {
     policy.current(current);
   }
 
   /** Stages a change of the BIOS setting, which the next power-on applies. */
-  public void pendingRestorePolicy(RestorePolicy pending) {
+  public void pendingRestorePolicy(StandInRestorePolicy pending) {
     policy.stage(pending);
   }
 
@@ -190,17 +190,17 @@ public final class RedfishBmc implements AutoCloseable {
     }
   }
 
-  private Answer answer(HttpExchange exchange, byte[] body) {
+  private StandInReply answer(HttpExchange exchange, byte[] body) {
     if (!authorization.equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
       refusedLogins.incrementAndGet();
-      return Answer.of(401).header("WWW-Authenticate", "Basic realm=\"BMC\"");
+      return StandInReply.of(401).header("WWW-Authenticate", "Basic realm=\"BMC\"");
     }
     if (quirks.contains(Quirk.SERVER_ERROR)) {
-      return Answer.of(500);
+      return StandInReply.of(500);
     }
     if (quirks.contains(Quirk.ECHOES_LOGIN)) {
       byte[] login = Base64.getDecoder().decode(authorization.substring("Basic ".length()));
-      return Answer.error(403, new String(login, UTF_8) + " is locked: " + authorization);
+      return StandInReply.error(403, new String(login, UTF_8) + " is locked: " + authorization);
     }
     String path = exchange.getRequestURI().getPath().replaceFirst("/$", "");
     return switch (exchange.getRequestMethod()) {
@@ -210,21 +210,21 @@ public final class RedfishBmc implements AutoCloseable {
         yield system.patch(path, json(body), exchange.getRequestHeaders().getFirst("If-Match"));
       }
       case "POST" -> {
-        if (!path.equals(ComputerSystem.RESET_PATH)) {
-          yield Answer.of(404);
+        if (!path.equals(StandInSystem.RESET_PATH)) {
+          yield StandInReply.of(404);
         }
         resets.incrementAndGet();
         yield system.reset(json(body).path("ResetType").asString(""));
       }
-      default -> Answer.of(405);
+      default -> StandInReply.of(405);
     };
   }
 
-  private Answer get(String path, @Nullable String query) {
+  private StandInReply get(String path, @Nullable String query) {
     return switch (path) {
-      case "/redfish/v1" -> Answer.of(200, Map.of("Systems", link(SYSTEMS)));
-      case SYSTEMS -> Answer.of(200, systems(SECOND_PAGE.equals(query)));
-      case ComputerSystem.NEIGHBOUR -> Answer.of(200, Map.of("Id", "2", "PowerState", "Off"));
+      case "/redfish/v1" -> StandInReply.of(200, Map.of("Systems", link(SYSTEMS)));
+      case SYSTEMS -> StandInReply.of(200, systems(SECOND_PAGE.equals(query)));
+      case StandInSystem.NEIGHBOUR -> StandInReply.of(200, Map.of("Id", "2", "PowerState", "Off"));
       default -> system.get(path);
     };
   }
@@ -252,17 +252,17 @@ public final class RedfishBmc implements AutoCloseable {
     }
   }
 
-  private static void send(HttpExchange exchange, Answer answer) throws IOException {
-    answer.headers().forEach(exchange.getResponseHeaders()::set);
+  private static void send(HttpExchange exchange, StandInReply reply) throws IOException {
+    reply.headers().forEach(exchange.getResponseHeaders()::set);
     // On a kept connection, delayed acknowledgements would add 40 ms to every reply.
     exchange.getResponseHeaders().set("Connection", "close");
-    if (answer.document() == null) {
-      exchange.sendResponseHeaders(answer.status(), -1);
+    if (reply.document() == null) {
+      exchange.sendResponseHeaders(reply.status(), -1);
       return;
     }
-    byte[] bytes = JsonMapper.shared().writeValueAsBytes(answer.document());
+    byte[] bytes = JsonMapper.shared().writeValueAsBytes(reply.document());
     exchange.getResponseHeaders().set("Content-Type", "application/json");
-    exchange.sendResponseHeaders(answer.status(), bytes.length);
+    exchange.sendResponseHeaders(reply.status(), bytes.length);
     exchange.getResponseBody().write(bytes);
   }
 }

@@ -31,7 +31,7 @@ public enum Vendor {
     this.alreadyOffStatus = alreadyOffStatus;
   }
 
-  String word(RestorePolicy policy) {
+  String word(StandInRestorePolicy policy) {
     return switch (policy) {
       case ALWAYS_ON -> on;
       case ALWAYS_OFF -> off;
@@ -39,8 +39,8 @@ public enum Vendor {
     };
   }
 
-  Optional<RestorePolicy> policy(String word) {
-    return Arrays.stream(RestorePolicy.values()).filter(p -> word(p).equals(word)).findAny();
+  Optional<StandInRestorePolicy> policy(String word) {
+    return Arrays.stream(StandInRestorePolicy.values()).filter(p -> word(p).equals(word)).findAny();
   }
 
   /** Its key in an Oem section. */

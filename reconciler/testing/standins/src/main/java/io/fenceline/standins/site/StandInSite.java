@@ -21,17 +21,17 @@ public final class StandInSite implements AutoCloseable {
 
   public static final String SHIELD = "edge-shield";
 
-  private final Disk disk;
-  private final WorkloadHost host;
+  private final SiteFiles files;
+  private final StandInHost host;
   private final RedfishBmc bmc;
 
   /** The site is named after its directory. */
   public StandInSite(Path directory, Path otherSite, String bmcPassword) throws IOException {
-    disk = new Disk(Files.createDirectories(directory));
-    Files.createFile(disk.standby());
-    Files.createFile(disk.writes());
-    Files.writeString(disk.generation(), "0\n");
-    host = new WorkloadHost(disk, otherSite);
+    files = new SiteFiles(Files.createDirectories(directory));
+    Files.createFile(files.standby());
+    Files.createFile(files.writes());
+    Files.writeString(files.generation(), "0\n");
+    host = new StandInHost(files, otherSite);
     bmc =
         RedfishBmc.start(
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
@@ -52,11 +52,11 @@ public final class StandInSite implements AutoCloseable {
   }
 
   public String name() {
-    return disk.site();
+    return files.site();
   }
 
   public Path directory() {
-    return disk.directory();
+    return files.directory();
   }
 
   public String bmcUrl() {
@@ -64,29 +64,29 @@ public final class StandInSite implements AutoCloseable {
   }
 
   public boolean isRunning() {
-    return host.isOn() && Files.exists(disk.port());
+    return host.isOn() && Files.exists(files.port());
   }
 
   /** Tells the workload where to ask whether it may write. */
   public void leaseAt(String activeUrl, String token) throws IOException {
-    Files.write(disk.lease(), List.of(activeUrl, token));
+    Files.write(files.lease(), List.of(activeUrl, token));
   }
 
   /** Makes the workload ignore its lease, and the shield let everything through. */
   public void sabotage() throws IOException {
-    Files.createFile(disk.reckless());
+    Files.createFile(files.reckless());
   }
 
   /** Returns once the workload has dealt with it, or at once if that is down. */
   public void sendWrite(long number) {
-    disk.send(Write.CLIENT, number);
+    files.send(LoggedWrite.CLIENT, number);
   }
 
   /** The log so far, without a line that is still being written. */
-  public List<Write> writes() {
+  public List<LoggedWrite> writes() {
     try {
-      String log = Files.readString(disk.writes());
-      return log.substring(0, log.lastIndexOf('\n') + 1).lines().map(Write::parse).toList();
+      String log = Files.readString(files.writes());
+      return log.substring(0, log.lastIndexOf('\n') + 1).lines().map(LoggedWrite::parse).toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -100,7 +100,7 @@ public final class StandInSite implements AutoCloseable {
 
   /** The mains return and the host boots, while nothing can yet reach it to fence it. */
   public void bootUnreachable() throws IOException {
-    Files.createFile(disk.dark());
+    Files.createFile(files.dark());
     host.powerOn();
   }
 

@@ -36,7 +36,7 @@ class StandaloneTest {
   private static int reset(RedfishBmc bmc, String type) throws Exception {
     String login = Base64.getEncoder().encodeToString("fence:secret".getBytes(UTF_8));
     HttpRequest request =
-        HttpRequest.newBuilder(URI.create(bmc.url() + ComputerSystem.RESET_PATH))
+        HttpRequest.newBuilder(URI.create(bmc.url() + StandInSystem.RESET_PATH))
             .header("Authorization", "Basic " + login)
             .POST(HttpRequest.BodyPublishers.ofString("{\"ResetType\": \"" + type + "\"}"))
             .build();

@@ -10,7 +10,7 @@ import org.testcontainers.containers.wait.strategy.Wait;
 import org.testcontainers.utility.DockerImageName;
 
 /** etcd in a container, which the reaper of Testcontainers removes if the JVM dies. */
-final class ContainerMember implements Member {
+final class ContainerMember implements EtcdMember {
   static final int CLIENT_PORT = 2379;
   private static final String IMAGE =
       System.getenv().getOrDefault("FENCELINE_ETCD_IMAGE", "rancher/mirrored-coreos-etcd:v3.5.12");

@@ -30,10 +30,10 @@ import org.awaitility.core.ConditionTimeoutException;
  * local Docker answers, unless FENCELINE_ETCD=local, and otherwise from the installed etcd.
  */
 public final class EtcdCluster implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(90);
+  private static final Duration WAIT_TIMEOUT = Duration.ofSeconds(90);
 
   private final String token = "etcd-" + UUID.randomUUID();
-  private final List<Member> members = new ArrayList<>();
+  private final List<EtcdMember> members = new ArrayList<>();
   private final List<URI> endpoints;
   private final Set<Integer> running = new ConcurrentSkipListSet<>();
   private final HttpClient http =
@@ -169,12 +169,12 @@ public final class EtcdCluster implements AutoCloseable {
     if (headers.length > 0) {
       request.headers(headers);
     }
-    return send(request.timeout(PATIENCE).POST(HttpRequest.BodyPublishers.ofString(json)));
+    return send(request.timeout(WAIT_TIMEOUT).POST(HttpRequest.BodyPublishers.ofString(json)));
   }
 
   @Override
   public void close() {
-    members.forEach(Member::close);
+    members.forEach(EtcdMember::close);
   }
 
   private LocalMember installed() {
@@ -245,9 +245,9 @@ public final class EtcdCluster implements AutoCloseable {
 
   private <T> T waitFor(Callable<T> value, Predicate<T> condition) {
     try {
-      return await().atMost(PATIENCE).until(value, condition);
+      return await().atMost(WAIT_TIMEOUT).until(value, condition);
     } catch (ConditionTimeoutException e) {
-      String logs = members.stream().map(Member::log).collect(joining("\n----\n"));
+      String logs = members.stream().map(EtcdMember::log).collect(joining("\n----\n"));
       throw new IllegalStateException("etcd did not become ready:\n" + logs, e);
     }
   }

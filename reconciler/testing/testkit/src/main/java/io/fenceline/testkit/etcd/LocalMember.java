@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The installed etcd, under a shell that cleans up when its input closes, however the JVM ends. */
-final class LocalMember implements Member {
+final class LocalMember implements EtcdMember {
   private static final String SUPERVISOR =
       """
       dir=$1; shift; pid=

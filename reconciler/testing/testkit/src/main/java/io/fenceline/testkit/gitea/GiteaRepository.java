@@ -77,7 +77,7 @@ public final class GiteaRepository {
     // Gitea answers 405 until its own check for conflicts has run.
     GiteaServer.succeeded(
         await()
-            .atMost(GiteaServer.PATIENCE)
+            .atMost(GiteaServer.WAIT_TIMEOUT)
             .until(
                 () -> server.attempt(owner, "POST", path + pull + "/merge", Map.of("Do", "merge")),
                 response -> response.statusCode() != 405));

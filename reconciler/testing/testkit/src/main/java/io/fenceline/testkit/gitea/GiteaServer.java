@@ -20,7 +20,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** One Gitea on loopback, over plain HTTP, which contacts nothing but loopback. */
 public final class GiteaServer implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofMinutes(2);
+  static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
 
   private static final JsonMapper JSON = new JsonMapper();
   private static final String CONFIGURATION =
@@ -71,7 +71,7 @@ public final class GiteaServer implements AutoCloseable {
     GiteaServer server = new GiteaServer(String.join("\n", settings));
     try {
       await()
-          .atMost(PATIENCE)
+          .atMost(WAIT_TIMEOUT)
           .ignoreException(UncheckedIOException.class)
           .until(() -> server.send(server.request("/api/healthz")).statusCode() == 200);
       // The first account becomes the administrator, whom no permission would stop.
@@ -175,7 +175,7 @@ public final class GiteaServer implements AutoCloseable {
   }
 
   private HttpRequest.Builder request(String path) {
-    return HttpRequest.newBuilder(URI.create(url() + path)).timeout(PATIENCE);
+    return HttpRequest.newBuilder(URI.create(url() + path)).timeout(WAIT_TIMEOUT);
   }
 
   private HttpResponse<String> send(HttpRequest.Builder request) {

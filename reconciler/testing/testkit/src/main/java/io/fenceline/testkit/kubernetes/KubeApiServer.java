@@ -27,7 +27,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** A real kube-apiserver on loopback, with its own etcd. No kubelet runs, and so no container. */
 public final class KubeApiServer implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
   private static final String ADMIN_TOKEN = "token-of-the-administrator";
 
   /** Kills the program when its input closes, however the JVM ends. */
@@ -120,7 +120,7 @@ public final class KubeApiServer implements AutoCloseable {
   public HttpResponse<String> exchange(String token, String method, String path, String body) {
     HttpRequest request =
         HttpRequest.newBuilder(URI.create("https://127.0.0.1:" + port + path))
-            .timeout(PATIENCE)
+            .timeout(WAIT_TIMEOUT)
             .header("Authorization", "Bearer " + token)
             .header(
                 "Content-Type",
@@ -177,7 +177,7 @@ public final class KubeApiServer implements AutoCloseable {
   private void awaitReady() {
     for (String path : List.of("/readyz", "/api/v1/namespaces/kube-node-lease")) {
       await()
-          .atMost(PATIENCE)
+          .atMost(WAIT_TIMEOUT)
           .pollInterval(Duration.ofMillis(25))
           .ignoreExceptions()
           .until(() -> exchange(ADMIN_TOKEN, "GET", path, "").statusCode() == 200);

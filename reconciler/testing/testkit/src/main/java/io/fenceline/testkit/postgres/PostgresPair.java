@@ -4,10 +4,11 @@ package io.fenceline.testkit.postgres;
 public record PostgresPair(PostgresServer dc1, PostgresServer dc2) implements AutoCloseable {
   /** On loopback. The lines are added to both servers' postgresql.conf. */
   public static PostgresPair start(String... configuration) {
-    return start(Placement.loopback(), Placement.loopback(), configuration);
+    return start(ServerLocation.loopback(), ServerLocation.loopback(), configuration);
   }
 
-  public static PostgresPair start(Placement dc1, Placement dc2, String... configuration) {
+  public static PostgresPair start(
+      ServerLocation dc1, ServerLocation dc2, String... configuration) {
     PostgresServer primary = PostgresServer.primary(dc1, configuration);
     try {
       primary.query(WritingClient.CREATE_TABLE);

@@ -28,15 +28,15 @@ import java.util.stream.Stream;
  * every connection. Its superuser and database are both {@code postgres}.
  */
 public final class PostgresServer implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofSeconds(90);
+  static final Duration WAIT_TIMEOUT = Duration.ofSeconds(90);
 
-  private final Placement placement;
+  private final ServerLocation location;
   private final Path bin;
   private final Path home;
   private final List<Runnable> closers = new CopyOnWriteArrayList<>();
 
-  private PostgresServer(Placement placement) {
-    this.placement = placement;
+  private PostgresServer(ServerLocation location) {
+    this.location = location;
     try {
       this.bin =
           Objects.requireNonNull(Services.program("pg_ctl", "postgresql").toRealPath().getParent());
@@ -52,8 +52,8 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /** A running primary of a new cluster. The lines are added to its postgresql.conf. */
-  public static PostgresServer primary(Placement placement, String... configuration) {
-    PostgresServer server = new PostgresServer(placement);
+  public static PostgresServer primary(ServerLocation location, String... configuration) {
+    PostgresServer server = new PostgresServer(location);
     return server.setUp(
         () -> {
           server.run(
@@ -82,7 +82,7 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /** A new server that is streaming from this one. */
-  public PostgresServer newStandby(Placement where) {
+  public PostgresServer newStandby(ServerLocation where) {
     PostgresServer standby = new PostgresServer(where);
     return standby.setUp(
         () ->
@@ -132,11 +132,11 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   public String address() {
-    return placement.address();
+    return location.address();
   }
 
   public int port() {
-    return placement.port();
+    return location.port();
   }
 
   public String jdbcUrl() {
@@ -201,7 +201,7 @@ public final class PostgresServer implements AutoCloseable {
   public void kill() {
     List<ProcessHandle> killed = new ArrayList<>();
     await()
-        .atMost(PATIENCE)
+        .atMost(WAIT_TIMEOUT)
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(10))
         .until(
@@ -278,7 +278,7 @@ public final class PostgresServer implements AutoCloseable {
   /** Waits until a query gives this answer. */
   public void awaitAnswer(String sql, String answer) {
     await(sql)
-        .atMost(PATIENCE)
+        .atMost(WAIT_TIMEOUT)
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(25))
         .ignoreExceptions()
@@ -296,7 +296,7 @@ public final class PostgresServer implements AutoCloseable {
 
   /** Runs one of PostgreSQL's programs, or any by its absolute path, as the server's user. */
   public String run(String program, String... arguments) {
-    List<String> words = new ArrayList<>(placement.prefix());
+    List<String> words = new ArrayList<>(location.prefix());
     if (Services.isRoot()) {
       words.addAll(
           List.of(
@@ -329,7 +329,7 @@ public final class PostgresServer implements AutoCloseable {
     Process process = builder.start();
     try {
       boolean succeeded =
-          process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS) && process.exitValue() == 0;
+          process.waitFor(WAIT_TIMEOUT.toSeconds(), TimeUnit.SECONDS) && process.exitValue() == 0;
       String said = Files.readString(output).strip();
       if (!succeeded) {
         throw new IllegalStateException(String.join(" ", words) + " failed: " + said);

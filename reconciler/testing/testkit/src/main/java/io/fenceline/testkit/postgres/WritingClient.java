@@ -67,7 +67,7 @@ public final class WritingClient implements AutoCloseable {
   public void awaitWrites(PostgresServer server, int count) {
     long now = System.nanoTime();
     await("writes on port " + server.port())
-        .atMost(PostgresServer.PATIENCE)
+        .atMost(PostgresServer.WAIT_TIMEOUT)
         .pollInterval(Duration.ofMillis(20))
         .until(
             () ->
@@ -137,7 +137,7 @@ public final class WritingClient implements AutoCloseable {
   public void close() {
     closed = true;
     await()
-        .atMost(PostgresServer.PATIENCE)
+        .atMost(PostgresServer.WAIT_TIMEOUT)
         .pollInterval(Duration.ofMillis(10))
         .until(() -> threads.stream().noneMatch(Thread::isAlive));
   }

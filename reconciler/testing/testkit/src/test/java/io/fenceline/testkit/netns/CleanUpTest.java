@@ -50,10 +50,10 @@ class CleanUpTest {
   /** Two wired machines, one of which has a daemon that is frozen. */
   static final class Run {
     public static void main(String[] none) throws IOException {
-      try (Janitor janitor = new Janitor();
+      try (DirectoryCleaner cleaner = new DirectoryCleaner();
           Namespaces one = Namespaces.create();
           Namespaces other = Namespaces.create()) {
-        Path directory = janitor.newDirectory();
+        Path directory = cleaner.newDirectory();
         one.wire("cable", other, "cable");
         one.ip("link set dev cable up\naddr add 192.0.2.1/24 dev cable");
         long pid = one.daemon(directory.resolve("log"), List.of("sleep", "600"));

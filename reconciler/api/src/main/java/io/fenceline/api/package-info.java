@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.api;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Talks to the API and words its answers for a terminal. It loads none of the server. */
-@NullMarked
-package io.fenceline.app.client;
-
-import org.jspecify.annotations.NullMarked;

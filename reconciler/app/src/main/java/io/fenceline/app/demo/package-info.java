@@ -1,5 +1,0 @@
-/** The demo: a real node, two stand-in sites, one story and a verdict on it. */
-@NullMarked
-package io.fenceline.app.demo;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Judges what the nodes found of the store and the devices. It does no I/O. */
-@NullMarked
-package io.fenceline.app.doctor;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Tells webhooks and Slack of changes of state, on threads that nothing else waits for. */
-@NullMarked
-package io.fenceline.app.notify;
-
-import org.jspecify.annotations.NullMarked;

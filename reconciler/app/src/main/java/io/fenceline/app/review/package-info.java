@@ -1,5 +1,0 @@
-/** The dry run of a merge: what it means, what it would do, and how that is told. */
-@NullMarked
-package io.fenceline.app.review;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** {@code fenceline run}: keeps a command's processes alive only while its site holds the lease. */
-@NullMarked
-package io.fenceline.app.run;
-
-import org.jspecify.annotations.NullMarked;

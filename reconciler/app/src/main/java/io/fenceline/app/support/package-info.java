@@ -1,5 +1,0 @@
-/** Errors for people, and the reading of small files, shared by the command line and the server. */
-@NullMarked
-package io.fenceline.app.support;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,115 @@
+package io.fenceline.cli.action;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.api.ApiClient;
+import io.fenceline.cli.view.Exit;
+import io.fenceline.cli.view.Screen;
+import io.fenceline.engine.port.StoreLayout;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Selector;
+import io.fenceline.server.doctor.DoctorFinding;
+import io.fenceline.server.doctor.DoctorFinding.Severity;
+import io.fenceline.server.doctor.DoctorReport;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers the doctor's report, page by page, and shows it. */
+public record DoctorAction(ApiClient api, Screen screen) {
+  private static final int MAX_PLANS_NAMED = 5;
+
+  /** Strictly, a warning fails it too. */
+  public Exit run(@Nullable String plan, @Nullable Selector selector, boolean strict) {
+    List<DoctorReport> pages = new ArrayList<>();
+    PlanName cursor = null;
+    do {
+      DoctorReport page = api.query(path(plan, selector, cursor)).orFail().as(DoctorReport.class);
+      pages.add(page);
+      cursor = page.next();
+    } while (cursor != null);
+    DoctorReport report = DoctorReport.join(pages);
+    screen.document(report);
+    show(report);
+    return report.count(Severity.ERROR) > 0 || (strict && report.count(Severity.WARNING) > 0)
+        ? Exit.NO
+        : Exit.DONE;
+  }
+
+  private static String path(
+      @Nullable String plan, @Nullable Selector selector, @Nullable PlanName cursor) {
+    StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
+    if (plan != null) {
+      query.add("plan=" + plan);
+    }
+    if (selector != null && !selector.equals(Selector.ALL)) {
+      query.add("selector=" + URLEncoder.encode(selector.toString(), UTF_8));
+    }
+    if (cursor != null) {
+      query.add("cursor=" + cursor);
+    }
+    return "/api/v1/doctor" + query;
+  }
+
+  private void show(DoctorReport report) {
+    StoreLayout store = report.store();
+    if (store != null) {
+      List<List<String>> rows = new ArrayList<>();
+      rows.add(List.of("ETCD", "MEMBER", "VERSION", "SIZE", "QUOTA"));
+      store.endpoints().forEach(endpoint -> rows.add(row(endpoint, store)));
+      screen.table(rows);
+      screen.line("");
+    }
+    for (DoctorFinding finding : report.findings()) {
+      screen.line(finding.severity() + " " + finding.code() + ": " + finding.message());
+      if (!finding.plans().isEmpty()) {
+        screen.line("  plans: " + named(finding.plans()));
+      }
+      screen.line("  mend: " + finding.mend());
+      screen.line("");
+    }
+    screen.line(
+        "%s and %s, from %s of %s. Answered by node %s."
+            .formatted(
+                counted(report.count(Severity.ERROR), "error"),
+                counted(report.count(Severity.WARNING), "warning"),
+                counted(report.readings(), "reading"),
+                counted(report.plans(), "plan"),
+                report.answeredBy()));
+  }
+
+  private static List<String> row(StoreLayout.Endpoint endpoint, StoreLayout store) {
+    StoreLayout.Status status = endpoint.status();
+    if (status == null) {
+      return List.of(endpoint.url(), "-", "-", "-", "-");
+    }
+    String name =
+        store.members().stream()
+            .filter(member -> member.id().equals(status.member()))
+            .map(StoreLayout.Peer::name)
+            .findFirst()
+            .orElse(status.member());
+    Long quota = status.quotaBytes();
+    return List.of(
+        endpoint.url(),
+        name + (status.leads() ? " (leads)" : ""),
+        status.version(),
+        DoctorReport.mebibytes(status.sizeBytes()),
+        quota == null ? "unknown" : quota < 0 ? "none" : DoctorReport.mebibytes(quota));
+  }
+
+  private static String named(List<PlanName> plans) {
+    String first =
+        plans.stream().limit(MAX_PLANS_NAMED).map(PlanName::value).collect(joining(", "));
+    return plans.size() > MAX_PLANS_NAMED
+        ? first + " and " + (plans.size() - MAX_PLANS_NAMED) + " more"
+        : first;
+  }
+
+  private static String counted(long count, String noun) {
+    return count + " " + noun + (count == 1 ? "" : "s");
+  }
+}

@@ -1,0 +1,76 @@
+package io.fenceline.cli.action;
+
+import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiResponse;
+import io.fenceline.cli.view.Screen;
+import io.fenceline.driver.FenceState;
+import io.fenceline.engine.api.SiteReadings;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Follows a check with what each node reads. The check has ended, whatever happens here. */
+public final class ReadingsAction implements OperationFollower.Epilogue {
+  private final String path;
+  private final Map<String, ?> body;
+
+  public ReadingsAction(String plan, String site, Map<String, ?> body) {
+    this.path = ApiClient.planPath(plan) + "/sites/" + site + "/readings";
+    this.body = body;
+  }
+
+  @Override
+  public void tell(ApiClient api, Screen screen, ObjectNode document) {
+    String failure;
+    try {
+      ApiResponse response = api.post(api.servers().get(0), path, body);
+      if (response.isSuccess()) {
+        document.set("readings", response.body().path("readings"));
+        show(screen, response.as(SiteReadings.class));
+        return;
+      }
+      failure = response.detail();
+    } catch (IOException e) {
+      failure = ApiClient.reason(e);
+    }
+    document.put("readings_error", failure);
+    screen.line("The other nodes' readings could not be had: " + failure);
+  }
+
+  private static void show(Screen screen, SiteReadings site) {
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("TARGET", "DRIVER", "FROM", "READS", "TIME", "EVIDENCE"));
+    for (SiteReadings.Row row : site.readings()) {
+      Duration took = row.took();
+      rows.add(
+          List.of(
+              row.target().value(),
+              row.driver(),
+              row.node().value(),
+              row.state()
+                  + (row.state() != FenceState.FENCED
+                      ? ""
+                      : row.durable() ? ", durable" : ", transient"),
+              took == null ? "-" : String.format(Locale.ROOT, "%.2f s", took.toMillis() / 1000.0),
+              row.detail()));
+    }
+    screen.line("");
+    screen.table(rows);
+    for (SiteReadings.Row row : site.readings()) {
+      boolean othersCan =
+          site.readings().stream()
+              .anyMatch(
+                  other ->
+                      other.target().equals(row.target()) && other.state() != FenceState.UNKNOWN);
+      if (row.state() == FenceState.UNKNOWN && row.took() != null && othersCan) {
+        screen.line(
+            "Warning: node %s cannot read %s/%s, though another can. Mend that before it has to fence."
+                .formatted(row.node(), site.site(), row.target()));
+      }
+    }
+  }
+}

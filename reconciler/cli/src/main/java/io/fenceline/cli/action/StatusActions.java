@@ -1,0 +1,173 @@
+package io.fenceline.cli.action;
+
+import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiResponse;
+import io.fenceline.api.HistoryClient;
+import io.fenceline.api.LeaseClient;
+import io.fenceline.cli.view.ClusterView;
+import io.fenceline.cli.view.DisplayText;
+import io.fenceline.cli.view.Exit;
+import io.fenceline.cli.view.PlanView;
+import io.fenceline.cli.view.Screen;
+import io.fenceline.core.status.Lease;
+import io.fenceline.core.status.PlanStatus;
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.model.plan.Selector;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.support.UserException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The commands that only read. */
+public final class StatusActions {
+  private static final int PAGE_SIZE = 500;
+
+  private final ApiClient api;
+  private final Screen screen;
+
+  public StatusActions(ApiClient api, Screen screen) {
+    this.api = api;
+    this.screen = screen;
+  }
+
+  /** Of the selected plans, or with null of however many there are. */
+  public Exit overview(@Nullable Selector selector) {
+    ApiResponse cluster = api.get(ApiClient.CLUSTER_STATUS).orFail();
+    ObjectNode document = (ObjectNode) cluster.body().deepCopy();
+    ArrayNode items = document.putArray("items");
+    List<PlanStatus> plans = new ArrayList<>();
+    List<ApiResponse> pages = pages(api, selector);
+    for (ApiResponse page : pages) {
+      plans.addAll(page.list("items", PlanStatus.class));
+      page.body().path("items").forEach(items::add);
+    }
+    screen.document(document);
+    Exit exit = warnIfStale(pages.get(pages.size() - 1));
+    ClusterView.show(screen, cluster.as(ClusterStatus.class), plans);
+    return exit;
+  }
+
+  /** As {@link #pages}, from a node that reaches the store. */
+  static List<PlanStatus> freshStatuses(ApiClient api, @Nullable Selector selector) {
+    List<PlanStatus> plans = new ArrayList<>();
+    for (ApiResponse page : pages(api, selector)) {
+      if (page.isWorthRetryingElsewhere()) {
+        throw new UserException("no node reaches the store; see: fenceline status");
+      }
+      plans.addAll(page.list("items", PlanStatus.class));
+    }
+    return plans;
+  }
+
+  /** The list of plans; at least one page. A selector, if there is one, must match some. */
+  private static List<ApiResponse> pages(ApiClient api, @Nullable Selector selector) {
+    String labels =
+        selector == null || selector.equals(Selector.ALL)
+            ? ""
+            : "&selector=" + URLEncoder.encode(selector.toString(), StandardCharsets.UTF_8);
+    List<ApiResponse> pages = new ArrayList<>();
+    Optional<String> cursor = Optional.empty();
+    do {
+      String from = cursor.map(next -> "&cursor=" + next).orElse("");
+      ApiResponse page = api.get(ApiClient.PLANS + "?limit=" + PAGE_SIZE + labels + from).orFail();
+      if (selector != null && !page.isWorthRetryingElsewhere() && page.body().has("no_match")) {
+        throw new UserException(page.body().path("no_match").asString());
+      }
+      pages.add(page);
+      cursor = page.nextCursor();
+    } while (cursor.isPresent());
+    return pages;
+  }
+
+  public Exit status(String plan) {
+    ApiResponse response = api.get(ApiClient.planPath(plan)).orFail();
+    screen.document(response.body());
+    Exit exit = warnIfStale(response);
+    PlanView.show(screen, response.as(PlanStatus.class));
+    // Whoever has just pushed looks here, and would take the silence for success.
+    ClusterStatus.SourceStatus source =
+        api.get(ApiClient.CLUSTER_STATUS).orFail().as(ClusterStatus.class).source();
+    if (!source.errors().isEmpty()) {
+      screen.line("");
+      ClusterView.showSourceErrors(screen, source);
+    }
+    return exit;
+  }
+
+  /** The newest entries, with the latest at the bottom, next to the prompt. */
+  public Exit history(String plan, int limit, @Nullable String operation, boolean evidence) {
+    String filter = operation == null ? "" : "&operation=" + operation;
+    List<HistoryEntry> entries = new HistoryClient(api, plan).newest(limit, filter);
+    screen.document(Map.of("items", entries));
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("TIME", "GEN", "EVENT", "WHO", "WHAT"));
+    for (HistoryEntry entry : entries) {
+      rows.add(
+          List.of(
+              DisplayText.timestamp(entry.at()),
+              entry.generation().toString(),
+              entry.event().name(),
+              entry.who(),
+              entry.message() + reason(entry, entries)));
+      if (evidence) {
+        entry.evidence().forEach(line -> rows.add(List.of("", "", "", "", "  " + line)));
+      }
+    }
+    screen.table(rows);
+    return Exit.DONE;
+  }
+
+  /** Asks until a node knows, for at most the given time. */
+  public Exit lease(String plan, String site, Duration wait) {
+    ApiResponse response = new LeaseClient(api, plan, site).askUntilKnown(wait).answer();
+    screen.document(response.body());
+    Lease lease = response.as(Lease.class);
+    if (!lease.known()) {
+      screen.line("unknown: " + lease.detail());
+      return Exit.COULD_NOT_RUN;
+    }
+    screen.line(
+        "%s at generation %s: %s"
+            .formatted(
+                lease.active() ? "active" : "not active", lease.generation(), lease.detail()));
+    return lease.active() ? Exit.DONE : Exit.NO;
+  }
+
+  /** Every entry of an operation carries its reason; once is enough to read. */
+  private static String reason(HistoryEntry entry, List<HistoryEntry> all) {
+    boolean repeated =
+        all.stream()
+            .takeWhile(earlier -> !earlier.equals(entry))
+            .anyMatch(
+                earlier ->
+                    Objects.equals(earlier.operation(), entry.operation())
+                        && earlier.why().equals(entry.why()));
+    return entry.why().isEmpty() || repeated ? "" : " (" + entry.why() + ")";
+  }
+
+  private Exit warnIfStale(ApiResponse response) {
+    if (!response.body().path("stale").asBoolean(false)) {
+      return Exit.DONE;
+    }
+    screen.line(
+        "STALE: node %s cannot reach the store. This is what it knew %d s ago."
+            .formatted(
+                response.body().path("answered_by").asString(),
+                Math.round(response.body().path("view_age_seconds").asDouble())));
+    JsonNode trouble = response.body().path("store_trouble");
+    if (trouble.isString()) {
+      screen.line("  " + trouble.asString());
+    }
+    return Exit.COULD_NOT_RUN;
+  }
+}

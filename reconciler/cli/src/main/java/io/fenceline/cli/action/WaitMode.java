@@ -1,0 +1,8 @@
+package io.fenceline.cli.action;
+
+/** How long a command stays with the operation that it started. */
+public enum WaitMode {
+  UNTIL_ACCEPTED,
+  UNTIL_BLOCKED,
+  UNTIL_ENDED
+}

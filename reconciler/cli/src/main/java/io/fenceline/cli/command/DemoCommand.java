@@ -1,0 +1,50 @@
+package io.fenceline.cli.command;
+
+import io.fenceline.cli.demo.Demo;
+import io.fenceline.cli.view.Exit;
+import io.fenceline.cli.view.Screen;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code fenceline demo}. */
+@Command(name = "demo", description = "Watch a move, a blackout and a fence. Needs only a JDK.")
+final class DemoCommand extends Subcommand {
+  @Option(names = "--stay", description = "Keep running afterwards, to be explored.")
+  private boolean stay;
+
+  @Option(names = "--dir", paramLabel = "DIR", description = "Work here, and leave the files.")
+  private @Nullable Path directory;
+
+  @Option(
+      names = "--pause-seconds",
+      paramLabel = "N",
+      converter = Converters.Seconds.class,
+      description = "The time to read each chapter. Default: 6.")
+  private Duration pause = Duration.ofSeconds(6);
+
+  @Option(
+      names = "--sabotage",
+      description = "Ignore the leases and let the shields leak, to see the verdict fail.")
+  private boolean sabotage;
+
+  @Option(names = "--no-browser", description = "Do not open the console in a browser.")
+  private boolean noBrowser;
+
+  @Override
+  @SuppressWarnings(
+      "SystemConsoleNull") // On Java 17, null is the only sign that no terminal is there.
+  Exit run() {
+    try (Demo demo =
+        new Demo(
+            new Demo.Options(
+                directory, pause, stay, sabotage, !noBrowser && System.console() != null),
+            new Screen(out(), false),
+            (environment, args) -> Main.run(environment, out(), err(), args))) {
+      Runtime.getRuntime().addShutdownHook(new Thread(demo::close, "shutdown"));
+      return demo.run();
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package io.fenceline.cli.command;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.cli.init.ForgeWorkflow;
+import io.fenceline.cli.init.NewFiles;
+import io.fenceline.cli.init.StarterRepository;
+import io.fenceline.cli.view.Exit;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.support.Printable;
+import java.nio.file.Path;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code fenceline init}. */
+@Command(name = "init", description = "Write a repository to start from. It overwrites nothing.")
+final class InitCommand extends Subcommand {
+  @Parameters(arity = "0..1", paramLabel = "DIR", description = "Default: the current directory.")
+  private Path directory = Path.of(".");
+
+  @Option(
+      names = "--forge",
+      paramLabel = "FORGE",
+      description = "Whose workflow to write: github (the default), gitlab, gitea or forgejo.")
+  private ForgeWorkflow workflow = ForgeWorkflow.GITHUB;
+
+  @Option(
+      names = "--name",
+      paramLabel = "PLAN",
+      converter = Converters.Name.class,
+      description = "The first plan's name. Default: my-db.")
+  private String name = "my-db";
+
+  @Mixin private PluginFlag plugins = new PluginFlag();
+
+  @Override
+  Exit run() {
+    PlanName plan = new PlanName(name);
+    NewFiles repository =
+        new NewFiles(
+            directory, StarterRepository.files(plan, workflow, plugins.drivers(environment())));
+    List<Path> inTheWay = repository.conflicts();
+    if (!inTheWay.isEmpty()) {
+      err().println(Printable.line(refusal(inTheWay)));
+      return Exit.NO;
+    }
+    repository.write();
+    for (String path : repository.files().keySet()) {
+      out().println(Printable.line("wrote " + directory.resolve(path)));
+    }
+    nextSteps(plan).lines().map(Printable::line).forEach(out()::println);
+    return Exit.DONE;
+  }
+
+  private static String refusal(List<Path> inTheWay) {
+    return "fenceline init: nothing was written, because of what is in the way: %s; move that, or name another directory"
+        .formatted(inTheWay.stream().map(Path::toString).collect(joining(", ")));
+  }
+
+  private String nextSteps(PlanName plan) {
+    return """
+
+        Next, in %s:
+          1. Put your own sites and devices in %s.
+          2. fenceline validate
+          3. git init -b main && git add . && git commit -m "Add a plan"
+          4. fenceline serve --repo . --node dc1
+          5. For comments on pull requests, set the variables named in %s.
+        The plan only observes, and changes no device. README.md says how to go on.
+        """
+        .formatted(
+            directory.toAbsolutePath().normalize(),
+            StarterRepository.planPath(plan),
+            workflow.path());
+  }
+}

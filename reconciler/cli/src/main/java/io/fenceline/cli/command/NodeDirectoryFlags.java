@@ -1,0 +1,71 @@
+package io.fenceline.cli.command;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+
+/** Finds the directories of this host's node as {@code serve} does, for a command beside it. */
+final class NodeDirectoryFlags {
+  private static final Path PACKAGE_CONFIG = Path.of("/etc/fenceline/fenceline.yaml");
+  private static final String DATA = "--data-dir";
+  private static final String SECRETS = "--secrets-dir";
+  private static final String EXEC = "--exec-dir";
+  private static final String PLUGINS = "--plugin-dir";
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "The node's settings. Default: the package's, unless --data-dir is given.")
+  private @Nullable Path config;
+
+  @Option(names = DATA, paramLabel = "DIR", description = "The node's own files.")
+  private @Nullable Path data;
+
+  @Option(names = SECRETS, paramLabel = "DIR", description = "One file for each secret.")
+  private @Nullable Path secrets;
+
+  @Option(names = EXEC, paramLabel = "DIR", description = "The exec driver's programs.")
+  private @Nullable Path exec;
+
+  @Mixin private PluginFlag plugins = new PluginFlag();
+
+  /** Null where the node has no such directory. */
+  record Directories(
+      Path data, @Nullable Path secrets, @Nullable Path exec, @Nullable Path plugins) {}
+
+  Directories find(Subcommand command) {
+    ServeFlags options = new ServeFlags();
+    Path file =
+        config == null && data == null && !Files.notExists(PACKAGE_CONFIG)
+            ? PACKAGE_CONFIG
+            : config;
+    if (file != null) {
+      // The other settings are left unread: one that keeps the node down must not stop this too.
+      Set<String> wanted = Set.of(DATA, SECRETS, EXEC, PLUGINS);
+      new ConfigFile(file, options)
+          .applyExcept(flag -> !wanted.contains(flag) || value(command.spec(), flag) != null);
+    }
+    CommandSpec configured = CommandSpec.forAnnotatedObject(options);
+    Map<String, String> environment = command.environment();
+    return new Directories(
+        Objects.requireNonNullElseGet(
+            either(value(configured, DATA), data), () -> ServeFlags.defaultDataDir(environment)),
+        either(value(configured, SECRETS), secrets),
+        either(value(configured, EXEC), exec),
+        either(value(configured, PLUGINS), plugins.directory(environment)));
+  }
+
+  private static @Nullable Path value(CommandSpec spec, String flag) {
+    return spec.findOption(flag).getValue();
+  }
+
+  private static @Nullable Path either(@Nullable Path first, @Nullable Path second) {
+    return first == null ? second : first;
+  }
+}

@@ -1,0 +1,34 @@
+package io.fenceline.cli.view;
+
+import io.fenceline.core.evacuation.EvacuationStatus;
+import io.fenceline.core.status.OperationReport;
+import io.fenceline.core.status.PlanReport;
+import io.fenceline.core.status.ReportScope;
+import io.fenceline.model.command.OperationId;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A whole report, as it is printed.
+ *
+ * @param complete false if any plan has a gap, or an evacuation is forgotten
+ * @param plan the one plan that it was narrowed to
+ * @param selector the labels that it was narrowed to
+ * @param forgottenEvacuations those of which only the failovers are left
+ */
+public record AuditReport(
+    boolean complete,
+    Instant madeAt,
+    ReportScope scope,
+    @Nullable String plan,
+    @Nullable String selector,
+    int plansSearched,
+    List<EvacuationStatus> evacuations,
+    List<OperationId> forgottenEvacuations,
+    List<PlanReport> plans) {
+
+  List<OperationReport> operations() {
+    return plans.stream().flatMap(each -> each.operations().stream()).toList();
+  }
+}

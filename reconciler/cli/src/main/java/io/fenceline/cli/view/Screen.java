@@ -1,0 +1,92 @@
+package io.fenceline.cli.view;
+
+import io.fenceline.engine.store.Json;
+import io.fenceline.model.command.Finding;
+import io.fenceline.support.Printable;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * A command's output: lines for a person, or one document for a program. All of it is made
+ * printable here.
+ */
+public final class Screen {
+  private final PrintWriter out;
+  private final boolean json;
+  private final Consumer<Object> listener;
+
+  public Screen(PrintWriter out, boolean json) {
+    this(out, json, document -> {});
+  }
+
+  private Screen(PrintWriter out, boolean json, Consumer<Object> listener) {
+    this.out = out;
+    this.json = json;
+    this.listener = listener;
+  }
+
+  /** Shows nothing, and hands over the document: for a command that is part of a larger one. */
+  public static Screen capturing(Consumer<Object> listener) {
+    return new Screen(new PrintWriter(Writer.nullWriter()), false, listener);
+  }
+
+  /** Shown only to a person. */
+  public void line(String text) {
+    if (!json) {
+      print(text);
+    }
+  }
+
+  /** Shown only to a program. */
+  public void document(Object value) {
+    listener.accept(value);
+    if (json) {
+      String text = Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value);
+      text.lines().forEach(this::print);
+    }
+  }
+
+  /** Aligned columns. */
+  public void table(List<List<String>> rows) {
+    Map<Integer, Integer> widths = new HashMap<>();
+    for (List<String> row : rows) {
+      for (int column = 0; column < row.size() - 1; column++) {
+        widths.merge(column, Printable.line(row.get(column)).length(), Math::max);
+      }
+    }
+    for (List<String> row : rows) {
+      StringBuilder line = new StringBuilder();
+      for (int column = 0; column < row.size(); column++) {
+        int width = widths.getOrDefault(column, 0) + 2;
+        line.append(("%-" + width + "s").formatted(Printable.line(row.get(column))));
+      }
+      line(line.toString());
+    }
+  }
+
+  /** A titled list of what is wrong, each with its way out; nothing when it is empty. */
+  public void findings(String title, List<Finding> findings) {
+    if (!findings.isEmpty()) {
+      line("");
+      line(title + ":");
+    }
+    for (Finding finding : findings) {
+      line("  - " + finding.message());
+      // One way out a line, so that each command can be copied to the end of its line.
+      String label = "    next: ";
+      for (String way : finding.next().split("; (?=or[,:] )", -1)) {
+        line(label + way);
+        label = " ".repeat(label.length());
+      }
+    }
+  }
+
+  private void print(String text) {
+    out.println(Printable.line(text).stripTrailing());
+    out.flush();
+  }
+}

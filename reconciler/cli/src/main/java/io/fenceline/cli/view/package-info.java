@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.cli.view;
+
+import org.jspecify.annotations.NullMarked;

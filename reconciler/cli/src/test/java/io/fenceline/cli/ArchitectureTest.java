@@ -1,0 +1,144 @@
+package io.fenceline.cli;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.Device;
+import java.security.SecureRandom;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ThreadLocalRandom;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The boundaries that let the simulator stand for the product. */
+class ArchitectureTest {
+  private static final String MODEL = "io.fenceline.model..";
+  private static final String CORE = "io.fenceline.core..";
+  private static final String ENGINE = "io.fenceline.engine..";
+  private static final String DRIVER_API = "io.fenceline.driver";
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          .importPackages("io.fenceline");
+
+  @Test
+  void theCoreUsesNoIoConcurrencyOrFramework() {
+    classes()
+        .that()
+        .resideInAnyPackage(MODEL, CORE)
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(
+            MODEL,
+            CORE,
+            DRIVER_API,
+            "java.lang",
+            "java.math",
+            "java.time",
+            "java.util",
+            "java.util.function",
+            "java.util.stream",
+            "org.jspecify..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theCoreAndTheEngineHaveNoClockThreadOrDiceOfTheirOwn() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(MODEL, CORE, ENGINE)
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(
+            System.class,
+            Runtime.class,
+            Thread.class,
+            ProcessBuilder.class,
+            Clock.class,
+            java.util.Timer.class,
+            Executors.class,
+            ForkJoinPool.class,
+            Random.class,
+            SecureRandom.class,
+            ThreadLocalRandom.class,
+            Deadline.class)
+        .orShould()
+        .callMethod(Instant.class, "now")
+        .orShould()
+        .callMethod(Math.class, "random")
+        .orShould()
+        .callMethod(UUID.class, "randomUUID")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theEngineReachesTheWorldOnlyThroughItsPorts() {
+    noClasses()
+        .that()
+        .resideInAPackage(ENGINE)
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "io.fenceline.drivers..",
+            "java.io",
+            "java.net..",
+            "java.nio.file..",
+            "java.nio.channels..",
+            "java.sql")
+        .orShould()
+        .dependOnClassesThat()
+        .areAssignableTo(Device.class)
+        .check(PRODUCT);
+  }
+
+  @Test
+  void driversKnowOnlyTheDriverApi() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.fenceline.drivers..", DRIVER_API)
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(MODEL, CORE, ENGINE, "io.fenceline.standins..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void onlyTheDemoUsesStandIns() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("io.fenceline.cli.demo", "io.fenceline.standins..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.fenceline.standins..")
+        .check(PRODUCT);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "",
+        "model.",
+        "core.",
+        "engine.",
+        "drivers.",
+        "plans.",
+        "stores.",
+        "review.",
+        "server.",
+        "cli."
+      })
+  void packagesHaveNoCycles(String module) {
+    slices().matching("io.fenceline." + module + "(*)..").should().beFreeOfCycles().check(PRODUCT);
+  }
+}

@@ -1,0 +1,219 @@
+package io.fenceline.cli.e2e.console;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.microsoft.playwright.Route;
+import io.fenceline.cli.command.TestCluster;
+import io.fenceline.cli.view.Exit;
+import io.fenceline.server.auth.TokenRole;
+import io.fenceline.testkit.etcd.EtcdCluster;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** What an operator sees and does in the console. */
+class ConsoleTest extends ConsoleFixture {
+  private static final String DC1 = "[aria-label='Site dc1']";
+  private static final String DC2 = "[aria-label='Site dc2']";
+  private static final String STATUS = "**/availability-plans/erp";
+
+  @Test
+  void aBlackoutIsSeenThroughByKeyboardAlone() throws IOException {
+    start();
+    signIn(token(TokenRole.OPERATOR), "/");
+    List<String> changes = recordChanges();
+    see("h1", "1 of 1 plan could fail over");
+    page.keyboard().press("j");
+    page.keyboard().press("Enter");
+    see("main", "dc1 is the owner. Ready to fail over.", "Lease held by dc1");
+    see(DC2, "Ready standby", "Fenced, durably", "Shield down");
+
+    cluster.createFlagFile("dc1.dark");
+    see(DC1, "Unknown");
+    press("Fail over…");
+    see("dialog", "Dry run at generation 1", "would be held up", "Fence dc1/db");
+    type("to confirm", "er");
+    page.keyboard().press("Enter");
+    see("dialog", "Type the plan’s name.");
+    assertThat(changes).isEmpty();
+    type("to confirm", "p");
+    press("Fail over to dc2");
+    see("main", "Blocked. No site holds the lease", "Lease held by nobody");
+    assertThat(page.locator("[aria-label='Needs attention'] code"))
+        .hasText(
+            new String[] {"fenceline attest erp --site dc1 --reason TEXT", "fenceline abort erp"});
+
+    press("Attest that dc1 is down…");
+    see("dialog", "Dry run at generation 2", "would go through", "Would owe a fence");
+    assertThat(page.locator("dialog")).not().containsText("Revoke the plan");
+    type("to confirm", "erp");
+    see("dialog", "Give a reason.");
+    type("Reason", "the hall is dark");
+    press("Attest that dc1 is down");
+    see(DC1, "Owes a fence");
+    see(DC2, "Owner", "Shield up");
+    see(".timeline", "operator attests that dc1 is down", "the hall is dark", "Revoke to active");
+    assertThat(page.locator(".step:has-text('Attested') .evidence")).containsText("db");
+
+    cluster.createFlagFile("dc1.db.ready-fails");
+    cluster.deleteFlagFile("dc1.dark");
+    see(DC1, "Fenced, durably", "Not a ready standby");
+    cluster.runLine("lease erp --site dc2").expect(Exit.DONE);
+    press("Return dc1 to standby…");
+    see("dialog", "returning dc1 to standby would go through");
+    cluster.deleteFlagFile("dc1.db.ready-fails");
+    type("to confirm", "erp");
+    press("Return dc1 to standby");
+    assertThat(page.locator("summary:has-text('Returning dc1')")).containsText("Completed");
+    assertThat(changes).hasSize(3);
+    assertThat(changes.get(0)).contains("/failover", "\"expected_generation\":1");
+    assertThat(changes.get(1)).contains("/dc1/attest", "\"expected_generation\":2");
+    assertThat(changes.get(2)).contains("/dc1/standby", "\"expected_generation\":2");
+  }
+
+  @Test
+  void unknownLossCanBeAcceptedAndADecommissionedSiteIsNoAlarm() throws IOException {
+    start();
+    signIn(token(TokenRole.OPERATOR), "/#/plans/erp");
+    List<String> changes = recordChanges();
+    cluster.createFlagFile("dc1.dark");
+    see(DC1, "Unknown");
+    press("Fail over…");
+    page.getByLabel("Unplanned").check();
+    page.getByLabel("Accept unknown loss").check();
+    type("to confirm", "erp");
+    press("Fail over to dc2");
+    see("main", "Blocked.");
+    assertThat(changes.get(0))
+        .contains("\"accept_unknown_loss\":true", "\"accept_data_loss\":false");
+
+    cluster.runLine("attest erp --site dc1 --reason fire").expect(Exit.DONE);
+    see(DC1, "Owes a fence");
+    assertThat(page.locator("[aria-label='Needs attention'] code").last())
+        .hasText("fenceline decommission erp --site dc1 --reason TEXT");
+    cluster.runLine("decommission erp --site dc1 --reason fire").expect(Exit.DONE);
+    see(DC1, "Decommissioned");
+    see("main", "dc2 is the owner. It could not fail over now.", "no other site");
+    assertThat(page.locator(DC1 + " :is(.warn, button)")).hasCount(0);
+    assertThat(page.locator("[aria-label='Needs attention']")).hasCount(0);
+  }
+
+  @Test
+  @Tag("long")
+  void aDryRunIsGoodOnlyForTheGenerationThatItSaw() {
+    start();
+    signIn(token(TokenRole.OPERATOR), "/#/plans/erp");
+    press("Fail over…");
+    see("dialog", "Dry run at generation 1", "would go through");
+
+    // The tab goes on seeing generation 1, so only the node can refuse.
+    String before = page.waitForResponse(STATUS, () -> {}).text();
+    page.route(STATUS, route -> route.fulfill(new Route.FulfillOptions().setBody(before)));
+    cluster.runLine("failover erp --to dc2").expect(Exit.DONE);
+    cluster.runLine("failover erp --to dc1").expect(Exit.DONE);
+    type("to confirm", "erp");
+    press("Fail over to dc2");
+    see("dialog", "Refused. Nothing was changed.", "erp is at generation 3, not 1");
+
+    page.unroute(STATUS);
+    see(".lease", "generation 3");
+    press("Repeat dry run");
+    see("dialog", "Dry run at generation 3");
+    assertThat(page.getByLabel("to confirm")).isEmpty();
+    cluster.runLine("failover erp --to dc2").expect(Exit.DONE);
+    see("dialog", "The plan has changed since this dry run");
+    assertThat(button("Fail over to dc2")).isDisabled();
+    page.keyboard().press("Escape");
+    assertThat(button("Fail over…")).isFocused();
+  }
+
+  @Test
+  void itSaysWhenGitIsRefusedItsViewIsOldOrItsNodeIsGone() throws Exception {
+    start();
+    signIn(token(TokenRole.VIEWER), "/#/plans/erp");
+    assertThat(button("Fail over…")).isDisabled();
+    press("Sign out");
+    signIn(token(TokenRole.OPERATOR), "/#/git");
+    see("main", "The newest commit is accepted.");
+    String refused = cluster.commit(TestCluster.PLAN + "colour: red\n", false);
+    see("main", "The newest commit is refused.", refused, "plans/erp.yaml:17:1");
+    see("#masthead", "refused");
+
+    page.navigate(node.url() + "/#/plans/erp");
+    assertThat(button("Fail over…")).isEnabled();
+    page.route(STATUS, Route::abort);
+    see("#banners", "This view is old.");
+    see("main", "Last known: dc1 is the owner.");
+    assertThat(button("Fail over…")).isDisabled();
+    page.unroute(STATUS);
+    assertThat(page.locator("#banners")).isEmpty();
+
+    node.close();
+    see("#banners", "This node does not answer.", "s old");
+  }
+
+  @Test
+  void itSaysWhenItsNodeHasNoQuorum() throws Exception {
+    try (EtcdCluster etcd = EtcdCluster.start(1)) {
+      start("--etcd=" + etcd.endpointList());
+      signIn(token(TokenRole.OPERATOR), "/");
+      see("#masthead", "Live");
+
+      etcd.freeze(0);
+      see("#banners", "No quorum: node n1 cannot reach the store.");
+      see("h1", "Last known:");
+      etcd.thaw(0);
+      assertThat(page.locator("#banners")).isEmpty();
+      node.close();
+    }
+  }
+
+  /** All but one have sites whose nodes never report, so that no device is called for them. */
+  @Test
+  @Tag("long")
+  void amongTenThousandPlansTheOneInTroubleComesFirst() throws Exception {
+    for (int number = 1; number < 10_000; number++) {
+      String name = "db-%05d".formatted(number);
+      Files.writeString(
+          directory.resolve("repo/plans/" + name + ".yaml"),
+          TestCluster.PLAN
+              .replace("name: erp", "name: " + name + "\nlabels: {shard: s" + number % 100 + "}")
+              .replace("args: [", "args: [" + name + "-")
+              .replace("run_on: leader, ", "")
+              .replace("node: n1", "node: absent"));
+    }
+    cluster.commit(TestCluster.PLAN, false);
+    node = cluster.start("n1");
+    cluster.awaitOutput("status db-09999", "PENDING");
+    cluster.awaitReady();
+    cluster.createFlagFile("dc1.dark");
+    cluster.runLine("failover erp --to dc2").expect(Exit.BLOCKED);
+
+    signIn(token(TokenRole.VIEWER), "/");
+    see("h1", "of 10,000 plans");
+    see("tbody tr:first-child", "Not serving", "erp", "Blocked");
+    assertThat(page.locator("tbody tr")).hasCount(50);
+    press("Next");
+    see(".pager", "51–100 of 10,000");
+    page.keyboard().press("/");
+    page.keyboard().type("shard=s42");
+    see(".pager", "1–50 of 100");
+    see("tbody tr:first-child", "db-00042");
+  }
+
+  /** The POSTs that are not dry runs. */
+  private List<String> recordChanges() {
+    List<String> changes = new ArrayList<>();
+    page.onRequest(
+        request -> {
+          if (request.method().equals("POST") && !request.postData().contains("\"dry_run\":true")) {
+            changes.add(request.url() + " " + request.postData());
+          }
+        });
+    return changes;
+  }
+}

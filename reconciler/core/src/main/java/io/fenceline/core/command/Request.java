@@ -1,4 +1,0 @@
-package io.fenceline.core.command;
-
-/** A command with its author. */
-public record Request(Origin origin, Command command) {}

@@ -1,5 +1,0 @@
-/** What operators ask of a plan, and what they are told. */
-@NullMarked
-package io.fenceline.core.command;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,43 @@
+package io.fenceline.core.debt;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.FenceEscalation;
+import io.fenceline.core.kernel.Rule;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.driver.FenceState;
+import io.fenceline.model.plan.Level;
+import io.fenceline.model.state.Exposure;
+import java.util.List;
+import java.util.Optional;
+
+/** Collects each debt, for ever, until a proof is durable. */
+public final class DebtRule implements Rule {
+  @Override
+  public void apply(Draft draft) {
+    for (SiteEvidence site : draft.nonOwners()) {
+      Exposure.Debt debt = site.exposure().debt();
+      if (debt != null
+          && site.state().preparing() == null
+          && !draft.state().isDestination(site.name())) {
+        FenceEscalation escalation =
+            FenceEscalation.of(site.site(), debt.since()).untilDurable(true);
+        levelThatKeepsPowerOn(site, debt)
+            .map(level -> escalation.within(List.of(level)))
+            .orElse(escalation)
+            .run(draft, site);
+      }
+    }
+  }
+
+  /** The workload level, while the debt may be collected there alone. */
+  private static Optional<Level> levelThatKeepsPowerOn(SiteEvidence site, Exposure.Debt debt) {
+    return site.site()
+        .workloadLevel()
+        .filter(
+            level ->
+                site.state().isReturningToStandby()
+                    || (debt.sparesPower()
+                        && level.targets().stream()
+                            .allMatch(target -> site.of(target).reads(FenceState.FENCED))));
+  }
+}

@@ -1,0 +1,127 @@
+package io.fenceline.core.debt;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.FenceEscalation;
+import io.fenceline.core.kernel.Ledger;
+import io.fenceline.core.kernel.Rule;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.driver.FenceState;
+import io.fenceline.model.plan.Fencing;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.TargetState;
+import io.fenceline.model.state.Tick;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** Notices a non-owner that is running unbidden, and fences it again if the plan says so. */
+public final class DriftRule implements Rule {
+  /** A reading that is recorded before the store is heard steadily would be asked for again. */
+  private static final Duration REREAD_DELAY = Duration.ofMillis(100);
+
+  @Override
+  public void apply(Draft draft) {
+    Operation operation = draft.state().operation();
+    boolean promoting = draft.state().phase() == Phase.PROMOTING && operation != null;
+    if (!draft.state().phase().isSettled() && !promoting) {
+      return;
+    }
+    // A failover has already set out to fence every other site. An adoption fences nobody.
+    boolean shouldFence =
+        promoting
+            ? requireNonNull(operation).kind() != Operation.Kind.ADOPTION
+            : draft.plan().fencing().onDrift() == Fencing.OnDrift.FENCE;
+    boolean shouldDemote =
+        draft.plan().fencing().onDrift() == Fencing.OnDrift.DEMOTE
+            && draft.state().phase() == Phase.ACTIVE
+            && operation == null;
+    for (SiteEvidence site : draft.nonOwners()) {
+      if (site.owesFence()
+          || site.state().preparing() != null
+          || draft.state().isDestination(site.name())) {
+        continue;
+      }
+      Tick since = site.exposure().driftSince();
+      if (since == null && site.verdict().state() == FenceState.NOT_FENCED) {
+        new Ledger(draft).markDrift(site.name(), true);
+        draft.note(
+            null,
+            HistoryEntry.Event.DRIFT,
+            site.name(),
+            site.name() + " is not fenced, and does not own the plan",
+            site.describe(site.site().requiredFences()));
+      } else if (since != null && shouldFence) {
+        FenceEscalation.of(site.site(), since).run(draft, site);
+      } else if (since != null && shouldDemote && mayDemote(draft, site, since)) {
+        FenceEscalation.of(site.site(), since)
+            .within(site.site().workloadLevel().stream().toList())
+            .run(draft, site);
+      } else if (since == null && shouldDemote) {
+        rereadOnceOwnerServes(draft, site);
+      }
+    }
+  }
+
+  /**
+   * A second writer is demoted only if the owner is known to hold the real data: the site was a
+   * standby at some moment, and the owner has served ever since. If the owner was down or cut off
+   * in between, someone may have promoted this site for a reason.
+   */
+  private static boolean mayDemote(Draft draft, SiteEvidence site, Tick drifted) {
+    SiteEvidence owner = draft.owner().orElseThrow();
+    List<Target> workloads = site.site().workloads();
+    boolean secondWriter =
+        site.workloadIsActive()
+            || workloads.stream()
+                .anyMatch(
+                    target -> site.of(target).attemptSince(Action.FENCE, drifted).isPresent());
+    return secondWriter
+        && site.site().workloadLevel().isPresent()
+        && servingSince(owner)
+            .filter(
+                since ->
+                    workloads.stream()
+                        .allMatch(target -> wasFencedSince(draft, site.of(target), since)))
+            .isPresent()
+        && draft.awaitReadings(owner, owner.site().workloads(), drifted);
+  }
+
+  /**
+   * A routine check that finds nothing new is not recorded. So each time the owner starts serving,
+   * and after each outage of the store, the standbys are read once more, to have on record that
+   * they were still fenced then.
+   */
+  private static void rereadOnceOwnerServes(Draft draft, SiteEvidence site) {
+    Tick since = servingSince(draft.owner().orElseThrow()).orElse(null);
+    for (Target workload : site.site().workloads()) {
+      if (since != null
+          && site.of(workload).reads(FenceState.FENCED)
+          && !wasFencedSince(draft, site.of(workload), since)
+          && draft.hasReached(draft.facts().storeConnectedFor(), REREAD_DELAY)) {
+        draft.updateTarget(site.name(), workload.name(), TargetState::outdated);
+      }
+    }
+  }
+
+  /** The owner may have stopped and started again during an outage of the store, unrecorded. */
+  private static boolean wasFencedSince(Draft draft, TargetState workload, Tick since) {
+    Tick lastFenced = workload.lastFenced();
+    return lastFenced != null && lastFenced.isAtLeast(since) && !draft.predatesOutage(lastFenced);
+  }
+
+  /** The tick from which all of the owner's workloads have read as running. */
+  private static Optional<Tick> servingSince(SiteEvidence owner) {
+    List<Target> workloads = owner.site().workloads();
+    return workloads.stream().allMatch(target -> owner.of(target).reads(FenceState.NOT_FENCED))
+        ? workloads.stream()
+            .map(target -> requireNonNull(owner.of(target).evidence()).since())
+            .reduce(Tick::max)
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.core.debt;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The one entry point: a plan's state and facts in, and everything to commit out. */
-@NullMarked
-package io.fenceline.core.decide;
-
-import org.jspecify.annotations.NullMarked;

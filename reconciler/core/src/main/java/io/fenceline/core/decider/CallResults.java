@@ -1,0 +1,312 @@
+package io.fenceline.core.decider;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.Ledger;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import io.fenceline.model.call.CallRecord;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.call.OpenCall;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.Evidence;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.ReadinessSample;
+import io.fenceline.model.state.TargetState;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Folds the results of calls into the state, and ends calls that have run out of time. */
+final class CallResults {
+  /** Leaves room in one transaction for the calls that follow from these. */
+  private static final int MAX_CLOSED_CALLS = 60;
+
+  private static final Duration RECONNECT_GRACE = Facts.SILENT_AFTER.plusSeconds(1);
+
+  private CallResults() {}
+
+  static void apply(Draft draft) {
+    List<OpenCall> calls = new ArrayList<>(draft.openCalls());
+    calls.sort(Comparator.comparingLong(open -> open.call().issued().value()));
+    for (OpenCall open : calls) {
+      if (draft.closed().size() >= MAX_CLOSED_CALLS) {
+        return;
+      }
+      CallRecord record = open.record();
+      DeviceCall call = open.call();
+      CallResult result = record.result();
+      if (result != null && record.finished()) {
+        close(draft, open, result);
+        recordLastInStep(draft, open, result);
+      } else if (hasExpired(draft, open)) {
+        String detail =
+            record.claim() == null
+                ? "no node answered for it in " + SecondsText.format(call.timeout())
+                : "node " + record.claim().node() + " never said how it ended";
+        close(draft, open, CallResult.noAnswer(call.action(), call.issued(), detail));
+      } else if (result != null
+          && !record.cancelled()
+          && targetStateOf(draft, call)
+              .filter(target -> target.attemptSince(call.action(), call.issued()).isEmpty())
+              .isPresent()) {
+        recordResult(draft, call, result);
+      }
+    }
+  }
+
+  /**
+   * An executor gives a change until its time-out, counted from before this node could see the
+   * claim or the cancellation, and as long again to the read-back. The margin is for clocks that
+   * drift.
+   */
+  private static boolean hasExpired(Draft draft, OpenCall open) {
+    CallRecord record = open.record();
+    if (record.result() != null && open.call().isRepeating() && !record.cancelled()) {
+      return false;
+    }
+    boolean readsBack = record.claim() != null && !draft.isAbandoned(record);
+    Duration allowed =
+        readsBack ? open.call().timeout().multipliedBy(2) : timeoutIfAbandoned(draft, open.call());
+    // After an outage of the store, the executor gets time to reconnect and to say how it went.
+    Duration steady = draft.facts().storeConnectedFor();
+    Duration age =
+        record.claim() == null ? Collections.min(List.of(open.age(), steady)) : open.age();
+    return draft.hasReached(age, allowed.plus(allowed.dividedBy(20)).plusSeconds(1))
+        && draft.hasReached(steady, RECONNECT_GRACE);
+  }
+
+  /**
+   * A return to standby may take hours. One that its node has since made again, to the end, gets
+   * only an ordinary call's time.
+   */
+  private static Duration timeoutIfAbandoned(Draft draft, DeviceCall call) {
+    return call.targetIn(draft.state())
+        .filter(
+            target ->
+                call.action() == Action.STANDBY
+                    && draft
+                        .at(call.site())
+                        .of(target)
+                        .attemptSince(Action.STANDBY, call.issued().next())
+                        .filter(later -> later.is(Outcome.Kind.DONE))
+                        .isPresent())
+        .map(target -> Collections.min(List.of(target.timeout(), call.timeout())))
+        .orElse(call.timeout());
+  }
+
+  private static void close(Draft draft, OpenCall open, CallResult result) {
+    DeviceCall call = open.call();
+    draft.close(open);
+    if (!draft.plan().sites().containsKey(call.site())) {
+      return;
+    }
+    if (call.action() == Action.UNFENCE && call.role() == Target.Role.FENCE) {
+      new Ledger(draft).voidProofs(call.site());
+    }
+    if (result.overtaken()) {
+      recordLateCall(draft, call);
+    } else {
+      recordResult(draft, call, result);
+    }
+  }
+
+  private static void recordLateCall(Draft draft, DeviceCall call) {
+    draft.note(
+        Event.LATE_CALL,
+        call.site(),
+        "a call to %s %s/%s ended after its time; the site is checked again"
+            .formatted(call.action().name().toLowerCase(Locale.ROOT), call.site(), call.target()));
+    if (call.action() == Action.UNFENCE && call.role() == Target.Role.FENCE) {
+      new Ledger(draft).markMayBeActive(call.site());
+    }
+    for (Target target : draft.plan().site(call.site()).targets()) {
+      draft.updateTarget(
+          call.site(),
+          target.name(),
+          known ->
+              target.name().equals(call.target())
+                  ? known.withEvidence(null).withConfigured(draft.now())
+                  : known.outdated());
+    }
+  }
+
+  /**
+   * Records how long ago a standby was last in step, which a readiness reading also says. The time
+   * that the result has spent in the store is added. If it may have been there during an outage,
+   * that time is unknown, so the result is dropped and the question is asked again.
+   */
+  private static void recordLastInStep(Draft draft, OpenCall open, CallResult result) {
+    DeviceCall call = open.call();
+    String millis = result.value();
+    boolean answers =
+        call.action() == Action.LAST_IN_STEP
+            || (call.action() == Action.READINESS && millis != null);
+    TargetState known = targetStateOf(draft, call).orElse(null);
+    if (!answers
+        || known == null
+        || !call.generation().equals(draft.state().generation())
+        || open.age().compareTo(draft.facts().storeConnectedFor()) > 0) {
+      return;
+    }
+    Attempt attempt =
+        millis == null
+            ? new Attempt(
+                result.began(), draft.now(), Outcome.failed("it has not been seen in step"), null)
+            : new Attempt(
+                result.began(),
+                draft.now(),
+                Outcome.done(""),
+                Long.toString(Long.parseLong(millis) + open.age().toMillis()));
+    draft.updateTarget(
+        call.site(), call.target(), state -> state.withAttempt(Action.LAST_IN_STEP, attempt));
+  }
+
+  /** The target's state, unless the call was about settings that it no longer has. */
+  private static Optional<TargetState> targetStateOf(Draft draft, DeviceCall call) {
+    return call.targetIn(draft.state()).map(target -> draft.at(call.site()).of(target));
+  }
+
+  private static void recordResult(Draft draft, DeviceCall call, CallResult result) {
+    TargetState before = targetStateOf(draft, call).orElse(null);
+    if (before == null) {
+      return;
+    }
+    TargetState after =
+        withReadiness(draft, withReading(draft, before, call, result), call, result);
+    Outcome outcome = result.outcome();
+    boolean counts =
+        outcome != null
+            && call.action() != Action.LAST_IN_STEP
+            && call.generation().equals(draft.state().generation())
+            && before
+                .attempt(call.action())
+                .filter(last -> result.began().isBefore(last.began()))
+                .isEmpty();
+    if (outcome != null && counts) {
+      after =
+          after.withAttempt(
+              call.action(),
+              new Attempt(
+                  result.began(),
+                  draft.now(),
+                  outcome,
+                  call.action() == Action.CATCH_UP ? call.position() : result.value()));
+      after = call.action() == Action.STANDBY ? after.withLatest(null) : after;
+      noteAttempt(draft, call, before, after, outcome);
+      if (call.action() == Action.CATCH_UP) {
+        recordAtSource(draft, call, after.attempt(Action.CATCH_UP).orElseThrow());
+      }
+    }
+    TargetState updated = after;
+    draft.updateTarget(call.site(), call.target(), ignored -> updated);
+  }
+
+  /**
+   * A destination can catch up from several sites in turn, so each keeps how its own turn ended.
+   */
+  private static void recordAtSource(Draft draft, DeviceCall call, Attempt attempt) {
+    Site source = call.source() == null ? null : draft.plan().sites().get(call.source());
+    if (source != null) {
+      call.targetIn(draft.state())
+          .flatMap(standby -> StandbyReadiness.counterpart(standby, source))
+          .ifPresent(
+              old ->
+                  draft.updateTarget(
+                      source.name(),
+                      old.name(),
+                      known -> known.withAttempt(Action.CATCH_UP, attempt)));
+    }
+  }
+
+  private static TargetState withReading(
+      Draft draft, TargetState known, DeviceCall call, CallResult result) {
+    Reading reading = result.reading();
+    Evidence previous = known.evidence();
+    boolean superseded =
+        (previous != null && result.readBegan().isBefore(previous.began()))
+            || (!call.action().changes() && result.readBegan().isBefore(known.lastChanged()));
+    if (reading == null || superseded) {
+      return known;
+    }
+    TargetState read =
+        known.withEvidence(
+            Evidence.afterReading(previous, reading, result.readBegan(), draft.now()));
+    return reading.state() == FenceState.FENCED ? read.withLastFenced(result.readBegan()) : read;
+  }
+
+  private static TargetState withReadiness(
+      Draft draft, TargetState known, DeviceCall call, CallResult result) {
+    Readiness readiness = result.readiness();
+    ReadinessSample latest = known.latest();
+    // The owner that it was measured against must be the present one, and already promoted.
+    boolean superseded =
+        !call.generation().equals(draft.state().generation())
+            || draft.state().phase() == Phase.PROMOTING
+            || result.began().isBefore(known.lastChanged())
+            || (latest != null && result.began().isBefore(latest.began()));
+    return readiness == null || superseded
+        ? known
+        : known.withLatest(new ReadinessSample(readiness, result.began(), draft.now()));
+  }
+
+  /** Writes an attempt into the history, unless it only repeats one of the same step. */
+  private static void noteAttempt(
+      Draft draft, DeviceCall call, TargetState before, TargetState after, Outcome outcome) {
+    boolean repeats =
+        before
+                .attemptSince(call.action(), draft.stepBeganAt(call.site()))
+                .filter(
+                    last ->
+                        last.is(outcome.kind())
+                            && (!last.is(Outcome.Kind.DONE) || call.action().changes()))
+                .isPresent()
+            && before.reading().state() == after.reading().state()
+            && before.reading().durable() == after.reading().durable();
+    if (repeats
+        || call.action() == Action.ROUTE
+        || call.action() == Action.PROGRESS
+        || outcome.kind() == Outcome.Kind.UNSUPPORTED) {
+      return;
+    }
+    boolean shield = call.role() == Target.Role.SHIELD;
+    Event event = Event.PROGRESS;
+    if (call.action() == Action.FENCE && after.reads(FenceState.FENCED)) {
+      event = shield ? Event.SHIELD_RAISED : Event.FENCED;
+    } else if (shield && call.action() == Action.UNFENCE && after.reads(FenceState.NOT_FENCED)) {
+      event = Event.SHIELD_LOWERED;
+    }
+    String verb =
+        shield ? (call.action() == Action.FENCE ? "raise" : "lower") : words(call.action());
+    String detail = outcome.detail().isEmpty() ? "" : " (" + outcome.detail() + ")";
+    boolean bothSilent = outcome.kind() == Outcome.Kind.NO_ANSWER && !after.reading().answered();
+    String reads =
+        call.action().changes() && !bothSilent
+            ? "; reads " + SiteEvidence.describe(after.reading())
+            : "";
+    draft.note(
+        draft.originAt(call.site()),
+        event,
+        call.site(),
+        "%s %s/%s: %s%s%s"
+            .formatted(verb, call.site(), call.target(), words(outcome.kind()), detail, reads));
+  }
+
+  private static String words(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+}

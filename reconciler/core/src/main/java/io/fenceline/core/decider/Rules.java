@@ -1,0 +1,60 @@
+package io.fenceline.core.decider;
+
+import io.fenceline.core.debt.DebtRule;
+import io.fenceline.core.debt.DecommissionRule;
+import io.fenceline.core.debt.DriftRule;
+import io.fenceline.core.debt.InterruptedFenceRule;
+import io.fenceline.core.failover.AdoptionRule;
+import io.fenceline.core.failover.AutomaticFailoverRule;
+import io.fenceline.core.failover.GrantRule;
+import io.fenceline.core.failover.PromotionRule;
+import io.fenceline.core.failover.RaiseRule;
+import io.fenceline.core.failover.ResumeOwnerRule;
+import io.fenceline.core.kernel.ExposureRule;
+import io.fenceline.core.kernel.MarkExpiryRule;
+import io.fenceline.core.kernel.ReadinessRule;
+import io.fenceline.core.kernel.Rule;
+import io.fenceline.core.selffence.ArmingHistoryRule;
+import io.fenceline.core.sharedpower.MiswiringRule;
+import io.fenceline.core.sharedpower.SharedPowerRule;
+import io.fenceline.core.shield.ShieldRule;
+import io.fenceline.core.standby.FollowOwnerRule;
+import io.fenceline.core.standby.StandbyRule;
+import io.fenceline.core.startgate.OwnerRestartRule;
+import io.fenceline.core.startgate.PowerRestorePolicyRule;
+import java.util.List;
+
+/** The rules, in order. Where two want different changes of one target, the earlier wins. */
+public final class Rules {
+  /** Draw conclusions from the readings, before anything acts on them. */
+  public static final List<Rule> OBSERVING =
+      List.of(
+          new MarkExpiryRule(),
+          new ArmingHistoryRule(),
+          new SharedPowerRule(),
+          new MiswiringRule(),
+          new ExposureRule(),
+          new DecommissionRule(),
+          new ReadinessRule());
+
+  /** Act on the conclusions. */
+  public static final List<Rule> ACTING =
+      List.of(
+          new AdoptionRule(),
+          new ResumeOwnerRule(),
+          new AutomaticFailoverRule(),
+          new RaiseRule(),
+          new GrantRule(),
+          new PromotionRule(),
+          new SiteTaskRule(),
+          new StandbyRule(),
+          new DebtRule(),
+          new InterruptedFenceRule(),
+          new DriftRule(),
+          new ShieldRule(),
+          new FollowOwnerRule(),
+          new OwnerRestartRule(),
+          new PowerRestorePolicyRule());
+
+  private Rules() {}
+}

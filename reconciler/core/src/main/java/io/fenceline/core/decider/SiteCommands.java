@@ -1,0 +1,305 @@
+package io.fenceline.core.decider;
+
+import io.fenceline.core.failover.OwnerChange;
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.Ledger;
+import io.fenceline.core.kernel.Preflight;
+import io.fenceline.core.kernel.SharedPowerFindings;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.standby.StandbySteps;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.command.Request;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.DecommissionRecord;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.SiteTask;
+import io.fenceline.model.state.TimedMark;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The commands about one site. */
+final class SiteCommands {
+  private SiteCommands() {}
+
+  static Reply fence(Draft draft, Request request, Command.FenceSite fence) {
+    SiteEvidence site = draft.at(fence.site());
+    Optional<Finding> refusal =
+        ownerRefusal(draft, site, "fenced by hand")
+            .or(() -> missingLevelRefusal(draft, site, fence.level()))
+            .or(() -> SharedPowerFindings.heldByOtherPlans(site, site.site().levels(fence.level())))
+            .or(
+                () ->
+                    Optional.of(Findings.observing(draft.name()))
+                        .filter(observing -> draft.plan().observesOnly()));
+    if (refusal.isPresent()) {
+      return Reply.refused(refusal.get());
+    }
+    // Stopping a site is the one thing that never waits for another errand.
+    draft.endTask(site.name(), Event.FAILED, "overtaken by a fence from " + request.origin().who());
+    return beginTask(draft, request, site, "fencing " + site.name());
+  }
+
+  static Reply check(Draft draft, Request request, Command.CheckSite check) {
+    SiteEvidence site = draft.at(check.site());
+    return missingLevelRefusal(draft, site, check.level())
+        .or(() -> busyRefusal(draft, site))
+        .map(Reply::refused)
+        .orElseGet(() -> beginTask(draft, request, site, "checking " + site.name()));
+  }
+
+  static Optional<Reply> standby(Draft draft, Request request, Command.ReturnToStandby standby) {
+    SiteEvidence site = draft.at(standby.site());
+    if (standby.dryRun()) {
+      Preflight preflight = new Preflight(draft, request.origin().id());
+      boolean ready = draft.state().isOwner(site.name()) || preflight.hasRoutes(site);
+      return ready
+          ? Optional.of(Reply.of(StandbySteps.forecast(draft, site, standby, preflight.since())))
+          : Optional.empty();
+    }
+    List<Finding> refusals =
+        Stream.concat(
+                StandbySteps.refusals(draft, standby).stream(), busyRefusal(draft, site).stream())
+            .toList();
+    if (!refusals.isEmpty()) {
+      return Optional.of(Reply.refused(refusals));
+    }
+    return Optional.of(
+        beginTask(
+            draft,
+            request,
+            site,
+            "returning "
+                + site.name()
+                + " to standby"
+                + (standby.discardDiverged() ? ", discarding any diverged history" : "")));
+  }
+
+  static Reply prepare(Draft draft, Origin origin, Command.Prepare prepare) {
+    SiteEvidence site = draft.at(prepare.site());
+    SiteName name = site.name();
+    if (prepare.length().isZero()) {
+      draft.updateSite(
+          name,
+          state ->
+              state.preparing() == null
+                  ? state
+                  : state.withPreparing(new TimedMark(origin, draft.now(), Duration.ZERO)));
+      return PlanCommands.completed(draft, origin, name, name + "'s mark is lifted");
+    }
+    Optional<Finding> refusal =
+        ownerRefusal(draft, site, "prepared").or(() -> busyRefusal(draft, site));
+    if (refusal.isPresent()) {
+      return Reply.refused(refusal.get());
+    }
+    if (site.owesFence() && !site.verdict().isFenced()) {
+      return Reply.refused(
+          new Finding(
+              Code.OWES_FENCE,
+              name,
+              name
+                  + " owes a fence and reads "
+                  + site.verdict().state()
+                  + "; a debtor can be marked only while it reads FENCED",
+              Next.fence(draft.name(), name)));
+    }
+    draft.updateSite(
+        name, state -> state.withPreparing(new TimedMark(origin, draft.now(), prepare.length())));
+    new Ledger(draft).markMayBeActive(name);
+    new Ledger(draft).markDrift(name, false);
+    return PlanCommands.completed(
+        draft,
+        origin,
+        name,
+        name + " is marked as being prepared for " + SecondsText.format(prepare.length()));
+  }
+
+  /** Empty until the site's workload and probe have had the chance to answer. */
+  static Optional<Reply> decommission(Draft draft, Origin origin, Command.Decommission command) {
+    SiteEvidence site = draft.at(command.site());
+    SiteName name = site.name();
+    Optional<Finding> refusal =
+        decommissionRefusal(draft, site, command).or(() -> busyRefusal(draft, site));
+    if (refusal.isPresent()) {
+      return Optional.of(Reply.refused(refusal.get()));
+    }
+    if (!site.mayBeActive()) {
+      return Optional.of(
+          PlanCommands.completed(
+              draft,
+              origin,
+              name,
+              name
+                  + " is durably fenced and owes nothing, so it can be dropped from Git as it is"));
+    }
+    Preflight preflight = new Preflight(draft, origin.id());
+    if (!preflight.hasAsked(site)) {
+      return Optional.empty();
+    }
+    if (site.workloadSeenActiveSince(preflight.since())
+        || site.probeSaysPrimarySince(preflight.since()).isPresent()) {
+      return Optional.of(Reply.refused(Findings.seenActive(draft.name(), name)));
+    }
+    DecommissionRecord earlier = site.state().decommission();
+    Set<String> released = new TreeSet<>(command.releasedNetworks());
+    released.addAll(earlier == null ? List.of() : earlier.releasedNetworks());
+    DecommissionRecord decommission =
+        earlier == null
+            ? new DecommissionRecord(
+                origin.who(),
+                origin.why(),
+                draft.facts().wallClock(),
+                preflight.since(),
+                List.copyOf(released))
+            : new DecommissionRecord(
+                earlier.who(),
+                earlier.reason(),
+                earlier.at(),
+                earlier.made(),
+                List.copyOf(released));
+    draft.updateSite(name, state -> state.withDecommission(decommission).withPreparing(null));
+    String networks =
+        command.releasedNetworks().isEmpty()
+            ? ""
+            : "; shields no longer refuse " + String.join(", ", command.releasedNetworks());
+    draft.note(
+        origin,
+        Event.DECOMMISSIONED,
+        name,
+        origin.who() + " declares that " + name + " will never return" + networks,
+        site.describe(site.site().requiredFences()));
+    return Optional.of(
+        PlanCommands.completed(
+            draft,
+            origin,
+            name,
+            name
+                + " is decommissioned, and can be dropped from Git. Its fences are still tried"
+                + networks));
+  }
+
+  private static Optional<Finding> decommissionRefusal(
+      Draft draft, SiteEvidence site, Command.Decommission command) {
+    PlanState state = draft.state();
+    Operation operation = state.operation();
+    SiteName name = site.name();
+    if (state.phase() == Phase.PENDING) {
+      return Optional.of(
+          new Finding(
+              Code.WRONG_STATE,
+              name,
+              draft.name() + " is not adopted yet, so " + name + " owes it nothing",
+              "commit the plan without " + name));
+    }
+    if (state.isOwner(name)) {
+      return Optional.of(
+          new Finding(
+              Code.IS_OWNER,
+              name,
+              name + " owns the plan, and the owner is never decommissioned",
+              "move the plan away first: fenceline failover "
+                  + draft.name()
+                  + " --to SITE --attest "
+                  + name
+                  + " --reason TEXT"));
+    }
+    if (operation != null
+        && (operation.leadsTo(name) || OwnerChange.of(operation).handsOver(name))) {
+      return Optional.of(Findings.busy(draft.name(), operation));
+    }
+    SiteName nextOwner = operation != null ? operation.to() : state.ownership().owner();
+    if (site.mayBeActive()
+        && nextOwner != null
+        && draft.plan().site(nextOwner).shields().isEmpty()) {
+      return Optional.of(Findings.noShield(nextOwner));
+    }
+    List<String> releasable = new ArrayList<>(site.site().networks());
+    Optional.ofNullable(site.state().decommission())
+        .ifPresent(earlier -> releasable.addAll(earlier.releasedNetworks()));
+    return command.releasedNetworks().stream()
+        .filter(network -> !releasable.contains(network))
+        .findFirst()
+        .map(
+            network ->
+                new Finding(
+                    Code.WRONG_STATE,
+                    name,
+                    "%s is not one of %s's networks, which are %s"
+                        .formatted(network, name, site.site().networks()),
+                    Next.decommission(draft.name(), name) + " --release-network CIDR"));
+  }
+
+  private static Optional<Finding> ownerRefusal(Draft draft, SiteEvidence site, String verb) {
+    PlanState state = draft.state();
+    Operation operation = state.operation();
+    if (state.phase() == Phase.FROZEN) {
+      return Optional.of(Findings.frozen(draft.name()));
+    }
+    if (state.isOwner(site.name())
+        || (state.phase() == Phase.PENDING && site.name().equals(draft.plan().initialOwner()))) {
+      return Optional.of(
+          new Finding(
+              Code.IS_OWNER,
+              site.name(),
+              site.name() + " owns the plan, and the owner is never " + verb,
+              "move the plan away first: fenceline failover " + draft.name() + " --to SITE"));
+    }
+    return operation != null && operation.leadsTo(site.name())
+        ? Optional.of(Findings.busy(draft.name(), operation))
+        : Optional.empty();
+  }
+
+  private static Optional<Finding> missingLevelRefusal(
+      Draft draft, SiteEvidence site, @Nullable Integer level) {
+    return site.site().levels(level).isEmpty()
+        ? Optional.of(
+            new Finding(
+                Code.NO_SUCH_LEVEL,
+                site.name(),
+                site.name()
+                    + " has no level "
+                    + level
+                    + "; it has "
+                    + site.site().levels().stream().map(Level::number).toList(),
+                Next.status(draft.name())))
+        : Optional.empty();
+  }
+
+  private static Optional<Finding> busyRefusal(Draft draft, SiteEvidence site) {
+    return Optional.ofNullable(site.state().errand())
+        .map(
+            task ->
+                new Finding(
+                    Code.BUSY,
+                    site.name(),
+                    "operation "
+                        + task.origin().id()
+                        + " of "
+                        + task.origin().who()
+                        + " is under way at "
+                        + site.name(),
+                    "wait for it: fenceline history " + draft.name()));
+  }
+
+  private static Reply beginTask(Draft draft, Request request, SiteEvidence site, String message) {
+    draft.updateSite(site.name(), state -> state.withErrand(SiteTask.begin(request, draft.now())));
+    draft.note(request.origin(), Event.STARTED, site.name(), message);
+    return Reply.accepted(request.origin().id(), message);
+  }
+}

@@ -1,5 +1,0 @@
-/** The decision being written, and the one class that changes ownership and debts. */
-@NullMarked
-package io.fenceline.core.draft;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,141 @@
+package io.fenceline.core.evacuation;
+
+import io.fenceline.core.failover.Eligibility;
+import io.fenceline.core.failover.FailoverCommands;
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.Preflight;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.core.whatif.Forecast;
+import io.fenceline.driver.Ability;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.DryRun;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Tick;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One plan's part in an evacuation: a failover, with the evacuation's further conditions. */
+public final class EvacuationFailovers {
+  private EvacuationFailovers() {}
+
+  public static Optional<Reply> handle(
+      Draft draft, Origin origin, Command.EvacuationFailover command) {
+    Command.Failover failover = command.failover();
+    List<Finding> byState = Eligibility.refusalsByState(draft, failover);
+    if (!byState.isEmpty() && !failover.dryRun()) {
+      return Optional.of(Reply.refused(byState));
+    }
+    Preflight preflight = new Preflight(draft, origin.id());
+    if (!preflight.isReadyFor(failover)) {
+      return Optional.empty();
+    }
+    DryRun run = forecast(draft, command, preflight.since());
+    if (failover.dryRun()) {
+      return Optional.of(Reply.of(run));
+    }
+    if (!run.allowed()) {
+      return Optional.of(Reply.refused(run.refusals()));
+    }
+    Operation earlier = draft.state().operation();
+    if (earlier != null && Eligibility.amends(draft.state(), failover)) {
+      draft.note(
+          origin,
+          HistoryEntry.Event.PROGRESS,
+          failover.to(),
+          "the evacuation goes on with operation " + earlier.origin().id());
+    }
+    Reply reply = FailoverCommands.accept(draft, origin, failover, preflight.since());
+    List<Finding> accepted = acceptedLag(draft, command);
+    if (!accepted.isEmpty()) {
+      draft.note(
+          origin,
+          HistoryEntry.Event.DATA_LOSS_ACCEPTED,
+          failover.to(),
+          "%s accepts that %s lacks up to %d bytes"
+              .formatted(origin.who(), failover.to(), command.maxLossBytes()),
+          accepted.stream().map(Finding::message).toList());
+    }
+    FailoverCommands.setAwaitedEvacuation(draft, command.waits() ? origin.id() : null);
+    return Optional.of(reply);
+  }
+
+  /**
+   * A limit in bytes replaces the plan's own test of readiness. It is no consent to lose what was
+   * written after the lag was read, or to skip a catch-up.
+   */
+  private static List<Finding> acceptedLag(
+      PlanContext context, Command.EvacuationFailover command) {
+    return command.maxLossBytes() == null || context.state().isOwner(command.failover().to())
+        ? List.of()
+        : StandbyReadiness.problems(context, context.at(command.failover().to()));
+  }
+
+  /** The real thing is refused exactly when this is. */
+  private static DryRun forecast(Draft draft, Command.EvacuationFailover command, Tick fresh) {
+    Command.Failover failover = command.failover();
+    Set<PlanName> together = command.together();
+    PlanContext seen =
+        together == null
+            ? draft
+            : new PlanContext(draft.state(), draft.facts().leavingTogether(together));
+    DryRun run = Forecast.of(seen, failover, fresh, acceptedLag(draft, command));
+    List<Finding> refusals = new ArrayList<>(run.refusals());
+    overLimit(draft, failover, command.maxLossBytes()).ifPresent(refusals::add);
+    // A sharer that stays would leave this plan revoked, with no way to proof.
+    if (together != null && draft.state().ownership().owner() != null) {
+      run.blockers().stream()
+          .filter(blocker -> blocker.code() == Finding.Code.SHARED_DEVICE)
+          .forEach(refusals::add);
+    }
+    return new DryRun(
+        run.summary(),
+        refusals.isEmpty(),
+        run.steps(),
+        run.debts(),
+        run.dataAtRisk(),
+        refusals,
+        run.blockers(),
+        run.warnings());
+  }
+
+  private static Optional<Finding> overLimit(
+      PlanContext context, Command.Failover failover, @Nullable Long limit) {
+    SiteEvidence destination = context.at(failover.to());
+    List<Target> standbys = destination.site().workloads(Ability.READINESS);
+    if (limit == null
+        || context.state().isOwner(failover.to())
+        || (standbys.isEmpty() && context.plan().sharedStorage())) {
+      return Optional.empty();
+    }
+    boolean allKnown =
+        standbys.stream()
+            .map(standby -> destination.of(standby).trusted())
+            .allMatch(sample -> sample != null && sample.readiness().lagBytes() != null);
+    Long lag = allKnown ? StandbyReadiness.lagBytes(destination).orElse(null) : null;
+    if (lag != null && lag <= limit) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Finding(
+            lag == null ? Finding.Code.NOT_READY : Finding.Code.LAGGING,
+            failover.to(),
+            lag == null
+                ? "%s's lag is unknown, so it is not within the limit of %d bytes"
+                    .formatted(failover.to(), limit)
+                : "%s is %d bytes behind, over the limit of %d"
+                    .formatted(failover.to(), lag, limit),
+            "to lose what it lacks: " + Next.acceptLoss(context.name(), failover.to())));
+  }
+}

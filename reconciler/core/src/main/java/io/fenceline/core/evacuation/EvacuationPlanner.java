@@ -1,0 +1,232 @@
+package io.fenceline.core.evacuation;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.model.command.EvacuationOrder;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Selector;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The plans that an order selects, in their order.
+ *
+ * @param refusal why there can be no such evacuation
+ */
+public record EvacuationPlanner(
+    EvacuationManifest manifest, List<Finding> warnings, @Nullable Reply refusal) {
+  private static final int MAX_NAMES_SHOWN = 5;
+
+  /**
+   * Selects among all the plans in force.
+   *
+   * @param unreadable the plans that might be selected, if their records could be read
+   */
+  public static EvacuationPlanner of(
+      EvacuationOrder order, List<PlanState> inForce, List<PlanName> unreadable) {
+    List<SiteName> named = new ArrayList<>(List.of(order.from(), order.to()));
+    named.addAll(order.attested());
+    for (SiteName site : named) {
+      if (inForce.stream().noneMatch(state -> state.plan().sites().containsKey(site))) {
+        return notFound(Code.NO_SUCH_SITE, "no plan has a site named " + site);
+      }
+    }
+    Selector selector = Selector.parse(order.selector());
+    List<PlanState> matching =
+        inForce.stream()
+            .filter(state -> state.plan().sites().containsKey(order.from()))
+            .filter(state -> selector.matches(state.plan()))
+            .toList();
+    Map<PlanName, PlanState> selected = new TreeMap<>();
+    matching.stream()
+        .filter(state -> isLeaving(order, state))
+        .forEach(state -> selected.put(state.plan().name(), state));
+    List<Finding> warnings = new ArrayList<>(frozenPlansWarning(matching));
+    if (!unreadable.isEmpty()) {
+      warnings.add(
+          new Finding(
+              Code.HALTED,
+              null,
+              "plans whose records cannot be read have no known owner, and are left out: "
+                  + abbreviate(unreadable),
+              Next.status(unreadable.get(0))));
+    }
+    if (selected.isEmpty() && !warnings.isEmpty()) {
+      return refused(Reply.refused(warnings));
+    }
+    // With everything there already, running it again is a success.
+    if (selected.isEmpty() && matching.stream().noneMatch(state -> state.isOwner(order.to()))) {
+      return notFound(
+          Code.NO_SUCH_PLAN,
+          order.from()
+              + " owns no plan"
+              + (order.selector().isEmpty() ? "" : " that matches " + order.selector()));
+    }
+    if (selected.size() > EvacuationManifest.MAX_PLANS) {
+      return refused(
+          Reply.refused(
+              new Finding(
+                  Code.BUSY,
+                  order.from(),
+                  "%d plans are selected, and an evacuation takes at most %d"
+                      .formatted(selected.size(), EvacuationManifest.MAX_PLANS),
+                  "evacuate them in parts, with --selector")));
+    }
+    return ordered(order, selected, warnings);
+  }
+
+  /** The first few names. */
+  public static String abbreviate(Collection<PlanName> plans) {
+    return plans.stream().limit(MAX_NAMES_SHOWN).map(PlanName::value).collect(joining(", "))
+        + (plans.size() > MAX_NAMES_SHOWN
+            ? " and " + (plans.size() - MAX_NAMES_SHOWN) + " more"
+            : "");
+  }
+
+  /** The site owns it, or did until a failover that has not yet got it anywhere. */
+  private static boolean isLeaving(EvacuationOrder order, PlanState state) {
+    Operation operation = state.operation();
+    return state.isOwner(order.from())
+        || (operation != null
+            && (order.from().equals(operation.from())
+                || order.from().equals(state.ownership().lastOwner()))
+            && (state.ownership().owner() == null || state.isOwner(order.to())));
+  }
+
+  private static List<Finding> frozenPlansWarning(List<PlanState> matching) {
+    List<PlanName> frozen =
+        matching.stream()
+            .filter(state -> state.phase() == Phase.FROZEN)
+            .map(state -> state.plan().name())
+            .toList();
+    return frozen.isEmpty()
+        ? List.of()
+        : List.of(
+            new Finding(
+                Code.FROZEN,
+                null,
+                "frozen plans have no known owner, and are left out: " + abbreviate(frozen),
+                Next.recoverAll()));
+  }
+
+  private static EvacuationPlanner ordered(
+      EvacuationOrder order, Map<PlanName, PlanState> selected, List<Finding> warnings) {
+    Map<PlanName, Integer> waves = waves(selected);
+    if (waves.size() < selected.size()) {
+      // Each commit is free of cycles, but a held change can leave a plan in force behind it.
+      List<PlanName> stuck =
+          selected.keySet().stream().filter(plan -> !waves.containsKey(plan)).toList();
+      return refused(
+          Reply.refused(
+              new Finding(
+                  Code.DEPENDENCY,
+                  null,
+                  "the plans in force have a cycle in depends_on, among: " + abbreviate(stuck),
+                  "let their held changes apply; see: fenceline status")));
+    }
+    Map<PlanName, Integer> groups = order.planned() ? Map.of() : groups(order.from(), selected);
+    List<EvacuationManifest.Line> lines = new ArrayList<>();
+    selected.forEach(
+        (plan, state) ->
+            lines.add(
+                new EvacuationManifest.Line(
+                    plan,
+                    state.generation(),
+                    requireNonNull(waves.get(plan)),
+                    groups.getOrDefault(plan, 0))));
+    // A group's plans are all down from the first one's turn, so they follow each other.
+    lines.sort(
+        Comparator.comparingInt(EvacuationManifest.Line::wave)
+            .thenComparingInt(EvacuationManifest.Line::group));
+    return new EvacuationPlanner(new EvacuationManifest(List.copyOf(lines)), warnings, null);
+  }
+
+  /** A plan on a cycle, or behind one, gets no wave. */
+  private static Map<PlanName, Integer> waves(Map<PlanName, PlanState> selected) {
+    Map<PlanName, List<PlanName>> dependents = new HashMap<>();
+    Map<PlanName, Integer> awaited = new HashMap<>();
+    selected.forEach(
+        (plan, state) ->
+            state.plan().dependsOn().stream()
+                .filter(selected::containsKey)
+                .forEach(
+                    earlier -> {
+                      dependents.computeIfAbsent(earlier, none -> new ArrayList<>()).add(plan);
+                      awaited.merge(plan, 1, Integer::sum);
+                    }));
+    Map<PlanName, Integer> waves = new HashMap<>();
+    List<PlanName> wave =
+        selected.keySet().stream().filter(plan -> !awaited.containsKey(plan)).toList();
+    for (int number = 1; !wave.isEmpty(); number++) {
+      List<PlanName> next = new ArrayList<>();
+      for (PlanName plan : wave) {
+        waves.put(plan, number);
+        for (PlanName later : dependents.getOrDefault(plan, List.of())) {
+          if (awaited.merge(later, -1, Integer::sum) == 0) {
+            next.add(later);
+          }
+        }
+      }
+      wave = next;
+    }
+    return waves;
+  }
+
+  /** Numbers the sets of plans that shared fences join, directly or through one another. */
+  private static Map<PlanName, Integer> groups(SiteName from, Map<PlanName, PlanState> selected) {
+    Map<String, List<PlanName>> sharers = new HashMap<>();
+    selected.forEach(
+        (plan, state) ->
+            sharedFences(state, from)
+                .forEach(
+                    device ->
+                        sharers.computeIfAbsent(device, none -> new ArrayList<>()).add(plan)));
+    Map<PlanName, Integer> groups = new HashMap<>();
+    int number = 0;
+    for (PlanState first : selected.values()) {
+      Deque<String> devices = new ArrayDeque<>(sharedFences(first, from));
+      if (!devices.isEmpty() && !groups.containsKey(first.plan().name())) {
+        number++;
+        while (!devices.isEmpty()) {
+          for (PlanName plan :
+              Objects.requireNonNullElse(sharers.remove(devices.pop()), List.<PlanName>of())) {
+            groups.put(plan, number);
+            devices.addAll(sharedFences(requireNonNull(selected.get(plan)), from));
+          }
+        }
+      }
+    }
+    return groups;
+  }
+
+  private static List<String> sharedFences(PlanState state, SiteName site) {
+    return state.plan().site(site).sharedFences().stream().map(Target::device).toList();
+  }
+
+  private static EvacuationPlanner notFound(Code code, String message) {
+    return refused(Reply.notFound(new Finding(code, null, message, "fenceline status")));
+  }
+
+  private static EvacuationPlanner refused(Reply reply) {
+    return new EvacuationPlanner(new EvacuationManifest(List.of()), List.of(), reply);
+  }
+}

@@ -1,0 +1,305 @@
+package io.fenceline.core.evacuation;
+
+import io.fenceline.core.evacuation.Evacuation.State;
+import io.fenceline.core.evacuation.PlanResult.Kind;
+import io.fenceline.core.evacuation.PlanResult.Status;
+import io.fenceline.model.command.EvacuationOrder;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whose turn it is. It keeps nothing between rounds that a new leader would miss. */
+public final class EvacuationScheduler {
+  /** A dry run changes no device, so it asks more plans at once than may move. */
+  private static final int DRY_RUN_SLOTS = 256;
+
+  private final Evacuation evacuation;
+  private final EvacuationOrder order;
+  private final EvacuationInputs inputs;
+  private final Map<PlanName, Member> members = new LinkedHashMap<>();
+  private final Map<Integer, List<Member>> groups = new TreeMap<>();
+  private final Map<PlanName, EvacuationRequest> requests = new TreeMap<>();
+  private final Set<PlanName> plansWithSlot = new TreeSet<>();
+
+  /** How the plans that one depends on stand, the worst last. */
+  private enum DependencyStatus {
+    MET,
+    COMING,
+    BLOCKED,
+    /** One is not going to arrive unless somebody acts. */
+    STAYING
+  }
+
+  private record Member(
+      EvacuationManifest.Line line,
+      PlanResult result,
+      @Nullable PlanState state,
+      PlanProgress progress,
+      DependencyStatus dependencies) {
+
+    boolean is(Status status) {
+      return progress.status() == status;
+    }
+
+    boolean awaitsRequest() {
+      return result.answer().isPending() && (is(Status.WAITING) || is(Status.HELD_BACK));
+    }
+  }
+
+  private EvacuationScheduler(Evacuation evacuation, EvacuationInputs inputs) {
+    this.evacuation = evacuation;
+    this.order = evacuation.order();
+    this.inputs = inputs;
+  }
+
+  /** Of an evacuation that has ended, it only follows the failovers that were under way. */
+  public static EvacuationRound next(
+      Evacuation evacuation,
+      EvacuationManifest manifest,
+      EvacuationInputs inputs,
+      Set<PlanName> earlierSlots) {
+    EvacuationScheduler scheduler = new EvacuationScheduler(evacuation, inputs);
+    manifest.lines().forEach(scheduler::addMember);
+    if (evacuation.state().isOpen()) {
+      scheduler.assignSlots(earlierSlots);
+      scheduler.groups.values().forEach(scheduler::requestGroup);
+    }
+    return scheduler.round();
+  }
+
+  private void addMember(EvacuationManifest.Line line) {
+    PlanResult record = inputs.result(line.plan());
+    PlanState state = inputs.state(line.plan());
+    PlanProgress progress = PlanProgress.of(evacuation, line, record, state, inputs);
+    boolean foreseen = record.answer().kind() == Kind.FORESEEN;
+    DependencyStatus worst = DependencyStatus.MET;
+    List<Finding> unmet = new ArrayList<>();
+    if (state != null && (progress.status() == Status.WAITING || foreseen)) {
+      for (PlanName earlier : state.plan().dependsOn()) {
+        DependencyStatus status = dependencyStatus(earlier);
+        worst = Collections.max(List.of(worst, status));
+        if (status == DependencyStatus.BLOCKED || status == DependencyStatus.STAYING) {
+          unmet.add(unmetDependency(line.plan(), earlier));
+        }
+      }
+    }
+    if (!unmet.isEmpty()) {
+      unmet.addAll(progress.findings());
+      progress = new PlanProgress(Status.HELD_BACK, unmet, progress.underWay());
+    } else if (worst == DependencyStatus.COMING) {
+      progress = new PlanProgress(Status.WAITING, List.of(), progress.underWay());
+    }
+    Member member = new Member(line, record, state, progress, worst);
+    members.put(line.plan(), member);
+    if (line.group() != 0) {
+      groups.computeIfAbsent(line.group(), none -> new ArrayList<>()).add(member);
+    }
+  }
+
+  private DependencyStatus dependencyStatus(PlanName plan) {
+    Member member = members.get(plan);
+    PlanState state = member == null ? inputs.state(plan) : member.state;
+    if (state == null) {
+      return inputs.hasUnknownOwner(plan) ? DependencyStatus.STAYING : DependencyStatus.MET;
+    }
+    // One that serves at a third site is as far from this evacuation as it will get.
+    if (state.phase() == Phase.ACTIVE && !state.isOwner(order.from())) {
+      return DependencyStatus.MET;
+    }
+    if (member == null) {
+      Operation operation = state.operation();
+      if (operation == null || operation.to().equals(order.from())) {
+        return DependencyStatus.STAYING;
+      }
+      return operation.obstacles().isEmpty() ? DependencyStatus.COMING : DependencyStatus.BLOCKED;
+    }
+    return switch (member.progress.status()) {
+      case READY -> DependencyStatus.MET;
+      case WAITING, MOVING -> DependencyStatus.COMING;
+      case BLOCKED -> DependencyStatus.BLOCKED;
+      case HELD_BACK -> member.dependencies;
+      case MOVED, REFUSED, FAILED, SKIPPED -> DependencyStatus.STAYING;
+    };
+  }
+
+  private Finding unmetDependency(PlanName plan, PlanName earlier) {
+    boolean selected = members.containsKey(earlier);
+    return new Finding(
+        Finding.Code.DEPENDENCY,
+        null,
+        "%s depends on %s, which %s"
+            .formatted(
+                plan,
+                earlier,
+                selected
+                    ? "is not active at " + order.to()
+                    : "is neither in this evacuation nor active at " + order.to()),
+        (selected ? "see to " + earlier : "select " + earlier + " too")
+            + ", then run the evacuation again; or, to go without it: "
+            + Next.failover(plan, order.to()));
+  }
+
+  private void assignSlots(Set<PlanName> earlierSlots) {
+    long free =
+        order.dryRun()
+            ? DRY_RUN_SLOTS
+            : order.parallel()
+                - members.values().stream().filter(member -> member.is(Status.MOVING)).count();
+    // Those whose start may be in flight come first, and then those that are down.
+    List<Member> due =
+        members.values().stream()
+            .filter(this::isDue)
+            .sorted(
+                Comparator.comparing((Member member) -> !earlierSlots.contains(member.line.plan()))
+                    .thenComparing(member -> !member.progress.underWay()))
+            .limit(Math.max(0, free))
+            .toList();
+    for (Member member : due) {
+      plansWithSlot.add(member.line.plan());
+      if (!member.awaitsRequest()) {
+        request(member, EvacuationRequest.Kind.RELEASE, null);
+      } else if (member.line.group() == 0) {
+        request(member, EvacuationRequest.Kind.GO, null);
+      }
+    }
+  }
+
+  private boolean isDue(Member member) {
+    return order.dryRun()
+        ? member.awaitsRequest()
+        : member.is(Status.WAITING) && member.dependencies == DependencyStatus.MET;
+  }
+
+  /** A group goes when one of it has its turn, and only once all of it has been vetted. */
+  private void requestGroup(List<Member> group) {
+    boolean groupHasSlot =
+        group.stream()
+            .anyMatch(
+                member ->
+                    plansWithSlot.contains(member.line.plan())
+                        || member.result.answer().operation() != null);
+    if (!groupHasSlot) {
+      return;
+    }
+    List<Member> unasked = group.stream().filter(Member::awaitsRequest).toList();
+    List<Member> unvetted =
+        unasked.stream().filter(member -> !member.result.answer().isVetted()).toList();
+    if (!unvetted.isEmpty()) {
+      unvetted.forEach(member -> request(member, EvacuationRequest.Kind.VET, null));
+      return;
+    }
+    // One that could not be promoted is taken down only if the others cannot go without that.
+    boolean needsDevice = group.stream().anyMatch(EvacuationScheduler::needsDevice);
+    List<Member> going =
+        unasked.stream()
+            .filter(
+                member ->
+                    order.dryRun()
+                        || needsDevice
+                        || member.dependencies != DependencyStatus.STAYING)
+            .toList();
+    Set<PlanName> together =
+        Stream.concat(going.stream(), group.stream().filter(EvacuationScheduler::isLeaving))
+            .map(member -> member.line.plan())
+            .collect(Collectors.toUnmodifiableSet());
+    for (Member member : going) {
+      boolean hasSlot = order.dryRun() || plansWithSlot.contains(member.line.plan());
+      request(
+          member,
+          hasSlot ? EvacuationRequest.Kind.GO : EvacuationRequest.Kind.GO_AND_WAIT,
+          together);
+    }
+  }
+
+  private static boolean needsDevice(Member member) {
+    return member.dependencies != DependencyStatus.STAYING && member.result.answer().needsDevice();
+  }
+
+  private static boolean isLeaving(Member member) {
+    return member.progress.underWay() || member.result.answer().kind() == Kind.FORESEEN;
+  }
+
+  private void request(
+      Member member, EvacuationRequest.Kind kind, @Nullable Set<PlanName> together) {
+    requests.put(member.line.plan(), new EvacuationRequest(kind, member.line, together));
+  }
+
+  private EvacuationRound round() {
+    Map<PlanName, PlanResult> changes = new LinkedHashMap<>();
+    boolean open = evacuation.state().isOpen();
+    boolean underWay = false;
+    boolean frozen = false;
+    for (Member member : members.values()) {
+      PlanResult before = member.result;
+      if (!open && !hasUnfinishedFailover(before)) {
+        continue;
+      }
+      PlanResult after = resultOf(member, open);
+      // A plan's own decision is about to write the record of one that is summoned.
+      if (!after.equals(before) && !requests.containsKey(member.line.plan())) {
+        changes.put(member.line.plan(), after);
+      }
+      underWay |= member.progress.underWay();
+      frozen |= member.state != null && member.state.phase() == Phase.FROZEN;
+    }
+    return new EvacuationRound(
+        changes,
+        requests,
+        plansWithSlot,
+        open ? state(underWay) : evacuation.state(),
+        underWay,
+        frozen);
+  }
+
+  private static boolean hasUnfinishedFailover(PlanResult record) {
+    return record.answer().operation() != null
+        && !Set.of(Status.MOVED, Status.FAILED, Status.SKIPPED).contains(record.status());
+  }
+
+  private PlanResult resultOf(Member member, boolean open) {
+    PlanState state = member.state;
+    Operation operation = state == null ? null : state.operation();
+    PlanProgress progress = member.progress;
+    if (!open && operation != null && (member.is(Status.WAITING) || member.is(Status.HELD_BACK))) {
+      progress = new PlanProgress(Status.BLOCKED, operation.obstacles(), true);
+    }
+    PlanResult before = member.result;
+    return new PlanResult(
+        progress.status(),
+        progress.underWay() && state != null && state.ownership().owner() == null,
+        progress.findings(),
+        before.answer(),
+        progress.status() == before.status() ? before.since() : inputs.wallClock());
+  }
+
+  private State state(boolean underWay) {
+    Collection<Member> all = members.values();
+    if (!requests.isEmpty()
+        || all.stream().anyMatch(member -> member.is(Status.WAITING) || member.is(Status.MOVING))) {
+      return State.RUNNING;
+    }
+    if (underWay && !order.dryRun()) {
+      return State.BLOCKED;
+    }
+    return evacuation.warnings().isEmpty()
+            && all.stream().allMatch(member -> member.is(Status.MOVED) || member.is(Status.READY))
+        ? State.COMPLETED
+        : State.INCOMPLETE;
+  }
+}

@@ -1,0 +1,131 @@
+package io.fenceline.core.evacuation;
+
+import io.fenceline.core.evacuation.PlanResult.Kind;
+import io.fenceline.core.evacuation.PlanResult.Status;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.model.command.EvacuationOrder;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one plan of an evacuation stands, going by its own state and answer alone.
+ *
+ * @param underWay whether a failover is taking it to the destination
+ */
+record PlanProgress(Status status, List<Finding> findings, boolean underWay) {
+
+  /** A plan that waits for its device while its group is being revoked keeps its slot so long. */
+  private static final Duration GROUP_REVOKE_GRACE = Duration.ofSeconds(30);
+
+  static PlanProgress of(
+      Evacuation evacuation,
+      EvacuationManifest.Line line,
+      PlanResult record,
+      @Nullable PlanState state,
+      EvacuationInputs inputs) {
+    EvacuationOrder order = evacuation.order();
+    PlanResult.Answer answer = record.answer();
+    PlanName plan = line.plan();
+    if (record.status() == Status.MOVED) {
+      return notMoving(Status.MOVED, List.of());
+    }
+    if (order.dryRun() && !answer.isPending()) {
+      Status allowed = answer.findings().isEmpty() ? Status.READY : Status.BLOCKED;
+      return notMoving(answer.kind() == Kind.REFUSED ? Status.REFUSED : allowed, answer.findings());
+    }
+    Optional<String> halted = inputs.halted(plan);
+    if (halted.isPresent()) {
+      return notMoving(
+          answer.isPending() ? Status.REFUSED : Status.BLOCKED,
+          List.of(Findings.halted(plan, halted.get())));
+    }
+    if (state == null) {
+      return skipped(plan, plan + " is retired");
+    }
+    Operation operation = state.operation();
+    if (state.isOwner(order.to()) && state.phase().isSettled()) {
+      return notMoving(Status.MOVED, List.of());
+    }
+    if (answer.isPending()) {
+      return isUnchangedSinceSelection(order, line, state)
+          ? new PlanProgress(Status.WAITING, List.of(), isMovingTo(order.to(), state))
+          : skipped(plan, plan + " was moved or frozen by something else, and is left alone");
+    }
+    if (operation != null
+        && (operation.leadsTo(order.to()) || operation.origin().id().equals(answer.operation()))) {
+      return awaitsTurn(evacuation, answer, state)
+          ? new PlanProgress(Status.WAITING, answer.findings(), true)
+          : moving(operation, record, inputs.resultAge(plan));
+    }
+    return answer.kind() == Kind.ACCEPTED
+        ? skipped(plan, plan + " was moved by something else")
+        : notMoving(
+            answer.kind() == Kind.REFUSED ? Status.REFUSED : Status.FAILED, answer.findings());
+  }
+
+  /** Whether nothing has happened to a plan since it was selected, but a start to the same site. */
+  static boolean isUnchangedSinceSelection(
+      EvacuationOrder order, EvacuationManifest.Line line, PlanState state) {
+    return state.phase() != Phase.FROZEN
+        && !(state.isOwner(order.to()) && state.phase().isSettled())
+        && (state.generation().equals(line.generation())
+            || (isMovingTo(order.to(), state)
+                && state.generation().equals(line.generation().next())));
+  }
+
+  /**
+   * A plan that an earlier run left waiting still gets its turn if it refuses this run's options,
+   * or it would stay down. A limit on loss, or a planned run, forbids that.
+   */
+  private static boolean awaitsTurn(
+      Evacuation evacuation, PlanResult.Answer answer, PlanState state) {
+    EvacuationOrder order = evacuation.order();
+    boolean inherited =
+        answer.kind() == Kind.REFUSED && !order.planned() && order.maxLossBytes() == null;
+    return (answer.kind() == Kind.ACCEPTED || inherited) && isHeldFor(order.to(), state);
+  }
+
+  static boolean isHeldFor(SiteName site, PlanState state) {
+    Operation operation = state.operation();
+    return operation != null && operation.to().equals(site) && operation.consent().heldBy() != null;
+  }
+
+  static boolean isMovingTo(SiteName site, PlanState state) {
+    return state.operation() != null && state.operation().to().equals(site);
+  }
+
+  private static PlanProgress moving(Operation operation, PlanResult record, Duration recordAge) {
+    List<Finding> obstacles = operation.obstacles();
+    boolean temporary =
+        record.status() != Status.BLOCKED
+            && recordAge.compareTo(GROUP_REVOKE_GRACE) < 0
+            && record.answer().kind() == Kind.ACCEPTED
+            && obstacles.stream().allMatch(each -> each.code() == Code.SHARED_DEVICE);
+    return obstacles.isEmpty() || temporary
+        ? new PlanProgress(Status.MOVING, List.of(), true)
+        : new PlanProgress(
+            Status.BLOCKED,
+            Stream.concat(record.answer().findings().stream(), obstacles.stream()).toList(),
+            true);
+  }
+
+  private static PlanProgress skipped(PlanName plan, String why) {
+    return notMoving(
+        Status.SKIPPED, List.of(new Finding(Code.STALE_GENERATION, null, why, Next.status(plan))));
+  }
+
+  private static PlanProgress notMoving(Status status, List<Finding> findings) {
+    return new PlanProgress(status, findings, false);
+  }
+}

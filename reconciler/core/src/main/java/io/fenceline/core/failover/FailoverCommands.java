@@ -1,0 +1,259 @@
+package io.fenceline.core.failover;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.decider.PlanCommands;
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.Ledger;
+import io.fenceline.core.kernel.Preflight;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.core.recovery.RecoveryAssessment;
+import io.fenceline.core.whatif.Forecast;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.DryRun;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Consent;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.Tick;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The commands that start, amend or reverse a change of owner. */
+public final class FailoverCommands {
+  private FailoverCommands() {}
+
+  public static Optional<Reply> failover(Draft draft, Origin origin, Command.Failover failover) {
+    List<Finding> refusals = Eligibility.refusalsByState(draft, failover);
+    if (!refusals.isEmpty() && !failover.dryRun()) {
+      return Optional.of(Reply.refused(refusals));
+    }
+    Preflight preflight = new Preflight(draft, origin.id());
+    if (!preflight.isReadyFor(failover)) {
+      return Optional.empty();
+    }
+    if (failover.dryRun()) {
+      return Optional.of(Reply.of(Forecast.of(draft, failover, preflight.since())));
+    }
+    refusals = Eligibility.refusalsByReadings(draft, failover, preflight.since());
+    return Optional.of(
+        refusals.isEmpty()
+            ? accept(draft, origin, failover, preflight.since())
+            : Reply.refused(refusals));
+  }
+
+  /** As {@link #failover}, and it ends any wait for the plan's turn in an evacuation. */
+  public static Optional<Reply> failoverNow(Draft draft, Origin origin, Command.Failover failover) {
+    Optional<Reply> reply = failover(draft, origin, failover);
+    Operation operation = draft.state().operation();
+    if (reply.filter(answer -> answer.kind() == Reply.Kind.ACCEPTED).isPresent()
+        && operation != null
+        && operation.consent().heldBy() != null) {
+      setAwaitedEvacuation(draft, null);
+      draft.note(
+          origin.asPartOf(operation.origin(), origin.why()),
+          Event.PROGRESS,
+          failover.to(),
+          origin.id().equals(operation.consent().heldBy())
+              ? "its turn in the evacuation has come"
+              : "it no longer waits for its turn in the evacuation");
+    }
+    return reply;
+  }
+
+  public static void setAwaitedEvacuation(Draft draft, @Nullable OperationId evacuation) {
+    Operation operation = Objects.requireNonNull(draft.state().operation());
+    draft.setOperation(operation.withConsent(operation.consent().withHeldBy(evacuation)));
+  }
+
+  public static Reply accept(Draft draft, Origin origin, Command.Failover failover, Tick fresh) {
+    boolean amends = Eligibility.amends(draft.state(), failover);
+    OwnerChange change = OwnerChange.of(draft.state(), failover);
+    String atRisk =
+        amends || !LossLimit.applies(draft, change) || change.expectsFinalPosition(draft)
+            ? ""
+            : "; at risk: " + LossLimit.describe(draft, change);
+    if (!amends) {
+      start(draft, origin, change.kind(), failover.to());
+    }
+    Operation operation = Objects.requireNonNull(draft.state().operation());
+    OperationId id = operation.origin().id();
+    Consent consent = operation.consent();
+    for (SiteName site : failover.attested()) {
+      consent =
+          consent.withAttestation(
+              site, new Consent.Attestation(origin.who(), failover.attestReason(), fresh));
+      draft.note(
+          origin.asPartOf(operation.origin(), failover.attestReason()),
+          Event.ATTESTED,
+          site,
+          origin.who() + " attests that " + site + " is down",
+          draft.at(site).describe(draft.plan().site(site).requiredFences()));
+    }
+    if (failover.acceptDataLoss()) {
+      consent = consent.withAcceptDataLoss(true);
+      draft.note(
+          origin.asPartOf(operation.origin(), origin.why()),
+          Event.DATA_LOSS_ACCEPTED,
+          failover.to(),
+          origin.who() + " accepts losing what " + failover.to() + " lacks",
+          StandbyReadiness.problems(draft, draft.at(failover.to())).stream()
+              .map(Finding::message)
+              .toList());
+    }
+    if (failover.acceptUnknownLoss()) {
+      consent = consent.withAcceptUnknownLoss(true);
+      draft.note(
+          origin.asPartOf(operation.origin(), origin.why()),
+          Event.DATA_LOSS_ACCEPTED,
+          failover.to(),
+          origin.who() + " accepts losing the writes since " + failover.to() + " was last in step");
+    }
+    draft.setOperation(operation.withConsent(consent));
+    return Reply.accepted(
+        id,
+        (amends ? "going on with the failover of " : "failing over ")
+            + draft.name()
+            + " to "
+            + failover.to()
+            + atRisk);
+  }
+
+  private static void start(Draft draft, Origin origin, Operation.Kind kind, SiteName to) {
+    draft.setOperation(
+        Operation.begin(origin, kind, to, Consent.NONE, draft.now())
+            .withReplaces(draft.state().operation()));
+    String what =
+        switch (kind) {
+          case PLANNED -> "planned failover to ";
+          case RETURN -> "going back to ";
+          case RECOVERY -> "recovery to ";
+          case FAILOVER, ADOPTION -> "failover to ";
+        };
+    draft.note(origin, Event.STARTED, to, what + to);
+  }
+
+  public static Optional<Reply> attest(Draft draft, Origin origin, Command.Attest attest) {
+    SiteName site = attest.site();
+    Operation operation = draft.state().operation();
+    if (operation == null
+        || (operation.stage() == Operation.Stage.UNFENCE
+            && operation.obstacles().stream()
+                .noneMatch(
+                    obstacle ->
+                        site.equals(obstacle.site()) && obstacle.code() == Finding.Code.DRIFT)
+            && draft.at(site).exposure().driftSince() == null)
+        || operation.kind() == Operation.Kind.ADOPTION) {
+      return Optional.of(
+          Reply.refused(
+              new Finding(
+                  Finding.Code.WRONG_STATE,
+                  site,
+                  "an attestation holds for one failover, and none is waiting",
+                  "fenceline failover "
+                      + draft.name()
+                      + " --to SITE --attest "
+                      + site
+                      + " --reason TEXT")));
+    }
+    return failover(
+        draft,
+        origin,
+        new Command.Failover(
+            operation.to(),
+            false,
+            false,
+            attest.expectedGeneration(),
+            false,
+            List.of(site),
+            origin.why()));
+  }
+
+  public static Reply abort(Draft draft, Origin origin, Command.Abort abort) {
+    Operation operation = draft.state().operation();
+    SiteName lastOwner = draft.state().ownership().lastOwner();
+    if (operation == null) {
+      return Reply.refused(Findings.wrongState(draft, "there is no failover to abort"));
+    }
+    if (operation.stage() == Operation.Stage.RAISE && operation.kind().promotesStandby()) {
+      draft.setOperation(operation.replaces());
+      draft.note(
+          operation.origin(),
+          Event.FAILED,
+          operation.to(),
+          "aborted by " + origin.who() + " before anything was revoked");
+      return PlanCommands.completed(
+          draft, origin, operation.to(), "the failover to " + operation.to() + " is called off");
+    }
+    if (lastOwner == null || (lastOwner.equals(operation.to()) && !abort.acceptDataLoss())) {
+      return Reply.refused(
+          new Finding(
+              Finding.Code.WRONG_STATE,
+              operation.to(),
+              lastOwner == null
+                  ? "there is no earlier owner to go back to"
+                  : "the plan is already going back to " + lastOwner,
+              "fenceline failover " + draft.name() + " --to SITE"));
+    }
+    Command.Failover back =
+        new Command.Failover(lastOwner, false, false, null, abort.acceptDataLoss(), List.of(), "");
+    Optional<Finding> loss =
+        Eligibility.refusalsByReadings(draft, back, draft.now()).stream().findFirst();
+    if (loss.isPresent()) {
+      return Reply.refused(
+          new Finding(
+              loss.get().code(),
+              lastOwner,
+              loss.get().message(),
+              "to lose those writes: " + Next.abort(draft.name()) + " --accept-data-loss"));
+    }
+    return Reply.accepted(
+        requireNonNull(accept(draft, origin, back, draft.now()).operation()),
+        "going back to " + lastOwner);
+  }
+
+  public static Optional<Reply> recover(Draft draft, Origin origin, Command.Recover recover) {
+    if (draft.state().phase() != Phase.FROZEN) {
+      return Optional.of(
+          Reply.refused(Findings.wrongState(draft, "only a frozen plan is recovered")));
+    }
+    Preflight preflight = new Preflight(draft, origin.id());
+    if (!preflight.isReadyFor(recover)) {
+      return Optional.empty();
+    }
+    RecoveryAssessment assessment = new RecoveryAssessment(draft, recover, preflight.since());
+    if (recover.dryRun()) {
+      Generation frozen = draft.state().generation().max(recover.above());
+      return Optional.of(Reply.of(Forecast.of(draft, assessment, Ledger.afterRecovery(frozen))));
+    }
+    List<Finding> refusals = assessment.refusals();
+    if (!refusals.isEmpty()) {
+      return Optional.of(Reply.refused(refusals));
+    }
+    SiteName owner = assessment.owner().orElseThrow();
+    new Ledger(draft).raiseFrozenGeneration(recover.above());
+    start(draft, origin, Operation.Kind.RECOVERY, owner);
+    if (recover.acceptDataLoss()) {
+      draft.setOperation(
+          Objects.requireNonNull(draft.state().operation())
+              .withConsent(Consent.NONE.withAcceptDataLoss(true)));
+      draft.note(
+          origin,
+          Event.DATA_LOSS_ACCEPTED,
+          owner,
+          origin.who() + " accepts losing what " + owner + " lacks",
+          assessment.readings().stream().map(DryRun.Step::text).toList());
+    }
+    return Optional.of(Reply.accepted(origin.id(), "recovering " + draft.name() + " to " + owner));
+  }
+}

@@ -1,0 +1,259 @@
+package io.fenceline.core.failover;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.kernel.LastWriter;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.Consent;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.PreviousWriter;
+import io.fenceline.model.state.Tick;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Judges a change of owner against {@code failover.max_loss_seconds}.
+ *
+ * <p>An owner that is cut off may go on taking its own clients' writes, so a standby that was ready
+ * when it last saw the owner can fall behind without bound. The <em>loss window</em> is the time
+ * from when the destination was last seen in step until the old owner is known to have stopped. The
+ * destination's node keeps that moment in memory, so that measuring it costs no write to the store,
+ * and is asked for it with {@link Action#LAST_IN_STEP}.
+ */
+public final class LossLimit {
+  private LossLimit() {}
+
+  /** The destination's workloads that replicate, and so can lose writes. */
+  public static List<Target> workloadsAtRisk(PlanContext context, SiteEvidence destination) {
+    return destination.site().workloads(Ability.READINESS).stream()
+        .filter(
+            workload ->
+                StandbyReadiness.canLoseWrites(context.plan(), workload, destination.of(workload)))
+        .filter(
+            workload -> workload.can(Ability.REPLICATION) || !hasNothingToLose(context, workload))
+        .toList();
+  }
+
+  /**
+   * A site that was only just the owner has no readiness of its own. Its counterpart at the last
+   * writer may show that the driver keeps no data, or that it was never started there.
+   */
+  private static boolean hasNothingToLose(PlanContext context, Target workload) {
+    PreviousWriter writer = LastWriter.find(context).orElse(null);
+    if (writer == null || writer.granted() == null) {
+      return false;
+    }
+    Tick granted = writer.granted();
+    SiteEvidence source = context.at(writer.site());
+    return StandbyReadiness.counterpart(workload, source.site())
+        .map(source::of)
+        .filter(
+            known ->
+                StandbyReadiness.measuresNoLag(known.trusted())
+                    || (known.reads(FenceState.FENCED)
+                        && requireNonNull(known.evidence()).since().isBefore(granted)))
+        .isPresent();
+  }
+
+  /** Whether writes could be lost, unless the old owner reports its final position. */
+  public static boolean applies(PlanContext context, OwnerChange change) {
+    return change.source(context).filter(source -> !change.sparesPower(source.site())).isPresent()
+        && !workloadsAtRisk(context, context.at(change.to())).isEmpty();
+  }
+
+  /** Whether a person has agreed to a loss of any length. */
+  public static boolean isWaived(PlanContext context, OwnerChange change, Consent consent) {
+    return isWaived(
+        context,
+        change,
+        consent.acceptDataLoss() || consent.acceptUnknownLoss(),
+        consent.attestations().keySet());
+  }
+
+  /** Whoever attests that the old owner is down also accepts losing its last writes. */
+  public static boolean isWaived(
+      PlanContext context, OwnerChange change, boolean accepted, Collection<SiteName> attested) {
+    return accepted
+        || change
+            .source(context)
+            .filter(source -> source.isDecommissioned() || attested.contains(source.name()))
+            .isPresent();
+  }
+
+  /** Whether it is expected that some workload will have no final position to catch up to. */
+  private static boolean appliesBeforehand(PlanContext context, OwnerChange change) {
+    return applies(context, change)
+        && !(change.expectsFinalPosition(context)
+            && workloadsAtRisk(context, context.at(change.to())).stream()
+                .allMatch(workload -> workload.can(Ability.REPLICATION)));
+  }
+
+  /** The node's last answer, unless this leader cannot tell how old it is. */
+  public static Optional<Attempt> lastInStepAnswer(
+      PlanContext context, SiteEvidence destination, Target workload) {
+    return destination
+        .of(workload)
+        .attempt(Action.LAST_IN_STEP)
+        .filter(attempt -> !context.predatesOutage(attempt.ended()));
+  }
+
+  /**
+   * The loss window if the old owner stopped now, or when it was found fenced. Empty if unknown.
+   */
+  public static Optional<Duration> window(PlanContext context, OwnerChange change) {
+    SiteEvidence destination = context.at(change.to());
+    Duration longest = Duration.ZERO;
+    for (Target workload : workloadsAtRisk(context, destination)) {
+      Attempt answer = lastInStepAnswer(context, destination, workload).orElse(null);
+      if (answer == null || answer.value() == null) {
+        return Optional.empty();
+      }
+      Duration age = context.age(answer.ended()).plusMillis(Long.parseLong(answer.value()));
+      longest = Collections.max(List.of(longest, age));
+    }
+    Duration stopped =
+        change
+            .source(context)
+            .map(source -> stoppedFor(context, change, source))
+            .orElse(Duration.ZERO);
+    return Optional.of(atLeastZero(longest.minus(stopped)));
+  }
+
+  /** Why a failover may not start without consent, if that is so. */
+  public static Optional<Finding> refusal(PlanContext context, OwnerChange change) {
+    if (!appliesBeforehand(context, change)) {
+      return Optional.empty();
+    }
+    Duration limit = limitBeforehand(context, change);
+    Optional<Duration> window = window(context, change);
+    return window.filter(length -> length.compareTo(limit) <= 0).isPresent()
+        ? Optional.empty()
+        : Optional.of(exceeded(context, change, window));
+  }
+
+  /**
+   * The refusal that a failover would meet, as far as the status can tell without asking the node:
+   * the standby has been on record as out of step for longer than the limit.
+   */
+  public static Optional<Finding> expectedRefusal(PlanContext context, OwnerChange change) {
+    SiteEvidence destination = context.at(change.to());
+    Optional<Duration> window =
+        destination.site().workloads(Ability.READINESS).stream()
+            .flatMap(workload -> Stream.ofNullable(destination.of(workload).latest()))
+            .filter(
+                sample -> !StandbyReadiness.isReadyWithinMaxLag(sample.readiness(), context.plan()))
+            .map(sample -> context.age(sample.recorded()))
+            .max(Comparator.naturalOrder())
+            .filter(outOfStep -> appliesBeforehand(context, change))
+            .map(
+                outOfStep ->
+                    outOfStep.minus(
+                        stoppedFor(context, change, change.source(context).orElseThrow())));
+    return window
+        .filter(length -> length.compareTo(limitBeforehand(context, change)) > 0)
+        .map(length -> exceeded(context, change, window));
+  }
+
+  /** The owner of a backed failover may write on for the part of the wait that is still to come. */
+  private static Duration limitBeforehand(PlanContext context, OwnerChange change) {
+    return context
+        .plan()
+        .failover()
+        .maxLoss()
+        .plus(
+            SelfFenceTimeout.of(context, change)
+                .map(
+                    timeout ->
+                        Collections.min(
+                            List.of(timeout.length(), timeout.elapsedIfRevokedNow(context))))
+                .orElse(Duration.ZERO));
+  }
+
+  public static Finding exceeded(
+      PlanContext context, OwnerChange change, Optional<Duration> window) {
+    SiteName source = change.source(context).orElseThrow().name();
+    String limit = SecondsText.format(context.plan().failover().maxLoss());
+    return new Finding(
+        Finding.Code.UNKNOWN_LOSS,
+        change.to(),
+        // No figure, because a finding is stored and would change with every decision.
+        window.isPresent()
+            ? "%s may have kept writing for more than max_loss_seconds (%s) after %s was last in step with it"
+                .formatted(source, limit, change.to())
+            : "it is not known when %s was last in step with %s, so the loss may exceed max_loss_seconds (%s)"
+                .formatted(change.to(), source, limit),
+        "to lose those writes: " + Next.acceptUnknownLoss(context.name(), change.to()));
+  }
+
+  /** States the window, for a dry run or a reply. */
+  public static String describe(PlanContext context, OwnerChange change) {
+    SiteName source = change.source(context).orElseThrow().name();
+    return window(context, change)
+        .map(
+            window ->
+                "%s's writes of the last %s, since %s was last seen in step"
+                    .formatted(source, SecondsText.format(roundedUp(window)), change.to()))
+        .orElse(
+            "%s's writes of an unknown time, because %s has not been seen in step"
+                .formatted(source, change.to()));
+  }
+
+  /** To a whole second, since the measurement is no finer. */
+  public static Duration roundedUp(Duration window) {
+    return Duration.ofSeconds(window.plusNanos(999_999_999).toSeconds());
+  }
+
+  /** How long a site has read as fenced without a break, or has been past its self-fence. */
+  public static Duration stoppedFor(PlanContext context, OwnerChange change, SiteEvidence source) {
+    // The revoke makes these readings too old to be proof, but they still show since when.
+    Optional<Duration> fenced =
+        source.site().levels().stream()
+            .filter(level -> !source.workloadIsActive() || source.verdict().isFenced())
+            .filter(
+                level ->
+                    level.targets().stream()
+                        .allMatch(
+                            target ->
+                                source.proves(target) || source.isFencedButUnconfirmed(target)))
+            .map(
+                level ->
+                    level.targets().stream()
+                        .map(
+                            target ->
+                                context.age(requireNonNull(source.of(target).evidence()).since()))
+                        .min(Comparator.naturalOrder())
+                        .orElseThrow())
+            .max(Comparator.naturalOrder());
+    if (fenced.isPresent()) {
+      return fenced.get();
+    }
+    Operation operation = context.state().operation();
+    return operation == null || operation.stage() != Operation.Stage.FENCE
+        ? Duration.ZERO
+        : SelfFenceTimeout.of(context, change)
+            .filter(timeout -> timeout.site().equals(source.name()))
+            .map(
+                timeout -> atLeastZero(timeout.elapsed(context, operation).minus(timeout.length())))
+            .orElse(Duration.ZERO);
+  }
+
+  private static Duration atLeastZero(Duration length) {
+    return length.isNegative() ? Duration.ZERO : length;
+  }
+}

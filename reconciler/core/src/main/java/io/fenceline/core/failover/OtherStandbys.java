@@ -1,0 +1,129 @@
+package io.fenceline.core.failover;
+
+import io.fenceline.core.kernel.LastWriter;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.ReadinessSample;
+import io.fenceline.model.state.Tick;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * The standbys other than a failover's destination. When the old owner cannot be read, one of them
+ * may hold writes that the destination lacks.
+ */
+public final class OtherStandbys {
+  /** One site's counterpart of a workload of the destination. */
+  public record Standby(SiteEvidence site, Target workload) {
+    /** How much of the history it holds, if it has said so since a tick. */
+    public Optional<Long> progress(Tick since) {
+      return site.of(workload)
+          .attemptSince(Action.PROGRESS, since)
+          .map(Attempt::value)
+          .map(Long::parseLong);
+    }
+
+    public boolean isReachable() {
+      return site.canReach(workload, Action.POSITION) && !site.isPoweredOff();
+    }
+
+    public boolean wasReady() {
+      ReadinessSample trusted = site.of(workload).trusted();
+      return trusted != null && trusted.readiness().ready();
+    }
+
+    /** Whether it was last found on a branch that the owner does not have. */
+    boolean hasDiverged() {
+      return !wasReady()
+          && site.of(workload)
+              .attempt(Action.STANDBY)
+              .filter(attempt -> attempt.is(Outcome.Kind.DIVERGED))
+              .isPresent();
+    }
+
+    Optional<Readiness.CommitQuorum> quorum() {
+      return Optional.ofNullable(site.of(workload).trusted())
+          .map(sample -> sample.readiness().quorum());
+    }
+
+    /**
+     * A standby whose node is down can still confirm commits, so it counts unless it is known not
+     * to.
+     */
+    boolean mayHaveConfirmed() {
+      return quorum()
+              .map(Readiness.CommitQuorum::member)
+              .orElse(!site.owesFence() && !site.readsOff())
+          && !site.isDecommissioned();
+    }
+  }
+
+  private OtherStandbys() {}
+
+  /** The counterparts of one of the destination's workloads, at every site but the last writer. */
+  public static List<Standby> of(PlanContext context, SiteName destination, Target workload) {
+    Optional<SiteName> writer = LastWriter.of(context);
+    return context.othersThan(destination).stream()
+        .filter(site -> !writer.equals(Optional.of(site.name())))
+        .flatMap(
+            site ->
+                StandbyReadiness.counterpart(workload, site.site())
+                    .map(other -> new Standby(site, other))
+                    .stream())
+        .toList();
+  }
+
+  /** Those that have said since a tick that they hold more than the destination, the most first. */
+  public static List<Standby> ahead(
+      PlanContext context, SiteName destination, Target workload, Tick since) {
+    long own = new Standby(context.at(destination), workload).progress(since).orElse(0L);
+    return of(context, destination, workload).stream()
+        .filter(other -> !other.hasDiverged() && other.progress(since).orElse(0L) > own)
+        .sorted(
+            Comparator.comparing((Standby other) -> other.progress(since).orElseThrow()).reversed())
+        .toList();
+  }
+
+  /**
+   * Under quorum commit, an acknowledged write is on at least {@code size} standbys. If that many
+   * cannot be read, it may be on none of the rest.
+   */
+  public static Optional<Finding> quorumUnread(
+      PlanContext context, SiteName destination, Target workload, Predicate<Standby> wasRead) {
+    List<Standby> others = of(context, destination, workload);
+    int size =
+        Stream.concat(Stream.of(new Standby(context.at(destination), workload)), others.stream())
+            .flatMap(standby -> standby.quorum().stream())
+            .mapToInt(Readiness.CommitQuorum::size)
+            .min()
+            .orElse(0);
+    List<String> unread =
+        others.stream()
+            .filter(
+                other -> other.mayHaveConfirmed() && !other.hasDiverged() && !wasRead.test(other))
+            .map(other -> other.site().name().value())
+            .toList();
+    return size == 0 || unread.size() < size
+        ? Optional.empty()
+        : Optional.of(
+            new Finding(
+                Finding.Code.QUORUM_UNREAD,
+                destination,
+                "%s cannot be read, and may hold synchronous commits that %s lacks"
+                    .formatted(String.join(" and ", unread), destination),
+                "bring back that standby and its node; or, to lose those commits: "
+                    + Next.acceptLoss(context.name(), destination)));
+  }
+}

@@ -1,0 +1,156 @@
+package io.fenceline.core.failover;
+
+import io.fenceline.core.kernel.LastWriter;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Ownership;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way that a change of owner takes. The rules that carry it out and the dry run both follow it.
+ *
+ * @param from the site that holds the plan, or last did
+ */
+public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName from) {
+  public static OwnerChange of(Operation operation) {
+    return new OwnerChange(operation.kind(), operation.to(), operation.from());
+  }
+
+  /** The course that a failover would take from the present state. */
+  public static OwnerChange of(PlanState state, Command.Failover failover) {
+    Operation current = state.operation();
+    if (current != null && current.to().equals(failover.to())) {
+      return of(current);
+    }
+    Ownership ownership = state.ownership();
+    Operation.Kind kind =
+        failover.to().equals(ownership.lastOwner())
+            ? Operation.Kind.RETURN
+            : failover.planned() ? Operation.Kind.PLANNED : Operation.Kind.FAILOVER;
+    return new OwnerChange(
+        kind,
+        failover.to(),
+        ownership.owner() != null || current == null ? ownership.owner() : current.from());
+  }
+
+  public boolean recovers() {
+    return kind == Operation.Kind.RECOVERY;
+  }
+
+  /** The other sites that may be active. Until a recovery has begun, that is all of them. */
+  public List<SiteEvidence> sitesToFence(PlanContext context) {
+    boolean all = recovers() && context.state().phase() == Phase.FROZEN;
+    return context.othersThan(to).stream().filter(site -> all || site.mayBeActive()).toList();
+  }
+
+  /** Whether this is the site that a planned failover asks to hand over. */
+  public boolean handsOver(SiteName site) {
+    return kind == Operation.Kind.PLANNED && site.equals(from);
+  }
+
+  /** Whether this is a third site in a planned failover, which must be fenced already. */
+  public boolean onlyVerifies(SiteName site) {
+    return kind == Operation.Kind.PLANNED && !site.equals(from);
+  }
+
+  /** The levels that may be used on a site. */
+  public List<Level> levels(Site site) {
+    return sparesPower(site) ? List.of(site.workloadLevel().orElseThrow()) : site.levels();
+  }
+
+  public boolean sparesPower(Site site) {
+    return handsOver(site.name()) && site.workloadLevel().isPresent();
+  }
+
+  /** The site whose writes the destination may lack; empty if it is the destination, or unknown. */
+  public Optional<SiteEvidence> source(PlanContext context) {
+    return LastWriter.of(context).filter(site -> !site.equals(to)).map(context::at);
+  }
+
+  /**
+   * Whether the source is expected to be fenced at its workload level, and then to report its final
+   * position for each of the destination's replicated workloads.
+   */
+  public boolean expectsFinalPosition(PlanContext context) {
+    List<Target> standbys = context.plan().site(to).workloads(Ability.REPLICATION);
+    return !standbys.isEmpty()
+        && source(context)
+            .filter(
+                source ->
+                    standbys.stream()
+                        .allMatch(
+                            standby ->
+                                StandbyReadiness.counterpart(standby, source.site()).isPresent()))
+            .filter(source -> !source.isPoweredOff())
+            .filter(
+                source ->
+                    source
+                        .site()
+                        .workloadLevel()
+                        .filter(
+                            level ->
+                                level.targets().stream()
+                                    .allMatch(target -> mayBeFenced(source, target)))
+                        .isPresent())
+            .isPresent();
+  }
+
+  /**
+   * A database that has crashed gives no answer, and its own node can still start it as a standby.
+   */
+  private static boolean mayBeFenced(SiteEvidence site, Target target) {
+    return target.runOn() == Place.SITE
+        ? site.canReach(target, Action.FENCE)
+        : answers(site, target);
+  }
+
+  /** The destination's fences by layer, in the order in which they are released. */
+  public Collection<List<Target>> unfenceOrder(Plan plan) {
+    return plan.site(to).fences().stream()
+        .collect(Collectors.groupingBy(Target::layer, TreeMap::new, Collectors.toList()))
+        .values();
+  }
+
+  /** The first level that stands a chance of proving a site fenced, going by its readings. */
+  public Optional<Level> likelyProof(SiteEvidence site) {
+    return likelyProof(site, levels(site.site()));
+  }
+
+  public static Optional<Level> likelyProof(SiteEvidence site, List<Level> levels) {
+    return levels.stream()
+        .filter(level -> level.targets().stream().allMatch(target -> answers(site, target)))
+        .findFirst();
+  }
+
+  private static boolean answers(SiteEvidence site, Target target) {
+    // A workload that has crashed reads UNKNOWN, yet its own node can still fence it.
+    boolean local = target.layer() == Layer.WORKLOAD && target.runOn() == Place.SITE;
+    return site.canReach(target, Action.FENCE)
+        && !site.isMiswired(target)
+        && (site.of(target).reads(FenceState.FENCED)
+            || site.shared(target).others().staying().isEmpty())
+        && (local
+            ? site.of(target).reading().answered()
+            : !site.of(target).reads(FenceState.UNKNOWN));
+  }
+}

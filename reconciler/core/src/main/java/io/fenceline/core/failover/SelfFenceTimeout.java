@@ -1,0 +1,80 @@
+package io.fenceline.core.failover;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.PlanState;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** An old owner's armed self-fence, on which a failover may wait in place of proof. */
+public record SelfFenceTimeout(SiteName site, ArmingRecord.Timings timings, Duration length) {
+
+  /** The backing of the operation under way, or else of a failover that would start now. */
+  public static Optional<SelfFenceTimeout> of(PlanContext context, OwnerChange change) {
+    PlanState state = context.state();
+    Operation operation = state.operation();
+    Generation grant =
+        state.ownership().owner() != null
+            ? state.generation()
+            : operation == null ? null : operation.backedGrant();
+    boolean applies =
+        context.plan().fencing().selfFence().backsFailover()
+            && change.kind() != Operation.Kind.PLANNED
+            && !change.to().equals(change.from())
+            && !context.plan().site(change.to()).shields().isEmpty();
+    return Optional.ofNullable(context.facts().arming())
+        .filter(arming -> applies && arming.isForGrant(change.from(), grant))
+        .flatMap(arming -> of(context, arming));
+  }
+
+  /** The backing that a record gives, whichever grant it names. */
+  public static Optional<SelfFenceTimeout> of(PlanContext context, ArmingRecord arming) {
+    Site site = context.plan().sites().get(arming.site());
+    Facts.NodeFacts node = site == null ? null : context.facts().nodes().get(site.node());
+    ArmingRecord.Timings timings = arming.timings();
+    // A later process may run on a host that has rebooted, and so has no switch running.
+    if (timings == null || node == null || !node.incarnation().equals(arming.incarnation())) {
+      return Optional.empty();
+    }
+    return timings
+        .timeUntilSurelyFired()
+        .map(wait -> new SelfFenceTimeout(arming.site(), timings, wait));
+  }
+
+  /**
+   * How long ago this node first saw the last report that can have counted. A view that has the
+   * revoke has every earlier report, and a later one counts for nothing.
+   */
+  public Duration elapsed(PlanContext context, Operation operation) {
+    Facts.NodeFacts node = context.facts().nodes().get(context.plan().site(site).node());
+    return node == null || !operation.stageBegan().isBefore(context.now())
+        ? Duration.ZERO
+        : Collections.max(List.of(context.age(operation.stageBegan()), node.heartbeatAge()));
+  }
+
+  /** How much of the wait would already be over if the plan were revoked now. */
+  Duration elapsedIfRevokedNow(PlanContext context) {
+    Facts.NodeFacts node = context.facts().nodes().get(context.plan().site(site).node());
+    return node == null ? Duration.ZERO : node.heartbeatAge();
+  }
+
+  /** The length of the wait, and what it rests on. */
+  public String describe() {
+    return "%s from %s's last report: (%s + 2 x %s) x 1.05 + 1 s"
+        .formatted(
+            SecondsText.format(length),
+            site,
+            SecondsText.format(timings.after()),
+            SecondsText.format(requireNonNull(timings.expiry())));
+  }
+}

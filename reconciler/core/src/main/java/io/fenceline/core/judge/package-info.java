@@ -1,8 +1,0 @@
-/**
- * Whether an operation may start and how it would go. Commands, dry runs, automatic failover and
- * the status all ask here.
- */
-@NullMarked
-package io.fenceline.core.judge;
-
-import org.jspecify.annotations.NullMarked;

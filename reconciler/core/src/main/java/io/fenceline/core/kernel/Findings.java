@@ -1,0 +1,267 @@
+package io.fenceline.core.kernel;
+
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.TargetState;
+import io.fenceline.model.state.Tick;
+import io.fenceline.model.state.TimedMark;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/**
+ * Words for what is wrong at a site, keeping a site that is down apart from a fence that failed.
+ */
+public final class Findings {
+  private Findings() {}
+
+  /** Why a site has no proof, by its readings and by the attempts since a tick. */
+  public static Finding unproven(SiteEvidence site, List<Level> levels, Tick since, String next) {
+    List<Target> withoutProof =
+        levels.stream()
+            .flatMap(level -> level.targets().stream())
+            .filter(target -> !site.provesDurably(target))
+            .toList();
+    List<Target> answered =
+        withoutProof.stream()
+            .filter(
+                target ->
+                    site.canReach(target, Action.FENCE) && site.of(target).reading().answered())
+            .toList();
+    String details =
+        withoutProof.stream()
+            .map(target -> describeFailure(site, target, Action.FENCE, since))
+            .collect(Collectors.joining("; "));
+    if (!answered.isEmpty()
+        && answered.stream()
+            .allMatch(
+                target ->
+                    SharedPowerFindings.isHeldByOtherPlans(site, target)
+                        && !site.of(target).reads(FenceState.UNKNOWN))) {
+      return new Finding(
+          Code.SHARED_DEVICE,
+          site.name(),
+          site.name() + " cannot be fenced for this plan alone (" + details + ")",
+          SharedPowerFindings.remedyToFree(site, answered.get(0)) + "; or, " + next);
+    }
+    return !answered.isEmpty()
+        ? new Finding(
+            Code.FENCE_FAILED,
+            site.name(),
+            site.name() + "'s fence fell short (" + details + ")",
+            next)
+        : new Finding(
+            Code.SITE_DOWN, site.name(), site.name() + " does not answer (" + details + ")", next);
+  }
+
+  /** What a target last said when it was asked for a change. */
+  public static String describeFailure(
+      SiteEvidence site, Target target, Action action, Tick since) {
+    TargetState known = site.of(target);
+    if (site.isMiswired(target)) {
+      return target.name() + ": wired to the wrong host";
+    }
+    if (!site.canReach(target, action)) {
+      return target.name() + ": node " + site.site().node() + " is silent";
+    }
+    Optional<String> withheld =
+        SharedPowerFindings.whyPowerOffIsRefused(site, target)
+            .filter(why -> action == Action.FENCE);
+    if (withheld.isPresent()) {
+      return target.name()
+          + ": reads "
+          + SiteEvidence.describe(known.reading())
+          + ", is "
+          + withheld.get();
+    }
+    return target.name()
+        + ": "
+        + known
+            .attemptSince(action, since)
+            .filter(attempt -> !attempt.is(Outcome.Kind.DONE))
+            .map(attempt -> attempt.outcome().detail())
+            .orElseGet(() -> "reads " + SiteEvidence.describe(known.reading()));
+  }
+
+  /** A target that reads UNKNOWN: a silent device, or one that answers with an error. */
+  public static Finding unreadable(PlanName plan, SiteEvidence site, Target target) {
+    Reading reading = site.of(target).reading();
+    return new Finding(
+        reading.answered() ? Code.DEVICE_FAILING : Code.DEVICE_SILENT,
+        site.name(),
+        "%s/%s %s: %s"
+            .formatted(
+                site.name(),
+                target.name(),
+                reading.answered() ? "cannot be read" : "does not answer",
+                reading.detail()),
+        "mend it, then: " + Next.check(plan, site.name()));
+  }
+
+  public static Finding silentNode(Site site) {
+    return new Finding(
+        Code.NODE_SILENT,
+        site.name(),
+        site.name() + "'s node " + site.node() + " is not reporting",
+        Next.serve(site.node()));
+  }
+
+  public static Finding shieldDown(PlanName plan, SiteEvidence site, Target shield, Tick since) {
+    return new Finding(
+        Code.SHIELD_DOWN,
+        site.name(),
+        site.name()
+            + "'s shield is not up ("
+            + describeFailure(site, shield, Action.FENCE, since)
+            + ")",
+        "mend it, then: " + Next.check(plan, site.name()));
+  }
+
+  public static Finding noShield(SiteName to) {
+    return new Finding(
+        Code.NO_SHIELD,
+        to,
+        "an attested or decommissioned site needs a shield at " + to + ", which has none",
+        "commit a target with role: shield at " + to);
+  }
+
+  public static Finding seenActive(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.SEEN_ACTIVE,
+        site,
+        site + " cannot be attested down: its workload, or its probe, has just answered as active",
+        "stop it, then: " + Next.check(plan, site));
+  }
+
+  public static Finding noSuchSite(Plan plan, SiteName site) {
+    return new Finding(
+        Code.NO_SUCH_SITE,
+        null,
+        "plan " + plan.name() + " has no site " + site + "; it has " + plan.sites().keySet(),
+        Next.status(plan.name()));
+  }
+
+  public static Finding frozen(PlanName plan) {
+    return new Finding(
+        Code.FROZEN,
+        null,
+        plan + " is frozen: the store cannot be trusted to know its owner",
+        Next.recover(plan));
+  }
+
+  public static Finding observing(PlanName plan) {
+    return new Finding(
+        Code.OBSERVING,
+        null,
+        plan + " is only observed, so no device may be changed",
+        "commit enforcement: enforce");
+  }
+
+  /** The way to have a site proven fenced, since a plan that is only observed refuses to fence. */
+  public static String remedyToFence(PlanContext context, SiteName site) {
+    return context.plan().observesOnly()
+        ? "stop %s for good, then: %s".formatted(site, Next.check(context.name(), site))
+        : Next.fence(context.name(), site);
+  }
+
+  /** While the owner is not running, a site that is may hold the only current data. */
+  public static String remediesForDrift(PlanContext context, SiteEvidence site) {
+    return context
+        .owner()
+        .filter(
+            owner ->
+                !owner.site().workloads().isEmpty()
+                    && !owner.workloadIsActive()
+                    && !context.plan().observesOnly())
+        .map(
+            owner ->
+                "to keep %s's data: %s; or, to keep %s's: %s"
+                    .formatted(
+                        owner.name(),
+                        Next.fence(context.name(), site.name()),
+                        site.name(),
+                        Next.acceptLoss(context.name(), site.name())))
+        .orElse(remedyToFence(context, site.name()));
+  }
+
+  public static Finding paused(PlanName plan, TimedMark pause) {
+    String why = pause.origin().why().isEmpty() ? "" : ": " + pause.origin().why();
+    return new Finding(
+        Code.PAUSED,
+        null,
+        "automatic failover and moves are paused by " + pause.origin().who() + why,
+        Next.resume(plan));
+  }
+
+  public static Finding busy(PlanName plan, Operation operation) {
+    return new Finding(
+        Code.BUSY,
+        operation.to(),
+        "operation " + operation.origin().id() + " is moving " + plan + " to " + operation.to(),
+        "wait for it, or: " + Next.abort(plan));
+  }
+
+  public static Finding wrongState(PlanContext context, String need) {
+    return context.state().phase() == Phase.FROZEN
+        ? frozen(context.name())
+        : new Finding(
+            Code.WRONG_STATE,
+            null,
+            context.name() + " is " + context.state().phase() + "; " + need,
+            Next.status(context.name()));
+  }
+
+  /** The end of a "next" that offers an abort, where there is an owner to go back to. */
+  public static String abortRemedy(PlanContext context, Operation operation) {
+    SiteName lastOwner = context.state().ownership().lastOwner();
+    return lastOwner == null || lastOwner.equals(operation.to())
+        ? ""
+        : "; or, to go back to " + lastOwner + ": " + Next.abort(context.name());
+  }
+
+  public static Finding halted(PlanName plan, String cause) {
+    return new Finding(
+        Code.HALTED,
+        null,
+        "the leader has stopped acting on " + plan + ": " + cause,
+        "keep the leader's log and report this as a bug; the plan is tried again whenever its state changes");
+  }
+
+  public static Finding unfencedThirdSite(PlanName plan, SiteEvidence site) {
+    return new Finding(
+        Code.UNPROVEN,
+        site.name(),
+        site.name()
+            + " may be active and reads "
+            + site.verdict().state()
+            + ", and a planned failover fences only the owner",
+        Next.fence(plan, site.name()));
+  }
+
+  public static Finding unfencedWhileObserving(PlanName plan, SiteEvidence site) {
+    return new Finding(
+        Code.OBSERVING,
+        site.name(),
+        site.name()
+            + " reads "
+            + site.verdict().state()
+            + ", and is not fenced while the plan is only observed",
+        "stop it, then: "
+            + Next.check(plan, site.name())
+            + "; or commit enforcement: enforce, then: "
+            + Next.approve(plan));
+  }
+}

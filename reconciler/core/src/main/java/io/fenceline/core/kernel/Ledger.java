@@ -1,0 +1,377 @@
+package io.fenceline.core.kernel;
+
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Reading;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Exposure;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Milestone;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Ownership;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PreviousWriter;
+import io.fenceline.model.state.TargetState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes every change to ownership, to generations, to debts and to whether a site may be active.
+ */
+public final class Ledger {
+  /** Clears any generation that was granted and that no surviving journal saw. */
+  private static final long GENERATIONS_SKIPPED_BY_RECOVERY = 1_000;
+
+  private static final String DECOMMISSIONED = "it was decommissioned, not proven fenced";
+
+  private final Draft draft;
+
+  public Ledger(Draft draft) {
+    this.draft = draft;
+  }
+
+  /** The generation to which a plan that is frozen at this one is recovered. */
+  public static Generation afterRecovery(Generation frozen) {
+    return new Generation(frozen.value() + GENERATIONS_SKIPPED_BY_RECOVERY);
+  }
+
+  /** Takes the plan from its owner. From here on, only readings that begin later prove anything. */
+  public void revoke(Operation operation) {
+    Ownership before = draft.state().ownership();
+    Operation replaced = operation.replaces();
+    PreviousWriter writer = LastWriter.find(draft).orElse(null);
+    boolean recovery = operation.kind() == Operation.Kind.RECOVERY;
+    Generation generation =
+        recovery ? afterRecovery(before.generation()) : before.generation().next();
+    SiteName from =
+        before.owner() != null
+            ? before.owner()
+            : replaced != null ? replaced.from() : operation.from();
+    if (replaced != null) {
+      draft.note(
+          replaced.origin(),
+          Event.FAILED,
+          replaced.to(),
+          "replaced by operation " + operation.origin().id() + ", to " + operation.to());
+    }
+    setOwnership(
+        new Ownership(Phase.FENCING, generation, null, recovery ? null : before.lastOwner()));
+    // Only the grant that is being taken away now, or that a replaced operation took, can back
+    // this.
+    Generation backedGrant =
+        before.owner() != null
+            ? before.generation()
+            : replaced != null ? replaced.backedGrant() : operation.backedGrant();
+    // The old owner leaves a shared switch when it sees this, and the other plans renew it.
+    boolean leavesSwitch =
+        operation.kind() == Operation.Kind.PLANNED
+            && from != null
+            && draft.plan().site(from).deadman().filter(Target::isShared).isPresent();
+    draft.setOperation(
+        operation
+            .withFrom(from)
+            .withWriter(writer)
+            .withBackedGrant(leavesSwitch ? null : backedGrant)
+            .entering(Operation.Stage.FENCE, draft.now()));
+    for (SiteEvidence site : draft.allSites()) {
+      if (recovery || site.mayBeActive()) {
+        markMayBeActive(site.name());
+      }
+      if (site.name().equals(operation.to()) || site.state().isReturningToStandby()) {
+        draft.endTask(site.name(), Event.FAILED, "overtaken by a failover to " + operation.to());
+      }
+    }
+    draft.note(
+        operation.origin(),
+        Event.REVOKED,
+        before.owner(),
+        "generation " + generation + ": no site holds the plan");
+    draft.markMilestone(Milestone.Kind.REVOKED, null);
+  }
+
+  /** Marks a revoked plan as waiting for help, or as no longer. */
+  public void setBlocked(boolean blocked) {
+    setPhase(blocked ? Phase.BLOCKED : Phase.FENCING);
+  }
+
+  /** Gives the plan to the operation's destination, and records what the other sites owe. */
+  public void grant(Operation operation) {
+    Ownership before = draft.state().ownership();
+    boolean adoption = operation.kind() == Operation.Kind.ADOPTION;
+    SiteName to = operation.to();
+    List<String> evidence = new ArrayList<>();
+    for (SiteEvidence other : draft.othersThan(to)) {
+      Level proof = other.verdict().level();
+      evidence.addAll(
+          other.describe(proof == null ? other.site().requiredFences() : proof.targets()));
+      if (proof == null && other.state().preparing() != null) {
+        draft.updateSite(other.name(), site -> site.withPreparing(null));
+        draft.note(
+            operation.origin(),
+            Event.MARK_ENDED,
+            other.name(),
+            other.name() + " was passed with no proof, which ends its mark");
+      }
+      if (!adoption && other.mayBeActive() && !other.verdict().durable() && !other.owesFence()) {
+        boolean planned =
+            operation.kind() == Operation.Kind.PLANNED && other.name().equals(operation.from());
+        recordDebt(
+            other.name(),
+            operation.origin(),
+            new Exposure.Debt(
+                operation.stageBegan(),
+                draft.facts().wallClock(),
+                causeOfDebt(operation, other),
+                planned));
+      }
+    }
+    SiteEvidence destination = draft.at(to);
+    evidence.addAll(destination.describe(destination.site().shields()));
+    if (destination.owesFence()) {
+      draft.note(
+          operation.origin(), Event.DEBT_CLEARED, to, to + "'s debt ends with its promotion");
+    }
+    draft.updateSite(
+        to,
+        site ->
+            site.withExposure(new Exposure(true, draft.now(), null, null, null))
+                .withPreparing(null)
+                .withDecommission(null)
+                .withRepointSince(null));
+    destination
+        .site()
+        .workloads()
+        .forEach(
+            workload ->
+                draft.updateTarget(
+                    to,
+                    workload.name(),
+                    target ->
+                        target
+                            .withAttempt(Action.POSITION, null)
+                            .withAttempt(Action.STANDBY, null)
+                            .withLastFenced(null)
+                            .withLatest(null)
+                            // That a driver has no lag to report stays true, and an abort needs to
+                            // know it.
+                            .withTrusted(
+                                StandbyReadiness.measuresNoLag(target.trusted())
+                                    ? target.trusted()
+                                    : null)));
+    // These were measured against the previous owner.
+    for (SiteEvidence site : draft.allSites()) {
+      site.site()
+          .workloads()
+          .forEach(
+              workload ->
+                  draft.updateTarget(
+                      site.name(),
+                      workload.name(),
+                      target -> target.withAttempt(Action.LAST_IN_STEP, null)));
+    }
+    setOwnership(
+        new Ownership(
+            Phase.PROMOTING,
+            adoption ? before.generation().next() : before.generation(),
+            to,
+            before.lastOwner()));
+    draft.setOperation(operation.entering(Operation.Stage.UNFENCE, draft.now()));
+    draft.note(
+        operation.origin(),
+        Event.GRANTED,
+        to,
+        to + " holds the plan at generation " + draft.state().generation(),
+        evidence);
+  }
+
+  private static String causeOfDebt(Operation operation, SiteEvidence site) {
+    if (site.verdict().isFenced()) {
+      return "its fence would not outlast a power cycle";
+    }
+    if (site.isDecommissioned()) {
+      return DECOMMISSIONED;
+    }
+    return operation.consent().attestations().containsKey(site.name())
+        ? "it was attested down, not proven fenced"
+        : "the time for its self-fence has run, which is no proof";
+  }
+
+  /** Ends a promotion. */
+  public void activate(SiteName owner) {
+    setOwnership(new Ownership(Phase.ACTIVE, draft.state().generation(), owner, owner));
+    draft.setOperation(null);
+    if (draft.plan().site(owner).probe() != null) {
+      draft.updateTarget(owner, Target.PROBE, TargetState::outdated);
+    }
+  }
+
+  /** Follows an owner that is found durably fenced, or running again. */
+  public void setStopped(boolean stopped) {
+    setPhase(stopped ? Phase.STOPPED : Phase.ACTIVE);
+  }
+
+  /** Brings a non-owner's exposure into line with its verdict. Only here does proof end a debt. */
+  public void applyVerdict(SiteEvidence site) {
+    FenceVerdict verdict = site.verdict();
+    Level proof = verdict.level();
+    if (verdict.state() == FenceState.NOT_FENCED) {
+      updateExposure(site.name(), exposure -> exposure.withMayBeActive(true));
+    } else if (proof != null) {
+      updateExposure(
+          site.name(), exposure -> exposure.withProvedBy(proof.number()).withDriftSince(null));
+      if (verdict.durable()) {
+        Operation operation = draft.state().operation();
+        // Its node now stops the switch, so there is no self-fence left to wait for.
+        if (operation != null) {
+          draft.setOperation(operation.withoutSelfFenceOf(site.name()));
+        }
+        updateExposure(
+            site.name(),
+            exposure -> exposure.withMayBeActive(site.state().preparing() != null).withDebt(null));
+        if (site.owesFence()) {
+          Map<TargetName, Reading> readings = new TreeMap<>();
+          proof.targets().forEach(target -> readings.put(target.name(), site.of(target).reading()));
+          draft.recordProof(site.name(), new Draft.Proof(readings));
+          draft.note(
+              draft.originAt(site.name()),
+              Event.DEBT_CLEARED,
+              site.name(),
+              site.name() + " is durably fenced, and owes nothing",
+              site.describe(proof.targets()));
+        }
+      }
+    }
+  }
+
+  /** From now on the site may be active, whatever was read before. */
+  public void markMayBeActive(SiteName site) {
+    updateExposure(site, exposure -> exposure.withMayBeActive(true).withProofFloor(draft.now()));
+  }
+
+  /**
+   * Voids what was read of a site before now, after something that may have unfenced a part of it.
+   */
+  public void voidProofs(SiteName site) {
+    updateExposure(site, exposure -> exposure.withProofFloor(draft.now()));
+  }
+
+  public void markDrift(SiteName site, boolean drifted) {
+    updateExposure(site, exposure -> exposure.withDriftSince(drifted ? draft.now() : null));
+  }
+
+  /** Records, before a non-owner is powered on, that it will owe a fence. */
+  public void recordDebtBeforePowerOn(SiteName site, @Nullable Origin origin, String cause) {
+    if (!draft.at(site).owesFence()) {
+      markMayBeActive(site);
+      recordDebt(
+          site, origin, new Exposure.Debt(draft.now(), draft.facts().wallClock(), cause, false));
+    }
+  }
+
+  /** Records the debt of a site that ran after the grant, and has been attested down since. */
+  public void recordAttestedDebt(SiteName site, Origin origin) {
+    recordDebt(
+        site,
+        origin,
+        new Exposure.Debt(
+            draft.now(),
+            draft.facts().wallClock(),
+            "it was attested down, not proven fenced",
+            false));
+  }
+
+  /** Records the debt of a decommissioned site that may be active and owes nothing yet. */
+  public void recordDecommissionedDebt(SiteName site) {
+    recordDebt(
+        site,
+        null,
+        new Exposure.Debt(draft.now(), draft.facts().wallClock(), DECOMMISSIONED, false));
+  }
+
+  /** Stops all changes, because the store cannot be trusted to know the owner. */
+  public void freeze(Generation remembered, String cause) {
+    for (Operation operation = draft.state().operation();
+        operation != null;
+        operation = operation.replaces()) {
+      draft.note(operation.origin(), Event.FAILED, operation.to(), "the plan is frozen");
+    }
+    draft
+        .plan()
+        .sites()
+        .keySet()
+        .forEach(site -> draft.endTask(site, Event.FAILED, "the plan is frozen"));
+    draft.setOperation(null);
+    clearOwner(Phase.FROZEN, remembered);
+    draft
+        .state()
+        .sites()
+        .forEach(
+            (name, site) ->
+                site.targets()
+                    .keySet()
+                    .forEach(target -> draft.updateTarget(name, target, TargetState::outdated)));
+    draft.note(Event.FROZEN, null, cause);
+  }
+
+  /** Takes an admin's word that a frozen plan has had this generation. */
+  public void raiseFrozenGeneration(Generation seen) {
+    clearOwner(Phase.FROZEN, seen);
+  }
+
+  /** Brings back a debt from a backup. Only attempts from now on count towards it. */
+  public void restoreDebt(SiteName site, Origin origin, Exposure.Debt saved) {
+    recordDebt(
+        site,
+        origin,
+        new Exposure.Debt(draft.now(), saved.recordedAt(), saved.cause(), saved.sparesPower()));
+  }
+
+  /** Keeps a name retired through a restore, with the highest generation that it has had. */
+  public void stayRetired(Generation seen) {
+    clearOwner(Phase.RETIRED, seen);
+  }
+
+  public void retire() {
+    draft
+        .plan()
+        .sites()
+        .keySet()
+        .forEach(site -> draft.endTaskOfDroppedSite(site, "the plan is retired"));
+    clearOwner(Phase.RETIRED, Generation.NONE);
+    draft.note(Event.RETIRED, null, "retired; no workload was touched");
+  }
+
+  private void recordDebt(SiteName site, @Nullable Origin origin, Exposure.Debt debt) {
+    updateExposure(site, exposure -> exposure.withDebt(debt).withDriftSince(null));
+    draft.note(origin, Event.DEBT_RECORDED, site, site + " owes a fence: " + debt.cause());
+  }
+
+  private void updateExposure(SiteName site, UnaryOperator<Exposure> change) {
+    Exposure before = draft.state().site(site).exposure();
+    Exposure after = change.apply(before);
+    if (!after.equals(before)) {
+      draft.updateSite(site, state -> state.withExposure(after));
+    }
+  }
+
+  private void clearOwner(Phase phase, Generation atLeast) {
+    setOwnership(new Ownership(phase, atLeast.max(draft.state().generation()), null, null));
+  }
+
+  private void setPhase(Phase phase) {
+    setOwnership(draft.state().ownership().withPhase(phase));
+  }
+
+  private void setOwnership(Ownership ownership) {
+    draft.update(state -> state.withOwnership(ownership));
+  }
+}

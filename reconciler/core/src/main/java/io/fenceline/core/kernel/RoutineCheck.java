@@ -1,0 +1,199 @@
+package io.fenceline.core.kernel;
+
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import io.fenceline.model.call.CallRecord;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Evidence;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.ReadinessSample;
+import io.fenceline.model.state.TargetState;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * A read that its executor repeats, and writes to the store only when it has news.
+ *
+ * @param overdue whether the state has no usable result for it, so that it should run now
+ * @param published false where the node only keeps track of when the standby was in step
+ */
+public record RoutineCheck(
+    SiteName site,
+    Target target,
+    Action action,
+    Duration interval,
+    boolean overdue,
+    boolean published) {
+  /** An owner's workload is read this many times within {@code detect_seconds}. */
+  private static final int READS_PER_DETECTION = 5;
+
+  /**
+   * Where reading is not cheap, a standby is read this many times within {@code max_loss_seconds}.
+   */
+  private static final int READS_PER_LOSS_LIMIT = 3;
+
+  private static final Duration CHEAP_INTERVAL = Duration.ofSeconds(1);
+
+  /** The checks of a plan that fall to a node. */
+  public static List<RoutineCheck> of(
+      PlanState state, NodeName node, boolean leading, boolean mayLead) {
+    List<RoutineCheck> checks = new ArrayList<>();
+    if (state.phase() == Phase.RETIRED) {
+      return checks;
+    }
+    for (Site site : state.plan().sites().values()) {
+      for (Target target : site.readableTargets()) {
+        boolean mine = target.runOn() == Place.SITE ? site.node().equals(node) : leading;
+        if (mine && (target.role() != Target.Role.PROBE || state.isOwner(site.name()))) {
+          checks.add(reading(state, site, target));
+          readiness(state, site, target, true).ifPresent(checks::add);
+        } else if (mayLead && target.runOn() == Place.LEADER) {
+          // The leader may die with the owner. The next one must know when the standby was in step.
+          readiness(state, site, target, false)
+              .filter(check -> canLoseWrites(state, site, target))
+              .ifPresent(checks::add);
+        }
+      }
+    }
+    return checks;
+  }
+
+  private static RoutineCheck reading(PlanState state, Site site, Target target) {
+    Plan plan = state.plan();
+    // A BMC is never hurried: with a wrong password that would lock its account.
+    boolean awaited = state.phase() == Phase.PENDING && target.layer() != Layer.POWER;
+    Duration interval = awaited ? fastInterval(plan) : plan.fencing().recheck();
+    boolean watched =
+        site.workloads().isEmpty()
+            ? target.role() == Target.Role.PROBE
+            : site.workloads().contains(target);
+    if (plan.failover().automatic() && state.isOwner(site.name()) && watched) {
+      interval =
+          Collections.min(
+              List.of(interval, plan.failover().detect().dividedBy(READS_PER_DETECTION)));
+    }
+    if (isCheap(target)) {
+      interval = Collections.min(List.of(interval, CHEAP_INTERVAL));
+    }
+    if (state.site(site.name()).decommission() != null) {
+      interval = Collections.min(List.of(interval, plan.fencing().backoff()));
+    }
+    Evidence evidence = state.site(site.name()).target(target.name()).evidence();
+    return new RoutineCheck(
+        site.name(), target, Action.CHECK, interval, evidence == null || evidence.outdated(), true);
+  }
+
+  private static Optional<RoutineCheck> readiness(
+      PlanState state, Site site, Target target, boolean published) {
+    boolean follows =
+        (state.phase().isSettled() || state.phase() == Phase.PENDING)
+            && !site.name().equals(state.upstream());
+    if (!follows || !site.workloads(Ability.READINESS).contains(target)) {
+      return Optional.empty();
+    }
+    ReadinessSample latest = state.site(site.name()).target(target.name()).latest();
+    boolean good =
+        latest != null && StandbyReadiness.isReadyWithinMaxLag(latest.readiness(), state.plan());
+    Duration interval = good ? state.plan().fencing().recheck() : fastInterval(state.plan());
+    if (canLoseWrites(state, site, target)) {
+      Duration measured =
+          isCheap(target)
+              ? CHEAP_INTERVAL
+              : state.plan().failover().maxLoss().dividedBy(READS_PER_LOSS_LIMIT);
+      interval = Collections.min(List.of(interval, measured));
+    }
+    return Optional.of(
+        new RoutineCheck(
+            site.name(),
+            target,
+            Action.READINESS,
+            interval,
+            published && latest == null,
+            published));
+  }
+
+  private static boolean canLoseWrites(PlanState state, Site site, Target target) {
+    return StandbyReadiness.canLoseWrites(
+        state.plan(), target, state.site(site.name()).target(target.name()));
+  }
+
+  private static boolean isCheap(Target target) {
+    return target.runOn() == Place.SITE && target.can(Ability.CHEAP_READS);
+  }
+
+  private static Duration fastInterval(Plan plan) {
+    return Collections.min(List.of(plan.fencing().recheck(), plan.fencing().retry()));
+  }
+
+  /** Names it among a plan's calls. */
+  public String id() {
+    return "routine~" + site + "~" + target.name() + "~" + action;
+  }
+
+  /** Whether a result differs from the state in a way that matters. Wording alone does not. */
+  public boolean differsFromState(PlanState state, CallResult result) {
+    if (!published) {
+      return false;
+    }
+    TargetState known = state.site(site).target(target.name());
+    Reading reading = result.reading();
+    Readiness readiness = result.readiness();
+    if (reading != null) {
+      Evidence evidence = known.evidence();
+      Reading last = known.reading();
+      return evidence == null
+          || evidence.outdated()
+          || last.state() != reading.state()
+          || last.durable() != reading.durable()
+          || last.answered() != reading.answered()
+          || last.qualifier() != reading.qualifier()
+          || !Objects.equals(last.machine(), reading.machine());
+    }
+    ReadinessSample latest = known.latest();
+    if (readiness == null || latest == null) {
+      return readiness != null;
+    }
+    Readiness last = latest.readiness();
+    return last.ready() != readiness.ready()
+        || !Objects.equals(last.quorum(), readiness.quorum())
+        || (last.lagBytes() == null) != (readiness.lagBytes() == null)
+        || StandbyReadiness.isReadyWithinMaxLag(last, state.plan())
+            != StandbyReadiness.isReadyWithinMaxLag(readiness, state.plan());
+  }
+
+  /** The record that carries a result to the leader. */
+  public CallRecord toCallRecord(Generation generation, NodeName node, CallResult result) {
+    return CallRecord.issued(
+            new DeviceCall(
+                id(),
+                result.began(),
+                generation,
+                site,
+                target.name(),
+                target.role(),
+                action,
+                node,
+                target.timeout(),
+                null,
+                null,
+                false,
+                null))
+        .finishedWith(result);
+  }
+}

@@ -1,0 +1,144 @@
+package io.fenceline.core.kernel;
+
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Readiness;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.ReadinessSample;
+import io.fenceline.model.state.SiteState;
+import io.fenceline.model.state.TargetState;
+import io.fenceline.model.state.Tick;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a site could take over, by the readiness that was read while the owner still answered.
+ */
+public final class StandbyReadiness {
+  private StandbyReadiness() {}
+
+  public static boolean isReadyWithinMaxLag(Readiness readiness, Plan plan) {
+    return readiness.ready()
+        && (readiness.lagBytes() == null || readiness.lagBytes() <= plan.failover().maxLagBytes());
+  }
+
+  /** Whether a workload says that it is ready and has no lag to report, so it is taken on trust. */
+  public static boolean measuresNoLag(@Nullable ReadinessSample sample) {
+    // A reading that failed has no lag either, and says nothing about the driver.
+    return sample != null && sample.readiness().ready() && sample.readiness().lagBytes() == null;
+  }
+
+  /** Whether a standby keeps its own copy of the data, which can be behind the owner's. */
+  public static boolean canLoseWrites(Plan plan, Target standby, TargetState known) {
+    return !plan.sharedStorage()
+        && (standby.can(Ability.REPLICATION) || !measuresNoLag(known.trusted()));
+  }
+
+  /** Why promoting a site could lose data; empty when it is ready. */
+  public static List<Finding> problems(PlanContext context, SiteEvidence site) {
+    Plan plan = context.plan();
+    String next =
+        Next.standby(plan.name(), site.name())
+            + "; or, to go ahead and lose what it lacks: "
+            + Next.acceptLoss(plan.name(), site.name());
+    List<Finding> problems = new ArrayList<>();
+    for (Target workload : site.site().workloads(Ability.READINESS)) {
+      ReadinessSample trusted = site.of(workload).trusted();
+      Readiness readiness =
+          trusted == null
+              ? Readiness.notReady("its readiness has not been read under this owner")
+              : trusted.readiness();
+      if (!readiness.ready()) {
+        String lag =
+            readiness.lagBytes() == null ? "lag unknown" : readiness.lagBytes() + " bytes behind";
+        problems.add(
+            new Finding(
+                Finding.Code.NOT_READY,
+                site.name(),
+                "%s is not ready (%s): %s: %s"
+                    .formatted(site.name(), lag, workload.name(), readiness.detail()),
+                next));
+      } else if (!isReadyWithinMaxLag(readiness, plan)) {
+        problems.add(
+            new Finding(
+                Finding.Code.LAGGING,
+                site.name(),
+                "%s is %d bytes behind, over max_lag_bytes of %d"
+                    .formatted(site.name(), readiness.lagBytes(), plan.failover().maxLagBytes()),
+                "wait for it to catch up; or, to lose those bytes: "
+                    + Next.acceptLoss(plan.name(), site.name())));
+      }
+    }
+    return problems;
+  }
+
+  public static boolean isStandbyReady(PlanContext context, SiteEvidence site) {
+    return !site.mayBeActive()
+        && !context.state().isOwner(site.name())
+        && site.verdict().isFenced()
+        && !site.nodeIsSilent()
+        && problems(context, site).isEmpty();
+  }
+
+  /** Whether a site is harmless and was ready, going by a plan's state alone. */
+  static boolean wasReady(PlanState state, Site site) {
+    SiteState known = state.site(site.name());
+    return !known.exposure().mayBeActive()
+        && site.workloads(Ability.READINESS).stream()
+            .map(workload -> known.target(workload.name()).trusted())
+            .allMatch(
+                sample -> sample != null && isReadyWithinMaxLag(sample.readiness(), state.plan()));
+  }
+
+  /** The largest lag that the site's workloads reported, if any did. */
+  public static Optional<Long> lagBytes(SiteEvidence site) {
+    return site.site().workloads(Ability.READINESS).stream()
+        .flatMap(workload -> Stream.ofNullable(site.of(workload).trusted()))
+        .flatMap(sample -> Stream.ofNullable(sample.readiness().lagBytes()))
+        .max(Long::compare);
+  }
+
+  /** The targets that can show that the owner still serves. */
+  public static List<Target> livenessTargets(Site owner) {
+    return Stream.concat(owner.workloads().stream(), Stream.ofNullable(owner.probe())).toList();
+  }
+
+  public static boolean ownerAnsweredSince(SiteEvidence owner, Tick since) {
+    return livenessTargets(owner.site()).stream()
+        .anyMatch(target -> owner.readsSince(target, FenceState.NOT_FENCED, since));
+  }
+
+  /** Whether it is known, one way or the other, if the owner has answered since a tick. */
+  public static boolean ownerWasCheckedSince(SiteEvidence owner, Tick since) {
+    return ownerAnsweredSince(owner, since)
+        || livenessTargets(owner.site()).stream()
+            .allMatch(target -> owner.isReadOrUnreachableSince(target, since));
+  }
+
+  /**
+   * The tick from which the owner must answer for a sample to count. Bad news counts only if the
+   * owner outlived it, since the owner's death is itself what breaks replication.
+   */
+  public static Tick ownerMustAnswerSince(ReadinessSample sample, Plan plan) {
+    return isReadyWithinMaxLag(sample.readiness(), plan) ? sample.began() : sample.recorded();
+  }
+
+  /** The workload at another site that plays the same part. */
+  public static Optional<Target> counterpart(Target workload, Site other) {
+    List<Target> alike =
+        other.workloads().stream()
+            .filter(target -> target.driver().equals(workload.driver()))
+            .toList();
+    return alike.size() == 1
+        ? Optional.of(alike.get(0))
+        : alike.stream().filter(target -> target.name().equals(workload.name())).findFirst();
+  }
+}

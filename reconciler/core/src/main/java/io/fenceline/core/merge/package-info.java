@@ -1,5 +1,0 @@
-/** What a commit would do to a plan, and how far an accepted one has got. */
-@NullMarked
-package io.fenceline.core.merge;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** A plan as Git states it: validated, with policies resolved and defaults filled in. */
-@NullMarked
-package io.fenceline.core.plan;
-
-import org.jspecify.annotations.NullMarked;

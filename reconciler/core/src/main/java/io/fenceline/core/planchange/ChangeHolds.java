@@ -1,0 +1,376 @@
+package io.fenceline.core.planchange;
+
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.FenceState;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Fencing;
+import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.ShieldGuard;
+import io.fenceline.model.state.Tick;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Why a version of a plan may not replace the one in force, leaving aside operations under way. */
+final class ChangeHolds {
+  private final PlanContext context;
+  private final Plan next;
+  private final List<Finding> holds = new ArrayList<>();
+
+  private ChangeHolds(PlanContext context, Plan next) {
+    this.context = context;
+    this.next = next;
+  }
+
+  /** Each hold is {@link Code#HELD}, or {@link Code#NEEDS_APPROVAL} where an admin can lift it. */
+  static List<Finding> against(PlanContext context, Plan next) {
+    ChangeHolds judge = new ChangeHolds(context, next);
+    if (context.state().phase() != Phase.PENDING) {
+      judge.enforcement();
+      if (next.retired()) {
+        context.owner().ifPresent(judge::retiringOwner);
+      } else {
+        context.allSites().forEach(judge::site);
+        context.owner().ifPresent(judge::detection);
+        judge.drift();
+        judge.takenDevices();
+      }
+    }
+    judge.holds.addAll(SecretHolds.holds(context, next));
+    return judge.holds;
+  }
+
+  static Finding needingApproval(PlanName plan, @Nullable SiteName site, String reason) {
+    return new Finding(
+        Code.NEEDS_APPROVAL, site, "a change is held: " + reason, Next.approve(plan));
+  }
+
+  private void takenDevices() {
+    context
+        .facts()
+        .takenDevices()
+        .forEach(
+            (device, holder) -> {
+              if (next.devices().contains(device)) {
+                askApproval(
+                    null,
+                    "it takes the device " + device + ", which plan " + holder + " still has");
+              }
+            });
+  }
+
+  /** Changes that would have the owner taken for dead as soon as they applied. */
+  private void detection(SiteEvidence owner) {
+    Plan current = context.plan();
+    Site after = next.sites().get(owner.name());
+    if (after == null || !failsOverByItself(next)) {
+      return;
+    }
+    if (!failsOverByItself(current) && !StandbyReadiness.ownerAnsweredSince(owner, Tick.ZERO)) {
+      askApproval(
+          owner.name(),
+          "it starts automatic failover while the owner "
+              + owner.name()
+              + " does not read as running");
+    }
+    if (!current.needsNode(owner.site())
+        && next.needsNode(after)
+        && !context.isLive(after.node())) {
+      askApproval(
+          owner.name(),
+          "it makes the owner depend on node " + after.node() + ", which is not reporting");
+    }
+  }
+
+  private static boolean failsOverByItself(Plan plan) {
+    return plan.failover().automatic() && !plan.observesOnly();
+  }
+
+  /**
+   * Under {@code on_drift: fence} it is enough that a site reads as running, and a mistaken target
+   * at another site may be reading the owner.
+   */
+  private void drift() {
+    if (!fencesDrift(next) || !context.state().phase().isSettled()) {
+      return;
+    }
+    for (Site site : next.sitesOtherThan(context.state().ownership().owner())) {
+      Site before = context.plan().sites().get(site.name());
+      if (before == null
+          || !PlanInstaller.devices(before).containsAll(PlanInstaller.devices(site))) {
+        askApproval(
+            site.name(),
+            "it gives "
+                + site.name()
+                + " a device that has not been read, which on_drift may fence at once");
+      } else if (!fencesDrift(context.plan())
+          && context.state().sync().unapprovedFences().contains(site.name())
+          && !context.at(before).verdict().isFenced()
+          && !context.at(before).owesFence()) {
+        askApproval(
+            site.name(),
+            "it starts fencing drift while "
+                + site.name()
+                + ", whose fences no admin has approved, does not read as fenced");
+      }
+    }
+  }
+
+  private static boolean fencesDrift(Plan plan) {
+    return plan.fencing().onDrift() == Fencing.OnDrift.FENCE && !plan.observesOnly();
+  }
+
+  private void owner(Site before, Site after) {
+    FenceChanges.weakening(before, after)
+        .forEach(
+            change ->
+                askApproval(
+                    before.name(), "it " + change + " while " + before.name() + " owns the plan"));
+    Target deadman = before.deadman().orElse(null);
+    Target later = after.deadman().orElse(null);
+    if (deadman != null
+        && later != null
+        && next.fencing().selfFence().enabled()
+        && SafePartOfChange.endangersRenewal(deadman, later)) {
+      askApproval(
+          before.name(),
+          "it changes the login or time-out of %s/%s, which resets the owner's host unless it is renewed"
+              .formatted(before.name(), deadman.name()));
+    }
+  }
+
+  private void enforcement() {
+    Plan current = context.plan();
+    if (next.retired() || (next.observesOnly() && !current.observesOnly())) {
+      String change = next.retired() ? "it retires the plan" : "it turns to observe";
+      for (SiteEvidence site : context.allSites()) {
+        if (site.owesFence() && !site.isDecommissioned()) {
+          hold(site.name(), change + " while " + site.name() + " owes a fence", toPay(site.name()));
+        } else if (!current.observesOnly()
+            && needsShields(site)
+            && !site.site().shields().isEmpty()) {
+          String reason = change + " while " + site.name() + "'s shields are needed";
+          // A site that is gone for good would otherwise keep a plan from ever ending.
+          if (next.retired()
+              || context.allSites().stream().anyMatch(SiteEvidence::isDecommissioned)) {
+            askApproval(site.name(), reason + ", and would leave them standing");
+          } else {
+            hold(site.name(), reason, untilShieldsAreDown());
+          }
+        } else if (context.state().isEnforced() && isLoweringShields(site)) {
+          hold(
+              site.name(),
+              change + " while " + site.name() + "'s shields are coming down",
+              Next.status(current.name()));
+        }
+      }
+    } else if (current.observesOnly() && !next.observesOnly() && context.owner().isPresent()) {
+      context.nonOwners().stream()
+          .filter(SiteEvidence::workloadIsActive)
+          .forEach(
+              site ->
+                  askApproval(
+                      site.name(),
+                      "it starts enforcing while "
+                          + site.name()
+                          + " is running and does not own the plan"));
+    }
+  }
+
+  /** Its node must still be in the plan to be told to disarm. */
+  private void retiringOwner(SiteEvidence owner) {
+    if (!next.sites().containsKey(owner.name())) {
+      hold(
+          owner.name(),
+          "it retires the plan and drops its owner " + owner.name(),
+          "commit retired: true with " + owner.name() + " still among the sites");
+    }
+  }
+
+  private void site(SiteEvidence site) {
+    boolean frozen = context.state().phase() == Phase.FROZEN;
+    boolean owner = context.state().isOwner(site.name());
+    Site after = next.sites().get(site.name());
+    if (after == null) {
+      if (site.mayBeActive() || frozen) {
+        hold(
+            site.name(),
+            "it drops " + site.name() + ", which may be active",
+            owner ? toMoveAway(site.name()) : toProve(site.name()) + ifGoneForGood(site.name()));
+      }
+      return;
+    }
+    if (after.kept()) {
+      return;
+    }
+    if (owner) {
+      owner(site.site(), after);
+    } else if (site.mayBeActive() || frozen) {
+      fences(site.site(), after);
+    } else if (losesProof(site, after)) {
+      askApproval(
+          site.name(),
+          "it drops what proves "
+              + site.name()
+              + " fenced, so on_drift would fence it at another level");
+    }
+    site.site().shields().forEach(shield -> shield(site, shield, after));
+  }
+
+  private void fences(Site before, Site after) {
+    SiteName name = before.name();
+    for (Target target : before.requiredFences()) {
+      String label = name + "/" + target.name();
+      Target later = after.target(target.name()).filter(Target::isRequiredFence).orElse(null);
+      if (later == null || later.level() != target.level() || later.layer() != target.layer()) {
+        hold(
+            name,
+            "it drops or weakens " + label + " while " + name + " may be active",
+            toProve(name));
+      } else if (!later.device().equals(target.device())) {
+        askApproval(
+            name, "it points " + label + " at another device while " + name + " may be active");
+      } else if (!target.withCredentialsAndTimeoutOf(later).equals(later)) {
+        askApproval(
+            name, "it changes the settings of " + label + " while " + name + " may be active");
+      }
+    }
+    // A new level is a new way to be proven fenced, and could end a debt from Git alone.
+    after.levels().stream()
+        .filter(level -> before.levels(level.number()).isEmpty())
+        .forEach(
+            level ->
+                askApproval(
+                    name,
+                    "it adds level " + level.number() + " to " + name + ", which may be active"));
+  }
+
+  private void shield(SiteEvidence site, Target shield, Site after) {
+    String label = site.name() + "/" + shield.name();
+    Target later = after.target(shield.name()).filter(Target::isShield).orElse(null);
+    boolean needed = needsShields(site) && !context.plan().observesOnly();
+    if (later == null && needed) {
+      hold(
+          site.name(),
+          "it drops the shield " + label + " while that is needed",
+          untilShieldsAreDown());
+    } else if (later == null || !later.device().equals(shield.device())) {
+      if (needed || site.of(shield).reads(FenceState.FENCED)) {
+        askApproval(
+            site.name(),
+            "it would leave the shield " + label + " standing with nothing to lower it");
+      }
+    } else if ((needed || isPermanent(site, shield))
+        && (!shield.withCredentialsAndTimeoutOf(later).equals(later)
+            || narrowsPerimeter(site.name()))) {
+      askApproval(
+          site.name(), "it changes what the shield " + label + " blocks while that is needed");
+    }
+  }
+
+  private boolean isPermanent(SiteEvidence site, Target shield) {
+    return context.state().isOwner(site.name())
+        && !context.plan().observesOnly()
+        && ShieldGuard.NOT_NEEDED.requires(shield);
+  }
+
+  /**
+   * Whether the site would be found drifting, and fenced at another level, only because of the
+   * change.
+   */
+  private boolean losesProof(SiteEvidence site, Site after) {
+    Level proof = site.verdict().level();
+    return proof != null
+        && next.fencing().onDrift() == Fencing.OnDrift.FENCE
+        && proof.targets().stream()
+            .anyMatch(
+                target -> after.target(target.name()).filter(Target::isRequiredFence).isEmpty());
+  }
+
+  private boolean narrowsPerimeter(SiteName shielded) {
+    return context.plan().sitesOtherThan(shielded).stream()
+        .anyMatch(
+            before -> {
+              Site after = next.sites().get(before.name());
+              return after != null
+                  && !(after.networks().containsAll(before.networks())
+                      && before.replicas().containsAll(after.replicas()));
+            });
+  }
+
+  private boolean needsShields(SiteEvidence site) {
+    PlanState state = context.state();
+    return state.isDestination(site.name())
+        || state.phase() == Phase.FROZEN
+        || (state.isOwner(site.name()) && state.guard().needed());
+  }
+
+  /** Only until it has been tried: a shield that is stuck must not keep a plan from ending. */
+  private boolean isLoweringShields(SiteEvidence site) {
+    return (context.state().isOwner(site.name()) || site.verdict().isFenced())
+        && site.site().shields().stream()
+            .anyMatch(
+                shield ->
+                    !isPermanent(site, shield)
+                        && site.of(shield).reads(FenceState.FENCED)
+                        && site.canReach(shield, Action.UNFENCE)
+                        && !site.of(shield)
+                            .ended(Action.FENCE)
+                            .isBefore(site.of(shield).ended(Action.UNFENCE)));
+  }
+
+  /** A frozen plan fences nothing, but still takes a reading as proof. */
+  private String toPay(SiteName debtor) {
+    return context.state().phase() == Phase.FROZEN
+        ? "stop %s for good, or move away any plan that runs on its devices; then: %s"
+            .formatted(debtor, Next.check(context.name(), debtor))
+        : toProve(debtor);
+  }
+
+  private String toProve(SiteName site) {
+    return context.state().phase() == Phase.FROZEN
+        ? Next.recover(context.name())
+        : Findings.remedyToFence(context, site);
+  }
+
+  private String ifGoneForGood(SiteName site) {
+    return "; or, if it will never return: " + Next.decommission(context.name(), site);
+  }
+
+  private String toMoveAway(SiteName owner) {
+    if (context.state().phase() == Phase.FROZEN) {
+      return Next.recover(context.name());
+    }
+    String failover = "fenceline failover " + context.name() + " --to SITE --planned";
+    return context.plan().observesOnly()
+        ? "commit enforcement: enforce with %s still among the sites, then: %s"
+            .formatted(owner, failover)
+        : failover;
+  }
+
+  private String untilShieldsAreDown() {
+    return "it applies once two rechecks have found the other sites fenced: "
+        + Next.status(context.name());
+  }
+
+  private void hold(SiteName site, String reason, String way) {
+    holds.add(new Finding(Code.HELD, site, "a change is held: " + reason, way));
+  }
+
+  private void askApproval(@Nullable SiteName site, String reason) {
+    holds.add(needingApproval(context.name(), site, reason));
+  }
+}

@@ -1,0 +1,217 @@
+package io.fenceline.core.planchange;
+
+import io.fenceline.core.failover.Eligibility;
+import io.fenceline.core.failover.FailoverCommands;
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.whatif.Forecast;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.DryRun;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.Move;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.GitSyncState;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.TimedMark;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Judges each move once, when its commit arrives. */
+public final class CommittedMoves {
+  public static final int REMEMBERED_MOVES = 32;
+
+  private CommittedMoves() {}
+
+  /** Returns whether a move is waiting for readings. */
+  public static boolean process(Draft draft) {
+    recordOutcome(draft);
+    Plan wanted = draft.facts().desiredPlan();
+    Move move = wanted == null ? null : wanted.move();
+    if (draft.facts().desired() == null || Objects.equals(move, draft.state().sync().seenMove())) {
+      return false;
+    }
+    if (move == null) {
+      draft.updateSync(sync -> sync.withSeenMove(null).withRefusedMove(null).withMoveRun(null));
+      return false;
+    }
+    // Whether the rest of its commit applies is not known yet. Requests are served meanwhile.
+    if (draft.state().operation() == null && SettingsTrials.awaitFirstReading(draft.state())) {
+      return false;
+    }
+    Origin origin =
+        new Origin(
+            new OperationId(
+                "move-%s-%s-%s-%d"
+                    .formatted(draft.name(), move.fromGeneration(), move.to(), move.attempt())),
+            "git",
+            "a committed move");
+    Optional<Reply> reply =
+        refusal(draft, move)
+            .map(Reply::refused)
+            .or(() -> FailoverCommands.failover(draft, origin, failover(move)));
+    reply.ifPresent(answer -> record(draft, origin, move, answer));
+    return reply.isEmpty();
+  }
+
+  /** How a move would be judged on the readings at hand, where the real thing takes fresh ones. */
+  public static DryRun forecast(PlanContext context, Move move) {
+    List<Finding> refusals =
+        refusal(context, move)
+            .map(List::of)
+            .orElseGet(() -> Eligibility.refusalsByState(context, failover(move)));
+    return refusals.isEmpty()
+        ? Forecast.of(context, failover(move), context.now())
+        : new DryRun(
+            "a failover of " + context.name() + " to " + move.to() + " would be refused",
+            false,
+            List.of(),
+            List.of(),
+            "",
+            refusals,
+            List.of(),
+            List.of());
+  }
+
+  private static Command.Failover failover(Move move) {
+    return new Command.Failover(
+        move.to(), true, false, move.fromGeneration(), false, List.of(), "");
+  }
+
+  /** A move that turned back or was replaced would otherwise look like one that was made. */
+  private static void recordOutcome(Draft draft) {
+    Move move = draft.state().sync().seenMove();
+    GitSyncState.MoveRun run = draft.state().sync().moveRun();
+    if (move == null || run == null || !run.underWay() || draft.state().operation() != null) {
+      return;
+    }
+    Finding failure =
+        draft.state().isOwner(move.to())
+            ? null
+            : new Finding(
+                Code.MOVE_REFUSED,
+                move.to(),
+                "the move to " + move.to() + " began, and did not complete",
+                "fenceline history " + draft.name() + " says why; " + retryAdvice(move));
+    // A commit that came meanwhile has been shown as waiting for the move, and gets its outcome.
+    Facts.Desired desired = draft.facts().desired();
+    String commit = desired == null ? run.commit() : desired.commit();
+    draft.updateSync(
+        sync -> sync.withMoveRun(new GitSyncState.MoveRun(commit, false)).withRefusedMove(failure));
+  }
+
+  private static String retryAdvice(Move move) {
+    return "remove the move; or deal with the cause, and commit it with the present from_generation and attempt: "
+        + (move.attempt() + 1);
+  }
+
+  private static Optional<Finding> refusal(PlanContext context, Move move) {
+    PlanState state = context.state();
+    TimedMark pause = state.automation().pause();
+    if (!context.plan().sites().containsKey(move.to())) {
+      return Optional.of(Findings.noSuchSite(context.plan(), move.to()));
+    }
+    if (state.operation() != null && state.phase() != Phase.PENDING) {
+      return Optional.of(Findings.busy(context.name(), state.operation()));
+    }
+    if (state.phase() != Phase.ACTIVE) {
+      return Optional.of(Findings.wrongState(context, "a move needs it ACTIVE"));
+    }
+    if (pause != null) {
+      return Optional.of(Findings.paused(context.name(), pause));
+    }
+    if (state.isOwner(move.to())) {
+      return Optional.of(
+          new Finding(
+              Code.IS_OWNER,
+              move.to(),
+              move.to() + " already owns " + context.name(),
+              "remove the move"));
+    }
+    if (move.fromGeneration().equals(state.generation())
+        && state.sync().judgedMoves().contains(move)) {
+      return Optional.of(
+          new Finding(
+              Code.MOVE_REFUSED,
+              move.to(),
+              "it was judged before, and a move is judged once",
+              "raise move.attempt"));
+    }
+    return missingApproval(state, move);
+  }
+
+  /** Git alone must not both choose a site's fences and have a move rely on them. */
+  private static Optional<Finding> missingApproval(PlanState state, Move move) {
+    Predicate<@Nullable SiteName> involved =
+        site -> site != null && (state.isOwner(site) || site.equals(move.to()));
+    String approve = Next.approve(state.plan().name());
+    return state.sync().held().stream()
+        .filter(hold -> hold.code() == Code.NEEDS_APPROVAL && involved.test(hold.site()))
+        .findFirst()
+        .or(
+            () ->
+                state.sync().unapprovedFences().stream()
+                    .filter(involved)
+                    .findFirst()
+                    .map(
+                        site ->
+                            new Finding(
+                                Code.NEEDS_APPROVAL,
+                                site,
+                                "a commit chose the fences of %s, and no admin has run %s since"
+                                    .formatted(site, approve),
+                                approve)));
+  }
+
+  private static void record(Draft draft, Origin origin, Move move, Reply reply) {
+    Generation generation = draft.state().generation();
+    List<Move> judged =
+        Stream.concat(Stream.of(move), draft.state().sync().judgedMoves().stream())
+            .filter(each -> !each.fromGeneration().isBelow(generation))
+            .distinct()
+            .limit(REMEMBERED_MOVES)
+            .toList();
+    Finding refusal =
+        reply.kind() == Reply.Kind.ACCEPTED
+            ? null
+            : new Finding(
+                Code.MOVE_REFUSED,
+                move.to(),
+                "the move to " + move.to() + " was refused: " + reply.message(),
+                retryAdvice(move));
+    String commit = Objects.requireNonNull(draft.facts().desired()).commit();
+    draft.update(
+        state ->
+            state
+                .withInquiry(null)
+                .withSync(
+                    state
+                        .sync()
+                        .withSeenMove(move)
+                        .withJudgedMoves(judged)
+                        .withRefusedMove(refusal)
+                        .withMoveRun(new GitSyncState.MoveRun(commit, refusal == null))));
+    if (refusal != null) {
+      draft.note(
+          origin,
+          HistoryEntry.Event.MOVE_REFUSED,
+          move.to(),
+          refusal.message(),
+          reply.refusals().stream().map(each -> "next: " + each.next()).toList());
+    }
+  }
+}

@@ -1,0 +1,291 @@
+package io.fenceline.core.planchange;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.Ledger;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.core.selffence.Disarming;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.SecretUse;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.GitSyncState;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.SiteState;
+import io.fenceline.model.state.Tick;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/** Applies the accepted version of a plan, or the part of it that cannot hurt. */
+public final class PlanChanges {
+  private PlanChanges() {}
+
+  public static void apply(Draft draft) {
+    Facts.Desired desired = draft.facts().desired();
+    if (desired == null) {
+      return;
+    }
+    Plan next = desired.plan();
+    boolean retired = draft.state().phase() == Phase.RETIRED;
+    boolean orphaned = next == null && !retired;
+    if (orphaned && !draft.state().sync().orphaned()) {
+      draft.note(Event.ORPHANED, null, "the plan is gone from Git, and is still enforced");
+    }
+    draft.updateSync(sync -> sync.withOrphaned(orphaned));
+    if (next == null) {
+      requestDisarming(draft, false);
+      draft
+          .owner()
+          .map(SiteEvidence::site)
+          .filter(site -> !site.trials().isEmpty())
+          .ifPresent(site -> draft.update(state -> state.withPlan(state.plan().withoutTrials())));
+      setHeld(draft, List.of());
+    } else if (!retired) {
+      SecretHolds.withholdFromNewPlan(draft);
+      PlanInstaller.install(draft, KeptSites.withoutReleasedResources(draft, next));
+      applyOrHold(draft, KeptSites.effectivePlan(next, draft.state()));
+    } else if (!next.retired()) {
+      revive(draft, next.withMove(null));
+    }
+  }
+
+  /**
+   * Retiring freed the plan's devices, so a site that it left out keeps only those still unused.
+   */
+  private static void revive(Draft draft, Plan next) {
+    Plan revived = next;
+    StringBuilder leftOut = new StringBuilder();
+    for (SiteEvidence site : draft.allSites()) {
+      if (KeptSites.mayBeActiveOrOwesFence(site.state())
+          && !next.sites().containsKey(site.name())) {
+        Site rest =
+            KeptSites.withoutReusedDevices(site.site(), next, KeptSites.takenByOthers(draft));
+        if (rest.requiredFences().isEmpty() && site.state().decommission() == null) {
+          leftOut.append(
+              ". It no longer has %s, which may be active and will not be fenced: other sites have its devices now"
+                  .formatted(site.name()));
+        } else {
+          revived = revived.withSite(rest.asKept());
+          leftOut.append(". It keeps %s, which may be active".formatted(site.name()));
+        }
+      }
+    }
+    PlanInstaller.install(draft, SecretHolds.stripSecretsUnlessBound(draft.state(), revived));
+    new Ledger(draft)
+        .freeze(
+            Generation.NONE,
+            "a retired name has come back; an admin must name its owner" + leftOut);
+  }
+
+  /**
+   * Applies what only an admin's approval was holding. Returns what still holds it, if it cannot.
+   * While the owner reads as running, new settings for it that nothing has read yet still wait for
+   * that.
+   */
+  public static List<Finding> approve(Draft draft, Facts.Desired desired) {
+    Plan next = KeptSites.effectivePlan(Objects.requireNonNull(desired.plan()), draft.state());
+    boolean ending = retiresFrozenPlan(draft, next);
+    Plan approved =
+        acceptsCorrections(draft.state()) && !ending ? withCorrections(draft.plan(), next) : next;
+    List<Finding> lifted = ChangeHolds.against(draft, approved);
+    List<Finding> holds = new ArrayList<>(lifted);
+    holds.removeIf(hold -> hold.code() == Code.NEEDS_APPROVAL);
+    if (!ending
+        && isMidOperation(draft.state())
+        && (!acceptsCorrections(draft.state()) || approved.equals(draft.plan()))) {
+      holds.add(midOperationHold(draft));
+    }
+    if (holds.isEmpty()
+        && needsDisarming(draft, approved)
+        && draft
+            .state()
+            .automation()
+            .disarmSince()
+            .filter(since -> Disarming.isDone(draft, since))
+            .isEmpty()) {
+      holds.add(
+          new Finding(
+              Code.STILL_ARMED,
+              draft.state().ownership().owner(),
+              "the change needs self-fencing disarmed first",
+              "fenceline pause " + draft.name()));
+    }
+    if (holds.isEmpty() && needsTrialFirst(draft, approved)) {
+      draft.updateSync(
+          sync ->
+              sync.withApproval(new GitSyncState.Approval(desired.commit(), lifted))
+                  .withSecrets(sync.secrets().plus(SecretUse.in(approved), draft.plan())));
+    } else if (holds.isEmpty()) {
+      PlanInstaller.install(draft, approved, true);
+      draft.updateSync(sync -> sync.withApproval(null));
+    }
+    return holds;
+  }
+
+  private static boolean needsTrialFirst(Draft draft, Plan next) {
+    return draft.state().phase() == Phase.ACTIVE
+        && !next.retired()
+        && draft
+            .owner()
+            .filter(
+                owner ->
+                    !owner.nodeIsSilent() && StandbyReadiness.ownerAnsweredSince(owner, Tick.ZERO))
+            .isPresent()
+        && SettingsTrials.areUnread(draft, next);
+  }
+
+  private static void applyOrHold(Draft draft, Plan next) {
+    GitSyncState.Approval approval = draft.state().sync().approval();
+    if (approval != null
+        && !approval.commit().equals(Objects.requireNonNull(draft.facts().desired()).commit())) {
+      draft.updateSync(sync -> sync.withApproval(null));
+    }
+    // Self-fencing stays on for as long as anything else would hold the change anyway.
+    requestDisarming(
+        draft,
+        needsDisarming(draft, next)
+            && !isMidOperation(draft.state())
+            && unapprovedHolds(draft, next).isEmpty());
+    if (!next.equals(draft.plan())) {
+      if (allHolds(draft, next).isEmpty()) {
+        PlanInstaller.install(draft, next, draft.state().sync().approval() != null);
+        draft.updateSync(sync -> sync.withApproval(null));
+      } else {
+        Plan harmless = SafePartOfChange.of(draft, next, acceptsCorrections(draft.state()));
+        PlanInstaller.install(draft, SettingsTrials.withTrialsFor(draft, harmless, next));
+      }
+    }
+    setHeld(
+        draft,
+        next.equals(draft.plan()) || draft.plan().retired() ? List.of() : allHolds(draft, next));
+    if (draft.plan().retired()) {
+      new Ledger(draft).retire();
+    }
+  }
+
+  /** The holds that depend on the change itself, less those that an admin has lifted. */
+  private static List<Finding> unapprovedHolds(Draft draft, Plan next) {
+    List<Finding> holds = new ArrayList<>(ChangeHolds.against(draft, next));
+    GitSyncState.Approval approval = draft.state().sync().approval();
+    if (approval != null) {
+      holds.removeAll(approval.holds());
+    }
+    holds.addAll(SettingsTrials.holds(draft, next));
+    return holds;
+  }
+
+  private static List<Finding> allHolds(Draft draft, Plan next) {
+    List<Finding> holds = unapprovedHolds(draft, next);
+    if (retiresFrozenPlan(draft, next)) {
+      holds.add(
+          new Finding(
+              Code.NEEDS_APPROVAL,
+              null,
+              "a change is held: it retires a frozen plan",
+              Next.approve(draft.name())));
+    } else if (acceptsCorrections(draft.state())
+        && !withCorrections(draft.plan(), next).equals(draft.plan())) {
+      holds.add(
+          new Finding(
+              Code.NEEDS_APPROVAL,
+              null,
+              "a change is held: it "
+                  + (draft.plan().observesOnly() && !next.observesOnly()
+                      ? "starts enforcing"
+                      : "corrects targets")
+                  + " while the plan is "
+                  + draft.state().phase(),
+              Next.approve(draft.name())));
+    } else if (isMidOperation(draft.state())) {
+      holds.add(midOperationHold(draft));
+    }
+    Tick standDown = draft.state().automation().standDown();
+    if (holds.isEmpty() && standDown != null && !Disarming.isDone(draft, standDown)) {
+      holds.add(
+          new Finding(
+              Code.HELD,
+              draft.state().ownership().owner(),
+              "a change is held until self-fencing is disarmed",
+              "it applies by itself then; to see what that waits for: "
+                  + Next.status(draft.name())));
+    }
+    return holds;
+  }
+
+  /** Whether a change would leave nobody to look after the owner's self-fence as it stands. */
+  private static boolean needsDisarming(Draft draft, Plan next) {
+    Site owner = draft.owner().map(SiteEvidence::site).orElse(null);
+    Site later = owner == null ? null : next.sites().get(owner.name());
+    return owner != null
+        && later != null
+        && Disarming.isNeeded(draft)
+        && (next.retired() || next.observesOnly() || !later.node().equals(owner.node()));
+  }
+
+  private static void requestDisarming(Draft draft, boolean needed) {
+    draft.updateAutomation(
+        automation ->
+            automation.withStandDown(
+                needed ? Objects.requireNonNullElse(automation.standDown(), draft.now()) : null));
+  }
+
+  private static boolean retiresFrozenPlan(Draft draft, Plan next) {
+    return next.retired() && draft.state().phase() == Phase.FROZEN;
+  }
+
+  private static Finding midOperationHold(Draft draft) {
+    return draft.state().phase() == Phase.FROZEN
+        ? new Finding(
+            Code.HELD,
+            null,
+            "a change is held until the plan is recovered",
+            Next.recover(draft.name()))
+        : new Finding(
+            Code.HELD,
+            null,
+            "a change is held until the operation under way has ended",
+            "it applies by itself then; to see what that waits for: " + Next.status(draft.name()));
+  }
+
+  private static boolean isMidOperation(PlanState state) {
+    return state.phase() != Phase.PENDING
+        && (state.operation() != null
+            || state.phase() == Phase.FROZEN
+            || state.sites().values().stream().anyMatch(SiteState::isReturningToStandby));
+  }
+
+  private static boolean acceptsCorrections(PlanState state) {
+    return state.phase() == Phase.BLOCKED
+        || state.phase() == Phase.PROMOTING
+        || state.phase() == Phase.FROZEN;
+  }
+
+  /**
+   * The plan in force with the later version of each site that both have, and enforced if the later
+   * is.
+   */
+  private static Plan withCorrections(Plan current, Plan next) {
+    Map<SiteName, Site> sites = new TreeMap<>(current.sites());
+    sites.replaceAll((name, site) -> next.sites().getOrDefault(name, site));
+    Plan merged = current.withSites(sites);
+    return next.observesOnly() ? merged : merged.withEnforcement(next.enforcement());
+  }
+
+  private static void setHeld(Draft draft, List<Finding> holds) {
+    List<Finding> before = draft.state().sync().held();
+    holds.stream()
+        .filter(hold -> !before.contains(hold))
+        .forEach(hold -> draft.note(Event.HELD, hold.site(), hold.message()));
+    draft.updateSync(sync -> sync.withHeld(holds));
+  }
+}

@@ -1,0 +1,183 @@
+package io.fenceline.core.planchange;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.Ledger;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.SecretUse;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.SecretBindings;
+import io.fenceline.model.state.ShieldGuard;
+import io.fenceline.model.state.SiteState;
+import io.fenceline.model.state.TargetState;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** Replaces the plan in force, keeping only the evidence that is still about the same things. */
+final class PlanInstaller {
+  private PlanInstaller() {}
+
+  static void install(Draft draft, Plan next) {
+    install(draft, next, false);
+  }
+
+  static void install(Draft draft, Plan next, boolean approved) {
+    PlanState before = draft.state();
+    if (next.equals(before.plan())) {
+      return;
+    }
+    Map<SiteName, SiteState> sites = new TreeMap<>();
+    for (Site site : next.sites().values()) {
+      sites.put(
+          site.name(),
+          before.sites().containsKey(site.name())
+              ? carryOverEvidence(draft, next, site)
+              : SiteState.added(draft.now()));
+    }
+    draft.allSites().stream()
+        .filter(site -> !sites.containsKey(site.name()))
+        .forEach(
+            site ->
+                draft.endTaskOfDroppedSite(
+                    site.name(), site.name() + " was dropped from the plan"));
+    draft.allSites().forEach(site -> noteTargetsLeftFenced(draft, site, next));
+    Facts.Desired desired = Objects.requireNonNull(draft.facts().desired());
+    boolean whole =
+        next.equals(KeptSites.effectivePlan(Objects.requireNonNull(desired.plan()), before));
+    String commit = whole ? desired.commit() : before.sync().commit();
+    // An adoption that has not been granted starts afresh.
+    Operation operation = before.phase() == Phase.PENDING ? null : before.operation();
+    draft.update(
+        state ->
+            state
+                .withPlan(next)
+                .withSites(sites)
+                .withOperation(operation)
+                .withSync(
+                    state
+                        .sync()
+                        .withCommit(commit)
+                        .withSecrets(bindings(before, next, desired.commit()))
+                        .withUnapprovedFences(unapprovedFences(before, next, approved))));
+    // A shield that is no longer permanent comes down by the same rule as any other.
+    SiteName owner = before.ownership().owner();
+    if (owner != null
+        && permanentShields(next.site(owner)) < permanentShields(before.plan().site(owner))) {
+      draft.update(state -> state.withGuard(ShieldGuard.NEEDED));
+    }
+    for (Site site : next.sites().values()) {
+      Site earlier = before.plan().sites().get(site.name());
+      if (earlier != null
+          && !devices(site).containsAll(devices(earlier))
+          && !devices(earlier).containsAll(devices(site))) {
+        new Ledger(draft).markMayBeActive(site.name());
+      }
+    }
+
+    if (!next.withoutTrials().equals(before.plan().withoutTrials())) {
+      draft.note(
+          HistoryEntry.Event.APPLIED,
+          null,
+          whole
+              ? "applied the accepted commit"
+              : "applied the part of the accepted commit that need not wait");
+    }
+  }
+
+  /** A binding outlives the target that made it. */
+  private static SecretBindings bindings(PlanState before, Plan next, String commit) {
+    Set<SecretUse> bound = before.boundSecrets();
+    SecretBindings kept = before.sync().secrets().plus(bound, next);
+    return before.phase() == Phase.PENDING ? kept.withNewSecretsOf(next, bound, commit) : kept;
+  }
+
+  private static Set<SiteName> unapprovedFences(PlanState before, Plan next, boolean approved) {
+    Set<SiteName> sites = new TreeSet<>(before.sync().unapprovedFences());
+    sites.retainAll(next.sites().keySet());
+    if (!approved && before.phase() != Phase.PENDING) {
+      for (Site site : next.sites().values()) {
+        Site earlier = before.plan().sites().get(site.name());
+        if (earlier == null || !FenceChanges.weakening(earlier, site).isEmpty()) {
+          sites.add(site.name());
+        }
+      }
+    }
+    return sites;
+  }
+
+  private static void noteTargetsLeftFenced(Draft draft, SiteEvidence site, Plan next) {
+    for (Target fence : site.closedNonPowerFences()) {
+      if (next.sites().containsKey(site.name())
+          && fence.layer() != Layer.WORKLOAD
+          && !next.devices().contains(fence.device())) {
+        draft.note(
+            HistoryEntry.Event.PROGRESS,
+            site.name(),
+            "%s/%s leaves the plan fenced; release it by hand if %s still needs it"
+                .formatted(site.name(), fence.name(), site.name()));
+      }
+    }
+  }
+
+  private static long permanentShields(Site site) {
+    return site.shields().stream().filter(ShieldGuard.NOT_NEEDED::requires).count();
+  }
+
+  static Set<String> devices(Site site) {
+    return site.requiredFences().stream().map(Target::device).collect(Collectors.toSet());
+  }
+
+  private static SiteState carryOverEvidence(Draft draft, Plan next, Site site) {
+    SiteEvidence before = draft.at(site.name());
+    Map<TargetName, TargetState> targets = new TreeMap<>();
+    for (Target target : site.readableTargets()) {
+      Target earlier = before.site().target(target.name()).orElse(null);
+      TargetState known = before.of(target);
+      if (earlier == null
+          || !isSameThing(earlier, target)
+          || (site.trials().contains(target) && !earlier.equals(target))) {
+        known =
+            TargetState.UNREAD
+                .withConfigured(draft.now())
+                .withEvidence(SettingsTrials.passingReading(before, target).orElse(null))
+                .outdated();
+      } else if (!earlier.equals(target)
+          || !Objects.equals(
+              draft.plan().perimeter(site.name(), earlier), next.perimeter(site.name(), target))) {
+        known = withCheckDueNow(known);
+      }
+      targets.put(target.name(), known);
+    }
+    return before.state().withTargets(targets);
+  }
+
+  private static boolean isSameThing(Target earlier, Target later) {
+    return earlier.device().equals(later.device())
+        && earlier.role() == later.role()
+        && earlier.runOn() == later.runOn()
+        && earlier.withCredentialsAndTimeoutOf(later).settings().equals(later.settings());
+  }
+
+  /** A mended password is tried at once, not after the back-off. */
+  private static TargetState withCheckDueNow(TargetState known) {
+    Map<Action, Attempt> attempts = new TreeMap<>(known.attempts());
+    attempts.values().removeIf(attempt -> attempt.is(Outcome.Kind.FAILED));
+    return known.withAttempts(attempts).outdated();
+  }
+}

@@ -1,0 +1,113 @@
+package io.fenceline.core.planchange;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SecretUse;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.SecretBindings;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Keeps a commit from sending a secret anywhere that it is not bound to. */
+public final class SecretHolds {
+  private SecretHolds() {}
+
+  /**
+   * The key under which {@link Facts#takenDevices} names a plan that has bound a secret elsewhere.
+   * Like a device that is taken, it keeps a new plan from being adopted.
+   */
+  public static String takenKey(String secret) {
+    return "that the secret " + secret + " is bound to";
+  }
+
+  /**
+   * A new plan starts as Git has it. If it names a secret that another plan has bound elsewhere, it
+   * is stored with no secrets, and the rest is a held change.
+   */
+  public static void withholdFromNewPlan(Draft draft) {
+    Map<String, PlanName> taken = draft.facts().takenDevices();
+    // The facts are from before this decision, which may have answered an approval since.
+    if (taken.isEmpty()
+        || draft.reply() != null
+        || SecretUse.in(draft.plan()).stream()
+            .noneMatch(use -> taken.containsKey(takenKey(use.secret())))) {
+      return;
+    }
+    draft.update(
+        state ->
+            state
+                .withPlan(stripSecrets(state.plan()))
+                .withSync(state.sync().withSecrets(SecretBindings.NONE)));
+  }
+
+  /** A version of a plan as it is, or with no secrets if some use in it is not bound. */
+  static Plan stripSecretsUnlessBound(PlanState state, Plan next) {
+    return areBound(state, next) ? next : stripSecrets(next);
+  }
+
+  static boolean areBound(PlanState state, Plan next) {
+    return state.boundSecrets().containsAll(SecretUse.in(next));
+  }
+
+  /** Whether a target may be called at a site of the plan in force. */
+  static boolean areBound(PlanState state, Site site, Target target) {
+    List<SecretUse> uses = SecretUse.by(state.plan(), site, target);
+    return uses.isEmpty() || state.boundSecrets().containsAll(uses);
+  }
+
+  private static Plan stripSecrets(Plan plan) {
+    Map<SiteName, Site> sites = new TreeMap<>(plan.sites());
+    sites.replaceAll((name, site) -> SecretUse.stripSecrets(site));
+    return plan.withSites(sites);
+  }
+
+  /** A hold for each target and secret whose use needs approval. */
+  static List<Finding> holds(PlanContext context, Plan next) {
+    Set<SecretUse> bound = context.state().boundSecrets();
+    Set<Finding> holds = new LinkedHashSet<>();
+    for (Site site : next.sites().values()) {
+      for (Target target : site.targetsAndProbe()) {
+        for (SecretUse use : SecretUse.by(next, site, target)) {
+          if (!bound.contains(use)) {
+            whyHeld(context, bound, use.secret(), site.name() + "/" + target.name())
+                .ifPresent(
+                    reason ->
+                        holds.add(
+                            ChangeHolds.needingApproval(context.name(), site.name(), reason)));
+          }
+        }
+      }
+    }
+    return List.copyOf(holds);
+  }
+
+  private static Optional<String> whyHeld(
+      PlanContext context, Set<SecretUse> bound, String secret, String target) {
+    PlanName holder = context.facts().takenDevices().get(takenKey(secret));
+    String sends =
+        target
+            + " would send the secret "
+            + secret
+            + " to a destination or program that it is not bound to";
+    if (holder != null) {
+      return Optional.of(sends + " in plan " + holder);
+    }
+    if (bound.stream().anyMatch(use -> use.secret().equals(secret))) {
+      return Optional.of(sends);
+    }
+    return context.state().phase() == Phase.PENDING
+        ? Optional.empty()
+        : Optional.of(target + " names the secret " + secret + ", which is new to this plan");
+  }
+}

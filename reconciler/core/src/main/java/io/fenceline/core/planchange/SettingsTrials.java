@@ -1,0 +1,142 @@
+package io.fenceline.core.planchange;
+
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Place;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Evidence;
+import io.fenceline.model.state.PlanState;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Tries new settings of the owner's workloads and probe beside those in force. A mistake in them
+ * would otherwise make a healthy owner look down, and have it fenced.
+ */
+public final class SettingsTrials {
+  private SettingsTrials() {}
+
+  /** Whether a trial has started, and its first reading is on its way. */
+  public static boolean awaitFirstReading(PlanState state) {
+    return state.plan().sites().values().stream()
+        .anyMatch(
+            site ->
+                site.trials().stream()
+                    .anyMatch(
+                        trial -> state.site(site.name()).target(trial.name()).evidence() == null));
+  }
+
+  /** Whether a version of the plan needs a trial that can be read and has not been. */
+  static boolean areUnread(PlanContext context, Plan next) {
+    return context
+        .owner()
+        .filter(
+            owner ->
+                needed(owner.site(), next).stream()
+                    .map(Target::asTrial)
+                    .anyMatch(
+                        trial ->
+                            owner.canReach(trial, Action.CHECK) && reading(owner, trial).isEmpty()))
+        .isPresent();
+  }
+
+  /** A plan with the trials that Git's version needs, and no others. */
+  static Plan withTrialsFor(PlanContext context, Plan inForce, Plan next) {
+    Plan plain = inForce.withoutTrials();
+    return context
+        .owner()
+        .map(owner -> plain.site(owner.name()))
+        .map(
+            site ->
+                plain.withSite(
+                    site.withTrials(
+                        needed(site, next).stream()
+                            .map(Target::asTrial)
+                            .filter(trial -> context.at(site).canReach(trial, Action.CHECK))
+                            .filter(trial -> SecretHolds.areBound(context.state(), site, trial))
+                            .toList())))
+        .orElse(plain);
+  }
+
+  static List<Finding> holds(PlanContext context, Plan next) {
+    SiteEvidence owner = context.owner().orElse(null);
+    if (owner == null || !context.state().phase().isSettled() || next.retired()) {
+      return List.of();
+    }
+    return needed(owner.site(), next).stream()
+        .filter(target -> !hasPassed(owner, target))
+        .map(target -> hold(context.name(), owner, target))
+        .toList();
+  }
+
+  /** The reading with which a target's new settings found their site running, if they have. */
+  static Optional<Evidence> passingReading(SiteEvidence site, Target later) {
+    return reading(site, later.asTrial())
+        .filter(found -> found.reading().state() == FenceState.NOT_FENCED);
+  }
+
+  static boolean hasPassed(SiteEvidence site, Target later) {
+    return passingReading(site, later).isPresent();
+  }
+
+  private static Finding hold(PlanName plan, SiteEvidence owner, Target later) {
+    String until =
+        "a change is held until the new settings of %s/%s have read the owner as running"
+            .formatted(owner.name(), later.name());
+    Target trial = later.asTrial();
+    Optional<String> failure =
+        owner.canReach(trial, Action.CHECK)
+            ? reading(owner, trial)
+                .map(found -> "they read " + SiteEvidence.describe(found.reading()))
+            : Optional.of("node " + owner.site().node() + " is silent");
+    String ifDown = "if " + owner.name() + " is really down: " + Next.approve(plan);
+    return new Finding(
+        Finding.Code.NEEDS_APPROVAL,
+        owner.name(),
+        until + failure.map(why -> "; " + why).orElse(""),
+        failure.isEmpty()
+            ? "it applies by itself then; " + ifDown
+            : "correct the commit; to read them again: "
+                + Next.check(plan, owner.name())
+                + "; "
+                + ifDown);
+  }
+
+  private static Optional<Evidence> reading(SiteEvidence site, Target trial) {
+    return site.site().trials().contains(trial)
+        ? Optional.ofNullable(site.of(trial).evidence())
+        : Optional.empty();
+  }
+
+  /**
+   * Another node's reading could not be told from this one's, so a change of node needs approval
+   * instead.
+   */
+  private static List<Target> needed(Site owner, Plan next) {
+    Site later = next.sites().get(owner.name());
+    if (later == null) {
+      return List.of();
+    }
+    List<Target> inForce = StandbyReadiness.livenessTargets(owner);
+    return StandbyReadiness.livenessTargets(later).stream()
+        .filter(target -> target.runOn() == Place.LEADER || later.node().equals(owner.node()))
+        .filter(target -> inForce.stream().noneMatch(earlier -> readsAlike(earlier, target)))
+        .toList();
+  }
+
+  private static boolean readsAlike(Target earlier, Target later) {
+    return earlier.name().equals(later.name())
+        && earlier.driver().equals(later.driver())
+        && earlier.settings().equals(later.settings())
+        && earlier.runOn() == later.runOn()
+        && earlier.timeout().compareTo(later.timeout()) <= 0;
+  }
+}

@@ -1,0 +1,222 @@
+package io.fenceline.core.recovery;
+
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.driver.FenceState;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.DryRun;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Tick;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Judges who may be named the owner of a frozen plan, by what its sites have just read. */
+public final class RecoveryAssessment {
+  private final PlanContext context;
+  private final Command.Recover recover;
+  private final Tick freshSince;
+
+  /** Only readings that began at {@code fresh} or later count. */
+  public RecoveryAssessment(PlanContext context, Command.Recover recover, Tick freshSince) {
+    this.context = context;
+    this.recover = recover;
+    this.freshSince = freshSince;
+  }
+
+  /** The site that was named, or else the one that runs while every other is fenced. */
+  public Optional<SiteName> owner() {
+    return Optional.ofNullable(recover.owner())
+        .or(
+            () ->
+                whyOwnerIsUnclear().isPresent()
+                    ? Optional.empty()
+                    : Optional.of(runningSites().get(0)));
+  }
+
+  public List<Finding> refusals() {
+    Optional<Finding> superseded = deviceTakenByOtherPlan();
+    if (superseded.isPresent()) {
+      return List.of(superseded.get());
+    }
+    SiteName named = recover.owner();
+    if (named == null) {
+      return whyOwnerIsUnclear().stream()
+          .map(
+              why ->
+                  new Finding(
+                      Code.FROZEN,
+                      null,
+                      "the owner is not evident: " + why,
+                      "find the site with the newest data, then: "
+                          + Next.recover(context.name())
+                          + " --dry-run"))
+          .toList();
+    }
+    return recover.acceptDataLoss() ? List.of() : otherRunningSites(named);
+  }
+
+  /** What an admin should know, though it refuses nothing. */
+  public List<Finding> warnings(SiteName owner) {
+    PlanName plan = context.name();
+    List<Finding> warnings =
+        new ArrayList<>(recover.acceptDataLoss() ? otherRunningSites(owner) : List.of());
+    if (!runningSites().contains(owner)) {
+      warnings.add(
+          new Finding(
+              Code.NOT_READY,
+              owner,
+              owner + " does not read as running, and would be started with whatever data it has",
+              "make sure that no other site has newer data"));
+    }
+    if (context.at(owner).owesFence()) {
+      warnings.add(
+          new Finding(
+              Code.OWES_FENCE,
+              owner,
+              owner + " owes a fence: when that was recorded, another site had taken over from it",
+              "fenceline history " + plan));
+    }
+    for (SiteName site : unknownSites()) {
+      if (!site.equals(owner)) {
+        warnings.add(
+            new Finding(
+                Code.UNPROVEN,
+                site,
+                site + " reads neither as running nor as fenced, and may be the true owner",
+                Next.check(plan, site)));
+      }
+    }
+    Plan wanted = context.facts().desiredPlan();
+    if (wanted != null && !wanted.sites().equals(context.plan().sites())) {
+      warnings.add(
+          new Finding(
+              Code.HELD,
+              null,
+              "a change of sites or devices is held, so the recovery would use the older ones",
+              "if Git's are the right ones, first: " + Next.approve(plan)));
+    }
+    return warnings;
+  }
+
+  public String dataAtRisk(SiteName owner) {
+    List<SiteName> others =
+        Stream.concat(runningSites().stream(), unknownSites().stream())
+            .filter(site -> !site.equals(owner))
+            .toList();
+    if (others.isEmpty() && runningSites().contains(owner)) {
+      return "none that can be seen: " + owner + " is running, and every other site is fenced";
+    }
+    return "whatever %s has accepted and %s lacks"
+        .formatted(others.isEmpty() ? "another site" : names(others, " or "), owner);
+  }
+
+  /** A line for each site, saying what it reads. */
+  public List<DryRun.Step> readings() {
+    return context.allSites().stream()
+        .map(
+            site ->
+                new DryRun.Step(
+                    DryRun.Kind.CHECK,
+                    site.name(),
+                    null,
+                    "%s %s (%s)"
+                        .formatted(
+                            site.name(),
+                            isRunning(site)
+                                ? "is RUNNING"
+                                : isFenced(site) ? "is fenced" : "is UNKNOWN",
+                            String.join("; ", site.describe(site.site().requiredFences())))))
+        .toList();
+  }
+
+  /** Two plans on one device would each fence the other's owner. */
+  private Optional<Finding> deviceTakenByOtherPlan() {
+    Plan wanted = context.facts().desiredPlan();
+    return context.facts().takenDevices().entrySet().stream()
+        .filter(taken -> wanted == null || wanted.retired())
+        .findFirst()
+        .map(
+            taken ->
+                new Finding(
+                    Code.ORPHANED,
+                    null,
+                    "Git has ended %s, and plan %s has its device %s now"
+                        .formatted(context.name(), taken.getValue(), taken.getKey()),
+                    "commit it with retired: true, then: " + Next.approve(context.name())));
+  }
+
+  private List<Finding> otherRunningSites(SiteName owner) {
+    String naming = "fenceline recover " + context.name() + " --owner ";
+    return runningSites().stream()
+        .filter(site -> !site.equals(owner))
+        .map(
+            site ->
+                new Finding(
+                    Code.SEEN_ACTIVE,
+                    site,
+                    "%s is running: naming %s fences it, and discards whatever %s lacks"
+                        .formatted(site, owner, owner),
+                    "%s%s; or, to lose that data: %s%s --accept-data-loss"
+                        .formatted(naming, site, naming, owner)))
+        .toList();
+  }
+
+  private Optional<String> whyOwnerIsUnclear() {
+    List<SiteName> running = runningSites();
+    if (running.size() != 1) {
+      return Optional.of(
+          running.isEmpty()
+              ? "no site reads as running"
+              : names(running, " and ") + " are running at once");
+    }
+    SiteName only = running.get(0);
+    if (!unknownSites().isEmpty()) {
+      return Optional.of(
+          "%s is running, but %s cannot be read, and may be too"
+              .formatted(only, names(unknownSites(), " and ")));
+    }
+    return context.at(only).owesFence()
+        ? Optional.of(only + " is running, but it owes a fence, so it may be an old owner")
+        : Optional.empty();
+  }
+
+  private List<SiteName> runningSites() {
+    return context.allSites().stream().filter(this::isRunning).map(SiteEvidence::name).toList();
+  }
+
+  private List<SiteName> unknownSites() {
+    return context.allSites().stream()
+        .filter(site -> !isRunning(site) && !isFenced(site))
+        .map(SiteEvidence::name)
+        .toList();
+  }
+
+  /** With no workload to ask, a site that nothing fences has to be taken as running. */
+  private boolean isRunning(SiteEvidence site) {
+    return site.site().workloads().isEmpty()
+        ? site.site().requiredFences().stream()
+            .allMatch(target -> site.readsSince(target, FenceState.NOT_FENCED, freshSince))
+        : site.workloadSeenActiveSince(freshSince);
+  }
+
+  private boolean isFenced(SiteEvidence site) {
+    return site.site().levels().stream()
+        .anyMatch(
+            level ->
+                level.targets().stream()
+                    .allMatch(
+                        target -> site.proves(target) && site.of(target).readSince(freshSince)));
+  }
+
+  private static String names(List<SiteName> sites, String between) {
+    return sites.stream().map(SiteName::value).collect(Collectors.joining(between));
+  }
+}

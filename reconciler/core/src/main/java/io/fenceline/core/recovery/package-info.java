@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.core.recovery;
+
+import org.jspecify.annotations.NullMarked;

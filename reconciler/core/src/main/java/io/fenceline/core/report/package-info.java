@@ -1,5 +1,0 @@
-/** Turns a plan's history into what an auditor asks for. The field names are the API's. */
-@NullMarked
-package io.fenceline.core.report;
-
-import org.jspecify.annotations.NullMarked;

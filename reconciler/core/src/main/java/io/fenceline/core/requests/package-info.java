@@ -1,5 +1,0 @@
-/** Answers operators' commands and Git's moves, one at a time. */
-@NullMarked
-package io.fenceline.core.requests;
-
-import org.jspecify.annotations.NullMarked;

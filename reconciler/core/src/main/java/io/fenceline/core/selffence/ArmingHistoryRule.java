@@ -1,0 +1,53 @@
+package io.fenceline.core.selffence;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Rule;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.HistoryEntry.Event;
+import java.util.Objects;
+
+/**
+ * Writes what the owner's node says of its self-fence into the history, and has a site that fenced
+ * itself read.
+ */
+public final class ArmingHistoryRule implements Rule {
+  @Override
+  public void apply(Draft draft) {
+    ArmingRecord arming = Disarming.currentArming(draft).orElse(null);
+    if (arming == null) {
+      return;
+    }
+    SiteEvidence owner = draft.at(arming.site());
+    if (arming.stage() == ArmingRecord.Stage.SELF_FENCED) {
+      draft.awaitReadings(owner, owner.site().fences(), arming.asOf().next());
+    }
+    ArmingRecord noted = draft.state().automation().noted();
+    boolean same =
+        noted != null
+            && noted.isFor(draft.state())
+            && noted.stage() == arming.stage()
+            && Objects.equals(noted.timings(), arming.timings());
+    if (same || arming.stage() == ArmingRecord.Stage.RELEASED) {
+      return;
+    }
+    draft.updateAutomation(automation -> automation.withNoted(arming));
+    ArmingRecord.Timings timings = arming.timings();
+    if (timings != null) {
+      draft.note(
+          Event.ARMED, owner.name(), owner.name() + " will fence itself " + timings.describe());
+    } else if (arming.stage() == ArmingRecord.Stage.SELF_FENCED) {
+      draft.note(
+          Event.SELF_FENCED, owner.name(), owner.name() + " lost the store, and fenced itself");
+    } else if (noted != null
+        && noted.isFor(draft.state())
+        && noted.stage() == ArmingRecord.Stage.ARMED) {
+      draft.note(
+          Event.DISARMED,
+          owner.name(),
+          owner.name()
+              + "'s self-fence is disarmed"
+              + (arming.closing() ? ", as its node is shutting down" : ""));
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package io.fenceline.core.selffence;
+
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.Tick;
+import java.util.Optional;
+
+/** Whether the owner's node has stood its self-fence down. */
+public final class Disarming {
+  private Disarming() {}
+
+  /** The record of the present owner's grant. */
+  public static Optional<ArmingRecord> currentArming(PlanContext context) {
+    return Optional.ofNullable(context.facts().arming())
+        .filter(arming -> arming.isFor(context.state()));
+  }
+
+  public static boolean isArmed(PlanContext context) {
+    return currentArming(context)
+        .filter(
+            arming ->
+                arming.stage() == ArmingRecord.Stage.ARMED
+                    || arming.stage() == ArmingRecord.Stage.RELEASED)
+        .isPresent();
+  }
+
+  /** Whether there is anything to stand down. */
+  public static boolean isNeeded(PlanContext context) {
+    Plan plan = context.plan();
+    return isArmed(context)
+        || (plan.fencing().selfFence().enabled()
+            && !plan.observesOnly()
+            && context.owner().isPresent());
+  }
+
+  /**
+   * Whether it has, in answer to a tick. Even a stopped node must answer: its journal still binds
+   * it.
+   */
+  public static boolean isDone(PlanContext context, Tick asked) {
+    if (!isNeeded(context)) {
+      return true;
+    }
+    boolean answered =
+        currentArming(context).filter(arming -> arming.asOf().isAtLeast(asked)).isPresent();
+    return asked.isBefore(context.now()) && !isArmed(context) && answered;
+  }
+
+  public static Finding stillArmed(PlanContext context) {
+    SiteEvidence owner = context.owner().orElseThrow();
+    String trouble =
+        currentArming(context).map(ArmingRecord::trouble).map(detail -> ": " + detail).orElse("");
+    return new Finding(
+        Finding.Code.STILL_ARMED,
+        owner.name(),
+        "node "
+            + owner.site().node()
+            + " has not disarmed "
+            + owner.name()
+            + "'s self-fence"
+            + trouble,
+        owner.nodeIsSilent()
+            ? Next.serve(owner.site().node())
+                + "; or: fenceline failover "
+                + context.name()
+                + " --to SITE"
+            : "mend its dead-man switch, and it is tried again");
+  }
+}

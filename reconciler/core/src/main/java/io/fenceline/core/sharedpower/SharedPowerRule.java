@@ -1,0 +1,201 @@
+package io.fenceline.core.sharedpower;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Ledger;
+import io.fenceline.core.kernel.OtherDeviceUsers;
+import io.fenceline.core.kernel.Rule;
+import io.fenceline.core.kernel.SharedDeviceUsage;
+import io.fenceline.core.kernel.SharedPower;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.shield.ShieldRaiser;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.SharedDeviceState;
+import io.fenceline.model.state.TargetState;
+import io.fenceline.model.state.Tick;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows what other plans do with a shared power device: reads it after their changes, and goes on
+ * guard before any of them switches the host on.
+ */
+public final class SharedPowerRule implements Rule {
+  @Override
+  public void apply(Draft draft) {
+    for (Site site : draft.plan().sites().values()) {
+      for (Target device : site.sharedFences()) {
+        noteOtherPlansCalls(draft, draft.at(site), device);
+        readAfterOtherPlansCall(draft, draft.at(site), device);
+        updateGuard(draft, draft.at(site), device);
+      }
+    }
+  }
+
+  private static void noteOtherPlansCalls(Draft draft, SiteEvidence site, Target device) {
+    OtherDeviceUsers others = site.shared(device).others();
+    OtherDeviceUsers.PowerCall powerCall = others.lastCall();
+    SharedDeviceState share = site.of(device).share();
+    String lateCalls =
+        "+" + others.usages().stream().mapToLong(usage -> usage.lateCallTick().value()).sum();
+    boolean resultKnown = powerCall != null && (!powerCall.open() || powerCall.outcome() != null);
+    String earlier = share == null ? "" : share.heard().substring(0, share.heard().indexOf('+'));
+    String call =
+        powerCall == null || !resultKnown
+            ? earlier
+            : powerCall.plan()
+                + "@"
+                + powerCall.issued()
+                + (powerCall.open() ? " silent" : " over");
+    if (share == null) {
+      setShare(draft, site, device, SharedDeviceState.from(call + lateCalls));
+    } else if (!share.heard().equals(call + lateCalls)) {
+      Outcome fence =
+          powerCall == null || call.equals(earlier)
+              ? share.theirFence()
+              : outcomeOfFence(powerCall);
+      setShare(draft, site, device, share.withOthersChange(call + lateCalls, draft.now(), fence));
+    }
+  }
+
+  private static @Nullable Outcome outcomeOfFence(OtherDeviceUsers.PowerCall powerCall) {
+    Outcome outcome = powerCall.outcome();
+    return outcome == null || powerCall.action() != Action.FENCE
+        ? null
+        : new Outcome(
+            outcome.kind(),
+            "for plan "
+                + powerCall.plan()
+                + (outcome.detail().isEmpty() ? "" : ": " + outcome.detail()));
+  }
+
+  /** Another plan's fence counts as an attempt of this one, so that all of them share one pace. */
+  private static void readAfterOtherPlansCall(Draft draft, SiteEvidence site, Target device) {
+    SharedPower power = site.shared(device);
+    SharedDeviceState share = power.share();
+    Outcome fence = share.theirFence();
+    if (!power.isUpToDate()) {
+      draft.want(site, device, Action.CHECK);
+    } else if (fence != null) {
+      boolean fenced = site.of(device).reads(FenceState.FENCED);
+      if (fenced && fence.kind() == Outcome.Kind.DONE && !wasFencedAlready(site, device)) {
+        draft.note(
+            draft.originAt(site.name()),
+            Event.FENCED,
+            site.name(),
+            "fence %s/%s: done (%s); reads %s"
+                .formatted(
+                    site.name(),
+                    device.name(),
+                    fence.detail(),
+                    SiteEvidence.describe(site.of(device).reading())));
+      }
+      draft.updateTarget(
+          site.name(),
+          device.name(),
+          known ->
+              known
+                  .withAttempt(Action.FENCE, new Attempt(share.heardAt(), draft.now(), fence, null))
+                  .withShare(share.withOthersChange(share.heard(), share.heardAt(), null)));
+    }
+  }
+
+  private static boolean wasFencedAlready(SiteEvidence site, Target device) {
+    TargetState known = site.of(device);
+    return known.evidence() != null
+        && known.attempt(Action.FENCE).filter(last -> last.is(Outcome.Kind.DONE)).isPresent()
+        && known.ended(Action.FENCE).isAtLeast(known.evidence().since());
+  }
+
+  private static void updateGuard(Draft draft, SiteEvidence site, Target device) {
+    SharedPower power = site.shared(device);
+    SharedDeviceState share = power.share();
+    Tick since = share.guardSince();
+    boolean owner = draft.state().isOwner(site.name());
+    if (!acceptsPowerOn(draft, site, device)) {
+      if (since != null) {
+        setShare(draft, site, device, share.withPowerOnGuard(null, false));
+        if (!owner) {
+          new Ledger(draft).voidProofs(site.name());
+        }
+      }
+    } else if (since == null) {
+      setShare(draft, site, device, share.withPowerOnGuard(draft.now(), false));
+      if (!owner) {
+        new Ledger(draft).markMayBeActive(site.name());
+      }
+    } else {
+      boolean ready = owner || prepareForPowerOn(draft, site, power, since);
+      setShare(
+          draft, site, device, share.withPowerOnGuard(since, ready && draft.state().isEnforced()));
+    }
+  }
+
+  private static boolean acceptsPowerOn(Draft draft, SiteEvidence site, Target device) {
+    SharedPower power = site.shared(device);
+    OtherDeviceUsers others = power.others();
+    if (others.isChanging(Action.UNFENCE) || site.isBeingUnfenced(device)) {
+      return true;
+    }
+    return (power.share().releasing() || others.any(SharedDeviceUsage::wantsPowerOn))
+        && draft.state().isEnforced()
+        && !others.any(SharedDeviceUsage::isUnmanaged)
+        && !needsHostOff(draft.state(), site, power.share());
+  }
+
+  /** A failover that is getting on keeps its proof. One that is stuck must not hold the others. */
+  private static boolean needsHostOff(PlanState state, SiteEvidence site, SharedDeviceState share) {
+    Operation operation = state.operation();
+    Tick guarding = share.guardSince();
+    return operation != null
+        && operation.stage() != Operation.Stage.RAISE
+        && operation.obstacles().isEmpty()
+        && !operation.leadsTo(site.name())
+        && (guarding == null || guarding.isBefore(operation.stageBegan()));
+  }
+
+  /** Does what a return to standby would before its power-on; true once that is done. */
+  private static boolean prepareForPowerOn(
+      Draft draft, SiteEvidence site, SharedPower power, Tick since) {
+    SiteEvidence owner = draft.owner().orElse(null);
+    if (owner == null || !draft.state().isEnforced()) {
+      return true;
+    }
+    boolean active = draft.state().phase() == Phase.ACTIVE;
+    boolean ready =
+        active
+            ? ShieldRaiser.raise(draft, owner, since).up()
+            : owner.site().workloads().stream().noneMatch(owner::isBeingUnfenced);
+    // Shields first, or one that is coming down would do so with a fence owed. A plan that came
+    // too late to hold the power back cannot wait for them.
+    if (active && !ready && !power.others().isChanging(Action.UNFENCE)) {
+      return false;
+    }
+    String forPlan =
+        Stream.concat(
+                Stream.of(draft.name()).filter(self -> power.share().releasing()),
+                power.others().matching(SharedDeviceUsage::wantsPowerOn).stream()
+                    .map(SharedDeviceUsage::plan))
+            .findFirst()
+            .filter(first -> !first.equals(draft.name()))
+            .map(plan -> " for plan " + plan)
+            .orElse("");
+    new Ledger(draft)
+        .recordDebtBeforePowerOn(
+            site.name(), draft.originAt(site.name()), "its power was released" + forPlan);
+    return ready;
+  }
+
+  private static void setShare(
+      Draft draft, SiteEvidence site, Target device, SharedDeviceState share) {
+    draft.updateTarget(site.name(), device.name(), known -> known.withShare(share));
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.core.sharedpower;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,40 @@
+package io.fenceline.core.shield;
+
+import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.Place;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** A shield that its node raises when it starts, before it has heard from the store. */
+public record BootShield(SiteName site, Target target, Perimeter perimeter) {
+  /** The shields of a plan that must be up and that a node can raise alone. */
+  public static List<BootShield> of(PlanState state, NodeName node) {
+    List<BootShield> shields = new ArrayList<>();
+    for (Site site : state.plan().sites().values()) {
+      for (Target shield : site.shields()) {
+        boolean needed =
+            state.isDestination(site.name())
+                ? state.phase() != Phase.PENDING && state.ownership().lastOwner() != null
+                : state.isOwner(site.name()) && state.guard().requires(shield);
+        if (needed
+            && !state.plan().observesOnly()
+            && site.node().equals(node)
+            && shield.runOn() == Place.SITE) {
+          shields.add(
+              new BootShield(
+                  site.name(),
+                  shield,
+                  Objects.requireNonNull(state.plan().perimeter(site.name(), shield))));
+        }
+      }
+    }
+    return shields;
+  }
+}

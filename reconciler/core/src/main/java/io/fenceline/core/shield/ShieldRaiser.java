@@ -1,0 +1,46 @@
+package io.fenceline.core.shield;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.RetrySchedule;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Tick;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Has a site's shields raised for an operation that must know that they are up. */
+public final class ShieldRaiser {
+  private ShieldRaiser() {}
+
+  /**
+   * How the required shields stand.
+   *
+   * @param failures those that were tried and are not up
+   */
+  public record Result(boolean up, List<Finding> failures) {}
+
+  /** Wants every shield raised that has not been seen up since a tick. */
+  public static Result raise(Draft draft, SiteEvidence site, Tick since) {
+    boolean up = true;
+    List<Finding> failures = new ArrayList<>();
+    for (Target shield : site.site().shields()) {
+      if (site.isUp(shield) && site.of(shield).readSince(since)) {
+        continue;
+      }
+      if (RetrySchedule.isDueSoon(draft, site, shield, Action.FENCE, since)) {
+        draft.want(site, shield, Action.FENCE);
+      }
+      up &= !shield.required();
+      boolean tried =
+          !site.canReach(shield, Action.FENCE)
+              || site.of(shield).attemptSince(Action.FENCE, since).isPresent();
+      if (shield.required() && tried) {
+        failures.add(Findings.shieldDown(draft.name(), site, shield, since));
+      }
+    }
+    return new Result(up, failures);
+  }
+}

@@ -1,0 +1,137 @@
+package io.fenceline.core.shield;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.RetrySchedule;
+import io.fenceline.core.kernel.Rule;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.driver.FenceState;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.ShieldGuard;
+import io.fenceline.model.state.TargetState;
+import io.fenceline.model.state.Tick;
+import java.util.List;
+import java.util.Objects;
+
+/** Keeps the owner's shields up while they are needed, and takes every other shield down. */
+public final class ShieldRule implements Rule {
+  /**
+   * One good recheck can be luck: a BMC that answers every other time must not make a shield flap.
+   */
+  private static final int CLEAN_RECHECKS_TO_LOWER = 2;
+
+  @Override
+  public void apply(Draft draft) {
+    if (draft.state().phase() == Phase.PENDING) {
+      return;
+    }
+    for (SiteEvidence site : draft.allSites()) {
+      if (draft.state().isDestination(site.name())) {
+        continue;
+      }
+      if (draft.state().isOwner(site.name())) {
+        applyToOwner(draft, site);
+      } else if (site.verdict().isFenced()) {
+        site.site().shields().forEach(shield -> lower(draft, site, shield));
+      }
+    }
+  }
+
+  private static void applyToOwner(Draft draft, SiteEvidence owner) {
+    ShieldGuard guard = nextGuard(draft, owner, draft.state().guard());
+    draft.update(state -> state.withGuard(guard));
+    for (Target shield : owner.site().shields()) {
+      if (!guard.requires(shield)) {
+        lower(draft, owner, shield);
+      } else if (!owner.isUp(shield)
+          && RetrySchedule.isDueSoon(
+              draft, owner, shield, Action.FENCE, owner.of(shield).ended(Action.UNFENCE))) {
+        draft.want(owner, shield, Action.FENCE);
+      }
+    }
+  }
+
+  private static ShieldGuard nextGuard(Draft draft, SiteEvidence owner, ShieldGuard guard) {
+    List<SiteEvidence> others = draft.nonOwners();
+    if (others.stream()
+        .anyMatch(
+            site ->
+                site.owesFence()
+                    || site.state().isReturningToStandby()
+                    || !(site.verdict().isFenced() || isBeingReread(site)))) {
+      return ShieldGuard.NEEDED;
+    }
+    if (others.stream().anyMatch(site -> !site.verdict().isFenced())) {
+      return guard;
+    }
+    if (!guard.needed()
+        || owner.site().shields().stream().allMatch(ShieldGuard.NOT_NEEDED::requires)) {
+      return ShieldGuard.NOT_NEEDED;
+    }
+    Tick mark = guard.mark();
+    if (mark == null) {
+      return new ShieldGuard(true, 0, draft.now(), false);
+    }
+    if (!guard.rechecking()) {
+      return draft.timedOut(mark, draft.plan().fencing().recheck())
+          ? new ShieldGuard(true, guard.cleanRechecks(), draft.now(), true)
+          : guard;
+    }
+    boolean complete = true;
+    for (SiteEvidence other : others) {
+      complete &= recheck(draft, other, mark);
+    }
+    if (!complete) {
+      return guard;
+    }
+    int clean = guard.cleanRechecks() + 1;
+    draft.note(
+        HistoryEntry.Event.PROGRESS,
+        owner.name(),
+        "recheck " + clean + " of " + CLEAN_RECHECKS_TO_LOWER + " found every other site fenced");
+    return clean < CLEAN_RECHECKS_TO_LOWER
+        ? new ShieldGuard(true, clean, draft.now(), false)
+        : ShieldGuard.NOT_NEEDED;
+  }
+
+  /**
+   * Has the routine checks read a site's proof again; true once they have. A call of its own could
+   * overtake a routine check that is waiting on a silent device, and hide that silence.
+   */
+  private static boolean recheck(Draft draft, SiteEvidence site, Tick since) {
+    List<Target> unread =
+        Objects.requireNonNull(site.verdict().level()).targets().stream()
+            .filter(target -> !site.of(target).readSince(since))
+            .toList();
+    unread.forEach(target -> draft.updateTarget(site.name(), target.name(), TargetState::outdated));
+    return unread.isEmpty();
+  }
+
+  /** Whether a site's proof was only voided, and the check that renews it has yet to answer. */
+  private static boolean isBeingReread(SiteEvidence site) {
+    return site.verdict().state() == FenceState.UNKNOWN
+        && !site.isBeingUnfenced()
+        && site.site().levels().stream()
+            .anyMatch(
+                level ->
+                    level.targets().stream()
+                        .allMatch(
+                            target -> site.proves(target) || site.isFencedButUnconfirmed(target)));
+  }
+
+  private static void lower(Draft draft, SiteEvidence site, Target shield) {
+    TargetState known = site.of(shield);
+    // A shield that cannot be read may have rules left, if anything ever raised it.
+    boolean mayBeUp =
+        known.reads(FenceState.FENCED)
+            || (known.reads(FenceState.UNKNOWN)
+                && known.reading().answered()
+                && known.attempt(Action.FENCE).isPresent());
+    if (mayBeUp
+        && RetrySchedule.isDue(draft, site, shield, Action.UNFENCE, known.ended(Action.FENCE))) {
+      draft.want(site, shield, Action.UNFENCE);
+    }
+  }
+}

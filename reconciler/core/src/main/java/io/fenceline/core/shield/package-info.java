@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.core.shield;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What a node does by itself, with no call from the leader. */
-@NullMarked
-package io.fenceline.core.site;
-
-import org.jspecify.annotations.NullMarked;

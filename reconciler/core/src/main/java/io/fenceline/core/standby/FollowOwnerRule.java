@@ -1,0 +1,50 @@
+package io.fenceline.core.standby;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.RetrySchedule;
+import io.fenceline.core.kernel.Rule;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Outcome;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.Tick;
+
+/** Points the standbys at a new owner. */
+public final class FollowOwnerRule implements Rule {
+  @Override
+  public void apply(Draft draft) {
+    if (draft.state().phase() != Phase.ACTIVE || draft.state().operation() != null) {
+      return;
+    }
+    for (SiteEvidence site : draft.nonOwners()) {
+      Tick since = site.state().repointSince();
+      if (since != null
+          && !site.mayBeActive()
+          && site.state().errand() == null
+          && follow(draft, site, since)) {
+        draft.updateSite(site.name(), state -> state.withRepointSince(null));
+      }
+    }
+  }
+
+  private static boolean follow(Draft draft, SiteEvidence site, Tick since) {
+    boolean finished = true;
+    for (Target workload : site.site().workloads(Ability.STANDBY)) {
+      if (site.of(workload)
+          .attemptSince(Action.STANDBY, since)
+          .filter(
+              attempt -> !attempt.is(Outcome.Kind.FAILED) && !attempt.is(Outcome.Kind.NO_ANSWER))
+          .isEmpty()) {
+        finished = false;
+        if (site.of(workload).reads(FenceState.FENCED)
+            && RetrySchedule.isDue(draft, site, workload, Action.STANDBY, since)) {
+          draft.want(site, workload, Action.STANDBY);
+        }
+      }
+    }
+    return finished;
+  }
+}

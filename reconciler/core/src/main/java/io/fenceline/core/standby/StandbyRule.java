@@ -1,0 +1,259 @@
+package io.fenceline.core.standby;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.Ledger;
+import io.fenceline.core.kernel.RetrySchedule;
+import io.fenceline.core.kernel.Rule;
+import io.fenceline.core.kernel.SharedDeviceUsage;
+import io.fenceline.core.kernel.SharedPowerFindings;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.core.kernel.StepResult;
+import io.fenceline.core.shield.ShieldRaiser;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
+import io.fenceline.model.call.Want;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.model.state.SiteTask;
+import io.fenceline.model.state.SiteTask.Step;
+import io.fenceline.model.state.TargetState;
+import io.fenceline.model.state.Tick;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Brings a fenced site back as a standby. Its workload is never unfenced. */
+public final class StandbyRule implements Rule {
+  @Override
+  public void apply(Draft draft) {
+    for (SiteEvidence site : draft.nonOwners()) {
+      SiteTask task = site.state().errand();
+      if (task != null && task.command() instanceof Command.ReturnToStandby command) {
+        advance(draft, site, task, command);
+      }
+    }
+  }
+
+  private static void advance(
+      Draft draft, SiteEvidence site, SiteTask task, Command.ReturnToStandby command) {
+    if (draft.timedOut(task.began(), command.timeout())) {
+      List<SharedDeviceUsage> plansOwedAFence = SharedPowerFindings.plansOwedAFence(site);
+      String doubts =
+          StandbyReadiness.problems(draft, site).stream()
+              .map(doubt -> "; " + doubt.message())
+              .collect(Collectors.joining());
+      draft.endTask(
+          site.name(),
+          Event.FAILED,
+          "timed out while "
+              + describe(task.step())
+              + doubts
+              + (plansOwedAFence.isEmpty()
+                  ? ""
+                  : "; its host still owes a fence to "
+                      + SharedPowerFindings.planNames(plansOwedAFence))
+              + ". Next: "
+              + Next.standby(draft.name(), site.name()));
+      return;
+    }
+    // Whoever cut the power may have had a reason, so it is not switched on again unasked.
+    if (task.step().needsPower() && site.isPoweredOff()) {
+      draft.endTask(
+          site.name(),
+          Event.FAILED,
+          site.name()
+              + " lost its power while "
+              + describe(task.step())
+              + ". Next: find out why (a dead-man switch that was still running may have fired), then: "
+              + Next.standby(draft.name(), site.name()));
+      return;
+    }
+    Tick since = task.stepBegan();
+    StepResult result =
+        switch (task.step()) {
+          case SHIELD -> raiseOwnerShields(draft, since);
+          case STORAGE ->
+              draft.plan().sharedStorage()
+                  ? confirmStorageFence(draft, site, since)
+                  : StepResult.DONE;
+          case POWER -> releaseFences(draft, site, task, StandbySteps.powerFences(site.site()));
+          case WORKLOAD -> demoteWorkload(draft, site, since);
+          case NETWORK -> releaseFences(draft, site, task, StandbySteps.networkFences(site.site()));
+          case REJOIN -> rejoin(draft, site, since, command);
+          // While this lasts, other plans on the host collect their debts without cutting its
+          // power.
+          case READY ->
+              StandbyReadiness.isStandbyReady(draft, site)
+                      && SharedPowerFindings.plansOwedAFence(site).isEmpty()
+                  ? StepResult.DONE
+                  : StepResult.WAITING;
+        };
+    if (!result.obstacles().isEmpty()) {
+      Finding obstacle = result.obstacles().get(0);
+      draft.endTask(site.name(), Event.FAILED, obstacle.message() + ". Next: " + obstacle.next());
+    } else if (result.done()) {
+      enterNextStep(draft, site, task);
+    }
+  }
+
+  private static void enterNextStep(Draft draft, SiteEvidence site, SiteTask task) {
+    Step step =
+        switch (task.step()) {
+          case SHIELD -> Step.STORAGE;
+          case STORAGE -> Step.POWER;
+          case POWER -> Step.WORKLOAD;
+          case WORKLOAD -> Step.NETWORK;
+          case NETWORK -> Step.REJOIN;
+          case REJOIN -> Step.READY;
+          case READY -> null;
+        };
+    if (step == null) {
+      draft.endTask(site.name(), Event.COMPLETED, site.name() + " is a ready standby");
+      return;
+    }
+    draft.updateSite(
+        site.name(),
+        state -> state.withErrand(task.entering(step, draft.now())).withRepointSince(null));
+    if (step == Step.READY) {
+      site.site()
+          .workloads()
+          .forEach(
+              workload ->
+                  draft.updateTarget(site.name(), workload.name(), TargetState::withoutReadiness));
+    }
+    if (step != Step.STORAGE && step != Step.NETWORK) {
+      draft.note(task.origin(), Event.PROGRESS, site.name(), describe(step));
+    }
+  }
+
+  private static String describe(Step step) {
+    return switch (step) {
+      case SHIELD -> "raising the owner's shields";
+      case STORAGE -> "confirming the storage fence";
+      case POWER -> "making sure that the site has power";
+      case WORKLOAD -> "waiting to put the workload into its standby shape";
+      case NETWORK -> "releasing the network fences";
+      case REJOIN -> "rejoining the owner";
+      case READY -> "waiting for the standby to be ready";
+    };
+  }
+
+  private static StepResult raiseOwnerShields(Draft draft, Tick since) {
+    ShieldRaiser.Result raising = ShieldRaiser.raise(draft, draft.owner().orElseThrow(), since);
+    return new StepResult(raising.up(), raising.failures());
+  }
+
+  private static StepResult confirmStorageFence(Draft draft, SiteEvidence site, Tick since) {
+    StepResult result = StepResult.DONE;
+    for (Target storage : site.site().requiredFences(Layer.STORAGE)) {
+      if (!site.readsSince(storage, FenceState.FENCED, since)) {
+        result =
+            result.and(
+                attemptOnce(draft, site, Want.of(site.site(), storage, Action.FENCE), since));
+      }
+    }
+    return result;
+  }
+
+  private static StepResult releaseFences(
+      Draft draft, SiteEvidence site, SiteTask task, List<Target> fences) {
+    StepResult result = StepResult.DONE;
+
+    for (Target fence : fences) {
+      boolean power = fence.layer() == Layer.POWER;
+      if (!StandbySteps.needsRelease(site, fence)) {
+        // It is open now, but a fence that was sent for a debt since paid may yet shut it.
+        result = result.and(site.isBeingFenced(fence) ? StepResult.WAITING : StepResult.DONE);
+        continue;
+      }
+      // A debt recorded while the release must wait would be cleared by a proof, over and over.
+      if (power && !site.owesFence() && site.isBeingFenced()) {
+        return StepResult.WAITING;
+      }
+      StepResult released =
+          attemptOnce(draft, site, Want.of(site.site(), fence, Action.UNFENCE), task.stepBegan());
+      Optional<Finding> unready = SharedPowerFindings.notOnGuard(site, fence);
+      if (unready.isPresent()
+          && released.obstacles().isEmpty()
+          && draft.timedOut(task.stepBegan(), fence.timeout())) {
+        released = StepResult.blockedBy(unready.get());
+      }
+      boolean waitsForOthers = fence.isShared() && !site.shared(fence).isBeingPoweredOn();
+      if (power && !waitsForOthers && released.obstacles().isEmpty()) {
+        new Ledger(draft)
+            .recordDebtBeforePowerOn(site.name(), task.origin(), "its power was released");
+      }
+      result =
+          result.and(
+              fence.required() || released.obstacles().isEmpty() ? released : StepResult.DONE);
+    }
+    return result;
+  }
+
+  /** Wants a change that has not had its effect; having been tried, it is an obstacle. */
+  private static StepResult attemptOnce(Draft draft, SiteEvidence site, Want want, Tick since) {
+    if (site.canReach(want.target(), want.action())
+        && site.of(want.target()).attemptSince(want.action(), since).isEmpty()) {
+      draft.want(want);
+      return StepResult.WAITING;
+    }
+    return StepResult.blockedBy(deviceFailure(draft, site, want, since));
+  }
+
+  private static Finding deviceFailure(Draft draft, SiteEvidence site, Want want, Tick since) {
+    return new Finding(
+        Finding.Code.DEVICE_FAILING,
+        site.name(),
+        site.name() + "/" + Findings.describeFailure(site, want.target(), want.action(), since),
+        "mend it, then: " + Next.standby(draft.name(), site.name()));
+  }
+
+  private static StepResult demoteWorkload(Draft draft, SiteEvidence site, Tick since) {
+    Level level = site.site().workloadLevel().orElseThrow();
+    // A host that is booting fails its first attempts, so these are paced faster than a debt's.
+    List<Target> unproven =
+        level.targets().stream()
+            .filter(target -> !(site.provesDurably(target) && site.of(target).readSince(since)))
+            .toList();
+    unproven.stream()
+        .filter(target -> RetrySchedule.isDueSoon(draft, site, target, Action.FENCE, since))
+        .forEach(target -> draft.want(site, target, Action.FENCE));
+    return unproven.isEmpty() ? StepResult.DONE : StepResult.WAITING;
+  }
+
+  private static StepResult rejoin(
+      Draft draft, SiteEvidence site, Tick since, Command.ReturnToStandby command) {
+    StepResult result = StepResult.DONE;
+    for (Target workload : site.site().workloads(Ability.STANDBY)) {
+      Want want =
+          Want.of(site.site(), workload, Action.STANDBY)
+              .withTimeout(command.timeout())
+              .withDiscardDiverged(command.discardDiverged());
+      Attempt last = site.of(workload).attemptSince(Action.STANDBY, since).orElse(null);
+      if (last == null || last.is(Outcome.Kind.NO_ANSWER)) {
+        if (RetrySchedule.isDueSoon(draft, site, workload, Action.STANDBY, since)) {
+          draft.want(want);
+        }
+        result = result.and(StepResult.WAITING);
+      } else if (last.is(Outcome.Kind.DIVERGED)) {
+        result =
+            result.and(
+                StepResult.blockedBy(
+                    StandbySteps.diverged(draft.name(), site.name(), last.outcome().detail())));
+      } else if (last.is(Outcome.Kind.FAILED)) {
+        result = result.and(StepResult.blockedBy(deviceFailure(draft, site, want, since)));
+      }
+    }
+    return result;
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.core.standby;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,52 @@
+package io.fenceline.core.startgate;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.RetrySchedule;
+import io.fenceline.core.kernel.Rule;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Machine;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.TargetState;
+
+/**
+ * Puts back the owner's restore policy, which a power fence set to stay off, so that the owner
+ * returns from a blackout. It does so only for a host that cannot boot as a second writer.
+ */
+public final class PowerRestorePolicyRule implements Rule {
+  @Override
+  public void apply(Draft draft) {
+    SiteEvidence owner = draft.owner().orElse(null);
+    if (owner == null
+        || draft.state().phase() != Phase.ACTIVE
+        || draft.state().operation() != null
+        || !draft.state().isEnforced()) {
+      return;
+    }
+    for (Target power : owner.site().fences()) {
+      TargetState known = owner.of(power);
+      Machine before = known.machine();
+      if (power.can(Ability.POWER_RESTORE)
+          && before != null
+          && before.restorePolicy() != null
+          && known.hasPolicyToRestore()
+          && known.reads(FenceState.NOT_FENCED)
+          && bootsSafely(draft, owner, power)
+          && RetrySchedule.isDue(draft, owner, power, Action.RESTORE_POLICY, known.fencedAt())) {
+        draft.want(owner, power, Action.RESTORE_POLICY);
+      }
+    }
+  }
+
+  private static boolean bootsSafely(Draft draft, SiteEvidence owner, Target power) {
+    Facts.NodeFacts node = draft.facts().nodes().get(owner.site().node());
+    return owner.site().staysStoppedAfterReboot()
+        && (node == null || !node.gateProblems().containsKey(draft.name()))
+        && !owner.isMiswired(power)
+        && !owner.shared(power).others().any(usage -> !usage.bootsSafely() || usage.isUnmanaged());
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.core.startgate;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,6 +1,0 @@
-package io.fenceline.core.state;
-
-import io.fenceline.driver.Readiness;
-
-/** A reading of readiness, with the ticks at which it began and was recorded. */
-public record Sample(Readiness readiness, Tick began, Tick recorded) {}

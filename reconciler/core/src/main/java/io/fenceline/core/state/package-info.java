@@ -1,8 +1,0 @@
-/**
- * What the store keeps about one plan. It holds no monotonic time: order is by {@link
- * io.fenceline.core.state.Tick}.
- */
-@NullMarked
-package io.fenceline.core.state;
-
-import org.jspecify.annotations.NullMarked;

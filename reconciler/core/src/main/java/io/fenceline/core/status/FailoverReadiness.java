@@ -1,0 +1,138 @@
+package io.fenceline.core.status;
+
+import io.fenceline.core.failover.Adoption;
+import io.fenceline.core.failover.Eligibility;
+import io.fenceline.core.failover.LossLimit;
+import io.fenceline.core.failover.OwnerChange;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SharedPowerFindings;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Operation;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Whether a plan could fail over if its owner's host died now. */
+public final class FailoverReadiness {
+  private FailoverReadiness() {}
+
+  /** The reasons why it could not; empty if it could. */
+  public static List<Finding> gaps(PlanContext context) {
+    Operation operation = context.state().operation();
+    SiteEvidence owner = context.owner().orElse(null);
+    if (owner == null || operation != null) {
+      return List.of(
+          operation == null
+              ? Findings.wrongState(context, "it has no owner")
+              : Findings.busy(context.name(), operation));
+    }
+    List<Finding> gaps = new ArrayList<>(fenceDeviceGaps(context, owner));
+    if (context.plan().observesOnly()) {
+      gaps.add(Findings.observing(context.name()));
+    }
+    // Only the leader's attempt at an automatic failover finds these out.
+    Stream.ofNullable(context.state().automation().detection())
+        .flatMap(detection -> detection.obstacles().stream())
+        .filter(
+            obstacle ->
+                obstacle.code() == Code.UNKNOWN_LOSS || obstacle.code() == Code.QUORUM_UNREAD)
+        .forEach(gaps::add);
+    gaps.addAll(Adoption.missingDrivers(context));
+    gaps.addAll(SharedPowerFindings.gapsIfHostDied(context, owner));
+    if (context.plan().fencing().selfFence().backsFailover()) {
+      gaps.addAll(SelfFenceStatuses.gaps(context));
+    }
+    List<List<Finding>> bySite =
+        context.nonOwners().stream()
+            .filter(site -> !site.isDecommissioned())
+            .map(site -> destinationGaps(context, owner, site))
+            .toList();
+    if (bySite.isEmpty()) {
+      gaps.add(
+          new Finding(
+              Code.NOT_READY,
+              null,
+              context.name() + " has no other site to fail over to",
+              "commit another site, then: fenceline standby " + context.name() + " --site SITE"));
+    }
+    if (bySite.stream().noneMatch(List::isEmpty)) {
+      bySite.forEach(gaps::addAll);
+    }
+    return gaps.stream().distinct().toList();
+  }
+
+  /** The same for after a planned move, which leaves the present owner a ready standby. */
+  public static List<Finding> gapsAfterMove(PlanContext context, SiteName to) {
+    List<Finding> gaps = new ArrayList<>(fenceDeviceGaps(context, context.at(to)));
+    context
+        .owner()
+        .ifPresent(
+            standby -> {
+              gaps.addAll(Eligibility.destinationUnavailable(context, standby));
+              gaps.addAll(Eligibility.failingShields(context, standby));
+              gaps.addAll(fenceDeviceGaps(context, standby));
+            });
+    return gaps.stream().distinct().toList();
+  }
+
+  private static List<Finding> fenceDeviceGaps(PlanContext context, SiteEvidence owner) {
+    List<Finding> gaps = new ArrayList<>();
+    for (Target target : owner.site().requiredFences()) {
+      if (owner.isMiswired(target)) {
+        gaps.add(
+            new Finding(
+                Code.MISWIRED,
+                owner.name(),
+                owner.name() + "/" + target.name() + " is wired to the wrong host",
+                Next.status(context.name())));
+      } else if (target.layer() != Layer.WORKLOAD && owner.of(target).reads(FenceState.UNKNOWN)) {
+        gaps.add(Findings.unreadable(context.name(), owner, target));
+      }
+    }
+    return gaps;
+  }
+
+  private static List<Finding> destinationGaps(
+      PlanContext context, SiteEvidence owner, SiteEvidence site) {
+    PlanName plan = context.name();
+    List<Finding> gaps = new ArrayList<>(Eligibility.destinationUnavailable(context, site));
+    if (site.owesFence()) {
+      gaps.add(
+          new Finding(
+              Code.OWES_FENCE,
+              site.name(),
+              site.name() + " owes a fence",
+              Next.fence(plan, site.name())));
+    } else if (site.state().preparing() != null) {
+      gaps.add(
+          new Finding(
+              Code.PREPARING,
+              site.name(),
+              site.name() + " is being prepared",
+              Next.endPrepare(plan, site.name())));
+    } else if (site.exposure().driftSince() != null) {
+      gaps.add(
+          new Finding(
+              Code.DRIFT,
+              site.name(),
+              site.name() + " is not fenced",
+              Findings.remediesForDrift(context, site)));
+    }
+    gaps.addAll(StandbyReadiness.problems(context, site));
+    gaps.addAll(Eligibility.failingShields(context, site));
+    OwnerChange change = new OwnerChange(Operation.Kind.FAILOVER, site.name(), owner.name());
+    LossLimit.expectedRefusal(context, change).ifPresent(gaps::add);
+    gaps.addAll(Eligibility.blockers(context, change, List.of()));
+    return gaps;
+  }
+}

@@ -1,0 +1,111 @@
+package io.fenceline.core.status;
+
+import io.fenceline.driver.FenceState;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.SiteTask;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A plan as the API shows it.
+ *
+ * @param commit the accepted commit when the plan is in step with it, or else the last that applied
+ * @param cannotFailOver why {@code canFailOver} is false
+ * @param pauseRemainingSeconds null unless it is paused for a stated time
+ */
+public record PlanStatus(
+    PlanName plan,
+    String description,
+    Map<String, String> labels,
+    Phase state,
+    @Nullable SiteName owner,
+    Generation generation,
+    String commit,
+    Health fencingHealth,
+    boolean canFailOver,
+    List<Finding> cannotFailOver,
+    List<Finding> attention,
+    boolean paused,
+    @Nullable Duration pauseRemainingSeconds,
+    boolean orphaned,
+    boolean held,
+    String enforcement,
+    @Nullable OperationStatus operation,
+    @Nullable SelfFenceStatus selfFence,
+    Map<SiteName, SiteStatus> sites) {
+  /** DEGRADED while a site that does not own the plan is not known to be harmless. */
+  public enum Health {
+    HEALTHY,
+    DEGRADED
+  }
+
+  /**
+   * Self-fencing, with the timings of the armed record, which may differ from the plan's.
+   *
+   * @param waitSeconds what a failover without proof waits, from the owner's last report
+   * @param remainingSeconds what is left of that, while a failover is waiting
+   */
+  public record SelfFenceStatus(
+      boolean armed,
+      boolean backsFailover,
+      @Nullable Duration afterSeconds,
+      @Nullable Duration expiresSeconds,
+      @Nullable Duration waitSeconds,
+      @Nullable Duration remainingSeconds) {}
+
+  /** The change of owner under way. */
+  public record OperationStatus(
+      OperationId id,
+      Operation.Kind kind,
+      SiteName to,
+      Operation.Stage stage,
+      String who,
+      List<SiteName> attested) {}
+
+  /**
+   * One site.
+   *
+   * @param standbyStep the step of a return to standby that is under way
+   * @param decommissioned whether an admin has declared that it will never return
+   */
+  public record SiteStatus(
+      NodeName node,
+      FenceState verdict,
+      boolean durable,
+      boolean mayBeActive,
+      boolean owesFence,
+      @Nullable Instant owesSince,
+      boolean standbyReady,
+      @Nullable Long lagBytes,
+      boolean preparing,
+      boolean decommissioned,
+      SiteTask.@Nullable Step standbyStep,
+      Map<TargetName, TargetStatus> targets) {}
+
+  /**
+   * One target. A shield that is up reads FENCED.
+   *
+   * @param sharedDevice the Device document that it comes from, which other plans may use too
+   */
+  public record TargetStatus(
+      String role,
+      String driver,
+      String layer,
+      int level,
+      boolean required,
+      FenceState state,
+      boolean durable,
+      String detail,
+      @Nullable String sharedDevice) {}
+}

@@ -1,0 +1,164 @@
+package io.fenceline.core.status;
+
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.FenceVerdict;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.core.planchange.KeptSites;
+import io.fenceline.driver.Reading;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Exposure;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.SiteTask;
+import io.fenceline.model.state.TimedMark;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Builds the status of a plan. */
+public final class PlanStatuses {
+  private static final Set<Code> DEGRADING_CODES =
+      EnumSet.of(
+          Code.OWES_FENCE,
+          Code.DRIFT,
+          Code.MISWIRED,
+          Code.SHIELD_DOWN,
+          Code.START_GATE_FAILING,
+          Code.SITE_DOWN,
+          Code.FENCE_FAILED,
+          Code.FROZEN,
+          Code.HALTED);
+
+  private PlanStatuses() {}
+
+  /**
+   * The status of a plan.
+   *
+   * @param halted why the leader has stopped deciding for it, if it has
+   */
+  public static PlanStatus of(PlanState state, Facts facts, @Nullable String halted) {
+    PlanContext context = new PlanContext(state, facts);
+    Plan plan = state.plan();
+    List<Finding> attention = new ArrayList<>();
+    List<Finding> gaps = new ArrayList<>();
+    if (halted != null) {
+      attention.add(Findings.halted(plan.name(), halted));
+      gaps.addAll(attention);
+    }
+    attention.addAll(SelfFenceStatuses.attention(context));
+    attention.addAll(AttentionList.of(context));
+    gaps.addAll(FailoverReadiness.gaps(context));
+    Map<SiteName, PlanStatus.SiteStatus> sites = new TreeMap<>();
+    context.allSites().forEach(site -> sites.put(site.name(), site(context, site)));
+    boolean degraded =
+        attention.stream().anyMatch(finding -> DEGRADING_CODES.contains(finding.code()));
+    return new PlanStatus(
+        plan.name(),
+        plan.description(),
+        plan.labels(),
+        state.phase(),
+        state.ownership().owner(),
+        state.generation(),
+        commit(state, facts),
+        degraded ? PlanStatus.Health.DEGRADED : PlanStatus.Health.HEALTHY,
+        gaps.isEmpty(),
+        gaps,
+        attention,
+        state.automation().pause() != null,
+        pauseRemaining(context),
+        state.sync().orphaned(),
+        !state.sync().held().isEmpty(),
+        lowerCase(plan.enforcement()),
+        Optional.ofNullable(state.operation()).map(PlanStatuses::operation).orElse(null),
+        SelfFenceStatuses.of(context),
+        sites);
+  }
+
+  private static @Nullable Duration pauseRemaining(PlanContext context) {
+    TimedMark pause = context.state().automation().pause();
+    if (pause == null || pause.length() == null) {
+      return null;
+    }
+    return Duration.ofSeconds(
+        Math.max(0, pause.length().minus(context.age(pause.start())).toSeconds()));
+  }
+
+  private static String commit(PlanState state, Facts facts) {
+    Facts.Desired desired = facts.desired();
+    Plan wanted = facts.desiredPlan();
+    return desired != null
+            && wanted != null
+            && Objects.equals(wanted.move(), state.sync().seenMove())
+            && KeptSites.isInForce(state, wanted)
+        ? desired.commit()
+        : state.sync().commit();
+  }
+
+  private static PlanStatus.OperationStatus operation(Operation operation) {
+    return new PlanStatus.OperationStatus(
+        operation.origin().id(),
+        operation.kind(),
+        operation.to(),
+        operation.stage(),
+        operation.origin().who(),
+        List.copyOf(operation.consent().attestations().keySet()));
+  }
+
+  private static PlanStatus.SiteStatus site(PlanContext context, SiteEvidence site) {
+    Map<TargetName, PlanStatus.TargetStatus> targets = new LinkedHashMap<>();
+    for (Target target : site.site().targets()) {
+      Reading reading = site.of(target).reading();
+      targets.put(
+          target.name(),
+          new PlanStatus.TargetStatus(
+              lowerCase(target.role()),
+              target.driver(),
+              lowerCase(target.layer()),
+              target.level(),
+              target.required(),
+              reading.state(),
+              reading.durable(),
+              target.isDeadman()
+                  ? SelfFenceStatuses.describeDeadman(context, site.name())
+                  : reading.detail(),
+              target.shared()));
+    }
+    FenceVerdict verdict = site.verdict();
+    Exposure.Debt debt = site.exposure().debt();
+    SiteTask task = site.state().errand();
+    return new PlanStatus.SiteStatus(
+        site.site().node(),
+        verdict.state(),
+        verdict.durable(),
+        site.mayBeActive(),
+        debt != null,
+        debt == null ? null : debt.recordedAt(),
+        StandbyReadiness.isStandbyReady(context, site) && !site.state().isReturningToStandby(),
+        StandbyReadiness.lagBytes(site).orElse(null),
+        site.state().preparing() != null,
+        site.state().decommission() != null,
+        task != null && site.state().isReturningToStandby() ? task.step() : null,
+        targets);
+  }
+
+  private static String lowerCase(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,125 @@
+package io.fenceline.core.status;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.failover.OwnerChange;
+import io.fenceline.core.failover.SelfFenceTimeout;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.selffence.Disarming;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.SelfFence;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.Operation;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What the status says of self-fencing. */
+final class SelfFenceStatuses {
+  private SelfFenceStatuses() {}
+
+  static PlanStatus.@Nullable SelfFenceStatus of(PlanContext context) {
+    SelfFence settings = context.plan().fencing().selfFence();
+    SelfFenceTimeout awaited = awaitedTimeout(context).orElse(null);
+    ArmingRecord.Timings timings =
+        awaited != null
+            ? awaited.timings()
+            : Disarming.currentArming(context).map(ArmingRecord::timings).orElse(null);
+    if (!settings.enabled() && timings == null) {
+      return null;
+    }
+    return new PlanStatus.SelfFenceStatus(
+        timings != null,
+        settings.backsFailover(),
+        timings == null ? null : timings.after(),
+        timings == null ? null : timings.expiry(),
+        timings == null ? null : timings.timeUntilSurelyFired().orElse(null),
+        awaited == null ? null : remainingWait(context, awaited));
+  }
+
+  static List<Finding> attention(PlanContext context) {
+    List<Finding> list = new ArrayList<>();
+    awaitedTimeout(context)
+        .ifPresent(
+            timeout ->
+                list.add(
+                    new Finding(
+                        Finding.Code.AWAITING_SELF_FENCE,
+                        timeout.site(),
+                        "waiting for "
+                            + timeout.site()
+                            + " to have fenced itself: "
+                            + SecondsText.format(remainingWait(context, timeout))
+                            + " left of "
+                            + timeout.describe(),
+                        "wait; or, if "
+                            + timeout.site()
+                            + " is really down: "
+                            + Next.attest(context.name(), timeout.site()))));
+    context
+        .state()
+        .automation()
+        .disarmSince()
+        .filter(since -> !Disarming.isDone(context, since))
+        .ifPresent(since -> list.add(Disarming.stillArmed(context)));
+    list.addAll(gaps(context));
+    return list;
+  }
+
+  /** An owner that should be armed, and says that it cannot be. */
+  static List<Finding> gaps(PlanContext context) {
+    return Disarming.currentArming(context)
+        .filter(arming -> arming.stage() == ArmingRecord.Stage.ARMED && arming.trouble() != null)
+        .stream()
+        .map(
+            arming ->
+                new Finding(
+                    Finding.Code.NOT_ARMED,
+                    arming.site(),
+                    arming.site() + "'s dead-man switch is not running: " + arming.trouble(),
+                    "mend it, and it is tried again"))
+        .toList();
+  }
+
+  static String describeDeadman(PlanContext context, SiteName site) {
+    return Disarming.currentArming(context)
+        .filter(arming -> arming.site().equals(site))
+        .map(
+            arming ->
+                arming.trouble() != null
+                    ? arming.trouble()
+                    : Optional.ofNullable(arming.timings())
+                        .map(ArmingRecord.Timings::expiry)
+                        .map(expiry -> "armed, " + SecondsText.format(expiry))
+                        .orElse("not armed"))
+        .orElse("not armed");
+  }
+
+  private static Optional<SelfFenceTimeout> awaitedTimeout(PlanContext context) {
+    Operation operation = context.state().operation();
+    return operation == null || operation.stage() != Operation.Stage.FENCE
+        ? Optional.empty()
+        : SelfFenceTimeout.of(context, OwnerChange.of(operation))
+            .filter(
+                timeout -> {
+                  SiteEvidence site = context.at(timeout.site());
+                  return !site.verdict().isFenced()
+                      && !site.seenServingSince(operation.stageBegan(), operation.from())
+                      && !operation.consent().attestations().containsKey(site.name());
+                });
+  }
+
+  private static Duration remainingWait(PlanContext context, SelfFenceTimeout timeout) {
+    Duration left =
+        timeout
+            .length()
+            .minus(timeout.elapsed(context, requireNonNull(context.state().operation())));
+    return left.isNegative() ? Duration.ZERO : Duration.ofMillis(left.toMillis() / 100 * 100);
+  }
+}

@@ -1,5 +1,0 @@
-/** Brings the plan in force into step with Git's, as far as that is safe. */
-@NullMarked
-package io.fenceline.core.sync;
-
-import org.jspecify.annotations.NullMarked;

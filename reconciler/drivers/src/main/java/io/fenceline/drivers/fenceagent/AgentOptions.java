@@ -1,0 +1,73 @@
+package io.fenceline.drivers.fenceagent;
+
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Settings;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A target's options, once everything that can be refused without the agent has been.
+ *
+ * @param written as the plan spells them
+ * @param spellings the plan's spelling of each, by its current name
+ */
+record AgentOptions(Settings written, Map<String, String> spellings) {
+  private static final Map<String, String> RENAMED =
+      Map.of(
+          "ipaddr", "ip",
+          "port", "plug",
+          "login", "username",
+          "passwd", "password",
+          "secure", "ssh",
+          "node_name", "nodename");
+
+  static AgentOptions of(FenceAgent agent, Settings settings) {
+    Settings written = settings.section("options").orElse(new Settings(Map.of()));
+    Map<String, String> spellings = new HashMap<>();
+    for (Map.Entry<String, Object> option : written.values().entrySet()) {
+      String name = option.getKey();
+      AgentSchemaRules.checkOption(name, option.getValue());
+      String other = spellings.put(currentName(name), name);
+      if (other != null) {
+        throw duplicateOption(other, name);
+      }
+    }
+    AgentOptions options = new AgentOptions(written, Map.copyOf(spellings));
+    for (String name : PlugIdentity.PLUGS) {
+      if (options.plain(name).orElse("").contains(" ")
+          && !agent.name().matches(FenceAgent.AGENTS_ALLOWING_SPACES)) {
+        throw new ConfigurationException(
+            "the option %s has a space, and %s may type it into a shell: name the plug by its number or UUID"
+                .formatted(spellings.get(name), agent.name()));
+      }
+    }
+    PlugList.checkPlug(agent, options);
+    if (agent.usesReservations()) {
+      ScsiReservations.checkDevices(agent, options);
+    }
+    return options;
+  }
+
+  /** Agents take a dash for an underscore, and still take the names that they have replaced. */
+  static String currentName(String name) {
+    String plain = name.replace('-', '_');
+    return RENAMED.getOrDefault(plain, plain);
+  }
+
+  static DeviceException duplicateOption(String one, String other) {
+    return new ConfigurationException(one + " and " + other + " are one option, so keep only one");
+  }
+
+  /** The value of an option that says which device is meant. */
+  Optional<String> plain(String currentName) {
+    Optional<Object> value =
+        Optional.ofNullable(spellings.get(currentName)).map(written.values()::get);
+    if (value.filter(Map.class::isInstance).isPresent()) {
+      throw new ConfigurationException(
+          "the option " + spellings.get(currentName) + " names the device, and cannot be a secret");
+    }
+    return value.map(Object::toString);
+  }
+}

@@ -1,0 +1,85 @@
+package io.fenceline.drivers.fenceagent;
+
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Settings;
+import java.util.Map;
+import java.util.Set;
+
+/** What is known of an agent from its name alone, as validation must not run it. */
+record FenceAgent(String name) {
+  private static final Map<String, String> REFUSED_AGENTS =
+      Map.of(
+          "fence_crosslink", "calls a host off when it answers no ping",
+          "fence_sbd", "calls a host off once the request is written, obeyed or not",
+          "fence_zvmip", "always calls a missing guest off",
+          "fence_skalar", "calls a machine off while it starts, is in error or its node is offline",
+          "fence_lpar", "calls a partition off while it migrates or its state is not available",
+          "fence_ibmz", "calls a partition off in every state but one, even while it runs degraded",
+          "fence_cisco_ucs", "calls a missing blade off, and one whose power state is unknown",
+          "fence_(compute|evacuate)", "reports Nova's opinion of a host, and switches nothing",
+          "fence_(kdump|heuristics_ping|ovh|rcd_serial)", "has no status to read back",
+          "fence_(ack_manual|check|legacy|node|tool|virtd|sanlockd|watchdog|(scsi|mpath)_check.*)",
+              "is a cluster's own tool, not an agent for a device");
+
+  private static final String ACCEPT_UNKNOWN_KEY = "accept_unknown_state_as_off";
+
+  private static final Set<String> RESERVATIONS = Set.of("fence_scsi", "fence_mpath");
+  private static final Set<String> FABRICS =
+      Set.of("fence_brocade", "fence_cisco_mds", "fence_sanbox2");
+
+  /** These send the plug to an API, or look it up. Many others type it into a shell. */
+  static final String AGENTS_ALLOWING_SPACES =
+      "fence_ifmib|fence_vmware_rest|fence_vmware_soap|fence_xenapi";
+
+  static FenceAgent of(Settings settings) {
+    String name = settings.text("agent");
+    AgentSchemaRules.checkAgent(name);
+    REFUSED_AGENTS.forEach(
+        (pattern, why) -> {
+          if (name.matches(pattern)) {
+            throw new ConfigurationException(name + " " + why + ", so it proves no fence");
+          }
+        });
+    FenceAgent agent = new FenceAgent(name);
+    if (agent.isVirsh() != settings.flag(ACCEPT_UNKNOWN_KEY).orElse(false)) {
+      throw new ConfigurationException(
+          agent.isVirsh()
+              ? "fence_virsh calls any state that it does not know off, such as that of a guest that is still shutting down. To accept that, set with."
+                  + ACCEPT_UNKNOWN_KEY
+              : "with." + ACCEPT_UNKNOWN_KEY + " is only for fence_virsh: remove it");
+    }
+    return agent;
+  }
+
+  boolean isVirsh() {
+    return name.equals("fence_virsh");
+  }
+
+  boolean usesReservations() {
+    return RESERVATIONS.contains(name);
+  }
+
+  Layer layer() {
+    if (usesReservations() || FABRICS.contains(name)) {
+      return Layer.STORAGE;
+    }
+    return name.equals("fence_ifmib") ? Layer.NETWORK : Layer.POWER;
+  }
+
+  /** A host can register only its own paths to a disk. */
+  boolean unfencesOnlyItsOwnHost() {
+    return usesReservations();
+  }
+
+  boolean isDummy() {
+    return name.equals("fence_dummy");
+  }
+
+  /** One name for the agents that reach one kind of device in different ways. */
+  String family() {
+    return name.replaceFirst("^fence_(idrac|ilo[345]|imm|ipmilanplus)$", "fence_ipmilan")
+        .replaceFirst("^fence_ilo[2345]", "fence_ilo")
+        .replaceFirst("_(snmp|ssh|rest|soap)$", "");
+  }
+}

@@ -1,0 +1,125 @@
+package io.fenceline.drivers.haproxy;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.DeviceText;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One process that carries traffic, for the length of a call.
+ *
+ * @param viaMaster whether commands must name it
+ * @param old whether a reload has replaced it
+ */
+record HaproxyWorker(
+    RuntimeApiSocket socket, long pid, boolean viaMaster, boolean old, Deadline deadline) {
+  /** No space, semicolon, backslash, line break or payload marker. */
+  private static final Pattern WORD = Pattern.compile("[A-Za-z0-9_.:/@-]+");
+
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_/][A-Za-z0-9_.:/-]{0,254}");
+
+  /** A setting that goes into commands. */
+  static String name(Settings settings, String key) {
+    String name = settings.text(key);
+    if (!NAME.matcher(name).matches()) {
+      throw new DeviceException(key + " has a character that HAProxy's commands cannot carry");
+    }
+    return name;
+  }
+
+  static long number(@Nullable String text) {
+    if (text == null || !text.matches("\\d{1,18}")) {
+      throw new DeviceException("HAProxy's answer lacks a number that it should have");
+    }
+    return Long.parseLong(text);
+  }
+
+  /** The lines of a whole answer. The command is a constant; each argument stays one word. */
+  List<String> query(String command, String... arguments) {
+    StringBuilder line = new StringBuilder(viaMaster ? "@!" + pid + " " : "").append(command);
+    for (String argument : arguments) {
+      if (!WORD.matcher(argument).matches()) {
+        throw new DeviceException("an argument of '" + command + "' is not one word");
+      }
+      line.append(' ').append(argument);
+    }
+    String answer = socket.exchange(line.toString(), deadline);
+    List<String> lines = answer.lines().filter(each -> !each.isEmpty()).toList();
+    // A list that was cut short would look like one with fewer sessions.
+    if (!answer.equals("\n") && !answer.endsWith("\n\n")) {
+      throw unexpected(command, lines);
+    }
+    return lines;
+  }
+
+  /** Runs a command that says nothing when it succeeds. */
+  void execute(String command, String... arguments) {
+    List<String> answer = query(command, arguments);
+    if (!answer.isEmpty()) {
+      throw unexpected(command, answer);
+    }
+  }
+
+  /** The rows under a header line that starts with "# ", by column name. */
+  List<Map<String, String>> table(String separator, String command, String... arguments) {
+    List<String> answer = query(command, arguments);
+    List<String> lines = answer.stream().dropWhile(line -> !line.startsWith("# ")).toList();
+    if (lines.isEmpty()) {
+      throw unexpected(command, answer);
+    }
+    String[] columns = lines.get(0).substring(2).split(separator, -1);
+    List<Map<String, String>> rows = new ArrayList<>();
+    for (String line : lines.subList(1, lines.size())) {
+      String[] cells = line.split(separator, -1);
+      Map<String, String> row = new HashMap<>();
+      for (int i = 0; i < Math.min(columns.length, cells.length); i++) {
+        row.put(columns[i], cells[i]);
+      }
+      rows.add(row);
+    }
+    return rows;
+  }
+
+  long info(String field) {
+    List<String> answer = query("show info");
+    return answer.stream()
+        .filter(line -> line.startsWith(field + ": "))
+        .map(line -> number(line.substring(field.length() + 2)))
+        .findFirst()
+        .orElseThrow(() -> unexpected("show info", answer));
+  }
+
+  /** Without those of the runtime API itself. */
+  List<HaproxySession> sessions() {
+    return query("show sess").stream()
+        .map(
+            line ->
+                HaproxySession.parse(line)
+                    .orElseThrow(() -> unexpected("show sess", List.of(line))))
+        .filter(session -> !session.frontend().equals("GLOBAL"))
+        .toList();
+  }
+
+  void shutDownSession(HaproxySession session) {
+    List<String> answer = query("shutdown session", session.id());
+    if (!answer.isEmpty() && !answer.get(0).startsWith("No such session")) {
+      throw unexpected("shutdown session", answer);
+    }
+  }
+
+  /** Says which process a finding is about, where that is not the obvious one. */
+  String withProcessLabel(String finding) {
+    return old ? "in old process " + pid + ", " + finding : finding;
+  }
+
+  DeviceException unexpected(String command, List<String> answer) {
+    String said = answer.isEmpty() ? "nothing" : DeviceText.quote(answer.get(0), List.of());
+    return new DeviceException(withProcessLabel("'" + command + "' answered: " + said));
+  }
+}

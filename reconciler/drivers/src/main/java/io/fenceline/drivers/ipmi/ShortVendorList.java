@@ -1,0 +1,33 @@
+package io.fenceline.drivers.ipmi;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * A home directory whose list of vendors has one entry. ipmitool 1.8.19 spends most of each run
+ * parsing the system's 5 MB list, which raw requests never use, and prefers one that it finds here.
+ */
+final class ShortVendorList {
+  /** Empty where no temporary directory can be written, which only costs time. */
+  static final Optional<Path> HOME = write();
+
+  private ShortVendorList() {}
+
+  private static Optional<Path> write() {
+    try {
+      Path home = Files.createTempDirectory("fenceline-ipmitool");
+      Path path = home;
+      path.toFile().deleteOnExit();
+      for (Path part : Path.of(".local/usr/share/misc/enterprise-numbers.txt")) {
+        path = Files.createDirectories(path).resolve(part);
+        path.toFile().deleteOnExit();
+      }
+      Files.writeString(path, "0\n  Reserved\n");
+      return Optional.of(home);
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package io.fenceline.drivers.kubernetes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
+
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceJson;
+import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.HttpsClient;
+import io.fenceline.drivers.support.Misconfiguration;
+import io.fenceline.drivers.support.TlsSettings;
+import io.fenceline.drivers.support.UrlOrigin;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
+
+/** The requests of one call. No read names a resource version, so none is served stale. */
+final class KubernetesClient {
+  private static final int PAGE_SIZE = 100;
+  private static final int MAX_PAGES = 100;
+  private static final Duration OPTIONAL_READ_TIMEOUT = Duration.ofSeconds(10);
+
+  private final HttpsClient https;
+  private final UrlOrigin origin;
+  private final TlsSettings tls;
+  private final Optional<String> token;
+  private final Deadline deadline;
+  private Optional<String> lastDate = Optional.empty();
+
+  KubernetesClient(
+      HttpsClient https,
+      UrlOrigin origin,
+      TlsSettings tls,
+      Optional<String> token,
+      Deadline deadline) {
+    this.https = https;
+    this.origin = origin;
+    this.tls = tls;
+    this.token = token;
+    this.deadline = deadline;
+  }
+
+  /** For reads that a call can do without, which must leave it the time to finish. */
+  KubernetesClient forOptionalReads() {
+    Deadline half = Deadline.after(deadline.remaining().dividedBy(2));
+    return new KubernetesClient(
+        https, origin, tls, token, Deadlines.cappedAt(half, OPTIONAL_READ_TIMEOUT));
+  }
+
+  JsonNode get(String path) {
+    return object(send(request("GET", path)));
+  }
+
+  Optional<JsonNode> find(String path) {
+    HttpsClient.Response response = send(request("GET", path));
+    return response.status() == 404 ? Optional.empty() : Optional.of(object(response));
+  }
+
+  /** Keeps only a digest of each item, as a large cluster's nodes take many megabytes. */
+  <T> List<T> list(String path, String labelSelector, Function<JsonNode, T> digest) {
+    List<T> items = new ArrayList<>();
+    String next = "";
+    for (int page = 0; page < MAX_PAGES; page++) {
+      JsonNode list =
+          get(
+              "%s?limit=%s&labelSelector=%s&continue=%s"
+                  .formatted(
+                      path,
+                      PAGE_SIZE,
+                      URLEncoder.encode(labelSelector, UTF_8),
+                      URLEncoder.encode(next, UTF_8)));
+      // Anything else would pass for an empty list.
+      if (!DeviceJson.text(list.path("kind")).endsWith("List") || !list.path("items").isArray()) {
+        throw new ConfigurationException("the API server's answer for " + path + " is not a list");
+      }
+      list.path("items").forEach(item -> items.add(digest.apply(item)));
+      next = DeviceJson.text(list.at("/metadata/continue"));
+      if (next.isEmpty()) {
+        return items;
+      }
+    }
+    throw new ConfigurationException(path + " has more than " + PAGE_SIZE * MAX_PAGES + " items");
+  }
+
+  /** Sends an object, or for PATCH a merge patch. False if another writer came first. */
+  boolean write(String method, String path, JsonNode body) {
+    String type = method.equals("PATCH") ? "application/merge-patch+json" : "application/json";
+    HttpsClient.Response response =
+        send(request(method, path + "?fieldManager=fenceline").body(type, body.toString()));
+    if (response.status() == 409) {
+      return false;
+    }
+    object(response);
+    return true;
+  }
+
+  /** Repeats a read and a guarded write until no other writer comes between them. */
+  void retryOnConflict(BooleanSupplier readAndWrite) {
+    if (!Deadlines.pollUntil(Deadlines.justBefore(deadline), Duration.ofMillis(10), readAndWrite)) {
+      throw new DeviceException("others kept changing the object");
+    }
+  }
+
+  /** The server's clock at its last answer, so that this node's does not matter. */
+  Instant now() {
+    try {
+      return RFC_1123_DATE_TIME.parse(lastDate.orElse(""), Instant::from);
+    } catch (DateTimeParseException e) {
+      throw new ConfigurationException("the API server's answer has no date");
+    }
+  }
+
+  private HttpsClient.Request request(String method, String path) {
+    HttpsClient.Request request =
+        HttpsClient.Request.of(method, URI.create(origin + path))
+            .header("Accept", "application/json");
+    return token.map(value -> request.header("Authorization", "Bearer " + value)).orElse(request);
+  }
+
+  private HttpsClient.Response send(HttpsClient.Request request) {
+    HttpsClient.Response response = https.send(request, tls, token.stream().toList(), deadline);
+    lastDate = response.header("Date");
+    return response;
+  }
+
+  private JsonNode object(HttpsClient.Response response) {
+    Optional<JsonNode> body = DeviceJson.object(response.body());
+    if (response.status() / 100 != 2) {
+      String why = body.map(status -> DeviceJson.text(status.path("message"))).orElse("");
+      throw Misconfiguration.forHttpStatus(
+          response.status(),
+          "the API server answered "
+              + response.status()
+              + ": "
+              + DeviceText.quote(why, token.stream().toList()));
+    }
+    return body.orElseThrow(
+        () -> new ConfigurationException("the API server's answer is not a JSON object"));
+  }
+}

@@ -1,0 +1,136 @@
+package io.fenceline.drivers.nftables;
+
+import static io.fenceline.drivers.nftables.NftStatements.HAS_ACK;
+import static io.fenceline.drivers.nftables.NftStatements.IS_NEW;
+import static io.fenceline.drivers.nftables.NftStatements.IS_REPLY;
+import static io.fenceline.drivers.nftables.NftStatements.RESET;
+import static io.fenceline.drivers.nftables.NftStatements.RETURN;
+import static io.fenceline.drivers.nftables.NftStatements.address;
+import static io.fenceline.drivers.nftables.NftStatements.jump;
+import static io.fenceline.drivers.nftables.NftStatements.ports;
+
+import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.Settings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * A perimeter as rules. Only TCP is matched, so IPMI and neighbour discovery pass. Packets get a
+ * reset, because a dropped write would be sent again once the shield is down, and connections that
+ * are already open get no favour.
+ */
+final class NftShieldRules {
+  /**
+   * Ahead of the usual filter chains, so that one that drops cannot hold a write back for later.
+   */
+  private static final int PRIORITY = -10;
+
+  /** Which fields of a packet name the other site, the guarded address and the guarded port. */
+  private enum Direction {
+    INBOUND("inbound", "saddr", "daddr", "dport"),
+    OUTBOUND("outbound", "daddr", "saddr", "sport");
+
+    private final String chain;
+    private final String remote;
+    private final String local;
+    private final String port;
+
+    Direction(String chain, String remote, String local, String port) {
+      this.chain = chain;
+      this.remote = remote;
+      this.local = local;
+      this.port = port;
+    }
+  }
+
+  private final Perimeter perimeter;
+  private final String hook;
+  private final List<String> destinations;
+  private final Map<String, NftTable.Chain> chains = new TreeMap<>();
+
+  NftShieldRules(Settings settings, Perimeter perimeter) {
+    this.perimeter = perimeter;
+    this.hook = settings.optionalText("hook").orElse("input");
+    this.destinations = settings.texts("destinations");
+    guardInbound();
+    if (perimeter.ports().isEmpty()) {
+      guardOutbound();
+    }
+  }
+
+  NftTable content() {
+    return new NftTable(chains);
+  }
+
+  /** Replies to this site's own connections go to no listed port, so only "all" must spare them. */
+  private void guardInbound() {
+    List<JsonNode> rules = startChain(Direction.INBOUND, "input");
+    if (perimeter.ports().isEmpty()) {
+      rules.add(rule(IS_REPLY, RETURN));
+    }
+    for (String network : perimeter.reject()) {
+      rules.add(rule(address("saddr", network), ports("dport", perimeter.ports()), RESET));
+    }
+  }
+
+  /**
+   * Connection tracking may first meet a connection in mid-stream. If the server spoke first, the
+   * old site's writes would pass as replies. So such a packet is refused before it is tracked.
+   */
+  private void guardOutbound() {
+    List<JsonNode> rules = startChain(Direction.OUTBOUND, "output");
+    for (String network : perimeter.reject()) {
+      rules.add(rule(address("daddr", network), IS_NEW, HAS_ACK, RESET));
+    }
+  }
+
+  /** Hooks one direction's chain in, and starts it with the traffic that passes. */
+  private List<JsonNode> startChain(Direction direction, String localHook) {
+    if (!hook.equals("forward")) {
+      jumpFromHook(localHook, direction);
+    }
+    if (!hook.equals("input")) {
+      jumpFromHook("forward", direction);
+    }
+    List<JsonNode> rules = new ArrayList<>();
+    chains.put(direction.chain, new NftTable.Chain(JsonNodeFactory.instance.objectNode(), rules));
+    perimeter
+        .replicas()
+        .forEach(replica -> rules.add(rule(address(direction.remote, replica), RETURN)));
+    for (Perimeter.Allowance allowance : perimeter.allow()) {
+      Object ports = ports(direction.port, allowance.ports());
+      if (allowance.from().isEmpty()) {
+        rules.add(rule(ports, RETURN));
+      }
+      allowance
+          .from()
+          .forEach(from -> rules.add(rule(address(direction.remote, from), ports, RETURN)));
+    }
+    return rules;
+  }
+
+  private void jumpFromHook(String hookName, Direction direction) {
+    List<JsonNode> rules = chains.computeIfAbsent(hookName, NftShieldRules::baseChain).rules();
+    if (destinations.isEmpty()) {
+      rules.add(rule(jump(direction.chain)));
+    }
+    destinations.forEach(
+        guarded -> rules.add(rule(address(direction.local, guarded), jump(direction.chain))));
+  }
+
+  private static NftTable.Chain baseChain(String hookName) {
+    ObjectNode hook = JsonNodeFactory.instance.objectNode();
+    hook.put("type", "filter").put("hook", hookName).put("prio", PRIORITY).put("policy", "accept");
+    return new NftTable.Chain(hook, new ArrayList<>());
+  }
+
+  private static JsonNode rule(Object... statements) {
+    return JsonMapper.shared().valueToTree(List.of(statements));
+  }
+}

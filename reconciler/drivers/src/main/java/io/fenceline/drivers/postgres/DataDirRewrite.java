@@ -1,0 +1,197 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.Subprocess;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Replaces a standby's history with the owner's, by rewind or rebuild. The directory is untouched
+ * until it is {@linkplain RewriteMarker sealed}, and is a standby again before the seal comes off.
+ */
+final class DataDirRewrite {
+  /** The points between its steps, at each of which it may die and be run again. */
+  enum Step {
+    COPIED,
+    STOPPED,
+    SAVED,
+    MARKED,
+    REWOUND,
+    MOVED_OUT,
+    MOVED_IN,
+    CONFIGURED,
+    SIGNALLED,
+    UNMARKED
+  }
+
+  private final PostgresInstance instance;
+  private final DataDirectory directory;
+  private final DiscardedDataDir discarded;
+  private final Call call;
+  private final Deadline deadline;
+  private final Consumer<Step> progress;
+
+  DataDirRewrite(
+      PostgresInstance instance, DiscardedDataDir discarded, Call call, Consumer<Step> progress) {
+    this.instance = instance;
+    this.directory = instance.directory();
+    this.discarded = discarded;
+    this.call = call;
+    this.deadline = call.deadline();
+    this.progress = progress;
+  }
+
+  /** Takes a running standby, and leaves it stopped. Returns what was discarded and kept. */
+  String begin(HistoryComparison comparison, ReplicationLink link, UpstreamServer owner) {
+    discarded.prepare(deadline);
+    boolean rebuild = comparison.rebuildReason().isPresent();
+    if (rebuild) {
+      // The slow part comes first, so that its failure leaves the standby as it was.
+      takeBaseBackup(owner);
+    } else {
+      owner.ensureCheckpointOn(comparison.owner().timeline(), deadline);
+    }
+    link.save(directory);
+    ReplicationLink.suspendStreaming(directory);
+    instance.postmaster().stop(deadline);
+    progress.accept(Step.STOPPED);
+    discarded.save(comparison, link, deadline);
+    progress.accept(Step.SAVED);
+    writeMarker(rebuild ? RewriteMarker.Stage.MOVING_OUT : RewriteMarker.Stage.REWINDING);
+    progress.accept(Step.MARKED);
+    Optional<String> whyNot = rebuild ? comparison.rebuildReason() : rewind(comparison);
+    return finish() + whyNot.map(why -> "; it was rebuilt because " + why).orElse("");
+  }
+
+  /** Carries on from the stage in the seal. A rewind that did not finish cannot be trusted. */
+  String finish() {
+    String note = discarded.note();
+    if (stage() == RewriteMarker.Stage.REWINDING) {
+      takeBaseBackup(owner());
+      writeMarker(RewriteMarker.Stage.MOVING_OUT);
+    }
+    if (stage() == RewriteMarker.Stage.MOVING_OUT) {
+      discarded.moveContents(directory, discarded.oldData(), deadline);
+      discarded.oldData().write(DataDirectory.STANDBY_SIGNAL, "");
+      discarded.oldData().write(DataDirectory.PG_VERSION, directory.version() + "\n");
+      progress.accept(Step.MOVED_OUT);
+      writeMarker(RewriteMarker.Stage.MOVING_IN);
+    }
+    if (stage() == RewriteMarker.Stage.MOVING_IN) {
+      discarded.moveContents(discarded.incoming(), directory, deadline);
+      progress.accept(Step.MOVED_IN);
+      writeMarker(RewriteMarker.Stage.CONFIGURING);
+    }
+    finishAsStandby();
+    return Files.exists(discarded.oldData().path())
+        ? "rebuilt, with the old data directory kept in " + discarded.oldData().path() + "; " + note
+        : "rewound; " + note;
+  }
+
+  private void finishAsStandby() {
+    discarded.remove(discarded.incoming().path(), deadline);
+    discarded.restoreOperatorFiles(deadline);
+    // The owner may have changed since the job began, and the first start needs its WAL.
+    ReplicationLink.of(instance, discarded.originalConninfo(), call).save(directory);
+    progress.accept(Step.CONFIGURED);
+    directory.write(DataDirectory.STANDBY_SIGNAL, "");
+    progress.accept(Step.SIGNALLED);
+    directory.write(DataDirectory.PG_VERSION, directory.version() + "\n");
+    progress.accept(Step.UNMARKED);
+  }
+
+  /** Returns why it did not work; the seal then still says REWINDING. */
+  private Optional<String> rewind(HistoryComparison comparison) {
+    ControlData control = ControlData.read(instance.programs(), deadline);
+    if (!control.cleanlyShutDown()) {
+      return Optional.of("the server did not stop cleanly");
+    }
+    if (control.checkpointTimeline() != comparison.local().timeline()) {
+      return Optional.of(
+          "it has no checkpoint on its last timeline, which would mislead pg_rewind");
+    }
+    UpstreamServer owner = owner();
+    List<String> arguments = List.of("--target-pgdata=" + directory.path(), "--no-ensure-shutdown");
+    Subprocess.Result result =
+        instance
+            .programs()
+            .client("pg_rewind", "--source-server", owner.superuser().server(), arguments, deadline)
+            .run(deadline);
+    progress.accept(Step.REWOUND);
+    // It also exits 0 when it sees nothing to do, and then writes no label.
+    Optional<String> label = directory.read("backup_label");
+    if (result.exit() != 0 || label.isEmpty()) {
+      return Optional.of(result.summary());
+    }
+    if (!comparison.hasArchive()
+        && (!hasFirstSegment(label.get())
+            || owner.hasRecycled(comparison.fork(), comparison.segmentBytes(), deadline))) {
+      return Optional.of("the WAL that a rewound server must replay has been recycled");
+    }
+    writeMarker(RewriteMarker.Stage.CONFIGURING);
+    return Optional.empty();
+  }
+
+  private boolean hasFirstSegment(String label) {
+    Matcher start =
+        Pattern.compile("START WAL LOCATION: \\S+ \\(file [0-9A-F]{8}([0-9A-F]{16})\\)")
+            .matcher(label);
+    return start.find()
+        && directory.list("pg_wal").stream().anyMatch(name -> name.endsWith(start.group(1)));
+  }
+
+  private void takeBaseBackup(UpstreamServer owner) {
+    DataDirectory incoming = discarded.incoming();
+    discarded.remove(incoming.path(), deadline);
+    List<String> arguments =
+        List.of(
+            "--pgdata=" + incoming.path(),
+            "--checkpoint=fast",
+            "--wal-method=stream",
+            "--no-manifest",
+            "--no-password");
+    instance
+        .programs()
+        .client(
+            "pg_basebackup",
+            "--dbname",
+            owner.replication().server().without("replication"),
+            arguments,
+            deadline)
+        .run(deadline)
+        .orThrow();
+    // Without it the copy cannot be started where it lies.
+    incoming.delete(DataDirectory.PG_VERSION);
+    progress.accept(Step.COPIED);
+  }
+
+  /** The plan may have changed since the job began, so the owner is checked again. */
+  private UpstreamServer owner() {
+    UpstreamServer owner =
+        UpstreamServer.of(
+            instance,
+            ReplicationLink.of(instance, discarded.conninfoWithSavedPassfile(), call).conninfo(),
+            deadline);
+    if (!owner.primaryHistory(deadline).systemId().equals(discarded.systemId())) {
+      throw new DeviceException(
+          "the server at " + owner.address() + " is of another cluster: check with.host");
+    }
+    return owner;
+  }
+
+  private RewriteMarker.Stage stage() {
+    return directory.rewriteMarker().orElseThrow().stage();
+  }
+
+  private void writeMarker(RewriteMarker.Stage stage) {
+    directory.write(
+        DataDirectory.PG_VERSION,
+        new RewriteMarker(directory.version(), stage, discarded.job()).text());
+  }
+}

@@ -1,0 +1,76 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.StandbyRoute;
+import java.util.Optional;
+
+/**
+ * A standby's history beside the owner's, and the way back that follows.
+ *
+ * @param fork the last position that both have
+ * @param rebuildReason what rules out anything short of a rebuild
+ * @param hasArchive whether the standby can also fetch WAL by {@code restore_command}
+ */
+record HistoryComparison(
+    WalHistory local,
+    WalHistory owner,
+    Lsn fork,
+    Optional<String> rebuildReason,
+    long segmentBytes,
+    boolean hasArchive) {
+  /** Changes nothing on either side. */
+  static HistoryComparison of(PostgresInstance instance, UpstreamServer owner, Deadline deadline) {
+    LocalServer server = instance.server();
+    // A standby streams only once it has replayed the WAL that it had of its own.
+    ServerState settled =
+        server.awaitStandby(
+            state -> state.replayedAllWal() || state.receiver().isPresent(), deadline);
+    LocalWal wal = server.wal(settled, deadline);
+    WalHistory local = wal.history();
+    WalHistory theirs = owner.primaryHistory(deadline);
+    ForkPoint found = ForkPoint.between(wal, owner, theirs, deadline);
+    Lsn fork = found.position();
+    long segmentBytes = wal.segmentBytes();
+    boolean hasArchive = !server.setting("restore_command", deadline).isEmpty();
+    Optional<String> rebuildReason = Optional.empty();
+    if (found.sameTimelineNumber()
+        || (local.end().isPast(fork) && local.timeline() == theirs.timeline())) {
+      rebuildReason = Optional.of("both use one timeline number for different WAL");
+    } else if (!hasArchive && owner.hasRecycled(fork, segmentBytes, deadline)) {
+      rebuildReason = Optional.of("the owner no longer has the WAL from " + fork);
+    } else if (local.end().isPast(fork)) {
+      rebuildReason =
+          whyRewindIsImpossible(ControlData.read(instance.programs(), deadline), owner, deadline);
+    }
+    return new HistoryComparison(local, theirs, fork, rebuildReason, segmentBytes, hasArchive);
+  }
+
+  long divergedBytes() {
+    return local.end().bytesPast(fork);
+  }
+
+  StandbyRoute route() {
+    String difference =
+        divergedBytes() == 0
+            ? "its history is part of the owner's"
+            : "it has " + divergedBytes() + " bytes of WAL after " + fork + " that the owner lacks";
+    if (rebuildReason.isPresent()) {
+      return new StandbyRoute(
+          StandbyRoute.Kind.REBUILD,
+          difference + "; it needs a rebuild, since " + rebuildReason.get());
+    }
+    return divergedBytes() == 0
+        ? new StandbyRoute(StandbyRoute.Kind.REJOIN, difference)
+        : new StandbyRoute(StandbyRoute.Kind.REWIND, difference + "; it needs a rewind");
+  }
+
+  private static Optional<String> whyRewindIsImpossible(
+      ControlData control, UpstreamServer owner, Deadline deadline) {
+    if (!control.supportsRewind()) {
+      return Optional.of("pg_rewind needs wal_log_hints or data checksums");
+    }
+    return owner.unlessRefused(() -> owner.superuser().query(deadline, "select 1")).isPresent()
+        ? Optional.empty()
+        : Optional.of("the owner does not let the superuser connect from here, as pg_rewind must");
+  }
+}

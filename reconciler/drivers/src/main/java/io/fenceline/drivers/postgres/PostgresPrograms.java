@@ -1,0 +1,192 @@
+package io.fenceline.drivers.postgres;
+
+import com.sun.security.auth.module.UnixSystem;
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Deadline;
+import io.fenceline.drivers.support.Subprocess;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs programs as the data directory's owner, and PostgreSQL's own in its version. */
+final class PostgresPrograms {
+  private final DataDirectory directory;
+  private volatile @Nullable Account account;
+  private volatile @Nullable Installation installation;
+
+  private record Account(int id, String name, String home, List<String> prefix) {}
+
+  private record Installation(String version, Path bin) {}
+
+  PostgresPrograms(DataDirectory directory) {
+    this.directory = directory;
+  }
+
+  Subprocess postgres(String program, List<String> arguments, Deadline deadline) {
+    Path file = bin(deadline).resolve(program);
+    if (!Files.isExecutable(file)) {
+      throw new ConfigurationException(file + " is missing");
+    }
+    return asOwner(file, arguments, deadline).env("PGDATA", directory.path().toString());
+  }
+
+  /** A client program, with its connection string after the given option and its password apart. */
+  Subprocess client(
+      String program, String option, Conninfo server, List<String> arguments, Deadline deadline) {
+    Subprocess command =
+        postgres(program, withServer(arguments, option, server), deadline).env("LC_ALL", "C");
+    server.get("password").ifPresent(password -> command.secretEnv("PGPASSWORD", password));
+    return command;
+  }
+
+  /** As {@link #client}, for a psql that outlasts the call. */
+  ProcessBuilder longRunningPsql(Conninfo server, List<String> arguments, Deadline deadline) {
+    Account owner = account(deadline);
+    List<String> words = new ArrayList<>(owner.prefix());
+    words.add(bin(deadline).resolve("psql").toString());
+    words.addAll(withServer(arguments, "--dbname", server));
+    ProcessBuilder builder = new ProcessBuilder(words).directory(new File("/"));
+    builder.environment().clear();
+    builder.environment().putAll(Map.of("HOME", owner.home(), "LC_ALL", "C"));
+    // A password that cannot be passed on fails the login, and a run of client() then says why.
+    server
+        .get("password")
+        .filter(password -> password.indexOf(0) < 0)
+        .ifPresent(password -> builder.environment().put("PGPASSWORD", password));
+    return builder;
+  }
+
+  /** Under a standby's own name, the primary could take a client for a synchronous standby. */
+  private static List<String> withServer(List<String> arguments, String option, Conninfo server) {
+    return Stream.concat(
+            arguments.stream(),
+            Stream.of(option + "=" + server.with("application_name", "fenceline")))
+        .toList();
+  }
+
+  /** Runs one of the system's file tools, which must succeed. */
+  void runFileTool(String program, List<String> arguments, Deadline deadline) {
+    asOwner(required(program), arguments, deadline).run(deadline).orThrow();
+  }
+
+  /** A check runs only some of these, so the others could be missing until the day they matter. */
+  void requireAll(Deadline deadline) {
+    Path bin = bin(deadline);
+    for (String program :
+        List.of(
+            "psql", "postgres", "pg_controldata", "pg_rewind", "pg_basebackup", "pg_receivewal")) {
+      if (!Files.isExecutable(bin.resolve(program))) {
+        throw new ConfigurationException(program + " is not beside pg_ctl, in " + bin);
+      }
+    }
+  }
+
+  String ownerName(Deadline deadline) {
+    return account(deadline).name();
+  }
+
+  private Subprocess asOwner(Path program, List<String> arguments, Deadline deadline) {
+    Account owner = account(deadline);
+    List<String> words = new ArrayList<>(owner.prefix());
+    words.add(program.toString());
+    words.addAll(arguments);
+    return new Subprocess(program.getFileName().toString(), words)
+        .env("HOME", owner.home())
+        .env("USER", owner.name())
+        .env("LOGNAME", owner.name());
+  }
+
+  private Account account(Deadline deadline) {
+    int id = directory.ownerId();
+    Account known = account;
+    if (known == null || known.id() != id) {
+      known = lookUp(id, deadline);
+      account = known;
+    }
+    return known;
+  }
+
+  private Account lookUp(int id, Deadline deadline) {
+    long self = new UnixSystem().getUid();
+    if (id == 0) {
+      throw new ConfigurationException(
+          directory.path() + " belongs to root, and PostgreSQL does not run as root");
+    }
+    if (self != 0 && self != id) {
+      throw new ConfigurationException(
+          directory.path() + " belongs to user " + id + ": run the node as that user, or as root");
+    }
+    String[] entry =
+        new Subprocess(
+                "getent", List.of(required("getent").toString(), "passwd", String.valueOf(id)))
+            .run(deadline)
+            .out()
+            .split(":", -1);
+    boolean listed = entry.length >= 6;
+    // A pg_rewind that outlived a killed node would write under the next attempt's feet.
+    List<String> prefix =
+        new ArrayList<>(List.of(required("setpriv").toString(), "--pdeathsig=KILL"));
+    if (self == 0) {
+      prefix.addAll(
+          List.of(
+              "--reuid=" + id,
+              "--regid=" + (listed ? entry[3] : String.valueOf(directory.groupId())),
+              listed ? "--init-groups" : "--clear-groups"));
+    }
+    return new Account(
+        id, listed ? entry[0] : "postgres", listed ? entry[5] : "/", List.copyOf(prefix));
+  }
+
+  private Path bin(Deadline deadline) {
+    String version = directory.version();
+    Installation known = installation;
+    if (known == null || !known.version().equals(version)) {
+      Path debian = Path.of("/usr/lib/postgresql", version, "bin");
+      Path bin =
+          Stream.concat(Subprocess.onPath("pg_ctl"), Stream.of(debian.resolve("pg_ctl")))
+              .flatMap(program -> realDirectoryOf(program).stream())
+              .filter(home -> isVersion(home, version, deadline))
+              .findFirst()
+              .orElseThrow(
+                  () ->
+                      new ConfigurationException(
+                          "PostgreSQL "
+                              + version
+                              + "'s pg_ctl is neither on the node's PATH nor in "
+                              + debian));
+      known = new Installation(version, bin);
+      installation = known;
+    }
+    return known.bin();
+  }
+
+  private boolean isVersion(Path bin, String version, Deadline deadline) {
+    String said =
+        asOwner(bin.resolve("pg_ctl"), List.of("--version"), deadline).run(deadline).out();
+    return said.matches("(?s).*\\(PostgreSQL\\) " + version + "\\D.*");
+  }
+
+  /** Where a program really lives, which is where its siblings are. */
+  private static Optional<Path> realDirectoryOf(Path program) {
+    try {
+      return Optional.ofNullable(program.toRealPath().getParent());
+    } catch (IOException missing) {
+      return Optional.empty();
+    }
+  }
+
+  private static Path required(String program) {
+    return Stream.concat(
+            Subprocess.onPath(program),
+            Stream.of(Path.of("/usr/bin", program)).filter(Files::isExecutable))
+        .findFirst()
+        .orElseThrow(() -> new ConfigurationException(program + " is not on the node's PATH"));
+  }
+}

@@ -1,0 +1,213 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Outcome;
+import io.fenceline.drivers.support.DeviceText;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Decides when a server gets its {@link PermitFile}. */
+final class PostgresStartGate {
+  private final PostgresInstance instance;
+  private final DataDirectory directory;
+  private final PermitFile permit;
+  private final FenceGenerationFile fenceGeneration;
+  private final ServerAutostart autostart;
+  private final BooleanSupplier changeUnderWay;
+  private volatile boolean hasFenced;
+
+  /** While a change is under way, starting the server is left to that change. */
+  PostgresStartGate(PostgresInstance instance, BooleanSupplier changeUnderWay) {
+    this.instance = instance;
+    this.directory = instance.directory();
+    this.permit = instance.permit();
+    this.fenceGeneration = new FenceGenerationFile(directory);
+    this.autostart = new ServerAutostart(instance);
+    this.changeUnderWay = changeUnderWay;
+  }
+
+  Outcome install(Call call) {
+    return locked(
+        call,
+        () -> {
+          grantIfRunningOrStandby(call.deadline());
+          permit.install();
+          return Outcome.done("the start gate is in " + permit.config().path());
+        });
+  }
+
+  Outcome permitStandby(Call call) {
+    return ifGated(
+        call,
+        () -> {
+          grantIfRunningOrStandby(call.deadline());
+          permit.install();
+          return permit.isGranted()
+              ? startIfDue(call.deadline())
+              : Outcome.failed(
+                  "it would start as a primary, so it waits until etcd confirms that its site owns the plan. If etcd cannot be brought back, run on this host: fenceline release "
+                      + call.plan());
+        });
+  }
+
+  Outcome permitPrimary(Call call) {
+    return ifGated(
+        call,
+        () -> {
+          long fenced = fenceGeneration.generation(call).orElse(-1);
+          if (fenced > call.generation()) {
+            if (!isRunning() || directory.has(DataDirectory.STANDBY_SIGNAL)) {
+              return Outcome.failed(fencedLater(fenced, call) + " and start PostgreSQL");
+            }
+            // It was promoted by hand and then adopted by a store whose generations began again.
+            fenceGeneration.clear();
+          }
+          grantIfRunningOrStandby(call.deadline());
+          if (!permit.isGranted()) {
+            if (call.deadline().expired()) {
+              return Outcome.noAnswer("the lease ran out before the permit could be written");
+            }
+            permit.grant(true);
+          }
+          permit.install();
+          return startIfDue(call.deadline());
+        });
+  }
+
+  Outcome remove(Call call) {
+    instance.requireNoRewriteInProgress();
+    if (!permit.includedPermits().isEmpty()) {
+      directory.runLocked(call.deadline(), permit::remove);
+    }
+    fenceGeneration.clear();
+    autostart.forget();
+    return Outcome.done("there is no start gate in " + permit.config().path());
+  }
+
+  /**
+   * Records a fence together with its first step. A full disk or a stuck lock must not leave a
+   * primary running, so the step is then taken alone.
+   */
+  void recordFence(Call call, Runnable firstStep) {
+    hasFenced = true;
+    try {
+      directory.runLocked(
+          call.deadline(),
+          () -> {
+            firstStep.run();
+            fenceGeneration.raise(call);
+          });
+    } catch (DeviceException notRecorded) {
+      firstStep.run();
+    }
+  }
+
+  /**
+   * Refuses a promotion that a later fence has overtaken. No call outlasts its node, so a record
+   * from before the node started is ignored: the plan's generations may have begun again since.
+   */
+  void requireNoLaterFence(Call call) {
+    long fenced = hasFenced ? fenceGeneration.generation(call).orElse(-1) : -1;
+    if (fenced > call.generation()) {
+      throw new DeviceException(fencedLater(fenced, call));
+    }
+  }
+
+  private static String fencedLater(long fenced, Call call) {
+    return "it was fenced at generation "
+        + fenced
+        + ", and the lease is of generation "
+        + call.generation()
+        + "; if this site is the rightful owner, run fenceline release "
+        + call.plan()
+        + " on its host";
+  }
+
+  /** Returns a remark for the outcome if it fails, since that must not stop a promotion. */
+  String installForPromotion(Deadline deadline) {
+    try {
+      directory.runLocked(
+          deadline,
+          () -> {
+            fenceGeneration.clear();
+            permit.grant(false);
+            permit.install();
+            autostart.noteRunning();
+          });
+      return "";
+    } catch (DeviceException e) {
+      return "; its start gate could not be installed: " + DeviceText.messageOf(e);
+    }
+  }
+
+  private Outcome ifGated(Call call, Supplier<Outcome> work) {
+    Outcome ungated = Outcome.done("it has no start gate");
+    // The gate may be removed while this call waits for the lock, and must then stay away.
+    return directory.rewriteMarker().isEmpty() && permit.includedPermits().isEmpty()
+        ? ungated
+        : locked(call, () -> permit.includedPermits().isEmpty() ? ungated : work.get());
+  }
+
+  private Outcome locked(Call call, Supplier<Outcome> work) {
+    if (directory.rewriteMarker().isPresent()) {
+      // Its files are being replaced, and it will be a standby when the seal comes off.
+      permit.grant(false);
+      return Outcome.done("sealed for a rewind or rebuild");
+    }
+    return directory.locked(call.deadline(), work);
+  }
+
+  /** Permits a server that is running already, or that can only start as a standby. */
+  private void grantIfRunningOrStandby(Deadline deadline) {
+    if (isRunning()) {
+      permit.grant(false);
+      autostart.noteRunning();
+    } else if (!permit.isGranted()) {
+      instance.requireProcessVisible(deadline);
+      if (startsAsStandby()) {
+        instance.postmaster().suspendStreamingIfFormerPrimary(deadline);
+        permit.grant(true);
+      }
+    } else if (!permit.isStartDue() && !changeUnderWay.getAsBoolean()) {
+      autostart.noteStopped(deadline);
+    }
+  }
+
+  private Outcome startIfDue(Deadline deadline) {
+    if (!permit.isStartDue() || changeUnderWay.getAsBoolean()) {
+      return Outcome.done("permitted to start");
+    }
+    boolean start = autostart.isMeantToRun();
+    if (start) {
+      try {
+        autostart.start(deadline);
+      } catch (DeviceException e) {
+        permit.grant(true);
+        throw e;
+      }
+      autostart.noteRunning();
+    }
+    permit.grant(false);
+    return Outcome.done(start ? "permitted and started" : "permitted, and left stopped as it was");
+  }
+
+  private boolean isRunning() {
+    return PidFile.live(directory).isPresent();
+  }
+
+  private boolean startsAsStandby() {
+    String config =
+        permit.config().read() + "\n" + directory.read(ReplicationLink.AUTO_CONF).orElse("");
+    boolean promotesItself =
+        PostgresqlConf.value(config, "recovery_target_action").equalsIgnoreCase("promote")
+            && Stream.of("", "_lsn", "_name", "_time", "_xid")
+                .anyMatch(
+                    kind -> !PostgresqlConf.value(config, "recovery_target" + kind).isEmpty());
+    return directory.has(DataDirectory.STANDBY_SIGNAL)
+        && !directory.isPromoting()
+        && !promotesItself;
+  }
+}

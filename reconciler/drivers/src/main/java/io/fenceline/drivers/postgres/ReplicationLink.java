@@ -1,0 +1,165 @@
+package io.fenceline.drivers.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Settings;
+import io.fenceline.driver.Upstream;
+import java.nio.file.Files;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How this server connects to the owner's: what it has, overlaid with what the plan says. */
+record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
+  static final String PASSFILE = "fenceline.pgpass";
+  static final String AUTO_CONF = "postgresql.auto.conf";
+  private static final String NO_SLOT = "primary_slot_name = '' # while Fenceline catches up";
+  private static final String SUSPENDED = "primary_conninfo = ''";
+
+  /** Of a running server. */
+  static ReplicationLink current(PostgresInstance instance, Call call) {
+    instance.server().state(call.deadline());
+    return of(instance, Conninfo.parse(instance.server().primaryConninfo(call.deadline())), call);
+  }
+
+  static ReplicationLink of(PostgresInstance instance, Conninfo existing, Call call) {
+    Settings own = instance.settings().values();
+    Conninfo link = withUpstreamAddress(existing, call.upstream(), instance.directory());
+    String superuser = instance.server().superuser(call.deadline());
+    String user =
+        own.optionalText("replication_user").or(() -> existing.get("user")).orElse(superuser);
+    if (!user.equals(existing.get("user").orElse(superuser))) {
+      link = link.without("password");
+    }
+    Optional<String> password =
+        instance
+            .settings()
+            .secret("replication_password", instance.host())
+            .or(
+                () ->
+                    user.equals(superuser) && existing.get("password").isEmpty()
+                        ? instance.server().password()
+                        : Optional.empty());
+    link = link.with("user", user).with("password", password);
+    return new ReplicationLink(
+        link, !link.equals(existing.with("user", existing.get("user").orElse(superuser))));
+  }
+
+  private static Conninfo withUpstreamAddress(
+      Conninfo existing, @Nullable Upstream upstream, DataDirectory self) {
+    boolean blank = existing.values().isEmpty();
+    if (upstream != null) {
+      PostgresSettings owner = new PostgresSettings(upstream.settings());
+      Optional<String> host =
+          owner
+              .values()
+              .optionalText("host")
+              .or(() -> blank ? onThisMachine(owner, self) : Optional.empty());
+      if (host.isPresent()) {
+        return existing
+            .without("hostaddr")
+            .with("host", host)
+            .with("port", String.valueOf(owner.port()));
+      }
+    }
+    if (blank) {
+      throw new DeviceException(
+          "this server has no primary_conninfo: set with.host on "
+              + (upstream == null ? "the owner" : upstream.site())
+              + "'s target");
+    }
+    return existing;
+  }
+
+  /** Two sites on one machine, as in a trial, can find each other without {@code host}. */
+  private static Optional<String> onThisMachine(PostgresSettings owner, DataDirectory self) {
+    return self.isAt(owner.dataDir()) || !Files.isReadable(owner.dataDir())
+        ? Optional.empty()
+        : PidFile.live(new DataDirectory(owner.dataDir())).flatMap(PidFile::address);
+  }
+
+  /**
+   * Keeps the server from streaming until {@link #save}. A WAL receiver overwrites the server's
+   * last segment with the sender's, so a former primary must be compared with the sender first. The
+   * earlier setting stays in place, overridden.
+   */
+  static void suspendStreaming(DataDirectory directory) {
+    append(directory, SUSPENDED);
+  }
+
+  static void suspendSlot(DataDirectory directory) {
+    append(directory, NO_SLOT);
+  }
+
+  static void resumeSlot(DataDirectory directory) {
+    remove(directory, NO_SLOT);
+  }
+
+  private static void append(DataDirectory directory, String line) {
+    String text = directory.read(AUTO_CONF).orElse("");
+    if (!text.endsWith(line + "\n")) {
+      directory.write(AUTO_CONF, linesExcept(text, line) + line + "\n");
+    }
+  }
+
+  private static void remove(DataDirectory directory, String line) {
+    directory
+        .read(AUTO_CONF)
+        .filter(text -> text.contains(line))
+        .ifPresent(text -> directory.write(AUTO_CONF, linesExcept(text, line)));
+  }
+
+  /** Writes it to the configuration, which takes a reload or a start. */
+  void save(DataDirectory directory) {
+    String text = directory.read(AUTO_CONF).orElse("");
+    if (changedByPlan) {
+      savePassword(directory);
+      directory.write(
+          AUTO_CONF,
+          linesExcept(text, "(?i)\\s*primary_conninfo\\b.*")
+              + "primary_conninfo = '"
+              + asSaved(directory).toString().replaceAll("['\\\\]", "$0$0")
+              + "'\n");
+    } else {
+      remove(directory, SUSPENDED);
+    }
+  }
+
+  private static String linesExcept(String text, String pattern) {
+    return text.lines()
+        .filter(line -> !line.matches(pattern))
+        .map(line -> line + "\n")
+        .collect(joining());
+  }
+
+  /** As it stands in the configuration once saved. */
+  Conninfo asSaved(DataDirectory directory) {
+    return changedByPlan && conninfo.get("password").isPresent()
+        ? conninfo.with("passfile", directory.path().resolve(PASSFILE).toString())
+        : conninfo;
+  }
+
+  /** Writes the password file, if there is a password. */
+  void savePassword(DataDirectory directory) {
+    conninfo
+        .get("password")
+        .ifPresent(
+            password -> {
+              if (password.contains("\n") || password.contains("\r")) {
+                throw new DeviceException("the replication password has a line break in it");
+              }
+              directory.write(
+                  PASSFILE,
+                  "*:*:*:"
+                      + escape(conninfo.get("user").orElseThrow())
+                      + ":"
+                      + escape(password)
+                      + "\n");
+            });
+  }
+
+  private static String escape(String field) {
+    return field.replaceAll("[:\\\\]", "\\\\$0");
+  }
+}

@@ -1,0 +1,184 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.Readiness;
+import io.fenceline.drivers.support.Deadlines;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a standby keeps up with the owner. Every answer rests on a reply that the owner has just
+ * given.
+ */
+final class StandbyLagCheck implements AutoCloseable {
+  private static final Duration DEFAULT_QUIET_LIMIT = Duration.ofSeconds(45);
+  private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(4);
+  private static final Duration MATCH_CACHE_TIME = Duration.ofMinutes(10);
+  private static final Duration DIVERGENCE_CACHE_TIME = Duration.ofSeconds(10);
+
+  /** PostgreSQL's default. An owner that has fewer gets its WAL sender back after each reading. */
+  private static final int AMPLE_WAL_SENDERS = 10;
+
+  /** Histories that agreed go on agreeing while one receiver streams between the same timelines. */
+  private record ComparisonKey(
+      long receiver, String owner, List<Lsn> ownSwitches, List<Lsn> ownersSwitches) {}
+
+  private record CachedComparison(ComparisonKey subject, Optional<Lsn> split, Deadline expiry) {}
+
+  private record CachedHistory(WalHistory history, long receiver) {}
+
+  private final PostgresInstance instance;
+  private final LocalServer server;
+  private final PsqlSession ownerSession = new PsqlSession(Duration.ofHours(1));
+  private volatile @Nullable CachedComparison lastComparison;
+  private volatile @Nullable CachedHistory lastHistory;
+
+  StandbyLagCheck(PostgresInstance instance) {
+    this.instance = instance;
+    this.server = instance.server();
+  }
+
+  Readiness read(Call call) {
+    Deadline deadline = call.deadline();
+    instance.requireNoRewriteInProgress();
+    ServerState before = server.state(Deadlines.cappedAt(deadline, QUERY_TIMEOUT));
+    if (!before.inRecovery()) {
+      ownerSession.disconnect();
+      return Readiness.notReady("running as a primary");
+    }
+    LocalWal wal = wal(before, deadline);
+    Conninfo link =
+        ReplicationLink.of(instance, Conninfo.parse(server.primaryConninfo(deadline)), call)
+            .conninfo();
+    UpstreamServer direct = UpstreamServer.of(instance, link, deadline);
+    UpstreamServer owner = direct.withSession(ownerSession);
+    Deadline contact = Deadlines.cappedAt(deadline, QUERY_TIMEOUT);
+    List<String> settings =
+        owner
+            .replication()
+            .query(contact, "SHOW max_wal_senders", "SHOW synchronous_standby_names");
+    WalHistory theirs;
+    try {
+      theirs = owner.primaryHistory(contact);
+    } finally {
+      // A receiver that is trying to connect may need this very WAL sender.
+      if (before.receiver().isEmpty() || Integer.parseInt(settings.get(0)) < AMPLE_WAL_SENDERS) {
+        ownerSession.disconnect();
+      }
+    }
+    // Read after the owner, so that the time between the two readings adds no lag.
+    ServerState state = server.state(deadline);
+    Optional<Lsn> split = divergencePoint(wal, before, direct, theirs, deadline);
+    long lag = theirs.end().bytesPast(split.orElse(state.end()));
+    Optional<String> fault =
+        split
+            .map(at -> "its history left the owner's at " + at)
+            .or(
+                () ->
+                    receiverPid(state) != 0 && receiverPid(state) != receiverPid(before)
+                        ? Optional.of("it has only just connected")
+                        : streamingProblem(state, theirs, lag));
+    // Whatever the owner's default synchronous_commit is, a session can turn it on.
+    Optional<Readiness.CommitQuorum> quorum =
+        settings.get(1).isBlank()
+            ? Optional.empty()
+            : SynchronousStandbyNames.quorum(settings.get(1), applicationName(link, deadline));
+    return new Readiness(
+        fault.isEmpty(),
+        lag,
+        fault.orElse("streaming") + "; " + lag + " bytes behind " + owner.address(),
+        quorum.orElse(null));
+  }
+
+  @Override
+  public void close() {
+    ownerSession.close();
+  }
+
+  /**
+   * Asking for the timeline takes a connection of its own, so it is asked only if it may have
+   * changed.
+   */
+  private LocalWal wal(ServerState state, Deadline deadline) {
+    CachedHistory cachedHistory = lastHistory;
+    if (cachedHistory != null
+        && cachedHistory.receiver() == receiverPid(state)
+        && state
+            .receiver()
+            .map(receiver -> receiver.timeline() == cachedHistory.history().timeline())
+            .orElse(state.end().equals(cachedHistory.history().end()))) {
+      return new LocalWal(
+          instance.directory(), cachedHistory.history().upTo(state.end()), state.segmentBytes());
+    }
+    LocalWal wal = server.wal(state, deadline);
+    lastHistory = new CachedHistory(wal.history(), receiverPid(state));
+    return wal;
+  }
+
+  /** Where the standby's history left the owner's, if it has. */
+  private Optional<Lsn> divergencePoint(
+      LocalWal wal, ServerState state, UpstreamServer owner, WalHistory theirs, Deadline deadline) {
+    ComparisonKey comparisonKey =
+        new ComparisonKey(
+            receiverPid(state),
+            owner.address() + " " + theirs.systemId(),
+            timelineSwitches(wal.history()),
+            timelineSwitches(theirs));
+    CachedComparison cachedComparison = lastComparison;
+    if (cachedComparison == null
+        || !cachedComparison.subject().equals(comparisonKey)
+        || cachedComparison.expiry().expired()
+        || (cachedComparison.split().isEmpty() && state.end().isPast(theirs.end()))) {
+      Optional<Lsn> split =
+          Optional.of(ForkPoint.between(wal, owner, theirs, deadline).position())
+              .filter(state.end()::isPast);
+      cachedComparison =
+          new CachedComparison(
+              comparisonKey,
+              split,
+              Deadline.after(split.isEmpty() ? MATCH_CACHE_TIME : DIVERGENCE_CACHE_TIME));
+      lastComparison = cachedComparison;
+    }
+    return cachedComparison.split();
+  }
+
+  private static List<Lsn> timelineSwitches(WalHistory history) {
+    return history.spans().stream().map(WalHistory.TimelineSpan::begin).toList();
+  }
+
+  private static long receiverPid(ServerState state) {
+    return state.receiver().map(ServerState.Receiver::pid).orElse(0L);
+  }
+
+  private String applicationName(Conninfo link, Deadline deadline) {
+    return link.get("application_name")
+        .filter(name -> !name.isEmpty())
+        .or(
+            () ->
+                Optional.of(server.setting("cluster_name", deadline))
+                    .filter(name -> !name.isEmpty()))
+        .orElse("walreceiver");
+  }
+
+  private static Optional<String> streamingProblem(ServerState state, WalHistory owner, long lag) {
+    if (state.receiver().isEmpty()) {
+      return Optional.of("not streaming");
+    }
+    ServerState.Receiver receiver = state.receiver().get();
+    if (receiver.timeline() != owner.timeline()) {
+      return Optional.of(
+          "on timeline " + receiver.timeline() + ", and the owner is on " + owner.timeline());
+    }
+    // An idle link is pinged at half the receiver's time-out, and never when that is off.
+    boolean quiet =
+        receiver.timeout().isZero()
+            ? lag > 0 && receiver.quiet().compareTo(DEFAULT_QUIET_LIMIT) > 0
+            : receiver.quiet().compareTo(receiver.timeout().multipliedBy(3).dividedBy(4)) > 0;
+    return quiet
+        ? Optional.of("no message from the owner for " + receiver.quiet().toSeconds() + " s")
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,117 @@
+package io.fenceline.drivers.postgres;
+
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.NoAnswerException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * The owner's server, or in a catch-up the one that has the WAL, seen from a standby. Following it
+ * takes only the right to replicate; a rewind also takes a superuser, whose name and password are
+ * the same throughout a cluster.
+ */
+record UpstreamServer(Psql replication, Psql superuser) {
+  private static final String CONNECT_SECONDS = "5";
+
+  static UpstreamServer of(PostgresInstance instance, Conninfo link, Deadline deadline) {
+    Conninfo base =
+        link.with("connect_timeout", CONNECT_SECONDS)
+            .without("replication", "target_session_attrs");
+    String user = instance.server().superuser(deadline);
+    Conninfo admin =
+        (base.get("user").equals(Optional.of(user)) ? base : base.without("password"))
+            .with("user", user)
+            .with("password", instance.server().password())
+            .with("dbname", instance.settings().database());
+    return new UpstreamServer(
+        new Psql(instance.programs(), base.with("replication", "true")),
+        new Psql(instance.programs(), admin));
+  }
+
+  String address() {
+    return replication.server().address();
+  }
+
+  /** Refuses a standby: nothing measured against one says what the owner has. */
+  WalHistory primaryHistory(Deadline deadline) {
+    if (!replication.query(deadline, "SHOW in_hot_standby").get(0).equals("off")) {
+      throw new DeviceException(
+          "the server at "
+              + address()
+              + " is not a primary; if that is not the owner's address, set with.host on each site's target");
+    }
+    return historyInAnyRole(deadline);
+  }
+
+  /** As far as it has flushed. */
+  WalHistory historyInAnyRole(Deadline deadline) {
+    List<String> system = replication.query(deadline, "IDENTIFY_SYSTEM");
+    long timeline = Long.parseLong(system.get(1));
+    String file =
+        timeline == 1 ? "" : replication.query(deadline, "TIMELINE_HISTORY " + timeline).get(1);
+    return WalHistory.of(system.get(0), file, timeline, Lsn.parse(system.get(2)));
+  }
+
+  /** The same, with the replication connection kept in a session. */
+  UpstreamServer withSession(PsqlSession session) {
+    // A partition would otherwise leave the owner a WAL sender that waits for hours.
+    String options =
+        replication.server().get("options").orElse("") + " -c idle_session_timeout=20s";
+    return new UpstreamServer(
+        new Psql(
+            replication.programs(),
+            replication.server().with("options", options),
+            Optional.of(session)),
+        superuser);
+  }
+
+  /** Empty when the owner does not let the superuser in from here. Silence is still an error. */
+  <T> Optional<T> unlessRefused(Supplier<T> question) {
+    try {
+      return Optional.of(question.get());
+    } catch (NoAnswerException e) {
+      throw e;
+    } catch (ConfigurationException refused) {
+      return Optional.empty();
+    }
+  }
+
+  /** Whether it is known to have recycled the WAL at a position. */
+  boolean hasRecycled(Lsn position, long segmentBytes, Deadline deadline) {
+    return unlessRefused(
+            () ->
+                superuser
+                    .query(
+                        deadline,
+                        "select min(substr(name, 9) collate \"C\") from pg_ls_waldir() where name ~ '^[0-9A-F]{24}$'")
+                    .get(0))
+        .filter(oldest -> oldest.compareTo(position.segmentName(segmentBytes)) > 0)
+        .isPresent();
+  }
+
+  /**
+   * Until a promoted server has made a checkpoint, pg_rewind sees no fork. A needless one would
+   * recycle WAL that the rewound server has yet to fetch.
+   */
+  void ensureCheckpointOn(long timeline, Deadline deadline) {
+    if (Long.parseLong(
+            superuser.query(deadline, "select timeline_id from pg_control_checkpoint()").get(0))
+        != timeline) {
+      superuser.query(deadline, "checkpoint");
+    }
+  }
+
+  /** Slots are not replicated, so a new owner lacks the one that this standby asks for. */
+  void ensureSlot(String name, Deadline deadline) {
+    if (name.matches("[a-z0-9_]+")) {
+      // It is refused when the slot exists. Any other refusal shows as a failure to stream.
+      unlessRefused(
+          () ->
+              replication.query(
+                  deadline, "CREATE_REPLICATION_SLOT \"" + name + "\" PHYSICAL RESERVE_WAL"));
+    }
+  }
+}

@@ -1,0 +1,231 @@
+package io.fenceline.drivers.redfish;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.DeviceJson;
+import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.HttpsClient;
+import io.fenceline.drivers.support.TlsSettings;
+import io.fenceline.drivers.support.UrlOrigin;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** HTTP to one BMC. The login goes to no other address, and is rested once it has been refused. */
+final class RedfishClient {
+  static final Duration LOGIN_BACK_OFF = Duration.ofMinutes(2);
+  private static final int MAX_REPLY_MEBIBYTES = 1;
+  private static final int MAX_REDIRECTS = 3;
+  private static final Set<Integer> KEEP_THE_METHOD = Set.of(307, 308);
+
+  private final Settings settings;
+  private final Host host;
+  private final UrlOrigin address;
+  private final LongSupplier nanoTime;
+  private final HttpsClient https;
+  private volatile @Nullable Refusal refusal;
+
+  private record Refusal(String login, long untilNanos) {}
+
+  /**
+   * An answer.
+   *
+   * @param summary the status and the BMC's explanation, safe to show
+   */
+  record Reply(
+      int status,
+      Optional<JsonNode> document,
+      Optional<String> etag,
+      Optional<String> location,
+      String summary) {
+    boolean accepted() {
+      return status / 100 == 2;
+    }
+  }
+
+  RedfishClient(Settings settings, Host host, LongSupplier nanoTime) {
+    this.settings = settings;
+    this.host = host;
+    this.nanoTime = nanoTime;
+    this.address = UrlOrigin.of(settings, "url");
+    this.https =
+        new HttpsClient("the BMC", HttpsClient.connectTimeout(settings), MAX_REPLY_MEBIBYTES);
+  }
+
+  /** Reads a document that no call can do without. A refusal of the login rests it. */
+  RedfishResource get(String path, Deadline deadline) {
+    return resource(path, backOffIfLoginRefused(() -> getAnyStatus(path, deadline)));
+  }
+
+  /**
+   * Reads a document that only adds to a reading. The login has just worked, so a 401 here means a
+   * missing privilege, and resting the login for that would hold up fences.
+   */
+  RedfishResource getOptional(String path, Deadline deadline) {
+    return resource(path, getAnyStatus(path, deadline));
+  }
+
+  /** A GET, whatever comes of it. */
+  Reply getAnyStatus(String path, Deadline deadline) {
+    return exchange(HttpsClient.Request.of("GET", url(path)), Set.of(301, 302, 307, 308), deadline);
+  }
+
+  Reply reset(String path, String type, Deadline deadline) {
+    JsonNode body = JsonMapper.shared().createObjectNode().put("ResetType", type);
+    return backOffIfLoginRefused(
+        () -> exchange(change("POST", path, body), KEEP_THE_METHOD, deadline));
+  }
+
+  Reply patch(String path, JsonNode body, Optional<String> etag, Deadline deadline) {
+    HttpsClient.Request request = change("PATCH", path, body);
+    return exchange(
+        etag.map(value -> request.header("If-Match", value)).orElse(request),
+        KEEP_THE_METHOD,
+        deadline);
+  }
+
+  /** Text from the BMC, made safe to show. */
+  String quote(String text) {
+    return DeviceText.quote(text, secrets());
+  }
+
+  private HttpsClient.Request change(String method, String path, JsonNode body) {
+    return HttpsClient.Request.of(method, url(path)).body("application/json", body.toString());
+  }
+
+  private RedfishResource resource(String path, Reply reply) {
+    if (reply.status() != 200) {
+      throw new DeviceException("the BMC answered " + reply.summary() + " for " + quote(path));
+    }
+    if (reply.document().isEmpty()) {
+      throw new DeviceException("the BMC's reply for " + quote(path) + " is not a JSON object");
+    }
+    JsonNode document = reply.document().get();
+    Optional<String> etag =
+        reply.etag().or(() -> Optional.of(DeviceJson.text(document.path("@odata.etag"))));
+    return new RedfishResource(path, document, etag.filter(value -> value.matches("[ -~]+")));
+  }
+
+  private Reply backOffIfLoginRefused(Supplier<Reply> request) {
+    // Read first, so that a secret corrected meanwhile is not the one rested.
+    String login = login();
+    Reply reply = request.get();
+    if (reply.status() == 401) {
+      refusal = new Refusal(login, nanoTime.getAsLong() + LOGIN_BACK_OFF.toNanos());
+      throw loginRefused();
+    }
+    return reply;
+  }
+
+  private List<String> secrets() {
+    return List.of(login(), password());
+  }
+
+  private URI url(String path) {
+    return onThisBmc(URI.create(address + "/"), path);
+  }
+
+  private Reply exchange(HttpsClient.Request request, Set<Integer> redirects, Deadline deadline) {
+    String login = usableLogin();
+    TlsSettings tls = TlsSettings.of(settings, host);
+    Map<String, String> headers =
+        request
+            .header("Authorization", "Basic " + login)
+            .header("Accept", "application/json")
+            .header("OData-Version", "4.0")
+            .headers();
+    URI url = request.url();
+    for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
+      HttpsClient.Response response =
+          https.send(
+              new HttpsClient.Request(request.method(), url, headers, request.body()),
+              tls,
+              secrets(),
+              deadline);
+      Optional<String> location = response.header("Location");
+      if (!redirects.contains(response.status()) || location.isEmpty()) {
+        return reply(response);
+      }
+      url = onThisBmc(url, location.get());
+    }
+    throw new DeviceException(
+        "the BMC redirects " + quote(request.url().getRawPath()) + " in a circle");
+  }
+
+  private Reply reply(HttpsClient.Response response) {
+    Optional<JsonNode> document = DeviceJson.object(response.body());
+    String why =
+        document
+            .map(d -> DeviceJson.text(d.at("/error/@Message.ExtendedInfo/0/Message")))
+            .filter(m -> !m.isEmpty())
+            .or(() -> document.map(d -> DeviceJson.text(d.at("/error/message"))))
+            .orElse("");
+    String summary = "HTTP " + response.status() + (why.isEmpty() ? "" : " (" + quote(why) + ")");
+    return new Reply(
+        response.status(), document, response.header("ETag"), response.header("Location"), summary);
+  }
+
+  private URI onThisBmc(URI base, String link) {
+    try {
+      URI url = base.resolve(new URI(link));
+      if (!UrlOrigin.of(url).equals(address)) {
+        throw new DeviceException(
+            "the BMC points to another address, " + quote(link) + ", which is not followed");
+      }
+      return url;
+    } catch (URISyntaxException e) {
+      throw new DeviceException("the BMC gave a link that is not a URL: " + quote(link));
+    }
+  }
+
+  private String usableLogin() {
+    if (address.isRemotePlaintext() && !settings.flag("allow_http").orElse(false)) {
+      throw new ConfigurationException(
+          "with.url would send the password in the clear: use https, or set allow_http");
+    }
+    String login = login();
+    Refusal last = refusal;
+    if (last != null
+        && last.login().equals(login)
+        && last.untilNanos() - nanoTime.getAsLong() > 0) {
+      throw loginRefused();
+    }
+    return login;
+  }
+
+  private DeviceException loginRefused() {
+    return new ConfigurationException(
+        "the BMC refused the login of "
+            + settings.text("username")
+            + ": correct the password's secret."
+            + " The same password is tried only every "
+            + LOGIN_BACK_OFF.toMinutes()
+            + " minutes, so that the account does not lock");
+  }
+
+  private String login() {
+    return Base64.getEncoder()
+        .encodeToString((settings.text("username") + ":" + password()).getBytes(UTF_8));
+  }
+
+  private String password() {
+    return settings
+        .secret("password", host)
+        .orElseThrow(() -> new ConfigurationException("with.password is missing"));
+  }
+}

@@ -1,0 +1,104 @@
+package io.fenceline.drivers.redfish;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Deadlines;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+
+/** One switching of a system, followed until it reads as asked. */
+final class RedfishPowerChange {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration RESEND_INTERVAL = Duration.ofSeconds(1);
+
+  /** BMCs use these both for "it is so already" and for "not now". */
+  private static final Set<Integer> RETRYABLE_STATUSES = Set.of(400, 409, 500, 503);
+
+  private final RedfishClient bmc;
+  private final Settings settings;
+  private final Deadline deadline;
+  private RedfishSystem system;
+  private Deadline nextRequest = Deadline.after(Duration.ZERO);
+  private boolean accepted;
+  private Optional<RedfishTask> task = Optional.empty();
+  private String lastAnswer = "it was not asked while the power was changing";
+
+  RedfishPowerChange(RedfishClient bmc, Settings settings, Deadline deadline) {
+    this.bmc = bmc;
+    this.settings = settings;
+    this.deadline = deadline;
+    this.system = RedfishSystem.find(bmc, settings, deadline);
+  }
+
+  /** The power goes first: stopping writes must not wait for a setting. */
+  Outcome off() {
+    Deadline waitLimit = Deadlines.justBefore(deadline);
+    String what = system.power().equals("Off") ? "already off" : "powered off";
+    boolean off = reach("Off", "ForceOff", waitLimit);
+    String policy = RestorePolicyChange.setToStayOff(bmc, settings, system, deadline);
+    return off ? Outcome.done(what + policy) : notReached();
+  }
+
+  Outcome on() {
+    if (system.power().equals("On")) {
+      return Outcome.done("already on");
+    }
+    return reach("On", system.onType(), Deadlines.justBefore(deadline))
+        ? Outcome.done("powered on")
+        : notReached();
+  }
+
+  private boolean reach(String power, String resetType, Deadline waitLimit) {
+    if (system.power().equals(power)) {
+      return true;
+    }
+    request(resetType);
+    return Deadlines.pollUntil(waitLimit, POLL, () -> settled(power, resetType, waitLimit))
+        && system.power().equals(power);
+  }
+
+  /** Whether there is no more to wait for. Only the power says how it ended, never the task. */
+  private boolean settled(String power, String resetType, Deadline waitLimit) {
+    // A task may fail because the power was as asked already, so the power is read after it.
+    boolean failed = task.filter(RedfishTask::failed).isPresent();
+    if (reread().power().equals(power) || failed) {
+      return true;
+    }
+    task.ifPresent(running -> running.pollIfDue(waitLimit));
+    request(resetType);
+    return false;
+  }
+
+  private void request(String resetType) {
+    // A power-on sent while the host is still going down would be lost.
+    boolean tooEarly = !resetType.equals("ForceOff") && system.power().startsWith("Powering");
+    if (accepted || tooEarly || !nextRequest.expired()) {
+      return;
+    }
+    RedfishClient.Reply reply = bmc.reset(system.resetPath(), resetType, deadline);
+    accepted = reply.accepted();
+    task = RedfishTask.startedBy(bmc, reply);
+    lastAnswer = "it answered " + resetType + " with " + reply.summary();
+    nextRequest = Deadline.after(RESEND_INTERVAL);
+    if (!accepted && !RETRYABLE_STATUSES.contains(reply.status())) {
+      throw new DeviceException("the BMC refused " + resetType + ": " + reply.summary());
+    }
+  }
+
+  private RedfishSystem reread() {
+    system = RedfishSystem.read(bmc, settings, system.path(), deadline);
+    return system;
+  }
+
+  private Outcome notReached() {
+    return Outcome.failed(
+        "the BMC still reports power '"
+            + bmc.quote(system.power())
+            + "': "
+            + lastAnswer
+            + task.map(RedfishTask::remark).orElse(""));
+  }
+}

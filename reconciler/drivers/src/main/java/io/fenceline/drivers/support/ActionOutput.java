@@ -1,0 +1,82 @@
+package io.fenceline.drivers.support;
+
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import java.util.List;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * What an operator's own program or server says to {@code check} or {@code ready}. Anything odd is
+ * refused, never guessed at.
+ *
+ * @param name stands for the request in messages
+ * @param truncated whether there was more than the text
+ * @param secrets removed from whatever is quoted
+ */
+public record ActionOutput(String name, String text, boolean truncated, List<String> secrets) {
+  private static final String READING_EXAMPLE = "{\"state\":\"FENCED\",\"durable\":true}";
+  private static final String READINESS_EXAMPLE = "{\"ready\":true,\"lag_bytes\":0}";
+
+  /** The standard output of a program, which must have succeeded. */
+  public static ActionOutput of(Subprocess.Result result) {
+    return new ActionOutput(result.name(), result.orThrow(), result.truncated(), result.secrets());
+  }
+
+  public Reading reading() {
+    JsonNode answer = object(Set.of("state", "durable", "detail"), READING_EXAMPLE);
+    JsonNode durable = answer.path("durable");
+    if (!durable.isMissingNode() && !durable.isBoolean()) {
+      throw malformed(READING_EXAMPLE);
+    }
+    String state = DeviceJson.text(answer.path("state"));
+    String detail = detail(answer, state);
+    return switch (state) {
+      case "FENCED" -> Reading.fenced(durable.asBoolean(false), detail);
+      case "NOT_FENCED" -> Reading.notFenced(detail);
+      case "UNKNOWN" -> Reading.unknown(detail);
+      default -> throw malformed(READING_EXAMPLE);
+    };
+  }
+
+  public Readiness readiness() {
+    JsonNode answer = object(Set.of("ready", "lag_bytes", "detail"), READINESS_EXAMPLE);
+    JsonNode lag = answer.path("lag_bytes");
+    boolean measured = lag.isIntegralNumber() && lag.canConvertToLong() && lag.longValue() >= 0;
+    if (!answer.path("ready").isBoolean() || !(measured || lag.isMissingNode() || lag.isNull())) {
+      throw malformed(READINESS_EXAMPLE);
+    }
+    boolean ready = answer.path("ready").booleanValue();
+    return new Readiness(
+        ready, measured ? lag.longValue() : null, detail(answer, ready ? "yes" : "no"));
+  }
+
+  @Override
+  public String toString() {
+    return name + ": " + DeviceText.quote(text, secrets);
+  }
+
+  /** An unknown key is odd too: a misspelt {@code lag_bytes} would switch the lag gate off. */
+  private JsonNode object(Set<String> keys, String example) {
+    return DeviceJson.object(text)
+        .filter(answer -> !truncated && keys.containsAll(answer.propertyNames()))
+        .orElseThrow(() -> malformed(example));
+  }
+
+  private String detail(JsonNode answer, String verdict) {
+    String detail = DeviceText.quote(DeviceJson.text(answer.path("detail")), secrets);
+    return detail.isEmpty() ? name + " says " + verdict : detail;
+  }
+
+  private DeviceException malformed(String example) {
+    String printed = text.isBlank() ? "nothing" : DeviceText.quote(text, secrets);
+    return new ConfigurationException(
+        name
+            + " must print one object like "
+            + example
+            + ", but printed "
+            + (truncated ? "too much" : printed));
+  }
+}

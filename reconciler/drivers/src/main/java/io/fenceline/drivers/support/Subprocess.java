@@ -1,0 +1,229 @@
+package io.fenceline.drivers.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of a program: no shell, bounded output, and none of the node's environment beyond its
+ * path, user, locale and time zone. At the deadline or an interrupt, the program is killed with all
+ * that it started.
+ */
+public final class Subprocess {
+  private static final Set<String> INHERITED_VARIABLES =
+      Set.of("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR");
+  private static final Optional<Path> SETSID = onPath("setsid").findFirst();
+  private static final int DEFAULT_OUTPUT_BYTES = 64 * 1024;
+  private static final int DAEMON_POLL_MILLIS = 5;
+
+  private final String name;
+  private final List<String> commandLine;
+  private final Map<String, String> environment = new HashMap<>();
+  private final List<String> secrets = new ArrayList<>();
+  private String input = "";
+  private int maxOutputBytes = DEFAULT_OUTPUT_BYTES;
+  private @Nullable BooleanSupplier daemonIsUp;
+
+  /** The name stands for the run in messages; the words are the program's path and arguments. */
+  public Subprocess(String name, List<String> commandLine) {
+    this.name = name;
+    this.commandLine = List.copyOf(commandLine);
+  }
+
+  /** Every program of this name in the absolute directories of {@code PATH}, in order. */
+  public static Stream<Path> onPath(String program) {
+    return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator, -1))
+        .map(directory -> Path.of(directory).resolve(program))
+        .filter(file -> file.isAbsolute() && Files.isRegularFile(file) && Files.isExecutable(file));
+  }
+
+  public Subprocess env(String variable, String value) {
+    if (value.indexOf('\0') >= 0) {
+      throw new DeviceException("the value of " + variable + " has a NUL character in it");
+    }
+    environment.put(variable, value);
+    return this;
+  }
+
+  /** A variable whose value is removed from whatever {@link Result} quotes. */
+  public Subprocess secretEnv(String variable, String value) {
+    secrets.add(value);
+    return env(variable, value);
+  }
+
+  /** Further values to remove from whatever {@link Result} quotes. */
+  public Subprocess masking(List<String> values) {
+    secrets.addAll(values);
+    return this;
+  }
+
+  /** Text for standard input, which is otherwise closed at once. */
+  public Subprocess input(String text) {
+    input = text;
+    return this;
+  }
+
+  /** How much of each output stream is kept. */
+  public Subprocess maxOutputBytes(int bytes) {
+    maxOutputBytes = bytes;
+    return this;
+  }
+
+  /**
+   * What the program starts is meant to outlive it, so only the program itself is ever killed. The
+   * run succeeds as soon as the daemon is up, whether or not the program has noticed.
+   */
+  public Subprocess startsDaemon(BooleanSupplier isUp) {
+    daemonIsUp = isUp;
+    return this;
+  }
+
+  /**
+   * Runs it to its end.
+   *
+   * @throws NoAnswerException if it was killed, or there was no time to start it
+   * @throws DeviceException if it could not be started
+   */
+  public Result run(Deadline deadline) {
+    long allowedMillis = deadline.remaining().toMillis();
+    if (deadline.expired() || Thread.currentThread().isInterrupted()) {
+      throw new NoAnswerException("no time was left to run " + name);
+    }
+    Process process = start();
+    OutputCapture out = OutputCapture.of(process.getInputStream(), maxOutputBytes);
+    OutputCapture err = OutputCapture.of(process.getErrorStream(), maxOutputBytes);
+    try {
+      writeInput(process);
+      while (daemonIsUp != null
+          && !deadline.expired()
+          && !process.waitFor(DAEMON_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
+        if (daemonIsUp.getAsBoolean()) {
+          kill(process);
+          // Until it has gone the daemon descends from the node, and would die with the node's
+          // tree.
+          process.waitFor(deadline.remaining().toNanos(), TimeUnit.NANOSECONDS);
+          return new Result(name, 0, "", "", false, List.of());
+        }
+      }
+      if (!process.waitFor(deadline.remaining().toNanos(), TimeUnit.NANOSECONDS)) {
+        kill(process);
+        throw new NoAnswerException(
+            name + " did not finish in " + allowedMillis + " ms and was killed");
+      }
+      return new Result(
+          name,
+          process.exitValue(),
+          out.finish(secrets),
+          err.finish(secrets),
+          out.truncated(),
+          List.copyOf(secrets));
+    } catch (InterruptedException e) {
+      kill(process);
+      throw Deadlines.interrupted();
+    } finally {
+      out.abandon();
+      err.abandon();
+    }
+  }
+
+  private Process start() {
+    commandLine.forEach(word -> requireEncodable("an argument", word));
+    environment.forEach((variable, value) -> requireEncodable("the value of " + variable, value));
+    // A session of its own also catches descendants whose parents have already exited.
+    List<String> line =
+        Stream.concat(SETSID.map(Path::toString).stream(), commandLine.stream()).toList();
+    ProcessBuilder builder = new ProcessBuilder(line).directory(new File("/"));
+    ProcessText.restoreCallersLocale(builder.environment());
+    builder.environment().keySet().retainAll(INHERITED_VARIABLES);
+    builder.environment().putAll(environment);
+    try {
+      return builder.start();
+    } catch (IOException e) {
+      throw new DeviceException("cannot start " + name + ": " + DeviceText.messageOf(e));
+    }
+  }
+
+  /** A garbled secret would not be masked in the program's output, so it is never sent. */
+  private void requireEncodable(String what, String text) {
+    Optional<String> fault = ProcessText.whyNotSent(text);
+    if (fault.isPresent()) {
+      throw new ConfigurationException("cannot start " + name + ": " + what + " " + fault.get());
+    }
+  }
+
+  private void writeInput(Process process) {
+    Runnable write =
+        () -> {
+          try (OutputStream in = process.getOutputStream()) {
+            in.write(input.getBytes(UTF_8));
+          } catch (IOException stoppedReading) {
+            // Its exit status says whether that mattered.
+          }
+        };
+    if (input.isEmpty()) {
+      write.run();
+    } else {
+      OutputCapture.THREADS.execute(write);
+    }
+  }
+
+  private void kill(Process process) {
+    List<ProcessHandle> descendants = List.of();
+    if (daemonIsUp == null && SETSID.isPresent()) {
+      ProcessSessions.kill(process.pid());
+    } else if (daemonIsUp == null) {
+      descendants = process.descendants().toList();
+    }
+    process.toHandle().destroyForcibly();
+    descendants.forEach(ProcessHandle::destroyForcibly);
+  }
+
+  /**
+   * How a run ended.
+   *
+   * @param truncated whether standard output went past its limit
+   */
+  public record Result(
+      String name, int exit, String out, String err, boolean truncated, List<String> secrets) {
+    /** Any part of the output, made safe to show. */
+    public String quote(String text) {
+      return DeviceText.quote(text, secrets);
+    }
+
+    /** The exit status and the program's last words. */
+    public String summary() {
+      String said = quote(err.isBlank() ? out : err);
+      return name + " exited " + exit + (said.isEmpty() ? "" : ": " + said);
+    }
+
+    /** Standard output, if the program succeeded. */
+    public String orThrow() {
+      if (exit != 0) {
+        throw new DeviceException(summary());
+      }
+      return out;
+    }
+
+    @Override
+    public String toString() {
+      return summary();
+    }
+  }
+}

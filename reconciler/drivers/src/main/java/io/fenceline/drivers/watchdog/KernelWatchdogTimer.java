@@ -1,0 +1,128 @@
+package io.fenceline.drivers.watchdog;
+
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.ExpirySetting;
+import io.fenceline.drivers.support.NoAnswerException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One watchdog device and its descriptor, which only a disarm closes: the kernel takes any other
+ * close for a renewal.
+ */
+final class KernelWatchdogTimer {
+  private static final int KEEP_ALIVE = '.';
+  private static final int MAGIC_CLOSE = 'V';
+
+  private final KernelWatchdogs kernel;
+  private final String device;
+  private @Nullable OutputStream descriptor;
+
+  KernelWatchdogTimer(KernelWatchdogs kernel, String device) {
+    this.kernel = kernel;
+    this.device = device;
+  }
+
+  synchronized void arm(Duration expiry, Deadline deadline) throws IOException {
+    if (descriptor == null) {
+      if (!isRunning()) {
+        requireArmable(expiry);
+      }
+      descriptor = openRequiringMagicClose(deadline);
+    }
+    feed(descriptor, expiry, deadline);
+  }
+
+  synchronized void renew(Duration expiry, Deadline deadline) throws IOException {
+    if (descriptor == null) {
+      throw new DeviceException(device + " is not armed by this process");
+    }
+    feed(descriptor, expiry, deadline);
+  }
+
+  /** A device that is absent, or is another program's, holds nothing of ours to stop. */
+  synchronized void disarm(Deadline deadline) throws IOException {
+    if (descriptor == null && !(kernel.has(device) && isRunning())) {
+      return;
+    }
+    requireStoppable();
+    requireTimeLeft(deadline);
+    try (OutputStream last = descriptor == null ? kernel.open(device).orElse(null) : descriptor) {
+      descriptor = null;
+      if (last == null) {
+        return;
+      }
+      last.write(MAGIC_CLOSE);
+    }
+    if (isRunning()) {
+      throw new DeviceException(device + " is still running after its magic close");
+    }
+  }
+
+  /** What arming would refuse, from the attributes alone: opening the device would start it. */
+  void requireArmable(Duration expiry) throws IOException {
+    requireStoppable();
+    requireMatchingTimeout(expiry);
+  }
+
+  boolean isRunning() throws IOException {
+    return kernel.attribute(device, "state").equals("active");
+  }
+
+  /** The write comes first, so that a commit with a wrong time-out reboots no healthy host. */
+  private void feed(OutputStream open, Duration expiry, Deadline deadline) throws IOException {
+    requireTimeLeft(deadline);
+    open.write(KEEP_ALIVE);
+    requireMatchingTimeout(expiry);
+    if (!isRunning()) {
+      throw new DeviceException(device + " is open, and the kernel says that it is not running");
+    }
+  }
+
+  /** Some devices stop on any close, and so when the node is killed. Older kernels do not say. */
+  private OutputStream openRequiringMagicClose(Deadline deadline) throws IOException {
+    open(deadline).close();
+    if (!isRunning()) {
+      throw new DeviceException(
+          device + " has no magic close, so it would stop when this node died; use another device");
+    }
+    return open(deadline);
+  }
+
+  private OutputStream open(Deadline deadline) throws IOException {
+    requireTimeLeft(deadline);
+    return kernel
+        .open(device)
+        .orElseThrow(
+            () ->
+                new DeviceException(
+                    device
+                        + " is busy: another program has it, such as systemd under RuntimeWatchdogSec"));
+  }
+
+  private void requireMatchingTimeout(Duration expiry) throws IOException {
+    String actual = kernel.attribute(device, "timeout");
+    if (!actual.equals(ExpirySetting.seconds(expiry))) {
+      throw new DeviceException(
+          "%s has a time-out of %s s, and with.expires_seconds is %s; make them equal"
+              .formatted(device, actual, ExpirySetting.seconds(expiry)));
+    }
+  }
+
+  private void requireStoppable() throws IOException {
+    if (!kernel.attribute(device, "nowayout").equals("0")) {
+      throw new DeviceException(
+          device
+              + " has nowayout set, so it cannot be disarmed and every pause or failover would reboot the host; load its module with nowayout=0");
+    }
+  }
+
+  private void requireTimeLeft(Deadline deadline) {
+    if (deadline.expired()) {
+      throw new NoAnswerException("no time was left to use " + device);
+    }
+  }
+}

@@ -1,0 +1,203 @@
+package io.fenceline.engine.agent;
+
+import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.mirror.Seen;
+import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.store.UnreadableRecordException;
+import io.fenceline.model.call.CallRecord;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.plan.PlanName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** An executor's hold on one call's record: it claims it, confirms it, and writes how it ended. */
+final class CallClaim {
+  private final DeviceCaller shop;
+  private final PlanName plan;
+  private Stored<CallRecord> record;
+
+  CallClaim(DeviceCaller shop, PlanName plan, Stored<CallRecord> record) {
+    this.shop = shop;
+    this.plan = plan;
+    this.record = record;
+  }
+
+  /** What the store said of a claim. */
+  enum Status {
+    HELD,
+    LOST,
+    UNKNOWN
+  }
+
+  DeviceCall call() {
+    return record.value().call();
+  }
+
+  boolean hasAttempt() {
+    return record.value().result() != null;
+  }
+
+  boolean isCancelled() {
+    return record.value().cancelled();
+  }
+
+  boolean isUnchangedInMirror() {
+    Seen<CallRecord> seen = shop.mirror().plan(plan).calls().get(call().id());
+    return seen != null
+        && seen.stored().revision() == record.revision()
+        && seen.value().equals(record.value());
+  }
+
+  /** May be sent again after {@link Status#UNKNOWN}. */
+  void acquire(List<Transaction.Guard> conditions, Consumer<Status> then) {
+    CallRecord claimed = record.value().withClaim(shop.self().claim());
+    write(
+        claimed,
+        conditions,
+        result -> {
+          if (result instanceof CommitResult.Conflict) {
+            // An earlier copy of this very claim may be what is in the way.
+            confirm(then);
+          } else {
+            then.accept(result instanceof CommitResult.Committed ? Status.HELD : Status.UNKNOWN);
+          }
+        });
+  }
+
+  /** Reads the record afresh. */
+  void confirm(Consumer<Status> then) {
+    reread(
+        open ->
+            then.accept(
+                open && shop.self().claim().equals(record.value().claim())
+                    ? Status.HELD
+                    : Status.LOST),
+        () -> then.accept(Status.UNKNOWN));
+  }
+
+  /**
+   * Records how an attempt went, and leaves the call open. Tells whether that is known to be
+   * written.
+   */
+  void recordAttempt(CallResult result, Consumer<Boolean> then) {
+    write(
+        record.value().withResult(result),
+        List.of(),
+        answer -> then.accept(answer instanceof CommitResult.Committed));
+  }
+
+  /** Keeps trying until the result is written, or the call is over without it. Tells which. */
+  void finish(CallResult result, Consumer<Boolean> then) {
+    write(
+        record.value().finishedWith(result),
+        List.of(),
+        answer -> {
+          Runnable again = () -> finish(result, then);
+          if (answer instanceof CommitResult.Committed) {
+            then.accept(true);
+          } else if (answer instanceof CommitResult.Unknown) {
+            shop.loop().retry(again);
+          } else {
+            reread(
+                open -> {
+                  if (open) {
+                    again.run();
+                  } else {
+                    then.accept(false);
+                  }
+                },
+                () -> shop.loop().retry(again));
+          }
+        });
+  }
+
+  /** Tells the leader that the device may have changed after the call counted as over. */
+  void reportLateChange(Runnable then) {
+    DeviceCall call = call();
+    DeviceCall notice =
+        new DeviceCall(
+            "late~" + call.id(),
+            call.issued(),
+            call.generation(),
+            call.site(),
+            call.target(),
+            call.role(),
+            call.action(),
+            call.node(),
+            call.timeout(),
+            null,
+            null,
+            false,
+            null);
+    String key = StoreKeys.call(plan, notice.id());
+    CallRecord overtaken =
+        CallRecord.issued(notice).finishedWith(CallResult.overtakenAt(call.issued()));
+    shop.loop()
+        .when(
+            shop.store()
+                .commit(
+                    new Transaction(
+                        List.of(Stored.unchanged(key, null)),
+                        List.of(RecordCodec.put(key, overtaken)))),
+            answer -> {
+              if (answer instanceof CommitResult.Unknown) {
+                shop.loop().retry(() -> reportLateChange(then));
+              } else {
+                then.run();
+              }
+            });
+  }
+
+  private void write(
+      CallRecord next, List<Transaction.Guard> conditions, Consumer<CommitResult> then) {
+    List<Transaction.Guard> guards = new ArrayList<>(conditions);
+    guards.add(record.unchanged());
+    shop.loop()
+        .when(
+            shop.store().commit(new Transaction(guards, List.of(record.replacedBy(next)))),
+            result -> {
+              if (result instanceof CommitResult.Committed committed) {
+                record = record.committedAs(next, committed.revision());
+              }
+              then.accept(result);
+            });
+  }
+
+  /** Tells whether the call is still open, and nobody else's. */
+  private void reread(Consumer<Boolean> then, Runnable failed) {
+    shop.loop()
+        .when(
+            shop.store().get(record.key()),
+            found -> {
+              Stored<CallRecord> now = found.flatMap(CallClaim::decodeIfReadable).orElse(null);
+              boolean open =
+                  now != null
+                      && now.value().call().equals(call())
+                      && !now.value().finished()
+                      && (now.value().claim() == null
+                          || shop.self().claim().equals(now.value().claim()));
+              if (now != null && open) {
+                record = now;
+              }
+              then.accept(open);
+            },
+            cause -> failed.run());
+  }
+
+  /** The mirror reports a record that cannot be read; here it is only no longer this node's. */
+  private static Optional<Stored<CallRecord>> decodeIfReadable(Store.Entry entry) {
+    try {
+      return Optional.of(RecordCodec.decode(entry, CallRecord.class));
+    } catch (UnreadableRecordException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,322 @@
+package io.fenceline.engine.agent;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.device.TargetQueue;
+import io.fenceline.engine.mirror.Seen;
+import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.support.Alarm;
+import io.fenceline.model.call.CallRecord;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Action;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One call that changes a device: wait for the target, claim, journal, act, read back, report. The
+ * deadline runs from before the claim is sent, so it ends before any leader can count the call as
+ * expired.
+ */
+final class ChangeCall {
+  private static final Logger LOG = LoggerFactory.getLogger(ChangeCall.class);
+
+  /** The least that a leader waits beyond a deadline. */
+  private static final Duration LEADER_MARGIN = Duration.ofSeconds(1);
+
+  /** Keeps a standing call on a device that is slow to time out from leaving it no peace. */
+  private static final Duration MIN_PAUSE_BETWEEN_ATTEMPTS = Duration.ofMillis(100);
+
+  private static final Duration MAX_MIRROR_AGE = Duration.ofSeconds(1);
+
+  /** How a run ended. */
+  enum Ending {
+    NEVER_CLAIMED,
+    OVER
+  }
+
+  private final DeviceCaller shop;
+  private final PlanName plan;
+  private final CallClaim claim;
+  private final DeviceCall call;
+  private final Consumer<Ending> onEnd;
+  private final Alarm repeat;
+  private TargetQueue.@Nullable Ticket ticket;
+  private Duration attemptBegan = Duration.ZERO;
+  private Duration deadlineFrom = Duration.ZERO;
+  private @Nullable CallResult lastAttempt;
+
+  private boolean idle = true;
+  private boolean late;
+
+  ChangeCall(DeviceCaller shop, PlanName plan, Stored<CallRecord> record, Consumer<Ending> onEnd) {
+    this.shop = shop;
+    this.plan = plan;
+    this.claim = new CallClaim(shop, plan, record);
+    this.call = claim.call();
+    this.onEnd = onEnd;
+    this.repeat = new Alarm(shop.loop(), this::start);
+  }
+
+  void start() {
+    ticket =
+        shop.queue()
+            .enter(
+                new TargetQueue.Key(plan, call.site(), call.target()),
+                call.action(),
+                mine -> {
+                  if (idle && mine.equals(ticket)) {
+                    beginAttempt();
+                  }
+                });
+  }
+
+  /** Ends the run if it is only waiting. An attempt in flight is never cut short. */
+  void withdraw() {
+    if (idle) {
+      idle = false;
+      repeat.cancel();
+      giveUp("it was withdrawn");
+    }
+  }
+
+  private void beginAttempt() {
+    idle = false;
+    attemptBegan = shop.loop().now();
+    deadlineFrom = attemptBegan;
+    if (!isCurrent()) {
+      giveUp("it is no longer current");
+    } else if (lastAttempt == null) {
+      acquireClaim(
+          call.node() == null
+              ? List.of(shop.self().holdsName(), shop.mirror().members().termGuard())
+              : List.of(shop.self().holdsName()));
+    } else if (claim.hasAttempt()) {
+      confirmRepeat();
+    } else {
+      // Until its first attempt is on record, the leader times the call from its claim.
+      claim.recordAttempt(
+          lastAttempt,
+          written -> {
+            if (written) {
+              claimConfirmed(CallClaim.Status.HELD);
+            } else {
+              claim.confirm(this::claimConfirmed);
+            }
+          });
+    }
+  }
+
+  /**
+   * The mirror has every write from before this node's last report was sent, so it is as good as a
+   * read sent then, if the deadline runs from then. Thousands of debts so ask the store nothing.
+   */
+  private void confirmRepeat() {
+    Duration asOf = shop.mirror().members().connectivity().currentAsOf();
+    Duration oldest = Collections.min(List.of(MAX_MIRROR_AGE, call.timeout().dividedBy(10)));
+    if (asOf != null
+        && shop.loop().since(asOf).compareTo(oldest) <= 0
+        && claim.isUnchangedInMirror()) {
+      deadlineFrom = asOf;
+      claimConfirmed(CallClaim.Status.HELD);
+    } else {
+      claim.confirm(this::claimConfirmed);
+    }
+  }
+
+  private boolean isCurrent() {
+    return !call.generation().isBelow(shop.memory().generation(plan))
+        && (call.node() != null || shop.isLeading())
+        && shop.task(plan, call, call.action(), call.timeout()).isPresent();
+  }
+
+  private void acquireClaim(List<Transaction.Guard> conditions) {
+    claim.acquire(
+        conditions,
+        status -> {
+          if (status == CallClaim.Status.HELD) {
+            awaitJournal();
+          } else if (status == CallClaim.Status.LOST) {
+            giveUp("it was withdrawn");
+          } else if (timeLeft().isNegative()) {
+            finishWithoutCalling("the store did not confirm it in time");
+          } else {
+            shop.loop().retry(() -> acquireClaim(conditions));
+          }
+        });
+  }
+
+  private void claimConfirmed(CallClaim.Status status) {
+    if (status == CallClaim.Status.UNKNOWN
+        || (status == CallClaim.Status.HELD && !claim.hasAttempt())) {
+      scheduleRepeat();
+    } else if (status == CallClaim.Status.HELD && !claim.isCancelled()) {
+      callDevice();
+    } else {
+      giveUp("it was withdrawn");
+    }
+  }
+
+  // A full disk is a common reason to fail over, and must not stand in the way of the fence.
+  private void awaitJournal() {
+    shop.loop()
+        .when(
+            shop.memory().synced(plan),
+            done -> callDevice(),
+            cause -> {
+              if (call.action() == Action.FENCE) {
+                callDevice();
+              } else {
+                finish(
+                    CallResult.error(
+                        call.action(),
+                        call.issued(),
+                        "node " + shop.self().name() + " cannot write its journal: " + cause));
+              }
+            });
+  }
+
+  private void callDevice() {
+    Duration left = timeLeft();
+    Devices.Task task = shop.task(plan, call, call.action(), left).orElse(null);
+    if (task == null || call.generation().isBelow(shop.memory().generation(plan))) {
+      finishWithoutCalling("the plan has moved on");
+    } else if (left.isNegative() || left.isZero() || claim.isCancelled()) {
+      finishWithoutCalling("its time ran out first");
+    } else {
+      shop.perform(task, this::deviceReturned);
+    }
+  }
+
+  private void deviceReturned(CallResult change) {
+    late = timeLeft().plus(LEADER_MARGIN).isNegative();
+    Outcome outcome = requireNonNull(change.outcome());
+    boolean unanswered = outcome.kind() == Outcome.Kind.NO_ANSWER;
+    if (lastAttempt == null || !unanswered) {
+      LOG.info(
+          "{}: {} {}/{} at generation {}: {} {}",
+          plan,
+          call.action(),
+          call.site(),
+          call.target(),
+          call.generation(),
+          outcome.kind(),
+          outcome.detail());
+    }
+    // A device that has had its whole time, or is silent once more, is not waited for twice.
+    if (unanswered && (lastAttempt != null || timeLeft().compareTo(Duration.ZERO) <= 0)) {
+      attemptEnded(change.withReadBack(change.began(), Reading.noAnswer(outcome.detail())));
+    } else {
+      readBack(change);
+    }
+  }
+
+  private void readBack(CallResult change) {
+    Devices.Task check =
+        shop.task(plan, call, Action.CHECK, call.timeout())
+            .flatMap(
+                task ->
+                    shop.task(
+                        plan,
+                        call,
+                        Action.CHECK,
+                        Collections.min(List.of(call.timeout(), task.target().timeout()))))
+            .orElse(null);
+    if (check == null) {
+      attemptEnded(change);
+    } else {
+      shop.perform(check, read -> attemptEnded(change.withReadBack(read.began(), read.reading())));
+    }
+  }
+
+  private void attemptEnded(CallResult result) {
+    if (!call.isRepeating() || !result.wentUnanswered() || late) {
+      finish(result);
+      return;
+    }
+    lastAttempt = result;
+    if (claim.hasAttempt()) {
+      scheduleRepeat();
+    } else {
+      claim.recordAttempt(result, written -> scheduleRepeat());
+    }
+  }
+
+  private void scheduleRepeat() {
+    leaveQueue();
+    idle = true;
+    Seen<CallRecord> seen = shop.mirror().plan(plan).calls().get(call.id());
+    if ((seen != null && seen.value().cancelled()) || !isCurrent()) {
+      withdraw();
+    } else {
+      repeat.set(
+          Collections.max(
+              List.of(
+                  MIN_PAUSE_BETWEEN_ATTEMPTS,
+                  requireNonNull(call.repeatEvery()).minus(shop.loop().since(attemptBegan)))));
+    }
+  }
+
+  private void giveUp(String why) {
+    if (lastAttempt == null) {
+      leaveQueue();
+      onEnd.accept(Ending.NEVER_CLAIMED);
+    } else {
+      finishWithoutCalling(why);
+    }
+  }
+
+  private void finishWithoutCalling(String why) {
+    // A stall of the store is not the device's failure, and must not send a climb up a level.
+    boolean stalled = shop.loop().since(attemptBegan).compareTo(Store.DEADLINE) >= 0;
+    finish(
+        lastAttempt != null
+            ? lastAttempt
+            : stalled
+                ? CallResult.notMade(call.issued())
+                : CallResult.of(
+                    call.issued(), Outcome.noAnswer("the call was not made: " + why), null));
+  }
+
+  private void finish(CallResult result) {
+    leaveQueue();
+    claim.finish(
+        result,
+        written -> {
+          if (late && !written) {
+            LOG.warn(
+                "{}: {} {}/{} ended after its time",
+                plan,
+                call.action(),
+                call.site(),
+                call.target());
+            claim.reportLateChange(() -> onEnd.accept(Ending.OVER));
+          } else {
+            onEnd.accept(Ending.OVER);
+          }
+        });
+  }
+
+  private void leaveQueue() {
+    if (ticket != null) {
+      ticket.leave();
+      ticket = null;
+    }
+  }
+
+  private Duration timeLeft() {
+    return call.timeout().minus(shop.loop().since(deadlineFrom));
+  }
+}

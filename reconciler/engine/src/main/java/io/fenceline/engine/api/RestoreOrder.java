@@ -1,8 +1,0 @@
-package io.fenceline.engine.api;
-
-/**
- * An admin's order to restore a backup.
- *
- * @param force whether to freeze plans that are live
- */
-public record RestoreOrder(String who, String why, boolean dryRun, boolean force) {}

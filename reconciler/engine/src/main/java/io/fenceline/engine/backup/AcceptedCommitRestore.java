@@ -1,0 +1,81 @@
+package io.fenceline.engine.backup;
+
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.StoreUnavailableException;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.SourceRecord;
+import io.fenceline.engine.store.StoreKeys;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Makes a backup's commit the accepted one, unless the store has one by then. */
+final class AcceptedCommitRestore {
+  /** A leader sweeps away the blobs that no accepted commit needs, and so can undo a try. */
+  private static final int MAX_TRIES = 50;
+
+  private final StoreJob job;
+  private final Transaction.Guard sameStore;
+  private final SourceRecord.Accepted accepted;
+  private final List<List<Map.Entry<String, String>>> batches;
+  private int tries;
+
+  AcceptedCommitRestore(
+      StoreJob job,
+      Transaction.Guard sameStore,
+      SourceRecord.Accepted accepted,
+      Map<String, String> blobs) {
+    this.job = job;
+    this.sameStore = sameStore;
+    this.accepted = accepted;
+    this.batches =
+        blobs.isEmpty()
+            ? List.of(List.of())
+            : WriteBatches.of(blobs.entrySet(), Map.Entry::getValue);
+  }
+
+  void run(Runnable then) {
+    if (++tries > MAX_TRIES) {
+      throw new StoreUnavailableException("the store did not take the accepted commit");
+    }
+    job.get(
+        StoreKeys.SOURCE,
+        found -> {
+          SourceRecord before =
+              found
+                  .map(entry -> RecordCodec.decode(entry, SourceRecord.class).value())
+                  .orElse(SourceRecord.NONE);
+          if (before.accepted() == null) {
+            stage(0, before, found.map(Store.Entry::revision).orElse(0L), then);
+          } else {
+            then.run();
+          }
+        });
+  }
+
+  // Each batch writes the pointer too, which voids a sweep in flight. The last one moves it.
+  private void stage(int batch, SourceRecord before, long revision, Runnable then) {
+    boolean last = batch == batches.size() - 1;
+    List<Transaction.Write> writes = new ArrayList<>();
+    batches
+        .get(batch)
+        .forEach(
+            blob ->
+                writes.add(new Transaction.Write(StoreKeys.blob(blob.getKey()), blob.getValue())));
+    writes.add(
+        RecordCodec.put(
+            StoreKeys.SOURCE, last ? new SourceRecord(accepted, before.look(), null) : before));
+    job.commit(
+        List.of(sameStore, new Transaction.RevisionIs(StoreKeys.SOURCE, revision)),
+        writes,
+        committed -> {
+          if (last) {
+            then.run();
+          } else {
+            stage(batch + 1, before, committed, then);
+          }
+        },
+        () -> run(then));
+  }
+}

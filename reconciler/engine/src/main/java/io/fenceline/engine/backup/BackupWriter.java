@@ -1,0 +1,153 @@
+package io.fenceline.engine.backup;
+
+import io.fenceline.engine.api.BackupLines;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.store.Json;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.StoreRecord;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.Tick;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A backup, read from the store as its lines are asked for. It only reads, so it works on a store
+ * that is full, and with no leader.
+ */
+public final class BackupWriter implements BackupLines {
+  private static final int LINES_PER_BATCH = 128;
+
+  private final StoreJob job;
+  private final LineChecksum checksum = new LineChecksum();
+  private final Deque<Store.Entry> live = new ArrayDeque<>();
+  private final NavigableMap<PlanName, Tick> histories = new TreeMap<>();
+  private volatile CompletableFuture<List<String>> nextBatch = new CompletableFuture<>();
+  private Stage stage = Stage.HEADER;
+  private @Nullable String lastKey;
+  private long records;
+
+  private enum Stage {
+    HEADER,
+    RECORDS,
+    ENDED
+  }
+
+  public BackupWriter(Store store, Loop loop) {
+    this.job = new StoreJob(store, loop, failure -> nextBatch.completeExceptionally(failure));
+  }
+
+  @Override
+  public CompletableFuture<List<String>> next() {
+    CompletableFuture<List<String>> batch = new CompletableFuture<>();
+    nextBatch = batch;
+    job.run(this::advance);
+    return batch;
+  }
+
+  private void advance() {
+    job.progressed();
+    if (stage == Stage.HEADER) {
+      readLive(new TreeMap<>(), null, 0);
+    } else if (stage == Stage.ENDED) {
+      nextBatch.complete(List.of());
+    } else if (!live.isEmpty()) {
+      List<Store.Entry> batch = new ArrayList<>();
+      while (!live.isEmpty() && batch.size() < LINES_PER_BATCH) {
+        batch.add(live.remove());
+      }
+      send(batch);
+    } else if (!histories.isEmpty()) {
+      readHistory(histories.firstKey(), histories.firstEntry().getValue());
+    } else {
+      stage = Stage.ENDED;
+      nextBatch.complete(
+          List.of(
+              Json.MAPPER.writeValueAsString(
+                  new BackupFormat.Trailer(records, checksum.finish()))));
+    }
+  }
+
+  // All at once, as a mirror does: a slow reader must not outlast the revision.
+  private void readLive(Map<String, Store.Entry> found, @Nullable String after, long revision) {
+    job.page(
+        StoreKeys.LIVE,
+        after,
+        revision,
+        page -> {
+          page.entries().forEach(entry -> found.put(entry.key(), entry));
+          if (page.more()) {
+            readLive(found, page.lastKey(), page.revision());
+          } else {
+            begin(found, page.revision());
+          }
+        });
+  }
+
+  private void begin(Map<String, Store.Entry> found, long revision) {
+    Store.Entry source = found.get(StoreKeys.SOURCE);
+    if (source != null) {
+      live.add(source);
+    }
+    for (Store.Entry entry : found.values()) {
+      if (entry.key().startsWith(StoreKeys.PLAN_STATES)) {
+        PlanState state = RecordCodec.decode(entry, PlanState.class).value();
+        histories.put(state.plan().name(), state.tick());
+        live.add(entry);
+      } else if (source != null && entry.key().startsWith(StoreKeys.BLOBS)) {
+        live.add(entry);
+      }
+    }
+    String id =
+        Optional.ofNullable(found.get(StoreKeys.STORE))
+            .map(entry -> RecordCodec.decode(entry, StoreRecord.class).value().id())
+            .orElse("");
+    String header =
+        Json.MAPPER.writeValueAsString(
+            new BackupFormat.Header(
+                BackupFormat.KIND, BackupFormat.FORMAT, id, revision, job.wallClock()));
+    checksum.add(header);
+    stage = Stage.RECORDS;
+    nextBatch.complete(List.of(header));
+  }
+
+  /** History is only added to, so the present holds all of it up to the state's tick. */
+  private void readHistory(PlanName plan, Tick upTo) {
+    job.page(
+        StoreKeys.history(plan),
+        lastKey == null ? StoreKeys.history(plan, upTo.next()) : lastKey,
+        0,
+        page -> {
+          lastKey = page.more() ? page.lastKey() : null;
+          if (!page.more()) {
+            histories.remove(plan);
+          }
+          if (page.entries().isEmpty()) {
+            advance();
+          } else {
+            send(page.entries());
+          }
+        });
+  }
+
+  private void send(List<Store.Entry> entries) {
+    List<String> lines =
+        entries.stream()
+            .map(entry -> BackupFormat.Item.of(entry.key(), entry.value()))
+            .map(Json.MAPPER::writeValueAsString)
+            .toList();
+    lines.forEach(checksum::add);
+    records += lines.size();
+    nextBatch.complete(lines);
+  }
+}

@@ -1,0 +1,152 @@
+package io.fenceline.engine.backup;
+
+import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.StoreUnavailableException;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.support.Loop;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A long piece of work on the store, done on a loop. It rides out a short outage. Whatever else
+ * goes wrong fails the work, and never the node.
+ */
+final class StoreJob {
+  private static final Duration GIVE_UP_AFTER = Duration.ofSeconds(15);
+  private static final int PAGE_SIZE = 128;
+
+  private final Store store;
+  private final Loop loop;
+  private final Consumer<RuntimeException> onFailure;
+  private @Nullable Duration stuckSince;
+
+  StoreJob(Store store, Loop loop, Consumer<RuntimeException> onFailure) {
+    this.store = store;
+    this.loop = loop;
+    this.onFailure = onFailure;
+  }
+
+  Instant wallClock() {
+    return loop.wallClock();
+  }
+
+  void run(Runnable step) {
+    loop.run(() -> guarded(step));
+  }
+
+  /** Waits for something that is not tried again. */
+  <T> void when(CompletableFuture<T> future, Consumer<T> then) {
+    // Joined again, since the loop passes on only the message of a failure.
+    Runnable step = () -> guarded(() -> then.accept(future.join()));
+    loop.when(future, value -> step.run(), cause -> step.run());
+  }
+
+  /** Does a step for each item in turn. A step calls its second argument once it is done. */
+  <T> void each(Iterator<T> items, BiConsumer<T, Runnable> step, Runnable then) {
+    if (items.hasNext()) {
+      step.accept(items.next(), () -> run(() -> each(items, step, then)));
+    } else {
+      then.run();
+    }
+  }
+
+  void get(String key, Consumer<Optional<Store.Entry>> then) {
+    read(() -> store.get(key), then);
+  }
+
+  void page(String prefix, @Nullable String afterKey, long revision, Consumer<Store.Page> then) {
+    read(() -> store.scan(prefix, afterKey, PAGE_SIZE, revision), then);
+  }
+
+  /** Every record under a prefix, each page as of the present. */
+  void scan(String prefix, Consumer<List<Store.Entry>> then) {
+    scan(prefix, new ArrayList<>(), then);
+  }
+
+  /**
+   * Commits, and tells the revision. Otherwise it runs {@code again}, which must read the store
+   * afresh: the commit may have landed.
+   */
+  void commit(
+      List<Transaction.Guard> guards,
+      List<Transaction.Write> writes,
+      LongConsumer done,
+      Runnable again) {
+    when(
+        store.commit(new Transaction(guards, writes)),
+        result -> {
+          if (result instanceof CommitResult.Committed committed) {
+            progressed();
+            done.accept(committed.revision());
+          } else {
+            retry(
+                result instanceof CommitResult.Unknown unknown
+                    ? unknown.cause()
+                    : "the store keeps changing",
+                again);
+          }
+        });
+  }
+
+  /** Tries a step again shortly, unless nothing has worked for too long. */
+  void retry(String cause, Runnable again) {
+    if (stuckSince == null) {
+      stuckSince = loop.now();
+    }
+    if (loop.since(stuckSince).compareTo(GIVE_UP_AFTER) > 0) {
+      onFailure.accept(new StoreUnavailableException(cause));
+    } else {
+      loop.retry(() -> guarded(again));
+    }
+  }
+
+  /** Renews its patience. A read alone does not, as a commit may fail after each. */
+  void progressed() {
+    stuckSince = null;
+  }
+
+  private void scan(String prefix, List<Store.Entry> before, Consumer<List<Store.Entry>> then) {
+    page(
+        prefix,
+        before.isEmpty() ? null : before.get(before.size() - 1).key(),
+        0,
+        page -> {
+          before.addAll(page.entries());
+          if (page.more()) {
+            scan(prefix, before, then);
+          } else {
+            then.accept(before);
+          }
+        });
+  }
+
+  private <T> void read(Supplier<CompletableFuture<T>> question, Consumer<T> then) {
+    loop.when(
+        question.get(),
+        value -> guarded(() -> then.accept(value)),
+        cause -> retry(cause, () -> read(question, then)));
+  }
+
+  private void guarded(Runnable step) {
+    try {
+      step.run();
+    } catch (RuntimeException e) {
+      onFailure.accept(
+          e instanceof CompletionException && e.getCause() instanceof RuntimeException cause
+              ? cause
+              : e);
+    }
+  }
+}

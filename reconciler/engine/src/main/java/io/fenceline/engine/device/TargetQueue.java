@@ -1,0 +1,76 @@
+package io.fenceline.engine.device;
+
+import io.fenceline.engine.support.Loop;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Action;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * Keeps this node's changes of one target from overlapping with opposite ones. Fences may overlap.
+ */
+public final class TargetQueue {
+  /** One target of one plan. */
+  public record Key(PlanName plan, SiteName site, TargetName target) {}
+
+  /** A change's place in the queue. */
+  public final class Ticket {
+    private final Key key;
+    private final Action action;
+    private final Consumer<Ticket> begin;
+    private boolean begun;
+
+    private Ticket(Key key, Action action, Consumer<Ticket> begin) {
+      this.key = key;
+      this.action = action;
+      this.begin = begin;
+    }
+
+    public void leave() {
+      List<Ticket> queue = queues.get(key);
+      if (queue != null && queue.remove(this)) {
+        advance(key, queue);
+      }
+    }
+  }
+
+  private final Loop loop;
+  private final Map<Key, List<Ticket>> queues = new HashMap<>();
+
+  public TargetQueue(Loop loop) {
+    this.loop = loop;
+  }
+
+  /** Runs {@code begin} later on the loop, once no opposite change is ahead of it. */
+  public Ticket enter(Key key, Action action, Consumer<Ticket> begin) {
+    Ticket ticket = new Ticket(key, action, begin);
+    List<Ticket> queue = queues.computeIfAbsent(key, absent -> new ArrayList<>());
+    queue.add(ticket);
+    advance(key, queue);
+    return ticket;
+  }
+
+  public boolean isBusy(Key key) {
+    return queues.containsKey(key);
+  }
+
+  private void advance(Key key, List<Ticket> queue) {
+    if (queue.isEmpty()) {
+      queues.remove(key);
+    }
+    for (Ticket ticket : queue) {
+      if (ticket.action.opposes(queue.get(0).action)) {
+        return;
+      }
+      if (!ticket.begun) {
+        ticket.begun = true;
+        loop.run(() -> ticket.begin.accept(ticket));
+      }
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.engine.device;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,256 @@
+package io.fenceline.engine.journal;
+
+import io.fenceline.core.debt.InterruptedFence;
+import io.fenceline.core.selffence.SelfFenceJournalEntry;
+import io.fenceline.core.sharedpower.SharedPowerInUse;
+import io.fenceline.core.shield.BootShield;
+import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.port.Journal;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.UnreadableRecordException;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.HighWaterMark;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.TargetState;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What a node keeps in its journal: its id, how far each plan has got, the shields to raise at
+ * boot, and the sites to fence.
+ */
+public final class NodeJournal {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeJournal.class);
+  private static final String ID = "id";
+  private static final String PLANS = "plans/";
+
+  private static final String SELF_FENCE_ENTRIES = "charges/";
+
+  private record Id(String id) {}
+
+  /**
+   * What is remembered of one plan.
+   *
+   * @param sharedPower the devices that another plan's self-fence may not fire without its consent
+   * @param mayBePrimary whether a workload on this host may be a primary on disk
+   */
+  public record PlanRecord(
+      HighWaterMark seen,
+      List<BootShield> shields,
+      List<String> sharedPower,
+      boolean mayBePrimary) {
+    public PlanRecord {
+      sharedPower = List.copyOf(Objects.requireNonNullElse(sharedPower, List.of()));
+    }
+  }
+
+  private final Journal journal;
+  private final Loop loop;
+  private final NodeName node;
+  private final String id;
+  private final Map<PlanName, PlanRecord> planRecords = new ConcurrentHashMap<>();
+  private final Map<String, Set<PlanName>> bySharedPower = new HashMap<>();
+  private final Map<PlanName, List<Object>> lastWrittenFields = new HashMap<>();
+  private final Map<PlanName, CompletableFuture<Void>> pendingWrites = new HashMap<>();
+  private final Map<PlanName, List<SelfFenceJournalEntry>> selfFenceEntriesAtStart =
+      new TreeMap<>();
+  private final Map<PlanName, Map<SiteName, Transaction.Write>> selfFenceWrites = new HashMap<>();
+  private final Set<PlanName> plansAheadOfStore = new TreeSet<>();
+
+  /** Throws {@link UnreadableRecordException} rather than start with less than it knew. */
+  public NodeJournal(Journal journal, Loop loop, NodeName node) {
+    this.journal = journal;
+    this.loop = loop;
+    this.node = node;
+    String known = journal.contents().get(ID);
+    this.id =
+        known == null ? loop.randomId() : RecordCodec.decode("journal:" + ID, known, Id.class).id();
+    journal
+        .contents()
+        .forEach(
+            (key, value) -> {
+              if (key.startsWith(PLANS)) {
+                putPlanRecord(
+                    new PlanName(StoreKeys.lastSegment(key)),
+                    RecordCodec.decode("journal:" + key, value, PlanRecord.class));
+              } else if (key.startsWith(SELF_FENCE_ENTRIES)) {
+                selfFenceEntriesAtStart
+                    .computeIfAbsent(new PlanName(key.split("/", 3)[1]), plan -> new ArrayList<>())
+                    .add(RecordCodec.decode("journal:" + key, value, SelfFenceJournalEntry.class));
+              }
+            });
+    plansAheadOfStore.addAll(planRecords.keySet());
+  }
+
+  public String id() {
+    return id;
+  }
+
+  /** Completes once the id is durable. */
+  public CompletableFuture<Void> open() {
+    return journal.contents().containsKey(ID)
+        ? CompletableFuture.completedFuture(null)
+        : journal.write(List.of(RecordCodec.put(ID, new Id(id))));
+  }
+
+  public Generation generation(PlanName plan) {
+    return highWaterMark(plan).map(HighWaterMark::generation).orElse(Generation.NONE);
+  }
+
+  /** Any thread may ask. */
+  public Optional<HighWaterMark> highWaterMark(PlanName plan) {
+    return Optional.ofNullable(planRecords.get(plan)).map(PlanRecord::seen);
+  }
+
+  /** What the store has lost. */
+  public Map<PlanName, HighWaterMark> aheadOfStore() {
+    Map<PlanName, HighWaterMark> lost = new TreeMap<>();
+    plansAheadOfStore.forEach(plan -> lost.put(plan, highWaterMark(plan).orElseThrow()));
+    return lost;
+  }
+
+  public void observe(PlanEntry entry, String storeId) {
+    PlanName plan = entry.name();
+    PlanState state = entry.state().orElse(null);
+    PlanRecord before = planRecords.get(plan);
+    if (entry.fault().isEmpty() && before != null && before.seen().isAheadOf(state, storeId)) {
+      plansAheadOfStore.add(plan);
+      return;
+    }
+    plansAheadOfStore.remove(plan);
+    if (state == null || state.generation().equals(Generation.NONE)) {
+      return;
+    }
+    // A frozen plan does not know who needs shields or power, so they stay as they were.
+    HighWaterMark seen = HighWaterMark.of(state, storeId);
+    PlanRecord planRecord =
+        state.phase() == Phase.FROZEN && before != null
+            ? new PlanRecord(seen, before.shields(), before.sharedPower(), before.mayBePrimary())
+            : new PlanRecord(
+                seen,
+                BootShield.of(state, node),
+                SharedPowerInUse.devices(state, node),
+                InterruptedFence.mayExistOnNode(state, node));
+    putPlanRecord(plan, planRecord);
+    List<Object> fields = fieldsWorthASync(state, planRecord);
+    if (!fields.equals(lastWrittenFields.put(plan, fields))) {
+      write(plan);
+    }
+  }
+
+  /** The part of a state that it would be dangerous to forget. Other ticks are not worth a sync. */
+  private static List<Object> fieldsWorthASync(PlanState state, PlanRecord planRecord) {
+    List<Object> parts =
+        new ArrayList<>(
+            List.of(
+                planRecord.seen().store(),
+                planRecord.shields(),
+                planRecord.sharedPower(),
+                planRecord.mayBePrimary(),
+                state.ownership(),
+                state.plan(),
+                Optional.ofNullable(state.automation().pause()),
+                Optional.ofNullable(state.automation().noted())));
+    state
+        .sites()
+        .values()
+        .forEach(
+            site ->
+                parts.add(
+                    List.of(
+                        site.exposure().mayBeActive(),
+                        site.exposure().debt() != null,
+                        site.targets().values().stream().filter(TargetState::miswired).count())));
+    return parts;
+  }
+
+  /** Completes once what is known of a plan is durable. */
+  public CompletableFuture<Void> synced(PlanName plan) {
+    if (pendingWrites.containsKey(plan) && pendingWrites.get(plan).isCompletedExceptionally()) {
+      write(plan);
+    }
+    return pendingWrites.getOrDefault(plan, CompletableFuture.completedFuture(null));
+  }
+
+  public Map<PlanName, List<SelfFenceJournalEntry>> selfFenceEntriesAtStart() {
+    return Collections.unmodifiableMap(selfFenceEntriesAtStart);
+  }
+
+  /**
+   * Records a site's charge, or with null that it has none. Whatever acts on the plan later waits
+   * for it.
+   */
+  public void writeSelfFenceEntry(
+      PlanName plan, SiteName site, @Nullable SelfFenceJournalEntry entry) {
+    selfFenceWrites
+        .computeIfAbsent(plan, name -> new TreeMap<>())
+        .put(
+            site,
+            new Transaction.Write(
+                SELF_FENCE_ENTRIES + plan + "/" + site,
+                entry == null ? null : RecordCodec.encode(entry)));
+    write(plan);
+  }
+
+  public boolean isAheadOfStore(PlanName plan) {
+    return plansAheadOfStore.contains(plan);
+  }
+
+  public Map<PlanName, PlanRecord> planRecords() {
+    return new TreeMap<>(planRecords);
+  }
+
+  /** The plans that this site may be serving from a device. */
+  public List<PlanName> plansPoweredBy(String device) {
+    return List.copyOf(bySharedPower.getOrDefault(device, Set.of()));
+  }
+
+  private void putPlanRecord(PlanName plan, PlanRecord planRecord) {
+    PlanRecord before = planRecords.put(plan, planRecord);
+    if (before != null) {
+      before.sharedPower().forEach(device -> powered(device).remove(plan));
+    }
+    planRecord.sharedPower().forEach(device -> powered(device).add(plan));
+  }
+
+  private Set<PlanName> powered(String device) {
+    return bySharedPower.computeIfAbsent(device, name -> new TreeSet<>());
+  }
+
+  private void write(PlanName plan) {
+    List<Transaction.Write> all =
+        new ArrayList<>(selfFenceWrites.getOrDefault(plan, Map.of()).values());
+    Optional.ofNullable(planRecords.get(plan))
+        .ifPresent(planRecord -> all.add(RecordCodec.put(PLANS + plan, planRecord)));
+    CompletableFuture<Void> written = journal.write(all);
+    pendingWrites.put(plan, written);
+    loop.when(
+        written,
+        done -> {
+          if (pendingWrites.remove(plan, written)) {
+            selfFenceWrites.remove(plan);
+          }
+        },
+        cause -> LOG.error("the journal cannot record plan {}: {}", plan, cause));
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.engine.journal;
+
+import org.jspecify.annotations.NullMarked;

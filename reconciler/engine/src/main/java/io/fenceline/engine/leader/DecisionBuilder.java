@@ -1,0 +1,152 @@
+package io.fenceline.engine.leader;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.decider.BrokenInvariantException;
+import io.fenceline.core.decider.Decider;
+import io.fenceline.core.decider.Decision;
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.engine.mirror.ClusterMembers;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.mirror.Seen;
+import io.fenceline.engine.mirror.SharedDeviceView;
+import io.fenceline.engine.store.Heartbeat;
+import io.fenceline.engine.store.QueuedRequest;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.state.PlanState;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** Puts a plan's records before the core, and answers the requests that must not reach it. */
+final class DecisionBuilder {
+  /** A request that arrives this soon after a break may have been sent during it. */
+  private static final Duration LATE_ARRIVAL_WINDOW = Duration.ofSeconds(1);
+
+  /** By then a node has either reported or is silent. */
+  static final Duration HEARTBEAT_WAIT = Facts.SILENT_AFTER.plus(Heartbeat.INTERVAL);
+
+  private DecisionBuilder() {}
+
+  static DecisionTransaction next(
+      LeaderTerm term, PlanEntry entry, EvacuationWrites evacuationWrites) {
+    Facts.Desired desired = term.mirror().desiredPlans().desired(entry.name());
+    Map<String, SharedDeviceView> devices = term.mirror().sharedDevices(entry, desired);
+    Facts facts = term.mirror().facts(entry, desired, devices, term.loop());
+    Seen<QueuedRequest> request = entry.oldestRequest().orElse(null);
+    if (request == null) {
+      return decide(entry, facts, devices, null, evacuationWrites);
+    }
+    ClusterMembers members = term.mirror().members();
+    Duration now = term.loop().now();
+    QueuedRequest queued = request.value();
+    if (now.minus(request.at()).compareTo(QueuedRequest.MAX_AGE) > 0
+        || !members.isRunning(queued.node(), queued.incarnation(), now)) {
+      return expire(request, "it waited too long, or node " + queued.node() + " stopped");
+    }
+    // Its author may have been told that it failed. Give them time to withdraw it, or to be found
+    // gone.
+    Duration delay = HEARTBEAT_WAIT.minus(facts.storeConnectedFor());
+    boolean fromOutage =
+        request.at().compareTo(members.connectivity().steadySince().plus(LATE_ARRIVAL_WINDOW)) < 0;
+    if (fromOutage && !delay.isNegative()) {
+      return decide(entry, facts, devices, null, evacuationWrites)
+          .wakingWithin(delay.plusMillis(1));
+    }
+    // A snapshot brings back requests that were answered or withdrawn after it was taken.
+    Mirror.Scan scan = term.mirror().lastScan();
+    boolean ofUnknownAge = fromOutage || request.stored().revision() <= scan.revision();
+    if (ofUnknownAge && !isAwaited(queued, scan, members)) {
+      return now.minus(scan.at()).compareTo(HEARTBEAT_WAIT) > 0
+          ? expire(request, "node " + queued.node() + " no longer waits for it")
+          : decide(entry, facts, devices, null, evacuationWrites).wakingWithin(Loop.RETRY_DELAY);
+    }
+    return EvacuationCommandHandler.serve(term, request.stored())
+        .orElseGet(
+            () ->
+                decide(entry, facts, devices, request.stored(), evacuationWrites.withoutRequest()));
+  }
+
+  /** A report that the scan found may be as old as the request, so only a later one counts. */
+  private static boolean isAwaited(QueuedRequest queued, Mirror.Scan scan, ClusterMembers members) {
+    ClusterMembers.SeenHeartbeat author = requireNonNull(members.heartbeats().get(queued.node()));
+    return author.stored().revision() > scan.revision()
+        && author.value().awaited().contains(queued.request().origin().id());
+  }
+
+  private static DecisionTransaction expire(Seen<QueuedRequest> request, String cause) {
+    return DecisionTransaction.answering(
+        request.stored(),
+        Reply.refused(
+            new Finding(
+                Finding.Code.EXPIRED,
+                null,
+                "the request was not carried out: " + cause,
+                "send it again")));
+  }
+
+  private static DecisionTransaction decide(
+      PlanEntry entry,
+      Facts facts,
+      Map<String, SharedDeviceView> devices,
+      @Nullable Stored<QueuedRequest> request,
+      EvacuationWrites evacuationWrites) {
+    if (entry.fault().isPresent()) {
+      return halt(entry, request, entry.fault().get());
+    }
+    Facts.Desired desired = facts.desired();
+    Plan wanted = facts.desiredPlan();
+    PlanState state =
+        entry
+            .state()
+            .orElse(
+                desired == null || wanted == null
+                    ? null
+                    : PlanState.pending(wanted, desired.commit()));
+    if (state == null) {
+      return request == null
+          ? DecisionTransaction.NOTHING
+          : DecisionTransaction.answering(
+              request,
+              Reply.notFound(
+                  new Finding(
+                      Finding.Code.NO_SUCH_PLAN,
+                      null,
+                      "there is no plan " + entry.name(),
+                      "fenceline status")));
+    }
+    try {
+      Decision decision =
+          Decider.decide(
+              state,
+              facts,
+              request == null ? evacuationWrites.request() : request.value().request());
+      return evacuationWrites.addTo(
+          DecisionTransaction.of(entry, state.tick(), decision, devices, request), decision);
+    } catch (RuntimeException e) {
+      LoggerFactory.getLogger(DecisionBuilder.class)
+          .error("{}: no decision could be made", entry.name(), e);
+      return halt(
+          entry,
+          request,
+          e instanceof BrokenInvariantException ? String.valueOf(e.getMessage()) : e.toString());
+    }
+  }
+
+  private static DecisionTransaction halt(
+      PlanEntry entry, @Nullable Stored<QueuedRequest> request, String cause) {
+    DecisionTransaction transaction =
+        request == null
+            ? DecisionTransaction.NOTHING
+            : DecisionTransaction.answering(
+                request, Reply.refused(Findings.halted(entry.name(), cause)));
+    return transaction.haltedBy(cause);
+  }
+}

@@ -1,0 +1,282 @@
+package io.fenceline.engine.leader;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.engine.api.ClusterStatus.SourceStatus;
+import io.fenceline.engine.mirror.DesiredPlans;
+import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.port.PlanSource;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.SourceRecord;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.support.Alarm;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.model.plan.Plan;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Polls the repository, and accepts each valid commit whole: stage its blobs, then move one
+ * pointer.
+ */
+final class GitPoller {
+  private static final Logger LOG = LoggerFactory.getLogger(GitPoller.class);
+  private static final int MAX_ERRORS = 100;
+  private static final int MAX_ERROR_CHARS = 2000;
+  private static final int BATCH_BLOBS = 100;
+
+  /** A third of the store's limit on a request, as a character may take three bytes. */
+  private static final int BATCH_CHARS = 400_000;
+
+  private final LeaderTerm term;
+  private final Duration interval;
+  private final Alarm next;
+  private final CommitBlobs commitBlobs = new CommitBlobs();
+  private List<Plan> inForce = List.of();
+  private long inForceAsOf = -1;
+  private boolean busy;
+
+  /** Whether a push may have come since the last fetch began. */
+  private boolean refreshRequested;
+
+  GitPoller(LeaderTerm term, Duration interval) {
+    this.term = term;
+    this.interval = interval;
+    this.next = new Alarm(term.loop(), this::poll);
+  }
+
+  /** An approval need not wait for the next poll. */
+  void recordChanged() {
+    if (!busy && term.mirror().desiredPlans().source().approval() != null) {
+      next.set(Loop.RETRY_DELAY);
+    }
+  }
+
+  void refreshNow() {
+    refreshRequested = true;
+    if (!busy) {
+      next.set(Duration.ZERO);
+    }
+  }
+
+  void poll() {
+    if (!term.hasCurrentView()) {
+      next.set(Loop.RETRY_DELAY);
+      return;
+    }
+    busy = true;
+    refreshRequested = false;
+    DesiredPlans basis = term.mirror().desiredPlans();
+    long edits = term.mirror().plans().editCount();
+    if (edits != inForceAsOf) {
+      inForceAsOf = edits;
+      inForce = term.mirror().plansInForce().toList();
+    }
+    term.loop()
+        .when(
+            term.ports()
+                .source()
+                .fetch(
+                    new PlanSource.Query(
+                        basis.source().acceptedCommit(),
+                        inForce,
+                        basis.source().look().unaccepted(),
+                        Facts.driversByNode(term.mirror().members().nodes(term.loop().now())),
+                        basis.source().wasReadByOlderBuild())),
+            fetched -> fetched(basis, fetched));
+  }
+
+  private void fetched(DesiredPlans basis, PlanSource.Fetched fetched) {
+    SourceRecord before = basis.source();
+    SourceRecord.Accepted earlier = before.accepted();
+    if (fetched instanceof PlanSource.Valid valid
+        && earlier != null
+        && valid.commit().equals(earlier.commit())) {
+      // Read again after an upgrade. That says nothing of the head, which the next poll looks at.
+      accept(basis, valid, earlier.approval(), before.look(), before.approval());
+    } else if (fetched instanceof PlanSource.Valid valid) {
+      SourceRecord.Approval approval = before.approval();
+      boolean approved = approval != null && approval.commit().equals(valid.commit());
+      List<String> waits = reasonsToWait(valid);
+      if (waits.isEmpty() || approved) {
+        accept(
+            basis,
+            valid,
+            approved ? approval : null,
+            SourceRecord.HeadStatus.accepted(valid.commit()),
+            null);
+      } else {
+        writeSourceRecord(
+            basis, before.look().afterNotAccepting(valid.commit(), waits, true), null);
+      }
+    } else if (fetched instanceof PlanSource.Invalid invalid) {
+      writeSourceRecord(
+          basis,
+          before.look().afterNotAccepting(invalid.commit(), bounded(invalid.errors()), false),
+          null);
+    } else if (fetched instanceof PlanSource.Unreachable unreachable) {
+      writeSourceRecord(
+          basis,
+          before.look().afterFailedFetch(bounded(List.of(unreachable.cause()))),
+          before.approval());
+    } else {
+      writeSourceRecord(basis, SourceRecord.HeadStatus.accepted(before.acceptedCommit()), null);
+    }
+  }
+
+  private static List<String> reasonsToWait(PlanSource.Valid valid) {
+    return Stream.concat(
+            Stream.ofNullable(valid.descends() ? null : "does not descend from the accepted one"),
+            Stream.ofNullable(valid.doubt()))
+        .map(why -> "commit " + valid.commit() + " " + why + SourceStatus.toAccept(valid.commit()))
+        .toList();
+  }
+
+  private static List<String> bounded(List<String> errors) {
+    Stream<String> rest =
+        errors.size() > MAX_ERRORS
+            ? Stream.of(
+                "and " + (errors.size() - MAX_ERRORS) + " more: fenceline validate lists them")
+            : Stream.empty();
+    return Stream.concat(
+            errors.stream()
+                .limit(MAX_ERRORS)
+                .map(error -> error.substring(0, Math.min(error.length(), MAX_ERROR_CHARS))),
+            rest)
+        .toList();
+  }
+
+  private void accept(
+      DesiredPlans basis,
+      PlanSource.Valid valid,
+      SourceRecord.@Nullable Approval approval,
+      SourceRecord.HeadStatus headStatus,
+      SourceRecord.@Nullable Approval approvalOfHead) {
+    // Whatever the accepted commit does not need is written again, since a sweep may be about to
+    // land.
+    CommitBlobs.Blobs blobs = commitBlobs.of(valid.plans(), basis.blobs());
+    SourceRecord accepted =
+        new SourceRecord(
+            new SourceRecord.Accepted(valid.commit(), blobs.pages(), approval, RecordCodec.FORMAT),
+            headStatus,
+            approvalOfHead);
+    Deque<Transaction.Write> missing = new ArrayDeque<>();
+    blobs
+        .missing()
+        .forEach((hash, text) -> missing.add(new Transaction.Write(StoreKeys.blob(hash), text)));
+    writeBlobs(basis, missing, () -> writeSourceRecord(basis, accepted));
+  }
+
+  private void writeBlobs(DesiredPlans basis, Deque<Transaction.Write> missing, Runnable then) {
+    if (missing.isEmpty()) {
+      then.run();
+      return;
+    }
+    List<Transaction.Write> batch = new ArrayList<>();
+    for (int chars = 0;
+        !missing.isEmpty() && batch.size() < BATCH_BLOBS;
+        batch.add(missing.remove())) {
+      chars += requireNonNull(missing.element().value()).length();
+      if (chars > BATCH_CHARS && !batch.isEmpty()) {
+        break;
+      }
+    }
+    term.commit(
+        List.of(unchanged(basis)),
+        batch,
+        result -> {
+          if (result instanceof CommitResult.Committed) {
+            writeBlobs(basis, missing, then);
+          } else {
+            retrySoon(result);
+          }
+        });
+  }
+
+  private void writeSourceRecord(
+      DesiredPlans basis,
+      SourceRecord.HeadStatus headStatus,
+      SourceRecord.@Nullable Approval approval) {
+    writeSourceRecord(basis, new SourceRecord(basis.source().accepted(), headStatus, approval));
+  }
+
+  private void writeSourceRecord(DesiredPlans basis, SourceRecord record) {
+    if (record.equals(basis.source())) {
+      deleteUnusedBlobs(basis);
+      return;
+    }
+    term.commit(
+        List.of(unchanged(basis)),
+        List.of(RecordCodec.put(StoreKeys.SOURCE, record, basis.stored())),
+        result -> {
+          if (!(result instanceof CommitResult.Committed)) {
+            retrySoon(result);
+            return;
+          }
+          if (record.look().errors().isEmpty()) {
+            LOG.info("the accepted commit is {}", record.acceptedCommit());
+          } else {
+            LOG.warn("the repository's head is not accepted: {}", record.look().errors().get(0));
+          }
+          pollAgainIn(interval);
+        });
+  }
+
+  /**
+   * Deletes blobs that no commit needs. It moves the pointer's revision too, which voids any
+   * acceptance still in flight.
+   */
+  private void deleteUnusedBlobs(DesiredPlans basis) {
+    if (term.mirror().blobs().size() == basis.blobs().size()) {
+      pollAgainIn(interval);
+      return;
+    }
+    List<Store.Entry> unused =
+        term.mirror().blobs().entrySet().stream()
+            .filter(blob -> !basis.blobs().contains(blob.getKey()))
+            .limit(BATCH_BLOBS)
+            .map(Map.Entry::getValue)
+            .toList();
+    if (unused.isEmpty()) {
+      pollAgainIn(interval);
+      return;
+    }
+    List<Transaction.Guard> guards = new ArrayList<>(List.of(unchanged(basis)));
+    List<Transaction.Write> writes =
+        new ArrayList<>(List.of(RecordCodec.put(StoreKeys.SOURCE, basis.source(), basis.stored())));
+    for (Store.Entry blob : unused) {
+      guards.add(new Transaction.RevisionIs(blob.key(), blob.revision()));
+      writes.add(new Transaction.Write(blob.key(), null));
+    }
+    term.commit(guards, writes, result -> pollAgainIn(interval));
+  }
+
+  private static Transaction.Guard unchanged(DesiredPlans basis) {
+    return Stored.unchanged(StoreKeys.SOURCE, basis.stored());
+  }
+
+  private void retrySoon(CommitResult result) {
+    if (result instanceof CommitResult.Unknown unknown) {
+      LOG.warn("the store did not take what the repository holds: {}", unknown.cause());
+    }
+    pollAgainIn(Collections.min(List.of(interval, Duration.ofSeconds(1))));
+  }
+
+  private void pollAgainIn(Duration length) {
+    busy = false;
+    next.set(refreshRequested ? Collections.min(List.of(length, Loop.RETRY_DELAY)) : length);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.engine.lease;
+
+import org.jspecify.annotations.NullMarked;

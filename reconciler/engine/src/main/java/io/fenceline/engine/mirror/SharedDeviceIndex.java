@@ -1,0 +1,247 @@
+package io.fenceline.engine.mirror;
+
+import io.fenceline.core.kernel.OtherDeviceUsers;
+import io.fenceline.core.kernel.SharedDeviceUsage;
+import io.fenceline.driver.Outcome;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.store.SharedDeviceChange;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.model.call.CallRecord;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.Tick;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The plans on each shared power device. One device's view is always of one revision. */
+final class SharedDeviceIndex {
+  /** By {@link StoreKeys#devicePrefix}, and by {@link #alias}. */
+  private final Map<String, SharedDeviceView> views = new ConcurrentHashMap<>();
+
+  private final Map<PlanName, Set<String>> lastChangedBy = new HashMap<>();
+
+  /**
+   * The plans whose record this node could never read, and that Git lacks. They may be on any host.
+   */
+  private final Set<PlanName> onUnknownHosts = ConcurrentHashMap.newKeySet();
+
+  private DesiredPlans lastDesiredPlans = DesiredPlans.NONE;
+
+  SharedDeviceView view(String device) {
+    return views.getOrDefault(StoreKeys.devicePrefix(device), SharedDeviceView.NONE);
+  }
+
+  /** By device. */
+  Map<String, OtherDeviceUsers> sharers(Plan plan, Map<String, SharedDeviceView> seen) {
+    Map<String, OtherDeviceUsers> found = new TreeMap<>();
+    for (Target target : sharedFences(plan).toList()) {
+      SharedDeviceView own = Objects.requireNonNull(seen.get(target.device()));
+      Map<PlanName, SharedDeviceUsage> usages =
+          new TreeMap<>(views.getOrDefault(alias(target), SharedDeviceView.NONE).usages());
+      usages.putAll(own.usages());
+      onUnknownHosts.forEach(name -> usages.put(name, unknown(name)));
+      usages.remove(plan.name());
+      OtherDeviceUsers.PowerCall powerCall = own.change();
+      found.put(
+          target.device(),
+          new OtherDeviceUsers(
+              List.copyOf(usages.values()),
+              powerCall == null || powerCall.plan().equals(plan.name()) ? null : powerCall));
+    }
+    return found;
+  }
+
+  /**
+   * Takes in one batch, and returns the plans for which a device now looks different.
+   *
+   * @param before a plan's records before the batch
+   * @param desiredPlans the repository after it
+   */
+  Set<PlanName> apply(
+      List<Store.Change> records,
+      Map<PlanName, PlanEntry> changed,
+      Function<PlanName, PlanEntry> before,
+      DesiredPlans desiredPlans) {
+    Map<String, SharedDeviceView> next = new TreeMap<>();
+    records.forEach(change -> applyRecord(next, change));
+    List<PlanEntry> entries = new ArrayList<>(changed.values());
+    if (!Objects.equals(lastDesiredPlans.source().accepted(), desiredPlans.source().accepted())) {
+      Stream.concat(
+              lastDesiredPlans.plans().keySet().stream(), desiredPlans.plans().keySet().stream())
+          .map(before)
+          .filter(entry -> entry.stored() == null && !changed.containsKey(entry.name()))
+          .forEach(entries::add);
+    }
+    boolean everyDevice = false;
+    for (PlanEntry entry : entries) {
+      everyDevice |=
+          isOnUnknownHosts(entry, desiredPlans)
+              ? onUnknownHosts.add(entry.name())
+              : onUnknownHosts.remove(entry.name());
+      Map<String, SharedDeviceUsage> usages = usages(entry, desiredPlans);
+      usages(before.apply(entry.name()), lastDesiredPlans).keySet().stream()
+          .filter(key -> !usages.containsKey(key))
+          .forEach(key -> next.put(key, draft(next, key).with(entry.name(), null)));
+      usages.forEach((key, usage) -> next.put(key, draft(next, key).with(entry.name(), usage)));
+      lastChangedBy
+          .getOrDefault(entry.name(), Set.of())
+          .forEach(key -> next.put(key, draft(next, key)));
+    }
+    lastDesiredPlans = desiredPlans;
+    Set<PlanName> affected = new TreeSet<>();
+    next.forEach(
+        (key, draft) -> {
+          SharedDeviceView view =
+              draft.with(
+                  progressOf(
+                      draft.lastChange(), plan -> changed.getOrDefault(plan, before.apply(plan))));
+          SharedDeviceView old = views.getOrDefault(key, SharedDeviceView.NONE);
+          boolean usagesChanged = !old.usages().equals(view.usages());
+          if (!Objects.equals(old.change(), view.change())
+              || (usagesChanged
+                  && !SharedDeviceUsage.decisionInputs(old.usages().values())
+                      .equals(SharedDeviceUsage.decisionInputs(view.usages().values())))) {
+            affected.addAll(view.usages().keySet());
+          } else if (usagesChanged) {
+            view.usages().values().stream()
+                .filter(SharedDeviceUsage::blocked)
+                .map(SharedDeviceUsage::plan)
+                .forEach(affected::add);
+          }
+          views.compute(key, (same, was) -> view.equals(SharedDeviceView.NONE) ? null : view);
+        });
+    if (everyDevice) {
+      views.values().forEach(view -> affected.addAll(view.usages().keySet()));
+    }
+    return affected;
+  }
+
+  private static boolean isOnUnknownHosts(PlanEntry entry, DesiredPlans desiredPlans) {
+    return entry.stored() == null
+        && entry.faults().containsKey(StoreKeys.planState(entry.name()))
+        && desiredPlans.unretired(entry.name()).isEmpty();
+  }
+
+  private static SharedDeviceUsage unknown(PlanName plan) {
+    return new SharedDeviceUsage(
+        plan,
+        SharedDeviceUsage.SiteUse.UNKNOWN,
+        null,
+        false,
+        false,
+        false,
+        false,
+        false,
+        false,
+        false,
+        Tick.ZERO,
+        false,
+        false);
+  }
+
+  private SharedDeviceView draft(Map<String, SharedDeviceView> next, String key) {
+    return next.getOrDefault(key, views.getOrDefault(key, SharedDeviceView.NONE));
+  }
+
+  private void applyRecord(Map<String, SharedDeviceView> next, Store.Change change) {
+    String key = change.key().substring(0, change.key().lastIndexOf('/') + 1);
+    SharedDeviceView view = draft(next, key);
+    if (change.key().endsWith(StoreKeys.VETO)) {
+      next.put(key, view.withVetoRevision(change.value() == null ? 0 : change.revision()));
+    } else if (change.key().endsWith(StoreKeys.FIRING)) {
+      Stored<SharedDeviceChange> firing = Mirror.decode(change, SharedDeviceChange.class);
+      Optional.ofNullable(view.lastChange())
+          .map(last -> lastChangedBy.get(last.value().plan()))
+          .ifPresent(keys -> keys.remove(key));
+      if (firing != null) {
+        lastChangedBy.computeIfAbsent(firing.value().plan(), plan -> new TreeSet<>()).add(key);
+      }
+      next.put(key, view.withLastChange(firing));
+    }
+  }
+
+  private static OtherDeviceUsers.@Nullable PowerCall progressOf(
+      @Nullable Stored<SharedDeviceChange> stored, Function<PlanName, PlanEntry> entries) {
+    if (stored == null) {
+      return null;
+    }
+    SharedDeviceChange sharedDeviceChange = stored.value();
+    PlanEntry entry = entries.apply(sharedDeviceChange.plan());
+    // By its record, since the plan may have dropped the device with a call still outstanding.
+    boolean open =
+        entry.calls().values().stream()
+            .map(Seen::value)
+            .map(CallRecord::call)
+            .anyMatch(
+                call ->
+                    call.isAt(sharedDeviceChange.site(), sharedDeviceChange.target())
+                        && call.action().changes());
+    Outcome outcome =
+        entry
+            .state()
+            .map(state -> state.sites().get(sharedDeviceChange.site()))
+            .flatMap(
+                site ->
+                    site.target(sharedDeviceChange.target())
+                        .attemptSince(sharedDeviceChange.action(), sharedDeviceChange.issued()))
+            .map(Attempt::outcome)
+            .orElse(null);
+    return new OtherDeviceUsers.PowerCall(
+        sharedDeviceChange.plan(),
+        sharedDeviceChange.action(),
+        sharedDeviceChange.issued(),
+        open,
+        outcome);
+  }
+
+  /** A plan whose record is damaged or gone may be serving, so Git says which devices it is on. */
+  private static Map<String, SharedDeviceUsage> usages(PlanEntry entry, DesiredPlans desiredPlans) {
+    Stored<PlanState> stored = entry.stored();
+    Plan plan =
+        stored == null ? desiredPlans.unretired(entry.name()).orElse(null) : stored.value().plan();
+    List<Target> targets = plan == null ? List.of() : sharedFences(plan).toList();
+    if (plan == null || targets.isEmpty()) {
+      return Map.of();
+    }
+    Map<String, SharedDeviceUsage> byDevice =
+        stored == null
+            ? SharedDeviceUsage.byDevice(PlanState.pending(plan, ""), false)
+            : SharedDeviceUsage.byDevice(stored.value(), entry.faults().isEmpty());
+    Map<String, SharedDeviceUsage> usages = new TreeMap<>();
+    for (Target target : targets) {
+      SharedDeviceUsage usage = byDevice.get(target.device());
+      if (usage != null) {
+        usages.put(StoreKeys.devicePrefix(target.device()), usage);
+        usages.put(alias(target), usage);
+      }
+    }
+    return usages;
+  }
+
+  static Stream<Target> sharedFences(Plan plan) {
+    return plan.sites().values().stream().flatMap(site -> site.sharedFences().stream());
+  }
+
+  /**
+   * A change of a Device's address, or of its name, reaches its plans one by one and may be held in
+   * some. Those that agree on either are still on one host.
+   */
+  private static String alias(Target target) {
+    return "named " + target.shared();
+  }
+}

@@ -1,0 +1,47 @@
+package io.fenceline.engine.mirror;
+
+import io.fenceline.core.kernel.OtherDeviceUsers;
+import io.fenceline.core.kernel.SharedDeviceUsage;
+import io.fenceline.engine.store.SharedDeviceChange;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.model.plan.PlanName;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One shared power device, as of one revision.
+ *
+ * @param change how far the firing has got
+ * @param vetoRevision zero while there is no such record
+ */
+public record SharedDeviceView(
+    Map<PlanName, SharedDeviceUsage> usages,
+    @Nullable Stored<SharedDeviceChange> lastChange,
+    OtherDeviceUsers.@Nullable PowerCall change,
+    long vetoRevision) {
+  static final SharedDeviceView NONE = new SharedDeviceView(Map.of(), null, null, 0);
+
+  SharedDeviceView with(PlanName plan, @Nullable SharedDeviceUsage usage) {
+    if (Objects.equals(usages.get(plan), usage)) {
+      return this;
+    }
+    Map<PlanName, SharedDeviceUsage> all = new TreeMap<>(usages);
+    all.compute(plan, (same, old) -> usage);
+    return new SharedDeviceView(Collections.unmodifiableMap(all), lastChange, change, vetoRevision);
+  }
+
+  SharedDeviceView with(OtherDeviceUsers.@Nullable PowerCall value) {
+    return new SharedDeviceView(usages, lastChange, value, vetoRevision);
+  }
+
+  SharedDeviceView withLastChange(@Nullable Stored<SharedDeviceChange> value) {
+    return new SharedDeviceView(usages, value, change, vetoRevision);
+  }
+
+  SharedDeviceView withVetoRevision(long revision) {
+    return new SharedDeviceView(usages, lastChange, change, revision);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.engine.nodequery;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,112 @@
+package io.fenceline.engine.selffence;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.selffence.DeadmanCall;
+import io.fenceline.core.selffence.DeadmanController;
+import io.fenceline.core.selffence.DeadmanController.PlanSite;
+import io.fenceline.core.selffence.DeadmanDemand;
+import io.fenceline.core.selffence.DeadmanStatus;
+import io.fenceline.driver.Outcome;
+import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.support.Alarm;
+import io.fenceline.model.state.Action;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Carries out one {@link DeadmanController}'s decisions, and wakes the plans on its switch. */
+final class DeadmanRunner {
+  private static final Logger LOG = LoggerFactory.getLogger(DeadmanRunner.class);
+
+  private final DeviceCaller shop;
+  private final DeadmanController controller;
+  private final Alarm alarm;
+  private final Runnable onIdle;
+  private final Map<PlanSite, Runnable> listeners = new LinkedHashMap<>();
+  private boolean decisionScheduled;
+
+  DeadmanRunner(DeviceCaller shop, Runnable onIdle) {
+    this.shop = shop;
+    this.controller = new DeadmanController(shop.loop().now());
+    this.alarm = new Alarm(shop.loop(), this::notifyListeners);
+    this.onIdle = onIdle;
+  }
+
+  void register(PlanSite planSite, DeadmanDemand claim, Runnable listener) {
+    controller.register(planSite, claim);
+    listeners.put(planSite, listener);
+    decideSoon();
+  }
+
+  void unregister(PlanSite planSite) {
+    controller.unregister(planSite);
+    listeners.remove(planSite);
+    decideSoon();
+  }
+
+  boolean hasReleased(PlanSite planSite) {
+    return controller.hasReleased(planSite, shop.loop().now());
+  }
+
+  DeadmanStatus status(PlanSite planSite) {
+    return controller.status(planSite, shop.loop().now());
+  }
+
+  /** Once for all the plans, after each has had its say on a report or on the journal. */
+  private void decideSoon() {
+    if (!decisionScheduled) {
+      decisionScheduled = true;
+      shop.loop().run(this::decide);
+    }
+  }
+
+  private void decide() {
+    decisionScheduled = false;
+    Duration now = shop.loop().now();
+    controller.beginNextCall(now).ifPresent(this::send);
+    if (controller.isIdle()) {
+      alarm.cancel();
+      onIdle.run();
+    } else {
+      controller.nextWakeUp(now).ifPresent(due -> alarm.set(due.minus(now)));
+    }
+  }
+
+  private void send(DeadmanController.NextCall next) {
+    PlanSite planSite = next.planSite();
+    DeadmanCall call = next.call();
+    shop.perform(
+        DeviceCaller.ownTask(
+            planSite.plan(),
+            planSite.site(),
+            call.target(),
+            call.action(),
+            shop.memory().generation(planSite.plan()),
+            call.timeout(),
+            null),
+        result -> {
+          Outcome outcome = requireNonNull(result.outcome());
+          if (call.action() != Action.RENEW || outcome.kind() != Outcome.Kind.DONE) {
+            LOG.info(
+                "{}: {} {}/{}: {} {}",
+                planSite.plan(),
+                call.action(),
+                planSite.site(),
+                call.target().name(),
+                outcome.kind(),
+                outcome.detail());
+          }
+          controller.callEnded(outcome);
+          notifyListeners();
+        });
+  }
+
+  private void notifyListeners() {
+    List.copyOf(listeners.values()).forEach(Runnable::run);
+    decideSoon();
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.engine.selffence;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** A node's duties towards devices: recorded calls, routine checks, and shields at boot. */
-@NullMarked
-package io.fenceline.engine.site;
-
-import org.jspecify.annotations.NullMarked;

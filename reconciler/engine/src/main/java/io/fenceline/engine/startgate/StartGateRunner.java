@@ -1,0 +1,277 @@
+package io.fenceline.engine.startgate;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.startgate.GatedWorkload;
+import io.fenceline.core.startgate.OwnerRestart;
+import io.fenceline.driver.Outcome;
+import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.support.Alarm;
+import io.fenceline.model.plan.Fencing;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Installs, opens and removes one workload's start gate.
+ *
+ * <p>A standby is permitted at once, with or without the store. A stopped primary is permitted only
+ * under a fresh lease: this node's own heartbeat has just come back, so its view has every earlier
+ * write, and that view passes {@link OwnerRestart}. A revoke can still land between that view and
+ * the permit. The failover must then fence this host, and the driver refuses a permit that is older
+ * than a fence.
+ */
+final class StartGateRunner {
+  private static final Logger LOG = LoggerFactory.getLogger(StartGateRunner.class);
+
+  /** How long after a heartbeat was sent its view may be used to write a primary's permit. */
+  private static final Duration MAX_VIEW_AGE_FOR_PRIMARY = Duration.ofSeconds(5);
+
+  private enum Goal {
+    /** The store cannot say. A standby is permitted, and nothing is installed or removed. */
+    PERMIT_STANDBY,
+    ENFORCE,
+    /** The plan is observed or retired. */
+    REMOVE,
+    /**
+     * The workload has left the plan. A stopped primary keeps its gate, as nothing fences it now.
+     */
+    REMOVE_IF_HARMLESS
+  }
+
+  private final DeviceCaller shop;
+  private final StartGateManager gates;
+  private final PlanName plan;
+  private final Alarm alarm;
+  private GatedWorkload workload;
+  private @Nullable Goal lastGoal;
+  private Duration dueAt = Duration.ZERO;
+  private boolean busy;
+
+  /** Whether the workload is a stopped primary that waits for its permit. */
+  private boolean awaitingPermit;
+
+  private boolean primaryPermitTried;
+  private @Nullable String problem;
+
+  StartGateRunner(
+      DeviceCaller shop, StartGateManager gates, PlanName plan, GatedWorkload workload) {
+    this.shop = shop;
+    this.gates = gates;
+    this.plan = plan;
+    this.workload = workload;
+    this.alarm = new Alarm(shop.loop(), this::run);
+  }
+
+  /** A plan that is not adopted gives no lease, so a gate would keep its primary down. */
+  static boolean needsGates(PlanState state) {
+    return state.isEnforced() && state.phase() != Phase.PENDING;
+  }
+
+  GatedWorkload workload() {
+    return workload;
+  }
+
+  Optional<String> problem() {
+    return Optional.ofNullable(problem);
+  }
+
+  /** Returns whether that changed anything. */
+  boolean update(GatedWorkload next) {
+    if (next.equals(workload)) {
+      return false;
+    }
+    workload = next;
+    lastGoal = null;
+    return true;
+  }
+
+  void runAgain() {
+    lastGoal = null;
+    run();
+  }
+
+  /** Does what is due. It is called on every change of the plan and every heartbeat. */
+  void run() {
+    if (busy) {
+      return;
+    }
+    Goal goal = goal();
+    // Losing the store changes nothing on the host.
+    boolean changed = lastGoal == null || (goal != lastGoal && goal != Goal.PERMIT_STANDBY);
+    if (changed || shop.loop().now().compareTo(dueAt) >= 0) {
+      busy = true;
+      lastGoal = goal;
+      primaryPermitTried = false;
+      switch (goal) {
+        case PERMIT_STANDBY -> permitStandby(() -> finish(null));
+        case ENFORCE -> install();
+        case REMOVE -> remove();
+        case REMOVE_IF_HARMLESS ->
+            permitStandby(
+                () -> {
+                  if (awaitingPermit) {
+                    finish(null);
+                  } else {
+                    remove();
+                  }
+                });
+      }
+    } else if (goal == Goal.ENFORCE && awaitingPermit && !primaryPermitTried) {
+      permitPrimary();
+    }
+  }
+
+  private Goal goal() {
+    PlanState state = currentState().orElse(null);
+    if (state == null) {
+      return Goal.PERMIT_STANDBY;
+    }
+    if (state.plan().observesOnly() || state.phase() == Phase.RETIRED) {
+      return Goal.REMOVE;
+    }
+    if (!needsGates(state)) {
+      return Goal.PERMIT_STANDBY;
+    }
+    return GatedWorkload.of(state.plan(), shop.self().name()).contains(workload)
+        ? Goal.ENFORCE
+        : Goal.REMOVE_IF_HARMLESS;
+  }
+
+  private Optional<PlanState> currentState() {
+    return shop.mirror()
+        .plan(plan)
+        .state()
+        .filter(
+            state ->
+                !shop.memory().isAheadOfStore(plan)
+                    && shop.mirror().members().connectivity().isCurrent(shop.loop().now()));
+  }
+
+  /**
+   * A gate that the journal does not list would keep a standby down after a reboot with no store.
+   */
+  private void install() {
+    shop.loop()
+        .when(
+            gates.journalled(plan),
+            written ->
+                call(
+                    Action.INSTALL_GATE,
+                    installed -> permitStandby(() -> finish(failure(installed)))),
+            cause -> permitStandby(() -> finish("the node cannot write its journal: " + cause)));
+  }
+
+  private void permitStandby(Runnable then) {
+    call(
+        Action.PERMIT_STANDBY,
+        outcome -> {
+          if (!awaitingPermit && outcome.kind() != Outcome.Kind.DONE) {
+            LOG.info(
+                "{}: {}/{} is not permitted to start yet: {}",
+                plan,
+                workload.site(),
+                workload.target().name(),
+                outcome.detail());
+          }
+          awaitingPermit = outcome.kind() != Outcome.Kind.DONE;
+          then.run();
+        });
+  }
+
+  private void permitPrimary() {
+    PlanEntry entry = shop.mirror().plan(plan);
+    PlanState state = entry.state().orElseThrow();
+    if (!state.isOwner(workload.site())
+        || !OwnerRestart.isAllowed(
+            new PlanContext(state, shop.mirror().facts(entry, shop.loop())), workload.site())) {
+      return;
+    }
+    busy = true;
+    primaryPermitTried = true;
+    Duration left =
+        MAX_VIEW_AGE_FOR_PRIMARY.minus(
+            shop.mirror().members().connectivity().viewAge(shop.loop().now()));
+    call(
+        Action.PERMIT_PRIMARY,
+        state.generation(),
+        left,
+        outcome -> {
+          LOG.info(
+              "{}: permitting {}/{} to start at generation {}: {} {}",
+              plan,
+              workload.site(),
+              workload.target().name(),
+              state.generation(),
+              outcome.kind(),
+              outcome.detail());
+          awaitingPermit = outcome.kind() != Outcome.Kind.DONE;
+          finish(awaitingPermit ? failure(outcome) : problem);
+        });
+  }
+
+  private void remove() {
+    call(
+        Action.REMOVE_GATE,
+        outcome -> {
+          if (outcome.kind() == Outcome.Kind.DONE) {
+            LOG.info(
+                "{}: the start gate of {}/{} is removed",
+                plan,
+                workload.site(),
+                workload.target().name());
+            alarm.cancel();
+            gates.removed(plan, workload.target().device());
+          } else {
+            finish(failure(outcome));
+          }
+        });
+  }
+
+  private void finish(@Nullable String found) {
+    if (found != null && !found.equals(problem)) {
+      LOG.error("{}: the start gate cannot be managed: {}", plan, found);
+    }
+    problem = found;
+    busy = false;
+    // Repeated at rest too, since a configuration tool may rewrite the file that holds the gate.
+    Fencing rates =
+        shop.mirror()
+            .plan(plan)
+            .state()
+            .map(state -> state.plan().fencing())
+            .orElse(Fencing.DEFAULT);
+    Duration rest = awaitingPermit || found != null ? rates.retry() : rates.recheck();
+    dueAt = shop.loop().now().plus(rest);
+    alarm.set(rest);
+    run();
+  }
+
+  private @Nullable String failure(Outcome outcome) {
+    return outcome.kind() == Outcome.Kind.DONE
+        ? null
+        : workload.site() + "/" + workload.target().name() + ": " + outcome.detail();
+  }
+
+  private void call(Action action, Consumer<Outcome> then) {
+    call(action, shop.memory().generation(plan), workload.target().timeout(), then);
+  }
+
+  private void call(
+      Action action, Generation generation, Duration timeout, Consumer<Outcome> then) {
+    shop.perform(
+        DeviceCaller.ownTask(
+            plan, workload.site(), workload.target(), action, generation, timeout, null),
+        result -> then.accept(requireNonNull(result.outcome())));
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.engine.startgate;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,147 @@
+package io.fenceline.engine.store;
+
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Tick;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Where each record sits in the store. Every node mirrors the keys under {@link #LIVE}. */
+public final class StoreKeys {
+  public static final String LIVE = "live/";
+  public static final String STORE = LIVE + "store";
+  public static final String LEADER = LIVE + "leader";
+  public static final String SOURCE = LIVE + "source";
+  public static final String GIT_REFRESH = LIVE + "prompt";
+  public static final String PLAN_STATES = LIVE + "plans/";
+  public static final String CALLS = LIVE + "calls/";
+  public static final String ARMED = LIVE + "armed/";
+  public static final String REQUESTS = LIVE + "requests/";
+  public static final String REPLIES = LIVE + "replies/";
+  public static final String HEARTBEATS = LIVE + "reports/";
+  public static final String SURVEYS = LIVE + "surveys/";
+  public static final String SURVEY_RESULTS = LIVE + "survey-results/";
+  public static final String EXAMS = LIVE + "exams/";
+  public static final String EXAM_RESULTS = LIVE + "exam-results/";
+  public static final String DEVICES = LIVE + "devices/";
+
+  /** The two records under a shared device's prefix. */
+  public static final String FIRING = "firing";
+
+  public static final String VETO = "veto";
+  public static final String BLOBS = LIVE + "blobs/";
+  public static final String EVACUATIONS = LIVE + "evacuations/";
+  public static final String MANIFESTS = LIVE + "manifests/";
+  public static final String EVACUATION_RESULTS = LIVE + "evacuees/";
+
+  /** Requests about evacuations queue under this name, which no plan can have. */
+  public static final PlanName EVACUATION_QUEUE = new PlanName("~evacuations");
+
+  private static final List<String> PER_PLAN_PREFIXES =
+      List.of(PLAN_STATES, ARMED, CALLS, REQUESTS);
+
+  private StoreKeys() {}
+
+  public static String planState(PlanName plan) {
+    return PLAN_STATES + plan;
+  }
+
+  public static String armed(PlanName plan) {
+    return ARMED + plan;
+  }
+
+  public static String call(PlanName plan, String id) {
+    return CALLS + plan + "/" + id;
+  }
+
+  public static String request(PlanName plan, OperationId id) {
+    return REQUESTS + plan + "/" + id;
+  }
+
+  public static String reply(OperationId id) {
+    return REPLIES + id;
+  }
+
+  public static String heartbeat(NodeName node) {
+    return HEARTBEATS + node;
+  }
+
+  public static String survey(String id) {
+    return SURVEYS + id;
+  }
+
+  public static String surveyResult(String id) {
+    return SURVEY_RESULTS + id;
+  }
+
+  /** The prefix of a shared device's records. */
+  public static String devicePrefix(String identity) {
+    return DEVICES + Sha256.of(identity) + "/";
+  }
+
+  public static String blob(String hash) {
+    return BLOBS + hash;
+  }
+
+  public static String evacuation(OperationId id) {
+    return EVACUATIONS + id;
+  }
+
+  public static String manifest(OperationId evacuation) {
+    return MANIFESTS + evacuation + "/";
+  }
+
+  public static String manifest(OperationId evacuation, int page) {
+    return manifest(evacuation) + String.format(Locale.ROOT, "%03d", page);
+  }
+
+  public static String evacuationResult(OperationId evacuation, PlanName plan) {
+    return EVACUATION_RESULTS + evacuation + "/" + plan;
+  }
+
+  public static boolean isEvacuationKey(String key) {
+    return key.startsWith(EVACUATION_RESULTS)
+        || key.startsWith(MANIFESTS)
+        || key.startsWith(EVACUATIONS);
+  }
+
+  /** The evacuation of a page's key, or of an evacuee's. */
+  public static OperationId evacuationOf(String key) {
+    return new OperationId(lastSegment(key.substring(0, key.lastIndexOf('/'))));
+  }
+
+  public static String member(NodeName node) {
+    return "members/" + node;
+  }
+
+  public static String restored(PlanName plan) {
+    return "restored/" + plan;
+  }
+
+  public static String history(PlanName plan) {
+    return "history/" + plan + "/";
+  }
+
+  /** Later ticks sort first, since a scan only goes forwards. */
+  public static String history(PlanName plan, Tick tick) {
+    return history(plan) + (Long.MAX_VALUE - tick.value());
+  }
+
+  /** The plan whose state, armed record, call or request a key holds. */
+  public static Optional<PlanName> planOf(String key) {
+    for (String prefix : PER_PLAN_PREFIXES) {
+      if (key.startsWith(prefix)) {
+        int end = key.indexOf('/', prefix.length());
+        return Optional.of(
+            new PlanName(key.substring(prefix.length(), end < 0 ? key.length() : end)));
+      }
+    }
+    return Optional.empty();
+  }
+
+  public static String lastSegment(String key) {
+    return key.substring(key.lastIndexOf('/') + 1);
+  }
+}

@@ -1,0 +1,97 @@
+package io.fenceline.engine.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fenceline.engine.port.Store;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Request;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.SiteName;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RecordCodecTest {
+  record Item(String name) {}
+
+  record Basket(int count, Map<String, Item> byName, List<Item> items) {}
+
+  @Test
+  void keepsFieldsThatItDoesNotKnowWhereverTheirParentRemains() {
+    Stored<Basket> read =
+        RecordCodec.decode(
+            new Store.Entry(
+                "k",
+                """
+        {"format":1,"value":{"count":1,"later":true,
+          "by_name":{"a":{"name":"a","x":1},"b":{"name":"b","x":2}},
+          "items":[{"name":"a","y":1},{"name":"b","y":2}]}}
+        """,
+                7),
+            Basket.class);
+
+    String written =
+        read.replacedBy(
+                new Basket(2, Map.of("b", new Item("c")), List.of(new Item("b"), new Item("d"))))
+            .value();
+
+    assertThat(Json.MAPPER.readTree(written))
+        .isEqualTo(
+            Json.MAPPER.readTree(
+                """
+        {"format":2,"value":{"count":2,"later":true,
+          "by_name":{"b":{"name":"c","x":2}},
+          "items":[{"name":"b","y":2},{"name":"d"}]}}
+        """));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      {"format":99,"value":{}}                | a newer Fenceline wrote it
+      {"format":1,"value":{"count":           | it is damaged
+      {"format":1,"value":{"count":"many"}}   | it is damaged
+      {"count":1}                             | Fenceline did not write it
+      ''                                      | Fenceline did not write it
+      """)
+  void refusesWhatItCannotTrustByKey(String value, String cause) {
+    assertThatThrownBy(() -> RecordCodec.decode("live/plans/erp", value, Basket.class))
+        .isInstanceOf(UnreadableRecordException.class)
+        .hasMessageContainingAll("live/plans/erp", cause);
+  }
+
+  @Test
+  void readsBackEveryKindOfCommand() {
+    SiteName site = new SiteName("dc1");
+    List<Command> commands =
+        List.of(
+            new Command.Failover(site, true, false, new Generation(3), true, List.of(site), "why"),
+            new Command.Abort(false),
+            new Command.Attest(site),
+            new Command.FenceSite(site, 3),
+            new Command.CheckSite(site, null),
+            new Command.ReturnToStandby(site, true, true, Duration.ofMillis(1500)),
+            new Command.Prepare(site, Duration.ofHours(1)),
+            new Command.Pause(null),
+            new Command.Resume(),
+            new Command.Approve("abc"),
+            new Command.Recover(site));
+
+    assertThat(commands)
+        .allSatisfy(
+            command -> {
+              Request request =
+                  new Request(new Origin(new OperationId("op"), "who", "why"), command);
+              assertThat(RecordCodec.decode("k", RecordCodec.encode(request), Request.class))
+                  .isEqualTo(request);
+            });
+  }
+}

@@ -1,0 +1,88 @@
+package io.fenceline.model.call;
+
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Tick;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a call found.
+ *
+ * @param began the newest tick that its executor had seen when the attempt started
+ * @param readBegan likewise for the reading, which follows a change
+ * @param value a position, the kind of a route, or the milliseconds since a standby was last in
+ *     step
+ * @param overtaken whether the device may have been changed after the call counted as over
+ */
+public record CallResult(
+    Tick began,
+    Tick readBegan,
+    @Nullable Outcome outcome,
+    @Nullable Reading reading,
+    @Nullable Readiness readiness,
+    @Nullable String value,
+    boolean overtaken) {
+  public static CallResult of(Tick began, Reading reading) {
+    return new CallResult(began, began, null, reading, null, null, false);
+  }
+
+  public static CallResult of(Tick began, Readiness readiness) {
+    return new CallResult(began, began, null, null, readiness, null, false);
+  }
+
+  public static CallResult of(Tick began, Outcome outcome, @Nullable String value) {
+    return new CallResult(began, began, outcome, null, null, value, false);
+  }
+
+  /** No attempt at all; the call is issued again if it is still wanted. */
+  public static CallResult notMade(Tick now) {
+    return new CallResult(now, now, null, null, null, null, false);
+  }
+
+  public static CallResult overtakenAt(Tick now) {
+    return new CallResult(now, now, null, null, null, null, true);
+  }
+
+  /** The result of a call whose device, or whose executor, said nothing. */
+  public static CallResult noAnswer(Action action, Tick began, String detail) {
+    return switch (action) {
+      case CHECK -> of(began, Reading.noAnswer(detail));
+      case READINESS -> of(began, Readiness.notReady(detail));
+
+      case FENCE, UNFENCE, STANDBY ->
+          of(began, Outcome.noAnswer(detail), null).withReadBack(began, Reading.noAnswer(detail));
+      default -> of(began, Outcome.noAnswer(detail), null);
+    };
+  }
+
+  /** The result of a call that was answered with an error. */
+  public static CallResult error(Action action, Tick began, String detail) {
+    return switch (action) {
+      case CHECK -> of(began, Reading.unknown(detail));
+      case READINESS -> of(began, Readiness.notReady(detail));
+      default -> of(began, Outcome.failed(detail), null);
+    };
+  }
+
+  public CallResult withReadBack(Tick at, @Nullable Reading found) {
+    return new CallResult(began, at, outcome, found, readiness, value, overtaken);
+  }
+
+  /** Whether neither a change nor its read-back got any answer. */
+  public boolean wentUnanswered() {
+    return outcome != null
+        && outcome.kind() == Outcome.Kind.NO_ANSWER
+        && (reading == null || !reading.answered());
+  }
+
+  /** The same finding for another plan, whose ticks are its own. */
+  public CallResult begunAt(Tick tick) {
+    return new CallResult(tick, tick, outcome, reading, readiness, value, overtaken);
+  }
+
+  public CallResult withValue(@Nullable String found) {
+    return new CallResult(began, readBegan, outcome, reading, readiness, found, overtaken);
+  }
+}

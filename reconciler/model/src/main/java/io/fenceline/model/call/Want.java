@@ -1,0 +1,54 @@
+package io.fenceline.model.call;
+
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call that a rule would like made. A rule repeats a want for as long as it holds: a change that
+ * nobody wants any more is withdrawn.
+ *
+ * @param repeating whether to repeat it, with no further writes, while the device is silent
+ * @param timeout overrides the target's own
+ * @param source the site to catch up from, or to be compared with, in place of the owner
+ */
+public record Want(
+    SiteName site,
+    Target target,
+    Action action,
+    boolean repeating,
+    @Nullable Duration timeout,
+    @Nullable String position,
+    boolean discardDiverged,
+    @Nullable SiteName source) {
+  public static Want of(Site site, Target target, Action action) {
+    return new Want(site.name(), target, action, false, null, null, false, null);
+  }
+
+  public boolean matches(DeviceCall call) {
+    return call.isAt(site, target.name()) && call.action() == action;
+  }
+
+  public Want withRepeating(boolean value) {
+    return new Want(site, target, action, value, timeout, position, discardDiverged, source);
+  }
+
+  public Want withTimeout(@Nullable Duration value) {
+    return new Want(site, target, action, repeating, value, position, discardDiverged, source);
+  }
+
+  public Want withPosition(@Nullable String value) {
+    return new Want(site, target, action, repeating, timeout, value, discardDiverged, source);
+  }
+
+  public Want withDiscardDiverged(boolean value) {
+    return new Want(site, target, action, repeating, timeout, position, value, source);
+  }
+
+  public Want withSource(SiteName value) {
+    return new Want(site, target, action, repeating, timeout, position, discardDiverged, value);
+  }
+}

@@ -1,0 +1,59 @@
+package io.fenceline.model.command;
+
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.Selector;
+import io.fenceline.model.plan.SiteName;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an evacuation is asked to do.
+ *
+ * @param selector as {@link Selector} writes it
+ * @param maxLossBytes the most that any one plan may be known to lack
+ * @param parallel how many plans may be on their way at once
+ */
+public record EvacuationOrder(
+    SiteName from,
+    SiteName to,
+    String selector,
+    boolean planned,
+    boolean dryRun,
+    boolean acceptDataLoss,
+    @Nullable Long maxLossBytes,
+    List<SiteName> attested,
+    String attestReason,
+    int parallel,
+    boolean acceptUnknownLoss) {
+
+  public static final int DEFAULT_PARALLEL = 16;
+  public static final int MAX_PARALLEL = 1000;
+
+  /** Whether this is the other run again, perhaps with other options. */
+  public boolean isRerunOf(EvacuationOrder other) {
+    return from.equals(other.from)
+        && to.equals(other.to)
+        && Set.copyOf(Selector.parse(selector).terms())
+            .equals(Set.copyOf(Selector.parse(other.selector).terms()));
+  }
+
+  /** Whether it takes the plan, if the site owns that. */
+  public boolean covers(Plan plan) {
+    return plan.sites().containsKey(from) && Selector.parse(selector).matches(plan);
+  }
+
+  /** One plan's failover. An attested site that the plan does not have is left out. */
+  public Command.Failover failover(Plan plan, Generation expected, boolean asDryRun) {
+    return new Command.Failover(
+        to,
+        planned,
+        asDryRun,
+        expected,
+        acceptDataLoss,
+        attested.stream().filter(plan.sites()::containsKey).toList(),
+        attestReason,
+        acceptUnknownLoss);
+  }
+}

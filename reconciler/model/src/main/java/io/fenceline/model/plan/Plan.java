@@ -1,0 +1,163 @@
+package io.fenceline.model.plan;
+
+import io.fenceline.driver.Perimeter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One single-writer workload and the sites that can run it. Sites iterate in name order.
+ *
+ * @param dependsOn the plans that an evacuation promotes before this one
+ */
+public record Plan(
+    PlanName name,
+    String description,
+    Map<String, String> labels,
+    SiteName initialOwner,
+    Map<SiteName, Site> sites,
+    Fencing fencing,
+    FailoverPolicy failover,
+    boolean sharedStorage,
+    boolean retired,
+    Enforcement enforcement,
+    @Nullable Move move,
+    List<PlanName> dependsOn) {
+  /** Whether Fenceline may change devices. */
+  public enum Enforcement {
+    ENFORCE,
+    OBSERVE
+  }
+
+  public Plan {
+    labels = SortedCopies.copyOf(labels);
+    sites = SortedCopies.copyOf(sites);
+    dependsOn = List.copyOf(Objects.requireNonNullElse(dependsOn, List.of()));
+  }
+
+  public Site site(SiteName site) {
+    return Objects.requireNonNull(sites.get(site), site.value());
+  }
+
+  public List<Site> sitesOtherThan(@Nullable SiteName site) {
+    List<Site> others = new ArrayList<>(sites.values());
+    others.removeIf(other -> other.name().equals(site));
+    return others;
+  }
+
+  public boolean needsNode(Site site) {
+    return site.hasSiteRunTarget() || fencing.selfFence().enabled();
+  }
+
+  public boolean observesOnly() {
+    return enforcement == Enforcement.OBSERVE;
+  }
+
+  /** The identities of all its devices. */
+  public Set<String> devices() {
+    return sites.values().stream()
+        .flatMap(site -> site.targets().stream())
+        .map(Target::device)
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  public boolean sharesDevice(String device) {
+    return sites.values().stream()
+        .flatMap(site -> site.targets().stream())
+        .anyMatch(target -> target.isShared() && target.device().equals(device));
+  }
+
+  public Plan withSites(Map<SiteName, Site> changed) {
+    return new Plan(
+        name,
+        description,
+        labels,
+        initialOwner,
+        changed,
+        fencing,
+        failover,
+        sharedStorage,
+        retired,
+        enforcement,
+        move,
+        dependsOn);
+  }
+
+  /** This plan with a site added or replaced. */
+  public Plan withSite(Site site) {
+    if (site.equals(sites.get(site.name()))) {
+      return this;
+    }
+    Map<SiteName, Site> changed = new TreeMap<>(sites);
+    changed.put(site.name(), site);
+    return withSites(changed);
+  }
+
+  public Plan withoutTrials() {
+    Plan plain = this;
+    for (Site site : sites.values()) {
+      plain = site.trials().isEmpty() ? plain : plain.withSite(site.withTrials(List.of()));
+    }
+    return plain;
+  }
+
+  public Plan withEnforcement(Enforcement changed) {
+    return new Plan(
+        name,
+        description,
+        labels,
+        initialOwner,
+        sites,
+        fencing,
+        failover,
+        sharedStorage,
+        retired,
+        changed,
+        move,
+        dependsOn);
+  }
+
+  public Plan withMove(@Nullable Move changed) {
+    return Objects.equals(move, changed)
+        ? this
+        : new Plan(
+            name,
+            description,
+            labels,
+            initialOwner,
+            sites,
+            fencing,
+            failover,
+            sharedStorage,
+            retired,
+            enforcement,
+            changed,
+            dependsOn);
+  }
+
+  /** What one of a site's targets blocks; null unless it is a shield. */
+  public @Nullable Perimeter perimeter(SiteName site, Target target) {
+    Shield shield = target.shield();
+    List<Site> others = sitesOtherThan(site);
+    return shield == null
+        ? null
+        : new Perimeter(
+            shield.ports(),
+            others.stream().flatMap(other -> networksBlockedAt(site, other).stream()).toList(),
+            others.stream().flatMap(other -> other.replicas().stream()).toList(),
+            shield.allow());
+  }
+
+  /** Git may have given the addresses of a site that it dropped to the shielded site. */
+  private List<String> networksBlockedAt(SiteName shielded, Site other) {
+    return other.kept() && sites.containsKey(shielded)
+        ? Cidrs.subtract(other.networks(), site(shielded).networks())
+        : other.networks();
+  }
+}

@@ -1,0 +1,137 @@
+package io.fenceline.model.plan;
+
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Settings;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One way in which a plan uses a secret: who reads it, and where it goes.
+ *
+ * @param field the setting that names it, such as {@code postgres.password}
+ * @param node the node that reads it; null for whichever leads
+ * @param destination the settings that say where it goes and how: addresses, programs, their
+ *     arguments, and what is trusted
+ */
+public record SecretUse(
+    String secret, String driver, String field, @Nullable NodeName node, Settings destination) {
+  private static final String POSTGRES = "postgres";
+  private static final String AUTHORITY = "ca";
+  private static final Settings NOWHERE = new Settings(Map.of());
+
+  /** Every use in a plan, leaving out its trials. */
+  public static Set<SecretUse> in(Plan plan) {
+    Set<SecretUse> uses = new LinkedHashSet<>();
+    for (Site site : plan.sites().values()) {
+      site.targetsAndProbe().forEach(target -> uses.addAll(by(plan, site, target)));
+    }
+    return uses;
+  }
+
+  /** The uses that a target has, or would have, at a site of a plan. */
+  public static List<SecretUse> by(Plan plan, Site site, Target target) {
+    Map<String, String> named = new TreeMap<>();
+    collect("", target.settings().values(), named);
+    if (named.isEmpty()) {
+      return List.of();
+    }
+    List<Settings> destinations = new ArrayList<>(peers(plan, site, target));
+    Map<String, Object> own =
+        withoutSecrets(
+            target.settings().values(),
+            key -> SettingKinds.mayRedirectSecrets(target.driver(), key));
+    List<SecretUse> uses = new ArrayList<>();
+    // An authority's certificate is sent nowhere, but it decides who may receive the other secrets.
+    String authority = named.remove(AUTHORITY);
+    if (authority != null) {
+      own.put(AUTHORITY, authority);
+      uses.add(new SecretUse(authority, target.driver(), AUTHORITY, null, NOWHERE));
+    }
+    destinations.add(new Settings(own));
+    for (Place place : Stream.of(target.runOn(), target.unfenceOn()).distinct().toList()) {
+      NodeName node = place == Place.SITE ? site.node() : null;
+      for (Settings destination : destinations) {
+        named.forEach(
+            (field, secret) ->
+                uses.add(new SecretUse(secret, target.driver(), field, node, destination)));
+      }
+    }
+    return uses;
+  }
+
+  /** A site that sends no secret, and to which no other site sends one. */
+  public static Site stripSecrets(Site site) {
+    Target probe = site.probe();
+    return site.withTargets(site.targets().stream().map(SecretUse::stripSecrets).toList())
+        .withProbe(probe == null ? null : stripSecrets(probe));
+  }
+
+  private static Target stripSecrets(Target target) {
+    Map<String, Object> values = withoutSecrets(target.settings().values(), key -> true);
+    if (target.driver().equals(POSTGRES)) {
+      values.remove("host");
+    }
+    return target.withSettings(new Settings(values));
+  }
+
+  /**
+   * A PostgreSQL standby logs in to whichever other site is the owner. A trial only reads its own.
+   */
+  private static List<Settings> peers(Plan plan, Site site, Target target) {
+    if (!target.driver().equals(POSTGRES) || !target.isFence()) {
+      return List.of();
+    }
+    return plan.sitesOtherThan(site.name()).stream()
+        .flatMap(other -> other.targets().stream())
+        .filter(
+            peer -> peer.driver().equals(POSTGRES) && peer.settings().values().containsKey("host"))
+        .map(
+            peer ->
+                new Settings(
+                    withoutSecrets(peer.settings().values(), Set.of("host", "port")::contains)))
+        .toList();
+  }
+
+  private static void collect(String path, @Nullable Object value, Map<String, String> named) {
+    if (value instanceof Map<?, ?> section) {
+      if (section.get("secret") instanceof String secret) {
+        named.put(path, secret);
+      }
+      section.forEach(
+          (key, part) -> collect(path.isEmpty() ? key.toString() : path + "." + key, part, named));
+    } else if (value instanceof List<?> items) {
+      for (int i = 0; i < items.size(); i++) {
+        collect(path + "." + i, items.get(i), named);
+      }
+    }
+  }
+
+  /** The chosen keys, at any depth, with no reference to a secret and no section left empty. */
+  private static Map<String, Object> withoutSecrets(Map<?, ?> section, Predicate<String> chosen) {
+    Map<String, Object> rest = new TreeMap<>();
+    section.forEach(
+        (key, value) -> {
+          if (chosen.test(key.toString()) && !(key.equals("secret") && value instanceof String)) {
+            Object plain = plain(value, chosen);
+            if (!Map.of().equals(plain)) {
+              rest.put(key.toString(), plain);
+            }
+          }
+        });
+    return rest;
+  }
+
+  private static Object plain(Object value, Predicate<String> chosen) {
+    if (value instanceof List<?> items) {
+      return items.stream().map(item -> plain(item, chosen)).toList();
+    }
+    return value instanceof Map<?, ?> section ? withoutSecrets(section, chosen) : value;
+  }
+}

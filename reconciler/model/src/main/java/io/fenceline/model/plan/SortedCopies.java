@@ -1,0 +1,20 @@
+package io.fenceline.model.plan;
+
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Unchangeable copies in key order. Most hold one item or none, and then take no tree's memory. */
+public final class SortedCopies {
+  private SortedCopies() {}
+
+  public static <K, V> Map<K, V> copyOf(Map<K, V> map) {
+    return map.size() <= 1 ? Map.copyOf(map) : Collections.unmodifiableMap(new TreeMap<>(map));
+  }
+
+  public static <T> Set<T> copyOf(Set<T> set) {
+    return set.size() <= 1 ? Set.copyOf(set) : Collections.unmodifiableSet(new TreeSet<>(set));
+  }
+}

@@ -1,0 +1,75 @@
+package io.fenceline.model.state;
+
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.SiteName;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What governs automatic failover and self-fencing.
+ *
+ * @param cooldownSince the last failover, until its cooldown has run
+ * @param standDown set while a change from Git waits for self-fencing to be disarmed
+ * @param noted the last record of self-fencing that went into the history
+ */
+public record AutomationState(
+    @Nullable TimedMark pause,
+    @Nullable Tick cooldownSince,
+    @Nullable Detection detection,
+    @Nullable Tick standDown,
+    @Nullable ArmingRecord noted) {
+  public static final AutomationState IDLE = new AutomationState(null, null, null, null, null);
+
+  /**
+   * An owner that looks down, being probed.
+   *
+   * @param mark when the present probe, or the rest after a round, began
+   * @param resting between rounds; or, after a failed probe, until the detection time has run
+   * @param obstacles why the last round started no failover
+   * @param poisedFor where it would have gone, but for other plans on the owner's shared device
+   */
+  public record Detection(
+      Tick mark,
+      int failedProbes,
+      boolean resting,
+      List<Finding> obstacles,
+      @Nullable SiteName poisedFor) {
+    public Detection(Tick mark, int failedProbes, boolean resting, List<Finding> obstacles) {
+      this(mark, failedProbes, resting, obstacles, null);
+    }
+
+    /** The next probe of a round, which keeps what the last round found. */
+    public Detection nextProbe(Tick now, int failed) {
+      return new Detection(now, failed, false, obstacles, poisedFor);
+    }
+  }
+
+  public AutomationState withPause(@Nullable TimedMark value) {
+    return new AutomationState(value, cooldownSince, detection, standDown, noted);
+  }
+
+  public AutomationState withCooldownSince(@Nullable Tick value) {
+    return new AutomationState(pause, value, detection, standDown, noted);
+  }
+
+  public AutomationState withDetection(@Nullable Detection value) {
+    return new AutomationState(pause, cooldownSince, value, standDown, noted);
+  }
+
+  public AutomationState withStandDown(@Nullable Tick value) {
+    return new AutomationState(pause, cooldownSince, detection, value, noted);
+  }
+
+  public AutomationState withNoted(@Nullable ArmingRecord value) {
+    return new AutomationState(pause, cooldownSince, detection, standDown, value);
+  }
+
+  /** When self-fencing was last told to disarm; empty while nothing asks that. */
+  public Optional<Tick> disarmSince() {
+    return Stream.concat(
+            Stream.ofNullable(pause).map(TimedMark::start), Stream.ofNullable(standDown))
+        .reduce(Tick::max);
+  }
+}

@@ -1,0 +1,47 @@
+package io.fenceline.model.state;
+
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.SortedCopies;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What operators have taken on themselves, for one failover.
+ *
+ * @param acceptUnknownLoss whether it may go on past {@code max_loss_seconds}
+ * @param heldBy the evacuation that has yet to allow the grant
+ */
+public record Consent(
+    Map<SiteName, Attestation> attestations,
+    boolean acceptDataLoss,
+    boolean acceptUnknownLoss,
+    @Nullable OperationId heldBy) {
+  public static final Consent NONE = new Consent(Map.of(), false, false, null);
+
+  public Consent {
+    attestations = SortedCopies.copyOf(attestations);
+  }
+
+  /** Someone's word that a site is down. */
+  public record Attestation(String who, String reason, Tick made) {}
+
+  public Consent withAttestation(SiteName site, Attestation attestation) {
+    Map<SiteName, Attestation> all = new TreeMap<>(attestations);
+    all.put(site, attestation);
+    return new Consent(all, acceptDataLoss, acceptUnknownLoss, heldBy);
+  }
+
+  public Consent withAcceptDataLoss(boolean value) {
+    return new Consent(attestations, value, acceptUnknownLoss, heldBy);
+  }
+
+  public Consent withHeldBy(@Nullable OperationId value) {
+    return new Consent(attestations, acceptDataLoss, acceptUnknownLoss, value);
+  }
+
+  public Consent withAcceptUnknownLoss(boolean value) {
+    return new Consent(attestations, acceptDataLoss, value, heldBy);
+  }
+}

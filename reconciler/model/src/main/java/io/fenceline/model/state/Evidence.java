@@ -1,0 +1,30 @@
+package io.fenceline.model.state;
+
+import io.fenceline.driver.Reading;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target's newest reading.
+ *
+ * @param began the newest tick that its reader had seen when it started
+ * @param recorded the tick at which it reached the plan's state
+ * @param since the tick from which the target has read this same state
+ * @param outdated whether its executor should read it again at the first chance
+ */
+public record Evidence(Reading reading, Tick began, Tick recorded, Tick since, boolean outdated) {
+  /** The evidence after a new reading. */
+  public static Evidence afterReading(
+      @Nullable Evidence previous, Reading reading, Tick began, Tick now) {
+    Tick since =
+        previous != null
+                && previous.reading.state() == reading.state()
+                && previous.reading.isMisconfigured() == reading.isMisconfigured()
+            ? previous.since
+            : now;
+    return new Evidence(reading, began, now, since, false);
+  }
+
+  public Evidence withOutdated(boolean value) {
+    return new Evidence(reading, began, recorded, since, value);
+  }
+}

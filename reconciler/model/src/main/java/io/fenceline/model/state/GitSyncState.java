@@ -1,0 +1,195 @@
+package io.fenceline.model.state;
+
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.Move;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.SortedCopies;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the plan in force stands to Git's.
+ *
+ * @param commit the commit that last changed the plan in force
+ * @param held why Git's version cannot apply yet
+ * @param seenMove the move that Git holds, once it has been judged
+ * @param judgedMoves moves that could still match the generation, and must not run should a revert
+ *     bring them back
+ * @param refusedMove why the move that Git holds did not run, or did not complete
+ * @param approval present while an approved change waits for its trial readings
+ * @param unapprovedFences the sites that Git added, or whose fences it replaced, with no approval.
+ *     No committed move leads to or from one.
+ */
+public record GitSyncState(
+    String commit,
+    boolean orphaned,
+    List<Finding> held,
+    @Nullable Move seenMove,
+    List<Move> judgedMoves,
+    @Nullable Finding refusedMove,
+    @Nullable MoveRun moveRun,
+    SecretBindings secrets,
+    @Nullable Approval approval,
+    Set<SiteName> unapprovedFences) {
+  public GitSyncState {
+    // Format 1 has no such fields.
+    secrets = Objects.requireNonNullElse(secrets, SecretBindings.NONE);
+    unapprovedFences = SortedCopies.copyOf(Objects.requireNonNullElse(unapprovedFences, Set.of()));
+  }
+
+  /** The holds that an admin has lifted, for one commit. */
+  public record Approval(String commit, List<Finding> holds) {}
+
+  /**
+   * The commit under which the move that Git holds was judged or ended, and whether it is under
+   * way.
+   */
+  public record MoveRun(String commit, boolean underWay) {}
+
+  public static GitSyncState at(String commit) {
+    return new GitSyncState(
+        commit, false, List.of(), null, List.of(), null, null, SecretBindings.NONE, null, Set.of());
+  }
+
+  public GitSyncState withSecrets(SecretBindings value) {
+    return new GitSyncState(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        value,
+        approval,
+        unapprovedFences);
+  }
+
+  public GitSyncState withApproval(@Nullable Approval value) {
+    return new GitSyncState(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        value,
+        unapprovedFences);
+  }
+
+  public GitSyncState withUnapprovedFences(Set<SiteName> value) {
+    return new GitSyncState(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        value);
+  }
+
+  public GitSyncState withCommit(String value) {
+    return new GitSyncState(
+        value,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
+  }
+
+  public GitSyncState withOrphaned(boolean value) {
+    return new GitSyncState(
+        commit,
+        value,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
+  }
+
+  public GitSyncState withHeld(List<Finding> value) {
+    return new GitSyncState(
+        commit,
+        orphaned,
+        value,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
+  }
+
+  public GitSyncState withSeenMove(@Nullable Move value) {
+    return new GitSyncState(
+        commit,
+        orphaned,
+        held,
+        value,
+        judgedMoves,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
+  }
+
+  public GitSyncState withJudgedMoves(List<Move> value) {
+    return new GitSyncState(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        value,
+        refusedMove,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
+  }
+
+  public GitSyncState withRefusedMove(@Nullable Finding value) {
+    return new GitSyncState(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        value,
+        moveRun,
+        secrets,
+        approval,
+        unapprovedFences);
+  }
+
+  public GitSyncState withMoveRun(@Nullable MoveRun value) {
+    return new GitSyncState(
+        commit,
+        orphaned,
+        held,
+        seenMove,
+        judgedMoves,
+        refusedMove,
+        value,
+        secrets,
+        approval,
+        unapprovedFences);
+  }
+}

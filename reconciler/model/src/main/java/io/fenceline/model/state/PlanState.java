@@ -1,0 +1,139 @@
+package io.fenceline.model.state;
+
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.SecretUse;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.SortedCopies;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything known about one plan.
+ *
+ * @param plan the plan in force, which a held change leaves behind Git's
+ */
+public record PlanState(
+    Plan plan,
+    Tick tick,
+    Ownership ownership,
+    Map<SiteName, SiteState> sites,
+    @Nullable Operation operation,
+    @Nullable PendingPreflight inquiry,
+    ShieldGuard guard,
+    AutomationState automation,
+    GitSyncState sync) {
+  public PlanState {
+    sites = SortedCopies.copyOf(sites);
+  }
+
+  /** A plan as it first arrives: any of its sites may be running. */
+  public static PlanState pending(Plan plan, String commit) {
+    Map<SiteName, SiteState> sites = new TreeMap<>();
+    plan.sites().keySet().forEach(site -> sites.put(site, SiteState.added(Tick.ZERO)));
+    return new PlanState(
+        plan.withMove(null),
+        Tick.ZERO,
+        Ownership.PENDING,
+        sites,
+        null,
+        null,
+        ShieldGuard.NOT_NEEDED,
+        AutomationState.IDLE,
+        GitSyncState.at(commit)
+            .withSecrets(SecretBindings.NONE.withNewSecretsOf(plan, Set.of(), commit)));
+  }
+
+  /** Every use of a secret that needs no approval. */
+  public Set<SecretUse> boundSecrets() {
+    return sync.secrets().all(plan);
+  }
+
+  public SiteState site(SiteName site) {
+    return Objects.requireNonNull(sites.get(site), site.value());
+  }
+
+  public Phase phase() {
+    return ownership.phase();
+  }
+
+  public Generation generation() {
+    return ownership.generation();
+  }
+
+  /** Such a plan names no owner, and comes back into force only at a far higher generation. */
+  public boolean isFrozenOrRetired() {
+    return phase() == Phase.FROZEN || phase() == Phase.RETIRED;
+  }
+
+  /** Whether the leader's calls may change devices. */
+  public boolean isEnforced() {
+    return !plan.observesOnly() && !isFrozenOrRetired();
+  }
+
+  public boolean isOwner(SiteName site) {
+    return site.equals(ownership.owner());
+  }
+
+  /** Whether an operation, or the one that it would replace, leads to this site. */
+  public boolean isDestination(SiteName site) {
+    return operation != null && operation.leadsTo(site);
+  }
+
+  /** The site that standbys follow: the owner, or the nearest thing to one. */
+  public SiteName upstream() {
+    return Stream.of(ownership.owner(), ownership.lastOwner())
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(plan.initialOwner());
+  }
+
+  public PlanState withSite(SiteName site, SiteState changed) {
+    Map<SiteName, SiteState> all = new TreeMap<>(sites);
+    all.put(site, changed);
+    return withSites(all);
+  }
+
+  public PlanState withPlan(Plan value) {
+    return new PlanState(
+        value, tick, ownership, sites, operation, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withTick(Tick value) {
+    return new PlanState(
+        plan, value, ownership, sites, operation, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withOwnership(Ownership value) {
+    return new PlanState(plan, tick, value, sites, operation, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withSites(Map<SiteName, SiteState> value) {
+    return new PlanState(plan, tick, ownership, value, operation, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withOperation(@Nullable Operation value) {
+    return new PlanState(plan, tick, ownership, sites, value, inquiry, guard, automation, sync);
+  }
+
+  public PlanState withInquiry(@Nullable PendingPreflight value) {
+    return new PlanState(plan, tick, ownership, sites, operation, value, guard, automation, sync);
+  }
+
+  public PlanState withGuard(ShieldGuard value) {
+    return new PlanState(plan, tick, ownership, sites, operation, inquiry, value, automation, sync);
+  }
+
+  public PlanState withAutomation(AutomationState value) {
+    return new PlanState(plan, tick, ownership, sites, operation, inquiry, guard, value, sync);
+  }
+
+  public PlanState withSync(GitSyncState value) {
+    return new PlanState(
+        plan, tick, ownership, sites, operation, inquiry, guard, automation, value);
+  }
+}

@@ -1,0 +1,70 @@
+package io.fenceline.model.state;
+
+import io.fenceline.model.command.Command;
+import io.fenceline.model.plan.SortedCopies;
+import io.fenceline.model.plan.TargetName;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known about one site of a plan.
+ *
+ * @param preparing the mark that someone is working on it
+ * @param repointSince set while it has yet to be pointed at a new owner
+ * @param decommission present if an admin has declared that it will never return
+ */
+public record SiteState(
+    Exposure exposure,
+    Map<TargetName, TargetState> targets,
+    @Nullable SiteTask errand,
+    @Nullable TimedMark preparing,
+    @Nullable Tick repointSince,
+    @Nullable DecommissionRecord decommission) {
+  public SiteState {
+    targets = SortedCopies.copyOf(targets);
+  }
+
+  public static SiteState added(Tick now) {
+    return new SiteState(
+        new Exposure(true, now, null, null, null), Map.of(), null, null, null, null);
+  }
+
+  public TargetState target(TargetName target) {
+    return targets.getOrDefault(target, TargetState.UNREAD);
+  }
+
+  public boolean isReturningToStandby() {
+    return errand != null && errand.command() instanceof Command.ReturnToStandby;
+  }
+
+  public SiteState withTarget(TargetName target, TargetState changed) {
+    Map<TargetName, TargetState> all = new TreeMap<>(targets);
+    all.put(target, changed);
+    return withTargets(all);
+  }
+
+  public SiteState withExposure(Exposure value) {
+    return new SiteState(value, targets, errand, preparing, repointSince, decommission);
+  }
+
+  public SiteState withTargets(Map<TargetName, TargetState> value) {
+    return new SiteState(exposure, value, errand, preparing, repointSince, decommission);
+  }
+
+  public SiteState withErrand(@Nullable SiteTask value) {
+    return new SiteState(exposure, targets, value, preparing, repointSince, decommission);
+  }
+
+  public SiteState withPreparing(@Nullable TimedMark value) {
+    return new SiteState(exposure, targets, errand, value, repointSince, decommission);
+  }
+
+  public SiteState withRepointSince(@Nullable Tick value) {
+    return new SiteState(exposure, targets, errand, preparing, value, decommission);
+  }
+
+  public SiteState withDecommission(@Nullable DecommissionRecord value) {
+    return new SiteState(exposure, targets, errand, preparing, repointSince, value);
+  }
+}

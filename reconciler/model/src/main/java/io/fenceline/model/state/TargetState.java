@@ -1,0 +1,150 @@
+package io.fenceline.model.state;
+
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Machine;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.model.plan.SortedCopies;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known about one target.
+ *
+ * @param configured calls from before this tick were about other settings
+ * @param attempts how the last call of each kind ended
+ * @param latest the newest readiness
+ * @param trusted the newest readiness that was read while the owner still answered
+ * @param miswired whether this power target is known to control some other host
+ * @param share present for a power device that other plans have too
+ * @param lastFenced when its newest FENCED reading began, since its site last held the plan
+ * @param machine the host that this power target last said it controls, with the restore policy
+ *     that the host had before it was fenced
+ */
+public record TargetState(
+    Tick configured,
+    @Nullable Evidence evidence,
+    Map<Action, Attempt> attempts,
+    @Nullable ReadinessSample latest,
+    @Nullable ReadinessSample trusted,
+    boolean miswired,
+    @Nullable SharedDeviceState share,
+    @Nullable Tick lastFenced,
+    @Nullable Machine machine) {
+  public static final TargetState UNREAD =
+      new TargetState(Tick.ZERO, null, Map.of(), null, null, false, null, null, null);
+
+  public TargetState {
+    attempts = SortedCopies.copyOf(attempts);
+  }
+
+  public Reading reading() {
+    return evidence == null ? Reading.unknown("not read yet") : evidence.reading();
+  }
+
+  public boolean reads(FenceState state) {
+    return reading().state() == state;
+  }
+
+  public boolean readSince(Tick since) {
+    return evidence != null && evidence.began().isAtLeast(since);
+  }
+
+  public Optional<Attempt> attempt(Action action) {
+    return Optional.ofNullable(attempts.get(action));
+  }
+
+  public Optional<Attempt> attemptSince(Action action, Tick since) {
+    return attempt(action).filter(attempt -> attempt.began().isAtLeast(since));
+  }
+
+  /** When the last call of a kind ended. */
+  public Tick ended(Action action) {
+    return attempt(action).map(Attempt::ended).orElse(Tick.ZERO);
+  }
+
+  /** When the last change ended. A check that began earlier may have seen the device before it. */
+  public Tick lastChanged() {
+    return ended(Action.FENCE).max(ended(Action.UNFENCE)).max(ended(Action.STANDBY));
+  }
+
+  public TargetState withAttempt(Action action, @Nullable Attempt attempt) {
+    Map<Action, Attempt> all = new TreeMap<>(attempts);
+    all.compute(action, (key, previous) -> attempt);
+    return withAttempts(all);
+  }
+
+  public TargetState withoutReadiness() {
+    return withLatest(null).withTrusted(null);
+  }
+
+  public TargetState withConfigured(Tick value) {
+    return new TargetState(
+        value, evidence, attempts, latest, trusted, miswired, share, lastFenced, machine);
+  }
+
+  public TargetState withEvidence(@Nullable Evidence value) {
+    return new TargetState(
+        configured, value, attempts, latest, trusted, miswired, share, lastFenced, machine);
+  }
+
+  public TargetState withAttempts(Map<Action, Attempt> value) {
+    return new TargetState(
+        configured, evidence, value, latest, trusted, miswired, share, lastFenced, machine);
+  }
+
+  public TargetState withLatest(@Nullable ReadinessSample value) {
+    return new TargetState(
+        configured, evidence, attempts, value, trusted, miswired, share, lastFenced, machine);
+  }
+
+  public TargetState withTrusted(@Nullable ReadinessSample value) {
+    return new TargetState(
+        configured, evidence, attempts, latest, value, miswired, share, lastFenced, machine);
+  }
+
+  public TargetState withMiswired(boolean value) {
+    return new TargetState(
+        configured, evidence, attempts, latest, trusted, value, share, lastFenced, machine);
+  }
+
+  public boolean sampledSince(Tick since) {
+    return latest != null && latest.began().isAtLeast(since);
+  }
+
+  /** This state, with its reading due to be taken again. */
+  public TargetState outdated() {
+    return evidence == null ? this : withEvidence(evidence.withOutdated(true));
+  }
+
+  public TargetState withShare(SharedDeviceState value) {
+    return new TargetState(
+        configured, evidence, attempts, latest, trusted, miswired, value, lastFenced, machine);
+  }
+
+  public TargetState withLastFenced(@Nullable Tick value) {
+    return new TargetState(
+        configured, evidence, attempts, latest, trusted, miswired, share, value, machine);
+  }
+
+  public TargetState withMachine(@Nullable Machine value) {
+    return new TargetState(
+        configured, evidence, attempts, latest, trusted, miswired, share, lastFenced, value);
+  }
+
+  /** Whether a fence may have changed the host's restore policy, and nothing has put it back. */
+  public boolean hasPolicyToRestore() {
+    return !fencedAt().equals(Tick.ZERO)
+        && attemptSince(Action.RESTORE_POLICY, fencedAt())
+            .filter(attempt -> attempt.is(Outcome.Kind.DONE))
+            .isEmpty();
+  }
+
+  /** When it was last fenced or read as fenced. A self-fence leaves only the reading. */
+  public Tick fencedAt() {
+    return ended(Action.FENCE).max(Objects.requireNonNullElse(lastFenced, Tick.ZERO));
+  }
+}

@@ -1,0 +1,102 @@
+package io.fenceline.plans;
+
+import io.fenceline.plans.document.Definition;
+import io.fenceline.plans.files.RepositoryLimits;
+import io.fenceline.plans.files.SourceFile;
+import io.fenceline.plans.yaml.DocumentCount;
+import io.fenceline.plans.yaml.SourcePosition;
+import io.fenceline.plans.yaml.SourceProblem;
+import io.fenceline.plans.yaml.YamlSize;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Measures a repository before any of it is validated, the cheapest measure first. So too much is
+ * refused early, and what passes fits in memory.
+ */
+final class SizeLimits {
+  /** The files of the last repository that was parsed to its end, by version. */
+  private Map<String, FileSize> cache = Map.of();
+
+  /** The first limit that the files pass, if any. */
+  Optional<SourceProblem> refusal(List<SourceFile> files) throws IOException {
+    int documents = 0;
+    for (SourceFile file : files) {
+      Optional<FileSize> known = cached(file);
+      documents +=
+          known.isPresent() ? known.get().documents() : DocumentCount.of(file.content().load());
+      if (documents > RepositoryLimits.MAX_DOCUMENTS) {
+        return Optional.of(tooMany(file));
+      }
+    }
+    return parsedRefusal(files);
+  }
+
+  private Optional<SourceProblem> parsedRefusal(List<SourceFile> files) throws IOException {
+    Map<String, FileSize> byVersion = new HashMap<>();
+    Map<SourceFile, FileSize> tallies = new LinkedHashMap<>();
+    YamlSize yamlSize = YamlSize.NONE;
+    int documents = 0;
+    for (SourceFile file : files) {
+      Optional<FileSize> known = cached(file);
+      FileSize tally = known.isPresent() ? known.get() : FileSize.of(file, yamlSize);
+      yamlSize = yamlSize.plus(tally.size());
+      documents += tally.documents();
+      if (tally.pastLimit().isPresent()) {
+        return tally.pastLimit();
+      } else if (documents > RepositoryLimits.MAX_DOCUMENTS) {
+        // The quick count sees only UTF-8 lines that end in a line feed.
+        return Optional.of(tooMany(file));
+      } else if (yamlSize.exceeds(RepositoryLimits.MAX_EXPANDED_SIZE)) {
+        return Optional.of(tooLarge(file));
+      }
+      tallies.put(file, tally);
+      if (file.version() != null) {
+        byVersion.put(file.version(), tally);
+      }
+    }
+    cache = byVersion;
+    return refusalOnceExpanded(tallies, yamlSize);
+  }
+
+  private static Optional<SourceProblem> refusalOnceExpanded(
+      Map<SourceFile, FileSize> tallies, YamlSize written) {
+    Map<Definition.Id, YamlSize> sizes = new HashMap<>();
+    for (FileSize tally : tallies.values()) {
+      tally.definitions().forEach((id, size) -> sizes.merge(id, size, YamlSize::plus));
+    }
+    tallies.values().forEach(tally -> tally.expandTemplates(sizes));
+    YamlSize yamlSize = written;
+    for (Map.Entry<SourceFile, FileSize> file : tallies.entrySet()) {
+      yamlSize = yamlSize.plus(file.getValue().referencedSize(sizes));
+      if (yamlSize.exceeds(RepositoryLimits.MAX_EXPANDED_SIZE)) {
+        return Optional.of(tooLarge(file.getKey()));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Optional<FileSize> cached(SourceFile file) {
+    return Optional.ofNullable(file.version()).map(cache::get);
+  }
+
+  private static SourceProblem tooMany(SourceFile file) {
+    return new SourceProblem(
+        SourcePosition.startOf(file.path()),
+        "the repository has more than %d plans and other documents; split it between clusters"
+            .formatted(RepositoryLimits.MAX_DOCUMENTS));
+  }
+
+  private static SourceProblem tooLarge(SourceFile file) {
+    return new SourceProblem(
+        SourcePosition.startOf(file.path()),
+        "with aliases, templates, Devices and policies expanded, the repository has more than %d values or %d characters; split it between clusters"
+            .formatted(
+                RepositoryLimits.MAX_EXPANDED_SIZE.values(),
+                RepositoryLimits.MAX_EXPANDED_SIZE.characters()));
+  }
+}

@@ -1,0 +1,232 @@
+package io.fenceline.plans.document;
+
+import io.fenceline.driver.Perimeter;
+import io.fenceline.model.plan.Shield;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.plans.schema.YamlField;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** A shield must block something, and not its own site, replicas, etcd or the nodes. */
+final class NetworkRules {
+  /** etcd's client and peer ports, and the nodes' API. */
+  private static final List<Integer> CONTROL_PORTS = List.of(2379, 2380, 8420);
+
+  private static final int POSTGRES_PORT = 5432;
+  private static final int MYSQL_PORT = 3306;
+
+  private NetworkRules() {}
+
+  static void check(List<ParsedSite> sites) {
+    for (int i = 0; i < sites.size(); i++) {
+      ParsedSite site = sites.get(i);
+      sites.subList(0, i).forEach(earlier -> checkNoOverlap(site, earlier));
+      checkReplicasInsideNetworks(site);
+      List<ParsedSite> rejected =
+          sites.stream()
+              .filter(other -> !other.name().equals(site.name()) && !other.networks().isEmpty())
+              .toList();
+      for (Target target : site.site().shields()) {
+        Shield shield = Objects.requireNonNull(target.shield());
+        checkEtcdAndNodesPass(shield, site.fieldOf(target), rejected);
+        checkGuardsDatabasePort(shield, site.fieldOf(target), site);
+        for (ParsedSite other : rejected) {
+          checkBlocksSomething(shield, site.fieldOf(target), other);
+          checkPostgresReplicationPasses(target, site, other);
+          checkDatabaseHostPasses(target, site, other);
+          checkMysqlReplicationPasses(target, site, other);
+        }
+      }
+    }
+  }
+
+  private static void checkNoOverlap(ParsedSite site, ParsedSite earlier) {
+    for (ParsedSite.NetworkField own : site.networks()) {
+      earlier.networks().stream()
+          .map(ParsedSite.NetworkField::network)
+          .filter(own.network()::overlaps)
+          .findFirst()
+          .ifPresent(
+              other ->
+                  own.field()
+                      .report(
+                          "%s overlaps %s of %s, so a shield would reject its own site; give each site networks of its own"
+                              .formatted(own.network().cidr(), other.cidr(), earlier.name())));
+    }
+  }
+
+  private static void checkReplicasInsideNetworks(ParsedSite site) {
+    if (!site.hasAllNetworks()) {
+      return;
+    }
+    for (ParsedSite.NetworkField replica : site.replicas()) {
+      if (!contains(site.networks(), replica.network())) {
+        replica
+            .field()
+            .report(
+                "the replica %s lies outside the networks of %s; correct it, or add its network to \"networks\""
+                    .formatted(replica.network().shortest(), site.name()));
+      }
+    }
+  }
+
+  private static void checkEtcdAndNodesPass(
+      Shield shield, YamlField field, List<ParsedSite> rejected) {
+    Set<Integer> ports = new TreeSet<>();
+    Set<SiteName> from = new TreeSet<>();
+    for (ParsedSite other : rejected) {
+      for (int port : CONTROL_PORTS) {
+        if (other.hasAllNetworks() && blocks(shield, port, other)) {
+          ports.add(port);
+          from.add(other.name());
+        }
+      }
+    }
+    if (!ports.isEmpty()) {
+      field.report(
+          "this shield would block etcd or the nodes, on ports %s from %s; list only the workload's ports in \"ports\", or add \"allow: [{ports: %s}]\""
+              .formatted(ports, from, ports));
+    }
+  }
+
+  /**
+   * A shield that lets everything through still reads as up, and an attestation would rest on it.
+   */
+  private static void checkBlocksSomething(Shield shield, YamlField field, ParsedSite other) {
+    if (other.hasAllNetworks()
+        && other.networks().stream().allMatch(each -> passesWhole(shield, each.network(), other))) {
+      field.report(
+          "this shield would block nothing from %s; narrow its \"allow\", or list only the database hosts in that site's \"replicas\""
+              .formatted(other.name()));
+    }
+  }
+
+  /** A site that is only its database host has no choice but to list all of itself as a replica. */
+  private static boolean passesWhole(Shield shield, IpNetwork network, ParsedSite site) {
+    if (network.block().isMultiple() && contains(site.replicas(), network)) {
+      return true;
+    }
+    List<Perimeter.Allowance> open =
+        shield.allow().stream()
+            .filter(
+                allowance ->
+                    allowance.from().isEmpty()
+                        || allowance.from().stream()
+                            .anyMatch(from -> IpNetwork.of(from).contains(network)))
+            .toList();
+    return shield.ports().isEmpty()
+        ? open.stream().anyMatch(allowance -> allowance.ports().isEmpty())
+        : shield.ports().stream()
+            .allMatch(port -> open.stream().anyMatch(allowance -> covers(allowance.ports(), port)));
+  }
+
+  /** Ports that a user wrote may be a proxy's. A built-in policy's are only a guess. */
+  private static void checkGuardsDatabasePort(Shield shield, YamlField field, ParsedSite site) {
+    String policy = Objects.requireNonNullElse(shield.policy(), "");
+    List<Integer> ports = postgresPorts(site);
+    if (policy.startsWith(PolicyDefinition.BUILTIN_PREFIX)
+        && field.get("ports").isOmitted()
+        && !ports.isEmpty()
+        && ports.stream().noneMatch(port -> covers(shield.ports(), port))) {
+      field.report(
+          "%s guards ports %s, not this site's PostgreSQL; add \"ports: %s\""
+              .formatted(policy, shield.ports(), ports));
+    }
+  }
+
+  /** A standby connects to the owner's port; its own counts too, in case a proxy stands between. */
+  private static void checkPostgresReplicationPasses(
+      Target target, ParsedSite owner, ParsedSite standby) {
+    YamlField replicas = standby.field().get("replicas");
+    if (postgresPorts(standby).isEmpty() || !replicas.isValid() || !replicas.items().isEmpty()) {
+      return;
+    }
+    Stream.concat(postgresPorts(owner).stream(), postgresPorts(standby).stream())
+        .filter(port -> blocks(Objects.requireNonNull(target.shield()), port, standby))
+        .findFirst()
+        .ifPresent(
+            port ->
+                standby
+                    .field()
+                    .reportAtKey(
+                        "the shield %s of %s would block PostgreSQL replication to %s on port %d; list this site's database hosts in \"replicas\""
+                            .formatted(target.name(), owner.name(), standby.name(), port)));
+  }
+
+  /** Catches a list of replicas that leaves out the very host that the plan names. */
+  private static void checkDatabaseHostPasses(Target target, ParsedSite owner, ParsedSite standby) {
+    YamlField replicas = standby.field().get("replicas");
+    if (replicas.items().isEmpty() || !replicas.isValid()) {
+      return;
+    }
+    Shield shield = Objects.requireNonNull(target.shield());
+    postgresTargets(standby)
+        .flatMap(db -> db.settings().optionalText("host").flatMap(IpNetwork::literal).stream())
+        .filter(host -> contains(standby.networks(), host) && !contains(standby.replicas(), host))
+        .filter(
+            host ->
+                postgresPorts(owner).stream().anyMatch(port -> blocks(shield, port, List.of(host))))
+        .findFirst()
+        .ifPresent(
+            host ->
+                replicas.reportAtKey(
+                    "the shield %s of %s would block PostgreSQL replication to %s; add that address to \"replicas\""
+                        .formatted(target.name(), owner.name(), host.shortest())));
+  }
+
+  /** No driver says whether MySQL replicates, so an empty list that is written out is believed. */
+  private static void checkMysqlReplicationPasses(
+      Target target, ParsedSite owner, ParsedSite standby) {
+    Shield shield = Objects.requireNonNull(target.shield());
+    if (standby.field().get("replicas").isOmitted()
+        && shield.ports().contains(MYSQL_PORT)
+        && blocks(shield, MYSQL_PORT, standby)) {
+      standby
+          .field()
+          .reportAtKey(
+              "the shield %s of %s would block MySQL replication to %s; list this site's database hosts in \"replicas\", or write \"replicas: []\" if none replicates"
+                  .formatted(target.name(), owner.name(), standby.name()));
+    }
+  }
+
+  private static boolean contains(List<ParsedSite.NetworkField> list, IpNetwork network) {
+    return list.stream().anyMatch(each -> each.network().contains(network));
+  }
+
+  private static Stream<Target> postgresTargets(ParsedSite site) {
+    return site.site().fences().stream().filter(target -> target.driver().equals("postgres"));
+  }
+
+  private static List<Integer> postgresPorts(ParsedSite site) {
+    return postgresTargets(site)
+        .map(target -> target.settings().number("port").map(Number::intValue).orElse(POSTGRES_PORT))
+        .toList();
+  }
+
+  /** Whether nothing at all from the other site could reach the port. */
+  private static boolean blocks(Shield shield, int port, ParsedSite other) {
+    return blocks(
+        shield, port, other.networks().stream().map(ParsedSite.NetworkField::network).toList());
+  }
+
+  private static boolean blocks(Shield shield, int port, List<IpNetwork> sources) {
+    return covers(shield.ports(), port)
+        && shield.allow().stream()
+            .noneMatch(allowance -> covers(allowance.ports(), port) && admits(allowance, sources));
+  }
+
+  private static boolean covers(List<Integer> ports, int port) {
+    return ports.isEmpty() || ports.contains(port);
+  }
+
+  private static boolean admits(Perimeter.Allowance allowance, List<IpNetwork> sources) {
+    return allowance.from().isEmpty()
+        || allowance.from().stream()
+            .map(IpNetwork::of)
+            .anyMatch(from -> sources.stream().anyMatch(from::overlaps));
+  }
+}

@@ -1,0 +1,111 @@
+package io.fenceline.plans.document;
+
+import io.fenceline.plans.yaml.Yaml;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Lays a plan over its template. Every value keeps the place where it was written. */
+final class TemplateMerger {
+  /** The parts of a plan that merge in a way of their own, and those on the way to them. */
+  private static final List<String> PROBE_FORMS = List.of("tcp", "http", "postgres");
+
+  private enum Part {
+    PLAN,
+    SITES,
+    SITE,
+    PROBE,
+    TARGETS,
+    OTHER;
+
+    Part inside(String key) {
+      return switch (this) {
+        case PLAN -> key.equals("sites") ? SITES : OTHER;
+        case SITES -> SITE;
+        case SITE -> key.equals("targets") ? TARGETS : key.equals("probe") ? PROBE : OTHER;
+        case PROBE, TARGETS, OTHER -> OTHER;
+      };
+    }
+  }
+
+  private TemplateMerger() {}
+
+  /** The plan as if it were written out, with no {@code extends}. */
+  static Yaml.Mapping of(TemplateDefinition template, Yaml.Mapping plan) {
+    Map<String, Yaml.Entry> entries = entries(template.fields().entries(), plan, Part.PLAN);
+    entries.remove("extends");
+    return new Yaml.Mapping(plan.at(), entries);
+  }
+
+  private static Map<String, Yaml.Entry> entries(
+      Map<String, Yaml.Entry> base, Yaml.Mapping own, Part part) {
+    Map<String, Yaml.Entry> merged = new LinkedHashMap<>(base);
+    own.entries()
+        .forEach(
+            (key, entry) ->
+                merged.merge(
+                    key,
+                    entry,
+                    (under, over) ->
+                        new Yaml.Entry(
+                            over.keyAt(), merge(under.value(), over.value(), part.inside(key)))));
+    return merged;
+  }
+
+  private static Yaml merge(Yaml base, Yaml own, Part part) {
+    if (base instanceof Yaml.Mapping under && own instanceof Yaml.Mapping over) {
+      Map<String, Yaml.Entry> kept = new LinkedHashMap<>(under.entries());
+      // A probe has one form, so another form starts afresh.
+      if (part == Part.PROBE && !Collections.disjoint(PROBE_FORMS, over.entries().keySet())) {
+        kept.keySet().removeIf(key -> PROBE_FORMS.contains(key) && over.get(key) == null);
+      }
+      return new Yaml.Mapping(own.at(), entries(kept, over, part));
+    }
+    return part == Part.TARGETS
+            && base instanceof Yaml.Sequence under
+            && own instanceof Yaml.Sequence over
+        ? targets(under, over)
+        : own;
+  }
+
+  /** The template's in its order, then the plan's others. A name given twice stays twice. */
+  private static Yaml targets(Yaml.Sequence base, Yaml.Sequence own) {
+    List<Yaml> merged = new ArrayList<>(base.items());
+    Map<Optional<Object>, Integer> unmerged = new HashMap<>();
+    for (int i = 0; i < merged.size(); i++) {
+      unmerged.put(value((Yaml.Mapping) merged.get(i), "name"), i);
+    }
+    for (Yaml item : own.items()) {
+      Integer index = item instanceof Yaml.Mapping map ? unmerged.remove(value(map, "name")) : null;
+      if (index == null) {
+        merged.add(item);
+      } else {
+        merged.set(index, target((Yaml.Mapping) merged.get(index), (Yaml.Mapping) item));
+      }
+    }
+    return new Yaml.Sequence(own.at(), merged);
+  }
+
+  /** What the template says of one device does not carry over to another kind. */
+  private static Yaml target(Yaml.Mapping base, Yaml.Mapping own) {
+    Map<String, Yaml.Entry> kept = new LinkedHashMap<>(base.entries());
+    Optional<Object> driver = value(own, "driver");
+    if (own.get("device") != null) {
+      kept.keySet().retainAll(DeviceDefinition.REFERENCE_KEYS);
+    } else if (driver.isPresent()) {
+      kept.remove("device");
+      if (base.get("driver") != null && !driver.equals(value(base, "driver"))) {
+        kept.remove("with");
+      }
+    }
+    return new Yaml.Mapping(own.at(), entries(kept, own, Part.OTHER));
+  }
+
+  private static Optional<Object> value(Yaml.Mapping map, String key) {
+    return Optional.ofNullable(map.get(key)).map(Yaml::plain);
+  }
+}

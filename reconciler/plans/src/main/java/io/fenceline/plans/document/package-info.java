@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.plans.document;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.plans.files;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,32 @@
+package io.fenceline.plans.git;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.eclipse.jgit.transport.Transport;
+import org.eclipse.jgit.transport.URIish;
+
+/** One protocol's way into a remote repository. */
+interface GitTransport {
+  /** The address, with no secret in it. */
+  URIish uri();
+
+  /** Reads the credentials afresh and gives them to the transport. */
+  Session prepare(Transport transport) throws IOException;
+
+  /** The credentials of one fetch. */
+  interface Session extends AutoCloseable {
+    /** A failure's text, with the mend if it is known, and without the credentials. */
+    String explain(String failure);
+
+    @Override
+    default void close() {}
+  }
+
+  static Path readable(Path file, String what) throws IOException {
+    if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
+      throw new IOException("cannot read the " + what + " " + file);
+    }
+    return file;
+  }
+}

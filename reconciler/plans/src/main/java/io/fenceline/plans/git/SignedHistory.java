@@ -1,0 +1,91 @@
+package io.fenceline.plans.git;
+
+import io.fenceline.engine.port.PlanSource.Query;
+import io.fenceline.plans.signature.SignatureProblem;
+import io.fenceline.plans.signature.TrustedKeys;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.eclipse.jgit.lib.Constants;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.revwalk.RevWalk;
+
+/** Which of a branch's commits must be signed, and what is said of those that are not. */
+record SignedHistory(GitOrigin.Head head, TrustedKeys keys, Instant now) {
+  static final int MAX_COMMITS = 500;
+
+  /** Why the head is refused, with the way out. */
+  Optional<String> refusal() throws IOException {
+    return check(head.commit())
+        .map(why -> "commit " + head.commit().name() + " " + why.cause() + "; " + why.fix());
+  }
+
+  /**
+   * Why an admin must look at what lies between the accepted commit and the head: whoever signed
+   * the head may never have seen it. The text completes "commit HEAD …".
+   */
+  Optional<String> approvalReason(Query query) throws IOException {
+    String accepted = query.accepted();
+    if (accepted == null || !head.has(accepted)) {
+      // Either the first commit, or one that waits anyway because it does not descend.
+      return Optional.empty();
+    }
+    List<RevCommit> added = addedSince(ObjectId.fromString(accepted));
+    if (added.size() > MAX_COMMITS) {
+      return Optional.of(
+          "brings more than " + MAX_COMMITS + " commits, too many to check their signatures");
+    }
+    for (RevCommit commit : commitsToCheck(added, query)) {
+      Optional<SignatureProblem> distrust = check(commit);
+      if (distrust.isPresent()) {
+        return Optional.of("brings commit " + commit.name() + ", which " + distrust.get().cause());
+      }
+    }
+    return Optional.empty();
+  }
+
+  private List<RevCommit> addedSince(ObjectId accepted) throws IOException {
+    try (RevWalk walk = new RevWalk(head.repository())) {
+      walk.setRetainBody(false);
+      walk.markStart(walk.parseCommit(head.commit()));
+      walk.markUninteresting(walk.parseCommit(accepted));
+      List<RevCommit> added = new ArrayList<>();
+      for (RevCommit commit = walk.next();
+          commit != null && added.size() <= MAX_COMMITS;
+          commit = walk.next()) {
+        added.add(commit);
+      }
+      return added;
+    }
+  }
+
+  /**
+   * A signed merge vouches for the side that it merges in, so the first-parent line is enough. But
+   * {@code git pull} makes the branch itself that side. Where a former head is off the line, then,
+   * no merge vouches for anything.
+   */
+  private List<RevCommit> commitsToCheck(List<RevCommit> added, Query query) {
+    Set<RevCommit> offLine = new HashSet<>(added);
+    List<RevCommit> line = new ArrayList<>();
+    RevCommit step = added.stream().filter(head.commit()::equals).findFirst().orElse(null);
+    while (step != null && offLine.remove(step)) {
+      line.add(step);
+      step = step.getParentCount() == 0 ? null : step.getParent(0);
+    }
+    boolean straight =
+        step != null
+            && step.name().equals(query.accepted())
+            && offLine.stream().noneMatch(commit -> query.unaccepted().contains(commit.name()));
+    return straight ? line : added;
+  }
+
+  private Optional<SignatureProblem> check(ObjectId commit) throws IOException {
+    byte[] raw = head.repository().open(commit, Constants.OBJ_COMMIT).getCachedBytes();
+    return keys.check(head.repository(), raw, now);
+  }
+}

@@ -1,0 +1,89 @@
+package io.fenceline.plans.schema;
+
+import io.fenceline.driver.Driver;
+import io.fenceline.model.plan.NodeName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.TreeMap;
+
+/** The installed drivers, by name. */
+public final class DriverCatalog {
+  /** The driver of a site's probe, which no target may name. */
+  public static final String PROBE = "probe";
+
+  private final Map<String, Driver> drivers = new TreeMap<>();
+  private final Map<String, String> origins = new TreeMap<>();
+  private String missingDriverPrefix = "no driver is named ";
+
+  public DriverCatalog(List<? extends Driver> drivers) {
+    for (Driver driver : drivers) {
+      if (this.drivers.put(driver.name(), driver) != null) {
+        throw new IllegalArgumentException(
+            "two drivers are named " + driver.name() + "; take one off the class path");
+      }
+    }
+  }
+
+  /** The drivers on the class path. */
+  public static DriverCatalog installed() {
+    return new DriverCatalog(
+        ServiceLoader.load(Driver.class).stream().map(ServiceLoader.Provider::get).toList());
+  }
+
+  /**
+   * These and one more.
+   *
+   * @param origin the jar that it came from
+   * @throws IllegalArgumentException if its name or schema cannot be used
+   */
+  public DriverCatalog with(Driver driver, String origin) {
+    Optional<String> breach = DriverContract.violation(driver);
+    if (breach.isPresent()) {
+      throw new IllegalArgumentException(breach.get());
+    }
+    Driver namesake = drivers.get(driver.name());
+    if (namesake != null) {
+      throw new IllegalArgumentException(
+          "there is already a driver named %s (%s); remove or rename one"
+              .formatted(driver.name(), origin(namesake)));
+    }
+    DriverCatalog more = new DriverCatalog(all());
+    more.drivers.put(driver.name(), driver);
+    more.origins.putAll(origins);
+    more.origins.put(driver.name(), origin);
+    return more;
+  }
+
+  /** The same drivers as a node's, so that an error says who lacks one. */
+  public DriverCatalog onNode(NodeName node) {
+    DriverCatalog same = new DriverCatalog(all());
+    same.origins.putAll(origins);
+    same.missingDriverPrefix = "node " + node + " has no driver named ";
+    return same;
+  }
+
+  String noSuchDriver(String quotedName) {
+    return missingDriverPrefix + quotedName;
+  }
+
+  /** The driver's jar, or "built-in". */
+  public String origin(Driver driver) {
+    return origins.getOrDefault(driver.name(), "built-in");
+  }
+
+  public Optional<Driver> find(String name) {
+    return Optional.ofNullable(drivers.get(name));
+  }
+
+  /** The drivers that a target may name, in name order. */
+  public List<Driver> forTargets() {
+    return drivers.values().stream().filter(driver -> !driver.name().equals(PROBE)).toList();
+  }
+
+  /** Every driver, in name order. */
+  public List<Driver> all() {
+    return List.copyOf(drivers.values());
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.plans.schema;
+
+import org.jspecify.annotations.NullMarked;

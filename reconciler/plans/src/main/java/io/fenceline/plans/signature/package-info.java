@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.plans.signature;
+
+import org.jspecify.annotations.NullMarked;

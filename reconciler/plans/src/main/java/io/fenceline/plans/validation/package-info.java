@@ -1,0 +1,4 @@
+@NullMarked
+package io.fenceline.plans.validation;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,88 @@
+package io.fenceline.review;
+
+import io.fenceline.model.plan.Plan;
+import io.fenceline.plans.document.PlanRenderer;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * One difference between two effective plans, with references resolved and defaults filled in.
+ *
+ * @param path as in the YAML, with targets by name
+ * @param before null where it is added
+ * @param after null where it is removed
+ */
+public record FieldChange(String path, @Nullable JsonNode before, @Nullable JsonNode after) {
+  static List<FieldChange> between(@Nullable Plan before, @Nullable Plan after) {
+    if (after == null) {
+      return List.of();
+    }
+    ObjectNode later = document(after);
+    return betweenDocuments(before == null ? later.objectNode() : document(before), later);
+  }
+
+  /** For plans or templates. It rearranges their targets. */
+  static List<FieldChange> betweenDocuments(ObjectNode before, ObjectNode after) {
+    List<FieldChange> changes = new ArrayList<>();
+    compare("", withTargetsByName(before), withTargetsByName(after), changes);
+    return changes;
+  }
+
+  private static ObjectNode document(Plan plan) {
+    return PlanRenderer.expanded(plan).remove(List.of("apiVersion", "kind", "name"));
+  }
+
+  private static ObjectNode withTargetsByName(ObjectNode document) {
+    for (JsonNode site : document.path("sites")) {
+      ObjectNode byName = document.objectNode();
+      for (JsonNode target : site.path("targets")) {
+        byName.set(((ObjectNode) target).remove("name").asString(), target);
+      }
+      ((ObjectNode) site).set("targets", byName);
+    }
+    return document;
+  }
+
+  private static void compare(
+      String path, @Nullable JsonNode before, @Nullable JsonNode after, List<FieldChange> changes) {
+    if (Objects.equals(before, after)) {
+      return;
+    }
+    boolean both = before instanceof ObjectNode && after instanceof ObjectNode;
+    // A whole site would be too long for a line; a whole target is not.
+    boolean newSites =
+        before == null
+            && after != null
+            && after.isObject()
+            && (path.equals("sites") || after.has("targets") || path.endsWith(".targets"));
+    if (after == null || !(both || newSites)) {
+      changes.add(new FieldChange(path, before, after));
+      return;
+    }
+    Set<String> keys = new LinkedHashSet<>(after.propertyNames());
+    keys.addAll(before == null ? List.of() : before.propertyNames());
+    for (String key : keys) {
+      compare(
+          path.isEmpty() ? key : path + "." + key,
+          before == null ? null : before.get(key),
+          after.get(key),
+          changes);
+    }
+  }
+
+  /** As one line of a diff. */
+  String line() {
+    if (before == null) {
+      return "+ " + path + ": " + after;
+    }
+    return after == null
+        ? "- " + path + ": " + before
+        : "~ " + path + ": " + before + " -> " + after;
+  }
+}

@@ -1,0 +1,73 @@
+package io.fenceline.review;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.core.whatif.Preview;
+import io.fenceline.model.command.Finding;
+import io.fenceline.review.Danger.Code;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The dangers that only the live state shows. */
+final class LiveDangers {
+  private LiveDangers() {}
+
+  static List<Danger> of(Preview preview) {
+    List<Danger> dangers = new ArrayList<>();
+    if (!preview.actions().isEmpty()) {
+      dangers.add(
+          danger(
+              preview,
+              Code.ACTS_AT_ONCE,
+              "would at once " + String.join(", and ", preview.actions())));
+    }
+    Preview.MovePreview move = preview.move();
+    if (move != null) {
+      dangers.add(move(preview, move));
+    }
+    if (preview.canFailOverNow()
+        && !preview.canFailOverAfter()
+        && preview.effect() != Preview.Effect.RETIRED) {
+      dangers.add(
+          danger(
+              preview,
+              Code.CANNOT_FAIL_OVER,
+              "could no longer fail over: " + messages(preview.cannotFailOver())));
+    }
+    if (!preview.held().isEmpty()) {
+      dangers.add(danger(preview, Code.HELD, "would not apply whole: " + messages(preview.held())));
+    }
+    return dangers;
+  }
+
+  private static Danger move(Preview preview, Preview.MovePreview move) {
+    return switch (move.fate()) {
+      case RUNS ->
+          danger(
+              preview,
+              Code.MOVES,
+              "moves from %s to %s on merging; writes stop meanwhile"
+                  .formatted(preview.owner(), move.to()));
+      case STALE ->
+          danger(
+              preview,
+              Code.MOVE_REFUSED,
+              "would not move to %s: the move is stale, as the plan is at generation %s"
+                  .formatted(move.to(), preview.generation()));
+      case REFUSED ->
+          danger(
+              preview,
+              Code.MOVE_REFUSED,
+              "would not move to %s as things stand, and a refused move never runs later: %s"
+                  .formatted(move.to(), messages(move.dryRun().refusals())));
+    };
+  }
+
+  private static String messages(List<Finding> findings) {
+    return findings.stream().map(Finding::message).collect(joining("; "));
+  }
+
+  private static Danger danger(Preview preview, Code code, String message) {
+    return new Danger(preview.plan(), code, message);
+  }
+}

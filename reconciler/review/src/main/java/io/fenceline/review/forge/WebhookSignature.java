@@ -1,0 +1,48 @@
+package io.fenceline.review.forge;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fenceline.engine.store.Sha256;
+import io.fenceline.support.Hmac;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Checks that a webhook's sender knows the shared secret. The payload is never parsed. */
+public final class WebhookSignature {
+  private WebhookSignature() {}
+
+  /**
+   * Nothing is valid under an empty secret.
+   *
+   * @param header a request header's value by its name, or null
+   * @param body the bytes as they arrived
+   */
+  public static boolean isValid(
+      ForgeKind kind, Function<String, @Nullable String> header, byte[] body, String secret) {
+    if (secret.isEmpty()) {
+      return false;
+    }
+    return switch (kind) {
+      case GITHUB -> same(header.apply("X-Hub-Signature-256"), "sha256=" + hmac(secret, body));
+      case GITLAB -> same(header.apply("X-Gitlab-Token"), secret);
+      case GITEA -> {
+        String signature = hmac(secret, body);
+        yield same(header.apply("X-Gitea-Signature"), signature)
+            || same(header.apply("X-Forgejo-Signature"), signature);
+      }
+    };
+  }
+
+  /** Compares digests, so that the time shows neither a common prefix nor a length. */
+  private static boolean same(@Nullable String given, String expected) {
+    return given != null
+        && MessageDigest.isEqual(
+            Sha256.of(given).getBytes(UTF_8), Sha256.of(expected).getBytes(UTF_8));
+  }
+
+  private static String hmac(String secret, byte[] body) {
+    return HexFormat.of().formatHex(Hmac.sha256(secret.getBytes(UTF_8), body));
+  }
+}

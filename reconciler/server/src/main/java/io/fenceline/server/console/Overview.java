@@ -1,0 +1,110 @@
+package io.fenceline.server.console;
+
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Phase;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts of all plans, and one page of those that a filter admits.
+ *
+ * @param owners how many plans each site owns
+ * @param causes the findings that the most plans have
+ * @param matching how many plans the filter admits
+ * @param offset of the first item; that of the last page if a later one was asked for
+ */
+public record Overview(
+    int total,
+    int canFailOver,
+    Map<Grade, Integer> grades,
+    Map<SiteName, Integer> owners,
+    List<Cause> causes,
+    int matching,
+    int offset,
+    List<Item> items) {
+  private static final int MAX_CAUSES = 8;
+
+  /** One kind of finding at one site. */
+  public record Cause(Finding.Code code, @Nullable SiteName site, int plans) {}
+
+  /**
+   * One plan.
+   *
+   * @param finding the most pressing of those that the filter asks for
+   * @param findings how many it has in all
+   */
+  public record Item(
+      PlanName plan,
+      String description,
+      Grade grade,
+      Phase state,
+      @Nullable SiteName owner,
+      Generation generation,
+      boolean canFailOver,
+      @Nullable Finding finding,
+      int findings) {}
+
+  private record Kind(Finding.Code code, @Nullable SiteName site) {}
+
+  public static Overview of(List<PlanSummary> plans, OverviewFilter filter, int offset, int limit) {
+    Map<Grade, Integer> grades = new EnumMap<>(Grade.class);
+    for (Grade grade : Grade.values()) {
+      grades.put(grade, 0);
+    }
+    Map<SiteName, Integer> owners = new TreeMap<>();
+    for (PlanSummary plan : plans) {
+      grades.merge(plan.grade(), 1, Integer::sum);
+      if (plan.owner() != null) {
+        owners.merge(plan.owner(), 1, Integer::sum);
+      }
+    }
+    List<PlanSummary> matching = plans.stream().filter(filter::matches).toList();
+    int first =
+        offset < matching.size() ? offset : Math.max(0, matching.size() - 1) / limit * limit;
+    return new Overview(
+        plans.size(),
+        (int) plans.stream().filter(PlanSummary::canFailOver).count(),
+        grades,
+        owners,
+        causes(plans),
+        matching.size(),
+        first,
+        matching.stream().skip(first).limit(limit).map(plan -> item(plan, filter)).toList());
+  }
+
+  private static List<Cause> causes(List<PlanSummary> plans) {
+    Map<Kind, Integer> counts = new LinkedHashMap<>();
+    for (PlanSummary plan : plans) {
+      plan.findings().stream()
+          .map(finding -> new Kind(finding.code(), finding.site()))
+          .distinct()
+          .forEach(kind -> counts.merge(kind, 1, Integer::sum));
+    }
+    return counts.entrySet().stream()
+        .map(each -> new Cause(each.getKey().code(), each.getKey().site(), each.getValue()))
+        .sorted(Comparator.comparingInt(Cause::plans).reversed())
+        .limit(MAX_CAUSES)
+        .toList();
+  }
+
+  private static Item item(PlanSummary plan, OverviewFilter filter) {
+    return new Item(
+        plan.plan(),
+        plan.description(),
+        plan.grade(),
+        plan.state(),
+        plan.owner(),
+        plan.generation(),
+        plan.canFailOver(),
+        filter.firstFinding(plan).orElse(null),
+        plan.findings().size());
+  }
+}

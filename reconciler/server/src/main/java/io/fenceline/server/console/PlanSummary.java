@@ -1,0 +1,63 @@
+package io.fenceline.server.console;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
+import io.fenceline.core.status.PlanStatus;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Phase;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an overview keeps of a plan's status.
+ *
+ * @param findings its attention list, then its other reasons for not being able to fail over
+ * @param devices the shared ones that it uses
+ * @param searchable its name, description and labels, in lower case
+ */
+public record PlanSummary(
+    PlanName plan,
+    String description,
+    Map<String, String> labels,
+    Grade grade,
+    Phase state,
+    @Nullable SiteName owner,
+    Generation generation,
+    boolean canFailOver,
+    List<Finding> findings,
+    Set<String> devices,
+    String searchable) {
+
+  static PlanSummary of(PlanStatus status) {
+    return new PlanSummary(
+        status.plan(),
+        status.description(),
+        status.labels(),
+        Grade.of(status),
+        status.state(),
+        status.owner(),
+        status.generation(),
+        status.canFailOver(),
+        Stream.concat(status.attention().stream(), status.cannotFailOver().stream())
+            .distinct()
+            .toList(),
+        status.sites().values().stream()
+            .flatMap(site -> site.targets().values().stream())
+            .flatMap(target -> Stream.ofNullable(target.sharedDevice()))
+            .collect(toUnmodifiableSet()),
+        Stream.concat(
+                Stream.of(status.plan().value(), status.description()),
+                status.labels().entrySet().stream()
+                    .map(label -> label.getKey() + "=" + label.getValue()))
+            .collect(joining(" "))
+            .toLowerCase(Locale.ROOT));
+  }
+}

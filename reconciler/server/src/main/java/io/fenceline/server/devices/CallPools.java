@@ -1,0 +1,73 @@
+package io.fenceline.server.devices;
+
+import io.fenceline.driver.Reading;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.state.Action;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executor;
+
+/**
+ * Sorts calls so that slow ones wait only for their like. Dead-man switches, what a failover waits
+ * for and routine reads are kept apart, and within each, devices that were silent last time from
+ * those that answered: a dark site with a thousand plans then holds up nothing else.
+ */
+final class CallPools {
+  private static final int MAX_SILENT_TARGETS = 65_536;
+
+  private final Map<Kind, CallPool> pools = new HashMap<>();
+  private final Set<TargetKey> silent = new LinkedHashSet<>();
+  private final CallPool.Limits usual;
+  private final CallPool.Limits urgent;
+  private final Executor threads;
+
+  private enum Urgency {
+    ROUTINE,
+    FAILOVER,
+    DEADMAN
+  }
+
+  private record Kind(Urgency urgency, boolean silent) {}
+
+  /**
+   * A device is known to be silent only after it has held an urgent thread for a whole time-out.
+   */
+  CallPools(CallPool.Limits usual, CallPool.Limits urgent, Executor threads) {
+    this.usual = usual;
+    this.urgent = urgent;
+    this.threads = threads;
+  }
+
+  synchronized CallPool choose(TargetKey key, Action action, boolean routine) {
+    Urgency urgency =
+        switch (action) {
+          case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP, LAST_IN_STEP, PERMIT_PRIMARY ->
+              Urgency.FAILOVER;
+          // A renewal that waits costs a healthy host its power.
+          case ARM, RENEW, DISARM -> Urgency.DEADMAN;
+          // A failover waits for readings before it starts, and for each read-back.
+          case CHECK, READINESS -> routine ? Urgency.ROUTINE : Urgency.FAILOVER;
+          // A return to standby can copy a database for an hour, and no failover waits for it.
+          case ROUTE, STANDBY -> Urgency.ROUTINE;
+          case INSTALL_GATE, PERMIT_STANDBY, REMOVE_GATE, RESTORE_POLICY -> Urgency.ROUTINE;
+        };
+    return pools.computeIfAbsent(
+        new Kind(urgency, silent.contains(key)),
+        kind ->
+            new CallPool(kind.silent() || urgency == Urgency.ROUTINE ? usual : urgent, threads));
+  }
+
+  synchronized void ended(TargetKey key, Action action, CallResult result) {
+    Reading reading = result.reading();
+    if (result.wentUnanswered() || (reading != null && !reading.answered())) {
+      if (silent.add(key) && silent.size() > MAX_SILENT_TARGETS) {
+        silent.remove(silent.iterator().next());
+      }
+    } else if (action != Action.READINESS) {
+      // A readiness does not say whether the device answered.
+      silent.remove(key);
+    }
+  }
+}

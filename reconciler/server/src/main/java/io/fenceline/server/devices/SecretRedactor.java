@@ -1,0 +1,104 @@
+package io.fenceline.server.devices;
+
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import io.fenceline.model.call.CallResult;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends the host to one device and remembers the secrets that it read, on whichever thread, so that
+ * they can be taken out of what it says.
+ */
+final class SecretRedactor implements Host {
+  static final int MAX_DETAIL_CHARS = 400;
+  private static final int MAX_INPUT_CHARS = 1 << 20;
+  private static final int KEPT_END_CHARS = 140;
+  private static final String GAP = " ... ";
+  private static final int MAX_SECRETS_REMEMBERED = 128;
+  private static final Pattern BREAKS = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Z}]+");
+
+  private final Host host;
+  private final Set<String> secrets = new LinkedHashSet<>();
+
+  SecretRedactor(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public String secret(String name) {
+    String value = host.secret(name);
+    remember(value);
+    return value;
+  }
+
+  @Override
+  public Path program(String name) {
+    return host.program(name);
+  }
+
+  /** The result with each detail as one short line that holds no secret. */
+  CallResult clean(CallResult result) {
+    Outcome outcome = result.outcome();
+    Reading reading = result.reading();
+    Readiness readiness = result.readiness();
+    return new CallResult(
+        result.began(),
+        result.readBegan(),
+        outcome == null ? null : new Outcome(outcome.kind(), clean(outcome.detail())),
+        reading == null ? null : reading.withDetail(clean(reading.detail())),
+        readiness == null ? null : readiness.withDetail(clean(readiness.detail())),
+        result.value(),
+        result.overtaken());
+  }
+
+  String clean(@Nullable String detail) {
+    if (detail != null && detail.length() > MAX_INPUT_CHARS) {
+      return "the driver said " + detail.length() + " characters, too many to show";
+    }
+    // Secrets go before the cut, which could otherwise leave the first half of one.
+    String line = oneLine(Objects.requireNonNullElse(detail, ""));
+    for (String secret : fragments()) {
+      line = line.replace(secret, "***");
+    }
+    if (line.length() <= MAX_DETAIL_CHARS) {
+      return line;
+    }
+    // The start says what was tried, and the end is where a program says why it failed.
+    int from = MAX_DETAIL_CHARS - KEPT_END_CHARS - GAP.length();
+    int to = line.length() - KEPT_END_CHARS;
+    return line.substring(0, Character.isLowSurrogate(line.charAt(from)) ? from - 1 : from)
+        + GAP
+        + line.substring(Character.isLowSurrogate(line.charAt(to)) ? to + 1 : to);
+  }
+
+  private synchronized void remember(String secret) {
+    secrets.remove(secret);
+    secrets.add(secret);
+    if (secrets.size() > MAX_SECRETS_REMEMBERED) {
+      secrets.remove(secrets.iterator().next());
+    }
+  }
+
+  /** Line by line, since a driver may quote one line of a key; longest first, since they nest. */
+  private synchronized List<String> fragments() {
+    return secrets.stream()
+        .flatMap(String::lines)
+        .map(SecretRedactor::oneLine)
+        .filter(fragment -> !fragment.isEmpty())
+        .sorted(Comparator.comparingInt(String::length).reversed())
+        .toList();
+  }
+
+  private static String oneLine(String text) {
+    return BREAKS.matcher(text).replaceAll(" ").strip();
+  }
+}

@@ -1,0 +1,42 @@
+package io.fenceline.server.devices;
+
+import io.fenceline.model.state.Action;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Calls that ignore their interrupt. Java cannot end them, so they give up their place in a lane to
+ * other targets, and their own target is allowed only so many.
+ */
+final class StuckCalls {
+  static final int MAX_PER_TARGET = 2;
+  static final int MAX_TOTAL = 2048;
+
+  /** Reads are counted apart, so that stuck checks stop no fence. */
+  private record Group(TargetKey key, boolean reads) {}
+
+  private final Map<Group, Integer> counts = new HashMap<>();
+  private int total;
+
+  synchronized boolean hasTooMany(TargetKey key, Action action) {
+    return counts.getOrDefault(new Group(key, action.onlyReads()), 0) >= MAX_PER_TARGET;
+  }
+
+  /** Counts a call until it ends. False when the node has too many: it then keeps its place. */
+  synchronized boolean tryAdd(TargetKey key, Action action, CompletableFuture<?> call) {
+    if (total >= MAX_TOTAL) {
+      return false;
+    }
+    Group group = new Group(key, action.onlyReads());
+    total++;
+    counts.merge(group, 1, Integer::sum);
+    var unused = call.thenRun(() -> ended(group));
+    return true;
+  }
+
+  private synchronized void ended(Group group) {
+    total--;
+    counts.computeIfPresent(group, (same, count) -> count == 1 ? null : count - 1);
+  }
+}

@@ -1,0 +1,98 @@
+package io.fenceline.server.doctor;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.DiagnosisResults;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.server.doctor.DoctorFinding.Code;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** What is wrong with the nodes and the repository. */
+final class ClusterChecks {
+  private ClusterChecks() {}
+
+  static List<DoctorFinding> check(
+      ClusterStatus cluster, DiagnosisResults exam, Set<NodeName> decommissioned) {
+    if (exam.whyNotAsked() != null) {
+      return List.of(
+          DoctorFinding.error(
+              Code.NO_QUORUM,
+              "nothing can fail over, and no device was tried: " + exam.whyNotAsked(),
+              "mend etcd, or this node's path and login to it, and run this again"));
+    }
+    List<DoctorFinding> found = new ArrayList<>();
+    repository(cluster.source()).ifPresent(found::add);
+    List<ClusterStatus.NodeStatus> expected =
+        cluster.nodes().stream()
+            .filter(node -> node.live() || !decommissioned.contains(node.name()))
+            .toList();
+    expected.stream()
+        .filter(node -> !exam.nodeAddresses().containsKey(node.name()))
+        .forEach(node -> found.add(noAnswer(node)));
+    Set<NodeName> known =
+        cluster.nodes().stream().map(ClusterStatus.NodeStatus::name).collect(toSet());
+    exam.rows().stream()
+        .filter(row -> !known.contains(row.node()))
+        .forEach(row -> found.add(neverSeen(row.node()).forPlan(row.plan().name())));
+    List<NodeName> leaders =
+        expected.stream()
+            .filter(ClusterStatus.NodeStatus::mayLead)
+            .map(ClusterStatus.NodeStatus::name)
+            .toList();
+    if (cluster.highlyAvailable() && leaders.size() < 2) {
+      found.add(
+          DoctorFinding.error(
+              Code.NO_OTHER_LEADER,
+              leaders.isEmpty()
+                  ? "no node may lead, so nothing is decided"
+                  : "only node "
+                      + leaders.get(0)
+                      + " may lead, so nothing can fail over once it is lost",
+              "run nodes without --no-lead in at least two places"));
+    }
+    return found;
+  }
+
+  private static DoctorFinding noAnswer(ClusterStatus.NodeStatus node) {
+    return node.live()
+        ? DoctorFinding.error(
+            Code.NODE_SILENT,
+            "node " + node.name() + " reports, but gave no answer, so its reach is unknown",
+            "read its log, and see that it runs this version of Fenceline")
+        : DoctorFinding.error(
+            Code.NODE_SILENT,
+            "node " + node.name() + " is silent, so its reach is unknown",
+            "start it, or mend its path to etcd; one that no plan names is forgotten after a day");
+  }
+
+  private static DoctorFinding neverSeen(NodeName node) {
+    return DoctorFinding.error(
+        Code.NODE_SILENT,
+        "node " + node + " has never reported",
+        "start it with " + Next.serve(node) + ", or correct the site's node");
+  }
+
+  private static Optional<DoctorFinding> repository(ClusterStatus.SourceStatus source) {
+    if (source.errors().isEmpty()) {
+      return Optional.empty();
+    }
+    String state =
+        source.reachable()
+            ? "the repository's head is not accepted: "
+            : "the leader cannot read the repository: ";
+    String mend =
+        source.reachable()
+            ? "fenceline status lists every reason; mend them in a commit, or approve one that waits"
+            : "correct --repo, --branch or the Git credentials, on every node that may lead";
+    DoctorFinding.Severity severity =
+        source.accepted() == null ? DoctorFinding.Severity.ERROR : DoctorFinding.Severity.WARNING;
+    return Optional.of(
+        new DoctorFinding(
+            severity, Code.REPOSITORY, state + source.errors().get(0), mend, List.of()));
+  }
+}

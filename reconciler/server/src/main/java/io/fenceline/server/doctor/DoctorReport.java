@@ -1,0 +1,93 @@
+package io.fenceline.server.doctor;
+
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.DiagnosisResults;
+import io.fenceline.engine.port.StoreLayout;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The doctor's report on the store, the nodes and some plans.
+ *
+ * @param stale whether the node that answered is cut off, so that no device was tried
+ * @param store null for an embedded store
+ * @param plans how many were examined
+ * @param readings how many times a node examined a target
+ * @param next the cursor for the plans that are left
+ */
+public record DoctorReport(
+    NodeName answeredBy,
+    boolean stale,
+    @Nullable StoreLayout store,
+    int plans,
+    int readings,
+    List<DoctorFinding> findings,
+    @Nullable PlanName next) {
+  public static DoctorReport of(
+      ClusterStatus cluster, DiagnosisResults exam, DecommissionedSites gone) {
+    Map<Boolean, List<DiagnosisResults.Row>> rows =
+        exam.rows().stream().collect(Collectors.partitioningBy(gone::hasSiteOf));
+    DiagnosisResults found =
+        new DiagnosisResults(
+            exam.store(),
+            exam.plans(),
+            exam.lastPlan(),
+            exam.nodeAddresses(),
+            Objects.requireNonNull(rows.get(false)),
+            exam.whyNotAsked());
+    StoreLayout store = found.store();
+    List<DoctorFinding> all = new ArrayList<>(EtcdChecks.check(store));
+    all.addAll(ClusterChecks.check(cluster, found, gone.nodes()));
+    Objects.requireNonNull(rows.get(true)).forEach(row -> all.add(DecommissionedSites.note(row)));
+    if (store != null) {
+      all.addAll(
+          new EtcdPlacementChecks(cluster.node(), store.members(), found.nodeAddresses())
+              .check(found.plans()));
+    }
+    all.addAll(DeviceChecks.check(found.rows()));
+    all.addAll(SiteSettingsChecks.check(found.rows()));
+    return new DoctorReport(
+        cluster.node(),
+        found.whyNotAsked() != null,
+        store,
+        found.plans().size(),
+        (int) found.rows().stream().filter(row -> row.diagnosis() != null).count(),
+        DoctorFinding.merge(all.stream()),
+        found.lastPlan());
+  }
+
+  /** The pages of one run as one report. The store is as the last of them found it. */
+  public static DoctorReport join(List<DoctorReport> pages) {
+    DoctorReport last = pages.get(pages.size() - 1);
+    // A size changes from page to page, and is one finding all the same.
+    Stream<DoctorFinding> earlier =
+        pages.stream()
+            .flatMap(page -> page.findings.stream())
+            .filter(finding -> finding.code() != DoctorFinding.Code.ETCD_QUOTA);
+    return new DoctorReport(
+        last.answeredBy,
+        last.stale,
+        last.store,
+        pages.stream().mapToInt(DoctorReport::plans).sum(),
+        pages.stream().mapToInt(DoctorReport::readings).sum(),
+        DoctorFinding.merge(Stream.concat(earlier, last.findings.stream())),
+        last.next);
+  }
+
+  public long count(DoctorFinding.Severity severity) {
+    return findings.stream().filter(finding -> finding.severity() == severity).count();
+  }
+
+  /** As the findings write a size. */
+  public static String mebibytes(long bytes) {
+    return String.format(Locale.ROOT, "%.1f MiB", bytes / 1048576.0).replace(".0 ", " ");
+  }
+}

@@ -1,0 +1,173 @@
+package io.fenceline.server.http;
+
+import io.fenceline.plans.files.PlanArchive;
+import io.fenceline.plans.files.SourceTree;
+import io.fenceline.review.LiveState;
+import io.fenceline.review.forge.ForgeKind;
+import io.fenceline.review.forge.WebhookSignature;
+import io.fenceline.server.auth.TokenRole;
+import io.fenceline.support.UserException;
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import java.util.zip.ZipException;
+import java.util.zip.ZipFile;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Dry runs and webhooks. Each holds its request's thread, so few may run at once: the rest of the
+ * threads are for lease answers.
+ */
+public final class GitRoutes {
+  private static final int MAX_WEBHOOK_BYTES = 2 << 20;
+  private static final int MAX_CONCURRENT_WEBHOOKS = 8;
+  private static final int MAX_QUEUED_DRY_RUNS = 4;
+  private static final Duration MAX_QUEUE_WAIT = Duration.ofMinutes(1);
+
+  private final Previewer previewer;
+  private final Runnable refreshRepository;
+  private final Supplier<Optional<String>> webhookSecret;
+  private final Semaphore webhookPermits = new Semaphore(MAX_CONCURRENT_WEBHOOKS);
+  private final Semaphore dryRunQueue = new Semaphore(MAX_QUEUED_DRY_RUNS);
+
+  /** One at a time, since each may hold a whole repository in memory. */
+  private final Semaphore dryRunLock = new Semaphore(1, true);
+
+  /** Holds plan files against the live state. */
+  public interface Previewer {
+    LiveState preview(SourceTree files) throws IOException;
+  }
+
+  /** The secret is asked for at each hook. With none, every hook is refused. */
+  public GitRoutes(
+      Previewer previewer, Runnable refreshRepository, Supplier<Optional<String>> webhookSecret) {
+    this.previewer = previewer;
+    this.refreshRepository = refreshRepository;
+    this.webhookSecret = webhookSecret;
+  }
+
+  void addTo(Router router, Path tempDir) {
+    router.post(
+        LiveState.ROUTE,
+        TokenRole.VIEWER,
+        (context, token) -> within(dryRunQueue, "dry runs", () -> dryRun(context, tempDir)));
+    router.postWithoutToken(
+        "/api/v1/webhook", context -> within(webhookPermits, "webhooks", () -> webhook(context)));
+  }
+
+  private static void within(Semaphore bound, String what, Runnable work) {
+    if (!bound.tryAcquire()) {
+      throw busy(what);
+    }
+    try {
+      work.run();
+    } finally {
+      bound.release();
+    }
+  }
+
+  private static ProblemException busy(String what) {
+    return new ProblemException(
+        HttpStatus.TOO_MANY_REQUESTS, "this node is busy with other " + what + "; try again");
+  }
+
+  private void webhook(Context context) {
+    String secret = secret();
+    byte[] body = RequestBodies.bytes(context, MAX_WEBHOOK_BYTES);
+    if (Stream.of(ForgeKind.values())
+        .noneMatch(kind -> WebhookSignature.isValid(kind, context::header, body, secret))) {
+      throw new ProblemException(
+          HttpStatus.UNAUTHORIZED,
+          "the webhook is not signed with the secret in this node's --webhook-secret-file");
+    }
+    refreshRepository.run();
+    context.status(HttpStatus.ACCEPTED).json(Map.of("message", "the repository will be read"));
+  }
+
+  private String secret() {
+    try {
+      return webhookSecret
+          .get()
+          .orElseThrow(
+              () ->
+                  new ProblemException(
+                      HttpStatus.NOT_FOUND,
+                      "this node takes no webhooks; start it with --webhook-secret-file"));
+    } catch (UserException e) {
+      // The caller has proved nothing yet, and is told of no file.
+      LoggerFactory.getLogger(GitRoutes.class).warn("a webhook is refused: {}", e.getMessage());
+      throw new ProblemException(
+          HttpStatus.SERVICE_UNAVAILABLE, "this node cannot read its webhook secret; see its log");
+    }
+  }
+
+  private void dryRun(Context context, Path tempDir) {
+    QueryParameters.of(context);
+    if (context.req().getContentLengthLong() > PlanArchive.MAX_BYTES) {
+      throw tooLarge();
+    }
+    try {
+      Path file = Files.createTempFile(tempDir, "dry-run-", ".tmp");
+      try {
+        receive(context, file);
+        context.json(previewOneAtATime(file));
+      } finally {
+        Files.delete(file);
+      }
+    } catch (ZipException e) {
+      throw new ProblemException(
+          HttpStatus.BAD_REQUEST,
+          "the body must be a zip archive of the plan files: " + e.getMessage());
+    } catch (IOException e) {
+      throw new ProblemException(
+          HttpStatus.INSUFFICIENT_STORAGE,
+          "the archive could not be received into the node's data directory: "
+              + UserException.reason(e));
+    }
+  }
+
+  private static void receive(Context context, Path file) throws IOException {
+    try (FileChannel into = FileChannel.open(file, StandardOpenOption.WRITE)) {
+      into.transferFrom(
+          Channels.newChannel(context.req().getInputStream()), 0, PlanArchive.MAX_BYTES + 1L);
+      if (into.size() > PlanArchive.MAX_BYTES) {
+        throw tooLarge();
+      }
+    }
+  }
+
+  private LiveState previewOneAtATime(Path file) throws IOException {
+    try {
+      if (!dryRunLock.tryAcquire(MAX_QUEUE_WAIT.toSeconds(), TimeUnit.SECONDS)) {
+        throw busy("dry runs");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new ProblemException(
+          HttpStatus.SERVICE_UNAVAILABLE, "the node is stopping; ask another");
+    }
+    try (ZipFile zip = new ZipFile(file.toFile())) {
+      return previewer.preview(PlanArchive.list(zip));
+    } finally {
+      dryRunLock.release();
+    }
+  }
+
+  private static ProblemException tooLarge() {
+    return new ProblemException(
+        HttpStatus.CONTENT_TOO_LARGE,
+        "the archive must be at most " + (PlanArchive.MAX_BYTES >> 20) + " MiB");
+  }
+}

@@ -1,0 +1,122 @@
+package io.fenceline.server.http;
+
+import io.fenceline.support.ReloadingFiles;
+import io.fenceline.support.TlsFiles;
+import io.javalin.http.HttpStatus;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.TrustManager;
+import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.server.Connector;
+import org.eclipse.jetty.server.DetectorConnectionFactory;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.server.SslConnectionFactory;
+import org.eclipse.jetty.util.BufferUtil;
+import org.eclipse.jetty.util.Callback;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Where the API listens, and how.
+ *
+ * @param address port 0 takes any that is free
+ * @param tls null for plain HTTP
+ */
+public record ListenConfig(InetSocketAddress address, @Nullable Tls tls) {
+  private static final Logger LOG = LoggerFactory.getLogger(ListenConfig.class);
+
+  /** PEM files, which may be renewed while the node runs. */
+  public record Tls(Path certificate, Path key) {
+    private SSLContext read() {
+      SSLContext context =
+          TlsFiles.context(TlsFiles.identity(certificate, key), new TrustManager[0]);
+      X509Certificate own = TlsFiles.certificate(certificate);
+      Instant end = own.getNotAfter().toInstant();
+      // Only a warning: the node's fences do not need its API.
+      if (end.isBefore(Instant.now())) {
+        LOG.warn("the certificate in {} expired at {}; clients will refuse it", certificate, end);
+      } else {
+        LOG.info("the certificate in {} is valid until {}", certificate, end);
+      }
+      return context;
+    }
+  }
+
+  String host() {
+    String name = address.getHostString();
+    return name.contains(":") ? "[" + name + "]" : name;
+  }
+
+  String url(int port) {
+    return (tls == null ? "http://" : "https://") + host() + ":" + port;
+  }
+
+  ServerConnector connector(Server server, HttpConfiguration http) {
+    ServerConnector connector;
+    if (tls == null) {
+      connector = new ServerConnector(server, new HttpConnectionFactory(http));
+    } else {
+      // A probe or a load balancer calls the node by an address that its certificate lacks.
+      http.addCustomizer(new SecureRequestCustomizer(false));
+      Supplier<SSLContext> current =
+          new ReloadingFiles<>(
+              "certificate and key", List.of(tls.certificate(), tls.key()), tls::read);
+      HttpConnectionFactory inner = new HttpConnectionFactory(http);
+      SslConnectionFactory outer =
+          new SslConnectionFactory(new ReloadingSslContextFactory(current), inner.getProtocol());
+      connector = new ServerConnector(server, new PlainHttpRefuser(outer), inner);
+    }
+    connector.setHost(address.getHostString());
+    connector.setPort(address.getPort());
+    return connector;
+  }
+
+  /** Tells whoever speaks plain HTTP what to do, and passes nothing of theirs to a route. */
+  private static final class PlainHttpRefuser extends DetectorConnectionFactory {
+    PlainHttpRefuser(SslConnectionFactory tls) {
+      super(tls);
+    }
+
+    @Override
+    protected void nextProtocol(Connector connector, EndPoint client, ByteBuffer received) {
+      byte[] body =
+          new ProblemException(HttpStatus.BAD_REQUEST, "this node speaks TLS; use https://")
+              .bytes();
+      String head =
+          "HTTP/1.1 400 Bad Request\r\nContent-Type: %s\r\nContent-Length: %s\r\nConnection: close\r\n\r\n"
+              .formatted(ProblemException.MEDIA_TYPE, body.length);
+      client.write(Callback.from(client::close), BufferUtil.toBuffer(head), ByteBuffer.wrap(body));
+    }
+  }
+
+  /** Gives each new connection the certificate that the files hold then. */
+  private static final class ReloadingSslContextFactory extends SslContextFactory.Server {
+    private final Supplier<SSLContext> current;
+
+    ReloadingSslContextFactory(Supplier<SSLContext> current) {
+      this.current = current;
+      setSslContext(current.get());
+      setIncludeProtocols("TLSv1.3", "TLSv1.2");
+    }
+
+    @Override
+    public SSLEngine newSSLEngine(String host, int port) {
+      SSLEngine engine = current.get().createSSLEngine(host, port);
+      customize(engine);
+      return engine;
+    }
+  }
+}

@@ -1,0 +1,157 @@
+package io.fenceline.server.http;
+
+import io.fenceline.server.auth.Token;
+import io.fenceline.server.auth.TokenRole;
+import io.fenceline.server.http.Route.TokenScope;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds routes, each behind a role, and lets them answer when a future completes. A route under
+ * {@link #PLAN} needs a token that covers that plan. Any other needs one that covers every plan,
+ * unless it is added with {@link #getFiltered}.
+ */
+final class Router {
+  static final String PLANS = "/api/v1/availability-plans";
+  static final String PLAN = PLANS + "/{plan}";
+
+  private static final String ROUTE_ATTRIBUTE = "fenceline.route";
+
+  /** Left alone, Javalin answers any HEAD with 200, which a load balancer takes for "active". */
+  private static final List<HandlerType> READS = List.of(HandlerType.GET, HandlerType.HEAD);
+
+  /** The node bounds its own futures well below this; it only keeps a bug from holding a socket. */
+  private static final Duration RESPONSE_TIMEOUT = Duration.ofSeconds(25);
+
+  private final RoutesConfig routes;
+  private final AccessControl access;
+  private final List<Route> added = new ArrayList<>();
+  private final Executor requestThreads;
+
+  Router(RoutesConfig routes, AccessControl access, Executor requestThreads) {
+    this.routes = routes;
+    this.access = access;
+    this.requestThreads = requestThreads;
+  }
+
+  /** The method and pattern that served a request: a label with few values. */
+  static String routeOf(Context context) {
+    return Objects.requireNonNullElse(context.attribute(ROUTE_ATTRIBUTE), "none");
+  }
+
+  /** Every route so far, in the order of adding. */
+  List<Route> routes() {
+    return List.copyOf(added);
+  }
+
+  /** A GET that needs no token. */
+  void getWithoutToken(String path, Consumer<Context> handler) {
+    READS.forEach(method -> add(method, path, null, TokenScope.OPEN, handler));
+  }
+
+  void get(String path, Consumer<Context> handler) {
+    for (HandlerType method : READS) {
+      addWithRole(
+          method,
+          path,
+          TokenRole.VIEWER,
+          scopeOf(path),
+          (context, token) -> handler.accept(context));
+    }
+  }
+
+  /** A GET whose handler must leave out the plans that the token does not {@link Token#covers}. */
+  void getFiltered(String path, BiConsumer<Context, Token> handler) {
+    TokenScope tokenScope = path.startsWith(PLAN) ? TokenScope.ONE_PLAN : TokenScope.COVERED_PLANS;
+    READS.forEach(method -> addWithRole(method, path, TokenRole.VIEWER, tokenScope, handler));
+  }
+
+  /** A GET for more than a viewer, which no HEAD starts. */
+  void get(String path, TokenRole role, Consumer<Context> handler) {
+    addWithRole(
+        HandlerType.GET, path, role, scopeOf(path), (context, token) -> handler.accept(context));
+    addWithRole(HandlerType.HEAD, path, role, scopeOf(path), (context, token) -> {});
+  }
+
+  void post(String path, TokenRole role, BiConsumer<Context, Token> handler) {
+    addWithRole(HandlerType.POST, path, role, scopeOf(path), handler);
+  }
+
+  /** A POST that proves itself some other way than by a token. */
+  void postWithoutToken(String path, Consumer<Context> handler) {
+    add(HandlerType.POST, path, null, TokenScope.OPEN, handler);
+  }
+
+  /** Frees the request's thread, and answers on another: never on the node's own loop. */
+  <T> void respondAsync(
+      Context context, Supplier<CompletableFuture<T>> question, Consumer<T> answer) {
+    context.future(
+        () ->
+            question
+                .get()
+                .copy()
+                .orTimeout(RESPONSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                .handleAsync(
+                    (value, thrown) -> {
+                      try {
+                        if (thrown == null) {
+                          answer.accept(value);
+                        } else {
+                          ErrorResponses.send(thrown, context);
+                        }
+                      } catch (RuntimeException e) {
+                        ErrorResponses.send(e, context);
+                      }
+                      return context;
+                    },
+                    requestThreads));
+  }
+
+  private static TokenScope scopeOf(String path) {
+    return path.startsWith(PLAN) ? TokenScope.ONE_PLAN : TokenScope.EVERY_PLAN;
+  }
+
+  private void addWithRole(
+      HandlerType method,
+      String path,
+      TokenRole role,
+      TokenScope tokenScope,
+      BiConsumer<Context, Token> handler) {
+    add(
+        method,
+        path,
+        role,
+        tokenScope,
+        context -> handler.accept(context, access.admit(context, role, tokenScope)));
+  }
+
+  private void add(
+      HandlerType method,
+      String path,
+      @Nullable TokenRole role,
+      TokenScope tokenScope,
+      Consumer<Context> handler) {
+    Route route = new Route(method.name(), path, role, tokenScope);
+    String label = route.toString();
+    added.add(route);
+    routes.addHttpHandler(
+        method,
+        path,
+        context -> {
+          context.attribute(ROUTE_ATTRIBUTE, label);
+          handler.accept(context);
+        });
+  }
+}

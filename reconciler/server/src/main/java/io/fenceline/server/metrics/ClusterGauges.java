@@ -1,0 +1,109 @@
+package io.fenceline.server.metrics;
+
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.PlanStatusPager;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The gauges that come from a node's mirror, read on the thread that scrapes. */
+final class ClusterGauges {
+  /**
+   * An older view would keep an alert firing that the other nodes know to be over. A younger one is
+   * shown, so that an election in etcd does not reset every alert.
+   */
+  private static final Duration MAX_VIEW_AGE = Duration.ofSeconds(15);
+
+  private static final int MAX_PLANS_WITHOUT_CACHE = 500;
+  private static final int CACHE_TIME_PER_BUILD_TIME = 19;
+  private static final Duration MAX_CACHE_TIME = Duration.ofSeconds(10);
+
+  private final Supplier<Duration> clock;
+  private PlanGauges.@Nullable Result planGauges;
+  private Duration planGaugesExpireAt = Duration.ZERO;
+  private @Nullable Duration sourceStaleSince;
+
+  ClusterGauges(Supplier<Duration> clock) {
+    this.clock = clock;
+  }
+
+  List<MetricSnapshot> read(ClusterStatus cluster, PlanStatusPager each) {
+    GaugeSet gauges = new GaugeSet();
+    List<MetricSnapshot> all = new ArrayList<>();
+    readSelf(cluster, gauges);
+    if (cluster.loaded() && cluster.viewAge().compareTo(MAX_VIEW_AGE) <= 0) {
+      PlanGauges.Result plans = planGauges(each, cluster.plans());
+      all.addAll(plans.gauges());
+      readNodes(cluster, plans, gauges);
+      readSource(cluster, gauges);
+    }
+    all.addAll(gauges.snapshots());
+    return all;
+  }
+
+  /** With many plans, a count serves for longer the longer it took, however many scrape. */
+  private PlanGauges.Result planGauges(PlanStatusPager each, int plans) {
+    Duration began = clock.get();
+    if (planGauges == null
+        || plans <= MAX_PLANS_WITHOUT_CACHE
+        || began.compareTo(planGaugesExpireAt) >= 0) {
+      PlanGauges counting = new PlanGauges(Instant.now());
+      each.forEach(counting::add);
+      planGauges = counting.finish();
+      Duration ended = clock.get();
+      Duration cacheTime = ended.minus(began).multipliedBy(CACHE_TIME_PER_BUILD_TIME);
+      planGaugesExpireAt = ended.plus(Collections.min(List.of(cacheTime, MAX_CACHE_TIME)));
+    }
+    return planGauges;
+  }
+
+  // Kubernetes gives its targets a label called "node".
+  private static void readSelf(ClusterStatus cluster, GaugeSet gauges) {
+    String[] self = {"node_name", cluster.node().value()};
+    gauges.family("quorum", "Whether this node reaches the store").flag(cluster.quorum(), self);
+    gauges.family("leader", "Whether this node leads").flag(cluster.leads(), self);
+    gauges
+        .family("view_age_seconds", "How long ago this node confirmed that its mirror was current")
+        .seconds(cluster.viewAge(), self);
+  }
+
+  private static void readNodes(ClusterStatus cluster, PlanGauges.Result plans, GaugeSet gauges) {
+    Map<String, Boolean> live = new TreeMap<>();
+    plans.missedNodes().forEach(name -> live.put(name.value(), false));
+    cluster.nodes().forEach(node -> live.put(node.name().value(), node.live()));
+    plans.decommissionedNodes().forEach(name -> live.remove(name.value(), false));
+    live.forEach(
+        (name, up) ->
+            gauges.family("node_up", "Whether the node is reporting").flag(up, "node_name", name));
+    gauges
+        .family("nodes_silent", "Nodes that are not reporting")
+        .set(Collections.frequency(live.values(), false));
+    gauges.family("has_leader", "Whether any node leads").flag(cluster.leader() != null);
+    gauges
+        .family("plans_lost", "Plans that nodes remember, and that neither the store nor Git has")
+        .set(cluster.lostPlans().size());
+  }
+
+  private void readSource(ClusterStatus cluster, GaugeSet gauges) {
+    ClusterStatus.SourceStatus source = cluster.source();
+    Duration now = clock.get();
+    // With no leader nobody reads Git, and the last look says nothing of now.
+    if (cluster.leader() != null && source.inStep()) {
+      sourceStaleSince = null;
+    } else if (sourceStaleSince == null) {
+      sourceStaleSince = now;
+    }
+    gauges.family("source_reachable", "Whether Git could be read").flag(source.reachable());
+    gauges.family("source_errors", "Errors in the head commit").set(source.errors().size());
+    gauges
+        .family("source_stale_seconds", "How long Git's head has not been known to be accepted")
+        .seconds(sourceStaleSince == null ? Duration.ZERO : now.minus(sourceStaleSince));
+  }
+}

@@ -1,0 +1,160 @@
+package io.fenceline.server.notify;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.core.status.PlanStatus;
+import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.PlanStatusPager;
+import io.fenceline.engine.port.Scheduler;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Phase;
+import io.fenceline.server.notify.Notification.Change;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Finds the changes that are in no history, by looking at the mirror. Each node speaks of its own
+ * quorum; of the rest only the leader does, and a new one tells again what is still wrong.
+ */
+final class ChangeDetector {
+  private static final Duration INTERVAL = Duration.ofSeconds(1);
+  private static final Duration CONNECTIVITY_DEBOUNCE = Duration.ofSeconds(5);
+  private static final Duration READINESS_DEBOUNCE = Duration.ofSeconds(30);
+  private static final Duration MIN_PLAN_SCAN_INTERVAL = Duration.ofSeconds(10);
+  private static final int SCAN_INTERVAL_PER_SCAN_TIME = 49;
+
+  private final Supplier<ClusterStatus> cluster;
+  private final PlanStatusPager eachPlan;
+  private final Scheduler loop;
+  private final Consumer<Notification> listener;
+  private final Debouncer quorum = new Debouncer(true, CONNECTIVITY_DEBOUNCE);
+  private Debouncer source = new Debouncer(true, READINESS_DEBOUNCE);
+  private Map<NodeName, Debouncer> nodes = Map.of();
+  private Map<PlanName, Debouncer> plans = Map.of();
+  private Duration plansDue = Duration.ZERO;
+  private boolean leading;
+
+  ChangeDetector(
+      Supplier<ClusterStatus> cluster,
+      PlanStatusPager plans,
+      Scheduler loop,
+      Consumer<Notification> listener) {
+    this.cluster = cluster;
+    this.eachPlan = plans;
+    this.loop = loop;
+    this.listener = listener;
+  }
+
+  void start() {
+    loop.execute(
+        () -> {
+          publish(Change.NODE_STARTED, "node " + cluster.get().node() + " has started");
+          poll();
+        });
+  }
+
+  private void poll() {
+    loop.after(INTERVAL, this::poll);
+    ClusterStatus now = cluster.get();
+    checkQuorum(now);
+    if (!now.quorum()) {
+      return;
+    }
+    if (now.leads() && !leading) {
+      publish(Change.LEADER_ELECTED, "node " + now.node() + " leads");
+      source = new Debouncer(true, READINESS_DEBOUNCE);
+      nodes = Map.of();
+      plans = Map.of();
+    }
+    leading = now.leads();
+    if (leading) {
+      checkNodes(now.nodes());
+      checkSource(now.source());
+      checkPlans();
+    }
+  }
+
+  private void checkQuorum(ClusterStatus now) {
+    if (!quorum.hasChanged(now.quorum(), loop.now())) {
+      return;
+    }
+    if (now.quorum()) {
+      publish(Change.QUORUM_REGAINED, "node " + now.node() + " reaches the store again");
+    } else {
+      String cause = Objects.requireNonNullElse(now.storeTrouble(), "no answer");
+      publish(Change.QUORUM_LOST, "node " + now.node() + " does not reach the store: " + cause);
+    }
+  }
+
+  private void checkNodes(List<ClusterStatus.NodeStatus> all) {
+    Map<NodeName, Debouncer> seen = new HashMap<>();
+    for (ClusterStatus.NodeStatus node : all) {
+      Debouncer live = nodes.getOrDefault(node.name(), new Debouncer(true, CONNECTIVITY_DEBOUNCE));
+      seen.put(node.name(), live);
+      if (live.hasChanged(node.live(), loop.now())) {
+        publish(
+            node.live() ? Change.NODE_BACK : Change.NODE_SILENT,
+            "node " + node.name() + (node.live() ? " reports again" : " has stopped reporting"));
+      }
+    }
+    nodes = seen;
+  }
+
+  private void checkSource(ClusterStatus.SourceStatus git) {
+    if (!source.hasChanged(git.inStep(), loop.now())) {
+      return;
+    }
+    if (git.inStep()) {
+      publish(Change.SOURCE_CURRENT, "Git's head, " + git.accepted() + ", is accepted");
+    } else {
+      publish(
+          Change.SOURCE_STALE,
+          (git.reachable() ? "Git's head is not accepted" : "Git cannot be read")
+              + git.errors().stream().findFirst().map(error -> ": " + error).orElse(""));
+    }
+  }
+
+  private void checkPlans() {
+    Duration began = loop.now();
+    if (began.compareTo(plansDue) < 0) {
+      return;
+    }
+    Map<PlanName, Debouncer> seen = new HashMap<>();
+    eachPlan.forEach(
+        plan -> {
+          Debouncer ready =
+              plans.getOrDefault(plan.plan(), new Debouncer(true, READINESS_DEBOUNCE));
+          seen.put(plan.plan(), ready);
+          // In any other state it never could, and its history has said so.
+          if (plan.state() != Phase.ACTIVE) {
+            ready.restartDelay();
+          } else if (ready.hasChanged(plan.canFailOver(), began)) {
+            listener.accept(readiness(plan).about(plan.plan(), null));
+          }
+        });
+    plans = seen;
+    Duration rest = loop.now().minus(began).multipliedBy(SCAN_INTERVAL_PER_SCAN_TIME);
+    plansDue = began.plus(Collections.max(List.of(rest, MIN_PLAN_SCAN_INTERVAL)));
+  }
+
+  private Notification readiness(PlanStatus plan) {
+    return plan.canFailOver()
+        ? Notification.of(Change.CAN_FAIL_OVER, loop.wallClock(), "it could fail over again")
+        : Notification.of(
+            Change.CANNOT_FAIL_OVER,
+            loop.wallClock(),
+            plan.cannotFailOver().stream().map(Finding::message).collect(joining("; ")));
+  }
+
+  private void publish(Change change, String message) {
+    listener.accept(Notification.of(change, loop.wallClock(), message));
+  }
+}

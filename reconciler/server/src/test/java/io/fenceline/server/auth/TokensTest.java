@@ -1,0 +1,157 @@
+package io.fenceline.server.auth;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fenceline.model.plan.PlanName;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TokensTest {
+  @TempDir Path directory;
+  private TokenFile file;
+
+  @BeforeEach
+  void name() {
+    file = new TokenFile(directory.resolve("tokens"));
+  }
+
+  @Test
+  void theFirstStartMakesOnePrivateAdminTokenAndKeepsOnlyItsHash() throws IOException {
+    TokenFile.inDataDirectory(directory);
+    Path admin = TokenFile.adminTokenPath(directory);
+    String secret = Files.readString(admin).strip();
+    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(admin)))
+        .isEqualTo("rw-------");
+    assertThat(Files.readString(file.path())).doesNotContain(secret);
+
+    Authenticator restarted = new Authenticator(TokenFile.inDataDirectory(directory));
+    assertThat(restarted.find(secret).map(Token::role)).contains(TokenRole.ADMIN);
+    assertThat(restarted.find(Token.hash(secret))).isEmpty();
+  }
+
+  @Test
+  void aRevokedAdminTokenStaysRevokedAfterARestart() {
+    TokenFile.inDataDirectory(directory).revoke("admin");
+    assertThat(TokenFile.inDataDirectory(directory).list()).isEmpty();
+  }
+
+  @Test
+  void aFileSavedOnWindowsReadsLikeACleanOne() throws IOException {
+    String hash = Token.hash("secret").toUpperCase(Locale.ROOT);
+    Files.writeString(file.path(), "\uFEFFoncall\toperator  " + hash + " # pager\r\n\r\n# end\r\n");
+    assertThat(new Authenticator(file).find("secret").map(Token::name)).contains("oncall");
+  }
+
+  @Test
+  void aRunningNodeFollowsTheFile() {
+    String first = file.create("first", TokenRole.VIEWER);
+    Authenticator node = new Authenticator(file);
+    String second = file.create("second", TokenRole.OPERATOR);
+    assertThat(node.find(second)).isPresent();
+    file.revoke("first");
+    assertThat(node.find(first)).isEmpty();
+  }
+
+  @Test
+  void aSlipInEditingCutsNobodyElseOff() throws IOException {
+    String workload = file.create("workload", TokenRole.VIEWER);
+    Authenticator node = new Authenticator(file);
+    Files.writeString(file.path(), "oops\n", StandardOpenOption.APPEND);
+    assertThat(node.find(workload)).isPresent();
+    Files.delete(file.path());
+    assertThat(node.find(workload)).isPresent();
+  }
+
+  @Test
+  void aBadLineStopsAStartAndIsNamedWithoutBeingQuoted() throws IOException {
+    Files.writeString(file.path(), "# mine\noncall admin fl_pasted\n");
+    assertThatThrownBy(() -> new Authenticator(file))
+        .hasMessageContaining("tokens:2: the third word")
+        .hasMessageNotContaining("fl_pasted");
+  }
+
+  @Test
+  void aTokenEndsAtItsTimeWithNoChangeToTheFile() {
+    Instant end = Instant.parse("2027-01-31T03:00:00Z");
+    String secret = file.create("visitor", TokenRole.OPERATOR, PlanScope.ALL, end);
+    AtomicReference<Instant> now = new AtomicReference<>(end.minusMillis(1));
+    Authenticator node = new Authenticator(file, now::get);
+    assertThat(node.find(secret)).isPresent();
+    assertThat(node.findExpired(secret)).isEmpty();
+    now.set(end);
+    assertThat(node.find(secret)).isEmpty();
+    assertThat(node.findExpired(secret)).isPresent();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "erp, true",
+    "erp2, false",
+    "er, false",
+    "ERP, false",
+    "web.eu-1, true",
+    "web.eu-, true",
+    "webxeu-1, false",
+    "my-web.eu-1, false"
+  })
+  void aScopeCoversWholeNamesAndWhatAStarEnds(String plan, boolean covered) {
+    String secret = file.create("team", TokenRole.VIEWER, PlanScope.parse("erp,web.eu-*"), null);
+    Token read = new Authenticator(file).find(secret).orElseThrow();
+    assertThat(read.covers(new PlanName(plan))).isEqualTo(covered);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "plan=erp",
+        "plans=",
+        "plans=erp,",
+        "plans=erp, web",
+        "plans=*-db",
+        "plans=erp plans=*",
+        "expires=2027-01-31",
+        "expires=",
+        "erp"
+      })
+  void aLimitThatCannotBeReadCostsTheTokenAndNeverWidensIt(String limit) throws IOException {
+    String line = "team operator " + Token.hash("secret");
+    Files.writeString(file.path(), line);
+    Authenticator node = new Authenticator(file);
+    assertThat(node.find("secret")).isPresent();
+    Files.writeString(file.path(), line + " " + limit);
+    assertThat(node.find("secret")).isEmpty();
+    assertThatThrownBy(file::list).hasMessageContaining("tokens:1: ");
+  }
+
+  @Test
+  void aFullFileTakesNoMoreTokensAndCanStillLoseOne() throws IOException {
+    file.create("first", TokenRole.VIEWER);
+    String filler = "#".repeat((1 << 20) - (int) Files.size(file.path()) - 10);
+    Files.writeString(file.path(), filler, StandardOpenOption.APPEND);
+    assertThatThrownBy(() -> file.create("second", TokenRole.VIEWER)).hasMessageContaining("limit");
+    file.revoke("first");
+    assertThat(file.list()).isEmpty();
+  }
+
+  @Test
+  void aNameIsOneWordAndIsUsedOnce() {
+    file.create("oncall", TokenRole.VIEWER);
+    assertThatThrownBy(() -> file.create("oncall", TokenRole.ADMIN)).hasMessageContaining("revoke");
+    assertThatThrownBy(() -> file.create("on call", TokenRole.ADMIN))
+        .hasMessageContaining("a name is");
+    assertThat(file.list()).extracting(Token::role).containsExactly(TokenRole.VIEWER);
+  }
+}

@@ -1,0 +1,100 @@
+package io.fenceline.stores.etcd;
+
+import com.google.common.base.Throwables;
+import io.grpc.Status;
+import java.util.Objects;
+
+/**
+ * Why a call to one member failed.
+ *
+ * @param overtaken whether the member has since answered a later call, or passed on writes
+ */
+record EtcdFailure(String member, Status status, boolean overtaken) {
+  /** Whether only this call was lost, as those are that a member forwards to a dying leader. */
+  boolean isIsolatedTimeout() {
+    // The member has the same deadline, and may be the first to notice it.
+    return overtaken
+        && (status.getCode() == Status.Code.DEADLINE_EXCEEDED
+            || description().contains("request timed out")
+            || description().contains("context deadline exceeded"));
+  }
+
+  /** Whether the member answers, and has lost its leader. */
+  boolean isElection() {
+    return description().contains("no leader") || description().contains("leader changed");
+  }
+
+  /** Whether the member works and turned the request down, as any other would. */
+  boolean isRefusal() {
+    return switch (status.getCode()) {
+      case INVALID_ARGUMENT,
+          OUT_OF_RANGE,
+          PERMISSION_DENIED,
+          UNAUTHENTICATED,
+          RESOURCE_EXHAUSTED,
+          FAILED_PRECONDITION ->
+          true;
+      default -> false;
+    };
+  }
+
+  /** The token has expired, or is older than a change of users or roles. */
+  boolean isStaleToken() {
+    return status.getCode() == Status.Code.UNAUTHENTICATED
+        || description().contains("invalid auth token")
+        || description().contains("revision of auth store is old")
+        || description().contains("revision in header is old");
+  }
+
+  boolean isDenial() {
+    return isStaleToken()
+        || status.getCode() == Status.Code.PERMISSION_DENIED
+        || description().contains("user name is empty");
+  }
+
+  boolean isAuthenticationOff() {
+    return description().contains("authentication is not enabled");
+  }
+
+  boolean isCompacted() {
+    return description().contains("has been compacted");
+  }
+
+  boolean isOversizeReply() {
+    return status.getCode() == Status.Code.RESOURCE_EXHAUSTED
+        && description().contains("exceeds maximum size");
+  }
+
+  /** For an operator. */
+  String cause() {
+    return "etcd at " + member + ": " + explanation();
+  }
+
+  private String explanation() {
+    String said = description();
+    if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
+      return "no answer in time";
+    }
+    if (said.contains("database space exceeded")) {
+      return "its space quota is used up (NOSPACE): compact and defragment it, then run"
+          + " 'etcdctl alarm disarm'";
+    }
+    if (said.contains("authentication failed")) {
+      return "it refuses the user or the password; check --etcd-user and --etcd-password-file";
+    }
+    if (isDenial()) {
+      return "permission denied ("
+          + said
+          + "): this node needs --etcd-user, or a client certificate, for a user who may read and write the key prefix";
+    }
+    if (said.contains("no leader")) {
+      return "no leader: it is electing one, or cannot reach a quorum";
+    }
+    Throwable cause = status.getCause();
+    return cause == null ? said : said + ": " + Throwables.getRootCause(cause).getMessage();
+  }
+
+  private String description() {
+    return Objects.requireNonNullElse(status.getDescription(), status.getCode().name());
+  }
+}

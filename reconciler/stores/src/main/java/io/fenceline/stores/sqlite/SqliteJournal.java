@@ -1,0 +1,110 @@
+package io.fenceline.stores.sqlite;
+
+import io.fenceline.engine.port.Journal;
+import io.fenceline.engine.port.Transaction;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A node's journal. A write that could not be synced fails with an {@link IOException}. */
+public final class SqliteJournal implements Journal {
+  private record Pending(List<Transaction.Write> writes, CompletableFuture<Void> synced) {}
+
+  private final Path file;
+  private final SqliteDatabase database;
+  private final Map<String, String> contents = new LinkedHashMap<>();
+  private final DiskThread<Pending> disk = new DiskThread<>("journal", this::writeGroup);
+
+  private SqliteJournal(Path file, SqliteDatabase database) {
+    this.file = file;
+    this.database = database;
+  }
+
+  /**
+   * Opens the file, or creates it.
+   *
+   * @throws IOException with a message for operators, if it is in use, damaged or too new
+   */
+  public static SqliteJournal open(Path file) throws IOException {
+    SqliteDatabase database = SqliteDatabase.open(file, SqliteFile.Kind.JOURNAL);
+    SqliteJournal journal = new SqliteJournal(file, database);
+    try {
+      database
+          .range("", null, Integer.MAX_VALUE)
+          .forEach(e -> journal.contents.put(e.key(), e.value()));
+      return journal;
+    } catch (SQLException e) {
+      journal.close();
+      throw new IOException("cannot read the journal " + file + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** The contents of a journal that a running node may have open. It changes nothing. */
+  public static Map<String, String> read(Path file) throws IOException {
+    try (Connection connection = SqliteFile.openToRead(file, SqliteFile.Kind.JOURNAL);
+        Statement sql = connection.createStatement();
+        ResultSet rows = sql.executeQuery("SELECT key, value FROM entries")) {
+      Map<String, String> found = new LinkedHashMap<>();
+      while (rows.next()) {
+        found.put(new String(rows.getBytes(1), StandardCharsets.UTF_8), rows.getString(2));
+      }
+      return found;
+    } catch (SQLException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  @Override
+  public Map<String, String> contents() {
+    return Collections.unmodifiableMap(contents);
+  }
+
+  @Override
+  public CompletableFuture<Void> write(List<Transaction.Write> writes) {
+    Pending pending = new Pending(List.copyOf(writes), new CompletableFuture<>());
+    if (!disk.write(pending)) {
+      fail(pending, DiskThread.REFUSED);
+    }
+    return pending.synced();
+  }
+
+  /** Waits for the writes already asked for. */
+  @Override
+  public void close() {
+    disk.close(database);
+  }
+
+  private void writeGroup(List<Pending> group) {
+    try {
+      database.transact(
+          () -> {
+            long revision = database.revision() + 1;
+            for (Pending pending : group) {
+              for (Transaction.Write write : pending.writes()) {
+                database.apply(write, revision);
+              }
+            }
+            return revision;
+          });
+      group.forEach(pending -> pending.synced().complete(null));
+    } catch (SQLException | IOException | RuntimeException e) {
+      group.forEach(pending -> fail(pending, e.getMessage()));
+    }
+  }
+
+  private void fail(Pending pending, @Nullable String cause) {
+    pending
+        .synced()
+        .completeExceptionally(new IOException("cannot write the journal " + file + ": " + cause));
+  }
+}

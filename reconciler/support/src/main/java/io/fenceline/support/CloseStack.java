@@ -1,0 +1,32 @@
+package io.fenceline.support;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.slf4j.LoggerFactory;
+
+/** Things to close, last first. A shutdown hook may close them while more are being added. */
+public final class CloseStack implements AutoCloseable {
+  private final Deque<AutoCloseable> open = new ArrayDeque<>();
+  private boolean closed;
+
+  public synchronized <T extends AutoCloseable> T add(T resource) {
+    open.push(resource);
+    if (closed) {
+      close();
+      throw new UserException("stopped while starting");
+    }
+    return resource;
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    while (!open.isEmpty()) {
+      try {
+        open.pop().close();
+      } catch (Exception e) {
+        LoggerFactory.getLogger(CloseStack.class).warn("did not stop cleanly: {}", e.toString());
+      }
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package io.fenceline.support;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What some files hold now. While they cannot be used, what they last held stays in force, and each
+ * use tries them again: a read can fail for reasons outside the files, such as a lack of
+ * descriptors.
+ */
+public final class ReloadingFiles<T> implements Supplier<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(ReloadingFiles.class);
+
+  private final String description;
+  private final List<Path> files;
+  private final Supplier<T> read;
+  private volatile Loaded<T> loaded;
+
+  /** The failure that was last logged, so that retries do not repeat it. */
+  private @Nullable String lastLoggedError;
+
+  private record Loaded<T>(List<Map<String, Object>> version, T value) {}
+
+  /**
+   * Reads the files for the first time.
+   *
+   * @param description a plural, for the log
+   * @param read may throw {@link UserException}, which only this first time passes on
+   */
+  public ReloadingFiles(String description, List<Path> files, Supplier<T> read) {
+    this.description = description;
+    this.files = List.copyOf(files);
+    this.read = read;
+    this.loaded = new Loaded<>(version(), read.get());
+  }
+
+  @Override
+  public T get() {
+    Loaded<T> seen = loaded;
+    return seen.version().equals(version()) ? seen.value() : reload();
+  }
+
+  private synchronized T reload() {
+    List<Map<String, Object>> version = version();
+    if (!version.equals(loaded.version())) {
+      try {
+        loaded = new Loaded<>(version, read.get());
+        lastLoggedError = null;
+      } catch (UserException e) {
+        if (!Objects.equals(lastLoggedError, e.getMessage())) {
+          LOG.error("{}; the {} last read stay in force", e.getMessage(), description);
+        }
+        lastLoggedError = e.getMessage();
+      }
+    }
+    return loaded.value();
+  }
+
+  private List<Map<String, Object>> version() {
+    return files.stream().map(ReloadingFiles::version).toList();
+  }
+
+  private static Map<String, Object> version(Path file) {
+    try {
+      return Files.readAttributes(file, "unix:ino,ctime,lastModifiedTime,size");
+    } catch (IOException e) {
+      return Map.of();
+    }
+  }
+}

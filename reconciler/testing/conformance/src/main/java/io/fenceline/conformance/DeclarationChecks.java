@@ -1,0 +1,132 @@
+package io.fenceline.conformance;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.networknt.schema.Schema;
+import com.networknt.schema.SchemaException;
+import com.networknt.schema.SchemaLocation;
+import com.networknt.schema.SchemaRegistry;
+import com.networknt.schema.SpecificationVersion;
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Deadman;
+import io.fenceline.driver.Description;
+import io.fenceline.driver.Device;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.PowerRestore;
+import io.fenceline.driver.ReadinessSource;
+import io.fenceline.driver.Replication;
+import io.fenceline.driver.Settings;
+import io.fenceline.driver.Standby;
+import io.fenceline.driver.StartGate;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Checks what a driver says of itself. */
+final class DeclarationChecks {
+  private static final String SECRET = "urn:fenceline:secret";
+  private static final Map<Ability, Class<? extends Device>> INTERFACES =
+      Map.of(
+          Ability.FENCE,
+          Fence.class,
+          Ability.STANDBY,
+          Standby.class,
+          Ability.READINESS,
+          ReadinessSource.class,
+          Ability.REPLICATION,
+          Replication.class,
+          Ability.DEADMAN,
+          Deadman.class,
+          Ability.START_GATE,
+          StartGate.class,
+          Ability.POWER_RESTORE,
+          PowerRestore.class,
+          Ability.CHEAP_READS,
+          Device.class,
+          Ability.TELLS_ROLE,
+          Device.class);
+
+  private DeclarationChecks() {}
+
+  static void checkSchema(DriverUnderTest subject) throws IOException {
+    assertThat(subject.driver.name())
+        .as("the driver's name")
+        .matches("[a-z]([a-z0-9-]{0,61}[a-z0-9])?");
+    Schema schema = compile(subject.driver.schema());
+    assertThat(schema.validate(json(subject.rig.settings())))
+        .as("what the schema has against settings()")
+        .isEmpty();
+    for (Map<String, Object> spelling : subject.rig.otherSpellings()) {
+      assertThat(schema.validate(json(spelling))).as("what it has against %s", spelling).isEmpty();
+    }
+    Map<String, Object> misspelt = new HashMap<>(subject.rig.settings());
+    misspelt.put("no_such_setting", "x");
+    assertThat(schema.validate(json(misspelt)))
+        .withFailMessage("the schema accepts an unknown key; set additionalProperties to false")
+        .isNotEmpty();
+  }
+
+  static void checkDescription(DriverUnderTest subject, CheckSession session) throws Exception {
+    Description description = session.describe(subject.settings());
+    assertThat(description).as("the description").hasNoNullFieldsOrPropertiesExcept("expiry");
+    assertThat(session.describe(subject.settings()))
+        .as("a second description of the same settings")
+        .isEqualTo(description);
+    for (Map<String, Object> spelling : subject.rig.otherSpellings()) {
+      assertThat(session.describe(new Settings(spelling)).identity())
+          .as("the identity of %s", spelling)
+          .isEqualTo(description.identity());
+    }
+    assertThat(description.expiry() != null)
+        .as("whether it has an expiry, as exactly the dead-man switches do")
+        .isEqualTo(description.abilities().contains(Ability.DEADMAN));
+    Device device = session.device();
+    for (Ability ability : description.abilities()) {
+      assertThat(device)
+          .as("a device with the ability %s", ability)
+          .isInstanceOf(INTERFACES.get(ability));
+    }
+  }
+
+  private static Schema compile(String text) throws IOException {
+    String secret = secretSchema();
+    SchemaRegistry registry =
+        SchemaRegistry.withDefaultDialect(
+            SpecificationVersion.DRAFT_2020_12,
+            builder ->
+                builder
+                    .schemaLoader(loader -> loader.fetchRemoteResources(false))
+                    .schemas(Map.of(SECRET, secret)));
+    try {
+      JsonNode tree = JsonMapper.shared().readTree(text);
+      Schema dialect =
+          registry.getSchema(SchemaLocation.of(SpecificationVersion.DRAFT_2020_12.getDialectId()));
+      assertThat(dialect.validate(tree)).as("the schema's breaches of JSON Schema").isEmpty();
+      assertThat(
+              tree.findValues("$ref").stream().filter(JsonNode::isString).map(JsonNode::asString))
+          .as("the schema's references, which stay inside it or are " + SECRET)
+          .allMatch(target -> target.startsWith("#") || target.equals(SECRET));
+      Schema schema = registry.getSchema(SchemaLocation.of("urn:fenceline:driver"), tree);
+      schema.initializeValidators();
+      return schema;
+    } catch (JacksonException | SchemaException e) {
+      throw new AssertionError("the schema cannot be read: " + e.getMessage(), e);
+    }
+  }
+
+  private static String secretSchema() throws IOException {
+    try (InputStream in = DeclarationChecks.class.getResourceAsStream("secret.schema.json")) {
+      return new String(Objects.requireNonNull(in).readAllBytes(), UTF_8);
+    }
+  }
+
+  private static JsonNode json(Map<String, Object> settings) {
+    return JsonMapper.shared().valueToTree(settings);
+  }
+}

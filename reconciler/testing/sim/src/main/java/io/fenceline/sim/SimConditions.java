@@ -1,0 +1,15 @@
+package io.fenceline.sim;
+
+import io.fenceline.sim.store.StoreRoute;
+import io.fenceline.sim.world.SimDevices;
+
+/**
+ * How unreliable everything is when nothing has failed.
+ *
+ * @param clockDrift how far a process's clock rate may be from true
+ */
+public record SimConditions(
+    StoreRoute.Quality store, SimDevices.Latency devices, double clockDrift) {
+  public static final SimConditions IDEAL =
+      new SimConditions(StoreRoute.Quality.IDEAL, SimDevices.Latency.FAST, 0);
+}

@@ -1,0 +1,135 @@
+package io.fenceline.sim.campaign;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.status.PlanStatus;
+import io.fenceline.driver.FenceState;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.Phase;
+import io.fenceline.sim.world.SimHost;
+import io.fenceline.sim.world.SimWorld;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Someone who knows only what the status says, and which site is really serving. */
+final class SimOperator {
+  private SimOperator() {}
+
+  static boolean isHealthy(PlanStatus status) {
+    return status.state() == Phase.ACTIVE
+        && status.attention().isEmpty()
+        // That others on its host are not automatic is a choice, and no fault.
+        && status.cannotFailOver().stream()
+            .allMatch(gap -> gap.code() == Finding.Code.SHARED_DEVICE)
+        && status.sites().entrySet().stream()
+            .allMatch(
+                site -> site.getKey().equals(status.owner()) || site.getValue().standbyReady());
+  }
+
+  /**
+   * A command that the status names, or else the return of a standby that it shows as not ready.
+   */
+  static Optional<Command> nextCommand(PlanStatus status, SimWorld world) {
+    for (Map.Entry<String, Command> known : knownCommands(status, world).entrySet()) {
+      if (Stream.concat(status.attention().stream(), status.cannotFailOver().stream())
+          // Its command follows a commit, which this operator does not make.
+          .filter(finding -> finding.code() != Finding.Code.MISWIRED)
+          .anyMatch(finding -> names(finding, known.getKey()))) {
+        return Optional.of(known.getValue());
+      }
+    }
+    if (status.attention().stream().anyMatch(finding -> finding.code() == Finding.Code.HELD)
+        && status.sites().values().stream().anyMatch(site -> site.standbyStep() != null)) {
+      // Returns that overlap would hold the change for ever, and it may be what they need.
+      return Optional.empty();
+    }
+    return status.sites().entrySet().stream()
+        .filter(
+            site ->
+                status.state() == Phase.ACTIVE
+                    && !site.getKey().equals(status.owner())
+                    && !site.getValue().standbyReady()
+                    && needsOperator(site.getValue()))
+        .findFirst()
+        .map(
+            site ->
+                site.getValue().verdict() == FenceState.FENCED
+                    ? new Command.ReturnToStandby(
+                        site.getKey(), false, true, Duration.ofSeconds(30))
+                    : new Command.FenceSite(site.getKey(), null));
+  }
+
+  /** No command powers a host on for a plan with no owner, or through a BMC wrongly in doubt. */
+  static List<SimHost> hostsToSwitchOn(PlanStatus status, SimWorld world) {
+    return status.attention().stream()
+        .filter(
+            finding ->
+                switch (finding.code()) {
+                  case NODE_SILENT -> status.state() == Phase.PENDING;
+                  case SHIELD_DOWN -> status.state() == Phase.BLOCKED;
+                  case MISWIRED ->
+                      status.state() != Phase.FROZEN
+                          && !world.host(requireNonNull(finding.site())).isMiswired();
+                  default -> false;
+                })
+        .map(finding -> world.host(requireNonNull(finding.site())))
+        .filter(host -> !host.isUp())
+        .toList();
+  }
+
+  /** A debt must be collected, and a return to standby must end, with no help. */
+  private static boolean needsOperator(PlanStatus.SiteStatus site) {
+    return site.standbyStep() == null && (!site.owesFence() || site.verdict() == FenceState.FENCED);
+  }
+
+  private static boolean names(Finding finding, String command) {
+    return (finding.next() + ";").contains(command + ";");
+  }
+
+  /** In the order in which they are tried. */
+  private static Map<String, Command> knownCommands(PlanStatus status, SimWorld world) {
+    PlanName plan = status.plan();
+    Map<String, Command> commands = new LinkedHashMap<>();
+    commands.put(Next.approve(plan), new Command.Approve(null));
+    commands.put(Next.resume(plan), new Command.Resume());
+    status.sites().keySet().stream()
+        .max(Comparator.comparing(site -> world.at(plan, site).acceptsWrites()))
+        .ifPresent(
+            site ->
+                commands.put(
+                    Next.recover(plan), new Command.Recover(site, false, true, Generation.NONE)));
+    status
+        .sites()
+        .forEach(
+            (name, site) -> {
+              commands.put(Next.endPrepare(plan, name), new Command.Prepare(name, Duration.ZERO));
+              if (name.equals(status.owner())) {
+                commands.put(Next.failover(plan, name), Command.Failover.unplanned(name));
+              } else if (site.verdict() != FenceState.FENCED && needsOperator(site)) {
+                commands.put(Next.fence(plan, name), new Command.FenceSite(name, null));
+              }
+              if (status.state() == Phase.BLOCKED) {
+                if (status.attention().stream()
+                    .anyMatch(finding -> finding.code() == Finding.Code.AWAITING_TURN)) {
+                  commands.put(Next.failover(plan, name), Command.Failover.unplanned(name));
+                }
+                commands.put(
+                    Next.acceptUnknownLoss(plan, name),
+                    Command.Failover.unplanned(name).withAcceptUnknownLoss(true));
+                commands.put(
+                    Next.acceptLoss(plan, name),
+                    new Command.Failover(name, false, false, null, true, List.of(), ""));
+              }
+            });
+    return commands;
+  }
+}

@@ -1,0 +1,22 @@
+package io.fenceline.sim.faults;
+
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** One kind of thing that a storm can do. */
+public record Disturbance(String name, Consumer<FaultContext> play) {
+  /** The promises hold through these. */
+  public static final List<Disturbance> WITHIN_ASSUMPTIONS =
+      Stream.of(
+              SiteFaults.ALL,
+              NodeFaults.ALL,
+              StoreFaults.ALL,
+              RandomCommits.ALL,
+              RandomCommands.ALL)
+          .flatMap(List::stream)
+          .toList();
+
+  /** These can break a promise, and must then be noticed and repaired. */
+  public static final List<Disturbance> BREAKING_ASSUMPTIONS = BrokenAssumptions.ALL;
+}

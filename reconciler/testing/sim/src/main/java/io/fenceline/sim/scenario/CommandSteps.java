@@ -1,0 +1,49 @@
+package io.fenceline.sim.scenario;
+
+import io.fenceline.model.command.Command;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.SiteName;
+import java.util.Optional;
+
+/** An operator's steps. */
+final class CommandSteps {
+  private CommandSteps() {}
+
+  static Optional<Command> parse(StepWords words) {
+    Generation expected =
+        words.value("generation").map(value -> new Generation(Long.parseLong(value))).orElse(null);
+    Integer level = words.value("level").map(Integer::valueOf).orElse(null);
+    return Optional.ofNullable(
+        switch (words.verb()) {
+          case "failover" ->
+              new Command.Failover(
+                  words.site(),
+                  words.has("planned"),
+                  words.has("dry-run"),
+                  expected,
+                  words.has("accept-data-loss"),
+                  words.value("attest").map(SiteName::new).stream().toList(),
+                  "it is down",
+                  words.has("accept-unknown-loss"));
+          case "attest" -> new Command.Attest(words.site(), expected);
+          case "abort" -> new Command.Abort(words.has("accept-data-loss"));
+          case "decommission" ->
+              new Command.Decommission(words.site(), words.value("release").stream().toList());
+          case "fence" -> new Command.FenceSite(words.site(), level);
+          case "check" -> new Command.CheckSite(words.site(), level);
+          case "standby" ->
+              new Command.ReturnToStandby(
+                  words.site(),
+                  words.has("dry-run"),
+                  words.has("discard-diverged"),
+                  words.seconds("timeout").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT),
+                  expected);
+          case "prepare" -> new Command.Prepare(words.site(), words.seconds("for").orElseThrow());
+          case "pause" -> new Command.Pause(words.seconds("for").orElse(null));
+          case "resume" -> new Command.Resume();
+          case "approve" -> new Command.Approve(null);
+          case "recover" -> new Command.Recover(words.site());
+          default -> null;
+        });
+  }
+}

@@ -1,0 +1,95 @@
+package io.fenceline.sim.scenario;
+
+import io.fenceline.engine.Node;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.sim.SimNode;
+import io.fenceline.sim.Simulation;
+import io.fenceline.sim.world.DeviceBehavior;
+import io.fenceline.sim.world.PlanTemplate;
+import io.fenceline.sim.world.SimHost;
+import io.fenceline.sim.world.SimInstance;
+import java.util.Locale;
+
+/** The steps that change the world behind the nodes' backs. */
+final class FaultSteps {
+  private FaultSteps() {}
+
+  static void apply(Simulation sim, StepWords words) {
+    switch (words.verb()) {
+      case "node" -> node(sim, words);
+      case "store" -> store(sim, words);
+      case "git" -> sim.repository().setReachable(words.at(1).equals("up"));
+      case "device" ->
+          sim.world()
+              .at(PlanTemplate.PLAN, words.site())
+              .setBehavior(
+                  new TargetName(words.at(2)),
+                  DeviceBehavior.valueOf(words.at(3).toUpperCase(Locale.ROOT)));
+      case "bmc" ->
+          sim.world().host(words.site()).setBmcOf(sim.world().host(new SiteName(words.at(2))));
+      case "site" -> site(sim.world().at(PlanTemplate.PLAN, words.site()), words.at(2));
+      default -> throw unknown(words.verb());
+    }
+  }
+
+  private static void node(Simulation sim, StepWords words) {
+    SimNode simNode =
+        sim.simNode(
+            words.at(1).equals("leader") ? sim.leader().orElseThrow() : new NodeName(words.at(1)));
+    switch (words.at(2)) {
+      case "starts" -> simNode.start();
+      case "dies" -> simNode.kill();
+      case "stops" -> sim.timeline().runUntil(simNode.stop()::isDone, Node.STOP_TIMEOUT);
+      case "freezes" -> simNode.setFrozen(true);
+      case "thaws" -> simNode.setFrozen(false);
+      case "loses-store" -> simNode.setCutOff(true);
+      case "regains-store" -> simNode.setCutOff(false);
+      case "cannot-write" -> simNode.setWritesBlocked(true);
+      case "loses-journal" -> simNode.loseJournal();
+      case "is-duplicated" -> sim.duplicateNode(simNode.name()).start();
+      default -> throw unknown(words.at(2));
+    }
+  }
+
+  private static void store(Simulation sim, StepWords words) {
+    switch (words.at(1)) {
+      case "down" -> sim.setQuorum(false);
+      case "up" -> sim.setQuorum(true);
+      case "fills-up" -> sim.simNodes().forEach(simNode -> simNode.setWritesBlocked(true));
+      case "has-room" -> sim.simNodes().forEach(simNode -> simNode.setWritesBlocked(false));
+      case "wiped" -> sim.wipeStore();
+      case "overwritten" -> sim.corrupt(words.at(2), words.at(3));
+      default -> throw unknown(words.at(1));
+    }
+  }
+
+  private static void site(SimInstance instance, String event) {
+    SimHost host = instance.host();
+    switch (event) {
+      case "loses-mains" -> host.cutMains();
+      case "regains-mains" -> host.restoreMains();
+      case "crashes" -> host.setPower(false, false);
+      case "is-switched-on" -> host.setPower(true, false);
+      case "is-cut-off" -> host.setPartitioned(true);
+      case "is-reconnected" -> host.setPartitioned(false);
+      case "is-promoted-by-hand" -> instance.promoteByHand();
+      case "is-demoted-by-hand" -> instance.demoteByHand();
+      case "has-port-shut" -> instance.setPortShut(true);
+      case "is-flushed" -> instance.flushFirewall();
+      case "has-fixed-policy" -> host.setPolicyFixed(true);
+      case "has-dead-switch" -> host.setDeadmanBroken(true);
+      case "is-miswired" -> host.setMiswired(true);
+      case "stops-database" -> instance.database().setRunning(false);
+      case "starts-database" -> instance.startIfPermitted();
+      case "stops-replicating" -> instance.database().setReplicationBroken(true);
+      case "resumes-replicating" -> instance.database().setReplicationBroken(false);
+      default -> throw unknown(event);
+    }
+  }
+
+  private static IllegalArgumentException unknown(String word) {
+    return new IllegalArgumentException("no such step: " + word);
+  }
+}

@@ -1,7 +1,0 @@
-/**
- * Random faults, commits and commands. Every fault mends itself, at the latest when its storm ends.
- */
-@NullMarked
-package io.fenceline.sim.storm;
-
-import org.jspecify.annotations.NullMarked;

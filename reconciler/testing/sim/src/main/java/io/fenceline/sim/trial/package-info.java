@@ -1,5 +1,0 @@
-/** One seed from adoption through a storm to rest, and campaigns of many seeds. */
-@NullMarked
-package io.fenceline.sim.trial;
-
-import org.jspecify.annotations.NullMarked;

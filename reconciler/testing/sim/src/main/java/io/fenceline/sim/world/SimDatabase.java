@@ -1,0 +1,124 @@
+package io.fenceline.sim.world;
+
+import io.fenceline.model.plan.SiteName;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * A replicated log. In its primary shape it accepts writes whenever it runs.
+ *
+ * <p>Each write is the moment at which it was made. The log's length stands for a WAL position: two
+ * histories that have split can have the same length, and the stale one can be the longer.
+ */
+public final class SimDatabase {
+  /** What one write weighs, so that ten are just within the default limit on lag. */
+  public static final long WRITE_BYTES = 100_000;
+
+  private final List<Long> log = new ArrayList<>();
+  private boolean configuredAsPrimary;
+  private boolean running = true;
+  private boolean replicationBroken;
+  private SiteName upstream;
+
+  SimDatabase(boolean primary, SiteName upstream) {
+    this.configuredAsPrimary = primary;
+    this.upstream = upstream;
+  }
+
+  public boolean isRunning() {
+    return running;
+  }
+
+  public boolean isConfiguredAsPrimary() {
+    return configuredAsPrimary;
+  }
+
+  public boolean isPrimary() {
+    return running && configuredAsPrimary;
+  }
+
+  public SiteName upstream() {
+    return upstream;
+  }
+
+  public void setRunning(boolean value) {
+    running = value;
+  }
+
+  public void setReplicationBroken(boolean value) {
+    replicationBroken = value;
+  }
+
+  void start(boolean primary) {
+    configuredAsPrimary = primary;
+    running = true;
+  }
+
+  void follow(SiteName site) {
+    upstream = site;
+  }
+
+  void accept(long write) {
+    log.add(write);
+  }
+
+  /** The writes that another log lacks, oldest first. */
+  public List<Long> missingFrom(SimDatabase other) {
+    int shared = Math.min(log.size(), other.log.size());
+    while (shared > 0 && !log.get(shared - 1).equals(other.log.get(shared - 1))) {
+      shared--;
+    }
+    return List.copyOf(log.subList(shared, log.size()));
+  }
+
+  public boolean has(long write) {
+    return Collections.binarySearch(log, write) >= 0;
+  }
+
+  /** Whether a position is on another branch, so that streaming can never reach it. */
+  boolean hasSplitFrom(SimDatabase source) {
+    return !holdsAllOf(source) && !source.holdsAllOf(this);
+  }
+
+  int length() {
+    return log.size();
+  }
+
+  /** Names the last write, and so the whole history. */
+  public String position() {
+    return log.isEmpty() ? "0/0" : log.size() + "/" + log.get(log.size() - 1);
+  }
+
+  public boolean holds(String position) {
+    int slash = position.indexOf('/');
+    int length = Integer.parseInt(position.substring(0, slash));
+    return length == 0
+        || (length <= log.size()
+            && log.get(length - 1) == Long.parseLong(position.substring(slash + 1)));
+  }
+
+  public boolean holdsAllOf(SimDatabase other) {
+    int length = other.log.size();
+    return length == 0
+        || (length <= log.size() && log.get(length - 1).equals(other.log.get(length - 1)));
+  }
+
+  boolean canStreamFrom(SimDatabase source) {
+    return running
+        && !configuredAsPrimary
+        && !replicationBroken
+        && source.running
+        && source.holdsAllOf(this);
+  }
+
+  void streamFrom(SimDatabase source) {
+    log.addAll(source.log.subList(log.size(), source.log.size()));
+  }
+
+  void rewindTo(SimDatabase source) {
+    while (!source.holdsAllOf(this)) {
+      log.remove(log.size() - 1);
+    }
+  }
+}

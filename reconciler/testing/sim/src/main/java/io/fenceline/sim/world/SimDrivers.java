@@ -1,0 +1,210 @@
+package io.fenceline.sim.world;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Upstream;
+import io.fenceline.engine.port.Devices;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Tick;
+
+/** What each call does to the world, once it has reached its device. */
+final class SimDrivers {
+  private final SimWorld world;
+
+  SimDrivers(SimWorld world) {
+    this.world = world;
+  }
+
+  CallResult call(Devices.Task task) {
+    SimInstance instance = world.at(task.plan(), task.site());
+    SimHost host = instance.host();
+    Tick began = task.began();
+    SimDatabase database = instance.database();
+    if (PlanTemplate.hasWrongPort(task.target()) && task.action() != Action.CHECK) {
+      return CallResult.error(task.action(), began, "it runs on another port");
+    }
+    return switch (task.action()) {
+      case CHECK -> CallResult.of(began, check(task.target(), instance));
+      case FENCE, UNFENCE -> {
+        change(task, instance);
+        yield CallResult.of(began, Outcome.done(""), null);
+      }
+      case ARM, RENEW -> {
+        boolean done = task.action() == Action.ARM || host.isDeadmanRunning();
+        if (done) {
+          host.restartDeadman(task.target().expiresAfter());
+        }
+        yield CallResult.of(
+            began, done ? Outcome.done("") : Outcome.failed("it is not running"), null);
+      }
+      case DISARM -> {
+        host.stopDeadman();
+        yield CallResult.of(began, Outcome.done(""), null);
+      }
+      case READINESS -> CallResult.of(began, readiness(instance, upstream(task)));
+      case POSITION, PROGRESS ->
+          database.isConfiguredAsPrimary() || !database.isRunning()
+              ? CallResult.error(task.action(), began, "it is not running as a standby")
+              : CallResult.of(
+                  began,
+                  Outcome.done(""),
+                  task.action() == Action.POSITION
+                      ? database.position()
+                      : Integer.toString(database.length()));
+      case CATCH_UP ->
+          CallResult.of(
+              began, catchUp(instance, upstream(task), requireNonNull(task.argument())), null);
+      case INSTALL_GATE -> done(task, instance::installGate);
+      case REMOVE_GATE -> done(task, instance::removeGate);
+      case RESTORE_POLICY -> done(task, host::restorePolicy);
+      case PERMIT_STANDBY, PERMIT_PRIMARY ->
+          CallResult.of(
+              began,
+              instance.permit(
+                      task.action() == Action.PERMIT_PRIMARY ? task.generation().value() : -1)
+                  ? Outcome.done("")
+                  : Outcome.failed("it is a stopped primary"),
+              null);
+      case LAST_IN_STEP -> throw new IllegalArgumentException("a node answers this itself");
+      case ROUTE ->
+          CallResult.of(
+              began,
+              Outcome.done("by its log"),
+              upstream(task).database().holds(database.position()) ? "REJOIN" : "REWIND");
+      case STANDBY ->
+          CallResult.of(began, standby(instance, upstream(task), task.discardDiverged()), null);
+    };
+  }
+
+  private static CallResult done(Devices.Task task, Runnable change) {
+    change.run();
+    return CallResult.of(task.began(), Outcome.done(""), null);
+  }
+
+  private Outcome catchUp(SimInstance standby, SimInstance source, String position) {
+    SimDatabase database = standby.database();
+    if (!database.holds(position) && database.isRunning() && !database.isConfiguredAsPrimary()) {
+      if (database.hasSplitFrom(source.database())) {
+        return Outcome.diverged("its history has split from " + source.site() + "'s");
+      }
+      database.follow(source.site());
+      if (world.isStreaming(standby)) {
+        database.streamFrom(source.database());
+      }
+    }
+    return database.holds(position) && database.isRunning()
+        ? Outcome.done("")
+        : Outcome.failed("it stayed behind");
+  }
+
+  private SimInstance upstream(Devices.Task task) {
+    Upstream upstream = task.upstream();
+    return world.at(task.plan(), upstream == null ? task.site() : new SiteName(upstream.site()));
+  }
+
+  private static Reading check(Target target, SimInstance instance) {
+    SimDatabase database = instance.database();
+    boolean probe = target.driver().equals("sim-" + Target.PROBE);
+    if (PlanTemplate.hasWrongPort(target)) {
+      return probe
+          ? Reading.noAnswer("it does not answer")
+          : Reading.misconfigured("it runs on another port");
+    }
+    if (probe) {
+      return instance.acceptsWrites()
+          ? (target.can(Ability.TELLS_ROLE)
+              ? Reading.primary("it answers")
+              : Reading.notFenced("it answers"))
+          : Reading.noAnswer("it does not answer");
+    }
+    if (target.isShield()) {
+      return instance.isShieldUp() ? Reading.fenced(false, "up") : Reading.notFenced("down");
+    }
+    return switch (target.layer()) {
+      case POWER -> power(instance.host());
+      case STORAGE ->
+          instance.isDiskShut() ? Reading.fenced(true, "detached") : Reading.notFenced("attached");
+      case NETWORK ->
+          instance.isPortShut() ? Reading.fenced(true, "shut") : Reading.notFenced("open");
+      case WORKLOAD ->
+          !database.isConfiguredAsPrimary()
+              ? Reading.fenced(true, "a standby")
+              : database.isRunning()
+                  ? Reading.notFenced("a primary")
+                  : instance.isWaitingForPermit()
+                      ? Reading.stoppedPrimary("not running")
+                      : Reading.unknown("not running");
+    };
+  }
+
+  private static Reading power(SimHost host) {
+    SimHost controlled = host.behindBmc();
+    return (controlled.readsOff()
+            ? Reading.fenced(controlled.staysOff(), "off")
+            : Reading.notFenced("on"))
+        .withMachine(host.machine(true));
+  }
+
+  private static void change(Devices.Task task, SimInstance instance) {
+    Target target = task.target();
+    boolean fence = task.action() == Action.FENCE;
+    if (target.isShield()) {
+      instance.setShield(fence);
+    } else if (target.layer() == Layer.POWER) {
+      instance.host().behindBmc().setPower(!fence, true);
+    } else if (target.layer() == Layer.WORKLOAD) {
+      if (fence) {
+        instance.fencedAt(task.generation().value());
+      } else if (target.can(Ability.START_GATE)) {
+        instance.installGate();
+      }
+      instance.restartAs(!fence);
+    } else if (target.layer() == Layer.STORAGE) {
+      instance.setDiskShut(fence);
+    } else {
+      instance.setPortShut(fence);
+    }
+  }
+
+  private Readiness readiness(SimInstance standby, SimInstance owner) {
+    standby.setLagStale(!owner.database().isRunning() || !world.connects(standby, owner));
+    if (standby.isLagStale()) {
+      // As a script would say it, with the last lag that it knew.
+      return new Readiness(false, 0L, "the primary does not answer");
+    }
+    long lag =
+        Math.max(0, owner.database().length() - standby.database().length())
+            * SimDatabase.WRITE_BYTES;
+    boolean streaming =
+        world.isStreaming(standby) && standby.database().upstream().equals(owner.site());
+    int quorum = world.quorum(standby.plan());
+    return new Readiness(
+        streaming,
+        lag,
+        streaming ? "streaming" : "not streaming",
+        quorum == 0 ? null : new Readiness.CommitQuorum(quorum, true));
+  }
+
+  private Outcome standby(SimInstance standby, SimInstance owner, boolean discardDiverged) {
+    if (owner.equals(standby) || !owner.database().isPrimary() || !world.connects(standby, owner)) {
+      return Outcome.failed("the primary does not answer");
+    }
+    standby.restartAs(false);
+    if (!owner.database().holds(standby.database().position())) {
+      if (!discardDiverged) {
+        return Outcome.diverged("it has writes that " + owner.site() + " lacks");
+      }
+      standby.database().rewindTo(owner.database());
+    }
+    standby.database().follow(owner.site());
+    return Outcome.done("");
+  }
+}
