@@ -35,6 +35,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jgit.version>7.8.1.202611041320-r</jgit.version>
     <bouncycastle.version>1.84</bouncycastle.version>
+    <record-builder.version>52</record-builder.version>
     <!-- JUnit tags to leave out; bin/test clears this under its "long" flag. -->
     <excludedGroups>long</excludedGroups>
     <!-- Most tests wait on other processes, from which a second compiler would take a core. -->
@@ -302,6 +303,13 @@
   </dependencyManagement>
 
   <dependencies>
+    <!-- Only the annotation that generates records' "with" methods. Nothing is needed at run time. -->
+    <dependency>
+      <groupId>io.soabase.record-builder</groupId>
+      <artifactId>record-builder-core</artifactId>
+      <version>${record-builder.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
@@ -350,6 +358,13 @@
               <!-- Linking a concatenation at its first use would fall in a command or a failover. -->
               <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
+            <annotationProcessorPaths>
+              <path>
+                <groupId>io.soabase.record-builder</groupId>
+                <artifactId>record-builder-processor</artifactId>
+                <version>${record-builder.version}</version>
+              </path>
+            </annotationProcessorPaths>
           </configuration>
         </plugin>
         <plugin>
@@ -400,7 +415,7 @@
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>
-              <annotationProcessorPaths>
+              <annotationProcessorPaths combine.children="append">
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>
@@ -418,7 +433,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.fenceline</arg>
+                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.* -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.fenceline</arg>
                   </compilerArgs>
                 </configuration>
               </execution>
@@ -426,7 +441,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=io.fenceline</arg>
+                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.* -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=io.fenceline</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

@@ -44,6 +44,7 @@ class ArchitectureTest {
             CORE,
             DRIVER_API,
             "java.lang",
+            "java.lang.reflect",
             "java.math",
             "java.time",
             "java.util",

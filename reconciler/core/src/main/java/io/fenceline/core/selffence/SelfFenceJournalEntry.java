@@ -10,6 +10,7 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param starts how many starts have already waited for the store in this outage
  * @param fenced whether it has fenced itself, and has not been seen running since
  */
+@RecordBuilder
 public record SelfFenceJournalEntry(
     Site site,
     Generation generation,
@@ -34,7 +36,8 @@ public record SelfFenceJournalEntry(
     boolean binding,
     @Nullable Target running,
     int starts,
-    boolean fenced) {
+    boolean fenced)
+    implements SelfFenceJournalEntryBuilder.With {
 
   /** Whether the plan asks its owner to be armed. */
   static boolean isArmingWanted(PlanState state) {
@@ -137,20 +140,5 @@ public record SelfFenceJournalEntry(
   /** Whether there is nothing in it that a later process must know. */
   public boolean isEmpty() {
     return !binding && running == null;
-  }
-
-  SelfFenceJournalEntry withRunning(@Nullable Target value) {
-    return new SelfFenceJournalEntry(
-        site, generation, rates, after, binding, value, starts, fenced);
-  }
-
-  SelfFenceJournalEntry withStarts(int value) {
-    return new SelfFenceJournalEntry(
-        site, generation, rates, after, binding, running, value, fenced);
-  }
-
-  SelfFenceJournalEntry withFenced(boolean value) {
-    return new SelfFenceJournalEntry(
-        site, generation, rates, after, binding, running, starts, value);
   }
 }

@@ -1,6 +1,7 @@
 package io.fenceline.model.call;
 
 import io.fenceline.model.plan.NodeName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,12 +11,14 @@ import org.jspecify.annotations.Nullable;
  * @param cancelled whether the leader has told a standing call to stop
  * @param result how it ended, or how a standing call's first attempt did
  */
+@RecordBuilder
 public record CallRecord(
     DeviceCall call,
     @Nullable Claim claim,
     boolean cancelled,
     @Nullable CallResult result,
-    boolean finished) {
+    boolean finished)
+    implements CallRecordBuilder.With {
   /** One process of one node. */
   public record Claim(NodeName node, String incarnation) {}
 
@@ -25,17 +28,5 @@ public record CallRecord(
 
   public CallRecord finishedWith(CallResult last) {
     return new CallRecord(call, claim, cancelled, last, true);
-  }
-
-  public CallRecord withClaim(@Nullable Claim value) {
-    return new CallRecord(call, value, cancelled, result, finished);
-  }
-
-  public CallRecord withCancelled(boolean value) {
-    return new CallRecord(call, claim, value, result, finished);
-  }
-
-  public CallRecord withResult(@Nullable CallResult value) {
-    return new CallRecord(call, claim, cancelled, value, finished);
   }
 }

@@ -5,6 +5,7 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Tick;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *     step
  * @param overtaken whether the device may have been changed after the call counted as over
  */
+@RecordBuilder
 public record CallResult(
     Tick began,
     Tick readBegan,
@@ -23,7 +25,8 @@ public record CallResult(
     @Nullable Reading reading,
     @Nullable Readiness readiness,
     @Nullable String value,
-    boolean overtaken) {
+    boolean overtaken)
+    implements CallResultBuilder.With {
   public static CallResult of(Tick began, Reading reading) {
     return new CallResult(began, began, null, reading, null, null, false);
   }
@@ -80,9 +83,5 @@ public record CallResult(
   /** The same finding for another plan, whose ticks are its own. */
   public CallResult begunAt(Tick tick) {
     return new CallResult(tick, tick, outcome, reading, readiness, value, overtaken);
-  }
-
-  public CallResult withValue(@Nullable String found) {
-    return new CallResult(began, readBegan, outcome, reading, readiness, found, overtaken);
   }
 }

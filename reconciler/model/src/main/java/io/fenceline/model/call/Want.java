@@ -4,6 +4,7 @@ import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeout overrides the target's own
  * @param source the site to catch up from, or to be compared with, in place of the owner
  */
+@RecordBuilder
 public record Want(
     SiteName site,
     Target target,
@@ -23,32 +25,13 @@ public record Want(
     @Nullable Duration timeout,
     @Nullable String position,
     boolean discardDiverged,
-    @Nullable SiteName source) {
+    @Nullable SiteName source)
+    implements WantBuilder.With {
   public static Want of(Site site, Target target, Action action) {
     return new Want(site.name(), target, action, false, null, null, false, null);
   }
 
   public boolean matches(DeviceCall call) {
     return call.isAt(site, target.name()) && call.action() == action;
-  }
-
-  public Want withRepeating(boolean value) {
-    return new Want(site, target, action, value, timeout, position, discardDiverged, source);
-  }
-
-  public Want withTimeout(@Nullable Duration value) {
-    return new Want(site, target, action, repeating, value, position, discardDiverged, source);
-  }
-
-  public Want withPosition(@Nullable String value) {
-    return new Want(site, target, action, repeating, timeout, value, discardDiverged, source);
-  }
-
-  public Want withDiscardDiverged(boolean value) {
-    return new Want(site, target, action, repeating, timeout, position, value, source);
-  }
-
-  public Want withSource(SiteName value) {
-    return new Want(site, target, action, repeating, timeout, position, discardDiverged, value);
   }
 }

@@ -1,6 +1,7 @@
 package io.fenceline.model.plan;
 
 import io.fenceline.driver.Perimeter;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param dependsOn the plans that an evacuation promotes before this one
  */
+@RecordBuilder
 public record Plan(
     PlanName name,
     String description,
@@ -28,7 +30,8 @@ public record Plan(
     boolean retired,
     Enforcement enforcement,
     @Nullable Move move,
-    List<PlanName> dependsOn) {
+    List<PlanName> dependsOn)
+    implements PlanBuilder.With {
   /** Whether Fenceline may change devices. */
   public enum Enforcement {
     ENFORCE,
@@ -73,22 +76,6 @@ public record Plan(
         .anyMatch(target -> target.isShared() && target.device().equals(device));
   }
 
-  public Plan withSites(Map<SiteName, Site> changed) {
-    return new Plan(
-        name,
-        description,
-        labels,
-        initialOwner,
-        changed,
-        fencing,
-        failover,
-        sharedStorage,
-        retired,
-        enforcement,
-        move,
-        dependsOn);
-  }
-
   /** This plan with a site added or replaced. */
   public Plan withSite(Site site) {
     if (site.equals(sites.get(site.name()))) {
@@ -105,22 +92,6 @@ public record Plan(
       plain = site.trials().isEmpty() ? plain : plain.withSite(site.withTrials(List.of()));
     }
     return plain;
-  }
-
-  public Plan withEnforcement(Enforcement changed) {
-    return new Plan(
-        name,
-        description,
-        labels,
-        initialOwner,
-        sites,
-        fencing,
-        failover,
-        sharedStorage,
-        retired,
-        changed,
-        move,
-        dependsOn);
   }
 
   public Plan withMove(@Nullable Move changed) {

@@ -3,6 +3,7 @@ package io.fenceline.model.plan;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  *     they have found the owner running
  * @param kept whether Git has dropped it, and it stays in force because it may be active
  */
+@RecordBuilder
 public record Site(
     SiteName name,
     NodeName node,
@@ -33,7 +35,8 @@ public record Site(
     List<Target> targets,
     boolean leaseGated,
     List<Target> trials,
-    boolean kept) {
+    boolean kept)
+    implements SiteBuilder.With {
   public Site {
     // Format 1 has no such field.
     trials = List.copyOf(Objects.requireNonNullElse(trials, List.of()));
@@ -135,22 +138,6 @@ public record Site(
   boolean hasSiteRunTarget() {
     return targets.stream()
         .anyMatch(target -> target.runOn() == Place.SITE || target.unfenceOn() == Place.SITE);
-  }
-
-  public Site withTargets(List<Target> changed) {
-    return new Site(name, node, networks, replicas, probe, changed, leaseGated, trials, kept);
-  }
-
-  public Site withProbe(@Nullable Target changed) {
-    return new Site(name, node, networks, replicas, changed, targets, leaseGated, trials, kept);
-  }
-
-  public Site withNetworks(List<String> changed) {
-    return new Site(name, node, changed, replicas, probe, targets, leaseGated, trials, kept);
-  }
-
-  public Site withTrials(List<Target> changed) {
-    return new Site(name, node, networks, replicas, probe, targets, leaseGated, changed, kept);
   }
 
   public Site asKept() {

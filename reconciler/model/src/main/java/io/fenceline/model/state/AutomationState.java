@@ -2,6 +2,7 @@ package io.fenceline.model.state;
 
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.SiteName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -14,12 +15,14 @@ import org.jspecify.annotations.Nullable;
  * @param standDown set while a change from Git waits for self-fencing to be disarmed
  * @param noted the last record of self-fencing that went into the history
  */
+@RecordBuilder
 public record AutomationState(
     @Nullable TimedMark pause,
     @Nullable Tick cooldownSince,
     @Nullable Detection detection,
     @Nullable Tick standDown,
-    @Nullable ArmingRecord noted) {
+    @Nullable ArmingRecord noted)
+    implements AutomationStateBuilder.With {
   public static final AutomationState IDLE = new AutomationState(null, null, null, null, null);
 
   /**
@@ -44,26 +47,6 @@ public record AutomationState(
     public Detection nextProbe(Tick now, int failed) {
       return new Detection(now, failed, false, obstacles, poisedFor);
     }
-  }
-
-  public AutomationState withPause(@Nullable TimedMark value) {
-    return new AutomationState(value, cooldownSince, detection, standDown, noted);
-  }
-
-  public AutomationState withCooldownSince(@Nullable Tick value) {
-    return new AutomationState(pause, value, detection, standDown, noted);
-  }
-
-  public AutomationState withDetection(@Nullable Detection value) {
-    return new AutomationState(pause, cooldownSince, value, standDown, noted);
-  }
-
-  public AutomationState withStandDown(@Nullable Tick value) {
-    return new AutomationState(pause, cooldownSince, detection, value, noted);
-  }
-
-  public AutomationState withNoted(@Nullable ArmingRecord value) {
-    return new AutomationState(pause, cooldownSince, detection, standDown, value);
   }
 
   /** When self-fencing was last told to disarm; empty while nothing asks that. */

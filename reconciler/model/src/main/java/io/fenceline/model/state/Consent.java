@@ -3,6 +3,7 @@ package io.fenceline.model.state;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.SortedCopies;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -13,11 +14,13 @@ import org.jspecify.annotations.Nullable;
  * @param acceptUnknownLoss whether it may go on past {@code max_loss_seconds}
  * @param heldBy the evacuation that has yet to allow the grant
  */
+@RecordBuilder
 public record Consent(
     Map<SiteName, Attestation> attestations,
     boolean acceptDataLoss,
     boolean acceptUnknownLoss,
-    @Nullable OperationId heldBy) {
+    @Nullable OperationId heldBy)
+    implements ConsentBuilder.With {
   public static final Consent NONE = new Consent(Map.of(), false, false, null);
 
   public Consent {
@@ -31,17 +34,5 @@ public record Consent(
     Map<SiteName, Attestation> all = new TreeMap<>(attestations);
     all.put(site, attestation);
     return new Consent(all, acceptDataLoss, acceptUnknownLoss, heldBy);
-  }
-
-  public Consent withAcceptDataLoss(boolean value) {
-    return new Consent(attestations, value, acceptUnknownLoss, heldBy);
-  }
-
-  public Consent withHeldBy(@Nullable OperationId value) {
-    return new Consent(attestations, acceptDataLoss, acceptUnknownLoss, value);
-  }
-
-  public Consent withAcceptUnknownLoss(boolean value) {
-    return new Consent(attestations, acceptDataLoss, value, heldBy);
   }
 }

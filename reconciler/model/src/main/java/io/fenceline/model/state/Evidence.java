@@ -1,6 +1,7 @@
 package io.fenceline.model.state;
 
 import io.fenceline.driver.Reading;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param since the tick from which the target has read this same state
  * @param outdated whether its executor should read it again at the first chance
  */
-public record Evidence(Reading reading, Tick began, Tick recorded, Tick since, boolean outdated) {
+@RecordBuilder
+public record Evidence(Reading reading, Tick began, Tick recorded, Tick since, boolean outdated)
+    implements EvidenceBuilder.With {
   /** The evidence after a new reading. */
   public static Evidence afterReading(
       @Nullable Evidence previous, Reading reading, Tick began, Tick now) {
@@ -22,9 +25,5 @@ public record Evidence(Reading reading, Tick began, Tick recorded, Tick since, b
             ? previous.since
             : now;
     return new Evidence(reading, began, now, since, false);
-  }
-
-  public Evidence withOutdated(boolean value) {
-    return new Evidence(reading, began, recorded, since, value);
   }
 }

@@ -1,5 +1,6 @@
 package io.fenceline.model.state;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -10,12 +11,14 @@ import org.jspecify.annotations.Nullable;
  * @param provedBy the level that last proved it fenced
  * @param driftSince set from when it was found running unbidden until it is proven fenced
  */
+@RecordBuilder
 public record Exposure(
     boolean mayBeActive,
     Tick proofFloor,
     @Nullable Debt debt,
     @Nullable Integer provedBy,
-    @Nullable Tick driftSince) {
+    @Nullable Tick driftSince)
+    implements ExposureBuilder.With {
   /**
    * A fence that a site owes.
    *
@@ -24,24 +27,4 @@ public record Exposure(
    *     as the workload stays fenced
    */
   public record Debt(Tick since, Instant recordedAt, String cause, boolean sparesPower) {}
-
-  public Exposure withMayBeActive(boolean value) {
-    return new Exposure(value, proofFloor, debt, provedBy, driftSince);
-  }
-
-  public Exposure withProofFloor(Tick value) {
-    return new Exposure(mayBeActive, value, debt, provedBy, driftSince);
-  }
-
-  public Exposure withDebt(@Nullable Debt value) {
-    return new Exposure(mayBeActive, proofFloor, value, provedBy, driftSince);
-  }
-
-  public Exposure withProvedBy(@Nullable Integer value) {
-    return new Exposure(mayBeActive, proofFloor, debt, value, driftSince);
-  }
-
-  public Exposure withDriftSince(@Nullable Tick value) {
-    return new Exposure(mayBeActive, proofFloor, debt, provedBy, value);
-  }
 }

@@ -4,6 +4,7 @@ import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.SortedCopies;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param unapprovedFences the sites that Git added, or whose fences it replaced, with no approval.
  *     No committed move leads to or from one.
  */
+@RecordBuilder
 public record GitSyncState(
     String commit,
     boolean orphaned,
@@ -32,7 +34,8 @@ public record GitSyncState(
     @Nullable MoveRun moveRun,
     SecretBindings secrets,
     @Nullable Approval approval,
-    Set<SiteName> unapprovedFences) {
+    Set<SiteName> unapprovedFences)
+    implements GitSyncStateBuilder.With {
   public GitSyncState {
     // Format 1 has no such fields.
     secrets = Objects.requireNonNullElse(secrets, SecretBindings.NONE);
@@ -51,145 +54,5 @@ public record GitSyncState(
   public static GitSyncState at(String commit) {
     return new GitSyncState(
         commit, false, List.of(), null, List.of(), null, null, SecretBindings.NONE, null, Set.of());
-  }
-
-  public GitSyncState withSecrets(SecretBindings value) {
-    return new GitSyncState(
-        commit,
-        orphaned,
-        held,
-        seenMove,
-        judgedMoves,
-        refusedMove,
-        moveRun,
-        value,
-        approval,
-        unapprovedFences);
-  }
-
-  public GitSyncState withApproval(@Nullable Approval value) {
-    return new GitSyncState(
-        commit,
-        orphaned,
-        held,
-        seenMove,
-        judgedMoves,
-        refusedMove,
-        moveRun,
-        secrets,
-        value,
-        unapprovedFences);
-  }
-
-  public GitSyncState withUnapprovedFences(Set<SiteName> value) {
-    return new GitSyncState(
-        commit,
-        orphaned,
-        held,
-        seenMove,
-        judgedMoves,
-        refusedMove,
-        moveRun,
-        secrets,
-        approval,
-        value);
-  }
-
-  public GitSyncState withCommit(String value) {
-    return new GitSyncState(
-        value,
-        orphaned,
-        held,
-        seenMove,
-        judgedMoves,
-        refusedMove,
-        moveRun,
-        secrets,
-        approval,
-        unapprovedFences);
-  }
-
-  public GitSyncState withOrphaned(boolean value) {
-    return new GitSyncState(
-        commit,
-        value,
-        held,
-        seenMove,
-        judgedMoves,
-        refusedMove,
-        moveRun,
-        secrets,
-        approval,
-        unapprovedFences);
-  }
-
-  public GitSyncState withHeld(List<Finding> value) {
-    return new GitSyncState(
-        commit,
-        orphaned,
-        value,
-        seenMove,
-        judgedMoves,
-        refusedMove,
-        moveRun,
-        secrets,
-        approval,
-        unapprovedFences);
-  }
-
-  public GitSyncState withSeenMove(@Nullable Move value) {
-    return new GitSyncState(
-        commit,
-        orphaned,
-        held,
-        value,
-        judgedMoves,
-        refusedMove,
-        moveRun,
-        secrets,
-        approval,
-        unapprovedFences);
-  }
-
-  public GitSyncState withJudgedMoves(List<Move> value) {
-    return new GitSyncState(
-        commit,
-        orphaned,
-        held,
-        seenMove,
-        value,
-        refusedMove,
-        moveRun,
-        secrets,
-        approval,
-        unapprovedFences);
-  }
-
-  public GitSyncState withRefusedMove(@Nullable Finding value) {
-    return new GitSyncState(
-        commit,
-        orphaned,
-        held,
-        seenMove,
-        judgedMoves,
-        value,
-        moveRun,
-        secrets,
-        approval,
-        unapprovedFences);
-  }
-
-  public GitSyncState withMoveRun(@Nullable MoveRun value) {
-    return new GitSyncState(
-        commit,
-        orphaned,
-        held,
-        seenMove,
-        judgedMoves,
-        refusedMove,
-        value,
-        secrets,
-        approval,
-        unapprovedFences);
   }
 }

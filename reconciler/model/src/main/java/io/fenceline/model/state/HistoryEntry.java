@@ -3,6 +3,7 @@ package io.fenceline.model.state;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param tag its operation's; empty for none
  * @param evidence the readings that it rests on
  */
+@RecordBuilder
 public record HistoryEntry(
     Tick tick,
     Instant at,
@@ -28,27 +30,11 @@ public record HistoryEntry(
     String commit,
     Generation generation,
     List<String> evidence,
-    @Nullable Milestone milestone) {
+    @Nullable Milestone milestone)
+    implements HistoryEntryBuilder.With {
 
   public HistoryEntry {
     tag = Objects.requireNonNullElse(tag, "");
-  }
-
-  public HistoryEntry withMilestone(Milestone value) {
-    return new HistoryEntry(
-        tick,
-        at,
-        event,
-        message,
-        site,
-        who,
-        why,
-        operation,
-        tag,
-        commit,
-        generation,
-        evidence,
-        value);
   }
 
   /** What happened. An accepted operation ends with exactly one COMPLETED or FAILED. */

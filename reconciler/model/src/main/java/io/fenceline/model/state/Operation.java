@@ -4,6 +4,7 @@ import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param failure why a planned failover turned back
  * @param writer set at the revoke, unless a recovery does not know who wrote last
  */
+@RecordBuilder
 public record Operation(
     Origin origin,
     Kind kind,
@@ -32,7 +34,8 @@ public record Operation(
     @Nullable Operation replaces,
     List<Finding> obstacles,
     @Nullable String failure,
-    @Nullable PreviousWriter writer) {
+    @Nullable PreviousWriter writer)
+    implements OperationBuilder.With {
   /** The kinds of operation. */
   public enum Kind {
     ADOPTION,
@@ -77,142 +80,6 @@ public record Operation(
         null,
         null,
         List.of(),
-        failure,
-        writer);
-  }
-
-  public Operation withFrom(@Nullable SiteName value) {
-    return new Operation(
-        origin,
-        kind,
-        to,
-        value,
-        backedGrant,
-        consent,
-        stage,
-        stageBegan,
-        confirmingSince,
-        replaces,
-        obstacles,
-        failure,
-        writer);
-  }
-
-  public Operation withConsent(Consent value) {
-    return new Operation(
-        origin,
-        kind,
-        to,
-        from,
-        backedGrant,
-        value,
-        stage,
-        stageBegan,
-        confirmingSince,
-        replaces,
-        obstacles,
-        failure,
-        writer);
-  }
-
-  public Operation withConfirmingSince(@Nullable Tick value) {
-    return new Operation(
-        origin,
-        kind,
-        to,
-        from,
-        backedGrant,
-        consent,
-        stage,
-        stageBegan,
-        value,
-        replaces,
-        obstacles,
-        failure,
-        writer);
-  }
-
-  public Operation withReplaces(@Nullable Operation value) {
-    return new Operation(
-        origin,
-        kind,
-        to,
-        from,
-        backedGrant,
-        consent,
-        stage,
-        stageBegan,
-        confirmingSince,
-        value,
-        obstacles,
-        failure,
-        writer);
-  }
-
-  public Operation withObstacles(List<Finding> value) {
-    return new Operation(
-        origin,
-        kind,
-        to,
-        from,
-        backedGrant,
-        consent,
-        stage,
-        stageBegan,
-        confirmingSince,
-        replaces,
-        value,
-        failure,
-        writer);
-  }
-
-  public Operation withFailure(@Nullable String value) {
-    return new Operation(
-        origin,
-        kind,
-        to,
-        from,
-        backedGrant,
-        consent,
-        stage,
-        stageBegan,
-        confirmingSince,
-        replaces,
-        obstacles,
-        value,
-        writer);
-  }
-
-  public Operation withWriter(@Nullable PreviousWriter value) {
-    return new Operation(
-        origin,
-        kind,
-        to,
-        from,
-        backedGrant,
-        consent,
-        stage,
-        stageBegan,
-        confirmingSince,
-        replaces,
-        obstacles,
-        failure,
-        value);
-  }
-
-  public Operation withBackedGrant(@Nullable Generation value) {
-    return new Operation(
-        origin,
-        kind,
-        to,
-        from,
-        value,
-        consent,
-        stage,
-        stageBegan,
-        confirmingSince,
-        replaces,
-        obstacles,
         failure,
         writer);
   }

@@ -5,6 +5,7 @@ import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SecretUse;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.SortedCopies;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param plan the plan in force, which a held change leaves behind Git's
  */
+@RecordBuilder
 public record PlanState(
     Plan plan,
     Tick tick,
@@ -26,7 +28,8 @@ public record PlanState(
     @Nullable PendingPreflight inquiry,
     ShieldGuard guard,
     AutomationState automation,
-    GitSyncState sync) {
+    GitSyncState sync)
+    implements PlanStateBuilder.With {
   public PlanState {
     sites = SortedCopies.copyOf(sites);
   }
@@ -96,44 +99,5 @@ public record PlanState(
     Map<SiteName, SiteState> all = new TreeMap<>(sites);
     all.put(site, changed);
     return withSites(all);
-  }
-
-  public PlanState withPlan(Plan value) {
-    return new PlanState(
-        value, tick, ownership, sites, operation, inquiry, guard, automation, sync);
-  }
-
-  public PlanState withTick(Tick value) {
-    return new PlanState(
-        plan, value, ownership, sites, operation, inquiry, guard, automation, sync);
-  }
-
-  public PlanState withOwnership(Ownership value) {
-    return new PlanState(plan, tick, value, sites, operation, inquiry, guard, automation, sync);
-  }
-
-  public PlanState withSites(Map<SiteName, SiteState> value) {
-    return new PlanState(plan, tick, ownership, value, operation, inquiry, guard, automation, sync);
-  }
-
-  public PlanState withOperation(@Nullable Operation value) {
-    return new PlanState(plan, tick, ownership, sites, value, inquiry, guard, automation, sync);
-  }
-
-  public PlanState withInquiry(@Nullable PendingPreflight value) {
-    return new PlanState(plan, tick, ownership, sites, operation, value, guard, automation, sync);
-  }
-
-  public PlanState withGuard(ShieldGuard value) {
-    return new PlanState(plan, tick, ownership, sites, operation, inquiry, value, automation, sync);
-  }
-
-  public PlanState withAutomation(AutomationState value) {
-    return new PlanState(plan, tick, ownership, sites, operation, inquiry, guard, value, sync);
-  }
-
-  public PlanState withSync(GitSyncState value) {
-    return new PlanState(
-        plan, tick, ownership, sites, operation, inquiry, guard, automation, value);
   }
 }

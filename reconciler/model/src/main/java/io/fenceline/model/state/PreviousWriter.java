@@ -1,6 +1,7 @@
 package io.fenceline.model.state;
 
 import io.fenceline.model.plan.SiteName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -12,17 +13,11 @@ import org.jspecify.annotations.Nullable;
  * @param extraLoss what a backed failover adds to {@code max_loss_seconds}: its own wait
  * @param overLimitSince when the loss limit was first found to be exceeded
  */
+@RecordBuilder
 public record PreviousWriter(
-    SiteName site, @Nullable Tick granted, Duration extraLoss, @Nullable Tick overLimitSince) {
+    SiteName site, @Nullable Tick granted, Duration extraLoss, @Nullable Tick overLimitSince)
+    implements PreviousWriterBuilder.With {
   public static PreviousWriter of(SiteName site, @Nullable Tick granted) {
     return new PreviousWriter(site, granted, Duration.ZERO, null);
-  }
-
-  public PreviousWriter withExtraLoss(Duration value) {
-    return new PreviousWriter(site, granted, value, overLimitSince);
-  }
-
-  public PreviousWriter withOverLimitSince(Tick value) {
-    return new PreviousWriter(site, granted, extraLoss, value);
   }
 }

@@ -1,6 +1,7 @@
 package io.fenceline.model.state;
 
 import io.fenceline.driver.Outcome;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,13 +14,15 @@ import org.jspecify.annotations.Nullable;
  * @param guardSince set while the host may be switched on, for this plan or another
  * @param onGuard whether this plan is then ready for that
  */
+@RecordBuilder
 public record SharedDeviceState(
     String heard,
     Tick heardAt,
     @Nullable Outcome theirFence,
     boolean releasing,
     @Nullable Tick guardSince,
-    boolean onGuard) {
+    boolean onGuard)
+    implements SharedDeviceStateBuilder.With {
 
   public static final SharedDeviceState NONE = from("");
 
@@ -29,10 +32,6 @@ public record SharedDeviceState(
 
   public SharedDeviceState withOthersChange(String news, Tick at, @Nullable Outcome fence) {
     return new SharedDeviceState(news, at, fence, releasing, guardSince, onGuard);
-  }
-
-  public SharedDeviceState withReleasing(boolean value) {
-    return new SharedDeviceState(heard, heardAt, theirFence, value, guardSince, onGuard);
   }
 
   public SharedDeviceState withPowerOnGuard(@Nullable Tick since, boolean ready) {

@@ -3,6 +3,7 @@ package io.fenceline.model.state;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.plan.SortedCopies;
 import io.fenceline.model.plan.TargetName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -14,13 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param repointSince set while it has yet to be pointed at a new owner
  * @param decommission present if an admin has declared that it will never return
  */
+@RecordBuilder
 public record SiteState(
     Exposure exposure,
     Map<TargetName, TargetState> targets,
     @Nullable SiteTask errand,
     @Nullable TimedMark preparing,
     @Nullable Tick repointSince,
-    @Nullable DecommissionRecord decommission) {
+    @Nullable DecommissionRecord decommission)
+    implements SiteStateBuilder.With {
   public SiteState {
     targets = SortedCopies.copyOf(targets);
   }
@@ -42,29 +45,5 @@ public record SiteState(
     Map<TargetName, TargetState> all = new TreeMap<>(targets);
     all.put(target, changed);
     return withTargets(all);
-  }
-
-  public SiteState withExposure(Exposure value) {
-    return new SiteState(value, targets, errand, preparing, repointSince, decommission);
-  }
-
-  public SiteState withTargets(Map<TargetName, TargetState> value) {
-    return new SiteState(exposure, value, errand, preparing, repointSince, decommission);
-  }
-
-  public SiteState withErrand(@Nullable SiteTask value) {
-    return new SiteState(exposure, targets, value, preparing, repointSince, decommission);
-  }
-
-  public SiteState withPreparing(@Nullable TimedMark value) {
-    return new SiteState(exposure, targets, errand, value, repointSince, decommission);
-  }
-
-  public SiteState withRepointSince(@Nullable Tick value) {
-    return new SiteState(exposure, targets, errand, preparing, value, decommission);
-  }
-
-  public SiteState withDecommission(@Nullable DecommissionRecord value) {
-    return new SiteState(exposure, targets, errand, preparing, repointSince, value);
   }
 }

@@ -5,6 +5,7 @@ import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.plan.SortedCopies;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param machine the host that this power target last said it controls, with the restore policy
  *     that the host had before it was fenced
  */
+@RecordBuilder
 public record TargetState(
     Tick configured,
     @Nullable Evidence evidence,
@@ -33,7 +35,8 @@ public record TargetState(
     boolean miswired,
     @Nullable SharedDeviceState share,
     @Nullable Tick lastFenced,
-    @Nullable Machine machine) {
+    @Nullable Machine machine)
+    implements TargetStateBuilder.With {
   public static final TargetState UNREAD =
       new TargetState(Tick.ZERO, null, Map.of(), null, null, false, null, null, null);
 
@@ -81,36 +84,6 @@ public record TargetState(
     return withLatest(null).withTrusted(null);
   }
 
-  public TargetState withConfigured(Tick value) {
-    return new TargetState(
-        value, evidence, attempts, latest, trusted, miswired, share, lastFenced, machine);
-  }
-
-  public TargetState withEvidence(@Nullable Evidence value) {
-    return new TargetState(
-        configured, value, attempts, latest, trusted, miswired, share, lastFenced, machine);
-  }
-
-  public TargetState withAttempts(Map<Action, Attempt> value) {
-    return new TargetState(
-        configured, evidence, value, latest, trusted, miswired, share, lastFenced, machine);
-  }
-
-  public TargetState withLatest(@Nullable ReadinessSample value) {
-    return new TargetState(
-        configured, evidence, attempts, value, trusted, miswired, share, lastFenced, machine);
-  }
-
-  public TargetState withTrusted(@Nullable ReadinessSample value) {
-    return new TargetState(
-        configured, evidence, attempts, latest, value, miswired, share, lastFenced, machine);
-  }
-
-  public TargetState withMiswired(boolean value) {
-    return new TargetState(
-        configured, evidence, attempts, latest, trusted, value, share, lastFenced, machine);
-  }
-
   public boolean sampledSince(Tick since) {
     return latest != null && latest.began().isAtLeast(since);
   }
@@ -118,21 +91,6 @@ public record TargetState(
   /** This state, with its reading due to be taken again. */
   public TargetState outdated() {
     return evidence == null ? this : withEvidence(evidence.withOutdated(true));
-  }
-
-  public TargetState withShare(SharedDeviceState value) {
-    return new TargetState(
-        configured, evidence, attempts, latest, trusted, miswired, value, lastFenced, machine);
-  }
-
-  public TargetState withLastFenced(@Nullable Tick value) {
-    return new TargetState(
-        configured, evidence, attempts, latest, trusted, miswired, share, value, machine);
-  }
-
-  public TargetState withMachine(@Nullable Machine value) {
-    return new TargetState(
-        configured, evidence, attempts, latest, trusted, miswired, share, lastFenced, value);
   }
 
   /** Whether a fence may have changed the host's restore policy, and nothing has put it back. */

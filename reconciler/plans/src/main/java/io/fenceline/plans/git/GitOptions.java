@@ -1,6 +1,7 @@
 package io.fenceline.plans.git;
 
 import io.fenceline.plans.signature.SignerKeyFiles;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeout the bound on one fetch
  * @param signers who may sign commits, if they must be signed
  */
+@RecordBuilder
 public record GitOptions(
     String repo,
     String branch,
@@ -31,7 +33,8 @@ public record GitOptions(
     @Nullable Path sshKeyFile,
     @Nullable Path knownHostsFile,
     Duration timeout,
-    SignerKeyFiles signers) {
+    SignerKeyFiles signers)
+    implements GitOptionsBuilder.With {
   public GitOptions {
     if (!Repository.isValidRefName(Constants.R_HEADS + branch)) {
       throw new IllegalArgumentException("--branch is not a valid branch name");
@@ -82,21 +85,6 @@ public record GitOptions(
         signers);
   }
 
-  public GitOptions withCaFile(@Nullable Path certificates) {
-    return new GitOptions(
-        repo,
-        branch,
-        path,
-        cacheDir,
-        username,
-        tokenFile,
-        certificates,
-        sshKeyFile,
-        knownHostsFile,
-        timeout,
-        signers);
-  }
-
   public GitOptions withSsh(@Nullable Path key, @Nullable Path knownHosts) {
     return new GitOptions(
         repo,
@@ -109,21 +97,6 @@ public record GitOptions(
         key,
         knownHosts,
         timeout,
-        signers);
-  }
-
-  public GitOptions withTimeout(Duration bound) {
-    return new GitOptions(
-        repo,
-        branch,
-        path,
-        cacheDir,
-        username,
-        tokenFile,
-        caFile,
-        sshKeyFile,
-        knownHostsFile,
-        bound,
         signers);
   }
 
@@ -140,21 +113,6 @@ public record GitOptions(
         knownHostsFile,
         timeout,
         signers);
-  }
-
-  public GitOptions withSigners(SignerKeyFiles keys) {
-    return new GitOptions(
-        repo,
-        branch,
-        path,
-        cacheDir,
-        username,
-        tokenFile,
-        caFile,
-        sshKeyFile,
-        knownHostsFile,
-        timeout,
-        keys);
   }
 
   /** The repository without any credentials that its URL holds: safe to log. */
