@@ -1,44 +1,66 @@
 package io.fenceline.review;
 
+import static java.util.Objects.requireNonNull;
+
+import io.fenceline.core.planchange.PlanDiff;
+import io.fenceline.core.planchange.PlanDiff.NewSecretUse;
+import io.fenceline.core.planchange.PlanDiff.SiteDiff;
+import io.fenceline.core.planchange.PlanDiff.TargetDiff;
+import io.fenceline.core.planchange.PlanDiff.Weakening;
+import io.fenceline.driver.Place;
 import io.fenceline.model.command.SecondsText;
-import io.fenceline.model.plan.Fencing;
+import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SecretUse;
-import io.fenceline.model.plan.SelfFence;
+import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.review.Danger.Code;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The dangers that two versions of a plan show by themselves, with no live state. */
+/**
+ * Turns the {@link PlanDiff} of two versions of a plan into warnings for a reviewer. It needs no
+ * live state, so {@link Reviewer} reports these even when it is offline. Each message follows the
+ * plan's name, as in "erp drops the site dc3".
+ */
 final class PlanDangers {
+  private final PlanDiff diff;
   private final Plan before;
   private final Plan after;
   private final List<Danger> dangers = new ArrayList<>();
 
   private PlanDangers(Plan before, Plan after) {
+    this.diff = new PlanDiff(before, after);
     this.before = before;
     this.after = after;
   }
 
+  /** A null version means that the plan is added or removed. */
   static List<Danger> between(@Nullable Plan before, @Nullable Plan after) {
     if (before == null || after == null) {
       return before == null ? ofNew(after) : ofRemoved(before);
     }
     PlanDangers found = new PlanDangers(before, after);
-    found.enforcement();
-    if (!after.retired()) {
-      found.move();
-      found.secrets();
-      found.automation();
-      found.drift();
-      found.selfFencing();
-      found.dangers.addAll(SiteDangers.between(before, after));
+    if (after.retired()) {
+      found.addIf(
+          !before.retired(),
+          Code.ENDS_ENFORCEMENT,
+          "is retired: nothing fences it or fails it over, and its lease is never active again");
+    } else {
+      found.checkEnforcement();
+      found.checkMove();
+      found.checkSecrets();
+      found.checkFailoverPolicy();
+      found.checkOnDrift();
+      found.checkSelfFencing();
+      before.sites().values().forEach(found::checkOldSite);
+      after.sites().values().forEach(found::checkNewFences);
     }
     return found.dangers;
   }
@@ -70,77 +92,75 @@ final class PlanDangers {
                     + " it with retired: true"));
   }
 
-  private void enforcement() {
-    if (after.retired()) {
-      add(
-          !before.retired(),
-          Code.ENDS_ENFORCEMENT,
-          "is retired: nothing fences it or fails it over, and its lease is never active again");
-      return;
-    }
-    if (before.retired()) {
+  private void checkEnforcement() {
+    if (diff.turnsOff(Plan::retired)) {
       dangers.add(revival(after.name()));
     }
-    add(
-        after.observesOnly() && !before.observesOnly(),
+    addIf(
+        diff.turnsOn(Plan::observesOnly),
         Code.ENDS_ENFORCEMENT,
         "is only observed: nothing fences it or fails it over");
-    add(
-        before.observesOnly() && !after.observesOnly(),
+    addIf(
+        diff.turnsOff(Plan::observesOnly),
         Code.ARMS,
         "starts being enforced: its devices may now be changed");
-    add(
-        before.sharedStorage() && !after.sharedStorage(),
+    addIf(
+        diff.turnsOff(Plan::sharedStorage),
         Code.WEAKENS_FENCING,
         "no longer declares shared storage, so a network fence alone counts as proof");
   }
 
-  private void move() {
+  private void checkMove() {
     Move move = after.move();
     if (move != null && !move.equals(before.move())) {
       add(
-          true,
           Code.MOVES,
           "moves to %s, if it is then idle at generation %s; writes stop meanwhile"
               .formatted(move.to(), move.fromGeneration()));
     }
   }
 
-  private void automation() {
-    boolean was = before.failover().automatic();
-    boolean is = after.failover().automatic();
-    add(is && !was, Code.ARMS, "starts failing over with no operator");
-    add(was && !is, Code.DISARMS, "no longer fails over by itself");
-    add(
-        was && is && after.failover().detect().compareTo(before.failover().detect()) < 0,
+  private void checkSecrets() {
+    for (NewSecretUse use : diff.secretUsesBeyond(SecretUse.in(before))) {
+      add(
+          Code.SENDS_SECRET,
+          "has %s/%s send the secret %s to a destination or program that it did not go to before; unless it is bound there already, that waits for an admin's approval"
+              .formatted(use.site(), use.target(), use.secret()));
+    }
+  }
+
+  private void checkFailoverPolicy() {
+    Predicate<Plan> automatic = plan -> plan.failover().automatic();
+    addIf(diff.turnsOn(automatic), Code.ARMS, "starts failing over with no operator");
+    addIf(diff.turnsOff(automatic), Code.DISARMS, "no longer fails over by itself");
+    addIf(
+        diff.keeps(automatic) && diff.lowers(plan -> plan.failover().detect()),
         Code.ARMS,
         "takes its owner for dead sooner");
-    add(
-        after.failover().maxLagBytes() > before.failover().maxLagBytes(),
+    addIf(
+        diff.raises(plan -> plan.failover().maxLagBytes()),
         Code.RISKS_DATA,
         "may lose more in a failover: the lag allowed rises from %d to %d bytes"
             .formatted(before.failover().maxLagBytes(), after.failover().maxLagBytes()));
-    add(
-        after.failover().maxLoss().compareTo(before.failover().maxLoss()) > 0,
+    addIf(
+        diff.raises(plan -> plan.failover().maxLoss()),
         Code.RISKS_DATA,
         "may lose more in a failover: max_loss_seconds rises from %s to %s"
             .formatted(
                 SecondsText.format(before.failover().maxLoss()),
                 SecondsText.format(after.failover().maxLoss())));
-    add(
-        was && is && after.failover().cooldown().compareTo(before.failover().cooldown()) < 0,
+    addIf(
+        diff.keeps(automatic) && diff.lowers(plan -> plan.failover().cooldown()),
         Code.ARMS,
         "may fail over again sooner");
   }
 
-  private void drift() {
-    Fencing.OnDrift was = before.fencing().onDrift();
-    Fencing.OnDrift is = after.fencing().onDrift();
-    boolean stronger = is == Fencing.OnDrift.FENCE || was == Fencing.OnDrift.ALERT;
-    add(
-        was != is,
+  private void checkOnDrift() {
+    boolean stronger = diff.raises(plan -> plan.fencing().onDrift());
+    addIf(
+        stronger || diff.lowers(plan -> plan.fencing().onDrift()),
         stronger ? Code.ARMS : Code.DISARMS,
-        switch (is) {
+        switch (after.fencing().onDrift()) {
           case ALERT -> "no longer fences another site that is found running";
           case DEMOTE ->
               stronger
@@ -150,50 +170,138 @@ final class PlanDangers {
         });
   }
 
-  private void secrets() {
-    Set<SecretUse> earlier = SecretUse.in(before);
-    for (Site site : after.sites().values()) {
-      for (Target target : site.targetsAndProbe()) {
-        SecretUse.by(after, site, target).stream()
-            .filter(use -> !earlier.contains(use))
-            .map(SecretUse::secret)
-            .distinct()
-            .forEach(
-                secret ->
-                    add(
-                        true,
-                        Code.SENDS_SECRET,
-                        "has %s/%s send the secret %s to a destination or program that it did not go to before; unless it is bound there already, that waits for an admin's approval"
-                            .formatted(site.name(), target.name(), secret)));
-      }
-    }
-  }
-
-  private void selfFencing() {
-    SelfFence was = before.fencing().selfFence();
-    SelfFence is = after.fencing().selfFence();
-    add(
-        is.enabled() && !was.enabled(),
+  private void checkSelfFencing() {
+    Predicate<Plan> enabled = plan -> plan.fencing().selfFence().enabled();
+    Predicate<Plan> backsFailover = plan -> plan.fencing().selfFence().backsFailover();
+    addIf(
+        diff.turnsOn(enabled),
         Code.ARMS,
         "starts self-fencing: a healthy owner stops if it loses etcd");
-    add(was.enabled() && !is.enabled(), Code.DISARMS, "stops self-fencing");
-    add(
-        was.enabled() && is.enabled() && is.after().compareTo(was.after()) < 0,
+    addIf(diff.turnsOff(enabled), Code.DISARMS, "stops self-fencing");
+    addIf(
+        diff.keeps(enabled) && diff.lowers(plan -> plan.fencing().selfFence().after()),
         Code.ARMS,
         "stops its owner after a shorter loss of etcd");
-    add(
-        is.backsFailover() && !was.backsFailover(),
+    addIf(
+        diff.turnsOn(backsFailover),
         Code.ARMS,
         "lets a failover pass the owner on a timer, with no proof");
-    add(
-        is.enabled() && was.backsFailover() && !is.backsFailover(),
+    addIf(
+        enabled.test(after) && diff.turnsOff(backsFailover),
         Code.DISARMS,
         "needs an attestation to fail over from a site that is out of reach");
   }
 
-  private void add(boolean applies, Code code, String message) {
-    if (applies) {
-      dangers.add(new Danger(after.name(), code, message));
+  private void checkOldSite(Site old) {
+    SiteName name = old.name();
+    SiteDiff site = diff.site(name).orElse(null);
+    if (site == null) {
+      add(Code.WEAKENS_FENCING, "drops the site " + name + ": nothing will check or fence it");
+      return;
     }
+    addIf(
+        diff.turnsOff(plan -> canBeFencedWithoutItsNode(plan.site(name))),
+        Code.CANNOT_FAIL_OVER,
+        "leaves " + name + " with no fence that works while its host is down");
+    addIf(
+        site.nodeChanged(),
+        Code.CHANGES_DEVICE,
+        "hands %s from node %s to node %s".formatted(name, old.node(), site.after().node()));
+    addIf(
+        site.becomesLeaseGated(),
+        Code.WEAKENS_FENCING,
+        "takes it on trust that a reboot leaves " + name + " stopped");
+    old.targets().forEach(target -> checkOldTarget(site, target));
+  }
+
+  private static boolean canBeFencedWithoutItsNode(Site site) {
+    return site.levels().stream()
+        .map(Level::targets)
+        .anyMatch(level -> level.stream().allMatch(target -> target.runOn() == Place.LEADER));
+  }
+
+  private void checkOldTarget(SiteDiff site, Target target) {
+    String kind = target.isShield() ? "shield" : target.isDeadman() ? "dead-man switch" : "fence";
+    String label = "the %s %s/%s".formatted(kind, site.name(), target.name());
+    Code weakens = target.isShield() ? Code.WEAKENS_SHIELD : Code.WEAKENS_FENCING;
+    // A local device's identity includes its node, and the change of node is reported already.
+    boolean onlyNodeChanged =
+        site.nodeChanged()
+            && site.successorOf(target).filter(TargetDiff::settingsChanged).isEmpty();
+    for (Weakening weakening : site.weakeningsOf(target)) {
+      switch (weakening) {
+        case DROPPED -> add(weakens, "drops " + label);
+        case MADE_OPTIONAL -> add(weakens, "makes " + label + " optional");
+        case OTHER_DEVICE ->
+            addIf(
+                !onlyNodeChanged,
+                Code.CHANGES_DEVICE,
+                "points %s at another device; make sure that it is %s's"
+                    .formatted(label, site.name()));
+        case OTHER_LEVEL_OR_LAYER ->
+            add(
+                weakens,
+                "changes the level or layer of " + label + ", and so what counts as proof");
+        case OTHER_PLACE, OTHER_PROOF_SETTINGS ->
+            add(
+                weakens,
+                "changes the settings or the place of " + label + ", and so what counts as proof");
+      }
+    }
+    if (target.isShield()) {
+      site.successorOf(target).ifPresent(shield -> checkShield(label, site.name(), shield));
+    }
+  }
+
+  private void checkShield(String label, SiteName site, TargetDiff shield) {
+    addIf(diff.letsMoreThrough(site, shield), Code.WEAKENS_SHIELD, "may let more through " + label);
+    Shield.Mode mode = requireNonNull(shield.after().shield()).mode();
+    boolean always = mode == Shield.Mode.ALWAYS;
+    addIf(
+        mode != requireNonNull(shield.before().shield()).mode(),
+        always ? Code.ARMS : Code.WEAKENS_SHIELD,
+        "%s %s up for as long as its site owns the plan"
+            .formatted(always ? "keeps" : "no longer keeps", label));
+  }
+
+  private void checkNewFences(Site next) {
+    SiteDiff site = diff.site(next.name()).orElse(null);
+    if (site == null) {
+      add(
+          Code.CHANGES_DEVICE,
+          "adds the site " + next.name() + ", whose devices may be fenced from now on");
+    } else {
+      next.fences().forEach(fence -> checkNewFence(site, fence));
+    }
+    addIf(
+        after.fencesDrift() && (site == null || site.addsToALevel()),
+        Code.ACTS_AT_ONCE,
+        "may fence %s as soon as it applies, power included: with on_drift: fence, it is enough that the site is not the owner and a new target reads as not fenced"
+            .formatted(next.name()));
+  }
+
+  private void checkNewFence(SiteDiff site, Target fence) {
+    Target old = site.before().target(fence.name()).filter(Target::isFence).orElse(null);
+    boolean newLevel = fence.required() && site.addedLevels().contains(fence.level());
+    addIf(
+        old == null || (fence.required() && !old.required()),
+        Code.CHANGES_DEVICE,
+        "%s the fence %s/%s%s; make sure that its device is %s's"
+            .formatted(
+                old == null ? "adds" : "starts to rely on",
+                site.name(),
+                fence.name(),
+                newLevel ? ", at a level that by itself would prove the site fenced" : "",
+                site.name()));
+  }
+
+  private void addIf(boolean applies, Code code, String message) {
+    if (applies) {
+      add(code, message);
+    }
+  }
+
+  private void add(Code code, String message) {
+    dangers.add(new Danger(after.name(), code, message));
   }
 }

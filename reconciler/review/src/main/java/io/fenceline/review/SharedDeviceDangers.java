@@ -28,9 +28,6 @@ final class SharedDeviceDangers {
 
   /** One plan's use of a Device. */
   private record Use(Plan plan, SiteName site, Target target) {
-    boolean failsOverAutomatically() {
-      return plan.failover().automatic() && !plan.observesOnly();
-    }
 
     boolean armsDeadman() {
       return target.isDeadman() && plan.fencing().selfFence().enabled() && !plan.observesOnly();
@@ -53,11 +50,11 @@ final class SharedDeviceDangers {
     }
 
     Set<PlanName> automatic() {
-      return plans(use -> use.target().isFence() && use.failsOverAutomatically());
+      return plans(use -> use.target().isFence() && use.plan().failsOverAutomatically());
     }
 
     Set<PlanName> manual() {
-      return plans(use -> use.target().isFence() && !use.failsOverAutomatically());
+      return plans(use -> use.target().isFence() && !use.plan().failsOverAutomatically());
     }
 
     Set<PlanName> armed() {

@@ -4,6 +4,9 @@ import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.core.planchange.PlanDiff.SiteDiff;
+import io.fenceline.core.planchange.PlanDiff.TargetDiff;
+import io.fenceline.core.planchange.PlanDiff.Weakening;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
@@ -28,29 +31,31 @@ import org.jspecify.annotations.Nullable;
 final class ChangeHolds {
   private final PlanContext context;
   private final Plan next;
+  private final PlanDiff diff;
   private final List<Finding> holds = new ArrayList<>();
 
   private ChangeHolds(PlanContext context, Plan next) {
     this.context = context;
     this.next = next;
+    this.diff = new PlanDiff(context.plan(), next);
   }
 
   /** Each hold is {@link Code#HELD}, or {@link Code#NEEDS_APPROVAL} where an admin can lift it. */
   static List<Finding> against(PlanContext context, Plan next) {
-    ChangeHolds judge = new ChangeHolds(context, next);
+    ChangeHolds found = new ChangeHolds(context, next);
     if (context.state().phase() != Phase.PENDING) {
-      judge.enforcement();
+      found.checkEnforcement();
       if (next.retired()) {
-        context.owner().ifPresent(judge::retiringOwner);
+        context.owner().ifPresent(found::checkRetiringOwner);
       } else {
-        context.allSites().forEach(judge::site);
-        context.owner().ifPresent(judge::detection);
-        judge.drift();
-        judge.takenDevices();
+        context.allSites().forEach(found::checkSite);
+        context.owner().ifPresent(found::checkFailureDetection);
+        found.checkOnDrift();
+        found.checkTakenDevices();
       }
     }
-    judge.holds.addAll(SecretHolds.holds(context, next));
-    return judge.holds;
+    found.holds.addAll(SecretHolds.holds(context, next));
+    return found.holds;
   }
 
   static Finding needingApproval(PlanName plan, @Nullable SiteName site, String reason) {
@@ -58,7 +63,7 @@ final class ChangeHolds {
         Code.NEEDS_APPROVAL, site, "a change is held: " + reason, Next.approve(plan));
   }
 
-  private void takenDevices() {
+  private void checkTakenDevices() {
     context
         .facts()
         .takenDevices()
@@ -73,21 +78,20 @@ final class ChangeHolds {
   }
 
   /** Changes that would have the owner taken for dead as soon as they applied. */
-  private void detection(SiteEvidence owner) {
-    Plan current = context.plan();
+  private void checkFailureDetection(SiteEvidence owner) {
     Site after = next.sites().get(owner.name());
-    if (after == null || !failsOverByItself(next)) {
+    if (after == null || !next.failsOverAutomatically()) {
       return;
     }
-    if (!failsOverByItself(current) && !StandbyReadiness.ownerAnsweredSince(owner, Tick.ZERO)) {
+    if (diff.turnsOn(Plan::failsOverAutomatically)
+        && !StandbyReadiness.ownerAnsweredSince(owner, Tick.ZERO)) {
       askApproval(
           owner.name(),
           "it starts automatic failover while the owner "
               + owner.name()
               + " does not read as running");
     }
-    if (!current.needsNode(owner.site())
-        && next.needsNode(after)
+    if (diff.turnsOn(plan -> plan.needsNode(plan.site(owner.name())))
         && !context.isLive(after.node())) {
       askApproval(
           owner.name(),
@@ -95,31 +99,25 @@ final class ChangeHolds {
     }
   }
 
-  private static boolean failsOverByItself(Plan plan) {
-    return plan.failover().automatic() && !plan.observesOnly();
-  }
-
   /**
    * Under {@code on_drift: fence} it is enough that a site reads as running, and a mistaken target
    * at another site may be reading the owner.
    */
-  private void drift() {
-    if (!fencesDrift(next) || !context.state().phase().isSettled()) {
+  private void checkOnDrift() {
+    if (!next.fencesDrift() || !context.state().phase().isSettled()) {
       return;
     }
     for (Site site : next.sitesOtherThan(context.state().ownership().owner())) {
-      Site before = context.plan().sites().get(site.name());
-      if (before == null
-          || !PlanInstaller.devices(before).containsAll(PlanInstaller.devices(site))) {
+      if (diff.site(site.name()).map(SiteDiff::addsFenceDevice).orElse(true)) {
         askApproval(
             site.name(),
             "it gives "
                 + site.name()
                 + " a device that has not been read, which on_drift may fence at once");
-      } else if (!fencesDrift(context.plan())
+      } else if (diff.turnsOn(Plan::fencesDrift)
           && context.state().sync().unapprovedFences().contains(site.name())
-          && !context.at(before).verdict().isFenced()
-          && !context.at(before).owesFence()) {
+          && !context.at(site.name()).verdict().isFenced()
+          && !context.at(site.name()).owesFence()) {
         askApproval(
             site.name(),
             "it starts fencing drift while "
@@ -129,36 +127,58 @@ final class ChangeHolds {
     }
   }
 
-  private static boolean fencesDrift(Plan plan) {
-    return plan.fencing().onDrift() == Fencing.OnDrift.FENCE && !plan.observesOnly();
-  }
+  private void checkOwner(SiteDiff site) {
+    SiteName name = site.name();
+    List<String> changes = new ArrayList<>();
+    for (Target fence : site.before().requiredFences()) {
+      String label = "the required fence " + name + "/" + fence.name();
+      site.weakeningsOf(fence).stream()
+          .findFirst()
+          .ifPresent(weakening -> changes.add(describe(weakening, label)));
+    }
+    site.addedLevels().forEach(level -> changes.add("adds level " + level + " to " + name));
+    if (site.nodeChanged()) {
+      changes.add("hands " + name + " to node " + site.after().node());
+    }
+    if (site.becomesLeaseGated()) {
+      changes.add("takes it on trust that a reboot leaves " + name + " stopped");
+    }
+    changes.forEach(
+        change -> askApproval(name, "it " + change + " while " + name + " owns the plan"));
 
-  private void owner(Site before, Site after) {
-    FenceChanges.weakening(before, after)
-        .forEach(
-            change ->
-                askApproval(
-                    before.name(), "it " + change + " while " + before.name() + " owns the plan"));
-    Target deadman = before.deadman().orElse(null);
-    Target later = after.deadman().orElse(null);
+    Target deadman = site.before().deadman().orElse(null);
+    Target later = site.after().deadman().orElse(null);
     if (deadman != null
         && later != null
         && next.fencing().selfFence().enabled()
-        && SafePartOfChange.endangersRenewal(deadman, later)) {
+        && new TargetDiff(deadman, later).mayBreakRenewals()) {
       askApproval(
-          before.name(),
+          name,
           "it changes the login or time-out of %s/%s, which resets the owner's host unless it is renewed"
-              .formatted(before.name(), deadman.name()));
+              .formatted(name, deadman.name()));
     }
   }
 
-  private void enforcement() {
+  private static String describe(Weakening weakening, String fence) {
+    return switch (weakening) {
+      case DROPPED -> "drops " + fence;
+      case MADE_OPTIONAL -> "makes " + fence + " optional";
+      case OTHER_DEVICE -> "points " + fence + " at another device";
+      case OTHER_LEVEL_OR_LAYER, OTHER_PLACE -> "changes the level, layer or place of " + fence;
+      case OTHER_PROOF_SETTINGS -> "changes the settings of " + fence;
+    };
+  }
+
+  private void checkEnforcement() {
     Plan current = context.plan();
-    if (next.retired() || (next.observesOnly() && !current.observesOnly())) {
+    if (next.retired() || diff.turnsOn(Plan::observesOnly)) {
       String change = next.retired() ? "it retires the plan" : "it turns to observe";
       for (SiteEvidence site : context.allSites()) {
         if (site.owesFence() && !site.isDecommissioned()) {
-          hold(site.name(), change + " while " + site.name() + " owes a fence", toPay(site.name()));
+          hold(
+              site.name(),
+              change + " while " + site.name() + " owes a fence",
+              remedyForDebt(site.name()));
         } else if (!current.observesOnly()
             && needsShields(site)
             && !site.site().shields().isEmpty()) {
@@ -177,7 +197,7 @@ final class ChangeHolds {
               Next.status(current.name()));
         }
       }
-    } else if (current.observesOnly() && !next.observesOnly() && context.owner().isPresent()) {
+    } else if (diff.turnsOff(Plan::observesOnly) && context.owner().isPresent()) {
       context.nonOwners().stream()
           .filter(SiteEvidence::workloadIsActive)
           .forEach(
@@ -191,7 +211,7 @@ final class ChangeHolds {
   }
 
   /** Its node must still be in the plan to be told to disarm. */
-  private void retiringOwner(SiteEvidence owner) {
+  private void checkRetiringOwner(SiteEvidence owner) {
     if (!next.sites().containsKey(owner.name())) {
       hold(
           owner.name(),
@@ -200,82 +220,84 @@ final class ChangeHolds {
     }
   }
 
-  private void site(SiteEvidence site) {
+  private void checkSite(SiteEvidence site) {
     boolean frozen = context.state().phase() == Phase.FROZEN;
     boolean owner = context.state().isOwner(site.name());
-    Site after = next.sites().get(site.name());
-    if (after == null) {
+    SiteDiff change = diff.site(site.name()).orElse(null);
+    if (change == null) {
       if (site.mayBeActive() || frozen) {
         hold(
             site.name(),
             "it drops " + site.name() + ", which may be active",
-            owner ? toMoveAway(site.name()) : toProve(site.name()) + ifGoneForGood(site.name()));
+            owner
+                ? remedyToMoveAway(site.name())
+                : remedyToFence(site.name()) + ifGoneForGood(site.name()));
       }
       return;
     }
-    if (after.kept()) {
+    if (change.after().kept()) {
       return;
     }
     if (owner) {
-      owner(site.site(), after);
+      checkOwner(change);
     } else if (site.mayBeActive() || frozen) {
-      fences(site.site(), after);
-    } else if (losesProof(site, after)) {
+      checkUnfencedNonOwner(change);
+    } else if (losesProof(site, change.after())) {
       askApproval(
           site.name(),
           "it drops what proves "
               + site.name()
               + " fenced, so on_drift would fence it at another level");
     }
-    site.site().shields().forEach(shield -> shield(site, shield, after));
+    site.site().shields().forEach(shield -> checkShield(site, shield, change));
   }
 
-  private void fences(Site before, Site after) {
-    SiteName name = before.name();
-    for (Target target : before.requiredFences()) {
+  /**
+   * Stricter than for the owner: this site still has to be proven fenced, and its readings are kept
+   * by target name, so even a renamed fence counts as dropped.
+   */
+  private void checkUnfencedNonOwner(SiteDiff site) {
+    SiteName name = site.name();
+    for (Target target : site.before().requiredFences()) {
       String label = name + "/" + target.name();
-      Target later = after.target(target.name()).filter(Target::isRequiredFence).orElse(null);
-      if (later == null || later.level() != target.level() || later.layer() != target.layer()) {
+      TargetDiff fence = site.target(target.name()).orElse(null);
+      if (fence == null || !fence.after().isRequiredFence() || fence.levelOrLayerChanged()) {
         hold(
             name,
             "it drops or weakens " + label + " while " + name + " may be active",
-            toProve(name));
-      } else if (!later.device().equals(target.device())) {
+            remedyToFence(name));
+      } else if (fence.deviceChanged()) {
         askApproval(
             name, "it points " + label + " at another device while " + name + " may be active");
-      } else if (!target.withCredentialsAndTimeoutOf(later).equals(later)) {
+      } else if (fence.changedBeyondCredentialsAndTimeout()) {
         askApproval(
             name, "it changes the settings of " + label + " while " + name + " may be active");
       }
     }
     // A new level is a new way to be proven fenced, and could end a debt from Git alone.
-    after.levels().stream()
-        .filter(level -> before.levels(level.number()).isEmpty())
-        .forEach(
-            level ->
-                askApproval(
-                    name,
-                    "it adds level " + level.number() + " to " + name + ", which may be active"));
+    for (int level : site.addedLevels()) {
+      askApproval(name, "it adds level " + level + " to " + name + ", which may be active");
+    }
   }
 
-  private void shield(SiteEvidence site, Target shield, Site after) {
+  private void checkShield(SiteEvidence site, Target shield, SiteDiff change) {
     String label = site.name() + "/" + shield.name();
-    Target later = after.target(shield.name()).filter(Target::isShield).orElse(null);
+    TargetDiff later = change.successorOf(shield).orElse(null);
     boolean needed = needsShields(site) && !context.plan().observesOnly();
     if (later == null && needed) {
       hold(
           site.name(),
           "it drops the shield " + label + " while that is needed",
           untilShieldsAreDown());
-    } else if (later == null || !later.device().equals(shield.device())) {
+    } else if (later == null || later.deviceChanged()) {
       if (needed || site.of(shield).reads(FenceState.FENCED)) {
         askApproval(
             site.name(),
             "it would leave the shield " + label + " standing with nothing to lower it");
       }
     } else if ((needed || isPermanent(site, shield))
-        && (!shield.withCredentialsAndTimeoutOf(later).equals(later)
-            || narrowsPerimeter(site.name()))) {
+        && (later.changedBeyondCredentialsAndTimeout()
+            || diff.letsMoreThrough(site.name(), later))) {
       askApproval(
           site.name(), "it changes what the shield " + label + " blocks while that is needed");
     }
@@ -300,17 +322,6 @@ final class ChangeHolds {
                 target -> after.target(target.name()).filter(Target::isRequiredFence).isEmpty());
   }
 
-  private boolean narrowsPerimeter(SiteName shielded) {
-    return context.plan().sitesOtherThan(shielded).stream()
-        .anyMatch(
-            before -> {
-              Site after = next.sites().get(before.name());
-              return after != null
-                  && !(after.networks().containsAll(before.networks())
-                      && before.replicas().containsAll(after.replicas()));
-            });
-  }
-
   private boolean needsShields(SiteEvidence site) {
     PlanState state = context.state();
     return state.isDestination(site.name())
@@ -333,14 +344,14 @@ final class ChangeHolds {
   }
 
   /** A frozen plan fences nothing, but still takes a reading as proof. */
-  private String toPay(SiteName debtor) {
+  private String remedyForDebt(SiteName debtor) {
     return context.state().phase() == Phase.FROZEN
         ? "stop %s for good, or move away any plan that runs on its devices; then: %s"
             .formatted(debtor, Next.check(context.name(), debtor))
-        : toProve(debtor);
+        : remedyToFence(debtor);
   }
 
-  private String toProve(SiteName site) {
+  private String remedyToFence(SiteName site) {
     return context.state().phase() == Phase.FROZEN
         ? Next.recover(context.name())
         : Findings.remedyToFence(context, site);
@@ -350,7 +361,7 @@ final class ChangeHolds {
     return "; or, if it will never return: " + Next.decommission(context.name(), site);
   }
 
-  private String toMoveAway(SiteName owner) {
+  private String remedyToMoveAway(SiteName owner) {
     if (context.state().phase() == Phase.FROZEN) {
       return Next.recover(context.name());
     }

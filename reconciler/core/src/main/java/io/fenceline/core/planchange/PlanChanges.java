@@ -224,12 +224,12 @@ public final class PlanChanges {
 
   /** Whether a change would leave nobody to look after the owner's self-fence as it stands. */
   private static boolean needsDisarming(Draft draft, Plan next) {
-    Site owner = draft.owner().map(SiteEvidence::site).orElse(null);
-    Site later = owner == null ? null : next.sites().get(owner.name());
-    return owner != null
-        && later != null
-        && Disarming.isNeeded(draft)
-        && (next.retired() || next.observesOnly() || !later.node().equals(owner.node()));
+    return draft
+            .owner()
+            .flatMap(owner -> new PlanDiff(draft.plan(), next).site(owner.name()))
+            .filter(owner -> next.retired() || next.observesOnly() || owner.nodeChanged())
+            .isPresent()
+        && Disarming.isNeeded(draft);
   }
 
   private static void requestDisarming(Draft draft, boolean needed) {

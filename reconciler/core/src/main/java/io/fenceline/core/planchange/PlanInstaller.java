@@ -4,6 +4,8 @@ import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.core.kernel.Ledger;
 import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.planchange.PlanDiff.SiteDiff;
+import io.fenceline.core.planchange.PlanDiff.TargetDiff;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
 import io.fenceline.model.plan.Plan;
@@ -27,7 +29,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 
 /** Replaces the plan in force, keeping only the evidence that is still about the same things. */
 final class PlanInstaller {
@@ -42,12 +43,13 @@ final class PlanInstaller {
     if (next.equals(before.plan())) {
       return;
     }
+    PlanDiff diff = new PlanDiff(before.plan(), next);
     Map<SiteName, SiteState> sites = new TreeMap<>();
     for (Site site : next.sites().values()) {
       sites.put(
           site.name(),
           before.sites().containsKey(site.name())
-              ? carryOverEvidence(draft, next, site)
+              ? carryOverEvidence(draft, diff, site)
               : SiteState.added(draft.now()));
     }
     draft.allSites().stream()
@@ -74,19 +76,17 @@ final class PlanInstaller {
                         .sync()
                         .withCommit(commit)
                         .withSecrets(bindings(before, next, desired.commit()))
-                        .withUnapprovedFences(unapprovedFences(before, next, approved))));
+                        .withUnapprovedFences(unapprovedFences(before, diff, approved))));
     // A shield that is no longer permanent comes down by the same rule as any other.
     SiteName owner = before.ownership().owner();
     if (owner != null
         && permanentShields(next.site(owner)) < permanentShields(before.plan().site(owner))) {
       draft.update(state -> state.withGuard(ShieldGuard.NEEDED));
     }
-    for (Site site : next.sites().values()) {
-      Site earlier = before.plan().sites().get(site.name());
-      if (earlier != null
-          && !devices(site).containsAll(devices(earlier))
-          && !devices(earlier).containsAll(devices(site))) {
-        new Ledger(draft).markMayBeActive(site.name());
+    // The proof that a site is fenced was about its old devices, and says nothing of the new ones.
+    for (SiteName site : next.sites().keySet()) {
+      if (diff.site(site).filter(SiteDiff::replacesFenceDevice).isPresent()) {
+        new Ledger(draft).markMayBeActive(site);
       }
     }
 
@@ -107,16 +107,16 @@ final class PlanInstaller {
     return before.phase() == Phase.PENDING ? kept.withNewSecretsOf(next, bound, commit) : kept;
   }
 
-  private static Set<SiteName> unapprovedFences(PlanState before, Plan next, boolean approved) {
+  /**
+   * The sites whose fences a commit chose with no admin's approval. A committed move avoids them.
+   */
+  private static Set<SiteName> unapprovedFences(PlanState before, PlanDiff diff, boolean approved) {
     Set<SiteName> sites = new TreeSet<>(before.sync().unapprovedFences());
-    sites.retainAll(next.sites().keySet());
+    sites.retainAll(diff.after().sites().keySet());
     if (!approved && before.phase() != Phase.PENDING) {
-      for (Site site : next.sites().values()) {
-        Site earlier = before.plan().sites().get(site.name());
-        if (earlier == null || !FenceChanges.weakening(earlier, site).isEmpty()) {
-          sites.add(site.name());
-        }
-      }
+      diff.after().sites().keySet().stream()
+          .filter(site -> diff.site(site).map(SiteDiff::weakensFencing).orElse(true))
+          .forEach(sites::add);
     }
     return sites;
   }
@@ -139,39 +139,26 @@ final class PlanInstaller {
     return site.shields().stream().filter(ShieldGuard.NOT_NEEDED::requires).count();
   }
 
-  static Set<String> devices(Site site) {
-    return site.requiredFences().stream().map(Target::device).collect(Collectors.toSet());
-  }
-
-  private static SiteState carryOverEvidence(Draft draft, Plan next, Site site) {
+  private static SiteState carryOverEvidence(Draft draft, PlanDiff diff, Site site) {
     SiteEvidence before = draft.at(site.name());
     Map<TargetName, TargetState> targets = new TreeMap<>();
     for (Target target : site.readableTargets()) {
-      Target earlier = before.site().target(target.name()).orElse(null);
+      TargetDiff change = diff.target(site.name(), target.name()).orElse(null);
       TargetState known = before.of(target);
-      if (earlier == null
-          || !isSameThing(earlier, target)
-          || (site.trials().contains(target) && !earlier.equals(target))) {
+      if (change == null
+          || !change.keepsEvidence()
+          || (site.trials().contains(target) && change.changed())) {
         known =
             TargetState.UNREAD
                 .withConfigured(draft.now())
                 .withEvidence(SettingsTrials.passingReading(before, target).orElse(null))
                 .outdated();
-      } else if (!earlier.equals(target)
-          || !Objects.equals(
-              draft.plan().perimeter(site.name(), earlier), next.perimeter(site.name(), target))) {
+      } else if (change.changed() || diff.perimeterChanged(site.name(), change)) {
         known = withCheckDueNow(known);
       }
       targets.put(target.name(), known);
     }
     return before.state().withTargets(targets);
-  }
-
-  private static boolean isSameThing(Target earlier, Target later) {
-    return earlier.device().equals(later.device())
-        && earlier.role() == later.role()
-        && earlier.runOn() == later.runOn()
-        && earlier.withCredentialsAndTimeoutOf(later).settings().equals(later.settings());
   }
 
   /** A mended password is tried at once, not after the back-off. */

@@ -2,13 +2,13 @@ package io.fenceline.core.planchange;
 
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.planchange.PlanDiff.TargetDiff;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SecretUse;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -16,7 +16,6 @@ import java.util.Set;
 
 /** The part of a held change that applies at once. It sends no secret anywhere new. */
 final class SafePartOfChange {
-  private static final Duration MIN_RENEWAL_TIMEOUT = Duration.ofSeconds(1);
 
   private SafePartOfChange() {}
 
@@ -37,15 +36,6 @@ final class SafePartOfChange {
         : plan;
   }
 
-  /**
-   * Whether a running dead-man switch might not be renewed after a change, and so reset its host.
-   */
-  static boolean endangersRenewal(Target deadman, Target later) {
-    return !deadman.withCredentialsAndTimeoutOf(later).settings().equals(deadman.settings())
-        || (later.timeout().compareTo(deadman.timeout()) < 0
-            && later.timeout().compareTo(MIN_RENEWAL_TIMEOUT) < 0);
-  }
-
   private static Site site(PlanContext context, SiteEvidence evidence, Site later, boolean stuck) {
     Site site = evidence.site();
     List<Target> targets = new ArrayList<>();
@@ -53,8 +43,9 @@ final class SafePartOfChange {
       targets.add(
           later
               .target(target.name())
-              .filter(each -> each.device().equals(target.device()))
-              .map(each -> withAccess(context, evidence, target, each))
+              .map(each -> new TargetDiff(target, each))
+              .filter(change -> !change.deviceChanged())
+              .map(change -> withSafeCredentialsAndTimeout(context, evidence, change))
               .orElse(target));
     }
     if (stuck) {
@@ -73,11 +64,13 @@ final class SafePartOfChange {
         : site.withTargets(targets);
   }
 
-  private static Target withAccess(
-      PlanContext context, SiteEvidence site, Target target, Target later) {
+  private static Target withSafeCredentialsAndTimeout(
+      PlanContext context, SiteEvidence site, TargetDiff change) {
+    Target target = change.before();
+    Target later = change.after();
     PlanState state = context.state();
     boolean owner = state.isOwner(site.name());
-    if (owner && target.isDeadman() && endangersRenewal(target, later)) {
+    if (owner && target.isDeadman() && change.mayBreakRenewals()) {
       return target;
     }
     Target merged = target.withCredentialsAndTimeoutOf(later);
@@ -90,9 +83,7 @@ final class SafePartOfChange {
         || !SecretHolds.areBound(state, site.site(), merged)) {
       merged = target.withTimeout(later.timeout());
     }
-    return untried && later.timeout().compareTo(target.timeout()) < 0
-        ? merged.withTimeout(target.timeout())
-        : merged;
+    return untried && change.timeoutShortened() ? merged.withTimeout(target.timeout()) : merged;
   }
 
   /**

@@ -2,6 +2,7 @@ package io.fenceline.core.planchange;
 
 import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.planchange.PlanDiff.NewSecretUse;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
@@ -12,7 +13,7 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.SecretBindings;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -75,21 +76,13 @@ public final class SecretHolds {
   /** A hold for each target and secret whose use needs approval. */
   static List<Finding> holds(PlanContext context, Plan next) {
     Set<SecretUse> bound = context.state().boundSecrets();
-    Set<Finding> holds = new LinkedHashSet<>();
-    for (Site site : next.sites().values()) {
-      for (Target target : site.targetsAndProbe()) {
-        for (SecretUse use : SecretUse.by(next, site, target)) {
-          if (!bound.contains(use)) {
-            whyHeld(context, bound, use.secret(), site.name() + "/" + target.name())
-                .ifPresent(
-                    reason ->
-                        holds.add(
-                            ChangeHolds.needingApproval(context.name(), site.name(), reason)));
-          }
-        }
-      }
+    List<Finding> holds = new ArrayList<>();
+    for (NewSecretUse use : new PlanDiff(context.plan(), next).secretUsesBeyond(bound)) {
+      whyHeld(context, bound, use.secret(), use.site() + "/" + use.target())
+          .map(reason -> ChangeHolds.needingApproval(context.name(), use.site(), reason))
+          .ifPresent(holds::add);
     }
-    return List.copyOf(holds);
+    return holds;
   }
 
   private static Optional<String> whyHeld(

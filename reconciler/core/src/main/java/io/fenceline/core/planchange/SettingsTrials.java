@@ -3,6 +3,7 @@ package io.fenceline.core.planchange;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.core.planchange.PlanDiff.SiteDiff;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Place;
 import io.fenceline.model.command.Finding;
@@ -125,18 +126,15 @@ public final class SettingsTrials {
     if (later == null) {
       return List.of();
     }
+    SiteDiff site = new SiteDiff(owner, later);
     List<Target> inForce = StandbyReadiness.livenessTargets(owner);
     return StandbyReadiness.livenessTargets(later).stream()
-        .filter(target -> target.runOn() == Place.LEADER || later.node().equals(owner.node()))
-        .filter(target -> inForce.stream().noneMatch(earlier -> readsAlike(earlier, target)))
+        .filter(target -> target.runOn() == Place.LEADER || !site.nodeChanged())
+        .filter(
+            target ->
+                site.target(target.name())
+                    .map(change -> !inForce.contains(change.before()) || change.mayBreakChecks())
+                    .orElse(true))
         .toList();
-  }
-
-  private static boolean readsAlike(Target earlier, Target later) {
-    return earlier.name().equals(later.name())
-        && earlier.driver().equals(later.driver())
-        && earlier.settings().equals(later.settings())
-        && earlier.runOn() == later.runOn()
-        && earlier.timeout().compareTo(later.timeout()) <= 0;
   }
 }

@@ -62,6 +62,15 @@ public record Plan(
     return enforcement == Enforcement.OBSERVE;
   }
 
+  public boolean failsOverAutomatically() {
+    return failover.automatic() && !observesOnly();
+  }
+
+  /** Whether a non-owner that is found running is fenced at any level, power included. */
+  public boolean fencesDrift() {
+    return fencing.onDrift() == Fencing.OnDrift.FENCE && !observesOnly();
+  }
+
   /** The identities of all its devices. */
   public Set<String> devices() {
     return sites.values().stream()
