@@ -153,6 +153,7 @@ public final class Fixture {
         name,
         Set.of(Ability.FENCE),
         Set.of(),
+        Map.of(),
         null,
         null,
         null);

@@ -36,11 +36,13 @@ import java.util.stream.Stream;
  * changed. Use it from one thread at a time.
  */
 public final class PlanReader {
+  private final DriverCatalog drivers;
   private final DocumentReader documents;
   private final SizeLimits sizeLimits = new SizeLimits();
   private final Map<String, ParsedFile> cache = new HashMap<>();
 
   public PlanReader(DriverCatalog drivers) {
+    this.drivers = drivers;
     this.documents = new DocumentReader(drivers);
   }
 
@@ -82,6 +84,7 @@ public final class PlanReader {
             allListed ? Coverage.WHOLE : Coverage.PART,
             defined.keySet(),
             stored,
+            drivers,
             problems);
     NodeDriverRules.check(readings, stored, nodes, problems);
     return result(readings, adjusted, problems.list());
@@ -112,7 +115,8 @@ public final class PlanReader {
     List<ParsedFile> readings = List.of(documents.read(file, defined));
     problems.add(readings.get(0));
     Map<PlanName, Plan> adjusted =
-        RepositoryRules.check(readings, Coverage.ONE_FILE, referenced.seen(), List.of(), problems);
+        RepositoryRules.check(
+            readings, Coverage.ONE_FILE, referenced.seen(), List.of(), drivers, problems);
     return result(readings, adjusted, problems.list());
   }
 

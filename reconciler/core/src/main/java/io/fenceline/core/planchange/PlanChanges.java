@@ -36,6 +36,9 @@ public final class PlanChanges {
       return;
     }
     Plan next = desired.plan();
+    if (next != null) {
+      DriverUpgrade.apply(draft, next);
+    }
     boolean retired = draft.state().phase() == Phase.RETIRED;
     boolean orphaned = next == null && !retired;
     if (orphaned && !draft.state().sync().orphaned()) {

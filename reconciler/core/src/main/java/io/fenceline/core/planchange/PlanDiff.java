@@ -7,7 +7,6 @@ import io.fenceline.model.plan.Cidrs;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SecretUse;
-import io.fenceline.model.plan.SettingKinds;
 import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
@@ -300,7 +299,7 @@ public record PlanDiff(Plan before, Plan after) {
       } else if (before.isRequiredFence() && after.runOn() != before.runOn()) {
         found.add(Weakening.OTHER_PLACE);
       } else if (before.isRequiredFence()
-          && !SettingKinds.decidingProof(before).equals(SettingKinds.decidingProof(after))) {
+          && !before.settingsDecidingProof().equals(after.settingsDecidingProof())) {
         found.add(Weakening.OTHER_PROOF_SETTINGS);
       }
       return found;

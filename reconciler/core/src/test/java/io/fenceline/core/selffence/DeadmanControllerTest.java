@@ -116,6 +116,7 @@ class DeadmanControllerTest {
         "dog",
         Set.of(Ability.DEADMAN),
         Set.of(),
+        Map.of(),
         null,
         new Expiry(at(expires), true),
         "dog");

@@ -17,10 +17,10 @@ import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StartGate;
 import io.fenceline.drivers.support.ActionOutput;
+import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.DeviceJson;
 import io.fenceline.drivers.support.DeviceText;
-import io.fenceline.drivers.support.DriverSchemas;
 import io.fenceline.drivers.support.ExpirySetting;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Subprocess;
@@ -48,7 +48,7 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
   private static final Pattern SECRET_VARIABLE =
       Pattern.compile(
           DeviceJson.text(
-              DeviceJson.object(DriverSchemas.load(ExecDriver.class))
+              DeviceJson.object(BuiltInDriver.schemaOf(ExecDriver.class))
                   .orElseThrow()
                   .at("/properties/secrets/propertyNames/pattern")));
 

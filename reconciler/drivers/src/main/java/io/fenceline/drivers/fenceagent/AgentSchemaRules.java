@@ -2,9 +2,9 @@ package io.fenceline.drivers.fenceagent;
 
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.DeviceJson;
 import io.fenceline.drivers.support.DeviceText;
-import io.fenceline.drivers.support.DriverSchemas;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
 /** The schema's own rules, applied again on the node because a stored plan may predate them. */
 final class AgentSchemaRules {
   private static final JsonNode SETTINGS =
-      DeviceJson.object(DriverSchemas.load(FenceAgentDriver.class))
+      DeviceJson.object(BuiltInDriver.schemaOf(FenceAgentDriver.class))
           .orElseThrow()
           .path("properties");
   private static final JsonNode OPTIONS = SETTINGS.path("options");

@@ -1,9 +1,11 @@
 package io.fenceline.drivers.fenceagent;
 
 import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Description.PasswordExposure;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Settings;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** What is known of an agent from its name alone, as validation must not run it. */
@@ -21,6 +23,16 @@ record FenceAgent(String name) {
           "fence_(kdump|heuristics_ping|ovh|rcd_serial)", "has no status to read back",
           "fence_(ack_manual|check|legacy|node|tool|virtd|sanlockd|watchdog|(scsi|mpath)_check.*)",
               "is a cluster's own tool, not an agent for a device");
+
+  /** The agents that pass their password to another program as an argument, and what to use. */
+  private static final Map<String, String> AGENTS_EXPOSING_PASSWORDS =
+      Map.of(
+          "fence_(ipmilan|ipmilanplus|idrac|ilo[345]|imm)",
+          "use the ipmi or redfish driver",
+          "fence_(.*_snmp|cisco_mds|emerson|ibmblade|ifmib|intelmodular|ipdu|lindypdu)",
+          "use an agent that logs in over SSH or HTTPS, or an exec program that keeps the login in an snmp.conf",
+          "fence_vmware",
+          "use fence_vmware_rest or fence_vmware_soap");
 
   private static final String ACCEPT_UNKNOWN_KEY = "accept_unknown_state_as_off";
 
@@ -70,6 +82,13 @@ record FenceAgent(String name) {
   /** A host can register only its own paths to a disk. */
   boolean unfencesOnlyItsOwnHost() {
     return usesReservations();
+  }
+
+  Optional<PasswordExposure> passwordExposure() {
+    return AGENTS_EXPOSING_PASSWORDS.entrySet().stream()
+        .filter(known -> name.matches(known.getKey()))
+        .map(known -> new PasswordExposure(name, known.getValue()))
+        .findFirst();
   }
 
   boolean isDummy() {

@@ -2,16 +2,22 @@ package io.fenceline.drivers.fenceagent;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.Role;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
+import java.util.Map;
 import java.util.Set;
 
 /** Switches one plug with a ClusterLabs fence agent. */
-public final class FenceAgentDriver implements Driver {
+public final class FenceAgentDriver extends BuiltInDriver {
+
+  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
+      Map.of(SettingKind.NOT_A_DESTINATION, Set.of("durable", "accept_unknown_state_as_off"));
+
   private final InstalledAgents installed;
 
   public FenceAgentDriver() {
@@ -19,32 +25,23 @@ public final class FenceAgentDriver implements Driver {
   }
 
   FenceAgentDriver(InstalledAgents installed) {
+    super("fence-agent", SETTING_KINDS);
     this.installed = installed;
-  }
-
-  @Override
-  public String name() {
-    return "fence-agent";
-  }
-
-  @Override
-  public String schema() {
-    return DriverSchemas.load(FenceAgentDriver.class);
   }
 
   @Override
   public Description describe(Settings settings) {
     FenceAgent agent = FenceAgent.of(settings);
-    return new Description(
-        agent.layer(),
-        Place.LEADER,
-        PlugIdentity.of(agent, AgentOptions.of(agent, settings)),
-        agent.isDummy(),
-        Set.of(Ability.FENCE),
-        // The options name the plug too, so they cannot change in mid-operation.
-        Set.of(),
-        null,
-        agent.unfencesOnlyItsOwnHost());
+    String identity = PlugIdentity.of(agent, AgentOptions.of(agent, settings));
+    // There are no credential keys: with.options holds the login, but it also names the plug.
+    Description.Builder description =
+        Description.builder(agent.layer(), Place.LEADER, identity)
+            .roles(Role.FENCE)
+            .abilities(Ability.FENCE)
+            .local(agent.isDummy())
+            .unfencesAtSite(agent.unfencesOnlyItsOwnHost());
+    agent.passwordExposure().ifPresent(description::passwordExposure);
+    return description.build();
   }
 
   @Override

@@ -39,6 +39,10 @@ final class AclShield implements TrafficBlock {
         settings.section("canary").map(section -> CanaryConnection.of(section, port)).orElse(null);
   }
 
+  boolean hasCanary() {
+    return canary != null;
+  }
+
   @Override
   public String name() {
     return "ACL " + acl;

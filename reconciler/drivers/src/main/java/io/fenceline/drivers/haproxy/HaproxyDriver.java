@@ -4,48 +4,57 @@ import static java.util.stream.Collectors.joining;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.Role;
+import io.fenceline.driver.Description.RunsOn;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /** Takes a server out of HAProxy, or has a frontend reject the other sites. */
-public final class HaproxyDriver implements Driver {
-  @Override
-  public String name() {
-    return "haproxy";
-  }
+public final class HaproxyDriver extends BuiltInDriver {
 
-  @Override
-  public String schema() {
-    return DriverSchemas.load(HaproxyDriver.class);
+  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
+      Map.of(SettingKind.SELECTS_SHIELD, Set.of("shield"));
+
+  public HaproxyDriver() {
+    super("haproxy", SETTING_KINDS);
   }
 
   @Override
   public Description describe(Settings settings) {
     List<HaproxyInstance> instances = HaproxyInstance.all(settings);
+    List<RuntimeApiSocket> sockets = instances.stream().map(HaproxyInstance::socket).toList();
     TrafficBlock block = trafficBlock(settings);
-    boolean local = instances.stream().anyMatch(instance -> instance.socket().isLocal());
-    // A shield's check lists every session in HAProxy, so its cost grows with the load.
-    boolean cheap =
-        block instanceof ServerFence
-            && instances.stream().allMatch(instance -> instance.socket().isLocal());
-    return new Description(
-        Layer.NETWORK,
-        local || block instanceof AclShield ? Place.SITE : Place.LEADER,
-        block.name()
-            + " in "
-            + instances.stream().map(each -> each.socket().name()).collect(joining(",")),
-        local,
-        cheap ? Set.of(Ability.FENCE, Ability.CHEAP_READS) : Set.of(Ability.FENCE),
-        Set.of());
+    boolean local = sockets.stream().anyMatch(RuntimeApiSocket::isLocal);
+    Place place = local || block instanceof AclShield ? Place.SITE : Place.LEADER;
+    String identity =
+        block.name() + " in " + sockets.stream().map(RuntimeApiSocket::name).collect(joining(","));
+    Description.Builder description =
+        Description.builder(Layer.NETWORK, place, identity)
+            .abilities(Ability.FENCE)
+            .local(local)
+            .runsOn(local ? RunsOn.SITE_ONLY : RunsOn.ANY_NODE);
+    if (block instanceof AclShield shield) {
+      if (!shield.hasCanary()) {
+        description.whyUnprovable(
+            "HAProxy does not show whether a rule uses this shield's ACL, so only a test connection can prove it up; add one to with.shield, such as \"canary: {from: 127.0.0.77, to: [127.0.0.1]}\"");
+      }
+      // A shield's reads are not cheap: its check lists every session in HAProxy.
+      return description.roles(Role.SHIELD).needsNetworks(true).build();
+    }
+    if (sockets.stream().allMatch(RuntimeApiSocket::isLocal)) {
+      description.abilities(Ability.CHEAP_READS);
+    }
+    return description.roles(Role.FENCE).build();
   }
 
   @Override

@@ -3,44 +3,48 @@ package io.fenceline.drivers.http;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.TlsSettings;
-import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Posts each action to {@code URL/ACTION}. */
-public final class HttpDriver implements Driver {
-  @Override
-  public String name() {
-    return "http";
-  }
+public final class HttpDriver extends BuiltInDriver {
 
-  @Override
-  public String schema() {
-    return DriverSchemas.load(HttpDriver.class);
+  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
+      Map.of(
+          SettingKind.TIMING,
+          Set.of("connect_seconds"),
+          SettingKind.NOT_A_DESTINATION,
+          Set.of("args", "allow_http"),
+          SettingKind.CERTIFICATE_AUTHORITY,
+          Set.of("ca"));
+
+  public HttpDriver() {
+    super("http", SETTING_KINDS);
   }
 
   @Override
   public Description describe(Settings settings) {
     HttpEndpoint endpoint = HttpEndpoint.of(settings);
     List<String> args = settings.texts("args");
-    Set<String> credentials = new HashSet<>(TlsSettings.KEYS);
-    credentials.add("token");
-    return new Description(
-        // The weakest claim: under shared storage, a network fence alone proves nothing.
-        Layer.NETWORK,
-        Place.LEADER,
-        endpoint + (args.isEmpty() ? "" : " " + JsonMapper.shared().writeValueAsString(args)),
-        endpoint.isLoopback(),
-        Set.of(Ability.FENCE, Ability.READINESS, Ability.STANDBY),
-        credentials);
+    String identity =
+        endpoint + (args.isEmpty() ? "" : " " + JsonMapper.shared().writeValueAsString(args));
+    // The driver cannot know what the server cuts, so it assumes the weakest layer: with shared
+    // storage, a network fence alone proves nothing.
+    return Description.builder(Layer.NETWORK, Place.LEADER, identity)
+        .abilities(Ability.FENCE, Ability.READINESS, Ability.STANDBY)
+        .local(endpoint.isLoopback())
+        .credentialKeys("token")
+        .credentialKeys(TlsSettings.KEYS.toArray(String[]::new))
+        .build();
   }
 
   @Override

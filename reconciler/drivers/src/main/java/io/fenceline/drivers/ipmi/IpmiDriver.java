@@ -2,20 +2,32 @@ package io.fenceline.drivers.ipmi;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.Role;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.ExpirySetting;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 
 /** Powers a host off and on through its BMC, or runs that BMC's watchdog, with ipmitool. */
-public final class IpmiDriver implements Driver {
+public final class IpmiDriver extends BuiltInDriver {
+
+  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
+      Map.of(
+          SettingKind.TIMING,
+          Set.of("reply_seconds"),
+          SettingKind.NOT_A_DESTINATION,
+          Set.of("username", "privilege", "guid", "last_state_is_durable", "expires_seconds"));
+
   private final BiFunction<Settings, Host, IpmiTransport> bmcs;
 
   public IpmiDriver() {
@@ -23,30 +35,21 @@ public final class IpmiDriver implements Driver {
   }
 
   IpmiDriver(BiFunction<Settings, Host, IpmiTransport> bmcs) {
+    super("ipmi", SETTING_KINDS);
     this.bmcs = bmcs;
   }
 
   @Override
-  public String name() {
-    return "ipmi";
-  }
-
-  @Override
-  public String schema() {
-    return DriverSchemas.load(IpmiDriver.class);
-  }
-
-  @Override
   public Description describe(Settings settings) {
-    Expiry expiry = ExpirySetting.of(settings).map(after -> new Expiry(after, true)).orElse(null);
-    return new Description(
-        Layer.POWER,
-        expiry == null ? Place.LEADER : Place.SITE,
-        IpmiEndpoint.of(settings).toString(),
-        false,
-        expiry == null ? Set.of(Ability.FENCE, Ability.POWER_RESTORE) : Set.of(Ability.DEADMAN),
-        Set.of("username", "password", "privilege", "cipher_suite"),
-        expiry);
+    Optional<Duration> expiry = ExpirySetting.of(settings);
+    Place place = expiry.isPresent() ? Place.SITE : Place.LEADER;
+    Description.Builder description =
+        Description.builder(Layer.POWER, place, IpmiEndpoint.of(settings).toString())
+            .roles(Role.FENCE)
+            .credentialKeys("username", "password", "privilege", "cipher_suite");
+    return expiry.isPresent()
+        ? description.abilities(Ability.DEADMAN).expiry(new Expiry(expiry.get(), true)).build()
+        : description.abilities(Ability.FENCE, Ability.POWER_RESTORE).build();
   }
 
   @Override

@@ -2,31 +2,48 @@ package io.fenceline.drivers.kubernetes;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.Role;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.TlsSettings;
 import io.fenceline.drivers.support.UrlOrigin;
-import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /** Works on one StatefulSet or Deployment, through the API server that the plan names. */
-public final class KubernetesDriver implements Driver {
-  @Override
-  public String name() {
-    return "kubernetes";
-  }
+public final class KubernetesDriver extends BuiltInDriver {
 
-  @Override
-  public String schema() {
-    return DriverSchemas.load(KubernetesDriver.class);
+  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
+      Map.of(
+          SettingKind.TIMING,
+          Set.of("connect_seconds"),
+          SettingKind.LOCATES_WORKLOAD,
+          Set.of("replicas"),
+          SettingKind.NOT_A_DESTINATION,
+          Set.of(
+              "namespace",
+              "kind",
+              "name",
+              "replicas",
+              "nodes",
+              "node_labels",
+              "nothing_scales_it_back",
+              "network_policy"),
+          SettingKind.CERTIFICATE_AUTHORITY,
+          Set.of("ca"),
+          SettingKind.SELECTS_SHIELD,
+          Set.of("network_policy"));
+
+  public KubernetesDriver() {
+    super("kubernetes", SETTING_KINDS);
   }
 
   @Override
@@ -34,21 +51,18 @@ public final class KubernetesDriver implements Driver {
     UrlOrigin server = KubernetesEndpoint.origin(settings);
     WorkloadName workload = WorkloadName.of(settings);
     Optional<String> policy = KubernetesNames.policy(settings);
+    boolean shield = policy.isPresent();
     requireOneLogin(settings);
-    requireSettingsOfOneRole(settings, policy.isPresent());
-    Set<String> credentials = new HashSet<>(TlsSettings.KEYS);
-    credentials.add("token");
-    return new Description(
-        policy.isPresent() ? Layer.NETWORK : Layer.WORKLOAD,
-        Place.LEADER,
-        server
-            + "/"
-            + workload.namespace()
-            + "/"
-            + policy.map(name -> "NetworkPolicy " + name).orElse(workload.toString()),
-        false,
-        Set.of(Ability.FENCE),
-        credentials);
+    requireSettingsOfOneRole(settings, shield);
+    String object = policy.map(name -> "NetworkPolicy " + name).orElse(workload.toString());
+    String identity = server + "/" + workload.namespace() + "/" + object;
+    return Description.builder(shield ? Layer.NETWORK : Layer.WORKLOAD, Place.LEADER, identity)
+        .roles(shield ? Role.SHIELD : Role.FENCE)
+        .needsNetworks(shield)
+        .abilities(Ability.FENCE)
+        .credentialKeys("token")
+        .credentialKeys(TlsSettings.KEYS.toArray(String[]::new))
+        .build();
   }
 
   @Override

@@ -2,19 +2,20 @@ package io.fenceline.drivers.nftables;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.Role;
+import io.fenceline.driver.Description.RunsOn;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.IpAddresses;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 
 /** Raises a shield in the packet filter of the node's own host. */
-public final class NftablesDriver implements Driver {
+public final class NftablesDriver extends BuiltInDriver {
   private final Nft nft;
 
   public NftablesDriver() {
@@ -22,25 +23,21 @@ public final class NftablesDriver implements Driver {
   }
 
   NftablesDriver(Nft nft) {
+    super("nftables", Map.of());
     this.nft = nft;
   }
 
   @Override
-  public String name() {
-    return "nftables";
-  }
-
-  @Override
-  public String schema() {
-    return DriverSchemas.load(NftablesDriver.class);
-  }
-
-  /** Each target has a table to itself, so the settings name no device that two could share. */
-  @Override
   public Description describe(Settings settings) {
     settings.texts("destinations").forEach(IpAddresses::canonical);
-    return new Description(
-        Layer.NETWORK, Place.SITE, "", true, Set.of(Ability.FENCE, Ability.CHEAP_READS), Set.of());
+    // The identity is empty: each target has a table of its own, so two can never share a device.
+    return Description.builder(Layer.NETWORK, Place.SITE, "")
+        .roles(Role.SHIELD)
+        .runsOn(RunsOn.SITE_ONLY)
+        .local(true)
+        .needsNetworks(true)
+        .abilities(Ability.FENCE, Ability.CHEAP_READS)
+        .build();
   }
 
   @Override

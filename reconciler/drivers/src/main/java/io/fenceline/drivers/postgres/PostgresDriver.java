@@ -2,19 +2,39 @@ package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.Role;
+import io.fenceline.driver.Description.RunsOn;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Fences PostgreSQL by making it a standby, and unfences it by promotion. */
-public final class PostgresDriver implements Driver {
+public final class PostgresDriver extends BuiltInDriver {
+  /**
+   * {@code host} is not among the settings that locate the workload. Only the other sites use it,
+   * so testing new settings at the owner would not find a mistake in it.
+   */
+  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
+      Map.of(
+          SettingKind.TIMING,
+          Set.of("fast_stop_seconds"),
+          SettingKind.LOCATES_WORKLOAD,
+          Set.of("address", "port", "database", "config_file", "log_file", "keep_dir"),
+          SettingKind.NOT_A_DESTINATION,
+          Set.of("user", "replication_user", "log_file", "keep_dir"),
+          SettingKind.PEER_HOST,
+          Set.of("host"),
+          SettingKind.PEER_PORT,
+          Set.of("port"));
+
   private final List<Path> permitDirectories;
 
   public PostgresDriver() {
@@ -22,37 +42,27 @@ public final class PostgresDriver implements Driver {
   }
 
   PostgresDriver(List<Path> permitDirectories) {
+    super("postgres", SETTING_KINDS);
     this.permitDirectories = permitDirectories;
   }
 
   @Override
-  public String name() {
-    return "postgres";
-  }
-
-  @Override
-  public String schema() {
-    return DriverSchemas.load(PostgresDriver.class);
-  }
-
-  @Override
   public Description describe(Settings settings) {
-
-    // Refused now, and not on the day of a rewind.
-    new PostgresSettings(settings).keepDir();
-    return new Description(
-        Layer.WORKLOAD,
-        Place.SITE,
-        Path.of(settings.text("data_dir")).normalize().toString(),
-        true,
-        Set.of(
-            Ability.FENCE,
-            Ability.STANDBY,
-            Ability.READINESS,
-            Ability.REPLICATION,
-            Ability.START_GATE,
-            Ability.CHEAP_READS),
-        Set.of("user", "password", "replication_user", "replication_password"));
+    PostgresSettings own = new PostgresSettings(settings);
+    // Throws for a bad keep_dir now, when the plan is validated, and not during a rewind.
+    own.keepDir();
+    String identity = Path.of(settings.text("data_dir")).normalize().toString();
+    String host = settings.optionalText("host").orElse(null);
+    // Sites tend to use the same paths, so the leader would find its own site's database there.
+    return Description.builder(Layer.WORKLOAD, Place.SITE, identity)
+        .roles(Role.FENCE)
+        .runsOn(RunsOn.SITE_ONLY_OR_ALL_ON_LEADER)
+        .local(true)
+        .abilities(Ability.FENCE, Ability.START_GATE, Ability.CHEAP_READS)
+        .abilities(Ability.STANDBY, Ability.READINESS, Ability.REPLICATION)
+        .credentialKeys("user", "password", "replication_user", "replication_password")
+        .replicationEndpoint(new Description.ReplicationEndpoint("PostgreSQL", host, own.port()))
+        .build();
   }
 
   @Override

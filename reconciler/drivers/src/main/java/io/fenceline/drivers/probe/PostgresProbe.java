@@ -39,6 +39,10 @@ final class PostgresProbe {
 
   private PostgresProbe() {}
 
+  static String address(Settings server) {
+    return server.text("host") + ":" + server.number("port").orElse(5432).intValue();
+  }
+
   static Reading check(Settings server, Host host, Duration connect, Deadline deadline) {
     String name = server.text("host");
     int port = server.number("port").orElse(5432).intValue();
@@ -54,7 +58,7 @@ final class PostgresProbe {
     source.setSocketFactoryArg(Long.toString(connect.toMillis()));
     source.setLoginTimeout(seconds(deadline));
     source.setSocketTimeout(seconds(deadline));
-    String where = name + ":" + port;
+    String where = address(server);
     try (Connection connection = source.getConnection();
         Statement statement = connection.createStatement();
         ResultSet row = statement.executeQuery("select pg_is_in_recovery()")) {

@@ -2,32 +2,35 @@ package io.fenceline.drivers.sqltoken;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.Role;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
+import java.util.Map;
 import java.util.Set;
 
 /** Fences a site where its writes land: in a PostgreSQL database that checks each one's token. */
-public final class SqlTokenDriver implements Driver {
-  @Override
-  public String name() {
-    return "sql-token";
-  }
+public final class SqlTokenDriver extends BuiltInDriver {
 
-  @Override
-  public String schema() {
-    return DriverSchemas.load(SqlTokenDriver.class);
+  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
+      Map.of(SettingKind.NOT_A_DESTINATION, Set.of("user"));
+
+  public SqlTokenDriver() {
+    super("sql-token", SETTING_KINDS);
   }
 
   @Override
   public Description describe(Settings settings) {
-    // No identity: every site names the same database, and has a floor of its own there.
-    return new Description(
-        Layer.STORAGE, Place.LEADER, "", false, Set.of(Ability.FENCE), Set.of("user", "password"));
+    // The identity is empty: every site names the same database, and has its own row there.
+    return Description.builder(Layer.STORAGE, Place.LEADER, "")
+        .roles(Role.FENCE)
+        .abilities(Ability.FENCE)
+        .credentialKeys("user", "password")
+        .build();
   }
 
   @Override

@@ -2,19 +2,26 @@ package io.fenceline.drivers.systemd;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.Role;
+import io.fenceline.driver.Description.RunsOn;
 import io.fenceline.driver.Device;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Set;
 
 /** Stops and masks a service on the site's own host. */
-public final class SystemdDriver implements Driver {
+public final class SystemdDriver extends BuiltInDriver {
+
+  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
+      Map.of(SettingKind.TIMING, Set.of("stop_seconds"));
+
   private final Systemctl systemctl;
   private final Path root;
 
@@ -23,29 +30,19 @@ public final class SystemdDriver implements Driver {
   }
 
   SystemdDriver(Systemctl systemctl, Path root) {
+    super("systemd", SETTING_KINDS);
     this.systemctl = systemctl;
     this.root = root;
   }
 
   @Override
-  public String name() {
-    return "systemd";
-  }
-
-  @Override
-  public String schema() {
-    return DriverSchemas.load(SystemdDriver.class);
-  }
-
-  @Override
   public Description describe(Settings settings) {
-    return new Description(
-        Layer.WORKLOAD,
-        Place.SITE,
-        unit(settings),
-        true,
-        Set.of(Ability.FENCE, Ability.START_GATE, Ability.CHEAP_READS),
-        Set.of());
+    return Description.builder(Layer.WORKLOAD, Place.SITE, unit(settings))
+        .roles(Role.FENCE)
+        .runsOn(RunsOn.SITE_ONLY)
+        .local(true)
+        .abilities(Ability.FENCE, Ability.START_GATE, Ability.CHEAP_READS)
+        .build();
   }
 
   @Override

@@ -2,23 +2,22 @@ package io.fenceline.drivers.watchdog;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.RunsOn;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Driver;
 import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.drivers.support.DriverSchemas;
+import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.ExpirySetting;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Runs one of the kernel's watchdog devices. */
-public final class WatchdogDriver implements Driver {
+public final class WatchdogDriver extends BuiltInDriver {
   private final KernelWatchdogs kernel;
 
   /** Held here, so that a descriptor outlasts a change of settings and a closed device. */
@@ -29,29 +28,18 @@ public final class WatchdogDriver implements Driver {
   }
 
   WatchdogDriver(KernelWatchdogs kernel) {
+    super("watchdog", Map.of());
     this.kernel = kernel;
   }
 
   @Override
-  public String name() {
-    return "watchdog";
-  }
-
-  @Override
-  public String schema() {
-    return DriverSchemas.load(WatchdogDriver.class);
-  }
-
-  @Override
   public Description describe(Settings settings) {
-    return new Description(
-        Layer.POWER,
-        Place.SITE,
-        device(settings),
-        true,
-        Set.of(Ability.DEADMAN),
-        Set.of(),
-        new Expiry(ExpirySetting.of(settings).orElseThrow(), false));
+    return Description.builder(Layer.POWER, Place.SITE, device(settings))
+        .runsOn(RunsOn.SITE_ONLY)
+        .local(true)
+        .abilities(Ability.DEADMAN)
+        .expiry(new Expiry(ExpirySetting.of(settings).orElseThrow(), false))
+        .build();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.fenceline.model.plan;
 
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -15,15 +16,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * One way in which a plan uses a secret: who reads it, and where it goes.
  *
- * @param field the setting that names it, such as {@code postgres.password}
+ * @param field the setting that names it, such as {@code secrets.API_TOKEN}
  * @param node the node that reads it; null for whichever leads
  * @param destination the settings that say where it goes and how: addresses, programs, their
  *     arguments, and what is trusted
  */
 public record SecretUse(
     String secret, String driver, String field, @Nullable NodeName node, Settings destination) {
-  private static final String POSTGRES = "postgres";
-  private static final String AUTHORITY = "ca";
+
   private static final Settings NOWHERE = new Settings(Map.of());
 
   /** Every use in a plan, leaving out its trials. */
@@ -46,13 +46,17 @@ public record SecretUse(
     Map<String, Object> own =
         withoutSecrets(
             target.settings().values(),
-            key -> SettingKinds.mayRedirectSecrets(target.driver(), key));
+            key ->
+                !target.settingsOfKind(SettingKind.TIMING).contains(key)
+                    && !target.settingsOfKind(SettingKind.NOT_A_DESTINATION).contains(key));
     List<SecretUse> uses = new ArrayList<>();
     // An authority's certificate is sent nowhere, but it decides who may receive the other secrets.
-    String authority = named.remove(AUTHORITY);
-    if (authority != null) {
-      own.put(AUTHORITY, authority);
-      uses.add(new SecretUse(authority, target.driver(), AUTHORITY, null, NOWHERE));
+    for (String key : target.settingsOfKind(SettingKind.CERTIFICATE_AUTHORITY)) {
+      String authority = named.remove(key);
+      if (authority != null) {
+        own.put(key, authority);
+        uses.add(new SecretUse(authority, target.driver(), key, null, NOWHERE));
+      }
     }
     destinations.add(new Settings(own));
     for (Place place : Stream.of(target.runOn(), target.unfenceOn()).distinct().toList()) {
@@ -75,27 +79,29 @@ public record SecretUse(
 
   private static Target stripSecrets(Target target) {
     Map<String, Object> values = withoutSecrets(target.settings().values(), key -> true);
-    if (target.driver().equals(POSTGRES)) {
-      values.remove("host");
-    }
+    values.keySet().removeAll(target.settingsOfKind(SettingKind.PEER_HOST));
     return target.withSettings(new Settings(values));
   }
 
   /**
-   * A PostgreSQL standby logs in to whichever other site is the owner. A trial only reads its own.
+   * The other sites' addresses, if the driver sends secrets there: a standby database logs in to
+   * whichever site is the owner. A trial has no peers, since it reads only its own site.
    */
   private static List<Settings> peers(Plan plan, Site site, Target target) {
-    if (!target.driver().equals(POSTGRES) || !target.isFence()) {
+    Set<String> hostKeys = target.settingsOfKind(SettingKind.PEER_HOST);
+    Set<String> portKeys = target.settingsOfKind(SettingKind.PEER_PORT);
+    if (hostKeys.isEmpty() || !target.isFence()) {
       return List.of();
     }
     return plan.sitesOtherThan(site.name()).stream()
         .flatMap(other -> other.targets().stream())
-        .filter(
-            peer -> peer.driver().equals(POSTGRES) && peer.settings().values().containsKey("host"))
+        .filter(peer -> peer.driver().equals(target.driver()))
+        .map(peer -> peer.settings().values())
+        .filter(values -> hostKeys.stream().anyMatch(values::containsKey))
         .map(
-            peer ->
-                new Settings(
-                    withoutSecrets(peer.settings().values(), Set.of("host", "port")::contains)))
+            values ->
+                withoutSecrets(values, key -> hostKeys.contains(key) || portKeys.contains(key)))
+        .map(Settings::new)
         .toList();
   }
 

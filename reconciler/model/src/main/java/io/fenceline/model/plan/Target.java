@@ -6,9 +6,13 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param device the device's identity, with its node where that matters; no other plan has it,
  *     unless it is shared
  * @param credentialKeys the settings that only grant access
+ * @param settingKinds the names of the driver's settings of each kind, whether or not this target
+ *     has them
  * @param shield present exactly when the role is {@link Role#SHIELD}
  * @param expiry present exactly when the role is {@link Role#DEADMAN}
  * @param shared the name of the Device document that it comes from, which other plans may use too
@@ -37,11 +43,16 @@ public record Target(
     String device,
     Set<Ability> abilities,
     Set<String> credentialKeys,
+    Map<SettingKind, Set<String>> settingKinds,
     @Nullable Shield shield,
     @Nullable Expiry expiry,
     @Nullable String shared) {
   /** The name of a site's probe, which no plan can give to a target. */
   public static final TargetName PROBE = new TargetName("_probe");
+
+  /** All targets of a driver have the same kinds, so thousands of plans share one copy of them. */
+  private static final Map<Map<SettingKind, Set<String>>, Map<SettingKind, Set<String>>>
+      SORTED_KINDS = Collections.synchronizedMap(new HashMap<>());
 
   /** What a target is for. A probe reads NOT_FENCED while its workload answers. */
   public enum Role {
@@ -54,6 +65,10 @@ public record Target(
   public Target {
     abilities = SortedCopies.copyOf(abilities);
     credentialKeys = SortedCopies.copyOf(credentialKeys);
+    // Format 1 has no such field.
+    settingKinds =
+        SORTED_KINDS.computeIfAbsent(
+            Objects.requireNonNullElse(settingKinds, Map.of()), Target::sorted);
   }
 
   public boolean isFence() {
@@ -85,6 +100,46 @@ public record Target(
     return abilities.contains(ability);
   }
 
+  public Set<String> settingsOfKind(SettingKind kind) {
+    return settingKinds.getOrDefault(kind, Set.of());
+  }
+
+  /** The settings that decide what this fence stops, and what it takes as proof. */
+  public Map<String, Object> settingsDecidingProof() {
+    Map<String, Object> values = new TreeMap<>(settings.values());
+    values.keySet().removeAll(settingsOfKind(SettingKind.TIMING));
+    values.keySet().removeAll(credentialKeys);
+    if (layer == Layer.WORKLOAD) {
+      values.keySet().removeAll(settingsOfKind(SettingKind.LOCATES_WORKLOAD));
+    }
+    return values;
+  }
+
+  /** This target with what another version of its driver says of it. */
+  public Target describedAs(
+      Set<Ability> newAbilities,
+      Set<String> newCredentialKeys,
+      Map<SettingKind, Set<String>> newKinds) {
+    return new Target(
+        name,
+        role,
+        driver,
+        settings,
+        layer,
+        level,
+        required,
+        runOn,
+        unfenceOn,
+        timeout,
+        device,
+        newAbilities,
+        newCredentialKeys,
+        newKinds,
+        shield,
+        expiry,
+        shared);
+  }
+
   public Target withSettings(Settings changed) {
     return with(changed, timeout, this);
   }
@@ -112,6 +167,7 @@ public record Target(
         device,
         abilities,
         credentialKeys,
+        settingKinds,
         null,
         null,
         null);
@@ -155,6 +211,7 @@ public record Target(
         device,
         described.abilities,
         described.credentialKeys,
+        described.settingKinds,
         shield,
         expiry,
         shared);
@@ -163,5 +220,11 @@ public record Target(
   /** Whether its workload starts after a reboot only when the site's node permits it. */
   public boolean hasStartGate() {
     return isFence() && runOn == Place.SITE && can(Ability.START_GATE);
+  }
+
+  private static Map<SettingKind, Set<String>> sorted(Map<SettingKind, Set<String>> kinds) {
+    Map<SettingKind, Set<String>> copy = new TreeMap<>(kinds);
+    copy.replaceAll((kind, keys) -> SortedCopies.copyOf(keys));
+    return Collections.unmodifiableMap(copy);
   }
 }

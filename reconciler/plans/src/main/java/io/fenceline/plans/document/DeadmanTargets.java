@@ -57,7 +57,7 @@ public final class DeadmanTargets {
       target
           .get("role")
           .report(
-              "with these settings the %s driver is no dead-man switch; use exec, ipmi or watchdog, with \"expires_seconds\" under \"with\""
+              "with these settings the %s driver is no dead-man switch; choose one from fenceline drivers, with \"expires_seconds\" under \"with\""
                   .formatted(driver.name()));
       return false;
     }

@@ -1,5 +1,6 @@
 package io.fenceline.plans.document;
 
+import io.fenceline.driver.Description;
 import io.fenceline.driver.Layer;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Target;
@@ -58,8 +59,10 @@ public record DeviceDefinition(
           .report(
               "a shield cannot be a Device, since lowering it for one plan would open the others; give each plan its own, from a ShieldPolicy");
     } else {
-      target = targets.read(document, TargetReader.Scope.ofDevice(name, ANY_NODE));
-      target.ifPresent(found -> check(found, document));
+      Optional<TargetReader.DescribedTarget> found =
+          targets.read(document, TargetReader.Scope.ofDevice(name, ANY_NODE));
+      found.ifPresent(described -> check(described.target(), described.description(), document));
+      target = found.map(TargetReader.DescribedTarget::target);
     }
     boolean sound = target.isPresent() && errors.list().isEmpty();
     return name.isEmpty()
@@ -77,9 +80,9 @@ public record DeviceDefinition(
                     .orElse(null)));
   }
 
-  private static void check(Target target, YamlField document) {
+  private static void check(Target target, Description description, YamlField document) {
     if (target.layer() == Layer.POWER) {
-      DriverRules.checkAlone(target, document);
+      DriverRules.checkAlone(target, description, document);
       return;
     }
     document

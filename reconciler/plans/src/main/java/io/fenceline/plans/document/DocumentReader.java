@@ -36,10 +36,12 @@ public final class DocumentReader {
 
   private final SchemaValidator schemas = new SchemaValidator();
   private final DriverSettings drivers;
+  private final TemplateMerger templates;
   private final Map<String, Definition> builtins = new HashMap<>();
 
   public DocumentReader(DriverCatalog catalog) {
     this.drivers = new DriverSettings(catalog, schemas);
+    this.templates = new TemplateMerger(drivers.probeForms());
   }
 
   public ParsedFile read(SourceFile file, Map<Definition.Id, Definition> known) throws IOException {
@@ -146,7 +148,7 @@ public final class DocumentReader {
         return ParsedPlan.nameOnly(written);
       }
       Optional<ParsedPlan> draft =
-          expandedPlan(TemplateMerger.of(template, written.mapping()), template, errors);
+          expandedPlan(templates.of(template, written.mapping()), template, errors);
       // The draft has them, to be listed once for all the plans that share them.
       errors.list().removeIf(problem -> template.contains(problem.at()));
       return draft;

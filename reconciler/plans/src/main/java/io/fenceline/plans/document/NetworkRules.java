@@ -1,5 +1,6 @@
 package io.fenceline.plans.document;
 
+import io.fenceline.driver.Description.ReplicationEndpoint;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.SiteName;
@@ -7,6 +8,7 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.plans.schema.YamlField;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -16,7 +18,6 @@ final class NetworkRules {
   /** etcd's client and peer ports, and the nodes' API. */
   private static final List<Integer> CONTROL_PORTS = List.of(2379, 2380, 8420);
 
-  private static final int POSTGRES_PORT = 5432;
   private static final int MYSQL_PORT = 3306;
 
   private NetworkRules() {}
@@ -36,7 +37,7 @@ final class NetworkRules {
         checkGuardsDatabasePort(shield, site.fieldOf(target), site);
         for (ParsedSite other : rejected) {
           checkBlocksSomething(shield, site.fieldOf(target), other);
-          checkPostgresReplicationPasses(target, site, other);
+          checkReplicationPasses(target, site, other);
           checkDatabaseHostPasses(target, site, other);
           checkMysqlReplicationPasses(target, site, other);
         }
@@ -127,25 +128,24 @@ final class NetworkRules {
   /** Ports that a user wrote may be a proxy's. A built-in policy's are only a guess. */
   private static void checkGuardsDatabasePort(Shield shield, YamlField field, ParsedSite site) {
     String policy = Objects.requireNonNullElse(shield.policy(), "");
-    List<Integer> ports = postgresPorts(site);
+    List<Integer> ports = databasePorts(site);
     if (policy.startsWith(PolicyDefinition.BUILTIN_PREFIX)
         && field.get("ports").isOmitted()
         && !ports.isEmpty()
         && ports.stream().noneMatch(port -> covers(shield.ports(), port))) {
       field.report(
-          "%s guards ports %s, not this site's PostgreSQL; add \"ports: %s\""
-              .formatted(policy, shield.ports(), ports));
+          "%s guards ports %s, not this site's %s; add \"ports: %s\""
+              .formatted(policy, shield.ports(), product(site), ports));
     }
   }
 
   /** A standby connects to the owner's port; its own counts too, in case a proxy stands between. */
-  private static void checkPostgresReplicationPasses(
-      Target target, ParsedSite owner, ParsedSite standby) {
+  private static void checkReplicationPasses(Target target, ParsedSite owner, ParsedSite standby) {
     YamlField replicas = standby.field().get("replicas");
-    if (postgresPorts(standby).isEmpty() || !replicas.isValid() || !replicas.items().isEmpty()) {
+    if (databasePorts(standby).isEmpty() || !replicas.isValid() || !replicas.items().isEmpty()) {
       return;
     }
-    Stream.concat(postgresPorts(owner).stream(), postgresPorts(standby).stream())
+    Stream.concat(databasePorts(owner).stream(), databasePorts(standby).stream())
         .filter(port -> blocks(Objects.requireNonNull(target.shield()), port, standby))
         .findFirst()
         .ifPresent(
@@ -153,8 +153,13 @@ final class NetworkRules {
                 standby
                     .field()
                     .reportAtKey(
-                        "the shield %s of %s would block PostgreSQL replication to %s on port %d; list this site's database hosts in \"replicas\""
-                            .formatted(target.name(), owner.name(), standby.name(), port)));
+                        "the shield %s of %s would block %s replication to %s on port %d; list this site's database hosts in \"replicas\""
+                            .formatted(
+                                target.name(),
+                                owner.name(),
+                                product(standby),
+                                standby.name(),
+                                port)));
   }
 
   /** Catches a list of replicas that leaves out the very host that the plan names. */
@@ -164,18 +169,19 @@ final class NetworkRules {
       return;
     }
     Shield shield = Objects.requireNonNull(target.shield());
-    postgresTargets(standby)
-        .flatMap(db -> db.settings().optionalText("host").flatMap(IpNetwork::literal).stream())
+    databases(standby).stream()
+        .flatMap(db -> Optional.ofNullable(db.host()).flatMap(IpNetwork::literal).stream())
         .filter(host -> contains(standby.networks(), host) && !contains(standby.replicas(), host))
         .filter(
             host ->
-                postgresPorts(owner).stream().anyMatch(port -> blocks(shield, port, List.of(host))))
+                databasePorts(owner).stream().anyMatch(port -> blocks(shield, port, List.of(host))))
         .findFirst()
         .ifPresent(
             host ->
                 replicas.reportAtKey(
-                    "the shield %s of %s would block PostgreSQL replication to %s; add that address to \"replicas\""
-                        .formatted(target.name(), owner.name(), host.shortest())));
+                    "the shield %s of %s would block %s replication to %s; add that address to \"replicas\""
+                        .formatted(
+                            target.name(), owner.name(), product(standby), host.shortest())));
   }
 
   /** No driver says whether MySQL replicates, so an empty list that is written out is believed. */
@@ -197,14 +203,19 @@ final class NetworkRules {
     return list.stream().anyMatch(each -> each.network().contains(network));
   }
 
-  private static Stream<Target> postgresTargets(ParsedSite site) {
-    return site.site().fences().stream().filter(target -> target.driver().equals("postgres"));
+  private static List<ReplicationEndpoint> databases(ParsedSite site) {
+    return site.site().fences().stream()
+        .flatMap(fence -> Stream.ofNullable(site.descriptionOf(fence).replicationEndpoint()))
+        .toList();
   }
 
-  private static List<Integer> postgresPorts(ParsedSite site) {
-    return postgresTargets(site)
-        .map(target -> target.settings().number("port").map(Number::intValue).orElse(POSTGRES_PORT))
-        .toList();
+  private static List<Integer> databasePorts(ParsedSite site) {
+    return databases(site).stream().map(ReplicationEndpoint::port).toList();
+  }
+
+  /** The name of the site's database in messages. The site must have one. */
+  private static String product(ParsedSite site) {
+    return databases(site).get(0).product();
   }
 
   /** Whether nothing at all from the other site could reach the port. */

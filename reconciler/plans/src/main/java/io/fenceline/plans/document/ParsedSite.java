@@ -1,5 +1,6 @@
 package io.fenceline.plans.document;
 
+import io.fenceline.driver.Description;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
@@ -24,6 +25,7 @@ record ParsedSite(
     Site site,
     YamlField field,
     Map<TargetName, YamlField> targetFields,
+    Map<TargetName, Description> descriptions,
     List<NetworkField> networks,
     List<NetworkField> replicas) {
   /** A network and where it was written. */
@@ -33,12 +35,16 @@ record ParsedSite(
     NodeName node = new NodeName(field.get("node").text().orElse(name.value()));
     List<Target> targets = new ArrayList<>();
     Map<TargetName, YamlField> targetFields = new HashMap<>();
+    Map<TargetName, Description> descriptions = new HashMap<>();
     Map<String, SourcePosition> names = new HashMap<>();
     for (YamlField item : field.get("targets").items()) {
-      Optional<Target> target = reader.read(item, TargetReader.Scope.ofSite(plan, name, node));
-      if (hasNewName(item, name.value(), names) && target.isPresent()) {
-        targets.add(target.get());
-        targetFields.put(target.get().name(), item);
+      Optional<TargetReader.DescribedTarget> found =
+          reader.read(item, TargetReader.Scope.ofSite(plan, name, node));
+      if (hasNewName(item, name.value(), names) && found.isPresent()) {
+        Target target = found.get().target();
+        targets.add(target);
+        targetFields.put(target.name(), item);
+        descriptions.put(target.name(), found.get().description());
       }
     }
     List<NetworkField> networks = addresses(field.get("networks"));
@@ -52,7 +58,7 @@ record ParsedSite(
             reader.probe(field.get("probe"), plan, name).orElse(null),
             targets,
             field.get("lease_gated").flag().orElse(false));
-    return new ParsedSite(site, field, targetFields, networks, replicas);
+    return new ParsedSite(site, field, targetFields, descriptions, networks, replicas);
   }
 
   /** Checks a template's site, to which each plan may add. */
@@ -93,6 +99,10 @@ record ParsedSite(
 
   YamlField fieldOf(Target target) {
     return Objects.requireNonNull(targetFields.get(target.name()));
+  }
+
+  Description descriptionOf(Target target) {
+    return Objects.requireNonNull(descriptions.get(target.name()));
   }
 
   boolean hasAllTargets() {

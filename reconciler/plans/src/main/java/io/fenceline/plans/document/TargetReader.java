@@ -58,8 +58,11 @@ final class TargetReader {
     }
   }
 
+  /** A target, and what its driver says of it beyond what is stored. */
+  record DescribedTarget(Target target, Description description) {}
+
   /** The target, or nothing if it has a problem. */
-  Optional<Target> read(YamlField field, Scope scope) {
+  Optional<DescribedTarget> read(YamlField field, Scope scope) {
     YamlField device = field.get("device");
     if (device.isOmitted() || scope.shared() != null) {
       return readExpanded(field, scope);
@@ -96,7 +99,7 @@ final class TargetReader {
     }
   }
 
-  private Optional<Target> readExpanded(YamlField field, Scope scope) {
+  private Optional<DescribedTarget> readExpanded(YamlField field, Scope scope) {
     if (!field.get("role").isValid() || !field.get("policy").isValid()) {
       return Optional.empty();
     }
@@ -157,6 +160,7 @@ final class TargetReader {
                     DriverCatalog.PROBE + ":" + plan + "/" + site,
                     described.description().abilities(),
                     described.description().credentialKeys(),
+                    driver.get().settingKinds(),
                     null,
                     null,
                     null));
@@ -238,7 +242,7 @@ final class TargetReader {
         field.get("allow").isPresent() ? allow : base.allow());
   }
 
-  private static Target target(
+  private static DescribedTarget target(
       YamlField field,
       Target.Role role,
       Driver driver,
@@ -262,23 +266,26 @@ final class TargetReader {
     if (description.local()) {
       device += "@" + (runOn == Place.SITE ? scope.node().value() : "leader");
     }
-    return new Target(
-        new TargetName(name),
-        role,
-        driver.name(),
-        described.settings(),
-        layer,
-        field.get("level").integer().map(Long::intValue).orElse(defaultLevel(layer)),
-        field.get("required").flag().orElse(true),
-        runOn,
-        unfenceOn(field.get("unfence_on"), description, runOn),
-        field.get("timeout_seconds").seconds().orElse(defaultTimeout(expiry)),
-        expiry == null ? device : DeadmanTargets.deadmanIn(device),
-        description.abilities(),
-        description.credentialKeys(),
-        shield,
-        expiry,
-        scope.shared());
+    Target target =
+        new Target(
+            new TargetName(name),
+            role,
+            driver.name(),
+            described.settings(),
+            layer,
+            field.get("level").integer().map(Long::intValue).orElse(defaultLevel(layer)),
+            field.get("required").flag().orElse(true),
+            runOn,
+            unfenceOn(field.get("unfence_on"), description, runOn),
+            field.get("timeout_seconds").seconds().orElse(defaultTimeout(expiry)),
+            expiry == null ? device : DeadmanTargets.deadmanIn(device),
+            description.abilities(),
+            description.credentialKeys(),
+            driver.settingKinds(),
+            shield,
+            expiry,
+            scope.shared());
+    return new DescribedTarget(target, description);
   }
 
   private static Place unfenceOn(YamlField field, Description description, Place runOn) {

@@ -11,9 +11,9 @@ import java.util.Optional;
 
 /** Lays a plan over its template. Every value keeps the place where it was written. */
 final class TemplateMerger {
-  /** The parts of a plan that merge in a way of their own, and those on the way to them. */
-  private static final List<String> PROBE_FORMS = List.of("tcp", "http", "postgres");
+  private final List<String> probeForms;
 
+  /** The parts of a plan that merge in a way of their own, and those on the way to them. */
   private enum Part {
     PLAN,
     SITES,
@@ -32,16 +32,21 @@ final class TemplateMerger {
     }
   }
 
-  private TemplateMerger() {}
+  /**
+   * @param probeForms the settings of a probe of which it has exactly one
+   */
+  TemplateMerger(List<String> probeForms) {
+    this.probeForms = probeForms;
+  }
 
   /** The plan as if it were written out, with no {@code extends}. */
-  static Yaml.Mapping of(TemplateDefinition template, Yaml.Mapping plan) {
+  Yaml.Mapping of(TemplateDefinition template, Yaml.Mapping plan) {
     Map<String, Yaml.Entry> entries = entries(template.fields().entries(), plan, Part.PLAN);
     entries.remove("extends");
     return new Yaml.Mapping(plan.at(), entries);
   }
 
-  private static Map<String, Yaml.Entry> entries(
+  private Map<String, Yaml.Entry> entries(
       Map<String, Yaml.Entry> base, Yaml.Mapping own, Part part) {
     Map<String, Yaml.Entry> merged = new LinkedHashMap<>(base);
     own.entries()
@@ -56,12 +61,12 @@ final class TemplateMerger {
     return merged;
   }
 
-  private static Yaml merge(Yaml base, Yaml own, Part part) {
+  private Yaml merge(Yaml base, Yaml own, Part part) {
     if (base instanceof Yaml.Mapping under && own instanceof Yaml.Mapping over) {
       Map<String, Yaml.Entry> kept = new LinkedHashMap<>(under.entries());
       // A probe has one form, so another form starts afresh.
-      if (part == Part.PROBE && !Collections.disjoint(PROBE_FORMS, over.entries().keySet())) {
-        kept.keySet().removeIf(key -> PROBE_FORMS.contains(key) && over.get(key) == null);
+      if (part == Part.PROBE && !Collections.disjoint(probeForms, over.entries().keySet())) {
+        kept.keySet().removeIf(key -> probeForms.contains(key) && over.get(key) == null);
       }
       return new Yaml.Mapping(own.at(), entries(kept, over, part));
     }
@@ -73,7 +78,7 @@ final class TemplateMerger {
   }
 
   /** The template's in its order, then the plan's others. A name given twice stays twice. */
-  private static Yaml targets(Yaml.Sequence base, Yaml.Sequence own) {
+  private Yaml targets(Yaml.Sequence base, Yaml.Sequence own) {
     List<Yaml> merged = new ArrayList<>(base.items());
     Map<Optional<Object>, Integer> unmerged = new HashMap<>();
     for (int i = 0; i < merged.size(); i++) {
@@ -91,7 +96,7 @@ final class TemplateMerger {
   }
 
   /** What the template says of one device does not carry over to another kind. */
-  private static Yaml target(Yaml.Mapping base, Yaml.Mapping own) {
+  private Yaml target(Yaml.Mapping base, Yaml.Mapping own) {
     Map<String, Yaml.Entry> kept = new LinkedHashMap<>(base.entries());
     Optional<Object> driver = value(own, "driver");
     if (own.get("device") != null) {

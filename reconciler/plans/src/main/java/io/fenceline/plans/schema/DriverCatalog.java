@@ -1,12 +1,18 @@
 package io.fenceline.plans.schema;
 
+import io.fenceline.driver.Description;
+import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Target;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** The installed drivers, by name. */
 public final class DriverCatalog {
@@ -77,9 +83,26 @@ public final class DriverCatalog {
     return Optional.ofNullable(drivers.get(name));
   }
 
+  /** Empty if the target's driver is missing, or is of a version that refuses its settings. */
+  public Optional<Description> describe(Target target) {
+    try {
+      return find(target.driver()).map(driver -> driver.describe(target.settings()));
+    } catch (DeviceException refused) {
+      return Optional.empty();
+    }
+  }
+
   /** The drivers that a target may name, in name order. */
   public List<Driver> forTargets() {
     return drivers.values().stream().filter(driver -> !driver.name().equals(PROBE)).toList();
+  }
+
+  /** The names of the drivers that have a setting of this kind. */
+  public Set<String> namesWithSetting(SettingKind kind) {
+    return drivers.values().stream()
+        .filter(driver -> driver.settingKinds().containsKey(kind))
+        .map(Driver::name)
+        .collect(Collectors.toSet());
   }
 
   /** Every driver, in name order. */

@@ -30,7 +30,7 @@ final class DriverContract {
 
   private static final int MAX_SCHEMA_CHARS = 1 << 20;
   private static final int MAX_IDENTITY_CHARS = 128 << 10;
-  private static final int MAX_CREDENTIAL_CHARS = 4096;
+  private static final int MAX_KEY_LIST_CHARS = 4096;
   private static final Duration LONGEST_EXPIRY = Duration.ofDays(1);
 
   private DriverContract() {}
@@ -45,6 +45,10 @@ final class DriverContract {
     if (RESERVED.contains(driver.name())) {
       return Optional.of("the name " + driver.name() + " is reserved; choose another");
     }
+    if (driver.settingKinds().toString().length() > MAX_KEY_LIST_CHARS) {
+      return Optional.of(
+          "the setting kinds of the " + driver.name() + " driver are too long to store");
+    }
     return schemaViolation(driver.schema())
         .map(why -> "the schema of the " + driver.name() + " driver " + why);
   }
@@ -58,8 +62,11 @@ final class DriverContract {
       return Optional.of("is null, or has a null in it");
     }
     if (description.identity().length() > MAX_IDENTITY_CHARS
-        || String.join(",", description.credentialKeys()).length() > MAX_CREDENTIAL_CHARS) {
+        || String.join(",", description.credentialKeys()).length() > MAX_KEY_LIST_CHARS) {
       return Optional.of("is too long to store");
+    }
+    if (description.roles().isEmpty()) {
+      return Optional.of("allows no role");
     }
     Expiry expiry = description.expiry();
     if (expiry != null

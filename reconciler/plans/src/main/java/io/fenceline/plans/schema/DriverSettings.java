@@ -8,6 +8,8 @@ import io.fenceline.plans.yaml.SourceProblem;
 import io.fenceline.plans.yaml.Yaml;
 import java.util.List;
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Finds the driver that a document names, and checks its settings with that driver. */
 public final class DriverSettings {
@@ -44,6 +46,16 @@ public final class DriverSettings {
           catalog.noSuchDriver(SourceProblem.quote(name)) + "; " + Spelling.suggest(name, names));
     }
     return driver;
+  }
+
+  /** The settings of which a probe has exactly one: those that its schema's oneOf requires. */
+  public List<String> probeForms() {
+    return catalog.find(DriverCatalog.PROBE).stream()
+        .map(probe -> JsonMapper.shared().readTree(probe.schema()))
+        .flatMap(schema -> schema.findPath("oneOf").valueStream())
+        .flatMap(form -> form.path("required").valueStream())
+        .map(JsonNode::asString)
+        .toList();
   }
 
   public void checkPartial(Driver driver, Yaml.Mapping with, String key, DocumentProblems errors) {

@@ -2,6 +2,7 @@ package io.fenceline.plans.validation;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import io.fenceline.driver.SettingKind;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
@@ -10,6 +11,7 @@ import io.fenceline.plans.document.DeadmanTargets;
 import io.fenceline.plans.document.DeviceDefinition;
 import io.fenceline.plans.document.ParsedPlan;
 import io.fenceline.plans.files.RepositoryLimits;
+import io.fenceline.plans.schema.DriverCatalog;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -26,8 +28,9 @@ import java.util.stream.Collectors;
 /** One holder for each device, unless a Device shares it at one site. */
 final class DeviceOwnershipRules {
   private final RepositoryProblems problems;
-  private final DeviceHolders<Holder> holders = new DeviceHolders<>();
-  private final DeviceHolders<Orphaned> orphaned = new DeviceHolders<>();
+  private final DeviceHolders<Holder> holders;
+  private final DeviceHolders<Orphaned> orphaned;
+  private final Set<String> driversWithParts;
 
   /** The Devices already reported as another's double. */
   private final Set<String> duplicateDevices = new HashSet<>();
@@ -35,7 +38,10 @@ final class DeviceOwnershipRules {
   /** The inline targets already reported as a Device's double. */
   private final Set<Holder> inlineDuplicates = Collections.newSetFromMap(new IdentityHashMap<>());
 
-  private DeviceOwnershipRules(RepositoryProblems problems) {
+  private DeviceOwnershipRules(Set<String> driversWithParts, RepositoryProblems problems) {
+    this.driversWithParts = driversWithParts;
+    this.holders = new DeviceHolders<>(driversWithParts);
+    this.orphaned = new DeviceHolders<>(driversWithParts);
     this.problems = problems;
   }
 
@@ -48,8 +54,10 @@ final class DeviceOwnershipRules {
       Collection<ParsedPlan> plans,
       List<DeviceDefinition> devices,
       List<Plan> orphans,
+      DriverCatalog drivers,
       RepositoryProblems problems) {
-    DeviceOwnershipRules rules = new DeviceOwnershipRules(problems);
+    DeviceOwnershipRules rules =
+        new DeviceOwnershipRules(drivers.namesWithSetting(SettingKind.SELECTS_PART), problems);
     orphans.forEach(rules::addOrphan);
     rules.checkDistinct(devices);
     Map<String, List<Holder>> users = new LinkedHashMap<>();
@@ -84,7 +92,7 @@ final class DeviceOwnershipRules {
   }
 
   private void checkDistinct(List<DeviceDefinition> devices) {
-    DeviceHolders<DeviceDefinition> seen = new DeviceHolders<>();
+    DeviceHolders<DeviceDefinition> seen = new DeviceHolders<>(driversWithParts);
     for (DeviceDefinition device : devices) {
       String identity = device.identity();
       if (identity != null && !problems.isFull()) {

@@ -9,6 +9,7 @@ import io.fenceline.plans.document.ParsedPlan;
 import io.fenceline.plans.document.PolicyDefinition;
 import io.fenceline.plans.files.RepositoryLimits;
 import io.fenceline.plans.schema.BundledFiles;
+import io.fenceline.plans.schema.DriverCatalog;
 import io.fenceline.plans.schema.Spelling;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -43,6 +44,7 @@ public final class RepositoryRules {
       Coverage coverage,
       Set<Definition.Id> defined,
       List<Plan> stored,
+      DriverCatalog drivers,
       RepositoryProblems problems) {
     RepositoryRules rules = new RepositoryRules(readings, problems);
     List<DeviceDefinition> devices =
@@ -59,7 +61,7 @@ public final class RepositoryRules {
         stored.stream()
             .filter(plan -> complete && !plan.retired() && !plans.containsKey(plan.name()))
             .toList();
-    DeviceOwnershipRules.check(plans.values(), devices, orphans, problems);
+    DeviceOwnershipRules.check(plans.values(), devices, orphans, drivers, problems);
     DependencyRules.check(plans, complete, problems);
     return SharedLossLimits.apply(plans.values(), orphans, problems);
   }

@@ -5,6 +5,7 @@ import io.fenceline.engine.api.DiagnosisResults;
 import io.fenceline.engine.port.StoreLayout;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.plans.schema.DriverCatalog;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -32,7 +33,10 @@ public record DoctorReport(
     List<DoctorFinding> findings,
     @Nullable PlanName next) {
   public static DoctorReport of(
-      ClusterStatus cluster, DiagnosisResults exam, DecommissionedSites gone) {
+      ClusterStatus cluster,
+      DiagnosisResults exam,
+      DecommissionedSites gone,
+      DriverCatalog drivers) {
     Map<Boolean, List<DiagnosisResults.Row>> rows =
         exam.rows().stream().collect(Collectors.partitioningBy(gone::hasSiteOf));
     DiagnosisResults found =
@@ -53,7 +57,7 @@ public record DoctorReport(
               .check(found.plans()));
     }
     all.addAll(DeviceChecks.check(found.rows()));
-    all.addAll(SiteSettingsChecks.check(found.rows()));
+    all.addAll(SiteSettingsChecks.check(found.rows(), drivers));
     return new DoctorReport(
         cluster.node(),
         found.whyNotAsked() != null,

@@ -6,6 +6,7 @@ import io.fenceline.engine.api.PlanStatusPager;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Selector;
+import io.fenceline.plans.schema.DriverCatalog;
 import io.fenceline.server.auth.TokenRole;
 import io.fenceline.server.doctor.DecommissionedSites;
 import io.fenceline.server.doctor.DoctorReport;
@@ -19,11 +20,13 @@ import org.jspecify.annotations.Nullable;
 /** One page of the doctor's report. It calls devices, so it is an operator's POST. */
 final class DoctorRoute {
   private final NodeApi node;
+  private final DriverCatalog drivers;
   private final Router router;
   private volatile @Nullable Set<NodeName> decommissionedNodes;
 
-  DoctorRoute(NodeApi node, Router router) {
+  DoctorRoute(NodeApi node, DriverCatalog drivers, Router router) {
     this.node = node;
+    this.drivers = drivers;
     this.router = router;
   }
 
@@ -40,7 +43,7 @@ final class DoctorRoute {
     router.respondAsync(
         context,
         () -> node.diagnose(plans),
-        found -> context.json(DoctorReport.of(node.cluster(), found, gone)));
+        found -> context.json(DoctorReport.of(node.cluster(), found, gone, drivers)));
   }
 
   /** Finding them takes every plan's status, so a run's later pages reuse its first page's. */

@@ -2,6 +2,7 @@ package io.fenceline.server.http;
 
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.store.Json;
+import io.fenceline.plans.schema.DriverCatalog;
 import io.fenceline.server.auth.Authenticator;
 import io.fenceline.server.metrics.NodeMetrics;
 import io.fenceline.support.UserException;
@@ -34,6 +35,7 @@ public final class HttpApiServer implements AutoCloseable {
   public HttpApiServer(
       ListenConfig listen,
       NodeApi node,
+      DriverCatalog drivers,
       Authenticator tokens,
       NodeMetrics metrics,
       Path tempDir,
@@ -59,7 +61,7 @@ public final class HttpApiServer implements AutoCloseable {
               new CommandRoutes(node, router).add();
               new EvacuationRoutes(node, router).add();
               new ReadingsRoute(node, router).add();
-              new DoctorRoute(node, router).add();
+              new DoctorRoute(node, drivers, router).add();
               new BackupRoutes(node, tempDir).addTo(router);
               new ConsoleRoutes(node).addTo(router);
               git.addTo(router, tempDir);

@@ -5,6 +5,7 @@ import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -12,11 +13,13 @@ import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A plugin's driver, with all its code run under its own loader. */
@@ -28,6 +31,7 @@ final class PluginDriver implements Driver {
   private final Duration timeout;
   private final String name;
   private final String schema;
+  private final Map<SettingKind, Set<String>> settingKinds;
 
   /** Descriptions that ran out of time. Each holds a thread, and every poll of Git asks again. */
   private final Map<Settings, Future<?>> stuck = new ConcurrentHashMap<>();
@@ -38,6 +42,14 @@ final class PluginDriver implements Driver {
     this.timeout = timeout;
     this.name = Objects.requireNonNull(driver.name(), "name() returned null");
     this.schema = Objects.requireNonNull(driver.schema(), "schema() returned null");
+    // Copied, so that no collection of the plugin's runs its code outside its class loader.
+    this.settingKinds =
+        Objects.requireNonNull(driver.settingKinds(), "settingKinds() returned null")
+            .entrySet()
+            .stream()
+            .collect(
+                Collectors.toUnmodifiableMap(
+                    Map.Entry::getKey, kind -> Set.copyOf(kind.getValue())));
   }
 
   @Override
@@ -48,6 +60,11 @@ final class PluginDriver implements Driver {
   @Override
   public String schema() {
     return schema;
+  }
+
+  @Override
+  public Map<SettingKind, Set<String>> settingKinds() {
+    return settingKinds;
   }
 
   /** One that hung would otherwise stop every later commit from being read. */

@@ -134,6 +134,7 @@ public final class NodeServer implements AutoCloseable {
                 new HttpApiServer(
                     config.listen(),
                     node,
+                    drivers,
                     tokens,
                     metrics,
                     config.dataDir(),

@@ -459,6 +459,7 @@ class DriverDevicesTest {
             shared == null ? plan : shared,
             Set.of(Ability.FENCE),
             Set.of(),
+            Map.of(),
             null,
             null,
             shared);

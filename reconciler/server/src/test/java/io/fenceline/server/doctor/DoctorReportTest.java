@@ -125,13 +125,14 @@ class DoctorReportTest {
     seen.peerIsLive = false;
 
     var expected = new DecommissionedSites(name -> Optional.of(seen.plans.get(0)), Set.of());
-    assertThat(DoctorReport.of(seen.cluster(), exam, expected).findings())
+    assertThat(
+            DoctorReport.of(seen.cluster(), exam, expected, DriverCatalog.installed()).findings())
         .extracting(DoctorFinding::code)
         .containsExactly(Code.NODE_SILENT, Code.DEVICE_SILENT, Code.EMBEDDED_STORE);
     var gone =
         new DecommissionedSites(
             name -> Optional.of(SampleStatuses.withoutDc2("erp")), Set.of(silent));
-    assertThat(DoctorReport.of(seen.cluster(), exam, gone).findings())
+    assertThat(DoctorReport.of(seen.cluster(), exam, gone, DriverCatalog.installed()).findings())
         .extracting(DoctorFinding::code)
         .containsExactly(Code.NO_OTHER_LEADER, Code.EMBEDDED_STORE, Code.DECOMMISSIONED);
   }

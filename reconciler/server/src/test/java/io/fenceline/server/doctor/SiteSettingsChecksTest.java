@@ -99,7 +99,8 @@ class SiteSettingsChecksTest {
     return DoctorReport.of(
             new SampleStatuses().cluster(),
             exam,
-            new DecommissionedSites(name -> Optional.empty(), Set.of()))
+            new DecommissionedSites(name -> Optional.empty(), Set.of()),
+            DriverCatalog.installed())
         .findings()
         .stream()
         .filter(finding -> finding.code() == code)

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.store.Json;
+import io.fenceline.plans.schema.DriverCatalog;
 import io.fenceline.server.auth.Authenticator;
 import io.fenceline.server.auth.TokenFile;
 import io.fenceline.server.auth.TokenRole;
@@ -51,6 +52,7 @@ abstract class ApiFixture {
         new HttpApiServer(
             new ListenConfig(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null),
             node,
+            DriverCatalog.installed(),
             new Authenticator(tokenFile),
             metrics,
             directory,

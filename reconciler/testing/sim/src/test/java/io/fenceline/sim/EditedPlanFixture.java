@@ -51,6 +51,7 @@ abstract class EditedPlanFixture extends AdoptedPlanFixture {
         target.device(),
         abilities,
         Set.of("password"),
+        target.settingKinds(),
         target.shield(),
         target.expiry(),
         target.shared());

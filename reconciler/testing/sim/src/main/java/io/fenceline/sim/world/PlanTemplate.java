@@ -4,6 +4,7 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import io.fenceline.model.plan.FailoverPolicy;
 import io.fenceline.model.plan.Fencing;
@@ -170,6 +171,7 @@ public record PlanTemplate(Map<String, String> settings) {
         site + "/dog",
         Set.of(Ability.DEADMAN),
         Set.of(),
+        Map.of(),
         null,
         expiry,
         is("shared", "true") ? site + "-dog" : null);
@@ -220,6 +222,7 @@ public record PlanTemplate(Map<String, String> settings) {
         device,
         abilities(name),
         Set.of(),
+        Map.of(SettingKind.LOCATES_WORKLOAD, Set.of("port")),
         shield,
         null,
         name.equals(BMC) && is("shared", "true") ? site + "-bmc" : null);
