@@ -10,7 +10,10 @@ import io.fenceline.model.state.Exposure;
 import java.util.List;
 import java.util.Optional;
 
-/** Collects each debt, for ever, until a proof is durable. */
+/**
+ * Keeps trying to fence every site that owes a fence, with no time limit, until the fence is proven
+ * and durable.
+ */
 public final class DebtRule implements Rule {
   @Override
   public void apply(Draft draft) {
@@ -29,7 +32,10 @@ public final class DebtRule implements Rule {
     }
   }
 
-  /** The workload level, while the debt may be collected there alone. */
+  /**
+   * The workload level, if this debt must not cut the power: the site is being returned to standby,
+   * or it was the owner in a planned failover and its workload is still fenced.
+   */
   private static Optional<Level> levelThatKeepsPowerOn(SiteEvidence site, Exposure.Debt debt) {
     return site.site()
         .workloadLevel()

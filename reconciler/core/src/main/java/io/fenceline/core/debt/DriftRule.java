@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.FenceEscalation;
 import io.fenceline.core.kernel.Ledger;
+import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.Rule;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.FenceState;
@@ -20,9 +21,16 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** Notices a non-owner that is running unbidden, and fences it again if the plan says so. */
+/**
+ * Notices a non-owner that is no longer fenced, for example because someone promoted it by hand.
+ * This is called drift. The rule records it, and then follows {@code on_drift}: it only alerts,
+ * demotes the workload, or fences the site by any level.
+ */
 public final class DriftRule implements Rule {
-  /** A reading that is recorded before the store is heard steadily would be asked for again. */
+  /**
+   * Waited after reconnecting to the store. A reading that was recorded at the moment of
+   * reconnecting would count as older than the outage, and be asked for again.
+   */
   private static final Duration REREAD_DELAY = Duration.ofMillis(100);
 
   @Override
@@ -32,7 +40,8 @@ public final class DriftRule implements Rule {
     if (!draft.state().phase().isSettled() && !promoting) {
       return;
     }
-    // A failover has already set out to fence every other site. An adoption fences nobody.
+    // During a promotion on_drift does not apply: a failover fences every other site, and an
+    // adoption fences none.
     boolean shouldFence =
         promoting
             ? requireNonNull(operation).kind() != Operation.Kind.ADOPTION
@@ -58,7 +67,10 @@ public final class DriftRule implements Rule {
             site.describe(site.site().requiredFences()));
       } else if (since != null && shouldFence) {
         FenceEscalation.of(site.site(), since).run(draft, site);
-      } else if (since != null && shouldDemote && mayDemote(draft, site, since)) {
+      } else if (since != null
+          && shouldDemote
+          && mayDemote(draft, site, since)
+          && awaitOwnerReading(draft, since)) {
         FenceEscalation.of(site.site(), since)
             .within(site.site().workloadLevel().stream().toList())
             .run(draft, site);
@@ -73,8 +85,8 @@ public final class DriftRule implements Rule {
    * standby at some moment, and the owner has served ever since. If the owner was down or cut off
    * in between, someone may have promoted this site for a reason.
    */
-  private static boolean mayDemote(Draft draft, SiteEvidence site, Tick drifted) {
-    SiteEvidence owner = draft.owner().orElseThrow();
+  private static boolean mayDemote(PlanContext context, SiteEvidence site, Tick drifted) {
+    SiteEvidence owner = context.owner().orElseThrow();
     List<Target> workloads = site.site().workloads();
     boolean secondWriter =
         site.workloadIsActive()
@@ -87,9 +99,14 @@ public final class DriftRule implements Rule {
             .filter(
                 since ->
                     workloads.stream()
-                        .allMatch(target -> wasFencedSince(draft, site.of(target), since)))
-            .isPresent()
-        && draft.awaitReadings(owner, owner.site().workloads(), drifted);
+                        .allMatch(target -> wasFencedSince(context, site.of(target), since)))
+            .isPresent();
+  }
+
+  /** Asks for a reading of the owner that is newer than the drift. Returns true once it is in. */
+  private static boolean awaitOwnerReading(Draft draft, Tick drifted) {
+    SiteEvidence owner = draft.owner().orElseThrow();
+    return draft.awaitReadings(owner, owner.site().workloads(), drifted);
   }
 
   /**
@@ -109,10 +126,14 @@ public final class DriftRule implements Rule {
     }
   }
 
-  /** The owner may have stopped and started again during an outage of the store, unrecorded. */
-  private static boolean wasFencedSince(Draft draft, TargetState workload, Tick since) {
+  /**
+   * Whether a workload has read as fenced since a tick. A reading from before an outage of the
+   * store does not count, because the owner may have stopped and restarted unrecorded during the
+   * outage.
+   */
+  private static boolean wasFencedSince(PlanContext context, TargetState workload, Tick since) {
     Tick lastFenced = workload.lastFenced();
-    return lastFenced != null && lastFenced.isAtLeast(since) && !draft.predatesOutage(lastFenced);
+    return lastFenced != null && lastFenced.isAtLeast(since) && !context.predatesOutage(lastFenced);
   }
 
   /** The tick from which all of the owner's workloads have read as running. */

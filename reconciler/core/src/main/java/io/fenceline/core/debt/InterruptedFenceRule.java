@@ -14,8 +14,8 @@ import io.fenceline.model.state.Tick;
 import java.util.stream.Stream;
 
 /**
- * Finishes an {@link InterruptedFence}. This is the rest of a failover and no answer to drift, so
- * it ignores {@code on_drift}. It cuts no power.
+ * Fences the workload of a site with an {@link InterruptedFence}, once its host is back. This
+ * completes a failover, so {@code on_drift} does not apply. It never cuts the power.
  */
 public final class InterruptedFenceRule implements Rule {
   @Override
@@ -32,7 +32,7 @@ public final class InterruptedFenceRule implements Rule {
               .flatMap(power -> Stream.ofNullable(site.of(power).evidence()))
               .map(Evidence::since)
               .reduce(site.exposure().proofFloor(), Tick::max);
-      if (hostIsBack(draft, site, powerChanged)) {
+      if (awaitHostReturn(draft, site, powerChanged)) {
         FenceEscalation.of(site.site(), powerChanged)
             .within(site.site().workloadLevel().stream().toList())
             .untilDurable(true)
@@ -42,10 +42,10 @@ public final class InterruptedFenceRule implements Rule {
   }
 
   /**
-   * A node counts as live for a few seconds after its host has lost power, so only a new reading
-   * shows that it is back. A workload that the leader reads must also have answered.
+   * Has the workloads read again, and returns true once that shows the host to be back. Heartbeats
+   * are not enough, because a node counts as live for a few seconds after its host has lost power.
    */
-  private static boolean hostIsBack(Draft draft, SiteEvidence site, Tick since) {
+  private static boolean awaitHostReturn(Draft draft, SiteEvidence site, Tick since) {
     boolean back = true;
     for (Target workload : site.site().workloads()) {
       TargetState known = site.of(workload);

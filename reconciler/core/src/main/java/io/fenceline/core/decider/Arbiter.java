@@ -13,7 +13,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
-/** Turns wants into calls, so that no change can land on top of an opposite one. */
+/**
+ * Turns the rules' wants into device calls.
+ *
+ * <p>Calls run on other nodes and can arrive late. If an unfence were sent while a fence was still
+ * in flight, the fence could land second and stop the new owner. So the arbiter never issues a
+ * change while an opposite one is open at the same site. It also withdraws the changes that no rule
+ * wants any more.
+ */
 final class Arbiter {
   /** Calls written or deleted by one decision, under the store's limit on a transaction. */
   private static final int MAX_CALL_RECORDS = 110;
@@ -51,7 +58,7 @@ final class Arbiter {
     }
   }
 
-  /** Another plan's fence of the host is as much in the way of an unfence as this plan's own. */
+  /** On a shared host, a call also waits for the other plans' opposite calls. */
   private boolean mustWaitForOtherCalls(Want want) {
     SiteEvidence site = draft.at(want.site());
     return site.shared(want.target()).mustWait(want.action())
@@ -82,7 +89,10 @@ final class Arbiter {
     return winners;
   }
 
-  /** A site's fences move together, in one direction at a time. Each shield moves by itself. */
+  /**
+   * Whether a want and a call go in opposite directions. All of a site's fences count as one group.
+   * Each shield is independent.
+   */
   private static boolean opposes(Want want, DeviceCall call) {
     boolean related =
         call.target().equals(want.target().name())
@@ -100,12 +110,18 @@ final class Arbiter {
         && !isOptionalFence(call, wants);
   }
 
-  /** After its first attempt, a standing call reports nothing while the device is silent. */
+  /**
+   * Whether an open call is what a want asks for. A repeating call reports only its first attempt
+   * while the device is silent, so after that it cannot serve a want that needs a result.
+   */
   private static boolean isServedBy(Want want, CallRecord record) {
     return want.matches(record.call()) && (want.repeating() || record.result() == null);
   }
 
-  /** An optional fence is tried even if the proof comes first. */
+  /**
+   * Whether a call is an optional fence that should still run. It is tried once, even if the
+   * required fences give proof first and no rule wants it any more.
+   */
   private boolean isOptionalFence(DeviceCall call, List<Want> wants) {
     PlanState state = draft.state();
     return call.action() == Action.FENCE
@@ -120,7 +136,10 @@ final class Arbiter {
         && wants.stream().noneMatch(want -> opposes(want, call));
   }
 
-  /** A claimed call cannot be taken back: it stays outstanding until it ends or expires. */
+  /**
+   * Withdraws a call. One that a node has claimed may already be acting on the device, so it stays
+   * open until it ends or expires, and can only be told to stop repeating.
+   */
   private void retract(OpenCall open) {
     CallRecord record = open.record();
     if (record.claim() == null) {

@@ -31,7 +31,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Folds the results of calls into the state, and ends calls that have run out of time. */
+/**
+ * The first step of every decision. It copies the results of device calls into the plan's state and
+ * history, and closes the calls that have finished or expired.
+ */
 final class CallResults {
   /** Leaves room in one transaction for the calls that follow from these. */
   private static final int MAX_CLOSED_CALLS = 60;
@@ -70,9 +73,9 @@ final class CallResults {
   }
 
   /**
-   * An executor gives a change until its time-out, counted from before this node could see the
-   * claim or the cancellation, and as long again to the read-back. The margin is for clocks that
-   * drift.
+   * Whether a call can no longer change its device. The node that runs a change stops at the
+   * time-out, which it counts from before the leader could see its claim. A live node gets the same
+   * time again to read the device back. Five percent and a second are added for clock drift.
    */
   private static boolean hasExpired(Draft draft, OpenCall open) {
     CallRecord record = open.record();
@@ -91,8 +94,9 @@ final class CallResults {
   }
 
   /**
-   * A return to standby may take hours. One that its node has since made again, to the end, gets
-   * only an ordinary call's time.
+   * How long to wait for a call whose node has gone. A return to standby may have a time-out of
+   * hours. If the restarted node has since repeated it successfully, the old call gets only the
+   * target's ordinary time-out.
    */
   private static Duration timeoutIfAbandoned(Draft draft, DeviceCall call) {
     return call.targetIn(draft.state())
@@ -217,7 +221,8 @@ final class CallResults {
   }
 
   /**
-   * A destination can catch up from several sites in turn, so each keeps how its own turn ended.
+   * Stores a catch-up's result with the site that it read from. A destination may catch up from
+   * several sites in turn, and each result is needed.
    */
   private static void recordAtSource(Draft draft, DeviceCall call, Attempt attempt) {
     Site source = call.source() == null ? null : draft.plan().sites().get(call.source());
@@ -264,7 +269,10 @@ final class CallResults {
         : known.withLatest(new ReadinessSample(readiness, result.began(), draft.now()));
   }
 
-  /** Writes an attempt into the history, unless it only repeats one of the same step. */
+  /**
+   * Writes an attempt into the history. A retry with the same result is left out, so that a dead
+   * device does not fill the history.
+   */
   private static void noteAttempt(
       Draft draft, DeviceCall call, TargetState before, TargetState after, Outcome outcome) {
     boolean repeats =

@@ -17,7 +17,11 @@ import io.fenceline.model.state.Phase;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Takes up a new move, or else the oldest request, and keeps at it until it has an answer. */
+/**
+ * Passes a request to the class that handles its command. A move that was committed to Git goes
+ * first. A command that needs fresh readings stays unanswered over several decisions, and nothing
+ * else is started meanwhile.
+ */
 public final class CommandDispatcher {
   private CommandDispatcher() {}
 

@@ -11,14 +11,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What to commit, as one transaction. Nothing in it may be acted on before then.
+ * The result of one decision. The leader commits it as one transaction, and nothing in it is acted
+ * on before that.
  *
- * @param state the same tick as before when nothing but a reply is to be written
- * @param closed calls to delete, each only if its record is as it was seen
- * @param cancelled standing calls to mark, likewise
- * @param reply the answer to the request, which it consumes
+ * @param state the new state. Its tick is unchanged if there is nothing to write but a reply
+ * @param issued the new device calls
+ * @param closed calls to delete, provided that their records have not changed meanwhile
+ * @param cancelled repeating calls to stop, on the same condition
+ * @param reply the answer to the request, if there is one yet
  * @param wakeIn when to decide again if nothing else happens
- * @param rules the names of the rules that changed the state or wanted a call
+ * @param rules the names of the rules that changed the state or asked for a call
  */
 public record Decision(
     PlanState state,

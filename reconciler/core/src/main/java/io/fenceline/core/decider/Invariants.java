@@ -18,7 +18,11 @@ import io.fenceline.model.state.SiteState;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The promises, checked on every decision apart from the rules that keep them. */
+/**
+ * Checks the safety promises on every decision, in production too. The checks are written
+ * separately from the rules, so that one bug cannot break both. A failed check discards the
+ * decision and halts that one plan.
+ */
 final class Invariants {
   private Invariants() {}
 

@@ -22,7 +22,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The commands about a whole plan that change no owner. */
+/** Handles {@code pause}, {@code resume} and {@code approve}. */
 public final class PlanCommands {
   private static final Duration DISARM_TIMEOUT = Duration.ofSeconds(8);
 

@@ -14,8 +14,8 @@ import io.fenceline.model.state.Tick;
 import java.util.List;
 
 /**
- * Turns the readings of a silent node into UNKNOWN: once a recheck is missed, or as soon as a rule
- * needs one.
+ * Replaces the readings of a silent node's targets with UNKNOWN, because nobody is refreshing them.
+ * This happens when a recheck has been missed, or earlier if a rule asks for a call to the target.
  */
 final class ReadingExpiry {
   private ReadingExpiry() {}

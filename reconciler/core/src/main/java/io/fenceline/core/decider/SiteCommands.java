@@ -34,7 +34,11 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The commands about one site. */
+/**
+ * Handles the commands about one site: {@code fence}, {@code check}, {@code standby}, {@code
+ * prepare} and {@code decommission}. The first three start a {@link SiteTask}, which rules then
+ * carry out.
+ */
 final class SiteCommands {
   private SiteCommands() {}
 
@@ -51,7 +55,7 @@ final class SiteCommands {
     if (refusal.isPresent()) {
       return Reply.refused(refusal.get());
     }
-    // Stopping a site is the one thing that never waits for another errand.
+    // A fence is urgent, so it replaces the site's running task. Other commands are refused.
     draft.endTask(site.name(), Event.FAILED, "overtaken by a fence from " + request.origin().who());
     return beginTask(draft, request, site, "fencing " + site.name());
   }

@@ -35,9 +35,18 @@ import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** A decision in the making: the state so far, its history, and the calls that the rules want. */
+/**
+ * A decision while it is being made. Rules change the state through it, write history entries, and
+ * ask for device calls, which are called wants. Nothing takes effect until the leader commits the
+ * finished decision.
+ *
+ * <p>Code that only asks questions takes a {@link PlanContext}, so that it cannot change anything.
+ */
 public final class Draft extends PlanContext {
-  /** A dead host drops packets, and an outage cannot wait for a probe of it to time out. */
+  /**
+   * How long a failover waits for a probe. A dead host drops packets, so its probe fails only by
+   * timing out, and that is too long to wait during an outage.
+   */
   private static final Duration PROBE_WAIT = Duration.ofMillis(300);
 
   private static final String SELF = "fenceline";
@@ -79,6 +88,10 @@ public final class Draft extends PlanContext {
     setState(state().withOperation(operation));
   }
 
+  /**
+   * Asks for a device call. A rule must ask again in every decision for as long as it needs the
+   * call.
+   */
   public void want(Want want) {
     wants.add(want);
   }
@@ -87,7 +100,10 @@ public final class Draft extends PlanContext {
     want(Want.of(site.site(), target, action));
   }
 
-  /** Wants a check of each target that has not been read since a tick; true once none is left. */
+  /**
+   * Asks for a check of each target that has not been read since the tick. Returns true once every
+   * one has been read or is out of reach.
+   */
   public boolean awaitReadings(SiteEvidence site, List<Target> targets, Tick since) {
     List<Target> unread =
         targets.stream().filter(target -> !site.isReadOrUnreachableSince(target, since)).toList();
@@ -96,8 +112,8 @@ public final class Draft extends PlanContext {
   }
 
   /**
-   * Wants a site's probe read since a timer; true once it has been, or has had the time that an
-   * answer takes.
+   * Asks for a check of the site's probe. Returns true once it has been read since the tick, or
+   * {@link #PROBE_WAIT} has passed.
    */
   public boolean awaitProbe(SiteEvidence site, Tick since) {
     return awaitProbe(site, site.probeUnlessStandby().stream().toList(), since);
@@ -112,7 +128,7 @@ public final class Draft extends PlanContext {
     return wants.size();
   }
 
-  /** Hands over the wants so far, and starts a new list. */
+  /** Returns the wants so far, and starts a new list. */
   public List<Want> takeWants() {
     List<Want> taken = List.copyOf(wants);
     wants.clear();
@@ -149,7 +165,7 @@ public final class Draft extends PlanContext {
     return reply;
   }
 
-  /** Records something that nobody asked for. */
+  /** Writes a history entry that belongs to no operation. */
   public void note(HistoryEntry.Event event, @Nullable SiteName site, String message) {
     note(null, event, site, message);
   }
@@ -183,7 +199,7 @@ public final class Draft extends PlanContext {
             null));
   }
 
-  /** Makes a milestone of the entry that was noted last. */
+  /** Marks the last history entry as a turning point of a failover, for the audit report. */
   public void markMilestone(Milestone.Kind kind, @Nullable DataAtRisk risk) {
     NodeName leader = facts().leader();
     Facts.NodeFacts process = leader == null ? null : facts().nodes().get(leader);
@@ -198,21 +214,24 @@ public final class Draft extends PlanContext {
     return new Origin(new OperationId(kind + "-" + name() + "-" + now()), SELF, why);
   }
 
-  /** The errand or operation that explains what happens at a site now. */
+  /**
+   * The origin of the site's task, or else of the plan's operation. History entries about the site
+   * are filed under it.
+   */
   public @Nullable Origin originAt(SiteName site) {
     SiteTask task = state().site(site).errand();
     Operation operation = state().operation();
     return task != null ? task.origin() : operation != null ? operation.origin() : null;
   }
 
-  /** When that errand, or that operation's present stage, began. */
+  /** When the site's task began, or else when the operation's present stage did. */
   public Tick stepBeganAt(SiteName site) {
     SiteTask task = state().site(site).errand();
     Operation operation = state().operation();
     return task != null ? task.began() : operation != null ? operation.stageBegan() : Tick.ZERO;
   }
 
-  /** Ends a site's errand, if it has one. */
+  /** Ends the site's task, if it has one, with a history entry. */
   public void endTask(SiteName site, HistoryEntry.Event ending, String message) {
     SiteEvidence evidence = at(site);
     SiteTask task = evidence.state().errand();
@@ -223,8 +242,8 @@ public final class Draft extends PlanContext {
   }
 
   /**
-   * Ends the errand of a site that is no longer looked after. A fence or check whose own proof let
-   * a held change through has not failed.
+   * Ends the task of a site that is leaving the plan. It normally counts as failed. But a fence or
+   * check may have produced the very proof that let the site be dropped, and then it has succeeded.
    */
   public void endTaskOfDroppedSite(SiteName site, String cause) {
     SiteEvidence evidence = at(site);
@@ -257,7 +276,7 @@ public final class Draft extends PlanContext {
     }
   }
 
-  /** Whether the state is still an earlier one. */
+  /** Whether the state equals an earlier one. */
   public boolean isUnchangedFrom(PlanState earlier) {
     return Objects.equals(state(), earlier);
   }

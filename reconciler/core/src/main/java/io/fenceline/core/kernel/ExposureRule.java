@@ -9,7 +9,11 @@ import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.model.state.Phase;
 import java.util.List;
 
-/** Turns verdicts into who may be active, and has voided proofs read again. */
+/**
+ * Keeps each site's {@code Exposure} in line with its readings: which non-owners may be active, and
+ * whether the owner is running or stopped. It also asks for a new reading wherever an old one has
+ * stopped counting as proof.
+ */
 public final class ExposureRule implements Rule {
   @Override
   public void apply(Draft draft) {
@@ -32,10 +36,12 @@ public final class ExposureRule implements Rule {
     }
   }
 
-  // A transient fence, such as a reboot, leaves the lease alone: the workload may come back by
-  // itself.
+  /**
+   * Moves the plan between ACTIVE and STOPPED. Only a durable fence stops it: after a transient
+   * one, such as a reboot, the workload may come back by itself and still needs its lease.
+   */
   private static void watchOwner(Draft draft, SiteEvidence owner) {
-    // A grant voids them too, and in an observed plan no promotion reads them again.
+    // A grant voids the owner's proofs too. In observe mode, no promotion reads them again.
     rereadVoided(draft, owner);
     owner.probeWithStaleFailure().ifPresent(probe -> draft.want(owner, probe, Action.CHECK));
     FenceVerdict verdict = owner.verdict();

@@ -9,16 +9,20 @@ import io.fenceline.model.state.PreviousWriter;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds the site whose writes the next owner must have. */
+/**
+ * Finds the site whose writes the next owner must have. This is usually the owner. But if a
+ * failover is redirected before its destination was promoted, the writes are still those of the
+ * owner before it.
+ */
 public final class LastWriter {
   private LastWriter() {}
 
-  /** Empty for a frozen plan and in a recovery, where nobody knows. */
+  /** The last writer. It is unknown for a frozen plan and during a recovery. */
   public static Optional<SiteName> of(PlanContext context) {
     return find(context).map(PreviousWriter::site);
   }
 
-  /** The same, as a revoke records it. */
+  /** The last writer, in the form that a revoke stores in its operation. */
   public static Optional<PreviousWriter> find(PlanContext context) {
     Operation revoked = context.state().operation();
     while (revoked != null && revoked.stage() == Operation.Stage.RAISE) {
@@ -35,13 +39,19 @@ public final class LastWriter {
         .filter(writer -> context.plan().sites().containsKey(writer.site()));
   }
 
-  /** An operation that was stored in format 1 has only the site that it took the plan from. */
+  /**
+   * The last writer that an operation has stored. An operation from format 1 has no such field, so
+   * the site that it took the plan from is used.
+   */
   public static Optional<PreviousWriter> recordedIn(Operation operation) {
     return Optional.ofNullable(operation.writer())
         .or(() -> Optional.ofNullable(operation.from()).map(from -> PreviousWriter.of(from, null)));
   }
 
-  /** A site that holds the grant has taken no write while its workloads are untouched standbys. */
+  /**
+   * Whether a site that was granted the plan may have taken a write. It has not if all its
+   * workloads still read as fenced and no unfence has been sent to them.
+   */
   private static boolean mayHaveBeenPromoted(SiteEvidence owner, Operation promotion) {
     List<Target> workloads = owner.site().workloads();
     return workloads.isEmpty()

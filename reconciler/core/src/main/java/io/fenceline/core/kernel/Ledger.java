@@ -25,10 +25,15 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes every change to ownership, to generations, to debts and to whether a site may be active.
+ * The only class that changes who owns a plan, its generation, its debts, and whether a site may be
+ * active. Rules decide when a change is due and then call one method here, so every change that
+ * bears on the one-writer promise can be read in this file.
  */
 public final class Ledger {
-  /** Clears any generation that was granted and that no surviving journal saw. */
+  /**
+   * A lost store may have granted generations that no surviving journal saw. A recovery skips this
+   * many, so that its generation is higher than any of them.
+   */
   private static final long GENERATIONS_SKIPPED_BY_RECOVERY = 1_000;
 
   private static final String DECOMMISSIONED = "it was decommissioned, not proven fenced";
@@ -39,12 +44,15 @@ public final class Ledger {
     this.draft = draft;
   }
 
-  /** The generation to which a plan that is frozen at this one is recovered. */
+  /** The generation that a plan gets when it is recovered from the given frozen generation. */
   public static Generation afterRecovery(Generation frozen) {
     return new Generation(frozen.value() + GENERATIONS_SKIPPED_BY_RECOVERY);
   }
 
-  /** Takes the plan from its owner. From here on, only readings that begin later prove anything. */
+  /**
+   * Takes the plan from its owner and raises the generation. Every site that may be active must now
+   * be proven fenced by a reading that begins after this commit.
+   */
   public void revoke(Operation operation) {
     Ownership before = draft.state().ownership();
     Operation replaced = operation.replaces();
@@ -65,8 +73,8 @@ public final class Ledger {
     }
     setOwnership(
         new Ownership(Phase.FENCING, generation, null, recovery ? null : before.lastOwner()));
-    // Only the grant that is being taken away now, or that a replaced operation took, can back
-    // this.
+    // A failover may wait for a self-fence only if that was armed for the grant being revoked.
+    // If the plan is revoked already, that is the grant which the replaced operation took.
     Generation backedGrant =
         before.owner() != null
             ? before.generation()
@@ -98,7 +106,9 @@ public final class Ledger {
     draft.markMilestone(Milestone.Kind.REVOKED, null);
   }
 
-  /** Marks a revoked plan as waiting for help, or as no longer. */
+  /**
+   * Marks a revoked plan as BLOCKED, which tells operators that it needs help, or back as FENCING.
+   */
   public void setBlocked(boolean blocked) {
     setPhase(blocked ? Phase.BLOCKED : Phase.FENCING);
   }
@@ -161,13 +171,12 @@ public final class Ledger {
                             .withAttempt(Action.STANDBY, null)
                             .withLastFenced(null)
                             .withLatest(null)
-                            // That a driver has no lag to report stays true, and an abort needs to
-                            // know it.
+                            // Keep the fact that this driver measures no lag. An abort needs it.
                             .withTrusted(
                                 StandbyReadiness.measuresNoLag(target.trusted())
                                     ? target.trusted()
                                     : null)));
-    // These were measured against the previous owner.
+    // Each standby's last time in step was measured against the previous owner, so drop it.
     for (SiteEvidence site : draft.allSites()) {
       site.site()
           .workloads()
@@ -205,7 +214,7 @@ public final class Ledger {
         : "the time for its self-fence has run, which is no proof";
   }
 
-  /** Ends a promotion. */
+  /** Ends a promotion: the new owner is running, and the plan is ACTIVE. */
   public void activate(SiteName owner) {
     setOwnership(new Ownership(Phase.ACTIVE, draft.state().generation(), owner, owner));
     draft.setOperation(null);
@@ -214,12 +223,18 @@ public final class Ledger {
     }
   }
 
-  /** Follows an owner that is found durably fenced, or running again. */
+  /**
+   * Marks the plan STOPPED when its owner is found durably fenced, and ACTIVE when it runs again.
+   */
   public void setStopped(boolean stopped) {
     setPhase(stopped ? Phase.STOPPED : Phase.ACTIVE);
   }
 
-  /** Brings a non-owner's exposure into line with its verdict. Only here does proof end a debt. */
+  /**
+   * Updates what is recorded about a non-owner from its fence verdict. A site that reads as not
+   * fenced may be active. A site that is durably fenced is not, and its debt ends. Apart from the
+   * site's own promotion, this is the only way for a debt to end.
+   */
   public void applyVerdict(SiteEvidence site) {
     FenceVerdict verdict = site.verdict();
     Level proof = verdict.level();
@@ -230,7 +245,8 @@ public final class Ledger {
           site.name(), exposure -> exposure.withProvedBy(proof.number()).withDriftSince(null));
       if (verdict.durable()) {
         Operation operation = draft.state().operation();
-        // Its node now stops the switch, so there is no self-fence left to wait for.
+        // The site's node stops its dead-man switch once it is durably fenced. The operation
+        // can then no longer count on a self-fence there.
         if (operation != null) {
           draft.setOperation(operation.withoutSelfFenceOf(site.name()));
         }
@@ -252,13 +268,17 @@ public final class Ledger {
     }
   }
 
-  /** From now on the site may be active, whatever was read before. */
+  /**
+   * Records that the site may be accepting writes. Only a reading that begins after this commit can
+   * prove otherwise.
+   */
   public void markMayBeActive(SiteName site) {
     updateExposure(site, exposure -> exposure.withMayBeActive(true).withProofFloor(draft.now()));
   }
 
   /**
-   * Voids what was read of a site before now, after something that may have unfenced a part of it.
+   * Stops earlier readings of a site from counting as proof. Call it after anything that may have
+   * unfenced a part of the site.
    */
   public void voidProofs(SiteName site) {
     updateExposure(site, exposure -> exposure.withProofFloor(draft.now()));
@@ -268,7 +288,10 @@ public final class Ledger {
     updateExposure(site, exposure -> exposure.withDriftSince(drifted ? draft.now() : null));
   }
 
-  /** Records, before a non-owner is powered on, that it will owe a fence. */
+  /**
+   * Records a debt for a non-owner that is about to be powered on. It may boot as a primary, so it
+   * owes a fence until its workload is proven fenced.
+   */
   public void recordDebtBeforePowerOn(SiteName site, @Nullable Origin origin, String cause) {
     if (!draft.at(site).owesFence()) {
       markMayBeActive(site);
@@ -322,12 +345,12 @@ public final class Ledger {
     draft.note(Event.FROZEN, null, cause);
   }
 
-  /** Takes an admin's word that a frozen plan has had this generation. */
+  /** Raises a frozen plan's generation to one that an admin says it has had. */
   public void raiseFrozenGeneration(Generation seen) {
     clearOwner(Phase.FROZEN, seen);
   }
 
-  /** Brings back a debt from a backup. Only attempts from now on count towards it. */
+  /** Brings back a debt from a backup. Only fence attempts from now on count towards it. */
   public void restoreDebt(SiteName site, Origin origin, Exposure.Debt saved) {
     recordDebt(
         site,

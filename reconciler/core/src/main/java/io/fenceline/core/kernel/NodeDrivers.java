@@ -10,14 +10,14 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The drivers that a node has.
+ * The drivers that a node has, from its heartbeat.
  *
- * @param mayLead false too for a silent node, which may be gone for good
+ * @param mayLead whether it can become the leader. False for a silent node, which may never return
  */
 public record NodeDrivers(boolean mayLead, Set<String> drivers) {
   /**
-   * The nodes that need a target's driver and lack it. One that may lead needs every driver, if
-   * only to read the plans.
+   * The nodes that need a target's driver and do not have it. A node that may lead needs every
+   * driver, because it validates all plans.
    */
   public static List<NodeName> nodesLackingDriver(
       Map<NodeName, NodeDrivers> nodes, Plan plan, Site site, Target target) {

@@ -18,8 +18,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A plan's state among its facts. It notes the earliest moment at which an answer about time would
- * change.
+ * A read-only view of a plan's state and of what this node has observed. Rules, refusals and the
+ * status all ask their questions through it.
+ *
+ * <p>Time is asked about through timers. A timer is any {@link Tick} that is stored in the state,
+ * and its age is how long ago this node first saw it there. When a timer has not run out yet, the
+ * context notes how long is left, so that the leader decides again at that moment ({@link
+ * #wakeIn}).
  */
 public class PlanContext {
   private final Facts facts;
@@ -90,12 +95,16 @@ public class PlanContext {
     return Collections.unmodifiableList(openCalls);
   }
 
-  /** Whether a node can be given calls. Null stands for the leader, which can. */
+  /**
+   * Whether a node is sending heartbeats, and so can be given calls. Null means the leader, which
+   * is always live.
+   */
   public final boolean isLive(@Nullable NodeName node) {
     Facts.NodeFacts seen = node == null ? null : facts.nodes().get(node);
     return node == null || (seen != null && seen.isLive());
   }
 
+  /** How long a node has sent no heartbeat, not counting outages of the store. */
   public final Duration silence(NodeName node) {
     Facts.NodeFacts seen = facts.nodes().get(node);
     return seen == null ? facts.storeConnectedFor() : seen.silence();
@@ -125,11 +134,15 @@ public class PlanContext {
         && !record.cancelled();
   }
 
+  /**
+   * How long ago this node first saw a tick in the state. It is zero for a tick that is first
+   * stored by this decision.
+   */
   public final Duration age(Tick tick) {
     return facts.ages().getOrDefault(tick, Duration.ZERO);
   }
 
-  /** Whether a timer has run for a length of time. */
+  /** Whether a timer has run for the given time. If not, the plan is decided again when it has. */
   public final boolean timedOut(Tick timer, Duration length) {
     return hasReached(age(timer), length);
   }
@@ -139,7 +152,9 @@ public class PlanContext {
     return !isLive(node) && hasReached(silence(node), length);
   }
 
-  /** Compares a time that is growing with its limit, and asks to be woken when it gets there. */
+  /**
+   * Whether a growing time has reached its limit. If not, the plan is decided again when it has.
+   */
   public final boolean hasReached(Duration elapsed, Duration limit) {
     Duration left = limit.minus(elapsed);
     if (left.isNegative() || left.isZero()) {
@@ -152,13 +167,14 @@ public class PlanContext {
   }
 
   /**
-   * Whether a tick was committed before this node last began hearing the store, so any time may
-   * have passed.
+   * Whether a tick is from before this node last reconnected to the store. Anything may have
+   * happened unrecorded during the outage, so a reading from before it is not fresh.
    */
   public final boolean predatesOutage(Tick tick) {
     return age(tick).compareTo(facts.storeConnectedFor()) > 0;
   }
 
+  /** The time until the earliest timer that was asked about runs out; null if there is none. */
   public final @Nullable Duration wakeIn() {
     return wakeIn;
   }

@@ -15,11 +15,18 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Trusts a standby's readiness only if it was read while the owner answered, and only while it is
- * recent.
+ * Decides which readiness reading of a standby is trusted.
+ *
+ * <p>When the owner dies, replication breaks and every standby reports "not ready". If that
+ * counted, no failover could ever start. So a reading becomes trusted only once the owner is known
+ * to have been running at the time. A trusted "ready" is withdrawn if the standby has since run as
+ * a primary, or has gone unread for too long.
  */
 public final class ReadinessRule implements Rule {
-  /** Keeps a short recheck interval from spoiling readiness over a node's restart. */
+  /**
+   * A reading is trusted for two recheck intervals, but at least this long, so that restarting the
+   * standby's node does not make the standby "not ready".
+   */
   private static final Duration MIN_READINESS_LIFETIME = Duration.ofSeconds(30);
 
   @Override
@@ -60,36 +67,40 @@ public final class ReadinessRule implements Rule {
         sample.readiness().lagBytes() != null
             && sample.readiness().lagBytes() > draft.plan().failover().maxLagBytes();
     Tick from = StandbyReadiness.ownerMustAnswerSince(sample, draft.plan());
-    List<Target> witnesses = StandbyReadiness.livenessTargets(owner.site());
-    if (overMaxLag || witnesses.isEmpty() || StandbyReadiness.ownerAnsweredSince(owner, from)) {
+    List<Target> livenessTargets = StandbyReadiness.livenessTargets(owner.site());
+    if (overMaxLag
+        || livenessTargets.isEmpty()
+        || StandbyReadiness.ownerAnsweredSince(owner, from)) {
       return true;
     }
-    draft.awaitReadings(owner, witnesses, from);
+    draft.awaitReadings(owner, livenessTargets, from);
     return false;
   }
 
   private static boolean isStale(
-      Draft draft, SiteEvidence site, Target workload, ReadinessSample trusted) {
+      PlanContext context, SiteEvidence site, Target workload, ReadinessSample trusted) {
     Duration lifetime =
         Collections.max(
-            List.of(draft.plan().fencing().recheck().multipliedBy(2), MIN_READINESS_LIFETIME));
-    if (draft.facts().lastOutage().compareTo(lifetime) > 0
-        && draft.predatesOutage(trusted.recorded())) {
+            List.of(context.plan().fencing().recheck().multipliedBy(2), MIN_READINESS_LIFETIME));
+    if (context.facts().lastOutage().compareTo(lifetime) > 0
+        && context.predatesOutage(trusted.recorded())) {
       return true;
     }
-    SiteEvidence owner = draft.owner().orElse(null);
-    NodeName reader = workload.runOn() == Place.SITE ? site.site().node() : draft.facts().leader();
+    SiteEvidence owner = context.owner().orElse(null);
+    NodeName reader =
+        workload.runOn() == Place.SITE ? site.site().node() : context.facts().leader();
     if (owner == null || reader == null) {
       return false;
     }
     // Time during which the owner was silent too is left to LossLimit, which asks for consent.
     boolean ownerGone =
         owner.nodeIsSilent() && !StandbyReadiness.ownerAnsweredSince(owner, Tick.ZERO);
-    Duration limit = lifetime.plus(ownerGone ? draft.silence(owner.site().node()) : Duration.ZERO);
-    Facts.NodeFacts seen = draft.facts().nodes().get(reader);
+    Duration limit =
+        lifetime.plus(ownerGone ? context.silence(owner.site().node()) : Duration.ZERO);
+    Facts.NodeFacts seen = context.facts().nodes().get(reader);
     return (seen != null
             && seen.checksOverdueBy().compareTo(limit) > 0
-            && draft.timedOut(trusted.recorded(), limit))
-        || draft.isSilentFor(reader, limit);
+            && context.timedOut(trusted.recorded(), limit))
+        || context.isSilentFor(reader, limit);
   }
 }

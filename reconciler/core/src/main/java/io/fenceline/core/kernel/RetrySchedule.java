@@ -10,22 +10,28 @@ import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
 import java.time.Duration;
 
-/** When a call that fell short is made again. */
+/** Decides when a device call that did not succeed is made again. */
 public final class RetrySchedule {
   private RetrySchedule() {}
 
-  /** At the plan's two rates: soon while the device is silent, slowly once it has answered. */
+  /**
+   * Whether to call now. The wait is {@code retry_seconds} after no answer, and the longer {@code
+   * backoff_seconds} after the device answered with a failure.
+   */
   public static boolean isDue(
-      Draft draft, SiteEvidence site, Target target, Action action, Tick since) {
-    return isDue(draft, site, target, action, since, draft.plan().fencing().backoff());
+      PlanContext context, SiteEvidence site, Target target, Action action, Tick since) {
+    return isDue(context, site, target, action, since, context.plan().fencing().backoff());
   }
 
-  /** At the faster rate even after a failure, for calls on which an outage or a shield depends. */
+  /**
+   * Like {@link #isDue}, but with the shorter wait after a failure too. It is for calls that end an
+   * outage or raise a shield. A BMC that may lock its account still gets the longer wait.
+   */
   public static boolean isDueSoon(
-      Draft draft, SiteEvidence site, Target target, Action action, Tick since) {
-    Fencing rates = draft.plan().fencing();
+      PlanContext context, SiteEvidence site, Target target, Action action, Tick since) {
+    Fencing rates = context.plan().fencing();
     return isDue(
-        draft,
+        context,
         site,
         target,
         action,
@@ -34,7 +40,7 @@ public final class RetrySchedule {
   }
 
   private static boolean isDue(
-      Draft draft,
+      PlanContext context,
       SiteEvidence site,
       Target target,
       Action action,
@@ -45,14 +51,17 @@ public final class RetrySchedule {
     if (last == null || site.isUnderWay(target, action) || hasChangedSinceAttempt(known, action)) {
       return true;
     }
-    return draft.timedOut(
+    return context.timedOut(
         last.ended(),
         last.is(Outcome.Kind.NO_ANSWER) && !site.isDecommissioned()
-            ? draft.plan().fencing().retry()
+            ? context.plan().fencing().retry()
             : afterAnswer);
   }
 
-  /** A device that has come back, or come undone, since the last attempt is not being retried. */
+  /**
+   * Whether the device's state has changed since the last attempt, for example because it came back
+   * online. The next call is then a new attempt and does not wait.
+   */
   static boolean hasChangedSinceAttempt(TargetState known, Action action) {
     Evidence evidence = known.evidence();
     return evidence != null

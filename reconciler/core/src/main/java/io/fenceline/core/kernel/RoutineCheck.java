@@ -28,10 +28,12 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * A read that its executor repeats, and writes to the store only when it has news.
+ * A read that a node repeats on its own schedule, with no call from the leader. The result is
+ * written to the store only if it differs from the plan's state, so an idle plan causes no writes.
  *
- * @param overdue whether the state has no usable result for it, so that it should run now
- * @param published false where the node only keeps track of when the standby was in step
+ * @param overdue whether the state has no usable result, so that the check should run now
+ * @param published false if the result is never written, and only tells this node when the standby
+ *     was last in step
  */
 public record RoutineCheck(
     SiteName site,
@@ -50,7 +52,7 @@ public record RoutineCheck(
 
   private static final Duration CHEAP_INTERVAL = Duration.ofSeconds(1);
 
-  /** The checks of a plan that fall to a node. */
+  /** The checks of a plan that the given node must run. */
   public static List<RoutineCheck> of(
       PlanState state, NodeName node, boolean leading, boolean mayLead) {
     List<RoutineCheck> checks = new ArrayList<>();
@@ -141,12 +143,12 @@ public record RoutineCheck(
     return Collections.min(List.of(plan.fencing().recheck(), plan.fencing().retry()));
   }
 
-  /** Names it among a plan's calls. */
+  /** The check's id among the plan's calls. */
   public String id() {
     return "routine~" + site + "~" + target.name() + "~" + action;
   }
 
-  /** Whether a result differs from the state in a way that matters. Wording alone does not. */
+  /** Whether a result must be written. A change in the detail text alone is not worth a write. */
   public boolean differsFromState(PlanState state, CallResult result) {
     if (!published) {
       return false;

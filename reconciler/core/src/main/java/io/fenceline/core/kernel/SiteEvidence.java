@@ -24,7 +24,13 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What one site's readings show, as of the moment it was asked for. */
+/**
+ * Answers questions about one site from its latest readings and open calls: is it fenced, is its
+ * workload running, can a call still change it? {@link #verdict} is the definition of "fenced" for
+ * the whole product.
+ *
+ * <p>It is a snapshot. After changing the draft, get a new one from {@link PlanContext#at}.
+ */
 public final class SiteEvidence {
   private final PlanContext context;
   private final Site site;
@@ -83,6 +89,16 @@ public final class SiteEvidence {
         || (target.isShared() && shared(target).others().any(SharedDeviceUsage::miswired));
   }
 
+  /**
+   * Whether the site is fenced.
+   *
+   * <ul>
+   *   <li>FENCED if every target of some level proves it. A durable level is preferred.
+   *   <li>NOT_FENCED if a workload is running, if the level that last proved it has come undone, or
+   *       if every level has a target that reads NOT_FENCED.
+   *   <li>UNKNOWN otherwise. Silence and errors end here, and never count as FENCED.
+   * </ul>
+   */
   public FenceVerdict verdict() {
     List<Level> levels = site.levels();
     Level proving = null;
@@ -111,7 +127,12 @@ public final class SiteEvidence {
     return level.targets().stream().anyMatch(target -> of(target).reads(FenceState.NOT_FENCED));
   }
 
-  /** Whether a target reads FENCED, and nothing can have undone that since. */
+  /**
+   * Whether a target's reading counts as proof. It must read FENCED, the reading must have begun
+   * after the last event that could have undone the fence, and no unfence may be in flight. A BMC
+   * that says "off" is not believed while the workload or the probe answers, because it then
+   * controls some other host.
+   */
   public boolean proves(Target target) {
     TargetState known = of(target);
     boolean doubtedPower =
@@ -130,7 +151,9 @@ public final class SiteEvidence {
     return proves(target) && of(target).reading().durable();
   }
 
-  /** Whether a target reads FENCED, and a check or two will say if that is proof. */
+  /**
+   * Whether a target reads FENCED but the reading is not proof yet, so that it must be read again.
+   */
   public boolean isFencedButUnconfirmed(Target target) {
     return of(target).reads(FenceState.FENCED) && !isMiswired(target) && !proves(target);
   }
@@ -144,7 +167,10 @@ public final class SiteEvidence {
         .anyMatch(target -> readsSince(target, FenceState.NOT_FENCED, since));
   }
 
-  /** The probe, where no workload says that what answers it is a standby. */
+  /**
+   * The site's probe, unless a workload reads as fenced. A standby answers a probe too, so the
+   * answer would then say nothing about a second writer.
+   */
   public Optional<Target> probeUnlessStandby() {
     return Optional.ofNullable(site.probe())
         .filter(
@@ -157,8 +183,8 @@ public final class SiteEvidence {
   }
 
   /**
-   * Whether it has been seen serving since a tick. Only an old owner's probe counts, as a standby
-   * may answer one too.
+   * Whether the site has been seen serving since a tick. A probe's answer counts only for the old
+   * owner, because at any other site it may come from a standby.
    */
   public boolean seenServingSince(Tick since, @Nullable SiteName oldOwner) {
     return workloadSeenActiveSince(since)
@@ -168,7 +194,10 @@ public final class SiteEvidence {
                 .isPresent());
   }
 
-  /** The probe's last reading, if that began since a tick and was told "primary". */
+  /**
+   * The probe's last reading, if it began at or after the tick and the server said that it is a
+   * primary.
+   */
   public Optional<Evidence> probeSaysPrimarySince(Tick since) {
     return Optional.ofNullable(site.probe())
         .map(probe -> of(probe).evidence())
@@ -200,8 +229,8 @@ public final class SiteEvidence {
   }
 
   /**
-   * Whether a BMC answers and cannot be read, as with a wrong password. Hurrying it would lock the
-   * account.
+   * Whether a BMC answers but cannot be read, as happens with a wrong password. Fast retries would
+   * lock the account.
    */
   public boolean mayBeLockedOut(Target target) {
     TargetState known = of(target);
@@ -211,7 +240,10 @@ public final class SiteEvidence {
         && known.reading().answered();
   }
 
-  /** Its probe, if that last failed before the workload was found running. */
+  /**
+   * The site's probe, if its last failure is older than the workload's start and so should be
+   * checked again.
+   */
   public Optional<Target> probeWithStaleFailure() {
     return Optional.ofNullable(site.probe())
         .filter(probe -> of(probe).evidence() != null && of(probe).reads(FenceState.UNKNOWN))
@@ -226,8 +258,9 @@ public final class SiteEvidence {
   }
 
   /**
-   * The required fences, other than the workload, that a promotion must get an answer from. A host
-   * whose node runs has power.
+   * The required fences, other than the workloads, that must answer before this site can be
+   * promoted. Power fences are left out if the workload answers, because the host is then clearly
+   * on.
    */
   public List<Target> fencesToRelease() {
     boolean evidentlyOn =
@@ -256,7 +289,8 @@ public final class SiteEvidence {
   }
 
   /**
-   * The fences that read FENCED and so may keep an owner from serving, though they prove nothing.
+   * The fences other than power that read FENCED. Optional ones are included: they prove nothing,
+   * but they can still keep an owner from serving.
    */
   public List<Target> closedNonPowerFences() {
     return site.fences().stream()
@@ -327,7 +361,10 @@ public final class SiteEvidence {
     return hasOpenCall(call -> call.target().equals(target.name()) && call.action().changes());
   }
 
-  /** Whether a call is open and will be heard of. One that is only waiting to expire is not. */
+  /**
+   * Whether such a call is open and its result is still expected. A call whose node has died is
+   * open until it expires, but is not under way.
+   */
   public boolean isUnderWay(Target target, Action action) {
     return context.openCalls().stream()
         .anyMatch(

@@ -20,7 +20,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether a site could take over, by the readiness that was read while the owner still answered.
+ * Answers whether a standby could take over. It uses the trusted readiness reading, which {@link
+ * ReadinessRule} chooses.
  */
 public final class StandbyReadiness {
   private StandbyReadiness() {}
@@ -30,7 +31,10 @@ public final class StandbyReadiness {
         && (readiness.lagBytes() == null || readiness.lagBytes() <= plan.failover().maxLagBytes());
   }
 
-  /** Whether a workload says that it is ready and has no lag to report, so it is taken on trust. */
+  /**
+   * Whether a workload says that it is ready but reports no lag, which means that its driver cannot
+   * measure one.
+   */
   public static boolean measuresNoLag(@Nullable ReadinessSample sample) {
     // A reading that failed has no lag either, and says nothing about the driver.
     return sample != null && sample.readiness().ready() && sample.readiness().lagBytes() == null;
@@ -88,7 +92,10 @@ public final class StandbyReadiness {
         && problems(context, site).isEmpty();
   }
 
-  /** Whether a site is harmless and was ready, going by a plan's state alone. */
+  /**
+   * Whether a site is fenced and was ready when last read. It uses the stored state alone, so other
+   * plans on a shared host can ask it.
+   */
   static boolean wasReady(PlanState state, Site site) {
     SiteState known = state.site(site.name());
     return !known.exposure().mayBeActive()
@@ -124,14 +131,18 @@ public final class StandbyReadiness {
   }
 
   /**
-   * The tick from which the owner must answer for a sample to count. Bad news counts only if the
-   * owner outlived it, since the owner's death is itself what breaks replication.
+   * The tick from which the owner must have answered for a sample to be trusted. For "not ready",
+   * the owner must have answered after the sample was recorded, because the owner's death would
+   * itself cause that result.
    */
   public static Tick ownerMustAnswerSince(ReadinessSample sample, Plan plan) {
     return isReadyWithinMaxLag(sample.readiness(), plan) ? sample.began() : sample.recorded();
   }
 
-  /** The workload at another site that plays the same part. */
+  /**
+   * The matching workload at another site: the only one with the same driver, or else the one with
+   * the same name.
+   */
   public static Optional<Target> counterpart(Target workload, Site other) {
     List<Target> alike =
         other.workloads().stream()

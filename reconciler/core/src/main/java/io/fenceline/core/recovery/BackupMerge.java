@@ -35,9 +35,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges what a backup knows of one plan into what the store knows, and freezes the plan. Neither
- * is trusted to be the newer, so it keeps whichever is the more careful, and none of the backup's
- * readings. It is a pure function.
+ * Merges one plan's state from a backup into its state in the store, and freezes the plan.
+ *
+ * <p>Either side may be the newer one, so each field takes the safer value: the higher generation,
+ * every debt, every site that may be active. The backup's readings are dropped, because they are
+ * old. The class does no I/O.
  */
 public final class BackupMerge {
   private final Draft draft;
@@ -88,7 +90,12 @@ public final class BackupMerge {
     return merge.run(saved, base.tick().equals(Tick.ZERO), storeMayBeOlder, restore.backup());
   }
 
-  /** With {@code older}, the store is not known to have seen everything that the backup has. */
+  /**
+   * Does the merge.
+   *
+   * @param absent whether the store has no state for this plan
+   * @param storeMayBeOlder whether the backup may contain something that the store has not seen
+   */
   private Result run(
       @Nullable PlanState saved, boolean absent, boolean storeMayBeOlder, String backup) {
     Set<SecretUse> boundBefore = draft.state().boundSecrets();
@@ -137,7 +144,10 @@ public final class BackupMerge {
     return new Result(draft.state().withTick(draft.now()), draft.history(), List.copyOf(notes));
   }
 
-  /** A plan whose devices have passed to another would fence that plan's owner. */
+  /**
+   * Whether the plan is gone from Git and another plan now has its devices. It then comes back
+   * retired, because otherwise it would fence the other plan's owner.
+   */
   private boolean isSuperseded(PlanState saved) {
 
     Optional<PlanName> newHolder =
@@ -155,7 +165,10 @@ public final class BackupMerge {
     return !hasDebt(saved);
   }
 
-  /** Git retires a plan at once in a store that does not know of the debt that held that back. */
+  /**
+   * Whether the plan was retired only because the store had lost a debt. A debt prevents retiring,
+   * so such a plan is brought back.
+   */
   private boolean wasRetiredWithoutKnowingDebt(PlanState saved) {
     // After a wipe the journals supply the generation, so only a recovery shows that it has been in
     // force since.
@@ -245,7 +258,10 @@ public final class BackupMerge {
     }
   }
 
-  /** Git may have dropped a site that the lost store was holding on to. */
+  /**
+   * Brings back a site that Git has dropped, if the backup says that it may be active. Returns
+   * whether it did.
+   */
   private boolean restoreDroppedSite(Site site, SiteState known) {
     if (!KeptSites.mayBeActiveOrOwesFence(known)) {
       // One that was scrapped could never pay a debt, so only an admin can tell.

@@ -18,13 +18,16 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Judges who may be named the owner of a frozen plan, by what its sites have just read. */
+/**
+ * Decides which site {@code fenceline recover} may name as the owner of a frozen plan, from fresh
+ * readings of every site.
+ */
 public final class RecoveryAssessment {
   private final PlanContext context;
   private final Command.Recover recover;
   private final Tick freshSince;
 
-  /** Only readings that began at {@code fresh} or later count. */
+  /** Only readings that began at or after {@code freshSince} count. */
   public RecoveryAssessment(PlanContext context, Command.Recover recover, Tick freshSince) {
     this.context = context;
     this.recover = recover;
@@ -63,7 +66,7 @@ public final class RecoveryAssessment {
     return recover.acceptDataLoss() ? List.of() : otherRunningSites(named);
   }
 
-  /** What an admin should know, though it refuses nothing. */
+  /** Risks that the admin is told about, but that do not prevent the recovery. */
   public List<Finding> warnings(SiteName owner) {
     PlanName plan = context.name();
     List<Finding> warnings =

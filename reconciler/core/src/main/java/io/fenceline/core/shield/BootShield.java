@@ -12,7 +12,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
-/** A shield that its node raises when it starts, before it has heard from the store. */
+/**
+ * A shield that a node raises as soon as it starts, before it has reached the store. A reboot
+ * empties the firewall, so the node keeps these in its journal.
+ */
 public record BootShield(SiteName site, Target target, Perimeter perimeter) {
   /** The shields of a plan that must be up and that a node can raise alone. */
   public static List<BootShield> of(PlanState state, NodeName node) {

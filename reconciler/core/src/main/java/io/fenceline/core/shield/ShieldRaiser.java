@@ -11,18 +11,19 @@ import io.fenceline.model.state.Tick;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Has a site's shields raised for an operation that must know that they are up. */
+/** Raises a site's shields for an operation that may go on only once they are known to be up. */
 public final class ShieldRaiser {
   private ShieldRaiser() {}
 
   /**
-   * How the required shields stand.
+   * The state of the site's required shields.
    *
+   * @param up whether all have been read as up
    * @param failures those that were tried and are not up
    */
   public record Result(boolean up, List<Finding> failures) {}
 
-  /** Wants every shield raised that has not been seen up since a tick. */
+  /** Asks for every shield to be raised that has not been read as up since the tick. */
   public static Result raise(Draft draft, SiteEvidence site, Tick since) {
     boolean up = true;
     List<Finding> failures = new ArrayList<>();

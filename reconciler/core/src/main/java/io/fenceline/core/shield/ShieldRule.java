@@ -18,7 +18,8 @@ import java.util.Objects;
 /** Keeps the owner's shields up while they are needed, and takes every other shield down. */
 public final class ShieldRule implements Rule {
   /**
-   * One good recheck can be luck: a BMC that answers every other time must not make a shield flap.
+   * A BMC that answers every other time would make a shield go up and down. So a shield is lowered
+   * only after this many good rechecks in a row.
    */
   private static final int CLEAN_RECHECKS_TO_LOWER = 2;
 
@@ -81,7 +82,7 @@ public final class ShieldRule implements Rule {
     }
     boolean complete = true;
     for (SiteEvidence other : others) {
-      complete &= recheck(draft, other, mark);
+      complete &= awaitRecheck(draft, other, mark);
     }
     if (!complete) {
       return guard;
@@ -97,10 +98,11 @@ public final class ShieldRule implements Rule {
   }
 
   /**
-   * Has the routine checks read a site's proof again; true once they have. A call of its own could
-   * overtake a routine check that is waiting on a silent device, and hide that silence.
+   * Marks a site's proof as outdated, so that the routine checks read it again, and returns true
+   * once they have. A separate call is not used: its answer could arrive before that of a routine
+   * check which is waiting on a silent device, and so hide the silence.
    */
-  private static boolean recheck(Draft draft, SiteEvidence site, Tick since) {
+  private static boolean awaitRecheck(Draft draft, SiteEvidence site, Tick since) {
     List<Target> unread =
         Objects.requireNonNull(site.verdict().level()).targets().stream()
             .filter(target -> !site.of(target).readSince(since))
@@ -109,7 +111,10 @@ public final class ShieldRule implements Rule {
     return unread.isEmpty();
   }
 
-  /** Whether a site's proof was only voided, and the check that renews it has yet to answer. */
+  /**
+   * Whether a site still reads as fenced and is only waiting for a newer reading. That is no reason
+   * to raise a shield.
+   */
   private static boolean isBeingReread(SiteEvidence site) {
     return site.verdict().state() == FenceState.UNKNOWN
         && !site.isBeingUnfenced()

@@ -5,11 +5,13 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call and how far it has got. A routine check's record is written whole by its executor.
+ * A device call in the store, with its progress. The leader writes the call; the node that runs it
+ * adds its claim and then the result. For a routine check, the node writes the whole record at
+ * once.
  *
- * @param claim who may be acting on it; reads are not claimed
- * @param cancelled whether the leader has told a standing call to stop
- * @param result how it ended, or how a standing call's first attempt did
+ * @param claim the process that may be acting on the device. Reads are not claimed
+ * @param cancelled whether the leader has told a repeating call to stop
+ * @param result how the call ended, or how a repeating call's first attempt did
  */
 @RecordBuilder
 public record CallRecord(

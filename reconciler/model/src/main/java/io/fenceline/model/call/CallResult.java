@@ -9,13 +9,14 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a call found.
+ * The result of a device call.
  *
- * @param began the newest tick that its executor had seen when the attempt started
- * @param readBegan likewise for the reading, which follows a change
- * @param value a position, the kind of a route, or the milliseconds since a standby was last in
- *     step
- * @param overtaken whether the device may have been changed after the call counted as over
+ * @param began the newest tick that the node had seen when the attempt started
+ * @param readBegan the same for the reading, which is taken after a change
+ * @param value a replication position, the way back to standby, or the milliseconds since a standby
+ *     was last in step
+ * @param overtaken true if the driver returned after the call had expired, so that it may have
+ *     changed the device late
  */
 @RecordBuilder
 public record CallResult(
@@ -80,7 +81,7 @@ public record CallResult(
         && (reading == null || !reading.answered());
   }
 
-  /** The same finding for another plan, whose ticks are its own. */
+  /** The same result for another plan on a shared device. Each plan has its own ticks. */
   public CallResult begunAt(Tick tick) {
     return new CallResult(tick, tick, outcome, reading, readiness, value, overtaken);
   }

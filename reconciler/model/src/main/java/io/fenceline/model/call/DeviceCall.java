@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * One call to one target, as the leader recorded it before it was made.
  *
  * @param id unique among the plan's open calls, and never reused for a change
- * @param node the node that runs it; null for whichever leads
- * @param repeatEvery for a standing call, how often its executor repeats it while nothing answers
+ * @param node the node that runs it; null for the leader
+ * @param repeatEvery for a repeating call, how often its node repeats it while nothing answers
  * @param position what a catch-up waits for
  * @param source the site to catch up from, or to be compared with, in place of the owner
  */

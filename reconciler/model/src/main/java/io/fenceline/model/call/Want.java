@@ -9,12 +9,13 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call that a rule would like made. A rule repeats a want for as long as it holds: a change that
- * nobody wants any more is withdrawn.
+ * A device call that a rule asks for. The rule asks again in every decision for as long as it needs
+ * the call. A change that no rule asks for any more is withdrawn.
  *
- * @param repeating whether to repeat it, with no further writes, while the device is silent
- * @param timeout overrides the target's own
- * @param source the site to catch up from, or to be compared with, in place of the owner
+ * @param repeating whether the node should repeat the call, with no further writes to the store,
+ *     while the device is silent
+ * @param timeout overrides the target's own time-out
+ * @param source the site to catch up from, or to be compared with, if not the owner
  */
 @RecordBuilder
 public record Want(

@@ -1,4 +1,7 @@
-/** The records through which the leader has devices called, and hears back. */
+/**
+ * Device calls. A rule asks for one with a {@code Want}. The leader stores it as a {@code
+ * DeviceCall} in a {@code CallRecord}, and the node that runs it adds a {@code CallResult}.
+ */
 @NullMarked
 package io.fenceline.model.call;
 

@@ -31,7 +31,7 @@ public record EvacuationOrder(
   public static final int DEFAULT_PARALLEL = 16;
   public static final int MAX_PARALLEL = 1000;
 
-  /** Whether this is the other run again, perhaps with other options. */
+  /** Whether this order has the same sites and selector as the other. Its options may differ. */
   public boolean isRerunOf(EvacuationOrder other) {
     return from.equals(other.from)
         && to.equals(other.to)
@@ -39,7 +39,7 @@ public record EvacuationOrder(
             .equals(Set.copyOf(Selector.parse(other.selector).terms()));
   }
 
-  /** Whether it takes the plan, if the site owns that. */
+  /** Whether the order applies to a plan, provided that the evacuated site owns it. */
   public boolean covers(Plan plan) {
     return plan.sites().containsKey(from) && Selector.parse(selector).matches(plan);
   }

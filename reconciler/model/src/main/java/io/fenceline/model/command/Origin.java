@@ -24,7 +24,8 @@ public record Origin(OperationId id, String who, String why, String tag) {
   }
 
   /**
-   * This request as a part of an operation that is under way, whose tag it takes if it has none.
+   * The origin of a request that joins a running operation, such as an attestation. It takes the
+   * operation's id, and its tag if the request has none.
    */
   public Origin asPartOf(Origin operation, String reason) {
     return new Origin(operation.id, who, reason, tag.isEmpty() ? operation.tag : tag);

@@ -17,7 +17,7 @@ public record Reply(
     @Nullable OperationId operation,
     List<Finding> refusals,
     @Nullable DryRun dryRun) {
-  /** How the request fared. */
+  /** Whether the request was accepted. */
   public enum Kind {
     ACCEPTED,
     DRY_RUN,

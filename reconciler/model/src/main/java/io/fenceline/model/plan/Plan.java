@@ -103,6 +103,7 @@ public record Plan(
     return plain;
   }
 
+  @Override
   public Plan withMove(@Nullable Move changed) {
     return Objects.equals(move, changed)
         ? this

@@ -43,7 +43,7 @@ public enum Action {
     };
   }
 
-  /** Whether one of the two releases what the other holds. */
+  /** Whether the two actions undo each other: one is UNFENCE, and the other is FENCE or STANDBY. */
   public boolean opposes(Action other) {
     return changes() && other.changes() && (this == UNFENCE) != (other == UNFENCE);
   }

@@ -8,14 +8,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an owner's node has promised about its self-fence. Only that node writes it, and only while
- * its site holds the grant.
+ * The promise of an owner's node that it will fence its own site if it loses the store. Only that
+ * node writes it, and only while its site owns the plan. The leader reads it to know how long to
+ * wait for a self-fence.
  *
- * @param generation the grant that it is about
- * @param incarnation the process that wrote it
- * @param asOf the tick of the state that it answers
+ * @param generation the grant that the promise is about
+ * @param incarnation identifies the process that wrote it
+ * @param asOf the tick of the plan's state that the node had seen
  * @param closing whether that process is shutting down
- * @param trouble why the dead-man switch is not doing as it should
+ * @param trouble what is wrong with the dead-man switch, if anything
  */
 public record ArmingRecord(
     SiteName site,
@@ -27,7 +28,7 @@ public record ArmingRecord(
     boolean closing,
     @Nullable String trouble) {
 
-  /** How far it is armed. */
+  /** The state of the promise. */
   public enum Stage {
     /** The promise stands, with its timings. */
     ARMED,
@@ -45,8 +46,9 @@ public record ArmingRecord(
    */
   public record Timings(Duration after, @Nullable Duration expiry) {
     /**
-     * From a report until the switch must have fired: the last renewal may be sent at {@code
-     * after}, and land a whole time-out late. The rest is for clocks that drift.
+     * The time from a node's last heartbeat until its dead-man switch must have fired. The last
+     * renewal may be sent after {@code after}, may take a whole time-out to arrive, and then lasts
+     * for another. Five percent and a second are added for clock drift.
      */
     public Optional<Duration> timeUntilSurelyFired() {
       return Optional.ofNullable(expiry)

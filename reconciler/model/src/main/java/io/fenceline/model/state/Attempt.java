@@ -4,9 +4,11 @@ import io.fenceline.driver.Outcome;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a call ended.
+ * How a device call ended.
  *
- * @param value what it found or was given: a position, or a route
+ * @param began the newest tick that its node had seen when the call started
+ * @param ended the tick at which the result was stored
+ * @param value what the call returned or was given, such as a replication position
  */
 public record Attempt(Tick began, Tick ended, Outcome outcome, @Nullable String value) {
   public boolean is(Outcome.Kind kind) {

@@ -9,11 +9,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What governs automatic failover and self-fencing.
+ * The state of automatic failover and self-fencing.
  *
- * @param cooldownSince the last failover, until its cooldown has run
+ * @param pause set by {@code fenceline pause}
+ * @param cooldownSince when the last failover happened; null once its cooldown has passed
+ * @param detection set while the owner looks down
  * @param standDown set while a change from Git waits for self-fencing to be disarmed
- * @param noted the last record of self-fencing that went into the history
+ * @param noted the last arming record that was written into the history
  */
 @RecordBuilder
 public record AutomationState(
@@ -26,12 +28,14 @@ public record AutomationState(
   public static final AutomationState IDLE = new AutomationState(null, null, null, null, null);
 
   /**
-   * An owner that looks down, being probed.
+   * The leader's progress in confirming that the owner is down. It probes the owner in rounds.
    *
-   * @param mark when the present probe, or the rest after a round, began
-   * @param resting between rounds; or, after a failed probe, until the detection time has run
+   * @param mark when the present probe began, or the wait after a round
+   * @param resting true between rounds, and after a failed probe until {@code detect_seconds} has
+   *     passed
    * @param obstacles why the last round started no failover
-   * @param poisedFor where it would have gone, but for other plans on the owner's shared device
+   * @param poisedFor the site that the plan would have failed over to, if other plans on the
+   *     owner's shared power device had not prevented it
    */
   public record Detection(
       Tick mark,

@@ -9,8 +9,10 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What operators have taken on themselves, for one failover.
+ * The risks that operators have accepted for one failover.
  *
+ * @param attestations the sites that someone has declared to be down
+ * @param acceptDataLoss whether the failover may lose writes that are known to be missing
  * @param acceptUnknownLoss whether it may go on past {@code max_loss_seconds}
  * @param heldBy the evacuation that has yet to allow the grant
  */
@@ -27,7 +29,7 @@ public record Consent(
     attestations = SortedCopies.copyOf(attestations);
   }
 
-  /** Someone's word that a site is down. */
+  /** An operator's statement that a site is down. It is used in place of proof. */
   public record Attestation(String who, String reason, Tick made) {}
 
   public Consent withAttestation(SiteName site, Attestation attestation) {

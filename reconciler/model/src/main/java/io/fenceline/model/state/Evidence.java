@@ -5,12 +5,12 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A target's newest reading.
+ * A target's newest reading, and when it was taken.
  *
- * @param began the newest tick that its reader had seen when it started
- * @param recorded the tick at which it reached the plan's state
+ * @param began the newest tick that the reading node had seen when the read started
+ * @param recorded the tick at which the reading was stored in the plan's state
  * @param since the tick from which the target has read this same state
- * @param outdated whether its executor should read it again at the first chance
+ * @param outdated whether the routine check should read the target again at once
  */
 @RecordBuilder
 public record Evidence(Reading reading, Tick began, Tick recorded, Tick since, boolean outdated)

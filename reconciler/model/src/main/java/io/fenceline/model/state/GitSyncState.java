@@ -11,17 +11,18 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the plan in force stands to Git's.
+ * How the plan in force differs from the version in Git.
  *
  * @param commit the commit that last changed the plan in force
- * @param held why Git's version cannot apply yet
- * @param seenMove the move that Git holds, once it has been judged
- * @param judgedMoves moves that could still match the generation, and must not run should a revert
- *     bring them back
- * @param refusedMove why the move that Git holds did not run, or did not complete
- * @param approval present while an approved change waits for its trial readings
- * @param unapprovedFences the sites that Git added, or whose fences it replaced, with no approval.
- *     No committed move leads to or from one.
+ * @param orphaned whether the plan has been removed from Git without being retired
+ * @param held why Git's version cannot be applied yet
+ * @param seenMove the move that is in Git, once it has been started or refused
+ * @param judgedMoves earlier moves that still match the generation. They are remembered so that a
+ *     Git revert cannot run one again
+ * @param refusedMove why the move in Git did not run, or did not complete
+ * @param approval set while an approved change waits for its new settings to be tried
+ * @param unapprovedFences the sites that Git added, or whose fences it replaced, without approval.
+ *     A move in Git cannot lead to or from such a site
  */
 @RecordBuilder
 public record GitSyncState(

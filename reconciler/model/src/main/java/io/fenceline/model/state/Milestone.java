@@ -5,11 +5,13 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a report needs of a turning point in a change of owner, and could not work out later.
+ * Data that the audit report needs about a turning point of a failover, and that could not be
+ * worked out later.
  *
- * @param incarnation the leader's process; empty if it is not known
- * @param monotonicSeconds its monotonic clock, which compares only within one incarnation
- * @param dataAtRisk of a grant
+ * @param incarnation identifies the leader's process; empty if it is not known
+ * @param monotonicSeconds that process's monotonic clock. Values from different processes cannot be
+ *     compared
+ * @param dataAtRisk set for a grant
  */
 public record Milestone(
     Kind kind,

@@ -6,9 +6,11 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who holds a plan.
+ * Which site owns a plan.
  *
- * @param lastOwner the last site to have reached ACTIVE, where an abort leads
+ * @param owner null between a revoke and the next grant, and while the plan is pending, frozen or
+ *     retired
+ * @param lastOwner the last site that reached ACTIVE. An abort goes back to it
  */
 @RecordBuilder
 public record Ownership(

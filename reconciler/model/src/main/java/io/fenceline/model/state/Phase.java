@@ -1,6 +1,9 @@
 package io.fenceline.model.state;
 
-/** Where a plan stands. */
+/**
+ * The stage of a plan's life. The package documentation of {@code core.failover} shows the
+ * transitions.
+ */
 public enum Phase {
   /** Not adopted yet. */
   PENDING,

@@ -14,9 +14,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything known about one plan.
+ * Everything that is recorded about one plan. Only the leader writes it.
  *
- * @param plan the plan in force, which a held change leaves behind Git's
+ * @param plan the version in force. It is older than Git's while a change is held
+ * @param tick the commit that wrote this state
+ * @param operation the change of owner that is under way
+ * @param inquiry the request that is waiting for fresh readings
+ * @param guard whether the owner's shields must be up
  */
 @RecordBuilder
 public record PlanState(
@@ -34,7 +38,7 @@ public record PlanState(
     sites = SortedCopies.copyOf(sites);
   }
 
-  /** A plan as it first arrives: any of its sites may be running. */
+  /** The state of a new plan. Any of its sites may be running. */
   public static PlanState pending(Plan plan, String commit) {
     Map<SiteName, SiteState> sites = new TreeMap<>();
     plan.sites().keySet().forEach(site -> sites.put(site, SiteState.added(Tick.ZERO)));
@@ -68,7 +72,10 @@ public record PlanState(
     return ownership.generation();
   }
 
-  /** Such a plan names no owner, and comes back into force only at a far higher generation. */
+  /**
+   * Whether the plan is frozen or retired. It then has no owner, and only a recovery puts it back
+   * in force.
+   */
   public boolean isFrozenOrRetired() {
     return phase() == Phase.FROZEN || phase() == Phase.RETIRED;
   }
@@ -87,7 +94,10 @@ public record PlanState(
     return operation != null && operation.leadsTo(site);
   }
 
-  /** The site that standbys follow: the owner, or the nearest thing to one. */
+  /**
+   * The site that standbys replicate from: the owner, or else the last owner, or else the initial
+   * owner.
+   */
   public SiteName upstream() {
     return Stream.of(ownership.owner(), ownership.lastOwner())
         .filter(Objects::nonNull)

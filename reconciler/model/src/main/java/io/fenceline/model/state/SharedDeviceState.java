@@ -5,14 +5,14 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A plan's part in a power device that other plans have too.
+ * What one plan records about a power device that other plans use too.
  *
- * @param heard names the last thing that the others were seen to have done to it
- * @param heardAt a reading that began before this may be from before that
- * @param theirFence how another plan's fence ended, until the device has been read after it
- * @param releasing whether this plan asks for the host to be switched on
- * @param guardSince set while the host may be switched on, for this plan or another
- * @param onGuard whether this plan is then ready for that
+ * @param heard identifies the last change that another plan was seen to make to the device
+ * @param heardAt when that change was seen. An earlier reading may show the device before it
+ * @param theirFence how another plan's fence ended; kept until the device has been read again
+ * @param releasing whether this plan is asking for the host to be powered on
+ * @param guardSince set while this plan or another is asking for that
+ * @param onGuard whether this plan is ready for the host to be powered on
  */
 @RecordBuilder
 public record SharedDeviceState(

@@ -6,10 +6,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether the owner's {@code unproven} shields must stand, and how near they are to coming down.
+ * Whether the owner's shields in {@code unproven} mode must be up, and the progress towards
+ * lowering them.
  *
  * @param cleanRechecks how many rechecks in a row have found every other site fenced
- * @param mark when the present recheck, or the wait for it, began
+ * @param mark when the present recheck began, or the wait before it
+ * @param rechecking true during a recheck, false during the wait before it
  */
 public record ShieldGuard(
     boolean needed, int cleanRechecks, @Nullable Tick mark, boolean rechecking) {

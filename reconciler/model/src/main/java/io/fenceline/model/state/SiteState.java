@@ -9,11 +9,12 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known about one site of a plan.
+ * What is recorded about one site of a plan.
  *
- * @param preparing the mark that someone is working on it
- * @param repointSince set while it has yet to be pointed at a new owner
- * @param decommission present if an admin has declared that it will never return
+ * @param errand the operator's fence, check or return to standby that is under way
+ * @param preparing set by {@code fenceline prepare}, while someone is working on the site
+ * @param repointSince set from a failover until this standby has been pointed at the new owner
+ * @param decommission set if an admin has declared that the site will never return
  */
 @RecordBuilder
 public record SiteState(

@@ -13,15 +13,17 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known about one target.
+ * What is recorded about one target.
  *
- * @param configured calls from before this tick were about other settings
- * @param attempts how the last call of each kind ended
- * @param latest the newest readiness
- * @param trusted the newest readiness that was read while the owner still answered
+ * @param configured when its settings last changed. Results of earlier calls are ignored
+ * @param evidence its newest reading
+ * @param attempts how the last call of each action ended
+ * @param latest the newest readiness reading
+ * @param trusted the newest readiness reading that was taken while the owner was running
  * @param miswired whether this power target is known to control some other host
- * @param share present for a power device that other plans have too
- * @param lastFenced when its newest FENCED reading began, since its site last held the plan
+ * @param share set for a power device that other plans use too
+ * @param lastFenced when its newest FENCED reading began; null if it has had none since its site
+ *     last owned the plan
  * @param machine the host that this power target last said it controls, with the restore policy
  *     that the host had before it was fenced
  */
@@ -88,7 +90,7 @@ public record TargetState(
     return latest != null && latest.began().isAtLeast(since);
   }
 
-  /** This state, with its reading due to be taken again. */
+  /** This state, marked so that the routine check reads the target again at once. */
   public TargetState outdated() {
     return evidence == null ? this : withEvidence(evidence.withOutdated(true));
   }

@@ -1,8 +1,12 @@
 package io.fenceline.model.state;
 
 /**
- * A plan's logical time: one tick for each commit of its state. Whatever began after a node saw a
- * tick began after that commit. A timer is a tick, aged by the node that watches it.
+ * A plan's logical clock. It advances by one with each commit of the plan's state, and no decision
+ * uses a wall clock.
+ *
+ * <p>A reading carries the newest tick that its node had seen when the read began. "Read after the
+ * revoke" is therefore a comparison of two ticks. A tick that is stored in the state also works as
+ * a timer: see {@link Timers}.
  */
 public record Tick(long value) {
   public static final Tick ZERO = new Tick(0);
@@ -14,8 +18,8 @@ public record Tick(long value) {
   }
 
   /**
-   * Clears every tick that a lost store may have had. A reading that was begun under one of those
-   * must never count as later than what follows.
+   * A tick that is higher than any that a lost store can have used. Without this jump, a reading
+   * that began before the loss could look newer than the commits after it.
    */
   public Tick afterStoreLoss() {
     return new Tick(value + TICKS_SKIPPED_AFTER_STORE_LOSS);

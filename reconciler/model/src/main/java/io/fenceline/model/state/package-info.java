@@ -1,6 +1,9 @@
 /**
- * What the store keeps about one plan. It holds no monotonic time: order is by {@link
- * io.fenceline.core.state.Tick}.
+ * What the store records about one plan, starting at {@link io.fenceline.model.state.PlanState}.
+ *
+ * <p>Events are ordered by {@link io.fenceline.model.state.Tick}, never by a clock. These records
+ * are stored as JSON, so changing a component changes the stored format: follow "Changing what is
+ * stored" in docs/recovery.md.
  */
 @NullMarked
 package io.fenceline.model.state;
