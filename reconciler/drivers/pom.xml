@@ -35,6 +35,10 @@
     <!-- The JDK reads no PKCS #1 or SEC1 key. -->
     <dependency>
       <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
       <artifactId>bcprov-jdk18on</artifactId>
     </dependency>
     <dependency>

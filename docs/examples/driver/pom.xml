@@ -35,6 +35,18 @@
         <version>3.16.0</version>
       </plugin>
       <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <version>3.5.1</version>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <!-- Driver.API_VERSION of the Fenceline above. An older node refuses this jar. -->
+              <Fenceline-Driver-Api>2</Fenceline-Driver-Api>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
       </plugin>

@@ -1,14 +1,13 @@
 package com.example.pdu;
 
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
-import io.fenceline.driver.Layer;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.Driver;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Settings;
-import io.fenceline.driver.Host;
-import io.fenceline.driver.Ability;
-import java.util.Set;
 import java.util.Locale;
 
 /** Cuts the power at one outlet of an imaginary power distribution unit. */
@@ -45,8 +44,12 @@ public final class PduDriver implements Driver {
             + settings.number("port").orElseThrow().intValue()
             + "/"
             + settings.number("outlet").orElseThrow().intValue();
-    return new Description(
-        Layer.POWER, Place.LEADER, identity, false, Set.of(Ability.FENCE), Set.of("token"));
+    return Description.builder(Layer.POWER, Place.LEADER, identity)
+        .abilities(Ability.FENCE)
+        // As a shield it would switch off the site that owns the plan.
+        .roles(Description.Role.FENCE)
+        .credentialKeys("token")
+        .build();
   }
 
   @Override

@@ -22,13 +22,8 @@ import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
-import org.bouncycastle.asn1.DERNull;
-import org.bouncycastle.asn1.pkcs.PKCSObjectIdentifiers;
-import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
-import org.bouncycastle.asn1.pkcs.RSAPrivateKey;
-import org.bouncycastle.asn1.sec.ECPrivateKey;
-import org.bouncycastle.asn1.x509.AlgorithmIdentifier;
-import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
+import org.bouncycastle.openssl.PEMKeyPair;
+import org.bouncycastle.openssl.PEMParser;
 import org.bouncycastle.util.io.pem.PemObject;
 import org.bouncycastle.util.io.pem.PemReader;
 
@@ -102,9 +97,7 @@ public final class Pem {
   private static PrivateKey privateKey(String pem, Certificate certificate, String origin) {
     String algorithm = certificate.getPublicKey().getAlgorithm();
     try {
-      PemObject block = blocks(pem, "PRIVATE KEY").stream().findFirst().orElseThrow();
-      return KeyFactory.getInstance(algorithm)
-          .generatePrivate(new PKCS8EncodedKeySpec(pkcs8(block)));
+      return KeyFactory.getInstance(algorithm).generatePrivate(new PKCS8EncodedKeySpec(pkcs8(pem)));
     } catch (GeneralSecurityException | IOException | RuntimeException e) {
       throw new ConfigurationException(
           origin + " does not hold an unencrypted PEM " + algorithm + " key");
@@ -135,21 +128,19 @@ public final class Pem {
     return store;
   }
 
-  private static byte[] pkcs8(PemObject block) throws IOException {
-    return switch (block.getType()) {
-      case "RSA PRIVATE KEY" ->
-          new PrivateKeyInfo(
-                  new AlgorithmIdentifier(PKCSObjectIdentifiers.rsaEncryption, DERNull.INSTANCE),
-                  RSAPrivateKey.getInstance(block.getContent()))
-              .getEncoded();
-      case "EC PRIVATE KEY" -> {
-        ECPrivateKey key = ECPrivateKey.getInstance(block.getContent());
-        AlgorithmIdentifier curve =
-            new AlgorithmIdentifier(X9ObjectIdentifiers.id_ecPublicKey, key.getParametersObject());
-        yield new PrivateKeyInfo(curve, key).getEncoded();
+  /** The JDK reads only PKCS #8, so OpenSSL's older forms of a key are converted to that. */
+  private static byte[] pkcs8(String pem) throws IOException {
+    PemObject block = blocks(pem, "PRIVATE KEY").stream().findFirst().orElseThrow();
+    if (block.getType().equals("PRIVATE KEY")) {
+      return block.getContent();
+    }
+    String fromKey = pem.substring(pem.indexOf("-----BEGIN " + block.getType()));
+    try (PEMParser parser = new PEMParser(new StringReader(fromKey))) {
+      if (parser.readObject() instanceof PEMKeyPair pair) {
+        return pair.getPrivateKeyInfo().getEncoded();
       }
-      default -> block.getContent();
-    };
+      throw new IOException("the key is encrypted");
+    }
   }
 
   private static List<PemObject> blocks(String pem, String typeEnding) throws IOException {

@@ -2,6 +2,7 @@ package io.fenceline.server.doctor;
 
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.engine.api.DiagnosisResults.Row;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
@@ -36,7 +37,23 @@ final class SiteSettingsChecks {
                 "the workload at "
                     + site.name()
                     + " has no start gate, so it can start as a second writer if its host is switched on after a power fence",
-                "start it only under a lease, with fenceline lease --exec-condition in its unit or with fenceline run, then commit lease_gated: true for the site; or give an exec program the gate's actions, and commit with.start_gate: true"));
+                "start it only under a lease, with fenceline lease --exec-condition in its unit or with fenceline run, then commit lease_gated: true for the site"
+                    + optionalStartGate(site)));
+  }
+
+  /**
+   * The other fix, if the driver of one of the site's workloads has a gate that can be turned on.
+   */
+  private static String optionalStartGate(Site site) {
+    return site.workloads().stream()
+        .flatMap(workload -> workload.settingsOfKind(SettingKind.ENABLES_START_GATE).stream())
+        .findFirst()
+        .map(
+            key ->
+                "; or give the workload's program the gate's actions, and commit with."
+                    + key
+                    + ": true")
+        .orElse("");
   }
 
   private static Stream<DoctorFinding> exposedPassword(

@@ -4,6 +4,7 @@ import io.fenceline.driver.Driver;
 import io.fenceline.support.UserException;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,7 +27,13 @@ import java.util.zip.CheckedInputStream;
 /** Turns one jar into its drivers. A refusal leaves naming the jar to the caller. */
 final class PluginJar {
   private static final String SERVICES = "META-INF/services/" + Driver.class.getName();
-  private static final int MAX_CLASS_BYTES = 16 << 20;
+  private static final String API_VERSION_ATTRIBUTE = "Fenceline-Driver-Api";
+  private static final String API_DIRECTORY = Driver.class.getPackageName().replace('.', '/') + "/";
+
+  // A class file begins with a magic number, a minor version and a major version (JVMS 4.1).
+  private static final int CLASS_HEADER_BYTES = 8;
+  private static final int CLASS_MAGIC = 0xCAFEBABE;
+  private static final int MAJOR_VERSION_OF_JAVA_0 = 44;
 
   private PluginJar() {}
 
@@ -49,9 +56,8 @@ final class PluginJar {
     Files.newInputStream(jar).close();
     try (JarFile file = new JarFile(jar.toFile(), true, JarFile.OPEN_READ, Runtime.version())) {
       Manifest manifest = file.getManifest();
-      if (manifest != null
-          && manifest.getMainAttributes().containsKey(Attributes.Name.CLASS_PATH)) {
-        throw new UserException("its manifest has a Class-Path; pack those libraries into the jar");
+      if (manifest != null) {
+        checkManifest(manifest.getMainAttributes());
       }
       for (JarEntry entry : file.versionedStream().toList()) {
         inspect(file, entry);
@@ -62,21 +68,52 @@ final class PluginJar {
     }
   }
 
+  /** A jar that gives no API version was built against version 1, which had no such attribute. */
+  private static void checkManifest(Attributes manifest) {
+    if (manifest.containsKey(Attributes.Name.CLASS_PATH)) {
+      throw new UserException("its manifest has a Class-Path; pack those libraries into the jar");
+    }
+    String version =
+        Objects.requireNonNullElse(manifest.getValue(API_VERSION_ATTRIBUTE), "1").strip();
+    if (!version.matches("[1-9]\\d{0,8}")) {
+      throw new UserException(
+          "%s in its manifest must be a whole number, such as %d"
+              .formatted(API_VERSION_ATTRIBUTE, Driver.API_VERSION));
+    }
+    if (Integer.parseInt(version) > Driver.API_VERSION) {
+      throw new UserException(
+          "it needs version %s of the driver API, and this Fenceline has version %d; upgrade Fenceline, or build against its version"
+              .formatted(version, Driver.API_VERSION));
+    }
+  }
+
+  private static void checkJavaVersion(String name, ByteBuffer header) throws IOException {
+    if (header.remaining() < CLASS_HEADER_BYTES || header.getInt() != CLASS_MAGIC) {
+      throw new IOException(name + " is no class");
+    }
+    int java = (header.getInt() & 0xFFFF) - MAJOR_VERSION_OF_JAVA_0;
+    if (java > Runtime.version().feature()) {
+      throw new UserException(
+          "%s needs Java %d, and this is Java %d; build it with --release 17"
+              .formatted(name, java, Runtime.version().feature()));
+    }
+  }
+
   private static void inspect(JarFile file, JarEntry entry) throws IOException {
     String name = entry.getName();
     try (CheckedInputStream in = new CheckedInputStream(file.getInputStream(entry), new CRC32())) {
       // Shading leaves libraries' classes for later Javas under META-INF, where they never load.
       boolean isOwnClass =
           name.endsWith(".class")
-              && !name.startsWith(ClassNeeds.API)
+              && !name.startsWith(API_DIRECTORY)
               && !name.startsWith("META-INF/");
-      byte[] bytes = in.readNBytes(isOwnClass ? MAX_CLASS_BYTES : 0);
+      ByteBuffer header = ByteBuffer.wrap(in.readNBytes(CLASS_HEADER_BYTES));
       in.transferTo(OutputStream.nullOutputStream());
       if (in.getChecksum().getValue() != entry.getCrc()) {
         throw new IOException(name + " has the wrong checksum");
       }
       if (isOwnClass) {
-        ClassNeeds.check(name, bytes);
+        checkJavaVersion(name, header);
       }
     }
   }

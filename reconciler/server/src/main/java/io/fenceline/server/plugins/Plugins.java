@@ -1,5 +1,6 @@
 package io.fenceline.server.plugins;
 
+import com.sun.security.auth.module.UnixSystem;
 import io.fenceline.driver.Driver;
 import io.fenceline.plans.schema.DriverCatalog;
 import io.fenceline.support.UserException;
@@ -14,6 +15,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A directory of jars with drivers in them. */
 public final class Plugins {
+  private static final int GROUP_WRITES = 0020;
+  private static final int ALL_WRITE = 0002;
+  private static final int STICKY = 01000;
+
   /** For a jar's drivers to be made, and for one to describe a target. Neither does any I/O. */
   private static final Duration PLUGIN_CALL_TIMEOUT = Duration.ofSeconds(10);
 
@@ -33,7 +38,7 @@ public final class Plugins {
     DriverCatalog catalog = DriverCatalog.installed();
     for (Path jar : directory == null ? List.<Path>of() : jarsIn(directory.toAbsolutePath())) {
       try {
-        for (Driver driver : PluginJar.load(PluginPermissions.requireTrusted(jar), timeout)) {
+        for (Driver driver : PluginJar.load(requireTrusted(jar), timeout)) {
           catalog = catalog.with(driver, jar.toString());
         }
       } catch (IOException e) {
@@ -51,7 +56,7 @@ public final class Plugins {
       throw new UserException(doing + ": it is not a directory");
     }
     try (Stream<Path> files = Files.list(directory)) {
-      PluginPermissions.requireTrusted(directory);
+      requireTrusted(directory);
       return files.filter(Plugins::isJar).sorted().toList();
     } catch (IOException e) {
       throw UserException.of(doing, e);
@@ -64,5 +69,33 @@ public final class Plugins {
   private static boolean isJar(Path file) {
     String name = String.valueOf(file.getFileName());
     return name.toLowerCase(Locale.ROOT).endsWith(".jar") && !name.startsWith(".");
+  }
+
+  /**
+   * Resolves a path, and throws if anyone but root or the node's user could change it. Whoever can
+   * write a plugin runs code as the node.
+   */
+  private static Path requireTrusted(Path path) throws IOException {
+    Path real = path.toRealPath();
+    for (Path part = real; part != null; part = part.getParent()) {
+      int mode = unixAttribute(part, "mode");
+      // In a sticky directory such as /tmp, others can add entries but not replace ours.
+      boolean keepsEntries = !part.equals(real) && (mode & STICKY) != 0;
+      if ((mode & (GROUP_WRITES | ALL_WRITE)) != 0 && !keepsEntries) {
+        throw new UserException(
+            "others may write %s, and so run code as this user; chmod go-w it".formatted(part));
+      }
+      int owner = unixAttribute(part, "uid");
+      if (owner != 0 && Integer.toUnsignedLong(owner) != new UnixSystem().getUid()) {
+        throw new UserException(
+            "%s belongs to %s, who could run code as this user; chown it to root"
+                .formatted(part, Files.getOwner(part).getName()));
+      }
+    }
+    return real;
+  }
+
+  private static int unixAttribute(Path path, String attribute) throws IOException {
+    return (Integer) Files.getAttribute(path, "unix:" + attribute);
   }
 }

@@ -15,11 +15,14 @@ import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.StartGate;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
 import io.fenceline.plans.PlanDirectory;
 import io.fenceline.plans.schema.DriverCatalog;
 import io.fenceline.support.UserException;
 import io.fenceline.testkit.Services;
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -38,6 +41,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.json.JsonMapper;
 
 /** One driver is compiled, and each jar tells it by resources how to misbehave. */
@@ -54,9 +58,18 @@ class PluginsTest {
         }
         public String name() { return resource("name"); }
         public String schema() { return resource("schema"); }
+        public Map<SettingKind, Set<String>> settingKinds() { return Map.of(SettingKind.TIMING, Set.of("wait")); }
         public Description describe(Settings settings) {
           String how = settings.optionalText("how").orElse("");
           misbehave(how);
+          Description.Builder strict = Description.builder(Layer.POWER, Place.SITE, how).abilities(Ability.FENCE);
+          switch (how) {
+            case "fence-only": return strict.roles(Description.Role.FENCE).build();
+            case "shield-only": return strict.roles(Description.Role.SHIELD).build();
+            case "site-only": return strict.runsOn(Description.RunsOn.SITE_ONLY).build();
+            case "by-network": return strict.needsNetworks(true).build();
+            case "unprovable": return strict.whyUnprovable("add a sensor").build();
+          }
           return how.equals("null") ? null : new Description(
               how.equals("no-layer") ? null : Layer.POWER, Place.LEADER,
               how.equals("huge") ? "x".repeat(1 << 20) : resource("name") + how, false,
@@ -231,6 +244,7 @@ class PluginsTest {
           META-INF/services/io.fenceline.driver.Driver |           | names no driver
           META-INF/services/io.fenceline.driver.Driver | acme.Gone | acme.Gone not found
           META-INF/MANIFEST.MF | Class-Path: lib.jar\\n            | has a Class-Path
+          META-INF/MANIFEST.MF | Fenceline-Driver-Api: two\\n    | must be a whole number
           acme/Junk.class      | junk                             | acme/Junk.class is no class
           """)
   void aFaultyJarIsRefusedByName(String entry, String text, String why) throws IOException {
@@ -274,15 +288,68 @@ class PluginsTest {
     assertThat(load().find("acme")).isPresent();
   }
 
+  @Test
+  void aJarForANewerApiIsRefusedAndOneForThisApiIsNot() throws IOException {
+    put("META-INF/MANIFEST.MF", "Fenceline-Driver-Api: " + (Driver.API_VERSION + 1) + "\n");
+    assertRefused(
+        pack("acme.jar"), "needs version " + (Driver.API_VERSION + 1) + " of the driver API");
+    put("META-INF/MANIFEST.MF", "Fenceline-Driver-Api: " + Driver.API_VERSION + "\n");
+    pack("acme.jar");
+    assertThat(load().find("acme")).isPresent();
+  }
+
+  /** The jar is the docs' example, compiled against version 1 of the API. Never rebuild it. */
   @ParameterizedTest
-  @CsvSource({
-    "unsupported, unheardOfIt, io.fenceline.driver.Outcome.unheardOfIt",
-    "DeviceException, FutureException, io.fenceline.driver.FutureException"
-  })
-  void soIsOneForANewerApi(String known, String newer, String named) throws IOException {
-    String box = new String(entries.get(BOX), StandardCharsets.ISO_8859_1);
-    entries.put(BOX, box.replace(known, newer).getBytes(StandardCharsets.ISO_8859_1));
-    assertRefused(pack("acme.jar"), "needs a newer driver API, with " + named);
+  @ValueSource(strings = {"role: fence", "role: fence, run_on: site", "role: shield, ports: [80]"})
+  void aJarForTheFirstApiMayHaveAnyRoleAndPlace(String fields) throws IOException {
+    try (InputStream jar = getClass().getResourceAsStream("example-pdu-api-1.jar")) {
+      Jars.chmod(Files.write(directory.resolve("pdu.jar"), jar.readAllBytes()), "rw-r--r--");
+    }
+    Map<String, Object> with =
+        Map.of("host", "pdu.example", "port", 23, "outlet", 1, "token", Map.of("secret", "pdu"));
+
+    assertThat(
+            errorsWith(
+                "driver: example-pdu, with: "
+                    + JsonMapper.shared().writeValueAsString(with)
+                    + ", "
+                    + fields))
+        .isEmpty();
+    Driver driver = load().find("example-pdu").orElseThrow();
+    assertThat(driver.settingKinds()).isEmpty();
+    assertThat(driver.open(new Settings(with), null)).isInstanceOf(Fence.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          fence-only   | role: shield, ports: [80] | the acme driver makes no shield
+          shield-only  | role: fence               | the acme driver makes shields
+          site-only    | run_on: leader            | would work on whichever host leads
+          by-network   | role: shield, ports: [80] | this shield would block nothing from [dc2]
+          unprovable   | role: fence               | add a sensor
+          """)
+  void aPluginIsHeldToItsOwnDescription(String how, String fields, String why) throws IOException {
+    pack("acme.jar");
+    String target = "driver: acme, with: {how: %s}, " + fields;
+
+    assertThat(errorsWith(target.formatted("plain"))).isEmpty();
+    assertThat(errorsWith(target.formatted(how))).singleElement().asString().contains(why);
+  }
+
+  @Test
+  void aPluginSaysWhichOfItsSettingsCannotWeakenAFence() throws IOException {
+    pack("acme.jar");
+    Path plan =
+        Files.writeString(
+            directory.resolve("erp.yaml"), PLAN.replace("how: \"%s\"", "outlet: 1, wait: 2"));
+
+    Target host =
+        PlanDirectory.read(plan, load()).plans().get(0).site(new SiteName("dc1")).targets().get(0);
+
+    assertThat(host.settingsDecidingProof()).containsOnlyKeys("outlet");
   }
 
   @Test
@@ -350,6 +417,15 @@ class PluginsTest {
       assertThatThrownBy(() -> driver.describe(hanging)).hasMessageContaining("an earlier call");
       await().atMost(AMPLE).ignoreExceptions().until(() -> driver.describe(NONE) != null);
     }
+  }
+
+  /** The errors in a plan whose first site has a fence, and a second target with these fields. */
+  private List<?> errorsWith(String fields) throws IOException {
+    String targets =
+        "{name: db, driver: exec, with: {command: first}}\n      - {name: host, " + fields + "}";
+    String plan = PLAN.replace("{name: host, driver: acme, with: {how: \"%s\"}}", targets);
+    return PlanDirectory.read(Files.writeString(directory.resolve("erp.yaml"), plan), load())
+        .errors();
   }
 
   private void put(String entry, String text) {

@@ -11,8 +11,11 @@ import com.networknt.schema.SpecificationVersion;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Description;
+import io.fenceline.driver.Description.Role;
+import io.fenceline.driver.Description.RunsOn;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.Fence;
+import io.fenceline.driver.Place;
 import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Replication;
@@ -22,6 +25,7 @@ import io.fenceline.driver.StartGate;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import tools.jackson.core.JacksonException;
@@ -32,25 +36,16 @@ import tools.jackson.databind.json.JsonMapper;
 final class DeclarationChecks {
   private static final String SECRET = "urn:fenceline:secret";
   private static final Map<Ability, Class<? extends Device>> INTERFACES =
-      Map.of(
-          Ability.FENCE,
-          Fence.class,
-          Ability.STANDBY,
-          Standby.class,
-          Ability.READINESS,
-          ReadinessSource.class,
-          Ability.REPLICATION,
-          Replication.class,
-          Ability.DEADMAN,
-          Deadman.class,
-          Ability.START_GATE,
-          StartGate.class,
-          Ability.POWER_RESTORE,
-          PowerRestore.class,
-          Ability.CHEAP_READS,
-          Device.class,
-          Ability.TELLS_ROLE,
-          Device.class);
+      Map.ofEntries(
+          Map.entry(Ability.FENCE, Fence.class),
+          Map.entry(Ability.STANDBY, Standby.class),
+          Map.entry(Ability.READINESS, ReadinessSource.class),
+          Map.entry(Ability.REPLICATION, Replication.class),
+          Map.entry(Ability.DEADMAN, Deadman.class),
+          Map.entry(Ability.START_GATE, StartGate.class),
+          Map.entry(Ability.POWER_RESTORE, PowerRestore.class),
+          Map.entry(Ability.CHEAP_READS, Device.class),
+          Map.entry(Ability.TELLS_ROLE, Device.class));
 
   private DeclarationChecks() {}
 
@@ -70,11 +65,26 @@ final class DeclarationChecks {
     assertThat(schema.validate(json(misspelt)))
         .withFailMessage("the schema accepts an unknown key; set additionalProperties to false")
         .isNotEmpty();
+    List<String> settings =
+        JsonMapper.shared().readTree(subject.driver.schema()).findValues("properties").stream()
+            .flatMap(properties -> properties.propertyNames().stream())
+            .toList();
+    subject
+        .driver
+        .settingKinds()
+        .forEach(
+            (kind, keys) ->
+                assertThat(keys)
+                    .as("the settings of the kind %s, which must be in the schema", kind)
+                    .isSubsetOf(settings));
   }
 
   static void checkDescription(DriverUnderTest subject, CheckSession session) throws Exception {
     Description description = session.describe(subject.settings());
-    assertThat(description).as("the description").hasNoNullFieldsOrPropertiesExcept("expiry");
+    assertThat(description)
+        .as("the description")
+        .hasNoNullFieldsOrPropertiesExcept(
+            "expiry", "whyUnprovable", "replicationEndpoint", "passwordExposure");
     assertThat(session.describe(subject.settings()))
         .as("a second description of the same settings")
         .isEqualTo(description);
@@ -86,6 +96,16 @@ final class DeclarationChecks {
     assertThat(description.expiry() != null)
         .as("whether it has an expiry, as exactly the dead-man switches do")
         .isEqualTo(description.abilities().contains(Ability.DEADMAN));
+    if (description.abilities().contains(Ability.FENCE)) {
+      assertThat(description.roles())
+          .as("the roles, which must allow a shield if there is a perimeter(), and else a fence")
+          .contains(subject.rig.perimeter().isPresent() ? Role.SHIELD : Role.FENCE);
+    }
+    if (description.runsOn() != RunsOn.ANY_NODE) {
+      assertThat(description.place())
+          .as("the default place of a driver that runs only at its site")
+          .isEqualTo(Place.SITE);
+    }
     Device device = session.device();
     for (Ability ability : description.abilities()) {
       assertThat(device)

@@ -21,6 +21,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.StartGate;
 import java.io.IOException;
@@ -114,15 +115,23 @@ final class Toy extends DriverConformance implements Driver {
           case SWITCH -> Set.of(Ability.DEADMAN);
           case PROBE -> Set.of();
         };
-    boolean expires = role == Role.SWITCH && flaw != Flaw.NO_EXPIRY;
-    return new Description(
-        Layer.POWER,
-        Place.LEADER,
-        identity + (flaw == Flaw.IMPURE ? counter.incrementAndGet() : 0),
-        false,
-        abilities,
-        Set.of(),
-        expires ? new Expiry(Duration.ofSeconds(30), true) : null);
+    String unique = identity + (flaw == Flaw.IMPURE ? counter.incrementAndGet() : 0);
+    Description.Builder description =
+        Description.builder(Layer.POWER, Place.LEADER, unique)
+            .abilities(abilities.toArray(Ability[]::new))
+            .roles(flaw == Flaw.WRONG_ROLE ? Description.Role.SHIELD : Description.Role.FENCE);
+    if (flaw == Flaw.SITE_ONLY_ON_THE_LEADER) {
+      description.runsOn(Description.RunsOn.SITE_ONLY);
+    }
+    if (role == Role.SWITCH && flaw != Flaw.NO_EXPIRY) {
+      description.expiry(new Expiry(Duration.ofSeconds(30), true));
+    }
+    return description.build();
+  }
+
+  @Override
+  public Map<SettingKind, Set<String>> settingKinds() {
+    return Map.of(SettingKind.TIMING, Set.of(flaw == Flaw.KIND_OF_NO_SETTING ? "hots" : "host"));
   }
 
   @Override
