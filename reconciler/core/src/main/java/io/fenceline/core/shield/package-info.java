@@ -1,6 +1,6 @@
 /**
- * Shields: firewall rules at the owner that refuse the other sites' networks, so that an old
- * primary which comes back cannot reach the new one.
+ * Shields: firewall rules at the owner that refuse the other sites' networks. If a site that could
+ * not be fenced comes back, its applications cannot write to the new owner.
  *
  * <h2>States of an {@code unproven} shield</h2>
  *

@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 
 /** Prints whether a dark site's debts are retried on time, and what that does to lease answers. */
 public final class DebtsBenchmark {
-  private static final Duration SPELL = Duration.ofSeconds(30);
+  private static final Duration MEASURED_PERIOD = Duration.ofSeconds(30);
   private static final Duration SETTLING = Duration.ofSeconds(20);
   private static final Duration BETWEEN_LEASES = Duration.ofMillis(5);
 
@@ -36,22 +36,22 @@ public final class DebtsBenchmark {
       estate.awaitAll(plans, "adoption", PlanStatus::canFailOver);
       Api leader = estate.nodes().named("witness").api();
       var unusedWarmUp = leases(leader, plans, SETTLING);
-      Timings resting = leases(leader, plans, SPELL);
+      Timings resting = leases(leader, plans, MEASURED_PERIOD);
 
       blackOut(estate, plans);
       LockSupport.parkNanos(SETTLING.toNanos());
       long revision = estate.revision();
       long from = System.currentTimeMillis();
       Duration cpu = ProcessUsage.cpu(estate.nodes().named("witness"));
-      Timings burdened = leases(leader, plans, SPELL);
+      Timings burdened = leases(leader, plans, MEASURED_PERIOD);
       System.out.printf(
           "with %d debts: %.1f etcd writes a second, the leader at %.0f %% of a core%n",
           plans,
-          (estate.revision() - revision) / (double) SPELL.toSeconds(),
+          (estate.revision() - revision) / (double) MEASURED_PERIOD.toSeconds(),
           100.0
               * ProcessUsage.cpu(estate.nodes().named("witness")).minus(cpu).toNanos()
-              / SPELL.toNanos());
-      printRetries(estate.darkFile(), plans, from, from + SPELL.toMillis());
+              / MEASURED_PERIOD.toNanos());
+      printRetries(estate.darkFile(), plans, from, from + MEASURED_PERIOD.toMillis());
       System.out.printf(
           "a lease from the leader: median %.2f ms and p99 %.2f ms at rest; %.2f ms and %.2f ms with the debts%n",
           resting.medianMillis(),

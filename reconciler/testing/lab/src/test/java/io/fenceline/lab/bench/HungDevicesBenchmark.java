@@ -19,7 +19,7 @@ public final class HungDevicesBenchmark {
   private static final int ROUNDS = 2;
 
   /** Two of the devices' time-outs, so that it covers their being killed and started again. */
-  private static final Duration SPELL = Duration.ofSeconds(45);
+  private static final Duration MEASURED_PERIOD = Duration.ofSeconds(45);
 
   private static final Duration BETWEEN_FAILOVERS = Duration.ofMillis(500);
   private static final String HUNG_PLAN =
@@ -64,11 +64,11 @@ public final class HungDevicesBenchmark {
     for (int round = 0; round < ROUNDS; round++) {
       commitHungPlans(round, false);
       lab.nodes().await("the devices to hang", () -> hungPrograms() >= PLANS);
-      hung.addAll(spell());
+      hung.addAll(measurePeriod());
       System.out.printf("round %d: %d hung programs at its end%n", round + 1, hungPrograms());
       commitHungPlans(round, true);
       lab.nodes().await("the hung calls to end", () -> hungPrograms() == 0);
-      usual.addAll(spell());
+      usual.addAll(measurePeriod());
     }
     System.out.printf(
         "%d failovers as usual, %d with %d devices hung:%n", usual.size(), hung.size(), 2 * PLANS);
@@ -103,9 +103,9 @@ public final class HungDevicesBenchmark {
         .count();
   }
 
-  private List<Duration> spell() throws InterruptedException {
+  private List<Duration> measurePeriod() throws InterruptedException {
     List<Duration> times = new ArrayList<>();
-    for (Instant end = Instant.now().plus(SPELL); Instant.now().isBefore(end); ) {
+    for (Instant end = Instant.now().plus(MEASURED_PERIOD); Instant.now().isBefore(end); ) {
       times.add(failOver());
     }
     return times;

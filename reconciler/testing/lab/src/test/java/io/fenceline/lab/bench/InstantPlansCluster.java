@@ -55,7 +55,7 @@ record InstantPlansCluster(Deployment lab) implements AutoCloseable {
       """;
 
   /** Long enough for a failover and the calls that follow it, so that asking does not slow them. */
-  private static final Duration HANDS_OFF = Duration.ofMillis(250);
+  private static final Duration FIRST_POLL_DELAY = Duration.ofMillis(250);
 
   private record Page(List<PlanStatus> items, @Nullable String next) {}
 
@@ -124,7 +124,7 @@ record InstantPlansCluster(Deployment lab) implements AutoCloseable {
     Api api = nodes().api();
     Instant began = Instant.now();
     api.post(plan, "failover", Map.of("to", to)).expect(202);
-    LockSupport.parkNanos(HANDS_OFF.toNanos());
+    LockSupport.parkNanos(FIRST_POLL_DELAY.toNanos());
     nodes()
         .awaitStatus(plan, "the failover", Statuses.activeAt(to, before.generation().value() + 1));
     Instant ended =
@@ -156,11 +156,11 @@ record InstantPlansCluster(Deployment lab) implements AutoCloseable {
 
   /** The number of writes that etcd has ever taken. */
   long revision() {
-    return etcdSays("revision");
+    return etcdStatusField("revision");
   }
 
   /** A number from the status of etcd's leader. */
-  long etcdSays(String field) {
+  long etcdStatusField(String field) {
     return Json.MAPPER
         .readTree(lab.etcd().post("/v3/maintenance/status", "{}"))
         .findPath(field)

@@ -46,7 +46,7 @@ public final class SoakBenchmark {
             most(nodes, ProcessUsage::liveHeapBytes) / 1e6,
             most(nodes, ProcessUsage::threads),
             most(nodes, ProcessUsage::descriptors),
-            estate.etcdSays("dbSize") / 1e6);
+            estate.etcdStatusField("dbSize") / 1e6);
       }
     }
   }

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  */
 record TimedFailover(Instant began, Instant ended, List<ScriptedDevice.Call> calls) {
   private static final Duration POLL = Duration.ofMillis(1);
-  private static final Duration GIVE_UP = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
   Duration cost() {
     return Duration.between(began, ended).minus(inDevices());
@@ -56,7 +56,7 @@ record TimedFailover(Instant began, Instant ended, List<ScriptedDevice.Call> cal
     api.post(plan.name(), "failover", Map.of("to", to)).expect(202);
     // The node is asked only once the device has been promoted, so that asking does not slow it.
     while (promoted.isFenced() || !activeAt(to, generation + 1).test(api.status(plan.name()))) {
-      if (Instant.now().isAfter(began.plus(GIVE_UP))) {
+      if (Instant.now().isAfter(began.plus(TIMEOUT))) {
         throw new IllegalStateException("the failover did not end\n" + nodes.report());
       }
       LockSupport.parkNanos(POLL.toNanos());

@@ -35,7 +35,7 @@ public final class WebhookBenchmark {
   private static final String FILE = "plans/bench.yaml";
   private static final String SIGNATURE = "X-Gitea-Signature";
   private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(1);
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(5);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(5);
   private static final Duration BETWEEN_PUSHES = Duration.ofSeconds(1);
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -126,7 +126,7 @@ public final class WebhookBenchmark {
       if (System.nanoTime() - sent > WAIT_TIMEOUT.toNanos()) {
         throw new IllegalStateException(commit + " was not accepted: " + node.cluster().source());
       }
-      Thread.sleep(BETWEEN_LOOKS.toMillis());
+      Thread.sleep(POLL_INTERVAL.toMillis());
     }
     return Duration.ofNanos(System.nanoTime() - sent);
   }

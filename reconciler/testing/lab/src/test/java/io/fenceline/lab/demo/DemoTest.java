@@ -55,7 +55,7 @@ class DemoTest {
         .containsPattern("rejected by the shield: [1-9]")
         .doesNotContain("FAIL");
 
-    followTheInvitation();
+    runSuggestedCommands();
     List<ProcessHandle> workloads = demo.descendants().filter(DemoTest::isJava).toList();
     assertThat(workloads).hasSize(2);
     demo.destroy();
@@ -75,7 +75,7 @@ class DemoTest {
         .doesNotContain("PASS");
   }
 
-  private void followTheInvitation() throws IOException {
+  private void runSuggestedCommands() throws IOException {
     Matcher exports =
         Pattern.compile("FENCELINE_SERVER=(\\S+) FENCELINE_TOKEN=\\$\\(cat '(.*)'\\)")
             .matcher(output());

@@ -32,7 +32,7 @@ final class BackgroundThreads implements AutoCloseable {
         });
   }
 
-  boolean isDismissed() {
+  boolean isStopping() {
     return dismissed;
   }
 

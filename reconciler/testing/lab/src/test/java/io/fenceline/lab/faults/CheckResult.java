@@ -15,7 +15,7 @@ record CheckResult(
     History history = new History(HistoryFile.read(directory.resolve(HistoryFile.NAME)));
     HistoryChecker historyChecker = new HistoryChecker(history);
     List<Violation> violations =
-        Stream.concat(historyChecker.violations().stream(), historyChecker.vacuities().stream())
+        Stream.concat(historyChecker.violations().stream(), historyChecker.untestedRules().stream())
             .toList();
     String summary = new RunStatistics(history, historyChecker).text(violations);
     TestFiles.write(directory.resolve("summary.txt"), summary);

@@ -10,21 +10,21 @@ import java.util.function.Supplier;
 
 /** How each kind of fault is done, and undone. */
 record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps) {
-  private static final Duration EXIT_PATIENCE = Duration.ofMinutes(2);
+  private static final Duration EXIT_TIMEOUT = Duration.ofMinutes(2);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
   /** Returns the cure; or nothing, if what it would break is not running. */
-  Optional<Runnable> inflict(FaultKind kind, LabMachine on) {
+  Optional<Runnable> inject(FaultKind kind, LabMachine on) {
     return switch (kind) {
       case POWER_CUT -> on.ifUp(on::cutPower) ? Optional.of(on::powerOn) : Optional.empty();
       case CRASH -> on.ifUp(on.site()::crash) ? Optional.of(on::powerOn) : Optional.empty();
-      case DARK_SITE -> Optional.of(darken(on));
-      case DEAD_BMC -> cure(network.isolate(on.site().bmcAddress()));
-      case FLAKY_BMC -> cure(network.answerEveryOther(on.site().bmcAddress()));
-      case PARTITION -> cure(network.isolate(on.network()));
-      case MUTE -> cure(network.mute(on.network()));
-      case DEAFEN -> cure(network.deafen(on.network()));
-      case SEVER -> cure(network.sever(on.network(), neighbour(on).network()));
+      case DARK_SITE -> Optional.of(blackOut(on));
+      case DEAD_BMC -> undo(network.isolate(on.site().bmcAddress()));
+      case FLAKY_BMC -> undo(network.answerEveryOther(on.site().bmcAddress()));
+      case PARTITION -> undo(network.isolate(on.network()));
+      case MUTE -> undo(network.dropOutgoing(on.network()));
+      case DEAFEN -> undo(network.dropIncoming(on.network()));
+      case SEVER -> undo(network.sever(on.network(), neighbour(on).network()));
       case FLUSH_FIREWALL -> on.ifUp(() -> flush(on)) ? Optional.of(() -> {}) : Optional.empty();
       case KILL_NODE, KILL_LEADER -> end("KILL", on, () -> node(on), () -> restartNode(on));
       case RESTART_NODE -> end("TERM", on, () -> node(on), () -> restartNode(on));
@@ -39,11 +39,11 @@ record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps)
     };
   }
 
-  private static Optional<Runnable> cure(Network.Fault fault) {
+  private static Optional<Runnable> undo(Network.Fault fault) {
     return Optional.of(fault::heal);
   }
 
-  private Runnable darken(LabMachine on) {
+  private Runnable blackOut(LabMachine on) {
     Network.Fault bmc = network.isolate(on.site().bmcAddress());
     Network.Fault site = network.isolate(on.network());
     on.cutPower();
@@ -80,8 +80,7 @@ record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps)
 
   /** The wrappers around a JVM end a moment after it. A host that has rebooted has a new one. */
   private static void restartNode(LabMachine on) {
-    OptionalWaits.until(
-        EXIT_PATIENCE, () -> !on.host().node().isRunning() || on.node().isPresent());
+    OptionalWaits.until(EXIT_TIMEOUT, () -> !on.host().node().isRunning() || on.node().isPresent());
     on.ensureNode();
   }
 
@@ -97,7 +96,7 @@ record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps)
   }
 
   private static void awaitEnd(String signal, LabMachine on, List<ProcessHandle> dying) {
-    if (!haveEnded(dying, EXIT_PATIENCE)) {
+    if (!haveEnded(dying, EXIT_TIMEOUT)) {
       throw new IllegalStateException(
           dying.get(0).info() + " on " + on.name() + " outlived SIG" + signal);
     }

@@ -31,13 +31,13 @@ final class FaultInjector {
   }
 
   /** Returns the cure; or nothing, if that part is broken already or is not running. */
-  Optional<Runnable> strike(FaultKind kind, LabMachine machine) {
+  Optional<Runnable> inject(FaultKind kind, LabMachine machine) {
     Victim victim = new Victim(machine.name(), kind.part);
     if (!hurt.add(victim)) {
       return Optional.empty();
     }
     String during = pollers.status().map(FaultInjector::underWay).orElse("");
-    Optional<Runnable> cure = actions.inflict(kind, machine);
+    Optional<Runnable> cure = actions.inject(kind, machine);
     if (cure.isEmpty()) {
       hurt.remove(victim);
       return cure;

@@ -48,7 +48,7 @@ enum FaultKind {
     this.part = part;
   }
 
-  boolean darkensBmc() {
+  boolean silencesBmc() {
     return this == DARK_SITE || this == DEAD_BMC;
   }
 

@@ -34,7 +34,7 @@ final class FaultLabSetup implements AutoCloseable {
   private static final Duration SHIELD_POLL = Duration.ofMillis(700);
 
   /** Replication then notices a dead peer, and finds it again, in seconds. */
-  private static final List<String> BRISK_REPLICATION =
+  private static final List<String> FAST_REPLICATION_SETTINGS =
       List.of(
           "wal_sender_timeout = 6s",
           "wal_receiver_timeout = 6s",
@@ -77,7 +77,8 @@ final class FaultLabSetup implements AutoCloseable {
   FaultInjector start() {
     lab.build(
         2,
-        Stream.concat(BRISK_REPLICATION.stream(), WritingClients.POSTGRES_CONFIGURATION.stream())
+        Stream.concat(
+                FAST_REPLICATION_SETTINGS.stream(), WritingClients.POSTGRES_CONFIGURATION.stream())
             .toArray(String[]::new));
     List<Site> sites = List.of(lab.site(1), lab.site(2));
     for (Site site : sites) {

@@ -30,17 +30,20 @@ class FaultLabTest {
             round(
                 Scenario.ATTESTED,
                 List.of(DEAD_BMC, DARK_SITE),
-                blow(KILL_ETCD, Role.WITNESS, Trigger.RETURN_TO_STANDBY)),
+                extraFault(KILL_ETCD, Role.WITNESS, Trigger.RETURN_TO_STANDBY)),
             round(
                 Scenario.PLANNED,
                 List.of(),
-                blow(FREEZE_LEADER, Role.OWNER, Trigger.FAILOVER),
-                blow(MUTE, Role.WITNESS, Trigger.GRANT)));
+                extraFault(FREEZE_LEADER, Role.OWNER, Trigger.FAILOVER),
+                extraFault(MUTE, Role.WITNESS, Trigger.GRANT)));
 
     String account = result.summary() + result.commands();
     assertThat(result.violations()).as(account).isEmpty();
     HistoryChecker historyChecker = result.checker();
-    assertThat(historyChecker.shielding().atTheShield(historyChecker.reigns().handovers().get(0)))
+    assertThat(
+            historyChecker
+                .shielding()
+                .atTheShield(historyChecker.ownershipPeriods().handovers().get(0)))
         .as(account)
         .isNotEmpty();
   }
@@ -67,7 +70,7 @@ class FaultLabTest {
     return new Round(scenario, false, false, outage, FaultSchedule.LONG_OUTAGE, List.of(blows));
   }
 
-  private static ExtraFault blow(FaultKind kind, Role role, Trigger trigger) {
+  private static ExtraFault extraFault(FaultKind kind, Role role, Trigger trigger) {
     return new ExtraFault(kind, role, trigger, Duration.ZERO, Duration.ofSeconds(3));
   }
 }

@@ -135,12 +135,12 @@ final class FaultSchedule {
                 Trigger.RETURN_TO_STANDBY,
                 Trigger.RETURN_TO_STANDBY,
                 Trigger.RETURN_TO_STANDBY)
-            .map(this::blow)
+            .map(this::extraFault)
             .toList();
     return new Round(scenario, automatic, selfFencing, outage, limit, blows);
   }
 
-  private ExtraFault blow(Trigger trigger) {
+  private ExtraFault extraFault(Trigger trigger) {
     FaultKind kind = kinds.draw();
     Role role = Role.values()[random.nextInt(kind.needsSite() ? 2 : 3)];
     int latest =

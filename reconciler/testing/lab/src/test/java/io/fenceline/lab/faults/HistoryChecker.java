@@ -29,7 +29,7 @@ final class HistoryChecker {
     this.outageCauses = new OutageCauses(history, periods);
   }
 
-  OwnershipPeriods reigns() {
+  OwnershipPeriods ownershipPeriods() {
     return periods;
   }
 
@@ -62,7 +62,7 @@ final class HistoryChecker {
   }
 
   /** What a whole run lacks, without which a rule could not have been broken. */
-  List<Violation> vacuities() {
+  List<Violation> untestedRules() {
     List<OwnershipPeriod> handovers = periods.handovers();
     List<Write> audited =
         periods.all().stream()

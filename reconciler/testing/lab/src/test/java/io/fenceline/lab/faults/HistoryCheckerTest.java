@@ -36,7 +36,7 @@ class HistoryCheckerTest {
     return new HistoryBuilder().handOver(20, 2, "dc2", basis);
   }
 
-  private static HistoryBuilder passedInTheDark(Basis basis) {
+  private static HistoryBuilder failedOverFromDarkSite(Basis basis) {
     return failedOver(basis)
         .fault(FaultKind.DEAD_BMC, "dc1", 15, 60)
         .lease(70, "witness", "dc2", ACTIVE, 2);
@@ -91,24 +91,24 @@ class HistoryCheckerTest {
   @ParameterizedTest
   @EnumSource(names = {"ATTESTED", "BACKED"})
   void anUnprovenSitesClientsMayNotWriteAtTheNewOwner(Basis basis) {
-    assertClean(passedInTheDark(basis).write(30, "dc1", "dc2", UNKNOWN));
-    assertBreaks(passedInTheDark(basis).write(30, "dc1", "dc2", ACKNOWLEDGED), SHIELD, 30);
+    assertClean(failedOverFromDarkSite(basis).write(30, "dc1", "dc2", UNKNOWN));
+    assertBreaks(failedOverFromDarkSite(basis).write(30, "dc1", "dc2", ACKNOWLEDGED), SHIELD, 30);
   }
 
   @Test
   void theShieldMayFallOnceTheOldSiteCanBeProvenFenced() {
-    assertClean(passedInTheDark(ATTESTED).write(61, "dc1", "dc2", ACKNOWLEDGED));
+    assertClean(failedOverFromDarkSite(ATTESTED).write(61, "dc1", "dc2", ACKNOWLEDGED));
     assertClean(
-        passedInTheDark(ATTESTED)
+        failedOverFromDarkSite(ATTESTED)
             .write(28, "dc1", "dc1", READ_ONLY)
             .write(30, "dc1", "dc2", ACKNOWLEDGED));
-    assertClean(passedInTheDark(PROVEN).write(30, "dc1", "dc2", ACKNOWLEDGED));
+    assertClean(failedOverFromDarkSite(PROVEN).write(30, "dc1", "dc2", ACKNOWLEDGED));
   }
 
   @Test
   void aFlushBeforeThePlanWasLastHealthyExcusesNothing() {
     assertBreaks(
-        passedInTheDark(ATTESTED)
+        failedOverFromDarkSite(ATTESTED)
             .add(new Event.ShieldGap("dc2", span(2, 90)))
             .audit(14, "dc1", 1)
             .write(30, "dc1", "dc2", ACKNOWLEDGED),
@@ -119,9 +119,11 @@ class HistoryCheckerTest {
   @Test
   void aFlushExcusesTheShieldUntilItIsBack() {
     Event flush = new Event.ShieldGap("dc2", span(29, 33));
-    assertClean(passedInTheDark(ATTESTED).add(flush).write(30, "dc1", "dc2", ACKNOWLEDGED));
+    assertClean(failedOverFromDarkSite(ATTESTED).add(flush).write(30, "dc1", "dc2", ACKNOWLEDGED));
     assertBreaks(
-        passedInTheDark(ATTESTED).add(flush).write(34, "dc1", "dc2", ACKNOWLEDGED), SHIELD, 34);
+        failedOverFromDarkSite(ATTESTED).add(flush).write(34, "dc1", "dc2", ACKNOWLEDGED),
+        SHIELD,
+        34);
   }
 
   @Test
@@ -285,8 +287,8 @@ class HistoryCheckerTest {
 
   @Test
   void aRunThatTestedNothingFails() {
-    assertThat(vacuities(passedInTheDark(ATTESTED).audit(40, "dc2", 2))).isEmpty();
-    assertThat(new HistoryChecker(new History(List.of())).vacuities())
+    assertThat(untestedRules(failedOverFromDarkSite(ATTESTED).audit(40, "dc2", 2))).isEmpty();
+    assertThat(new HistoryChecker(new History(List.of())).untestedRules())
         .extracting(Violation::detail)
         .containsExactly(
             "no active lease answer",
@@ -294,17 +296,17 @@ class HistoryCheckerTest {
             "no failover to a site that then took writes",
             "no fault",
             "no synchronous write that was looked for after a failover");
-    assertThat(vacuities(passedInTheDark(ATTESTED).audit(15, "dc1", 1))).hasSize(2);
+    assertThat(untestedRules(failedOverFromDarkSite(ATTESTED).audit(15, "dc1", 1))).hasSize(2);
     assertThat(
-            vacuities(
-                passedInTheDark(ATTESTED)
+            untestedRules(
+                failedOverFromDarkSite(ATTESTED)
                     .audit(40, "dc2", 2)
                     .lease(9, "dc2", "dc1", Answer.UNKNOWN, 0)))
         .containsExactly("no active lease answer from dc2");
   }
 
-  private static List<String> vacuities(HistoryBuilder history) {
-    return history.checker().vacuities().stream().map(Violation::detail).toList();
+  private static List<String> untestedRules(HistoryBuilder history) {
+    return history.checker().untestedRules().stream().map(Violation::detail).toList();
   }
 
   private static void assertClean(HistoryBuilder history) {

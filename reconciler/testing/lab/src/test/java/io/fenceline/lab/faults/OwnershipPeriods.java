@@ -55,7 +55,8 @@ final class OwnershipPeriods {
         .all(Write.class)
         .filter(Write::acknowledged)
         .sorted(Comparator.comparingLong(write -> write.span().end()))
-        .forEach(write -> reignOf(write).map(OwnershipPeriod::writes).orElse(ungranted).add(write));
+        .forEach(
+            write -> periodOf(write).map(OwnershipPeriod::writes).orElse(ungranted).add(write));
   }
 
   /** In the order of their generations. */
@@ -118,7 +119,7 @@ final class OwnershipPeriods {
     }
   }
 
-  private Optional<OwnershipPeriod> reignOf(Write write) {
+  private Optional<OwnershipPeriod> periodOf(Write write) {
     return reigns.stream()
         .filter(it -> it.site().equals(write.server()) && it.grantedAfter() <= write.span().end())
         .reduce((earlier, later) -> later);

@@ -51,7 +51,7 @@ record RequiredShieldPeriods(History history, OwnershipPeriods reigns) {
     return history
         .all(Fault.class)
         .filter(fault -> basis == Basis.ATTESTED || basis == Basis.BACKED)
-        .filter(fault -> fault.kind().darkensBmc() && !fault.machine().equals(period.site()))
+        .filter(fault -> fault.kind().silencesBmc() && !fault.machine().equals(period.site()))
         .filter(dark -> dark.span().contains(granted))
         .map(
             dark -> {

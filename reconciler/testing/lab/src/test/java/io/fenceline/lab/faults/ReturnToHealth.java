@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 /** Lets the operator work until the plan is healthy, by its status and in truth. */
 final class ReturnToHealth {
   private static final Duration RECOVERY_TIMEOUT = Duration.ofMinutes(10);
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(150);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(150);
   private static final Pattern RANGE = Pattern.compile("\\[(\\d+),(\\d+)\\)");
 
   private final FaultLabSetup setup;
@@ -58,7 +58,7 @@ final class ReturnToHealth {
   private void look(boolean mayTouchHosts) {
     setup.clients.requireNoFailure();
     operator.step(mayTouchHosts);
-    OptionalWaits.pause(BETWEEN_LOOKS);
+    OptionalWaits.pause(POLL_INTERVAL);
   }
 
   private Optional<PlanStatus> agreedHealthy() {

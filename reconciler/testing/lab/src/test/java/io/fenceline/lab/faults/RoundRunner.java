@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 final class RoundRunner {
   private static final Duration ASKING = Duration.ofSeconds(12);
   private static final Duration BETWEEN_REQUESTS = Duration.ofMillis(500);
-  private static final Duration CUE_PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TRIGGER_TIMEOUT = Duration.ofSeconds(10);
 
   /** How long an old owner that can still write is left to try, beside the new one. */
   private static final Duration LINGER = Duration.ofSeconds(1);
@@ -55,7 +55,7 @@ final class RoundRunner {
   boolean run(ReturnToHealth returnToHealth) {
     try (blows) {
       Deque<Runnable> cures = new ArrayDeque<>();
-      round.outage().forEach(kind -> injector.strike(kind, owner).ifPresent(cures::push));
+      round.outage().forEach(kind -> injector.inject(kind, owner).ifPresent(cures::push));
       long began = setup.recorder.now();
       round.blows().stream()
           .filter(extraFault -> extraFault.cue() != Trigger.RETURN_TO_STANDBY)
@@ -136,7 +136,7 @@ final class RoundRunner {
           if (!shows(status -> status.operation() == null || status.state() == Phase.BLOCKED)) {
             idleSince[0] = setup.recorder.now();
           }
-          boolean nothingComes = setup.recorder.now() - idleSince[0] > CUE_PATIENCE.toNanos();
+          boolean nothingComes = setup.recorder.now() - idleSince[0] > TRIGGER_TIMEOUT.toNanos();
           return nothingComes || hasTakenOver(since) || hasTurnedBack();
         });
     return hasTakenOver(since);
@@ -173,10 +173,10 @@ final class RoundRunner {
     blows.start(
         extraFault.kind().label(),
         () -> {
-          awaitCue(extraFault.cue());
+          awaitTrigger(extraFault.cue());
           OptionalWaits.pause(extraFault.delay());
           victim(extraFault)
-              .flatMap(machine -> injector.strike(extraFault.kind(), machine))
+              .flatMap(machine -> injector.inject(extraFault.kind(), machine))
               .ifPresent(
                   cure -> {
                     OptionalWaits.pause(
@@ -188,10 +188,10 @@ final class RoundRunner {
         });
   }
 
-  private void awaitCue(Trigger trigger) {
+  private void awaitTrigger(Trigger trigger) {
     if (trigger == Trigger.RETURN_TO_STANDBY) {
       OptionalWaits.until(
-          CUE_PATIENCE,
+          TRIGGER_TIMEOUT,
           () ->
               shows(
                   it -> FaultInjector.isReturningToStandby(it) || ScriptedOperator.isHealthy(it)));
@@ -201,7 +201,7 @@ final class RoundRunner {
         it -> it.generation().value() > generation && it.owner() != null;
     Predicate<PlanStatus> wanted =
         trigger == Trigger.GRANT ? granted : granted.or(it -> it.operation() != null);
-    while (trigger != Trigger.START && !outageIsOver && !blows.isDismissed() && !shows(wanted)) {
+    while (trigger != Trigger.START && !outageIsOver && !blows.isStopping() && !shows(wanted)) {
       OptionalWaits.pause(Duration.ofMillis(10));
     }
   }

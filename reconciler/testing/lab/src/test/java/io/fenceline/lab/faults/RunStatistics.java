@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 record RunStatistics(History history, HistoryChecker checker) {
   String text(List<Violation> violations) {
     List<Fault> faults = history.all(Fault.class).toList();
-    List<OwnershipPeriod> handovers = checker.reigns().handovers();
+    List<OwnershipPeriod> handovers = checker.ownershipPeriods().handovers();
     long end = history.all(Round.class).mapToLong(round -> round.span().end()).max().orElse(0);
     return String.join(
             "\n",
@@ -41,17 +41,21 @@ record RunStatistics(History history, HistoryChecker checker) {
                 handovers.stream(),
                 period -> period.grant().basis()),
             "promotions of the last owner: "
-                + Math.max(0, checker.reigns().all().size() - handovers.size() - 1),
+                + Math.max(0, checker.ownershipPeriods().all().size() - handovers.size() - 1),
             tally("writes", history.all(Write.class), Write::result),
-            tally("acknowledged writes", inReigns(OwnershipPeriod::writes), RunStatistics::mode),
-            tally("acknowledged writes lost", inReigns(checker::lost), RunStatistics::mode),
+            tally(
+                "acknowledged writes",
+                inOwnershipPeriods(OwnershipPeriod::writes),
+                RunStatistics::mode),
+            tally(
+                "acknowledged writes lost", inOwnershipPeriods(checker::lost), RunStatistics::mode),
             tally(
                 "writes acknowledged by an old owner after a newer one's first",
-                inReigns(checker::late),
+                inOwnershipPeriods(checker::late),
                 RunStatistics::mode),
             tally(
                 "writes acknowledged by an old owner after it booted",
-                inReigns(checker::afterBooting),
+                inOwnershipPeriods(checker::afterBooting),
                 RunStatistics::mode),
             "boots of a site's host: "
                 + history
@@ -65,7 +69,7 @@ record RunStatistics(History history, HistoryChecker checker) {
             tally("their causes", checker.outages().all().stream(), OutageCauses.Outage::cause),
             tally(
                 "writes that a shield had to turn away",
-                inReigns(checker.shielding()::atTheShield),
+                inOwnershipPeriods(checker.shielding()::atTheShield),
                 Write::result),
             tally("lease requests", history.all(Lease.class), Lease::answer),
             tally("operator's acts", history.all(Command.class), RunStatistics::verb),
@@ -75,7 +79,7 @@ record RunStatistics(History history, HistoryChecker checker) {
                 + excused(Justification.CONSENT),
             tally(
                 "waived, writes at a shield after a flush or a boot",
-                inReigns(checker.shielding()::inGaps),
+                inOwnershipPeriods(checker.shielding()::inGaps),
                 Write::result),
             "violations: " + violations.size())
         + violations.stream().map(violation -> "\n  " + violation).collect(joining())
@@ -83,11 +87,14 @@ record RunStatistics(History history, HistoryChecker checker) {
   }
 
   private long excused(Justification justification) {
-    return inReigns(checker.losses()::of).filter(loss -> loss.excuse() == justification).count();
+    return inOwnershipPeriods(checker.losses()::of)
+        .filter(loss -> loss.excuse() == justification)
+        .count();
   }
 
-  private <T> Stream<T> inReigns(Function<OwnershipPeriod, List<T>> which) {
-    return checker.reigns().all().stream().flatMap(period -> which.apply(period).stream());
+  private <T> Stream<T> inOwnershipPeriods(Function<OwnershipPeriod, List<T>> which) {
+    return checker.ownershipPeriods().all().stream()
+        .flatMap(period -> which.apply(period).stream());
   }
 
   private static boolean overlaps(Fault fault, List<Fault> all) {

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 final class ScriptedOperator {
   private static final Duration MOMENT = Duration.ofSeconds(1);
   private static final Duration BEFORE_REPEATING = Duration.ofSeconds(4);
-  private static final Duration BEFORE_WALKING_OVER = Duration.ofSeconds(10);
+  private static final Duration BEFORE_MANUAL_WORK = Duration.ofSeconds(10);
   private static final Duration BEFORE_DRASTIC = Duration.ofSeconds(20);
 
   /** The runbook's answer to a lost quorum. */
@@ -72,7 +72,7 @@ final class ScriptedOperator {
         .filter(suggestedCommand -> mayTouchHosts || !isByHand(suggestedCommand))
         .filter(
             suggestedCommand ->
-                hasRun(offeredSince.get(suggestedCommand), hesitation(suggestedCommand)))
+                hasRun(offeredSince.get(suggestedCommand), delayBefore(suggestedCommand)))
         .filter(
             suggestedCommand ->
                 hasRun(lastTried.getOrDefault(suggestedCommand, 0L), BEFORE_REPEATING))
@@ -167,9 +167,9 @@ final class ScriptedOperator {
         || List.of("serve", "mend").contains(suggestedCommand.verb());
   }
 
-  private static Duration hesitation(SuggestedCommand suggestedCommand) {
+  private static Duration delayBefore(SuggestedCommand suggestedCommand) {
     if (isByHand(suggestedCommand)) {
-      return BEFORE_WALKING_OVER;
+      return BEFORE_MANUAL_WORK;
     }
     if (suggestedCommand.has("--discard-diverged")) {
       return Duration.ZERO;
@@ -186,14 +186,14 @@ final class ScriptedOperator {
     } else if (suggestedCommand.verb().equals("serve")) {
       powerOn(machines.get(suggestedCommand.value("--node").orElseThrow()));
     } else if (suggestedCommand.verb().equals("mend")) {
-      mend(machines.get(suggestedCommand.value("--site").orElseThrow()));
+      fix(machines.get(suggestedCommand.value("--site").orElseThrow()));
     } else {
       lastAnswer = commandSender.send(suggestedCommand);
     }
     lastTried.put(suggestedCommand, recorder.now());
   }
 
-  private void mend(LabMachine machine) {
+  private void fix(LabMachine machine) {
     if (!machine.host().isUp()) {
       powerOn(machine);
     } else if (!machine.site().db().isRunning()) {

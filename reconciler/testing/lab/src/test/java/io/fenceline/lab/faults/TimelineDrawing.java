@@ -82,7 +82,7 @@ final class TimelineDrawing {
         "Faults: %d    Failovers: %d    Acknowledged writes: %d    Violations: %d"
             .formatted(
                 history.all(Fault.class).count(),
-                historyChecker.reigns().handovers().size(),
+                historyChecker.ownershipPeriods().handovers().size(),
                 history.all(Write.class).filter(Write::acknowledged).count(),
                 violations.size()));
     Map<String, String> legend = new LinkedHashMap<>(SITES);
@@ -101,7 +101,7 @@ final class TimelineDrawing {
 
   private Map<String, List<Mark>> lanes() {
     Map<String, List<Mark>> lanes = new LinkedHashMap<>();
-    lanes.put("owner", historyChecker.reigns().all().stream().map(this::mark).toList());
+    lanes.put("owner", historyChecker.ownershipPeriods().all().stream().map(this::mark).toList());
     lanes.put(
         "active lease", SITES.keySet().stream().flatMap(site -> leases(site).stream()).toList());
     for (String site : SITES.keySet()) {
@@ -109,7 +109,8 @@ final class TimelineDrawing {
       lanes.put(site + " sync writes", writes(site, true));
     }
     Stream<Write> turnedAway =
-        inReigns(historyChecker.shielding()::atTheShield).filter(it -> !it.acknowledged());
+        inOwnershipPeriods(historyChecker.shielding()::atTheShield)
+            .filter(it -> !it.acknowledged());
     lanes.put("shield", runs(turnedAway, SHIELDED, "writes not let in"));
     return lanes;
   }
@@ -135,8 +136,9 @@ final class TimelineDrawing {
             history.all(Write.class).filter(Write::acknowledged).filter(here),
             SITES.get(site),
             "acknowledged"));
-    marks.addAll(runs(inReigns(historyChecker::lost).filter(here), LOST, "lost"));
-    marks.addAll(runs(inReigns(historyChecker::late).filter(here), LATE, "taken by an old owner"));
+    marks.addAll(runs(inOwnershipPeriods(historyChecker::lost).filter(here), LOST, "lost"));
+    marks.addAll(
+        runs(inOwnershipPeriods(historyChecker::late).filter(here), LATE, "taken by an old owner"));
     return marks;
   }
 
@@ -152,8 +154,9 @@ final class TimelineDrawing {
     return marks;
   }
 
-  private Stream<Write> inReigns(Function<OwnershipPeriod, List<Write>> which) {
-    return historyChecker.reigns().all().stream().flatMap(period -> which.apply(period).stream());
+  private Stream<Write> inOwnershipPeriods(Function<OwnershipPeriod, List<Write>> which) {
+    return historyChecker.ownershipPeriods().all().stream()
+        .flatMap(period -> which.apply(period).stream());
   }
 
   private static List<Mark> runs(Stream<Write> writes, String colour, String what) {
@@ -168,7 +171,9 @@ final class TimelineDrawing {
             ? ""
             : ", " + period.grant().basis().name().toLowerCase(Locale.ROOT);
     Span span =
-        new Span(period.grantedAfter(), historyChecker.reigns().revokedBy(period.generation()));
+        new Span(
+            period.grantedAfter(),
+            historyChecker.ownershipPeriods().revokedBy(period.generation()));
     return new Mark(span, SITES.get(period.site()), label + basis, label + basis);
   }
 

@@ -85,7 +85,7 @@ class AutomaticFailoverTest extends LabTestBase {
   @Order(5)
   @Tag("long")
   void anOwnerThatHearsButIsNotHeardIsPoweredOffFirst() {
-    lab.network.mute(dc1.subnet());
+    lab.network.dropOutgoing(dc1.subnet());
     local.awaitWrites(dc1.db(), 1);
     assertFailedOver(dc1, dc2, 4);
     assertWritersInTurn(dc1, dc2, dc1, dc2);

@@ -51,7 +51,8 @@ final class Clients implements AutoCloseable {
 
   /** A loopback HOST:PORT whose connections come out at one address and go to another. */
   String tunnel(String from, String to, int port) {
-    ServerSocketChannel mouth = tunnels.computeIfAbsent(new Route(from, to, port), this::dig);
+    ServerSocketChannel mouth =
+        tunnels.computeIfAbsent(new Route(from, to, port), this::openTunnel);
     return "127.0.0.1:" + mouth.socket().getLocalPort();
   }
 
@@ -60,7 +61,7 @@ final class Clients implements AutoCloseable {
     open.forEach(Clients::shut);
   }
 
-  private ServerSocketChannel dig(Route route) {
+  private ServerSocketChannel openTunnel(Route route) {
     InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     ServerSocketChannel mouth = TestFiles.unchecked(() -> ServerSocketChannel.open().bind(anyPort));
     Relay.inBackground(

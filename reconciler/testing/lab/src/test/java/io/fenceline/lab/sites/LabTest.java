@@ -32,7 +32,7 @@ class LabTest {
           .nft(
               "table ip t { chain c { type filter hook input priority 0; udp dport 9 counter; }; }");
     }
-    Network.Fault mute = lab.network.mute(dc1.subnet());
+    Network.Fault mute = lab.network.dropOutgoing(dc1.subnet());
     dc1.host.machine().run("bash", "-c", "echo >/dev/udp/" + dc2.db().address() + "/9");
     dc2.host.machine().run("bash", "-c", "echo >/dev/udp/" + dc1.db().address() + "/9");
     lab.nodes.await("dc1 to hear", () -> dc1.firewall().contains("packets 1 "));

@@ -62,7 +62,7 @@ abstract class LabTestBase {
   }
 
   @BeforeEach
-  void requireTheStorySoFar() {
+  void requireEarlierTestsPassed() {
     assertThat(failed).as("an earlier step that failed").isEmpty();
   }
 

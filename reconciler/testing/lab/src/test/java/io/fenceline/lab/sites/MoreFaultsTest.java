@@ -63,7 +63,7 @@ class MoreFaultsTest extends LabTestBase {
   @Test
   void anOwnerThatLeadsAndHearsNothingIsReplaced() {
     makeLeader(owner.host.node());
-    Network.Fault deaf = lab.network.deafen(owner.subnet());
+    Network.Fault deaf = lab.network.dropIncoming(owner.subnet());
     awaitFailover();
     deaf.heal();
     assertThat(standby.host.isUp()).isFalse();

@@ -60,12 +60,12 @@ public final class Network implements AutoCloseable {
   }
 
   /** It still hears everything, and nothing that it says gets out. */
-  public Fault mute(String network) {
+  public Fault dropOutgoing(String network) {
     return drop(leaving(network));
   }
 
   /** What it says gets out, and it hears nothing. */
-  public Fault deafen(String network) {
+  public Fault dropIncoming(String network) {
     return drop(entering(network));
   }
 

@@ -52,7 +52,7 @@ class ReturningSiteTest extends LabTestBase {
     // It first takes some writes that dc2 never gets, so that it must be rewound later.
     Network.Fault alone = lab.network.isolate(dc1.subnet());
     local.awaitWrites(dc1.db(), 20);
-    blackout = dc1.blacken();
+    blackout = dc1.blackOut();
     alone.heal();
     nodes.awaitLeader();
 

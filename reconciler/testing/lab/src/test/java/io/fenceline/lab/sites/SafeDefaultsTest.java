@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 /** No second writer and no silently lost write, in a plan that asks for neither. */
 class SafeDefaultsTest extends LabTestBase {
   private static final String SETTINGS = "fencing: {retry_seconds: 1}\n";
-  private static final Duration A_WHILE = Duration.ofSeconds(2);
+  private static final Duration OBSERVATION_TIME = Duration.ofSeconds(2);
   private static final Duration MAX_LOSS = Duration.ofSeconds(7);
 
   @BeforeAll
@@ -95,7 +95,7 @@ class SafeDefaultsTest extends LabTestBase {
     assertThat(dc1.powerOffs()).isOne();
 
     dc1.powerOnWithoutNode();
-    keepsWriting(dc2, A_WHILE);
+    keepsWriting(dc2, OBSERVATION_TIME);
     assertThat(dc1.db().isRunning()).isFalse();
     dc1.host.startNode();
     nodes.await("dc1 to be a standby", () -> dc1.db().isStandby());
@@ -114,7 +114,7 @@ class SafeDefaultsTest extends LabTestBase {
         Site::yaml);
     Network.Fault bmc = lab.network.isolate(dc2.bmcAddress());
     Network.Fault site = lab.network.isolate(dc2.subnet());
-    keepsWriting(dc2, MAX_LOSS.plus(A_WHILE));
+    keepsWriting(dc2, MAX_LOSS.plus(OBSERVATION_TIME));
 
     // From here on the owner could be powered off, and only the limit prevents it.
     bmc.heal();
@@ -125,7 +125,7 @@ class SafeDefaultsTest extends LabTestBase {
                 && !codes(status.attention(), "dc2").contains(Code.NEEDS_ATTESTATION));
     assertThat(post("failover", Map.of("to", "dc1")).expect(409).body())
         .contains("fenceline failover erp-db --to dc1 --accept-unknown-loss");
-    keepsWriting(dc2, A_WHILE);
+    keepsWriting(dc2, OBSERVATION_TIME);
 
     site.heal();
     nodes.awaitLeader();

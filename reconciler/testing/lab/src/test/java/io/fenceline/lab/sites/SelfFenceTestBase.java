@@ -25,7 +25,7 @@ abstract class SelfFenceTestBase extends LabTestBase {
   static final Duration WAIT = Duration.ofMillis(20_950);
 
   /** The wait runs from the last report, which on a loaded machine is this long before a cut. */
-  private static final Duration REPORT_AGE = Duration.ofSeconds(2);
+  private static final Duration HEARTBEAT_AGE = Duration.ofSeconds(2);
 
   private static final String DATABASE = "driver: postgres, with: {";
   private static final String PLAN_TEXT =
@@ -156,7 +156,7 @@ abstract class SelfFenceTestBase extends LabTestBase {
             Duration.ofNanos(
                 writesSince(cut.atNanos(), owner).get(0).acknowledgedNanos() - cut.atNanos()))
         .as("from the cut to the new owner's first write")
-        .isGreaterThan(WAIT.minus(REPORT_AGE));
+        .isGreaterThan(WAIT.minus(HEARTBEAT_AGE));
     assertThat(site(status, standby.name()).owesFence()).isTrue();
     assertThat(owner.isShielded()).isTrue();
     assertThat(history(Event.ATTESTED)).isEmpty();

@@ -118,7 +118,7 @@ public final class Site implements AutoCloseable {
   }
 
   /** The host loses power, and its BMC and its clients the network. */
-  Blackout blacken() {
+  Blackout blackOut() {
     Blackout blackout = new Blackout(network.isolate(subnet()), network.isolate(bmcAddress()));
     cutPower();
     return blackout;

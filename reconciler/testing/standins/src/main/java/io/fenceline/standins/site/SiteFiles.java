@@ -38,7 +38,7 @@ record SiteFiles(Path directory) {
   }
 
   /** The workload heeds neither its lease nor its shield. */
-  Path reckless() {
+  Path ignoresLease() {
     return directory.resolve("reckless");
   }
 

@@ -66,7 +66,7 @@ public final class StandInDatabase {
   }
 
   private void write(String origin, long number) throws IOException {
-    boolean reckless = Files.exists(files.reckless());
+    boolean reckless = Files.exists(files.ignoresLease());
     if (Files.exists(files.standby())) {
       return;
     }

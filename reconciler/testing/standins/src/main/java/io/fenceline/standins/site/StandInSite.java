@@ -74,7 +74,7 @@ public final class StandInSite implements AutoCloseable {
 
   /** Makes the workload ignore its lease, and the shield let everything through. */
   public void sabotage() throws IOException {
-    Files.createFile(files.reckless());
+    Files.createFile(files.ignoresLease());
   }
 
   /** Returns once the workload has dealt with it, or at once if that is down. */

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * process waits on a pipe from this JVM, so however the JVM ends, the kernel removes all of it.
  */
 public final class Namespaces implements AutoCloseable {
-  private static final int PATIENCE_SECONDS = 120;
+  private static final int TIMEOUT_SECONDS = 120;
 
   /** As at a real boot, /run starts empty. Bash reaps the orphans that it inherits as process 1. */
   private static final String INIT =
@@ -143,7 +143,7 @@ public final class Namespaces implements AutoCloseable {
 
   private static int await(Process process, Object what) {
     try {
-      if (!process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+      if (!process.waitFor(TIMEOUT_SECONDS, TimeUnit.SECONDS)) {
         throw new IllegalStateException(what + " did not end");
       }
       return process.exitValue();
