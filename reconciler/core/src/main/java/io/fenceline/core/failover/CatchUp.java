@@ -25,6 +25,7 @@ import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Before every grant, has the destination fetch the acknowledged writes that any reachable site
@@ -101,12 +102,55 @@ final class CatchUp {
     for (Target standby : destination.site().workloads(Ability.REPLICATION)) {
       result = result.and(source == null ? fromEverySite(standby) : fromOldOwner(source, standby));
     }
+    if (result.done() && !acceptsLoss() && !isComplete(draft, operation)) {
+      result = awaitReconfiguredSites(source);
+    }
     if (operation.kind() == Operation.Kind.PLANNED && !operation.consent().acceptDataLoss()) {
       for (Target standby : destination.site().workloads(Ability.READINESS)) {
         result = standby.can(Ability.REPLICATION) ? result : result.and(drain(standby));
       }
     }
     return result;
+  }
+
+  /**
+   * A site that cannot be read is normally taken to be dead, and the loss limit decides. But if an
+   * admin approved new settings for a site that could be read, it is the settings that may be
+   * wrong, and the site still has its writes. So the grant waits until the new settings read it.
+   */
+  private StepResult awaitReconfiguredSites(@Nullable SiteEvidence source) {
+    for (SiteEvidence site : draft.othersThan(destination.name())) {
+      if (site.state().reconfigured() == null) {
+        continue;
+      }
+      Action question =
+          source == null || source.name().equals(site.name()) ? Action.POSITION : Action.PROGRESS;
+      for (Target standby : destination.site().workloads(Ability.REPLICATION)) {
+        Standby other =
+            StandbyReadiness.counterpart(standby, site.site())
+                .map(workload -> new Standby(site, workload))
+                .orElse(null);
+        if (other != null
+            && site.of(other.workload())
+                .attempt(question)
+                .filter(last -> last.is(Outcome.Kind.DONE))
+                .isPresent()) {
+          continue;
+        }
+        if (other != null
+            && question == Action.PROGRESS
+            && other.isReachable()
+            && isDue(other, question, since)) {
+          draft.want(site, other.workload(), question);
+        }
+        return blocked(
+            site.name()
+                + " has not reported its last position since its settings were changed, and may have writes that "
+                + destination.name()
+                + " lacks");
+      }
+    }
+    return StepResult.DONE;
   }
 
   private StepResult fromOldOwner(SiteEvidence source, Target standby) {

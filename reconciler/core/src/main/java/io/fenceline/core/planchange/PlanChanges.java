@@ -31,6 +31,7 @@ public final class PlanChanges {
   private PlanChanges() {}
 
   public static void apply(Draft draft) {
+    PlanInstaller.clearReconfiguredMarks(draft);
     Facts.Desired desired = draft.facts().desired();
     if (desired == null) {
       return;

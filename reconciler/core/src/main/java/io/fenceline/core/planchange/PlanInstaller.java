@@ -6,6 +6,7 @@ import io.fenceline.core.kernel.Ledger;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.planchange.PlanDiff.SiteDiff;
 import io.fenceline.core.planchange.PlanDiff.TargetDiff;
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
 import io.fenceline.model.plan.Plan;
@@ -158,7 +159,52 @@ final class PlanInstaller {
       }
       targets.put(target.name(), known);
     }
-    return before.state().withTargets(targets);
+    SiteState carried = before.state().withTargets(targets);
+    return draft.state().operation() != null && losesSightOfWrites(before, diff)
+        ? carried.withReconfigured(draft.now())
+        : carried;
+  }
+
+  /**
+   * Whether the change discards the readings of a database that has given its position, or could.
+   * If the new settings are wrong, the site would look dead, and a failover would go on without its
+   * writes.
+   */
+  private static boolean losesSightOfWrites(SiteEvidence site, PlanDiff diff) {
+    return site.site().workloads(Ability.REPLICATION).stream()
+        .filter(
+            workload ->
+                site.of(workload)
+                        .attempt(Action.POSITION)
+                        .filter(last -> last.is(Outcome.Kind.DONE))
+                        .isPresent()
+                    || (site.canReach(workload, Action.POSITION) && site.proves(workload)))
+        .anyMatch(
+            workload ->
+                diff.target(site.name(), workload.name())
+                    .filter(
+                        change ->
+                            change.keepsEvidence()
+                                && diff.after()
+                                    .site(site.name())
+                                    .workloads()
+                                    .contains(change.after()))
+                    .isEmpty());
+  }
+
+  /** The mark that {@link #losesSightOfWrites} leads to lasts until the plan has no operation. */
+  static void clearReconfiguredMarks(Draft draft) {
+    if (draft.state().operation() == null) {
+      draft
+          .state()
+          .sites()
+          .forEach(
+              (name, site) -> {
+                if (site.reconfigured() != null) {
+                  draft.updateSite(name, known -> known.withReconfigured(null));
+                }
+              });
+    }
   }
 
   /** A mended password is tried at once, not after the back-off. */

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param preparing set by {@code fenceline prepare}, while someone is working on the site
  * @param repointSince set from a failover until this standby has been pointed at the new owner
  * @param decommission set if an admin has declared that the site will never return
+ * @param reconfigured when a commit changed its database's settings during the operation under way,
+ *     although the old settings could read it. The grant then waits until the new ones have read it
  */
 @RecordBuilder
 public record SiteState(
@@ -23,7 +25,8 @@ public record SiteState(
     @Nullable SiteTask errand,
     @Nullable TimedMark preparing,
     @Nullable Tick repointSince,
-    @Nullable DecommissionRecord decommission)
+    @Nullable DecommissionRecord decommission,
+    @Nullable Tick reconfigured)
     implements SiteStateBuilder.With {
   public SiteState {
     targets = SortedCopies.copyOf(targets);
@@ -31,7 +34,7 @@ public record SiteState(
 
   public static SiteState added(Tick now) {
     return new SiteState(
-        new Exposure(true, now, null, null, null), Map.of(), null, null, null, null);
+        new Exposure(true, now, null, null, null), Map.of(), null, null, null, null, null);
   }
 
   public TargetState target(TargetName target) {
