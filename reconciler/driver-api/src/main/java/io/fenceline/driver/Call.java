@@ -3,7 +3,7 @@ package io.fenceline.driver;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The circumstances of one call.
+ * The arguments of one call to a device.
  *
  * @param generation the fencing token: a device that can should refuse one lower than it has seen
  * @param upstream the owner's counterpart of this workload, when another site owns the plan; in a

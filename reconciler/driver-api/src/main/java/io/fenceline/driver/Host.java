@@ -2,7 +2,7 @@ package io.fenceline.driver;
 
 import java.nio.file.Path;
 
-/** What the executing node lends to a driver. */
+/** What the node that runs a call gives a driver: its secrets and its programs. */
 public interface Host {
   /**
    * Reads a secret afresh, without its final line break.

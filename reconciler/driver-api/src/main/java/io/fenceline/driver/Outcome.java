@@ -2,7 +2,7 @@ package io.fenceline.driver;
 
 /** How a change ended. It is never proof: the engine reads the device back. */
 public record Outcome(Kind kind, String detail) {
-  /** The endings, which are retried at different rates. */
+  /** The engine retries each kind at its own rate. */
   public enum Kind {
     DONE,
     /** The device was silent. */

@@ -1,7 +1,9 @@
 package io.fenceline.driver;
 
 /**
- * Why a fence would not outlast a power cycle, however well it went. Both parts are one line for an
+ * Why a fence would not outlast a power cycle, even if it succeeded. Each part is one line for an
  * operator, with no secret in it.
+ *
+ * @param mend what the operator can do about it
  */
 public record Transience(String cause, String mend) {}

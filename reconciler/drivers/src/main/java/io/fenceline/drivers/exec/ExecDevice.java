@@ -32,7 +32,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import tools.jackson.databind.json.JsonMapper;
 
-/** One program with its arguments. */
+/** Runs the operator's program once for each call, and maps its exit status to a result. */
 final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
   private static final int NO_SUCH_ACTION = 3;
   private static final int WOULD_DISCARD = 65;
@@ -70,7 +70,10 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
     return DeviceErrors.catchAsReading(() -> ActionOutput.of(runCheck(call)).reading());
   }
 
-  /** A check that could not run has learnt nothing about the workload. */
+  /**
+   * A program that cannot start says nothing about the workload, so that is reported as a wrong
+   * setting and never as an outage.
+   */
   private Subprocess.Result runCheck(Call call) {
     Subprocess.Result result;
     try {
@@ -166,8 +169,9 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
   }
 
   /**
-   * A program may treat an action that it does not know as some other, so it gets these only if the
-   * plan says that it has them. Lacking one is then a failure, since the plan relies on the gate.
+   * Runs a start gate action, but only if the plan sets {@code start_gate}: a program might mistake
+   * an unknown action for another. If the program then lacks the action, that is a failure, since
+   * the plan relies on the gate.
    */
   private Outcome gateAction(String action, Call call) {
     if (!ExecDriver.hasStartGate(settings)) {

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A target's options, once everything that can be refused without the agent has been.
+ * A target's {@code with.options}, checked as far as is possible without running the agent.
  *
  * @param written as the plan spells them
  * @param spellings the plan's spelling of each, by its current name

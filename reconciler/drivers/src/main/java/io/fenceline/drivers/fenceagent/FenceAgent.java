@@ -8,7 +8,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What is known of an agent from its name alone, as validation must not run it. */
+/**
+ * What is known of a fence agent from its name alone. Validation runs on untrusted pull requests,
+ * so it must not run the agent.
+ */
 record FenceAgent(String name) {
   private static final Map<String, String> REFUSED_AGENTS =
       Map.of(

@@ -16,12 +16,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** One plug, with one run of its agent for each call, and more where its off needs confirming. */
+/**
+ * Runs the agent for one plug. Where an agent's "off" cannot be trusted, a second run confirms it.
+ */
 final class FenceAgentDevice implements Fence {
   private static final int IS_ON = 0;
   private static final int IS_OFF = 2;
 
-  /** Every failure exits 1, so only the agents' library's words tell silence from refusal. */
+  /**
+   * Every failure exits 1, so only these messages of the agents' library show that the device did
+   * not answer.
+   */
   private static final Pattern UNREACHABLE =
       Pattern.compile("Connection timed out|Connection lost|Timeout: No Response");
 
@@ -65,7 +70,9 @@ final class FenceAgentDevice implements Fence {
     return change("on", call);
   }
 
-  /** The exit status and the words must agree: Python exits 2 for a missing script too. */
+  /**
+   * Both the exit status and the output must say off. Python also exits 2 when a script is missing.
+   */
   private Reading reading(Subprocess.Result result, Call call) {
     List<String> said =
         result.out().lines().map(String::strip).filter(line -> line.startsWith("Status:")).toList();

@@ -11,7 +11,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Names a plug in one spelling, so that two plans cannot both hold it. */
+/**
+ * Builds a plug's canonical identity from its options, so that the validator notices two targets
+ * for one plug.
+ */
 final class PlugIdentity {
   /** The options that may name the plug. The first that is given is the one that agents use. */
   static final List<String> PLUGS = List.of("key", "uuid", "plug", "nodename");

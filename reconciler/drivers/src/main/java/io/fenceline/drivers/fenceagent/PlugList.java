@@ -6,7 +6,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** An agent's list of plugs, for those whose status says off of a plug that they did not find. */
+/**
+ * Confirms an "off" against the agent's list of plugs. Some agents report off for a plug that does
+ * not exist.
+ */
 final class PlugList {
   /** These take a number, UNIT:NUMBER or an outlet's name. */
   private static final String POWER_STRIPS = "fence_(apc_snmp|tripplite_snmp|ipdu)";

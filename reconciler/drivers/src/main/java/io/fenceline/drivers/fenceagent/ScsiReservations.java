@@ -9,8 +9,8 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * Asks the disks what fence_scsi and fence_mpath do not. They say off when a key is absent, but
- * without a reservation a host needs no key to write.
+ * Confirms an "off" from fence_scsi or fence_mpath. They report off when the host's key is not
+ * registered, but a disk with no reservation accepts writes from any host.
  */
 final class ScsiReservations {
   private static final Pattern HELD =

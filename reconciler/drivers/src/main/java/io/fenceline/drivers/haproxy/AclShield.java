@@ -17,7 +17,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The other sites' networks in an ACL that a frontend rejects by, with their sessions ended. */
+/**
+ * A shield: puts the other sites' networks in an ACL by which a frontend rejects connections, and
+ * ends their open sessions.
+ */
 final class AclShield implements TrafficBlock {
   private static final String NEW_VERSION = "New version created: ";
   private static final String STATISTICS_OF_FRONTENDS = "1";
@@ -53,7 +56,10 @@ final class AclShield implements TrafficBlock {
     perimeter(call);
   }
 
-  /** Neither up nor down, so that it is raised or lowered again, whichever is wanted. */
+  /**
+   * A shield that is up only in part reads UNKNOWN, so that the engine raises or lowers it again,
+   * as needed.
+   */
   @Override
   public FenceState whenPartlyOpen() {
     return FenceState.UNKNOWN;
@@ -108,7 +114,8 @@ final class AclShield implements TrafficBlock {
       return Reading.unknown(
           worker.withProcessLabel("the configuration matches no address against " + name()));
     }
-    // A misspelt frontend would have no sessions either.
+    // Throws if the frontend does not exist. A misspelt one would otherwise pass, as it has no
+    // sessions.
     frontendCounts(worker);
     int open = sessionsFromRejectedNetworks(worker, rejected).size();
     return open > 0
@@ -117,7 +124,10 @@ final class AclShield implements TrafficBlock {
         : Reading.fenced(false, name() + " is as the plan says");
   }
 
-  /** The count shows that this instance refused it, and not a firewall or a server that is down. */
+  /**
+   * Also requires HAProxy's count of denials to rise, which shows that this instance rejected the
+   * connection, and not a firewall.
+   */
   private Reading tryCanary(CanaryConnection canary, HaproxyInstance instance, Deadline deadline) {
     long before = denials(instance, deadline);
     return canary.isRejected(deadline) && denials(instance, deadline) > before

@@ -19,7 +19,10 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 
-/** One gate in every instance. An instance that fails keeps no other from being changed. */
+/**
+ * Applies a fence or a shield to every HAProxy instance of a target. If one instance fails, the
+ * others are still changed.
+ */
 final class HaproxyDevice implements Fence {
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(20);
 

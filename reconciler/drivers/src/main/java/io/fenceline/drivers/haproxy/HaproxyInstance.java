@@ -100,7 +100,10 @@ record HaproxyInstance(RuntimeApiSocket socket, @Nullable Duration hardStopAfter
         });
   }
 
-  /** A fence is in doubt while an old worker that this socket cannot reach may be alive. */
+  /**
+   * Turns FENCED into UNKNOWN while a process from before a reload may still have sessions. A stats
+   * socket cannot reach that process.
+   */
   Reading allowingForUnseenWorkers(Reading reading, Deadline deadline) {
     if (hardStopAfter == null || hardStopAfter.isZero() || reading.state() != FenceState.FENCED) {
       return reading;

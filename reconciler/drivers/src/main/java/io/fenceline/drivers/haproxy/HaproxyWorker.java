@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One process that carries traffic, for the length of a call.
+ * Sends runtime API commands to one HAProxy worker process, during one call.
  *
  * @param viaMaster whether commands must name it
  * @param old whether a reload has replaced it

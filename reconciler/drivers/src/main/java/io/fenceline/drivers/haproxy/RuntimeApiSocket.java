@@ -39,7 +39,9 @@ record RuntimeApiSocket(String name, SocketAddress address) {
   /** Room for the list of about 50,000 sessions. */
   private static final int MAX_ANSWER_BYTES = 16 << 20;
 
-  /** Host names are refused: one could lead to another instance at each command. */
+  /**
+   * Host names are refused, since a name could resolve to a different instance for each command.
+   */
   static RuntimeApiSocket parse(String text) {
     if (PATH.matcher(text).matches()) {
       Path path = Path.of(text).normalize();

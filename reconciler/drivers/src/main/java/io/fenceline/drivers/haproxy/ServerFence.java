@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A site's server in maintenance, with no connection left to it. */
+/** A fence: puts a site's server in maintenance, and ends every connection to it. */
 final class ServerFence implements TrafficBlock {
   // Bits of srv_admin_state. Maintenance that is inherited, or comes from DNS, ends by itself.
   private static final int FORCED_MAINTENANCE = 0x01;
@@ -41,7 +41,7 @@ final class ServerFence implements TrafficBlock {
     }
   }
 
-  /** One way in is enough for a write. */
+  /** A single open instance is enough for a write to get through. */
   @Override
   public FenceState whenPartlyOpen() {
     return FenceState.NOT_FENCED;
@@ -120,10 +120,14 @@ final class ServerFence implements TrafficBlock {
             false, name() + " is in maintenance with no session, until a reload or restart");
   }
 
-  /** It accepts no more connections and never starts again, so it has no say in durability. */
+  /**
+   * Reads a process that a reload has replaced. It accepts no new connections and never restarts,
+   * so it does not affect durability.
+   */
   private Reading readOld(HaproxyWorker worker) {
     boolean inMaintenance = has(state(worker), FORCED_MAINTENANCE);
-    // Counted first: connections only get fewer, so none can hide behind one that closes.
+    // Count connections before listing sessions. Their number only falls, so a connection without a
+    // server cannot be missed.
     long connections = worker.info("CurrConns");
     List<HaproxySession> sessions = worker.sessions();
     long open = sessions.stream().filter(this::isOnServer).count();

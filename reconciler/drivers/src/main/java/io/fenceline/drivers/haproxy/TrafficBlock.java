@@ -9,7 +9,9 @@ import io.fenceline.driver.Transience;
 import java.util.List;
 import java.util.Optional;
 
-/** What a target closes and opens in each instance. */
+/**
+ * What a target closes and opens in each HAProxy: a {@link ServerFence} or an {@link AclShield}.
+ */
 interface TrafficBlock {
   /** The same for any two spellings of it. */
   String name();
@@ -29,7 +31,7 @@ interface TrafficBlock {
     return Optional.empty();
   }
 
-  /** What several processes amount to when only some of them are open. */
+  /** The overall state when some processes or instances are open, and others are not. */
   FenceState whenPartlyOpen();
 
   /** Fenced only if every reading is. */

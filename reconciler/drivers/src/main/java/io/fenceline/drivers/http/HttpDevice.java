@@ -27,7 +27,7 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import tools.jackson.databind.json.JsonMapper;
 
-/** One URL with its arguments. */
+/** Posts each call to the operator's server, and maps the status code to a result. */
 final class HttpDevice implements Fence, Standby, ReadinessSource {
   private static final int MAX_BODY_MEBIBYTES = 1;
   private static final Duration REPEAT_PAUSE = Duration.ofMillis(200);
@@ -85,7 +85,10 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
         });
   }
 
-  /** Any action may be repeated, so repeating it is the way to ask whether it has finished. */
+  /**
+   * Repeats the request while the server answers 202. Actions are idempotent, so that is how the
+   * driver asks whether one has finished.
+   */
   private HttpActionReply change(String action, Call call, Map<String, Object> extra) {
     Deadline lastRepeat = Deadlines.justBefore(call.deadline());
     AtomicReference<HttpActionReply> last = new AtomicReference<>();
@@ -141,7 +144,7 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
     return JsonMapper.shared().writeValueAsString(body);
   }
 
-  /** Spelt out, so that a new field of the API changes nothing on the wire. */
+  /** Lists each field, so that a new field in {@link Perimeter} does not change the request. */
   private static Map<String, Object> shield(Perimeter perimeter) {
     List<Map<String, Object>> allow =
         perimeter.allow().stream()

@@ -7,7 +7,7 @@ import io.fenceline.drivers.support.UrlOrigin;
 import java.net.URI;
 import java.util.Set;
 
-/** The device's URL in one spelling, once it and the TLS settings are known to agree. */
+/** The device's URL in canonical form, checked against its TLS settings. */
 record HttpEndpoint(UrlOrigin origin, String path) {
   static HttpEndpoint of(Settings settings) {
     UrlOrigin origin = UrlOrigin.of(settings, "url");
@@ -29,7 +29,7 @@ record HttpEndpoint(UrlOrigin origin, String path) {
     return URI.create(this + "/" + action);
   }
 
-  /** Each node has a loopback of its own. */
+  /** A loopback URL means a different device on each node. */
   boolean isLoopback() {
     return !new UrlOrigin("http", origin.host(), origin.port()).isRemotePlaintext();
   }

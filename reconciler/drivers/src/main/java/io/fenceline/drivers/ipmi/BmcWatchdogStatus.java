@@ -32,12 +32,18 @@ record BmcWatchdogStatus(boolean running, boolean ours, Duration initial, @Nulla
         reply.length < 8 ? null : time(reply, 6));
   }
 
-  /** A timer that is running goes on, so that a lost request after this one leaves no gap. */
+  /**
+   * Sets the timer without stopping it, so that the host stays protected if the next request is
+   * lost.
+   */
   static IpmiTransport.Request powerDownAfter(Duration time) {
     return set("setting the watchdog", FOR_THE_OS | RUNS, POWER_DOWN, time);
   }
 
-  /** With no action, so that a renewal that arrives late starts nothing that matters. */
+  /**
+   * Stops the timer and clears its action, so that a renewal that arrives late cannot power the
+   * host off.
+   */
   static IpmiTransport.Request stop(Duration time) {
     return set("stopping the watchdog", FOR_THE_OS, NO_ACTION, time);
   }

@@ -20,7 +20,7 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The chassis behind one BMC. */
+/** Powers a host off and on through its BMC, and sets it to stay off after a power cut. */
 final class IpmiDevice implements PowerRestore {
   private static final Duration POLL = Duration.ofMillis(20);
   private static final Duration OPTIONAL_REQUEST_TIMEOUT = Duration.ofSeconds(5);
@@ -59,13 +59,18 @@ final class IpmiDevice implements PowerRestore {
         });
   }
 
-  /** A fence sets the restore policy, and only trying shows whether the BMC takes that. */
+  /**
+   * Nothing to report in advance: only a real fence shows whether the BMC accepts the restore
+   * policy.
+   */
   @Override
   public Optional<Transience> transience(Call call, Reading now) {
     return Optional.empty();
   }
 
-  /** The power goes first: stopping writes must not wait for a setting. */
+  /**
+   * Cuts the power before it sets the restore policy, so that stopping writes waits for nothing.
+   */
   @Override
   public Outcome fence(Call call) {
     return readBack.expectAfter(
@@ -105,8 +110,8 @@ final class IpmiDevice implements PowerRestore {
   }
 
   /**
-   * Asking costs a run of ipmitool, which a read-back cannot spare. The command is optional in
-   * IPMI, so a failure takes nothing from the reading.
+   * The host's GUID, or null. Reading it costs a run of ipmitool, so the check that a failover
+   * waits for reuses the last one. The command is optional in IPMI, so a failure is ignored.
    */
   private @Nullable String guid(boolean isReadBack, Call call) {
     if (!isReadBack) {
@@ -140,7 +145,10 @@ final class IpmiDevice implements PowerRestore {
     return transition.status;
   }
 
-  /** Failing to set the policy leaves a transient fence, so it is only remarked on. */
+  /**
+   * Sets the host to stay off. A failure leaves a transient fence, so it is only returned as text
+   * to add to the outcome.
+   */
   private String setAlwaysOff(ChassisStatus status, Call call) {
     if (status.policy() == PowerRestorePolicy.ALWAYS_OFF) {
       return "";

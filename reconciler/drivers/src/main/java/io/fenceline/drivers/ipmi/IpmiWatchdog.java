@@ -13,7 +13,10 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A BMC's watchdog timer. An acknowledgement counts for nothing: the timer is always read back. */
+/**
+ * A BMC's watchdog timer, as a dead-man switch. Some BMCs acknowledge a request and ignore it, so
+ * the timer is read back after each.
+ */
 final class IpmiWatchdog implements Deadman {
   /** Allows for a BMC that counts in whole seconds. */
   private static final Duration SLACK = Duration.ofSeconds(1);

@@ -3,9 +3,15 @@ package io.fenceline.drivers.ipmi;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Why {@code ipmitool -v} failed, and the line that says so. It exits 1 whatever the cause. */
+/**
+ * Why {@code ipmitool -v} failed, and the line of its output that says so. Its exit status is 1 for
+ * every cause.
+ */
 record IpmitoolError(Kind kind, String line) {
-  /** In order of precedence: any sign of an answer outweighs a silence that followed it. */
+  /**
+   * In order of precedence. If the BMC answered anything, a later time-out does not count as "no
+   * answer".
+   */
   enum Kind {
     LOGIN("RAKP . HMAC is invalid|unauthorized name|invalid integrity check value"),
     CIPHER("open session response message : .*(algorithm|cipher suite)"),
@@ -28,7 +34,7 @@ record IpmitoolError(Kind kind, String line) {
     }
   }
 
-  /** What is not known counts as an answer, and so is retried slowly. */
+  /** An unrecognised error counts as an answer, and so is retried slowly. */
   static IpmitoolError parse(String output) {
     List<String> lines = output.lines().map(line -> line.replaceFirst("^>", "").strip()).toList();
     for (Kind kind : Kind.values()) {

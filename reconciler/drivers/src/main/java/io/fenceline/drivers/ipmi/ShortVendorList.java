@@ -6,8 +6,9 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * A home directory whose list of vendors has one entry. ipmitool 1.8.19 spends most of each run
- * parsing the system's 5 MB list, which raw requests never use, and prefers one that it finds here.
+ * A temporary home directory that makes ipmitool start faster. Version 1.8.19 spends most of each
+ * run parsing the system's 5 MB list of vendors, which raw requests never use. It prefers a list in
+ * the home directory, and this one has a single entry.
  */
 final class ShortVendorList {
   /** Empty where no temporary directory can be written, which only costs time. */

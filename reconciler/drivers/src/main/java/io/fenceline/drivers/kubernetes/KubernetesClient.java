@@ -25,7 +25,10 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 
-/** The requests of one call. No read names a resource version, so none is served stale. */
+/**
+ * The requests of one call to the API server. No read gives a resource version, so none is answered
+ * from a stale cache.
+ */
 final class KubernetesClient {
   private static final int PAGE_SIZE = 100;
   private static final int MAX_PAGES = 100;
@@ -51,7 +54,7 @@ final class KubernetesClient {
     this.deadline = deadline;
   }
 
-  /** For reads that a call can do without, which must leave it the time to finish. */
+  /** A client with a shorter deadline, for reads that the call can do without. */
   KubernetesClient forOptionalReads() {
     Deadline half = Deadline.after(deadline.remaining().dividedBy(2));
     return new KubernetesClient(
@@ -112,7 +115,7 @@ final class KubernetesClient {
     }
   }
 
-  /** The server's clock at its last answer, so that this node's does not matter. */
+  /** The API server's time at its last answer. Using it makes this node's clock irrelevant. */
   Instant now() {
     try {
       return RFC_1123_DATE_TIME.parse(lastDate.orElse(""), Instant::from);

@@ -13,8 +13,8 @@ import java.util.TreeSet;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The nodes on which a pod may still run although its record is gone. A record can be deleted by
- * force, or collected, before any fence sees it, so these are all on which one may have been.
+ * The Kubernetes nodes on which one of the workload's pods may still run. A pod object can be
+ * force-deleted before a fence sees it, so this is every node that could have had one.
  */
 final class KubernetesNodes {
   private static final String PATH = "/api/v1/nodes";
@@ -68,7 +68,7 @@ final class KubernetesNodes {
     return readySince.getOrDefault(node, Optional.empty()).isPresent();
   }
 
-  /** Why one of them cannot vouch for its pods. */
+  /** Names a node that is gone or not Ready, and so may still run a pod. */
   Optional<String> missingOrNotReady() {
     return missing.stream()
         .map(

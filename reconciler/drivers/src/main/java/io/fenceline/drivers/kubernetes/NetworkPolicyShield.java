@@ -17,8 +17,8 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * One NetworkPolicy on a workload's pods. Lowered, it stays and selects no pod, to keep its
- * generation.
+ * A shield made of one NetworkPolicy. Lowering it does not delete the policy, which holds the
+ * generation, but makes it select no pod.
  */
 final class NetworkPolicyShield implements Fence {
   private static final String MANAGED_BY = "app.kubernetes.io/managed-by";
@@ -114,7 +114,8 @@ final class NetworkPolicyShield implements Fence {
     ObjectNode spec = JsonMapper.shared().createObjectNode();
     spec.set("podSelector", guarded.json().at("/spec/selector"));
     spec.putArray("policyTypes").add("Ingress");
-    // Among isolated pods, any rule of ours would open something that is closed.
+    // If other policies already isolate the pods, add no rule: rules can only allow, and ours would
+    // open what they close.
     if (!others.isolateThePods()) {
       spec.set("ingress", ingress.allowingTheRest());
     }

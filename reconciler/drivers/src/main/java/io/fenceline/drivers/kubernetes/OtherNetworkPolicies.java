@@ -8,7 +8,10 @@ import java.util.Optional;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
-/** The other ingress policies that select a workload's pods. What any one allows is allowed. */
+/**
+ * The other ingress policies that select a workload's pods. Policies add up, so one that allows the
+ * other sites defeats the shield.
+ */
 final class OtherNetworkPolicies {
   /** A controller puts these on pods that may not exist yet. */
   private static final Set<String> PER_POD_LABELS =

@@ -14,13 +14,17 @@ import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Whether a workload is stopped. Everything comes from the cluster, so any node can judge, and one
- * that has just restarted.
+ * Decides whether a workload's pods have stopped. A deleted pod can keep running on a node that is
+ * cut off, so the nodes must be Ready and reporting too. It uses only the cluster's state, so any
+ * Fenceline node can decide it.
  *
  * @param pending whether a few more seconds may turn it into a fence
  */
 record ScaleDownProof(Reading reading, boolean pending) {
-  /** Reads in the order in which pods come about, so that none slips between two reads. */
+  /**
+   * Reads the workload, its ReplicaSets and then its pods. Each creates the next, so in this order
+   * no new pod is missed.
+   */
   static ScaleDownProof of(KubernetesClient api, KubernetesWorkload workload, Settings settings) {
     if (workload.replicas() > 0) {
       String warning =
@@ -121,7 +125,8 @@ record ScaleDownProof(Reading reading, boolean pending) {
   }
 
   /**
-   * A plain autoscaler leaves zero alone. One with an owner, such as KEDA's, stands for that owner.
+   * Who might scale the workload back up. A plain autoscaler leaves zero replicas alone, but one
+   * with an owner, such as KEDA's, is a sign that the owner may not.
    */
   private static Optional<String> scaler(KubernetesClient api, KubernetesWorkload workload) {
     WorkloadName name = workload.name();

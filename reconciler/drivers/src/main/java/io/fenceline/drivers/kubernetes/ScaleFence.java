@@ -17,7 +17,10 @@ import java.util.concurrent.atomic.AtomicReference;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A workload scaled to zero. Each write carries the generation, and is guarded by a version. */
+/**
+ * Fences a workload by scaling it to zero. Each write records the plan's generation, and succeeds
+ * only if the object has not changed since it was read.
+ */
 final class ScaleFence implements Fence {
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(100);
 
@@ -76,18 +79,23 @@ final class ScaleFence implements Fence {
     KubernetesWorkload workload = KubernetesWorkload.read(api, name);
     ScaleDownProof proof = ScaleDownProof.of(api, workload, settings);
     if (proof.isFenced() && !workload.notedNodes().isEmpty()) {
-      // The emptied nodes may now leave the cluster without casting doubt on the fence.
+      // The fence is proven, so forget the nodes. They can then leave the cluster without making it
+      // UNKNOWN.
       ObjectNode patch = GenerationAnnotation.conditionalPatch(workload.json());
       patch.withObject("/metadata/annotations").putNull(KubernetesWorkload.NODES);
       api.write("PATCH", name.path(), patch);
-      // That is a change which a Deployment's controller must observe before a check is content.
+      // A Deployment's controller must observe that patch before a check reads FENCED, so poll once
+      // more.
       return new ScaleDownProof(
           Reading.unknown("the proof of " + name + " was not recorded in time"), true);
     }
     return proof;
   }
 
-  /** Notes the pods' nodes in the same write, since the pods' records will not last. */
+  /**
+   * Scales to zero, and records the pods' nodes in the same write, since the pod objects are about
+   * to be deleted.
+   */
   private boolean scaleDown(KubernetesClient api, Call call) {
     KubernetesWorkload workload = KubernetesWorkload.read(api, name);
     GenerationAnnotation.refuseOlderGeneration(workload.json(), call);
@@ -149,7 +157,10 @@ final class ScaleFence implements Fence {
     return api.write("PATCH", name.path(), patch);
   }
 
-  /** A fence that was never proven leaves its notes, which would outlive the nodes themselves. */
+  /**
+   * Removes the recorded nodes that have reported since. A fence that was never proven leaves them,
+   * and they would block a later proof once those nodes left the cluster.
+   */
   private static void forgetNodesThatReported(
       KubernetesClient api, KubernetesWorkload workload, ObjectNode annotations) {
     Map<String, String> nodes;

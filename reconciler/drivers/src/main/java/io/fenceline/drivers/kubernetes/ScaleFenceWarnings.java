@@ -9,7 +9,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 
-/** What would keep a running workload's fence from being proven, told before it is scaled down. */
+/**
+ * For a running workload, lists what would keep a later fence from being proven, so that an
+ * operator can fix it before a failover.
+ */
 final class ScaleFenceWarnings {
   private final Set<String> obstacles = new LinkedHashSet<>();
 

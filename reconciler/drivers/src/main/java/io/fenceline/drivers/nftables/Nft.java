@@ -24,8 +24,9 @@ record Nft(List<String> launcher) {
   private static final Pattern DORMANT = Pattern.compile("(?m)^\tflags .*\\bdormant\\b");
 
   /**
-   * Asked for separately, as listing a missing table fails just as a lack of privilege does. It
-   * lists chains because, in nft 1.0.6, listing tables fetches the host's whole ruleset.
+   * Whether the table exists. Listing a missing table fails with the same error as a lack of
+   * privilege, so this is asked first. It lists chains because, in nft 1.0.6, listing tables
+   * fetches the host's whole ruleset.
    */
   boolean has(String table, Deadline deadline) {
     return run("", deadline, "list", "chains", "inet")

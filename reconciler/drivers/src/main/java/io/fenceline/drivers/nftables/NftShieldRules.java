@@ -21,13 +21,14 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A perimeter as rules. Only TCP is matched, so IPMI and neighbour discovery pass. Packets get a
- * reset, because a dropped write would be sent again once the shield is down, and connections that
- * are already open get no favour.
+ * Turns a shield's perimeter into nftables rules. Only TCP is matched, so IPMI and neighbour
+ * discovery pass. Blocked packets get a reset, because a dropped write would be resent once the
+ * shield came down. Connections that are already open are blocked too.
  */
 final class NftShieldRules {
   /**
-   * Ahead of the usual filter chains, so that one that drops cannot hold a write back for later.
+   * Runs before the usual filter chains. One of those might drop the packet, and the client would
+   * then resend its write later.
    */
   private static final int PRIORITY = -10;
 
@@ -68,7 +69,10 @@ final class NftShieldRules {
     return new NftTable(chains);
   }
 
-  /** Replies to this site's own connections go to no listed port, so only "all" must spare them. */
+  /**
+   * A shield on all ports must let in the replies to this site's own connections. A shield on
+   * listed ports need not, since replies go to other ports.
+   */
   private void guardInbound() {
     List<JsonNode> rules = startChain(Direction.INBOUND, "input");
     if (perimeter.ports().isEmpty()) {
@@ -80,8 +84,9 @@ final class NftShieldRules {
   }
 
   /**
-   * Connection tracking may first meet a connection in mid-stream. If the server spoke first, the
-   * old site's writes would pass as replies. So such a packet is refused before it is tracked.
+   * Connection tracking may first see a connection that is already open. If the first packet that
+   * it sees is the server's, it treats the old site's writes as replies, and they would pass. So
+   * such a packet is rejected before it is tracked.
    */
   private void guardOutbound() {
     List<JsonNode> rules = startChain(Direction.OUTBOUND, "output");

@@ -67,7 +67,7 @@ final class NftablesDevice implements Fence {
     if (found.hasNoRules()) {
       return Reading.notFenced(subject + " has been flushed");
     }
-    // Other rules are neither up nor down: they may let writes in, and may block too.
+    // With other rules the shield is neither up nor down: they may let writes in, or block them.
     return found.equals(wanted(call))
         ? Reading.fenced(false, subject + " is as the plan says")
         : Reading.unknown(subject + " has other rules than the plan's");
@@ -84,7 +84,7 @@ final class NftablesDevice implements Fence {
     return new NftShieldRules(settings, perimeter).content();
   }
 
-  /** Adding it first makes deleting a table that is not there no error. */
+  /** Adds the table before deleting it, since deleting a missing table is an error. */
   private static List<Object> removal(String table) {
     return List.of(Map.of("add", tableObject(table)), Map.of("delete", tableObject(table)));
   }

@@ -23,12 +23,12 @@ record ControlData(String report) {
     return state().startsWith("shut down");
   }
 
-  /** Of a stopped server: whether it last ran as a primary and never finished a shutdown. */
+  /** For a stopped server: whether it last ran as a primary and did not shut down cleanly. */
   boolean crashedAsPrimary() {
     return !cleanlyShutDown() && !inArchiveRecovery();
   }
 
-  /** Of a stopped server. */
+  /** For a stopped server: whether it last ran as a primary. */
   boolean lastRanAsPrimary() {
     return crashedAsPrimary() || state().equals("shut down");
   }
@@ -37,7 +37,7 @@ record ControlData(String report) {
     return Long.parseLong(field("Latest checkpoint's TimeLineID"));
   }
 
-  /** Whether the WAL names every page that changed, as pg_rewind needs. */
+  /** Whether the WAL records every page that changed, as pg_rewind needs. */
   boolean supportsRewind() {
     return field("wal_log_hints setting").equals("on")
         || !field("Data page checksum version").equals("0");

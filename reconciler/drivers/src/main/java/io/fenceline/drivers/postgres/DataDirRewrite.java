@@ -12,11 +12,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Replaces a standby's history with the owner's, by rewind or rebuild. The directory is untouched
- * until it is {@linkplain RewriteMarker sealed}, and is a standby again before the seal comes off.
+ * Replaces a diverged standby's data with the owner's, by pg_rewind or by a new base backup.
+ *
+ * <p>It first saves what will be discarded, and then writes a {@link RewriteMarker}, which keeps
+ * PostgreSQL from starting. If the node dies, the next call reads the stage in the marker and
+ * continues. The marker is removed only once the directory is a standby again.
  */
 final class DataDirRewrite {
-  /** The points between its steps, at each of which it may die and be run again. */
+  /** The points at which the node may die. Tests stop the rewrite at each, and run it again. */
   enum Step {
     COPIED,
     STOPPED,
@@ -47,7 +50,10 @@ final class DataDirRewrite {
     this.progress = progress;
   }
 
-  /** Takes a running standby, and leaves it stopped. Returns what was discarded and kept. */
+  /**
+   * Rewrites a running standby, and leaves it stopped. Returns a report of what was discarded and
+   * where the copy is.
+   */
   String begin(HistoryComparison comparison, ReplicationLink link, UpstreamServer owner) {
     discarded.prepare(deadline);
     boolean rebuild = comparison.rebuildReason().isPresent();
@@ -69,7 +75,10 @@ final class DataDirRewrite {
     return finish() + whyNot.map(why -> "; it was rebuilt because " + why).orElse("");
   }
 
-  /** Carries on from the stage in the seal. A rewind that did not finish cannot be trusted. */
+  /**
+   * Continues from the stage in the marker. An unfinished rewind leaves unusable data, so it
+   * becomes a rebuild.
+   */
   String finish() {
     String note = discarded.note();
     if (stage() == RewriteMarker.Stage.REWINDING) {
@@ -106,7 +115,9 @@ final class DataDirRewrite {
     progress.accept(Step.UNMARKED);
   }
 
-  /** Returns why it did not work; the seal then still says REWINDING. */
+  /**
+   * Runs pg_rewind. If that does not work, it returns the reason and leaves the stage at REWINDING.
+   */
   private Optional<String> rewind(HistoryComparison comparison) {
     ControlData control = ControlData.read(instance.programs(), deadline);
     if (!control.cleanlyShutDown()) {
@@ -124,7 +135,7 @@ final class DataDirRewrite {
             .client("pg_rewind", "--source-server", owner.superuser().server(), arguments, deadline)
             .run(deadline);
     progress.accept(Step.REWOUND);
-    // It also exits 0 when it sees nothing to do, and then writes no label.
+    // pg_rewind also exits 0 when it finds nothing to do, and then writes no backup_label.
     Optional<String> label = directory.read("backup_label");
     if (result.exit() != 0 || label.isEmpty()) {
       return Optional.of(result.summary());
@@ -166,7 +177,7 @@ final class DataDirRewrite {
             deadline)
         .run(deadline)
         .orThrow();
-    // Without it the copy cannot be started where it lies.
+    // Without PG_VERSION, nobody can start a server on the copy by mistake.
     incoming.delete(DataDirectory.PG_VERSION);
     progress.accept(Step.COPIED);
   }

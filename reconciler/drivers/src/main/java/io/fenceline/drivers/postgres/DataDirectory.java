@@ -27,7 +27,10 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The files of a data directory. Each write is atomic, synced, mode 0600 and the owner's. */
+/**
+ * Reads and writes the files of a data directory. Each write is atomic and synced, and leaves a
+ * file of mode 0600 that belongs to the directory's owner.
+ */
 record DataDirectory(Path path) {
   static final String PG_VERSION = "PG_VERSION";
   static final String STANDBY_SIGNAL = "standby.signal";
@@ -79,7 +82,7 @@ record DataDirectory(Path path) {
     return RewriteMarker.parse(versionFile());
   }
 
-  /** The major version, sealed or not. */
+  /** PostgreSQL's major version, which a {@link RewriteMarker} also gives. */
   String version() {
     String text = versionFile();
     String version = RewriteMarker.parse(text).map(RewriteMarker::version).orElse(text.strip());
@@ -106,7 +109,7 @@ record DataDirectory(Path path) {
     return id("unix:gid");
   }
 
-  /** Whether another spelling of a path leads here. */
+  /** Whether another path leads to this directory. */
   boolean isAt(Path other) {
     try {
       return Files.isSameFile(path, other);
@@ -115,7 +118,10 @@ record DataDirectory(Path path) {
     }
   }
 
-  /** Follows no link: the node may be root, and the directory's owner is not. */
+  /**
+   * Reads a file, and follows no symbolic link. The node may be root, and the directory's owner
+   * could otherwise make it read any file.
+   */
   Optional<String> read(String name) {
     try (InputStream in = Files.newInputStream(path.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
       byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);

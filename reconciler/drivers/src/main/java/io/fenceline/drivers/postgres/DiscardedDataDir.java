@@ -18,7 +18,11 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 
-/** One job's directory of things kept: the server's own files, discarded WAL, and the old data. */
+/**
+ * Where one rewind or rebuild (a job) saves what it would destroy: the operator's files from the
+ * data directory, the WAL that the owner lacks and, for a rebuild, all the old data. It is a
+ * subdirectory of {@code with.keep_dir}, named by the time. The driver never deletes it.
+ */
 final class DiscardedDataDir {
   private static final String OPERATOR_FILES = "own-files";
   private static final String WAL = "discarded-wal";
@@ -26,7 +30,10 @@ final class DiscardedDataDir {
   private static final String SYSTEM_ID_FILE = "cluster";
   private static final String CONNINFO_FILE = "primary_conninfo";
 
-  /** What PostgreSQL manages. All else in a data directory is the operator's, and survives. */
+  /**
+   * The files that a rewrite replaces. Everything else in a data directory is the operator's, and
+   * is put back.
+   */
   private static final Pattern MANAGED_BY_POSTGRES =
       Pattern.compile(
           "base|global|pg_(?!log$)[a-z_]+|PG_VERSION|postmaster\\.pid|backup_(label|manifest).*|tablespace_map.*|.*\\.signal|lost\\+found|fenceline\\.(tmp.*|lock)");
@@ -55,8 +62,9 @@ final class DiscardedDataDir {
   }
 
   /**
-   * Shared by one server's jobs, so that each copy clears away the one that was cut short. It is
-   * deleted unseen, so its name is one that no other server, and no person, gives a directory.
+   * Where a base backup is written before it is moved into place. All jobs of one server use the
+   * same directory, so each removes what an interrupted one left. It is deleted without a look at
+   * its content, so its name is one that no person or other server would use.
    */
   DataDirectory incoming() {
     UUID server = UUID.nameUUIDFromBytes(instance.directory().path().toString().getBytes(UTF_8));
@@ -71,7 +79,10 @@ final class DiscardedDataDir {
     return new DataDirectory(root.resolve(job));
   }
 
-  /** Root makes only the default directory; one that the plan names must be the owner's to make. */
+  /**
+   * Creates the parent directory. Root creates only the default one. A path from the plan is
+   * created as the data directory's owner, so that a commit cannot make root write anywhere.
+   */
   void prepare(Deadline deadline) {
     try {
       if (instance.settings().keepDir().isEmpty() && !Files.exists(root)) {
@@ -138,12 +149,14 @@ final class DiscardedDataDir {
     return jobDirectory().read(NOTE_FILE).orElseThrow(this::jobFilesMissing).strip();
   }
 
-  /** The link that was configured when the job began, less its password. */
+  /** The primary_conninfo from when the job began, without its password. */
   Conninfo originalConninfo() {
     return Conninfo.parse(jobDirectory().read(CONNINFO_FILE).orElseThrow(this::jobFilesMissing));
   }
 
-  /** That link, with a password file that the job does not disturb. */
+  /**
+   * The same, naming the saved copy of its password file, since the rewrite replaces the original.
+   */
   Conninfo conninfoWithSavedPassfile() {
     Conninfo saved = originalConninfo();
     if (jobDirectory().has(ReplicationLink.PASSFILE)) {
@@ -166,7 +179,10 @@ final class DiscardedDataDir {
                         .toString()));
   }
 
-  /** Puts the server's own files in place of the owner's, which came with the data. */
+  /**
+   * Puts this server's configuration and other files back, in place of those that came from the
+   * owner.
+   */
   void restoreOperatorFiles(Deadline deadline) {
     DataDirectory data = instance.directory();
     List<String> saved = jobDirectory().list(OPERATOR_FILES);
@@ -200,7 +216,7 @@ final class DiscardedDataDir {
         .runFileTool("rm", List.of("-rf", "--one-file-system", "--", path.toString()), deadline);
   }
 
-  /** False between file systems. */
+  /** Returns false if the two paths are on different file systems. */
   private static boolean tryRename(Path from, Path to) {
     try {
       Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);

@@ -5,21 +5,25 @@ import io.fenceline.driver.Deadline;
 import java.util.List;
 
 /**
- * Where this server's history and another part. Timeline numbers and positions can repeat, so
- * readiness, catch-up and rejoin all judge by the WAL's content, here.
+ * The position at which this server's WAL and another's diverge. Two servers that were promoted
+ * separately can use the same timeline number and positions for different WAL, so samples of the
+ * content are compared too. Readiness, catch-up and rejoin all use this.
  *
  * @param position the last position that both are known to have
  * @param sameTimelineNumber whether they use one timeline number for different WAL after it
  */
 record ForkPoint(Lsn position, boolean sameTimelineNumber) {
-  /** Read the local history first, so that a standby that is merely following is never ahead. */
+  /**
+   * The caller must have read the local history before the other. Otherwise a standby that is only
+   * following could appear to be ahead.
+   */
   static ForkPoint between(LocalWal local, WalHistory theirs, WalContent theirWal) {
     List<WalHistory.TimelineSpan> shared = local.history().sharedWith(theirs);
     ForkPoint fork = new ForkPoint(shared.get(shared.size() - 1).end(), false);
     for (int i = shared.size() - 1; i >= 0 && differs(local, shared.get(i), theirWal); i--) {
       fork = new ForkPoint(shared.get(i).begin(), true);
     }
-    // This comes last, since a receiver may be overwriting the WAL while it is compared.
+    // Check this last, since a WAL receiver may overwrite the local WAL during the comparison.
     Lsn begin = local.history().last().begin();
     return fork.position.isPast(begin) && local.wasOverwritten()
         ? new ForkPoint(begin, true)

@@ -5,10 +5,11 @@ import io.fenceline.driver.StandbyRoute;
 import java.util.Optional;
 
 /**
- * A standby's history beside the owner's, and the way back that follows.
+ * Compares a standby's history with the owner's, and says whether it can rejoin as it is, or needs
+ * a rewind or a rebuild.
  *
  * @param fork the last position that both have
- * @param rebuildReason what rules out anything short of a rebuild
+ * @param rebuildReason why neither rejoining nor a rewind would work
  * @param hasArchive whether the standby can also fetch WAL by {@code restore_command}
  */
 record HistoryComparison(
@@ -21,7 +22,7 @@ record HistoryComparison(
   /** Changes nothing on either side. */
   static HistoryComparison of(PostgresInstance instance, UpstreamServer owner, Deadline deadline) {
     LocalServer server = instance.server();
-    // A standby streams only once it has replayed the WAL that it had of its own.
+    // Wait for the end of its own WAL. A standby that streams has already reached it.
     ServerState settled =
         server.awaitStandby(
             state -> state.replayedAllWal() || state.receiver().isPresent(), deadline);

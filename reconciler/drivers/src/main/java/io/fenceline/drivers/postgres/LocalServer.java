@@ -18,9 +18,12 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** SQL to the server of this data directory, and to no other that may have taken its port. */
+/**
+ * Runs SQL on the server of this data directory, and checks that no other server has taken its
+ * port.
+ */
 final class LocalServer {
-  /** Keeps reads that are repeated every second out of the server's log. */
+  /** Keeps the queries that run every second out of the server's log. */
   private static final String NO_STATEMENT_LOGGING =
       "-c log_statement=none -c log_duration=off -c log_min_duration_statement=-1";
 
@@ -46,7 +49,10 @@ final class LocalServer {
     this.programs = programs;
   }
 
-  /** Also the proof of identity that the other methods rely on: call it first. */
+  /**
+   * Reads the server's state, and throws if it serves another data directory. The other methods do
+   * not check that, so call this first.
+   */
   ServerState state(Deadline deadline) {
     String[] queries =
         Stream.concat(Stream.of("show data_directory"), ServerState.QUERIES.stream())
@@ -65,7 +71,8 @@ final class LocalServer {
   }
 
   /**
-   * As {@link #state}, and tells a server that is down from one that the settings fail to reach.
+   * As {@link #state}. If there is no answer although the server is running, it throws a {@link
+   * ConfigurationException}, so that a wrong address is not taken for an outage.
    */
   ServerState stateOrExplainSilence(Deadline limit, Deadline deadline) {
     try {
@@ -103,7 +110,7 @@ final class LocalServer {
     }
   }
 
-  /** The first state of a standby in which it has replayed enough. */
+  /** Polls a standby until its state passes the test, and returns that state. */
   ServerState awaitStandby(Predicate<ServerState> replayed, Deadline deadline) {
     AtomicReference<ServerState> seen = new AtomicReference<>();
     BooleanSupplier done =
@@ -125,9 +132,10 @@ final class LocalServer {
     return new LocalWal(directory, history(state, deadline), state.segmentBytes());
   }
 
-  /** Its history as far as a state that was read before. */
+  /** Its history, up to the position in a state that was read earlier. */
   private WalHistory history(ServerState state, Deadline deadline) {
-    // Unlike a physical replication connection, this kind needs no line of its own in pg_hba.conf.
+    // A logical replication connection, unlike a physical one, needs no line of its own in
+    // pg_hba.conf.
     List<String> system =
         new Psql(programs, psql(deadline).server().with("replication", "database"))
             .query(deadline, "IDENTIFY_SYSTEM");
@@ -158,7 +166,7 @@ final class LocalServer {
         .get(0);
   }
 
-  /** What a reload would make of a setting, or its present value if no file has it. */
+  /** The value that a setting will have after a reload. */
   String settingAfterReload(String name, Deadline deadline) {
     return psql(deadline)
         .query(
@@ -168,7 +176,10 @@ final class LocalServer {
         .get(0);
   }
 
-  /** Also wakes a standby from the five seconds that it sleeps between attempts to connect. */
+  /**
+   * Reloads the configuration. That also ends the five seconds that a standby sleeps between
+   * attempts to connect.
+   */
   void reload(Deadline deadline) {
     psql(deadline).query(deadline, "select pg_reload_conf()");
   }
@@ -193,7 +204,10 @@ final class LocalServer {
     return settings.secret("password", host);
   }
 
-  /** initdb names the superuser after the system user unless told to call it postgres. */
+  /**
+   * Without with.user, tries the name of the directory's owner and then postgres. initdb names the
+   * superuser after the system user, but many installations override that.
+   */
   private List<String> askAsSuperuser(Deadline deadline, String[] queries) {
     String user = superuser(deadline);
     try {
@@ -220,7 +234,8 @@ final class LocalServer {
             .or(() -> PidFile.read(directory).flatMap(PidFile::address))
             .orElseThrow(
                 () -> new NoAnswerException("PostgreSQL is not running in " + directory.path()));
-    // An open session would hide a dead or frozen postmaster, and hold up a smart shutdown.
+    // Use the open session only while the postmaster is ready. A session keeps answering after the
+    // postmaster has died or frozen, and it holds up a smart shutdown.
     Optional<PsqlSession> usable =
         session.filter(
             open ->

@@ -24,9 +24,10 @@ record LocalWal(DataDirectory directory, WalHistory history, long segmentBytes)
   }
 
   /**
-   * Whether the WAL no longer holds the checkpoint that {@code pg_control} copied from it. A former
-   * primary that streams from a timeline with the same number has its last segment overwritten. Its
-   * WAL then equals the sender's, and its data does not.
+   * Whether streaming has overwritten this server's own WAL. If a former primary streams from a
+   * timeline with the same number as its own, its last segment is replaced by the sender's. Its WAL
+   * then matches the sender's, although its data does not. The sign is that the WAL no longer has
+   * the checkpoint record that {@code pg_control} has a copy of.
    */
   boolean wasOverwritten() {
     byte[] control = control();
@@ -36,7 +37,8 @@ record LocalWal(DataDirectory directory, WalHistory history, long segmentBytes)
       return false;
     }
     byte[] record = record(position, RECORD_HEADERS + CHECKPOINT_TIME + Long.BYTES);
-    // The redo position and the time. A restartpoint meanwhile may have torn the first reading.
+    // Compare the redo position and the time. Then read pg_control again, in case a restartpoint
+    // changed it during the first read.
     return record.length > 0
         && Stream.of(0, CHECKPOINT_TIME)
             .anyMatch(

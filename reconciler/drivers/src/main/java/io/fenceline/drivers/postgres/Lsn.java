@@ -28,7 +28,10 @@ record Lsn(long bytes) {
     return bytes > other.bytes;
   }
 
-  /** The name of the segment that holds it, less the timeline. Such names sort as positions do. */
+  /**
+   * The name of the WAL file that holds it, without the timeline. These names sort in the order of
+   * positions.
+   */
   String segmentName(long segmentBytes) {
     return String.format("%08X%08X", bytes >>> 32, (bytes & 0xFFFFFFFFL) / segmentBytes);
   }

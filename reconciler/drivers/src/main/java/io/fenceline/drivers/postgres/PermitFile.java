@@ -17,9 +17,12 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 
 /**
- * The permit file, which a reboot removes, and the line of {@code postgresql.conf} that includes
- * it. The file is named after the data directory, so a line copied from another server is
- * recognised and replaced.
+ * The start gate itself. {@code postgresql.conf} includes a file under {@code /run}, and PostgreSQL
+ * refuses to start if an included file is missing. A reboot empties {@code /run}, so the server
+ * stays down until the node writes the file again.
+ *
+ * <p>The file is named after the data directory. A base backup copies the source's include line,
+ * and the name shows that the line is another server's and must be replaced.
  */
 final class PermitFile {
   /** Root can write the first. PostgreSQL's packages make the second for its user at each boot. */
@@ -85,7 +88,10 @@ final class PermitFile {
     }
   }
 
-  /** Adds the line, in place of any other server's. A running server needs its permit first. */
+  /**
+   * Adds the include line, and removes any other server's. Grant the permit first if the server is
+   * running, or its next reload would fail.
+   */
   void install() {
     if (isInstalled()) {
       return;
@@ -107,10 +113,11 @@ final class PermitFile {
             + INCLUDE_LINE.matcher(config.read()).replaceAll(""));
   }
 
-  /** Lets a start that the driver has decided on get past the gate, if there is one. */
+  /** Grants the permit for a start that the driver itself makes, if a gate is installed. */
   void grantIfGated(Deadline deadline) {
     if (!includedPermits().isEmpty()) {
-      // The permit comes before the lock, so that a stuck holder cannot keep a fenced server down.
+      // Grant before taking the lock, so that a stuck lock cannot keep a fenced server from
+      // restarting as a standby.
       grant(false);
       if (!isInstalled()) {
         directory.runLocked(
@@ -125,7 +132,10 @@ final class PermitFile {
     }
   }
 
-  /** The line goes first, since a server whose permit is missing ignores reloads. */
+  /**
+   * Removes the include line before the file. A server whose included file is missing ignores
+   * reloads.
+   */
   void remove() {
     if (!includedPermits().isEmpty()) {
       PostgresqlConf config = config();

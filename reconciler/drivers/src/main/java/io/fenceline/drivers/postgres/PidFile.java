@@ -26,7 +26,10 @@ record PidFile(long pid, List<String> lines) {
     return read(directory).filter(file -> serves(file.pid(), directory));
   }
 
-  /** After a power cut a number may be another process's, even another PostgreSQL's. */
+  /**
+   * Whether a process is a PostgreSQL of this directory. After a reboot, the pid in the file may
+   * belong to any other process.
+   */
   static boolean serves(long pid, DataDirectory directory) {
     return ProcessTable.find(pid)
             .filter(process -> Set.of("postgres", "postmaster").contains(process.name()))
@@ -49,7 +52,10 @@ record PidFile(long pid, List<String> lines) {
     return line(3);
   }
 
-  /** A socket directory if it has one, since there the owner usually needs no password. */
+  /**
+   * Where to connect. A Unix socket is preferred, since the directory's owner usually needs no
+   * password there.
+   */
   Optional<String> address() {
     String listen =
         switch (line(5)) {

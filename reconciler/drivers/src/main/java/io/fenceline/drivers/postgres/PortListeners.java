@@ -15,7 +15,10 @@ import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Looks for a server on a target's port, when there is no data directory to say where it is. */
+/**
+ * Looks for a server on a target's port when its data directory is missing. If there is one, the
+ * plan has a wrong path. If there is none, the disk may be gone, which is an outage.
+ */
 final class PortListeners {
   private static final Path TCP6 = Path.of("/proc/net/tcp6");
   private static final long CONNECT_MILLIS = 2000;

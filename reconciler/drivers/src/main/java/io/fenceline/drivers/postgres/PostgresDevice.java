@@ -22,9 +22,15 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** One data directory. Its changes take turns, since a late call may overlap the next. */
+/**
+ * The entry point for one data directory. Fence, unfence and standby run one at a time, because a
+ * call that has outlived its deadline may still be running when the next one arrives.
+ */
 final class PostgresDevice implements StartGate, Standby, ReadinessSource, Replication {
-  /** Only a new login shows that the postmaster still serves, and that the password still works. */
+  /**
+   * Checks reuse one connection, but only for this long. Only a new login shows that the postmaster
+   * still accepts connections, and that the password still works.
+   */
   private static final Duration SESSION_LIFETIME = Duration.ofSeconds(10);
 
   private final ReentrantLock changeLock = new ReentrantLock(true);
@@ -62,7 +68,8 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
       programs.ownerName(call.deadline());
       directory.version();
     } catch (DeviceException checkSaysWhy) {
-      // Which version's programs to look for is written in the data directory.
+      // The programs depend on the version in the data directory. If that cannot be read, the
+      // doctor's check reports why.
       return;
     }
     programs.requireAll(call.deadline());
@@ -82,14 +89,16 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   public Outcome fence(Call call) {
     return DeviceErrors.catchAsOutcome(
         () -> {
-          // A rebuild can take hours, and is fenced all the while.
+          // A rebuild holds the change lock for hours, but the server cannot take writes during it.
+          // So if the server already reads as durably fenced, do not wait for the lock.
           if (directory.rewriteMarker().isPresent() || changeLock.isLocked()) {
             Reading now = check(call);
             if (now.durable()) {
               if (directory.rewriteMarker().isEmpty()) {
                 gate.recordFence(call, () -> {});
               }
-              // A promotion that has just begun may not have seen the record.
+              // A promotion that started after the check may have missed the record. Wait for it,
+              // and fence again.
               if (promotions.get() == 0) {
                 return Outcome.done(now.detail());
               }
@@ -150,7 +159,9 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
     return DeviceErrors.catchAsReadiness(() -> readiness.read(call));
   }
 
-  /** Never empty, which would let a move skip its catch-up: a failure is thrown. */
+  /**
+   * Throws if the position cannot be read. An empty result would let a failover skip its catch-up.
+   */
   @Override
   public Optional<String> position(Call call) {
     return Optional.of(replay.position(call.deadline()).toString());

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** One data directory and the ways to work on it. */
+/** One data directory, with the helpers that read it, run programs on it and query its server. */
 record PostgresInstance(
     PostgresSettings settings,
     Host host,
@@ -35,7 +35,7 @@ record PostgresInstance(
         new LocalServer(settings, host, directory, programs, Optional.empty()));
   }
 
-  /** The same, with its SQL going through a session that stays open. */
+  /** A copy whose SQL goes through a session that stays open. */
   PostgresInstance withSession(PsqlSession session) {
     return new PostgresInstance(
         settings,
@@ -47,7 +47,7 @@ record PostgresInstance(
         new LocalServer(settings, host, directory, programs, Optional.of(session)));
   }
 
-  /** Refuses a directory that is half rewritten. */
+  /** Throws if a rewind or rebuild of the directory has not finished. */
   void requireNoRewriteInProgress() {
     if (directory.rewriteMarker().isPresent()) {
       throw new DeviceException(
@@ -56,7 +56,10 @@ record PostgresInstance(
     }
   }
 
-  /** A server in another container looks crashed from here, and must not be started twice. */
+  /**
+   * Throws if the server answers but its process is hidden, as it is from another container. It
+   * would look crashed, and the driver would start a second server on the same files.
+   */
   void requireProcessVisible(Deadline deadline) {
     if (postmaster.running().isPresent() || PidFile.read(directory).isEmpty()) {
       return;

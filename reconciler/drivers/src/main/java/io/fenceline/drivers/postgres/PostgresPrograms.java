@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Runs programs as the data directory's owner, and PostgreSQL's own in its version. */
+/**
+ * Runs programs as the data directory's owner, and finds the PostgreSQL programs of the directory's
+ * version.
+ */
 final class PostgresPrograms {
   private final DataDirectory directory;
   private volatile @Nullable Account account;
@@ -37,7 +40,10 @@ final class PostgresPrograms {
     return asOwner(file, arguments, deadline).env("PGDATA", directory.path().toString());
   }
 
-  /** A client program, with its connection string after the given option and its password apart. */
+  /**
+   * A client such as psql. The connection string follows the given option, and the password goes in
+   * the environment.
+   */
   Subprocess client(
       String program, String option, Conninfo server, List<String> arguments, Deadline deadline) {
     Subprocess command =
@@ -63,7 +69,10 @@ final class PostgresPrograms {
     return builder;
   }
 
-  /** Under a standby's own name, the primary could take a client for a synchronous standby. */
+  /**
+   * Sets application_name. With the standby's own name, the primary could count this client as a
+   * synchronous standby.
+   */
   private static List<String> withServer(List<String> arguments, String option, Conninfo server) {
     return Stream.concat(
             arguments.stream(),
@@ -76,7 +85,10 @@ final class PostgresPrograms {
     asOwner(required(program), arguments, deadline).run(deadline).orThrow();
   }
 
-  /** A check runs only some of these, so the others could be missing until the day they matter. */
+  /**
+   * For the doctor. A check runs only some of these programs, so a missing one would otherwise show
+   * only when it was needed.
+   */
   void requireAll(Deadline deadline) {
     Path bin = bin(deadline);
     for (String program :
@@ -130,7 +142,8 @@ final class PostgresPrograms {
             .out()
             .split(":", -1);
     boolean listed = entry.length >= 6;
-    // A pg_rewind that outlived a killed node would write under the next attempt's feet.
+    // --pdeathsig kills the program if the node dies. Otherwise a pg_rewind could still be writing
+    // during the next attempt.
     List<String> prefix =
         new ArrayList<>(List.of(required("setpriv").toString(), "--pdeathsig=KILL"));
     if (self == 0) {
@@ -173,7 +186,10 @@ final class PostgresPrograms {
     return said.matches("(?s).*\\(PostgreSQL\\) " + version + "\\D.*");
   }
 
-  /** Where a program really lives, which is where its siblings are. */
+  /**
+   * The directory that a program is in once links are resolved, where the other PostgreSQL programs
+   * are too.
+   */
   private static Optional<Path> realDirectoryOf(Path program) {
     try {
       return Optional.ofNullable(program.toRealPath().getParent());

@@ -28,7 +28,10 @@ record PostgresSettings(Settings values) {
     return path("log_file").orElse(dataDir().resolve("fenceline.log"));
   }
 
-  /** Where things are kept, if the plan says. A rebuild empties the data directory. */
+  /**
+   * The directory for discarded data, if the plan names one. It must be outside the data directory,
+   * which a rebuild empties.
+   */
   Optional<Path> keepDir() {
     Optional<Path> kept = path("keep_dir");
     if (kept.filter(path -> path.startsWith(dataDir())).isPresent()) {
@@ -51,7 +54,8 @@ record PostgresSettings(Settings values) {
   }
 
   /**
-   * PostgreSQL's programs hand paths to a shell inside double quotes, so these may not end them.
+   * A path setting. PostgreSQL's programs put paths in a shell command inside double quotes, so
+   * characters that are special there are refused.
    */
   Optional<Path> path(String key) {
     return values

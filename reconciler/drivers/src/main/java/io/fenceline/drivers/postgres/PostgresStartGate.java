@@ -9,7 +9,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Decides when a server gets its {@link PermitFile}. */
+/**
+ * Decides when a server gets its {@link PermitFile}, which it needs in order to start after a
+ * reboot. A standby, or a server that is running already, gets one at once. A stopped primary gets
+ * one only while its site holds the lease, and only if no later fence is on record.
+ */
 final class PostgresStartGate {
   private final PostgresInstance instance;
   private final DataDirectory directory;
@@ -19,7 +23,10 @@ final class PostgresStartGate {
   private final BooleanSupplier changeUnderWay;
   private volatile boolean hasFenced;
 
-  /** While a change is under way, starting the server is left to that change. */
+  /**
+   * @param changeUnderWay whether a fence, promotion or rejoin is running. That change then starts
+   *     the server, and the gate does not
+   */
   PostgresStartGate(PostgresInstance instance, BooleanSupplier changeUnderWay) {
     this.instance = instance;
     this.directory = instance.directory();
@@ -62,7 +69,8 @@ final class PostgresStartGate {
             if (!isRunning() || directory.has(DataDirectory.STANDBY_SIGNAL)) {
               return Outcome.failed(fencedLater(fenced, call) + " and start PostgreSQL");
             }
-            // It was promoted by hand and then adopted by a store whose generations began again.
+            // A running primary was promoted by hand, and then adopted by a new store whose
+            // generations started again. The record is out of date.
             fenceGeneration.clear();
           }
           grantIfRunningOrStandby(call.deadline());
@@ -88,8 +96,8 @@ final class PostgresStartGate {
   }
 
   /**
-   * Records a fence together with its first step. A full disk or a stuck lock must not leave a
-   * primary running, so the step is then taken alone.
+   * Takes a fence's first step and records its generation, both under the lock. If the disk is full
+   * or the lock is stuck, the step is taken without the record: the primary must still be stopped.
    */
   void recordFence(Call call, Runnable firstStep) {
     hasFenced = true;
@@ -106,8 +114,9 @@ final class PostgresStartGate {
   }
 
   /**
-   * Refuses a promotion that a later fence has overtaken. No call outlasts its node, so a record
-   * from before the node started is ignored: the plan's generations may have begun again since.
+   * Refuses a delayed promotion that a later fence has overtaken. A call cannot outlive its node's
+   * process, so only a fence by this process counts. An older record may be from before the plan's
+   * generations started again.
    */
   void requireNoLaterFence(Call call) {
     long fenced = hasFenced ? fenceGeneration.generation(call).orElse(-1) : -1;
@@ -126,7 +135,10 @@ final class PostgresStartGate {
         + " on its host";
   }
 
-  /** Returns a remark for the outcome if it fails, since that must not stop a promotion. */
+  /**
+   * Installs the gate and grants the permit. A failure must not stop a promotion, so it is returned
+   * as text to add to the outcome.
+   */
   String installForPromotion(Deadline deadline) {
     try {
       directory.runLocked(
@@ -153,7 +165,8 @@ final class PostgresStartGate {
 
   private Outcome locked(Call call, Supplier<Outcome> work) {
     if (directory.rewriteMarker().isPresent()) {
-      // Its files are being replaced, and it will be a standby when the seal comes off.
+      // A rewind or rebuild is replacing its files, and will leave a standby, which is safe to
+      // permit.
       permit.grant(false);
       return Outcome.done("sealed for a rewind or rebuild");
     }

@@ -24,8 +24,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A server's {@code postgresql.conf}. The data directory's owner decides where it is and can plant
- * links on the way, so a node that runs as root checks what it has opened before it uses it.
+ * Reads and edits a server's {@code postgresql.conf}. The data directory's owner controls its path
+ * and could point it at any file with a link, so a node that runs as root checks who owns the file
+ * that it has opened.
  *
  * @param fromPlan whether the plan names the file
  */
@@ -49,7 +50,10 @@ record PostgresqlConf(Path path, boolean fromPlan, DataDirectory directory) {
     return new PostgresqlConf(path, planned.isPresent(), directory);
   }
 
-  /** A fresh base backup has no record of an earlier start. */
+  /**
+   * Searches Debian's clusters for this directory. A fresh base backup has no postmaster.opts to
+   * say where its configuration is.
+   */
   private static Optional<Path> ofDebianCluster(DataDirectory directory) {
     try (Stream<Path> files =
         Files.find(
@@ -89,7 +93,7 @@ record PostgresqlConf(Path path, boolean fromPlan, DataDirectory directory) {
         : Optional.empty();
   }
 
-  /** One character for each byte, so that any encoding survives an edit. */
+  /** Reads the file as one character for each byte, so that any encoding survives an edit. */
   String read() {
     try {
       Path real = path.toRealPath();

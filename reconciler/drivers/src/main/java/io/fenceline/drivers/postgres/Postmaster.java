@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Starts and stops the server of a data directory. */
+/** Starts and stops the server of a data directory, with pg_ctl. */
 final class Postmaster {
   private static final Duration POLL = Duration.ofMillis(5);
 
@@ -38,7 +38,10 @@ final class Postmaster {
     this.programs = programs;
   }
 
-  /** Refuses a server on another port: the plan may then mean some other database. */
+  /**
+   * The running server, if there is one. Throws if it is on another port than the plan's, since the
+   * plan may then mean a different database.
+   */
   Optional<PidFile> running() {
     Optional<PidFile> server = PidFile.live(directory);
     String port = server.map(PidFile::port).orElse("");
@@ -61,7 +64,7 @@ final class Postmaster {
     }
   }
 
-  /** Ends every session and process: fast, then immediate, then by force. */
+  /** Ends every session and process. It tries a fast stop, an immediate stop, and then SIGKILL. */
   void stop(Deadline deadline) {
     boolean stopped =
         running().isEmpty()
@@ -75,7 +78,7 @@ final class Postmaster {
   }
 
   private boolean stop(String mode, Duration timeout, Deadline deadline) {
-    // It fails if the server has just gone by itself; the wait below is what counts.
+    // pg_ctl fails if the server has just exited by itself, so only the wait below decides.
     programs
         .postgres("pg_ctl", List.of("stop", "--no-wait", "--mode=" + mode), deadline)
         .run(deadline);
@@ -93,9 +96,12 @@ final class Postmaster {
   }
 
   /**
-   * Starts a stopped server. A standby may have gone past the point where the owner's timeline
-   * forks off. PostgreSQL then refuses to start, or after a crash would follow the fork over pages
-   * already changed; so in both cases it is kept to its own timeline until the two are compared.
+   * Starts a stopped server.
+   *
+   * <p>A standby may have WAL past the point where the owner's timeline branches off. If it follows
+   * that timeline, PostgreSQL refuses to start or, after a crash, replays the owner's WAL over
+   * pages that have already changed. In both cases it is started on its own timeline, until its
+   * history has been compared with the owner's.
    */
   void start(Deadline deadline) {
     awaitReaped(deadline);
@@ -112,7 +118,7 @@ final class Postmaster {
     try {
       permit.grantIfGated(deadline);
     } catch (DeviceException e) {
-      // The server may start all the same.
+      // Try to start anyway, and report this only if the start fails.
       gateProblem = "; " + DeviceText.messageOf(e);
     }
     boolean ownTimeline = control.filter(ControlData::crashedAsPrimary).isPresent();
@@ -148,21 +154,27 @@ final class Postmaster {
     return standbyControlData(deadline).filter(ControlData::crashedAsPrimary).isPresent();
   }
 
-  /** For a start that something else may make. */
+  /** Suspends streaming before a start that the driver does not make itself, such as systemd's. */
   void suspendStreamingIfFormerPrimary(Deadline deadline) {
     if (standbyControlData(deadline).filter(ControlData::lastRanAsPrimary).isPresent()) {
       ReplicationLink.suspendStreaming(directory);
     }
   }
 
-  /** Empty for a primary, and for a fresh copy, whose control file describes its source. */
+  /**
+   * Empty for a primary. Also empty for a fresh base backup, whose control file describes its
+   * source.
+   */
   private Optional<ControlData> standbyControlData(Deadline deadline) {
     return directory.has(DataDirectory.STANDBY_SIGNAL) && !directory.has("backup_label")
         ? Optional.of(ControlData.read(programs, deadline))
         : Optional.empty();
   }
 
-  /** PostgreSQL takes a dead postmaster that nobody has reaped yet for a living one. */
+  /**
+   * Waits until a dead postmaster has been reaped. PostgreSQL takes a zombie for a running server,
+   * and refuses to start.
+   */
   private void awaitReaped(Deadline deadline) {
     PidFile.read(directory)
         .map(PidFile::pid)
@@ -187,7 +199,7 @@ final class Postmaster {
             "--log=" + settings.logFile(),
             "--options=" + StartOptions.of(settings, directory, overrides));
     try {
-      // pg_ctl waits for the same, but looks only every 100 ms.
+      // pg_ctl also waits until the server is ready, but it looks only every 100 ms.
       return programs
           .postgres("pg_ctl", arguments, deadline)
           .startsDaemon(() -> PidFile.live(directory).filter(PidFile::ready).isPresent())

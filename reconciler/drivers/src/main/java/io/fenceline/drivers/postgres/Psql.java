@@ -11,7 +11,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Statements to one server. Without a session, each call is one run of psql. */
+/**
+ * Runs SQL on one server with psql, and classifies its errors. With a {@link PsqlSession} the
+ * statements use an open connection; without one, each call starts psql.
+ */
 record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlSession> session) {
   private static final String FIELD = "\u001f";
   private static final int MAX_OUTPUT_BYTES = 1024 * 1024;
@@ -29,7 +32,10 @@ record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlSession> se
       Pattern.compile(
           "Connection refused|No such file or directory|timeout expired|timed out|No route to host|unreachable|could not translate host name|closed the connection");
 
-  /** Errors of a server that is in trouble. Any other error faults the login or its rights. */
+  /**
+   * The errors of a server that is failing. Any other error is blamed on the login or its rights,
+   * and never starts a failover.
+   */
   private static final Pattern OUTAGE =
       Pattern.compile(
           "the database system is|terminating connection|connection to server was lost|could not (open|read|write|fork|access (file|status)|receive|send)|Input/output|No space|out of (shared )?memory|PANIC|invalid page|temporarily unavailable|SYSCALL");

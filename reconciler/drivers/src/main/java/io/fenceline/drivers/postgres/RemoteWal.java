@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Another server's WAL: read by its superuser, or else streamed with the right to replicate. */
+/**
+ * Reads pages of another server's WAL. It uses SQL if the superuser may connect, and otherwise
+ * pg_receivewal, which needs only the right to replicate.
+ */
 record RemoteWal(
     UpstreamServer server,
     WalHistory history,
@@ -59,7 +62,7 @@ record RemoteWal(
     DataDirectory scratch = scratchFor(file);
     PostgresPrograms programs = server.replication().programs();
     try {
-      // It stops once it is past the position that it is given.
+      // pg_receivewal stops once it is past --endpos.
       Lsn last =
           new Lsn(
               samples.stream().mapToLong(sample -> sample.to().bytes()).max().orElseThrow() - 1);
@@ -80,7 +83,7 @@ record RemoteWal(
                   deadline)
               .run(deadline);
       if (!result.err().contains(file)) {
-        // An error that names the file says that the server has recycled it.
+        // An error that names the file means that the server has recycled it, which is no failure.
         result.orThrow();
       }
       String name = scratch.has(file) ? file : file + ".partial";
@@ -97,7 +100,10 @@ record RemoteWal(
     }
   }
 
-  /** pg_receivewal begins with the segment that it finds unfinished in its directory. */
+  /**
+   * A temporary directory with an empty partial segment. pg_receivewal has no option for where to
+   * start, and resumes at the unfinished segment that it finds.
+   */
   private DataDirectory scratchFor(String file) {
     try {
       Path scratch = Files.createTempDirectory("fenceline-wal");

@@ -10,7 +10,12 @@ import java.nio.file.Files;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How this server connects to the owner's: what it has, overlaid with what the plan says. */
+/**
+ * A standby's {@code primary_conninfo}: its present value, with the plan's address and login
+ * applied on top. It is saved in {@code postgresql.auto.conf}, and its password in a separate file.
+ *
+ * @param changedByPlan whether the result differs from the server's present value
+ */
 record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
   static final String PASSFILE = "fenceline.pgpass";
   static final String AUTO_CONF = "postgresql.auto.conf";
@@ -72,7 +77,10 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
     return existing;
   }
 
-  /** Two sites on one machine, as in a trial, can find each other without {@code host}. */
+  /**
+   * The owner's address if its server is on this machine, as in a demo, where the plan needs no
+   * {@code host}.
+   */
   private static Optional<String> onThisMachine(PostgresSettings owner, DataDirectory self) {
     return self.isAt(owner.dataDir()) || !Files.isReadable(owner.dataDir())
         ? Optional.empty()
@@ -81,8 +89,8 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
 
   /**
    * Keeps the server from streaming until {@link #save}. A WAL receiver overwrites the server's
-   * last segment with the sender's, so a former primary must be compared with the sender first. The
-   * earlier setting stays in place, overridden.
+   * last segment with the sender's, so a former primary must be compared with the sender first.
+   * This appends an empty {@code primary_conninfo}, which overrides the earlier line and keeps it.
    */
   static void suspendStreaming(DataDirectory directory) {
     append(directory, SUSPENDED);
@@ -110,7 +118,7 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
         .ifPresent(text -> directory.write(AUTO_CONF, linesExcept(text, line)));
   }
 
-  /** Writes it to the configuration, which takes a reload or a start. */
+  /** Writes the link to the configuration. It takes effect at the next reload or start. */
   void save(DataDirectory directory) {
     String text = directory.read(AUTO_CONF).orElse("");
     if (changedByPlan) {
@@ -133,7 +141,7 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
         .collect(joining());
   }
 
-  /** As it stands in the configuration once saved. */
+  /** The connection string as {@link #save} writes it, naming the password file. */
   Conninfo asSaved(DataDirectory directory) {
     return changedByPlan && conninfo.get("password").isPresent()
         ? conninfo.with("passfile", directory.path().resolve(PASSFILE).toString())

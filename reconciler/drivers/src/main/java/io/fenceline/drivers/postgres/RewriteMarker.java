@@ -5,11 +5,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What stands in {@code PG_VERSION} while a data directory is rewritten. PostgreSQL refuses to
- * start on it, and pg_rewind, which deletes {@code standby.signal}, leaves that one file alone. It
- * also records how far the work has got.
+ * The text that replaces {@code PG_VERSION} during a rewind or rebuild, and records how far the
+ * work has got. PostgreSQL refuses to start while it is there. {@code standby.signal} could not do
+ * that job, since pg_rewind deletes it; {@code PG_VERSION} is a file that pg_rewind leaves alone.
  *
- * @param job the name of this job's directory among those that are kept
+ * @param job the name of this rewrite's {@link DiscardedDataDir}
  */
 record RewriteMarker(String version, Stage stage, String job) {
   private static final Pattern TEXT =

@@ -12,9 +12,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Decides whether a server that waited for its permit is meant to run, and starts it. */
+/**
+ * After a reboot, the start gate makes the host's own start of PostgreSQL fail. Once the server is
+ * permitted, this class makes that start again, unless an operator had left the server stopped.
+ */
 final class ServerAutostart {
-  /** Present if the server was running when the node last looked. */
+  /** A file that exists if the server was running when the node last looked. */
   private static final String SEEN_RUNNING_FILE = "fenceline.running";
 
   private static final Duration LAUNCH_TIMEOUT = Duration.ofSeconds(4);
@@ -37,7 +40,10 @@ final class ServerAutostart {
     }
   }
 
-  /** A stop that is part of the host's shutdown is not a decision to keep the server down. */
+  /**
+   * Notes that someone stopped the server. A stop during the host's shutdown does not count, since
+   * the server should come back after the reboot.
+   */
   void noteStopped(Deadline deadline) {
     if (directory.has(SEEN_RUNNING_FILE)
         && systemctl(deadline, "is-system-running")
@@ -68,7 +74,8 @@ final class ServerAutostart {
   void start(Deadline deadline) {
     Deadline limit = Deadlines.cappedAt(deadline, LAUNCH_TIMEOUT);
     Optional<String> unit = instance.permit().config().debianUnit();
-    // The unit cannot pass the option that keeps a crashed primary to its own timeline.
+    // Use Debian's unit where there is one, so that systemd tracks the server. But the unit cannot
+    // pass the option that keeps a crashed primary on its own timeline.
     if (unit.isPresent()
         && !instance.postmaster().needsOwnTimeline(deadline)
         && systemctl(limit, "start", "--no-block", "--no-ask-password", "--", unit.get())
@@ -93,7 +100,7 @@ final class ServerAutostart {
     return PidFile.live(directory).isPresent();
   }
 
-  /** A later edit of Debian's start.conf overrules what was seen. */
+  /** False if Debian's start.conf was edited since, because that edit is the newer instruction. */
   private boolean wasSeenRunning() {
     return directory.has(SEEN_RUNNING_FILE)
         && directory.path().resolve(SEEN_RUNNING_FILE).toFile().lastModified()

@@ -9,11 +9,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** Reads and changes whether a server is a primary or a standby. */
+/**
+ * Reads and changes whether a server is a primary or a standby. This is the check, the fence and
+ * the unfence of {@link PostgresDevice}.
+ */
 final class ServerRole {
   private static final Duration POLL = Duration.ofMillis(5);
 
-  /** A target's time-out allows for crash recovery, far too long to wait on a frozen server. */
+  /**
+   * Limits a check. The target's own time-out must allow for crash recovery, which is far too long
+   * to wait for a frozen server.
+   */
   private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(10);
 
   private final PostgresInstance instance;
@@ -41,7 +47,8 @@ final class ServerRole {
               + directory.path()
               + " has no PG_VERSION; mount its disk, or correct with.data_dir");
     }
-    // With a server on the port, a directory that holds no cluster is a wrong setting.
+    // Throws if the directory holds no cluster. Something listens on the port, so that is a wrong
+    // setting and not an outage.
     directory.version();
     if (postmaster.running().isEmpty() && directory.rewriteMarker().isPresent()) {
       return Reading.fenced(
@@ -56,7 +63,7 @@ final class ServerRole {
           : Reading.stoppedPrimary(detail);
     }
     if (postmaster.running().filter(file -> file.starting() || file.stopping()).isPresent()) {
-      // It would refuse a connection, and log the refusal.
+      // Do not connect: the server would refuse, and log each refusal.
       server.disconnect();
       return Reading.unknown("PostgreSQL is starting up or shutting down");
     }
@@ -68,7 +75,8 @@ final class ServerRole {
       return Reading.unknown(
           "in recovery, but it will promote itself at its recovery target: remove the recovery_target settings, and restart it");
     }
-    // In this order: a promotion deletes the signal before its marker goes.
+    // Read the marker before standby.signal. A promotion deletes the signal first and the marker
+    // last, so this order cannot miss one.
     if (directory.isPromoting()) {
       return Reading.unknown("in recovery, but a promotion has been asked for");
     }
@@ -82,7 +90,7 @@ final class ServerRole {
       return instance.permit().includedPermits().stream()
           .anyMatch(file -> !Files.exists(Path.of(file)));
     } catch (DeviceException unreadable) {
-      // It is stopped, whatever the reason.
+      // The configuration cannot be read. The caller goes on to report a stopped server.
       return false;
     }
   }
@@ -96,7 +104,8 @@ final class ServerRole {
       gate.recordFence(call, () -> {});
       return "already a standby";
     }
-    // First, so that whoever starts the server next starts a standby.
+    // Write standby.signal before the stop, so that whoever starts the server next starts a
+    // standby.
     gate.recordFence(call, () -> directory.write(DataDirectory.STANDBY_SIGNAL, ""));
     postmaster.stop(deadline);
     // A promotion that finished during the stop has deleted the signal.
@@ -129,7 +138,7 @@ final class ServerRole {
             "the promotion has been asked for, and PostgreSQL is still replaying WAL");
       }
     }
-    // A fence that was cut short may have left its signal under a running primary.
+    // An interrupted fence may have left standby.signal under a running primary.
     directory.delete(DataDirectory.STANDBY_SIGNAL);
     directory.delete(DataDirectory.PROMOTING_MARKER);
     return (promote ? "promoted" : started ? "started as a primary" : "already a primary") + remark;
@@ -145,7 +154,10 @@ final class ServerRole {
     return true;
   }
 
-  /** Judged without SQL, so that a standby with no free connection is not restarted for it. */
+  /**
+   * Whether it runs as a standby. This uses no SQL, or a standby that had no free connection would
+   * be restarted for nothing.
+   */
   boolean isStandby(Deadline deadline) {
     if (!directory.has(DataDirectory.STANDBY_SIGNAL) || directory.isPromoting()) {
       return false;

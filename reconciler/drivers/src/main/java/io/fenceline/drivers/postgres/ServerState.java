@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * One look at the local server.
+ * The result of one query of the local server's role and replication.
  *
  * @param end the end of the last record replayed, or on a primary flushed
  * @param replayedAllWal whether it had replayed all the WAL that it could find
@@ -20,7 +20,10 @@ record ServerState(
     boolean promotesItself,
     long segmentBytes,
     Optional<Receiver> receiver) {
-  /** The wait event is read before the position, so that the position is no older than it. */
+  /**
+   * The first query asks whether replay is waiting for more WAL. It comes first so that, if so, the
+   * position from the second is the end of the WAL.
+   */
   static final List<String> QUERIES =
       List.of(
           """

@@ -12,12 +12,16 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** Brings a standby up to a position, from the fenced site that reported it. */
+/**
+ * One {@code reach} call: before a promotion, waits until the standby has replayed all the WAL of
+ * the fenced site. If the standby does not stream from that site, it is pointed there, once the two
+ * histories are known not to have diverged.
+ */
 final class StandbyCatchUp {
   private static final Duration POLL = Duration.ofMillis(10);
 
   /**
-   * The time that a standby gets to connect by itself, and the pause between attempts to help it.
+   * How long a standby gets to connect by itself, and the pause between attempts to redirect it.
    */
   private static final Duration CONNECT_TIME = Duration.ofSeconds(1);
 
@@ -34,7 +38,9 @@ final class StandbyCatchUp {
   private boolean redirected;
   private String lastProblem = "";
 
-  /** Changes go through {@code inTurn}, so that none overlaps a promotion. */
+  /**
+   * @param withChangeLock runs each change to the server, so that none overlaps a promotion
+   */
   StandbyCatchUp(
       PostgresInstance instance,
       ServerRole role,
@@ -70,7 +76,7 @@ final class StandbyCatchUp {
     }
   }
 
-  /** Empty while it is worth waiting. */
+  /** The outcome, or empty if the standby may still get there. */
   private Optional<Outcome> step() {
     ServerState state = server.state(deadline);
     LocalWal wal = server.wal(state, deadline);
@@ -84,7 +90,8 @@ final class StandbyCatchUp {
           Outcome.failed("it is running as a primary, and lacks " + position.describe()));
     }
     if (state.receiver().isEmpty()) {
-      // The old owner serves the rest of its WAL as a standby, once this one connects again.
+      // The fenced owner now runs as a standby and can serve the rest of its WAL. A reload makes
+      // this standby reconnect at once.
       server.reload(deadline);
     }
     if (call.upstream() == null || redirected || !nextAttempt.expired()) {
@@ -112,7 +119,7 @@ final class StandbyCatchUp {
       return Optional.empty();
     }
     if (state.receiver().isEmpty() && !state.replayedAllWal()) {
-      // Its own WAL has no end to compare yet.
+      // It is still replaying its own WAL, so its history cannot be compared yet.
       return Optional.empty();
     }
     UpstreamServer source = UpstreamServer.of(instance, link.conninfo(), deadline);
@@ -139,7 +146,8 @@ final class StandbyCatchUp {
     }
     link.save(instance.directory());
     redirected = true;
-    // The source may lack the slot, and one made there would hold its WAL for ever.
+    // Stream without a slot. The source may lack this one, and a slot created there would retain
+    // WAL for ever.
     ReplicationLink.suspendSlot(instance.directory());
     instance.postmaster().restartIfStartedWithOverrides(deadline);
     server.reload(deadline);
@@ -148,7 +156,8 @@ final class StandbyCatchUp {
   }
 
   /**
-   * It takes effect at the next reload, so that the stream is not broken just before a promotion.
+   * Restores the slot setting without a reload, which would break the stream just before the
+   * promotion.
    */
   private Outcome restoreSlot() {
     ReplicationLink.resumeSlot(instance.directory());

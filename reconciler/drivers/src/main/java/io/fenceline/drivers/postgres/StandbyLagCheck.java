@@ -10,8 +10,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a standby keeps up with the owner. Every answer rests on a reply that the owner has just
- * given.
+ * Answers the readiness call: whether a standby streams from the owner, and how far behind it is.
+ * It runs every second, so it caches what is costly, but it always asks the owner for its current
+ * position.
  */
 final class StandbyLagCheck implements AutoCloseable {
   private static final Duration DEFAULT_QUIET_LIMIT = Duration.ofSeconds(45);
@@ -19,10 +20,16 @@ final class StandbyLagCheck implements AutoCloseable {
   private static final Duration MATCH_CACHE_TIME = Duration.ofMinutes(10);
   private static final Duration DIVERGENCE_CACHE_TIME = Duration.ofSeconds(10);
 
-  /** PostgreSQL's default. An owner that has fewer gets its WAL sender back after each reading. */
+  /**
+   * PostgreSQL's default max_wal_senders. The connection to the owner takes one WAL sender, so if
+   * the owner has fewer than this, it is closed after each reading.
+   */
   private static final int AMPLE_WAL_SENDERS = 10;
 
-  /** Histories that agreed go on agreeing while one receiver streams between the same timelines. */
+  /**
+   * What a cached comparison depends on. Two histories that matched go on matching while the same
+   * WAL receiver streams between the same timelines.
+   */
   private record ComparisonKey(
       long receiver, String owner, List<Lsn> ownSwitches, List<Lsn> ownersSwitches) {}
 
@@ -64,12 +71,12 @@ final class StandbyLagCheck implements AutoCloseable {
     try {
       theirs = owner.primaryHistory(contact);
     } finally {
-      // A receiver that is trying to connect may need this very WAL sender.
+      // Free the owner's WAL sender if the standby may need it to reconnect.
       if (before.receiver().isEmpty() || Integer.parseInt(settings.get(0)) < AMPLE_WAL_SENDERS) {
         ownerSession.disconnect();
       }
     }
-    // Read after the owner, so that the time between the two readings adds no lag.
+    // Read the standby after the owner, so that the time between the two readings adds no lag.
     ServerState state = server.state(deadline);
     Optional<Lsn> split = divergencePoint(wal, before, direct, theirs, deadline);
     long lag = theirs.end().bytesPast(split.orElse(state.end()));
@@ -99,8 +106,8 @@ final class StandbyLagCheck implements AutoCloseable {
   }
 
   /**
-   * Asking for the timeline takes a connection of its own, so it is asked only if it may have
-   * changed.
+   * The standby's WAL. Reading its timeline takes a new connection, so the last history is reused
+   * unless the timeline may have changed.
    */
   private LocalWal wal(ServerState state, Deadline deadline) {
     CachedHistory cachedHistory = lastHistory;
@@ -172,7 +179,8 @@ final class StandbyLagCheck implements AutoCloseable {
       return Optional.of(
           "on timeline " + receiver.timeline() + ", and the owner is on " + owner.timeline());
     }
-    // An idle link is pinged at half the receiver's time-out, and never when that is off.
+    // PostgreSQL pings an idle link after half of wal_receiver_timeout, so a longer silence means a
+    // broken link. With the time-out off there are no pings, and silence counts only with lag.
     boolean quiet =
         receiver.timeout().isZero()
             ? lag > 0 && receiver.quiet().compareTo(DEFAULT_QUIET_LIMIT) > 0

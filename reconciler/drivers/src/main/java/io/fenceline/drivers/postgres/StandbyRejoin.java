@@ -12,7 +12,11 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Gets a server streaming from the owner, by the cheapest way that works. */
+/**
+ * Answers the {@code standby} and {@code route} calls: makes a server stream from the owner again.
+ * If its history is part of the owner's, it only needs new connection settings. Otherwise it needs
+ * a rewind or a rebuild, which an operator must allow.
+ */
 final class StandbyRejoin {
   private static final Duration POLL = Duration.ofMillis(50);
 
@@ -49,7 +53,7 @@ final class StandbyRejoin {
     }
     Optional<RewriteMarker> seal = instance.directory().rewriteMarker();
     if (seal.isPresent()) {
-      // Discarding was agreed to when the seal was written.
+      // An earlier call was interrupted. It was allowed to discard data, so finish its work.
       return afterRewrite(
           new DataDirRewrite(
                   instance, new DiscardedDataDir(instance, seal.get().job()), call, progress)
@@ -82,7 +86,7 @@ final class StandbyRejoin {
               role.makeStandby(call);
               return Outcome.done(stream(call));
             });
-    // What was discarded, and where it is, must be told even if streaming fails.
+    // Report what was discarded and where the copy is, even if streaming fails.
     return new Outcome(outcome.kind(), report + "; " + outcome.detail());
   }
 
@@ -105,7 +109,10 @@ final class StandbyRejoin {
     return "streaming from " + owner.address() + " on timeline " + goal.timeline();
   }
 
-  /** A receiver says "streaming" for a moment even when it is refused, so WAL must have arrived. */
+  /**
+   * A WAL receiver shows as streaming for a moment even when the owner refuses it. So this also
+   * requires that WAL has arrived, or that there is none to fetch.
+   */
   private boolean isStreaming(WalHistory goal, Lsn before, Deadline deadline) {
     ServerState state = server.state(deadline);
     if (state.receiver().isEmpty()) {

@@ -10,7 +10,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The options to start a server with: those it last had, held to this directory and port. */
+/**
+ * Builds the options for starting a server: those of its last start, from {@code postmaster.opts},
+ * but with this data directory and the plan's port.
+ */
 final class StartOptions {
   static final String OWN_TIMELINE = "recovery_target_timeline=current";
 
@@ -35,7 +38,7 @@ final class StartOptions {
                     : Optional.empty());
   }
 
-  /** Whether the last start had a setting that only a restart takes away. */
+  /** Whether the driver last started it with an override, which only a restart removes. */
   static boolean hadOverrides(DataDirectory directory) {
     return lastArguments(directory).stream()
         .anyMatch(List.of(OWN_TIMELINE, NO_STREAMING)::contains);
@@ -45,7 +48,7 @@ final class StartOptions {
     return directory.read("postmaster.opts").map(StartOptions::parseArguments).orElse(List.of());
   }
 
-  /** As {@code pg_ctl -o} takes them, which is through a shell. */
+  /** The options as one string for {@code pg_ctl -o}, quoted for the shell that it uses. */
   static String of(PostgresSettings settings, DataDirectory directory, List<String> overrides) {
     List<String> options = new ArrayList<>();
     List<String> last = lastArguments(directory);

@@ -9,9 +9,9 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * The owner's server, or in a catch-up the one that has the WAL, seen from a standby. Following it
- * takes only the right to replicate; a rewind also takes a superuser, whose name and password are
- * the same throughout a cluster.
+ * The server that a standby follows: the owner's or, in a catch-up, the fenced site's. Following it
+ * needs only the replication login. A rewind also needs the superuser, whose name and password are
+ * the same on every server of a cluster.
  */
 record UpstreamServer(Psql replication, Psql superuser) {
   private static final String CONNECT_SECONDS = "5";
@@ -35,7 +35,7 @@ record UpstreamServer(Psql replication, Psql superuser) {
     return replication.server().address();
   }
 
-  /** Refuses a standby: nothing measured against one says what the owner has. */
+  /** Throws if the server is a standby, since that may lack some of the owner's WAL. */
   WalHistory primaryHistory(Deadline deadline) {
     if (!replication.query(deadline, "SHOW in_hot_standby").get(0).equals("off")) {
       throw new DeviceException(
@@ -46,7 +46,7 @@ record UpstreamServer(Psql replication, Psql superuser) {
     return historyInAnyRole(deadline);
   }
 
-  /** As far as it has flushed. */
+  /** Its history, up to the WAL that it has flushed. */
   WalHistory historyInAnyRole(Deadline deadline) {
     List<String> system = replication.query(deadline, "IDENTIFY_SYSTEM");
     long timeline = Long.parseLong(system.get(1));
@@ -55,9 +55,10 @@ record UpstreamServer(Psql replication, Psql superuser) {
     return WalHistory.of(system.get(0), file, timeline, Lsn.parse(system.get(2)));
   }
 
-  /** The same, with the replication connection kept in a session. */
+  /** A copy whose replication connection stays open in a session. */
   UpstreamServer withSession(PsqlSession session) {
-    // A partition would otherwise leave the owner a WAL sender that waits for hours.
+    // Without the time-out, a network partition would leave a WAL sender in use on the owner for
+    // hours.
     String options =
         replication.server().get("options").orElse("") + " -c idle_session_timeout=20s";
     return new UpstreamServer(
@@ -68,7 +69,10 @@ record UpstreamServer(Psql replication, Psql superuser) {
         superuser);
   }
 
-  /** Empty when the owner does not let the superuser in from here. Silence is still an error. */
+  /**
+   * Empty if the server refuses the login or the statement. If it does not answer, this still
+   * throws.
+   */
   <T> Optional<T> unlessRefused(Supplier<T> question) {
     try {
       return Optional.of(question.get());
@@ -93,8 +97,9 @@ record UpstreamServer(Psql replication, Psql superuser) {
   }
 
   /**
-   * Until a promoted server has made a checkpoint, pg_rewind sees no fork. A needless one would
-   * recycle WAL that the rewound server has yet to fetch.
+   * Makes a checkpoint only if there is none on the current timeline. Without one, pg_rewind would
+   * not see that the timelines differ. A needless one could recycle WAL that the rewound server has
+   * yet to fetch.
    */
   void ensureCheckpointOn(long timeline, Deadline deadline) {
     if (Long.parseLong(
@@ -104,7 +109,7 @@ record UpstreamServer(Psql replication, Psql superuser) {
     }
   }
 
-  /** Slots are not replicated, so a new owner lacks the one that this standby asks for. */
+  /** Creates the standby's replication slot. Slots are not replicated, so a new owner lacks it. */
   void ensureSlot(String name, Deadline deadline) {
     if (name.matches("[a-z0-9_]+")) {
       // It is refused when the slot exists. Any other refusal shows as a failure to stream.

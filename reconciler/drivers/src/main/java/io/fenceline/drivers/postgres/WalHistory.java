@@ -6,10 +6,17 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A server's whole past: its cluster, and the stretch of WAL that it took from each timeline. */
+/**
+ * A server's timeline history: the span of WAL that it has from each timeline, oldest first.
+ *
+ * @param systemId PostgreSQL's system identifier, which all servers of one cluster share
+ */
 record WalHistory(String systemId, List<TimelineSpan> spans) {
   record TimelineSpan(long timeline, Lsn begin, Lsn end) {
-    /** Two servers promoted apart can use one number for different timelines. */
+    /**
+     * Compares the start too, since servers that were promoted separately can use one number for
+     * different timelines.
+     */
     boolean startsLike(TimelineSpan other) {
       return timeline == other.timeline && begin.equals(other.begin);
     }
@@ -29,7 +36,7 @@ record WalHistory(String systemId, List<TimelineSpan> spans) {
     return new WalHistory(systemId, spans).upTo(end);
   }
 
-  /** The history as it was, or will be without a change of timeline, at a position. */
+  /** This history cut back to a position, or extended to it on the last timeline. */
   WalHistory upTo(Lsn end) {
     List<TimelineSpan> kept = new ArrayList<>(spans);
     while (kept.size() > 1 && !end.isPast(kept.get(kept.size() - 1).begin())) {
@@ -40,7 +47,10 @@ record WalHistory(String systemId, List<TimelineSpan> spans) {
     return new WalHistory(systemId, List.copyOf(kept));
   }
 
-  /** The file that holds a position. A timeline's first file repeats the WAL before the switch. */
+  /**
+   * The name of the WAL file that holds a position. A new timeline's first file also has the WAL
+   * from before the switch, so the highest timeline is used.
+   */
   String walFile(Lsn position, long segmentBytes) {
     long timeline =
         spans.stream()
@@ -67,7 +77,10 @@ record WalHistory(String systemId, List<TimelineSpan> spans) {
     return spans.stream().filter(like::startsLike).findAny();
   }
 
-  /** The stretches that both seem to have, oldest first, each cut to where the shorter ends. */
+  /**
+   * The spans that both histories have, going by timeline numbers and positions alone. Each is cut
+   * to the shorter of the two.
+   */
   List<TimelineSpan> sharedWith(WalHistory other) {
     List<TimelineSpan> shared = new ArrayList<>();
     for (int i = 0; i < Math.min(spans.size(), other.spans.size()); i++) {

@@ -7,13 +7,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The end of a history. A bare LSN would not do: every timeline of every cluster has that one.
+ * The end of a fenced server's WAL, which a standby must reach before it is promoted. Its text form
+ * is stored by the engine. An LSN alone is not enough, since every timeline of every cluster has
+ * that LSN.
  *
- * @param digests of the {@linkplain WalSample#of samples} of the last stretch; a stored position
- *     may have none
+ * @param digests of the {@linkplain WalSample#of samples} of the last span; a stored position may
+ *     have none
  */
 record WalPosition(String systemId, WalHistory.TimelineSpan last, List<String> digests) {
-  /** How a server's history stands to a position. */
+  /** Whether a server has the WAL up to a position, may yet get it, or can never get it. */
   enum Relation {
     HOLDS,
     LACKS,

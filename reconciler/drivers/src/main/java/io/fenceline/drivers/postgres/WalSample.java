@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** A part of one WAL page, by which two servers' copies of a stretch are compared. */
+/** A part of one WAL page. Two servers' copies of a timeline are compared by a few of these. */
 record WalSample(Lsn from, Lsn to) {
   static final int PAGE_BYTES = 8192;
 
@@ -16,9 +16,9 @@ record WalSample(Lsn from, Lsn to) {
   static final String UNKNOWN = "-";
 
   /**
-   * A stretch's start, its last two pages, and the first pages of its last two segments. Timelines
-   * that only share a number differ throughout, but any one of these pages may have been recycled,
-   * or be padding. Stored positions hold digests in this order.
+   * Samples a span's first page, its last two pages, and the first pages of its last two segments.
+   * Timelines that only share a number differ on every page, but any one page may have been
+   * recycled, or be padding. Stored positions hold digests in this order, so it must not change.
    */
   static List<WalSample> of(WalHistory.TimelineSpan span, long segmentBytes) {
     long begin = span.begin().bytes();
@@ -40,13 +40,16 @@ record WalSample(Lsn from, Lsn to) {
     return new Lsn(from.bytes() / PAGE_BYTES * PAGE_BYTES);
   }
 
-  /** Padding, and a recycled file's old content, do not have the page's address in their header. */
+  /**
+   * Whether the page is real WAL. Padding, and the old content of a recycled file, have another
+   * address in their header.
+   */
   static boolean isPageAt(Lsn address, byte[] page) {
     return page.length == PAGE_BYTES
         && ByteBuffer.wrap(page).order(ByteOrder.nativeOrder()).getLong(8) == address.bytes();
   }
 
-  /** Of the whole page as it was read. */
+  /** The digest of this sample, given the whole page that it is in. */
   String digest(byte[] page) {
     if (!isPageAt(page(), page)) {
       return UNKNOWN;

@@ -29,8 +29,9 @@ final class PostgresProbe {
   private static final String PROTOCOL_VIOLATION = "08P01";
 
   /**
-   * PgBouncer gives one state to a refused login and to a server that is down, so only its words
-   * tell them apart. The last is the JDBC driver's, for a port that speaks another protocol.
+   * PgBouncer uses the same SQLSTATE for a refused login and for a server that is down, so only the
+   * message tells them apart. The last pattern is the JDBC driver's, for a port that speaks another
+   * protocol.
    */
   private static final Pattern WRONG_SETTING =
       Pattern.compile(

@@ -29,8 +29,9 @@ import java.util.concurrent.ConcurrentHashMap;
 /** One site's probe. */
 final class ProbeDevice implements Device {
   /**
-   * A dark site drops packets, and a failover waits for two probes of it. TCP asks again after a
-   * second, and not a third time for two more.
+   * A powered-off site drops packets, so each probe of it waits this long, and a failover waits for
+   * two. TCP resends after 1 s and then not until 3 s, so this is the shortest time that survives
+   * one lost packet.
    */
   private static final double CONNECT_SECONDS = 1.25;
 

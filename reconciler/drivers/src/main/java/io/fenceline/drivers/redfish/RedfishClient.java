@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** HTTP to one BMC. The login goes to no other address, and is rested once it has been refused. */
+/**
+ * HTTP requests to one BMC. The login is never sent to another address, even by a link or a
+ * redirect, and is not repeated for a while once the BMC has refused it.
+ */
 final class RedfishClient {
   static final Duration LOGIN_BACK_OFF = Duration.ofMinutes(2);
   private static final int MAX_REPLY_MEBIBYTES = 1;
@@ -67,20 +70,20 @@ final class RedfishClient {
         new HttpsClient("the BMC", HttpsClient.connectTimeout(settings), MAX_REPLY_MEBIBYTES);
   }
 
-  /** Reads a document that no call can do without. A refusal of the login rests it. */
+  /** Reads a document that the call needs. A 401 starts the login back-off. */
   RedfishResource get(String path, Deadline deadline) {
     return resource(path, backOffIfLoginRefused(() -> getAnyStatus(path, deadline)));
   }
 
   /**
-   * Reads a document that only adds to a reading. The login has just worked, so a 401 here means a
-   * missing privilege, and resting the login for that would hold up fences.
+   * Reads a document that the call can do without. The login has just worked, so a 401 here means a
+   * missing privilege. It starts no back-off, which would hold up fences.
    */
   RedfishResource getOptional(String path, Deadline deadline) {
     return resource(path, getAnyStatus(path, deadline));
   }
 
-  /** A GET, whatever comes of it. */
+  /** A GET that returns any status, and throws for none. */
   Reply getAnyStatus(String path, Deadline deadline) {
     return exchange(HttpsClient.Request.of("GET", url(path)), Set.of(301, 302, 307, 308), deadline);
   }
@@ -122,7 +125,8 @@ final class RedfishClient {
   }
 
   private Reply backOffIfLoginRefused(Supplier<Reply> request) {
-    // Read first, so that a secret corrected meanwhile is not the one rested.
+    // Read the secret before the request. If it is corrected meanwhile, the back-off must apply to
+    // the old one.
     String login = login();
     Reply reply = request.get();
     if (reply.status() == 401) {

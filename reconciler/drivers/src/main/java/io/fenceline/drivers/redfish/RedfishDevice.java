@@ -67,7 +67,7 @@ final class RedfishDevice implements PowerRestore {
               vendor.label() + " could not be read: " + DeviceText.messageOf(e),
               "let the account read it; or " + ANOTHER_FENCE));
     }
-    // A fence sets any policy but the BIOS's.
+    // A fence sets the policy itself, unless it is a BIOS setting.
     return isDurable(policy) || vendor.location != RedfishVendor.PolicyLocation.BIOS
         ? Optional.empty()
         : Optional.of(
@@ -117,7 +117,10 @@ final class RedfishDevice implements PowerRestore {
         || (policy.isLastState() && settings.flag("last_state_is_durable").orElse(false));
   }
 
-  /** A policy that cannot be read takes nothing from the proof that the power is off. */
+  /**
+   * A host that is off reads FENCED even if its restore policy cannot be read. The fence is then
+   * transient.
+   */
   private Reading off(RedfishSystem system, Deadline deadline) {
     Optional<RedfishVendor> dialect = RedfishVendor.of(system.document());
     if (dialect.isEmpty()) {

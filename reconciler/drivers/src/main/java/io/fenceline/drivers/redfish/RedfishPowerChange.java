@@ -9,12 +9,12 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 
-/** One switching of a system, followed until it reads as asked. */
+/** Switches a system on or off, and polls until it reports that power state. */
 final class RedfishPowerChange {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration RESEND_INTERVAL = Duration.ofSeconds(1);
 
-  /** BMCs use these both for "it is so already" and for "not now". */
+  /** BMCs use these statuses both for "already in that state" and for "try again". */
   private static final Set<Integer> RETRYABLE_STATUSES = Set.of(400, 409, 500, 503);
 
   private final RedfishClient bmc;
@@ -33,7 +33,9 @@ final class RedfishPowerChange {
     this.system = RedfishSystem.find(bmc, settings, deadline);
   }
 
-  /** The power goes first: stopping writes must not wait for a setting. */
+  /**
+   * Cuts the power before it sets the restore policy, so that stopping writes waits for nothing.
+   */
   Outcome off() {
     Deadline waitLimit = Deadlines.justBefore(deadline);
     String what = system.power().equals("Off") ? "already off" : "powered off";
@@ -60,7 +62,10 @@ final class RedfishPowerChange {
         && system.power().equals(power);
   }
 
-  /** Whether there is no more to wait for. Only the power says how it ended, never the task. */
+  /**
+   * Whether to stop polling. The BMC's task can end the wait, but only the power state decides the
+   * outcome.
+   */
   private boolean settled(String power, String resetType, Deadline waitLimit) {
     // A task may fail because the power was as asked already, so the power is read after it.
     boolean failed = task.filter(RedfishTask::failed).isPresent();

@@ -16,7 +16,10 @@ record RedfishRestorePolicy(RedfishVendor dialect, RedfishResource holder, Strin
   static final String UNKNOWN = "the BMC has no restore policy that this driver knows";
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
 
-  /** A failover waits for the call, and needs no policy, so the policy gets only part of it. */
+  /**
+   * The deadline for requests about the policy. A failover waits for the whole call but does not
+   * need the policy, so they get only part of the time.
+   */
   static Deadline limit(Deadline deadline) {
     return Deadlines.cappedAt(Deadlines.justBefore(deadline), REQUEST_TIMEOUT);
   }
@@ -82,7 +85,10 @@ record RedfishRestorePolicy(RedfishVendor dialect, RedfishResource holder, Strin
     }
   }
 
-  /** An enclosure's policy may not be this system's, and setting it would reach its neighbours. */
+  /**
+   * The system's own chassis. Throws for a shared one, such as a blade enclosure, where setting the
+   * policy would affect other hosts.
+   */
   private static JsonNode ownChassis(RedfishClient bmc, RedfishSystem system, Deadline deadline) {
     JsonNode links = system.document().at("/Links/Chassis");
     if (links.size() > 1) {

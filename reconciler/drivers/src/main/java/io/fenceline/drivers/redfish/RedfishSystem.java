@@ -12,7 +12,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** One reading of the system that a target names. */
+/** The ComputerSystem resource that a target names, as it was read once. */
 record RedfishSystem(RedfishResource resource) {
   private static final String COLLECTION = "/redfish/v1/Systems";
   private static final int MAX_PAGES = 16;

@@ -12,13 +12,16 @@ import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 
-/** Work that the BMC accepted with 202. It can explain a failure, and never proves a success. */
+/**
+ * The task that a BMC starts when it answers 202. It is read to explain a failure, and is never
+ * taken as proof of success.
+ */
 final class RedfishTask {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
   private static final Duration POLL_TIMEOUT = Duration.ofSeconds(3);
   private static final Set<String> FAILED_STATES = Set.of("Exception", "Killed", "Cancelled");
 
-  /** These speak of the look at the task, and not of its work. */
+  /** These statuses mean that the task could not be read, and not that it failed. */
   private static final Set<Integer> UNREADABLE = Set.of(401, 403, 404, 405, 410, 429, 503);
 
   private final RedfishClient bmc;
@@ -75,7 +78,7 @@ final class RedfishTask {
     return state == State.FAILED;
   }
 
-  /** To follow the words for the reply that started it. */
+  /** Text to append to the summary of the reply that started the task. */
   String remark() {
     return ", and its task " + progressText;
   }

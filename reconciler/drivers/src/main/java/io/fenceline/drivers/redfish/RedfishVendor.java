@@ -42,7 +42,10 @@ enum RedfishVendor {
     this.lastState = lastState;
   }
 
-  /** Judges by the system's document alone. The standard property comes first. */
+  /**
+   * Recognises the vendor from the system's document. The standard property is preferred to a
+   * vendor's own.
+   */
   static Optional<RedfishVendor> of(JsonNode system) {
     return Stream.of(values()).filter(vendor -> vendor.matches(system)).findFirst();
   }
@@ -68,7 +71,7 @@ enum RedfishVendor {
     return patch;
   }
 
-  /** What an operator would look for. */
+  /** The setting's name, as an operator would find it in the BMC or the BIOS. */
   String label() {
     if (location == PolicyLocation.BIOS) {
       return "the BIOS setting " + property;

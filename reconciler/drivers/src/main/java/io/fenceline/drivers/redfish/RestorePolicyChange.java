@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** One setting of the restore policy, and its read-back. */
+/** Sets what a host does when mains power returns, and reads it back. */
 final class RestorePolicyChange {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final int PATCH_ATTEMPTS = 4;
@@ -34,7 +34,10 @@ final class RestorePolicyChange {
     this.limit = limit;
   }
 
-  /** Failing leaves a transient fence, so the result is only a remark for the fence's outcome. */
+  /**
+   * Sets the host to stay off. A failure leaves a transient fence, so the result is only text to
+   * add to the fence's outcome.
+   */
   static String setToStayOff(
       RedfishClient bmc, Settings settings, RedfishSystem system, Deadline deadline) {
     Optional<RedfishVendor> dialect = RedfishVendor.of(system.document());

@@ -10,7 +10,11 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** One site's floor. It rises only when no transaction holds it, so reading it is proof enough. */
+/**
+ * One site's row in {@code fenceline.floors}, which says what token the database accepts from it. A
+ * fence changes the row only once no writer's transaction has it locked, so reading the row is
+ * proof.
+ */
 final class SqlTokenDevice implements Fence {
   private static final String READ =
       """

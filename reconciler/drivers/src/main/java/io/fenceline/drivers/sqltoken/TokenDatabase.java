@@ -26,7 +26,10 @@ import org.postgresql.ds.PGSimpleDataSource;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
-/** Runs one statement a connection, in a transaction that the server ends by itself. */
+/**
+ * Runs one statement on a new connection. The server enforces the deadline itself, so a paused node
+ * holds no lock there.
+ */
 final class TokenDatabase {
   /** No such schema, table or function. */
   private static final Set<String> STATES_OF_A_MISSING_SCHEMA = Set.of("3F000", "42P01", "42883");

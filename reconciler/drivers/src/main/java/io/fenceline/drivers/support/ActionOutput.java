@@ -9,8 +9,8 @@ import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
 /**
- * What an operator's own program or server says to {@code check} or {@code ready}. Anything odd is
- * refused, never guessed at.
+ * Parses the JSON with which an exec program or an HTTP server answers {@code check} or {@code
+ * ready}. Anything unexpected is an error.
  *
  * @param name stands for the request in messages
  * @param truncated whether there was more than the text
@@ -58,7 +58,10 @@ public record ActionOutput(String name, String text, boolean truncated, List<Str
     return name + ": " + DeviceText.quote(text, secrets);
   }
 
-  /** An unknown key is odd too: a misspelt {@code lag_bytes} would switch the lag gate off. */
+  /**
+   * An unknown key is an error too: a misspelt {@code lag_bytes} would otherwise switch off the lag
+   * limit.
+   */
   private JsonNode object(Set<String> keys, String example) {
     return DeviceJson.object(text)
         .filter(answer -> !truncated && keys.containsAll(answer.propertyNames()))

@@ -7,7 +7,10 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import java.util.function.Supplier;
 
-/** Turns a call's exceptions into its results, keeping silence and refusal apart. */
+/**
+ * Runs a driver's code, and turns its exceptions into results. "No answer" stays distinct from a
+ * refusal, since the engine retries the two at different rates.
+ */
 public final class DeviceErrors {
   private DeviceErrors() {}
 

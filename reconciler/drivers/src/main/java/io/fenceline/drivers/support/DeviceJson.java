@@ -7,7 +7,10 @@ import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Reads a device's JSON strictly: an answer that says two things says nothing. */
+/**
+ * Parses a device's JSON strictly. A repeated key or trailing text makes an answer ambiguous, so it
+ * is rejected.
+ */
 public final class DeviceJson {
   private static final JsonMapper STRICT =
       JsonMapper.builder()

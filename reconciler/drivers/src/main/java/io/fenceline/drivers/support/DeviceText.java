@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 
-/** Makes what a device said fit for a status line. */
+/** Makes a device's output safe to show: one short line, with no secret in it. */
 public final class DeviceText {
   private static final int MAX_QUOTED_CHARS = 400;
 

@@ -23,10 +23,12 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * HTTP/1.1 to one device. Each request has a connection of its own, which is closed before {@link
- * #send} returns, so there is nothing to close here. It uses no proxy, follows no redirect and
- * repeats no request. Whether a plain {@code http} URL will do is for the driver to say, with
- * {@link UrlOrigin#isRemotePlaintext}.
+ * HTTP/1.1 to one device, within a call's deadline. It is written by hand because Java 17's
+ * HttpClient cannot be closed, and could send a request after the deadline.
+ *
+ * <p>Each request has a connection of its own, which is closed before {@link #send} returns. It
+ * uses no proxy, follows no redirect and repeats no request. The driver decides whether a plain
+ * {@code http} URL is allowed, with {@link UrlOrigin#isRemotePlaintext}.
  */
 public final class HttpsClient {
   private static final int DEFAULT_CONNECT_SECONDS = 2;

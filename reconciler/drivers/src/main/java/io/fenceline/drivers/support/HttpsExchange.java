@@ -33,8 +33,9 @@ import org.apache.hc.core5.http.protocol.HttpCoreContext;
 import org.apache.hc.core5.io.Closer;
 
 /**
- * One request on one socket. A name look-up or a socket ignores interrupts, so the work has a
- * thread of its own, which ends when the socket is closed. Nothing is sent after that.
+ * One request on one socket. A name look-up or a socket read ignores interrupts, so the request
+ * runs on a thread of its own. At the deadline the caller closes the socket, which ends that thread
+ * and ensures that nothing is sent late.
  */
 final class HttpsExchange implements AutoCloseable {
   private static final Http1Config LIMITS =
@@ -73,7 +74,7 @@ final class HttpsExchange implements AutoCloseable {
     return response;
   }
 
-  /** Closes the socket under TLS, which unlike TLS itself never waits for the peer. */
+  /** Closes the plain socket. Closing the TLS socket could wait for the peer. */
   @Override
   public void close() {
     Closer.closeQuietly(socket);
@@ -87,7 +88,7 @@ final class HttpsExchange implements AutoCloseable {
       Socket wire = tls.isPresent() ? handshake(tls.get(), host) : socket;
       connected.complete(true);
       HttpsClient.Response answer = sendAndReceive(wire);
-      // A server may forget a TLS session that ends without a farewell.
+      // Close TLS properly, or the server may refuse to resume the session next time.
       Closer.closeQuietly(wire);
       response.complete(answer);
     } catch (IOException | HttpException | RuntimeException e) {
@@ -115,7 +116,7 @@ final class HttpsExchange implements AutoCloseable {
     } catch (TruncatedChunkException hungUp) {
       throw hungUp;
     } catch (MessageConstraintException | MalformedChunkCodingException e) {
-      // An answer, unlike other IOExceptions.
+      // The device did answer, so this must not be reported as silence, as other IOExceptions are.
       throw new HttpException("malformed");
     }
   }

@@ -14,7 +14,7 @@ public final class IpAddresses {
   private IpAddresses() {}
 
   /**
-   * The one spelling of an address.
+   * The canonical form of an address.
    *
    * @throws DeviceException if the text is anything else
    */

@@ -8,19 +8,22 @@ import java.util.regex.Pattern;
 import javax.net.ssl.SSLException;
 
 /**
- * Tells failures that a setting or a login causes from outages. Only an outage may start a
+ * Tells a failure that a wrong setting or login causes from an outage. Only an outage may start a
  * failover.
  */
 public final class Misconfiguration {
   /**
-   * Statuses that fault the request's address, form or login. The last three are nginx's, for a bad
-   * or missing client certificate and for plain HTTP on a TLS port.
+   * The statuses that blame the request's address, form or login. The last three are nginx's, for a
+   * bad or missing client certificate and for plain HTTP on a TLS port.
    */
   private static final Set<Integer> HTTP_STATUSES =
       Set.of(
           400, 401, 403, 404, 405, 406, 407, 411, 413, 414, 415, 421, 422, 426, 431, 495, 496, 497);
 
-  /** A login, a database, a name or a right, a parameter, a feature, and a closed database. */
+  /**
+   * The SQLSTATEs for a refused login, a missing database or schema, a wrong name or missing right,
+   * a bad parameter, an unsupported feature, and a database that accepts no connections.
+   */
   private static final Pattern SQL_STATES = Pattern.compile("(28|3D|3F|42|22|0A)...|08004|55000");
 
   /** The JDK reports a hang-up during the handshake as a TLS failure, at times with no cause. */

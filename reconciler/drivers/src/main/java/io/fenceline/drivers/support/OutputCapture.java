@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * daemon that the program left behind may hold the pipe open for ever.
  */
 final class OutputCapture {
-  /** Up to three threads a running program, and the engine bounds those. */
+  /** A running program uses up to three threads, and the engine limits the number of programs. */
   static final Executor THREADS =
       Executors.newCachedThreadPool(
           task -> {
@@ -49,7 +49,10 @@ final class OutputCapture {
     return capture;
   }
 
-  /** The text, once the program has exited. A cut never leaves the start of a secret showing. */
+  /**
+   * The output, once the program has exited. If it was truncated, its end is dropped, since that
+   * could be the first part of a secret, which masking would miss.
+   */
   String finish(List<String> secrets) throws InterruptedException {
     exited = true;
     LockSupport.unpark(drainer);

@@ -104,7 +104,10 @@ public final class Pem {
     }
   }
 
-  /** Nothing else checks before a handshake fails, and a renewal replaces one file first. */
+  /**
+   * The JDK does not check this, so a mismatch would show only as a failed handshake. It happens
+   * when a renewal has replaced only one of the two files.
+   */
   private static boolean keyMatchesCertificate(PrivateKey key, Certificate certificate)
       throws GeneralSecurityException {
     if (key instanceof RSAKey own && certificate.getPublicKey() instanceof RSAKey certified) {

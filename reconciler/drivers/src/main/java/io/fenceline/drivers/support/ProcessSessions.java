@@ -7,8 +7,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Kills programs with all that they started. Finding those means reading every process, and hung
- * programs time out by the hundred, so callers that come together share one reading.
+ * Kills a program and everything that it started. Finding those processes means reading all of
+ * /proc. Hundreds of hung programs can time out together, so concurrent callers share one scan.
  */
 final class ProcessSessions {
   private static final int MAX_SWEEPS = 10;

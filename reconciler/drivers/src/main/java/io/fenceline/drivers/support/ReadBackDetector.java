@@ -6,8 +6,8 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * Recognises the check that directly follows a change. A failover waits for that check, so a driver
- * leaves out of it the requests that prove nothing about the fence.
+ * Recognises the check that the engine makes directly after a change. A failover waits for that
+ * check, so a driver skips optional requests in it, such as reading the host's GUID.
  */
 public final class ReadBackDetector {
   private static final Duration WINDOW = Duration.ofSeconds(1);

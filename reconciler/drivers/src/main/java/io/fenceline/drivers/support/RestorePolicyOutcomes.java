@@ -2,11 +2,14 @@ package io.fenceline.drivers.support;
 
 import io.fenceline.driver.Outcome;
 
-/** How setting a BMC's restore policy back ends. */
+/** The outcomes of {@code setRestorePolicy}, for the IPMI and Redfish drivers. */
 public final class RestorePolicyOutcomes {
   private RestorePolicyOutcomes() {}
 
-  /** A call that arrives after a later fence must not make that fence transient. */
+  /**
+   * A host that is off may have been fenced again since the call was issued. Restoring its policy
+   * would let it boot after a power cut.
+   */
   public static Outcome hostIsOff() {
     return Outcome.failed(
         "the host is not on, so it may be fenced: its restore policy is left as it is");

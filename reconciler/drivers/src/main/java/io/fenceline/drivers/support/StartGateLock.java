@@ -18,14 +18,17 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * Makes the fences and start permits of one workload take turns, across threads and processes. The
- * file belongs to its directory's owner, who need not be root, so it is never opened through a
- * link.
+ * A file lock that makes the fences and start permits of one workload run one at a time, across
+ * threads and processes. The file belongs to its directory's owner, who need not be root, so it is
+ * never opened through a link.
  */
 public final class StartGateLock {
   private static final Duration POLL = Duration.ofMillis(2);
 
-  /** A file lock belongs to the whole process, and closing any channel to the file releases it. */
+  /**
+   * Threads take this lock first. A file lock belongs to the whole process, and closing any channel
+   * to the file releases it.
+   */
   private static final Map<Path, ReentrantLock> IN_PROCESS_LOCKS = new ConcurrentHashMap<>();
 
   private StartGateLock() {}

@@ -87,8 +87,9 @@ public final class Subprocess {
   }
 
   /**
-   * What the program starts is meant to outlive it, so only the program itself is ever killed. The
-   * run succeeds as soon as the daemon is up, whether or not the program has noticed.
+   * For a program such as pg_ctl, which starts a daemon. Only the program is ever killed, never
+   * what it started. The run succeeds as soon as the daemon is up, without waiting for the program
+   * to notice.
    */
   public Subprocess startsDaemon(BooleanSupplier isUp) {
     daemonIsUp = isUp;
@@ -116,8 +117,8 @@ public final class Subprocess {
           && !process.waitFor(DAEMON_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
         if (daemonIsUp.getAsBoolean()) {
           kill(process);
-          // Until it has gone the daemon descends from the node, and would die with the node's
-          // tree.
+          // Wait for the program to exit. Until then the daemon is a descendant of the node, and
+          // would be killed with the node's process tree.
           process.waitFor(deadline.remaining().toNanos(), TimeUnit.NANOSECONDS);
           return new Result(name, 0, "", "", false, List.of());
         }
@@ -146,7 +147,8 @@ public final class Subprocess {
   private Process start() {
     commandLine.forEach(word -> requireEncodable("an argument", word));
     environment.forEach((variable, value) -> requireEncodable("the value of " + variable, value));
-    // A session of its own also catches descendants whose parents have already exited.
+    // In a session of its own, descendants can be found and killed even after their parents have
+    // exited.
     List<String> line =
         Stream.concat(SETSID.map(Path::toString).stream(), commandLine.stream()).toList();
     ProcessBuilder builder = new ProcessBuilder(line).directory(new File("/"));
@@ -160,7 +162,10 @@ public final class Subprocess {
     }
   }
 
-  /** A garbled secret would not be masked in the program's output, so it is never sent. */
+  /**
+   * Refuses text that Java's locale would garble. A garbled secret would not be masked in the
+   * program's output.
+   */
   private void requireEncodable(String what, String text) {
     Optional<String> fault = ProcessText.whyNotSent(text);
     if (fault.isPresent()) {
@@ -207,7 +212,7 @@ public final class Subprocess {
       return DeviceText.quote(text, secrets);
     }
 
-    /** The exit status and the program's last words. */
+    /** The exit status and the end of the program's output. */
     public String summary() {
       String said = quote(err.isBlank() ? out : err);
       return name + " exited " + exit + (said.isEmpty() ? "" : ": " + said);

@@ -12,8 +12,8 @@ import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whom a driver trusts, and who it says it is. With neither authority nor fingerprint it trusts the
- * JDK's authorities; nothing turns verification off.
+ * A target's TLS settings: which servers it trusts, and its client certificate. With neither
+ * authority nor fingerprint it trusts the JDK's authorities. Nothing turns verification off.
  *
  * @param ca PEM certificates, trusted in place of the JDK's
  * @param fingerprint the SHA-256 of the one certificate to trust, whatever its names and dates

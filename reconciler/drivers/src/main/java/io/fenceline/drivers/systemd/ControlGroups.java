@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Asks the kernel what runs in a service. Under KillMode=none or process, the manager calls a
- * service stopped while its children still write.
+ * Asks the kernel which processes a service has. With KillMode=none or process, systemd reports a
+ * service as stopped while its child processes still write.
  */
 final class ControlGroups {
   private final Path mount;
@@ -53,7 +53,7 @@ final class ControlGroups {
         }
       }
     } catch (IOException e) {
-      // Only an empty group can be removed.
+      // A group that has just been removed was empty, which is no error.
       if (!Files.notExists(group)) {
         throw new DeviceException(
             "cannot read the control group " + group + ": " + DeviceText.messageOf(e));

@@ -5,8 +5,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * Takes the place of a mask for a service whose own file is where the mask would go. It is a
- * drop-in with an assertion that fails for as long as the drop-in exists.
+ * Keeps a service from starting where it cannot be masked, because its own unit file is in
+ * /etc/systemd/system. The drop-in has an assertion that fails for as long as the drop-in exists.
  */
 final class FenceDropIn {
   enum State {

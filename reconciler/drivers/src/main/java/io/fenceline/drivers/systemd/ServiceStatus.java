@@ -5,7 +5,7 @@ import io.fenceline.driver.Reading;
 import java.util.List;
 
 /**
- * One look at a service.
+ * What systemd and the kernel report about a service at one moment.
  *
  * @param unitFileState what {@code is-enabled} says of its files
  * @param processes the ids of those in its control group
@@ -45,7 +45,10 @@ record ServiceStatus(
     return unit.isMasked() || unitFileState.startsWith("masked");
   }
 
-  /** Refuses a name that could be masked, and read as stopped, while the workload runs on. */
+  /**
+   * Throws if the unit is an alias, a group or a misspelt name. Each could be masked and read as
+   * stopped while the real workload keeps running.
+   */
   ServiceStatus requireWorkload() {
     String name = unit.name();
     if (!unit.get("Id").equals(name)) {
@@ -91,7 +94,10 @@ record ServiceStatus(
     return Reading.fenced(false, name + " is stopped, and not masked");
   }
 
-  /** A template loads under any instance's name. */
+  /**
+   * Whether an instance of a template unit really exists. systemd loads the template for any
+   * instance name, even a misspelt one.
+   */
   private boolean isKnownInstance() {
     return unitFileState.startsWith("enabled")
         || unit.hasFailed()
@@ -100,7 +106,10 @@ record ServiceStatus(
         || unit.units("DropInPaths").stream().anyMatch(f -> f.contains("/" + unit.name() + ".d/"));
   }
 
-  /** Such a service cannot be masked. */
+  /**
+   * A mask is a link at /etc/systemd/system/NAME, so a service whose own file is there cannot be
+   * masked.
+   */
   boolean unitFilePreventsMasking() {
     return unit.get("FragmentPath").equals("/etc/systemd/system/" + unit.name());
   }

@@ -19,7 +19,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** One service, and the units that trigger it. */
+/**
+ * Fences a service by stopping and masking it, together with the sockets and timers that trigger
+ * it.
+ */
 final class SystemdDevice implements StartGate {
   private static final int DEFAULT_STOP_SECONDS = 5;
   private static final Duration POLL = Duration.ofMillis(50);
@@ -63,7 +66,7 @@ final class SystemdDevice implements StartGate {
 
   @Override
   public Optional<Transience> transience(Call call, Reading now) {
-    // A stopped service reads as transient only until a fence masks it.
+    // A stopped service that is not masked reads as a transient fence, but a fence always masks it.
     return Optional.empty();
   }
 
@@ -98,8 +101,8 @@ final class SystemdDevice implements StartGate {
   }
 
   /**
-   * The mask is on disk first, in case the call is cut short. The manager loads it only after the
-   * stop, since a masked unit has no ExecStop=.
+   * Writes the mask first, in case the call is interrupted. systemd is told to load it only after
+   * the stop, since a masked unit has no ExecStop=.
    */
   private Outcome stopAndMask(Call call) {
     Deadline deadline = call.deadline();
@@ -109,8 +112,8 @@ final class SystemdDevice implements StartGate {
     }
     // A service must still be stopped if its fence cannot be recorded, or it cannot be masked.
     String unrecorded = failureSuffix(DeviceErrors.catchAsOutcome(() -> recordFence(call)));
-    // An unfence that held the lock until now may have removed the mask, and will start the
-    // service.
+    // Read the service again. An unfence that held the lock until now may have removed the mask,
+    // and will start the service.
     ServiceStatus before = readStatus(deadline);
     String unblocked =
         before.isBlockedOnDisk()
@@ -133,7 +136,10 @@ final class SystemdDevice implements StartGate {
         : Outcome.failed(after.detail() + remarks);
   }
 
-  /** A permit that hangs with the lock must leave this fence time to stop the service. */
+  /**
+   * Waits only a quarter of the time for the lock, so that a hung permit leaves time to stop the
+   * service.
+   */
   private Outcome recordFence(Call call) {
     return fenceRecord.locked(
         Deadline.after(call.deadline().remaining().dividedBy(4)),
@@ -168,7 +174,7 @@ final class SystemdDevice implements StartGate {
     if (readStatus(deadline).isStopped()) {
       return true;
     }
-    // With a stop under way, the manager does not answer the kill with a Restart=.
+    // Queue a stop first, or systemd would restart the killed service because of Restart=.
     run("stop --no-block", deadline);
     run("kill --signal=SIGKILL", deadline);
     return false;
@@ -197,7 +203,7 @@ final class SystemdDevice implements StartGate {
       // This also clears the limit on starts.
       run("reset-failed", deadline);
     }
-    // A socket refuses to start once its service runs, which is no reason to stay unpromoted.
+    // A socket unit refuses to start once its service runs. That must not fail the promotion.
     String remarks =
         triggers.isEmpty() ? "" : failureSuffix(systemctl.run("start", triggers, deadline));
     run("start", deadline).orThrow();

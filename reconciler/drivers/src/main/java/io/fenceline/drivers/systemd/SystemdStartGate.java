@@ -10,7 +10,11 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Installs and removes a service's start gate, and permits its start. */
+/**
+ * Installs and removes a service's start gate, and permits its start. systemd cannot tell whether a
+ * service would start as a standby, so only a running or masked service is permitted without a
+ * lease.
+ */
 final class SystemdStartGate {
   private final String name;
   private final List<String> triggers;
@@ -74,7 +78,10 @@ final class SystemdStartGate {
         });
   }
 
-  /** For an unfence, which holds the lock and starts the units itself. */
+  /**
+   * Installs the gate and the permit for an unfence, which holds the lock already and starts the
+   * units itself.
+   */
   void installWithPermit(Call call) {
     fenceRecord.requireCurrent(call);
     files.writePermit();
@@ -86,7 +93,8 @@ final class SystemdStartGate {
         call,
         () -> {
           if (!files.isAbsent() || files.hasPermit()) {
-            // The manager keeps the condition until it has reloaded, and the reload may fail.
+            // Write the permit first. systemd applies the old condition until it has reloaded, and
+            // the reload may fail.
             files.writePermit();
             files.uninstall();
             systemctl.reload(call.deadline()).orThrow();
@@ -99,8 +107,10 @@ final class SystemdStartGate {
   }
 
   /**
-   * A stopped service that a trigger can start counts as running, but not behind the gate: a
-   * trigger that the plan does not list is active after every reboot.
+   * Whether permitting the service cannot create a second writer, because it is masked or running
+   * already. Before the gate is installed, a service that a trigger can start counts as running.
+   * Afterwards it does not, since a trigger that the plan does not list is active after every
+   * reboot.
    */
   private boolean needsNoLease(ServiceStatus service) {
     return service.isBlockedOnDisk()
@@ -134,9 +144,9 @@ final class SystemdStartGate {
   }
 
   /**
-   * The units that are meant to run: systemd has tried to start them since the boot. One that it
-   * has yet to try will find the permit. A trigger without the gate fails once it has fired too
-   * often in vain.
+   * The units to start now: those that systemd tried to start since the boot, and skipped for lack
+   * of the permit. A unit that it has not tried yet will find the permit. Failed triggers are
+   * included, since a trigger fails after its service has been skipped too often.
    */
   private List<String> skippedUnits(Deadline deadline) {
     ServiceStatus service = readStatus.apply(deadline);

@@ -10,8 +10,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One watchdog device and its descriptor, which only a disarm closes: the kernel takes any other
- * close for a renewal.
+ * One watchdog device and its open file descriptor. Only a disarm closes the descriptor, because
+ * the kernel counts any other close as a renewal.
  */
 final class KernelWatchdogTimer {
   private static final int KEEP_ALIVE = '.';
@@ -43,7 +43,10 @@ final class KernelWatchdogTimer {
     feed(descriptor, expiry, deadline);
   }
 
-  /** A device that is absent, or is another program's, holds nothing of ours to stop. */
+  /**
+   * Does nothing if the device is absent or another program has it open, since Fenceline cannot
+   * have armed it.
+   */
   synchronized void disarm(Deadline deadline) throws IOException {
     if (descriptor == null && !(kernel.has(device) && isRunning())) {
       return;
@@ -62,7 +65,7 @@ final class KernelWatchdogTimer {
     }
   }
 
-  /** What arming would refuse, from the attributes alone: opening the device would start it. */
+  /** Checks the device's attributes without opening it, which would start it. */
   void requireArmable(Duration expiry) throws IOException {
     requireStoppable();
     requireMatchingTimeout(expiry);
@@ -72,7 +75,10 @@ final class KernelWatchdogTimer {
     return kernel.attribute(device, "state").equals("active");
   }
 
-  /** The write comes first, so that a commit with a wrong time-out reboots no healthy host. */
+  /**
+   * Renews before it checks the time-out, so that a commit with a wrong time-out does not reboot a
+   * healthy host.
+   */
   private void feed(OutputStream open, Duration expiry, Deadline deadline) throws IOException {
     requireTimeLeft(deadline);
     open.write(KEEP_ALIVE);
@@ -82,7 +88,10 @@ final class KernelWatchdogTimer {
     }
   }
 
-  /** Some devices stop on any close, and so when the node is killed. Older kernels do not say. */
+  /**
+   * Opens and closes the device once, to test that it keeps running. Some stop on any close, and so
+   * would stop when the node was killed. Older kernels do not report which kind a device is.
+   */
   private OutputStream openRequiringMagicClose(Deadline deadline) throws IOException {
     open(deadline).close();
     if (!isRunning()) {

@@ -15,7 +15,9 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** What the plan reader relies on in a driver that somebody else wrote. */
+/**
+ * Checks that a plugin's name, schema and descriptions are fit to store and to validate plans with.
+ */
 final class DriverContract {
   private static final Pattern NAME = Pattern.compile("[a-z]([a-z0-9-]{0,61}[a-z0-9])?");
 

@@ -22,7 +22,10 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A plugin's driver, with all its code run under its own loader. */
+/**
+ * Wraps a plugin's driver and its devices, so that all their code runs with the plugin's class
+ * loader as the thread's context loader.
+ */
 final class PluginDriver implements Driver {
   private static final int MAX_STUCK = 8;
 
@@ -67,7 +70,9 @@ final class PluginDriver implements Driver {
     return settingKinds;
   }
 
-  /** One that hung would otherwise stop every later commit from being read. */
+  /**
+   * Has a time limit, since a describe() that hung would keep every later commit from being read.
+   */
   @Override
   public Description describe(Settings settings) {
     stuck.values().removeIf(Future::isDone);

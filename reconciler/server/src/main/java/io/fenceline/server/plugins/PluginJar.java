@@ -24,7 +24,10 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 
-/** Turns one jar into its drivers. A refusal leaves naming the jar to the caller. */
+/**
+ * Checks one jar and loads its drivers. Its errors leave out the jar's name, which {@link Plugins}
+ * adds.
+ */
 final class PluginJar {
   private static final String SERVICES = "META-INF/services/" + Driver.class.getName();
   private static final String API_VERSION_ATTRIBUTE = "Fenceline-Driver-Api";
@@ -48,7 +51,10 @@ final class PluginJar {
     }
   }
 
-  /** Classes load on first use, which may be the first fence. What would fail then fails here. */
+  /**
+   * Checks the whole jar now. Classes load on first use, so a damaged one might otherwise fail only
+   * at the first fence.
+   */
   private static void inspect(Path jar) throws IOException {
     if (!Files.isRegularFile(jar)) {
       throw new UserException("it is not a file");
@@ -145,7 +151,7 @@ final class PluginJar {
     }
   }
 
-  /** No secret has been lent yet, so the messages are safe to show. */
+  /** The plugin has not been given any secret yet, so its exceptions' messages are safe to show. */
   private static String causes(ExecutionException failure) {
     return Stream.iterate(failure.getCause(), Objects::nonNull, Throwable::getCause)
         .limit(3)

@@ -57,7 +57,7 @@ final class BehaviourChecks {
     applyAtNewGeneration(release());
   }
 
-  /** The session looks for the secrets. */
+  /** Only provokes the echo. {@link CheckSession#finish} then searches for the secrets. */
   void hidesAnEchoedSecret() throws Exception {
     prepare(Fault.ECHOING);
     Duration timeout = rig.shortDeadline().multipliedBy(2);

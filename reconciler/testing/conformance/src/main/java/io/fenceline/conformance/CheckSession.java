@@ -106,7 +106,10 @@ final class CheckSession implements AutoCloseable {
     }
   }
 
-  /** Looks while the fault lasts: a repaired device would release what still waits for it. */
+  /**
+   * Searches for leaked secrets, threads and connections. It runs before the repair, since a
+   * repaired device would release whatever is still waiting for it.
+   */
   void finish() throws Exception {
     closeDevice();
     output.requireNoneOf(rig.secrets());
@@ -128,7 +131,7 @@ final class CheckSession implements AutoCloseable {
     return found;
   }
 
-  /** An idle thread of a shared pool does not. */
+  /** Whether the thread is in the driver's code. An idle thread of a shared pool is not. */
   private boolean runsTheDriver(Thread thread) {
     String prefix = subject.driver.getClass().getPackageName() + ".";
     return Stream.of(thread.getStackTrace()).anyMatch(at -> at.getClassName().startsWith(prefix));

@@ -30,8 +30,8 @@ public abstract class DriverConformance {
   protected abstract Map<String, Object> settings();
 
   /**
-   * The truth, found without the driver: whether the fence holds, the shield is up or the switch
-   * runs. It is not asked of a probe.
+   * The device's real state, read without the driver: whether the fence holds, the shield is up or
+   * the switch runs. It is not asked of a probe.
    */
   protected abstract boolean isEngaged() throws Exception;
 
