@@ -73,17 +73,24 @@ class RecordCodecTest {
     SiteName site = new SiteName("dc1");
     List<Command> commands =
         List.of(
-            new Command.Failover(site, true, false, new Generation(3), true, List.of(site), "why"),
-            new Command.Abort(false),
+            Command.Failover.to(site)
+                .withPlanned(true)
+                .withExpectedGeneration(new Generation(3))
+                .withAcceptDataLoss(true)
+                .withAttestation(List.of(site), "why"),
+            Command.Abort.WITHOUT_DATA_LOSS,
             new Command.Attest(site),
             new Command.FenceSite(site, 3),
-            new Command.CheckSite(site, null),
-            new Command.ReturnToStandby(site, true, true, Duration.ofMillis(1500)),
+            Command.CheckSite.allLevels(site),
+            Command.ReturnToStandby.at(site)
+                .withDryRun(true)
+                .withDiscardDiverged(true)
+                .withTimeout(Duration.ofMillis(1500)),
             new Command.Prepare(site, Duration.ofHours(1)),
-            new Command.Pause(null),
+            Command.Pause.UNTIL_RESUMED,
             new Command.Resume(),
             new Command.Approve("abc"),
-            new Command.Recover(site));
+            Command.Recover.to(site));
 
     assertThat(commands)
         .allSatisfy(

@@ -3,13 +3,21 @@ package io.fenceline.model.command;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What can be asked of one plan. Reasons travel in the request's {@link Origin}. */
+/**
+ * What an operator, a commit or an evacuation can ask the leader to do to a plan. Who asked, and
+ * why, is in the request's {@link Origin}.
+ *
+ * <p>Build a command that has options from its factory and its {@code with} methods, as in {@code
+ * Failover.to(site).withPlanned(true)}. Commands are stored as JSON while they wait for the leader,
+ * so renaming a component changes the stored format.
+ */
 public sealed interface Command {
   /** The sites that it names. */
   default List<SiteName> sites() {
@@ -22,6 +30,7 @@ public sealed interface Command {
    * @param attested the sites that the author declares down, for {@code attestReason}
    * @param acceptUnknownLoss whether to go on past {@code max_loss_seconds}; it waives nothing else
    */
+  @RecordBuilder
   record Failover(
       SiteName to,
       boolean planned,
@@ -31,7 +40,16 @@ public sealed interface Command {
       List<SiteName> attested,
       String attestReason,
       boolean acceptUnknownLoss)
-      implements Command {
+      implements Command, CommandFailoverBuilder.With {
+    /** An unplanned failover, which attests nothing and accepts no loss. */
+    public static Failover to(SiteName site) {
+      return new Failover(site, false, false, null, false, List.of(), "", false);
+    }
+
+    public Failover withAttestation(List<SiteName> sitesDown, String reason) {
+      return withAttested(sitesDown).withAttestReason(reason);
+    }
+
     public Failover(
         SiteName to,
         boolean planned,
@@ -41,11 +59,6 @@ public sealed interface Command {
         List<SiteName> attested,
         String attestReason) {
       this(to, planned, dryRun, expectedGeneration, acceptDataLoss, attested, attestReason, false);
-    }
-
-    public Failover withAcceptUnknownLoss(boolean value) {
-      return new Failover(
-          to, planned, dryRun, expectedGeneration, acceptDataLoss, attested, attestReason, value);
     }
 
     @Override
@@ -73,7 +86,10 @@ public sealed interface Command {
    *
    * @param acceptDataLoss whether to go back even if the last owner cannot catch up
    */
-  record Abort(boolean acceptDataLoss) implements Command {}
+  record Abort(boolean acceptDataLoss) implements Command {
+    public static final Abort WITHOUT_DATA_LOSS = new Abort(false);
+    public static final Abort ACCEPTING_DATA_LOSS = new Abort(true);
+  }
 
   /**
    * Declares that a site will never return.
@@ -90,21 +106,35 @@ public sealed interface Command {
     }
   }
 
-  /** Fences a non-owner: one level of it, or each in turn until one is proof. */
-  record FenceSite(SiteName site, @Nullable Integer level) implements SiteCommand {}
+  /** Fences a site that is not the owner: at one level, or at each in turn until one is proven. */
+  record FenceSite(SiteName site, @Nullable Integer level) implements SiteCommand {
+    public static FenceSite allLevels(SiteName site) {
+      return new FenceSite(site, null);
+    }
+  }
 
   /** Reads a site's targets now: all of them, or one level's. */
-  record CheckSite(SiteName site, @Nullable Integer level) implements SiteCommand {}
+  record CheckSite(SiteName site, @Nullable Integer level) implements SiteCommand {
+    public static CheckSite allLevels(SiteName site) {
+      return new CheckSite(site, null);
+    }
+  }
 
   /** Brings a fenced site back as a standby. */
+  @RecordBuilder
   record ReturnToStandby(
       SiteName site,
       boolean dryRun,
       boolean discardDiverged,
       Duration timeout,
       @Nullable Generation expectedGeneration)
-      implements SiteCommand {
-    public static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
+      implements SiteCommand, CommandReturnToStandbyBuilder.With {
+    public static final int DEFAULT_TIMEOUT_SECONDS = 600;
+    public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(DEFAULT_TIMEOUT_SECONDS);
+
+    public static ReturnToStandby at(SiteName site) {
+      return new ReturnToStandby(site, false, false, DEFAULT_TIMEOUT, null);
+    }
 
     public ReturnToStandby(
         SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout) {
@@ -116,13 +146,17 @@ public sealed interface Command {
   record Prepare(SiteName site, Duration length) implements SiteCommand {}
 
   /** Stops automatic failover and moves: for a time, or until resumed. */
-  record Pause(@Nullable Duration length) implements Command {}
+  record Pause(@Nullable Duration length) implements Command {
+    public static final Pause UNTIL_RESUMED = new Pause(null);
+  }
 
   /** Ends a pause. */
   record Resume() implements Command {}
 
   /** Lets a held change apply; with a commit, only if that is still the accepted one. */
-  record Approve(@Nullable String commit) implements Command {}
+  record Approve(@Nullable String commit) implements Command {
+    public static final Approve ANY_COMMIT = new Approve(null);
+  }
 
   /**
    * Names the owner of a frozen plan.
@@ -131,8 +165,17 @@ public sealed interface Command {
    * @param acceptDataLoss whether to go on though another site is running
    * @param above a generation that the author knows of, and the store may not
    */
+  @RecordBuilder
   record Recover(@Nullable SiteName owner, boolean dryRun, boolean acceptDataLoss, Generation above)
-      implements Command {
+      implements Command, CommandRecoverBuilder.With {
+    public static Recover to(@Nullable SiteName owner) {
+      return new Recover(owner, false, false, Generation.NONE);
+    }
+
+    public static Recover toRunningSite() {
+      return to(null);
+    }
+
     public Recover(SiteName owner) {
       this(owner, false, false, Generation.NONE);
     }
@@ -143,10 +186,10 @@ public sealed interface Command {
     }
   }
 
-  /** Moves a site's plans. It is asked of no one plan. */
+  /** Fails over all the plans that a site owns. It is sent to the leader, and not to a plan. */
   record Evacuate(EvacuationOrder order) implements Command {}
 
-  /** Has an evacuation start nothing more. It is asked of no one plan. */
+  /** Stops an evacuation from starting more failovers. It is not sent to a plan either. */
   record CancelEvacuation(OperationId evacuation) implements Command {}
 
   /**
@@ -154,8 +197,8 @@ public sealed interface Command {
    *
    * @param maxLossBytes refuses it unless the destination's lag is known, and at most this
    * @param waits whether it stops before the grant, until it is asked for again
-   * @param together the plans that leave with it; if given, it is refused where another would keep
-   *     a device that it needs from firing
+   * @param together the other plans that are being evacuated; if given, the failover is refused
+   *     when a plan outside that set would prevent the use of a shared device that it needs
    */
   record EvacuationFailover(
       Failover failover,

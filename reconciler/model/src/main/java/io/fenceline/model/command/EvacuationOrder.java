@@ -4,6 +4,7 @@ import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Selector;
 import io.fenceline.model.plan.SiteName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxLossBytes the most that any one plan may be known to lack
  * @param parallel how many plans may be on their way at once
  */
+@RecordBuilder
 public record EvacuationOrder(
     SiteName from,
     SiteName to,
@@ -26,10 +28,27 @@ public record EvacuationOrder(
     List<SiteName> attested,
     String attestReason,
     int parallel,
-    boolean acceptUnknownLoss) {
+    boolean acceptUnknownLoss)
+    implements EvacuationOrderBuilder.With {
 
   public static final int DEFAULT_PARALLEL = 16;
   public static final int MAX_PARALLEL = 1000;
+
+  /** An unplanned evacuation of every plan, which attests nothing and accepts no loss. */
+  public static EvacuationOrder of(SiteName from, SiteName to) {
+    return EvacuationOrderBuilder.builder()
+        .from(from)
+        .to(to)
+        .selector("")
+        .attested(List.of())
+        .attestReason("")
+        .parallel(DEFAULT_PARALLEL)
+        .build();
+  }
+
+  public EvacuationOrder withAttestation(List<SiteName> sitesDown, String reason) {
+    return withAttested(sitesDown).withAttestReason(reason);
+  }
 
   /** Whether this order has the same sites and selector as the other. Its options may differ. */
   public boolean isRerunOf(EvacuationOrder other) {
@@ -46,14 +65,12 @@ public record EvacuationOrder(
 
   /** One plan's failover. An attested site that the plan does not have is left out. */
   public Command.Failover failover(Plan plan, Generation expected, boolean asDryRun) {
-    return new Command.Failover(
-        to,
-        planned,
-        asDryRun,
-        expected,
-        acceptDataLoss,
-        attested.stream().filter(plan.sites()::containsKey).toList(),
-        attestReason,
-        acceptUnknownLoss);
+    return Command.Failover.to(to)
+        .withPlanned(planned)
+        .withDryRun(asDryRun)
+        .withExpectedGeneration(expected)
+        .withAcceptDataLoss(acceptDataLoss)
+        .withAttestation(attested.stream().filter(plan.sites()::containsKey).toList(), attestReason)
+        .withAcceptUnknownLoss(acceptUnknownLoss);
   }
 }

@@ -28,26 +28,34 @@ class CommandRoutesTest extends ApiFixture {
 
   static Stream<Arguments> commands() {
     return Stream.of(
-        arguments("/failover", "{'to':'dc2'}", TokenRole.OPERATOR, Command.Failover.unplanned(DC2)),
+        arguments("/failover", "{'to':'dc2'}", TokenRole.OPERATOR, Command.Failover.to(DC2)),
         arguments(
             "/failover",
             "{'to':'dc2','planned':true,'dry_run':true,'expected_generation':6,"
                 + "'accept_data_loss':true,'attest':{'sites':['dc1'],'reason':'dark'}}",
             TokenRole.OPERATOR,
-            new Command.Failover(DC2, true, true, new Generation(6), true, List.of(DC1), "dark")),
+            Command.Failover.to(DC2)
+                .withPlanned(true)
+                .withDryRun(true)
+                .withExpectedGeneration(new Generation(6))
+                .withAcceptDataLoss(true)
+                .withAttestation(List.of(DC1), "dark")),
         arguments(
             "/failover",
             "{'to':'dc2','accept_unknown_loss':true}",
             TokenRole.OPERATOR,
-            Command.Failover.unplanned(DC2).withAcceptUnknownLoss(true)),
+            Command.Failover.to(DC2).withAcceptUnknownLoss(true)),
         arguments(
-            "/abort", "{'accept_data_loss':true}", TokenRole.OPERATOR, new Command.Abort(true)),
+            "/abort",
+            "{'accept_data_loss':true}",
+            TokenRole.OPERATOR,
+            Command.Abort.ACCEPTING_DATA_LOSS),
         arguments(
             "/sites/dc1/decommission",
             "{'reason':'fire','release_networks':['192.0.2.11','2001:DB8:0::/48']}",
             TokenRole.ADMIN,
             new Command.Decommission(DC1, List.of("192.0.2.11/32", "2001:db8::/48"))),
-        arguments("/abort", "", TokenRole.OPERATOR, new Command.Abort(false)),
+        arguments("/abort", "", TokenRole.OPERATOR, Command.Abort.WITHOUT_DATA_LOSS),
         arguments(
             "/pause",
             "{'seconds':1.5}",
@@ -56,17 +64,17 @@ class CommandRoutesTest extends ApiFixture {
         arguments("/resume", "\uFEFF{}\r\n", TokenRole.OPERATOR, new Command.Resume()),
         arguments(
             "/approve", "{'commit':'0123abc'}", TokenRole.ADMIN, new Command.Approve("0123abc")),
-        arguments("/recover", "{'owner':'dc1'}", TokenRole.ADMIN, new Command.Recover(DC1)),
+        arguments("/recover", "{'owner':'dc1'}", TokenRole.ADMIN, Command.Recover.to(DC1)),
         arguments(
             "/recover",
             "{'detect_owner':true,'dry_run':true,'above_generation':7}",
             TokenRole.ADMIN,
-            new Command.Recover(null, true, false, new Generation(7))),
+            Command.Recover.toRunningSite().withDryRun(true).withAbove(new Generation(7))),
         arguments(
             "/sites/dc1/attest", "{'reason':'x'}", TokenRole.OPERATOR, new Command.Attest(DC1)),
         arguments(
             "/sites/dc1/fence", "{'level':3}", TokenRole.OPERATOR, new Command.FenceSite(DC1, 3)),
-        arguments("/sites/dc1/check", "", TokenRole.OPERATOR, new Command.CheckSite(DC1, null)),
+        arguments("/sites/dc1/check", "", TokenRole.OPERATOR, Command.CheckSite.allLevels(DC1)),
         arguments(
             "/sites/dc1/prepare",
             "{'seconds':0}",
@@ -76,7 +84,9 @@ class CommandRoutesTest extends ApiFixture {
             "/sites/dc1/standby",
             "{'discard_diverged':true,'timeout_seconds':60}",
             TokenRole.OPERATOR,
-            new Command.ReturnToStandby(DC1, false, true, Duration.ofMinutes(1))));
+            Command.ReturnToStandby.at(DC1)
+                .withDiscardDiverged(true)
+                .withTimeout(Duration.ofMinutes(1))));
   }
 
   @ParameterizedTest

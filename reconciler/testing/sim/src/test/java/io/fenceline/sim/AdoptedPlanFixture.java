@@ -46,7 +46,7 @@ abstract class AdoptedPlanFixture {
   void leaveADebtAtDc1() {
     sim.world().host(DC1).setPartitioned(true);
     runSeconds(5);
-    submit(new Command.Failover(DC2, false, false, null, false, List.of(DC1), "cut off"));
+    submit(Command.Failover.to(DC2).withAttestation(List.of(DC1), "cut off"));
     runSeconds(30);
     assertThat(state().site(DC1).exposure().debt()).isNotNull();
   }

@@ -54,7 +54,10 @@ class AuditTest extends AdoptedPlanFixture {
     runSeconds(5);
     long lag = node().status(PlanTemplate.PLAN).orElseThrow().sites().get(DC2).lagBytes();
     OperationId id =
-        submit(new Command.Failover(DC2, false, false, null, true, List.of(DC1), "a fire"))
+        submit(
+                Command.Failover.to(DC2)
+                    .withAcceptDataLoss(true)
+                    .withAttestation(List.of(DC1), "a fire"))
             .operation();
     runSeconds(30);
 
@@ -92,7 +95,7 @@ class AuditTest extends AdoptedPlanFixture {
     runSeconds(10);
     leader.start();
     runSeconds(10);
-    OperationId abort = submit(new Command.Abort(false)).operation();
+    OperationId abort = submit(Command.Abort.WITHOUT_DATA_LOSS).operation();
     runSeconds(30);
 
     assertThat(of(blocked).outcome()).isEqualTo(Outcome.FAILED);
@@ -183,7 +186,7 @@ class AuditTest extends AdoptedPlanFixture {
 
   private OperationId failover(boolean planned, boolean acceptLoss) {
     OperationId id =
-        submit(new Command.Failover(DC2, planned, false, null, acceptLoss, List.of(), ""))
+        submit(Command.Failover.to(DC2).withPlanned(planned).withAcceptDataLoss(acceptLoss))
             .operation();
     runSeconds(30);
     return id;
@@ -191,8 +194,7 @@ class AuditTest extends AdoptedPlanFixture {
 
   private OperationId breakReplicationUnderAFailover(boolean planned) {
     sim.world().at(PlanTemplate.PLAN, DC2).setBehavior(new TargetName("edge"), DeviceBehavior.SLOW);
-    OperationId id =
-        submit(new Command.Failover(DC2, planned, false, null, false, List.of(), "")).operation();
+    OperationId id = submit(Command.Failover.to(DC2).withPlanned(planned)).operation();
     database().setReplicationBroken(true);
     runSeconds(30);
     return id;

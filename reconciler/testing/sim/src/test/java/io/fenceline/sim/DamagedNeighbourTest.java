@@ -106,7 +106,7 @@ class DamagedNeighbourTest extends EvacuationFixture {
   private void blockOnTheDevice(PlanName plan) {
     sim.simNode(DC1).kill();
     runSeconds(5);
-    byHand(plan.value(), Command.Failover.unplanned(DC2));
+    byHand(plan.value(), Command.Failover.to(DC2));
     runSeconds(20);
   }
 }

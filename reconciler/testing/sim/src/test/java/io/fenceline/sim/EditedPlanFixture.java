@@ -71,7 +71,7 @@ abstract class EditedPlanFixture extends AdoptedPlanFixture {
   }
 
   Reply approve() {
-    Reply reply = submit(new Command.Approve(null));
+    Reply reply = submit(Command.Approve.ANY_COMMIT);
     runSeconds(5);
     return reply;
   }

@@ -38,8 +38,7 @@ class EngineTest {
   private static final SiteName DC1 = new SiteName("dc1");
   private static final SiteName DC2 = new SiteName("dc2");
   private static final Duration A_WHILE = Duration.ofSeconds(60);
-  private static final Command PLANNED =
-      new Command.Failover(DC2, true, false, null, false, List.of(), "");
+  private static final Command PLANNED = Command.Failover.to(DC2).withPlanned(true);
 
   @Test
   void aDeadProcessWhoseReportsLandLateDoesNotKeepItsName() {
@@ -145,8 +144,7 @@ class EngineTest {
     await(
         sim,
         sim.submit(
-            node(sim, "dc2"),
-            new Command.Failover(DC2, false, false, null, false, List.of(DC1), "cut off")));
+            node(sim, "dc2"), Command.Failover.to(DC2).withAttestation(List.of(DC1), "cut off")));
     assertThat(sim.timeline().runUntil(() -> isActive(sim, DC2), A_WHILE)).isTrue();
 
     sim.simNode(new NodeName("dc1")).setFrozen(false);

@@ -75,18 +75,19 @@ abstract class EvacuationFixture {
                 .map(word -> word.substring(key.length() + 1))
                 .findFirst();
     EvacuationOrder order =
-        new EvacuationOrder(
-            DC1,
-            value.apply("to").map(SiteName::new).orElse(DC2),
-            value.apply("selector").orElse(""),
-            words.contains("planned"),
-            words.contains("dry-run"),
-            words.contains("accept-data-loss"),
-            value.apply("max-loss").map(Long::valueOf).orElse(null),
-            words.contains("attest") ? List.of(DC1) : List.of(),
-            "it is dark",
-            value.apply("parallel").map(Integer::valueOf).orElse(EvacuationOrder.DEFAULT_PARALLEL),
-            words.contains("accept-unknown-loss"));
+        EvacuationOrder.of(DC1, value.apply("to").map(SiteName::new).orElse(DC2))
+            .withSelector(value.apply("selector").orElse(""))
+            .withPlanned(words.contains("planned"))
+            .withDryRun(words.contains("dry-run"))
+            .withAcceptDataLoss(words.contains("accept-data-loss"))
+            .withMaxLossBytes(value.apply("max-loss").map(Long::valueOf).orElse(null))
+            .withAttestation(words.contains("attest") ? List.of(DC1) : List.of(), "it is dark")
+            .withParallel(
+                value
+                    .apply("parallel")
+                    .map(Integer::valueOf)
+                    .orElse(EvacuationOrder.DEFAULT_PARALLEL))
+            .withAcceptUnknownLoss(words.contains("accept-unknown-loss"));
     return result(sim.submitEvacuation(node(), new Command.Evacuate(order)));
   }
 

@@ -177,7 +177,7 @@ class EvacuationTest extends EvacuationFixture {
     database("auth", DeviceBehavior.DARK);
     OperationId id = evacuate("").operation();
     for (SiteName site : List.of(DC2, DC1)) {
-      byHand("erp", new Command.Failover(site, true, false, null, false, List.of(), ""));
+      byHand("erp", Command.Failover.to(site).withPlanned(true));
       runSeconds(10);
       assertThat(owner("erp")).isEqualTo(site);
     }

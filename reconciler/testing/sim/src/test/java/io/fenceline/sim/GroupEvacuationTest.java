@@ -121,7 +121,7 @@ class GroupEvacuationTest extends EvacuationFixture {
                 assertThat(finding.next())
                     .contains("run it again", "failover erp --to dc2", "abort erp"));
     if (byHand) {
-      byHand("erp", Command.Failover.unplanned(DC2));
+      byHand("erp", Command.Failover.to(DC2));
       runSeconds(5);
     } else {
       assertThat(results(evacuate(""))).containsExactly("erp MOVED");

@@ -34,10 +34,10 @@ class LostStoreHazardsTest extends AdoptedPlanFixture {
     restore(backup, ORDER);
     runSeconds(5);
 
-    assertThat(submit(new Command.Recover(DC2)).message())
+    assertThat(submit(Command.Recover.to(DC2)).message())
         .startsWith("Git has ended erp, and plan crm has its device");
     assertThat(state().phase()).isEqualTo(Phase.FROZEN);
-    assertThat(result(sim.submit(node(), heir.name(), new Command.Recover(DC2))).kind())
+    assertThat(result(sim.submit(node(), heir.name(), Command.Recover.to(DC2))).kind())
         .isEqualTo(Reply.Kind.ACCEPTED);
   }
 
@@ -47,7 +47,7 @@ class LostStoreHazardsTest extends AdoptedPlanFixture {
     runSeconds(5);
     Tick frozen = state().tick();
 
-    assertThat(submit(new Command.Recover(DC1)).kind()).isEqualTo(Reply.Kind.ACCEPTED);
+    assertThat(submit(Command.Recover.to(DC1)).kind()).isEqualTo(Reply.Kind.ACCEPTED);
     runSeconds(30);
 
     assertThat(state().phase()).isEqualTo(Phase.ACTIVE);
@@ -88,16 +88,16 @@ class LostStoreHazardsTest extends AdoptedPlanFixture {
     restore(backup, ORDER);
     sim.repository().commit(List.of(PlanTemplate.DEFAULT.with(List.of("retired=true")).plan()));
     runSeconds(10);
-    assertThat(submit(new Command.Approve(null)).refusals())
+    assertThat(submit(Command.Approve.ANY_COMMIT).refusals())
         .singleElement()
         .satisfies(hold -> assertThat(hold.next()).endsWith("fenceline check erp --site dc1"));
 
     sim.world().at(PlanTemplate.PLAN, DC1).demoteByHand();
     sim.world().host(DC1).setPartitioned(false);
     runSeconds(10);
-    submit(new Command.CheckSite(DC1, null));
+    submit(Command.CheckSite.allLevels(DC1));
     runSeconds(5);
-    submit(new Command.Approve(null));
+    submit(Command.Approve.ANY_COMMIT);
     runSeconds(5);
 
     assertThat(state().phase()).isEqualTo(Phase.RETIRED);
@@ -123,7 +123,7 @@ class LostStoreHazardsTest extends AdoptedPlanFixture {
     wipe();
     sim.world().at(PlanTemplate.PLAN, DC1).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.TARDY);
 
-    assertThat(submit(new Command.Recover(DC2)).message()).startsWith("dc1 is running");
+    assertThat(submit(Command.Recover.to(DC2)).message()).startsWith("dc1 is running");
   }
 
   @Test
@@ -148,8 +148,7 @@ class LostStoreHazardsTest extends AdoptedPlanFixture {
     sim.simNode(Simulation.WITNESS).setCutOff(true);
     runSeconds(10);
     Node informed = sim.simNode(DC2).node().orElseThrow();
-    result(
-        sim.submit(informed, new Command.Failover(DC2, true, false, null, false, List.of(), "")));
+    result(sim.submit(informed, Command.Failover.to(DC2).withPlanned(true)));
     runSeconds(10);
     assertThat(state().isOwner(DC2)).isTrue();
     result(informed.restore(() -> BackupLines.of(backup), FORCED));
@@ -163,7 +162,7 @@ class LostStoreHazardsTest extends AdoptedPlanFixture {
   @Test
   void aPauseThatASnapshotLosesIsMissedEvenByNodesThatRestart() {
     MemoryStore.Snapshot snapshot = sim.store().snapshot();
-    submit(new Command.Pause(null));
+    submit(Command.Pause.UNTIL_RESUMED);
     runSeconds(2);
     sim.simNodes().forEach(SimNode::kill);
 

@@ -55,7 +55,7 @@ class OwnerChangeTest extends EditedPlanFixture {
             target -> with(target, Map.of(), target.abilities())));
     sim.world().host(DC1).cutMains();
     runSeconds(5);
-    submit(Command.Failover.unplanned(DC2));
+    submit(Command.Failover.to(DC2));
     Plan next =
         edited(
             plan("timeout=5"),

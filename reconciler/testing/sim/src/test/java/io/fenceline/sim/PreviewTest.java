@@ -121,7 +121,7 @@ class PreviewTest extends AdoptedPlanFixture {
     switch (trouble) {
       case NONE -> {}
       case DEBT -> leaveADebtAtDc1();
-      case PAUSE -> submit(new Command.Pause(null));
+      case PAUSE -> submit(Command.Pause.UNTIL_RESUMED);
       case DRIFT -> sim.world().at(PlanTemplate.PLAN, DC2).promoteByHand();
       case BROKEN_REPLICATION ->
           sim.world().at(PlanTemplate.PLAN, DC2).database().setReplicationBroken(true);

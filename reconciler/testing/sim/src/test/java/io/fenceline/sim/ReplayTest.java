@@ -27,8 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ReplayTest {
   private static final SiteName DC1 = new SiteName("dc1");
   private static final SiteName DC2 = new SiteName("dc2");
-  private static final Command PLANNED =
-      new Command.Failover(DC2, true, false, null, false, List.of(), "");
+  private static final Command PLANNED = Command.Failover.to(DC2).withPlanned(true);
 
   private final Simulation sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
 
@@ -63,7 +62,7 @@ class ReplayTest {
   void anAnsweredRecoveryThatASnapshotBringsBackDoesNotEndTheFreeze(int cutOffSeconds) {
     sim.wipeStore();
     pass(15);
-    CompletableFuture<Reply> reply = submit(new Command.Recover(DC1));
+    CompletableFuture<Reply> reply = submit(Command.Recover.to(DC1));
     List<Store.Entry> snapshot = snapshotWithARequest();
     pass(20);
     assertThat(reply.join().kind()).isEqualTo(Reply.Kind.ACCEPTED);

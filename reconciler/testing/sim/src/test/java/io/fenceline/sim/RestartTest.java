@@ -21,7 +21,7 @@ class RestartTest extends AdoptedPlanFixture {
     sim.timeline().run(Duration.ofMillis(50));
     simNode.setWritesBlocked(false);
 
-    submit(Command.Failover.unplanned(DC2));
+    submit(Command.Failover.to(DC2));
     runSeconds(20);
 
     assertThat(state().isOwner(DC2)).isTrue();

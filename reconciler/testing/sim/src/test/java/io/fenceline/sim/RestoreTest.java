@@ -30,7 +30,7 @@ class RestoreTest extends AdoptedPlanFixture {
   @Test
   void aDebtAndAPauseComeBackAndBothHistoriesAreKeptInOrder() {
     leaveADebtAtDc1();
-    submit(new Command.Pause(null));
+    submit(Command.Pause.UNTIL_RESUMED);
     List<String> backup = backup();
     List<String> before = historyLines();
     wipe();
@@ -105,7 +105,7 @@ class RestoreTest extends AdoptedPlanFixture {
   @Test
   void liveStatesAreFrozenOnlyByForceAndNoGenerationFalls() {
     List<String> old = backup();
-    submit(new Command.Failover(DC2, true, false, null, false, List.of(), ""));
+    submit(Command.Failover.to(DC2).withPlanned(true));
     runSeconds(10);
     List<String> before = historyLines();
 
@@ -134,7 +134,7 @@ class RestoreTest extends AdoptedPlanFixture {
 
     assertThat(node().cluster().source().accepted()).isEqualTo("c1");
     assertThat(node().cluster().lostPlans()).isEmpty();
-    submit(new Command.Recover(null, false, false, Generation.NONE));
+    submit(Command.Recover.toRunningSite());
     runSeconds(10);
     assertThat(state().ownership())
         .isEqualTo(new Ownership(Phase.ACTIVE, new Generation(1001), DC1, DC1));
@@ -210,7 +210,8 @@ class RestoreTest extends AdoptedPlanFixture {
   void namingAStandbyWhileAnotherSiteRunsNeedsConsentAndADryRunSaysSo() {
     wipe();
 
-    DryRun run = submit(new Command.Recover(DC2, true, false, new Generation(7000))).dryRun();
+    DryRun run =
+        submit(Command.Recover.to(DC2).withDryRun(true).withAbove(new Generation(7000))).dryRun();
     assertThat(run.allowed()).isFalse();
     assertThat(run.steps().stream().map(DryRun.Step::text).collect(joining("\n")))
         .containsSubsequence(
@@ -220,12 +221,12 @@ class RestoreTest extends AdoptedPlanFixture {
             "fence dc1/db",
             "shield dc2/edge");
     assertThat(run.dataAtRisk()).isEqualTo("whatever dc1 has accepted and dc2 lacks");
-    assertThat(submit(new Command.Recover(DC2)).refusals())
+    assertThat(submit(Command.Recover.to(DC2)).refusals())
         .singleElement()
         .satisfies(refusal -> assertThat(refusal.next()).endsWith("--accept-data-loss"));
     assertThat(state().phase()).isEqualTo(Phase.FROZEN);
 
-    submit(new Command.Recover(DC2, false, true, new Generation(7000)));
+    submit(Command.Recover.to(DC2).withAcceptDataLoss(true).withAbove(new Generation(7000)));
     runSeconds(10);
     assertThat(state().ownership())
         .isEqualTo(new Ownership(Phase.ACTIVE, new Generation(8000), DC2, DC2));
@@ -233,7 +234,7 @@ class RestoreTest extends AdoptedPlanFixture {
 
   @Test
   void anOwnerIsNotGuessedWhileASiteCannotBeReadOrTwoRun() {
-    Command detect = new Command.Recover(null, false, false, Generation.NONE);
+    Command detect = Command.Recover.toRunningSite();
     wipe();
 
     sim.world().host(DC2).setPartitioned(true);

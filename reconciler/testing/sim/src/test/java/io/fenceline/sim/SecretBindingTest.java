@@ -34,7 +34,7 @@ class SecretBindingTest extends EditedPlanFixture {
   @Test
   void aNewDestinationGetsNoTrialReadingUntilItIsApproved() {
     commit(sending("db", "away"));
-    submit(new Command.CheckSite(DC1, null));
+    submit(Command.CheckSite.allLevels(DC1));
     runSeconds(30);
 
     assertThat(held()).anyMatch(hold -> hold.contains("dc1/db would send the secret db"));
@@ -58,7 +58,7 @@ class SecretBindingTest extends EditedPlanFixture {
   void anotherSecretIsNoCredentialThatAppliesAtOnce() {
     sim.world().host(DC1).cutMains();
     runSeconds(5);
-    submit(Command.Failover.unplanned(DC2));
+    submit(Command.Failover.to(DC2));
     commit(sending("other", "home"));
 
     assertThat(state().operation()).isNotNull();
@@ -83,7 +83,7 @@ class SecretBindingTest extends EditedPlanFixture {
     assertThat(phase(CRM)).isEqualTo(Phase.PENDING);
     assertThat(held(CRM)).singleElement().asString().contains("in plan erp");
     assertThat(sent()).containsExactly("db to home");
-    result(sim.submit(node(), CRM, new Command.Approve(null)));
+    result(sim.submit(node(), CRM, Command.Approve.ANY_COMMIT));
     runSeconds(10);
     assertThat(phase(CRM)).isEqualTo(Phase.ACTIVE);
     assertThat(sent()).contains("db to away");

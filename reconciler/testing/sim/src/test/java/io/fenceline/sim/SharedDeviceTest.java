@@ -58,7 +58,7 @@ class SharedDeviceTest extends SharedHostFixture {
     assertThat(sharedFinding(ERP).message()).contains("dc1 owns crm");
     assertThat(sharedFinding(ERP).next()).startsWith("fenceline evacuate dc1");
 
-    submit(CRM, Command.Failover.unplanned(DC2));
+    submit(CRM, Command.Failover.to(DC2));
     await(() -> allActiveAt(DC2));
     assertThat(calls(DC1, Action.FENCE)).isEqualTo(1);
   }
@@ -66,7 +66,7 @@ class SharedDeviceTest extends SharedHostFixture {
   @Test
   void aPauseOfOnePlanShowsInTheOthers() {
     start("automatic=true", "name=crm automatic=true");
-    submit(CRM, new Command.Pause(null));
+    submit(CRM, Command.Pause.UNTIL_RESUMED);
     assertThat(status(ERP).cannotFailOver())
         .singleElement()
         .satisfies(gap -> assertThat(gap.message()).endsWith("crm is paused"));
@@ -74,7 +74,7 @@ class SharedDeviceTest extends SharedHostFixture {
 
   @Test
   void aFailoverWaitsForTheOtherOwnersAndNamesThem() {
-    Command failover = Command.Failover.unplanned(DC2).withAcceptUnknownLoss(true);
+    Command failover = Command.Failover.to(DC2).withAcceptUnknownLoss(true);
     start("", "name=crm", "name=wiki");
     hang(DC1);
     runSeconds(5);
@@ -97,10 +97,10 @@ class SharedDeviceTest extends SharedHostFixture {
     start("", "name=crm");
     hang(DC1);
     runSeconds(5);
-    submit(ERP, Command.Failover.unplanned(DC2));
+    submit(ERP, Command.Failover.to(DC2));
     runSeconds(40);
 
-    submit(CRM, Command.Failover.unplanned(DC2).withAcceptUnknownLoss(true));
+    submit(CRM, Command.Failover.to(DC2).withAcceptUnknownLoss(true));
     await(() -> isActiveAt(CRM, DC2));
     runSeconds(10);
 
@@ -114,7 +114,7 @@ class SharedDeviceTest extends SharedHostFixture {
     start("", "name=crm");
     host(DC1).setPower(false, true);
     runSeconds(5);
-    submit(ERP, Command.Failover.unplanned(DC2));
+    submit(ERP, Command.Failover.to(DC2));
     await(() -> isActiveAt(ERP, DC2));
     assertThat(calls(DC1, Action.FENCE)).isZero();
   }
@@ -151,10 +151,7 @@ class SharedDeviceTest extends SharedHostFixture {
               },
               () -> {
                 var unused =
-                    sim.submit(
-                        node,
-                        CRM,
-                        new Command.Failover(DC2, false, false, null, true, List.of(), ""));
+                    sim.submit(node, CRM, Command.Failover.to(DC2).withAcceptDataLoss(true));
               });
       both.get(fenceFirst ? 0 : 1).run();
       sim.timeline().run(Duration.ofMillis(fenceFirst ? 0 : step));
@@ -170,14 +167,16 @@ class SharedDeviceTest extends SharedHostFixture {
     start("", "name=crm");
     sim.world().at(ERP, DC1).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.DARK);
     sim.world().at(ERP, DC1).database().setRunning(false);
-    submit(ERP, new Command.Failover(DC2, false, false, null, true, List.of(DC1), "stopped"));
+    submit(
+        ERP,
+        Command.Failover.to(DC2).withAcceptDataLoss(true).withAttestation(List.of(DC1), "stopped"));
     await(() -> isActiveAt(ERP, DC2));
     runSeconds(200);
 
     assertThat(calls(DC1, Action.FENCE)).isZero();
     assertThat(sharedFinding(ERP).message()).contains("dc1 owns crm");
 
-    submit(CRM, new Command.Failover(DC2, true, false, null, false, List.of(), ""));
+    submit(CRM, Command.Failover.to(DC2).withPlanned(true));
     await(() -> state(ERP).site(DC1).exposure().debt() == null);
     assertThat(calls(DC1, Action.FENCE)).isEqualTo(1);
   }
@@ -188,7 +187,7 @@ class SharedDeviceTest extends SharedHostFixture {
     host(DC1).cutMains();
     runSeconds(5);
     for (PlanName plan : plans()) {
-      submit(plan, new Command.Failover(DC2, false, false, null, false, List.of(DC1), "dark"));
+      submit(plan, Command.Failover.to(DC2).withAttestation(List.of(DC1), "dark"));
     }
     await(() -> allActiveAt(DC2));
     runSeconds(130);

@@ -85,13 +85,13 @@ class SharedPowerOnTest extends SharedHostFixture {
     hang(DC1);
     runSeconds(5);
     sim.world().at(ERP, DC2).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.REFUSING);
-    submit(ERP, new Command.Failover(DC2, false, false, null, true, List.of(), ""));
-    submit(CRM, Command.Failover.unplanned(DC2));
+    submit(ERP, Command.Failover.to(DC2).withAcceptDataLoss(true));
+    submit(CRM, Command.Failover.to(DC2));
     await(() -> isActiveAt(CRM, DC2) && state(ERP).phase() == Phase.PROMOTING);
     sim.world().at(ERP, DC2).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.WORKING);
 
     // dc1 is off, so it cannot catch up.
-    submit(ERP, new Command.Abort(true));
+    submit(ERP, Command.Abort.ACCEPTING_DATA_LOSS);
     await(() -> isActiveAt(ERP, DC1));
     assertThat(events(CRM)).contains(HistoryEntry.Event.DEBT_RECORDED);
     await(() -> state(CRM).site(DC1).exposure().debt() == null);
@@ -146,6 +146,8 @@ class SharedPowerOnTest extends SharedHostFixture {
   }
 
   private static Command standby() {
-    return new Command.ReturnToStandby(DC1, false, true, Duration.ofSeconds(60));
+    return Command.ReturnToStandby.at(DC1)
+        .withDiscardDiverged(true)
+        .withTimeout(Duration.ofSeconds(60));
   }
 }

@@ -52,12 +52,12 @@ class SharedSelfFenceTest {
   @Test
   void theSwitchStopsWithTheLastPlanToPauseAndStartsWithTheFirstToResume() {
     adopt(BACKED, BACKED);
-    submit(ERP, new Command.Pause(null));
+    submit(ERP, Command.Pause.UNTIL_RESUMED);
     pass(20);
     assertThat(List.of(isArmed(ERP), isArmed(CRM), host.isDeadmanRunning()))
         .containsExactly(false, true, true);
 
-    submit(CRM, new Command.Pause(null));
+    submit(CRM, Command.Pause.UNTIL_RESUMED);
     assertThat(host.isDeadmanRunning()).isFalse();
     assertThat(calls(PlanTemplate.DEADMAN, Action.DISARM)).hasSize(1);
 
@@ -85,14 +85,14 @@ class SharedSelfFenceTest {
   void aPlannedMoveThatOutlastsTheSwitchCostsTheOthersNothing() {
     adopt(BACKED + " timeout=30", BACKED);
     at(ERP).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.DEAF);
-    submit(ERP, new Command.Failover(DC2, true, false, null, false, List.of(), ""));
+    submit(ERP, Command.Failover.to(DC2).withPlanned(true));
     pass(40);
     assertThat(at(CRM).acceptsWrites()).isTrue();
 
     at(ERP).setBehavior(PlanTemplate.DATABASE, DeviceBehavior.SLOW);
     await(() -> isActive(ERP, DC1) && isArmed(ERP));
     pass(30);
-    submit(ERP, new Command.Failover(DC2, true, false, null, false, List.of(), ""));
+    submit(ERP, Command.Failover.to(DC2).withPlanned(true));
     await(() -> isActive(ERP, DC2));
     pass(20);
     assertThat(at(CRM).acceptsWrites()).isTrue();
@@ -110,7 +110,7 @@ class SharedSelfFenceTest {
   @Test
   void norDoesAnotherPlansArming() {
     adopt(BACKED, BACKED);
-    submit(CRM, new Command.Pause(null));
+    submit(CRM, Command.Pause.UNTIL_RESUMED);
     revokeErpWhichCannotBeStopped();
     pass(5);
     forgetCalls();
@@ -163,7 +163,7 @@ class SharedSelfFenceTest {
   @Test
   void andUnderOneThatIsPaused() {
     adopt("self_fence=on after=4", "self_fence=on after=4");
-    submit(CRM, new Command.Pause(null));
+    submit(CRM, Command.Pause.UNTIL_RESUMED);
     cutOffWithDatabasesThatDoNotStop();
     pass(60);
     assertThat(at(CRM).acceptsWrites()).isTrue();
@@ -201,7 +201,7 @@ class SharedSelfFenceTest {
   private void revokeErpWhichCannotBeStopped() {
     Stream.of(PlanTemplate.DATABASE, PlanTemplate.BMC, Target.PROBE)
         .forEach(target -> at(ERP).setBehavior(target, DeviceBehavior.DARK));
-    submit(ERP, new Command.Failover(DC2, false, false, null, true, List.of(), ""));
+    submit(ERP, Command.Failover.to(DC2).withAcceptDataLoss(true));
     await(() -> !sim.state().orElseThrow().isOwner(DC1));
   }
 

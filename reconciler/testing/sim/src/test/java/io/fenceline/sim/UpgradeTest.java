@@ -46,7 +46,7 @@ class UpgradeTest {
     assertThat(sim.leader()).isEmpty();
     assertThat(arming().stage()).isEqualTo(ArmingRecord.Stage.ARMED);
     assertThat(node(DC1).cluster().upgradeWaitsFor()).containsExactly(Simulation.WITNESS);
-    CompletableFuture<Reply> refused = sim.submit(node(DC1), Command.Failover.unplanned(DC2));
+    CompletableFuture<Reply> refused = sim.submit(node(DC1), Command.Failover.to(DC2));
     pass(10);
     assertThatThrownBy(() -> refused.getNow(null))
         .hasMessageContainingAll("upgraded", "witness", "Nothing was done");

@@ -7,7 +7,6 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Next;
-import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Phase;
 import io.fenceline.sim.world.SimHost;
@@ -63,9 +62,10 @@ final class SimOperator {
         .map(
             site ->
                 site.getValue().verdict() == FenceState.FENCED
-                    ? new Command.ReturnToStandby(
-                        site.getKey(), false, true, Duration.ofSeconds(30))
-                    : new Command.FenceSite(site.getKey(), null));
+                    ? Command.ReturnToStandby.at(site.getKey())
+                        .withDiscardDiverged(true)
+                        .withTimeout(Duration.ofSeconds(30))
+                    : Command.FenceSite.allLevels(site.getKey()));
   }
 
   /** No command powers a host on for a plan with no owner, or through a BMC wrongly in doubt. */
@@ -99,35 +99,35 @@ final class SimOperator {
   private static Map<String, Command> knownCommands(PlanStatus status, SimWorld world) {
     PlanName plan = status.plan();
     Map<String, Command> commands = new LinkedHashMap<>();
-    commands.put(Next.approve(plan), new Command.Approve(null));
+    commands.put(Next.approve(plan), Command.Approve.ANY_COMMIT);
     commands.put(Next.resume(plan), new Command.Resume());
     status.sites().keySet().stream()
         .max(Comparator.comparing(site -> world.at(plan, site).acceptsWrites()))
         .ifPresent(
             site ->
                 commands.put(
-                    Next.recover(plan), new Command.Recover(site, false, true, Generation.NONE)));
+                    Next.recover(plan), Command.Recover.to(site).withAcceptDataLoss(true)));
     status
         .sites()
         .forEach(
             (name, site) -> {
               commands.put(Next.endPrepare(plan, name), new Command.Prepare(name, Duration.ZERO));
               if (name.equals(status.owner())) {
-                commands.put(Next.failover(plan, name), Command.Failover.unplanned(name));
+                commands.put(Next.failover(plan, name), Command.Failover.to(name));
               } else if (site.verdict() != FenceState.FENCED && needsOperator(site)) {
-                commands.put(Next.fence(plan, name), new Command.FenceSite(name, null));
+                commands.put(Next.fence(plan, name), Command.FenceSite.allLevels(name));
               }
               if (status.state() == Phase.BLOCKED) {
                 if (status.attention().stream()
                     .anyMatch(finding -> finding.code() == Finding.Code.AWAITING_TURN)) {
-                  commands.put(Next.failover(plan, name), Command.Failover.unplanned(name));
+                  commands.put(Next.failover(plan, name), Command.Failover.to(name));
                 }
                 commands.put(
                     Next.acceptUnknownLoss(plan, name),
-                    Command.Failover.unplanned(name).withAcceptUnknownLoss(true));
+                    Command.Failover.to(name).withAcceptUnknownLoss(true));
                 commands.put(
                     Next.acceptLoss(plan, name),
-                    new Command.Failover(name, false, false, null, true, List.of(), ""));
+                    Command.Failover.to(name).withAcceptDataLoss(true));
               }
             });
     return commands;

@@ -56,14 +56,9 @@ final class BrokenAssumptions {
     context.fault(
         "partition of " + owner, () -> host.setPartitioned(true), () -> host.setPartitioned(false));
     context.submit(
-        new Command.Failover(
-            context.siteOtherThan(owner),
-            false,
-            false,
-            null,
-            true,
-            List.of(owner),
-            "it looks down"));
+        Command.Failover.to(context.siteOtherThan(owner))
+            .withAcceptDataLoss(true)
+            .withAttestation(List.of(owner), "it looks down"));
   }
 
   private static void miswiring(FaultContext context) {

@@ -2,7 +2,6 @@ package io.fenceline.sim.faults;
 
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.EvacuationOrder;
-import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.sim.world.DeviceBehavior;
 import io.fenceline.sim.world.PlanTemplate;
@@ -37,16 +36,15 @@ final class RandomCommands {
                       new Command.FenceSite(
                           context.site(), context.oneIn(2) ? null : context.upTo(3)))),
           new Disturbance(
-              "a check", context -> context.submit(new Command.CheckSite(context.site(), null))),
+              "a check", context -> context.submit(Command.CheckSite.allLevels(context.site()))),
           new Disturbance(
               "a return to standby",
               context ->
                   context.submit(
-                      new Command.ReturnToStandby(
-                          context.site(),
-                          context.oneIn(6),
-                          !context.oneIn(3),
-                          context.randomDuration()))),
+                      Command.ReturnToStandby.at(context.site())
+                          .withDryRun(context.oneIn(6))
+                          .withDiscardDiverged(!context.oneIn(3))
+                          .withTimeout(context.randomDuration()))),
           new Disturbance(
               "a mark of preparation",
               context ->
@@ -60,7 +58,7 @@ final class RandomCommands {
                           : new Command.Pause(context.oneIn(3) ? null : context.randomDuration()))),
           new Disturbance("an evacuation", RandomCommands::evacuate),
           new Disturbance("a decommission", context -> decommissionIfDown(context, context.host())),
-          new Disturbance("an approval", context -> context.submit(new Command.Approve(null))),
+          new Disturbance("an approval", context -> context.submit(Command.Approve.ANY_COMMIT)),
           new Disturbance("a recovery", RandomCommands::recover));
 
   private RandomCommands() {}
@@ -73,10 +71,10 @@ final class RandomCommands {
         PlanTemplate.BMC,
         DeviceBehavior.TARDY,
         Duration.ofSeconds(4));
-    context.submit(Command.Failover.unplanned(to));
+    context.submit(Command.Failover.to(to));
     context.later(
         context.upTo(Duration.ofSeconds(4)).plusSeconds(2),
-        () -> context.submit(new Command.Abort(false)));
+        () -> context.submit(Command.Abort.WITHOUT_DATA_LOSS));
     context.sim().timeline().run(Duration.ofSeconds(6));
   }
 
@@ -89,11 +87,9 @@ final class RandomCommands {
 
   static void recover(FaultContext context) {
     context.submit(
-        new Command.Recover(
-            context.oneIn(4) ? null : context.site(),
-            context.oneIn(10),
-            context.oneIn(2),
-            Generation.NONE));
+        Command.Recover.to(context.oneIn(4) ? null : context.site())
+            .withDryRun(context.oneIn(10))
+            .withAcceptDataLoss(context.oneIn(2)));
   }
 
   private static void failover(FaultContext context) {
@@ -106,15 +102,12 @@ final class RandomCommands {
             ? List.of()
             : reallyDown(context).stream().filter(site -> !site.equals(to)).toList();
     context.submit(
-        new Command.Failover(
-            to,
-            context.oneIn(3),
-            context.oneIn(10),
-            null,
-            context.oneIn(4),
-            attested,
-            "it is down",
-            context.oneIn(4)));
+        Command.Failover.to(to)
+            .withPlanned(context.oneIn(3))
+            .withDryRun(context.oneIn(10))
+            .withAcceptDataLoss(context.oneIn(4))
+            .withAttestation(attested, "it is down")
+            .withAcceptUnknownLoss(context.oneIn(4)));
   }
 
   /** Often cancelled, or run again with other options, while it is under way. */
@@ -142,22 +135,21 @@ final class RandomCommands {
     boolean planned = context.oneIn(3);
     boolean acceptDataLoss = context.oneIn(4);
     return new Command.Evacuate(
-        new EvacuationOrder(
-            from,
-            to,
-            "",
-            planned,
-            context.oneIn(6),
-            acceptDataLoss,
-            planned || acceptDataLoss || context.oneIn(2)
-                ? null
-                : Long.valueOf(context.upTo(2_000_000)),
-            planned || context.oneIn(2)
-                ? List.of()
-                : reallyDown(context).stream().filter(site -> !site.equals(to)).toList(),
-            "it is down",
-            context.upTo(3),
-            !planned && context.oneIn(3)));
+        EvacuationOrder.of(from, to)
+            .withPlanned(planned)
+            .withDryRun(context.oneIn(6))
+            .withAcceptDataLoss(acceptDataLoss)
+            .withMaxLossBytes(
+                planned || acceptDataLoss || context.oneIn(2)
+                    ? null
+                    : Long.valueOf(context.upTo(2_000_000)))
+            .withAttestation(
+                planned || context.oneIn(2)
+                    ? List.of()
+                    : reallyDown(context).stream().filter(site -> !site.equals(to)).toList(),
+                "it is down")
+            .withParallel(context.upTo(3))
+            .withAcceptUnknownLoss(!planned && context.oneIn(3)));
   }
 
   private static List<SiteName> reallyDown(FaultContext context) {

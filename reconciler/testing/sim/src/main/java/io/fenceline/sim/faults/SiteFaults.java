@@ -90,7 +90,7 @@ final class SiteFaults {
           DeviceBehavior.TARDY,
           context.randomDuration());
     }
-    context.submit(new Command.Failover(to, false, false, null, true, List.of(), ""));
+    context.submit(Command.Failover.to(to).withAcceptDataLoss(true));
     context.sim().timeline().run(context.upTo(Duration.ofSeconds(10)));
   }
 
@@ -102,7 +102,7 @@ final class SiteFaults {
     context.fault("a killed node: " + owner, Duration.ofSeconds(8), simNode::kill, simNode::start);
     context.later(
         Duration.ofSeconds(3),
-        () -> context.submit(Command.Failover.unplanned(context.siteOtherThan(owner))));
+        () -> context.submit(Command.Failover.to(context.siteOtherThan(owner))));
     context.later(
         context.upTo(Duration.ofSeconds(8)).plusSeconds(3),
         () -> {
@@ -139,7 +139,7 @@ final class SiteFaults {
                       third::start));
     }
     context.later(
-        context.upTo(Duration.ofSeconds(5)), () -> context.submit(Command.Failover.unplanned(to)));
+        context.upTo(Duration.ofSeconds(5)), () -> context.submit(Command.Failover.to(to)));
   }
 
   /** Its BMC answers again before anything else does. */
@@ -172,7 +172,7 @@ final class SiteFaults {
             context.submit(
                 context.plan().name(),
                 context.sim().simNode(Simulation.WITNESS),
-                Command.Failover.unplanned(context.siteOtherThan(owner))));
+                Command.Failover.to(context.siteOtherThan(owner))));
     context.sim().timeline().run(length);
   }
 
@@ -227,9 +227,7 @@ final class SiteFaults {
     if (context.oneIn(2)) {
       context.later(
           context.upTo(Duration.ofSeconds(1)),
-          () ->
-              context.submit(
-                  new Command.Failover(context.site(), true, false, null, false, List.of(), "")));
+          () -> context.submit(Command.Failover.to(context.site()).withPlanned(true)));
     }
   }
 
@@ -248,14 +246,10 @@ final class SiteFaults {
             context.submit(
                 context.plan().name(),
                 context.sim().simNode(Simulation.WITNESS),
-                new Command.Failover(
-                    to,
-                    false,
-                    false,
-                    null,
-                    true,
-                    host.isUp() ? List.of() : List.of(host.name()),
-                    "it is dark")));
+                Command.Failover.to(to)
+                    .withAcceptDataLoss(true)
+                    .withAttestation(
+                        host.isUp() ? List.of() : List.of(host.name()), "it is dark")));
     if (context.plan().sites().size() > 2 && context.oneIn(2)) {
       context.later(
           context.upTo(Duration.ofSeconds(10)),
@@ -278,10 +272,10 @@ final class SiteFaults {
     SiteName to = context.siteOtherThan(owner);
     // A planned failover lets go of a shared switch, so what replaces it must not wait for that.
     if (context.oneIn(3)) {
-      context.submit(new Command.Failover(to, true, false, null, false, List.of(), ""));
+      context.submit(Command.Failover.to(to).withPlanned(true));
       context.sim().timeline().run(context.upTo(Duration.ofSeconds(4)));
     }
-    context.submit(new Command.Failover(to, false, false, null, true, List.of(), ""));
+    context.submit(Command.Failover.to(to).withAcceptDataLoss(true));
     context.sim().timeline().run(context.upTo(length));
   }
 
@@ -317,8 +311,7 @@ final class SiteFaults {
     context.submit(
         plan.name(),
         context.sim().simNode(Simulation.WITNESS),
-        new Command.Failover(
-            context.siteOtherThan(owner), false, false, null, true, List.of(), ""));
+        Command.Failover.to(context.siteOtherThan(owner)).withAcceptDataLoss(true));
     context.sim().timeline().run(context.upTo(length));
   }
 }

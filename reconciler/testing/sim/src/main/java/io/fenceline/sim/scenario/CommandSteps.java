@@ -16,15 +16,14 @@ final class CommandSteps {
     return Optional.ofNullable(
         switch (words.verb()) {
           case "failover" ->
-              new Command.Failover(
-                  words.site(),
-                  words.has("planned"),
-                  words.has("dry-run"),
-                  expected,
-                  words.has("accept-data-loss"),
-                  words.value("attest").map(SiteName::new).stream().toList(),
-                  "it is down",
-                  words.has("accept-unknown-loss"));
+              Command.Failover.to(words.site())
+                  .withPlanned(words.has("planned"))
+                  .withDryRun(words.has("dry-run"))
+                  .withExpectedGeneration(expected)
+                  .withAcceptDataLoss(words.has("accept-data-loss"))
+                  .withAttestation(
+                      words.value("attest").map(SiteName::new).stream().toList(), "it is down")
+                  .withAcceptUnknownLoss(words.has("accept-unknown-loss"));
           case "attest" -> new Command.Attest(words.site(), expected);
           case "abort" -> new Command.Abort(words.has("accept-data-loss"));
           case "decommission" ->
@@ -32,17 +31,17 @@ final class CommandSteps {
           case "fence" -> new Command.FenceSite(words.site(), level);
           case "check" -> new Command.CheckSite(words.site(), level);
           case "standby" ->
-              new Command.ReturnToStandby(
-                  words.site(),
-                  words.has("dry-run"),
-                  words.has("discard-diverged"),
-                  words.seconds("timeout").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT),
-                  expected);
+              Command.ReturnToStandby.at(words.site())
+                  .withDryRun(words.has("dry-run"))
+                  .withDiscardDiverged(words.has("discard-diverged"))
+                  .withTimeout(
+                      words.seconds("timeout").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT))
+                  .withExpectedGeneration(expected);
           case "prepare" -> new Command.Prepare(words.site(), words.seconds("for").orElseThrow());
           case "pause" -> new Command.Pause(words.seconds("for").orElse(null));
           case "resume" -> new Command.Resume();
-          case "approve" -> new Command.Approve(null);
-          case "recover" -> new Command.Recover(words.site());
+          case "approve" -> Command.Approve.ANY_COMMIT;
+          case "recover" -> Command.Recover.to(words.site());
           default -> null;
         });
   }

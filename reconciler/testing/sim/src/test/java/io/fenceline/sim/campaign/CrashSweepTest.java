@@ -80,14 +80,11 @@ class CrashSweepTest {
     var unused =
         sim.submit(
             sim.simNode(Simulation.WITNESS).node().orElseThrow(),
-            new Command.Failover(
-                DC2,
-                failoverKind == FailoverKind.PLANNED,
-                false,
-                null,
-                false,
-                failoverKind == FailoverKind.ATTESTED ? List.of(DC1) : List.of(),
-                "it is dark"));
+            Command.Failover.to(DC2)
+                .withPlanned(failoverKind == FailoverKind.PLANNED)
+                .withAttestation(
+                    failoverKind == FailoverKind.ATTESTED ? List.of(DC1) : List.of(),
+                    "it is dark"));
     sim.timeline().runUntil(() -> old.isUp() && sim.state().orElseThrow().isOwner(DC2), OUTAGE);
 
     assertThatCode(
