@@ -2,6 +2,7 @@ package io.fenceline.core.debt;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.failover.FailoverSteps;
 import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.FenceEscalation;
 import io.fenceline.core.kernel.Ledger;
@@ -44,7 +45,7 @@ public final class DriftRule implements Rule {
     // adoption fences none.
     boolean shouldFence =
         promoting
-            ? requireNonNull(operation).kind() != Operation.Kind.ADOPTION
+            ? FailoverSteps.of(requireNonNull(operation)).fencesAnySite()
             : draft.plan().fencing().onDrift() == Fencing.OnDrift.FENCE;
     boolean shouldDemote =
         draft.plan().fencing().onDrift() == Fencing.OnDrift.DEMOTE

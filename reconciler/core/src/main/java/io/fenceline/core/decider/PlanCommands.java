@@ -30,7 +30,7 @@ public final class PlanCommands {
 
   /** Empty until the owner's node has disarmed its self-fence. */
   static Optional<Reply> pause(Draft draft, Origin origin, @Nullable Duration length) {
-    Tick since = new Preflight(draft, origin.id()).since();
+    Tick since = Preflight.begin(draft, origin.id()).since();
     if (since.equals(draft.now())) {
       draft.updateAutomation(
           automation -> automation.withPause(new TimedMark(origin, since, length)));

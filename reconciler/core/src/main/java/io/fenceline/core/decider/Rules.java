@@ -4,11 +4,9 @@ import io.fenceline.core.debt.DebtRule;
 import io.fenceline.core.debt.DecommissionRule;
 import io.fenceline.core.debt.DriftRule;
 import io.fenceline.core.debt.InterruptedFenceRule;
-import io.fenceline.core.failover.AdoptionRule;
+import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.failover.AutomaticFailoverRule;
-import io.fenceline.core.failover.GrantRule;
-import io.fenceline.core.failover.PromotionRule;
-import io.fenceline.core.failover.RaiseRule;
+import io.fenceline.core.failover.OperationRule;
 import io.fenceline.core.failover.ResumeOwnerRule;
 import io.fenceline.core.kernel.ExposureRule;
 import io.fenceline.core.kernel.MarkExpiryRule;
@@ -40,12 +38,10 @@ public final class Rules {
   /** Act on the conclusions. */
   public static final List<Rule> ACTING =
       List.of(
-          new AdoptionRule(),
+          new Adoption(),
           new ResumeOwnerRule(),
           new AutomaticFailoverRule(),
-          new RaiseRule(),
-          new GrantRule(),
-          new PromotionRule(),
+          new OperationRule(),
           new SiteTaskRule(),
           new StandbyRule(),
           new DebtRule(),

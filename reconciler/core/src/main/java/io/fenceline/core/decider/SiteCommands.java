@@ -71,8 +71,8 @@ final class SiteCommands {
   static Optional<Reply> standby(Draft draft, Request request, Command.ReturnToStandby standby) {
     SiteEvidence site = draft.at(standby.site());
     if (standby.dryRun()) {
-      Preflight preflight = new Preflight(draft, request.origin().id());
-      boolean ready = draft.state().isOwner(site.name()) || preflight.hasRoutes(site);
+      Preflight preflight = Preflight.begin(draft, request.origin().id());
+      boolean ready = draft.state().isOwner(site.name()) || preflight.awaitRoutes(draft, site);
       return ready
           ? Optional.of(Reply.of(StandbySteps.forecast(draft, site, standby, preflight.since())))
           : Optional.empty();
@@ -152,8 +152,8 @@ final class SiteCommands {
               name
                   + " is durably fenced and owes nothing, so it can be dropped from Git as it is"));
     }
-    Preflight preflight = new Preflight(draft, origin.id());
-    if (!preflight.hasAsked(site)) {
+    Preflight preflight = Preflight.begin(draft, origin.id());
+    if (!preflight.awaitSignsOfLife(draft, site)) {
       return Optional.empty();
     }
     if (site.workloadSeenActiveSince(preflight.since())

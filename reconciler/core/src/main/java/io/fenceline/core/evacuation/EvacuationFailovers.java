@@ -2,6 +2,7 @@ package io.fenceline.core.evacuation;
 
 import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.failover.FailoverCommands;
+import io.fenceline.core.failover.FailoverPreflight;
 import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.Preflight;
@@ -37,8 +38,8 @@ public final class EvacuationFailovers {
     if (!byState.isEmpty() && !failover.dryRun()) {
       return Optional.of(Reply.refused(byState));
     }
-    Preflight preflight = new Preflight(draft, origin.id());
-    if (!preflight.isReadyFor(failover)) {
+    Preflight preflight = Preflight.begin(draft, origin.id());
+    if (!FailoverPreflight.awaitReads(draft, failover, preflight)) {
       return Optional.empty();
     }
     DryRun run = forecast(draft, command, preflight.since());

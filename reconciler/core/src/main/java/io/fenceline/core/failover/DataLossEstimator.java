@@ -1,5 +1,7 @@
 package io.fenceline.core.failover;
 
+import io.fenceline.core.failover.FailoverSteps.Precondition;
+import io.fenceline.core.failover.FailoverSteps.Step;
 import io.fenceline.core.kernel.LastWriter;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
@@ -27,7 +29,7 @@ final class DataLossEstimator {
     SiteEvidence source = change.source(context).orElse(null);
     SiteEvidence destination = context.at(operation.to());
     Shown shown = Shown.NOTHING;
-    if (LastWriter.of(context).equals(Optional.of(operation.to()))) {
+    if (LastWriter.is(context, operation.to())) {
       shown = new Shown(Basis.SAME_OWNER, null);
     } else if (source != null) {
       shown =
@@ -43,7 +45,7 @@ final class DataLossEstimator {
         shown.basis,
         source == null ? operation.from() : source.name(),
         shown.position,
-        operation.kind().promotesStandby()
+        change.steps().requires(Precondition.DESTINATION_READY)
             ? StandbyReadiness.lagBytes(destination).orElse(null)
             : null,
         context.plan().failover().maxLagBytes(),
@@ -59,13 +61,15 @@ final class DataLossEstimator {
     Optional<String> position = CatchUp.finalPosition(source, workload);
     if (position.isPresent()) {
       return new Shown(
-          CatchUp.hasReachedEnd(source, workload, operation) ? Basis.CAUGHT_UP : Basis.BEHIND,
+          CatchUp.hasReachedFinalPosition(source, workload, operation)
+              ? Basis.CAUGHT_UP
+              : Basis.BEHIND,
           position.get());
     }
     // Only a handover leaves the old owner able to say what it has not sent.
     ReadinessSample latest = known.latest();
     boolean drained =
-        operation.kind() == Operation.Kind.PLANNED
+        FailoverSteps.of(operation).has(Step.DRAIN)
             && latest != null
             && known.sampledSince(CatchUp.fencedAt(source, operation))
             && Long.valueOf(0).equals(latest.readiness().lagBytes());

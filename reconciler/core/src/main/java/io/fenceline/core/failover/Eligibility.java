@@ -1,5 +1,6 @@
 package io.fenceline.core.failover;
 
+import io.fenceline.core.failover.FailoverSteps.Precondition;
 import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.LastWriter;
 import io.fenceline.core.kernel.PlanContext;
@@ -141,15 +142,16 @@ public final class Eligibility {
         failover.attested())) {
       LossLimit.refusal(context, change).ifPresent(refusals::add);
     }
-    if (!change.kind().promotesStandby()) {
+    if (!change.steps().requires(Precondition.DESTINATION_READY)) {
       return refusals;
     }
     SiteEvidence destination = context.at(failover.to());
     refusals.addAll(destinationUnavailable(context, destination));
     // The site that wrote last lacks nothing, though its readiness as a standby is not known.
-    if (!failover.acceptDataLoss() && !LastWriter.of(context).equals(Optional.of(failover.to()))) {
+    if (!failover.acceptDataLoss() && !LastWriter.is(context, failover.to())) {
       refusals.addAll(StandbyReadiness.problems(context, destination));
-      if (change.kind() == Operation.Kind.FAILOVER && !change.expectsFinalPosition(context)) {
+      if (change.steps().requires(Precondition.QUORUM_READABLE)
+          && !change.expectsFinalPosition(context)) {
         for (Target workload : destination.site().workloads(Ability.REPLICATION)) {
           OtherStandbys.quorumUnread(
                   context, change.to(), workload, other -> other.progress(fresh).isPresent())
@@ -157,7 +159,7 @@ public final class Eligibility {
         }
       }
     }
-    if (change.kind() == Operation.Kind.PLANNED) {
+    if (change.steps().requires(Precondition.NO_BLOCKER_EXPECTED)) {
       refusals.addAll(blockers(context, change, failover.attested()));
     }
     return refusals;
@@ -276,10 +278,7 @@ public final class Eligibility {
         }
         continue;
       }
-      boolean backed =
-          SelfFenceTimeout.of(context, change)
-              .filter(timeout -> timeout.site().equals(site.name()))
-              .isPresent();
+      boolean backed = SelfFenceTimeout.at(context, change, site.name()).isPresent();
       if (!attested.contains(site.name()) && !backed && change.likelyProof(site).isEmpty()) {
         String next =
             change.handsOver(site.name())

@@ -16,9 +16,9 @@ final class FailoverCandidates {
 
   /** Asks the standbys what they hold. True once they can be judged and ranked. */
   static boolean compare(Draft draft, Tick since) {
-    boolean complete = StandbyReads.progress(draft, since);
+    boolean complete = draft.await(OtherStandbys.missingReads(draft, since));
     for (SiteEvidence site : all(draft)) {
-      complete &= StandbyReads.lastInStep(draft, site, since);
+      complete &= draft.await(LossLimit.missingReads(draft, site, since));
     }
     return complete;
   }

@@ -2,7 +2,7 @@ package io.fenceline.core.failover;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.decider.PlanCommands;
+import io.fenceline.core.failover.FailoverSteps.Step;
 import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.Ledger;
@@ -38,8 +38,8 @@ public final class FailoverCommands {
     if (!refusals.isEmpty() && !failover.dryRun()) {
       return Optional.of(Reply.refused(refusals));
     }
-    Preflight preflight = new Preflight(draft, origin.id());
-    if (!preflight.isReadyFor(failover)) {
+    Preflight preflight = Preflight.begin(draft, origin.id());
+    if (!FailoverPreflight.awaitReads(draft, failover, preflight)) {
       return Optional.empty();
     }
     if (failover.dryRun()) {
@@ -84,7 +84,7 @@ public final class FailoverCommands {
             ? ""
             : "; at risk: " + LossLimit.describe(draft, change);
     if (!amends) {
-      start(draft, origin, change.kind(), failover.to());
+      start(draft, origin, change);
     }
     Operation operation = Objects.requireNonNull(draft.state().operation());
     OperationId id = operation.origin().id();
@@ -129,18 +129,11 @@ public final class FailoverCommands {
             + atRisk);
   }
 
-  private static void start(Draft draft, Origin origin, Operation.Kind kind, SiteName to) {
+  private static void start(Draft draft, Origin origin, OwnerChange change) {
     draft.setOperation(
-        Operation.begin(origin, kind, to, Consent.NONE, draft.now())
+        Operation.begin(origin, change.kind(), change.to(), Consent.NONE, draft.now())
             .withReplaces(draft.state().operation()));
-    String what =
-        switch (kind) {
-          case PLANNED -> "planned failover to ";
-          case RETURN -> "going back to ";
-          case RECOVERY -> "recovery to ";
-          case FAILOVER, ADOPTION -> "failover to ";
-        };
-    draft.note(origin, Event.STARTED, to, what + to);
+    draft.note(origin, Event.STARTED, change.to(), change.steps().startMessage(change.to()));
   }
 
   public static Optional<Reply> attest(Draft draft, Origin origin, Command.Attest attest) {
@@ -153,7 +146,7 @@ public final class FailoverCommands {
                     obstacle ->
                         site.equals(obstacle.site()) && obstacle.code() == Finding.Code.DRIFT)
             && draft.at(site).exposure().driftSince() == null)
-        || operation.kind() == Operation.Kind.ADOPTION) {
+        || !FailoverSteps.of(operation).fencesAnySite()) {
       return Optional.of(
           Reply.refused(
               new Finding(
@@ -185,15 +178,17 @@ public final class FailoverCommands {
     if (operation == null) {
       return Reply.refused(Findings.wrongState(draft, "there is no failover to abort"));
     }
-    if (operation.stage() == Operation.Stage.RAISE && operation.kind().promotesStandby()) {
+    if (operation.stage() == Operation.Stage.RAISE
+        && FailoverSteps.of(operation).has(Step.RAISE_SHIELDS)) {
       draft.setOperation(operation.replaces());
       draft.note(
           operation.origin(),
           Event.FAILED,
           operation.to(),
           "aborted by " + origin.who() + " before anything was revoked");
-      return PlanCommands.completed(
-          draft, origin, operation.to(), "the failover to " + operation.to() + " is called off");
+      String calledOff = "the failover to " + operation.to() + " is called off";
+      draft.note(origin, Event.COMPLETED, operation.to(), calledOff);
+      return Reply.accepted(origin.id(), calledOff);
     }
     if (lastOwner == null || (lastOwner.equals(operation.to()) && !abort.acceptDataLoss())) {
       return Reply.refused(
@@ -227,8 +222,8 @@ public final class FailoverCommands {
       return Optional.of(
           Reply.refused(Findings.wrongState(draft, "only a frozen plan is recovered")));
     }
-    Preflight preflight = new Preflight(draft, origin.id());
-    if (!preflight.isReadyFor(recover)) {
+    Preflight preflight = Preflight.begin(draft, origin.id());
+    if (!FailoverPreflight.awaitReads(draft, recover, preflight)) {
       return Optional.empty();
     }
     RecoveryAssessment assessment = new RecoveryAssessment(draft, recover, preflight.since());
@@ -242,7 +237,7 @@ public final class FailoverCommands {
     }
     SiteName owner = assessment.owner().orElseThrow();
     new Ledger(draft).raiseFrozenGeneration(recover.above());
-    start(draft, origin, Operation.Kind.RECOVERY, owner);
+    start(draft, origin, OwnerChange.recovery(owner));
     if (recover.acceptDataLoss()) {
       draft.setOperation(
           Objects.requireNonNull(draft.state().operation())

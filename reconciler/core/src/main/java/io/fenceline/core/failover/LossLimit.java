@@ -2,12 +2,16 @@ package io.fenceline.core.failover;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.FenceVerdict;
 import io.fenceline.core.kernel.LastWriter;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.core.kernel.StepResult;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
+import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Next;
 import io.fenceline.model.command.SecondsText;
@@ -18,6 +22,7 @@ import io.fenceline.model.state.Attempt;
 import io.fenceline.model.state.Consent;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.PreviousWriter;
+import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.Collection;
@@ -25,7 +30,9 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Judges a change of owner against {@code failover.max_loss_seconds}.
@@ -38,6 +45,93 @@ import java.util.stream.Stream;
  */
 public final class LossLimit {
   private LossLimit() {}
+
+  /** The step before the revoke. A failure calls the failover off. */
+  static StepResult checkBeforeRevoke(Draft draft, Operation operation) {
+    OwnerChange change =
+        new OwnerChange(operation.kind(), operation.to(), draft.state().ownership().owner());
+    Optional<Finding> refusal =
+        isWaived(draft, change, operation.consent()) || change.from() == null
+            ? Optional.empty()
+            : refusal(draft, change);
+    if (refusal.isEmpty()) {
+      return StepResult.DONE;
+    }
+    // The standby may have been in step again while the shields were raised, so it is asked anew.
+    return draft.await(missingReads(draft, draft.at(operation.to()), operation.stageBegan()))
+        ? StepResult.blockedBy(refusal.get())
+        : StepResult.WAITING;
+  }
+
+  /** The step before the grant. Nothing is lost if the old owner's final position was reached. */
+  static StepResult checkBeforeGrant(Draft draft, Operation operation) {
+    return CatchUp.isComplete(draft, operation)
+        ? StepResult.DONE
+        : checkAfterRevoke(draft, operation);
+  }
+
+  /** Whether the old owner's power may be cut, and the plan granted without its final position. */
+  static StepResult checkAfterRevoke(Draft draft, Operation operation) {
+    OwnerChange change = OwnerChange.of(operation);
+    if (!applies(draft, change) || isWaived(draft, change, operation.consent())) {
+      return StepResult.DONE;
+    }
+    PreviousWriter writer = LastWriter.recordedIn(operation).orElseThrow();
+    SiteEvidence source = draft.at(writer.site());
+    if (wasFencedInTime(source, operation, writer.overLimitSince())) {
+      return StepResult.DONE;
+    }
+    if (!draft.await(missingReads(draft, draft.at(operation.to()), Tick.ZERO))) {
+      return StepResult.WAITING;
+    }
+    Duration limit = draft.plan().failover().maxLoss().plus(writer.extraLoss());
+    Optional<Duration> window = window(draft, change);
+    // While the old owner may be running the window grows, so the leader must wake at the limit.
+    boolean growing = stoppedFor(draft, change, source).isZero();
+    if (window.isPresent()
+        && (growing
+            ? !draft.hasReached(window.get(), limit)
+            : window.get().compareTo(limit) <= 0)) {
+      return StepResult.DONE;
+    }
+    return StepResult.blockedBy(
+        new FailoverFindings(draft, operation).orAbort(exceeded(draft, change, window)));
+  }
+
+  /**
+   * Whether a fence that began within the limit has stopped the site. The failover then finishes,
+   * however long that fence took: blocking it would prolong the outage and save no write.
+   */
+  private static boolean wasFencedInTime(
+      SiteEvidence source, Operation operation, @Nullable Tick overLimitSince) {
+    Predicate<TargetState> stoppedInTime =
+        known ->
+            known
+                .attemptSince(Action.FENCE, operation.stageBegan())
+                .filter(fence -> overLimitSince == null || fence.began().isBefore(overLimitSince))
+                .filter(fence -> fence.ended().isAtLeast(requireNonNull(known.evidence()).since()))
+                .isPresent();
+    FenceVerdict verdict = source.verdict();
+    return verdict.isFenced()
+        && verdict.proofTargets().stream().map(source::of).allMatch(stoppedInTime);
+  }
+
+  /** The calls that ask when a site was last in step, where it has not said so since a tick. */
+  static List<Want> missingReads(PlanContext context, SiteEvidence site, Tick since) {
+    SiteName writer = LastWriter.of(context).orElse(null);
+    if (writer == null || writer.equals(site.name())) {
+      return List.of();
+    }
+    return workloadsAtRisk(context, site).stream()
+        .filter(workload -> site.canReach(workload, Action.LAST_IN_STEP))
+        .filter(
+            workload ->
+                lastInStepAnswer(context, site, workload)
+                    .filter(answer -> answer.began().isAtLeast(since))
+                    .isEmpty())
+        .map(workload -> Want.of(site.site(), workload, Action.LAST_IN_STEP).withSource(writer))
+        .toList();
+  }
 
   /** The destination's workloads that replicate, and so can lose writes. */
   public static List<Target> workloadsAtRisk(PlanContext context, SiteEvidence destination) {
@@ -246,8 +340,7 @@ public final class LossLimit {
     Operation operation = context.state().operation();
     return operation == null || operation.stage() != Operation.Stage.FENCE
         ? Duration.ZERO
-        : SelfFenceTimeout.of(context, change)
-            .filter(timeout -> timeout.site().equals(source.name()))
+        : SelfFenceTimeout.at(context, change, source.name())
             .map(
                 timeout -> atLeastZero(timeout.elapsed(context, operation).minus(timeout.length())))
             .orElse(Duration.ZERO);

@@ -4,8 +4,10 @@ import io.fenceline.core.kernel.LastWriter;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
+import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Next;
 import io.fenceline.model.plan.SiteName;
@@ -13,7 +15,11 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Attempt;
 import io.fenceline.model.state.ReadinessSample;
+import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -27,35 +33,40 @@ import java.util.stream.Stream;
 public final class OtherStandbys {
   /** One site's counterpart of a workload of the destination. */
   public record Standby(SiteEvidence site, Target workload) {
+    TargetState state() {
+      return site.of(workload);
+    }
+
     /** How much of the history it holds, if it has said so since a tick. */
     public Optional<Long> progress(Tick since) {
-      return site.of(workload)
-          .attemptSince(Action.PROGRESS, since)
-          .map(Attempt::value)
-          .map(Long::parseLong);
+      return state().attemptSince(Action.PROGRESS, since).map(Attempt::value).map(Long::parseLong);
     }
 
     public boolean isReachable() {
       return site.canReach(workload, Action.POSITION) && !site.isPoweredOff();
     }
 
+    /** Whether it is proven to be a standby, and can be asked for its position. */
+    boolean isFencedAndReachable() {
+      return isReachable() && site.proves(workload);
+    }
+
     public boolean wasReady() {
-      ReadinessSample trusted = site.of(workload).trusted();
+      ReadinessSample trusted = state().trusted();
       return trusted != null && trusted.readiness().ready();
     }
 
     /** Whether it was last found on a branch that the owner does not have. */
     boolean hasDiverged() {
       return !wasReady()
-          && site.of(workload)
+          && state()
               .attempt(Action.STANDBY)
               .filter(attempt -> attempt.is(Outcome.Kind.DIVERGED))
               .isPresent();
     }
 
     Optional<Readiness.CommitQuorum> quorum() {
-      return Optional.ofNullable(site.of(workload).trusted())
-          .map(sample -> sample.readiness().quorum());
+      return Optional.ofNullable(state().trusted()).map(sample -> sample.readiness().quorum());
     }
 
     /**
@@ -70,7 +81,32 @@ public final class OtherStandbys {
     }
   }
 
+  /** A standby that takes longer counts as silent, so that it cannot prolong the outage. */
+  private static final Duration PROGRESS_TIMEOUT = Duration.ofSeconds(2);
+
   private OtherStandbys() {}
+
+  /**
+   * The calls that ask each standby how much of the history it holds, where it has not been asked
+   * since a tick. With only one standby there is nothing to compare, and none is needed.
+   */
+  static List<Want> missingReads(PlanContext context, Tick since) {
+    List<SiteEvidence> sites = context.othersThan(LastWriter.of(context).orElse(null));
+    if (sites.size() < 2) {
+      return List.of();
+    }
+    List<Want> missing = new ArrayList<>();
+    for (SiteEvidence site : sites) {
+      for (Target workload : site.site().workloads(Ability.REPLICATION)) {
+        if (new Standby(site, workload).isReachable()
+            && site.of(workload).attemptSince(Action.PROGRESS, since).isEmpty()) {
+          Duration timeout = Collections.min(List.of(PROGRESS_TIMEOUT, workload.timeout()));
+          missing.add(Want.of(site.site(), workload, Action.PROGRESS).withTimeout(timeout));
+        }
+      }
+    }
+    return missing;
+  }
 
   /** The counterparts of one of the destination's workloads, at every site but the last writer. */
   public static List<Standby> of(PlanContext context, SiteName destination, Target workload) {

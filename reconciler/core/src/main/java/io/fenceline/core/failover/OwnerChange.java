@@ -1,5 +1,6 @@
 package io.fenceline.core.failover;
 
+import io.fenceline.core.failover.FailoverSteps.Step;
 import io.fenceline.core.kernel.LastWriter;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
@@ -43,34 +44,35 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
       return of(current);
     }
     Ownership ownership = state.ownership();
-    Operation.Kind kind =
-        failover.to().equals(ownership.lastOwner())
-            ? Operation.Kind.RETURN
-            : failover.planned() ? Operation.Kind.PLANNED : Operation.Kind.FAILOVER;
     return new OwnerChange(
-        kind,
+        FailoverSteps.kindFor(failover, ownership),
         failover.to(),
         ownership.owner() != null || current == null ? ownership.owner() : current.from());
   }
 
-  public boolean recovers() {
-    return kind == Operation.Kind.RECOVERY;
+  /** The recovery of a frozen plan, whose last owner is not known. */
+  public static OwnerChange recovery(SiteName to) {
+    return new OwnerChange(Operation.Kind.RECOVERY, to, null);
+  }
+
+  public FailoverSteps steps() {
+    return FailoverSteps.of(kind);
   }
 
   /** The other sites that may be active. Until a recovery has begun, that is all of them. */
   public List<SiteEvidence> sitesToFence(PlanContext context) {
-    boolean all = recovers() && context.state().phase() == Phase.FROZEN;
+    boolean all = steps().has(Step.REVOKE_ALL_SITES) && context.state().phase() == Phase.FROZEN;
     return context.othersThan(to).stream().filter(site -> all || site.mayBeActive()).toList();
   }
 
   /** Whether this is the site that a planned failover asks to hand over. */
   public boolean handsOver(SiteName site) {
-    return kind == Operation.Kind.PLANNED && site.equals(from);
+    return steps().has(Step.STOP_OLD_OWNER) && site.equals(from);
   }
 
   /** Whether this is a third site in a planned failover, which must be fenced already. */
   public boolean onlyVerifies(SiteName site) {
-    return kind == Operation.Kind.PLANNED && !site.equals(from);
+    return steps().has(Step.STOP_OLD_OWNER) && !site.equals(from);
   }
 
   /** The levels that may be used on a site. */

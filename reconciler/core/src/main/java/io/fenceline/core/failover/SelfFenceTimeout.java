@@ -2,6 +2,7 @@ package io.fenceline.core.failover;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.failover.FailoverSteps.Step;
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.model.command.SecondsText;
@@ -29,12 +30,17 @@ public record SelfFenceTimeout(SiteName site, ArmingRecord.Timings timings, Dura
             : operation == null ? null : operation.backedGrant();
     boolean applies =
         context.plan().fencing().selfFence().backsFailover()
-            && change.kind() != Operation.Kind.PLANNED
+            && change.steps().has(Step.FENCE_OTHERS)
             && !change.to().equals(change.from())
             && !context.plan().site(change.to()).shields().isEmpty();
     return Optional.ofNullable(context.facts().arming())
         .filter(arming -> applies && arming.isForGrant(change.from(), grant))
         .flatMap(arming -> of(context, arming));
+  }
+
+  /** The same, if it is this site's self-fence. */
+  static Optional<SelfFenceTimeout> at(PlanContext context, OwnerChange change, SiteName site) {
+    return of(context, change).filter(timeout -> timeout.site.equals(site));
   }
 
   /** The backing that a record gives, whichever grant it names. */
@@ -60,6 +66,11 @@ public record SelfFenceTimeout(SiteName site, ArmingRecord.Timings timings, Dura
     return node == null || !operation.stageBegan().isBefore(context.now())
         ? Duration.ZERO
         : Collections.max(List.of(context.age(operation.stageBegan()), node.heartbeatAge()));
+  }
+
+  /** Whether the old owner's dead-man switch must have fired by now. */
+  boolean hasElapsed(PlanContext context, Operation operation) {
+    return context.hasReached(elapsed(context, operation), length);
   }
 
   /** How much of the wait would already be over if the plan were revoked now. */

@@ -105,10 +105,13 @@ public final class Draft extends PlanContext {
    * one has been read or is out of reach.
    */
   public boolean awaitReadings(SiteEvidence site, List<Target> targets, Tick since) {
-    List<Target> unread =
-        targets.stream().filter(target -> !site.isReadOrUnreachableSince(target, since)).toList();
-    unread.forEach(target -> want(site, target, Action.CHECK));
-    return unread.isEmpty();
+    return await(site.missingReadings(targets, since));
+  }
+
+  /** Wants the calls whose results are still missing; true once there are none. */
+  public boolean await(List<Want> missing) {
+    wants.addAll(missing);
+    return missing.isEmpty();
   }
 
   /**

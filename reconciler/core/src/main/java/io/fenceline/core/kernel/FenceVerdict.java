@@ -2,6 +2,8 @@ package io.fenceline.core.kernel;
 
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.Target;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,5 +15,10 @@ import org.jspecify.annotations.Nullable;
 public record FenceVerdict(FenceState state, boolean durable, @Nullable Level level) {
   public boolean isFenced() {
     return state == FenceState.FENCED;
+  }
+
+  /** The targets of the level that proves it; empty if none does. */
+  public List<Target> proofTargets() {
+    return level == null ? List.of() : level.targets();
   }
 }

@@ -22,6 +22,10 @@ public final class LastWriter {
     return find(context).map(PreviousWriter::site);
   }
 
+  public static boolean is(PlanContext context, SiteName site) {
+    return of(context).filter(site::equals).isPresent();
+  }
+
   /** The last writer, in the form that a revoke stores in its operation. */
   public static Optional<PreviousWriter> find(PlanContext context) {
     Operation revoked = context.state().operation();

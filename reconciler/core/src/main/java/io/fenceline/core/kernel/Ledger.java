@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -54,10 +55,19 @@ public final class Ledger {
    * be proven fenced by a reading that begins after this commit.
    */
   public void revoke(Operation operation) {
+    revoke(operation, false);
+  }
+
+  /** The revoke of a frozen plan, in which any site may be active and no site is the last owner. */
+  public void revokeAllSites(Operation operation) {
+    revoke(operation, true);
+  }
+
+  private void revoke(Operation operation, boolean recovery) {
     Ownership before = draft.state().ownership();
     Operation replaced = operation.replaces();
     PreviousWriter writer = LastWriter.find(draft).orElse(null);
-    boolean recovery = operation.kind() == Operation.Kind.RECOVERY;
+
     Generation generation =
         recovery ? afterRecovery(before.generation()) : before.generation().next();
     SiteName from =
@@ -79,16 +89,12 @@ public final class Ledger {
         before.owner() != null
             ? before.generation()
             : replaced != null ? replaced.backedGrant() : operation.backedGrant();
-    // The old owner leaves a shared switch when it sees this, and the other plans renew it.
-    boolean leavesSwitch =
-        operation.kind() == Operation.Kind.PLANNED
-            && from != null
-            && draft.plan().site(from).deadman().filter(Target::isShared).isPresent();
+
     draft.setOperation(
         operation
             .withFrom(from)
             .withWriter(writer)
-            .withBackedGrant(leavesSwitch ? null : backedGrant)
+            .withBackedGrant(backedGrant)
             .entering(Operation.Stage.FENCE, draft.now()));
     for (SiteEvidence site : draft.allSites()) {
       if (recovery || site.mayBeActive()) {
@@ -113,10 +119,14 @@ public final class Ledger {
     setPhase(blocked ? Phase.BLOCKED : Phase.FENCING);
   }
 
-  /** Gives the plan to the operation's destination, and records what the other sites owe. */
-  public void grant(Operation operation) {
+  /**
+   * Gives the plan to the operation's destination, and records what the other sites owe.
+   *
+   * @param handedOver whether a site stopped for a planned failover, so that its debt cuts no power
+   */
+  public void grant(Operation operation, Predicate<SiteName> handedOver) {
     Ownership before = draft.state().ownership();
-    boolean adoption = operation.kind() == Operation.Kind.ADOPTION;
+    boolean adoption = before.phase() == Phase.PENDING;
     SiteName to = operation.to();
     List<String> evidence = new ArrayList<>();
     for (SiteEvidence other : draft.othersThan(to)) {
@@ -132,8 +142,7 @@ public final class Ledger {
             other.name() + " was passed with no proof, which ends its mark");
       }
       if (!adoption && other.mayBeActive() && !other.verdict().durable() && !other.owesFence()) {
-        boolean planned =
-            operation.kind() == Operation.Kind.PLANNED && other.name().equals(operation.from());
+
         recordDebt(
             other.name(),
             operation.origin(),
@@ -141,7 +150,7 @@ public final class Ledger {
                 operation.stageBegan(),
                 draft.facts().wallClock(),
                 causeOfDebt(operation, other),
-                planned));
+                handedOver.test(other.name())));
       }
     }
     SiteEvidence destination = draft.at(to);

@@ -6,6 +6,7 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.call.OpenCall;
+import io.fenceline.model.call.Want;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Site;
@@ -220,6 +221,14 @@ public final class SiteEvidence {
 
   public boolean readsSince(Target target, FenceState expected, Tick since) {
     return of(target).reads(expected) && of(target).readSince(since);
+  }
+
+  /** A check of each target that can be reached and has not been read since a tick. */
+  public List<Want> missingReadings(List<Target> targets, Tick since) {
+    return targets.stream()
+        .filter(target -> !isReadOrUnreachableSince(target, since))
+        .map(target -> Want.of(site, target, Action.CHECK))
+        .toList();
   }
 
   /** Whether a target has been read since a tick, or is known to be out of reach. */

@@ -123,13 +123,6 @@ public final class StandbyReadiness {
         .anyMatch(target -> owner.readsSince(target, FenceState.NOT_FENCED, since));
   }
 
-  /** Whether it is known, one way or the other, if the owner has answered since a tick. */
-  public static boolean ownerWasCheckedSince(SiteEvidence owner, Tick since) {
-    return ownerAnsweredSince(owner, since)
-        || livenessTargets(owner.site()).stream()
-            .allMatch(target -> owner.isReadOrUnreachableSince(target, since));
-  }
-
   /**
    * The tick from which the owner must have answered for a sample to be trusted. For "not ready",
    * the owner must have answered after the sample was recorded, because the owner's death would

@@ -5,9 +5,10 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * One condition of a grant.
+ * How one step of a failover or of a return to standby stands. It is done, waiting or blocked.
  *
- * @param obstacles what was tried and did not work; a gate can be shut with none, while it tries
+ * @param obstacles what was tried and has failed; empty if the step is done, or only waiting for
+ *     its calls
  */
 public record StepResult(boolean done, List<Finding> obstacles) {
   public static final StepResult DONE = new StepResult(true, List.of());
@@ -17,8 +18,18 @@ public record StepResult(boolean done, List<Finding> obstacles) {
     return new StepResult(false, List.of(obstacle));
   }
 
+  public static StepResult doneIf(boolean condition) {
+    return condition ? DONE : WAITING;
+  }
+
+  /** The result of two steps that run side by side. */
   public StepResult and(StepResult other) {
-    return new StepResult(
-        done && other.done, Stream.concat(obstacles.stream(), other.obstacles.stream()).toList());
+    if (done) {
+      return other;
+    }
+    return other.done
+        ? this
+        : new StepResult(
+            false, Stream.concat(obstacles.stream(), other.obstacles.stream()).toList());
   }
 }

@@ -1,5 +1,7 @@
 package io.fenceline.core.selffence;
 
+import io.fenceline.core.failover.FailoverSteps;
+import io.fenceline.core.failover.FailoverSteps.Step;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.Operation;
@@ -38,7 +40,7 @@ public record LastSeenPlan(
     return storeLossReported
         || (state != null && state.phase() == Phase.FROZEN)
         || (operation != null
-            && operation.kind() == Operation.Kind.RECOVERY
+            && FailoverSteps.of(operation).has(Step.REVOKE_ALL_SITES)
             && operation.to().equals(site));
   }
 

@@ -2,6 +2,9 @@ package io.fenceline.core.selffence;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.failover.FailoverSteps;
+import io.fenceline.core.failover.FailoverSteps.Step;
+import io.fenceline.core.failover.OwnerChange;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.SiteName;
@@ -170,7 +173,7 @@ public final class SelfFenceController {
     Operation operation = state == null || !lastSeen.storeReachable() ? null : state.operation();
     boolean handingOver =
         operation != null
-            && operation.kind() == Operation.Kind.PLANNED
+            && FailoverSteps.of(operation).has(Step.STOP_OLD_OWNER)
             && journalEntry != null
             && journalEntry.site().workloadLevel().isPresent();
     return !handingOver
@@ -384,8 +387,7 @@ public final class SelfFenceController {
     Operation operation = state == null ? null : state.operation();
     return state != null
         && operation != null
-        && operation.kind() == Operation.Kind.PLANNED
-        && site.equals(operation.from())
+        && OwnerChange.of(operation).handsOver(site)
         && operation.backedGrant() == null
         && state.generation().equals(requireNonNull(journalEntry).generation().next());
   }

@@ -1,5 +1,6 @@
 package io.fenceline.core.sharedpower;
 
+import io.fenceline.core.failover.OwnerChange;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
@@ -28,8 +29,6 @@ public final class SharedPowerInUse {
     Operation operation = state.operation();
     return state.isOwner(site.name())
         || state.isDestination(site.name())
-        || (operation != null
-            && operation.kind() == Operation.Kind.PLANNED
-            && site.name().equals(operation.from()));
+        || (operation != null && OwnerChange.of(operation).handsOver(site.name()));
   }
 }

@@ -1,6 +1,8 @@
 package io.fenceline.core.whatif;
 
 import io.fenceline.core.failover.Eligibility;
+import io.fenceline.core.failover.FailoverSteps;
+import io.fenceline.core.failover.FailoverSteps.Precondition;
 import io.fenceline.core.failover.LossLimit;
 import io.fenceline.core.failover.OtherStandbys;
 import io.fenceline.core.failover.OwnerChange;
@@ -96,12 +98,7 @@ public final class Forecast {
           List.of(),
           List.of());
     }
-    Forecast forecast =
-        new Forecast(
-            context,
-            new OwnerChange(Operation.Kind.RECOVERY, owner, null),
-            Set.of(),
-            context.now());
+    Forecast forecast = new Forecast(context, OwnerChange.recovery(owner), Set.of(), context.now());
     forecast.steps.addAll(assessment.readings());
     return forecast.run(
         generation,
@@ -117,7 +114,7 @@ public final class Forecast {
       List<Finding> refusals,
       List<Finding> warnings) {
     if (generation != null) {
-      if (change.kind().promotesStandby()) {
+      if (change.steps().requires(Precondition.DESTINATION_READY)) {
         raiseShields();
       }
       add(
@@ -138,7 +135,10 @@ public final class Forecast {
     return new DryRun(
         "a %s of %s to %s would %s"
             .formatted(
-                change.recovers() ? "recovery" : "failover", context.name(), change.to(), outcome),
+                change.steps().has(FailoverSteps.Step.REVOKE_ALL_SITES) ? "recovery" : "failover",
+                context.name(),
+                change.to(),
+                outcome),
         refusals.isEmpty(),
         steps,
         debts,
@@ -231,7 +231,7 @@ public final class Forecast {
   }
 
   private void promote() {
-    boolean shielded = change.kind().promotesStandby();
+    boolean shielded = change.steps().requires(Precondition.DESTINATION_READY);
     for (List<Target> layer : change.unfenceOrder(context.plan())) {
       if (!shielded && layer.get(0).layer() != Layer.POWER) {
         raiseShields();
@@ -248,7 +248,8 @@ public final class Forecast {
                           change.to(),
                           target.name(),
                           target.driver(),
-                          change.recovers() && destination.of(target).reads(FenceState.NOT_FENCED)
+                          change.steps().has(FailoverSteps.Step.REVOKE_ALL_SITES)
+                                  && destination.of(target).reads(FenceState.NOT_FENCED)
                               ? ", which restarts nothing: it is not fenced"
                               : "")));
     }
@@ -284,7 +285,9 @@ public final class Forecast {
               + " to reach "
               + change.source(context).orElseThrow().name()
               + "'s last position");
-    } else if (change.recovers() && !standbys.isEmpty() && !destination.workloadIsActive()) {
+    } else if (change.steps().has(FailoverSteps.Step.REVOKE_ALL_SITES)
+        && !standbys.isEmpty()
+        && !destination.workloadIsActive()) {
       add(
           Kind.CATCH_UP,
           to,
@@ -310,10 +313,10 @@ public final class Forecast {
   private String dataAtRisk() {
     SiteName to = change.to();
     SiteName source = change.source(context).map(SiteEvidence::name).orElse(null);
-    if (source == null && !change.kind().promotesStandby()) {
+    if (source == null && !change.steps().requires(Precondition.DESTINATION_READY)) {
       return "none: " + to + " was the last owner";
     }
-    boolean planned = change.kind() == Operation.Kind.PLANNED;
+    boolean planned = change.steps().has(FailoverSteps.Step.STOP_OLD_OWNER);
     boolean catchesUp = change.expectsFinalPosition(context);
     if (planned && catchesUp) {
       return "none: " + to + " is promoted only once it has everything that " + source + " wrote";
@@ -327,7 +330,7 @@ public final class Forecast {
         catchesUp
             ? "none if " + source + "'s workload is fenced and gives its last position; otherwise "
             : "";
-    if (!change.kind().promotesStandby()) {
+    if (!change.steps().requires(Precondition.DESTINATION_READY)) {
       return unless + "whatever " + source + " has accepted since it was granted the plan";
     }
     Optional<Long> lag = StandbyReadiness.lagBytes(destination);

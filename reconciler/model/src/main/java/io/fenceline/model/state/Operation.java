@@ -43,12 +43,7 @@ public record Operation(
     PLANNED,
     /** Back to the last owner. */
     RETURN,
-    RECOVERY;
-
-    /** Whether the destination is a standby, which must be ready and catch up. */
-    public boolean promotesStandby() {
-      return this == FAILOVER || this == PLANNED;
-    }
+    RECOVERY
   }
 
   /** Its stages: before the revoke, between the revoke and the grant, and after the grant. */

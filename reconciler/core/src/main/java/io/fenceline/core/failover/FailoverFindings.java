@@ -1,0 +1,129 @@
+package io.fenceline.core.failover;
+
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Next;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Evidence;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Tick;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The obstacles that the {@link FailoverSteps} report, in the words that an operator reads. Each
+ * also offers an abort, if there is an owner to go back to.
+ */
+final class FailoverFindings {
+  private final PlanContext context;
+  private final Operation operation;
+  private final PlanName plan;
+  private final SiteName to;
+
+  FailoverFindings(PlanContext context, Operation operation) {
+    this.context = context;
+    this.operation = operation;
+    this.plan = context.name();
+    this.to = operation.to();
+  }
+
+  Finding orAbort(Finding finding) {
+    return obstacle(finding.code(), finding.site(), finding.message(), finding.next());
+  }
+
+  private Finding obstacle(Code code, @Nullable SiteName site, String message, String next) {
+    return new Finding(code, site, message, next + Findings.abortRemedy(context, operation));
+  }
+
+  /** Every level has been tried at a site, and none is proof. */
+  Finding unproven(SiteEvidence site) {
+    Tick revoked = operation.stageBegan();
+    boolean running =
+        site.nodeIsSilent()
+            ? !site.workloadIsActive() && site.seenServingSince(revoked, operation.from())
+            : site.workloadIsActive();
+    String needsShield =
+        context.plan().site(to).shields().isEmpty() ? "commit a shield for " + to + ", then " : "";
+    String next =
+        running
+            ? "its workload is running: stop it or mend the fence, then: "
+                + Next.check(plan, site.name())
+            : "if "
+                + site.name()
+                + " is really down: "
+                + needsShield
+                + Next.attest(plan, site.name());
+    List<Level> levels = OwnerChange.of(operation).levels(site.site());
+    return orAbort(Findings.unproven(site, levels, revoked, next));
+  }
+
+  /** During a return to the last owner, the alternative is to stay where the writes are. */
+  Finding catchUpFailed(String message) {
+    String next = "to lose the rest: " + Next.acceptLoss(plan, to);
+    SiteName source =
+        OwnerChange.of(operation).source(context).map(SiteEvidence::name).orElse(null);
+    return source != null && to.equals(context.state().ownership().lastOwner())
+        ? new Finding(
+            Code.CATCH_UP_FAILED,
+            to,
+            message,
+            next + "; or, to stay at " + source + ": " + Next.failover(plan, source))
+        : obstacle(Code.CATCH_UP_FAILED, to, message, next);
+  }
+
+  Finding oldCallOutstanding() {
+    return obstacle(
+        Code.BUSY,
+        to,
+        "an earlier call could still fence " + to,
+        "wait until it has ended or timed out");
+  }
+
+  Finding awaitingTurn(OperationId evacuation) {
+    return obstacle(
+        Code.AWAITING_TURN,
+        to,
+        "%s was revoked with the plans on its device, and waits for its turn in evacuation %s"
+            .formatted(plan, evacuation),
+        "if that has ended, run it again; see: "
+            + Next.evacuation(evacuation)
+            + "; or, to promote it now: "
+            + Next.failover(plan, to));
+  }
+
+  Finding probeSaysPrimary(SiteName site, Evidence answer) {
+    return obstacle(
+        Code.SEEN_ACTIVE,
+        site,
+        "%s's probe answers as a primary, so %s is not promoted: %s"
+            .formatted(site, to, answer.reading().detail()),
+        "stop that database; or, if the probe or the fence points at the wrong server, commit the right one, then: "
+            + Next.approve(plan));
+  }
+
+  Finding noLongerFenced(SiteName site) {
+    return obstacle(
+        Code.DRIFT,
+        site,
+        site + " is not fenced any more, so " + to + " is not promoted",
+        Next.fence(plan, site) + "; or, if it is really down: " + Next.attest(plan, site));
+  }
+
+  Finding unfenceFailed(Target fence) {
+    String failure =
+        Findings.describeFailure(context.at(to), fence, Action.UNFENCE, operation.stageBegan());
+    return obstacle(
+        Code.PROMOTION_STUCK,
+        to,
+        to + " holds the plan but is not unfenced (" + failure + ")",
+        "mend it, and it is tried again; or: fenceline failover " + plan + " --to SITE");
+  }
+}
