@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.decider.Decider;
 import io.fenceline.engine.Node;
+import io.fenceline.model.state.PlanState;
 import io.fenceline.sim.campaign.Campaign;
 import io.fenceline.sim.campaign.SeedExplainer;
 import io.fenceline.sim.scenario.Transcript;
@@ -16,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,7 +33,7 @@ import javax.tools.ToolProvider;
 final class PlantedBuild implements AutoCloseable {
   private static final String FAULT_PROPERTY = "fenceline.planted";
   private static final PlantedFault.Edit NO_INVARIANTS =
-      new PlantedFault.Edit("core/decide/Decider", "Invariants.check(state, draft, issued);", "");
+      new PlantedFault.Edit("Decider", "Invariants.check(state, draft, issued);", "");
 
   private final URLClassLoader loader;
 
@@ -45,7 +47,7 @@ final class PlantedBuild implements AutoCloseable {
     }
     compile(sources, folder);
     List<URL> path = new ArrayList<>(List.of(folder.toUri().toURL()));
-    Stream.of(Decider.class, Node.class, Campaign.class)
+    Stream.of(PlanState.class, Decider.class, Node.class, Campaign.class)
         .forEach(type -> path.add(type.getProtectionDomain().getCodeSource().getLocation()));
     loader = new OwnClassesFirst(path);
   }
@@ -93,12 +95,11 @@ final class PlantedBuild implements AutoCloseable {
 
   private static void apply(PlantedFault.Edit edit, String fault, Map<String, String> sources)
       throws IOException {
-    String module = edit.file().split("/", 2)[0];
     String source =
-        sources.containsKey(edit.file())
-            ? sources.get(edit.file())
-            : Files.readString(
-                Path.of("..", "..", module, "src/main/java/io/fenceline", edit.file() + ".java"));
+        sources.containsKey(edit.className())
+            ? sources.get(edit.className())
+            : readSource(edit.className());
+
     Pattern anyLayout =
         Pattern.compile(
             Pattern.compile("\\w+|\\S")
@@ -107,16 +108,29 @@ final class PlantedBuild implements AutoCloseable {
                 .map(token -> Pattern.quote(token.group()))
                 .collect(Collectors.joining("\\s*")));
     assertThat(anyLayout.matcher(source).results().count())
-        .as("places in %s with: %s", edit.file(), edit.find())
+        .as("places in %s with: %s", edit.className(), edit.find())
         .isEqualTo(1);
     String planted = "\"%s\".equals(System.getProperty(\"%s\"))".formatted(fault, FAULT_PROPERTY);
     sources.put(
-        edit.file(),
+        edit.className(),
         anyLayout
             .matcher(source)
             .replaceFirst(
                 Matcher.quoteReplacement(
                     edit.replacement().replace("SAME", edit.find()).replace("PLANTED", planted))));
+  }
+
+  /** No two source classes share a name, so a fault need not say which package its class is in. */
+  private static String readSource(String className) throws IOException {
+    for (String module : List.of("model", "core", "engine")) {
+      try (Stream<Path> files = Files.walk(Path.of("..", "..", module, "src/main/java"))) {
+        Optional<Path> file = files.filter(path -> path.endsWith(className + ".java")).findFirst();
+        if (file.isPresent()) {
+          return Files.readString(file.get());
+        }
+      }
+    }
+    throw new AssertionError("a planted fault edits " + className + ", and there is no such class");
   }
 
   private static void compile(Map<String, String> sources, Path folder) throws IOException {
@@ -129,7 +143,7 @@ final class PlantedBuild implements AutoCloseable {
                 "-cp",
                 System.getProperty("java.class.path")));
     for (Map.Entry<String, String> source : sources.entrySet()) {
-      Path file = folder.resolve(Path.of(source.getKey()).getFileName() + ".java");
+      Path file = folder.resolve(source.getKey() + ".java");
       arguments.add(Files.writeString(file, source.getValue()).toString());
     }
     assertThat(

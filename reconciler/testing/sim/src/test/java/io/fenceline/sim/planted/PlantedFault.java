@@ -13,10 +13,11 @@ import java.util.Locale;
  */
 record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
   /**
-   * In the replacement, SAME stands for what was found, and PLANTED is true while the fault is
-   * switched on.
+   * Replaces some source text, whatever its line breaks, in the class of that simple name. In the
+   * replacement, SAME stands for the text that was found, and PLANTED is an expression that is true
+   * while the fault is switched on.
    */
-  record Edit(String file, String find, String replacement) {}
+  record Edit(String className, String find, String replacement) {}
 
   static final List<PlantedFault> ALL =
       List.of(
@@ -25,7 +26,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               48,
               Promise.ONE_WRITER,
               new Edit(
-                  "core/evidence/SiteEvidence",
+                  "SiteEvidence",
                   "return known.reads(FenceState.FENCED)",
                   "return (PLANTED ? !known.reads(FenceState.NOT_FENCED) : "
                       + "known.reads(FenceState.FENCED))")),
@@ -34,47 +35,44 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               23,
               Promise.SILENCE_PROVES_NOTHING,
               new Edit(
-                  "engine/site/ChangeRun",
-                  "change.readBack(read.began(), read.reading())",
+                  "ChangeCall",
+                  "change.withReadBack(read.began(), read.reading())",
                   "PLANTED && call.action() == Action.FENCE && change.outcome().kind() == "
-                      + "Outcome.Kind.DONE && call.role() == io.fenceline.core.plan.Target.Role.FENCE"
+                      + "Outcome.Kind.DONE && call.role() == io.fenceline.model.plan.Target.Role.FENCE"
                       + " && read.reading().state() != io.fenceline.driver.FenceState.FENCED ? "
-                      + "change.readBack(read.began(), Reading.fenced(true, \"\")) : SAME")),
+                      + "change.withReadBack(read.began(), Reading.fenced(true, \"\")) : SAME")),
           of(
               "a proof from before the revoke",
               65,
               Promise.ONE_WRITER,
               new Edit(
-                  "core/draft/Ledger",
+                  "Ledger",
                   "if (recovery || site.mayBeActive()) {",
                   "if (!PLANTED && (recovery || site.mayBeActive())) {"),
               new Edit(
-                  "core/rules/GrantRule",
+                  "GrantRule",
                   "} else if (confirm(draft,",
                   "} else if (PLANTED || confirm(draft,")),
           of(
               "one check lowering a shield",
               3,
               Promise.A_NEEDED_SHIELD_IS_UP,
-              new Edit(
-                  "core/rules/ShieldRule",
-                  "return clean < CLEAN_RECHECKS_TO_LOWER",
-                  "SAME && !PLANTED")),
+              new Edit("ShieldRule", "return clean < CLEAN_RECHECKS_TO_LOWER", "SAME && !PLANTED")),
           of(
               "a promotion with no shield",
               24,
               Promise.A_NEEDED_SHIELD_IS_UP,
               new Edit(
-                  "core/rules/Raising",
+                  "ShieldRaiser",
                   "if (site.isUp(shield) && site.of(shield).readSince(since)) {",
                   "if (PLANTED || (site.isUp(shield) && site.of(shield).readSince(since))) {"),
-              new Edit("core/rules/GrantRule", "boolean covered =", "SAME PLANTED ||")),
+              new Edit("GrantRule", "boolean covered =", "SAME PLANTED ||")),
           of(
               "a wait of one W",
               198,
               Promise.ONE_WRITER,
               new Edit(
-                  "core/state/Arming",
+                  "ArmingRecord",
                   "timeout.multipliedBy(2)",
                   "timeout.multipliedBy(PLANTED ? 1 : 2)")),
           of(
@@ -82,43 +80,42 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               187,
               Promise.ONE_WRITER,
               new Edit(
-                  "core/judge/Backing",
-                  "Arming.Timings timings = arming.timings();",
+                  "SelfFenceTimeout",
+                  "ArmingRecord.Timings timings = arming.timings();",
                   "SAME if (PLANTED && timings != null && timings.expiry() != null && site != "
                       + "null) { timings = new "
-                      + "Arming.Timings(situation.plan().fencing().selfFence().after(), "
+                      + "ArmingRecord.Timings(context.plan().fencing().selfFence().after(), "
                       + "site.deadman().map(dog -> dog.expiresAfter()).orElse(null)); } "
-                      + "Arming.Timings used = timings;"),
+                      + "ArmingRecord.Timings used = timings;"),
               new Edit(
-                  "core/judge/Backing",
-                  "new Backing(arming.site(), timings, wait)",
-                  "new Backing(arming.site(), used, wait)")),
+                  "SelfFenceTimeout",
+                  "new SelfFenceTimeout(arming.site(), timings, wait)",
+                  "new SelfFenceTimeout(arming.site(), used, wait)")),
           of(
               "a switch renewed with no quorum",
               37,
               Promise.AN_ARMED_SWITCH_FIRES,
-              new Edit(
-                  "core/site/SwitchClaim", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
+              new Edit("DeadmanDemand", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
           of(
               "a shared switch renewed while any plan may renew",
               49,
               Promise.AN_ARMED_SWITCH_FIRES,
               new Edit(
-                  "core/site/SwitchKeeper",
-                  "claims.values().stream().anyMatch(claim -> holdsBack(claim, now))",
-                  "(SAME && !(PLANTED && claims.values().stream().anyMatch(claim -> claim.mayRenew(now))))")),
+                  "DeadmanController",
+                  "demands.values().stream().anyMatch(demand -> blocksRenewal(demand, now))",
+                  "(SAME && !(PLANTED && demands.values().stream().anyMatch(demand -> demand.mayRenew(now))))")),
           of(
               "a debt lost with its leader",
               64,
               Promise.NO_WAIVER,
               new Edit(
-                  "core/draft/Ledger",
+                  "Ledger",
                   "exposure -> exposure.withDebt(debt)",
                   "exposure -> exposure.withDebt(PLANTED ? new Exposure.Debt(debt.since(), "
                       + "debt.recordedAt(), String.valueOf(draft.facts().leader()), "
                       + "debt.sparesPower()) : debt)"),
               new Edit(
-                  "core/rules/DebtRule",
+                  "DebtRule",
                   "Exposure.Debt debt = site.exposure().debt();",
                   "SAME if (PLANTED && debt != null && "
                       + "!debt.cause().equals(String.valueOf(draft.facts().leader()))) { "
@@ -129,15 +126,13 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               25,
               Promise.NO_WAIVER,
               new Edit(
-                  "core/draft/Ledger",
-                  "if (verdict.durable()) {",
-                  "if (PLANTED || verdict.durable()) {")),
+                  "Ledger", "if (verdict.durable()) {", "if (PLANTED || verdict.durable()) {")),
           of(
               "a forgotten third site",
               1045,
               Promise.ONE_WRITER,
               new Edit(
-                  "core/judge/Course",
+                  "OwnerChange",
                   ".filter(site -> all || site.mayBeActive())",
                   "SAME.filter(site -> !PLANTED || site.name().equals(from))")),
           of(
@@ -145,7 +140,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               12,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
-                  "engine/leader/Step",
+                  "DecisionTransaction",
                   "guards.add(entry.stateUnchanged());",
                   "if (!PLANTED) { SAME }")),
           of(
@@ -153,7 +148,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               7,
               Promise.THE_OWNER_IS_SAFE,
               new Edit(
-                  "core/rules/GrantRule",
+                  "GrantRule",
                   "if (!draft.at(operation.to()).isBeingFenced()) {",
                   "if (PLANTED || !draft.at(operation.to()).isBeingFenced()) {")),
           of(
@@ -161,7 +156,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               7,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
-                  "core/draft/Ledger",
+                  "Ledger",
                   "setOwnership(new Ownership(Phase.FENCING, generation,",
                   "setOwnership(new Ownership(Phase.FENCING, PLANTED && before.owner() == null "
                       + "? new Generation(1) : generation,")),
@@ -170,25 +165,25 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               1,
               Promise.NO_STALE_LEASE,
               new Edit(
-                  "engine/front/LeaseReader",
-                  "Generation floor = floor(plan);",
-                  "SAME if (PLANTED && mirror.isLoaded()) { answer(plan, askers, "
-                      + "mirror.plan(plan).state().orElse(null), floor, List.of()); readNext(plan); "
+                  "LeaseReader",
+                  "Generation highestSeen = highestGenerationSeen(plan);",
+                  "SAME if (PLANTED && mirror.isLoaded()) { answer(plan, requests, "
+                      + "mirror.plan(plan).state().orElse(null), highestSeen, List.of()); readNext(plan); "
                       + "return; }")),
           of(
               "a planned failover with no catch-up",
               51,
               Promise.A_PLANNED_FAILOVER_LOSES_NOTHING,
               new Edit(
-                  "core/rules/GrantRule",
-                  "gate = CatchUp.run(draft, operation);",
+                  "GrantRule",
+                  "result = CatchUp.run(draft, operation);",
                   "if (!PLANTED) { SAME }")),
           of(
               "a move that runs after a revert",
               451,
               Promise.GIT_CANNOT_HURT,
               new Edit(
-                  "core/requests/Moves",
+                  "CommittedMoves",
                   "state.sync().judgedMoves().contains(move)",
                   "!PLANTED && SAME")),
           of(
@@ -196,15 +191,15 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               44,
               Promise.GIT_CANNOT_HURT,
               new Edit(
-                  "core/sync/Holds",
-                  "if (after == null) { if (site.mayBeActive() || frozen) {",
-                  "if (after == null) { if (PLANTED ? owner || frozen : site.mayBeActive() || frozen) {")),
+                  "ChangeHolds",
+                  "if (change == null) { if (site.mayBeActive() || frozen) {",
+                  "if (change == null) { if (PLANTED ? owner || frozen : site.mayBeActive() || frozen) {")),
           of(
               "journals ignored after a lost store",
               23,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
-                  "core/state/Waymark",
+                  "HighWaterMark",
                   "public boolean isAheadOf(@Nullable PlanState state, String inStore) {",
                   "SAME if (PLANTED) { return false; }")),
           of(
@@ -212,15 +207,15 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               185,
               Promise.THE_OWNER_IS_SAFE,
               new Edit(
-                  "core/evidence/Stake",
-                  "return hold != Hold.NONE;",
-                  "return !PLANTED && hold != Hold.NONE;")),
+                  "SharedDeviceUsage",
+                  "return siteUse != SiteUse.NONE;",
+                  "return !PLANTED && siteUse != SiteUse.NONE;")),
           of(
               "a self-fence after a quarter of after_seconds",
               1,
               Promise.NO_NEEDLESS_OUTAGE,
               new Edit(
-                  "core/site/Sentry",
+                  "SelfFenceController",
                   "since.plus(timings.after())",
                   "since.plus(timings.after().dividedBy(PLANTED ? 4 : 1))")),
           of(
@@ -228,11 +223,11 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               51,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
-                  "core/judge/Course",
-                  "return LastWriter.of(situation)",
+                  "OwnerChange",
+                  "return LastWriter.of(context)",
                   "SAME.filter(site -> !PLANTED || kind != Operation.Kind.RETURN)"),
               new Edit(
-                  "core/rules/CatchUp",
+                  "CatchUp",
                   "return draft.plan().observesOnly()",
                   "SAME || (PLANTED && operation.kind() == Operation.Kind.RETURN)")),
           of(
@@ -240,44 +235,40 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               356,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
-                  "core/judge/OtherStandbys",
+                  "OtherStandbys",
                   "!other.hasDiverged() && other.progress(since)",
                   "!PLANTED && SAME")),
           of(
               "a commit quorum that is ignored",
               676,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
-              new Edit("core/judge/OtherStandbys", "return size == 0", "SAME || PLANTED")),
+              new Edit("OtherStandbys", "return size == 0", "SAME || PLANTED")),
           of(
               "no limit on the loss",
               249,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
-                  "core/judge/LossLimit",
-                  "!measured(situation, situation.at(course.to())).isEmpty()",
+                  "LossLimit",
+                  "!workloadsAtRisk(context, context.at(change.to())).isEmpty()",
                   "!PLANTED && SAME")),
           of(
               "a primary permitted with no lease",
               39,
               Promise.ONE_WRITER,
               new Edit(
-                  "engine/site/StartGateRunner",
-                  "if (!state.isOwner(workload.site())",
-                  "if (!PLANTED) SAME")),
+                  "StartGateRunner", "if (!state.isOwner(workload.site())", "if (!PLANTED) SAME")),
           of(
               "a start gate that is never installed",
               1,
               Promise.ONE_WRITER,
-              new Edit(
-                  "engine/site/StartGateRunner", "return state.isEnforced()", "SAME && !PLANTED")),
+              new Edit("StartGateRunner", "return state.isEnforced()", "SAME && !PLANTED")),
           of(
               "a mistyped port that fails the owner over",
               39,
               Promise.NO_NEEDLESS_OUTAGE,
+              new Edit("SettingsTrials", "if (later == null) {", "if (later == null || PLANTED) {"),
               new Edit(
-                  "core/sync/Trials", "if (later == null) {", "if (later == null || PLANTED) {"),
-              new Edit(
-                  "core/rules/AutomaticRule",
+                  "AutomaticFailoverRule",
                   "!evidence.reading().isMisconfigured()",
                   "(PLANTED || SAME)")));
 
