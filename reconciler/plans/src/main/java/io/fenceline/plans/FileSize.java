@@ -27,7 +27,7 @@ final class FileSize {
 
   private FileSize() {}
 
-  /** Stops early once the file and what came {@code before} it are too much. */
+  /** Stops parsing once this file and those {@code before} it exceed the repository's limit. */
   static FileSize of(SourceFile file, YamlSize before) throws IOException {
     FileSize tally = new FileSize();
     tally.pastLimit =
@@ -103,12 +103,12 @@ final class FileSize {
     return templateUses.getOrDefault(definition, Map.of()).keySet();
   }
 
-  /** Adds to each of its templates' sizes what that takes over from policies and Devices. */
+  /** Adds to each template's size the policies and Devices that the template refers to. */
   void expandTemplates(Map<Definition.Id, YamlSize> sizes) {
     templateUses.forEach((id, counts) -> sizes.merge(id, total(counts, sizes), YamlSize::plus));
   }
 
-  /** What its plans take over from definitions of these sizes. */
+  /** How much its plans grow when their references to definitions of these sizes are expanded. */
   YamlSize referencedSize(Map<Definition.Id, YamlSize> sizes) {
     return total(uses, sizes);
   }

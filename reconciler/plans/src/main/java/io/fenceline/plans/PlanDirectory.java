@@ -18,7 +18,11 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.eclipse.jgit.errors.ConfigInvalidException;
+import org.eclipse.jgit.lib.Config;
 
 /** Reads plans from a checkout, as the server would read them once committed. */
 public final class PlanDirectory {
@@ -27,7 +31,7 @@ public final class PlanDirectory {
   /**
    * Reads a repository's directory, or one file with what it refers to in the files around it.
    *
-   * @throws IOException if there is nothing to judge; its message is for the user
+   * @throws IOException if there is nothing to validate; its message is for the user
    */
   public static ReadResult read(Path path, DriverCatalog drivers) throws IOException {
     try {
@@ -65,7 +69,10 @@ public final class PlanDirectory {
     return reader.readOneFile(alone, root.isPresent() ? list(root.get()) : filesBeside(file));
   }
 
-  /** Outside a repository, the files beside one stand in for it. Most may be something else. */
+  /**
+   * For a file outside a repository, references are looked up in the YAML files of the same folder.
+   * Those may have nothing to do with Fenceline, so one that cannot be read is skipped.
+   */
   private static SourceTree filesBeside(Path file) throws IOException {
     SourceTree tree = new SourceTree();
     Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
@@ -115,7 +122,7 @@ public final class PlanDirectory {
     @Override
     public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes attributes)
         throws IOException {
-      if (Submodules.isSubmodule(directory)) {
+      if (isSubmodule(directory)) {
         tree.refuseSubmodule(name(directory));
         return FileVisitResult.SKIP_SUBTREE;
       }
@@ -136,5 +143,36 @@ public final class PlanDirectory {
     private String name(Path path) {
       return root.relativize(path).toString().replace(File.separatorChar, '/');
     }
+  }
+
+  private static boolean isSubmodule(Path directory) throws IOException {
+    if (Files.exists(directory.resolve(".git"))) {
+      return true;
+    }
+    Path real = directory.toRealPath();
+    for (Path above = real.getParent(); above != null; above = above.getParent()) {
+      Path list = above.resolve(".gitmodules");
+      if (Files.isRegularFile(list)) {
+        return paths(list).contains(above.relativize(real).toString());
+      }
+      if (Files.exists(above.resolve(".git"))) {
+        break;
+      }
+    }
+    return false;
+  }
+
+  private static Set<String> paths(Path list) throws IOException {
+    Config modules = new Config();
+    try {
+      modules.fromText(Files.readString(list));
+    } catch (ConfigInvalidException e) {
+      // Not its message, which may quote a URL with a token.
+      throw new IOException(list + " is not a valid Git configuration file", e);
+    }
+    return modules.getSubsections("submodule").stream()
+        .map(name -> modules.getString("submodule", name, "path"))
+        .filter(Objects::nonNull)
+        .collect(Collectors.toSet());
   }
 }

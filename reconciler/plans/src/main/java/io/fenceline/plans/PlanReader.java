@@ -54,7 +54,8 @@ public final class PlanReader {
   /**
    * Reads a whole repository.
    *
-   * @param stored the plans in force; those that the tree lacks keep their devices
+   * @param stored the plans in force. One whose file is gone is an orphan, and still owns its
+   *     devices
    */
   public ReadResult read(SourceTree tree, List<Plan> stored) throws IOException {
     return read(tree, stored, Map.of());
@@ -124,7 +125,10 @@ public final class PlanReader {
     reading.definitions().forEach(definition -> defined.putIfAbsent(definition.id(), definition));
   }
 
-  /** Reads each file once, and again only if a definition that it uses turned out otherwise. */
+  /**
+   * Reads each file. One that refers to a definition in a later file, or to a definition that has
+   * changed since it was cached, is read a second time.
+   */
   private List<ParsedFile> readAll(List<SourceFile> files, Map<Definition.Id, Definition> defined)
       throws IOException {
     forgetAllBut(files);
@@ -132,7 +136,8 @@ public final class PlanReader {
     int problems = 0;
     for (SourceFile file : files) {
       ParsedFile last = cache.get(file.path());
-      // Problems that an old definition caused must not count towards the limit.
+      // A cached file's problems may come from a definition that has since been fixed. They must
+      // not count towards the limit, so such a file is read again now.
       boolean usable = last != null && (last.problems().isEmpty() || last.isCurrent(defined));
       ParsedFile reading =
           last != null && usable ? last.withFile(file) : documents.read(file, defined);
@@ -155,7 +160,9 @@ public final class PlanReader {
         : readings;
   }
 
-  /** Before reading, so that two whole repositories are never in memory together. */
+  /**
+   * Drops changed files from the cache first, so that two whole repositories are never in memory.
+   */
   private void forgetAllBut(List<SourceFile> files) {
     Map<String, SourceFile> listed = new HashMap<>();
     files.forEach(file -> listed.put(file.path(), file));
@@ -184,7 +191,7 @@ public final class PlanReader {
     Map<String, TemplateSource> templates = new HashMap<>();
     Map<PlanName, TemplateSource> lineages = new HashMap<>();
     for (ParsedPlan draft : readings.stream().flatMap(it -> it.plans().stream()).toList()) {
-      // A plan dropped in silence would be orphaned, so its absence here is a failure.
+      // A plan with no problem must have been built. Skipping it would turn it into an orphan.
       Plan plan = Objects.requireNonNull(draft.plan(), draft.name().value());
       plans.add(adjusted.getOrDefault(plan.name(), plan));
       TemplateDefinition template = draft.template();

@@ -14,11 +14,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A repository, whole or not at all.
+ * The plans of a repository, or else its problems.
  *
  * @param plans in name order; empty when there is any problem
  * @param problems in the order of files and lines
- * @param templates of the plans that extend a template
+ * @param templates the template of each plan that extends one
  */
 public record ReadResult(
     List<Plan> plans, List<SourceProblem> problems, Map<PlanName, TemplateSource> templates) {

@@ -16,9 +16,10 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The other files that hold the templates, Devices and policies which one file uses.
+ * The other files that define the templates, Devices and policies which one file refers to. Used
+ * when a single file is validated.
  *
- * @param seen the definitions met on the way, from which to suggest one
+ * @param seen the definitions found while searching, for "did you mean" suggestions
  */
 record ReferencedFiles(List<SourceFile> files, Set<Definition.Id> seen) {
   static ReferencedFiles of(SourceFile file, List<SourceFile> others) throws IOException {

@@ -3,9 +3,9 @@ package io.fenceline.plans;
 import io.fenceline.plans.document.Definition;
 import io.fenceline.plans.files.RepositoryLimits;
 import io.fenceline.plans.files.SourceFile;
-import io.fenceline.plans.yaml.DocumentCount;
 import io.fenceline.plans.yaml.SourcePosition;
 import io.fenceline.plans.yaml.SourceProblem;
+import io.fenceline.plans.yaml.YamlParser;
 import io.fenceline.plans.yaml.YamlSize;
 import java.io.IOException;
 import java.util.HashMap;
@@ -15,20 +15,23 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Measures a repository before any of it is validated, the cheapest measure first. So too much is
- * refused early, and what passes fits in memory.
+ * Refuses a repository that is too large, before {@link PlanReader} validates any of it. It counts
+ * documents, then parses them, then adds up what templates, Devices and policies expand to. The
+ * cheapest measure comes first, and whatever passes all three fits in the heap.
  */
 final class SizeLimits {
   /** The files of the last repository that was parsed to its end, by version. */
   private Map<String, FileSize> cache = Map.of();
 
-  /** The first limit that the files pass, if any. */
+  /** The first limit that the files exceed, if any. */
   Optional<SourceProblem> refusal(List<SourceFile> files) throws IOException {
     int documents = 0;
     for (SourceFile file : files) {
       Optional<FileSize> known = cached(file);
       documents +=
-          known.isPresent() ? known.get().documents() : DocumentCount.of(file.content().load());
+          known.isPresent()
+              ? known.get().documents()
+              : YamlParser.countDocuments(file.content().load());
       if (documents > RepositoryLimits.MAX_DOCUMENTS) {
         return Optional.of(tooMany(file));
       }
@@ -49,7 +52,7 @@ final class SizeLimits {
       if (tally.pastLimit().isPresent()) {
         return tally.pastLimit();
       } else if (documents > RepositoryLimits.MAX_DOCUMENTS) {
-        // The quick count sees only UTF-8 lines that end in a line feed.
+        // The quick count misses documents in UTF-16, or whose lines end in a bare carriage return.
         return Optional.of(tooMany(file));
       } else if (yamlSize.exceeds(RepositoryLimits.MAX_EXPANDED_SIZE)) {
         return Optional.of(tooLarge(file));

@@ -242,7 +242,7 @@ class EffectivePlanTest {
   }
 
   @Test
-  void everyBuiltInDriversPatternHasWordsToShowInItsPlace() {
+  void everyPatternInABuiltInDriversSchemaHasATitleForErrorMessages() {
     for (Driver driver : TestRepositories.DRIVERS.all()) {
       assertThat(
               JsonMapper.shared()

@@ -82,7 +82,7 @@ class FenceAgentPlansTest {
           secret-key: hunter2             | must refer to a secret
           community: hunter2              | must refer to a secret
           """)
-  void anOptionIsRefusedWhereItStands(String option, String cause) {
+  void aForbiddenOptionIsReportedAtItsPosition(String option, String cause) {
     assertThat(onlyError(read(edit(PLAN, "plug: 4", option))))
         .startsWith("plans/p.yaml:14:")
         .contains(cause)

@@ -145,7 +145,8 @@ class MistakesTest {
       [5432]        | [5432             | 7:1  | not valid YAML
       name: edge    | nme: edge         | 3:1  | did you mean "name"?
       """)
-  void inAPolicyAndNotAgainInItsUsers(String from, String to, String at, String says) {
+  void aMistakeInAPolicyIsNotRepeatedForThePlansThatUseIt(
+      String from, String to, String at, String says) {
     assertThat(onlyError(read(PLAN, edit(POLICY, from, to))))
         .startsWith("policies/e.yaml:" + at + ": ")
         .contains(says);

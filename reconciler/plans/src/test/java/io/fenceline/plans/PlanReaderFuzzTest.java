@@ -31,7 +31,7 @@ class PlanReaderFuzzTest {
           TestRepositories.shipped().get(3));
 
   @Test
-  void aFewHundredDamagedFiles() {
+  void randomlyDamagedFilesNeverCrashTheReader() {
     fuzz(0, 600);
   }
 

@@ -128,7 +128,7 @@ class RepositoryTest {
   }
 
   @Test
-  void mendingAPolicyClearsEveryErrorThatItCaused() throws IOException {
+  void fixingAPolicyClearsEveryErrorThatItCaused() throws IOException {
     PlanReader reader = new PlanReader(TestRepositories.DRIVERS);
     Function<String, SourceTree> withPolicy =
         policy -> {

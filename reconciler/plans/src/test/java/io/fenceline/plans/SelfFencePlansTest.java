@@ -92,14 +92,14 @@ class SelfFencePlansTest {
           enabled: true            | enabled: false                   | 6  | add "enabled: true"
           enabled: true            | enabeld: true                    | 6  | did you mean "enabled"?
           """)
-  void aMistakeIsReportedOnceWithItsMend(String from, String to, int line, String mend) {
+  void aMistakeIsReportedOnceWithItsFix(String from, String to, int line, String mend) {
     assertThat(onlyError(read(edit(BACKED, from, to))))
         .startsWith("plans/p.yaml:" + line + ":")
         .contains(mend);
   }
 
   @Test
-  void onlyBackingNeedsAShieldAndASwitchAtEverySite() {
+  void onlyBacksFailoverNeedsAShieldAndADeadmanAtEverySite() {
     assertThat(onlyError(read(edit(BACKED, SHIELD, ""))))
         .contains(":8:3", "a shield at every site");
     assertThat(onlyError(read(edit(BACKED, SWITCH, "")))).contains(":8:3", "switch at every site");

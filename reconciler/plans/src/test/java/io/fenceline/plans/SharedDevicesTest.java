@@ -103,14 +103,15 @@ class SharedDevicesTest {
           {name: host, device: dog, level: 2}           | 7:43 | has no "level"
           {name: x, device: bmc}, {name: y, device: bmc} | 7:59 | same device as target x
           """)
-  void aMistakeInAUseIsPlacedThere(String targets, String place, String error) {
+  void aMistakeInAReferenceToADeviceIsReportedAtTheReference(
+      String targets, String place, String error) {
     assertThat(onlyError(read(plan("one", targets), BMC + DOG)))
         .startsWith("plans/p.yaml:" + place + ": ")
         .contains(error);
   }
 
   @Test
-  void aDeviceStandsAtOneSiteAndNodeAndTheOddPlanIsBlamed() {
+  void aPlanThatUsesADeviceAtAnotherSiteOrNodeThanTheRestIsRefused() {
     String odd = plan("odd", USE);
     assertThat(onlyError(read(edit(odd, "a: {", "a: {node: n, ") + many(3), BMC)))
         .startsWith("plans/p.yaml:7:")
@@ -148,7 +149,7 @@ class SharedDevicesTest {
   }
 
   @Test
-  void aLocalDeviceIsAnotherOnEachNode() {
+  void aLocalDeviceHasADifferentIdentityOnEachNode() {
     String fields =
         "role: deadman, driver: watchdog, with: {device: watchdog0, expires_seconds: 30}";
     String devices = device("w1", fields) + device("w2", fields);

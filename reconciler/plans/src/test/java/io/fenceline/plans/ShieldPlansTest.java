@@ -129,7 +129,7 @@ class ShieldPlansTest {
   }
 
   @Test
-  void aTrialMayHaveAllItsDatabasesOnTheLeaderIfTheirDirectoriesDiffer() {
+  void allDatabasesMayRunOnTheLeadersHostIfTheirDirectoriesDiffer() {
     String trial = PLAN.replace("name: db,", "name: db, run_on: leader,");
     assertThat(onlyError(read(trial))).contains("same device");
     only(read(edit(trial, "/srv/erp", "/srv/other")));

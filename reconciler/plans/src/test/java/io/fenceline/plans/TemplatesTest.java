@@ -111,7 +111,7 @@ class TemplatesTest {
   }
 
   @Test
-  void aProbesTimeToConnectIsNoFormOfItsOwn() {
+  void overridingAProbesConnectTimeoutKeepsTheTemplatesProbe() {
     String template =
         edit(TEMPLATE, "{postgres: {user: probe}}", "{postgres: {}, connect_seconds: 3}");
     String plan = edit(plan("one"), "{postgres: {host: 192.0.2.1}}", "{tcp: \"192.0.2.1:1\"}");
@@ -121,7 +121,7 @@ class TemplatesTest {
   }
 
   @Test
-  void anotherDriverDeviceOrFormOfProbeStartsAfresh() {
+  void anotherDriverDeviceOrKindOfProbeDropsTheTemplatesSettings() {
     String plan =
         edit(
             edit(plan("one"), "{postgres: {host: 192.0.2.1}}", "{tcp: \"192.0.2.1:1\"}"),
@@ -195,7 +195,8 @@ class TemplatesTest {
           name: db,          | name: db, level: 0, | 9:33 | too small
           '[{name: db,'      | '[{name: db, with: {data_dir: /a}}, {name: db, driver: postgres,' | 9:56 | already has a target
           """)
-  void aPlansFaultIsPlacedInThePlan(String from, String to, String place, String error) {
+  void aPlansOwnMistakeIsReportedInThePlansFile(
+      String from, String to, String place, String error) {
     assertThat(onlyError(read(edit(plan("one"), from, to), TEMPLATE)))
         .startsWith("plans/p.yaml:" + place + ": ")
         .contains(error);

@@ -48,7 +48,7 @@ class YamlFormsTest {
   }
 
   @Test
-  void utf16WithAMarkReadsLikeTheCleanFile() {
+  void utf16WithAByteOrderMarkReadsLikeUtf8() {
     assertThat(only(read(PLAN.getBytes(UTF_16)))).isEqualTo(clean);
   }
 
@@ -66,7 +66,7 @@ class YamlFormsTest {
   }
 
   @Test
-  void aMarkAndCarriageReturnsMoveNoPosition() {
+  void aByteOrderMarkAndCarriageReturnsDoNotShiftPositions() {
     String broken = edit(PLAN, "port: 5432", "port: x");
     assertThat(read("\uFEFF" + broken.replace("\n", "\r\n")).errors())
         .hasSize(1)

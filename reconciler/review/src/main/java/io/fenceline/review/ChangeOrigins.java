@@ -50,7 +50,7 @@ final class ChangeOrigins {
     return devices;
   }
 
-  /** A plan may set a Device's level and required itself, so those say nothing of the Device. */
+  /** A plan sets {@code level} and {@code required} itself, so those never come from the Device. */
   private static Optional<String> device(Map<String, String> devices, String path) {
     return devices.entrySet().stream()
         .filter(use -> path.startsWith(use.getKey()))
@@ -71,7 +71,10 @@ final class ChangeOrigins {
         .findFirst();
   }
 
-  /** Another policy or Device may change any field of its target. */
+  /**
+   * The paths edited in a template. If a target names another policy or Device, any of its fields
+   * may change, so the whole target counts as edited.
+   */
   private static List<String> edits(TemplateSource was, TemplateSource is) {
     JsonMapper json = JsonMapper.shared();
     return FieldChange.betweenDocuments(

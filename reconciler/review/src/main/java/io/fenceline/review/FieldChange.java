@@ -12,7 +12,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * One difference between two effective plans, with references resolved and defaults filled in.
+ * One line of the listing in a review: a field that differs between two rendered plans or
+ * templates. It is only displayed. What a change means is decided from the {@code PlanDiff}.
  *
  * @param path as in the YAML, with targets by name
  * @param before null where it is added
@@ -27,7 +28,7 @@ public record FieldChange(String path, @Nullable JsonNode before, @Nullable Json
     return betweenDocuments(before == null ? later.objectNode() : document(before), later);
   }
 
-  /** For plans or templates. It rearranges their targets. */
+  /** For plans or templates. It modifies both arguments, by keying their targets by name. */
   static List<FieldChange> betweenDocuments(ObjectNode before, ObjectNode after) {
     List<FieldChange> changes = new ArrayList<>();
     compare("", withTargetsByName(before), withTargetsByName(after), changes);
@@ -55,7 +56,7 @@ public record FieldChange(String path, @Nullable JsonNode before, @Nullable Json
       return;
     }
     boolean both = before instanceof ObjectNode && after instanceof ObjectNode;
-    // A whole site would be too long for a line; a whole target is not.
+    // A new site is listed field by field, as it is too long for one line. A new target is not.
     boolean newSites =
         before == null
             && after != null

@@ -8,7 +8,7 @@ import io.fenceline.review.Danger.Code;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The dangers that only the live state shows. */
+/** The warnings that need the live state. {@link Reviewer} takes them from a node's preview. */
 final class LiveDangers {
   private LiveDangers() {}
 

@@ -17,13 +17,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node says of a set of plan files.
+ * A node's dry run of a set of plan files against the live state.
  *
  * @param accepted the commit with which they were compared
- * @param awaitingApproval whether the branch waits for an admin, as anything on top of it may
+ * @param awaitingApproval whether the branch's head waits for approval, which would delay these too
  * @param errors why the node would refuse them
  * @param plans those that differ from the accepted commit's
- * @param dangers what those show when they are compared with the plans in force
+ * @param dangers from comparing those plans with the plans in force
  */
 public record LiveState(
     String node,
@@ -34,7 +34,7 @@ public record LiveState(
     List<Danger> dangers) {
   public static final String ROUTE = "/api/v1/dry-runs";
 
-  /** Judges files as the leader would if they were the head of the branch. */
+  /** Validates and previews files as the leader would if they were the head of the branch. */
   public static LiveState of(NodeApi node, RepositoryApi live, PlanReader reader, SourceTree files)
       throws IOException {
     List<Plan> inForce = live.plansInForce();

@@ -16,8 +16,8 @@ public final class ReviewComment {
   private ReviewComment() {}
 
   /**
-   * Cut at a section, to at most so many characters. Only the first, or one for many plans, is cut
-   * within.
+   * At most {@code limit} characters. Sections that do not fit are left out whole, except that the
+   * first section and one that covers many plans are shortened.
    */
   public static String of(Review review, int limit) {
     StringBuilder text =

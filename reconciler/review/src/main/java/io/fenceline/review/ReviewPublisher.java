@@ -36,7 +36,7 @@ public record ReviewPublisher(Forge forge, ForgeKind kind, String label) {
             : review.summary() + ": " + review.errors().get(0));
   }
 
-  /** GitLab refuses this for some forks, so a caller posts the comment whatever happens here. */
+  /** GitLab refuses a status for some forks, so callers post the comment even if this fails. */
   public void postStatus(Review review) throws ForgeException {
     forge.status(review.head(), status(review));
   }

@@ -22,7 +22,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
-/** A review in words, in the order of reading. None of the text is escaped yet. */
+/**
+ * Words a review as sections, for the terminal and for {@link ReviewComment}. The text is not
+ * escaped yet.
+ */
 public final class ReviewText {
   private static final int SHORT_ID_CHARS = 12;
   private static final int MIN_GROUPED_DANGERS = 4;
@@ -85,7 +88,7 @@ public final class ReviewText {
     return sections;
   }
 
-  /** One that many plans have for one reason is said once. */
+  /** A danger that many plans have in the same words is listed once. */
   private static List<String> dangers(List<Danger> dangers) {
     Map<String, List<PlanName>> plans =
         dangers.stream().collect(groupingBy(Danger::message, mapping(Danger::plan, toList())));

@@ -23,7 +23,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the review of one proposal. It reads Git objects, and asks one question of a node. */
+/**
+ * Reviews one merge, for {@code fenceline diff} and for the forge bot. It validates the merged plan
+ * files, compares them with the base, and adds a node's dry run if it can get one.
+ */
 public final class Reviewer {
   private final PlanReader reader;
   private final TrialMerge trialMerge;
@@ -33,9 +36,9 @@ public final class Reviewer {
 
   private Map<PlanName, List<Danger>> dangersAgainstStoredPlans = Map.of();
 
-  /** Gets at the live state. */
+  /** Asks a node for its dry run of the merged files. */
   public interface LiveStateSource {
-    /** Empty, perhaps with a note that says why, if there is none to be had. */
+    /** Empty if no node is asked or none answers. It may add the reason to {@code notes}. */
     Optional<LiveState> ask(TrialMerge trialMerge, List<String> notes) throws IOException;
   }
 
@@ -77,7 +80,10 @@ public final class Reviewer {
     return review(same ? Result.SAME : Result.DIFFERS, List.of(), live);
   }
 
-  /** A server keeps to the last valid commit, so that is what a mend of the branch changes. */
+  /**
+   * The plans to compare with. If the base is invalid, the servers still run the last valid commit,
+   * so that is what a merge would change.
+   */
   private ReadResult base() throws IOException {
     for (String commit : trialMerge.baseAndEarlier()) {
       ReadResult read = reader.read(trialMerge.at(commit), List.of());
@@ -126,7 +132,8 @@ public final class Reviewer {
     List<String> from =
         before == null || after == null ? List.of() : origins.of(before, after, changes);
     plans.add(new PlanReview(name, kind, changes, from, live));
-    // A file that comes back changes the orphan, which only the node knows.
+    // In Git a restored file looks like a new plan. Only the node has the orphan to compare it
+    // with.
     boolean comesBack = kind == Kind.ADDED && live != null;
     (comesBack
             ? dangersAgainstStoredPlans.getOrDefault(name, List.of())

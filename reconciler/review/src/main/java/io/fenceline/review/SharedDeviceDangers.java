@@ -18,7 +18,10 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
-/** The dangers that a change brings to plans that share a host through its Devices. */
+/**
+ * Warns when a change to one plan affects the others that share its host through a Device. Such a
+ * danger cannot be seen in one plan alone, so {@link Reviewer} passes in all of them.
+ */
 final class SharedDeviceDangers {
   private static final int MAX_PLANS_NAMED = 3;
 
@@ -139,7 +142,10 @@ final class SharedDeviceDangers {
                 .formatted(place, others));
   }
 
-  /** Tells the plans that newly cause a harm, and those that newly suffer one that was there. */
+  /**
+   * Warns each plan that starts to cause a conflict on this host, and each plan that starts to
+   * suffer from one that existed before.
+   */
   private void reportConflict(
       Function<Host, Set<PlanName>> causing,
       Function<Host, Set<PlanName>> suffering,
@@ -157,7 +163,7 @@ final class SharedDeviceDangers {
     }
   }
 
-  /** A plan whose file is gone is an orphan, and still holds its Devices back. */
+  /** A plan whose file is gone is an orphan, and still keeps its Devices from firing. */
   private void findPlansLeavingDevice(Set<PlanName> inFiles) {
     Predicate<Use> power = use -> use.target().isFence();
     Set<PlanName> staying = after.plans(power);

@@ -125,7 +125,7 @@ class DangersTest {
         .collect(Collectors.joining(" "));
   }
 
-  private static Plan read(String text) throws IOException {
+  static Plan read(String text) throws IOException {
     SourceTree tree = new SourceTree();
     tree.add(new SourceFile("plans/erp.yaml", text.length(), null, () -> text.getBytes(UTF_8)));
     ReadResult result = READER.read(tree, List.of());

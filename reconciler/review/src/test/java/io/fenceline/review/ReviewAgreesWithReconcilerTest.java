@@ -1,6 +1,6 @@
 package io.fenceline.review;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.fenceline.review.DangersTest.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.decider.Decider;
@@ -12,11 +12,6 @@ import io.fenceline.model.state.Ownership;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.Tick;
-import io.fenceline.plans.PlanReader;
-import io.fenceline.plans.ReadResult;
-import io.fenceline.plans.files.SourceFile;
-import io.fenceline.plans.files.SourceTree;
-import io.fenceline.plans.schema.DriverCatalog;
 import io.fenceline.review.Danger.Code;
 import java.io.IOException;
 import java.time.Duration;
@@ -32,7 +27,6 @@ import org.junit.jupiter.params.provider.CsvSource;
  * weakening of the owner's shield or fences, the decider must hold, and the other way round.
  */
 class ReviewAgreesWithReconcilerTest {
-  private static final PlanReader READER = new PlanReader(DriverCatalog.installed());
   private static final SiteName OWNER = new SiteName("dc1");
   private static final String PLAN =
       """
@@ -169,13 +163,5 @@ class ReviewAgreesWithReconcilerTest {
             Instant.EPOCH,
             Duration.ZERO);
     return Decider.decide(active, facts, null).state();
-  }
-
-  private static Plan read(String text) throws IOException {
-    SourceTree tree = new SourceTree();
-    tree.add(new SourceFile("plans/erp.yaml", text.length(), null, () -> text.getBytes(UTF_8)));
-    ReadResult result = READER.read(tree, List.of());
-    assertThat(result.errors()).isEmpty();
-    return result.plans().get(0);
   }
 }

@@ -1,17 +1,12 @@
 package io.fenceline.review;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.fenceline.review.DangersTest.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SecretUse;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
-import io.fenceline.plans.PlanReader;
-import io.fenceline.plans.ReadResult;
-import io.fenceline.plans.files.SourceFile;
-import io.fenceline.plans.files.SourceTree;
-import io.fenceline.plans.schema.DriverCatalog;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -20,7 +15,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Which edits of the built-in drivers' settings send a secret somewhere new. */
 class SecretDangersTest {
-  private static final PlanReader READER = new PlanReader(DriverCatalog.installed());
   private static final String PLAN =
       """
       apiVersion: fenceline/v1
@@ -96,13 +90,5 @@ class SecretDangersTest {
     assertThat(SecretUse.in(plan).toString()).contains("two.example");
     assertThat(SecretUse.in(plan.withSite(SecretUse.stripSecrets(dc2))).toString())
         .doesNotContain("two.example");
-  }
-
-  private static Plan read(String text) throws IOException {
-    SourceTree tree = new SourceTree();
-    tree.add(new SourceFile("plans/erp.yaml", text.length(), null, () -> text.getBytes(UTF_8)));
-    ReadResult result = READER.read(tree, List.of());
-    assertThat(result.errors()).isEmpty();
-    return result.plans().get(0);
   }
 }

@@ -47,8 +47,8 @@ class SharedDeviceDangersTest {
           armed         | armed manual       | p1 would stop with its host .* plan p0
           manual manual | manual retired     | p1 no longer holds back the Device bmc .* plan p0 .*
           """)
-  void onlyWhatTheChangeBringsIsADanger(String before, String after, String expected)
-      throws IOException {
+  void aConflictOnASharedHostIsADangerOnlyIfTheChangeIntroducesIt(
+      String before, String after, String expected) throws IOException {
     List<String> dangers =
         SharedDeviceDangers.between(read(before), read(after)).stream()
             .map(danger -> danger.plan() + " " + danger.message())

@@ -27,7 +27,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Why a version of a plan may not replace the one in force, leaving aside operations under way. */
+/**
+ * Finds the reasons why a new version of a plan may not replace the one in force, by checking each
+ * difference in the {@link PlanDiff} against the plan's state. {@link PlanChanges} calls it, and
+ * adds the holds that come from an operation under way and from {@link SettingsTrials}.
+ */
 final class ChangeHolds {
   private final PlanContext context;
   private final Plan next;
@@ -77,7 +81,7 @@ final class ChangeHolds {
             });
   }
 
-  /** Changes that would have the owner taken for dead as soon as they applied. */
+  /** Holds a change that would start an automatic failover as soon as it applied. */
   private void checkFailureDetection(SiteEvidence owner) {
     Site after = next.sites().get(owner.name());
     if (after == null || !next.failsOverAutomatically()) {
@@ -100,8 +104,8 @@ final class ChangeHolds {
   }
 
   /**
-   * Under {@code on_drift: fence} it is enough that a site reads as running, and a mistaken target
-   * at another site may be reading the owner.
+   * With {@code on_drift: fence}, a non-owner that reads as running is fenced at once. A new target
+   * with a wrong address may be reading the owner, and would then fence it.
    */
   private void checkOnDrift() {
     if (!next.fencesDrift() || !context.state().phase().isSettled()) {
@@ -183,7 +187,8 @@ final class ChangeHolds {
             && needsShields(site)
             && !site.site().shields().isEmpty()) {
           String reason = change + " while " + site.name() + "'s shields are needed";
-          // A site that is gone for good would otherwise keep a plan from ever ending.
+          // If a site is gone for good, the shields never come down. An admin can end the plan
+          // anyway.
           if (next.retired()
               || context.allSites().stream().anyMatch(SiteEvidence::isDecommissioned)) {
             askApproval(site.name(), reason + ", and would leave them standing");
@@ -210,7 +215,7 @@ final class ChangeHolds {
     }
   }
 
-  /** Its node must still be in the plan to be told to disarm. */
+  /** A retired plan must keep its owner's site, so that the owner's node is told to disarm. */
   private void checkRetiringOwner(SiteEvidence owner) {
     if (!next.sites().containsKey(owner.name())) {
       hold(
@@ -274,7 +279,7 @@ final class ChangeHolds {
             name, "it changes the settings of " + label + " while " + name + " may be active");
       }
     }
-    // A new level is a new way to be proven fenced, and could end a debt from Git alone.
+    // Otherwise a commit could add a level that always reads as fenced, and so end a fence debt.
     for (int level : site.addedLevels()) {
       askApproval(name, "it adds level " + level + " to " + name + ", which may be active");
     }
@@ -310,8 +315,8 @@ final class ChangeHolds {
   }
 
   /**
-   * Whether the site would be found drifting, and fenced at another level, only because of the
-   * change.
+   * Whether the change drops a fence that now proves the site fenced. With {@code on_drift: fence}
+   * the site would then be fenced again at another level, perhaps by power.
    */
   private boolean losesProof(SiteEvidence site, Site after) {
     Level proof = site.verdict().level();
@@ -329,7 +334,10 @@ final class ChangeHolds {
         || (state.isOwner(site.name()) && state.guard().needed());
   }
 
-  /** Only until it has been tried: a shield that is stuck must not keep a plan from ending. */
+  /**
+   * Whether a shield that is no longer needed is about to be lowered. After one attempt this is
+   * false even if the attempt failed, so that a stuck shield cannot keep a plan from ending.
+   */
   private boolean isLoweringShields(SiteEvidence site) {
     return (context.state().isOwner(site.name()) || site.verdict().isFenced())
         && site.site().shields().stream()
@@ -343,7 +351,7 @@ final class ChangeHolds {
                             .isBefore(site.of(shield).ended(Action.UNFENCE)));
   }
 
-  /** A frozen plan fences nothing, but still takes a reading as proof. */
+  /** How to end a fence debt. A frozen plan fences nothing, but it accepts a check as proof. */
   private String remedyForDebt(SiteName debtor) {
     return context.state().phase() == Phase.FROZEN
         ? "stop %s for good, or move away any plan that runs on its devices; then: %s"

@@ -10,11 +10,11 @@ import io.fenceline.model.state.PlanState;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** How far a commit has got, with one plan or with all of them. */
+/** How far a commit has been applied, to one plan or to all. Shown as the commit's status. */
 public record CommitProgress(Stage stage, String detail) {
   public static final CommitProgress APPLIED = new CommitProgress(Stage.APPLIED, "");
 
-  /** A commit is at the last of these that any of its plans is at. */
+  /** In order of precedence: a commit's stage is the highest of its plans' stages. */
   public enum Stage {
     APPLIED,
     HELD,

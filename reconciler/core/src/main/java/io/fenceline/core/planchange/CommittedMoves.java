@@ -31,7 +31,11 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Judges each move once, when its commit arrives. */
+/**
+ * Starts or refuses the planned failover that a plan's {@code move} field asks for. Each move is
+ * decided once, when its commit arrives, so a refused move never runs later by surprise. The
+ * command dispatcher calls it before it serves requests.
+ */
 public final class CommittedMoves {
   public static final int REMEMBERED_MOVES = 32;
 
@@ -49,7 +53,8 @@ public final class CommittedMoves {
       draft.updateSync(sync -> sync.withSeenMove(null).withRefusedMove(null).withMoveRun(null));
       return false;
     }
-    // Whether the rest of its commit applies is not known yet. Requests are served meanwhile.
+    // Until the commit's new settings have been tried, it is not known whether the rest of the
+    // commit applies, so the move waits. Requests are served meanwhile.
     if (draft.state().operation() == null && SettingsTrials.awaitFirstReading(draft.state())) {
       return false;
     }
@@ -92,7 +97,9 @@ public final class CommittedMoves {
         move.to(), true, false, move.fromGeneration(), false, List.of(), "");
   }
 
-  /** A move that turned back or was replaced would otherwise look like one that was made. */
+  /**
+   * Records how a move ended. Without this, one that was aborted or replaced would look successful.
+   */
   private static void recordOutcome(Draft draft) {
     Move move = draft.state().sync().seenMove();
     GitSyncState.MoveRun run = draft.state().sync().moveRun();
@@ -107,7 +114,7 @@ public final class CommittedMoves {
                 move.to(),
                 "the move to " + move.to() + " began, and did not complete",
                 "fenceline history " + draft.name() + " says why; " + retryAdvice(move));
-    // A commit that came meanwhile has been shown as waiting for the move, and gets its outcome.
+    // A commit that arrived during the move was reported as "moving", so it gets the outcome.
     Facts.Desired desired = draft.facts().desired();
     String commit = desired == null ? run.commit() : desired.commit();
     draft.updateSync(
@@ -154,7 +161,10 @@ public final class CommittedMoves {
     return missingApproval(state, move);
   }
 
-  /** Git alone must not both choose a site's fences and have a move rely on them. */
+  /**
+   * Refuses a move to or from a site whose fences a commit changed and no admin has approved.
+   * Otherwise one commit could install a fence that does nothing, and the next could rely on it.
+   */
   private static Optional<Finding> missingApproval(PlanState state, Move move) {
     Predicate<@Nullable SiteName> involved =
         site -> site != null && (state.isOwner(site) || site.equals(move.to()));

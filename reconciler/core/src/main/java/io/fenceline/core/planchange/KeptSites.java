@@ -16,7 +16,10 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Keeps in force the sites that Git has dropped and that may still be active. */
+/**
+ * Keeps a site in the plan after Git has dropped it, for as long as it may be active, so that it is
+ * still fenced and shielded against. Used for commits, and when a plan is restored.
+ */
 public final class KeptSites {
   private KeptSites() {}
 
@@ -26,9 +29,9 @@ public final class KeptSites {
   }
 
   /**
-   * Git's version as it comes into force: with no move, without the networks that an admin has
-   * released, and with the decommissioned sites. A plan that retires keeps every site that may be
-   * active, in case its name comes back.
+   * Git's version as it would be stored: with no move, without the networks that an admin has
+   * released, and with the decommissioned sites that may be active. A plan that is retired keeps
+   * every site that may be active, in case the plan is later brought back.
    */
   static Plan effectivePlan(Plan wanted, PlanState state) {
     Plan next = wanted.withMove(null);
@@ -44,7 +47,10 @@ public final class KeptSites {
     return withoutReleasedNetworks(next, state);
   }
 
-  /** The plan in force without what its decommissioned sites have given up. That never waits. */
+  /**
+   * The plan in force without the networks and devices that its decommissioned sites have given up.
+   * This is never held: the old site's targets would otherwise act on whatever now has them.
+   */
   static Plan withoutReleasedResources(PlanContext context, Plan wanted) {
     Plan plan = withoutReleasedNetworks(context.plan(), context.state());
     for (Site site : List.copyOf(plan.sites().values())) {
@@ -73,7 +79,8 @@ public final class KeptSites {
   public static Site withoutReusedDevices(Site site, Plan live, Predicate<Target> taken) {
     Set<String> devices = live.devices();
     Predicate<Target> reused = taken.or(target -> devices.contains(target.device()));
-    // Another site now runs on its host, whatever that site calls the host's other devices.
+    // If another site now runs on this host, the host's power and network fences are that site's
+    // too, even if it names them differently.
     boolean hostReused =
         site.workloads().stream().anyMatch(reused)
             || (site.workloads().stream().anyMatch(workload -> workload.runOn() == Place.SITE)
@@ -81,7 +88,7 @@ public final class KeptSites {
                     .anyMatch(other -> other.node().equals(site.node())));
     Predicate<Target> lost =
         reused.or(target -> hostReused && target.isFence() && target.layer() != Layer.WORKLOAD);
-    // What is left of a level must not count as proof by itself.
+    // A level that loses one fence is dropped whole, or the rest would count as proof by itself.
     Set<Integer> broken =
         site.requiredFences().stream().filter(lost).map(Target::level).collect(Collectors.toSet());
     Site rest =

@@ -26,7 +26,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 
-/** Applies the accepted version of a plan, or the part of it that cannot hurt. */
+/**
+ * Applies the accepted commit's version of a plan. If the change has to be held, it applies the
+ * safe part and records why the rest waits. The decider calls {@link #apply} in every decision, and
+ * {@code fenceline approve} calls {@link #approve}.
+ */
 public final class PlanChanges {
   private PlanChanges() {}
 
@@ -64,7 +68,9 @@ public final class PlanChanges {
   }
 
   /**
-   * Retiring freed the plan's devices, so a site that it left out keeps only those still unused.
+   * Brings back a retired plan, frozen. Sites that may be active and that Git now omits are kept.
+   * Retiring freed their devices for other plans, so they keep only the devices that are still
+   * unused.
    */
   private static void revive(Draft draft, Plan next) {
     Plan revived = next;
@@ -92,9 +98,9 @@ public final class PlanChanges {
   }
 
   /**
-   * Applies what only an admin's approval was holding. Returns what still holds it, if it cannot.
-   * While the owner reads as running, new settings for it that nothing has read yet still wait for
-   * that.
+   * Applies a change that waited only for an admin's approval, or returns the holds that approval
+   * cannot lift. If the owner is running and its new settings have not been tried yet, the approval
+   * is stored and the change applies once the trial passes.
    */
   public static List<Finding> approve(Draft draft, Facts.Desired desired) {
     Plan next = KeptSites.effectivePlan(Objects.requireNonNull(desired.plan()), draft.state());
@@ -154,7 +160,7 @@ public final class PlanChanges {
         && !approval.commit().equals(Objects.requireNonNull(draft.facts().desired()).commit())) {
       draft.updateSync(sync -> sync.withApproval(null));
     }
-    // Self-fencing stays on for as long as anything else would hold the change anyway.
+    // Disarming is the last step. While anything else holds the change, self-fencing stays armed.
     requestDisarming(
         draft,
         needsDisarming(draft, next)
@@ -226,7 +232,10 @@ public final class PlanChanges {
     return holds;
   }
 
-  /** Whether a change would leave nobody to look after the owner's self-fence as it stands. */
+  /**
+   * Whether the owner's armed self-fence must be disarmed first. After the plan is retired, only
+   * observed or handed to another node, nothing would renew or disarm it.
+   */
   private static boolean needsDisarming(Draft draft, Plan next) {
     return draft
             .owner()
@@ -275,8 +284,8 @@ public final class PlanChanges {
   }
 
   /**
-   * The plan in force with the later version of each site that both have, and enforced if the later
-   * is.
+   * What an admin can approve while the plan is stuck: the new version of each site that both plans
+   * have, and a switch from observe to enforce.
    */
   private static Plan withCorrections(Plan current, Plan next) {
     Map<SiteName, Site> sites = new TreeMap<>(current.sites());

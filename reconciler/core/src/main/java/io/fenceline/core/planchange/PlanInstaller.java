@@ -31,7 +31,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Replaces the plan in force, keeping only the evidence that is still about the same things. */
+/**
+ * Replaces the plan in force with a version that {@link PlanChanges} has let through. A target
+ * keeps its readings only if it still acts on the same thing; the others start unread.
+ */
 final class PlanInstaller {
   private PlanInstaller() {}
 
@@ -78,7 +81,8 @@ final class PlanInstaller {
                         .withCommit(commit)
                         .withSecrets(bindings(before, next, desired.commit()))
                         .withUnapprovedFences(unapprovedFences(before, diff, approved))));
-    // A shield that is no longer permanent comes down by the same rule as any other.
+    // A shield that loses "mode: always" must not drop at once. Like any other shield, it comes
+    // down after two rechecks have found the other sites fenced.
     SiteName owner = before.ownership().owner();
     if (owner != null
         && permanentShields(next.site(owner)) < permanentShields(before.plan().site(owner))) {
@@ -101,7 +105,7 @@ final class PlanInstaller {
     }
   }
 
-  /** A binding outlives the target that made it. */
+  /** Secrets stay bound even after the target that bound them has been dropped. */
   private static SecretBindings bindings(PlanState before, Plan next, String commit) {
     Set<SecretUse> bound = before.boundSecrets();
     SecretBindings kept = before.sync().secrets().plus(bound, next);
@@ -207,7 +211,7 @@ final class PlanInstaller {
     }
   }
 
-  /** A mended password is tried at once, not after the back-off. */
+  /** Forgets failed attempts, so that a corrected password is tried without the back-off. */
   private static TargetState withCheckDueNow(TargetState known) {
     Map<Action, Attempt> attempts = new TreeMap<>(known.attempts());
     attempts.values().removeIf(attempt -> attempt.is(Outcome.Kind.FAILED));

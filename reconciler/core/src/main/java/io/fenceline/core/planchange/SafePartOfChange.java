@@ -14,14 +14,17 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 
-/** The part of a held change that applies at once. It sends no secret anywhere new. */
+/**
+ * Computes the part of a held change that {@link PlanChanges} applies at once, such as a corrected
+ * password that a failover is waiting for. It never sends a secret to a new destination.
+ */
 final class SafePartOfChange {
 
   private SafePartOfChange() {}
 
   /**
-   * The plan in force with new credentials and time-outs, with new shields if it is stuck, and with
-   * new sites if it is frozen.
+   * The plan in force with the new credentials and time-outs. A stuck plan also gets the new
+   * shields, and a frozen plan the new sites.
    */
   static Plan of(PlanContext context, Plan next, boolean stuck) {
     Plan plan = context.plan();
@@ -78,7 +81,8 @@ final class SafePartOfChange {
         owner
             && site.site().workloads().contains(target)
             && !SettingsTrials.hasPassed(site, merged);
-    // An operation that is under way may be waiting for the new credentials.
+    // New credentials for the owner's workload wait for their trial, except during an operation,
+    // which may be blocked without them.
     if ((untried && state.operation() == null && !merged.settings().equals(target.settings()))
         || !SecretHolds.areBound(state, site.site(), merged)) {
       merged = target.withTimeout(later.timeout());
@@ -87,7 +91,8 @@ final class SafePartOfChange {
   }
 
   /**
-   * A frozen plan may be older than its sites. A recovery must fence them all, and may name any.
+   * A plan that was restored from a backup may lack sites that were added since. The recovery has
+   * to fence those too, and may name one of them as the owner.
    */
   private static Plan withAddedSites(PlanState state, Plan current, Plan next) {
     Plan plan = current;

@@ -20,7 +20,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Keeps a commit from sending a secret anywhere that it is not bound to. */
+/**
+ * Keeps a commit from sending a secret to a new destination. A secret is bound to the destinations
+ * in the commit that first names it; any other use is held until an admin approves it.
+ */
 public final class SecretHolds {
   private SecretHolds() {}
 
@@ -38,7 +41,7 @@ public final class SecretHolds {
    */
   public static void withholdFromNewPlan(Draft draft) {
     Map<String, PlanName> taken = draft.facts().takenDevices();
-    // The facts are from before this decision, which may have answered an approval since.
+    // If this decision has just answered an approval, the facts predate it and must not undo it.
     if (taken.isEmpty()
         || draft.reply() != null
         || SecretUse.in(draft.plan()).stream()
@@ -61,7 +64,7 @@ public final class SecretHolds {
     return state.boundSecrets().containsAll(SecretUse.in(next));
   }
 
-  /** Whether a target may be called at a site of the plan in force. */
+  /** Whether calling the target at this site would send secrets only where they are bound. */
   static boolean areBound(PlanState state, Site site, Target target) {
     List<SecretUse> uses = SecretUse.by(state.plan(), site, target);
     return uses.isEmpty() || state.boundSecrets().containsAll(uses);

@@ -19,8 +19,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Tries new settings of the owner's workloads and probe beside those in force. A mistake in them
- * would otherwise make a healthy owner look down, and have it fenced.
+ * Tries new settings for the owner's workloads and probe before they apply. A typo in them would
+ * make a healthy owner look down, and an automatic failover would then fence it. So {@link
+ * PlanChanges} adds each changed target to the site as a read-only trial, and holds the change
+ * until the trial has read the owner as running.
  */
 public final class SettingsTrials {
   private SettingsTrials() {}
@@ -118,8 +120,9 @@ public final class SettingsTrials {
   }
 
   /**
-   * Another node's reading could not be told from this one's, so a change of node needs approval
-   * instead.
+   * The owner's workloads and probe that need a trial. If the owner also moves to another node, a
+   * target that runs at the site cannot be tried, since the old node would do the reading. That
+   * change needs approval instead.
    */
   private static List<Target> needed(Site owner, Plan next) {
     Site later = next.sites().get(owner.name());

@@ -1,5 +1,6 @@
 package io.fenceline.model.plan;
 
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.Objects;
 
@@ -8,8 +9,10 @@ import java.util.Objects;
  *
  * @param maxLoss the longest time since the destination was last seen in step with the owner
  */
+@RecordBuilder
 public record FailoverPolicy(
-    boolean automatic, Duration detect, Duration cooldown, long maxLagBytes, Duration maxLoss) {
+    boolean automatic, Duration detect, Duration cooldown, long maxLagBytes, Duration maxLoss)
+    implements FailoverPolicyBuilder.With {
   private static final Duration DEFAULT_DETECT = Duration.ofSeconds(5);
 
   public static final FailoverPolicy DEFAULT =

@@ -3,10 +3,10 @@ package io.fenceline.model.plan;
 import java.time.Duration;
 
 /**
- * The rates of checks and retries, and the answer to drift.
+ * How often fences are checked and retried, and what is done about drift.
  *
  * @param retry between attempts while a device does not answer
- * @param backoff between attempts after a device answered and fell short
+ * @param backoff between attempts after a device answered and failed
  */
 public record Fencing(
     Duration recheck, Duration retry, Duration backoff, OnDrift onDrift, SelfFence selfFence) {
@@ -18,7 +18,7 @@ public record Fencing(
           OnDrift.DEMOTE,
           SelfFence.OFF);
 
-  /** What to do about a non-owner that is found running. */
+  /** What to do about a non-owner that is found running, from the mildest to the strongest. */
   public enum OnDrift {
     ALERT,
     /** Fences its workload level, if the owner is known to hold the real data. Never cuts power. */

@@ -135,7 +135,10 @@ public record Plan(
             shield.allow());
   }
 
-  /** Git may have given the addresses of a site that it dropped to the shielded site. */
+  /**
+   * The networks of another site that a shield rejects. If Git has dropped that site and given its
+   * addresses to the shielded site, they are left out, or the shield would block its own site.
+   */
   private List<String> networksBlockedAt(SiteName shielded, Site other) {
     return other.kept() && sites.containsKey(shielded)
         ? Cidrs.subtract(other.networks(), site(shielded).networks())

@@ -50,7 +50,7 @@ public record SecretUse(
                 !target.settingsOfKind(SettingKind.TIMING).contains(key)
                     && !target.settingsOfKind(SettingKind.NOT_A_DESTINATION).contains(key));
     List<SecretUse> uses = new ArrayList<>();
-    // An authority's certificate is sent nowhere, but it decides who may receive the other secrets.
+    // A CA certificate is sent nowhere, but it decides which servers receive the other secrets.
     for (String key : target.settingsOfKind(SettingKind.CERTIFICATE_AUTHORITY)) {
       String authority = named.remove(key);
       if (authority != null) {

@@ -23,7 +23,7 @@ public record Selector(List<Term> terms) {
   private static final int MAX_LABELS_SHOWN = 12;
   private static final String KEY = "[A-Za-z0-9](?:[A-Za-z0-9._/-]{0,251}[A-Za-z0-9])?";
 
-  /** "=!" and "=~" are other tools' operators, and must not pass for the start of a value. */
+  /** "=!" and "=~" are operators in other tools, so they are refused and not read as a value. */
   private static final String VALUE = "(?![!~])[^=\\p{Cc}]*";
 
   public Selector {
@@ -93,7 +93,7 @@ public record Selector(List<Term> terms) {
         labels ->
             labels.forEach(
                 (key, value) -> inUse.computeIfAbsent(key, same -> new TreeSet<>()).add(value)));
-    // The keys that were asked for come first, so that no cut drops them.
+    // The list is cut short, so the keys that the user asked for come first.
     List<String> labels =
         Stream.concat(
                 terms.stream().map(Term::key).filter(inUse::containsKey), inUse.keySet().stream())

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param networks what other sites' shields reject
  * @param replicas what they must still let through
- * @param probe the leader's own look at the workload, with the role {@link Target.Role#PROBE}
+ * @param probe how the leader checks from outside that the workload answers, with the role {@link
+ *     Target.Role#PROBE}
  * @param leaseGated whether its workload starts only on an active lease, so that a reboot fences it
  * @param trials Git's new versions of the owner's workloads and probe, which are only read until
  *     they have found the owner running

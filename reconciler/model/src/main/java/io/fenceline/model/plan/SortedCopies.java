@@ -6,7 +6,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Unchangeable copies in key order. Most hold one item or none, and then take no tree's memory. */
+/**
+ * Immutable, sorted copies for the model's records. Most hold one item or none, and with thousands
+ * of plans a tree for each would waste memory.
+ */
 public final class SortedCopies {
   private SortedCopies() {}
 

@@ -8,6 +8,7 @@ import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
@@ -20,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something that a driver can fence, unfence and check.
  *
- * @param device the device's identity, with its node where that matters; no other plan has it,
- *     unless it is shared
+ * @param device the device's identity, which includes the node for a device that is local to a
+ *     host. No other plan has the same device, unless it is shared
  * @param credentialKeys the settings that only grant access
  * @param settingKinds the names of the driver's settings of each kind, whether or not this target
  *     has them
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param expiry present exactly when the role is {@link Role#DEADMAN}
  * @param shared the name of the Device document that it comes from, which other plans may use too
  */
+@RecordBuilder
 public record Target(
     TargetName name,
     Role role,
@@ -46,7 +48,8 @@ public record Target(
     Map<SettingKind, Set<String>> settingKinds,
     @Nullable Shield shield,
     @Nullable Expiry expiry,
-    @Nullable String shared) {
+    @Nullable String shared)
+    implements TargetBuilder.With {
   /** The name of a site's probe, which no plan can give to a target. */
   public static final TargetName PROBE = new TargetName("_probe");
 
@@ -120,32 +123,11 @@ public record Target(
       Set<Ability> newAbilities,
       Set<String> newCredentialKeys,
       Map<SettingKind, Set<String>> newKinds) {
-    return new Target(
-        name,
-        role,
-        driver,
-        settings,
-        layer,
-        level,
-        required,
-        runOn,
-        unfenceOn,
-        timeout,
-        device,
-        newAbilities,
-        newCredentialKeys,
-        newKinds,
-        shield,
-        expiry,
-        shared);
-  }
-
-  public Target withSettings(Settings changed) {
-    return with(changed, timeout, this);
-  }
-
-  public Target withTimeout(Duration changed) {
-    return with(settings, changed, this);
+    return with()
+        .abilities(newAbilities)
+        .credentialKeys(newCredentialKeys)
+        .settingKinds(newKinds)
+        .build();
   }
 
   /**
@@ -153,29 +135,20 @@ public record Target(
    * give to a target.
    */
   public Target asTrial() {
-    return new Target(
-        new TargetName("_new_" + name),
-        Role.PROBE,
-        driver,
-        settings,
-        layer,
-        level,
-        false,
-        runOn,
-        runOn,
-        timeout,
-        device,
-        abilities,
-        credentialKeys,
-        settingKinds,
-        null,
-        null,
-        null);
+    return with()
+        .name(new TargetName("_new_" + name))
+        .role(Role.PROBE)
+        .required(false)
+        .unfenceOn(runOn)
+        .shield(null)
+        .expiry(null)
+        .shared(null)
+        .build();
   }
 
   /**
-   * This target with the credentials and time-out of a later version of it. If their settings are
-   * then the same, it also takes what an upgraded driver says of those settings.
+   * This target with the credentials and time-out of a later version. If no other setting differs,
+   * it also takes the later version's abilities, which change when a driver is upgraded.
    */
   public Target withCredentialsAndTimeoutOf(Target later) {
     Map<String, Object> merged = new TreeMap<>(settings.values());
@@ -189,32 +162,10 @@ public record Target(
                 merged.put(key, value);
               }
             });
-    Settings access = new Settings(merged);
-    return with(
-        access,
-        later.timeout,
-        driver.equals(later.driver) && access.equals(later.settings) ? later : this);
-  }
-
-  private Target with(Settings newSettings, Duration newTimeout, Target described) {
-    return new Target(
-        name,
-        role,
-        driver,
-        newSettings,
-        layer,
-        level,
-        required,
-        runOn,
-        unfenceOn,
-        newTimeout,
-        device,
-        described.abilities,
-        described.credentialKeys,
-        described.settingKinds,
-        shield,
-        expiry,
-        shared);
+    Target changed = with().settings(new Settings(merged)).timeout(later.timeout).build();
+    return driver.equals(later.driver) && changed.settings.equals(later.settings)
+        ? changed.describedAs(later.abilities, later.credentialKeys, later.settingKinds)
+        : changed;
   }
 
   /** Whether its workload starts after a reboot only when the site's node permits it. */

@@ -20,4 +20,23 @@ class CidrsTest {
   void onlyTheHoleIsTakenOut(String network, String hole, String rest) {
     assertThat(String.join(" ", Cidrs.subtract(List.of(network), List.of(hole)))).isEqualTo(rest);
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "10.0.0.0/8, 10.1.0.0/16, true, true",
+    "10.1.0.0/16, 10.0.0.0/8, false, true",
+    "10.0.0.0/9 10.128.0.0/9, 10.0.0.0/8, true, true",
+    "10.0.0.0/9 10.192.0.0/10, 10.0.0.0/8, false, true",
+    "10.0.0.0/8, 11.0.0.1, false, false",
+    "0.0.0.0/0, ::1, false, false",
+    "2001:db8::/32, 2001:db8:0:0:0:0:0:1, true, true",
+    "::/0, ::, true, true"
+  })
+  void networksAreComparedAsRanges(String outer, String inner, boolean covers, boolean overlaps) {
+    List<String> networks = List.of(outer.split(" ", -1));
+
+    assertThat(Cidrs.cover(networks, List.of(inner))).isEqualTo(covers);
+    assertThat(Cidrs.overlap(networks, List.of(inner))).isEqualTo(overlaps);
+    assertThat(Cidrs.overlap(List.of(inner), networks)).isEqualTo(overlaps);
+  }
 }

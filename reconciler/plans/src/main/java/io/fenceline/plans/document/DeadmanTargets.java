@@ -10,9 +10,14 @@ import io.fenceline.plans.schema.YamlField;
 import java.time.Duration;
 import java.util.List;
 
-/** What one target with the role deadman must satisfy, and how its device is named. */
+/**
+ * Checks a target with {@code role: deadman}, and names its device. A BMC can be both a power fence
+ * and a dead-man switch, so the switch gets an identity of its own.
+ */
 public final class DeadmanTargets {
-  /** Reports go once a second, and a renewal needs a fresh one and time to land. */
+  /**
+   * A renewal needs a fresh heartbeat, which may take a second, and then time to reach the device.
+   */
   private static final Duration MIN_EXPIRY = Duration.ofSeconds(3);
 
   private static final String DEADMAN_PREFIX = "deadman/";
@@ -26,7 +31,7 @@ public final class DeadmanTargets {
     return DEADMAN_PREFIX + device;
   }
 
-  /** The device that a switch is part of; any other device is its own. */
+  /** The device that contains a dead-man switch. Any other identity is returned unchanged. */
   public static String hostDevice(String device) {
     return device.startsWith(DEADMAN_PREFIX) ? device.substring(DEADMAN_PREFIX.length()) : device;
   }
@@ -61,7 +66,7 @@ public final class DeadmanTargets {
                   .formatted(driver.name()));
       return false;
     }
-    // The built-in drivers' schemas say so first; another driver's may not.
+    // The built-in drivers' schemas refuse this already, but a plug-in's may not.
     if (expiry.after().compareTo(MIN_EXPIRY) < 0) {
       target
           .get("with")

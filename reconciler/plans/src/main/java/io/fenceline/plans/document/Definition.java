@@ -33,11 +33,11 @@ public sealed interface Definition permits PolicyDefinition, DeviceDefinition, T
     }
   }
 
-  /** What a reference asks for. */
+  /** Identifies a definition within the repository. */
   record Id(Kind kind, String name) {}
 
   Id id();
 
-  /** Where its name stands. */
+  /** The position of its name. */
   SourcePosition at();
 }

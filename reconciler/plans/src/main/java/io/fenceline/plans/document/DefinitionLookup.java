@@ -4,7 +4,10 @@ import io.fenceline.plans.schema.YamlField;
 import io.fenceline.plans.yaml.SourcePosition;
 import java.util.Optional;
 
-/** Finds what a field refers to, and sees to the report if there is none. */
+/**
+ * Resolves references to definitions. One that does not exist or is invalid is empty here, and is
+ * reported elsewhere.
+ */
 interface DefinitionLookup {
   Optional<Definition> find(Definition.Id id, SourcePosition at);
 

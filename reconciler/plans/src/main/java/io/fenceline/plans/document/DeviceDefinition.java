@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A Device document: one power fence or dead-man switch under several plans.
  *
- * @param valid false when it has problems of its own, which its users then do not repeat
- * @param identity absent when unsound, or when it depends on the node of the site that uses it
+ * @param valid false if it has problems. They are reported once, and not for each plan that uses it
+ * @param identity null if it is invalid, or when it depends on the node of the site that uses it
  */
 public record DeviceDefinition(
     String name,
@@ -28,7 +28,7 @@ public record DeviceDefinition(
     boolean deadman,
     @Nullable String identity)
     implements Definition {
-  /** What a target that names a Device may say. */
+  /** The only keys of a target that refers to a Device. */
   static final List<String> REFERENCE_KEYS = List.of("name", "device", "level", "required");
 
   private static final List<String> OWN_KEYS =
@@ -91,7 +91,7 @@ public record DeviceDefinition(
             "only a fence of layer power or a dead-man switch can be a Device, since releasing any other fence for one plan would open the others; give each plan a target of its own or, if this does cut the host's power, say \"layer: power\"");
   }
 
-  /** Whether a target that names a Device leaves the rest to it; reports what it does not. */
+  /** Reports each key of a referring target that only the Device may set. True if there is none. */
   static boolean checkReference(YamlField use) {
     List<String> foreign = OWN_KEYS.stream().filter(key -> use.get(key).isPresent()).toList();
     foreign.forEach(
@@ -103,7 +103,7 @@ public record DeviceDefinition(
     return foreign.isEmpty();
   }
 
-  /** The target that a use stands for. */
+  /** The referring target with this Device's fields filled in. */
   Yaml.Mapping mergedWith(Yaml.Mapping use) {
     Map<String, Yaml.Entry> entries = new LinkedHashMap<>(fields.entries());
     entries.putAll(use.entries());

@@ -26,7 +26,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the documents of one file at a time. */
+/**
+ * Turns the YAML documents of one file into plans and definitions, and reports what is wrong within
+ * each document. The plan reader calls it for each file, and then checks across files.
+ */
 public final class DocumentReader {
   private static final String PLAN = "AvailabilityPlan";
   private static final List<String> KINDS =
@@ -73,7 +76,7 @@ public final class DocumentReader {
     return Optional.of(reading.definitions().get(0));
   }
 
-  /** The reading of one file, as it grows. */
+  /** Collects the results for one file. */
   private final class FileParser {
     private final Map<Definition.Id, Definition> known;
     private final List<ParsedPlan> plans = new ArrayList<>();
@@ -112,7 +115,7 @@ public final class DocumentReader {
                 () -> unknownKind(document, root));
       }
       allIdentified &= plans.size() + definitions.size() > before;
-      // Where the parser has complained, the schema would only say it again.
+      // Where the YAML parser has reported a problem, the schema's would repeat it.
       errors.list().stream()
           .filter(problem -> !malformed.contains(problem.at()))
           .forEach(problems::add);
@@ -140,7 +143,8 @@ public final class DocumentReader {
       }
       TemplateDefinition template = lookup(errors).template(written.get("extends")).orElse(null);
       if (template == null) {
-        // What it lacks may be in its template, so only what it has can be judged.
+        // The template is unavailable and may supply any field, so only the fields written here are
+        // checked.
         schemas.check(EditorSchemas.PLAN, written.mapping(), errors);
         if (!written.get("extends").isValid()) {
           uses.removeIf(reference -> reference.at().equals(written.get("extends").at()));
@@ -149,7 +153,8 @@ public final class DocumentReader {
       }
       Optional<ParsedPlan> draft =
           expandedPlan(templates.of(template, written.mapping()), template, errors);
-      // The draft has them, to be listed once for all the plans that share them.
+      // Problems inside the template are kept in the ParsedPlan, so that they are listed once for
+      // all the plans that extend it.
       errors.list().removeIf(problem -> template.contains(problem.at()));
       return draft;
     }
@@ -159,7 +164,8 @@ public final class DocumentReader {
       schemas.check(EditorSchemas.PLAN, plan, errors);
       YamlField root = YamlField.root(plan, errors);
       if (template == null && !root.get("extends").isValid()) {
-        // With "extends" misspelt, all that it seems to lack would be a guess.
+        // If "extends" is misspelt, the missing fields are probably in the template. Do not report
+        // them.
         errors.list().removeIf(problem -> !problem.message().startsWith("unknown key"));
         return ParsedPlan.nameOnly(root);
       }

@@ -2,6 +2,7 @@ package io.fenceline.plans.document;
 
 import io.fenceline.driver.Description.ReplicationEndpoint;
 import io.fenceline.driver.Perimeter;
+import io.fenceline.model.plan.Cidrs;
 import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -13,7 +14,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** A shield must block something, and not its own site, replicas, etcd or the nodes. */
+/**
+ * Checks a plan's networks and shields. A shield must block the other sites' clients, and must not
+ * block its own site, replication, etcd or the nodes.
+ */
 final class NetworkRules {
   /** etcd's client and peer ports, and the nodes' API. */
   private static final List<Integer> CONTROL_PORTS = List.of(2379, 2380, 8420);
@@ -46,17 +50,19 @@ final class NetworkRules {
   }
 
   private static void checkNoOverlap(ParsedSite site, ParsedSite earlier) {
+    if (!Cidrs.overlap(site.site().networks(), earlier.site().networks())) {
+      return;
+    }
     for (ParsedSite.NetworkField own : site.networks()) {
-      earlier.networks().stream()
-          .map(ParsedSite.NetworkField::network)
-          .filter(own.network()::overlaps)
+      earlier.site().networks().stream()
+          .filter(other -> Cidrs.overlap(List.of(other), List.of(own.network().cidr())))
           .findFirst()
           .ifPresent(
               other ->
                   own.field()
                       .report(
                           "%s overlaps %s of %s, so a shield would reject its own site; give each site networks of its own"
-                              .formatted(own.network().cidr(), other.cidr(), earlier.name())));
+                              .formatted(own.network().cidr(), other, earlier.name())));
     }
   }
 
@@ -106,9 +112,12 @@ final class NetworkRules {
     }
   }
 
-  /** A site that is only its database host has no choice but to list all of itself as a replica. */
+  /**
+   * Whether the shield passes all traffic from a network. A site that is a single host has to list
+   * that host as a replica, so that case is not counted.
+   */
   private static boolean passesWhole(Shield shield, IpNetwork network, ParsedSite site) {
-    if (network.block().isMultiple() && contains(site.replicas(), network)) {
+    if (!Cidrs.isSingleAddress(network.cidr()) && contains(site.replicas(), network)) {
       return true;
     }
     List<Perimeter.Allowance> open =
@@ -116,8 +125,7 @@ final class NetworkRules {
             .filter(
                 allowance ->
                     allowance.from().isEmpty()
-                        || allowance.from().stream()
-                            .anyMatch(from -> IpNetwork.of(from).contains(network)))
+                        || allowance.from().stream().anyMatch(network::isWithin))
             .toList();
     return shield.ports().isEmpty()
         ? open.stream().anyMatch(allowance -> allowance.ports().isEmpty())
@@ -125,7 +133,10 @@ final class NetworkRules {
             .allMatch(port -> open.stream().anyMatch(allowance -> covers(allowance.ports(), port)));
   }
 
-  /** Ports that a user wrote may be a proxy's. A built-in policy's are only a guess. */
+  /**
+   * A built-in policy assumes the default port, so it is checked against the database's. Ports that
+   * the user wrote are not checked, since they may be a proxy's.
+   */
   private static void checkGuardsDatabasePort(Shield shield, YamlField field, ParsedSite site) {
     String policy = Objects.requireNonNullElse(shield.policy(), "");
     List<Integer> ports = databasePorts(site);
@@ -139,7 +150,7 @@ final class NetworkRules {
     }
   }
 
-  /** A standby connects to the owner's port; its own counts too, in case a proxy stands between. */
+  /** A standby connects to the owner's port. Its own port is checked too, in case of a proxy. */
   private static void checkReplicationPasses(Target target, ParsedSite owner, ParsedSite standby) {
     YamlField replicas = standby.field().get("replicas");
     if (databasePorts(standby).isEmpty() || !replicas.isValid() || !replicas.items().isEmpty()) {
@@ -174,7 +185,8 @@ final class NetworkRules {
         .filter(host -> contains(standby.networks(), host) && !contains(standby.replicas(), host))
         .filter(
             host ->
-                databasePorts(owner).stream().anyMatch(port -> blocks(shield, port, List.of(host))))
+                databasePorts(owner).stream()
+                    .anyMatch(port -> blocks(shield, port, List.of(host.cidr()))))
         .findFirst()
         .ifPresent(
             host ->
@@ -184,7 +196,7 @@ final class NetworkRules {
                             target.name(), owner.name(), product(standby), host.shortest())));
   }
 
-  /** No driver says whether MySQL replicates, so an empty list that is written out is believed. */
+  /** No driver tells whether MySQL replicates, so an explicit {@code replicas: []} is accepted. */
   private static void checkMysqlReplicationPasses(
       Target target, ParsedSite owner, ParsedSite standby) {
     Shield shield = Objects.requireNonNull(target.shield());
@@ -200,7 +212,7 @@ final class NetworkRules {
   }
 
   private static boolean contains(List<ParsedSite.NetworkField> list, IpNetwork network) {
-    return list.stream().anyMatch(each -> each.network().contains(network));
+    return list.stream().anyMatch(each -> network.isWithin(each.network().cidr()));
   }
 
   private static List<ReplicationEndpoint> databases(ParsedSite site) {
@@ -220,11 +232,10 @@ final class NetworkRules {
 
   /** Whether nothing at all from the other site could reach the port. */
   private static boolean blocks(Shield shield, int port, ParsedSite other) {
-    return blocks(
-        shield, port, other.networks().stream().map(ParsedSite.NetworkField::network).toList());
+    return blocks(shield, port, other.site().networks());
   }
 
-  private static boolean blocks(Shield shield, int port, List<IpNetwork> sources) {
+  private static boolean blocks(Shield shield, int port, List<String> sources) {
     return covers(shield.ports(), port)
         && shield.allow().stream()
             .noneMatch(allowance -> covers(allowance.ports(), port) && admits(allowance, sources));
@@ -234,10 +245,7 @@ final class NetworkRules {
     return ports.isEmpty() || ports.contains(port);
   }
 
-  private static boolean admits(Perimeter.Allowance allowance, List<IpNetwork> sources) {
-    return allowance.from().isEmpty()
-        || allowance.from().stream()
-            .map(IpNetwork::of)
-            .anyMatch(from -> sources.stream().anyMatch(from::overlaps));
+  private static boolean admits(Perimeter.Allowance allowance, List<String> sources) {
+    return allowance.from().isEmpty() || Cidrs.overlap(allowance.from(), sources);
   }
 }

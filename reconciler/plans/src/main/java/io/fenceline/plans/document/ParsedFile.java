@@ -9,10 +9,11 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one file holds. It keeps no plan's YAML, so that thousands can be cached.
+ * The plans, definitions and problems of one file. The plans' YAML is not kept, so that thousands
+ * of these can be cached.
  *
  * @param fullyParsed false when the file may define more than is listed here
- * @param references the repository's definitions that its documents asked for, and what they got
+ * @param references the templates, Devices and policies that it refers to
  */
 public record ParsedFile(
     SourceFile file,
@@ -30,7 +31,10 @@ public record ParsedFile(
         .allMatch(reference -> Objects.equals(reference.found(), known.get(reference.id())));
   }
 
-  /** This reading for another listing of the same content, whose bytes can still be loaded. */
+  /**
+   * The same result for the same content in a later commit, from which the file can still be
+   * loaded.
+   */
   public ParsedFile withFile(SourceFile same) {
     return new ParsedFile(same, fullyParsed, plans, definitions, references, problems);
   }

@@ -29,10 +29,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * An AvailabilityPlan document, reduced to what the checks across documents need.
  *
- * @param plan absent when the document or something that it uses has a problem
- * @param claims the devices that it holds, even then
+ * @param plan null if the document or something that it uses has a problem
+ * @param claims the devices of the targets that could be read, even if {@code plan} is null
  * @param maxLossAt where it sets {@code max_loss_seconds}, if it does
- * @param templateProblems its problems that lie in its template
+ * @param templateProblems the problems whose position is inside its template
  */
 public record ParsedPlan(
     PlanName name,
@@ -45,10 +45,10 @@ public record ParsedPlan(
     @Nullable TemplateDefinition template,
     List<SourceProblem> templateProblems) {
   /**
-   * A target's hold on its device or, for a dead-man switch, on the device that it is part of.
+   * A target's use of a device. For a dead-man switch, that is the device which contains it.
    *
-   * @param shareable whether it could be a Device
-   * @param shared the Device that it is
+   * @param shareable whether it is a power fence or dead-man switch, which a Device could share
+   * @param shared the name of the Device that it comes from, if any
    */
   public record DeviceClaim(
       String device,
@@ -59,7 +59,7 @@ public record ParsedPlan(
       TargetName target,
       SourcePosition at) {}
 
-  /** Where a device stands. */
+  /** The site and node at which a device is used. */
   public record DeviceLocation(SiteName site, NodeName node) {
     @Override
     public String toString() {
@@ -70,7 +70,7 @@ public record ParsedPlan(
   /** One item of {@code depends_on}. */
   public record Dependency(PlanName plan, SourcePosition at) {}
 
-  /** Thousands of plans may each keep theirs. */
+  /** Bounds memory, since thousands of plans may extend one broken template. */
   private static final int MAX_TEMPLATE_PROBLEMS = 20;
 
   private static final int MAX_SITES_READ = 64;
@@ -83,7 +83,7 @@ public record ParsedPlan(
       DocumentProblems errors) {
     Optional<String> name = document.get("name").text();
     Map<String, YamlField> written = document.get("sites").entries();
-    // The schema has refused so many, and comparing each with each would be slow.
+    // The schema has already refused this many sites, and comparing every pair would be slow.
     List<ParsedSite> sites =
         written.size() > MAX_SITES_READ
             ? List.of()
@@ -97,7 +97,7 @@ public record ParsedPlan(
                             targets))
                 .toList();
     PlanRules.check(document, sites);
-    SelfFenceRules.check(document.get("fencing").get("self_fence"), sites);
+
     NetworkRules.check(sites);
     DriverRules.check(sites);
     boolean whole = errors.list().isEmpty() && sites.stream().allMatch(ParsedSite::hasAllTargets);
@@ -132,7 +132,7 @@ public record ParsedPlan(
                 inherited));
   }
 
-  /** A plan whose template cannot be had, of which only the name is certain. */
+  /** A plan whose template is missing or invalid, so that only its name is known. */
   static Optional<ParsedPlan> nameOnly(YamlField document) {
     YamlField name = document.get("name");
     return name.text()

@@ -1,6 +1,7 @@
 package io.fenceline.plans.document;
 
 import io.fenceline.driver.Driver;
+import io.fenceline.driver.Perimeter;
 import io.fenceline.model.plan.Shield;
 import io.fenceline.plans.schema.DocumentProblems;
 import io.fenceline.plans.schema.DriverSettings;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A ShieldPolicy document.
  *
- * @param valid false when it has problems of its own, which its users then do not repeat
+ * @param valid false if it has problems. They are reported once, and not for each plan that uses it
  */
 public record PolicyDefinition(
     String name,
@@ -41,8 +42,8 @@ public record PolicyDefinition(
         new Shield(
             document.get("mode").choice(Shield.Mode.class).orElse(DEFAULTS.mode()),
             null,
-            ShieldFields.ports(document.get("ports")),
-            ShieldFields.allow(document.get("allow")).orElse(List.of()));
+            ports(document.get("ports")),
+            allow(document.get("allow")).orElse(List.of()));
     return document
         .get("name")
         .text()
@@ -60,5 +61,42 @@ public record PolicyDefinition(
   @Override
   public Id id() {
     return new Id(Kind.POLICY, name);
+  }
+
+  /** Reads the {@code ports} of a policy, a shield or an allowance. */
+  static List<Integer> ports(YamlField ports) {
+    return ports.items().stream()
+        .flatMap(port -> port.integer().stream())
+        .map(Long::intValue)
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  /** The allowances, or nothing if any of them has a problem. */
+  static Optional<List<Perimeter.Allowance>> allow(YamlField allow) {
+    List<Perimeter.Allowance> read =
+        allow.items().stream().flatMap(item -> allowance(item).stream()).toList();
+    return allow.isValid() && read.size() == allow.items().size()
+        ? Optional.of(read)
+        : Optional.empty();
+  }
+
+  private static Optional<Perimeter.Allowance> allowance(YamlField item) {
+    List<YamlField> sources = item.get("from").items();
+    List<String> from =
+        sources.stream()
+            .flatMap(source -> IpNetwork.read(source).stream())
+            .map(IpNetwork::cidr)
+            .toList();
+    if (!item.isValid() || from.size() < sources.size()) {
+      return Optional.empty();
+    }
+    List<Integer> ports = ports(item.get("ports"));
+    if (from.isEmpty() && ports.isEmpty()) {
+      item.report("this allowance lets everything through the shield; give it from, ports or both");
+      return Optional.empty();
+    }
+    return Optional.of(new Perimeter.Allowance(from, ports));
   }
 }

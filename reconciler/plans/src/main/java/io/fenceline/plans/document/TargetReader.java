@@ -43,9 +43,9 @@ final class TargetReader {
   }
 
   /**
-   * Where a target stands.
+   * The site or Device in which a target is written.
    *
-   * @param identityPrefix tells it from others where its driver gives no identity
+   * @param identityPrefix makes the device's identity unique if the driver gives none
    * @param shared the Device that it comes from
    */
   record Scope(String identityPrefix, NodeName node, @Nullable String shared) {
@@ -85,7 +85,7 @@ final class TargetReader {
     }
     var unusedDevice = lookup.device(field.get("device"));
     var unusedPolicy = lookup.policy(field.get("policy"));
-    var unusedAllowances = ShieldFields.allow(field.get("allow"));
+    var unusedAllowances = PolicyDefinition.allow(field.get("allow"));
     drivers.named(field.get("driver")).ifPresent(driver -> checkPartial(driver, field, "with"));
   }
 
@@ -107,7 +107,7 @@ final class TargetReader {
     if (!keysFitRole(field, role)) {
       return Optional.empty();
     }
-    Optional<List<Perimeter.Allowance>> allow = ShieldFields.allow(field.get("allow"));
+    Optional<List<Perimeter.Allowance>> allow = PolicyDefinition.allow(field.get("allow"));
     PolicyDefinition policy = lookup.policy(field.get("policy")).orElse(null);
     if (field.get("policy").isPresent() && policy == null) {
       return Optional.empty();
@@ -200,7 +200,10 @@ final class TargetReader {
     return Optional.empty();
   }
 
-  /** A policy's settings are for its own driver, so a target that names another starts afresh. */
+  /**
+   * The target's settings on top of its policy's. The policy's are ignored if the target names
+   * another driver.
+   */
   private static Yaml.Mapping with(
       YamlField own, Driver driver, @Nullable PolicyDefinition policy) {
     Map<String, Yaml.Entry> merged = new LinkedHashMap<>();
@@ -238,7 +241,7 @@ final class TargetReader {
     return new Shield(
         field.get("mode").choice(Shield.Mode.class).orElse(base.mode()),
         field.get("policy").text().orElse(null),
-        field.get("ports").isPresent() ? ShieldFields.ports(field.get("ports")) : base.ports(),
+        field.get("ports").isPresent() ? PolicyDefinition.ports(field.get("ports")) : base.ports(),
         field.get("allow").isPresent() ? allow : base.allow());
   }
 

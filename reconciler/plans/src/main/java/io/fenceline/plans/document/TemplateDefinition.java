@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 /**
  * A PlanTemplate document.
  *
- * @param valid false when it has problems of its own, which its users then do not repeat
+ * @param valid false if it has problems. They are reported once, and not for each plan that uses it
  * @param fields what plans inherit
  * @param last the place of its last value
  */
@@ -35,7 +35,10 @@ public record TemplateDefinition(
           "retired",
           "a template cannot retire plans, since one line would end them all; put it in each plan");
 
-  /** Checks what holds whatever a plan adds; nothing if the document has no usable name. */
+  /**
+   * Reads a template, and reports the mistakes that no plan could make up for. Empty if the
+   * document has no usable name.
+   */
   static Optional<TemplateDefinition> read(
       YamlField document, SchemaValidator schemas, TargetReader targets, DocumentProblems errors) {
     REFUSED.forEach(

@@ -9,11 +9,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Lays a plan over its template. Every value keeps the place where it was written. */
+/**
+ * Merges a plan with its template. Every value keeps its position, so an error points to the file
+ * in which the value was written.
+ */
 final class TemplateMerger {
   private final List<String> probeForms;
 
-  /** The parts of a plan that merge in a way of their own, and those on the way to them. */
+  /** Where in a plan the merge is. Targets and probes have merge rules of their own. */
   private enum Part {
     PLAN,
     SITES,
@@ -64,7 +67,7 @@ final class TemplateMerger {
   private Yaml merge(Yaml base, Yaml own, Part part) {
     if (base instanceof Yaml.Mapping under && own instanceof Yaml.Mapping over) {
       Map<String, Yaml.Entry> kept = new LinkedHashMap<>(under.entries());
-      // A probe has one form, so another form starts afresh.
+      // If the plan gives another kind of probe, the template's is dropped.
       if (part == Part.PROBE && !Collections.disjoint(probeForms, over.entries().keySet())) {
         kept.keySet().removeIf(key -> probeForms.contains(key) && over.get(key) == null);
       }
@@ -77,7 +80,10 @@ final class TemplateMerger {
         : own;
   }
 
-  /** The template's in its order, then the plan's others. A name given twice stays twice. */
+  /**
+   * Merges targets by name: the template's in their order, then the plan's new ones. A name that
+   * the plan gives twice stays twice, and is reported later.
+   */
   private Yaml targets(Yaml.Sequence base, Yaml.Sequence own) {
     List<Yaml> merged = new ArrayList<>(base.items());
     Map<Optional<Object>, Integer> unmerged = new HashMap<>();
@@ -95,7 +101,10 @@ final class TemplateMerger {
     return new Yaml.Sequence(own.at(), merged);
   }
 
-  /** What the template says of one device does not carry over to another kind. */
+  /**
+   * If the plan changes a target's driver or makes it a Device, the template's settings are
+   * dropped.
+   */
   private Yaml target(Yaml.Mapping base, Yaml.Mapping own) {
     Map<String, Yaml.Entry> kept = new LinkedHashMap<>(base.entries());
     Optional<Object> driver = value(own, "driver");

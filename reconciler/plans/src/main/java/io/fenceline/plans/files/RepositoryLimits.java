@@ -14,13 +14,16 @@ public final class RepositoryLimits {
   /** A repository with aliases and references expanded. At most this much fits a heap of 256 MB. */
   public static final YamlSize MAX_EXPANDED_SIZE = new YamlSize(3_000_000, 16_000_000);
 
-  /** What a target takes in memory beyond what is written of it. */
+  /** What a target takes in memory on top of its YAML. */
   public static final YamlSize TARGET_OVERHEAD = new YamlSize(5, 0);
 
   public static final int MAX_TARGETS_PER_PLAN = 48;
   public static final int MAX_PLANS_PER_DEVICE = 100;
 
-  /** With the counts of sites and targets, keeps a plan's changes within one store transaction. */
+  /**
+   * Together with the limits on sites and targets, this keeps any one decision about a plan small
+   * enough for one store transaction.
+   */
   public static final int MAX_PLAN_BYTES = 64 << 10;
 
   public static final int MAX_PROBLEMS = 500;

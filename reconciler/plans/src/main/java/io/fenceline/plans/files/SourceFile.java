@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A YAML file that has not been read yet.
  *
- * @param path as problems name it
+ * @param path as it appears in error messages
  * @param version equal only for equal content, such as a Git blob id; null if there is none
  */
 public record SourceFile(String path, long size, @Nullable String version, Content content) {

@@ -6,7 +6,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** Collects what lies under a repository's plan folders, refusing by name and size alone. */
+/**
+ * The files under a repository's plan folders, whether from Git, a directory or an archive. It
+ * enforces the limits that need only names and sizes, and loads no file.
+ */
 public final class SourceTree {
   /** The folders that are read. */
   public static final List<String> FOLDERS = List.of("policies", "plans");
@@ -43,7 +46,10 @@ public final class SourceTree {
     }
   }
 
-  /** Counts a file or folder of any kind: a few Git objects can stand for millions of them. */
+  /**
+   * Counts a file or folder of any kind. Git trees can share subtrees, so a small commit can list
+   * millions of entries.
+   */
   public void countEntry(String path, int depth) {
     if (!overflowed
         && (++entries > RepositoryLimits.MAX_TREE_ENTRIES
@@ -64,7 +70,7 @@ public final class SourceTree {
     refuse(path, "this is a submodule, which is never fetched; put the files themselves here");
   }
 
-  /** Whether a limit is passed, so that listing can stop and nothing is to be read. */
+  /** Whether a limit is exceeded. Listing can then stop, and no file may be read. */
   public boolean isOverLimit() {
     return overflowed || problems.size() > RepositoryLimits.MAX_PROBLEMS;
   }

@@ -32,7 +32,9 @@ final class CommitFiles {
     return listTree(objects, root, path, List.of());
   }
 
-  /** An earlier listing saves opening each unchanged file for its size. */
+  /**
+   * Sizes are taken from the {@code earlier} listing where possible, which saves opening each file.
+   */
   static SourceTree listTree(
       ObjectReader objects, ObjectId root, String path, List<SourceFile> earlier)
       throws IOException {
@@ -66,7 +68,7 @@ final class CommitFiles {
     return tree;
   }
 
-  /** A link on the way to the folders would otherwise read as an emptied repository. */
+  /** If a parent of the plan folders is a link or submodule, the repository would look empty. */
   private static void refuseLinkedParents(
       ObjectReader objects, ObjectId root, String path, SourceTree tree) throws IOException {
     for (int end = path.length(); end > 0; end = path.lastIndexOf('/', end - 1)) {

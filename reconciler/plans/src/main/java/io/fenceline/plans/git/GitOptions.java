@@ -11,7 +11,8 @@ import org.eclipse.jgit.lib.Repository;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the plans are, and how to get in. Files that hold secrets are read at each fetch.
+ * Where the plans are, and the credentials for fetching them. Files that hold secrets are read at
+ * each fetch.
  *
  * @param repo a directory, or an https, http, ssh, scp-style or file URL
  * @param path the folder that holds plans/ and policies/; empty for the root
@@ -71,48 +72,11 @@ public record GitOptions(
   }
 
   public GitOptions withToken(@Nullable String user, @Nullable Path token) {
-    return new GitOptions(
-        repo,
-        branch,
-        path,
-        cacheDir,
-        user,
-        token,
-        caFile,
-        sshKeyFile,
-        knownHostsFile,
-        timeout,
-        signers);
+    return withUsername(user).withTokenFile(token);
   }
 
   public GitOptions withSsh(@Nullable Path key, @Nullable Path knownHosts) {
-    return new GitOptions(
-        repo,
-        branch,
-        path,
-        cacheDir,
-        username,
-        tokenFile,
-        caFile,
-        key,
-        knownHosts,
-        timeout,
-        signers);
-  }
-
-  public GitOptions cachedIn(Path directory) {
-    return new GitOptions(
-        repo,
-        branch,
-        path,
-        directory,
-        username,
-        tokenFile,
-        caFile,
-        sshKeyFile,
-        knownHostsFile,
-        timeout,
-        signers);
+    return withSshKeyFile(key).withKnownHostsFile(knownHosts);
   }
 
   /** The repository without any credentials that its URL holds: safe to log. */

@@ -10,7 +10,10 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.transport.URIish;
 
-/** Gets at the head of the branch. Its exceptions' messages are for users, and hold no secret. */
+/**
+ * Where commits come from: a local repository, or a mirror of a remote one. The messages of its
+ * exceptions are for users, and hold no secret.
+ */
 interface GitOrigin {
   /** A repository that has the head's objects and history, open until this is closed. */
   record Head(Repository repository, ObjectId commit) implements AutoCloseable {
@@ -33,7 +36,7 @@ interface GitOrigin {
   /** Drops whatever was kept from earlier fetches, because it could not be read. */
   default void discardCache() {}
 
-  /** Picks the way in by the form of the repository's address. */
+  /** Picks the implementation and transport from the form of the repository's address. */
   static GitOrigin of(GitOptions options) {
     String repo = options.repo();
     if (repo.matches("(?is)https?://.*")) {

@@ -40,7 +40,7 @@ public final class GitPlanSource implements PlanSource {
   private static final int MAX_CAUSE_CHARS = 500;
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
-  /** A head that was judged but has not been accepted, so that polls do not parse it again. */
+  /** The last head that was validated, so that polls do not parse a refused commit again. */
   private record Validated(String commit, Query query, Fetched result) {}
 
   private final GitOptions options;
@@ -70,7 +70,8 @@ public final class GitPlanSource implements PlanSource {
     this.origin = GitOrigin.of(options);
     this.reader = new PlanReader(drivers);
     try {
-      // A typo must show now, and not when the next commit is needed.
+      // Read the key files now, so that a mistake in them shows at start-up and not at the next
+      // commit.
       var unused = trustedKeys();
     } catch (SignerKeyFiles.UnusableException e) {
       throw new IllegalArgumentException(e.getMessage(), e);
@@ -146,7 +147,10 @@ public final class GitPlanSource implements PlanSource {
     return content(new GitOrigin.Head(head.repository(), ObjectId.fromString(accepted)), query);
   }
 
-  /** Never remembered, since keys are added, removed and expire while the head stands still. */
+  /**
+   * Signatures are checked at every poll: keys are added, removed and expire while the head is
+   * unchanged.
+   */
   private Fetched signedContent(GitOrigin.Head head, Query query) throws IOException {
     String commit = head.commit().name();
     try {
@@ -208,7 +212,7 @@ public final class GitPlanSource implements PlanSource {
     try {
       base = walk.parseCommit(ObjectId.fromString(accepted));
     } catch (MissingObjectException | IncorrectObjectTypeException e) {
-      // The head's whole history is here, so what is absent is no part of it.
+      // The head's whole history has been fetched, so a missing commit is not its ancestor.
       return false;
     }
     return walk.isMergedInto(base, head);

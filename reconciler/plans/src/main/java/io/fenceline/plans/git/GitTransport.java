@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import org.eclipse.jgit.transport.Transport;
 import org.eclipse.jgit.transport.URIish;
 
-/** One protocol's way into a remote repository. */
+/** How {@link MirroredOrigin} connects and logs in to a remote repository, over HTTP or SSH. */
 interface GitTransport {
   /** The address, with no secret in it. */
   URIish uri();
@@ -16,7 +16,7 @@ interface GitTransport {
 
   /** The credentials of one fetch. */
   interface Session extends AutoCloseable {
-    /** A failure's text, with the mend if it is known, and without the credentials. */
+    /** A failure's message with the credentials removed, and with the fix if that is known. */
     String explain(String failure);
 
     @Override

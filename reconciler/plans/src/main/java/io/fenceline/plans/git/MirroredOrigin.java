@@ -1,19 +1,24 @@
 package io.fenceline.plans.git;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
+import org.eclipse.jgit.internal.storage.file.FileRepository;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.EmptyProgressMonitor;
 import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.ObjectInserter;
 import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.lib.StoredConfig;
 import org.eclipse.jgit.revwalk.RevWalk;
+import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
+import org.eclipse.jgit.transport.PackParser;
 import org.eclipse.jgit.transport.RefSpec;
 import org.eclipse.jgit.transport.TagOpt;
 import org.eclipse.jgit.transport.Transport;
@@ -114,7 +119,7 @@ final class MirroredOrigin implements GitOrigin {
         };
     try (Transport transport = Transport.open(mirror, access.uri());
         GitTransport.Session session = access.prepare(transport)) {
-      // Silence ends the fetch early enough for the next poll to find the thread free.
+      // If the server goes silent, give up early enough for the next poll to find the thread free.
       transport.setTimeout((int) Math.max(1, options.timeout().toSeconds() / 2));
       transport.setTagOpt(TagOpt.NO_TAGS);
       try {
@@ -153,5 +158,36 @@ final class MirroredOrigin implements GitOrigin {
               }
             });
     return text.toString();
+  }
+
+  /**
+   * A bare repository that refuses to receive a large object. JGit resolves deltas in the heap, so
+   * a database dump that someone committed twice would otherwise end the node.
+   */
+  private static final class BoundedRepository extends FileRepository {
+    private final long maxObjectBytes;
+
+    BoundedRepository(Path directory, long maxObjectBytes) throws IOException {
+      super(new FileRepositoryBuilder().setGitDir(directory.toFile()).setBare().setup());
+      this.maxObjectBytes = maxObjectBytes;
+    }
+
+    @Override
+    public ObjectInserter newObjectInserter() {
+      ObjectInserter inserter = super.newObjectInserter();
+      return new ObjectInserter.Filter() {
+        @Override
+        protected ObjectInserter delegate() {
+          return inserter;
+        }
+
+        @Override
+        public PackParser newPackParser(InputStream in) throws IOException {
+          PackParser parser = inserter.newPackParser(in);
+          parser.setMaxObjectSizeLimit(maxObjectBytes);
+          return parser;
+        }
+      };
+    }
   }
 }

@@ -4,12 +4,15 @@ import java.io.IOException;
 import java.util.function.BooleanSupplier;
 import org.eclipse.jgit.lib.ObjectId;
 
-/** Fetches pull requests, into a mirror of its own so that none delays the branch. One thread. */
+/**
+ * Fetches pull requests for the forge bot. It has a mirror of its own, so that a slow pull request
+ * never delays the fetch of the branch. Use it from one thread.
+ */
 public final class PullRequestFetcher {
   private final GitOptions options;
   private final GitOrigin origin;
 
-  /** The options' cache directory must be no one else's. */
+  /** Nothing else may use the options' cache directory. */
   public PullRequestFetcher(GitOptions options) {
     IsolatedGit.install();
     this.options = options;

@@ -15,11 +15,14 @@ import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.revwalk.RevCommit;
 import org.eclipse.jgit.revwalk.RevWalk;
 
-/** Which of a branch's commits must be signed, and what is said of those that are not. */
+/**
+ * Checks the signatures on a branch for {@link GitPlanSource}. An untrusted head is refused. An
+ * untrusted commit between the accepted commit and the head needs an admin's approval.
+ */
 record SignedHistory(GitOrigin.Head head, TrustedKeys keys, Instant now) {
   static final int MAX_COMMITS = 500;
 
-  /** Why the head is refused, with the way out. */
+  /** Why the head is refused, and how to fix that. */
   Optional<String> refusal() throws IOException {
     return check(head.commit())
         .map(why -> "commit " + head.commit().name() + " " + why.cause() + "; " + why.fix());
@@ -65,9 +68,10 @@ record SignedHistory(GitOrigin.Head head, TrustedKeys keys, Instant now) {
   }
 
   /**
-   * A signed merge vouches for the side that it merges in, so the first-parent line is enough. But
-   * {@code git pull} makes the branch itself that side. Where a former head is off the line, then,
-   * no merge vouches for anything.
+   * The commits whose signatures must be checked. Whoever signs a merge has reviewed the side that
+   * it brings in, so the first-parent line is normally enough. But after {@code git pull} the
+   * second parent is the branch itself, which the signer may never have looked at. So if an earlier
+   * head of the branch is off the first-parent line, every commit is checked.
    */
   private List<RevCommit> commitsToCheck(List<RevCommit> added, Query query) {
     Set<RevCommit> offLine = new HashSet<>(added);

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.eclipse.jgit.errors.AmbiguousObjectException;
 import org.eclipse.jgit.errors.IncorrectObjectTypeException;
 import org.eclipse.jgit.errors.MissingObjectException;
@@ -22,8 +23,15 @@ import org.eclipse.jgit.treewalk.filter.PathFilterGroup;
 import org.eclipse.jgit.treewalk.filter.TreeFilter;
 import org.jspecify.annotations.Nullable;
 
-/** The plan folders as they would be if one commit were merged into another. */
+/**
+ * Merges one commit into another in memory, plan folders only, so that a review can read the
+ * result. The repository is never written.
+ */
 public final class TrialMerge implements AutoCloseable {
+  private static final int ANCESTOR = 0;
+  private static final int REMOVER = 1;
+  private static final int EDITOR = 2;
+
   private static final int MAX_ANCESTORS = 20;
   private static final String REBASE = "; merge the base in, or rebase";
 
@@ -49,7 +57,7 @@ public final class TrialMerge implements AutoCloseable {
     merged = merge(scratch);
   }
 
-  /** Returns the base's tree if there is an obstacle. */
+  /** Returns the merged tree, or the base's tree if there is a conflict. */
   private ObjectId merge(InMemoryObjects scratch) throws IOException {
     RevCommit ancestor = commonAncestor();
     if (ancestor == null) {
@@ -57,7 +65,8 @@ public final class TrialMerge implements AutoCloseable {
           "the two commits have no history in common; rebase, or in a shallow clone run git fetch --unshallow");
       return base.getTree();
     }
-    // Merging walks the folders with no limit. One that is past a limit is refused as it stands.
+    // JGit's merge has no size limit. So a side that exceeds a limit is not merged: it is returned
+    // as it is, and validation refuses it.
     for (RevCommit side : List.of(head, base)) {
       if (CommitFiles.list(objects, side, path).isOverLimit()) {
         RevCommit other = side.equals(head) ? base : head;
@@ -83,7 +92,7 @@ public final class TrialMerge implements AutoCloseable {
   private void findRename(RevCommit ancestor, RevCommit remover, RevCommit editor)
       throws IOException {
     if (differ(ancestor.getTree(), remover.getTree())) {
-      Renames.editedAndGone(
+      editedAndGone(
               objects,
               ancestor.getTree(),
               remover.getTree(),
@@ -202,7 +211,9 @@ public final class TrialMerge implements AutoCloseable {
     return found;
   }
 
-  /** Leaves the rest of the repository out: it may be large, and its conflicts are not ours. */
+  /**
+   * Merges only the plan folders. The rest may be large, and its conflicts do not affect the plans.
+   */
   private static final class FolderMerger extends RecursiveMerger {
     private final TreeFilter folders;
 
@@ -216,5 +227,36 @@ public final class TrialMerge implements AutoCloseable {
       trees.setFilter(folders);
       return super.mergeTreeWalk(trees, ignoreConflicts);
     }
+  }
+
+  /**
+   * A file outside the plan folders that one side removed and the other edited. It may have been
+   * renamed into them: Git would follow the rename, but a merge of those folders alone cannot.
+   */
+  private static Optional<String> editedAndGone(
+      ObjectReader objects,
+      ObjectId ancestor,
+      ObjectId remover,
+      ObjectId editor,
+      List<String> folders)
+      throws IOException {
+    try (TreeWalk walk = new TreeWalk(objects)) {
+      walk.reset(ancestor, remover, editor);
+      while (walk.next()) {
+        if (walk.getRawMode(ANCESTOR) == 0
+            || walk.getRawMode(EDITOR) == 0
+            || walk.idEqual(ANCESTOR, EDITOR)
+            || walk.idEqual(ANCESTOR, REMOVER)
+            || folders.contains(walk.getPathString())) {
+          continue;
+        }
+        if (walk.isSubtree()) {
+          walk.enterSubtree();
+        } else if (walk.getRawMode(REMOVER) == 0) {
+          return Optional.of(walk.getPathString());
+        }
+      }
+    }
+    return Optional.empty();
   }
 }

@@ -1,4 +1,7 @@
-/** The plan source on JGit: a branch's head, read from Git objects and never from a checkout. */
+/**
+ * Reads plan files from Git objects with JGit, never from a checkout. {@code GitPlanSource} follows
+ * the branch for the leader, and {@code TrialMerge} merges a pull request in memory for a review.
+ */
 @NullMarked
 package io.fenceline.plans.git;
 

@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * One document's problems, and which of its values they spoil. Later checks look only at sound
- * values, so that every mistake is reported, and each only once.
+ * One document's problems, and the values that they make invalid. Later checks skip invalid values,
+ * so every mistake is reported, and none is reported twice.
  */
 public final class DocumentProblems {
   private final List<SourceProblem> list = new ArrayList<>();
@@ -27,7 +27,7 @@ public final class DocumentProblems {
     invalid.add(node);
   }
 
-  /** Notes that a map lacks a key by a mistake that is already reported. */
+  /** Notes that a key is absent or misspelt, and that this has been reported already. */
   void markMissing(Yaml map, String key) {
     missing.computeIfAbsent(map, unused -> new HashSet<>()).add(key);
   }

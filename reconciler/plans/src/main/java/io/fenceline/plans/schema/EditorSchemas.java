@@ -10,8 +10,8 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The schemas with the installed drivers' own folded in. Each refers to nothing outside itself, so
- * that an editor can check {@code with} from one file.
+ * The schemas that {@code fenceline schema} prints for editors, with the installed drivers' schemas
+ * built in. Each is self-contained, so an editor can check a target's {@code with} from one file.
  */
 public final class EditorSchemas {
   public static final String PLAN = "availability-plan";
@@ -27,7 +27,7 @@ public final class EditorSchemas {
   private static final String TARGET = "/properties/targets/items";
   private static final String SECRET = "fenceline.secret";
 
-  /** The keywords that judge each key alone, and so hold for settings that are incomplete. */
+  /** The keywords that check each key by itself, and so also apply to incomplete settings. */
   private static final List<String> KEY_BY_KEY =
       List.of(
           "description",
@@ -79,7 +79,7 @@ public final class EditorSchemas {
     return template;
   }
 
-  /** Defines every driver in {@code root}, and has {@code site} ask for no missing setting. */
+  /** Defines every driver in {@code root}, and makes {@code site} accept incomplete settings. */
   private void checkInPart(ObjectNode root, ObjectNode site) {
     drivers.all().forEach(driver -> definePartial(root, driver));
     listDrivers(root.withObject("/$defs/target"));
@@ -186,7 +186,10 @@ public final class EditorSchemas {
         .toList();
   }
 
-  /** With an id of its own, its references would no longer start from the file's root. */
+  /**
+   * Removes {@code $id}: with it, references would resolve from this schema and not the file's
+   * root.
+   */
   private static ObjectNode embeddable(ObjectNode schema) {
     return schema.remove(List.of("$id", "$schema"));
   }

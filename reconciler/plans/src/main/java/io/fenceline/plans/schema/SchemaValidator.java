@@ -16,7 +16,10 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The bundled JSON Schemas and the drivers' own. None is ever fetched. */
+/**
+ * Checks documents against the bundled JSON Schemas, and a target's settings against its driver's.
+ * No schema is ever fetched over the network.
+ */
 public final class SchemaValidator {
   static final String SECRET = "urn:fenceline:secret";
   private static final String PLAN_SCHEMA_REF = EditorSchemas.PLAN + ".schema.json#";
@@ -34,8 +37,8 @@ public final class SchemaValidator {
   /**
    * Checks a driver's settings.
    *
-   * @param label what the author calls them
-   * @param complete false for a policy's or a template's, to which each user may add
+   * @param label the key that holds them, for error messages
+   * @param complete false in a policy or template, where the plan may supply the missing settings
    */
   void checkSettings(
       Driver driver, Yaml settings, String label, boolean complete, DocumentProblems errors) {
@@ -58,7 +61,7 @@ public final class SchemaValidator {
     if (flaw.isEmpty()) {
       Schema usable = schema("candidate", schema::toString);
       usable.initializeValidators();
-      // A circle of references shows only in use.
+      // A cycle of $refs is detected only when something is validated.
       var unused = usable.validate(JsonMapper.shared().createObjectNode());
     }
     return flaw;
@@ -90,7 +93,7 @@ public final class SchemaValidator {
     return JsonMapper.shared().valueToTree(value.plain());
   }
 
-  /** The schema's text, with what it borrows from the plan's schema written out. */
+  /** A bundled schema, with its references to the plan's schema replaced by what they refer to. */
   static String bundled(String name) {
     ObjectNode schema = parse(name);
     for (JsonNode link : schema.findParents("$ref")) {

@@ -18,8 +18,8 @@ import tools.jackson.databind.JsonNode;
  * @param rule the schema object that holds the broken keyword
  * @param key the map key that the error is about, or empty
  * @param nodesFromRoot the nodes from the root down to the value
- * @param label what the author calls the value
- * @param labelAt where that name stands
+ * @param label how messages refer to the value, such as its key
+ * @param labelAt the position of that key
  * @param alternatives identifies the oneOf or anyOf that the rule belongs to, or empty
  * @param validatorMessage the validator's own wording
  */
@@ -32,7 +32,7 @@ record SchemaViolation(
     SourcePosition labelAt,
     String alternatives,
     String validatorMessage) {
-  /** Stands for every way to get a secret reference wrong. */
+  /** The keyword given to any error in a reference to a secret. */
   static final String SECRET = "secret";
 
   private static final Pattern ALTERNATIVES = Pattern.compile("^.*?/(oneOf|anyOf)(?=/|$)");

@@ -13,7 +13,7 @@ public final class Spelling {
 
   private Spelling() {}
 
-  /** The mend for a word that is none of the choices. */
+  /** The advice for a word that is none of the choices: the nearest one, or else the list. */
   public static String suggest(String word, Collection<String> choices) {
     return nearest(word, choices)
         .map(choice -> "did you mean \"" + choice + "\"?")
@@ -49,7 +49,10 @@ public final class Spelling {
     return word.toLowerCase(Locale.ROOT).replace("_", "").replace("-", "");
   }
 
-  /** Whether so few edits make the rest of one the rest of the other. A swap is one edit. */
+  /**
+   * Whether at most this many edits turn the rest of {@code a} into the rest of {@code b}. Swapping
+   * two adjacent letters is one edit.
+   */
   private static boolean isWithin(int edits, String a, int fromA, String b, int fromB) {
     int i = fromA;
     int j = fromB;

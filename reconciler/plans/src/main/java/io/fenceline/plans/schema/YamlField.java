@@ -10,7 +10,11 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A place in a document that has been through its schema. An unsound field yields no value. */
+/**
+ * A field of a document that has been checked against its schema, with its position for error
+ * messages. A field that is absent or failed the check has no value, so readers need no type checks
+ * of their own.
+ */
 public final class YamlField {
   private final DocumentProblems errors;
   private final @Nullable Yaml node;
@@ -43,7 +47,9 @@ public final class YamlField {
     return node != null;
   }
 
-  /** Whether the value with all inside it, or else its absence, is what the author meant. */
+  /**
+   * False if a problem has been reported in the value or anywhere inside it, or about its absence.
+   */
   public boolean isValid() {
     return node == null ? !missing : !errors.isInvalid(node);
   }

@@ -32,7 +32,7 @@ import org.bouncycastle.openpgp.api.bc.BcOpenPGPImplementation;
 
 /**
  * Exported OpenPGP public keys. JGit's verifier is no use here: it takes its keys from ~/.gnupg,
- * and judges expiry by the signature's own date.
+ * and checks expiry against the signature's date, which the signer chooses.
  */
 record GpgKeys(List<OpenPGPCertificate> certificates) {
   private static final OpenPGPImplementation PGP = new BcOpenPGPImplementation();
@@ -41,7 +41,7 @@ record GpgKeys(List<OpenPGPCertificate> certificates) {
   private static final String EXPORT = "; write it with gpg --export";
 
   static GpgKeys parse(byte[] content) throws UnusableException {
-    // Copies of one key are merged, or an old export would outvote the revocation in a later one.
+    // Copies of one key are merged, or an old export would hide the revocation in a later one.
     Map<String, PGPPublicKeyRing> rings = new LinkedHashMap<>();
     try {
       for (Object packet : packets(content)) {
@@ -143,7 +143,7 @@ record GpgKeys(List<OpenPGPCertificate> certificates) {
         List.of(
             signature.getIssuer().getPGPPublicKey(),
             signature.getIssuerCertificate().getPrimaryKey().getPGPPublicKey());
-    // Whatever its date or reason, and whoever issued it.
+    // Any revocation counts, whatever its date or reason and whoever issued it.
     if (keys.stream().anyMatch(PGPPublicKey::hasRevocation)) {
       return Optional.of(SignatureProblem.rejectedKey(name, "is revoked"));
     }

@@ -1,10 +1,10 @@
 package io.fenceline.plans.signature;
 
 /**
- * Why a commit's signature does not count.
+ * Why a commit's signature is not trusted.
  *
  * @param cause completes "commit 1a2b3c …"
- * @param fix what mends it, if that commit is the head
+ * @param fix what to do about it, if that commit is the head
  */
 public record SignatureProblem(String cause, String fix) {
   private static final String SIGN = "push a commit that is signed by a trusted key";
@@ -46,7 +46,7 @@ public record SignatureProblem(String cause, String fix) {
         "is signed by the " + key + ", which " + state, "renew it in " + flag + ", or " + SIGN);
   }
 
-  /** Likewise, for a key that no renewal would mend. */
+  /** Likewise, for a key that renewing would not help, such as a revoked one. */
   static SignatureProblem rejectedKey(String key, String state) {
     return new SignatureProblem("is signed by the " + key + ", which " + state, SIGN);
   }

@@ -77,7 +77,9 @@ public record SignerKeyFiles(@Nullable Path allowedSigners, @Nullable Path gpgKe
     return real.endsWith(Constants.DOT_GIT) ? real.resolve("..").normalize() : real;
   }
 
-  /** A link in the repository is as bad as a file there, wherever it points. */
+  /**
+   * A symbolic link in the repository counts as inside it, since a commit could redirect the link.
+   */
   private static boolean isInside(Path file, Path top) throws IOException {
     if (file.toRealPath().startsWith(top)) {
       return true;

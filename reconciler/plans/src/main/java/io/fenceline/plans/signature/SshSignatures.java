@@ -14,8 +14,9 @@ import org.eclipse.jgit.signing.ssh.SshSignatureVerifierFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has JGit verify an SSH signature, but not say whose key counts: its own list of signers goes by
- * the commit's date, which a holder of an expired key can set.
+ * Verifies an SSH signature with JGit, and leaves it to the caller to say which keys are trusted.
+ * JGit's own list of signers checks validity at the commit's date, which the holder of an expired
+ * key can choose.
  */
 final class SshSignatures {
   private static final SignatureVerifier VERIFIER = new SshSignatureVerifierFactory().create();
@@ -26,7 +27,7 @@ final class SshSignatures {
 
   private SshSignatures() {}
 
-  /** Empty if the signature is sound, and the judge finds nothing against its key. */
+  /** Empty if the signature is valid and {@code judge} accepts its key. */
   static Optional<SignatureProblem> check(
       Repository repository,
       byte[] payload,
@@ -50,7 +51,10 @@ final class SshSignatures {
                     : SignatureProblem.unusable(result.message())));
   }
 
-  /** JGit has one database for a whole process, and hands it only this of the caller's. */
+  /**
+   * JGit has one key database for the whole process. The only object of the caller's that it passes
+   * to that database is the configuration, so this subclass carries the caller's check.
+   */
   private static final class KeyCheck extends GpgConfig {
     private final Function<PublicKey, Optional<SignatureProblem>> judge;
     private Optional<SignatureProblem> answer = Optional.empty();

@@ -9,12 +9,12 @@ import java.util.Optional;
 import org.eclipse.jgit.lib.Repository;
 import org.jspecify.annotations.Nullable;
 
-/** The keys that may sign commits, as one reading of their files found them. */
+/** The keys that may sign commits, as last read from their files. */
 public record TrustedKeys(@Nullable AllowedSigners ssh, @Nullable GpgKeys gpg) {
   private static final String HEADER = "gpgsig ";
 
   /**
-   * Empty if a trusted key signed this raw commit. Keys are judged as of now: the dates in a commit
+   * Empty if a trusted key signed this raw commit. Keys must be valid now: the dates in a commit
    * and in its signature are whatever the signer chose.
    */
   public Optional<SignatureProblem> check(Repository repository, byte[] commit, Instant now) {
@@ -30,7 +30,8 @@ public record TrustedKeys(@Nullable AllowedSigners ssh, @Nullable GpgKeys gpg) {
       } else if (signed.stream().anyMatch(each -> each.startsWith("committer "))) {
         signatures.add(header.substring(HEADER.length()).replace("\n ", "\n"));
       } else {
-        // Moved up among the parents, it would still verify, and hide those that follow it.
+        // A signature header that is moved up among the parent headers still verifies, but it hides
+        // the parents after it.
         return Optional.of(SignatureProblem.unusable("it is out of place"));
       }
     }

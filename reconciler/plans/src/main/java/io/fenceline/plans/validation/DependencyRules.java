@@ -71,7 +71,7 @@ public final class DependencyRules {
     }
   }
 
-  /** Depth first, on a stack of its own: a chain may be as long as the repository. */
+  /** A depth-first search without recursion, since a chain can be thousands of plans long. */
   private void checkCyclesFrom(ParsedPlan start) {
     List<ParsedPlan> path = new ArrayList<>(List.of(start));
     Map<PlanName, Integer> depths = new HashMap<>(Map.of(start.name(), 0));
@@ -99,7 +99,7 @@ public final class DependencyRules {
     }
   }
 
-  /** From the plan that closes it, round to that plan again. */
+  /** The message for a cycle, which starts and ends at the plan whose link closes it. */
   private static String cycle(List<ParsedPlan> cycle) {
     PlanName closing = cycle.get(cycle.size() - 1).name();
     int between = cycle.size() - 1;

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -24,18 +25,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** One holder for each device, unless a Device shares it at one site. */
+/**
+ * Checks that each device belongs to one target, or else is shared as a Device at one site and
+ * node. Otherwise fencing one plan's site would also stop another's.
+ */
 final class DeviceOwnershipRules {
   private final RepositoryProblems problems;
   private final DeviceHolders<Holder> holders;
   private final DeviceHolders<Orphaned> orphaned;
   private final Set<String> driversWithParts;
 
-  /** The Devices already reported as another's double. */
+  /** The Devices already reported as duplicates of another Device. */
   private final Set<String> duplicateDevices = new HashSet<>();
 
-  /** The inline targets already reported as a Device's double. */
+  /** The inline targets already reported as duplicates of a Device. */
   private final Set<Holder> inlineDuplicates = Collections.newSetFromMap(new IdentityHashMap<>());
 
   private DeviceOwnershipRules(Set<String> driversWithParts, RepositoryProblems problems) {
@@ -68,7 +73,7 @@ final class DeviceOwnershipRules {
         if (shared != null) {
           users.computeIfAbsent(shared, unused -> new ArrayList<>()).add(holder);
         }
-        // Comparing each user with each is bounded by the limit, which is reported below.
+        // Users are compared in pairs, so stop at the limit. Exceeding it is reported below.
         if (!problems.isFull()
             && (shared == null
                 || users.getOrDefault(shared, List.of()).size()
@@ -133,7 +138,7 @@ final class DeviceOwnershipRules {
       inlineDuplicates.add(holder);
       report(holder, holder.clashWith(first));
     } else if (first.claim().shared() == null) {
-      // The fault is the one copy's, however many plans use the Device.
+      // Report the one inline target, and not each of the plans that use the Device.
       if (inlineDuplicates.add(first)) {
         report(first, first.clashWith(holder));
       }
@@ -242,6 +247,47 @@ final class DeviceOwnershipRules {
           ? "share its \"kind: Device\" with \"device: %s\", or %s"
               .formatted(first.claim.shared(), own)
           : "share it as one \"kind: Device\", or " + own;
+    }
+  }
+
+  /**
+   * Whatever holds each device. A target that names a whole device, such as a BMC, is the same
+   * device as a target that names one of its parts, such as one system behind that BMC.
+   */
+  private static final class DeviceHolders<T> {
+    private final Map<String, List<T>> byDevice = new HashMap<>();
+    private final Map<String, List<T>> partsByWhole = new HashMap<>();
+    private final Set<String> driversWithParts;
+
+    /**
+     * @param driversWithParts those with a setting of the kind {@link SettingKind#SELECTS_PART}
+     */
+    DeviceHolders(Set<String> driversWithParts) {
+      this.driversWithParts = driversWithParts;
+    }
+
+    void add(String device, T holder) {
+      byDevice.computeIfAbsent(device, unused -> new ArrayList<>(1)).add(holder);
+      String whole = wholeOf(device);
+      if (!whole.equals(device)) {
+        partsByWhole.computeIfAbsent(whole, unused -> new ArrayList<>(1)).add(holder);
+      }
+    }
+
+    Stream<T> holdersOf(String device) {
+      String whole = wholeOf(device);
+      Map<String, List<T>> overlapping = whole.equals(device) ? partsByWhole : byDevice;
+      return Stream.concat(
+          byDevice.getOrDefault(device, List.of()).stream(),
+          overlapping.getOrDefault(whole, List.of()).stream());
+    }
+
+    /** The device that this one is a part of, or else itself. */
+    private String wholeOf(String device) {
+      int part = device.indexOf('#');
+      return part >= 0 && driversWithParts.contains(device.substring(0, device.indexOf(':')))
+          ? device.substring(0, part)
+          : device;
     }
   }
 }

@@ -47,7 +47,10 @@ public final class NodeDriverRules {
     }
   }
 
-  /** A node that lost a driver must not stop commits that have nothing to do with it. */
+  /**
+   * Whether the plan in force already needs this driver on this node. That is not reported, or a
+   * node that lost a driver would block every commit.
+   */
   private static boolean lackedAlready(
       NodeName node, Target target, @Nullable Plan inForce, Map<NodeName, NodeDrivers> nodes) {
     return inForce != null

@@ -22,7 +22,7 @@ public final class RepositoryProblems {
   private final Set<SourceProblem> plain = new LinkedHashSet<>();
   private final Map<SourcePosition, Inherited> inherited = new LinkedHashMap<>();
 
-  /** A place in a template: the plans that fail there, and what the first of them found. */
+  /** The plans that fail at one position in a template, and the messages of the first of them. */
   private record Inherited(ParsedPlan first, Set<String> messages, Set<PlanName> plans) {
     String messagePrefix() {
       String others =

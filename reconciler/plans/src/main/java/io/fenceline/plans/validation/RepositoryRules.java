@@ -17,7 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The checks that span documents: names, references, dependencies and devices. */
+/**
+ * The checks that span documents: unique names, references, dependencies, devices and the nodes'
+ * drivers. The plan reader runs them after it has read every file.
+ */
 public final class RepositoryRules {
   /** How much of the repository the readings cover. */
   public enum Coverage {
@@ -85,7 +88,8 @@ public final class RepositoryRules {
   }
 
   private void checkReferences(Set<Definition.Id> defined) {
-    // What is missing may well be in a file whose own problem is reported.
+    // If a file could not be parsed, the missing definition may be in it, so only that file's
+    // problem is reported.
     boolean policiesUnderstood =
         readings.stream()
             .allMatch(reading -> reading.fullyParsed() || !reading.file().isUnderPolicies());

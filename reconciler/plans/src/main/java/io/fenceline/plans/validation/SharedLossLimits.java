@@ -1,6 +1,5 @@
 package io.fenceline.plans.validation;
 
-import io.fenceline.model.plan.FailoverPolicy;
 import io.fenceline.model.plan.MaxLoss;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
@@ -59,7 +58,8 @@ final class SharedLossLimits {
       SourcePosition written = draft.maxLossAt();
       Duration least = MaxLoss.minimumFor(slowest.detect());
       if (written == null) {
-        raised.put(plan.name(), withMaxLoss(plan, MaxLoss.defaultFor(slowest.detect())));
+        Duration limit = MaxLoss.defaultFor(slowest.detect());
+        raised.put(plan.name(), plan.withFailover(plan.failover().withMaxLoss(limit)));
       } else if (plan.failover().maxLoss().compareTo(least) < 0) {
         problems.add(
             draft,
@@ -79,22 +79,5 @@ final class SharedLossLimits {
         : plan.sites().values().stream()
             .flatMap(site -> site.sharedFences().stream())
             .map(Target::shared);
-  }
-
-  private static Plan withMaxLoss(Plan plan, Duration limit) {
-    FailoverPolicy own = plan.failover();
-    return new Plan(
-        plan.name(),
-        plan.description(),
-        plan.labels(),
-        plan.initialOwner(),
-        plan.sites(),
-        plan.fencing(),
-        new FailoverPolicy(own.automatic(), own.detect(), own.cooldown(), own.maxLagBytes(), limit),
-        plan.sharedStorage(),
-        plan.retired(),
-        plan.enforcement(),
-        plan.move(),
-        plan.dependsOn());
   }
 }

@@ -26,7 +26,7 @@ final class CoreScalars {
     return mayBeNumber(text) && LEADING_ZERO.matcher(text).matches();
   }
 
-  /** Spares most words the patterns. */
+  /** A quick test that saves running the patterns on most words. */
   private static boolean mayBeNumber(String text) {
     return !text.isEmpty() && text.charAt(0) <= '9';
   }

@@ -172,7 +172,8 @@ final class DocumentComposer {
       Event valueEvent = events.next();
       Yaml value = node(valueEvent, depth + 1);
       if (inBraces && isBlank(valueEvent) && !key.contains(":")) {
-        // Left out, so that nothing quotes it: it may be what follows a comma in a password.
+        // Skip the entry so that no message quotes its key, which may be the part of an unquoted
+        // password after a comma.
         problems.accept(
             new SourceProblem(
                 keyAt,

@@ -2,7 +2,7 @@ package io.fenceline.plans.yaml;
 
 import java.util.regex.Pattern;
 
-/** Something wrong at one place: the cause and then, after a semicolon, the mend. */
+/** A mistake at one position in a file. The message gives the cause, a semicolon and the fix. */
 public record SourceProblem(SourcePosition at, String message) {
   private static final Pattern INVISIBLE = Pattern.compile("[\\p{C}\\p{Z}&&[^ ]]");
 
@@ -14,7 +14,10 @@ public record SourceProblem(SourcePosition at, String message) {
     return "\"" + shorten(word) + "\"";
   }
 
-  /** Cuts a key or name where no name could go on, since a password may have run into it. */
+  /**
+   * Cuts a word at the first character that no name can contain. In {@code password:hunter2}, a
+   * missing space makes the password part of the key.
+   */
   public static String shorten(String word) {
     String shown = AFTER_PUNCTUATION.matcher(word).replaceFirst("$1");
     shown = shown.substring(0, Math.min(shown.length(), MAX_QUOTE_CHARS));

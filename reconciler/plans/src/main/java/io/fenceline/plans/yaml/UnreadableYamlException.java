@@ -15,7 +15,7 @@ final class UnreadableYamlException extends RuntimeException {
     this.pastLimit = pastLimit;
   }
 
-  /** For a document that may be sound, but is too deep or too large. */
+  /** For a document that may be valid, but is too deep or too large. */
   static UnreadableYamlException pastLimit(SourcePosition at, String message) {
     return new UnreadableYamlException(at, message, true);
   }

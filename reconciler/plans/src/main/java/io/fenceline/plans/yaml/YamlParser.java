@@ -25,6 +25,8 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
 /** Reads a file's documents one at a time, so that only one is ever in memory. */
 public final class YamlParser {
+  private static final int MARKER_LENGTH = 3;
+
   private static final Pattern LINE_END = Pattern.compile("\r\n?|\n");
   private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)(^ *|[:-])\\xA0");
 
@@ -86,7 +88,7 @@ public final class YamlParser {
       try {
         document = reachesDocument(events) ? composer.compose() : null;
       } catch (YamlEngineException | IllegalArgumentException e) {
-        // The scanner lets the latter out for an escape beyond Unicode.
+        // The scanner throws IllegalArgumentException for an escape beyond Unicode.
         throw explain(file, text, e);
       }
       if (document == null) {
@@ -120,7 +122,7 @@ public final class YamlParser {
     }
   }
 
-  /** Never the exception's own message, which quotes the line and so perhaps a password. */
+  /** The exception's own message is never used: it quotes the line, which may hold a password. */
   private static UnreadableYamlException explain(String file, String text, RuntimeException error) {
     if (error instanceof ReaderException bad) {
       int index = Math.max(0, text.indexOf(bad.getCodePoint()));
@@ -133,7 +135,8 @@ public final class YamlParser {
       return new UnreadableYamlException(
           SourcePosition.startOf(file), "not valid YAML; check its directives and \\ escapes");
     }
-    // Pasted from a web page, it looks like a space, and YAML trips over it a line later at most.
+    // A no-break space that was pasted from a web page looks like a space. The parser fails on that
+    // line or the next.
     Matcher pasted = NO_BREAK_SPACE.matcher(text);
     if (pasted.find()) {
       SourcePosition at = position(file, text, pasted.end() - 1);
@@ -169,5 +172,38 @@ public final class YamlParser {
       lineStart = end.end();
     }
     return new SourcePosition(file, line, 1 + text.codePointCount(lineStart, index));
+  }
+
+  /**
+   * Counts the documents that hold more than comments, much faster than parsing them. In YAML a
+   * line that starts with a marker separates documents wherever it is, even inside quotes. It may
+   * miss some, as in UTF-16.
+   */
+  public static int countDocuments(byte[] bytes) {
+    String text = new String(bytes, UTF_8).replace("\uFEFF", "");
+    int documents = 0;
+    boolean counted = false;
+    for (int start = 0; start < text.length(); ) {
+      int newline = text.indexOf('\n', start);
+      int end = newline < 0 ? text.length() : newline;
+      boolean marker = isMarker(text, start, end);
+      counted &= !marker;
+      if (!counted && hasContent(text.substring(start + (marker ? MARKER_LENGTH : 0), end))) {
+        counted = true;
+        documents++;
+      }
+      start = end + 1;
+    }
+    return documents;
+  }
+
+  private static boolean isMarker(String text, int start, int end) {
+    int after = start + MARKER_LENGTH;
+    return (text.startsWith("---", start) || text.startsWith("...", start))
+        && (after == end || Character.isWhitespace(text.charAt(after)));
+  }
+
+  private static boolean hasContent(String line) {
+    return !line.isBlank() && !line.startsWith("%") && !line.stripLeading().startsWith("#");
   }
 }

@@ -98,7 +98,7 @@ class LocalGitTest {
   }
 
   @Test
-  void emptiedIsValidButMissingIsUnreachable() throws IOException {
+  void aRepositoryWithNoPlansIsValidButAMissingOneIsUnreachable() throws IOException {
     assertThat(cause(fetch(source, null))).contains("no branch main");
     String first = repo.commitPlan("one");
     repo.git("rm", "-rq", "plans");
@@ -131,7 +131,7 @@ class LocalGitTest {
   }
 
   @Test
-  void anInvalidHeadIsJudgedAgainOnlyWhenTheStoredPlansChange() throws IOException {
+  void anInvalidHeadIsValidatedAgainOnlyWhenTheStoredPlansChange() throws IOException {
     String first = repo.commitPlan("one");
     Plan stored = ((PlanSource.Valid) fetch(source, null)).plans().get(0);
     repo.write("plans/one.yaml", plan("one").replace("name: one", "name: renamed"));

@@ -79,14 +79,14 @@ class SignedHistoryTest {
   }
 
   @Test
-  void butNotWhenThatSideWasOnceTheHead() throws IOException {
+  void aSignedMergeDoesNotVouchForASideThatWasOnceTheHead() throws IOException {
     String unsigned = repo.commitPlan("three");
     merge(accepted, unsigned);
     assertThat(fetch(accepted, unsigned).doubt()).contains(unsigned, "is not signed");
   }
 
   @Test
-  void norWhenItsParentsAreSwapped() throws IOException {
+  void aSignedMergeWithSwappedParentsVouchesForNothing() throws IOException {
     String unsigned = repo.commitPlan("three");
     merge(before, unsigned);
     assertThat(fetch(accepted).descends()).isTrue();

@@ -97,7 +97,7 @@ class SshSignatureTest {
   }
 
   @Test
-  void aKeyIsJudgedAsOfNowWhateverTheCommitsDate() throws IOException {
+  void aKeyMustBeValidNowWhateverTheCommitsDate() throws IOException {
     alice.commit(repo.directory(), "--date=2020-06-01T00:00:00Z");
     alice.git(repo.directory(), "rebase", "--root", "--committer-date-is-author-date");
     assertThat(repo.git("log", "-1", "--format=%cs")).isEqualTo("2020-06-01");
@@ -155,7 +155,7 @@ class SshSignatureTest {
   }
 
   @Test
-  void aBrokenFileStopsTheStartAndRefusesEveryCommitUntilItIsMended() throws IOException {
+  void aBrokenKeyFileStopsTheStartAndRefusesEveryCommitUntilItIsFixed() throws IOException {
     String head = alice.commit(repo.directory());
     String good = alice.line("");
     for (var broken :

@@ -44,7 +44,7 @@ class NodeDriverRulesTest {
   }
 
   @Test
-  void withSelfFencingItNeedsTheLeadersToo() throws IOException {
+  void withSelfFencingASitesNodeAlsoNeedsTheLeadersDrivers() throws IOException {
     String plan = PLAN + "fencing: {self_fence: {enabled: true}}\n";
 
     assertThat(read(plan, List.of(), "a", false, "exec").errors())
@@ -54,7 +54,7 @@ class NodeDriverRulesTest {
   }
 
   @Test
-  void anyOtherNodeNeedsThemAllIfItMayLeadAndNoneIfNot() throws IOException {
+  void anotherNodeNeedsTheLeadersDriversOnlyIfItMayLead() throws IOException {
     assertThat(read(PLAN, List.of(), "witness", false).errors()).isEmpty();
     assertThat(read(PLAN, List.of(), "witness", true).errors())
         .hasSize(3)

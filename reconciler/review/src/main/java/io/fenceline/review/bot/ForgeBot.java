@@ -21,7 +21,10 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Runs each job on a thread of its own, which nothing else waits for. Both idle on a follower. */
+/**
+ * Runs {@link PullRequestReviews} and {@link RolloutStatus} for the server. Each has a thread of
+ * its own, so a slow forge delays nothing else. Only the leader's bot does anything.
+ */
 public final class ForgeBot implements AutoCloseable {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);

@@ -7,7 +7,10 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Notes failures. A rate limit is on the token, so it silences every job. */
+/**
+ * Logs and counts failed calls to the forge. A rate limit applies to the token, so it pauses both
+ * jobs.
+ */
 final class ForgeHealth {
   private static final Logger LOG = LoggerFactory.getLogger(ForgeHealth.class);
 

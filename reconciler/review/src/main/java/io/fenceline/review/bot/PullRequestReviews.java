@@ -18,8 +18,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings each open pull request's comment and status into step with the forge and the cluster. A
- * webhook only says when to look, so hooks that are late, repeated or lost do no harm.
+ * Keeps the review comment and status of each open pull request up to date. A webhook only triggers
+ * a listing of the open pull requests, so one that is late, repeated or lost does no harm.
  */
 final class PullRequestReviews implements Runnable {
   /** The least time between two listings, however many hooks arrive. */
@@ -160,7 +160,9 @@ final class PullRequestReviews implements Runnable {
     }
   }
 
-  /** An earlier commit's comment would otherwise pass for this one's. */
+  /**
+   * Replaces the comment, so that the review of an earlier commit is not mistaken for this one's.
+   */
   private void postUnreviewed(Entry entry, String cause) {
     try {
       entry.status = publisher.postUnreviewed(entry.pull, cause);
@@ -169,7 +171,7 @@ final class PullRequestReviews implements Runnable {
     }
   }
 
-  /** Returns whether the forge now has it. */
+  /** Returns whether the forge now has this review's status. */
   private boolean setStatus(Entry entry, Review review) {
     CommitStatus status = publisher.status(review);
     try {
@@ -185,8 +187,8 @@ final class PullRequestReviews implements Runnable {
   }
 
   private void comment(Entry entry, Review review) throws ForgeException {
-    // The text names the base, and most pull requests in a busy repository have no comment to
-    // update.
+    // The text changes whenever the branch moves. Most pull requests touch no plan file and have no
+    // comment, so skip the calls to the forge for those.
     String hash = review.touchesPlanFiles() ? Sha256.of(publisher.comment(review)) : "";
     if (!hash.equals(entry.commentHash)) {
       publisher.postComment(entry.pull.number(), review);

@@ -11,9 +11,9 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the status of the branch's head true: applied, held or refused. */
+/** Sets the commit status of the branch's head to applied, moving, held or refused. */
 final class RolloutStatus implements Runnable {
-  /** A hold may last for days, and each look compares every plan. */
+  /** A hold may last for days, and each check compares every plan. */
   private static final Duration MIN_CHECK_INTERVAL = Duration.ofSeconds(1);
 
   private record Posted(String commit, CommitStatus status) {}
@@ -82,7 +82,8 @@ final class RolloutStatus implements Runnable {
     }
     forge.status(commit, status);
     last = now;
-    // Last, and once: a commit that was pushed over may be gone from the forge.
+    // This comes last and is not retried: after a force-push the forge may no longer have the
+    // commit.
     if (earlier != null
         && !earlier.commit().equals(commit)
         && earlier.status().state() == State.PENDING) {

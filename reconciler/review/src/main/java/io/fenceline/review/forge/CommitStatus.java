@@ -3,7 +3,7 @@ package io.fenceline.review.forge;
 import io.fenceline.support.Printable;
 
 /**
- * A mark on a commit, which replaces the last one of its context.
+ * A status on a commit, which replaces the last one of its context.
  *
  * @param description plain text; it is put on one line and cut to the forge's limit
  */

@@ -22,7 +22,7 @@ interface ForgeDialect {
   /** Who wrote a comment, in the terms of {@link #account}; empty if the reply does not say. */
   String author(JsonNode comment);
 
-  /** Whose the token is, if the forge will tell. */
+  /** The id of the token's account; empty if the token may not ask for it. */
   Optional<String> account() throws ForgeException;
 
   void status(String commit, CommitStatus status) throws ForgeException;

@@ -17,7 +17,7 @@ public final class ForgeException extends Exception {
     this.retryAfter = retryAfter;
   }
 
-  /** How long the forge wants to be left alone, if it said so: from a second to an hour. */
+  /** How long the forge asked us to wait, if it did: from a second to an hour. */
   public Optional<Duration> retryAfter() {
     return Optional.ofNullable(retryAfter);
   }

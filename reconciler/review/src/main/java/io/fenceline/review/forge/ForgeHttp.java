@@ -2,27 +2,17 @@ package io.fenceline.review.forge;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fenceline.support.BoundedBody;
+import io.fenceline.support.HttpSender;
 import io.fenceline.support.Printable;
-import io.fenceline.support.TlsFiles;
 import io.fenceline.support.UserException;
-import java.io.IOException;
-import java.net.ConnectException;
 import java.net.URI;
 import java.net.URLEncoder;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.net.http.HttpTimeoutException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -34,22 +24,18 @@ final class ForgeHttp {
   static final JsonMapper JSON = new JsonMapper();
   static final int MAX_PAGES = 30;
   private static final int MAX_QUOTE_CHARS = 200;
+  private static final int MAX_REPLY_MEBIBYTES = 16;
 
   private final ForgeOptions options;
   private final Duration requestTimeout;
-  private final HttpClient http;
+  private final HttpSender http;
 
   ForgeHttp(ForgeOptions options, Duration requestTimeout) {
     this.options = options;
     this.requestTimeout = requestTimeout;
-    HttpClient.Builder builder =
-        HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .followRedirects(HttpClient.Redirect.NEVER)
-            .connectTimeout(requestTimeout);
-    Path caFile = options.caFile();
     this.http =
-        (caFile == null ? builder : builder.sslContext(TlsFiles.clientContext(caFile))).build();
+        new HttpSender(
+            requestTimeout, options.caFile(), "give its authority's certificate as the CA file");
   }
 
   static String escape(String text) {
@@ -72,7 +58,12 @@ final class ForgeHttp {
           .header("Content-Type", "application/json")
           .method(method, HttpRequest.BodyPublishers.ofByteArray(JSON.writeValueAsBytes(body)));
     }
-    HttpResponse<byte[]> response = exchange(purpose, request.build(), token);
+    HttpResponse<byte[]> response;
+    try {
+      response = http.send(request.build(), requestTimeout, MAX_REPLY_MEBIBYTES);
+    } catch (HttpSender.SendException e) {
+      throw new ForgeException(cannot(purpose, String.valueOf(e.getMessage())));
+    }
     JsonNode json = parse(response.body());
     ForgeReply reply =
         new ForgeReply(
@@ -81,7 +72,7 @@ final class ForgeHttp {
             response.headers(),
             json,
             redact(errorMessage(json), token));
-    Optional<Duration> wait = RateLimit.of(reply.status(), reply.headers(), reply.message());
+    Optional<Duration> wait = reply.rateLimit();
     if (wait.isPresent()) {
       throw new ForgeException(
           cannot(purpose, "it limits requests; try again in " + wait.get().toSeconds() + " s"),
@@ -159,45 +150,12 @@ final class ForgeHttp {
     } catch (UserException e) {
       throw new ForgeException("no token for " + options + ": " + e.getMessage());
     }
-    // The HTTP client's own complaint about a header would quote it.
+    // Checked here, because the HTTP client's error for a bad header would quote the token.
     if (!token.matches("\\p{Graph}+")) {
       throw new ForgeException(
           "the token for " + options + " must be one word of ASCII, and not empty");
     }
     return token;
-  }
-
-  private HttpResponse<byte[]> exchange(RequestPurpose purpose, HttpRequest request, String token)
-      throws ForgeException {
-    // A request's own time-out would end with the headers.
-    CompletableFuture<HttpResponse<byte[]>> pending =
-        http.sendAsync(request, headers -> new BoundedBody());
-    String reason;
-    try {
-      return pending.get(requestTimeout.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (TimeoutException e) {
-      reason = "timed out";
-    } catch (ExecutionException e) {
-      reason = redact(reason(e), token);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      reason = "interrupted";
-    }
-    pending.cancel(true);
-    throw new ForgeException(cannot(purpose, reason));
-  }
-
-  private static String reason(ExecutionException failure) {
-    if (failure.getCause() instanceof HttpTimeoutException) {
-      return "timed out";
-    } else if (failure.getCause() instanceof ConnectException) {
-      return "cannot connect";
-    } else if (failure.getCause() instanceof IOException cause) {
-      return UserException.reason(cause).contains("PKIX")
-          ? "its certificate is not trusted; give its authority's certificate as the CA file"
-          : UserException.reason(cause);
-    }
-    return "its reply is not HTTP";
   }
 
   private static JsonNode parse(byte[] body) {
@@ -213,7 +171,10 @@ final class ForgeHttp {
     return words.isContainer() ? words.toString() : words.asString("");
   }
 
-  /** The token goes before the text is cut, or half of it could stay. */
+  /**
+   * Removes the token from a reply's text and then shortens it. Cutting first could leave half a
+   * token.
+   */
   private static String redact(String text, String token) {
     String base64 = Base64.getEncoder().withoutPadding().encodeToString(token.getBytes(UTF_8));
     String clean =

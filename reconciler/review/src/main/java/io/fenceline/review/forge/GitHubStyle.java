@@ -2,9 +2,10 @@ package io.fenceline.review.forge;
 
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
-/** The part of GitHub's API that Gitea has copied. */
+/** The dialects of GitHub and of Gitea, which copies most of GitHub's API. */
 abstract class GitHubStyle implements ForgeDialect {
   final ForgeHttp api;
   private final String repository;
@@ -59,5 +60,70 @@ abstract class GitHubStyle implements ForgeDialect {
             "description", status.descriptionWithin(descriptionLimit));
     api.successBody(
         api.send(RequestPurpose.STATUS, "POST", repository + "/statuses/" + commit, body));
+  }
+
+  /** github.com, and GitHub Enterprise. */
+  static final class GitHub extends GitHubStyle {
+    private static final int DESCRIPTION_LIMIT = 140;
+
+    private final String graphQlPath;
+
+    GitHub(ForgeHttp api, ForgeOptions options) {
+      super(api, options.project(), DESCRIPTION_LIMIT);
+      this.graphQlPath =
+          options.apiUrl().getPath().endsWith("/api/v3") ? "/../graphql" : "/graphql";
+    }
+
+    @Override
+    public String openQuery(String baseBranch) {
+      return "state=open&sort=updated&direction=desc&per_page=100&base="
+          + ForgeHttp.escape(baseBranch);
+    }
+
+    @Override
+    public Optional<String> account() throws ForgeException {
+      ForgeReply user = api.get(RequestPurpose.IDENTIFY, "/user");
+      if (!user.isDenied()) {
+        return api.successBody(user).path("id").asStringOpt();
+      }
+      // Actions and App tokens are no users, but GraphQL names the bot that they write as.
+      ForgeReply viewer =
+          api.send(
+              RequestPurpose.IDENTIFY,
+              "POST",
+              graphQlPath,
+              Map.of("query", "{viewer{databaseId}}"));
+      return viewer.isDenied()
+          ? Optional.empty()
+          : api.successBody(viewer).at("/data/viewer/databaseId").asStringOpt();
+    }
+  }
+
+  /** Gitea and Forgejo. */
+  static final class Gitea extends GitHubStyle {
+    private static final int DESCRIPTION_LIMIT = 255;
+
+    /** The built-in account that every Actions job writes as. */
+    private static final String ACTIONS_ACCOUNT = "-2";
+
+    Gitea(ForgeHttp api, ForgeOptions options) {
+      super(api, options.project(), DESCRIPTION_LIMIT);
+    }
+
+    @Override
+    public String openQuery(String baseBranch) {
+      return "state=open&sort=recentupdate&limit=50&base_branch=" + ForgeHttp.escape(baseBranch);
+    }
+
+    @Override
+    public Optional<String> account() throws ForgeException {
+      ForgeReply user = api.get(RequestPurpose.IDENTIFY, "/user");
+      if (!user.isDenied()) {
+        return api.successBody(user).path("id").asStringOpt();
+      }
+      // A personal token is refused with a message about its scopes. An Actions token has no
+      // scopes.
+      return user.message().contains("scope") ? Optional.empty() : Optional.of(ACTIONS_ACCOUNT);
+    }
   }
 }

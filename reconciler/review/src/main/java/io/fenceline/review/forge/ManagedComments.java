@@ -9,13 +9,14 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Keeps one comment per key. Anybody can copy a marker, so a comment is ours only if it starts with
- * the marker and the token's account wrote it. Of several, every writer keeps the oldest.
+ * Keeps one comment for each key on a pull request, found by a hidden marker. Anybody can copy a
+ * marker, so a comment is ours only if the token's account also wrote it. If two runs post at once,
+ * both keep the oldest comment and delete the others.
  */
 final class ManagedComments {
   private record Comment(long id, String author, String body) {}
 
-  /** Remembered for one token, since the next may be another account's. */
+  /** The token's account. It is looked up again when the token changes. */
   private record Account(String tokenDigest, String id) {}
 
   private final ForgeHttp api;
@@ -38,7 +39,8 @@ final class ManagedComments {
       if (self.isPresent() && keepOldest(number, writtenBy(self.get(), marked), body)) {
         return;
       }
-      // If the forge will not say who we are, only a comment of our own can tell.
+      // If the forge does not say whose the token is, the only way to find out is to post a
+      // comment.
       if (self.isPresent() && !createIfAbsent) {
         return;
       }

@@ -1,6 +1,6 @@
 package io.fenceline.review.forge;
 
-/** Why a request is made, and so which permission its refusal points to. */
+/** Why a request is made, so that a refusal can name the permission that the token lacks. */
 enum RequestPurpose {
   READ(
       "read pull requests",

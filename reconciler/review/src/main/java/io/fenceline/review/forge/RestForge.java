@@ -1,5 +1,7 @@
 package io.fenceline.review.forge;
 
+import io.fenceline.review.forge.GitHubStyle.GitHub;
+import io.fenceline.review.forge.GitHubStyle.Gitea;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

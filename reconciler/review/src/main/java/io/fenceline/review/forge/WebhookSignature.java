@@ -35,7 +35,7 @@ public final class WebhookSignature {
     };
   }
 
-  /** Compares digests, so that the time shows neither a common prefix nor a length. */
+  /** Compares digests, so that timing reveals neither a common prefix nor a length. */
   private static boolean same(@Nullable String given, String expected) {
     return given != null
         && MessageDigest.isEqual(

@@ -49,7 +49,7 @@ class RolloutStatusTest extends BotFixture {
   }
 
   @Test
-  void aForgeThatIsDownIsTriedLessAndLessAndGetsTheLatestWord() {
+  void aForgeThatIsDownIsRetriedWithBackOffAndGetsTheLatestStatus() {
     refusals.put("status", new ForgeException("down"));
     assertThat(run(job, 60)).hasSize(6);
     assertThat(failures).isEqualTo(6);

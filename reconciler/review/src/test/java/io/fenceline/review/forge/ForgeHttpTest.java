@@ -37,6 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.node.MissingNode;
 
 /** Forges that are slow, broken, busy or no forge at all. */
 @Timeout(120)
@@ -76,15 +77,19 @@ class ForgeHttpTest {
       headers.put(parts[0], List.of(parts[1]));
     }
 
-    assertThat(
-            RateLimit.of(status, HttpHeaders.of(headers, (name, value) -> true), message)
-                .map(Duration::toSeconds)
-                .orElse(null))
-        .isEqualTo(seconds);
+    ForgeReply reply =
+        new ForgeReply(
+            RequestPurpose.READ,
+            status,
+            HttpHeaders.of(headers, (name, value) -> true),
+            MissingNode.getInstance(),
+            message);
+
+    assertThat(reply.rateLimit().map(Duration::toSeconds).orElse(null)).isEqualTo(seconds);
   }
 
   @Test
-  void leavesTheWaitingToTheCaller() throws IOException {
+  void aRateLimitIsThrownWithItsDelayAndNotWaitedOut() throws IOException {
     URI url =
         serve(
             exchange -> {

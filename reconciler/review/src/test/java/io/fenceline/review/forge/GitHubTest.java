@@ -27,7 +27,7 @@ class GitHubTest extends FakeForgeContract {
   }
 
   @Test
-  void aTokenThatNothingWillNameStillKeepsOneComment() throws ForgeException {
+  void aTokenWhoseAccountCannotBeLookedUpStillKeepsOneComment() throws ForgeException {
     server.intercept(
         request ->
             Optional.of(Response.refusal(403, "no"))

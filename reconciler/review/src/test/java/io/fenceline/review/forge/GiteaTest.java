@@ -93,7 +93,7 @@ class GiteaTest extends ForgeContract {
   }
 
   @Test
-  void itsWebhooksCarryAProofThatChecks() throws IOException {
+  void itsWebhooksCarryAValidSignature() throws IOException {
     Queue<List<Boolean>> verdicts = new ConcurrentLinkedQueue<>();
     HttpServer hook =
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);

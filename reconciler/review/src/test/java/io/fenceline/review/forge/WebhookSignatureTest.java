@@ -21,7 +21,7 @@ class WebhookSignatureTest {
     "GITEA, X-Forgejo-Signature, " + HMAC,
     "GITLAB, X-Gitlab-Token, " + SECRET
   })
-  void acceptsOnlyTheForgesOwnProof(ForgeKind kind, String header, String proof) {
+  void acceptsOnlyTheForgesOwnSignatureHeader(ForgeKind kind, String header, String proof) {
     Map<String, String> sent = Map.of(header, proof);
 
     for (ForgeKind expected : ForgeKind.values()) {

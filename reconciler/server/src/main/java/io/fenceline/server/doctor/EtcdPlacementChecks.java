@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.fenceline.driver.Layer;
 import io.fenceline.engine.port.StoreLayout;
+import io.fenceline.model.plan.Cidrs;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
-import io.fenceline.plans.document.IpNetwork;
 import io.fenceline.server.doctor.DoctorFinding.Code;
 import java.util.ArrayList;
 import java.util.List;
@@ -136,7 +136,7 @@ final class EtcdPlacementChecks {
   }
 
   private static boolean anyIn(List<String> addresses, List<String> networks) {
-    return addresses.stream().anyMatch(address -> IpNetwork.cover(networks, List.of(address)));
+    return Cidrs.overlap(addresses, networks);
   }
 
   /** Names the members, if the others are no majority. */

@@ -123,7 +123,7 @@ public final class NodeServer implements AutoCloseable {
                 settings ->
                     new ForgeBot(
                         settings,
-                        config.git().cachedIn(config.git().cacheDir().resolve("reviews")),
+                        config.git().withCacheDir(config.git().cacheDir().resolve("reviews")),
                         node,
                         drivers,
                         metrics::forgeFailed));
