@@ -15,8 +15,7 @@ import io.fenceline.engine.api.SiteReadings;
 import io.fenceline.engine.backup.BackupWriter;
 import io.fenceline.engine.backup.RestoreRun;
 import io.fenceline.engine.cluster.Election;
-import io.fenceline.engine.cluster.FormatGate;
-import io.fenceline.engine.cluster.Formats;
+import io.fenceline.engine.cluster.FormatUpgrade;
 import io.fenceline.engine.cluster.HeartbeatSender;
 import io.fenceline.engine.cluster.Membership;
 import io.fenceline.engine.journal.NodeJournal;
@@ -31,6 +30,7 @@ import io.fenceline.engine.mirror.MirrorUpdate;
 import io.fenceline.engine.nodequery.Exams;
 import io.fenceline.engine.nodequery.NodeQueries;
 import io.fenceline.engine.port.Ports;
+import io.fenceline.engine.port.Store;
 import io.fenceline.engine.request.CommitApprovals;
 import io.fenceline.engine.request.CommitStatusReader;
 import io.fenceline.engine.request.GitRefreshTrigger;
@@ -82,7 +82,7 @@ public final class Node implements NodeApi {
   private final NodeJournal nodeJournal;
   private final NodeIdentity self;
   private final Mirror mirror;
-  private final FormatGate store;
+  private final FormatUpgrade upgrade;
   private final MirrorFeed feed;
   private final Membership membership;
   private final HeartbeatSender heartbeats;
@@ -104,34 +104,28 @@ public final class Node implements NodeApi {
   private boolean stopping;
 
   /** Throws {@link UnreadableRecordException} if the journal cannot be read. */
-  public Node(NodeConfig config, Ports given) {
+  public Node(NodeConfig config, Ports ports) {
     this.config = config;
-    loop = new Loop(given.siteLoop());
-    backgroundLoop = new Loop(given.leaderLoop());
-    nodeJournal = new NodeJournal(given.journal(), loop, config.name());
+    this.ports = ports;
+    loop = new Loop(ports.siteLoop());
+    backgroundLoop = new Loop(ports.leaderLoop());
+    nodeJournal = new NodeJournal(ports.journal(), loop, config.name());
     self = new NodeIdentity(config.name(), new MemberRecord(nodeJournal.id(), loop.randomId()));
     mirror = new Mirror(self, nodeJournal::highWaterMark, loop.now(), config.heartbeatInterval());
-    store = new FormatGate(given.store(), mirror::members);
-    ports =
-        new Ports(
-            store,
-            given.journal(),
-            given.devices(),
-            given.source(),
-            given.siteLoop(),
-            given.leaderLoop(),
-            given.leaseLoop(),
-            given.observer());
-    feed = new MirrorFeed(store, loop, mirror, this::updated, this::halt);
-    membership = new Membership(store, loop, self, this::joined, this::halt);
-    heartbeats = new HeartbeatSender(store, loop, self, feed, this::heartbeat, this::lostName);
-    election = new Election(given.store(), loop, self, mirror);
+    Store store = ports.store();
     agent =
         new NodeAgent(self, ports, loop, mirror, nodeJournal, lastKnownLeases, config.mayLead());
+    upgrade =
+        new FormatUpgrade(store, loop, mirror, this::updated, agent::storeReachedDuringUpgrade);
+    feed = new MirrorFeed(store, loop, mirror, upgrade::updated, this::halt);
+
+    membership = new Membership(store, loop, self, this::joined, this::halt);
+    heartbeats = new HeartbeatSender(store, loop, self, feed, this::heartbeat, this::lostName);
+    election = new Election(store, loop, self, mirror);
     statusReader = new StatusReader(mirror, loop);
     leases =
         new LeaseReader(
-            store, new Loop(given.leaseLoop()), loop, config.name(), mirror, lastKnownLeases);
+            store, new Loop(ports.leaseLoop()), loop, config.name(), mirror, lastKnownLeases);
     requests = new RequestSubmitter(store, loop, self, this::outage);
     queries = new NodeQueries(store, loop, mirror);
     exams = new Exams(store, loop, mirror, this::outage);
@@ -198,7 +192,8 @@ public final class Node implements NodeApi {
 
   @Override
   public ClusterStatus cluster() {
-    return statusReader.cluster(config.name(), ports.store().highlyAvailable(), storeError());
+    return statusReader.cluster(
+        config.name(), ports.store().highlyAvailable(), storeError(), upgrade.waitsFor());
   }
 
   @Override
@@ -298,7 +293,7 @@ public final class Node implements NodeApi {
     }
 
     heartbeats.start();
-    store.logUpgradeAwaited();
+
     boolean leadChanged = followLeadership();
     if (leader != null) {
       leader.updated(update);
@@ -364,8 +359,11 @@ public final class Node implements NodeApi {
   }
 
   private Optional<String> outage() {
+    if (upgrade.reasonToWait().isPresent()) {
+      return upgrade.reasonToWait();
+    }
     return mirror.members().connectivity().isCurrent(loop.now())
-        ? Formats.upgradeAwaited(mirror.members())
+        ? Optional.empty()
         : Optional.of(
             "node "
                 + config.name()
@@ -374,7 +372,7 @@ public final class Node implements NodeApi {
   }
 
   private Optional<String> storeError() {
-    return membership.lastFailure().or(heartbeats::lastFailure);
+    return membership.lastFailure().or(heartbeats::lastFailure).or(upgrade::reasonToWait);
   }
 
   private void halt(String reason) {

@@ -5,7 +5,6 @@ import io.fenceline.cli.view.DisplayText;
 import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.backup.BackupFormat;
 import io.fenceline.engine.backup.BackupReader;
-import io.fenceline.engine.store.Stored;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Phase;
@@ -80,13 +79,13 @@ final class BackupFile {
    * frozen.
    */
   private static Optional<String> lossSince(BackupReader.Contents old, BackupReader.Contents next) {
-    for (Map.Entry<PlanName, Stored<PlanState>> plan : old.states().entrySet()) {
-      PlanState was = plan.getValue().value();
-      Stored<PlanState> is = next.states().get(plan.getKey());
-      if (is != null && is.value().phase() == Phase.FROZEN && was.phase() != Phase.FROZEN) {
+    for (Map.Entry<PlanName, PlanState> plan : old.states().entrySet()) {
+      PlanState was = plan.getValue();
+      PlanState is = next.states().get(plan.getKey());
+      if (is != null && is.phase() == Phase.FROZEN && was.phase() != Phase.FROZEN) {
         return Optional.of(plan.getKey() + " was frozen");
       }
-      if ((is == null ? Generation.NONE : is.value().generation()).isBelow(was.generation())) {
+      if ((is == null ? Generation.NONE : is.generation()).isBelow(was.generation())) {
         return Optional.of(
             "the store lost generation " + was.generation() + " of " + plan.getKey());
       }

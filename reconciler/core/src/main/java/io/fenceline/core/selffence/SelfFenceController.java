@@ -62,6 +62,7 @@ public final class SelfFenceController {
   private @Nullable Duration shutdownDeadline;
   private @Nullable Duration nextFenceAt;
   private boolean durablyFenced;
+  private boolean awaitingUpgrade;
 
   /** Begins with what the journal had when this process started. */
   public SelfFenceController(
@@ -94,6 +95,7 @@ public final class SelfFenceController {
     PlanState state = next.state();
     SelfFenceJournalEntry before = journalEntry;
     if (state != null) {
+      awaitingUpgrade = false;
       journalEntry = SelfFenceJournalEntry.next(before, site, node, state, next.arming());
     }
     if (journalEntry == null) {
@@ -114,6 +116,20 @@ public final class SelfFenceController {
         && !reported.equals(countedHeartbeatSentAt)
         && (next.isOwner(site) || next.isFrozenFor(site))) {
       countedHeartbeatSentAt = reported;
+      journalEntry = journalEntry.withStarts(0);
+    }
+  }
+
+  /**
+   * The node has just reached the store, but may not send heartbeats until older nodes have
+   * stopped. The site still owns the plan, and no arming record promises a self-fence, so no
+   * failover can wait for one. This counts as a heartbeat does, and a shutdown then has nothing to
+   * disarm.
+   */
+  public void storeReachedDuringUpgrade(Duration now) {
+    if (journalEntry != null) {
+      awaitingUpgrade = true;
+      graceEndsAt = now.plus(journalEntry.after());
       journalEntry = journalEntry.withStarts(0);
     }
   }
@@ -396,7 +412,8 @@ public final class SelfFenceController {
   private boolean isObligedToFence() {
     boolean released =
         shutdownDeadline != null
-            && ((lastSeen.storeReachable() && lastSeen.isFrozenFor(site))
+            && (awaitingUpgrade
+                || (lastSeen.storeReachable() && lastSeen.isFrozenFor(site))
                 || lastSeen
                     .armingOf(site)
                     .filter(record -> record.closing() && record.incarnation().equals(incarnation))

@@ -197,6 +197,11 @@ public final class NodeAgent {
     calls.heartbeatConfirmed();
   }
 
+  /** The store has answered a node that sends no heartbeats yet, because older nodes still run. */
+  public void storeReachedDuringUpgrade() {
+    selfFencing.storeReachedDuringUpgrade();
+  }
+
   /** Disarms self-fencing, or fences what cannot be disarmed, and tells when that is done. */
   public void disarm(Runnable then) {
     selfFencing.shutDown(then);

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param viewAge how long ago it last confirmed that
  * @param storeTrouble without quorum, what the store last said to this node
  * @param format the newest format of records that every node reads
- * @param upgradeWaitsFor the nodes that read an older format than some other does
+ * @param upgradeWaitsFor the nodes that may still run an older release, and so keep the store from
+ *     being upgraded
  * @param retiredPlans those that are retired and still in Git; the list of plans leaves them out
  */
 public record ClusterStatus(

@@ -13,7 +13,9 @@ public final class BackupFormat {
   /** A record of the largest size that the store takes, with every character escaped once. */
   public static final int MAX_LINE_BYTES = 4 << 20;
 
-  static final int FORMAT = 1;
+  /** Format 1 has no definitions, as its states hold their plans. */
+  static final int FORMAT = 2;
+
   static final String KIND = "fenceline-backup";
 
   private BackupFormat() {}

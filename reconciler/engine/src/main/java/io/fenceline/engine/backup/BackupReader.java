@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.store.Json;
+import io.fenceline.engine.store.PlanStateRecord;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
-import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.store.UnreadableRecordException;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
@@ -32,16 +32,21 @@ public final class BackupReader {
   private static final String BYTE_ORDER_MARK = "\uFEFF";
   private static final String NAME = "[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}";
   private static final Pattern PLAN = Pattern.compile(StoreKeys.PLAN_STATES + NAME);
+  private static final Pattern DEFINITION = Pattern.compile(StoreKeys.DEFINITIONS + NAME);
   private static final Pattern BLOB = Pattern.compile(StoreKeys.BLOBS + "[0-9a-f]{64}");
   private static final Pattern HISTORY = Pattern.compile("history/(" + NAME + ")/[0-9]{19}");
 
   private final LineChecksum checksum = new LineChecksum();
-  private final Map<PlanName, Stored<PlanState>> states = new TreeMap<>();
+  private final Map<PlanName, PlanState> states = new TreeMap<>();
   private final Map<String, String> blobs = new TreeMap<>();
   private BackupFormat.@Nullable Header header;
   private BackupFormat.@Nullable Trailer trailer;
   private SourceRecord source = SourceRecord.NONE;
   private @Nullable RawHistoryRecord lastHistory;
+
+  /** The line before a state is its definition. */
+  private Store.@Nullable Entry lastDefinition;
+
   private long line;
   private long keptChars;
   private long historyRecords;
@@ -58,7 +63,7 @@ public final class BackupReader {
       SourceRecord.@Nullable Accepted accepted,
       Map<String, String> blobs,
       Map<PlanName, Plan> plans,
-      Map<PlanName, Stored<PlanState>> states,
+      Map<PlanName, PlanState> states,
       long historyRecords) {}
 
   /** Takes the next line. Returns its record, if that is history. */
@@ -163,32 +168,32 @@ public final class BackupReader {
       source = RecordCodec.decode(entry, SourceRecord.class).value();
     } else if (BLOB.matcher(key).matches()) {
       blobs.put(StoreKeys.lastSegment(key), value);
+    } else if (DEFINITION.matcher(key).matches()) {
+      lastDefinition = entry;
     } else if (PLAN.matcher(key).matches()) {
-      state(RecordCodec.decode(entry, PlanState.class));
+      addState(key, PlanStateRecord.read(entry, lastDefinition));
     } else {
       throw bad("a backup holds no record of this kind");
     }
     return Optional.empty();
   }
 
-  private void state(Stored<PlanState> stored) {
-    PlanState state = stored.value();
-    if (state.plan() == null
-        || !stored.key().equals(StoreKeys.planState(state.plan().name()))
+  private void addState(String key, PlanState state) {
+    if (!key.equals(StoreKeys.planState(state.plan().name()))
         || !state.sites().keySet().equals(state.plan().sites().keySet())
-        || states.put(state.plan().name(), stored) != null) {
-      throw bad("it is not the one state of " + stored.key());
+        || states.put(state.plan().name(), state) != null) {
+      throw bad("it is not the one state of " + key);
     }
   }
 
   private RawHistoryRecord readHistory(PlanName plan, Store.Entry entry) {
     RawHistoryRecord history = RawHistoryRecord.of(plan, entry);
-    Stored<PlanState> state = states.get(plan);
+    PlanState state = states.get(plan);
     boolean inOrder =
         lastHistory == null
             || lastHistory.plan().compareTo(plan) < 0
             || (lastHistory.plan().equals(plan) && history.tick().isBefore(lastHistory.tick()));
-    if (state == null || state.value().tick().isBefore(history.tick()) || !inOrder) {
+    if (state == null || state.tick().isBefore(history.tick()) || !inOrder) {
       throw bad("this history of " + plan + " is out of place");
     }
     lastHistory = history;

@@ -3,6 +3,7 @@ package io.fenceline.engine.backup;
 import io.fenceline.engine.api.BackupLines;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.store.Json;
+import io.fenceline.engine.store.PlanStateRecord;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.StoreRecord;
@@ -101,7 +102,9 @@ public final class BackupWriter implements BackupLines {
     }
     for (Store.Entry entry : found.values()) {
       if (entry.key().startsWith(StoreKeys.PLAN_STATES)) {
-        PlanState state = RecordCodec.decode(entry, PlanState.class).value();
+        Store.Entry definition = found.get(StoreKeys.definition(StoreKeys.planOf(entry.key())));
+        PlanState state = PlanStateRecord.read(entry, definition);
+        Optional.ofNullable(definition).ifPresent(live::add);
         histories.put(state.plan().name(), state.tick());
         live.add(entry);
       } else if (source != null && entry.key().startsWith(StoreKeys.BLOBS)) {

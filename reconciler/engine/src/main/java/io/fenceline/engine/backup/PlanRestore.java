@@ -12,7 +12,6 @@ import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.RestoreRecord;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
-import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.plan.Plan;
@@ -148,7 +147,7 @@ final class PlanRestore {
     PlanState state = result.state();
     RestoreRecord restoreRecord =
         new RestoreRecord(backup.checksum(), state.generation(), used.next(), state.tick());
-    writes.add(RecordCodec.put(StoreKeys.planState(plan), state, entry.stored()));
+    writes.addAll(entry.stateWrites(state));
     writes.add(
         RecordCodec.put(
             StoreKeys.history(plan, state.tick()), new HistoryRecord(result.history())));
@@ -180,7 +179,7 @@ final class PlanRestore {
   }
 
   private Optional<PlanState> saved(PlanName plan) {
-    return Optional.ofNullable(backup.states().get(plan)).map(Stored::value);
+    return Optional.ofNullable(backup.states().get(plan));
   }
 
   private RestoreReport.RestoredPlan report(PlanEntry entry, PlanState after, List<String> notes) {

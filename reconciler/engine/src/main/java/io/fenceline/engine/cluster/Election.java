@@ -1,6 +1,5 @@
 package io.fenceline.engine.cluster;
 
-import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.engine.mirror.ClusterMembers;
@@ -15,16 +14,15 @@ import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.engine.support.NodeIdentity;
-import io.fenceline.model.plan.NodeName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
 /**
- * Takes the lead when nobody has it, or its holder has stopped reporting. A mistaken takeover is
- * safe. The first leader of a newer build also raises the store's format, so the store that this is
- * given must not be behind a {@link FormatGate}.
+ * Takes the lead when no node has it, or when the leader has stopped sending heartbeats. Taking it
+ * from a leader that is in fact alive is safe, because each of that leader's writes is guarded by
+ * its term. The first leader of an empty store also gives the store its id.
  */
 public final class Election {
   /** Over three missed reports, and more than a stall of the store can add to a node's silence. */
@@ -57,12 +55,7 @@ public final class Election {
     }
     List<Transaction.Guard> guards =
         new ArrayList<>(List.of(self.holdsName(), members.termGuard()));
-    for (NodeName older : Formats.olderThanThisBuild(members)) {
-      if (!Formats.isGone(older, mirror, loop.now())) {
-        return;
-      }
-      guards.add(requireNonNull(members.heartbeats().get(older)).stored().unchanged());
-    }
+
     if (leader != null) {
       Facts.NodeFacts holder = members.nodes(loop.now()).get(leader.node());
       if (holder != null
@@ -81,13 +74,12 @@ public final class Election {
     LeaderRecord mine = new LeaderRecord(self.name(), self.incarnation(), loop.randomId());
     List<Transaction.Write> writes =
         new ArrayList<>(List.of(RecordCodec.put(StoreKeys.LEADER, mine)));
-    if (Formats.ofStore(members) < RecordCodec.FORMAT) {
-      String id = members.storeId().isEmpty() ? loop.randomId() : members.storeId();
-      guards.add(Stored.unchanged(StoreKeys.STORE, members.store()));
+    if (members.store() == null) {
+      guards.add(Stored.unchanged(StoreKeys.STORE, null));
       writes.add(
-          RecordCodec.put(
-              StoreKeys.STORE, new StoreRecord(id, RecordCodec.FORMAT), members.store()));
+          RecordCodec.put(StoreKeys.STORE, new StoreRecord(loop.randomId(), RecordCodec.FORMAT)));
     }
+
     // The mirror tells how it went.
     loop.when(
         store.commit(new Transaction(guards, writes)),

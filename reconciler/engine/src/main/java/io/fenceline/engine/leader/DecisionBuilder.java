@@ -103,13 +103,13 @@ final class DecisionBuilder {
     }
     Facts.Desired desired = facts.desired();
     Plan wanted = facts.desiredPlan();
-    PlanState state =
-        entry
-            .state()
-            .orElse(
-                desired == null || wanted == null
-                    ? null
-                    : PlanState.pending(wanted, desired.commit()));
+    PlanState state = entry.state().orElse(null);
+    if (state == null && desired != null && wanted != null) {
+      state = PlanState.pending(wanted, desired.commit());
+    }
+    if (state == null && entry.definition() != null) {
+      return DecisionTransaction.deletingDefinition(entry);
+    }
     if (state == null) {
       return request == null
           ? DecisionTransaction.NOTHING

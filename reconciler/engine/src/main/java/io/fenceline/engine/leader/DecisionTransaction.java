@@ -57,13 +57,14 @@ record DecisionTransaction(
     List<Transaction.Write> writes = new ArrayList<>(answer.writes);
     guards.add(entry.stateUnchanged());
     PlanState state = decision.state();
-    if (!state.tick().equals(before)) {
-      writes.add(RecordCodec.put(StoreKeys.planState(plan), state, entry.stored()));
-      if (!devices.isEmpty()) {
-        SharedDeviceInterlock interlock = SharedDeviceInterlock.of(entry, decision, devices);
-        guards.addAll(interlock.guards());
-        writes.addAll(interlock.writes());
-      }
+    boolean changed = !state.tick().equals(before);
+    if (changed || entry.needsMigration()) {
+      writes.addAll(entry.stateWrites(state));
+    }
+    if (changed && !devices.isEmpty()) {
+      SharedDeviceInterlock interlock = SharedDeviceInterlock.of(entry, decision, devices);
+      guards.addAll(interlock.guards());
+      writes.addAll(interlock.writes());
     }
     if (!decision.history().isEmpty()) {
       writes.add(
@@ -88,6 +89,13 @@ record DecisionTransaction(
     }
     return new DecisionTransaction(
         guards, writes, decision.history(), decision.wakeIn(), null, decision.rules());
+  }
+
+  /** Deletes the definition that is left when an operator has deleted a plan's state. */
+  static DecisionTransaction deletingDefinition(PlanEntry entry) {
+    return NOTHING.and(
+        List.of(entry.stateUnchanged()),
+        List.of(new Transaction.Write(StoreKeys.definition(entry.name()), null)));
   }
 
   /** Consumes a request. */

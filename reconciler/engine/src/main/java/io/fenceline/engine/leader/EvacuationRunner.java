@@ -196,7 +196,7 @@ final class EvacuationRunner {
       if (writes.size() < MAX_RESULTS_PER_COMMIT) {
         String key = StoreKeys.evacuationResult(id, change.getKey());
         guards.add(Stored.unchanged(key, inputs.read.get(change.getKey())));
-        writes.add(RecordCodec.put(key, change.getValue(), inputs.read.get(change.getKey())));
+        writes.add(RecordCodec.put(key, change.getValue()));
       }
     }
     commit(guards, writes);

@@ -66,7 +66,7 @@ record EvacuationWrites(EvacuationRecords board, PlanName plan, @Nullable Pendin
           pending.summons.resultAfter(before, reply).afterDecision(plan, decision.history());
       guards.add(pending.head.unchanged());
       guards.add(Stored.unchanged(key, pending.record));
-      writes.put(key, RecordCodec.put(key, next, pending.record));
+      writes.put(key, RecordCodec.put(key, next));
     }
     return writes.isEmpty() ? transaction : transaction.and(guards, List.copyOf(writes.values()));
   }

@@ -220,7 +220,7 @@ final class GitPoller {
     }
     term.commit(
         List.of(unchanged(basis)),
-        List.of(RecordCodec.put(StoreKeys.SOURCE, record, basis.stored())),
+        List.of(RecordCodec.put(StoreKeys.SOURCE, record)),
         result -> {
           if (!(result instanceof CommitResult.Committed)) {
             retrySoon(result);
@@ -256,7 +256,7 @@ final class GitPoller {
     }
     List<Transaction.Guard> guards = new ArrayList<>(List.of(unchanged(basis)));
     List<Transaction.Write> writes =
-        new ArrayList<>(List.of(RecordCodec.put(StoreKeys.SOURCE, basis.source(), basis.stored())));
+        new ArrayList<>(List.of(RecordCodec.put(StoreKeys.SOURCE, basis.source())));
     for (Store.Entry blob : unused) {
       guards.add(new Transaction.RevisionIs(blob.key(), blob.revision()));
       writes.add(new Transaction.Write(blob.key(), null));

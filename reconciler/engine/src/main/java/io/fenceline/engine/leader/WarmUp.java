@@ -8,7 +8,10 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.HashedPlan;
 import io.fenceline.engine.store.HistoryRecord;
+import io.fenceline.engine.store.PlanStateRecord;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
@@ -117,7 +120,11 @@ public final class WarmUp {
 
   private Decision decide(@Nullable Request request) {
     Decision decision = Decider.decide(state, facts(), request);
-    state = throughCodec(decision.state(), PlanState.class);
+    state = decision.state();
+    for (Transaction.Write write :
+        PlanStateRecord.writes(state, new HashedPlan("", state.plan()))) {
+      RecordCodec.decode(write.key(), String.valueOf(write.text()), PlanStateRecord.class);
+    }
     var unused = RecordCodec.encode(new HistoryRecord(decision.history()));
     calls = decision.issued().stream().map(this::answer).toList();
     now = now.plus(STEP);

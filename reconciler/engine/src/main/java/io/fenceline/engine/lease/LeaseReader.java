@@ -6,11 +6,9 @@ import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.status.Lease;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.mirror.PlanStateReader;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.Store;
-import io.fenceline.engine.store.RecordCodec;
-import io.fenceline.engine.store.StoreKeys;
-import io.fenceline.engine.store.UnreadableRecordException;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
@@ -150,30 +148,26 @@ public final class LeaseReader {
     Generation highestSeen = highestGenerationSeen(plan);
     List<HighWaterMark> seen = mirror.highWaterMarks(plan);
     Duration began = loop.now();
-    loop.when(
-        store.get(StoreKeys.planState(plan)),
-        found -> {
-          try {
-            answer(
-                plan,
-                requests,
-                found.map(entry -> RecordCodec.decode(entry, PlanState.class).value()).orElse(null),
-                highestSeen,
-                seen);
-          } catch (UnreadableRecordException e) {
-            answerUnknown(plan, requests, String.valueOf(e.getMessage()));
-          }
-          Duration early = MIN_SHARED_READ_INTERVAL.minus(loop.since(began));
-          if (requests.size() > 1 && !early.isNegative()) {
-            loop.after(early, () -> readNext(plan));
-          } else {
-            readNext(plan);
-          }
-        },
-        cause -> {
-          answerUnknown(plan, requests, "the store is unreachable: " + cause);
-          readNext(plan);
-        });
+    new PlanStateReader(
+            store,
+            loop,
+            mirror,
+            plan,
+            state -> {
+              answer(plan, requests, state, highestSeen, seen);
+
+              Duration early = MIN_SHARED_READ_INTERVAL.minus(loop.since(began));
+              if (requests.size() > 1 && !early.isNegative()) {
+                loop.after(early, () -> readNext(plan));
+              } else {
+                readNext(plan);
+              }
+            },
+            cause -> {
+              answerUnknown(plan, requests, cause);
+              readNext(plan);
+            })
+        .start();
   }
 
   private void readNext(PlanName plan) {

@@ -8,6 +8,7 @@ import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.Heartbeat;
 import io.fenceline.engine.store.LeaderRecord;
+import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.StoreRecord;
 import io.fenceline.engine.store.Stored;
@@ -68,6 +69,11 @@ public record ClusterMembers(
   /** Empty until the first election. */
   public String storeId() {
     return store == null ? "" : store.value().id();
+  }
+
+  /** The format of the store's records. A store that no node has led yet will get this build's. */
+  public int storeFormat() {
+    return store == null ? RecordCodec.FORMAT : store.value().format();
   }
 
   public @Nullable LeaderRecord leader() {

@@ -2,6 +2,7 @@ package io.fenceline.engine.mirror;
 
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.store.HashedPlan;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
@@ -30,9 +31,6 @@ import org.jspecify.annotations.Nullable;
 public record DesiredPlans(
     @Nullable Stored<SourceRecord> stored, Map<PlanName, HashedPlan> plans, Set<String> blobs) {
   static final DesiredPlans NONE = new DesiredPlans(null, Map.of(), Set.of());
-
-  /** A plan, and the hash of its blob. */
-  public record HashedPlan(String hash, Plan plan) {}
 
   public SourceRecord source() {
     return stored == null ? SourceRecord.NONE : stored.value();

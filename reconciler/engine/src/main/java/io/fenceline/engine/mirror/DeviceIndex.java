@@ -1,5 +1,6 @@
 package io.fenceline.engine.mirror;
 
+import io.fenceline.engine.store.HashedPlan;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
@@ -145,7 +146,7 @@ final class DeviceIndex {
     if (!Objects.equals(known.commit(), commit)) {
       Map<String, List<Plan>> byDevice = new HashMap<>();
       desiredPlans.plans().values().stream()
-          .map(DesiredPlans.HashedPlan::plan)
+          .map(HashedPlan::plan)
           .filter(plan -> !plan.retired())
           .forEach(
               plan ->

@@ -3,6 +3,7 @@ package io.fenceline.engine.mirror;
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.core.kernel.OtherDeviceUsers;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.store.HashedPlan;
 import io.fenceline.engine.store.LeaderRecord;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SourceRecord;
@@ -122,8 +123,7 @@ public final class Mirror {
    */
   public Stream<Plan> definitions() {
     return Stream.concat(
-            desiredPlans.plans().values().stream().map(DesiredPlans.HashedPlan::plan),
-            plansInForce())
+            desiredPlans.plans().values().stream().map(HashedPlan::plan), plansInForce())
         .filter(plan -> !plan.retired());
   }
 
@@ -253,7 +253,7 @@ public final class Mirror {
 
   /** Throws {@link UnreadableRecordException} only for a record that is not one plan's. */
   MirrorUpdate apply(List<Store.Change> changes, long upTo, Duration now) {
-    Map<PlanName, PlanEntry> changed = new TreeMap<>();
+    List<Store.Change> ofPlans = new ArrayList<>();
     Map<OperationId, Reply> answered = new LinkedHashMap<>();
     List<Store.Change> evacuated = new ArrayList<>();
     ClusterMembers nodes = members;
@@ -262,9 +262,8 @@ public final class Mirror {
     long earlierPrompt = lastGitRefreshRevision;
     for (Store.Change change : changes) {
       String key = change.key();
-      PlanName plan = StoreKeys.planOf(key).orElse(null);
-      if (plan != null) {
-        changed.put(plan, changed.getOrDefault(plan, plan(plan)).after(change, now));
+      if (StoreKeys.isPlanKey(key)) {
+        ofPlans.add(change);
       } else if (key.startsWith(StoreKeys.HEARTBEATS)) {
         nodes = nodes.afterHeartbeat(change, self, now);
       } else if (key.equals(StoreKeys.LEADER)) {
@@ -282,7 +281,7 @@ public final class Mirror {
       } else if (key.equals(StoreKeys.GIT_REFRESH)) {
         lastGitRefreshRevision = change.revision();
       } else if (key.startsWith(StoreKeys.BLOBS)) {
-        blobs.compute(StoreKeys.lastSegment(key), (hash, old) -> entry(change));
+        blobs.compute(StoreKeys.lastSegment(key), (hash, old) -> change.entry());
       } else if (key.startsWith(StoreKeys.REPLIES)) {
         Stored<Reply> reply = decode(change, Reply.class);
         replies.compute(key, (same, old) -> reply == null ? null : new Seen<>(reply, now));
@@ -301,6 +300,7 @@ public final class Mirror {
     }
     boolean everyPlan =
         (earlier.source().accepted() == null) != (desiredPlans.source().accepted() == null);
+    Map<PlanName, PlanEntry> changed = entriesAfter(ofPlans, now);
     // Before the plans, so that no plan's records are newer than its view of a device.
     Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan, desiredPlans);
     affected.addAll(changed.keySet());
@@ -325,6 +325,16 @@ public final class Mirror {
         answered);
   }
 
+  private Map<PlanName, PlanEntry> entriesAfter(List<Store.Change> changes, Duration now) {
+    Map<PlanName, PlanEntry> changed = new TreeMap<>();
+    for (Store.Change change : changes) {
+      PlanName name = StoreKeys.planOf(change.key());
+      PlanEntry before = changed.getOrDefault(name, plan(name));
+      changed.put(name, before.after(change, desiredPlans.plans().get(name), now));
+    }
+    return changed;
+  }
+
   private boolean publish(Collection<PlanEntry> entries) {
     boolean released = false;
     for (PlanEntry entry : entries) {
@@ -336,12 +346,7 @@ public final class Mirror {
   }
 
   static <T> @Nullable Stored<T> decode(Store.Change change, Class<T> type) {
-    Store.Entry entry = entry(change);
+    Store.Entry entry = change.entry();
     return entry == null ? null : RecordCodec.decode(entry, type);
-  }
-
-  private static Store.@Nullable Entry entry(Store.Change change) {
-    String value = change.value();
-    return value == null ? null : new Store.Entry(change.key(), value, change.revision());
   }
 }

@@ -141,10 +141,10 @@ public final class MirrorFeed {
 
   private void apply(List<Store.Change> changes, long upTo) {
     for (Store.Change change : changes) {
-      String value = change.value();
+      CharSequence text = change.text();
       versions.compute(
           change.key(),
-          (key, old) -> value == null ? null : new Version(change.revision(), value.hashCode()));
+          (key, old) -> text == null ? null : new Version(change.revision(), text.hashCode()));
     }
     try {
       onUpdate.accept(mirror.apply(changes, upTo, loop.now()));
@@ -183,9 +183,9 @@ public final class MirrorFeed {
 
     void add(Store.Entry entry) {
       gone.remove(entry.key());
-      if (!new Version(entry.revision(), entry.value().hashCode())
+      if (!new Version(entry.revision(), entry.text().hashCode())
           .equals(versions.get(entry.key()))) {
-        changes.add(new Store.Change(entry.key(), entry.value(), entry.revision()));
+        changes.add(new Store.Change(entry.key(), entry.text(), entry.revision()));
       }
     }
 

@@ -3,6 +3,7 @@ package io.fenceline.engine.mirror;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.PlanName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,6 +19,7 @@ import java.util.Set;
  * @param ownHeartbeat whether a report of this process came back
  * @param evacuations whether a record of an evacuation changed
  */
+@RecordBuilder
 public record MirrorUpdate(
     Set<PlanName> plans,
     List<PlanName> edited,
@@ -26,4 +28,5 @@ public record MirrorUpdate(
     boolean gitRefreshRequested,
     boolean ownHeartbeat,
     boolean evacuations,
-    Map<OperationId, Reply> replies) {}
+    Map<OperationId, Reply> replies)
+    implements MirrorUpdateBuilder.With {}

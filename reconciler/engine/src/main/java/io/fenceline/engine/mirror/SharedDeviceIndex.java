@@ -162,7 +162,7 @@ final class SharedDeviceIndex {
     String key = change.key().substring(0, change.key().lastIndexOf('/') + 1);
     SharedDeviceView view = draft(next, key);
     if (change.key().endsWith(StoreKeys.VETO)) {
-      next.put(key, view.withVetoRevision(change.value() == null ? 0 : change.revision()));
+      next.put(key, view.withVetoRevision(change.text() == null ? 0 : change.revision()));
     } else if (change.key().endsWith(StoreKeys.FIRING)) {
       Stored<SharedDeviceChange> firing = Mirror.decode(change, SharedDeviceChange.class);
       Optional.ofNullable(view.lastChange())

@@ -58,7 +58,11 @@ public interface Store extends AutoCloseable {
   void close();
 
   /** A key, its value and the revision of its last write. */
-  record Entry(String key, String value, long revision) {}
+  record Entry(String key, CharSequence text, long revision) {
+    public String value() {
+      return text.toString();
+    }
+  }
 
   /** Part of a scan, as of one revision of the store. */
   record Page(List<Entry> entries, boolean more, long revision) {
@@ -68,8 +72,17 @@ public interface Store extends AutoCloseable {
     }
   }
 
-  /** One write as a watch sees it; a null value is a deletion. */
-  record Change(String key, @Nullable String value, long revision) {}
+  /** One write as a watch sees it; null text is a deletion. */
+  record Change(String key, @Nullable CharSequence text, long revision) {
+    public @Nullable String value() {
+      return text == null ? null : text.toString();
+    }
+
+    /** What the key holds after the write; null after a deletion. */
+    public @Nullable Entry entry() {
+      return text == null ? null : new Entry(key, text, revision);
+    }
+  }
 
   /** Called one at a time, in order. */
   interface Watcher {

@@ -31,6 +31,10 @@ public record Transaction(List<Guard> guards, List<Write> writes) {
   /** The key exists and has this value. */
   public record ValueIs(String key, String value) implements Guard {}
 
-  /** A put, or with a null value a deletion. */
-  public record Write(String key, @Nullable String value) {}
+  /** A put, or with null text a deletion. */
+  public record Write(String key, @Nullable CharSequence text) {
+    public @Nullable String value() {
+      return text == null ? null : text.toString();
+    }
+  }
 }

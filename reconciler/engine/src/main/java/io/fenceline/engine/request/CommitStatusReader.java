@@ -14,6 +14,7 @@ import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.DesiredPlans;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.store.HashedPlan;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.engine.support.NodeIdentity;
@@ -66,13 +67,13 @@ public final class CommitStatusReader implements RepositoryApi {
   @Override
   public List<Preview> preview(List<Plan> plans) {
     Map<PlanName, Plan> proposed = plans.stream().collect(toMap(Plan::name, Function.identity()));
-    Map<PlanName, DesiredPlans.HashedPlan> accepted = mirror.desiredPlans().plans();
+    Map<PlanName, HashedPlan> accepted = mirror.desiredPlans().plans();
     return Stream.concat(proposed.keySet().stream(), accepted.keySet().stream())
         .distinct()
         .sorted()
         .filter(
             name -> {
-              DesiredPlans.HashedPlan hashedPlan = accepted.get(name);
+              HashedPlan hashedPlan = accepted.get(name);
               return !Objects.equals(
                   proposed.get(name), hashedPlan == null ? null : hashedPlan.plan());
             })

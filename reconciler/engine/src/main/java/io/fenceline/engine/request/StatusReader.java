@@ -6,7 +6,6 @@ import io.fenceline.core.status.PlanStatus;
 import io.fenceline.core.status.PlanStatuses;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.NodeApi;
-import io.fenceline.engine.cluster.Formats;
 import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
@@ -41,7 +40,11 @@ public final class StatusReader {
     this.clock = clock;
   }
 
-  public ClusterStatus cluster(NodeName self, boolean highlyAvailable, Optional<String> trouble) {
+  public ClusterStatus cluster(
+      NodeName self,
+      boolean highlyAvailable,
+      Optional<String> trouble,
+      List<NodeName> upgradeWaitsFor) {
     ClusterMembers members = mirror.members();
     Duration now = clock.now();
     LeaderRecord leader = members.leader();
@@ -80,8 +83,8 @@ public final class StatusReader {
                     .filter(mirror.desiredPlans().plans()::containsKey)
                     .count(),
         nodes,
-        Formats.common(members),
-        Formats.holdingBack(members),
+        members.storeFormat(),
+        upgradeWaitsFor,
         lostPlans(members),
         retiredPlans(),
         new ClusterStatus.SourceStatus(

@@ -69,6 +69,10 @@ public final class SelfFenceManager {
     List.copyOf(runners.keySet()).forEach(this::run);
   }
 
+  public void storeReachedDuringUpgrade() {
+    all().forEach(SelfFenceRunner::storeReachedDuringUpgrade);
+  }
+
   /** Disarms everything, or fences what cannot be. */
   public void shutDown(Runnable then) {
     Duration until = shop.loop().now().plus(SHUTDOWN_DISARM_TIMEOUT);

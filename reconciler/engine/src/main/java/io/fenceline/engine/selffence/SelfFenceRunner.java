@@ -73,6 +73,15 @@ final class SelfFenceRunner {
     return controller.agreesToPowerOff(power, shop.loop().now());
   }
 
+  void storeReachedDuringUpgrade() {
+    PlanEntry entry = shop.mirror().plan(plan);
+    boolean promised = entry.arming() != null && entry.arming().timings() != null;
+    if (!promised && entry.state().filter(state -> state.isOwner(site)).isPresent()) {
+      controller.storeReachedDuringUpgrade(shop.loop().now());
+      run();
+    }
+  }
+
   void beginShutdown(Duration until) {
     controller.beginShutdown(until);
     run();
@@ -176,7 +185,7 @@ final class SelfFenceRunner {
                 shop.self().holdsName(),
                 entry.stateUnchanged(),
                 Stored.unchanged(key, entry.armed())),
-            List.of(RecordCodec.put(key, arming, entry.armed())));
+            List.of(RecordCodec.put(key, arming)));
     shop.loop()
         .when(
             shop.store().commit(transaction),

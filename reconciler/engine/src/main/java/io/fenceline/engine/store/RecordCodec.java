@@ -1,56 +1,48 @@
 package io.fenceline.engine.store;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.state.ArmingRecord;
-import io.fenceline.model.state.PlanState;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.exc.UnrecognizedPropertyException;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.JavaType;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Writes records as {@code {"format":2,"value":…}}. A newer format is refused; unknown fields are
- * kept.
+ * Turns the records of the store and of a node's journal into text and back. The text is {@code
+ * {"format":2,"value":…}}, without the fields that are null. Every format up to this build's is
+ * read, and a newer one is refused.
  */
 public final class RecordCodec {
-  /** The newest format that this build reads. */
+  /** The format that this build writes. */
   public static final int FORMAT = 2;
 
-  /** The format that every build reads. */
-  public static final int OLDEST_FORMAT = 1;
+  private static final JsonMapper MAPPER =
+      Json.MAPPER
+          .rebuild()
+          .changeDefaultPropertyInclusion(
+              all ->
+                  all.withValueInclusion(JsonInclude.Include.NON_NULL)
+                      .withContentInclusion(JsonInclude.Include.ALWAYS))
+          .build();
 
-  /**
-   * What a node must write while it waits for older nodes to be upgraded. Without its reports it
-   * would be taken for dead, and without its arming records it could not stop without fencing its
-   * site. These may gain only fields that an older node can ignore.
-   */
-  static final Set<Class<?>> READ_BY_EVERY_BUILD =
-      Set.of(MemberRecord.class, Heartbeat.class, ArmingRecord.class);
-
-  private static final RecentTexts RECENT = new RecentTexts();
-
-  private record Envelope(int format, Object value) {}
+  private record Envelope<T>(int format, @Nullable T value) {}
 
   private RecordCodec() {}
 
   /**
-   * Builds the readers and writers that a failover needs, which would otherwise be built in the
-   * middle of the first.
+   * Builds Jackson's readers and writers for the records of a failover. They would otherwise be
+   * built on first use, and slow down the first failover of the process.
    */
   public static void warmUp() {
     for (Class<?> type :
         List.of(
-            PlanState.class,
+            PlanStateRecord.class,
             CallRecord.class,
             HistoryRecord.class,
             QueuedRequest.class,
@@ -58,110 +50,72 @@ public final class RecordCodec {
             ArmingRecord.class,
             Command.Failover.class,
             Command.Attest.class)) {
-      PlainRecords.warmUp(type);
+      MAPPER.readerFor(envelopeOf(type));
+      MAPPER.writerFor(type);
     }
   }
 
   public static String encode(Object value) {
-    return encodeAs(value.getClass(), value);
+    return MAPPER.writeValueAsString(new Envelope<>(FORMAT, value));
   }
 
-  static <T> String encode(T value, Stored<T> previous) {
-    JsonNode written = previous.withUnknownFields();
-    if (written == null) {
-      return encodeAndKeep(value);
-    }
-    JsonNode tree = Json.MAPPER.valueToTree(value);
-    graft(
-        tree, written, Json.MAPPER.valueToTree(Json.MAPPER.treeToValue(written, value.getClass())));
-    return encodeAs(value.getClass(), tree);
-  }
-
-  private static String encodeAs(Class<?> type, Object value) {
-    int format = READ_BY_EVERY_BUILD.contains(type) ? OLDEST_FORMAT : FORMAT;
-    return PlainRecords.write(new Envelope(format, value));
-  }
-
+  /** The value must be immutable, since it is encoded only when the write is sent. */
   public static Transaction.Write put(String key, Object value) {
-    return new Transaction.Write(key, encodeAndKeep(value));
+    return new Transaction.Write(key, new RecordText(value));
   }
 
-  // Not for a plan fresh from Git, whose settings may read back as other types of number.
-  private static String encodeAndKeep(Object value) {
-    String text = encode(value);
-    RECENT.keep(text, value);
-    return text;
-  }
-
-  /** Creates a record, or replaces the one that was read. */
-  public static <T> Transaction.Write put(String key, T value, @Nullable Stored<T> previous) {
-    return previous == null ? put(key, value) : previous.replacedBy(value);
-  }
-
+  /** Throws {@link UnreadableRecordException} if the record is damaged or in a newer format. */
   public static <T> Stored<T> decode(Store.Entry entry, Class<T> type) {
-    T value = RECENT.find(entry.value(), type);
-    if (value == null) {
-      value = PlainRecords.read(entry.value(), type);
-      if (value == null) {
-        return examine(entry, type);
-      }
-      RECENT.keep(entry.value(), value);
-    }
-    return new Stored<>(entry.key(), value, entry.revision(), null);
+    return new Stored<>(entry.key(), decode(entry.key(), entry.text(), type), entry.revision());
   }
 
-  private static <T> Stored<T> examine(Store.Entry entry, Class<T> type) {
+  /** The same, for a record that has no revision. The key is for the error message. */
+  public static <T> T decode(String key, CharSequence text, Class<T> type) {
+    if (text instanceof RecordText written && type.isInstance(written.record())) {
+      return type.cast(written.record());
+    }
     try {
-      JsonNode envelope = Json.MAPPER.readTree(entry.value());
-      int format = envelope.path("format").asInt(0);
-      if (format > FORMAT) {
-        throw new UnreadableRecordException(
-            entry.key(), "a newer Fenceline wrote it, in format " + format + "; upgrade this node");
+      Envelope<T> envelope = MAPPER.readValue(text.toString(), envelopeOf(type));
+      if (envelope == null || envelope.value == null) {
+        throw notARecord(key);
       }
-      JsonNode value = envelope.path("value");
-      if (format < OLDEST_FORMAT || !value.isContainer()) {
-        throw new UnreadableRecordException(entry.key(), "Fenceline did not write it");
-      }
-      return read(entry, value, type);
+      checkFormat(key, envelope.format);
+      return envelope.value;
     } catch (JacksonException e) {
-      throw new UnreadableRecordException(
-          entry.key(), "it is damaged (" + e.getOriginalMessage() + ")");
+      // A record of a newer format may not fit this build's types, and is not damaged.
+      checkFormat(key, formatOf(key, text));
+      throw damaged(key, e);
     }
   }
 
-  public static <T> T decode(String key, String value, Class<T> type) {
-    return decode(new Store.Entry(key, value, 0), type).value();
-  }
-
-  private static <T> Stored<T> read(Store.Entry entry, JsonNode value, Class<T> type) {
+  /** The format that a record was written in, or 0 if it names none. */
+  public static int formatOf(String key, CharSequence text) {
     try {
-      return new Stored<>(
-          entry.key(), PlainRecords.STRICT.treeToValue(value, type), entry.revision(), null);
-    } catch (UnrecognizedPropertyException e) {
-      return new Stored<>(
-          entry.key(), Json.MAPPER.treeToValue(value, type), entry.revision(), value);
+      return MAPPER.readTree(text.toString()).path("format").asInt(0);
+    } catch (JacksonException e) {
+      throw damaged(key, e);
     }
   }
 
-  /**
-   * Copies what {@code written} has and {@code known} lacks, wherever its parent is still there.
-   */
-  private static void graft(JsonNode next, JsonNode written, JsonNode known) {
-    if (next instanceof ObjectNode object) {
-      for (Map.Entry<String, JsonNode> field : written.properties()) {
-        if (known.has(field.getKey())) {
-          graft(object.path(field.getKey()), field.getValue(), known.get(field.getKey()));
-        } else {
-          object.putIfAbsent(field.getKey(), field.getValue());
-        }
-      }
-    } else if (next instanceof ArrayNode array && known.size() == written.size()) {
-      for (JsonNode item : array) {
-        IntStream.range(0, known.size())
-            .filter(i -> known.get(i).equals(item))
-            .findFirst()
-            .ifPresent(i -> graft(item, written.get(i), known.get(i)));
-      }
+  private static JavaType envelopeOf(Class<?> type) {
+    return MAPPER.getTypeFactory().constructParametricType(Envelope.class, type);
+  }
+
+  private static void checkFormat(String key, int format) {
+    if (format > FORMAT) {
+      throw new UnreadableRecordException(
+          key, "a newer Fenceline wrote it, in format " + format + "; upgrade this node");
     }
+    if (format < 1) {
+      throw notARecord(key);
+    }
+  }
+
+  private static UnreadableRecordException notARecord(String key) {
+    return new UnreadableRecordException(key, "Fenceline did not write it");
+  }
+
+  private static UnreadableRecordException damaged(String key, JacksonException cause) {
+    return new UnreadableRecordException(key, "it is damaged (" + cause.getOriginalMessage() + ")");
   }
 }

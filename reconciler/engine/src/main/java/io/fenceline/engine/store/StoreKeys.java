@@ -6,7 +6,6 @@ import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Tick;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 
 /** Where each record sits in the store. Every node mirrors the keys under {@link #LIVE}. */
 public final class StoreKeys {
@@ -16,6 +15,7 @@ public final class StoreKeys {
   public static final String SOURCE = LIVE + "source";
   public static final String GIT_REFRESH = LIVE + "prompt";
   public static final String PLAN_STATES = LIVE + "plans/";
+  public static final String DEFINITIONS = LIVE + "definitions/";
   public static final String CALLS = LIVE + "calls/";
   public static final String ARMED = LIVE + "armed/";
   public static final String REQUESTS = LIVE + "requests/";
@@ -36,16 +36,22 @@ public final class StoreKeys {
   public static final String MANIFESTS = LIVE + "manifests/";
   public static final String EVACUATION_RESULTS = LIVE + "evacuees/";
 
+  public static final String MEMBERS = "members/";
+
   /** Requests about evacuations queue under this name, which no plan can have. */
   public static final PlanName EVACUATION_QUEUE = new PlanName("~evacuations");
 
   private static final List<String> PER_PLAN_PREFIXES =
-      List.of(PLAN_STATES, ARMED, CALLS, REQUESTS);
+      List.of(PLAN_STATES, DEFINITIONS, ARMED, CALLS, REQUESTS);
 
   private StoreKeys() {}
 
   public static String planState(PlanName plan) {
     return PLAN_STATES + plan;
+  }
+
+  public static String definition(PlanName plan) {
+    return DEFINITIONS + plan;
   }
 
   public static String armed(PlanName plan) {
@@ -113,7 +119,7 @@ public final class StoreKeys {
   }
 
   public static String member(NodeName node) {
-    return "members/" + node;
+    return MEMBERS + node;
   }
 
   public static String restored(PlanName plan) {
@@ -129,16 +135,21 @@ public final class StoreKeys {
     return history(plan) + (Long.MAX_VALUE - tick.value());
   }
 
-  /** The plan whose state, armed record, call or request a key holds. */
-  public static Optional<PlanName> planOf(String key) {
+  /** Whether a key holds a plan's state, definition, arming record, call or request. */
+  public static boolean isPlanKey(String key) {
     for (String prefix : PER_PLAN_PREFIXES) {
       if (key.startsWith(prefix)) {
-        int end = key.indexOf('/', prefix.length());
-        return Optional.of(
-            new PlanName(key.substring(prefix.length(), end < 0 ? key.length() : end)));
+        return true;
       }
     }
-    return Optional.empty();
+    return false;
+  }
+
+  /** The plan of a key for which {@link #isPlanKey} holds: {@code live/KIND/PLAN[/ID]}. */
+  public static PlanName planOf(String key) {
+    int start = key.indexOf('/', LIVE.length()) + 1;
+    int end = key.indexOf('/', start);
+    return new PlanName(key.substring(start, end < 0 ? key.length() : end));
   }
 
   public static String lastSegment(String key) {

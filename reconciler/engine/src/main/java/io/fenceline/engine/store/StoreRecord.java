@@ -4,11 +4,12 @@ package io.fenceline.engine.store;
  * What tells one store from another, or from itself before it was wiped.
  *
  * @param id random, and written with the first election
- * @param format that of the newest build that has led. Older builds cannot use the store any more
+ * @param format the newest format that its records may have. A build that reads only older ones
+ *     cannot use the store
  */
 public record StoreRecord(String id, int format) {
   public StoreRecord {
     // Format 1 has no such field.
-    format = Math.max(format, RecordCodec.OLDEST_FORMAT);
+    format = Math.max(format, 1);
   }
 }

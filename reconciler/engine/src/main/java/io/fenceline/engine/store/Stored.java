@@ -2,26 +2,21 @@ package io.fenceline.engine.store;
 
 import io.fenceline.engine.port.Transaction;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
-/**
- * A decoded record, and where it came from.
- *
- * @param withUnknownFields the record as it was written, if it has fields that this version lacks
- */
-public record Stored<T>(String key, T value, long revision, @Nullable JsonNode withUnknownFields) {
-
+/** A decoded record, with its key and the revision of its last write. */
+public record Stored<T>(String key, T value, long revision) {
+  /** A guard that holds until the record is written again. */
   public Transaction.Guard unchanged() {
     return new Transaction.RevisionIs(key, revision);
   }
 
-  /** Holds while a key is as it was read, which may be absent. */
+  /** The same for a key that may have been absent when it was read. */
   public static Transaction.Guard unchanged(String key, @Nullable Stored<?> read) {
     return new Transaction.RevisionIs(key, read == null ? 0 : read.revision);
   }
 
   public Transaction.Write replacedBy(T next) {
-    return new Transaction.Write(key, RecordCodec.encode(next, this));
+    return RecordCodec.put(key, next);
   }
 
   public Transaction.Write deleted() {
@@ -30,6 +25,6 @@ public record Stored<T>(String key, T value, long revision, @Nullable JsonNode w
 
   /** This record after a commit of {@link #replacedBy}. */
   public Stored<T> committedAs(T next, long at) {
-    return new Stored<>(key, next, at, withUnknownFields);
+    return new Stored<>(key, next, at);
   }
 }

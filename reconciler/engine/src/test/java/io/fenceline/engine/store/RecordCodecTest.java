@@ -3,7 +3,6 @@ package io.fenceline.engine.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fenceline.engine.port.Store;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
@@ -22,35 +21,6 @@ class RecordCodecTest {
 
   record Basket(int count, Map<String, Item> byName, List<Item> items) {}
 
-  @Test
-  void keepsFieldsThatItDoesNotKnowWhereverTheirParentRemains() {
-    Stored<Basket> read =
-        RecordCodec.decode(
-            new Store.Entry(
-                "k",
-                """
-        {"format":1,"value":{"count":1,"later":true,
-          "by_name":{"a":{"name":"a","x":1},"b":{"name":"b","x":2}},
-          "items":[{"name":"a","y":1},{"name":"b","y":2}]}}
-        """,
-                7),
-            Basket.class);
-
-    String written =
-        read.replacedBy(
-                new Basket(2, Map.of("b", new Item("c")), List.of(new Item("b"), new Item("d"))))
-            .value();
-
-    assertThat(Json.MAPPER.readTree(written))
-        .isEqualTo(
-            Json.MAPPER.readTree(
-                """
-        {"format":2,"value":{"count":2,"later":true,
-          "by_name":{"b":{"name":"c","x":2}},
-          "items":[{"name":"b","y":2},{"name":"d"}]}}
-        """));
-  }
-
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -59,7 +29,11 @@ class RecordCodecTest {
       {"format":99,"value":{}}                | a newer Fenceline wrote it
       {"format":1,"value":{"count":           | it is damaged
       {"format":1,"value":{"count":"many"}}   | it is damaged
-      {"count":1}                             | Fenceline did not write it
+      {"format":99,"value":{"count":"many"}}  | a newer Fenceline wrote it
+          {"format":2,"value":{}} {}              | it is damaged
+          {"format":2}                            | Fenceline did not write it
+          null                                    | Fenceline did not write it
+          {"count":1}                             | Fenceline did not write it
       ''                                      | Fenceline did not write it
       """)
   void refusesWhatItCannotTrustByKey(String value, String cause) {

@@ -9,13 +9,12 @@ import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.state.ArmingRecord;
-import io.fenceline.model.state.PlanState;
 import java.util.List;
 
 /** A kind of record: how its keys start, what it is read as, and the first format that has it. */
 record RecordKind(String prefix, Class<?> type, int since) {
   RecordKind(String prefix, Class<?> type) {
-    this(prefix, type, RecordCodec.OLDEST_FORMAT);
+    this(prefix, type, 1);
   }
 
   static final List<RecordKind> ALL =
@@ -24,7 +23,8 @@ record RecordKind(String prefix, Class<?> type, int since) {
           new RecordKind(StoreKeys.LEADER, LeaderRecord.class),
           new RecordKind(StoreKeys.SOURCE, SourceRecord.class),
           new RecordKind(StoreKeys.GIT_REFRESH, GitRefreshRequest.class),
-          new RecordKind(StoreKeys.PLAN_STATES, PlanState.class),
+          new RecordKind(StoreKeys.PLAN_STATES, PlanStateRecord.class),
+          new RecordKind(StoreKeys.DEFINITIONS, Plan.class, 2),
           new RecordKind(StoreKeys.CALLS, CallRecord.class),
           new RecordKind(StoreKeys.ARMED, ArmingRecord.class),
           new RecordKind(StoreKeys.REQUESTS, QueuedRequest.class),
@@ -41,7 +41,7 @@ record RecordKind(String prefix, Class<?> type, int since) {
           new RecordKind(StoreKeys.HEARTBEATS, Heartbeat.class),
           new RecordKind(StoreKeys.BLOBS, Plan.class),
           new RecordKind(StoreKeys.BLOBS, SourceRecord.Page.class),
-          new RecordKind("members/", MemberRecord.class),
+          new RecordKind(StoreKeys.MEMBERS, MemberRecord.class),
           new RecordKind("restored/", RestoreRecord.class),
           new RecordKind("history/", HistoryRecord.class),
           new RecordKind("journal:id", ofJournal("Id")),

@@ -2,6 +2,7 @@ package io.fenceline.engine.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fenceline.engine.port.Store;
 import io.fenceline.model.state.PlanState;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,7 +21,7 @@ public final class SampleState {
               .filter(each -> each.startsWith(KEY + " "))
               .findFirst()
               .orElseThrow();
-      return RecordCodec.decode(KEY, line.substring(KEY.length() + 1), PlanState.class);
+      return PlanStateRecord.read(new Store.Entry(KEY, line.substring(KEY.length() + 1), 1), null);
     }
   }
 }

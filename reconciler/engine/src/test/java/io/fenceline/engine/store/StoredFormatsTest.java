@@ -16,7 +16,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -45,9 +44,6 @@ class StoredFormatsTest {
         String rewritten =
             RecordCodec.encode(RecordCodec.decode(sample, recordKind.type()).value());
         assertKept(sample.key(), value(sample.value()), value(rewritten));
-        assertThat(PlainRecords.read(sample.value(), recordKind.type()))
-            .as("%s, read the quick way", sample.key())
-            .isNotNull();
       }
     }
   }
@@ -64,20 +60,6 @@ class StoredFormatsTest {
                 + " then copy %s over src/test/resources/formats/vocabulary.txt",
             written)
         .containsExactlyInAnyOrderElementsOf(resource("vocabulary.txt"));
-  }
-
-  /** An older node ignores a field that it does not know, but halts at an unknown enum value. */
-  @Test
-  void whatIsStillWrittenInTheOldestFormatHasOnlyGainedFields() throws IOException {
-    List<String> oldest = resource("v1/vocabulary.txt");
-    Set<String> oldTypes = oldest.stream().map(Vocabulary::typeOf).collect(Collectors.toSet());
-    Vocabulary now = new Vocabulary();
-    RecordCodec.READ_BY_EVERY_BUILD.forEach(now::name);
-
-    assertThat(now.words).containsAll(oldest);
-    assertThat(now.words)
-        .filteredOn(word -> oldTypes.contains(Vocabulary.typeOf(word)) && !word.contains(": "))
-        .isSubsetOf(oldest);
   }
 
   /** A later build may add fields, and leave out those that are null. */
@@ -112,10 +94,6 @@ class StoredFormatsTest {
   private static final class Vocabulary {
     private final Set<String> words = new TreeSet<>();
     private final Set<Class<?>> seen = new HashSet<>();
-
-    static String typeOf(String word) {
-      return word.substring(0, word.indexOf(' '));
-    }
 
     String name(Type type) {
       if (type instanceof ParameterizedType generic) {

@@ -9,9 +9,11 @@ import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.NodeObserver;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.store.HashedPlan;
 import io.fenceline.engine.store.Heartbeat;
 import io.fenceline.engine.store.HistoryRecord;
 import io.fenceline.engine.store.LeaderRecord;
+import io.fenceline.engine.store.PlanStateRecord;
 import io.fenceline.engine.store.QueuedRequest;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SharedDeviceChange;
@@ -21,6 +23,7 @@ import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Action;
@@ -68,7 +71,9 @@ public final class SimMonitor implements Store.Watcher {
   private static final Map<String, Class<?>> RECORD_TYPES_BY_PREFIX =
       Map.of(
           StoreKeys.PLAN_STATES,
-          PlanState.class,
+          PlanStateRecord.class,
+          StoreKeys.DEFINITIONS,
+          Plan.class,
           StoreKeys.CALLS,
           CallRecord.class,
           StoreKeys.ARMED,
@@ -94,6 +99,7 @@ public final class SimMonitor implements Store.Watcher {
   private final List<Devices.Task> calls = new ArrayList<>();
   private final EvacuationPromises evacuations = new EvacuationPromises();
   private final Coverage coverage = new Coverage();
+  private final Map<String, HashedPlan> definitionsByHash = new HashMap<>();
   private final Map<String, String> corruptedValues = new HashMap<>();
   private final Map<String, Duration> lastHeartbeats = new HashMap<>();
   private @Nullable Consumer<String> trace;
@@ -252,12 +258,13 @@ public final class SimMonitor implements Store.Watcher {
     PlanState state = null;
     for (Store.Change change : changes) {
       String key = change.key();
-      String value = change.value();
+      CharSequence value = change.text();
       if (!key.startsWith(StoreKeys.HEARTBEATS)
           && !(value == null && key.startsWith(StoreKeys.REPLIES))) {
         writes++;
       }
-      if (value == null || value.equals(corruptedValues.get(key))) {
+      if (value == null
+          || (value instanceof String text && text.equals(corruptedValues.get(key)))) {
         continue;
       }
       if (++values % READ_BACK_EVERY_NTH_VALUE == 0) {
@@ -265,7 +272,11 @@ public final class SimMonitor implements Store.Watcher {
       }
       if (key.startsWith(StoreKeys.PLAN_STATES)) {
         plan = new PlanName(StoreKeys.lastSegment(key));
-        state = RecordCodec.decode(key, value, PlanState.class);
+        PlanStateRecord record = RecordCodec.decode(key, value, PlanStateRecord.class);
+        state = record.toState(plan, definitionsByHash.get(record.planHash()));
+      } else if (key.startsWith(StoreKeys.DEFINITIONS)) {
+        HashedPlan definition = HashedPlan.read(requireNonNull(change.entry()));
+        definitionsByHash.put(definition.hash(), definition);
       } else if (plan != null
           && state != null
           && key.equals(StoreKeys.history(plan, state.tick()))) {
@@ -286,15 +297,16 @@ public final class SimMonitor implements Store.Watcher {
   }
 
   /**
-   * Nodes in one JVM share what they have written, so only this parses it as another process would.
+   * The simulated store hands each record to its readers as the object that was written. Only this
+   * check encodes it and parses it, as a real store makes the nodes do.
    */
-  private static void readBack(String key, String value) {
+  private static void readBack(String key, CharSequence value) {
     RECORD_TYPES_BY_PREFIX.forEach(
         (prefix, type) ->
             Promise.A_RECORD_READS_AS_WRITTEN.require(
                 !key.startsWith(prefix)
                     || RecordCodec.decode(key, value, type)
-                        .equals(RecordCodec.decode(key, " " + value, type)),
+                        .equals(RecordCodec.decode(key, value.toString(), type)),
                 () -> key + " " + value));
   }
 
@@ -338,7 +350,7 @@ public final class SimMonitor implements Store.Watcher {
     }
   }
 
-  private void written(String key, String value) {
+  private void written(String key, CharSequence value) {
     if (key.startsWith(StoreKeys.HEARTBEATS)) {
       Heartbeat heartbeat = RecordCodec.decode(key, value, Heartbeat.class);
       NodeName node = new NodeName(StoreKeys.lastSegment(key));

@@ -6,8 +6,6 @@ import io.fenceline.engine.Node;
 import io.fenceline.engine.api.BackupLines;
 import io.fenceline.engine.api.RestoreOptions;
 import io.fenceline.engine.api.RestoreReport;
-import io.fenceline.engine.store.RecordCodec;
-import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.SiteName;
@@ -84,10 +82,7 @@ abstract class AdoptedPlanFixture {
   }
 
   PlanState state() {
-    return RecordCodec.decode(
-            sim.store().entry(StoreKeys.planState(PlanTemplate.PLAN)).orElseThrow(),
-            PlanState.class)
-        .value();
+    return sim.store().planState(PlanTemplate.PLAN);
   }
 
   Node node() {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.store.Json;
 import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.sim.campaign.SeedRun;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,7 +41,9 @@ class FormatFixturesTest {
     // Storms make no backup, for example. What they miss is taken from the format before.
     for (String line : Files.readAllLines(records(RecordCodec.FORMAT - 1))) {
       String[] parts = line.split(" ", 2);
-      offer(parts[0], parts[1].replaceFirst("[0-9]+", String.valueOf(RecordCodec.FORMAT)));
+      if (!parts[0].startsWith(StoreKeys.PLAN_STATES)) {
+        offer(parts[0], parts[1].replaceFirst("[0-9]+", String.valueOf(RecordCodec.FORMAT)));
+      }
     }
     Files.createDirectories(records(RecordCodec.FORMAT).getParent());
     Files.write(records(RecordCodec.FORMAT), samples.stream().sorted().toList());

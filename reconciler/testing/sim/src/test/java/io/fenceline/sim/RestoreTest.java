@@ -197,7 +197,7 @@ class RestoreTest extends AdoptedPlanFixture {
         edit(good, 1, line -> line.replace("\"revision\":", "\"revision\":1")),
         "line " + last + ": the checksum does not match");
     assertRefused(
-        edit(good, 1, line -> line.replace("\"format\":1", "\"format\":2")), "line 1: a newer");
+        edit(good, 1, line -> line.replace("\"format\":2", "\"format\":3")), "line 1: a newer");
     List<String> short1 = new ArrayList<>(good);
     short1.remove(last - 2);
     assertRefused(short1, "line " + (last - 1) + ": the trailer counts");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fenceline.engine.Node;
+import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.Heartbeat;
 import io.fenceline.engine.store.RecordCodec;
@@ -12,9 +13,11 @@ import io.fenceline.engine.store.StoreRecord;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.PlanState;
 import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
 import java.util.List;
@@ -22,116 +25,236 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /**
- * Upgraded nodes beside one of the release before. That one is played by its reports, on a store
- * whose first leader wrote format 1.
+ * New nodes start on a store in format 1. The test makes one by rewriting the records of a stopped
+ * cluster, and plays a running older node by writing its heartbeats.
  */
 class UpgradeTest {
   private static final SiteName DC1 = new SiteName("dc1");
   private static final SiteName DC2 = new SiteName("dc2");
   private static final NodeName OWNERS_NODE = new NodeName("dc1");
-  private static final String OLD_REPORT =
+  private static final PlanName CRM = new PlanName("crm");
+  private static final List<PlanName> PLANS = List.of(PlanTemplate.PLAN, CRM);
+  private static final String FORMAT_ONE = "{\"format\":1,";
+  private static final String OLD_HEARTBEAT =
       """
       {"format":1,"value":{"incarnation":"old","sent":%d,"may_lead":true,"reads":1,\
       "remembered":{},"checks_late":0,"halted":{},"awaited":[]}}""";
 
-  private final Simulation sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
-  private long upgradeBegan;
-  private boolean oldNodeReports = true;
+  private Simulation sim;
+  private String storeId;
+  private List<PlanState> statesBefore;
+  private int callsBefore;
+  private boolean oldNodeRuns = true;
 
   @Test
-  void anUpgradedOwnerStaysArmedAndWritesNothingThatTheOldNodeCannotRead() {
-    upgradeAllBut(Simulation.WITNESS, "after=4");
-    pass(60);
+  void stoppingAllNodesAndStartingThemUpgradesAtOnceAndChangesNoDevice() {
+    stopAnOlderCluster("after=4");
+    runSeconds(120);
 
-    assertThat(sim.leader()).isEmpty();
-    assertThat(arming().stage()).isEqualTo(ArmingRecord.Stage.ARMED);
-    assertThat(node(DC1).cluster().upgradeWaitsFor()).containsExactly(Simulation.WITNESS);
-    CompletableFuture<Reply> refused = sim.submit(node(DC1), Command.Failover.to(DC2));
-    pass(10);
-    assertThatThrownBy(() -> refused.getNow(null))
-        .hasMessageContainingAll("upgraded", "witness", "Nothing was done");
+    sim.simNodes().forEach(SimNode::start);
 
-    var unused = sim.simNode(DC1).stop();
-    pass(20);
-    sim.simNode(DC1).start();
-    pass(10);
+    runSeconds(3);
+    assertUpgradedWithTheOwnerUntouched();
     assertThat(sim.store().entries())
-        .filteredOn(entry -> entry.revision() > upgradeBegan)
-        .isNotEmpty()
-        .allSatisfy(entry -> assertThat(entry.value()).startsWith("{\"format\":1,"));
-
-    oldNodeReports = false;
-    sim.simNode(Simulation.WITNESS).start();
-    pass(3);
-    assertThat(sim.leader()).isPresent();
-    assertThat(node(DC1).cluster().format()).isEqualTo(RecordCodec.FORMAT);
-    assertThat(sim.world().at(PlanTemplate.PLAN, DC1).acceptsWrites()).isTrue();
-    assertThat(sim.monitor().calls())
-        .noneMatch(
-            call ->
-                call.site().equals(DC1)
-                    && call.action() == Action.FENCE
-                    && call.target().isFence());
+        .extracting(Store.Entry::key)
+        .noneMatch(key -> key.startsWith("live/survey") || key.startsWith("live/exam"));
   }
 
   @Test
-  void aSilentOldNodeIsWaitedForOnceAndThenMeetsARecordThatItRefuses() {
-    upgradeAllBut(Simulation.WITNESS, "after=40");
-    String storeId = storeRecord().id();
-    oldNodeReports = false;
-    pass(12);
-    assertThat(sim.leader()).isEmpty();
-    pass(6);
-    assertThat(sim.leader()).isPresent();
-    assertThat(storeRecord()).isEqualTo(new StoreRecord(storeId, RecordCodec.FORMAT));
-    assertThat(sim.store().entry(StoreKeys.STORE).orElseThrow().value())
-        .startsWith("{\"format\":" + RecordCodec.FORMAT);
+  void theUpgradeIsFinishedAfterEveryNodeHasCrashedAtAnyOfItsWrites() {
+    int crashesBetweenPlans = 0;
+    boolean finished = false;
+    for (int writes = 1; !finished; writes++) {
+      stopAnOlderCluster("after=40");
+      long crashAt = sim.store().revision() + writes;
+      sim.simNodes().forEach(SimNode::start);
+      assertThat(
+              sim.timeline().runUntil(() -> sim.store().revision() >= crashAt, Node.STOP_TIMEOUT))
+          .isTrue();
+      sim.simNodes().forEach(SimNode::kill);
+      long migrated = PLANS.stream().filter(this::isMigrated).count();
+      finished = migrated == PLANS.size();
+      crashesBetweenPlans += migrated == 1 ? 1 : 0;
 
-    stopAll();
-    oldNodeReports = true;
-    sim.simNode(DC1).start();
-    pass(3);
-    assertThat(sim.leader()).contains(OWNERS_NODE);
+      sim.simNodes().forEach(SimNode::start);
+
+      runSeconds(8);
+      assertUpgradedWithTheOwnerUntouched();
+    }
+    assertThat(crashesBetweenPlans).isPositive();
+  }
+
+  @Test
+  void newNodesOnlyAnswerLeasesWhileAnOlderNodeRuns() {
+    stopAnOlderCluster("after=4");
+    startAllButAnOlder(Simulation.WITNESS);
+    runSeconds(60);
+
+    assertThat(sim.leader()).isEmpty();
+    assertThat(node(DC1).cluster().upgradeWaitsFor()).containsExactly(Simulation.WITNESS);
+    assertThat(node(DC1).cluster().storeTrouble()).contains("older Fenceline: witness");
+    var lease = sim.lease(node(DC2), DC1);
+    CompletableFuture<Reply> refused = sim.submit(node(DC1), Command.Failover.to(DC2));
+    runSeconds(10);
+    assertThat(lease.getNow(null).active()).isTrue();
+    assertThatThrownBy(() -> refused.getNow(null))
+        .hasMessageContainingAll("older Fenceline: witness", "Nothing was done");
+    assertThat(sim.store().entries())
+        .filteredOn(entry -> entry.key().startsWith(StoreKeys.LIVE))
+        .allSatisfy(entry -> assertThat(entry.value()).startsWith(FORMAT_ONE));
+
+    oldNodeRuns = false;
+    sim.simNode(Simulation.WITNESS).start();
+    runSeconds(3);
+    assertUpgradedWithTheOwnerUntouched();
     assertThat(node(DC1).cluster().upgradeWaitsFor()).isEmpty();
   }
 
   @Test
-  void aSilentOldOwnerIsWaitedForUntilItWouldHaveFencedItself() {
-    upgradeAllBut(OWNERS_NODE, "after=40");
-    oldNodeReports = false;
-    pass(50);
-    assertThat(sim.leader()).isEmpty();
-    pass(8);
-    assertThat(sim.leader()).isPresent();
+  void aWaitingOwnerIsNotFencedByRestartsOfItsNodeButIsOnceItLosesTheStore() {
+    stopAnOlderCluster("after=4");
+    startAllButAnOlder(Simulation.WITNESS);
+    for (int restart = 0; restart < 5; restart++) {
+      assertThat(sim.timeline().runUntil(sim.simNode(DC1).stop()::isDone, Node.STOP_TIMEOUT))
+          .isTrue();
+      sim.simNode(DC1).start();
+      runSeconds(10);
+    }
+    assertThat(sim.world().at(PlanTemplate.PLAN, DC1).acceptsWrites()).isTrue();
+
+    sim.simNode(DC1).setCutOff(true);
+    runSeconds(8);
+    assertThat(sim.world().at(PlanTemplate.PLAN, DC1).acceptsWrites()).isFalse();
   }
 
-  private void upgradeAllBut(NodeName old, String selfFenceAfter) {
-    PlanTemplate plan = PlanTemplate.DEFAULT.with(List.of("self_fence=backed", selfFenceAfter));
-    sim.repository().commit(List.of(plan.plan()));
-    sim.simNodes().forEach(SimNode::start);
-    pass(15);
-    assertThat(arming().stage()).isEqualTo(ArmingRecord.Stage.ARMED);
-    stopAll();
+  @Test
+  void aWaitingOwnerThatWasLeftArmedKeepsItsPromiseToFenceItself() {
+    startArmedCluster("after=4");
+    sim.simNodes().forEach(SimNode::kill);
+    rewriteStoreInFormatOne();
+    startAllButAnOlder(Simulation.WITNESS);
 
-    write(StoreKeys.STORE, "{\"format\":1,\"value\":{\"id\":\"" + storeRecord().id() + "\"}}");
-    upgradeBegan = sim.store().revision();
+    runSeconds(4);
+
+    assertThat(sim.monitor().calls().stream().skip(callsBefore))
+        .anyMatch(
+            call ->
+                call.action() == Action.FENCE
+                    && call.site().equals(DC1)
+                    && call.target().name().equals(PlanTemplate.DATABASE));
+  }
+
+  @Test
+  void aStoppedOlderNodeIsWaitedForFifteenSecondsInWhichTheStoreIsReachable() {
+    stopAnOlderCluster("after=40");
+    startAllButAnOlder(Simulation.WITNESS);
+    oldNodeRuns = false;
+    sim.setQuorum(false);
+    runSeconds(30);
+    sim.setQuorum(true);
+
+    runSeconds(13);
+    assertThat(storeRecord().format()).isEqualTo(1);
+    runSeconds(7);
+    assertUpgradedWithTheOwnerUntouched();
+  }
+
+  @Test
+  void anOlderOwnerThatWasLeftArmedIsWaitedForUntilItWouldHaveFencedItself() {
+    startArmedCluster("after=40");
+    sim.simNodes().forEach(SimNode::kill);
+    rewriteStoreInFormatOne();
+    startAllButAnOlder(OWNERS_NODE);
+    oldNodeRuns = false;
+
+    runSeconds(50);
+    assertThat(storeRecord().format()).isEqualTo(1);
+    runSeconds(8);
+    assertThat(storeRecord().format()).isEqualTo(RecordCodec.FORMAT);
+  }
+
+  private void assertUpgradedWithTheOwnerUntouched() {
+    assertThat(storeRecord()).isEqualTo(new StoreRecord(storeId, RecordCodec.FORMAT));
+    assertThat(PLANS).allMatch(this::isMigrated);
+    for (PlanState before : statesBefore) {
+      PlanState now = sim.store().planState(before.plan().name());
+      assertThat(now.plan()).isEqualTo(before.plan());
+      assertThat(now.ownership()).isEqualTo(before.ownership());
+      assertThat(sim.world().at(before.plan().name(), DC1).acceptsWrites()).isTrue();
+    }
+    assertThat(arming().stage()).isEqualTo(ArmingRecord.Stage.ARMED);
+    assertThat(sim.monitor().calls().stream().skip(callsBefore))
+        .isNotEmpty()
+        .noneMatch(call -> call.action() == Action.FENCE || call.action() == Action.UNFENCE);
+  }
+
+  private void startArmedCluster(String selfFenceAfter) {
+    sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
+    sim.deploy(CRM, DC1);
+    sim.repository()
+        .commit(
+            List.of(
+                PlanTemplate.DEFAULT
+                    .with(List.of("self_fence=backed", "expires=20", selfFenceAfter))
+                    .plan(),
+                PlanTemplate.DEFAULT
+                    .with(List.of("name=crm", "dc1.targets=db,edge", "dc2.targets=db,edge"))
+                    .plan()));
+    sim.simNodes().forEach(SimNode::start);
+    runSeconds(15);
+    assertThat(arming().stage()).isEqualTo(ArmingRecord.Stage.ARMED);
+    callsBefore = sim.monitor().calls().size();
+  }
+
+  private void stopAnOlderCluster(String selfFenceAfter) {
+    startArmedCluster(selfFenceAfter);
+    for (SimNode simNode : sim.simNodes()) {
+      assertThat(sim.timeline().runUntil(simNode.stop()::isDone, Node.STOP_TIMEOUT)).isTrue();
+    }
+    rewriteStoreInFormatOne();
+  }
+
+  private void rewriteStoreInFormatOne() {
+    runSeconds(1);
+    storeId = storeRecord().id();
+    statesBefore = PLANS.stream().map(sim.store()::planState).toList();
+    for (PlanState state : statesBefore) {
+      write(StoreKeys.planState(state.plan().name()), RecordCodec.encode(state));
+      write(StoreKeys.definition(state.plan().name()), null);
+    }
+    for (Store.Entry entry : sim.store().entries()) {
+      if (!entry.key().startsWith("history/")) {
+        write(
+            entry.key(),
+            entry
+                .value()
+                .replaceFirst("[0-9]+", "1")
+                .replaceAll(",\"format\":[0-9]+", "")
+                .replaceAll("\"reads\":[0-9]+", "\"reads\":1"));
+      }
+    }
+    for (String kind : List.of("surveys", "survey-results", "exams", "exam-results")) {
+      write(StoreKeys.LIVE + kind + "/0123456789abcdef", FORMAT_ONE + "\"value\":{}}");
+    }
+  }
+
+  private void startAllButAnOlder(NodeName old) {
     sim.timeline()
         .every(
             Heartbeat.INTERVAL,
             () -> {
-              if (oldNodeReports) {
-                write(StoreKeys.heartbeat(old), OLD_REPORT.formatted(sim.store().revision()));
+              if (oldNodeRuns) {
+                write(StoreKeys.heartbeat(old), OLD_HEARTBEAT.formatted(sim.store().revision()));
               }
             });
-    pass(1);
+    runSeconds(1);
     sim.simNodes().stream().filter(simNode -> !simNode.name().equals(old)).forEach(SimNode::start);
-    pass(2);
+    runSeconds(2);
   }
 
-  private void stopAll() {
-    for (SimNode simNode : sim.simNodes()) {
-      assertThat(sim.timeline().runUntil(simNode.stop()::isDone, Node.STOP_TIMEOUT)).isTrue();
-    }
+  private boolean isMigrated(PlanName plan) {
+    String state = sim.store().entry(StoreKeys.planState(plan)).orElseThrow().value();
+    return state.startsWith("{\"format\":2,\"value\":{\"plan_hash\":");
   }
 
   private void write(String key, String value) {
@@ -155,7 +278,7 @@ class UpgradeTest {
     return sim.simNode(site).node().orElseThrow();
   }
 
-  private void pass(int seconds) {
+  private void runSeconds(int seconds) {
     sim.timeline().run(Duration.ofSeconds(seconds));
   }
 }

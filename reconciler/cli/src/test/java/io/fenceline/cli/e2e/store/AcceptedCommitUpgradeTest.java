@@ -7,9 +7,11 @@ import io.fenceline.cli.command.TestCluster;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.PlanStateRecord;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.server.wiring.NodeServer;
 import io.fenceline.stores.sqlite.SqliteStore;
@@ -27,6 +29,8 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(300)
 class AcceptedCommitUpgradeTest {
   private static final String MOVED = TestCluster.PLAN + "move: {to: dc2, from_generation: 1}\n";
+
+  private static final PlanName ERP = new PlanName("erp");
 
   @TempDir Path directory;
 
@@ -54,7 +58,7 @@ class AcceptedCommitUpgradeTest {
                 Files.deleteIfExists(Path.of(backup));
                 cluster.run("backup", backup).expect(Exit.DONE);
                 assertThat(Files.readAllLines(Path.of(backup)))
-                    .filteredOn(line -> line.contains(StoreKeys.PLAN_STATES + "erp"))
+                    .filteredOn(line -> line.contains(StoreKeys.definition(ERP)))
                     .singleElement()
                     .asString()
                     .contains("DEMOTE");
@@ -67,7 +71,7 @@ class AcceptedCommitUpgradeTest {
       assertThat(source.wasReadByOlderBuild()).isFalse();
       assertThat(source.accepted().approval().why()).isEqualTo("rewritten");
       assertThat(source.look().awaitingApproval()).isFalse();
-      PlanState state = read(store, StoreKeys.PLAN_STATES + "erp", PlanState.class);
+      PlanState state = readState(store);
       assertThat(state.generation().value()).isEqualTo(2);
       assertThat(state.sync().held()).isEmpty();
       assertThat(state.sync().refusedMove()).isNull();
@@ -78,10 +82,16 @@ class AcceptedCommitUpgradeTest {
     try (Store store = SqliteStore.open(directory.resolve("n1/store.db"))) {
       List<Transaction.Write> writes = new ArrayList<>();
       for (Store.Entry entry : store.scan(StoreKeys.LIVE, null, 1000, 0).join().entries()) {
+        if (entry.key().equals(StoreKeys.definition(ERP))) {
+          writes.add(new Transaction.Write(entry.key(), null));
+          continue;
+        }
+        String text =
+            entry.key().equals(StoreKeys.planState(ERP))
+                ? RecordCodec.encode(readState(store))
+                : entry.value();
         String old =
-            entry
-                .value()
-                .replaceFirst("[0-9]+", "1")
+            text.replaceFirst("[0-9]+", "1")
                 .replaceAll(",\"format\":[0-9]+", "")
                 .replaceAll("\"reads\":[0-9]+", "\"reads\":1")
                 .replace("\"DEMOTE\"", "\"ALERT\"");
@@ -102,5 +112,11 @@ class AcceptedCommitUpgradeTest {
 
   private static <T> T read(Store store, String key, Class<T> type) {
     return RecordCodec.decode(store.get(key).join().orElseThrow(), type).value();
+  }
+
+  private static PlanState readState(Store store) {
+    return PlanStateRecord.read(
+        store.get(StoreKeys.planState(ERP)).join().orElseThrow(),
+        store.get(StoreKeys.definition(ERP)).join().orElseThrow());
   }
 }

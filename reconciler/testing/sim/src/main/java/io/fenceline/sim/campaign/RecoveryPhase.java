@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.api.ClusterStatus;
-import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.PlanName;
@@ -207,9 +206,7 @@ final class RecoveryPhase {
   }
 
   private PlanState stored(PlanName plan) {
-    return RecordCodec.decode(
-            sim.store().entry(StoreKeys.planState(plan)).orElseThrow(), PlanState.class)
-        .value();
+    return sim.store().planState(plan);
   }
 
   private String describe() {

@@ -8,6 +8,10 @@ import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.PlanStateRecord;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.state.PlanState;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -52,6 +56,13 @@ public final class MemoryStore implements Store {
   /** A key's present entry. */
   public Optional<Entry> entry(String key) {
     return Optional.ofNullable(current.get(key));
+  }
+
+  /** A plan's present state, joined with its definition. */
+  public PlanState planState(PlanName plan) {
+    return PlanStateRecord.read(
+        entry(StoreKeys.planState(plan)).orElseThrow(),
+        entry(StoreKeys.definition(plan)).orElse(null));
   }
 
   public Snapshot snapshot() {
@@ -127,7 +138,7 @@ public final class MemoryStore implements Store {
     long next = revision() + 1;
     Revision revision = new Revision(new ArrayList<>(), new ArrayList<>());
     for (Transaction.Write write : transaction.writes()) {
-      String value = write.value();
+      CharSequence value = write.text();
       Entry old =
           value == null
               ? current.remove(write.key())

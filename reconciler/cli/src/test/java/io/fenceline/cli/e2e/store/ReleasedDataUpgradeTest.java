@@ -1,0 +1,184 @@
+package io.fenceline.cli.e2e.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fenceline.cli.command.TestCluster;
+import io.fenceline.cli.view.Exit;
+import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.stores.etcd.EtcdStore;
+import io.fenceline.testkit.etcd.EtcdCluster;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.eclipse.jgit.api.Git;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Upgrades what the last release of format 1 left behind. That release's own jar wrote the
+ * fixtures, so they are never written again. Each has three plans, which dc1 owned at first:
+ *
+ * <ul>
+ *   <li>{@code armed}: dc1 still owns it, with self-fencing and a dead-man switch.
+ *   <li>{@code indebt}: dc2 owns it. dc1 was attested down, and owes a fence.
+ *   <li>{@code moving}: a failover to dc2 is blocked, because dc1 cannot be fenced.
+ * </ul>
+ *
+ * <p>The two nodes on etcd were stopped cleanly. The node with the embedded store was killed, and
+ * so was left armed.
+ */
+@Timeout(300)
+class ReleasedDataUpgradeTest {
+  private static final List<String> PLANS = List.of("armed", "indebt", "moving");
+
+  @TempDir Path directory;
+  private TestCluster cluster;
+
+  @BeforeEach
+  void setDevicesAsTheyWere() throws Exception {
+    cluster = new TestCluster(directory);
+    for (String flag :
+        List.of(
+            "armed-dc2.db",
+            "indebt-dc1.dark",
+            "indebt-dc2.edge",
+            "moving-dc1.dark",
+            "moving-dc2.db",
+            "moving-dc2.edge")) {
+      cluster.createFlagFile(flag);
+    }
+    Path program = directory.resolve("switch");
+    Files.writeString(
+        program, Files.readString(program).replace("case $1", "echo \"$*\" >>calls\ncase $1"));
+  }
+
+  @Test
+  void twoNodesGoOnFromEtcdAndTheirJournals() throws Exception {
+    copyNodes("etcd", "n1/journal.db", "n2/journal.db");
+    try (EtcdCluster etcd = EtcdCluster.start(1);
+        Store store = new EtcdStore(etcd.endpoints(), EtcdStore.DEFAULT_PREFIX);
+        TestCluster nodes = cluster) {
+      Transaction load =
+          new Transaction(
+              List.of(),
+              Files.readAllLines(copy("etcd", "keys.txt")).stream()
+                  .map(line -> line.split(" ", 2))
+                  .map(parts -> new Transaction.Write(parts[0], parts[1]))
+                  .toList());
+      await().until(() -> store.commit(load).join() instanceof CommitResult.Committed);
+
+      start("n1", "--etcd=" + etcd.endpointList());
+      start("n2", "--etcd=" + etcd.endpointList());
+
+      assertUpgradedWithNoDatabaseTouched();
+      assertTheFailoverAndTheDebtAreFinished();
+    }
+  }
+
+  @Test
+  void anArmedNodeGoesOnFromTheEmbeddedStoreAndItsJournal() throws Exception {
+    copyNodes("embedded", "n1/journal.db", "n1/store.db");
+    cluster.createFlagFile("armed-dc1.dog");
+    try (TestCluster nodes = cluster) {
+      start("n1");
+
+      assertUpgradedWithNoDatabaseTouched();
+      assertTheFailoverAndTheDebtAreFinished();
+    }
+  }
+
+  @Test
+  void aBackupIsRestoredAndItsPlansAreRecovered() throws Exception {
+    copyNodes("embedded", "n1/journal.db");
+    cluster.createFlagFile("armed-dc1.dog");
+    try (TestCluster nodes = cluster) {
+      start("n1");
+      for (String plan : PLANS) {
+        cluster.awaitOutput("status " + plan, "FROZEN");
+      }
+
+      cluster.runLine("restore " + copy("embedded", "state.backup")).expect(Exit.DONE);
+
+      cluster.awaitOutput("status indebt", "FROZEN", "dc1 owes a fence");
+      assertThat(cluster.runLine("history indebt --limit 500").out()).contains("flooded");
+      assertThat(cluster.runLine("history moving --limit 500").out()).contains("smoke");
+      cluster.runLine("recover armed --owner dc1").expect(Exit.DONE);
+      cluster.awaitOutput("status armed", "ACTIVE, owner dc1, generation 1001");
+      assertThat(calls()).doesNotContain("fence armed-dc1 db");
+    }
+  }
+
+  private void assertUpgradedWithNoDatabaseTouched() throws IOException {
+    Path backup = directory.resolve("upgraded.backup");
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .ignoreExceptions()
+        .untilAsserted(
+            () -> {
+              Files.deleteIfExists(backup);
+              cluster.run("backup", backup.toString()).expect(Exit.DONE);
+              // DEMOTE is a new default, so the accepted commit has been read from Git again.
+              assertThat(Files.readAllLines(backup))
+                  .filteredOn(line -> line.contains(StoreKeys.DEFINITIONS))
+                  .hasSameSizeAs(PLANS)
+                  .allMatch(line -> line.contains("DEMOTE"));
+              assertThat(calls()).contains("renew armed-dc1 dog");
+            });
+    cluster.awaitOutput("status armed", "ACTIVE, owner dc1, generation 1");
+    cluster.awaitOutput("status indebt", "ACTIVE, owner dc2, generation 2", "dc1 owes a fence");
+    cluster.awaitOutput("status moving", "BLOCKED");
+    assertThat(cluster.runLine("history indebt --limit 500").out()).contains("flooded");
+    // The program logs no call to a site that is dark, so these are the calls to all the others.
+    assertThat(calls()).noneMatch(call -> call.matches("(un)?fence .*"));
+  }
+
+  private void assertTheFailoverAndTheDebtAreFinished() throws IOException {
+    cluster.deleteFlagFile("moving-dc1.dark");
+    cluster.deleteFlagFile("indebt-dc1.dark");
+    cluster.awaitOutput("status moving", "ACTIVE, owner dc2, generation 2");
+    cluster.awaitOutput("history indebt", "dc1 is durably fenced, and owes nothing");
+    assertThat(calls()).noneMatch(call -> call.matches("(un)?fence (armed-dc1|indebt-dc2) db"));
+  }
+
+  private List<String> calls() throws IOException {
+    return Files.readAllLines(directory.resolve("calls"));
+  }
+
+  private void start(String node, String... flags) {
+    List<String> arguments = cluster.serveArguments(node, flags);
+    arguments.replaceAll(
+        flag -> flag.startsWith("--repo=") ? "--repo=" + directory.resolve("released") : flag);
+    cluster.start(TestCluster.config(arguments));
+  }
+
+  /** Also clones the repository that those nodes read. */
+  private void copyNodes(String fixture, String... files) throws Exception {
+    for (String file : files) {
+      copy(fixture, file);
+    }
+    Git.cloneRepository()
+        .setURI(copy(fixture, "repo.bundle").toString())
+        .setBranch("main")
+        .setDirectory(directory.resolve("released").toFile())
+        .call()
+        .close();
+  }
+
+  private Path copy(String fixture, String file) throws IOException {
+    Path copy = directory.resolve(file);
+    Files.createDirectories(copy.getParent());
+    try (InputStream in = getClass().getResourceAsStream("/formats/v1/" + fixture + "/" + file)) {
+      Files.copy(in, copy);
+    }
+    return copy;
+  }
+}
