@@ -22,5 +22,9 @@
       <groupId>io.fenceline</groupId>
       <artifactId>fenceline-support</artifactId>
     </dependency>
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -1,6 +1,8 @@
-# Served as /api/v1/openapi.json. A schema with x-record gets that Java record's fields, and those
-# of every type that they name. x-parts holds anchors. x-names gives the published name of each
-# Java type that is not published under its own name. Neither is served.
+# Served as /api/v1/openapi.json, after the class OpenApi has expanded these keys:
+#   x-request  an operation's body is that record of ApiRequest
+#   x-record   a schema gets the fields of those Java records, and of every type that they name
+#   x-names    the published name of each Java type that has another
+#   x-parts    only holds anchors
 x-names:
   DoctorFinding: Ailment
   DoctorFinding.Code: Ailment.Code
@@ -15,31 +17,13 @@ x-parts:
   - &name {$ref: "#/components/schemas/Name"}
   - &text {$ref: "#/components/schemas/Text"}
   - &flag {type: boolean, default: false}
-  - &seconds {type: number, minimum: 0.001, maximum: 31622400}
-  - &level {type: integer, minimum: 1, maximum: 1000, description: Only this level.}
-  - &commit {type: string, description: "A commit's id, or its beginning."}
-  - &expected {type: integer, format: int64, minimum: 0, description: Refuse at any other generation.}
-  - &why {reason: *text, tag: *name}
-  - &strict {type: object, additionalProperties: false}
-  - &attest
-    <<: *strict
-    description: These sites are down, on the word of the token's holder.
-    required: [sites, reason]
-    properties:
-      sites: {type: array, items: *name, minItems: 1, maxItems: 64}
-      reason: *text
-  - &unknownLoss {<<: *flag, description: Go on past max_loss_seconds. It waives nothing else.}
   - &plan {name: plan, in: path, required: true, schema: *name}
   - &site {name: site, in: path, required: true, schema: *name}
   - &evacuation {name: evacuation, in: path, required: true, schema: *name}
   - &asker {name: site, in: query, required: true, schema: *name}
   - &cursor {name: cursor, in: query, schema: *name, description: The last page's next.}
   - &selector {name: selector, in: query, schema: {type: string}, description: "Labels, as in tier=1,team!=erp."}
-  - &dated
-    answered_by: {type: string}
-    stale: {type: boolean, description: "The node has no quorum, and this is what it last knew."}
-    store_trouble: {type: [string, "null"]}
-    view_age_seconds: {type: number}
+  - &fresh io.fenceline.api.Freshness
   - &lease {application/json: {schema: {$ref: "#/components/schemas/Lease"}}}
   - &noLease
     <<: *lease
@@ -66,7 +50,8 @@ info:
   description: >-
     Any node answers any call. x-role is the least role that a call's token needs. Every GET also
     takes HEAD. An unknown query parameter or body field is refused. Answers may gain fields, and
-    enumerations values. Fields that end in _seconds may be fractions.
+    enumerations values. Fields that end in _seconds may be fractions. If stale is true, the node has
+    no quorum, and the answer is what it last knew.
 security: [{token: []}]
 
 paths:
@@ -237,22 +222,7 @@ paths:
       summary: Fence the other sites, and promote one
       x-role: operator
       parameters: [*plan]
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              <<: *strict
-              required: [to]
-              properties:
-                <<: *why
-                to: *name
-                planned: {<<: *flag, description: "Lose nothing, and cut no power."}
-                dry_run: *flag
-                expected_generation: *expected
-                accept_data_loss: *flag
-                accept_unknown_loss: *unknownLoss
-                attest: *attest
+      x-request: Failover
       responses: *commandOrDryRun
   /api/v1/availability-plans/{plan}/abort:
     post:
@@ -260,8 +230,7 @@ paths:
       summary: End a failover, and go back to the last owner
       x-role: operator
       parameters: [*plan]
-      requestBody:
-        content: {application/json: {schema: {<<: *strict, properties: {<<: *why, accept_data_loss: *flag}}}}
+      x-request: Abort
       responses: *command
   /api/v1/availability-plans/{plan}/pause:
     post:
@@ -270,8 +239,7 @@ paths:
       description: After a 409 with the code STILL_ARMED, the pause stands and the disarming goes on.
       x-role: operator
       parameters: [*plan]
-      requestBody:
-        content: {application/json: {schema: {<<: *strict, properties: {<<: *why, seconds: *seconds}}}}
+      x-request: Pause
       responses: *command
   /api/v1/availability-plans/{plan}/resume:
     post:
@@ -279,7 +247,7 @@ paths:
       summary: End a pause
       x-role: operator
       parameters: [*plan]
-      requestBody: {content: {application/json: {schema: {<<: *strict, properties: *why}}}}
+      x-request: Resume
       responses: *command
   /api/v1/availability-plans/{plan}/approve:
     post:
@@ -287,8 +255,7 @@ paths:
       summary: Let a held change of the plan apply
       x-role: admin
       parameters: [*plan]
-      requestBody:
-        content: {application/json: {schema: {<<: *strict, properties: {<<: *why, commit: *commit}}}}
+      x-request: ApproveChange
       responses: *command
   /api/v1/availability-plans/{plan}/recover:
     post:
@@ -296,19 +263,8 @@ paths:
       summary: Name the owner of a frozen plan
       x-role: admin
       parameters: [*plan]
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              <<: *strict
-              properties:
-                <<: *why
-                owner: *name
-                detect_owner: {<<: *flag, description: "Instead of owner: the one site that is running."}
-                dry_run: *flag
-                accept_data_loss: *flag
-                above_generation: {type: integer, format: int64, minimum: 0, maximum: 1000000000000000}
+      x-request: Recover
+      requestBody: {required: true}
       responses: *commandOrDryRun
   /api/v1/availability-plans/{plan}/sites/{site}/attest:
     post:
@@ -316,14 +272,7 @@ paths:
       summary: Let a failover pass a site that is down, leaving a debt
       x-role: operator
       parameters: [*plan, *site]
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              <<: *strict
-              required: [reason]
-              properties: {<<: *why, expected_generation: *expected}
+      x-request: Attest
       responses: *command
   /api/v1/availability-plans/{plan}/sites/{site}/decommission:
     post:
@@ -331,19 +280,7 @@ paths:
       summary: Declare that a site will never return
       x-role: admin
       parameters: [*plan, *site]
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              <<: *strict
-              required: [reason]
-              properties:
-                <<: *why
-                release_networks:
-                  type: array
-                  items: {type: string}
-                  description: Networks of the site that have been reused, which shields must let through.
+      x-request: Decommission
       responses: *command
   /api/v1/availability-plans/{plan}/sites/{site}/fence:
     post:
@@ -351,8 +288,7 @@ paths:
       summary: Fence a site that does not own the plan
       x-role: operator
       parameters: [*plan, *site]
-      requestBody:
-        content: {application/json: {schema: {<<: *strict, properties: {<<: *why, level: *level}}}}
+      x-request: FenceOrCheck
       responses: *command
   /api/v1/availability-plans/{plan}/sites/{site}/check:
     post:
@@ -360,8 +296,7 @@ paths:
       summary: Read a site's targets again
       x-role: operator
       parameters: [*plan, *site]
-      requestBody:
-        content: {application/json: {schema: {<<: *strict, properties: {<<: *why, level: *level}}}}
+      x-request: FenceOrCheck
       responses: *command
   /api/v1/availability-plans/{plan}/sites/{site}/prepare:
     post:
@@ -369,16 +304,7 @@ paths:
       summary: Let a site run for a time without counting as drift
       x-role: operator
       parameters: [*plan, *site]
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              <<: *strict
-              required: [seconds]
-              properties:
-                <<: *why
-                seconds: {<<: *seconds, minimum: 0, description: 0 ends the mark. Any other needs a reason.}
+      x-request: Prepare
       responses: *command
   /api/v1/availability-plans/{plan}/sites/{site}/standby:
     post:
@@ -386,17 +312,7 @@ paths:
       summary: Make a fenced site a standby
       x-role: operator
       parameters: [*plan, *site]
-      requestBody:
-        content:
-          application/json:
-            schema:
-              <<: *strict
-              properties:
-                <<: *why
-                dry_run: *flag
-                discard_diverged: *flag
-                timeout_seconds: {<<: *seconds, default: 600}
-                expected_generation: *expected
+      x-request: Standby
       responses: *commandOrDryRun
   /api/v1/availability-plans/{plan}/sites/{site}/readings:
     post:
@@ -404,7 +320,7 @@ paths:
       summary: Read a site's targets from every node, and change no state
       x-role: operator
       parameters: [*plan, *site]
-      requestBody: {content: {application/json: {schema: {<<: *strict, properties: {level: *level}}}}}
+      x-request: Readings
       responses:
         "200":
           description: Each target, as each node reads it.
@@ -425,25 +341,7 @@ paths:
       operationId: evacuate
       summary: Fail over the plans that a site owns
       x-role: operator
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              <<: *strict
-              required: [from, to]
-              properties:
-                <<: *why
-                from: *name
-                to: *name
-                selector: *text
-                planned: *flag
-                dry_run: *flag
-                accept_data_loss: *flag
-                accept_unknown_loss: *unknownLoss
-                max_loss_bytes: {type: integer, format: int64, minimum: 0}
-                attest: *attest
-                parallel: {type: integer, minimum: 1, maximum: 1000, default: 16}
+      x-request: Evacuate
       responses:
         <<: *command
         "200":
@@ -471,7 +369,7 @@ paths:
       summary: Begin no more of an evacuation's plans
       x-role: operator
       parameters: [*evacuation]
-      requestBody: {content: {application/json: {schema: {<<: *strict, properties: {reason: *text}}}}}
+      x-request: CancelEvacuation
       responses: *command
 
   /api/v1/report:
@@ -499,11 +397,7 @@ paths:
       operationId: approveCommit
       summary: Accept the commit that waits for an admin
       x-role: admin
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema: {<<: *strict, required: [commit], properties: {commit: *commit, reason: *text}}
+      x-request: ApproveCommit
       responses: *command
   /api/v1/dry-runs:
     post:
@@ -572,12 +466,7 @@ components:
   schemas:
     Name: {type: string, pattern: "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$"}
     Text: {type: string, maxLength: 1000, description: One line.}
-    Accepted:
-      type: object
-      required: [operation, message]
-      properties:
-        operation: {type: [string, "null"]}
-        message: {type: string}
+    Accepted: {x-record: io.fenceline.api.CommandAccepted}
     Problem:
       type: object
       required: [type, title, status, detail]
@@ -590,18 +479,16 @@ components:
         refusals: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         report: {$ref: "#/components/schemas/RestoreReport"}
     PlanPage:
-      type: object
-      required: [items, next, answered_by, stale, store_trouble, view_age_seconds]
+      x-record: *fresh
+      required: [items, next]
       properties:
-        <<: *dated
         items: {type: array, items: {$ref: "#/components/schemas/PlanStatus"}}
         next: {type: [string, "null"]}
         no_match: {type: string, description: Why the selector matches nothing.}
     EvacuationList:
-      type: object
-      required: [items, answered_by, stale, store_trouble, view_age_seconds]
+      x-record: *fresh
+      required: [items]
       properties:
-        <<: *dated
         items: {type: array, items: {$ref: "#/components/schemas/EvacuationStatus"}}
     Caller:
       type: object
@@ -611,11 +498,12 @@ components:
         role: {type: string, enum: [viewer, operator, admin]}
         plans: {type: string, description: "Names between commas, each of which may end in *."}
     Overview:
-      x-record: io.fenceline.server.console.Overview
-      properties: {<<: *dated, counted_seconds_ago: {type: number}}
+      x-record: [io.fenceline.server.console.Overview, *fresh]
+      required: [counted_seconds_ago]
+      properties: {counted_seconds_ago: {type: number}}
     Checkup: {x-record: io.fenceline.server.doctor.DoctorReport}
-    PlanStatus: {x-record: io.fenceline.core.status.PlanStatus, properties: *dated}
-    Evacuation: {x-record: io.fenceline.core.evacuation.EvacuationStatus, properties: *dated}
+    PlanStatus: {x-record: [io.fenceline.core.status.PlanStatus, *fresh]}
+    Evacuation: {x-record: [io.fenceline.core.evacuation.EvacuationStatus, *fresh]}
     EvacuationStatus: {x-record: io.fenceline.core.evacuation.EvacuationStatus}
     ClusterStatus: {x-record: io.fenceline.engine.api.ClusterStatus}
     DryRun: {x-record: io.fenceline.model.command.DryRun}

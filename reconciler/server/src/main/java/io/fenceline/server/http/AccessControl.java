@@ -1,5 +1,7 @@
 package io.fenceline.server.http;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.server.auth.Authenticator;
 import io.fenceline.server.auth.Token;
@@ -12,7 +14,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Lets a request through to its route, or says why not. */
+/**
+ * Checks a request's token, role and plan scope. {@link Router} and {@link LeaseFastPath} call it.
+ */
 final class AccessControl {
   private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+) *");
   private static final String UNKNOWN_TOKEN =
@@ -25,31 +29,43 @@ final class AccessControl {
     this.tokens = tokens;
   }
 
-  Token admit(Context context, TokenRole needed, Route.TokenScope tokenScope) {
+  /** The request's token, if it may call the route. Otherwise it answers 401, 403 or 429. */
+  Token admit(Context context, TokenRole needed, Route.TokenScope scope) {
     Token token = authenticate(context);
+    authorize(token, needed, scope, context.pathParamMap().get("plan"));
+    return token;
+  }
+
+  /**
+   * Whether {@link #admit} would let this header read a plan. A refusal is neither worded nor
+   * counted here, because the fast path then passes the request on to its route.
+   */
+  boolean admitsViewer(@Nullable String authorization, PlanName plan) {
+    Optional<Token> token = bearerToken(authorization).flatMap(tokens::find);
+    try {
+      token.ifPresent(
+          found -> authorize(found, TokenRole.VIEWER, Route.TokenScope.ONE_PLAN, plan.value()));
+      return token.isPresent();
+    } catch (ProblemException forbidden) {
+      return false;
+    }
+  }
+
+  private static void authorize(
+      Token token, TokenRole needed, Route.TokenScope scope, @Nullable String plan) {
     if (!token.role().includes(needed)) {
       throw new ProblemException(
           HttpStatus.FORBIDDEN,
           "this needs the role %s, and the token %s has the role %s"
               .formatted(needed, token.name(), token.role()));
-    }
-    if (tokenScope == Route.TokenScope.ONE_PLAN) {
-      requireCovered(token, new PlanName(context.pathParam("plan")));
-    } else if (tokenScope == Route.TokenScope.EVERY_PLAN && !token.plans().isAll()) {
+    } else if (scope == Route.TokenScope.ONE_PLAN) {
+      requireCovered(token, new PlanName(requireNonNull(plan)));
+    } else if (scope == Route.TokenScope.EVERY_PLAN && !token.plans().isAll()) {
       throw outOfScope("this needs a token for every plan", token);
     }
-    return token;
   }
 
-  /** Whether a header would be admitted to read a plan. A failure is not counted. */
-  boolean letsView(@Nullable String authorization, PlanName plan) {
-    return bearerToken(authorization)
-        .flatMap(tokens::find)
-        .filter(token -> token.role().includes(TokenRole.VIEWER) && token.covers(plan))
-        .isPresent();
-  }
-
-  /** The refusal is the same whether or not the plan exists. */
+  /** The refusal is the same whether or not the plan exists, so that it reveals no plan's name. */
   static void requireCovered(Token token, PlanName plan) {
     if (!token.covers(plan)) {
       throw outOfScope("this needs a token for that plan", token);
@@ -62,7 +78,10 @@ final class AccessControl {
         "%s, and the token %s covers only %s".formatted(need, token.name(), token.plans()));
   }
 
-  /** The token comes before the limit: a neighbour's failures must not cost a site its lease. */
+  /**
+   * A valid token is accepted even from an address with too many failed logins. Otherwise one
+   * misconfigured client could cost the workload on the same host its lease.
+   */
   private Token authenticate(Context context) {
     String secret =
         bearerToken(context.header("Authorization"))

@@ -3,6 +3,7 @@ package io.fenceline.server.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fenceline.api.BackupLineReader;
+import io.fenceline.api.RequestField;
 import io.fenceline.engine.api.BackupLines;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.RestoreOptions;
@@ -29,18 +30,25 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.LoggerFactory;
 
-/** Backups and restores. Each holds its request's thread, which does the file's I/O. */
+/**
+ * The routes that stream a backup and restore one. The request's thread does the file I/O, so that
+ * the node's event loops never block on it.
+ */
 final class BackupRoutes {
   private static final long MAX_BYTES = 4L << 30;
   private static final int MAX_CONCURRENT = 2;
 
   private final NodeApi node;
   private final Path tempDir;
-  private final Semaphore permits = new Semaphore(MAX_CONCURRENT);
+  private final HttpThreads.Quota quota =
+      new HttpThreads.Quota(
+          MAX_CONCURRENT,
+          "this node is busy with "
+              + MAX_CONCURRENT
+              + " backups or restores; try again after them");
 
   BackupRoutes(NodeApi node, Path tempDir) {
     this.node = node;
@@ -48,32 +56,17 @@ final class BackupRoutes {
   }
 
   void addTo(Router router) {
-    router.get("/api/v1/backup", TokenRole.ADMIN, context -> withPermit(() -> backup(context)));
+    router.get("/api/v1/backup", TokenRole.ADMIN, context -> quota.run(() -> backup(context)));
     router.post(
         "/api/v1/restore",
         TokenRole.ADMIN,
-        (context, token) -> withPermit(() -> restore(context, token)));
-  }
-
-  private void withPermit(Runnable work) {
-    if (!permits.tryAcquire()) {
-      throw new ProblemException(
-          HttpStatus.TOO_MANY_REQUESTS,
-          "this node is busy with "
-              + MAX_CONCURRENT
-              + " backups or restores; try again after them");
-    }
-    try {
-      work.run();
-    } finally {
-      permits.release();
-    }
+        (context, token) -> quota.run(() -> restore(context, token)));
   }
 
   private void backup(Context context) {
-    QueryParameters.of(context);
+    UrlParameters.of(context);
     BackupLines lines = node.backup();
-    // Before anything is sent, so that a store that is away is an ordinary error.
+    // The first batch is read before the status is sent, so that an unreachable store gives 503.
     List<String> batch = await(lines.next());
     context.contentType("application/x-ndjson");
     try {
@@ -91,27 +84,24 @@ final class BackupRoutes {
   }
 
   private void restore(Context context, Token token) {
-    QueryParameters query = QueryParameters.of(context, "dry_run", "force", "reason");
-    String why = query.text("reason").orElse("");
-    if (why.codePointCount(0, why.length()) > RequestBodies.MAX_TEXT || !Printable.isPlain(why)) {
-      throw QueryParameters.invalid(
-          "reason", "must be one line of at most " + RequestBodies.MAX_TEXT + " characters");
+    UrlParameters url = UrlParameters.of(context, "dry_run", "force", "reason");
+    String why = url.text("reason").orElse("");
+    if (why.codePointCount(0, why.length()) > RequestField.MAX_TEXT_LENGTH
+        || !Printable.isPlain(why)) {
+      throw UrlParameters.invalid(
+          "reason", "must be one line of at most " + RequestField.MAX_TEXT_LENGTH + " characters");
     }
     RestoreOptions order =
-        new RestoreOptions(token.name(), why, query.flag("dry_run"), query.flag("force"));
-    if (context.req().getContentLengthLong() > MAX_BYTES) {
-      throw tooLarge();
-    }
+        new RestoreOptions(token.name(), why, url.flag("dry_run"), url.flag("force"));
+
     try (FileChannel file =
         FileChannel.open(
             Files.createTempFile(tempDir, "restore-", ".tmp"),
             StandardOpenOption.READ,
             StandardOpenOption.WRITE,
             StandardOpenOption.DELETE_ON_CLOSE)) {
-      file.transferFrom(Channels.newChannel(context.req().getInputStream()), 0, MAX_BYTES + 1);
-      if (file.size() > MAX_BYTES) {
-        throw tooLarge();
-      }
+      RequestBodies.save(
+          context, file, MAX_BYTES, "a backup must be at most " + (MAX_BYTES >> 30) + " GiB");
       RestoreReport report = restore(file, order);
       if (report.outcome() == RestoreReport.Outcome.REFUSED) {
         throw new ProblemException(HttpStatus.CONFLICT, report.message()).with("report", report);
@@ -125,6 +115,7 @@ final class BackupRoutes {
     }
   }
 
+  /** Starts the restore on the node, and does the file reads that it asks for until it ends. */
   private RestoreReport restore(FileChannel file, RestoreOptions order) {
     BlockingQueue<Runnable> reads = new LinkedBlockingQueue<>();
     CompletableFuture<RestoreReport> report = node.restore(() -> lines(file, reads::add), order);
@@ -139,7 +130,7 @@ final class BackupRoutes {
     return await(report);
   }
 
-  /** One reading of the file, from its start. */
+  /** One pass over the file, from its start. A restore makes several. */
   private static BackupLines lines(FileChannel file, Executor reads) {
     BackupLineReader reader = new BackupLineReader(Channels.newInputStream(file));
     AtomicBoolean begun = new AtomicBoolean();
@@ -171,10 +162,5 @@ final class BackupRoutes {
   private static RuntimeException stopping() {
     Thread.currentThread().interrupt();
     return new StoreUnavailableException("the node is stopping; run it again");
-  }
-
-  private static ProblemException tooLarge() {
-    return new ProblemException(
-        HttpStatus.CONTENT_TOO_LARGE, "a backup must be at most " + (MAX_BYTES >> 30) + " GiB");
   }
 }

@@ -1,7 +1,7 @@
 package io.fenceline.server.http;
 
-import static java.util.stream.Collectors.toUnmodifiableSet;
-
+import com.google.common.collect.Maps;
+import io.fenceline.api.Freshness;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.store.Json;
@@ -17,16 +17,16 @@ import io.fenceline.server.console.PlanSummaryCache;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.math.BigDecimal;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The console's files, and the two questions that it needs beyond those of the command line. */
+/** Serves the web console's files, and the two API calls that only the console uses. */
 final class ConsoleRoutes {
-  private static final long DEFAULT_PAGE_SIZE = 50;
-  private static final long MAX_PAGE_SIZE = 200;
+  private static final int DEFAULT_PAGE_SIZE = 50;
+  private static final int MAX_PAGE_SIZE = 200;
   private static final int MAX_SEARCH_CHARS = 200;
 
   private final NodeApi node;
@@ -56,7 +56,7 @@ final class ConsoleRoutes {
   }
 
   private static void whoami(Context context, Token token) {
-    QueryParameters.of(context);
+    UrlParameters.of(context);
     context.json(
         Json.MAPPER
             .createObjectNode()
@@ -66,49 +66,43 @@ final class ConsoleRoutes {
   }
 
   private void overview(Context context, Token token) {
-    QueryParameters query =
-        QueryParameters.of(
+    UrlParameters url =
+        UrlParameters.of(
             context, "search", "grade", "code", "site", "owner", "device", "offset", "limit");
-    OverviewFilter filter = filter(query);
-    int offset = query.number("offset", 0, Integer.MAX_VALUE).orElse(0L).intValue();
-    int limit = query.number("limit", 1, MAX_PAGE_SIZE).orElse(DEFAULT_PAGE_SIZE).intValue();
+    OverviewFilter filter = filter(url);
+    int offset = url.number("offset", 0, Integer.MAX_VALUE).orElse(0L).intValue();
+    int limit = url.limit(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE);
     ClusterStatus cluster = StatusRoutes.requireLoaded(node);
     PlanSummaryCache.Snapshot snapshot = summaries.recent();
     List<PlanSummary> covered =
         snapshot.plans().stream().filter(each -> token.covers(each.plan())).toList();
     ObjectNode answer = Json.MAPPER.valueToTree(Overview.of(covered, filter, offset, limit));
     answer.put("counted_seconds_ago", BigDecimal.valueOf(snapshot.age().toMillis(), 3));
-    context.json(StatusRoutes.withFreshness(answer, cluster));
+    context.json(Freshness.of(cluster).addTo(answer));
   }
 
-  private static OverviewFilter filter(QueryParameters query) {
-    String search = query.text("search").orElse("");
+  private static OverviewFilter filter(UrlParameters url) {
+    String search = url.text("search").orElse("");
     if (search.length() > MAX_SEARCH_CHARS) {
-      throw QueryParameters.invalid(
-          "search", "must be at most " + MAX_SEARCH_CHARS + " characters");
+      throw UrlParameters.invalid("search", "must be at most " + MAX_SEARCH_CHARS + " characters");
     }
     return new OverviewFilter(
         List.of(search.toLowerCase(Locale.ROOT).split("\\s+", -1)),
-        enumValues(query, "grade", Grade.values()),
-        enumValues(query, "code", Finding.Code.values()),
-        query.name("site").map(SiteName::new).orElse(null),
-        query.name("owner").map(SiteName::new).orElse(null),
-        query.name("device").orElse(null));
+        enumValues(url, "grade", Grade.values()),
+        enumValues(url, "code", Finding.Code.values()),
+        url.name("site", SiteName::new),
+        url.name("owner", SiteName::new),
+        url.name("device", String::valueOf));
   }
 
   private static <E extends Enum<E>> Set<E> enumValues(
-      QueryParameters query, String parameter, E[] all) {
-    return query.text(parameter).stream()
-        .flatMap(text -> Arrays.stream(text.split(",", -1)))
-        .map(
-            name ->
-                Arrays.stream(all)
-                    .filter(constant -> constant.name().equals(name))
-                    .findFirst()
-                    .orElseThrow(
-                        () ->
-                            QueryParameters.invalid(
-                                parameter, "must be one or more of " + List.of(all))))
-        .collect(toUnmodifiableSet());
+      UrlParameters url, String parameter, E[] all) {
+    Map<String, E> byName = Maps.uniqueIndex(List.of(all), Enum::name);
+    List<String> names =
+        url.text(parameter).map(text -> List.of(text.split(",", -1))).orElse(List.of());
+    if (!byName.keySet().containsAll(names)) {
+      throw UrlParameters.invalid(parameter, "must be one or more of " + List.of(all));
+    }
+    return Set.copyOf(Maps.filterKeys(byName, names::contains).values());
   }
 }

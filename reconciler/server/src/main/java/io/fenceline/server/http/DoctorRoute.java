@@ -1,19 +1,17 @@
 package io.fenceline.server.http;
 
+import io.fenceline.api.ApiRequest;
 import io.fenceline.engine.api.DecommissionedNodes;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.PlanStatusPager;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
-import io.fenceline.model.plan.Selector;
 import io.fenceline.plans.schema.DriverCatalog;
 import io.fenceline.server.auth.TokenRole;
 import io.fenceline.server.doctor.DecommissionedSites;
 import io.fenceline.server.doctor.DoctorReport;
 import io.javalin.http.Context;
-import io.javalin.http.HttpStatus;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -35,18 +33,21 @@ final class DoctorRoute {
   }
 
   private void examine(Context context) {
-    QueryParameters query = QueryParameters.of(context, "plan", "selector", "cursor");
-    RequestBodies.of(context, List.of());
-    List<PlanName> plans = selectedPlans(query);
+    UrlParameters url = UrlParameters.of(context, "plan", "selector", "cursor");
+    RequestBodies.json(context, ApiRequest.Empty.class);
+    List<PlanName> plans = selectedPlans(url);
     DecommissionedSites gone =
-        new DecommissionedSites(node::status, decommissionedNodes(query.name("cursor").isEmpty()));
+        new DecommissionedSites(node::status, decommissionedNodes(url.text("cursor").isEmpty()));
     router.respondAsync(
         context,
         () -> node.diagnose(plans),
         found -> context.json(DoctorReport.of(node.cluster(), found, gone, drivers)));
   }
 
-  /** Finding them takes every plan's status, so a run's later pages reuse its first page's. */
+  /**
+   * Finding these nodes takes the status of every plan, so it is done for the first page of a run
+   * and reused for the later pages.
+   */
   private Set<NodeName> decommissionedNodes(boolean firstPage) {
     Set<NodeName> nodes = decommissionedNodes;
     if (nodes == null || firstPage) {
@@ -60,27 +61,13 @@ final class DoctorRoute {
     return nodes;
   }
 
-  private List<PlanName> selectedPlans(QueryParameters query) {
-    Selector selector = SelectorParameter.of(query);
-    PlanName cursor = query.name("cursor").map(PlanName::new).orElse(null);
-    PlanName only = query.name("plan").map(PlanName::new).orElse(null);
-    List<NodeApi.ListedPlan> plans =
-        node.listing(null)
-            .filter(plan -> !plan.retired() && (only == null || plan.name().equals(only)))
-            .toList();
-    // Without quorum the list may be old or empty, and the report is of the store alone.
-    if (node.cluster().quorum()) {
-      if (only != null && plans.isEmpty()) {
-        throw ProblemException.noSuchPlan(only);
-      }
-      Optional<String> noMatch =
-          query
-              .text("selector")
-              .flatMap(given -> SelectorParameter.explainIfNoMatch(plans, selector));
-      if (noMatch.isPresent()) {
-        throw new ProblemException(HttpStatus.NOT_FOUND, noMatch.get());
-      }
+  private List<PlanName> selectedPlans(UrlParameters url) {
+    PlanSelection selection = PlanSelection.of(url);
+    List<NodeApi.ListedPlan> plans = node.listing(null).filter(plan -> !plan.retired()).toList();
+    // Without quorum the list may be old or empty, and the report covers only the store.
+    if (node.cluster().quorum() && (selection.only() != null || url.text("selector").isPresent())) {
+      selection.requireMatch(plans);
     }
-    return SelectorParameter.after(cursor, plans, selector);
+    return selection.remaining(plans.stream()).toList();
   }
 }

@@ -1,5 +1,6 @@
 package io.fenceline.server.http;
 
+import io.fenceline.api.InvalidRequestException;
 import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.port.StoreUnavailableException;
 import io.fenceline.engine.store.UnreadableRecordException;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes a problem document of whatever went wrong. */
+/** Turns every exception of a route, and every refusal of Jetty's, into a problem document. */
 final class ErrorResponses {
   private static final Logger LOG = LoggerFactory.getLogger(ErrorResponses.class);
 
@@ -59,6 +60,12 @@ final class ErrorResponses {
       return problem(thrown.getCause(), context);
     } else if (thrown instanceof ProblemException problem) {
       return problem;
+    } else if (thrown instanceof InvalidRequestException invalid) {
+      HttpStatus status = HttpStatus.forStatus(invalid.status());
+      String fault = String.valueOf(invalid.getMessage());
+      return invalid.path() == null
+          ? new ProblemException(status, fault)
+          : ProblemException.field(status, invalid.path(), fault);
     } else if (thrown instanceof StoreUnavailableException
         || thrown instanceof UnreadableRecordException) {
       return new ProblemException(

@@ -13,7 +13,7 @@ final class FailedLogins {
   static final int ALLOWED_PER_PERIOD = 10;
   static final Duration PERIOD = Duration.ofMinutes(1);
 
-  /** Bounds the memory and the log. Further addresses share one count. */
+  /** Limits memory and log lines during a flood. All further addresses share one count. */
   static final int MAX_ADDRESSES = 100;
 
   private static final Logger LOG = LoggerFactory.getLogger(FailedLogins.class);
@@ -26,7 +26,7 @@ final class FailedLogins {
     this.nanos = nanos;
   }
 
-  /** Counts a failure. If it is one too many, the result is how long the count still stands. */
+  /** Counts a failed login. If the address is over its limit, returns the time until the reset. */
   synchronized Optional<Duration> count(String address) {
     long now = nanos.getAsLong();
     if (counts.isEmpty() || now - periodStartNanos >= PERIOD.toNanos()) {

@@ -10,7 +10,6 @@ import io.fenceline.support.UserException;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.io.IOException;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,8 +26,8 @@ import java.util.zip.ZipFile;
 import org.slf4j.LoggerFactory;
 
 /**
- * Dry runs and webhooks. Each holds its request's thread, so few may run at once: the rest of the
- * threads are for lease answers.
+ * The routes that concern the repository: the dry run of a set of plan files, and the forge's
+ * webhook.
  */
 public final class GitRoutes {
   private static final int MAX_WEBHOOK_BYTES = 2 << 20;
@@ -39,18 +38,22 @@ public final class GitRoutes {
   private final Previewer previewer;
   private final Runnable refreshRepository;
   private final Supplier<Optional<String>> webhookSecret;
-  private final Semaphore webhookPermits = new Semaphore(MAX_CONCURRENT_WEBHOOKS);
-  private final Semaphore dryRunQueue = new Semaphore(MAX_QUEUED_DRY_RUNS);
+  private final HttpThreads.Quota webhooks =
+      new HttpThreads.Quota(
+          MAX_CONCURRENT_WEBHOOKS, "this node is busy with other webhooks; try again");
+  private final HttpThreads.Quota dryRuns =
+      new HttpThreads.Quota(
+          MAX_QUEUED_DRY_RUNS, "this node is busy with other dry runs; try again");
 
-  /** One at a time, since each may hold a whole repository in memory. */
+  /** Dry runs take turns, since each may hold a whole repository in memory. */
   private final Semaphore dryRunLock = new Semaphore(1, true);
 
-  /** Holds plan files against the live state. */
+  /** Works out what a set of plan files would change if they were committed. */
   public interface Previewer {
     LiveState preview(SourceTree files) throws IOException;
   }
 
-  /** The secret is asked for at each hook. With none, every hook is refused. */
+  /** The secret is read for each webhook, so that it can be replaced. With none, all get 404. */
   public GitRoutes(
       Previewer previewer, Runnable refreshRepository, Supplier<Optional<String>> webhookSecret) {
     this.previewer = previewer;
@@ -62,25 +65,8 @@ public final class GitRoutes {
     router.post(
         LiveState.ROUTE,
         TokenRole.VIEWER,
-        (context, token) -> within(dryRunQueue, "dry runs", () -> dryRun(context, tempDir)));
-    router.postWithoutToken(
-        "/api/v1/webhook", context -> within(webhookPermits, "webhooks", () -> webhook(context)));
-  }
-
-  private static void within(Semaphore bound, String what, Runnable work) {
-    if (!bound.tryAcquire()) {
-      throw busy(what);
-    }
-    try {
-      work.run();
-    } finally {
-      bound.release();
-    }
-  }
-
-  private static ProblemException busy(String what) {
-    return new ProblemException(
-        HttpStatus.TOO_MANY_REQUESTS, "this node is busy with other " + what + "; try again");
+        (context, token) -> dryRuns.run(() -> dryRun(context, tempDir)));
+    router.postWithoutToken("/api/v1/webhook", context -> webhooks.run(() -> webhook(context)));
   }
 
   private void webhook(Context context) {
@@ -106,7 +92,7 @@ public final class GitRoutes {
                       HttpStatus.NOT_FOUND,
                       "this node takes no webhooks; start it with --webhook-secret-file"));
     } catch (UserException e) {
-      // The caller has proved nothing yet, and is told of no file.
+      // The caller is not authenticated yet, so the response does not name the file.
       LoggerFactory.getLogger(GitRoutes.class).warn("a webhook is refused: {}", e.getMessage());
       throw new ProblemException(
           HttpStatus.SERVICE_UNAVAILABLE, "this node cannot read its webhook secret; see its log");
@@ -114,14 +100,12 @@ public final class GitRoutes {
   }
 
   private void dryRun(Context context, Path tempDir) {
-    QueryParameters.of(context);
-    if (context.req().getContentLengthLong() > PlanArchive.MAX_BYTES) {
-      throw tooLarge();
-    }
+    UrlParameters.of(context);
+    String tooLarge = "the archive must be at most " + (PlanArchive.MAX_BYTES >> 20) + " MiB";
     try {
       Path file = Files.createTempFile(tempDir, "dry-run-", ".tmp");
-      try {
-        receive(context, file);
+      try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+        RequestBodies.save(context, channel, PlanArchive.MAX_BYTES, tooLarge);
         context.json(previewOneAtATime(file));
       } finally {
         Files.delete(file);
@@ -138,20 +122,10 @@ public final class GitRoutes {
     }
   }
 
-  private static void receive(Context context, Path file) throws IOException {
-    try (FileChannel into = FileChannel.open(file, StandardOpenOption.WRITE)) {
-      into.transferFrom(
-          Channels.newChannel(context.req().getInputStream()), 0, PlanArchive.MAX_BYTES + 1L);
-      if (into.size() > PlanArchive.MAX_BYTES) {
-        throw tooLarge();
-      }
-    }
-  }
-
   private LiveState previewOneAtATime(Path file) throws IOException {
     try {
       if (!dryRunLock.tryAcquire(MAX_QUEUE_WAIT.toSeconds(), TimeUnit.SECONDS)) {
-        throw busy("dry runs");
+        throw dryRuns.busy();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -163,11 +137,5 @@ public final class GitRoutes {
     } finally {
       dryRunLock.release();
     }
-  }
-
-  private static ProblemException tooLarge() {
-    return new ProblemException(
-        HttpStatus.CONTENT_TOO_LARGE,
-        "the archive must be at most " + (PlanArchive.MAX_BYTES >> 20) + " MiB");
   }
 }

@@ -12,35 +12,30 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A plan's history, newest first. A page never ends inside a tick, which is the cursor. */
-final class HistoryRoute {
-  private static final long DEFAULT_PAGE_SIZE = 50;
-  private static final long MAX_PAGE_SIZE = 500;
+/**
+ * Serves a plan's history, newest first. The cursor is a tick, so the entries that share a tick are
+ * never split between two pages.
+ */
+record HistoryRoute(NodeApi node, Router router) {
+  private static final int DEFAULT_PAGE_SIZE = 50;
+  private static final int MAX_PAGE_SIZE = 500;
   private static final long MAX_TICK = 999_999_999_999_999_999L;
 
-  private final NodeApi node;
-  private final Router router;
-
   private record Filter(int limit, Tick after, @Nullable OperationId operation) {}
-
-  HistoryRoute(NodeApi node, Router router) {
-    this.node = node;
-    this.router = router;
-  }
 
   void add() {
     router.get(Router.PLAN + "/history", this::history);
   }
 
   private void history(Context context) {
-    QueryParameters query = QueryParameters.of(context, "before", "after", "limit", "operation");
-    PlanName plan = PathParameters.plan(context);
-    Tick before = query.number("before", 0, MAX_TICK).map(Tick::new).orElse(null);
+    UrlParameters url = UrlParameters.of(context, "before", "after", "limit", "operation");
+    PlanName plan = url.pathPlan();
+    Tick before = url.number("before", 0, MAX_TICK).map(Tick::new).orElse(null);
     Filter filter =
         new Filter(
-            query.number("limit", 1, MAX_PAGE_SIZE).orElse(DEFAULT_PAGE_SIZE).intValue(),
-            new Tick(query.number("after", 0, MAX_TICK).orElse(-1L)),
-            query.name("operation").map(OperationId::new).orElse(null));
+            url.limit(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE),
+            new Tick(url.number("after", 0, MAX_TICK).orElse(-1L)),
+            url.name("operation", OperationId::new));
     StatusRoutes.requireLoaded(node);
     router.respondAsync(
         context,

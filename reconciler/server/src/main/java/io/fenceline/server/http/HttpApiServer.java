@@ -1,5 +1,6 @@
 package io.fenceline.server.http;
 
+import com.google.common.base.Throwables;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.store.Json;
 import io.fenceline.plans.schema.DriverCatalog;
@@ -19,7 +20,7 @@ import java.util.List;
 import java.util.Objects;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
-/** The API of one node, listening. */
+/** A node's HTTP server: Jetty and Javalin with every route. {@code NodeServer} starts it. */
 public final class HttpApiServer implements AutoCloseable {
 
   private final Javalin javalin;
@@ -60,7 +61,7 @@ public final class HttpApiServer implements AutoCloseable {
               new ReportRoute(node, router).add();
               new CommandRoutes(node, router).add();
               new EvacuationRoutes(node, router).add();
-              new ReadingsRoute(node, router).add();
+
               new DoctorRoute(node, drivers, router).add();
               new BackupRoutes(node, tempDir).addTo(router);
               new ConsoleRoutes(node).addTo(router);
@@ -97,12 +98,13 @@ public final class HttpApiServer implements AutoCloseable {
     config.startup.startupWatcherEnabled = false;
     config.jetty.threadPool = threads;
     config.jetty.modifyServer(server -> server.setErrorHandler(ErrorResponses::sendUnrouted));
-    // Jetty's cache is slower than parsing, and hands back a header that differs only in case.
+    // Jetty's header cache is slower than parsing. It also ignores case, so it could pass on an
+    // earlier request's token in place of one that differs from it only in case.
     config.jetty.modifyHttpConfiguration(http -> http.setHeaderCacheSize(0));
     config.http.prefer405over404 = true;
     config.http.compressionStrategy = CompressionStrategy.NONE;
     config.jsonMapper(new JavalinJackson3(Json.MAPPER, false));
-    // A cached "active" would outlive the lease.
+    // A proxy that cached "active" would go on saying so after the site lost its lease.
     config.routes.before(context -> context.header("Cache-Control", "no-store"));
     config.routes.exception(Exception.class, ErrorResponses::send);
     config.routes.exception(HttpResponseException.class, ErrorResponses::send);
@@ -115,9 +117,8 @@ public final class HttpApiServer implements AutoCloseable {
   }
 
   private static String rootCause(Throwable thrown) {
-    if (thrown.getCause() != null) {
-      return rootCause(thrown.getCause());
-    }
-    return Objects.requireNonNullElse(thrown.getMessage(), "the host name is not known");
+
+    return Objects.requireNonNullElse(
+        Throwables.getRootCause(thrown).getMessage(), "the host name is not known");
   }
 }

@@ -1,14 +1,17 @@
 package io.fenceline.server.http;
 
 import com.google.common.util.concurrent.MoreExecutors;
+import io.javalin.http.HttpStatus;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 import org.eclipse.jetty.io.Connection;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
 /**
- * The API's threads. One at a time sends the answers to leases, and also goes on to read those
- * connections, since waking another for each would cost more than the answer does. Reading never
- * blocks: {@link LeaseFastPath} passes everything else to another thread.
+ * The API's thread pool. Lease responses are sent by one thread at a time, and that thread also
+ * reads the next request from each of those connections, because waking another thread would cost
+ * more than the response does. Such a read never blocks: {@link LeaseFastPath} hands anything but a
+ * lease request to another thread.
  */
 final class HttpThreads extends QueuedThreadPool {
   private static final int MAX_THREADS = 64;
@@ -41,6 +44,36 @@ final class HttpThreads extends QueuedThreadPool {
       sequential.execute(task);
     } else {
       super.execute(task);
+    }
+  }
+
+  /**
+   * Limits how many requests of one slow kind may hold a thread at once, so that threads are always
+   * left for lease requests.
+   */
+  static final class Quota {
+    private final Semaphore permits;
+    private final String busyMessage;
+
+    Quota(int maxConcurrent, String busyMessage) {
+      this.permits = new Semaphore(maxConcurrent);
+      this.busyMessage = busyMessage;
+    }
+
+    /** Runs the work now, or answers 429. */
+    void run(Runnable work) {
+      if (!permits.tryAcquire()) {
+        throw busy();
+      }
+      try {
+        work.run();
+      } finally {
+        permits.release();
+      }
+    }
+
+    ProblemException busy() {
+      return new ProblemException(HttpStatus.TOO_MANY_REQUESTS, busyMessage);
     }
   }
 }

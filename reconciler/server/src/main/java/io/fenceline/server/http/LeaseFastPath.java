@@ -23,9 +23,9 @@ import org.eclipse.jetty.util.Callback;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers a well-formed, permitted question about a lease before it reaches the servlet layer,
- * which costs more than the answer does. Anything else goes on to {@link LeaseRoutes}, which words
- * the refusals.
+ * Answers a well-formed, permitted lease request in Jetty itself, because the servlet layer would
+ * cost more than the answer does. Every other request goes on to the routes, where {@link
+ * LeaseRoutes} produces the errors.
  */
 final class LeaseFastPath extends Handler.Wrapper {
   private static final Pattern LEASE_URL =
@@ -51,7 +51,9 @@ final class LeaseFastPath extends Handler.Wrapper {
 
   private record EncodedLease(Lease lease, ByteBuffer json) {}
 
-  /** The writer runs one task at a time. */
+  /**
+   * The writer must run one task at a time, since the last encoded lease is kept without a lock.
+   */
   LeaseFastPath(NodeApi node, AccessControl access, NodeMetrics metrics, Executor writer) {
     this.node = node;
     this.access = access;
@@ -70,7 +72,7 @@ final class LeaseFastPath extends Handler.Wrapper {
     SiteName site = new SiteName(url.group(3));
     boolean orLast = url.group(4) != null;
     if ((orLast && !forBalancer)
-        || !access.letsView(request.getHeaders().get(HttpHeader.AUTHORIZATION), plan)) {
+        || !access.admitsViewer(request.getHeaders().get(HttpHeader.AUTHORIZATION), plan)) {
       return passToRoutes(request, response, done);
     }
     var unused =
@@ -84,7 +86,7 @@ final class LeaseFastPath extends Handler.Wrapper {
     return true;
   }
 
-  /** Jetty then calls it on the thread that read the request. */
+  /** Makes Jetty call {@link #handle} on the thread that read the request. */
   @Override
   public InvocationType getInvocationType() {
     return InvocationType.NON_BLOCKING;
@@ -120,7 +122,7 @@ final class LeaseFastPath extends Handler.Wrapper {
     response.write(true, json(answer.lease()), done);
   }
 
-  /** Answers that share a read are mostly alike. */
+  /** Requests that share one read of the store mostly get equal leases, so the JSON is reused. */
   private ByteBuffer json(Lease lease) {
     if (last == null || !last.lease().equals(lease)) {
       last = new EncodedLease(lease, ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(lease)));

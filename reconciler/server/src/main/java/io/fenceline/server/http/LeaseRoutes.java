@@ -11,44 +11,36 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** Whether a site may write. Whatever the status code, an answer has the lease's body. */
-final class LeaseRoutes {
+/**
+ * Answers whether a site may write. The body is a {@link Lease} whatever the status code. Requests
+ * that are well formed and permitted are normally answered earlier, by {@link LeaseFastPath}.
+ */
+record LeaseRoutes(NodeApi node, Router router) {
   private static final String ON_UNKNOWN = "on_unknown";
-
-  private final NodeApi node;
-  private final Router router;
-
-  LeaseRoutes(NodeApi node, Router router) {
-    this.node = node;
-    this.router = router;
-  }
 
   void add() {
     router.get(
         Router.PLAN + "/lease",
-        context -> answer(context, QueryParameters.of(context, "site"), LeaseRoutes::leaseStatus));
+        context -> answer(context, UrlParameters.of(context, "site"), LeaseRoutes::leaseStatus));
     router.get(
         Router.PLAN + "/active",
         context ->
             answer(
-                context,
-                QueryParameters.of(context, "site", ON_UNKNOWN),
-                LeaseRoutes::activeStatus));
+                context, UrlParameters.of(context, "site", ON_UNKNOWN), LeaseRoutes::activeStatus));
   }
 
   private void answer(
-      Context context, QueryParameters query, Function<NodeApi.LeaseAnswer, HttpStatus> status) {
-    Optional<String> onUnknown = query.text(ON_UNKNOWN);
+      Context context, UrlParameters url, Function<NodeApi.LeaseAnswer, HttpStatus> status) {
+    Optional<String> onUnknown = url.text(ON_UNKNOWN);
     if (onUnknown.isPresent() && !onUnknown.get().equals("last")) {
-      throw QueryParameters.invalid(ON_UNKNOWN, "must be last, or left out");
+      throw UrlParameters.invalid(ON_UNKNOWN, "must be last, or left out");
     }
     PlanName plan = new PlanName(context.pathParam("plan"));
     SiteName site =
-        query
-            .text("site")
+        url.text("site")
             .filter(text -> !text.isEmpty())
             .map(SiteName::new)
-            .orElseThrow(() -> QueryParameters.invalid("site", "is required, as in ?site=dc1"));
+            .orElseThrow(() -> UrlParameters.invalid("site", "is required, as in ?site=dc1"));
     router.respondAsync(
         context,
         () -> ask(plan, site, onUnknown.isPresent()),

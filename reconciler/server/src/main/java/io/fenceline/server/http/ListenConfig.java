@@ -45,7 +45,7 @@ public record ListenConfig(InetSocketAddress address, @Nullable Tls tls) {
           TlsFiles.context(TlsFiles.identity(certificate, key), new TrustManager[0]);
       X509Certificate own = TlsFiles.certificate(certificate);
       Instant end = own.getNotAfter().toInstant();
-      // Only a warning: the node's fences do not need its API.
+      // An expired certificate does not stop the node, because fencing works without the API.
       if (end.isBefore(Instant.now())) {
         LOG.warn("the certificate in {} expired at {}; clients will refuse it", certificate, end);
       } else {
@@ -69,7 +69,7 @@ public record ListenConfig(InetSocketAddress address, @Nullable Tls tls) {
     if (tls == null) {
       connector = new ServerConnector(server, new HttpConnectionFactory(http));
     } else {
-      // A probe or a load balancer calls the node by an address that its certificate lacks.
+      // No SNI host check: probes and load balancers use addresses that are not in the certificate.
       http.addCustomizer(new SecureRequestCustomizer(false));
       Supplier<SSLContext> current =
           new ReloadingFiles<>(
@@ -84,7 +84,7 @@ public record ListenConfig(InetSocketAddress address, @Nullable Tls tls) {
     return connector;
   }
 
-  /** Tells whoever speaks plain HTTP what to do, and passes nothing of theirs to a route. */
+  /** Answers plain HTTP on the TLS port with an error that says to use https. No route sees it. */
   private static final class PlainHttpRefuser extends DetectorConnectionFactory {
     PlainHttpRefuser(SslConnectionFactory tls) {
       super(tls);

@@ -6,7 +6,7 @@ import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Ends a request with an RFC 9457 problem document. */
+/** Thrown by a route to end its request with an RFC 9457 problem document. */
 final class ProblemException extends RuntimeException {
   static final String MEDIA_TYPE = "application/problem+json";
 
@@ -36,6 +36,12 @@ final class ProblemException extends RuntimeException {
   static ProblemException noSuchPlan(PlanName plan) {
     return new ProblemException(
         HttpStatus.NOT_FOUND, "there is no plan named " + plan + "; fenceline status lists them");
+  }
+
+  /** The remark starts with a comma, or is empty. */
+  static ProblemException noQuorum(String remark) {
+    return new ProblemException(
+        HttpStatus.SERVICE_UNAVAILABLE, "this node does not reach the store" + remark);
   }
 
   ProblemException with(String member, Object value) {

@@ -12,11 +12,9 @@ import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.ReportPage;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.PlanName;
-import io.fenceline.model.plan.Selector;
 import io.fenceline.model.state.Tick;
 import io.fenceline.server.auth.Token;
 import io.javalin.http.Context;
-import io.javalin.http.HttpStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -27,16 +25,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Searches the plans' histories for a report, some plans to a page. */
-final class ReportRoute {
-  private static final long MAX_PAGE_SIZE = 1000;
+/** Searches the plans' histories for {@code fenceline report}, a page of plans at a time. */
+record ReportRoute(NodeApi node, Router router) {
+  private static final int MAX_PAGE_SIZE = 1000;
   private static final int CONCURRENT_PLANS = 8;
   private static final int RECORDS_PER_READ = 200;
 
@@ -45,25 +42,17 @@ final class ReportRoute {
 
   private static final int MAX_PAGE_OPERATIONS = 2000;
 
-  private final NodeApi node;
-  private final Router router;
-
-  ReportRoute(NodeApi node, Router router) {
-    this.node = node;
-    this.router = router;
-  }
-
   void add() {
     router.getFiltered("/api/v1/report", this::report);
   }
 
   private void report(Context context, Token token) {
-    QueryParameters query =
-        QueryParameters.of(
+    UrlParameters url =
+        UrlParameters.of(
             context, "operation", "tag", "since", "until", "plan", "selector", "limit", "cursor");
-    ReportScope scope = scope(query);
-    int limit = query.number("limit", 1, MAX_PAGE_SIZE).orElse(MAX_PAGE_SIZE).intValue();
-    List<PlanName> left = plans(query, token);
+    ReportScope scope = scope(url);
+    int limit = url.limit(MAX_PAGE_SIZE, MAX_PAGE_SIZE);
+    List<PlanName> left = plans(url, token);
     List<PlanName> page = left.subList(0, Math.min(limit, left.size()));
     router.respondAsync(
         context,
@@ -72,14 +61,17 @@ final class ReportRoute {
             context.json(
                 new ReportPage(
                     found.stream().filter(PlanReport::hasContent).toList(),
-                    query.text("cursor").isEmpty() && token.plans().isAll()
+                    url.text("cursor").isEmpty() && token.plans().isAll()
                         ? evacuations(scope, new HashSet<>(left))
                         : List.of(),
                     found.size(),
                     found.size() < left.size() ? left.get(found.size() - 1) : null)));
   }
 
-  /** A plan that an evacuation never moved has no trace of it in its history. */
+  /**
+   * The evacuations that bear on the report. They are listed apart from the histories, because a
+   * plan that an evacuation failed to move has no entry about it.
+   */
   private List<EvacuationStatus> evacuations(ReportScope scope, Set<PlanName> covered) {
     return node.evacuations().stream()
         .filter(scope::includes)
@@ -91,38 +83,34 @@ final class ReportRoute {
         .toList();
   }
 
-  private static ReportScope scope(QueryParameters query) {
-    Instant since = instant(query, "since");
-    Instant until = instant(query, "until");
+  private static ReportScope scope(UrlParameters url) {
+    Instant since = instant(url, "since");
+    Instant until = instant(url, "until");
     if (since != null && until != null && !since.isBefore(until)) {
-      throw QueryParameters.invalid("until", "must be later than since");
+      throw UrlParameters.invalid("until", "must be later than since");
     }
     return new ReportScope(
-        query.name("operation").map(OperationId::new).orElse(null),
-        query.name("tag").orElse(null),
-        since,
-        until);
+        url.name("operation", OperationId::new), url.name("tag", String::valueOf), since, until);
   }
 
-  private static @Nullable Instant instant(QueryParameters query, String parameter) {
+  private static @Nullable Instant instant(UrlParameters url, String parameter) {
     try {
-      return query.text(parameter).map(text -> OffsetDateTime.parse(text).toInstant()).orElse(null);
+      return url.text(parameter).map(text -> OffsetDateTime.parse(text).toInstant()).orElse(null);
     } catch (DateTimeParseException e) {
-      throw QueryParameters.invalid(
+      throw UrlParameters.invalid(
           parameter, "must be a time with its zone, such as 2027-01-31T03:00:00Z");
     }
   }
 
   /** The plans that are still to be searched. */
-  private List<PlanName> plans(QueryParameters query, Token token) {
-    Selector selector = SelectorParameter.of(query);
-    Optional<PlanName> only = query.name("plan").map(PlanName::new);
-    only.ifPresent(plan -> AccessControl.requireCovered(token, plan));
-    PlanName cursor = query.name("cursor").map(PlanName::new).orElse(null);
+  private List<PlanName> plans(UrlParameters url, Token token) {
+    PlanSelection selection = PlanSelection.of(url);
+    if (selection.only() != null) {
+      AccessControl.requireCovered(token, selection.only());
+    }
     ClusterStatus cluster = StatusRoutes.requireLoaded(node);
     if (!cluster.quorum()) {
-      throw new ProblemException(
-          HttpStatus.SERVICE_UNAVAILABLE, "this node does not reach the store");
+      throw ProblemException.noQuorum("");
     }
     // A plan that only the nodes remember is searched too, so that the report says it is missing.
     List<NodeApi.ListedPlan> known =
@@ -131,17 +119,10 @@ final class ReportRoute {
                 cluster.lostPlans().stream()
                     .map(lost -> new NodeApi.ListedPlan(lost.plan(), Map.of(), false)))
             .filter(plan -> token.covers(plan.name()))
-            .filter(plan -> only.isEmpty() || only.get().equals(plan.name()))
             .sorted(Comparator.comparing(NodeApi.ListedPlan::name))
             .toList();
-    if (only.isPresent() && known.isEmpty()) {
-      throw ProblemException.noSuchPlan(only.get());
-    }
-    Optional<String> noMatch = SelectorParameter.explainIfNoMatch(known, selector);
-    if (noMatch.isPresent()) {
-      throw new ProblemException(HttpStatus.NOT_FOUND, noMatch.get());
-    }
-    return SelectorParameter.after(cursor, known, selector);
+    selection.requireMatch(known);
+    return selection.remaining(known.stream()).toList();
   }
 
   private CompletableFuture<List<PlanReport>> search(
@@ -168,7 +149,7 @@ final class ReportRoute {
             });
   }
 
-  /** One plan that cannot be read does not cost the report of the others. */
+  /** Reads one plan's history. A failure is noted in that plan's report, and the others go on. */
   private CompletableFuture<PlanReportBuilder> read(
       PlanName plan, @Nullable Tick before, PlanReportBuilder builder) {
     return node.history(plan, before, RECORDS_PER_READ)

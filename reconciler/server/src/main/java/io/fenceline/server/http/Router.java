@@ -19,9 +19,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds routes, each behind a role, and lets them answer when a future completes. A route under
- * {@link #PLAN} needs a token that covers that plan. Any other needs one that covers every plan,
- * unless it is added with {@link #getFiltered}.
+ * Registers routes with Javalin, each behind its role. A route under {@link #PLAN} needs a token
+ * that covers that plan. Any other needs one that covers every plan, unless it is added with {@link
+ * #getFiltered}.
  */
 final class Router {
   static final String PLANS = "/api/v1/availability-plans";
@@ -29,10 +29,15 @@ final class Router {
 
   private static final String ROUTE_ATTRIBUTE = "fenceline.route";
 
-  /** Left alone, Javalin answers any HEAD with 200, which a load balancer takes for "active". */
+  /**
+   * Every GET route also handles HEAD. Javalin would otherwise answer any HEAD with 200, which a
+   * load balancer takes for "active".
+   */
   private static final List<HandlerType> READS = List.of(HandlerType.GET, HandlerType.HEAD);
 
-  /** The node bounds its own futures well below this; it only keeps a bug from holding a socket. */
+  /**
+   * The node's own time-outs are well below this. It only stops a bug from holding a socket open.
+   */
   private static final Duration RESPONSE_TIMEOUT = Duration.ofSeconds(25);
 
   private final RoutesConfig routes;
@@ -78,7 +83,7 @@ final class Router {
     READS.forEach(method -> addWithRole(method, path, TokenRole.VIEWER, tokenScope, handler));
   }
 
-  /** A GET for more than a viewer, which no HEAD starts. */
+  /** A GET that needs a higher role and is costly, so its HEAD only checks the token. */
   void get(String path, TokenRole role, Consumer<Context> handler) {
     addWithRole(
         HandlerType.GET, path, role, scopeOf(path), (context, token) -> handler.accept(context));
@@ -89,34 +94,41 @@ final class Router {
     addWithRole(HandlerType.POST, path, role, scopeOf(path), handler);
   }
 
-  /** A POST that proves itself some other way than by a token. */
+  /**
+   * A POST whose handler authenticates the caller by itself, as the webhook does by its signature.
+   */
   void postWithoutToken(String path, Consumer<Context> handler) {
     add(HandlerType.POST, path, null, TokenScope.OPEN, handler);
   }
 
-  /** Frees the request's thread, and answers on another: never on the node's own loop. */
+  /**
+   * Frees the request's thread until the future completes. The response is then written on an HTTP
+   * thread, never on the node's event loop that completed the future.
+   */
   <T> void respondAsync(
-      Context context, Supplier<CompletableFuture<T>> question, Consumer<T> answer) {
+      Context context, Supplier<CompletableFuture<T>> start, Consumer<T> respond) {
     context.future(
         () ->
-            question
+            start
                 .get()
                 .copy()
                 .orTimeout(RESPONSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .handleAsync(
-                    (value, thrown) -> {
-                      try {
-                        if (thrown == null) {
-                          answer.accept(value);
-                        } else {
-                          ErrorResponses.send(thrown, context);
-                        }
-                      } catch (RuntimeException e) {
-                        ErrorResponses.send(e, context);
-                      }
-                      return context;
-                    },
+                    (value, thrown) -> finish(context, thrown, () -> respond.accept(value)),
                     requestThreads));
+  }
+
+  private static Context finish(Context context, @Nullable Throwable thrown, Runnable respond) {
+    try {
+      if (thrown == null) {
+        respond.run();
+      } else {
+        ErrorResponses.send(thrown, context);
+      }
+    } catch (RuntimeException e) {
+      ErrorResponses.send(e, context);
+    }
+    return context;
   }
 
   private static TokenScope scopeOf(String path) {

@@ -1,17 +1,16 @@
 package io.fenceline.server.http;
 
+import io.fenceline.api.Freshness;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.store.Json;
 import io.fenceline.model.plan.PlanName;
-import io.fenceline.model.plan.Selector;
 import io.fenceline.server.auth.Token;
 import io.fenceline.server.metrics.NodeMetrics;
 import io.fenceline.server.openapi.OpenApi;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
-import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,18 +19,12 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What a node answers from its mirror, without asking the store. */
-final class StatusRoutes {
-  private static final long DEFAULT_PAGE_SIZE = 100;
-  private static final long MAX_PAGE_SIZE = 1000;
-
-  private final NodeApi node;
-  private final NodeMetrics metrics;
-
-  StatusRoutes(NodeApi node, NodeMetrics metrics) {
-    this.node = node;
-    this.metrics = metrics;
-  }
+/**
+ * The routes that a node answers from its mirror of the store, so that they work without quorum.
+ */
+record StatusRoutes(NodeApi node, NodeMetrics metrics) {
+  private static final int DEFAULT_PAGE_SIZE = 100;
+  private static final int MAX_PAGE_SIZE = 1000;
 
   void addTo(Router router) {
     router.getWithoutToken("/healthz", context -> context.json(Map.of("status", "ok")));
@@ -43,7 +36,10 @@ final class StatusRoutes {
     router.get(Router.PLAN, this::plan);
   }
 
-  /** Before the first read of the store, "no plans" would be a lie. */
+  /**
+   * Answers 503 until the node has read the store once. Before that its mirror is empty, and it
+   * would wrongly report that there are no plans.
+   */
   static ClusterStatus requireLoaded(NodeApi node) {
     ClusterStatus cluster = node.cluster();
     if (!cluster.loaded()) {
@@ -61,14 +57,13 @@ final class StatusRoutes {
   private void ready(Context context) {
     // No cause is given, as this route needs no token.
     if (!node.cluster().quorum()) {
-      throw new ProblemException(
-          HttpStatus.SERVICE_UNAVAILABLE, "this node does not reach the store");
+      throw ProblemException.noQuorum("");
     }
     context.json(Map.of("status", "ready"));
   }
 
   private static void openApi(Context context) {
-    QueryParameters.of(context);
+    UrlParameters.of(context);
     context.contentType("application/json").result(OpenApi.json());
   }
 
@@ -77,11 +72,14 @@ final class StatusRoutes {
   }
 
   private void cluster(Context context, Token token) {
-    QueryParameters.of(context);
+    UrlParameters.of(context);
     context.json(token.plans().isAll() ? node.cluster() : limitedToToken(node.cluster(), token));
   }
 
-  /** The repository's errors may quote any plan, so only their number is told. */
+  /**
+   * The status for a token that covers only some plans. The repository's errors may quote any plan,
+   * so it gets only their number.
+   */
   private ObjectNode limitedToToken(ClusterStatus cluster, Token token) {
     ObjectNode answer = Json.MAPPER.valueToTree(cluster);
     answer.put("plans", covered(token, null).count());
@@ -104,53 +102,36 @@ final class StatusRoutes {
   }
 
   private void plans(Context context, Token token) {
-    QueryParameters query = QueryParameters.of(context, "limit", "cursor", "selector");
-    Selector selector = SelectorParameter.of(query);
-    int limit = query.number("limit", 1, MAX_PAGE_SIZE).orElse(DEFAULT_PAGE_SIZE).intValue();
-    PlanName after = query.name("cursor").map(PlanName::new).orElse(null);
-    ClusterStatus cluster = requireLoaded(node);
+    UrlParameters url = UrlParameters.of(context, "limit", "cursor", "selector");
+    PlanSelection selection = PlanSelection.of(url);
+    int limit = url.limit(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE);
+
+    Freshness freshness = Freshness.of(requireLoaded(node));
     List<PlanName> found =
-        covered(token, after)
-            .filter(plan -> selector.matches(plan.labels()))
-            .limit(limit + 1L)
-            .map(NodeApi.ListedPlan::name)
-            .toList();
+        selection.remaining(covered(token, selection.cursor())).limit(limit + 1L).toList();
     ObjectNode page = Json.MAPPER.createObjectNode();
     ArrayNode items = page.putArray("items");
     found.stream()
         .limit(limit)
         .flatMap(name -> node.status(name).stream())
-        .forEach(plan -> items.add(shown(plan, cluster)));
+        .forEach(plan -> items.add(freshness.addTo(plan)));
     page.put("next", found.size() > limit ? found.get(limit - 1).value() : null);
     if (found.isEmpty()) {
-      SelectorParameter.explainIfNoMatch(covered(token, null).toList(), selector)
+      selection
+          .explainIfNoMatch(covered(token, null).toList())
           .ifPresent(why -> page.put("no_match", why));
     }
-    context.json(withFreshness(page, cluster));
+    context.json(freshness.addTo(page));
   }
 
   private void plan(Context context) {
-    QueryParameters.of(context);
-    PlanName name = PathParameters.plan(context);
+    PlanName name = UrlParameters.of(context).pathPlan();
     ClusterStatus cluster = requireLoaded(node);
     Optional<PlanStatus> status = node.status(name);
     if (status.isEmpty() && !cluster.quorum()) {
-      throw new ProblemException(
-          HttpStatus.SERVICE_UNAVAILABLE,
-          "this node does not reach the store, and knew no plan named " + name + " when it did");
+      throw ProblemException.noQuorum(", and knew no plan named " + name + " when it did");
     }
-    context.json(shown(status.orElseThrow(() -> ProblemException.noSuchPlan(name)), cluster));
-  }
-
-  private static ObjectNode shown(PlanStatus plan, ClusterStatus cluster) {
-    return withFreshness(Json.MAPPER.valueToTree(plan), cluster);
-  }
-
-  static ObjectNode withFreshness(ObjectNode answer, ClusterStatus cluster) {
-    return answer
-        .put("answered_by", cluster.node().value())
-        .put("stale", !cluster.quorum())
-        .put("store_trouble", cluster.storeTrouble())
-        .put("view_age_seconds", BigDecimal.valueOf(cluster.viewAge().toMillis(), 3));
+    context.json(
+        Freshness.of(cluster).addTo(status.orElseThrow(() -> ProblemException.noSuchPlan(name))));
   }
 }

@@ -21,10 +21,12 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** JSON Schemas of what {@link Json} makes of records. Every field is there, if only as null. */
+/**
+ * Generates the JSON Schemas of response records, as {@link Json} writes them. Every field is
+ * required, because a null is written and not left out.
+ */
 final class RecordSchemas {
   private static final Set<Class<?>> TEXTS =
       Set.of(
@@ -41,22 +43,19 @@ final class RecordSchemas {
   private final JsonNode publishedNames;
   private final Map<String, Class<?>> types = new HashMap<>();
 
-  /**
-   * Adds each record and enum that it meets to the document's schemas, unless its name is there.
-   */
+  /** Each record or enum that a field refers to is added to {@code named}, unless it is there. */
   RecordSchemas(ObjectNode named, JsonNode publishedNames) {
     this.publishedNames = publishedNames;
     this.named = named;
   }
 
-  /** Adds a record's fields to those that a schema has, and requires them all. */
+  /** Adds a record's fields to a schema, as required ones. */
   void describe(Class<?> record, ObjectNode schema) {
     ObjectNode properties = schema.put("type", "object").withObjectProperty("properties");
     for (RecordComponent field : record.getRecordComponents()) {
       properties.set(name(field), schema(field.getAnnotatedType()));
+      schema.withArrayProperty("required").add(name(field));
     }
-    ArrayNode required = schema.putArray("required");
-    properties.propertyNames().forEach(required::add);
   }
 
   private ObjectNode schema(AnnotatedType type) {

@@ -1,5 +1,6 @@
 package io.fenceline.server.wiring;
 
+import io.fenceline.api.RequestReader;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.leader.WarmUp;
 import io.fenceline.engine.port.Devices;
@@ -144,6 +145,7 @@ public final class NodeServer implements AutoCloseable {
     resources.add(new ReleaseLog(config.dataDir()).follow());
     notifier.start(node);
     node.start();
+    DaemonThreads.named("api-warm-up").newThread(RequestReader::warmUp).start();
     ready = node.ready();
     if (config.node().mayLead()) {
       warmUp(node, ports.devices());

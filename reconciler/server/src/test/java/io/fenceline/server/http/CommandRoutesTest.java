@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.fenceline.api.RequestField;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Reply;
@@ -184,12 +185,12 @@ class CommandRoutesTest extends ApiFixture {
 
   @Test
   void theLimitsAreExact() throws IOException {
-    String longest = "{\"reason\":\"" + "é".repeat(RequestBodies.MAX_TEXT) + "\"}";
+    String longest = "{\"reason\":\"" + "é".repeat(RequestField.MAX_TEXT_LENGTH) + "\"}";
     assertThat(post(PLAN + "/abort", longest).statusCode()).isEqualTo(202);
     problem(post(PLAN + "/abort", longest.replaceFirst("é", "éé")), 422);
-    assertThat(post(PLAN + "/abort", " ".repeat(RequestBodies.MAX_BYTES)).statusCode())
+    assertThat(post(PLAN + "/abort", " ".repeat(RequestBodies.MAX_JSON_BYTES)).statusCode())
         .isEqualTo(202);
-    assertTooLarge(PLAN + "/abort", RequestBodies.MAX_BYTES + 1);
+    assertTooLarge(PLAN + "/abort", RequestBodies.MAX_JSON_BYTES + 1);
     problem(get(PLAN + "?" + "x".repeat(10_000)), 414);
   }
 

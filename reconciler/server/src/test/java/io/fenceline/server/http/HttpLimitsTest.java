@@ -35,10 +35,10 @@ class HttpLimitsTest extends ApiFixture {
 
   @Test
   void aBodyOfUndeclaredLengthIsRefusedAtTheLimit() throws IOException {
-    for (int size : List.of(RequestBodies.MAX_BYTES, RequestBodies.MAX_BYTES + 1)) {
+    for (int size : List.of(RequestBodies.MAX_JSON_BYTES, RequestBodies.MAX_JSON_BYTES + 1)) {
       String chunks = "%x\r\n%s\r\n0\r\n\r\n".formatted(size, " ".repeat(size));
       assertThat(statusLine(PLAN + "/abort", "Transfer-Encoding: chunked", chunks))
-          .contains(size > RequestBodies.MAX_BYTES ? " 413 " : " 202 ");
+          .contains(size > RequestBodies.MAX_JSON_BYTES ? " 413 " : " 202 ");
     }
   }
 
