@@ -5,6 +5,7 @@ import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.Ledger;
 import io.fenceline.core.kernel.Preflight;
+import io.fenceline.core.kernel.RoleProbes;
 import io.fenceline.core.kernel.SharedPowerFindings;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.standby.StandbySteps;
@@ -157,7 +158,7 @@ final class SiteCommands {
       return Optional.empty();
     }
     if (site.workloadSeenActiveSince(preflight.since())
-        || site.probeSaysPrimarySince(preflight.since()).isPresent()) {
+        || RoleProbes.primaryAnswerSince(site, preflight.since()).isPresent()) {
       return Optional.of(Reply.refused(Findings.seenActive(draft.name(), name)));
     }
     DecommissionRecord earlier = site.state().decommission();

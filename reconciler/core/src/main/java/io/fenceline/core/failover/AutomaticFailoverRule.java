@@ -7,7 +7,6 @@ import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.Rule;
 import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.selffence.Disarming;
 import io.fenceline.core.whatif.Forecast;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Command;
@@ -144,7 +143,8 @@ public final class AutomaticFailoverRule implements Rule {
 
   private static boolean isBacked(Draft draft, SiteEvidence site) {
     return draft.plan().fencing().selfFence().backsFailover()
-        && Disarming.currentArming(draft)
+        && draft
+            .currentArming()
             .filter(arming -> arming.site().equals(site.name()))
             .flatMap(arming -> SelfFenceTimeout.of(draft, arming))
             .isPresent();

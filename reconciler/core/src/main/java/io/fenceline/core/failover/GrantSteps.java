@@ -9,10 +9,10 @@ import io.fenceline.core.kernel.FenceVerdict;
 import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.Ledger;
 import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.RoleProbes;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StepResult;
 import io.fenceline.core.shield.ShieldRaiser;
-import io.fenceline.driver.Ability;
 import io.fenceline.driver.Place;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
@@ -120,7 +120,7 @@ final class GrantSteps {
   static StepResult checkProbes(Draft draft, Operation operation) {
     StepResult result = StepResult.DONE;
     for (SiteEvidence site : sitesToProbe(draft, operation)) {
-      Evidence answer = site.probeSaysPrimarySince(operation.stageBegan()).orElse(null);
+      Evidence answer = RoleProbes.primaryAnswerSince(site, operation.stageBegan()).orElse(null);
       if (answer == null) {
         continue;
       }
@@ -128,9 +128,7 @@ final class GrantSteps {
         draft.want(site, requireNonNull(site.site().probe()), Action.CHECK);
         result = result.and(StepResult.WAITING);
       } else {
-        if (draft.timedOut(answer.recorded(), draft.plan().fencing().retry())) {
-          draft.want(site, requireNonNull(site.site().probe()), Action.CHECK);
-        }
+        RoleProbes.askAgainAfterRetry(draft, site, answer);
         Finding veto = new FailoverFindings(draft, operation).probeSaysPrimary(site.name(), answer);
         result = result.and(StepResult.blockedBy(veto));
       }
@@ -152,11 +150,7 @@ final class GrantSteps {
     return operation.to().equals(operation.from())
         ? List.of()
         : context.othersThan(operation.to()).stream()
-            .filter(
-                site ->
-                    !site.isDecommissioned()
-                        && site.site().probe() != null
-                        && site.site().probe().can(Ability.TELLS_ROLE))
+            .filter(site -> RoleProbes.of(site).isPresent())
             .toList();
   }
 

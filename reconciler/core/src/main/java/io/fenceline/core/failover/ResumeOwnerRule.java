@@ -3,7 +3,6 @@ package io.fenceline.core.failover;
 import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.Rule;
 import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.selffence.Disarming;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.AutomationState;
@@ -36,7 +35,8 @@ public final class ResumeOwnerRule implements Rule {
     // A workload that stopped for any other reason may do so again, so a standby is tried first.
     AutomationState.Detection detection = state.automation().detection();
     boolean selfFenced =
-        Disarming.currentArming(draft)
+        draft
+            .currentArming()
             .filter(arming -> arming.stage() == ArmingRecord.Stage.SELF_FENCED)
             .isPresent();
     if ((selfFenced || (detection != null && !detection.obstacles().isEmpty()))

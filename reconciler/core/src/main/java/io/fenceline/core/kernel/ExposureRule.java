@@ -1,6 +1,5 @@
 package io.fenceline.core.kernel;
 
-import io.fenceline.core.selffence.Disarming;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
@@ -50,7 +49,8 @@ public final class ExposureRule implements Rule {
         verdict.state() == FenceState.NOT_FENCED
             && (owner.workloadIsActive() || owner.site().workloads().isEmpty());
     boolean selfFenced =
-        Disarming.currentArming(draft)
+        draft
+            .currentArming()
             .filter(arming -> arming.stage() == ArmingRecord.Stage.SELF_FENCED)
             .isPresent();
     boolean closedBySelfFence =

@@ -8,6 +8,7 @@ import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.Tick;
 import java.time.Duration;
@@ -89,6 +90,11 @@ public class PlanContext {
 
   public final Optional<SiteEvidence> owner() {
     return Optional.ofNullable(state.ownership().owner()).map(this::at);
+  }
+
+  /** What the owner's node has recorded about its self-fence for the present generation. */
+  public final Optional<ArmingRecord> currentArming() {
+    return Optional.ofNullable(facts.arming()).filter(arming -> arming.isFor(state));
   }
 
   public final List<OpenCall> openCalls() {

@@ -1,6 +1,5 @@
 package io.fenceline.core.kernel;
 
-import io.fenceline.core.standby.StandbySteps;
 import io.fenceline.driver.Place;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
@@ -123,7 +122,7 @@ public final class SharedPowerFindings {
 
   private static List<SharedDeviceUsage> plansThatNeedHostOff(SiteEvidence site) {
     return site.site().sharedFences().stream()
-        .filter(device -> StandbySteps.needsRelease(site, device))
+        .filter(device -> site.needsRelease(device))
         .flatMap(device -> site.shared(device).others().usages().stream())
         .filter(usage -> usage.powerOnly() && !usage.holdsSite())
         .distinct()

@@ -196,16 +196,14 @@ public final class SiteEvidence {
   }
 
   /**
-   * The probe's last reading, if it began at or after the tick and the server said that it is a
-   * primary.
+   * Whether a fence may have to be undone before the site can run. A host whose workload answers
+   * has power, even if its BMC cannot be read.
    */
-  public Optional<Evidence> probeSaysPrimarySince(Tick since) {
-    return Optional.ofNullable(site.probe())
-        .map(probe -> of(probe).evidence())
-        .filter(
-            answer ->
-                answer.reading().qualifier() == Reading.Qualifier.PRIMARY
-                    && answer.began().isAtLeast(since));
+  public boolean needsRelease(Target fence) {
+    boolean hostAnswers =
+        fence.layer() == Layer.POWER && site.workloads().stream().anyMatch(this::proves);
+    return of(fence).reads(FenceState.FENCED)
+        || (of(fence).reads(FenceState.UNKNOWN) && !hostAnswers);
   }
 
   /** The probe, if it has answered since a power target read off. */

@@ -14,7 +14,7 @@ import java.util.Objects;
 public final class ArmingHistoryRule implements Rule {
   @Override
   public void apply(Draft draft) {
-    ArmingRecord arming = Disarming.currentArming(draft).orElse(null);
+    ArmingRecord arming = draft.currentArming().orElse(null);
     if (arming == null) {
       return;
     }

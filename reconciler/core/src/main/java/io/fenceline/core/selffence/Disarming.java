@@ -7,20 +7,14 @@ import io.fenceline.model.command.Next;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.Tick;
-import java.util.Optional;
 
 /** Whether the owner's node has stood its self-fence down. */
 public final class Disarming {
   private Disarming() {}
 
-  /** The record of the present owner's grant. */
-  public static Optional<ArmingRecord> currentArming(PlanContext context) {
-    return Optional.ofNullable(context.facts().arming())
-        .filter(arming -> arming.isFor(context.state()));
-  }
-
   public static boolean isArmed(PlanContext context) {
-    return currentArming(context)
+    return context
+        .currentArming()
         .filter(
             arming ->
                 arming.stage() == ArmingRecord.Stage.ARMED
@@ -46,14 +40,14 @@ public final class Disarming {
       return true;
     }
     boolean answered =
-        currentArming(context).filter(arming -> arming.asOf().isAtLeast(asked)).isPresent();
+        context.currentArming().filter(arming -> arming.asOf().isAtLeast(asked)).isPresent();
     return asked.isBefore(context.now()) && !isArmed(context) && answered;
   }
 
   public static Finding stillArmed(PlanContext context) {
     SiteEvidence owner = context.owner().orElseThrow();
     String trouble =
-        currentArming(context).map(ArmingRecord::trouble).map(detail -> ": " + detail).orElse("");
+        context.currentArming().map(ArmingRecord::trouble).map(detail -> ": " + detail).orElse("");
     return new Finding(
         Finding.Code.STILL_ARMED,
         owner.name(),

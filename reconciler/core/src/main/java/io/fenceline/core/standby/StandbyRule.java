@@ -171,7 +171,7 @@ public final class StandbyRule implements Rule {
 
     for (Target fence : fences) {
       boolean power = fence.layer() == Layer.POWER;
-      if (!StandbySteps.needsRelease(site, fence)) {
+      if (!site.needsRelease(fence)) {
         // It is open now, but a fence that was sent for a debt since paid may yet shut it.
         result = result.and(site.isBeingFenced(fence) ? StepResult.WAITING : StepResult.DONE);
         continue;

@@ -7,7 +7,6 @@ import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.core.kernel.SharedPowerFindings;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.Ability;
-import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.StandbyRoute;
@@ -116,14 +115,6 @@ public final class StandbySteps {
     return site.fences().stream().filter(target -> target.layer() == Layer.POWER).toList();
   }
 
-  /** Whether a fence may be in the way. A host that answers has power, whatever its BMC does. */
-  public static boolean needsRelease(SiteEvidence site, Target fence) {
-    boolean hostAnswers =
-        fence.layer() == Layer.POWER && site.site().workloads().stream().anyMatch(site::proves);
-    return site.of(fence).reads(FenceState.FENCED)
-        || (site.of(fence).reads(FenceState.UNKNOWN) && !hostAnswers);
-  }
-
   public static DryRun forecast(
       PlanContext context, SiteEvidence site, Command.ReturnToStandby command, Tick fresh) {
     SiteName name = site.name();
@@ -145,7 +136,7 @@ public final class StandbySteps {
         context.plan().sharedStorage() ? site.site().requiredFences(Layer.STORAGE) : List.of(),
         "confirm the storage fence");
     for (Target power : powerFences(site.site())) {
-      if (needsRelease(site, power)) {
+      if (site.needsRelease(power)) {
         List<SharedDeviceUsage> others = site.shared(power).others().usages();
         add(
             steps,

@@ -1,9 +1,8 @@
 package io.fenceline.core.startgate;
 
 import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.RoleProbes;
 import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
-import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.plan.SiteName;
@@ -39,9 +38,7 @@ public final class OwnerRestart {
    * standby by hand may stop its node first.
    */
   public static List<Target> witnesses(SiteEvidence other) {
-    return StandbyReadiness.livenessTargets(other.site()).stream()
-        .filter(target -> target.role() != Target.Role.PROBE || target.can(Ability.TELLS_ROLE))
-        .toList();
+    return Stream.concat(other.site().workloads().stream(), RoleProbes.of(other).stream()).toList();
   }
 
   /** The other sites that read as a primary, going by what was read since a tick for a probe. */
@@ -50,7 +47,7 @@ public final class OwnerRestart {
         .filter(
             site ->
                 site.workloadIsActive()
-                    || site.probeSaysPrimarySince(since).isPresent()
+                    || RoleProbes.primaryAnswerSince(site, since).isPresent()
                     || wasPromotedThenStopped(site))
         .toList();
   }

@@ -1,11 +1,9 @@
 package io.fenceline.core.startgate;
 
-import static java.util.Objects.requireNonNull;
-
 import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.RoleProbes;
 import io.fenceline.core.kernel.Rule;
 import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.Tick;
 
@@ -23,11 +21,7 @@ public final class OwnerRestartRule implements Rule {
 
   private static void read(Draft draft, SiteEvidence site, Tick since) {
     draft.awaitReadings(site, OwnerRestart.witnesses(site), since);
-    // No routine check reads the probe of a site that does not own the plan.
-    if (site.probeSaysPrimarySince(since)
-        .filter(answer -> draft.timedOut(answer.recorded(), draft.plan().fencing().retry()))
-        .isPresent()) {
-      draft.want(site, requireNonNull(site.site().probe()), Action.CHECK);
-    }
+    RoleProbes.primaryAnswerSince(site, since)
+        .ifPresent(answer -> RoleProbes.askAgainAfterRetry(draft, site, answer));
   }
 }

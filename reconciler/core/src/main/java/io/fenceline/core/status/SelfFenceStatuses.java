@@ -30,7 +30,7 @@ final class SelfFenceStatuses {
     ArmingRecord.Timings timings =
         awaited != null
             ? awaited.timings()
-            : Disarming.currentArming(context).map(ArmingRecord::timings).orElse(null);
+            : context.currentArming().map(ArmingRecord::timings).orElse(null);
     if (!settings.enabled() && timings == null) {
       return null;
     }
@@ -74,7 +74,8 @@ final class SelfFenceStatuses {
 
   /** An owner that should be armed, and says that it cannot be. */
   static List<Finding> gaps(PlanContext context) {
-    return Disarming.currentArming(context)
+    return context
+        .currentArming()
         .filter(arming -> arming.stage() == ArmingRecord.Stage.ARMED && arming.trouble() != null)
         .stream()
         .map(
@@ -88,7 +89,8 @@ final class SelfFenceStatuses {
   }
 
   static String describeDeadman(PlanContext context, SiteName site) {
-    return Disarming.currentArming(context)
+    return context
+        .currentArming()
         .filter(arming -> arming.site().equals(site))
         .map(
             arming ->
