@@ -21,14 +21,13 @@ import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.DeviceJson;
 import io.fenceline.drivers.support.DeviceText;
-import io.fenceline.drivers.support.ExpirySetting;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Subprocess;
+import io.fenceline.drivers.support.TimeSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -91,12 +90,12 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
 
   @Override
   public Outcome fence(Call call) {
-    return change(() -> run(command("fence", call), call));
+    return change("fence", call);
   }
 
   @Override
   public Outcome unfence(Call call) {
-    return change(() -> run(command("unfence", call), call));
+    return change("unfence", call);
   }
 
   @Override
@@ -107,11 +106,9 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
               command("standby", call)
                   .env("FENCELINE_DISCARD_DIVERGED", String.valueOf(discardDiverged));
           Subprocess.Result result = run(standby, call);
-          return switch (result.exit()) {
-            case NO_SUCH_ACTION -> Outcome.unsupported(result.name() + ": no such action");
-            case WOULD_DISCARD -> Outcome.diverged(result.summary());
-            default -> outcome(result);
-          };
+          return result.exit() == WOULD_DISCARD
+              ? Outcome.diverged(result.summary())
+              : outcome(result);
         });
   }
 
@@ -135,17 +132,17 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
 
   @Override
   public Outcome arm(Call call) {
-    return change(() -> run(command("arm", call), call));
+    return change("arm", call);
   }
 
   @Override
   public Outcome renew(Call call) {
-    return change(() -> run(command("renew", call), call));
+    return change("renew", call);
   }
 
   @Override
   public Outcome disarm(Call call) {
-    return change(() -> run(command("disarm", call), call));
+    return change("disarm", call);
   }
 
   @Override
@@ -177,14 +174,14 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
     if (!ExecDriver.hasStartGate(settings)) {
       return Outcome.unsupported("with.start_gate is not set");
     }
-    Outcome outcome = change(() -> run(command(action, call), call));
+    Outcome outcome = change(action, call);
     return outcome.kind() == Outcome.Kind.UNSUPPORTED
         ? Outcome.failed(outcome.detail() + "; add it to the program, or remove with.start_gate")
         : outcome;
   }
 
-  private static Outcome change(Supplier<Subprocess.Result> action) {
-    return DeviceErrors.catchAsOutcome(() -> outcome(action.get()));
+  private Outcome change(String action, Call call) {
+    return DeviceErrors.catchAsOutcome(() -> outcome(run(command(action, call), call)));
   }
 
   private static Outcome outcome(Subprocess.Result result) {
@@ -214,8 +211,8 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
             .env("FENCELINE_SITE", call.site())
             .env("FENCELINE_TARGET", call.target())
             .env("FENCELINE_GENERATION", Long.toString(call.generation()));
-    ExpirySetting.of(settings)
-        .ifPresent(after -> command.env("FENCELINE_EXPIRES_SECONDS", ExpirySetting.seconds(after)));
+    TimeSettings.expiry(settings)
+        .ifPresent(after -> command.env("FENCELINE_EXPIRES_SECONDS", TimeSettings.seconds(after)));
     if (call.upstream() != null) {
       command.env("FENCELINE_OWNER", call.upstream().site());
     }

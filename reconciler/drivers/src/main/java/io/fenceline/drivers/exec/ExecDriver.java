@@ -10,7 +10,7 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
-import io.fenceline.drivers.support.ExpirySetting;
+import io.fenceline.drivers.support.TimeSettings;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -39,7 +39,7 @@ public final class ExecDriver extends BuiltInDriver {
             // Quoted where needed, so that ["a b"] and ["a", "b"] stay two devices.
             .map(word -> word.matches("[\\w./:=@-]+") ? word : "'" + word.replace("'", "''") + "'")
             .collect(Collectors.joining(" "));
-    Optional<Duration> expiry = ExpirySetting.of(settings);
+    Optional<Duration> expiry = TimeSettings.expiry(settings);
     Description.Builder description =
         Description.builder(expiry.isPresent() ? Layer.POWER : Layer.WORKLOAD, Place.SITE, identity)
             .local(true)

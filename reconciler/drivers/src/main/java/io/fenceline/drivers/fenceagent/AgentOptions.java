@@ -3,9 +3,15 @@ package io.fenceline.drivers.fenceagent;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.BuiltInDriver;
+import io.fenceline.drivers.support.DeviceJson;
+import io.fenceline.drivers.support.DeviceText;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
 
 /**
  * A target's {@code with.options}, checked as far as is possible without running the agent.
@@ -14,6 +20,15 @@ import java.util.Optional;
  * @param spellings the plan's spelling of each, by its current name
  */
 record AgentOptions(Settings written, Map<String, String> spellings) {
+  private static final JsonNode SCHEMA_SETTINGS =
+      DeviceJson.object(BuiltInDriver.schemaOf(FenceAgentDriver.class))
+          .orElseThrow()
+          .path("properties");
+  private static final JsonNode SCHEMA_OPTIONS = SCHEMA_SETTINGS.path("options");
+  private static final List<Map.Entry<Pattern, JsonNode>> SCHEMA_RULES_BY_NAME =
+      SCHEMA_OPTIONS.path("patternProperties").properties().stream()
+          .map(rule -> Map.entry(Pattern.compile(rule.getKey()), rule.getValue()))
+          .toList();
   private static final Map<String, String> RENAMED =
       Map.of(
           "ipaddr", "ip",
@@ -28,7 +43,7 @@ record AgentOptions(Settings written, Map<String, String> spellings) {
     Map<String, String> spellings = new HashMap<>();
     for (Map.Entry<String, Object> option : written.values().entrySet()) {
       String name = option.getKey();
-      AgentSchemaRules.checkOption(name, option.getValue());
+      checkOption(name, option.getValue());
       String other = spellings.put(currentName(name), name);
       if (other != null) {
         throw duplicateOption(other, name);
@@ -69,5 +84,42 @@ record AgentOptions(Settings written, Map<String, String> spellings) {
           "the option " + spellings.get(currentName) + " names the device, and cannot be a secret");
     }
     return value.map(Object::toString);
+  }
+
+  static void checkAgentName(String name) {
+    match("with.agent", name, SCHEMA_SETTINGS.path("agent"));
+  }
+
+  static void checkOption(String name, Object value) {
+    String label = "the option " + DeviceText.quote(name);
+    match(label, name, SCHEMA_OPTIONS.path("propertyNames"));
+    List<JsonNode> rules =
+        SCHEMA_RULES_BY_NAME.stream()
+            .filter(rule -> rule.getKey().matcher(name).find())
+            .map(Map.Entry::getValue)
+            .toList();
+    if (rules.isEmpty() && !(value instanceof Map)) {
+      match(label, value.toString(), SCHEMA_OPTIONS.at("/additionalProperties/else"));
+    }
+    for (JsonNode rule : rules) {
+      if (rule.has("not")) {
+        throw refused(label, rule);
+      } else if (rule.has("pattern")) {
+        match(label, value.toString(), rule);
+      } else if (!(value instanceof Map)) {
+        throw new ConfigurationException(label + " must be {secret: NAME}");
+      }
+    }
+  }
+
+  private static void match(String label, String text, JsonNode rule) {
+    if (!text.matches(DeviceJson.text(rule.path("pattern")))) {
+      throw refused(label, rule);
+    }
+  }
+
+  private static DeviceException refused(String label, JsonNode rule) {
+    return new ConfigurationException(
+        label + " is refused: write " + DeviceJson.text(rule.path("title")));
   }
 }

@@ -49,7 +49,7 @@ record FenceAgent(String name) {
 
   static FenceAgent of(Settings settings) {
     String name = settings.text("agent");
-    AgentSchemaRules.checkAgent(name);
+    AgentOptions.checkAgentName(name);
     REFUSED_AGENTS.forEach(
         (pattern, why) -> {
           if (name.matches(pattern)) {

@@ -1,6 +1,5 @@
 package io.fenceline.drivers.haproxy;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.fenceline.driver.Call;
@@ -16,7 +15,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 
 /**
@@ -69,26 +67,20 @@ final class HaproxyDevice implements Fence {
 
   private Reading read(HaproxyInstance instance, Call call) {
     Reading found = DeviceErrors.catchAsReading(() -> block.read(instance, call));
-    return new Reading(
-        found.state(),
-        found.durable(),
-        found.answered(),
-        instance.socket().name() + ": " + found.detail());
+    return found.withDetail(instance.socket().name() + ": " + found.detail());
   }
 
   /** Repeats, because a session that was queued or being set up escapes the first round. */
   private Outcome close(HaproxyInstance instance, Call call) {
-    AtomicReference<Reading> last = new AtomicReference<>();
-    Deadlines.pollUntil(
-        Deadlines.cappedAt(Deadlines.justBefore(call.deadline()), SESSION_CLOSE_TIMEOUT),
-        SHORTEST_PAUSE,
-        () -> {
-          instance.change(call.deadline(), worker -> block.close(worker, call));
-          Reading found = block.read(instance, call);
-          last.set(found);
-          return found.state() == FenceState.FENCED;
-        });
-    Reading found = requireNonNull(last.get());
+    Reading found =
+        Deadlines.pollFor(
+            Deadlines.cappedAt(Deadlines.justBefore(call.deadline()), SESSION_CLOSE_TIMEOUT),
+            SHORTEST_PAUSE,
+            () -> {
+              instance.change(call.deadline(), worker -> block.close(worker, call));
+              return block.read(instance, call);
+            },
+            reading -> reading.state() == FenceState.FENCED);
     return found.state() == FenceState.FENCED ? Outcome.done("") : Outcome.failed(found.detail());
   }
 
@@ -123,8 +115,7 @@ final class HaproxyDevice implements Fence {
   private <T> List<T> forEachInstance(Call call, BiFunction<HaproxyInstance, Call, T> work) {
     List<T> results = new ArrayList<>();
     for (HaproxyInstance instance : instances) {
-      Deadline share =
-          Deadline.after(call.deadline().remaining().dividedBy(instances.size() - results.size()));
+      Deadline share = Deadlines.share(call.deadline(), instances.size() - results.size());
       results.add(
           work.apply(
               instance,

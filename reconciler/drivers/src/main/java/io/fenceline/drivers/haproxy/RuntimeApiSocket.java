@@ -20,7 +20,6 @@ import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -50,14 +49,12 @@ record RuntimeApiSocket(String name, SocketAddress address) {
     Matcher parts = IP_AND_PORT.matcher(text);
     if (!parts.matches() || Integer.parseInt(parts.group(3)) > 65_535) {
       throw new DeviceException(
-          "'"
-              + DeviceText.quote(text, List.of())
-              + "' is neither a socket's absolute path nor IP:PORT");
+          "'" + DeviceText.quote(text) + "' is neither a socket's absolute path nor IP:PORT");
     }
     String ip = IpAddresses.canonical(Objects.requireNonNullElse(parts.group(1), parts.group(2)));
     int port = Integer.parseInt(parts.group(3));
     return new RuntimeApiSocket(
-        (ip.contains(":") ? "[" + ip + "]" : ip) + ":" + port, new InetSocketAddress(ip, port));
+        IpAddresses.bracketed(ip) + ":" + port, new InetSocketAddress(ip, port));
   }
 
   boolean isLocal() {

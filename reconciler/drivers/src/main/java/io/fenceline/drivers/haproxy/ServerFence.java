@@ -6,6 +6,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Transience;
+import io.fenceline.drivers.haproxy.HaproxyWorker.HaproxySession;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

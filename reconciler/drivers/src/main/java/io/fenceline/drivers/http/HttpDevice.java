@@ -1,7 +1,7 @@
 package io.fenceline.drivers.http;
 
 import io.fenceline.driver.Call;
-import io.fenceline.driver.Deadline;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
@@ -15,16 +15,19 @@ import io.fenceline.driver.StandbyRoute;
 import io.fenceline.drivers.support.ActionOutput;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.HttpsClient;
+import io.fenceline.drivers.support.Misconfiguration;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.TlsSettings;
+import io.fenceline.drivers.support.UrlOrigin;
+import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicReference;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Posts each call to the operator's server, and maps the status code to a result. */
@@ -39,8 +42,7 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
   HttpDevice(Settings settings, Host host) {
     this.settings = settings;
     this.host = host;
-    this.https =
-        new HttpsClient("the device", HttpsClient.connectTimeout(settings), MAX_BODY_MEBIBYTES);
+    this.https = new HttpsClient("the device", settings, MAX_BODY_MEBIBYTES);
   }
 
   @Override
@@ -90,17 +92,11 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
    * driver asks whether one has finished.
    */
   private HttpActionReply change(String action, Call call, Map<String, Object> extra) {
-    Deadline lastRepeat = Deadlines.justBefore(call.deadline());
-    AtomicReference<HttpActionReply> last = new AtomicReference<>();
-    Deadlines.pollUntil(
-        lastRepeat,
+    return Deadlines.pollFor(
+        Deadlines.justBefore(call.deadline()),
         REPEAT_PAUSE,
-        () -> {
-          HttpActionReply reply = post(action, call, extra);
-          last.set(reply);
-          return !reply.isPending();
-        });
-    return Objects.requireNonNull(last.get());
+        () -> post(action, call, extra),
+        reply -> !reply.isPending());
   }
 
   /** Even a check is a POST, which no cache answers. */
@@ -155,5 +151,100 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
         "reject", perimeter.reject(),
         "replicas", perimeter.replicas(),
         "allow", allow);
+  }
+
+  /** The device's URL in canonical form, checked against its TLS settings. */
+  record HttpEndpoint(UrlOrigin origin, String path) {
+    static HttpEndpoint of(Settings settings) {
+      UrlOrigin origin = UrlOrigin.of(settings, "url");
+      Set<String> given = settings.values().keySet();
+      if (origin.isRemotePlaintext() && !settings.flag("allow_http").orElse(false)) {
+        throw new ConfigurationException("with.url needs https://, or allow_http: true");
+      } else if (!origin.secure() && TlsSettings.KEYS.stream().anyMatch(given::contains)) {
+        throw new ConfigurationException("with.url needs https:// for a certificate to count");
+      } else if (given.contains("ca") && given.contains("fingerprint")) {
+        throw new ConfigurationException("give with.ca or with.fingerprint, not both");
+      } else if (given.contains("client_certificate") != given.contains("client_key")) {
+        throw new ConfigurationException("with.client_certificate and with.client_key go together");
+      }
+      return new HttpEndpoint(
+          origin, URI.create(settings.text("url")).getRawPath().replaceFirst("/$", ""));
+    }
+
+    URI url(String action) {
+      return URI.create(this + "/" + action);
+    }
+
+    /** A loopback URL means a different device on each node. */
+    boolean isLoopback() {
+      return !new UrlOrigin("http", origin.host(), origin.port()).isRemotePlaintext();
+    }
+
+    @Override
+    public String toString() {
+      return origin + path;
+    }
+  }
+
+  /** A status code, read as the exec driver reads an exit status. */
+  private record HttpActionReply(int status, ActionOutput body) {
+    private static final int OK = 200;
+    private static final int ACCEPTED = 202;
+    private static final int NO_CONTENT = 204;
+    private static final int WOULD_DISCARD = 409;
+    private static final int STALE_GENERATION = 412;
+
+    /** Not 404, or a mistyped URL would make every standby ready. */
+    private static final int NO_SUCH_ACTION = 501;
+
+    private static final Set<Integer> NO_ANSWER = Set.of(502, 503, 504);
+
+    boolean isPending() {
+      return status == ACCEPTED;
+    }
+
+    boolean isNoAnswer() {
+      return NO_ANSWER.contains(status);
+    }
+
+    boolean isUnsupported() {
+      return status == NO_SUCH_ACTION;
+    }
+
+    boolean wouldDiscard() {
+      return status == WOULD_DISCARD;
+    }
+
+    ActionOutput orThrow() {
+      if (status == OK) {
+        return body;
+      }
+      // A redirect, a success with no answer and a missing action all mean a wrong URL or service.
+      throw (status < 400 && !isPending()) || isUnsupported()
+          ? new ConfigurationException(summary())
+          : Misconfiguration.forHttpStatus(status, summary());
+    }
+
+    Outcome outcome() {
+      return switch (status) {
+        case OK, NO_CONTENT -> Outcome.done(summary());
+        case NO_SUCH_ACTION -> Outcome.unsupported(body.name() + ": no such action");
+        default -> Outcome.failed(summary());
+      };
+    }
+
+    String summary() {
+      String said = DeviceText.quote(body.text(), body.secrets());
+      return body.name() + " answered " + status + meaning() + (said.isEmpty() ? "" : ": " + said);
+    }
+
+    private String meaning() {
+      return switch (status) {
+        case ACCEPTED -> " (accepted, which is not done)";
+        case STALE_GENERATION -> " (it has seen a higher generation)";
+        case 401, 403 -> " (check with.token and with.client_certificate)";
+        default -> status / 100 == 3 ? " (a redirect, which is not followed)" : "";
+      };
+    }
   }
 }

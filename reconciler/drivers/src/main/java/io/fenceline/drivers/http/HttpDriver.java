@@ -8,6 +8,7 @@ import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.http.HttpDevice.HttpEndpoint;
 import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.TlsSettings;
 import java.util.List;

@@ -10,12 +10,14 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Transience;
 import io.fenceline.drivers.ipmi.ChassisStatus.PowerRestorePolicy;
+import io.fenceline.drivers.ipmi.IpmiTransport.BmcBusyException;
 import io.fenceline.drivers.ipmi.IpmiTransport.Request;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.ReadBackDetector;
 import io.fenceline.drivers.support.RestorePolicyOutcomes;
+import io.fenceline.drivers.support.Subprocess;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +39,7 @@ final class IpmiDevice implements PowerRestore {
 
   @Override
   public void findPrograms(Call call) {
-    Ipmitool.program();
+    Subprocess.require("ipmitool");
   }
 
   @Override

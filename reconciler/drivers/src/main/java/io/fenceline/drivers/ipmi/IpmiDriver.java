@@ -10,8 +10,9 @@ import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.ipmi.Ipmitool.IpmiEndpoint;
 import io.fenceline.drivers.support.BuiltInDriver;
-import io.fenceline.drivers.support.ExpirySetting;
+import io.fenceline.drivers.support.TimeSettings;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -41,7 +42,7 @@ public final class IpmiDriver extends BuiltInDriver {
 
   @Override
   public Description describe(Settings settings) {
-    Optional<Duration> expiry = ExpirySetting.of(settings);
+    Optional<Duration> expiry = TimeSettings.expiry(settings);
     Place place = expiry.isPresent() ? Place.SITE : Place.LEADER;
     Description.Builder description =
         Description.builder(Layer.POWER, place, IpmiEndpoint.of(settings).toString())
@@ -55,7 +56,7 @@ public final class IpmiDriver extends BuiltInDriver {
   @Override
   public Device open(Settings settings, Host host) {
     IpmiTransport bmc = bmcs.apply(settings, host);
-    return ExpirySetting.of(settings).isPresent()
+    return TimeSettings.expiry(settings).isPresent()
         ? new IpmiWatchdog(settings, bmc, System::nanoTime)
         : new IpmiDevice(settings, bmc);
   }

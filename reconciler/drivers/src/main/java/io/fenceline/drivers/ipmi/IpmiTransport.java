@@ -1,6 +1,7 @@
 package io.fenceline.drivers.ipmi;
 
 import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
 
 /** Carries one IPMI request to a BMC. */
 interface IpmiTransport {
@@ -29,4 +30,14 @@ interface IpmiTransport {
    * @throws BmcBusyException if the BMC is busy, or in no state for the request
    */
   byte[] send(Request request, Deadline deadline);
+
+  /**
+   * The BMC refused a request for now. BMCs use the same codes for "already in that state" and for
+   * "try again".
+   */
+  final class BmcBusyException extends DeviceException {
+    BmcBusyException(String message) {
+      super(message);
+    }
+  }
 }

@@ -5,39 +5,41 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.ipmi.IpmiTransport.BmcBusyException;
+import io.fenceline.drivers.support.IpAddresses;
+import io.fenceline.drivers.support.LoginBackOff;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Subprocess;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
 
 /**
  * One run of ipmitool for each request. Requests are raw, because the bytes are standard and the
  * wording of ipmitool's own reports is not.
  */
 final class Ipmitool implements IpmiTransport {
-  static final Duration LOGIN_BACK_OFF = Duration.ofMinutes(2);
+
   private static final int DEFAULT_CIPHER_SUITE = 3;
   private static final int DEFAULT_REPLY_SECONDS = 2;
-
-  private record Refusal(String password, String why, long untilNanos) {}
 
   private final Settings settings;
   private final IpmiEndpoint endpoint;
   private final Host host;
-  private final LongSupplier nanoTime;
-  private volatile @Nullable Refusal refusal;
+  private final LoginBackOff backOff;
 
   Ipmitool(Settings settings, Host host, LongSupplier nanoTime) {
     this.settings = settings;
     this.endpoint = IpmiEndpoint.of(settings);
     this.host = host;
-    this.nanoTime = nanoTime;
+    this.backOff = new LoginBackOff(nanoTime);
   }
 
   @Override
@@ -46,12 +48,7 @@ final class Ipmitool implements IpmiTransport {
         settings
             .secret("password", host)
             .orElseThrow(() -> new ConfigurationException("with.password is missing"));
-    Refusal last = refusal;
-    if (last != null
-        && last.password().equals(password)
-        && last.untilNanos() - nanoTime.getAsLong() > 0) {
-      throw loginRefused(last.why());
-    }
+    backOff.requireNotRefused(password);
     Subprocess command =
         new Subprocess("ipmitool", commandLine(request))
             .secretEnv("IPMI_PASSWORD", password)
@@ -72,14 +69,8 @@ final class Ipmitool implements IpmiTransport {
     }
   }
 
-  static Path program() {
-    return Subprocess.onPath("ipmitool")
-        .findFirst()
-        .orElseThrow(() -> new ConfigurationException("ipmitool is not on the node's PATH"));
-  }
-
   private List<String> commandLine(Request request) {
-    Path program = program();
+    Path program = Subprocess.require("ipmitool");
     // Only -v tells a wrong password from silence. Without -C, each run spends 10 s choosing.
     List<String> words = new ArrayList<>(List.of(program.toString(), "-v", "-I", "lanplus", "-E"));
     words.addAll(List.of("-C", number("cipher_suite", DEFAULT_CIPHER_SUITE)));
@@ -104,10 +95,11 @@ final class Ipmitool implements IpmiTransport {
     String failed = request.purpose() + " at " + endpoint + " failed: " + said;
     return switch (error.kind()) {
       case NO_ANSWER -> new NoAnswerException("no answer from " + endpoint + " (" + said + ")");
-      case LOGIN -> {
-        refusal = new Refusal(password, said, nanoTime.getAsLong() + LOGIN_BACK_OFF.toNanos());
-        yield loginRefused(said);
-      }
+      case LOGIN ->
+          backOff.refused(
+              password,
+              "%s answers, and refused the login of %s (%s): correct the user name or the password's secret"
+                  .formatted(endpoint, settings.text("username"), said));
       case CIPHER ->
           new ConfigurationException(failed + "; try the other with.cipher_suite, 3 or 17");
       case PRIVILEGE ->
@@ -117,16 +109,97 @@ final class Ipmitool implements IpmiTransport {
     };
   }
 
-  private DeviceException loginRefused(String why) {
-    return new ConfigurationException(
-        endpoint
-            + " answers, and refused the login of "
-            + settings.text("username")
-            + " ("
-            + why
-            + "): correct the user name or the password's secret."
-            + " The same password is tried only every "
-            + LOGIN_BACK_OFF.toMinutes()
-            + " minutes, so that the account does not lock");
+  /** A BMC's host and port, in one spelling. */
+  record IpmiEndpoint(String host, int port) {
+    private static final int DEFAULT_PORT = 623;
+
+    static IpmiEndpoint of(Settings settings) {
+      String host = settings.text("host");
+      return new IpmiEndpoint(
+          host.contains(":")
+              ? IpAddresses.canonical(host)
+              : host.toLowerCase(Locale.ROOT).replaceFirst("\\.$", ""),
+          settings.number("port").orElse(DEFAULT_PORT).intValue());
+    }
+
+    @Override
+    public String toString() {
+      return IpAddresses.bracketed(host) + ":" + port;
+    }
+  }
+
+  /**
+   * Why {@code ipmitool -v} failed, and the line of its output that says so. Its exit status is 1
+   * for every cause.
+   */
+  record IpmitoolError(Kind kind, String line) {
+    /**
+     * In order of precedence. If the BMC answered anything, a later time-out does not count as "no
+     * answer".
+     */
+    enum Kind {
+      LOGIN("RAKP . HMAC is invalid|unauthorized name|invalid integrity check value"),
+      CIPHER("open session response message : .*(algorithm|cipher suite)"),
+      PRIVILEGE(
+          "RAW command.*rsp=0xd4|Privilege Level to \\w+ failed: |(unauthorized|invalid) role"),
+      BUSY("RAW command.*rsp=0x(c0|c3|d5)"),
+      OTHER("RAW command.*rsp=|indicates an error|open session response message :"),
+      /**
+       * When its first packet is lost, ipmitool asks as IPMI 1.5 and concludes that 2.0 is absent.
+       */
+      NO_ANSWER(
+          "Get Auth Capabilities error$|Could not open socket|Address lookup for .* failed"
+              + "|[Nn]o response from|Timeout in open session|Privilege Level to \\w+ failed$"
+              + "|does not support IPMI v2|Received an Unexpected"
+              + "|RAW command \\(.*cmd=0x\\p{XDigit}+\\)$");
+
+      private final String sign;
+
+      Kind(String sign) {
+        this.sign = sign;
+      }
+    }
+
+    /** An unrecognised error counts as an answer, and so is retried slowly. */
+    static IpmitoolError parse(String output) {
+      List<String> lines = output.lines().map(line -> line.replaceFirst("^>", "").strip()).toList();
+      for (Kind kind : Kind.values()) {
+        Pattern sign = Pattern.compile(kind.sign);
+        for (String line : lines) {
+          if (sign.matcher(line).find()) {
+            return new IpmitoolError(kind, line);
+          }
+        }
+      }
+      return new IpmitoolError(Kind.OTHER, output.replace("Loading IANA PEN Registry...", ""));
+    }
+  }
+
+  /**
+   * A temporary home directory that makes ipmitool start faster. Version 1.8.19 spends most of each
+   * run parsing the system's 5 MB list of vendors, which raw requests never use. It prefers a list
+   * in the home directory, and this one has a single entry.
+   */
+  private static final class ShortVendorList {
+    /** Empty where no temporary directory can be written, which only costs time. */
+    static final Optional<Path> HOME = write();
+
+    private ShortVendorList() {}
+
+    private static Optional<Path> write() {
+      try {
+        Path home = Files.createTempDirectory("fenceline-ipmitool");
+        Path path = home;
+        path.toFile().deleteOnExit();
+        for (Path part : Path.of(".local/usr/share/misc/enterprise-numbers.txt")) {
+          path = Files.createDirectories(path).resolve(part);
+          path.toFile().deleteOnExit();
+        }
+        Files.writeString(path, "0\n  Reserved\n");
+        return Optional.of(home);
+      } catch (IOException e) {
+        return Optional.empty();
+      }
+    }
   }
 }

@@ -3,9 +3,12 @@ package io.fenceline.drivers.kubernetes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
 
+import io.fenceline.driver.Call;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceJson;
 import io.fenceline.drivers.support.DeviceText;
@@ -56,7 +59,7 @@ final class KubernetesClient {
 
   /** A client with a shorter deadline, for reads that the call can do without. */
   KubernetesClient forOptionalReads() {
-    Deadline half = Deadline.after(deadline.remaining().dividedBy(2));
+    Deadline half = Deadlines.share(deadline, 2);
     return new KubernetesClient(
         https, origin, tls, token, Deadlines.cappedAt(half, OPTIONAL_READ_TIMEOUT));
   }
@@ -150,5 +153,38 @@ final class KubernetesClient {
     }
     return body.orElseThrow(
         () -> new ConfigurationException("the API server's answer is not a JSON object"));
+  }
+
+  /** The one server that a target names. No kubeconfig, environment or plugin has a say. */
+  static final class KubernetesEndpoint {
+    private static final int MAX_BODY_MEBIBYTES = 16;
+
+    private final Settings settings;
+    private final Host host;
+    private final HttpsClient https;
+
+    KubernetesEndpoint(Settings settings, Host host) {
+      this.settings = settings;
+      this.host = host;
+      this.https = new HttpsClient("the API server", settings, MAX_BODY_MEBIBYTES);
+    }
+
+    static UrlOrigin origin(Settings settings) {
+      UrlOrigin origin = UrlOrigin.of(settings, "url");
+      if (!origin.secure()) {
+        throw new ConfigurationException("with.url must start with https://");
+      }
+      return origin;
+    }
+
+    /** Reads the secrets afresh. */
+    KubernetesClient clientFor(Call call) {
+      return new KubernetesClient(
+          https,
+          origin(settings),
+          TlsSettings.of(settings, host),
+          settings.secret("token", host),
+          call.deadline());
+    }
   }
 }

@@ -10,6 +10,8 @@ import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.kubernetes.KubernetesClient.KubernetesEndpoint;
+import io.fenceline.drivers.kubernetes.KubernetesWorkload.WorkloadName;
 import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.TlsSettings;
 import io.fenceline.drivers.support.UrlOrigin;

@@ -17,8 +17,7 @@ final class KubernetesNames {
 
   static String checked(String name) {
     if (!OBJECT.matcher(name).matches()) {
-      throw new ConfigurationException(
-          "'" + DeviceText.quote(name, List.of()) + "' is not a Kubernetes name");
+      throw new ConfigurationException("'" + DeviceText.quote(name) + "' is not a Kubernetes name");
     }
     return name;
   }

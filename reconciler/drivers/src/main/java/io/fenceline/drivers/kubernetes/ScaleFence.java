@@ -1,7 +1,5 @@
 package io.fenceline.drivers.kubernetes;
 
-import static java.util.Objects.requireNonNull;
-
 import io.fenceline.driver.Call;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
@@ -9,11 +7,12 @@ import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.kubernetes.KubernetesClient.KubernetesEndpoint;
+import io.fenceline.drivers.kubernetes.KubernetesWorkload.WorkloadName;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
 import java.time.Duration;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -48,16 +47,12 @@ final class ScaleFence implements Fence {
     return DeviceErrors.catchAsOutcome(
         () -> {
           KubernetesClient api = api(call);
-          AtomicReference<ScaleDownProof> last = new AtomicReference<>();
-          Deadlines.pollUntil(
-              Deadlines.justBefore(call.deadline()),
-              SHORTEST_PAUSE,
-              () -> {
-                ScaleDownProof proof = scaleDownAndCheck(api, call);
-                last.set(proof);
-                return !proof.pending();
-              });
-          ScaleDownProof proof = requireNonNull(last.get());
+          ScaleDownProof proof =
+              Deadlines.pollFor(
+                  Deadlines.justBefore(call.deadline()),
+                  SHORTEST_PAUSE,
+                  () -> scaleDownAndCheck(api, call),
+                  found -> !found.pending());
           return proof.isFenced()
               ? Outcome.done("scaled " + name + " to zero")
               : Outcome.failed(proof.reading().detail());

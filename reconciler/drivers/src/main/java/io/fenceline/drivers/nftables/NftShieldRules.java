@@ -1,16 +1,10 @@
 package io.fenceline.drivers.nftables;
 
-import static io.fenceline.drivers.nftables.NftStatements.HAS_ACK;
-import static io.fenceline.drivers.nftables.NftStatements.IS_NEW;
-import static io.fenceline.drivers.nftables.NftStatements.IS_REPLY;
-import static io.fenceline.drivers.nftables.NftStatements.RESET;
-import static io.fenceline.drivers.nftables.NftStatements.RETURN;
-import static io.fenceline.drivers.nftables.NftStatements.address;
-import static io.fenceline.drivers.nftables.NftStatements.jump;
-import static io.fenceline.drivers.nftables.NftStatements.ports;
+import static java.util.Collections.singletonMap;
 
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.IpAddresses;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +20,12 @@ import tools.jackson.databind.node.ObjectNode;
  * shield came down. Connections that are already open are blocked too.
  */
 final class NftShieldRules {
+  private static final Object RESET = Map.of("reject", Map.of("type", "tcp reset"));
+  private static final Object RETURN = singletonMap("return", null);
+  private static final Object IS_REPLY = match("==", conntrack("direction"), "reply");
+  private static final Object IS_NEW = match("in", conntrack("state"), "new");
+  private static final Object HAS_ACK = match("in", payload("tcp", "flags"), "ack");
+
   /**
    * Runs before the usual filter chains. One of those might drop the packet, and the client would
    * then resend its write later.
@@ -137,5 +137,44 @@ final class NftShieldRules {
 
   private static JsonNode rule(Object... statements) {
     return JsonMapper.shared().valueToTree(List.of(statements));
+  }
+
+  private static Object jump(String chain) {
+    return Map.of("jump", Map.of("target", chain));
+  }
+
+  /** One address or network. In a set, nft would merge it with its neighbours. */
+  private static Object address(String field, String network) {
+    String[] parts = network.split("/", 2);
+    String address = IpAddresses.canonical(parts[0]);
+    boolean v6 = address.contains(":");
+    int hostLength = v6 ? 128 : 32;
+    int length = parts.length == 1 ? hostLength : Integer.parseInt(parts[1]);
+    return match(
+        "==",
+        payload(v6 ? "ip6" : "ip", field),
+        length == hostLength ? address : Map.of("prefix", Map.of("addr", address, "len", length)));
+  }
+
+  /** No ports means every TCP port. */
+  private static Object ports(String field, List<Integer> ports) {
+    List<Integer> sorted = ports.stream().distinct().sorted().toList();
+    if (sorted.isEmpty()) {
+      return match("==", Map.of("meta", Map.of("key", "l4proto")), "tcp");
+    }
+    return match(
+        "==", payload("tcp", field), sorted.size() == 1 ? sorted.get(0) : Map.of("set", sorted));
+  }
+
+  private static Object match(String operator, Object left, Object right) {
+    return Map.of("match", Map.of("op", operator, "left", left, "right", right));
+  }
+
+  private static Object payload(String protocol, String field) {
+    return Map.of("payload", Map.of("protocol", protocol, "field", field));
+  }
+
+  private static Object conntrack(String key) {
+    return Map.of("ct", Map.of("key", key));
   }
 }

@@ -167,16 +167,7 @@ final class DataDirRewrite {
             "--wal-method=stream",
             "--no-manifest",
             "--no-password");
-    instance
-        .programs()
-        .client(
-            "pg_basebackup",
-            "--dbname",
-            owner.replication().server().without("replication"),
-            arguments,
-            deadline)
-        .run(deadline)
-        .orThrow();
+    owner.runReplicationClient("pg_basebackup", arguments, deadline).orThrow();
     // Without PG_VERSION, nobody can start a server on the copy by mistake.
     incoming.delete(DataDirectory.PG_VERSION);
     progress.accept(Step.COPIED);

@@ -51,7 +51,7 @@ record DataDirectory(Path path) {
 
   /** Runs work under the lock that orders this server's fences and permits. */
   <T> T locked(Deadline deadline, Supplier<T> work) {
-    Deadline third = Deadline.after(deadline.remaining().dividedBy(3));
+    Deadline third = Deadlines.share(deadline, 3);
     return StartGateLock.withLock(
         path.resolve(LOCK_FILE), Deadlines.cappedAt(third, LONGEST_LOCK_WAIT), work);
   }
@@ -163,7 +163,7 @@ record DataDirectory(Path path) {
         file.force(true);
       }
       Files.move(temporary, path.resolve(name), StandardCopyOption.ATOMIC_MOVE);
-      sync();
+      HostFiles.sync(path);
     } catch (IOException e) {
       throw failure("write", name, e);
     }
@@ -172,7 +172,7 @@ record DataDirectory(Path path) {
   void delete(String name) {
     try {
       if (Files.deleteIfExists(path.resolve(name))) {
-        sync();
+        HostFiles.sync(path);
       }
     } catch (IOException e) {
       throw failure("delete", name, e);
@@ -191,12 +191,6 @@ record DataDirectory(Path path) {
   /** Gives a file that root has just made to the directory's owner. */
   void chownToOwner(Path file) throws IOException {
     HostFiles.chownToOwnerOf(file, path);
-  }
-
-  private void sync() throws IOException {
-    try (FileChannel directory = FileChannel.open(path)) {
-      directory.force(true);
-    }
   }
 
   private int id(String attribute) {

@@ -39,11 +39,13 @@ final class DiscardedDataDir {
           "base|global|pg_(?!log$)[a-z_]+|PG_VERSION|postmaster\\.pid|backup_(label|manifest).*|tablespace_map.*|.*\\.signal|lost\\+found|fenceline\\.(tmp.*|lock)");
 
   private final PostgresInstance instance;
+  private final PostgresPrograms programs;
   private final Path root;
   private final String job;
 
   DiscardedDataDir(PostgresInstance instance, String job) {
     this.instance = instance;
+    this.programs = instance.programs();
     this.job = job;
     this.root =
         instance.settings().keepDir().orElse(Path.of(instance.directory().path() + ".fenceline"));
@@ -211,9 +213,7 @@ final class DiscardedDataDir {
   }
 
   void remove(Path path, Deadline deadline) {
-    instance
-        .programs()
-        .runFileTool("rm", List.of("-rf", "--one-file-system", "--", path.toString()), deadline);
+    programs.runFileTool(deadline, "rm", "-rf", "--one-file-system", "--", path.toString());
   }
 
   /** Returns false if the two paths are on different file systems. */
@@ -229,49 +229,41 @@ final class DiscardedDataDir {
   private void copy(Path from, List<String> names, Path to, Deadline deadline) {
     makeDirectory(to, deadline);
     for (String name : names) {
-      instance
-          .programs()
-          .runFileTool(
-              "cp",
-              List.of(
-                  "-RPf",
-                  "--preserve=mode,timestamps",
-                  "--",
-                  from.resolve(name).toString(),
-                  to.toString()),
-              deadline);
+      programs.runFileTool(
+          deadline,
+          "cp",
+          "-RPf",
+          "--preserve=mode,timestamps",
+          "--",
+          from.resolve(name).toString(),
+          to.toString());
     }
   }
 
   private void makeDirectory(Path path, Deadline deadline) {
-    instance
-        .programs()
-        .runFileTool("mkdir", List.of("-p", "-m", "700", "--", path.toString()), deadline);
+    programs.runFileTool(deadline, "mkdir", "-p", "-m", "700", "--", path.toString());
   }
 
   private void flush(Path path, Deadline deadline) {
-    instance
-        .programs()
-        .runFileTool(
-            "find",
-            List.of(
-                path + "/",
-                "-name",
-                "lost+found",
-                "-prune",
-                "-o",
-                "(",
-                "-type",
-                "f",
-                "-o",
-                "-type",
-                "d",
-                ")",
-                "-exec",
-                "sync",
-                "{}",
-                "+"),
-            deadline);
+    programs.runFileTool(
+        deadline,
+        "find",
+        path + "/",
+        "-name",
+        "lost+found",
+        "-prune",
+        "-o",
+        "(",
+        "-type",
+        "f",
+        "-o",
+        "-type",
+        "d",
+        ")",
+        "-exec",
+        "sync",
+        "{}",
+        "+");
   }
 
   private static List<String> operatorFiles(DataDirectory directory) {

@@ -10,10 +10,8 @@ import io.fenceline.drivers.support.NoAnswerException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.BooleanSupplier;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +61,7 @@ final class LocalServer {
           "the server on port "
               + settings.port()
               + " serves "
-              + DeviceText.quote(fields.get(0), List.of())
+              + DeviceText.quote(fields.get(0))
               + ", not "
               + directory.path());
     }
@@ -112,20 +110,19 @@ final class LocalServer {
 
   /** Polls a standby until its state passes the test, and returns that state. */
   ServerState awaitStandby(Predicate<ServerState> replayed, Deadline deadline) {
-    AtomicReference<ServerState> seen = new AtomicReference<>();
-    BooleanSupplier done =
-        () -> {
-          ServerState state = state(deadline);
-          if (!state.inRecovery()) {
-            throw new DeviceException("it is running as a primary, so its history has no end yet");
-          }
-          seen.set(state);
-          return replayed.test(state);
-        };
-    if (!Deadlines.pollUntil(Deadlines.justBefore(deadline), Duration.ofMillis(10), done)) {
+    ServerState state =
+        Deadlines.pollFor(
+            Deadlines.justBefore(deadline),
+            Duration.ofMillis(10),
+            () -> state(deadline),
+            seen -> !seen.inRecovery() || replayed.test(seen));
+    if (!state.inRecovery()) {
+      throw new DeviceException("it is running as a primary, so its history has no end yet");
+    }
+    if (!replayed.test(state)) {
       throw new DeviceException("it is still replaying its own WAL");
     }
-    return Objects.requireNonNull(seen.get());
+    return state;
   }
 
   LocalWal wal(ServerState state, Deadline deadline) {
@@ -151,29 +148,43 @@ final class LocalServer {
     return WalHistory.of(system.get(0), file, timeline, state.end());
   }
 
+  /**
+   * How much WAL a standby holds; empty for a primary. WAL that has arrived counts before it is
+   * replayed, since a promotion replays all of it.
+   */
+  OptionalLong receivedBytes(Deadline deadline) {
+    if (!state(deadline).inRecovery()) {
+      return OptionalLong.empty();
+    }
+    String lsn =
+        value("select greatest(pg_last_wal_receive_lsn(), pg_last_wal_replay_lsn())", deadline);
+    return OptionalLong.of(Lsn.parse(lsn).bytes());
+  }
+
+  /** Runs a statement that gives one value. */
+  String value(String statement, Deadline deadline) {
+    return psql(deadline).query(deadline, statement).get(0);
+  }
+
   String setting(String name, Deadline deadline) {
-    return psql(deadline).query(deadline, "show " + name).get(0);
+    return value("show " + name, deadline);
   }
 
   /** The setting, or the one that {@link ReplicationLink#suspendStreaming} overrides. */
   String primaryConninfo(Deadline deadline) {
-    return psql(deadline)
-        .query(
-            deadline,
-            """
+    return value(
+        """
     select coalesce(nullif(current_setting('primary_conninfo'), ''), (select setting from pg_file_settings
-      where lower(name) = 'primary_conninfo' and setting <> '' order by seqno desc limit 1))""")
-        .get(0);
+      where lower(name) = 'primary_conninfo' and setting <> '' order by seqno desc limit 1))""",
+        deadline);
   }
 
   /** The value that a setting will have after a reload. */
   String settingAfterReload(String name, Deadline deadline) {
-    return psql(deadline)
-        .query(
-            deadline,
-            "select coalesce((select setting from pg_file_settings where lower(name) = '%1$s' order by seqno desc limit 1), current_setting('%1$s'))"
-                .formatted(name))
-        .get(0);
+    return value(
+        "select coalesce((select setting from pg_file_settings where lower(name) = '%1$s' order by seqno desc limit 1), current_setting('%1$s'))"
+            .formatted(name),
+        deadline);
   }
 
   /**
@@ -181,7 +192,7 @@ final class LocalServer {
    * attempts to connect.
    */
   void reload(Deadline deadline) {
-    psql(deadline).query(deadline, "select pg_reload_conf()");
+    value("select pg_reload_conf()", deadline);
   }
 
   void disconnect() {

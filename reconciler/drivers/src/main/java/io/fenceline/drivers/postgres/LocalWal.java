@@ -1,6 +1,7 @@
 package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.postgres.ForkPoint.WalContent;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

@@ -2,7 +2,6 @@ package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.DeviceText;
-import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -14,7 +13,7 @@ record Lsn(long bytes) {
   static Lsn parse(String text) {
     Matcher parts = TEXT.matcher(text);
     if (!parts.matches()) {
-      throw new DeviceException("not a WAL position: " + DeviceText.quote(text, List.of()));
+      throw new DeviceException("not a WAL position: " + DeviceText.quote(text));
     }
     return new Lsn(Long.parseLong(parts.group(1), 16) << 32 | Long.parseLong(parts.group(2), 16));
   }

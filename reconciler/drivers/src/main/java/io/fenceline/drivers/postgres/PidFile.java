@@ -1,10 +1,6 @@
 package io.fenceline.drivers.postgres;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.fenceline.drivers.support.ProcessTable;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -39,12 +35,7 @@ record PidFile(long pid, List<String> lines) {
 
   /** Whether a signal or a debugger has stopped the postmaster. Its sessions then still answer. */
   boolean frozen() {
-    try {
-      return Files.readString(Path.of("/proc/" + pid + "/stat"), ISO_8859_1)
-          .matches("(?s).*\\) [Tt] [^)]*");
-    } catch (IOException gone) {
-      return false;
-    }
+    return ProcessTable.find(pid).filter(ProcessTable.Entry::stopped).isPresent();
   }
 
   /** Empty in the first moments of a start. */

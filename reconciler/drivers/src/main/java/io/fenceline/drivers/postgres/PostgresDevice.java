@@ -16,7 +16,6 @@ import io.fenceline.drivers.support.DeviceText;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -46,7 +45,6 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   private final ServerRole role;
   private final ServerRole roleOverSession;
   private final StandbyLagCheck readiness;
-  private final ReplayPosition replay;
   private final StandbyRejoin rejoin;
 
   PostgresDevice(PostgresInstance instance, Consumer<DataDirRewrite.Step> progress) {
@@ -58,7 +56,6 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
     PostgresInstance reading = instance.withSession(session);
     this.roleOverSession = new ServerRole(reading, gate);
     this.readiness = new StandbyLagCheck(reading);
-    this.replay = new ReplayPosition(instance);
     this.rejoin = new StandbyRejoin(instance, role, progress);
   }
 
@@ -164,7 +161,11 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
    */
   @Override
   public Optional<String> position(Call call) {
-    return Optional.of(replay.position(call.deadline()).toString());
+    instance.requireNoRewriteInProgress();
+    LocalServer server = instance.server();
+    // A standby answers queries before it has replayed all of its own WAL, so wait for the end.
+    ServerState state = server.awaitStandby(ServerState::replayedAllWal, call.deadline());
+    return Optional.of(WalPosition.endOf(server.wal(state, call.deadline())).toString());
   }
 
   @Override
@@ -183,7 +184,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   @Override
   public OptionalLong progress(Call call) {
     try {
-      return replay.progress(call.deadline());
+      return instance.server().receivedBytes(call.deadline());
     } catch (DeviceException e) {
       return OptionalLong.empty();
     }
@@ -196,12 +197,8 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   }
 
   private Outcome withChangeLock(Call call, Supplier<Outcome> change) {
-    try {
-      if (!changeLock.tryLock(call.deadline().remaining().toNanos(), TimeUnit.NANOSECONDS)) {
-        return Outcome.noAnswer("an earlier change to this server has not ended");
-      }
-    } catch (InterruptedException e) {
-      throw Deadlines.interrupted();
+    if (!Deadlines.tryLock(changeLock, call.deadline().remaining())) {
+      return Outcome.noAnswer("an earlier change to this server has not ended");
     }
     try {
       return call.deadline().expired() ? Outcome.noAnswer("no time was left") : change.get();

@@ -81,8 +81,8 @@ final class PostgresPrograms {
   }
 
   /** Runs one of the system's file tools, which must succeed. */
-  void runFileTool(String program, List<String> arguments, Deadline deadline) {
-    asOwner(required(program), arguments, deadline).run(deadline).orThrow();
+  void runFileTool(Deadline deadline, String program, String... arguments) {
+    asOwner(required(program), List.of(arguments), deadline).run(deadline).orThrow();
   }
 
   /**

@@ -5,6 +5,7 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.TimeSettings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -49,8 +50,7 @@ record PostgresSettings(Settings values) {
   }
 
   Duration fastStopTimeout() {
-    return Duration.ofMillis(
-        (long) (values.number("fast_stop_seconds").orElse(5).doubleValue() * 1000));
+    return TimeSettings.duration(values, "fast_stop_seconds", 5);
   }
 
   /**

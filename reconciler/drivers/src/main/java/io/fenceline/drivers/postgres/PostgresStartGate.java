@@ -5,6 +5,7 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Outcome;
 import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.FenceRecord;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -15,10 +16,12 @@ import java.util.stream.Stream;
  * one only while its site holds the lease, and only if no later fence is on record.
  */
 final class PostgresStartGate {
+  private static final String FENCE_RECORD = "fenceline.fenced";
+
   private final PostgresInstance instance;
   private final DataDirectory directory;
   private final PermitFile permit;
-  private final FenceGenerationFile fenceGeneration;
+  private final FenceRecord fenceRecord;
   private final ServerAutostart autostart;
   private final BooleanSupplier changeUnderWay;
   private volatile boolean hasFenced;
@@ -31,7 +34,12 @@ final class PostgresStartGate {
     this.instance = instance;
     this.directory = instance.directory();
     this.permit = instance.permit();
-    this.fenceGeneration = new FenceGenerationFile(directory);
+    this.fenceRecord =
+        new FenceRecord(
+            directory.path().resolve(FENCE_RECORD),
+            // A damaged record counts as none, and the next fence replaces it.
+            () -> directory.read(FENCE_RECORD).filter(FenceRecord::isWellFormed),
+            text -> directory.write(FENCE_RECORD, text));
     this.autostart = new ServerAutostart(instance);
     this.changeUnderWay = changeUnderWay;
   }
@@ -64,14 +72,13 @@ final class PostgresStartGate {
     return ifGated(
         call,
         () -> {
-          long fenced = fenceGeneration.generation(call).orElse(-1);
-          if (fenced > call.generation()) {
+          if (fenceRecord.hasLaterFence(call)) {
             if (!isRunning() || directory.has(DataDirectory.STANDBY_SIGNAL)) {
-              return Outcome.failed(fencedLater(fenced, call) + " and start PostgreSQL");
+              return Outcome.failed(fenceRecord.whyRefused(call) + " and start PostgreSQL");
             }
             // A running primary was promoted by hand, and then adopted by a new store whose
             // generations started again. The record is out of date.
-            fenceGeneration.clear();
+            directory.delete(FENCE_RECORD);
           }
           grantIfRunningOrStandby(call.deadline());
           if (!permit.isGranted()) {
@@ -90,7 +97,7 @@ final class PostgresStartGate {
     if (!permit.includedPermits().isEmpty()) {
       directory.runLocked(call.deadline(), permit::remove);
     }
-    fenceGeneration.clear();
+    directory.delete(FENCE_RECORD);
     autostart.forget();
     return Outcome.done("there is no start gate in " + permit.config().path());
   }
@@ -106,7 +113,7 @@ final class PostgresStartGate {
           call.deadline(),
           () -> {
             firstStep.run();
-            fenceGeneration.raise(call);
+            fenceRecord.raise(call);
           });
     } catch (DeviceException notRecorded) {
       firstStep.run();
@@ -119,20 +126,9 @@ final class PostgresStartGate {
    * generations started again.
    */
   void requireNoLaterFence(Call call) {
-    long fenced = hasFenced ? fenceGeneration.generation(call).orElse(-1) : -1;
-    if (fenced > call.generation()) {
-      throw new DeviceException(fencedLater(fenced, call));
+    if (hasFenced) {
+      fenceRecord.requireNoLaterFence(call);
     }
-  }
-
-  private static String fencedLater(long fenced, Call call) {
-    return "it was fenced at generation "
-        + fenced
-        + ", and the lease is of generation "
-        + call.generation()
-        + "; if this site is the rightful owner, run fenceline release "
-        + call.plan()
-        + " on its host";
   }
 
   /**
@@ -144,7 +140,7 @@ final class PostgresStartGate {
       directory.runLocked(
           deadline,
           () -> {
-            fenceGeneration.clear();
+            directory.delete(FENCE_RECORD);
             permit.grant(false);
             permit.install();
             autostart.noteRunning();

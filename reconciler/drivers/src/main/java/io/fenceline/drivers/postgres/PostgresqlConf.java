@@ -137,9 +137,7 @@ record PostgresqlConf(Path path, boolean fromPlan, DataDirectory directory) {
         }
         parent.move(temporary, parent, real.getFileName());
       }
-      try (FileChannel parent = FileChannel.open(real.resolveSibling("."))) {
-        parent.force(true);
-      }
+      HostFiles.sync(HostFiles.directoryOf(real));
     } catch (IOException e) {
       throw new DeviceException("cannot write " + path + ": " + e);
     }

@@ -82,7 +82,7 @@ final class Postmaster {
     programs
         .postgres("pg_ctl", List.of("stop", "--no-wait", "--mode=" + mode), deadline)
         .run(deadline);
-    Deadline limit = Deadlines.cappedAt(Deadline.after(deadline.remaining().dividedBy(3)), timeout);
+    Deadline limit = Deadlines.cappedAt(Deadlines.share(deadline, 3), timeout);
     return Deadlines.pollUntil(limit, POLL, () -> PidFile.live(directory).isEmpty());
   }
 

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  */
 record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlSession> session) {
   private static final String FIELD = "\u001f";
-  private static final int MAX_OUTPUT_BYTES = 1024 * 1024;
+  static final int MAX_OUTPUT_BYTES = 1024 * 1024;
   private static final List<String> OPTIONS =
       List.of(
           "--no-psqlrc",

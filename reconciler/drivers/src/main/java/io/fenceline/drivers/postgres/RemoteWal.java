@@ -2,6 +2,7 @@ package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.postgres.ForkPoint.WalContent;
 import io.fenceline.drivers.support.Subprocess;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -60,7 +61,7 @@ record RemoteWal(
 
   private Map<WalSample, String> stream(String file, List<WalSample> samples) {
     DataDirectory scratch = scratchFor(file);
-    PostgresPrograms programs = server.replication().programs();
+
     try {
       // pg_receivewal stops once it is past --endpos.
       Lsn last =
@@ -73,15 +74,7 @@ record RemoteWal(
               "--no-loop",
               "--no-sync",
               "--no-password");
-      Subprocess.Result result =
-          programs
-              .client(
-                  "pg_receivewal",
-                  "--dbname",
-                  server.replication().server().without("replication"),
-                  arguments,
-                  deadline)
-              .run(deadline);
+      Subprocess.Result result = server.runReplicationClient("pg_receivewal", arguments, deadline);
       if (!result.err().contains(file)) {
         // An error that names the file means that the server has recycled it, which is no failure.
         result.orThrow();

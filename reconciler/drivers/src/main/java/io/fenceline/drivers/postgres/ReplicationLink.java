@@ -22,9 +22,8 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
   private static final String NO_SLOT = "primary_slot_name = '' # while Fenceline catches up";
   private static final String SUSPENDED = "primary_conninfo = ''";
 
-  /** Of a running server. */
+  /** The link of a running server, whose identity the caller has checked. */
   static ReplicationLink current(PostgresInstance instance, Call call) {
-    instance.server().state(call.deadline());
     return of(instance, Conninfo.parse(instance.server().primaryConninfo(call.deadline())), call);
   }
 

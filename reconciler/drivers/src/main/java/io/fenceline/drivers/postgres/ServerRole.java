@@ -129,9 +129,7 @@ final class ServerRole {
     boolean promote = server.state(deadline).inRecovery();
     if (promote) {
       directory.write(DataDirectory.PROMOTING_MARKER, "");
-      server
-          .psql(deadline)
-          .query(deadline, "select case when pg_is_in_recovery() then pg_promote(false) end");
+      server.value("select case when pg_is_in_recovery() then pg_promote(false) end", deadline);
       if (!Deadlines.pollUntil(
           Deadlines.justBefore(deadline), POLL, () -> !server.state(deadline).inRecovery())) {
         throw new DeviceException(

@@ -33,7 +33,7 @@ final class StandbyCatchUp {
   private final WalPosition position;
   private final Function<Supplier<Outcome>, Outcome> withChangeLock;
   private Deadline nextAttempt = Deadline.after(Duration.ZERO);
-  private Optional<Outcome> outcome = Optional.empty();
+
   private boolean firstAttempt = true;
   private boolean redirected;
   private String lastProblem = "";
@@ -60,14 +60,9 @@ final class StandbyCatchUp {
     instance.requireNoRewriteInProgress();
 
     try {
-      Deadlines.pollUntil(
-          Deadlines.justBefore(deadline),
-          POLL,
-          () -> {
-            outcome = step();
-            return outcome.isPresent();
-          });
-      return outcome.orElseGet(this::timedOut);
+      return Deadlines.pollFor(
+              Deadlines.justBefore(deadline), POLL, this::step, Optional::isPresent)
+          .orElseGet(this::timedOut);
     } finally {
       if (redirected) {
         // If this fails, the next rejoin restores the slot.
@@ -110,8 +105,7 @@ final class StandbyCatchUp {
   }
 
   private Optional<Outcome> connect(ServerState state, LocalWal wal) {
-    ReplicationLink link =
-        ReplicationLink.of(instance, Conninfo.parse(server.primaryConninfo(deadline)), call);
+    ReplicationLink link = ReplicationLink.current(instance, call);
     String present = server.setting("primary_conninfo", deadline);
     boolean follows =
         !present.isEmpty() && Conninfo.parse(present).address().equals(link.conninfo().address());

@@ -57,9 +57,7 @@ final class StandbyLagCheck implements AutoCloseable {
       return Readiness.notReady("running as a primary");
     }
     LocalWal wal = wal(before, deadline);
-    Conninfo link =
-        ReplicationLink.of(instance, Conninfo.parse(server.primaryConninfo(deadline)), call)
-            .conninfo();
+    Conninfo link = ReplicationLink.current(instance, call).conninfo();
     UpstreamServer direct = UpstreamServer.of(instance, link, deadline);
     UpstreamServer owner = direct.withSession(ownerSession);
     Deadline contact = Deadlines.cappedAt(deadline, QUERY_TIMEOUT);

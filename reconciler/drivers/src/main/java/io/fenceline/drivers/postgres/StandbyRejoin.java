@@ -123,6 +123,8 @@ final class StandbyRejoin {
   }
 
   private ReplicationLink link(Call call) {
+    // Fails if the port leads to another data directory's server.
+    server.state(call.deadline());
     return ReplicationLink.current(instance, call);
   }
 

@@ -4,6 +4,7 @@ import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Subprocess;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -29,6 +30,18 @@ record UpstreamServer(Psql replication, Psql superuser) {
     return new UpstreamServer(
         new Psql(instance.programs(), base.with("replication", "true")),
         new Psql(instance.programs(), admin));
+  }
+
+  /**
+   * Runs pg_basebackup or pg_receivewal, which set the connection's replication mode themselves.
+   */
+  Subprocess.Result runReplicationClient(
+      String program, List<String> arguments, Deadline deadline) {
+    Conninfo server = replication.server().without("replication");
+    return replication
+        .programs()
+        .client(program, "--dbname", server, arguments, deadline)
+        .run(deadline);
   }
 
   String address() {

@@ -35,7 +35,7 @@ record WalPosition(String systemId, WalHistory.TimelineSpan last, List<String> d
   static WalPosition parse(String text) {
     Matcher parts = TEXT.matcher(text);
     if (!parts.matches()) {
-      throw new DeviceException("not a PostgreSQL position: " + DeviceText.quote(text, List.of()));
+      throw new DeviceException("not a PostgreSQL position: " + DeviceText.quote(text));
     }
     return new WalPosition(
         parts.group(4),

@@ -5,6 +5,7 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.Jdbc;
 import io.fenceline.drivers.support.Misconfiguration;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -12,7 +13,6 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.postgresql.ds.PGSimpleDataSource;
@@ -41,24 +41,16 @@ final class PostgresProbe {
   private PostgresProbe() {}
 
   static String address(Settings server) {
-    return server.text("host") + ":" + server.number("port").orElse(5432).intValue();
+    return server.text("host") + ":" + Jdbc.port(server);
   }
 
   static Reading check(Settings server, Host host, Duration connect, Deadline deadline) {
-    String name = server.text("host");
-    int port = server.number("port").orElse(5432).intValue();
+
     String password = server.secret("password", host).orElse("");
-    PGSimpleDataSource source = new PGSimpleDataSource();
-    source.setServerNames(new String[] {name.contains(":") ? "[" + name + "]" : name});
-    source.setPortNumbers(new int[] {port});
-    source.setDatabaseName(server.optionalText("database").orElse("postgres"));
-    source.setUser(server.optionalText("user").orElse("postgres"));
-    source.setPassword(password);
-    source.setApplicationName("fenceline-probe");
+    PGSimpleDataSource source = Jdbc.source(server, password, "fenceline-probe", deadline);
     source.setSocketFactory(ConnectTimeoutSocketFactory.class.getName());
     source.setSocketFactoryArg(Long.toString(connect.toMillis()));
-    source.setLoginTimeout(seconds(deadline));
-    source.setSocketTimeout(seconds(deadline));
+
     String where = address(server);
     try (Connection connection = source.getConnection();
         Statement statement = connection.createStatement();
@@ -67,7 +59,7 @@ final class PostgresProbe {
           ? Reading.primary(where + " answers as a primary")
           : Reading.unknown(where + " answers as a standby");
     } catch (SQLException e) {
-      String state = Objects.requireNonNullElse(e.getSQLState(), "08000");
+      String state = Jdbc.sqlState(e);
       String why = DeviceText.quote(DeviceText.messageOf(e), List.of(password));
       if (STATES_OF_A_RUNNING_SERVER.contains(state)) {
         return Reading.notFenced(where + " is running, and refused the probe: " + why);
@@ -81,10 +73,5 @@ final class PostgresProbe {
           ? Reading.noAnswer("no answer from " + where + ": " + why)
           : Reading.unknown(where + ": " + why);
     }
-  }
-
-  /** Rounded up, since JDBC counts whole seconds and takes zero for no limit. */
-  private static int seconds(Deadline deadline) {
-    return (int) deadline.remaining().toSeconds() + 1;
   }
 }

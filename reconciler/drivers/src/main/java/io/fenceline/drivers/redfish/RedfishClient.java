@@ -10,11 +10,11 @@ import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.DeviceJson;
 import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.HttpsClient;
+import io.fenceline.drivers.support.LoginBackOff;
 import io.fenceline.drivers.support.TlsSettings;
 import io.fenceline.drivers.support.UrlOrigin;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +22,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -31,7 +30,7 @@ import tools.jackson.databind.json.JsonMapper;
  * redirect, and is not repeated for a while once the BMC has refused it.
  */
 final class RedfishClient {
-  static final Duration LOGIN_BACK_OFF = Duration.ofMinutes(2);
+
   private static final int MAX_REPLY_MEBIBYTES = 1;
   private static final int MAX_REDIRECTS = 3;
   private static final Set<Integer> KEEP_THE_METHOD = Set.of(307, 308);
@@ -39,11 +38,8 @@ final class RedfishClient {
   private final Settings settings;
   private final Host host;
   private final UrlOrigin address;
-  private final LongSupplier nanoTime;
+  private final LoginBackOff backOff;
   private final HttpsClient https;
-  private volatile @Nullable Refusal refusal;
-
-  private record Refusal(String login, long untilNanos) {}
 
   /**
    * An answer.
@@ -64,10 +60,9 @@ final class RedfishClient {
   RedfishClient(Settings settings, Host host, LongSupplier nanoTime) {
     this.settings = settings;
     this.host = host;
-    this.nanoTime = nanoTime;
+    this.backOff = new LoginBackOff(nanoTime);
     this.address = UrlOrigin.of(settings, "url");
-    this.https =
-        new HttpsClient("the BMC", HttpsClient.connectTimeout(settings), MAX_REPLY_MEBIBYTES);
+    this.https = new HttpsClient("the BMC", settings, MAX_REPLY_MEBIBYTES);
   }
 
   /** Reads a document that the call needs. A 401 starts the login back-off. */
@@ -130,8 +125,11 @@ final class RedfishClient {
     String login = login();
     Reply reply = request.get();
     if (reply.status() == 401) {
-      refusal = new Refusal(login, nanoTime.getAsLong() + LOGIN_BACK_OFF.toNanos());
-      throw loginRefused();
+      throw backOff.refused(
+          login,
+          "the BMC refused the login of "
+              + settings.text("username")
+              + ": correct the password's secret");
     }
     return reply;
   }
@@ -203,23 +201,8 @@ final class RedfishClient {
           "with.url would send the password in the clear: use https, or set allow_http");
     }
     String login = login();
-    Refusal last = refusal;
-    if (last != null
-        && last.login().equals(login)
-        && last.untilNanos() - nanoTime.getAsLong() > 0) {
-      throw loginRefused();
-    }
+    backOff.requireNotRefused(login);
     return login;
-  }
-
-  private DeviceException loginRefused() {
-    return new ConfigurationException(
-        "the BMC refused the login of "
-            + settings.text("username")
-            + ": correct the password's secret."
-            + " The same password is tried only every "
-            + LOGIN_BACK_OFF.toMinutes()
-            + " minutes, so that the account does not lock");
   }
 
   private String login() {
@@ -231,5 +214,13 @@ final class RedfishClient {
     return settings
         .secret("password", host)
         .orElseThrow(() -> new ConfigurationException("with.password is missing"));
+  }
+
+  /** One reading of a document that the BMC serves. */
+  record RedfishResource(String path, JsonNode document, Optional<String> etag) {
+    /** The address in a link; empty where there is none. */
+    static String linkTarget(JsonNode link) {
+      return DeviceJson.text(link.path("@odata.id"));
+    }
   }
 }

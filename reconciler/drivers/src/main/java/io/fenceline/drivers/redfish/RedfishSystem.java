@@ -4,6 +4,7 @@ import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.redfish.RedfishClient.RedfishResource;
 import io.fenceline.drivers.support.AnotherMachineException;
 import io.fenceline.drivers.support.DeviceJson;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package io.fenceline.drivers.redfish;
 
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.redfish.RedfishClient.RedfishResource;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceJson;
 import io.fenceline.drivers.support.DeviceText;

@@ -4,6 +4,7 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.redfish.RedfishClient.RedfishResource;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.RestorePolicyOutcomes;

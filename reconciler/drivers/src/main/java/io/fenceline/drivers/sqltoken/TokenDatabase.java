@@ -9,6 +9,7 @@ import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.IpAddresses;
+import io.fenceline.drivers.support.Jdbc;
 import io.fenceline.drivers.support.Misconfiguration;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.UrlOrigin;
@@ -19,7 +20,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.postgresql.ds.PGSimpleDataSource;
@@ -48,7 +48,11 @@ final class TokenDatabase {
   }
 
   String name() {
-    return address() + ":" + port() + "/" + settings.text("database");
+    return IpAddresses.bracketed(settings.text("host"))
+        + ":"
+        + Jdbc.port(settings)
+        + "/"
+        + settings.text("database");
   }
 
   /** The statement's parameters are the call's plan, site and generation. */
@@ -73,19 +77,9 @@ final class TokenDatabase {
   }
 
   private PGSimpleDataSource source(String password, Deadline deadline) {
-    PGSimpleDataSource source = new PGSimpleDataSource();
-    source.setApplicationName("fenceline-sql-token");
-    source.setServerNames(new String[] {address()});
-    source.setPortNumbers(new int[] {port()});
-    source.setDatabaseName(settings.text("database"));
+    PGSimpleDataSource source = Jdbc.source(settings, password, "fenceline-sql-token", deadline);
     source.setSslMode(sslMode());
-    source.setUser(settings.text("user"));
-    source.setPassword(password);
-    // Zero would mean no limit, to JDBC and to the server alike.
-    int seconds = (int) deadline.remaining().toSeconds() + 1;
-    source.setConnectTimeout(seconds);
-    source.setLoginTimeout(seconds);
-    source.setSocketTimeout(seconds);
+    // A statement_timeout of zero would mean no limit.
     source.setOptions(
         "-c lock_timeout=0 -c statement_timeout="
             + (Deadlines.justBefore(deadline).remaining().toMillis() + 1));
@@ -93,7 +87,7 @@ final class TokenDatabase {
   }
 
   private DeviceException failure(SQLException cause, String password) {
-    String state = Objects.requireNonNullElse(cause.getSQLState(), "08000");
+    String state = Jdbc.sqlState(cause);
     Optional<ServerErrorMessage> fromServer =
         cause instanceof PSQLException error
             ? Optional.ofNullable(error.getServerErrorMessage())
@@ -131,16 +125,7 @@ final class TokenDatabase {
   private String sslMode() {
     String name = settings.text("host").toLowerCase(Locale.ROOT);
     String canonical = name.contains(":") ? "[" + IpAddresses.canonical(name) + "]" : name;
-    boolean remote = new UrlOrigin("http", canonical, port()).isRemotePlaintext();
+    boolean remote = new UrlOrigin("http", canonical, Jdbc.port(settings)).isRemotePlaintext();
     return settings.optionalText("sslmode").orElse(remote ? "verify-full" : "prefer");
-  }
-
-  private String address() {
-    String address = settings.text("host");
-    return address.contains(":") ? "[" + address + "]" : address;
-  }
-
-  private int port() {
-    return settings.number("port").orElse(5432).intValue();
   }
 }

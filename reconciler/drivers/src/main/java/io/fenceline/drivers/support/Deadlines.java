@@ -3,7 +3,10 @@ package io.fenceline.drivers.support;
 import io.fenceline.driver.Deadline;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Waits that end with a call's deadline. */
 public final class Deadlines {
@@ -11,19 +14,27 @@ public final class Deadlines {
 
   private Deadlines() {}
 
-  /**
-   * Polls at least once. Pauses are a tenth of the time waited so far: a quick change is seen at
-   * once, and a slow one is not hammered.
-   */
+  /** Polls a condition as {@link #pollFor} does, and returns whether it came true in time. */
   public static boolean pollUntil(Deadline deadline, Duration shortestPause, BooleanSupplier done) {
+    return pollFor(deadline, shortestPause, done::getAsBoolean, Boolean::booleanValue);
+  }
+
+  /**
+   * Reads a value until it is the wanted one or the deadline comes, and returns the last value. It
+   * reads at least once. Each pause is a tenth of the time waited so far, so a quick change is seen
+   * at once and a slow device is not flooded.
+   */
+  public static <T> T pollFor(
+      Deadline deadline, Duration shortestPause, Supplier<T> read, Predicate<T> wanted) {
     long began = System.nanoTime();
-    while (!done.getAsBoolean()) {
+    while (true) {
+      T value = read.get();
       long pauseNanos =
           Math.max(
               shortestPause.toNanos(),
               Math.min((System.nanoTime() - began) / 10, LONGEST_PAUSE.toNanos()));
-      if (deadline.remaining().toNanos() <= pauseNanos) {
-        return false;
+      if (wanted.test(value) || deadline.remaining().toNanos() <= pauseNanos) {
+        return value;
       }
       try {
         TimeUnit.NANOSECONDS.sleep(pauseNanos);
@@ -31,7 +42,20 @@ public final class Deadlines {
         throw interrupted();
       }
     }
-    return true;
+  }
+
+  /** One of several equal shares of the time left, so that a step that hangs leaves the rest. */
+  public static Deadline share(Deadline deadline, int shares) {
+    return Deadline.after(deadline.remaining().dividedBy(shares));
+  }
+
+  /** Takes a lock, and returns false if it was not free in time. */
+  public static boolean tryLock(Lock lock, Duration timeout) {
+    try {
+      return lock.tryLock(timeout.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      throw interrupted();
+    }
   }
 
   /** The deadline, or the limit from now if that comes first. */

@@ -11,6 +11,11 @@ public final class DeviceText {
 
   private DeviceText() {}
 
+  /** As {@link #quote(String, Collection)}, for text that cannot hold a secret. */
+  public static String quote(String text) {
+    return quote(text, List.of());
+  }
+
   /** One short line with no secret in it. The end is kept, as that is where programs say why. */
   public static String quote(String text, Collection<String> secrets) {
     // Line by line, so that a secret is caught however its line breaks were printed.

@@ -103,11 +103,12 @@ public final class HttpsClient {
     this.maxBodyMebibytes = maxBodyMebibytes;
   }
 
-  /** The setting {@code connect_seconds}, which is 2 when left out. */
-  public static Duration connectTimeout(Settings settings) {
-    double seconds =
-        settings.number("connect_seconds").orElse(DEFAULT_CONNECT_SECONDS).doubleValue();
-    return Duration.ofMillis((long) Math.ceil(seconds * 1000));
+  /** A client whose connection time-out is the setting {@code connect_seconds}. */
+  public HttpsClient(String peer, Settings settings, int maxBodyMebibytes) {
+    this(
+        peer,
+        TimeSettings.duration(settings, "connect_seconds", DEFAULT_CONNECT_SECONDS),
+        maxBodyMebibytes);
   }
 
   /**

@@ -5,7 +5,6 @@ import io.fenceline.driver.DeviceException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.util.List;
 
 /** IP addresses as text. Nothing here asks DNS. */
 public final class IpAddresses {
@@ -34,8 +33,12 @@ public final class IpAddresses {
     throw notAnAddress(text);
   }
 
+  /** A host as it is written before a port: an IPv6 address is in brackets. */
+  public static String bracketed(String host) {
+    return host.contains(":") ? "[" + host + "]" : host;
+  }
+
   private static DeviceException notAnAddress(String text) {
-    return new ConfigurationException(
-        "'" + DeviceText.quote(text, List.of()) + "' is not an IP address");
+    return new ConfigurationException("'" + DeviceText.quote(text) + "' is not an IP address");
   }
 }

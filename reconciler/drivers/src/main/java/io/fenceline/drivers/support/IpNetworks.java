@@ -18,7 +18,7 @@ public final class IpNetworks {
   public static IPAddress parse(String text) {
     IPAddress address = text.isBlank() ? null : new IPAddressString(text).getAddress();
     if (address == null) {
-      throw new DeviceException("'" + DeviceText.quote(text, List.of()) + "' is not a network");
+      throw new DeviceException("'" + DeviceText.quote(text) + "' is not a network");
     }
     return address.isPrefixed()
         ? address.toPrefixBlock()

@@ -12,7 +12,7 @@ public final class ProcessTable {
   private ProcessTable() {}
 
   /** A process that still runs, which a zombie does not. */
-  public record Entry(String name, long parent, long session) {}
+  public record Entry(String name, boolean stopped, long parent, long session) {}
 
   public static Optional<Entry> find(long pid) {
     try {
@@ -27,6 +27,7 @@ public final class ProcessTable {
           : Optional.of(
               new Entry(
                   stat.substring(stat.indexOf('(') + 1, nameEnd),
+                  fields[0].equalsIgnoreCase("T"),
                   Long.parseLong(fields[1]),
                   Long.parseLong(fields[3])));
     } catch (IOException gone) {

@@ -2,14 +2,19 @@ package io.fenceline.drivers.systemd;
 
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** One run of systemctl for each request. */
 final class Systemctl {
@@ -49,5 +54,77 @@ final class Systemctl {
 
   Subprocess.Result reload(Deadline deadline) {
     return run("daemon-reload", List.of(), deadline);
+  }
+
+  /** What the manager has in memory of one unit, which may lag behind the unit's files. */
+  record SystemdUnit(String name, Map<String, String> properties) {
+    private static final String SHOW =
+        "show --property=Id,LoadState,ActiveState,SubState,Job,Type,TriggeredBy,ConsistsOf,"
+            + "FragmentPath,DropInPaths,ConditionResult,ConditionTimestampMonotonic";
+
+    private static final Pattern DENIAL = Pattern.compile("(Access|Permission) denied");
+
+    static SystemdUnit show(String name, Systemctl systemctl, Deadline deadline) {
+      Map<String, String> properties = new HashMap<>();
+      Subprocess.Result shown = systemctl.run(SHOW, List.of(name), deadline);
+      if (shown.exit() != 0 && DENIAL.matcher(shown.err()).find()) {
+        throw new ConfigurationException(shown.summary() + ": run the node as root");
+      }
+      shown
+          .orThrow()
+          .lines()
+          .map(line -> line.split("=", 2))
+          .filter(pair -> pair.length == 2)
+          .forEach(pair -> properties.put(pair[0], pair[1]));
+      if (!properties.keySet().containsAll(Set.of("Id", "LoadState", "ActiveState"))) {
+        throw new DeviceException("systemctl show printed no state for " + name);
+      }
+      return new SystemdUnit(name, properties);
+    }
+
+    String get(String property) {
+      return properties.getOrDefault(property, "");
+    }
+
+    /** A property that lists units. systemctl quotes a name that has a backslash in it. */
+    List<String> units(String property) {
+      return Stream.of(get(property).split(" ", -1))
+          .map(word -> word.startsWith("\"") ? word.replace("\"", "").replace("\\\\", "\\") : word)
+          .filter(word -> !word.isEmpty())
+          .toList();
+    }
+
+    boolean isDown() {
+      return Set.of("inactive", "failed").contains(get("ActiveState"));
+    }
+
+    /** A service that waits for its Restart= is activating. */
+    boolean isUp() {
+      return Set.of("active", "activating", "deactivating", "reloading", "refreshing")
+          .contains(get("ActiveState"));
+    }
+
+    boolean hasFailed() {
+      return get("ActiveState").equals("failed");
+    }
+
+    /** Whether its last start was skipped for a condition. One that was never tried has no time. */
+    boolean wasSkipped() {
+      return isDown()
+          && get("ConditionResult").equals("no")
+          && !get("ConditionTimestampMonotonic").equals("0");
+    }
+
+    boolean hasJob() {
+      return !Set.of("", "0").contains(get("Job"));
+    }
+
+    boolean isMasked() {
+      return get("LoadState").equals("masked");
+    }
+
+    String state() {
+      return name + " is " + get("ActiveState") + " (" + get("SubState") + ")";
+    }
   }
 }

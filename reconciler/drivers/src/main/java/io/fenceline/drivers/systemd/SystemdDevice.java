@@ -13,6 +13,8 @@ import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.HostFiles;
 import io.fenceline.drivers.support.Subprocess;
+import io.fenceline.drivers.support.TimeSettings;
+import io.fenceline.drivers.systemd.Systemctl.SystemdUnit;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -34,20 +36,19 @@ final class SystemdDevice implements StartGate {
   private final ControlGroups groups;
   private final Path masks;
   private final FenceDropIn fenceDropIn;
-  private final ServiceFenceRecord fenceRecord;
+  private final SystemdGateFiles files;
   private final SystemdStartGate gate;
 
   SystemdDevice(String name, Settings settings, Systemctl systemctl, Path root) {
     this.name = name;
     this.triggers = settings.texts("triggers");
-    double seconds = settings.number("stop_seconds").orElse(DEFAULT_STOP_SECONDS).doubleValue();
-    this.stopTimeout = Duration.ofMillis(Math.round(seconds * 1000));
+    this.stopTimeout = TimeSettings.duration(settings, "stop_seconds", DEFAULT_STOP_SECONDS);
     this.systemctl = systemctl;
     this.groups = new ControlGroups(root);
     this.masks = root.resolve("etc/systemd/system");
     this.fenceDropIn = new FenceDropIn(name, root);
-    SystemdGateFiles files = new SystemdGateFiles(name, triggers, root);
-    this.fenceRecord = files.fenceRecord();
+    this.files = new SystemdGateFiles(name, triggers, root);
+
     this.gate =
         new SystemdStartGate(
             name, triggers, files, systemctl, deadline -> readStatus(deadline).requireWorkload());
@@ -141,10 +142,10 @@ final class SystemdDevice implements StartGate {
    * service.
    */
   private Outcome recordFence(Call call) {
-    return fenceRecord.locked(
-        Deadline.after(call.deadline().remaining().dividedBy(4)),
+    return files.locked(
+        Deadlines.share(call.deadline(), 4),
         () -> {
-          fenceRecord.recordFence(call);
+          files.fenceRecord().raise(call);
           return Outcome.done("");
         });
   }
@@ -161,9 +162,9 @@ final class SystemdDevice implements StartGate {
   private String stopGently(Deadline deadline) {
     Subprocess.Result stop = run("stop --no-block", deadline);
     if (stop.exit() == 0) {
-      Duration half = deadline.remaining().dividedBy(2);
+
       Deadlines.pollUntil(
-          Deadlines.cappedAt(Deadline.after(half), stopTimeout),
+          Deadlines.cappedAt(Deadlines.share(deadline, 2), stopTimeout),
           POLL,
           () -> SystemdUnit.show(name, systemctl, deadline).isDown());
     }
@@ -198,7 +199,7 @@ final class SystemdDevice implements StartGate {
   private Outcome unmaskAndStart(Call call) {
     Deadline deadline = call.deadline();
     // The start may take long, and a fence must not wait for it, so it is outside the lock.
-    ServiceStatus before = fenceRecord.locked(deadline, () -> permitAndUnmask(call));
+    ServiceStatus before = files.locked(deadline, () -> permitAndUnmask(call));
     if (before.unit().hasFailed()) {
       // This also clears the limit on starts.
       run("reset-failed", deadline);

@@ -1,8 +1,11 @@
 package io.fenceline.drivers.systemd;
 
+import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.FenceRecord;
 import io.fenceline.drivers.support.HostFiles;
+import io.fenceline.drivers.support.StartGateLock;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -10,6 +13,7 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -35,7 +39,8 @@ final class SystemdGateFiles {
   private final String condition;
   private final Path permit;
   private final Path pendingStart;
-  private final ServiceFenceRecord fenceRecord;
+  private final Path lock;
+  private final FenceRecord fenceRecord;
 
   SystemdGateFiles(String service, List<String> triggers, Path root) {
     unitDirectory = root.resolve("etc/systemd/system");
@@ -44,14 +49,21 @@ final class SystemdGateFiles {
     condition = "ConditionPathExists=/" + RUNTIME + service + ".permit\n";
     permit = root.resolve(RUNTIME + service + ".permit");
     pendingStart = root.resolve(RUNTIME + service + ".start");
+    lock = root.resolve(RUNTIME + service + ".lock");
+    Path record = serviceDropIn.resolveSibling("fenceline.generation");
     fenceRecord =
-        new ServiceFenceRecord(
-            serviceDropIn.resolveSibling("fenceline.generation"),
-            root.resolve(RUNTIME + service + ".lock"));
+        new FenceRecord(
+            record, () -> HostFiles.read(record), text -> HostFiles.write(record, text));
   }
 
-  ServiceFenceRecord fenceRecord() {
+  FenceRecord fenceRecord() {
     return fenceRecord;
+  }
+
+  /** Runs work under the lock that orders this service's fences and permits. */
+  <T> T locked(Deadline deadline, Supplier<T> work) {
+    HostFiles.createDirectory(HostFiles.directoryOf(lock));
+    return StartGateLock.withLock(lock, deadline, work);
   }
 
   boolean gatesService() {

@@ -5,6 +5,9 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.HostFiles;
+import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.systemd.Systemctl.SystemdUnit;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -19,7 +22,7 @@ final class SystemdStartGate {
   private final String name;
   private final List<String> triggers;
   private final SystemdGateFiles files;
-  private final ServiceFenceRecord fenceRecord;
+
   private final Systemctl systemctl;
   private final Function<Deadline, ServiceStatus> readStatus;
 
@@ -35,7 +38,7 @@ final class SystemdStartGate {
     this.name = name;
     this.triggers = triggers;
     this.files = files;
-    this.fenceRecord = files.fenceRecord();
+
     this.systemctl = systemctl;
     this.readStatus = readStatus;
   }
@@ -73,7 +76,7 @@ final class SystemdStartGate {
     return locked(
         call,
         () -> {
-          fenceRecord.requireCurrent(call);
+          requireCurrentLease(call);
           return permitAndStart(call);
         });
   }
@@ -83,7 +86,7 @@ final class SystemdStartGate {
    * units itself.
    */
   void installWithPermit(Call call) {
-    fenceRecord.requireCurrent(call);
+    requireCurrentLease(call);
     files.writePermit();
     installDropIns(call.deadline());
   }
@@ -101,7 +104,7 @@ final class SystemdStartGate {
           }
           files.setStartPending(false);
           files.deletePermit();
-          fenceRecord.delete();
+          HostFiles.delete(files.fenceRecord().file());
           return Outcome.done(name + " has no gate");
         });
   }
@@ -116,6 +119,13 @@ final class SystemdStartGate {
     return service.isBlockedOnDisk()
         || service.hasProcess()
         || (!files.gatesService() && service.reading().state() == FenceState.NOT_FENCED);
+  }
+
+  private void requireCurrentLease(Call call) {
+    files.fenceRecord().requireNoLaterFence(call);
+    if (call.deadline().expired()) {
+      throw new NoAnswerException("the call ran out of time before the permit was written");
+    }
   }
 
   private void installDropIns(Deadline deadline) {
@@ -165,6 +175,6 @@ final class SystemdStartGate {
   }
 
   private Outcome locked(Call call, Supplier<Outcome> work) {
-    return DeviceErrors.catchAsOutcome(() -> fenceRecord.locked(call.deadline(), work));
+    return DeviceErrors.catchAsOutcome(() -> files.locked(call.deadline(), work));
   }
 }

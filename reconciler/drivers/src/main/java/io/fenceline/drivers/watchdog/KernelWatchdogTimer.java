@@ -2,8 +2,8 @@ package io.fenceline.drivers.watchdog;
 
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.ExpirySetting;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.TimeSettings;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -114,10 +114,10 @@ final class KernelWatchdogTimer {
 
   private void requireMatchingTimeout(Duration expiry) throws IOException {
     String actual = kernel.attribute(device, "timeout");
-    if (!actual.equals(ExpirySetting.seconds(expiry))) {
+    if (!actual.equals(TimeSettings.seconds(expiry))) {
       throw new DeviceException(
           "%s has a time-out of %s s, and with.expires_seconds is %s; make them equal"
-              .formatted(device, actual, ExpirySetting.seconds(expiry)));
+              .formatted(device, actual, TimeSettings.seconds(expiry)));
     }
   }
 

@@ -162,7 +162,7 @@ class DebianAgentsTest {
         .contains("ipmitool_path", "passwd_script")
         .allSatisfy(
             name ->
-                assertThatThrownBy(() -> AgentSchemaRules.checkOption(name, "x"))
+                assertThatThrownBy(() -> AgentOptions.checkOption(name, "x"))
                     .hasMessageContaining("choose a program"));
   }
 }

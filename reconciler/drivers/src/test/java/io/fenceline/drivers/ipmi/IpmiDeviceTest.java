@@ -10,6 +10,8 @@ import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.ipmi.IpmiTransport.BmcBusyException;
+import io.fenceline.drivers.ipmi.Ipmitool.IpmitoolError;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;

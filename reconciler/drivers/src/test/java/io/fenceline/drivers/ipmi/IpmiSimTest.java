@@ -11,6 +11,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
+import io.fenceline.drivers.support.LoginBackOff;
 import io.fenceline.testkit.Services;
 import io.fenceline.testkit.netns.IpmiSim;
 import java.io.IOException;
@@ -123,7 +124,7 @@ class IpmiSimTest {
 
     // From here on, a call that reached the network would meet silence.
     sim.close();
-    clock.addAndGet(Ipmitool.LOGIN_BACK_OFF.toNanos() - 1);
+    clock.addAndGet(LoginBackOff.DURATION.toNanos() - 1);
     assertThat(bmc.fence(call()).detail()).contains("refused the login");
     clock.incrementAndGet();
     assertThat(bmc.fence(call()).kind()).isEqualTo(Outcome.Kind.NO_ANSWER);

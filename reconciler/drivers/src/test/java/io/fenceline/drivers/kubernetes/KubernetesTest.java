@@ -20,6 +20,8 @@ import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
+import io.fenceline.drivers.kubernetes.KubernetesClient.KubernetesEndpoint;
+import io.fenceline.drivers.kubernetes.KubernetesWorkload.WorkloadName;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;

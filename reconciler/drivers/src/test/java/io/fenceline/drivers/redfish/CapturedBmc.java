@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.fenceline.drivers.redfish.RedfishClient.RedfishResource;
 import io.fenceline.drivers.support.DeviceJson;
 import java.io.IOException;
 import java.nio.file.Files;

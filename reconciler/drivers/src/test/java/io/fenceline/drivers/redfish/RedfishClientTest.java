@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpServer;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
+import io.fenceline.drivers.redfish.RedfishClient.RedfishResource;
 import io.fenceline.standins.redfish.PowerSwitch;
 import io.fenceline.standins.redfish.RedfishBmc;
 import java.io.IOException;

@@ -8,6 +8,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
+import io.fenceline.drivers.support.LoginBackOff;
 import io.fenceline.standins.redfish.PowerSwitch;
 import io.fenceline.standins.redfish.Quirk;
 import io.fenceline.standins.redfish.RedfishBmc;
@@ -176,7 +177,7 @@ class RedfishDeviceTest {
     assertThat(reading.detail()).contains("refused the login").doesNotContain("mistyped");
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
     assertThat(bmc.refusedLogins()).isEqualTo(1);
-    clock.addAndGet(RedfishClient.LOGIN_BACK_OFF.toNanos());
+    clock.addAndGet(LoginBackOff.DURATION.toNanos());
     device.check(call());
     assertThat(bmc.refusedLogins()).isEqualTo(2);
     host.store("bmc", "right");

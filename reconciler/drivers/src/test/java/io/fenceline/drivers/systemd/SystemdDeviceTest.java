@@ -214,7 +214,6 @@ class SystemdDeviceTest {
     fence();
     Future<Outcome> fence =
         new SystemdGateFiles(ERP, List.of(), root)
-            .fenceRecord()
             .locked(
                 call().deadline(),
                 () -> {

@@ -8,6 +8,7 @@ import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
+import io.fenceline.drivers.watchdog.KernelWatchdogs.LinuxWatchdogs;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
