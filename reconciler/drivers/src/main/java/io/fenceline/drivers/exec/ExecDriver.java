@@ -12,24 +12,17 @@ import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.TimeSettings;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Runs {@code NAME ACTION args...} from the node's exec directory. */
 public final class ExecDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(
-          SettingKind.NOT_A_DESTINATION,
-          Set.of("expires_seconds"),
-          SettingKind.ENABLES_START_GATE,
-          Set.of("start_gate"));
-
   public ExecDriver() {
-    super("exec", SETTING_KINDS);
+    super(
+        "exec",
+        kind(SettingKind.NOT_A_DESTINATION, "expires_seconds"),
+        kind(SettingKind.ENABLES_START_GATE, "start_gate"));
   }
 
   @Override

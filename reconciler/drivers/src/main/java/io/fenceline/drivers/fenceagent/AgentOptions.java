@@ -20,10 +20,16 @@ import tools.jackson.databind.JsonNode;
  * @param spellings the plan's spelling of each, by its current name
  */
 record AgentOptions(Settings written, Map<String, String> spellings) {
+
+  /**
+   * The node applies the schema's rules again before each run, since a stored plan may have been
+   * validated before a rule existed.
+   */
   private static final JsonNode SCHEMA_SETTINGS =
       DeviceJson.object(BuiltInDriver.schemaOf(FenceAgentDriver.class))
           .orElseThrow()
           .path("properties");
+
   private static final JsonNode SCHEMA_OPTIONS = SCHEMA_SETTINGS.path("options");
   private static final List<Map.Entry<Pattern, JsonNode>> SCHEMA_RULES_BY_NAME =
       SCHEMA_OPTIONS.path("patternProperties").properties().stream()

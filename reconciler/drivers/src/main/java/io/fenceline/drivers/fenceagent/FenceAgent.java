@@ -43,7 +43,10 @@ record FenceAgent(String name) {
   private static final Set<String> FABRICS =
       Set.of("fence_brocade", "fence_cisco_mds", "fence_sanbox2");
 
-  /** These send the plug to an API, or look it up. Many others type it into a shell. */
+  /**
+   * The agents that pass the plug's name to an API. Many others type it into the device's shell,
+   * where a space would start another argument.
+   */
   static final String AGENTS_ALLOWING_SPACES =
       "fence_ifmib|fence_vmware_rest|fence_vmware_soap|fence_xenapi";
 

@@ -9,15 +9,9 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
-import java.util.Map;
-import java.util.Set;
 
 /** Switches one plug with a ClusterLabs fence agent. */
 public final class FenceAgentDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(SettingKind.NOT_A_DESTINATION, Set.of("durable", "accept_unknown_state_as_off"));
-
   private final InstalledAgents installed;
 
   public FenceAgentDriver() {
@@ -25,7 +19,9 @@ public final class FenceAgentDriver extends BuiltInDriver {
   }
 
   FenceAgentDriver(InstalledAgents installed) {
-    super("fence-agent", SETTING_KINDS);
+    super(
+        "fence-agent",
+        kind(SettingKind.NOT_A_DESTINATION, "durable", "accept_unknown_state_as_off"));
     this.installed = installed;
   }
 

@@ -15,18 +15,12 @@ import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Takes a server out of HAProxy, or has a frontend reject the other sites. */
 public final class HaproxyDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(SettingKind.SELECTS_SHIELD, Set.of("shield"));
-
   public HaproxyDriver() {
-    super("haproxy", SETTING_KINDS);
+    super("haproxy", kind(SettingKind.SELECTS_SHIELD, "shield"));
   }
 
   @Override

@@ -162,11 +162,8 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
         throw new ConfigurationException("with.url needs https://, or allow_http: true");
       } else if (!origin.secure() && TlsSettings.KEYS.stream().anyMatch(given::contains)) {
         throw new ConfigurationException("with.url needs https:// for a certificate to count");
-      } else if (given.contains("ca") && given.contains("fingerprint")) {
-        throw new ConfigurationException("give with.ca or with.fingerprint, not both");
-      } else if (given.contains("client_certificate") != given.contains("client_key")) {
-        throw new ConfigurationException("with.client_certificate and with.client_key go together");
       }
+      TlsSettings.requireConsistent(settings);
       return new HttpEndpoint(
           origin, URI.create(settings.text("url")).getRawPath().replaceFirst("/$", ""));
     }

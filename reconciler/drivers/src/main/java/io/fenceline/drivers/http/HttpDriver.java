@@ -12,24 +12,16 @@ import io.fenceline.drivers.http.HttpDevice.HttpEndpoint;
 import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.TlsSettings;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Posts each action to {@code URL/ACTION}. */
 public final class HttpDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(
-          SettingKind.TIMING,
-          Set.of("connect_seconds"),
-          SettingKind.NOT_A_DESTINATION,
-          Set.of("args", "allow_http"),
-          SettingKind.CERTIFICATE_AUTHORITY,
-          Set.of("ca"));
-
   public HttpDriver() {
-    super("http", SETTING_KINDS);
+    super(
+        "http",
+        kind(SettingKind.TIMING, "connect_seconds"),
+        kind(SettingKind.NOT_A_DESTINATION, "args", "allow_http"),
+        kind(SettingKind.CERTIFICATE_AUTHORITY, "ca"));
   }
 
   @Override

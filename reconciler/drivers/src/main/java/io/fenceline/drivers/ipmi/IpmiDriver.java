@@ -14,21 +14,11 @@ import io.fenceline.drivers.ipmi.Ipmitool.IpmiEndpoint;
 import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.TimeSettings;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiFunction;
 
 /** Powers a host off and on through its BMC, or runs that BMC's watchdog, with ipmitool. */
 public final class IpmiDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(
-          SettingKind.TIMING,
-          Set.of("reply_seconds"),
-          SettingKind.NOT_A_DESTINATION,
-          Set.of("username", "privilege", "guid", "last_state_is_durable", "expires_seconds"));
-
   private final BiFunction<Settings, Host, IpmiTransport> bmcs;
 
   public IpmiDriver() {
@@ -36,7 +26,16 @@ public final class IpmiDriver extends BuiltInDriver {
   }
 
   IpmiDriver(BiFunction<Settings, Host, IpmiTransport> bmcs) {
-    super("ipmi", SETTING_KINDS);
+    super(
+        "ipmi",
+        kind(SettingKind.TIMING, "reply_seconds"),
+        kind(
+            SettingKind.NOT_A_DESTINATION,
+            "username",
+            "privilege",
+            "guid",
+            "last_state_is_durable",
+            "expires_seconds"));
     this.bmcs = bmcs;
   }
 

@@ -16,36 +16,27 @@ import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.TlsSettings;
 import io.fenceline.drivers.support.UrlOrigin;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Works on one StatefulSet or Deployment, through the API server that the plan names. */
 public final class KubernetesDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(
-          SettingKind.TIMING,
-          Set.of("connect_seconds"),
-          SettingKind.LOCATES_WORKLOAD,
-          Set.of("replicas"),
-          SettingKind.NOT_A_DESTINATION,
-          Set.of(
-              "namespace",
-              "kind",
-              "name",
-              "replicas",
-              "nodes",
-              "node_labels",
-              "nothing_scales_it_back",
-              "network_policy"),
-          SettingKind.CERTIFICATE_AUTHORITY,
-          Set.of("ca"),
-          SettingKind.SELECTS_SHIELD,
-          Set.of("network_policy"));
-
   public KubernetesDriver() {
-    super("kubernetes", SETTING_KINDS);
+    super(
+        "kubernetes",
+        kind(SettingKind.TIMING, "connect_seconds"),
+        kind(SettingKind.LOCATES_WORKLOAD, "replicas"),
+        kind(
+            SettingKind.NOT_A_DESTINATION,
+            "namespace",
+            "kind",
+            "name",
+            "replicas",
+            "nodes",
+            "node_labels",
+            "nothing_scales_it_back",
+            "network_policy"),
+        kind(SettingKind.CERTIFICATE_AUTHORITY, "ca"),
+        kind(SettingKind.SELECTS_SHIELD, "network_policy"));
   }
 
   @Override
@@ -76,9 +67,7 @@ public final class KubernetesDriver extends BuiltInDriver {
   }
 
   private static void requireOneLogin(Settings settings) {
-    if (settings.section("ca").isPresent() && settings.optionalText("fingerprint").isPresent()) {
-      throw new DeviceException("give with.ca or with.fingerprint, not both");
-    }
+    TlsSettings.requireConsistent(settings);
     if (settings.section("token").isPresent()
         == settings.section("client_certificate").isPresent()) {
       throw new DeviceException("give either with.token or with.client_certificate");

@@ -190,39 +190,39 @@ record ScaleDownProof(Reading reading, boolean pending) {
     static String warning(KubernetesClient api, KubernetesWorkload workload, Settings settings) {
       ScaleFenceWarnings warnings = new ScaleFenceWarnings();
       Set<String> withPods = new TreeSet<>();
-      warnings.look(() -> ScaleDownProof.obstacle(api, workload, settings));
-      warnings.read(
+      warnings.addIfPresent(() -> ScaleDownProof.obstacle(api, workload, settings));
+      warnings.addIfItFails(
           () ->
               workload.pods(api).stream()
                   .map(KubernetesWorkload.Pod::node)
                   .filter(node -> !node.isEmpty())
                   .forEach(withPods::add));
-      warnings.look(
+      warnings.addIfPresent(
           () -> {
             Set<String> hadPods = new TreeSet<>(withPods);
             hadPods.addAll(workload.notedNodes().keySet());
             return new KubernetesNodes(api, settings, hadPods).missingOrNotReady();
           });
       // One lease shows whether leases can be read.
-      warnings.look(
+      warnings.addIfPresent(
           () ->
               withPods.stream()
                   .findFirst()
                   .filter(node -> KubernetesNodes.heartbeat(api, node).isEmpty())
                   .map(node -> "node " + node + " has no lease to show its heartbeat"));
       if (workload.name().isDeployment()) {
-        warnings.read(() -> workload.replicaSets(api));
+        warnings.addIfItFails(() -> workload.replicaSets(api));
       }
       return warnings.obstacles.isEmpty()
           ? ""
           : "; a fence could not be proven: " + String.join("; ", warnings.obstacles);
     }
 
-    private void look(Supplier<Optional<String>> obstacle) {
-      read(() -> obstacle.get().ifPresent(obstacles::add));
+    private void addIfPresent(Supplier<Optional<String>> obstacle) {
+      addIfItFails(() -> obstacle.get().ifPresent(obstacles::add));
     }
 
-    private void read(Runnable requests) {
+    private void addIfItFails(Runnable requests) {
       try {
         requests.run();
       } catch (DeviceException e) {

@@ -168,7 +168,7 @@ final class ScaleFence implements Fence {
         return;
       }
     } catch (DeviceException unreadable) {
-      // Keeping the notes is safe, and no reason to keep the workload down.
+      // Leaving the nodes on record is safe, so this failure must not keep the workload down.
       return;
     }
     if (nodes.isEmpty()) {

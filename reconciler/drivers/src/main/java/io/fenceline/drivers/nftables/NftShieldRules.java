@@ -20,7 +20,13 @@ import tools.jackson.databind.node.ObjectNode;
  * shield came down. Connections that are already open are blocked too.
  */
 final class NftShieldRules {
+
+  /**
+   * This and the other parts of a rule are in exactly the form in which nft lists them, so that a
+   * check can compare the two.
+   */
   private static final Object RESET = Map.of("reject", Map.of("type", "tcp reset"));
+
   private static final Object RETURN = singletonMap("return", null);
   private static final Object IS_REPLY = match("==", conntrack("direction"), "reply");
   private static final Object IS_NEW = match("in", conntrack("state"), "new");

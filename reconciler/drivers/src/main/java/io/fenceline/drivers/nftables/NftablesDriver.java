@@ -12,7 +12,6 @@ import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.IpAddresses;
 import java.util.List;
-import java.util.Map;
 
 /** Raises a shield in the packet filter of the node's own host. */
 public final class NftablesDriver extends BuiltInDriver {
@@ -23,7 +22,7 @@ public final class NftablesDriver extends BuiltInDriver {
   }
 
   NftablesDriver(Nft nft) {
-    super("nftables", Map.of());
+    super("nftables");
     this.nft = nft;
   }
 

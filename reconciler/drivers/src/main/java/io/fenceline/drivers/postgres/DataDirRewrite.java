@@ -38,16 +38,16 @@ final class DataDirRewrite {
   private final DiscardedDataDir discarded;
   private final Call call;
   private final Deadline deadline;
-  private final Consumer<Step> progress;
+  private final Consumer<Step> afterStep;
 
   DataDirRewrite(
-      PostgresInstance instance, DiscardedDataDir discarded, Call call, Consumer<Step> progress) {
+      PostgresInstance instance, DiscardedDataDir discarded, Call call, Consumer<Step> afterStep) {
     this.instance = instance;
     this.directory = instance.directory();
     this.discarded = discarded;
     this.call = call;
     this.deadline = call.deadline();
-    this.progress = progress;
+    this.afterStep = afterStep;
   }
 
   /**
@@ -66,11 +66,11 @@ final class DataDirRewrite {
     link.save(directory);
     ReplicationLink.suspendStreaming(directory);
     instance.postmaster().stop(deadline);
-    progress.accept(Step.STOPPED);
+    afterStep.accept(Step.STOPPED);
     discarded.save(comparison, link, deadline);
-    progress.accept(Step.SAVED);
+    afterStep.accept(Step.SAVED);
     writeMarker(rebuild ? RewriteMarker.Stage.MOVING_OUT : RewriteMarker.Stage.REWINDING);
-    progress.accept(Step.MARKED);
+    afterStep.accept(Step.MARKED);
     Optional<String> whyNot = rebuild ? comparison.rebuildReason() : rewind(comparison);
     return finish() + whyNot.map(why -> "; it was rebuilt because " + why).orElse("");
   }
@@ -89,12 +89,12 @@ final class DataDirRewrite {
       discarded.moveContents(directory, discarded.oldData(), deadline);
       discarded.oldData().write(DataDirectory.STANDBY_SIGNAL, "");
       discarded.oldData().write(DataDirectory.PG_VERSION, directory.version() + "\n");
-      progress.accept(Step.MOVED_OUT);
+      afterStep.accept(Step.MOVED_OUT);
       writeMarker(RewriteMarker.Stage.MOVING_IN);
     }
     if (stage() == RewriteMarker.Stage.MOVING_IN) {
       discarded.moveContents(discarded.incoming(), directory, deadline);
-      progress.accept(Step.MOVED_IN);
+      afterStep.accept(Step.MOVED_IN);
       writeMarker(RewriteMarker.Stage.CONFIGURING);
     }
     finishAsStandby();
@@ -108,11 +108,11 @@ final class DataDirRewrite {
     discarded.restoreOperatorFiles(deadline);
     // The owner may have changed since the job began, and the first start needs its WAL.
     ReplicationLink.of(instance, discarded.originalConninfo(), call).save(directory);
-    progress.accept(Step.CONFIGURED);
+    afterStep.accept(Step.CONFIGURED);
     directory.write(DataDirectory.STANDBY_SIGNAL, "");
-    progress.accept(Step.SIGNALLED);
+    afterStep.accept(Step.SIGNALLED);
     directory.write(DataDirectory.PG_VERSION, directory.version() + "\n");
-    progress.accept(Step.UNMARKED);
+    afterStep.accept(Step.UNMARKED);
   }
 
   /**
@@ -134,7 +134,7 @@ final class DataDirRewrite {
             .programs()
             .client("pg_rewind", "--source-server", owner.superuser().server(), arguments, deadline)
             .run(deadline);
-    progress.accept(Step.REWOUND);
+    afterStep.accept(Step.REWOUND);
     // pg_rewind also exits 0 when it finds nothing to do, and then writes no backup_label.
     Optional<String> label = directory.read("backup_label");
     if (result.exit() != 0 || label.isEmpty()) {
@@ -170,7 +170,7 @@ final class DataDirRewrite {
     owner.runReplicationClient("pg_basebackup", arguments, deadline).orThrow();
     // Without PG_VERSION, nobody can start a server on the copy by mistake.
     incoming.delete(DataDirectory.PG_VERSION);
-    progress.accept(Step.COPIED);
+    afterStep.accept(Step.COPIED);
   }
 
   /** The plan may have changed since the job began, so the owner is checked again. */

@@ -72,7 +72,17 @@ final class PermitFile {
         && new DataDirectory(permitDirectory()).read(name()).orElse("").contains(START_DUE);
   }
 
-  void grant(boolean startDue) {
+  /** Lets the server start, and leaves nothing for the node to do. */
+  void grant() {
+    write(false);
+  }
+
+  /** Lets a stopped server start, and records that the node has yet to start it. */
+  void grantWithStartDue() {
+    write(true);
+  }
+
+  private void write(boolean startDue) {
     if (isGranted() && isStartDue() == startDue) {
       return;
     }
@@ -118,7 +128,7 @@ final class PermitFile {
     if (!includedPermits().isEmpty()) {
       // Grant before taking the lock, so that a stuck lock cannot keep a fenced server from
       // restarting as a standby.
-      grant(false);
+      grant();
       if (!isInstalled()) {
         directory.runLocked(
             deadline,

@@ -34,7 +34,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   private final ReentrantLock changeLock = new ReentrantLock(true);
 
-  /** Promotions that are running or waiting for their turn. */
+  /** The number of promotions that are running or waiting for the change lock. */
   private final AtomicInteger promotions = new AtomicInteger();
 
   private final DataDirectory directory;
@@ -47,7 +47,10 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   private final StandbyLagCheck readiness;
   private final StandbyRejoin rejoin;
 
-  PostgresDevice(PostgresInstance instance, Consumer<DataDirRewrite.Step> progress) {
+  /**
+   * @param afterStep lets a test interrupt a rewind or rebuild at each of its steps
+   */
+  PostgresDevice(PostgresInstance instance, Consumer<DataDirRewrite.Step> afterStep) {
     this.directory = instance.directory();
     this.programs = instance.programs();
     this.gate = new PostgresStartGate(instance, changeLock::isLocked);
@@ -56,7 +59,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
     PostgresInstance reading = instance.withSession(session);
     this.roleOverSession = new ServerRole(reading, gate);
     this.readiness = new StandbyLagCheck(reading);
-    this.rejoin = new StandbyRejoin(instance, role, progress);
+    this.rejoin = new StandbyRejoin(instance, role, afterStep);
   }
 
   @Override

@@ -13,28 +13,9 @@ import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 
 /** Fences PostgreSQL by making it a standby, and unfences it by promotion. */
 public final class PostgresDriver extends BuiltInDriver {
-  /**
-   * {@code host} is not among the settings that locate the workload. Only the other sites use it,
-   * so testing new settings at the owner would not find a mistake in it.
-   */
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(
-          SettingKind.TIMING,
-          Set.of("fast_stop_seconds"),
-          SettingKind.LOCATES_WORKLOAD,
-          Set.of("address", "port", "database", "config_file", "log_file", "keep_dir"),
-          SettingKind.NOT_A_DESTINATION,
-          Set.of("user", "replication_user", "log_file", "keep_dir"),
-          SettingKind.PEER_HOST,
-          Set.of("host"),
-          SettingKind.PEER_PORT,
-          Set.of("port"));
-
   private final List<Path> permitDirectories;
 
   public PostgresDriver() {
@@ -42,7 +23,21 @@ public final class PostgresDriver extends BuiltInDriver {
   }
 
   PostgresDriver(List<Path> permitDirectories) {
-    super("postgres", SETTING_KINDS);
+    super(
+        "postgres",
+        kind(SettingKind.TIMING, "fast_stop_seconds"),
+        // Not host: only the other sites use it, so a trial at the owner would not test it.
+        kind(
+            SettingKind.LOCATES_WORKLOAD,
+            "address",
+            "port",
+            "database",
+            "config_file",
+            "log_file",
+            "keep_dir"),
+        kind(SettingKind.NOT_A_DESTINATION, "user", "replication_user", "log_file", "keep_dir"),
+        kind(SettingKind.PEER_HOST, "host"),
+        kind(SettingKind.PEER_PORT, "port"));
     this.permitDirectories = permitDirectories;
   }
 

@@ -85,7 +85,7 @@ final class PostgresStartGate {
             if (call.deadline().expired()) {
               return Outcome.noAnswer("the lease ran out before the permit could be written");
             }
-            permit.grant(true);
+            permit.grantWithStartDue();
           }
           permit.install();
           return startIfDue(call.deadline());
@@ -141,7 +141,7 @@ final class PostgresStartGate {
           deadline,
           () -> {
             directory.delete(FENCE_RECORD);
-            permit.grant(false);
+            permit.grant();
             permit.install();
             autostart.noteRunning();
           });
@@ -163,7 +163,7 @@ final class PostgresStartGate {
     if (directory.rewriteMarker().isPresent()) {
       // A rewind or rebuild is replacing its files, and will leave a standby, which is safe to
       // permit.
-      permit.grant(false);
+      permit.grant();
       return Outcome.done("sealed for a rewind or rebuild");
     }
     return directory.locked(call.deadline(), work);
@@ -172,13 +172,13 @@ final class PostgresStartGate {
   /** Permits a server that is running already, or that can only start as a standby. */
   private void grantIfRunningOrStandby(Deadline deadline) {
     if (isRunning()) {
-      permit.grant(false);
+      permit.grant();
       autostart.noteRunning();
     } else if (!permit.isGranted()) {
       instance.requireProcessVisible(deadline);
       if (startsAsStandby()) {
         instance.postmaster().suspendStreamingIfFormerPrimary(deadline);
-        permit.grant(true);
+        permit.grantWithStartDue();
       }
     } else if (!permit.isStartDue() && !changeUnderWay.getAsBoolean()) {
       autostart.noteStopped(deadline);
@@ -194,12 +194,12 @@ final class PostgresStartGate {
       try {
         autostart.start(deadline);
       } catch (DeviceException e) {
-        permit.grant(true);
+        permit.grantWithStartDue();
         throw e;
       }
       autostart.noteRunning();
     }
-    permit.grant(false);
+    permit.grant();
     return Outcome.done(start ? "permitted and started" : "permitted, and left stopped as it was");
   }
 

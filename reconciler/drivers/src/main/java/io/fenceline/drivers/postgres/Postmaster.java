@@ -149,7 +149,7 @@ final class Postmaster {
     }
   }
 
-  /** Of a stopped server: whether {@link #start} would keep it to its own timeline. */
+  /** For a stopped server: whether {@link #start} would keep it on its own timeline. */
   boolean needsOwnTimeline(Deadline deadline) {
     return standbyControlData(deadline).filter(ControlData::crashedAsPrimary).isPresent();
   }

@@ -23,22 +23,22 @@ final class StandbyRejoin {
   private final PostgresInstance instance;
   private final LocalServer server;
   private final ServerRole role;
-  private final Consumer<DataDirRewrite.Step> progress;
+  private final Consumer<DataDirRewrite.Step> afterStep;
 
   StandbyRejoin(
-      PostgresInstance instance, ServerRole role, Consumer<DataDirRewrite.Step> progress) {
+      PostgresInstance instance, ServerRole role, Consumer<DataDirRewrite.Step> afterStep) {
     this.instance = instance;
     this.server = instance.server();
     this.role = role;
-    this.progress = progress;
+    this.afterStep = afterStep;
   }
 
   StandbyRoute route(Call call) {
-    Optional<RewriteMarker> seal = instance.directory().rewriteMarker();
-    if (seal.isPresent()) {
-      DiscardedDataDir discarded = new DiscardedDataDir(instance, seal.get().job());
+    Optional<RewriteMarker> marker = instance.directory().rewriteMarker();
+    if (marker.isPresent()) {
+      DiscardedDataDir discarded = new DiscardedDataDir(instance, marker.get().job());
       boolean rewound =
-          seal.get().stage() == RewriteMarker.Stage.CONFIGURING
+          marker.get().stage() == RewriteMarker.Stage.CONFIGURING
               && !Files.exists(discarded.oldData().path());
       return new StandbyRoute(
           rewound ? StandbyRoute.Kind.REWIND : StandbyRoute.Kind.REBUILD,
@@ -51,12 +51,12 @@ final class StandbyRejoin {
     if (call.upstream() == null) {
       return Outcome.failed("no other site owns the plan, so there is nothing to follow");
     }
-    Optional<RewriteMarker> seal = instance.directory().rewriteMarker();
-    if (seal.isPresent()) {
+    Optional<RewriteMarker> marker = instance.directory().rewriteMarker();
+    if (marker.isPresent()) {
       // An earlier call was interrupted. It was allowed to discard data, so finish its work.
       return afterRewrite(
           new DataDirRewrite(
-                  instance, new DiscardedDataDir(instance, seal.get().job()), call, progress)
+                  instance, new DiscardedDataDir(instance, marker.get().job()), call, afterStep)
               .finish(),
           call);
     }
@@ -74,7 +74,7 @@ final class StandbyRejoin {
           : Outcome.failed(route.detail() + ": run fenceline standby with --discard-diverged");
     }
     return afterRewrite(
-        new DataDirRewrite(instance, DiscardedDataDir.forNewJob(instance), call, progress)
+        new DataDirRewrite(instance, DiscardedDataDir.forNewJob(instance), call, afterStep)
             .begin(comparison, link, owner),
         call);
   }

@@ -32,21 +32,15 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Asks whether a workload is alive. It can show that a site runs, never that it is fenced. */
 public final class ProbeDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(
-          SettingKind.TIMING,
-          Set.of("connect_seconds"),
-          SettingKind.NOT_A_DESTINATION,
-          Set.of("user"));
-
   public ProbeDriver() {
-    super("probe", SETTING_KINDS);
+    super(
+        "probe",
+        kind(SettingKind.TIMING, "connect_seconds"),
+        kind(SettingKind.NOT_A_DESTINATION, "user"));
   }
 
   @Override

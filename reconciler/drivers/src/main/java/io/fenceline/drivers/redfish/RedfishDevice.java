@@ -122,14 +122,14 @@ final class RedfishDevice implements PowerRestore {
    * transient.
    */
   private Reading off(RedfishSystem system, Deadline deadline) {
-    Optional<RedfishVendor> dialect = RedfishVendor.of(system.document());
-    if (dialect.isEmpty()) {
+    Optional<RedfishVendor> vendor = RedfishVendor.of(system.document());
+    if (vendor.isEmpty()) {
       return Reading.fenced(false, "power is off; " + RedfishRestorePolicy.UNKNOWN)
           .withMachine(system.machine(bmc, null));
     }
     try {
       Deadline limit = RedfishRestorePolicy.limit(deadline);
-      RedfishRestorePolicy policy = RedfishRestorePolicy.read(bmc, dialect.get(), system, limit);
+      RedfishRestorePolicy policy = RedfishRestorePolicy.read(bmc, vendor.get(), system, limit);
       boolean durable = isDurable(policy);
       String remedy = durable ? "" : policy.biosRemedy(bmc, limit);
       return Reading.fenced(durable, "power is off; " + policy.describe(bmc) + remedy)
@@ -138,7 +138,7 @@ final class RedfishDevice implements PowerRestore {
       return Reading.fenced(
               false,
               "power is off; "
-                  + dialect.get().label()
+                  + vendor.get().label()
                   + " could not be read: "
                   + DeviceText.messageOf(e))
           .withMachine(system.machine(bmc, null));

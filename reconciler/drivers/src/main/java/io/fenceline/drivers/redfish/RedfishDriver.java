@@ -11,25 +11,22 @@ import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.UrlOrigin;
-import java.util.Map;
-import java.util.Set;
 
 /** Powers a host off and on through its BMC. */
 public final class RedfishDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(
-          SettingKind.TIMING,
-          Set.of("connect_seconds"),
-          SettingKind.NOT_A_DESTINATION,
-          Set.of("username", "uuid", "serial", "allow_http", "last_state_is_durable"),
-          SettingKind.CERTIFICATE_AUTHORITY,
-          Set.of("ca"),
-          SettingKind.SELECTS_PART,
-          Set.of("system"));
-
   public RedfishDriver() {
-    super("redfish", SETTING_KINDS);
+    super(
+        "redfish",
+        kind(SettingKind.TIMING, "connect_seconds"),
+        kind(
+            SettingKind.NOT_A_DESTINATION,
+            "username",
+            "uuid",
+            "serial",
+            "allow_http",
+            "last_state_is_durable"),
+        kind(SettingKind.CERTIFICATE_AUTHORITY, "ca"),
+        kind(SettingKind.SELECTS_PART, "system"));
   }
 
   @Override

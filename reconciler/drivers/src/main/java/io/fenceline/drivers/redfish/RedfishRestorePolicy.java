@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
  *
  * @param holder the resource that it was read from
  */
-record RedfishRestorePolicy(RedfishVendor dialect, RedfishResource holder, String value) {
+record RedfishRestorePolicy(RedfishVendor vendor, RedfishResource holder, String value) {
   static final String UNKNOWN = "the BMC has no restore policy that this driver knows";
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
 
@@ -47,40 +47,40 @@ record RedfishRestorePolicy(RedfishVendor dialect, RedfishResource holder, Strin
   }
 
   boolean staysOff() {
-    return value.equals(dialect.stayOff);
+    return value.equals(vendor.stayOff);
   }
 
   /** The value to set again after a fence; null if a fence would leave it as it is. */
   @Nullable String toRestore(RedfishClient bmc) {
-    return staysOff() || dialect.location == RedfishVendor.PolicyLocation.BIOS
+    return staysOff() || vendor.location == RedfishVendor.PolicyLocation.BIOS
         ? null
         : bmc.quote(value);
   }
 
   boolean isLastState() {
-    return value.equals(dialect.lastState);
+    return value.equals(vendor.lastState);
   }
 
   String describe(RedfishClient bmc) {
     return "the restore policy is "
         + bmc.quote(value)
-        + (dialect == RedfishVendor.STANDARD ? "" : " (" + dialect.label() + ")");
+        + (vendor == RedfishVendor.STANDARD ? "" : " (" + vendor.label() + ")");
   }
 
   /** What would make a BIOS setting durable; empty for any other policy. */
   String biosRemedy(RedfishClient bmc, Deadline deadline) {
-    if (dialect.location != RedfishVendor.PolicyLocation.BIOS) {
+    if (vendor.location != RedfishVendor.PolicyLocation.BIOS) {
       return "";
     }
     return isStayOffPending(bmc, deadline)
-        ? "; " + dialect.stayOff + " is only pending, until the host next boots"
-        : "; set it to " + dialect.stayOff + ", which takes a reboot";
+        ? "; " + vendor.stayOff + " is only pending, until the host next boots"
+        : "; set it to " + vendor.stayOff + ", which takes a reboot";
   }
 
   private boolean isStayOffPending(RedfishClient bmc, Deadline deadline) {
     try {
       JsonNode link = holder.document().at("/@Redfish.Settings/SettingsObject");
-      return in(follow(bmc, link, "pending settings", deadline), dialect).staysOff();
+      return in(follow(bmc, link, "pending settings", deadline), vendor).staysOff();
     } catch (DeviceException nothingPending) {
       return false;
     }

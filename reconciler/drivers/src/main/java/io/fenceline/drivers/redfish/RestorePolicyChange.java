@@ -30,7 +30,7 @@ final class RestorePolicyChange {
       RedfishClient bmc, Settings settings, RedfishRestorePolicy policy, Deadline limit) {
     this.bmc = bmc;
     this.settings = settings;
-    this.vendor = policy.dialect();
+    this.vendor = policy.vendor();
     this.policy = policy;
     this.limit = limit;
   }
@@ -41,24 +41,24 @@ final class RestorePolicyChange {
    */
   static String setToStayOff(
       RedfishClient bmc, Settings settings, RedfishSystem system, Deadline deadline) {
-    Optional<RedfishVendor> dialect = RedfishVendor.of(system.document());
-    if (dialect.isEmpty()) {
+    Optional<RedfishVendor> vendor = RedfishVendor.of(system.document());
+    if (vendor.isEmpty()) {
       return "; " + RedfishRestorePolicy.UNKNOWN;
     }
-    if (dialect.get().location == RedfishVendor.PolicyLocation.BIOS) {
+    if (vendor.get().location == RedfishVendor.PolicyLocation.BIOS) {
       // A change would wait for a boot, and a BMC may boot the host to apply it.
-      return "; the restore policy is " + dialect.get().label() + ", which is left as it is";
+      return "; the restore policy is " + vendor.get().label() + ", which is left as it is";
     }
     try {
       Deadline limit = RedfishRestorePolicy.limit(deadline);
-      RedfishRestorePolicy policy = RedfishRestorePolicy.read(bmc, dialect.get(), system, limit);
+      RedfishRestorePolicy policy = RedfishRestorePolicy.read(bmc, vendor.get(), system, limit);
       if (policy.staysOff()) {
         return "";
       }
       RestorePolicyChange change = new RestorePolicyChange(bmc, settings, policy, limit);
-      String answer = change.patchAndReadBack(dialect.get().stayOff);
+      String answer = change.patchAndReadBack(vendor.get().stayOff);
       return change.policy.staysOff()
-          ? ", and the restore policy set to " + dialect.get().stayOff
+          ? ", and the restore policy set to " + vendor.get().stayOff
           : "; the restore policy did not change (" + answer + ")";
     } catch (DeviceException e) {
       return "; the restore policy could not be set: " + DeviceText.messageOf(e);

@@ -18,18 +18,12 @@ import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.DeviceErrors;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Fences a site where its writes land: in a PostgreSQL database that checks each one's token. */
 public final class SqlTokenDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(SettingKind.NOT_A_DESTINATION, Set.of("user"));
-
   public SqlTokenDriver() {
-    super("sql-token", SETTING_KINDS);
+    super("sql-token", kind(SettingKind.NOT_A_DESTINATION, "user"));
   }
 
   @Override

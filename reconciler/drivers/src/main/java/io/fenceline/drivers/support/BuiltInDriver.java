@@ -10,15 +10,26 @@ import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The base of the built-in drivers. Each has its schema in {@code schema.json}, in its package. */
 public abstract class BuiltInDriver implements Driver {
   private final String name;
   private final Map<SettingKind, Set<String>> settingKinds;
 
-  protected BuiltInDriver(String name, Map<SettingKind, Set<String>> settingKinds) {
+  /** The names of a driver's settings of one kind. */
+  public record SettingsOfKind(SettingKind kind, Set<String> settings) {}
+
+  protected BuiltInDriver(String name, SettingsOfKind... kinds) {
     this.name = name;
-    this.settingKinds = settingKinds;
+    this.settingKinds =
+        Stream.of(kinds)
+            .collect(Collectors.toUnmodifiableMap(SettingsOfKind::kind, SettingsOfKind::settings));
+  }
+
+  protected static SettingsOfKind kind(SettingKind kind, String... settings) {
+    return new SettingsOfKind(kind, Set.of(settings));
   }
 
   @Override

@@ -11,7 +11,11 @@ import java.util.Optional;
 public final class ProcessTable {
   private ProcessTable() {}
 
-  /** A process that still runs, which a zombie does not. */
+  /**
+   * A live process; a zombie has no entry.
+   *
+   * @param stopped whether a signal or a debugger has stopped it
+   */
   public record Entry(String name, boolean stopped, long parent, long session) {}
 
   public static Optional<Entry> find(long pid) {

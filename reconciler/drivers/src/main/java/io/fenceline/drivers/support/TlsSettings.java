@@ -37,17 +37,20 @@ public record TlsSettings(
   public static final Set<String> KEYS =
       Set.of("ca", "fingerprint", "client_certificate", "client_key");
 
-  public TlsSettings {
-    if (ca.isPresent() && fingerprint.isPresent()) {
+  /** Throws if the settings contradict each other. It reads no secret, so describe may call it. */
+  public static void requireConsistent(Settings settings) {
+    Set<String> given = settings.values().keySet();
+    if (given.contains("ca") && given.contains("fingerprint")) {
       throw new ConfigurationException("give with.ca or with.fingerprint, not both");
     }
-    if (clientCertificate.isPresent() != clientKey.isPresent()) {
+    if (given.contains("client_certificate") != given.contains("client_key")) {
       throw new ConfigurationException("with.client_certificate and with.client_key go together");
     }
   }
 
   /** Reads the secrets afresh, so call it for each use. Only the fingerprint is plain text. */
   public static TlsSettings of(Settings settings, Host host) {
+    requireConsistent(settings);
     return new TlsSettings(
         settings.secret("ca", host),
         settings.optionalText("fingerprint"),

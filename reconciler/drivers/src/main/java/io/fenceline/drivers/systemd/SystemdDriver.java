@@ -13,15 +13,9 @@ import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
-import java.util.Map;
-import java.util.Set;
 
 /** Stops and masks a service on the site's own host. */
 public final class SystemdDriver extends BuiltInDriver {
-
-  private static final Map<SettingKind, Set<String>> SETTING_KINDS =
-      Map.of(SettingKind.TIMING, Set.of("stop_seconds"));
-
   private final Systemctl systemctl;
   private final Path root;
 
@@ -30,7 +24,7 @@ public final class SystemdDriver extends BuiltInDriver {
   }
 
   SystemdDriver(Systemctl systemctl, Path root) {
-    super("systemd", SETTING_KINDS);
+    super("systemd", kind(SettingKind.TIMING, "stop_seconds"));
     this.systemctl = systemctl;
     this.root = root;
   }

@@ -37,7 +37,7 @@ public final class WatchdogDriver extends BuiltInDriver {
   }
 
   WatchdogDriver(KernelWatchdogs kernel) {
-    super("watchdog", Map.of());
+    super("watchdog");
     this.kernel = kernel;
   }
 

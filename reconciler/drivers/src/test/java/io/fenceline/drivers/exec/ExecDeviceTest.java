@@ -120,7 +120,7 @@ class ExecDeviceTest {
         "{\"state\":\"FENCED\",\"error\":1}",
         "{\"state\":\"FENCED\""
       })
-  void anOddCheckIsUnknown(String output) throws IOException {
+  void aMalformedCheckIsUnknown(String output) throws IOException {
     Reading reading = printing(output).check(call());
     assertThat(reading).isEqualTo(Reading.misconfigured(reading.detail()));
     assertThat(reading.detail()).startsWith("agent check must print");
@@ -171,7 +171,7 @@ class ExecDeviceTest {
   }
 
   @Test
-  void aFloodIsDrainedAndRefused() throws IOException {
+  void oversizedOutputIsDrainedAndRefused() throws IOException {
     Reading reading =
         device("echo '{\"state\":\"FENCED\"}'; head -c 3000000 /dev/zero | tr '\\0' ' '")
             .check(call());
@@ -245,7 +245,7 @@ class ExecDeviceTest {
         "{\"ready\":true,\"lag_bytes\":\"9\"}",
         "{\"ready\":true,\"lag_bytes\":99999999999999999999}"
       })
-  void oddReadinessIsNotReady(String output) throws IOException {
+  void malformedReadinessIsNotReady(String output) throws IOException {
     assertThat(printing(output).readiness(call()).ready()).isFalse();
   }
 

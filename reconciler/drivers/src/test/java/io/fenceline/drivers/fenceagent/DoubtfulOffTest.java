@@ -77,7 +77,7 @@ class DoubtfulOffTest {
   @CsvSource(
       delimiter = '|',
       value = {"db,,OFF | FENCED", "db,,ON | UNKNOWN", "db2,,OFF | UNKNOWN", "'' | UNKNOWN"})
-  void virshMustListTheGuestAsOffEvenWhenItsDoubtIsAccepted(String row, FenceState state)
+  void virshMustListTheGuestAsOffEvenWhenUnknownStateIsAccepted(String row, FenceState state)
       throws IOException {
     options.put("plug", "db");
     assertThat(check("fence_virsh", true, "[ $action = list-status ] && echo " + row).state())
@@ -85,7 +85,7 @@ class DoubtfulOffTest {
   }
 
   @Test
-  void theDoubtIsAcceptedOnlyForVirshAndAGuestsName() throws IOException {
+  void unknownStateAsOffIsAcceptedOnlyForVirshAndAGuestsName() throws IOException {
     options.put("plug", "0b1c2d3e-0000-4000-8000-000000000001");
     assertThat(check("fence_virsh", true, "").detail()).contains("the guest's name");
     assertThat(check("fence_apc", true, "").detail()).contains("only for fence_virsh");

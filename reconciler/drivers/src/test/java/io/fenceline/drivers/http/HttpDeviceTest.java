@@ -151,13 +151,13 @@ class HttpDeviceTest {
   @ParameterizedTest
   @ValueSource(
       strings = {"", "<html>FENCED</html>", "{\"state\":\"FENCED\",\"ok\":1}", FENCED + FENCED})
-  void anOddAnswerIsUnknown(String body) {
+  void aMalformedAnswerIsUnknown(String body) {
     server.always(200, body);
     assertThat(device().check(call()).state()).isEqualTo(FenceState.UNKNOWN);
   }
 
   @Test
-  void aFloodIsUnknown() {
+  void anOversizedAnswerIsUnknown() {
     server.always(200, FENCED + " ".repeat(2 << 20));
     assertThat(device().check(call()))
         .isEqualTo(Reading.misconfigured("the device's reply is larger than 1 MiB"));

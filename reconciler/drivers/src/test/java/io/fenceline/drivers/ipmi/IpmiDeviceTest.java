@@ -89,11 +89,11 @@ class IpmiDeviceTest {
       delimiter = '|',
       textBlock =
           """
-      SILENCE   | Could not open socket!
-      SILENCE   | Address lookup for bmc.example.com failed
-      SILENCE   | > Error: no response from RAKP 1 message
-      SILENCE   | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x1)
-      NOT_NOW   | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x2 rsp=0xd5): no
+      NO_ANSWER | Could not open socket!
+      NO_ANSWER | Address lookup for bmc.example.com failed
+      NO_ANSWER | > Error: no response from RAKP 1 message
+      NO_ANSWER | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x1)
+      BUSY      | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x2 rsp=0xd5): no
       PRIVILEGE | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x2 rsp=0xd4): no
       PRIVILEGE | Set Session Privilege Level to OPERATOR failed: Unknown (0x80)
       OTHER     | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x6 rsp=0xc1): no

@@ -131,7 +131,7 @@ class IpmiSimTest {
   }
 
   @Test
-  void aDarkBmcIsSilenceAndThePasswordIsOnNoCommandLine() throws IOException {
+  void anUnreachableBmcIsNoAnswerAndThePasswordIsOnNoCommandLine() throws IOException {
     try (DatagramSocket dark = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
       with.putAll(Map.of("port", dark.getLocalPort(), "reply_seconds", 2));
       CompletableFuture<Reading> check =
@@ -180,7 +180,7 @@ class IpmiSimTest {
   }
 
   @Test
-  void otherRefusalsNameTheirMend() {
+  void otherRefusalsSayHowToFixThem() {
     with.put("cipher_suite", 17);
     assertThat(device().check(call()).detail()).contains("with.cipher_suite");
     with.put("cipher_suite", 3);

@@ -61,7 +61,7 @@ class IpmiWatchdogTest {
   }
 
   @Test
-  void aSlowBmcIsNotTakenForADeafOne() {
+  void aSlowBmcIsNotTakenForOneThatIgnoresRenewals() {
     bmc.secondsPerRequest = 3;
     assertDone(dog.arm(call()));
     bmc.pass(10);

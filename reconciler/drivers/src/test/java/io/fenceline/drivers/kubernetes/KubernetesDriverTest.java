@@ -18,7 +18,7 @@ class KubernetesDriverTest {
   @ParameterizedTest
   @ValueSource(
       strings = {"orders\n", "../secrets", "..", "a?watch=1", "a b", "-a", "a\"", "a,b=c", ""})
-  void aNameStaysAName(String name) {
+  void aNameCannotChangeTheRequestsPath(String name) {
     for (String key : List.of("namespace", "name", "kind", "network_policy")) {
       assertThatThrownBy(() -> describe(Map.of(key, name))).isInstanceOf(DeviceException.class);
     }

@@ -150,7 +150,7 @@ class KubernetesTest {
     }
 
     @Test
-    void aTurnBackForgetsOnlyTheNodesThatAreReadyAndHaveReported() {
+    void anUnfenceForgetsOnlyTheNodesThatAreReadyAndHaveReported() {
       cluster.startPod("orders-0", "orders", "n1");
       cluster.startPod("orders-1", "orders", "n2");
       cluster.setReady("n2", "Unknown", LONG_AGO);
@@ -531,7 +531,7 @@ class KubernetesTest {
 
     @Test
     @Tag("long")
-    void aRunningWorkloadIsNotFencedThoughTheNodesNeverArrive() {
+    void aRunningWorkloadReadsNotFencedEvenIfListingNodesHangs() {
       ignoredPath = TestCluster.NODES;
       Call call = KubernetesTest.call(7, null);
 

@@ -227,7 +227,8 @@ class NftablesDeviceTest {
       insert rule TABLE inbound accept                 | UNKNOWN    | other rules
       insert rule TABLE inbound ip6 saddr ::/0 return  | UNKNOWN    | other rules
       """)
-  void tamperingShowsAndRaisingMendsIt(String command, FenceState state, String detail) {
+  void editedRulesAreDetectedAndRaisingReplacesThem(
+      String command, FenceState state, String detail) {
     raise(call(LISTED));
     owner.nft(command.replace("TABLE", TABLE));
     assertThat(connect(CLIENT6, OWNER6, 5432)).isEqualTo("ok");

@@ -36,7 +36,7 @@ class CatchUpTest {
   }
 
   /** Both are promoted at one position, so each has a timeline 2 of its own. */
-  private void makeTwins() {
+  private void promoteBothSeparately() {
     move(device(dc1), device(dc2));
     done(device(dc1).unfence(call()));
     dc2.query("insert into writes values (2)");
@@ -103,8 +103,8 @@ class CatchUpTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void twinsAreToldApartEverywhere(boolean superuserAdmitted) throws IOException {
-    makeTwins();
+  void timelinesWithOneNumberDivergeInEveryCall(boolean superuserAdmitted) throws IOException {
+    promoteBothSeparately();
     Map<String, Object> login = Map.of();
     if (!superuserAdmitted) {
       admitOnlyReplication(dc1);
@@ -133,8 +133,8 @@ class CatchUpTest {
   }
 
   @Test
-  void twinsAreToldApartAfterTheirFirstSegmentIsRecycled() {
-    makeTwins();
+  void timelinesWithOneNumberDivergeAfterTheirFirstSegmentIsRecycled() {
+    promoteBothSeparately();
     for (PostgresServer server : List.of(dc1, dc2)) {
       server.query("alter system set wal_keep_size = 0");
       server.query("select pg_reload_conf()");
@@ -148,8 +148,8 @@ class CatchUpTest {
   }
 
   @Test
-  void aTwinIsKnownUnderALaterTimeline() {
-    makeTwins();
+  void aTimelineWithTheSameNumberIsDetectedUnderALaterOne() {
+    promoteBothSeparately();
     dc1.query("create table longer as select generate_series(1, 1000)");
     done(device(dc1).fence(call()));
     done(device(dc1).unfence(call()));
@@ -158,8 +158,8 @@ class CatchUpTest {
   }
 
   @Test
-  void aTwinWhoseWalHasBeenOverwrittenByStreamingIsStillKnown() {
-    makeTwins();
+  void divergenceIsDetectedAfterStreamingHasOverwrittenTheWal() {
+    promoteBothSeparately();
     dc2.stop("fast");
     dc1.query("create table longer as select generate_series(1, 1000)");
     dc2.run("/usr/bin/touch", dc2.dataDir().resolve("standby.signal").toString());

@@ -209,7 +209,7 @@ class DivergenceTest {
 
   @ParameterizedTest
   @EnumSource(
-      names = {"STOPPED", "KEPT", "SEALED", "REWOUND", "CONFIGURED", "SIGNALLED", "UNSEALED"})
+      names = {"STOPPED", "SAVED", "MARKED", "REWOUND", "CONFIGURED", "SIGNALLED", "UNMARKED"})
   @Tag("long")
   void aRewindThatDiesLeavesNoPrimaryAndIsFinished(DataDirRewrite.Step step) {
     diverge();

@@ -100,7 +100,7 @@ class FenceTest {
   }
 
   @Test
-  void aSignalUnderARunningPrimaryIsNoFence() {
+  void aStandbySignalFileUnderARunningPrimaryIsNoFence() {
     server.run("/usr/bin/touch", server.dataDir().resolve("standby.signal").toString());
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
     done(device.unfence(call()));

@@ -85,7 +85,7 @@ class RedfishClientTest {
   }
 
   @Test
-  void refusesOddRepliesAndQuotesNoPassword() {
+  void refusesMalformedRepliesAndQuotesNoPassword() {
     serve("/huge", 200, "", " ".repeat(2 << 20) + "{}");
     serve("/page", 200, "", "<html>");
     serve("/echo", 403, "", "{\"error\":{\"message\":\"s3cret\\nexpired\"}}");

@@ -93,7 +93,7 @@ class RedfishDeviceTest {
         "MATCHES_ONLY_WILDCARD",
         "PAGES"
       })
-  void switchesBothWaysDespite(Quirk quirk) {
+  void switchesBothWaysDespiteEachQuirk(Quirk quirk) {
     bmc.enable(quirk);
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
     assertThat(power.isOn()).isFalse();
@@ -155,7 +155,7 @@ class RedfishDeviceTest {
   }
 
   @Test
-  void aDarkBmcIsNoAnswerUntilItReturns() {
+  void anUnreachableBmcIsNoAnswerUntilItReturns() {
     bmc.goDark();
     assertThat(device.check(call()).answered()).isFalse();
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.NO_ANSWER);
@@ -170,7 +170,7 @@ class RedfishDeviceTest {
   }
 
   @Test
-  void aWrongPasswordIsRestedAndANewOneTriedAtOnce() {
+  void aWrongPasswordIsNotRepeatedAndANewOneIsTriedAtOnce() {
     host.store("bmc", "mistyped");
     Reading reading = device.check(call());
     assertThat(reading.answered()).isTrue();

@@ -53,7 +53,7 @@ class VendorsTest {
 
   @ParameterizedTest
   @EnumSource
-  void whatIsForetoldOfARunningHostIsWhatItsFenceGives(Vendor vendor) {
+  void thePredictedDurabilityMatchesThatOfTheFence(Vendor vendor) {
     rig.bmc.imitate(vendor);
     for (StandInRestorePolicy policy : StandInRestorePolicy.values()) {
       rig.power.powerOn();

@@ -148,7 +148,7 @@ class HttpsClientTest {
   }
 
   @Test
-  void aFloodOrAnotherProtocolIsARefusal() throws Exception {
+  void anOversizedReplyOrAnotherProtocolIsARefusal() throws Exception {
     Map<String, String> replies =
         Map.of(
             "HTTP/1.1 200 OK\r\n\r\n" + "x".repeat(2 << 20),

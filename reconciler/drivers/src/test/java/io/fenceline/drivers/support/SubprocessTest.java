@@ -14,7 +14,7 @@ import org.junit.jupiter.api.io.TempDir;
 class SubprocessTest {
   /** Repeated, since a killed program is sometimes gone at once without being waited for. */
   @RepeatedTest(10)
-  void aDaemonHasLeftItsStarterWhenTheRunEnds(@TempDir Path directory) throws IOException {
+  void aDaemonsStarterHasExitedWhenTheRunEnds(@TempDir Path directory) throws IOException {
     Path ids = directory.resolve("ids");
     String starter = "sleep 60 & echo $$ $! > \"$0.new\"; mv \"$0.new\" \"$0\"; wait";
 

@@ -122,7 +122,13 @@ class TlsSettingsTest {
     serve(authority, true);
     TestCertificate client = authority.issue("fence", kind);
     assertThat(client.traditionalKey()).containsPattern("BEGIN (EC|RSA) PRIVATE KEY");
-    for (String key : List.of(client.key(), client.traditionalKey(), client.pem() + client.key())) {
+    String otherBlock = "-----BEGIN DH PARAMETERS-----\nAAAA\n-----END DH PARAMETERS-----\n";
+    for (String key :
+        List.of(
+            client.key(),
+            client.traditionalKey(),
+            client.pem() + client.key(),
+            otherBlock + client.traditionalKey())) {
       assertThat(get(asClient(client, key)).header("Client")).hasValue("CN=fence");
     }
     assertThatThrownBy(() -> get(Map.of("fingerprint", authority.fingerprint())))

@@ -151,7 +151,7 @@ class SystemdDeviceTest {
   }
 
   @Test
-  void anUnlistedTriggerEarnsAPermitOnlyBeforeTheGateIsInstalled() throws IOException {
+  void anUnlistedTriggerCountsAsRunningOnlyBeforeTheGateIsInstalled() throws IOException {
     manager.install("erp.socket");
     manager.report(ERP, "TriggeredBy=erp.socket");
     manager.byHand("start", "erp.socket");
@@ -264,7 +264,7 @@ class SystemdDeviceTest {
     "Job=42, UNKNOWN",
     "ActiveState=failed, FENCED"
   })
-  void onlyAUnitAtRestIsFenced(String property, FenceState state) throws IOException {
+  void onlyAStoppedUnitWithNoJobIsFenced(String property, FenceState state) throws IOException {
     manager.byHand("mask", ERP);
     manager.report(ERP, property);
     assertThat(check().state()).isEqualTo(state);
