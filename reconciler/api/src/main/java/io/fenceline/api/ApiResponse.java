@@ -8,38 +8,46 @@ import java.util.Optional;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
-/** What one node answered. */
+/** One node's response, with its JSON body. */
 public record ApiResponse(URI server, int status, JsonNode body) {
-  private static final int UNAUTHORIZED = 401;
-  private static final int FORBIDDEN = 403;
-  private static final int SERVER_ERROR = 500;
 
   public boolean isSuccess() {
     return status / 100 == 2;
   }
 
-  /** Whether another node might do better: this one is cut off, or lacks the token. */
+  /** Whether another node might do better: this one has no quorum, or does not know the token. */
   public boolean isWorthRetryingElsewhere() {
-    return isServerError() || isUnauthorized() || body.path("stale").asBoolean(false);
+    return isServerError() || isUnauthorized() || isStale();
   }
 
-  boolean isUnauthorized() {
-    return status == UNAUTHORIZED || body.path("login_failed").asBoolean(false);
+  /** Whether the node has no quorum; see {@link Freshness}. */
+  public boolean isStale() {
+    return body.path("stale").asBoolean(false);
   }
 
-  boolean isForbidden() {
-    return status == FORBIDDEN;
+  private boolean isUnauthorized() {
+    return status == 401 || body.path("login_failed").asBoolean(false);
+  }
+
+  /** Whether the token is unknown, expired, or not allowed to make the call. */
+  boolean refusesToken() {
+    return isUnauthorized() || status == 403;
+  }
+
+  /** Whether the leader refused a command, or the node a restore. */
+  public boolean isConflict() {
+    return status == 409;
   }
 
   public boolean isServerError() {
-    return status >= SERVER_ERROR;
+    return status >= 500;
   }
 
   public String detail() {
     return body.path("detail").asString(server + " answered with status " + status);
   }
 
-  /** This answer, or a failure in the node's own words. */
+  /** Returns this response if it is a success, and otherwise throws the node's own message. */
   public ApiResponse orFail() {
     if (!isSuccess()) {
       throw new UserException(detail());
@@ -60,7 +68,7 @@ public record ApiResponse(URI server, int status, JsonNode body) {
     return Optional.ofNullable(body.get("next")).filter(n -> !n.isNull()).map(JsonNode::asString);
   }
 
-  private <T> T read(JsonNode value, Class<T> type) {
+  public <T> T read(JsonNode value, Class<T> type) {
     try {
       return Json.MAPPER.treeToValue(value, type);
     } catch (JacksonException e) {

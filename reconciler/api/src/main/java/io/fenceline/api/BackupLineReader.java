@@ -11,7 +11,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the lines of a backup, none longer than its limit, with either ending. */
+/**
+ * Reads the lines of a backup, for the client and for the restore route. Unlike {@code
+ * BufferedReader} it refuses an overlong line, which could otherwise exhaust a node's memory.
+ */
 public final class BackupLineReader {
   private static final int BATCH_LINES = 128;
   private static final int BATCH_CHARS = 1 << 20;

@@ -2,25 +2,30 @@ package io.fenceline.api;
 
 import io.fenceline.core.status.Lease;
 import io.fenceline.driver.Deadline;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.support.UserException;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
-/** Asks whether one site may write. */
+/**
+ * Asks the nodes whether one site may write, for {@code fenceline lease} and {@code fenceline run}.
+ */
 public final class LeaseClient {
-  /** A node that lives answers within 2 s, with or without the store. */
+  /** A running node answers within 2 s, with or without the store. */
   private static final Duration NODE_TIMEOUT = Duration.ofSeconds(3);
 
   private static final Duration RETRY_INTERVAL = Duration.ofMillis(250);
 
   private final ApiClient api;
-  private final String path;
+  private final ApiPath path;
 
   /**
    * A node's answer, which may be that it does not know.
    *
-   * @param sentNanos when it was asked for: the answer is no older than that, and may be no newer
+   * @param sentNanos when the request was sent. The lease was true at some moment after that, so
+   *     its age must be counted from then, and not from when the response arrived
    */
   public record TimedResponse(ApiResponse answer, long sentNanos) {
     public Lease lease() {
@@ -28,9 +33,9 @@ public final class LeaseClient {
     }
   }
 
-  public LeaseClient(ApiClient api, String plan, String site) {
+  public LeaseClient(ApiClient api, PlanName plan, SiteName site) {
     this.api = api;
-    this.path = ApiClient.planPath(plan) + "/lease?site=" + site;
+    this.path = ApiPath.of(plan).slash("lease").with("site", site);
   }
 
   /**
@@ -42,24 +47,26 @@ public final class LeaseClient {
     return requireLease(send());
   }
 
-  /** Asks until a node knows or the time is up. A bad token is not waited out. */
+  /** Asks until a node knows or the time is up. A refused token ends the wait at once. */
   public TimedResponse askUntilKnown(Duration timeout) {
     Deadline deadline = Deadline.after(timeout);
     while (!deadline.expired()) {
-      Optional<TimedResponse> settled = tryOnce().filter(LeaseClient::isFinal);
-      if (settled.isPresent()) {
-        return requireLease(settled.get());
+      TimedResponse timed = sendIfReachable();
+      if (timed != null
+          && (timed.answer().body().path("known").asBoolean(false)
+              || timed.answer().refusesToken())) {
+        return requireLease(timed);
       }
       LockSupport.parkNanos(RETRY_INTERVAL.toNanos());
     }
     return ask();
   }
 
-  private Optional<TimedResponse> tryOnce() {
+  private @Nullable TimedResponse sendIfReachable() {
     try {
-      return Optional.of(send());
+      return send();
     } catch (UserException noResponse) {
-      return Optional.empty();
+      return null;
     }
   }
 
@@ -68,17 +75,10 @@ public final class LeaseClient {
     return new TimedResponse(api.get(path, NODE_TIMEOUT), sentNanos);
   }
 
-  private static boolean isFinal(TimedResponse timedResponse) {
-    ApiResponse response = timedResponse.answer();
-    return response.body().path("known").asBoolean(false)
-        || response.isUnauthorized()
-        || response.isForbidden();
-  }
-
-  private static TimedResponse requireLease(TimedResponse timedResponse) {
-    if (!timedResponse.answer().body().has("known")) {
-      throw new UserException(timedResponse.answer().detail());
+  private static TimedResponse requireLease(TimedResponse timed) {
+    if (!timed.answer().body().has("known")) {
+      throw new UserException(timed.answer().detail());
     }
-    return timedResponse;
+    return timed;
   }
 }

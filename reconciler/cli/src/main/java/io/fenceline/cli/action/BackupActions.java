@@ -1,8 +1,7 @@
 package io.fenceline.cli.action;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
 import io.fenceline.api.ApiResponse;
 import io.fenceline.cli.view.DisplayText;
 import io.fenceline.cli.view.Exit;
@@ -15,7 +14,6 @@ import io.fenceline.model.command.Next;
 import io.fenceline.support.UserException;
 import java.io.IOException;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,17 +23,8 @@ import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The commands that take a backup and restore one. */
-public final class BackupActions {
-  private static final int CONFLICT = 409;
-
-  private final ApiClient api;
-  private final Screen screen;
-
-  public BackupActions(ApiClient api, Screen screen) {
-    this.api = api;
-    this.screen = screen;
-  }
+/** Runs {@code fenceline backup} and {@code fenceline restore}. */
+public record BackupActions(ApiClient api, Screen screen) {
 
   /** The file is replaced only by a backup that has been read back whole. */
   public Exit backup(Path file, boolean force) {
@@ -68,11 +57,9 @@ public final class BackupActions {
     List<String> failures = new ArrayList<>();
     for (URI server : api.servers()) {
       try {
-        api.download(server, "/api/v1/backup", draft);
+        api.download(server, ApiPath.BACKUP, draft);
         return BackupFile.readAndVerify(draft);
-      } catch (IOException e) {
-        failures.add(server + ": " + ApiClient.reason(e));
-      } catch (UserException | BadBackupException e) {
+      } catch (IOException | UserException | BadBackupException e) {
         failures.add(server + ": " + e.getMessage());
       }
     }
@@ -110,33 +97,30 @@ public final class BackupActions {
       return Exit.NO;
     }
     // This finds a node that reaches the store.
-    URI server = api.get(ApiClient.PLANS + "?limit=1").orFail().server();
-    String path =
-        "/api/v1/restore?dry_run=%s&force=%s&reason=%s"
-            .formatted(dryRun, force, URLEncoder.encode(reason, UTF_8));
+    URI server = api.get(ApiPath.PLANS.with("limit", 1)).orFail().server();
+    ApiPath path =
+        ApiPath.RESTORE.with("dry_run", dryRun).with("force", force).with("reason", reason);
     ApiResponse response;
     try {
       response = api.upload(server, path, file);
     } catch (IOException e) {
       return reportUnconfirmed(
-          server + " did not answer (" + ApiClient.reason(e) + "); run it again", dryRun);
+          server + " did not answer (" + e.getMessage() + "); run it again", dryRun);
     }
     if (response.isServerError()) {
       return reportUnconfirmed(response.detail(), dryRun);
     }
     JsonNode report =
-        response.status() == CONFLICT ? response.body().path("report") : response.orFail().body();
+        response.isConflict() ? response.body().path("report") : response.orFail().body();
     screen.document(report);
-    return show(new ApiResponse(server, response.status(), report).as(RestoreReport.class));
+    return show(response.read(report, RestoreReport.class));
   }
 
   private Exit reportUnconfirmed(String detail, boolean dryRun) {
     if (dryRun) {
       throw new UserException(detail);
     }
-    screen.document(Map.of("result", Exit.UNKNOWN, "detail", detail));
-    screen.line("Not confirmed: " + detail);
-    return Exit.UNKNOWN;
+    return new CommandSender(api, screen).unconfirmed(detail).exit();
   }
 
   private Exit show(RestoreReport report) {

@@ -45,8 +45,8 @@ final class BackupFile {
   }
 
   /**
-   * Why a file should not be replaced by a new backup. The first scheduled backup after a loss
-   * would otherwise destroy the one that is needed.
+   * Why a file should not be replaced by a new backup. After the store is lost, the next scheduled
+   * backup would otherwise overwrite the one that the restore needs.
    */
   static Optional<String> reasonToKeep(Path file, BackupReader.Contents next) throws IOException {
     if (!Files.exists(file) || Files.size(file) == 0) {
@@ -75,8 +75,8 @@ final class BackupFile {
   }
 
   /**
-   * Revisions catch up after a snapshot is put back, but a plan that lost something stays behind or
-   * frozen.
+   * Detects that the store went back to a snapshot, even after its revision has caught up again: a
+   * plan that lost writes is then frozen, or at a lower generation than in the old backup.
    */
   private static Optional<String> lossSince(BackupReader.Contents old, BackupReader.Contents next) {
     for (Map.Entry<PlanName, PlanState> plan : old.states().entrySet()) {

@@ -1,38 +1,61 @@
 package io.fenceline.cli.action;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiRequest;
+import io.fenceline.cli.action.CommandResult.Kind;
 import io.fenceline.cli.view.DisplayText;
 import io.fenceline.cli.view.DryRunView;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.store.Json;
+import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Selector;
+import io.fenceline.model.state.Phase;
 import io.fenceline.support.UserException;
+import java.net.URI;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicReference;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.MissingNode;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
-/** Runs one command on each selected plan, some at a time, and says what became of each. */
+/**
+ * Sends a command to each of many plans, some at a time, and prints what became of each. It serves
+ * {@code --all} and {@code --selector}. Each plan gets a request of its own, so one plan's refusal
+ * does not stop the others.
+ */
 public final class Batch {
-  /** What a command wants of each plan. */
+  public static final int DEFAULT_PARALLEL = 16;
+
+  /**
+   * This many failed requests in a row mean an outage, and not a problem with single plans. The
+   * rest are then not tried, since each might take a time-out.
+   */
+  private static final int MAX_UNANSWERED_IN_A_ROW = 20;
+
+  /** What a command wants of each selected plan. */
   public interface PlanAction {
-    /** The route under a plan. */
+    /** The path under a plan. */
     String route();
 
     /**
@@ -42,105 +65,127 @@ public final class Batch {
      */
     default void checkSelection(List<PlanStatus> plans) {}
 
-    /** Why a plan is left alone, if it is. */
     Optional<String> reasonToSkip(PlanStatus plan);
 
-    Map<String, ?> bodyFor(PlanStatus plan);
+    ApiRequest requestFor(PlanStatus plan);
   }
-
-  /** So many in a row are no trouble of single plans, and each may have cost a time-out. */
-  private static final int MAX_UNANSWERED_IN_A_ROW = 20;
 
   private final ApiClient api;
   private final Screen screen;
-  private final PlanAction planAction;
   private final WaitMode waitMode;
-  private final Map<PlanName, BatchResult> results = new TreeMap<>();
+  private final CommandSender silentSender;
+  private final Map<PlanName, CommandResult> results = Collections.synchronizedMap(new TreeMap<>());
   private int unanswered;
-  private int nameWidth = 1;
 
-  public Batch(ApiClient api, Screen screen, PlanAction planAction, WaitMode waitMode) {
+  public Batch(ApiClient api, Screen screen, WaitMode waitMode) {
     this.api = api;
     this.screen = screen;
-    this.planAction = planAction;
     this.waitMode = waitMode;
+    this.silentSender = new CommandSender(api, Screen.silent());
   }
 
-  public Exit run(Selector selector, int parallel) {
+  /** Runs the action on the selected plans, following at most {@code parallel} at once. */
+  public Exit run(PlanAction action, Selector selector, int parallel) {
     List<PlanStatus> plans = StatusActions.freshStatuses(api, selector);
-    planAction.checkSelection(plans);
-    nameWidth = plans.stream().mapToInt(plan -> plan.plan().value().length()).max().orElse(1);
-    List<PlanStatus> due = new ArrayList<>();
+    action.checkSelection(plans);
+    int width = plans.stream().mapToInt(plan -> plan.plan().value().length()).max().orElse(1);
+    Consumer<PlanStatus> printLine =
+        plan ->
+            screen.line(
+                ("%-" + width + "s  %-8s  %s")
+                    .formatted(
+                        plan.plan(),
+                        DisplayText.of(resultOf(plan).result()),
+                        resultOf(plan).message()));
+    List<PlanStatus> round = new ArrayList<>();
     for (PlanStatus plan : plans) {
-      planAction
-          .reasonToSkip(plan)
-          .ifPresentOrElse(
-              why -> record(BatchResult.skipped(plan.plan(), why)), () -> due.add(plan));
+      Optional<String> skip = action.reasonToSkip(plan);
+      if (skip.isPresent()) {
+        record(plan, CommandResult.of(Kind.SKIPPED, skip.get()), printLine);
+      } else {
+        round.add(plan);
+      }
     }
-    if (!due.isEmpty()) {
+    if (!round.isEmpty()) {
       screen.line(
           "Asking for %s, up to %d at a time. Ctrl-C leaves those under way running, and starts no more."
-              .formatted(DisplayText.count(due.size(), "plan"), parallel));
+              .formatted(DisplayText.count(round.size(), "plan"), parallel));
     }
-    ExecutorService pool = Executors.newFixedThreadPool(parallel);
-    try {
-      List<PlanStatus> round = due;
-      while (!round.isEmpty()) {
-        round.stream()
-            .map(plan -> CompletableFuture.runAsync(() -> record(ask(plan)), pool))
-            .toList()
-            .forEach(CompletableFuture::join);
-        round = plansToRetry(round);
-      }
-    } finally {
-      pool.shutdownNow();
+    for (; !round.isEmpty(); round = plansToRetry(round)) {
+      sendAll(
+          round,
+          parallel,
+          plan ->
+              silentSender.resultOf(
+                  plan.plan(),
+                  action.route(),
+                  action.requestFor(plan),
+                  waitMode,
+                  OperationFollower.Epilogue.NONE),
+          printLine);
     }
     return printSummary();
   }
 
   /**
-   * One plan's standby powers on a host that others share, which leaves them without proof while it
-   * boots. A refusal changed nothing, so they are asked again for as long as others get through.
+   * Recovers every frozen plan. All are started before any is followed, so that recoveries that are
+   * blocked on an unreachable site cannot keep the other plans frozen.
    */
-  private List<PlanStatus> plansToRetry(List<PlanStatus> round) {
-    if (round.stream().noneMatch(plan -> is(plan, BatchResult.Kind.DONE))) {
-      return List.of();
-    }
-    List<PlanStatus> again =
-        round.stream()
-            .filter(plan -> is(plan, BatchResult.Kind.REFUSED))
-            .filter(plan -> resultOf(plan).hasOnlyFindingsOf(Finding.Code.UNPROVEN))
+  public Exit recoverAll(ApiRequest.Recover request) {
+    List<PlanStatus> frozen =
+        StatusActions.freshStatuses(api, null).stream()
+            .filter(plan -> plan.state() == Phase.FROZEN)
             .toList();
-    if (!again.isEmpty()) {
+    URI server = api.servers().get(0);
+    sendAll(
+        frozen,
+        DEFAULT_PARALLEL,
+        plan ->
+            silentSender.sendToPlan(
+                server, plan.plan(), "recover", request, silentSender::acknowledge),
+        plan -> {});
+    Map<PlanName, Generation> frozenAt = new HashMap<>();
+    frozen.stream()
+        .filter(plan -> resultOf(plan).result() == Kind.ACCEPTED)
+        .forEach(plan -> frozenAt.put(plan.plan(), plan.generation()));
+    if (waitMode != WaitMode.UNTIL_ACCEPTED && !frozenAt.isEmpty()) {
       screen.line(
-          "Asking again for " + DisplayText.count(again.size(), "plan") + " that had no proof.");
+          "Recovering %s. Ctrl-C stops watching, and not them."
+              .formatted(DisplayText.count(frozenAt.size(), "plan")));
+      followRecoveries(frozenAt);
     }
-    return again;
+    return printRecoveries();
   }
 
-  private boolean is(PlanStatus plan, BatchResult.Kind kind) {
-    return resultOf(plan).result() == kind;
+  private void sendAll(
+      List<PlanStatus> plans,
+      int parallel,
+      Function<PlanStatus, CommandResult> send,
+      Consumer<PlanStatus> onResult) {
+    ExecutorService pool = Executors.newFixedThreadPool(parallel);
+    try {
+      plans.stream()
+          .map(
+              plan ->
+                  CompletableFuture.runAsync(
+                      () -> record(plan, tryToSend(plan, send), onResult), pool))
+          .toList()
+          .forEach(CompletableFuture::join);
+    } finally {
+      pool.shutdownNow();
+    }
   }
 
-  private synchronized BatchResult resultOf(PlanStatus plan) {
-    return Objects.requireNonNull(results.get(plan.plan()));
-  }
-
-  private BatchResult ask(PlanStatus plan) {
+  private CommandResult tryToSend(PlanStatus plan, Function<PlanStatus, CommandResult> send) {
     if (hasGivenUp()) {
-      return BatchResult.notRun(
-          plan.plan(),
+      return CommandResult.of(
+          Kind.NOT_RUN,
           "not tried, since " + MAX_UNANSWERED_IN_A_ROW + " requests in a row came to nothing");
     }
-    AtomicReference<JsonNode> told = new AtomicReference<>(MissingNode.getInstance());
-    Screen listener = Screen.capturing(document -> told.set(Json.MAPPER.valueToTree(document)));
     try {
-      Exit exit =
-          new CommandSender(api, listener)
-              .submit(plan.plan().value(), planAction.route(), planAction.bodyFor(plan), waitMode);
-      return BatchResult.of(plan.plan(), exit, Objects.requireNonNull(told.get()));
+      return send.apply(plan);
     } catch (UserException failure) {
-      return BatchResult.notRun(plan.plan(), String.valueOf(failure.getMessage()));
+      return CommandResult.of(Kind.NOT_RUN, String.valueOf(failure.getMessage()));
     }
   }
 
@@ -148,34 +193,117 @@ public final class Batch {
     return unanswered >= MAX_UNANSWERED_IN_A_ROW;
   }
 
-  private synchronized void record(BatchResult result) {
-    results.put(result.plan(), result);
-    boolean answered =
-        result.result() != BatchResult.Kind.UNKNOWN && result.result() != BatchResult.Kind.NOT_RUN;
-    unanswered = answered ? 0 : unanswered + 1;
-    screen.line(
-        ("%-" + nameWidth + "s  %-8s  %s")
-            .formatted(result.plan(), DisplayText.of(result.result()), result.message()));
+  private synchronized void record(
+      PlanStatus plan, CommandResult result, Consumer<PlanStatus> onResult) {
+    results.put(plan.plan(), result);
+    unanswered =
+        result.result() == Kind.UNKNOWN || result.result() == Kind.NOT_RUN ? unanswered + 1 : 0;
+    onResult.accept(plan);
   }
 
-  private synchronized Exit printSummary() {
-    Map<BatchResult.Kind, Integer> counts = new EnumMap<>(BatchResult.Kind.class);
-    results.values().forEach(result -> counts.merge(result.result(), 1, Integer::sum));
-    Exit exit = Exit.mostUrgent(counts.keySet().stream().map(BatchResult.Kind::exit));
+  private CommandResult resultOf(PlanStatus plan) {
+    return requireNonNull(results.get(plan.plan()));
+  }
+
+  /**
+   * When one plan's {@code standby} powers on a shared host, the other plans have no proof that the
+   * site is fenced until it has booted, and are refused as UNPROVEN. A refusal changes nothing, so
+   * they are tried again for as long as each round completes some plan.
+   */
+  private List<PlanStatus> plansToRetry(List<PlanStatus> round) {
+    List<PlanStatus> again = round.stream().filter(plan -> lacksOnlyProof(resultOf(plan))).toList();
+    if (again.isEmpty() || round.stream().noneMatch(plan -> resultOf(plan).result() == Kind.DONE)) {
+      return List.of();
+    }
+    screen.line(
+        "Asking again for " + DisplayText.count(again.size(), "plan") + " that had no proof.");
+    return again;
+  }
+
+  private static boolean lacksOnlyProof(CommandResult result) {
+    return result.result() == Kind.REFUSED
+        && !result.findings().isEmpty()
+        && result.findings().stream().allMatch(each -> each.code() == Finding.Code.UNPROVEN);
+  }
+
+  /** Watches the list of plans, which takes far fewer requests than each plan's history would. */
+  private void followRecoveries(Map<PlanName, Generation> frozenAt) {
+    Poller poller = new Poller(screen::line);
+    Supplier<Optional<Boolean>> poll =
+        () -> {
+          for (PlanStatus plan : StatusActions.freshStatuses(api, null)) {
+            CommandResult end = endOfRecovery(plan, frozenAt.get(plan.plan()));
+            if (end != null) {
+              results.put(plan.plan(), end);
+              frozenAt.remove(plan.plan());
+              poller.sawProgress();
+            }
+          }
+          return frozenAt.isEmpty() ? Optional.of(true) : Optional.empty();
+        };
+    poller.until(
+        poll,
+        () -> "still recovering " + DisplayText.count(frozenAt.size(), "plan"),
+        cause -> {
+          frozenAt
+              .keySet()
+              .forEach(
+                  plan ->
+                      results.put(plan, CommandResult.of(Kind.UNKNOWN, "lost contact: " + cause)));
+          return false;
+        });
+  }
+
+  /** Null if the plan is not being followed, or its recovery is still under way. */
+  private @Nullable CommandResult endOfRecovery(PlanStatus plan, @Nullable Generation frozenAt) {
+    PlanStatus.OperationStatus operation = plan.operation();
+    if (frozenAt == null || !frozenAt.isBelow(plan.generation())) {
+      return null;
+    } else if (operation != null) {
+      return waitMode == WaitMode.UNTIL_BLOCKED && OperationFollower.isBlocked(plan, operation)
+          ? CommandResult.of(
+              Kind.BLOCKED, "going to " + operation.to() + ", and still trying", plan.attention())
+          : null;
+    } else if (plan.state() == Phase.FROZEN) {
+      return CommandResult.of(Kind.FAILED, "frozen again", plan.attention());
+    }
+    return CommandResult.of(
+        Kind.DONE,
+        "%s owns it at generation %s".formatted(plan.owner(), plan.generation()),
+        plan.attention());
+  }
+
+  private Exit exit() {
+    return Exit.mostUrgent(results.values().stream().map(CommandResult::exit));
+  }
+
+  private static ObjectNode item(PlanName plan, CommandResult result) {
+    return Json.MAPPER
+        .createObjectNode()
+        .put("plan", plan.value())
+        .setAll(Json.MAPPER.<ObjectNode>valueToTree(result));
+  }
+
+  private Exit printSummary() {
+    Map<Kind, Integer> counts = new EnumMap<>(Kind.class);
+    List<ObjectNode> items = new ArrayList<>();
+    results.forEach(
+        (plan, result) -> {
+          counts.merge(result.result(), 1, Integer::sum);
+          items.add(item(plan, result));
+          if (result.dryRun() == null) {
+            screen.findings(plan.value(), result.findings());
+          } else {
+            screen.line("");
+            screen.line(plan + ":");
+            DryRunView.show(screen, result.dryRun());
+          }
+        });
     Map<String, Integer> summary = new TreeMap<>();
-    for (BatchResult.Kind kind : BatchResult.Kind.values()) {
+    for (Kind kind : Kind.values()) {
       summary.put(kind.name().toLowerCase(Locale.ROOT), counts.getOrDefault(kind, 0));
     }
-    screen.document(Map.of("result", exit, "summary", summary, "items", results.values()));
-    for (BatchResult result : results.values()) {
-      if (result.dryRun() == null) {
-        screen.findings(result.plan().value(), result.findings());
-      } else {
-        screen.line("");
-        screen.line(result.plan() + ":");
-        DryRunView.show(screen, result.dryRun());
-      }
-    }
+    screen.document(Map.of("result", exit(), "summary", summary, "items", items));
     boolean dry = results.values().stream().anyMatch(result -> result.dryRun() != null);
     screen.line("");
     screen.line(
@@ -184,6 +312,37 @@ public final class Batch {
             + counts.entrySet().stream()
                 .map(count -> count.getValue() + " " + DisplayText.of(count.getKey()))
                 .collect(joining(", ", ": ", dry ? ". Nothing was changed." : ".")));
-    return exit;
+    return exit();
+  }
+
+  private Exit printRecoveries() {
+    List<ObjectNode> items = new ArrayList<>();
+    List<List<String>> rows = new ArrayList<>(List.of(List.of("PLAN", "RESULT", "DETAIL")));
+    results.forEach(
+        (plan, result) -> {
+          items.add(
+              item(plan, result)
+                  .put("result", result.exit().name())
+                  .putPOJO("findings", allFindings(result)));
+          String word = result.result() == Kind.REFUSED ? "LEFT FROZEN" : result.exit().name();
+          rows.add(
+              result.dryRun() != null
+                  ? List.of(plan.value(), "dry run", result.message())
+                  : List.of(
+                      plan.value(),
+                      word,
+                      result.result() == Kind.REFUSED ? "refused" : result.message()));
+        });
+    screen.document(Map.of("result", exit(), "items", items));
+    screen.table(results.isEmpty() ? List.of(List.of("No plan is frozen.")) : rows);
+    results.forEach((plan, result) -> screen.findings(plan.value(), allFindings(result)));
+    return exit();
+  }
+
+  private static List<Finding> allFindings(CommandResult result) {
+    DryRun run = result.dryRun();
+    return run == null
+        ? result.findings()
+        : Stream.of(run.refusals(), run.blockers(), run.warnings()).flatMap(List::stream).toList();
   }
 }

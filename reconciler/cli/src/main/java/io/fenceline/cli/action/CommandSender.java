@@ -1,14 +1,19 @@
 package io.fenceline.cli.action;
 
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
+import io.fenceline.api.ApiRequest;
 import io.fenceline.api.ApiResponse;
+import io.fenceline.api.CommandAccepted;
 import io.fenceline.api.HistoryClient;
+import io.fenceline.cli.action.CommandResult.Kind;
 import io.fenceline.cli.view.DryRunView;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Tick;
 import java.io.IOException;
@@ -17,28 +22,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** The commands that ask for a change. */
-public final class CommandSender {
-  private static final int OK = 200;
-  private static final int CONFLICT = 409;
-
-  private final ApiClient api;
-  private final Screen screen;
-
-  public CommandSender(ApiClient api, Screen screen) {
-    this.api = api;
-    this.screen = screen;
-  }
-
-  /** Sends a command to a route under a plan, and follows what comes of it. */
-  public Exit submit(String plan, String route, Map<String, ?> body, WaitMode waitMode) {
-    return submit(plan, route, body, waitMode, OperationFollower.Epilogue.NONE);
-  }
-
+/**
+ * Sends one command to one node, and prints what comes of it: a refusal, a dry run, or the steps of
+ * the operation that it started. A command is never sent twice, since the first may have run.
+ */
+public record CommandSender(ApiClient api, Screen screen) {
+  /**
+   * Sends a command to a plan, and follows its operation.
+   *
+   * @param route the path under the plan, such as {@code sites/dc1/fence}
+   */
   public Exit submit(
-      String plan,
+      PlanName plan,
       String route,
-      Map<String, ?> body,
+      ApiRequest request,
+      WaitMode waitMode,
+      OperationFollower.Epilogue epilogue) {
+    return resultOf(plan, route, request, waitMode, epilogue).exit();
+  }
+
+  CommandResult resultOf(
+      PlanName plan,
+      String route,
+      ApiRequest request,
       WaitMode waitMode,
       OperationFollower.Epilogue epilogue) {
     // This finds a node that reaches the store, and the point in the history to follow from.
@@ -48,87 +54,105 @@ public final class CommandSender {
             .map(HistoryEntry::tick)
             .findFirst()
             .orElse(Tick.ZERO);
-    return send(
+    return sendToPlan(
         latest.server(),
-        ApiClient.planPath(plan) + route,
-        body,
-        "fenceline history " + plan,
-        accepted -> {
-          OperationId id = new OperationId(accepted.body().path("operation").asString());
-          return waitMode == WaitMode.UNTIL_ACCEPTED
-              ? acknowledge(accepted, " (" + id + ")")
-              : new OperationFollower(api, screen, plan, id, since).follow(waitMode, epilogue);
-        });
+        plan,
+        route,
+        request,
+        accepted ->
+            waitMode == WaitMode.UNTIL_ACCEPTED
+                ? acknowledge(accepted)
+                : new OperationFollower(api, screen, plan, operationOf(accepted), since)
+                    .follow(waitMode, epilogue));
   }
 
-  public Exit approveCommit(Map<String, ?> body) {
+  CommandResult sendToPlan(
+      URI server,
+      PlanName plan,
+      String route,
+      ApiRequest request,
+      Function<ApiResponse, CommandResult> onAccepted) {
     return send(
-        api.get(ApiClient.CLUSTER_STATUS).orFail().server(),
-        "/api/v1/source/approve",
-        body,
-        "fenceline status",
-        accepted -> acknowledge(accepted, ""));
+        server,
+        ApiPath.of(plan).slash(route),
+        request,
+        "fenceline history " + plan,
+        response -> response.status() == 200 ? showDryRun(response) : onAccepted.apply(response));
   }
 
-  private Exit send(
+  public Exit approveCommit(ApiRequest.ApproveCommit request) {
+    URI server = api.get(ApiPath.STATUS).orFail().server();
+    return send(server, ApiPath.APPROVE_COMMIT, request, "fenceline status", this::acknowledge)
+        .exit();
+  }
+
+  /**
+   * Prints a refusal or a lost response, and hands a success on.
+   *
+   * @param commandToCheck what shows whether the request ran, if its response is lost
+   */
+  CommandResult send(
       URI server,
-      String path,
-      Map<String, ?> body,
+      ApiPath path,
+      ApiRequest request,
       String commandToCheck,
-      Function<ApiResponse, Exit> accepted) {
-    return send(server, path, body, commandToCheck, accepted, this::showDryRun);
-  }
-
-  private Exit showDryRun(ApiResponse response) {
-    screen.document(response.body());
-    return DryRunView.show(screen, response.as(DryRun.class));
-  }
-
-  Exit send(
-      URI server,
-      String path,
-      Map<String, ?> body,
-      String commandToCheck,
-      Function<ApiResponse, Exit> accepted,
-      Function<ApiResponse, Exit> dryRun) {
+      Function<ApiResponse, CommandResult> onSuccess) {
     ApiResponse response;
     try {
-      response = api.post(server, path, body);
+      response = api.post(server, path, request);
     } catch (IOException e) {
       return unconfirmed(
           "%s did not answer (%s). It may have acted; before trying again, see: %s"
-              .formatted(server, ApiClient.reason(e), commandToCheck));
+              .formatted(server, e.getMessage(), commandToCheck));
     }
     if (response.isServerError()) {
       return unconfirmed(response.detail());
     }
-    if (response.status() == CONFLICT) {
-      screen.document(response.body());
-      return refused(path, response.list("refusals", Finding.class));
-    }
-    return (response.orFail().status() == OK ? dryRun : accepted).apply(response);
+    return response.isConflict() ? refused(request, response) : onSuccess.apply(response.orFail());
   }
 
-  private Exit refused(String path, List<Finding> refusals) {
-    // The one refusal that leaves a change behind. To an approval, the same code means none.
-    if (path.endsWith("/pause")
-        && refusals.stream().anyMatch(refusal -> refusal.code() == Finding.Code.STILL_ARMED)) {
-      screen.findings("Paused, but STILL ARMED: the owner can still fence itself", refusals);
-      return Exit.BLOCKED;
-    }
-    screen.findings("Refused, and nothing was changed", refusals);
-    return Exit.NO;
+  private CommandResult refused(ApiRequest request, ApiResponse response) {
+    screen.document(response.body());
+    List<Finding> refusals = response.list("refusals", Finding.class);
+    // A pause that gets STILL_ARMED is in force all the same. Every other refusal changed nothing,
+    // including an approval's with that code.
+    boolean paused =
+        request instanceof ApiRequest.Pause
+            && refusals.stream().anyMatch(refusal -> refusal.code() == Finding.Code.STILL_ARMED);
+    screen.findings(
+        paused
+            ? "Paused, but STILL ARMED: the owner can still fence itself"
+            : "Refused, and nothing was changed",
+        refusals);
+    return CommandResult.of(paused ? Kind.BLOCKED : Kind.REFUSED, response.detail(), refusals);
   }
 
-  Exit acknowledge(ApiResponse accepted, String suffix) {
-    screen.document(accepted.body());
-    screen.line(accepted.body().path("message").asString() + suffix);
-    return Exit.DONE;
+  private CommandResult showDryRun(ApiResponse response) {
+    screen.document(response.body());
+    DryRun run = response.as(DryRun.class);
+    return new CommandResult(
+        Kind.of(DryRunView.show(screen, run)), run.summary(), null, List.of(), run);
   }
 
-  private Exit unconfirmed(String detail) {
+  /** Prints the acceptance of a command that is not followed. */
+  CommandResult acknowledge(ApiResponse response) {
+    CommandAccepted accepted = response.as(CommandAccepted.class);
+    screen.document(response.body());
+    screen.line(
+        accepted.message()
+            + (accepted.operation() == null ? "" : " (" + accepted.operation() + ")"));
+    return new CommandResult(
+        Kind.ACCEPTED, accepted.message(), accepted.operation(), List.of(), null);
+  }
+
+  /** Prints that a request may or may not have run. */
+  CommandResult unconfirmed(String detail) {
     screen.document(Map.of("result", Exit.UNKNOWN, "detail", detail));
     screen.line("Not confirmed: " + detail);
-    return Exit.UNKNOWN;
+    return CommandResult.of(Kind.UNKNOWN, detail);
+  }
+
+  static OperationId operationOf(ApiResponse accepted) {
+    return new OperationId(accepted.body().path("operation").asString());
   }
 }

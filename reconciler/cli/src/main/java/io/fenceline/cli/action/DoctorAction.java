@@ -1,9 +1,10 @@
 package io.fenceline.cli.action;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
+import io.fenceline.cli.view.DisplayText;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.engine.port.StoreLayout;
@@ -12,22 +13,21 @@ import io.fenceline.model.plan.Selector;
 import io.fenceline.server.doctor.DoctorFinding;
 import io.fenceline.server.doctor.DoctorFinding.Severity;
 import io.fenceline.server.doctor.DoctorReport;
-import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers the doctor's report, page by page, and shows it. */
 public record DoctorAction(ApiClient api, Screen screen) {
   private static final int MAX_PLANS_NAMED = 5;
 
-  /** Strictly, a warning fails it too. */
-  public Exit run(@Nullable String plan, @Nullable Selector selector, boolean strict) {
+  /** Exits 1 for an error, and when strict for a warning too. */
+  public Exit run(@Nullable PlanName plan, @Nullable Selector selector, boolean strict) {
+    ApiPath path = ApiPath.DOCTOR.with("plan", plan).with("selector", selector);
     List<DoctorReport> pages = new ArrayList<>();
     PlanName cursor = null;
     do {
-      DoctorReport page = api.query(path(plan, selector, cursor)).orFail().as(DoctorReport.class);
+      DoctorReport page = api.query(path.with("cursor", cursor)).orFail().as(DoctorReport.class);
       pages.add(page);
       cursor = page.next();
     } while (cursor != null);
@@ -37,21 +37,6 @@ public record DoctorAction(ApiClient api, Screen screen) {
     return report.count(Severity.ERROR) > 0 || (strict && report.count(Severity.WARNING) > 0)
         ? Exit.NO
         : Exit.DONE;
-  }
-
-  private static String path(
-      @Nullable String plan, @Nullable Selector selector, @Nullable PlanName cursor) {
-    StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
-    if (plan != null) {
-      query.add("plan=" + plan);
-    }
-    if (selector != null && !selector.equals(Selector.ALL)) {
-      query.add("selector=" + URLEncoder.encode(selector.toString(), UTF_8));
-    }
-    if (cursor != null) {
-      query.add("cursor=" + cursor);
-    }
-    return "/api/v1/doctor" + query;
   }
 
   private void show(DoctorReport report) {
@@ -74,10 +59,10 @@ public record DoctorAction(ApiClient api, Screen screen) {
     screen.line(
         "%s and %s, from %s of %s. Answered by node %s."
             .formatted(
-                counted(report.count(Severity.ERROR), "error"),
-                counted(report.count(Severity.WARNING), "warning"),
-                counted(report.readings(), "reading"),
-                counted(report.plans(), "plan"),
+                DisplayText.count(report.count(Severity.ERROR), "error"),
+                DisplayText.count(report.count(Severity.WARNING), "warning"),
+                DisplayText.count(report.readings(), "reading"),
+                DisplayText.count(report.plans(), "plan"),
                 report.answeredBy()));
   }
 
@@ -107,9 +92,5 @@ public record DoctorAction(ApiClient api, Screen screen) {
     return plans.size() > MAX_PLANS_NAMED
         ? first + " and " + (plans.size() - MAX_PLANS_NAMED) + " more"
         : first;
-  }
-
-  private static String counted(long count, String noun) {
-    return count + " " + noun + (count == 1 ? "" : "s");
   }
 }

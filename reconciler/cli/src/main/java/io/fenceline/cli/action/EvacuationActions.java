@@ -1,133 +1,127 @@
 package io.fenceline.cli.action;
 
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
+import io.fenceline.api.ApiRequest;
 import io.fenceline.api.ApiResponse;
+import io.fenceline.api.CommandAccepted;
 import io.fenceline.cli.view.EvacuationView;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.driver.Deadline;
 import io.fenceline.model.command.Next;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.support.UserException;
-import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The commands that begin, follow, show and cancel evacuations. */
+/** Begins, follows, shows and cancels evacuations. One instance serves one command. */
 public final class EvacuationActions {
-  private static final String PATH = "/api/v1/evacuations";
-  private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration SLOW_POLL = Duration.ofSeconds(1);
-  private static final Duration QUIET = Duration.ofSeconds(15);
-
   private final ApiClient api;
   private final Screen screen;
+  private final CommandSender sender;
   private final EvacuationView view;
+  private final Poller poller;
+
+  /** The newest revision that has been shown. Polls ask only for the plans changed since. */
+  private long revision;
+
+  private String counts = "";
 
   public EvacuationActions(ApiClient api, Screen screen) {
     this.api = api;
     this.screen = screen;
+    this.sender = new CommandSender(api, screen);
     this.view = new EvacuationView(screen);
+    this.poller = new Poller(screen::line);
   }
 
-  public Exit begin(Map<String, ?> body, WaitMode waitMode) {
+  public Exit begin(ApiRequest.Evacuate request, WaitMode waitMode) {
     return send(
-        PATH,
-        body,
+        ApiPath.EVACUATIONS,
+        request,
         response -> {
-          String id = response.body().path("operation").asString();
-          if (waitMode == WaitMode.UNTIL_ACCEPTED) {
-            return new CommandSender(api, screen).acknowledge(response, " (" + id + ")");
+          if (response.status() == 200) {
+            return printResult(response);
+          } else if (waitMode == WaitMode.UNTIL_ACCEPTED) {
+            return sender.acknowledge(response).exit();
           }
-          screen.line(response.body().path("message").asString() + " (" + id + ")");
+          OperationId id = CommandSender.operationOf(response);
+          screen.line(response.as(CommandAccepted.class).message() + " (" + id + ")");
           return follow(id, waitMode);
         });
   }
 
-  public Exit cancel(String id, String reason) {
+  public Exit cancel(OperationId id, String reason) {
     return send(
-        PATH + "/" + id + "/cancel",
-        Map.of("reason", reason),
-        response -> new CommandSender(api, screen).acknowledge(response, ""));
+        ApiPath.EVACUATIONS.slash(id).slash("cancel"),
+        new ApiRequest.CancelEvacuation(reason),
+        response -> {
+          screen.document(response.body());
+          screen.line(response.as(CommandAccepted.class).message());
+          return Exit.DONE;
+        });
   }
 
   public Exit list() {
-    ApiResponse response = getFresh(PATH);
+    ApiResponse response = getFresh(ApiPath.EVACUATIONS);
     screen.document(response.body());
     view.list(response.list("items", EvacuationStatus.class));
     return Exit.DONE;
   }
 
-  /** As it stands now; whatever that is, showing it is a success. */
-  public Exit show(String id) {
-    ApiResponse response = getFresh(PATH + "/" + id);
+  /** Shows the evacuation as it stands. It exits 0 even if the evacuation failed. */
+  public Exit show(OperationId id) {
+    ApiResponse response = getFresh(ApiPath.EVACUATIONS.slash(id));
     screen.document(response.body());
     view.result(response.as(EvacuationStatus.class));
     return Exit.DONE;
   }
 
-  public Exit watch(String id, WaitMode waitMode) {
-    getFresh(PATH + "/" + id);
+  public Exit watch(OperationId id, WaitMode waitMode) {
+    // An unknown id must fail now. The poller would take its 404 for an outage, and wait.
+    getFresh(ApiPath.EVACUATIONS.slash(id));
     return follow(id, waitMode);
   }
 
-  private Exit send(String path, Map<String, ?> body, Function<ApiResponse, Exit> accepted) {
-    return new CommandSender(api, screen)
+  private Exit send(ApiPath path, ApiRequest request, Function<ApiResponse, Exit> onSuccess) {
+    return sender
         .send(
-            getFresh(PATH).server(),
+            getFresh(ApiPath.EVACUATIONS).server(),
             path,
-            body,
+            request,
             "fenceline evacuations",
-            accepted,
-            this::printResult);
+            response -> CommandResult.of(CommandResult.Kind.of(onSuccess.apply(response)), ""))
+        .exit();
   }
 
-  private Exit follow(String id, WaitMode waitMode) {
-    Deadline contact = Deadline.after(OperationFollower.MAX_OUTAGE);
-    Deadline eager = Deadline.after(QUIET);
-    Deadline reminder = Deadline.after(QUIET);
-    long revision = 0;
-    while (true) {
-      String standing;
-      try {
-        EvacuationStatus now =
-            getFresh(PATH + "/" + id + "?changed_after=" + revision).as(EvacuationStatus.class);
-        // Another node's view may be behind what has been shown.
-        if (now.revision() >= revision && view.progress(now)) {
-          eager = Deadline.after(QUIET);
-          reminder = Deadline.after(QUIET);
-        }
-        revision = Math.max(revision, now.revision());
-        if (isOver(now, waitMode)) {
-          ApiResponse whole = getFresh(PATH + "/" + id);
-          if (isOver(whole.as(EvacuationStatus.class), waitMode)) {
-            screen.line("");
-            return printResult(whole);
-          }
-        }
-        contact = Deadline.after(OperationFollower.MAX_OUTAGE);
-        standing = EvacuationView.counts(now) + "; Ctrl-C stops watching, and not the evacuation";
-      } catch (UserException outage) {
-        if (contact.expired()) {
-          return reportLostContact(id, outage.getMessage());
-        }
-        standing = "still trying: " + outage.getMessage();
-      }
-      if (reminder.expired()) {
-        screen.line(standing);
-        reminder = Deadline.after(QUIET);
-      }
-      try {
-        Thread.sleep((eager.expired() ? SLOW_POLL : POLL).toMillis());
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        return reportLostContact(id, "interrupted");
+  private Exit follow(OperationId id, WaitMode waitMode) {
+    return poller.until(
+        () -> poll(ApiPath.EVACUATIONS.slash(id), waitMode),
+        () -> counts + "; Ctrl-C stops watching, and not the evacuation",
+        cause -> reportLostContact(id, cause));
+  }
+
+  private Optional<Exit> poll(ApiPath path, WaitMode waitMode) {
+    EvacuationStatus now =
+        getFresh(path.with("changed_after", revision)).as(EvacuationStatus.class);
+    // After a change of node, the response may be older than what has already been shown.
+    if (now.revision() >= revision && view.progress(now)) {
+      poller.sawProgress();
+    }
+    revision = Math.max(revision, now.revision());
+    counts = EvacuationView.counts(now);
+    if (isOver(now, waitMode)) {
+      ApiResponse whole = getFresh(path);
+      if (isOver(whole.as(EvacuationStatus.class), waitMode)) {
+        screen.line("");
+        return Optional.of(printResult(whole));
       }
     }
+    return Optional.empty();
   }
 
   private static boolean isOver(EvacuationStatus now, WaitMode waitMode) {
@@ -143,16 +137,17 @@ public final class EvacuationActions {
     return exit;
   }
 
-  private Exit reportLostContact(String id, @Nullable String cause) {
+  private Exit reportLostContact(OperationId id, String cause) {
     screen.document(Map.of("operation", id, "result", Exit.UNKNOWN));
     screen.line("Lost contact: " + cause);
-    screen.line("The evacuation goes on. next: " + Next.evacuation(new OperationId(id)));
+    screen.line("The evacuation goes on. next: " + Next.evacuation(id));
+
     return Exit.UNKNOWN;
   }
 
-  private ApiResponse getFresh(String path) {
+  private ApiResponse getFresh(ApiPath path) {
     ApiResponse response = api.get(path).orFail();
-    if (response.isWorthRetryingElsewhere()) {
+    if (response.isStale()) {
       throw new UserException("no node that answers reaches the store; see: fenceline status");
     }
     return response;

@@ -1,16 +1,17 @@
 package io.fenceline.cli.action;
 
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
 import io.fenceline.api.ApiResponse;
 import io.fenceline.api.HistoryClient;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.PlanView;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.core.status.PlanStatus;
-import io.fenceline.driver.Deadline;
 import io.fenceline.engine.store.Json;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.Tick;
@@ -24,76 +25,62 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Shows an operation's history entries as they are written, through whichever node answers. */
+/**
+ * Prints an operation's history entries as they are written, until it ends or is blocked. It asks
+ * whichever node answers, so it survives the loss of the node that took the command.
+ */
 public final class OperationFollower {
   /** What a command adds once its operation has completed. */
   public interface Epilogue {
     Epilogue NONE = (api, screen, document) -> {};
 
-    void tell(ApiClient api, Screen screen, ObjectNode document);
+    void print(ApiClient api, Screen screen, ObjectNode document);
   }
 
-  private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration SLOW_POLL = Duration.ofSeconds(1);
-  private static final Duration QUIET = Duration.ofSeconds(15);
-  static final Duration MAX_OUTAGE = Duration.ofSeconds(60);
   private static final Set<Finding.Code> STUCK =
       Set.of(Finding.Code.PROMOTION_STUCK, Finding.Code.SHIELD_DOWN);
 
   private final ApiClient api;
   private final Screen screen;
-  private final String plan;
+  private final PlanName plan;
   private final OperationId id;
   private final List<HistoryEntry> steps = new ArrayList<>();
   private Tick seen;
-  private Deadline nextReminder = Deadline.after(QUIET);
+  private final Poller poller;
   private @Nullable ApiResponse status;
 
-  OperationFollower(ApiClient api, Screen screen, String plan, OperationId id, Tick since) {
+  OperationFollower(ApiClient api, Screen screen, PlanName plan, OperationId id, Tick since) {
     this.api = api;
     this.screen = screen;
     this.plan = plan;
     this.id = id;
     this.seen = since;
+    this.poller = new Poller(reminder -> screen.line(" ".repeat(10) + reminder));
   }
 
-  Exit follow(WaitMode waitMode, Epilogue epilogue) {
-    Deadline eager = Deadline.after(QUIET);
-    Deadline contact = Deadline.after(MAX_OUTAGE);
-    while (true) {
-      try {
-        Optional<Exit> ending = poll(waitMode);
-        if (ending.isPresent()) {
-          return printResult(ending.get(), ending.get() == Exit.DONE ? epilogue : Epilogue.NONE);
-        }
-        contact = Deadline.after(MAX_OUTAGE);
-        remind("still under way; Ctrl-C stops watching, and not the operation");
-      } catch (UserException outage) {
-        if (contact.expired()) {
-          screen.line("Lost contact: " + outage.getMessage());
-          return printResult(Exit.UNKNOWN, Epilogue.NONE);
-        }
-        remind("still trying: " + outage.getMessage());
-      }
-      try {
-        Thread.sleep((eager.expired() ? SLOW_POLL : POLL).toMillis());
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        return printResult(Exit.UNKNOWN, Epilogue.NONE);
-      }
-    }
+  CommandResult follow(WaitMode waitMode, Epilogue epilogue) {
+    Exit exit =
+        poller.until(
+            () -> poll(waitMode),
+            () -> "still under way; Ctrl-C stops watching, and not the operation",
+            cause -> {
+              screen.line("Lost contact: " + cause);
+              return Exit.UNKNOWN;
+            });
+    return printResult(exit, exit == Exit.DONE ? epilogue : Epilogue.NONE);
   }
 
   private Optional<Exit> poll(WaitMode waitMode) {
     boolean quiet = !showNewSteps();
     Optional<Exit> ending = steps.stream().flatMap(step -> ending(step).stream()).findFirst();
     try {
-      status = api.get(ApiClient.planPath(plan)).orFail();
+      status = api.get(ApiPath.of(plan)).orFail();
     } catch (UserException outage) {
       status = null;
       return ending;
     }
-    // A status comes from a mirror, which can be a little behind the history, or ahead of it.
+    // The status comes from the node's mirror, which can be a little behind the history or ahead of
+    // it. So keep polling while it still shows this operation, even if the history has its end.
     PlanStatus now = status.as(PlanStatus.class);
     PlanStatus.OperationStatus operation = now.operation();
     if (status.isWorthRetryingElsewhere() || operation == null || !operation.id().equals(id)) {
@@ -126,7 +113,7 @@ public final class OperationFollower {
     if (ending(step).isPresent()) {
       step.evidence().forEach(line -> screen.line(" ".repeat(27) + line));
     }
-    nextReminder = Deadline.after(QUIET);
+    poller.sawProgress();
   }
 
   private static Optional<Exit> ending(HistoryEntry step) {
@@ -138,7 +125,7 @@ public final class OperationFollower {
   }
 
   static boolean isBlocked(PlanStatus now, PlanStatus.OperationStatus operation) {
-    // While a failover raises its shields, the state is still that of the one it replaces.
+    // While a failover raises its shields, BLOCKED is left over from the failover that it replaces.
     return switch (operation.stage()) {
       case RAISE -> false;
       case FENCE -> now.state() == Phase.BLOCKED;
@@ -146,27 +133,27 @@ public final class OperationFollower {
     };
   }
 
-  private void remind(String text) {
-    if (nextReminder.expired()) {
-      screen.line(" ".repeat(10) + text);
-      nextReminder = Deadline.after(QUIET);
-    }
-  }
-
-  private Exit printResult(Exit exit, Epilogue epilogue) {
+  private CommandResult printResult(Exit exit, Epilogue epilogue) {
     ObjectNode document = Json.MAPPER.createObjectNode();
     document.put("operation", id.value()).put("result", exit.name()).putPOJO("steps", steps);
-    epilogue.tell(api, screen, document);
+    epilogue.print(api, screen, document);
     screen.document(status == null ? document : document.set("status", status.body()));
     if (exit == Exit.UNKNOWN) {
-      screen.line("The operation goes on. next: fenceline history " + plan + " --operation " + id);
-    } else if (status != null) {
+      String history = "fenceline history " + plan + " --operation " + id;
+      screen.line("The operation goes on. next: " + history);
+      return new CommandResult(
+          CommandResult.Kind.UNKNOWN, "its end was not seen; see: " + history, id, List.of(), null);
+    }
+    List<Finding> attention = List.of();
+    if (status != null) {
       PlanStatus now = status.as(PlanStatus.class);
+      attention = now.attention();
       screen.line("");
       screen.line(PlanView.headline(now));
-      screen.findings(
-          exit == Exit.BLOCKED ? "Blocked, and still trying" : "Attention", now.attention());
+      screen.findings(exit == Exit.BLOCKED ? "Blocked, and still trying" : "Attention", attention);
     }
-    return exit;
+    String lastStep = steps.isEmpty() ? "" : steps.get(steps.size() - 1).message();
+    return new CommandResult(
+        CommandResult.Kind.of(exit), lastStep, id, exit == Exit.DONE ? List.of() : attention, null);
   }
 }

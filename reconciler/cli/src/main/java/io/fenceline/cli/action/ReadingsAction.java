@@ -1,33 +1,33 @@
 package io.fenceline.cli.action;
 
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
+import io.fenceline.api.ApiRequest;
 import io.fenceline.api.ApiResponse;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.driver.FenceState;
 import io.fenceline.engine.api.SiteReadings;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Follows a check with what each node reads. The check has ended, whatever happens here. */
-public final class ReadingsAction implements OperationFollower.Epilogue {
-  private final String path;
-  private final Map<String, ?> body;
-
-  public ReadingsAction(String plan, String site, Map<String, ?> body) {
-    this.path = ApiClient.planPath(plan) + "/sites/" + site + "/readings";
-    this.body = body;
-  }
-
+/**
+ * After {@code fenceline check} has completed, prints how each node reads the site's targets. A
+ * failure here does not change the command's exit code.
+ */
+public record ReadingsAction(PlanName plan, SiteName site, ApiRequest.Readings request)
+    implements OperationFollower.Epilogue {
   @Override
-  public void tell(ApiClient api, Screen screen, ObjectNode document) {
+  public void print(ApiClient api, Screen screen, ObjectNode document) {
+    ApiPath path = ApiPath.of(plan).slash("sites").slash(site).slash("readings");
     String failure;
     try {
-      ApiResponse response = api.post(api.servers().get(0), path, body);
+      ApiResponse response = api.post(api.servers().get(0), path, request);
       if (response.isSuccess()) {
         document.set("readings", response.body().path("readings"));
         show(screen, response.as(SiteReadings.class));
@@ -35,7 +35,7 @@ public final class ReadingsAction implements OperationFollower.Epilogue {
       }
       failure = response.detail();
     } catch (IOException e) {
-      failure = ApiClient.reason(e);
+      failure = String.valueOf(e.getMessage());
     }
     document.put("readings_error", failure);
     screen.line("The other nodes' readings could not be had: " + failure);

@@ -1,8 +1,7 @@
 package io.fenceline.cli.action;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
 import io.fenceline.cli.view.AuditReport;
 import io.fenceline.cli.view.AuditReportView;
 import io.fenceline.cli.view.DisplayText;
@@ -17,7 +16,6 @@ import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Selector;
 import io.fenceline.support.UserException;
-import java.net.URLEncoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -25,37 +23,27 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers a report from its pages, and prints it only once it has them all. */
-public final class ReportAction {
+public record ReportAction(ApiClient api, Screen screen) {
   /** Longer than a node takes to give up on a page. */
   private static final Duration PAGE_TIMEOUT = Duration.ofSeconds(30);
 
-  private static final int OK = 200;
-
-  private final ApiClient api;
-  private final Screen screen;
-
-  public ReportAction(ApiClient api, Screen screen) {
-    this.api = api;
-    this.screen = screen;
-  }
-
-  public Exit show(ReportScope scope, @Nullable String plan, Selector selector) {
+  public Exit show(ReportScope scope, @Nullable PlanName plan, Selector selector) {
     String labels = selector.equals(Selector.ALL) ? null : selector.toString();
-    String path =
-        "/api/v1/report?limit=1000"
-            + parameter("operation", scope.operation())
-            + parameter("tag", scope.tag())
-            + parameter("since", scope.since())
-            + parameter("until", scope.until())
-            + parameter("plan", plan)
-            + parameter("selector", labels);
+    ApiPath path =
+        ApiPath.REPORT
+            .with("operation", scope.operation())
+            .with("tag", scope.tag())
+            .with("since", scope.since())
+            .with("until", scope.until())
+            .with("plan", plan)
+            .with("selector", selector);
     List<PlanReport> found = new ArrayList<>();
     List<EvacuationStatus> evacuations = new ArrayList<>();
     int searched = 0;
     PlanName cursor = null;
     do {
       ReportPage page =
-          api.get(path + parameter("cursor", cursor), PAGE_TIMEOUT).orFail().as(ReportPage.class);
+          api.get(path.with("cursor", cursor), PAGE_TIMEOUT).orFail().as(ReportPage.class);
       found.addAll(page.items());
       evacuations.addAll(page.evacuations());
       searched += page.plansSearched();
@@ -84,8 +72,8 @@ public final class ReportAction {
   }
 
   /**
-   * A command's operation is on one plan. Once that has it from its start to its end, what any plan
-   * has lost of earlier times does not matter.
+   * An operation other than an evacuation belongs to one plan. If that plan's history has it from
+   * its start, then gaps in other plans or in earlier times do not make its report incomplete.
    */
   private static List<PlanReport> withoutIrrelevantGaps(List<PlanReport> found, ReportScope scope) {
     List<PlanReport> having = found.stream().filter(plan -> !plan.operations().isEmpty()).toList();
@@ -98,7 +86,10 @@ public final class ReportAction {
     return List.of(new PlanReport(plan.plan(), plan.operations(), plan.events(), gaps));
   }
 
-  /** One that is kept can still be out of scope, where a failover has outlasted it. */
+  /**
+   * The evacuations whose failovers are in the report and whose own records are gone. One that the
+   * pages did not list is looked up, since it may only have ended before the report's period.
+   */
   private List<OperationId> forgottenEvacuations(
       List<PlanReport> plans, List<EvacuationStatus> kept) {
     return plans.stream()
@@ -107,7 +98,7 @@ public final class ReportAction {
         .filter(OperationId::isEvacuation)
         .distinct()
         .filter(id -> kept.stream().noneMatch(evacuation -> evacuation.operation().equals(id)))
-        .filter(id -> api.get("/api/v1/evacuations/" + id).status() != OK)
+        .filter(id -> !api.get(ApiPath.EVACUATIONS.slash(id)).isSuccess())
         .toList();
   }
 
@@ -116,9 +107,5 @@ public final class ReportAction {
         || (gap.kind() == PlanReport.Gap.Kind.STORE_LOST
             && gap.before() != null
             && gap.before().isAfter(operation.began()));
-  }
-
-  private static String parameter(String name, @Nullable Object value) {
-    return value == null ? "" : "&" + name + "=" + URLEncoder.encode(value.toString(), UTF_8);
   }
 }

@@ -1,7 +1,9 @@
 package io.fenceline.cli.action;
 
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
 import io.fenceline.api.ApiResponse;
+import io.fenceline.api.Freshness;
 import io.fenceline.api.HistoryClient;
 import io.fenceline.api.LeaseClient;
 import io.fenceline.cli.view.ClusterView;
@@ -12,11 +14,12 @@ import io.fenceline.cli.view.Screen;
 import io.fenceline.core.status.Lease;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Selector;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.support.UserException;
-import java.net.URLEncoder;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,25 +27,16 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The commands that only read. */
-public final class StatusActions {
+/** Runs {@code fenceline status}, {@code history} and {@code lease}. */
+public record StatusActions(ApiClient api, Screen screen) {
   private static final int PAGE_SIZE = 500;
 
-  private final ApiClient api;
-  private final Screen screen;
-
-  public StatusActions(ApiClient api, Screen screen) {
-    this.api = api;
-    this.screen = screen;
-  }
-
-  /** Of the selected plans, or with null of however many there are. */
+  /** Shows the nodes and the selected plans. With a null selector, having no plans is no error. */
   public Exit overview(@Nullable Selector selector) {
-    ApiResponse cluster = api.get(ApiClient.CLUSTER_STATUS).orFail();
+    ApiResponse cluster = api.get(ApiPath.STATUS).orFail();
     ObjectNode document = (ObjectNode) cluster.body().deepCopy();
     ArrayNode items = document.putArray("items");
     List<PlanStatus> plans = new ArrayList<>();
@@ -57,11 +51,11 @@ public final class StatusActions {
     return exit;
   }
 
-  /** As {@link #pages}, from a node that reaches the store. */
+  /** The selected plans, from a node that reaches the store. */
   static List<PlanStatus> freshStatuses(ApiClient api, @Nullable Selector selector) {
     List<PlanStatus> plans = new ArrayList<>();
     for (ApiResponse page : pages(api, selector)) {
-      if (page.isWorthRetryingElsewhere()) {
+      if (page.isStale()) {
         throw new UserException("no node reaches the store; see: fenceline status");
       }
       plans.addAll(page.list("items", PlanStatus.class));
@@ -71,16 +65,12 @@ public final class StatusActions {
 
   /** The list of plans; at least one page. A selector, if there is one, must match some. */
   private static List<ApiResponse> pages(ApiClient api, @Nullable Selector selector) {
-    String labels =
-        selector == null || selector.equals(Selector.ALL)
-            ? ""
-            : "&selector=" + URLEncoder.encode(selector.toString(), StandardCharsets.UTF_8);
+    ApiPath path = ApiPath.PLANS.with("limit", PAGE_SIZE).with("selector", selector);
     List<ApiResponse> pages = new ArrayList<>();
     Optional<String> cursor = Optional.empty();
     do {
-      String from = cursor.map(next -> "&cursor=" + next).orElse("");
-      ApiResponse page = api.get(ApiClient.PLANS + "?limit=" + PAGE_SIZE + labels + from).orFail();
-      if (selector != null && !page.isWorthRetryingElsewhere() && page.body().has("no_match")) {
+      ApiResponse page = api.get(path.with("cursor", cursor.orElse(null))).orFail();
+      if (selector != null && !page.isStale() && page.body().has("no_match")) {
         throw new UserException(page.body().path("no_match").asString());
       }
       pages.add(page);
@@ -89,14 +79,15 @@ public final class StatusActions {
     return pages;
   }
 
-  public Exit status(String plan) {
-    ApiResponse response = api.get(ApiClient.planPath(plan)).orFail();
+  public Exit status(PlanName plan) {
+    ApiResponse response = api.get(ApiPath.of(plan)).orFail();
     screen.document(response.body());
     Exit exit = warnIfStale(response);
     PlanView.show(screen, response.as(PlanStatus.class));
-    // Whoever has just pushed looks here, and would take the silence for success.
+    // Someone who has just pushed checks the plan's status. If the commit was refused and nothing
+    // said so here, they would think that it had been applied.
     ClusterStatus.SourceStatus source =
-        api.get(ApiClient.CLUSTER_STATUS).orFail().as(ClusterStatus.class).source();
+        api.get(ApiPath.STATUS).orFail().as(ClusterStatus.class).source();
     if (!source.errors().isEmpty()) {
       screen.line("");
       ClusterView.showSourceErrors(screen, source);
@@ -105,9 +96,9 @@ public final class StatusActions {
   }
 
   /** The newest entries, with the latest at the bottom, next to the prompt. */
-  public Exit history(String plan, int limit, @Nullable String operation, boolean evidence) {
-    String filter = operation == null ? "" : "&operation=" + operation;
-    List<HistoryEntry> entries = new HistoryClient(api, plan).newest(limit, filter);
+  public Exit history(PlanName plan, int limit, @Nullable OperationId operation, boolean evidence) {
+
+    List<HistoryEntry> entries = new HistoryClient(api, plan).newest(limit, operation);
     screen.document(Map.of("items", entries));
     List<List<String>> rows = new ArrayList<>();
     rows.add(List.of("TIME", "GEN", "EVENT", "WHO", "WHAT"));
@@ -128,7 +119,7 @@ public final class StatusActions {
   }
 
   /** Asks until a node knows, for at most the given time. */
-  public Exit lease(String plan, String site, Duration wait) {
+  public Exit lease(PlanName plan, SiteName site, Duration wait) {
     ApiResponse response = new LeaseClient(api, plan, site).askUntilKnown(wait).answer();
     screen.document(response.body());
     Lease lease = response.as(Lease.class);
@@ -143,7 +134,7 @@ public final class StatusActions {
     return lease.active() ? Exit.DONE : Exit.NO;
   }
 
-  /** Every entry of an operation carries its reason; once is enough to read. */
+  /** Every entry of an operation carries its reason, so only the first one shows it. */
   private static String reason(HistoryEntry entry, List<HistoryEntry> all) {
     boolean repeated =
         all.stream()
@@ -156,17 +147,16 @@ public final class StatusActions {
   }
 
   private Exit warnIfStale(ApiResponse response) {
-    if (!response.body().path("stale").asBoolean(false)) {
+    if (!response.isStale()) {
       return Exit.DONE;
     }
+    Freshness freshness = response.as(Freshness.class);
     screen.line(
         "STALE: node %s cannot reach the store. This is what it knew %d s ago."
             .formatted(
-                response.body().path("answered_by").asString(),
-                Math.round(response.body().path("view_age_seconds").asDouble())));
-    JsonNode trouble = response.body().path("store_trouble");
-    if (trouble.isString()) {
-      screen.line("  " + trouble.asString());
+                freshness.answeredBy(), Math.round(freshness.viewAge().toMillis() / 1000.0)));
+    if (freshness.storeTrouble() != null) {
+      screen.line("  " + freshness.storeTrouble());
     }
     return Exit.COULD_NOT_RUN;
   }

@@ -1,6 +1,6 @@
 package io.fenceline.cli.action;
 
-/** How long a command stays with the operation that it started. */
+/** How long a command watches the operation that it started. */
 public enum WaitMode {
   UNTIL_ACCEPTED,
   UNTIL_BLOCKED,

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import picocli.AutoComplete;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -100,5 +101,14 @@ final class CatalogCommands {
       throw new UserException(name + " is not one of: " + String.join(", ", choices.keySet()));
     }
     return found;
+  }
+
+  @Command(name = "completion", description = "Print the completion script for bash.")
+  static final class Completion extends Subcommand {
+    @Override
+    Exit run() {
+      out().print(AutoComplete.bash(spec().root().name(), spec().root().commandLine()));
+      return Exit.DONE;
+    }
   }
 }

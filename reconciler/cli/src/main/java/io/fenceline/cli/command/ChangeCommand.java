@@ -1,58 +1,133 @@
 package io.fenceline.cli.command;
 
+import io.fenceline.api.ApiRequest;
+import io.fenceline.cli.action.Batch;
 import io.fenceline.cli.action.CommandSender;
 import io.fenceline.cli.action.OperationFollower;
 import io.fenceline.cli.action.WaitMode;
 import io.fenceline.cli.view.Exit;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Objects;
+import io.fenceline.core.status.PlanStatus;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Selector;
+import io.fenceline.model.plan.SiteName;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-/** A command that asks for a change to a plan, and follows it. */
+/**
+ * A command that asks the leader for a change and watches it. Its options become an {@link
+ * ApiRequest}. The nested subclasses add the ways to say which plans it is for.
+ */
 abstract class ChangeCommand extends ClientCommand {
+  @Mixin private HistoryFlags history = new HistoryFlags();
 
-  @Option(names = "--reason", paramLabel = "TEXT", order = 90, description = "For the history.")
-  private String reason = "";
+  @Option(names = "--no-wait", order = 91, description = "Return once it is accepted.")
+  private boolean noWait;
 
-  @Mixin private TagFlag tag = new TagFlag();
-  @Mixin private WaitFlags waitFlags = new WaitFlags();
+  @Option(names = "--keep-waiting", order = 92, description = "Go on watching if it is blocked.")
+  private boolean keepWaiting;
 
-  /** The route under the plan. */
-  abstract String route();
+  /** The request, checked as far as it can be without a node. */
+  abstract ApiRequest request();
 
-  /** Adds this command's own fields to the request. */
-  void describe(Map<String, @Nullable Object> body) {}
+  /** The path under a plan. */
+  public String route() {
+    return spec().name();
+  }
 
-  OperationFollower.Epilogue epilogue(String planName) {
+  OperationFollower.Epilogue epilogue(PlanName plan) {
     return OperationFollower.Epilogue.NONE;
   }
 
-  /** The request, checked as far as it can be without a node. */
-  final Map<String, @Nullable Object> body() {
-    Map<String, @Nullable Object> body = new LinkedHashMap<>(Map.of("reason", reason));
-    tag.addTo(body);
-    describe(body);
-    body.values().removeIf(Objects::isNull);
-    return body;
-  }
-
-  final String requiredReason(String question) {
-    if (reason.isBlank()) {
-      throw usageError("--reason is required: say " + question);
-    }
-    return reason;
+  final Exit submit(PlanName plan) {
+    ApiRequest request = request();
+    WaitMode waitMode = waitMode();
+    return new CommandSender(api(), screen())
+        .submit(plan, route(), request, waitMode, epilogue(plan));
   }
 
   final WaitMode waitMode() {
-    return waitFlags.mode(this);
+    if (noWait && keepWaiting) {
+      throw usageError("--no-wait and --keep-waiting exclude each other");
+    }
+    WaitMode following = keepWaiting ? WaitMode.UNTIL_ENDED : WaitMode.UNTIL_BLOCKED;
+    return noWait ? WaitMode.UNTIL_ACCEPTED : following;
   }
 
-  final Exit submit(String plan) {
-    Map<String, @Nullable Object> body = body();
-    WaitMode waitMode = waitMode();
-    return new CommandSender(api(), screen()).submit(plan, route(), body, waitMode, epilogue(plan));
+  final @Nullable String tag() {
+    return history.tag;
+  }
+
+  final String reason() {
+    return history.reason;
+  }
+
+  final String requiredReason(String whatToSay) {
+    if (reason().isBlank()) {
+      throw usageError("--reason is required: say " + whatToSay);
+    }
+    return reason();
+  }
+
+  /** Null if {@code --attest} named no site. */
+  final ApiRequest.@Nullable Attestation attestation(List<SiteName> sites) {
+    return sites.isEmpty()
+        ? null
+        : new ApiRequest.Attestation(sites, requiredReason("how you know that the site is down"));
+  }
+
+  /** A change to exactly one plan. */
+  abstract static class OnePlan extends ChangeCommand {
+    @Parameters(paramLabel = "PLAN", description = "The plan's name.")
+    private PlanName plan = new PlanName("");
+
+    @Override
+    final Exit run() {
+      return submit(plan);
+    }
+  }
+
+  /** A change to one plan, or to each plan that {@code --all} or {@code --selector} picks. */
+  abstract static class ManyPlans extends ChangeCommand implements Batch.PlanAction {
+    private static final int MAX_PARALLEL = 128;
+
+    @Parameters(arity = "0..1", paramLabel = "PLAN", description = "The plan's name.")
+    private @Nullable PlanName plan;
+
+    @Mixin private SelectionFlags selection = new SelectionFlags();
+
+    @Option(
+        names = "--parallel",
+        paramLabel = "N",
+        order = 82,
+        description =
+            "How many selected plans to work on at a time. Default: "
+                + Batch.DEFAULT_PARALLEL
+                + ".")
+    private int parallel = Batch.DEFAULT_PARALLEL;
+
+    @Override
+    public ApiRequest requestFor(PlanStatus selected) {
+      return request();
+    }
+
+    @Override
+    final Exit run() {
+      Optional<Selector> selector = selection.selectorUnlessPlan(plan, this);
+      if (parallel < 1 || parallel > MAX_PARALLEL) {
+        throw usageError("--parallel must be from 1 to " + MAX_PARALLEL);
+      }
+      if (plan != null) {
+        return submit(plan);
+      }
+      Selector plans =
+          selector.orElseThrow(() -> usageError("name a plan, or give --all or --selector"));
+      // A usage error, such as a missing reason, must be reported before any plan is started.
+      var unused = request();
+      return new Batch(api(), screen(), waitMode()).run(this, plans, parallel);
+    }
   }
 }

@@ -57,7 +57,7 @@ final class ConfigFile {
 
   private void apply(String flag, String key, Yaml.Entry entry) {
     // A parser starts from the values that its object has when it is made, so earlier ones stay.
-    CommandLine parser = new CommandLine(options).setCaseInsensitiveEnumValuesAllowed(true);
+    CommandLine parser = Converters.register(new CommandLine(options));
     OptionSpec option = parser.getCommandSpec().optionsMap().get(flag);
     if (option == null) {
       throw error(

@@ -25,7 +25,6 @@ final class ConnectionFlags {
       paramLabel = "URL",
       split = ",",
       order = 98,
-      converter = Converters.Url.class,
       description = {
         "Nodes to try in turn.",
         "Default: FENCELINE_SERVER, or http://127.0.0.1:8420."
@@ -66,7 +65,7 @@ final class ConnectionFlags {
     try {
       return listed.isBlank()
           ? List.of(LOCAL)
-          : Stream.of(listed.split(",", -1)).map(new Converters.Url()::convert).toList();
+          : Stream.of(listed.split(",", -1)).map(Converters::url).toList();
     } catch (CommandLine.TypeConversionException e) {
       throw new UserException("FENCELINE_SERVER: " + e.getMessage());
     }

@@ -21,7 +21,6 @@ final class DemoCommand extends Subcommand {
   @Option(
       names = "--pause-seconds",
       paramLabel = "N",
-      converter = Converters.Seconds.class,
       description = "The time to read each chapter. Default: 6.")
   private Duration pause = Duration.ofSeconds(6);
 

@@ -1,5 +1,6 @@
 package io.fenceline.cli.command;
 
+import io.fenceline.api.ApiPath;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.plans.PlanReader;
@@ -149,7 +150,11 @@ final class DiffCommand extends Subcommand {
     byte[] files = PlanArchive.pack(trialMerge.merged());
     try {
       return Optional.of(
-          nodes.api(environment()).query(LiveState.ROUTE, files).orFail().as(LiveState.class));
+          nodes
+              .api(environment())
+              .query(new ApiPath(LiveState.ROUTE), files)
+              .orFail()
+              .as(LiveState.class));
     } catch (UserException e) {
       errors.add("no live state: " + e.getMessage());
       notes.add("The live state could not be read, so holds and the fate of a move are not shown.");

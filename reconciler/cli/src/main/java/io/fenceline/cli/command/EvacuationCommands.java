@@ -1,14 +1,15 @@
 package io.fenceline.cli.command;
 
+import io.fenceline.api.ApiRequest;
 import io.fenceline.cli.action.EvacuationActions;
 import io.fenceline.cli.action.WaitMode;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.model.command.EvacuationOrder;
+import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.Selector;
+import io.fenceline.model.plan.SiteName;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -22,20 +23,12 @@ final class EvacuationCommands {
   @Command(
       name = "evacuate",
       description = "Fail over every plan that a site owns. Run it again to finish what is left.")
-  static final class Evacuate extends ClientCommand {
-    @Parameters(
-        paramLabel = "SITE",
-        converter = Converters.Name.class,
-        description = "The site to leave.")
-    private String from = "";
+  static final class Evacuate extends ChangeCommand {
+    @Parameters(paramLabel = "SITE", description = "The site to leave.")
+    private SiteName from = new SiteName("");
 
-    @Option(
-        names = "--to",
-        required = true,
-        paramLabel = "SITE",
-        converter = Converters.Name.class,
-        description = "The new owner.")
-    private String to = "";
+    @Option(names = "--to", required = true, paramLabel = "SITE", description = "The new owner.")
+    private SiteName to = new SiteName("");
 
     @Option(names = "--planned", description = "Lose nothing and cut no power, or else turn back.")
     private boolean planned;
@@ -47,9 +40,8 @@ final class EvacuationCommands {
         names = "--attest",
         split = ",",
         paramLabel = "SITE",
-        converter = Converters.Name.class,
         description = "Declare sites down for every plan, on your word. Needs --reason.")
-    private List<String> attest = new ArrayList<>();
+    private List<SiteName> attest = new ArrayList<>();
 
     @Option(names = "--accept-data-loss", description = "Go on however far behind a plan is.")
     private boolean acceptDataLoss;
@@ -74,15 +66,10 @@ final class EvacuationCommands {
                 + ".")
     private int parallel = EvacuationOrder.DEFAULT_PARALLEL;
 
-    @Option(names = "--reason", paramLabel = "TEXT", order = 90, description = "For the history.")
-    private String reason = "";
-
     @Mixin private SelectionFlags selection = new SelectionFlags();
-    @Mixin private TagFlag tag = new TagFlag();
-    @Mixin private WaitFlags waitFlags = new WaitFlags();
 
     @Override
-    Exit run() {
+    ApiRequest.Evacuate request() {
       if (parallel < 1 || parallel > EvacuationOrder.MAX_PARALLEL) {
         throw usageError("--parallel must be from 1 to " + EvacuationOrder.MAX_PARALLEL);
       }
@@ -93,32 +80,32 @@ final class EvacuationCommands {
         throw usageError(
             "--attest names neither the destination nor, with --planned, the site that hands over");
       }
-      if (!attest.isEmpty() && reason.isBlank()) {
-        throw usageError("--reason is required: say how you know that the site is down");
-      }
+
       if (maxLossBytes != null && (maxLossBytes < 0 || planned || acceptDataLoss)) {
         throw usageError(
             "--max-loss-bytes is 0 or more, and goes with neither --planned nor --accept-data-loss");
       }
-      Map<String, Object> body = new LinkedHashMap<>();
-      body.put("from", from);
-      body.put("to", to);
-      body.put("selector", selection.selector(this).orElse(Selector.ALL).toString());
-      body.put("planned", planned);
-      body.put("dry_run", dryRun);
-      body.put("accept_data_loss", acceptDataLoss);
-      body.put("accept_unknown_loss", acceptUnknownLoss);
-      body.put("parallel", parallel);
-      body.put("reason", reason);
-      tag.addTo(body);
-      if (maxLossBytes != null) {
-        body.put("max_loss_bytes", maxLossBytes);
-      }
-      if (!attest.isEmpty()) {
-        body.put("attest", Map.of("sites", attest, "reason", reason));
-      }
-      WaitMode waitMode = waitFlags.mode(this);
-      return new EvacuationActions(api(), screen()).begin(body, waitMode);
+      String selector = selection.selector(this).orElse(Selector.ALL).toString();
+      return new ApiRequest.Evacuate(
+          from,
+          to,
+          selector,
+          planned,
+          dryRun,
+          acceptDataLoss,
+          acceptUnknownLoss,
+          maxLossBytes,
+          attestation(attest),
+          parallel,
+          reason(),
+          tag());
+    }
+
+    @Override
+    Exit run() {
+      ApiRequest.Evacuate request = request();
+      WaitMode waitMode = waitMode();
+      return new EvacuationActions(api(), screen()).begin(request, waitMode);
     }
   }
 
@@ -126,12 +113,8 @@ final class EvacuationCommands {
       name = "evacuations",
       description = "List the evacuations; or show, follow or cancel one.")
   static final class Show extends ClientCommand {
-    @Parameters(
-        arity = "0..1",
-        paramLabel = "ID",
-        converter = Converters.Name.class,
-        description = "The evacuation's operation id.")
-    private @Nullable String id;
+    @Parameters(arity = "0..1", paramLabel = "ID", description = "The evacuation's operation id.")
+    private @Nullable OperationId id;
 
     @Option(names = "--follow", description = "Watch it, and exit as evacuate does.")
     private boolean follow;

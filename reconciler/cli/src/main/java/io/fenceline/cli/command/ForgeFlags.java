@@ -59,7 +59,6 @@ final class ForgeFlags {
   @Option(
       names = "--review-seconds",
       paramLabel = "N",
-      converter = Converters.Seconds.class,
       description = "How often open pull requests are reviewed again. Default: 300.")
   private @Nullable Duration review;
 

@@ -30,15 +30,14 @@ final class InitCommand extends Subcommand {
   @Option(
       names = "--name",
       paramLabel = "PLAN",
-      converter = Converters.Name.class,
       description = "The first plan's name. Default: my-db.")
-  private String name = "my-db";
+  private PlanName plan = new PlanName("my-db");
 
   @Mixin private PluginFlag plugins = new PluginFlag();
 
   @Override
   Exit run() {
-    PlanName plan = new PlanName(name);
+
     NewFiles repository =
         new NewFiles(
             directory, StarterRepository.files(plan, workflow, plugins.drivers(environment())));
@@ -51,7 +50,7 @@ final class InitCommand extends Subcommand {
     for (String path : repository.files().keySet()) {
       out().println(Printable.line("wrote " + directory.resolve(path)));
     }
-    nextSteps(plan).lines().map(Printable::line).forEach(out()::println);
+    nextSteps().lines().map(Printable::line).forEach(out()::println);
     return Exit.DONE;
   }
 
@@ -60,7 +59,7 @@ final class InitCommand extends Subcommand {
         .formatted(inTheWay.stream().map(Path::toString).collect(joining(", ")));
   }
 
-  private String nextSteps(PlanName plan) {
+  private String nextSteps() {
     return """
 
         Next, in %s:

@@ -34,7 +34,7 @@ public final class Main {
       List.of(
           QueryCommands.Status.class,
           QueryCommands.History.class,
-          ReportCommand.class,
+          QueryCommands.Report.class,
           QueryCommands.Lease.class,
           RunCommand.class,
           PlanLevelCommands.Failover.class,
@@ -44,13 +44,13 @@ public final class Main {
           PlanLevelCommands.Abort.class,
           SiteLevelCommands.Fence.class,
           SiteLevelCommands.Check.class,
-          DoctorCommand.class,
+          QueryCommands.Doctor.class,
           SiteLevelCommands.Standby.class,
           SiteLevelCommands.Prepare.class,
           PlanLevelCommands.Pause.class,
           PlanLevelCommands.Resume.class,
-          ApproveCommand.class,
-          RecoverCommand.class,
+          PlanLevelCommands.Approve.class,
+          PlanLevelCommands.Recover.class,
           SiteLevelCommands.Decommission.class,
           ReleaseCommand.class,
           BackupCommands.Backup.class,
@@ -59,12 +59,12 @@ public final class Main {
           TokenCommand.class,
           DemoCommand.class,
           InitCommand.class,
-          ValidateCommand.class,
-          RenderCommand.class,
+          PlanFileCommands.Validate.class,
+          PlanFileCommands.Render.class,
           DiffCommand.class,
           CatalogCommands.Drivers.class,
           CatalogCommands.Schema.class,
-          CompletionCommand.class);
+          CatalogCommands.Completion.class);
 
   private final Map<String, String> environment;
 
@@ -124,10 +124,9 @@ public final class Main {
   private static CommandLine parser(Map<String, String> environment, List<Class<?>> commands) {
     CommandLine line = new CommandLine(new Main(environment));
     commands.forEach(line::addSubcommand);
-    return line
-        // A reason may well start with "@".
+    return Converters.register(line)
+        // A reason may start with "@", which picocli would take for a file of arguments.
         .setExpandAtFiles(false)
-        .setCaseInsensitiveEnumValuesAllowed(true)
         .setParameterExceptionHandler(Main::onUsageError)
         .setExecutionExceptionHandler(Main::onFailure);
   }
@@ -137,7 +136,7 @@ public final class Main {
     return COMMANDS.stream()
         .filter(
             command ->
-                command != CompletionCommand.class
+                command != CatalogCommands.Completion.class
                     && command.getAnnotation(Command.class).name().equals(name))
         .findFirst()
         .<List<Class<?>>>map(List::of)

@@ -1,8 +1,15 @@
 package io.fenceline.cli.command;
 
+import io.fenceline.cli.action.DoctorAction;
+import io.fenceline.cli.action.ReportAction;
 import io.fenceline.cli.action.StatusActions;
 import io.fenceline.cli.view.Exit;
+import io.fenceline.cli.view.Screen;
+import io.fenceline.core.status.ReportScope;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Selector;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -10,18 +17,14 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The commands that only read. */
+/** The commands that ask a node something, and change nothing. */
 final class QueryCommands {
   private QueryCommands() {}
 
   @Command(name = "status", description = "Show every plan, or one plan's sites and targets.")
   static final class Status extends ClientCommand {
-    @Parameters(
-        arity = "0..1",
-        paramLabel = "PLAN",
-        converter = Converters.Name.class,
-        description = "The plan's name.")
-    private @Nullable String plan;
+    @Parameters(arity = "0..1", paramLabel = "PLAN", description = "The plan's name.")
+    private @Nullable PlanName plan;
 
     @Mixin private SelectionFlags selection = new SelectionFlags();
 
@@ -37,21 +40,14 @@ final class QueryCommands {
   static final class History extends ClientCommand {
     private static final int MAX_LIMIT = 10_000;
 
-    @Parameters(
-        paramLabel = "PLAN",
-        converter = Converters.Name.class,
-        description = "The plan's name.")
-    private String plan = "";
+    @Parameters(paramLabel = "PLAN", description = "The plan's name.")
+    private PlanName plan = new PlanName("");
 
     @Option(names = "--limit", paramLabel = "N", description = "The newest N entries. Default: 30.")
     private int limit = 30;
 
-    @Option(
-        names = "--operation",
-        paramLabel = "ID",
-        converter = Converters.Name.class,
-        description = "Only one operation's entries.")
-    private @Nullable String operation;
+    @Option(names = "--operation", paramLabel = "ID", description = "Only one operation's entries.")
+    private @Nullable OperationId operation;
 
     @Option(names = "--evidence", description = "Show the readings that each entry rests on.")
     private boolean evidence;
@@ -79,7 +75,11 @@ final class QueryCommands {
     @SuppressWarnings("unused") // Read from the arguments, so that it covers a usage error too.
     private boolean execCondition;
 
-    /** systemd takes 1 to 254 for "skip", which would hide a dead node or a mistyped flag. */
+    /**
+     * For an ExecCondition, systemd takes exit codes 1 to 254 to mean "skip the unit". An
+     * unreachable node or a mistyped flag would then go unnoticed, so they exit 255, which fails
+     * the unit.
+     */
     static int exitCode(int code, List<String> args) {
       boolean asked = args.indexOf("lease") == 0 && args.contains(EXEC_CONDITION);
       return asked && code == Exit.COULD_NOT_RUN.code() ? FAILS_THE_UNIT : code;
@@ -87,7 +87,96 @@ final class QueryCommands {
 
     @Override
     Exit run() {
-      return new StatusActions(api(), screen()).lease(lease.plan(), lease.site(), lease.waitTime());
+      return new StatusActions(api(), screen()).lease(lease.plan, lease.site, lease.waitTime);
+    }
+  }
+
+  @Command(
+      name = "doctor",
+      description = "Find what would keep a failover from working. Changes nothing.")
+  static final class Doctor extends ClientCommand {
+    @Parameters(
+        arity = "0..1",
+        paramLabel = "PLAN",
+        description = "Only this plan. Default: every plan.")
+    private @Nullable PlanName plan;
+
+    @Mixin private SelectionFlags selection = new SelectionFlags();
+
+    @Option(names = "--strict", description = "Exit 1 for a warning too.")
+    private boolean strict;
+
+    @Override
+    Exit run() {
+      Selector selector = selection.selectorUnlessPlan(plan, this).orElse(null);
+      return new DoctorAction(api(), screen()).run(plan, selector, strict);
+    }
+  }
+
+  @Command(name = "report", description = "Give the evidence of an operation, a tag or a period.")
+  static final class Report extends Subcommand {
+    @Parameters(
+        arity = "0..1",
+        paramLabel = "PLAN",
+        description = "Only this plan. Default: every plan.")
+    private @Nullable PlanName plan;
+
+    @Option(
+        names = "--operation",
+        paramLabel = "ID",
+        description = "One operation, or one evacuation.")
+    private @Nullable OperationId operation;
+
+    @Option(
+        names = "--tag",
+        paramLabel = "NAME",
+        converter = Converters.Name.class,
+        description = "The operations that were given this tag.")
+    private @Nullable String tag;
+
+    @Option(
+        names = "--since",
+        paramLabel = "TIME",
+        converter = Converters.PastTime.class,
+        description =
+            "A UTC day (2027-01-31), a time (2027-01-31T03:00+01:00) or an age (12h, 7d).")
+    private @Nullable Instant since;
+
+    @Option(
+        names = "--until",
+        paramLabel = "TIME",
+        converter = Converters.PastTime.class,
+        description = "The first moment to leave out. A day means its start.")
+    private @Nullable Instant until;
+
+    @Option(
+        names = {"-o", "--output"},
+        paramLabel = "FORMAT",
+        order = 100,
+        description = "markdown (the default, also called text) or json.")
+    private Output output = Output.MARKDOWN;
+
+    @Mixin private SelectionFlags selection = new SelectionFlags();
+    @Mixin private ConnectionFlags nodes = new ConnectionFlags();
+
+    private enum Output {
+      MARKDOWN,
+      TEXT,
+      JSON
+    }
+
+    @Override
+    Exit run() {
+      if (operation == null && tag == null && since == null && until == null) {
+        throw usageError("say what to report on: --operation, --tag, or --since and --until");
+      }
+      if (since != null && until != null && !since.isBefore(until)) {
+        throw usageError("--until must be later than --since");
+      }
+      Selector selector = selection.selectorUnlessPlan(plan, this).orElse(Selector.ALL);
+      ReportScope scope = new ReportScope(operation, tag, since, until);
+      return new ReportAction(nodes.api(environment()), new Screen(out(), output == Output.JSON))
+          .show(scope, plan, selector);
     }
   }
 }

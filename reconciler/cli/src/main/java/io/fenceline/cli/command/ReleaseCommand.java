@@ -21,12 +21,8 @@ import picocli.CommandLine.Parameters;
     name = "release",
     description = "Remove this host's start gate, so that a database can start without etcd.")
 final class ReleaseCommand extends Subcommand {
-  @Parameters(
-      arity = "0..1",
-      paramLabel = "PLAN",
-      converter = Converters.Name.class,
-      description = "The plan's name.")
-  private @Nullable String plan;
+  @Parameters(arity = "0..1", paramLabel = "PLAN", description = "The plan's name.")
+  private @Nullable PlanName plan;
 
   @Option(names = "--all", description = "Every plan that has a gate on this host.")
   private boolean all;
@@ -62,19 +58,19 @@ final class ReleaseCommand extends Subcommand {
     if (plan == null) {
       return gates;
     }
-    PlanName name = new PlanName(plan);
-    JournalledGates own = gates.get(name);
+
+    JournalledGates own = gates.get(plan);
     if (own == null) {
       throw new UserException(
           "no start gate of %s is recorded in %s; %s"
               .formatted(
-                  name,
+                  plan,
                   release.journal(),
                   gates.isEmpty()
                       ? "run this on the database's host, with its node's --config or --data-dir"
                       : "it has those of " + gates.keySet()));
     }
-    return Map.of(name, own);
+    return Map.of(plan, own);
   }
 
   private String who() {

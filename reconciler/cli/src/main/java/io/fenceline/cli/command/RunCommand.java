@@ -42,14 +42,12 @@ final class RunCommand implements Callable<Integer> {
   @Option(
       names = "--grace",
       paramLabel = "N",
-      converter = Converters.Seconds.class,
       description = "Stop it after N seconds without an answer. Default: 10.")
   private Duration grace = Duration.ofSeconds(10);
 
   @Option(
       names = "--kill-after",
       paramLabel = "N",
-      converter = Converters.Seconds.class,
       description = "Seconds between TERM and KILL. Default: 5.")
   private Duration killAfter = Duration.ofSeconds(5);
 
@@ -58,11 +56,10 @@ final class RunCommand implements Callable<Integer> {
     CommandLine line = Objects.requireNonNull(spec).commandLine();
     check(line);
     LeaseClient question =
-        new LeaseClient(
-            nodes.api(Main.environment(line.getCommandSpec())), lease.plan(), lease.site());
+        new LeaseClient(nodes.api(Main.environment(line.getCommandSpec())), lease.plan, lease.site);
     return new LeaseSupervisor(
             question,
-            new SupervisorTimings(lease.waitTime(), grace, killAfter),
+            new SupervisorTimings(lease.waitTime, grace, killAfter),
             message -> line.getErr().println(Printable.line("fenceline run: " + message)))
         .run(command);
   }

@@ -1,11 +1,10 @@
 package io.fenceline.cli.command;
 
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Selector;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
 
 /** The flags that pick several plans. */
 final class SelectionFlags {
@@ -16,7 +15,6 @@ final class SelectionFlags {
       names = {"-l", "--selector"},
       paramLabel = "LABELS",
       order = 81,
-      converter = SelectorConverter.class,
       description = "The plans whose labels match, as in tier=gold,team!=web,backup,!test.")
   private @Nullable Selector selector;
 
@@ -29,26 +27,11 @@ final class SelectionFlags {
   }
 
   /** As {@link #selector}, for a command that can name one plan instead. */
-  Optional<Selector> selectorUnlessPlan(@Nullable String plan, Subcommand command) {
+  Optional<Selector> selectorUnlessPlan(@Nullable PlanName plan, Subcommand command) {
     Optional<Selector> chosen = selector(command);
     if (plan != null && chosen.isPresent()) {
       throw command.usageError("name one plan, or give --all or --selector, but not both");
     }
     return chosen;
-  }
-
-  /** Reads a selector. An unset shell variable must not select every plan. */
-  static final class SelectorConverter implements ITypeConverter<Selector> {
-    @Override
-    public Selector convert(String text) {
-      if (text.isBlank()) {
-        throw new TypeConversionException("it is empty; to select every plan, give --all");
-      }
-      try {
-        return Selector.parse(text);
-      } catch (IllegalArgumentException e) {
-        throw new TypeConversionException(String.valueOf(e.getMessage()));
-      }
-    }
   }
 }

@@ -49,11 +49,7 @@ final class ServeFlags {
       description = "This node's name, as sites name it. Default: the short host name.")
   private @Nullable String node;
 
-  @Option(
-      names = "--listen",
-      paramLabel = "HOST:PORT",
-      converter = Converters.HostAndPort.class,
-      description = "Default: 127.0.0.1:8420.")
+  @Option(names = "--listen", paramLabel = "HOST:PORT", description = "Default: 127.0.0.1:8420.")
   private InetSocketAddress listen = InetSocketAddress.createUnresolved("127.0.0.1", 8420);
 
   @Mixin private SecurityFlags security = new SecurityFlags();
@@ -62,7 +58,6 @@ final class ServeFlags {
       names = "--etcd",
       paramLabel = "URL",
       split = ",",
-      converter = Converters.Url.class,
       description = "The members, nearest first. Without it the store is embedded.")
   private List<URI> etcd = new ArrayList<>();
 
@@ -83,14 +78,12 @@ final class ServeFlags {
   @Option(
       names = "--poll-seconds",
       paramLabel = "N",
-      converter = Converters.Seconds.class,
       description = "How often the leader reads the repository. Default: 10.")
   private Duration poll = Duration.ofSeconds(10);
 
   @Option(
       names = "--report-seconds",
       paramLabel = "N",
-      converter = Converters.Seconds.class,
       description = "How often it reports. Six missed reports are silence. Default: 0.5.")
   private Duration heartbeatInterval = Heartbeat.INTERVAL;
 
@@ -121,7 +114,6 @@ final class ServeFlags {
   @Option(
       names = "--upkeep-seconds",
       paramLabel = "N",
-      converter = Converters.Seconds.class,
       description = "How often the leader compacts etcd and trims history. Default: 60.")
   private Duration upkeepInterval = HousekeepingConfig.DEFAULT.interval();
 
@@ -167,7 +159,6 @@ final class ServeFlags {
   @Option(
       names = "--git-timeout-seconds",
       paramLabel = "N",
-      converter = Converters.Seconds.class,
       description = "The bound on one fetch. Default: 60.")
   private Duration gitTimeout = Duration.ofMinutes(1);
 

@@ -1,28 +1,26 @@
 package io.fenceline.cli.command;
 
+import io.fenceline.api.ApiRequest;
 import io.fenceline.cli.action.OperationFollower;
 import io.fenceline.cli.action.ReadingsAction;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Phase;
 import io.fenceline.support.UserException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** The commands about one site of a plan. Each one's route ends in its name. */
+/** The commands about one site of a plan. */
 final class SiteLevelCommands {
-  private static final int MAX_SITES_SHOWN = 20;
-
   private SiteLevelCommands() {}
 
   static final class SiteFlag {
@@ -30,84 +28,79 @@ final class SiteLevelCommands {
         names = "--site",
         required = true,
         paramLabel = "SITE",
-        converter = Converters.Name.class,
         description = "One of the plan's sites.")
-    private String site = "";
+    SiteName name = new SiteName("");
 
     String route(String command) {
-      return "/sites/" + site + "/" + command;
+      return "sites/" + name + "/" + command;
     }
   }
 
-  abstract static class OnSite extends OnePlanCommand {
-    @Mixin private SiteFlag flag = new SiteFlag();
-
-    final String site() {
-      return flag.site;
-    }
+  abstract static class OnSite extends ChangeCommand.OnePlan {
+    @Mixin SiteFlag site = new SiteFlag();
 
     @Override
-    final String route() {
-      return flag.route(spec().name());
+    public final String route() {
+      return site.route(spec().name());
     }
   }
 
   /** A command about one site, of one plan or of each selected plan that has it. */
-  abstract static class OnSiteOfSelection extends SelectingCommand {
-    @Mixin private SiteFlag flag = new SiteFlag();
+  abstract static class OnSiteOfManyPlans extends ChangeCommand.ManyPlans {
+    private static final int MAX_SITES_SHOWN = 20;
 
-    final String site() {
-      return flag.site;
-    }
+    @Mixin SiteFlag site = new SiteFlag();
 
     @Override
     public final String route() {
-      return flag.route(spec().name());
+      return site.route(spec().name());
     }
 
-    /** A mistyped site would otherwise skip every plan, and pass for success. */
+    /** With a mistyped site every plan would be skipped, and the command would exit 0. */
     @Override
     public final void checkSelection(List<PlanStatus> plans) {
-      Set<String> sites = new TreeSet<>();
-      plans.forEach(plan -> plan.sites().keySet().forEach(name -> sites.add(name.value())));
-      if (!sites.contains(site())) {
+      Set<SiteName> sites = new TreeSet<>();
+      plans.forEach(plan -> sites.addAll(plan.sites().keySet()));
+      if (!sites.contains(site.name)) {
+        List<String> shown = sites.stream().limit(MAX_SITES_SHOWN).map(SiteName::value).toList();
         throw new UserException(
-            "no selected plan has a site "
-                + site()
-                + "; they have "
-                + sites.stream()
-                    .limit(MAX_SITES_SHOWN)
-                    .collect(
-                        Collectors.joining(
-                            ", ", "", sites.size() > MAX_SITES_SHOWN ? " and more" : "")));
+            "no selected plan has a site %s; they have %s%s"
+                .formatted(
+                    site.name,
+                    String.join(", ", shown),
+                    sites.size() > shown.size() ? " and more" : ""));
       }
     }
 
     @Override
     public final Optional<String> reasonToSkip(PlanStatus plan) {
-      PlanStatus.SiteStatus there = plan.sites().get(new SiteName(site()));
-      return there == null ? Optional.of("it has no site " + site()) : reasonToSkip(plan, there);
+      PlanStatus.SiteStatus status = plan.sites().get(site.name);
+      return status == null
+          ? Optional.of("it has no site " + site.name)
+          : reasonToSkip(plan, status);
     }
 
-    /** Why a selected plan that has the site is left alone, if it is. */
-    abstract Optional<String> reasonToSkip(PlanStatus plan, PlanStatus.SiteStatus there);
+    abstract Optional<String> reasonToSkip(PlanStatus plan, PlanStatus.SiteStatus status);
   }
 
   abstract static class OnLevels extends OnSite {
     @Option(names = "--level", paramLabel = "N", description = "Only this level's targets.")
-    private @Nullable Integer level;
+    @Nullable Integer level;
 
     @Override
-    final void describe(Map<String, @Nullable Object> body) {
-      body.put("level", level);
+    final ApiRequest request() {
+      return new ApiRequest.FenceOrCheck(level, reason(), tag());
     }
   }
 
   @Command(name = "attest", description = "Declare a site down, for the failover that waits on it.")
   static final class Attest extends OnSite {
     @Override
-    void describe(Map<String, @Nullable Object> body) {
-      requiredReason("how you know that the site is down");
+    ApiRequest request() {
+      return new ApiRequest.Attest(
+          /* expectedGeneration= */ null,
+          requiredReason("how you know that the site is down"),
+          tag());
     }
   }
 
@@ -119,10 +112,8 @@ final class SiteLevelCommands {
       description = "Read a site's targets now, from every node that may lead.")
   static final class Check extends OnLevels {
     @Override
-    OperationFollower.Epilogue epilogue(String plan) {
-      Map<String, @Nullable Object> body = body();
-      body.remove("reason");
-      return new ReadingsAction(plan, site(), body);
+    OperationFollower.Epilogue epilogue(PlanName plan) {
+      return new ReadingsAction(plan, site.name, new ApiRequest.Readings(level));
     }
   }
 
@@ -132,21 +123,18 @@ final class SiteLevelCommands {
         names = "--seconds",
         required = true,
         paramLabel = "N",
-        converter = Converters.Seconds.class,
         description = "For how long; 0 ends the mark.")
     private Duration length = Duration.ZERO;
 
     @Override
-    void describe(Map<String, @Nullable Object> body) {
-      if (!length.isZero()) {
-        requiredReason("what is being done there");
-      }
-      body.put("seconds", length);
+    ApiRequest request() {
+      return new ApiRequest.Prepare(
+          length, length.isZero() ? reason() : requiredReason("what is being done there"), tag());
     }
   }
 
   @Command(name = "standby", description = "Bring a fenced site back as a standby.")
-  static final class Standby extends OnSiteOfSelection {
+  static final class Standby extends OnSiteOfManyPlans {
     @Option(names = "--dry-run", description = "Say whether it would rejoin, rewind or rebuild.")
     private boolean dryRun;
 
@@ -158,30 +146,28 @@ final class SiteLevelCommands {
     @Option(
         names = "--timeout-seconds",
         paramLabel = "N",
-        converter = Converters.Seconds.class,
         description = "When to give up. Default: 600.")
     private @Nullable Duration timeout;
 
     @Override
-    void describe(Map<String, @Nullable Object> body) {
-      body.put("dry_run", dryRun);
-      body.put("discard_diverged", discardDiverged);
-      body.put("timeout_seconds", timeout);
+    ApiRequest request() {
+      return new ApiRequest.Standby(
+          dryRun, discardDiverged, timeout, /* expectedGeneration= */ null, reason(), tag());
     }
 
     @Override
-    Optional<String> reasonToSkip(PlanStatus plan, PlanStatus.SiteStatus there) {
-      if (new SiteName(site()).equals(plan.owner())) {
-        return Optional.of(site() + " owns it");
+    Optional<String> reasonToSkip(PlanStatus plan, PlanStatus.SiteStatus status) {
+      if (site.name.equals(plan.owner())) {
+        return Optional.of(site.name + " owns it");
       }
-      return there.standbyReady() && plan.state() == Phase.ACTIVE && plan.operation() == null
-          ? Optional.of(site() + " is already a ready standby")
+      return status.standbyReady() && plan.state() == Phase.ACTIVE && plan.operation() == null
+          ? Optional.of(site.name + " is already a ready standby")
           : Optional.empty();
     }
   }
 
   @Command(name = "decommission", description = "Declare that a site will never return.")
-  static final class Decommission extends OnSiteOfSelection {
+  static final class Decommission extends OnSiteOfManyPlans {
     @Option(
         names = "--release-network",
         paramLabel = "CIDR",
@@ -189,15 +175,15 @@ final class SiteLevelCommands {
     private List<String> released = new ArrayList<>();
 
     @Override
-    void describe(Map<String, @Nullable Object> body) {
-      requiredReason("how you know that the site will never return");
-      body.put("release_networks", released);
+    ApiRequest request() {
+      return new ApiRequest.Decommission(
+          released, requiredReason("how you know that the site will never return"), tag());
     }
 
     @Override
-    Optional<String> reasonToSkip(PlanStatus plan, PlanStatus.SiteStatus there) {
-      return there.decommissioned() && released.isEmpty()
-          ? Optional.of(site() + " is already decommissioned")
+    Optional<String> reasonToSkip(PlanStatus plan, PlanStatus.SiteStatus status) {
+      return status.decommissioned() && released.isEmpty()
+          ? Optional.of(site.name + " is already decommissioned")
           : Optional.empty();
     }
   }

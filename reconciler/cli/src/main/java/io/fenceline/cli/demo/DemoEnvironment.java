@@ -4,7 +4,7 @@ import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.FileAppender;
-import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
 import io.fenceline.engine.NodeConfig;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.plans.git.GitOptions;
@@ -69,7 +69,8 @@ record DemoEnvironment(
     repository.create(NODE, sites);
     String viewer = TokenFile.inDataDirectory(data).create("workloads", TokenRole.VIEWER);
     for (StandInSite site : sites) {
-      site.leaseAt(url + ApiClient.planPath(PLAN) + "/active?site=" + site.name(), viewer);
+      site.leaseAt(
+          url + ApiPath.PLANS.slash(PLAN).slash("active").with("site", site.name()).text(), viewer);
     }
     resources.add(keepWriting(sites));
     return new DemoEnvironment(directory, dc1, dc2, repository, url);

@@ -3,6 +3,7 @@ package io.fenceline.cli.demo;
 import static io.fenceline.cli.demo.DemoEnvironment.PLAN;
 
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
 import io.fenceline.api.ApiResponse;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.core.status.PlanStatus;
@@ -152,7 +153,7 @@ final class DemoScript {
     narrator.await(
         what,
         () -> {
-          Optional.of(api.get(ApiClient.planPath(PLAN)))
+          Optional.of(api.get(ApiPath.PLANS.slash(PLAN)))
               .filter(ApiResponse::isSuccess)
               .map(response -> response.as(PlanStatus.class))
               .filter(wanted)

@@ -5,6 +5,7 @@ import io.fenceline.core.status.OperationReport;
 import io.fenceline.core.status.PlanReport;
 import io.fenceline.core.status.ReportScope;
 import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.PlanName;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +22,7 @@ public record AuditReport(
     boolean complete,
     Instant madeAt,
     ReportScope scope,
-    @Nullable String plan,
+    @Nullable PlanName plan,
     @Nullable String selector,
     int plansSearched,
     List<EvacuationStatus> evacuations,

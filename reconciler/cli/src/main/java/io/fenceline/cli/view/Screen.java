@@ -8,7 +8,6 @@ import java.io.Writer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 
 /**
  * A command's output: lines for a person, or one document for a program. All of it is made
@@ -17,21 +16,15 @@ import java.util.function.Consumer;
 public final class Screen {
   private final PrintWriter out;
   private final boolean json;
-  private final Consumer<Object> listener;
 
   public Screen(PrintWriter out, boolean json) {
-    this(out, json, document -> {});
-  }
-
-  private Screen(PrintWriter out, boolean json, Consumer<Object> listener) {
     this.out = out;
     this.json = json;
-    this.listener = listener;
   }
 
-  /** Shows nothing, and hands over the document: for a command that is part of a larger one. */
-  public static Screen capturing(Consumer<Object> listener) {
-    return new Screen(new PrintWriter(Writer.nullWriter()), false, listener);
+  /** Prints nothing: for a command that is one of a batch. */
+  public static Screen silent() {
+    return new Screen(new PrintWriter(Writer.nullWriter()), false);
   }
 
   /** Shown only to a person. */
@@ -43,7 +36,7 @@ public final class Screen {
 
   /** Shown only to a program. */
   public void document(Object value) {
-    listener.accept(value);
+
     if (json) {
       String text = Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value);
       text.lines().forEach(this::print);

@@ -8,6 +8,8 @@ import static org.awaitility.Awaitility.await;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
+import io.fenceline.api.ApiRequest;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.core.status.PlanStatus;
@@ -19,7 +21,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -104,8 +105,8 @@ class BatchTest implements Batch.PlanAction {
   private Exit run(int parallel, WaitMode waitMode) {
     URI url = URI.create("http://127.0.0.1:" + server.getAddress().getPort());
     Screen screen = new Screen(new PrintWriter(shown), false);
-    return new Batch(new ApiClient(List.of(url), "token"), screen, this, waitMode)
-        .run(Selector.ALL, parallel);
+    return new Batch(new ApiClient(List.of(url), "token"), screen, waitMode)
+        .run(this, Selector.ALL, parallel);
   }
 
   private void serve(int plans, IntFunction<Reply> onPost) throws IOException {
@@ -126,7 +127,7 @@ class BatchTest implements Batch.PlanAction {
           } else {
             send(
                 exchange,
-                path.equals(ApiClient.PLANS) ? new Reply(200, list) : new Reply(503, "{}"));
+                path.equals(ApiPath.PLANS.text()) ? new Reply(200, list) : new Reply(503, "{}"));
           }
         });
     server.start();
@@ -143,7 +144,7 @@ class BatchTest implements Batch.PlanAction {
 
   @Override
   public String route() {
-    return "/standby";
+    return "resume";
   }
 
   @Override
@@ -152,7 +153,7 @@ class BatchTest implements Batch.PlanAction {
   }
 
   @Override
-  public Map<String, ?> bodyFor(PlanStatus plan) {
-    return Map.of();
+  public ApiRequest requestFor(PlanStatus plan) {
+    return new ApiRequest.Resume("a test", null);
   }
 }

@@ -2,6 +2,8 @@ package io.fenceline.cli.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fenceline.api.ApiRequest;
+import io.fenceline.api.RequestReader;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.engine.store.Json;
@@ -61,7 +63,9 @@ class UsageTest {
     var command = Main.parser(Map.of()).parseArgs(args).subcommand().commandSpec();
     assertThat(command.name()).isEqualTo(args[0]);
     if (command.userObject() instanceof ChangeCommand change) {
-      assertThat(change.body()).doesNotContainValue(null);
+      ApiRequest request = change.request();
+      byte[] body = Json.MAPPER.writeValueAsBytes(request);
+      assertThat(RequestReader.read(body, request.getClass())).isEqualTo(request);
     }
   }
 

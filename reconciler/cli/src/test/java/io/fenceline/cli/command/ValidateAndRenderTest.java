@@ -3,14 +3,12 @@ package io.fenceline.cli.command;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import picocli.CommandLine;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -20,17 +18,8 @@ class ValidateAndRenderTest {
 
   @TempDir Path dir;
 
-  private record Run(int exit, String out, String err) {}
-
-  private static Run run(Object command, Object... args) {
-    StringWriter out = new StringWriter();
-    StringWriter err = new StringWriter();
-    int exit =
-        new CommandLine(command)
-            .setOut(new PrintWriter(out))
-            .setErr(new PrintWriter(err))
-            .execute(Arrays.stream(args).map(String::valueOf).toArray(String[]::new));
-    return new Run(exit, out.toString(), err.toString());
+  private static CommandRun run(Object... args) {
+    return CommandRun.of(Map.of(), Arrays.stream(args).map(String::valueOf).toArray(String[]::new));
   }
 
   private Path write(String path, String text) throws IOException {
@@ -40,7 +29,7 @@ class ValidateAndRenderTest {
 
   @Test
   void theExampleRepositoryIsValid() {
-    Run run = run(new ValidateCommand(), EXAMPLE, "--output", "json");
+    CommandRun run = run("validate", EXAMPLE, "--output", "json");
     assertThat(run.exit()).as(run.out()).isZero();
     assertThat(
             JsonMapper.shared()
@@ -53,7 +42,7 @@ class ValidateAndRenderTest {
 
   @Test
   void theDriversExamplePlansAreValid() {
-    Run run = run(new ValidateCommand(), EXAMPLE.resolve("examples"), "--output", "json");
+    CommandRun run = run("validate", EXAMPLE.resolve("examples"), "--output", "json");
     assertThat(run.exit()).as(run.out()).isZero();
     assertThat(JsonMapper.shared().readTree(run.out()).path("plans")).isNotEmpty();
   }
@@ -62,23 +51,21 @@ class ValidateAndRenderTest {
   void oneFileFindsItsPoliciesAndIgnoresItsNeighbours() throws IOException {
     Path plan = write("plans/team/erp.yml", Files.readString(EXAMPLE.resolve("plans/erp-db.yaml")));
     write("plans/broken.yaml", "[");
-    assertThat(run(new ValidateCommand(), plan).err())
+    assertThat(run("validate", plan).err())
         .startsWith(plan + ":")
         .contains("no policy \"postgres-edge\"");
 
     String policy = Files.readString(EXAMPLE.resolve("policies/postgres-edge.yaml"));
     write("policies/edge.yaml", policy + "prots: []\n");
-    assertThat(run(new ValidateCommand(), plan).err())
-        .startsWith("policies/edge.yaml:")
-        .hasLineCount(1);
+    assertThat(run("validate", plan).err()).startsWith("policies/edge.yaml:").hasLineCount(1);
 
     write("policies/edge.yaml", policy);
-    assertThat(run(new ValidateCommand(), plan)).isEqualTo(new Run(0, "1 plan is valid\n", ""));
+    assertThat(run("validate", plan)).isEqualTo(new CommandRun(0, "1 plan is valid\n", ""));
   }
 
   @Test
   void whatIsRenderedValidates() throws IOException {
-    Run rendered = run(new RenderCommand(), EXAMPLE);
+    CommandRun rendered = run("render", EXAMPLE);
     assertThat(rendered.out())
         .contains(
             "timeout_seconds: 20",
@@ -86,12 +73,13 @@ class ValidateAndRenderTest {
             "# from the template",
             "/srv/orders",
             "shop1-bmc.example.com");
-    assertThat(run(new RenderCommand(), write("all.yaml", rendered.out())))
+    assertThat(run("render", write("all.yaml", rendered.out())))
         .isEqualTo(
-            new Run(0, rendered.out().replace("# from the template shop-postgres\n", ""), ""));
+            new CommandRun(
+                0, rendered.out().replace("# from the template shop-postgres\n", ""), ""));
     assertThat(
             JsonMapper.shared()
-                .readTree(run(new RenderCommand(), EXAMPLE, "--output", "json").out())
+                .readTree(run("render", EXAMPLE, "--output", "json").out())
                 .at("/plans/0/kind")
                 .asString())
         .isEqualTo("AvailabilityPlan");
@@ -101,11 +89,10 @@ class ValidateAndRenderTest {
   void invalidPlansExitWithOneAndRenderNothing() throws IOException {
     write("plans/a.yaml", "\nkind: Plan\n");
     write("plans/notes.txt", "not YAML: [");
-    Run run = run(new RenderCommand(), dir);
-    assertThat(run).extracting(Run::exit, Run::out).containsExactly(1, "");
+    CommandRun run = run("render", dir);
+    assertThat(run).extracting(CommandRun::exit, CommandRun::out).containsExactly(1, "");
     assertThat(run.err()).startsWith("plans/a.yaml:2:7: ").hasLineCount(1);
-    JsonNode json =
-        JsonMapper.shared().readTree(run(new ValidateCommand(), dir, "--output", "json").out());
+    JsonNode json = JsonMapper.shared().readTree(run("validate", dir, "--output", "json").out());
     assertThat(json.path("valid").asBoolean()).isFalse();
     assertThat(json.at("/errors/0/column").asInt()).isEqualTo(7);
   }
@@ -114,7 +101,7 @@ class ValidateAndRenderTest {
   void linksAreRefusedAsTheServerWould() throws IOException {
     write("plans/vendored/.git", "gitdir: elsewhere");
     Files.createSymbolicLink(dir.resolve("plans/link.yaml"), EXAMPLE.resolve("plans/erp-db.yaml"));
-    assertThat(run(new ValidateCommand(), dir).err())
+    assertThat(run("validate", dir).err())
         .contains(
             "plans/link.yaml:1:1: this is a symbolic link",
             "plans/vendored:1:1: this is a submodule");
@@ -125,7 +112,7 @@ class ValidateAndRenderTest {
     write(".gitmodules", "[submodule \"shared\"]\n\tpath = ops/plans/shared\n\turl = ../shared\n");
     Files.createDirectories(dir.resolve("ops/plans/shared"));
     Files.createDirectories(dir.resolve("ops/plans/empty"));
-    assertThat(run(new ValidateCommand(), dir.resolve("ops")).err())
+    assertThat(run("validate", dir.resolve("ops")).err())
         .startsWith("plans/shared:1:1: this is a submodule")
         .hasLineCount(1);
   }
@@ -133,16 +120,15 @@ class ValidateAndRenderTest {
   @Test
   void aLinkedFolderIsRefusedToo() throws IOException {
     Files.createSymbolicLink(dir.resolve("plans"), EXAMPLE.resolve("plans"));
-    assertThat(run(new ValidateCommand(), dir).err())
-        .startsWith("plans:1:1: this is a symbolic link");
+    assertThat(run("validate", dir).err()).startsWith("plans:1:1: this is a symbolic link");
   }
 
   @Test
   void nothingToJudgeExitsWithTwo() {
-    assertThat(run(new ValidateCommand(), dir))
+    assertThat(run("validate", dir))
         .matches(run -> run.exit() == 2 && run.err().contains("no plans/ folder"));
-    assertThat(run(new ValidateCommand(), dir.resolve("none")))
+    assertThat(run("validate", dir.resolve("none")))
         .matches(run -> run.exit() == 2 && run.err().contains("does not exist"));
-    assertThat(run(new ValidateCommand(), EXAMPLE, "--output", "xml").exit()).isEqualTo(2);
+    assertThat(run("validate", EXAMPLE, "--output", "xml").exit()).isEqualTo(2);
   }
 }

@@ -1,5 +1,6 @@
 package io.fenceline.server.http;
 
+import io.fenceline.api.ApiPath;
 import io.fenceline.server.auth.Token;
 import io.fenceline.server.auth.TokenRole;
 import io.fenceline.server.http.Route.TokenScope;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * #getFiltered}.
  */
 final class Router {
-  static final String PLANS = "/api/v1/availability-plans";
+  static final String PLANS = ApiPath.PLANS.text();
   static final String PLAN = PLANS + "/{plan}";
 
   private static final String ROUTE_ATTRIBUTE = "fenceline.route";

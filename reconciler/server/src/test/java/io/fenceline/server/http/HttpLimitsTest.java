@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.api.ApiClient;
+import io.fenceline.api.ApiPath;
 import io.fenceline.api.LeaseClient;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.review.LiveState;
 import io.fenceline.server.auth.TokenRole;
 import java.io.IOException;
@@ -50,8 +53,8 @@ class HttpLimitsTest extends ApiFixture {
         new ApiClient(List.of(URI.create(server.url())), tokens.get(TokenRole.VIEWER));
     byte[] large = new byte[32 << 20];
 
-    assertThat(stranger.query(LiveState.ROUTE, large).status()).isEqualTo(401);
-    assertThat(viewer.query("/api/v1/restore", large).status()).isEqualTo(403);
+    assertThat(stranger.query(new ApiPath(LiveState.ROUTE), large).status()).isEqualTo(401);
+    assertThat(viewer.query(new ApiPath("/api/v1/restore"), large).status()).isEqualTo(403);
   }
 
   @Test
@@ -86,7 +89,11 @@ class HttpLimitsTest extends ApiFixture {
           .pollInterval(Duration.ofMillis(1))
           .until(() -> send(token, "GET", PLAN, "").statusCode() == 429);
       List<URI> nodes = List.of(URI.create(server.url()), URI.create(other.server.url()));
-      assertThat(new LeaseClient(new ApiClient(nodes, token), "erp", "dc1").ask().lease().active())
+      assertThat(
+              new LeaseClient(new ApiClient(nodes, token), new PlanName("erp"), new SiteName("dc1"))
+                  .ask()
+                  .lease()
+                  .active())
           .isTrue();
     } finally {
       other.stop();

@@ -34,7 +34,7 @@ class CheckEverywhereTest {
 
       JsonNode readings =
           cluster
-              .runLine("check erp --site dc2 --level 1 -o json")
+              .runLine("check erp --site dc2 --level 1 --tag drill -o json")
               .expect(Exit.DONE)
               .json()
               .path("readings");
