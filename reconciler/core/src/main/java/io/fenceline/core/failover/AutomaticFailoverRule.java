@@ -7,13 +7,17 @@ import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.Rule;
 import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.core.whatif.Forecast;
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
+import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -27,17 +31,30 @@ import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Starts a failover when the owner looks down, its probe agrees twice, and the dry run passes. */
+/**
+ * Starts a failover when the owner is down, in a plan with {@code failover.automatic}.
+ *
+ * <p>The owner <em>looks down</em> when its workload has not read as running, or its node has sent
+ * no heartbeat, for {@code detect_seconds}. The leader then makes a round of two probes, and during
+ * the second also reads the fences and the standbys. If both probes fail, it starts a failover to
+ * the best standby for which nothing would refuse or block it. Otherwise it records why, rests, and
+ * begins another round. The round is stored as a {@link Detection}.
+ */
 public final class AutomaticFailoverRule implements Rule {
-  /** What two probes of a dead host take. They run during the end of the silence, not after it. */
-  private static final Duration HEAD_START = Duration.ofMillis(2500);
+  /**
+   * If the owner's node stops sending heartbeats, the probes start this much early, so that their
+   * result is ready when {@code detect_seconds} expires. It is what two probes of a dead host take.
+   */
+  private static final Duration PROBE_HEAD_START = Duration.ofMillis(2500);
 
   @Override
   public void apply(Draft draft) {
@@ -52,31 +69,40 @@ public final class AutomaticFailoverRule implements Rule {
             .orElse(null);
     Target probe = owner == null ? null : owner.site().probe();
     Detection detection = draft.state().automation().detection();
-    if (owner == null || probe == null || !looksDown(draft, owner, probe, HEAD_START)) {
-      set(draft, null);
+    if (owner == null || probe == null || !looksDown(draft, owner, probe, PROBE_HEAD_START)) {
+      setDetection(draft, null);
     } else if (detection == null) {
-      set(draft, new Detection(draft.now(), 0, false, List.of()));
+      setDetection(draft, new Detection(draft.now(), 0, false, List.of()));
     } else if (detection.poisedFor() != null
         && looksDown(draft, owner, probe, Duration.ZERO)
-        && mayGoTogether(draft, owner, probe, detection.poisedFor(), detection.mark())) {
+        && mayLeaveWithOtherPlans(draft, owner, probe, detection.poisedFor(), detection.mark())) {
       start(draft, owner, detection.poisedFor());
     } else if (!detection.resting()) {
-      investigate(draft, owner, probe, detection);
-    } else if (detection.failedProbes() > 0) {
-      if (looksDown(draft, owner, probe, Duration.ZERO)) {
-        set(draft, detection.nextProbe(draft.now(), 1));
-      }
-    } else if (draft.timedOut(
-        detection.mark(),
-        Collections.min(
-            List.of(draft.plan().fencing().retry(), draft.plan().failover().detect())))) {
-      set(draft, detection.nextProbe(draft.now(), 0));
+      probeOwner(draft, owner, probe, detection);
+    } else if (hasRested(draft, owner, probe, detection)) {
+      setDetection(draft, detection.nextProbe(draft.now(), detection.failedProbes()));
     }
   }
 
+  /**
+   * A round rests before its last probe until the detection time is over. The next round rests for
+   * the retry time.
+   */
+  private static boolean hasRested(
+      PlanContext context, SiteEvidence owner, Target probe, Detection detection) {
+    if (detection.failedProbes() > 0) {
+      return looksDown(context, owner, probe, Duration.ZERO);
+    }
+    Plan plan = context.plan();
+    return context.timedOut(
+        detection.mark(),
+        Collections.min(List.of(plan.fencing().retry(), plan.failover().detect())));
+  }
+
+  /** Time during which this leader was not connected to the store does not count. */
   private static boolean looksDown(
-      Draft draft, SiteEvidence owner, Target probe, Duration headStart) {
-    Duration detect = draft.plan().failover().detect();
+      PlanContext context, SiteEvidence owner, Target probe, Duration headStart) {
+    Duration detect = context.plan().failover().detect();
     List<Target> watched =
         owner.site().workloads().isEmpty() ? List.of(probe) : owner.site().workloads();
     boolean stopped =
@@ -87,43 +113,45 @@ public final class AutomaticFailoverRule implements Rule {
                     evidence != null
                         && evidence.reading().state() != FenceState.NOT_FENCED
                         && !evidence.reading().isMisconfigured()
-                        && draft.timedOut(evidence.since(), detect));
+                        && context.timedOut(evidence.since(), detect));
     Duration needed = stopped ? detect : detect.minus(headStart);
     boolean silent =
-        draft.plan().needsNode(owner.site()) && draft.isSilentFor(owner.site().node(), needed);
-    return (stopped || silent) && draft.hasReached(draft.facts().storeConnectedFor(), needed);
+        context.plan().needsNode(owner.site()) && context.isSilentFor(owner.site().node(), needed);
+    return (stopped || silent) && context.hasReached(context.facts().storeConnectedFor(), needed);
   }
 
-  private static void investigate(
+  private static void probeOwner(
       Draft draft, SiteEvidence owner, Target probe, Detection detection) {
     Tick mark = detection.mark();
     boolean lastProbe = detection.failedProbes() > 0;
-    boolean devicesRead = lastProbe && readDevices(draft, mark, detection.obstacles().isEmpty());
-    boolean compared = lastProbe && FailoverCandidates.compare(draft, mark);
+    boolean fencesRead =
+        lastProbe && awaitFenceReadings(draft, mark, detection.obstacles().isEmpty());
+    boolean candidatesRead = lastProbe && awaitCandidates(draft, mark);
     if (!draft.awaitReadings(owner, List.of(probe), mark)) {
       return;
     }
     if (owner.of(probe).reads(FenceState.NOT_FENCED)
         || owner.of(probe).reading().isMisconfigured()) {
-      set(draft, new Detection(draft.now(), 0, true, List.of()));
+      setDetection(draft, new Detection(draft.now(), 0, true, List.of()));
     } else if (!lastProbe) {
-      set(draft, detection.nextProbe(draft.now(), 1));
+      setDetection(draft, detection.nextProbe(draft.now(), 1));
     } else if (!looksDown(draft, owner, probe, Duration.ZERO)) {
-      // Too early to count as the last word, so it is asked again when the time has run.
-      set(draft, new Detection(draft.now(), 1, true, detection.obstacles()));
-    } else if (devicesRead && compared) {
-      conclude(draft, owner, detection);
+      // The detection time is not over yet, so the last probe is repeated when it is.
+      setDetection(draft, new Detection(draft.now(), 1, true, detection.obstacles()));
+    } else if (fencesRead && candidatesRead) {
+      startOrExplain(draft, owner, detection);
     }
   }
 
   /**
-   * Reads the fences of every site that may be active, until each has a level that has just
-   * answered.
+   * Reads the fences of every site that may be active, to tell whether a failover could get proof.
+   * True once each site has a level that has just answered, or has been read whole. A BMC that
+   * rejects the login is asked only in the first round, so that its account is not locked.
    */
-  private static boolean readDevices(Draft draft, Tick since, boolean firstRound) {
+  private static boolean awaitFenceReadings(Draft draft, Tick since, boolean firstRound) {
     boolean read = true;
     for (SiteEvidence site : draft.allSites()) {
-      if (site.mayBeActive() && !site.isDecommissioned() && !isBacked(draft, site)) {
+      if (site.mayBeActive() && !site.isDecommissioned() && !hasArmedSelfFence(draft, site)) {
         boolean answered =
             OwnerChange.likelyProof(site, site.site().levels())
                 .filter(
@@ -141,28 +169,62 @@ public final class AutomaticFailoverRule implements Rule {
     return read;
   }
 
-  private static boolean isBacked(Draft draft, SiteEvidence site) {
-    return draft.plan().fencing().selfFence().backsFailover()
-        && draft
+  private static boolean hasArmedSelfFence(PlanContext context, SiteEvidence site) {
+    return context.plan().fencing().selfFence().backsFailover()
+        && context
             .currentArming()
             .filter(arming -> arming.site().equals(site.name()))
-            .flatMap(arming -> SelfFenceTimeout.of(draft, arming))
+            .flatMap(arming -> SelfFenceTimeout.of(context, arming))
             .isPresent();
   }
 
-  private static void conclude(Draft draft, SiteEvidence owner, Detection detection) {
-    List<Finding> obstacles = new ArrayList<>(holds(draft));
+  /** Asks the standbys what they hold. True once they can be judged and ranked. */
+  private static boolean awaitCandidates(Draft draft, Tick since) {
+    List<Want> missing = new ArrayList<>(OtherStandbys.missingReads(draft, since));
+    candidates(draft).forEach(site -> missing.addAll(LossLimit.missingReads(draft, site, since)));
+    return draft.await(missing);
+  }
+
+  private static Stream<SiteEvidence> candidates(PlanContext context) {
+    return context.nonOwners().stream()
+        .filter(
+            site ->
+                !site.owesFence()
+                    && site.state().preparing() == null
+                    && site.exposure().driftSince() == null);
+  }
+
+  /** The best candidate holds the most of the owner's history, or else had the least lag. */
+  private static List<SiteEvidence> candidatesBestFirst(PlanContext context, Tick since) {
+    return candidates(context)
+        .sorted(
+            Comparator.comparingLong((SiteEvidence site) -> progress(site, since))
+                .reversed()
+                .thenComparing(site -> StandbyReadiness.lagBytes(site).orElse(Long.MAX_VALUE)))
+        .toList();
+  }
+
+  private static long progress(SiteEvidence site, Tick since) {
+    return site.site().workloads(Ability.REPLICATION).stream()
+        .mapToLong(workload -> new OtherStandbys.Standby(site, workload).progress(since).orElse(0L))
+        .sum();
+  }
+
+  /** The owner is down. Starts the failover, or records in the status why none can start. */
+  private static void startOrExplain(Draft draft, SiteEvidence owner, Detection detection) {
+    List<Finding> obstacles = new ArrayList<>(pauseOrCooldown(draft));
     brokenProbe(draft, owner).ifPresent(obstacles::add);
-    boolean held = !obstacles.isEmpty();
+    boolean prevented = !obstacles.isEmpty();
     SiteName poisedFor = null;
-    for (SiteEvidence candidate : FailoverCandidates.bestFirst(draft, detection.mark())) {
-      DryRun dryRun =
-          Forecast.of(draft, Command.Failover.unplanned(candidate.name()), detection.mark());
-      if (!held && isClear(dryRun)) {
+    for (SiteEvidence candidate : candidatesBestFirst(draft, detection.mark())) {
+      DryRun dryRun = Forecast.of(draft, Command.Failover.to(candidate.name()), detection.mark());
+      if (!prevented && isClear(dryRun)) {
         start(draft, owner, candidate.name());
         return;
       }
-      if (!held && poisedFor == null && awaitsOnlySharers(draft, owner, candidate.name(), dryRun)) {
+      if (!prevented
+          && poisedFor == null
+          && isBlockedOnlyByOtherPlans(draft, owner, candidate.name(), dryRun)) {
         poisedFor = candidate.name();
       }
       obstacles.addAll(dryRun.refusals());
@@ -187,7 +249,8 @@ public final class AutomaticFailoverRule implements Rule {
             owner.name(),
             "the owner " + owner.name() + " looks down, and no automatic failover can start",
             "fenceline failover " + draft.name() + " --to SITE --dry-run"));
-    // The others usually come to the same conclusion within a moment, which is worth no entry.
+    // If the other plans on the host are automatic too, they usually agree within a moment and the
+    // failover starts. That short wait is not worth a history entry.
     boolean othersFollow =
         poisedFor != null
             && !owner.anyShared(
@@ -200,7 +263,7 @@ public final class AutomaticFailoverRule implements Rule {
           obstacles.get(0).message(),
           obstacles.stream().skip(1).map(Finding::message).toList());
     }
-    set(
+    setDetection(
         draft,
         new Detection(draft.now(), 0, true, obstacles.stream().distinct().toList(), poisedFor));
   }
@@ -210,8 +273,8 @@ public final class AutomaticFailoverRule implements Rule {
   }
 
   /** Whether the failover would go through if the other plans on the owner's host left it too. */
-  private static boolean awaitsOnlySharers(
-      Draft draft, SiteEvidence owner, SiteName to, DryRun alone) {
+  private static boolean isBlockedOnlyByOtherPlans(
+      PlanContext context, SiteEvidence owner, SiteName to, DryRun alone) {
     Set<PlanName> others =
         owner.site().sharedFences().stream()
             .flatMap(device -> owner.shared(device).others().staying().stream())
@@ -221,28 +284,31 @@ public final class AutomaticFailoverRule implements Rule {
         && alone.blockers().stream().allMatch(blocker -> owner.name().equals(blocker.site()))
         && isClear(
             Forecast.of(
-                new PlanContext(draft.state(), draft.facts().leavingTogether(others)),
-                Command.Failover.unplanned(to),
-                draft.now()));
-  }
-
-  /** Once the last of them is ready to go, none waits for another round of probes. */
-  private static boolean mayGoTogether(
-      Draft draft, SiteEvidence owner, Target probe, SiteName to, Tick mark) {
-    return holds(draft).isEmpty()
-        && draft.plan().sites().containsKey(to)
-        && !draft.predatesOutage(mark)
-        && !owner.of(probe).reads(FenceState.NOT_FENCED)
-        && !owner.of(probe).reading().isMisconfigured()
-        && isClear(Forecast.of(draft, Command.Failover.unplanned(to), mark));
+                new PlanContext(context.state(), context.facts().leavingTogether(others)),
+                Command.Failover.to(to),
+                context.now()));
   }
 
   /**
-   * A probe that was failing while the node still reported a running workload says nothing of the
-   * outage.
+   * The last round found that only the other plans on the owner's host were in the way. Once the
+   * last of them is ready to leave too, the failover starts without another round of probes.
    */
-  private static Optional<Finding> brokenProbe(Draft draft, SiteEvidence owner) {
-    Facts.NodeFacts node = draft.facts().nodes().get(owner.site().node());
+  private static boolean mayLeaveWithOtherPlans(
+      PlanContext context, SiteEvidence owner, Target probe, SiteName to, Tick mark) {
+    return pauseOrCooldown(context).isEmpty()
+        && context.plan().sites().containsKey(to)
+        && !context.predatesOutage(mark)
+        && !owner.of(probe).reads(FenceState.NOT_FENCED)
+        && !owner.of(probe).reading().isMisconfigured()
+        && isClear(Forecast.of(context, Command.Failover.to(to), mark));
+  }
+
+  /**
+   * If the probe was already failing while the node still read the workload as running, the probe
+   * is broken. Its failure then says nothing about this outage, and only the node may be down.
+   */
+  private static Optional<Finding> brokenProbe(PlanContext context, SiteEvidence owner) {
+    Facts.NodeFacts node = context.facts().nodes().get(owner.site().node());
     if (node == null || !owner.nodeIsSilent() || owner.site().workloads().isEmpty()) {
       return Optional.empty();
     }
@@ -251,7 +317,9 @@ public final class AutomaticFailoverRule implements Rule {
           Evidence evidence = owner.of(target).evidence();
           return evidence != null
               && evidence.reading().state() != FenceState.NOT_FENCED
-              && draft.age(evidence.since()).compareTo(node.heartbeatAge().plus(Facts.SILENT_AFTER))
+              && context
+                      .age(evidence.since())
+                      .compareTo(node.heartbeatAge().plus(Facts.SILENT_AFTER))
                   > 0;
         };
     return Optional.ofNullable(owner.site().probe())
@@ -270,14 +338,14 @@ public final class AutomaticFailoverRule implements Rule {
                     "if "
                         + owner.name()
                         + " is not serving: fenceline failover "
-                        + draft.name()
+                        + context.name()
                         + " --to SITE"));
   }
 
-  private static List<Finding> holds(Draft draft) {
-    AutomationState automation = draft.state().automation();
+  private static List<Finding> pauseOrCooldown(PlanContext context) {
+    AutomationState automation = context.state().automation();
     if (automation.pause() != null) {
-      return List.of(Findings.paused(draft.name(), automation.pause()));
+      return List.of(Findings.paused(context.name(), automation.pause()));
     }
     return automation.cooldownSince() == null
         ? List.of()
@@ -286,14 +354,14 @@ public final class AutomaticFailoverRule implements Rule {
                 Code.COOLDOWN,
                 null,
                 "the cooldown after the last failover has not run out",
-                "fenceline failover " + draft.name() + " --to SITE"));
+                "fenceline failover " + context.name() + " --to SITE"));
   }
 
   private static void start(Draft draft, SiteEvidence owner, SiteName to) {
     Origin origin =
         draft.ownOrigin(
             Origin.AUTOMATIC_PREFIX, owner.name() + " is down, and its probe failed twice");
-    set(draft, null);
+    setDetection(draft, null);
     draft.setOperation(
         Operation.begin(origin, Operation.Kind.FAILOVER, to, Consent.NONE, draft.now()));
     draft.note(
@@ -304,7 +372,7 @@ public final class AutomaticFailoverRule implements Rule {
         owner.describe(owner.site().readableTargets()));
   }
 
-  private static void set(Draft draft, @Nullable Detection detection) {
+  private static void setDetection(Draft draft, @Nullable Detection detection) {
     draft.updateAutomation(automation -> automation.withDetection(detection));
   }
 }

@@ -16,10 +16,16 @@ import java.util.Comparator;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Says, for the history, what {@link CatchUp} has and has not shown by the time of a grant. */
+/**
+ * Works out, at the grant, which writes the new owner may lack and how that is known. The result
+ * goes into the history, for reports. It decides nothing.
+ */
 final class DataLossEstimator {
-  private record Shown(Basis basis, @Nullable String position) {
-    static final Shown NOTHING = new Shown(Basis.UNCONFIRMED, null);
+  /**
+   * How it is known that a workload has the old owner's writes, with the position if there was one.
+   */
+  private record Assurance(Basis basis, @Nullable String position) {
+    static final Assurance NONE = new Assurance(Basis.UNCONFIRMED, null);
   }
 
   private DataLossEstimator() {}
@@ -28,51 +34,51 @@ final class DataLossEstimator {
     OwnerChange change = OwnerChange.of(operation);
     SiteEvidence source = change.source(context).orElse(null);
     SiteEvidence destination = context.at(operation.to());
-    Shown shown = Shown.NOTHING;
+    Assurance assurance = Assurance.NONE;
     if (LastWriter.is(context, operation.to())) {
-      shown = new Shown(Basis.SAME_OWNER, null);
+      assurance = new Assurance(Basis.SAME_OWNER, null);
     } else if (source != null) {
-      shown =
+      assurance =
           destination.site().workloads().stream()
-              .map(workload -> shown(operation, source, destination, workload))
-              .max(Comparator.comparing(Shown::basis))
-              .orElse(Shown.NOTHING);
+              .map(workload -> assuranceOf(operation, source, destination, workload))
+              .max(Comparator.comparing(Assurance::basis))
+              .orElse(Assurance.NONE);
     }
-    if (shown.equals(Shown.NOTHING) && context.plan().sharedStorage()) {
-      shown = new Shown(Basis.SHARED_STORAGE, null);
+    if (assurance.equals(Assurance.NONE) && context.plan().sharedStorage()) {
+      assurance = new Assurance(Basis.SHARED_STORAGE, null);
     }
     return new DataAtRisk(
-        shown.basis,
+        assurance.basis,
         source == null ? operation.from() : source.name(),
-        shown.position,
+        assurance.position,
         change.steps().requires(Precondition.DESTINATION_READY)
             ? StandbyReadiness.lagBytes(destination).orElse(null)
             : null,
         context.plan().failover().maxLagBytes(),
         operation.consent().acceptDataLoss() || operation.consent().acceptUnknownLoss(),
-        shown.basis.risksData() && LossLimit.applies(context, change)
+        assurance.basis.risksData() && LossLimit.applies(context, change)
             ? LossLimit.window(context, change).map(LossLimit::roundedUp).orElse(null)
             : null);
   }
 
-  private static Shown shown(
+  private static Assurance assuranceOf(
       Operation operation, SiteEvidence source, SiteEvidence destination, Target workload) {
     TargetState known = destination.of(workload);
     Optional<String> position = CatchUp.finalPosition(source, workload);
     if (position.isPresent()) {
-      return new Shown(
+      return new Assurance(
           CatchUp.hasReachedFinalPosition(source, workload, operation)
               ? Basis.CAUGHT_UP
               : Basis.BEHIND,
           position.get());
     }
-    // Only a handover leaves the old owner able to say what it has not sent.
+    // A lag of zero counts only after a clean stop. A dead owner may have had writes still to send.
     ReadinessSample latest = known.latest();
     boolean drained =
         FailoverSteps.of(operation).has(Step.DRAIN)
             && latest != null
             && known.sampledSince(CatchUp.fencedAt(source, operation))
             && Long.valueOf(0).equals(latest.readiness().lagBytes());
-    return drained ? new Shown(Basis.DRAINED, null) : Shown.NOTHING;
+    return drained ? new Assurance(Basis.DRAINED, null) : Assurance.NONE;
   }
 }

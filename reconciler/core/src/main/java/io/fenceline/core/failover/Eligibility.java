@@ -30,7 +30,14 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The reasons to refuse a failover before it changes anything. */
+/**
+ * Answers whether a failover may start, and what it would run into. It only reads the state, so
+ * commands, dry runs, automatic failover and the status all get the same answer.
+ *
+ * <p>A <em>refusal</em> rejects the request before anything has changed. A <em>blocker</em> is a
+ * step that is expected to fail after the revoke. An operator may start an unplanned failover in
+ * spite of one.
+ */
 public final class Eligibility {
   private Eligibility() {}
 
@@ -73,7 +80,7 @@ public final class Eligibility {
     return refusals;
   }
 
-  /** The refusal of a command that was meant for another generation, if it was. */
+  /** Refuses a command whose author expected another generation. Otherwise the list is empty. */
   public static List<Finding> staleGeneration(PlanContext context, @Nullable Generation expected) {
     PlanName plan = context.name();
     Generation actual = context.state().generation();
@@ -87,6 +94,10 @@ public final class Eligibility {
                 Next.status(plan)));
   }
 
+  /**
+   * Once an operation has revoked the plan, an unplanned failover may replace it. A failover to the
+   * owner is allowed if the owner is fenced in some way, because that is how it is started again.
+   */
   private static Optional<Finding> conflict(PlanContext context, Command.Failover failover) {
     PlanState state = context.state();
     Operation current = state.operation();
@@ -121,8 +132,9 @@ public final class Eligibility {
   }
 
   /**
-   * The refusals that rest on readings, of which those since {@code fresh} were taken for this
-   * request.
+   * The refusals that depend on readings.
+   *
+   * @param fresh the readings since this tick were taken for this request
    */
   public static List<Finding> refusalsByReadings(
       PlanContext context, Command.Failover failover, Tick fresh) {
@@ -165,7 +177,10 @@ public final class Eligibility {
     return refusals;
   }
 
-  /** Why a site could not be promoted, whatever data it has. */
+  /**
+   * Why a site could not be promoted, whatever data it has. A host that is off is no obstacle, if
+   * its required shields can be raised from elsewhere: the promotion powers it on.
+   */
   public static List<Finding> destinationUnavailable(
       PlanContext context, SiteEvidence destination) {
     boolean shieldsInReach =
@@ -213,30 +228,20 @@ public final class Eligibility {
   }
 
   private static String powerOn(PlanContext context, SiteEvidence site) {
-    boolean served =
+    boolean ownerServes =
         context.state().phase() == Phase.ACTIVE
             && context.owner().filter(owner -> !owner.nodeIsSilent()).isPresent()
             && site.site().workloadLevel().isPresent();
-    return served
+    return ownerServes
         ? Next.standby(context.name(), site.name())
         : Next.prepare(context.name(), site.name())
             + "; power it on by hand; then: "
             + Next.acceptLoss(context.name(), site.name());
   }
 
-  /** The destination's fences that could not be released, going by their readings. */
-  static List<Target> stuckFences(SiteEvidence destination) {
-    return destination.fencesToRelease().stream()
-        .filter(
-            target ->
-                destination.of(target).evidence() != null
-                    && destination.of(target).reads(FenceState.UNKNOWN))
-        .toList();
-  }
-
-  /** The required shields that cannot be read, or that fell short when they were last raised. */
+  /** The required shields that cannot be read, or that recently failed to go up. */
   public static List<Finding> failingShields(PlanContext context, SiteEvidence destination) {
-    List<Finding> doubts = new ArrayList<>();
+    List<Finding> failures = new ArrayList<>();
     for (Target shield : destination.site().shields()) {
       TargetState known = destination.of(shield);
       Evidence evidence = known.evidence();
@@ -245,41 +250,46 @@ public final class Eligibility {
       }
       Tick raised = known.ended(Action.FENCE);
       if (known.reads(FenceState.UNKNOWN)) {
-        doubts.add(Findings.unreadable(context.name(), destination, shield));
+        failures.add(Findings.unreadable(context.name(), destination, shield));
       } else if (known.reads(FenceState.NOT_FENCED)
           && known.ended(Action.UNFENCE).isBefore(raised)
           && !raised.isBefore(evidence.since())
           && !context.timedOut(raised, context.plan().fencing().backoff())) {
-        doubts.add(Findings.shieldDown(context.name(), destination, shield, Tick.ZERO));
+        failures.add(Findings.shieldDown(context.name(), destination, shield, Tick.ZERO));
       }
     }
-    return doubts;
+    return failures;
   }
 
   /**
-   * The sites that would be left without proof, and the fences that would not open, going by their
-   * readings.
+   * What is expected to block a change of owner, going by the last readings: fences at the
+   * destination that cannot be read, and other sites that could not be proven fenced.
    */
   public static List<Finding> blockers(
       PlanContext context, OwnerChange change, Collection<SiteName> attested) {
     PlanName plan = context.name();
     List<Finding> blockers = new ArrayList<>();
     SiteEvidence destination = context.at(change.to());
-    stuckFences(destination).stream()
-        .filter(fence -> !destination.nodeIsSilent() || destination.isPoweredOff())
-        .forEach(fence -> blockers.add(Findings.unreadable(plan, destination, fence)));
+    if (!destination.nodeIsSilent() || destination.isPoweredOff()) {
+      for (Target fence : destination.fencesToRelease()) {
+        TargetState known = destination.of(fence);
+        if (known.evidence() != null && known.reads(FenceState.UNKNOWN)) {
+          blockers.add(Findings.unreadable(plan, destination, fence));
+        }
+      }
+    }
     for (SiteEvidence site : change.sitesToFence(context)) {
-      if (site.isDecommissioned()) {
+      if (site.isDecommissioned() || attested.contains(site.name())) {
         continue;
       }
       if (change.onlyVerifies(site.name())) {
-        if (!attested.contains(site.name()) && !site.verdict().isFenced()) {
+        if (!site.verdict().isFenced()) {
           blockers.add(Findings.unfencedThirdSite(plan, site));
         }
         continue;
       }
-      boolean backed = SelfFenceTimeout.at(context, change, site.name()).isPresent();
-      if (!attested.contains(site.name()) && !backed && change.likelyProof(site).isEmpty()) {
+      boolean selfFences = SelfFenceTimeout.at(context, change, site.name()).isPresent();
+      if (!selfFences && change.likelyProof(site).isEmpty()) {
         String next =
             change.handsOver(site.name())
                 ? "fail over unplanned: " + Next.failover(plan, change.to())

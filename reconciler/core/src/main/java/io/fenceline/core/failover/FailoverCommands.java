@@ -7,8 +7,8 @@ import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.Ledger;
 import io.fenceline.core.kernel.Preflight;
+import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
-import io.fenceline.core.recovery.RecoveryAssessment;
 import io.fenceline.core.whatif.Forecast;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
@@ -25,11 +25,15 @@ import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.Tick;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The commands that start, amend or reverse a change of owner. */
+/**
+ * Answers the commands that start, amend or reverse a change of owner: {@code failover}, {@code
+ * attest}, {@code abort} and {@code recover}. They only write the operation into the state, and
+ * {@link OperationRule} carries it out. An empty answer means that the request is waiting for
+ * readings, and the dispatcher calls again on the next decision.
+ */
 public final class FailoverCommands {
   private FailoverCommands() {}
 
@@ -52,7 +56,10 @@ public final class FailoverCommands {
             : Reply.refused(refusals));
   }
 
-  /** As {@link #failover}, and it ends any wait for the plan's turn in an evacuation. */
+  /**
+   * An operator's {@link #failover}. If the plan is waiting for its turn in an evacuation, it goes
+   * ahead.
+   */
   public static Optional<Reply> failoverNow(Draft draft, Origin origin, Command.Failover failover) {
     Optional<Reply> reply = failover(draft, origin, failover);
     Operation operation = draft.state().operation();
@@ -71,11 +78,19 @@ public final class FailoverCommands {
     return reply;
   }
 
+  /** Makes the grant wait for the plan's turn in an evacuation, or with null ends that wait. */
   public static void setAwaitedEvacuation(Draft draft, @Nullable OperationId evacuation) {
-    Operation operation = Objects.requireNonNull(draft.state().operation());
+    Operation operation = requireNonNull(draft.state().operation());
     draft.setOperation(operation.withConsent(operation.consent().withHeldBy(evacuation)));
   }
 
+  /**
+   * Starts a failover that has been judged, or adds its consent to the one that is already under
+   * way.
+   *
+   * @param fresh a reading since this tick that shows an attested site running voids the
+   *     attestation
+   */
   public static Reply accept(Draft draft, Origin origin, Command.Failover failover, Tick fresh) {
     boolean amends = Eligibility.amends(draft.state(), failover);
     OwnerChange change = OwnerChange.of(draft.state(), failover);
@@ -86,7 +101,7 @@ public final class FailoverCommands {
     if (!amends) {
       start(draft, origin, change);
     }
-    Operation operation = Objects.requireNonNull(draft.state().operation());
+    Operation operation = requireNonNull(draft.state().operation());
     OperationId id = operation.origin().id();
     Consent consent = operation.consent();
     for (SiteName site : failover.attested()) {
@@ -136,17 +151,11 @@ public final class FailoverCommands {
     draft.note(origin, Event.STARTED, change.to(), change.steps().startMessage(change.to()));
   }
 
+  /** Adds an attestation to the operation under way. */
   public static Optional<Reply> attest(Draft draft, Origin origin, Command.Attest attest) {
     SiteName site = attest.site();
     Operation operation = draft.state().operation();
-    if (operation == null
-        || (operation.stage() == Operation.Stage.UNFENCE
-            && operation.obstacles().stream()
-                .noneMatch(
-                    obstacle ->
-                        site.equals(obstacle.site()) && obstacle.code() == Finding.Code.DRIFT)
-            && draft.at(site).exposure().driftSince() == null)
-        || !FailoverSteps.of(operation).fencesAnySite()) {
+    if (operation == null || !acceptsAttestation(operation, draft.at(site))) {
       return Optional.of(
           Reply.refused(
               new Finding(
@@ -162,16 +171,27 @@ public final class FailoverCommands {
     return failover(
         draft,
         origin,
-        new Command.Failover(
-            operation.to(),
-            false,
-            false,
-            attest.expectedGeneration(),
-            false,
-            List.of(site),
-            origin.why()));
+        Command.Failover.to(operation.to())
+            .withExpectedGeneration(attest.expectedGeneration())
+            .withAttestation(List.of(site), origin.why()));
   }
 
+  /** After the grant, only a site that has been found running again needs an attestation. */
+  private static boolean acceptsAttestation(Operation operation, SiteEvidence site) {
+    boolean drifted =
+        site.exposure().driftSince() != null
+            || operation.obstacles().stream()
+                .anyMatch(
+                    obstacle ->
+                        site.name().equals(obstacle.site())
+                            && obstacle.code() == Finding.Code.DRIFT);
+    return FailoverSteps.of(operation).fencesAnySite()
+        && (operation.stage() != Operation.Stage.UNFENCE || drifted);
+  }
+
+  /**
+   * Before the revoke, an abort drops the operation. After it, it is a failover to the last owner.
+   */
   public static Reply abort(Draft draft, Origin origin, Command.Abort abort) {
     Operation operation = draft.state().operation();
     SiteName lastOwner = draft.state().ownership().lastOwner();
@@ -201,7 +221,7 @@ public final class FailoverCommands {
               "fenceline failover " + draft.name() + " --to SITE"));
     }
     Command.Failover back =
-        new Command.Failover(lastOwner, false, false, null, abort.acceptDataLoss(), List.of(), "");
+        Command.Failover.to(lastOwner).withAcceptDataLoss(abort.acceptDataLoss());
     Optional<Finding> loss =
         Eligibility.refusalsByReadings(draft, back, draft.now()).stream().findFirst();
     if (loss.isPresent()) {
@@ -240,7 +260,7 @@ public final class FailoverCommands {
     start(draft, origin, OwnerChange.recovery(owner));
     if (recover.acceptDataLoss()) {
       draft.setOperation(
-          Objects.requireNonNull(draft.state().operation())
+          requireNonNull(draft.state().operation())
               .withConsent(Consent.NONE.withAcceptDataLoss(true)));
       draft.note(
           origin,

@@ -27,6 +27,11 @@ import java.util.function.BiFunction;
  * returns a {@link StepResult}, name it in {@link Step}, and put it in the table. It will be called
  * many times, so it must tell from the recorded readings and attempts that its work is done. The
  * last line of a stage ends that stage, so a step that may wait goes above that line.
+ *
+ * <p>An operation may never reach its later steps. It can be called off, or be replaced by a {@link
+ * #RETURN} or a {@link #FAILOVER}. So if a step changes something that a later step undoes, those
+ * two need the undoing step as well, and the change belongs after the revoke, where it can no
+ * longer be called off.
  */
 public final class FailoverSteps {
   /** A switchover: {@code failover --planned}, or a move that was committed to Git. */

@@ -42,6 +42,10 @@ import org.jspecify.annotations.Nullable;
  * from when the destination was last seen in step until the old owner is known to have stopped. The
  * destination's node keeps that moment in memory, so that measuring it costs no write to the store,
  * and is asked for it with {@link Action#LAST_IN_STEP}.
+ *
+ * <p>The limit is judged when the request arrives ({@link #refusal}), again before the revoke,
+ * before the old owner's power is cut, and before the grant. Once a fence that began in time has
+ * stopped the old owner, the failover finishes.
  */
 public final class LossLimit {
   private LossLimit() {}
@@ -134,7 +138,7 @@ public final class LossLimit {
   }
 
   /** The destination's workloads that replicate, and so can lose writes. */
-  public static List<Target> workloadsAtRisk(PlanContext context, SiteEvidence destination) {
+  static List<Target> workloadsAtRisk(PlanContext context, SiteEvidence destination) {
     return destination.site().workloads(Ability.READINESS).stream()
         .filter(
             workload ->
@@ -145,8 +149,9 @@ public final class LossLimit {
   }
 
   /**
-   * A site that was only just the owner has no readiness of its own. Its counterpart at the last
-   * writer may show that the driver keeps no data, or that it was never started there.
+   * When a failover is aborted after its grant, the last owner has never been read as a standby. It
+   * can still lose nothing if the workload at the granted site reports no lag at all (its driver
+   * keeps no data), or has read as fenced since before that grant.
    */
   private static boolean hasNothingToLose(PlanContext context, Target workload) {
     PreviousWriter writer = LastWriter.find(context).orElse(null);
@@ -172,7 +177,7 @@ public final class LossLimit {
   }
 
   /** Whether a person has agreed to a loss of any length. */
-  public static boolean isWaived(PlanContext context, OwnerChange change, Consent consent) {
+  private static boolean isWaived(PlanContext context, OwnerChange change, Consent consent) {
     return isWaived(
         context,
         change,
@@ -181,7 +186,7 @@ public final class LossLimit {
   }
 
   /** Whoever attests that the old owner is down also accepts losing its last writes. */
-  public static boolean isWaived(
+  static boolean isWaived(
       PlanContext context, OwnerChange change, boolean accepted, Collection<SiteName> attested) {
     return accepted
         || change
@@ -190,7 +195,9 @@ public final class LossLimit {
             .isPresent();
   }
 
-  /** Whether it is expected that some workload will have no final position to catch up to. */
+  /**
+   * Whether, before the revoke, some workload is expected to have no final position to catch up to.
+   */
   private static boolean appliesBeforehand(PlanContext context, OwnerChange change) {
     return applies(context, change)
         && !(change.expectsFinalPosition(context)
@@ -199,7 +206,7 @@ public final class LossLimit {
   }
 
   /** The node's last answer, unless this leader cannot tell how old it is. */
-  public static Optional<Attempt> lastInStepAnswer(
+  private static Optional<Attempt> lastInStepAnswer(
       PlanContext context, SiteEvidence destination, Target workload) {
     return destination
         .of(workload)
@@ -210,7 +217,7 @@ public final class LossLimit {
   /**
    * The loss window if the old owner stopped now, or when it was found fenced. Empty if unknown.
    */
-  public static Optional<Duration> window(PlanContext context, OwnerChange change) {
+  static Optional<Duration> window(PlanContext context, OwnerChange change) {
     SiteEvidence destination = context.at(change.to());
     Duration longest = Duration.ZERO;
     for (Target workload : workloadsAtRisk(context, destination)) {
@@ -229,8 +236,11 @@ public final class LossLimit {
     return Optional.of(atLeastZero(longest.minus(stopped)));
   }
 
-  /** Why a failover may not start without consent, if that is so. */
-  public static Optional<Finding> refusal(PlanContext context, OwnerChange change) {
+  /**
+   * Refuses a failover whose loss window is unknown or over the limit. The caller checks for
+   * consent.
+   */
+  static Optional<Finding> refusal(PlanContext context, OwnerChange change) {
     if (!appliesBeforehand(context, change)) {
       return Optional.empty();
     }
@@ -264,7 +274,10 @@ public final class LossLimit {
         .map(length -> exceeded(context, change, window));
   }
 
-  /** The owner of a backed failover may write on for the part of the wait that is still to come. */
+  /**
+   * The limit before the revoke. A failover that may wait for a self-fence extends the limit by
+   * that wait, and the part of it that has passed already is part of the window by now.
+   */
   private static Duration limitBeforehand(PlanContext context, OwnerChange change) {
     return context
         .plan()
@@ -279,14 +292,14 @@ public final class LossLimit {
                 .orElse(Duration.ZERO));
   }
 
-  public static Finding exceeded(
+  private static Finding exceeded(
       PlanContext context, OwnerChange change, Optional<Duration> window) {
     SiteName source = change.source(context).orElseThrow().name();
     String limit = SecondsText.format(context.plan().failover().maxLoss());
     return new Finding(
         Finding.Code.UNKNOWN_LOSS,
         change.to(),
-        // No figure, because a finding is stored and would change with every decision.
+        // The message omits the window. The finding is stored, and would change on every decision.
         window.isPresent()
             ? "%s may have kept writing for more than max_loss_seconds (%s) after %s was last in step with it"
                 .formatted(source, limit, change.to())
@@ -308,14 +321,14 @@ public final class LossLimit {
                 .formatted(source, change.to()));
   }
 
-  /** To a whole second, since the measurement is no finer. */
-  public static Duration roundedUp(Duration window) {
+  /** Rounds a window up to a whole second, because it is measured about once a second. */
+  static Duration roundedUp(Duration window) {
     return Duration.ofSeconds(window.plusNanos(999_999_999).toSeconds());
   }
 
   /** How long a site has read as fenced without a break, or has been past its self-fence. */
-  public static Duration stoppedFor(PlanContext context, OwnerChange change, SiteEvidence source) {
-    // The revoke makes these readings too old to be proof, but they still show since when.
+  private static Duration stoppedFor(PlanContext context, OwnerChange change, SiteEvidence source) {
+    // Readings from before the revoke are no proof, but they do show when the site stopped.
     Optional<Duration> fenced =
         source.site().levels().stream()
             .filter(level -> !source.workloadIsActive() || source.verdict().isFenced())

@@ -70,8 +70,8 @@ public final class OtherStandbys {
     }
 
     /**
-     * A standby whose node is down can still confirm commits, so it counts unless it is known not
-     * to.
+     * Whether it may have confirmed a synchronous commit. A standby whose node is down can still do
+     * that, so it counts unless it is known to be outside the quorum, powered off or gone.
      */
     boolean mayHaveConfirmed() {
       return quorum()
@@ -110,9 +110,9 @@ public final class OtherStandbys {
 
   /** The counterparts of one of the destination's workloads, at every site but the last writer. */
   public static List<Standby> of(PlanContext context, SiteName destination, Target workload) {
-    Optional<SiteName> writer = LastWriter.of(context);
+
     return context.othersThan(destination).stream()
-        .filter(site -> !writer.equals(Optional.of(site.name())))
+        .filter(site -> !LastWriter.is(context, site.name()))
         .flatMap(
             site ->
                 StandbyReadiness.counterpart(workload, site.site())
@@ -133,8 +133,8 @@ public final class OtherStandbys {
   }
 
   /**
-   * Under quorum commit, an acknowledged write is on at least {@code size} standbys. If that many
-   * cannot be read, it may be on none of the rest.
+   * Under quorum commit, every acknowledged write is on at least {@code size} standbys. If that
+   * many cannot be read, a write may be on those alone, and the failover could lose it.
    */
   public static Optional<Finding> quorumUnread(
       PlanContext context, SiteName destination, Target workload, Predicate<Standby> wasRead) {

@@ -28,7 +28,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way that a change of owner takes. The rules that carry it out and the dry run both follow it.
+ * A change of owner that is under way, or that is only being considered. It answers which sites and
+ * fence levels its {@link FailoverSteps} apply to, for the steps themselves and for {@link
+ * Eligibility}.
  *
  * @param from the site that holds the plan, or last did
  */
@@ -37,7 +39,7 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
     return new OwnerChange(operation.kind(), operation.to(), operation.from());
   }
 
-  /** The course that a failover would take from the present state. */
+  /** The change that a command asks for. If one is already going to that site, it is that one. */
   public static OwnerChange of(PlanState state, Command.Failover failover) {
     Operation current = state.operation();
     if (current != null && current.to().equals(failover.to())) {
@@ -75,11 +77,12 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
     return steps().has(Step.STOP_OLD_OWNER) && !site.equals(from);
   }
 
-  /** The levels that may be used on a site. */
+  /** The fence levels that may be used on a site. */
   public List<Level> levels(Site site) {
     return sparesPower(site) ? List.of(site.workloadLevel().orElseThrow()) : site.levels();
   }
 
+  /** Whether a site is stopped by its workload level alone, and its power is never cut. */
   public boolean sparesPower(Site site) {
     return handsOver(site.name()) && site.workloadLevel().isPresent();
   }
@@ -95,35 +98,24 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
    */
   public boolean expectsFinalPosition(PlanContext context) {
     List<Target> standbys = context.plan().site(to).workloads(Ability.REPLICATION);
-    return !standbys.isEmpty()
-        && source(context)
-            .filter(
-                source ->
-                    standbys.stream()
-                        .allMatch(
-                            standby ->
-                                StandbyReadiness.counterpart(standby, source.site()).isPresent()))
-            .filter(source -> !source.isPoweredOff())
-            .filter(
-                source ->
-                    source
-                        .site()
-                        .workloadLevel()
-                        .filter(
-                            level ->
-                                level.targets().stream()
-                                    .allMatch(target -> mayBeFenced(source, target)))
-                        .isPresent())
-            .isPresent();
+    SiteEvidence source = source(context).orElse(null);
+    if (source == null || standbys.isEmpty() || source.isPoweredOff()) {
+      return false;
+    }
+    Optional<Level> level = source.site().workloadLevel();
+    return level.isPresent()
+        && level.get().targets().stream().allMatch(target -> mayBeFenced(source, target))
+        && standbys.stream()
+            .allMatch(standby -> StandbyReadiness.counterpart(standby, source.site()).isPresent());
   }
 
   /**
-   * A database that has crashed gives no answer, and its own node can still start it as a standby.
+   * A database that has crashed gives no answer, but its own node can still start it as a standby.
    */
   private static boolean mayBeFenced(SiteEvidence site, Target target) {
     return target.runOn() == Place.SITE
         ? site.canReach(target, Action.FENCE)
-        : answers(site, target);
+        : isUsable(site, target);
   }
 
   /** The destination's fences by layer, in the order in which they are released. */
@@ -140,11 +132,12 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
 
   public static Optional<Level> likelyProof(SiteEvidence site, List<Level> levels) {
     return levels.stream()
-        .filter(level -> level.targets().stream().allMatch(target -> answers(site, target)))
+        .filter(level -> level.targets().stream().allMatch(target -> isUsable(site, target)))
         .findFirst();
   }
 
-  private static boolean answers(SiteEvidence site, Target target) {
+  /** Whether a fence answers, controls the right host, and would not stop another plan's owner. */
+  private static boolean isUsable(SiteEvidence site, Target target) {
     // A workload that has crashed reads UNKNOWN, yet its own node can still fence it.
     boolean local = target.layer() == Layer.WORKLOAD && target.runOn() == Place.SITE;
     return site.canReach(target, Action.FENCE)

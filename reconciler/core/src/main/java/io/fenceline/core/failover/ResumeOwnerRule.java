@@ -1,6 +1,7 @@
 package io.fenceline.core.failover;
 
 import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.Rule;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.model.command.Origin;
@@ -14,8 +15,9 @@ import io.fenceline.model.state.PlanState;
 import java.util.List;
 
 /**
- * Under automatic failover, promotes a stopped owner again once its node is back, if nobody took
- * over.
+ * Starts a stopped owner again, in a plan with automatic failover. This happens once the owner's
+ * node sends heartbeats and no other site has taken over, typically after a self-fence during an
+ * outage of the store.
  */
 public final class ResumeOwnerRule implements Rule {
   @Override
@@ -32,7 +34,8 @@ public final class ResumeOwnerRule implements Rule {
         || draft.nonOwners().stream().anyMatch(SiteEvidence::workloadIsActive)) {
       return;
     }
-    // A workload that stopped for any other reason may do so again, so a standby is tried first.
+    // If it was not a self-fence that stopped the workload, it may well stop again. It is then
+    // restarted only after automatic failover has found no standby to go to.
     AutomationState.Detection detection = state.automation().detection();
     boolean selfFenced =
         draft
@@ -52,13 +55,10 @@ public final class ResumeOwnerRule implements Rule {
     }
   }
 
-  /**
-   * Whether it would go through without blocking, and without cutting down a site that someone is
-   * working on.
-   */
-  private static boolean isHarmless(Draft draft, SiteEvidence owner) {
+  /** The return fences every other site, so it must not run while someone prepares one. */
+  private static boolean isHarmless(PlanContext context, SiteEvidence owner) {
     OwnerChange change = new OwnerChange(Operation.Kind.RETURN, owner.name(), owner.name());
-    return Eligibility.blockers(draft, change, List.of()).isEmpty()
-        && draft.nonOwners().stream().noneMatch(site -> site.state().preparing() != null);
+    return Eligibility.blockers(context, change, List.of()).isEmpty()
+        && context.nonOwners().stream().noneMatch(site -> site.state().preparing() != null);
   }
 }

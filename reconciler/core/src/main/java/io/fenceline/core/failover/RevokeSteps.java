@@ -7,6 +7,7 @@ import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.Ledger;
 import io.fenceline.core.kernel.StepResult;
 import io.fenceline.core.shield.ShieldRaiser;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.model.state.Operation;
@@ -28,9 +29,10 @@ final class RevokeSteps {
     OwnerChange change = OwnerChange.of(revoked);
     // An owner that hands over leaves a shared dead-man switch when it sees the revoke, and the
     // other plans go on renewing that switch. No later operation may wait for it to fire.
-    if (draft.plan().sites().values().stream()
-        .filter(site -> change.handsOver(site.name()))
-        .anyMatch(site -> site.deadman().filter(Target::isShared).isPresent())) {
+    SiteName from = revoked.from();
+    if (from != null
+        && change.handsOver(from)
+        && draft.plan().site(from).deadman().filter(Target::isShared).isPresent()) {
       draft.setOperation(revoked.withBackedGrant(null));
     }
     SelfFenceTimeout.of(draft, change).ifPresent(timeout -> relyOn(draft, revoked, timeout));

@@ -17,10 +17,21 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
-/** An old owner's armed self-fence, on which a failover may wait in place of proof. */
+/**
+ * How long a failover must wait until the old owner's dead-man switch has surely fired. With {@code
+ * self_fence.backs_failover}, that wait replaces proof when no fence of the old owner answers. This
+ * is the leader's half of self-fencing. The owner's half, and why the wait is long enough, are
+ * described in the package {@code core.selffence}.
+ *
+ * @param timings those that the owner's node has recorded, which may differ from the plan's
+ * @param length the wait, counted from the owner's last heartbeat before the revoke
+ */
 public record SelfFenceTimeout(SiteName site, ArmingRecord.Timings timings, Duration length) {
 
-  /** The backing of the operation under way, or else of a failover that would start now. */
+  /**
+   * The time-out that a change of owner may wait for. There is one only if the old owner armed its
+   * self-fence for the very grant that is revoked, and the destination has a shield.
+   */
   public static Optional<SelfFenceTimeout> of(PlanContext context, OwnerChange change) {
     PlanState state = context.state();
     Operation operation = state.operation();
@@ -43,12 +54,12 @@ public record SelfFenceTimeout(SiteName site, ArmingRecord.Timings timings, Dura
     return of(context, change).filter(timeout -> timeout.site.equals(site));
   }
 
-  /** The backing that a record gives, whichever grant it names. */
+  /** The time-out that an armed record promises, whichever grant the record is for. */
   public static Optional<SelfFenceTimeout> of(PlanContext context, ArmingRecord arming) {
     Site site = context.plan().sites().get(arming.site());
     Facts.NodeFacts node = site == null ? null : context.facts().nodes().get(site.node());
     ArmingRecord.Timings timings = arming.timings();
-    // A later process may run on a host that has rebooted, and so has no switch running.
+    // If the node has restarted since, its host may have rebooted, which stops the switch.
     if (timings == null || node == null || !node.incarnation().equals(arming.incarnation())) {
       return Optional.empty();
     }
@@ -58,8 +69,10 @@ public record SelfFenceTimeout(SiteName site, ArmingRecord.Timings timings, Dura
   }
 
   /**
-   * How long ago this node first saw the last report that can have counted. A view that has the
-   * revoke has every earlier report, and a later one counts for nothing.
+   * How much of the wait is over. It runs from the owner's last heartbeat before the revoke. A node
+   * that has seen the revoke has seen that heartbeat too. Later heartbeats do not restart the wait,
+   * because the owner renews its switch only for heartbeats that come back while it holds the
+   * grant.
    */
   public Duration elapsed(PlanContext context, Operation operation) {
     Facts.NodeFacts node = context.facts().nodes().get(context.plan().site(site).node());
@@ -79,7 +92,7 @@ public record SelfFenceTimeout(SiteName site, ArmingRecord.Timings timings, Dura
     return node == null ? Duration.ZERO : node.heartbeatAge();
   }
 
-  /** The length of the wait, and what it rests on. */
+  /** The length of the wait and its formula, for the history and the dry run. */
   public String describe() {
     return "%s from %s's last report: (%s + 2 x %s) x 1.05 + 1 s"
         .formatted(

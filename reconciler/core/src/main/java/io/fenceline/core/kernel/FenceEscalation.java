@@ -11,20 +11,23 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.SiteTask;
+import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
 import java.util.List;
 
 /**
- * Fences a site level by level, until one is proof.
+ * Fences a site level by level until one level is proof, as for a failover, a debt or a {@code
+ * fence} command. A level starts only when every lower one has been tried. It keeps no state: each
+ * decision works out from the recorded attempts how far it has got.
  *
- * @param optional the fences that are tried once beside them, and prove nothing
+ * @param optional the fences that are tried once beside the levels, and prove nothing
  * @param since only attempts and readings from this tick on count
  * @param durable whether only a durable proof will do
- * @param retries whether targets that fell short are tried again
+ * @param retries whether a target that has failed is tried again
  */
 public record FenceEscalation(
     List<Level> levels, List<Target> optional, Tick since, boolean durable, boolean retries) {
-  /** A climb of every level and every optional fence, kept up for as long as it takes. */
+  /** Uses every level and every optional fence, and retries until there is proof. */
   public static FenceEscalation of(Site site, Tick since) {
     return new FenceEscalation(site.levels(), site.optionalFences(true), since, false, true);
   }
@@ -51,16 +54,17 @@ public record FenceEscalation(
     return within(levels.stream().filter(level -> !level.has(Layer.POWER)).toList());
   }
 
-  /** How a climb stands. */
+  /** How far it has got. */
   public enum Result {
     PROVEN,
     TRYING,
+    /** Every level has been tried at least once, and none is proof. Retries may still go on. */
     EXHAUSTED
   }
 
   public Result run(Draft draft, SiteEvidence site) {
     Result result = tryLevels(draft, site);
-    // Cutting power sooner would take away the host that a lower level's proof is read from.
+    // An optional power fence comes last, because a lower level's proof is read from the host.
     optional.stream()
         .filter(target -> target.layer() != Layer.POWER || result == Result.EXHAUSTED)
         .filter(target -> site.of(target).attemptSince(Action.FENCE, since).isEmpty())
@@ -86,69 +90,82 @@ public record FenceEscalation(
         && (durable ? site.provesDurably(target) : site.proves(target));
   }
 
-  /** Returns whether the level has had its chance. */
+  /** Returns whether the level has been tried, or cannot be, so that the next one may start. */
   private boolean tryLevel(Draft draft, SiteEvidence site, Level level, boolean mayStart) {
     List<Target> unreachable =
         level.targets().stream().filter(target -> !site.canReach(target, Action.FENCE)).toList();
     if (!unreachable.isEmpty()) {
+      // The node is silent. Asking for these readings makes them expire, so that they read UNKNOWN.
       draft.awaitReadings(site, unreachable, draft.now());
       return true;
     }
     boolean tried = true;
     for (Target target : level.targets()) {
-      // A miswired target would power off some other host.
-      if (isProven(site, target) || site.isMiswired(target)) {
-        continue;
+      if (!isProven(site, target) && !mayHitAnotherHost(site, target)) {
+        tried &= tryTarget(draft, site, target, mayStart);
       }
-      // Which host a BMC controls is known only from a reading, so it is never fired unread. The
-      // address of a decommissioned site's device may have been reused since it last answered.
-      Evidence evidence = site.of(target).evidence();
-      if (site.isDecommissioned()
-          && target.runOn() == Place.LEADER
-          && (evidence == null || !evidence.reading().answered())) {
-        continue;
-      }
-      if (target.layer() == Layer.POWER && evidence == null) {
-        draft.want(site, target, Action.CHECK);
-        tried = false;
-        continue;
-      }
-      SharedPower power = site.shared(target);
-      if (power.mustNotPowerOff() || yieldsToOtherPlan(draft, site, power)) {
-        // The host may be off already, and reading that takes nobody's leave.
-        tried &=
-            mayStart && draft.awaitReadings(site, List.of(target), since) && power.isUpToDate();
-        continue;
-      }
-      boolean attempted = site.of(target).attemptSince(Action.FENCE, since).isPresent();
-      boolean begun = attempted || site.isUnderWay(target, Action.FENCE);
-      if (attempted ? retries && isRetryDue(draft, site, target) : mayStart || (begun && retries)) {
-        draft.want(
-            Want.of(site.site(), target, Action.FENCE)
-                .withRepeating(retries && !site.isDecommissioned()));
-      }
-      tried &=
-          ((attempted
-                      && !(retries
-                          && RetrySchedule.hasChangedSinceAttempt(site.of(target), Action.FENCE)))
-                  || power.others().isRepeatingUnansweredFence())
-              && !site.isFencedButUnconfirmed(target)
-              && power.isUpToDate();
     }
     return tried;
   }
 
   /**
-   * A debt or drift can wait for another plan's work on the host. A failover or an order cannot.
+   * A miswired target is known to control some other host. The address of a decommissioned site's
+   * device may have been reused, so that is fired only while it answers as the same device.
    */
-  private static boolean yieldsToOtherPlan(Draft draft, SiteEvidence site, SharedPower power) {
+  private static boolean mayHitAnotherHost(SiteEvidence site, Target target) {
+    Evidence evidence = site.of(target).evidence();
+    return site.isMiswired(target)
+        || (site.isDecommissioned()
+            && target.runOn() == Place.LEADER
+            && (evidence == null || !evidence.reading().answered()));
+  }
+
+  private boolean tryTarget(Draft draft, SiteEvidence site, Target target, boolean mayStart) {
+    TargetState known = site.of(target);
+    // Only a reading tells which host a BMC controls, so it is never fired before it has been read.
+    if (target.layer() == Layer.POWER && known.evidence() == null) {
+      draft.want(site, target, Action.CHECK);
+      return false;
+    }
+    SharedPower power = site.shared(target);
+    if (power.mustNotPowerOff() || yieldsToOtherPlan(draft, site, power)) {
+      // Another plan needs the host. It may be off already, though, and reading that harms nobody.
+      return mayStart && draft.awaitReadings(site, List.of(target), since) && power.isUpToDate();
+    }
+    boolean attempted = known.attemptSince(Action.FENCE, since).isPresent();
+    boolean due =
+        attempted
+            ? retries && isRetryDue(draft, site, target)
+            : mayStart || (retries && site.isUnderWay(target, Action.FENCE));
+    if (due) {
+      draft.want(
+          Want.of(site.site(), target, Action.FENCE)
+              .withRepeating(retries && !site.isDecommissioned()));
+    }
+    // A device that has come back since the attempt gets another before the level is given up.
+    boolean failed =
+        attempted && !(retries && RetrySchedule.hasChangedSinceAttempt(known, Action.FENCE));
+    return (failed || power.others().isRepeatingUnansweredFence())
+        && !site.isFencedButUnconfirmed(target)
+        && power.isUpToDate();
+  }
+
+  /**
+   * If another plan is preparing the shared host or returning it to standby, a debt or drift does
+   * not cut its power. A failover or an operator's {@code fence} command does.
+   */
+  private static boolean yieldsToOtherPlan(
+      PlanContext context, SiteEvidence site, SharedPower power) {
     SiteTask task = site.state().errand();
     return power.isKeptOnByAnotherPlan()
-        && draft.state().phase().isSettled()
+        && context.state().phase().isSettled()
         && (task == null || !(task.command() instanceof Command.FenceSite));
   }
 
-  /** A host that another plan has switched on fails its first attempts while it boots. */
+  /**
+   * A host that another plan has just powered on fails the first attempts while it boots, so those
+   * are repeated sooner.
+   */
   private boolean isRetryDue(Draft draft, SiteEvidence site, Target target) {
     return site.anyShared(power -> power.others().any(SharedDeviceUsage::returningToStandby))
         ? RetrySchedule.isDueSoon(draft, site, target, Action.FENCE, since)

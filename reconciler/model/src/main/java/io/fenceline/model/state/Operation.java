@@ -9,16 +9,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A change of owner, under way.
+ * A change of owner that is under way, as it is stored. {@code FailoverSteps} lists what each kind
+ * does.
  *
- * @param from the site that held the plan before it
+ * @param from the site that held the plan before; set at the revoke
  * @param backedGrant the generation of that site's grant, while its self-fence may stand in for
  *     proof
+ * @param stageBegan the tick of the request, of the revoke or of the grant, depending on the stage
  * @param confirmingSince set while the proofs and shields are being read for the last time
- * @param replaces the operation that goes on if this one cannot raise its shields
- * @param obstacles what it has tried and is still waiting for
+ * @param replaces the operation that was under way before. It goes on if this one is called off
+ *     before its revoke.
+ * @param obstacles what it has tried without success, and is still waiting for
  * @param failure why a planned failover turned back
- * @param writer set at the revoke, unless a recovery does not know who wrote last
+ * @param writer the site whose writes it must carry over; set at the revoke, except in a recovery
  */
 @RecordBuilder
 public record Operation(
@@ -36,20 +39,29 @@ public record Operation(
     @Nullable String failure,
     @Nullable PreviousWriter writer)
     implements OperationBuilder.With {
-  /** The kinds of operation. */
+  /**
+   * Selects the steps. Code that needs to know what an operation does asks {@code FailoverSteps}.
+   */
   public enum Kind {
+    /** A new plan goes to its initial owner. */
     ADOPTION,
+    /** An unplanned failover, manual or automatic. */
     FAILOVER,
+    /** A switchover, in which a healthy owner hands over. */
     PLANNED,
     /** Back to the last owner. */
     RETURN,
+    /** A frozen plan gets an owner again. */
     RECOVERY
   }
 
-  /** Its stages: before the revoke, between the revoke and the grant, and after the grant. */
+  /** How far it has got. The steps within a stage are not stored. */
   public enum Stage {
+    /** Before the revoke. */
     RAISE,
+    /** Between the revoke and the grant. */
     FENCE,
+    /** After the grant. */
     UNFENCE
   }
 
@@ -63,20 +75,11 @@ public record Operation(
   }
 
   public Operation entering(Stage next, Tick now) {
-    return new Operation(
-        origin,
-        kind,
-        to,
-        from,
-        backedGrant,
-        consent,
-        next,
-        now,
-        null,
-        null,
-        List.of(),
-        failure,
-        writer);
+    return withStage(next)
+        .withStageBegan(now)
+        .withConfirmingSince(null)
+        .withReplaces(null)
+        .withObstacles(List.of());
   }
 
   /** This operation, and any that it would replace, relying no more on a site's self-fence. */

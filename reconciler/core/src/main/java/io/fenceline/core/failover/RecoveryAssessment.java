@@ -1,4 +1,4 @@
-package io.fenceline.core.recovery;
+package io.fenceline.core.failover;
 
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
