@@ -237,6 +237,6 @@ public final class ReviewText {
   }
 
   private static void findings(String title, List<Finding> findings, List<String> points) {
-    findings.forEach(it -> points.add(title + ": " + it.message() + ". Next: " + it.next()));
+    findings.forEach(it -> points.add(title + ": " + it.text()));
   }
 }

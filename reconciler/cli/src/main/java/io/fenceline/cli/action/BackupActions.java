@@ -10,7 +10,7 @@ import io.fenceline.engine.api.BadBackupException;
 import io.fenceline.engine.api.RestoreReport;
 import io.fenceline.engine.backup.BackupReader;
 import io.fenceline.engine.store.Json;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.support.UserException;
 import java.io.IOException;
 import java.net.URI;
@@ -149,7 +149,7 @@ public record BackupActions(ApiClient api, Screen screen) {
     switch (report.outcome()) {
       case RESTORED -> {
         screen.line("Done: " + report.message() + ". No device was touched.");
-        screen.line("  next: " + Next.recoverAll() + " --dry-run");
+        screen.line("  next: " + Remedy.recoverAll().text() + " --dry-run");
       }
       case DRY_RUN -> screen.line("Dry run: " + report.message() + ".");
       case REFUSED -> {

@@ -10,8 +10,8 @@ import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.support.UserException;
 import java.util.Map;
 import java.util.Optional;
@@ -140,7 +140,7 @@ public final class EvacuationActions {
   private Exit reportLostContact(OperationId id, String cause) {
     screen.document(Map.of("operation", id, "result", Exit.UNKNOWN));
     screen.line("Lost contact: " + cause);
-    screen.line("The evacuation goes on. next: " + Next.evacuation(id));
+    screen.line("The evacuation goes on. next: " + Remedy.evacuations(id).text());
 
     return Exit.UNKNOWN;
   }

@@ -107,7 +107,7 @@ public final class OperationFollower {
 
   private void show(HistoryEntry step) {
     // The way out is printed below the steps, where it stands on a line of its own.
-    String message = step.message().replaceFirst("\\. Next: .*", "");
+    String message = step.finding() == null ? step.message() : step.finding().message();
     double seconds = Duration.between(steps.get(0).at(), step.at()).toMillis() / 1000.0;
     screen.line(String.format(Locale.ROOT, "%6.2f s  %-14s %s", seconds, step.event(), message));
     if (ending(step).isPresent()) {

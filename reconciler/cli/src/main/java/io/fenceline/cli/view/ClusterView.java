@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Phase;
@@ -45,7 +45,7 @@ public final class ClusterView {
     screen.table(rows);
     if (plans.stream().filter(plan -> plan.state() == Phase.FROZEN).count() > 1) {
       screen.line("");
-      screen.line("next: " + Next.recoverAll() + " --dry-run");
+      screen.line("next: " + Remedy.recoverAll().text() + " --dry-run");
       return;
     }
     plans.stream()
@@ -54,7 +54,7 @@ public final class ClusterView {
         .ifPresent(
             plan -> {
               screen.line("");
-              screen.line("next: " + Next.status(plan.plan()));
+              screen.line("next: " + Remedy.status(plan.plan()).text());
             });
   }
 
@@ -80,7 +80,8 @@ public final class ClusterView {
                 plan.plan(),
                 plan.rememberedBy().stream().map(NodeName::value).collect(joining(", ")),
                 plan.generation()),
-        Next.restore() + "; or: commit the plan again, with retired: true to end it");
+        Remedy.restore(),
+        Remedy.manual("commit the plan again, with retired: true to end it"));
   }
 
   private static String node(ClusterStatus.NodeStatus node) {
@@ -115,7 +116,7 @@ public final class ClusterView {
     if (source.awaitingApproval()) {
       screen.line(
           source.reachable()
-              ? "  next: " + Next.approveCommit(head)
+              ? "  next: " + Remedy.approveCommitCommand(head)
               : "When it was last read, commit " + head + " was waiting for an admin.");
     }
   }

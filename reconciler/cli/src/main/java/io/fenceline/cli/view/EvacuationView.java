@@ -7,7 +7,7 @@ import io.fenceline.core.evacuation.Evacuation.State;
 import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.evacuation.EvacuationStatus.Row;
 import io.fenceline.core.evacuation.PlanResult.Status;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -161,7 +161,8 @@ public final class EvacuationView {
       screen.line(
           "For the other %d: %s --output json"
               .formatted(
-                  troubled.size() - MAX_PLANS_EXPLAINED, Next.evacuation(status.operation())));
+                  troubled.size() - MAX_PLANS_EXPLAINED,
+                  Remedy.evacuations(status.operation()).text()));
     }
   }
 

@@ -2,6 +2,7 @@ package io.fenceline.cli.view;
 
 import io.fenceline.engine.store.Json;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.support.Printable;
 import java.io.PrintWriter;
 import java.io.Writer;
@@ -71,7 +72,7 @@ public final class Screen {
       line("  - " + finding.message());
       // One way out a line, so that each command can be copied to the end of its line.
       String label = "    next: ";
-      for (String way : finding.next().split("; (?=or[,:] )", -1)) {
+      for (String way : Remedy.lines(finding.remedies())) {
         line(label + way);
         label = " ".repeat(label.length());
       }

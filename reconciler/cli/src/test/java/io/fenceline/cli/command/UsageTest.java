@@ -7,8 +7,8 @@ import io.fenceline.api.RequestReader;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.engine.store.Json;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -45,11 +45,13 @@ class UsageTest {
           new NodeName("n1"));
 
   static List<String> suggestions() throws ReflectiveOperationException {
-    List<String> suggestions = new ArrayList<>();
-    for (Method method : Next.class.getDeclaredMethods()) {
-      if (Modifier.isPublic(method.getModifiers())) {
+    List<String> suggestions = new ArrayList<>(List.of(Remedy.approveCommitCommand("0123abc")));
+    for (Method method : Remedy.class.getDeclaredMethods()) {
+      if (Modifier.isPublic(method.getModifiers())
+          && Modifier.isStatic(method.getModifiers())
+          && method.getReturnType() == Remedy.class) {
         Object[] args = Stream.of(method.getParameterTypes()).map(EXAMPLES::get).toArray();
-        suggestions.add((String) method.invoke(null, args));
+        Stream.ofNullable(((Remedy) method.invoke(null, args)).command()).forEach(suggestions::add);
       }
     }
     return suggestions;

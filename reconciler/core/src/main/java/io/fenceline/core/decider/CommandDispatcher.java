@@ -7,8 +7,8 @@ import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.planchange.CommittedMoves;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.Request;
 import io.fenceline.model.plan.SiteName;
@@ -49,7 +49,8 @@ public final class CommandDispatcher {
                   Finding.Code.NO_SUCH_PLAN,
                   null,
                   draft.name() + " is retired",
-                  "commit it without retired: true, then: " + Next.recover(draft.name()))));
+                  Remedy.recover(draft.name())
+                      .withAdvice("commit it without retired: true, then: "))));
     }
     Command command = request.command();
     Optional<SiteName> unknown =

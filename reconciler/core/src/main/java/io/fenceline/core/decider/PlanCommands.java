@@ -6,8 +6,8 @@ import io.fenceline.core.kernel.Preflight;
 import io.fenceline.core.planchange.PlanChanges;
 import io.fenceline.core.selffence.Disarming;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.SiteName;
@@ -50,15 +50,9 @@ public final class PlanCommands {
       return Optional.empty();
     }
     Finding armed = Disarming.stillArmed(draft);
-    draft.note(
-        origin,
-        HistoryEntry.Event.FAILED,
-        armed.site(),
-        paused + ", but " + armed.message() + ". Next: " + armed.next());
-    return Optional.of(
-        Reply.refused(
-            new Finding(
-                armed.code(), armed.site(), paused + ", but " + armed.message(), armed.next())));
+    Finding refusal = armed.withMessage(paused + ", but " + armed.message());
+    draft.note(origin, HistoryEntry.Event.FAILED, refusal);
+    return Optional.of(Reply.refused(refusal));
   }
 
   static Reply resume(Draft draft, Origin origin) {
@@ -80,7 +74,7 @@ public final class PlanCommands {
               Finding.Code.WRONG_STATE,
               null,
               draft.name() + " has no held change",
-              Next.status(draft.name())));
+              Remedy.status(draft.name())));
     }
     if (commit != null && !desired.commit().startsWith(commit)) {
       return Reply.refused(
@@ -88,7 +82,7 @@ public final class PlanCommands {
               Finding.Code.WRONG_STATE,
               null,
               "the accepted commit is now " + desired.commit() + ", not " + commit,
-              Next.status(draft.name())));
+              Remedy.status(draft.name())));
     }
     if (sync.held().isEmpty()) {
       draft.updateSync(before -> before.withUnapprovedFences(Set.of()));

@@ -12,8 +12,8 @@ import io.fenceline.core.standby.StandbySteps;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.Request;
 import io.fenceline.model.command.SecondsText;
@@ -122,7 +122,7 @@ final class SiteCommands {
                   + " owes a fence and reads "
                   + site.verdict().state()
                   + "; a debtor can be marked only while it reads FENCED",
-              Next.fence(draft.name(), name)));
+              Remedy.fence(draft.name(), name)));
     }
     draft.updateSite(
         name, state -> state.withPreparing(new TimedMark(origin, draft.now(), prepare.length())));
@@ -210,7 +210,7 @@ final class SiteCommands {
               Code.WRONG_STATE,
               name,
               draft.name() + " is not adopted yet, so " + name + " owes it nothing",
-              "commit the plan without " + name));
+              Remedy.manual("commit the plan without " + name)));
     }
     if (state.isOwner(name)) {
       return Optional.of(
@@ -218,11 +218,8 @@ final class SiteCommands {
               Code.IS_OWNER,
               name,
               name + " owns the plan, and the owner is never decommissioned",
-              "move the plan away first: fenceline failover "
-                  + draft.name()
-                  + " --to SITE --attest "
-                  + name
-                  + " --reason TEXT"));
+              Remedy.attestedFailover(draft.name(), null, name)
+                  .withAdvice("move the plan away first: ")));
     }
     if (operation != null
         && (operation.leadsTo(name) || OwnerChange.of(operation).handsOver(name))) {
@@ -247,7 +244,7 @@ final class SiteCommands {
                     name,
                     "%s is not one of %s's networks, which are %s"
                         .formatted(network, name, site.site().networks()),
-                    Next.decommission(draft.name(), name) + " --release-network CIDR"));
+                    Remedy.releaseNetwork(draft.name(), name)));
   }
 
   private static Optional<Finding> ownerRefusal(Draft draft, SiteEvidence site, String verb) {
@@ -263,7 +260,7 @@ final class SiteCommands {
               Code.IS_OWNER,
               site.name(),
               site.name() + " owns the plan, and the owner is never " + verb,
-              "move the plan away first: fenceline failover " + draft.name() + " --to SITE"));
+              Remedy.failover(draft.name(), null).withAdvice("move the plan away first: ")));
     }
     return operation != null && operation.leadsTo(site.name())
         ? Optional.of(Findings.busy(draft.name(), operation))
@@ -282,7 +279,7 @@ final class SiteCommands {
                     + level
                     + "; it has "
                     + site.site().levels().stream().map(Level::number).toList(),
-                Next.status(draft.name())))
+                Remedy.status(draft.name())))
         : Optional.empty();
   }
 
@@ -299,7 +296,7 @@ final class SiteCommands {
                         + task.origin().who()
                         + " is under way at "
                         + site.name(),
-                    "wait for it: fenceline history " + draft.name()));
+                    Remedy.history(draft.name()).withAdvice("wait for it: ")));
   }
 
   private static Reply beginTask(Draft draft, Request request, SiteEvidence site, String message) {

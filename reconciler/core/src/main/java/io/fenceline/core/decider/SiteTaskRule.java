@@ -53,7 +53,7 @@ final class SiteTaskRule implements Rule {
               + (site.verdict().durable() ? " durably" : ", but not durably"));
     } else if (result == FenceEscalation.Result.EXHAUSTED) {
       draft.endTask(
-          site.name(), Event.FAILED, Findings.unproven(site, levels, began, "").message());
+          site.name(), Event.FAILED, Findings.unproven(site, levels, began, List.of()).message());
     }
   }
 

@@ -13,8 +13,8 @@ import io.fenceline.driver.Ability;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Target;
@@ -137,6 +137,7 @@ public final class EvacuationFailovers {
                     .formatted(failover.to(), limit)
                 : "%s is %d bytes behind, over the limit of %d"
                     .formatted(failover.to(), lag, limit),
-            "to lose what it lacks: " + Next.acceptLoss(context.name(), failover.to())));
+            Remedy.acceptDataLoss(context.name(), failover.to())
+                .withAdvice("to lose what it lacks: ")));
   }
 }

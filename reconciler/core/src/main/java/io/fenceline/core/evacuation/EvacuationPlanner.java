@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Selector;
@@ -68,7 +68,7 @@ public record EvacuationPlanner(
               null,
               "plans whose records cannot be read have no known owner, and are left out: "
                   + abbreviate(unreadable),
-              Next.status(unreadable.get(0))));
+              Remedy.status(unreadable.get(0))));
     }
     if (selected.isEmpty() && !warnings.isEmpty()) {
       return refused(Reply.refused(warnings));
@@ -89,7 +89,7 @@ public record EvacuationPlanner(
                   order.from(),
                   "%d plans are selected, and an evacuation takes at most %d"
                       .formatted(selected.size(), EvacuationManifest.MAX_PLANS),
-                  "evacuate them in parts, with --selector")));
+                  Remedy.manual("evacuate them in parts, with --selector"))));
     }
     return ordered(order, selected, warnings);
   }
@@ -125,7 +125,7 @@ public record EvacuationPlanner(
                 Code.FROZEN,
                 null,
                 "frozen plans have no known owner, and are left out: " + abbreviate(frozen),
-                Next.recoverAll()));
+                Remedy.recoverAll()));
   }
 
   private static EvacuationPlanner ordered(
@@ -141,7 +141,7 @@ public record EvacuationPlanner(
                   Code.DEPENDENCY,
                   null,
                   "the plans in force have a cycle in depends_on, among: " + abbreviate(stuck),
-                  "let their held changes apply; see: fenceline status")));
+                  Remedy.status().withAdvice("let their held changes apply; see: "))));
     }
     Map<PlanName, Integer> groups = order.planned() ? Map.of() : groups(order.from(), selected);
     List<EvacuationManifest.Line> lines = new ArrayList<>();
@@ -223,7 +223,7 @@ public record EvacuationPlanner(
   }
 
   private static EvacuationPlanner notFound(Code code, String message) {
-    return refused(Reply.notFound(new Finding(code, null, message, "fenceline status")));
+    return refused(Reply.notFound(new Finding(code, null, message, Remedy.status())));
   }
 
   private static EvacuationPlanner refused(Reply reply) {

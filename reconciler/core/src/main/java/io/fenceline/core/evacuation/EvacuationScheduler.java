@@ -5,7 +5,7 @@ import io.fenceline.core.evacuation.PlanResult.Kind;
 import io.fenceline.core.evacuation.PlanResult.Status;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
@@ -150,9 +150,10 @@ public final class EvacuationScheduler {
                 selected
                     ? "is not active at " + order.to()
                     : "is neither in this evacuation nor active at " + order.to()),
-        (selected ? "see to " + earlier : "select " + earlier + " too")
-            + ", then run the evacuation again; or, to go without it: "
-            + Next.failover(plan, order.to()));
+        Remedy.manual(
+            (selected ? "see to " + earlier : "select " + earlier + " too")
+                + ", then run the evacuation again"),
+        Remedy.failover(plan, order.to()).withAdvice("to go without it: "));
   }
 
   private void assignSlots(Set<PlanName> earlierSlots) {

@@ -6,7 +6,7 @@ import io.fenceline.core.kernel.Findings;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Operation;
@@ -122,7 +122,8 @@ record PlanProgress(Status status, List<Finding> findings, boolean underWay) {
 
   private static PlanProgress skipped(PlanName plan, String why) {
     return notMoving(
-        Status.SKIPPED, List.of(new Finding(Code.STALE_GENERATION, null, why, Next.status(plan))));
+        Status.SKIPPED,
+        List.of(new Finding(Code.STALE_GENERATION, null, why, Remedy.status(plan))));
   }
 
   private static PlanProgress notMoving(Status status, List<Finding> findings) {

@@ -1,8 +1,8 @@
 package io.fenceline.core.evacuation;
 
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.HistoryEntry;
 import java.time.Instant;
@@ -97,7 +97,8 @@ public record PlanResult(
           && followed.equals(entry.operation())
           && entry.event() == HistoryEntry.Event.FAILED) {
         Finding failure =
-            new Finding(Finding.Code.WRONG_STATE, entry.site(), entry.message(), Next.status(plan));
+            new Finding(
+                Finding.Code.WRONG_STATE, entry.site(), entry.message(), Remedy.status(plan));
         return withAnswer(new Answer(Kind.FAILED, List.of(failure), followed, "", false));
       }
     }
@@ -122,7 +123,7 @@ public record PlanResult(
                             each.code(),
                             each.site(),
                             each.message().substring(0, MAX_MESSAGE_CHARS - 3) + "...",
-                            each.next()))
+                            each.remedies()))
             .toList();
   }
 }

@@ -12,8 +12,8 @@ import io.fenceline.core.kernel.StepResult;
 import io.fenceline.driver.Ability;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
@@ -89,7 +89,7 @@ public final class Adoption implements Rule {
                         Code.PENDING,
                         null,
                         "plan " + holder + " still has the device " + device,
-                        Next.status(holder))));
+                        Remedy.status(holder))));
     for (SiteEvidence site : context.allSites()) {
       boolean owner = site.name().equals(context.plan().initialOwner());
       if (site.nodeIsSilent()) {
@@ -103,10 +103,10 @@ public final class Adoption implements Rule {
                     .formatted(
                         site.name(),
                         String.join("; ", site.describe(site.site().requiredFences()))),
-                "if it should not be running: "
-                    + (context.plan().observesOnly()
-                        ? "stop it, then: " + Next.check(plan, site.name())
-                        : Next.fence(plan, site.name()))));
+                context.plan().observesOnly()
+                    ? Remedy.check(plan, site.name())
+                        .withAdvice("if it should not be running: stop it, then: ")
+                    : Remedy.fence(plan, site.name()).withAdvice("if it should not be running: ")));
       } else if (!owner
           && site.site().workloads(Ability.READINESS).stream()
               .anyMatch(workload -> site.of(workload).trusted() == null)) {
@@ -115,7 +115,7 @@ public final class Adoption implements Rule {
                 Code.PENDING,
                 site.name(),
                 site.name() + "'s readiness has not been read yet",
-                Next.check(plan, site.name())));
+                Remedy.check(plan, site.name())));
       }
     }
     obstacles.addAll(missingDrivers(context));
@@ -134,7 +134,7 @@ public final class Adoption implements Rule {
                   Code.DEVICE_FAILING,
                   site.name(),
                   NodeDrivers.missingDriverMessage(node, target),
-                  NodeDrivers.missingDriverFix(node)));
+                  Remedy.manual(NodeDrivers.missingDriverFix(node))));
         }
       }
     }

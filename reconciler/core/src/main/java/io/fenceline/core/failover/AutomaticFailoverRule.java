@@ -17,6 +17,7 @@ import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -239,7 +240,7 @@ public final class AutomaticFailoverRule implements Rule {
                               blocker.site(),
                               "no fence can prove that the owner has stopped, so it is left alone: "
                                   + blocker.message(),
-                              blocker.next())
+                              blocker.remedies())
                           : blocker));
     }
     obstacles.add(
@@ -248,7 +249,7 @@ public final class AutomaticFailoverRule implements Rule {
             Code.OWNER_DOWN,
             owner.name(),
             "the owner " + owner.name() + " looks down, and no automatic failover can start",
-            "fenceline failover " + draft.name() + " --to SITE --dry-run"));
+            Remedy.dryRunFailover(draft.name())));
     // If the other plans on the host are automatic too, they usually agree within a moment and the
     // failover starts. That short wait is not worth a history entry.
     boolean othersFollow =
@@ -335,11 +336,8 @@ public final class AutomaticFailoverRule implements Rule {
                     owner.name(),
                     owner.name()
                         + "'s probe was failing before its node fell silent, so only the node may be down",
-                    "if "
-                        + owner.name()
-                        + " is not serving: fenceline failover "
-                        + context.name()
-                        + " --to SITE"));
+                    Remedy.failover(context.name(), null)
+                        .withAdvice("if " + owner.name() + " is not serving: ")));
   }
 
   private static List<Finding> pauseOrCooldown(PlanContext context) {
@@ -354,7 +352,7 @@ public final class AutomaticFailoverRule implements Rule {
                 Code.COOLDOWN,
                 null,
                 "the cooldown after the last failover has not run out",
-                "fenceline failover " + context.name() + " --to SITE"));
+                Remedy.failover(context.name(), null)));
   }
 
   private static void start(Draft draft, SiteEvidence owner, SiteName to) {

@@ -11,7 +11,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
@@ -63,7 +63,7 @@ public final class Eligibility {
                 Code.WRONG_STATE,
                 attested,
                 attested + " cannot be both the destination and attested down",
-                Next.failover(plan, attested)));
+                Remedy.failover(plan, attested)));
       } else if (OwnerChange.of(state, failover).handsOver(attested)) {
         refusals.add(
             new Finding(
@@ -72,7 +72,7 @@ public final class Eligibility {
                 "a planned failover needs "
                     + attested
                     + " to hand over, so it cannot be attested down",
-                Next.attestedFailover(plan, failover.to(), attested)));
+                Remedy.attestedFailover(plan, failover.to(), attested)));
       } else if (context.plan().site(failover.to()).shields().isEmpty()) {
         refusals.add(Findings.noShield(failover.to()));
       }
@@ -91,7 +91,7 @@ public final class Eligibility {
                 Code.STALE_GENERATION,
                 null,
                 plan + " is at generation " + actual + ", not " + expected,
-                Next.status(plan)));
+                Remedy.status(plan)));
   }
 
   /**
@@ -120,7 +120,7 @@ public final class Eligibility {
               Code.IS_OWNER,
               to,
               to + " already owns " + context.name(),
-              Next.status(context.name())));
+              Remedy.status(context.name())));
     }
     return Optional.empty();
   }
@@ -202,7 +202,7 @@ public final class Eligibility {
               Code.BUSY,
               destination.name(),
               destination.name() + " is still returning to standby",
-              Next.status(context.name())));
+              Remedy.status(context.name())));
     }
     return context.openCalls().stream()
         .filter(
@@ -223,20 +223,23 @@ public final class Eligibility {
                         + " a standby was cut short, and could still act for up to "
                         + SecondsText.format(open.call().timeout())
                         + " from its start",
-                    Next.standby(context.name(), destination.name()) + "; or: wait"))
+                    Remedy.standby(context.name(), destination.name()),
+                    Remedy.manual("wait")))
         .toList();
   }
 
-  private static String powerOn(PlanContext context, SiteEvidence site) {
+  private static List<Remedy> powerOn(PlanContext context, SiteEvidence site) {
     boolean ownerServes =
         context.state().phase() == Phase.ACTIVE
             && context.owner().filter(owner -> !owner.nodeIsSilent()).isPresent()
             && site.site().workloadLevel().isPresent();
     return ownerServes
-        ? Next.standby(context.name(), site.name())
-        : Next.prepare(context.name(), site.name())
-            + "; power it on by hand; then: "
-            + Next.acceptLoss(context.name(), site.name());
+        ? List.of(Remedy.standby(context.name(), site.name()))
+        : List.of(
+            Remedy.prepare(context.name(), site.name()),
+            Remedy.acceptDataLoss(context.name(), site.name())
+                .withAdvice("power it on by hand; then: ")
+                .continuing());
   }
 
   /** The required shields that cannot be read, or that recently failed to go up. */
@@ -290,16 +293,15 @@ public final class Eligibility {
       }
       boolean selfFences = SelfFenceTimeout.at(context, change, site.name()).isPresent();
       if (!selfFences && change.likelyProof(site).isEmpty()) {
-        String next =
+        String ifDown = "if " + site.name() + " is really down: ";
+        Remedy remedy =
             change.handsOver(site.name())
-                ? "fail over unplanned: " + Next.failover(plan, change.to())
-                : "if "
-                    + site.name()
-                    + " is really down: "
-                    + (context.state().phase() == Phase.FROZEN
-                        ? "recover, then: " + Next.attest(plan, site.name())
-                        : Next.attestedFailover(plan, change.to(), site.name()));
-        blockers.add(Findings.unproven(site, change.levels(site.site()), context.now(), next));
+                ? Remedy.failover(plan, change.to()).withAdvice("fail over unplanned: ")
+                : context.state().phase() == Phase.FROZEN
+                    ? Remedy.attest(plan, site.name()).withAdvice(ifDown + "recover, then: ")
+                    : Remedy.attestedFailover(plan, change.to(), site.name()).withAdvice(ifDown);
+        blockers.add(
+            Findings.unproven(site, change.levels(site.site()), context.now(), List.of(remedy)));
       }
     }
     return blockers;

@@ -13,9 +13,9 @@ import io.fenceline.core.whatif.Forecast;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
@@ -162,11 +162,7 @@ public final class FailoverCommands {
                   Finding.Code.WRONG_STATE,
                   site,
                   "an attestation holds for one failover, and none is waiting",
-                  "fenceline failover "
-                      + draft.name()
-                      + " --to SITE --attest "
-                      + site
-                      + " --reason TEXT")));
+                  Remedy.attestedFailover(draft.name(), null, site))));
     }
     return failover(
         draft,
@@ -218,7 +214,7 @@ public final class FailoverCommands {
               lastOwner == null
                   ? "there is no earlier owner to go back to"
                   : "the plan is already going back to " + lastOwner,
-              "fenceline failover " + draft.name() + " --to SITE"));
+              Remedy.failover(draft.name(), null)));
     }
     Command.Failover back =
         Command.Failover.to(lastOwner).withAcceptDataLoss(abort.acceptDataLoss());
@@ -230,7 +226,7 @@ public final class FailoverCommands {
               loss.get().code(),
               lastOwner,
               loss.get().message(),
-              "to lose those writes: " + Next.abort(draft.name()) + " --accept-data-loss"));
+              Remedy.abortWithDataLoss(draft.name()).withAdvice("to lose those writes: ")));
     }
     return Reply.accepted(
         requireNonNull(accept(draft, origin, back, draft.now()).operation()),

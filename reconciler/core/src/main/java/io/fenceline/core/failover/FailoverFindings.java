@@ -5,8 +5,8 @@ import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -16,7 +16,6 @@ import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Tick;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The obstacles that the {@link FailoverSteps} report, in the words that an operator reads. Each
@@ -36,11 +35,11 @@ final class FailoverFindings {
   }
 
   Finding orAbort(Finding finding) {
-    return obstacle(finding.code(), finding.site(), finding.message(), finding.next());
+    return finding.or(Findings.abortRemedy(context, operation));
   }
 
-  private Finding obstacle(Code code, @Nullable SiteName site, String message, String next) {
-    return new Finding(code, site, message, next + Findings.abortRemedy(context, operation));
+  private Finding obstacle(Code code, SiteName site, String message, Remedy... remedies) {
+    return orAbort(new Finding(code, site, message, remedies));
   }
 
   /** Every level has been tried at a site, and none is proof. */
@@ -52,31 +51,30 @@ final class FailoverFindings {
             : site.workloadIsActive();
     String needsShield =
         context.plan().site(to).shields().isEmpty() ? "commit a shield for " + to + ", then " : "";
-    String next =
+    Remedy remedy =
         running
-            ? "its workload is running: stop it or mend the fence, then: "
-                + Next.check(plan, site.name())
-            : "if "
-                + site.name()
-                + " is really down: "
-                + needsShield
-                + Next.attest(plan, site.name());
+            ? Remedy.check(plan, site.name())
+                .withAdvice("its workload is running: stop it or mend the fence, then: ")
+            : Remedy.attest(plan, site.name())
+                .withAdvice("if " + site.name() + " is really down: " + needsShield);
     List<Level> levels = OwnerChange.of(operation).levels(site.site());
-    return orAbort(Findings.unproven(site, levels, revoked, next));
+    return orAbort(Findings.unproven(site, levels, revoked, List.of(remedy)));
   }
 
   /** During a return to the last owner, the alternative is to stay where the writes are. */
   Finding catchUpFailed(String message) {
-    String next = "to lose the rest: " + Next.acceptLoss(plan, to);
-    SiteName source =
-        OwnerChange.of(operation).source(context).map(SiteEvidence::name).orElse(null);
-    return source != null && to.equals(context.state().ownership().lastOwner())
-        ? new Finding(
+    Finding failed =
+        new Finding(
             Code.CATCH_UP_FAILED,
             to,
             message,
-            next + "; or, to stay at " + source + ": " + Next.failover(plan, source))
-        : obstacle(Code.CATCH_UP_FAILED, to, message, next);
+            Remedy.acceptDataLoss(plan, to).withAdvice("to lose the rest: "));
+    SiteName source =
+        OwnerChange.of(operation).source(context).map(SiteEvidence::name).orElse(null);
+    return source != null && to.equals(context.state().ownership().lastOwner())
+        ? failed.or(
+            List.of(Remedy.failover(plan, source).withAdvice("to stay at " + source + ": ")))
+        : orAbort(failed);
   }
 
   Finding oldCallOutstanding() {
@@ -84,7 +82,7 @@ final class FailoverFindings {
         Code.BUSY,
         to,
         "an earlier call could still fence " + to,
-        "wait until it has ended or timed out");
+        Remedy.manual("wait until it has ended or timed out"));
   }
 
   Finding awaitingTurn(OperationId evacuation) {
@@ -93,10 +91,8 @@ final class FailoverFindings {
         to,
         "%s was revoked with the plans on its device, and waits for its turn in evacuation %s"
             .formatted(plan, evacuation),
-        "if that has ended, run it again; see: "
-            + Next.evacuation(evacuation)
-            + "; or, to promote it now: "
-            + Next.failover(plan, to));
+        Remedy.evacuations(evacuation).withAdvice("if that has ended, run it again; see: "),
+        Remedy.failover(plan, to).withAdvice("to promote it now: "));
   }
 
   Finding probeSaysPrimary(SiteName site, Evidence answer) {
@@ -105,8 +101,10 @@ final class FailoverFindings {
         site,
         "%s's probe answers as a primary, so %s is not promoted: %s"
             .formatted(site, to, answer.reading().detail()),
-        "stop that database; or, if the probe or the fence points at the wrong server, commit the right one, then: "
-            + Next.approve(plan));
+        Remedy.manual("stop that database"),
+        Remedy.approve(plan)
+            .withAdvice(
+                "if the probe or the fence points at the wrong server, commit the right one, then: "));
   }
 
   Finding noLongerFenced(SiteName site) {
@@ -114,7 +112,8 @@ final class FailoverFindings {
         Code.DRIFT,
         site,
         site + " is not fenced any more, so " + to + " is not promoted",
-        Next.fence(plan, site) + "; or, if it is really down: " + Next.attest(plan, site));
+        Remedy.fence(plan, site),
+        Remedy.attest(plan, site).withAdvice("if it is really down: "));
   }
 
   Finding unfenceFailed(Target fence) {
@@ -124,6 +123,7 @@ final class FailoverFindings {
         Code.PROMOTION_STUCK,
         to,
         to + " holds the plan but is not unfenced (" + failure + ")",
-        "mend it, and it is tried again; or: fenceline failover " + plan + " --to SITE");
+        Remedy.manual("mend it, and it is tried again"),
+        Remedy.failover(plan, null));
   }
 }

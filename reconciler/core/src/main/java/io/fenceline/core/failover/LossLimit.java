@@ -13,7 +13,7 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -305,7 +305,7 @@ public final class LossLimit {
                 .formatted(source, limit, change.to())
             : "it is not known when %s was last in step with %s, so the loss may exceed max_loss_seconds (%s)"
                 .formatted(change.to(), source, limit),
-        "to lose those writes: " + Next.acceptUnknownLoss(context.name(), change.to()));
+        Remedy.acceptUnknownLoss(context.name(), change.to()).withAdvice("to lose those writes: "));
   }
 
   /** States the window, for a dry run or a reply. */

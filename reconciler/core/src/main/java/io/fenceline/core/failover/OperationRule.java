@@ -78,8 +78,7 @@ public final class OperationRule implements Rule {
     draft.note(
         operation.origin(),
         Event.FAILED,
-        operation.to(),
-        cause.message() + "; nothing was revoked. Next: " + cause.next());
+        cause.withMessage(cause.message() + "; nothing was revoked"));
     if (operation.origin().isAutomatic()) {
       // Automatic failover rests before its next round, and the status shows why this one failed.
       AutomationState.Detection resting =
@@ -110,11 +109,7 @@ public final class OperationRule implements Rule {
     new Ledger(draft).setBlocked(!obstacles.isEmpty());
     for (Finding obstacle : obstacles) {
       if (operation.obstacles().stream().noneMatch(known -> isSameProblem(known, obstacle))) {
-        draft.note(
-            operation.origin(),
-            Event.BLOCKED,
-            obstacle.site(),
-            obstacle.message() + ". Next: " + obstacle.next());
+        draft.note(operation.origin(), Event.BLOCKED, obstacle);
       }
     }
   }
@@ -127,12 +122,7 @@ public final class OperationRule implements Rule {
     draft.setOperation(operation.withObstacles(obstacles));
     if (operation.obstacles().isEmpty()) {
       obstacles.forEach(
-          obstacle ->
-              draft.note(
-                  operation.origin(),
-                  Event.PROMOTION_STUCK,
-                  obstacle.site(),
-                  obstacle.message() + ". Next: " + obstacle.next()));
+          obstacle -> draft.note(operation.origin(), Event.PROMOTION_STUCK, obstacle));
     }
   }
 }

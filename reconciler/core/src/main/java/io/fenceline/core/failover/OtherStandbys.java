@@ -9,7 +9,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
@@ -159,7 +159,8 @@ public final class OtherStandbys {
                 destination,
                 "%s cannot be read, and may hold synchronous commits that %s lacks"
                     .formatted(String.join(" and ", unread), destination),
-                "bring back that standby and its node; or, to lose those commits: "
-                    + Next.acceptLoss(context.name(), destination)));
+                Remedy.manual("bring back that standby and its node"),
+                Remedy.acceptDataLoss(context.name(), destination)
+                    .withAdvice("to lose those commits: ")));
   }
 }

@@ -7,7 +7,7 @@ import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -58,9 +58,8 @@ public final class RecoveryAssessment {
                       Code.FROZEN,
                       null,
                       "the owner is not evident: " + why,
-                      "find the site with the newest data, then: "
-                          + Next.recover(context.name())
-                          + " --dry-run"))
+                      Remedy.dryRunRecover(context.name())
+                          .withAdvice("find the site with the newest data, then: ")))
           .toList();
     }
     return recover.acceptDataLoss() ? List.of() : otherRunningSites(named);
@@ -77,7 +76,7 @@ public final class RecoveryAssessment {
               Code.NOT_READY,
               owner,
               owner + " does not read as running, and would be started with whatever data it has",
-              "make sure that no other site has newer data"));
+              Remedy.manual("make sure that no other site has newer data")));
     }
     if (context.at(owner).owesFence()) {
       warnings.add(
@@ -85,7 +84,7 @@ public final class RecoveryAssessment {
               Code.OWES_FENCE,
               owner,
               owner + " owes a fence: when that was recorded, another site had taken over from it",
-              "fenceline history " + plan));
+              Remedy.history(plan)));
     }
     for (SiteName site : unknownSites()) {
       if (!site.equals(owner)) {
@@ -94,7 +93,7 @@ public final class RecoveryAssessment {
                 Code.UNPROVEN,
                 site,
                 site + " reads neither as running nor as fenced, and may be the true owner",
-                Next.check(plan, site)));
+                Remedy.check(plan, site)));
       }
     }
     Plan wanted = context.facts().desiredPlan();
@@ -104,7 +103,7 @@ public final class RecoveryAssessment {
               Code.HELD,
               null,
               "a change of sites or devices is held, so the recovery would use the older ones",
-              "if Git's are the right ones, first: " + Next.approve(plan)));
+              Remedy.approve(plan).withAdvice("if Git's are the right ones, first: ")));
     }
     return warnings;
   }
@@ -153,11 +152,12 @@ public final class RecoveryAssessment {
                     null,
                     "Git has ended %s, and plan %s has its device %s now"
                         .formatted(context.name(), taken.getValue(), taken.getKey()),
-                    "commit it with retired: true, then: " + Next.approve(context.name())));
+                    Remedy.approve(context.name())
+                        .withAdvice("commit it with retired: true, then: ")));
   }
 
   private List<Finding> otherRunningSites(SiteName owner) {
-    String naming = "fenceline recover " + context.name() + " --owner ";
+
     return runningSites().stream()
         .filter(site -> !site.equals(owner))
         .map(
@@ -167,8 +167,9 @@ public final class RecoveryAssessment {
                     site,
                     "%s is running: naming %s fences it, and discards whatever %s lacks"
                         .formatted(site, owner, owner),
-                    "%s%s; or, to lose that data: %s%s --accept-data-loss"
-                        .formatted(naming, site, naming, owner)))
+                    Remedy.recover(context.name(), site),
+                    Remedy.recoverWithDataLoss(context.name(), owner)
+                        .withAdvice("to lose that data: ")))
         .toList();
   }
 

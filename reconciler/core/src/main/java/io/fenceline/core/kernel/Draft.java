@@ -5,6 +5,7 @@ import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.call.OpenCall;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Command;
+import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.command.Reply;
@@ -178,12 +179,27 @@ public final class Draft extends PlanContext {
     note(origin, event, site, message, List.of());
   }
 
+  /** Writes a history entry about an obstacle or a failure, with what gets past it. */
+  public void note(Origin origin, HistoryEntry.Event event, Finding finding) {
+    addEntry(origin, event, finding.site(), finding.text(), List.of(), finding);
+  }
+
   public void note(
       @Nullable Origin origin,
       HistoryEntry.Event event,
       @Nullable SiteName site,
       String message,
       List<String> evidence) {
+    addEntry(origin, event, site, message, evidence, null);
+  }
+
+  private void addEntry(
+      @Nullable Origin origin,
+      HistoryEntry.Event event,
+      @Nullable SiteName site,
+      String message,
+      List<String> evidence,
+      @Nullable Finding finding) {
     Facts.Desired desired = facts().desired();
     history.add(
         new HistoryEntry(
@@ -199,7 +215,8 @@ public final class Draft extends PlanContext {
             desired == null ? state().sync().commit() : desired.commit(),
             state().generation(),
             evidence,
-            null));
+            null,
+            finding));
   }
 
   /** Marks the last history entry as a turning point of a failover, for the audit report. */
@@ -236,11 +253,26 @@ public final class Draft extends PlanContext {
 
   /** Ends the site's task, if it has one, with a history entry. */
   public void endTask(SiteName site, HistoryEntry.Event ending, String message) {
+    endTask(site, ending, message, null);
+  }
+
+  public void endTask(SiteName site, HistoryEntry.Event ending, Finding cause) {
+    endTask(site, ending, cause.text(), cause);
+  }
+
+  private void endTask(
+      SiteName site, HistoryEntry.Event ending, String message, @Nullable Finding finding) {
     SiteEvidence evidence = at(site);
     SiteTask task = evidence.state().errand();
     if (task != null) {
       updateSite(site, state -> state.withErrand(null));
-      note(task.origin(), ending, site, message, evidence.describe(evidence.site().targets()));
+      addEntry(
+          task.origin(),
+          ending,
+          site,
+          message,
+          evidence.describe(evidence.site().targets()),
+          finding);
     }
   }
 

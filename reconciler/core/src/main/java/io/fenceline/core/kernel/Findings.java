@@ -5,7 +5,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
@@ -29,7 +29,8 @@ public final class Findings {
   private Findings() {}
 
   /** Why a site has no proof, by its readings and by the attempts since a tick. */
-  public static Finding unproven(SiteEvidence site, List<Level> levels, Tick since, String next) {
+  public static Finding unproven(
+      SiteEvidence site, List<Level> levels, Tick since, List<Remedy> next) {
     List<Target> withoutProof =
         levels.stream()
             .flatMap(level -> level.targets().stream())
@@ -52,10 +53,11 @@ public final class Findings {
                     SharedPowerFindings.isHeldByOtherPlans(site, target)
                         && !site.of(target).reads(FenceState.UNKNOWN))) {
       return new Finding(
-          Code.SHARED_DEVICE,
-          site.name(),
-          site.name() + " cannot be fenced for this plan alone (" + details + ")",
-          SharedPowerFindings.remedyToFree(site, answered.get(0)) + "; or, " + next);
+              Code.SHARED_DEVICE,
+              site.name(),
+              site.name() + " cannot be fenced for this plan alone (" + details + ")",
+              SharedPowerFindings.remedyToFree(site, answered.get(0)))
+          .or(next);
     }
     return !answered.isEmpty()
         ? new Finding(
@@ -108,7 +110,7 @@ public final class Findings {
                 target.name(),
                 reading.answered() ? "cannot be read" : "does not answer",
                 reading.detail()),
-        "mend it, then: " + Next.check(plan, site.name()));
+        Remedy.check(plan, site.name()).withAdvice("mend it, then: "));
   }
 
   public static Finding silentNode(Site site) {
@@ -116,7 +118,7 @@ public final class Findings {
         Code.NODE_SILENT,
         site.name(),
         site.name() + "'s node " + site.node() + " is not reporting",
-        Next.serve(site.node()));
+        Remedy.serve(site.node()));
   }
 
   public static Finding shieldDown(PlanName plan, SiteEvidence site, Target shield, Tick since) {
@@ -127,7 +129,7 @@ public final class Findings {
             + "'s shield is not up ("
             + describeFailure(site, shield, Action.FENCE, since)
             + ")",
-        "mend it, then: " + Next.check(plan, site.name()));
+        Remedy.check(plan, site.name()).withAdvice("mend it, then: "));
   }
 
   public static Finding noShield(SiteName to) {
@@ -135,7 +137,7 @@ public final class Findings {
         Code.NO_SHIELD,
         to,
         "an attested or decommissioned site needs a shield at " + to + ", which has none",
-        "commit a target with role: shield at " + to);
+        Remedy.manual("commit a target with role: shield at " + to));
   }
 
   public static Finding seenActive(PlanName plan, SiteName site) {
@@ -143,7 +145,7 @@ public final class Findings {
         Code.SEEN_ACTIVE,
         site,
         site + " cannot be attested down: its workload, or its probe, has just answered as active",
-        "stop it, then: " + Next.check(plan, site));
+        Remedy.check(plan, site).withAdvice("stop it, then: "));
   }
 
   public static Finding noSuchSite(Plan plan, SiteName site) {
@@ -151,7 +153,7 @@ public final class Findings {
         Code.NO_SUCH_SITE,
         null,
         "plan " + plan.name() + " has no site " + site + "; it has " + plan.sites().keySet(),
-        Next.status(plan.name()));
+        Remedy.status(plan.name()));
   }
 
   public static Finding frozen(PlanName plan) {
@@ -159,7 +161,7 @@ public final class Findings {
         Code.FROZEN,
         null,
         plan + " is frozen: the store cannot be trusted to know its owner",
-        Next.recover(plan));
+        Remedy.recover(plan));
   }
 
   public static Finding observing(PlanName plan) {
@@ -167,18 +169,18 @@ public final class Findings {
         Code.OBSERVING,
         null,
         plan + " is only observed, so no device may be changed",
-        "commit enforcement: enforce");
+        Remedy.manual("commit enforcement: enforce"));
   }
 
   /** The way to have a site proven fenced, since a plan that is only observed refuses to fence. */
-  public static String remedyToFence(PlanContext context, SiteName site) {
+  public static Remedy remedyToFence(PlanContext context, SiteName site) {
     return context.plan().observesOnly()
-        ? "stop %s for good, then: %s".formatted(site, Next.check(context.name(), site))
-        : Next.fence(context.name(), site);
+        ? Remedy.check(context.name(), site).withAdvice("stop " + site + " for good, then: ")
+        : Remedy.fence(context.name(), site);
   }
 
   /** While the owner is not running, a site that is may hold the only current data. */
-  public static String remediesForDrift(PlanContext context, SiteEvidence site) {
+  public static List<Remedy> remediesForDrift(PlanContext context, SiteEvidence site) {
     return context
         .owner()
         .filter(
@@ -188,13 +190,12 @@ public final class Findings {
                     && !context.plan().observesOnly())
         .map(
             owner ->
-                "to keep %s's data: %s; or, to keep %s's: %s"
-                    .formatted(
-                        owner.name(),
-                        Next.fence(context.name(), site.name()),
-                        site.name(),
-                        Next.acceptLoss(context.name(), site.name())))
-        .orElse(remedyToFence(context, site.name()));
+                List.of(
+                    Remedy.fence(context.name(), site.name())
+                        .withAdvice("to keep " + owner.name() + "'s data: "),
+                    Remedy.acceptDataLoss(context.name(), site.name())
+                        .withAdvice("to keep " + site.name() + "'s: ")))
+        .orElse(List.of(remedyToFence(context, site.name())));
   }
 
   public static Finding paused(PlanName plan, TimedMark pause) {
@@ -203,7 +204,7 @@ public final class Findings {
         Code.PAUSED,
         null,
         "automatic failover and moves are paused by " + pause.origin().who() + why,
-        Next.resume(plan));
+        Remedy.resume(plan));
   }
 
   public static Finding busy(PlanName plan, Operation operation) {
@@ -211,7 +212,7 @@ public final class Findings {
         Code.BUSY,
         operation.to(),
         "operation " + operation.origin().id() + " is moving " + plan + " to " + operation.to(),
-        "wait for it, or: " + Next.abort(plan));
+        Remedy.abort(plan).withAdvice("wait for it, or: "));
   }
 
   public static Finding wrongState(PlanContext context, String need) {
@@ -221,15 +222,15 @@ public final class Findings {
             Code.WRONG_STATE,
             null,
             context.name() + " is " + context.state().phase() + "; " + need,
-            Next.status(context.name()));
+            Remedy.status(context.name()));
   }
 
-  /** The end of a "next" that offers an abort, where there is an owner to go back to. */
-  public static String abortRemedy(PlanContext context, Operation operation) {
+  /** An abort, if there is an owner to go back to. Otherwise the list is empty. */
+  public static List<Remedy> abortRemedy(PlanContext context, Operation operation) {
     SiteName lastOwner = context.state().ownership().lastOwner();
     return lastOwner == null || lastOwner.equals(operation.to())
-        ? ""
-        : "; or, to go back to " + lastOwner + ": " + Next.abort(context.name());
+        ? List.of()
+        : List.of(Remedy.abort(context.name()).withAdvice("to go back to " + lastOwner + ": "));
   }
 
   public static Finding halted(PlanName plan, String cause) {
@@ -237,7 +238,8 @@ public final class Findings {
         Code.HALTED,
         null,
         "the leader has stopped acting on " + plan + ": " + cause,
-        "keep the leader's log and report this as a bug; the plan is tried again whenever its state changes");
+        Remedy.manual(
+            "keep the leader's log and report this as a bug; the plan is tried again whenever its state changes"));
   }
 
   public static Finding unfencedThirdSite(PlanName plan, SiteEvidence site) {
@@ -248,7 +250,7 @@ public final class Findings {
             + " may be active and reads "
             + site.verdict().state()
             + ", and a planned failover fences only the owner",
-        Next.fence(plan, site.name()));
+        Remedy.fence(plan, site.name()));
   }
 
   public static Finding unfencedWhileObserving(PlanName plan, SiteEvidence site) {
@@ -259,9 +261,7 @@ public final class Findings {
             + " reads "
             + site.verdict().state()
             + ", and is not fenced while the plan is only observed",
-        "stop it, then: "
-            + Next.check(plan, site.name())
-            + "; or commit enforcement: enforce, then: "
-            + Next.approve(plan));
+        Remedy.check(plan, site.name()).withAdvice("stop it, then: "),
+        Remedy.approve(plan).withAdvice("or commit enforcement: enforce, then: ").continuing());
   }
 }

@@ -3,7 +3,7 @@ package io.fenceline.core.kernel;
 import io.fenceline.driver.Place;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Target;
 import java.util.ArrayList;
@@ -59,16 +59,16 @@ public final class SharedPowerFindings {
     return site.shared(target).others().any(SharedDeviceUsage::holdsSite);
   }
 
-  static String remedyToFree(SiteEvidence site, Target device) {
+  static Remedy remedyToFree(SiteEvidence site, Target device) {
     return remedyToFree(site, holders(site.shared(device)).get(0));
   }
 
-  private static String remedyToFree(SiteEvidence site, SharedDeviceUsage first) {
+  private static Remedy remedyToFree(SiteEvidence site, SharedDeviceUsage first) {
     return switch (first.siteUse()) {
-      case UNKNOWN -> Next.recover(first.plan());
-      case OBSERVED -> "commit enforcement: enforce for " + first.plan();
-      case DESTINATION -> Next.abort(first.plan());
-      case NONE, LEAVING, OWNER -> Next.evacuate(site.name());
+      case UNKNOWN -> Remedy.recover(first.plan());
+      case OBSERVED -> Remedy.manual("commit enforcement: enforce for " + first.plan());
+      case DESTINATION -> Remedy.abort(first.plan());
+      case NONE, LEAVING, OWNER -> Remedy.evacuate(site.name());
     };
   }
 
@@ -93,7 +93,7 @@ public final class SharedPowerFindings {
                         ? "a failover is under way, or a shield is not up, in " + planNames(unready)
                         : describe(site, blind)),
             blind.isEmpty()
-                ? Next.status(unready.get(0).plan())
+                ? Remedy.status(unready.get(0).plan())
                 : remedyToFree(site, blind.get(0))));
   }
 
@@ -117,7 +117,11 @@ public final class SharedPowerFindings {
                 site.name(),
                 "%s's host would be switched off again for %s, with no workload level there"
                     .formatted(site.name(), planNames(powerOnly)),
-                "commit a workload target at " + site.name() + " for " + powerOnly.get(0).plan()));
+                Remedy.manual(
+                    "commit a workload target at "
+                        + site.name()
+                        + " for "
+                        + powerOnly.get(0).plan())));
   }
 
   private static List<SharedDeviceUsage> plansThatNeedHostOff(SiteEvidence site) {
@@ -178,11 +182,10 @@ public final class SharedPowerFindings {
                             ? describe(owner, usage)
                             : usage.plan() + " " + usage.whyNoAutomaticFailover())),
         first.whyNoAutomaticFailover() == null
-            ? remedyToFree(owner, first)
-            : "mend that, or move it off the host: "
-                + Next.status(first.plan())
-                + "; if the host dies first: "
-                + Next.evacuate(owner.name()));
+            ? List.of(remedyToFree(owner, first))
+            : List.of(
+                Remedy.status(first.plan()).withAdvice("mend that, or move it off the host: "),
+                Remedy.evacuate(owner.name()).withAdvice("if the host dies first: ").continuing()));
   }
 
   /** What a dry run adds to the step that changes a device. */

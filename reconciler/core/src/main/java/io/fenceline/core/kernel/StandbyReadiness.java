@@ -4,7 +4,7 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Readiness;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
@@ -49,10 +49,11 @@ public final class StandbyReadiness {
   /** Why promoting a site could lose data; empty when it is ready. */
   public static List<Finding> problems(PlanContext context, SiteEvidence site) {
     Plan plan = context.plan();
-    String next =
-        Next.standby(plan.name(), site.name())
-            + "; or, to go ahead and lose what it lacks: "
-            + Next.acceptLoss(plan.name(), site.name());
+    List<Remedy> next =
+        List.of(
+            Remedy.standby(plan.name(), site.name()),
+            Remedy.acceptDataLoss(plan.name(), site.name())
+                .withAdvice("to go ahead and lose what it lacks: "));
     List<Finding> problems = new ArrayList<>();
     for (Target workload : site.site().workloads(Ability.READINESS)) {
       ReadinessSample trusted = site.of(workload).trusted();
@@ -77,8 +78,9 @@ public final class StandbyReadiness {
                 site.name(),
                 "%s is %d bytes behind, over max_lag_bytes of %d"
                     .formatted(site.name(), readiness.lagBytes(), plan.failover().maxLagBytes()),
-                "wait for it to catch up; or, to lose those bytes: "
-                    + Next.acceptLoss(plan.name(), site.name())));
+                Remedy.manual("wait for it to catch up"),
+                Remedy.acceptDataLoss(plan.name(), site.name())
+                    .withAdvice("to lose those bytes: ")));
       }
     }
     return problems;

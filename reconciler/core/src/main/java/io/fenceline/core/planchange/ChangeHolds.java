@@ -10,7 +10,7 @@ import io.fenceline.core.planchange.PlanDiff.Weakening;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Fencing;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Plan;
@@ -64,7 +64,7 @@ final class ChangeHolds {
 
   static Finding needingApproval(PlanName plan, @Nullable SiteName site, String reason) {
     return new Finding(
-        Code.NEEDS_APPROVAL, site, "a change is held: " + reason, Next.approve(plan));
+        Code.NEEDS_APPROVAL, site, "a change is held: " + reason, Remedy.approve(plan));
   }
 
   private void checkTakenDevices() {
@@ -199,7 +199,7 @@ final class ChangeHolds {
           hold(
               site.name(),
               change + " while " + site.name() + "'s shields are coming down",
-              Next.status(current.name()));
+              Remedy.status(current.name()));
         }
       }
     } else if (diff.turnsOff(Plan::observesOnly) && context.owner().isPresent()) {
@@ -221,7 +221,7 @@ final class ChangeHolds {
       hold(
           owner.name(),
           "it retires the plan and drops its owner " + owner.name(),
-          "commit retired: true with " + owner.name() + " still among the sites");
+          Remedy.manual("commit retired: true with " + owner.name() + " still among the sites"));
     }
   }
 
@@ -235,8 +235,8 @@ final class ChangeHolds {
             site.name(),
             "it drops " + site.name() + ", which may be active",
             owner
-                ? remedyToMoveAway(site.name())
-                : remedyToFence(site.name()) + ifGoneForGood(site.name()));
+                ? new Remedy[] {remedyToMoveAway(site.name())}
+                : new Remedy[] {remedyToFence(site.name()), ifGoneForGood(site.name())});
       }
       return;
     }
@@ -352,40 +352,43 @@ final class ChangeHolds {
   }
 
   /** How to end a fence debt. A frozen plan fences nothing, but it accepts a check as proof. */
-  private String remedyForDebt(SiteName debtor) {
+  private Remedy remedyForDebt(SiteName debtor) {
     return context.state().phase() == Phase.FROZEN
-        ? "stop %s for good, or move away any plan that runs on its devices; then: %s"
-            .formatted(debtor, Next.check(context.name(), debtor))
+        ? Remedy.check(context.name(), debtor)
+            .withAdvice(
+                "stop "
+                    + debtor
+                    + " for good, or move away any plan that runs on its devices; then: ")
         : remedyToFence(debtor);
   }
 
-  private String remedyToFence(SiteName site) {
+  private Remedy remedyToFence(SiteName site) {
     return context.state().phase() == Phase.FROZEN
-        ? Next.recover(context.name())
+        ? Remedy.recover(context.name())
         : Findings.remedyToFence(context, site);
   }
 
-  private String ifGoneForGood(SiteName site) {
-    return "; or, if it will never return: " + Next.decommission(context.name(), site);
+  private Remedy ifGoneForGood(SiteName site) {
+    return Remedy.decommission(context.name(), site).withAdvice("if it will never return: ");
   }
 
-  private String remedyToMoveAway(SiteName owner) {
+  private Remedy remedyToMoveAway(SiteName owner) {
     if (context.state().phase() == Phase.FROZEN) {
-      return Next.recover(context.name());
+      return Remedy.recover(context.name());
     }
-    String failover = "fenceline failover " + context.name() + " --to SITE --planned";
+    Remedy failover = Remedy.plannedFailover(context.name());
     return context.plan().observesOnly()
-        ? "commit enforcement: enforce with %s still among the sites, then: %s"
-            .formatted(owner, failover)
+        ? failover.withAdvice(
+            "commit enforcement: enforce with " + owner + " still among the sites, then: ")
         : failover;
   }
 
-  private String untilShieldsAreDown() {
-    return "it applies once two rechecks have found the other sites fenced: "
-        + Next.status(context.name());
+  private Remedy untilShieldsAreDown() {
+    return Remedy.status(context.name())
+        .withAdvice("it applies once two rechecks have found the other sites fenced: ");
   }
 
-  private void hold(SiteName site, String reason, String way) {
+  private void hold(SiteName site, String reason, Remedy... way) {
     holds.add(new Finding(Code.HELD, site, "a change is held: " + reason, way));
   }
 

@@ -1,7 +1,7 @@
 package io.fenceline.core.planchange;
 
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.state.GitSyncState;
@@ -60,7 +60,8 @@ public record CommitProgress(Stage stage, String detail) {
     return ownerless && sync.commit().equals(commit)
         ? new CommitProgress(
             Stage.HELD,
-            "%s is %s: %s".formatted(wanted.name(), state.phase(), Next.status(wanted.name())))
+            "%s is %s: %s"
+                .formatted(wanted.name(), state.phase(), Remedy.status(wanted.name()).text()))
         : APPLIED;
   }
 }

@@ -11,9 +11,9 @@ import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Move;
@@ -113,7 +113,8 @@ public final class CommittedMoves {
                 Code.MOVE_REFUSED,
                 move.to(),
                 "the move to " + move.to() + " began, and did not complete",
-                "fenceline history " + draft.name() + " says why; " + retryAdvice(move));
+                Remedy.manual(Remedy.history(draft.name()).text() + " says why"),
+                retryAdvice(move).continuing());
     // A commit that arrived during the move was reported as "moving", so it gets the outcome.
     Facts.Desired desired = draft.facts().desired();
     String commit = desired == null ? run.commit() : desired.commit();
@@ -121,9 +122,10 @@ public final class CommittedMoves {
         sync -> sync.withMoveRun(new GitSyncState.MoveRun(commit, false)).withRefusedMove(failure));
   }
 
-  private static String retryAdvice(Move move) {
-    return "remove the move; or deal with the cause, and commit it with the present from_generation and attempt: "
-        + (move.attempt() + 1);
+  private static Remedy retryAdvice(Move move) {
+    return Remedy.manual(
+        "remove the move; or deal with the cause, and commit it with the present from_generation and attempt: "
+            + (move.attempt() + 1));
   }
 
   private static Optional<Finding> refusal(PlanContext context, Move move) {
@@ -147,7 +149,7 @@ public final class CommittedMoves {
               Code.IS_OWNER,
               move.to(),
               move.to() + " already owns " + context.name(),
-              "remove the move"));
+              Remedy.manual("remove the move")));
     }
     if (move.fromGeneration().equals(state.generation())
         && state.sync().judgedMoves().contains(move)) {
@@ -156,7 +158,7 @@ public final class CommittedMoves {
               Code.MOVE_REFUSED,
               move.to(),
               "it was judged before, and a move is judged once",
-              "raise move.attempt"));
+              Remedy.manual("raise move.attempt")));
     }
     return missingApproval(state, move);
   }
@@ -168,7 +170,7 @@ public final class CommittedMoves {
   private static Optional<Finding> missingApproval(PlanState state, Move move) {
     Predicate<@Nullable SiteName> involved =
         site -> site != null && (state.isOwner(site) || site.equals(move.to()));
-    String approve = Next.approve(state.plan().name());
+    Remedy approve = Remedy.approve(state.plan().name());
     return state.sync().held().stream()
         .filter(hold -> hold.code() == Code.NEEDS_APPROVAL && involved.test(hold.site()))
         .findFirst()
@@ -183,7 +185,7 @@ public final class CommittedMoves {
                                 Code.NEEDS_APPROVAL,
                                 site,
                                 "a commit chose the fences of %s, and no admin has run %s since"
-                                    .formatted(site, approve),
+                                    .formatted(site, approve.text()),
                                 approve)));
   }
 

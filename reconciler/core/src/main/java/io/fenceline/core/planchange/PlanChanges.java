@@ -8,7 +8,7 @@ import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.core.selffence.Disarming;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SecretUse;
@@ -128,7 +128,7 @@ public final class PlanChanges {
               Code.STILL_ARMED,
               draft.state().ownership().owner(),
               "the change needs self-fencing disarmed first",
-              "fenceline pause " + draft.name()));
+              Remedy.pause(draft.name())));
     }
     if (holds.isEmpty() && needsTrialFirst(draft, approved)) {
       draft.updateSync(
@@ -202,7 +202,7 @@ public final class PlanChanges {
               Code.NEEDS_APPROVAL,
               null,
               "a change is held: it retires a frozen plan",
-              Next.approve(draft.name())));
+              Remedy.approve(draft.name())));
     } else if (acceptsCorrections(draft.state())
         && !withCorrections(draft.plan(), next).equals(draft.plan())) {
       holds.add(
@@ -215,7 +215,7 @@ public final class PlanChanges {
                       : "corrects targets")
                   + " while the plan is "
                   + draft.state().phase(),
-              Next.approve(draft.name())));
+              Remedy.approve(draft.name())));
     } else if (isMidOperation(draft.state())) {
       holds.add(midOperationHold(draft));
     }
@@ -226,8 +226,8 @@ public final class PlanChanges {
               Code.HELD,
               draft.state().ownership().owner(),
               "a change is held until self-fencing is disarmed",
-              "it applies by itself then; to see what that waits for: "
-                  + Next.status(draft.name())));
+              Remedy.status(draft.name())
+                  .withAdvice("it applies by itself then; to see what that waits for: ")));
     }
     return holds;
   }
@@ -262,12 +262,13 @@ public final class PlanChanges {
             Code.HELD,
             null,
             "a change is held until the plan is recovered",
-            Next.recover(draft.name()))
+            Remedy.recover(draft.name()))
         : new Finding(
             Code.HELD,
             null,
             "a change is held until the operation under way has ended",
-            "it applies by itself then; to see what that waits for: " + Next.status(draft.name()));
+            Remedy.status(draft.name())
+                .withAdvice("it applies by itself then; to see what that waits for: "));
   }
 
   private static boolean isMidOperation(PlanState state) {
@@ -297,7 +298,7 @@ public final class PlanChanges {
   private static void setHeld(Draft draft, List<Finding> holds) {
     List<Finding> before = draft.state().sync().held();
     holds.stream()
-        .filter(hold -> !before.contains(hold))
+        .filter(hold -> before.stream().noneMatch(hold::isSameAs))
         .forEach(hold -> draft.note(Event.HELD, hold.site(), hold.message()));
     draft.updateSync(sync -> sync.withHeld(holds));
   }

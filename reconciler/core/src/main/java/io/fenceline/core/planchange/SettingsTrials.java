@@ -7,7 +7,7 @@ import io.fenceline.core.planchange.PlanDiff.SiteDiff;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Place;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
@@ -100,17 +100,18 @@ public final class SettingsTrials {
             ? reading(owner, trial)
                 .map(found -> "they read " + SiteEvidence.describe(found.reading()))
             : Optional.of("node " + owner.site().node() + " is silent");
-    String ifDown = "if " + owner.name() + " is really down: " + Next.approve(plan);
+    Remedy ifDown =
+        Remedy.approve(plan).withAdvice("if " + owner.name() + " is really down: ").continuing();
     return new Finding(
         Finding.Code.NEEDS_APPROVAL,
         owner.name(),
         until + failure.map(why -> "; " + why).orElse(""),
-        failure.isEmpty()
-            ? "it applies by itself then; " + ifDown
-            : "correct the commit; to read them again: "
-                + Next.check(plan, owner.name())
-                + "; "
-                + ifDown);
+        List.of(
+            failure.isEmpty()
+                ? Remedy.manual("it applies by itself then")
+                : Remedy.check(plan, owner.name())
+                    .withAdvice("correct the commit; to read them again: "),
+            ifDown));
   }
 
   private static Optional<Evidence> reading(SiteEvidence site, Target trial) {

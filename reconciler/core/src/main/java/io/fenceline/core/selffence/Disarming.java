@@ -3,10 +3,11 @@ package io.fenceline.core.selffence;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.Tick;
+import java.util.List;
 
 /** Whether the owner's node has stood its self-fence down. */
 public final class Disarming {
@@ -58,10 +59,7 @@ public final class Disarming {
             + "'s self-fence"
             + trouble,
         owner.nodeIsSilent()
-            ? Next.serve(owner.site().node())
-                + "; or: fenceline failover "
-                + context.name()
-                + " --to SITE"
-            : "mend its dead-man switch, and it is tried again");
+            ? List.of(Remedy.serve(owner.site().node()), Remedy.failover(context.name(), null))
+            : List.of(Remedy.manual("mend its dead-man switch, and it is tried again")));
   }
 }

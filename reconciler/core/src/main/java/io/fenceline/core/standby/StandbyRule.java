@@ -18,7 +18,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
@@ -55,15 +55,17 @@ public final class StandbyRule implements Rule {
       draft.endTask(
           site.name(),
           Event.FAILED,
-          "timed out while "
-              + describe(task.step())
-              + doubts
-              + (plansOwedAFence.isEmpty()
-                  ? ""
-                  : "; its host still owes a fence to "
-                      + SharedPowerFindings.planNames(plansOwedAFence))
-              + ". Next: "
-              + Next.standby(draft.name(), site.name()));
+          new Finding(
+              Finding.Code.NOT_READY,
+              site.name(),
+              "timed out while "
+                  + describe(task.step())
+                  + doubts
+                  + (plansOwedAFence.isEmpty()
+                      ? ""
+                      : "; its host still owes a fence to "
+                          + SharedPowerFindings.planNames(plansOwedAFence)),
+              Remedy.standby(draft.name(), site.name())));
       return;
     }
     // Whoever cut the power may have had a reason, so it is not switched on again unasked.
@@ -71,11 +73,13 @@ public final class StandbyRule implements Rule {
       draft.endTask(
           site.name(),
           Event.FAILED,
-          site.name()
-              + " lost its power while "
-              + describe(task.step())
-              + ". Next: find out why (a dead-man switch that was still running may have fired), then: "
-              + Next.standby(draft.name(), site.name()));
+          new Finding(
+              Finding.Code.SITE_DOWN,
+              site.name(),
+              site.name() + " lost its power while " + describe(task.step()),
+              Remedy.standby(draft.name(), site.name())
+                  .withAdvice(
+                      "find out why (a dead-man switch that was still running may have fired), then: ")));
       return;
     }
     Tick since = task.stepBegan();
@@ -100,7 +104,7 @@ public final class StandbyRule implements Rule {
         };
     if (!result.obstacles().isEmpty()) {
       Finding obstacle = result.obstacles().get(0);
-      draft.endTask(site.name(), Event.FAILED, obstacle.message() + ". Next: " + obstacle.next());
+      draft.endTask(site.name(), Event.FAILED, obstacle);
     } else if (result.done()) {
       enterNextStep(draft, site, task);
     }
@@ -215,7 +219,7 @@ public final class StandbyRule implements Rule {
         Finding.Code.DEVICE_FAILING,
         site.name(),
         site.name() + "/" + Findings.describeFailure(site, want.target(), want.action(), since),
-        "mend it, then: " + Next.standby(draft.name(), site.name()));
+        Remedy.standby(draft.name(), site.name()).withAdvice("mend it, then: "));
   }
 
   private static StepResult demoteWorkload(Draft draft, SiteEvidence site, Tick since) {

@@ -16,7 +16,7 @@ import io.fenceline.model.command.DryRun.Kind;
 import io.fenceline.model.command.DryRun.Step;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
@@ -49,7 +49,7 @@ public final class StandbySteps {
               Code.IS_OWNER,
               site.name(),
               site.name() + " owns the plan; move the plan away first",
-              "fenceline failover " + plan + " --to SITE --planned"));
+              Remedy.plannedFailover(plan)));
     }
     List<Finding> refusals = new ArrayList<>();
     if (operation != null) {
@@ -66,7 +66,7 @@ public final class StandbySteps {
               Code.PREPARING,
               site.name(),
               site.name() + " is marked as being prepared",
-              Next.endPrepare(plan, site.name())));
+              Remedy.endPrepare(plan, site.name())));
     }
     boolean switchedOnForAnother =
         site.owesFence()
@@ -77,7 +77,7 @@ public final class StandbySteps {
               Code.UNPROVEN,
               site.name(),
               site.name() + " reads " + site.verdict().state() + ", and must read FENCED first",
-              Next.fence(plan, site.name())));
+              Remedy.fence(plan, site.name())));
     }
     if (site.site().workloadLevel().isEmpty()) {
       refusals.add(
@@ -86,7 +86,7 @@ public final class StandbySteps {
               site.name(),
               site.name()
                   + " has no workload level, so nothing could hold it as a standby once it is powered on",
-              "commit a workload target for " + site.name()));
+              Remedy.manual("commit a workload target for " + site.name())));
     }
     if (context.plan().sharedStorage() && site.site().requiredFences(Layer.STORAGE).isEmpty()) {
       refusals.add(
@@ -94,7 +94,7 @@ public final class StandbySteps {
               Code.NO_SUCH_LEVEL,
               site.name(),
               "the storage is shared, and " + site.name() + " has no storage fence",
-              "commit a storage target for " + site.name()));
+              Remedy.manual("commit a storage target for " + site.name())));
     }
     refusals.addAll(SharedPowerFindings.wouldBePoweredOffAgain(site));
     return refusals;
@@ -215,7 +215,7 @@ public final class StandbySteps {
         Code.DIVERGED,
         site,
         site + " cannot follow the owner without discarding its own history: " + detail,
-        Next.discardDiverged(plan, site));
+        Remedy.discardDiverged(plan, site));
   }
 
   private static void add(

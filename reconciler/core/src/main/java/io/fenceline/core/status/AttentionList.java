@@ -12,7 +12,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -42,7 +42,8 @@ final class AttentionList {
               Code.WRONG_STATE,
               null,
               plan + " is retired, and nothing is checked or enforced",
-              "to bring it back, commit it without retired: true, then: " + Next.recover(plan)));
+              Remedy.recover(plan)
+                  .withAdvice("to bring it back, commit it without retired: true, then: ")));
     }
     List<Finding> list = new ArrayList<>(startGates(context));
     list.addAll(ownership(context));
@@ -60,7 +61,7 @@ final class AttentionList {
               Code.ORPHANED,
               null,
               plan + " is gone from Git, and is still enforced",
-              "commit it again; to end it, with retired: true"));
+              Remedy.manual("commit it again; to end it, with retired: true")));
     }
     Optional.ofNullable(state.automation().pause())
         .ifPresent(pause -> list.add(Findings.paused(plan, pause)));
@@ -96,7 +97,8 @@ final class AttentionList {
                         Code.OWNER_STOPPED,
                         owner.name(),
                         "the owner " + owner.name() + " is fenced, so nothing is serving",
-                        "to start it again: " + Next.failover(context.name(), owner.name())));
+                        Remedy.failover(context.name(), owner.name())
+                            .withAdvice("to start it again: ")));
               } else if (!owner.closedNonPowerFences().isEmpty()) {
                 list.add(
                     new Finding(
@@ -104,7 +106,8 @@ final class AttentionList {
                         owner.name(),
                         "the owner is partly fenced, and may not be serving: "
                             + String.join("; ", owner.describe(owner.closedNonPowerFences())),
-                        "to release it: " + Next.failover(context.name(), owner.name())));
+                        Remedy.failover(context.name(), owner.name())
+                            .withAdvice("to release it: ")));
               } else if (owner.nodeIsSilent()) {
                 list.add(Findings.silentNode(owner.site()));
               } else {
@@ -126,8 +129,8 @@ final class AttentionList {
                                         owner.name()
                                             + "'s probe fails while its workload runs, so it would not prevent a false failover: "
                                             + owner.of(target).reading().detail(),
-                                        "mend the probe, then: "
-                                            + Next.check(context.name(), owner.name()))
+                                        Remedy.check(context.name(), owner.name())
+                                            .withAdvice("mend the probe, then: "))
                                     : Findings.unreadable(context.name(), owner, target)));
               }
             });
@@ -150,9 +153,8 @@ final class AttentionList {
               name,
               "%s was decommissioned by %s (%s). It is not proven fenced, so shields still refuse its networks and its fences are still tried"
                   .formatted(name, decommission.who(), decommission.reason()),
-              "nothing is needed; if one of its networks is reused: "
-                  + Next.decommission(plan, name)
-                  + " --release-network CIDR"));
+              Remedy.releaseNetwork(plan, name)
+                  .withAdvice("nothing is needed; if one of its networks is reused: ")));
     }
     Exposure.Debt debt = site.exposure().debt();
     if (debt != null) {
@@ -161,17 +163,18 @@ final class AttentionList {
               Code.OWES_FENCE,
               name,
               name + " owes a fence",
-              "it is retried until a proof is durable; to try now: " + Next.fence(plan, name)));
+              Remedy.fence(plan, name)
+                  .withAdvice("it is retried until a proof is durable; to try now: ")));
       if (context.state().operation() == null && site.state().errand() == null) {
         list.add(
             Findings.unproven(
                 site,
                 site.site().levels(),
                 debt.since(),
-                "bring its devices back, or mend them; then: "
-                    + Next.fence(plan, name)
-                    + "; or, if it will never return: "
-                    + Next.decommission(plan, name)));
+                List.of(
+                    Remedy.fence(plan, name)
+                        .withAdvice("bring its devices back, or mend them; then: "),
+                    Remedy.decommission(plan, name).withAdvice("if it will never return: "))));
       }
     }
     if (site.exposure().driftSince() != null) {
@@ -196,9 +199,10 @@ final class AttentionList {
                             + " is wired to the wrong host: it names another host, or it read off while "
                             + name
                             + "'s workload ran. It is not fired, and proves nothing",
-                        "commit the right device, then: "
-                            + Next.approve(plan)
-                            + "; if it is the right one after all, this ends once its host is on")));
+                        Remedy.approve(plan).withAdvice("commit the right device, then: "),
+                        Remedy.manual(
+                                "if it is the right one after all, this ends once its host is on")
+                            .continuing())));
     TimedMark preparing = site.state().preparing();
     if (preparing != null) {
       list.add(
@@ -210,7 +214,7 @@ final class AttentionList {
                   + preparing.origin().who()
                   + ": "
                   + preparing.origin().why(),
-              Next.endPrepare(plan, name)));
+              Remedy.endPrepare(plan, name)));
     }
     return list;
   }
@@ -244,7 +248,7 @@ final class AttentionList {
                     + "'s shield will not come down ("
                     + Findings.describeFailure(site, shield, Action.UNFENCE, Tick.ZERO)
                     + ")",
-                "mend it, then: " + Next.check(context.name(), site.name())));
+                Remedy.check(context.name(), site.name()).withAdvice("mend it, then: ")));
       }
     }
     return list;
@@ -290,7 +294,7 @@ final class AttentionList {
                 site.name(),
                 "node %s cannot manage the start gate, which keeps an old primary from starting after a reboot: %s"
                     .formatted(site.site().node(), problem),
-                "fix the cause on that host; the node tries again by itself"));
+                Remedy.manual("fix the cause on that host; the node tries again by itself")));
       }
     }
     return list;

@@ -13,7 +13,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -63,7 +63,7 @@ public final class FailoverReadiness {
               Code.NOT_READY,
               null,
               context.name() + " has no other site to fail over to",
-              "commit another site, then: fenceline standby " + context.name() + " --site SITE"));
+              Remedy.standby(context.name(), null).withAdvice("commit another site, then: ")));
     }
     if (bySite.stream().noneMatch(List::isEmpty)) {
       bySite.forEach(gaps::addAll);
@@ -94,7 +94,7 @@ public final class FailoverReadiness {
                 Code.MISWIRED,
                 owner.name(),
                 owner.name() + "/" + target.name() + " is wired to the wrong host",
-                Next.status(context.name())));
+                Remedy.status(context.name())));
       } else if (target.layer() != Layer.WORKLOAD && owner.of(target).reads(FenceState.UNKNOWN)) {
         gaps.add(Findings.unreadable(context.name(), owner, target));
       }
@@ -112,14 +112,14 @@ public final class FailoverReadiness {
               Code.OWES_FENCE,
               site.name(),
               site.name() + " owes a fence",
-              Next.fence(plan, site.name())));
+              Remedy.fence(plan, site.name())));
     } else if (site.state().preparing() != null) {
       gaps.add(
           new Finding(
               Code.PREPARING,
               site.name(),
               site.name() + " is being prepared",
-              Next.endPrepare(plan, site.name())));
+              Remedy.endPrepare(plan, site.name())));
     } else if (site.exposure().driftSince() != null) {
       gaps.add(
           new Finding(

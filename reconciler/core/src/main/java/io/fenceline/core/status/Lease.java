@@ -1,6 +1,6 @@
 package io.fenceline.core.status;
 
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
@@ -67,7 +67,7 @@ public record Lease(
     SiteName owner = state.ownership().owner();
     if (state.phase() == Phase.FROZEN) {
       return "the plan is frozen until an admin names its owner: "
-          + Next.recover(state.plan().name());
+          + Remedy.recover(state.plan().name()).text();
     }
     if (owner == null) {
       return state.phase() == Phase.PENDING
@@ -78,7 +78,9 @@ public record Lease(
       return owner + " holds the plan, not " + site;
     }
     return state.phase() == Phase.STOPPED
-        ? site + " is fenced until promoted again: " + Next.failover(state.plan().name(), site)
+        ? site
+            + " is fenced until promoted again: "
+            + Remedy.failover(state.plan().name(), site).text()
         : site + " holds the plan";
   }
 }

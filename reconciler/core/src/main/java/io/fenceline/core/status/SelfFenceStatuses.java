@@ -8,7 +8,7 @@ import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.selffence.Disarming;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.SelfFence;
 import io.fenceline.model.plan.SiteName;
@@ -58,10 +58,9 @@ final class SelfFenceStatuses {
                             + SecondsText.format(remainingWait(context, timeout))
                             + " left of "
                             + timeout.describe(),
-                        "wait; or, if "
-                            + timeout.site()
-                            + " is really down: "
-                            + Next.attest(context.name(), timeout.site()))));
+                        Remedy.manual("wait"),
+                        Remedy.attest(context.name(), timeout.site())
+                            .withAdvice("if " + timeout.site() + " is really down: "))));
     context
         .state()
         .automation()
@@ -84,7 +83,7 @@ final class SelfFenceStatuses {
                     Finding.Code.NOT_ARMED,
                     arming.site(),
                     arming.site() + "'s dead-man switch is not running: " + arming.trouble(),
-                    "mend it, and it is tried again"))
+                    Remedy.manual("mend it, and it is tried again")))
         .toList();
   }
 

@@ -1,7 +1,7 @@
 package io.fenceline.engine.api;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
@@ -79,7 +79,7 @@ public record ClusterStatus(
 
     /** How each reason for a commit's waiting ends. */
     public static String toAccept(String commit) {
-      return "; to accept it: " + Next.approveCommit(commit);
+      return "; to accept it: " + Remedy.approveCommitCommand(commit);
     }
   }
 }

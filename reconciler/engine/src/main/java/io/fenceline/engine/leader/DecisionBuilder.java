@@ -17,6 +17,7 @@ import io.fenceline.engine.store.QueuedRequest;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.state.PlanState;
@@ -89,7 +90,7 @@ final class DecisionBuilder {
                 Finding.Code.EXPIRED,
                 null,
                 "the request was not carried out: " + cause,
-                "send it again")));
+                Remedy.manual("send it again"))));
   }
 
   private static DecisionTransaction decide(
@@ -120,7 +121,7 @@ final class DecisionBuilder {
                       Finding.Code.NO_SUCH_PLAN,
                       null,
                       "there is no plan " + entry.name(),
-                      "fenceline status")));
+                      Remedy.status())));
     }
     try {
       Decision decision =

@@ -17,9 +17,9 @@ import io.fenceline.model.command.Command;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Next;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Phase;
@@ -82,7 +82,7 @@ final class EvacuationCommandHandler {
               Code.BUSY,
               null,
               MAX_OPEN + " evacuations are under way already",
-              "wait, or cancel one; see: fenceline evacuations"));
+              Remedy.evacuations().withAdvice("wait, or cancel one; see: ")));
     }
     if (!refusals.isEmpty()) {
       return DecisionTransaction.answering(request, Reply.refused(refusals));
@@ -163,7 +163,8 @@ final class EvacuationCommandHandler {
                         other.origin().who(),
                         other.order().to(),
                         EvacuationPlanner.abbreviate(both)),
-                "wait for it; or: " + Next.evacuation(other.id()) + " --cancel"));
+                Remedy.manual("wait for it"),
+                Remedy.cancelEvacuation(other.id())));
   }
 
   private DecisionTransaction cancel(OperationId id) {
@@ -176,7 +177,7 @@ final class EvacuationCommandHandler {
                   Code.NO_SUCH_EVACUATION,
                   null,
                   "there is no evacuation " + id,
-                  "fenceline evacuations")));
+                  Remedy.evacuations())));
     }
     if (!head.value().state().isOpen()) {
       return DecisionTransaction.answering(
@@ -186,7 +187,7 @@ final class EvacuationCommandHandler {
                   Code.WRONG_STATE,
                   null,
                   "evacuation " + id + " has ended already, as " + head.value().state(),
-                  Next.evacuation(id))));
+                  Remedy.evacuations(id))));
     }
     return withEnded(
         DecisionTransaction.answering(

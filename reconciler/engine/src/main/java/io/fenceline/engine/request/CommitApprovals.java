@@ -9,6 +9,7 @@ import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -62,6 +63,6 @@ public final class CommitApprovals {
   }
 
   private static Reply refusal(String message) {
-    return Reply.refused(new Finding(Finding.Code.WRONG_STATE, null, message, "fenceline status"));
+    return Reply.refused(new Finding(Finding.Code.WRONG_STATE, null, message, Remedy.status()));
   }
 }

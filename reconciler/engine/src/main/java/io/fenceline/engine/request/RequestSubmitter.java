@@ -16,6 +16,7 @@ import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.Request;
 import io.fenceline.model.plan.PlanName;
@@ -40,7 +41,7 @@ public final class RequestSubmitter {
               Finding.Code.EXPIRED,
               null,
               "no leader answered, so the request was withdrawn and nothing was done",
-              "fenceline status"));
+              Remedy.status()));
 
   private final Store store;
   private final Loop loop;
@@ -93,7 +94,7 @@ public final class RequestSubmitter {
   private static String whereToLook(PlanName plan) {
     return plan.equals(StoreKeys.EVACUATION_QUEUE)
         ? "fenceline evacuations"
-        : "fenceline history " + plan;
+        : Remedy.history(plan).text();
   }
 
   private final class PendingRequest {

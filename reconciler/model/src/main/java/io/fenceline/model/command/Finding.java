@@ -1,14 +1,59 @@
 package io.fenceline.model.command;
 
 import io.fenceline.model.plan.SiteName;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Something that is wrong or missing: a refusal, an obstacle, or a line of the attention list.
  *
- * @param next the command or act that gets past it
+ * <p>Programs decide by {@code code}, {@code site} and {@code remedies}. The two texts are only for
+ * people, and their wording may change.
+ *
+ * @param next the remedies as one line of text
+ * @param remedies what gets past it, the usual way first
  */
-public record Finding(Code code, @Nullable SiteName site, String message, String next) {
+public record Finding(
+    Code code, @Nullable SiteName site, String message, String next, List<Remedy> remedies) {
+
+  public Finding {
+    // A finding that was stored in format 1 has only the text, which is shown as it is.
+    remedies = Objects.requireNonNullElse(remedies, List.of(Remedy.manual(next)));
+  }
+
+  public Finding(Code code, @Nullable SiteName site, String message, List<Remedy> remedies) {
+    this(code, site, message, String.join("; ", Remedy.lines(remedies)), remedies);
+  }
+
+  public Finding(Code code, @Nullable SiteName site, String message, Remedy... remedies) {
+    this(code, site, message, List.of(remedies));
+  }
+
+  /** This finding with more remedies after its own. */
+  public Finding or(List<Remedy> more) {
+    return new Finding(
+        code, site, message, Stream.concat(remedies.stream(), more.stream()).toList());
+  }
+
+  public Finding withMessage(String text) {
+    return new Finding(code, site, text, next, remedies);
+  }
+
+  /** The message and the remedies as one line, for the history and for comments on a forge. */
+  public String text() {
+    return message + ". Next: " + next;
+  }
+
+  /** Whether the other tells an operator the same, even if it was stored without typed remedies. */
+  public boolean isSameAs(Finding other) {
+    return code == other.code
+        && Objects.equals(site, other.site)
+        && message.equals(other.message)
+        && next.equals(other.next);
+  }
+
   /** The kinds, for programs to tell apart. */
   public enum Code {
     // Sites and devices.

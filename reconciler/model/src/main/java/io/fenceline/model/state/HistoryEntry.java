@@ -1,5 +1,6 @@
 package io.fenceline.model.state;
 
+import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param tick the commit of the plan's state that wrote it; entries of one tick keep their order
  * @param tag its operation's; empty for none
  * @param evidence the readings that it rests on
+ * @param finding the obstacle or failure that the message describes, with its remedies as data
  */
 @RecordBuilder
 public record HistoryEntry(
@@ -30,7 +32,8 @@ public record HistoryEntry(
     String commit,
     Generation generation,
     List<String> evidence,
-    @Nullable Milestone milestone)
+    @Nullable Milestone milestone,
+    @Nullable Finding finding)
     implements HistoryEntryBuilder.With {
 
   public HistoryEntry {

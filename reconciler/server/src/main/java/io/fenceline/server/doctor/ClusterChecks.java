@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.DiagnosisResults;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.server.doctor.DoctorFinding.Code;
 import java.util.ArrayList;
@@ -74,7 +74,7 @@ final class ClusterChecks {
     return DoctorFinding.error(
         Code.NODE_SILENT,
         "node " + node + " has never reported",
-        "start it with " + Next.serve(node) + ", or correct the site's node");
+        "start it with " + Remedy.serve(node).text() + ", or correct the site's node");
   }
 
   private static Optional<DoctorFinding> repository(ClusterStatus.SourceStatus source) {

@@ -7,6 +7,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import io.fenceline.api.RequestField;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
@@ -196,7 +197,8 @@ class CommandRoutesTest extends ApiFixture {
 
   @Test
   void aRefusalCarriesItsCodesAndWaysOut() {
-    node.reply = Reply.refused(new Finding(Finding.Code.LAGGING, DC2, "dc2 lags", "wait"));
+    node.reply =
+        Reply.refused(new Finding(Finding.Code.LAGGING, DC2, "dc2 lags", Remedy.manual("wait")));
     JsonNode problem = problem(post(PLAN + "/failover", "{\"to\":\"dc2\"}"), 409);
     assertThat(problem.path("detail").asString()).isEqualTo("dc2 lags");
     assertThat(problem.at("/refusals/0/code").asString()).isEqualTo("LAGGING");

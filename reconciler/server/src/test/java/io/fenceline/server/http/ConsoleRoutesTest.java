@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -128,7 +129,8 @@ class ConsoleRoutesTest extends ApiFixture {
   }
 
   private void unsettle(String name, Phase phase, Code code) {
-    List<Finding> findings = List.of(new Finding(code, new SiteName("dc2"), "trouble", "mend it"));
+    List<Finding> findings =
+        List.of(new Finding(code, new SiteName("dc2"), "trouble", Remedy.manual("mend it")));
     boolean ready = code == Code.PAUSED;
     node.statusOverrides.put(
         name,

@@ -138,6 +138,7 @@ class ManyPlansTest extends ApiFixture {
         "",
         Generation.NONE,
         List.of(),
+        null,
         null);
   }
 }

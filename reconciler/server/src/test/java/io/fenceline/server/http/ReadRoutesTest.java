@@ -188,6 +188,7 @@ class ReadRoutesTest extends ApiFixture {
         "",
         Generation.NONE,
         List.of(),
+        null,
         null);
   }
 }

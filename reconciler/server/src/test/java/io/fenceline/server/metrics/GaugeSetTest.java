@@ -187,6 +187,7 @@ class GaugeSetTest {
         "",
         new Generation(generation),
         List.of(),
-        new Milestone(kind, null, "", Duration.ofSeconds(at), null));
+        new Milestone(kind, null, "", Duration.ofSeconds(at), null),
+        null);
   }
 }

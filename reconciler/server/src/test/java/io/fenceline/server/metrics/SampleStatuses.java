@@ -89,7 +89,7 @@ public final class SampleStatuses {
   }
 
   public static Finding atStandby(Finding.Code code, String message) {
-    return new Finding(code, new SiteName("dc2"), message, "");
+    return new Finding(code, new SiteName("dc2"), message, List.of());
   }
 
   private static ClusterStatus.NodeStatus node(String name, boolean live) {

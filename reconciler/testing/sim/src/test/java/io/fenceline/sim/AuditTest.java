@@ -241,6 +241,7 @@ class AuditTest extends AdoptedPlanFixture {
         e.commit(),
         e.generation(),
         e.evidence(),
-        e.milestone());
+        e.milestone(),
+        null);
   }
 }

@@ -6,7 +6,7 @@ import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Next;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Phase;
 import io.fenceline.sim.world.SimHost;
@@ -92,41 +92,43 @@ final class SimOperator {
   }
 
   private static boolean names(Finding finding, String command) {
-    return (finding.next() + ";").contains(command + ";");
+    return finding.remedies().stream().anyMatch(remedy -> command.equals(remedy.command()));
   }
 
   /** In the order in which they are tried. */
   private static Map<String, Command> knownCommands(PlanStatus status, SimWorld world) {
     PlanName plan = status.plan();
     Map<String, Command> commands = new LinkedHashMap<>();
-    commands.put(Next.approve(plan), Command.Approve.ANY_COMMIT);
-    commands.put(Next.resume(plan), new Command.Resume());
+    commands.put(Remedy.approve(plan).text(), Command.Approve.ANY_COMMIT);
+    commands.put(Remedy.resume(plan).text(), new Command.Resume());
     status.sites().keySet().stream()
         .max(Comparator.comparing(site -> world.at(plan, site).acceptsWrites()))
         .ifPresent(
             site ->
                 commands.put(
-                    Next.recover(plan), Command.Recover.to(site).withAcceptDataLoss(true)));
+                    Remedy.recover(plan).text(),
+                    Command.Recover.to(site).withAcceptDataLoss(true)));
     status
         .sites()
         .forEach(
             (name, site) -> {
-              commands.put(Next.endPrepare(plan, name), new Command.Prepare(name, Duration.ZERO));
+              commands.put(
+                  Remedy.endPrepare(plan, name).text(), new Command.Prepare(name, Duration.ZERO));
               if (name.equals(status.owner())) {
-                commands.put(Next.failover(plan, name), Command.Failover.to(name));
+                commands.put(Remedy.failover(plan, name).text(), Command.Failover.to(name));
               } else if (site.verdict() != FenceState.FENCED && needsOperator(site)) {
-                commands.put(Next.fence(plan, name), Command.FenceSite.allLevels(name));
+                commands.put(Remedy.fence(plan, name).text(), Command.FenceSite.allLevels(name));
               }
               if (status.state() == Phase.BLOCKED) {
                 if (status.attention().stream()
                     .anyMatch(finding -> finding.code() == Finding.Code.AWAITING_TURN)) {
-                  commands.put(Next.failover(plan, name), Command.Failover.to(name));
+                  commands.put(Remedy.failover(plan, name).text(), Command.Failover.to(name));
                 }
                 commands.put(
-                    Next.acceptUnknownLoss(plan, name),
+                    Remedy.acceptUnknownLoss(plan, name).text(),
                     Command.Failover.to(name).withAcceptUnknownLoss(true));
                 commands.put(
-                    Next.acceptLoss(plan, name),
+                    Remedy.acceptDataLoss(plan, name).text(),
                     Command.Failover.to(name).withAcceptDataLoss(true));
               }
             });
