@@ -27,7 +27,6 @@ import io.fenceline.engine.mirror.EvacuationRecords;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.MirrorFeed;
 import io.fenceline.engine.mirror.MirrorUpdate;
-import io.fenceline.engine.nodequery.Exams;
 import io.fenceline.engine.nodequery.NodeQueries;
 import io.fenceline.engine.port.Ports;
 import io.fenceline.engine.port.Store;
@@ -92,7 +91,7 @@ public final class Node implements NodeApi {
   private final LeaseReader leases;
   private final RequestSubmitter requests;
   private final NodeQueries queries;
-  private final Exams exams;
+
   private final RepositoryApi repository;
   private final LastKnownLeases lastKnownLeases = new LastKnownLeases();
   private final CompletableFuture<Void> ready = new CompletableFuture<>();
@@ -127,8 +126,7 @@ public final class Node implements NodeApi {
         new LeaseReader(
             store, new Loop(ports.leaseLoop()), loop, config.name(), mirror, lastKnownLeases);
     requests = new RequestSubmitter(store, loop, self, this::outage);
-    queries = new NodeQueries(store, loop, mirror);
-    exams = new Exams(store, loop, mirror, this::outage);
+    queries = new NodeQueries(store, loop, mirror, this::outage);
     repository =
         new CommitStatusReader(
             mirror, loop, self, new GitRefreshTrigger(store, backgroundLoop, config.name()));
@@ -252,12 +250,12 @@ public final class Node implements NodeApi {
   @Override
   public CompletableFuture<Optional<SiteReadings>> readings(
       PlanName plan, SiteName site, @Nullable Integer level) {
-    return queries.take(plan, site, level);
+    return queries.read(plan, site, level);
   }
 
   @Override
   public CompletableFuture<DiagnosisResults> diagnose(List<PlanName> plans) {
-    return exams.hold(plans);
+    return queries.diagnose(plans);
   }
 
   @Override
@@ -285,11 +283,7 @@ public final class Node implements NodeApi {
   private void updated(MirrorUpdate update) {
     for (PlanName plan : update.plans()) {
       nodeJournal.observe(mirror.plan(plan), mirror.members().storeId());
-      mirror
-          .plan(plan)
-          .state()
-          .filter(state -> !nodeJournal.isAheadOfStore(plan))
-          .ifPresent(this::observeState);
+      nodeJournal.trustedState(mirror.plan(plan)).ifPresent(this::observeState);
     }
 
     heartbeats.start();

@@ -1,7 +1,7 @@
 package io.fenceline.cli.command;
 
 import io.fenceline.cli.view.Exit;
-import io.fenceline.engine.startgate.JournalledGates;
+import io.fenceline.engine.journal.JournalledGates;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.server.devices.DirectoryHost;
 import io.fenceline.server.devices.DriverDevices;

@@ -1,6 +1,6 @@
 package io.fenceline.engine.agent;
 
-import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
@@ -9,6 +9,8 @@ import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.store.UnreadableRecordException;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.DeviceCall;
@@ -20,12 +22,24 @@ import java.util.function.Consumer;
 
 /** An executor's hold on one call's record: it claims it, confirms it, and writes how it ended. */
 final class CallClaim {
-  private final DeviceCaller shop;
+  private final NodeIdentity self;
+  private final Store store;
+  private final Loop loop;
+  private final Mirror mirror;
   private final PlanName plan;
   private Stored<CallRecord> record;
 
-  CallClaim(DeviceCaller shop, PlanName plan, Stored<CallRecord> record) {
-    this.shop = shop;
+  CallClaim(
+      NodeIdentity self,
+      Store store,
+      Loop loop,
+      Mirror mirror,
+      PlanName plan,
+      Stored<CallRecord> record) {
+    this.self = self;
+    this.store = store;
+    this.loop = loop;
+    this.mirror = mirror;
     this.plan = plan;
     this.record = record;
   }
@@ -35,6 +49,10 @@ final class CallClaim {
     HELD,
     LOST,
     UNKNOWN
+  }
+
+  PlanName plan() {
+    return plan;
   }
 
   DeviceCall call() {
@@ -50,7 +68,7 @@ final class CallClaim {
   }
 
   boolean isUnchangedInMirror() {
-    Seen<CallRecord> seen = shop.mirror().plan(plan).calls().get(call().id());
+    Seen<CallRecord> seen = mirror.plan(plan).calls().get(call().id());
     return seen != null
         && seen.stored().revision() == record.revision()
         && seen.value().equals(record.value());
@@ -58,7 +76,7 @@ final class CallClaim {
 
   /** May be sent again after {@link Status#UNKNOWN}. */
   void acquire(List<Transaction.Guard> conditions, Consumer<Status> then) {
-    CallRecord claimed = record.value().withClaim(shop.self().claim());
+    CallRecord claimed = record.value().withClaim(self.claim());
     write(
         claimed,
         conditions,
@@ -77,9 +95,7 @@ final class CallClaim {
     reread(
         open ->
             then.accept(
-                open && shop.self().claim().equals(record.value().claim())
-                    ? Status.HELD
-                    : Status.LOST),
+                open && self.claim().equals(record.value().claim()) ? Status.HELD : Status.LOST),
         () -> then.accept(Status.UNKNOWN));
   }
 
@@ -104,7 +120,7 @@ final class CallClaim {
           if (answer instanceof CommitResult.Committed) {
             then.accept(true);
           } else if (answer instanceof CommitResult.Unknown) {
-            shop.loop().retry(again);
+            loop.retry(again);
           } else {
             reread(
                 open -> {
@@ -114,7 +130,7 @@ final class CallClaim {
                     then.accept(false);
                   }
                 },
-                () -> shop.loop().retry(again));
+                () -> loop.retry(again));
           }
         });
   }
@@ -140,56 +156,50 @@ final class CallClaim {
     String key = StoreKeys.call(plan, notice.id());
     CallRecord overtaken =
         CallRecord.issued(notice).finishedWith(CallResult.overtakenAt(call.issued()));
-    shop.loop()
-        .when(
-            shop.store()
-                .commit(
-                    new Transaction(
-                        List.of(Stored.unchanged(key, null)),
-                        List.of(RecordCodec.put(key, overtaken)))),
-            answer -> {
-              if (answer instanceof CommitResult.Unknown) {
-                shop.loop().retry(() -> reportLateChange(then));
-              } else {
-                then.run();
-              }
-            });
+    loop.when(
+        store.commit(
+            new Transaction(
+                List.of(Stored.unchanged(key, null)), List.of(RecordCodec.put(key, overtaken)))),
+        answer -> {
+          if (answer instanceof CommitResult.Unknown) {
+            loop.retry(() -> reportLateChange(then));
+          } else {
+            then.run();
+          }
+        });
   }
 
   private void write(
       CallRecord next, List<Transaction.Guard> conditions, Consumer<CommitResult> then) {
     List<Transaction.Guard> guards = new ArrayList<>(conditions);
     guards.add(record.unchanged());
-    shop.loop()
-        .when(
-            shop.store().commit(new Transaction(guards, List.of(record.replacedBy(next)))),
-            result -> {
-              if (result instanceof CommitResult.Committed committed) {
-                record = record.committedAs(next, committed.revision());
-              }
-              then.accept(result);
-            });
+    loop.when(
+        store.commit(new Transaction(guards, List.of(record.replacedBy(next)))),
+        result -> {
+          if (result instanceof CommitResult.Committed committed) {
+            record = record.committedAs(next, committed.revision());
+          }
+          then.accept(result);
+        });
   }
 
   /** Tells whether the call is still open, and nobody else's. */
   private void reread(Consumer<Boolean> then, Runnable failed) {
-    shop.loop()
-        .when(
-            shop.store().get(record.key()),
-            found -> {
-              Stored<CallRecord> now = found.flatMap(CallClaim::decodeIfReadable).orElse(null);
-              boolean open =
-                  now != null
-                      && now.value().call().equals(call())
-                      && !now.value().finished()
-                      && (now.value().claim() == null
-                          || shop.self().claim().equals(now.value().claim()));
-              if (now != null && open) {
-                record = now;
-              }
-              then.accept(open);
-            },
-            cause -> failed.run());
+    loop.when(
+        store.get(record.key()),
+        found -> {
+          Stored<CallRecord> now = found.flatMap(CallClaim::decodeIfReadable).orElse(null);
+          boolean open =
+              now != null
+                  && now.value().call().equals(call())
+                  && !now.value().finished()
+                  && (now.value().claim() == null || self.claim().equals(now.value().claim()));
+          if (now != null && open) {
+            record = now;
+          }
+          then.accept(open);
+        },
+        cause -> failed.run());
   }
 
   /** The mirror reports a record that cannot be read; here it is only no longer this node's. */

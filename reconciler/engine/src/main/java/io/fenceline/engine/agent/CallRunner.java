@@ -3,9 +3,16 @@ package io.fenceline.engine.agent;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.device.TaskFactory;
+import io.fenceline.engine.journal.NodeJournal;
+import io.fenceline.engine.mirror.ClusterMembers;
+import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Seen;
-import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.PlanName;
@@ -15,6 +22,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Starts each recorded call that falls to this node, once. */
@@ -25,14 +33,33 @@ final class CallRunner {
     private boolean over;
   }
 
-  private final DeviceCaller shop;
+  private final NodeIdentity self;
+  private final Store store;
+  private final Loop loop;
+  private final Mirror mirror;
+  private final NodeJournal journal;
+  private final DeviceCaller devices;
+  private final TaskFactory tasks;
   private final Map<PlanName, Map<DeviceCall, Started>> started = new HashMap<>();
   private final Set<PlanName> awaitingFirstHeartbeat = new LinkedHashSet<>();
   private int changesUnderWay;
   private @Nullable Runnable onDrained;
 
-  CallRunner(DeviceCaller shop) {
-    this.shop = shop;
+  CallRunner(
+      NodeIdentity self,
+      Store store,
+      Loop loop,
+      Mirror mirror,
+      NodeJournal journal,
+      DeviceCaller devices,
+      TaskFactory tasks) {
+    this.self = self;
+    this.store = store;
+    this.loop = loop;
+    this.mirror = mirror;
+    this.journal = journal;
+    this.devices = devices;
+    this.tasks = tasks;
   }
 
   void sync(PlanEntry entry) {
@@ -55,11 +82,11 @@ final class CallRunner {
           && record.claim() == null
           && isMine(record.call())
           && !mine.containsKey(record.call())) {
-        if (record.call().action().changes() && !shop.hasSentHeartbeat()) {
+        if (record.call().action().changes() && !hasSentHeartbeat()) {
           // The leader would take the claim for a dead process's, and issue the call again.
           awaitingFirstHeartbeat.add(entry.name());
         } else {
-          start(entry.name(), seen.stored(), mine);
+          start(new CallClaim(self, store, loop, mirror, entry.name(), seen.stored()), mine);
         }
       }
     }
@@ -69,55 +96,55 @@ final class CallRunner {
   void heartbeatConfirmed() {
     List<PlanName> plans = List.copyOf(awaitingFirstHeartbeat);
     awaitingFirstHeartbeat.clear();
-    plans.forEach(plan -> sync(shop.mirror().plan(plan)));
+    plans.forEach(plan -> sync(mirror.plan(plan)));
   }
 
   /** Starts nothing more, and tells when the changes in flight have been reported. */
   void drain(Runnable then) {
     onDrained = then;
-    List.copyOf(started.keySet()).forEach(plan -> sync(shop.mirror().plan(plan)));
+    List.copyOf(started.keySet()).forEach(plan -> sync(mirror.plan(plan)));
     notifyIfDrained();
   }
 
   private boolean isMine(DeviceCall call) {
     return onDrained == null
-        && (call.node() == null ? shop.isLeading() : call.node().equals(shop.self().name()));
+        && (call.node() == null
+            ? self.leads(mirror.members().leader())
+            : call.node().equals(self.name()));
   }
 
-  private void start(PlanName plan, Stored<CallRecord> record, Map<DeviceCall, Started> mine) {
-    DeviceCall call = record.value().call();
+  private boolean hasSentHeartbeat() {
+    ClusterMembers.SeenHeartbeat own = mirror.members().heartbeats().get(self.name());
+    return own != null && own.value().incarnation().equals(self.incarnation());
+  }
+
+  private void start(CallClaim claim, Map<DeviceCall, Started> mine) {
+    DeviceCall call = claim.call();
     Started run = new Started();
-    if (call.action().changes()) {
-      mine.put(call, run);
-      changesUnderWay++;
-      run.change =
-          new ChangeCall(
-              shop,
-              plan,
-              record,
-              ending -> {
-                run.over = true;
-                if (ending == ChangeCall.Ending.NEVER_CLAIMED) {
-                  mine.remove(call);
-                  // This node may have lost the lead and regained it meanwhile.
-                  shop.loop().retry(() -> sync(shop.mirror().plan(plan)));
-                }
-                changesUnderWay--;
-                notifyIfDrained();
-              });
-      run.change.start();
-    } else {
-      shop.task(plan, call, call.action(), call.timeout())
-          .ifPresent(
-              task -> {
-                mine.put(call, run);
-                shop.perform(
-                    task,
-                    result ->
-                        new CallClaim(shop, plan, record)
-                            .finish(result, written -> run.over = true));
-              });
+    if (!call.action().changes()) {
+      // A read does no harm if it is made twice, so it is not claimed first.
+      Devices.Task task = tasks.forCall(claim.plan(), call).orElse(null);
+      if (task != null) {
+        mine.put(call, run);
+        devices.perform(task, result -> claim.finish(result, written -> run.over = true));
+      }
+      return;
     }
+    Consumer<ChangeCall.Ending> onEnd =
+        ending -> {
+          run.over = true;
+          if (ending == ChangeCall.Ending.NEVER_CLAIMED) {
+            mine.remove(call);
+            // The call may be this node's again, if it has lost the lead and regained it.
+            loop.retry(() -> sync(mirror.plan(claim.plan())));
+          }
+          changesUnderWay--;
+          notifyIfDrained();
+        };
+    mine.put(call, run);
+    changesUnderWay++;
+    run.change = new ChangeCall(self, loop, mirror, journal, devices, tasks, claim, onEnd);
+    run.change.start();
   }
 
   private void notifyIfDrained() {

@@ -6,12 +6,17 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.device.DeviceCaller;
 import io.fenceline.engine.device.TargetQueue;
+import io.fenceline.engine.device.TaskFactory;
+import io.fenceline.engine.journal.NodeJournal;
+import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Alarm;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.DeviceCall;
@@ -47,7 +52,12 @@ final class ChangeCall {
     OVER
   }
 
-  private final DeviceCaller shop;
+  private final NodeIdentity self;
+  private final Loop loop;
+  private final Mirror mirror;
+  private final NodeJournal journal;
+  private final DeviceCaller devices;
+  private final TaskFactory tasks;
   private final PlanName plan;
   private final CallClaim claim;
   private final DeviceCall call;
@@ -61,20 +71,34 @@ final class ChangeCall {
   private boolean idle = true;
   private boolean late;
 
-  ChangeCall(DeviceCaller shop, PlanName plan, Stored<CallRecord> record, Consumer<Ending> onEnd) {
-    this.shop = shop;
-    this.plan = plan;
-    this.claim = new CallClaim(shop, plan, record);
+  ChangeCall(
+      NodeIdentity self,
+      Loop loop,
+      Mirror mirror,
+      NodeJournal journal,
+      DeviceCaller devices,
+      TaskFactory tasks,
+      CallClaim claim,
+      Consumer<Ending> onEnd) {
+    this.self = self;
+    this.loop = loop;
+    this.mirror = mirror;
+    this.journal = journal;
+    this.devices = devices;
+    this.tasks = tasks;
+    this.claim = claim;
+    this.plan = claim.plan();
     this.call = claim.call();
     this.onEnd = onEnd;
-    this.repeat = new Alarm(shop.loop(), this::start);
+    this.repeat = new Alarm(loop, this::start);
   }
 
   void start() {
     ticket =
-        shop.queue()
+        devices
+            .queue()
             .enter(
-                new TargetQueue.Key(plan, call.site(), call.target()),
+                new TargetRef(plan, call.site(), call.target()),
                 call.action(),
                 mine -> {
                   if (idle && mine.equals(ticket)) {
@@ -94,15 +118,15 @@ final class ChangeCall {
 
   private void beginAttempt() {
     idle = false;
-    attemptBegan = shop.loop().now();
+    attemptBegan = loop.now();
     deadlineFrom = attemptBegan;
     if (!isCurrent()) {
       giveUp("it is no longer current");
     } else if (lastAttempt == null) {
       acquireClaim(
           call.node() == null
-              ? List.of(shop.self().holdsName(), shop.mirror().members().termGuard())
-              : List.of(shop.self().holdsName()));
+              ? List.of(self.holdsName(), mirror.members().termGuard())
+              : List.of(self.holdsName()));
     } else if (claim.hasAttempt()) {
       confirmRepeat();
     } else {
@@ -124,11 +148,9 @@ final class ChangeCall {
    * read sent then, if the deadline runs from then. Thousands of debts so ask the store nothing.
    */
   private void confirmRepeat() {
-    Duration asOf = shop.mirror().members().connectivity().currentAsOf();
+    Duration asOf = mirror.members().connectivity().currentAsOf();
     Duration oldest = Collections.min(List.of(MAX_MIRROR_AGE, call.timeout().dividedBy(10)));
-    if (asOf != null
-        && shop.loop().since(asOf).compareTo(oldest) <= 0
-        && claim.isUnchangedInMirror()) {
+    if (asOf != null && loop.since(asOf).compareTo(oldest) <= 0 && claim.isUnchangedInMirror()) {
       deadlineFrom = asOf;
       claimConfirmed(CallClaim.Status.HELD);
     } else {
@@ -137,9 +159,9 @@ final class ChangeCall {
   }
 
   private boolean isCurrent() {
-    return !call.generation().isBelow(shop.memory().generation(plan))
-        && (call.node() != null || shop.isLeading())
-        && shop.task(plan, call, call.action(), call.timeout()).isPresent();
+    return !call.generation().isBelow(journal.generation(plan))
+        && (call.node() != null || self.leads(mirror.members().leader()))
+        && tasks.forCall(plan, call).isPresent();
   }
 
   private void acquireClaim(List<Transaction.Guard> conditions) {
@@ -153,7 +175,7 @@ final class ChangeCall {
           } else if (timeLeft().isNegative()) {
             finishWithoutCalling("the store did not confirm it in time");
           } else {
-            shop.loop().retry(() -> acquireClaim(conditions));
+            loop.retry(() -> acquireClaim(conditions));
           }
         });
   }
@@ -171,32 +193,31 @@ final class ChangeCall {
 
   // A full disk is a common reason to fail over, and must not stand in the way of the fence.
   private void awaitJournal() {
-    shop.loop()
-        .when(
-            shop.memory().synced(plan),
-            done -> callDevice(),
-            cause -> {
-              if (call.action() == Action.FENCE) {
-                callDevice();
-              } else {
-                finish(
-                    CallResult.error(
-                        call.action(),
-                        call.issued(),
-                        "node " + shop.self().name() + " cannot write its journal: " + cause));
-              }
-            });
+    loop.when(
+        journal.sync(plan),
+        done -> callDevice(),
+        cause -> {
+          if (call.action() == Action.FENCE) {
+            callDevice();
+          } else {
+            finish(
+                CallResult.error(
+                    call.action(),
+                    call.issued(),
+                    "node " + self.name() + " cannot write its journal: " + cause));
+          }
+        });
   }
 
   private void callDevice() {
     Duration left = timeLeft();
-    Devices.Task task = shop.task(plan, call, call.action(), left).orElse(null);
-    if (task == null || call.generation().isBelow(shop.memory().generation(plan))) {
+    Devices.Task task = tasks.forCall(plan, call).orElse(null);
+    if (task == null || call.generation().isBelow(journal.generation(plan))) {
       finishWithoutCalling("the plan has moved on");
     } else if (left.isNegative() || left.isZero() || claim.isCancelled()) {
       finishWithoutCalling("its time ran out first");
     } else {
-      shop.perform(task, this::deviceReturned);
+      devices.perform(task.withTimeout(left), this::deviceReturned);
     }
   }
 
@@ -224,20 +245,12 @@ final class ChangeCall {
   }
 
   private void readBack(CallResult change) {
-    Devices.Task check =
-        shop.task(plan, call, Action.CHECK, call.timeout())
-            .flatMap(
-                task ->
-                    shop.task(
-                        plan,
-                        call,
-                        Action.CHECK,
-                        Collections.min(List.of(call.timeout(), task.target().timeout()))))
-            .orElse(null);
+    Devices.Task check = tasks.forReadBack(plan, call).orElse(null);
     if (check == null) {
       attemptEnded(change);
     } else {
-      shop.perform(check, read -> attemptEnded(change.withReadBack(read.began(), read.reading())));
+      devices.perform(
+          check, read -> attemptEnded(change.withReadBack(read.began(), read.reading())));
     }
   }
 
@@ -257,7 +270,7 @@ final class ChangeCall {
   private void scheduleRepeat() {
     leaveQueue();
     idle = true;
-    Seen<CallRecord> seen = shop.mirror().plan(plan).calls().get(call.id());
+    Seen<CallRecord> seen = mirror.plan(plan).calls().get(call.id());
     if ((seen != null && seen.value().cancelled()) || !isCurrent()) {
       withdraw();
     } else {
@@ -265,7 +278,7 @@ final class ChangeCall {
           Collections.max(
               List.of(
                   MIN_PAUSE_BETWEEN_ATTEMPTS,
-                  requireNonNull(call.repeatEvery()).minus(shop.loop().since(attemptBegan)))));
+                  requireNonNull(call.repeatEvery()).minus(loop.since(attemptBegan)))));
     }
   }
 
@@ -280,7 +293,7 @@ final class ChangeCall {
 
   private void finishWithoutCalling(String why) {
     // A stall of the store is not the device's failure, and must not send a climb up a level.
-    boolean stalled = shop.loop().since(attemptBegan).compareTo(Store.DEADLINE) >= 0;
+    boolean stalled = loop.since(attemptBegan).compareTo(Store.DEADLINE) >= 0;
     finish(
         lastAttempt != null
             ? lastAttempt
@@ -317,6 +330,6 @@ final class ChangeCall {
   }
 
   private Duration timeLeft() {
-    return call.timeout().minus(shop.loop().since(deadlineFrom));
+    return call.timeout().minus(loop.since(deadlineFrom));
   }
 }

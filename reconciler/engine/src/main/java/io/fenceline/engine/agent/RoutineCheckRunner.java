@@ -2,17 +2,20 @@ package io.fenceline.engine.agent;
 
 import io.fenceline.core.kernel.RoutineCheck;
 import io.fenceline.engine.device.DeviceCaller;
-import io.fenceline.engine.device.TargetQueue;
+import io.fenceline.engine.device.TaskFactory;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.CommitResult;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.plan.Generation;
@@ -43,7 +46,11 @@ final class RoutineCheckRunner {
     }
   }
 
-  private final DeviceCaller shop;
+  private final NodeIdentity self;
+  private final Store store;
+  private final Loop loop;
+  private final Mirror mirror;
+  private final DeviceCaller devices;
   private final ReadinessDeadlines readinessDeadlines;
   private final PlanName plan;
   private final Alarm alarm;
@@ -58,18 +65,27 @@ final class RoutineCheckRunner {
   private boolean stopped;
 
   RoutineCheckRunner(
-      DeviceCaller shop, ReadinessDeadlines readinessDeadlines, PlanName plan, RoutineCheck check) {
-    this.shop = shop;
+      NodeIdentity self,
+      Store store,
+      Loop loop,
+      Mirror mirror,
+      DeviceCaller devices,
+      ReadinessDeadlines readinessDeadlines,
+      PlanName plan,
+      RoutineCheck check) {
+    this.self = self;
+    this.store = store;
+    this.loop = loop;
+    this.mirror = mirror;
+    this.devices = devices;
     this.readinessDeadlines = readinessDeadlines;
     this.plan = plan;
     this.check = check;
-    this.alarm = new Alarm(shop.loop(), this::read);
+    this.alarm = new Alarm(loop, this::read);
     this.dueAt =
-        shop.loop()
-            .now()
-            .plus(
-                shop.loop().jitter(Collections.min(List.of(check.interval(), FIRST_CHECK_WITHIN))));
-    alarm.set(dueAt.minus(shop.loop().now()));
+        loop.now()
+            .plus(loop.jitter(Collections.min(List.of(check.interval(), FIRST_CHECK_WITHIN))));
+    alarm.set(dueAt.minus(loop.now()));
   }
 
   void update(RoutineCheck next) {
@@ -98,7 +114,7 @@ final class RoutineCheckRunner {
   }
 
   private void bringForwardIfNeeded() {
-    PlanEntry entry = shop.mirror().plan(plan);
+    PlanEntry entry = mirror.plan(plan);
     PlanState state = entry.state().orElse(null);
     if (state == null || reading || stopped) {
       return;
@@ -111,7 +127,7 @@ final class RoutineCheckRunner {
             && !state.tick().equals(lastStartTick);
     Duration latest =
         lastStartedAt == null
-            ? (awaited ? shop.loop().now() : dueAt)
+            ? (awaited ? loop.now() : dueAt)
             : lastStartedAt.plus(awaited ? MIN_PAUSE_BETWEEN_CHECKS : check.interval());
     if (latest.compareTo(dueAt) < 0) {
       schedule(latest);
@@ -119,25 +135,25 @@ final class RoutineCheckRunner {
   }
 
   private void schedule(Duration at) {
-    dueAt = Collections.max(List.of(at, shop.loop().now()));
+    dueAt = Collections.max(List.of(at, loop.now()));
     updateReadinessDeadline();
-    alarm.set(dueAt.minus(shop.loop().now()));
+    alarm.set(dueAt.minus(loop.now()));
   }
 
   private void read() {
-    PlanEntry entry = shop.mirror().plan(plan);
+    PlanEntry entry = mirror.plan(plan);
     PlanState state = entry.state().orElse(null);
     if (state == null || isBeingChanged(entry)) {
-      schedule(shop.loop().now().plus(Loop.RETRY_DELAY));
+      schedule(loop.now().plus(Loop.RETRY_DELAY));
       return;
     }
-    Duration start = shop.loop().now();
-    Mirror.Scan scan = shop.mirror().lastScan();
+    Duration start = loop.now();
+    Mirror.Scan scan = mirror.lastScan();
     reading = true;
     lastStartedAt = start;
     lastStartTick = state.tick();
-    shop.perform(
-        shop.task(state, check),
+    devices.perform(
+        TaskFactory.forRoutineCheck(state, check),
         result -> {
           reading = false;
           if (stopped) {
@@ -147,7 +163,7 @@ final class RoutineCheckRunner {
               new UnwrittenResult(state.generation(), state.isFrozenOrRetired(), scan, result);
           schedule(
               Collections.max(
-                  List.of(nextCheckAt(start), shop.loop().now().plus(MIN_PAUSE_BETWEEN_CHECKS))));
+                  List.of(nextCheckAt(start), loop.now().plus(MIN_PAUSE_BETWEEN_CHECKS))));
           writeIfChanged();
           bringForwardIfNeeded();
         });
@@ -158,7 +174,7 @@ final class RoutineCheckRunner {
     Duration early = check.interval().dividedBy(10);
     Duration period = check.interval().minus(early);
     if (!check.target().isShared()) {
-      Duration next = start.plus(period).minus(shop.loop().jitter(early));
+      Duration next = start.plus(period).minus(loop.jitter(early));
       // Many plans' checks then share a wake-up, which costs more than a check does.
       return next.minusNanos(
           Math.floorMod(next.toNanos(), check.interval().toNanos() / TIMER_SLOTS_PER_INTERVAL + 1));
@@ -172,7 +188,7 @@ final class RoutineCheckRunner {
   private boolean isBeingChanged(PlanEntry entry) {
     TargetName target = check.target().name();
     return (check.target().isShield()
-            && shop.queue().isBusy(new TargetQueue.Key(plan, check.site(), target)))
+            && devices.queue().isBusy(new TargetRef(plan, check.site(), target)))
         || entry.calls().values().stream()
             .map(Seen::value)
             .anyMatch(
@@ -180,11 +196,11 @@ final class RoutineCheckRunner {
                     record.call().isAt(check.site(), target)
                         && record.call().action().changes()
                         && record.result() == null
-                        && shop.self().claim().equals(record.claim()));
+                        && self.claim().equals(record.claim()));
   }
 
   private void writeIfChanged() {
-    PlanEntry entry = shop.mirror().plan(plan);
+    PlanEntry entry = mirror.plan(plan);
     PlanState state = entry.state().orElse(null);
     UnwrittenResult unwrittenResult = unwritten;
     if (unwrittenResult == null || writing || stopped || state == null) {
@@ -195,7 +211,7 @@ final class RoutineCheckRunner {
         (earlier == null || !check.published())
             ? !check.differsFromState(state, unwrittenResult.result())
             : unwrittenResult.result().equals(earlier.value().result());
-    if (known || unwrittenResult.mayPredateStoreLoss(shop.mirror())) {
+    if (known || unwrittenResult.mayPredateStoreLoss(mirror)) {
       unwritten = null;
       return;
     }
@@ -210,26 +226,22 @@ final class RoutineCheckRunner {
                 RecordCodec.put(
                     key,
                     check.toCallRecord(
-                        unwrittenResult.generation(),
-                        shop.self().name(),
-                        unwrittenResult.result()))));
+                        unwrittenResult.generation(), self.name(), unwrittenResult.result()))));
     writing = true;
-    shop.loop()
-        .when(
-            shop.store().commit(transaction),
-            result -> {
-              writing = false;
-              if (result instanceof CommitResult.Committed) {
-                unwritten = unwrittenResult.equals(unwritten) ? null : unwritten;
-                bringForwardIfNeeded();
-              }
-              // After a conflict, the change that caused it has arrived or is on its way.
-              if (result instanceof CommitResult.Conflict
-                  && !shop.mirror().plan(plan).equals(entry)) {
-                writeIfChanged();
-              } else if (unwritten != null) {
-                shop.loop().retry(this::writeIfChanged);
-              }
-            });
+    loop.when(
+        store.commit(transaction),
+        result -> {
+          writing = false;
+          if (result instanceof CommitResult.Committed) {
+            unwritten = unwrittenResult.equals(unwritten) ? null : unwritten;
+            bringForwardIfNeeded();
+          }
+          // After a conflict, the change that caused it has arrived or is on its way.
+          if (result instanceof CommitResult.Conflict && !mirror.plan(plan).equals(entry)) {
+            writeIfChanged();
+          } else if (unwritten != null) {
+            loop.retry(this::writeIfChanged);
+          }
+        });
   }
 }

@@ -1,73 +1,58 @@
 package io.fenceline.engine.device;
 
-import io.fenceline.core.kernel.RoutineCheck;
-import io.fenceline.core.kernel.StandbyReadiness;
-import io.fenceline.driver.Layer;
-import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
-import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Readiness;
-import io.fenceline.driver.Upstream;
-import io.fenceline.engine.journal.NodeJournal;
-import io.fenceline.engine.lease.LastKnownLeases;
-import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.Devices;
-import io.fenceline.engine.port.Ports;
-import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Diagnosis;
+import io.fenceline.engine.port.NodeObserver;
 import io.fenceline.engine.support.Loop;
-import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.call.CallResult;
-import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.command.SecondsText;
-import io.fenceline.model.plan.Generation;
-import io.fenceline.model.plan.PlanName;
-import io.fenceline.model.plan.Site;
-import io.fenceline.model.plan.SiteName;
-import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
-import io.fenceline.model.state.PlanState;
-import io.fenceline.model.state.Tick;
 import java.time.Duration;
-import java.util.Objects;
-import java.util.Optional;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 
-/** What the parts that call devices share. All of them run on the site loop. */
-public record DeviceCaller(
-    NodeIdentity self,
-    Ports ports,
-    Loop loop,
-    Mirror mirror,
-    NodeJournal memory,
-    TargetQueue queue,
-    LastKnownLeases lastKnown,
-    SharedDeviceReads sharedReads,
-    InStepTimes inStep) {
-
+/**
+ * Makes this node's driver calls, and hands each result back on the site loop. Everything that the
+ * node does to a device goes through here, so that reads are bounded in time, plans on one device
+ * share its readings, and opposite changes of one target do not overlap.
+ */
+public final class DeviceCaller {
+  /** A driver gets this long after its time-out to report the time-out in its own words. */
   private static final Duration READ_TIMEOUT_MARGIN = Duration.ofMillis(500);
 
-  public Store store() {
-    return ports.store();
+  private final Devices devices;
+  private final NodeObserver observer;
+  private final Loop loop;
+  private final Mirror mirror;
+  private final TargetQueue queue;
+  private final SharedDeviceReads sharedReads;
+  private final InStepTimes inStep = new InStepTimes();
+
+  public DeviceCaller(Devices devices, NodeObserver observer, Loop loop, Mirror mirror) {
+    this.devices = devices;
+    this.observer = observer;
+    this.loop = loop;
+    this.mirror = mirror;
+    this.queue = new TargetQueue(loop);
+    this.sharedReads = new SharedDeviceReads(loop, this::call);
   }
 
-  public boolean isLeading() {
-    return self.leads(mirror.members().leader());
-  }
-
-  /** Whether the node's report in the store is this process's, and not an earlier one's. */
-  public boolean hasSentHeartbeat() {
-    ClusterMembers.SeenHeartbeat own = mirror.members().heartbeats().get(self.name());
-    return own != null && own.value().incarnation().equals(self.incarnation());
+  /** Whoever fences or unfences a target must first have its turn in this queue. */
+  public TargetQueue queue() {
+    return queue;
   }
 
   public void perform(Devices.Task task, Consumer<CallResult> then) {
     if (task.action() == Action.CHECK && task.target().isShared()) {
-      sharedReads.check(task, then, this::call);
+      sharedReads.check(task, then);
     } else if (task.action() == Action.LAST_IN_STEP) {
+      // This node knows the answer, so no driver is called.
       loop.run(
           () ->
               then.accept(
@@ -78,31 +63,53 @@ public record DeviceCaller(
     }
   }
 
+  /** Finds out whether this node could operate a check's target. The future never fails. */
+  public CompletableFuture<Diagnosis> diagnose(Devices.Task check) {
+    return withTimeout(
+        devices.diagnose(check), check, detail -> Diagnosis.of(Diagnosis.Kind.SILENT, detail));
+  }
+
+  /** The IP addresses that the calls come from. */
+  public List<String> addresses() {
+    return devices.addresses();
+  }
+
+  /**
+   * A read that hangs is given up, so that it does not stop the next one. A change is waited for
+   * however long it takes, because the leader must be told if it ends late.
+   */
   private void call(Devices.Task task, Consumer<CallResult> then) {
     Duration start = loop.now();
-    CompletableFuture<CallResult> answer = ports.devices().perform(task).copy();
-    if (task.action().onlyReads()) {
-      // A change is waited for however late it is. A read that hangs must not stop the next one.
-      Cancellable timeout =
-          loop.after(
-              task.timeout().plus(READ_TIMEOUT_MARGIN),
-              () ->
-                  answer.complete(
-                      CallResult.noAnswer(
-                          task.action(),
-                          task.began(),
-                          "its driver has not returned in " + SecondsText.format(task.timeout()))));
-      loop.when(answer, result -> timeout.cancel());
-    }
+    CompletableFuture<CallResult> answer = devices.perform(task);
     loop.when(
-        answer,
+        task.action().onlyReads()
+            ? withTimeout(
+                answer, task, detail -> CallResult.noAnswer(task.action(), task.began(), detail))
+            : answer,
         result -> {
-          ports.observer().called(task, result, loop.since(start));
+          observer.called(task, result, loop.since(start));
           then.accept(noteInStep(task, start, result));
         });
   }
 
-  /** A routine result can be written late, so only a requested one says how long ago that was. */
+  private <T> CompletableFuture<T> withTimeout(
+      CompletableFuture<T> answer, Devices.Task task, Function<String, T> onTimeout) {
+    CompletableFuture<T> bounded = answer.copy();
+    Cancellable timeout =
+        loop.after(
+            task.timeout().plus(READ_TIMEOUT_MARGIN),
+            () ->
+                bounded.complete(
+                    onTimeout.apply(
+                        "its driver has not returned in " + SecondsText.format(task.timeout()))));
+    loop.when(bounded, result -> timeout.cancel());
+    return bounded;
+  }
+
+  /**
+   * Remembers a readiness reading, and adds to it how long ago the standby was last in step. A
+   * routine result does not get that figure, because it may be written to the store much later.
+   */
   private CallResult noteInStep(Devices.Task task, Duration start, CallResult result) {
     Readiness readiness = result.readiness();
     if (readiness == null) {
@@ -113,100 +120,5 @@ public record DeviceCaller(
         .state()
         .ifPresent(state -> inStep.record(task, start, readiness, state.plan()));
     return task.routine() ? result : result.withValue(inStep.millisSince(task, loop.now()));
-  }
-
-  /**
-   * A call, made now, with the target's settings of now. It is empty if the plan has dropped or
-   * replaced the target, may not be changed now, or the store has fallen behind the journal.
-   */
-  public Optional<Devices.Task> task(
-      PlanName plan, DeviceCall call, Action action, Duration timeout) {
-    return mirror
-        .plan(plan)
-        .state()
-        .filter(state -> !memory.isAheadOfStore(plan) && (state.isEnforced() || action.onlyReads()))
-        .flatMap(
-            state ->
-                call.targetIn(state)
-                    .map(
-                        target ->
-                            new Devices.Task(
-                                plan,
-                                call.site(),
-                                target,
-                                action,
-                                call.generation(),
-                                state.tick(),
-                                timeout,
-                                upstream(
-                                    state,
-                                    Objects.requireNonNullElse(call.source(), state.upstream()),
-                                    call.site(),
-                                    target),
-                                state.plan().perimeter(call.site(), target),
-                                action == Action.RESTORE_POLICY
-                                    ? policyToRestore(state, call)
-                                    : call.position(),
-                                call.discardDiverged(),
-                                false)));
-  }
-
-  public Devices.Task task(PlanState state, RoutineCheck check) {
-    Target target = check.target();
-    return new Devices.Task(
-        state.plan().name(),
-        check.site(),
-        target,
-        check.action(),
-        state.generation(),
-        state.tick(),
-        target.timeout(),
-        upstream(state, state.upstream(), check.site(), target),
-        state.plan().perimeter(check.site(), target),
-        null,
-        false,
-        true);
-  }
-
-  /** A call that this node makes by itself, which is in no record and so has no tick. */
-  public static Devices.Task ownTask(
-      PlanName plan,
-      SiteName site,
-      Target target,
-      Action action,
-      Generation generation,
-      Duration timeout,
-      @Nullable Perimeter perimeter) {
-    return new Devices.Task(
-        plan,
-        site,
-        target,
-        action,
-        generation,
-        Tick.ZERO,
-        timeout,
-        null,
-        perimeter,
-        null,
-        false,
-        false);
-  }
-
-  private static @Nullable String policyToRestore(PlanState state, DeviceCall call) {
-    Machine machine = state.site(call.site()).target(call.target()).machine();
-    return machine == null ? null : machine.restorePolicy();
-  }
-
-  private static @Nullable Upstream upstream(
-      PlanState state, SiteName source, SiteName site, Target target) {
-    Site owner = state.plan().sites().get(source);
-    return owner == null
-            || owner.name().equals(site)
-            || !target.isFence()
-            || target.layer() != Layer.WORKLOAD
-        ? null
-        : StandbyReadiness.counterpart(target, owner)
-            .map(other -> new Upstream(owner.name().value(), other.settings()))
-            .orElse(null);
   }
 }

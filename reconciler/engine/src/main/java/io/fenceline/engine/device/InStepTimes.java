@@ -4,6 +4,7 @@ import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.model.plan.Plan;
 import java.time.Duration;
 import java.util.HashMap;
@@ -15,17 +16,17 @@ import org.jspecify.annotations.Nullable;
  * max_lag_bytes}. It is kept in memory only, so after a restart the loss is unknown until the owner
  * has answered again.
  */
-public final class InStepTimes {
+final class InStepTimes {
   private record InStep(String owner, Duration at) {}
 
-  private final Map<TargetQueue.Key, InStep> lastInStep = new HashMap<>();
+  private final Map<TargetRef, InStep> lastInStep = new HashMap<>();
 
   /** Takes a readiness reading that began at a moment on this node's clock. */
   void record(Devices.Task task, Duration began, Readiness readiness, Plan plan) {
     Upstream owner = task.upstream();
     if (owner != null && StandbyReadiness.isReadyWithinMaxLag(readiness, plan)) {
       lastInStep.merge(
-          key(task),
+          TargetRef.of(task),
           new InStep(owner.site(), began),
           (one, other) -> one.at().compareTo(other.at()) > 0 ? one : other);
     }
@@ -33,14 +34,10 @@ public final class InStepTimes {
 
   /** The milliseconds since a standby was in step with the task's upstream; null if never. */
   @Nullable String millisSince(Devices.Task task, Duration now) {
-    InStep last = lastInStep.get(key(task));
+    InStep last = lastInStep.get(TargetRef.of(task));
     Upstream owner = task.upstream();
     return last == null || owner == null || !last.owner().equals(owner.site())
         ? null
         : Long.toString(now.minus(last.at()).toMillis());
-  }
-
-  private static TargetQueue.Key key(Devices.Task task) {
-    return new TargetQueue.Key(task.plan(), task.site(), task.target().name());
   }
 }

@@ -1,9 +1,7 @@
 package io.fenceline.engine.device;
 
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.engine.support.Loop;
-import io.fenceline.model.plan.PlanName;
-import io.fenceline.model.plan.SiteName;
-import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.state.Action;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,17 +13,15 @@ import java.util.function.Consumer;
  * Keeps this node's changes of one target from overlapping with opposite ones. Fences may overlap.
  */
 public final class TargetQueue {
-  /** One target of one plan. */
-  public record Key(PlanName plan, SiteName site, TargetName target) {}
 
   /** A change's place in the queue. */
   public final class Ticket {
-    private final Key key;
+    private final TargetRef key;
     private final Action action;
     private final Consumer<Ticket> begin;
     private boolean begun;
 
-    private Ticket(Key key, Action action, Consumer<Ticket> begin) {
+    private Ticket(TargetRef key, Action action, Consumer<Ticket> begin) {
       this.key = key;
       this.action = action;
       this.begin = begin;
@@ -40,14 +36,14 @@ public final class TargetQueue {
   }
 
   private final Loop loop;
-  private final Map<Key, List<Ticket>> queues = new HashMap<>();
+  private final Map<TargetRef, List<Ticket>> queues = new HashMap<>();
 
-  public TargetQueue(Loop loop) {
+  TargetQueue(Loop loop) {
     this.loop = loop;
   }
 
   /** Runs {@code begin} later on the loop, once no opposite change is ahead of it. */
-  public Ticket enter(Key key, Action action, Consumer<Ticket> begin) {
+  public Ticket enter(TargetRef key, Action action, Consumer<Ticket> begin) {
     Ticket ticket = new Ticket(key, action, begin);
     List<Ticket> queue = queues.computeIfAbsent(key, absent -> new ArrayList<>());
     queue.add(ticket);
@@ -55,11 +51,11 @@ public final class TargetQueue {
     return ticket;
   }
 
-  public boolean isBusy(Key key) {
+  public boolean isBusy(TargetRef key) {
     return queues.containsKey(key);
   }
 
-  private void advance(Key key, List<Ticket> queue) {
+  private void advance(TargetRef key, List<Ticket> queue) {
     if (queue.isEmpty()) {
       queues.remove(key);
     }

@@ -4,6 +4,7 @@ import io.fenceline.core.debt.InterruptedFence;
 import io.fenceline.core.selffence.SelfFenceJournalEntry;
 import io.fenceline.core.sharedpower.SharedPowerInUse;
 import io.fenceline.core.shield.BootShield;
+import io.fenceline.core.startgate.GatedWorkload;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.Journal;
 import io.fenceline.engine.port.Transaction;
@@ -74,7 +75,10 @@ public final class NodeJournal {
   private final Map<PlanName, CompletableFuture<Void>> pendingWrites = new HashMap<>();
   private final Map<PlanName, List<SelfFenceJournalEntry>> selfFenceEntriesAtStart =
       new TreeMap<>();
-  private final Map<PlanName, Map<SiteName, Transaction.Write>> selfFenceWrites = new HashMap<>();
+
+  /** By key. They are sent again with each write of the plan, until one has succeeded. */
+  private final Map<PlanName, Map<String, Transaction.Write>> unsyncedWrites = new HashMap<>();
+
   private final Set<PlanName> plansAheadOfStore = new TreeSet<>();
 
   /** Throws {@link UnreadableRecordException} rather than start with less than it knew. */
@@ -185,7 +189,7 @@ public final class NodeJournal {
   }
 
   /** Completes once what is known of a plan is durable. */
-  public CompletableFuture<Void> synced(PlanName plan) {
+  public CompletableFuture<Void> sync(PlanName plan) {
     if (pendingWrites.containsKey(plan) && pendingWrites.get(plan).isCompletedExceptionally()) {
       write(plan);
     }
@@ -202,14 +206,24 @@ public final class NodeJournal {
    */
   public void writeSelfFenceEntry(
       PlanName plan, SiteName site, @Nullable SelfFenceJournalEntry entry) {
-    selfFenceWrites
-        .computeIfAbsent(plan, name -> new TreeMap<>())
-        .put(
-            site,
-            new Transaction.Write(
-                SELF_FENCE_ENTRIES + plan + "/" + site,
-                entry == null ? null : RecordCodec.encode(entry)));
-    write(plan);
+    write(plan, SELF_FENCE_ENTRIES + plan + "/" + site, entry);
+  }
+
+  public Map<PlanName, JournalledGates> gatesAtStart() {
+    return JournalledGates.in(journal.contents());
+  }
+
+  /** Records the start gates that may be installed for a plan. {@link #sync} waits for it. */
+  public void writeGates(PlanName plan, List<GatedWorkload> workloads) {
+    write(
+        plan,
+        JournalledGates.key(plan),
+        workloads.isEmpty() ? null : new JournalledGates(workloads));
+  }
+
+  /** The plan's state, unless the store has lost something that this node has seen of the plan. */
+  public Optional<PlanState> trustedState(PlanEntry entry) {
+    return isAheadOfStore(entry.name()) ? Optional.empty() : entry.state();
   }
 
   public boolean isAheadOfStore(PlanName plan) {
@@ -237,9 +251,16 @@ public final class NodeJournal {
     return bySharedPower.computeIfAbsent(device, name -> new TreeSet<>());
   }
 
+  private void write(PlanName plan, String key, @Nullable Object value) {
+    unsyncedWrites
+        .computeIfAbsent(plan, name -> new TreeMap<>())
+        .put(key, value == null ? new Transaction.Write(key, null) : RecordCodec.put(key, value));
+    write(plan);
+  }
+
   private void write(PlanName plan) {
     List<Transaction.Write> all =
-        new ArrayList<>(selfFenceWrites.getOrDefault(plan, Map.of()).values());
+        new ArrayList<>(unsyncedWrites.getOrDefault(plan, Map.of()).values());
     Optional.ofNullable(planRecords.get(plan))
         .ifPresent(planRecord -> all.add(RecordCodec.put(PLANS + plan, planRecord)));
     CompletableFuture<Void> written = journal.write(all);
@@ -248,7 +269,7 @@ public final class NodeJournal {
         written,
         done -> {
           if (pendingWrites.remove(plan, written)) {
-            selfFenceWrites.remove(plan);
+            unsyncedWrites.remove(plan);
           }
         },
         cause -> LOG.error("the journal cannot record plan {}: {}", plan, cause));

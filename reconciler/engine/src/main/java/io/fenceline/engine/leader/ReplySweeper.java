@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Deletes the replies and surveys that nobody is waiting for any more. */
+/** Deletes the replies and node queries that nobody is waiting for any more. */
 final class ReplySweeper {
   private static final Duration KEEP = Duration.ofSeconds(60);
   private static final Duration EVERY = Duration.ofSeconds(10);
@@ -20,7 +20,7 @@ final class ReplySweeper {
 
   void sweep() {
     List<Transaction.Write> old =
-        Stream.<Seen<?>>concat(term.mirror().replies().stream(), term.mirror().surveys().all())
+        Stream.<Seen<?>>concat(term.mirror().replies().stream(), term.mirror().queries().all())
             .filter(reply -> term.loop().since(reply.at()).compareTo(KEEP) > 0)
             .limit(BATCH)
             .map(reply -> reply.stored().deleted())

@@ -45,7 +45,7 @@ public final class Mirror {
   private final PlanTable plans = new PlanTable();
   private final Map<String, Store.Entry> blobs = new ConcurrentSkipListMap<>();
   private final Map<String, Seen<Reply>> replies = new ConcurrentSkipListMap<>();
-  private final NodeQueryIndex surveys = new NodeQueryIndex();
+  private final NodeQueryIndex queries = new NodeQueryIndex();
   private final EvacuationRecords evacuations = new EvacuationRecords();
   private final DeviceIndex devices = new DeviceIndex();
   private final SecretIndex secrets = new SecretIndex();
@@ -150,8 +150,8 @@ public final class Mirror {
     return evacuations;
   }
 
-  public NodeQueryIndex surveys() {
-    return surveys;
+  public NodeQueryIndex queries() {
+    return queries;
   }
 
   /** What a decision about a plan rests on, besides its state. */
@@ -272,8 +272,8 @@ public final class Mirror {
         nodes = nodes.afterStoreChange(change);
       } else if (key.equals(StoreKeys.SOURCE)) {
         source = change;
-      } else if (NodeQueryIndex.holds(key)) {
-        surveys.apply(change, now);
+      } else if (NodeQueryIndex.covers(key)) {
+        queries.apply(change, now);
       } else if (key.startsWith(StoreKeys.DEVICES)) {
         ofDevices.add(change);
       } else if (StoreKeys.isEvacuationKey(key)) {

@@ -10,6 +10,7 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Tick;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -62,6 +63,7 @@ public interface Devices {
    * @param argument the position that a catch-up waits for, or the restore policy to set
    * @param routine whether no decision is waiting for it
    */
+  @RecordBuilder
   record Task(
       PlanName plan,
       SiteName site,
@@ -74,5 +76,24 @@ public interface Devices {
       @Nullable Perimeter perimeter,
       @Nullable String argument,
       boolean discardDiverged,
-      boolean routine) {}
+      boolean routine)
+      implements DevicesTaskBuilder.With {
+    /** A call with the target's own time-out. It is in no call record, so it has no tick. */
+    public static Task of(
+        PlanName plan, SiteName site, Target target, Action action, Generation generation) {
+      return new Task(
+          plan,
+          site,
+          target,
+          action,
+          generation,
+          Tick.ZERO,
+          target.timeout(),
+          null,
+          null,
+          null,
+          false,
+          false);
+    }
+  }
 }

@@ -3,7 +3,8 @@ package io.fenceline.engine.selffence;
 import io.fenceline.core.selffence.DeadmanController.PlanSite;
 import io.fenceline.core.selffence.DeadmanDemand;
 import io.fenceline.core.selffence.DeadmanStatus;
-import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.journal.NodeJournal;
+import io.fenceline.engine.support.Loop;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * a later process must know that there is one to renew, and for whom.
  */
 final class DeadmanRegistration {
-  private final DeviceCaller shop;
+  private final Loop loop;
+  private final NodeJournal journal;
   private final PlanSite planSite;
   private final Function<String, DeadmanRunner> runners;
   private final Runnable listener;
@@ -27,12 +29,14 @@ final class DeadmanRegistration {
 
   /** Begins with the device that the journal had at start, if any. */
   DeadmanRegistration(
-      DeviceCaller shop,
+      Loop loop,
+      NodeJournal journal,
       PlanSite planSite,
       @Nullable String device,
       Function<String, DeadmanRunner> runners,
       Runnable listener) {
-    this.shop = shop;
+    this.loop = loop;
+    this.journal = journal;
     this.planSite = planSite;
     this.device = device;
     this.journalled = device != null;
@@ -40,25 +44,25 @@ final class DeadmanRegistration {
     this.listener = listener;
   }
 
-  /** Takes the plan's claim, whose charge has been handed to the journal. */
-  void update(@Nullable DeadmanDemand claim) {
-    if (claim == null || !claim.target().device().equals(device)) {
+  /** Takes the plan's demand, whose charge has been handed to the journal. */
+  void update(@Nullable DeadmanDemand demand) {
+    if (demand == null || !demand.target().device().equals(device)) {
       unregister();
       deviceChanges++;
-      device = claim == null ? null : claim.target().device();
+      device = demand == null ? null : demand.target().device();
       journalled = false;
       journalFailure = null;
     }
-    if (claim == null) {
+    if (demand == null) {
       return;
     }
-    if (claim.mustRun() && !journalled) {
+    if (demand.mustRun() && !journalled) {
       unregister();
       awaitJournal();
       return;
     }
-    runner = runners.apply(claim.target().device());
-    runner.register(planSite, claim, listener);
+    runner = runners.apply(demand.target().device());
+    runner.register(planSite, demand, listener);
   }
 
   boolean isReleased() {
@@ -87,16 +91,15 @@ final class DeadmanRegistration {
           syncing = false;
           listener.run();
         };
-    shop.loop()
-        .when(
-            shop.memory().synced(planSite.plan()),
-            done -> {
-              journalled = asked == deviceChanges;
-              goOn.run();
-            },
-            cause -> {
-              journalFailure = "the journal cannot be written: " + cause;
-              shop.loop().retry(goOn);
-            });
+    loop.when(
+        journal.sync(planSite.plan()),
+        done -> {
+          journalled = asked == deviceChanges;
+          goOn.run();
+        },
+        cause -> {
+          journalFailure = "the journal cannot be written: " + cause;
+          loop.retry(goOn);
+        });
   }
 }

@@ -9,7 +9,10 @@ import io.fenceline.core.selffence.DeadmanDemand;
 import io.fenceline.core.selffence.DeadmanStatus;
 import io.fenceline.driver.Outcome;
 import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.journal.NodeJournal;
+import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.support.Alarm;
+import io.fenceline.engine.support.Loop;
 import io.fenceline.model.state.Action;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -22,22 +25,26 @@ import org.slf4j.LoggerFactory;
 final class DeadmanRunner {
   private static final Logger LOG = LoggerFactory.getLogger(DeadmanRunner.class);
 
-  private final DeviceCaller shop;
+  private final Loop loop;
+  private final NodeJournal journal;
+  private final DeviceCaller devices;
   private final DeadmanController controller;
   private final Alarm alarm;
   private final Runnable onIdle;
   private final Map<PlanSite, Runnable> listeners = new LinkedHashMap<>();
   private boolean decisionScheduled;
 
-  DeadmanRunner(DeviceCaller shop, Runnable onIdle) {
-    this.shop = shop;
-    this.controller = new DeadmanController(shop.loop().now());
-    this.alarm = new Alarm(shop.loop(), this::notifyListeners);
+  DeadmanRunner(Loop loop, NodeJournal journal, DeviceCaller devices, Runnable onIdle) {
+    this.loop = loop;
+    this.journal = journal;
+    this.devices = devices;
+    this.controller = new DeadmanController(loop.now());
+    this.alarm = new Alarm(loop, this::notifyListeners);
     this.onIdle = onIdle;
   }
 
-  void register(PlanSite planSite, DeadmanDemand claim, Runnable listener) {
-    controller.register(planSite, claim);
+  void register(PlanSite planSite, DeadmanDemand demand, Runnable listener) {
+    controller.register(planSite, demand);
     listeners.put(planSite, listener);
     decideSoon();
   }
@@ -49,24 +56,24 @@ final class DeadmanRunner {
   }
 
   boolean hasReleased(PlanSite planSite) {
-    return controller.hasReleased(planSite, shop.loop().now());
+    return controller.hasReleased(planSite, loop.now());
   }
 
   DeadmanStatus status(PlanSite planSite) {
-    return controller.status(planSite, shop.loop().now());
+    return controller.status(planSite, loop.now());
   }
 
   /** Once for all the plans, after each has had its say on a report or on the journal. */
   private void decideSoon() {
     if (!decisionScheduled) {
       decisionScheduled = true;
-      shop.loop().run(this::decide);
+      loop.run(this::decide);
     }
   }
 
   private void decide() {
     decisionScheduled = false;
-    Duration now = shop.loop().now();
+    Duration now = loop.now();
     controller.beginNextCall(now).ifPresent(this::send);
     if (controller.isIdle()) {
       alarm.cancel();
@@ -79,15 +86,14 @@ final class DeadmanRunner {
   private void send(DeadmanController.NextCall next) {
     PlanSite planSite = next.planSite();
     DeadmanCall call = next.call();
-    shop.perform(
-        DeviceCaller.ownTask(
-            planSite.plan(),
-            planSite.site(),
-            call.target(),
-            call.action(),
-            shop.memory().generation(planSite.plan()),
-            call.timeout(),
-            null),
+    devices.perform(
+        Devices.Task.of(
+                planSite.plan(),
+                planSite.site(),
+                call.target(),
+                call.action(),
+                journal.generation(planSite.plan()))
+            .withTimeout(call.timeout()),
         result -> {
           Outcome outcome = requireNonNull(result.outcome());
           if (call.action() != Action.RENEW || outcome.kind() != Outcome.Kind.DONE) {

@@ -9,9 +9,10 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.device.DeviceCaller;
-import io.fenceline.engine.device.TargetQueue;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.engine.support.Alarm;
+import io.fenceline.engine.support.Loop;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Target;
@@ -30,7 +31,8 @@ final class SelfFenceEscalation {
   private static final Logger LOG = LoggerFactory.getLogger(SelfFenceEscalation.class);
   private static final Duration CALL_TIMEOUT_MARGIN = Duration.ofSeconds(1);
 
-  private final DeviceCaller shop;
+  private final Loop loop;
+  private final DeviceCaller devices;
   private final PlanName plan;
   private final SelfFenceJournalEntry entry;
   private final SelfFenceController controller;
@@ -39,13 +41,15 @@ final class SelfFenceEscalation {
   private final Map<Target, Reading> readings = new HashMap<>();
 
   SelfFenceEscalation(
-      DeviceCaller shop,
+      Loop loop,
+      DeviceCaller devices,
       PlanName plan,
       SelfFenceJournalEntry entry,
       SelfFenceController controller,
       SharedPowerOff sharedPowerOff,
       Consumer<SelfFenceController.FenceResult> onEnd) {
-    this.shop = shop;
+    this.loop = loop;
+    this.devices = devices;
     this.plan = plan;
     this.entry = entry;
     this.controller = controller;
@@ -58,7 +62,7 @@ final class SelfFenceEscalation {
   }
 
   private void tryLevels(List<Level> levels) {
-    Duration now = shop.loop().now();
+    Duration now = loop.now();
     if (!controller.mustFence(now)) {
       // The store is back. What has been shut stays shut, so the leader must hear of it.
       onEnd.accept(
@@ -145,7 +149,7 @@ final class SelfFenceEscalation {
   /** Reads a target, after fencing it if that is the action. */
   private void attempt(Target target, Action action, Consumer<Reading> then) {
     if (action == Action.CHECK) {
-      shop.perform(task(target, action), read -> then.accept(requireNonNull(read.reading())));
+      devices.perform(task(target, action), read -> then.accept(requireNonNull(read.reading())));
       return;
     }
     CompletableFuture<Reading> first = new CompletableFuture<>();
@@ -157,11 +161,12 @@ final class SelfFenceEscalation {
         };
     // The climb does not wait for a call that hangs, or that waits behind one.
     Alarm timeout =
-        new Alarm(shop.loop(), () -> found.accept(Reading.noAnswer("the call has not returned")));
+        new Alarm(loop, () -> found.accept(Reading.noAnswer("the call has not returned")));
     timeout.set(target.timeout().plus(CALL_TIMEOUT_MARGIN));
-    shop.queue()
+    devices
+        .queue()
         .enter(
-            new TargetQueue.Key(plan, entry.site().name(), target.name()),
+            new TargetRef(plan, entry.site().name(), target.name()),
             Action.FENCE,
             ticket -> {
               // Time has passed, in which the store may have come back for some of the plans.
@@ -170,7 +175,7 @@ final class SelfFenceEscalation {
                 found.accept(Reading.unknown("other plans need it"));
                 return;
               }
-              shop.perform(
+              devices.perform(
                   task(target, Action.FENCE),
                   change -> {
                     timeout.cancel();
@@ -186,7 +191,6 @@ final class SelfFenceEscalation {
   }
 
   private Devices.Task task(Target target, Action action) {
-    return DeviceCaller.ownTask(
-        plan, entry.site().name(), target, action, entry.generation(), target.timeout(), null);
+    return Devices.Task.of(plan, entry.site().name(), target, action, entry.generation());
   }
 }

@@ -1,8 +1,25 @@
 package io.fenceline.engine.selffence;
 
+import io.fenceline.core.selffence.DeadmanController;
+import io.fenceline.core.selffence.DeadmanDemand;
+import io.fenceline.core.selffence.LastSeenPlan;
+import io.fenceline.core.selffence.SelfFenceController;
 import io.fenceline.core.selffence.SelfFenceJournalEntry;
 import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.journal.NodeJournal;
+import io.fenceline.engine.lease.LastKnownLeases;
+import io.fenceline.engine.mirror.ClusterMembers;
+import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.port.NodeObserver;
+import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.Transaction;
+import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.support.Alarm;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -11,12 +28,17 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A post for each site of this node that owns a plan, or did and may still have to be fenced. */
 public final class SelfFenceManager {
+  private static final Logger LOG = LoggerFactory.getLogger(SelfFenceManager.class);
+
   /**
    * How long a node that is shutting down waits for a disarm to be acknowledged, before it fences.
    */
@@ -24,20 +46,42 @@ public final class SelfFenceManager {
 
   private static final Duration SHUTDOWN_POLL_INTERVAL = Duration.ofMillis(50);
 
-  private final DeviceCaller shop;
+  private final NodeIdentity self;
+  private final Store store;
+  private final Loop loop;
+  private final Mirror mirror;
+  private final NodeJournal journal;
+  private final DeviceCaller devices;
+  private final NodeObserver observer;
+  private final LastKnownLeases leases;
   private final Map<PlanName, Map<SiteName, SelfFenceRunner>> runners = new TreeMap<>();
   private final Map<String, DeadmanRunner> deadmanRunners = new HashMap<>();
   private final SharedPowerOff sharedPowerOff;
   private @Nullable Duration shutdownDeadline;
 
-  public SelfFenceManager(DeviceCaller shop) {
-    this.shop = shop;
-    this.sharedPowerOff = new SharedPowerOff(shop, this::agreesToPowerOff);
+  public SelfFenceManager(
+      NodeIdentity self,
+      Store store,
+      Loop loop,
+      Mirror mirror,
+      NodeJournal journal,
+      DeviceCaller devices,
+      NodeObserver observer,
+      LastKnownLeases leases) {
+    this.self = self;
+    this.store = store;
+    this.loop = loop;
+    this.mirror = mirror;
+    this.journal = journal;
+    this.devices = devices;
+    this.observer = observer;
+    this.leases = leases;
+    this.sharedPowerOff = new SharedPowerOff(loop, journal, this::agreesToPowerOff);
   }
 
   /** Every post is there before one acts, since it may ask the others about a shared device. */
   public void resumeFromJournal() {
-    shop.memory()
+    journal
         .selfFenceEntriesAtStart()
         .forEach(
             (plan, entries) ->
@@ -57,7 +101,7 @@ public final class SelfFenceManager {
                       || (arming != null && arming.isFor(state));
               if (owner != null
                   && concerned
-                  && state.plan().site(owner).node().equals(shop.self().name())) {
+                  && state.plan().site(owner).node().equals(self.name())) {
                 ensureRunner(entry.name(), owner, null);
               }
             });
@@ -75,7 +119,7 @@ public final class SelfFenceManager {
 
   /** Disarms everything, or fences what cannot be. */
   public void shutDown(Runnable then) {
-    Duration until = shop.loop().now().plus(SHUTDOWN_DISARM_TIMEOUT);
+    Duration until = loop.now().plus(SHUTDOWN_DISARM_TIMEOUT);
     shutdownDeadline = until;
     all().forEach(runner -> runner.beginShutdown(until));
     awaitShutdown(then);
@@ -85,7 +129,7 @@ public final class SelfFenceManager {
     if (all().stream().allMatch(SelfFenceRunner::isShutdownComplete)) {
       then.run();
     } else {
-      shop.loop().after(SHUTDOWN_POLL_INTERVAL, () -> awaitShutdown(then));
+      loop.after(SHUTDOWN_POLL_INTERVAL, () -> awaitShutdown(then));
     }
   }
 
@@ -107,9 +151,7 @@ public final class SelfFenceManager {
         .computeIfAbsent(
             site,
             name -> {
-              SelfFenceRunner runner =
-                  new SelfFenceRunner(
-                      shop, plan, site, journalled, this::deadmanRunner, sharedPowerOff);
+              SelfFenceRunner runner = new SelfFenceRunner(plan, site, journalled);
               Optional.ofNullable(shutdownDeadline).ifPresent(runner::beginShutdown);
               return runner;
             });
@@ -117,7 +159,7 @@ public final class SelfFenceManager {
 
   private DeadmanRunner deadmanRunner(String device) {
     return deadmanRunners.computeIfAbsent(
-        device, id -> new DeadmanRunner(shop, () -> deadmanRunners.remove(id)));
+        device, id -> new DeadmanRunner(loop, journal, devices, () -> deadmanRunners.remove(id)));
   }
 
   private boolean agreesToPowerOff(PlanName plan, Target power) {
@@ -127,5 +169,170 @@ public final class SelfFenceManager {
 
   private List<SelfFenceRunner> all() {
     return runners.values().stream().flatMap(plan -> plan.values().stream()).toList();
+  }
+
+  /** Carries out one {@link SelfFenceController}'s decisions: one climb and one write at a time. */
+  private final class SelfFenceRunner {
+
+    private final PlanName plan;
+    private final SiteName site;
+    private final SelfFenceController controller;
+    private final Alarm alarm;
+    private final DeadmanRegistration deadman;
+    private @Nullable SelfFenceJournalEntry journalled;
+    private boolean fencing;
+    private boolean writing;
+    private boolean ended;
+
+    SelfFenceRunner(PlanName plan, SiteName site, @Nullable SelfFenceJournalEntry journalled) {
+      this.plan = plan;
+      this.site = site;
+      this.journalled = journalled;
+      this.controller =
+          new SelfFenceController(site, self.name(), self.incarnation(), journalled, loop.now());
+      this.alarm = new Alarm(loop, this::run);
+      String running =
+          Optional.ofNullable(journalled)
+              .map(SelfFenceJournalEntry::running)
+              .map(Target::device)
+              .orElse(null);
+      this.deadman =
+          new DeadmanRegistration(
+              loop,
+              journal,
+              new DeadmanController.PlanSite(plan, site),
+              running,
+              SelfFenceManager.this::deadmanRunner,
+              this::run);
+    }
+
+    boolean agreesToPowerOff(Target power) {
+      return controller.agreesToPowerOff(power, loop.now());
+    }
+
+    void storeReachedDuringUpgrade() {
+      PlanEntry entry = mirror.plan(plan);
+      boolean promised = entry.arming() != null && entry.arming().timings() != null;
+      if (!promised && entry.state().filter(state -> state.isOwner(site)).isPresent()) {
+        controller.storeReachedDuringUpgrade(loop.now());
+        run();
+      }
+    }
+
+    void beginShutdown(Duration until) {
+      controller.beginShutdown(until);
+      run();
+    }
+
+    boolean isShutdownComplete() {
+      return !fencing && controller.isShutdownComplete();
+    }
+
+    /**
+     * Ends it for good if it has nothing left to do. Woken after a later grant, it would contradict
+     * the post that has taken its place.
+     */
+    boolean endIfIdle() {
+      ended = !fencing && !writing && controller.journalEntry().isEmpty();
+      return ended;
+    }
+
+    void run() {
+      if (ended) {
+        return;
+      }
+      PlanEntry entry = mirror.plan(plan);
+      LastSeenPlan lastSeen = lastSeen(entry);
+      Duration now = loop.now();
+      controller.observe(lastSeen, now);
+      if (!fencing
+          && lastSeen.storeReachable()
+          && !controller.mustFence(now)
+          && controller.journalEntry().filter(SelfFenceJournalEntry::fenced).isEmpty()) {
+        leases.selfFenceUndone(plan, site);
+      }
+      if (!fencing && controller.beginFence(now)) {
+        fence();
+      }
+      updateJournalAndDeadman(now);
+      if (deadman.isReleased()) {
+        controller.deadmanReleased();
+        deadman.update(null);
+        updateJournalAndDeadman(now);
+      }
+      if (!writing && lastSeen.storeReachable()) {
+        controller.armingToWrite(deadman.status()).ifPresent(arming -> writeArming(entry, arming));
+      }
+      controller.nextWakeUp(now).ifPresent(due -> alarm.set(due.minus(now)));
+      observer.selfFenceIn(plan, site, controller.timeUntilFence(now).orElse(null));
+    }
+
+    private void updateJournalAndDeadman(Duration now) {
+      DeadmanDemand demand = controller.updateDeadmanDemand(now).orElse(null);
+      SelfFenceJournalEntry journalEntry =
+          controller.journalEntry().filter(found -> !found.isEmpty()).orElse(null);
+      if (!Objects.equals(journalEntry, journalled)) {
+        journalled = journalEntry;
+        journal.writeSelfFenceEntry(plan, site, journalEntry);
+      }
+      deadman.update(demand);
+    }
+
+    private LastSeenPlan lastSeen(PlanEntry entry) {
+      ClusterMembers members = mirror.members();
+      ClusterMembers.SeenHeartbeat own = members.heartbeats().get(self.name());
+      boolean ahead = journal.isAheadOfStore(plan);
+      return new LastSeenPlan(
+          journal.trustedState(entry).orElse(null),
+          entry.arming(),
+          members.connectivity().currentAsOf(),
+          ahead && own != null && own.value().remembered().containsKey(plan),
+          members.connectivity().isCurrent(loop.now()));
+    }
+
+    private void fence() {
+      SelfFenceJournalEntry journalEntry = controller.journalEntry().orElseThrow();
+      if (!journalEntry.fenced()) {
+        LOG.error("{}: no report has counted in time, so this node is fencing {}", plan, site);
+      }
+      fencing = true;
+      leases.selfFenceBegan(plan, site);
+      new SelfFenceEscalation(
+              loop,
+              devices,
+              plan,
+              journalEntry,
+              controller,
+              sharedPowerOff,
+              result -> {
+                fencing = false;
+                controller.fenceEnded(journalEntry.generation(), result, loop.now());
+                run();
+              })
+          .start();
+    }
+
+    // It takes effect only when the mirror shows it. The state's revision stands for the site's
+    // ownership.
+    private void writeArming(PlanEntry entry, ArmingRecord arming) {
+      writing = true;
+      String key = StoreKeys.armed(plan);
+      Transaction transaction =
+          new Transaction(
+              List.of(
+                  self.holdsName(), entry.stateUnchanged(), Stored.unchanged(key, entry.armed())),
+              List.of(RecordCodec.put(key, arming)));
+      loop.when(
+          store.commit(transaction),
+          result -> {
+            boolean seenSince = !mirror.plan(plan).equals(entry);
+            loop.after(
+                seenSince ? Duration.ZERO : Loop.RETRY_DELAY,
+                () -> {
+                  writing = false;
+                  run();
+                });
+          });
+    }
   }
 }

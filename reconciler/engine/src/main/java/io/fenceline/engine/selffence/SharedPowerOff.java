@@ -2,7 +2,8 @@ package io.fenceline.engine.selffence;
 
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
-import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.journal.NodeJournal;
+import io.fenceline.engine.support.Loop;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
@@ -21,19 +22,21 @@ import java.util.function.Consumer;
 final class SharedPowerOff {
   private record Ended(Reading reading, Duration at) {}
 
-  private final DeviceCaller shop;
+  private final Loop loop;
+  private final NodeJournal journal;
   private final BiPredicate<PlanName, Target> agreesToPowerOff;
   private final Map<String, List<Consumer<Reading>>> waiting = new HashMap<>();
   private final Map<String, Ended> last = new HashMap<>();
 
-  SharedPowerOff(DeviceCaller shop, BiPredicate<PlanName, Target> agreesToPowerOff) {
-    this.shop = shop;
+  SharedPowerOff(Loop loop, NodeJournal journal, BiPredicate<PlanName, Target> agreesToPowerOff) {
+    this.loop = loop;
+    this.journal = journal;
     this.agreesToPowerOff = agreesToPowerOff;
   }
 
   /** The other plans that, by the journal, this site may be serving from a device. */
   List<PlanName> plansInTheWay(PlanName plan, Target target) {
-    return shop.memory().plansPoweredBy(target.device()).stream()
+    return journal.plansPoweredBy(target.device()).stream()
         .filter(other -> !other.equals(plan) && !agreesToPowerOff.test(other, target))
         .toList();
   }
@@ -57,8 +60,8 @@ final class SharedPowerOff {
     }
     Ended before = last.get(device);
     boolean wasOff = before != null && before.reading().state() == FenceState.FENCED;
-    if (before != null && !wasOff && shop.loop().since(before.at()).compareTo(retry) < 0) {
-      shop.loop().run(() -> then.accept(before.reading()));
+    if (before != null && !wasOff && loop.since(before.at()).compareTo(retry) < 0) {
+      loop.run(() -> then.accept(before.reading()));
       return;
     }
     List<Consumer<Reading>> joined = new ArrayList<>(List.of(then));
@@ -66,7 +69,7 @@ final class SharedPowerOff {
     Consumer<Reading> end =
         reading -> {
           waiting.remove(device);
-          last.put(device, new Ended(reading, shop.loop().now()));
+          last.put(device, new Ended(reading, loop.now()));
           joined.forEach(each -> each.accept(reading));
         };
     if (!wasOff) {

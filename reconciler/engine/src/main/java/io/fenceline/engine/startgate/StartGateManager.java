@@ -2,15 +2,15 @@ package io.fenceline.engine.startgate;
 
 import io.fenceline.core.startgate.GatedWorkload;
 import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.journal.NodeJournal;
+import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
-import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.plan.PlanName;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
@@ -21,20 +21,28 @@ public final class StartGateManager {
   /** Keeps a heartbeat small. */
   private static final int MAX_PROBLEMS_IN_HEARTBEAT = 100;
 
-  private final DeviceCaller shop;
+  private final NodeIdentity self;
+  private final Loop loop;
+  private final Mirror mirror;
+  private final NodeJournal journal;
+  private final DeviceCaller devices;
 
   /** By plan, and then by device. A runner stays until its gate has been removed. */
   private final Map<PlanName, Map<String, StartGateRunner>> runners = new TreeMap<>();
 
-  private final Map<PlanName, CompletableFuture<Void>> journalled = new HashMap<>();
-
-  public StartGateManager(DeviceCaller shop) {
-    this.shop = shop;
+  public StartGateManager(
+      NodeIdentity self, Loop loop, Mirror mirror, NodeJournal journal, DeviceCaller devices) {
+    this.self = self;
+    this.loop = loop;
+    this.mirror = mirror;
+    this.journal = journal;
+    this.devices = devices;
   }
 
   /** Permits the standbys in the journal, which needs no store. */
   public void resumeFromJournal() {
-    JournalledGates.in(shop.ports().journal().contents())
+    journal
+        .gatesAtStart()
         .forEach((plan, gates) -> gates.workloads().forEach(workload -> track(plan, workload)));
     all().forEach(StartGateRunner::run);
   }
@@ -46,7 +54,7 @@ public final class StartGateManager {
         entry
             .state()
             .filter(StartGateRunner::needsGates)
-            .map(state -> GatedWorkload.of(state.plan(), shop.self().name()))
+            .map(state -> GatedWorkload.of(state.plan(), self.name()))
             .orElse(List.of())) {
       changed |= track(plan, workload);
     }
@@ -73,14 +81,6 @@ public final class StartGateManager {
     return problems;
   }
 
-  /** Completes once the journal lists a plan's gates. A failed write is made again. */
-  CompletableFuture<Void> journalled(PlanName plan) {
-    if (journalled.containsKey(plan) && journalled.get(plan).isCompletedExceptionally()) {
-      writeJournal(plan);
-    }
-    return journalled.getOrDefault(plan, CompletableFuture.completedFuture(null));
-  }
-
   /** Forgets a gate that has been removed. Another plan may have taken over its workload. */
   void removed(PlanName plan, String device) {
     runners.computeIfPresent(
@@ -91,7 +91,7 @@ public final class StartGateManager {
         .toList()
         .forEach(StartGateRunner::runAgain);
     // The plan may have come back while the gate was being removed.
-    sync(shop.mirror().plan(plan));
+    sync(mirror.plan(plan));
   }
 
   /** Returns whether the workload is new, or has new settings. */
@@ -99,7 +99,9 @@ public final class StartGateManager {
     Map<String, StartGateRunner> ofPlan = runners.computeIfAbsent(plan, name -> new TreeMap<>());
     StartGateRunner runner = ofPlan.get(workload.target().device());
     if (runner == null) {
-      ofPlan.put(workload.target().device(), new StartGateRunner(shop, this, plan, workload));
+      ofPlan.put(
+          workload.target().device(),
+          new StartGateRunner(self, loop, mirror, journal, devices, this, plan, workload));
       return true;
     }
     return runner.update(workload);
@@ -110,12 +112,7 @@ public final class StartGateManager {
         runners.getOrDefault(plan, Map.of()).values().stream()
             .map(StartGateRunner::workload)
             .toList();
-    String record = workloads.isEmpty() ? null : RecordCodec.encode(new JournalledGates(workloads));
-    journalled.put(
-        plan,
-        shop.ports()
-            .journal()
-            .write(List.of(new Transaction.Write(JournalledGates.key(plan), record))));
+    journal.writeGates(plan, workloads);
   }
 
   private List<StartGateRunner> all() {

@@ -7,8 +7,13 @@ import io.fenceline.core.startgate.GatedWorkload;
 import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.Outcome;
 import io.fenceline.engine.device.DeviceCaller;
+import io.fenceline.engine.journal.NodeJournal;
+import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.support.Alarm;
+import io.fenceline.engine.support.Loop;
+import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.plan.Fencing;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
@@ -49,7 +54,11 @@ final class StartGateRunner {
     REMOVE_IF_HARMLESS
   }
 
-  private final DeviceCaller shop;
+  private final NodeIdentity self;
+  private final Loop loop;
+  private final Mirror mirror;
+  private final NodeJournal journal;
+  private final DeviceCaller devices;
   private final StartGateManager gates;
   private final PlanName plan;
   private final Alarm alarm;
@@ -65,12 +74,23 @@ final class StartGateRunner {
   private @Nullable String problem;
 
   StartGateRunner(
-      DeviceCaller shop, StartGateManager gates, PlanName plan, GatedWorkload workload) {
-    this.shop = shop;
+      NodeIdentity self,
+      Loop loop,
+      Mirror mirror,
+      NodeJournal journal,
+      DeviceCaller devices,
+      StartGateManager gates,
+      PlanName plan,
+      GatedWorkload workload) {
+    this.self = self;
+    this.loop = loop;
+    this.mirror = mirror;
+    this.journal = journal;
+    this.devices = devices;
     this.gates = gates;
     this.plan = plan;
     this.workload = workload;
-    this.alarm = new Alarm(shop.loop(), this::run);
+    this.alarm = new Alarm(loop, this::run);
   }
 
   /** A plan that is not adopted gives no lease, so a gate would keep its primary down. */
@@ -109,7 +129,7 @@ final class StartGateRunner {
     Goal goal = goal();
     // Losing the store changes nothing on the host.
     boolean changed = lastGoal == null || (goal != lastGoal && goal != Goal.PERMIT_STANDBY);
-    if (changed || shop.loop().now().compareTo(dueAt) >= 0) {
+    if (changed || loop.now().compareTo(dueAt) >= 0) {
       busy = true;
       lastGoal = goal;
       primaryPermitTried = false;
@@ -133,8 +153,8 @@ final class StartGateRunner {
   }
 
   private Goal goal() {
-    PlanState state = currentState().orElse(null);
-    if (state == null) {
+    PlanState state = journal.trustedState(mirror.plan(plan)).orElse(null);
+    if (state == null || !mirror.members().connectivity().isCurrent(loop.now())) {
       return Goal.PERMIT_STANDBY;
     }
     if (state.plan().observesOnly() || state.phase() == Phase.RETIRED) {
@@ -143,33 +163,20 @@ final class StartGateRunner {
     if (!needsGates(state)) {
       return Goal.PERMIT_STANDBY;
     }
-    return GatedWorkload.of(state.plan(), shop.self().name()).contains(workload)
+    return GatedWorkload.of(state.plan(), self.name()).contains(workload)
         ? Goal.ENFORCE
         : Goal.REMOVE_IF_HARMLESS;
-  }
-
-  private Optional<PlanState> currentState() {
-    return shop.mirror()
-        .plan(plan)
-        .state()
-        .filter(
-            state ->
-                !shop.memory().isAheadOfStore(plan)
-                    && shop.mirror().members().connectivity().isCurrent(shop.loop().now()));
   }
 
   /**
    * A gate that the journal does not list would keep a standby down after a reboot with no store.
    */
   private void install() {
-    shop.loop()
-        .when(
-            gates.journalled(plan),
-            written ->
-                call(
-                    Action.INSTALL_GATE,
-                    installed -> permitStandby(() -> finish(failure(installed)))),
-            cause -> permitStandby(() -> finish("the node cannot write its journal: " + cause)));
+    loop.when(
+        journal.sync(plan),
+        written ->
+            call(Action.INSTALL_GATE, installed -> permitStandby(() -> finish(failure(installed)))),
+        cause -> permitStandby(() -> finish("the node cannot write its journal: " + cause)));
   }
 
   private void permitStandby(Runnable then) {
@@ -190,18 +197,17 @@ final class StartGateRunner {
   }
 
   private void permitPrimary() {
-    PlanEntry entry = shop.mirror().plan(plan);
+    PlanEntry entry = mirror.plan(plan);
     PlanState state = entry.state().orElseThrow();
     if (!state.isOwner(workload.site())
         || !OwnerRestart.isAllowed(
-            new PlanContext(state, shop.mirror().facts(entry, shop.loop())), workload.site())) {
+            new PlanContext(state, mirror.facts(entry, loop)), workload.site())) {
       return;
     }
     busy = true;
     primaryPermitTried = true;
     Duration left =
-        MAX_VIEW_AGE_FOR_PRIMARY.minus(
-            shop.mirror().members().connectivity().viewAge(shop.loop().now()));
+        MAX_VIEW_AGE_FOR_PRIMARY.minus(mirror.members().connectivity().viewAge(loop.now()));
     call(
         Action.PERMIT_PRIMARY,
         state.generation(),
@@ -246,13 +252,9 @@ final class StartGateRunner {
     busy = false;
     // Repeated at rest too, since a configuration tool may rewrite the file that holds the gate.
     Fencing rates =
-        shop.mirror()
-            .plan(plan)
-            .state()
-            .map(state -> state.plan().fencing())
-            .orElse(Fencing.DEFAULT);
+        mirror.plan(plan).state().map(state -> state.plan().fencing()).orElse(Fencing.DEFAULT);
     Duration rest = awaitingPermit || found != null ? rates.retry() : rates.recheck();
-    dueAt = shop.loop().now().plus(rest);
+    dueAt = loop.now().plus(rest);
     alarm.set(rest);
     run();
   }
@@ -264,14 +266,14 @@ final class StartGateRunner {
   }
 
   private void call(Action action, Consumer<Outcome> then) {
-    call(action, shop.memory().generation(plan), workload.target().timeout(), then);
+    call(action, journal.generation(plan), workload.target().timeout(), then);
   }
 
   private void call(
       Action action, Generation generation, Duration timeout, Consumer<Outcome> then) {
-    shop.perform(
-        DeviceCaller.ownTask(
-            plan, workload.site(), workload.target(), action, generation, timeout, null),
+    devices.perform(
+        Devices.Task.of(plan, workload.site(), workload.target(), action, generation)
+            .withTimeout(timeout),
         result -> then.accept(requireNonNull(result.outcome())));
   }
 }

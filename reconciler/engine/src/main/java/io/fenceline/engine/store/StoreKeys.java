@@ -21,10 +21,8 @@ public final class StoreKeys {
   public static final String REQUESTS = LIVE + "requests/";
   public static final String REPLIES = LIVE + "replies/";
   public static final String HEARTBEATS = LIVE + "reports/";
-  public static final String SURVEYS = LIVE + "surveys/";
-  public static final String SURVEY_RESULTS = LIVE + "survey-results/";
-  public static final String EXAMS = LIVE + "exams/";
-  public static final String EXAM_RESULTS = LIVE + "exam-results/";
+  public static final String QUERIES = LIVE + "queries/";
+  public static final String ANSWERS = LIVE + "answers/";
   public static final String DEVICES = LIVE + "devices/";
 
   /** The two records under a shared device's prefix. */
@@ -72,14 +70,6 @@ public final class StoreKeys {
 
   public static String heartbeat(NodeName node) {
     return HEARTBEATS + node;
-  }
-
-  public static String survey(String id) {
-    return SURVEYS + id;
-  }
-
-  public static String surveyResult(String id) {
-    return SURVEY_RESULTS + id;
   }
 
   /** The prefix of a shared device's records. */

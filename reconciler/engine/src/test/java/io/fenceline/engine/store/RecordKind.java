@@ -4,7 +4,7 @@ import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.core.evacuation.EvacuationManifest;
 import io.fenceline.core.evacuation.PlanResult;
 import io.fenceline.core.selffence.SelfFenceJournalEntry;
-import io.fenceline.engine.startgate.JournalledGates;
+import io.fenceline.engine.journal.JournalledGates;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Plan;
@@ -29,10 +29,8 @@ record RecordKind(String prefix, Class<?> type, int since) {
           new RecordKind(StoreKeys.ARMED, ArmingRecord.class),
           new RecordKind(StoreKeys.REQUESTS, QueuedRequest.class),
           new RecordKind(StoreKeys.REPLIES, Reply.class),
-          new RecordKind(StoreKeys.SURVEYS, NodeQuery.class),
-          new RecordKind(StoreKeys.SURVEY_RESULTS, NodeQuery.Result.class),
-          new RecordKind(StoreKeys.EXAMS, Exam.class),
-          new RecordKind(StoreKeys.EXAM_RESULTS, Exam.Result.class),
+          new RecordKind(StoreKeys.QUERIES, NodeQuery.class, 2),
+          new RecordKind(StoreKeys.ANSWERS, NodeQuery.Answer.class, 2),
           new RecordKind(StoreKeys.DEVICES, SharedDeviceChange.class),
           new RecordKind(StoreKeys.DEVICES, SharedDeviceChange.Veto.class),
           new RecordKind(StoreKeys.EVACUATIONS, Evacuation.class),

@@ -1,5 +1,6 @@
 package io.fenceline.server.devices;
 
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.model.plan.PlanName;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,14 +21,14 @@ final class CallPool {
 
   /** One call. It is compared by identity. */
   interface Work extends Runnable {
-    TargetKey key();
+    TargetRef key();
   }
 
   private final Limits limits;
   private final Executor threads;
   private final Set<Work> waiting = new LinkedHashSet<>();
   private final Map<PlanName, Integer> runningByPlan = new HashMap<>();
-  private final Map<TargetKey, Integer> runningByTarget = new HashMap<>();
+  private final Map<TargetRef, Integer> runningByTarget = new HashMap<>();
   private final Set<Work> running = new HashSet<>();
 
   CallPool(Limits limits, Executor threads) {
@@ -84,7 +85,7 @@ final class CallPool {
     }
   }
 
-  private void count(TargetKey key, int change) {
+  private void count(TargetRef key, int change) {
     runningByPlan.merge(key.plan(), change, CallPool::sumUnlessZero);
     runningByTarget.merge(key, change, CallPool::sumUnlessZero);
   }

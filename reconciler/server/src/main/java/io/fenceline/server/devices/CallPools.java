@@ -1,6 +1,7 @@
 package io.fenceline.server.devices;
 
 import io.fenceline.driver.Reading;
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.state.Action;
 import java.util.HashMap;
@@ -18,7 +19,7 @@ final class CallPools {
   private static final int MAX_SILENT_TARGETS = 65_536;
 
   private final Map<Kind, CallPool> pools = new HashMap<>();
-  private final Set<TargetKey> silent = new LinkedHashSet<>();
+  private final Set<TargetRef> silent = new LinkedHashSet<>();
   private final CallPool.Limits usual;
   private final CallPool.Limits urgent;
   private final Executor threads;
@@ -40,7 +41,7 @@ final class CallPools {
     this.threads = threads;
   }
 
-  synchronized CallPool choose(TargetKey key, Action action, boolean routine) {
+  synchronized CallPool choose(TargetRef key, Action action, boolean routine) {
     Urgency urgency =
         switch (action) {
           case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP, LAST_IN_STEP, PERMIT_PRIMARY ->
@@ -59,7 +60,7 @@ final class CallPools {
             new CallPool(kind.silent() || urgency == Urgency.ROUTINE ? usual : urgent, threads));
   }
 
-  synchronized void ended(TargetKey key, Action action, CallResult result) {
+  synchronized void ended(TargetRef key, Action action, CallResult result) {
     Reading reading = result.reading();
     if (result.wentUnanswered() || (reading != null && !reading.answered())) {
       if (silent.add(key) && silent.size() > MAX_SILENT_TARGETS) {

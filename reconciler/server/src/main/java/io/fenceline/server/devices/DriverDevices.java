@@ -10,6 +10,7 @@ import io.fenceline.driver.Machine;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Diagnosis;
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.state.Action;
 import io.fenceline.support.DaemonThreads;
@@ -96,7 +97,9 @@ public final class DriverDevices implements Devices, AutoCloseable {
   @Override
   public CompletableFuture<CallResult> perform(Task task) {
     return submit(
-        new Job(task, (device, host, deadline) -> DriverInvocation.invoke(device, task, deadline)));
+        new Job(
+            task,
+            (device, host, deadline) -> new DriverInvocation(device, task, deadline).invoke()));
   }
 
   /** Goes as a check, so that it has the same threads, deadline and handling of a broken driver. */
@@ -193,12 +196,12 @@ public final class DriverDevices implements Devices, AutoCloseable {
       this.task = task;
       this.work = work;
       this.deadline = Deadline.after(task.timeout());
-      this.pool = pools.choose(TargetKey.of(task), task.action(), task.routine());
+      this.pool = pools.choose(TargetRef.of(task), task.action(), task.routine());
     }
 
     @Override
-    public TargetKey key() {
-      return TargetKey.of(task);
+    public TargetRef key() {
+      return TargetRef.of(task);
     }
 
     @Override

@@ -18,16 +18,26 @@ import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StartGate;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
+import io.fenceline.model.state.Action;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Function;
 
-/** Turns a task into the one driver method that it stands for. */
+/** Turns a task into the one driver method that it stands for, and checks what that returns. */
 final class DriverInvocation {
-  /** A position is stored with its plan. */
+  /** A position is stored with its plan's state, which must stay small. */
   private static final int MAX_POSITION_CHARS = 4096;
 
-  private DriverInvocation() {}
+  private final Device device;
+  private final Devices.Task task;
+  private final Call call;
+
+  DriverInvocation(Device device, Devices.Task task, Deadline deadline) {
+    this.device = device;
+    this.task = task;
+    this.call = call(task, deadline);
+  }
 
   static Call call(Devices.Task task, Deadline deadline) {
     return new Call(
@@ -40,71 +50,48 @@ final class DriverInvocation {
         task.perimeter());
   }
 
-  static CallResult invoke(Device device, Devices.Task task, Deadline deadline) {
-    Call call = call(task, deadline);
+  CallResult invoke() {
     return switch (task.action()) {
-      case CHECK -> read(task, device.check(call));
-      case READINESS ->
-          device instanceof ReadinessSource source
-              ? ready(task, source.readiness(call))
-              : CallResult.of(task.began(), Readiness.notReady(unsupportedMessage(task)));
-      case FENCE ->
-          device instanceof Fence fence ? outcome(task, fence.fence(call)) : unsupported(task);
-      case UNFENCE ->
-          device instanceof Fence fence ? outcome(task, fence.unfence(call)) : unsupported(task);
-      case STANDBY ->
-          device instanceof Standby standby
-              ? outcome(task, standby.standby(call, task.discardDiverged()))
-              : unsupported(task);
-      case ROUTE ->
-          device instanceof Standby standby ? route(task, standby.route(call)) : unsupported(task);
-      case POSITION ->
-          device instanceof Replication replication
-              ? position(task, replication.position(call))
-              : unsupported(task);
-      case PROGRESS ->
-          device instanceof Replication replication
-              ? progress(task, replication.progress(call))
-              : unsupported(task);
-      case ARM ->
-          device instanceof Deadman deadman ? outcome(task, deadman.arm(call)) : unsupported(task);
-      case RENEW ->
-          device instanceof Deadman deadman
-              ? outcome(task, deadman.renew(call))
-              : unsupported(task);
-      case DISARM ->
-          device instanceof Deadman deadman
-              ? outcome(task, deadman.disarm(call))
-              : unsupported(task);
-      case CATCH_UP ->
-          device instanceof Replication replication
-              ? outcome(task, replication.reach(call, Objects.requireNonNull(task.argument())))
-              : unsupported(task);
-      case INSTALL_GATE ->
-          device instanceof StartGate gate
-              ? outcome(task, gate.installGate(call))
-              : unsupported(task);
-      case PERMIT_STANDBY ->
-          device instanceof StartGate gate
-              ? outcome(task, gate.permitStandby(call))
-              : unsupported(task);
-      case PERMIT_PRIMARY ->
-          device instanceof StartGate gate
-              ? outcome(task, gate.permitPrimary(call))
-              : unsupported(task);
-      case REMOVE_GATE ->
-          device instanceof StartGate gate
-              ? outcome(task, gate.removeGate(call))
-              : unsupported(task);
+      case CHECK -> read(device.check(call));
+      case READINESS -> as(ReadinessSource.class, source -> ready(source.readiness(call)));
+      case FENCE -> as(Fence.class, fence -> outcome(fence.fence(call)));
+      case UNFENCE -> as(Fence.class, fence -> outcome(fence.unfence(call)));
+      case STANDBY -> as(Standby.class, db -> outcome(db.standby(call, task.discardDiverged())));
+      case ROUTE -> as(Standby.class, db -> route(db.route(call)));
+      case POSITION -> as(Replication.class, db -> position(db.position(call)));
+      case PROGRESS -> as(Replication.class, db -> progress(db.progress(call)));
+      case CATCH_UP -> as(Replication.class, db -> outcome(db.reach(call, argument())));
+      case ARM -> as(Deadman.class, deadman -> outcome(deadman.arm(call)));
+      case RENEW -> as(Deadman.class, deadman -> outcome(deadman.renew(call)));
+      case DISARM -> as(Deadman.class, deadman -> outcome(deadman.disarm(call)));
+      case INSTALL_GATE -> as(StartGate.class, gate -> outcome(gate.installGate(call)));
+      case PERMIT_STANDBY -> as(StartGate.class, gate -> outcome(gate.permitStandby(call)));
+      case PERMIT_PRIMARY -> as(StartGate.class, gate -> outcome(gate.permitPrimary(call)));
+      case REMOVE_GATE -> as(StartGate.class, gate -> outcome(gate.removeGate(call)));
       case RESTORE_POLICY ->
-          device instanceof PowerRestore power
-              ? outcome(task, power.setRestorePolicy(call, Objects.requireNonNull(task.argument())))
-              : unsupported(task);
-      case LAST_IN_STEP -> unsupported(task);
+          as(PowerRestore.class, power -> outcome(power.setRestorePolicy(call, argument())));
+      // The engine answers this one itself.
+      case LAST_IN_STEP -> unsupported();
     };
   }
 
-  private static CallResult read(Devices.Task task, Reading reading) {
+  /** Calls the device through one of the optional interfaces, if it implements that. */
+  private <T> CallResult as(Class<T> ability, Function<T, CallResult> method) {
+    return ability.isInstance(device) ? method.apply(ability.cast(device)) : unsupported();
+  }
+
+  private CallResult unsupported() {
+    String message = "the " + task.target().driver() + " driver does not support " + task.action();
+    return task.action() == Action.READINESS
+        ? ready(Readiness.notReady(message))
+        : outcome(Outcome.unsupported(message));
+  }
+
+  private String argument() {
+    return Objects.requireNonNull(task.argument());
+  }
+
+  private CallResult read(Reading reading) {
     Objects.requireNonNull(reading.state());
     Machine said = reading.machine();
     // A plugin may pass a placeholder on, which would make unrelated hosts look like one.
@@ -114,7 +101,7 @@ final class DriverInvocation {
   }
 
   /** A negative lag would pass every limit. */
-  private static CallResult ready(Devices.Task task, Readiness readiness) {
+  private CallResult ready(Readiness readiness) {
     Long lag = readiness.lagBytes();
     if (lag != null && lag < 0) {
       throw new DeviceException("the driver reported a lag of " + lag + " bytes");
@@ -122,33 +109,25 @@ final class DriverInvocation {
     return CallResult.of(task.began(), readiness);
   }
 
-  private static CallResult route(Devices.Task task, StandbyRoute route) {
+  private CallResult route(StandbyRoute route) {
     return CallResult.of(task.began(), Outcome.done(route.detail()), route.kind().name());
   }
 
-  private static CallResult position(Devices.Task task, Optional<String> position) {
+  private CallResult position(Optional<String> position) {
     if (position.filter(value -> value.length() > MAX_POSITION_CHARS).isPresent()) {
       throw new DeviceException("the driver reported a position that is too long to store");
     }
     return position
         .map(value -> CallResult.of(task.began(), Outcome.done("at " + value), value))
-        .orElseGet(() -> outcome(task, Outcome.failed("the workload reported no position")));
+        .orElseGet(() -> outcome(Outcome.failed("the workload reported no position")));
   }
 
-  private static CallResult progress(Devices.Task task, OptionalLong progress) {
-    return position(task, progress.stream().mapToObj(Long::toString).findFirst());
+  private CallResult progress(OptionalLong progress) {
+    return position(progress.stream().mapToObj(Long::toString).findFirst());
   }
 
-  private static CallResult outcome(Devices.Task task, Outcome outcome) {
+  private CallResult outcome(Outcome outcome) {
     Objects.requireNonNull(outcome.kind());
     return CallResult.of(task.began(), outcome, null);
-  }
-
-  private static CallResult unsupported(Devices.Task task) {
-    return outcome(task, Outcome.unsupported(unsupportedMessage(task)));
-  }
-
-  private static String unsupportedMessage(Devices.Task task) {
-    return "the " + task.target().driver() + " driver does not support " + task.action();
   }
 }

@@ -5,6 +5,7 @@ import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.TargetRef;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,7 @@ import org.slf4j.LoggerFactory;
 final class OpenDevices {
   private static final Logger LOG = LoggerFactory.getLogger(OpenDevices.class);
 
-  /** By {@link TargetKey}, or by a shared device's identity. */
+  /** By {@link TargetRef}, or by a shared device's identity. */
   private final Map<Object, Handle> handles = new LinkedHashMap<>(16, 0.75f, true);
 
   private final Host host;
@@ -38,7 +39,7 @@ final class OpenDevices {
 
   /** The caller must {@link #release} the result. */
   synchronized Handle acquire(Devices.Task task, Driver driver) {
-    Object key = task.target().isShared() ? task.target().device() : TargetKey.of(task);
+    Object key = task.target().isShared() ? task.target().device() : TargetRef.of(task);
     Settings settings = task.target().settings();
     Handle handle = handles.get(key);
     if (handle == null || !handle.driver.equals(driver) || !handle.settings.equals(settings)) {

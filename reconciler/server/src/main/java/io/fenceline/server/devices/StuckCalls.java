@@ -1,5 +1,6 @@
 package io.fenceline.server.devices;
 
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.model.state.Action;
 import java.util.HashMap;
 import java.util.Map;
@@ -14,17 +15,17 @@ final class StuckCalls {
   static final int MAX_TOTAL = 2048;
 
   /** Reads are counted apart, so that stuck checks stop no fence. */
-  private record Group(TargetKey key, boolean reads) {}
+  private record Group(TargetRef key, boolean reads) {}
 
   private final Map<Group, Integer> counts = new HashMap<>();
   private int total;
 
-  synchronized boolean hasTooMany(TargetKey key, Action action) {
+  synchronized boolean hasTooMany(TargetRef key, Action action) {
     return counts.getOrDefault(new Group(key, action.onlyReads()), 0) >= MAX_PER_TARGET;
   }
 
   /** Counts a call until it ends. False when the node has too many: it then keeps its place. */
-  synchronized boolean tryAdd(TargetKey key, Action action, CompletableFuture<?> call) {
+  synchronized boolean tryAdd(TargetRef key, Action action, CompletableFuture<?> call) {
     if (total >= MAX_TOTAL) {
       return false;
     }

@@ -2,13 +2,12 @@ package io.fenceline.server.release;
 
 import io.fenceline.core.startgate.GatedWorkload;
 import io.fenceline.driver.Outcome;
+import io.fenceline.engine.journal.JournalledGates;
 import io.fenceline.engine.port.Devices;
-import io.fenceline.engine.startgate.JournalledGates;
 import io.fenceline.engine.store.UnreadableRecordException;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Action;
-import io.fenceline.model.state.Tick;
 import io.fenceline.stores.sqlite.SqliteJournal;
 import io.fenceline.support.Printable;
 import io.fenceline.support.UserException;
@@ -89,19 +88,8 @@ public final class GateRelease {
 
   private boolean remove(PlanName plan, GatedWorkload workload, Devices devices) {
     Devices.Task task =
-        new Devices.Task(
-            plan,
-            workload.site(),
-            workload.target(),
-            Action.REMOVE_GATE,
-            Generation.NONE,
-            Tick.ZERO,
-            workload.target().timeout(),
-            null,
-            null,
-            null,
-            false,
-            false);
+        Devices.Task.of(
+            plan, workload.site(), workload.target(), Action.REMOVE_GATE, Generation.NONE);
     Outcome outcome = Objects.requireNonNull(devices.perform(task).join().outcome());
     boolean done = outcome.kind() == Outcome.Kind.DONE;
     String name = workload.site() + "/" + workload.target().name();

@@ -2,6 +2,7 @@ package io.fenceline.server.devices;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fenceline.engine.port.TargetRef;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.TargetName;
@@ -35,7 +36,7 @@ class StuckCallsTest {
     assertThat(stuck.tryAdd(key(0), Action.FENCE, call)).isTrue();
   }
 
-  private static TargetKey key(int plan) {
-    return new TargetKey(new PlanName("p" + plan), new SiteName("dc1"), new TargetName("host"));
+  private static TargetRef key(int plan) {
+    return new TargetRef(new PlanName("p" + plan), new SiteName("dc1"), new TargetName("host"));
   }
 }

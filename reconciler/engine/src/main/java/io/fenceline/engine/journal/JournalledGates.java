@@ -1,4 +1,4 @@
-package io.fenceline.engine.startgate;
+package io.fenceline.engine.journal;
 
 import io.fenceline.core.startgate.GatedWorkload;
 import io.fenceline.engine.store.RecordCodec;

@@ -2,8 +2,10 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fenceline.engine.api.DiagnosisResults;
 import io.fenceline.engine.api.SiteReadings;
 import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.sim.world.DeviceBehavior;
@@ -11,11 +13,12 @@ import io.fenceline.sim.world.PlanTemplate;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
-/** A site's targets, read from every node. */
-class SurveyTest extends AdoptedPlanFixture {
+/** Readings and diagnoses, asked of every node through the store. */
+class NodeQueryTest extends AdoptedPlanFixture {
   @Test
   void everyNodeThatMayLeadReadsTheLeadersTargetsAndNoStateChanges() {
     runSeconds(60);
@@ -43,9 +46,37 @@ class SurveyTest extends AdoptedPlanFixture {
         .extracting(SiteReadings.Row::detail)
         .containsExactly("node dc1 is silent", "node dc2 gave no answer", "on");
     runSeconds(80);
-    assertThat(keys())
-        .noneMatch(
-            key -> key.startsWith(StoreKeys.SURVEYS) || key.startsWith(StoreKeys.SURVEY_RESULTS));
+    assertThat(queryKeys()).isEmpty();
+  }
+
+  @Test
+  void aDiagnosisReachesEveryLiveNodeAndItsAnswersAreDeletedOnceRead() {
+    sim.simNode(DC1).kill();
+    runSeconds(5);
+
+    DiagnosisResults results = result(node().diagnose(List.of(PlanTemplate.PLAN)));
+
+    assertThat(results.nodeAddresses().keySet())
+        .map(String::valueOf)
+        .containsExactly("dc2", "witness");
+    assertThat(results.rows())
+        .filteredOn(
+            row -> row.site().name().equals(DC2) && row.target().name().equals(PlanTemplate.BMC))
+        .extracting(row -> row.node() + (row.diagnosis() == null ? " none" : " diagnosed"))
+        .containsExactly("dc1 none", "dc2 diagnosed", "witness diagnosed");
+    runSeconds(1);
+    assertThat(queryKeys()).isEmpty();
+  }
+
+  @Test
+  void diagnosesBeyondTheLimitAreRefusedUntilOneHasEnded() {
+    List<PlanName> plans = List.of(PlanTemplate.PLAN);
+    List<CompletableFuture<DiagnosisResults>> underWay =
+        Stream.generate(() -> node().diagnose(plans)).limit(4).toList();
+
+    assertThat(node().diagnose(plans)).isCompletedExceptionally();
+    underWay.forEach(this::result);
+    assertThat(result(node().diagnose(plans)).plans()).hasSize(1);
   }
 
   @Test
@@ -68,7 +99,10 @@ class SurveyTest extends AdoptedPlanFixture {
         .toList();
   }
 
-  private List<String> keys() {
-    return sim.store().snapshot().entries().stream().map(entry -> entry.key()).toList();
+  private List<String> queryKeys() {
+    return sim.store().snapshot().entries().stream()
+        .map(entry -> entry.key())
+        .filter(key -> key.startsWith(StoreKeys.QUERIES) || key.startsWith(StoreKeys.ANSWERS))
+        .toList();
   }
 }

@@ -1,0 +1,119 @@
+package io.fenceline.engine.device;
+
+import io.fenceline.core.kernel.RoutineCheck;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Machine;
+import io.fenceline.driver.Upstream;
+import io.fenceline.engine.journal.NodeJournal;
+import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.port.Devices;
+import io.fenceline.engine.port.TargetRef;
+import io.fenceline.engine.store.NodeQuery;
+import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.PlanState;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds the tasks that depend on a plan's present state: the target's settings, the primary that a
+ * standby follows, and the networks that a shield refuses. A call that needs none of that uses
+ * {@link Devices.Task#of}.
+ */
+public final class TaskFactory {
+  private final Mirror mirror;
+  private final NodeJournal journal;
+
+  public TaskFactory(Mirror mirror, NodeJournal journal) {
+    this.mirror = mirror;
+    this.journal = journal;
+  }
+
+  /**
+   * The task for a call that the leader recorded. Empty if the plan has since dropped or replaced
+   * the target, if it is a change and the plan is not enforced, or if the store has lost data that
+   * this node has seen.
+   */
+  public Optional<Devices.Task> forCall(PlanName plan, DeviceCall call) {
+    return forCall(plan, call, call.action());
+  }
+
+  /** The check that follows a recorded change. It waits no longer than a check usually does. */
+  public Optional<Devices.Task> forReadBack(PlanName plan, DeviceCall call) {
+    return forCall(plan, call, Action.CHECK)
+        .map(
+            task ->
+                task.withTimeout(
+                    Collections.min(List.of(call.timeout(), task.target().timeout()))));
+  }
+
+  public static Devices.Task forRoutineCheck(PlanState state, RoutineCheck check) {
+    return forTarget(state, check.site(), check.target(), check.action())
+        .withBegan(state.tick())
+        .withUpstream(upstream(state, state.upstream(), check.site(), check.target()))
+        .withRoutine(true);
+  }
+
+  /** The check for a {@link NodeQuery}. Empty if a commit has dropped the target. */
+  public Optional<Devices.Task> forQuery(TargetRef ref) {
+    PlanState state = mirror.plan(ref.plan()).state().orElse(null);
+    Site site = state == null ? null : state.plan().sites().get(ref.site());
+    Target target = site == null ? null : site.target(ref.target()).orElse(null);
+    if (state == null || target == null) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        forTarget(state, ref.site(), target, Action.CHECK)
+            .withTimeout(Collections.min(List.of(target.timeout(), NodeQuery.MAX_READ_TIME))));
+  }
+
+  private Optional<Devices.Task> forCall(PlanName plan, DeviceCall call, Action action) {
+    PlanState state = journal.trustedState(mirror.plan(plan)).orElse(null);
+    Target target = state == null ? null : call.targetIn(state).orElse(null);
+    if (state == null || target == null || !(state.isEnforced() || action.onlyReads())) {
+      return Optional.empty();
+    }
+    SiteName source = Objects.requireNonNullElse(call.source(), state.upstream());
+    return Optional.of(
+        forTarget(state, call.site(), target, action)
+            .withGeneration(call.generation())
+            .withBegan(state.tick())
+            .withTimeout(call.timeout())
+            .withUpstream(upstream(state, source, call.site(), target))
+            .withArgument(
+                action == Action.RESTORE_POLICY ? policyToRestore(state, call) : call.position())
+            .withDiscardDiverged(call.discardDiverged()));
+  }
+
+  private static Devices.Task forTarget(
+      PlanState state, SiteName site, Target target, Action action) {
+    return Devices.Task.of(state.plan().name(), site, target, action, state.generation())
+        .withPerimeter(state.plan().perimeter(site, target));
+  }
+
+  private static @Nullable String policyToRestore(PlanState state, DeviceCall call) {
+    Machine machine = state.site(call.site()).target(call.target()).machine();
+    return machine == null ? null : machine.restorePolicy();
+  }
+
+  private static @Nullable Upstream upstream(
+      PlanState state, SiteName source, SiteName site, Target target) {
+    Site owner = state.plan().sites().get(source);
+    return owner == null
+            || owner.name().equals(site)
+            || !target.isFence()
+            || target.layer() != Layer.WORKLOAD
+        ? null
+        : StandbyReadiness.counterpart(target, owner)
+            .map(other -> new Upstream(owner.name().value(), other.settings()))
+            .orElse(null);
+  }
+}
