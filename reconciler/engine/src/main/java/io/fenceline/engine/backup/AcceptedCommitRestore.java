@@ -10,9 +10,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Makes a backup's commit the accepted one, unless the store has one by then. */
+/**
+ * Makes the Git commit in a backup the accepted one, so that a restore works while Git is
+ * unreachable. It gives way if the leader accepts a commit first.
+ */
 final class AcceptedCommitRestore {
-  /** A leader sweeps away the blobs that no accepted commit needs, and so can undo a try. */
+  /**
+   * The leader deletes blobs that no accepted commit needs, which can undo an attempt that is half
+   * done.
+   */
   private static final int MAX_TRIES = 50;
 
   private final StoreJob job;
@@ -54,7 +60,8 @@ final class AcceptedCommitRestore {
         });
   }
 
-  // Each batch writes the pointer too, which voids a sweep in flight. The last one moves it.
+  // Each batch also rewrites the source record, so that a deletion of these blobs that the leader
+  // has in flight fails its guard. The last batch names the commit in it.
   private void stage(int batch, SourceRecord before, long revision, Runnable then) {
     boolean last = batch == batches.size() - 1;
     List<Transaction.Write> writes = new ArrayList<>();

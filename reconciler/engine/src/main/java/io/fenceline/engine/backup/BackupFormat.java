@@ -28,7 +28,10 @@ public final class BackupFormat {
    */
   public record Header(String kind, int format, String store, long revision, Instant taken) {}
 
-  /** A record, as the store had it. Its own checksum lets damage be named by line. */
+  /**
+   * One record of the store. It has a checksum of its own, so that an error can name the damaged
+   * line.
+   */
   record Item(String key, String value, String crc32c) {
     static Item of(String key, String value) {
       CRC32C crc = new CRC32C();

@@ -24,8 +24,9 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Checks a backup a line at a time. It keeps the states and the accepted commit, which every node
- * holds in memory anyway, and lets the history pass. Any fault is a {@link BadBackupException}.
+ * Reads and checks a backup a line at a time, for a restore and for the {@code backup} command. It
+ * keeps the states and the accepted commit, which fit in memory. History may not fit, so it is
+ * handed to the caller. Any fault throws {@link BadBackupException}.
  */
 public final class BackupReader {
   private static final long MAX_KEPT_CHARS = 256L << 20;
@@ -52,10 +53,10 @@ public final class BackupReader {
   private long historyRecords;
 
   /**
-   * A backup that is whole, but for its history.
+   * Everything in a valid backup except its history.
    *
-   * @param blobs those of the accepted commit, by hash
-   * @param plans the accepted commit's
+   * @param blobs the text of the accepted commit's blobs, by hash
+   * @param plans the accepted commit's plans
    */
   public record Contents(
       BackupFormat.Header header,

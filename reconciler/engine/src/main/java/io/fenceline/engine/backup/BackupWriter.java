@@ -23,8 +23,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A backup, read from the store as its lines are asked for. It only reads, so it works on a store
- * that is full, and with no leader.
+ * Produces the lines of a backup, reading the store as the client asks for them. It writes nothing
+ * to the store, so it works when etcd is full or there is no leader.
  */
 public final class BackupWriter implements BackupLines {
   private static final int LINES_PER_BATCH = 128;
@@ -79,7 +79,8 @@ public final class BackupWriter implements BackupLines {
     }
   }
 
-  // All at once, as a mirror does: a slow reader must not outlast the revision.
+  // The live keys are read in one go, since the revision could be compacted while a slow client
+  // downloads.
   private void readLive(Map<String, Store.Entry> found, @Nullable String after, long revision) {
     job.page(
         StoreKeys.LIVE,
@@ -124,7 +125,10 @@ public final class BackupWriter implements BackupLines {
     nextBatch.complete(List.of(header));
   }
 
-  /** History is only added to, so the present holds all of it up to the state's tick. */
+  /**
+   * Reads a page of history up to the tick of the saved state. It need not be read at the backup's
+   * revision, because history records are never changed.
+   */
   private void readHistory(PlanName plan, Tick upTo) {
     job.page(
         StoreKeys.history(plan),

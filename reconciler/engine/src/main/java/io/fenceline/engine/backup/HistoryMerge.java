@@ -15,9 +15,10 @@ import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 
 /**
- * Adds to one plan's history what only the backup has. Ticks start again in a store that was lost,
- * so what that store has written since is first moved up, to just below the restore's own entry.
- * After any setback it looks again at what is there.
+ * Adds to one plan's history the records that only the backup has. History is keyed by tick, and
+ * ticks start again in a store that was wiped, so the two histories may use the same keys. The
+ * records that the store has written since the loss are therefore renumbered first, to just below
+ * the restore's own entry. After any failed commit the merge reads the history again.
  */
 final class HistoryMerge {
   private final StoreJob job;
@@ -27,7 +28,7 @@ final class HistoryMerge {
 
   private record Move(RawHistoryRecord past, Tick to) {}
 
-  /** The saved records are the newest first. */
+  /** The {@code saved} records come from the backup, newest first. */
   HistoryMerge(StoreJob job, Transaction.Guard sameStore, List<RawHistoryRecord> saved) {
     this.job = job;
     this.sameStore = sameStore;
@@ -35,7 +36,7 @@ final class HistoryMerge {
     this.saved = saved;
   }
 
-  /** Tells how many records the store lacks. */
+  /** Counts the backup's records that the store lacks. */
   void count(LongConsumer then) {
     read(stored -> then.accept(missing(stored).size()));
   }
@@ -65,12 +66,12 @@ final class HistoryMerge {
             then.accept(entries.stream().map(entry -> RawHistoryRecord.of(plan, entry)).toList()));
   }
 
-  /** A record that an earlier restore moved is not missing. */
+  /** Compares by content and not by tick, since an earlier restore may have renumbered a record. */
   private List<RawHistoryRecord> missing(List<RawHistoryRecord> stored) {
     Map<String, Integer> have = new HashMap<>();
     stored.forEach(history -> have.merge(history.identity(), 1, Integer::sum));
     List<RawHistoryRecord> missing = new ArrayList<>();
-    // The oldest first, as they are the ones that an interrupted run has added.
+    // Oldest first, because that is the order in which an interrupted restore has added them.
     for (int i = saved.size() - 1; i >= 0; i--) {
       if (have.merge(saved.get(i).identity(), -1, Integer::sum) < 0) {
         missing.add(saved.get(i));
@@ -79,7 +80,10 @@ final class HistoryMerge {
     return missing;
   }
 
-  /** The newest first, so that the order holds after each batch. */
+  /**
+   * The store's records that must be renumbered. The newest goes first, so that the history is in
+   * order after every batch.
+   */
   private List<Move> moves(
       List<RawHistoryRecord> stored, List<RawHistoryRecord> missing, RestoreRecord restoreRecord) {
     if (missing.isEmpty()) {

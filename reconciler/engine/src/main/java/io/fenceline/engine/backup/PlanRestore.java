@@ -29,9 +29,12 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Freezes plans and merges their saved states in, each in one guarded commit. */
+/**
+ * Restores one plan at a time for a {@link RestoreRun}. It merges the backup's state into the
+ * store's and freezes the plan, in one guarded commit.
+ */
 final class PlanRestore {
-  /** More ticks than a plan can have records of history. */
+  /** More ticks than a plan can have history records. */
   private static final long MAX_RESERVED_TICKS = 1_000_000;
 
   private static final int MAX_CALLS_DELETED = 100;
@@ -43,7 +46,7 @@ final class PlanRestore {
   private final BackupReader.Contents backup;
   private final BackupMerge.RestoreInfo restoreInfo;
 
-  /** What was done to a plan, and where its history goes. */
+  /** The report on one plan, and the ticks reserved for its history. */
   record Done(RestoreReport.RestoredPlan report, RestoreRecord restored) {}
 
   PlanRestore(
@@ -71,7 +74,9 @@ final class PlanRestore {
             holders);
   }
 
-  /** Every plan that has a state on either side, or is about to get one. */
+  /**
+   * Every plan that has a state in the store or the backup, or that the leader is about to create.
+   */
   NavigableSet<PlanName> names() {
     NavigableSet<PlanName> names = new TreeSet<>(backup.states().keySet());
     mirror.plansAfter(null).stream()
@@ -110,7 +115,8 @@ final class PlanRestore {
             job.progressed();
             then.accept(done);
           } else {
-            // With no writes, this confirms that the mirror was right.
+            // If the plan was already restored there are no writes, and the guards only confirm
+            // that the mirror was current.
             job.commit(guards, writes, revision -> then.accept(done), () -> run(plan, false, then));
           }
         });
@@ -152,7 +158,8 @@ final class PlanRestore {
         RecordCodec.put(
             StoreKeys.history(plan, state.tick()), new HistoryRecord(result.history())));
     writes.add(RecordCodec.put(StoreKeys.restored(plan), restoreRecord));
-    // The leader would take these back too, but only after an executor might have claimed one.
+    // Unclaimed calls that would change a device are deleted here. The leader would withdraw them
+    // too, but a node might claim one first.
     entry.calls().values().stream()
         .filter(call -> call.value().call().action().changes())
         .filter(call -> call.value().claim() == null && !call.value().finished())
@@ -165,7 +172,10 @@ final class PlanRestore {
     return new Done(report(entry, state, result.notes()), restoreRecord);
   }
 
-  /** A plan of the commit that is, or is about to be, the accepted one. */
+  /**
+   * The first state of a plan that is in the accepted commit, or in the backup's commit if the
+   * store has none.
+   */
   private Optional<PlanState> initialState(PlanName name) {
     Facts.Desired desired = mirror.desiredPlans().desired(name);
     SourceRecord.Accepted accepted = backup.accepted();

@@ -35,9 +35,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One run of a restore. It checks the whole backup; freezes every plan; brings back the accepted
- * commit, on which a leader would otherwise adopt plans; and reads the backup again for the
- * history.
+ * One run of {@code fenceline restore}. It has four steps:
+ *
+ * <ol>
+ *   <li>Read and check the whole backup, changing nothing.
+ *   <li>Freeze every plan and merge in its saved state.
+ *   <li>Restore the accepted commit. Done any earlier, this would let the leader adopt the plans as
+ *       new.
+ *   <li>Read the backup again, and merge its history.
+ * </ol>
  */
 public final class RestoreRun {
   private static final Logger LOG = LoggerFactory.getLogger(RestoreRun.class);
@@ -55,7 +61,7 @@ public final class RestoreRun {
   private boolean writing;
   private long historyRecords;
 
-  /** What the store and the backup were found to be. */
+  /** The checked backup, and what the store held when the restore began. */
   private record Inputs(
       BackupReader.Contents backup,
       Transaction.Guard sameStore,
@@ -137,7 +143,10 @@ public final class RestoreRun {
     return !inputs.live.isEmpty() && !order.force();
   }
 
-  /** Waits until the mirror has all that the store has now. Tells what guards against a wipe. */
+  /**
+   * Waits until the mirror has everything that is in the store now. Then passes on a guard that
+   * fails if the store is wiped.
+   */
   private void caughtUp(Consumer<Transaction.Guard> then) {
     job.page(
         StoreKeys.STORE,
@@ -218,7 +227,7 @@ public final class RestoreRun {
         again -> merge(inputs, ofPlan, () -> finish(inputs)));
   }
 
-  /** Empties the list. */
+  /** Merges the history that has been collected for one plan, and empties the list. */
   private void merge(Inputs inputs, List<RawHistoryRecord> ofPlan, Runnable then) {
     if (ofPlan.isEmpty()) {
       then.run();

@@ -20,8 +20,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A long piece of work on the store, done on a loop. It rides out a short outage. Whatever else
- * goes wrong fails the work, and never the node.
+ * Runs the store calls of a backup or a restore on a loop. It retries through a short outage. Any
+ * other error fails the job, and never the node.
  */
 final class StoreJob {
   private static final Duration GIVE_UP_AFTER = Duration.ofSeconds(15);
@@ -46,9 +46,9 @@ final class StoreJob {
     loop.run(() -> guarded(step));
   }
 
-  /** Waits for something that is not tried again. */
+  /** Waits for a future. If it fails, the job fails without a retry. */
   <T> void when(CompletableFuture<T> future, Consumer<T> then) {
-    // Joined again, since the loop passes on only the message of a failure.
+    // The future is joined to get its exception, since the loop passes on only the message.
     Runnable step = () -> guarded(() -> then.accept(future.join()));
     loop.when(future, value -> step.run(), cause -> step.run());
   }
@@ -76,8 +76,8 @@ final class StoreJob {
   }
 
   /**
-   * Commits, and tells the revision. Otherwise it runs {@code again}, which must read the store
-   * afresh: the commit may have landed.
+   * Commits, and passes on the revision. After a conflict or an unknown result it runs {@code
+   * again}, which must read the store afresh, since the commit may have been applied.
    */
   void commit(
       List<Transaction.Guard> guards,
@@ -112,7 +112,10 @@ final class StoreJob {
     }
   }
 
-  /** Renews its patience. A read alone does not, as a commit may fail after each. */
+  /**
+   * Restarts the time until the job gives up. A successful read does not do that by itself, or a
+   * job whose commits all fail would retry for ever.
+   */
   void progressed() {
     stuckSince = null;
   }

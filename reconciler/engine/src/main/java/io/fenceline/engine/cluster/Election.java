@@ -1,6 +1,5 @@
 package io.fenceline.engine.cluster;
 
-
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.Mirror;
@@ -25,7 +24,9 @@ import java.util.List;
  * its term. The first leader of an empty store also gives the store its id.
  */
 public final class Election {
-  /** Over three missed reports, and more than a stall of the store can add to a node's silence. */
+  /**
+   * Longer than three missed heartbeats, and than the silence that a stall of the store can cause.
+   */
   private static final Duration TAKE_OVER_AFTER = Duration.ofMillis(1800);
 
   private final Store store;
@@ -80,13 +81,16 @@ public final class Election {
           RecordCodec.put(StoreKeys.STORE, new StoreRecord(loop.randomId(), RecordCodec.FORMAT)));
     }
 
-    // The mirror tells how it went.
+    // The result is not needed, since the mirror will show who leads.
     loop.when(
         store.commit(new Transaction(guards, writes)),
         result -> loop.retry(() -> commitInFlight = false));
   }
 
-  /** Its last moment may fall between two of this node's reports. */
+  /**
+   * An election is normally considered at each update of the mirror. If the leader's time will run
+   * out before the next heartbeat brings one, this sets an alarm for that moment.
+   */
   private void recheckWhenSilent(Facts.NodeFacts holder, Duration interval) {
     Duration left =
         Collections.min(List.of(TAKE_OVER_AFTER, holder.silentAfter())).minus(holder.silence());
@@ -95,7 +99,10 @@ public final class Election {
     }
   }
 
-  /** Lets another node lead at once. One try is enough: otherwise silence does it. */
+  /**
+   * Gives up the lead at shutdown, so that another node can take it at once. It tries only once. If
+   * that fails, another node takes over when this one's heartbeats stop.
+   */
   public void resign(Runnable then) {
     resigned = true;
     ClusterMembers members = mirror.members();

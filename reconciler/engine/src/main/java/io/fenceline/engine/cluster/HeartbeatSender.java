@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writes a node's reports, for as long as it holds its name. */
+/**
+ * Writes a node's heartbeats. Each is guarded by the node's member record, so they stop if another
+ * process takes the name or the store is wiped.
+ */
 public final class HeartbeatSender {
   private static final Logger LOG = LoggerFactory.getLogger(HeartbeatSender.class);
 
@@ -47,7 +50,7 @@ public final class HeartbeatSender {
     this.next = new Alarm(loop, this::send);
   }
 
-  /** Starts reporting, unless it has. */
+  /** Starts sending, unless it already has. */
   public void start() {
     if (!sending) {
       sending = true;
@@ -55,12 +58,13 @@ public final class HeartbeatSender {
     }
   }
 
-  /** Why the last report was not acknowledged. Any thread may ask. */
+  /** Why the last heartbeat was not acknowledged. Any thread may ask. */
   public Optional<String> lastFailure() {
     return Optional.ofNullable(lastFailure);
   }
 
-  // It does not wait for the last one, which may be stuck at a frozen member.
+  // The next heartbeat does not wait for the answer to this one, which may be stuck at a frozen
+  // etcd member.
   private void send() {
     Heartbeat current = heartbeat.get();
     next.set(current.interval());

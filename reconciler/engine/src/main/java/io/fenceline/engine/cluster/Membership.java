@@ -16,13 +16,22 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a node's name, unless another live process has it. */
+/**
+ * Claims the node's name in the store at start, and again if the claim is lost. If another process
+ * holds the name, this watches that process's heartbeats. It takes the name once they have stopped,
+ * and halts the node if they go on.
+ */
 public final class Membership {
-  /** Reads of the holder's report, an interval apart, that must find it unchanged. */
+  /**
+   * The holder counts as dead once this many reads, an interval apart, have found its heartbeat
+   * unchanged.
+   */
   private static final int UNCHANGED_READS_UNTIL_SILENT = 8;
 
   /**
-   * In a row, each sent after the last. Those of a process that has died land late, in any order.
+   * The holder counts as alive after this many new heartbeats in a row, each sent later than the
+   * one before. One is not enough, since the last writes of a dead process can land late and in any
+   * order.
    */
   private static final int HEARTBEATS_UNTIL_ALIVE = 6;
 
@@ -47,7 +56,7 @@ public final class Membership {
     read(StoreKeys.member(self.name()), MemberRecord.class, this::holderRead);
   }
 
-  /** Why the store has not let it join. Any thread may ask. */
+  /** Why the node has not been able to claim its name. Any thread may ask. */
   public Optional<String> lastFailure() {
     return Optional.ofNullable(lastFailure);
   }
@@ -64,7 +73,8 @@ public final class Membership {
       onJoined.run();
     } else if (holder == null
         || (!joinedBefore && holder.value().journal().equals(self.member().journal()))) {
-      // One process at a time has a journal open, so an earlier holder with this one has ended.
+      // Only one process can have a journal open. A holder with this node's journal has therefore
+      // ended.
       takeName(List.of(Stored.unchanged(StoreKeys.member(self.name()), holder)));
     } else {
       awaitHolderSilence(holder, null, 0, 0);
@@ -79,7 +89,7 @@ public final class Membership {
         Heartbeat.class,
         report -> {
           if (revision(report) < revision(last)) {
-            // The store has gone back, which is no sign of another process.
+            // The store was restored from a snapshot, which says nothing about the holder.
             join();
           } else if (reads > 0 && revision(report) > revision(last)) {
             int inOrder = follows(report, last) ? advances + 1 : 0;

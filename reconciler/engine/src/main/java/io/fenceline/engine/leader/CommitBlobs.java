@@ -12,19 +12,24 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Turns a commit's plans into content-addressed blobs, so that one pointer accepts all of them, and
- * a small change to a large repository writes little.
+ * Turns a Git commit's plans into blobs that are named by their hashes, and pages that list those.
+ * A commit too large for one transaction can then be accepted by writing one record, and a small
+ * change to a large repository writes only a few blobs.
  */
 final class CommitBlobs {
   private static final int PAGE_COUNT = 64;
 
-  /** The source hands over the same object for as long as a plan's file is unchanged. */
+  /**
+   * Saves encoding every plan for each commit. The plan source returns the same object for as long
+   * as a plan's file is unchanged.
+   */
   private IdentityHashMap<Plan, String> lastHashes = new IdentityHashMap<>();
 
   /**
-   * One commit.
+   * The blobs of one commit.
    *
-   * @param missing by hash, the blobs that the store must be given
+   * @param pages the hashes of its pages
+   * @param missing by hash, the text of the blobs that still have to be written
    */
   record Blobs(List<String> pages, Map<String, String> missing) {}
 

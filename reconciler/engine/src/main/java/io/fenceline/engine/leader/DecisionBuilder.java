@@ -26,12 +26,16 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Puts a plan's records before the core, and answers the requests that must not reach it. */
+/**
+ * Makes one decision for {@link PlanRunner}. It gathers the plan's state, its facts and its oldest
+ * request from the mirror, runs the {@link Decider}, and returns the transaction to commit. A
+ * request whose client may have given up is refused here, and never reaches the decider.
+ */
 final class DecisionBuilder {
-  /** A request that arrives this soon after a break may have been sent during it. */
+  /** A request that arrives this soon after an outage of the store may have been sent during it. */
   private static final Duration LATE_ARRIVAL_WINDOW = Duration.ofSeconds(1);
 
-  /** By then a node has either reported or is silent. */
+  /** Within this time, every node has either sent a heartbeat or counts as silent. */
   static final Duration HEARTBEAT_WAIT = Facts.SILENT_AFTER.plus(Heartbeat.INTERVAL);
 
   private DecisionBuilder() {}
@@ -52,8 +56,8 @@ final class DecisionBuilder {
         || !members.isRunning(queued.node(), queued.incarnation(), now)) {
       return expire(request, "it waited too long, or node " + queued.node() + " stopped");
     }
-    // Its author may have been told that it failed. Give them time to withdraw it, or to be found
-    // gone.
+    // The client of a request from an outage may already have been told that it failed. Wait until
+    // its node has had time to withdraw the request, or counts as silent.
     Duration delay = HEARTBEAT_WAIT.minus(facts.storeConnectedFor());
     boolean fromOutage =
         request.at().compareTo(members.connectivity().steadySince().plus(LATE_ARRIVAL_WINDOW)) < 0;
@@ -61,7 +65,8 @@ final class DecisionBuilder {
       return decide(entry, facts, devices, null, evacuationWrites)
           .wakingWithin(delay.plusMillis(1));
     }
-    // A snapshot brings back requests that were answered or withdrawn after it was taken.
+    // Restoring etcd from a snapshot brings back requests that have since been answered or
+    // withdrawn. Such a request runs only if its node still says that it waits for it.
     Mirror.Scan scan = term.mirror().lastScan();
     boolean ofUnknownAge = fromOutage || request.stored().revision() <= scan.revision();
     if (ofUnknownAge && !isAwaited(queued, scan, members)) {
@@ -75,7 +80,10 @@ final class DecisionBuilder {
                 decide(entry, facts, devices, request.stored(), evacuationWrites.withoutRequest()));
   }
 
-  /** A report that the scan found may be as old as the request, so only a later one counts. */
+  /**
+   * Whether the request's node still waits for it. Only a heartbeat after the scan counts, since
+   * one that the scan found may come from the same snapshot as the request.
+   */
   private static boolean isAwaited(QueuedRequest queued, Mirror.Scan scan, ClusterMembers members) {
     ClusterMembers.SeenHeartbeat author = requireNonNull(members.heartbeats().get(queued.node()));
     return author.stored().revision() > scan.revision()

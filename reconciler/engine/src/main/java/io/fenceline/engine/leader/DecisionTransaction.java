@@ -27,8 +27,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One decision about one plan, as guards and writes. It is guarded by what it replaces, so of any
- * number of tries from one state, at most one lands.
+ * One decision about one plan, as the guards and writes of a transaction. It is guarded by the
+ * records that it replaces, so of several decisions made from the same state, at most one is
+ * committed.
  *
  * @param wakeIn when to decide again if nothing else happens
  * @param halted why no decision could be made
@@ -98,7 +99,7 @@ record DecisionTransaction(
         List.of(new Transaction.Write(StoreKeys.definition(entry.name()), null)));
   }
 
-  /** Consumes a request. */
+  /** Deletes a request and writes its reply. */
   static DecisionTransaction answering(Stored<QueuedRequest> request, Reply reply) {
     return new DecisionTransaction(
         List.of(request.unchanged()),

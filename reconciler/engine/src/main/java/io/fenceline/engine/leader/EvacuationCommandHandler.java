@@ -33,7 +33,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Begins and cancels evacuations, one request at a time, each in one transaction. */
+/**
+ * Serves the commands that begin and cancel an evacuation, for {@link DecisionBuilder}. They share
+ * one request queue, so they are served one at a time, each in one transaction.
+ */
 final class EvacuationCommandHandler {
   private static final int MAX_OPEN = 32;
 
@@ -49,7 +52,7 @@ final class EvacuationCommandHandler {
     this.origin = request.value().request().origin();
   }
 
-  /** Empty for a request about one plan. */
+  /** Returns empty if the request is an ordinary one about a single plan. */
   static Optional<DecisionTransaction> serve(LeaderTerm term, Stored<QueuedRequest> request) {
     Command command = request.value().request().command();
     if (command instanceof Command.Evacuate evacuate) {
@@ -136,7 +139,10 @@ final class EvacuationCommandHandler {
         .and(List.of(), writes);
   }
 
-  /** A plan that the other has moved already is no longer its concern. */
+  /**
+   * Refuses an evacuation that has plans in common with another open one. Plans that the other has
+   * already moved do not count.
+   */
   private Optional<Finding> overlap(EvacuationManifest manifest, Evacuation other) {
     Map<PlanName, Seen<PlanResult>> records = board.results(other.id());
     Set<PlanName> theirs = new HashSet<>();

@@ -16,18 +16,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Keeps a run for each evacuation in the store, and deletes the old ones. */
+/**
+ * Keeps an {@link EvacuationRunner} for each evacuation in the store, and deletes evacuations that
+ * ended long ago.
+ */
 final class EvacuationManager {
   private static final Duration SWEEP_EVERY = Duration.ofSeconds(10);
   private static final Duration RETENTION = Duration.ofDays(7);
   private static final Duration DRY_RUN_RETENTION = Duration.ofMinutes(10);
 
-  /** Time for whoever is watching to read the result. */
+  /** Gives a client that follows an evacuation time to read its result. */
   private static final Duration MIN_RETENTION = Duration.ofMinutes(1);
 
   private static final int MAX_KEPT = 20;
 
-  /** Every node has them in memory. */
+  /** Limits memory, since every node's mirror holds each kept evacuation's plans. */
   private static final int MAX_PLANS_KEPT = 2 * EvacuationManifest.MAX_PLANS;
 
   private static final int MAX_DELETES_OF_A_KIND = 60;
@@ -58,7 +61,7 @@ final class EvacuationManager {
           runs.computeIfAbsent(head.value().id(), id -> new EvacuationRunner(term, plans, head));
       boolean isOpen = head.value().state().isOpen();
       if (isOpen) {
-        // A dry run never keeps the real thing waiting.
+        // Real evacuations come first, so that a dry run never delays one.
         stillOpen.add(head.value().order().dryRun() ? stillOpen.size() : 0, run);
       }
       if (isOpen || !known || open.contains(run)) {
@@ -96,7 +99,8 @@ final class EvacuationManager {
         .limit(MAX_DELETES_OF_A_KIND)
         .forEach(
             record -> {
-              // The mirror shows a new evacuation's pages just before its head.
+              // The guard protects a new evacuation, whose pages look orphaned for a moment because
+              // the mirror publishes them before its head.
               guards.add(
                   Stored.unchanged(
                       StoreKeys.evacuation(StoreKeys.evacuationOf(record.key())), null));

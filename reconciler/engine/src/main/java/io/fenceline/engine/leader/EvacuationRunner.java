@@ -38,13 +38,20 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Drives one evacuation for one term, with one commit of its own in flight. */
+/**
+ * Drives one evacuation during one term. In each round it works out which plans may move next, and
+ * records the progress of those that are moving. It moves no plan itself: {@link PlanRunner} takes
+ * its requests to each plan's next decision.
+ */
 final class EvacuationRunner {
   private static final Logger LOG = LoggerFactory.getLogger(EvacuationRunner.class);
   private static final int MAX_RESULTS_PER_COMMIT = 100;
   private static final Duration IDLE_ROUND_INTERVAL = Duration.ofSeconds(1);
 
-  /** A round looks at every plan, so rounds are spaced to leave the loop to the decisions. */
+  /**
+   * A round visits every plan, so a large evacuation runs fewer rounds, to leave the leader's loop
+   * time for decisions.
+   */
   private static final Duration ROUND_DELAY_PER_PLAN = Duration.ofNanos(100_000);
 
   private final LeaderTerm term;
@@ -85,7 +92,10 @@ final class EvacuationRunner {
     }
   }
 
-  /** What it asks of a plan, if all that this rested on still stands. */
+  /**
+   * What the last round wants a plan to do, unless the records that the round read have changed
+   * since.
+   */
   Optional<EvacuationWrites.PendingRequest> pendingRequest(PlanName plan, PlanState state) {
     EvacuationRequest evacuationRequest = requests.get(plan);
     Seen<Evacuation> head = evacuationRequest == null ? null : board.find(id).orElse(null);
@@ -130,7 +140,8 @@ final class EvacuationRunner {
     if (running) {
       lastRunning = term.loop().now();
     }
-    // Plans are asked only under a head that says so, as a change to it would void their answers.
+    // Requests are published only once the stored head says RUNNING. Their answers are guarded by
+    // the head, so a write to it would make them all fail.
     publishRequests(
         running && evacuation.state() == State.RUNNING ? round.requests() : Map.of(), head, inputs);
     turns = round.plansWithSlot();
@@ -148,7 +159,10 @@ final class EvacuationRunner {
     }
   }
 
-  /** After a scan, the nodes first get the time to say whether the store has gone back. */
+  /**
+   * An evacuation that a scan found may come from a snapshot. It waits until every node has had
+   * time to say whether the store has lost data.
+   */
   private boolean mustWait(Seen<Evacuation> head) {
     Mirror.Scan scan = term.mirror().lastScan();
     return !term.hasCurrentView()
@@ -218,7 +232,10 @@ final class EvacuationRunner {
         });
   }
 
-  /** The mirror, and the records that one round read from it. */
+  /**
+   * Gives a round its inputs from the mirror, and remembers which results it read, to guard its
+   * writes by them.
+   */
   private final class MirrorInputs implements EvacuationInputs {
     private final Map<PlanName, Seen<PlanResult>> records = board.results(id);
     private final Map<PlanName, Stored<PlanResult>> read = new HashMap<>();

@@ -21,14 +21,18 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The evacuations' part in one decision about a plan. An answer is written with the decision, and
- * only while the evacuation is as it was read: so a plan starts once, and never after the end.
+ * Adds an evacuation's records to the transaction of one plan's decision. The plan's answer is
+ * committed together with the decision, and only if the evacuation is unchanged. So a plan's
+ * failover starts at most once, and never after the evacuation has ended.
  *
- * @param pending what one of them asks of the plan
+ * @param pending what an evacuation asks of the plan now, if anything
  */
 record EvacuationWrites(EvacuationRecords board, PlanName plan, @Nullable PendingRequest pending) {
 
-  /** A summons, and the records that it rests on. */
+  /**
+   * An evacuation's request to the plan, and the records that must be unchanged when it is
+   * answered.
+   */
   record PendingRequest(
       EvacuationRequest summons,
       Request request,
@@ -49,7 +53,8 @@ record EvacuationWrites(EvacuationRecords board, PlanName plan, @Nullable Pendin
     List<Transaction.Guard> guards = new ArrayList<>();
     Map<String, Transaction.Write> writes = new TreeMap<>();
     if (decision.history().stream().anyMatch(entry -> entry.event() == HistoryEntry.Event.FAILED)) {
-      // Only the history says why a failover failed, and no node mirrors that.
+      // Only the plan's history says why a failover failed, and nodes do not mirror history. So the
+      // reason is copied into the plan's result.
       for (Seen<Evacuation> head : board.all()) {
         Seen<PlanResult> record = board.results(head.value().id()).get(plan);
         PlanResult next =

@@ -29,8 +29,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Polls the repository, and accepts each valid commit whole: stage its blobs, then move one
- * pointer.
+ * Polls Git on the leader, and accepts each valid commit as a whole. It first writes the commit's
+ * blobs, in as many transactions as that takes, and then names the commit in the {@link
+ * SourceRecord}. A leader that dies in between leaves only unused blobs, which a later poll
+ * deletes.
  */
 final class GitPoller {
   private static final Logger LOG = LoggerFactory.getLogger(GitPoller.class);
@@ -58,7 +60,7 @@ final class GitPoller {
     this.next = new Alarm(term.loop(), this::poll);
   }
 
-  /** An approval need not wait for the next poll. */
+  /** Polls soon after an admin has approved a commit, without waiting for the interval. */
   void recordChanged() {
     if (!busy && term.mirror().desiredPlans().source().approval() != null) {
       next.set(Loop.RETRY_DELAY);
@@ -105,7 +107,8 @@ final class GitPoller {
     if (fetched instanceof PlanSource.Valid valid
         && earlier != null
         && valid.commit().equals(earlier.commit())) {
-      // Read again after an upgrade. That says nothing of the head, which the next poll looks at.
+      // This is the accepted commit, read again after an upgrade. The status of the head stays as
+      // it is until the next poll.
       accept(basis, valid, earlier.approval(), before.look(), before.approval());
     } else if (fetched instanceof PlanSource.Valid valid) {
       SourceRecord.Approval approval = before.approval();
@@ -165,8 +168,8 @@ final class GitPoller {
       SourceRecord.@Nullable Approval approval,
       SourceRecord.HeadStatus headStatus,
       SourceRecord.@Nullable Approval approvalOfHead) {
-    // Whatever the accepted commit does not need is written again, since a sweep may be about to
-    // land.
+    // A blob that the accepted commit does not need is written even if the mirror has it, since a
+    // deletion of it may be in flight.
     CommitBlobs.Blobs blobs = commitBlobs.of(valid.plans(), basis.blobs());
     SourceRecord accepted =
         new SourceRecord(
@@ -236,8 +239,9 @@ final class GitPoller {
   }
 
   /**
-   * Deletes blobs that no commit needs. It moves the pointer's revision too, which voids any
-   * acceptance still in flight.
+   * Deletes the blobs that the accepted commit does not need. It also rewrites the source record,
+   * so that an earlier attempt to accept a commit with those blobs, if still in flight, fails its
+   * guard.
    */
   private void deleteUnusedBlobs(DesiredPlans basis) {
     if (term.mirror().blobs().size() == basis.blobs().size()) {

@@ -17,14 +17,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Deletes each plan's oldest history, a page at a time. A tick has at most one record, so a plan is
- * not read until its tick has moved far enough for it to have too many.
+ * Deletes each plan's oldest history for the {@link Housekeeper}, a page at a time. A tick has at
+ * most one history record, so a plan's history is not read until its tick has risen far enough for
+ * it to be over the limit.
  */
 final class HistoryTrimmer {
   private static final int PAGE_SIZE = 100;
   private static final Duration PAUSE_BETWEEN_PAGES = Duration.ofMillis(50);
 
-  /** A history may grow by its limit over this before it is trimmed. */
+  /** A history may exceed its limit by a tenth before it is trimmed. */
   private static final int SLACK_DIVISOR = 10;
 
   private static final Count UNCOUNTED = new Count(Tick.ZERO, 0, false);
@@ -35,9 +36,10 @@ final class HistoryTrimmer {
   private boolean busy;
 
   /**
-   * How many records a plan had.
+   * How many history records a plan had at a tick.
    *
-   * @param frozen a restore may have gone on to add some at earlier ticks
+   * @param frozen whether it was frozen then, in which case a restore may since have added records
+   *     at earlier ticks
    */
   private record Count(Tick asOf, long records, boolean frozen) {}
 
@@ -71,7 +73,7 @@ final class HistoryTrimmer {
     }
   }
 
-  // Any setback ends the round; the next one finds the plan still due.
+  // Any failure ends this round. The next round finds the plan still over its limit.
   private void trimPage(
       PlanState state, @Nullable String after, long kept, int keep, Runnable then) {
     PlanName plan = state.plan().name();

@@ -44,7 +44,9 @@ final class Housekeeper {
     start();
   }
 
-  /** What is left lets a slow scan finish, and a watch that is a little behind catch up. */
+  /**
+   * Keeps the newest revisions, so that a slow scan can finish and a lagging watch can catch up.
+   */
   private void compact() {
     long upTo = Math.min(lastRevision, term.mirror().revision() - housekeeping.keepRevisions());
     if (!housekeeping.compact() || upTo <= 0 || upTo == compacted) {
@@ -101,7 +103,10 @@ final class Housekeeper {
             .anyMatch(site -> site.node().equals(node));
   }
 
-  /** Its report may be the last trace of a generation that the store has lost. */
+  /**
+   * Such a heartbeat must be kept. It may be the only record of a generation that the store has
+   * lost.
+   */
   private boolean isAheadOfStore(Heartbeat heartbeat) {
     return heartbeat.remembered().entrySet().stream()
         .anyMatch(

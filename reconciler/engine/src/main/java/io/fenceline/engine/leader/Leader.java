@@ -10,7 +10,10 @@ import io.fenceline.model.plan.PlanName;
 import java.time.Duration;
 import java.util.Map;
 
-/** The work of one term. Its methods may be called from any thread. */
+/**
+ * Everything that a node does while it leads: deciding for each plan, running evacuations, polling
+ * Git and housekeeping. The node creates one for each term, and may call it from any thread.
+ */
 public final class Leader {
   private final LeaderTerm term;
   private final PlanRunner plans;

@@ -14,10 +14,10 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * One spell of leadership.
+ * What the leader's classes share during one term.
  *
- * @param guard holds until the spell ends
- * @param loop is shut when this node learns that it has
+ * @param guard holds until another leader is elected, and guards every commit
+ * @param loop is shut when this node learns that it no longer leads
  */
 record LeaderTerm(Transaction.Guard guard, Ports ports, Loop loop, Mirror mirror) {
 
@@ -26,8 +26,9 @@ record LeaderTerm(Transaction.Guard guard, Ports ports, Loop loop, Mirror mirror
   }
 
   /**
-   * How old a record is at the least. Of one that a scan found, only the time written in it can
-   * tell; that is fit to end things by, and never to start them.
+   * A lower bound on a record's age. For a record that a scan found, it relies on the wall-clock
+   * time written in the record. Clocks can be wrong, so use it only to expire things, never to
+   * start them.
    */
   Duration age(Seen<?> record, Instant written) {
     Duration watched = loop.since(record.at());

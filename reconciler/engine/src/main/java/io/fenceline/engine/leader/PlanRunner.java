@@ -21,15 +21,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides for each plan whose records or circumstances have changed, with one commit in flight per
- * plan. A commit of unknown fate is not resent but decided afresh, under the same guards: by then
- * its readings may be old.
+ * Decides for each plan whose records or facts have changed, and commits the decision. Each plan
+ * has at most one commit in flight. If the result of a commit is unknown, the plan is decided again
+ * under the same guards. The transaction is not resent, because the readings behind it may be out
+ * of date by then.
  */
 final class PlanRunner {
   private static final Logger LOG = LoggerFactory.getLogger(PlanRunner.class);
   private static final int MAX_IN_FLIGHT = 256;
 
-  /** Keeps a report small. */
+  /** Keeps the leader's heartbeat small. */
   private static final int MAX_HALTS_IN_HEARTBEAT = 100;
 
   private final LeaderTerm term;
@@ -37,7 +38,10 @@ final class PlanRunner {
   private final Set<PlanName> routine = new LinkedHashSet<>();
   private final Set<PlanName> inFlight = new HashSet<>();
 
-  /** Asked for while in flight, perhaps for a change that is not in their own records. */
+  /**
+   * Plans that were due for a decision while their commit was in flight. The cause may lie outside
+   * their own records, as with a shared device.
+   */
   private final Set<PlanName> changedInFlight = new HashSet<>();
 
   private final Map<PlanName, Long> awaitedRevisions = new HashMap<>();
@@ -64,7 +68,7 @@ final class PlanRunner {
     schedule();
   }
 
-  /** These wait behind plans that are in the middle of something. */
+  /** Queues plans behind those that have a request or an operation under way. */
   void reconsiderLater(Collection<PlanName> plans) {
     routine.addAll(plans);
     schedule();
@@ -114,7 +118,8 @@ final class PlanRunner {
     Alarm alarm =
         alarms.computeIfAbsent(plan, name -> new Alarm(term.loop(), () -> reconsider(name)));
     if (!term.hasCurrentView()) {
-      // The end of a break brings every plan back, but this loop may have seen one that never was.
+      // The end of an outage brings every plan back. But this loop may find the mirror stale just
+      // before a heartbeat refreshes it, and then no outage is recorded.
       alarm.set(Heartbeat.INTERVAL.multipliedBy(4));
       return;
     }

@@ -18,13 +18,14 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Orders the decisions of plans that share a power device, which otherwise commit side by side. One
- * that changes the device and one that takes back its leave for that each write a record that the
- * other is guarded by, so whichever lands second is decided again. Vetoes do not exclude each
- * other.
+ * Orders the decisions of plans that share a power device, which are otherwise committed
+ * independently. A decision that switches the device writes its {@code firing} record, guarded by
+ * the {@code veto} record. A decision that withdraws a plan's permission for that writes the veto,
+ * guarded by the firing. If the two race, the second fails its guard and is made again. Two vetoes
+ * do not conflict.
  */
 record SharedDeviceInterlock(List<Transaction.Guard> guards, List<Transaction.Write> writes) {
-  /** The views are those on which the decision rests, by device. */
+  /** The {@code views} must be the ones that the decision was made from, by device. */
   static SharedDeviceInterlock of(
       PlanEntry entry, Decision decision, Map<String, SharedDeviceView> views) {
     List<Transaction.Guard> guards = new ArrayList<>();

@@ -28,10 +28,11 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The nodes and their leader.
+ * The nodes' last heartbeats, the leader and the store's identity, as the mirror has them. It is
+ * immutable.
  *
  * @param store null until the first election
- * @param termGuard holds for as long as that leadership does
+ * @param termGuard a guard that holds for as long as the present leadership lasts
  */
 public record ClusterMembers(
     @Nullable Stored<StoreRecord> store,
@@ -40,16 +41,19 @@ public record ClusterMembers(
     Transaction.Guard termGuard,
     StoreConnectivity connectivity) {
 
-  /** At the usual interval, these take {@link Facts#SILENT_AFTER}. */
+  /** At the default interval, this many heartbeats take {@link Facts#SILENT_AFTER}. */
   private static final int MISSED_HEARTBEATS_UNTIL_SILENT = 6;
 
-  /** Lateness is passed on to the plans in steps of this, and not with every report. */
+  /**
+   * How late a node's checks are changes with every heartbeat. Every plan is decided again only
+   * when it crosses a multiple of this.
+   */
   private static final long LATENESS_STEP_SECONDS = 5;
 
   /**
-   * A node's last report, and when it was first seen.
+   * A node's last heartbeat, and when this node first saw it.
    *
-   * @param connectedTime on the {@link StoreConnectivity#connectedTimeAt}
+   * @param connectedTime that moment on the clock of {@link StoreConnectivity#connectedTimeAt}
    */
   public record SeenHeartbeat(Stored<Heartbeat> stored, Duration seenAt, Duration connectedTime) {
     public Heartbeat value() {
@@ -108,13 +112,15 @@ public record ClusterMembers(
     return nodes;
   }
 
-  /** Whether one process of a node is still reporting. */
+  /** Whether a given process of a node is still sending heartbeats. */
   public boolean isRunning(NodeName node, String incarnation, Duration now) {
     Facts.NodeFacts seen = nodes(now).get(node);
     return seen != null && seen.isLive() && seen.incarnation().equals(incarnation);
   }
 
-  /** What the nodes have reported of a plan whose state they found behind their journals. */
+  /**
+   * How far the nodes' journals have seen a plan get, from those that say the store is behind them.
+   */
   public List<HighWaterMark> remembered(PlanName plan) {
     List<HighWaterMark> marks = new ArrayList<>();
     for (SeenHeartbeat seen : heartbeats.values()) {
@@ -129,7 +135,9 @@ public record ClusterMembers(
         .map(seen -> seen.value().halted().get(plan));
   }
 
-  /** Equal at two moments if no plan could decide differently because of the nodes. */
+  /**
+   * What decisions depend on about the nodes. Every plan is decided again when this value changes.
+   */
   List<Object> decisionInputs(Duration now) {
     List<Object> outlook =
         new ArrayList<>(List.of(connectivity.isCurrent(now), connectivity.steadySince()));

@@ -23,8 +23,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the store holds of the repository.
+ * The accepted Git commit and its plans, as the mirror has them.
  *
+ * @param stored the record that names the accepted commit; null until Git is first polled
  * @param plans the accepted commit's plans
  * @param blobs the hashes of the blobs that the accepted commit needs
  */

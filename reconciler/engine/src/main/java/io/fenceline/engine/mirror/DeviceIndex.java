@@ -21,19 +21,25 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Which plans in force have each device. */
+/**
+ * Which plans in force use each device. A decision asks it before it gives a plan a new device, so
+ * that two plans never fence the same one unless both share it.
+ */
 final class DeviceIndex {
-  /** With whether the plan shares it. */
+  /** By device, the plans that use it, and whether each shares it. */
   private final Map<String, Map<PlanName, Boolean>> holders = new ConcurrentHashMap<>();
 
   /**
-   * The plans with a decommissioned site, which gives up any device that Git puts to another use.
+   * The plans that have a decommissioned site. Such a site gives up a device that Git assigns to
+   * another plan, so every commit concerns these plans.
    */
   private final Set<PlanName> decommissioning = ConcurrentHashMap.newKeySet();
 
   private volatile Committed committed = new Committed(null, Map.of());
 
-  /** The plans that have each device in an accepted commit. Built only when a plan needs it. */
+  /**
+   * By device, the plans that use it in the accepted commit. It is built only when a plan needs it.
+   */
   private record Committed(@Nullable String commit, Map<String, List<Plan>> byDevice) {}
 
   Set<PlanName> decommissioning() {
@@ -41,7 +47,8 @@ final class DeviceIndex {
   }
 
   /**
-   * Returns whether the plan gave up or began to share a device that another may be waiting for.
+   * Returns whether the plan has released a device or begun to share one. Another plan may be
+   * waiting for that.
    */
   boolean update(PlanEntry before, PlanEntry after) {
     if (after
@@ -70,7 +77,10 @@ final class DeviceIndex {
     return nowShared || !released.isEmpty();
   }
 
-  /** Null lets go of the device. Returns what was on file. */
+  /**
+   * Records whether a plan shares a device, or with null that it no longer uses it. Returns the
+   * previous value.
+   */
   private @Nullable Boolean setHolder(String device, PlanName plan, @Nullable Boolean shares) {
     Map<PlanName, Boolean> before = holders.getOrDefault(device, Map.of());
     Map<PlanName, Boolean> after = new HashMap<>(before);
@@ -79,7 +89,10 @@ final class DeviceIndex {
     return before.get(plan);
   }
 
-  /** The devices of a wanted plan that it does not work yet, and that another plan has. */
+  /**
+   * The devices that Git's version would add to a plan and that another plan already uses, each
+   * with that plan.
+   */
   Map<String, PlanName> taken(PlanEntry entry, Plan wanted) {
     PlanState working = entry.state().filter(state -> state.phase() != Phase.PENDING).orElse(null);
     if (working != null && wanted.equals(inForce(entry))) {
@@ -87,7 +100,7 @@ final class DeviceIndex {
     }
     Set<String> added = new TreeSet<>(wanted.devices());
     if (working != null) {
-      // A device that it stops sharing is as new to it.
+      // A device that the plan stops sharing counts as added, since no other plan may then use it.
       Set<String> kept = new TreeSet<>(devices(entry));
       kept.removeIf(device -> working.plan().sharesDevice(device) && !wanted.sharesDevice(device));
       added.removeAll(kept);
@@ -96,8 +109,8 @@ final class DeviceIndex {
   }
 
   /**
-   * The devices of a frozen plan that another plan has too. A restore can bring back one that had
-   * handed them on.
+   * The devices of a frozen plan that another plan uses too. That happens when a restore brings
+   * back a plan whose devices have since gone to another.
    */
   Map<String, PlanName> inherited(PlanEntry entry) {
     return entry
@@ -108,8 +121,9 @@ final class DeviceIndex {
   }
 
   /**
-   * The devices that another plan has, in force or in Git, of the sites that Git has dropped from a
-   * retired plan or after they were decommissioned.
+   * The devices of dropped sites that another plan now uses, in force or in Git. It covers the
+   * sites that Git has dropped from a retired plan, or after they were decommissioned. Firing such
+   * a device would hit the other plan's host.
    */
   Map<String, PlanName> reused(PlanEntry entry, Plan wanted, DesiredPlans desiredPlans) {
     PlanState state = entry.state().orElse(null);

@@ -24,7 +24,10 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The evacuations' records. One thread writes, and any may read. */
+/**
+ * The evacuations in the mirror. Each has a head record, the pages of its manifest, and a result
+ * for each plan. The site loop writes, and any thread may read.
+ */
 public final class EvacuationRecords {
   private static final int MAX_ENDED_REMEMBERED = 1000;
 
@@ -59,12 +62,15 @@ public final class EvacuationRecords {
     return Collections.unmodifiableMap(results.getOrDefault(id, Map.of()));
   }
 
-  /** Whether this node saw it end, and the store has since been put back to before that. */
+  /**
+   * Whether this node saw an evacuation end that is open again, because the store was restored from
+   * an earlier snapshot.
+   */
   public boolean wasReopenedByRollback(OperationId id) {
     return reopenedByRollback.contains(id);
   }
 
-  /** The pages and plans' records whose evacuation is gone. */
+  /** The manifest pages and plan results whose evacuation has been deleted. */
   public Stream<Stored<?>> orphans() {
     return Stream.<Seen<?>>concat(
             pages.values().stream(),
@@ -73,12 +79,15 @@ public final class EvacuationRecords {
         .filter(record -> find(StoreKeys.evacuationOf(record.key())).isEmpty());
   }
 
-  /** With no plans, and with the counts of all. */
+  /** The status of every evacuation, with its counts but without its list of plans. */
   public List<EvacuationStatus> summaries(long revision) {
     return all().stream().map(head -> status(head.value(), Long.MAX_VALUE, revision)).toList();
   }
 
-  /** With the plans whose records were written after a revision; with all of them for 0. */
+  /**
+   * The status of one evacuation, listing the plans whose results changed after a revision.
+   * Revision 0 lists all plans.
+   */
   public EvacuationStatus status(Evacuation evacuation, long changedAfter, long revision) {
     Map<PlanName, Seen<PlanResult>> records = new HashMap<>(results(evacuation.id()));
     return EvacuationStatus.of(
@@ -93,7 +102,10 @@ public final class EvacuationRecords {
         revision);
   }
 
-  /** Heads last, so that a reader who finds one also finds all that was written before it. */
+  /**
+   * Applies the head records last, so that a reader on another thread who finds a head also finds
+   * its manifest.
+   */
   void apply(List<Store.Change> changes, Duration now) {
     for (Store.Change change : changes) {
       if (change.key().startsWith(StoreKeys.MANIFESTS)) {

@@ -38,7 +38,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The live keys, decoded. A plan's records change together, as they did in the store. */
+/**
+ * A node's decoded copy of every key under {@code live/}. {@link MirrorFeed} applies the store's
+ * changes to it, and the leader, the node's agent and the API read from it. It also assembles the
+ * {@link Facts} that a decision needs.
+ */
 public final class Mirror {
   private final NodeIdentity self;
   private final Function<PlanName, Optional<HighWaterMark>> journal;
@@ -58,12 +62,16 @@ public final class Mirror {
   private List<Object> lastDecisionInputs = List.of();
 
   /**
-   * A reading of the whole store. What it found may be of any age, as the store may have been put
-   * back from a snapshot; what has a later revision was seen being written.
+   * The last time that the whole store was read. A record that the scan found may be of any age,
+   * since the store may have been restored from a snapshot. A record with a later revision was seen
+   * as it was written.
    */
   public record Scan(long revision, Duration at) {}
 
-  /** The journal says how far this node has seen each plan get, to any thread. */
+  /**
+   * The {@code journal} function tells how far this node has seen a plan get. Any thread may call
+   * it.
+   */
   public Mirror(
       NodeIdentity self,
       Function<PlanName, Optional<HighWaterMark>> journal,
@@ -175,12 +183,15 @@ public final class Mirror {
         Stream.ofNullable(desired == null ? null : desired.plan()));
   }
 
-  /** The same, if Git said something else of the plan. */
+  /** The facts for a preview, in which Git has another version of the plan. */
   public Facts facts(PlanEntry entry, Facts.@Nullable Desired desired, Loop clock) {
     return facts(entry, desired, sharedDevices(entry, desired), clock);
   }
 
-  /** The same, on views of the shared devices that the decision will be guarded by. */
+  /**
+   * The facts for a real decision, from the same views of the shared devices that will guard its
+   * commit.
+   */
   public Facts facts(
       PlanEntry entry,
       Facts.@Nullable Desired desired,
@@ -191,7 +202,7 @@ public final class Mirror {
       currentAndDesired(entry, desired)
           .forEach(plan -> shared.sharers(plan, views).forEach(sharers::putIfAbsent));
     }
-    // Read before the clock, so that no age is negative.
+    // Read before the clock, or a heartbeat that arrives in between would have a negative age.
     ClusterMembers nodes = members;
     Duration now = clock.now();
     LeaderRecord leader = nodes.leader();
@@ -231,14 +242,18 @@ public final class Mirror {
     return taken;
   }
 
-  /** How far this node has seen a plan get, and any other that has found the store behind. */
+  /**
+   * How far this node's journal has seen a plan get, and likewise for each node that says the store
+   * is behind it.
+   */
   public List<HighWaterMark> highWaterMarks(PlanName plan) {
     List<HighWaterMark> marks = new ArrayList<>(members.remembered(plan));
     journal.apply(plan).ifPresent(marks::add);
     return marks;
   }
 
-  // An entry that is merely old is behind too, and a decision on it fails its guard.
+  // An entry that is only out of date also counts as behind. That does no harm, because a decision
+  // on it fails its guard.
   private HighWaterMark highestLostMark(PlanEntry entry, String storeId) {
     HighWaterMark lost = new HighWaterMark(storeId, Generation.NONE, Tick.ZERO);
     for (HighWaterMark mark : highWaterMarks(entry.name())) {
@@ -251,7 +266,10 @@ public final class Mirror {
     return lost;
   }
 
-  /** Throws {@link UnreadableRecordException} only for a record that is not one plan's. */
+  /**
+   * Applies one or more whole revisions. A damaged record of a plan halts only that plan. Any other
+   * damaged record throws {@link UnreadableRecordException}, which halts the node.
+   */
   MirrorUpdate apply(List<Store.Change> changes, long upTo, Duration now) {
     List<Store.Change> ofPlans = new ArrayList<>();
     Map<OperationId, Reply> answered = new LinkedHashMap<>();
@@ -290,7 +308,8 @@ public final class Mirror {
                 found -> answered.put(new OperationId(StoreKeys.lastSegment(key)), found.value()));
       }
     }
-    // Reports first, so that a reader who finds a revoke also finds every report before it.
+    // Heartbeats are published first. A reader on another thread who finds a revoke then also finds
+    // every heartbeat before it, from which a backed failover counts its wait.
     boolean ownHeartbeat =
         !Objects.equals(members.connectivity().currentAsOf(), nodes.connectivity().currentAsOf());
     members = nodes.withConnectivity(members.connectivity());
@@ -301,7 +320,8 @@ public final class Mirror {
     boolean everyPlan =
         (earlier.source().accepted() == null) != (desiredPlans.source().accepted() == null);
     Map<PlanName, PlanEntry> changed = entriesAfter(ofPlans, now);
-    // Before the plans, so that no plan's records are newer than its view of a device.
+    // Shared devices are published before the plans, so that a decision never has a newer state
+    // than its view of a device.
     Set<PlanName> affected = shared.apply(ofDevices, changed, this::plan, desiredPlans);
     affected.addAll(changed.keySet());
     everyPlan |= publish(changed.values());
@@ -309,7 +329,8 @@ public final class Mirror {
       affected.addAll(devices.decommissioning());
     }
     evacuations.apply(evacuated, now);
-    // Last, so that a reader who finds the view current also finds what came before the report.
+    // The connectivity is published last. A reader who finds the mirror current then also finds
+    // every write before this node's heartbeat.
     members = nodes;
     revision = upTo;
     List<Object> before = lastDecisionInputs;

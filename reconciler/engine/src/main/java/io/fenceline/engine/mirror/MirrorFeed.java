@@ -17,13 +17,19 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a mirror up to date: a scan, then a watch, and after any doubt a scan again. */
+/**
+ * Keeps a {@link Mirror} up to date. It scans the store, and then watches it from that revision. If
+ * the watch breaks or stalls, it scans again and applies the differences.
+ */
 public final class MirrorFeed {
   private static final Logger LOG = LoggerFactory.getLogger(MirrorFeed.class);
   private static final int PAGE_SIZE = 256;
   private static final Duration MAX_WATCH_LAG = Duration.ofSeconds(20);
 
-  /** Revisions repeat after a restore, so the value tells versions apart too. */
+  /**
+   * Identifies a version of a key. The revision is not enough, since revisions repeat after etcd is
+   * restored from a snapshot.
+   */
   private record Version(long revision, int valueHash) {}
 
   private final Store store;
@@ -57,9 +63,9 @@ public final class MirrorFeed {
   }
 
   /**
-   * Reloads if nothing arrives in time though a later revision is known to exist: a watch can stall
-   * in silence. One that is merely behind gets time to catch up, as a scan would leave it further
-   * behind.
+   * Tells the feed that a revision exists, because this node has just committed it. A watch can
+   * stall without an error, so the feed scans again if nothing at all arrives in time. A watch that
+   * is only lagging gets longer to catch up, since a scan would put it further behind.
    */
   public void expectRevision(long revision) {
     long asked = attempt;
@@ -162,7 +168,8 @@ public final class MirrorFeed {
     }
     failing = true;
     if (watch != null && loop.since(mirror.lastScan().at()).compareTo(Store.DEADLINE) > 0) {
-      // An election breaks a watch that worked, and a failover may be waiting for this node.
+      // The watch had been working, so an etcd election probably broke it. Scan again without a
+      // pause, as a failover may be waiting for this node.
       reload();
       return;
     }
@@ -176,7 +183,10 @@ public final class MirrorFeed {
         });
   }
 
-  /** Keeps only what differs from the mirror, since a second copy of the store may not fit. */
+  /**
+   * Collects the differences between a scan and the mirror. It keeps nothing else, since a second
+   * copy of a large store may not fit in memory.
+   */
   private final class Rescan {
     private final Set<String> gone = new HashSet<>(versions.keySet());
     private final List<Store.Change> changes = new ArrayList<>();

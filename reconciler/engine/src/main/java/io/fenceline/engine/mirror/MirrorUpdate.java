@@ -9,14 +9,14 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What one batch of writes changed.
+ * What one batch of the store's writes changed in the mirror.
  *
- * @param plans those with a changed state, call, request or shared device
- * @param edited those that a newly accepted commit adds, changes or drops
- * @param everyPlan whether something changed that any plan's decisions may rest on
- * @param source whether the record of the repository changed
- * @param gitRefreshRequested whether a node has been told that the repository changed
- * @param ownHeartbeat whether a report of this process came back
+ * @param plans the plans with a changed state, call, request or shared device
+ * @param edited the plans that a newly accepted commit adds, changes or drops
+ * @param everyPlan whether every plan must be decided again, as when a node falls silent
+ * @param source whether the record of the accepted commit changed
+ * @param gitRefreshRequested whether a node has asked for Git to be read now
+ * @param ownHeartbeat whether a heartbeat of this process came back
  * @param evacuations whether a record of an evacuation changed
  */
 @RecordBuilder

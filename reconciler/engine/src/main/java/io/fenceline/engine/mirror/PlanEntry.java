@@ -167,7 +167,8 @@ public record PlanEntry(
   }
 
   private Map<Tick, Duration> timersOf(PlanState next, Duration now) {
-    // After a restore, a tick that was seen before names another commit.
+    // If the tick has not risen, the store was restored from a snapshot. A tick that was seen
+    // before may now stand for another commit, so every timer starts again.
     boolean continues = stored != null && stored.value().tick().isBefore(next.tick());
     Map<Tick, Duration> seen = new HashMap<>();
     Timers.of(next)

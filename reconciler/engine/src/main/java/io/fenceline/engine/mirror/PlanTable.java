@@ -18,7 +18,9 @@ import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Each plan's records, filed so that no frequent question needs a walk over all plans. */
+/**
+ * Every plan's {@link PlanEntry}, with indexes so that no frequent query has to visit all plans.
+ */
 public final class PlanTable {
   private final ConcurrentNavigableMap<PlanName, PlanEntry> inOrder = new ConcurrentSkipListMap<>();
   private final Map<PlanName, PlanEntry> byName = new ConcurrentHashMap<>();
@@ -28,12 +30,15 @@ public final class PlanTable {
 
   private final AtomicLong editCount = new AtomicLong();
 
-  /** How many have a readable state, and are not retired. */
+  /** How many plans have a readable state and are not retired. */
   public int countInForce() {
     return inForce.size();
   }
 
-  /** Rises whenever a plan in force is added, changed or dropped, and only after that shows. */
+  /**
+   * A counter that rises after a plan in force has been added, changed or dropped. A caller can
+   * cache the list of plans until it does.
+   */
   public long editCount() {
     return editCount.get();
   }
@@ -43,7 +48,7 @@ public final class PlanTable {
     return Collections.unmodifiableSet(retired);
   }
 
-  /** Those whose state cannot be read. */
+  /** The plans whose state cannot be read. */
   public Set<PlanName> unreadable() {
     return Collections.unmodifiableSet(unreadable);
   }

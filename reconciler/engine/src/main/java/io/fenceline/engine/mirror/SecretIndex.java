@@ -20,10 +20,14 @@ import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Which plans have bound each secret, and where to. Retired plans keep their bindings. */
+/**
+ * Which plans use each secret, and where they send it. A new plan is checked against it, so that a
+ * commit cannot send another plan's secret somewhere new. Retired plans keep their bindings.
+ */
 final class SecretIndex {
   /**
-   * Stands for the commit of a secret that was named after adoption, or before this was recorded.
+   * Used in place of a commit if none is recorded: the secret was named after the plan's adoption,
+   * or in format 1.
    */
   private static final String EARLIER = "";
 
@@ -42,7 +46,8 @@ final class SecretIndex {
         && Objects.equals(was.sync().secrets(), is.sync().secrets())) {
       return;
     }
-    // Added first, so that a reader on another thread never finds a lasting binding absent.
+    // The new bindings are added before the old are removed. Otherwise a reader on another thread
+    // could miss one that is in both.
     Map<String, String> named = is == null ? Map.of() : count(is, 1);
     named.forEach(
         (secret, commit) ->
@@ -65,11 +70,11 @@ final class SecretIndex {
   }
 
   /**
-   * The secrets that a plan would name for the first time and send somewhere new, each with a plan
-   * that named it in another commit, by {@link SecretHolds#takenKey}. An adopted plan needs
-   * approval for any new use, so it has none.
+   * The secrets that a plan which is not yet adopted would send to a new destination, although
+   * another plan named them in an earlier commit. The result maps {@link SecretHolds#takenKey} to
+   * that other plan. It is empty for an adopted plan, which needs approval for any new use anyway.
    *
-   * @param unread a plan whose bindings cannot be read, and so may be for any secret
+   * @param unread a plan whose state cannot be read, and which may therefore have bound any secret
    */
   Map<String, PlanName> taken(
       PlanEntry entry, Plan wanted, String commit, Optional<PlanName> unread) {
@@ -95,7 +100,10 @@ final class SecretIndex {
     return taken;
   }
 
-  /** Counts a plan's uses in or out, and returns the commit that named each of its secrets. */
+  /**
+   * Adds {@code step} to the count of each of a plan's uses, and returns the commit that named each
+   * of its secrets.
+   */
   private Map<String, String> count(PlanState state, int step) {
     Map<String, String> named = new HashMap<>();
     for (SecretUse use : state.boundSecrets()) {

@@ -28,7 +28,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The plans on each shared power device. One device's view is always of one revision. */
+/**
+ * How each plan uses each shared power device, so that a decision can tell whether switching it
+ * would harm another plan. Each device's view is replaced as a whole, and so is always of one
+ * revision.
+ */
 final class SharedDeviceIndex {
   /** By {@link StoreKeys#devicePrefix}, and by {@link #alias}. */
   private final Map<String, SharedDeviceView> views = new ConcurrentHashMap<>();
@@ -36,7 +40,8 @@ final class SharedDeviceIndex {
   private final Map<PlanName, Set<String>> lastChangedBy = new HashMap<>();
 
   /**
-   * The plans whose record this node could never read, and that Git lacks. They may be on any host.
+   * The plans whose state this node has never been able to read, and that Git does not have. They
+   * may be serving from any host.
    */
   private final Set<PlanName> onUnknownHosts = ConcurrentHashMap.newKeySet();
 
@@ -46,7 +51,7 @@ final class SharedDeviceIndex {
     return views.getOrDefault(StoreKeys.devicePrefix(device), SharedDeviceView.NONE);
   }
 
-  /** By device. */
+  /** For each shared device of a plan, the other plans that use it. */
   Map<String, OtherDeviceUsers> sharers(Plan plan, Map<String, SharedDeviceView> seen) {
     Map<String, OtherDeviceUsers> found = new TreeMap<>();
     for (Target target : sharedFences(plan).toList()) {
@@ -67,7 +72,8 @@ final class SharedDeviceIndex {
   }
 
   /**
-   * Takes in one batch, and returns the plans for which a device now looks different.
+   * Applies one batch of writes, and returns the plans that must be decided again because a device
+   * that they use has changed.
    *
    * @param before a plan's records before the batch
    * @param desiredPlans the repository after it
@@ -182,7 +188,8 @@ final class SharedDeviceIndex {
     }
     SharedDeviceChange sharedDeviceChange = stored.value();
     PlanEntry entry = entries.apply(sharedDeviceChange.plan());
-    // By its record, since the plan may have dropped the device with a call still outstanding.
+    // The call is looked up by its record and not through the plan, which may have dropped the
+    // device while the call is outstanding.
     boolean open =
         entry.calls().values().stream()
             .map(Seen::value)
@@ -209,7 +216,10 @@ final class SharedDeviceIndex {
         outcome);
   }
 
-  /** A plan whose record is damaged or gone may be serving, so Git says which devices it is on. */
+  /**
+   * How a plan uses its shared devices, by the keys of {@link #views}. A plan whose state is
+   * missing or unreadable may still be serving, so its devices are then taken from Git.
+   */
   private static Map<String, SharedDeviceUsage> usages(PlanEntry entry, DesiredPlans desiredPlans) {
     Stored<PlanState> stored = entry.stored();
     Plan plan =
@@ -238,8 +248,9 @@ final class SharedDeviceIndex {
   }
 
   /**
-   * A change of a Device's address, or of its name, reaches its plans one by one and may be held in
-   * some. Those that agree on either are still on one host.
+   * A second key for a device, made from its name. A commit that changes a Device's address or name
+   * reaches its plans one by one, and may be held in some. Plans that agree on either of the two
+   * are still on the same host.
    */
   private static String alias(Target target) {
     return "named " + target.shared();

@@ -12,10 +12,11 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One shared power device, as of one revision.
+ * The plans that use one shared power device and its interlock records, as of one revision.
  *
- * @param change how far the firing has got
- * @param vetoRevision zero while there is no such record
+ * @param lastChange the last call that switched the device
+ * @param change how far that call has got
+ * @param vetoRevision the revision of the veto record, or zero if there is none
  */
 public record SharedDeviceView(
     Map<PlanName, SharedDeviceUsage> usages,

@@ -6,14 +6,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How well a node hears the store, judged by its own reports coming back through its mirror.
+ * Whether a node's mirror is current. The node can tell from its own heartbeats: once one comes
+ * back through the watch, the mirror has every write that was made before it was sent.
  *
- * @param interval how often it sends them
- * @param currentAsOf when the newest of them was sent; the mirror has every earlier write
- * @param lastEchoAt when that one came back
- * @param connectedTime a clock that stands still while they do not, as of then
- * @param steadySince when the last break ended
- * @param lastOutage how long that break was, until another node is heard leading
+ * @param interval how often the node sends heartbeats
+ * @param currentAsOf when the newest heartbeat that came back was sent
+ * @param lastEchoAt when it came back
+ * @param connectedTime the value of {@link #connectedTimeAt} at that moment
+ * @param steadySince when the last outage ended
+ * @param lastOutage how long that outage was. It is reset once another node is seen leading
  */
 public record StoreConnectivity(
     Duration interval,
@@ -22,13 +23,19 @@ public record StoreConnectivity(
     Duration connectedTime,
     Duration steadySince,
     Duration lastOutage) {
-  /** A view this old is a break. It allows for one commit that runs into its deadline. */
+  /**
+   * A mirror this old counts as an outage. It is long enough for one heartbeat to run into its
+   * deadline.
+   */
   static final Duration STALE_AFTER = Duration.ofMillis(2500);
 
-  /** A node that has just started cannot know how long nobody was watching. */
+  /**
+   * A node that has just started cannot know for how long the cluster had no leader, so it assumes
+   * the worst.
+   */
   private static final Duration UNKNOWN_OUTAGE = Duration.ofDays(365);
 
-  /** Breaks with less than this between them are one. */
+  /** Two outages that are closer together than this count as one. */
   private static final Duration MIN_GAP_BETWEEN_OUTAGES = Duration.ofSeconds(5);
 
   static StoreConnectivity startingAt(Duration now, Duration interval) {
@@ -49,7 +56,10 @@ public record StoreConnectivity(
         : Duration.ZERO;
   }
 
-  /** Other nodes' silence is measured on this, so that an outage of the store silences nobody. */
+  /**
+   * A clock that stands still while this node's heartbeats do not come back. Other nodes' silence
+   * is measured on it, so that they do not look dead during an outage of the store.
+   */
   Duration connectedTimeAt(Duration now) {
     Duration longestStep = interval.plus(interval.dividedBy(5));
     return connectedTime.plus(Collections.min(List.of(now.minus(lastEchoAt), longestStep)));
@@ -64,8 +74,8 @@ public record StoreConnectivity(
           interval, sent, now, connectedTimeAt(now), steadySince, lastOutage);
     }
     boolean relapse = lastEchoAt.minus(steadySince).compareTo(MIN_GAP_BETWEEN_OUTAGES) < 0;
-    // What arrived together with this report was written during the break, so it must count as
-    // older.
+    // Records that arrived together with this heartbeat were written during the outage. The extra
+    // nanosecond makes them older than its end.
     return new StoreConnectivity(
         interval,
         sent,

@@ -1,6 +1,8 @@
 package io.fenceline.engine.port;
 
-/** Something under way. A callback that has already been sent may still arrive. */
+/**
+ * A timer or a watch that can be cancelled. A callback that is already on its way may still run.
+ */
 public interface Cancellable {
   void cancel();
 }

@@ -8,6 +8,9 @@ public sealed interface CommitResult {
   /** A guard did not hold, and nothing was written. */
   record Conflict() implements CommitResult {}
 
-  /** It may have landed, and may still land. Only resending the same transaction settles it. */
+  /**
+   * No answer came. The transaction may have been applied, or may still be. Only a later commit
+   * under the same guards rules that out.
+   */
   record Unknown(String cause) implements CommitResult {}
 }

@@ -30,8 +30,8 @@ public interface Devices {
   CompletableFuture<CallResult> perform(Task task);
 
   /**
-   * Finds out whether a check's target could be worked from here. It changes nothing, and never
-   * fails.
+   * Finds out for the doctor whether this node could operate a target. It changes nothing, and the
+   * future never fails.
    */
   default CompletableFuture<Diagnosis> diagnose(Task check) {
     return CompletableFuture.completedFuture(
@@ -54,10 +54,15 @@ public interface Devices {
   }
 
   /**
-   * One driver call. The result is of {@code began}, and holds: for CHECK a reading; for READINESS
-   * a readiness; for POSITION an outcome, and when done the position as its value; for PROGRESS
-   * likewise, with the number as its value; for ROUTE a done outcome with the route's detail, and
-   * its kind's name as the value; otherwise an outcome.
+   * One driver call. Its result carries the tick {@code began}, and depending on the action:
+   *
+   * <ul>
+   *   <li>CHECK: a reading. READINESS: a readiness.
+   *   <li>POSITION and PROGRESS: an outcome, and if that is done, the position or the number as its
+   *       value.
+   *   <li>ROUTE: a done outcome with the route's detail, and the name of its kind as the value.
+   *   <li>Any other: an outcome.
+   * </ul>
    *
    * @param timeout the time left for it, from now
    * @param argument the position that a catch-up waits for, or the restore policy to set

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether one node could work one target.
+ * Whether one node could operate one target, as the doctor reports it.
  *
  * @param details one line for each thing that is missing, and otherwise one line
  * @param transience for a fence that works, why it could only be transient
@@ -14,7 +14,7 @@ public record Diagnosis(Kind kind, List<String> details, @Nullable Transience tr
   /** The first obstacle that was met. */
   public enum Kind {
     WORKS,
-    /** Nothing is missing, and it cannot be read without being changed. */
+    /** Nothing is missing, but the target cannot be tested without changing it. */
     UNTRIED,
     NO_DRIVER,
     NO_SECRET,

@@ -4,7 +4,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** A node's own durable memory, which needs no quorum. One process has it open at a time. */
+/**
+ * A node's own durable storage, which works without the store. Only one process can have it open.
+ */
 public interface Journal extends AutoCloseable {
   /** Everything that it held when it was opened. */
   Map<String, String> contents();

@@ -9,8 +9,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hears what a node does, for its metrics and notifications. Called on the node's loops, so it must
- * be quick.
+ * Is told what a node does, for metrics and notifications. It is called on the node's loops, so it
+ * must not block.
  */
 public interface NodeObserver {
   /** A driver call ended. */

@@ -17,14 +17,15 @@ public interface PlanSource extends AutoCloseable {
   void close();
 
   /**
-   * What the store already has.
+   * What the store already has, against which the head is validated.
    *
    * @param accepted the accepted commit, if any
-   * @param stored the plans in force; those that the head lacks keep their devices
+   * @param stored the plans in force. One that the head lacks still keeps its devices from other
+   *     plans
    * @param unaccepted heads that the branch has had since the accepted commit
    * @param nodes the drivers that each node has
-   * @param readAgain whether the accepted commit's own plans are wanted. They are the answer if it
-   *     is still there and valid, whatever the head is
+   * @param readAgain whether to return the accepted commit's plans and not the head's, as after an
+   *     upgrade. It is ignored if that commit is gone or is no longer valid
    */
   record Query(
       @Nullable String accepted,

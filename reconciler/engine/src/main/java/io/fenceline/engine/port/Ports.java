@@ -1,11 +1,11 @@
 package io.fenceline.engine.port;
 
 /**
- * The world of one node. It does not close any of them.
+ * Everything outside a node that it uses. The node closes none of these.
  *
- * @param siteLoop runs the mirror, the reports and the calls
- * @param leaderLoop runs the decisions, so that a busy leader delays none of those
- * @param leaseLoop answers leases, which so wait for neither
+ * @param siteLoop runs the mirror, the heartbeats and the device calls
+ * @param leaderLoop runs the decisions, so that a busy leader does not delay the site loop
+ * @param leaseLoop answers lease requests, so that they wait for neither of the other loops
  */
 public record Ports(
     Store store,

@@ -39,13 +39,14 @@ public interface Store extends AutoCloseable {
   CompletableFuture<CommitResult> commit(Transaction transaction);
 
   /**
-   * Discards the versions before a revision; scans and watches that need them then fail. Having
-   * been done already is no failure. A store that bounds its past by itself does nothing.
+   * Discards the versions before a revision. Scans and watches that need them then fail. It
+   * succeeds if they are already gone, and does nothing in a store that limits its own history.
    */
   CompletableFuture<Void> compact(long revision);
 
   /**
-   * Its members, if it has any. This alone may take a few deadlines. Silence is part of the answer.
+   * The store's members, or empty for an embedded store. Unlike the other calls, this may take
+   * several deadlines. A member that does not answer is listed as such, and does not fail the call.
    */
   default CompletableFuture<Optional<StoreLayout>> layout() {
     return CompletableFuture.completedFuture(Optional.empty());

@@ -4,23 +4,23 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A replicated store, as one node finds it.
+ * The members of an etcd cluster as one node finds them, for the doctor and for compaction.
  *
- * @param endpoints those that this node was given, in their order
- * @param members as the store lists them; empty if it would not
- * @param unlisted why it would not
+ * @param endpoints the endpoints that this node was given, in their order
+ * @param members the members that etcd lists; empty if no endpoint would list them
+ * @param unlisted why no endpoint would list them
  */
 public record StoreLayout(List<Endpoint> endpoints, List<Peer> members, @Nullable String unlisted) {
   /**
-   * One endpoint, with its status or else its trouble.
+   * One endpoint, with either its status or the reason why it gave none.
    *
-   * @param refused whether it works, and turned the question down
+   * @param refused whether it answered, but refused the request
    */
   public record Endpoint(
       String url, @Nullable Status status, @Nullable String trouble, boolean refused) {}
 
   /**
-   * What a member says of itself.
+   * The status that a member returns.
    *
    * @param quotaBytes null if it would not say
    * @param alarms those of the whole cluster

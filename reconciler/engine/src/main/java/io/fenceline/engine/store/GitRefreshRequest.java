@@ -2,5 +2,8 @@ package io.fenceline.engine.store;
 
 import io.fenceline.model.plan.NodeName;
 
-/** A node's word that the repository may have changed. Only the writing of it matters. */
+/**
+ * Written by a node that has received a webhook, to make the leader read Git at once. The leader
+ * reacts to the write and ignores the content.
+ */
 public record GitRefreshRequest(NodeName node) {}

@@ -11,16 +11,18 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's sign of life. At rest, these are the only writes.
+ * What each node writes about twice a second to show that it is alive. An idle cluster writes
+ * nothing else.
  *
- * @param sent on the sender's own monotonic clock, and meaningless to any other node
- * @param reads the newest format of records that it can read
- * @param remembered what its journal has, for each plan where that is ahead of the store
+ * @param sent the time on the sender's monotonic clock, which only the sender can interpret
+ * @param reads the newest record format that the node can read
+ * @param remembered how far its journal has seen each plan get, for the plans where the store is
+ *     behind that. This is how the leader learns that the store has lost data
  * @param checksLate how overdue its oldest routine check is
  * @param halted the plans that it, as the leader, has stopped deciding for, and why
- * @param awaited its requests whose authors still wait for a reply
+ * @param awaited the requests that it has queued and whose clients still wait for a reply
  * @param drivers the names of its drivers; null if it does not say
- * @param every how often it reports; null for {@link #INTERVAL}
+ * @param every its heartbeat interval; null for {@link #INTERVAL}
  * @param machine the hardware identity of its host, if it can read one
  * @param gateProblems the plans whose start gate it cannot manage, and why; null for none
  */
@@ -37,7 +39,7 @@ public record Heartbeat(
     @Nullable Duration every,
     @Nullable Machine machine,
     @Nullable Map<PlanName, String> gateProblems) {
-  /** The usual interval, and the longest. */
+  /** The default interval, and the longest that may be configured. */
   public static final Duration INTERVAL = Duration.ofMillis(500);
 
   public Duration interval() {

@@ -28,7 +28,10 @@ import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 
-/** The JSON form of the core's types: snake case, names as text, and durations as seconds. */
+/**
+ * How the model's types are written as JSON: snake case, names as strings, and durations as
+ * seconds.
+ */
 public final class Json {
   public static final JsonMapper MAPPER =
       JsonMapper.builder()

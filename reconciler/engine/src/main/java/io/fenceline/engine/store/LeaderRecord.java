@@ -3,8 +3,9 @@ package io.fenceline.engine.store;
 import io.fenceline.model.plan.NodeName;
 
 /**
- * Who leads.
+ * Names the process that leads.
  *
- * @param term random, because revisions repeat after a restore
+ * @param term a random id for this leadership. A revision would not do, because revisions repeat
+ *     after etcd is restored from a snapshot
  */
 public record LeaderRecord(NodeName node, String incarnation, String term) {}

@@ -1,9 +1,10 @@
 package io.fenceline.engine.store;
 
 /**
- * The process that holds a node's name.
+ * Names the process that runs under a node's name, so that a second process cannot use the same
+ * name.
  *
- * @param journal the id of its data directory
- * @param incarnation new at each start
+ * @param journal the id in the journal of its data directory
+ * @param incarnation a random id that is new at each start
  */
 public record MemberRecord(String journal, String incarnation) {}

@@ -6,6 +6,9 @@ import java.time.Duration;
 
 /** A request that waits for the leader, and the process that waits for its reply. */
 public record QueuedRequest(Request request, NodeName node, String incarnation) {
-  /** How long its author waits. Past this, nobody would hear of it being carried out. */
+  /**
+   * How long the client waits for a reply. The leader refuses an older request, because nobody
+   * would learn that it had been carried out.
+   */
   public static final Duration MAX_AGE = Duration.ofSeconds(15);
 }

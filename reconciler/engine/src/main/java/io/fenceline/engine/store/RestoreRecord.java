@@ -4,11 +4,12 @@ import io.fenceline.model.plan.Generation;
 import io.fenceline.model.state.Tick;
 
 /**
- * The last restore of one plan, which lets a second run of it take up where the first ended.
+ * Records the last restore of one plan, so that running an interrupted restore again continues it.
  *
  * @param backup the checksum of the backup
- * @param generation the one at which it froze the plan
+ * @param generation the generation at which the restore froze the plan
  * @param room the first tick that neither the store nor the backup had used
- * @param at its own tick. Those from {@code room} up to it are for history that has to move
+ * @param at the tick of the restore itself. The ticks from {@code room} up to it are reserved for
+ *     history records that the restore has to renumber
  */
 public record RestoreRecord(String backup, Generation generation, Tick room, Tick at) {}

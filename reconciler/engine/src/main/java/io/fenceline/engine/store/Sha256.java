@@ -6,7 +6,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** The hash of blobs, backups and tokens. */
+/** The hash that is used for plans, blobs, backups and tokens. */
 public final class Sha256 {
   private Sha256() {}
 

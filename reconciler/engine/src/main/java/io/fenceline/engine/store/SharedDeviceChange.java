@@ -9,6 +9,9 @@ import io.fenceline.model.state.Tick;
 /** The last call that any plan issued to change a shared power device. */
 public record SharedDeviceChange(
     PlanName plan, SiteName site, TargetName target, Action action, Tick issued) {
-  /** The last plan to take back its leave for such calls. Only the record's revision matters. */
+  /**
+   * Written by a plan that withdraws its permission to switch the device off. Only the record's
+   * revision matters, as a guard for the other plans' decisions.
+   */
   public record Veto(PlanName plan) {}
 }

@@ -8,31 +8,33 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The accepted commit, and how the last look at the repository went.
+ * The accepted Git commit, and the result of the last poll of the repository.
  *
- * @param approval an admin's consent to the commit that waits for it
+ * @param look what the last poll found at the head of the branch
+ * @param approval an admin's approval of the head, if that needs one
  */
 public record SourceRecord(
     @Nullable Accepted accepted, HeadStatus look, @Nullable Approval approval) {
   public static final SourceRecord NONE = new SourceRecord(null, HeadStatus.accepted(null), null);
 
   /**
-   * A commit whose content is in the store.
+   * A commit whose plans are all in the store as blobs.
    *
-   * @param pages the blobs that list the blobs of its plans
-   * @param format that of the build that read its plans from Git; 0 in format 1, which lacks it
+   * @param pages the hashes of the {@link Page} blobs that list its plans
+   * @param format the record format of the build that read the plans from Git; 0 in format 1, which
+   *     lacks this field
    */
   public record Accepted(
       String commit, List<String> pages, @Nullable Approval approval, int format) {}
 
-  /** A page of an accepted commit: the blob of each plan on it. */
+  /** Part of the list of an accepted commit's plans, with the hash of each plan's blob. */
   public record Page(Map<PlanName, String> plans) {}
 
   /**
-   * The head of the branch, and what is wrong with it or with the way to it.
+   * The head of the branch, and why it was not accepted or could not be fetched.
    *
-   * @param unaccepted the latest heads since the accepted commit, so that a merge cannot bring in
-   *     unseen what was refused
+   * @param unaccepted the latest heads since the accepted commit. A later merge commit is checked
+   *     against them, so that it cannot bring in a refused change unnoticed
    */
   public record HeadStatus(
       @Nullable String attempted,
@@ -43,7 +45,7 @@ public record SourceRecord(
     private static final int MAX_UNACCEPTED = 50;
 
     public HeadStatus {
-      // Absent from records that were written before it was added.
+      // Format 1 may lack this field.
       unaccepted = Objects.requireNonNullElse(unaccepted, List.of());
     }
 
@@ -52,7 +54,7 @@ public record SourceRecord(
       return new HeadStatus(commit, List.of(), true, false, List.of());
     }
 
-    /** The next look found a head that is refused, or that waits. */
+    /** The status after a poll found a head that is invalid, or that waits for approval. */
     public HeadStatus afterNotAccepting(String commit, List<String> why, boolean waits) {
       List<String> heads =
           Stream.concat(Stream.of(commit), unaccepted.stream())
@@ -62,7 +64,7 @@ public record SourceRecord(
       return new HeadStatus(commit, why, true, waits, heads);
     }
 
-    /** The next look failed, which changes nothing that is known of the head. */
+    /** The status after a poll failed. What was known about the head stays as it was. */
     public HeadStatus afterFailedFetch(List<String> why) {
       return new HeadStatus(attempted, why, false, awaitingApproval, unaccepted);
     }
@@ -71,7 +73,10 @@ public record SourceRecord(
   /** Who approved a commit, and why. */
   public record Approval(String commit, String who, String why) {}
 
-  /** Whether the accepted plans have an older build's defaults, and its drivers' abilities. */
+  /**
+   * Whether an older release read the accepted commit. The leader then reads it from Git again, so
+   * that the plans get this release's defaults and driver abilities.
+   */
   public boolean wasReadByOlderBuild() {
     return accepted != null && accepted.format() < RecordCodec.FORMAT;
   }

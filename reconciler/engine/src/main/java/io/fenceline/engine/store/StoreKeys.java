@@ -103,7 +103,7 @@ public final class StoreKeys {
         || key.startsWith(EVACUATIONS);
   }
 
-  /** The evacuation of a page's key, or of an evacuee's. */
+  /** The evacuation that a manifest page or a plan's result belongs to. */
   public static OperationId evacuationOf(String key) {
     return new OperationId(lastSegment(key.substring(0, key.lastIndexOf('/'))));
   }
@@ -120,7 +120,10 @@ public final class StoreKeys {
     return "history/" + plan + "/";
   }
 
-  /** Later ticks sort first, since a scan only goes forwards. */
+  /**
+   * The key counts down as the tick rises. A scan only goes forwards, and so returns the newest
+   * history first.
+   */
   public static String history(PlanName plan, Tick tick) {
     return history(plan) + (Long.MAX_VALUE - tick.value());
   }

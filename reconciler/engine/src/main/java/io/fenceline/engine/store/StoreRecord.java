@@ -1,7 +1,8 @@
 package io.fenceline.engine.store;
 
 /**
- * What tells one store from another, or from itself before it was wiped.
+ * The store's identity. A node that finds another id than its journal has knows that the store was
+ * wiped or replaced.
  *
  * @param id random, and written with the first election
  * @param format the newest format that its records may have. A build that reads only older ones

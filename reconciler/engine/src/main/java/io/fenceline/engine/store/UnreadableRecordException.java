@@ -1,7 +1,8 @@
 package io.fenceline.engine.store;
 
 /**
- * A record is damaged, or a newer version wrote it. It is never read as absent, and never replaced.
+ * A record is damaged, or a newer release wrote it. Callers must not treat such a record as absent
+ * or overwrite it, since it may hold an owner or a debt.
  */
 public final class UnreadableRecordException extends RuntimeException {
   public UnreadableRecordException(String key, String cause) {

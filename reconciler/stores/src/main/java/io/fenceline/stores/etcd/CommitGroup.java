@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 final class CommitGroup {
   private static final int MAX_MEMBERS = 64;
 
-  /** etcd counts the members against each one's own operations. */
+  /** etcd subtracts the number of nested transactions from the operations that each may have. */
   private static final int MAX_OPERATIONS = Transaction.MAX_OPERATIONS - MAX_MEMBERS;
 
   private static final int MAX_BYTES = 512 * 1024;
@@ -37,7 +37,7 @@ final class CommitGroup {
     add(first);
   }
 
-  /** Tells whether the commit was taken. */
+  /** Adds the commit if it fits, and returns whether it did. */
   boolean offer(Commit commit) {
     Transaction transaction = commit.transaction();
     boolean fits =
@@ -63,7 +63,8 @@ final class CommitGroup {
     }
     TxnRequest.Builder all = TxnRequest.newBuilder();
     members.forEach(member -> all.addSuccess(RequestOp.newBuilder().setRequestTxn(member.txn())));
-    // Never run, as nothing can fail. etcd's quota overlooks nested writes, and this one it sees.
+    // This put never runs, since the outer transaction has no guards. It is there because etcd's
+    // quota check overlooks nested writes, and would let a group through to a full store.
     PutRequest.Builder forTheQuota = PutRequest.newBuilder().setKey(keys.get("").getKey());
     return all.addFailure(RequestOp.newBuilder().setRequestPut(forTheQuota)).build();
   }
@@ -81,7 +82,10 @@ final class CommitGroup {
     }
   }
 
-  /** Even a refusal settles nothing: etcd applies the write that exceeds its quota. */
+  /**
+   * Every failure is an unknown result, even a refusal, because etcd applies the write that exceeds
+   * its quota and then returns an error.
+   */
   void failed(String cause) {
     members.forEach(member -> member.result().complete(new CommitResult.Unknown(cause)));
   }

@@ -8,18 +8,22 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
- * Sends each commit at once while there are few, and in groups while there are many. A request
- * costs etcd and this process far more than a write within it does. For the I/O thread only.
+ * Sends each commit at once while there are few, and in groups while there are many, as in an
+ * evacuation. A request costs etcd and this process far more than a write within it does. Only the
+ * I/O thread may call it.
  */
 final class CommitPacer {
   static final Duration MIN_INTERVAL = Duration.ofMillis(15);
 
-  /** The longest that a commit waits, which only a great flood reaches. */
+  /** The longest that a commit waits, which happens only under the heaviest load. */
   static final Duration MAX_INTERVAL = Duration.ofMillis(75);
 
   private static final Duration INTERVAL_PER_COMMIT = Duration.ofMillis(4);
 
-  /** More than one failover asks of one node. Each quiet beat restores one. */
+  /**
+   * How many commits are sent without delay. It is more than one failover needs from a node. Each
+   * interval with no waiting commit gives one back.
+   */
   static final int BURST = 24;
 
   private final BiConsumer<Duration, Runnable> timer;

@@ -70,7 +70,10 @@ final class EtcdCompactor {
                 });
   }
 
-  /** False if no member tells its quota, or if there is none and the disk would fill instead. */
+  /**
+   * False if no member tells its quota, or if the quota is disabled and the disk would fill up
+   * instead.
+   */
   private static boolean hasRoom(StoreLayout layout) {
     List<StoreLayout.Status> known =
         layout.endpoints().stream()

@@ -27,7 +27,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A client of one member. One that has failed is replaced, never waited for. */
+/**
+ * The gRPC connection to one etcd member. After a failure {@link EtcdMembers} replaces it, which is
+ * quicker than waiting for gRPC to reconnect.
+ */
 final class EtcdConnection {
   /** Leaves a busy process time to report a failure within the store's deadline. */
   static final Duration CALL_DEADLINE = Store.DEADLINE.minusMillis(200);
@@ -88,7 +91,7 @@ final class EtcdConnection {
     }
   }
 
-  /** Nothing else bounds a call to a frozen member. */
+  /** Every call needs a deadline, or a call to a frozen member would never end. */
   static Deadline deadline() {
     return Deadline.after(CALL_DEADLINE.toMillis(), TimeUnit.MILLISECONDS);
   }
@@ -123,22 +126,25 @@ final class EtcdConnection {
         });
   }
 
-  /** Writes have come through a watch, which says as much for the member as an answer does. */
+  /** Notes that a watch has delivered changes. Like an answer, that shows that the member works. */
   void watchDelivered() {
     newestAnswered = ++callsSent;
   }
 
-  /** Rises with every sign of life. */
+  /** A counter that rises whenever the member answers or delivers changes. */
   long progress() {
     return newestAnswered;
   }
 
-  /** It was the first to answer a read. */
+  /** Notes that the member was the first to answer a read. */
   void answeredFirst() {
     lateSinceNanos = null;
   }
 
-  /** Notes a late read, and tells whether that has gone on for longer than a backlog explains. */
+  /**
+   * Notes that another member answered a read first. Returns whether that has gone on for longer
+   * than a short backlog explains.
+   */
   boolean staysLate() {
     long now = System.nanoTime();
     if (lateSinceNanos == null) {
@@ -174,18 +180,27 @@ final class EtcdConnection {
     return !watches.isEmpty();
   }
 
-  /** A watch on a member that is frozen or cut off would stay silent, so it is broken here. */
+  /**
+   * Marks the connection for replacement and breaks its watches, which would otherwise stay silent
+   * on a member that is frozen or cut off.
+   */
   void markFailed(String cause) {
     failed = true;
     List.copyOf(watches).forEach(watch -> watch.breakOff(cause));
   }
 
-  /** Not at once, or a member that is down would cost a new client for every call. */
+  /**
+   * A failed connection is kept for a moment. Otherwise every call to a member that is down would
+   * create a new one.
+   */
   boolean isDueForReplacement() {
     return failed && System.nanoTime() - openedNanos >= MIN_LIFETIME.toNanos();
   }
 
-  /** Calls under way run on to their deadlines: a commit among them may yet be answered. */
+  /**
+   * Takes no more calls. Those in flight run until their deadlines, since a commit among them may
+   * still be answered.
+   */
   void retire() {
     markFailed("the connection to etcd at " + address + " was closed");
     channel.shutdown();

@@ -10,7 +10,10 @@ import java.util.Objects;
  * @param overtaken whether the member has since answered a later call, or passed on writes
  */
 record EtcdFailure(String member, Status status, boolean overtaken) {
-  /** Whether only this call was lost, as those are that a member forwards to a dying leader. */
+  /**
+   * Whether only this call timed out, while the member has answered later ones. That happens to
+   * calls that a member forwards to an etcd leader as it dies.
+   */
   boolean isIsolatedTimeout() {
     // The member has the same deadline, and may be the first to notice it.
     return overtaken
@@ -65,7 +68,7 @@ record EtcdFailure(String member, Status status, boolean overtaken) {
         && description().contains("exceeds maximum size");
   }
 
-  /** For an operator. */
+  /** The cause, in words for an operator. */
   String cause() {
     return "etcd at " + member + ": " + explanation();
   }

@@ -93,7 +93,7 @@ final class EtcdLayoutReader {
 
   private static StoreLayout.Status status(StatusResponse said, Optional<Long> quota) {
     long id = said.getHeader().getMemberId();
-    // From the status, since asking for the alarms goes through the log and needs a quorum.
+    // The alarms are taken from the status, since etcd's own call for them needs a quorum.
     List<String> alarms =
         said.getErrorsList().stream()
             .flatMap(error -> ALARM.matcher(error).results())
@@ -111,10 +111,10 @@ final class EtcdLayoutReader {
         alarms);
   }
 
-  /** By its peer URLs, since the URL that a member gives to clients may be a proxy's. */
+  /** Finds a member's addresses from its peer URLs, since its client URL may be that of a proxy. */
   private static CompletableFuture<StoreLayout.Peer> peer(Member member) {
     String id = Long.toHexString(member.getID());
-    // One that was added and never started has no name.
+    // A member that was added and never started has no name.
     String name = member.getName().isEmpty() ? id : member.getName();
     return BlockingCall.get(
             () ->

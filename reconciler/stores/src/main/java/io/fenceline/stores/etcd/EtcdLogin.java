@@ -18,8 +18,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A user's token at one member. It outlives connections, since etcd spends a slow hash on each
- * login. It is renewed when etcd turns it down.
+ * The etcd user's token at one member. It is kept when the connection is replaced, since each login
+ * costs etcd a slow password hash. It is renewed when etcd rejects it.
  */
 final class EtcdLogin {
   /** Keeps a wrong password from costing etcd a hash for every call. */
@@ -34,7 +34,10 @@ final class EtcdLogin {
   private final Supplier<AuthenticateRequest> credentials;
   private final Map<EtcdConnection, Set<Waiter>> waiting = new HashMap<>();
 
-  /** With no token in them while etcd asks for none. */
+  /**
+   * The headers for calls, or null before a login. They hold no token if etcd has authentication
+   * turned off.
+   */
   private @Nullable Metadata headers;
 
   private @Nullable EtcdFailure refusal;
@@ -44,7 +47,10 @@ final class EtcdLogin {
     this.credentials = credentials;
   }
 
-  /** Sends a call, and once more if its token was no good: etcd has then applied none of it. */
+  /**
+   * Sends a call. If etcd rejects its token, none of it was applied, so it is sent once more with a
+   * new token.
+   */
   <Q, R> void call(
       EtcdConnection connection,
       MethodDescriptor<Q, R> method,
@@ -73,12 +79,12 @@ final class EtcdLogin {
     withToken(connection, new Waiter(deadline, first, onFailure));
   }
 
-  /** The latest token, good or not. */
+  /** The headers with the latest token, which may have expired. */
   Metadata headers() {
     return headers == null ? new Metadata() : headers;
   }
 
-  /** Another call may have renewed it already. */
+  /** Drops a rejected token, unless another call has already replaced it. */
   private void forget(Metadata stale) {
     if (stale.equals(headers)) {
       headers = null;
@@ -100,7 +106,7 @@ final class EtcdLogin {
     boolean underWay = waiting.containsKey(connection);
     Set<Waiter> waiters = waiting.computeIfAbsent(connection, any -> new LinkedHashSet<>());
     waiters.add(waiter);
-    // A login may have begun later than a call that waits for it.
+    // The call has its own deadline, which may come before that of the login.
     connection.at(
         waiter.deadline(),
         () -> {

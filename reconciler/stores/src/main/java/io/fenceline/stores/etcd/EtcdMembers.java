@@ -60,7 +60,10 @@ final class EtcdMembers {
     preferredIsUnconfirmed = false;
   }
 
-  /** A member has answered a linearizable read, which beats a guess. */
+  /**
+   * Notes that a member has answered a linearizable read. It replaces a preferred member that is
+   * not known to work.
+   */
   void worked(int member) {
     if (preferredIsUnconfirmed) {
       if (member != preferred) {
@@ -76,7 +79,10 @@ final class EtcdMembers {
     return IntStream.range(NEAREST + 1, size()).anyMatch(this::isInUse);
   }
 
-  /** A watch cannot move, so one on another member is broken. */
+  /**
+   * Switches to the nearest member. A watch cannot be moved, so any on another member is broken,
+   * and its owner starts again.
+   */
   void returnToNearest() {
     prefer(NEAREST);
     connections.stream()
@@ -104,14 +110,18 @@ final class EtcdMembers {
     return connections.get(member);
   }
 
-  /** Moves on from a member that does not work. News of a replaced connection is old news. */
+  /**
+   * Moves on to the next member if the one in use has failed. A failure on a connection that has
+   * since been replaced moves nothing.
+   */
   void failed(EtcdConnection connection, EtcdFailure failure) {
     if (failure.isRefusal() || failure.isIsolatedTimeout()) {
       return;
     }
     boolean inUse = connection.equals(connections.get(preferred));
     if (failure.isElection()) {
-      // The next member may be the leader that died, so this one stays until another answers.
+      // The next member may be the etcd leader that has just died, so keep this one until another
+      // has answered.
       preferredIsUnconfirmed |= inUse;
       return;
     }

@@ -46,7 +46,10 @@ public final class EtcdStore implements Store {
   private static final Duration PROBE_INTERVAL = Duration.ofMillis(400);
   private static final int MAX_PAGE = 256;
 
-  /** A full page divided by this fits in a reply when every value has 256 KiB. */
+  /**
+   * A page whose reply is too large is asked for again, smaller by this factor. That fits even if
+   * every value has 256 KiB.
+   */
   private static final int PAGE_DIVISOR = 10;
 
   private final EtcdKeyspace keys;
@@ -67,7 +70,7 @@ public final class EtcdStore implements Store {
    * Connects to every member, and uses the first whenever it works.
    *
    * @throws IllegalArgumentException if an endpoint is unusable
-   * @throws UserException if a file is
+   * @throws UserException if a TLS or password file is unusable
    */
   public EtcdStore(List<URI> endpoints, String keyPrefix, EtcdTls tls, @Nullable EtcdUser user) {
     check(endpoints, tls);
@@ -194,7 +197,7 @@ public final class EtcdStore implements Store {
     new HedgedRead(members, request, onReply, onFailure).start(members.preferred(), deadline);
   }
 
-  /** Reads for the sake of what a read finds out: which members have stopped working. */
+  /** Reads from each member in use at intervals, only to notice one that has stopped working. */
   private void probe() {
     members.after(PROBE_INTERVAL, this::probe);
     failback.probe();

@@ -27,7 +27,10 @@ public record EtcdTls(@Nullable Path authority, @Nullable Path certificate, @Nul
     }
   }
 
-  /** As the files are at each new connection, so that a renewal needs no restart. */
+  /**
+   * The files are read again for each new connection, so that a renewed certificate needs no
+   * restart.
+   */
   Supplier<ChannelCredentials> credentials() {
     List<Path> files = Stream.of(authority, certificate, key).filter(Objects::nonNull).toList();
     return new ReloadingFiles<>("TLS files for etcd", files, this::read);

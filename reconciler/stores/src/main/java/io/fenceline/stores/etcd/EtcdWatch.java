@@ -12,8 +12,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One watch on a stream of its own. It is never resumed, since a resumed watch can skip events. It
- * takes a backlog in fragments, which may end within a revision, since that fits in no one reply.
+ * One watch, on a gRPC stream of its own. It is never resumed after a failure, since a resumed
+ * watch can skip events. A large backlog arrives in fragments, which may end in the middle of a
+ * revision, so changes are held back until their revision is complete.
  */
 final class EtcdWatch implements StreamObserver<WatchResponse> {
   private record Open(EtcdConnection connection, ClientCallStreamObserver<WatchRequest> requests) {}
@@ -59,8 +60,8 @@ final class EtcdWatch implements StreamObserver<WatchResponse> {
     }
     var requests = (ClientCallStreamObserver<WatchRequest>) connection.attach(this).watch(this);
     open = new Open(connection, requests);
-    // One revision early: etcd accepts a watch from the very revision that it compacted, although
-    // that revision's deletions are gone.
+    // The watch starts one revision early. etcd accepts a watch from the very revision that it has
+    // compacted, although that revision's deletions are gone.
     requests.onNext(keys.watch(prefix, Math.max(1, afterRevision)));
   }
 

@@ -14,7 +14,10 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** One read, put to further members while the earlier ones fail or keep it waiting. */
+/**
+ * One linearizable read. It goes to the preferred member first, and also to the next whenever the
+ * earlier ones fail or are slow. The first answer wins.
+ */
 final class HedgedRead {
   private static final Duration HEDGE_AFTER = Duration.ofMillis(250);
   private static final Duration RETRY_AFTER = Duration.ofMillis(75);
@@ -36,7 +39,9 @@ final class HedgedRead {
   private int nextMember;
   private boolean over;
 
-  /** The failures are one refusal, or the last word of each member that was asked. */
+  /**
+   * {@code onFailure} gets either one refusal, or the last failure of each member that was asked.
+   */
   HedgedRead(
       EtcdMembers members,
       RangeRequest request,
@@ -99,7 +104,10 @@ final class HedgedRead {
     onReply.accept(reply);
   }
 
-  /** A watch that is left on a member that lags would stop its node from renewing self-fences. */
+  /**
+   * Fails a member that is still silent or keeps lagging, to move the watch off it. The node's
+   * heartbeats would otherwise come back too late, and it would fence itself.
+   */
   private void failIfSilentOrBehind(EtcdConnection slow, long progress) {
     if (waiting.containsKey(slow.member()) && (slow.progress() == progress || slow.staysLate())) {
       members.failed(slow, slow.failure(Status.DEADLINE_EXCEEDED));

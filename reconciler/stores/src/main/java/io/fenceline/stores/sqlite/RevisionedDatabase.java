@@ -32,7 +32,10 @@ final class RevisionedDatabase {
     this.database = database;
   }
 
-  /** Asks the file, because a write that reported an error may have landed all the same. */
+  /**
+   * Reads the revision from the file, because a write that reported an error may have been applied
+   * all the same.
+   */
   long head() throws SQLException {
     long stored = database.revision();
     if (stored != recent.head()) {

@@ -134,7 +134,7 @@ final class SqliteDatabase implements AutoCloseable {
     }
   }
 
-  /** Every name of a file must lead to the same lock. */
+  /** Resolves symbolic links, so that every path to a file leads to the same lock. */
   private static Path realPath(Path path) throws IOException {
     if (Files.exists(path) || Files.isSymbolicLink(path)) {
       return path.toRealPath();
@@ -152,7 +152,7 @@ final class SqliteDatabase implements AutoCloseable {
             || sql.getErrorCode() == SQLiteErrorCode.SQLITE_NOTADB.code)) {
       return SqliteFile.damaged(String.valueOf(e.getMessage())).getMessage();
     }
-    // These say what went wrong only by their class.
+    // A FileSystemException's message is only the path. Its class names the cause.
     return e instanceof FileSystemException ? e.toString() : e.getMessage();
   }
 

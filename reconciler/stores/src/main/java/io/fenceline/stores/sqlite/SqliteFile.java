@@ -11,7 +11,10 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import org.sqlite.SQLiteConfig;
 
-/** Creates a database whole or not at all, and opens only one that is ours and sound. */
+/**
+ * Creates and opens SQLite files. A file is created atomically, and is opened only if it is
+ * Fenceline's and passes an integrity check.
+ */
 final class SqliteFile {
   static final int SCHEMA_VERSION = 1;
 
@@ -106,7 +109,10 @@ final class SqliteFile {
     }
   }
 
-  /** Before SQLite sees a stump: it would take it for a new database and delete the log. */
+  /**
+   * Refuses a truncated file before SQLite opens it. SQLite would take it for a new database, and
+   * delete its write-ahead log.
+   */
   private static long checkedSize(Path file) throws IOException {
     long size = Files.size(file);
     if (size < 512) {

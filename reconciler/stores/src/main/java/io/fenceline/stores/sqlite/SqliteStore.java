@@ -81,7 +81,7 @@ public final class SqliteStore implements Store {
     return result.completeOnTimeout(unknown(STALLED), DISK_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS);
   }
 
-  /** Its past is a bounded tail in memory. */
+  /** Does nothing, since only a limited number of past revisions is kept, in memory. */
   @Override
   public CompletableFuture<Void> compact(long revision) {
     return CompletableFuture.completedFuture(null);
