@@ -106,12 +106,16 @@ public final class OperationFollower {
   }
 
   private void show(HistoryEntry step) {
-    // The way out is printed below the steps, where it stands on a line of its own.
-    String message = step.finding() == null ? step.message() : step.finding().message();
+    // An obstacle's remedies are printed with the plan's status, when the command ends.
+    Finding finding = step.finding();
+    String message = finding == null ? step.message() : finding.message();
     double seconds = Duration.between(steps.get(0).at(), step.at()).toMillis() / 1000.0;
     screen.line(String.format(Locale.ROOT, "%6.2f s  %-14s %s", seconds, step.event(), message));
     if (ending(step).isPresent()) {
       step.evidence().forEach(line -> screen.line(" ".repeat(27) + line));
+      if (finding != null) {
+        screen.remedies(27, finding);
+      }
     }
     poller.sawProgress();
   }

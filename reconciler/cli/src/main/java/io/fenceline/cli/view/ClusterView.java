@@ -106,10 +106,8 @@ public final class ClusterView {
     } else {
       screen.line("Commit " + head + " is refused, and changes nothing:");
     }
-    String saidBelow = ClusterStatus.SourceStatus.toAccept(String.valueOf(source.attempted()));
-    source.errors().stream()
-        .limit(MAX_ERRORS_SHOWN)
-        .forEach(error -> screen.line("  " + error.replace(saidBelow, "")));
+
+    source.errors().stream().limit(MAX_ERRORS_SHOWN).forEach(error -> screen.line("  " + error));
     if (source.errors().size() > MAX_ERRORS_SHOWN) {
       screen.line("  and more: fenceline validate lists them all");
     }

@@ -70,12 +70,16 @@ public final class Screen {
     }
     for (Finding finding : findings) {
       line("  - " + finding.message());
-      // One way out a line, so that each command can be copied to the end of its line.
-      String label = "    next: ";
-      for (String way : Remedy.lines(finding.remedies())) {
-        line(label + way);
-        label = " ".repeat(label.length());
-      }
+      remedies(4, finding);
+    }
+  }
+
+  /** Prints one remedy on each line, so that its command can be copied to the end of the line. */
+  public void remedies(int indent, Finding finding) {
+    String label = " ".repeat(indent) + "next: ";
+    for (String remedy : Remedy.lines(finding.remedies())) {
+      line(label + remedy);
+      label = " ".repeat(label.length());
     }
   }
 

@@ -1,7 +1,6 @@
 package io.fenceline.engine.api;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
@@ -75,11 +74,6 @@ public record ClusterStatus(
     /** Whether the last look at the repository found the accepted commit at its head. */
     public boolean inStep() {
       return reachable && errors.isEmpty() && accepted != null && accepted.equals(attempted);
-    }
-
-    /** How each reason for a commit's waiting ends. */
-    public static String toAccept(String commit) {
-      return "; to accept it: " + Remedy.approveCommitCommand(commit);
     }
   }
 }

@@ -3,7 +3,6 @@ package io.fenceline.engine.leader;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.kernel.Facts;
-import io.fenceline.engine.api.ClusterStatus.SourceStatus;
 import io.fenceline.engine.mirror.DesiredPlans;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.PlanSource;
@@ -15,6 +14,7 @@ import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -144,7 +144,14 @@ final class GitPoller {
     return Stream.concat(
             Stream.ofNullable(valid.descends() ? null : "does not descend from the accepted one"),
             Stream.ofNullable(valid.doubt()))
-        .map(why -> "commit " + valid.commit() + " " + why + SourceStatus.toAccept(valid.commit()))
+        .map(
+            why ->
+                "commit "
+                    + valid.commit()
+                    + " "
+                    + why
+                    + "; to accept it: "
+                    + Remedy.approveCommitCommand(valid.commit()))
         .toList();
   }
 

@@ -90,3 +90,25 @@ export function standby(site) {
     call,
   };
 }
+
+/**
+ * The button for a remedy of one of this plan's findings: its label, and the action that it opens
+ * with the remedy's choices made. Null if the remedy needs the command line or is for another plan.
+ */
+export function forRemedy({ action, plan: name, site, attested }, plan) {
+  if (name !== plan.plan) return null;
+  const offer = (label, base, chosen) => ({ label, action: { ...base, choices: (now) => ({ ...base.choices?.(now), ...chosen }) } });
+  const unplanned = { planned: false, ...(site && { to: site }) };
+  switch (action) {
+    case 'FAILOVER': return offer(site ? `Fail over to ${site}…` : 'Choose a site…', failover, unplanned);
+    case 'PLANNED_FAILOVER': return offer('Choose a site…', failover, { planned: true });
+    case 'DRY_RUN_FAILOVER': return offer('Choose a site…', rehearsal, unplanned);
+    case 'ATTESTED_FAILOVER': return offer('Attest and fail over…', failover, { ...unplanned, attested: [attested] });
+    case 'ACCEPT_DATA_LOSS': return offer('Accept data loss…', failover, { ...unplanned, acceptLoss: true });
+    case 'ACCEPT_UNKNOWN_LOSS': return offer('Accept unknown loss…', failover, { ...unplanned, acceptUnknown: true });
+    case 'ATTEST': return plan.operation && offer('Attest…', attest(site, plan.operation));
+    case 'STANDBY': return site && offer('Return to standby…', standby(site));
+    case 'DISCARD_DIVERGED': return offer('Discard diverged writes…', standby(site), { discard: true });
+    default: return null;
+  }
+}

@@ -4,7 +4,7 @@ import { get } from './api.js';
 import { el } from './dom.js';
 import { Feed } from './feed.js';
 import { planTable } from './overview.js';
-import { advice, awaiting, callout, facts, heading, overviewLink, planLink, section } from './parts.js';
+import { awaiting, callout, facts, heading, overviewLink, planLink, section } from './parts.js';
 import { number } from './words.js';
 
 const OUT_OF_STEP = { code: 'HELD,NEEDS_APPROVAL,ORPHANED,MOVE_REFUSED' };
@@ -36,7 +36,7 @@ export function gitPage(app) {
         ['Accepted commit', commit(source.accepted)],
         ['Newest commit read', commit(source.attempted)],
         source.approved_by && ['Approved by', source.approved_by])),
-      source.errors.length > 0 && section('Why', el('ul.card.lines', source.errors.map((error) => el('li', advice(error))))),
+      source.errors.length > 0 && section('Why', el('ul.card.lines', source.errors.map((error) => el('li', error)))),
       section('Plans that differ from Git', behind.value ? differing(behind.value) : awaiting(behind)),
       retired.length > 0 && section('Retired, and still in Git', el('p.chips', retired.slice(0, 100).map(planLink),
         retired.length > 100 && `and ${number(retired.length - 100)} more`)),
@@ -48,7 +48,10 @@ export function gitPage(app) {
 
 function verdict(source) {
   const trouble = TROUBLES[gitTrouble(source)];
-  if (trouble) return callout('warn', trouble[0], el('p', trouble[1]));
+  if (trouble) {
+    const approval = gitTrouble(source) === 'waiting' && el('p', 'Next: ', el('code', `fenceline approve --commit ${source.attempted}`));
+    return callout('warn', trouble[0], el('p', trouble[1]), approval);
+  }
   return source.accepted ? callout('good', 'The newest commit is accepted.') : callout('info', 'No commit has been read yet.');
 }
 

@@ -53,16 +53,18 @@ export function table(columns, rows) {
 export const facts = (...pairs) =>
   el('dl.facts', pairs.filter(Boolean).map(([term, value]) => el('div', el('dt', term), el('dd', value))));
 
-// Its verb, the plan's name if a flag or the clause's end follows that, and its flags.
-const COMMAND = /(\bfenceline [a-z]+(?: \w[\w.-]*(?= --|[;,)]|$))?(?: --[a-z-]+(?: \w(?:[\w.:/-]*\w)?)?)*)/;
+/**
+ * A line for each remedy. Each command is an element of its own, so that copying one never brings
+ * its alternative along. `buttonFor` may return a button that carries a remedy out.
+ */
+export const remedies = (list, buttonFor) =>
+  list.map((remedy, index) =>
+    el('p.remedy.muted', index === 0 ? 'Next: ' : !remedy.continues && 'Or: ',
+      remedy.advice, remedy.command && el('code', remedy.command), buttonFor?.(remedy)));
 
-/** Advice, with each command set apart, so that a copy of one never brings its alternative along. */
-export const advice = (text) => text.split(COMMAND).map((part, index) => (index % 2 === 1 ? el('code', part) : part));
-
-export function findings(tone, list) {
+export function findings(tone, list, buttonFor) {
   const item = (finding) =>
-    el(`li.${tone}`, icon(tone),
-      el('div', el('p', finding.message), finding.next && el('p.muted', 'Next: ', advice(finding.next))));
+    el(`li.${tone}`, icon(tone), el('div', el('p', finding.message), remedies(finding.remedies, buttonFor)));
   return list.length > 0 && el('ul.findings', list.map(item));
 }
 

@@ -1,6 +1,6 @@
 // One plan: where it stands, what can be done about it, its sites and its timeline.
 
-import { attest, failover, rehearsal, standby } from './actions.js';
+import { attest, failover, forRemedy, rehearsal, standby } from './actions.js';
 import { get, isName, planPath } from './api.js';
 import { openDialog } from './dialog.js';
 import { announce, el } from './dom.js';
@@ -53,6 +53,11 @@ export function planPage(app, name) {
     return returnable && button('button', `Return ${siteName} to standby…`, standby(siteName));
   }
 
+  function remedyButton(remedy) {
+    const offer = forRemedy(remedy, status.value);
+    return offer && button('button', offer.label, offer.action);
+  }
+
   function view() {
     const plan = status.value;
     if (!plan) return el('div.title', el('div', heading(name), awaiting(status)));
@@ -73,9 +78,9 @@ export function planPage(app, name) {
       el('div.columns',
         section('Sites', sites(plan, (siteName, site) => siteButtons(plan, siteName, site))),
         el('div',
-          troubles.length > 0 && section('Needs attention', el('div.card.padded', findings('warn', troubles))),
+          troubles.length > 0 && section('Needs attention', el('div.card.padded', findings('warn', troubles, remedyButton))),
           records.length > 0 && section('Decommissioned', el('div.card.padded', findings('info', records))),
-          gaps.length > 0 && !plan.operation && section('Why it could not fail over', el('div.card.padded', findings('unready', gaps))),
+          gaps.length > 0 && !plan.operation && section('Why it could not fail over', el('div.card.padded', findings('unready', gaps, remedyButton))),
           section('Timeline', timeline.view()))),
     ];
   }

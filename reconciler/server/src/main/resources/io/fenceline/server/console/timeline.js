@@ -3,7 +3,7 @@
 import { get, planPath } from './api.js';
 import { el } from './dom.js';
 import { Feed } from './feed.js';
-import { advice, awaiting, badge, callout, facts, icon } from './parts.js';
+import { awaiting, badge, callout, facts, icon, remedies } from './parts.js';
 import { bytes, capital, fineDuration, moment, phrase, shortCommit } from './words.js';
 
 const PAGE = 100;
@@ -134,7 +134,8 @@ function step(tag, entry, when, withReason) {
   return el(`${tag}.step.${tone}`, icon(SHAPES[entry.event] ?? tone),
     el('div',
       el('p', el('time.muted', { datetime: entry.at, title: entry.at }, when),
-        entry.event !== 'PROGRESS' && el('span.label', `${phrase(entry.event)}: `), advice(entry.message)),
+        entry.event !== 'PROGRESS' && el('span.label', `${phrase(entry.event)}: `), (entry.finding ?? entry).message),
+      entry.finding && remedies(entry.finding.remedies),
       withReason && entry.why && el('p', el('q', entry.why), ` (${entry.who})`),
       entry.evidence.length > 0 && el('ul.evidence', { 'aria-label': 'Evidence' }, entry.evidence.map((line) => el('li', line)))));
 }

@@ -3,9 +3,15 @@ package io.fenceline.cli.e2e.console;
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Route;
 import io.fenceline.cli.command.TestCluster;
 import io.fenceline.cli.view.Exit;
+import io.fenceline.engine.store.Json;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Remedy;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.server.auth.TokenRole;
 import io.fenceline.testkit.etcd.EtcdCluster;
 import java.io.IOException;
@@ -14,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.node.ObjectNode;
 
 /** What an operator sees and does in the console. */
 class ConsoleTest extends ConsoleFixture {
@@ -100,6 +107,42 @@ class ConsoleTest extends ConsoleFixture {
     see("main", "dc2 is the owner. It could not fail over now.", "no other site");
     assertThat(page.locator(DC1 + " :is(.warn, button)")).hasCount(0);
     assertThat(page.locator("[aria-label='Needs attention']")).hasCount(0);
+  }
+
+  @Test
+  void aRemedysButtonComesFromItsDataAndNotFromItsText() {
+    start();
+    signIn(token(TokenRole.OPERATOR), "/#/plans/erp");
+    List<String> changes = recordChanges();
+    PlanName erp = new PlanName("erp");
+    SiteName dc2 = new SiteName("dc2");
+    List<Remedy> remedies =
+        List.of(
+            Remedy.manual("do not run fenceline standby erp --site dc2"),
+            Remedy.failover(new PlanName("crm"), dc2),
+            Remedy.acceptDataLoss(erp, dc2).withAdvice("to lose those bytes: "));
+    Finding lagging = new Finding(Finding.Code.LAGGING, dc2, "dc2 lags", "unread", remedies);
+    ObjectNode status =
+        (ObjectNode) Json.MAPPER.readTree(page.waitForResponse(STATUS, () -> {}).text());
+    String body = Json.MAPPER.writeValueAsString(status.putPOJO("attention", List.of(lagging)));
+    page.route(STATUS, route -> route.fulfill(new Route.FulfillOptions().setBody(body)));
+
+    Locator attention = page.locator("[aria-label='Needs attention']");
+    assertThat(attention.locator("code"))
+        .hasText(
+            new String[] {
+              "fenceline failover crm --to dc2",
+              "fenceline failover erp --to dc2 --accept-data-loss"
+            });
+    assertThat(attention.locator("button")).hasText(new String[] {"Accept data loss…"});
+    assertThat(attention).not().containsText("unread");
+
+    press("Accept data loss…");
+    type("to confirm", "erp");
+    press("Fail over to dc2");
+    see(".timeline", "Completed");
+    assertThat(changes.get(0))
+        .contains("\"to\":\"dc2\"", "\"planned\":false", "\"accept_data_loss\":true");
   }
 
   @Test
