@@ -4,7 +4,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.slf4j.LoggerFactory;
 
-/** Things to close, last first. A shutdown hook may close them while more are being added. */
+/**
+ * Closes resources in the reverse order of their adding. A shutdown hook may close it while a node
+ * is still starting; a resource that is added after that is closed at once.
+ */
 public final class CloseStack implements AutoCloseable {
   private final Deque<AutoCloseable> open = new ArrayDeque<>();
   private boolean closed;

@@ -7,7 +7,7 @@ import java.util.concurrent.ThreadFactory;
 public final class DaemonThreads {
   private DaemonThreads() {}
 
-  /** Each is named with a number after the name. */
+  /** The threads are called NAME-0, NAME-1 and so on. */
   public static ThreadFactory named(String name) {
     return new ThreadFactoryBuilder().setDaemon(true).setNameFormat(name + "-%d").build();
   }

@@ -2,7 +2,10 @@ package io.fenceline.support;
 
 import java.util.regex.Pattern;
 
-/** Keeps text from moving a terminal's cursor, or from reordering what is shown around it. */
+/**
+ * Makes text from operators and devices safe to print. It could otherwise move the terminal's
+ * cursor, forge a line, or reorder the text around it.
+ */
 public final class Printable {
   /** Controls, line separators, halves of a surrogate pair, and the marks that reorder text. */
   private static final Pattern CONTROL =

@@ -12,8 +12,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What some files hold now. While they cannot be used, what they last held stays in force, and each
- * use tries them again: a read can fail for reasons outside the files, such as a lack of
+ * A value read from files, such as the tokens or the TLS certificate, that is read again when they
+ * change. If the new contents cannot be used, the last good value stays in force. Each use then
+ * tries again, because a read can also fail for reasons outside the files, such as a lack of
  * descriptors.
  */
 public final class ReloadingFiles<T> implements Supplier<T> {

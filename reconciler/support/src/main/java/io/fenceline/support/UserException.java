@@ -9,7 +9,10 @@ import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.util.Objects;
 
-/** Something that the person at the terminal can mend. Its message is all that they are shown. */
+/**
+ * An error that the user can fix, such as a bad flag or an unreadable file. The command line prints
+ * its message as one line, with no stack trace, and exits 2.
+ */
 public final class UserException extends RuntimeException {
   public UserException(String message) {
     super(message);

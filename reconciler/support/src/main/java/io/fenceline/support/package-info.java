@@ -1,4 +1,7 @@
-/** Errors for people, and the reading of small files, shared by the command line and the server. */
+/**
+ * Small utilities that the adapters and the command line share: errors for users, the reading of
+ * small files and TLS settings, the HTTP sender, and the escaping of untrusted text.
+ */
 @NullMarked
 package io.fenceline.support;
 

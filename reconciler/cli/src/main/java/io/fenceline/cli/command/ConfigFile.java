@@ -21,7 +21,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 
-/** A YAML map from the names of flags to their values, read by the parser of the flags. */
+/**
+ * The file of {@code serve --config}: a YAML map from flags' names to values. Each entry is passed
+ * to the flags' own parser, so that a setting is checked the same way in both places.
+ */
 final class ConfigFile {
   private static final int MAX_BYTES = 64 * 1024;
 
@@ -56,7 +59,8 @@ final class ConfigFile {
   }
 
   private void apply(String flag, String key, Yaml.Entry entry) {
-    // A parser starts from the values that its object has when it is made, so earlier ones stay.
+    // Each setting gets a new parser. Picocli resets every option to the value that it had when the
+    // parser was made, so reusing one would undo the earlier settings.
     CommandLine parser = Converters.register(new CommandLine(options));
     OptionSpec option = parser.getCommandSpec().optionsMap().get(flag);
     if (option == null) {
@@ -99,7 +103,9 @@ final class ConfigFile {
   }
 
   private String path(String text, SourcePosition at) {
-    // Taken as written, it would be a folder named ~, and a node would start with a new journal.
+    // Nothing expands ~ here. A data_dir of ~/x would become a new folder named ~, and the node
+    // would
+    // start with an empty journal.
     if (text.startsWith("~")) {
       throw error(at, "only a shell expands ~; write the whole path");
     }

@@ -78,7 +78,8 @@ final class ConnectionFlags {
     } else if (!variable.isBlank()) {
       return checked(variable, "FENCELINE_TOKEN");
     }
-    // The token of a node started here with no flags goes to that node's address and no other.
+    // Fall back on the admin token of a local node that was started with no flags. It is sent only
+    // to that node's default address, never to a server that a flag or a variable names.
     Path own = TokenFile.adminTokenPath(ServeFlags.defaultDataDir(environment));
     if (nodes.equals(List.of(LOCAL)) && Files.exists(own)) {
       return tokenIn(own);

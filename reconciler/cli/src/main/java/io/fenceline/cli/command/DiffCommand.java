@@ -87,7 +87,7 @@ final class DiffCommand extends Subcommand {
   @Mixin private ConnectionFlags nodes = new ConnectionFlags();
   @Mixin private PluginFlag plugins = new PluginFlag();
 
-  /** What fails the command, once all else has been shown and posted. */
+  /** Errors that fail the command at its end, after the review has been printed and posted. */
   private final List<String> errors = new ArrayList<>();
 
   @Override
@@ -178,7 +178,7 @@ final class DiffCommand extends Subcommand {
       errors.add(String.valueOf(e.getMessage()));
     }
     try {
-      // Jobs end in any order, and an older one must not replace a newer one's comment.
+      // CI jobs finish in any order. A job for an older commit must not replace the newer comment.
       Optional<PullRequest> now = publisher.forge().pullRequest(ci.number());
       if (now.filter(pull -> !pull.headCommit().equals(review.head())).isPresent()) {
         err()

@@ -108,7 +108,8 @@ final class ForgeFlags {
   }
 
   /**
-   * Read at each use, so that it can be replaced; and now, so that a mistake shows at the start.
+   * The file is read at each use, so that the secret can be rotated without a restart. It is also
+   * read now, so that a mistake stops the node's start.
    */
   private static Supplier<String> secretIn(Path file) {
     read(file);

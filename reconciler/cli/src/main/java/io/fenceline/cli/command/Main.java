@@ -3,14 +3,18 @@ package io.fenceline.cli.command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fenceline.cli.view.Exit;
+import io.fenceline.drivers.support.ProcessText;
+import io.fenceline.engine.store.Json;
+import io.fenceline.plans.PlanReader;
 import io.fenceline.support.Printable;
-import io.fenceline.support.ProcessInput;
 import io.fenceline.support.UserException;
 import java.io.PrintWriter;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -20,7 +24,10 @@ import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The {@code fenceline} command. */
+/**
+ * The {@code fenceline} command: it picks the subcommand, runs it, and turns errors into exit code
+ * 2.
+ */
 @Command(
     name = "fenceline",
     description = "Moves a stateful workload between sites without letting two sites write.",
@@ -75,14 +82,15 @@ public final class Main {
   public static void main(String[] args) {
     PrintWriter out = new PrintWriter(System.out, true, UTF_8);
     PrintWriter err = new PrintWriter(System.err, true, UTF_8);
-    // Left to the JVM, an Error would exit with 1, which scripts take for an answer.
+    // For an Error the JVM would exit with 1, which a script takes to mean "refused" or "not
+    // active".
     Thread.currentThread()
         .setUncaughtExceptionHandler(
             (thread, thrown) -> {
               thrown.printStackTrace(err);
               System.exit(Exit.COULD_NOT_RUN.code());
             });
-    Optional<String> garbled = ProcessInput.findUndecodable(List.of(args), System.getenv());
+    Optional<String> garbled = findUndecodable(args, System.getenv());
     garbled.ifPresent(why -> err.println(Printable.line("fenceline: " + why)));
     int code =
         garbled.isPresent() ? Exit.COULD_NOT_RUN.code() : run(System.getenv(), out, err, args);
@@ -91,7 +99,8 @@ public final class Main {
   }
 
   /**
-   * An exiting JVM waits 300 ms for a thread in a system call, and Java 17 cannot close a client.
+   * Stops the HTTP clients' selector threads. The JVM would otherwise wait 300 ms for them when it
+   * exits, and Java 17 has no way to close a client.
    */
   private static void releaseHttpClients() {
     Thread.getAllStackTraces().keySet().stream()
@@ -102,18 +111,53 @@ public final class Main {
         .forEach(Thread::interrupt);
   }
 
+  /**
+   * Names the first argument or FENCELINE_ variable that Java could not decode in this locale. It
+   * does not quote the value, which may be a secret.
+   */
+  private static Optional<String> findUndecodable(String[] args, Map<String, String> environment) {
+    Map<String, String> inputs = new LinkedHashMap<>();
+    for (int i = 0; i < args.length; i++) {
+      inputs.put("argument " + (i + 1), args[i]);
+    }
+    environment.keySet().stream()
+        .filter(name -> name.startsWith("FENCELINE_"))
+        .forEach(name -> inputs.put(name, environment.get(name)));
+    return inputs.entrySet().stream()
+        .flatMap(
+            input ->
+                ProcessText.whyNotReceived(input.getValue())
+                    .map(why -> input.getKey() + " " + why)
+                    .stream())
+        .findFirst();
+  }
+
   /** Runs one command, and returns its exit code. */
   public static int run(
       Map<String, String> environment, PrintWriter out, PrintWriter err, String... args) {
     String[] words = args.length == 0 ? new String[] {"--help"} : args;
-    CommandLine line =
-        LibraryPreloader.during(words[0], () -> parser(environment, commandsToLoad(words[0])));
+    List<Class<?>> commands = commandsToLoad(words[0]);
+    var preloaded =
+        CompletableFuture.runAsync(() -> preload(commands), task -> new Thread(task).start());
+    CommandLine line = parser(environment, commands);
+    // Wait before running the command: two threads that initialise one library can deadlock.
+    preloaded.join();
     try {
       int code = line.setOut(out).setErr(err).execute(words);
       return QueryCommands.Lease.exitCode(code, List.of(args));
     } finally {
       out.flush();
       err.flush();
+    }
+  }
+
+  /** Loads a short command's libraries, on another core while its parser is being set up. */
+  private static void preload(List<Class<?>> commands) {
+    Class<?> command = commands.size() == 1 ? commands.get(0) : Main.class;
+    if (PlanFileCommands.OnPlanFiles.class.isAssignableFrom(command)) {
+      PlanReader.warmUp();
+    } else if (ClientCommand.class.isAssignableFrom(command)) {
+      Json.MAPPER.readTree("{}");
     }
   }
 
@@ -131,7 +175,10 @@ public final class Main {
         .setExecutionExceptionHandler(Main::onFailure);
   }
 
-  /** Setting up every command takes longer than most take to run. */
+  /**
+   * Only the named command, since setting up picocli for all of them takes longer than most take to
+   * run. Help, completion and a misspelt name need them all.
+   */
   private static List<Class<?>> commandsToLoad(String name) {
     return COMMANDS.stream()
         .filter(
@@ -145,7 +192,7 @@ public final class Main {
 
   /** The environment that a command was started with. */
   static Map<String, String> environment(CommandSpec command) {
-    return command.root().userObject() instanceof Main main ? main.environment : Map.of();
+    return ((Main) command.root().userObject()).environment;
   }
 
   private static int onUsageError(ParameterException mistake, String[] args) {

@@ -10,7 +10,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
-/** Finds the directories of this host's node as {@code serve} does, for a command beside it. */
+/**
+ * Lets {@code fenceline release} find the directories of this host's node as {@code serve} does.
+ */
 final class NodeDirectoryFlags {
   private static final Path PACKAGE_CONFIG = Path.of("/etc/fenceline/fenceline.yaml");
   private static final String DATA = "--data-dir";
@@ -46,7 +48,8 @@ final class NodeDirectoryFlags {
             ? PACKAGE_CONFIG
             : config;
     if (file != null) {
-      // The other settings are left unread: one that keeps the node down must not stop this too.
+      // Only the directories are read. A bad value of another setting may be why the node is down,
+      // and must not stop this command too.
       Set<String> wanted = Set.of(DATA, SECRETS, EXEC, PLUGINS);
       new ConfigFile(file, options)
           .applyExcept(flag -> !wanted.contains(flag) || value(command.spec(), flag) != null);

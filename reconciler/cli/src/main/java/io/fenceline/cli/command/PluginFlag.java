@@ -17,7 +17,10 @@ final class PluginFlag {
       description = "Jars with further drivers. Default: " + VARIABLE + ".")
   private @Nullable Path directory;
 
-  /** An empty value names none. As a path it would be the current directory: in CI, a checkout. */
+  /**
+   * An empty value means no directory. As a path it would be the current directory, which in CI is
+   * a pull request's checkout, whose jars must not be run.
+   */
   @Nullable Path directory(Map<String, String> environment) {
     Path named = directory == null ? Path.of(environment.getOrDefault(VARIABLE, "")) : directory;
     return named.toString().isEmpty() ? null : named;

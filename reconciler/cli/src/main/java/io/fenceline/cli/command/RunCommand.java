@@ -19,7 +19,9 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** Unlike the other commands, this one exits with a code that is not its own. */
+/**
+ * {@code fenceline run}. It is no {@link Subcommand}, because it passes on its child's exit code.
+ */
 @Command(
     name = "run",
     showEndOfOptionsDelimiterInUsageHelp = true,

@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
 
 /** The flags of {@code serve} that keep a node's traffic from crossing the network unencrypted. */
 final class SecurityFlags {
-  /** Its group is the host. */
+  /** Matches an http:// URL, and captures its host. */
   private static final Pattern PLAIN_HTTP =
       Pattern.compile("(?i)http://([^/]*?)(?::[0-9]+)?(?=/|$)");
 

@@ -181,7 +181,7 @@ final class ServeFlags {
     return logFormat == LogFormat.JSON;
   }
 
-  /** Not below the current directory: a node started from elsewhere must find its journal. */
+  /** Under the home directory, so that a node finds its journal wherever it is started from. */
   static Path defaultDataDir(Map<String, String> environment) {
     String home = environment.getOrDefault("HOME", System.getProperty("user.home"));
     return Path.of(home, ".local", "state", "fenceline");
@@ -277,7 +277,8 @@ final class ServeFlags {
       String prefix = etcdPrefix == null ? EtcdStore.DEFAULT_PREFIX : etcdPrefix;
       return new ServerConfig.Etcd(List.copyOf(etcd), prefix, tls, user);
     }
-    // Left to run, this node would lead a store of its own beside the cluster's.
+    // These flags show that --etcd was forgotten. The node would otherwise start with an embedded
+    // store, and act on the same plans as the real cluster.
     if (etcdPrefix != null || user != null || !tls.equals(EtcdTls.DEFAULT)) {
       throw new UserException("the other --etcd-* flags need --etcd");
     }
@@ -287,7 +288,7 @@ final class ServeFlags {
     return null;
   }
 
-  /** A typo must show now, and not on the night of the first fence. */
+  /** Checked at start-up, so that a typo is not first noticed when a fence needs the directory. */
   private static @Nullable Path directory(String flag, @Nullable Path directory) {
     if (directory != null && !Files.isDirectory(directory)) {
       throw new UserException(flag + " " + directory + " is not a directory");

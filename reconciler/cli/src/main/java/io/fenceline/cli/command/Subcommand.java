@@ -10,7 +10,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** A command, with the streams and the environment that it was started with. */
+/**
+ * The base of the subcommands. It gives them the streams and the environment that {@link Main} was
+ * run with, so that tests and the demo can run commands in their own process.
+ */
 abstract class Subcommand implements Callable<Integer> {
   @Spec private @Nullable CommandSpec spec;
 

@@ -68,7 +68,7 @@ public final class Demo implements AutoCloseable {
       return exit;
     } catch (IOException | RuntimeException e) {
       if (closed.isDone()) {
-        // Ctrl-C took the stage away, and what fails after that is no news.
+        // Ctrl-C has stopped the node and the sites, so errors after that are expected.
         return Exit.UNKNOWN;
       }
       throw e instanceof IOException cause

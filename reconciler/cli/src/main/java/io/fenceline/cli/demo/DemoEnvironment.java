@@ -30,7 +30,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the story plays on: two sites, a repository, a node, and a client that keeps writing. */
+/**
+ * What the demo runs on: two stand-in sites, a repository, a node, and a client that keeps writing.
+ */
 record DemoEnvironment(
     Path directory, StandInSite dc1, StandInSite dc2, DemoRepository repository, String url) {
   static final String PLAN = "erp-db";
@@ -64,7 +66,7 @@ record DemoEnvironment(
             ServerConfig.Reviews.NONE,
             NotifyConfig.NONE);
     String url = resources.add(NodeServer.start(config)).url();
-    // After the node has started, JGit reads none of the user's Git configuration.
+    // Created after the node's start, which stops JGit from reading the user's Git configuration.
     DemoRepository repository = new DemoRepository(repo);
     repository.create(NODE, sites);
     String viewer = TokenFile.inDataDirectory(data).create("workloads", TokenRole.VIEWER);
@@ -111,7 +113,7 @@ record DemoEnvironment(
     return client::shutdownNow;
   }
 
-  /** The terminal is for the story. */
+  /** Sends the node's log to a file, to keep it out of the demo's output. */
   private static void logTo(Path file) {
     LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
     var root = context.getLogger(Logger.ROOT_LOGGER_NAME);

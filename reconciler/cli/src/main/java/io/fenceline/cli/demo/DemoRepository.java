@@ -60,7 +60,7 @@ final class DemoRepository {
     commit(message);
   }
 
-  /** Nothing that the example's addresses name is left for the node to contact. */
+  /** Replaces every address of the example site, so that the demo contacts only its stand-ins. */
   private static ObjectNode localize(ObjectNode example, NodeName node, StandInSite site) {
     example.put("node", node.value()).remove("probe");
     for (JsonNode each : example.path("targets")) {

@@ -19,21 +19,11 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /** A move, a blackout, and the return of the site that was given up. */
-final class DemoScript {
+record DemoScript(DemoEnvironment demo, Narrator narrator, ApiClient api) {
   /** dc1, then dc2, then dc1 again. */
   static final int OWNERS = 3;
 
   private static final int ENOUGH_WRITES = 10;
-
-  private final DemoEnvironment demo;
-  private final Narrator narrator;
-  private final ApiClient api;
-
-  DemoScript(DemoEnvironment demo, Narrator narrator, ApiClient api) {
-    this.demo = demo;
-    this.narrator = narrator;
-    this.api = api;
-  }
 
   void run() throws IOException {
     adoption();

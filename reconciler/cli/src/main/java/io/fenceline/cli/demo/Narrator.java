@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
-/** Tells the story, types its commands, and waits for what it says will happen. */
+/** Prints the demo's chapters, runs its commands, and waits for the events that it describes. */
 final class Narrator {
   private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
   private static final Duration POLL = Duration.ofMillis(50);

@@ -9,7 +9,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What the workloads' own logs say. Nothing that Fenceline reported goes into it.
+ * Checks from the stand-in databases' own logs that no two sites wrote at once. It uses nothing
+ * that Fenceline reported.
  *
  * @param owners each generation that accepted a client's write, in order
  * @param shielded how many of another site's writes a shield rejected
@@ -26,7 +27,7 @@ record WriteLogCheck(List<OwnerWrites> owners, long shielded, List<String> viola
     }
   }
 
-  /** Too few tenures is a violation too: logs with no writes in them prove nothing. */
+  /** Too few owners is a violation too, because logs with no writes in them prove nothing. */
   static WriteLogCheck of(Map<String, List<LoggedWrite>> logs, int expectedTenures) {
     List<OwnerWrites> tenures = new ArrayList<>();
     List<String> violations = new ArrayList<>();

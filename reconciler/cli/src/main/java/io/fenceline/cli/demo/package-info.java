@@ -1,4 +1,7 @@
-/** The demo: a real node, two stand-in sites, one story and a verdict on it. */
+/**
+ * {@code fenceline demo}: it runs a real node on two stand-in sites, takes them through a move and
+ * a blackout, and then checks in the databases' own logs that only one site wrote at a time.
+ */
 @NullMarked
 package io.fenceline.cli.demo;
 

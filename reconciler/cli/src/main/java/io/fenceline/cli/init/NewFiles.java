@@ -25,7 +25,9 @@ public record NewFiles(Path directory, Map<String, String> files) {
     return files.keySet().stream().flatMap(path -> conflict(path).stream()).distinct().toList();
   }
 
-  /** A linked folder counts, since the server follows none. */
+  /**
+   * A symbolic link to a folder is a conflict too, because a node follows no links in a repository.
+   */
   private Optional<Path> conflict(String path) {
     Path step = directory;
     for (Path name : Path.of(path)) {

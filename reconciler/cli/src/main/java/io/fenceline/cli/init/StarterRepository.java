@@ -7,7 +7,7 @@ import io.fenceline.support.TextFile;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** What a new repository holds. */
+/** The files that {@code fenceline init} writes. */
 public final class StarterRepository {
   private StarterRepository() {}
 

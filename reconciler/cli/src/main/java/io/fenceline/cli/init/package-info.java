@@ -1,4 +1,4 @@
-/** The repository that a new user starts from. */
+/** {@code fenceline init}: the repository that a new user starts from. */
 @NullMarked
 package io.fenceline.cli.init;
 

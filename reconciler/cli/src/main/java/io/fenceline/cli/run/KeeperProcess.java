@@ -14,11 +14,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The process that stops a workload. It is a process of its own, so that it still does when this
- * one is killed or frozen. Its script, {@code keeper.bash}, describes the orders.
+ * A helper process that stops the supervised command when its lease is no longer renewed. It is
+ * separate from the JVM so that it still acts if the JVM is killed or frozen. Its script, {@code
+ * keeper.bash}, describes the commands that it reads.
  */
 final class KeeperProcess {
-  /** Lets a supervisor that is alive act first, and say why. */
+  /**
+   * The keeper waits this much longer than the supervisor, which can then act first and log why.
+   */
   private static final Duration MARGIN = Duration.ofSeconds(1);
 
   /** A little more than the script spends on processes that outlive KILL. */
@@ -27,7 +30,7 @@ final class KeeperProcess {
   private final Process process;
   private final Duration normalStopTime;
 
-  /** Swallows errors: a keeper that has gone is noticed by its exit. */
+  /** A PrintStream ignores write errors. A keeper that has died is noticed by its exit. */
   private final PrintStream commands;
 
   /** The mark is the {@code NAME=VALUE} that the workload has in its environment. */
@@ -76,7 +79,7 @@ final class KeeperProcess {
   }
 
   /**
-   * Stops the workload, and returns whether this keeper saw the last of it go.
+   * Stops the workload, and returns whether this keeper saw all of its processes end.
    *
    * @param whenLate run if the keeper is frozen, or hangs on reading some process's environment
    */

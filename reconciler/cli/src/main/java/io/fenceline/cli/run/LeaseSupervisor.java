@@ -61,13 +61,16 @@ public final class LeaseSupervisor {
       lost = supervise(workload, lease, validUntil(first));
       lost.ifPresent(why -> log.accept("stopping the command: " + why));
     } finally {
-      // Also after the command's own exit: what it left behind would run unwatched.
+      // Also when the command has exited by itself, since its children would go on without a lease.
       workload.stop();
     }
     return lost.isPresent() ? EXIT_STOPPED : workload.command().exitValue();
   }
 
-  /** A JVM's first request is slow, and may use up much of a short grace. */
+  /**
+   * A JVM's first request is slow, and can use up much of a short grace period. If it has used over
+   * half, the lease is asked for again before the command starts.
+   */
   private LeaseClient.TimedResponse firstAnswer() {
     LeaseClient.TimedResponse timedResponse = question.askUntilKnown(timings.startTimeout());
     if (timedResponse.lease().active()
@@ -81,7 +84,7 @@ public final class LeaseSupervisor {
   }
 
   /** Why the command must stop; empty if it has ended by itself. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Were the asking to fail, the grace would run out.
+  @SuppressWarnings("FutureReturnValueIgnored") // If polling dies, the grace period runs out.
   private Optional<String> supervise(SupervisedCommand workload, Lease granted, Deadline until) {
     workload.command().onExit().thenRun(() -> events.add(new Exited()));
     workload.keeper().onExit().thenRun(() -> events.add(new Lost("its keeper process has gone")));
@@ -132,7 +135,7 @@ public final class LeaseSupervisor {
       } else if (!lease.active()) {
         return new Lost(lease.detail());
       }
-      // The plan may have left and come back between two questions.
+      // The plan may have failed over and back between two polls. Only the generation shows that.
       return Objects.equals(lease.generation(), granted.generation())
           ? new Confirmed(validUntil(timedResponse))
           : new Lost(

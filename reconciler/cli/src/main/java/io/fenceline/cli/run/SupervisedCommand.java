@@ -11,7 +11,10 @@ import java.util.stream.Stream;
 
 /** A command in a session of its own, everything that it starts, and their keeper. */
 final class SupervisedCommand {
-  /** Finds a process that has left both the session and its parent, as a daemon does. */
+  /**
+   * Set in the command's environment. The keeper uses it to find a daemon, which has left both the
+   * command's session and its parent.
+   */
   private static final String MARKER_VARIABLE = "FENCELINE_RUN";
 
   private final String id = UUID.randomUUID().toString();
@@ -67,7 +70,7 @@ final class SupervisedCommand {
     }
   }
 
-  /** As much as can be found without a keeper. */
+  /** The fallback when the keeper hangs. It misses processes that have left their parent. */
   private void killTree() {
     if (command.isAlive()) {
       List<ProcessHandle> descendants = command.descendants().toList();

@@ -93,7 +93,7 @@ class BatchTest implements Batch.PlanAction {
   }
 
   @Test
-  void anOutageIsNotWaitedOutForEveryPlan() throws IOException {
+  void afterTwentyUnansweredRequestsTheRestAreNotTried() throws IOException {
     serve(25, number -> new Reply(503, "{\"detail\":\"no leader answered\"}"));
 
     assertThat(run(1, WaitMode.UNTIL_BLOCKED)).isEqualTo(Exit.UNKNOWN);

@@ -26,7 +26,7 @@ class ConsentFlagsTest {
     "standby erp --site dc2 --discard-diverged, discard_diverged",
     "standby erp --site dc2 --dry-run, dry_run"
   })
-  void aFlagGivesItsOwnConsentAndNoOther(String line, String field) {
+  void eachFlagSetsItsOwnFieldAndNoOther(String line, String field) {
     var parsed = Main.parser(Map.of()).parseArgs(line.split(" ", -1));
     var request = ((ChangeCommand) parsed.subcommand().commandSpec().userObject()).request();
     ObjectNode body = Json.MAPPER.valueToTree(request);

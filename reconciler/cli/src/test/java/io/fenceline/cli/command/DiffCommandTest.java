@@ -1,5 +1,6 @@
 package io.fenceline.cli.command;
 
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.cli.view.Exit;
@@ -246,7 +247,7 @@ class DiffCommandTest {
   }
 
   @Test
-  void aMendOfAnInvalidBaseIsComparedWithTheLastValidCommit() throws Exception {
+  void aFixOfAnInvalidBaseIsComparedWithTheLastValidCommit() throws Exception {
     clone.on("main").commit(ERP, plan("erp").replace("fencing", "fencnig").replace("60}", "30}"));
     clone.on("mend").commit(ERP, plan("erp").replace("60}", "30}"));
 

@@ -25,7 +25,7 @@ class LeaseCommandTest {
   }
 
   @Test
-  void systemdSkipsOnlyOnARealNo() {
+  void execConditionSkipsTheUnitOnlyWhenTheSiteIsNotActive() {
     node.runLine(CONDITION).expect(Exit.DONE);
     assertThat(node.runLine(CONDITION + " --wiat 5").exit()).isEqualTo(255);
     node.onGet = () -> StubNode.lease(false, 7);
@@ -51,7 +51,7 @@ class LeaseCommandTest {
   }
 
   @Test
-  void itWaitsOutNeitherANoNorABadToken() {
+  void waitEndsAtOnceOnAnInactiveLeaseOrABadToken() {
     node.onGet = () -> node.gets.get() == 0 ? StubNode.lease(false, 7) : StubNode.lease(true, 8);
     node.runLine("lease erp --site dc1 --wait 600").expect(Exit.NO);
     node.onGet = () -> new StubNode.Reply(401, "{\"detail\":\"unknown token\"}");
@@ -75,7 +75,7 @@ class LeaseCommandTest {
   }
 
   @Test
-  void aPauseThatDidNotDisarmIsNotCalledUnchanged() {
+  void aPauseThatDidNotDisarmIsReportedAsStillArmed() {
     node.onGet = () -> new StubNode.Reply(200, "{\"items\":[]}");
     node.onPost =
         new StubNode.Reply(

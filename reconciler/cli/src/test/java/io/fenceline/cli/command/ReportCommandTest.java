@@ -90,7 +90,7 @@ class ReportCommandTest {
 
   @Test
   @Tag("long")
-  void aTrimmedHistoryNeverPassesForAWholeOne() throws Exception {
+  void aReportFromATrimmedHistoryIsMarkedIncomplete() throws Exception {
     try (TestCluster cluster = new TestCluster(directory)) {
       cluster.start("n1", "--history-records=50", "--upkeep-seconds=0.5");
       cluster.awaitReady();

@@ -137,7 +137,7 @@ class ServeCommandTest {
 
   @ParameterizedTest
   @CsvSource({"0", "0.019", "0.501"})
-  void reportsTooFastOrSlowerThanUsualAreRefused(String seconds) {
+  void aHeartbeatIntervalOutsideItsRangeIsRefused(String seconds) {
     assertThat(refusal(List.of("serve", "--repo=" + directory, "--report-seconds=" + seconds)))
         .contains("--report-seconds must be from 0.02 to 0.5");
   }

@@ -124,7 +124,7 @@ class ValidateAndRenderTest {
   }
 
   @Test
-  void nothingToJudgeExitsWithTwo() {
+  void aDirectoryWithNoPlansFolderExitsWithTwo() {
     assertThat(run("validate", dir))
         .matches(run -> run.exit() == 2 && run.err().contains("no plans/ folder"));
     assertThat(run("validate", dir.resolve("none")))

@@ -85,14 +85,14 @@ class RunCommandTest {
   }
 
   @Test
-  void soDoesANewGenerationAtTheSameSite() throws Exception {
+  void aNewGenerationAtTheSameSiteStopsTheCommand() throws Exception {
     startTree(60);
     node.onGet = () -> StubNode.lease(true, 8);
     assertStopped("it has generation 6, and the plan is now at 8");
   }
 
   @Test
-  void soDoesSilenceForTheGrace() throws Exception {
+  void noAnswerForTheGracePeriodStopsTheCommand() throws Exception {
     startTree(6);
     node.onGet = StubNode::unknown;
     assertStopped("no answer for 6 s: the store is unreachable");
@@ -122,7 +122,7 @@ class RunCommandTest {
 
   @Test
   @Tag("long")
-  void norDoesAFrozenOne() throws Exception {
+  void aFrozenRunLeavesNothingRunning() throws Exception {
     startTree(6);
     signal("STOP", run.pid());
     until(() -> living().isEmpty());
@@ -131,7 +131,7 @@ class RunCommandTest {
   }
 
   @Test
-  void norDoesOneWhoseKeeperIsKilled() throws Exception {
+  void aRunWhoseKeeperIsKilledLeavesNothingRunning() throws Exception {
     startTree(60);
     keeper().destroyForcibly();
     assertStopped("its keeper process has gone");

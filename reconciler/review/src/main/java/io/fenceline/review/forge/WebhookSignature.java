@@ -2,10 +2,9 @@ package io.fenceline.review.forge;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.hash.Hashing;
 import io.fenceline.engine.store.Sha256;
-import io.fenceline.support.Hmac;
 import java.security.MessageDigest;
-import java.util.HexFormat;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +42,6 @@ public final class WebhookSignature {
   }
 
   private static String hmac(String secret, byte[] body) {
-    return HexFormat.of().formatHex(Hmac.sha256(secret.getBytes(UTF_8), body));
+    return Hashing.hmacSha256(secret.getBytes(UTF_8)).hashBytes(body).toString();
   }
 }

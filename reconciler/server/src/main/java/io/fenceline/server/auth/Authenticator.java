@@ -8,8 +8,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Checks tokens against the file as it is now. A slip in editing it must not cut every workload off
- * from its lease: a bad line costs only its own token, and an unreadable file changes nothing.
+ * Looks up bearer tokens in the tokens file, which it reads again when it changes. A mistake in
+ * editing the file must not cut every workload off from its lease. So a bad line disables only its
+ * own token, and an unreadable file changes nothing.
  */
 public final class Authenticator {
   private static final Logger LOG = LoggerFactory.getLogger(Authenticator.class);
@@ -17,7 +18,7 @@ public final class Authenticator {
   private final ReloadingFiles<List<Token>> tokens;
   private final InstantSource clock;
 
-  /** Fails unless the whole file is good. */
+  /** At start-up, unlike later, any bad line is an error. */
   public Authenticator(TokenFile file) {
     this(file, InstantSource.system());
   }
@@ -33,11 +34,12 @@ public final class Authenticator {
     return findByHash(secret).filter(token -> !token.isExpiredAt(clock.instant()));
   }
 
-  /** The token, if it would be in force but for its date. */
+  /** The token, if it is in the file and has expired. */
   public Optional<Token> findExpired(String secret) {
     return findByHash(secret).filter(token -> token.isExpiredAt(clock.instant()));
   }
 
+  /** Compares with every token, so that the time taken does not reveal which one matched. */
   private Optional<Token> findByHash(String secret) {
     String hash = Token.hash(secret);
     Token found = null;

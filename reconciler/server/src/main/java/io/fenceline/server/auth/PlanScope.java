@@ -34,7 +34,7 @@ public record PlanScope(List<String> patterns) {
     return new PlanScope(patterns);
   }
 
-  /** Whether it covers every plan that there could be, and so what belongs to no one plan. */
+  /** Whether it covers every plan, present and future. Routes such as backup require that. */
   public boolean isAll() {
     return patterns.contains("*");
   }

@@ -38,7 +38,9 @@ public final class TokenFile {
   public static TokenFile inDataDirectory(Path dataDir) {
     TokenFile tokens = new TokenFile(defaultPath(dataDir));
     if (!Files.exists(tokens.file)) {
-      // In this order, a crash between the two never leaves a hash whose token nobody has.
+      // The token is written before its hash. If the node crashes in between, the next start makes
+      // a
+      // new one. In the other order it would find a hash whose token nobody has.
       String secret = Token.newSecret();
       Path admin = adminTokenPath(dataDir);
       try {
@@ -73,14 +75,14 @@ public final class TokenFile {
     return contents.tokens();
   }
 
-  /** Returns the token itself, which is kept nowhere. */
+  /** Adds a token and returns its secret. Only the hash is stored. */
   public String create(String name, TokenRole role, PlanScope plans, @Nullable Instant expires) {
     String secret = Token.newSecret();
     add(new Token(TokenLine.checkedName(name), role, Token.hash(secret), plans, expires));
     return secret;
   }
 
-  /** For every plan, and for ever. */
+  /** Adds a token that covers every plan and never expires. */
   public String create(String name, TokenRole role) {
     return create(name, role, PlanScope.ALL, null);
   }
@@ -126,7 +128,7 @@ public final class TokenFile {
         });
   }
 
-  /** Under a lock, so that a concurrent edit cannot bring a revoked token back. */
+  /** Holds a file lock, since a concurrent edit could otherwise write a revoked token back. */
   private void edit(Consumer<List<String>> change) {
     Path lockFile = file.resolveSibling(file.getFileName() + ".lock");
     try (FileChannel lock =
@@ -146,7 +148,8 @@ public final class TokenFile {
   }
 
   /**
-   * A new file has mode 0600. An old one keeps its owner and mode, so the node can still read it.
+   * Replaces a file atomically. A new file gets mode 0600. An existing one keeps its owner and
+   * mode, so that the node can still read it after root has run {@code fenceline token}.
    */
   private static void replace(Path target, List<String> lines) throws IOException {
     Path draft = Files.createTempFile(target.toAbsolutePath().getParent(), ".token", null);

@@ -59,7 +59,9 @@ final class TokenLine {
     return name;
   }
 
-  /** A misspelt limit must not leave a token without it. */
+  /**
+   * An unknown word is an error. Ignoring a misspelt {@code plans=} would give a token every plan.
+   */
   private static Map<String, String> limits(List<String> words) {
     Map<String, String> limits = new HashMap<>();
     for (String word : words) {

@@ -3,7 +3,7 @@ package io.fenceline.server.notify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.fenceline.support.Hmac;
+import com.google.common.hash.Hashing;
 import java.util.Base64;
 import java.util.List;
 
@@ -23,7 +23,11 @@ final class NotificationSignature {
   static String of(NotifySecret secret, String id, long epochSeconds, String body) {
     byte[] signed = (id + "." + epochSeconds + "." + body).getBytes(UTF_8);
     return keys(secret).stream()
-        .map(key -> "v1," + Base64.getEncoder().encodeToString(Hmac.sha256(key, signed)))
+        .map(
+            key ->
+                "v1,"
+                    + Base64.getEncoder()
+                        .encodeToString(Hashing.hmacSha256(key).hashBytes(signed).asBytes()))
         .collect(joining(" "));
   }
 

@@ -1,5 +1,6 @@
 /**
- * The API's OpenAPI document: its routes are written out, and its answers read from the records.
+ * The OpenAPI document. Its routes are written in {@code openapi.yaml}, and its schemas are
+ * generated from the request and response records.
  */
 @NullMarked
 package io.fenceline.server.openapi;

@@ -25,7 +25,7 @@ public final class JsonLog extends EncoderBase<ILoggingEvent> {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSX").withZone(ZoneOffset.UTC);
 
-  /** A message's arguments of these types are fields too. */
+  /** A log message's arguments of these types also become fields of the JSON object. */
   private static final Map<Class<?>, String> FIELDS =
       Map.of(PlanName.class, "plan", SiteName.class, "site", HistoryEntry.Event.class, "event");
 
@@ -35,7 +35,10 @@ public final class JsonLog extends EncoderBase<ILoggingEvent> {
     this.node = node;
   }
 
-  /** Switches this process's log, with what would otherwise go around it to standard error. */
+  /**
+   * Switches this process's log to JSON. Uncaught exceptions are logged too, since the JVM would
+   * otherwise print them to standard error as plain text.
+   */
   public static void install(String node) {
     LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
     ((OutputStreamAppender<ILoggingEvent>)
@@ -66,7 +69,7 @@ public final class JsonLog extends EncoderBase<ILoggingEvent> {
     if (event.getThrowableProxy() != null) {
       line.put("exception", ThrowableProxyUtil.asString(event.getThrowableProxy()));
     }
-    // JSON itself leaves some of what ends a line or moves a cursor unescaped.
+    // JSON does not escape every character that ends a line or moves a cursor, such as U+2028.
     return (Printable.line(line.toString()) + "\n").getBytes(UTF_8);
   }
 

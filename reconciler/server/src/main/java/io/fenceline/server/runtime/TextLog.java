@@ -12,7 +12,10 @@ import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import java.util.Map;
 
-/** Sets up the log. It is code because reading XML would add a third to a short command's time. */
+/**
+ * Sets up Logback, which finds this class as a service. It is code and not logback.xml, because
+ * parsing XML would add a third to a short command's time.
+ */
 public final class TextLog extends ContextAwareBase implements Configurator {
   /** Messages quote operators and devices, so each is kept to one line of plain text. */
   private static final String LINE =

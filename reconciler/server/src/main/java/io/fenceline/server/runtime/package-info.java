@@ -1,4 +1,4 @@
-/** What a node runs on outside the simulator: real threads and clocks. */
+/** The real event loop behind the engine's {@code Scheduler} port, and the text and JSON logs. */
 @NullMarked
 package io.fenceline.server.runtime;
 

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Several observers as one. */
+/** Passes the engine's events on to several observers: the metrics and the notifier. */
 record CompositeObserver(List<NodeObserver> all) implements NodeObserver {
   @Override
   public void called(Devices.Task task, CallResult result, Duration took) {

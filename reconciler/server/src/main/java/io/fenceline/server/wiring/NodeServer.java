@@ -43,11 +43,14 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One running node: the engine on its real ports, behind its API. */
+/**
+ * One running node. It builds the real adapters, gives them to the engine's {@link Node} as its
+ * ports, and puts the HTTP API in front. {@code fenceline serve} and the demo start it.
+ */
 public final class NodeServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeServer.class);
 
-  /** The node bounds its own stop; the margin is for a loop that no longer runs. */
+  /** The node limits its own stop. The extra time is for the case that its event loop has died. */
   private static final Duration STOP_TIMEOUT = Node.STOP_TIMEOUT.plusSeconds(5);
 
   private final CloseStack resources = new CloseStack();
@@ -85,12 +88,14 @@ public final class NodeServer implements AutoCloseable {
     return ready.copy();
   }
 
-  /** Waits until the node is closed, or until it must be: then the result says why. */
+  /** Waits until the node is closed or has halted. If it halted, the result says why. */
   public Optional<String> awaitEnd() {
     return ended.join();
   }
 
-  /** Gives up leadership, disarms self-fencing or else fences, then releases everything. */
+  /**
+   * Gives up leadership, disarms self-fencing (or fences the site if it cannot), and closes all.
+   */
   @Override
   public void close() {
     ended.complete(Optional.empty());
@@ -99,7 +104,7 @@ public final class NodeServer implements AutoCloseable {
 
   private void open(ServerConfig config) throws IOException {
     createPrivateDirectory(config.dataDir());
-    // First, because its lock is what keeps a second process out of the directory.
+    // The journal is opened first, because its lock keeps a second process out of the directory.
     Journal journal = resources.add(SqliteJournal.open(journalFile(config)));
     Authenticator tokens = new Authenticator(tokens(config));
     DriverCatalog drivers = Plugins.catalog(config.pluginDir()).onNode(config.node().name());
@@ -128,7 +133,8 @@ public final class NodeServer implements AutoCloseable {
                         node,
                         drivers,
                         metrics::forgeFailed));
-    // Before the node starts, so that a port in use costs the cluster no change of leader.
+    // Listen before the node starts. If the port is in use, the node then exits without having
+    // taken the lead, and the cluster sees no change of leader.
     url =
         resources
             .add(
@@ -155,7 +161,10 @@ public final class NodeServer implements AutoCloseable {
     var unused = node.halted().thenAccept(reason -> ended.complete(Optional.of(reason)));
   }
 
-  /** On a thread of its own, since a node may well start in the middle of a real failover. */
+  /**
+   * Runs on its own thread and not on an event loop, since the node may be starting in the middle
+   * of a real failover, which must not wait for it.
+   */
   private static void warmUp(Node node, Devices devices) {
     var unused =
         node.firstActivePlan()
@@ -202,7 +211,10 @@ public final class NodeServer implements AutoCloseable {
     }
   }
 
-  /** A loop that threw may have dropped a step. A restart loses nothing, and going on might. */
+  /**
+   * An event loop that threw may have skipped a step. The node halts, because a restart loses
+   * nothing and carrying on might.
+   */
   private void onLoopFailure(Throwable thrown) {
     if (ended.complete(Optional.of("an internal error; the log has its stack trace"))) {
       LOG.error("an event loop failed", thrown);

@@ -15,7 +15,10 @@ public final class SystemdNotifier {
   private static final Logger LOG = LoggerFactory.getLogger(SystemdNotifier.class);
   private static final String SOCKET = "NOTIFY_SOCKET";
 
-  /** Well within the unit's TimeoutStartSec, at which a hung shield would cost the whole node. */
+  /**
+   * Well below the unit's TimeoutStartSec. Otherwise one hung shield would make systemd kill the
+   * node.
+   */
   private static final Duration MAX_SHIELD_WAIT = Duration.ofSeconds(60);
 
   private SystemdNotifier() {}
@@ -37,7 +40,7 @@ public final class SystemdNotifier {
     }
   }
 
-  // Java has no datagrams on Unix sockets.
+  /** Runs systemd-notify, because Java cannot send a datagram on a Unix socket. */
   private static void send(String socket) {
     ProcessBuilder builder = new ProcessBuilder("systemd-notify", "--ready");
     builder.environment().put(SOCKET, socket);

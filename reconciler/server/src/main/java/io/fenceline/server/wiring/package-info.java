@@ -1,4 +1,4 @@
-/** Wires the adapters into one running node. */
+/** Assembles a running node from its settings: the engine, its adapters and the HTTP API. */
 @NullMarked
 package io.fenceline.server.wiring;
 

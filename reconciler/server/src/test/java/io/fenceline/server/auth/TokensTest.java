@@ -66,7 +66,7 @@ class TokensTest {
   }
 
   @Test
-  void aSlipInEditingCutsNobodyElseOff() throws IOException {
+  void aBadLineDisablesOnlyItsOwnToken() throws IOException {
     String workload = file.create("workload", TokenRole.VIEWER);
     Authenticator node = new Authenticator(file);
     Files.writeString(file.path(), "oops\n", StandardOpenOption.APPEND);
@@ -107,7 +107,7 @@ class TokensTest {
     "webxeu-1, false",
     "my-web.eu-1, false"
   })
-  void aScopeCoversWholeNamesAndWhatAStarEnds(String plan, boolean covered) {
+  void aScopeCoversExactNamesAndPrefixesThatEndInAStar(String plan, boolean covered) {
     String secret = file.create("team", TokenRole.VIEWER, PlanScope.parse("erp,web.eu-*"), null);
     Token read = new Authenticator(file).find(secret).orElseThrow();
     assertThat(read.covers(new PlanName(plan))).isEqualTo(covered);
@@ -126,7 +126,7 @@ class TokensTest {
         "expires=",
         "erp"
       })
-  void aLimitThatCannotBeReadCostsTheTokenAndNeverWidensIt(String limit) throws IOException {
+  void aMalformedLimitDisablesTheTokenAndNeverWidensIt(String limit) throws IOException {
     String line = "team operator " + Token.hash("secret");
     Files.writeString(file.path(), line);
     Authenticator node = new Authenticator(file);
@@ -137,7 +137,7 @@ class TokensTest {
   }
 
   @Test
-  void aFullFileTakesNoMoreTokensAndCanStillLoseOne() throws IOException {
+  void aFullFileTakesNoMoreTokensButOneCanStillBeRevoked() throws IOException {
     file.create("first", TokenRole.VIEWER);
     String filler = "#".repeat((1 << 20) - (int) Files.size(file.path()) - 10);
     Files.writeString(file.path(), filler, StandardOpenOption.APPEND);

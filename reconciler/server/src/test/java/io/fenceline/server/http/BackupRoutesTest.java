@@ -52,7 +52,7 @@ class BackupRoutesTest extends ApiFixture {
   }
 
   @Test
-  void aBackupThatLosesTheStorePartWayCannotPassForAWholeOne() throws IOException {
+  void aBackupThatLosesTheStorePartWayEndsWithAnError() throws IOException {
     List<String> start = backup().lines().limit(2).toList();
     AtomicBoolean sent = new AtomicBoolean();
     node.backup =

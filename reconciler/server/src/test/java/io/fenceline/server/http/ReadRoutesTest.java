@@ -65,7 +65,7 @@ class ReadRoutesTest extends ApiFixture {
   /** An escaped name takes the long way, past the shortcut. */
   @ParameterizedTest
   @CsvSource({"lease?, true", "lease?, false", "active?, true", "active?, false"})
-  void aLeaseIsTheSameByTheShortcutAsByItsRoute(String route, boolean known) {
+  void aLeaseIsTheSameByTheFastPathAsByItsRoute(String route, boolean known) {
     node.known = known;
     var quick = get(PLAN + "/" + route + "site=dc1");
     var slow = get(PLAN + "/" + route + "site=dc%31");

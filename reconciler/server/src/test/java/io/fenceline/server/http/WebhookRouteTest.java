@@ -31,7 +31,7 @@ class WebhookRouteTest extends ApiFixture {
     "X-Gitea-Signature," + HMAC,
     "X-Gitlab-Token," + SECRET
   })
-  void eachForgesProofPromptsAndAWrongOneDoesNot(String header, String proof) {
+  void eachForgesSignatureTriggersAFetchAndAWrongOneDoesNot(String header, String proof) {
     problem(hook(BODY, header, proof + "0"), 401);
     assertThat(repositoryRefreshes).hasValue(0);
 
@@ -48,7 +48,7 @@ class WebhookRouteTest extends ApiFixture {
   }
 
   @Test
-  void aNodeWithNoSecretTakesNone() {
+  void aNodeWithNoSecretRefusesWebhooks() {
     webhookSecret = Optional.empty();
 
     assertThat(problem(hook(BODY, "X-Gitlab-Token", ""), 404).path("detail").asString())

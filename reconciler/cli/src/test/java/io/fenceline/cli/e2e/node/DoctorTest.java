@@ -57,7 +57,7 @@ class DoctorTest {
           new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "fence", "sesame", power);
 
   @Test
-  void eachFaultOfAClusterIsFoundWithItsMendAndNoDeviceIsChanged() throws Exception {
+  void eachFaultOfAClusterIsFoundWithItsFixAndNoDeviceIsChanged() throws Exception {
     try (EtcdCluster etcd = EtcdCluster.startAt(List.of("127.0.1.1", "127.0.2.1", "127.0.3.1"));
         TestCluster cluster = new TestCluster(directory)) {
       String plan = PLAN.formatted(bmc.url());

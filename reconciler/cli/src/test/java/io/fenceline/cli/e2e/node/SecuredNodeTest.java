@@ -258,7 +258,7 @@ class SecuredNodeTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"127.0.0.1", "127.0.0.9", "[::1]", "localhost"})
-  void loopbackNeedsNoLeave(String host) {
+  void plainHttpOnLoopbackNeedsNoFlag(String host) {
     ServerConfig config =
         config(
             "--listen=" + host + ":8420",

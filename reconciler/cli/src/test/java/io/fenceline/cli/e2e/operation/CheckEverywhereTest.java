@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
 
 class CheckEverywhereTest {
   @Test
-  void aFollowerThatCouldNotFenceShowsBeforeItLeads(@TempDir Path directory) throws Exception {
+  void checkWarnsOfAFollowerThatCannotReachATarget(@TempDir Path directory) throws Exception {
     try (EtcdCluster etcd = EtcdCluster.start(1);
         TestCluster cluster = new TestCluster(directory)) {
       String store = "--etcd=" + etcd.endpoints().get(0);
