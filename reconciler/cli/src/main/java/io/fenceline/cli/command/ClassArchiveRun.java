@@ -1,5 +1,7 @@
 package io.fenceline.cli.command;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -13,6 +15,14 @@ import java.util.Map;
  * classes that they load in a class-data archive, which halves the time that a command takes.
  */
 public final class ClassArchiveRun {
+  /** Enough of a lease, a page of history and an accepted command for each to be read. */
+  private static final byte[] RESPONSE =
+      """
+      {"known": true, "operation": "op", "items": [{"tick": 1, "at": "2027-01-01T00:00:00Z",
+       "generation": 1, "event": "COMPLETED", "who": "", "why": "", "message": ""}]}
+      """
+          .getBytes(UTF_8);
+
   private ClassArchiveRun() {}
 
   /** Takes a directory of plans. */
@@ -25,8 +35,9 @@ public final class ClassArchiveRun {
         exchange -> {
           try (exchange) {
             exchange.getResponseHeaders().add("Content-Type", "application/json");
-            exchange.sendResponseHeaders(exchange.getRequestMethod().equals("GET") ? 200 : 202, 2);
-            exchange.getResponseBody().write(new byte[] {'{', '}'});
+            int status = exchange.getRequestMethod().equals("GET") ? 200 : 202;
+            exchange.sendResponseHeaders(status, RESPONSE.length);
+            exchange.getResponseBody().write(RESPONSE);
           }
         });
     node.start();
@@ -39,6 +50,8 @@ public final class ClassArchiveRun {
     PrintWriter nowhere = new PrintWriter(Writer.nullWriter());
     Main.run(environment, nowhere, nowhere, "validate", args[0]);
     Main.run(environment, nowhere, nowhere, "status");
+    Main.run(environment, nowhere, nowhere, "history", "plan");
+    Main.run(environment, nowhere, nowhere, "lease", "plan", "--site=site");
     Main.run(environment, nowhere, nowhere, "failover", "plan", "--to=site", "--no-wait");
     Main.run(environment, nowhere, nowhere, "--version");
     node.stop(0);

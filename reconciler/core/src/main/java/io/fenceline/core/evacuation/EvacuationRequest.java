@@ -41,7 +41,7 @@ public record EvacuationRequest(
       if (!PlanProgress.isHeldFor(order.to(), state)) {
         return Optional.empty();
       }
-      command = Command.Failover.unplanned(order.to());
+      command = Command.Failover.to(order.to());
     } else {
       if (!PlanProgress.isUnchangedSinceSelection(order, line, state)) {
         return Optional.empty();

@@ -93,8 +93,9 @@ public final class CommittedMoves {
   }
 
   private static Command.Failover failover(Move move) {
-    return new Command.Failover(
-        move.to(), true, false, move.fromGeneration(), false, List.of(), "");
+    return Command.Failover.to(move.to())
+        .withPlanned(true)
+        .withExpectedGeneration(move.fromGeneration());
   }
 
   /**

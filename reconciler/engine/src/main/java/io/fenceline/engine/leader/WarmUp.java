@@ -115,7 +115,7 @@ public final class WarmUp {
             .orElse(owner.name());
     return new Request(
         new Origin(new OperationId("warm-up"), "", ""),
-        new Command.Failover(to, !crashed, false, null, true, List.of(), ""));
+        Command.Failover.to(to).withPlanned(!crashed).withAcceptDataLoss(true));
   }
 
   private Decision decide(@Nullable Request request) {

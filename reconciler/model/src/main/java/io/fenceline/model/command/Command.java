@@ -50,24 +50,9 @@ public sealed interface Command {
       return withAttested(sitesDown).withAttestReason(reason);
     }
 
-    public Failover(
-        SiteName to,
-        boolean planned,
-        boolean dryRun,
-        @Nullable Generation expectedGeneration,
-        boolean acceptDataLoss,
-        List<SiteName> attested,
-        String attestReason) {
-      this(to, planned, dryRun, expectedGeneration, acceptDataLoss, attested, attestReason, false);
-    }
-
     @Override
     public List<SiteName> sites() {
       return Stream.concat(Stream.of(to), attested.stream()).toList();
-    }
-
-    public static Failover unplanned(SiteName to) {
-      return new Failover(to, false, false, null, false, List.of(), "");
     }
   }
 
@@ -135,11 +120,6 @@ public sealed interface Command {
     public static ReturnToStandby at(SiteName site) {
       return new ReturnToStandby(site, false, false, DEFAULT_TIMEOUT, null);
     }
-
-    public ReturnToStandby(
-        SiteName site, boolean dryRun, boolean discardDiverged, Duration timeout) {
-      this(site, dryRun, discardDiverged, timeout, null);
-    }
   }
 
   /** Marks a site as being worked on; a length of zero ends the mark. */
@@ -174,10 +154,6 @@ public sealed interface Command {
 
     public static Recover toRunningSite() {
       return to(null);
-    }
-
-    public Recover(SiteName owner) {
-      this(owner, false, false, Generation.NONE);
     }
 
     @Override

@@ -45,7 +45,7 @@ class DriverUpgradeTest extends EditedPlanFixture {
   void anUnchangedPlanIsNotHeldDuringAFailover() {
     sim.world().host(DC1).cutMains();
     runSeconds(5);
-    submit(Command.Failover.unplanned(DC2));
+    submit(Command.Failover.to(DC2));
     Plan upgraded = sending("home", 1, KINDS);
     Site owner = upgraded.site(DC1);
     Target probe = Objects.requireNonNull(owner.probe());
