@@ -13,7 +13,6 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -58,12 +57,7 @@ public final class FailoverReadiness {
             .map(site -> destinationGaps(context, owner, site))
             .toList();
     if (bySite.isEmpty()) {
-      gaps.add(
-          new Finding(
-              Code.NOT_READY,
-              null,
-              context.name() + " has no other site to fail over to",
-              Remedy.standby(context.name(), null).withAdvice("commit another site, then: ")));
+      gaps.add(StatusFindings.noOtherSite(context.name()));
     }
     if (bySite.stream().noneMatch(List::isEmpty)) {
       bySite.forEach(gaps::addAll);
@@ -89,12 +83,7 @@ public final class FailoverReadiness {
     List<Finding> gaps = new ArrayList<>();
     for (Target target : owner.site().requiredFences()) {
       if (owner.isMiswired(target)) {
-        gaps.add(
-            new Finding(
-                Code.MISWIRED,
-                owner.name(),
-                owner.name() + "/" + target.name() + " is wired to the wrong host",
-                Remedy.status(context.name())));
+        gaps.add(StatusFindings.miswiredGap(context.name(), owner.name(), target));
       } else if (target.layer() != Layer.WORKLOAD && owner.of(target).reads(FenceState.UNKNOWN)) {
         gaps.add(Findings.unreadable(context.name(), owner, target));
       }
@@ -107,26 +96,11 @@ public final class FailoverReadiness {
     PlanName plan = context.name();
     List<Finding> gaps = new ArrayList<>(Eligibility.destinationUnavailable(context, site));
     if (site.owesFence()) {
-      gaps.add(
-          new Finding(
-              Code.OWES_FENCE,
-              site.name(),
-              site.name() + " owes a fence",
-              Remedy.fence(plan, site.name())));
+      gaps.add(StatusFindings.owesFenceGap(plan, site.name()));
     } else if (site.state().preparing() != null) {
-      gaps.add(
-          new Finding(
-              Code.PREPARING,
-              site.name(),
-              site.name() + " is being prepared",
-              Remedy.endPrepare(plan, site.name())));
+      gaps.add(StatusFindings.preparingGap(plan, site.name()));
     } else if (site.exposure().driftSince() != null) {
-      gaps.add(
-          new Finding(
-              Code.DRIFT,
-              site.name(),
-              site.name() + " is not fenced",
-              Findings.remediesForDrift(context, site)));
+      gaps.add(StatusFindings.driftGap(context, site));
     }
     gaps.addAll(StandbyReadiness.problems(context, site));
     gaps.addAll(Eligibility.failingShields(context, site));

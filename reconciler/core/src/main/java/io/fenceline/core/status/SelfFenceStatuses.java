@@ -8,7 +8,6 @@ import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.selffence.Disarming;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.SelfFence;
 import io.fenceline.model.plan.SiteName;
@@ -46,21 +45,11 @@ final class SelfFenceStatuses {
   static List<Finding> attention(PlanContext context) {
     List<Finding> list = new ArrayList<>();
     awaitedTimeout(context)
-        .ifPresent(
+        .map(
             timeout ->
-                list.add(
-                    new Finding(
-                        Finding.Code.AWAITING_SELF_FENCE,
-                        timeout.site(),
-                        "waiting for "
-                            + timeout.site()
-                            + " to have fenced itself: "
-                            + SecondsText.format(remainingWait(context, timeout))
-                            + " left of "
-                            + timeout.describe(),
-                        Remedy.manual("wait"),
-                        Remedy.attest(context.name(), timeout.site())
-                            .withAdvice("if " + timeout.site() + " is really down: "))));
+                StatusFindings.awaitingSelfFence(
+                    context.name(), timeout, remainingWait(context, timeout)))
+        .ifPresent(list::add);
     context
         .state()
         .automation()
@@ -77,13 +66,7 @@ final class SelfFenceStatuses {
         .currentArming()
         .filter(arming -> arming.stage() == ArmingRecord.Stage.ARMED && arming.trouble() != null)
         .stream()
-        .map(
-            arming ->
-                new Finding(
-                    Finding.Code.NOT_ARMED,
-                    arming.site(),
-                    arming.site() + "'s dead-man switch is not running: " + arming.trouble(),
-                    Remedy.manual("mend it, and it is tried again")))
+        .map(StatusFindings::deadmanNotRunning)
         .toList();
   }
 

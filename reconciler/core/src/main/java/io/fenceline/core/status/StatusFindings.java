@@ -1,0 +1,216 @@
+package io.fenceline.core.status;
+
+import io.fenceline.core.failover.SelfFenceTimeout;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.DecommissionRecord;
+import io.fenceline.model.state.Exposure;
+import io.fenceline.model.state.Tick;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * The wording of the findings that only a plan's status reports. {@link AttentionList} and {@link
+ * FailoverReadiness} decide which of them apply. Those that rules report too are in {@link
+ * Findings}.
+ */
+final class StatusFindings {
+  private StatusFindings() {}
+
+  // The plan as a whole.
+
+  static Finding retired(PlanName plan) {
+    return new Finding(
+        Code.WRONG_STATE,
+        null,
+        plan + " is retired, and nothing is checked or enforced",
+        Remedy.recover(plan)
+            .withAdvice("to bring it back, commit it without retired: true, then: "));
+  }
+
+  static Finding orphaned(PlanName plan) {
+    return new Finding(
+        Code.ORPHANED,
+        null,
+        plan + " is gone from Git, and is still enforced",
+        Remedy.manual("commit it again; to end it, with retired: true"));
+  }
+
+  static Finding noOtherSite(PlanName plan) {
+    return new Finding(
+        Code.NOT_READY,
+        null,
+        plan + " has no other site to fail over to",
+        Remedy.standby(plan, null).withAdvice("commit another site, then: "));
+  }
+
+  // The owner.
+
+  static Finding ownerFenced(PlanName plan, SiteName owner) {
+    return new Finding(
+        Code.OWNER_STOPPED,
+        owner,
+        "the owner " + owner + " is fenced, so nothing is serving",
+        Remedy.failover(plan, owner).withAdvice("to start it again: "));
+  }
+
+  static Finding ownerPartlyFenced(PlanName plan, SiteEvidence owner) {
+    String readings = String.join("; ", owner.describe(owner.closedNonPowerFences()));
+    return new Finding(
+        Code.OWNER_STOPPED,
+        owner.name(),
+        "the owner is partly fenced, and may not be serving: " + readings,
+        Remedy.failover(plan, owner.name()).withAdvice("to release it: "));
+  }
+
+  static Finding ownerNotRestarted(PlanContext context, SiteName owner, SiteEvidence primary) {
+    return new Finding(
+        Code.OWNER_STOPPED,
+        owner,
+        "the owner %s is not running, and is not started while %s reads as a primary"
+            .formatted(owner, primary.name()),
+        Findings.remediesForDrift(context, primary));
+  }
+
+  static Finding probeFailing(PlanName plan, SiteName owner, String detail) {
+    return new Finding(
+        Code.PROBE_FAILING,
+        owner,
+        "%s's probe fails while its workload runs, so it would not prevent a false failover: %s"
+            .formatted(owner, detail),
+        Remedy.check(plan, owner).withAdvice("mend the probe, then: "));
+  }
+
+  static Finding awaitingSelfFence(PlanName plan, SelfFenceTimeout timeout, Duration remaining) {
+    SiteName site = timeout.site();
+    return new Finding(
+        Code.AWAITING_SELF_FENCE,
+        site,
+        "waiting for %s to have fenced itself: %s left of %s"
+            .formatted(site, SecondsText.format(remaining), timeout.describe()),
+        Remedy.manual("wait"),
+        Remedy.attest(plan, site).withAdvice("if " + site + " is really down: "));
+  }
+
+  static Finding deadmanNotRunning(ArmingRecord arming) {
+    return new Finding(
+        Code.NOT_ARMED,
+        arming.site(),
+        arming.site() + "'s dead-man switch is not running: " + arming.trouble(),
+        Remedy.manual("mend it, and it is tried again"));
+  }
+
+  // Any site.
+
+  static Finding decommissioned(PlanName plan, SiteName site, DecommissionRecord record) {
+    return new Finding(
+        Code.DECOMMISSIONED,
+        site,
+        "%s was decommissioned by %s (%s). It is not proven fenced, so shields still refuse its networks and its fences are still tried"
+            .formatted(site, record.who(), record.reason()),
+        Remedy.releaseNetwork(plan, site)
+            .withAdvice("nothing is needed; if one of its networks is reused: "));
+  }
+
+  static Finding owesFence(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.OWES_FENCE,
+        site,
+        site + " owes a fence",
+        Remedy.fence(plan, site)
+            .withAdvice("it is retried until a proof is durable; to try now: "));
+  }
+
+  static Finding debtNotCollected(PlanName plan, SiteEvidence site, Exposure.Debt debt) {
+    List<Remedy> remedies =
+        List.of(
+            Remedy.fence(plan, site.name())
+                .withAdvice("bring its devices back, or mend them; then: "),
+            Remedy.decommission(plan, site.name()).withAdvice("if it will never return: "));
+    return Findings.unproven(site, site.site().levels(), debt.since(), remedies);
+  }
+
+  static Finding drifted(PlanContext context, SiteEvidence site) {
+    return new Finding(
+        Code.DRIFT,
+        site.name(),
+        site.name() + " was found not fenced, and does not own the plan",
+        Findings.remediesForDrift(context, site));
+  }
+
+  static Finding miswired(PlanName plan, SiteName site, Target fence) {
+    return new Finding(
+        Code.MISWIRED,
+        site,
+        "%s/%s is wired to the wrong host: it names another host, or it read off while %s's workload ran. It is not fired, and proves nothing"
+            .formatted(site, fence.name(), site),
+        Remedy.approve(plan).withAdvice("commit the right device, then: "),
+        Remedy.manual("if it is the right one after all, this ends once its host is on")
+            .continuing());
+  }
+
+  static Finding preparing(PlanName plan, SiteName site, Origin origin) {
+    return new Finding(
+        Code.PREPARING,
+        site,
+        site + " is being prepared by " + origin.who() + ": " + origin.why(),
+        Remedy.endPrepare(plan, site));
+  }
+
+  static Finding shieldStuck(PlanName plan, SiteEvidence site, Target shield) {
+    String failure = Findings.describeFailure(site, shield, Action.UNFENCE, Tick.ZERO);
+    return new Finding(
+        Code.SHIELD_STUCK,
+        site.name(),
+        site.name() + "'s shield will not come down (" + failure + ")",
+        Remedy.check(plan, site.name()).withAdvice("mend it, then: "));
+  }
+
+  static Finding startGateFailing(Site site, String problem) {
+    return new Finding(
+        Code.START_GATE_FAILING,
+        site.name(),
+        "node %s cannot manage the start gate, which keeps an old primary from starting after a reboot: %s"
+            .formatted(site.node(), problem),
+        Remedy.manual("fix the cause on that host; the node tries again by itself"));
+  }
+
+  // Short forms for the reasons why a plan cannot fail over. The attention list has the details.
+
+  static Finding miswiredGap(PlanName plan, SiteName site, Target fence) {
+    return new Finding(
+        Code.MISWIRED,
+        site,
+        site + "/" + fence.name() + " is wired to the wrong host",
+        Remedy.status(plan));
+  }
+
+  static Finding owesFenceGap(PlanName plan, SiteName site) {
+    return new Finding(Code.OWES_FENCE, site, site + " owes a fence", Remedy.fence(plan, site));
+  }
+
+  static Finding preparingGap(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.PREPARING, site, site + " is being prepared", Remedy.endPrepare(plan, site));
+  }
+
+  static Finding driftGap(PlanContext context, SiteEvidence site) {
+    return new Finding(
+        Code.DRIFT,
+        site.name(),
+        site.name() + " is not fenced",
+        Findings.remediesForDrift(context, site));
+  }
+}
