@@ -6,6 +6,7 @@ import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.WriteBatches;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +25,7 @@ final class AcceptedCommitRestore {
   private final StoreJob job;
   private final Transaction.Guard sameStore;
   private final SourceRecord.Accepted accepted;
-  private final List<List<Map.Entry<String, String>>> batches;
+  private final List<List<Transaction.Write>> batches;
   private int tries;
 
   AcceptedCommitRestore(
@@ -35,10 +36,7 @@ final class AcceptedCommitRestore {
     this.job = job;
     this.sameStore = sameStore;
     this.accepted = accepted;
-    this.batches =
-        blobs.isEmpty()
-            ? List.of(List.of())
-            : WriteBatches.of(blobs.entrySet(), Map.Entry::getValue);
+    this.batches = blobs.isEmpty() ? List.of(List.of()) : WriteBatches.ofBlobs(blobs);
   }
 
   void run(Runnable then) {
@@ -64,12 +62,8 @@ final class AcceptedCommitRestore {
   // has in flight fails its guard. The last batch names the commit in it.
   private void stage(int batch, SourceRecord before, long revision, Runnable then) {
     boolean last = batch == batches.size() - 1;
-    List<Transaction.Write> writes = new ArrayList<>();
-    batches
-        .get(batch)
-        .forEach(
-            blob ->
-                writes.add(new Transaction.Write(StoreKeys.blob(blob.getKey()), blob.getValue())));
+    List<Transaction.Write> writes = new ArrayList<>(batches.get(batch));
+
     writes.add(
         RecordCodec.put(
             StoreKeys.SOURCE, last ? new SourceRecord(accepted, before.look(), null) : before));

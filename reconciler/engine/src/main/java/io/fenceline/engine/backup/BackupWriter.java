@@ -59,7 +59,9 @@ public final class BackupWriter implements BackupLines {
   private void advance() {
     job.progressed();
     if (stage == Stage.HEADER) {
-      readLive(new TreeMap<>(), null, 0);
+      // The live keys are read in one go, since their revision could be compacted while a slow
+      // client downloads.
+      job.scanAtOneRevision(StoreKeys.LIVE, this::begin);
     } else if (stage == Stage.ENDED) {
       nextBatch.complete(List.of());
     } else if (!live.isEmpty()) {
@@ -79,24 +81,10 @@ public final class BackupWriter implements BackupLines {
     }
   }
 
-  // The live keys are read in one go, since the revision could be compacted while a slow client
-  // downloads.
-  private void readLive(Map<String, Store.Entry> found, @Nullable String after, long revision) {
-    job.page(
-        StoreKeys.LIVE,
-        after,
-        revision,
-        page -> {
-          page.entries().forEach(entry -> found.put(entry.key(), entry));
-          if (page.more()) {
-            readLive(found, page.lastKey(), page.revision());
-          } else {
-            begin(found, page.revision());
-          }
-        });
-  }
+  private void begin(Store.Page all) {
+    Map<String, Store.Entry> found = new TreeMap<>();
+    all.entries().forEach(entry -> found.put(entry.key(), entry));
 
-  private void begin(Map<String, Store.Entry> found, long revision) {
     Store.Entry source = found.get(StoreKeys.SOURCE);
     if (source != null) {
       live.add(source);
@@ -119,7 +107,7 @@ public final class BackupWriter implements BackupLines {
     String header =
         Json.MAPPER.writeValueAsString(
             new BackupFormat.Header(
-                BackupFormat.KIND, BackupFormat.FORMAT, id, revision, job.wallClock()));
+                BackupFormat.KIND, BackupFormat.FORMAT, id, all.revision(), job.wallClock()));
     checksum.add(header);
     stage = Stage.RECORDS;
     nextBatch.complete(List.of(header));

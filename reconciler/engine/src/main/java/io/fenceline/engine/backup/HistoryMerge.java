@@ -5,6 +5,7 @@ import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.RestoreRecord;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.store.WriteBatches;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Tick;
 import java.util.ArrayList;
@@ -21,6 +22,9 @@ import java.util.function.LongConsumer;
  * the restore's own entry. After any failed commit the merge reads the history again.
  */
 final class HistoryMerge {
+  /** Under half of a transaction, since renumbering a record takes two writes and two guards. */
+  private static final int MAX_BATCH = 60;
+
   private final StoreJob job;
   private final Transaction.Guard sameStore;
   private final PlanName plan;
@@ -48,12 +52,15 @@ final class HistoryMerge {
           List<RawHistoryRecord> missing = missing(stored);
           job.each(
               WriteBatches.of(
-                      moves(stored, missing, restoreRecord), move -> move.past.entry().value())
+                      moves(stored, missing, restoreRecord),
+                      MAX_BATCH,
+                      move -> move.past.entry().value())
                   .iterator(),
               (batch, next) -> move(batch, next, again),
               () ->
                   job.each(
-                      WriteBatches.of(missing, history -> history.entry().value()).iterator(),
+                      WriteBatches.of(missing, MAX_BATCH, history -> history.entry().value())
+                          .iterator(),
                       (batch, next) -> add(batch, next, again),
                       then));
         });

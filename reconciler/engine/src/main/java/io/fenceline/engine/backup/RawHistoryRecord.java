@@ -3,7 +3,6 @@ package io.fenceline.engine.backup;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.HistoryRecord;
-import io.fenceline.engine.store.Json;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.UnreadableRecordException;
@@ -12,8 +11,6 @@ import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Tick;
 import java.time.Instant;
 import java.util.List;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * One record of a plan's history, kept as text.
@@ -36,11 +33,11 @@ public record RawHistoryRecord(
     return new RawHistoryRecord(plan, first.tick(), first.at(), identity.finish(), entry);
   }
 
-  /** The same record at another tick, with any fields that this version does not know. */
+  /** The write of the same entries at another tick. */
   Transaction.Write movedTo(Tick other) {
-    JsonNode record = Json.MAPPER.readTree(entry.value());
-    record.at("/value/entries").forEach(each -> ((ObjectNode) each).put("tick", other.value()));
-    return new Transaction.Write(
-        StoreKeys.history(plan, other), Json.MAPPER.writeValueAsString(record));
+    List<HistoryEntry> entries = RecordCodec.decode(entry, HistoryRecord.class).value().entries();
+    return RecordCodec.put(
+        StoreKeys.history(plan, other),
+        new HistoryRecord(entries.stream().map(each -> each.withTick(other)).toList()));
   }
 }

@@ -70,9 +70,18 @@ final class StoreJob {
     read(() -> store.scan(prefix, afterKey, PAGE_SIZE, revision), then);
   }
 
-  /** Every record under a prefix, each page as of the present. */
+  /** Reads every record under a prefix, each page as of the present. */
   void scan(String prefix, Consumer<List<Store.Entry>> then) {
-    scan(prefix, new ArrayList<>(), then);
+    scan(
+        prefix,
+        false,
+        new Store.Page(new ArrayList<>(), true, 0),
+        all -> then.accept(all.entries()));
+  }
+
+  /** Reads every record under a prefix as of one revision, and passes them on as a single page. */
+  void scanAtOneRevision(String prefix, Consumer<Store.Page> then) {
+    scan(prefix, true, new Store.Page(new ArrayList<>(), true, 0), then);
   }
 
   /**
@@ -120,18 +129,23 @@ final class StoreJob {
     stuckSince = null;
   }
 
-  private void scan(String prefix, List<Store.Entry> before, Consumer<List<Store.Entry>> then) {
+  private void scan(
+      String prefix, boolean oneRevision, Store.Page soFar, Consumer<Store.Page> then) {
+    if (!soFar.more()) {
+      then.accept(soFar);
+      return;
+    }
     page(
         prefix,
-        before.isEmpty() ? null : before.get(before.size() - 1).key(),
-        0,
+        soFar.entries().isEmpty() ? null : soFar.lastKey(),
+        oneRevision ? soFar.revision() : 0,
         page -> {
-          before.addAll(page.entries());
-          if (page.more()) {
-            scan(prefix, before, then);
-          } else {
-            then.accept(before);
-          }
+          soFar.entries().addAll(page.entries());
+          scan(
+              prefix,
+              oneRevision,
+              new Store.Page(soFar.entries(), page.more(), page.revision()),
+              then);
         });
   }
 

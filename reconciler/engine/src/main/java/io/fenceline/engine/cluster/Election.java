@@ -58,7 +58,7 @@ public final class Election {
         new ArrayList<>(List.of(self.holdsName(), members.termGuard()));
 
     if (leader != null) {
-      Facts.NodeFacts holder = members.nodes(loop.now()).get(leader.node());
+      Facts.NodeFacts holder = members.node(leader.node(), loop.now()).orElse(null);
       if (holder != null
           && holder.incarnation().equals(leader.incarnation())
           && holder.isLive()

@@ -1,7 +1,5 @@
 package io.fenceline.engine.leader;
 
-import static java.util.Objects.requireNonNull;
-
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.engine.mirror.DesiredPlans;
 import io.fenceline.engine.port.CommitResult;
@@ -12,15 +10,15 @@ import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.store.WriteBatches;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -38,10 +36,6 @@ final class GitPoller {
   private static final Logger LOG = LoggerFactory.getLogger(GitPoller.class);
   private static final int MAX_ERRORS = 100;
   private static final int MAX_ERROR_CHARS = 2000;
-  private static final int BATCH_BLOBS = 100;
-
-  /** A third of the store's limit on a request, as a character may take three bytes. */
-  private static final int BATCH_CHARS = 400_000;
 
   private final LeaderTerm term;
   private final Duration interval;
@@ -183,33 +177,25 @@ final class GitPoller {
             new SourceRecord.Accepted(valid.commit(), blobs.pages(), approval, RecordCodec.FORMAT),
             headStatus,
             approvalOfHead);
-    Deque<Transaction.Write> missing = new ArrayDeque<>();
-    blobs
-        .missing()
-        .forEach((hash, text) -> missing.add(new Transaction.Write(StoreKeys.blob(hash), text)));
-    writeBlobs(basis, missing, () -> writeSourceRecord(basis, accepted));
+    writeBlobs(
+        basis,
+        WriteBatches.ofBlobs(blobs.missing()).iterator(),
+        () -> writeSourceRecord(basis, accepted));
   }
 
-  private void writeBlobs(DesiredPlans basis, Deque<Transaction.Write> missing, Runnable then) {
-    if (missing.isEmpty()) {
+  private void writeBlobs(
+      DesiredPlans basis, Iterator<List<Transaction.Write>> batches, Runnable then) {
+    if (!batches.hasNext()) {
       then.run();
       return;
     }
-    List<Transaction.Write> batch = new ArrayList<>();
-    for (int chars = 0;
-        !missing.isEmpty() && batch.size() < BATCH_BLOBS;
-        batch.add(missing.remove())) {
-      chars += requireNonNull(missing.element().value()).length();
-      if (chars > BATCH_CHARS && !batch.isEmpty()) {
-        break;
-      }
-    }
+
     term.commit(
         List.of(unchanged(basis)),
-        batch,
+        batches.next(),
         result -> {
           if (result instanceof CommitResult.Committed) {
-            writeBlobs(basis, missing, then);
+            writeBlobs(basis, batches, then);
           } else {
             retrySoon(result);
           }
@@ -258,7 +244,7 @@ final class GitPoller {
     List<Store.Entry> unused =
         term.mirror().blobs().entrySet().stream()
             .filter(blob -> !basis.blobs().contains(blob.getKey()))
-            .limit(BATCH_BLOBS)
+            .limit(WriteBatches.MAX_BLOBS)
             .map(Map.Entry::getValue)
             .toList();
     if (unused.isEmpty()) {

@@ -4,18 +4,28 @@ import static java.util.Objects.requireNonNull;
 
 import io.fenceline.engine.api.HousekeepingConfig;
 import io.fenceline.engine.mirror.ClusterMembers;
+import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.Heartbeat;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.model.plan.NodeName;
+import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps the store's size bounded. With nothing to do, it asks the store nothing. */
+/**
+ * Keeps the store's size bounded, on the leader. It deletes old replies, compacts etcd, trims
+ * history and forgets nodes that are long gone. It works from the mirror, so it makes no store call
+ * while there is nothing to do.
+ */
 final class Housekeeper {
   private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
+  private static final Duration REPLY_RETENTION = Duration.ofSeconds(60);
+  private static final Duration REPLY_SWEEP_INTERVAL = Duration.ofSeconds(10);
+  private static final int MAX_REPLIES_PER_COMMIT = 100;
 
   private final LeaderTerm term;
   private final HousekeepingConfig housekeeping;
@@ -31,6 +41,26 @@ final class Housekeeper {
   }
 
   void start() {
+    deleteOldReplies();
+    scheduleRound();
+  }
+
+  /** Deletes the replies and node queries that no client is waiting for any more. */
+  private void deleteOldReplies() {
+    List<Transaction.Write> old =
+        Stream.<Seen<?>>concat(term.mirror().replies().stream(), term.mirror().queries().all())
+            .filter(reply -> term.loop().since(reply.at()).compareTo(REPLY_RETENTION) > 0)
+            .limit(MAX_REPLIES_PER_COMMIT)
+            .map(reply -> reply.stored().deleted())
+            .toList();
+    if (old.isEmpty()) {
+      term.loop().after(REPLY_SWEEP_INTERVAL, this::deleteOldReplies);
+    } else {
+      term.commit(List.of(), old, result -> term.loop().retry(this::deleteOldReplies));
+    }
+  }
+
+  private void scheduleRound() {
     lastRevision = term.mirror().revision();
     term.loop().after(housekeeping.interval(), this::round);
   }
@@ -41,7 +71,7 @@ final class Housekeeper {
       history.trim();
       forgetNodes();
     }
-    start();
+    scheduleRound();
   }
 
   /**

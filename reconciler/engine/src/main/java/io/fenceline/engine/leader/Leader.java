@@ -39,7 +39,7 @@ public final class Leader {
               plans.reconsiderAll();
               plans.evacuator().start();
               source.poll();
-              new ReplySweeper(term).sweep();
+
               housekeeper.start();
             });
   }

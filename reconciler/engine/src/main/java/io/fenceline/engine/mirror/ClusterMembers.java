@@ -1,7 +1,5 @@
 package io.fenceline.engine.mirror;
 
-import static java.util.Objects.requireNonNull;
-
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.core.kernel.NodeDrivers;
 import io.fenceline.engine.port.Store;
@@ -16,6 +14,7 @@ import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.HighWaterMark;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -34,12 +33,14 @@ import org.jspecify.annotations.Nullable;
  * @param store null until the first election
  * @param termGuard a guard that holds for as long as the present leadership lasts
  */
+@RecordBuilder
 public record ClusterMembers(
     @Nullable Stored<StoreRecord> store,
     Map<NodeName, SeenHeartbeat> heartbeats,
     @Nullable Stored<LeaderRecord> leadership,
     Transaction.Guard termGuard,
-    StoreConnectivity connectivity) {
+    StoreConnectivity connectivity)
+    implements ClusterMembersBuilder.With {
 
   /** At the default interval, this many heartbeats take {@link Facts#SILENT_AFTER}. */
   private static final int MISSED_HEARTBEATS_UNTIL_SILENT = 6;
@@ -61,13 +62,13 @@ public record ClusterMembers(
     }
   }
 
-  static ClusterMembers startingAt(Duration now, Duration reportEvery) {
+  static ClusterMembers startingAt(Duration now, Duration heartbeatInterval) {
     return new ClusterMembers(
         null,
         Map.of(),
         null,
         Stored.unchanged(StoreKeys.LEADER, null),
-        StoreConnectivity.startingAt(now, reportEvery));
+        StoreConnectivity.startingAt(now, heartbeatInterval));
   }
 
   /** Empty until the first election. */
@@ -86,36 +87,41 @@ public record ClusterMembers(
 
   public Map<NodeName, Facts.NodeFacts> nodes(Duration now) {
     Map<NodeName, Facts.NodeFacts> nodes = new TreeMap<>();
-    Duration heard = connectivity.connectedTimeAt(now);
-    heartbeats.forEach(
-        (name, seen) -> {
-          Heartbeat heartbeat = seen.value();
-          Duration silence = heard.minus(seen.connectedTime());
-          // The slower of the two decides, since this node's clock runs in steps of its own.
-          Duration silentAfter =
-              Collections.max(List.of(heartbeat.interval(), connectivity.interval()))
-                  .multipliedBy(MISSED_HEARTBEATS_UNTIL_SILENT);
-          boolean mayLead = heartbeat.mayLead() && silence.compareTo(silentAfter) < 0;
-          Set<String> drivers = heartbeat.drivers();
-          nodes.put(
-              name,
-              new Facts.NodeFacts(
-                  heartbeat.incarnation(),
-                  silence,
-                  silentAfter,
-                  now.minus(seen.seenAt()),
-                  heartbeat.checksLate(),
-                  drivers == null ? null : new NodeDrivers(mayLead, drivers),
-                  heartbeat.machine(),
-                  Objects.requireNonNullElse(heartbeat.gateProblems(), Map.of())));
-        });
+    heartbeats.forEach((name, seen) -> nodes.put(name, factsOf(seen, now)));
     return nodes;
+  }
+
+  /** Empty for a node that has no heartbeat in the store. */
+  public Optional<Facts.NodeFacts> node(NodeName name, Duration now) {
+    return Optional.ofNullable(heartbeats.get(name)).map(seen -> factsOf(seen, now));
+  }
+
+  private Facts.NodeFacts factsOf(SeenHeartbeat seen, Duration now) {
+    Heartbeat heartbeat = seen.value();
+    Duration silence = connectivity.connectedTimeAt(now).minus(seen.connectedTime());
+    // The longer of the two nodes' intervals counts, because this node's clock advances only with
+    // its own heartbeats. Duration.multipliedBy is too slow to call this often.
+    long intervalNanos =
+        Math.max(heartbeat.interval().toNanos(), connectivity.interval().toNanos());
+    Duration silentAfter = Duration.ofNanos(intervalNanos * MISSED_HEARTBEATS_UNTIL_SILENT);
+    boolean mayLead = heartbeat.mayLead() && silence.compareTo(silentAfter) < 0;
+    Set<String> drivers = heartbeat.drivers();
+    return new Facts.NodeFacts(
+        heartbeat.incarnation(),
+        silence,
+        silentAfter,
+        now.minus(seen.seenAt()),
+        heartbeat.checksLate(),
+        drivers == null ? null : new NodeDrivers(mayLead, drivers),
+        heartbeat.machine(),
+        Objects.requireNonNullElse(heartbeat.gateProblems(), Map.of()));
   }
 
   /** Whether a given process of a node is still sending heartbeats. */
   public boolean isRunning(NodeName node, String incarnation, Duration now) {
-    Facts.NodeFacts seen = nodes(now).get(node);
-    return seen != null && seen.isLive() && seen.incarnation().equals(incarnation);
+    return node(node, now)
+        .filter(seen -> seen.isLive() && seen.incarnation().equals(incarnation))
+        .isPresent();
   }
 
   /**
@@ -139,60 +145,46 @@ public record ClusterMembers(
    * What decisions depend on about the nodes. Every plan is decided again when this value changes.
    */
   List<Object> decisionInputs(Duration now) {
-    List<Object> outlook =
+    List<Object> inputs =
         new ArrayList<>(List.of(connectivity.isCurrent(now), connectivity.steadySince()));
-    nodes(now)
-        .forEach(
-            (name, node) ->
-                outlook.add(
-                    List.of(
-                        name,
-                        node.incarnation(),
-                        node.isLive(),
-                        node.checksOverdueBy().toSeconds() / LATENESS_STEP_SECONDS,
-                        requireNonNull(heartbeats.get(name)).value().remembered())));
-    return outlook;
-  }
-
-  ClusterMembers withConnectivity(StoreConnectivity other) {
-    return new ClusterMembers(store, heartbeats, leadership, termGuard, other);
-  }
-
-  ClusterMembers afterStoreChange(Store.Change change) {
-    return new ClusterMembers(
-        Mirror.decode(change, StoreRecord.class), heartbeats, leadership, termGuard, connectivity);
+    heartbeats.forEach(
+        (name, seen) -> {
+          Facts.NodeFacts node = factsOf(seen, now);
+          long lateness = node.checksOverdueBy().toSeconds() / LATENESS_STEP_SECONDS;
+          inputs.add(
+              List.of(
+                  name, node.incarnation(), node.isLive(), lateness, seen.value().remembered()));
+        });
+    return inputs;
   }
 
   ClusterMembers afterLeaderChange(Store.Change change) {
     String value = change.value();
-    return new ClusterMembers(
-        store,
-        heartbeats,
-        Mirror.decode(change, LeaderRecord.class),
-        value == null
-            ? Stored.unchanged(StoreKeys.LEADER, null)
-            : new Transaction.ValueIs(StoreKeys.LEADER, value),
-        connectivity);
+    return withLeadership(Mirror.decode(change, LeaderRecord.class))
+        .withTermGuard(
+            value == null
+                ? Stored.unchanged(StoreKeys.LEADER, null)
+                : new Transaction.ValueIs(StoreKeys.LEADER, value));
   }
 
   ClusterMembers afterHeartbeat(Store.Change change, NodeIdentity self, Duration now) {
     NodeName node = new NodeName(StoreKeys.lastSegment(change.key()));
-    Stored<Heartbeat> report = Mirror.decode(change, Heartbeat.class);
+    Stored<Heartbeat> heartbeat = Mirror.decode(change, Heartbeat.class);
     Map<NodeName, SeenHeartbeat> all = new TreeMap<>(heartbeats);
     StoreConnectivity next = connectivity;
-    if (report == null) {
+    if (heartbeat == null) {
       all.remove(node);
     } else {
-      String incarnation = report.value().incarnation();
+      String incarnation = heartbeat.value().incarnation();
       LeaderRecord leader = leader();
       if (incarnation.equals(self.incarnation())) {
-        next = connectivity.afterOwnHeartbeat(report.value().sent(), now);
+        next = connectivity.afterOwnHeartbeat(heartbeat.value().sent(), now);
       } else if (connectivity.steadyFor(now).compareTo(Duration.ZERO) > 0
           && leader != null
           && leader.incarnation().equals(incarnation)) {
         next = connectivity.withoutLastOutage();
       }
-      all.put(node, new SeenHeartbeat(report, now, next.connectedTimeAt(now)));
+      all.put(node, new SeenHeartbeat(heartbeat, now, next.connectedTimeAt(now)));
     }
     return new ClusterMembers(store, Collections.unmodifiableMap(all), leadership, termGuard, next);
   }

@@ -8,6 +8,7 @@ import io.fenceline.engine.store.LeaderRecord;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.StoreRecord;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.store.UnreadableRecordException;
 import io.fenceline.engine.support.Loop;
@@ -273,11 +274,11 @@ public final class Mirror {
   MirrorUpdate apply(List<Store.Change> changes, long upTo, Duration now) {
     List<Store.Change> ofPlans = new ArrayList<>();
     Map<OperationId, Reply> answered = new LinkedHashMap<>();
-    List<Store.Change> evacuated = new ArrayList<>();
+    List<Store.Change> ofEvacuations = new ArrayList<>();
     ClusterMembers nodes = members;
     Store.Change source = null;
     List<Store.Change> ofDevices = new ArrayList<>();
-    long earlierPrompt = lastGitRefreshRevision;
+    long earlierGitRefresh = lastGitRefreshRevision;
     for (Store.Change change : changes) {
       String key = change.key();
       if (StoreKeys.isPlanKey(key)) {
@@ -287,7 +288,7 @@ public final class Mirror {
       } else if (key.equals(StoreKeys.LEADER)) {
         nodes = nodes.afterLeaderChange(change);
       } else if (key.equals(StoreKeys.STORE)) {
-        nodes = nodes.afterStoreChange(change);
+        nodes = nodes.withStore(decode(change, StoreRecord.class));
       } else if (key.equals(StoreKeys.SOURCE)) {
         source = change;
       } else if (NodeQueryIndex.covers(key)) {
@@ -295,7 +296,7 @@ public final class Mirror {
       } else if (key.startsWith(StoreKeys.DEVICES)) {
         ofDevices.add(change);
       } else if (StoreKeys.isEvacuationKey(key)) {
-        evacuated.add(change);
+        ofEvacuations.add(change);
       } else if (key.equals(StoreKeys.GIT_REFRESH)) {
         lastGitRefreshRevision = change.revision();
       } else if (key.startsWith(StoreKeys.BLOBS)) {
@@ -328,7 +329,7 @@ public final class Mirror {
     if (!Objects.equals(earlier.source().accepted(), desiredPlans.source().accepted())) {
       affected.addAll(devices.decommissioning());
     }
-    evacuations.apply(evacuated, now);
+    evacuations.apply(ofEvacuations, now);
     // The connectivity is published last. A reader who finds the mirror current then also finds
     // every write before this node's heartbeat.
     members = nodes;
@@ -340,9 +341,9 @@ public final class Mirror {
         desiredPlans.editedSince(earlier),
         everyPlan || !lastDecisionInputs.equals(before),
         source != null,
-        lastGitRefreshRevision != earlierPrompt,
+        lastGitRefreshRevision != earlierGitRefresh,
         ownHeartbeat,
-        !evacuated.isEmpty(),
+        !ofEvacuations.isEmpty(),
         answered);
   }
 

@@ -15,7 +15,9 @@ import io.fenceline.model.state.Attempt;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.Tick;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -37,6 +39,10 @@ final class SharedDeviceIndex {
   /** By {@link StoreKeys#devicePrefix}, and by {@link #alias}. */
   private final Map<String, SharedDeviceView> views = new ConcurrentHashMap<>();
 
+  /** What {@link #usages} last returned for each plan that has a shared device. */
+  private final Map<PlanName, Map<String, SharedDeviceUsage>> usagesByPlan = new HashMap<>();
+
+  /** By plan, the devices that it was the last to switch. */
   private final Map<PlanName, Set<String>> lastChangedBy = new HashMap<>();
 
   /**
@@ -99,42 +105,54 @@ final class SharedDeviceIndex {
           isOnUnknownHosts(entry, desiredPlans)
               ? onUnknownHosts.add(entry.name())
               : onUnknownHosts.remove(entry.name());
-      Map<String, SharedDeviceUsage> usages = usages(entry, desiredPlans);
-      usages(before.apply(entry.name()), lastDesiredPlans).keySet().stream()
-          .filter(key -> !usages.containsKey(key))
-          .forEach(key -> next.put(key, draft(next, key).with(entry.name(), null)));
-      usages.forEach((key, usage) -> next.put(key, draft(next, key).with(entry.name(), usage)));
+      PlanEntry old = before.apply(entry.name());
+      boolean onlyOtherRecordsChanged =
+          entry.stored() != null
+              && entry.stored().equals(old.stored())
+              && entry.faults().equals(old.faults());
+      if (!onlyOtherRecordsChanged) {
+        replaceUsages(next, entry.name(), usages(entry, desiredPlans));
+      }
+      // The call that last switched a device may have made progress.
       lastChangedBy
           .getOrDefault(entry.name(), Set.of())
           .forEach(key -> next.put(key, draft(next, key)));
     }
     lastDesiredPlans = desiredPlans;
+    Function<PlanName, PlanEntry> after = plan -> changed.getOrDefault(plan, before.apply(plan));
     Set<PlanName> affected = new TreeSet<>();
     next.forEach(
-        (key, draft) -> {
-          SharedDeviceView view =
-              draft.with(
-                  progressOf(
-                      draft.lastChange(), plan -> changed.getOrDefault(plan, before.apply(plan))));
-          SharedDeviceView old = views.getOrDefault(key, SharedDeviceView.NONE);
-          boolean usagesChanged = !old.usages().equals(view.usages());
-          if (!Objects.equals(old.change(), view.change())
-              || (usagesChanged
-                  && !SharedDeviceUsage.decisionInputs(old.usages().values())
-                      .equals(SharedDeviceUsage.decisionInputs(view.usages().values())))) {
-            affected.addAll(view.usages().keySet());
-          } else if (usagesChanged) {
-            view.usages().values().stream()
-                .filter(SharedDeviceUsage::blocked)
-                .map(SharedDeviceUsage::plan)
-                .forEach(affected::add);
-          }
-          views.compute(key, (same, was) -> view.equals(SharedDeviceView.NONE) ? null : view);
-        });
+        (key, draft) ->
+            affected.addAll(publish(key, draft.withChange(progressOf(draft.lastChange(), after)))));
     if (everyDevice) {
       views.values().forEach(view -> affected.addAll(view.usages().keySet()));
     }
     return affected;
+  }
+
+  private void replaceUsages(
+      Map<String, SharedDeviceView> next, PlanName plan, Map<String, SharedDeviceUsage> usages) {
+    Set<String> keys = new HashSet<>(usages.keySet());
+    keys.addAll(usagesByPlan.getOrDefault(plan, Map.of()).keySet());
+    keys.forEach(key -> next.put(key, draft(next, key).withUsage(plan, usages.get(key))));
+    usagesByPlan.compute(plan, (same, old) -> usages.isEmpty() ? null : usages);
+  }
+
+  /** Replaces one device's view, and returns the plans that must be decided again because of it. */
+  private Collection<PlanName> publish(String key, SharedDeviceView view) {
+    SharedDeviceView old = views.getOrDefault(key, SharedDeviceView.NONE);
+    views.compute(key, (same, was) -> view.equals(SharedDeviceView.NONE) ? null : view);
+    if (!Objects.equals(old.change(), view.change())) {
+      return view.usages().keySet();
+    }
+    if (old.usages().equals(view.usages())) {
+      return List.of();
+    }
+    Collection<SharedDeviceUsage> usages = view.usages().values();
+    return SharedDeviceUsage.decisionInputs(old.usages().values())
+            .equals(SharedDeviceUsage.decisionInputs(usages))
+        ? usages.stream().filter(SharedDeviceUsage::blocked).map(SharedDeviceUsage::plan).toList()
+        : view.usages().keySet();
   }
 
   private static boolean isOnUnknownHosts(PlanEntry entry, DesiredPlans desiredPlans) {
@@ -186,34 +204,23 @@ final class SharedDeviceIndex {
     if (stored == null) {
       return null;
     }
-    SharedDeviceChange sharedDeviceChange = stored.value();
-    PlanEntry entry = entries.apply(sharedDeviceChange.plan());
+    SharedDeviceChange last = stored.value();
+    PlanEntry entry = entries.apply(last.plan());
     // The call is looked up by its record and not through the plan, which may have dropped the
     // device while the call is outstanding.
     boolean open =
         entry.calls().values().stream()
             .map(Seen::value)
             .map(CallRecord::call)
-            .anyMatch(
-                call ->
-                    call.isAt(sharedDeviceChange.site(), sharedDeviceChange.target())
-                        && call.action().changes());
+            .anyMatch(call -> call.isAt(last.site(), last.target()) && call.action().changes());
     Outcome outcome =
         entry
             .state()
-            .map(state -> state.sites().get(sharedDeviceChange.site()))
-            .flatMap(
-                site ->
-                    site.target(sharedDeviceChange.target())
-                        .attemptSince(sharedDeviceChange.action(), sharedDeviceChange.issued()))
+            .map(state -> state.sites().get(last.site()))
+            .flatMap(site -> site.target(last.target()).attemptSince(last.action(), last.issued()))
             .map(Attempt::outcome)
             .orElse(null);
-    return new OtherDeviceUsers.PowerCall(
-        sharedDeviceChange.plan(),
-        sharedDeviceChange.action(),
-        sharedDeviceChange.issued(),
-        open,
-        outcome);
+    return new OtherDeviceUsers.PowerCall(last.plan(), last.action(), last.issued(), open, outcome);
   }
 
   /**

@@ -5,6 +5,7 @@ import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.engine.store.SharedDeviceChange;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.model.plan.PlanName;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
@@ -18,31 +19,21 @@ import org.jspecify.annotations.Nullable;
  * @param change how far that call has got
  * @param vetoRevision the revision of the veto record, or zero if there is none
  */
+@RecordBuilder
 public record SharedDeviceView(
     Map<PlanName, SharedDeviceUsage> usages,
     @Nullable Stored<SharedDeviceChange> lastChange,
     OtherDeviceUsers.@Nullable PowerCall change,
-    long vetoRevision) {
+    long vetoRevision)
+    implements SharedDeviceViewBuilder.With {
   static final SharedDeviceView NONE = new SharedDeviceView(Map.of(), null, null, 0);
 
-  SharedDeviceView with(PlanName plan, @Nullable SharedDeviceUsage usage) {
+  SharedDeviceView withUsage(PlanName plan, @Nullable SharedDeviceUsage usage) {
     if (Objects.equals(usages.get(plan), usage)) {
       return this;
     }
     Map<PlanName, SharedDeviceUsage> all = new TreeMap<>(usages);
     all.compute(plan, (same, old) -> usage);
-    return new SharedDeviceView(Collections.unmodifiableMap(all), lastChange, change, vetoRevision);
-  }
-
-  SharedDeviceView with(OtherDeviceUsers.@Nullable PowerCall value) {
-    return new SharedDeviceView(usages, lastChange, value, vetoRevision);
-  }
-
-  SharedDeviceView withLastChange(@Nullable Stored<SharedDeviceChange> value) {
-    return new SharedDeviceView(usages, value, change, vetoRevision);
-  }
-
-  SharedDeviceView withVetoRevision(long revision) {
-    return new SharedDeviceView(usages, lastChange, change, revision);
+    return withUsages(Collections.unmodifiableMap(all));
   }
 }

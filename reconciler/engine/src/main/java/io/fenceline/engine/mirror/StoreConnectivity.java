@@ -1,8 +1,6 @@
 package io.fenceline.engine.mirror;
 
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,8 +59,8 @@ public record StoreConnectivity(
    * is measured on it, so that they do not look dead during an outage of the store.
    */
   Duration connectedTimeAt(Duration now) {
-    Duration longestStep = interval.plus(interval.dividedBy(5));
-    return connectedTime.plus(Collections.min(List.of(now.minus(lastEchoAt), longestStep)));
+    long longestStepNanos = interval.toNanos() + interval.toNanos() / 5;
+    return connectedTime.plusNanos(Math.min(now.minus(lastEchoAt).toNanos(), longestStepNanos));
   }
 
   StoreConnectivity afterOwnHeartbeat(Duration sent, Duration now) {

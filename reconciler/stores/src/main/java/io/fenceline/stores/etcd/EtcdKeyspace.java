@@ -1,6 +1,7 @@
 package io.fenceline.stores.etcd;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnknownFieldSet;
 import io.etcd.jetcd.api.Compare;
 import io.etcd.jetcd.api.DeleteRangeRequest;
 import io.etcd.jetcd.api.Event;
@@ -11,12 +12,21 @@ import io.etcd.jetcd.api.RequestOp;
 import io.etcd.jetcd.api.TxnRequest;
 import io.etcd.jetcd.api.WatchCreateRequest;
 import io.etcd.jetcd.api.WatchRequest;
+import io.etcd.jetcd.api.WatchResponse;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import org.jspecify.annotations.Nullable;
 
 /** Translates between the port's records and etcd's messages, under one key prefix. */
 final class EtcdKeyspace {
+  /**
+   * The numbers of the two {@code fragment} fields of a watch, which etcd has had since 3.4 and
+   * jetcd's messages lack.
+   */
+  private static final int FRAGMENT_IN_REQUEST = 8;
+
+  private static final int FRAGMENT_IN_RESPONSE = 7;
+
   private final String root;
 
   /** The prefix gets a closing slash, so that /a never sees the keys of /ab. */
@@ -54,14 +64,23 @@ final class EtcdKeyspace {
   }
 
   WatchRequest watch(String prefix, long fromRevision) {
+    UnknownFieldSet allowFragments =
+        UnknownFieldSet.newBuilder()
+            .addField(FRAGMENT_IN_REQUEST, UnknownFieldSet.Field.newBuilder().addVarint(1).build())
+            .build();
     return WatchRequest.newBuilder()
         .setCreateRequest(
             WatchCreateRequest.newBuilder()
                 .setKey(bytes(prefix))
                 .setRangeEnd(end(prefix))
                 .setStartRevision(fromRevision)
-                .setUnknownFields(WatchFragments.ALLOWED))
+                .setUnknownFields(allowFragments))
         .build();
+  }
+
+  /** Whether a watch's response is a fragment that is not the last. */
+  static boolean moreFragmentsFollow(WatchResponse response) {
+    return response.getUnknownFields().getField(FRAGMENT_IN_RESPONSE).getVarintList().contains(1L);
   }
 
   TxnRequest txn(Transaction transaction) {

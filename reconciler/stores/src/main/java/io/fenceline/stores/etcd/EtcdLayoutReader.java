@@ -1,5 +1,6 @@
 package io.fenceline.stores.etcd;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.etcd.jetcd.api.ClusterGrpc;
@@ -10,36 +11,57 @@ import io.etcd.jetcd.api.MemberListResponse;
 import io.etcd.jetcd.api.StatusRequest;
 import io.etcd.jetcd.api.StatusResponse;
 import io.fenceline.engine.port.StoreLayout;
+import io.grpc.ChannelCredentials;
 import io.grpc.MethodDescriptor;
+import io.grpc.TlsChannelCredentials;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
 import java.net.InetAddress;
+import java.net.Proxy;
 import java.net.URI;
 import java.net.UnknownHostException;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks each endpoint of itself and of the members. It contacts no address that it was not given.
+ * Asks each etcd endpoint for its status, its quota and the list of members, for the doctor and for
+ * compaction. It connects only to the endpoints that the node was given.
  */
 final class EtcdLayoutReader {
-  private static final Duration NAME_WAIT = Duration.ofSeconds(3);
+  private static final Duration BLOCKING_TIMEOUT = Duration.ofSeconds(3);
+  private static final ThreadFactory BLOCKING_THREADS =
+      new DefaultThreadFactory("etcd-aside", true);
+  private static final int MAX_METRICS_BYTES = 4 << 20;
+  private static final Pattern QUOTA =
+      Pattern.compile("(?m)^etcd_server_quota_backend_bytes (-?[0-9]+(\\.[0-9]+)?(e\\+[0-9]+)?)$");
   private static final Pattern ALARM = Pattern.compile("alarm:\\s*(\\w+)");
 
   private final EtcdMembers members;
   private final List<URI> endpoints;
-  private final QuotaReader quotas;
+  private final Supplier<ChannelCredentials> tls;
 
   private record Reply<R>(@Nullable R value, @Nullable EtcdFailure failure) {}
 
-  EtcdLayoutReader(EtcdMembers members, List<URI> endpoints, QuotaReader quotas) {
+  EtcdLayoutReader(EtcdMembers members, List<URI> endpoints, Supplier<ChannelCredentials> tls) {
     this.members = members;
     this.endpoints = endpoints;
-    this.quotas = quotas;
+    this.tls = tls;
   }
 
   /** Call it on the store's I/O thread. */
@@ -82,8 +104,7 @@ final class EtcdLayoutReader {
                     new StoreLayout.Endpoint(
                         url.toString(), null, failure.cause(), failure.isRefusal()));
               }
-              return quotas
-                  .of(url)
+              return blocking(() -> readQuota(url), Optional.empty())
                   .thenApply(
                       quota ->
                           new StoreLayout.Endpoint(
@@ -116,14 +137,13 @@ final class EtcdLayoutReader {
     String id = Long.toHexString(member.getID());
     // A member that was added and never started has no name.
     String name = member.getName().isEmpty() ? id : member.getName();
-    return BlockingCall.get(
+    return blocking(
             () ->
                 member.getPeerURLsList().stream()
                     .flatMap(EtcdLayoutReader::addresses)
                     .distinct()
                     .toList(),
-            List.<String>of(),
-            NAME_WAIT)
+            List.<String>of())
         .thenApply(addresses -> new StoreLayout.Peer(id, name, !member.getIsLearner(), addresses));
   }
 
@@ -156,5 +176,50 @@ final class EtcdLayoutReader {
     List<CompletableFuture<T>> started = parts.toList();
     return CompletableFuture.allOf(started.toArray(CompletableFuture<?>[]::new))
         .thenApply(done -> started.stream().map(CompletableFuture::join).toList());
+  }
+
+  /** Reads a member's space quota from its metrics, since the status of most versions lacks it. */
+  private Optional<Long> readQuota(URI endpoint) {
+    try {
+      var request =
+          (HttpURLConnection) endpoint.resolve("/metrics").toURL().openConnection(Proxy.NO_PROXY);
+      request.setInstanceFollowRedirects(false);
+      request.setConnectTimeout((int) BLOCKING_TIMEOUT.toMillis());
+      request.setReadTimeout((int) BLOCKING_TIMEOUT.toMillis());
+      if (request instanceof HttpsURLConnection secure
+          && tls.get() instanceof TlsChannelCredentials own) {
+        secure.setSSLSocketFactory(context(own).getSocketFactory());
+      }
+      try (InputStream body = request.getInputStream()) {
+        return QUOTA
+            .matcher(new String(body.readNBytes(MAX_METRICS_BYTES), UTF_8))
+            .results()
+            .findFirst()
+            .map(found -> (long) Double.parseDouble(found.group(1)));
+      } finally {
+        request.disconnect();
+      }
+    } catch (IOException | GeneralSecurityException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static SSLContext context(TlsChannelCredentials own) throws GeneralSecurityException {
+    SSLContext context = SSLContext.getInstance("TLS");
+    context.init(
+        own.getKeyManagers() == null ? null : own.getKeyManagers().toArray(KeyManager[]::new),
+        own.getTrustManagers() == null ? null : own.getTrustManagers().toArray(TrustManager[]::new),
+        null);
+    return context;
+  }
+
+  /**
+   * Runs a DNS lookup or an HTTP request away from the I/O thread. If it fails or times out, the
+   * result is {@code otherwise}.
+   */
+  private static <T> CompletableFuture<T> blocking(Supplier<T> work, T otherwise) {
+    return CompletableFuture.supplyAsync(work, task -> BLOCKING_THREADS.newThread(task).start())
+        .exceptionally(thrown -> otherwise)
+        .completeOnTimeout(otherwise, BLOCKING_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
   }
 }

@@ -87,7 +87,7 @@ public final class EtcdStore implements Store {
       throw new IllegalArgumentException("cannot set up the etcd client: " + e.getMessage(), e);
     }
     failback = new PreferredMemberFailback(members, keys.get(""));
-    layout = new EtcdLayoutReader(members, List.copyOf(endpoints), new QuotaReader(credentials));
+    layout = new EtcdLayoutReader(members, List.copyOf(endpoints), credentials);
     compactor = new EtcdCompactor(members, keys, layout);
     pacer = new CommitPacer(members::after, this::send);
     loop.execute(this::probe);
@@ -174,7 +174,7 @@ public final class EtcdStore implements Store {
   }
 
   private <T> CompletableFuture<T> read(RangeRequest request, Function<RangeResponse, T> convert) {
-    Deadline deadline = deadline();
+    Deadline deadline = EtcdConnection.deadline();
     return submit(
         result -> range(request, deadline, reply -> result.complete(convert.apply(reply)), result));
   }
@@ -204,7 +204,7 @@ public final class EtcdStore implements Store {
     for (int member = 0; member < members.size(); member++) {
       if (members.isInUse(member)) {
         new HedgedRead(members, keys.get(""), reply -> {}, failures -> {})
-            .start(member, deadline());
+            .start(member, EtcdConnection.deadline());
       }
     }
   }
@@ -240,10 +240,6 @@ public final class EtcdStore implements Store {
   /** The quiet period lets the channels finish closing. */
   private void stopLoop() {
     var unused = loop.shutdownGracefully(500, 5000, TimeUnit.MILLISECONDS);
-  }
-
-  private static Deadline deadline() {
-    return Deadline.after(EtcdConnection.CALL_DEADLINE.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** An endpoint is named by its position, since a mistyped one may hold a password. */

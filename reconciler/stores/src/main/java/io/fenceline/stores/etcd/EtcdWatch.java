@@ -84,7 +84,7 @@ final class EtcdWatch implements StreamObserver<WatchResponse> {
           .map(keys::change)
           .filter(change -> change.revision() > afterRevision)
           .forEach(arrived::add);
-      deliverWholeRevisions(WatchFragments.moreFollow(response));
+      deliverWholeRevisions(EtcdKeyspace.moreFragmentsFollow(response));
     }
   }
 

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.eclipse.jgit.api.Git;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -39,6 +40,10 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(300)
 class ReleasedDataUpgradeTest {
   private static final List<String> PLANS = List.of("armed", "indebt", "moving");
+
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
+  private static final Pattern DEFINITION =
+      Pattern.compile(StoreKeys.DEFINITIONS + "(\\w+).*?on_drift\\W+(\\w+)");
 
   @TempDir Path directory;
   private TestCluster cluster;
@@ -118,21 +123,9 @@ class ReleasedDataUpgradeTest {
   }
 
   private void assertUpgradedWithNoDatabaseTouched() throws IOException {
-    Path backup = directory.resolve("upgraded.backup");
-    await()
-        .atMost(Duration.ofMinutes(2))
-        .ignoreExceptions()
-        .untilAsserted(
-            () -> {
-              Files.deleteIfExists(backup);
-              cluster.run("backup", backup.toString()).expect(Exit.DONE);
-              // DEMOTE is a new default, so the accepted commit has been read from Git again.
-              assertThat(Files.readAllLines(backup))
-                  .filteredOn(line -> line.contains(StoreKeys.DEFINITIONS))
-                  .hasSameSizeAs(PLANS)
-                  .allMatch(line -> line.contains("DEMOTE"));
-              assertThat(calls()).contains("renew armed-dc1 dog");
-            });
+    awaitDefinitions("armed DEMOTE", "indebt DEMOTE", "moving ALERT");
+    await().atMost(TIMEOUT).until(() -> calls().contains("renew armed-dc1 dog"));
+
     cluster.awaitOutput("status armed", "ACTIVE, owner dc1, generation 1");
     cluster.awaitOutput("status indebt", "ACTIVE, owner dc2, generation 2", "dc1 owes a fence");
     cluster.awaitOutput("status moving", "BLOCKED");
@@ -146,7 +139,28 @@ class ReleasedDataUpgradeTest {
     cluster.deleteFlagFile("indebt-dc1.dark");
     cluster.awaitOutput("status moving", "ACTIVE, owner dc2, generation 2");
     cluster.awaitOutput("history indebt", "dc1 is durably fenced, and owes nothing");
+    awaitDefinitions("armed DEMOTE", "indebt DEMOTE", "moving DEMOTE");
     assertThat(calls()).noneMatch(call -> call.matches("(un)?fence (armed-dc1|indebt-dc2) db"));
+  }
+
+  /**
+   * Waits until each plan has a definition in the store, with the given {@code on_drift}. Its
+   * default has changed from ALERT to DEMOTE, which shows whether the plan has been read from Git
+   * again. That waits for a failover to end.
+   */
+  private void awaitDefinitions(String... plansAndOnDrift) {
+    Path backup = directory.resolve("upgraded.backup");
+    await()
+        .atMost(TIMEOUT)
+        .ignoreExceptions()
+        .untilAsserted(
+            () -> {
+              Files.deleteIfExists(backup);
+              cluster.run("backup", backup.toString()).expect(Exit.DONE);
+              assertThat(DEFINITION.matcher(Files.readString(backup)).results())
+                  .map(found -> found.group(1) + " " + found.group(2))
+                  .containsExactly(plansAndOnDrift);
+            });
   }
 
   private List<String> calls() throws IOException {
