@@ -104,7 +104,7 @@ final class EtcdLayoutReader {
                     new StoreLayout.Endpoint(
                         url.toString(), null, failure.cause(), failure.isRefusal()));
               }
-              return blocking(() -> readQuota(url), Optional.empty())
+              return blocking(() -> readQuota(url), Optional.<Long>empty())
                   .thenApply(
                       quota ->
                           new StoreLayout.Endpoint(

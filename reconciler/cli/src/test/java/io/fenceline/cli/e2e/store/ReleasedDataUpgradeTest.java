@@ -130,8 +130,8 @@ class ReleasedDataUpgradeTest {
     cluster.awaitOutput("status indebt", "ACTIVE, owner dc2, generation 2", "dc1 owes a fence");
     cluster.awaitOutput("status moving", "BLOCKED");
     assertThat(cluster.runLine("history indebt --limit 500").out()).contains("flooded");
-    // The program logs no call to a site that is dark, so these are the calls to all the others.
-    assertThat(calls()).noneMatch(call -> call.matches("(un)?fence .*"));
+    // A starting node raises its shields again, which changes nothing. No other fence is touched.
+    assertThat(calls()).noneMatch(call -> call.matches("fence .* db|unfence .*"));
   }
 
   private void assertTheFailoverAndTheDebtAreFinished() throws IOException {
