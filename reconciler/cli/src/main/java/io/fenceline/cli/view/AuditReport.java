@@ -11,12 +11,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A whole report, as it is printed.
+ * The whole of {@code fenceline report}, gathered from the API's pages. Its JSON is that command's
+ * JSON output.
  *
  * @param complete false if any plan has a gap, or an evacuation is forgotten
  * @param plan the one plan that it was narrowed to
  * @param selector the labels that it was narrowed to
- * @param forgottenEvacuations those of which only the failovers are left
+ * @param forgottenEvacuations those whose record is gone, so that only their failovers are known
  */
 public record AuditReport(
     boolean complete,

@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A report as Markdown. Whatever a person or a device wrote stays text. */
+/** Prints {@code fenceline report} as Markdown. Text from people and devices is escaped. */
 public final class AuditReportView {
   private final Screen screen;
   private final AuditReport report;
@@ -149,7 +149,7 @@ public final class AuditReportView {
                         .formatted(moment(end.plusMillis(1)))));
   }
 
-  /** Its failovers have sections of their own. This has the plans for which it made none. */
+  /** Each failover of an evacuation has its own section, so this lists only the other plans. */
   private void evacuation(EvacuationStatus evacuation) {
     paragraph(
         "## %s of %s to %s"

@@ -13,7 +13,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** The nodes, the repository and every plan, for a person. */
+/**
+ * Prints {@code fenceline status} without a plan: the nodes, the Git repository, and a row for each
+ * plan.
+ */
 public final class ClusterView {
   private static final int MAX_ERRORS_SHOWN = 10;
 

@@ -4,7 +4,7 @@ import java.time.Instant;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Small values as a person reads them. */
+/** Formats small values, such as commits, counts and times, for the command line. */
 public final class DisplayText {
   private static final int SHORT_COMMIT_LENGTH = 10;
 

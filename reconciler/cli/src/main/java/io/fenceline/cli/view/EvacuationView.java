@@ -18,9 +18,9 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** An evacuation, for a person. */
+/** Prints an evacuation's progress and result, and the list of evacuations. */
 public final class EvacuationView {
-  /** When a site is lost, its plans are mostly held up by the same thing. */
+  /** When a site is lost, most of its plans have the same findings, so only a few are printed. */
   private static final int MAX_PLANS_EXPLAINED = 10;
 
   private final Screen screen;
@@ -53,7 +53,7 @@ public final class EvacuationView {
                 .collect(joining(", "));
   }
 
-  /** A line for each plan that has news. Returns whether any had. */
+  /** Prints a line for each plan whose status has changed, and returns whether any had. */
   public boolean progress(EvacuationStatus status) {
     boolean news = false;
     for (Row row : status.dryRun() ? List.<Row>of() : status.plans()) {
@@ -147,7 +147,7 @@ public final class EvacuationView {
   }
 
   private void explain(EvacuationStatus status) {
-    // The causes come before the plans that only wait for them.
+    // Plans that only wait for another come last, so that the causes are among those printed.
     List<Row> troubled =
         status.plans().stream()
             .filter(row -> !row.findings().isEmpty())

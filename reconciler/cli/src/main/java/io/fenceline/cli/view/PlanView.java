@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** One plan's status, for a person. */
+/** Prints {@code fenceline status PLAN}: the plan's sites and targets, and its findings. */
 public final class PlanView {
   private PlanView() {}
 
@@ -38,7 +38,7 @@ public final class PlanView {
       screen.line(selfFence(plan.selfFence()));
     }
     if (plan.state() == Phase.RETIRED) {
-      // Its last readings would pass for current ones.
+      // A retired plan is no longer checked, so its old readings are not shown as if current.
       screen.findings("Attention", plan.attention());
       return;
     }

@@ -11,7 +11,10 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A report's figures in Markdown: briefly for a table's cell, and fully with their grounds. */
+/**
+ * Words an audit report's outage times and data at risk in Markdown: a summary for a table's cell,
+ * and an explanation of how the figure was found.
+ */
 final class ReportFigures {
   private ReportFigures() {}
 

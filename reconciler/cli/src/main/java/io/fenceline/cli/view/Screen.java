@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A command's output: lines for a person, or one document for a program. All of it is made
- * printable here.
+ * Prints a command's output: lines for a person, or with {@code --output json} one document for a
+ * program. It replaces control characters, because devices and Git write some of the text.
  */
 public final class Screen {
   private final PrintWriter out;
@@ -62,7 +62,7 @@ public final class Screen {
     }
   }
 
-  /** A titled list of what is wrong, each with its way out; nothing when it is empty. */
+  /** Prints findings and their remedies under a title, or nothing if there are none. */
   public void findings(String title, List<Finding> findings) {
     if (!findings.isEmpty()) {
       line("");

@@ -19,7 +19,7 @@ class PlanViewTest {
   }
 
   @Test
-  void noWaitIsPromisedWithoutBacking() {
+  void noWaitIsShownUnlessSelfFencingBacksFailover() {
     var unbacked =
         new SelfFenceStatus(true, false, ofSeconds(10), ofSeconds(4), ofMillis(19_900), null);
     assertThat(PlanView.selfFence(unbacked))

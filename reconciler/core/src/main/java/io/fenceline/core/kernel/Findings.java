@@ -23,14 +23,19 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * Words for what is wrong at a site, keeping a site that is down apart from a fence that failed.
+ * The wording of the findings that several features report. One that only a single feature reports
+ * is in that feature's own {@code *Findings} class.
  */
 public final class Findings {
   private Findings() {}
 
-  /** Why a site has no proof, by its readings and by the attempts since a tick. */
+  /**
+   * Why a site is not proven fenced, going by its readings and by the attempts since a tick. The
+   * code tells apart a site that does not answer, a fence that failed, and a shared device that
+   * other plans still need.
+   */
   public static Finding unproven(
-      SiteEvidence site, List<Level> levels, Tick since, List<Remedy> next) {
+      SiteEvidence site, List<Level> levels, Tick since, List<Remedy> remedies) {
     List<Target> withoutProof =
         levels.stream()
             .flatMap(level -> level.targets().stream())
@@ -57,19 +62,22 @@ public final class Findings {
               site.name(),
               site.name() + " cannot be fenced for this plan alone (" + details + ")",
               SharedPowerFindings.remedyToFree(site, answered.get(0)))
-          .or(next);
+          .or(remedies);
     }
     return !answered.isEmpty()
         ? new Finding(
             Code.FENCE_FAILED,
             site.name(),
             site.name() + "'s fence fell short (" + details + ")",
-            next)
+            remedies)
         : new Finding(
-            Code.SITE_DOWN, site.name(), site.name() + " does not answer (" + details + ")", next);
+            Code.SITE_DOWN,
+            site.name(),
+            site.name() + " does not answer (" + details + ")",
+            remedies);
   }
 
-  /** What a target last said when it was asked for a change. */
+  /** Why a target has not made a change that was asked of it since a tick. */
   public static String describeFailure(
       SiteEvidence site, Target target, Action action, Tick since) {
     TargetState known = site.of(target);
@@ -172,14 +180,20 @@ public final class Findings {
         Remedy.manual("commit enforcement: enforce"));
   }
 
-  /** The way to have a site proven fenced, since a plan that is only observed refuses to fence. */
+  /**
+   * How to get a site proven fenced. Under {@code observe} the fence command is refused, so the
+   * operator must stop the site.
+   */
   public static Remedy remedyToFence(PlanContext context, SiteName site) {
     return context.plan().observesOnly()
         ? Remedy.check(context.name(), site).withAdvice("stop " + site + " for good, then: ")
         : Remedy.fence(context.name(), site);
   }
 
-  /** While the owner is not running, a site that is may hold the only current data. */
+  /**
+   * What to do about a site that runs without owning the plan. If the owner is not running, that
+   * site may hold the only current data, so the operator is offered both choices.
+   */
   public static List<Remedy> remediesForDrift(PlanContext context, SiteEvidence site) {
     return context
         .owner()

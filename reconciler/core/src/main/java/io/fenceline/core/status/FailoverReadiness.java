@@ -21,11 +21,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Whether a plan could fail over if its owner's host died now. */
+/**
+ * Whether a plan could fail over if its owner's host died now, going by the last readings. The
+ * status shows it as {@code can_fail_over}, and a pull request's preview compares it before and
+ * after.
+ */
 public final class FailoverReadiness {
   private FailoverReadiness() {}
 
-  /** The reasons why it could not; empty if it could. */
+  /** The reasons why the plan could not fail over; empty if it could. */
   public static List<Finding> gaps(PlanContext context) {
     Operation operation = context.state().operation();
     SiteEvidence owner = context.owner().orElse(null);
@@ -39,7 +43,7 @@ public final class FailoverReadiness {
     if (context.plan().observesOnly()) {
       gaps.add(Findings.observing(context.name()));
     }
-    // Only the leader's attempt at an automatic failover finds these out.
+    // These need fresh readings, so they are only known once an automatic failover has been tried.
     Stream.ofNullable(context.state().automation().detection())
         .flatMap(detection -> detection.obstacles().stream())
         .filter(
@@ -59,13 +63,17 @@ public final class FailoverReadiness {
     if (bySite.isEmpty()) {
       gaps.add(StatusFindings.noOtherSite(context.name()));
     }
+    // One site that could take over is enough.
     if (bySite.stream().noneMatch(List::isEmpty)) {
       bySite.forEach(gaps::addAll);
     }
     return gaps.stream().distinct().toList();
   }
 
-  /** The same for after a planned move, which leaves the present owner a ready standby. */
+  /**
+   * The reasons why the plan could not fail over after a planned move, assuming that the move
+   * leaves the present owner a ready standby.
+   */
   public static List<Finding> gapsAfterMove(PlanContext context, SiteName to) {
     List<Finding> gaps = new ArrayList<>(fenceDeviceGaps(context, context.at(to)));
     context

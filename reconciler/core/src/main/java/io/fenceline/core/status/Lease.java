@@ -10,7 +10,7 @@ import io.fenceline.model.state.PlanState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether a site may accept writes now.
+ * The answer to a workload that asks whether its site may accept writes now.
  *
  * @param known false when the node cannot say; then {@code active} is false too
  * @param stale whether this repeats an earlier answer, which the caller asked for in place of none
@@ -48,7 +48,7 @@ public record Lease(
         false);
   }
 
-  /** This answer, repeated because no new one can be had. */
+  /** This answer marked as stale, for a caller that accepts one while the store is unreachable. */
   public Lease asStale(String cause) {
     return new Lease(
         plan,

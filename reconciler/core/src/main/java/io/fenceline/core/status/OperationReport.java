@@ -74,7 +74,7 @@ public record OperationReport(
   /**
    * A fence that the operation left owing.
    *
-   * @param cleared by whatever did it, however much later; null while it stands
+   * @param cleared the entry that cleared it, even in a later operation; null while it is owed
    */
   public record Debt(Entry recorded, @Nullable Entry cleared) {}
 }

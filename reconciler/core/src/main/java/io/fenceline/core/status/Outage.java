@@ -12,21 +12,24 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A time without an owner. It runs on through operations that replace one another, so each of those
- * shows the whole of it.
+ * A period in which a plan had no owner. If one failover replaces another, the outage spans both,
+ * and the report of each shows all of it.
  *
  * @param untilGranted null while there is no grant
  * @param untilActive null while no owner has become active
  */
 public record Outage(Instant revoked, @Nullable Span untilGranted, @Nullable Span untilActive) {
-  /** Well over what a wall clock is slewed by in the length of a failover. */
+  /**
+   * If the wall and monotonic clocks differ by more than this, the time was set. NTP's gradual
+   * corrections are far smaller during a failover.
+   */
   private static final Duration CLOCK_STEP_THRESHOLD = Duration.ofSeconds(1);
 
   /** What measured a span. */
   public enum Clock {
-    /** One leader's, which no setting of the time moves. */
+    /** One leader's monotonic clock, which setting the time does not affect. */
     MONOTONIC,
-    /** The times of day of the leaders at its two ends. */
+    /** The wall clocks of the leaders at its start and at its end. */
     WALL
   }
 

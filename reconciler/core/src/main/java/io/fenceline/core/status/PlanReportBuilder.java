@@ -22,9 +22,12 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one plan's history as the store gives it, newest first, and makes its report. */
+/**
+ * Builds one plan's part of an audit report. The report route adds the plan's history page by page,
+ * newest first as the store gives it, and then calls {@link #build}.
+ */
 public final class PlanReportBuilder {
-  /** Most of a history, and nothing that a report shows. */
+  /** These are most of a history and no report shows them, so they are not kept in memory. */
   private static final Set<Event> ROUTINE_EVENTS =
       EnumSet.of(
           Event.PROGRESS, Event.SHIELD_RAISED, Event.SHIELD_LOWERED, Event.ARMED, Event.DISARMED);
@@ -49,12 +52,12 @@ public final class PlanReportBuilder {
     }
   }
 
-  /** The rest of the history could not be had. */
+  /** Records that the rest of the history could not be read. */
   public void markUnreadable(String cause) {
     unreadable = cause;
   }
 
-  /** Ends the audit. */
+  /** Builds the report. Call it only once. */
   public PlanReport build() {
     Collections.reverse(history);
     List<OperationReport> operations =
@@ -68,7 +71,10 @@ public final class PlanReportBuilder {
     return new PlanReport(plan, operations, events, gaps(operations));
   }
 
-  /** The places of each operation's entries. An evacuation's id recurs when it tries again. */
+  /**
+   * The indexes of each operation's entries. An evacuation that retries a plan uses its id again,
+   * so each STARTED entry begins a new operation.
+   */
   private List<List<Integer>> operations() {
     List<List<Integer>> all = new ArrayList<>();
     Map<OperationId, List<Integer>> latest = new HashMap<>();
@@ -121,8 +127,9 @@ public final class PlanReportBuilder {
   }
 
   /**
-   * A command that is over at once, such as a pause, has its ending as its only entry. The ending
-   * of a longer one has readings or a milestone.
+   * Whether this can be an operation's first entry, so that its start was not trimmed. A command
+   * that ends at once, such as a pause, has only a COMPLETED entry. That of a longer operation
+   * differs from it by having readings or a milestone.
    */
   private static boolean beginsAnOperation(HistoryEntry entry) {
     return is(Event.STARTED, Event.DECOMMISSIONED).test(entry)

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A plan as the API shows it.
  *
- * @param commit the accepted commit when the plan is in step with it, or else the last that applied
+ * @param commit the accepted commit if it is in force for this plan, or else the last that was
  * @param cannotFailOver why {@code canFailOver} is false
  * @param pauseRemainingSeconds null unless it is paused for a stated time
  */

@@ -32,7 +32,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the status of a plan. */
+/**
+ * Builds the status of a plan, for the API, the metrics and the notifications. Any node can do so
+ * from its mirror, and no device is read.
+ */
 public final class PlanStatuses {
   private static final Set<Code> DEGRADING_CODES =
       EnumSet.of(
@@ -100,6 +103,10 @@ public final class PlanStatuses {
         Math.max(0, pause.length().minus(context.age(pause.start())).toSeconds()));
   }
 
+  /**
+   * A commit that leaves this plan unchanged is not written to its state. So if the plan in force
+   * is the one in Git, the accepted commit is shown and not the stored one.
+   */
   private static String commit(PlanState state, Facts facts) {
     Facts.Desired desired = facts.desired();
     Plan wanted = facts.desiredPlan();

@@ -30,7 +30,10 @@ public record ReportScope(
             evacuation.began(), evacuation.ended() == null ? Instant.MAX : evacuation.ended());
   }
 
-  /** The two may be in either order, since clocks differ. */
+  /**
+   * Whether a period overlaps the scope. Its ends may come from two leaders' clocks, in either
+   * order.
+   */
   boolean overlaps(Instant one, Instant other) {
     return (since == null || !one.isBefore(since) || !other.isBefore(since))
         && (until == null || one.isBefore(until) || other.isBefore(until));

@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What the status says of self-fencing. */
+/** Builds the parts of a plan's status that are about self-fencing, for {@link PlanStatuses}. */
 final class SelfFenceStatuses {
   private SelfFenceStatuses() {}
 
@@ -60,7 +60,9 @@ final class SelfFenceStatuses {
     return list;
   }
 
-  /** An owner that should be armed, and says that it cannot be. */
+  /**
+   * A finding if the owner is armed but its node reports that the dead-man switch is not running.
+   */
   static List<Finding> gaps(PlanContext context) {
     return context
         .currentArming()
@@ -85,6 +87,10 @@ final class SelfFenceStatuses {
         .orElse("not armed");
   }
 
+  /**
+   * The time-out that a failover is waiting out, if the old owner has no other proof and no
+   * attestation.
+   */
   private static Optional<SelfFenceTimeout> awaitedTimeout(PlanContext context) {
     Operation operation = context.state().operation();
     return operation == null || operation.stage() != Operation.Stage.FENCE

@@ -9,7 +9,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One of the console's files, from the jar. They hold no data, so they need no token. */
+/**
+ * One of the console's static files, read from the jar. The files hold no data, so they are served
+ * without a token.
+ */
 public record ConsoleFile(String mediaType, String text) {
   public static final String PAGE = "index.html";
 

@@ -6,7 +6,7 @@ import io.fenceline.model.state.Phase;
 import java.util.EnumSet;
 import java.util.Set;
 
-/** How much a plan needs a person, the most first. A plan has the first that fits. */
+/** How urgently a plan needs an operator, the most urgent first. A plan has the first that fits. */
 public enum Grade {
   /** No site is known to be serving it. */
   DOWN,
@@ -14,7 +14,7 @@ public enum Grade {
   DEGRADED,
   /** It could not fail over now. */
   UNREADY,
-  /** It could, and has something on its attention list besides a decommissioned site. */
+  /** It could fail over, but its attention list has more than decommissioned sites. */
   NOTICE,
   READY;
 
@@ -22,7 +22,7 @@ public enum Grade {
       EnumSet.of(Code.OWNER_DOWN, Code.OWNER_STOPPED, Code.NEEDS_ATTESTATION);
 
   static Grade of(PlanStatus plan) {
-    // A plan that awaits adoption is served as it was before it was committed.
+    // PENDING is not DOWN: Fenceline has changed nothing yet, so the database is still serving.
     if ((plan.state() != Phase.ACTIVE && plan.state() != Phase.PENDING)
         || plan.attention().stream()
             .anyMatch(finding -> OWNER_NOT_SERVING.contains(finding.code()))) {

@@ -14,11 +14,12 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts of all plans, and one page of those that a filter admits.
+ * The answer of {@code /api/v1/overview}: counts over all plans, and one page of those that match a
+ * filter.
  *
  * @param owners how many plans each site owns
  * @param causes the findings that the most plans have
- * @param matching how many plans the filter admits
+ * @param matching how many plans match the filter
  * @param offset of the first item; that of the last page if a later one was asked for
  */
 public record Overview(

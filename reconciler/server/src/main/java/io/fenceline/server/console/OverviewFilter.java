@@ -8,7 +8,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which plans an overview lists. A part that is empty or null lets all through.
+ * Selects the plans that the overview lists. A part that is empty or null matches every plan.
  *
  * @param words in lower case; a plan must have each
  * @param codes a plan must have a finding with one of them, at {@code site} if that is given

@@ -17,10 +17,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an overview keeps of a plan's status.
+ * The part of a plan's status that the overview needs, which {@link PlanSummaryCache} keeps for
+ * every plan.
  *
  * @param findings its attention list, then its other reasons for not being able to fail over
- * @param devices the shared ones that it uses
+ * @param devices the shared devices that it uses
  * @param searchable its name, description and labels, in lower case
  */
 public record PlanSummary(

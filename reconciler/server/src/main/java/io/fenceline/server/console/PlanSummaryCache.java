@@ -1,8 +1,7 @@
 package io.fenceline.server.console;
 
-import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.NodeApi;
-import io.fenceline.model.plan.PlanName;
+import io.fenceline.engine.api.PlanStatusPager;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -10,11 +9,13 @@ import java.util.List;
 import java.util.function.LongSupplier;
 
 /**
- * Every plan's digest, shared by all who ask. A status also changes as time passes, so they are
- * made again by age: the longer that takes, the more seldom, however many tabs are open.
+ * Every plan's summary, shared by all the console's tabs.
+ *
+ * <p>A status also changes as time passes, so the cache expires by age and not on a write. It lasts
+ * longer the longer it took to build, which bounds the cost with thousands of plans.
  */
 public final class PlanSummaryCache {
-  private static final int PAGE_SIZE = 500;
+
   private static final int CACHE_TIME_PER_BUILD_TIME = 9;
   private static final Duration MIN_CACHE_TIME = Duration.ofMillis(500);
   private static final Duration MAX_CACHE_TIME = Duration.ofSeconds(5);
@@ -26,7 +27,7 @@ public final class PlanSummaryCache {
   private long dueNanos;
 
   /**
-   * The digests, by grade and then by name.
+   * The summaries, sorted by grade and then by name.
    *
    * @param age since the oldest of them was made
    */
@@ -53,12 +54,7 @@ public final class PlanSummaryCache {
 
   private List<PlanSummary> summarizeAll() {
     List<PlanSummary> all = new ArrayList<>();
-    List<PlanStatus> page;
-    do {
-      PlanName after = all.isEmpty() ? null : all.get(all.size() - 1).plan();
-      page = node.statuses(after, PAGE_SIZE);
-      page.forEach(status -> all.add(PlanSummary.of(status)));
-    } while (page.size() == PAGE_SIZE);
+    PlanStatusPager.of(node).forEach(status -> all.add(PlanSummary.of(status)));
     all.sort(Comparator.comparing(PlanSummary::grade));
     return List.copyOf(all);
   }

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** What is wrong with the nodes and the repository. */
+/** The doctor's checks of the nodes and the Git repository. */
 final class ClusterChecks {
   private ClusterChecks() {}
 
@@ -85,7 +85,7 @@ final class ClusterChecks {
         source.reachable()
             ? "the repository's head is not accepted: "
             : "the leader cannot read the repository: ";
-    String mend =
+    String fix =
         source.reachable()
             ? "fenceline status lists every reason; mend them in a commit, or approve one that waits"
             : "correct --repo, --branch or the Git credentials, on every node that may lead";
@@ -93,6 +93,6 @@ final class ClusterChecks {
         source.accepted() == null ? DoctorFinding.Severity.ERROR : DoctorFinding.Severity.WARNING;
     return Optional.of(
         new DoctorFinding(
-            severity, Code.REPOSITORY, state + source.errors().get(0), mend, List.of()));
+            severity, Code.REPOSITORY, state + source.errors().get(0), fix, List.of()));
   }
 }

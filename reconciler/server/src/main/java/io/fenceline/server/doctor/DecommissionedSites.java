@@ -9,7 +9,8 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * What is not expected to answer, because an admin has declared that it will never return.
+ * The sites and nodes that the doctor does not expect to answer, because an admin has declared that
+ * they will never return.
  *
  * @param nodes those whose sites are all decommissioned
  */

@@ -19,7 +19,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What keeps a node from working a target, and which fences cannot last. */
+/**
+ * The doctor's checks of devices: whether each node can read the targets that it may have to fence,
+ * and whether each site has a fence level that can be durable.
+ */
 final class DeviceChecks {
   private DeviceChecks() {}
 
@@ -93,7 +96,7 @@ final class DeviceChecks {
   }
 
   private static DoctorFinding unreadable(Row row, Code code, String message, List<Row> site) {
-    String mend =
+    String fix =
         site.stream()
             .filter(other -> other.target().equals(row.target()))
             .filter(
@@ -111,14 +114,14 @@ final class DeviceChecks {
                     ? "see that it is running and that the plan has its address, then the route and the firewalls to it"
                     : "mend what it complains of; or correct the target's settings or secrets");
     return row.target().role() == Target.Role.PROBE
-        ? DoctorFinding.warning(Code.PROBE_FAILING, message, mend)
-        : failing(row, code, message, mend);
+        ? DoctorFinding.warning(Code.PROBE_FAILING, message, fix)
+        : failing(row, code, message, fix);
   }
 
-  private static DoctorFinding failing(Row row, Code code, String message, String mend) {
+  private static DoctorFinding failing(Row row, Code code, String message, String fix) {
     return row.target().required()
-        ? DoctorFinding.error(code, message, mend)
-        : DoctorFinding.warning(code, message, mend);
+        ? DoctorFinding.error(code, message, fix)
+        : DoctorFinding.warning(code, message, fix);
   }
 
   private static List<DoctorFinding> transience(List<Row> rows) {

@@ -10,15 +10,15 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * One finding of the doctor's.
+ * One problem that the doctor found. Its field {@code mend} says how to fix it.
  *
- * @param plans those that it bears on; none if it bears on all
+ * @param plans the plans that it affects; empty if it affects all
  */
 public record DoctorFinding(
     Severity severity, Code code, String message, String mend, List<PlanName> plans) {
-  /** From the worst. */
+  /** The worst comes first. */
   public enum Severity {
-    /** A failover would stop or never be cleared up, now or once one site is lost. */
+    /** A failover would be blocked or leave a permanent debt, now or once one site is lost. */
     ERROR,
     WARNING,
     /** Something that could not be examined. */
@@ -71,7 +71,10 @@ public record DoctorFinding(
     return new DoctorFinding(severity, code, message, mend, List.of(plan));
   }
 
-  /** The worst first, and each once with all its plans: one missing secret may hit thousands. */
+  /**
+   * Sorts findings, the worst first, and merges those that differ only in their plans. One missing
+   * secret may affect thousands of plans, and should be listed once.
+   */
   static List<DoctorFinding> merge(Stream<DoctorFinding> all) {
     Map<DoctorFinding, Set<PlanName>> plans = new LinkedHashMap<>();
     all.forEach(

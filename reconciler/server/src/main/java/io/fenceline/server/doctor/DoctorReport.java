@@ -68,10 +68,10 @@ public record DoctorReport(
         found.lastPlan());
   }
 
-  /** The pages of one run as one report. The store is as the last of them found it. */
+  /** Joins the pages of one run into one report. The state of etcd is taken from the last page. */
   public static DoctorReport join(List<DoctorReport> pages) {
     DoctorReport last = pages.get(pages.size() - 1);
-    // A size changes from page to page, and is one finding all the same.
+    // The quota warning quotes etcd's size, which changes between pages, so only the last is kept.
     Stream<DoctorFinding> earlier =
         pages.stream()
             .flatMap(page -> page.findings.stream())
@@ -90,7 +90,7 @@ public record DoctorReport(
     return findings.stream().filter(finding -> finding.severity() == severity).count();
   }
 
-  /** As the findings write a size. */
+  /** Formats a size, for findings and for the command line's table. */
   public static String mebibytes(long bytes) {
     return String.format(Locale.ROOT, "%.1f MiB", bytes / 1048576.0).replace(".0 ", " ");
   }

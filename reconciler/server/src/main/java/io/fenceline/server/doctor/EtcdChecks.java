@@ -16,7 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What is wrong with etcd itself, whatever the plans. */
+/** The doctor's checks of etcd itself: its members, alarms, quota and version. */
 final class EtcdChecks {
   private static final long DEFAULT_QUOTA_BYTES = 2L << 30;
   private static final int WARN_PERCENT = 80;
@@ -95,7 +95,7 @@ final class EtcdChecks {
 
   private void space(String url, StoreLayout.Status status) {
     long quota = Objects.requireNonNullElse(status.quotaBytes(), DEFAULT_QUOTA_BYTES);
-    // A quota below zero is none.
+    // etcd takes a negative quota to mean no limit.
     if (quota > 0 && status.sizeBytes() * 100 >= quota * WARN_PERCENT) {
       found.add(
           DoctorFinding.warning(
@@ -163,7 +163,7 @@ final class EtcdChecks {
                   : "etcd has two voting members, so the loss of either ends its quorum",
               "have a member at each site, and a witness that shares power and network with neither: etcdctl member add, or member promote for a learner"));
     }
-    // An endpoint that is down may be any of the members.
+    // An endpoint that is down could be any member, so this is only checked when all answer.
     if (statuses.size() == store.endpoints().size()) {
       Set<String> given =
           statuses.values().stream().map(StoreLayout.Status::member).collect(toSet());

@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Whether etcd keeps its quorum through the loss, or the fence, of any one site. */
+/**
+ * The doctor's check that etcd keeps its quorum when any one site is lost or powered off by a
+ * fence. Without a quorum nothing can fail over.
+ */
 final class EtcdPlacementChecks {
   private static final List<String> LOOPBACK = List.of("127.0.0.0/8", "::1");
   private static final String MOVE_A_MEMBER =
@@ -33,7 +36,7 @@ final class EtcdPlacementChecks {
   }
 
   List<DoctorFinding> check(List<Plan> plans) {
-    // Fewer members outlast nothing wherever they are, and are a finding already.
+    // Fewer than three members survive no loss wherever they are, which EtcdChecks reports.
     if (voters.size() < 3) {
       return List.of();
     }
@@ -128,7 +131,8 @@ final class EtcdPlacementChecks {
   }
 
   /**
-   * Debian resolves a host's own name to loopback, which places the member on the host that asked.
+   * Debian resolves a host's own name to a loopback address. So a member that resolves to loopback,
+   * while others do not, is on this node's host.
    */
   private boolean isBehindOwnHostName(StoreLayout.Peer member) {
     return anyIn(member.addresses(), LOOPBACK)

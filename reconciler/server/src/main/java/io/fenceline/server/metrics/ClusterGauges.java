@@ -13,11 +13,15 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The gauges that come from a node's mirror, read on the thread that scrapes. */
+/**
+ * Builds the gauges of this node, the other nodes, Git and the plans from the node's mirror. It
+ * runs on the thread that scrapes.
+ */
 final class ClusterGauges {
   /**
-   * An older view would keep an alert firing that the other nodes know to be over. A younger one is
-   * shown, so that an election in etcd does not reset every alert.
+   * A node that has been cut off from etcd for longer than this stops exporting gauges about plans
+   * and other nodes. Its old values would keep an alert firing that the other nodes know to be
+   * over. Until then it goes on, so that an election in etcd does not reset every alert.
    */
   private static final Duration MAX_VIEW_AGE = Duration.ofSeconds(15);
 
@@ -48,7 +52,10 @@ final class ClusterGauges {
     return all;
   }
 
-  /** With many plans, a count serves for longer the longer it took, however many scrape. */
+  /**
+   * With many plans the gauges are cached, for longer the longer they took to build. That bounds
+   * their share of a core, however often the node is scraped.
+   */
   private PlanGauges.Result planGauges(PlanStatusPager each, int plans) {
     Duration began = clock.get();
     if (planGauges == null
@@ -64,7 +71,7 @@ final class ClusterGauges {
     return planGauges;
   }
 
-  // Kubernetes gives its targets a label called "node".
+  // The label is "node_name", because Kubernetes gives its scrape targets one called "node".
   private static void readSelf(ClusterStatus cluster, GaugeSet gauges) {
     String[] self = {"node_name", cluster.node().value()};
     gauges.family("quorum", "Whether this node reaches the store").flag(cluster.quorum(), self);
@@ -94,7 +101,7 @@ final class ClusterGauges {
   private void readSource(ClusterStatus cluster, GaugeSet gauges) {
     ClusterStatus.SourceStatus source = cluster.source();
     Duration now = clock.get();
-    // With no leader nobody reads Git, and the last look says nothing of now.
+    // Only the leader polls Git. Without one, the last result may be out of date.
     if (cluster.leader() != null && source.inStep()) {
       sourceStaleSince = null;
     } else if (sourceStaleSince == null) {

@@ -9,7 +9,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Times changes of owner from the entries that this node commits. Only the leader loop uses it. */
+/**
+ * Measures the time from a revoke until the new owner is active, from the history entries that this
+ * node commits as the leader. Only the leader loop uses it.
+ */
 final class FailoverTimes {
   private record Revoke(Generation generation, Duration at) {}
 
@@ -27,7 +30,8 @@ final class FailoverTimes {
           .filter(revoke -> revoke.generation().equals(entry.generation()))
           .map(revoke -> milestone.monotonicSeconds().minus(revoke.at()));
     }
-    // A revoke that finds no owner replaces a failover, and the outage goes on.
+    // A revoke without an owner means that one failover has replaced another. The outage is still
+    // timed from the first revoke.
     Duration began =
         earlier
             .filter(revoke -> entry.site() == null)

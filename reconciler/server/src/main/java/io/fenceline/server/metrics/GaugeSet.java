@@ -8,7 +8,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The values of one scrape. Nothing is registered, so a plan that goes leaves no series behind. */
+/**
+ * Collects the gauge values of one scrape. They are not registered, so a plan that is removed
+ * leaves no series behind.
+ */
 final class GaugeSet {
   private final Map<String, GaugeSnapshot.Builder> families = new LinkedHashMap<>();
 

@@ -35,7 +35,10 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Counts what a node does, and reads its gauges from the mirror at each scrape. */
+/**
+ * Serves {@code /metrics}. The node reports its driver calls, history entries and HTTP requests to
+ * it, which it counts. The gauges are read from the node's mirror at each scrape.
+ */
 public final class NodeMetrics implements NodeObserver, AutoCloseable {
   private static final Duration[] BUCKETS = millis(5, 25, 100, 500, 2000, 10_000, 60_000);
   private static final Duration[] FAILOVER_BUCKETS =
@@ -71,7 +74,7 @@ public final class NodeMetrics implements NodeObserver, AutoCloseable {
     new JvmThreadMetrics().bindTo(registry);
     new ProcessorMetrics().bindTo(registry);
     new UptimeMetrics().bindTo(registry);
-    // From zero, so that the first failover shows as an increase.
+    // Prometheus sees no increase in a series that first appears as 1, so each starts at 0.
     for (HistoryEntry.Event event : HistoryEntry.Event.values()) {
       eventCounter(event);
     }
@@ -88,7 +91,7 @@ public final class NodeMetrics implements NodeObserver, AutoCloseable {
             List.of(tags), key -> timer("fenceline.calls", "Driver calls made by this node", tags))
         .record(took);
     if (task.action() == Action.ARM || task.action() == Action.RENEW) {
-      // Counted from zero, so that the first failure shows as an increase.
+      // A success adds 0, so the series exists before the first failure increases it.
       Counter.builder("fenceline.deadman.renewals.failed")
           .description("Calls to arm or renew a dead-man switch that it did not confirm")
           .tag("plan", task.plan().value())
@@ -114,7 +117,7 @@ public final class NodeMetrics implements NodeObserver, AutoCloseable {
   }
 
   /**
-   * One answered request.
+   * Counts one answered HTTP request.
    *
    * @param route a method and a route's pattern, never anything that the client chose
    */

@@ -19,7 +19,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes gauges of the plans' statuses. A healthy plan has two series; trouble adds to them. */
+/**
+ * Turns the plans' statuses into gauges, for {@link ClusterGauges}. A healthy plan has only two
+ * series, so that 10,000 plans can be scraped. Each problem adds a series while it lasts.
+ */
 final class PlanGauges {
   private final GaugeSet gauges = new GaugeSet();
   private final Instant now;
@@ -36,7 +39,7 @@ final class PlanGauges {
   /**
    * What was counted.
    *
-   * @param missedNodes those that a plan needs and does not hear, which may never have reported
+   * @param missedNodes silent nodes that a plan needs, including any that never sent a heartbeat
    */
   record Result(
       List<MetricSnapshot> gauges, Set<NodeName> missedNodes, Set<NodeName> decommissionedNodes) {}

@@ -11,7 +11,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** When this node would fence its own sites. The site loop writes it, and waits for no scrape. */
+/**
+ * The time left until this node would fence each of its own sites. The site loop updates it, and is
+ * never blocked by a scrape.
+ */
 final class SelfFenceCountdowns {
   private record PlanSite(PlanName plan, SiteName site) {}
 
@@ -32,7 +35,7 @@ final class SelfFenceCountdowns {
 
   List<MetricSnapshot> read() {
     GaugeSet gauges = new GaugeSet();
-    // The copy has each key once, even one that is removed and put back meanwhile.
+    // Iterating the live map could meet a key twice, and a duplicate series fails the scrape.
     new HashMap<>(due)
         .forEach(
             (planSite, at) ->

@@ -19,24 +19,30 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the changes that are in no history, by looking at the mirror. Each node speaks of its own
- * quorum; of the rest only the leader does, and a new one tells again what is still wrong.
+ * Polls the node's mirror for the changes that no plan's history records, such as a lost quorum or
+ * a silent node, and hands them to {@link Notifier}.
+ *
+ * <p>Each node reports its own quorum. Only the leader reports on nodes, Git and plans, so that a
+ * receiver gets each change once. A new leader reports again whatever is still wrong.
  */
 final class ChangeDetector {
   private static final Duration INTERVAL = Duration.ofSeconds(1);
   private static final Duration CONNECTIVITY_DEBOUNCE = Duration.ofSeconds(5);
   private static final Duration READINESS_DEBOUNCE = Duration.ofSeconds(30);
   private static final Duration MIN_PLAN_SCAN_INTERVAL = Duration.ofSeconds(10);
+
+  /** With thousands of plans, scanning their statuses takes at most about 2 % of one core. */
   private static final int SCAN_INTERVAL_PER_SCAN_TIME = 49;
 
   private final Supplier<ClusterStatus> cluster;
-  private final PlanStatusPager eachPlan;
+  private final PlanStatusPager statuses;
   private final Scheduler loop;
   private final Consumer<Notification> listener;
-  private final Debouncer quorum = new Debouncer(true, CONNECTIVITY_DEBOUNCE);
-  private Debouncer source = new Debouncer(true, READINESS_DEBOUNCE);
+  private final Debouncer quorum = new Debouncer(CONNECTIVITY_DEBOUNCE);
+  private Debouncer source = new Debouncer(READINESS_DEBOUNCE);
   private Map<NodeName, Debouncer> nodes = Map.of();
   private Map<PlanName, Debouncer> plans = Map.of();
   private Duration plansDue = Duration.ZERO;
@@ -44,11 +50,11 @@ final class ChangeDetector {
 
   ChangeDetector(
       Supplier<ClusterStatus> cluster,
-      PlanStatusPager plans,
+      PlanStatusPager statuses,
       Scheduler loop,
       Consumer<Notification> listener) {
     this.cluster = cluster;
-    this.eachPlan = plans;
+    this.statuses = statuses;
     this.loop = loop;
     this.listener = listener;
   }
@@ -70,7 +76,7 @@ final class ChangeDetector {
     }
     if (now.leads() && !leading) {
       publish(Change.LEADER_ELECTED, "node " + now.node() + " leads");
-      source = new Debouncer(true, READINESS_DEBOUNCE);
+      source = new Debouncer(READINESS_DEBOUNCE);
       nodes = Map.of();
       plans = Map.of();
     }
@@ -97,7 +103,7 @@ final class ChangeDetector {
   private void checkNodes(List<ClusterStatus.NodeStatus> all) {
     Map<NodeName, Debouncer> seen = new HashMap<>();
     for (ClusterStatus.NodeStatus node : all) {
-      Debouncer live = nodes.getOrDefault(node.name(), new Debouncer(true, CONNECTIVITY_DEBOUNCE));
+      Debouncer live = nodes.getOrDefault(node.name(), new Debouncer(CONNECTIVITY_DEBOUNCE));
       seen.put(node.name(), live);
       if (live.hasChanged(node.live(), loop.now())) {
         publish(
@@ -128,12 +134,11 @@ final class ChangeDetector {
       return;
     }
     Map<PlanName, Debouncer> seen = new HashMap<>();
-    eachPlan.forEach(
+    statuses.forEach(
         plan -> {
-          Debouncer ready =
-              plans.getOrDefault(plan.plan(), new Debouncer(true, READINESS_DEBOUNCE));
+          Debouncer ready = plans.getOrDefault(plan.plan(), new Debouncer(READINESS_DEBOUNCE));
           seen.put(plan.plan(), ready);
-          // In any other state it never could, and its history has said so.
+          // A plan that is not ACTIVE can never fail over, and its history has reported why.
           if (plan.state() != Phase.ACTIVE) {
             ready.restartDelay();
           } else if (ready.hasChanged(plan.canFailOver(), began)) {
@@ -141,8 +146,8 @@ final class ChangeDetector {
           }
         });
     plans = seen;
-    Duration rest = loop.now().minus(began).multipliedBy(SCAN_INTERVAL_PER_SCAN_TIME);
-    plansDue = began.plus(Collections.max(List.of(rest, MIN_PLAN_SCAN_INTERVAL)));
+    Duration interval = loop.now().minus(began).multipliedBy(SCAN_INTERVAL_PER_SCAN_TIME);
+    plansDue = began.plus(Collections.max(List.of(interval, MIN_PLAN_SCAN_INTERVAL)));
   }
 
   private Notification readiness(PlanStatus plan) {
@@ -156,5 +161,40 @@ final class ChangeDetector {
 
   private void publish(Change change, String message) {
     listener.accept(Notification.of(change, loop.wallClock(), message));
+  }
+
+  /**
+   * Whether something was last reported as healthy, which it is at first. A change is reported only
+   * once it has lasted for the delay.
+   */
+  private static final class Debouncer {
+    private final Duration delay;
+    private boolean healthy = true;
+    private @Nullable Duration differentSince;
+
+    Debouncer(Duration delay) {
+      this.delay = delay;
+    }
+
+    void restartDelay() {
+      differentSince = null;
+    }
+
+    /** Takes a sample, and returns whether a change should be reported now. */
+    boolean hasChanged(boolean sample, Duration now) {
+      if (sample == healthy) {
+        differentSince = null;
+        return false;
+      }
+      if (differentSince == null) {
+        differentSince = now;
+      }
+      if (now.minus(differentSince).compareTo(delay) < 0) {
+        return false;
+      }
+      healthy = sample;
+      differentSince = null;
+      return true;
+    }
   }
 }

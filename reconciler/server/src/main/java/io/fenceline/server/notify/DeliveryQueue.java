@@ -15,8 +15,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One receiver's queue: in order, one request at a time. A node's loops call {@link #offer}, so
- * nothing is formatted, logged or sent while its lock is held.
+ * Delivers one receiver's notifications in order, one request at a time. A request that fails is
+ * retried with back-off for up to an hour, and then dropped.
+ *
+ * <p>The node's own loops call {@link #offer} and must never wait, so nothing is formatted, logged
+ * or sent while the lock is held.
  */
 final class DeliveryQueue {
   static final int MAX_QUEUED_EVENTS = 10_000;
@@ -24,7 +27,7 @@ final class DeliveryQueue {
 
   private static final Logger LOG = LoggerFactory.getLogger(DeliveryQueue.class);
 
-  /** Lets the entries of one decision travel together. */
+  /** The wait before a first request, so that one decision's history entries go in one batch. */
   private static final Duration BATCH_DELAY = Duration.ofMillis(50);
 
   private static final Duration FIRST_RETRY_DELAY = Duration.ofSeconds(1);
@@ -57,7 +60,9 @@ final class DeliveryQueue {
     this.post = post;
   }
 
-  /** A full queue loses its oldest, since the newest say how things stand. */
+  /**
+   * Queues an event. A full queue drops its oldest, because the newest describe the present state.
+   */
   synchronized void offer(Notification notification) {
     if (queue.size() == MAX_QUEUED_EVENTS) {
       queue.remove();
@@ -112,7 +117,7 @@ final class DeliveryQueue {
     var unused =
         CompletableFuture.completedFuture(batch)
             .thenCompose(post)
-            // Its message could quote the URL.
+            // The exception is not logged, because its message could quote the secret URL.
             .exceptionally(thrown -> new DeliveryResult.Failed("an internal error"))
             .thenAccept(result -> loop.execute(() -> onResult(batch, result, deadline, backoff)));
   }
@@ -139,7 +144,7 @@ final class DeliveryQueue {
       }
       countDelivered(batch);
     }
-    // What was lost shows in the count of drops, and an idle queue is not failing.
+    // Also after a drop: an idle queue would otherwise count as failing until its next event.
     failingSince = null;
     loop.after(type.pause(), this::sendNext);
   }

@@ -2,15 +2,20 @@ package io.fenceline.server.notify;
 
 import java.time.Duration;
 
-/** How one request ended. A reason quotes neither the URL nor the reply, which may repeat it. */
+/**
+ * How one request to a receiver ended. A reason is logged, so it quotes neither the secret URL nor
+ * the reply, which may repeat the URL.
+ */
 sealed interface DeliveryResult {
   record Delivered() implements DeliveryResult {}
 
-  /** The receiver objects to this very body, so sending it again would only hold up the rest. */
+  /**
+   * The receiver rejects this body. It is not retried, since that would only delay later events.
+   */
   record Refused(String reason) implements DeliveryResult {}
 
   /**
-   * It may work later.
+   * The request failed, and is worth retrying.
    *
    * @param retryAfter what the receiver asked for, or zero
    */

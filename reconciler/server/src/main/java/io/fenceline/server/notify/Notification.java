@@ -33,13 +33,13 @@ record Notification(
   static final Set<String> EVENTS =
       Stream.concat(Arrays.stream(Change.values()), Arrays.stream(HistoryEntry.Event.values()))
           .map(event -> event.name())
-          // A restore writes these itself. No leader commits them, so none could be sent.
+          // A restore writes its RESTORED entries without the leader, so they are never sent.
           .filter(event -> !event.equals(HistoryEntry.Event.RESTORED.name()))
           .collect(Collectors.toCollection(TreeSet::new));
 
   private static final int MAX_MESSAGE_LENGTH = 1000;
 
-  /** What no plan's history has, or has only once the store is back. */
+  /** Events that are in no plan's history. A self-fence is, but only once the store is back. */
   enum Change {
     NODE_STARTED,
     QUORUM_LOST,

@@ -7,7 +7,10 @@ import com.google.common.hash.Hashing;
 import java.util.Base64;
 import java.util.List;
 
-/** Signs as Standard Webhooks does, once with each line of the secret, so that keys can overlap. */
+/**
+ * Signs a request as the Standard Webhooks specification says. Each line of the secret is a key and
+ * gives one signature, so an old and a new key can overlap during a rotation.
+ */
 final class NotificationSignature {
   private static final String BASE64_KEY_PREFIX = "whsec_";
   private static final int MIN_KEY_BYTES = 16;

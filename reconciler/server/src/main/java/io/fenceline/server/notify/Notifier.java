@@ -8,13 +8,12 @@ import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.server.runtime.LoopScheduler;
-import io.fenceline.support.TlsFiles;
+import io.fenceline.support.HttpSender;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import java.net.http.HttpClient;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,7 +27,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A node's notifications. What it hears on the node's loops, it only queues. */
+/**
+ * Sends a node's notifications. The node's loops report history entries and self-fences to it, and
+ * {@link ChangeDetector} reports the rest. It only queues them, so no loop waits for a receiver.
+ */
 public final class Notifier implements NodeObserver, MeterBinder, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Notifier.class);
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
@@ -36,11 +38,11 @@ public final class Notifier implements NodeObserver, MeterBinder, AutoCloseable 
 
   private final LoopScheduler sending = new LoopScheduler("notify", Notifier::logInternalError);
   private final LoopScheduler polling =
-      new LoopScheduler("notify-lookout", Notifier::logInternalError);
+      new LoopScheduler("notify-poll", Notifier::logInternalError);
   private final Set<String> events;
   private final List<DeliveryQueue> queues;
 
-  /** Only the site loop uses it. */
+  /** The sites whose self-fence has been reported. Only the site loop uses it. */
   private final Set<Map.Entry<PlanName, SiteName>> selfFencing = new HashSet<>();
 
   /** With no receivers, it starts no thread. */
@@ -48,7 +50,7 @@ public final class Notifier implements NodeObserver, MeterBinder, AutoCloseable 
     events = config.events();
     queues =
         config.receivers().stream()
-            .map(receiver -> new WebhookSender(receiver, client(config.caFile()), REQUEST_TIMEOUT))
+            .map(receiver -> new WebhookSender(receiver, http(config.caFile()), REQUEST_TIMEOUT))
             .map(
                 sender -> new DeliveryQueue(node, sender.receiver().style(), sending, sender::post))
             .toList();
@@ -101,7 +103,7 @@ public final class Notifier implements NodeObserver, MeterBinder, AutoCloseable 
     }
   }
 
-  /** Gives what is waiting two seconds to go out. */
+  /** Waits up to two seconds for queued events to be delivered. */
   @Override
   public void close() {
     polling.close();
@@ -125,16 +127,11 @@ public final class Notifier implements NodeObserver, MeterBinder, AutoCloseable 
     }
   }
 
-  static HttpClient client(@Nullable Path caFile) {
-    HttpClient.Builder builder =
-        HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .followRedirects(HttpClient.Redirect.NEVER)
-            .connectTimeout(REQUEST_TIMEOUT);
-    return (caFile == null ? builder : builder.sslContext(TlsFiles.clientContext(caFile))).build();
+  static HttpSender http(@Nullable Path caFile) {
+    return new HttpSender(REQUEST_TIMEOUT, caFile, "give --notify-ca-file");
   }
 
-  /** Unlike a fault on one of the node's own loops, this halts nothing. */
+  /** An error on one of the node's own loops halts the node. One in a notification must not. */
   private static void logInternalError(Throwable thrown) {
     LOG.error("notifications met an internal error", thrown);
   }

@@ -8,7 +8,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whom a node tells, and of what.
+ * The receivers of a node's notifications, and the events that they get.
  *
  * @param caFile null for the JVM's trust store
  */
@@ -16,7 +16,10 @@ public record NotifyConfig(
     List<NotifyReceiver> receivers, Set<String> events, @Nullable Path caFile) {
   public static final NotifyConfig NONE = new NotifyConfig(List.of(), Set.of(), null);
 
-  /** Steps of an operation, and what each commit or restart would say of every plan. */
+  /**
+   * Left out of DEFAULT: an operation's steps, and events that a commit or restart causes in every
+   * plan.
+   */
   private static final Set<String> ROUTINE =
       Set.of("PROGRESS", "CREATED", "APPLIED", "ARMED", "DISARMED");
 

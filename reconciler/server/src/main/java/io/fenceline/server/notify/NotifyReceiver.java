@@ -1,20 +1,22 @@
 package io.fenceline.server.notify;
 
-import io.fenceline.support.UserException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where notifications go. The URL is a secret, as Slack's is all that it takes to post.
+ * Where notifications go. The URL is treated as a secret, because anyone who has a Slack URL can
+ * post to it.
  *
  * @param keys null to sign nothing
  */
 public record NotifyReceiver(ReceiverType style, NotifySecret url, @Nullable NotifySecret keys) {
   private static final int HIGHEST_PORT = 65_535;
 
-  /** Throws {@link UserException} now, so that a mistake does not wait for the first failover. */
+  /**
+   * Checks the URL and the keys, so that a mistake shows at start-up and not in the first failover.
+   */
   public NotifyReceiver {
     var unused = parse(url);
     if (keys != null) {

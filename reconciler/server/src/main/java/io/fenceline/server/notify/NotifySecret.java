@@ -6,14 +6,14 @@ import java.nio.file.Path;
 import java.util.function.Supplier;
 
 /**
- * Text that no message may quote.
+ * A receiver's URL or signing keys, which no message or log line may quote.
  *
  * @param place the file or the variable, which a message names instead
  */
 public record NotifySecret(String place, Supplier<String> text) {
   private static final int MAX_BYTES = 4096;
 
-  /** Read at each use, so that it can be replaced. */
+  /** The file is read at each use, so the secret can be rotated without a restart. */
   public static NotifySecret inFile(Path file) {
     return new NotifySecret(file.toString(), () -> TextFile.read(file, MAX_BYTES));
   }

@@ -5,10 +5,10 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
 
-/** What a receiver is sent, and how fast. */
+/** The kinds of receiver, with the body that each is sent and its rate limit. */
 public enum ReceiverType {
   WEBHOOK(100, Duration.ZERO),
-  /** Slack takes a message a second, so each sums up all that is waiting. */
+  /** Slack accepts one message a second, so each message sums up all the queued events. */
   SLACK(DeliveryQueue.MAX_QUEUED_EVENTS, Duration.ofSeconds(1));
 
   private final int maxEvents;
@@ -35,6 +35,6 @@ public enum ReceiverType {
     return Json.MAPPER.writeValueAsString(
         this == WEBHOOK
             ? batch
-            : Map.of("text", SlackText.of(batch), "mrkdwn", false, "unfurl_links", false));
+            : Map.of("text", batch.slackText(), "mrkdwn", false, "unfurl_links", false));
   }
 }

@@ -1,41 +1,36 @@
 package io.fenceline.server.notify;
 
+import io.fenceline.support.HttpSender;
 import io.fenceline.support.UserException;
-import java.net.ConnectException;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
-/** Makes one request to a receiver. The future ends within the time-out, and never fails. */
-record WebhookSender(NotifyReceiver receiver, HttpClient http, Duration timeout) {
+/**
+ * Posts one batch to a receiver for {@link DeliveryQueue}. The future completes within the
+ * time-out, and reports a failure as its result.
+ */
+record WebhookSender(NotifyReceiver receiver, HttpSender http, Duration timeout) {
   private static final Set<Integer> BAD_BODY_STATUSES = Set.of(400, 413, 415, 422);
 
   CompletableFuture<DeliveryResult> post(EventBatch batch) {
-    HttpRequest request;
-    try {
-      request = request(batch);
-    } catch (UserException e) {
-      return CompletableFuture.completedFuture(
-          new DeliveryResult.Failed(String.valueOf(e.getMessage())));
-    }
-    // A request's own time-out would end with the headers.
-    var pending = http.sendAsync(request, HttpResponse.BodyHandlers.discarding());
-    return pending
+    return CompletableFuture.completedFuture(batch)
+        .thenApply(this::request)
+        .thenCompose(request -> http.sendAsync(request, timeout))
         .thenApply(WebhookSender::resultOf)
-        .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
-        .exceptionally(
-            thrown -> {
-              pending.cancel(true);
-              return new DeliveryResult.Failed(reason(thrown));
-            });
+        .exceptionally(thrown -> failed(thrown.getCause()));
+  }
+
+  /** Only these two kinds of exception are known to quote neither the URL nor the reply. */
+  private static DeliveryResult failed(@Nullable Throwable cause) {
+    return new DeliveryResult.Failed(
+        cause instanceof HttpSender.SendException || cause instanceof UserException
+            ? String.valueOf(cause.getMessage())
+            : "an internal error");
   }
 
   private HttpRequest request(EventBatch batch) {
@@ -71,16 +66,5 @@ record WebhookSender(NotifyReceiver receiver, HttpClient http, Duration timeout)
             .filter(seconds -> seconds.matches("[0-9]{1,9}"))
             .map(seconds -> Duration.ofSeconds(Long.parseLong(seconds)))
             .orElse(Duration.ZERO));
-  }
-
-  private static String reason(Throwable thrown) {
-    if (thrown instanceof TimeoutException || thrown instanceof HttpTimeoutException) {
-      return "timed out";
-    } else if (thrown instanceof SSLException) {
-      return "TLS failed; for a private authority, give --notify-ca-file";
-    } else if (thrown instanceof ConnectException) {
-      return "cannot connect";
-    }
-    return thrown.getCause() == null ? "no HTTP reply" : reason(thrown.getCause());
   }
 }

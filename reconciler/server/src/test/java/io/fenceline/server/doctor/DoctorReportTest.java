@@ -105,7 +105,7 @@ class DoctorReportTest {
   }
 
   @Test
-  void aSiteWithNoLevelThatCanLastIsAnError() {
+  void aSiteWithNoDurableLevelIsAnError() {
     assertThat(judgeTransient("host")).containsExactly(Code.TRANSIENT_FENCE);
     assertThat(judgeTransient("db", "host"))
         .containsExactly(Code.TRANSIENT_FENCE, Code.TRANSIENT_FENCE, Code.NO_DURABLE_FENCE);

@@ -161,6 +161,6 @@ class ConsoleRoutesTest extends ApiFixture {
   }
 
   private static List<String> names(JsonNode overview) {
-    return overview.path("items").findValuesAsString("plan");
+    return overview.path("items").valueStream().map(item -> item.path("plan").asString()).toList();
   }
 }

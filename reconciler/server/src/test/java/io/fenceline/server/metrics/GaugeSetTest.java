@@ -34,7 +34,7 @@ class GaugeSetTest {
   private final ClusterGauges view = new ClusterGauges(() -> now);
 
   @Test
-  void tenThousandPlansAreCountedForATwentiethOfTheTime() {
+  void gaugesOfTenThousandPlansTakeATwentiethOfTheTime() {
     seen.plans = IntStream.range(0, 10_000).mapToObj(i -> plan("p" + i, Phase.ACTIVE)).toList();
     countTakes = Duration.ofMillis(200);
     assertThat(read()).hasSizeBetween(20_000, 20_030).containsEntry("plans ACTIVE", 10_000.0);
@@ -53,7 +53,7 @@ class GaugeSetTest {
   }
 
   @Test
-  void aNodeThatIsCutOffStopsSpeakingOfThePlans() {
+  void aNodeThatIsCutOffStopsExportingPlanGauges() {
     seen.viewAge = Duration.ofSeconds(15);
     assertThat(read())
         .containsEntry("quorum n1", 0.0)

@@ -37,7 +37,7 @@ class ChangeDetectorTest {
   }
 
   @Test
-  void aBlipIsNotToldAndAnOutageIsToldOnce() {
+  void aBriefLossOfQuorumIsIgnoredAndAnOutageIsReportedOnce() {
     seen.viewAge = Duration.ofSeconds(3);
     assertThat(after(4)).isEmpty();
     seen.viewAge = Duration.ZERO;
@@ -52,7 +52,7 @@ class ChangeDetectorTest {
   }
 
   @Test
-  void onlyTheLeaderSpeaksOfOthersAndANewOneRepeatsWhatIsWrong() {
+  void onlyTheLeaderReportsOnOthersAndANewLeaderRepeatsOpenProblems() {
     List<String> wrong = List.of("NODE_SILENT", "SOURCE_STALE", "CANNOT_FAIL_OVER");
     seen.peerIsLive = false;
     seen.gitIsReachable = false;
@@ -90,7 +90,7 @@ class ChangeDetectorTest {
   }
 
   @Test
-  void aSelfFenceIsToldOnceWithoutTheStore() throws IOException {
+  void aSelfFenceIsReportedOnceWithoutTheStore() throws IOException {
     try (FakeWebhookReceiver webhook = new FakeWebhookReceiver()) {
       NotifyReceiver slack =
           new NotifyReceiver(

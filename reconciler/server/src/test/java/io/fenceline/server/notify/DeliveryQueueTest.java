@@ -36,7 +36,7 @@ class DeliveryQueueTest {
   }
 
   @Test
-  void theSameParcelIsSentAgainEverMoreSlowlyAndLaterOnesWait() {
+  void aFailedBatchIsRetriedWithBackOffAndLaterEventsWait() {
     answer = () -> new DeliveryResult.Failed("status 503");
     offer(0, 1);
     time.run(Duration.ofSeconds(10));
@@ -54,7 +54,7 @@ class DeliveryQueueTest {
   }
 
   @Test
-  void aReceiverMayAskForUpToTenMinutes() {
+  void retryAfterIsObeyedForUpToTenMinutes() {
     answer =
         () ->
             new DeliveryResult.Failed(
@@ -65,7 +65,7 @@ class DeliveryQueueTest {
   }
 
   @Test
-  void whatIsGivenUpIsCountedAndToldOnce() {
+  void droppedEventsAreCountedAndReportedOnce() {
     answer = () -> new DeliveryResult.Failed("timed out");
     offer(0, 2);
     time.run(Duration.ofHours(2));
@@ -106,7 +106,7 @@ class DeliveryQueueTest {
   }
 
   @Test
-  void slackGetsAStormAsOneMessageASecond() {
+  void slackGetsABurstOfEventsAsOneMessageASecond() {
     deliveries = courier(ReceiverType.SLACK);
     offer(0, 10_001);
     time.run(Duration.ofMillis(100));

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.support.HttpSender;
 import io.fenceline.support.TlsFiles;
 import io.fenceline.testkit.Services;
 import java.io.IOException;
-import java.net.http.HttpClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -22,10 +22,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Single requests, to a receiver on loopback. */
 class WebhookSenderTest {
-  private static final HttpClient HTTP = Notifier.client(null);
-  private static final Duration PATIENT = Duration.ofMinutes(1);
+  private static final HttpSender HTTP = Notifier.http(null);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final String KEY = "a key of enough bytes";
-  private static final EventBatch PARCEL =
+  private static final EventBatch BATCH =
       new EventBatch(
           "msg_1",
           new NodeName("n1"),
@@ -49,9 +49,9 @@ class WebhookSenderTest {
     try (FakeWebhookReceiver webhook = new FakeWebhookReceiver()) {
       NotifyReceiver receiver =
           new NotifyReceiver(ReceiverType.WEBHOOK, url(webhook.url()), NotifySecret.inFile(keys));
-      WebhookSender sender = new WebhookSender(receiver, HTTP, PATIENT);
+      WebhookSender sender = new WebhookSender(receiver, HTTP, TIMEOUT);
       Files.writeString(keys, "\uFEFF" + KEY + "\r\nthe next " + KEY + "\r\n");
-      assertThat(sender.post(PARCEL).join()).isEqualTo(new DeliveryResult.Delivered());
+      assertThat(sender.post(BATCH).join()).isEqualTo(new DeliveryResult.Delivered());
 
       FakeWebhookReceiver.Request got = webhook.requests.get(0);
       assertThat(got.body())
@@ -71,7 +71,7 @@ class WebhookSenderTest {
           .isEqualTo(hmac(KEY) + " " + hmac("the next " + KEY));
 
       Files.delete(keys);
-      assertThat(sender.post(PARCEL).join())
+      assertThat(sender.post(BATCH).join())
           .isEqualTo(
               new DeliveryResult.Failed("cannot read " + keys + ": no such file or directory"));
       assertThat(webhook.requests).as("nothing goes unsigned").hasSize(1);
@@ -82,22 +82,22 @@ class WebhookSenderTest {
   void eachWayOfFailingHasAReasonWithoutTheUrl() throws IOException {
     try (FakeWebhookReceiver webhook = new FakeWebhookReceiver()) {
       webhook.status = 400;
-      assertThat(post(webhook.url(), HTTP, PATIENT))
+      assertThat(post(webhook.url(), HTTP, TIMEOUT))
           .isEqualTo(new DeliveryResult.Refused("status 400"));
       webhook.status = 429;
       webhook.replyHeaders = Map.of("Retry-After", "7");
-      assertThat(post(webhook.url(), HTTP, PATIENT))
+      assertThat(post(webhook.url(), HTTP, TIMEOUT))
           .isEqualTo(new DeliveryResult.Failed("status 429", Duration.ofSeconds(7)));
       webhook.status = 307;
       webhook.replyHeaders = Map.of("Location", webhook.url() + "/moved", "Retry-After", "soon");
-      assertThat(post(webhook.url(), HTTP, PATIENT))
+      assertThat(post(webhook.url(), HTTP, TIMEOUT))
           .isEqualTo(new DeliveryResult.Failed("status 307; a redirect is never followed"));
       assertThat(webhook.requests).hasSize(3);
       webhook.status = FakeWebhookReceiver.HANGS;
       assertThat(post(webhook.url(), HTTP, Duration.ofMillis(200)))
           .isEqualTo(new DeliveryResult.Failed("timed out"));
     }
-    assertThat(post("http://127.0.0.1:" + Services.freePort() + "/secret-path", HTTP, PATIENT))
+    assertThat(post("http://127.0.0.1:" + Services.freePort() + "/secret-path", HTTP, TIMEOUT))
         .isEqualTo(new DeliveryResult.Failed("cannot connect"));
   }
 
@@ -115,8 +115,8 @@ class WebhookSenderTest {
                 TlsFiles.identity(ca, directory.resolve("key.pem")), new TrustManager[0])));
     try (FakeWebhookReceiver webhook = new FakeWebhookReceiver(server)) {
       String url = webhook.url().replace("http:", "https:");
-      assertThat(post(url, HTTP, PATIENT).toString()).contains("--notify-ca-file");
-      assertThat(post(url, Notifier.client(ca), PATIENT)).isEqualTo(new DeliveryResult.Delivered());
+      assertThat(post(url, HTTP, TIMEOUT).toString()).contains("--notify-ca-file");
+      assertThat(post(url, Notifier.http(ca), TIMEOUT)).isEqualTo(new DeliveryResult.Delivered());
     }
   }
 
@@ -135,9 +135,9 @@ class WebhookSenderTest {
     return out;
   }
 
-  private static DeliveryResult post(String url, HttpClient http, Duration timeout) {
+  private static DeliveryResult post(String url, HttpSender http, Duration timeout) {
     return new WebhookSender(new NotifyReceiver(ReceiverType.SLACK, url(url), null), http, timeout)
-        .post(PARCEL)
+        .post(BATCH)
         .join();
   }
 
