@@ -285,8 +285,8 @@ public final class Draft extends PlanContext {
     SiteTask task = evidence.state().errand();
     boolean proven =
         task != null
-            && (task.command().equals(new Command.FenceSite(site, null))
-                || task.command().equals(new Command.CheckSite(site, null)))
+            && (task.command().equals(Command.FenceSite.allLevels(site))
+                || task.command().equals(Command.CheckSite.allLevels(site)))
             && evidence.verdict().isFenced()
             && evidence.verdict().durable();
     if (proven) {
