@@ -61,9 +61,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One node. It does nothing until it is started, and cannot be started twice. */
+/**
+ * One Fenceline node. It joins the cluster, mirrors the store and sends heartbeats. It runs a
+ * {@link NodeAgent} for its devices, and a {@link Leader} while it leads. {@link #updated} is where
+ * each change in the store reaches those parts. It does nothing until it is started, and cannot be
+ * started twice.
+ */
 public final class Node implements NodeApi {
-  /** Long enough for a self-fence to climb a level or two. */
+  /** Long enough for a self-fence to try a level or two. */
   public static final Duration STOP_TIMEOUT = Duration.ofSeconds(60);
 
   private static final Logger LOG = LoggerFactory.getLogger(Node.class);
@@ -75,7 +80,7 @@ public final class Node implements NodeApi {
   private final Ports ports;
   private final Loop loop;
 
-  /** For backups and restores, which must not delay a report or a renewal. */
+  /** For backups and restores, which must not delay a heartbeat or a dead-man renewal. */
   private final Loop backgroundLoop;
 
   private final NodeJournal nodeJournal;
@@ -265,11 +270,11 @@ public final class Node implements NodeApi {
 
   @Override
   public CompletableFuture<RestoreReport> restore(
-      Supplier<BackupLines> file, RestoreOptions order) {
-    return RestoreRun.start(ports.store(), backgroundLoop, mirror, file, order);
+      Supplier<BackupLines> file, RestoreOptions options) {
+    return RestoreRun.start(ports.store(), backgroundLoop, mirror, file, options);
   }
 
-  // The first report says what the journal has and the store lacks, so the store is read first.
+  // The store is read before the first heartbeat, which must say what the store has lost.
   private void joined() {
     feed.reload();
   }
@@ -313,7 +318,7 @@ public final class Node implements NodeApi {
     }
   }
 
-  /** Returns whether this node has just gained or lost the lead. */
+  /** Starts or stops the leader to match the mirror. Returns whether the term has changed here. */
   private boolean followLeadership() {
     ClusterMembers members = mirror.members();
     boolean leads = self.leads(members.leader());
@@ -352,6 +357,7 @@ public final class Node implements NodeApi {
         gateProblems.isEmpty() ? null : gateProblems);
   }
 
+  /** Why this node cannot use the store now, if that is so. */
   private Optional<String> outage() {
     if (upgrade.reasonToWait().isPresent()) {
       return upgrade.reasonToWait();

@@ -18,9 +18,9 @@ public record OtherDeviceUsers(List<SharedDeviceUsage> usages, @Nullable PowerCa
   public static final OtherDeviceUsers NONE = new OtherDeviceUsers(List.of(), null);
 
   /**
-   * One plan's fence or unfence. No other plan starts one while it is open.
+   * One plan's fence or unfence of the device. No other plan starts one while it is open.
    *
-   * @param outcome how it went, if that is known; a standing call has one while it is still open
+   * @param outcome how it went, if that is known. A repeating call has one while it is still open
    */
   public record PowerCall(
       PlanName plan, Action action, Tick issued, boolean open, @Nullable Outcome outcome) {}

@@ -12,6 +12,7 @@ import io.fenceline.model.state.SharedDeviceState;
 import io.fenceline.model.state.SiteState;
 import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -21,20 +22,20 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the other plans on a shared power device need to know of one plan.
+ * One plan's use of a shared power device: all that the other plans on it need to know. The
+ * protocol is described in the package {@code core.sharedpower}.
  *
- * @param whyNoAutomaticFailover why it would not fail over by itself if the host died, while it has
- *     the site
- * @param onGuard whether the host may be switched on, as far as this plan goes
- * @param wantsPowerOn whether it asks for that
- * @param returningToStandby whether the site is returning to standby
- * @param preparing whether the site is marked as being prepared
- * @param collectingDebt whether the site owes it a fence that it is trying to get
- * @param powerOnly whether it has no workload level there, so that it must keep the host off
+ * @param whyNoAutomaticFailover if the site owns the plan, why the plan would not fail over by
+ *     itself if the host died
+ * @param onGuard whether this plan is ready for the host to be powered on
+ * @param preparing whether an operator has marked the site with {@code prepare}
+ * @param collectingDebt whether the site owes this plan a fence, which the plan is trying to get
+ * @param powerOnly whether the plan has no workload level at the site, so that only power fences it
  * @param lateCallTick rises when one of its calls ends late
- * @param blocked whether its status names the plans that it waits for
- * @param bootsSafely whether its workloads there need a lease to start after a boot
+ * @param blocked whether the plan is BLOCKED, so that its status names the plans that it waits for
+ * @param bootsSafely whether its workloads at the site stay stopped after a boot until permitted
  */
+@RecordBuilder
 public record SharedDeviceUsage(
     PlanName plan,
     SiteUse siteUse,
@@ -48,7 +49,8 @@ public record SharedDeviceUsage(
     boolean miswired,
     Tick lateCallTick,
     boolean blocked,
-    boolean bootsSafely) {
+    boolean bootsSafely)
+    implements SharedDeviceUsageBuilder.With {
 
   private static final List<Predicate<SharedDeviceUsage>> TRAITS =
       List.of(
@@ -62,10 +64,10 @@ public record SharedDeviceUsage(
           SharedDeviceUsage::collectingDebt,
           SharedDeviceUsage::miswired);
 
-  /** What a plan has at the device's site. Anything but {@link #NONE} keeps it from firing. */
+  /** What the device's site is to the plan. Anything but {@link #NONE} prevents a power-off. */
   public enum SiteUse {
     NONE,
-    /** The owner, which is about to be revoked, or would be if the others were. */
+    /** The owner, but about to be revoked, or ready to be once the other plans on the host are. */
     LEAVING,
     OWNER,
     DESTINATION,
@@ -75,7 +77,7 @@ public record SharedDeviceUsage(
     UNKNOWN
   }
 
-  /** A plan's stakes, by the shared power targets that give it them. */
+  /** A plan's usage of each of its shared power devices, by the device's identity. */
   public static Map<String, SharedDeviceUsage> byDevice(PlanState state, boolean readable) {
     Map<String, SharedDeviceUsage> usages = new TreeMap<>();
     if (state.phase() != Phase.RETIRED) {
@@ -89,18 +91,19 @@ public record SharedDeviceUsage(
   }
 
   /**
-   * What the plans on a device decide by. While it stays the same, none need decide again: it
-   * matters whether some other plan is so, and not which.
+   * A summary of a device's usages. While it stays equal, no plan on the device needs to be decided
+   * again. A plan asks only whether some <i>other</i> plan has a trait, so once two have it, a
+   * third changes no answer.
    */
   public static List<Object> decisionInputs(Collection<SharedDeviceUsage> usages) {
-    List<Object> gist = new ArrayList<>();
+    List<Object> inputs = new ArrayList<>();
     for (Predicate<SharedDeviceUsage> trait : TRAITS) {
       List<PlanName> two =
           usages.stream().filter(trait).limit(2).map(SharedDeviceUsage::plan).toList();
-      gist.add(two.size() == 2 ? "several" : two);
+      inputs.add(two.size() == 2 ? "several" : two);
     }
-    gist.add(usages.stream().mapToLong(usage -> usage.lateCallTick.value()).sum());
-    return gist;
+    inputs.add(usages.stream().mapToLong(usage -> usage.lateCallTick.value()).sum());
+    return inputs;
   }
 
   private static SharedDeviceUsage of(PlanState state, Site site, Target target, boolean readable) {
@@ -174,34 +177,25 @@ public record SharedDeviceUsage(
   }
 
   /**
-   * Whether it can neither say who serves nor raise a shield, so that its host is left as it is.
+   * Whether the plan is only observed, or its owner is unknown. Fenceline can then neither tell
+   * which site serves nor raise a shield, so the host is powered neither off nor on.
    */
   public boolean isUnmanaged() {
     return siteUse == SiteUse.OBSERVED || siteUse == SiteUse.UNKNOWN;
   }
 
-  /** Whether going from one stake to this takes back a leave to switch the host off, or on. */
+  /**
+   * Whether the plan allowed the host to be powered off, or on, before this usage, and no longer
+   * does. The decision must then write the device's veto record.
+   */
   public boolean withdrawsPermission(@Nullable SharedDeviceUsage before) {
     return (holdsSite() && (before == null || !before.holdsSite()))
         || (!onGuard && (before == null || before.onGuard));
   }
 
   SharedDeviceUsage asLeaving() {
-    return siteUse != SiteUse.OWNER
-        ? this
-        : new SharedDeviceUsage(
-            plan,
-            SiteUse.LEAVING,
-            null,
-            onGuard,
-            wantsPowerOn,
-            returningToStandby,
-            preparing,
-            collectingDebt,
-            powerOnly,
-            miswired,
-            lateCallTick,
-            blocked,
-            bootsSafely);
+    return siteUse == SiteUse.OWNER
+        ? withSiteUse(SiteUse.LEAVING).withWhyNoAutomaticFailover(null)
+        : this;
   }
 }

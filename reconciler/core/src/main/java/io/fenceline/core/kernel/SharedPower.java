@@ -5,7 +5,10 @@ import io.fenceline.model.state.Action;
 import io.fenceline.model.state.SharedDeviceState;
 import io.fenceline.model.state.Tick;
 
-/** What one plan may do with a fence, given the other plans on it. An unshared fence has none. */
+/**
+ * Whether one plan may switch a power device now, given the other plans on it. For a device that is
+ * not shared, the answer is always yes. The protocol is described in {@code core.sharedpower}.
+ */
 public final class SharedPower {
   private final SiteEvidence site;
   private final Target target;
@@ -28,7 +31,7 @@ public final class SharedPower {
     return share;
   }
 
-  /** Whether it has been read since another plan last changed it. */
+  /** Whether this plan has read the device since another plan last switched it. */
   public boolean isUpToDate() {
     return share.heardAt().equals(Tick.ZERO)
         || site.isReadOrUnreachableSince(target, share.heardAt());
@@ -39,12 +42,14 @@ public final class SharedPower {
     return share.guardSince() != null;
   }
 
-  /** Whether it must not fire. */
   public boolean mustNotPowerOff() {
     return isBeingPoweredOn() || others.any(usage -> usage.holdsSite() || usage.miswired());
   }
 
-  /** Whether another plan has the host on by intent, so that a mere debt does not cut its power. */
+  /**
+   * Whether another plan's {@code standby} or {@code prepare} needs the host on. A debt is then
+   * collected at the workload level only.
+   */
   public boolean isKeptOnByAnotherPlan() {
     return others.any(usage -> usage.returningToStandby() || usage.preparing());
   }
@@ -58,7 +63,7 @@ public final class SharedPower {
         : !mustNotPowerOff();
   }
 
-  /** Whether a change would only repeat another plan's, or one whose effect is not yet read. */
+  /** Whether another plan's call is open, or the device has not been read since it ended. */
   public boolean mustWait(Action action) {
     return action.changes() && (others.isChanging() || !isUpToDate());
   }

@@ -12,13 +12,13 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Names the other plans that keep a shared power device from firing, or from being released. */
+/** Findings that name the other plans which keep a shared host from being powered off, or on. */
 public final class SharedPowerFindings {
   private static final int MAX_PLANS_NAMED = 10;
 
   private SharedPowerFindings() {}
 
-  /** Why a device may not fire, if that is so. */
+  /** Why the device may not power the host off now, if that is so. */
   static Optional<String> whyPowerOffIsRefused(SiteEvidence site, Target device) {
     SharedPower power = site.shared(device);
     List<SharedDeviceUsage> holders = holders(power);
@@ -30,7 +30,7 @@ public final class SharedPowerFindings {
         : Optional.empty();
   }
 
-  /** The refusal of levels that each have a device which other plans hold. */
+  /** Refuses a fence if each of its levels has a device whose site another plan holds. */
   public static Optional<Finding> heldByOtherPlans(SiteEvidence site, List<Level> levels) {
     boolean all =
         levels.stream()
@@ -76,7 +76,7 @@ public final class SharedPowerFindings {
   public static Optional<Finding> notOnGuard(SiteEvidence site, Target device) {
     List<SharedDeviceUsage> unready =
         site.shared(device).others().matching(usage -> !usage.onGuard());
-    List<SharedDeviceUsage> blind =
+    List<SharedDeviceUsage> unmanaged =
         unready.stream().filter(SharedDeviceUsage::isUnmanaged).toList();
     if (unready.isEmpty()) {
       return Optional.empty();
@@ -89,12 +89,12 @@ public final class SharedPowerFindings {
                 .formatted(
                     site.name(),
                     device.name(),
-                    blind.isEmpty()
+                    unmanaged.isEmpty()
                         ? "a failover is under way, or a shield is not up, in " + planNames(unready)
-                        : describe(site, blind)),
-            blind.isEmpty()
+                        : describe(site, unmanaged)),
+            unmanaged.isEmpty()
                 ? Remedy.status(unready.get(0).plan())
-                : remedyToFree(site, blind.get(0))));
+                : remedyToFree(site, unmanaged.get(0))));
   }
 
   /** The other plans to which a site owes a fence, and which would cut its power to get it. */
@@ -134,8 +134,9 @@ public final class SharedPowerFindings {
   }
 
   /**
-   * The plans that would keep the owner's device from firing if its host died, where nothing else
-   * could stand in. An evacuation takes along every plan that can be moved.
+   * The plans that would prevent a power-off if the owner's host died, unless another level or a
+   * self-fence could stand in. For a manual plan only unmanaged plans count, because the operator's
+   * evacuation moves all the others too.
    */
   public static List<Finding> gapsIfHostDied(PlanContext context, SiteEvidence owner) {
     boolean automatic = context.plan().failover().automatic();
@@ -198,7 +199,7 @@ public final class SharedPowerFindings {
     return list(usages, usage -> usage.plan().value());
   }
 
-  /** Those that are leaving matter only when no other is left. */
+  /** The plans to name. Those that are about to leave are named only if no other holds the site. */
   private static List<SharedDeviceUsage> holders(SharedPower power) {
     List<SharedDeviceUsage> staying = power.others().staying();
     return staying.isEmpty() ? power.others().matching(SharedDeviceUsage::holdsSite) : staying;

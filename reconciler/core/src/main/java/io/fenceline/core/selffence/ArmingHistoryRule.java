@@ -8,8 +8,9 @@ import io.fenceline.model.state.HistoryEntry.Event;
 import java.util.Objects;
 
 /**
- * Writes what the owner's node says of its self-fence into the history, and has a site that fenced
- * itself read.
+ * Writes each change of the owner's arming record into the plan's history. When the record says
+ * that the site has fenced itself, it also has the site's fences read, so that the state shows
+ * that.
  */
 public final class ArmingHistoryRule implements Rule {
   @Override

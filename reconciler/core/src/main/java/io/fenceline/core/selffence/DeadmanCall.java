@@ -6,8 +6,9 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 
-/** A call of a dead-man switch. */
+/** One call to arm, renew or disarm a dead-man switch. */
 public record DeadmanCall(Action action, Target target, Duration timeout) {
+  /** A call that hangs is ended after half the expiry, which leaves time for another try. */
   static DeadmanCall of(Action action, Target target) {
     return new DeadmanCall(
         action,

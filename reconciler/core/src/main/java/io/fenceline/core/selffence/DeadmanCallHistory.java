@@ -13,19 +13,28 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What this process has asked of a dead-man switch, and how that went. */
+/**
+ * The calls that this process has made to one dead-man switch. From them it works out, for the
+ * {@link DeadmanController}, whether the switch is running and when the next call is due.
+ */
 final class DeadmanCallHistory {
   /** When a call was sent, and why it failed if it did. */
   private record Sent(DeadmanCall call, Duration at, @Nullable String failure) {}
 
   private @Nullable Sent last;
+
+  /** The last arm or renewal that succeeded, unless a disarm has been sent since. */
   private @Nullable Sent confirmed;
+
   private @Nullable Duration disarmFailedAt;
 
-  /** The longest time-out sent with the confirmed call or since. A failed call may have landed. */
+  /**
+   * The longest time-out in the confirmed call or any later one. A call that failed may still have
+   * reached the switch.
+   */
   private Duration longestExpirySent = Duration.ZERO;
 
-  /** An earlier process may have renewed the switch until this one began. */
+  /** It begins as the present, because an earlier process may have renewed the switch just now. */
   private Duration lastRenewalSentAt;
 
   private Duration lastKnownRunningAt;
@@ -63,8 +72,8 @@ final class DeadmanCallHistory {
   }
 
   /**
-   * The longest time-out that it can be running with. One that has not been renewed within that
-   * would have fired, so it is not running.
+   * The longest time-out that the switch can be running with. Empty if the last confirmed renewal
+   * is older than its time-out: a running switch would have stopped this host by now.
    */
   Optional<Duration> confirmedExpiry(Duration now) {
     return Optional.ofNullable(confirmed)
@@ -73,8 +82,8 @@ final class DeadmanCallHistory {
   }
 
   /**
-   * Whether a switch that will not stop cannot be running after all, since this process has
-   * outlived it.
+   * Whether a switch that cannot be disarmed must be stopped after all. It has not been renewed for
+   * twice its time-out, and this host is still up.
    */
   boolean wouldHaveFired(Target running, Duration now) {
     return disarmFailedAt != null
@@ -82,12 +91,13 @@ final class DeadmanCallHistory {
   }
 
   /**
-   * The call that keeps a switch running, once one is due.
+   * The call that keeps the switch running, if one is due. It is an ARM at first, after a failure
+   * and when the settings have changed, and otherwise a RENEW.
    *
-   * @param sooner how long after the last call, if that is sooner than usual
+   * @param sooner an interval to use if it is shorter than the usual one
    */
   Optional<DeadmanCall> nextRenewal(Target wanted, @Nullable Duration sooner, Duration now) {
-    // Each plan has its own name for a shared switch.
+    // Targets cannot be compared whole, because each plan has its own name for a shared switch.
     boolean same =
         last != null
             && last.call().target().settings().equals(wanted.settings())
@@ -102,8 +112,8 @@ final class DeadmanCallHistory {
   }
 
   /**
-   * The call that stops a switch. Between failed tries, one that may be running is kept from
-   * firing.
+   * The next call towards stopping the switch. A disarm that failed is repeated after one time-out.
+   * Meanwhile the switch is renewed, so that it does not stop a healthy host.
    */
   Optional<DeadmanCall> nextCallToStop(Target running, boolean mayRenew, Duration now) {
     Duration timeout = running.expiresAfter();
@@ -125,7 +135,7 @@ final class DeadmanCallHistory {
                 .map(at -> at.plus(sent.call().target().expiresAfter())));
   }
 
-  /** Two renewals in a row can fail without the switch firing. */
+  /** Four renewals are sent per time-out, so two in a row can fail without the switch firing. */
   private static Duration renewalDueAt(Sent sent, @Nullable Duration sooner) {
     Duration usual = sent.call().target().expiresAfter().dividedBy(4);
     return sent.at().plus(sooner == null ? usual : Collections.min(List.of(usual, sooner)));

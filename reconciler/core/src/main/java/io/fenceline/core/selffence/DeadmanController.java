@@ -21,17 +21,24 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's decisions about one dead-man switch, for all the plans on it. It does no I/O and reads
- * no clock.
+ * Decides when one dead-man switch is armed, renewed and stopped, from the {@link DeadmanDemand} of
+ * each plan on it. It does no I/O and reads no clock; {@code DeadmanRunner} makes its calls.
  *
- * <p>To each plan that holds it, the switch behaves as if it were that plan's alone: it is never
- * renewed after that plan's report has lapsed, never with a longer time-out, and never stopped.
+ * <p>Each plan that needs the switch can rely on it as if it were not shared. The switch is not
+ * renewed once that plan's heartbeats have stopped counting, is not given a longer time-out than
+ * that plan's, and is not stopped.
  */
 public final class DeadmanController {
-  /** A plan that joins waits this long for a renewal, so that a hundred of them can share it. */
+  /**
+   * A plan that joins needs a confirmed call before it can record that it is armed. That call comes
+   * this long after the last one, so that a hundred plans which join together share it.
+   */
   private static final Duration JOIN_BATCH_DELAY = Duration.ofSeconds(1);
 
-  /** One report counts for each plan in turn, so a shorter wait for the others is no trouble. */
+  /**
+   * A heartbeat counts for one plan after another, so each briefly blocks the renewal for the rest.
+   * Only a block that lasts this long is reported as a failure.
+   */
   private static final Duration REPORT_BLOCKED_AFTER = Duration.ofSeconds(1);
 
   /** One site of one plan. */
@@ -40,17 +47,19 @@ public final class DeadmanController {
   /** A call to send at once, in the name of one of the plans. */
   public record NextCall(PlanSite planSite, DeadmanCall call) {}
 
-  /** The call in flight, and those for whom it is made. */
+  /** The call in flight, and the plans that were registered when it was sent. */
   private record CallInFlight(DeadmanCall call, Duration sentAt, Set<PlanSite> planSites) {}
 
   private final Map<PlanSite, DeadmanDemand> demands =
       new TreeMap<>(comparing(PlanSite::plan).thenComparing(PlanSite::site));
   private final DeadmanCallHistory history;
 
-  /** Those for whom a call has been made, and those of them for whom one has been confirmed. */
+  /** The plans for which a call has ended since they registered. */
   private final Set<PlanSite> attemptedFor = new HashSet<>();
 
+  /** The plans for which an arm or a renewal has succeeded, with no disarm since. */
   private final Set<PlanSite> confirmedFor = new HashSet<>();
+
   private @Nullable CallInFlight inFlight;
   private @Nullable Duration renewalBlockedSince;
   private boolean stopped;
@@ -59,7 +68,7 @@ public final class DeadmanController {
     history = new DeadmanCallHistory(now);
   }
 
-  /** A claim that holds must be in the journal first: a later process has to honour it. */
+  /** A demand that the switch run must be in the journal first, so that a restart honours it. */
   public void register(PlanSite planSite, DeadmanDemand demand) {
     demands.put(planSite, demand);
     stopped &= !demand.mustRun();
@@ -76,7 +85,8 @@ public final class DeadmanController {
   }
 
   /**
-   * Whether a plan that no longer holds the switch is rid of it: it is stopped, or runs for others.
+   * Whether a plan that no longer needs the switch can forget it: the switch has stopped, or other
+   * plans keep it running.
    */
   public boolean hasReleased(PlanSite planSite, Duration now) {
     DeadmanDemand demand = demands.get(planSite);
@@ -86,7 +96,10 @@ public final class DeadmanController {
             || (inFlight == null && (stopped || history.wouldHaveFired(demand.target(), now))));
   }
 
-  /** The call to make now, if none is in flight. */
+  /**
+   * Begins the call that is due, if any. The caller must send it at once, and then call {@link
+   * #callEnded}. While any plan blocks the renewal no call is made, and so the switch fires.
+   */
   public Optional<NextCall> beginNextCall(Duration now) {
     boolean renewalBlocked =
         demands.values().stream().anyMatch(demand -> blocksRenewal(demand, now));
@@ -120,7 +133,6 @@ public final class DeadmanController {
     return call.map(made -> new NextCall(strictest.getKey(), made));
   }
 
-  /** The call in flight has ended. */
   public void callEnded(Outcome outcome) {
     CallInFlight ended = Optional.ofNullable(inFlight).orElseThrow();
     inFlight = null;
@@ -155,7 +167,7 @@ public final class DeadmanController {
     return new DeadmanStatus(expiry, attemptedFor.contains(planSite) ? history.failure() : null);
   }
 
-  /** When something is due if nothing else happens. */
+  /** The next moment at which an answer changes only because time has passed. */
   public Optional<Duration> nextWakeUp(Duration now) {
     return Stream.concat(
             history.wakeUps(hasNewcomer() ? JOIN_BATCH_DELAY : null),

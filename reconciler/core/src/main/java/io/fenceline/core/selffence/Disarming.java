@@ -9,11 +9,16 @@ import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.Tick;
 import java.util.List;
 
-/** Whether the owner's node has stood its self-fence down. */
+/**
+ * Tells the leader whether the owner's node has disarmed its self-fence. {@code fenceline pause}
+ * waits for that, and so does a commit that would take the site away from its node or end
+ * enforcement.
+ */
 public final class Disarming {
   private Disarming() {}
 
-  public static boolean isArmed(PlanContext context) {
+  /** Whether the node has promised to fence itself, or its switch may still be running. */
+  private static boolean isArmed(PlanContext context) {
     return context
         .currentArming()
         .filter(
@@ -23,7 +28,7 @@ public final class Disarming {
         .isPresent();
   }
 
-  /** Whether there is anything to stand down. */
+  /** Whether the owner is armed, or may be about to arm. */
   public static boolean isNeeded(PlanContext context) {
     Plan plan = context.plan();
     return isArmed(context)
@@ -33,8 +38,8 @@ public final class Disarming {
   }
 
   /**
-   * Whether it has, in answer to a tick. Even a stopped node must answer: its journal still binds
-   * it.
+   * Whether the node has answered a request to disarm that was made at a tick. A node that was shut
+   * down must start and answer too, because its journal would still make it fence the site.
    */
   public static boolean isDone(PlanContext context, Tick asked) {
     if (!isNeeded(context)) {

@@ -12,13 +12,14 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node last saw of a plan in the store.
+ * What a node's mirror shows of one plan. It is the input of a {@link SelfFenceController}.
  *
- * @param state null if the store has not been read, or has no state that can be trusted
- * @param heartbeatSentAt when the newest report that the view includes was sent
- * @param storeLossReported whether that report told the leader that the store has fallen behind the
+ * @param state null if the store has not been read, or its state is unreadable or behind the
  *     journal
- * @param storeReachable whether the store is being heard now
+ * @param heartbeatSentAt when the newest of this node's heartbeats in the mirror was sent
+ * @param storeLossReported whether that heartbeat told the leader that the store has lost data of
+ *     this plan, which makes the leader freeze it
+ * @param storeReachable whether this node's heartbeats are coming back now
  */
 public record LastSeenPlan(
     @Nullable PlanState state,
@@ -27,16 +28,20 @@ public record LastSeenPlan(
     boolean storeLossReported,
     boolean storeReachable) {
 
+  @Nullable Operation operation() {
+    return state == null ? null : state.operation();
+  }
+
   boolean isOwner(SiteName site) {
     return state != null && state.isOwner(site);
   }
 
   /**
-   * Whether no armed record can count, because the plan is frozen or is being recovered to this
-   * site.
+   * Whether the plan is frozen, about to be, or being recovered to this site. No failover can then
+   * wait on an arming record, so a heartbeat counts although the site is not the owner.
    */
   boolean isFrozenFor(SiteName site) {
-    Operation operation = state == null ? null : state.operation();
+    Operation operation = operation();
     return storeLossReported
         || (state != null && state.phase() == Phase.FROZEN)
         || (operation != null
@@ -44,7 +49,7 @@ public record LastSeenPlan(
             && operation.to().equals(site));
   }
 
-  /** The record, if it is about this site's present grant. */
+  /** The arming record, if it is for this site and the present generation. */
   Optional<ArmingRecord> armingOf(SiteName site) {
     return state != null && arming != null && arming.isFor(state) && arming.site().equals(site)
         ? Optional.of(arming)

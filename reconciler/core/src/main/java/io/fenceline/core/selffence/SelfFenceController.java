@@ -10,6 +10,8 @@ import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.ArmingRecord.Stage;
+import io.fenceline.model.state.ArmingRecord.Timings;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
@@ -24,28 +26,33 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's decisions about fencing one site of one plan by itself. It does no I/O and reads no
- * clock: it is told what was seen and how calls ended, and says what to do.
+ * Decides, on the owner's node, when one site of one plan is armed, disarmed and fenced. The
+ * protocol is described in {@link io.fenceline.core.selffence this package's comment}.
  *
- * <p>The rule behind all of it: the node acts on timings no longer than those in the store's
- * record, and keeps the switch running while that record promises one.
+ * <p>It does no I/O and reads no clock. On every heartbeat, change of the plan and timer, its
+ * runner in {@code SelfFenceManager} calls {@link #observe}, and then carries out the answers of
+ * {@link #beginFence}, {@link #updateDeadmanDemand}, {@link #journalEntry} and {@link
+ * #armingToWrite}. All moments are on the node's monotonic clock.
  */
 public final class SelfFenceController {
   /**
-   * With its grace spent, a start still tries the store once. A loop of starts does not even do
-   * that.
+   * How long a restarted node waits for the store before it fences its own site. The first restart
+   * in an outage waits the full {@code after_seconds}. If every restart did, a crash-looping node
+   * would never fence. So the next two wait only this long, and later ones not at all.
    */
   private static final Duration REPEATED_RESTART_GRACE = Duration.ofSeconds(3);
 
   private static final int MAX_RESTARTS_WITH_GRACE = 3;
 
   /**
-   * A host that cut its own power must get far enough at its next boot to hear that it may stay on.
+   * A node that has no grace left still cuts no power this soon after its start. Otherwise a host
+   * that once powered itself off would do so at every boot, before it could reach the store.
    */
   private static final Duration MIN_UPTIME_TO_CUT_POWER = Duration.ofSeconds(15);
 
-  /** How a climb ended. */
+  /** How an attempt to fence the site ended. */
   public enum FenceResult {
+    /** The fence survives a reboot, so the dead-man switch is no longer needed. */
     DURABLE,
     FENCED,
     FAILED
@@ -55,16 +62,23 @@ public final class SelfFenceController {
   private final NodeName node;
   private final String incarnation;
   private final Duration startedAt;
-  private Duration graceEndsAt;
   private LastSeenPlan lastSeen = new LastSeenPlan(null, null, null, false, false);
+
+  /** Null while the node has no duty towards this site. */
   private @Nullable SelfFenceJournalEntry journalEntry;
+
+  /** When the newest heartbeat that counted was sent; null if none has counted in this process. */
   private @Nullable Duration countedHeartbeatSentAt;
+
+  /** When a node that has just started, or was just given the duty, fences if nothing counts. */
+  private Duration graceEndsAt;
+
   private @Nullable Duration shutdownDeadline;
   private @Nullable Duration nextFenceAt;
   private boolean durablyFenced;
   private boolean awaitingUpgrade;
 
-  /** Begins with what the journal had when this process started. */
+  /** Begins with what the journal had when this process started, and counts the restart in it. */
   public SelfFenceController(
       SiteName site,
       NodeName node,
@@ -85,17 +99,17 @@ public final class SelfFenceController {
             : journalled.withStarts(Math.min(MAX_RESTARTS_WITH_GRACE, journalled.starts() + 1));
   }
 
-  /** What the journal must hold. */
+  /** What the node's journal must hold for this site. */
   public Optional<SelfFenceJournalEntry> journalEntry() {
     return Optional.ofNullable(journalEntry);
   }
 
+  /** Takes in the node's latest view of the plan, and decides whether its heartbeat counts. */
   public void observe(LastSeenPlan next, Duration now) {
     lastSeen = next;
     PlanState state = next.state();
     SelfFenceJournalEntry before = journalEntry;
     if (state != null) {
-      awaitingUpgrade = false;
       journalEntry = SelfFenceJournalEntry.next(before, site, node, state, next.arming());
     }
     if (journalEntry == null) {
@@ -104,18 +118,21 @@ public final class SelfFenceController {
     if (before == null
         || !before.generation().equals(journalEntry.generation())
         || (before.fenced() && !journalEntry.fenced())) {
+      // The site has a new grant or runs again, so an earlier self-fence no longer holds.
       durablyFenced = false;
       nextFenceAt = null;
     }
     if (before == null || !before.binding() || journalEntry.after().compareTo(before.after()) < 0) {
-      // A duty that is new, or stricter, runs from now and not from an older report.
+      // Self-fencing was just enabled, or its time shortened. Measured from an older heartbeat,
+      // the new time might be over already.
       graceEndsAt = now.plus(journalEntry.after());
     }
-    Duration reported = next.heartbeatSentAt();
-    if (reported != null
-        && !reported.equals(countedHeartbeatSentAt)
+    Duration sentAt = next.heartbeatSentAt();
+    if (sentAt != null
+        && !sentAt.equals(countedHeartbeatSentAt)
         && (next.isOwner(site) || next.isFrozenFor(site))) {
-      countedHeartbeatSentAt = reported;
+      countedHeartbeatSentAt = sentAt;
+      awaitingUpgrade = false;
       journalEntry = journalEntry.withStarts(0);
     }
   }
@@ -134,27 +151,19 @@ public final class SelfFenceController {
     }
   }
 
-  /** Begins a clean shutdown: disarm by a time, or else fence. */
-  public void beginShutdown(Duration until) {
-    shutdownDeadline = until;
-  }
-
-  /** Whether the process may end without leaving a promise, or a switch, behind. */
-  public boolean isShutdownComplete() {
-    return journalEntry == null
-        || (journalEntry.running() == null
-            && (!isObligedToFence() || journalEntry.fenced())
-            && (!lastSeen.storeReachable() || armingToWrite(DeadmanStatus.UNKNOWN).isEmpty()));
-  }
-
-  /** When something is due if nothing else happens. */
+  /** The next moment at which an answer changes only because time has passed. */
   public Optional<Duration> nextWakeUp(Duration now) {
     return Stream.of(fenceDeadline(), shutdownDeadline, nextFenceAt)
         .filter(moment -> moment != null && moment.compareTo(now) > 0)
         .min(Comparator.naturalOrder());
   }
 
-  /** Whether the site must be stopped now. A climb goes no further once this is false. */
+  // Fencing the site
+
+  /**
+   * Whether the site must be stopped now. An escalation tries no further level once this is false.
+   * A site that an operator has marked with {@code prepare} is being worked on, and is left alone.
+   */
   public boolean mustFence(Duration now) {
     PlanState state = lastSeen.state();
     boolean prepared =
@@ -162,7 +171,8 @@ public final class SelfFenceController {
             && state != null
             && state.sites().containsKey(site)
             && state.site(site).preparing() != null;
-    boolean disarmRefused =
+    // After the revoke the arming record cannot be changed, and a failover may be waiting on it.
+    boolean tooLateToDisarm =
         state != null
             && !state.isOwner(site)
             && !lastSeen.isFrozenFor(site)
@@ -170,51 +180,13 @@ public final class SelfFenceController {
     boolean outOfTime =
         now.compareTo(fenceDeadline()) >= 0
             || (shutdownDeadline != null && now.compareTo(shutdownDeadline) >= 0);
-    return isObligedToFence() && !prepared && (disarmRefused || outOfTime);
-  }
-
-  /** How long until it fences if no report counts: zero once it must, or has. Only for showing. */
-  public Optional<Duration> timeUntilFence(Duration now) {
-    if (mustFence(now) || (isObligedToFence() && requireNonNull(journalEntry).fenced())) {
-      return Optional.of(Duration.ZERO);
-    }
-    return isObligedToFence() && now.compareTo(fenceDeadline()) < 0
-        ? Optional.of(fenceDeadline().minus(now))
-        : Optional.empty();
-  }
-
-  /** Whether a climb may go on to a level that cuts power. */
-  public boolean mayCutPower(Duration now) {
-    PlanState state = lastSeen.state();
-    Operation operation = state == null || !lastSeen.storeReachable() ? null : state.operation();
-    boolean handingOver =
-        operation != null
-            && FailoverSteps.of(operation).has(Step.STOP_OLD_OWNER)
-            && journalEntry != null
-            && journalEntry.site().workloadLevel().isPresent();
-    return !handingOver
-        && journalEntry != null
-        && (countedHeartbeatSentAt != null
-            || shutdownDeadline != null
-            || now.minus(startedAt)
-                    .compareTo(
-                        Collections.min(List.of(journalEntry.after(), MIN_UPTIME_TO_CUT_POWER)))
-                >= 0);
+    return isObligedToFence() && !prepared && (tooLateToDisarm || outOfTime);
   }
 
   /**
-   * Whether another plan's self-fence may fire a shared power fence, as this one's would. One that
-   * this plan knows to be miswired is not in its charge.
+   * Begins an attempt to fence the site if one is due, and returns whether it did. That uses up the
+   * full grace, so a restart from now on does not get another {@code after_seconds}.
    */
-  public boolean agreesToPowerOff(Target power, Duration now) {
-    return journalEntry != null
-        && mustFence(now)
-        && mayCutPower(now)
-        && journalEntry.site().fences().stream()
-            .anyMatch(own -> own.device().equals(power.device()));
-  }
-
-  /** Whether to begin fencing the site now. */
   public boolean beginFence(Duration now) {
     if (journalEntry == null
         || !mustFence(now)
@@ -226,8 +198,8 @@ public final class SelfFenceController {
   }
 
   /**
-   * A climb has ended; it is made again in case the fence comes undone, and sooner if it fell
-   * short.
+   * An attempt has ended. A failure is repeated after {@code retry_seconds}. A success is repeated
+   * after {@code recheck_seconds}, in case somebody has started the workload again.
    */
   public void fenceEnded(Generation generation, FenceResult result, Duration now) {
     if (journalEntry != null && journalEntry.generation().equals(generation)) {
@@ -239,7 +211,87 @@ public final class SelfFenceController {
     }
   }
 
-  /** What it needs of its switch now. That enters the switch in the {@link #journalEntry}. */
+  /**
+   * Whether an escalation may go on to a level that cuts power. It may not during a planned
+   * failover, which needs the host up to fetch its last writes, nor just after the node's start.
+   */
+  public boolean mayCutPower(Duration now) {
+    if (journalEntry == null) {
+      return false;
+    }
+    Operation operation = lastSeen.storeReachable() ? lastSeen.operation() : null;
+    boolean handingOver =
+        operation != null
+            && FailoverSteps.of(operation).has(Step.STOP_OLD_OWNER)
+            && journalEntry.site().workloadLevel().isPresent();
+    Duration minUptime = Collections.min(List.of(journalEntry.after(), MIN_UPTIME_TO_CUT_POWER));
+    boolean justStarted =
+        countedHeartbeatSentAt == null
+            && shutdownDeadline == null
+            && now.minus(startedAt).compareTo(minUptime) < 0;
+    return !handingOver && !justStarted;
+  }
+
+  /**
+   * Whether another plan's self-fence may fire a power device that it shares with this plan. It may
+   * only if this plan would fire it too. A device that this plan knows to be miswired is not in the
+   * journal entry, so it is never agreed to.
+   */
+  public boolean agreesToPowerOff(Target power, Duration now) {
+    return journalEntry != null
+        && mustFence(now)
+        && mayCutPower(now)
+        && journalEntry.site().fences().stream()
+            .anyMatch(own -> own.device().equals(power.device()));
+  }
+
+  /** For the metrics: how long until it fences if no heartbeat counts. Zero once it must or has. */
+  public Optional<Duration> timeUntilFence(Duration now) {
+    if (mustFence(now) || (isObligedToFence() && requireNonNull(journalEntry).fenced())) {
+      return Optional.of(Duration.ZERO);
+    }
+    return isObligedToFence() && now.compareTo(fenceDeadline()) < 0
+        ? Optional.of(fenceDeadline().minus(now))
+        : Optional.empty();
+  }
+
+  /**
+   * {@code after_seconds} from the last heartbeat that counted. A grace may make that later, but
+   * never later than the arming record has promised.
+   */
+  private Duration fenceDeadline() {
+    Duration since = countedHeartbeatSentAt;
+    if (since == null || journalEntry == null) {
+      return graceEndsAt;
+    }
+    Duration own = Collections.max(List.of(graceEndsAt, since.plus(journalEntry.after())));
+    return promisedTimings()
+        .map(timings -> Collections.min(List.of(own, since.plus(timings.after()))))
+        .orElse(own);
+  }
+
+  /**
+   * Whether this process has the duty to fence the site. A shutdown ends it once no failover can be
+   * relying on it. The journal keeps the duty, so the next process takes it up again.
+   */
+  private boolean isObligedToFence() {
+    boolean released =
+        shutdownDeadline != null
+            && (awaitingUpgrade
+                || (lastSeen.storeReachable() && lastSeen.isFrozenFor(site))
+                || lastSeen
+                    .armingOf(site)
+                    .filter(record -> record.closing() && record.incarnation().equals(incarnation))
+                    .isPresent());
+    return journalEntry != null && journalEntry.binding() && !released;
+  }
+
+  // The dead-man switch
+
+  /**
+   * Decides what this plan needs of its switch now. A switch that is to be armed is entered in the
+   * {@link #journalEntry}, which the caller must write before it passes the demand on.
+   */
   public Optional<DeadmanDemand> updateDeadmanDemand(Duration now) {
     if (journalEntry == null) {
       return Optional.empty();
@@ -257,39 +309,91 @@ public final class SelfFenceController {
     return Optional.ofNullable(running).map(target -> new DeadmanDemand(target, true, renewUntil));
   }
 
-  /** The switch that it no longer held has stopped, or runs on for other plans alone. */
+  /** The switch that this plan no longer needs has stopped, or runs on for other plans only. */
   public void deadmanReleased() {
     journalEntry = requireNonNull(journalEntry).withRunning(null);
   }
 
-  /** The record that the store should have, if it has another. */
+  /** When a commit lengthens the switch's time-out, the arming record must say so first. */
+  private boolean isWithinPromisedExpiry(Target wanted) {
+    return promisedTimings()
+        .map(Timings::expiry)
+        .filter(expiry -> expiry.compareTo(wanted.expiresAfter()) < 0)
+        .isEmpty();
+  }
+
+  /** The switch stops only once no failover can rely on it, or the site is fenced for good. */
+  private boolean mayStopDeadman(Target running) {
+    boolean fenced = requireNonNull(journalEntry).fenced();
+    // During a shutdown or after a self-fence, it is not enough that the record promises nothing:
+    // an ARMED that was sent earlier may still land. Only seeing a later write rules that out.
+    boolean nothingPromised =
+        lastSeen.isOwner(site)
+            && !shouldBeArmed()
+            && shutdownDeadline == null
+            && !fenced
+            && promisedTimings().isEmpty();
+    boolean selfFenceRecorded =
+        fenced
+            && lastSeen
+                .armingOf(site)
+                .filter(record -> record.stage() == Stage.SELF_FENCED)
+                .isPresent();
+    return !isObligedToFence()
+        || durablyFenced
+        || nothingPromised
+        || selfFenceRecorded
+        || (running.isShared() && isRevokedByPlannedFailover());
+  }
+
+  /**
+   * Whether a planned failover has revoked this site's grant, and will never wait for its switch.
+   * The site's heartbeats no longer count, so a shared switch would fire under the other plans if
+   * the failover were slow.
+   */
+  private boolean isRevokedByPlannedFailover() {
+    PlanState state = lastSeen.state();
+    Operation operation = lastSeen.operation();
+    return state != null
+        && operation != null
+        && OwnerChange.of(operation).handsOver(site)
+        && operation.backedGrant() == null
+        && state.generation().equals(requireNonNull(journalEntry).generation().next());
+  }
+
+  // The arming record
+
+  /**
+   * The record to write, if the one in the store is out of date. A pause or a commit that waits for
+   * the disarm gets a new record even if nothing else in it changes, as the node's answer.
+   */
   public Optional<ArmingRecord> armingToWrite(DeadmanStatus deadman) {
     PlanState state = lastSeen.state();
     if (state == null || journalEntry == null || !state.isOwner(site)) {
       return Optional.empty();
     }
     ArmingRecord written = lastSeen.armingOf(site).orElse(null);
-    Optional<Tick> asked = state.automation().disarmSince();
-    ArmingRecord.Timings timings = null;
-    ArmingRecord.Stage stage =
+    Optional<Tick> disarmAsked = state.automation().disarmSince();
+    Timings timings = null;
+    Stage stage =
         journalEntry.fenced()
-            ? ArmingRecord.Stage.SELF_FENCED
-            : journalEntry.running() == null
-                ? ArmingRecord.Stage.IDLE
-                : ArmingRecord.Stage.RELEASED;
+            ? Stage.SELF_FENCED
+            : journalEntry.running() == null ? Stage.IDLE : Stage.RELEASED;
     if (shouldBeArmed()) {
       timings = timingsToPromise(journalEntry, deadman);
       if (timings == null) {
         return Optional.empty();
       }
-      stage = ArmingRecord.Stage.ARMED;
+      stage = Stage.ARMED;
     } else if (written == null
         && !(state.plan().fencing().selfFence().enabled()
-            && (journalEntry.fenced() || shutdownDeadline != null || asked.isPresent()))) {
+            && (journalEntry.fenced() || shutdownDeadline != null || disarmAsked.isPresent()))) {
+      // There is no promise to withdraw, and nobody is waiting for a record.
       return Optional.empty();
     }
+    // The switch is not stopped yet, or would not start.
     boolean troubled =
-        stage == ArmingRecord.Stage.RELEASED
+        stage == Stage.RELEASED
             || (timings != null && timings.expiry() == null && journalEntry.running() != null);
     String trouble =
         troubled
@@ -308,27 +412,58 @@ public final class SelfFenceController {
             trouble);
     return written != null
             && saysTheSame(written, next)
-            && written.asOf().isAtLeast(asked.orElse(Tick.ZERO))
+            && written.asOf().isAtLeast(disarmAsked.orElse(Tick.ZERO))
         ? Optional.empty()
         : Optional.of(next);
   }
 
   /**
-   * Null until the switch is known to be running within the plan's time-out, or known not to be.
+   * A site is not armed before the plan is ACTIVE. Until then the leader may still unfence a site
+   * that has fenced itself and stopped its switch. If a commit has named another device as the
+   * switch, the site disarms first, and arms again once the old one has stopped.
    */
-  private static ArmingRecord.@Nullable Timings timingsToPromise(
-      SelfFenceJournalEntry of, DeadmanStatus deadman) {
-    Duration after = of.rates().selfFence().after();
-    Duration wanted = of.site().deadman().map(Target::expiresAfter).orElse(null);
+  private boolean shouldBeArmed() {
+    PlanState state = lastSeen.state();
+    if (state == null
+        || journalEntry == null
+        || !state.isOwner(site)
+        || state.phase() != Phase.ACTIVE
+        || !SelfFenceJournalEntry.isArmingWanted(state)
+        || journalEntry.fenced()
+        || shutdownDeadline != null) {
+      return false;
+    }
+    Target running = journalEntry.running();
+    return running == null
+        || journalEntry
+            .site()
+            .deadman()
+            .filter(wanted -> wanted.device().equals(running.device()))
+            .isPresent();
+  }
+
+  /**
+   * The timings that the node can promise. They have no expiry if the site has no switch or it will
+   * not start. Null while it is not yet known whether the switch runs within the plan's time-out.
+   */
+  private static @Nullable Timings timingsToPromise(
+      SelfFenceJournalEntry entry, DeadmanStatus deadman) {
+    Duration after = entry.rates().selfFence().after();
+    Duration wanted = entry.site().deadman().map(Target::expiresAfter).orElse(null);
     Duration confirmed = deadman.expiry();
     if (wanted == null || (confirmed == null && deadman.failure() != null)) {
-      return new ArmingRecord.Timings(after, null);
+      return new Timings(after, null);
     }
     return confirmed != null && confirmed.compareTo(wanted) <= 0
-        ? new ArmingRecord.Timings(after, wanted)
+        ? new Timings(after, wanted)
         : null;
   }
 
+  private Optional<Timings> promisedTimings() {
+    return lastSeen.armingOf(site).map(ArmingRecord::timings);
+  }
+
+  /** The wording of a failure may change with every try, and is not worth a write. */
   private static boolean saysTheSame(ArmingRecord written, ArmingRecord next) {
     return written.incarnation().equals(next.incarnation())
         && written.stage() == next.stage()
@@ -337,98 +472,18 @@ public final class SelfFenceController {
         && (written.trouble() == null) == (next.trouble() == null);
   }
 
-  // Not before ACTIVE: until then the leader may yet unfence a site that has fenced itself and
-  // stopped its switch.
-  private boolean shouldBeArmed() {
-    PlanState state = lastSeen.state();
-    SelfFenceJournalEntry held = journalEntry;
-    if (state == null
-        || held == null
-        || !state.isOwner(site)
-        || state.phase() != Phase.ACTIVE
-        || !SelfFenceJournalEntry.isArmingWanted(state)
-        || held.fenced()
-        || shutdownDeadline != null) {
-      return false;
-    }
-    Target running = held.running();
-    return running == null
-        || held.site()
-            .deadman()
-            .filter(wanted -> wanted.device().equals(running.device()))
-            .isPresent();
+  // Shutdown
+
+  /** The node got SIGTERM. It must disarm by the deadline, or else fence the site. */
+  public void beginShutdown(Duration deadline) {
+    shutdownDeadline = deadline;
   }
 
-  /** A longer time-out waits until the record has it. */
-  private boolean isWithinPromisedExpiry(Target wanted) {
-    return promisedTimings()
-        .map(ArmingRecord.Timings::expiry)
-        .filter(expiry -> expiry.compareTo(wanted.expiresAfter()) < 0)
-        .isEmpty();
-  }
-
-  private Optional<ArmingRecord.Timings> promisedTimings() {
-    return lastSeen.armingOf(site).map(ArmingRecord::timings);
-  }
-
-  private boolean mayStopDeadman(Target running) {
-    boolean fenced = requireNonNull(journalEntry).fenced();
-    // While closing or after a self-fence, an earlier write may still be on its way. Only a later
-    // one rules it out.
-    boolean unpromised =
-        lastSeen.isOwner(site)
-            && !shouldBeArmed()
-            && shutdownDeadline == null
-            && !fenced
-            && promisedTimings().isEmpty();
-    boolean withdrawn =
-        fenced
-            && lastSeen
-                .armingOf(site)
-                .filter(record -> record.stage() == ArmingRecord.Stage.SELF_FENCED)
-                .isPresent();
-    return !isObligedToFence()
-        || durablyFenced
-        || unpromised
-        || withdrawn
-        || (running.isShared() && isRevokedByPlannedFailover());
-  }
-
-  /**
-   * Whether a planned failover has taken the grant, and given up for good the right to wait for its
-   * switch. However long that takes, it must not cost the other plans their host.
-   */
-  private boolean isRevokedByPlannedFailover() {
-    PlanState state = lastSeen.state();
-    Operation operation = state == null ? null : state.operation();
-    return state != null
-        && operation != null
-        && OwnerChange.of(operation).handsOver(site)
-        && operation.backedGrant() == null
-        && state.generation().equals(requireNonNull(journalEntry).generation().next());
-  }
-
-  /** Whether the node still owes a self-fence. A shutdown ends that for this process alone. */
-  private boolean isObligedToFence() {
-    boolean released =
-        shutdownDeadline != null
-            && (awaitingUpgrade
-                || (lastSeen.storeReachable() && lastSeen.isFrozenFor(site))
-                || lastSeen
-                    .armingOf(site)
-                    .filter(record -> record.closing() && record.incarnation().equals(incarnation))
-                    .isPresent());
-    return journalEntry != null && journalEntry.binding() && !released;
-  }
-
-  private Duration fenceDeadline() {
-    Duration since = countedHeartbeatSentAt;
-    if (since == null || journalEntry == null) {
-      return graceEndsAt;
-    }
-    Duration own = Collections.max(List.of(graceEndsAt, since.plus(journalEntry.after())));
-    return promisedTimings()
-        .map(timings -> Collections.min(List.of(own, since.plus(timings.after()))))
-        .orElse(own);
+  /** Whether the process may exit: it leaves no switch running and no promise unkept. */
+  public boolean isShutdownComplete() {
+    return journalEntry == null
+        || (journalEntry.running() == null
+            && (!isObligedToFence() || journalEntry.fenced())
+            && (!lastSeen.storeReachable() || armingToWrite(DeadmanStatus.UNKNOWN).isEmpty()));
   }
 }

@@ -17,15 +17,18 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node's journal holds about a plan that its site was granted: all that it needs to fence
- * that site with no store.
+ * All that a node needs to fence one of its sites when it has no store, even after a restart. It is
+ * in the node's journal from the site's grant until the duty has ended and the switch has stopped.
  *
- * @param after the shorter of what the plan wants and what the node has promised
- * @param binding whether it must fence itself; false once it is disarmed, or durably fenced by the
- *     leader
+ * @param site the site's targets, without the levels that are known to be miswired
+ * @param generation the grant that the duty is for
+ * @param rates the plan's fencing settings, for its retry and recheck intervals
+ * @param after the shorter of the plan's {@code after_seconds} and the arming record's
+ * @param binding whether the node must fence the site if no heartbeat counts. It is false once the
+ *     store has acknowledged a disarm, or the leader has durably fenced the site
  * @param running the dead-man switch that may be running
- * @param starts how many starts have already waited for the store in this outage
- * @param fenced whether it has fenced itself, and has not been seen running since
+ * @param starts how often the node has restarted since a heartbeat last counted
+ * @param fenced whether the node has fenced the site, which has not been seen running since
  */
 @RecordBuilder
 public record SelfFenceJournalEntry(
@@ -46,7 +49,11 @@ public record SelfFenceJournalEntry(
         && state.automation().disarmSince().isEmpty();
   }
 
-  /** The charge of a site after a look at the store; null when it has none. */
+  /**
+   * The entry that follows from a state of the plan, or null if none is needed. A site that has
+   * lost the plan keeps its duty for as long as it may be active, because a failover may be relying
+   * on it.
+   */
   static @Nullable SelfFenceJournalEntry next(
       @Nullable SelfFenceJournalEntry before,
       SiteName name,
@@ -60,7 +67,8 @@ public record SelfFenceJournalEntry(
     if (before == null) {
       return null;
     }
-    // No record counts in a recovery, so a frozen plan needs no acknowledged disarm.
+    // A frozen plan has no owner who could write a disarm. None is needed, because a recovery never
+    // waits on an arming record.
     boolean over =
         state.phase() == Phase.FROZEN
             ? state.automation().disarmSince().isPresent()
@@ -69,15 +77,9 @@ public record SelfFenceJournalEntry(
                 || state.phase() == Phase.RETIRED
                 || !state.site(name).exposure().mayBeActive();
     SelfFenceJournalEntry after =
-        new SelfFenceJournalEntry(
-            site == null || over ? before.site : withoutMiswired(site, state),
-            before.generation,
-            before.rates,
-            before.after,
-            before.binding && !over,
-            before.running,
-            before.starts,
-            before.fenced);
+        before
+            .withSite(site == null || over ? before.site : withoutMiswired(site, state))
+            .withBinding(before.binding && !over);
     return after.isEmpty() ? null : after;
   }
 
@@ -123,6 +125,7 @@ public record SelfFenceJournalEntry(
             .toList());
   }
 
+  /** Whether readings that began after the SELF_FENCED record show the site running. */
   private static boolean isRunningAgain(Site site, PlanState state, @Nullable ArmingRecord arming) {
     return arming != null
         && arming.stage() == ArmingRecord.Stage.SELF_FENCED
@@ -137,7 +140,7 @@ public record SelfFenceJournalEntry(
                     known.reads(FenceState.NOT_FENCED) && known.readSince(arming.asOf().next()));
   }
 
-  /** Whether there is nothing in it that a later process must know. */
+  /** Whether a later process needs nothing from it, so that it can be deleted from the journal. */
   public boolean isEmpty() {
     return !binding && running == null;
   }

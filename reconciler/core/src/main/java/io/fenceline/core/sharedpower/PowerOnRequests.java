@@ -8,7 +8,11 @@ import io.fenceline.model.state.Action;
 import io.fenceline.model.state.SharedDeviceState;
 import java.util.List;
 
-/** Puts a want to switch a shared host on into the state, where the other plans on it see it. */
+/**
+ * Records in a plan's state that it wants a shared host powered on. The other plans on the host see
+ * only states, not wants, and must go on guard first. The decider calls this after the rules have
+ * run.
+ */
 public final class PowerOnRequests {
   private PowerOnRequests() {}
 

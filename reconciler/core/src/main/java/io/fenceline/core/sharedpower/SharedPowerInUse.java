@@ -8,11 +8,13 @@ import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.PlanState;
 import java.util.List;
 
-/** Which shared power fences a plan keeps its node from firing for another plan's self-fence. */
+/**
+ * The shared power devices from which a node's sites may be serving a plan. The node keeps them in
+ * its journal, so that another plan's self-fence does not power this plan off.
+ */
 public final class SharedPowerInUse {
   private SharedPowerInUse() {}
 
-  /** The identities of those devices, for the node's journal. */
   public static List<String> devices(PlanState state, NodeName node) {
     return state.plan().sites().values().stream()
         .filter(site -> site.node().equals(node) && mayBeServing(state, site))
@@ -23,7 +25,8 @@ public final class SharedPowerInUse {
   }
 
   /**
-   * A node that is cut off does not hear of its grant, nor of a planned failover's turning back.
+   * The site may be serving without its node knowing: a node that is cut off does not learn that
+   * its site was granted the plan, nor that a planned failover away from it was turned back.
    */
   private static boolean mayBeServing(PlanState state, Site site) {
     Operation operation = state.operation();

@@ -25,8 +25,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows what other plans do with a shared power device: reads it after their changes, and goes on
- * guard before any of them switches the host on.
+ * Follows what other plans do with a shared power device. It has the device read after each of
+ * their calls, and puts this plan on guard before any plan powers the host on.
  */
 public final class SharedPowerRule implements Rule {
   @Override
@@ -40,6 +40,11 @@ public final class SharedPowerRule implements Rule {
     }
   }
 
+  /**
+   * Notes the tick at which this plan learns of another plan's call, because earlier readings are
+   * then no longer proof. {@code heard} is a text that changes with each such call: {@code
+   * PLAN@TICK over+N}, where N rises whenever a call of another plan has ended late.
+   */
   private static void noteOtherPlansCalls(Draft draft, SiteEvidence site, Target device) {
     OtherDeviceUsers others = site.shared(device).others();
     OtherDeviceUsers.PowerCall powerCall = others.lastCall();
@@ -77,7 +82,10 @@ public final class SharedPowerRule implements Rule {
                 + (outcome.detail().isEmpty() ? "" : ": " + outcome.detail()));
   }
 
-  /** Another plan's fence counts as an attempt of this one, so that all of them share one pace. */
+  /**
+   * Reads the device after another plan's call. That plan's fence then counts as this plan's
+   * attempt too, so a host with forty debts gets one call per retry interval and not forty.
+   */
   private static void readAfterOtherPlansCall(Draft draft, SiteEvidence site, Target device) {
     SharedPower power = site.shared(device);
     SharedDeviceState share = power.share();
@@ -115,6 +123,7 @@ public final class SharedPowerRule implements Rule {
         && known.ended(Action.FENCE).isAtLeast(known.evidence().since());
   }
 
+  /** Moves the plan between off guard, preparing and on guard. See the package's diagram. */
   private static void updateGuard(Draft draft, SiteEvidence site, Target device) {
     SharedPower power = site.shared(device);
     SharedDeviceState share = power.share();
@@ -139,6 +148,7 @@ public final class SharedPowerRule implements Rule {
     }
   }
 
+  /** Whether a power-on is in flight, or is wanted and this plan has no reason to delay it. */
   private static boolean acceptsPowerOn(Draft draft, SiteEvidence site, Target device) {
     SharedPower power = site.shared(device);
     OtherDeviceUsers others = power.others();
@@ -151,7 +161,10 @@ public final class SharedPowerRule implements Rule {
         && !needsHostOff(draft.state(), site, power.share());
   }
 
-  /** A failover that is getting on keeps its proof. One that is stuck must not hold the others. */
+  /**
+   * Whether a failover of this plan relies on the host being off. One that is making progress
+   * finishes first. One that is blocked gives way, or it could keep the other plans down for ever.
+   */
   private static boolean needsHostOff(PlanState state, SiteEvidence site, SharedDeviceState share) {
     Operation operation = state.operation();
     Tick guarding = share.guardSince();
@@ -162,7 +175,10 @@ public final class SharedPowerRule implements Rule {
         && (guarding == null || guarding.isBefore(operation.stageBegan()));
   }
 
-  /** Does what a return to standby would before its power-on; true once that is done. */
+  /**
+   * The site's workload may start when the host does. So this raises the owner's shields, and
+   * records that the site owes a fence. Returns whether that is done.
+   */
   private static boolean prepareForPowerOn(
       Draft draft, SiteEvidence site, SharedPower power, Tick since) {
     SiteEvidence owner = draft.owner().orElse(null);
@@ -174,8 +190,9 @@ public final class SharedPowerRule implements Rule {
         active
             ? ShieldRaiser.raise(draft, owner, since).up()
             : owner.site().workloads().stream().noneMatch(owner::isBeingUnfenced);
-    // Shields first, or one that is coming down would do so with a fence owed. A plan that came
-    // too late to hold the power back cannot wait for them.
+    // The debt is recorded only once the shields are up. Otherwise a shield that is being lowered
+    // would come down while a fence is owed. But if the power-on is already in flight, the debt
+    // cannot wait.
     if (active && !ready && !power.others().isChanging(Action.UNFENCE)) {
       return false;
     }

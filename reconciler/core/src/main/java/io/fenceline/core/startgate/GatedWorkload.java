@@ -8,7 +8,7 @@ import io.fenceline.model.plan.Target;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A workload on a node's own host that must not start after a reboot until the node permits it. */
+/** A workload that has a start gate, on the host of the node that manages the gate. */
 public record GatedWorkload(SiteName site, Target target) {
   /** The workloads of a plan that a node can gate, whether or not the plan is enforced. */
   public static List<GatedWorkload> of(Plan plan, NodeName node) {

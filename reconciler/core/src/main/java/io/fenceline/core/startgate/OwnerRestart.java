@@ -16,8 +16,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Decides whether an owner's workload may start again after a reboot. The leader has the other
- * sites read, and the owner's node writes the permit.
+ * Decides whether the owner's primary may start again after a reboot. While it was down, somebody
+ * may have promoted a standby by hand. So {@link OwnerRestartRule} has the other sites read, and
+ * the owner's node writes the permit only if none of them is a primary.
  */
 public final class OwnerRestart {
   private OwnerRestart() {}
@@ -34,14 +35,14 @@ public final class OwnerRestart {
   }
 
   /**
-   * What can show that another site is a primary. Its probe matters because whoever promotes a
-   * standby by hand may stop its node first.
+   * The targets that can show that another site is a primary. Its probe matters because whoever
+   * promotes a standby by hand may stop its node first.
    */
-  public static List<Target> witnesses(SiteEvidence other) {
+  public static List<Target> roleTargets(SiteEvidence other) {
     return Stream.concat(other.site().workloads().stream(), RoleProbes.of(other).stream()).toList();
   }
 
-  /** The other sites that read as a primary, going by what was read since a tick for a probe. */
+  /** The other sites that read as a primary. A probe's answer counts only from the given tick. */
   public static List<SiteEvidence> otherPrimaries(PlanContext context, Tick since) {
     return context.nonOwners().stream()
         .filter(
@@ -53,8 +54,8 @@ public final class OwnerRestart {
   }
 
   /**
-   * A workload that was a standby and would now start as a primary may hold newer writes. Fencing
-   * its site at any level is how an operator chooses the owner's data instead.
+   * Whether a stopped workload was a standby and would now start as a primary. It may hold newer
+   * writes than the owner. An operator who prefers the owner's data says so by fencing that site.
    */
   private static boolean wasPromotedThenStopped(SiteEvidence site) {
     if (site.verdict().isFenced()) {
@@ -69,25 +70,21 @@ public final class OwnerRestart {
   }
 
   /**
-   * Whether a site holds the lease, no failover has begun, and every other site that can be read
-   * has been read since the owner stopped, and is no primary.
+   * Whether the site owns an ACTIVE plan, no operation has begun, and no other site is a primary.
    */
   public static boolean isAllowed(PlanContext context, SiteName site) {
     PlanState state = context.state();
-    return state.isOwner(site)
-        && state.phase() == Phase.ACTIVE
-        && state.operation() == null
-        && stoppedAt(context.at(site))
-            .filter(since -> otherPrimaries(context, since).isEmpty())
-            .filter(
-                since ->
-                    context.nonOwners().stream()
-                        .allMatch(
-                            other ->
-                                witnesses(other).stream()
-                                    .allMatch(
-                                        workload ->
-                                            other.isReadOrUnreachableSince(workload, since))))
-            .isPresent();
+    if (!state.isOwner(site) || state.phase() != Phase.ACTIVE || state.operation() != null) {
+      return false;
+    }
+    Tick since = stoppedAt(context.at(site)).orElse(null);
+    return since != null
+        && otherPrimaries(context, since).isEmpty()
+        && context.nonOwners().stream().allMatch(other -> wasReadSince(other, since));
+  }
+
+  private static boolean wasReadSince(SiteEvidence other, Tick since) {
+    return roleTargets(other).stream()
+        .allMatch(target -> other.isReadOrUnreachableSince(target, since));
   }
 }

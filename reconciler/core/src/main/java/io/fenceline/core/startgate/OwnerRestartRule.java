@@ -7,7 +7,7 @@ import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.Tick;
 
-/** Has the other sites read when a gated owner is not running, as {@link OwnerRestart} needs. */
+/** While a gated owner is not running, requests the readings that {@link OwnerRestart} needs. */
 public final class OwnerRestartRule implements Rule {
   @Override
   public void apply(Draft draft) {
@@ -20,7 +20,7 @@ public final class OwnerRestartRule implements Rule {
   }
 
   private static void read(Draft draft, SiteEvidence site, Tick since) {
-    draft.awaitReadings(site, OwnerRestart.witnesses(site), since);
+    draft.awaitReadings(site, OwnerRestart.roleTargets(site), since);
     RoleProbes.primaryAnswerSince(site, since)
         .ifPresent(answer -> RoleProbes.askAgainAfterRetry(draft, site, answer));
   }

@@ -14,8 +14,9 @@ import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.TargetState;
 
 /**
- * Puts back the owner's restore policy, which a power fence set to stay off, so that the owner
- * returns from a blackout. It does so only for a host that cannot boot as a second writer.
+ * A power fence sets a host to stay off when its mains return. Once that host is the owner again,
+ * this rule puts its earlier restore policy back, so that it returns from a blackout. It does so
+ * only if start gates keep every plan's workload on the host from booting as a second writer.
  */
 public final class PowerRestorePolicyRule implements Rule {
   @Override

@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** An executor's hold on one call's record: it claims it, confirms it, and writes how it ended. */
+/**
+ * This node's writes to one call's record: it claims the call, and records how it went. Each write
+ * is guarded by the revision last seen, so it fails if the leader has cancelled or closed the call.
+ */
 final class CallClaim {
   private final NodeIdentity self;
   private final Store store;
@@ -44,7 +47,7 @@ final class CallClaim {
     this.record = record;
   }
 
-  /** What the store said of a claim. */
+  /** Whether this process holds the claim. It is unknown if the store did not answer. */
   enum Status {
     HELD,
     LOST,
@@ -74,7 +77,7 @@ final class CallClaim {
         && seen.value().equals(record.value());
   }
 
-  /** May be sent again after {@link Status#UNKNOWN}. */
+  /** Claims the call, if the conditions hold. It may be repeated after {@link Status#UNKNOWN}. */
   void acquire(List<Transaction.Guard> conditions, Consumer<Status> then) {
     CallRecord claimed = record.value().withClaim(self.claim());
     write(
@@ -82,7 +85,7 @@ final class CallClaim {
         conditions,
         result -> {
           if (result instanceof CommitResult.Conflict) {
-            // An earlier copy of this very claim may be what is in the way.
+            // The conflict may be with an earlier try of this same claim, whose reply was lost.
             confirm(then);
           } else {
             then.accept(result instanceof CommitResult.Committed ? Status.HELD : Status.UNKNOWN);
@@ -90,7 +93,7 @@ final class CallClaim {
         });
   }
 
-  /** Reads the record afresh. */
+  /** Reads the record from the store, to learn whether this process still holds the claim. */
   void confirm(Consumer<Status> then) {
     reread(
         open ->
@@ -100,8 +103,8 @@ final class CallClaim {
   }
 
   /**
-   * Records how an attempt went, and leaves the call open. Tells whether that is known to be
-   * written.
+   * Records how an attempt of a repeating call went, and leaves the call open. The callback gets
+   * whether that is known to be written.
    */
   void recordAttempt(CallResult result, Consumer<Boolean> then) {
     write(
@@ -110,7 +113,10 @@ final class CallClaim {
         answer -> then.accept(answer instanceof CommitResult.Committed));
   }
 
-  /** Keeps trying until the result is written, or the call is over without it. Tells which. */
+  /**
+   * Retries until the result is written, or the leader has closed the call. The callback gets
+   * whether the result was written.
+   */
   void finish(CallResult result, Consumer<Boolean> then) {
     write(
         record.value().finishedWith(result),
@@ -122,20 +128,15 @@ final class CallClaim {
           } else if (answer instanceof CommitResult.Unknown) {
             loop.retry(again);
           } else {
-            reread(
-                open -> {
-                  if (open) {
-                    again.run();
-                  } else {
-                    then.accept(false);
-                  }
-                },
-                () -> loop.retry(again));
+            Runnable closed = () -> then.accept(false);
+            reread(open -> (open ? again : closed).run(), () -> loop.retry(again));
           }
         });
   }
 
-  /** Tells the leader that the device may have changed after the call counted as over. */
+  /**
+   * Tells the leader, in a new record, that the device may have changed after it closed the call.
+   */
   void reportLateChange(Runnable then) {
     DeviceCall call = call();
     DeviceCall notice =
@@ -183,7 +184,7 @@ final class CallClaim {
         });
   }
 
-  /** Tells whether the call is still open, and nobody else's. */
+  /** The callback gets whether the call is still open, and not claimed by another process. */
   private void reread(Consumer<Boolean> then, Runnable failed) {
     loop.when(
         store.get(record.key()),
@@ -202,7 +203,7 @@ final class CallClaim {
         cause -> failed.run());
   }
 
-  /** The mirror reports a record that cannot be read; here it is only no longer this node's. */
+  /** An unreadable record counts as a lost claim. The mirror reports it as the plan's fault. */
   private static Optional<Stored<CallRecord>> decodeIfReadable(Store.Entry entry) {
     try {
       return Optional.of(RecordCodec.decode(entry, CallRecord.class));

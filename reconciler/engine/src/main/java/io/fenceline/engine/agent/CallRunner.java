@@ -25,7 +25,10 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Starts each recorded call that falls to this node, once. */
+/**
+ * Watches a plan's call records, and starts each call that is this node's to make, once. A call
+ * with no node named is the leader's. The package's comment describes the life of a call.
+ */
 final class CallRunner {
   /** A call that was started, remembered for as long as the mirror shows it open. */
   private static final class Started {
@@ -83,7 +86,8 @@ final class CallRunner {
           && isMine(record.call())
           && !mine.containsKey(record.call())) {
         if (record.call().action().changes() && !hasSentHeartbeat()) {
-          // The leader would take the claim for a dead process's, and issue the call again.
+          // The leader does not know this process yet. It would take the claim for a dead
+          // process's, and issue the call again.
           awaitingFirstHeartbeat.add(entry.name());
         } else {
           start(new CallClaim(self, store, loop, mirror, entry.name(), seen.stored()), mine);
@@ -92,14 +96,14 @@ final class CallRunner {
     }
   }
 
-  /** One of this process's reports has come back through the mirror. */
+  /** One of this process's heartbeats has come back through the mirror. */
   void heartbeatConfirmed() {
     List<PlanName> plans = List.copyOf(awaitingFirstHeartbeat);
     awaitingFirstHeartbeat.clear();
     plans.forEach(plan -> sync(mirror.plan(plan)));
   }
 
-  /** Starts nothing more, and tells when the changes in flight have been reported. */
+  /** Starts no more calls, and calls back once the changes in flight have written their results. */
   void drain(Runnable then) {
     onDrained = then;
     List.copyOf(started.keySet()).forEach(plan -> sync(mirror.plan(plan)));
@@ -113,6 +117,7 @@ final class CallRunner {
             : call.node().equals(self.name()));
   }
 
+  /** Whether the node's heartbeat in the store is from this process, and not an earlier one. */
   private boolean hasSentHeartbeat() {
     ClusterMembers.SeenHeartbeat own = mirror.members().heartbeats().get(self.name());
     return own != null && own.value().incarnation().equals(self.incarnation());

@@ -31,22 +31,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One call that changes a device: wait for the target, claim, journal, act, read back, report. The
- * deadline runs from before the claim is sent, so it ends before any leader can count the call as
+ * Runs one recorded call that changes a device. It waits for its turn at the target, claims the
+ * call, syncs the journal, calls the driver, reads the device back, and writes the result. The
+ * deadline runs from before the claim is sent, so it passes before any leader can count the call as
  * expired.
  */
 final class ChangeCall {
   private static final Logger LOG = LoggerFactory.getLogger(ChangeCall.class);
 
-  /** The least that a leader waits beyond a deadline. */
+  /** A leader waits at least this long after a call's deadline before it closes the call. */
   private static final Duration LEADER_MARGIN = Duration.ofSeconds(1);
 
-  /** Keeps a standing call on a device that is slow to time out from leaving it no peace. */
+  /** A device gets this pause even if an attempt took longer than the call's repeat interval. */
   private static final Duration MIN_PAUSE_BETWEEN_ATTEMPTS = Duration.ofMillis(100);
 
   private static final Duration MAX_MIRROR_AGE = Duration.ofSeconds(1);
 
-  /** How a run ended. */
+  /** How the run ended. A call that was never claimed may be started again. */
   enum Ending {
     NEVER_CLAIMED,
     OVER
@@ -66,9 +67,13 @@ final class ChangeCall {
   private TargetQueue.@Nullable Ticket ticket;
   private Duration attemptBegan = Duration.ZERO;
   private Duration deadlineFrom = Duration.ZERO;
+
+  /** Set once a repeating call has had an attempt that got no answer. */
   private @Nullable CallResult lastAttempt;
 
   private boolean idle = true;
+
+  /** Whether the driver returned so late that the leader may have closed the call. */
   private boolean late;
 
   ChangeCall(
@@ -107,7 +112,7 @@ final class ChangeCall {
                 });
   }
 
-  /** Ends the run if it is only waiting. An attempt in flight is never cut short. */
+  /** Ends the run if it is queued or between attempts. An attempt in flight is never cut short. */
   void withdraw() {
     if (idle) {
       idle = false;
@@ -130,7 +135,8 @@ final class ChangeCall {
     } else if (claim.hasAttempt()) {
       confirmRepeat();
     } else {
-      // Until its first attempt is on record, the leader times the call from its claim.
+      // The first attempt could not be recorded. Until it is, the leader times the call from its
+      // claim, and would count a repeat as expired.
       claim.recordAttempt(
           lastAttempt,
           written -> {
@@ -144,8 +150,10 @@ final class ChangeCall {
   }
 
   /**
-   * The mirror has every write from before this node's last report was sent, so it is as good as a
-   * read sent then, if the deadline runs from then. Thousands of debts so ask the store nothing.
+   * Before each repeat, the node must know that the leader has not cancelled the call. The mirror
+   * has every write from before the last heartbeat was sent. So it can stand in for a read of the
+   * store at that moment, if the deadline runs from then too. Thousands of debts then cost the
+   * store nothing.
    */
   private void confirmRepeat() {
     Duration asOf = mirror.members().connectivity().currentAsOf();
@@ -191,7 +199,11 @@ final class ChangeCall {
     }
   }
 
-  // A full disk is a common reason to fail over, and must not stand in the way of the fence.
+  /**
+   * The journal must hold the call's generation first, so that the node can tell if the store later
+   * loses it. A fence goes ahead even if that fails, because a full disk is a common reason to fail
+   * over.
+   */
   private void awaitJournal() {
     loop.when(
         journal.sync(plan),
@@ -236,7 +248,7 @@ final class ChangeCall {
           outcome.kind(),
           outcome.detail());
     }
-    // A device that has had its whole time, or is silent once more, is not waited for twice.
+    // A read-back would only wait for the same silent device again.
     if (unanswered && (lastAttempt != null || timeLeft().compareTo(Duration.ZERO) <= 0)) {
       attemptEnded(change.withReadBack(change.began(), Reading.noAnswer(outcome.detail())));
     } else {
@@ -292,7 +304,8 @@ final class ChangeCall {
   }
 
   private void finishWithoutCalling(String why) {
-    // A stall of the store is not the device's failure, and must not send a climb up a level.
+    // If the store used up the time, the device has not failed, and the leader must not escalate to
+    // the next fence level.
     boolean stalled = loop.since(attemptBegan).compareTo(Store.DEADLINE) >= 0;
     finish(
         lastAttempt != null

@@ -3,7 +3,10 @@ package io.fenceline.engine.agent;
 import java.time.Duration;
 import java.util.TreeMap;
 
-/** The moments by which readings should be in hand. The earliest is asked for with every report. */
+/**
+ * The moments by which this node's readiness checks should have ended. Each heartbeat says how far
+ * the earliest is overdue, so that the leader can tell when an unchanged reading is merely stale.
+ */
 final class ReadinessDeadlines {
   private final TreeMap<Duration, Integer> counts = new TreeMap<>();
 

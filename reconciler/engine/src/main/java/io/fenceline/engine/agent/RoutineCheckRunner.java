@@ -29,9 +29,12 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Repeats one routine check, and writes its result only when that is news. */
+/**
+ * Repeats one {@link RoutineCheck}. It writes a result to the store only if that differs from the
+ * plan's state, so an estate at rest writes nothing but heartbeats.
+ */
 final class RoutineCheckRunner {
-  /** A node that has just started, or just taken the lead, reads everything within this. */
+  /** A node that has just started, or taken the lead, spreads its first checks over this time. */
   private static final Duration FIRST_CHECK_WITHIN = Duration.ofSeconds(5);
 
   private static final Duration MIN_PAUSE_BETWEEN_CHECKS = Duration.ofMillis(50);
@@ -40,7 +43,11 @@ final class RoutineCheckRunner {
 
   private record UnwrittenResult(
       Generation generation, boolean frozen, Mirror.Scan scan, CallResult result) {
-    /** Before its adoption, and while it is frozen, a plan's ticks may go back unnoticed. */
+    /**
+     * Whether the mirror has been reloaded since the reading, at a time when the journal cannot
+     * detect a lost store: before adoption, or while the plan is frozen. The reading's tick may
+     * then be from the lost store, and would pass for a recent one.
+     */
     boolean mayPredateStoreLoss(Mirror mirror) {
       return (frozen || generation.equals(Generation.NONE)) && !scan.equals(mirror.lastScan());
     }
@@ -85,7 +92,7 @@ final class RoutineCheckRunner {
     this.dueAt =
         loop.now()
             .plus(loop.jitter(Collections.min(List.of(check.interval(), FIRST_CHECK_WITHIN))));
-    alarm.set(dueAt.minus(loop.now()));
+    alarm.setAt(dueAt);
   }
 
   void update(RoutineCheck next) {
@@ -101,7 +108,6 @@ final class RoutineCheckRunner {
     alarm.cancel();
   }
 
-  /** Keeps on file when the next reading of readiness should be in hand. */
   private void updateReadinessDeadline() {
     if (readinessDeadline != null) {
       readinessDeadlines.remove(readinessDeadline);
@@ -113,6 +119,9 @@ final class RoutineCheckRunner {
     }
   }
 
+  /**
+   * Moves the next check earlier if its interval has shrunk, or the state has no usable reading.
+   */
   private void bringForwardIfNeeded() {
     PlanEntry entry = mirror.plan(plan);
     PlanState state = entry.state().orElse(null);
@@ -137,7 +146,7 @@ final class RoutineCheckRunner {
   private void schedule(Duration at) {
     dueAt = Collections.max(List.of(at, loop.now()));
     updateReadinessDeadline();
-    alarm.set(dueAt.minus(loop.now()));
+    alarm.setAt(dueAt);
   }
 
   private void read() {
@@ -169,22 +178,22 @@ final class RoutineCheckRunner {
         });
   }
 
-  /** Never later than the interval, which is a promise. */
+  /** Always somewhat early, because the interval is the longest that the plan allows. */
   private Duration nextCheckAt(Duration start) {
     Duration early = check.interval().dividedBy(10);
     Duration period = check.interval().minus(early);
     if (!check.target().isShared()) {
       Duration next = start.plus(period).minus(loop.jitter(early));
-      // Many plans' checks then share a wake-up, which costs more than a check does.
+      // Rounded down to a slot, so that many checks share a wake-up. That costs more than a check.
       return next.minusNanos(
           Math.floorMod(next.toNanos(), check.interval().toNanos() / TIMER_SLOTS_PER_INTERVAL + 1));
     }
-    // On the device's own beat, so that its plans share the reading.
+    // All plans on a shared device get the same moments, so that they share one reading.
     long offset = check.target().device().hashCode() * 1_000_000L;
     return start.plus(period).minusNanos(Math.floorMod(start.toNanos() + offset, period.toNanos()));
   }
 
-  /** Half-way through a change a device reads as neither; the read-back will tell. */
+  /** A reading in the middle of a change would mislead. The change's own read-back follows. */
   private boolean isBeingChanged(PlanEntry entry) {
     TargetName target = check.target().name();
     return (check.target().isShield()
@@ -202,21 +211,21 @@ final class RoutineCheckRunner {
   private void writeIfChanged() {
     PlanEntry entry = mirror.plan(plan);
     PlanState state = entry.state().orElse(null);
-    UnwrittenResult unwrittenResult = unwritten;
-    if (unwrittenResult == null || writing || stopped || state == null) {
+    UnwrittenResult pending = unwritten;
+    if (pending == null || writing || stopped || state == null) {
       return;
     }
     Seen<CallRecord> earlier = entry.calls().get(check.id());
     boolean known =
         (earlier == null || !check.published())
-            ? !check.differsFromState(state, unwrittenResult.result())
-            : unwrittenResult.result().equals(earlier.value().result());
-    if (known || unwrittenResult.mayPredateStoreLoss(mirror)) {
+            ? !check.differsFromState(state, pending.result())
+            : pending.result().equals(earlier.value().result());
+    if (known || pending.mayPredateStoreLoss(mirror)) {
       unwritten = null;
       return;
     }
     String key = StoreKeys.call(plan, check.id());
-    // Guarded by the state too, so that a copy that lands late cannot bring an old reading back.
+    // The guard on the state keeps a write that lands late from bringing an old reading back.
     Transaction transaction =
         new Transaction(
             List.of(
@@ -224,16 +233,14 @@ final class RoutineCheckRunner {
                 Stored.unchanged(key, earlier == null ? null : earlier.stored())),
             List.of(
                 RecordCodec.put(
-                    key,
-                    check.toCallRecord(
-                        unwrittenResult.generation(), self.name(), unwrittenResult.result()))));
+                    key, check.toCallRecord(pending.generation(), self.name(), pending.result()))));
     writing = true;
     loop.when(
         store.commit(transaction),
         result -> {
           writing = false;
           if (result instanceof CommitResult.Committed) {
-            unwritten = unwrittenResult.equals(unwritten) ? null : unwritten;
+            unwritten = pending.equals(unwritten) ? null : unwritten;
             bringForwardIfNeeded();
           }
           // After a conflict, the change that caused it has arrived or is on its way.

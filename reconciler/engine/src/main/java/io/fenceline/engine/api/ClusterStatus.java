@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * The nodes and the repository, as one node sees them.
  *
  * @param loaded whether this node has read the store since it started
- * @param quorum whether this node's reports are reaching the store, and its mirror is current
+ * @param quorum whether this node's heartbeats are reaching the store, and its mirror is current
  * @param viewAge how long ago it last confirmed that
- * @param storeTrouble without quorum, what the store last said to this node
+ * @param storeTrouble without quorum, the last error that this node got from the store
  * @param format the newest format of records that every node reads
  * @param upgradeWaitsFor the nodes that may still run an older release, and so keep the store from
  *     being upgraded
@@ -41,9 +41,9 @@ public record ClusterStatus(
   }
 
   /**
-   * One node that has reported.
+   * One node that has sent a heartbeat.
    *
-   * @param format the newest that it reads
+   * @param format the newest stored format that it can read
    */
   public record NodeStatus(
       NodeName name,
@@ -71,7 +71,7 @@ public record ClusterStatus(
       boolean reachable,
       boolean awaitingApproval,
       @Nullable String approvedBy) {
-    /** Whether the last look at the repository found the accepted commit at its head. */
+    /** Whether the branch's head was the accepted commit when Git was last read. */
     public boolean inStep() {
       return reachable && errors.isEmpty() && accepted != null && accepted.equals(attempted);
     }

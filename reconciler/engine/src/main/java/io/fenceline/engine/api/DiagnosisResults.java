@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param store null for an embedded store
  * @param plans the first few of those asked for; none if the nodes could not be asked
- * @param lastPlan the last name that was dealt with, if others are left
+ * @param lastPlan the last plan that was diagnosed, if others are left for another call
  * @param nodeAddresses the addresses of each node that answered
  * @param whyNotAsked why the nodes could not be asked
  */
@@ -28,7 +28,7 @@ public record DiagnosisResults(
     List<Row> rows,
     @Nullable String whyNotAsked) {
   /**
-   * One target, from one node that may have to work it.
+   * One target, from one node that may have to operate it.
    *
    * @param diagnosis null if the node gave none
    */

@@ -5,7 +5,7 @@ import java.time.Duration;
 /**
  * How a leader keeps the store's size bounded.
  *
- * @param interval how often it looks
+ * @param interval how often housekeeping runs
  * @param compact whether it discards the store's old revisions
  * @param keepRevisions how many of them it leaves at the least
  * @param keepHistoryRecords how many records of history a plan keeps, unless there are many plans
@@ -20,7 +20,7 @@ public record HousekeepingConfig(
   public static final HousekeepingConfig DEFAULT =
       new HousekeepingConfig(Duration.ofMinutes(1), true, 5_000, 5_000, Duration.ofDays(1));
 
-  /** The most that {@code history} can be. */
+  /** The upper limit of {@code keepHistoryRecords}. */
   public static final int MAX_HISTORY_RECORDS = 50_000;
 
   private static final int MAX_HISTORY_RECORDS_OF_ALL_PLANS = 500_000;

@@ -35,8 +35,8 @@ public interface NodeApi {
   List<PlanStatus> statuses(@Nullable PlanName after, int limit);
 
   /**
-   * From the mirror, in name order: the plans after a name, without the work of their status. It
-   * reads only as far as it is asked to.
+   * From the mirror, in name order: the names and labels of the plans after a name. The stream is
+   * lazy, and much cheaper than their statuses.
    */
   Stream<ListedPlan> listing(@Nullable PlanName after);
 
@@ -53,7 +53,7 @@ public interface NodeApi {
 
   /**
    * As {@link #lease}, but where that would not know, repeats the last answer, marked stale, unless
-   * this node has set about fencing the site since.
+   * this node has begun to self-fence the site since.
    */
   CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site);
 
@@ -82,15 +82,16 @@ public interface NodeApi {
   CompletableFuture<Reply> approveCommit(String commit, String who, String why);
 
   /**
-   * Has a site's targets, or those of one level, read by every node that may have to work them. It
-   * changes no plan's state. Empty if there is no such plan, site or level.
+   * Has a site's targets, or those of one level, read by every node that may have to operate them.
+   * It changes no plan's state. Empty if there is no such plan, site or level.
    */
   CompletableFuture<Optional<SiteReadings>> readings(
       PlanName plan, SiteName site, @Nullable Integer level);
 
   /**
-   * Has the store looked over, and the first of these plans' devices tried by every node that may
-   * have to work them. It changes no device and no plan, and answers without quorum too.
+   * Gathers what the doctor needs: the store's members, and a diagnosis of the first few plans'
+   * targets from every node that may have to operate them. It changes nothing, and answers without
+   * quorum too.
    */
   CompletableFuture<DiagnosisResults> diagnose(List<PlanName> plans);
 
@@ -102,7 +103,7 @@ public interface NodeApi {
    * needs, and opens the file twice. A file that cannot be trusted fails it with {@link
    * BadBackupException} before anything changes. Running it again finishes one that failed.
    */
-  CompletableFuture<RestoreReport> restore(Supplier<BackupLines> file, RestoreOptions order);
+  CompletableFuture<RestoreReport> restore(Supplier<BackupLines> file, RestoreOptions options);
 
   /** A plan's name and labels. */
   record ListedPlan(PlanName name, Map<String, String> labels, boolean retired) {}

@@ -28,13 +28,13 @@ public interface RepositoryApi {
   /** The head of the branch as it was last read, if it has been. */
   Optional<String> head();
 
-  /** How far that head has got. */
+  /** How far the branch's head has been applied. */
   Optional<Rollout> rollout();
 
   /** Asks the leader to read the repository now. If the store loses that, the next poll does. */
   void requestGitRefresh();
 
-  /** Changes whenever any node has been prompted. */
+  /** A number that changes whenever any node calls {@link #requestGitRefresh}. */
   long lastGitRefreshRequest();
 
   /** A commit, and the plan that is furthest from having applied it. */

@@ -1,7 +1,7 @@
 package io.fenceline.engine.api;
 
 /**
- * An admin's order to restore a backup.
+ * Who restores a backup, why, and how.
  *
  * @param force whether to freeze plans that are live
  */

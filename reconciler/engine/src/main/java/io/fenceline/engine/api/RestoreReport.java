@@ -29,7 +29,7 @@ public record RestoreReport(
   public enum Outcome {
     RESTORED,
     DRY_RUN,
-    /** The store has live plans, and the order was not forced. */
+    /** The store has live plans, and the restore was not forced. */
     REFUSED
   }
 

@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A site's targets, as each node that may have to work them reads them now. */
+/** A site's targets, as each node that may have to operate them reads them now. */
 public record SiteReadings(PlanName plan, SiteName site, List<Row> readings) {
   /**
    * One target, from one node.

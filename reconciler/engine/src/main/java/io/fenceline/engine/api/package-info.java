@@ -1,4 +1,7 @@
-/** What a node offers to its HTTP adapter. Any thread may call it. */
+/**
+ * The interfaces through which the server uses a node, and the records that they take and return.
+ * Start at {@link io.fenceline.engine.api.NodeApi}.
+ */
 @NullMarked
 package io.fenceline.engine.api;
 

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * When this node last saw each standby in step with its owner: ready, and within {@code
- * max_lag_bytes}. It is kept in memory only, so after a restart the loss is unknown until the owner
- * has answered again.
+ * max_lag_bytes}. The leader asks for it to bound the writes that a failover would lose. It is in
+ * memory only, so after a restart that loss is unknown until the standby is seen in step again.
  */
 final class InStepTimes {
   private record InStep(String owner, Duration at) {}

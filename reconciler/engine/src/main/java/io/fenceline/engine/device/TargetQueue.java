@@ -10,11 +10,13 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * Keeps this node's changes of one target from overlapping with opposite ones. Fences may overlap.
+ * Keeps this node from running opposite changes of one target at once, such as a fence and an
+ * unfence. Changes in the same direction may overlap, so a fence never waits for an earlier one
+ * that hangs.
  */
 public final class TargetQueue {
 
-  /** A change's place in the queue. */
+  /** A change's place in the queue. Its holder must {@link #leave} once the change has ended. */
   public final class Ticket {
     private final TargetRef key;
     private final Action action;

@@ -37,8 +37,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What a node keeps in its journal: its id, how far each plan has got, the shields to raise at
- * boot, and the sites to fence.
+ * What a node keeps on its own disk, through the {@link Journal} port. It has two uses. The node
+ * can raise shields, permit standbys and fence its sites without the store. And it can tell when
+ * the store has been wiped or restored, because the journal has then seen more of a plan than the
+ * store has.
  */
 public final class NodeJournal {
   private static final Logger LOG = LoggerFactory.getLogger(NodeJournal.class);
@@ -50,9 +52,12 @@ public final class NodeJournal {
   private record Id(String id) {}
 
   /**
-   * What is remembered of one plan.
+   * What is kept of one plan.
    *
-   * @param sharedPower the devices that another plan's self-fence may not fire without its consent
+   * @param seen how far the plan had got
+   * @param shields those to raise when the node starts
+   * @param sharedPower the shared power devices from which this node's sites may be serving the
+   *     plan
    * @param mayBePrimary whether a workload on this host may be a primary on disk
    */
   public record PlanRecord(
@@ -81,7 +86,7 @@ public final class NodeJournal {
 
   private final Set<PlanName> plansAheadOfStore = new TreeSet<>();
 
-  /** Throws {@link UnreadableRecordException} rather than start with less than it knew. */
+  /** Throws {@link UnreadableRecordException} for a bad record: the node must not forget a duty. */
   public NodeJournal(Journal journal, Loop loop, NodeName node) {
     this.journal = journal;
     this.loop = loop;
@@ -121,18 +126,19 @@ public final class NodeJournal {
     return highWaterMark(plan).map(HighWaterMark::generation).orElse(Generation.NONE);
   }
 
-  /** Any thread may ask. */
+  /** How far this node has seen a plan get. Unlike the other methods, any thread may call it. */
   public Optional<HighWaterMark> highWaterMark(PlanName plan) {
     return Optional.ofNullable(planRecords.get(plan)).map(PlanRecord::seen);
   }
 
-  /** What the store has lost. */
+  /** The plans of which the store has lost something, for the heartbeat. */
   public Map<PlanName, HighWaterMark> aheadOfStore() {
     Map<PlanName, HighWaterMark> lost = new TreeMap<>();
     plansAheadOfStore.forEach(plan -> lost.put(plan, highWaterMark(plan).orElseThrow()));
     return lost;
   }
 
+  /** Takes in a plan's records from the mirror, and writes to disk if that is worth it. */
   public void observe(PlanEntry entry, String storeId) {
     PlanName plan = entry.name();
     PlanState state = entry.state().orElse(null);
@@ -145,7 +151,7 @@ public final class NodeJournal {
     if (state == null || state.generation().equals(Generation.NONE)) {
       return;
     }
-    // A frozen plan does not know who needs shields or power, so they stay as they were.
+    // A frozen plan has no owner, so its shields and power needs are kept as they were.
     HighWaterMark seen = HighWaterMark.of(state, storeId);
     PlanRecord planRecord =
         state.phase() == Phase.FROZEN && before != null
@@ -162,7 +168,7 @@ public final class NodeJournal {
     }
   }
 
-  /** The part of a state that it would be dangerous to forget. Other ticks are not worth a sync. */
+  /** The parts of a state that would be dangerous to forget. Other changes cause no disk write. */
   private static List<Object> fieldsWorthASync(PlanState state, PlanRecord planRecord) {
     List<Object> parts =
         new ArrayList<>(
@@ -188,7 +194,7 @@ public final class NodeJournal {
     return parts;
   }
 
-  /** Completes once what is known of a plan is durable. */
+  /** Completes once all that was written for a plan is on disk. It repeats a write that failed. */
   public CompletableFuture<Void> sync(PlanName plan) {
     if (pendingWrites.containsKey(plan) && pendingWrites.get(plan).isCompletedExceptionally()) {
       write(plan);
@@ -200,10 +206,7 @@ public final class NodeJournal {
     return Collections.unmodifiableMap(selfFenceEntriesAtStart);
   }
 
-  /**
-   * Records a site's charge, or with null that it has none. Whatever acts on the plan later waits
-   * for it.
-   */
+  /** Writes a site's entry, or with null deletes it. {@link #sync} waits for it. */
   public void writeSelfFenceEntry(
       PlanName plan, SiteName site, @Nullable SelfFenceJournalEntry entry) {
     write(plan, SELF_FENCE_ENTRIES + plan + "/" + site, entry);
@@ -234,7 +237,7 @@ public final class NodeJournal {
     return new TreeMap<>(planRecords);
   }
 
-  /** The plans that this site may be serving from a device. */
+  /** The plans that this node's sites may be serving from a shared power device. */
   public List<PlanName> plansPoweredBy(String device) {
     return List.copyOf(bySharedPower.getOrDefault(device, Set.of()));
   }

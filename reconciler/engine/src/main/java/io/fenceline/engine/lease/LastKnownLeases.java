@@ -11,14 +11,15 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Each plan's last state that gave a lease answer, and the sites that this node has set about
- * fencing since.
+ * The last known state of each plan, from which {@link LeaseReader#leaseOrLast} repeats an answer
+ * while the store is down. It has none for a site that this node has begun to self-fence. It
+ * belongs to the site loop.
  */
 public final class LastKnownLeases {
   private final Map<PlanName, PlanState> states = new HashMap<>();
   private final Map<PlanName, Set<SiteName>> selfFenced = new HashMap<>();
 
-  /** Takes a state that was read from the store, unless it is older than the one in hand. */
+  /** Takes a state that was read from the store, unless a newer one is already known. */
   public void observe(PlanState state) {
     PlanName plan = state.plan().name();
     PlanState before = states.get(plan);
@@ -31,7 +32,7 @@ public final class LastKnownLeases {
     }
     if (state.phase() != Phase.FROZEN) {
       states.put(plan, state);
-      // Only a fence and then a new start, which the state tells of, make a fenced site good again.
+      // After a new grant, or once the state shows the stop, the state itself tells the truth.
       if (newGeneration || (before != null && before.phase() == Phase.STOPPED)) {
         selfFenced.remove(plan);
       }
@@ -42,7 +43,7 @@ public final class LastKnownLeases {
     selfFenced.computeIfAbsent(plan, name -> new HashSet<>()).add(site);
   }
 
-  /** A self-fence came to nothing, or has been undone since. */
+  /** The self-fence stopped nothing, or the site has been started again since. */
   public void selfFenceUndone(PlanName plan, SiteName site) {
     selfFenced.computeIfPresent(
         plan, (name, sites) -> sites.remove(site) && sites.isEmpty() ? null : sites);

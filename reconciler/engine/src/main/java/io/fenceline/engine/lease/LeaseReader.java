@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.status.Lease;
-import io.fenceline.engine.api.NodeApi;
+import io.fenceline.engine.api.NodeApi.LeaseAnswer;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanStateReader;
 import io.fenceline.engine.port.Cancellable;
@@ -27,18 +27,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers leases from linearizable reads. The requests that arrive during one read share the next.
+ * Answers lease requests from linearizable reads of the plan's state. The requests that arrive
+ * during one read share the next, so a plan has at most one read in flight however many clients
+ * ask.
  */
 public final class LeaseReader {
-  /** Leaves time to send the refusal within two seconds. */
+  /** The API promises an answer within two seconds, even if that is "unknown". */
   private static final Duration READ_TIMEOUT = Duration.ofMillis(1750);
 
+  /** A load balancer's check times out quickly, so a store that is known to be down gets less. */
   private static final Duration READ_TIMEOUT_DURING_OUTAGE = Duration.ofMillis(300);
 
-  /** A read costs far more than an answer, so a crowd gets this long to gather for the next. */
+  /** Under load, requests gather for this long, because a read costs far more than an answer. */
   private static final Duration MIN_SHARED_READ_INTERVAL = Duration.ofMillis(2);
 
-  private record PendingLease(SiteName site, CompletableFuture<NodeApi.LeaseAnswer> answer) {}
+  private record PendingLease(SiteName site, CompletableFuture<LeaseAnswer> answer) {}
 
   private final Store store;
   private final Loop loop;
@@ -48,12 +51,12 @@ public final class LeaseReader {
 
   private final LastKnownLeases lastKnownLeases;
 
-  /** Has a plan exactly while a read of it is in flight. */
+  /** The requests for a plan's next read. A plan has an entry exactly while a read is in flight. */
   private final Map<PlanName, List<PendingLease>> waiting = new ConcurrentHashMap<>();
 
   private final Map<PlanName, Generation> highestAnswered = new ConcurrentHashMap<>();
 
-  /** What is last known belongs to the site loop. */
+  /** Reads run on {@code loop}. The site loop is needed only to reach {@code lastKnownLeases}. */
   public LeaseReader(
       Store store,
       Loop loop,
@@ -69,13 +72,11 @@ public final class LeaseReader {
     this.mirror = mirror;
   }
 
-  public CompletableFuture<NodeApi.LeaseAnswer> lease(PlanName plan, SiteName site) {
+  public CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site) {
     return lease(plan, site, READ_TIMEOUT);
   }
 
-  public CompletableFuture<NodeApi.LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) {
-    // A load balancer's check has a time-out of its own, so a store that is known to be away gets
-    // less.
+  public CompletableFuture<LeaseAnswer> leaseOrLast(PlanName plan, SiteName site) {
     boolean storeReachable = mirror.members().connectivity().isCurrent(loop.now());
     return lease(plan, site, storeReachable ? READ_TIMEOUT : READ_TIMEOUT_DURING_OUTAGE)
         .thenCompose(
@@ -89,9 +90,9 @@ public final class LeaseReader {
     loop.shut();
   }
 
-  private CompletableFuture<NodeApi.LeaseAnswer> repeatLast(NodeApi.LeaseAnswer none) {
+  private CompletableFuture<LeaseAnswer> repeatLast(LeaseAnswer none) {
     Lease unknown = none.lease();
-    CompletableFuture<NodeApi.LeaseAnswer> answer = new CompletableFuture<>();
+    CompletableFuture<LeaseAnswer> answer = new CompletableFuture<>();
     siteLoop.afterEvenIfShut(
         Duration.ZERO,
         () ->
@@ -102,15 +103,14 @@ public final class LeaseReader {
                         state -> !state.generation().isBelow(highestGenerationSeen(unknown.plan())))
                     .map(
                         state ->
-                            new NodeApi.LeaseAnswer(
+                            new LeaseAnswer(
                                 Lease.of(state, unknown.site(), node).asStale(unknown.detail()),
                                 false))
                     .orElse(none)));
     return answer;
   }
 
-  private CompletableFuture<NodeApi.LeaseAnswer> lease(
-      PlanName plan, SiteName site, Duration readTimeout) {
+  private CompletableFuture<LeaseAnswer> lease(PlanName plan, SiteName site, Duration readTimeout) {
     PendingLease request = new PendingLease(site, new CompletableFuture<>());
     if (loop.isShut()) {
       answerUnknown(plan, List.of(request), "this node is stopping");
@@ -132,7 +132,10 @@ public final class LeaseReader {
     }
   }
 
-  /** Waits for the next read, if one is in flight. Any thread may, which spares waking the loop. */
+  /**
+   * Adds requests to the next read if one is in flight, and returns whether it did. The caller's
+   * thread may do this, which saves waking the loop.
+   */
   private boolean joinNextRead(PlanName plan, List<PendingLease> requests) {
     return waiting.computeIfPresent(
             plan,
@@ -210,7 +213,7 @@ public final class LeaseReader {
               + generation
               + " has been seen than the store has: it was lost or restored");
     } else if (generation.isBelow(highestGenerationSeen(plan))) {
-      // The plan moved on during the read.
+      // The plan got a newer generation during the read, so the result is out of date.
       readOrJoin(plan, requests);
     } else if (state == null || state.phase() == Phase.RETIRED) {
       requests.forEach(
@@ -226,9 +229,7 @@ public final class LeaseReader {
       }
       for (PendingLease request : requests) {
         if (state.plan().sites().containsKey(request.site())) {
-          request
-              .answer()
-              .complete(new NodeApi.LeaseAnswer(Lease.of(state, request.site(), node), false));
+          request.answer().complete(new LeaseAnswer(Lease.of(state, request.site(), node), false));
         } else {
           answerNotFound(
               plan, request, Findings.noSuchSite(state.plan(), request.site()).message());
@@ -237,7 +238,7 @@ public final class LeaseReader {
     }
   }
 
-  /** Until the mirror is loaded, the store is taken to be the one that the mark is from. */
+  /** Until the mirror is loaded the store's id is unknown, and is assumed to be unchanged. */
   private String storeId(HighWaterMark mark) {
     return mirror.isLoaded() ? mirror.members().storeId() : mark.store();
   }
@@ -245,16 +246,14 @@ public final class LeaseReader {
   private void answerNotFound(PlanName plan, PendingLease request, String detail) {
     request
         .answer()
-        .complete(new NodeApi.LeaseAnswer(Lease.unknown(plan, request.site(), node, detail), true));
+        .complete(new LeaseAnswer(Lease.unknown(plan, request.site(), node, detail), true));
   }
 
   private void answerUnknown(PlanName plan, List<PendingLease> requests, String detail) {
-    requests.forEach(
-        request ->
-            request
-                .answer()
-                .complete(
-                    new NodeApi.LeaseAnswer(
-                        Lease.unknown(plan, request.site(), node, detail), false)));
+    for (PendingLease request : requests) {
+      request
+          .answer()
+          .complete(new LeaseAnswer(Lease.unknown(plan, request.site(), node, detail), false));
+    }
   }
 }

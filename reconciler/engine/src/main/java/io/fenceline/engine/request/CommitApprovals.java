@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Records an admin's consent to a rewritten or partly unsigned history. The leader then accepts
- * that commit, if it is still the head.
+ * Records an admin's approval of a commit whose Git history was rewritten or is partly unsigned.
+ * The leader then accepts that commit, if it is still the branch's head.
  */
 public final class CommitApprovals {
   private CommitApprovals() {}

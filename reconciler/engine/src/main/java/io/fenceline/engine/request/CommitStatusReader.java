@@ -31,7 +31,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Holds commits, proposed or accepted, against the mirror. */
+/**
+ * Serves the review bot from the mirror: what a proposed commit would do, and how far an accepted
+ * one has been applied.
+ */
 public final class CommitStatusReader implements RepositoryApi {
   private static final String PROPOSED = "proposed";
 

@@ -10,7 +10,10 @@ import io.fenceline.model.plan.NodeName;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Passes prompts on through the store. Any number of them cost five writes a second at most. */
+/**
+ * Asks the leader to read Git now, when any node has received a webhook. It rewrites one key that
+ * the leader watches. A burst of webhooks costs at most five writes a second.
+ */
 public final class GitRefreshTrigger {
   private final Store store;
   private final Loop loop;
@@ -38,7 +41,7 @@ public final class GitRefreshTrigger {
   private void send() {
     idle = !wanted.getAndSet(false);
     if (!idle) {
-      // Unguarded: a copy that lands late costs one fetch.
+      // No guard is needed: a write that lands late only causes one more fetch.
       loop.when(
           store.commit(
               new Transaction(

@@ -28,11 +28,15 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** Hands commands to the leader through the store, and withdraws those that get no reply. */
+/**
+ * Hands an operator's command to the leader through the store, and waits for the reply. The leader
+ * deletes the request, writes the reply and changes the plan in one transaction. If no reply comes,
+ * the request is withdrawn, so that it cannot run after the operator has given up.
+ */
 public final class RequestSubmitter {
   private static final int MAX_WAITING = 1024;
 
-  /** Leaves time to learn that the withdrawal is written. */
+  /** Early enough that the caller can still be told whether the withdrawal was written. */
   private static final Duration WITHDRAW_AFTER = QueuedRequest.MAX_AGE.minusSeconds(2);
 
   private static final Reply WITHDRAWN =
@@ -76,7 +80,10 @@ public final class RequestSubmitter {
     return pending.reply.whenComplete((reply, error) -> timeout.cancel());
   }
 
-  /** The requests that are neither answered nor given up. */
+  /**
+   * The requests that somebody still waits for. The heartbeat lists them, so that the leader can
+   * tell them from old requests that a restored snapshot has brought back.
+   */
   public List<OperationId> awaited() {
     return waiting.values().stream()
         .filter(pending -> !pending.withdrawing && !pending.reply.isDone())
@@ -118,15 +125,12 @@ public final class RequestSubmitter {
         loop.retry(this::begin);
         return;
       }
-      Optional<String> refusal =
-          outage
-              .get()
-              .or(
-                  () ->
-                      Optional.of(MAX_WAITING + " requests are already waiting on this node")
-                          .filter(full -> waiting.size() >= MAX_WAITING));
-      if (refusal.isPresent()) {
-        fail(refusal.get() + ". Nothing was done");
+      String refusal = outage.get().orElse(null);
+      if (refusal == null && waiting.size() >= MAX_WAITING) {
+        refusal = MAX_WAITING + " requests are already waiting on this node";
+      }
+      if (refusal != null) {
+        fail(refusal + ". Nothing was done");
         return;
       }
       waiting.put(id, this);
@@ -134,7 +138,10 @@ public final class RequestSubmitter {
       send();
     }
 
-    // Its reply bars it for good, so that a copy that lands late is not carried out again.
+    /**
+     * The write is guarded by the absence of a reply. Once a reply is stored, a copy of this write
+     * that lands late fails, so the command cannot run twice.
+     */
     private void send() {
       String key = StoreKeys.request(plan, id);
       Transaction put =
@@ -147,20 +154,22 @@ public final class RequestSubmitter {
           store.commit(put),
           result -> {
             if (result instanceof CommitResult.Unknown) {
-              loop.retry(
-                  () -> {
-                    if (outage.get().isPresent()) {
-                      fail(
-                          outage.get().orElseThrow()
-                              + ". The request is being withdrawn, but may have been carried out; see: "
-                              + whereToLook(plan));
-                      withdraw();
-                    } else if (waiting.containsKey(id) && !withdrawing) {
-                      send();
-                    }
-                  });
+              loop.retry(this::resendOrWithdraw);
             }
           });
+    }
+
+    private void resendOrWithdraw() {
+      Optional<String> cause = outage.get();
+      if (cause.isPresent()) {
+        fail(
+            cause.get()
+                + ". The request is being withdrawn, but may have been carried out; see: "
+                + whereToLook(plan));
+        withdraw();
+      } else if (waiting.containsKey(id) && !withdrawing) {
+        send();
+      }
     }
 
     private void withdraw() {
@@ -170,6 +179,7 @@ public final class RequestSubmitter {
       }
     }
 
+    /** Writes the reply itself, unless the leader has. Whichever reply is first is the outcome. */
     private void sendWithdrawal() {
       Transaction withdraw =
           new Transaction(

@@ -9,6 +9,7 @@ import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
+import io.fenceline.engine.store.Heartbeat;
 import io.fenceline.engine.store.LeaderRecord;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
@@ -30,7 +31,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Status, from the mirror. Any thread may ask. */
+/** Builds the status of the cluster and of its plans from the mirror. Any thread may call it. */
 public final class StatusReader {
   private final Mirror mirror;
   private final Loop clock;
@@ -43,7 +44,7 @@ public final class StatusReader {
   public ClusterStatus cluster(
       NodeName self,
       boolean highlyAvailable,
-      Optional<String> trouble,
+      Optional<String> storeError,
       List<NodeName> upgradeWaitsFor) {
     ClusterMembers members = mirror.members();
     Duration now = clock.now();
@@ -52,14 +53,12 @@ public final class StatusReader {
     members
         .nodes(now)
         .forEach(
-            (name, node) ->
-                nodes.add(
-                    new ClusterStatus.NodeStatus(
-                        name,
-                        node.isLive(),
-                        requireNonNull(members.heartbeats().get(name)).value().mayLead(),
-                        node.silence(),
-                        requireNonNull(members.heartbeats().get(name)).value().reads())));
+            (name, node) -> {
+              Heartbeat last = requireNonNull(members.heartbeats().get(name)).value();
+              nodes.add(
+                  new ClusterStatus.NodeStatus(
+                      name, node.isLive(), last.mayLead(), node.silence(), last.reads()));
+            });
     SourceRecord source = mirror.desiredPlans().source();
     SourceRecord.HeadStatus headStatus = source.look();
     String approvedBy =
@@ -75,7 +74,7 @@ public final class StatusReader {
         mirror.isLoaded(),
         members.connectivity().isCurrent(now),
         members.connectivity().viewAge(now),
-        trouble.filter(cause -> !members.connectivity().isCurrent(now)).orElse(null),
+        storeError.filter(cause -> !members.connectivity().isCurrent(now)).orElse(null),
         highlyAvailable,
         mirror.plans().countInForce()
             + (int)
@@ -101,8 +100,8 @@ public final class StatusReader {
     members
         .heartbeats()
         .forEach(
-            (node, report) ->
-                report.value().remembered().keySet().stream()
+            (node, heartbeat) ->
+                heartbeat.value().remembered().keySet().stream()
                     .filter(plan -> stateToShow(mirror.plan(plan)).isEmpty())
                     .filter(plan -> !mirror.desiredPlans().plans().containsKey(plan))
                     .forEach(

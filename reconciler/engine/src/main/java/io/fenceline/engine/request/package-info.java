@@ -1,6 +1,8 @@
 /**
- * What any node does for a caller of the API: status from the mirror, leases from the store,
- * commands through the leader.
+ * What any node does for a caller of the API. {@link io.fenceline.engine.request.StatusReader} and
+ * {@link io.fenceline.engine.request.CommitStatusReader} answer questions. {@link
+ * io.fenceline.engine.request.RequestSubmitter} hands a command to the leader through the store, in
+ * such a way that it runs at most once.
  */
 @NullMarked
 package io.fenceline.engine.request;

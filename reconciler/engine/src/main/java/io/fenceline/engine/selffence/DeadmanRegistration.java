@@ -9,8 +9,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One plan's place on a dead-man switch. It takes that place only once the journal has the switch:
- * a later process must know that there is one to renew, and for whom.
+ * One plan's use of a dead-man switch. It passes the plan's demand to the switch's {@link
+ * DeadmanRunner}, but only once the journal has that switch on disk. If the switch were armed first
+ * and the node then crashed, the next process would not know to renew it, and the host would stop.
  */
 final class DeadmanRegistration {
   private final Loop loop;
@@ -24,7 +25,7 @@ final class DeadmanRegistration {
   private boolean syncing;
   private @Nullable String journalFailure;
 
-  /** Counts the changes of device, so that a sync of the one before is not taken for this one's. */
+  /** Lets a journal sync that was begun for an earlier device be told from one for this device. */
   private long deviceChanges;
 
   /** Begins with the device that the journal had at start, if any. */
@@ -44,7 +45,7 @@ final class DeadmanRegistration {
     this.listener = listener;
   }
 
-  /** Takes the plan's demand, whose charge has been handed to the journal. */
+  /** Passes a demand on, or with null withdraws it. Its journal entry must have been written. */
   void update(@Nullable DeadmanDemand demand) {
     if (demand == null || !demand.target().device().equals(device)) {
       unregister();

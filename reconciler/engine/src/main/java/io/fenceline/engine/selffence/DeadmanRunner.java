@@ -21,7 +21,10 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries out one {@link DeadmanController}'s decisions, and wakes the plans on its switch. */
+/**
+ * Makes the calls that one {@link DeadmanController} decides on, and wakes the plans on that switch
+ * whenever a call ends or a timer is due.
+ */
 final class DeadmanRunner {
   private static final Logger LOG = LoggerFactory.getLogger(DeadmanRunner.class);
 
@@ -63,7 +66,10 @@ final class DeadmanRunner {
     return controller.status(planSite, loop.now());
   }
 
-  /** Once for all the plans, after each has had its say on a report or on the journal. */
+  /**
+   * One heartbeat updates every plan's demand in turn. The decision is put at the end of the loop's
+   * queue, so that it is made once, after all of them.
+   */
   private void decideSoon() {
     if (!decisionScheduled) {
       decisionScheduled = true;
@@ -79,7 +85,7 @@ final class DeadmanRunner {
       alarm.cancel();
       onIdle.run();
     } else {
-      controller.nextWakeUp(now).ifPresent(due -> alarm.set(due.minus(now)));
+      controller.nextWakeUp(now).ifPresent(alarm::setAt);
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.selffence.SelfFenceController;
+import io.fenceline.core.selffence.SelfFenceController.FenceResult;
 import io.fenceline.core.selffence.SelfFenceJournalEntry;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
@@ -26,7 +27,10 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One climb of a node's own site, with no store: level by level, until one is proof. */
+/**
+ * One attempt by a node to fence its own site, with no store. It fires the site's levels in order,
+ * until all the targets of one read FENCED. The leader's counterpart is {@code FenceEscalation}.
+ */
 final class SelfFenceEscalation {
   private static final Logger LOG = LoggerFactory.getLogger(SelfFenceEscalation.class);
   private static final Duration CALL_TIMEOUT_MARGIN = Duration.ofSeconds(1);
@@ -37,7 +41,7 @@ final class SelfFenceEscalation {
   private final SelfFenceJournalEntry entry;
   private final SelfFenceController controller;
   private final SharedPowerOff sharedPowerOff;
-  private final Consumer<SelfFenceController.FenceResult> onEnd;
+  private final Consumer<FenceResult> onEnd;
   private final Map<Target, Reading> readings = new HashMap<>();
 
   SelfFenceEscalation(
@@ -47,7 +51,7 @@ final class SelfFenceEscalation {
       SelfFenceJournalEntry entry,
       SelfFenceController controller,
       SharedPowerOff sharedPowerOff,
-      Consumer<SelfFenceController.FenceResult> onEnd) {
+      Consumer<FenceResult> onEnd) {
     this.loop = loop;
     this.devices = devices;
     this.plan = plan;
@@ -64,34 +68,34 @@ final class SelfFenceEscalation {
   private void tryLevels(List<Level> levels) {
     Duration now = loop.now();
     if (!controller.mustFence(now)) {
-      // The store is back. What has been shut stays shut, so the leader must hear of it.
+      // The store is back. A target that was fenced meanwhile stays fenced, so that must be
+      // recorded as a self-fence.
       onEnd.accept(
           readings.values().stream().anyMatch(reading -> reading.state() == FenceState.FENCED)
-              ? SelfFenceController.FenceResult.FENCED
-              : SelfFenceController.FenceResult.FAILED);
+              ? FenceResult.FENCED
+              : FenceResult.FAILED);
     } else if (levels.isEmpty()
         || (levels.get(0).has(Layer.POWER) && !controller.mayCutPower(now))) {
-      onEnd.accept(SelfFenceController.FenceResult.FAILED);
-    } else if (levels.get(0).targets().stream().anyMatch(this::isNeededByOtherPlans)) {
+      onEnd.accept(FenceResult.FAILED);
+    } else if (levels.get(0).targets().stream().anyMatch(this::skipForOtherPlans)) {
       tryLevels(levels.subList(1, levels.size()));
     } else {
       Level level = levels.get(0);
-      level
-          .targets()
-          .forEach(
-              target ->
-                  fence(
-                      target,
-                      () -> {
-                        if (readings.keySet().containsAll(level.targets())) {
-                          levelEnded(level, levels.subList(1, levels.size()));
-                        }
-                      }));
+      Runnable targetEnded =
+          () -> {
+            if (readings.keySet().containsAll(level.targets())) {
+              levelEnded(level, levels.subList(1, levels.size()));
+            }
+          };
+      level.targets().forEach(target -> fence(target, targetEnded));
     }
   }
 
-  /** Whether firing it would stop a plan that is not due to fence itself; the log then says so. */
-  private boolean isNeededByOtherPlans(Target target) {
+  /**
+   * Skips a power device that would also stop a plan which is not due to fence itself, and logs
+   * that. Returns whether it was skipped.
+   */
+  private boolean skipForOtherPlans(Target target) {
     List<PlanName> others =
         target.layer() == Layer.POWER ? sharedPowerOff.plansInTheWay(plan, target) : List.of();
     if (!others.isEmpty()) {
@@ -117,12 +121,12 @@ final class SelfFenceEscalation {
       return;
     }
     entry.site().optionalFences(false).forEach(target -> fence(target, () -> {}));
-    // A node that outlives its own power-off may have hit some other host, so that never stops the
-    // switch.
+    // If this node is still running after a power-off, the device may have stopped some other host.
+    // So a power level never counts as durable, and the switch keeps running.
     onEnd.accept(
         !level.has(Layer.POWER) && found.stream().allMatch(Reading::durable)
-            ? SelfFenceController.FenceResult.DURABLE
-            : SelfFenceController.FenceResult.FENCED);
+            ? FenceResult.DURABLE
+            : FenceResult.FENCED);
   }
 
   private void fence(Target target, Runnable then) {
@@ -139,19 +143,19 @@ final class SelfFenceEscalation {
           }
         };
     if (target.isShared()) {
-      sharedPowerOff.powerOff(
-          target, entry.rates().retry(), (action, read) -> attempt(target, action, read), found);
+      sharedPowerOff.powerOff(target, entry.rates().retry(), this::read, this::fenceAndRead, found);
     } else {
-      attempt(target, Action.FENCE, found);
+      fenceAndRead(target, found);
     }
   }
 
-  /** Reads a target, after fencing it if that is the action. */
-  private void attempt(Target target, Action action, Consumer<Reading> then) {
-    if (action == Action.CHECK) {
-      devices.perform(task(target, action), read -> then.accept(requireNonNull(read.reading())));
-      return;
-    }
+  private void read(Target target, Consumer<Reading> then) {
+    devices.perform(
+        task(target, Action.CHECK), read -> then.accept(requireNonNull(read.reading())));
+  }
+
+  /** Gives exactly one reading, even if the call hangs or is queued behind one that does. */
+  private void fenceAndRead(Target target, Consumer<Reading> then) {
     CompletableFuture<Reading> first = new CompletableFuture<>();
     Consumer<Reading> found =
         reading -> {
@@ -159,7 +163,7 @@ final class SelfFenceEscalation {
             then.accept(reading);
           }
         };
-    // The climb does not wait for a call that hangs, or that waits behind one.
+
     Alarm timeout =
         new Alarm(loop, () -> found.accept(Reading.noAnswer("the call has not returned")));
     timeout.set(target.timeout().plus(CALL_TIMEOUT_MARGIN));
@@ -169,8 +173,8 @@ final class SelfFenceEscalation {
             new TargetRef(plan, entry.site().name(), target.name()),
             Action.FENCE,
             ticket -> {
-              // Time has passed, in which the store may have come back for some of the plans.
-              if (first.isDone() || isNeededByOtherPlans(target)) {
+              // While this call was queued, the store may have come back for some of the plans.
+              if (first.isDone() || skipForOtherPlans(target)) {
                 ticket.leave();
                 found.accept(Reading.unknown("other plans need it"));
                 return;
@@ -179,9 +183,8 @@ final class SelfFenceEscalation {
                   task(target, Action.FENCE),
                   change -> {
                     timeout.cancel();
-                    attempt(
+                    read(
                         target,
-                        Action.CHECK,
                         reading -> {
                           ticket.leave();
                           found.accept(reading);

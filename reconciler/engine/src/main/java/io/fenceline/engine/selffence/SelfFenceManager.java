@@ -24,6 +24,7 @@ import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.PlanState;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -35,12 +36,16 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A post for each site of this node that owns a plan, or did and may still have to be fenced. */
+/**
+ * Runs self-fencing on this node, for {@code NodeAgent}. It has a {@link SelfFenceRunner} for each
+ * of the node's sites that owns a plan, or did and may still have to be fenced, and a {@link
+ * DeadmanRunner} for each switch. The protocol is described in {@link io.fenceline.core.selffence}.
+ */
 public final class SelfFenceManager {
   private static final Logger LOG = LoggerFactory.getLogger(SelfFenceManager.class);
 
   /**
-   * How long a node that is shutting down waits for a disarm to be acknowledged, before it fences.
+   * A stopping node fences its sites if the store has not acknowledged their disarm in this time.
    */
   private static final Duration SHUTDOWN_DISARM_TIMEOUT = Duration.ofSeconds(5);
 
@@ -79,7 +84,7 @@ public final class SelfFenceManager {
     this.sharedPowerOff = new SharedPowerOff(loop, journal, this::agreesToPowerOff);
   }
 
-  /** Every post is there before one acts, since it may ask the others about a shared device. */
+  /** All runners are made before any runs, because one may ask the others about a shared device. */
   public void resumeFromJournal() {
     journal
         .selfFenceEntriesAtStart()
@@ -90,25 +95,19 @@ public final class SelfFenceManager {
   }
 
   public void sync(PlanEntry entry) {
-    entry
-        .state()
-        .ifPresent(
-            state -> {
-              SiteName owner = state.ownership().owner();
-              ArmingRecord arming = entry.arming();
-              boolean concerned =
-                  state.plan().fencing().selfFence().enabled()
-                      || (arming != null && arming.isFor(state));
-              if (owner != null
-                  && concerned
-                  && state.plan().site(owner).node().equals(self.name())) {
-                ensureRunner(entry.name(), owner, null);
-              }
-            });
+    PlanState state = entry.state().orElse(null);
+    SiteName owner = state == null ? null : state.ownership().owner();
+    if (state != null && owner != null && state.plan().site(owner).node().equals(self.name())) {
+      // After a commit has disabled self-fencing, a record may still have to be withdrawn.
+      ArmingRecord arming = entry.arming();
+      if (state.plan().fencing().selfFence().enabled() || (arming != null && arming.isFor(state))) {
+        ensureRunner(entry.name(), owner, null);
+      }
+    }
     run(entry.name());
   }
 
-  /** A report has come back, which counts for every plan that is still owned. */
+  /** A heartbeat has come back. It counts for every plan that this node's sites still own. */
   public void heartbeatConfirmed() {
     List.copyOf(runners.keySet()).forEach(this::run);
   }
@@ -117,7 +116,7 @@ public final class SelfFenceManager {
     all().forEach(SelfFenceRunner::storeReachedDuringUpgrade);
   }
 
-  /** Disarms everything, or fences what cannot be. */
+  /** Disarms every site, or fences those that cannot be disarmed, and then calls back. */
   public void shutDown(Runnable then) {
     Duration until = loop.now().plus(SHUTDOWN_DISARM_TIMEOUT);
     shutdownDeadline = until;
@@ -144,17 +143,14 @@ public final class SelfFenceManager {
     }
   }
 
-  private SelfFenceRunner ensureRunner(
+  private void ensureRunner(
       PlanName plan, SiteName site, @Nullable SelfFenceJournalEntry journalled) {
-    return runners
-        .computeIfAbsent(plan, name -> new TreeMap<>())
-        .computeIfAbsent(
-            site,
-            name -> {
-              SelfFenceRunner runner = new SelfFenceRunner(plan, site, journalled);
-              Optional.ofNullable(shutdownDeadline).ifPresent(runner::beginShutdown);
-              return runner;
-            });
+    Map<SiteName, SelfFenceRunner> ofPlan = runners.computeIfAbsent(plan, name -> new TreeMap<>());
+    if (!ofPlan.containsKey(site)) {
+      SelfFenceRunner runner = new SelfFenceRunner(plan, site, journalled);
+      Optional.ofNullable(shutdownDeadline).ifPresent(runner::beginShutdown);
+      ofPlan.put(site, runner);
+    }
   }
 
   private DeadmanRunner deadmanRunner(String device) {
@@ -171,7 +167,10 @@ public final class SelfFenceManager {
     return runners.values().stream().flatMap(plan -> plan.values().stream()).toList();
   }
 
-  /** Carries out one {@link SelfFenceController}'s decisions: one climb and one write at a time. */
+  /**
+   * Carries out the decisions of one {@link SelfFenceController}. It has at most one escalation and
+   * one write of the arming record in flight.
+   */
   private final class SelfFenceRunner {
 
     private final PlanName plan;
@@ -229,14 +228,17 @@ public final class SelfFenceManager {
     }
 
     /**
-     * Ends it for good if it has nothing left to do. Woken after a later grant, it would contradict
-     * the post that has taken its place.
+     * Ends the runner for good if it has nothing left to do. A later grant gets a new runner, and a
+     * late timer of this one must not act beside it.
      */
     boolean endIfIdle() {
       ended = !fencing && !writing && controller.journalEntry().isEmpty();
       return ended;
     }
 
+    /**
+     * Shows the controller the mirror, and does what it then asks. It may be called at any time.
+     */
     void run() {
       if (ended) {
         return;
@@ -263,10 +265,11 @@ public final class SelfFenceManager {
       if (!writing && lastSeen.storeReachable()) {
         controller.armingToWrite(deadman.status()).ifPresent(arming -> writeArming(entry, arming));
       }
-      controller.nextWakeUp(now).ifPresent(due -> alarm.set(due.minus(now)));
+      controller.nextWakeUp(now).ifPresent(alarm::setAt);
       observer.selfFenceIn(plan, site, controller.timeUntilFence(now).orElse(null));
     }
 
+    /** The journal comes first, because {@link DeadmanRegistration} waits for that write. */
     private void updateJournalAndDeadman(Duration now) {
       DeadmanDemand demand = controller.updateDeadmanDemand(now).orElse(null);
       SelfFenceJournalEntry journalEntry =
@@ -312,8 +315,11 @@ public final class SelfFenceManager {
           .start();
     }
 
-    // It takes effect only when the mirror shows it. The state's revision stands for the site's
-    // ownership.
+    /**
+     * The guard on the plan's state makes the write fail if the site has been revoked meanwhile.
+     * The commit's result is not used: the controller believes a record only once the mirror shows
+     * it.
+     */
     private void writeArming(PlanEntry entry, ArmingRecord arming) {
       writing = true;
       String key = StoreKeys.armed(plan);

@@ -6,7 +6,6 @@ import io.fenceline.engine.journal.NodeJournal;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Target;
-import io.fenceline.model.state.Action;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,7 +16,8 @@ import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 
 /**
- * The self-fences' use of shared power fences: only with every plan's consent, and once for all.
+ * Lets the self-fences of several plans use one power device. The host is powered off only when
+ * every plan that it may be serving is due to fence itself, and then by one call for all of them.
  */
 final class SharedPowerOff {
   private record Ended(Reading reading, Duration at) {}
@@ -34,7 +34,9 @@ final class SharedPowerOff {
     this.agreesToPowerOff = agreesToPowerOff;
   }
 
-  /** The other plans that, by the journal, this site may be serving from a device. */
+  /**
+   * The other plans that the host may be serving, by the journal, and that are not due to fence.
+   */
   List<PlanName> plansInTheWay(PlanName plan, Target target) {
     return journal.plansPoweredBy(target.device()).stream()
         .filter(other -> !other.equals(plan) && !agreesToPowerOff.test(other, target))
@@ -42,15 +44,15 @@ final class SharedPowerOff {
   }
 
   /**
-   * Joins the power-off under way, or has one made. A failure answers everyone until it is time to
-   * retry. A success is read again, since the power may have been released since.
-   *
-   * @param attempt makes a FENCE or a CHECK, and gives the reading exactly once
+   * Joins the power-off that is under way, or starts one. After a failure, every plan gets the same
+   * reading until it is time to retry. After a success the device is read again, because somebody
+   * may have powered the host on since.
    */
   void powerOff(
       Target target,
       Duration retry,
-      BiConsumer<Action, Consumer<Reading>> attempt,
+      BiConsumer<Target, Consumer<Reading>> read,
+      BiConsumer<Target, Consumer<Reading>> fenceAndRead,
       Consumer<Reading> then) {
     String device = target.device();
     List<Consumer<Reading>> all = waiting.get(device);
@@ -73,16 +75,16 @@ final class SharedPowerOff {
           joined.forEach(each -> each.accept(reading));
         };
     if (!wasOff) {
-      attempt.accept(Action.FENCE, end);
+      fenceAndRead.accept(target, end);
       return;
     }
-    attempt.accept(
-        Action.CHECK,
+    read.accept(
+        target,
         reading -> {
           if (reading.state() == FenceState.FENCED) {
             end.accept(reading);
           } else {
-            attempt.accept(Action.FENCE, end);
+            fenceAndRead.accept(target, end);
           }
         });
   }

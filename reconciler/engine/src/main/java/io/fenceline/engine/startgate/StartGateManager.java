@@ -14,11 +14,11 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * Looks after the start gates of the workloads on this node's host, with a {@link StartGateRunner}
- * for each, and keeps the journal's list of them.
+ * Manages the start gates of the workloads on this node's host, for {@code NodeAgent}. It has a
+ * {@link StartGateRunner} for each, and keeps the journal's list of them.
  */
 public final class StartGateManager {
-  /** Keeps a heartbeat small. */
+  /** A heartbeat is written twice a second, so it must stay small. */
   private static final int MAX_PROBLEMS_IN_HEARTBEAT = 100;
 
   private final NodeIdentity self;
@@ -64,11 +64,12 @@ public final class StartGateManager {
     List.copyOf(runners.getOrDefault(plan, Map.of()).values()).forEach(StartGateRunner::run);
   }
 
-  /** The view of the store has just been confirmed, which a permit may be waiting for. */
+  /** A heartbeat has come back, so the mirror is current. A primary's permit may wait for that. */
   public void heartbeatConfirmed() {
     all().forEach(StartGateRunner::run);
   }
 
+  /** Why gates cannot be managed, for the heartbeat. */
   public Map<PlanName, String> problems() {
     Map<PlanName, String> problems = new TreeMap<>();
     runners.forEach(

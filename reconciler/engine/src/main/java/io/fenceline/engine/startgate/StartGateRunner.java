@@ -28,23 +28,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Installs, opens and removes one workload's start gate.
+ * Installs and removes one workload's start gate, and writes its permit.
  *
  * <p>A standby is permitted at once, with or without the store. A stopped primary is permitted only
- * under a fresh lease: this node's own heartbeat has just come back, so its view has every earlier
- * write, and that view passes {@link OwnerRestart}. A revoke can still land between that view and
- * the permit. The failover must then fence this host, and the driver refuses a permit that is older
- * than a fence.
+ * if this node's heartbeat has just come back, so that the mirror has every earlier write, and
+ * {@link OwnerRestart} allows it on that view. {@link io.fenceline.core.startgate} explains why a
+ * revoke that comes just afterwards is safe.
  */
 final class StartGateRunner {
   private static final Logger LOG = LoggerFactory.getLogger(StartGateRunner.class);
 
-  /** How long after a heartbeat was sent its view may be used to write a primary's permit. */
+  /** The driver must write a primary's permit this soon after the confirming heartbeat was sent. */
   private static final Duration MAX_VIEW_AGE_FOR_PRIMARY = Duration.ofSeconds(5);
 
   private enum Goal {
-    /** The store cannot say. A standby is permitted, and nothing is installed or removed. */
+    /** The plan's state is unknown, or not enforced yet. Nothing is installed or removed. */
     PERMIT_STANDBY,
+    /** The gate is installed, and the workload gets whichever permit it may have. */
     ENFORCE,
     /** The plan is observed or retired. */
     REMOVE,
@@ -93,7 +93,7 @@ final class StartGateRunner {
     this.alarm = new Alarm(loop, this::run);
   }
 
-  /** A plan that is not adopted gives no lease, so a gate would keep its primary down. */
+  /** A plan that is not adopted yet has no owner, so a gate would keep its primary down. */
   static boolean needsGates(PlanState state) {
     return state.isEnforced() && state.phase() != Phase.PENDING;
   }
@@ -106,7 +106,7 @@ final class StartGateRunner {
     return Optional.ofNullable(problem);
   }
 
-  /** Returns whether that changed anything. */
+  /** Takes the workload's present settings, and returns whether they have changed. */
   boolean update(GatedWorkload next) {
     if (next.equals(workload)) {
       return false;
@@ -127,7 +127,7 @@ final class StartGateRunner {
       return;
     }
     Goal goal = goal();
-    // Losing the store changes nothing on the host.
+    // Losing the store is no reason to call the driver early.
     boolean changed = lastGoal == null || (goal != lastGoal && goal != Goal.PERMIT_STANDBY);
     if (changed || loop.now().compareTo(dueAt) >= 0) {
       busy = true;
@@ -169,7 +169,8 @@ final class StartGateRunner {
   }
 
   /**
-   * A gate that the journal does not list would keep a standby down after a reboot with no store.
+   * The journal is synced first. A gate that it did not list would keep a standby down after a
+   * reboot without the store.
    */
   private void install() {
     loop.when(
@@ -250,7 +251,7 @@ final class StartGateRunner {
     }
     problem = found;
     busy = false;
-    // Repeated at rest too, since a configuration tool may rewrite the file that holds the gate.
+    // A success is repeated too, because a configuration tool may rewrite the file with the gate.
     Fencing rates =
         mirror.plan(plan).state().map(state -> state.plan().fencing()).orElse(Fencing.DEFAULT);
     Duration rest = awaitingPermit || found != null ? rates.retry() : rates.recheck();

@@ -4,7 +4,7 @@ import io.fenceline.engine.port.Cancellable;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A timer that has at most one ring pending. */
+/** A timer for one task. Setting it again replaces the earlier setting. */
 public final class Alarm {
   private final Loop loop;
   private final Runnable task;
@@ -18,6 +18,11 @@ public final class Alarm {
   public void set(Duration delay) {
     cancel();
     pending = loop.after(delay.isNegative() ? Duration.ZERO : delay, task);
+  }
+
+  /** Runs the task at a moment on the loop's clock, or at once if that has passed. */
+  public void setAt(Duration moment) {
+    set(moment.minus(loop.now()));
   }
 
   public void cancel() {

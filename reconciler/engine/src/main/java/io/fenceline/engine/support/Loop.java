@@ -11,11 +11,12 @@ import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 
 /**
- * A scheduler that brings the answers of futures back to its own thread, and that can be shut:
- * after that, nothing that was started on it goes on.
+ * One of a node's event loops. Its tasks run one at a time, so the state that they share needs no
+ * locks. {@link #when} brings a future's result back onto the loop. Once the loop is shut, none of
+ * its tasks or timers runs.
  */
 public final class Loop {
-  /** The pause before the store is asked again. A store that is down may say so at once. */
+  /** The pause before the store is asked again. Without it, a store that refuses at once spins. */
   public static final Duration RETRY_DELAY = Duration.ofMillis(200);
 
   private final Scheduler scheduler;
@@ -39,7 +40,7 @@ public final class Loop {
     };
   }
 
-  /** For a caller who must get an answer whatever becomes of the node. */
+  /** For a time-out that must answer an API caller even if the node has stopped. */
   public Cancellable afterEvenIfShut(Duration delay, Runnable task) {
     return scheduler.after(delay, task);
   }

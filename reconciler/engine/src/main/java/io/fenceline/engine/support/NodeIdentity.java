@@ -10,9 +10,9 @@ import io.fenceline.model.plan.NodeName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process.
+ * This process: the node's name, and an incarnation that is new at every start.
  *
- * @param holdsName holds while no other process has taken the name
+ * @param holdsName a guard that fails once another process has taken over the node's name
  */
 public record NodeIdentity(NodeName name, MemberRecord member, Transaction.Guard holdsName) {
   public NodeIdentity(NodeName name, MemberRecord member) {

@@ -1,4 +1,4 @@
-/** What the engine's parts share: a node's identity, and a way to use the store from a loop. */
+/** What all parts of a node use: its event loops, their timers, and the identity of the process. */
 @NullMarked
 package io.fenceline.engine.support;
 

@@ -12,8 +12,8 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bounded set of threads of which no plan, and no target, can take more than its share. Work that
- * must wait is passed by work that need not.
+ * Limits how many calls run at once: in all, for one plan and for one target. A call that waits for
+ * its own plan's or target's limit does not hold up the calls behind it.
  */
 final class CallPool {
   /** How many calls may run at once, and how many may wait. */

@@ -11,9 +11,10 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 
 /**
- * Sorts calls so that slow ones wait only for their like. Dead-man switches, what a failover waits
- * for and routine reads are kept apart, and within each, devices that were silent last time from
- * those that answered: a dark site with a thousand plans then holds up nothing else.
+ * Chooses the thread pool for a call, so that slow calls cannot delay urgent ones. Dead-man
+ * switches, calls that a failover waits for, and routine work each have their own pools. Within
+ * each, devices that did not answer last time are kept apart, so a dark site with a thousand plans
+ * delays no other.
  */
 final class CallPools {
   private static final int MAX_SILENT_TARGETS = 65_536;
@@ -33,7 +34,8 @@ final class CallPools {
   private record Kind(Urgency urgency, boolean silent) {}
 
   /**
-   * A device is known to be silent only after it has held an urgent thread for a whole time-out.
+   * The urgent limits should be the higher: a device that goes dark holds an urgent thread for one
+   * whole time-out before it is known to be silent.
    */
   CallPools(CallPool.Limits usual, CallPool.Limits urgent, Executor threads) {
     this.usual = usual;
@@ -46,7 +48,7 @@ final class CallPools {
         switch (action) {
           case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP, LAST_IN_STEP, PERMIT_PRIMARY ->
               Urgency.FAILOVER;
-          // A renewal that waits costs a healthy host its power.
+          // If a renewal is delayed, the switch stops a healthy host.
           case ARM, RENEW, DISARM -> Urgency.DEADMAN;
           // A failover waits for readings before it starts, and for each read-back.
           case CHECK, READINESS -> routine ? Urgency.ROUTINE : Urgency.FAILOVER;

@@ -38,7 +38,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The engine's {@link Devices} port over the real drivers. */
+/**
+ * The engine's {@link Devices} port over the real drivers. Each call gets a thread of its own, and
+ * is interrupted at its deadline. Whatever a driver throws becomes a result.
+ */
 public final class DriverDevices implements Devices, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DriverDevices.class);
   private static final CallPool.Limits LIMITS = new CallPool.Limits(128, 32, 4, 16_384);
@@ -54,7 +57,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
 
   private final Map<String, Driver> drivers = new TreeMap<>();
   private final Set<String> names;
-  // The lanes and the stuck calls bound this pool.
+  // This has no limit of its own. CallPools and StuckCalls limit how many threads are in use.
   private final ExecutorService threads =
       Executors.newCachedThreadPool(DaemonThreads.named("device"));
   private final ScheduledThreadPoolExecutor alarms =
@@ -102,7 +105,10 @@ public final class DriverDevices implements Devices, AutoCloseable {
             (device, host, deadline) -> new DriverInvocation(device, task, deadline).invoke()));
   }
 
-  /** Goes as a check, so that it has the same threads, deadline and handling of a broken driver. */
+  /**
+   * A diagnosis runs as a check, to get the same threads, deadline and handling of a crashed
+   * driver. The check's own result is used only if the diagnosis did not end in time.
+   */
   @Override
   public CompletableFuture<Diagnosis> diagnose(Task check) {
     if (!drivers.containsKey(check.target().driver())) {
@@ -222,7 +228,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
                 .map(this::call)
                 .orElseGet(this::noDriver);
       } catch (Throwable thrown) {
-        // Even the methods of an exception are the driver's code.
+        // A driver's exception class may itself throw, from getMessage for example.
         found = driverCrashed(thrown);
       } finally {
         end();
@@ -241,7 +247,10 @@ public final class DriverDevices implements Devices, AutoCloseable {
       }
     }
 
-    /** The driver keeps its thread, and the lane gets the place back. */
+    /**
+     * The driver has ignored its interrupt. It keeps its thread, but gives up its place in the
+     * pool.
+     */
     private void markStuck() {
       if (!result.isDone()) {
         LOG.warn("{} of {} has outlived its deadline and an interrupt", task.action(), key());
@@ -282,7 +291,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
       if (thrown instanceof DeviceException) {
         return error(Objects.requireNonNullElse(thrown.getMessage(), "the device failed"));
       }
-      // Nobody vouches for this message, so it is neither shown nor logged.
+      // An unexpected exception's message may hold a secret, so it is neither shown nor logged.
       List<StackTraceElement> top =
           Stream.of(thrown.getStackTrace()).limit(MAX_LOGGED_FRAMES).toList();
       LOG.error("{} of {} threw {} at {}", task.action(), key(), thrown.getClass().getName(), top);
@@ -332,7 +341,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
       }
     }
 
-    /** After this no interrupt can reach the thread's next call. */
+    /** Clears any interrupt, so that it cannot hit the next call on this thread. */
     private synchronized void end() {
       thread = null;
       Thread.interrupted();

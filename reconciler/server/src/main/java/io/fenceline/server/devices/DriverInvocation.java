@@ -100,7 +100,7 @@ final class DriverInvocation {
     return CallResult.of(task.began(), reading.withMachine(machine));
   }
 
-  /** A negative lag would pass every limit. */
+  /** A negative lag is refused, because it would pass every limit. */
   private CallResult ready(Readiness readiness) {
     Long lag = readiness.lagBytes();
     if (lag != null && lag < 0) {

@@ -15,8 +15,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends the host to one device and remembers the secrets that it read, on whichever thread, so that
- * they can be taken out of what it says.
+ * The {@link Host} that one device is given. It remembers each secret that the device reads, and
+ * removes them from the device's results before those are logged or stored.
  */
 final class SecretRedactor implements Host {
   static final int MAX_DETAIL_CHARS = 400;
@@ -64,7 +64,7 @@ final class SecretRedactor implements Host {
     if (detail != null && detail.length() > MAX_INPUT_CHARS) {
       return "the driver said " + detail.length() + " characters, too many to show";
     }
-    // Secrets go before the cut, which could otherwise leave the first half of one.
+    // Secrets are removed before the text is shortened, which could otherwise leave half of one.
     String line = oneLine(Objects.requireNonNullElse(detail, ""));
     for (String secret : fragments()) {
       line = line.replace(secret, "***");

@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Calls that ignore their interrupt. Java cannot end them, so they give up their place in a lane to
- * other targets, and their own target is allowed only so many.
+ * Counts the calls that have ignored their interrupt. Java cannot end such a call, so its thread is
+ * lost. It gives up its place in its pool, and a target with too many gets no more calls.
  */
 final class StuckCalls {
   static final int MAX_PER_TARGET = 2;
@@ -24,7 +24,7 @@ final class StuckCalls {
     return counts.getOrDefault(new Group(key, action.onlyReads()), 0) >= MAX_PER_TARGET;
   }
 
-  /** Counts a call until it ends. False when the node has too many: it then keeps its place. */
+  /** Counts a call until it ends. False if the node has too many; the call then keeps its place. */
   synchronized boolean tryAdd(TargetRef key, Action action, CompletableFuture<?> call) {
     if (total >= MAX_TOTAL) {
       return false;

@@ -18,7 +18,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the first thing that would keep this node from working a target. It changes nothing. */
+/**
+ * Finds, for the doctor, the first thing that would keep this node from operating a target: a
+ * missing secret, a missing program, or a device that does not answer. It changes nothing.
+ */
 final class TargetDiagnosis {
   /** Bounds a node's answer, which has to fit in one record. */
   private static final int MAX_SECRETS_NAMED = 4;
@@ -86,7 +89,7 @@ final class TargetDiagnosis {
     };
   }
 
-  /** All of them: a check does not read those that only a fence or a rebuild needs. */
+  /** Every secret in the settings. A check alone would miss those that only a fence needs. */
   private static Stream<String> secretsIn(@Nullable Object setting) {
     if (setting instanceof Map<?, ?> map) {
       return map.size() == 1 && map.get("secret") instanceof String name

@@ -1,4 +1,7 @@
-/** Removes start gates on a host without the store, and keeps the record of who did. */
+/**
+ * {@code fenceline release}: removes the start gates of a host without the store, for when
+ * Fenceline itself is in the way, and records who did that.
+ */
 @NullMarked
 package io.fenceline.server.release;
 
