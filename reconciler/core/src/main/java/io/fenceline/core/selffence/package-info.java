@@ -57,9 +57,15 @@
  *           +-------------------+
  * }</pre>
  *
- * <p>SELF_FENCED is written only when the store is back and nobody took over. A node without a
- * working switch is ARMED too, but with no expiry in its record, which backs no failover. The duty
- * to fence itself begins with the grant, before ARMED, and is kept in the node's journal.
+ * <p>Besides a disarm, two things stop the switch: a durable fence of the site, and a SELF_FENCED
+ * that the store has acknowledged. That stage is written only when the store is back and nobody
+ * took over. A node without a working switch is ARMED too, but with no expiry in its record, which
+ * backs no failover. The duty to fence itself begins with the grant, before ARMED, and is kept in
+ * the node's journal.
+ *
+ * <p>Several plans on one host may share a switch and a power fence. The switch is then renewed
+ * only while the heartbeats count for all of them, and the power is cut only when all are due to
+ * fence.
  *
  * <h2>Invariants</h2>
  *
@@ -79,8 +85,9 @@
  *       wrote it.</b> A later process may be on a rebooted host, where no switch runs. See {@link
  *       io.fenceline.core.failover.SelfFenceTimeout}.
  *   <li><b>An observation overrules the wait.</b> While the old owner's workload or probe answers
- *       as running, the wait opens nothing. If it still answers when the wait is over, that
- *       failover never relies on the switch again. See {@code FenceSteps} in {@code core.failover}.
+ *       as running, the wait does not let the grant pass. If it still answers when the wait is
+ *       over, that failover never relies on the switch again. See {@code FenceSteps} in {@code
+ *       core.failover}.
  * </ol>
  *
  * <h2>Why the wait is long enough</h2>
@@ -116,8 +123,8 @@
  *   <li><b>The revoke is first.</b> The node's write fails its guard, so the record stays ARMED and
  *       the leader may wait on it. The node sees that it has lost the plan while it wanted to
  *       disarm, and fences its site at once. The switch runs until that fence is durable.
- *   <li><b>The node hears nothing.</b> It cannot tell which happened, so it assumes the second, and
- *       fences after 5 s.
+ *   <li><b>The node gets no answer.</b> It cannot tell which happened, so it assumes the second,
+ *       and fences after 5 s.
  * </ul>
  *
  * <h2>Who does what</h2>

@@ -70,7 +70,7 @@ class DeadmanControllerTest {
   }
 
   @Test
-  void aPlanThatIsHeldBackIsToldByWhomAndGoesOnOnceThatOneLetsGo() {
+  void aPlanIsToldWhichPlanBlocksTheRenewalAndArmsOnceThatReleasesTheSwitch() {
     keeper.register(ERP, new DeadmanDemand(dog(40), true, null));
     keeper.register(CRM, holding(40, 100));
     assertThat(keeper.beginNextCall(at(0))).isEmpty();

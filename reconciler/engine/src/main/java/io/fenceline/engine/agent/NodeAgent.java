@@ -1,6 +1,5 @@
 package io.fenceline.engine.agent;
 
-import io.fenceline.core.kernel.RoutineCheck;
 import io.fenceline.engine.device.DeviceCaller;
 import io.fenceline.engine.device.TaskFactory;
 import io.fenceline.engine.journal.NodeJournal;
@@ -17,12 +16,9 @@ import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.model.plan.PlanName;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,20 +30,15 @@ public final class NodeAgent {
   private static final int PLANS_PER_BATCH = 100;
 
   private final NodeIdentity self;
-  private final Store store;
   private final Loop loop;
   private final Mirror mirror;
   private final NodeJournal journal;
-  private final boolean mayLead;
   private final DeviceCaller devices;
   private final CallRunner calls;
   private final SelfFenceManager selfFencing;
   private final StartGateManager gates;
   private final NodeQueryHandler queries;
-  private final ReadinessDeadlines readinessDeadlines = new ReadinessDeadlines();
-
-  /** By plan, and then by {@link RoutineCheck#id}. */
-  private final Map<PlanName, Map<String, RoutineCheckRunner>> checkRunners = new HashMap<>();
+  private final RoutineCheckManager checks;
 
   public NodeAgent(
       NodeIdentity self,
@@ -58,17 +49,17 @@ public final class NodeAgent {
       LastKnownLeases leases,
       boolean mayLead) {
     this.self = self;
-    this.store = ports.store();
     this.loop = loop;
     this.mirror = mirror;
     this.journal = journal;
-    this.mayLead = mayLead;
+    Store store = ports.store();
     TaskFactory tasks = new TaskFactory(mirror, journal);
     devices = new DeviceCaller(ports.devices(), ports.observer(), loop, mirror);
     gates = new StartGateManager(self, loop, mirror, journal, devices);
     selfFencing =
         new SelfFenceManager(self, store, loop, mirror, journal, devices, ports.observer(), leases);
     calls = new CallRunner(self, store, loop, mirror, journal, devices, tasks);
+    checks = new RoutineCheckManager(self, store, loop, mirror, journal, devices, mayLead);
     queries = new NodeQueryHandler(self, store, loop, mirror, devices, tasks);
   }
 
@@ -87,7 +78,7 @@ public final class NodeAgent {
     selfFencing.sync(entry);
     gates.sync(entry);
     calls.sync(entry);
-    syncRoutineChecks(entry);
+    checks.sync(entry);
   }
 
   /**
@@ -129,34 +120,7 @@ public final class NodeAgent {
   }
 
   public Duration readinessChecksLateBy() {
-    return readinessDeadlines.lateness(loop.now());
-  }
-
-  private void syncRoutineChecks(PlanEntry entry) {
-    PlanName plan = entry.name();
-    boolean leading = self.leads(mirror.members().leader());
-    List<RoutineCheck> checks =
-        journal
-            .trustedState(entry)
-            .map(state -> RoutineCheck.of(state, self.name(), leading, mayLead))
-            .orElse(List.of());
-    Map<String, RoutineCheckRunner> before =
-        Objects.requireNonNullElse(checkRunners.remove(plan), new TreeMap<>());
-    Map<String, RoutineCheckRunner> after = new TreeMap<>();
-    for (RoutineCheck check : checks) {
-      RoutineCheckRunner runner = before.remove(check.id());
-      if (runner == null) {
-        runner =
-            new RoutineCheckRunner(
-                self, store, loop, mirror, devices, readinessDeadlines, plan, check);
-      }
-      after.put(check.id(), runner);
-      runner.update(check);
-    }
-    before.values().forEach(RoutineCheckRunner::stop);
-    if (!after.isEmpty()) {
-      checkRunners.put(plan, after);
-    }
+    return checks.readinessChecksLateBy();
   }
 
   private void syncAfter(@Nullable PlanName last) {

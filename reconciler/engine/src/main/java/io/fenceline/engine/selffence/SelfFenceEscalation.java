@@ -122,7 +122,7 @@ final class SelfFenceEscalation {
     }
     entry.site().optionalFences(false).forEach(target -> fence(target, () -> {}));
     // If this node is still running after a power-off, the device may have stopped some other host.
-    // So a power level never counts as durable, and the switch keeps running.
+    // So a power level never counts as durable, which would stop the switch.
     onEnd.accept(
         !level.has(Layer.POWER) && found.stream().allMatch(Reading::durable)
             ? FenceResult.DURABLE

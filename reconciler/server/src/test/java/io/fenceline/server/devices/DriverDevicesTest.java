@@ -353,7 +353,7 @@ class DriverDevicesTest {
   }
 
   @Test
-  void callsThatNeverReturnLeaveTheirLaneAndCostNoOtherTargetAnything() {
+  void callsThatNeverReturnGiveUpTheirPlaceAndDelayNoOtherTarget() {
     onCheck =
         (call, host) -> call.plan().equals("other") ? Reading.notFenced("on") : ignoreInterrupts();
     // As many as the lane has threads. On a busy machine, one may run out of time unstarted.
