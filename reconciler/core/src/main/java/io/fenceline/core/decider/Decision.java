@@ -30,4 +30,9 @@ public record Decision(
     List<CallRecord> cancelled,
     @Nullable Reply reply,
     @Nullable Duration wakeIn,
-    Set<String> rules) {}
+    Set<String> rules) {
+
+  public Decision withReply(Reply changed) {
+    return new Decision(state, history, issued, closed, cancelled, changed, wakeIn, rules);
+  }
+}

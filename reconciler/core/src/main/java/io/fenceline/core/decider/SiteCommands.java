@@ -75,7 +75,7 @@ final class SiteCommands {
       Preflight preflight = Preflight.begin(draft, request.origin().id());
       boolean ready = draft.state().isOwner(site.name()) || preflight.awaitRoutes(draft, site);
       return ready
-          ? Optional.of(Reply.of(StandbySteps.forecast(draft, site, standby, preflight.since())))
+          ? Optional.of(Reply.of(StandbySteps.assess(draft, site, standby, preflight.since())))
           : Optional.empty();
     }
     List<Finding> refusals =

@@ -1,6 +1,7 @@
 package io.fenceline.core.evacuation;
 
 import io.fenceline.core.failover.Eligibility;
+import io.fenceline.core.failover.FailoverAssessment;
 import io.fenceline.core.failover.FailoverCommands;
 import io.fenceline.core.failover.FailoverPreflight;
 import io.fenceline.core.kernel.Draft;
@@ -8,7 +9,6 @@ import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.Preflight;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
-import io.fenceline.core.whatif.Forecast;
 import io.fenceline.driver.Ability;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
@@ -42,7 +42,7 @@ public final class EvacuationFailovers {
     if (!FailoverPreflight.awaitReads(draft, failover, preflight)) {
       return Optional.empty();
     }
-    DryRun run = forecast(draft, command, preflight.since());
+    DryRun run = assess(draft, command, preflight.since());
     if (failover.dryRun()) {
       return Optional.of(Reply.of(run));
     }
@@ -84,14 +84,14 @@ public final class EvacuationFailovers {
   }
 
   /** The real thing is refused exactly when this is. */
-  private static DryRun forecast(Draft draft, Command.EvacuationFailover command, Tick fresh) {
+  private static DryRun assess(Draft draft, Command.EvacuationFailover command, Tick fresh) {
     Command.Failover failover = command.failover();
     Set<PlanName> together = command.together();
     PlanContext seen =
         together == null
             ? draft
             : new PlanContext(draft.state(), draft.facts().leavingTogether(together));
-    DryRun run = Forecast.of(seen, failover, fresh, acceptedLag(draft, command));
+    DryRun run = FailoverAssessment.of(seen, failover, fresh, acceptedLag(draft, command));
     List<Finding> refusals = new ArrayList<>(run.refusals());
     overLimit(draft, failover, command.maxLossBytes()).ifPresent(refusals::add);
     // A sharer that stays would leave this plan revoked, with no way to proof.
@@ -100,15 +100,7 @@ public final class EvacuationFailovers {
           .filter(blocker -> blocker.code() == Finding.Code.SHARED_DEVICE)
           .forEach(refusals::add);
     }
-    return new DryRun(
-        run.summary(),
-        refusals.isEmpty(),
-        run.steps(),
-        run.debts(),
-        run.dataAtRisk(),
-        refusals,
-        run.blockers(),
-        run.warnings());
+    return run.withAllowed(refusals.isEmpty()).withRefusals(refusals);
   }
 
   private static Optional<Finding> overLimit(

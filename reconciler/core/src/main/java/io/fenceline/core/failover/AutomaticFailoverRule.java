@@ -8,7 +8,6 @@ import io.fenceline.core.kernel.Rule;
 import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
-import io.fenceline.core.whatif.Forecast;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.call.Want;
@@ -218,7 +217,8 @@ public final class AutomaticFailoverRule implements Rule {
     boolean prevented = !obstacles.isEmpty();
     SiteName poisedFor = null;
     for (SiteEvidence candidate : candidatesBestFirst(draft, detection.mark())) {
-      DryRun dryRun = Forecast.of(draft, Command.Failover.to(candidate.name()), detection.mark());
+      DryRun dryRun =
+          FailoverAssessment.of(draft, Command.Failover.to(candidate.name()), detection.mark());
       if (!prevented && isClear(dryRun)) {
         start(draft, owner, candidate.name());
         return;
@@ -284,7 +284,7 @@ public final class AutomaticFailoverRule implements Rule {
     return !others.isEmpty()
         && alone.blockers().stream().allMatch(blocker -> owner.name().equals(blocker.site()))
         && isClear(
-            Forecast.of(
+            FailoverAssessment.of(
                 new PlanContext(context.state(), context.facts().leavingTogether(others)),
                 Command.Failover.to(to),
                 context.now()));
@@ -301,7 +301,7 @@ public final class AutomaticFailoverRule implements Rule {
         && !context.predatesOutage(mark)
         && !owner.of(probe).reads(FenceState.NOT_FENCED)
         && !owner.of(probe).reading().isMisconfigured()
-        && isClear(Forecast.of(context, Command.Failover.to(to), mark));
+        && isClear(FailoverAssessment.of(context, Command.Failover.to(to), mark));
   }
 
   /**

@@ -9,7 +9,6 @@ import io.fenceline.core.kernel.Ledger;
 import io.fenceline.core.kernel.Preflight;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
-import io.fenceline.core.whatif.Forecast;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
@@ -17,7 +16,6 @@ import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
-import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Consent;
 import io.fenceline.model.state.HistoryEntry.Event;
@@ -47,7 +45,7 @@ public final class FailoverCommands {
       return Optional.empty();
     }
     if (failover.dryRun()) {
-      return Optional.of(Reply.of(Forecast.of(draft, failover, preflight.since())));
+      return Optional.of(Reply.of(FailoverAssessment.of(draft, failover, preflight.since())));
     }
     refusals = Eligibility.refusalsByReadings(draft, failover, preflight.since());
     return Optional.of(
@@ -244,8 +242,7 @@ public final class FailoverCommands {
     }
     RecoveryAssessment assessment = new RecoveryAssessment(draft, recover, preflight.since());
     if (recover.dryRun()) {
-      Generation frozen = draft.state().generation().max(recover.above());
-      return Optional.of(Reply.of(Forecast.of(draft, assessment, Ledger.afterRecovery(frozen))));
+      return Optional.of(Reply.of(FailoverAssessment.of(draft, assessment)));
     }
     List<Finding> refusals = assessment.refusals();
     if (!refusals.isEmpty()) {

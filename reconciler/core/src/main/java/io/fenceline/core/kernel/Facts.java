@@ -9,6 +9,7 @@ import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.Tick;
 import io.fenceline.model.state.Timers;
+import io.soabase.recordbuilder.core.RecordBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -36,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  * @param wallClock for people to read; nothing is decided by it
  * @param monotonic the clock of this process, for reports; nothing is decided by it either
  */
+@RecordBuilder
 public record Facts(
     @Nullable NodeName leader,
     Map<NodeName, NodeFacts> nodes,
@@ -50,7 +52,8 @@ public record Facts(
     Map<String, OtherDeviceUsers> sharers,
     @Nullable ArmingRecord arming,
     Instant wallClock,
-    Duration monotonic) {
+    Duration monotonic)
+    implements FactsBuilder.With {
   /** A node that has missed its reports for this long is silent; sooner if it reports faster. */
   public static final Duration SILENT_AFTER = Duration.ofSeconds(3);
 

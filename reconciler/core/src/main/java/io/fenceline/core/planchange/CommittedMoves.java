@@ -1,14 +1,11 @@
 package io.fenceline.core.planchange;
 
-import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.failover.FailoverCommands;
 import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.whatif.Forecast;
 import io.fenceline.model.command.Command;
-import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.OperationId;
@@ -73,26 +70,8 @@ public final class CommittedMoves {
     return reply.isEmpty();
   }
 
-  /** How a move would be judged on the readings at hand, where the real thing takes fresh ones. */
-  public static DryRun forecast(PlanContext context, Move move) {
-    List<Finding> refusals =
-        refusal(context, move)
-            .map(List::of)
-            .orElseGet(() -> Eligibility.refusalsByState(context, failover(move)));
-    return refusals.isEmpty()
-        ? Forecast.of(context, failover(move), context.now())
-        : new DryRun(
-            "a failover of " + context.name() + " to " + move.to() + " would be refused",
-            false,
-            List.of(),
-            List.of(),
-            "",
-            refusals,
-            List.of(),
-            List.of());
-  }
-
-  private static Command.Failover failover(Move move) {
+  /** The planned failover that a move asks for. */
+  public static Command.Failover failover(Move move) {
     return Command.Failover.to(move.to())
         .withPlanned(true)
         .withExpectedGeneration(move.fromGeneration());
@@ -129,7 +108,7 @@ public final class CommittedMoves {
             + (move.attempt() + 1));
   }
 
-  private static Optional<Finding> refusal(PlanContext context, Move move) {
+  public static Optional<Finding> refusal(PlanContext context, Move move) {
     PlanState state = context.state();
     TimedMark pause = state.automation().pause();
     if (!context.plan().sites().containsKey(move.to())) {

@@ -1,5 +1,7 @@
 package io.fenceline.core.standby;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.PlanContext;
@@ -12,8 +14,6 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
-import io.fenceline.model.command.DryRun.Kind;
-import io.fenceline.model.command.DryRun.Step;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Remedy;
@@ -23,13 +23,11 @@ import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
-import io.fenceline.model.state.Attempt;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.Tick;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** Whether a site may return to standby, and what that would do. */
 public final class StandbySteps {
@@ -115,99 +113,49 @@ public final class StandbySteps {
     return site.fences().stream().filter(target -> target.layer() == Layer.POWER).toList();
   }
 
-  public static DryRun forecast(
+  /**
+   * What the readings alone show of a return to standby. {@code core.whatif.DryRuns} adds the
+   * steps.
+   */
+  public static DryRun assess(
       PlanContext context, SiteEvidence site, Command.ReturnToStandby command, Tick fresh) {
-    SiteName name = site.name();
-    List<Step> steps = new ArrayList<>();
-    context
-        .owner()
-        .ifPresent(
-            owner ->
-                add(
-                    steps,
-                    Kind.RAISE_SHIELD,
-                    owner.name(),
-                    owner.site().shields(),
-                    "raise the shield"));
-    add(
-        steps,
-        Kind.FENCE,
-        name,
-        context.plan().sharedStorage() ? site.site().requiredFences(Layer.STORAGE) : List.of(),
-        "confirm the storage fence");
-    for (Target power : powerFences(site.site())) {
-      if (site.needsRelease(power)) {
-        List<SharedDeviceUsage> others = site.shared(power).others().usages();
-        add(
-            steps,
-            Kind.UNFENCE,
-            name,
-            List.of(power),
-            (others.isEmpty()
-                    ? ""
-                    : "put " + SharedPowerFindings.planNames(others) + " on guard too, ")
-                + "record a debt, and power on");
-      }
-    }
-    add(
-        steps,
-        Kind.FENCE,
-        name,
-        site.site().workloadLevel().map(Level::targets).orElse(List.of()),
-        "put into its standby shape");
-    add(steps, Kind.UNFENCE, name, networkFences(site.site()), "release the network fence");
     List<Finding> blockers = new ArrayList<>();
     List<String> risks = new ArrayList<>();
     for (Target workload : site.site().workloads(Ability.STANDBY)) {
-      Optional<Attempt> found =
-          site.of(workload)
-              .attemptSince(Action.ROUTE, fresh)
-              .filter(attempt -> attempt.is(Outcome.Kind.DONE));
-      StandbyRoute.Kind route =
-          found
-              .map(Attempt::value)
-              .map(StandbyRoute.Kind::valueOf)
-              .orElse(StandbyRoute.Kind.UNKNOWN);
-      String detail =
-          found
-              .map(attempt -> attempt.outcome().detail())
-              .orElse("it cannot be asked until its site is up");
-      String label = name + "/" + workload.name();
-      steps.add(
-          switch (route) {
-            case REJOIN ->
-                new Step(Kind.REJOIN, name, workload.name(), "rejoin " + label + ": " + detail);
-            case REWIND ->
-                new Step(Kind.REWIND, name, workload.name(), "rewind " + label + ": " + detail);
-            case REBUILD ->
-                new Step(Kind.REBUILD, name, workload.name(), "rebuild " + label + ": " + detail);
-            case UNKNOWN ->
-                new Step(
-                    Kind.FOLLOW,
-                    name,
-                    workload.name(),
-                    "rejoin, rewind or rebuild " + label + ": " + detail);
-          });
-      if (route != StandbyRoute.Kind.REJOIN && command.discardDiverged()) {
-        risks.add("any diverged history of " + label + ", of which a copy is kept: " + detail);
-      } else if (route == StandbyRoute.Kind.REWIND || route == StandbyRoute.Kind.REBUILD) {
-        blockers.add(diverged(context.name(), name, detail));
+      StandbyRoute route = route(site, workload, fresh);
+      if (route.kind() != StandbyRoute.Kind.REJOIN && command.discardDiverged()) {
+        risks.add(
+            "any diverged history of %s/%s, of which a copy is kept: %s"
+                .formatted(site.name(), workload.name(), route.detail()));
+      } else if (discardsHistory(route)) {
+        blockers.add(diverged(context.name(), site.name(), route.detail()));
       }
     }
-    steps.add(
-        new Step(Kind.CHECK, name, null, "read " + name + "'s readiness, with the shields up"));
-    List<Finding> refusals = refusals(context, command);
-    String outcome =
-        !refusals.isEmpty() ? "be refused" : !blockers.isEmpty() ? "stop and ask" : "go through";
-    return new DryRun(
-        "returning " + name + " to standby would " + outcome,
-        refusals.isEmpty(),
-        steps,
-        List.of(),
+    return DryRun.assessed(
+        "returning " + site.name() + " to standby",
         risks.isEmpty() ? "none: nothing is discarded" : String.join("; ", risks),
-        refusals,
-        blockers,
-        List.of());
+        refusals(context, command),
+        blockers);
+  }
+
+  /**
+   * How a workload would come to follow the owner, if it has said so since the tick {@code fresh}.
+   */
+  public static StandbyRoute route(SiteEvidence site, Target workload, Tick fresh) {
+    return site.of(workload)
+        .attemptSince(Action.ROUTE, fresh)
+        .filter(attempt -> attempt.is(Outcome.Kind.DONE))
+        .map(
+            attempt ->
+                new StandbyRoute(
+                    StandbyRoute.Kind.valueOf(requireNonNull(attempt.value())),
+                    attempt.outcome().detail()))
+        .orElse(
+            new StandbyRoute(StandbyRoute.Kind.UNKNOWN, "it cannot be asked until its site is up"));
+  }
+
+  public static boolean discardsHistory(StandbyRoute route) {
+    return route.kind() == StandbyRoute.Kind.REWIND || route.kind() == StandbyRoute.Kind.REBUILD;
   }
 
   public static Finding diverged(PlanName plan, SiteName site, String detail) {
@@ -216,13 +164,5 @@ public final class StandbySteps {
         site,
         site + " cannot follow the owner without discarding its own history: " + detail,
         Remedy.discardDiverged(plan, site));
-  }
-
-  private static void add(
-      List<Step> steps, Kind kind, SiteName site, List<Target> targets, String verb) {
-    targets.forEach(
-        target ->
-            steps.add(
-                new Step(kind, site, target.name(), verb + ": " + site + "/" + target.name())));
   }
 }

@@ -1,18 +1,24 @@
 package io.fenceline.core.whatif;
 
-import io.fenceline.core.decider.Decider;
 import io.fenceline.core.decider.Decision;
+import io.fenceline.core.failover.Eligibility;
+import io.fenceline.core.failover.FailoverAssessment;
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.planchange.CommittedMoves;
-import io.fenceline.core.planchange.SettingsTrials;
+import io.fenceline.core.planchange.PlanDiff;
 import io.fenceline.core.status.FailoverReadiness;
 import io.fenceline.core.whatif.Preview.Effect;
 import io.fenceline.core.whatif.Preview.MoveOutcome;
 import io.fenceline.core.whatif.Preview.MovePreview;
+import io.fenceline.core.whatif.WhatIf.Trace;
 import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.OperationId;
+import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Request;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;
@@ -32,7 +38,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a version of a plan before the decider itself, and throws the decision away. */
+/**
+ * Says what a commit would do to a plan, for pull request reviews and {@code fenceline diff}. It
+ * gives the commit's version of the plan to {@link WhatIf}, so it calls no driver and goes by the
+ * last readings.
+ */
 public final class Previews {
   private Previews() {}
 
@@ -45,25 +55,19 @@ public final class Previews {
    */
   public static Preview of(
       PlanState state, @Nullable Plan next, Function<@Nullable Plan, Facts> facts) {
-    // A new move would wait for readings, so it is judged apart, on the ones at hand.
+    // A new move is left out of this run, and gets a dry run of its own below.
     Move seen = state.sync().seenMove();
     Facts wanted = facts.apply(next == null ? null : next.withMove(seen));
-    Decision decision = Decider.decide(state, wanted, null);
     Facts unchanged = facts.apply(asCommitted(state.plan()).withMove(seen));
-    List<String> actions = new ArrayList<>(actions(decision));
-    List<String> anyway = actions(Decider.decide(state, unchanged, null));
-    actions.removeAll(anyway);
-
-    PlanState after = decision.state();
-    if (SettingsTrials.awaitFirstReading(after)) {
-      Decision tried = Decider.decide(Assumptions.answering(state.plan(), after), wanted, null);
-      List<String> further = new ArrayList<>(actions(tried));
-      further.removeAll(anyway);
-      further.removeAll(actions);
-      actions.addAll(further);
-      after = tried.state();
+    Trace trace = untilFirstChanges(state, wanted);
+    List<String> actions = new ArrayList<>(actions(trace));
+    if (!actions.isEmpty()) {
+      actions.removeAll(actions(untilFirstChanges(state, unchanged)));
     }
-    PlanContext afterwards = new PlanContext(Assumptions.answering(state.plan(), after), wanted);
+
+    PlanContext afterwards = trace.end();
+    PlanState after = afterwards.state();
+
     Move move = next == null || Objects.equals(next.move(), seen) ? null : next.move();
     MovePreview moving = move == null ? null : previewMove(afterwards, move);
     List<Finding> gaps =
@@ -79,10 +83,31 @@ public final class Previews {
         after.sync().held(),
         actions,
         moving,
-        Assumptions.unread(state.plan(), after.plan()),
+        untested(state.plan(), after.plan()),
         FailoverReadiness.gaps(new PlanContext(state, unchanged)).isEmpty(),
         gaps.isEmpty(),
         gaps);
+  }
+
+  private static Trace untilFirstChanges(PlanState state, Facts facts) {
+    PlanContext start = new PlanContext(state, facts);
+    return WhatIf.run(
+        state,
+        facts,
+        null,
+        new AssumedDevices(start, Tick.ZERO, AssumedDevices.Assumption.READS_ONLY));
+  }
+
+  /** The targets with new settings, as {@code SITE/TARGET}. */
+  private static List<String> untested(Plan before, Plan after) {
+    PlanDiff diff = new PlanDiff(before, after);
+    return after.sites().values().stream()
+        .flatMap(
+            site ->
+                site.targets().stream()
+                    .filter(target -> diff.isUntested(site.name(), target.name()))
+                    .map(target -> AssumedDevices.label(site, target)))
+        .toList();
   }
 
   /** The plan in force without what only the cluster adds to it. */
@@ -113,7 +138,19 @@ public final class Previews {
   }
 
   private static MovePreview previewMove(PlanContext context, Move move) {
-    DryRun run = CommittedMoves.forecast(context, move);
+    Command.Failover failover = CommittedMoves.failover(move);
+    List<Finding> refusals =
+        CommittedMoves.refusal(context, move)
+            .map(List::of)
+            .orElseGet(() -> Eligibility.refusalsByState(context, failover));
+    DryRun run =
+        refusals.isEmpty()
+            ? DryRuns.complete(
+                FailoverAssessment.of(context, failover, context.now()),
+                context,
+                new Request(new Origin(new OperationId("preview"), "", ""), failover))
+            : DryRun.assessed(
+                "a failover of " + context.name() + " to " + move.to(), "", refusals, List.of());
     boolean stale =
         context.state().phase() != Phase.PENDING
             && !move.fromGeneration().equals(context.state().generation());
@@ -123,16 +160,18 @@ public final class Previews {
         run);
   }
 
-  private static List<String> actions(Decision decision) {
+  private static List<String> actions(Trace trace) {
+    return trace.rounds().stream().flatMap(round -> actions(round.decision())).distinct().toList();
+  }
+
+  private static Stream<String> actions(Decision decision) {
     return Stream.concat(
-            decision.history().stream()
-                .filter(entry -> entry.event() == HistoryEntry.Event.STARTED)
-                .map(entry -> "start: " + entry.message()),
-            decision.issued().stream()
-                .filter(call -> call.action().changes())
-                .map(call -> describe(decision.state().plan(), call)))
-        .distinct()
-        .toList();
+        decision.history().stream()
+            .filter(entry -> entry.event() == HistoryEntry.Event.STARTED)
+            .map(entry -> "start: " + entry.message()),
+        decision.issued().stream()
+            .filter(call -> call.action().changes())
+            .map(call -> describe(decision.state().plan(), call)));
   }
 
   private static String describe(Plan plan, DeviceCall call) {

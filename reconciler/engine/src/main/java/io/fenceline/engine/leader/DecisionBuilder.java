@@ -7,6 +7,7 @@ import io.fenceline.core.decider.Decider;
 import io.fenceline.core.decider.Decision;
 import io.fenceline.core.kernel.Facts;
 import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.whatif.DryRuns;
 import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
@@ -19,6 +20,7 @@ import io.fenceline.engine.support.Loop;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
+import io.fenceline.model.command.Request;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.state.PlanState;
 import java.time.Duration;
@@ -132,11 +134,12 @@ final class DecisionBuilder {
                       Remedy.status())));
     }
     try {
+      Request asked = request == null ? evacuationWrites.request() : request.value().request();
       Decision decision =
-          Decider.decide(
-              state,
-              facts,
-              request == null ? evacuationWrites.request() : request.value().request());
+          evacuationWrites.asksOnlyForRefusals()
+              ? Decider.decide(state, facts, asked)
+              : DryRuns.decide(state, facts, asked);
+
       return evacuationWrites.addTo(
           DecisionTransaction.of(entry, state.tick(), decision, devices, request), decision);
     } catch (RuntimeException e) {

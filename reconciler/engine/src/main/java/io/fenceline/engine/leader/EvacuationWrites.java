@@ -43,6 +43,11 @@ record EvacuationWrites(EvacuationRecords board, PlanName plan, @Nullable Pendin
     return pending == null ? null : pending.request;
   }
 
+  /** Whether the request only checks a plan of a group. That needs no run on assumed devices. */
+  boolean asksOnlyForRefusals() {
+    return pending != null && pending.summons.kind() == EvacuationRequest.Kind.VET;
+  }
+
   /** For a decision that serves an operator's request instead. */
   EvacuationWrites withoutRequest() {
     return new EvacuationWrites(board, plan, null);

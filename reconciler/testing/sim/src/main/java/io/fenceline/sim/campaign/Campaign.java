@@ -103,6 +103,7 @@ public record Campaign(
         List.of(
             SimMonitor.SHARED_BMC_PREFIX + Action.FENCE,
             SimMonitor.SHARED_BMC_PREFIX + Action.UNFENCE));
+    kinds.put("real runs compared with a dry run", List.of(DryRunPhase.Compared.values()));
     kinds.put("mishaps", List.of(StoreFault.values()));
     // Only transcripts have the other two.
     kinds.put(

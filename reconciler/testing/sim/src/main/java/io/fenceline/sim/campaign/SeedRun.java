@@ -31,6 +31,11 @@ public final class SeedRun {
   /** Either way, so that two clocks differ by nearly the 5 % that the promises allow. */
   private static final double CLOCK_DRIFT = 0.024;
 
+  /**
+   * So few seeds end with a {@link DryRunPhase}, because it takes as long as the rest of a seed.
+   */
+  private static final int DRY_RUNS_ONE_IN = 8;
+
   private static final Duration ADOPTION_TIMEOUT = Duration.ofSeconds(20);
   private static final Duration LATE_BY = RandomDeployment.TIMEOUT.plusSeconds(4);
 
@@ -105,6 +110,9 @@ public final class SeedRun {
                 Promise.AN_OPERATION_ENDS_ONCE.require(
                     sim.monitor().promises(plan).hasEnded(operation),
                     () -> operation + " of " + plan + " never ended"));
+    if (random.nextInt(DRY_RUNS_ONE_IN) == 0) {
+      new DryRunPhase(sim, deployment.plans(), random).run();
+    }
     return sim.monitor().coverage();
   }
 

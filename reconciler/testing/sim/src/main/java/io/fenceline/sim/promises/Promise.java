@@ -3,7 +3,7 @@ package io.fenceline.sim.promises;
 import java.util.Locale;
 import java.util.function.Supplier;
 
-/** What a simulation checks. The first eight are the product's promises, in their order. */
+/** What a simulation checks. The first nine are the product's promises, in their order. */
 public enum Promise {
   ONE_WRITER,
   SILENCE_PROVES_NOTHING,
@@ -13,6 +13,7 @@ public enum Promise {
   GIT_CANNOT_HURT,
   A_REMEDY_IS_NAMED,
   NO_WRITE_IS_LOST_SILENTLY,
+  THE_DRY_RUN_IS_TRUE,
   NO_NEEDLESS_OUTAGE,
   NO_STALE_LEASE,
   A_PLANNED_FAILOVER_LOSES_NOTHING,

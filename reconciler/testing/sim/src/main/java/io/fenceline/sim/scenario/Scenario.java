@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.command.Command;
+import io.fenceline.model.command.DryRun;
+import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.state.Action;
 import io.fenceline.sim.SimNode;
 import io.fenceline.sim.Simulation;
+import io.fenceline.sim.promises.DryRunPromise;
 import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.PlanTemplate;
 import java.time.Duration;
@@ -42,6 +45,11 @@ public final class Scenario {
   private int historyShown;
   private int callsShown;
   private int haltsShown;
+
+  /**
+   * The step before this one without the word {@code dry-run}, and its result, if it was a dry run.
+   */
+  private Map<List<String>, DryRun> lastDryRun = Map.of();
 
   public Scenario(String firstStep) {
     StepWords words = StepWords.of(firstStep);
@@ -80,13 +88,31 @@ public final class Scenario {
     return lines.stream().map(line -> line.replaceAll("op-[0-9a-f]{16}", "op-ID")).toList();
   }
 
+  /** A command that directly follows its own dry run is compared with that. */
   private List<String> submit(Command command, StepWords words) {
-    List<String> answer = await(sim.submit(node(), command), TranscriptFormat::of);
+    DryRun foretold = lastDryRun.get(words.all());
+    DryRunPromise promise =
+        foretold == null ? null : new DryRunPromise(sim, PlanTemplate.PLAN, foretold);
+    CompletableFuture<Reply> pending = sim.submit(node(), command);
+    List<String> answer = await(pending, TranscriptFormat::of);
     sim.timeline().run(words.has("at-once") ? Duration.ZERO : SETTLE_TIME);
+
+    Reply reply = pending.exceptionally(failure -> null).getNow(null);
+    if (reply != null && promise != null && promise.hasStopped(reply)) {
+      promise.checkNothingUnforeseen(reply);
+      promise.checkNothingMissing(reply);
+    }
+    lastDryRun =
+        reply == null || reply.dryRun() == null
+            ? Map.of()
+            : Map.of(
+                words.all().stream().filter(word -> !word.equals("dry-run")).toList(),
+                reply.dryRun());
     return answer;
   }
 
   private List<String> act(StepWords words) {
+    lastDryRun = Map.of();
     switch (words.verb()) {
       case "status" -> {
         return node()

@@ -50,9 +50,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "if (recovery || site.mayBeActive()) {",
                   "if (!PLANTED && (recovery || site.mayBeActive())) {"),
               new Edit(
-                  "GrantRule",
-                  "} else if (confirm(draft,",
-                  "} else if (PLANTED || confirm(draft,")),
+                  "GrantSteps", "StepResult.doneIf(read)", "StepResult.doneIf(PLANTED || read)")),
           of(
               "one check lowering a shield",
               3,
@@ -66,7 +64,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "ShieldRaiser",
                   "if (site.isUp(shield) && site.of(shield).readSince(since)) {",
                   "if (PLANTED || (site.isUp(shield) && site.of(shield).readSince(since))) {"),
-              new Edit("GrantRule", "boolean covered =", "SAME PLANTED ||")),
+              new Edit("GrantSteps", "boolean covered =", "SAME PLANTED ||")),
           of(
               "a wait of one W",
               198,
@@ -148,7 +146,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               7,
               Promise.THE_OWNER_IS_SAFE,
               new Edit(
-                  "GrantRule",
+                  "GrantSteps",
                   "if (!draft.at(operation.to()).isBeingFenced()) {",
                   "if (PLANTED || !draft.at(operation.to()).isBeingFenced()) {")),
           of(
@@ -174,10 +172,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               "a planned failover with no catch-up",
               51,
               Promise.A_PLANNED_FAILOVER_LOSES_NOTHING,
-              new Edit(
-                  "GrantRule",
-                  "result = CatchUp.run(draft, operation);",
-                  "if (!PLANTED) { SAME }")),
+              new Edit("CatchUp", "return context.plan().observesOnly()", "SAME || PLANTED")),
           of(
               "a move that runs after a revert",
               451,
@@ -228,7 +223,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "SAME.filter(site -> !PLANTED || kind != Operation.Kind.RETURN)"),
               new Edit(
                   "CatchUp",
-                  "return draft.plan().observesOnly()",
+                  "return context.plan().observesOnly()",
                   "SAME || (PLANTED && operation.kind() == Operation.Kind.RETURN)")),
           of(
               "a third standby that is not caught up from",
@@ -270,7 +265,15 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               new Edit(
                   "AutomaticFailoverRule",
                   "!evidence.reading().isMisconfigured()",
-                  "(PLANTED || SAME)")));
+                  "(PLANTED || SAME)")),
+          of(
+              "a dry run that omits a call",
+              1,
+              Promise.THE_DRY_RUN_IS_TRUE,
+              new Edit(
+                  "DryRunSteps",
+                  "for (DeviceCall call : round.calls()) {",
+                  "SAME if (PLANTED && call.action() == Action.STANDBY) { continue; }")));
 
   private static PlantedFault of(String name, long hint, Promise breaks, Edit... edits) {
     return new PlantedFault(name, hint, breaks, List.of(edits));

@@ -1,0 +1,121 @@
+package io.fenceline.core.failover;
+
+import io.fenceline.core.failover.FailoverSteps.Precondition;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.driver.Ability;
+import io.fenceline.model.command.Command;
+import io.fenceline.model.command.DryRun;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Tick;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Says from the last readings alone whether a failover would be refused or held up, and what data
+ * it would put at risk. That is cheap enough for automatic failover and evacuations to ask on every
+ * decision. The result has no steps: for a dry run, {@code core.whatif.DryRuns} adds them.
+ */
+public final class FailoverAssessment {
+  private FailoverAssessment() {}
+
+  /** Readings from the tick {@code fresh} on were taken for this request. */
+  public static DryRun of(PlanContext context, Command.Failover failover, Tick fresh) {
+    return of(context, failover, fresh, List.of());
+  }
+
+  /** The same, where someone has agreed to some of the refusals. */
+  public static DryRun of(
+      PlanContext context, Command.Failover failover, Tick fresh, List<Finding> waived) {
+    List<Finding> refusals = new ArrayList<>(Eligibility.refusalsByState(context, failover));
+    refusals.addAll(Eligibility.refusalsByReadings(context, failover, fresh));
+    refusals.removeAll(waived);
+    Set<SiteName> attested = new TreeSet<>(failover.attested());
+    Operation current = context.state().operation();
+    if (current != null && Eligibility.amends(context.state(), failover)) {
+      attested.addAll(current.consent().attestations().keySet());
+    }
+    OwnerChange change = OwnerChange.of(context.state(), failover);
+    return DryRun.assessed(
+        "a failover of " + context.name() + " to " + failover.to(),
+        dataAtRisk(context, change),
+        refusals,
+        blockers(context, change, attested, refusals));
+  }
+
+  /** For a recovery. Its first steps say what each site reads. */
+  static DryRun of(PlanContext context, RecoveryAssessment recovery) {
+    String subject = "a recovery of " + context.name();
+    List<Finding> refusals = recovery.refusals();
+    return recovery
+        .owner()
+        .map(
+            owner ->
+                DryRun.assessed(
+                        subject + " to " + owner,
+                        recovery.dataAtRisk(owner),
+                        refusals,
+                        blockers(context, OwnerChange.recovery(owner), Set.of(), refusals))
+                    .withWarnings(recovery.warnings(owner)))
+        .orElseGet(() -> DryRun.assessed(subject, "", refusals, List.of()))
+        .withSteps(recovery.readings());
+  }
+
+  private static List<Finding> blockers(
+      PlanContext context, OwnerChange change, Set<SiteName> attested, List<Finding> refusals) {
+    List<Finding> blockers = new ArrayList<>(Eligibility.blockers(context, change, attested));
+    blockers.addAll(Eligibility.failingShields(context, context.at(change.to())));
+    blockers.removeAll(refusals);
+    return blockers;
+  }
+
+  private static String dataAtRisk(PlanContext context, OwnerChange change) {
+    SiteEvidence destination = context.at(change.to());
+    SiteName to = change.to();
+    SiteName source = change.source(context).map(SiteEvidence::name).orElse(null);
+    if (source == null && !change.steps().requires(Precondition.DESTINATION_READY)) {
+      return "none: " + to + " was the last owner";
+    }
+    boolean planned = change.steps().has(FailoverSteps.Step.STOP_OLD_OWNER);
+    boolean catchesUp = change.expectsFinalPosition(context);
+    if (planned && catchesUp) {
+      return "none: " + to + " is promoted only once it has everything that " + source + " wrote";
+    }
+    if (planned
+        && destination.site().workloads(Ability.REPLICATION).isEmpty()
+        && StandbyReadiness.lagBytes(destination).isPresent()) {
+      return "none, if " + to + " reports its lag truly: it is promoted once that is 0";
+    }
+    String unless =
+        catchesUp
+            ? "none if " + source + "'s workload is fenced and gives its last position; otherwise "
+            : "";
+    if (!change.steps().requires(Precondition.DESTINATION_READY)) {
+      return unless + "whatever " + source + " has accepted since it was granted the plan";
+    }
+    Optional<Long> lag = StandbyReadiness.lagBytes(destination);
+    if (!LossLimit.applies(context, change)) {
+      return unless
+          + lag.map(
+                  bytes ->
+                      bytes
+                          + " bytes when last recorded, and whatever has not reached "
+                          + to
+                          + " since")
+              .orElse("unknown: " + to + " has not reported its lag");
+    }
+    return unless
+        + LossLimit.describe(context, change)
+        + lag.map(
+                bytes ->
+                    ", and its lag then (%d bytes when last recorded; a lag of up to %d bytes is not recorded)"
+                        .formatted(bytes, context.plan().failover().maxLagBytes()))
+            .orElse("");
+  }
+}

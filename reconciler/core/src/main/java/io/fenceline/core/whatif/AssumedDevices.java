@@ -1,0 +1,418 @@
+package io.fenceline.core.whatif;
+
+import io.fenceline.core.kernel.Facts;
+import io.fenceline.core.kernel.OtherDeviceUsers;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SharedDeviceUsage;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.core.planchange.PlanDiff;
+import io.fenceline.core.standby.StandbySteps;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.StandbyRoute;
+import io.fenceline.model.call.CallResult;
+import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.ReadinessSample;
+import io.fenceline.model.state.SiteState;
+import io.fenceline.model.state.TargetState;
+import io.fenceline.model.state.Tick;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The devices, the nodes and the other plans on shared hosts, as a {@link WhatIf} run assumes them
+ * to behave. They start from the last readings: a device that could be read does what it is asked,
+ * and one that could not be read fails. An instance serves one run, and remembers its changes.
+ *
+ * <p>Some devices are <em>in doubt</em>, because no reading shows whether a call would work:
+ *
+ * <ul>
+ *   <li>a workload that has crashed, since its node may or may not be able to start it again;
+ *   <li>a device that has not yet answered the dry run's own reading;
+ *   <li>a standby that is asked to catch up, and was not ready;
+ *   <li>a shield that was up when its host went down, once the host has booted again.
+ * </ul>
+ */
+public final class AssumedDevices {
+  /** How long a call takes, unless it is assumed to time out. */
+  static final Duration CALL_TIME = Duration.ofMillis(10);
+
+  /** A device that has not answered a check by now may not answer at all. */
+  private static final Duration OVERDUE = Duration.ofSeconds(1);
+
+  private static final String DETAIL = "assumed";
+
+  /** What is assumed where the readings do not tell. */
+  public enum Assumption {
+    /** The devices in doubt work, and a call that fails does so at once. */
+    EXPECTED,
+    /** The devices in doubt fail, and a call that fails takes its whole time-out. */
+    WORST_CASE,
+    /** No device answers at the sites to be fenced, so that every fallback level is tried. */
+    NO_FENCE_ANSWERS,
+    /** Reads are answered and changes never end, which shows what a commit starts at once. */
+    READS_ONLY
+  }
+
+  private final PlanContext start;
+  private final Tick fresh;
+  private final Assumption assumption;
+
+  /** By {@code SITE/TARGET}, the readings that differ from the last real ones. */
+  private final Map<String, Reading> changed = new HashMap<>();
+
+  /** The workloads that this run has pointed at the owner, or takes to be good standbys. */
+  private final Set<String> inStep = new HashSet<>();
+
+  /** Whether each site whose power was switched in this run is now on. */
+  private final Map<SiteName, Boolean> switchedOn = new HashMap<>();
+
+  /** For each doubt that the run has met, how it words the good case and the bad one. */
+  private final Map<String, String> doubts = new TreeMap<>();
+
+  private boolean anyCallFailed;
+  private PlanState state;
+
+  /** Readings from the tick {@code fresh} on were taken for this run. */
+  public AssumedDevices(PlanContext start, Tick fresh, Assumption assumption) {
+    this.start = start;
+    this.fresh = fresh;
+    this.assumption = assumption;
+    this.state = start.state();
+  }
+
+  /** Called after each decision. */
+  void setState(PlanState state) {
+    this.state = state;
+  }
+
+  boolean metDoubt() {
+    return !doubts.isEmpty();
+  }
+
+  /** Whether a call has failed. In the worst case it would have taken its whole time-out. */
+  boolean metFailure() {
+    return anyCallFailed;
+  }
+
+  /** The condition on which the run goes as expected, such as "dc1/db works". */
+  String expectedCase() {
+    return String.join(" and ", doubts.keySet());
+  }
+
+  /** The opposite, such as "dc1/db fails". */
+  String worstCase() {
+    return String.join(" or ", doubts.values());
+  }
+
+  /** Whether some device's last reading leaves it in doubt. This takes no run to find out. */
+  boolean anyInDoubt() {
+    return start.plan().sites().values().stream()
+        .anyMatch(
+            site ->
+                site.requiredFences().stream()
+                    .filter(target -> start.at(site).canReach(target, Action.FENCE))
+                    .anyMatch(target -> isInDoubt(site, target, Action.FENCE)));
+  }
+
+  /** Empty for a call that never ends. */
+  Optional<CallResult> perform(DeviceCall call, Duration elapsed) {
+    Target target = call.targetIn(state).orElse(null);
+    if (target == null || (assumption == Assumption.READS_ONLY && !call.action().onlyReads())) {
+      return Optional.empty();
+    }
+    Site site = state.plan().site(call.site());
+    Action action = call.action();
+    Tick now = state.tick();
+    if (action == Action.LAST_IN_STEP) {
+      return Optional.of(CallResult.of(now, Outcome.done(""), lastInStep(site, target, elapsed)));
+    }
+    if (isAssumedDark(site)) {
+      return Optional.of(CallResult.noAnswer(action, now, DETAIL));
+    }
+    Reading reading = read(site, target);
+    boolean inDoubt = isInDoubt(site, target, action);
+    if (inDoubt) {
+      doubts.put(label(site, target) + " works", label(site, target) + " fails");
+    }
+    if (inDoubt && assumption == Assumption.WORST_CASE && reading.state() != FenceState.UNKNOWN) {
+      return Optional.of(CallResult.noAnswer(action, now, "assumed to fail"));
+    }
+    boolean booted = switchedOn.getOrDefault(site.name(), false);
+    boolean works =
+        inDoubt
+            ? assumption != Assumption.WORST_CASE
+            : booted || reading.state() != FenceState.UNKNOWN;
+    anyCallFailed |= !works && target.role() != Target.Role.PROBE;
+
+    if (action == Action.CHECK) {
+      return Optional.of(CallResult.of(now, reading));
+    }
+    if (!works) {
+      return Optional.of(
+          reading.answered()
+              ? CallResult.error(action, now, reading.detail()).withReadBack(now, reading)
+              : CallResult.noAnswer(action, now, reading.detail()));
+    }
+    return Optional.of(succeed(call, target, reading));
+  }
+
+  Duration timeTaken(DeviceCall call, CallResult result) {
+    boolean failed =
+        result.wentUnanswered()
+            || (result.reading() != null && result.reading().state() == FenceState.UNKNOWN);
+    return failed && assumption == Assumption.WORST_CASE ? call.timeout() : CALL_TIME;
+  }
+
+  private CallResult succeed(DeviceCall call, Target target, Reading before) {
+    Site site = state.plan().site(call.site());
+    Tick now = state.tick();
+    CallResult done = CallResult.of(now, Outcome.done(""), null);
+    return switch (call.action()) {
+      case FENCE, UNFENCE -> done.withReadBack(now, change(site, target, call.action(), before));
+      case STANDBY -> CallResult.of(now, rejoin(call, target), null).withReadBack(now, before);
+      case READINESS -> CallResult.of(now, readiness(site, target));
+      case POSITION -> done.withValue(DETAIL);
+      case PROGRESS ->
+          done.withValue(
+              known(site, target).attempt(Action.PROGRESS).map(Attempt::value).orElse("0"));
+      default -> done;
+    };
+  }
+
+  private Reading change(Site site, Target target, Action action, Reading before) {
+    boolean fence = action == Action.FENCE;
+    if (target.layer() == Layer.POWER && fence != (before.state() == FenceState.FENCED)) {
+      switchedOn.put(site.name(), !fence);
+    }
+    // A fence that is already in place without being durable is not assumed to become so.
+    Reading fenced =
+        before.state() == FenceState.FENCED ? before : Reading.fenced(target.isFence(), DETAIL);
+    Reading after = fence ? fenced : Reading.notFenced(DETAIL);
+    changed.put(label(site, target), after);
+    return after;
+  }
+
+  private Outcome rejoin(DeviceCall call, Target workload) {
+    Site site = state.plan().site(call.site());
+    StandbyRoute route = StandbySteps.route(start.at(site), workload, fresh);
+    if (StandbySteps.discardsHistory(route) && !call.discardDiverged()) {
+      return Outcome.diverged(route.detail());
+    }
+    inStep.add(label(site, workload));
+    return Outcome.done("");
+  }
+
+  private Reading read(Site site, Target target) {
+    if (target.runOn() == Place.SITE && !switchedOn.getOrDefault(site.name(), true)) {
+      return Reading.noAnswer("its host is off");
+    }
+    if (target.role() == Target.Role.PROBE && isFenced(site)) {
+      return Reading.noAnswer("its site is fenced");
+    }
+    String label = label(site, target);
+    if (!changed.containsKey(label) && isUnreadAndNew(site, target)) {
+      boolean standby = target.layer() == Layer.WORKLOAD && !state.isOwner(site.name());
+      changed.put(label, standby ? Reading.fenced(true, DETAIL) : Reading.notFenced(DETAIL));
+      inStep.add(label);
+    }
+    if (changed.containsKey(label)) {
+      return changed.get(label);
+    } else if (target.isShield() && switchedOn.containsKey(site.name())) {
+      return readShieldAfterBoot(site, target);
+    }
+    // Routine checks read only the owner's probe, so another's last answer can be from long ago.
+    boolean staleProbe =
+        target.role() == Target.Role.PROBE
+            && !known(site, target).readSince(fresh)
+            && !(start.plan().sites().containsKey(site.name()) && isServing(start.at(site.name())));
+    return staleProbe
+        ? Reading.noAnswer("its workload does not answer")
+        : known(site, target).reading();
+  }
+
+  private boolean isFenced(Site site) {
+    return site.fences().stream().anyMatch(fence -> read(site, fence).state() == FenceState.FENCED);
+  }
+
+  /**
+   * A boot empties the firewall. The node raises a shield again if its journal still asks for it.
+   */
+  private Reading readShieldAfterBoot(Site site, Target shield) {
+    TargetState known = known(site, shield);
+    if (known.ended(Action.UNFENCE).isBefore(known.ended(Action.FENCE))) {
+      String label = label(site, shield);
+      doubts.put(label + " is down after the boot", label + " is up after the boot");
+      if (assumption == Assumption.WORST_CASE) {
+        return Reading.fenced(false, DETAIL);
+      }
+    }
+    return Reading.notFenced(DETAIL);
+  }
+
+  /** A standby that is ready, or that this run has pointed at the owner, has caught up. */
+  private Readiness readiness(Site site, Target workload) {
+    if (inStep.contains(label(site, workload))) {
+      return new Readiness(true, null, DETAIL);
+    }
+    ReadinessSample last = known(site, workload).trusted();
+    if (last == null) {
+      return Readiness.notReady("its readiness has not been read under this owner");
+    }
+    return last.readiness().ready() && last.readiness().lagBytes() != null
+        ? new Readiness(true, 0L, DETAIL, last.readiness().quorum())
+        : last.readiness();
+  }
+
+  /** In milliseconds. It grows from the node's last answer, unless the standby is keeping up. */
+  private @Nullable String lastInStep(Site site, Target workload, Duration elapsed) {
+    Attempt last = known(site, workload).attempt(Action.LAST_IN_STEP).orElse(null);
+    ReadinessSample latest = known(site, workload).latest();
+    boolean keepingUp =
+        latest != null && StandbyReadiness.isReadyWithinMaxLag(latest.readiness(), start.plan());
+    if (last == null || last.value() == null || start.predatesOutage(last.ended())) {
+      return keepingUp ? "0" : null;
+    }
+    Duration since =
+        keepingUp && start.owner().filter(AssumedDevices::isServing).isPresent()
+            ? Duration.ZERO
+            : start.age(last.ended()).plus(elapsed);
+    return Long.toString(Long.parseLong(last.value()) + since.toMillis());
+  }
+
+  private static boolean isServing(SiteEvidence site) {
+    return site.workloadIsActive() && !site.nodeIsSilent();
+  }
+
+  private boolean isInDoubt(Site site, Target target, Action action) {
+    TargetState known = known(site, target);
+    if (action == Action.CATCH_UP) {
+      return known.trusted() == null || !known.trusted().readiness().ready();
+    }
+    if (target.role() == Target.Role.PROBE
+        || changed.containsKey(label(site, target))
+        || switchedOn.containsKey(site.name())) {
+      return false;
+    }
+    if (known.reads(FenceState.UNKNOWN)) {
+      return target.layer() == Layer.WORKLOAD
+          && target.runOn() == Place.SITE
+          && !known.reading().isMisconfigured();
+    }
+    return !known.readSince(fresh)
+        && start.openCalls().stream()
+            .filter(
+                open -> open.call().isAt(site.name(), target.name()) && !open.record().finished())
+            .anyMatch(
+                open -> open.call().action() == Action.CHECK && open.age().compareTo(OVERDUE) > 0);
+  }
+
+  private boolean isAssumedDark(Site site) {
+    return assumption == Assumption.NO_FENCE_ANSWERS
+        && !state.isDestination(site.name())
+        && state.site(site.name()).exposure().mayBeActive();
+  }
+
+  /** A target that has never been read stays so, unless it is new. */
+  boolean answersRoutineCheck(Site site, Target target) {
+    boolean reachable =
+        target.runOn() != Place.SITE
+            || switchedOn.getOrDefault(site.name(), start.isLive(site.node()));
+    return reachable
+        && (isUnreadAndNew(site, target)
+            || changed.containsKey(label(site, target))
+            || known(site, target).evidence() != null);
+  }
+
+  /**
+   * A target whose settings come from a previewed commit cannot be read, and is assumed to work.
+   */
+  private boolean isUnreadAndNew(Site site, Target target) {
+    return state.site(site.name()).target(target.name()).evidence() == null
+        && (site.trials().contains(target)
+            || (!state.plan().equals(start.plan())
+                && new PlanDiff(start.plan(), state.plan())
+                    .isUntested(site.name(), target.name())));
+  }
+
+  /** A node stays live or silent, unless this run switches its host's power. */
+  Map<NodeName, Facts.NodeFacts> nodes(Duration elapsed) {
+    Map<NodeName, Facts.NodeFacts> nodes = new HashMap<>(start.facts().nodes());
+    for (Site site : state.plan().sites().values()) {
+      Facts.NodeFacts node = start.facts().nodes().get(site.node());
+      if (node == null) {
+        continue;
+      }
+      boolean live = switchedOn.getOrDefault(site.name(), node.isLive() || isAssumedDark(site));
+      nodes.put(
+          site.node(),
+          new Facts.NodeFacts(
+              node.incarnation(),
+              live
+                  ? Duration.ZERO
+                  : Collections.max(List.of(node.silence(), node.silentAfter())).plus(elapsed),
+              node.silentAfter(),
+              node.isLive() ? node.heartbeatAge() : node.heartbeatAge().plus(elapsed),
+              node.checksOverdueBy(),
+              node.toolkit(),
+              node.machine(),
+              node.gateProblems()));
+    }
+    return nodes;
+  }
+
+  /**
+   * The other plans on a shared host do their part: those that are about to leave it do, and the
+   * rest raise their shields for a power-on and then collect their debts.
+   */
+  Map<String, OtherDeviceUsers> sharers() {
+    if (assumption == Assumption.READS_ONLY) {
+      return start.facts().sharers();
+    }
+    Map<String, OtherDeviceUsers> all = new HashMap<>(start.facts().sharers());
+    all.replaceAll(
+        (device, others) ->
+            new OtherDeviceUsers(
+                others.usages().stream().map(AssumedDevices::cooperating).toList(), null));
+    return all;
+  }
+
+  private static SharedDeviceUsage cooperating(SharedDeviceUsage other) {
+    return other.isUnmanaged()
+        ? other
+        : other
+            .withSiteUse(other.isStaying() ? other.siteUse() : SharedDeviceUsage.SiteUse.NONE)
+            .withOnGuard(true)
+            .withWantsPowerOn(false)
+            .withCollectingDebt(false);
+  }
+
+  private TargetState known(Site site, Target target) {
+    SiteState known = start.state().sites().get(site.name());
+    return known == null ? TargetState.UNREAD : known.target(target.name());
+  }
+
+  static String label(Site site, Target target) {
+    return site.name() + "/" + target.name();
+  }
+}

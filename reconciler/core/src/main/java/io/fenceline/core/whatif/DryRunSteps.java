@@ -1,0 +1,218 @@
+package io.fenceline.core.whatif;
+
+import io.fenceline.core.failover.SelfFenceTimeout;
+import io.fenceline.core.kernel.LastWriter;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SharedDeviceUsage;
+import io.fenceline.core.kernel.SharedPowerFindings;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.standby.StandbySteps;
+import io.fenceline.core.whatif.WhatIf.Round;
+import io.fenceline.core.whatif.WhatIf.Trace;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.driver.StandbyRoute;
+import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.command.DryRun.Kind;
+import io.fenceline.model.command.DryRun.Step;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.Operation;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.Tick;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Words what happened in a {@link WhatIf} run as the steps of a dry run, in the order in which it
+ * happened. Every call that is not a plain read becomes a step, even one that has no wording here.
+ */
+final class DryRunSteps {
+  private final PlanContext start;
+  private final Tick fresh;
+  private final Set<Step> steps = new LinkedHashSet<>();
+
+  private DryRunSteps(PlanContext start, Tick fresh) {
+    this.start = start;
+    this.fresh = fresh;
+  }
+
+  /** A call that is repeated is listed once. A refused command has no steps. */
+  static List<Step> of(Trace trace, Tick fresh) {
+    DryRunSteps list = new DryRunSteps(trace.rounds().get(0).before(), fresh);
+    if (trace.wasAccepted()) {
+      trace.rounds().forEach(list::add);
+    }
+    return List.copyOf(list.steps);
+  }
+
+  private void add(Round round) {
+    PlanContext after = new PlanContext(round.decision().state(), round.before().facts());
+    for (HistoryEntry entry : round.decision().history()) {
+      SiteName site = Objects.requireNonNullElse(entry.site(), after.state().upstream());
+      switch (entry.event()) {
+        case REVOKED ->
+            add(
+                Kind.REVOKE,
+                site,
+                "revoke the plan at generation %s; every lease answer becomes inactive"
+                    .formatted(entry.generation()));
+        case GRANTED -> {
+          after.othersThan(site).forEach(other -> addPassedSite(round.before(), other));
+          add(Kind.GRANT, site, "grant the plan to " + site);
+        }
+        case COMPLETED -> {
+          if (round.before().at(site).state().isReturningToStandby()) {
+            add(Kind.CHECK, site, "read " + site + "'s readiness, with the shields up");
+          }
+        }
+        default -> {}
+      }
+    }
+    for (DeviceCall call : round.calls()) {
+      if (!call.action().onlyReads() || call.action() == Action.CATCH_UP) {
+        call.targetIn(after.state()).ifPresent(target -> steps.add(describe(after, call, target)));
+      }
+    }
+  }
+
+  /** Says why the grant could pass a site that may have been active, if no fence call does. */
+  private void addPassedSite(PlanContext beforeGrant, SiteEvidence site) {
+    SiteName name = site.name();
+    Operation operation = beforeGrant.state().operation();
+    if (operation == null || !(site.mayBeActive() || start.at(name).mayBeActive())) {
+      return;
+    }
+    if (site.isDecommissioned()) {
+      add(Kind.CHECK, name, "pass " + name + ", which is decommissioned");
+    } else if (site.verdict().isFenced()) {
+      if (steps.stream().noneMatch(step -> step.kind() == Kind.FENCE && step.site().equals(name))) {
+        add(Kind.CHECK, name, "confirm that " + name + " is still fenced");
+      }
+    } else if (!operation.consent().attestations().containsKey(name)) {
+      Optional.ofNullable(beforeGrant.facts().arming())
+          .flatMap(arming -> SelfFenceTimeout.of(beforeGrant, arming))
+          .ifPresent(
+              timeout ->
+                  add(
+                      Kind.WAIT,
+                      name,
+                      "wait "
+                          + timeout.describe()
+                          + ". The cost of this backing: while the witness is down, a broken link"
+                          + " between the sites stops the owner"));
+    }
+  }
+
+  private void add(Kind kind, SiteName site, String text) {
+    steps.add(new Step(kind, site, null, text));
+  }
+
+  private Step describe(PlanContext context, DeviceCall call, Target target) {
+    SiteEvidence site = context.at(call.site());
+    String label = AssumedDevices.label(site.site(), target);
+    boolean returning = site.state().isReturningToStandby();
+    Kind kind = Kind.UNFENCE;
+    String text;
+    switch (call.action()) {
+      case FENCE -> {
+        kind = target.isShield() ? Kind.RAISE_SHIELD : Kind.FENCE;
+        text = fence(site, target, label);
+      }
+      case UNFENCE -> text = unfence(context, site, target, label);
+      case CATCH_UP -> {
+        return new Step(Kind.CATCH_UP, call.site(), null, catchUp(context, call));
+      }
+      case STANDBY -> {
+        if (returning) {
+          return rejoin(site, target, label);
+        }
+        kind = Kind.FOLLOW;
+        text = "point " + label + " at " + context.state().upstream();
+      }
+      case RESTORE_POLICY -> {
+        kind = Kind.RESTORE_POLICY;
+        text = "put back the restore policy of " + label;
+      }
+      default -> {
+        kind = Kind.CHECK;
+        text = call.action().name().toLowerCase(Locale.ROOT).replace('_', ' ') + " " + label;
+      }
+    }
+    return new Step(kind, call.site(), target.name(), text);
+  }
+
+  private String fence(SiteEvidence site, Target target, String label) {
+    if (target.isShield()) {
+      return "raise the shield " + label;
+    } else if (site.state().isReturningToStandby()) {
+      return (target.layer() == Layer.STORAGE
+              ? "confirm the storage fence: "
+              : "put into its standby shape: ")
+          + label;
+    } else if (!target.required()) {
+      return "fence " + label + " (optional: it proves nothing)";
+    }
+    boolean unreadable =
+        target.runOn() != Place.SITE
+            && start.state().site(site.name()).target(target.name()).evidence() != null
+            && start.at(site.name()).of(target).reads(FenceState.UNKNOWN);
+    return "fence %s (%s, level %d%s)%s"
+        .formatted(
+            label,
+            target.driver(),
+            target.level(),
+            SharedPowerFindings.sharedWithSuffix(site, target),
+            unreadable ? ", which is not expected to answer" : "");
+  }
+
+  private String unfence(PlanContext context, SiteEvidence site, Target target, String label) {
+    if (target.isShield()) {
+      return "lower the shield " + label;
+    } else if (context.state().isOwner(site.name())) {
+      boolean running =
+          start.state().phase() == Phase.FROZEN
+              && start.at(site.name()).of(target).reads(FenceState.NOT_FENCED);
+      return "unfence %s (%s)%s"
+          .formatted(
+              label, target.driver(), running ? ", which restarts nothing: it is not fenced" : "");
+    } else if (target.layer() != Layer.POWER) {
+      return "release the network fence: " + label;
+    }
+    List<SharedDeviceUsage> others = site.shared(target).others().usages();
+    return (others.isEmpty()
+            ? ""
+            : "put " + SharedPowerFindings.planNames(others) + " on guard too, ")
+        + "record a debt, and power on: "
+        + label;
+  }
+
+  private static String catchUp(PlanContext context, DeviceCall call) {
+    boolean fromStandby =
+        LastWriter.of(context).filter(writer -> !writer.equals(call.source())).isPresent();
+    return fromStandby
+        ? "wait for %s to catch up from %s, which holds more".formatted(call.site(), call.source())
+        : "wait for %s to reach %s's last position".formatted(call.site(), call.source());
+  }
+
+  private Step rejoin(SiteEvidence site, Target workload, String label) {
+    StandbyRoute route = StandbySteps.route(site, workload, fresh);
+    Kind kind =
+        switch (route.kind()) {
+          case REJOIN -> Kind.REJOIN;
+          case REWIND -> Kind.REWIND;
+          case REBUILD -> Kind.REBUILD;
+          case UNKNOWN -> Kind.FOLLOW;
+        };
+    String verb =
+        kind == Kind.FOLLOW ? "rejoin, rewind or rebuild" : kind.name().toLowerCase(Locale.ROOT);
+    return new Step(kind, site.name(), workload.name(), verb + " " + label + ": " + route.detail());
+  }
+}
