@@ -166,7 +166,7 @@ public final class DocumentReader {
       if (template == null && !root.get("extends").isValid()) {
         // If "extends" is misspelt, the missing fields are probably in the template. Do not report
         // them.
-        errors.list().removeIf(problem -> !problem.message().startsWith("unknown key"));
+        errors.keepOnlyUnknownKeys();
         return ParsedPlan.nameOnly(root);
       }
       return ParsedPlan.read(root, template, targets(errors), errors);

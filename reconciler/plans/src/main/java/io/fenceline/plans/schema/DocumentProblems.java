@@ -16,11 +16,23 @@ import java.util.Set;
  */
 public final class DocumentProblems {
   private final List<SourceProblem> list = new ArrayList<>();
+  private final Set<SourceProblem> unknownKeys = new HashSet<>();
   private final Set<Yaml> invalid = Collections.newSetFromMap(new IdentityHashMap<>());
   private final IdentityHashMap<Yaml, Set<String>> missing = new IdentityHashMap<>();
 
   public void report(SourcePosition at, String message) {
     list.add(new SourceProblem(at, message));
+  }
+
+  void reportUnknownKey(SourcePosition at, String key, String fix) {
+    SourceProblem problem =
+        new SourceProblem(at, "unknown key " + SourceProblem.quote(key) + "; " + fix);
+    list.add(problem);
+    unknownKeys.add(problem);
+  }
+
+  public void keepOnlyUnknownKeys() {
+    list.retainAll(unknownKeys);
   }
 
   void markInvalid(Yaml node) {

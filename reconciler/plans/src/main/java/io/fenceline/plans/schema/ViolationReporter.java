@@ -50,8 +50,7 @@ final class ViolationReporter {
       errors.markMissing(violation.value(), violation.key().substring(0, colon));
       fix = "put a space after the colon";
     }
-    reportOnce(
-        violation.keyAt(), "unknown key " + SourceProblem.quote(violation.key()) + "; " + fix);
+    reportUnknownKeyOnce(violation.keyAt(), violation.key(), fix);
   }
 
   private void reportSingle(SchemaViolation violation) {
@@ -75,9 +74,7 @@ final class ViolationReporter {
     if (violation.value() instanceof Yaml.Mapping map && map.get(SchemaViolation.SECRET) == null) {
       Optional<String> typed = Spelling.nearest(SchemaViolation.SECRET, map.entries().keySet());
       if (typed.isPresent()) {
-        reportOnce(
-            map.at(),
-            "unknown key " + SourceProblem.quote(typed.get()) + "; did you mean \"secret\"?");
+        reportUnknownKeyOnce(map.at(), typed.get(), "did you mean \"secret\"?");
       }
     }
     reportOnce(violation.value().at(), message(violation));
@@ -117,6 +114,12 @@ final class ViolationReporter {
 
   private static boolean isSame(Yaml one, Yaml other) {
     return one.at().equals(other.at()) && one.getClass().equals(other.getClass());
+  }
+
+  private void reportUnknownKeyOnce(SourcePosition at, String key, String fix) {
+    if (reported.add(at)) {
+      errors.reportUnknownKey(at, key, fix);
+    }
   }
 
   private void reportOnce(SourcePosition at, String message) {
