@@ -1,4 +1,4 @@
-# Prometheus rules for Fenceline. docs/alerts.md has an entry for each.
+# Prometheus rules for Fenceline. docs/reference/alerts.md has an entry for each.
 #
 # Every node shows the same plans, so each rule folds the nodes into one alert. Where one Prometheus
 # watches several installations, give their targets an "installation" label.
@@ -11,7 +11,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No Fenceline node reaches etcd, so nothing can fail over
-          runbook: docs/alerts.md#fencelinenoquorum
+          runbook: docs/reference/alerts.md#fencelinenoquorum
 
       - alert: FencelineNodeCutOff
         expr: |
@@ -21,7 +21,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Node {{ $labels.node_name }} runs and does not reach etcd, though others do
-          runbook: docs/alerts.md#fencelinenodecutoff
+          runbook: docs/reference/alerts.md#fencelinenodecutoff
 
       - alert: FencelinePeerDown
         expr: |
@@ -32,7 +32,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Node {{ $labels.node_name }} has stopped reporting; the others have quorum
-          runbook: docs/alerts.md#fencelinepeerdown
+          runbook: docs/reference/alerts.md#fencelinepeerdown
 
       - alert: FencelineNoLeader
         expr: |
@@ -42,7 +42,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: etcd has quorum and no node leads, so nothing can fail over
-          runbook: docs/alerts.md#fencelinenoleader
+          runbook: docs/reference/alerts.md#fencelinenoleader
 
       - alert: FencelineAbsent
         expr: absent(fenceline_quorum)
@@ -50,7 +50,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No Fenceline node is being scraped, so no other alert can fire
-          runbook: docs/alerts.md#fencelineabsent
+          runbook: docs/reference/alerts.md#fencelineabsent
 
   - name: fenceline-self-fencing
     rules:
@@ -63,21 +63,21 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Site {{ $labels.site }} has lost etcd, and fences itself in {{ $value | humanizeDuration }}
-          runbook: docs/alerts.md#fencelineselffencecountdown
+          runbook: docs/reference/alerts.md#fencelineselffencecountdown
 
       - alert: FencelineSelfFenced
         expr: count by (installation, site) (fenceline_self_fence_remaining_seconds == 0)
         labels: {severity: critical}
         annotations:
           summary: Site {{ $labels.site }} is fencing itself, or has, for {{ $value }} plan(s)
-          runbook: docs/alerts.md#fencelineselffenced
+          runbook: docs/reference/alerts.md#fencelineselffenced
 
       - alert: FencelineDeadmanFailing
         expr: sum by (installation, plan) (increase(fenceline_deadman_renewals_failed_total[10m])) > 0
         labels: {severity: warning}
         annotations:
           summary: The dead-man switch of {{ $labels.plan }} did not confirm a renewal
-          runbook: docs/alerts.md#fencelinedeadmanfailing
+          runbook: docs/reference/alerts.md#fencelinedeadmanfailing
 
   - name: fenceline-plans
     rules:
@@ -90,7 +90,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Site {{ $labels.site }} must be fenced for {{ $value }} plan(s), and nothing there answers
-          runbook: docs/alerts.md#fencelinesitedown
+          runbook: docs/reference/alerts.md#fencelinesitedown
 
       - alert: FencelineFenceFailed
         expr: max by (installation, plan, site) (fenceline_attention{code=~"FENCE_FAILED|SHARED_DEVICE"})
@@ -98,7 +98,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Site {{ $labels.site }} answers, and its fence for {{ $labels.plan }} fell short
-          runbook: docs/alerts.md#fencelinefencefailed
+          runbook: docs/reference/alerts.md#fencelinefencefailed
 
       - alert: FencelineFailoverStuck
         expr: max by (installation, plan) (fenceline_plan_state{state=~"FENCING|BLOCKED|PROMOTING"})
@@ -106,7 +106,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A failover of {{ $labels.plan }} has not ended, and no site is serving
-          runbook: docs/alerts.md#fencelinefailoverstuck
+          runbook: docs/reference/alerts.md#fencelinefailoverstuck
 
       - alert: FencelineOwnerDown
         expr: max by (installation, plan, site) (fenceline_attention{code=~"OWNER_DOWN|OWNER_STOPPED"})
@@ -114,7 +114,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Site {{ $labels.site }} owns {{ $labels.plan }} and is not serving, and no failover has begun
-          runbook: docs/alerts.md#fencelineownerdown
+          runbook: docs/reference/alerts.md#fencelineownerdown
 
       - alert: FencelineNeedsConsent
         expr: max by (installation, plan) (fenceline_attention{code=~"UNKNOWN_LOSS|QUORUM_UNREAD"})
@@ -122,7 +122,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A failover of {{ $labels.plan }} could lose writes, and waits for a person
-          runbook: docs/alerts.md#fencelineneedsconsent
+          runbook: docs/reference/alerts.md#fencelineneedsconsent
 
       - alert: FencelineStartGateFailing
         expr: max by (installation, plan, site) (fenceline_attention{code="START_GATE_FAILING"})
@@ -130,7 +130,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The start gate of {{ $labels.plan }} at {{ $labels.site }} is not working
-          runbook: docs/alerts.md#fencelinestartgatefailing
+          runbook: docs/reference/alerts.md#fencelinestartgatefailing
 
       - alert: FencelineDrift
         expr: max by (installation, plan, site) (fenceline_attention{code="DRIFT"})
@@ -138,7 +138,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Site {{ $labels.site }} does not own {{ $labels.plan }}, and is not fenced
-          runbook: docs/alerts.md#fencelinedrift
+          runbook: docs/reference/alerts.md#fencelinedrift
 
       - alert: FencelineShieldDown
         expr: max by (installation, plan, site) (fenceline_attention{code="SHIELD_DOWN"})
@@ -146,7 +146,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A shield that {{ $labels.plan }} needs at {{ $labels.site }} is not up
-          runbook: docs/alerts.md#fencelineshielddown
+          runbook: docs/reference/alerts.md#fencelineshielddown
 
       - alert: FencelineShieldStuck
         expr: max by (installation, plan, site) (fenceline_attention{code="SHIELD_STUCK"})
@@ -154,14 +154,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A shield of {{ $labels.plan }} at {{ $labels.site }} will not come down
-          runbook: docs/alerts.md#fencelineshieldstuck
+          runbook: docs/reference/alerts.md#fencelineshieldstuck
 
       - alert: FencelineMiswired
         expr: max by (installation, plan, site) (fenceline_attention{code="MISWIRED"})
         labels: {severity: critical}
         annotations:
           summary: The power fence of {{ $labels.plan }} at {{ $labels.site }} belongs to another host
-          runbook: docs/alerts.md#fencelinemiswired
+          runbook: docs/reference/alerts.md#fencelinemiswired
 
       - alert: FencelineDebtOld
         expr: |
@@ -171,7 +171,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Site {{ $labels.site }} has owed a fence for over four hours, for {{ $value }} plan(s)
-          runbook: docs/alerts.md#fencelinedebtold
+          runbook: docs/reference/alerts.md#fencelinedebtold
 
       # The codes left out have an alert of their own, or are an operator's choice.
       - alert: FencelineCannotFailOver
@@ -184,7 +184,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: If its owner died now, {{ $labels.plan }} could not fail over
-          runbook: docs/alerts.md#fencelinecannotfailover
+          runbook: docs/reference/alerts.md#fencelinecannotfailover
 
       - alert: FencelineStoreLost
         expr: |
@@ -193,7 +193,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: etcd cannot be trusted to know the owner of {{ $value }} plan(s)
-          runbook: docs/alerts.md#fencelinestorelost
+          runbook: docs/reference/alerts.md#fencelinestorelost
 
       - alert: FencelinePlanHalted
         expr: max by (installation, plan) (fenceline_attention{code="HALTED"})
@@ -201,7 +201,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The leader has stopped acting on {{ $labels.plan }}
-          runbook: docs/alerts.md#fencelineplanhalted
+          runbook: docs/reference/alerts.md#fencelineplanhalted
 
   - name: fenceline-upkeep
     rules:
@@ -210,7 +210,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: For {{ $value | humanizeDuration }}, Git has been unreachable or its head not accepted
-          runbook: docs/alerts.md#fencelinegitstale
+          runbook: docs/reference/alerts.md#fencelinegitstale
 
       - alert: FencelineChangeWaiting
         expr: |
@@ -222,7 +222,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: What Git says of {{ $labels.plan }} has not been in force for an hour
-          runbook: docs/alerts.md#fencelinechangewaiting
+          runbook: docs/reference/alerts.md#fencelinechangewaiting
 
       - alert: FencelineNotificationsFailing
         expr: |
@@ -231,4 +231,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Notifications are not reaching the {{ $labels.receiver }} receiver
-          runbook: docs/alerts.md#fencelinenotificationsfailing
+          runbook: docs/reference/alerts.md#fencelinenotificationsfailing

@@ -155,7 +155,7 @@ class ManualTest {
     assertThat(LINK.matcher(read("docs/README.md")).results().map(link -> "docs/" + link.group(1)))
         .as("the pages that docs/README.md links to")
         .containsAll(
-            pages().stream().filter(page -> page.matches("docs/(?!README)[^/]+")).toList());
+            pages().stream().filter(page -> page.matches("docs/(?!README|examples/).+")).toList());
   }
 
   private static List<String> yamlOf(String page) throws IOException {

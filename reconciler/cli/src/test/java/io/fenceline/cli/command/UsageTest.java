@@ -73,7 +73,8 @@ class UsageTest {
 
   @Test
   void everyCommandHasHelpAndIsInTheManual() throws IOException {
-    String manual = Files.readString(Path.of(System.getProperty("fenceline.root"), "docs/cli.md"));
+    String manual =
+        Files.readString(Path.of(System.getProperty("fenceline.root"), "docs/reference/cli.md"));
     Main.parser(Map.of())
         .getSubcommands()
         .forEach(

@@ -2,7 +2,8 @@
  * Self-fencing: an owner that loses the store stops itself, so that another site can take over
  * although nobody can reach the owner to fence it.
  *
- * <p>This comment is the whole protocol. {@code docs/self-fencing.md} is the operator's view of it.
+ * <p>This comment is the whole protocol. {@code docs/guides/self-fencing.md} is the operator's view
+ * of it.
  *
  * <h2>The idea</h2>
  *

@@ -1,7 +1,7 @@
 /**
  * Power devices that several plans share, such as the BMC of a host with forty databases. One
  * plan's fence must not stop the others' owners, and one plan's power-on must not start the others'
- * old primaries unnoticed. {@code docs/estates.md} is the operator's view.
+ * old primaries unnoticed. {@code docs/guides/shared-hosts.md} is the operator's view.
  *
  * <p>Each plan is still decided and committed by itself. It sees the others as a {@code
  * SharedDeviceUsage} each, which the mirror's {@code SharedDeviceIndex} derives from their states.

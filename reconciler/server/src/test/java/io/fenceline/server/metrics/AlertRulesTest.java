@@ -49,13 +49,13 @@ class AlertRulesTest {
 
   @Test
   void everyAlertLinksToItsEntryInTheRunbook() throws IOException {
-    String runbook = Files.readString(Promtool.ROOT.resolve("docs/alerts.md"));
+    String runbook = Files.readString(Promtool.ROOT.resolve("docs/reference/alerts.md"));
     List<String> names = new ArrayList<>();
     for (JsonNode alert : Promtool.alerts()) {
       String name = alert.path("alert").asString();
       names.add(name);
       assertThat(alert.at("/annotations/runbook").asString())
-          .isEqualTo("docs/alerts.md#" + name.toLowerCase(Locale.ROOT));
+          .isEqualTo("docs/reference/alerts.md#" + name.toLowerCase(Locale.ROOT));
       assertThat(runbook.toLowerCase(Locale.ROOT))
           .contains(
               ("### " + name + "\n\n" + alert.at("/labels/severity").asString())

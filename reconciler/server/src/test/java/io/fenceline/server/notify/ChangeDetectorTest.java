@@ -85,7 +85,8 @@ class ChangeDetectorTest {
   @Test
   void theManualListsEveryEvent() throws IOException {
     String manual =
-        Files.readString(Path.of(System.getProperty("fenceline.root"), "docs/monitoring.md"));
+        Files.readString(
+            Path.of(System.getProperty("fenceline.root"), "docs/guides/monitoring.md"));
     assertThat(Notification.EVENTS).allMatch(event -> manual.contains("`" + event + "`"));
   }
 

@@ -136,7 +136,8 @@ class MonitoringTest {
       }
     }
     String manual =
-        Files.readString(Path.of(System.getProperty("fenceline.root"), "docs/monitoring.md"));
+        Files.readString(
+            Path.of(System.getProperty("fenceline.root"), "docs/guides/monitoring.md"));
     String table = manual.substring(manual.indexOf("## Metrics"), manual.indexOf("### At scale"));
     assertThat(found("`(\\w+)`", String.join(" ", found("(?m)^\\| (`[^|]*)", table))))
         .isEqualTo(

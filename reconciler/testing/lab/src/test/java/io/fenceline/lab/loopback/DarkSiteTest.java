@@ -25,7 +25,9 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The story of docs/walkthrough.md: there and back by commit, then a site that goes dark. */
+/**
+ * The story of docs/guides/walkthrough.md: there and back by commit, then a site that goes dark.
+ */
 @Tag("long")
 class DarkSiteTest extends LoopbackTestBase {
   private static final String PLAN = "erp-db";
