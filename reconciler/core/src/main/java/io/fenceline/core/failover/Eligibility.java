@@ -136,7 +136,7 @@ public final class Eligibility {
    *
    * @param fresh the readings since this tick were taken for this request
    */
-  public static List<Finding> refusalsByReadings(
+  static List<Finding> refusalsByReadings(
       PlanContext context, Command.Failover failover, Tick fresh) {
     PlanName plan = context.name();
     OwnerChange change = OwnerChange.of(context.state(), failover);

@@ -25,7 +25,7 @@ import java.util.TreeSet;
 public final class FailoverAssessment {
   private FailoverAssessment() {}
 
-  /** Readings from the tick {@code fresh} on were taken for this request. */
+  /** The readings since {@code fresh} were taken for this request. */
   public static DryRun of(PlanContext context, Command.Failover failover, Tick fresh) {
     return of(context, failover, fresh, List.of());
   }

@@ -187,7 +187,7 @@ public final class FailoverSteps {
   }
 
   /** What {@link Eligibility} demands before a request is accepted, besides the loss limit. */
-  public enum Precondition {
+  enum Precondition {
     /** The destination is a standby, which must be reachable and within {@code max_lag_bytes}. */
     DESTINATION_READY,
     /** Under quorum commit, enough standbys answer to hold every acknowledged write. */
@@ -248,7 +248,7 @@ public final class FailoverSteps {
     return steps.contains(step);
   }
 
-  public boolean requires(Precondition precondition) {
+  boolean requires(Precondition precondition) {
     return preconditions.contains(precondition);
   }
 

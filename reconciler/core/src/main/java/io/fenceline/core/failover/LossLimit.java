@@ -171,7 +171,7 @@ public final class LossLimit {
   }
 
   /** Whether writes could be lost, unless the old owner reports its final position. */
-  public static boolean applies(PlanContext context, OwnerChange change) {
+  static boolean applies(PlanContext context, OwnerChange change) {
     return change.source(context).filter(source -> !change.sparesPower(source.site())).isPresent()
         && !workloadsAtRisk(context, context.at(change.to())).isEmpty();
   }
@@ -309,7 +309,7 @@ public final class LossLimit {
   }
 
   /** States the window, for a dry run or a reply. */
-  public static String describe(PlanContext context, OwnerChange change) {
+  static String describe(PlanContext context, OwnerChange change) {
     SiteName source = change.source(context).orElseThrow().name();
     return window(context, change)
         .map(

@@ -30,19 +30,19 @@ import java.util.stream.Stream;
  * The standbys other than a failover's destination. When the old owner cannot be read, one of them
  * may hold writes that the destination lacks.
  */
-public final class OtherStandbys {
+final class OtherStandbys {
   /** One site's counterpart of a workload of the destination. */
-  public record Standby(SiteEvidence site, Target workload) {
+  record Standby(SiteEvidence site, Target workload) {
     TargetState state() {
       return site.of(workload);
     }
 
     /** How much of the history it holds, if it has said so since a tick. */
-    public Optional<Long> progress(Tick since) {
+    Optional<Long> progress(Tick since) {
       return state().attemptSince(Action.PROGRESS, since).map(Attempt::value).map(Long::parseLong);
     }
 
-    public boolean isReachable() {
+    boolean isReachable() {
       return site.canReach(workload, Action.POSITION) && !site.isPoweredOff();
     }
 
@@ -51,7 +51,7 @@ public final class OtherStandbys {
       return isReachable() && site.proves(workload);
     }
 
-    public boolean wasReady() {
+    boolean wasReady() {
       ReadinessSample trusted = state().trusted();
       return trusted != null && trusted.readiness().ready();
     }
@@ -109,7 +109,7 @@ public final class OtherStandbys {
   }
 
   /** The counterparts of one of the destination's workloads, at every site but the last writer. */
-  public static List<Standby> of(PlanContext context, SiteName destination, Target workload) {
+  static List<Standby> of(PlanContext context, SiteName destination, Target workload) {
 
     return context.othersThan(destination).stream()
         .filter(site -> !LastWriter.is(context, site.name()))
@@ -122,7 +122,7 @@ public final class OtherStandbys {
   }
 
   /** Those that have said since a tick that they hold more than the destination, the most first. */
-  public static List<Standby> ahead(
+  static List<Standby> ahead(
       PlanContext context, SiteName destination, Target workload, Tick since) {
     long own = new Standby(context.at(destination), workload).progress(since).orElse(0L);
     return of(context, destination, workload).stream()
@@ -136,7 +136,7 @@ public final class OtherStandbys {
    * Under quorum commit, every acknowledged write is on at least {@code size} standbys. If that
    * many cannot be read, a write may be on those alone, and the failover could lose it.
    */
-  public static Optional<Finding> quorumUnread(
+  static Optional<Finding> quorumUnread(
       PlanContext context, SiteName destination, Target workload, Predicate<Standby> wasRead) {
     List<Standby> others = of(context, destination, workload);
     int size =

@@ -11,7 +11,6 @@ import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.plan.Level;
-import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -20,11 +19,8 @@ import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Ownership;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
-import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,7 +49,7 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
   }
 
   /** The recovery of a frozen plan, whose last owner is not known. */
-  public static OwnerChange recovery(SiteName to) {
+  static OwnerChange recovery(SiteName to) {
     return new OwnerChange(Operation.Kind.RECOVERY, to, null);
   }
 
@@ -62,7 +58,7 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
   }
 
   /** The other sites that may be active. Until a recovery has begun, that is all of them. */
-  public List<SiteEvidence> sitesToFence(PlanContext context) {
+  List<SiteEvidence> sitesToFence(PlanContext context) {
     boolean all = steps().has(Step.REVOKE_ALL_SITES) && context.state().phase() == Phase.FROZEN;
     return context.othersThan(to).stream().filter(site -> all || site.mayBeActive()).toList();
   }
@@ -73,7 +69,7 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
   }
 
   /** Whether this is a third site in a planned failover, which must be fenced already. */
-  public boolean onlyVerifies(SiteName site) {
+  boolean onlyVerifies(SiteName site) {
     return steps().has(Step.STOP_OLD_OWNER) && !site.equals(from);
   }
 
@@ -83,12 +79,12 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
   }
 
   /** Whether a site is stopped by its workload level alone, and its power is never cut. */
-  public boolean sparesPower(Site site) {
+  boolean sparesPower(Site site) {
     return handsOver(site.name()) && site.workloadLevel().isPresent();
   }
 
   /** The site whose writes the destination may lack; empty if it is the destination, or unknown. */
-  public Optional<SiteEvidence> source(PlanContext context) {
+  Optional<SiteEvidence> source(PlanContext context) {
     return LastWriter.of(context).filter(site -> !site.equals(to)).map(context::at);
   }
 
@@ -96,7 +92,7 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
    * Whether the source is expected to be fenced at its workload level, and then to report its final
    * position for each of the destination's replicated workloads.
    */
-  public boolean expectsFinalPosition(PlanContext context) {
+  boolean expectsFinalPosition(PlanContext context) {
     List<Target> standbys = context.plan().site(to).workloads(Ability.REPLICATION);
     SiteEvidence source = source(context).orElse(null);
     if (source == null || standbys.isEmpty() || source.isPoweredOff()) {
@@ -118,19 +114,12 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
         : isUsable(site, target);
   }
 
-  /** The destination's fences by layer, in the order in which they are released. */
-  public Collection<List<Target>> unfenceOrder(Plan plan) {
-    return plan.site(to).fences().stream()
-        .collect(Collectors.groupingBy(Target::layer, TreeMap::new, Collectors.toList()))
-        .values();
-  }
-
   /** The first level that stands a chance of proving a site fenced, going by its readings. */
-  public Optional<Level> likelyProof(SiteEvidence site) {
+  Optional<Level> likelyProof(SiteEvidence site) {
     return likelyProof(site, levels(site.site()));
   }
 
-  public static Optional<Level> likelyProof(SiteEvidence site, List<Level> levels) {
+  static Optional<Level> likelyProof(SiteEvidence site, List<Level> levels) {
     return levels.stream()
         .filter(level -> level.targets().stream().allMatch(target -> isUsable(site, target)))
         .findFirst();

@@ -23,7 +23,10 @@ import io.fenceline.model.state.Milestone;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Tick;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
  * The {@link FailoverSteps} from the grant to ACTIVE. The destination holds the plan by now, and
@@ -67,8 +70,11 @@ final class PromotionSteps {
    * while the shields are up and no other site is running.
    */
   private StepResult unfenceLayers() {
+    Map<Layer, List<Target>> layers =
+        owner.site().fences().stream()
+            .collect(Collectors.groupingBy(Target::layer, TreeMap::new, Collectors.toList()));
     StepResult power = StepResult.DONE;
-    for (List<Target> layer : OwnerChange.of(operation).unfenceOrder(draft.plan())) {
+    for (List<Target> layer : layers.values()) {
       StepResult result =
           layer.get(0).layer() == Layer.POWER
               ? StepResult.DONE

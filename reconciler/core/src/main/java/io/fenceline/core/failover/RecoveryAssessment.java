@@ -22,20 +22,20 @@ import java.util.stream.Stream;
  * Decides which site {@code fenceline recover} may name as the owner of a frozen plan, from fresh
  * readings of every site.
  */
-public final class RecoveryAssessment {
+final class RecoveryAssessment {
   private final PlanContext context;
   private final Command.Recover recover;
   private final Tick freshSince;
 
   /** Only readings that began at or after {@code freshSince} count. */
-  public RecoveryAssessment(PlanContext context, Command.Recover recover, Tick freshSince) {
+  RecoveryAssessment(PlanContext context, Command.Recover recover, Tick freshSince) {
     this.context = context;
     this.recover = recover;
     this.freshSince = freshSince;
   }
 
   /** The site that was named, or else the one that runs while every other is fenced. */
-  public Optional<SiteName> owner() {
+  Optional<SiteName> owner() {
     return Optional.ofNullable(recover.owner())
         .or(
             () ->
@@ -44,7 +44,7 @@ public final class RecoveryAssessment {
                     : Optional.of(runningSites().get(0)));
   }
 
-  public List<Finding> refusals() {
+  List<Finding> refusals() {
     Optional<Finding> superseded = deviceTakenByOtherPlan();
     if (superseded.isPresent()) {
       return List.of(superseded.get());
@@ -66,7 +66,7 @@ public final class RecoveryAssessment {
   }
 
   /** Risks that the admin is told about, but that do not prevent the recovery. */
-  public List<Finding> warnings(SiteName owner) {
+  List<Finding> warnings(SiteName owner) {
     PlanName plan = context.name();
     List<Finding> warnings =
         new ArrayList<>(recover.acceptDataLoss() ? otherRunningSites(owner) : List.of());
@@ -108,7 +108,7 @@ public final class RecoveryAssessment {
     return warnings;
   }
 
-  public String dataAtRisk(SiteName owner) {
+  String dataAtRisk(SiteName owner) {
     List<SiteName> others =
         Stream.concat(runningSites().stream(), unknownSites().stream())
             .filter(site -> !site.equals(owner))
@@ -121,7 +121,7 @@ public final class RecoveryAssessment {
   }
 
   /** A line for each site, saying what it reads. */
-  public List<DryRun.Step> readings() {
+  List<DryRun.Step> readings() {
     return context.allSites().stream()
         .map(
             site ->
