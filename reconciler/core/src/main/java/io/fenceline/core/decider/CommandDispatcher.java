@@ -6,9 +6,7 @@ import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.planchange.CommittedMoves;
 import io.fenceline.model.command.Command;
-import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Origin;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.Request;
 import io.fenceline.model.plan.SiteName;
@@ -43,14 +41,7 @@ public final class CommandDispatcher {
   /** Empty while the answer waits for readings. */
   private static Optional<Reply> answer(Draft draft, Request request) {
     if (draft.state().phase() == Phase.RETIRED) {
-      return Optional.of(
-          Reply.notFound(
-              new Finding(
-                  Finding.Code.NO_SUCH_PLAN,
-                  null,
-                  draft.name() + " is retired",
-                  Remedy.recover(draft.name())
-                      .withAdvice("commit it without retired: true, then: "))));
+      return Optional.of(Reply.notFound(CommandRefusals.retired(draft.name())));
     }
     Command command = request.command();
     Optional<SiteName> unknown =

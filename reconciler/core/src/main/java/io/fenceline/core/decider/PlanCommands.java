@@ -7,7 +7,6 @@ import io.fenceline.core.planchange.PlanChanges;
 import io.fenceline.core.selffence.Disarming;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Origin;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.SiteName;
@@ -69,20 +68,11 @@ public final class PlanCommands {
     Facts.Desired desired = draft.facts().desired();
     GitSyncState sync = draft.state().sync();
     if (desired == null || (sync.held().isEmpty() && sync.unapprovedFences().isEmpty())) {
-      return Reply.refused(
-          new Finding(
-              Finding.Code.WRONG_STATE,
-              null,
-              draft.name() + " has no held change",
-              Remedy.status(draft.name())));
+      return Reply.refused(CommandRefusals.nothingToApprove(draft.name()));
     }
     if (commit != null && !desired.commit().startsWith(commit)) {
       return Reply.refused(
-          new Finding(
-              Finding.Code.WRONG_STATE,
-              null,
-              "the accepted commit is now " + desired.commit() + ", not " + commit,
-              Remedy.status(draft.name())));
+          CommandRefusals.otherCommitAccepted(draft.name(), desired.commit(), commit));
     }
     if (sync.held().isEmpty()) {
       draft.updateSync(before -> before.withUnapprovedFences(Set.of()));

@@ -11,13 +11,10 @@ import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.standby.StandbySteps;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Origin;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.Request;
 import io.fenceline.model.command.SecondsText;
-import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.DecommissionRecord;
 import io.fenceline.model.state.HistoryEntry.Event;
@@ -114,15 +111,7 @@ final class SiteCommands {
       return Reply.refused(refusal.get());
     }
     if (site.owesFence() && !site.verdict().isFenced()) {
-      return Reply.refused(
-          new Finding(
-              Code.OWES_FENCE,
-              name,
-              name
-                  + " owes a fence and reads "
-                  + site.verdict().state()
-                  + "; a debtor can be marked only while it reads FENCED",
-              Remedy.fence(draft.name(), name)));
+      return Reply.refused(CommandRefusals.debtorNotFenced(draft.name(), site));
     }
     draft.updateSite(
         name, state -> state.withPreparing(new TimedMark(origin, draft.now(), prepare.length())));
@@ -205,21 +194,10 @@ final class SiteCommands {
     Operation operation = state.operation();
     SiteName name = site.name();
     if (state.phase() == Phase.PENDING) {
-      return Optional.of(
-          new Finding(
-              Code.WRONG_STATE,
-              name,
-              draft.name() + " is not adopted yet, so " + name + " owes it nothing",
-              Remedy.manual("commit the plan without " + name)));
+      return Optional.of(CommandRefusals.decommissionBeforeAdoption(draft.name(), name));
     }
     if (state.isOwner(name)) {
-      return Optional.of(
-          new Finding(
-              Code.IS_OWNER,
-              name,
-              name + " owns the plan, and the owner is never decommissioned",
-              Remedy.attestedFailover(draft.name(), null, name)
-                  .withAdvice("move the plan away first: ")));
+      return Optional.of(CommandRefusals.decommissionOfOwner(draft.name(), name));
     }
     if (operation != null
         && (operation.leadsTo(name) || OwnerChange.of(operation).handsOver(name))) {
@@ -237,14 +215,7 @@ final class SiteCommands {
     return command.releasedNetworks().stream()
         .filter(network -> !releasable.contains(network))
         .findFirst()
-        .map(
-            network ->
-                new Finding(
-                    Code.WRONG_STATE,
-                    name,
-                    "%s is not one of %s's networks, which are %s"
-                        .formatted(network, name, site.site().networks()),
-                    Remedy.releaseNetwork(draft.name(), name)));
+        .map(network -> CommandRefusals.noSuchNetwork(draft.name(), site, network));
   }
 
   private static Optional<Finding> ownerRefusal(Draft draft, SiteEvidence site, String verb) {
@@ -255,12 +226,7 @@ final class SiteCommands {
     }
     if (state.isOwner(site.name())
         || (state.phase() == Phase.PENDING && site.name().equals(draft.plan().initialOwner()))) {
-      return Optional.of(
-          new Finding(
-              Code.IS_OWNER,
-              site.name(),
-              site.name() + " owns the plan, and the owner is never " + verb,
-              Remedy.failover(draft.name(), null).withAdvice("move the plan away first: ")));
+      return Optional.of(CommandRefusals.isOwner(draft.name(), site.name(), verb));
     }
     return operation != null && operation.leadsTo(site.name())
         ? Optional.of(Findings.busy(draft.name(), operation))
@@ -270,33 +236,13 @@ final class SiteCommands {
   private static Optional<Finding> missingLevelRefusal(
       Draft draft, SiteEvidence site, @Nullable Integer level) {
     return site.site().levels(level).isEmpty()
-        ? Optional.of(
-            new Finding(
-                Code.NO_SUCH_LEVEL,
-                site.name(),
-                site.name()
-                    + " has no level "
-                    + level
-                    + "; it has "
-                    + site.site().levels().stream().map(Level::number).toList(),
-                Remedy.status(draft.name())))
+        ? Optional.of(CommandRefusals.noSuchLevel(draft.name(), site, level))
         : Optional.empty();
   }
 
   private static Optional<Finding> busyRefusal(Draft draft, SiteEvidence site) {
     return Optional.ofNullable(site.state().errand())
-        .map(
-            task ->
-                new Finding(
-                    Code.BUSY,
-                    site.name(),
-                    "operation "
-                        + task.origin().id()
-                        + " of "
-                        + task.origin().who()
-                        + " is under way at "
-                        + site.name(),
-                    Remedy.history(draft.name()).withAdvice("wait for it: ")));
+        .map(task -> CommandRefusals.siteBusy(draft.name(), site.name(), task.origin()));
   }
 
   private static Reply beginTask(Draft draft, Request request, SiteEvidence site, String message) {

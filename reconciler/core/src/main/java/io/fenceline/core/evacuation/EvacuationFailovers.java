@@ -14,7 +14,6 @@ import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Origin;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Target;
@@ -120,16 +119,6 @@ public final class EvacuationFailovers {
     if (lag != null && lag <= limit) {
       return Optional.empty();
     }
-    return Optional.of(
-        new Finding(
-            lag == null ? Finding.Code.NOT_READY : Finding.Code.LAGGING,
-            failover.to(),
-            lag == null
-                ? "%s's lag is unknown, so it is not within the limit of %d bytes"
-                    .formatted(failover.to(), limit)
-                : "%s is %d bytes behind, over the limit of %d"
-                    .formatted(failover.to(), lag, limit),
-            Remedy.acceptDataLoss(context.name(), failover.to())
-                .withAdvice("to lose what it lacks: ")));
+    return Optional.of(EvacuationFindings.lagOverLimit(context.name(), failover.to(), lag, limit));
   }
 }

@@ -1,7 +1,6 @@
 package io.fenceline.core.evacuation;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.Finding;
@@ -17,7 +16,6 @@ import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -34,7 +32,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record EvacuationPlanner(
     EvacuationManifest manifest, List<Finding> warnings, @Nullable Reply refusal) {
-  private static final int MAX_NAMES_SHOWN = 5;
 
   /**
    * Selects among all the plans in force.
@@ -62,13 +59,7 @@ public record EvacuationPlanner(
         .forEach(state -> selected.put(state.plan().name(), state));
     List<Finding> warnings = new ArrayList<>(frozenPlansWarning(matching));
     if (!unreadable.isEmpty()) {
-      warnings.add(
-          new Finding(
-              Code.HALTED,
-              null,
-              "plans whose records cannot be read have no known owner, and are left out: "
-                  + abbreviate(unreadable),
-              Remedy.status(unreadable.get(0))));
+      warnings.add(EvacuationFindings.unreadablePlans(unreadable));
     }
     if (selected.isEmpty() && !warnings.isEmpty()) {
       return refused(Reply.refused(warnings));
@@ -82,24 +73,9 @@ public record EvacuationPlanner(
               + (order.selector().isEmpty() ? "" : " that matches " + order.selector()));
     }
     if (selected.size() > EvacuationManifest.MAX_PLANS) {
-      return refused(
-          Reply.refused(
-              new Finding(
-                  Code.BUSY,
-                  order.from(),
-                  "%d plans are selected, and an evacuation takes at most %d"
-                      .formatted(selected.size(), EvacuationManifest.MAX_PLANS),
-                  Remedy.manual("evacuate them in parts, with --selector"))));
+      return refused(Reply.refused(EvacuationFindings.tooManyPlans(order.from(), selected.size())));
     }
     return ordered(order, selected, warnings);
-  }
-
-  /** The first few names. */
-  public static String abbreviate(Collection<PlanName> plans) {
-    return plans.stream().limit(MAX_NAMES_SHOWN).map(PlanName::value).collect(joining(", "))
-        + (plans.size() > MAX_NAMES_SHOWN
-            ? " and " + (plans.size() - MAX_NAMES_SHOWN) + " more"
-            : "");
   }
 
   /** The site owns it, or did until a failover that has not yet got it anywhere. */
@@ -118,14 +94,7 @@ public record EvacuationPlanner(
             .filter(state -> state.phase() == Phase.FROZEN)
             .map(state -> state.plan().name())
             .toList();
-    return frozen.isEmpty()
-        ? List.of()
-        : List.of(
-            new Finding(
-                Code.FROZEN,
-                null,
-                "frozen plans have no known owner, and are left out: " + abbreviate(frozen),
-                Remedy.recoverAll()));
+    return frozen.isEmpty() ? List.of() : List.of(EvacuationFindings.frozenPlans(frozen));
   }
 
   private static EvacuationPlanner ordered(
@@ -135,13 +104,7 @@ public record EvacuationPlanner(
       // Each commit is free of cycles, but a held change can leave a plan in force behind it.
       List<PlanName> stuck =
           selected.keySet().stream().filter(plan -> !waves.containsKey(plan)).toList();
-      return refused(
-          Reply.refused(
-              new Finding(
-                  Code.DEPENDENCY,
-                  null,
-                  "the plans in force have a cycle in depends_on, among: " + abbreviate(stuck),
-                  Remedy.status().withAdvice("let their held changes apply; see: "))));
+      return refused(Reply.refused(EvacuationFindings.dependencyCycle(stuck)));
     }
     Map<PlanName, Integer> groups = order.planned() ? Map.of() : groups(order.from(), selected);
     List<EvacuationManifest.Line> lines = new ArrayList<>();

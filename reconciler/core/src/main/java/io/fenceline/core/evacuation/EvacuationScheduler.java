@@ -5,7 +5,6 @@ import io.fenceline.core.evacuation.PlanResult.Kind;
 import io.fenceline.core.evacuation.PlanResult.Status;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
@@ -140,20 +139,7 @@ public final class EvacuationScheduler {
 
   private Finding unmetDependency(PlanName plan, PlanName earlier) {
     boolean selected = members.containsKey(earlier);
-    return new Finding(
-        Finding.Code.DEPENDENCY,
-        null,
-        "%s depends on %s, which %s"
-            .formatted(
-                plan,
-                earlier,
-                selected
-                    ? "is not active at " + order.to()
-                    : "is neither in this evacuation nor active at " + order.to()),
-        Remedy.manual(
-            (selected ? "see to " + earlier : "select " + earlier + " too")
-                + ", then run the evacuation again"),
-        Remedy.failover(plan, order.to()).withAdvice("to go without it: "));
+    return EvacuationFindings.unmetDependency(plan, earlier, selected, order.to());
   }
 
   private void assignSlots(Set<PlanName> earlierSlots) {

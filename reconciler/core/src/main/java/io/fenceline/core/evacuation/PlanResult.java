@@ -119,11 +119,8 @@ public record PlanResult(
                 each ->
                     each.message().length() <= MAX_MESSAGE_CHARS
                         ? each
-                        : new Finding(
-                            each.code(),
-                            each.site(),
-                            each.message().substring(0, MAX_MESSAGE_CHARS - 3) + "...",
-                            each.remedies()))
+                        : each.withMessage(
+                            each.message().substring(0, MAX_MESSAGE_CHARS - 3) + "..."))
             .toList();
   }
 }

@@ -11,9 +11,7 @@ import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StepResult;
 import io.fenceline.driver.Ability;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Origin;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
@@ -82,40 +80,17 @@ public final class Adoption implements Rule {
     context
         .facts()
         .takenDevices()
-        .forEach(
-            (device, holder) ->
-                obstacles.add(
-                    new Finding(
-                        Code.PENDING,
-                        null,
-                        "plan " + holder + " still has the device " + device,
-                        Remedy.status(holder))));
+        .forEach((device, holder) -> obstacles.add(FailoverRefusals.deviceTaken(device, holder)));
     for (SiteEvidence site : context.allSites()) {
       boolean owner = site.name().equals(context.plan().initialOwner());
       if (site.nodeIsSilent()) {
         obstacles.add(Findings.silentNode(site.site()));
       } else if (!owner && !site.verdict().isFenced()) {
-        obstacles.add(
-            new Finding(
-                Code.PENDING,
-                site.name(),
-                "adoption fences nobody, and waits for %s to read FENCED (%s)"
-                    .formatted(
-                        site.name(),
-                        String.join("; ", site.describe(site.site().requiredFences()))),
-                context.plan().observesOnly()
-                    ? Remedy.check(plan, site.name())
-                        .withAdvice("if it should not be running: stop it, then: ")
-                    : Remedy.fence(plan, site.name()).withAdvice("if it should not be running: ")));
+        obstacles.add(FailoverRefusals.adoptionAwaitsFence(context, site));
       } else if (!owner
           && site.site().workloads(Ability.READINESS).stream()
               .anyMatch(workload -> site.of(workload).trusted() == null)) {
-        obstacles.add(
-            new Finding(
-                Code.PENDING,
-                site.name(),
-                site.name() + "'s readiness has not been read yet",
-                Remedy.check(plan, site.name())));
+        obstacles.add(FailoverRefusals.readinessUnread(plan, site.name()));
       }
     }
     obstacles.addAll(missingDrivers(context));
@@ -129,12 +104,7 @@ public final class Adoption implements Rule {
     for (Site site : context.plan().sites().values()) {
       for (Target target : site.targets()) {
         for (NodeName node : NodeDrivers.nodesLackingDriver(nodes, context.plan(), site, target)) {
-          missing.add(
-              new Finding(
-                  Code.DEVICE_FAILING,
-                  site.name(),
-                  NodeDrivers.missingDriverMessage(node, target),
-                  Remedy.manual(NodeDrivers.missingDriverFix(node))));
+          missing.add(FailoverRefusals.missingDriver(node, site.name(), target));
         }
       }
     }

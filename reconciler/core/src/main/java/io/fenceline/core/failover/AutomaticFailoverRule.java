@@ -16,7 +16,6 @@ import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Origin;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -235,21 +234,10 @@ public final class AutomaticFailoverRule implements Rule {
               blocker ->
                   obstacles.add(
                       owner.name().equals(blocker.site()) && blocker.code() != Code.SHARED_DEVICE
-                          ? new Finding(
-                              Code.NEEDS_ATTESTATION,
-                              blocker.site(),
-                              "no fence can prove that the owner has stopped, so it is left alone: "
-                                  + blocker.message(),
-                              blocker.remedies())
+                          ? FailoverRefusals.ownerNeedsAttestation(blocker)
                           : blocker));
     }
-    obstacles.add(
-        0,
-        new Finding(
-            Code.OWNER_DOWN,
-            owner.name(),
-            "the owner " + owner.name() + " looks down, and no automatic failover can start",
-            Remedy.dryRunFailover(draft.name())));
+    obstacles.add(0, FailoverRefusals.ownerDown(draft.name(), owner.name()));
     // If the other plans on the host are automatic too, they usually agree within a moment and the
     // failover starts. That short wait is not worth a history entry.
     boolean othersFollow =
@@ -329,15 +317,7 @@ public final class AutomaticFailoverRule implements Rule {
             probe ->
                 owner.site().workloads().stream().noneMatch(failedBeforeSilence)
                     && !owner.readsOff())
-        .map(
-            probe ->
-                new Finding(
-                    Code.PROBE_FAILING,
-                    owner.name(),
-                    owner.name()
-                        + "'s probe was failing before its node fell silent, so only the node may be down",
-                    Remedy.failover(context.name(), null)
-                        .withAdvice("if " + owner.name() + " is not serving: ")));
+        .map(probe -> FailoverRefusals.probeFailedEarlier(context.name(), owner.name()));
   }
 
   private static List<Finding> pauseOrCooldown(PlanContext context) {
@@ -347,12 +327,7 @@ public final class AutomaticFailoverRule implements Rule {
     }
     return automation.cooldownSince() == null
         ? List.of()
-        : List.of(
-            new Finding(
-                Code.COOLDOWN,
-                null,
-                "the cooldown after the last failover has not run out",
-                Remedy.failover(context.name(), null)));
+        : List.of(FailoverRefusals.cooldown(context.name()));
   }
 
   private static void start(Draft draft, SiteEvidence owner, SiteName to) {

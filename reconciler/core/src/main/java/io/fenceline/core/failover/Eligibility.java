@@ -10,9 +10,7 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Remedy;
-import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -58,21 +56,9 @@ public final class Eligibility {
     }
     for (SiteName attested : failover.attested()) {
       if (attested.equals(failover.to())) {
-        refusals.add(
-            new Finding(
-                Code.WRONG_STATE,
-                attested,
-                attested + " cannot be both the destination and attested down",
-                Remedy.failover(plan, attested)));
+        refusals.add(FailoverRefusals.destinationAttested(plan, attested));
       } else if (OwnerChange.of(state, failover).handsOver(attested)) {
-        refusals.add(
-            new Finding(
-                Code.WRONG_STATE,
-                attested,
-                "a planned failover needs "
-                    + attested
-                    + " to hand over, so it cannot be attested down",
-                Remedy.attestedFailover(plan, failover.to(), attested)));
+        refusals.add(FailoverRefusals.plannedSourceAttested(plan, failover.to(), attested));
       } else if (context.plan().site(failover.to()).shields().isEmpty()) {
         refusals.add(Findings.noShield(failover.to()));
       }
@@ -86,12 +72,7 @@ public final class Eligibility {
     Generation actual = context.state().generation();
     return expected == null || expected.equals(actual)
         ? List.of()
-        : List.of(
-            new Finding(
-                Code.STALE_GENERATION,
-                null,
-                plan + " is at generation " + actual + ", not " + expected,
-                Remedy.status(plan)));
+        : List.of(FailoverRefusals.staleGeneration(plan, actual, expected));
   }
 
   /**
@@ -115,12 +96,7 @@ public final class Eligibility {
         && state.phase() == Phase.ACTIVE
         && !context.at(to).verdict().isFenced()
         && context.at(to).closedNonPowerFences().isEmpty()) {
-      return Optional.of(
-          new Finding(
-              Code.IS_OWNER,
-              to,
-              to + " already owns " + context.name(),
-              Remedy.status(context.name())));
+      return Optional.of(FailoverRefusals.alreadyOwner(context.name(), to));
     }
     return Optional.empty();
   }
@@ -189,20 +165,11 @@ public final class Eligibility {
     if (destination.nodeIsSilent() && !(destination.isPoweredOff() && shieldsInReach)) {
       return List.of(
           destination.readsOff()
-              ? new Finding(
-                  Code.NODE_SILENT,
-                  destination.name(),
-                  destination.name() + " is powered off, and its node with it",
-                  powerOn(context, destination))
+              ? FailoverRefusals.destinationPoweredOff(context, destination)
               : Findings.silentNode(destination.site()));
     }
     if (destination.state().isReturningToStandby()) {
-      return List.of(
-          new Finding(
-              Code.BUSY,
-              destination.name(),
-              destination.name() + " is still returning to standby",
-              Remedy.status(context.name())));
+      return List.of(FailoverRefusals.stillReturningToStandby(context.name(), destination.name()));
     }
     return context.openCalls().stream()
         .filter(
@@ -215,31 +182,9 @@ public final class Eligibility {
         .limit(1)
         .map(
             open ->
-                new Finding(
-                    Code.BUSY,
-                    destination.name(),
-                    "a call that makes "
-                        + destination.name()
-                        + " a standby was cut short, and could still act for up to "
-                        + SecondsText.format(open.call().timeout())
-                        + " from its start",
-                    Remedy.standby(context.name(), destination.name()),
-                    Remedy.manual("wait")))
+                FailoverRefusals.standbyCallOutstanding(
+                    context.name(), destination.name(), open.call().timeout()))
         .toList();
-  }
-
-  private static List<Remedy> powerOn(PlanContext context, SiteEvidence site) {
-    boolean ownerServes =
-        context.state().phase() == Phase.ACTIVE
-            && context.owner().filter(owner -> !owner.nodeIsSilent()).isPresent()
-            && site.site().workloadLevel().isPresent();
-    return ownerServes
-        ? List.of(Remedy.standby(context.name(), site.name()))
-        : List.of(
-            Remedy.prepare(context.name(), site.name()),
-            Remedy.acceptDataLoss(context.name(), site.name())
-                .withAdvice("power it on by hand; then: ")
-                .continuing());
   }
 
   /** The required shields that cannot be read, or that recently failed to go up. */
@@ -287,7 +232,7 @@ public final class Eligibility {
       }
       if (change.onlyVerifies(site.name())) {
         if (!site.verdict().isFenced()) {
-          blockers.add(Findings.unfencedThirdSite(plan, site));
+          blockers.add(FailoverRefusals.unfencedThirdSite(plan, site));
         }
         continue;
       }

@@ -14,7 +14,6 @@ import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Consent;
@@ -154,13 +153,7 @@ public final class FailoverCommands {
     SiteName site = attest.site();
     Operation operation = draft.state().operation();
     if (operation == null || !acceptsAttestation(operation, draft.at(site))) {
-      return Optional.of(
-          Reply.refused(
-              new Finding(
-                  Finding.Code.WRONG_STATE,
-                  site,
-                  "an attestation holds for one failover, and none is waiting",
-                  Remedy.attestedFailover(draft.name(), null, site))));
+      return Optional.of(Reply.refused(FailoverRefusals.nothingToAttestFor(draft.name(), site)));
     }
     return failover(
         draft,
@@ -206,13 +199,7 @@ public final class FailoverCommands {
     }
     if (lastOwner == null || (lastOwner.equals(operation.to()) && !abort.acceptDataLoss())) {
       return Reply.refused(
-          new Finding(
-              Finding.Code.WRONG_STATE,
-              operation.to(),
-              lastOwner == null
-                  ? "there is no earlier owner to go back to"
-                  : "the plan is already going back to " + lastOwner,
-              Remedy.failover(draft.name(), null)));
+          FailoverRefusals.nothingToAbort(draft.name(), operation.to(), lastOwner));
     }
     Command.Failover back =
         Command.Failover.to(lastOwner).withAcceptDataLoss(abort.acceptDataLoss());
@@ -220,11 +207,7 @@ public final class FailoverCommands {
         Eligibility.refusalsByReadings(draft, back, draft.now()).stream().findFirst();
     if (loss.isPresent()) {
       return Reply.refused(
-          new Finding(
-              loss.get().code(),
-              lastOwner,
-              loss.get().message(),
-              Remedy.abortWithDataLoss(draft.name()).withAdvice("to lose those writes: ")));
+          FailoverRefusals.abortWouldLoseWrites(draft.name(), lastOwner, loss.get()));
     }
     return Reply.accepted(
         requireNonNull(accept(draft, origin, back, draft.now()).operation()),

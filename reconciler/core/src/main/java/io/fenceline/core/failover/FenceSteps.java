@@ -2,7 +2,6 @@ package io.fenceline.core.failover;
 
 import io.fenceline.core.kernel.Draft;
 import io.fenceline.core.kernel.FenceEscalation;
-import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.LastWriter;
 import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.core.kernel.SiteEvidence;
@@ -99,8 +98,8 @@ final class FenceSteps {
     }
     return StepResult.blockedBy(
         draft.plan().observesOnly()
-            ? Findings.unfencedWhileObserving(draft.name(), site)
-            : Findings.unfencedThirdSite(draft.name(), site));
+            ? FailoverRefusals.unfencedWhileObserving(draft.name(), site)
+            : FailoverRefusals.unfencedThirdSite(draft.name(), site));
   }
 
   private StepResult fence(SiteEvidence site, StepResult loss) {

@@ -13,7 +13,6 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -99,7 +98,8 @@ public final class LossLimit {
       return StepResult.DONE;
     }
     return StepResult.blockedBy(
-        new FailoverFindings(draft, operation).orAbort(exceeded(draft, change, window)));
+        new FailoverFindings(draft, operation)
+            .orAbort(FailoverRefusals.lossLimitExceeded(draft, change, window)));
   }
 
   /**
@@ -248,7 +248,7 @@ public final class LossLimit {
     Optional<Duration> window = window(context, change);
     return window.filter(length -> length.compareTo(limit) <= 0).isPresent()
         ? Optional.empty()
-        : Optional.of(exceeded(context, change, window));
+        : Optional.of(FailoverRefusals.lossLimitExceeded(context, change, window));
   }
 
   /**
@@ -271,7 +271,7 @@ public final class LossLimit {
                         stoppedFor(context, change, change.source(context).orElseThrow())));
     return window
         .filter(length -> length.compareTo(limitBeforehand(context, change)) > 0)
-        .map(length -> exceeded(context, change, window));
+        .map(length -> FailoverRefusals.lossLimitExceeded(context, change, window));
   }
 
   /**
@@ -290,22 +290,6 @@ public final class LossLimit {
                         Collections.min(
                             List.of(timeout.length(), timeout.elapsedIfRevokedNow(context))))
                 .orElse(Duration.ZERO));
-  }
-
-  private static Finding exceeded(
-      PlanContext context, OwnerChange change, Optional<Duration> window) {
-    SiteName source = change.source(context).orElseThrow().name();
-    String limit = SecondsText.format(context.plan().failover().maxLoss());
-    return new Finding(
-        Finding.Code.UNKNOWN_LOSS,
-        change.to(),
-        // The message omits the window. The finding is stored, and would change on every decision.
-        window.isPresent()
-            ? "%s may have kept writing for more than max_loss_seconds (%s) after %s was last in step with it"
-                .formatted(source, limit, change.to())
-            : "it is not known when %s was last in step with %s, so the loss may exceed max_loss_seconds (%s)"
-                .formatted(change.to(), source, limit),
-        Remedy.acceptUnknownLoss(context.name(), change.to()).withAdvice("to lose those writes: "));
   }
 
   /** States the window, for a dry run or a reply. */

@@ -9,7 +9,6 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
@@ -153,14 +152,6 @@ final class OtherStandbys {
             .toList();
     return size == 0 || unread.size() < size
         ? Optional.empty()
-        : Optional.of(
-            new Finding(
-                Finding.Code.QUORUM_UNREAD,
-                destination,
-                "%s cannot be read, and may hold synchronous commits that %s lacks"
-                    .formatted(String.join(" and ", unread), destination),
-                Remedy.manual("bring back that standby and its node"),
-                Remedy.acceptDataLoss(context.name(), destination)
-                    .withAdvice("to lose those commits: ")));
+        : Optional.of(FailoverRefusals.quorumUnread(context.name(), destination, unread));
   }
 }

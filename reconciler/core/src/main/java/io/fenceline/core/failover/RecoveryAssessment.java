@@ -6,8 +6,6 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -52,14 +50,7 @@ final class RecoveryAssessment {
     SiteName named = recover.owner();
     if (named == null) {
       return whyOwnerIsUnclear().stream()
-          .map(
-              why ->
-                  new Finding(
-                      Code.FROZEN,
-                      null,
-                      "the owner is not evident: " + why,
-                      Remedy.dryRunRecover(context.name())
-                          .withAdvice("find the site with the newest data, then: ")))
+          .map(why -> RecoveryFindings.ownerUnclear(context.name(), why))
           .toList();
     }
     return recover.acceptDataLoss() ? List.of() : otherRunningSites(named);
@@ -71,39 +62,19 @@ final class RecoveryAssessment {
     List<Finding> warnings =
         new ArrayList<>(recover.acceptDataLoss() ? otherRunningSites(owner) : List.of());
     if (!runningSites().contains(owner)) {
-      warnings.add(
-          new Finding(
-              Code.NOT_READY,
-              owner,
-              owner + " does not read as running, and would be started with whatever data it has",
-              Remedy.manual("make sure that no other site has newer data")));
+      warnings.add(RecoveryFindings.ownerNotRunning(owner));
     }
     if (context.at(owner).owesFence()) {
-      warnings.add(
-          new Finding(
-              Code.OWES_FENCE,
-              owner,
-              owner + " owes a fence: when that was recorded, another site had taken over from it",
-              Remedy.history(plan)));
+      warnings.add(RecoveryFindings.ownerOwesFence(plan, owner));
     }
     for (SiteName site : unknownSites()) {
       if (!site.equals(owner)) {
-        warnings.add(
-            new Finding(
-                Code.UNPROVEN,
-                site,
-                site + " reads neither as running nor as fenced, and may be the true owner",
-                Remedy.check(plan, site)));
+        warnings.add(RecoveryFindings.siteUnknown(plan, site));
       }
     }
     Plan wanted = context.facts().desiredPlan();
     if (wanted != null && !wanted.sites().equals(context.plan().sites())) {
-      warnings.add(
-          new Finding(
-              Code.HELD,
-              null,
-              "a change of sites or devices is held, so the recovery would use the older ones",
-              Remedy.approve(plan).withAdvice("if Git's are the right ones, first: ")));
+      warnings.add(RecoveryFindings.changeHeld(plan));
     }
     return warnings;
   }
@@ -147,29 +118,14 @@ final class RecoveryAssessment {
         .findFirst()
         .map(
             taken ->
-                new Finding(
-                    Code.ORPHANED,
-                    null,
-                    "Git has ended %s, and plan %s has its device %s now"
-                        .formatted(context.name(), taken.getValue(), taken.getKey()),
-                    Remedy.approve(context.name())
-                        .withAdvice("commit it with retired: true, then: ")));
+                RecoveryFindings.deviceTaken(context.name(), taken.getKey(), taken.getValue()));
   }
 
   private List<Finding> otherRunningSites(SiteName owner) {
 
     return runningSites().stream()
         .filter(site -> !site.equals(owner))
-        .map(
-            site ->
-                new Finding(
-                    Code.SEEN_ACTIVE,
-                    site,
-                    "%s is running: naming %s fences it, and discards whatever %s lacks"
-                        .formatted(site, owner, owner),
-                    Remedy.recover(context.name(), site),
-                    Remedy.recoverWithDataLoss(context.name(), owner)
-                        .withAdvice("to lose that data: ")))
+        .map(site -> RecoveryFindings.otherSiteRunning(context.name(), site, owner))
         .toList();
   }
 

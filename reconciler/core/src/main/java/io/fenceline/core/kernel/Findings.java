@@ -2,6 +2,7 @@ package io.fenceline.core.kernel;
 
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
@@ -140,6 +141,28 @@ public final class Findings {
         Remedy.check(plan, site.name()).withAdvice("mend it, then: "));
   }
 
+  static Finding standbyNotReady(
+      PlanName plan, SiteName site, Target workload, Readiness readiness) {
+    String lag =
+        readiness.lagBytes() == null ? "lag unknown" : readiness.lagBytes() + " bytes behind";
+    return new Finding(
+        Code.NOT_READY,
+        site,
+        "%s is not ready (%s): %s: %s".formatted(site, lag, workload.name(), readiness.detail()),
+        Remedy.standby(plan, site),
+        Remedy.acceptDataLoss(plan, site).withAdvice("to go ahead and lose what it lacks: "));
+  }
+
+  static Finding standbyLagging(Plan plan, SiteName site, Readiness readiness) {
+    return new Finding(
+        Code.LAGGING,
+        site,
+        "%s is %d bytes behind, over max_lag_bytes of %d"
+            .formatted(site, readiness.lagBytes(), plan.failover().maxLagBytes()),
+        Remedy.manual("wait for it to catch up"),
+        Remedy.acceptDataLoss(plan.name(), site).withAdvice("to lose those bytes: "));
+  }
+
   public static Finding noShield(SiteName to) {
     return new Finding(
         Code.NO_SHIELD,
@@ -254,28 +277,5 @@ public final class Findings {
         "the leader has stopped acting on " + plan + ": " + cause,
         Remedy.manual(
             "keep the leader's log and report this as a bug; the plan is tried again whenever its state changes"));
-  }
-
-  public static Finding unfencedThirdSite(PlanName plan, SiteEvidence site) {
-    return new Finding(
-        Code.UNPROVEN,
-        site.name(),
-        site.name()
-            + " may be active and reads "
-            + site.verdict().state()
-            + ", and a planned failover fences only the owner",
-        Remedy.fence(plan, site.name()));
-  }
-
-  public static Finding unfencedWhileObserving(PlanName plan, SiteEvidence site) {
-    return new Finding(
-        Code.OBSERVING,
-        site.name(),
-        site.name()
-            + " reads "
-            + site.verdict().state()
-            + ", and is not fenced while the plan is only observed",
-        Remedy.check(plan, site.name()).withAdvice("stop it, then: "),
-        Remedy.approve(plan).withAdvice("or commit enforcement: enforce, then: ").continuing());
   }
 }

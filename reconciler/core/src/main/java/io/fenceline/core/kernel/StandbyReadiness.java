@@ -4,7 +4,6 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Readiness;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
@@ -49,11 +48,7 @@ public final class StandbyReadiness {
   /** Why promoting a site could lose data; empty when it is ready. */
   public static List<Finding> problems(PlanContext context, SiteEvidence site) {
     Plan plan = context.plan();
-    List<Remedy> next =
-        List.of(
-            Remedy.standby(plan.name(), site.name()),
-            Remedy.acceptDataLoss(plan.name(), site.name())
-                .withAdvice("to go ahead and lose what it lacks: "));
+
     List<Finding> problems = new ArrayList<>();
     for (Target workload : site.site().workloads(Ability.READINESS)) {
       ReadinessSample trusted = site.of(workload).trusted();
@@ -62,25 +57,9 @@ public final class StandbyReadiness {
               ? Readiness.notReady("its readiness has not been read under this owner")
               : trusted.readiness();
       if (!readiness.ready()) {
-        String lag =
-            readiness.lagBytes() == null ? "lag unknown" : readiness.lagBytes() + " bytes behind";
-        problems.add(
-            new Finding(
-                Finding.Code.NOT_READY,
-                site.name(),
-                "%s is not ready (%s): %s: %s"
-                    .formatted(site.name(), lag, workload.name(), readiness.detail()),
-                next));
+        problems.add(Findings.standbyNotReady(plan.name(), site.name(), workload, readiness));
       } else if (!isReadyWithinMaxLag(readiness, plan)) {
-        problems.add(
-            new Finding(
-                Finding.Code.LAGGING,
-                site.name(),
-                "%s is %d bytes behind, over max_lag_bytes of %d"
-                    .formatted(site.name(), readiness.lagBytes(), plan.failover().maxLagBytes()),
-                Remedy.manual("wait for it to catch up"),
-                Remedy.acceptDataLoss(plan.name(), site.name())
-                    .withAdvice("to lose those bytes: ")));
+        problems.add(Findings.standbyLagging(plan, site.name(), readiness));
       }
     }
     return problems;

@@ -14,7 +14,6 @@ import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Fencing;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Plan;
-import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -60,11 +59,6 @@ final class ChangeHolds {
     }
     found.holds.addAll(SecretHolds.holds(context, next));
     return found.holds;
-  }
-
-  static Finding needingApproval(PlanName plan, @Nullable SiteName site, String reason) {
-    return new Finding(
-        Code.NEEDS_APPROVAL, site, "a change is held: " + reason, Remedy.approve(plan));
   }
 
   private void checkTakenDevices() {
@@ -231,12 +225,12 @@ final class ChangeHolds {
     SiteDiff change = diff.site(site.name()).orElse(null);
     if (change == null) {
       if (site.mayBeActive() || frozen) {
-        hold(
-            site.name(),
-            "it drops " + site.name() + ", which may be active",
-            owner
-                ? new Remedy[] {remedyToMoveAway(site.name())}
-                : new Remedy[] {remedyToFence(site.name()), ifGoneForGood(site.name())});
+        String reason = "it drops " + site.name() + ", which may be active";
+        if (owner) {
+          hold(site.name(), reason, remedyToMoveAway(site.name()));
+        } else {
+          hold(site.name(), reason, remedyToFence(site.name()), ifGoneForGood(site.name()));
+        }
       }
       return;
     }
@@ -388,11 +382,11 @@ final class ChangeHolds {
         .withAdvice("it applies once two rechecks have found the other sites fenced: ");
   }
 
-  private void hold(SiteName site, String reason, Remedy... way) {
-    holds.add(new Finding(Code.HELD, site, "a change is held: " + reason, way));
+  private void hold(SiteName site, String reason, Remedy... remedies) {
+    holds.add(PlanChangeFindings.held(site, reason, remedies));
   }
 
   private void askApproval(@Nullable SiteName site, String reason) {
-    holds.add(needingApproval(context.name(), site, reason));
+    holds.add(PlanChangeFindings.needingApproval(context.name(), site, reason));
   }
 }

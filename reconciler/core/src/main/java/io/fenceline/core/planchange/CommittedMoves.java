@@ -10,7 +10,6 @@ import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Move;
@@ -87,25 +86,12 @@ public final class CommittedMoves {
       return;
     }
     Finding failure =
-        draft.state().isOwner(move.to())
-            ? null
-            : new Finding(
-                Code.MOVE_REFUSED,
-                move.to(),
-                "the move to " + move.to() + " began, and did not complete",
-                Remedy.manual(Remedy.history(draft.name()).text() + " says why"),
-                retryAdvice(move).continuing());
+        draft.state().isOwner(move.to()) ? null : PlanChangeFindings.moveFailed(draft.name(), move);
     // A commit that arrived during the move was reported as "moving", so it gets the outcome.
     Facts.Desired desired = draft.facts().desired();
     String commit = desired == null ? run.commit() : desired.commit();
     draft.updateSync(
         sync -> sync.withMoveRun(new GitSyncState.MoveRun(commit, false)).withRefusedMove(failure));
-  }
-
-  private static Remedy retryAdvice(Move move) {
-    return Remedy.manual(
-        "remove the move; or deal with the cause, and commit it with the present from_generation and attempt: "
-            + (move.attempt() + 1));
   }
 
   public static Optional<Finding> refusal(PlanContext context, Move move) {
@@ -124,21 +110,11 @@ public final class CommittedMoves {
       return Optional.of(Findings.paused(context.name(), pause));
     }
     if (state.isOwner(move.to())) {
-      return Optional.of(
-          new Finding(
-              Code.IS_OWNER,
-              move.to(),
-              move.to() + " already owns " + context.name(),
-              Remedy.manual("remove the move")));
+      return Optional.of(PlanChangeFindings.moveToOwner(context.name(), move.to()));
     }
     if (move.fromGeneration().equals(state.generation())
         && state.sync().judgedMoves().contains(move)) {
-      return Optional.of(
-          new Finding(
-              Code.MOVE_REFUSED,
-              move.to(),
-              "it was judged before, and a move is judged once",
-              Remedy.manual("raise move.attempt")));
+      return Optional.of(PlanChangeFindings.moveAlreadyJudged(move.to()));
     }
     return missingApproval(state, move);
   }
@@ -150,7 +126,7 @@ public final class CommittedMoves {
   private static Optional<Finding> missingApproval(PlanState state, Move move) {
     Predicate<@Nullable SiteName> involved =
         site -> site != null && (state.isOwner(site) || site.equals(move.to()));
-    Remedy approve = Remedy.approve(state.plan().name());
+
     return state.sync().held().stream()
         .filter(hold -> hold.code() == Code.NEEDS_APPROVAL && involved.test(hold.site()))
         .findFirst()
@@ -159,14 +135,7 @@ public final class CommittedMoves {
                 state.sync().unapprovedFences().stream()
                     .filter(involved)
                     .findFirst()
-                    .map(
-                        site ->
-                            new Finding(
-                                Code.NEEDS_APPROVAL,
-                                site,
-                                "a commit chose the fences of %s, and no admin has run %s since"
-                                    .formatted(site, approve.text()),
-                                approve)));
+                    .map(site -> PlanChangeFindings.fencesNotApproved(state.plan().name(), site)));
   }
 
   private static void record(Draft draft, Origin origin, Move move, Reply reply) {
@@ -178,13 +147,7 @@ public final class CommittedMoves {
             .limit(REMEMBERED_MOVES)
             .toList();
     Finding refusal =
-        reply.kind() == Reply.Kind.ACCEPTED
-            ? null
-            : new Finding(
-                Code.MOVE_REFUSED,
-                move.to(),
-                "the move to " + move.to() + " was refused: " + reply.message(),
-                retryAdvice(move));
+        reply.kind() == Reply.Kind.ACCEPTED ? null : PlanChangeFindings.moveRefused(move, reply);
     String commit = Objects.requireNonNull(draft.facts().desired()).commit();
     draft.update(
         state ->

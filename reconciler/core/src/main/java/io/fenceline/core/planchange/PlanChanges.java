@@ -8,7 +8,6 @@ import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.core.selffence.Disarming;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SecretUse;
@@ -123,12 +122,7 @@ public final class PlanChanges {
             .disarmSince()
             .filter(since -> Disarming.isDone(draft, since))
             .isEmpty()) {
-      holds.add(
-          new Finding(
-              Code.STILL_ARMED,
-              draft.state().ownership().owner(),
-              "the change needs self-fencing disarmed first",
-              Remedy.pause(draft.name())));
+      holds.add(PlanChangeFindings.stillArmed(draft.name(), draft.state().ownership().owner()));
     }
     if (holds.isEmpty() && needsTrialFirst(draft, approved)) {
       draft.updateSync(
@@ -197,37 +191,21 @@ public final class PlanChanges {
   private static List<Finding> allHolds(Draft draft, Plan next) {
     List<Finding> holds = unapprovedHolds(draft, next);
     if (retiresFrozenPlan(draft, next)) {
-      holds.add(
-          new Finding(
-              Code.NEEDS_APPROVAL,
-              null,
-              "a change is held: it retires a frozen plan",
-              Remedy.approve(draft.name())));
+      holds.add(PlanChangeFindings.retiresFrozenPlan(draft.name()));
     } else if (acceptsCorrections(draft.state())
         && !withCorrections(draft.plan(), next).equals(draft.plan())) {
       holds.add(
-          new Finding(
-              Code.NEEDS_APPROVAL,
-              null,
-              "a change is held: it "
-                  + (draft.plan().observesOnly() && !next.observesOnly()
-                      ? "starts enforcing"
-                      : "corrects targets")
-                  + " while the plan is "
-                  + draft.state().phase(),
-              Remedy.approve(draft.name())));
+          PlanChangeFindings.correctionNeedsApproval(
+              draft.name(),
+              draft.state().phase(),
+              draft.plan().observesOnly() && !next.observesOnly()));
     } else if (isMidOperation(draft.state())) {
       holds.add(midOperationHold(draft));
     }
     Tick standDown = draft.state().automation().standDown();
     if (holds.isEmpty() && standDown != null && !Disarming.isDone(draft, standDown)) {
       holds.add(
-          new Finding(
-              Code.HELD,
-              draft.state().ownership().owner(),
-              "a change is held until self-fencing is disarmed",
-              Remedy.status(draft.name())
-                  .withAdvice("it applies by itself then; to see what that waits for: ")));
+          PlanChangeFindings.heldUntilDisarmed(draft.name(), draft.state().ownership().owner()));
     }
     return holds;
   }
@@ -258,17 +236,8 @@ public final class PlanChanges {
 
   private static Finding midOperationHold(Draft draft) {
     return draft.state().phase() == Phase.FROZEN
-        ? new Finding(
-            Code.HELD,
-            null,
-            "a change is held until the plan is recovered",
-            Remedy.recover(draft.name()))
-        : new Finding(
-            Code.HELD,
-            null,
-            "a change is held until the operation under way has ended",
-            Remedy.status(draft.name())
-                .withAdvice("it applies by itself then; to see what that waits for: "));
+        ? PlanChangeFindings.heldUntilRecovered(draft.name())
+        : PlanChangeFindings.heldUntilOperationEnds(draft.name());
   }
 
   private static boolean isMidOperation(PlanState state) {

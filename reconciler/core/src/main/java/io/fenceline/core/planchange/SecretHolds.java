@@ -82,7 +82,7 @@ public final class SecretHolds {
     List<Finding> holds = new ArrayList<>();
     for (NewSecretUse use : new PlanDiff(context.plan(), next).secretUsesBeyond(bound)) {
       whyHeld(context, bound, use.secret(), use.site() + "/" + use.target())
-          .map(reason -> ChangeHolds.needingApproval(context.name(), use.site(), reason))
+          .map(reason -> PlanChangeFindings.needingApproval(context.name(), use.site(), reason))
           .ifPresent(holds::add);
     }
     return holds;

@@ -1,11 +1,9 @@
 package io.fenceline.core.standby;
 
 import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.Ledger;
 import io.fenceline.core.kernel.RetrySchedule;
 import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.core.kernel.SharedPowerFindings;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
@@ -18,7 +16,6 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
@@ -30,7 +27,6 @@ import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** Brings a fenced site back as a standby. Its workload is never unfenced. */
 public final class StandbyRule implements Rule {
@@ -47,39 +43,13 @@ public final class StandbyRule implements Rule {
   private static void advance(
       Draft draft, SiteEvidence site, SiteTask task, Command.ReturnToStandby command) {
     if (draft.timedOut(task.began(), command.timeout())) {
-      List<SharedDeviceUsage> plansOwedAFence = SharedPowerFindings.plansOwedAFence(site);
-      String doubts =
-          StandbyReadiness.problems(draft, site).stream()
-              .map(doubt -> "; " + doubt.message())
-              .collect(Collectors.joining());
-      draft.endTask(
-          site.name(),
-          Event.FAILED,
-          new Finding(
-              Finding.Code.NOT_READY,
-              site.name(),
-              "timed out while "
-                  + describe(task.step())
-                  + doubts
-                  + (plansOwedAFence.isEmpty()
-                      ? ""
-                      : "; its host still owes a fence to "
-                          + SharedPowerFindings.planNames(plansOwedAFence)),
-              Remedy.standby(draft.name(), site.name())));
+      draft.endTask(site.name(), Event.FAILED, StandbyFindings.timedOut(draft, site, task));
       return;
     }
     // Whoever cut the power may have had a reason, so it is not switched on again unasked.
     if (task.step().needsPower() && site.isPoweredOff()) {
       draft.endTask(
-          site.name(),
-          Event.FAILED,
-          new Finding(
-              Finding.Code.SITE_DOWN,
-              site.name(),
-              site.name() + " lost its power while " + describe(task.step()),
-              Remedy.standby(draft.name(), site.name())
-                  .withAdvice(
-                      "find out why (a dead-man switch that was still running may have fired), then: ")));
+          site.name(), Event.FAILED, StandbyFindings.lostPower(draft.name(), site.name(), task));
       return;
     }
     Tick since = task.stepBegan();
@@ -136,20 +106,8 @@ public final class StandbyRule implements Rule {
                   draft.updateTarget(site.name(), workload.name(), TargetState::withoutReadiness));
     }
     if (step != Step.STORAGE && step != Step.NETWORK) {
-      draft.note(task.origin(), Event.PROGRESS, site.name(), describe(step));
+      draft.note(task.origin(), Event.PROGRESS, site.name(), StandbyFindings.describe(step));
     }
-  }
-
-  private static String describe(Step step) {
-    return switch (step) {
-      case SHIELD -> "raising the owner's shields";
-      case STORAGE -> "confirming the storage fence";
-      case POWER -> "making sure that the site has power";
-      case WORKLOAD -> "waiting to put the workload into its standby shape";
-      case NETWORK -> "releasing the network fences";
-      case REJOIN -> "rejoining the owner";
-      case READY -> "waiting for the standby to be ready";
-    };
   }
 
   private static StepResult raiseOwnerShields(Draft draft, Tick since) {
@@ -211,15 +169,7 @@ public final class StandbyRule implements Rule {
       draft.want(want);
       return StepResult.WAITING;
     }
-    return StepResult.blockedBy(deviceFailure(draft, site, want, since));
-  }
-
-  private static Finding deviceFailure(Draft draft, SiteEvidence site, Want want, Tick since) {
-    return new Finding(
-        Finding.Code.DEVICE_FAILING,
-        site.name(),
-        site.name() + "/" + Findings.describeFailure(site, want.target(), want.action(), since),
-        Remedy.standby(draft.name(), site.name()).withAdvice("mend it, then: "));
+    return StepResult.blockedBy(StandbyFindings.deviceFailure(draft, site, want, since));
   }
 
   private static StepResult demoteWorkload(Draft draft, SiteEvidence site, Tick since) {
@@ -253,9 +203,11 @@ public final class StandbyRule implements Rule {
         result =
             result.and(
                 StepResult.blockedBy(
-                    StandbySteps.diverged(draft.name(), site.name(), last.outcome().detail())));
+                    StandbyFindings.diverged(draft.name(), site.name(), last.outcome().detail())));
       } else if (last.is(Outcome.Kind.FAILED)) {
-        result = result.and(StepResult.blockedBy(deviceFailure(draft, site, want, since)));
+        result =
+            result.and(
+                StepResult.blockedBy(StandbyFindings.deviceFailure(draft, site, want, since)));
       }
     }
     return result;

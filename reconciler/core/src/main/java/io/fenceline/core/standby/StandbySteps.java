@@ -15,12 +15,9 @@ import io.fenceline.driver.StandbyRoute;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
-import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Operation;
@@ -42,12 +39,7 @@ public final class StandbySteps {
     PlanName plan = context.name();
     Operation operation = context.state().operation();
     if (context.state().isOwner(site.name())) {
-      return List.of(
-          new Finding(
-              Code.IS_OWNER,
-              site.name(),
-              site.name() + " owns the plan; move the plan away first",
-              Remedy.plannedFailover(plan)));
+      return List.of(StandbyFindings.isOwner(plan, site.name()));
     }
     List<Finding> refusals = new ArrayList<>();
     if (operation != null) {
@@ -59,40 +51,19 @@ public final class StandbySteps {
       refusals.add(Findings.observing(plan));
     }
     if (site.state().preparing() != null) {
-      refusals.add(
-          new Finding(
-              Code.PREPARING,
-              site.name(),
-              site.name() + " is marked as being prepared",
-              Remedy.endPrepare(plan, site.name())));
+      refusals.add(StandbyFindings.beingPrepared(plan, site.name()));
     }
     boolean switchedOnForAnother =
         site.owesFence()
             && site.anyShared(power -> power.others().any(SharedDeviceUsage::returningToStandby));
     if (!site.verdict().isFenced() && !site.readsOff() && !switchedOnForAnother) {
-      refusals.add(
-          new Finding(
-              Code.UNPROVEN,
-              site.name(),
-              site.name() + " reads " + site.verdict().state() + ", and must read FENCED first",
-              Remedy.fence(plan, site.name())));
+      refusals.add(StandbyFindings.notFenced(plan, site));
     }
     if (site.site().workloadLevel().isEmpty()) {
-      refusals.add(
-          new Finding(
-              Code.NO_SUCH_LEVEL,
-              site.name(),
-              site.name()
-                  + " has no workload level, so nothing could hold it as a standby once it is powered on",
-              Remedy.manual("commit a workload target for " + site.name())));
+      refusals.add(StandbyFindings.noWorkloadLevel(site.name()));
     }
     if (context.plan().sharedStorage() && site.site().requiredFences(Layer.STORAGE).isEmpty()) {
-      refusals.add(
-          new Finding(
-              Code.NO_SUCH_LEVEL,
-              site.name(),
-              "the storage is shared, and " + site.name() + " has no storage fence",
-              Remedy.manual("commit a storage target for " + site.name())));
+      refusals.add(StandbyFindings.noStorageFence(site.name()));
     }
     refusals.addAll(SharedPowerFindings.wouldBePoweredOffAgain(site));
     return refusals;
@@ -128,7 +99,7 @@ public final class StandbySteps {
             "any diverged history of %s/%s, of which a copy is kept: %s"
                 .formatted(site.name(), workload.name(), route.detail()));
       } else if (discardsHistory(route)) {
-        blockers.add(diverged(context.name(), site.name(), route.detail()));
+        blockers.add(StandbyFindings.diverged(context.name(), site.name(), route.detail()));
       }
     }
     return DryRun.assessed(
@@ -156,13 +127,5 @@ public final class StandbySteps {
 
   public static boolean discardsHistory(StandbyRoute route) {
     return route.kind() == StandbyRoute.Kind.REWIND || route.kind() == StandbyRoute.Kind.REBUILD;
-  }
-
-  public static Finding diverged(PlanName plan, SiteName site, String detail) {
-    return new Finding(
-        Code.DIVERGED,
-        site,
-        site + " cannot follow the owner without discarding its own history: " + detail,
-        Remedy.discardDiverged(plan, site));
   }
 }

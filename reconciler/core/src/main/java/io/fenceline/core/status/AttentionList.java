@@ -6,7 +6,7 @@ import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
-import io.fenceline.core.standby.StandbySteps;
+import io.fenceline.core.standby.StandbyFindings;
 import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
@@ -200,7 +200,7 @@ final class AttentionList {
     site.site().workloads().stream()
         .flatMap(workload -> site.of(workload).attempt(Action.STANDBY).stream())
         .filter(attempt -> attempt.is(Outcome.Kind.DIVERGED))
-        .map(attempt -> StandbySteps.diverged(plan, site.name(), attempt.outcome().detail()))
+        .map(attempt -> StandbyFindings.diverged(plan, site.name(), attempt.outcome().detail()))
         .forEach(findings::add);
   }
 }

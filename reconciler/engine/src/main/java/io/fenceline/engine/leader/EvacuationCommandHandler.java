@@ -2,6 +2,7 @@ package io.fenceline.engine.leader;
 
 import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.core.evacuation.Evacuation.State;
+import io.fenceline.core.evacuation.EvacuationFindings;
 import io.fenceline.core.evacuation.EvacuationManifest;
 import io.fenceline.core.evacuation.EvacuationPlanner;
 import io.fenceline.core.evacuation.PlanResult;
@@ -168,7 +169,7 @@ final class EvacuationCommandHandler {
                         other.id(),
                         other.origin().who(),
                         other.order().to(),
-                        EvacuationPlanner.abbreviate(both)),
+                        EvacuationFindings.abbreviate(both)),
                 Remedy.manual("wait for it"),
                 Remedy.cancelEvacuation(other.id())));
   }

@@ -1,0 +1,246 @@
+package io.fenceline.core.failover;
+
+import io.fenceline.core.kernel.NodeDrivers;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Remedy;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Phase;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The wording of the reasons why a failover, an abort or an adoption is refused or cannot start.
+ * The obstacles that an operation meets once it has started are in {@link FailoverFindings}.
+ */
+final class FailoverRefusals {
+  private FailoverRefusals() {}
+
+  // The request.
+
+  static Finding destinationAttested(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.WRONG_STATE,
+        site,
+        site + " cannot be both the destination and attested down",
+        Remedy.failover(plan, site));
+  }
+
+  static Finding plannedSourceAttested(PlanName plan, SiteName to, SiteName attested) {
+    return new Finding(
+        Code.WRONG_STATE,
+        attested,
+        "a planned failover needs " + attested + " to hand over, so it cannot be attested down",
+        Remedy.attestedFailover(plan, to, attested));
+  }
+
+  static Finding staleGeneration(PlanName plan, Generation actual, Generation expected) {
+    return new Finding(
+        Code.STALE_GENERATION,
+        null,
+        plan + " is at generation " + actual + ", not " + expected,
+        Remedy.status(plan));
+  }
+
+  static Finding alreadyOwner(PlanName plan, SiteName to) {
+    return new Finding(Code.IS_OWNER, to, to + " already owns " + plan, Remedy.status(plan));
+  }
+
+  static Finding nothingToAttestFor(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.WRONG_STATE,
+        site,
+        "an attestation holds for one failover, and none is waiting",
+        Remedy.attestedFailover(plan, null, site));
+  }
+
+  static Finding nothingToAbort(PlanName plan, SiteName to, @Nullable SiteName lastOwner) {
+    return new Finding(
+        Code.WRONG_STATE,
+        to,
+        lastOwner == null
+            ? "there is no earlier owner to go back to"
+            : "the plan is already going back to " + lastOwner,
+        Remedy.failover(plan, null));
+  }
+
+  static Finding abortWouldLoseWrites(PlanName plan, SiteName lastOwner, Finding loss) {
+    return new Finding(
+        loss.code(),
+        lastOwner,
+        loss.message(),
+        Remedy.abortWithDataLoss(plan).withAdvice("to lose those writes: "));
+  }
+
+  // The sites.
+
+  static Finding destinationPoweredOff(PlanContext context, SiteEvidence destination) {
+    return new Finding(
+        Code.NODE_SILENT,
+        destination.name(),
+        destination.name() + " is powered off, and its node with it",
+        powerOn(context, destination));
+  }
+
+  private static List<Remedy> powerOn(PlanContext context, SiteEvidence site) {
+    boolean ownerServes =
+        context.state().phase() == Phase.ACTIVE
+            && context.owner().filter(owner -> !owner.nodeIsSilent()).isPresent()
+            && site.site().workloadLevel().isPresent();
+    return ownerServes
+        ? List.of(Remedy.standby(context.name(), site.name()))
+        : List.of(
+            Remedy.prepare(context.name(), site.name()),
+            Remedy.acceptDataLoss(context.name(), site.name())
+                .withAdvice("power it on by hand; then: ")
+                .continuing());
+  }
+
+  static Finding stillReturningToStandby(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.BUSY, site, site + " is still returning to standby", Remedy.status(plan));
+  }
+
+  static Finding standbyCallOutstanding(PlanName plan, SiteName site, Duration timeout) {
+    return new Finding(
+        Code.BUSY,
+        site,
+        "a call that makes "
+            + site
+            + " a standby was cut short, and could still act for up to "
+            + SecondsText.format(timeout)
+            + " from its start",
+        Remedy.standby(plan, site),
+        Remedy.manual("wait"));
+  }
+
+  static Finding unfencedThirdSite(PlanName plan, SiteEvidence site) {
+    return new Finding(
+        Code.UNPROVEN,
+        site.name(),
+        site.name()
+            + " may be active and reads "
+            + site.verdict().state()
+            + ", and a planned failover fences only the owner",
+        Remedy.fence(plan, site.name()));
+  }
+
+  static Finding unfencedWhileObserving(PlanName plan, SiteEvidence site) {
+    return new Finding(
+        Code.OBSERVING,
+        site.name(),
+        site.name()
+            + " reads "
+            + site.verdict().state()
+            + ", and is not fenced while the plan is only observed",
+        Remedy.check(plan, site.name()).withAdvice("stop it, then: "),
+        Remedy.approve(plan).withAdvice("or commit enforcement: enforce, then: ").continuing());
+  }
+
+  // Lost writes.
+
+  static Finding lossLimitExceeded(
+      PlanContext context, OwnerChange change, Optional<Duration> window) {
+    SiteName source = change.source(context).orElseThrow().name();
+    String limit = SecondsText.format(context.plan().failover().maxLoss());
+    return new Finding(
+        Code.UNKNOWN_LOSS,
+        change.to(),
+        // The message omits the window. The finding is stored, and would change on every decision.
+        window.isPresent()
+            ? "%s may have kept writing for more than max_loss_seconds (%s) after %s was last in step with it"
+                .formatted(source, limit, change.to())
+            : "it is not known when %s was last in step with %s, so the loss may exceed max_loss_seconds (%s)"
+                .formatted(change.to(), source, limit),
+        Remedy.acceptUnknownLoss(context.name(), change.to()).withAdvice("to lose those writes: "));
+  }
+
+  static Finding quorumUnread(PlanName plan, SiteName destination, List<String> unread) {
+    return new Finding(
+        Code.QUORUM_UNREAD,
+        destination,
+        "%s cannot be read, and may hold synchronous commits that %s lacks"
+            .formatted(String.join(" and ", unread), destination),
+        Remedy.manual("bring back that standby and its node"),
+        Remedy.acceptDataLoss(plan, destination).withAdvice("to lose those commits: "));
+  }
+
+  // Automatic failover.
+
+  static Finding ownerDown(PlanName plan, SiteName owner) {
+    return new Finding(
+        Code.OWNER_DOWN,
+        owner,
+        "the owner " + owner + " looks down, and no automatic failover can start",
+        Remedy.dryRunFailover(plan));
+  }
+
+  static Finding ownerNeedsAttestation(Finding blocker) {
+    return new Finding(
+        Code.NEEDS_ATTESTATION,
+        blocker.site(),
+        "no fence can prove that the owner has stopped, so it is left alone: " + blocker.message(),
+        blocker.remedies());
+  }
+
+  static Finding probeFailedEarlier(PlanName plan, SiteName owner) {
+    return new Finding(
+        Code.PROBE_FAILING,
+        owner,
+        owner + "'s probe was failing before its node fell silent, so only the node may be down",
+        Remedy.failover(plan, null).withAdvice("if " + owner + " is not serving: "));
+  }
+
+  static Finding cooldown(PlanName plan) {
+    return new Finding(
+        Code.COOLDOWN,
+        null,
+        "the cooldown after the last failover has not run out",
+        Remedy.failover(plan, null));
+  }
+
+  // Adoption.
+
+  static Finding deviceTaken(String device, PlanName holder) {
+    return new Finding(
+        Code.PENDING,
+        null,
+        "plan " + holder + " still has the device " + device,
+        Remedy.status(holder));
+  }
+
+  static Finding adoptionAwaitsFence(PlanContext context, SiteEvidence site) {
+    PlanName plan = context.name();
+    return new Finding(
+        Code.PENDING,
+        site.name(),
+        "adoption fences nobody, and waits for %s to read FENCED (%s)"
+            .formatted(site.name(), String.join("; ", site.describe(site.site().requiredFences()))),
+        context.plan().observesOnly()
+            ? Remedy.check(plan, site.name())
+                .withAdvice("if it should not be running: stop it, then: ")
+            : Remedy.fence(plan, site.name()).withAdvice("if it should not be running: "));
+  }
+
+  static Finding readinessUnread(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.PENDING, site, site + "'s readiness has not been read yet", Remedy.check(plan, site));
+  }
+
+  static Finding missingDriver(NodeName node, SiteName site, Target target) {
+    return new Finding(
+        Code.DEVICE_FAILING,
+        site,
+        NodeDrivers.missingDriverMessage(node, target),
+        Remedy.manual(NodeDrivers.missingDriverFix(node)));
+  }
+}

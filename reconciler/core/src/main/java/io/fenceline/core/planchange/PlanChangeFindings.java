@@ -1,0 +1,116 @@
+package io.fenceline.core.planchange;
+
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Remedy;
+import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.Move;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Phase;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The wording of the findings about a commit: a change that is held, and a committed move that is
+ * refused or fails.
+ */
+final class PlanChangeFindings {
+  private PlanChangeFindings() {}
+
+  // Held changes.
+
+  static Finding needingApproval(PlanName plan, @Nullable SiteName site, String reason) {
+    return new Finding(
+        Code.NEEDS_APPROVAL, site, "a change is held: " + reason, Remedy.approve(plan));
+  }
+
+  static Finding held(SiteName site, String reason, Remedy... remedies) {
+    return new Finding(Code.HELD, site, "a change is held: " + reason, remedies);
+  }
+
+  static Finding stillArmed(PlanName plan, @Nullable SiteName owner) {
+    return new Finding(
+        Code.STILL_ARMED,
+        owner,
+        "the change needs self-fencing disarmed first",
+        Remedy.pause(plan));
+  }
+
+  static Finding retiresFrozenPlan(PlanName plan) {
+    return needingApproval(plan, null, "it retires a frozen plan");
+  }
+
+  static Finding correctionNeedsApproval(PlanName plan, Phase phase, boolean startsEnforcing) {
+    String change = startsEnforcing ? "starts enforcing" : "corrects targets";
+    return needingApproval(plan, null, "it " + change + " while the plan is " + phase);
+  }
+
+  static Finding heldUntilDisarmed(PlanName plan, @Nullable SiteName owner) {
+    return new Finding(
+        Code.HELD,
+        owner,
+        "a change is held until self-fencing is disarmed",
+        Remedy.status(plan).withAdvice("it applies by itself then; to see what that waits for: "));
+  }
+
+  static Finding heldUntilRecovered(PlanName plan) {
+    return new Finding(
+        Code.HELD, null, "a change is held until the plan is recovered", Remedy.recover(plan));
+  }
+
+  static Finding heldUntilOperationEnds(PlanName plan) {
+    return new Finding(
+        Code.HELD,
+        null,
+        "a change is held until the operation under way has ended",
+        Remedy.status(plan).withAdvice("it applies by itself then; to see what that waits for: "));
+  }
+
+  // Committed moves.
+
+  static Finding moveToOwner(PlanName plan, SiteName to) {
+    return new Finding(
+        Code.IS_OWNER, to, to + " already owns " + plan, Remedy.manual("remove the move"));
+  }
+
+  static Finding moveAlreadyJudged(SiteName to) {
+    return new Finding(
+        Code.MOVE_REFUSED,
+        to,
+        "it was judged before, and a move is judged once",
+        Remedy.manual("raise move.attempt"));
+  }
+
+  static Finding fencesNotApproved(PlanName plan, SiteName site) {
+    Remedy approve = Remedy.approve(plan);
+    return new Finding(
+        Code.NEEDS_APPROVAL,
+        site,
+        "a commit chose the fences of %s, and no admin has run %s since"
+            .formatted(site, approve.text()),
+        approve);
+  }
+
+  static Finding moveRefused(Move move, Reply reply) {
+    return new Finding(
+        Code.MOVE_REFUSED,
+        move.to(),
+        "the move to " + move.to() + " was refused: " + reply.message(),
+        retryAdvice(move));
+  }
+
+  static Finding moveFailed(PlanName plan, Move move) {
+    return new Finding(
+        Code.MOVE_REFUSED,
+        move.to(),
+        "the move to " + move.to() + " began, and did not complete",
+        Remedy.manual(Remedy.history(plan).text() + " says why"),
+        retryAdvice(move).continuing());
+  }
+
+  private static Remedy retryAdvice(Move move) {
+    return Remedy.manual(
+        "remove the move; or deal with the cause, and commit it with the present from_generation and attempt: "
+            + (move.attempt() + 1));
+  }
+}

@@ -1,0 +1,120 @@
+package io.fenceline.core.standby;
+
+import io.fenceline.core.kernel.Draft;
+import io.fenceline.core.kernel.Findings;
+import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.core.kernel.SharedDeviceUsage;
+import io.fenceline.core.kernel.SharedPowerFindings;
+import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.model.call.Want;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Remedy;
+import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.SiteTask;
+import io.fenceline.model.state.SiteTask.Step;
+import io.fenceline.model.state.Tick;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** The wording of the refusals and failures of {@code fenceline standby}. */
+public final class StandbyFindings {
+  private StandbyFindings() {}
+
+  static Finding isOwner(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.IS_OWNER,
+        site,
+        site + " owns the plan; move the plan away first",
+        Remedy.plannedFailover(plan));
+  }
+
+  static Finding beingPrepared(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.PREPARING, site, site + " is marked as being prepared", Remedy.endPrepare(plan, site));
+  }
+
+  static Finding notFenced(PlanName plan, SiteEvidence site) {
+    return new Finding(
+        Code.UNPROVEN,
+        site.name(),
+        site.name() + " reads " + site.verdict().state() + ", and must read FENCED first",
+        Remedy.fence(plan, site.name()));
+  }
+
+  static Finding noWorkloadLevel(SiteName site) {
+    return new Finding(
+        Code.NO_SUCH_LEVEL,
+        site,
+        site
+            + " has no workload level, so nothing could hold it as a standby once it is powered on",
+        Remedy.manual("commit a workload target for " + site));
+  }
+
+  static Finding noStorageFence(SiteName site) {
+    return new Finding(
+        Code.NO_SUCH_LEVEL,
+        site,
+        "the storage is shared, and " + site + " has no storage fence",
+        Remedy.manual("commit a storage target for " + site));
+  }
+
+  static Finding deviceFailure(Draft draft, SiteEvidence site, Want want, Tick since) {
+    return new Finding(
+        Code.DEVICE_FAILING,
+        site.name(),
+        site.name() + "/" + Findings.describeFailure(site, want.target(), want.action(), since),
+        Remedy.standby(draft.name(), site.name()).withAdvice("mend it, then: "));
+  }
+
+  static Finding timedOut(PlanContext context, SiteEvidence site, SiteTask task) {
+    List<SharedDeviceUsage> plansOwedAFence = SharedPowerFindings.plansOwedAFence(site);
+    String problems =
+        StandbyReadiness.problems(context, site).stream()
+            .map(problem -> "; " + problem.message())
+            .collect(Collectors.joining());
+    return new Finding(
+        Code.NOT_READY,
+        site.name(),
+        "timed out while "
+            + describe(task.step())
+            + problems
+            + (plansOwedAFence.isEmpty()
+                ? ""
+                : "; its host still owes a fence to "
+                    + SharedPowerFindings.planNames(plansOwedAFence)),
+        Remedy.standby(context.name(), site.name()));
+  }
+
+  static Finding lostPower(PlanName plan, SiteName site, SiteTask task) {
+    return new Finding(
+        Code.SITE_DOWN,
+        site,
+        site + " lost its power while " + describe(task.step()),
+        Remedy.standby(plan, site)
+            .withAdvice(
+                "find out why (a dead-man switch that was still running may have fired), then: "));
+  }
+
+  static String describe(Step step) {
+    return switch (step) {
+      case SHIELD -> "raising the owner's shields";
+      case STORAGE -> "confirming the storage fence";
+      case POWER -> "making sure that the site has power";
+      case WORKLOAD -> "waiting to put the workload into its standby shape";
+      case NETWORK -> "releasing the network fences";
+      case REJOIN -> "rejoining the owner";
+      case READY -> "waiting for the standby to be ready";
+    };
+  }
+
+  public static Finding diverged(PlanName plan, SiteName site, String detail) {
+    return new Finding(
+        Code.DIVERGED,
+        site,
+        site + " cannot follow the owner without discarding its own history: " + detail,
+        Remedy.discardDiverged(plan, site));
+  }
+}
