@@ -137,6 +137,10 @@ class ReleasedDataUpgradeTest {
   private void assertTheFailoverAndTheDebtAreFinished() throws IOException {
     cluster.deleteFlagFile("moving-dc1.dark");
     cluster.deleteFlagFile("indebt-dc1.dark");
+    cluster.awaitOutput("history moving", "fence dc1/db: done");
+    // No node watched the standby while all were stopped, so what it may lack needs consent.
+    cluster.awaitOutput("status moving", "BLOCKED", "--accept-unknown-loss");
+    cluster.runLine("failover moving --to dc2 --accept-unknown-loss").expect(Exit.DONE);
     cluster.awaitOutput("status moving", "ACTIVE, owner dc2, generation 2");
     cluster.awaitOutput("history indebt", "dc1 is durably fenced, and owes nothing");
     awaitDefinitions("armed DEMOTE", "indebt DEMOTE", "moving DEMOTE");
