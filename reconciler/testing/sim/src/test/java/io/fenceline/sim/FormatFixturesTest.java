@@ -28,6 +28,7 @@ class FormatFixturesTest {
   private static final Path FORMATS =
       Path.of("..", "..", "engine", "src", "test", "resources", "formats");
   private static final int SEEDS = 100;
+  private static final String ONLY_IN_FORMAT_1 = "live/(exam|survey)(s|-results)/.*";
 
   private final Set<String> seen = new HashSet<>();
   private final List<String> samples = new ArrayList<>();
@@ -41,9 +42,16 @@ class FormatFixturesTest {
     // Storms make no backup, for example. What they miss is taken from the format before.
     for (String line : Files.readAllLines(records(RecordCodec.FORMAT - 1))) {
       String[] parts = line.split(" ", 2);
-      if (!parts[0].startsWith(StoreKeys.PLAN_STATES)) {
+      if (!parts[0].startsWith(StoreKeys.PLAN_STATES) && !parts[0].matches(ONLY_IN_FORMAT_1)) {
         offer(parts[0], parts[1].replaceFirst("[0-9]+", String.valueOf(RecordCodec.FORMAT)));
       }
+    }
+    // No storm asks a node a query, and format 1 has none, so the existing samples are kept.
+    if (Files.exists(records(RecordCodec.FORMAT))) {
+      Files.readAllLines(records(RecordCodec.FORMAT)).stream()
+          .map(line -> line.split(" ", 2))
+          .filter(parts -> parts[0].matches("live/(queries|answers)/.*"))
+          .forEach(parts -> offer(parts[0], parts[1]));
     }
     Files.createDirectories(records(RecordCodec.FORMAT).getParent());
     Files.write(records(RecordCodec.FORMAT), samples.stream().sorted().toList());
