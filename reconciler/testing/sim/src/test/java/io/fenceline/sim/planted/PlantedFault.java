@@ -251,12 +251,12 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               39,
               Promise.ONE_WRITER,
               new Edit(
-                  "StartGateRunner", "if (!state.isOwner(workload.site())", "if (!PLANTED) SAME")),
+                  "StartGateManager", "if (!state.isOwner(workload.site())", "if (!PLANTED) SAME")),
           of(
               "a start gate that is never installed",
               1,
               Promise.ONE_WRITER,
-              new Edit("StartGateRunner", "return state.isEnforced()", "SAME && !PLANTED")),
+              new Edit("StartGateManager", "return state.isEnforced()", "SAME && !PLANTED")),
           of(
               "a mistyped port that fails the owner over",
               39,
