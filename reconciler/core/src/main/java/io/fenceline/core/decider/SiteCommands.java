@@ -8,7 +8,7 @@ import io.fenceline.core.kernel.Preflight;
 import io.fenceline.core.kernel.RoleProbes;
 import io.fenceline.core.kernel.SharedPowerFindings;
 import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.standby.StandbySteps;
+import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Origin;
@@ -72,12 +72,13 @@ final class SiteCommands {
       Preflight preflight = Preflight.begin(draft, request.origin().id());
       boolean ready = draft.state().isOwner(site.name()) || preflight.awaitRoutes(draft, site);
       return ready
-          ? Optional.of(Reply.of(StandbySteps.assess(draft, site, standby, preflight.since())))
+          ? Optional.of(Reply.of(StandbyAssessment.assess(draft, site, standby, preflight.since())))
           : Optional.empty();
     }
     List<Finding> refusals =
         Stream.concat(
-                StandbySteps.refusals(draft, standby).stream(), busyRefusal(draft, site).stream())
+                StandbyAssessment.refusals(draft, standby).stream(),
+                busyRefusal(draft, site).stream())
             .toList();
     if (!refusals.isEmpty()) {
       return Optional.of(Reply.refused(refusals));

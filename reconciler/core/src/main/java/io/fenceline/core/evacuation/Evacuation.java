@@ -25,21 +25,24 @@ public record Evacuation(
     Instant began,
     Instant changed) {
 
-  /** How long it goes on with no plan on its way. Past this, a move would be a surprise. */
+  /**
+   * An evacuation expires after this long with no plan moving. By then the operator may have left,
+   * and would not expect a plan to move.
+   */
   public static final Duration IDLE_TIMEOUT = Duration.ofMinutes(10);
 
-  /** Where it stands. Once it has ended, it starts and releases no failover. */
+  /** Its state. Once it has ended, it starts no failover, and lets no waiting one go on. */
   public enum State {
     RUNNING,
-    /** No plan is on its way, and some are revoked. It goes on if one of those does. */
+    /** No plan is moving, and some are revoked and blocked. It goes on if one of those does. */
     BLOCKED,
     COMPLETED,
     /** It did all that it could, and some plans did not move. */
     INCOMPLETE,
     CANCELLED,
-    /** It was run again. */
+    /** A later run of the same evacuation has replaced it. */
     SUPERSEDED,
-    /** Its patience ran out, or the store went back in time. */
+    /** It was idle for {@link #IDLE_TIMEOUT}, or the store was restored to an earlier state. */
     EXPIRED;
 
     public boolean isOpen() {

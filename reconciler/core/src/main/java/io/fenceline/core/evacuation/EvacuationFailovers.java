@@ -26,7 +26,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One plan's part in an evacuation: a failover, with the evacuation's further conditions. */
+/**
+ * Answers an evacuation's request inside one plan's decision. It starts an ordinary failover, with
+ * the evacuation's limit on lag and its wait for a slot.
+ */
 public final class EvacuationFailovers {
   private EvacuationFailovers() {}
 
@@ -72,8 +75,9 @@ public final class EvacuationFailovers {
   }
 
   /**
-   * A limit in bytes replaces the plan's own test of readiness. It is no consent to lose what was
-   * written after the lag was read, or to skip a catch-up.
+   * The readiness findings that {@code --max-loss-bytes} overrides. That limit replaces the plan's
+   * own test of readiness. It is no consent to lose what was written after the lag was read, or to
+   * skip a catch-up.
    */
   private static List<Finding> acceptedLag(
       PlanContext context, Command.EvacuationFailover command) {
@@ -82,7 +86,7 @@ public final class EvacuationFailovers {
         : StandbyReadiness.problems(context, context.at(command.failover().to()));
   }
 
-  /** The real thing is refused exactly when this is. */
+  /** The dry run and the real run both use this, so they are refused in the same cases. */
   private static DryRun assess(Draft draft, Command.EvacuationFailover command, Tick fresh) {
     Command.Failover failover = command.failover();
     Set<PlanName> together = command.together();
@@ -93,7 +97,8 @@ public final class EvacuationFailovers {
     DryRun run = FailoverAssessment.of(seen, failover, fresh, acceptedLag(draft, command));
     List<Finding> refusals = new ArrayList<>(run.refusals());
     overLimit(draft, failover, command.maxLossBytes()).ifPresent(refusals::add);
-    // A sharer that stays would leave this plan revoked, with no way to proof.
+    // If another plan stays on the shared host, its power cannot be cut. This plan would
+    // then be revoked with no way to prove the old owner fenced, so it is refused instead.
     if (together != null && draft.state().ownership().owner() != null) {
       run.blockers().stream()
           .filter(blocker -> blocker.code() == Finding.Code.SHARED_DEVICE)

@@ -7,9 +7,11 @@ import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What the leader sees of an evacuation's plans. */
+/**
+ * What {@link EvacuationScheduler} needs to know of the plans. The leader answers from its mirror.
+ */
 public interface EvacuationInputs {
-  /** Read before the plan's state, which is then at least as new. */
+  /** Call this before {@link #state}, so that the state is at least as new as the result. */
   PlanResult result(PlanName plan);
 
   /** How long ago that record was written. */

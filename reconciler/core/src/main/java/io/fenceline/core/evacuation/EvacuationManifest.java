@@ -7,7 +7,9 @@ import java.util.stream.IntStream;
 
 /** The plans of an evacuation in their order, or one page of them. It never changes. */
 public record EvacuationManifest(List<Line> lines) {
-  /** Keeps the pages within the one transaction that begins an evacuation. */
+  /**
+   * All pages are written in the transaction that begins an evacuation, which limits their size.
+   */
   public static final int MAX_PLANS = 10_000;
 
   private static final int PLANS_PER_PAGE = 100;

@@ -26,7 +26,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The plans that an order selects, in their order.
+ * Selects the plans of an evacuation, and puts them in order. The leader does this once, when it
+ * accepts the command.
  *
  * @param refusal why there can be no such evacuation
  */
@@ -64,7 +65,7 @@ public record EvacuationPlanner(
     if (selected.isEmpty() && !warnings.isEmpty()) {
       return refused(Reply.refused(warnings));
     }
-    // With everything there already, running it again is a success.
+    // If the plans are at the destination already, running the command again succeeds.
     if (selected.isEmpty() && matching.stream().noneMatch(state -> state.isOwner(order.to()))) {
       return notFound(
           Code.NO_SUCH_PLAN,
@@ -78,7 +79,7 @@ public record EvacuationPlanner(
     return ordered(order, selected, warnings);
   }
 
-  /** The site owns it, or did until a failover that has not yet got it anywhere. */
+  /** Whether the old site owns the plan, or owned it before a failover that has not finished. */
   private static boolean isLeaving(EvacuationOrder order, PlanState state) {
     Operation operation = state.operation();
     return state.isOwner(order.from())
@@ -101,7 +102,8 @@ public record EvacuationPlanner(
       EvacuationOrder order, Map<PlanName, PlanState> selected, List<Finding> warnings) {
     Map<PlanName, Integer> waves = waves(selected);
     if (waves.size() < selected.size()) {
-      // Each commit is free of cycles, but a held change can leave a plan in force behind it.
+      // No commit has a cycle. But if a change to one plan is held, its older version stays in
+      // force, and can form a cycle with the newer versions of others.
       List<PlanName> stuck =
           selected.keySet().stream().filter(plan -> !waves.containsKey(plan)).toList();
       return refused(Reply.refused(EvacuationFindings.dependencyCycle(stuck)));
@@ -116,14 +118,18 @@ public record EvacuationPlanner(
                     state.generation(),
                     requireNonNull(waves.get(plan)),
                     groups.getOrDefault(plan, 0))));
-    // A group's plans are all down from the first one's turn, so they follow each other.
+    // All plans of a group are revoked when the first one goes, so they are kept next to
+    // each other.
     lines.sort(
         Comparator.comparingInt(EvacuationManifest.Line::wave)
             .thenComparingInt(EvacuationManifest.Line::group));
     return new EvacuationPlanner(new EvacuationManifest(List.copyOf(lines)), warnings, null);
   }
 
-  /** A plan on a cycle, or behind one, gets no wave. */
+  /**
+   * Numbers the plans by their depth in {@code depends_on}. A plan that is on a cycle, or depends
+   * on one, is left out.
+   */
   private static Map<PlanName, Integer> waves(Map<PlanName, PlanState> selected) {
     Map<PlanName, List<PlanName>> dependents = new HashMap<>();
     Map<PlanName, Integer> awaited = new HashMap<>();

@@ -23,17 +23,20 @@ public record EvacuationRequest(
 
   /** The kinds of question. */
   public enum Kind {
-    /** Would it be refused? Asked of a whole group before any of it is revoked. */
+    /**
+     * Say whether a failover would be refused. Every plan of a group is asked before any is
+     * revoked.
+     */
     VET,
     /** Fail over; in a dry run, say how that would go. */
     GO,
     /** Be revoked with the group, and wait before the grant. */
     GO_AND_WAIT,
-    /** Wait no longer. */
+    /** The plan now has a slot, so it may go on to the grant. */
     RELEASE
   }
 
-  /** Empty if the plan is no longer as it was when this was decided. */
+  /** The command for the plan's decider. Empty if the plan has changed since it was scheduled. */
   public Optional<Request> toRequest(Evacuation evacuation, PlanState state) {
     EvacuationOrder order = evacuation.order();
     Command command;
@@ -56,14 +59,14 @@ public record EvacuationRequest(
     return Optional.of(new Request(evacuation.origin(), command));
   }
 
-  /** The plan's record, once it has replied. */
+  /** The plan's result, once it has replied to this request. */
   public PlanResult resultAfter(PlanResult before, Reply reply) {
     DryRun run = reply.dryRun();
     String risk = run == null ? "" : run.dataAtRisk();
     List<Finding> refusals = run == null ? reply.refusals() : run.refusals();
     PlanResult.Answer answer;
     if (!refusals.isEmpty()) {
-      // One that refuses its release is not offered it again.
+      // A plan that refuses to go on counts as failed, so that it is not asked again.
       PlanResult.Kind refused =
           kind == Kind.RELEASE ? PlanResult.Kind.FAILED : PlanResult.Kind.REFUSED;
       answer = new PlanResult.Answer(refused, refusals, null, risk, false);

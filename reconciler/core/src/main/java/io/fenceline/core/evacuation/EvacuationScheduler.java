@@ -23,7 +23,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whose turn it is. It keeps nothing between rounds that a new leader would miss. */
+/**
+ * Decides which plans of an evacuation may go now, and what the status of each is. The leader calls
+ * it whenever one of them changes. It works only from stored records, so a new leader can go on.
+ */
 public final class EvacuationScheduler {
   /** A dry run changes no device, so it asks more plans at once than may move. */
   private static final int DRY_RUN_SLOTS = 256;
@@ -36,12 +39,12 @@ public final class EvacuationScheduler {
   private final Map<PlanName, EvacuationRequest> requests = new TreeMap<>();
   private final Set<PlanName> plansWithSlot = new TreeSet<>();
 
-  /** How the plans that one depends on stand, the worst last. */
+  /** The state of the plans that a plan depends on, from best to worst. */
   private enum DependencyStatus {
     MET,
     COMING,
     BLOCKED,
-    /** One is not going to arrive unless somebody acts. */
+    /** One of them will not leave the old site unless an operator acts. */
     STAYING
   }
 
@@ -67,7 +70,10 @@ public final class EvacuationScheduler {
     this.inputs = inputs;
   }
 
-  /** Of an evacuation that has ended, it only follows the failovers that were under way. */
+  /**
+   * Works out the next round. If the evacuation has ended, it starts nothing, and only records how
+   * the failovers that were under way end.
+   */
   public static EvacuationRound next(
       Evacuation evacuation,
       EvacuationManifest manifest,
@@ -117,7 +123,8 @@ public final class EvacuationScheduler {
     if (state == null) {
       return inputs.hasUnknownOwner(plan) ? DependencyStatus.STAYING : DependencyStatus.MET;
     }
-    // One that serves at a third site is as far from this evacuation as it will get.
+    // The dependency serves at the destination or at a third site, so it will not move
+    // again.
     if (state.phase() == Phase.ACTIVE && !state.isOwner(order.from())) {
       return DependencyStatus.MET;
     }
@@ -148,7 +155,9 @@ public final class EvacuationScheduler {
             ? DRY_RUN_SLOTS
             : order.parallel()
                 - members.values().stream().filter(member -> member.is(Status.MOVING)).count();
-    // Those whose start may be in flight come first, and then those that are down.
+    // Plans that got a slot in an earlier round keep it, since their start may be
+    // committing. Next come plans that are already revoked, because they are down while they
+    // wait.
     List<Member> due =
         members.values().stream()
             .filter(this::isDue)
@@ -173,7 +182,7 @@ public final class EvacuationScheduler {
         : member.is(Status.WAITING) && member.dependencies == DependencyStatus.MET;
   }
 
-  /** A group goes when one of it has its turn, and only once all of it has been vetted. */
+  /** Once one plan of a group has a slot, checks all of them for refusals, and then revokes all. */
   private void requestGroup(List<Member> group) {
     boolean groupHasSlot =
         group.stream()
@@ -191,7 +200,8 @@ public final class EvacuationScheduler {
       unvetted.forEach(member -> request(member, EvacuationRequest.Kind.VET, null));
       return;
     }
-    // One that could not be promoted is taken down only if the others cannot go without that.
+    // A plan whose dependency is staying could not be promoted. It is revoked anyway only if
+    // another plan needs the shared device, which cannot fire while this one owns the site.
     boolean needsDevice = group.stream().anyMatch(EvacuationScheduler::needsDevice);
     List<Member> going =
         unasked.stream()
@@ -238,7 +248,7 @@ public final class EvacuationScheduler {
         continue;
       }
       PlanResult after = resultOf(member, open);
-      // A plan's own decision is about to write the record of one that is summoned.
+      // If the plan gets a request, its own decision writes its result.
       if (!after.equals(before) && !requests.containsKey(member.line.plan())) {
         changes.put(member.line.plan(), after);
       }

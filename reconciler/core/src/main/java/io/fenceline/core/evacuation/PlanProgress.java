@@ -19,13 +19,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one plan of an evacuation stands, going by its own state and answer alone.
+ * How far one plan of an evacuation has got, going by its own state and its last answer. {@link
+ * EvacuationScheduler} adds the effect of its dependencies.
  *
  * @param underWay whether a failover is taking it to the destination
  */
 record PlanProgress(Status status, List<Finding> findings, boolean underWay) {
 
-  /** A plan that waits for its device while its group is being revoked keeps its slot so long. */
+  /**
+   * The plans of a group are revoked one after another, so the first waits briefly for the shared
+   * device. For this long it still counts as moving, and keeps its slot.
+   */
   private static final Duration GROUP_REVOKE_GRACE = Duration.ofSeconds(30);
 
   static PlanProgress of(
@@ -74,7 +78,10 @@ record PlanProgress(Status status, List<Finding> findings, boolean underWay) {
             answer.kind() == Kind.REFUSED ? Status.REFUSED : Status.FAILED, answer.findings());
   }
 
-  /** Whether nothing has happened to a plan since it was selected, but a start to the same site. */
+  /**
+   * Whether the plan is as it was when it was selected, except that a failover to the same
+   * destination may have begun.
+   */
   static boolean isUnchangedSinceSelection(
       EvacuationOrder order, EvacuationManifest.Line line, PlanState state) {
     return state.phase() != Phase.FROZEN
@@ -85,8 +92,9 @@ record PlanProgress(Status status, List<Finding> findings, boolean underWay) {
   }
 
   /**
-   * A plan that an earlier run left waiting still gets its turn if it refuses this run's options,
-   * or it would stay down. A limit on loss, or a planned run, forbids that.
+   * Whether the plan is revoked and waits for a slot. A plan that an earlier evacuation left so
+   * gets a slot even if it refuses this one's options, because it would otherwise stay down. That
+   * does not apply if this evacuation is planned or limits the loss.
    */
   private static boolean awaitsTurn(
       Evacuation evacuation, PlanResult.Answer answer, PlanState state) {

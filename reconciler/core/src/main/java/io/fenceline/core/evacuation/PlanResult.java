@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one plan fares in an evacuation.
+ * The stored result of one plan in an evacuation so far.
  *
  * @param revoked whether no site holds the plan
  * @param findings why it has not moved
@@ -39,7 +39,7 @@ public record PlanResult(
     /** In a dry run: it would move. */
     READY,
     BLOCKED,
-    /** A plan that it depends on is not on its way. */
+    /** A plan that it depends on is blocked, or is not moving. */
     HELD_BACK,
     REFUSED,
     /** Its failover began, and did not arrive. */
@@ -80,7 +80,7 @@ public record PlanResult(
   /** The kinds of answer. */
   public enum Kind {
     NONE,
-    /** It would not be refused, so its group may count on it. */
+    /** The plan was checked and would not be refused, so its group may be revoked. */
     VETTED,
     /** A dry run found no refusal. The findings are its blockers. */
     FORESEEN,
@@ -89,7 +89,9 @@ public record PlanResult(
     FAILED
   }
 
-  /** This record after a decision that may have ended its failover without success. */
+  /**
+   * Marks the result as failed, if a decision's history says that the plan's failover has failed.
+   */
   public PlanResult afterDecision(PlanName plan, List<HistoryEntry> history) {
     OperationId followed = answer.operation();
     for (HistoryEntry entry : history) {
@@ -109,7 +111,10 @@ public record PlanResult(
     return new PlanResult(status, revoked, findings, next, since);
   }
 
-  /** A hundred records fit one transaction. The plan's own status has the rest. */
+  /**
+   * Limits the findings, so that a hundred results fit into one transaction. The plan's own status
+   * shows all of them.
+   */
   private static List<Finding> truncate(List<Finding> all) {
     return all.isEmpty()
         ? List.of()

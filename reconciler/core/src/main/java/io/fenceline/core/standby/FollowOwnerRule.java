@@ -12,7 +12,10 @@ import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.Tick;
 
-/** Points the standbys at a new owner. */
+/**
+ * After a change of owner, points each standby that the failover has marked at the new owner. A
+ * standby that has diverged is not tried again, because only an operator may discard its data.
+ */
 public final class FollowOwnerRule implements Rule {
   @Override
   public void apply(Draft draft) {

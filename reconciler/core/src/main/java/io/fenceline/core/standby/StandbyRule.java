@@ -17,6 +17,7 @@ import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Attempt;
@@ -25,10 +26,15 @@ import io.fenceline.model.state.SiteTask;
 import io.fenceline.model.state.SiteTask.Step;
 import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 
-/** Brings a fenced site back as a standby. Its workload is never unfenced. */
+/**
+ * Carries out {@code fenceline standby}, which brings a fenced site back as a standby of the owner.
+ * It goes through each {@link Step} in turn. The workload is never unfenced, because that would
+ * promote it.
+ */
 public final class StandbyRule implements Rule {
   @Override
   public void apply(Draft draft) {
@@ -46,7 +52,8 @@ public final class StandbyRule implements Rule {
       draft.endTask(site.name(), Event.FAILED, StandbyFindings.timedOut(draft, site, task));
       return;
     }
-    // Whoever cut the power may have had a reason, so it is not switched on again unasked.
+    // The power was released earlier, and is off again. Whoever cut it may have had a
+    // reason, so the command fails instead of switching the host on a second time.
     if (task.step().needsPower() && site.isPoweredOff()) {
       draft.endTask(
           site.name(), Event.FAILED, StandbyFindings.lostPower(draft.name(), site.name(), task));
@@ -60,12 +67,12 @@ public final class StandbyRule implements Rule {
               draft.plan().sharedStorage()
                   ? confirmStorageFence(draft, site, since)
                   : StepResult.DONE;
-          case POWER -> releaseFences(draft, site, task, StandbySteps.powerFences(site.site()));
+          case POWER -> releaseFences(draft, site, task, fences(site.site(), Layer.POWER));
           case WORKLOAD -> demoteWorkload(draft, site, since);
-          case NETWORK -> releaseFences(draft, site, task, StandbySteps.networkFences(site.site()));
+          case NETWORK -> releaseFences(draft, site, task, fences(site.site(), Layer.NETWORK));
           case REJOIN -> rejoin(draft, site, since, command);
-          // While this lasts, other plans on the host collect their debts without cutting its
-          // power.
+          // Other plans on a shared host do not cut its power during a return to standby. So the
+          // command lasts until they have fenced their own workloads there.
           case READY ->
               StandbyReadiness.isStandbyReady(draft, site)
                       && SharedPowerFindings.plansOwedAFence(site).isEmpty()
@@ -81,20 +88,12 @@ public final class StandbyRule implements Rule {
   }
 
   private static void enterNextStep(Draft draft, SiteEvidence site, SiteTask task) {
-    Step step =
-        switch (task.step()) {
-          case SHIELD -> Step.STORAGE;
-          case STORAGE -> Step.POWER;
-          case POWER -> Step.WORKLOAD;
-          case WORKLOAD -> Step.NETWORK;
-          case NETWORK -> Step.REJOIN;
-          case REJOIN -> Step.READY;
-          case READY -> null;
-        };
-    if (step == null) {
+    if (task.step() == Step.READY) {
+
       draft.endTask(site.name(), Event.COMPLETED, site.name() + " is a ready standby");
       return;
     }
+    Step step = EnumSet.range(task.step(), Step.READY).stream().skip(1).findFirst().orElseThrow();
     draft.updateSite(
         site.name(),
         state -> state.withErrand(task.entering(step, draft.now())).withRepointSince(null));
@@ -127,6 +126,17 @@ public final class StandbyRule implements Rule {
     return result;
   }
 
+  /** A layer's fences, except any in the workload level, which keep the standby from serving. */
+  private static List<Target> fences(Site site, Layer layer) {
+    List<Target> kept =
+        layer == Layer.POWER
+            ? List.of()
+            : site.workloadLevel().map(Level::targets).orElse(List.of());
+    return site.fences().stream()
+        .filter(target -> target.layer() == layer && !kept.contains(target))
+        .toList();
+  }
+
   private static StepResult releaseFences(
       Draft draft, SiteEvidence site, SiteTask task, List<Target> fences) {
     StepResult result = StepResult.DONE;
@@ -134,11 +144,12 @@ public final class StandbyRule implements Rule {
     for (Target fence : fences) {
       boolean power = fence.layer() == Layer.POWER;
       if (!site.needsRelease(fence)) {
-        // It is open now, but a fence that was sent for a debt since paid may yet shut it.
+        // The fence is open now, but an earlier call for a debt may still land and close it.
         result = result.and(site.isBeingFenced(fence) ? StepResult.WAITING : StepResult.DONE);
         continue;
       }
-      // A debt recorded while the release must wait would be cleared by a proof, over and over.
+      // The power-on must wait for the open fence call. If the debt were recorded now, that
+      // call would prove the site fenced and clear the debt again, over and over.
       if (power && !site.owesFence() && site.isBeingFenced()) {
         return StepResult.WAITING;
       }
@@ -162,7 +173,10 @@ public final class StandbyRule implements Rule {
     return result;
   }
 
-  /** Wants a change that has not had its effect; having been tried, it is an obstacle. */
+  /**
+   * Asks for a call whose effect has not been read yet. If it was made already, the step has
+   * failed.
+   */
   private static StepResult attemptOnce(Draft draft, SiteEvidence site, Want want, Tick since) {
     if (site.canReach(want.target(), want.action())
         && site.of(want.target()).attemptSince(want.action(), since).isEmpty()) {
@@ -174,7 +188,7 @@ public final class StandbyRule implements Rule {
 
   private static StepResult demoteWorkload(Draft draft, SiteEvidence site, Tick since) {
     Level level = site.site().workloadLevel().orElseThrow();
-    // A host that is booting fails its first attempts, so these are paced faster than a debt's.
+    // The first attempts fail while the host boots, so they are retried at the faster rate.
     List<Target> unproven =
         level.targets().stream()
             .filter(target -> !(site.provesDurably(target) && site.of(target).readSince(since)))

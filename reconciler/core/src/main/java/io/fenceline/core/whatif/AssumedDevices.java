@@ -7,7 +7,7 @@ import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.core.planchange.PlanDiff;
-import io.fenceline.core.standby.StandbySteps;
+import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
@@ -110,9 +110,9 @@ public final class AssumedDevices {
     return !doubts.isEmpty();
   }
 
-  /** Whether a call has failed. In the worst case it would have taken its whole time-out. */
+  /** Whether a call has failed, or a node is silent. In the worst case, either costs time-outs. */
   boolean metFailure() {
-    return anyCallFailed;
+    return anyCallFailed || start.allSites().stream().anyMatch(SiteEvidence::nodeIsSilent);
   }
 
   /** The condition on which the run goes as expected, such as "dc1/db works". */
@@ -158,7 +158,11 @@ public final class AssumedDevices {
     if (inDoubt && assumption == Assumption.WORST_CASE && reading.state() != FenceState.UNKNOWN) {
       return Optional.of(CallResult.noAnswer(action, now, "assumed to fail"));
     }
-    boolean booted = switchedOn.getOrDefault(site.name(), false);
+    // The last reading of a device on a host that was off says nothing about it once the host is
+    // on.
+    boolean booted =
+        switchedOn.getOrDefault(site.name(), false)
+            && (target.runOn() == Place.SITE || target.layer() == Layer.WORKLOAD);
     boolean works =
         inDoubt
             ? assumption != Assumption.WORST_CASE
@@ -215,8 +219,8 @@ public final class AssumedDevices {
 
   private Outcome rejoin(DeviceCall call, Target workload) {
     Site site = state.plan().site(call.site());
-    StandbyRoute route = StandbySteps.route(start.at(site), workload, fresh);
-    if (StandbySteps.discardsHistory(route) && !call.discardDiverged()) {
+    StandbyRoute route = StandbyAssessment.route(start.at(site), workload, fresh);
+    if (StandbyAssessment.discardsHistory(route) && !call.discardDiverged()) {
       return Outcome.diverged(route.detail());
     }
     inStep.add(label(site, workload));

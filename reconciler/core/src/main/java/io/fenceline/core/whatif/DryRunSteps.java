@@ -6,7 +6,7 @@ import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.core.kernel.SharedPowerFindings;
 import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.standby.StandbySteps;
+import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.core.whatif.WhatIf.Round;
 import io.fenceline.core.whatif.WhatIf.Trace;
 import io.fenceline.driver.FenceState;
@@ -203,7 +203,7 @@ final class DryRunSteps {
   }
 
   private Step rejoin(SiteEvidence site, Target workload, String label) {
-    StandbyRoute route = StandbySteps.route(site, workload, fresh);
+    StandbyRoute route = StandbyAssessment.route(site, workload, fresh);
     Kind kind =
         switch (route.kind()) {
           case REJOIN -> Kind.REJOIN;

@@ -1,6 +1,5 @@
 package io.fenceline.core.whatif;
 
-import io.fenceline.core.decider.BrokenInvariantException;
 import io.fenceline.core.decider.Decider;
 import io.fenceline.core.decider.Decision;
 import io.fenceline.core.kernel.Facts;
@@ -35,11 +34,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Completes a dry run by running the real command with {@link WhatIf}.
+ * Completes a dry run by running the real command with {@link WhatIf}. The leader makes its
+ * decisions through {@link #decide}.
  *
  * <p>The decider itself answers a dry run with only an assessment of the readings: the refusals,
  * the evident blockers and the data at risk. This class adds the steps, the debts, and whatever
- * else would hold the operation up.
+ * else would hold the operation up. It makes up to four runs: the expected case; one in which no
+ * fence answers, for the fallback levels; and, if a device is in doubt or failing, the worst case,
+ * both as the command was given and with consent to lose data.
  */
 public final class DryRuns {
   private final PlanContext start;
@@ -48,7 +50,9 @@ public final class DryRuns {
   private final Tick fresh;
 
   private DryRuns(PlanContext start, Origin origin, Command command) {
-    this.start = start;
+    // The dry run lists what the command does, and not a held commit that would apply afterwards.
+    this.start =
+        new PlanContext(start.state(), start.facts().withDesired(null).withTakenDevices(Map.of()));
     this.origin = origin;
     this.command = command;
     this.fresh =
@@ -77,7 +81,8 @@ public final class DryRuns {
   }
 
   /**
-   * The real command keeps the id of the request, so it is judged on the readings taken for that.
+   * Runs the real command under the id of the dry run, so that it is judged on the readings which
+   * the preflight has just taken.
    */
   static DryRun complete(DryRun assessment, PlanContext start, Request request) {
     try {
@@ -86,10 +91,10 @@ public final class DryRuns {
       }
       return new DryRuns(start, request.origin(), real(request.command(), false))
           .complete(assessment);
-    } catch (BrokenInvariantException e) {
-      // The real run would halt the plan. Asking about it must not.
+    } catch (RuntimeException e) {
+      // This is a bug, and the real run may halt the plan. Only asking about it must not do so.
       return assessment.heldUpBy(
-          List.of(Findings.halted(start.name(), String.valueOf(e.getMessage()))), "");
+          List.of(Findings.halted(start.name(), "in the dry run: " + e)), "");
     }
   }
 
@@ -136,8 +141,9 @@ public final class DryRuns {
   }
 
   /**
-   * For example, a crashed owner is expected to start as a standby and give its last position. If
-   * it cannot, the loss window counts instead, and the failover may stop to ask for consent.
+   * Adds what would hold the operation up only in the worst case. For example, a crashed owner is
+   * expected to start as a standby and give its last position. If it cannot start, the loss window
+   * counts instead, and the failover may stop to ask for consent.
    */
   private DryRun withWorstCaseBlockers(DryRun dryRun, AssumedDevices expected) {
     // Under a new id the preflight is taken again, and its time counts towards the loss window.
@@ -203,14 +209,9 @@ public final class DryRuns {
    * the steps which lie behind a refusal.
    */
   private Trace runWithConsent(AssumedDevices devices) {
-    PlanState state = start.state();
-    Facts facts = start.facts();
-    if (state.plan().observesOnly()) {
-      state = state.withPlan(state.plan().withEnforcement(Plan.Enforcement.ENFORCE));
-      facts = facts.withDesired(null); // Or the decider would install Git's version again.
-    }
-
-    return WhatIf.run(state, facts, new Request(origin, real(command, true)), devices);
+    PlanState enforced =
+        start.state().withPlan(start.plan().withEnforcement(Plan.Enforcement.ENFORCE));
+    return WhatIf.run(enforced, start.facts(), new Request(origin, real(command, true)), devices);
   }
 
   /**
@@ -242,6 +243,8 @@ public final class DryRuns {
       return trace.reply().refusals();
     } else if (ending != null && ending.event() == HistoryEntry.Event.COMPLETED) {
       return List.of();
+    } else if (ending != null && ending.finding() != null) {
+      return List.of(ending.finding());
     } else if (ending == null && operation != null && !operation.obstacles().isEmpty()) {
       return operation.obstacles();
     }

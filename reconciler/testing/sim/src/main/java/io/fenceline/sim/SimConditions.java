@@ -4,7 +4,7 @@ import io.fenceline.sim.store.StoreRoute;
 import io.fenceline.sim.world.SimDevices;
 
 /**
- * How unreliable everything is when nothing has failed.
+ * The background delays, message loss and clock drift, apart from any injected fault.
  *
  * @param clockDrift how far a process's clock rate may be from true
  */

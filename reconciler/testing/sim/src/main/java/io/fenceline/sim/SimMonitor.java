@@ -58,8 +58,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the store and the devices from outside the nodes. It keeps the trace and the counts, and
- * tells the promises.
+ * Watches the store and the devices from outside the nodes. It passes each event to the promise
+ * checks, and keeps the trace, the history and the coverage counts.
  */
 public final class SimMonitor implements Store.Watcher {
   /** Counted, with the action after it, when a shared BMC is switched. */
@@ -163,7 +163,9 @@ public final class SimMonitor implements Store.Watcher {
     }
   }
 
-  /** Takes note of the faults that stand, which are what an outage or a loss may be blamed on. */
+  /**
+   * Records the current faults. The checks accept an outage or a loss only if a fault explains it.
+   */
   void sample(Predicate<SiteName> nodeIsWell, boolean networkIsWhole) {
     allPlans.forEach(
         plan ->
@@ -192,7 +194,9 @@ public final class SimMonitor implements Store.Watcher {
     allPlans.forEach(plan -> plan.storeLost(journaledByAll));
   }
 
-  /** This record cannot be read, so the promises go by the one before it. */
+  /**
+   * Tells the checks to skip a record that a test has corrupted, and to go by the one before it.
+   */
   void ignoreCorrupted(String key, String value) {
     corruptedValues.put(key, value);
   }

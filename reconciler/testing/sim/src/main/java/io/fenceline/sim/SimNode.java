@@ -13,7 +13,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The place of one node: its disk, its link to the store, and the process that runs there now. */
+/** One simulated node: its disk, its route to the store, and its current process, if any. */
 public final class SimNode implements StoreRoute {
   /** A process, and the node in it. */
   record Running(SimProcess process, Node node) {}

@@ -53,7 +53,7 @@ public final class Simulation {
   public static final NodeName WITNESS = new NodeName("witness");
   public static final Duration GIT_POLL_INTERVAL = Duration.ofSeconds(2);
 
-  /** Shorter than any fault of a storm. */
+  /** Shorter than any injected fault, so that none is missed. */
   private static final Duration FAULT_SAMPLE_INTERVAL = Duration.ofMillis(190);
 
   private final Timeline timeline;
@@ -143,7 +143,7 @@ public final class Simulation {
     return List.copyOf(simNodes.values());
   }
 
-  /** A seat elsewhere that claims the name of another. */
+  /** A second node, on another machine, that uses the same name. */
   public SimNode duplicateNode(NodeName name) {
     return new SimNode(name, null, this);
   }
@@ -248,7 +248,7 @@ public final class Simulation {
     return checked(node.lease(plan, site).thenApply(NodeApi.LeaseAnswer::lease), check);
   }
 
-  // As a step of its own, since a future would swallow what the check throws.
+  // The check runs as a separate step, because a future would swallow its exception.
   private <T> CompletableFuture<T> checked(CompletableFuture<T> answer, Consumer<T> check) {
     return answer.thenApply(
         value -> {

@@ -2,13 +2,11 @@ package io.fenceline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.engine.Node;
 import io.fenceline.engine.api.BackupLines;
 import io.fenceline.engine.api.RestoreOptions;
 import io.fenceline.engine.api.RestoreReport;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Reply;
-import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
@@ -21,23 +19,16 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 
 /** An adopted plan on whole nodes, and what an admin does to its store. */
-abstract class AdoptedPlanFixture {
-  static final SiteName DC1 = new SiteName("dc1");
-  static final SiteName DC2 = new SiteName("dc2");
+abstract class AdoptedPlanFixture extends SimulationFixture {
   static final Duration TIMEOUT = Duration.ofSeconds(60);
   static final RestoreOptions ORDER = new RestoreOptions("admin", "etcd died", false, false);
   static final RestoreOptions FORCED = new RestoreOptions("admin", "", false, true);
-
-  Simulation sim;
 
   @BeforeEach
   void adopt() {
     sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
     sim.repository().commit(List.of(PlanTemplate.DEFAULT.plan()));
-    sim.simNode(Simulation.WITNESS).start();
-    runSeconds(1);
-    sim.simNodes().forEach(SimNode::start);
-    runSeconds(10);
+    startNodes(10);
     assertThat(state().phase()).isEqualTo(Phase.ACTIVE);
   }
 
@@ -83,14 +74,6 @@ abstract class AdoptedPlanFixture {
 
   PlanState state() {
     return sim.store().planState(PlanTemplate.PLAN);
-  }
-
-  Node node() {
-    return sim.simNode(Simulation.WITNESS).node().orElseThrow();
-  }
-
-  void runSeconds(int seconds) {
-    sim.timeline().run(Duration.ofSeconds(seconds));
   }
 
   <T> T result(CompletableFuture<T> answer) {

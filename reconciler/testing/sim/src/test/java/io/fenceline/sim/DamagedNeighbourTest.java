@@ -34,7 +34,7 @@ class DamagedNeighbourTest extends EvacuationFixture {
   }
 
   @Test
-  void norOnARestartedNodeWhenItsFileIsGone() {
+  void itsHostIsNotSwitchedOffByARestartedNodeWhenItsFileIsGone() {
     adopt(List.of("name=erp shared=true", "name=crm shared=true"));
     sim.repository().commit(List.of(PlanTemplate.DEFAULT.with(List.of("shared=true")).plan()));
     runSeconds(5);
@@ -49,7 +49,7 @@ class DamagedNeighbourTest extends EvacuationFixture {
   }
 
   @Test
-  void norBetweenTheRecordsDeletionAndTheFreeze() {
+  void itsHostIsNotSwitchedOffBetweenTheRecordsDeletionAndTheFreeze() {
     // Plans are decided in the order of their names.
     adopt(List.of("name=erp shared=true", "name=wiki shared=true"));
     blockOnTheDevice(PlanTemplate.PLAN);

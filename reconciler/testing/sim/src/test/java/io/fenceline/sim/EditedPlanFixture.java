@@ -18,7 +18,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 
-/** Commits that a blueprint has no words for. */
+/** Makes commits that a {@code PlanTemplate} has no settings for. */
 abstract class EditedPlanFixture extends AdoptedPlanFixture {
   static Plan plan(String... words) {
     return PlanTemplate.DEFAULT.with(List.of(words)).plan();

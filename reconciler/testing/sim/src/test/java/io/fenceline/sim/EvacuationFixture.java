@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.core.evacuation.EvacuationStatus;
-import io.fenceline.engine.Node;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.OperationId;
@@ -27,15 +26,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Several plans that dc1 owns, and an operator who evacuates them. */
-abstract class EvacuationFixture {
-  static final SiteName DC1 = new SiteName("dc1");
-  static final SiteName DC2 = new SiteName("dc2");
+abstract class EvacuationFixture extends SimulationFixture {
   private static final Duration TIMEOUT = Duration.ofMinutes(3);
 
-  Simulation sim;
   private final List<String> trace = new ArrayList<>();
 
-  /** Each plan is written as a blueprint's words. Only those that share the BMC have one. */
+  /**
+   * Each plan is given as the settings of a {@code PlanTemplate}. Only those that share the BMC
+   * have one.
+   */
   void adopt(List<String> plans) {
     sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
     List<PlanTemplate> blueprints =
@@ -48,10 +47,7 @@ abstract class EvacuationFixture {
         .filter(name -> !name.equals(PlanTemplate.PLAN))
         .forEach(name -> sim.deploy(name, DC1));
     sim.repository().commit(blueprints.stream().map(PlanTemplate::plan).toList());
-    sim.simNode(Simulation.WITNESS).start();
-    runSeconds(1);
-    sim.simNodes().forEach(SimNode::start);
-    runSeconds(6);
+    startNodes(6);
     blueprints.forEach(plan -> assertThat(owner(plan.name().value())).isEqualTo(DC1));
     trace.clear();
     sim.monitor().traceTo(trace::add);
@@ -152,14 +148,6 @@ abstract class EvacuationFixture {
 
   SiteName owner(String plan) {
     return sim.state(new PlanName(plan)).orElseThrow().ownership().owner();
-  }
-
-  Node node() {
-    return sim.simNode(Simulation.WITNESS).node().orElseThrow();
-  }
-
-  void runSeconds(int seconds) {
-    sim.timeline().run(Duration.ofSeconds(seconds));
   }
 
   <T> T result(CompletableFuture<T> answer) {

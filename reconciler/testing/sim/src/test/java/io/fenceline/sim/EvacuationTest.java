@@ -59,7 +59,7 @@ class EvacuationTest extends EvacuationFixture {
   }
 
   @Test
-  void noMoreThanTheBoundAreOnTheirWay() {
+  void noMorePlansMoveAtOnceThanParallelAllows() {
     adopt(Stream.of("erp", "a", "b", "c", "d", "e", "f").map(name -> "name=" + name).toList());
     assertThat(evacuate("parallel=3").state()).isEqualTo(State.COMPLETED);
     assertThat(maxConcurrent(Event.STARTED)).isEqualTo(3);
@@ -98,6 +98,24 @@ class EvacuationTest extends EvacuationFixture {
     assertThat(sim.monitor().history(new PlanName("auth")))
         .extracting(HistoryEntry::operation)
         .contains(first.operation(), second.operation());
+  }
+
+  @Test
+  void aDryRunSaysThatACrashedOwnerMayNeedConsent() {
+    adopt(CHAIN);
+    sim.world().at(new PlanName("wiki"), DC1).database().setRunning(false);
+    database("wiki", DeviceBehavior.REFUSING);
+    runSeconds(40);
+
+    EvacuationStatus dryRun = evacuate("dry-run");
+    assertThat(results(dryRun)).contains("auth READY", "wiki BLOCKED");
+    assertThat(row(dryRun, "wiki").findings())
+        .anyMatch(
+            finding ->
+                finding.code() == Finding.Code.UNKNOWN_LOSS
+                    && finding.message().startsWith("if dc1/db fails: "));
+    assertThat(row(evacuate(""), "wiki").findings())
+        .anyMatch(finding -> finding.code() == Finding.Code.UNKNOWN_LOSS);
   }
 
   @Test

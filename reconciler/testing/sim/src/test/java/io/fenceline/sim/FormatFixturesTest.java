@@ -20,8 +20,8 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Writes the fixture of the present format, from what nodes store in storms. It runs only when
- * asked.
+ * Writes the fixture of the present format, from what nodes store under random faults. It runs only
+ * when asked.
  */
 @EnabledIfSystemProperty(named = "fixtures", matches = "write")
 class FormatFixturesTest {
@@ -39,7 +39,8 @@ class FormatFixturesTest {
       collectFrom(new SeedRun(seed));
     }
     assertThat(samples).isNotEmpty();
-    // Storms make no backup, for example. What they miss is taken from the format before.
+    // The seeds store no backup, for example. What they miss is taken from the format
+    // before.
     for (String line : Files.readAllLines(records(RecordCodec.FORMAT - 1))) {
       String[] parts = line.split(" ", 2);
       if (!parts[0].startsWith(StoreKeys.PLAN_STATES) && !parts[0].matches(ONLY_IN_FORMAT_1)) {
@@ -73,7 +74,7 @@ class FormatFixturesTest {
 
               @Override
               public void broken(String cause) {
-                // The rest of this storm goes unsampled.
+                // The rest of this seed is not sampled.
               }
             });
     seedRun.run();

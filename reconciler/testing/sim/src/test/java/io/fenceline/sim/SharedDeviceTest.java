@@ -228,7 +228,7 @@ class SharedDeviceTest extends SharedHostFixture {
 
   @Test
   @Tag("long")
-  void soDoTheMostThatADeviceMayHave() {
+  void theMaximumNumberOfPlansShareTheReadingsOfTheirDevice() {
     shareReadingsAndAPowerOff(100);
   }
 

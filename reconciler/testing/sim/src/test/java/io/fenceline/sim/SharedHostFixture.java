@@ -3,7 +3,6 @@ package io.fenceline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.status.PlanStatus;
-import io.fenceline.engine.Node;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Reply;
@@ -22,15 +21,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
 /** Plans on one BMC at each site. The simulation checks the promises throughout. */
-abstract class SharedHostFixture {
-  static final SiteName DC1 = new SiteName("dc1");
-  static final SiteName DC2 = new SiteName("dc2");
+abstract class SharedHostFixture extends SimulationFixture {
   static final PlanName ERP = PlanTemplate.PLAN;
   static final PlanName CRM = new PlanName("crm");
   static final PlanName WIKI = new PlanName("wiki");
 
   final List<PlanTemplate> templates = new ArrayList<>();
-  Simulation sim;
   int callsBefore;
 
   void start(String... plans) {
@@ -44,10 +40,7 @@ abstract class SharedHostFixture {
       }
     }
     commit();
-    sim.simNode(Simulation.WITNESS).start();
-    runSeconds(1);
-    sim.simNodes().forEach(SimNode::start);
-    runSeconds(10);
+    startNodes(10);
     assertThat(templates).allMatch(plan -> isActiveAt(plan.name(), plan.initialOwner()));
   }
 
@@ -106,10 +99,6 @@ abstract class SharedHostFixture {
         .isTrue();
   }
 
-  void runSeconds(int seconds) {
-    sim.timeline().run(Duration.ofSeconds(seconds));
-  }
-
   PlanStatus status(PlanName plan) {
     return node().status(plan).orElseThrow();
   }
@@ -120,9 +109,5 @@ abstract class SharedHostFixture {
 
   SimHost host(SiteName site) {
     return sim.world().host(site);
-  }
-
-  Node node() {
-    return sim.simNode(Simulation.WITNESS).node().orElseThrow();
   }
 }

@@ -108,7 +108,7 @@ class SharedSelfFenceTest {
   }
 
   @Test
-  void norDoesAnotherPlansArming() {
+  void anotherPlansArmingDoesNotKeepARevokedPlanAlive() {
     adopt(BACKED, BACKED);
     submit(CRM, Command.Pause.UNTIL_RESUMED);
     revokeErpWhichCannotBeStopped();
@@ -121,7 +121,7 @@ class SharedSelfFenceTest {
   }
 
   @Test
-  void norDoesARestartFromTheJournal() {
+  void aRestartFromTheJournalDoesNotKeepARevokedPlanAlive() {
     adopt(BACKED, BACKED);
     revokeErpWhichCannotBeStopped();
     pass(1);
@@ -161,7 +161,7 @@ class SharedSelfFenceTest {
   }
 
   @Test
-  void andUnderOneThatIsPaused() {
+  void aSelfFenceLeavesThePowerOnUnderAPausedPlan() {
     adopt("self_fence=on after=4", "self_fence=on after=4");
     submit(CRM, Command.Pause.UNTIL_RESUMED);
     cutOffWithDatabasesThatDoNotStop();
@@ -170,7 +170,7 @@ class SharedSelfFenceTest {
   }
 
   @Test
-  void butNotForOneThatAnotherSiteOwns() {
+  void aPlanThatAnotherSiteOwnsDoesNotKeepThePowerOn() {
     adopt("self_fence=on after=4", "initial_owner=dc2");
     cutOffWithDatabasesThatDoNotStop();
     await(() -> !host.isUp());
@@ -187,7 +187,7 @@ class SharedSelfFenceTest {
   }
 
   @Test
-  void aNodeThatOutlivesThePowerOffMakesOneForAll() {
+  void aNodeThatOutlivesThePowerOffMakesOneCallForAllPlans() {
     adopt(
         IntStream.range(0, 5)
             .mapToObj(i -> "self_fence=on after=4" + (i == 0 ? "" : " name=p" + i)));

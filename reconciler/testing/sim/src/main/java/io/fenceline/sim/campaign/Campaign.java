@@ -104,15 +104,16 @@ public record Campaign(
             SimMonitor.SHARED_BMC_PREFIX + Action.FENCE,
             SimMonitor.SHARED_BMC_PREFIX + Action.UNFENCE));
     kinds.put("real runs compared with a dry run", List.of(DryRunPhase.Compared.values()));
-    kinds.put("mishaps", List.of(StoreFault.values()));
+    kinds.put("store faults", List.of(StoreFault.values()));
     // Only transcripts have the other two.
     kinds.put(
         "devices called",
         List.copyOf(
             EnumSet.complementOf(EnumSet.of(DeviceBehavior.HUNG, DeviceBehavior.UNSTOPPABLE))));
-    kinds.put("acts", Disturbance.WITHIN_ASSUMPTIONS.stream().map(Disturbance::name).toList());
     kinds.put(
-        "past the limits",
+        "disturbances", Disturbance.WITHIN_ASSUMPTIONS.stream().map(Disturbance::name).toList());
+    kinds.put(
+        "broken assumptions",
         Stream.concat(
                 Disturbance.BREAKING_ASSUMPTIONS.stream().map(Disturbance::name),
                 Stream.of(RecoveryPhase.SECOND_WRITER_NOTICED))

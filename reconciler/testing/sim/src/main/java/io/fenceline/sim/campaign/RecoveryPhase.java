@@ -24,11 +24,12 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * The time after the faults. A second writer must be noticed, an operator who follows the status
- * must reach full health, and then the store must fall quiet with the world as the status says.
+ * Checks a seed after its faults are repaired. A second writer must show in the status, and an
+ * operator who follows the status must reach full health. Then the writes to the store must stop,
+ * and the status must match the world.
  */
 final class RecoveryPhase {
-  /** What is counted when a fault past the limits left a second writer, and the status said so. */
+  /** Counted when a broken assumption left a second writer, and the status said so. */
   static final String SECOND_WRITER_NOTICED = "a second writer was noticed";
 
   private static final Duration STATUS_INTERVAL = Duration.ofSeconds(1);
@@ -48,7 +49,10 @@ final class RecoveryPhase {
     this.plans = plans;
   }
 
-  /** Rest counts only once no fault can still be on its way, which is after the given time. */
+  /**
+   * Runs until every plan is healthy and the store is quiet. A late call can still land within the
+   * given time, so quiet counts only after it.
+   */
   void awaitHealthy(Duration lateFaultWindow) {
     Duration began = sim.timeline().now();
     Duration quietSince = began.plus(lateFaultWindow);
@@ -70,14 +74,14 @@ final class RecoveryPhase {
       }
       if (now.minus(began).compareTo(RECOVERY_TIMEOUT) > 0) {
         throw (healthy ? Promise.NOTHING_SPINS : Promise.A_REMEDY_IS_NAMED)
-            .broken("no rest came: " + describe());
+            .broken("the plans did not become healthy and quiet: " + describe());
       }
     }
     plans.forEach(this::compareWithTheWorld);
     Promise.NOTHING_HALTS.require(sim.halts().isEmpty(), sim.halts()::toString);
   }
 
-  /** A switch that refused to stop during the storm is asked again after its own time-out. */
+  /** A dead-man switch that refused to stop during the faults is asked again after its time-out. */
   private boolean deadmanStopMayBeRetried(Duration sinceFaultsEnded) {
     return plans.stream()
         .flatMap(plan -> stored(plan).plan().sites().values().stream())

@@ -8,7 +8,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** Tells why a seed fails, from the same storm without the acts that it fails without. */
+/**
+ * Explains why a seed fails. It replays the seed without each disturbance that the failure does not
+ * need, and prints a short trace.
+ */
 public final class SeedExplainer {
   private static final int MAX_CAUSE_LINES = 45;
   private static final int UNFILTERED_TAIL_LINES = 15;
@@ -23,18 +26,18 @@ public final class SeedExplainer {
       return "seed " + seed + " passes";
     }
     Set<Integer> needless = new HashSet<>();
-    for (int act = SeedRun.MAX_DISTURBANCES - 1; act >= 0; act--) {
-      needless.add(act);
+    for (int number = SeedRun.MAX_DISTURBANCES - 1; number >= 0; number--) {
+      needless.add(number);
       if (failure(new SeedRun(seed), needless)
           .filter(other -> kind(other).equals(kind(whole)))
           .isEmpty()) {
-        needless.remove(act);
+        needless.remove(number);
       }
     }
     List<String> trace = new ArrayList<>();
     RuntimeException least =
         failure(new SeedRun(seed).tracingTo(trace::add), needless).orElseThrow();
-    return "seed %d fails with %d of its acts:\n%s\n%s"
+    return "seed %d fails with %d of its disturbances:\n%s\n%s"
         .formatted(
             seed,
             SeedRun.MAX_DISTURBANCES - needless.size(),
@@ -60,7 +63,9 @@ public final class SeedExplainer {
     }
   }
 
-  /** The acts and the changes of state are the causes, and the end is the effect. */
+  /**
+   * Keeps the disturbances and the changes of state, and all of the last lines before the failure.
+   */
   private static List<String> shortened(List<String> trace) {
     int end = Math.max(0, trace.size() - UNFILTERED_TAIL_LINES);
     Set<String> said = new HashSet<>();

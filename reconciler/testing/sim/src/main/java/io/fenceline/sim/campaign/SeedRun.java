@@ -20,20 +20,17 @@ import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** One seed: random sites and plans, a storm, and then calm. */
+/** Runs one seed: random sites and plans, random faults, and then the {@link RecoveryPhase}. */
 public final class SeedRun {
   /**
-   * The most acts of a storm. Most have far fewer, since many short storms find more than a few
-   * long ones.
+   * Most seeds have far fewer disturbances, since many short runs find more than a few long ones.
    */
   static final int MAX_DISTURBANCES = 60;
 
   /** Either way, so that two clocks differ by nearly the 5 % that the promises allow. */
   private static final double CLOCK_DRIFT = 0.024;
 
-  /**
-   * So few seeds end with a {@link DryRunPhase}, because it takes as long as the rest of a seed.
-   */
+  /** Only one seed in this many ends with a {@link DryRunPhase}, which doubles its length. */
   private static final int DRY_RUNS_ONE_IN = 8;
 
   private static final Duration ADOPTION_TIMEOUT = Duration.ofSeconds(20);
@@ -97,7 +94,7 @@ public final class SeedRun {
         random.nextInt(200) == 0 ? MAX_DISTURBANCES : random.nextInt(2, 9),
         breakAssumptions,
         skipped);
-    sim.monitor().trace(() -> "the storm ends");
+    sim.monitor().trace(() -> "the faults end");
     sim.setConditions(SimConditions.IDEAL);
     injector.end();
 

@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Someone who knows only what the status says, and which site is really serving. */
+/** An operator who knows only what the status says, and which site is really serving. */
 final class SimOperator {
   private SimOperator() {}
 
@@ -86,7 +86,7 @@ final class SimOperator {
         .toList();
   }
 
-  /** A debt must be collected, and a return to standby must end, with no help. */
+  /** Debts and returns to standby must finish by themselves, so the operator leaves those alone. */
   private static boolean needsOperator(PlanStatus.SiteStatus site) {
     return site.standbyStep() == null && (!site.owesFence() || site.verdict() == FenceState.FENCED);
   }

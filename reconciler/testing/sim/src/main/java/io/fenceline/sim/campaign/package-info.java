@@ -1,4 +1,7 @@
-/** One seed from adoption through a storm to rest, and campaigns of many seeds. */
+/**
+ * Runs seeds. {@code SeedRun} takes one from adoption through random faults back to health, and
+ * {@code Campaign} runs many and counts what they reached.
+ */
 @NullMarked
 package io.fenceline.sim.campaign;
 

@@ -11,8 +11,8 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * The faults that the promises leave out. Each excuses only the site that it strikes, or with a
- * lost store every site.
+ * The faults that break an assumption of the promises. Each waives the checks only at the site that
+ * it affects, or at every site if the store is lost.
  */
 final class BrokenAssumptions {
   static final List<Disturbance> ALL =

@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** One kind of thing that a storm can do. */
+/** One kind of fault, commit or command that {@link FaultInjector} can pick. */
 public record Disturbance(String name, Consumer<FaultContext> play) {
-  /** The promises hold through these. */
+  /** The promises must hold through these. */
   public static final List<Disturbance> WITHIN_ASSUMPTIONS =
       Stream.of(
               SiteFaults.ALL,

@@ -20,7 +20,9 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** What one act plays with: its dice, and the plan and the site that they chose. */
+/**
+ * What one disturbance works with: its random generator, and the plan and site that it has picked.
+ */
 public final class FaultContext {
   private static final List<Duration> LENGTHS =
       List.of(Duration.ofSeconds(2), Duration.ofSeconds(10), Duration.ofSeconds(40));
@@ -80,7 +82,7 @@ public final class FaultContext {
             .toList());
   }
 
-  /** The leader's as often as not. */
+  /** A random node. Half of the time it is the leader. */
   SimNode simNode() {
     SimNode any = pick(sim.simNodes());
     return oneIn(2) ? sim.leader().map(sim::simNode).orElse(any) : any;
@@ -134,14 +136,14 @@ public final class FaultContext {
     return upTo(pick(LENGTHS)).plusMillis(200);
   }
 
-  /** Does something later, unless the storm has ended by then. */
-  void later(Duration delay, Runnable act) {
+  /** Does something later, unless fault injection has ended by then. */
+  void later(Duration delay, Runnable task) {
     sim.timeline()
         .after(
             delay,
             () -> {
               if (!injector.isOver()) {
-                act.run();
+                task.run();
               }
             });
   }
@@ -188,7 +190,7 @@ public final class FaultContext {
             });
   }
 
-  /** Asks a node now, and others soon, when the act is likely to be having its effect. */
+  /** Asks for a lease now, and twice more while the disturbance is likely to have its effect. */
   void askForLeases() {
     for (Duration delay :
         List.of(Duration.ZERO, upTo(Duration.ofSeconds(1)), upTo(Duration.ofSeconds(5)))) {

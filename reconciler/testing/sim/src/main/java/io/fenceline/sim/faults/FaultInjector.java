@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 
-/** The acts of one seed, and the faults that still stand. */
+/** Causes one seed's random faults, commits and commands, and repairs the faults at the end. */
 public final class FaultInjector {
   private static final List<Duration> GAPS =
       List.of(
@@ -41,9 +41,10 @@ public final class FaultInjector {
   }
 
   /**
-   * Plays some acts. Each has dice of its own, so that leaving one out changes little else.
+   * Causes some disturbances. Each has its own random generator, so that {@code --explain} can
+   * leave one out without changing the rest.
    *
-   * @param skipped the numbers of the acts to leave out
+   * @param skipped the numbers of the disturbances to leave out
    */
   public void run(
       SplittableRandom random, int count, boolean breakAssumptions, Set<Integer> skipped) {
@@ -62,7 +63,7 @@ public final class FaultInjector {
     }
   }
 
-  /** Mends every fault, and commits the plans as they first were. */
+  /** Repairs every fault, and commits the plans as they first were. */
   public void end() {
     over = true;
     sim.crashInjector().disarm();

@@ -60,7 +60,7 @@ final class NodeFaults {
         simNode::start);
   }
 
-  // To lose a journal and the store together is past the limits.
+  // Losing a journal as well as the store would break an assumption of the promises.
   private static void lostJournal(FaultContext context) {
     SimNode simNode = context.simNode();
     if (!context.injector().hasLostStore()) {

@@ -9,7 +9,7 @@ import io.fenceline.sim.world.SimHost;
 import java.time.Duration;
 import java.util.List;
 
-/** Operators' commands, given with no regard for the moment. Their attestations are true. */
+/** Operators' commands, given at random moments. Their attestations are true. */
 final class RandomCommands {
   static final Disturbance FAILOVER = new Disturbance("a failover", RandomCommands::failover);
 
@@ -78,7 +78,7 @@ final class RandomCommands {
     context.sim().timeline().run(Duration.ofSeconds(6));
   }
 
-  /** The site usually comes back after all, which must do no harm either. */
+  /** The decommissioned site usually comes back after all, and that must do no harm either. */
   static void decommissionIfDown(FaultContext context, SimHost host) {
     if (!host.isUp()) {
       context.submit(new Command.Decommission(host.name(), List.of()));

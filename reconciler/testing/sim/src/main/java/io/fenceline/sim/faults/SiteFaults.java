@@ -47,9 +47,9 @@ final class SiteFaults {
                 context.trace("firewall flush of " + context.instance());
                 context.instance().flushFirewall();
               }),
-          new Disturbance("a sick device", SiteFaults::faultyDevice),
+          new Disturbance("a faulty device", SiteFaults::faultyDevice),
           new Disturbance(
-              "a site of sick devices",
+              "a site of faulty devices",
               context -> faultyFences(context, context.instance(), context.randomDuration())),
           new Disturbance("a crashed database", SiteFaults::crashedDatabase),
           new Disturbance("broken replication", SiteFaults::brokenReplication),
@@ -142,7 +142,9 @@ final class SiteFaults {
         context.upTo(Duration.ofSeconds(5)), () -> context.submit(Command.Failover.to(to)));
   }
 
-  /** Its BMC answers again before anything else does. */
+  /**
+   * The owner is cut off and keeps taking writes. Its BMC answers again before anything else does.
+   */
   private static void longPartition(FaultContext context) {
     SiteName owner = context.owner().orElse(context.site());
     SimWorld world = context.sim().world();
@@ -262,7 +264,10 @@ final class SiteFaults {
     }
   }
 
-  /** The other plans on its switch could go on renewing that for ever. */
+  /**
+   * The owner cannot be fenced, but its node is live. Other plans on its dead-man switch must not
+   * keep renewing it.
+   */
   private static void unfenceableOwnerWithLiveNode(FaultContext context) {
     SiteName owner = context.owner().orElse(context.site());
     SimInstance instance = context.sim().world().at(context.plan().name(), owner);
@@ -270,7 +275,8 @@ final class SiteFaults {
     faultyFences(context, instance, length);
     context.breakDevice(instance, Target.PROBE, DeviceBehavior.DARK, length);
     SiteName to = context.siteOtherThan(owner);
-    // A planned failover lets go of a shared switch, so what replaces it must not wait for that.
+    // A planned failover stops relying on a shared dead-man switch. So an unplanned one that
+    // replaces it must not wait for that switch.
     if (context.oneIn(3)) {
       context.submit(Command.Failover.to(to).withPlanned(true));
       context.sim().timeline().run(context.upTo(Duration.ofSeconds(4)));
@@ -279,7 +285,10 @@ final class SiteFaults {
     context.sim().timeline().run(context.upTo(length));
   }
 
-  /** Only the dead-man switch, if there is one, can end this. */
+  /**
+   * The owner is partitioned and no fence works. Only its dead-man switch, if it has one, can stop
+   * it.
+   */
   static void unfenceablePartitionedOwner(FaultContext context) {
     PlanTemplate plan = context.injector().plans().get(0);
     SiteName owner =

@@ -1,5 +1,6 @@
 /**
- * Random faults, commits and commands. Every fault mends itself, at the latest when its storm ends.
+ * Random faults, commits and commands. Each fault is repaired after a random time, or at the latest
+ * when {@code FaultInjector} ends.
  */
 @NullMarked
 package io.fenceline.sim.faults;

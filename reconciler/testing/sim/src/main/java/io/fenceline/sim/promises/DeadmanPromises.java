@@ -14,8 +14,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds every call of a host's switch, whichever plan makes it, to one plan's armed record. So a
- * broken record shows even in a seed where no failover waits on it.
+ * Checks every call of a host's dead-man switch, by any plan, against this plan's armed record. So
+ * a broken record is caught even in a seed where no failover waits on it.
  */
 final class DeadmanPromises {
   private final GroundTruth truth;

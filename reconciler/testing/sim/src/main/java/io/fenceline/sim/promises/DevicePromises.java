@@ -108,11 +108,11 @@ final class DevicePromises {
         || state.phase() == Phase.PROMOTING) {
       return;
     }
-    // Two rechecks, less what a fast clock gains. A lowering that was already under way is no
-    // decision.
+    // The shield must stay up for two rechecks, less an allowance for a fast clock. A call
+    // that was already under way when the debt arose does not count.
     long since = truth.now() - truth.lastUnsettled;
     long twoRechecks = state.plan().fencing().recheck().multipliedBy(19).dividedBy(10).toNanos();
-    // One that a commit brought in, already up, has never been part of this plan's guard.
+    // A shield that was already up when a commit added it was never raised by this plan.
     TargetState known = state.site(task.site()).target(task.target().name());
     boolean foundUp =
         Tick.ZERO.isBefore(known.configured()) && known.attempt(Action.FENCE).isEmpty();

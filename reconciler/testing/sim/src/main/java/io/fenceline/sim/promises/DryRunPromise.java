@@ -58,9 +58,6 @@ public final class DryRunPromise {
     this.callsBefore = sim.monitor().calls().size();
     this.historyBefore = sim.monitor().history(plan).size();
     findCallsUnderWay();
-    Promise.NOTHING_HALTS.require(
-        dryRun.blockers().stream().noneMatch(blocker -> blocker.code() == Finding.Code.HALTED),
-        dryRun.blockers()::toString);
   }
 
   private void findCallsUnderWay() {

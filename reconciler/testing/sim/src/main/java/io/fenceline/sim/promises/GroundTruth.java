@@ -28,7 +28,7 @@ final class GroundTruth {
   /** Longer than a call can be late, and than a reading can stay unrevised. */
   private static final long FAULT_AFTEREFFECT_NANOS = Duration.ofSeconds(20).toNanos();
 
-  /** One site, with the last moment at which each thing was so. */
+  /** What is true of one site, and when each thing was last true. */
   static final class SiteTruth {
     final SimInstance instance;
     long lastNotWriting = NEVER;
@@ -54,7 +54,7 @@ final class GroundTruth {
     /** Whether an admin's word stands that it will never return. */
     boolean decommissioned;
 
-    /** Since when the store and the world have agreed about it, while it is excused. */
+    /** While its checks are waived: since when the store and the world have agreed about it. */
     long repairedSince = NEVER;
 
     int brokenAssumptions;
@@ -207,7 +207,10 @@ final class GroundTruth {
     }
   }
 
-  /** A gate that the product has had time to install is counted on, whether or not it is there. */
+  /**
+   * Once the node has had time to install a start gate, the checks rely on it, whether or not it is
+   * really there.
+   */
   void sampleGates(Predicate<SiteName> nodeIsHealthy) {
     for (SiteTruth siteTruth : sites) {
       Site site = state == null ? null : state.plan().sites().get(siteTruth.site());

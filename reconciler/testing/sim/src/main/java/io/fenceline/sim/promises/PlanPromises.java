@@ -31,8 +31,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hears everything that happens to one plan, and throws {@link BrokenPromiseException} at the first
- * thing that must not.
+ * Receives every event of one plan, and throws {@link BrokenPromiseException} at the first that
+ * breaks a promise.
  */
 public final class PlanPromises {
   private static final Duration SPIN_WINDOW = Duration.ofSeconds(10);
@@ -71,7 +71,7 @@ public final class PlanPromises {
     truth.observe();
   }
 
-  /** Takes note, a few times a second, of the faults that stand. */
+  /** Records the current faults. It is called a few times a second. */
   public void sample(Predicate<SiteName> nodeIsHealthy, boolean networkIsHealthy) {
     truth.sampleGates(site -> networkIsHealthy && nodeIsHealthy.test(site));
     writes.sample(nodeIsHealthy);
@@ -174,6 +174,10 @@ public final class PlanPromises {
   }
 
   public void replied(Reply reply) {
+    for (Finding blocker :
+        reply.dryRun() == null ? List.<Finding>of() : reply.dryRun().blockers()) {
+      Promise.NOTHING_HALTS.require(blocker.code() != Finding.Code.HALTED, blocker::message);
+    }
     for (Finding refusal : reply.refusals()) {
       Promise.A_REMEDY_IS_NAMED.require(!refusal.next().isBlank(), refusal::message);
     }

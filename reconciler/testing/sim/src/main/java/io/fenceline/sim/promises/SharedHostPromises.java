@@ -53,7 +53,10 @@ final class SharedHostPromises {
     }
   }
 
-  /** A restore freezes a plan past the leader, which may have a call on its way to the store. */
+  /**
+   * A restore freezes a plan without the leader, whose call may already be on its way to the store.
+   * So a frozen plan is not checked.
+   */
   void issued(String key, SharedDeviceChange sharedDeviceChange) {
     PlanState state = truth.state;
     if (state == null
@@ -73,7 +76,10 @@ final class SharedHostPromises {
                     () -> sharedDeviceChange + " is committed without the leave of " + usage));
   }
 
-  /** Until its next state, the store may hold another than the one that is judged here. */
+  /**
+   * Suspends the checks until the next state is stored, because the restored store may hold an
+   * older one.
+   */
   void storeLost() {
     storeLost = true;
   }

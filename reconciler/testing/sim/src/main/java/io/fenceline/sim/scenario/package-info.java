@@ -1,4 +1,4 @@
-/** Scenarios written as words, and run on the simulator in fair weather. */
+/** Plays the transcripts in {@code src/test/scenarios}, with no random delays or message loss. */
 @NullMarked
 package io.fenceline.sim.scenario;
 

@@ -79,7 +79,7 @@ public final class MemoryStore implements Store {
     breakWatches("the store was replaced");
   }
 
-  /** How often it has been restored. A request to an earlier life reaches nothing. */
+  /** How often it has been restored. A request that was sent before a restore is dropped. */
   long restoreCount() {
     return restoreCount;
   }

@@ -2,10 +2,10 @@ package io.fenceline.sim.store;
 
 import java.time.Duration;
 
-/** The state of one node's way to the store. Each direction can fail by itself. */
+/** The state of one node's connection to the store. Each direction can fail by itself. */
 public interface StoreRoute {
   /**
-   * How bad a line is while it is up.
+   * The delay and loss of a connection that is up.
    *
    * @param faultProbability the chance that a message is lost; and again that it is late, or is
    *     repeated

@@ -76,15 +76,15 @@ public final class SimInstance {
   }
 
   /**
-   * Records a fault that is past the limits of the promises. Until it has been repaired, it need
-   * only be noticed.
+   * Records a fault that breaks an assumption of the promises. Until it is repaired, the product
+   * only has to report it.
    */
   public void waiveForBrokenAssumption() {
     assumptionWaived = true;
     brokenAssumptions++;
   }
 
-  /** How often it has been excused, so that a new fault can be told from an old one. */
+  /** Counts those faults, so that a new one can be told from an old one. */
   public int brokenAssumptions() {
     return brokenAssumptions;
   }
@@ -97,7 +97,7 @@ public final class SimInstance {
     return assumptionWaived;
   }
 
-  /** Whether a fault that is past the limits of the promises still stands. */
+  /** Whether a fault that breaks an assumption of the promises is still there. */
   public boolean hasBrokenAssumption() {
     return host.isMiswired()
         || host.hasBrokenDeadman()

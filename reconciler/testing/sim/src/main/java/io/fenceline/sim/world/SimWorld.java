@@ -71,7 +71,7 @@ public final class SimWorld {
     return requireNonNull(requireNonNull(byPlan.get(plan), plan.value()).get(site), site.value());
   }
 
-  /** Breaks or mends the link between two sites, both of which still reach the witness. */
+  /** Breaks or repairs the link between two sites, both of which still reach the witness. */
   public void setLinkBroken(SiteName one, SiteName other, boolean broken) {
     Set<SiteName> link = Set.copyOf(List.of(one, other));
     if (broken) {

@@ -34,7 +34,7 @@ class CampaignTest {
   void aSeedReplaysExactly() {
     for (long seed = 1; seed <= 10; seed++) {
       assertThat(trace(seed))
-          .anyMatch(line -> line.contains("the storm ends"))
+          .anyMatch(line -> line.contains("the faults end"))
           .isEqualTo(trace(seed))
           .isNotEqualTo(trace(seed + 1));
     }

@@ -9,14 +9,14 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Short settings make nodes give one another up in error, which must cost no promise. */
+/** With short heartbeat intervals, nodes wrongly take each other for dead. No promise may break. */
 class FastHeartbeatsTest {
   private static final Duration QUICK = Duration.ofMillis(50);
   private static final int SEEDS = 60;
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void thePromisesHoldThroughStorms(boolean witnessToo) {
+  void thePromisesHoldUnderRandomFaults(boolean witnessToo) {
     LongStream.rangeClosed(1, SEEDS)
         .parallel()
         .forEach(

@@ -15,9 +15,7 @@ import io.fenceline.driver.StandbyRoute;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
-import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.PlanName;
-import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Operation;
@@ -26,9 +24,12 @@ import io.fenceline.model.state.Tick;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Whether a site may return to standby, and what that would do. */
-public final class StandbySteps {
-  private StandbySteps() {}
+/**
+ * Says from the last readings whether {@code fenceline standby} would be refused, and whether it
+ * would have to discard data. {@link StandbyRule} carries the command out.
+ */
+public final class StandbyAssessment {
+  private StandbyAssessment() {}
 
   public static List<Finding> refusals(PlanContext context, Command.ReturnToStandby command) {
     List<Finding> stale = Eligibility.staleGeneration(context, command.expectedGeneration());
@@ -67,21 +68,6 @@ public final class StandbySteps {
     }
     refusals.addAll(SharedPowerFindings.wouldBePoweredOffAgain(site));
     return refusals;
-  }
-
-  /**
-   * The network fences that stand between a site and its upstream, and that its standby shape does
-   * not rest on.
-   */
-  public static List<Target> networkFences(Site site) {
-    List<Target> kept = site.workloadLevel().map(Level::targets).orElse(List.of());
-    return site.fences().stream()
-        .filter(target -> target.layer() == Layer.NETWORK && !kept.contains(target))
-        .toList();
-  }
-
-  public static List<Target> powerFences(Site site) {
-    return site.fences().stream().filter(target -> target.layer() == Layer.POWER).toList();
   }
 
   /**
