@@ -82,7 +82,7 @@ class EtcdFaultTest {
   }
 
   @Test
-  void aMemberThatKeepsPassingOnWritesButLateLosesTheWatch() {
+  void theWatchLeavesAMemberThatKeepsAnsweringLate() {
     AtomicReference<Duration> roundTrip = new AtomicReference<>(Duration.ZERO);
     List<URI> endpoints = new ArrayList<>(etcd.endpoints());
     endpoints.set(0, SlowLink.to(endpoints.get(0), roundTrip::get));

@@ -227,7 +227,7 @@ abstract class StoreContract {
 
   /** Each of a pair writes what the other is guarded by. Sizes run up to the largest. */
   @Test
-  void ofEachPairInAFloodThatExcludeEachOtherExactlyOneLands() {
+  void underLoadExactlyOneOfTwoConflictingCommitsIsApplied() {
     List<Transaction> flood = new ArrayList<>();
     for (int pair = 0; pair < 200; pair++) {
       for (int side = 0; side < 2; side++) {

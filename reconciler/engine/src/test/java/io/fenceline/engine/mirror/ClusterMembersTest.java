@@ -23,7 +23,8 @@ class ClusterMembersTest {
 
   @ParameterizedTest
   @CsvSource({"500, 500, 3000", "50, 50, 300", "50, 500, 3000", "500, 50, 3000"})
-  void silenceIsSixReportsOfTheSlowerNode(int ownMillis, int otherMillis, int silentAtMillis) {
+  void aNodeIsSilentAfterSixHeartbeatsOfTheSlowerNode(
+      int ownMillis, int otherMillis, int silentAtMillis) {
     StoreConnectivity connectivity = StoreConnectivity.startingAt(ZERO, ofMillis(ownMillis));
     for (int now = 0; now < silentAtMillis; now += ownMillis) {
       connectivity = connectivity.afterOwnHeartbeat(ofMillis(now), ofMillis(now));

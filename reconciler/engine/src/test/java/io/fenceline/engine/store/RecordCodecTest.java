@@ -36,7 +36,7 @@ class RecordCodecTest {
           {"count":1}                             | Fenceline did not write it
       ''                                      | Fenceline did not write it
       """)
-  void refusesWhatItCannotTrustByKey(String value, String cause) {
+  void anUnreadableRecordIsRefusedWithItsKeyAndTheCause(String value, String cause) {
     assertThatThrownBy(() -> RecordCodec.decode("live/plans/erp", value, Basket.class))
         .isInstanceOf(UnreadableRecordException.class)
         .hasMessageContainingAll("live/plans/erp", cause);

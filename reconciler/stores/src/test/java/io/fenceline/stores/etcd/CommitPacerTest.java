@@ -25,7 +25,7 @@ class CommitPacerTest {
           group -> sizesSent.add(group.request(keys).getSuccessCount()));
 
   @Test
-  void aBurstGoesAtOnceAndAFloodInGroupsAtTheNextBeat() {
+  void aFewCommitsAreSentAtOnceAndManyInGroups() {
     submit(CommitPacer.BURST);
     assertThat(sizesSent).hasSize(CommitPacer.BURST).containsOnly(1);
     sizesSent.clear();
@@ -38,7 +38,7 @@ class CommitPacerTest {
   }
 
   @Test
-  void afterAFloodItComesToRestWithAWholeBurstInHand() {
+  void afterHeavyLoadTheTimerStopsAndCommitsAreSentAtOnceAgain() {
     submit(100);
     for (int beat = 0; beat <= CommitPacer.BURST; beat++) {
       assertThat(beats).hasSize(1);
@@ -53,7 +53,7 @@ class CommitPacerTest {
   }
 
   @Test
-  void theBeatSlowsWithAFloodAndRecoversAfterIt() {
+  void theIntervalGrowsUnderLoadAndShrinksAfterIt() {
     submit(CommitPacer.BURST + 500);
     beats.remove().run();
     beats.remove().run();

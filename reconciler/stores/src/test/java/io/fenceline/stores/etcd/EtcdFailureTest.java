@@ -22,7 +22,7 @@ class EtcdFailureTest {
   }
 
   @Test
-  void anyOtherFailureDoes() {
+  void anyOtherFailureCountsAgainstTheMember() {
     assertThat(TIME_OUTS)
         .noneMatch(status -> new EtcdFailure("a:1", status, false).isIsolatedTimeout());
     assertThat(

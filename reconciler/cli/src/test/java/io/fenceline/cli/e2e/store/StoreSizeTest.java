@@ -103,7 +103,7 @@ class StoreSizeTest {
 
   @Test
   @Tag("long")
-  void threeTimesTheQuotaIsWrittenWithNoHelp() throws Exception {
+  void compactionLetsThreeTimesTheQuotaBeWritten() throws Exception {
     try (EtcdCluster etcd = EtcdCluster.start(1, "--quota-backend-bytes=8000000");
         TestCluster cluster = new TestCluster(directory)) {
       cluster.start("n1", "--etcd=" + etcd.endpointList(), OFTEN, FEW_REVISIONS);
