@@ -79,13 +79,13 @@ class UsageTest {
         .getSubcommands()
         .forEach(
             (name, command) -> {
-              assertThat(CommandRun.of(Map.of(), name, "--help").expect(Exit.DONE).out())
-                  .contains("Usage: fenceline " + name);
+              String help = CommandRun.of(Map.of(), name, "--help").expect(Exit.DONE).out();
+              assertThat(help).contains("Usage: fenceline " + name);
               assertThat(manual).contains("`" + name);
               command
                   .getCommandSpec()
                   .options()
-                  .forEach(option -> assertThat(manual).contains(option.longestName()));
+                  .forEach(option -> assertThat(help).contains(option.longestName()));
             });
   }
 

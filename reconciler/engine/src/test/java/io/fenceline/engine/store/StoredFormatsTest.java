@@ -56,7 +56,7 @@ class StoredFormatsTest {
 
     assertThat(now.words)
         .as(
-            "What is stored has changed. Follow \"Changing what is stored\" in docs/guides/recovery.md,"
+            "What is stored has changed. Follow \"Changing what is stored\" in docs/design/store.md,"
                 + " then copy %s over src/test/resources/formats/vocabulary.txt",
             written)
         .containsExactlyInAnyOrderElementsOf(resource("vocabulary.txt"));

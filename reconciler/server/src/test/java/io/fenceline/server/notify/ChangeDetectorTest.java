@@ -86,7 +86,7 @@ class ChangeDetectorTest {
   void theManualListsEveryEvent() throws IOException {
     String manual =
         Files.readString(
-            Path.of(System.getProperty("fenceline.root"), "docs/guides/monitoring.md"));
+            Path.of(System.getProperty("fenceline.root"), "docs/reference/metrics.md"));
     assertThat(Notification.EVENTS).allMatch(event -> manual.contains("`" + event + "`"));
   }
 

@@ -137,8 +137,8 @@ class MonitoringTest {
     }
     String manual =
         Files.readString(
-            Path.of(System.getProperty("fenceline.root"), "docs/guides/monitoring.md"));
-    String table = manual.substring(manual.indexOf("## Metrics"), manual.indexOf("### At scale"));
+            Path.of(System.getProperty("fenceline.root"), "docs/reference/metrics.md"));
+    String table = manual.substring(manual.indexOf("## Metrics"), manual.indexOf("## Events"));
     assertThat(found("`(\\w+)`", String.join(" ", found("(?m)^\\| (`[^|]*)", table))))
         .isEqualTo(
             labels.keySet().stream()

@@ -9,7 +9,8 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * A generated repository at, or just past, one of the limits in docs/reference/plans.md.
+ * A generated repository at, or just past, one of the limits in docs/reference/plans.md and
+ * docs/design/commits.md.
  *
  * @param says part of what {@code fenceline validate} must print
  * @param document the text of the nth document
