@@ -67,7 +67,7 @@
   </dependencies>
 
   <profiles>
-    <!-- That test has nothing to run on unless it is given a folder. See docs/reference/drivers/redfish.md. -->
+    <!-- That test has nothing to run on unless it is given a folder. See docs/design/drivers.md. -->
     <profile>
       <id>no-redfish-samples</id>
       <activation>
