@@ -148,7 +148,8 @@ final class SiteCommands {
       return Optional.empty();
     }
     if (site.workloadSeenActiveSince(preflight.since())
-        || RoleProbes.primaryAnswerSince(site, preflight.since()).isPresent()) {
+        || (!site.isDecommissioned()
+            && RoleProbes.primaryAnswerSince(site, preflight.since()).isPresent())) {
       return Optional.of(Reply.refused(Findings.seenActive(draft.name(), name)));
     }
     DecommissionRecord earlier = site.state().decommission();

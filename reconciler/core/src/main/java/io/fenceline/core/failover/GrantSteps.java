@@ -145,12 +145,18 @@ final class GrantSteps {
     return read;
   }
 
-  /** Going back before a grant only restores what was there, so no probe may delay that. */
+  /**
+   * The sites whose probes can veto the grant. Going back before a grant only restores what was
+   * there, so no probe may delay that.
+   *
+   * <p>A decommissioned site is left out. Its address may now belong to an unrelated database,
+   * which no fence could stop, and the plan would then stay without an owner for ever.
+   */
   private static List<SiteEvidence> sitesToProbe(PlanContext context, Operation operation) {
     return operation.to().equals(operation.from())
         ? List.of()
         : context.othersThan(operation.to()).stream()
-            .filter(site -> RoleProbes.of(site).isPresent())
+            .filter(site -> RoleProbes.of(site).isPresent() && !site.isDecommissioned())
             .toList();
   }
 

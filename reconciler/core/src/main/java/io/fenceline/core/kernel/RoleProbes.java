@@ -16,16 +16,9 @@ import java.util.Optional;
 public final class RoleProbes {
   private RoleProbes() {}
 
-  /**
-   * The site's probe, if it can tell a primary from a standby.
-   *
-   * <p>A decommissioned site's probe is not asked. Its address may have been given to an unrelated
-   * database, which no fence could stop, so its answer would keep the plan down for ever. If the
-   * site does come back, its workload's own reading ends the decommission.
-   */
+  /** The site's probe, if it can tell a primary from a standby. */
   public static Optional<Target> of(SiteEvidence site) {
-    return Optional.ofNullable(site.site().probe())
-        .filter(probe -> probe.can(Ability.TELLS_ROLE) && !site.isDecommissioned());
+    return Optional.ofNullable(site.site().probe()).filter(probe -> probe.can(Ability.TELLS_ROLE));
   }
 
   /** That probe's last reading, if it began since a tick and says "primary". */

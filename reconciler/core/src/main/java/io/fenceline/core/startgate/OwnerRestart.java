@@ -37,6 +37,9 @@ public final class OwnerRestart {
   /**
    * The targets that can show that another site is a primary. Its probe matters because whoever
    * promotes a standby by hand may stop its node first.
+   *
+   * <p>A decommissioned site's probe counts too, since the admin may have been wrong. If its
+   * address has been reused, {@code fenceline release} lets the owner start.
    */
   public static List<Target> roleTargets(SiteEvidence other) {
     return Stream.concat(other.site().workloads().stream(), RoleProbes.of(other).stream()).toList();
