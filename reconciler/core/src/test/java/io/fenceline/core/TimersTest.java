@@ -27,7 +27,7 @@ class TimersTest {
     PlanState after =
         before
             .withSite(Fixture.DC2, site)
-            .withAutomation(before.automation().withStandDown(new Tick(104)));
+            .withAutomation(before.automation().withDisarmRequested(new Tick(104)));
 
     assertThat(Timers.of(after))
         .filteredOn(tick -> !Timers.of(before).contains(tick))

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** {@code fenceline run} as a process of its own, over a real process tree. */
 class RunCommandTest {
-  private static final Duration PATIENCE = Duration.ofSeconds(90);
+  private static final Duration WAIT_TIMEOUT = Duration.ofSeconds(90);
   private static final int STOPPED = 75;
 
   /** Each of its four processes can be found in one way only, and two of them ignore TERM. */
@@ -200,7 +200,7 @@ class RunCommandTest {
   }
 
   private int exit() throws Exception {
-    assertThat(run.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS)).as(output()).isTrue();
+    assertThat(run.waitFor(WAIT_TIMEOUT.toSeconds(), TimeUnit.SECONDS)).as(output()).isTrue();
     return run.exitValue();
   }
 
@@ -221,6 +221,6 @@ class RunCommandTest {
   }
 
   private static void until(Callable<Boolean> condition) {
-    await().atMost(PATIENCE).until(condition);
+    await().atMost(WAIT_TIMEOUT).until(condition);
   }
 }

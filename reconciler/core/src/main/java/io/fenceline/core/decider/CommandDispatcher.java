@@ -24,7 +24,7 @@ public final class CommandDispatcher {
   private CommandDispatcher() {}
 
   public static void serve(Draft draft, @Nullable Request request) {
-    PendingPreflight pending = draft.state().inquiry();
+    PendingPreflight pending = draft.state().preflight();
     Request unanswered = draft.reply() == null ? request : null;
     boolean inProgress =
         unanswered != null && pending != null && pending.request().equals(unanswered.origin().id());
@@ -34,7 +34,7 @@ public final class CommandDispatcher {
     Optional<Reply> reply = unanswered == null ? Optional.empty() : answer(draft, unanswered);
     reply.ifPresent(draft::answer);
     if (unanswered == null || reply.isPresent()) {
-      draft.update(state -> state.withInquiry(null));
+      draft.update(state -> state.withPreflight(null));
     }
   }
 

@@ -243,12 +243,12 @@ final class SiteCommands {
   }
 
   private static Optional<Finding> busyRefusal(Draft draft, SiteEvidence site) {
-    return Optional.ofNullable(site.state().errand())
+    return Optional.ofNullable(site.state().task())
         .map(task -> CommandRefusals.siteBusy(draft.name(), site.name(), task.origin()));
   }
 
   private static Reply beginTask(Draft draft, Request request, SiteEvidence site, String message) {
-    draft.updateSite(site.name(), state -> state.withErrand(SiteTask.begin(request, draft.now())));
+    draft.updateSite(site.name(), state -> state.withTask(SiteTask.begin(request, draft.now())));
     draft.note(request.origin(), Event.STARTED, site.name(), message);
     return Reply.accepted(request.origin().id(), message);
   }

@@ -22,7 +22,7 @@ final class SiteTaskRule implements Rule {
   @Override
   public void apply(Draft draft) {
     for (SiteEvidence site : draft.allSites()) {
-      SiteTask task = site.state().errand();
+      SiteTask task = site.state().task();
       if (task == null) {
         continue;
       }

@@ -72,10 +72,11 @@ public final class AutomaticFailoverRule implements Rule {
       setDetection(draft, null);
     } else if (detection == null) {
       setDetection(draft, new Detection(draft.now(), 0, false, List.of()));
-    } else if (detection.poisedFor() != null
+    } else if (detection.preventedDestination() != null
         && looksDown(draft, owner, probe, Duration.ZERO)
-        && mayLeaveWithOtherPlans(draft, owner, probe, detection.poisedFor(), detection.mark())) {
-      start(draft, owner, detection.poisedFor());
+        && mayLeaveWithOtherPlans(
+            draft, owner, probe, detection.preventedDestination(), detection.mark())) {
+      start(draft, owner, detection.preventedDestination());
     } else if (!detection.resting()) {
       probeOwner(draft, owner, probe, detection);
     } else if (hasRested(draft, owner, probe, detection)) {
@@ -214,7 +215,7 @@ public final class AutomaticFailoverRule implements Rule {
     List<Finding> obstacles = new ArrayList<>(pauseOrCooldown(draft));
     brokenProbe(draft, owner).ifPresent(obstacles::add);
     boolean prevented = !obstacles.isEmpty();
-    SiteName poisedFor = null;
+    SiteName preventedDestination = null;
     for (SiteEvidence candidate : candidatesBestFirst(draft, detection.mark())) {
       DryRun dryRun =
           FailoverAssessment.of(draft, Command.Failover.to(candidate.name()), detection.mark());
@@ -223,9 +224,9 @@ public final class AutomaticFailoverRule implements Rule {
         return;
       }
       if (!prevented
-          && poisedFor == null
+          && preventedDestination == null
           && isBlockedOnlyByOtherPlans(draft, owner, candidate.name(), dryRun)) {
-        poisedFor = candidate.name();
+        preventedDestination = candidate.name();
       }
       obstacles.addAll(dryRun.refusals());
       dryRun
@@ -241,7 +242,7 @@ public final class AutomaticFailoverRule implements Rule {
     // If the other plans on the host are automatic too, they usually agree within a moment and the
     // failover starts. That short wait is not worth a history entry.
     boolean othersFollow =
-        poisedFor != null
+        preventedDestination != null
             && !owner.anyShared(
                 power -> power.others().any(usage -> usage.whyNoAutomaticFailover() != null));
     if (detection.obstacles().isEmpty() && !othersFollow) {
@@ -254,7 +255,8 @@ public final class AutomaticFailoverRule implements Rule {
     }
     setDetection(
         draft,
-        new Detection(draft.now(), 0, true, obstacles.stream().distinct().toList(), poisedFor));
+        new Detection(
+            draft.now(), 0, true, obstacles.stream().distinct().toList(), preventedDestination));
   }
 
   private static boolean isClear(DryRun dryRun) {

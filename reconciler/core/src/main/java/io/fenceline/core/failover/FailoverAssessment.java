@@ -20,7 +20,7 @@ import java.util.TreeSet;
 /**
  * Says from the last readings alone whether a failover would be refused or held up, and what data
  * it would put at risk. That is cheap enough for automatic failover and evacuations to ask on every
- * decision. The result has no steps: for a dry run, {@code core.whatif.DryRuns} adds them.
+ * decision. The result has no steps: for a dry run, {@code DryRuns} adds them.
  */
 public final class FailoverAssessment {
   private FailoverAssessment() {}

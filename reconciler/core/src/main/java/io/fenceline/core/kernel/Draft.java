@@ -239,14 +239,14 @@ public final class Draft extends PlanContext {
    * are filed under it.
    */
   public @Nullable Origin originAt(SiteName site) {
-    SiteTask task = state().site(site).errand();
+    SiteTask task = state().site(site).task();
     Operation operation = state().operation();
     return task != null ? task.origin() : operation != null ? operation.origin() : null;
   }
 
   /** When the site's task began, or else when the operation's present stage did. */
   public Tick stepBeganAt(SiteName site) {
-    SiteTask task = state().site(site).errand();
+    SiteTask task = state().site(site).task();
     Operation operation = state().operation();
     return task != null ? task.began() : operation != null ? operation.stageBegan() : Tick.ZERO;
   }
@@ -263,9 +263,9 @@ public final class Draft extends PlanContext {
   private void endTask(
       SiteName site, HistoryEntry.Event ending, String message, @Nullable Finding finding) {
     SiteEvidence evidence = at(site);
-    SiteTask task = evidence.state().errand();
+    SiteTask task = evidence.state().task();
     if (task != null) {
-      updateSite(site, state -> state.withErrand(null));
+      updateSite(site, state -> state.withTask(null));
       addEntry(
           task.origin(),
           ending,
@@ -282,7 +282,7 @@ public final class Draft extends PlanContext {
    */
   public void endTaskOfDroppedSite(SiteName site, String cause) {
     SiteEvidence evidence = at(site);
-    SiteTask task = evidence.state().errand();
+    SiteTask task = evidence.state().task();
     boolean proven =
         task != null
             && (task.command().equals(Command.FenceSite.allLevels(site))

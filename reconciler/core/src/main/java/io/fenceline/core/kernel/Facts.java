@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param journalTick likewise the highest tick
  * @param takenDevices the desired devices that another plan in force still has; of a frozen plan
  *     that Git has ended, its own
- * @param sharers the other plans on each of its shared power devices
+ * @param otherDeviceUsers the other plans on each of its shared power devices
  * @param arming what the last owner's node has recorded of its self-fencing
  * @param wallClock for people to read; nothing is decided by it
  * @param monotonic the clock of this process, for reports; nothing is decided by it either
@@ -49,7 +49,7 @@ public record Facts(
     Generation journalGeneration,
     Tick journalTick,
     Map<String, PlanName> takenDevices,
-    Map<String, OtherDeviceUsers> sharers,
+    Map<String, OtherDeviceUsers> otherDeviceUsers,
     @Nullable ArmingRecord arming,
     Instant wallClock,
     Duration monotonic)
@@ -64,7 +64,7 @@ public record Facts(
 
   /** These facts, if some plans were about to leave the sites that own them. */
   public Facts leavingTogether(Set<PlanName> plans) {
-    Map<String, OtherDeviceUsers> assumed = new TreeMap<>(sharers);
+    Map<String, OtherDeviceUsers> assumed = new TreeMap<>(otherDeviceUsers);
     assumed.replaceAll((device, others) -> others.withLeaving(plans));
     return new Facts(
         leader,

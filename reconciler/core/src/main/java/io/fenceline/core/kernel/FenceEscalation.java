@@ -156,7 +156,7 @@ public record FenceEscalation(
    */
   private static boolean yieldsToOtherPlan(
       PlanContext context, SiteEvidence site, SharedPower power) {
-    SiteTask task = site.state().errand();
+    SiteTask task = site.state().task();
     return power.isKeptOnByAnotherPlan()
         && context.state().phase().isSettled()
         && (task == null || !(task.command() instanceof Command.FenceSite));

@@ -30,13 +30,13 @@ public record Preflight(Tick since) {
    * the readings so far may be of any age.
    */
   public static Preflight begin(Draft draft, OperationId request) {
-    PendingPreflight pending = draft.state().inquiry();
+    PendingPreflight pending = draft.state().preflight();
     if (pending != null
         && pending.request().equals(request)
         && !draft.predatesOutage(pending.began())) {
       return new Preflight(pending.began());
     }
-    draft.update(state -> state.withInquiry(new PendingPreflight(request, draft.now())));
+    draft.update(state -> state.withPreflight(new PendingPreflight(request, draft.now())));
     return new Preflight(draft.now());
   }
 

@@ -116,7 +116,7 @@ public record SharedDeviceUsage(
         siteUse,
         siteUse == SiteUse.OWNER ? whyNoAutomaticFailover(state, site.name()) : null,
         readable && share != null && share.onGuard(),
-        readable && share != null && share.releasing(),
+        readable && share != null && share.wantsPowerOn(),
         known.isReturningToStandby(),
         known.preparing() != null,
         known.exposure().debt() != null && known.preparing() == null && siteUse == SiteUse.NONE,
@@ -146,7 +146,7 @@ public record SharedDeviceUsage(
         operation != null
             ? !operation.to().equals(site)
             : detection != null
-                && detection.poisedFor() != null
+                && detection.preventedDestination() != null
                 && state.automation().pause() == null;
     return leaving ? SiteUse.LEAVING : SiteUse.OWNER;
   }

@@ -33,8 +33,8 @@ public final class SharedPower {
 
   /** Whether this plan has read the device since another plan last switched it. */
   public boolean isUpToDate() {
-    return share.heardAt().equals(Tick.ZERO)
-        || site.isReadOrUnreachableSince(target, share.heardAt());
+    return share.othersChangeSeen().equals(Tick.ZERO)
+        || site.isReadOrUnreachableSince(target, share.othersChangeSeen());
   }
 
   /** Whether the host may be switched on at any moment, so that nothing at the site is proof. */

@@ -80,7 +80,10 @@ public final class SiteEvidence {
         this,
         target,
         target.isShared()
-            ? context.facts().sharers().getOrDefault(target.device(), OtherDeviceUsers.NONE)
+            ? context
+                .facts()
+                .otherDeviceUsers()
+                .getOrDefault(target.device(), OtherDeviceUsers.NONE)
             : OtherDeviceUsers.NONE);
   }
 
@@ -143,7 +146,7 @@ public final class SiteEvidence {
                 || probeAnsweringAfterPowerOff(target).isPresent());
     return known.reads(FenceState.FENCED)
         && known.readSince(exposure().proofFloor())
-        && (!target.isShared() || known.readSince(shared(target).share().heardAt()))
+        && (!target.isShared() || known.readSince(shared(target).share().othersChangeSeen()))
         && !doubtedPower
         && !isBeingUnfenced();
   }

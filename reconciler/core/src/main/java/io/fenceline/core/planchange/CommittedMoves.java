@@ -152,7 +152,7 @@ public final class CommittedMoves {
     draft.update(
         state ->
             state
-                .withInquiry(null)
+                .withPreflight(null)
                 .withSync(
                     state
                         .sync()

@@ -202,8 +202,8 @@ public final class PlanChanges {
     } else if (isMidOperation(draft.state())) {
       holds.add(midOperationHold(draft));
     }
-    Tick standDown = draft.state().automation().standDown();
-    if (holds.isEmpty() && standDown != null && !Disarming.isDone(draft, standDown)) {
+    Tick disarmRequested = draft.state().automation().disarmRequested();
+    if (holds.isEmpty() && disarmRequested != null && !Disarming.isDone(draft, disarmRequested)) {
       holds.add(
           PlanChangeFindings.heldUntilDisarmed(draft.name(), draft.state().ownership().owner()));
     }
@@ -226,8 +226,10 @@ public final class PlanChanges {
   private static void requestDisarming(Draft draft, boolean needed) {
     draft.updateAutomation(
         automation ->
-            automation.withStandDown(
-                needed ? Objects.requireNonNullElse(automation.standDown(), draft.now()) : null));
+            automation.withDisarmRequested(
+                needed
+                    ? Objects.requireNonNullElse(automation.disarmRequested(), draft.now())
+                    : null));
   }
 
   private static boolean retiresFrozenPlan(Draft draft, Plan next) {

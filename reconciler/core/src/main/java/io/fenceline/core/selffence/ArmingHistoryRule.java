@@ -23,7 +23,7 @@ public final class ArmingHistoryRule implements Rule {
     if (arming.stage() == ArmingRecord.Stage.SELF_FENCED) {
       draft.awaitReadings(owner, owner.site().fences(), arming.asOf().next());
     }
-    ArmingRecord noted = draft.state().automation().noted();
+    ArmingRecord noted = draft.state().automation().armingInHistory();
     boolean same =
         noted != null
             && noted.isFor(draft.state())
@@ -32,7 +32,7 @@ public final class ArmingHistoryRule implements Rule {
     if (same || arming.stage() == ArmingRecord.Stage.RELEASED) {
       return;
     }
-    draft.updateAutomation(automation -> automation.withNoted(arming));
+    draft.updateAutomation(automation -> automation.withArmingInHistory(arming));
     ArmingRecord.Timings timings = arming.timings();
     if (timings != null) {
       draft.note(

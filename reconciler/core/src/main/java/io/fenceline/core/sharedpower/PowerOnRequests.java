@@ -27,7 +27,7 @@ public final class PowerOnRequests {
                         want -> want.action() == Action.UNFENCE && want.target().equals(device));
         if (share != null) {
           draft.updateTarget(
-              site.name(), device.name(), known -> known.withShare(share.withReleasing(wanted)));
+              site.name(), device.name(), known -> known.withShare(share.withWantsPowerOn(wanted)));
         }
       }
     }

@@ -52,7 +52,8 @@ public final class SharedPowerRule implements Rule {
     String lateCalls =
         "+" + others.usages().stream().mapToLong(usage -> usage.lateCallTick().value()).sum();
     boolean resultKnown = powerCall != null && (!powerCall.open() || powerCall.outcome() != null);
-    String earlier = share == null ? "" : share.heard().substring(0, share.heard().indexOf('+'));
+    String earlier =
+        share == null ? "" : share.othersChange().substring(0, share.othersChange().indexOf('+'));
     String call =
         powerCall == null || !resultKnown
             ? earlier
@@ -62,7 +63,7 @@ public final class SharedPowerRule implements Rule {
                 + (powerCall.open() ? " silent" : " over");
     if (share == null) {
       setShare(draft, site, device, SharedDeviceState.from(call + lateCalls));
-    } else if (!share.heard().equals(call + lateCalls)) {
+    } else if (!share.othersChange().equals(call + lateCalls)) {
       Outcome fence =
           powerCall == null || call.equals(earlier)
               ? share.theirFence()
@@ -111,8 +112,11 @@ public final class SharedPowerRule implements Rule {
           device.name(),
           known ->
               known
-                  .withAttempt(Action.FENCE, new Attempt(share.heardAt(), draft.now(), fence, null))
-                  .withShare(share.withOthersChange(share.heard(), share.heardAt(), null)));
+                  .withAttempt(
+                      Action.FENCE, new Attempt(share.othersChangeSeen(), draft.now(), fence, null))
+                  .withShare(
+                      share.withOthersChange(
+                          share.othersChange(), share.othersChangeSeen(), null)));
     }
   }
 
@@ -155,7 +159,7 @@ public final class SharedPowerRule implements Rule {
     if (others.isChanging(Action.UNFENCE) || site.isBeingUnfenced(device)) {
       return true;
     }
-    return (power.share().releasing() || others.any(SharedDeviceUsage::wantsPowerOn))
+    return (power.share().wantsPowerOn() || others.any(SharedDeviceUsage::wantsPowerOn))
         && draft.state().isEnforced()
         && !others.any(SharedDeviceUsage::isUnmanaged)
         && !needsHostOff(draft.state(), site, power.share());
@@ -198,7 +202,7 @@ public final class SharedPowerRule implements Rule {
     }
     String forPlan =
         Stream.concat(
-                Stream.of(draft.name()).filter(self -> power.share().releasing()),
+                Stream.of(draft.name()).filter(self -> power.share().wantsPowerOn()),
                 power.others().matching(SharedDeviceUsage::wantsPowerOn).stream()
                     .map(SharedDeviceUsage::plan))
             .findFirst()

@@ -26,7 +26,7 @@ public final class FollowOwnerRule implements Rule {
       Tick since = site.state().repointSince();
       if (since != null
           && !site.mayBeActive()
-          && site.state().errand() == null
+          && site.state().task() == null
           && follow(draft, site, since)) {
         draft.updateSite(site.name(), state -> state.withRepointSince(null));
       }

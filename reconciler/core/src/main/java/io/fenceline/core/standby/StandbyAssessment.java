@@ -70,10 +70,7 @@ public final class StandbyAssessment {
     return refusals;
   }
 
-  /**
-   * What the readings alone show of a return to standby. {@code core.whatif.DryRuns} adds the
-   * steps.
-   */
+  /** What the readings alone show of a return to standby. {@code DryRuns} adds the steps. */
   public static DryRun assess(
       PlanContext context, SiteEvidence site, Command.ReturnToStandby command, Tick fresh) {
     List<Finding> blockers = new ArrayList<>();

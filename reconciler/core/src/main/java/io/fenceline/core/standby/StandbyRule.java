@@ -39,7 +39,7 @@ public final class StandbyRule implements Rule {
   @Override
   public void apply(Draft draft) {
     for (SiteEvidence site : draft.nonOwners()) {
-      SiteTask task = site.state().errand();
+      SiteTask task = site.state().task();
       if (task != null && task.command() instanceof Command.ReturnToStandby command) {
         advance(draft, site, task, command);
       }
@@ -96,7 +96,7 @@ public final class StandbyRule implements Rule {
     Step step = EnumSet.range(task.step(), Step.READY).stream().skip(1).findFirst().orElseThrow();
     draft.updateSite(
         site.name(),
-        state -> state.withErrand(task.entering(step, draft.now())).withRepointSince(null));
+        state -> state.withTask(task.entering(step, draft.now())).withRepointSince(null));
     if (step == Step.READY) {
       site.site()
           .workloads()

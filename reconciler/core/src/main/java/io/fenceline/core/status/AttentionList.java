@@ -151,7 +151,7 @@ final class AttentionList {
     Exposure.Debt debt = site.exposure().debt();
     if (debt != null) {
       findings.add(StatusFindings.owesFence(plan, name));
-      if (state.operation() == null && site.state().errand() == null) {
+      if (state.operation() == null && site.state().task() == null) {
         findings.add(StatusFindings.debtNotCollected(plan, site, debt));
       }
     }
@@ -194,7 +194,7 @@ final class AttentionList {
    * A standby that is not ready because its last attempt to follow the owner found other writes.
    */
   private void addDivergence(SiteEvidence site) {
-    if (site.state().errand() != null || StandbyReadiness.problems(context, site).isEmpty()) {
+    if (site.state().task() != null || StandbyReadiness.problems(context, site).isEmpty()) {
       return;
     }
     site.site().workloads().stream()

@@ -149,7 +149,7 @@ public final class PlanStatuses {
     }
     FenceVerdict verdict = site.verdict();
     Exposure.Debt debt = site.exposure().debt();
-    SiteTask task = site.state().errand();
+    SiteTask task = site.state().task();
     return new PlanStatus.SiteStatus(
         site.site().node(),
         verdict.state(),

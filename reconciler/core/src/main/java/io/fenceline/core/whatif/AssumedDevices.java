@@ -391,9 +391,9 @@ public final class AssumedDevices {
    */
   Map<String, OtherDeviceUsers> sharers() {
     if (assumption == Assumption.READS_ONLY) {
-      return start.facts().sharers();
+      return start.facts().otherDeviceUsers();
     }
-    Map<String, OtherDeviceUsers> all = new HashMap<>(start.facts().sharers());
+    Map<String, OtherDeviceUsers> all = new HashMap<>(start.facts().otherDeviceUsers());
     all.replaceAll(
         (device, others) ->
             new OtherDeviceUsers(

@@ -56,7 +56,7 @@ public final class DryRuns {
     this.origin = origin;
     this.command = command;
     this.fresh =
-        Optional.ofNullable(start.state().inquiry())
+        Optional.ofNullable(start.state().preflight())
             .map(PendingPreflight::began)
             .orElse(start.now());
   }
@@ -71,12 +71,12 @@ public final class DryRuns {
     // The run starts where this decision leaves the plan, but with the preflight still in place.
     OperationId id = request.origin().id();
     PendingPreflight preflight =
-        Optional.ofNullable(state.inquiry())
+        Optional.ofNullable(state.preflight())
             .filter(pending -> pending.request().equals(id))
             .orElse(new PendingPreflight(id, state.tick().next()));
     PlanContext start =
         new PlanContext(
-            decision.state().withInquiry(preflight), WhatIf.factsAfter(decision, facts));
+            decision.state().withPreflight(preflight), WhatIf.factsAfter(decision, facts));
     return decision.withReply(Reply.of(complete(assessment, start, request)));
   }
 

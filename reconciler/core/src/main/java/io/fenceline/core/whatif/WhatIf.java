@@ -237,7 +237,7 @@ public final class WhatIf {
     committedAt.forEach((tick, at) -> ages.put(tick, elapsed.minus(at)));
     return initial
         .withNodes(devices.nodes(elapsed))
-        .withSharers(devices.sharers())
+        .withOtherDeviceUsers(devices.sharers())
         .withCalls(
             openCalls.values().stream()
                 .map(open -> new OpenCall(open.record(), elapsed.minus(open.at())))

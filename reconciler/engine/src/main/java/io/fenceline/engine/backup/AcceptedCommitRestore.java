@@ -66,7 +66,8 @@ final class AcceptedCommitRestore {
 
     writes.add(
         RecordCodec.put(
-            StoreKeys.SOURCE, last ? new SourceRecord(accepted, before.look(), null) : before));
+            StoreKeys.SOURCE,
+            last ? new SourceRecord(accepted, before.headStatus(), null) : before));
     job.commit(
         List.of(sameStore, new Transaction.RevisionIs(StoreKeys.SOURCE, revision)),
         writes,

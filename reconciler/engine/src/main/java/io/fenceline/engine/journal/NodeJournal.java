@@ -180,7 +180,7 @@ public final class NodeJournal {
                 state.ownership(),
                 state.plan(),
                 Optional.ofNullable(state.automation().pause()),
-                Optional.ofNullable(state.automation().noted())));
+                Optional.ofNullable(state.automation().armingInHistory())));
     state
         .sites()
         .values()

@@ -89,7 +89,7 @@ final class GitPoller {
                     new PlanSource.Query(
                         basis.source().acceptedCommit(),
                         inForce,
-                        basis.source().look().unaccepted(),
+                        basis.source().headStatus().unaccepted(),
                         Facts.driversByNode(term.mirror().members().nodes(term.loop().now())),
                         basis.source().wasReadByOlderBuild())),
             fetched -> fetched(basis, fetched));
@@ -103,7 +103,7 @@ final class GitPoller {
         && valid.commit().equals(earlier.commit())) {
       // This is the accepted commit, read again after an upgrade. The status of the head stays as
       // it is until the next poll.
-      accept(basis, valid, earlier.approval(), before.look(), before.approval());
+      accept(basis, valid, earlier.approval(), before.headStatus(), before.approval());
     } else if (fetched instanceof PlanSource.Valid valid) {
       SourceRecord.Approval approval = before.approval();
       boolean approved = approval != null && approval.commit().equals(valid.commit());
@@ -117,17 +117,17 @@ final class GitPoller {
             null);
       } else {
         writeSourceRecord(
-            basis, before.look().afterNotAccepting(valid.commit(), waits, true), null);
+            basis, before.headStatus().afterNotAccepting(valid.commit(), waits, true), null);
       }
     } else if (fetched instanceof PlanSource.Invalid invalid) {
       writeSourceRecord(
           basis,
-          before.look().afterNotAccepting(invalid.commit(), bounded(invalid.errors()), false),
+          before.headStatus().afterNotAccepting(invalid.commit(), bounded(invalid.errors()), false),
           null);
     } else if (fetched instanceof PlanSource.Unreachable unreachable) {
       writeSourceRecord(
           basis,
-          before.look().afterFailedFetch(bounded(List.of(unreachable.cause()))),
+          before.headStatus().afterFailedFetch(bounded(List.of(unreachable.cause()))),
           before.approval());
     } else {
       writeSourceRecord(basis, SourceRecord.HeadStatus.accepted(before.acceptedCommit()), null);
@@ -222,10 +222,11 @@ final class GitPoller {
             retrySoon(result);
             return;
           }
-          if (record.look().errors().isEmpty()) {
+          if (record.headStatus().errors().isEmpty()) {
             LOG.info("the accepted commit is {}", record.acceptedCommit());
           } else {
-            LOG.warn("the repository's head is not accepted: {}", record.look().errors().get(0));
+            LOG.warn(
+                "the repository's head is not accepted: {}", record.headStatus().errors().get(0));
           }
           pollAgainIn(interval);
         });

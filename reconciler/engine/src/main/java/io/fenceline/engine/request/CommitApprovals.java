@@ -30,9 +30,9 @@ public final class CommitApprovals {
               Stored<SourceRecord> stored =
                   found.map(entry -> RecordCodec.decode(entry, SourceRecord.class)).orElse(null);
               String waiting =
-                  stored == null || !stored.value().look().awaitingApproval()
+                  stored == null || !stored.value().headStatus().awaitingApproval()
                       ? null
-                      : stored.value().look().attempted();
+                      : stored.value().headStatus().attempted();
               if (stored == null || waiting == null || !waiting.startsWith(commit)) {
                 return CompletableFuture.completedFuture(
                     refusal(
@@ -43,7 +43,7 @@ public final class CommitApprovals {
               SourceRecord approved =
                   new SourceRecord(
                       stored.value().accepted(),
-                      stored.value().look(),
+                      stored.value().headStatus(),
                       new SourceRecord.Approval(waiting, who, why));
               return store
                   .commit(

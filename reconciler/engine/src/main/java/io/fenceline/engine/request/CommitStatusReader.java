@@ -107,13 +107,13 @@ public final class CommitStatusReader implements RepositoryApi {
 
   @Override
   public Optional<String> head() {
-    return Optional.ofNullable(mirror.desiredPlans().source().look().attempted());
+    return Optional.ofNullable(mirror.desiredPlans().source().headStatus().attempted());
   }
 
   @Override
   public Optional<Rollout> rollout() {
     DesiredPlans desiredPlans = mirror.desiredPlans();
-    SourceRecord.HeadStatus headStatus = desiredPlans.source().look();
+    SourceRecord.HeadStatus headStatus = desiredPlans.source().headStatus();
     String head = headStatus.attempted();
     if (head != null && head.equals(desiredPlans.source().acceptedCommit())) {
       return Optional.of(

@@ -60,7 +60,7 @@ public final class StatusReader {
                       name, node.isLive(), last.mayLead(), node.silence(), last.reads()));
             });
     SourceRecord source = mirror.desiredPlans().source();
-    SourceRecord.HeadStatus headStatus = source.look();
+    SourceRecord.HeadStatus headStatus = source.headStatus();
     String approvedBy =
         Optional.ofNullable(source.accepted())
             .map(SourceRecord.Accepted::approval)

@@ -1,8 +1,5 @@
 package io.fenceline.engine.store;
 
-import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import com.fasterxml.jackson.annotation.JsonTypeName;
-import io.fenceline.model.command.Command;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
@@ -41,19 +38,11 @@ public final class Json {
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
           // A flag that a later format added is false in the records that lack it.
           .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
-          .addMixIn(Command.class, TypedByName.class)
-          .addMixIn(Command.EvacuationFailover.class, StoredAsDepart.class)
+          .addModule(StoredNames.module())
           .addModule(scalars())
           .build();
 
   private Json() {}
-
-  @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "type")
-  private interface TypedByName {}
-
-  /** A command is stored under its class name, except this one, whose stored name is fixed. */
-  @JsonTypeName("Depart")
-  private interface StoredAsDepart {}
 
   private static SimpleModule scalars() {
     SimpleModule module = new SimpleModule();

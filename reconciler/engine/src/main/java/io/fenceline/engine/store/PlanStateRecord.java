@@ -38,7 +38,7 @@ public record PlanStateRecord(
     Ownership ownership,
     Map<SiteName, SiteState> sites,
     @Nullable Operation operation,
-    @Nullable PendingPreflight inquiry,
+    @Nullable PendingPreflight preflight,
     ShieldGuard guard,
     AutomationState automation,
     GitSyncState sync) {
@@ -73,7 +73,7 @@ public record PlanStateRecord(
             state.ownership(),
             state.sites(),
             state.operation(),
-            state.inquiry(),
+            state.preflight(),
             state.guard(),
             state.automation(),
             state.sync()));
@@ -103,7 +103,7 @@ public record PlanStateRecord(
               .formatted(StoreKeys.definition(name), planHash, StoreKeys.planState(name)));
     }
     return new PlanState(
-        inForce, tick, ownership, sites, operation, inquiry, guard, automation, sync);
+        inForce, tick, ownership, sites, operation, preflight, guard, automation, sync);
   }
 
   private @Nullable Plan planGiven(@Nullable HashedPlan definition) {

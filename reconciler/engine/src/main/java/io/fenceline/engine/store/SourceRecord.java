@@ -10,11 +10,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The accepted Git commit, and the result of the last poll of the repository.
  *
- * @param look what the last poll found at the head of the branch
+ * @param headStatus what the last poll found at the head of the branch
  * @param approval an admin's approval of the head, if that needs one
  */
 public record SourceRecord(
-    @Nullable Accepted accepted, HeadStatus look, @Nullable Approval approval) {
+    @Nullable Accepted accepted, HeadStatus headStatus, @Nullable Approval approval) {
   public static final SourceRecord NONE = new SourceRecord(null, HeadStatus.accepted(null), null);
 
   /**

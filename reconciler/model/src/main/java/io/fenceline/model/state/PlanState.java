@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param plan the version in force. It is older than Git's while a change is held
  * @param tick the commit that wrote this state
  * @param operation the change of owner that is under way
- * @param inquiry the request that is waiting for fresh readings
+ * @param preflight the request that is waiting for fresh readings
  * @param guard whether the owner's shields must be up
  */
 @RecordBuilder
@@ -29,7 +29,7 @@ public record PlanState(
     Ownership ownership,
     Map<SiteName, SiteState> sites,
     @Nullable Operation operation,
-    @Nullable PendingPreflight inquiry,
+    @Nullable PendingPreflight preflight,
     ShieldGuard guard,
     AutomationState automation,
     GitSyncState sync)

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is recorded about one site of a plan.
  *
- * @param errand the operator's fence, check or return to standby that is under way
+ * @param task the operator's fence, check or return to standby that is under way
  * @param preparing set by {@code fenceline prepare}, while someone is working on the site
  * @param repointSince set from a failover until this standby has been pointed at the new owner
  * @param decommission set if an admin has declared that the site will never return
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record SiteState(
     Exposure exposure,
     Map<TargetName, TargetState> targets,
-    @Nullable SiteTask errand,
+    @Nullable SiteTask task,
     @Nullable TimedMark preparing,
     @Nullable Tick repointSince,
     @Nullable DecommissionRecord decommission,
@@ -42,7 +42,7 @@ public record SiteState(
   }
 
   public boolean isReturningToStandby() {
-    return errand != null && errand.command() instanceof Command.ReturnToStandby;
+    return task != null && task.command() instanceof Command.ReturnToStandby;
   }
 
   public SiteState withTarget(TargetName target, TargetState changed) {

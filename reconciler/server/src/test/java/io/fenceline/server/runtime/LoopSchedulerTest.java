@@ -12,7 +12,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class LoopSchedulerTest {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration WAIT_TIMEOUT = Duration.ofSeconds(60);
 
   private final List<Throwable> uncaught = new CopyOnWriteArrayList<>();
   private final List<Integer> ran = new CopyOnWriteArrayList<>();
@@ -59,7 +59,7 @@ class LoopSchedulerTest {
           throw error;
         });
     loop.execute(() -> ran.add(1));
-    await().atMost(PATIENCE).until(() -> !ran.isEmpty());
+    await().atMost(WAIT_TIMEOUT).until(() -> !ran.isEmpty());
     assertThat(uncaught).containsExactly(error);
   }
 
@@ -73,7 +73,7 @@ class LoopSchedulerTest {
           loop.close();
           loop.execute(() -> ran.add(3));
         });
-    thread.join(PATIENCE.toMillis());
+    thread.join(WAIT_TIMEOUT.toMillis());
     assertThat(thread.isAlive()).isFalse();
     assertThat(ran).isEmpty();
     assertThat(uncaught).isEmpty();

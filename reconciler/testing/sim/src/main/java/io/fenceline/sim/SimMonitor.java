@@ -336,7 +336,7 @@ public final class SimMonitor implements Store.Watcher {
             });
     for (SiteState site : state.sites().values()) {
       if (site.isReturningToStandby()) {
-        coverage.reached(requireNonNull(site.errand()).step());
+        coverage.reached(requireNonNull(site.task()).step());
       }
     }
     promises(plan).stored(state);

@@ -56,7 +56,7 @@ class SharedPowerOnTest extends SharedHostFixture {
     leaveDc1Off();
     sim.world().at(WIKI, DC2).setBehavior(PlanTemplate.SHIELD, DeviceBehavior.REFUSING);
     submit(ERP, standby());
-    await(() -> state(ERP).site(DC1).errand() == null);
+    await(() -> state(ERP).site(DC1).task() == null);
 
     assertThat(host(DC1).isUp()).isFalse();
     assertThat(sim.monitor().history(ERP))
@@ -107,7 +107,7 @@ class SharedPowerOnTest extends SharedHostFixture {
     int before = events(ERP).size();
 
     submit(ERP, standby());
-    await(() -> state(ERP).site(DC1).errand() == null);
+    await(() -> state(ERP).site(DC1).task() == null);
 
     assertThat(host(DC1).isUp()).isFalse();
     assertThat(events(ERP).stream().skip(before))

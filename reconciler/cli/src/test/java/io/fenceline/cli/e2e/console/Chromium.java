@@ -16,7 +16,7 @@ import java.util.Map;
 
 /** The system's Chromium, headless. Playwright is never let download a browser of its own. */
 final class Chromium implements AutoCloseable {
-  private static final int PATIENCE_MILLIS = 90_000;
+  private static final int WAIT_TIMEOUT_MILLIS = 90_000;
 
   private final Playwright playwright;
   private final Browser browser;
@@ -34,13 +34,13 @@ final class Chromium implements AutoCloseable {
                 new BrowserType.LaunchOptions()
                     .setExecutablePath(program)
                     .setArgs(List.of("--disable-gpu")));
-    PlaywrightAssertions.setDefaultAssertionTimeout(PATIENCE_MILLIS);
+    PlaywrightAssertions.setDefaultAssertionTimeout(WAIT_TIMEOUT_MILLIS);
   }
 
   /** A tab in a profile of its own. */
   Page tab() {
     BrowserContext profile = browser.newContext();
-    profile.setDefaultTimeout(PATIENCE_MILLIS);
+    profile.setDefaultTimeout(WAIT_TIMEOUT_MILLIS);
     profile.onWebError(error -> scriptErrors.add(error.error()));
     return profile.newPage();
   }

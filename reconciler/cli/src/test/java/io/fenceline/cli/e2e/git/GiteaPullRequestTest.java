@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
  * test's time, so each step rests on a hook.
  */
 class GiteaPullRequestTest {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
   private static final String FILE = "plans/erp.yaml";
   private static final String SECRET = "a secret for the hooks";
 
@@ -111,7 +111,7 @@ class GiteaPullRequestTest {
 
   private GiteaRepository.Comment awaitComment(int number, String text) {
     await()
-        .atMost(PATIENCE)
+        .atMost(WAIT_TIMEOUT)
         .untilAsserted(
             () ->
                 assertThat(repo.comments(number))
@@ -124,7 +124,7 @@ class GiteaPullRequestTest {
 
   private void awaitStatus(String commit, String context, String start) {
     await()
-        .atMost(PATIENCE)
+        .atMost(WAIT_TIMEOUT)
         .untilAsserted(
             () -> {
               List<String> said =

@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class HostedForgesTest {
   private static final int NUMBER = 7;
   private static final String FILE = "plans/erp.yaml";
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
 
   @TempDir Path directory;
   private TestCluster cluster;
@@ -126,7 +126,7 @@ class HostedForgesTest {
     push(TestCluster.PLAN + "move: {to: dc2, from_generation: 1}\n");
 
     await()
-        .atMost(PATIENCE)
+        .atMost(WAIT_TIMEOUT)
         .untilAsserted(
             () ->
                 assertThat(forge.comments(NUMBER))
@@ -143,7 +143,7 @@ class HostedForgesTest {
     try {
       serve();
       cluster.awaitReady();
-      await().atMost(PATIENCE).until(() -> forge.requests().size() >= 2);
+      await().atMost(WAIT_TIMEOUT).until(() -> forge.requests().size() >= 2);
 
       clone.on("main").commit(FILE, TestCluster.PLAN + "move: {to: dc2, from_generation: 1}\n");
 

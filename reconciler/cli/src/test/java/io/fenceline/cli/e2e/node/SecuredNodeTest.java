@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A real node behind TLS and scoped tokens, used from the command line. */
 class SecuredNodeTest {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
 
   @TempDir Path directory;
   private TestCluster cluster;
@@ -107,7 +107,7 @@ class SecuredNodeTest {
     environment.put("FENCELINE_SERVER", url);
     Files.copy(newAuthority.expiredCopyOf(renewed), served.certificateFile(), REPLACE_EXISTING);
     await()
-        .atMost(PATIENCE)
+        .atMost(WAIT_TIMEOUT)
         .untilAsserted(() -> assertThat(complaint(newAuthority)).contains("has expired"));
 
     environment.put("FENCELINE_SERVER", cluster.start("plain").url().replace("http", "https"));
@@ -165,7 +165,7 @@ class SecuredNodeTest {
               "--etcd-user=root",
               "--etcd-password-file=" + password)) {
         await()
-            .atMost(PATIENCE)
+            .atMost(WAIT_TIMEOUT)
             .untilAsserted(
                 () ->
                     assertThat(cluster.runLine("status erp").err())
@@ -175,7 +175,7 @@ class SecuredNodeTest {
         etcd.freeze(0);
         // The command may be sent while the members still elect a leader.
         await()
-            .atMost(PATIENCE)
+            .atMost(WAIT_TIMEOUT)
             .untilAsserted(
                 () -> {
                   cluster.runLine("failover erp --to dc2");
@@ -314,12 +314,12 @@ class SecuredNodeTest {
 
   private void awaitReady() {
     await()
-        .atMost(PATIENCE)
+        .atMost(WAIT_TIMEOUT)
         .untilAsserted(() -> assertThat(type("status erp").out()).contains("Ready to fail over"));
   }
 
   private static void awaitLog(Path log, String text) {
-    await().atMost(PATIENCE).untilAsserted(() -> assertThat(log).content().contains(text));
+    await().atMost(WAIT_TIMEOUT).untilAsserted(() -> assertThat(log).content().contains(text));
   }
 
   private ServerConfig config(String... flags) {

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A real node moves a real HAProxy's traffic with the plan. */
 class TrafficSwitchTest {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
   private static final String CONFIGURATION =
       """
       global
@@ -78,7 +78,7 @@ class TrafficSwitchTest {
 
   private void awaitOpen(String server) {
     await()
-        .atMost(PATIENCE)
+        .atMost(WAIT_TIMEOUT)
         .ignoreExceptionsInstanceOf(IOException.class)
         .untilAsserted(() -> assertThat(open()).containsExactly(server));
   }

@@ -70,7 +70,7 @@ class AcceptedCommitUpgradeTest {
       SourceRecord source = read(store, StoreKeys.SOURCE, SourceRecord.class);
       assertThat(source.wasReadByOlderBuild()).isFalse();
       assertThat(source.accepted().approval().why()).isEqualTo("rewritten");
-      assertThat(source.look().awaitingApproval()).isFalse();
+      assertThat(source.headStatus().awaitingApproval()).isFalse();
       PlanState state = readState(store);
       assertThat(state.generation().value()).isEqualTo(2);
       assertThat(state.sync().held()).isEmpty();
