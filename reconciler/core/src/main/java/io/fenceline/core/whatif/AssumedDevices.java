@@ -37,6 +37,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +50,7 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>a workload that has crashed, since its node may or may not be able to start it again;
  *   <li>a device that has not yet answered the dry run's own reading;
+ *   <li>a device that reads well, but has just failed the same call;
  *   <li>a standby that is asked to catch up, and was not ready;
  *   <li>a shield that was up when its host went down, once the host has booted again.
  * </ul>
@@ -66,13 +68,16 @@ public final class AssumedDevices {
   public enum Assumption {
     /** The devices in doubt work, and a call that fails does so at once. */
     EXPECTED,
-    /** The devices in doubt fail, and a call that fails takes its whole time-out. */
+    /** Some or all of the devices in doubt fail, and a call that fails takes its whole time-out. */
     WORST_CASE,
     /** No device answers at the sites to be fenced, so that every fallback level is tried. */
     NO_FENCE_ANSWERS,
     /** Reads are answered and changes never end, which shows what a commit starts at once. */
     READS_ONLY
   }
+
+  /** A device in doubt, with its two cases in words, such as "dc1/db works" and "dc1/db fails". */
+  record Doubt(String label, String goodCase, String badCase) {}
 
   private final PlanContext start;
   private final Tick fresh;
@@ -87,8 +92,11 @@ public final class AssumedDevices {
   /** Whether each site whose power was switched in this run is now on. */
   private final Map<SiteName, Boolean> switchedOn = new HashMap<>();
 
-  /** For each doubt that the run has met, how it words the good case and the bad one. */
-  private final Map<String, String> doubts = new TreeMap<>();
+  /** The doubts that the run has met, by {@code SITE/TARGET}. */
+  private final Map<String, Doubt> doubts = new TreeMap<>();
+
+  /** In the worst case, which of the devices in doubt turn out badly. */
+  private Predicate<String> turnsOutBadly = label -> false;
 
   private boolean anyCallFailed;
   private PlanState state;
@@ -106,23 +114,21 @@ public final class AssumedDevices {
     this.state = state;
   }
 
-  boolean metDoubt() {
-    return !doubts.isEmpty();
+  /**
+   * For the worst case: chooses the devices in doubt that turn out badly, by {@code SITE/TARGET}.
+   */
+  AssumedDevices failing(Predicate<String> labels) {
+    turnsOutBadly = labels;
+    return this;
+  }
+
+  List<Doubt> doubts() {
+    return List.copyOf(doubts.values());
   }
 
   /** Whether a call has failed, or a node is silent. In the worst case, either costs time-outs. */
   boolean metFailure() {
     return anyCallFailed || start.allSites().stream().anyMatch(SiteEvidence::nodeIsSilent);
-  }
-
-  /** The condition on which the run goes as expected, such as "dc1/db works". */
-  String expectedCase() {
-    return String.join(" and ", doubts.keySet());
-  }
-
-  /** The opposite, such as "dc1/db fails". */
-  String worstCase() {
-    return String.join(" or ", doubts.values());
   }
 
   /** Whether some device's last reading leaves it in doubt. This takes no run to find out. */
@@ -152,21 +158,21 @@ public final class AssumedDevices {
     }
     Reading reading = read(site, target);
     boolean inDoubt = isInDoubt(site, target, action);
+    String label = label(site, target);
+    boolean fails = inDoubt && turnsOutBadly.test(label);
     if (inDoubt) {
-      doubts.put(label(site, target) + " works", label(site, target) + " fails");
+      doubts.put(label, new Doubt(label, label + " works", label + " fails"));
     }
-    if (inDoubt && assumption == Assumption.WORST_CASE && reading.state() != FenceState.UNKNOWN) {
+    if (fails && reading.state() != FenceState.UNKNOWN) {
       return Optional.of(CallResult.noAnswer(action, now, "assumed to fail"));
     }
+
     // The last reading of a device on a host that was off says nothing about it once the host is
     // on.
     boolean booted =
         switchedOn.getOrDefault(site.name(), false)
             && (target.runOn() == Place.SITE || target.layer() == Layer.WORKLOAD);
-    boolean works =
-        inDoubt
-            ? assumption != Assumption.WORST_CASE
-            : booted || reading.state() != FenceState.UNKNOWN;
+    boolean works = inDoubt ? !fails : booted || reading.state() != FenceState.UNKNOWN;
     anyCallFailed |= !works && target.role() != Target.Role.PROBE;
 
     if (action == Action.CHECK) {
@@ -266,8 +272,10 @@ public final class AssumedDevices {
     TargetState known = known(site, shield);
     if (known.ended(Action.UNFENCE).isBefore(known.ended(Action.FENCE))) {
       String label = label(site, shield);
-      doubts.put(label + " is down after the boot", label + " is up after the boot");
-      if (assumption == Assumption.WORST_CASE) {
+      doubts.put(
+          label,
+          new Doubt(label, label + " is down after the boot", label + " is up after the boot"));
+      if (turnsOutBadly.test(label)) {
         return Reading.fenced(false, DETAIL);
       }
     }
@@ -310,8 +318,9 @@ public final class AssumedDevices {
 
   private boolean isInDoubt(Site site, Target target, Action action) {
     TargetState known = known(site, target);
-    if (action == Action.CATCH_UP) {
-      return known.trusted() == null || !known.trusted().readiness().ready();
+    boolean wasReady = known.trusted() != null && known.trusted().readiness().ready();
+    if (action == Action.CATCH_UP && !wasReady) {
+      return true;
     }
     if (target.role() == Target.Role.PROBE
         || changed.containsKey(label(site, target))
@@ -323,12 +332,31 @@ public final class AssumedDevices {
           && target.runOn() == Place.SITE
           && !known.reading().isMisconfigured();
     }
+    if (hasJustFailed(known, target, action)) {
+      return true;
+    }
+
     return !known.readSince(fresh)
         && start.openCalls().stream()
             .filter(
                 open -> open.call().isAt(site.name(), target.name()) && !open.record().finished())
             .anyMatch(
                 open -> open.call().action() == Action.CHECK && open.age().compareTo(OVERDUE) > 0);
+  }
+
+  /**
+   * Whether the call failed within the time in which it is retried, and the reading is as it was
+   * then.
+   */
+  private boolean hasJustFailed(TargetState known, Target target, Action action) {
+    Duration retriedWithin = start.plan().fencing().backoff().plus(target.timeout());
+    return known
+        .attempt(action)
+        .filter(last -> last.is(Outcome.Kind.FAILED) || last.is(Outcome.Kind.NO_ANSWER))
+        .filter(last -> start.age(last.ended()).compareTo(retriedWithin) < 0)
+        .filter(
+            last -> known.evidence() == null || last.ended().isAtLeast(known.evidence().since()))
+        .isPresent();
   }
 
   private boolean isAssumedDark(Site site) {

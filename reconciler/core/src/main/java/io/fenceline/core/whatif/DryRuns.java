@@ -1,5 +1,7 @@
 package io.fenceline.core.whatif;
 
+import static java.util.stream.Collectors.joining;
+
 import io.fenceline.core.decider.Decider;
 import io.fenceline.core.decider.Decision;
 import io.fenceline.core.kernel.Facts;
@@ -7,6 +9,7 @@ import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.whatif.AssumedDevices.Assumption;
+import io.fenceline.core.whatif.AssumedDevices.Doubt;
 import io.fenceline.core.whatif.WhatIf.Trace;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
@@ -21,16 +24,17 @@ import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.HistoryEntry;
-import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.PendingPreflight;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.Tick;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,15 +43,23 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The decider itself answers a dry run with only an assessment of the readings: the refusals,
  * the evident blockers and the data at risk. This class adds the steps, the debts, and whatever
- * else would hold the operation up. It makes up to four runs: the expected case; one in which no
- * fence answers, for the fallback levels; and, if a device is in doubt or failing, the worst case,
- * both as the command was given and with consent to lose data.
+ * else would hold the operation up. It runs the expected case, then a case in which no fence
+ * answers, for the fallback levels, and then a bad case for each device in doubt.
  */
 public final class DryRuns {
   private final PlanContext start;
   private final Origin origin;
   private final Command command;
   private final Tick fresh;
+
+  /**
+   * One way in which a run can go worse than expected.
+   *
+   * @param condition when it does, in words
+   * @param otherwise the opposite, in words
+   * @param failing which devices in doubt turn out badly
+   */
+  private record BadCase(String condition, String otherwise, Predicate<String> failing) {}
 
   private DryRuns(PlanContext start, Origin origin, Command command) {
     // The dry run lists what the command does, and not a held commit that would apply afterwards.
@@ -126,11 +138,11 @@ public final class DryRuns {
     DryRun dryRun =
         assessment.goesThrough() ? assessment.heldUpBy(blockers(expected), "") : assessment;
 
-    if (assessment.allowed() && (devices.metDoubt() || devices.metFailure())) {
-      dryRun = withWorstCaseBlockers(dryRun, devices);
-    }
+    List<BadCase> badCases = assessment.allowed() ? badCases(devices) : List.of();
+    dryRun = withBlockersOf(badCases, dryRun);
+
     List<Step> steps = new ArrayList<>(assessment.steps());
-    steps.addAll(withConditionalSteps(steps(expected), devices, assessment.allowed()));
+    steps.addAll(withConditionalSteps(steps(expected), badCases));
     return dryRun
         .withSteps(steps)
         .withDebts(
@@ -140,32 +152,59 @@ public final class DryRuns {
                 .toList());
   }
 
+  /** Each device in doubt turns out badly by itself, and then all of them together. */
+  private static List<BadCase> badCases(AssumedDevices expected) {
+    List<Doubt> doubts = expected.doubts();
+    if (doubts.isEmpty()) {
+      return expected.metFailure()
+          ? List.of(
+              new BadCase(
+                  "the devices that do not answer take their whole time-outs",
+                  "they fail sooner",
+                  label -> true))
+          : List.of();
+    }
+    List<BadCase> cases = new ArrayList<>();
+    if (doubts.size() > 1) {
+      doubts.forEach(
+          doubt ->
+              cases.add(new BadCase(doubt.badCase(), doubt.goodCase(), doubt.label()::equals)));
+    }
+    cases.add(
+        new BadCase(
+            doubts.stream().map(Doubt::badCase).collect(joining(" and ")),
+            doubts.stream().map(Doubt::goodCase).collect(joining(" or ")),
+            label -> true));
+    return cases;
+  }
+
   /**
-   * Adds what would hold the operation up only in the worst case. For example, a crashed owner is
+   * Adds what would hold the operation up only in a bad case. For example, a crashed owner is
    * expected to start as a standby and give its last position. If it cannot start, the loss window
    * counts instead, and the failover may stop to ask for consent.
    */
-  private DryRun withWorstCaseBlockers(DryRun dryRun, AssumedDevices expected) {
+  private DryRun withBlockersOf(List<BadCase> badCases, DryRun expected) {
     // Under a new id the preflight is taken again, and its time counts towards the loss window.
     Origin later = new Origin(new OperationId(origin.id() + "-later"), origin.who(), origin.why());
-    String condition =
-        expected.metDoubt()
-            ? expected.worstCase()
-            : "the devices that do not answer take their whole time-outs";
-    Trace worst = run(later, devices(Assumption.WORST_CASE));
-    if (worst.wasAccepted() && !dryRun.goesThrough()) {
-      return dryRun; // What holds it up in the expected case comes first.
+    DryRun dryRun = expected;
+    Set<Finding> listed = new HashSet<>(expected.blockers());
+    for (BadCase bad : badCases) {
+      Trace trace = run(later, devices(Assumption.WORST_CASE).failing(bad.failing()));
+      // If it is held up in any case, only an earlier refusal is worth adding.
+      if (expected.goesThrough() || !trace.wasAccepted()) {
+        List<Finding> further = new ArrayList<>(blockers(trace));
+        further.removeAll(listed);
+        listed.addAll(further);
+        further.replaceAll(
+            blocker -> blocker.withMessage("if " + bad.condition() + ": " + blocker.message()));
+        dryRun = dryRun.heldUpBy(further, " if " + bad.condition());
+      }
     }
-    List<Finding> further =
-        blockers(worst).stream()
-            .map(blocker -> blocker.withMessage("if " + condition + ": " + blocker.message()))
-            .toList();
-    return dryRun.heldUpBy(further, " if " + condition);
+    return dryRun;
   }
 
   /** Adds the fallback levels, and the steps that depend on a device in doubt. */
-  private List<Step> withConditionalSteps(
-      List<Step> expected, AssumedDevices devices, boolean allowed) {
+  private List<Step> withConditionalSteps(List<Step> expected, List<BadCase> badCases) {
     List<Step> steps = new ArrayList<>(expected);
     Map<Step, String> conditions = new HashMap<>();
     if (!(command instanceof Command.ReturnToStandby)) {
@@ -180,13 +219,15 @@ public final class DryRuns {
       insertMissing(steps, fallbacks)
           .forEach(step -> conditions.put(step, fallbackCondition(step)));
     }
-    if (allowed && devices.metDoubt()) {
-      List<Step> worst = steps(runWithConsent(devices(Assumption.WORST_CASE)));
-      insertMissing(steps, worst).forEach(step -> conditions.put(step, devices.worstCase()));
+    for (BadCase bad : badCases) {
+      List<Step> worse =
+          steps(runWithConsent(devices(Assumption.WORST_CASE).failing(bad.failing())));
+      insertMissing(steps, worse).forEach(step -> conditions.put(step, bad.condition()));
       expected.stream()
-          .filter(step -> !worst.contains(step))
-          .forEach(step -> conditions.put(step, devices.expectedCase()));
+          .filter(step -> !worse.contains(step))
+          .forEach(step -> conditions.putIfAbsent(step, bad.otherwise()));
     }
+
     conditions.forEach(
         (step, condition) -> steps.set(steps.indexOf(step), step.onCondition(condition)));
     return steps;
@@ -238,15 +279,15 @@ public final class DryRuns {
   /** Why a run did not complete; empty if it did. */
   private List<Finding> blockers(Trace trace) {
     HistoryEntry ending = trace.ending().orElse(null);
-    Operation operation = trace.end().state().operation();
+
     if (trace.reply() != null && !trace.wasAccepted()) {
       return trace.reply().refusals();
     } else if (ending != null && ending.event() == HistoryEntry.Event.COMPLETED) {
       return List.of();
     } else if (ending != null && ending.finding() != null) {
       return List.of(ending.finding());
-    } else if (ending == null && operation != null && !operation.obstacles().isEmpty()) {
-      return operation.obstacles();
+    } else if (ending == null && !trace.lastObstacles().isEmpty()) {
+      return trace.lastObstacles();
     }
     return List.of(
         new Finding(

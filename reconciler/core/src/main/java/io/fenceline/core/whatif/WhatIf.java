@@ -9,6 +9,7 @@ import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.call.OpenCall;
+import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.Request;
@@ -25,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,6 +67,15 @@ public final class WhatIf {
           .findFirst();
     }
 
+    /** What last blocked the operation. Its obstacles are cleared for a moment at some retries. */
+    List<Finding> lastObstacles() {
+      return rounds.stream()
+          .flatMap(round -> Stream.ofNullable(round.decision().state().operation()))
+          .map(Operation::obstacles)
+          .filter(obstacles -> !obstacles.isEmpty())
+          .reduce(List.of(), (earlier, later) -> later);
+    }
+
     boolean wasAccepted() {
       return reply != null && reply.operation() != null;
     }
@@ -82,7 +93,7 @@ public final class WhatIf {
   private PlanState state;
   private @Nullable Reply reply;
   private Duration elapsed = Duration.ZERO;
-  private Duration lastUnblocked = Duration.ZERO;
+  private @Nullable Duration firstBlocked;
 
   private WhatIf(PlanState state, Facts facts, AssumedDevices devices) {
     this.state = state;
@@ -127,11 +138,16 @@ public final class WhatIf {
 
   private boolean isInProgress(Trace trace) {
     Operation operation = state.operation();
-    if (operation == null || operation.obstacles().isEmpty()) {
-      lastUnblocked = elapsed;
+    boolean blocked = operation != null && !operation.obstacles().isEmpty();
+    if (blocked && firstBlocked == null) {
+      firstBlocked = elapsed;
     }
     // A blocked operation keeps retrying. By the end of the back-off it has retried every call.
-    boolean stuck = elapsed.minus(lastUnblocked).compareTo(state.plan().fencing().backoff()) > 0;
+    boolean stuck =
+        blocked
+            && firstBlocked != null
+            && elapsed.minus(firstBlocked).compareTo(state.plan().fencing().backoff()) > 0;
+
     return reply == null || (trace.wasAccepted() && !stuck && trace.ending().isEmpty());
   }
 

@@ -53,9 +53,16 @@ final class DryRunPhase {
 
   void run() {
     SiteName firstOwner = state().upstream();
-    for (int faults = random.nextInt(3); faults > 0; faults--) {
-      causeFault(random.nextInt(3) == 0 ? pick(plan.sites()) : firstOwner);
+    if (random.nextInt(3) == 0) {
+      // This comes first, because once the owner is down no reading shows whether a standby
+      // replicates.
+      causeFault(otherThan(firstOwner));
+      sim.timeline().run(RandomDeployment.RECHECK.plus(RandomDeployment.TIMEOUT));
     }
+    for (int faults = random.nextInt(3); faults > 0; faults--) {
+      causeFault(firstOwner);
+    }
+
     sim.timeline().run(Duration.ofSeconds(random.nextInt(7, 20)));
     failover(otherThan(state().upstream()));
     if (state().operation() != null || random.nextInt(3) == 0) {
@@ -128,6 +135,8 @@ final class DryRunPhase {
   }
 
   private void compare(Compared kind, Function<Boolean, Command> command) {
+    // An earlier failover may still be counting down to lower its shields.
+    sim.timeline().runUntil(() -> state().guard().mark() == null, SETTLE_TIME);
     repairHostsThatAreOff();
     DryRun dryRun = Objects.requireNonNull(submit(command.apply(true)).dryRun());
     DryRunPromise promise = new DryRunPromise(sim, plan.name(), dryRun);
