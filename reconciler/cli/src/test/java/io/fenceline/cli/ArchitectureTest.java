@@ -3,20 +3,34 @@ package io.fenceline.cli;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Device;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -141,5 +155,33 @@ class ArchitectureTest {
       })
   void packagesHaveNoCycles(String module) {
     slices().matching("io.fenceline." + module + "(*)..").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+  @Test
+  void noTwoClassesShareAName() {
+    Map<String, List<String>> byName =
+        topLevelClasses()
+            .collect(groupingBy(JavaClass::getSimpleName, mapping(JavaClass::getName, toList())));
+
+    assertThat(byName.values()).filteredOn(classes -> classes.size() > 1).isEmpty();
+  }
+
+  @Test
+  void everyClassThatTheArchitecturePageNamesExists() throws IOException {
+    Path page = Path.of(System.getProperty("fenceline.root"), "docs/design/architecture.md");
+    List<String> named =
+        Pattern.compile("`([A-Z][a-z]\\w+)`")
+            .matcher(Files.readString(page))
+            .results()
+            .map(match -> match.group(1))
+            .toList();
+
+    Set<String> existing = topLevelClasses().map(JavaClass::getSimpleName).collect(toSet());
+    assertThat(named).isNotEmpty().filteredOn(name -> !existing.contains(name)).isEmpty();
+  }
+
+  private static Stream<JavaClass> topLevelClasses() {
+    return PRODUCT.stream()
+        .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"));
   }
 }

@@ -19,7 +19,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what a plan does next. It is a pure function. */
+/**
+ * Decides what one plan does next. It is a pure function: the leader calls it after every change to
+ * the plan's records and whenever a timer runs out, and commits the result.
+ */
 public final class Decider {
   /** Far more steps than any one decision takes; only rules that undo each other reach it. */
   private static final int MAX_PASSES = 100;
@@ -37,7 +40,8 @@ public final class Decider {
     boolean storeLost =
         !facts.journalGeneration().equals(Generation.NONE) && state.phase() != Phase.RETIRED;
     Decision decision = decide(state, facts, request, storeLost, storeLost);
-    // Nothing notices a store that goes back while a plan is frozen, so those ticks may repeat.
+    // While a plan is frozen, a second loss of the store goes unnoticed, so ticks may have been
+    // used twice. The decision that recovers the plan therefore skips ahead again.
     boolean unfreezes = state.phase() == Phase.FROZEN && !decision.state().isFrozenOrRetired();
     return unfreezes ? decide(state, facts, request, storeLost, true) : decision;
   }
@@ -101,7 +105,8 @@ public final class Decider {
       if (before.phase() != Phase.RETIRED) {
         Rules.OBSERVING.forEach(rule -> apply(rule, draft, acted));
       }
-      // Nothing acts on a conclusion that is still moving.
+      // If a rule has changed the state, start the next pass, so that nothing acts on
+      // conclusions that are out of date.
       if (draft.isUnchangedFrom(before)) {
         PlanChanges.apply(draft);
         CommandDispatcher.serve(draft, request);
