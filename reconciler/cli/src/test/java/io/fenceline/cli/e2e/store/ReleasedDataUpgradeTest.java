@@ -81,8 +81,8 @@ class ReleasedDataUpgradeTest {
                   .toList());
       await().until(() -> store.commit(load).join() instanceof CommitResult.Committed);
 
-      start("n1", "--etcd=" + etcd.endpointList());
-      start("n2", "--etcd=" + etcd.endpointList());
+      start(nodes, "n1", "--etcd=" + etcd.endpointList());
+      start(nodes, "n2", "--etcd=" + etcd.endpointList());
 
       assertUpgradedWithNoDatabaseTouched();
       assertTheFailoverAndTheDebtAreFinished();
@@ -94,7 +94,7 @@ class ReleasedDataUpgradeTest {
     copyNodes("embedded", "n1/journal.db", "n1/store.db");
     cluster.createFlagFile("armed-dc1.dog");
     try (TestCluster nodes = cluster) {
-      start("n1");
+      start(nodes, "n1");
 
       assertUpgradedWithNoDatabaseTouched();
       assertTheFailoverAndTheDebtAreFinished();
@@ -106,7 +106,7 @@ class ReleasedDataUpgradeTest {
     copyNodes("embedded", "n1/journal.db");
     cluster.createFlagFile("armed-dc1.dog");
     try (TestCluster nodes = cluster) {
-      start("n1");
+      start(nodes, "n1");
       for (String plan : PLANS) {
         cluster.awaitOutput("status " + plan, "FROZEN");
       }
@@ -171,11 +171,11 @@ class ReleasedDataUpgradeTest {
     return Files.readAllLines(directory.resolve("calls"));
   }
 
-  private void start(String node, String... flags) {
-    List<String> arguments = cluster.serveArguments(node, flags);
+  private void start(TestCluster nodes, String node, String... flags) {
+    List<String> arguments = nodes.serveArguments(node, flags);
     arguments.replaceAll(
         flag -> flag.startsWith("--repo=") ? "--repo=" + directory.resolve("released") : flag);
-    cluster.start(TestCluster.config(arguments));
+    nodes.start(TestCluster.config(arguments));
   }
 
   /** Also clones the repository that those nodes read. */
