@@ -4,6 +4,7 @@ import io.fenceline.api.ApiClient;
 import io.fenceline.api.ApiPath;
 import io.fenceline.api.ApiResponse;
 import io.fenceline.api.HistoryClient;
+import io.fenceline.cli.view.DisplayText;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.PlanView;
 import io.fenceline.cli.view.Screen;
@@ -20,8 +21,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -39,6 +42,9 @@ public final class OperationFollower {
 
   private static final Set<Finding.Code> STUCK =
       Set.of(Finding.Code.PROMOTION_STUCK, Finding.Code.SHIELD_DOWN);
+
+  private static final Set<Finding.Code> FAILED_CALLS =
+      Set.of(Finding.Code.SITE_DOWN, Finding.Code.FENCE_FAILED, Finding.Code.PROMOTION_STUCK);
 
   private final ApiClient api;
   private final Screen screen;
@@ -62,7 +68,8 @@ public final class OperationFollower {
     Exit exit =
         poller.until(
             () -> poll(waitMode),
-            () -> "still under way; Ctrl-C stops watching, and not the operation",
+            () ->
+                "still in progress; if you press Ctrl-C, the operation continues without you watching",
             cause -> {
               screen.line("Lost contact: " + cause);
               return Exit.UNKNOWN;
@@ -71,7 +78,7 @@ public final class OperationFollower {
   }
 
   private Optional<Exit> poll(WaitMode waitMode) {
-    boolean quiet = !showNewSteps();
+    boolean quiet = !showNewSteps(waitMode);
     Optional<Exit> ending = steps.stream().flatMap(step -> ending(step).stream()).findFirst();
     try {
       status = api.get(ApiPath.of(plan)).orFail();
@@ -87,37 +94,80 @@ public final class OperationFollower {
       return ending;
     }
     boolean stop = ending.isEmpty() && quiet && waitMode == WaitMode.UNTIL_BLOCKED;
-    return stop && isBlocked(now, operation) && !showNewSteps()
+    return stop && isBlocked(now, operation) && !showNewSteps(waitMode)
         ? Optional.of(Exit.BLOCKED)
         : Optional.empty();
   }
 
   /** Returns whether there were any. */
-  private boolean showNewSteps() {
+  private boolean showNewSteps(WaitMode waitMode) {
     int before = steps.size();
     for (HistoryEntry entry : new HistoryClient(api, plan).after(seen)) {
       seen = entry.tick();
       if (id.equals(entry.operation())) {
+        boolean isRetry =
+            entry.event() == HistoryEntry.Event.PROGRESS
+                && !steps.isEmpty()
+                && steps.get(steps.size() - 1).message().equals(entry.message());
         steps.add(entry);
-        show(entry);
+        if (!isRetry) {
+          show(entry, waitMode);
+        }
       }
     }
     return steps.size() > before;
   }
 
-  private void show(HistoryEntry step) {
-    // An obstacle's remedies are printed with the plan's status, when the command ends.
+  private void show(HistoryEntry step, WaitMode waitMode) {
     Finding finding = step.finding();
-    String message = finding == null ? step.message() : finding.message();
+    boolean ends = ending(step).isPresent();
+    String message = step.message();
+    if (finding != null) {
+      // If the command stops at this obstacle, it prints the whole finding with its remedies then.
+      boolean printedLater = !ends && waitMode == WaitMode.UNTIL_BLOCKED;
+      message =
+          printedLater || isExplainedBySteps(finding)
+              ? DisplayText.withoutCause(finding)
+              : finding.message();
+    }
     double seconds = Duration.between(steps.get(0).at(), step.at()).toMillis() / 1000.0;
     screen.line(String.format(Locale.ROOT, "%6.2f s  %-14s %s", seconds, step.event(), message));
-    if (ending(step).isPresent()) {
+    if (ends && (finding == null || !isExplainedBySteps(finding))) {
       step.evidence().forEach(line -> screen.line(" ".repeat(27) + line));
-      if (finding != null) {
-        screen.remedies(27, finding);
-      }
+    }
+    if (ends && finding != null) {
+      screen.remedies(27, finding);
     }
     poller.sawProgress();
+  }
+
+  /** Whether a finding only collects the errors of device calls that are already on the screen. */
+  private boolean isExplainedBySteps(Finding finding) {
+    return FAILED_CALLS.contains(finding.code())
+        && finding.site() != null
+        && steps.stream()
+            .anyMatch(
+                step ->
+                    step.event() == HistoryEntry.Event.PROGRESS
+                        && Objects.equals(step.site(), finding.site()));
+  }
+
+  /** The attention list without what the steps above it have said. */
+  private List<Finding> notYetSaid(List<Finding> attention) {
+    List<Finding> failures =
+        steps.stream()
+            .filter(step -> ending(step).isPresent())
+            .flatMap(step -> Stream.ofNullable(step.finding()))
+            .toList();
+    return attention.stream()
+        .filter(finding -> failures.stream().noneMatch(finding::isSameAs))
+        .map(
+            finding ->
+                isExplainedBySteps(finding)
+                    ? finding.withMessage(
+                        DisplayText.withoutCause(finding) + " (see the steps above)")
+                    : finding)
+        .toList();
   }
 
   private static Optional<Exit> ending(HistoryEntry step) {
@@ -144,17 +194,22 @@ public final class OperationFollower {
     screen.document(status == null ? document : document.set("status", status.body()));
     if (exit == Exit.UNKNOWN) {
       String history = "fenceline history " + plan + " --operation " + id;
-      screen.line("The operation goes on. next: " + history);
+      screen.line("The operation continues. To see how it ends, run: " + history);
       return new CommandResult(
-          CommandResult.Kind.UNKNOWN, "its end was not seen; see: " + history, id, List.of(), null);
+          CommandResult.Kind.UNKNOWN,
+          "contact was lost before it ended; see: " + history,
+          id,
+          List.of(),
+          null);
     }
     List<Finding> attention = List.of();
     if (status != null) {
       PlanStatus now = status.as(PlanStatus.class);
       attention = now.attention();
       screen.line("");
-      screen.line(PlanView.headline(now));
-      screen.findings(exit == Exit.BLOCKED ? "Blocked, and still trying" : "Attention", attention);
+      PlanView.showHeadline(screen, now, status.isStale());
+      screen.findings(
+          exit == Exit.BLOCKED ? "Blocked, and still trying" : "Attention", notYetSaid(attention));
     }
     String lastStep = steps.isEmpty() ? "" : steps.get(steps.size() - 1).message();
     return new CommandResult(

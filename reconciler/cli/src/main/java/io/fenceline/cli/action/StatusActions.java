@@ -15,6 +15,7 @@ import io.fenceline.core.status.Lease;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.model.command.OperationId;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Selector;
 import io.fenceline.model.plan.SiteName;
@@ -46,8 +47,10 @@ public record StatusActions(ApiClient api, Screen screen) {
       page.body().path("items").forEach(items::add);
     }
     screen.document(document);
-    Exit exit = warnIfStale(pages.get(pages.size() - 1));
-    ClusterView.show(screen, cluster.as(ClusterStatus.class), plans);
+    ApiResponse last = pages.get(pages.size() - 1);
+    ClusterStatus status = cluster.as(ClusterStatus.class);
+    Exit exit = warnIfStale(last, status);
+    ClusterView.show(screen, status, plans, last.isStale());
     return exit;
   }
 
@@ -82,12 +85,12 @@ public record StatusActions(ApiClient api, Screen screen) {
   public Exit status(PlanName plan) {
     ApiResponse response = api.get(ApiPath.of(plan)).orFail();
     screen.document(response.body());
-    Exit exit = warnIfStale(response);
-    PlanView.show(screen, response.as(PlanStatus.class));
+    ClusterStatus cluster = api.get(ApiPath.STATUS).orFail().as(ClusterStatus.class);
+    Exit exit = warnIfStale(response, cluster);
+    PlanView.show(screen, response.as(PlanStatus.class), response.isStale());
     // Someone who has just pushed checks the plan's status. If the commit was refused and nothing
     // said so here, they would think that it had been applied.
-    ClusterStatus.SourceStatus source =
-        api.get(ApiPath.STATUS).orFail().as(ClusterStatus.class).source();
+    ClusterStatus.SourceStatus source = cluster.source();
     if (!source.errors().isEmpty()) {
       screen.line("");
       ClusterView.showSourceErrors(screen, source);
@@ -146,15 +149,19 @@ public record StatusActions(ApiClient api, Screen screen) {
     return entry.why().isEmpty() || repeated ? "" : " (" + entry.why() + ")";
   }
 
-  private Exit warnIfStale(ApiResponse response) {
+  private Exit warnIfStale(ApiResponse response, ClusterStatus cluster) {
     if (!response.isStale()) {
       return Exit.DONE;
     }
     Freshness freshness = response.as(Freshness.class);
+    NodeName node = freshness.answeredBy();
     screen.line(
-        "STALE: node %s cannot reach the store. This is what it knew %d s ago."
-            .formatted(
-                freshness.answeredBy(), Math.round(freshness.viewAge().toMillis() / 1000.0)));
+        node.equals(cluster.node()) && !cluster.upgradeWaitsFor().isEmpty()
+            ? "UPGRADE NOT FINISHED: node %s waits for older nodes to stop, so this may be out of date."
+                .formatted(node)
+            : "STALE: node %s cannot reach the store. This is what it knew %d s ago."
+                .formatted(node, Math.round(freshness.viewAge().toMillis() / 1000.0)));
+
     if (freshness.storeTrouble() != null) {
       screen.line("  " + freshness.storeTrouble());
     }

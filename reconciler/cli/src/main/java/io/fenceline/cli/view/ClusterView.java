@@ -3,6 +3,7 @@ package io.fenceline.cli.view;
 import static java.util.stream.Collectors.joining;
 
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.Serving;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Remedy;
@@ -22,7 +23,8 @@ public final class ClusterView {
 
   private ClusterView() {}
 
-  public static void show(Screen screen, ClusterStatus cluster, List<PlanStatus> plans) {
+  public static void show(
+      Screen screen, ClusterStatus cluster, List<PlanStatus> plans, boolean stale) {
     screen.line(
         "leader %s; nodes: %s%s"
             .formatted(
@@ -33,7 +35,7 @@ public final class ClusterView {
     source(screen, cluster.source());
     if (!cluster.retiredPlans().isEmpty()) {
       screen.line(
-          "retired, and listed until deleted from Git: "
+          "retired plans (listed until you delete them from Git): "
               + cluster.retiredPlans().stream().map(PlanName::value).collect(joining(", ")));
     }
     screen.findings("Lost", cluster.lostPlans().stream().map(ClusterView::lost).toList());
@@ -43,7 +45,15 @@ public final class ClusterView {
       return;
     }
     List<List<String>> rows = new ArrayList<>();
-    rows.add(List.of("PLAN", "STATE", "OWNER", "GEN", "FENCING", "CAN FAIL OVER", "ATTENTION"));
+    rows.add(
+        List.of(
+            "PLAN",
+            stale ? "LAST KNOWN SERVING" : "SERVING",
+            "STATE",
+            "OWNER",
+            "GEN",
+            "CAN FAIL OVER",
+            "ATTENTION"));
     plans.forEach(plan -> rows.add(row(plan)));
     screen.table(rows);
     if (plans.stream().filter(plan -> plan.state() == Phase.FROZEN).count() > 1) {
@@ -64,10 +74,9 @@ public final class ClusterView {
   private static void formats(Screen screen, ClusterStatus cluster) {
     if (!cluster.upgradeWaitsFor().isEmpty()) {
       screen.line(
-          "records stay in format %d until these nodes are upgraded: %s (formats read: %s)"
+          "the store is in format %d; the newest format that each node can read: %s"
               .formatted(
                   cluster.format(),
-                  cluster.upgradeWaitsFor().stream().map(NodeName::value).collect(joining(", ")),
                   cluster.nodes().stream()
                       .map(node -> node.name() + " " + node.format())
                       .collect(joining(", "))));
@@ -78,17 +87,18 @@ public final class ClusterView {
     return new Finding(
         Finding.Code.ORPHANED,
         null,
-        "%s is not enforced: neither the store nor Git has it, and %s saw it at generation %s"
+        "%s is not enforced: neither the store nor Git has it, but %s last saw it at generation %s"
             .formatted(
                 plan.plan(),
                 plan.rememberedBy().stream().map(NodeName::value).collect(joining(", ")),
                 plan.generation()),
         Remedy.restore(),
-        Remedy.manual("commit the plan again, with retired: true to end it"));
+        Remedy.manual("commit the plan again; to end it, commit it with retired: true"));
   }
 
   private static String node(ClusterStatus.NodeStatus node) {
-    return node.name() + (node.live() ? "" : " (SILENT for " + node.silence().toSeconds() + " s)");
+    return node.name()
+        + (node.live() ? "" : " (NO HEARTBEAT for " + node.silence().toSeconds() + " s)");
   }
 
   private static void source(Screen screen, ClusterStatus.SourceStatus source) {
@@ -112,13 +122,11 @@ public final class ClusterView {
 
     source.errors().stream().limit(MAX_ERRORS_SHOWN).forEach(error -> screen.line("  " + error));
     if (source.errors().size() > MAX_ERRORS_SHOWN) {
-      screen.line("  and more: fenceline validate lists them all");
+      screen.line("  There are more errors. To list them all, run: fenceline validate");
     }
-    if (source.awaitingApproval()) {
+    if (source.awaitingApproval() && !source.reachable()) {
       screen.line(
-          source.reachable()
-              ? "  next: " + Remedy.approveCommitCommand(head)
-              : "When it was last read, commit " + head + " was waiting for an admin.");
+          "When the repository was last read, commit " + head + " was waiting for an admin.");
     }
   }
 
@@ -127,13 +135,22 @@ public final class ClusterView {
     String more = attention.size() > 1 ? " (and " + (attention.size() - 1) + " more)" : "";
     return List.of(
         plan.plan().value(),
+        serving(plan.serving()),
         plan.state().name(),
         DisplayText.orNone(plan.owner()),
         plan.generation().toString(),
-        plan.fencingHealth().name(),
         plan.canFailOver()
             ? "yes"
             : plan.enforcement().equals("observe") ? "no, only observed" : "no",
         attention.isEmpty() ? "" : attention.get(0).message() + more);
+  }
+
+  private static String serving(Serving serving) {
+    return switch (serving.answer()) {
+      case YES -> "yes, at " + serving.site();
+      case NO -> "NO";
+      case UNKNOWN -> "UNKNOWN";
+      case NOT_CHECKED -> "not checked";
+    };
   }
 }

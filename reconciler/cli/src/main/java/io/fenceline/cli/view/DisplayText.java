@@ -1,5 +1,6 @@
 package io.fenceline.cli.view;
 
+import io.fenceline.model.command.Finding;
 import java.time.Instant;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -30,5 +31,21 @@ public final class DisplayText {
 
   public static String timestamp(Instant at) {
     return Instant.ofEpochSecond(at.getEpochSecond()).toString();
+  }
+
+  /** A short form of a finding, for a screen that gives its cause in another place. */
+  public static String withoutCause(Finding finding) {
+    return switch (finding.code()) {
+      case SITE_DOWN ->
+          finding.site() + " does not answer, so there is no proof that it has stopped";
+      case FENCE_FAILED -> finding.site() + " could not be fenced";
+      case PROMOTION_STUCK -> finding.site() + " could not be promoted";
+      case SHIELD_DOWN -> finding.site() + "'s shield is not up";
+      case SHARED_DEVICE -> finding.site() + " cannot be fenced without stopping other plans";
+      case CATCH_UP_FAILED -> "the new primary has not caught up";
+      case UNKNOWN_LOSS -> "more data could be lost than the plan allows";
+      case QUORUM_UNREAD -> "a standby that may hold synchronous commits cannot be read";
+      default -> finding.message();
+    };
   }
 }

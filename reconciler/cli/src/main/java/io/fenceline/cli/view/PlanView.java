@@ -1,23 +1,30 @@
 package io.fenceline.cli.view;
 
 import io.fenceline.core.status.PlanStatus;
-import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.SecondsText;
-import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.Phase;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Prints {@code fenceline status PLAN}: the plan's sites and targets, and its findings. */
 public final class PlanView {
+  /** The status has these in full under attention, and again in short as reasons. */
+  private static final Set<Code> LISTED_TWICE =
+      Set.of(Code.OWES_FENCE, Code.MISWIRED, Code.PREPARING, Code.DRIFT);
+
+  private static final Set<Code> FOLLOW_FROM_SITE_DOWN = Set.of(Code.DEVICE_SILENT, Code.NOT_READY);
+
   private PlanView() {}
 
-  public static void show(Screen screen, PlanStatus plan) {
-    screen.line(headline(plan));
+  public static void show(Screen screen, PlanStatus plan, boolean stale) {
+    showHeadline(screen, plan, stale);
     if (!plan.labels().isEmpty()) {
       screen.line(
           plan.labels().entrySet().stream()
@@ -27,12 +34,12 @@ public final class PlanView {
     PlanStatus.OperationStatus operation = plan.operation();
     if (operation != null) {
       screen.line(
-          "under way: %s to %s, by %s (%s)"
+          "in progress: %s (%s) to %s, started by %s"
               .formatted(
+                  operation.id(),
                   DisplayText.of(operation.kind()),
                   operation.to(),
-                  operation.who(),
-                  operation.id()));
+                  operation.who()));
     }
     if (plan.selfFence() != null) {
       screen.line(selfFence(plan.selfFence()));
@@ -42,33 +49,47 @@ public final class PlanView {
       screen.findings("Attention", plan.attention());
       return;
     }
+    List<Finding> gaps =
+        plan.cannotFailOver().stream()
+            .filter(gap -> operation == null && !isExplainedBy(plan.attention(), gap))
+            .map(gap -> withoutRepeatedCause(plan, gap))
+            .toList();
     screen.line("");
-    screen.table(sites(plan));
+    screen.table(
+        SiteTable.rows(plan, Stream.concat(plan.attention().stream(), gaps.stream()).toList()));
     screen.findings("Attention", plan.attention());
-    if (plan.canFailOver()) {
+    screen.findings("Cannot fail over", gaps);
+    if (gaps.isEmpty() && operation == null) {
       screen.line("");
-      screen.line("Ready to fail over.");
-    } else if (operation == null) {
-      List<Finding> unsaid =
-          plan.cannotFailOver().stream().filter(gap -> !plan.attention().contains(gap)).toList();
-      screen.findings("Cannot fail over", unsaid);
-      if (unsaid.isEmpty()) {
-        screen.line("");
-        screen.line("Cannot fail over, for the reasons above.");
-      }
+      screen.line(
+          plan.canFailOver() ? "Ready to fail over." : "Cannot fail over, for the reasons above.");
     }
   }
 
-  public static String headline(PlanStatus plan) {
-    return "%s: %s, owner %s, generation %s, fencing %s, commit %s%s"
-        .formatted(
-            plan.plan(),
-            plan.state(),
-            DisplayText.orNone(plan.owner()),
-            plan.generation(),
-            plan.fencingHealth(),
-            DisplayText.shortCommit(plan.commit()),
-            plan.enforcement().equals("observe") ? ", only observed" : "");
+  /** Prints whether the workload is serving, and below that the plan's own state. */
+  public static void showHeadline(Screen screen, PlanStatus plan, boolean stale) {
+    screen.line(plan.plan() + (stale ? ", as last known: " : ": ") + plan.serving().summary());
+    screen.line(
+        "plan state %s, owner %s, generation %s, commit %s%s%s"
+            .formatted(
+                plan.state(),
+                DisplayText.orNone(plan.owner()),
+                plan.generation(),
+                DisplayText.shortCommit(plan.commit()),
+                plan.fencingHealth() == PlanStatus.Health.DEGRADED ? ", fencing DEGRADED" : "",
+                plan.enforcement().equals("observe") ? ", only observed" : ""));
+  }
+
+  /** Whether a reason for not being able to fail over would only repeat the attention list. */
+  private static boolean isExplainedBy(List<Finding> attention, Finding gap) {
+    return attention.stream()
+        .filter(shown -> Objects.equals(shown.site(), gap.site()))
+        .anyMatch(
+            shown ->
+                shown.equals(gap)
+                    || (shown.code() == gap.code() && LISTED_TWICE.contains(gap.code()))
+                    || (shown.code() == Code.SITE_DOWN
+                        && FOLLOW_FROM_SITE_DOWN.contains(gap.code())));
   }
 
   static String selfFence(PlanStatus.SelfFenceStatus status) {
@@ -88,60 +109,13 @@ public final class PlanView {
         : line + "; " + SecondsText.format(left) + " left of a wait of " + SecondsText.format(wait);
   }
 
-  private static List<List<String>> sites(PlanStatus plan) {
-    List<List<String>> rows = new ArrayList<>();
-    plan.sites()
-        .forEach(
-            (name, site) -> {
-              String verdict = reading(site.verdict(), site.durable());
-              rows.add(List.of(name.value(), "", verdict, notes(site, name.equals(plan.owner()))));
-              site.targets().forEach((target, status) -> rows.add(target(target, status)));
-            });
-    return rows;
-  }
-
-  private static List<String> target(TargetName name, PlanStatus.TargetStatus target) {
-    if (target.role().equals("deadman")) {
-      return List.of("  " + name, "dead-man switch", "", target.detail());
-    }
-    boolean shield = target.role().equals("shield");
-    String state =
-        shield && target.state() != FenceState.UNKNOWN
-            ? (target.state() == FenceState.FENCED ? "up" : "down")
-            : reading(target.state(), target.durable());
-    String kind = shield ? "shield" : "level " + target.level() + ", " + target.layer();
-    return List.of(
-        "  " + name, kind + (target.required() ? "" : ", optional"), state, target.detail());
-  }
-
-  private static String reading(FenceState state, boolean durable) {
-    return state == FenceState.FENCED && !durable ? "FENCED (transient)" : state.name();
-  }
-
-  private static String notes(PlanStatus.SiteStatus site, boolean owner) {
-    List<String> notes = new ArrayList<>();
-    if (owner) {
-      notes.add("owner");
-    }
-    if (site.decommissioned()) {
-      notes.add("decommissioned");
-    } else if (site.owesSince() != null) {
-      notes.add("owes a fence since " + DisplayText.timestamp(site.owesSince()));
-    } else if (!owner && site.mayBeActive()) {
-      notes.add("may be active");
-    }
-    if (site.standbyReady()) {
-      notes.add("ready standby");
-    }
-    if (site.lagBytes() != null) {
-      notes.add(site.lagBytes() + " bytes behind");
-    }
-    if (site.standbyStep() != null) {
-      notes.add("returning to standby: " + DisplayText.of(site.standbyStep()));
-    }
-    if (site.preparing()) {
-      notes.add("being prepared");
-    }
-    return String.join(", ", notes);
+  /** When the primary is down, each of its devices has a finding, which SITE_DOWN would repeat. */
+  private static Finding withoutRepeatedCause(PlanStatus plan, Finding gap) {
+    boolean repeats =
+        gap.code() == Code.SITE_DOWN
+            && Stream.concat(plan.attention().stream(), plan.cannotFailOver().stream())
+                .filter(other -> Objects.equals(other.site(), gap.site()))
+                .anyMatch(other -> other.code() == Code.DEVICE_SILENT);
+    return repeats ? gap.withMessage(DisplayText.withoutCause(gap)) : gap;
   }
 }

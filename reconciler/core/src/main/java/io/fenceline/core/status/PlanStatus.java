@@ -15,6 +15,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,7 +45,16 @@ public record PlanStatus(
     String enforcement,
     @Nullable OperationStatus operation,
     @Nullable SelfFenceStatus selfFence,
-    Map<SiteName, SiteStatus> sites) {
+    Map<SiteName, SiteStatus> sites,
+    Serving serving) {
+
+  public PlanStatus {
+    // During an upgrade, the command line can get a status from a node that does not send this.
+    serving =
+        Objects.requireNonNullElseGet(
+            serving, () -> Serving.of(state, owner, operation, attention, sites));
+  }
+
   /** DEGRADED while a site that does not own the plan is not known to be harmless. */
   public enum Health {
     HEALTHY,
@@ -91,7 +102,15 @@ public record PlanStatus(
       boolean preparing,
       boolean decommissioned,
       SiteTask.@Nullable Step standbyStep,
-      Map<TargetName, TargetStatus> targets) {}
+      Map<TargetName, TargetStatus> targets) {
+
+    /** The required fences that control the workload itself, such as the database. */
+    public Stream<TargetStatus> workloads() {
+      return targets.values().stream()
+          .filter(TargetStatus::required)
+          .filter(target -> target.role().equals("fence") && target.layer().equals("workload"));
+    }
+  }
 
   /**
    * One target. A shield that is up reads FENCED.

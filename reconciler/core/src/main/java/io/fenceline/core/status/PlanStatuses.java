@@ -72,6 +72,8 @@ public final class PlanStatuses {
     context.allSites().forEach(site -> sites.put(site.name(), site(context, site)));
     boolean degraded =
         attention.stream().anyMatch(finding -> DEGRADING_CODES.contains(finding.code()));
+    PlanStatus.OperationStatus operation =
+        Optional.ofNullable(state.operation()).map(PlanStatuses::operation).orElse(null);
     return new PlanStatus(
         plan.name(),
         plan.description(),
@@ -89,9 +91,10 @@ public final class PlanStatuses {
         state.sync().orphaned(),
         !state.sync().held().isEmpty(),
         lowerCase(plan.enforcement()),
-        Optional.ofNullable(state.operation()).map(PlanStatuses::operation).orElse(null),
+        operation,
         SelfFenceStatuses.of(context),
-        sites);
+        sites,
+        Serving.of(state.phase(), state.ownership().owner(), operation, attention, sites));
   }
 
   private static @Nullable Duration pauseRemaining(PlanContext context) {

@@ -1,6 +1,7 @@
 package io.fenceline.server.console;
 
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.Serving;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.state.Phase;
 import java.util.EnumSet;
@@ -18,14 +19,13 @@ public enum Grade {
   NOTICE,
   READY;
 
-  private static final Set<Code> OWNER_NOT_SERVING =
-      EnumSet.of(Code.OWNER_DOWN, Code.OWNER_STOPPED, Code.NEEDS_ATTESTATION);
+  private static final Set<Serving.Answer> NOT_KNOWN_TO_SERVE =
+      EnumSet.of(Serving.Answer.NO, Serving.Answer.UNKNOWN);
 
   static Grade of(PlanStatus plan) {
-    // PENDING is not DOWN: Fenceline has changed nothing yet, so the database is still serving.
-    if ((plan.state() != Phase.ACTIVE && plan.state() != Phase.PENDING)
-        || plan.attention().stream()
-            .anyMatch(finding -> OWNER_NOT_SERVING.contains(finding.code()))) {
+    // PENDING is not DOWN: Fenceline has changed nothing yet, so the workload runs as it did.
+    if (plan.state() != Phase.PENDING && NOT_KNOWN_TO_SERVE.contains(plan.serving().answer())) {
+
       return DOWN;
     } else if (plan.fencingHealth() == PlanStatus.Health.DEGRADED) {
       return DEGRADED;

@@ -1,5 +1,6 @@
 package io.fenceline.server.console;
 
+import io.fenceline.core.status.Serving;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
@@ -46,6 +47,7 @@ public record Overview(
       PlanName plan,
       String description,
       Grade grade,
+      Serving serving,
       Phase state,
       @Nullable SiteName owner,
       Generation generation,
@@ -101,6 +103,7 @@ public record Overview(
         plan.plan(),
         plan.description(),
         plan.grade(),
+        plan.serving(),
         plan.state(),
         plan.owner(),
         plan.generation(),

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.Serving;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
@@ -29,6 +30,7 @@ public record PlanSummary(
     String description,
     Map<String, String> labels,
     Grade grade,
+    Serving serving,
     Phase state,
     @Nullable SiteName owner,
     Generation generation,
@@ -43,6 +45,7 @@ public record PlanSummary(
         status.description(),
         status.labels(),
         Grade.of(status),
+        status.serving(),
         status.state(),
         status.owner(),
         status.generation(),

@@ -153,7 +153,8 @@ class ConsoleRoutesTest extends ApiFixture {
             "enforce",
             null,
             null,
-            Map.of()));
+            Map.of(),
+            null));
   }
 
   private List<String> names(String query) {

@@ -85,7 +85,8 @@ public final class SampleStatuses {
         "enforce",
         null,
         null,
-        Map.of(new SiteName("dc2"), standby));
+        Map.of(new SiteName("dc2"), standby),
+        null);
   }
 
   public static Finding atStandby(Finding.Code code, String message) {

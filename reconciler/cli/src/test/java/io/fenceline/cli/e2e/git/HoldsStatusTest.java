@@ -65,7 +65,7 @@ class HoldsStatusTest {
     assertThat(api("status erp").path("orphaned").asBoolean()).isTrue();
 
     cluster.commit(TestCluster.PLAN + "retired: true\n", false);
-    cluster.awaitOutput("status", "retired, and listed until deleted from Git: erp");
+    cluster.awaitOutput("status", "retired plans (listed until you delete them from Git): erp");
     assertThat(api("status").path("retired_plans").toString()).isEqualTo("[\"erp\"]");
     assertThat(cluster.runLine("status erp").out())
         .contains("RETIRED", "without retired: true, then: fenceline recover erp --owner SITE")
@@ -116,8 +116,7 @@ class HoldsStatusTest {
     cluster.start("n1");
     cluster.awaitOutput("status erp", "commit " + first);
     String head = cluster.commit(TestCluster.PLAN + "# squashed\n", true).substring(0, 10);
-    cluster.awaitOutput(
-        "status erp", "does not descend", "next: fenceline approve --commit " + head);
+    cluster.awaitOutput("status erp", "does not descend", "fenceline approve --commit " + head);
     assertThat(api("status").path("source").path("awaiting_approval").asBoolean()).isTrue();
 
     Path away = Files.move(directory.resolve("repo"), directory.resolve("away"));

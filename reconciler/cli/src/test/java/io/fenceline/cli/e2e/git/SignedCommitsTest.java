@@ -40,14 +40,14 @@ class SignedCommitsTest {
       Files.writeString(allowed, alice.line("") + bob.line(""));
       String reason = "brings commit " + unsigned + ", which is not signed";
       String approve = "approve --commit " + byBob.substring(0, 10);
-      cluster.awaitOutput("status", "waits for an admin", reason, "next: fenceline " + approve);
+      cluster.awaitOutput("status", "waits for an admin", reason, "fenceline " + approve);
       assertThat(cluster.runLine("status").out()).doesNotContain("descend");
       assertThat(cluster.runLine("status -o json").json().findPath("source").toString())
           .contains("\"awaiting_approval\":true", reason, "fenceline " + approve);
 
       // A pull puts all that on a merge's second side.
       String merge = alice.pull(repo, first, byBob).substring(0, 10);
-      cluster.awaitOutput("status erp", reason, "next: fenceline approve --commit " + merge);
+      cluster.awaitOutput("status erp", reason, "fenceline approve --commit " + merge);
       cluster.runLine("approve --commit " + merge).expect(Exit.DONE);
       cluster.awaitOutput("status", "accepted commit " + merge);
     }

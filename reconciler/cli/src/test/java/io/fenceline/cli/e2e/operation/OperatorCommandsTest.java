@@ -57,7 +57,8 @@ class OperatorCommandsTest {
         .contains("oncall")
         .containsOnlyOnce("(@night)");
     assertThat(cluster.runLine("history erp --limit 2 -o json").json().path("items")).hasSize(2);
-    assertThat(cluster.runLine("status").out()).containsPattern("erp +ACTIVE +dc2 +2 ");
+    assertThat(cluster.runLine("status").out())
+        .containsPattern("erp +yes, at dc2 +ACTIVE +dc2 +2 ");
   }
 
   @Test
@@ -93,10 +94,46 @@ class OperatorCommandsTest {
   }
 
   @Test
+  void aHealthyPairIsShownAsPrimaryAndStandbyWithNoFenceState() {
+    cluster.awaitOutput("status erp", "erp: Serving at dc1");
+    assertThat(cluster.runLine("status erp").out())
+        .startsWith("erp: Serving at dc1\n")
+        .containsPattern("dc1 +primary\n")
+        .containsPattern("dc2 +standby, ready\n")
+        .doesNotContain("FENCED", "HEALTHY");
+  }
+
+  @Test
+  void noScreenOfABlackoutRepeatsItsCause() throws IOException {
+    String cause = "exited 75";
+    cluster.createFlagFile("dc1.dark");
+    cluster.awaitOutput("status erp", "erp: MAY NOT BE SERVING: the primary, dc1,");
+    assertThat(cluster.runLine("status erp").out()).containsOnlyOnce(cause);
+
+    assertThat(cluster.runLine("failover erp --to dc2").expect(Exit.BLOCKED).out())
+        .contains("erp: NOT SERVING: the failover to dc2 is blocked")
+        .containsOnlyOnce(cause);
+    assertThat(cluster.runLine("status erp").out()).containsOnlyOnce(cause);
+    assertThat(cluster.runLine("status").out()).containsPattern("erp +NO +BLOCKED");
+
+    cluster.runLine("attest erp --site dc1 --reason fire").expect(Exit.DONE);
+    assertThat(cluster.runLine("status erp").out())
+        .startsWith("erp: Serving at dc2\n")
+        .containsPattern("dc1 +UNKNOWN, owes a fence")
+        .containsOnlyOnce(cause)
+        .containsOnlyOnce("- dc1 owes a fence");
+  }
+
+  @Test
   void aStuckPromotionIsBlockedToo() throws IOException {
     cluster.createFlagFile("dc2.db.unfence-fails");
     assertThat(cluster.runLine("failover erp --to dc2").expect(Exit.BLOCKED).out())
-        .contains("PROMOTING", "not unfenced");
+        .contains(
+            "erp: NOT SERVING: the promotion of dc2 is stuck",
+            "PROMOTING",
+            "dc2 could not be promoted")
+        .containsOnlyOnce("exited 1")
+        .doesNotContain("HEALTHY");
   }
 
   @Test
@@ -117,7 +154,8 @@ class OperatorCommandsTest {
   @Test
   void aBadCommitAndARewrittenHistoryShowInTheStatus() throws Exception {
     String rewritten = cluster.commit(TestCluster.PLAN + "# squashed\n", true).substring(0, 10);
-    cluster.awaitOutput("status", "next: fenceline approve --commit " + rewritten);
+    cluster.awaitOutput("status", "fenceline approve --commit " + rewritten);
+    assertThat(cluster.runLine("status").out()).containsOnlyOnce("fenceline approve");
     cluster.runLine("approve --commit " + rewritten).expect(Exit.DONE);
     cluster.awaitOutput("status", "accepted commit " + rewritten);
 
