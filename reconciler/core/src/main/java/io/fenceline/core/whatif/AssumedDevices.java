@@ -302,8 +302,10 @@ public final class AssumedDevices {
     ReadinessSample latest = known(site, workload).latest();
     boolean keepingUp =
         latest != null && StandbyReadiness.isReadyWithinMaxLag(latest.readiness(), start.plan());
-    if (last == null || last.value() == null || start.predatesOutage(last.ended())) {
+    if (last == null || start.predatesOutage(last.ended())) {
       return keepingUp ? "0" : null;
+    } else if (last.value() == null) {
+      return null;
     }
     Duration since =
         keepingUp && start.owner().filter(AssumedDevices::isServing).isPresent()
@@ -408,7 +410,7 @@ public final class AssumedDevices {
               node.checksOverdueBy(),
               node.toolkit(),
               node.machine(),
-              node.gateProblems()));
+              switchedOn.containsKey(site.name()) ? Map.of() : node.gateProblems()));
     }
     return nodes;
   }

@@ -47,6 +47,12 @@ import org.jspecify.annotations.Nullable;
  * answers, for the fallback levels, and then a bad case for each device in doubt.
  */
 public final class DryRuns {
+  private static final BadCase SLOW_FAILURES =
+      new BadCase(
+          "the devices that do not answer take their whole time-outs",
+          "the devices that do not answer fail sooner",
+          label -> true);
+
   private final PlanContext start;
   private final Origin origin;
   private final Command command;
@@ -156,13 +162,7 @@ public final class DryRuns {
   private static List<BadCase> badCases(AssumedDevices expected) {
     List<Doubt> doubts = expected.doubts();
     if (doubts.isEmpty()) {
-      return expected.metFailure()
-          ? List.of(
-              new BadCase(
-                  "the devices that do not answer take their whole time-outs",
-                  "they fail sooner",
-                  label -> true))
-          : List.of();
+      return expected.metFailure() ? List.of(SLOW_FAILURES) : List.of();
     }
     List<BadCase> cases = new ArrayList<>();
     if (doubts.size() > 1) {
@@ -190,8 +190,8 @@ public final class DryRuns {
     Set<Finding> listed = new HashSet<>(expected.blockers());
     for (BadCase bad : badCases) {
       Trace trace = run(later, devices(Assumption.WORST_CASE).failing(bad.failing()));
-      // If it is held up in any case, only an earlier refusal is worth adding.
-      if (expected.goesThrough() || !trace.wasAccepted()) {
+      // Time-outs do not change what blocks an operation, but they can get it refused first.
+      if (expected.goesThrough() || !bad.equals(SLOW_FAILURES) || !trace.wasAccepted()) {
         List<Finding> further = new ArrayList<>(blockers(trace));
         further.removeAll(listed);
         listed.addAll(further);
@@ -207,18 +207,23 @@ public final class DryRuns {
   private List<Step> withConditionalSteps(List<Step> expected, List<BadCase> badCases) {
     List<Step> steps = new ArrayList<>(expected);
     Map<Step, String> conditions = new HashMap<>();
-    if (!(command instanceof Command.ReturnToStandby)) {
-      List<Step> fallbacks =
-          steps(runWithConsent(devices(Assumption.NO_FENCE_ANSWERS))).stream()
-              .filter(
-                  step ->
-                      step.kind() == DryRun.Kind.FENCE
-                          || step.kind() == DryRun.Kind.WAIT
-                          || (step.kind() == DryRun.Kind.REVOKE && expected.contains(step)))
-              .toList();
+    List<Step> fallbacks =
+        new ArrayList<>(steps(runWithConsent(devices(Assumption.NO_FENCE_ANSWERS))));
+    fallbacks.removeIf(
+        step ->
+            step.kind() != DryRun.Kind.FENCE
+                && step.kind() != DryRun.Kind.WAIT
+                && !(step.kind() == DryRun.Kind.REVOKE && expected.contains(step)));
+    if (command instanceof Command.ReturnToStandby) {
+      // The debt that is recorded before a power-on is collected if the command then fails.
+      fallbacks.removeAll(expected);
+      steps.addAll(fallbacks);
+      fallbacks.forEach(step -> conditions.put(step, "the return to standby fails"));
+    } else {
       insertMissing(steps, fallbacks)
           .forEach(step -> conditions.put(step, fallbackCondition(step)));
     }
+
     for (BadCase bad : badCases) {
       List<Step> worse =
           steps(runWithConsent(devices(Assumption.WORST_CASE).failing(bad.failing())));

@@ -268,7 +268,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "(PLANTED || SAME)")),
           of(
               "a dry run that omits a call",
-              1,
+              42,
               Promise.THE_DRY_RUN_IS_TRUE,
               new Edit(
                   "DryRunSteps",
