@@ -26,9 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public interface ApiRequest {
-  String UNKNOWN_LOSS_DOC = "Go on past max_loss_seconds. It waives nothing else.";
+  String UNKNOWN_LOSS_DOC =
+      "Fail over even if the loss may exceed max_loss_seconds. All other checks still apply.";
   String GENERATION_DOC = "Refuse at any other generation.";
-  String ATTEST_DOC = "These sites are down, on the word of the token's holder.";
+  String ATTEST_DOC = "The token's holder attests that these sites are down.";
   String LEVEL_DOC = "Only this level.";
   String COMMIT_DOC = "A commit's id, or its beginning.";
   int MAX_LEVEL = 1000;
@@ -124,7 +125,7 @@ public interface ApiRequest {
     public void check() {
       if (detectOwner && (owner != null || acceptDataLoss)) {
         throw InvalidRequestException.field(
-            "detect_owner", "goes with neither owner nor accept_data_loss");
+            "detect_owner", "cannot be combined with owner or accept_data_loss");
       } else if (!detectOwner && owner == null) {
         throw InvalidRequestException.field("owner", "is required");
       }
@@ -232,7 +233,7 @@ public interface ApiRequest {
             "attest.sites", "must not name the site that a planned evacuation asks to hand over");
       } else if (maxLossBytes != null && (planned || acceptDataLoss)) {
         throw InvalidRequestException.field(
-            "max_loss_bytes", "goes with neither planned nor accept_data_loss");
+            "max_loss_bytes", "cannot be combined with planned or accept_data_loss");
       }
     }
 

@@ -102,7 +102,8 @@ public final class RequestReader {
       }
       return tree;
     } catch (NumberFormatException e) {
-      throw InvalidRequestException.malformed("the body has a number that is out of all range");
+      throw InvalidRequestException.malformed(
+          "the body has a number that is too large or too small");
     } catch (JacksonException e) {
       throw notJson(e.getLocation());
     }

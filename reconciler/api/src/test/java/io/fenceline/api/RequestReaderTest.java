@@ -91,7 +91,7 @@ class RequestReaderTest {
           Evacuate | {'from':'a','to':'a'}                         | to              | must not be the site
           Evacuate | {'from':'a','to':'b','selector':'='}          | selector        | cannot be read
           Evacuate | {'from':'a','to':'b','parallel':0}            | parallel        | must be a whole number from 1
-          Evacuate | {'from':'a','to':'b','max_loss_bytes':1,'planned':true} | max_loss_bytes | goes with neither
+          Evacuate | {'from':'a','to':'b','max_loss_bytes':1,'planned':true} | max_loss_bytes | cannot be combined with
           """)
   void aRefusalNamesTheFieldAndTheCause(String name, String body, String path, String fault) {
     var type = requests().filter(each -> each.getSimpleName().equals(name)).findAny().orElseThrow();

@@ -281,7 +281,7 @@ public final class Node implements NodeApi {
 
   private void lostName() {
     feed.stop();
-    LOG.warn("the store no longer has this process as node {}", config.name());
+    LOG.warn("this process is no longer registered in the store as node {}", config.name());
     membership.join();
   }
 
@@ -328,7 +328,7 @@ public final class Node implements NodeApi {
     if (leader != null) {
       leader.stop();
     }
-    LOG.info(leads ? "node {} leads" : "node {} no longer leads", config.name());
+    LOG.info(leads ? "node {} is the leader" : "node {} is no longer the leader", config.name());
     leader =
         leads
             ? new Leader(

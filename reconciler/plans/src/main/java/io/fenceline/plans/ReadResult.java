@@ -35,7 +35,7 @@ public record ReadResult(
       sorted.add(
           new SourceProblem(
               next,
-              "more than %d errors; mend those above to see the rest"
+              "more than %d errors; fix those above to see the rest"
                   .formatted(RepositoryLimits.MAX_PROBLEMS)));
     }
     return new ReadResult(List.of(), List.copyOf(sorted), Map.of());

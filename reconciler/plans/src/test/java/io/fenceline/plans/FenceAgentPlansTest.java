@@ -64,7 +64,7 @@ class FenceAgentPlansTest {
           missing-as-off: 1               | would then read as "off"
           cmd_prompt: x                   | would then read as "off"
           network-fencing: true           | its network is blocked
-          vmware_type: server1            | calls a missing machine
+          vmware_type: server1            | reports a missing machine as off
           plug_separator: x               | one plug
           plug: "4,5"                     | one plug
           port: "4,5"                     | one plug
@@ -124,6 +124,6 @@ class FenceAgentPlansTest {
   @Test
   void anAgentIsNoShield() {
     assertThat(read(edit(PLAN, "name: pdu", "name: pdu\n        role: shield")).errors())
-        .anyMatch(error -> error.contains("the fence-agent driver makes no shield"));
+        .anyMatch(error -> error.contains("the fence-agent driver cannot be a shield"));
   }
 }

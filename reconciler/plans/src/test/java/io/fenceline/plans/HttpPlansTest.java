@@ -43,7 +43,7 @@ class HttpPlansTest {
           """
           url: "http://fw"                          | allow_http
           url: "http://127.0.0.1.example.com"       | allow_http
-          url: "http://localhost", ca: {secret: c}  | for a certificate to count
+          url: "http://localhost", ca: {secret: c}  | for a certificate to be used
           url: "https://me:hunter2@fw"              | no login
           url: "https://fw/a?token=hunter2"         | no login
           url: "https://fw/a/../two"                | dot segment
@@ -51,7 +51,7 @@ class HttpPlansTest {
           url: "https://fw/a\\n"                    | no login
           url: "https://fw:99999"                   | valid host and port
           url: "https://fw", token: hunter2         | must refer to a secret
-          url: "https://fw", client_key: {secret: k} | go together
+          url: "https://fw", client_key: {secret: k} | must be given together
           url: "HTTPS://FW.:443/two/"               | the same device
           """)
   void theseAreRefused(String settings, String cause) {

@@ -85,7 +85,7 @@ class SelfFencePlansTest {
           name: dog,               | name: dog, level: 3,             | 12 | has no "level"
           name: dog,               | name: dog, required: false,      | 12 | has no "required"
           name: dog,               | name: dog, mode: always,         | 12 | has no "mode"
-          `, expires_seconds: 4.5` | ``                               | 12 | exec driver is no dead-man switch
+          `, expires_seconds: 4.5` | ``                               | 12 | exec driver is not a dead-man switch
           `role: deadman, `        | ``                               | 12 | add "role: deadman"
           role: deadman            | role: shield                     | 12 | add "role: deadman"
           `enabled: true, `        | ``                               | 6  | add "enabled: true"

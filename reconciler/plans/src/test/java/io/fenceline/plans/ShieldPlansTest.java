@@ -78,19 +78,19 @@ class ShieldPlansTest {
       replicas: [192.0.2.11] | replicas: [192.0.2.12]                 | 8:5  | replication to 192.0.2.11
       replicas: [192.0.2.11] | replicas: []                           | 6:3  | block PostgreSQL replication
       builtin/tcp   | builtin/tcp, allow: [{ports: [22]}]             | 18:9 | would block etcd or the nodes
-      builtin/tcp   | builtin/tcp, run_on: leader                     | 18:9 | whichever host leads
-      builtin/tcp   | builtin/tcp, unfence_on: leader                 | 18:9 | whichever host leads
+      builtin/tcp   | builtin/tcp, run_on: leader                     | 18:9 | not at this site
+      builtin/tcp   | builtin/tcp, unfence_on: leader                 | 18:9 | not at this site
       builtin/tcp   | builtin/tcp, with: {hook: output}               | 18:70 | input
       builtin/tcp   | builtin/tcp, with: {destinations: [db2]}        | 18:79 | destinations
       role: shield, policy: builtin/tcp | driver: nftables            | 18:9 | add "role: shield"
-      name: db,     | name: db, run_on: leader,                       | 10:9 | whichever host leads
-      name: db,     | name: db, unfence_on: leader,                   | 10:9 | whichever host leads
+      name: db,     | name: db, run_on: leader,                       | 10:9 | not at this site
+      name: db,     | name: db, unfence_on: leader,                   | 10:9 | not at this site
       name: bmc,    | name: bmc, role: shield, ports: [5432],         | 11:9 | would fence the owner itself
       name: db,     | name: db, role: shield, ports: [5432],          | 10:9 | would fence the owner itself
       builtin/tcp   | builtin/tcp, allow: [{from: [192.0.2.0/24]}]    | 18:9 | block nothing from dc1
       builtin/tcp   | builtin/postgres, allow: [{ports: [5432]}, {from: [0.0.0.0/0], ports: [6432]}] | 18:9 | block nothing from dc1
       policy: builtin/tcp | driver: haproxy, ports: [5432], with: {master_sockets: [/run/h], server: {backend: b, name: s}} | 18:9 | exactly when
-      policy: builtin/tcp | driver: haproxy, ports: [5432], run_on: leader, with: {master_sockets: [/run/h], shield: {frontend: f, port: 5432, acl: a}} | 18:9 | whichever host leads
+      policy: builtin/tcp | driver: haproxy, ports: [5432], run_on: leader, with: {master_sockets: [/run/h], shield: {frontend: f, port: 5432, acl: a}} | 18:9 | not at this site
       policy: builtin/tcp | driver: kubernetes, ports: [5432], with: {url: "https://k.example.com", token: {secret: t}, namespace: a, kind: Deployment, name: b} | 18:9 | "network_policy" exactly when
       replicas: [192.0.2.11] | replicas: [192.0.2.0/25]               | 18:9 | block nothing from dc1
       host: bmc1    | host: "bmc1:623"                                | 11:48 | no port

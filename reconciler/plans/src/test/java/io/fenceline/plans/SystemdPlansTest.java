@@ -53,8 +53,8 @@ class SystemdPlansTest {
   @Test
   void itWorksOnlyAsAFenceOnItsOwnHost() {
     assertThat(onlyError(read(edit(PLAN, "name: app", "name: app, run_on: leader"))))
-        .contains("whichever host leads");
+        .contains("not at this site");
     assertThat(read(edit(PLAN, "name: app", "name: app, role: shield")).errors())
-        .anyMatch(error -> error.contains("the systemd driver makes no shield"));
+        .anyMatch(error -> error.contains("the systemd driver cannot be a shield"));
   }
 }

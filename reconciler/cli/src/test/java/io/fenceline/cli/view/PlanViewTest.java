@@ -15,7 +15,7 @@ class PlanViewTest {
             true, true, ofSeconds(10), ofSeconds(4), ofMillis(19_900), ofMillis(5300));
     assertThat(PlanView.selfFence(waiting))
         .isEqualTo(
-            "self-fence: armed after 10 s, with a switch of 4 s; 5.3 s left of a wait of 19.9 s");
+            "self-fence: armed after 10 s, with a dead-man switch of 4 s; 5.3 s left of a wait of 19.9 s");
   }
 
   @Test
@@ -23,6 +23,6 @@ class PlanViewTest {
     var unbacked =
         new SelfFenceStatus(true, false, ofSeconds(10), ofSeconds(4), ofMillis(19_900), null);
     assertThat(PlanView.selfFence(unbacked))
-        .isEqualTo("self-fence: armed after 10 s, with a switch of 4 s");
+        .isEqualTo("self-fence: armed after 10 s, with a dead-man switch of 4 s");
   }
 }

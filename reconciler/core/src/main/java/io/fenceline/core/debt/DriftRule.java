@@ -64,7 +64,7 @@ public final class DriftRule implements Rule {
             null,
             HistoryEntry.Event.DRIFT,
             site.name(),
-            site.name() + " is not fenced, and does not own the plan",
+            site.name() + " is not fenced although it is not the owner",
             site.describe(site.site().requiredFences()));
       } else if (since != null && shouldFence) {
         FenceEscalation.of(site.site(), since).run(draft, site);

@@ -59,8 +59,8 @@ final class CallResults {
       } else if (hasExpired(draft, open)) {
         String detail =
             record.claim() == null
-                ? "no node answered for it in " + SecondsText.format(call.timeout())
-                : "node " + record.claim().node() + " never said how it ended";
+                ? "no node picked up the call in " + SecondsText.format(call.timeout())
+                : "node " + record.claim().node() + " never reported the result";
         close(draft, open, CallResult.noAnswer(call.action(), call.issued(), detail));
       } else if (result != null
           && !record.cancelled()
@@ -133,7 +133,7 @@ final class CallResults {
     draft.note(
         Event.LATE_CALL,
         call.site(),
-        "a call to %s %s/%s ended after its time; the site is checked again"
+        "a call to %s %s/%s finished after its time-out; the site is checked again"
             .formatted(call.action().name().toLowerCase(Locale.ROOT), call.site(), call.target()));
     if (call.action() == Action.UNFENCE && call.role() == Target.Role.FENCE) {
       new Ledger(draft).markMayBeActive(call.site());
@@ -170,7 +170,7 @@ final class CallResults {
     Attempt attempt =
         millis == null
             ? new Attempt(
-                result.began(), draft.now(), Outcome.failed("it has not been seen in step"), null)
+                result.began(), draft.now(), Outcome.failed("it has not been seen in sync"), null)
             : new Attempt(
                 result.began(),
                 draft.now(),
@@ -300,7 +300,7 @@ final class CallResults {
     }
     String verb =
         shield ? (call.action() == Action.FENCE ? "raise" : "lower") : words(call.action());
-    String detail = outcome.detail().isEmpty() ? "" : " (" + outcome.detail() + ")";
+
     boolean bothSilent = outcome.kind() == Outcome.Kind.NO_ANSWER && !after.reading().answered();
     String reads =
         call.action().changes() && !bothSilent
@@ -310,8 +310,16 @@ final class CallResults {
         draft.originAt(call.site()),
         event,
         call.site(),
-        "%s %s/%s: %s%s%s"
-            .formatted(verb, call.site(), call.target(), words(outcome.kind()), detail, reads));
+        "%s %s/%s: %s%s".formatted(verb, call.site(), call.target(), describe(outcome), reads));
+  }
+
+  /** A detail such as "no answer from the BMC" already says how the call ended. */
+  private static String describe(Outcome outcome) {
+    String kind = words(outcome.kind());
+    if (outcome.detail().startsWith(kind)) {
+      return outcome.detail();
+    }
+    return outcome.detail().isEmpty() ? kind : kind + " (" + outcome.detail() + ")";
   }
 
   private static String words(Enum<?> constant) {

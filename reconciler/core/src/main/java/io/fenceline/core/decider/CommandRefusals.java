@@ -22,7 +22,7 @@ final class CommandRefusals {
         Code.NO_SUCH_PLAN,
         null,
         plan + " is retired",
-        Remedy.recover(plan).withAdvice("commit it without retired: true, then: "));
+        Remedy.recover(plan).withAdvice("remove retired: true in Git, then: "));
   }
 
   static Finding nothingToApprove(PlanName plan) {
@@ -62,7 +62,7 @@ final class CommandRefusals {
         Code.BUSY,
         site,
         "operation " + origin.id() + " of " + origin.who() + " is under way at " + site,
-        Remedy.history(plan).withAdvice("wait for it: "));
+        Remedy.history(plan).withAdvice("wait for it to finish; see: "));
   }
 
   static Finding debtorNotFenced(PlanName plan, SiteEvidence site) {
@@ -73,7 +73,7 @@ final class CommandRefusals {
         name
             + " owes a fence and reads "
             + site.verdict().state()
-            + "; a debtor can be marked only while it reads FENCED",
+            + "; it can be marked as being prepared only while it reads FENCED",
         Remedy.fence(plan, name));
   }
 
@@ -81,8 +81,8 @@ final class CommandRefusals {
     return new Finding(
         Code.WRONG_STATE,
         site,
-        plan + " is not adopted yet, so " + site + " owes it nothing",
-        Remedy.manual("commit the plan without " + site));
+        plan + " is not adopted yet, so " + site + " owes no fence",
+        Remedy.manual("in Git, remove the site " + site));
   }
 
   static Finding decommissionOfOwner(PlanName plan, SiteName site) {

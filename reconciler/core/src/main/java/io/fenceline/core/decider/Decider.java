@@ -93,7 +93,7 @@ public final class Decider {
   private static String describeStoreLoss(Generation stored, Generation remembered) {
     return (stored.isBelow(remembered)
             ? "a node remembers generation " + remembered + ", and the store has " + stored
-            : "a node has seen more of generation " + stored + " than the store has")
+            : "a node has seen later changes to generation " + stored + " than the store has")
         + ": the store was lost or restored";
   }
 

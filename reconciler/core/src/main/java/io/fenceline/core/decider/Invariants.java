@@ -124,7 +124,7 @@ final class Invariants {
           call.site()
               + "/"
               + call.target()
-              + " would be switched without the leave of "
+              + " would be switched without the permission of "
               + other.plan());
     }
     if (call.action() != Action.UNFENCE) {

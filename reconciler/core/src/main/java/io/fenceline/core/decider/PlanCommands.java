@@ -85,7 +85,7 @@ public final class PlanCommands {
     String effect =
         draft.state().sync().approval() == null
             ? " and applied"
-            : ", and applies once its new settings have read the owner as running";
+            : ", and is applied once a check with the new settings finds the owner running";
     return holds.isEmpty()
         ? completed(
             draft,

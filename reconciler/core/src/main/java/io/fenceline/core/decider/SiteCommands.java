@@ -54,7 +54,8 @@ final class SiteCommands {
       return Reply.refused(refusal.get());
     }
     // A fence is urgent, so it replaces the site's running task. Other commands are refused.
-    draft.endTask(site.name(), Event.FAILED, "overtaken by a fence from " + request.origin().who());
+    draft.endTask(
+        site.name(), Event.FAILED, "superseded by a fence from " + request.origin().who());
     return beginTask(draft, request, site, "fencing " + site.name());
   }
 
@@ -104,7 +105,8 @@ final class SiteCommands {
               state.preparing() == null
                   ? state
                   : state.withPreparing(new TimedMark(origin, draft.now(), Duration.ZERO)));
-      return PlanCommands.completed(draft, origin, name, name + "'s mark is lifted");
+      return PlanCommands.completed(
+          draft, origin, name, name + " is no longer marked as being prepared");
     }
     Optional<Finding> refusal =
         ownerRefusal(draft, site, "prepared").or(() -> busyRefusal(draft, site));
@@ -141,7 +143,7 @@ final class SiteCommands {
               origin,
               name,
               name
-                  + " is durably fenced and owes nothing, so it can be dropped from Git as it is"));
+                  + " is already durably fenced, so it can simply be removed from the plan in Git"));
     }
     Preflight preflight = Preflight.begin(draft, origin.id());
     if (!preflight.awaitSignsOfLife(draft, site)) {
@@ -173,7 +175,7 @@ final class SiteCommands {
     String networks =
         command.releasedNetworks().isEmpty()
             ? ""
-            : "; shields no longer refuse " + String.join(", ", command.releasedNetworks());
+            : "; shields no longer block " + String.join(", ", command.releasedNetworks());
     draft.note(
         origin,
         Event.DECOMMISSIONED,
@@ -186,7 +188,7 @@ final class SiteCommands {
             origin,
             name,
             name
-                + " is decommissioned, and can be dropped from Git. Its fences are still tried"
+                + " is decommissioned, and can be removed from the plan in Git. Fenceline still tries to fence it"
                 + networks));
   }
 

@@ -50,8 +50,8 @@ public final class EvacuationFindings {
     return new Finding(
         Code.DEPENDENCY,
         null,
-        "the plans in force have a cycle in depends_on, among: " + abbreviate(stuck),
-        Remedy.status().withAdvice("let their held changes apply; see: "));
+        "the applied plans have a cycle in depends_on, among: " + abbreviate(stuck),
+        Remedy.status().withAdvice("get their held changes applied; see: "));
   }
 
   static Finding unmetDependency(PlanName plan, PlanName earlier, boolean selected, SiteName to) {
@@ -66,9 +66,9 @@ public final class EvacuationFindings {
                     ? "is not active at " + to
                     : "is neither in this evacuation nor active at " + to),
         Remedy.manual(
-            (selected ? "see to " + earlier : "select " + earlier + " too")
+            (selected ? "fail over " + earlier : "select " + earlier + " too")
                 + ", then run the evacuation again"),
-        Remedy.failover(plan, to).withAdvice("to go without it: "));
+        Remedy.failover(plan, to).withAdvice("to fail over without it: "));
   }
 
   static Finding lagOverLimit(PlanName plan, SiteName to, @Nullable Long lag, long limit) {
@@ -78,7 +78,8 @@ public final class EvacuationFindings {
         lag == null
             ? "%s's lag is unknown, so it is not within the limit of %d bytes".formatted(to, limit)
             : "%s is %d bytes behind, over the limit of %d".formatted(to, lag, limit),
-        Remedy.acceptDataLoss(plan, to).withAdvice("to lose what it lacks: "));
+        Remedy.acceptDataLoss(plan, to)
+            .withAdvice("to fail over anyway, and lose the writes that it lacks: "));
   }
 
   /** The first few names. */

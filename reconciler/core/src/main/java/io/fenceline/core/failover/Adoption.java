@@ -61,7 +61,7 @@ public final class Adoption implements Rule {
   }
 
   static StepResult grantFirstGeneration(Draft draft, Operation operation) {
-    draft.endTask(operation.to(), HistoryEntry.Event.FAILED, "overtaken by the adoption");
+    draft.endTask(operation.to(), HistoryEntry.Event.FAILED, "superseded by the adoption");
     // A shield that is found up is not simply lowered. It needs the same checks as after a
     // failover.
     SiteEvidence owner = draft.at(operation.to());

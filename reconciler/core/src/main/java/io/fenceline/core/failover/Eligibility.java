@@ -241,7 +241,7 @@ public final class Eligibility {
         String ifDown = "if " + site.name() + " is really down: ";
         Remedy remedy =
             change.handsOver(site.name())
-                ? Remedy.failover(plan, change.to()).withAdvice("fail over unplanned: ")
+                ? Remedy.failover(plan, change.to()).withAdvice("to fail over without a handover: ")
                 : context.state().phase() == Phase.FROZEN
                     ? Remedy.attest(plan, site.name()).withAdvice(ifDown + "recover, then: ")
                     : Remedy.attestedFailover(plan, change.to(), site.name()).withAdvice(ifDown);

@@ -90,14 +90,14 @@ public final class FailoverAssessment {
     if (planned
         && destination.site().workloads(Ability.REPLICATION).isEmpty()
         && StandbyReadiness.lagBytes(destination).isPresent()) {
-      return "none, if " + to + " reports its lag truly: it is promoted once that is 0";
+      return "none, if " + to + " reports its lag correctly: it is promoted once the lag is 0";
     }
     String unless =
         catchesUp
             ? "none if " + source + "'s workload is fenced and gives its last position; otherwise "
             : "";
     if (!change.steps().requires(Precondition.DESTINATION_READY)) {
-      return unless + "whatever " + source + " has accepted since it was granted the plan";
+      return unless + "whatever " + source + " has written since it became the owner";
     }
     Optional<Long> lag = StandbyReadiness.lagBytes(destination);
     if (!LossLimit.applies(context, change)) {

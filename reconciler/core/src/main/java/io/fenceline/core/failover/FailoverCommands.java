@@ -118,7 +118,7 @@ public final class FailoverCommands {
           origin.asPartOf(operation.origin(), origin.why()),
           Event.DATA_LOSS_ACCEPTED,
           failover.to(),
-          origin.who() + " accepts losing what " + failover.to() + " lacks",
+          origin.who() + " accepts losing the writes that " + failover.to() + " lacks",
           StandbyReadiness.problems(draft, draft.at(failover.to())).stream()
               .map(Finding::message)
               .toList());
@@ -129,12 +129,12 @@ public final class FailoverCommands {
           origin.asPartOf(operation.origin(), origin.why()),
           Event.DATA_LOSS_ACCEPTED,
           failover.to(),
-          origin.who() + " accepts losing the writes since " + failover.to() + " was last in step");
+          origin.who() + " accepts losing the writes since " + failover.to() + " was last in sync");
     }
     draft.setOperation(operation.withConsent(consent));
     return Reply.accepted(
         id,
-        (amends ? "going on with the failover of " : "failing over ")
+        (amends ? "continuing the failover of " : "failing over ")
             + draft.name()
             + " to "
             + failover.to()
@@ -193,7 +193,7 @@ public final class FailoverCommands {
           Event.FAILED,
           operation.to(),
           "aborted by " + origin.who() + " before anything was revoked");
-      String calledOff = "the failover to " + operation.to() + " is called off";
+      String calledOff = "the failover to " + operation.to() + " is cancelled";
       draft.note(origin, Event.COMPLETED, operation.to(), calledOff);
       return Reply.accepted(origin.id(), calledOff);
     }
@@ -242,7 +242,7 @@ public final class FailoverCommands {
           origin,
           Event.DATA_LOSS_ACCEPTED,
           owner,
-          origin.who() + " accepts losing what " + owner + " lacks",
+          origin.who() + " accepts losing the writes that " + owner + " lacks",
           assessment.readings().stream().map(DryRun.Step::text).toList());
     }
     return Optional.of(Reply.accepted(origin.id(), "recovering " + draft.name() + " to " + owner));

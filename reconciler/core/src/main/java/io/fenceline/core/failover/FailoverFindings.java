@@ -50,11 +50,13 @@ final class FailoverFindings {
             ? !site.workloadIsActive() && site.seenServingSince(revoked, operation.from())
             : site.workloadIsActive();
     String needsShield =
-        context.plan().site(to).shields().isEmpty() ? "commit a shield for " + to + ", then " : "";
+        context.plan().site(to).shields().isEmpty()
+            ? "in Git, add a shield for " + to + ", then "
+            : "";
     Remedy remedy =
         running
             ? Remedy.check(plan, site.name())
-                .withAdvice("its workload is running: stop it or mend the fence, then: ")
+                .withAdvice("its workload is still running; stop it or fix the fence, then: ")
             : Remedy.attest(plan, site.name())
                 .withAdvice("if " + site.name() + " is really down: " + needsShield);
     List<Level> levels = OwnerChange.of(operation).levels(site.site());
@@ -68,7 +70,7 @@ final class FailoverFindings {
             Code.CATCH_UP_FAILED,
             to,
             message,
-            Remedy.acceptDataLoss(plan, to).withAdvice("to lose the rest: "));
+            Remedy.acceptDataLoss(plan, to).withAdvice("to go on, and lose the missing writes: "));
     SiteName source =
         OwnerChange.of(operation).source(context).map(SiteEvidence::name).orElse(null);
     return source != null && to.equals(context.state().ownership().lastOwner())
@@ -81,7 +83,7 @@ final class FailoverFindings {
     return obstacle(
         Code.BUSY,
         to,
-        "an earlier call could still fence " + to,
+        "an earlier fence request has not finished, and could still fence " + to,
         Remedy.manual("wait until it has ended or timed out"));
   }
 
@@ -89,9 +91,10 @@ final class FailoverFindings {
     return obstacle(
         Code.AWAITING_TURN,
         to,
-        "%s was revoked with the plans on its device, and waits for its turn in evacuation %s"
+        "%s lost its owner together with the other plans on its host, and is waiting for its turn in evacuation %s"
             .formatted(plan, evacuation),
-        Remedy.evacuations(evacuation).withAdvice("if that has ended, run it again; see: "),
+        Remedy.evacuations(evacuation)
+            .withAdvice("if the evacuation has ended, run it again; see: "),
         Remedy.failover(plan, to).withAdvice("to promote it now: "));
   }
 
@@ -104,7 +107,7 @@ final class FailoverFindings {
         Remedy.manual("stop that database"),
         Remedy.approve(plan)
             .withAdvice(
-                "if the probe or the fence points at the wrong server, commit the right one, then: "));
+                "if the probe or the fence points at the wrong server, correct it in Git, then: "));
   }
 
   Finding noLongerFenced(SiteName site) {
@@ -122,8 +125,8 @@ final class FailoverFindings {
     return obstacle(
         Code.PROMOTION_STUCK,
         to,
-        to + " holds the plan but is not unfenced (" + failure + ")",
-        Remedy.manual("mend it, and it is tried again"),
-        Remedy.failover(plan, null));
+        to + " is the new owner, but could not be unfenced (" + failure + ")",
+        Remedy.manual("fix it; Fenceline retries by itself"),
+        Remedy.failover(plan, null).withAdvice("to promote another site instead: "));
   }
 }

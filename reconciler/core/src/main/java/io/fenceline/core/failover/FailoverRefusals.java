@@ -59,7 +59,7 @@ final class FailoverRefusals {
     return new Finding(
         Code.WRONG_STATE,
         site,
-        "an attestation holds for one failover, and none is waiting",
+        "an attestation applies to one failover, and no failover is waiting for one",
         Remedy.attestedFailover(plan, null, site));
   }
 
@@ -78,7 +78,7 @@ final class FailoverRefusals {
         loss.code(),
         lastOwner,
         loss.message(),
-        Remedy.abortWithDataLoss(plan).withAdvice("to lose those writes: "));
+        Remedy.abortWithDataLoss(plan).withAdvice("to go ahead, and lose those writes: "));
   }
 
   // The sites.
@@ -87,7 +87,7 @@ final class FailoverRefusals {
     return new Finding(
         Code.NODE_SILENT,
         destination.name(),
-        destination.name() + " is powered off, and its node with it",
+        destination.name() + " is powered off, so its node is down too",
         powerOn(context, destination));
   }
 
@@ -114,13 +114,13 @@ final class FailoverRefusals {
     return new Finding(
         Code.BUSY,
         site,
-        "a call that makes "
+        "a request to make "
             + site
-            + " a standby was cut short, and could still act for up to "
+            + " a standby was interrupted, and could still take effect for up to "
             + SecondsText.format(timeout)
             + " from its start",
         Remedy.standby(plan, site),
-        Remedy.manual("wait"));
+        Remedy.manual("wait until that time has passed"));
   }
 
   static Finding unfencedThirdSite(PlanName plan, SiteEvidence site) {
@@ -141,9 +141,9 @@ final class FailoverRefusals {
         site.name()
             + " reads "
             + site.verdict().state()
-            + ", and is not fenced while the plan is only observed",
+            + ", and Fenceline does not fence it while the plan is in observe mode",
         Remedy.check(plan, site.name()).withAdvice("stop it, then: "),
-        Remedy.approve(plan).withAdvice("or commit enforcement: enforce, then: ").continuing());
+        Remedy.approve(plan).withAdvice("in Git, set enforcement: enforce, then: "));
   }
 
   // Lost writes.
@@ -157,11 +157,12 @@ final class FailoverRefusals {
         change.to(),
         // The message omits the window. The finding is stored, and would change on every decision.
         window.isPresent()
-            ? "%s may have kept writing for more than max_loss_seconds (%s) after %s was last in step with it"
+            ? "%s may have kept writing for more than max_loss_seconds (%s) after %s was last in sync with it"
                 .formatted(source, limit, change.to())
-            : "it is not known when %s was last in step with %s, so the loss may exceed max_loss_seconds (%s)"
+            : "it is not known when %s was last in sync with %s, so the loss may exceed max_loss_seconds (%s)"
                 .formatted(change.to(), source, limit),
-        Remedy.acceptUnknownLoss(context.name(), change.to()).withAdvice("to lose those writes: "));
+        Remedy.acceptUnknownLoss(context.name(), change.to())
+            .withAdvice("to go ahead, and lose those writes: "));
   }
 
   static Finding quorumUnread(PlanName plan, SiteName destination, List<String> unread) {
@@ -171,7 +172,8 @@ final class FailoverRefusals {
         "%s cannot be read, and may hold synchronous commits that %s lacks"
             .formatted(String.join(" and ", unread), destination),
         Remedy.manual("bring back that standby and its node"),
-        Remedy.acceptDataLoss(plan, destination).withAdvice("to lose those commits: "));
+        Remedy.acceptDataLoss(plan, destination)
+            .withAdvice("to go ahead, and lose those commits: "));
   }
 
   // Automatic failover.
@@ -181,14 +183,15 @@ final class FailoverRefusals {
         Code.OWNER_DOWN,
         owner,
         "the owner " + owner + " looks down, and no automatic failover can start",
-        Remedy.dryRunFailover(plan));
+        Remedy.dryRunFailover(plan).withAdvice("to preview a manual failover: "));
   }
 
   static Finding ownerNeedsAttestation(Finding blocker) {
     return new Finding(
         Code.NEEDS_ATTESTATION,
         blocker.site(),
-        "no fence can prove that the owner has stopped, so it is left alone: " + blocker.message(),
+        "no fence can prove that the owner has stopped, so no failover was started: "
+            + blocker.message(),
         blocker.remedies());
   }
 
@@ -196,7 +199,8 @@ final class FailoverRefusals {
     return new Finding(
         Code.PROBE_FAILING,
         owner,
-        owner + "'s probe was failing before its node fell silent, so only the node may be down",
+        owner
+            + "'s probe was already failing before its node stopped sending heartbeats, so the workload may still be running",
         Remedy.failover(plan, null).withAdvice("if " + owner + " is not serving: "));
   }
 
@@ -204,8 +208,8 @@ final class FailoverRefusals {
     return new Finding(
         Code.COOLDOWN,
         null,
-        "the cooldown after the last failover has not run out",
-        Remedy.failover(plan, null));
+        "the cooldown after the last failover has not ended",
+        Remedy.failover(plan, null).withAdvice("to fail over now: "));
   }
 
   // Adoption.
@@ -214,7 +218,7 @@ final class FailoverRefusals {
     return new Finding(
         Code.PENDING,
         null,
-        "plan " + holder + " still has the device " + device,
+        "plan " + holder + " still uses the device " + device,
         Remedy.status(holder));
   }
 
@@ -223,7 +227,7 @@ final class FailoverRefusals {
     return new Finding(
         Code.PENDING,
         site.name(),
-        "adoption fences nobody, and waits for %s to read FENCED (%s)"
+        "a new plan fences nothing by itself, so it is waiting for %s to be fenced (%s)"
             .formatted(site.name(), String.join("; ", site.describe(site.site().requiredFences()))),
         context.plan().observesOnly()
             ? Remedy.check(plan, site.name())

@@ -55,7 +55,7 @@ final class FenceSteps {
           Event.PROGRESS,
           operation.from(),
           operation.from()
-              + " is still running after its self-fence was due, so that is no longer relied on");
+              + " is still running after its self-fence was due, so the failover no longer relies on the self-fence");
       return StepResult.WAITING;
     }
     return steps.fenceSites();

@@ -298,10 +298,10 @@ public final class LossLimit {
     return window(context, change)
         .map(
             window ->
-                "%s's writes of the last %s, since %s was last seen in step"
+                "%s's writes of the last %s, since %s was last seen in sync"
                     .formatted(source, SecondsText.format(roundedUp(window)), change.to()))
         .orElse(
-            "%s's writes of an unknown time, because %s has not been seen in step"
+            "%s's writes of an unknown time, because %s has not been seen in sync"
                 .formatted(source, change.to()));
   }
 

@@ -263,7 +263,7 @@ final class PromotionSteps {
     if (failure == null) {
       draft.note(operation.origin(), Event.COMPLETED, owner, active);
     } else {
-      String message = "the planned failover turned back, and " + active + ": " + failure;
+      String message = "the planned failover was rolled back, and " + active + ": " + failure;
       draft.note(operation.origin(), Event.FAILED, owner, message);
     }
     draft.markMilestone(Milestone.Kind.ACTIVE, null);

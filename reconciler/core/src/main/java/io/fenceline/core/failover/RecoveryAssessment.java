@@ -134,13 +134,13 @@ final class RecoveryAssessment {
     if (running.size() != 1) {
       return Optional.of(
           running.isEmpty()
-              ? "no site reads as running"
+              ? "no site appears to be running"
               : names(running, " and ") + " are running at once");
     }
     SiteName only = running.get(0);
     if (!unknownSites().isEmpty()) {
       return Optional.of(
-          "%s is running, but %s cannot be read, and may be too"
+          "%s is running, but %s cannot be read, and may be running too"
               .formatted(only, names(unknownSites(), " and ")));
     }
     return context.at(only).owesFence()

@@ -17,7 +17,7 @@ final class RecoveryFindings {
     return new Finding(
         Code.FROZEN,
         null,
-        "the owner is not evident: " + why,
+        "the owner cannot be chosen automatically: " + why,
         Remedy.dryRunRecover(plan).withAdvice("find the site with the newest data, then: "));
   }
 
@@ -25,7 +25,7 @@ final class RecoveryFindings {
     return new Finding(
         Code.SEEN_ACTIVE,
         site,
-        "%s is running: naming %s fences it, and discards whatever %s lacks"
+        "%s is running: making %s the owner would fence it, and lose any writes that %s lacks"
             .formatted(site, owner, owner),
         Remedy.recover(plan, site),
         Remedy.recoverWithDataLoss(plan, owner).withAdvice("to lose that data: "));
@@ -35,15 +35,16 @@ final class RecoveryFindings {
     return new Finding(
         Code.ORPHANED,
         null,
-        "Git has ended %s, and plan %s has its device %s now".formatted(plan, holder, device),
-        Remedy.approve(plan).withAdvice("commit it with retired: true, then: "));
+        "%s was deleted or retired in Git, and plan %s now uses its device %s"
+            .formatted(plan, holder, device),
+        Remedy.approve(plan).withAdvice("in Git, give it retired: true, then: "));
   }
 
   static Finding ownerNotRunning(SiteName owner) {
     return new Finding(
         Code.NOT_READY,
         owner,
-        owner + " does not read as running, and would be started with whatever data it has",
+        owner + " does not appear to be running, and would be started with whatever data it has",
         Remedy.manual("make sure that no other site has newer data"));
   }
 
@@ -51,7 +52,8 @@ final class RecoveryFindings {
     return new Finding(
         Code.OWES_FENCE,
         owner,
-        owner + " owes a fence: when that was recorded, another site had taken over from it",
+        owner
+            + " owes a fence, which means that another site took over from it and may have newer data",
         Remedy.history(plan));
   }
 
@@ -59,7 +61,7 @@ final class RecoveryFindings {
     return new Finding(
         Code.UNPROVEN,
         site,
-        site + " reads neither as running nor as fenced, and may be the true owner",
+        site + " is in an unknown state, and may be the real owner",
         Remedy.check(plan, site));
   }
 
@@ -67,7 +69,7 @@ final class RecoveryFindings {
     return new Finding(
         Code.HELD,
         null,
-        "a change of sites or devices is held, so the recovery would use the older ones",
-        Remedy.approve(plan).withAdvice("if Git's are the right ones, first: "));
+        "a change of sites or devices is held, so the recovery would use the previous sites and devices",
+        Remedy.approve(plan).withAdvice("if those in Git are correct, first: "));
   }
 }

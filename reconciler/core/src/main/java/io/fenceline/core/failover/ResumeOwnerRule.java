@@ -47,7 +47,7 @@ public final class ResumeOwnerRule implements Rule {
       Origin origin =
           draft.ownOrigin(
               Origin.AUTOMATIC_PREFIX,
-              owner.name() + " is stopped, its node is back, and nobody took over");
+              owner.name() + " is stopped, its node is back, and no other site took over");
       draft.setOperation(
           Operation.begin(origin, Operation.Kind.RETURN, owner.name(), Consent.NONE, draft.now()));
       draft.note(

@@ -50,7 +50,7 @@ final class RevokeSteps {
           revoked.origin(),
           Event.PROGRESS,
           timeout.site(),
-          "without proof, it will wait " + timeout.describe());
+          "if no fence can be confirmed, the failover will wait " + timeout.describe());
     }
   }
 

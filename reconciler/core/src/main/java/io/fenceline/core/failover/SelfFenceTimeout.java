@@ -94,7 +94,7 @@ public record SelfFenceTimeout(SiteName site, ArmingRecord.Timings timings, Dura
 
   /** The length of the wait and its formula, for the history and the dry run. */
   public String describe() {
-    return "%s from %s's last report: (%s + 2 x %s) x 1.05 + 1 s"
+    return "%s from %s's last heartbeat: (%s + 2 x %s) x 1.05 + 1 s"
         .formatted(
             SecondsText.format(length),
             site,

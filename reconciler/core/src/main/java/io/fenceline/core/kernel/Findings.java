@@ -61,16 +61,17 @@ public final class Findings {
       return new Finding(
               Code.SHARED_DEVICE,
               site.name(),
-              site.name() + " cannot be fenced for this plan alone (" + details + ")",
+              site.name() + " cannot be fenced without stopping other plans (" + details + ")",
               SharedPowerFindings.remedyToFree(site, answered.get(0)))
           .or(remedies);
     }
+    boolean onlyTransient =
+        site.verdict().isFenced()
+            && answered.stream().allMatch(target -> site.of(target).reads(FenceState.FENCED));
+    String failure = onlyTransient ? " is fenced, but not durably (" : "'s fence failed (";
     return !answered.isEmpty()
         ? new Finding(
-            Code.FENCE_FAILED,
-            site.name(),
-            site.name() + "'s fence fell short (" + details + ")",
-            remedies)
+            Code.FENCE_FAILED, site.name(), site.name() + failure + details + ")", remedies)
         : new Finding(
             Code.SITE_DOWN,
             site.name(),
@@ -119,14 +120,14 @@ public final class Findings {
                 target.name(),
                 reading.answered() ? "cannot be read" : "does not answer",
                 reading.detail()),
-        Remedy.check(plan, site.name()).withAdvice("mend it, then: "));
+        Remedy.check(plan, site.name()).withAdvice("fix it, then check again: "));
   }
 
   public static Finding silentNode(Site site) {
     return new Finding(
         Code.NODE_SILENT,
         site.name(),
-        site.name() + "'s node " + site.node() + " is not reporting",
+        site.name() + "'s node " + site.node() + " is not sending heartbeats",
         Remedy.serve(site.node()));
   }
 
@@ -138,7 +139,7 @@ public final class Findings {
             + "'s shield is not up ("
             + describeFailure(site, shield, Action.FENCE, since)
             + ")",
-        Remedy.check(plan, site.name()).withAdvice("mend it, then: "));
+        Remedy.check(plan, site.name()).withAdvice("fix it, then check again: "));
   }
 
   static Finding standbyNotReady(
@@ -149,8 +150,9 @@ public final class Findings {
         Code.NOT_READY,
         site,
         "%s is not ready (%s): %s: %s".formatted(site, lag, workload.name(), readiness.detail()),
-        Remedy.standby(plan, site),
-        Remedy.acceptDataLoss(plan, site).withAdvice("to go ahead and lose what it lacks: "));
+        Remedy.standby(plan, site).withAdvice("if the owner is running, to repair the standby: "),
+        Remedy.acceptDataLoss(plan, site)
+            .withAdvice("to fail over anyway, and lose the writes that it lacks: "));
   }
 
   static Finding standbyLagging(Plan plan, SiteName site, Readiness readiness) {
@@ -159,23 +161,27 @@ public final class Findings {
         site,
         "%s is %d bytes behind, over max_lag_bytes of %d"
             .formatted(site, readiness.lagBytes(), plan.failover().maxLagBytes()),
-        Remedy.manual("wait for it to catch up"),
-        Remedy.acceptDataLoss(plan.name(), site).withAdvice("to lose those bytes: "));
+        Remedy.manual("if the owner is running, wait for the standby to catch up"),
+        Remedy.acceptDataLoss(plan.name(), site)
+            .withAdvice("to fail over anyway, and lose those bytes: "));
   }
 
   public static Finding noShield(SiteName to) {
     return new Finding(
         Code.NO_SHIELD,
         to,
-        "an attested or decommissioned site needs a shield at " + to + ", which has none",
-        Remedy.manual("commit a target with role: shield at " + to));
+        "failing over past an attested or decommissioned site needs a shield at "
+            + to
+            + ", which has none",
+        Remedy.manual("in Git, add a target with role: shield to " + to));
   }
 
   public static Finding seenActive(PlanName plan, SiteName site) {
     return new Finding(
         Code.SEEN_ACTIVE,
         site,
-        site + " cannot be attested down: its workload, or its probe, has just answered as active",
+        site
+            + " cannot be attested down: its workload or its probe has just shown that it is running",
         Remedy.check(plan, site).withAdvice("stop it, then: "));
   }
 
@@ -191,7 +197,8 @@ public final class Findings {
     return new Finding(
         Code.FROZEN,
         null,
-        plan + " is frozen: the store cannot be trusted to know its owner",
+        plan
+            + " is frozen: the owner recorded in the store may be out of date, so an admin must confirm it",
         Remedy.recover(plan));
   }
 
@@ -199,8 +206,8 @@ public final class Findings {
     return new Finding(
         Code.OBSERVING,
         null,
-        plan + " is only observed, so no device may be changed",
-        Remedy.manual("commit enforcement: enforce"));
+        plan + " is in observe mode, so Fenceline changes no device",
+        Remedy.manual("in Git, set enforcement: enforce"));
   }
 
   /**
@@ -209,7 +216,8 @@ public final class Findings {
    */
   public static Remedy remedyToFence(PlanContext context, SiteName site) {
     return context.plan().observesOnly()
-        ? Remedy.check(context.name(), site).withAdvice("stop " + site + " for good, then: ")
+        ? Remedy.check(context.name(), site)
+            .withAdvice("stop " + site + " so that it cannot restart, then: ")
         : Remedy.fence(context.name(), site);
   }
 
@@ -231,7 +239,7 @@ public final class Findings {
                     Remedy.fence(context.name(), site.name())
                         .withAdvice("to keep " + owner.name() + "'s data: "),
                     Remedy.acceptDataLoss(context.name(), site.name())
-                        .withAdvice("to keep " + site.name() + "'s: ")))
+                        .withAdvice("to keep " + site.name() + "'s data: ")))
         .orElse(List.of(remedyToFence(context, site.name())));
   }
 
@@ -241,7 +249,7 @@ public final class Findings {
         Code.PAUSED,
         null,
         "automatic failover and moves are paused by " + pause.origin().who() + why,
-        Remedy.resume(plan));
+        Remedy.resume(plan).withAdvice("to end the pause: "));
   }
 
   public static Finding busy(PlanName plan, Operation operation) {
@@ -249,7 +257,8 @@ public final class Findings {
         Code.BUSY,
         operation.to(),
         "operation " + operation.origin().id() + " is moving " + plan + " to " + operation.to(),
-        Remedy.abort(plan).withAdvice("wait for it, or: "));
+        Remedy.manual("wait for it to finish"),
+        Remedy.abort(plan).withAdvice("to cancel it: "));
   }
 
   public static Finding wrongState(PlanContext context, String need) {
@@ -276,6 +285,6 @@ public final class Findings {
         null,
         "the leader has stopped acting on " + plan + ": " + cause,
         Remedy.manual(
-            "keep the leader's log and report this as a bug; the plan is tried again whenever its state changes"));
+            "if this names no fix, keep the leader's log and report it as a bug; the plan is tried again whenever its state changes"));
   }
 }

@@ -101,7 +101,7 @@ public final class Ledger {
         markMayBeActive(site.name());
       }
       if (site.name().equals(operation.to()) || site.state().isReturningToStandby()) {
-        draft.endTask(site.name(), Event.FAILED, "overtaken by a failover to " + operation.to());
+        draft.endTask(site.name(), Event.FAILED, "superseded by a failover to " + operation.to());
       }
     }
     draft.note(
@@ -139,7 +139,8 @@ public final class Ledger {
             operation.origin(),
             Event.MARK_ENDED,
             other.name(),
-            other.name() + " was passed with no proof, which ends its mark");
+            other.name()
+                + " is no longer marked as being prepared, because a failover went ahead without proof that it is fenced");
       }
       if (!adoption && other.mayBeActive() && !other.verdict().durable() && !other.owesFence()) {
 
@@ -157,7 +158,10 @@ public final class Ledger {
     evidence.addAll(destination.describe(destination.site().shields()));
     if (destination.owesFence()) {
       draft.note(
-          operation.origin(), Event.DEBT_CLEARED, to, to + "'s debt ends with its promotion");
+          operation.origin(),
+          Event.DEBT_CLEARED,
+          to,
+          to + " no longer owes a fence, because it is being promoted");
     }
     draft.updateSite(
         to,
@@ -213,14 +217,14 @@ public final class Ledger {
 
   private static String causeOfDebt(Operation operation, SiteEvidence site) {
     if (site.verdict().isFenced()) {
-      return "its fence would not outlast a power cycle";
+      return "its fence would not survive a power cycle";
     }
     if (site.isDecommissioned()) {
       return DECOMMISSIONED;
     }
     return operation.consent().attestations().containsKey(site.name())
         ? "it was attested down, not proven fenced"
-        : "the time for its self-fence has run, which is no proof";
+        : "its self-fence was due, but has not been confirmed";
   }
 
   /** Ends a promotion: the new owner is running, and the plan is ACTIVE. */
@@ -270,7 +274,7 @@ public final class Ledger {
               draft.originAt(site.name()),
               Event.DEBT_CLEARED,
               site.name(),
-              site.name() + " is durably fenced, and owes nothing",
+              site.name() + " is durably fenced, and no longer owes a fence",
               site.describe(proof.targets()));
         }
       }

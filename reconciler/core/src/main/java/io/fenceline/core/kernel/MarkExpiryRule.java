@@ -13,7 +13,7 @@ public final class MarkExpiryRule implements Rule {
     AutomationState automation = draft.state().automation();
     if (isOver(draft, automation.pause())) {
       draft.updateAutomation(current -> current.withPause(null));
-      draft.note(Event.MARK_ENDED, null, "the pause has run out");
+      draft.note(Event.MARK_ENDED, null, "the pause has expired");
     }
     Tick cooldown = automation.cooldownSince();
     if (cooldown != null && draft.timedOut(cooldown, draft.plan().failover().cooldown())) {

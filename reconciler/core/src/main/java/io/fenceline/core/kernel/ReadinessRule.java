@@ -42,8 +42,8 @@ public final class ReadinessRule implements Rule {
             && (promoted || isStale(draft, site, workload, trusted))) {
           String why =
               promoted
-                  ? "it has run as a primary since its readiness was read"
-                  : "its readiness went unread for too long";
+                  ? "it has run as a primary since its readiness was last checked"
+                  : "its readiness has not been checked for too long";
           ReadinessSample stale =
               new ReadinessSample(
                   new Readiness(false, null, why, trusted.readiness().quorum()),

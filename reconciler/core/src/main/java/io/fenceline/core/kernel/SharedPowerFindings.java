@@ -23,7 +23,7 @@ public final class SharedPowerFindings {
     SharedPower power = site.shared(device);
     List<SharedDeviceUsage> holders = holders(power);
     if (!holders.isEmpty()) {
-      return Optional.of("shared, and may not fire while " + describe(site, holders));
+      return Optional.of("shared, and must not cut the power while " + describe(site, holders));
     }
     return power.isBeingPoweredOn()
         ? Optional.of("shared, and being switched on")
@@ -66,9 +66,10 @@ public final class SharedPowerFindings {
   private static Remedy remedyToFree(SiteEvidence site, SharedDeviceUsage first) {
     return switch (first.siteUse()) {
       case UNKNOWN -> Remedy.recover(first.plan());
-      case OBSERVED -> Remedy.manual("commit enforcement: enforce for " + first.plan());
-      case DESTINATION -> Remedy.abort(first.plan());
-      case NONE, LEAVING, OWNER -> Remedy.evacuate(site.name());
+      case OBSERVED -> Remedy.manual("in Git, set enforcement: enforce for " + first.plan());
+      case DESTINATION -> Remedy.abort(first.plan()).withAdvice("to cancel that failover: ");
+      case NONE, LEAVING, OWNER ->
+          Remedy.evacuate(site.name()).withAdvice("to move all of its plans together: ");
     };
   }
 
@@ -85,7 +86,7 @@ public final class SharedPowerFindings {
         new Finding(
             Code.SHARED_DEVICE,
             site.name(),
-            "%s/%s is shared, and stays off until every plan on it is on guard; %s"
+            "%s/%s is shared, and stays off until every plan on it is protected against the host's return; %s"
                 .formatted(
                     site.name(),
                     device.name(),
@@ -115,10 +116,10 @@ public final class SharedPowerFindings {
             new Finding(
                 Code.SHARED_DEVICE,
                 site.name(),
-                "%s's host would be switched off again for %s, with no workload level there"
+                "%s's host would be switched off again, because only a power fence can fence it for %s"
                     .formatted(site.name(), planNames(powerOnly)),
                 Remedy.manual(
-                    "commit a workload target at "
+                    "in Git, add a workload target at "
                         + site.name()
                         + " for "
                         + powerOnly.get(0).plan())));
@@ -172,7 +173,7 @@ public final class SharedPowerFindings {
     return new Finding(
         Code.SHARED_DEVICE,
         owner.name(),
-        "%s/%s is shared, and could not fire if the host died: %s"
+        "%s/%s is shared, and could not be used to fence the host if it failed: %s"
             .formatted(
                 owner.name(),
                 device.name(),
@@ -185,8 +186,11 @@ public final class SharedPowerFindings {
         first.whyNoAutomaticFailover() == null
             ? List.of(remedyToFree(owner, first))
             : List.of(
-                Remedy.status(first.plan()).withAdvice("mend that, or move it off the host: "),
-                Remedy.evacuate(owner.name()).withAdvice("if the host dies first: ").continuing()));
+                Remedy.status(first.plan())
+                    .withAdvice("fix that plan, or move it off the host; see: "),
+                Remedy.evacuate(owner.name())
+                    .withAdvice("if the host fails before then: ")
+                    .continuing()));
   }
 
   /** What a dry run adds to the step that changes a device. */
@@ -219,7 +223,7 @@ public final class SharedPowerFindings {
   private static String describe(SiteEvidence site, SharedDeviceUsage usage) {
     return switch (usage.siteUse()) {
       case UNKNOWN -> usage.plan() + "'s owner is not known";
-      case OBSERVED -> usage.plan() + " is only observed";
+      case OBSERVED -> usage.plan() + " is in observe mode";
       case DESTINATION -> usage.plan() + " is moving to " + site.name();
       case NONE, LEAVING, OWNER -> site.name() + " owns " + usage.plan();
     };

@@ -54,7 +54,7 @@ public final class StandbyReadiness {
       ReadinessSample trusted = site.of(workload).trusted();
       Readiness readiness =
           trusted == null
-              ? Readiness.notReady("its readiness has not been read under this owner")
+              ? Readiness.notReady("its readiness has not been checked since the owner changed")
               : trusted.readiness();
       if (!readiness.ready()) {
         problems.add(Findings.standbyNotReady(plan.name(), site.name(), workload, readiness));

@@ -87,13 +87,15 @@ final class ChangeHolds {
           owner.name(),
           "it starts automatic failover while the owner "
               + owner.name()
-              + " does not read as running");
+              + " does not appear to be running");
     }
     if (diff.turnsOn(plan -> plan.needsNode(plan.site(owner.name())))
         && !context.isLive(after.node())) {
       askApproval(
           owner.name(),
-          "it makes the owner depend on node " + after.node() + ", which is not reporting");
+          "it makes the owner depend on node "
+              + after.node()
+              + ", which is not sending heartbeats");
     }
   }
 
@@ -120,7 +122,7 @@ final class ChangeHolds {
             site.name(),
             "it starts fencing drift while "
                 + site.name()
-                + ", whose fences no admin has approved, does not read as fenced");
+                + ", whose fences no admin has approved, does not appear to be fenced");
       }
     }
   }
@@ -139,7 +141,7 @@ final class ChangeHolds {
       changes.add("hands " + name + " to node " + site.after().node());
     }
     if (site.becomesLeaseGated()) {
-      changes.add("takes it on trust that a reboot leaves " + name + " stopped");
+      changes.add("assumes, without proof, that a reboot leaves " + name + " stopped");
     }
     changes.forEach(
         change -> askApproval(name, "it " + change + " while " + name + " owns the plan"));
@@ -170,7 +172,7 @@ final class ChangeHolds {
   private void checkEnforcement() {
     Plan current = context.plan();
     if (next.retired() || diff.turnsOn(Plan::observesOnly)) {
-      String change = next.retired() ? "it retires the plan" : "it turns to observe";
+      String change = next.retired() ? "it retires the plan" : "it switches to observe mode";
       for (SiteEvidence site : context.allSites()) {
         if (site.owesFence() && !site.isDecommissioned()) {
           hold(
@@ -185,14 +187,14 @@ final class ChangeHolds {
           // anyway.
           if (next.retired()
               || context.allSites().stream().anyMatch(SiteEvidence::isDecommissioned)) {
-            askApproval(site.name(), reason + ", and would leave them standing");
+            askApproval(site.name(), reason + ", and would leave them up");
           } else {
             hold(site.name(), reason, untilShieldsAreDown());
           }
         } else if (context.state().isEnforced() && isLoweringShields(site)) {
           hold(
               site.name(),
-              change + " while " + site.name() + "'s shields are coming down",
+              change + " while " + site.name() + "'s shields are being lowered",
               Remedy.status(current.name()));
         }
       }
@@ -215,7 +217,8 @@ final class ChangeHolds {
       hold(
           owner.name(),
           "it retires the plan and drops its owner " + owner.name(),
-          Remedy.manual("commit retired: true with " + owner.name() + " still among the sites"));
+          Remedy.manual(
+              "in Git, set retired: true with " + owner.name() + " still among the sites"));
     }
   }
 
@@ -291,8 +294,7 @@ final class ChangeHolds {
     } else if (later == null || later.deviceChanged()) {
       if (needed || site.of(shield).reads(FenceState.FENCED)) {
         askApproval(
-            site.name(),
-            "it would leave the shield " + label + " standing with nothing to lower it");
+            site.name(), "it would leave the shield " + label + " up with nothing to lower it");
       }
     } else if ((needed || isPermanent(site, shield))
         && (later.changedBeyondCredentialsAndTimeout()
@@ -352,7 +354,7 @@ final class ChangeHolds {
             .withAdvice(
                 "stop "
                     + debtor
-                    + " for good, or move away any plan that runs on its devices; then: ")
+                    + " so that it cannot restart, or move away any plan that runs on its devices; then: ")
         : remedyToFence(debtor);
   }
 
@@ -373,7 +375,7 @@ final class ChangeHolds {
     Remedy failover = Remedy.plannedFailover(context.name());
     return context.plan().observesOnly()
         ? failover.withAdvice(
-            "commit enforcement: enforce with " + owner + " still among the sites, then: ")
+            "in Git, set enforcement: enforce with " + owner + " still among the sites, then: ")
         : failover;
   }
 

@@ -104,7 +104,7 @@ public final class CommittedMoves {
       return Optional.of(Findings.busy(context.name(), state.operation()));
     }
     if (state.phase() != Phase.ACTIVE) {
-      return Optional.of(Findings.wrongState(context, "a move needs it ACTIVE"));
+      return Optional.of(Findings.wrongState(context, "a move needs the plan to be ACTIVE"));
     }
     if (pause != null) {
       return Optional.of(Findings.paused(context.name(), pause));

@@ -8,6 +8,7 @@ import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Phase;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +51,8 @@ final class PlanChangeFindings {
         Code.HELD,
         owner,
         "a change is held until self-fencing is disarmed",
-        Remedy.status(plan).withAdvice("it applies by itself then; to see what that waits for: "));
+        Remedy.status(plan)
+            .withAdvice("it is then applied automatically; to see what is in the way: "));
   }
 
   static Finding heldUntilRecovered(PlanName plan) {
@@ -63,7 +65,8 @@ final class PlanChangeFindings {
         Code.HELD,
         null,
         "a change is held until the operation under way has ended",
-        Remedy.status(plan).withAdvice("it applies by itself then; to see what that waits for: "));
+        Remedy.status(plan)
+            .withAdvice("it is then applied automatically; to see what is in the way: "));
   }
 
   // Committed moves.
@@ -77,40 +80,43 @@ final class PlanChangeFindings {
     return new Finding(
         Code.MOVE_REFUSED,
         to,
-        "it was judged before, and a move is judged once",
-        Remedy.manual("raise move.attempt"));
+        "this move was already tried, and each attempt runs only once",
+        Remedy.manual("in Git, increase move.attempt"));
   }
 
   static Finding fencesNotApproved(PlanName plan, SiteName site) {
-    Remedy approve = Remedy.approve(plan);
     return new Finding(
         Code.NEEDS_APPROVAL,
         site,
-        "a commit chose the fences of %s, and no admin has run %s since"
-            .formatted(site, approve.text()),
-        approve);
+        "a commit chose the fences of " + site + ", and no admin has approved them yet",
+        Remedy.approve(plan));
   }
 
+  /** A missing approval is named first, because no new attempt can succeed without it. */
   static Finding moveRefused(Move move, Reply reply) {
-    return new Finding(
-        Code.MOVE_REFUSED,
-        move.to(),
-        "the move to " + move.to() + " was refused: " + reply.message(),
-        retryAdvice(move));
+    List<Remedy> approval =
+        reply.refusals().stream()
+            .flatMap(refusal -> refusal.remedies().stream())
+            .filter(remedy -> remedy.action() == Remedy.Action.APPROVE)
+            .limit(1)
+            .toList();
+    String message = "the move to " + move.to() + " was refused: " + reply.message();
+    return new Finding(Code.MOVE_REFUSED, move.to(), message, approval).or(retryOrRemove(move));
   }
 
   static Finding moveFailed(PlanName plan, Move move) {
     return new Finding(
-        Code.MOVE_REFUSED,
-        move.to(),
-        "the move to " + move.to() + " began, and did not complete",
-        Remedy.manual(Remedy.history(plan).text() + " says why"),
-        retryAdvice(move).continuing());
+            Code.MOVE_REFUSED,
+            move.to(),
+            "the move to " + move.to() + " began, and did not complete",
+            Remedy.history(plan).withAdvice("to see why: "))
+        .or(retryOrRemove(move));
   }
 
-  private static Remedy retryAdvice(Move move) {
-    return Remedy.manual(
-        "remove the move; or deal with the cause, and commit it with the present from_generation and attempt: "
-            + (move.attempt() + 1));
+  private static List<Remedy> retryOrRemove(Move move) {
+    String retry =
+        "once the cause is fixed, commit the move again with the current from_generation and attempt: "
+            + (move.attempt() + 1);
+    return List.of(Remedy.manual(retry).continuing(), Remedy.manual("remove the move from Git"));
   }
 }

@@ -46,7 +46,7 @@ public final class PlanChanges {
     boolean retired = draft.state().phase() == Phase.RETIRED;
     boolean orphaned = next == null && !retired;
     if (orphaned && !draft.state().sync().orphaned()) {
-      draft.note(Event.ORPHANED, null, "the plan is gone from Git, and is still enforced");
+      draft.note(Event.ORPHANED, null, "the plan was deleted from Git, but is still enforced");
     }
     draft.updateSync(sync -> sync.withOrphaned(orphaned));
     if (next == null) {
@@ -93,7 +93,7 @@ public final class PlanChanges {
     new Ledger(draft)
         .freeze(
             Generation.NONE,
-            "a retired name has come back; an admin must name its owner" + leftOut);
+            "a retired plan is back in Git; an admin must name its owner" + leftOut);
   }
 
   /**

@@ -101,7 +101,7 @@ final class PlanInstaller {
           null,
           whole
               ? "applied the accepted commit"
-              : "applied the part of the accepted commit that need not wait");
+              : "applied the part of the accepted commit that is not held");
     }
   }
 
@@ -134,7 +134,7 @@ final class PlanInstaller {
         draft.note(
             HistoryEntry.Event.PROGRESS,
             site.name(),
-            "%s/%s leaves the plan fenced; release it by hand if %s still needs it"
+            "%s/%s was removed from the plan while fenced; release it by hand if %s still needs it"
                 .formatted(site.name(), fence.name(), site.name()));
       }
     }

@@ -92,13 +92,13 @@ public final class SettingsTrials {
 
   private static Finding hold(PlanName plan, SiteEvidence owner, Target later) {
     String until =
-        "a change is held until the new settings of %s/%s have read the owner as running"
+        "a change is held until a check with the new settings of %s/%s finds the owner running"
             .formatted(owner.name(), later.name());
     Target trial = later.asTrial();
     Optional<String> failure =
         owner.canReach(trial, Action.CHECK)
             ? reading(owner, trial)
-                .map(found -> "they read " + SiteEvidence.describe(found.reading()))
+                .map(found -> "the last check read " + SiteEvidence.describe(found.reading()))
             : Optional.of("node " + owner.site().node() + " is silent");
     Remedy ifDown =
         Remedy.approve(plan).withAdvice("if " + owner.name() + " is really down: ").continuing();
@@ -108,9 +108,9 @@ public final class SettingsTrials {
         until + failure.map(why -> "; " + why).orElse(""),
         List.of(
             failure.isEmpty()
-                ? Remedy.manual("it applies by itself then")
+                ? Remedy.manual("it is then applied automatically")
                 : Remedy.check(plan, owner.name())
-                    .withAdvice("correct the commit; to read them again: "),
+                    .withAdvice("correct the settings in Git; to check them again: "),
             ifDown));
   }
 

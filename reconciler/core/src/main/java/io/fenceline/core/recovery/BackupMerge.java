@@ -119,7 +119,7 @@ public final class BackupMerge {
         mergeRetired(saved, absent);
       }
     } else {
-      ledger.freeze(generation, "restored from a backup, which cannot know the owner");
+      ledger.freeze(generation, "restored from a backup, whose owner may be out of date");
       if (saved != null && (saved.phase() != Phase.RETIRED || storeMayBeOlder)) {
         merge(saved, storeMayBeOlder);
       }
@@ -161,7 +161,9 @@ public final class BackupMerge {
         "it is gone from Git, and plan %s has its devices now, so it %s"
             .formatted(
                 newHolder.get(),
-                hasDebt(saved) ? "must be retired once its debt is paid" : "comes back retired"));
+                hasDebt(saved)
+                    ? "must be retired once it no longer owes a fence"
+                    : "comes back retired"));
     return !hasDebt(saved);
   }
 

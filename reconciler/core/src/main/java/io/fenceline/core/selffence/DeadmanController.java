@@ -161,7 +161,7 @@ public final class DeadmanController {
         && now.minus(renewalBlockedSince).compareTo(REPORT_BLOCKED_AFTER) >= 0) {
       return new DeadmanStatus(
           expiry,
-          "it is shared with %s, for which no report counts, and is not renewed until that is durably fenced here"
+          "it is shared with %s, for which no heartbeat is confirmed, and is not renewed until that plan is durably fenced here"
               .formatted(planNames(other -> blocksRenewal(other, now))));
     }
     return new DeadmanStatus(expiry, attemptedFor.contains(planSite) ? history.failure() : null);

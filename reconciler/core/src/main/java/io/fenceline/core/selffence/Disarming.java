@@ -64,7 +64,10 @@ public final class Disarming {
             + "'s self-fence"
             + trouble,
         owner.nodeIsSilent()
-            ? List.of(Remedy.serve(owner.site().node()), Remedy.failover(context.name(), null))
-            : List.of(Remedy.manual("mend its dead-man switch, and it is tried again")));
+            ? List.of(
+                Remedy.serve(owner.site().node()),
+                Remedy.failover(context.name(), null)
+                    .withAdvice("if " + owner.name() + " is down: "))
+            : List.of(Remedy.manual("fix its dead-man switch; Fenceline retries by itself")));
   }
 }

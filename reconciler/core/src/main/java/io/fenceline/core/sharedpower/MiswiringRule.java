@@ -49,7 +49,7 @@ public final class MiswiringRule implements Rule {
             draft,
             site,
             List.of(power),
-            wrongHost.get() + ", by its hardware identity, and will not be fired");
+            wrongHost.get() + ", according to its hardware identity, and will not be used");
       }
       return;
     }
@@ -85,7 +85,7 @@ public final class MiswiringRule implements Rule {
           draft,
           site,
           List.of(power, workload),
-          "stayed off while the workload ran: it is wired to the wrong host");
+          "reported power off while the workload was running: it is wired to the wrong host");
     }
   }
 

@@ -211,7 +211,9 @@ public final class SharedPowerRule implements Rule {
             .orElse("");
     new Ledger(draft)
         .recordDebtBeforePowerOn(
-            site.name(), draft.originAt(site.name()), "its power was released" + forPlan);
+            site.name(),
+            draft.originAt(site.name()),
+            "its host is being powered on again" + forPlan);
     return ready;
   }
 

@@ -105,7 +105,8 @@ public final class StandbyAssessment {
                     StandbyRoute.Kind.valueOf(requireNonNull(attempt.value())),
                     attempt.outcome().detail()))
         .orElse(
-            new StandbyRoute(StandbyRoute.Kind.UNKNOWN, "it cannot be asked until its site is up"));
+            new StandbyRoute(
+                StandbyRoute.Kind.UNKNOWN, "this cannot be checked until its site is up"));
   }
 
   public static boolean discardsHistory(StandbyRoute route) {

@@ -33,7 +33,10 @@ public final class StandbyFindings {
 
   static Finding beingPrepared(PlanName plan, SiteName site) {
     return new Finding(
-        Code.PREPARING, site, site + " is marked as being prepared", Remedy.endPrepare(plan, site));
+        Code.PREPARING,
+        site,
+        site + " is marked as being prepared",
+        Remedy.endPrepare(plan, site).withAdvice("when that work is done: "));
   }
 
   static Finding notFenced(PlanName plan, SiteEvidence site) {
@@ -49,8 +52,8 @@ public final class StandbyFindings {
         Code.NO_SUCH_LEVEL,
         site,
         site
-            + " has no workload level, so nothing could hold it as a standby once it is powered on",
-        Remedy.manual("commit a workload target for " + site));
+            + " has no workload level, so nothing could keep it from starting as a primary once it is powered on",
+        Remedy.manual("in Git, add a workload target for " + site));
   }
 
   static Finding noStorageFence(SiteName site) {
@@ -58,7 +61,7 @@ public final class StandbyFindings {
         Code.NO_SUCH_LEVEL,
         site,
         "the storage is shared, and " + site + " has no storage fence",
-        Remedy.manual("commit a storage target for " + site));
+        Remedy.manual("in Git, add a storage target for " + site));
   }
 
   static Finding deviceFailure(Draft draft, SiteEvidence site, Want want, Tick since) {
@@ -66,7 +69,7 @@ public final class StandbyFindings {
         Code.DEVICE_FAILING,
         site.name(),
         site.name() + "/" + Findings.describeFailure(site, want.target(), want.action(), since),
-        Remedy.standby(draft.name(), site.name()).withAdvice("mend it, then: "));
+        Remedy.standby(draft.name(), site.name()).withAdvice("fix it, then: "));
   }
 
   static Finding timedOut(PlanContext context, SiteEvidence site, SiteTask task) {
@@ -103,7 +106,7 @@ public final class StandbyFindings {
       case SHIELD -> "raising the owner's shields";
       case STORAGE -> "confirming the storage fence";
       case POWER -> "making sure that the site has power";
-      case WORKLOAD -> "waiting to put the workload into its standby shape";
+      case WORKLOAD -> "waiting to make the workload a standby";
       case NETWORK -> "releasing the network fences";
       case REJOIN -> "rejoining the owner";
       case READY -> "waiting for the standby to be ready";
@@ -114,7 +117,9 @@ public final class StandbyFindings {
     return new Finding(
         Code.DIVERGED,
         site,
-        site + " cannot follow the owner without discarding its own history: " + detail,
-        Remedy.discardDiverged(plan, site));
+        site
+            + " has diverged from the owner, and cannot replicate from it without discarding data: "
+            + detail,
+        Remedy.discardDiverged(plan, site).withAdvice("to discard that data: "));
   }
 }

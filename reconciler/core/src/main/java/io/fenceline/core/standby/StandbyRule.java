@@ -164,7 +164,8 @@ public final class StandbyRule implements Rule {
       boolean waitsForOthers = fence.isShared() && !site.shared(fence).isBeingPoweredOn();
       if (power && !waitsForOthers && released.obstacles().isEmpty()) {
         new Ledger(draft)
-            .recordDebtBeforePowerOn(site.name(), task.origin(), "its power was released");
+            .recordDebtBeforePowerOn(
+                site.name(), task.origin(), "its host is being powered on again");
       }
       result =
           result.and(

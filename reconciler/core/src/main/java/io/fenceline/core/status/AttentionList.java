@@ -113,7 +113,12 @@ final class AttentionList {
     } else if (!owner.closedNonPowerFences().isEmpty()) {
       findings.add(StatusFindings.ownerPartlyFenced(plan, owner));
     } else if (owner.nodeIsSilent()) {
-      findings.add(Findings.silentNode(owner.site()));
+      boolean failoverIsOffered =
+          findings.stream().anyMatch(finding -> finding.code() == Finding.Code.OWNER_DOWN);
+      findings.add(
+          failoverIsOffered
+              ? Findings.silentNode(owner.site())
+              : StatusFindings.ownerSilent(plan, owner.site()));
     } else {
       addUnreadableTargets(owner);
     }

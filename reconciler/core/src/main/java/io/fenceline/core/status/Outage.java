@@ -93,7 +93,8 @@ public record Outage(Instant revoked, @Nullable Span untilGranted, @Nullable Spa
       return new Span(wall, Clock.WALL, null, null, doubts);
     }
     if (!start.sharesClockWith(end)) {
-      doubts.add("the leader changed or restarted meanwhile, so any error of the clocks is in it");
+      doubts.add(
+          "the leader changed or restarted meanwhile, so it includes any difference between the clocks");
       return new Span(wall, Clock.WALL, start.leader(), end.leader(), doubts);
     }
     Duration steady = end.monotonicSeconds().minus(start.monotonicSeconds());

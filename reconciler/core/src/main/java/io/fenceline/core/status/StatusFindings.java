@@ -36,16 +36,16 @@ final class StatusFindings {
         Code.WRONG_STATE,
         null,
         plan + " is retired, and nothing is checked or enforced",
-        Remedy.recover(plan)
-            .withAdvice("to bring it back, commit it without retired: true, then: "));
+        Remedy.recover(plan).withAdvice("to bring it back, remove retired: true in Git, then: "));
   }
 
   static Finding orphaned(PlanName plan) {
     return new Finding(
         Code.ORPHANED,
         null,
-        plan + " is gone from Git, and is still enforced",
-        Remedy.manual("commit it again; to end it, with retired: true"));
+        plan + " was deleted from Git, but is still enforced",
+        Remedy.manual(
+            "restore its file in Git; to stop managing the plan, also set retired: true"));
   }
 
   static Finding noOtherSite(PlanName plan) {
@@ -53,7 +53,7 @@ final class StatusFindings {
         Code.NOT_READY,
         null,
         plan + " has no other site to fail over to",
-        Remedy.standby(plan, null).withAdvice("commit another site, then: "));
+        Remedy.standby(plan, null).withAdvice("add another site in Git, then: "));
   }
 
   // The owner.
@@ -66,20 +66,30 @@ final class StatusFindings {
         Remedy.failover(plan, owner).withAdvice("to start it again: "));
   }
 
+  /** If the whole site is down, service comes back by a failover, so that is offered first. */
+  static Finding ownerSilent(PlanName plan, Site owner) {
+    Finding silent = Findings.silentNode(owner);
+    Remedy preview =
+        Remedy.dryRunFailover(plan)
+            .withAdvice("if " + owner.name() + " is not serving, preview a failover: ");
+    return new Finding(silent.code(), silent.site(), silent.message(), preview)
+        .or(silent.remedies());
+  }
+
   static Finding ownerPartlyFenced(PlanName plan, SiteEvidence owner) {
     String readings = String.join("; ", owner.describe(owner.closedNonPowerFences()));
     return new Finding(
         Code.OWNER_STOPPED,
         owner.name(),
         "the owner is partly fenced, and may not be serving: " + readings,
-        Remedy.failover(plan, owner.name()).withAdvice("to release it: "));
+        Remedy.failover(plan, owner.name()).withAdvice("to unfence it: "));
   }
 
   static Finding ownerNotRestarted(PlanContext context, SiteName owner, SiteEvidence primary) {
     return new Finding(
         Code.OWNER_STOPPED,
         owner,
-        "the owner %s is not running, and is not started while %s reads as a primary"
+        "the owner %s is not running, and is not started while %s appears to be a primary"
             .formatted(owner, primary.name()),
         Findings.remediesForDrift(context, primary));
   }
@@ -88,9 +98,9 @@ final class StatusFindings {
     return new Finding(
         Code.PROBE_FAILING,
         owner,
-        "%s's probe fails while its workload runs, so it would not prevent a false failover: %s"
+        "%s's probe fails while its workload runs, so the probe could not prevent an unnecessary failover: %s"
             .formatted(owner, detail),
-        Remedy.check(plan, owner).withAdvice("mend the probe, then: "));
+        Remedy.check(plan, owner).withAdvice("fix the probe, then check again: "));
   }
 
   static Finding awaitingSelfFence(PlanName plan, SelfFenceTimeout timeout, Duration remaining) {
@@ -98,7 +108,7 @@ final class StatusFindings {
     return new Finding(
         Code.AWAITING_SELF_FENCE,
         site,
-        "waiting for %s to have fenced itself: %s left of %s"
+        "waiting until %s must have fenced itself: %s left of %s"
             .formatted(site, SecondsText.format(remaining), timeout.describe()),
         Remedy.manual("wait"),
         Remedy.attest(plan, site).withAdvice("if " + site + " is really down: "));
@@ -109,7 +119,7 @@ final class StatusFindings {
         Code.NOT_ARMED,
         arming.site(),
         arming.site() + "'s dead-man switch is not running: " + arming.trouble(),
-        Remedy.manual("mend it, and it is tried again"));
+        Remedy.manual("fix it; Fenceline retries by itself"));
   }
 
   // Any site.
@@ -118,7 +128,7 @@ final class StatusFindings {
     return new Finding(
         Code.DECOMMISSIONED,
         site,
-        "%s was decommissioned by %s (%s). It is not proven fenced, so shields still refuse its networks and its fences are still tried"
+        "%s was decommissioned by %s (%s). It is not proven fenced, so shields still block its networks and Fenceline still tries to fence it"
             .formatted(site, record.who(), record.reason()),
         Remedy.releaseNetwork(plan, site)
             .withAdvice("nothing is needed; if one of its networks is reused: "));
@@ -128,16 +138,15 @@ final class StatusFindings {
     return new Finding(
         Code.OWES_FENCE,
         site,
-        site + " owes a fence",
-        Remedy.fence(plan, site)
-            .withAdvice("it is retried until a proof is durable; to try now: "));
+        site + " owes a fence: it is not yet confirmed to be durably fenced",
+        Remedy.fence(plan, site).withAdvice("Fenceline keeps trying to fence it; to try now: "));
   }
 
   static Finding debtNotCollected(PlanName plan, SiteEvidence site, Exposure.Debt debt) {
     List<Remedy> remedies =
         List.of(
             Remedy.fence(plan, site.name())
-                .withAdvice("bring its devices back, or mend them; then: "),
+                .withAdvice("once its devices are reachable and working again: "),
             Remedy.decommission(plan, site.name()).withAdvice("if it will never return: "));
     return Findings.unproven(site, site.site().levels(), debt.since(), remedies);
   }
@@ -146,7 +155,7 @@ final class StatusFindings {
     return new Finding(
         Code.DRIFT,
         site.name(),
-        site.name() + " was found not fenced, and does not own the plan",
+        site.name() + " is not fenced although it is not the owner, which risks split brain",
         Findings.remediesForDrift(context, site));
   }
 
@@ -154,10 +163,10 @@ final class StatusFindings {
     return new Finding(
         Code.MISWIRED,
         site,
-        "%s/%s is wired to the wrong host: it names another host, or it read off while %s's workload ran. It is not fired, and proves nothing"
+        "%s/%s is wired to the wrong host: it identifies another host, or it reported power off while %s's workload was running. Fenceline does not use it"
             .formatted(site, fence.name(), site),
-        Remedy.approve(plan).withAdvice("commit the right device, then: "),
-        Remedy.manual("if it is the right one after all, this ends once its host is on")
+        Remedy.approve(plan).withAdvice("correct the device in Git, then: "),
+        Remedy.manual("if the device is correct after all, this clears once its host is powered on")
             .continuing());
   }
 
@@ -166,7 +175,7 @@ final class StatusFindings {
         Code.PREPARING,
         site,
         site + " is being prepared by " + origin.who() + ": " + origin.why(),
-        Remedy.endPrepare(plan, site));
+        Remedy.endPrepare(plan, site).withAdvice("when that work is done: "));
   }
 
   static Finding shieldStuck(PlanName plan, SiteEvidence site, Target shield) {
@@ -174,8 +183,8 @@ final class StatusFindings {
     return new Finding(
         Code.SHIELD_STUCK,
         site.name(),
-        site.name() + "'s shield will not come down (" + failure + ")",
-        Remedy.check(plan, site.name()).withAdvice("mend it, then: "));
+        site.name() + "'s shield could not be lowered (" + failure + ")",
+        Remedy.check(plan, site.name()).withAdvice("fix it, then check again: "));
   }
 
   static Finding startGateFailing(Site site, String problem) {
@@ -203,7 +212,10 @@ final class StatusFindings {
 
   static Finding preparingGap(PlanName plan, SiteName site) {
     return new Finding(
-        Code.PREPARING, site, site + " is being prepared", Remedy.endPrepare(plan, site));
+        Code.PREPARING,
+        site,
+        site + " is being prepared",
+        Remedy.endPrepare(plan, site).withAdvice("when that work is done: "));
   }
 
   static Finding driftGap(PlanContext context, SiteEvidence site) {

@@ -289,7 +289,7 @@ public final class AssumedDevices {
     }
     ReadinessSample last = known(site, workload).trusted();
     if (last == null) {
-      return Readiness.notReady("its readiness has not been read under this owner");
+      return Readiness.notReady("its readiness has not been checked since the owner changed");
     }
     return last.readiness().ready() && last.readiness().lagBytes() != null
         ? new Readiness(true, 0L, DETAIL, last.readiness().quorum())

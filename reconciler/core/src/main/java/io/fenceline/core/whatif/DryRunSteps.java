@@ -91,7 +91,7 @@ final class DryRunSteps {
       return;
     }
     if (site.isDecommissioned()) {
-      add(Kind.CHECK, name, "pass " + name + ", which is decommissioned");
+      add(Kind.CHECK, name, "go ahead without fencing " + name + ", which is decommissioned");
     } else if (site.verdict().isFenced()) {
       if (steps.stream().noneMatch(step -> step.kind() == Kind.FENCE && step.site().equals(name))) {
         add(Kind.CHECK, name, "confirm that " + name + " is still fenced");
@@ -106,8 +106,7 @@ final class DryRunSteps {
                       name,
                       "wait "
                           + timeout.describe()
-                          + ". The cost of this backing: while the witness is down, a broken link"
-                          + " between the sites stops the owner"));
+                          + ". The cost of relying on the self-fence: while the witness is down, a broken link between the sites stops the owner"));
     }
   }
 
@@ -153,12 +152,10 @@ final class DryRunSteps {
     if (target.isShield()) {
       return "raise the shield " + label;
     } else if (site.state().isReturningToStandby()) {
-      return (target.layer() == Layer.STORAGE
-              ? "confirm the storage fence: "
-              : "put into its standby shape: ")
+      return (target.layer() == Layer.STORAGE ? "confirm the storage fence: " : "make a standby: ")
           + label;
     } else if (!target.required()) {
-      return "fence " + label + " (optional: it proves nothing)";
+      return "fence " + label + " (optional: it does not count as proof)";
     }
     boolean unreadable =
         target.runOn() != Place.SITE
@@ -189,8 +186,10 @@ final class DryRunSteps {
     List<SharedDeviceUsage> others = site.shared(target).others().usages();
     return (others.isEmpty()
             ? ""
-            : "put " + SharedPowerFindings.planNames(others) + " on guard too, ")
-        + "record a debt, and power on: "
+            : "protect "
+                + SharedPowerFindings.planNames(others)
+                + " against the host's return too, ")
+        + "record that the site owes a fence, and power on: "
         + label;
   }
 

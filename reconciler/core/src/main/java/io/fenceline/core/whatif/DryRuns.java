@@ -49,7 +49,7 @@ import org.jspecify.annotations.Nullable;
 public final class DryRuns {
   private static final BadCase SLOW_FAILURES =
       new BadCase(
-          "the devices that do not answer take their whole time-outs",
+          "each device that does not answer delays it by its whole time-out",
           "the devices that do not answer fail sooner",
           label -> true);
 
@@ -305,10 +305,10 @@ public final class DryRuns {
   private String fallbackCondition(Step step) {
     SiteEvidence site = start.at(step.site());
     if (step.target() == null) {
-      return "no level is proof";
+      return "no level confirms the fence";
     }
     return site.canReach(site.site().target(step.target()).orElseThrow(), Action.FENCE)
-        ? "no lower level is proof"
+        ? "no lower level confirms the fence"
         : "node " + site.site().node() + " comes back";
   }
 

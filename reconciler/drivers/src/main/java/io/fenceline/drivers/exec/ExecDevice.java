@@ -195,7 +195,7 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
   private static Subprocess.Result run(Subprocess command, Call call) {
     Subprocess.Result result = command.run(call.deadline());
     if (result.exit() == NO_ANSWER) {
-      throw new NoAnswerException("the device did not answer: " + result.summary());
+      throw new NoAnswerException(result.summary());
     }
     return result;
   }

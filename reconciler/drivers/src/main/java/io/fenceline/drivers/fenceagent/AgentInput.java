@@ -62,7 +62,7 @@ final class AgentInput {
     Parameter missingAsOff = metadata.parameters().get("missing_as_off");
     if (missingAsOff != null && missingAsOff.isOnByDefault()) {
       throw new ConfigurationException(
-          agent.name() + " calls a missing plug off, so it proves no fence");
+          agent.name() + " reports a missing plug as off, so it cannot confirm a fence");
     }
     if (metadata.parameters().containsKey("port_as_ip") && options.plain("plug").isPresent()) {
       throw new ConfigurationException(

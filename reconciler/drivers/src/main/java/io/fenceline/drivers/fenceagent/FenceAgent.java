@@ -15,13 +15,18 @@ import java.util.Set;
 record FenceAgent(String name) {
   private static final Map<String, String> REFUSED_AGENTS =
       Map.of(
-          "fence_crosslink", "calls a host off when it answers no ping",
-          "fence_sbd", "calls a host off once the request is written, obeyed or not",
-          "fence_zvmip", "always calls a missing guest off",
-          "fence_skalar", "calls a machine off while it starts, is in error or its node is offline",
-          "fence_lpar", "calls a partition off while it migrates or its state is not available",
-          "fence_ibmz", "calls a partition off in every state but one, even while it runs degraded",
-          "fence_cisco_ucs", "calls a missing blade off, and one whose power state is unknown",
+          "fence_crosslink", "reports a host as off when it does not answer a ping",
+          "fence_sbd",
+              "reports a host as off once the request is written, even if it was not carried out",
+          "fence_zvmip", "always reports a missing guest as off",
+          "fence_skalar",
+              "reports a machine as off while it starts, is in error or its node is offline",
+          "fence_lpar",
+              "reports a partition as off while it migrates or its state is not available",
+          "fence_ibmz",
+              "reports a partition as off in every state but one, even while it runs degraded",
+          "fence_cisco_ucs",
+              "reports a blade as off when it is missing or its power state is unknown",
           "fence_(compute|evacuate)", "reports Nova's opinion of a host, and switches nothing",
           "fence_(kdump|heuristics_ping|ovh|rcd_serial)", "has no status to read back",
           "fence_(ack_manual|check|legacy|node|tool|virtd|sanlockd|watchdog|(scsi|mpath)_check.*)",
@@ -56,14 +61,14 @@ record FenceAgent(String name) {
     REFUSED_AGENTS.forEach(
         (pattern, why) -> {
           if (name.matches(pattern)) {
-            throw new ConfigurationException(name + " " + why + ", so it proves no fence");
+            throw new ConfigurationException(name + " " + why + ", so it cannot confirm a fence");
           }
         });
     FenceAgent agent = new FenceAgent(name);
     if (agent.isVirsh() != settings.flag(ACCEPT_UNKNOWN_KEY).orElse(false)) {
       throw new ConfigurationException(
           agent.isVirsh()
-              ? "fence_virsh calls any state that it does not know off, such as that of a guest that is still shutting down. To accept that, set with."
+              ? "fence_virsh reports any state that it does not know as off, such as that of a guest that is still shutting down. To accept that, set with."
                   + ACCEPT_UNKNOWN_KEY
               : "with." + ACCEPT_UNKNOWN_KEY + " is only for fence_virsh: remove it");
     }

@@ -56,7 +56,7 @@ final class FenceAgentDevice implements Fence {
         ? Optional.empty()
         : Optional.of(
             new Transience(
-                "an agent cannot tell whether its off outlasts a power cycle",
+                "an agent cannot tell whether the host stays off after a power cycle",
                 "set the device to stay off when power returns, then commit with.durable: true"));
   }
 

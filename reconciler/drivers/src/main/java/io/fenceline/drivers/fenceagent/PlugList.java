@@ -35,11 +35,11 @@ final class PlugList {
     String plug = options.plain("plug").orElse("");
     if (agent.name().equals("fence_ifmib") && plug.matches("\\d+")) {
       throw new ConfigurationException(
-          "fence_ifmib calls an index that does not exist off: give the plug as the interface's name");
+          "fence_ifmib reports an index that does not exist as off: give the plug as the interface's name");
     }
     if (agent.isVirsh() && plug.replace("-", "").matches("\\p{XDigit}{32}")) {
       throw new ConfigurationException(
-          "fence_virsh lists no UUIDs, so its off could not be confirmed: give the plug as the guest's name");
+          "fence_virsh lists no UUIDs, so a power-off could not be confirmed: give the plug as the guest's name");
     }
   }
 

@@ -223,7 +223,7 @@ final class AclShield implements TrafficBlock {
     Perimeter perimeter = call.perimeter();
     if (perimeter == null) {
       throw new DeviceException(
-          "\"shield\" proves no fence, and is only for a target with the role shield");
+          "\"shield\" does not count as a fence, and is only for a target with the role shield");
     }
     return perimeter;
   }

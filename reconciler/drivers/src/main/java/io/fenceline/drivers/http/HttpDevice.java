@@ -118,7 +118,7 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
         new HttpActionReply(
             response.status(), new ActionOutput("POST " + action, response.body(), false, secrets));
     if (reply.isNoAnswer()) {
-      throw new NoAnswerException("the device did not answer: " + reply.summary());
+      throw new NoAnswerException(reply.summary());
     }
     return reply;
   }
@@ -161,7 +161,7 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
       if (origin.isRemotePlaintext() && !settings.flag("allow_http").orElse(false)) {
         throw new ConfigurationException("with.url needs https://, or allow_http: true");
       } else if (!origin.secure() && TlsSettings.KEYS.stream().anyMatch(given::contains)) {
-        throw new ConfigurationException("with.url needs https:// for a certificate to count");
+        throw new ConfigurationException("with.url needs https:// for a certificate to be used");
       }
       TlsSettings.requireConsistent(settings);
       return new HttpEndpoint(
@@ -237,7 +237,7 @@ final class HttpDevice implements Fence, Standby, ReadinessSource {
 
     private String meaning() {
       return switch (status) {
-        case ACCEPTED -> " (accepted, which is not done)";
+        case ACCEPTED -> " (accepted, but not confirmed as done)";
         case STALE_GENERATION -> " (it has seen a higher generation)";
         case 401, 403 -> " (check with.token and with.client_certificate)";
         default -> status / 100 == 3 ? " (a redirect, which is not followed)" : "";

@@ -89,7 +89,8 @@ final class NetworkPolicyShield implements Fence {
     }
     Wanted wanted = wanted(perimeter, api);
     if (!spec.equals(wanted.spec())) {
-      return Reading.unknown("NetworkPolicy " + name + " has other rules than are called for now");
+      return Reading.unknown(
+          "NetworkPolicy " + name + " does not have the rules that are needed now");
     }
     return wanted
         .defeatedBy()
@@ -161,7 +162,9 @@ final class NetworkPolicyShield implements Fence {
         && !DeviceJson.text(found.get().at("/metadata/labels").path(MANAGED_BY))
             .equals("fenceline")) {
       throw new DeviceException(
-          "NetworkPolicy " + name + " is somebody else's; choose another with.network_policy");
+          "NetworkPolicy "
+              + name
+              + " belongs to something else; choose another with.network_policy");
     }
     return found;
   }
@@ -170,7 +173,7 @@ final class NetworkPolicyShield implements Fence {
     Perimeter perimeter = call.perimeter();
     if (perimeter == null) {
       throw new DeviceException(
-          "a NetworkPolicy proves no fence, and is only for a target with the role shield");
+          "a NetworkPolicy does not count as a fence, and is only for a target with the role shield");
     }
     return perimeter;
   }

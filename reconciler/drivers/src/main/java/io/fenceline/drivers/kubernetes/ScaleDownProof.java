@@ -117,7 +117,7 @@ record ScaleDownProof(Reading reading, boolean pending) {
       KubernetesClient api, KubernetesWorkload workload, Settings settings) {
     if (workload.gracePeriod().isZero()) {
       return Optional.of(
-          "with a terminationGracePeriodSeconds of 0, a pod's record goes before the pod has stopped");
+          "with a terminationGracePeriodSeconds of 0, a pod is deleted from the API before it has stopped");
     }
     return settings.flag("nothing_scales_it_back").orElse(false)
         ? Optional.empty()

@@ -164,7 +164,7 @@ final class StandbyCatchUp {
             + wal.history().end()
             + " on timeline "
             + wal.history().timeline()
-            + ", has split off and can never reach "
+            + ", has diverged and can never reach "
             + position.describe());
   }
 

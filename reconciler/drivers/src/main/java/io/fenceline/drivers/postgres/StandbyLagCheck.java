@@ -80,7 +80,7 @@ final class StandbyLagCheck implements AutoCloseable {
     long lag = theirs.end().bytesPast(split.orElse(state.end()));
     Optional<String> fault =
         split
-            .map(at -> "its history left the owner's at " + at)
+            .map(at -> "its history diverged from the owner's at " + at)
             .or(
                 () ->
                     receiverPid(state) != 0 && receiverPid(state) != receiverPid(before)

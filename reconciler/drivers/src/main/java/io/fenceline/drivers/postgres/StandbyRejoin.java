@@ -42,7 +42,7 @@ final class StandbyRejoin {
               && !Files.exists(discarded.oldData().path());
       return new StandbyRoute(
           rewound ? StandbyRoute.Kind.REWIND : StandbyRoute.Kind.REBUILD,
-          "an earlier attempt was cut short and will be finished; " + discarded.note());
+          "an earlier attempt was interrupted and will be finished; " + discarded.note());
     }
     return HistoryComparison.of(instance, owner(link(call), call), call.deadline()).route();
   }

@@ -72,6 +72,6 @@ public final class Deadlines {
   /** Restores the interrupt flag, and gives what to throw. */
   public static NoAnswerException interrupted() {
     Thread.currentThread().interrupt();
-    return new NoAnswerException("the call was cut short");
+    return new NoAnswerException("the call was interrupted");
   }
 }

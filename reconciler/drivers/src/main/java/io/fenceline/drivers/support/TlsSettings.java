@@ -44,7 +44,8 @@ public record TlsSettings(
       throw new ConfigurationException("give with.ca or with.fingerprint, not both");
     }
     if (given.contains("client_certificate") != given.contains("client_key")) {
-      throw new ConfigurationException("with.client_certificate and with.client_key go together");
+      throw new ConfigurationException(
+          "with.client_certificate and with.client_key must be given together");
     }
   }
 

@@ -116,7 +116,7 @@ class FenceAgentDeviceTest {
   @ParameterizedTest
   @CsvSource({
     "<action name=\"status\"/>, '', has no status action",
-    "name=\"ssl\", name=\"missing_as_off\", calls a missing plug off",
+    "name=\"ssl\", name=\"missing_as_off\", reports a missing plug as off",
     "</actions>, '', printed no XML"
   })
   void anUnfitAgentIsNeverRun(String from, String to, String cause) throws IOException {

@@ -83,17 +83,17 @@ class FenceAgentDriverTest {
       delimiter = '|',
       textBlock =
           """
-          fence_crosslink                 | answers no ping
-          fence_sbd                       | obeyed or not
+          fence_crosslink                 | does not answer a ping
+          fence_sbd                       | even if it was not carried out
           fence_zvmip                     | missing guest
           fence_skalar                    | its node is offline
           fence_lpar                      | while it migrates
-          fence_cisco_ucs                 | missing blade
+          fence_cisco_ucs                 | a blade as off when it is missing
           fence_ibmz                      | runs degraded
           fence_virsh plug=db             | set with.accept_unknown_state_as_off
           fence_ifmib port=7              | the interface's name
-          fence_vmware vmware_type=server1 | calls a missing machine
-          fence_vmware vmware-type=SERVER1 | calls a missing machine
+          fence_vmware vmware_type=server1 | reports a missing machine as off
+          fence_vmware vmware-type=SERVER1 | reports a missing machine as off
           fence_azure_arm network_fencing=1 | its network is blocked
           fence_azure_arm network-fencing=1 | its network is blocked
           fence_scsi key=1                | needs the option devices

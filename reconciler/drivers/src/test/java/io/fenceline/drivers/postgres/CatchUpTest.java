@@ -120,7 +120,7 @@ class CatchUpTest {
     String shorter = fenceAndRead(dc2);
     assertThat(dc2.query("show primary_conninfo")).as("it must not stream yet").isEmpty();
 
-    assertThat(twin.readiness(following(dc1)).detail()).contains("left the owner's");
+    assertThat(twin.readiness(following(dc1)).detail()).contains("diverged from the owner's");
     assertThat(twin.standby(following(dc1), false).kind()).isEqualTo(Outcome.Kind.DIVERGED);
     assertThat(twin.reach(following(dc1), fenceAndRead(dc1)).kind())
         .isEqualTo(Outcome.Kind.DIVERGED);
@@ -166,7 +166,8 @@ class CatchUpTest {
     dc2.start();
     dc2.awaitAnswer("select pg_last_wal_receive_lsn() > pg_last_wal_replay_lsn()", "t");
 
-    assertThat(device(dc2).readiness(following(dc1)).detail()).contains("left the owner's");
+    assertThat(device(dc2).readiness(following(dc1)).detail())
+        .contains("diverged from the owner's");
     assertThat(device(dc2).standby(following(dc1), false).kind()).isEqualTo(Outcome.Kind.DIVERGED);
   }
 }

@@ -86,7 +86,7 @@ class DivergenceTest {
     assertThat(refused.detail()).containsPattern("[1-9]\\d* bytes");
     assertThat(dc1.query(ROWS)).isEqualTo("1 2");
     assertThat(device.route(following(dc2)).kind()).isEqualTo(StandbyRoute.Kind.REWIND);
-    assertThat(device.readiness(following(dc2)).detail()).contains("left the owner's");
+    assertThat(device.readiness(following(dc2)).detail()).contains("diverged from the owner's");
     assertThat(device(dc2).reach(call(), device.position(call()).orElseThrow()).detail())
         .contains("can never reach");
 

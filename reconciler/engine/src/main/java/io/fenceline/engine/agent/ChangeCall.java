@@ -225,9 +225,9 @@ final class ChangeCall {
     Duration left = timeLeft();
     Devices.Task task = tasks.forCall(plan, call).orElse(null);
     if (task == null || call.generation().isBelow(journal.generation(plan))) {
-      finishWithoutCalling("the plan has moved on");
+      finishWithoutCalling("the plan's state has changed since the call was issued");
     } else if (left.isNegative() || left.isZero() || claim.isCancelled()) {
-      finishWithoutCalling("its time ran out first");
+      finishWithoutCalling("it timed out before it could start");
     } else {
       devices.perform(task.withTimeout(left), this::deviceReturned);
     }
@@ -323,7 +323,7 @@ final class ChangeCall {
         written -> {
           if (late && !written) {
             LOG.warn(
-                "{}: {} {}/{} ended after its time",
+                "{}: {} {}/{} finished after its time-out",
                 plan,
                 call.action(),
                 call.site(),

@@ -41,7 +41,7 @@ final class AcceptedCommitRestore {
 
   void run(Runnable then) {
     if (++tries > MAX_TRIES) {
-      throw new StoreUnavailableException("the store did not take the accepted commit");
+      throw new StoreUnavailableException("the accepted commit could not be written to the store");
     }
     job.get(
         StoreKeys.SOURCE,

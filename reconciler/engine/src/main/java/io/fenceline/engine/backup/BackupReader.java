@@ -183,7 +183,7 @@ public final class BackupReader {
     if (!key.equals(StoreKeys.planState(state.plan().name()))
         || !state.sites().keySet().equals(state.plan().sites().keySet())
         || states.put(state.plan().name(), state) != null) {
-      throw bad("it is not the one state of " + key);
+      throw bad("it is not the only state record of " + key);
     }
   }
 

@@ -144,7 +144,10 @@ final class PlanRestore {
                     saved(plan)
                         .map(state -> PlanState.pending(state.plan(), state.sync().commit())))
             .or(() -> initialState(plan))
-            .orElseThrow(() -> new StoreUnavailableException("plan " + plan + " has just gone"));
+            .orElseThrow(
+                () ->
+                    new StoreUnavailableException(
+                        "plan " + plan + " was removed during the restore"));
     Tick used = saved == null ? base.tick() : base.tick().max(saved.tick());
     long room = saved == null ? 0 : Math.min(base.tick().value(), MAX_RESERVED_TICKS);
     Facts facts = mirror.facts(entry, clock);

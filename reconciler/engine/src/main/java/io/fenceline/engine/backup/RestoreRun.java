@@ -155,7 +155,8 @@ public final class RestoreRun {
         page -> {
           if (page.entries().isEmpty()) {
             job.retry(
-                "no node has led this store yet; start one that may lead", () -> caughtUp(then));
+                "this store has never had a leader; start a node without --no-lead",
+                () -> caughtUp(then));
           } else {
             Transaction.Guard sameStore =
                 new Transaction.ValueIs(StoreKeys.STORE, page.entries().get(0).value());
@@ -170,7 +171,7 @@ public final class RestoreRun {
       then.run();
     } else {
       job.retry(
-          "this node's reports are not reaching the store", () -> awaitMirror(revision, then));
+          "this node's heartbeats are not reaching the store", () -> awaitMirror(revision, then));
     }
   }
 

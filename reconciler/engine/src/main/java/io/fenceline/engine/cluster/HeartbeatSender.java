@@ -81,7 +81,7 @@ public final class HeartbeatSender {
       feed.expectRevision(committed.revision());
     } else if (result instanceof CommitResult.Unknown unknown) {
       if (lastFailure == null) {
-        LOG.warn("reports are not reaching the store: {}", unknown.cause());
+        LOG.warn("heartbeats are not reaching the store: {}", unknown.cause());
       }
       lastFailure = unknown.cause();
     } else if (sending) {

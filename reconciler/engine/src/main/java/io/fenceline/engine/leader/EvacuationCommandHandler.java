@@ -198,7 +198,7 @@ final class EvacuationCommandHandler {
     }
     return withEnded(
         DecisionTransaction.answering(
-            request, Reply.accepted(id, "cancelled; failovers that are under way go on")),
+            request, Reply.accepted(id, "cancelled; failovers that have already started continue")),
         head,
         State.CANCELLED,
         "cancelled by " + origin.who() + (origin.why().isEmpty() ? "" : ": " + origin.why()));

@@ -172,10 +172,10 @@ final class EvacuationRunner {
 
   private Optional<String> expiryReason() {
     if (board.wasReopenedByRollback(id)) {
-      return Optional.of("it had ended, and the store was put back to before that");
+      return Optional.of("it had ended, but the store was restored to an earlier time");
     }
     return term.loop().since(lastRunning).compareTo(Evacuation.IDLE_TIMEOUT) > 0
-        ? Optional.of("no plan was on its way for " + SecondsText.format(Evacuation.IDLE_TIMEOUT))
+        ? Optional.of("no plan was failing over for " + SecondsText.format(Evacuation.IDLE_TIMEOUT))
         : Optional.empty();
   }
 

@@ -134,19 +134,22 @@ final class GitPoller {
     }
   }
 
+  /** One approval covers every reason, so only the last one names the command. */
   private static List<String> reasonsToWait(PlanSource.Valid valid) {
-    return Stream.concat(
-            Stream.ofNullable(valid.descends() ? null : "does not descend from the accepted one"),
-            Stream.ofNullable(valid.doubt()))
-        .map(
-            why ->
-                "commit "
-                    + valid.commit()
-                    + " "
-                    + why
-                    + "; to accept it: "
-                    + Remedy.approveCommitCommand(valid.commit()))
-        .toList();
+    List<String> reasons = new ArrayList<>();
+    String commit = "commit " + valid.commit() + " ";
+    if (!valid.descends()) {
+      reasons.add(commit + "does not descend from the accepted one");
+    }
+    if (valid.doubt() != null) {
+      reasons.add(commit + valid.doubt());
+    }
+    if (!reasons.isEmpty()) {
+      int last = reasons.size() - 1;
+      String command = Remedy.approveCommitCommand(valid.commit());
+      reasons.set(last, reasons.get(last) + "; to accept it: " + command);
+    }
+    return List.copyOf(reasons);
   }
 
   private static List<String> bounded(List<String> errors) {
@@ -268,7 +271,7 @@ final class GitPoller {
 
   private void retrySoon(CommitResult result) {
     if (result instanceof CommitResult.Unknown unknown) {
-      LOG.warn("the store did not take what the repository holds: {}", unknown.cause());
+      LOG.warn("the repository's plans could not be written to the store: {}", unknown.cause());
     }
     pollAgainIn(Collections.min(List.of(interval, Duration.ofSeconds(1))));
   }

@@ -209,9 +209,9 @@ public final class LeaseReader {
       answerUnknown(
           plan,
           requests,
-          "more of generation "
+          "later changes to generation "
               + generation
-              + " has been seen than the store has: it was lost or restored");
+              + " have been seen than the store has: it was lost or restored");
     } else if (generation.isBelow(highestGenerationSeen(plan))) {
       // The plan got a newer generation during the read, so the result is out of date.
       readOrJoin(plan, requests);

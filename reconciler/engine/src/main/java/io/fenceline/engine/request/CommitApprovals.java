@@ -38,7 +38,7 @@ public final class CommitApprovals {
                     refusal(
                         waiting == null
                             ? "no commit is waiting for approval"
-                            : "the commit that waits is " + waiting + ", not " + commit));
+                            : "the commit waiting for approval is " + waiting + ", not " + commit));
               }
               SourceRecord approved =
                   new SourceRecord(
@@ -59,7 +59,8 @@ public final class CommitApprovals {
     }
     return result instanceof CommitResult.Committed
         ? new Reply(Reply.Kind.ACCEPTED, "commit " + commit + " is approved", null, List.of(), null)
-        : refusal("the repository was read again meanwhile; look, and approve again");
+        : refusal(
+            "the repository was read again meanwhile; check fenceline status, and approve again");
   }
 
   private static Reply refusal(String message) {

@@ -296,7 +296,7 @@ public final class SelfFenceManager {
     private void fence() {
       SelfFenceJournalEntry journalEntry = controller.journalEntry().orElseThrow();
       if (!journalEntry.fenced()) {
-        LOG.error("{}: no report has counted in time, so this node is fencing {}", plan, site);
+        LOG.error("{}: no heartbeat was confirmed in time, so this node is fencing {}", plan, site);
       }
       fencing = true;
       leases.selfFenceBegan(plan, site);

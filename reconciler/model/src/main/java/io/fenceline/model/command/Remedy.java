@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param site the site to act on, or the destination of a failover; null if the operator chooses it
  * @param attested the site that a failover would declare down
  * @param advice the words before the command, such as "to lose those bytes: "; may be empty
- * @param command ready to paste, apart from words in capitals; null for {@link Action#MANUAL}
+ * @param command ready to paste, apart from words in capitals; null for {@link Action#MANUAL} and
+ *     {@link Action#SERVE}
  * @param continues true if it adds to the remedy before it, false if it is an alternative
  */
 public record Remedy(
@@ -253,9 +254,15 @@ public record Remedy(
     return onEvacuation(Action.CANCEL_EVACUATION, id, " --cancel");
   }
 
+  /**
+   * Brings back a silent node. It has no command, because the host may be down and a service
+   * manager normally runs the node.
+   */
   public static Remedy serve(NodeName node) {
-    String command = "fenceline serve --node " + node;
-    return new Remedy(Action.SERVE, null, null, null, node, null, "", command, false);
+    String advice =
+        "check that the host of node %s is up, that the fenceline service runs there, and that it can reach etcd"
+            .formatted(node);
+    return new Remedy(Action.SERVE, null, null, null, node, null, advice, null, false);
   }
 
   private static Remedy failoverWith(

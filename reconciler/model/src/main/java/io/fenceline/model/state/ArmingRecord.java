@@ -61,7 +61,7 @@ public record ArmingRecord(
           + SecondsText.format(after)
           + (expiry == null
               ? ", with no dead-man switch"
-              : ", with a switch of " + SecondsText.format(expiry));
+              : ", with a dead-man switch of " + SecondsText.format(expiry));
     }
   }
 

@@ -62,7 +62,7 @@ public final class DeadmanTargets {
       target
           .get("role")
           .report(
-              "with these settings the %s driver is no dead-man switch; choose one from fenceline drivers, with \"expires_seconds\" under \"with\""
+              "with these settings the %s driver is not a dead-man switch; choose one from fenceline drivers, with \"expires_seconds\" under \"with\""
                   .formatted(driver.name()));
       return false;
     }

@@ -193,7 +193,7 @@ public final class DocumentReader {
     String kind = field.text().orElse("");
     if (!(document instanceof Yaml.Mapping)) {
       root.report(
-          "a document must be a map; start it with \"apiVersion: fenceline/v1\", and part documents with ---");
+          "a document must be a map; start it with \"apiVersion: fenceline/v1\", and separate documents with ---");
     } else if (field.isPresent()) {
       field.report(
           "unknown kind " + SourceProblem.quote(kind) + "; " + Spelling.suggest(kind, KINDS));

@@ -64,7 +64,7 @@ final class DriverRules {
         };
     if (siteOnly && (target.runOn() != Place.SITE || target.unfenceOn() != Place.SITE)) {
       return Optional.of(
-          "the %s driver would work on whichever host leads, not at this site; remove run_on and unfence_on"
+          "the %s driver would act on the leader's host, not at this site; remove run_on and unfence_on"
               .formatted(target.driver()));
     }
     if (target.isShield() && description.needsNetworks() && !withoutNetworks.isEmpty()) {
@@ -94,10 +94,10 @@ final class DriverRules {
           .formatted(target.driver(), String.join("\" or \"", shieldKeys));
     }
     if (target.isShield()) {
-      return "the %s driver makes no shield, and raising it would fence the owner itself; make it a fence, or choose a driver that makes shields from fenceline drivers"
+      return "the %s driver cannot be a shield, and raising it would fence the owner itself; make it a fence, or choose a driver that makes shields from fenceline drivers"
           .formatted(target.driver());
     }
-    return "the %s driver makes shields, which prove no fence; add \"role: shield\""
+    return "the %s driver makes shields, which do not count as fences; add \"role: shield\""
         .formatted(target.driver());
   }
 }

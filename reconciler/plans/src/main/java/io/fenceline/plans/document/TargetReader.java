@@ -169,7 +169,9 @@ final class TargetReader {
   private static boolean keysFitRole(YamlField field, Target.Role role) {
     if (role == Target.Role.SHIELD) {
       if (field.get("level").isPresent()) {
-        field.get("level").reportAtKey("a shield proves no fence, so it has no level; remove it");
+        field
+            .get("level")
+            .reportAtKey("a shield does not count as a fence, so it has no level; remove it");
       }
       return true;
     }

@@ -168,7 +168,7 @@ public final class GitPlanSource implements PlanSource {
       return new Invalid(
           commit,
           List.of(
-              "the signature of commit %s cannot be checked until a file on the leader is mended: %s"
+              "the signature of commit %s cannot be checked until a file on the leader is fixed: %s"
                   .formatted(commit, e.getMessage())));
     } catch (IOException e) {
       origin.discardCache();

@@ -75,7 +75,7 @@ final class DriverContract {
         && (expiry.after() == null
             || expiry.after().isNegative()
             || expiry.after().compareTo(LONGEST_EXPIRY) > 0)) {
-      return Optional.of("has an expiry that is not between nothing and a day");
+      return Optional.of("has an expiry that is not between zero and one day");
     }
     return Optional.empty();
   }

@@ -36,7 +36,7 @@ public final class DriverSettings {
     }
     if (name.equals(DriverCatalog.PROBE)) {
       field.report(
-          "the probe driver only looks, and cannot be a target; use the site's \"probe\" field");
+          "the probe driver only checks a workload, and cannot be a target; use the site's \"probe\" field");
       return Optional.empty();
     }
     Optional<Driver> driver = catalog.find(name);

@@ -163,7 +163,7 @@ final class DeviceOwnershipRules {
       if (!user.claim().location().equals(usual.claim().location()) && !problems.isFull()) {
         report(
             user,
-            "the Device %s is used here at %s, but in plan %s (%s) at %s; it stands in one place, so use it under one site name and one node"
+            "the Device %s is used here at %s, but in plan %s (%s) at %s; a device is in one place, so use it under one site name and one node"
                 .formatted(
                     device,
                     user.claim().location(),

@@ -218,7 +218,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
         return;
       }
       if (!begin()) {
-        notStarted("its time ran out first");
+        notStarted("it timed out before it could start");
         return;
       }
       CallResult found;
@@ -239,7 +239,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
 
     void expire() {
       if (pool.withdraw(this)) {
-        notStarted("its time ran out while earlier calls held this node's threads");
+        notStarted("it timed out while earlier calls were using all of this node's threads");
       } else {
         interrupt();
         var unused =
@@ -253,7 +253,8 @@ public final class DriverDevices implements Devices, AutoCloseable {
      */
     private void markStuck() {
       if (!result.isDone()) {
-        LOG.warn("{} of {} has outlived its deadline and an interrupt", task.action(), key());
+        LOG.warn(
+            "{} of {} is still running after its deadline and an interrupt", task.action(), key());
         if (stuck.tryAdd(key(), task.action(), result)) {
           pool.release(this);
         }
@@ -300,7 +301,7 @@ public final class DriverDevices implements Devices, AutoCloseable {
 
     private CallResult driverCrashed(Throwable thrown) {
       return misconfigured(
-          "the " + task.target().driver() + " driver broke with " + thrown.getClass().getName());
+          "the " + task.target().driver() + " driver failed with " + thrown.getClass().getName());
     }
 
     private CallResult noDriver() {

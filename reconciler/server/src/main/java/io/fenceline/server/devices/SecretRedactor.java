@@ -62,7 +62,7 @@ final class SecretRedactor implements Host {
 
   String clean(@Nullable String detail) {
     if (detail != null && detail.length() > MAX_INPUT_CHARS) {
-      return "the driver said " + detail.length() + " characters, too many to show";
+      return "the driver's message has " + detail.length() + " characters, too many to show";
     }
     // Secrets are removed before the text is shortened, which could otherwise leave half of one.
     String line = oneLine(Objects.requireNonNullElse(detail, ""));

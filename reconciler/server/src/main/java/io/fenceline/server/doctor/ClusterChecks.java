@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toSet;
 
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.DiagnosisResults;
-import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.server.doctor.DoctorFinding.Code;
 import java.util.ArrayList;
@@ -23,7 +22,7 @@ final class ClusterChecks {
           DoctorFinding.error(
               Code.NO_QUORUM,
               "nothing can fail over, and no device was tried: " + exam.whyNotAsked(),
-              "mend etcd, or this node's path and login to it, and run this again"));
+              "fix etcd, or this node's connection and login to it, and run this again"));
     }
     List<DoctorFinding> found = new ArrayList<>();
     repository(cluster.source()).ifPresent(found::add);
@@ -49,10 +48,10 @@ final class ClusterChecks {
           DoctorFinding.error(
               Code.NO_OTHER_LEADER,
               leaders.isEmpty()
-                  ? "no node may lead, so nothing is decided"
+                  ? "no node may become the leader, so nothing can fail over"
                   : "only node "
                       + leaders.get(0)
-                      + " may lead, so nothing can fail over once it is lost",
+                      + " may become the leader, so nothing can fail over if it is lost",
               "run nodes without --no-lead in at least two places"));
     }
     return found;
@@ -62,19 +61,23 @@ final class ClusterChecks {
     return node.live()
         ? DoctorFinding.error(
             Code.NODE_SILENT,
-            "node " + node.name() + " reports, but gave no answer, so its reach is unknown",
-            "read its log, and see that it runs this version of Fenceline")
+            "node "
+                + node.name()
+                + " sends heartbeats but did not answer, so its access to the devices was not checked",
+            "read its log, and check that it runs this version of Fenceline")
         : DoctorFinding.error(
             Code.NODE_SILENT,
-            "node " + node.name() + " is silent, so its reach is unknown",
-            "start it, or mend its path to etcd; one that no plan names is forgotten after a day");
+            "node "
+                + node.name()
+                + " is not sending heartbeats, so its access to the devices was not checked",
+            "start it, or fix its connection to etcd; a node that no plan names is forgotten after a day");
   }
 
   private static DoctorFinding neverSeen(NodeName node) {
     return DoctorFinding.error(
         Code.NODE_SILENT,
-        "node " + node + " has never reported",
-        "start it with " + Remedy.serve(node).text() + ", or correct the site's node");
+        "node " + node + " has never sent a heartbeat",
+        "start it on its host with --node " + node + ", or correct the site's node in Git");
   }
 
   private static Optional<DoctorFinding> repository(ClusterStatus.SourceStatus source) {
@@ -87,8 +90,8 @@ final class ClusterChecks {
             : "the leader cannot read the repository: ";
     String fix =
         source.reachable()
-            ? "fenceline status lists every reason; mend them in a commit, or approve one that waits"
-            : "correct --repo, --branch or the Git credentials, on every node that may lead";
+            ? "fenceline status lists every reason; fix them in Git, or approve the commit if it is waiting for approval"
+            : "correct --repo, --branch or the Git credentials, on every node that may become the leader";
     DoctorFinding.Severity severity =
         source.accepted() == null ? DoctorFinding.Severity.ERROR : DoctorFinding.Severity.WARNING;
     return Optional.of(

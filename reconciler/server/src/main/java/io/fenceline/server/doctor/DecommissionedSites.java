@@ -27,7 +27,7 @@ public record DecommissionedSites(
   static DoctorFinding note(DiagnosisResults.Row row) {
     return DoctorFinding.note(
             DoctorFinding.Code.DECOMMISSIONED,
-            row.site().name() + " is decommissioned, so its node and devices are not judged",
+            row.site().name() + " is decommissioned, so its node and devices are not checked",
             "remove the site from the plan in Git")
         .forPlan(row.plan().name());
   }

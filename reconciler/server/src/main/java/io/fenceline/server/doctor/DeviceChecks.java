@@ -60,8 +60,8 @@ final class DeviceChecks {
           case UNTRIED ->
               DoctorFinding.note(
                   Code.SWITCH_UNTRIED,
-                  "the dead-man switch " + name(row) + " was not tried: " + detail,
-                  "with self-fencing on, fenceline status PLAN shows whether the owner's is armed; try the others in a drill");
+                  "the dead-man switch " + name(row) + " was not tested: " + detail,
+                  "with self-fencing on, fenceline status PLAN shows whether the owner's is armed; test the others in a drill");
           case NO_DRIVER ->
               failing(
                   row,
@@ -111,8 +111,8 @@ final class DeviceChecks {
                         .formatted(row.node(), able.node()))
             .orElse(
                 code == Code.DEVICE_SILENT
-                    ? "see that it is running and that the plan has its address, then the route and the firewalls to it"
-                    : "mend what it complains of; or correct the target's settings or secrets");
+                    ? "check that it is running and that the plan has its address, then check the route and the firewalls to it"
+                    : "fix the error that it reports, or correct the target's settings or secrets");
     return row.target().role() == Target.Role.PROBE
         ? DoctorFinding.warning(Code.PROBE_FAILING, message, fix)
         : failing(row, code, message, fix);
@@ -134,7 +134,7 @@ final class DeviceChecks {
         found.add(
             DoctorFinding.warning(
                 Code.TRANSIENT_FENCE,
-                "the fence " + name(row) + " can only be transient: " + why.cause(),
+                "the fence " + name(row) + " would not survive a power cycle: " + why.cause(),
                 why.mend()));
       }
     }

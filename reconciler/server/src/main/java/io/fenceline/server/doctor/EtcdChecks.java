@@ -38,7 +38,7 @@ final class EtcdChecks {
       return List.of(
           DoctorFinding.warning(
               Code.EMBEDDED_STORE,
-              "the store is embedded in this node, so nothing can fail over once its host is lost",
+              "the store is embedded in this node, so nothing can fail over if its host is lost",
               "run an etcd member at each site and one at a witness, and give every node --etcd URL,URL,URL"));
     }
     EtcdChecks rules = new EtcdChecks();
@@ -66,7 +66,7 @@ final class EtcdChecks {
           DoctorFinding.error(
               Code.ETCD_MEMBER_DOWN,
               String.valueOf(endpoint.trouble()),
-              "start that member, or mend the path to it; until then etcd may not outlast the loss of a site"));
+              "start that member, or fix the connection to it; until then etcd may not survive the loss of a site"));
     }
   }
 
@@ -89,7 +89,7 @@ final class EtcdChecks {
               Code.ETCD_SPLIT,
               "--etcd names members of different clusters, each of which can elect its own leader: "
                   + clusters.values().stream().map(List::toString).collect(joining(" and ")),
-              "stop the nodes, and give each the members of one cluster alone"));
+              "stop the nodes, and give each node only the members of one cluster"));
     }
   }
 
@@ -126,7 +126,7 @@ final class EtcdChecks {
                 found.add(
                     DoctorFinding.warning(
                         Code.ETCD_VERSION,
-                        "etcd %s, at %s, can answer with stale data after a pause, and leases rest on its answers"
+                        "etcd %s, at %s, can answer with stale data after a pause, and leases depend on its answers"
                             .formatted(version, String.join(", ", urls)),
                         "upgrade one member at a time, to at least 3.4.42, 3.5.28 or 3.6.9"));
               }
@@ -159,7 +159,7 @@ final class EtcdChecks {
           DoctorFinding.error(
               Code.ETCD_MEMBERS,
               voters == 1
-                  ? "etcd has one voting member, so nothing can fail over once that is lost"
+                  ? "etcd has one voting member, so nothing can fail over if that member is lost"
                   : "etcd has two voting members, so the loss of either ends its quorum",
               "have a member at each site, and a witness that shares power and network with neither: etcdctl member add, or member promote for a learner"));
     }
@@ -176,7 +176,7 @@ final class EtcdChecks {
                           Code.ETCD_ENDPOINTS,
                           "this node's --etcd does not lead to the member "
                               + member.name()
-                              + ", which was not examined",
+                              + ", so that member was not checked",
                           "give every node the URL of each member, and no load balancer")));
     }
   }

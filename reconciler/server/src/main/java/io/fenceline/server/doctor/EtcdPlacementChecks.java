@@ -49,7 +49,7 @@ final class EtcdPlacementChecks {
                     Code.ETCD_UNEXAMINED,
                     "the host of etcd's member "
                         + member.name()
-                        + " has no address here, so it cannot be placed",
+                        + " does not resolve on this node, so its site is unknown",
                     "make the name in its peer URL resolve on this node"))
         .forEach(found::add);
     for (Plan plan : plans) {
@@ -105,7 +105,7 @@ final class EtcdPlacementChecks {
               lost.get()
                   + " are at "
                   + site.name()
-                  + ", so nothing can fail over once that site is lost",
+                  + ", so nothing can fail over if that site is lost",
               MOVE_A_MEMBER));
     }
     return site.networks().isEmpty()
@@ -114,7 +114,7 @@ final class EtcdPlacementChecks {
                 Code.ETCD_UNEXAMINED,
                 site.name()
                     + " has no networks, so etcd members on its other hosts cannot be recognised",
-                "commit the site's networks"))
+                "in Git, add the site's networks"))
         : Optional.empty();
   }
 

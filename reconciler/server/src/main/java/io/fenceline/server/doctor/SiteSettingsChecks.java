@@ -37,7 +37,7 @@ final class SiteSettingsChecks {
                 "the workload at "
                     + site.name()
                     + " has no start gate, so it can start as a second writer if its host is switched on after a power fence",
-                "start it only under a lease, with fenceline lease --exec-condition in its unit or with fenceline run, then commit lease_gated: true for the site"
+                "start it only under a lease, with fenceline lease --exec-condition in its unit or with fenceline run, then set lease_gated: true for the site in Git"
                     + optionalStartGate(site)));
   }
 

@@ -79,7 +79,7 @@ final class BackupRoutes {
         out.write((BackupFormat.failure(String.valueOf(e.getMessage())) + "\n").getBytes(UTF_8));
       }
     } catch (IOException e) {
-      LoggerFactory.getLogger(BackupRoutes.class).info("a backup's reader went away");
+      LoggerFactory.getLogger(BackupRoutes.class).info("the client disconnected during a backup");
     }
   }
 

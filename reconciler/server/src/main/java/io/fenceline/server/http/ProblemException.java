@@ -41,7 +41,7 @@ final class ProblemException extends RuntimeException {
   /** The remark starts with a comma, or is empty. */
   static ProblemException noQuorum(String remark) {
     return new ProblemException(
-        HttpStatus.SERVICE_UNAVAILABLE, "this node does not reach the store" + remark);
+        HttpStatus.SERVICE_UNAVAILABLE, "this node cannot reach the store" + remark);
   }
 
   ProblemException with(String member, Object value) {

@@ -75,7 +75,7 @@ final class ClusterGauges {
   private static void readSelf(ClusterStatus cluster, GaugeSet gauges) {
     String[] self = {"node_name", cluster.node().value()};
     gauges.family("quorum", "Whether this node reaches the store").flag(cluster.quorum(), self);
-    gauges.family("leader", "Whether this node leads").flag(cluster.leads(), self);
+    gauges.family("leader", "Whether this node is the leader").flag(cluster.leads(), self);
     gauges
         .family("view_age_seconds", "How long ago this node confirmed that its mirror was current")
         .seconds(cluster.viewAge(), self);
@@ -88,11 +88,13 @@ final class ClusterGauges {
     plans.decommissionedNodes().forEach(name -> live.remove(name.value(), false));
     live.forEach(
         (name, up) ->
-            gauges.family("node_up", "Whether the node is reporting").flag(up, "node_name", name));
+            gauges
+                .family("node_up", "Whether the node is sending heartbeats")
+                .flag(up, "node_name", name));
     gauges
-        .family("nodes_silent", "Nodes that are not reporting")
+        .family("nodes_silent", "Nodes that are not sending heartbeats")
         .set(Collections.frequency(live.values(), false));
-    gauges.family("has_leader", "Whether any node leads").flag(cluster.leader() != null);
+    gauges.family("has_leader", "Whether there is a leader").flag(cluster.leader() != null);
     gauges
         .family("plans_lost", "Plans that nodes remember, and that neither the store nor Git has")
         .set(cluster.lostPlans().size());

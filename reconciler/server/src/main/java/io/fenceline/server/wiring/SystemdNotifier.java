@@ -33,7 +33,8 @@ public final class SystemdNotifier {
               .whenCompleteAsync(
                   (tried, late) -> {
                     if (late != null) {
-                      LOG.warn("shields are still rising, and systemd is told not to wait longer");
+                      LOG.warn(
+                          "shields are still being raised, and systemd is told not to wait longer");
                     }
                     send(socket);
                   });

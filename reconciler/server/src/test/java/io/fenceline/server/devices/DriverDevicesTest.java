@@ -271,7 +271,7 @@ class DriverDevicesTest {
     onCheck = (call, host) -> check.get();
     Reading reading = perform("p", Action.CHECK, AMPLE).join().reading();
     assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
-    assertThat(reading.detail()).contains("driver broke");
+    assertThat(reading.detail()).contains("driver failed with");
     onCheck = (call, host) -> Reading.notFenced("on");
     assertThat(detailOfCheck()).isEqualTo("on");
   }
@@ -281,9 +281,9 @@ class DriverDevicesTest {
   @EnumSource(names = "LAST_IN_STEP", mode = EnumSource.Mode.EXCLUDE)
   void aNullIsNeverASuccess(Action action) {
     onOpen = host -> null;
-    assertThat(perform("p", action, AMPLE).join().toString()).contains("driver broke");
+    assertThat(perform("p", action, AMPLE).join().toString()).contains("driver failed with");
     onOpen = host -> answering(method -> null);
-    assertThat(perform("p", action, AMPLE).join().toString()).contains("driver broke");
+    assertThat(perform("p", action, AMPLE).join().toString()).contains("driver failed with");
   }
 
   @Test

@@ -325,9 +325,9 @@ class PluginsTest {
       delimiter = '|',
       textBlock =
           """
-          fence-only   | role: shield, ports: [80] | the acme driver makes no shield
+          fence-only   | role: shield, ports: [80] | the acme driver cannot be a shield
           shield-only  | role: fence               | the acme driver makes shields
-          site-only    | run_on: leader            | would work on whichever host leads
+          site-only    | run_on: leader            | would act on the leader's host
           by-network   | role: shield, ports: [80] | this shield would block nothing from [dc2]
           unprovable   | role: fence               | add a sensor
           """)

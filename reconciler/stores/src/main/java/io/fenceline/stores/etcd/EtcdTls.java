@@ -23,7 +23,8 @@ public record EtcdTls(@Nullable Path authority, @Nullable Path certificate, @Nul
 
   public EtcdTls {
     if ((certificate == null) != (key == null)) {
-      throw new IllegalArgumentException("an etcd client certificate and its key go together");
+      throw new IllegalArgumentException(
+          "an etcd client certificate and its key must be given together");
     }
   }
 

@@ -63,7 +63,7 @@ class KeptSiteTest extends EditedPlanFixture {
             task ->
                 task.plan().equals(PlanTemplate.PLAN) && task.target().device().equals("dc1/bmc"));
     assertThat(node().status(CRM).orElseThrow().attention())
-        .noneMatch(finding -> finding.message().contains("still has the device"));
+        .noneMatch(finding -> finding.message().contains("still uses the device"));
     assertThat(sim.halts()).isEmpty();
   }
 

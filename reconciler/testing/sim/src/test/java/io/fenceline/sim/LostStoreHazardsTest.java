@@ -35,7 +35,7 @@ class LostStoreHazardsTest extends AdoptedPlanFixture {
     runSeconds(5);
 
     assertThat(submit(Command.Recover.to(DC2)).message())
-        .startsWith("Git has ended erp, and plan crm has its device");
+        .startsWith("erp was deleted or retired in Git, and plan crm now uses its device");
     assertThat(state().phase()).isEqualTo(Phase.FROZEN);
     assertThat(result(sim.submit(node(), heir.name(), Command.Recover.to(DC2))).kind())
         .isEqualTo(Reply.Kind.ACCEPTED);

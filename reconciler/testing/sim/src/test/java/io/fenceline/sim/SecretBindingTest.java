@@ -48,7 +48,7 @@ class SecretBindingTest extends EditedPlanFixture {
     Plan mistyped = sending("db", "home", "dc1.db_port=wrong");
     commit(mistyped);
 
-    assertThat(approve().message()).contains("applies once its new settings have read");
+    assertThat(approve().message()).contains("is applied once a check with the new settings finds");
     assertThat(held()).singleElement().asString().contains("it runs on another port");
     approve();
     assertThat(state().plan()).isEqualTo(mistyped);

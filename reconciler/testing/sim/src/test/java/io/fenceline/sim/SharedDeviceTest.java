@@ -56,7 +56,8 @@ class SharedDeviceTest extends SharedHostFixture {
     assertThat(allActiveAt(DC1)).isTrue();
     assertThat(calls(DC1, Action.FENCE)).isZero();
     assertThat(sharedFinding(ERP).message()).contains("dc1 owns crm");
-    assertThat(sharedFinding(ERP).next()).startsWith("fenceline evacuate dc1");
+    assertThat(sharedFinding(ERP).next())
+        .startsWith("to move all of its plans together: fenceline evacuate dc1");
 
     submit(CRM, Command.Failover.to(DC2));
     await(() -> allActiveAt(DC2));
@@ -125,7 +126,7 @@ class SharedDeviceTest extends SharedHostFixture {
     Reply reply = submit(ERP, new Command.FenceSite(DC2, 3));
     assertThat(reply.kind()).isEqualTo(Reply.Kind.REFUSED);
     assertThat(reply.message())
-        .isEqualTo("dc2/host is shared, and may not fire while dc2 owns crm");
+        .isEqualTo("dc2/host is shared, and must not cut the power while dc2 owns crm");
   }
 
   /** Both are decided before either commit is seen, and at each step in turn a node dies. */

@@ -62,7 +62,10 @@ class SharedPowerOnTest extends SharedHostFixture {
     assertThat(sim.monitor().history(ERP))
         .filteredOn(entry -> entry.event() == HistoryEntry.Event.FAILED)
         .singleElement()
-        .satisfies(entry -> assertThat(entry.message()).contains("on guard", "status wiki"));
+        .satisfies(
+            entry ->
+                assertThat(entry.message())
+                    .contains("protected against the host's return", "status wiki"));
     await(() -> plans().stream().allMatch(plan -> state(plan).site(DC1).exposure().debt() == null));
   }
 

@@ -120,7 +120,8 @@ class ConsoleTest extends ConsoleFixture {
         List.of(
             Remedy.manual("do not run fenceline standby erp --site dc2"),
             Remedy.failover(new PlanName("crm"), dc2),
-            Remedy.acceptDataLoss(erp, dc2).withAdvice("to lose those bytes: "));
+            Remedy.acceptDataLoss(erp, dc2)
+                .withAdvice("to fail over anyway, and lose those bytes: "));
     Finding lagging = new Finding(Finding.Code.LAGGING, dc2, "dc2 lags", "unread", remedies);
     ObjectNode status =
         (ObjectNode) Json.MAPPER.readTree(page.waitForResponse(STATUS, () -> {}).text());

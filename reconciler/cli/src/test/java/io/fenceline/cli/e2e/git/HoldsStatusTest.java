@@ -51,7 +51,7 @@ class HoldsStatusTest {
     cluster.start("n1");
     cluster.awaitOutput("status", "ACTIVE", "no, only observed", "next: fenceline status erp");
     assertThat(cluster.runLine("status erp").out())
-        .contains("is only observed", "next: commit enforcement: enforce")
+        .contains("is in observe mode", "next: in Git, set enforcement: enforce")
         .doesNotContain("Ready to fail over");
     assertThat(api("status erp").path("cannot_fail_over").findValuesAsString("code"))
         .contains("OBSERVING");
@@ -59,16 +59,18 @@ class HoldsStatusTest {
     cluster.awaitReady();
 
     cluster.commit("# nothing\n", false);
-    cluster.awaitOutput("status", "erp is gone from Git", "next: fenceline status erp");
+    cluster.awaitOutput("status", "erp was deleted from Git", "next: fenceline status erp");
     assertThat(cluster.runLine("status erp").out())
-        .contains("next: commit it again; to end it, with retired: true");
+        .contains(
+            "next: restore its file in Git; to stop managing the plan, also set retired: true");
     assertThat(api("status erp").path("orphaned").asBoolean()).isTrue();
 
     cluster.commit(TestCluster.PLAN + "retired: true\n", false);
     cluster.awaitOutput("status", "retired plans (listed until you delete them from Git): erp");
     assertThat(api("status").path("retired_plans").toString()).isEqualTo("[\"erp\"]");
     assertThat(cluster.runLine("status erp").out())
-        .contains("RETIRED", "without retired: true, then: fenceline recover erp --owner SITE")
+        .contains(
+            "RETIRED", "remove retired: true in Git, then: fenceline recover erp --owner SITE")
         .doesNotContain("FENCED");
     cluster.commit(TestCluster.PLAN, false);
     cluster.awaitOutput("status erp", "FROZEN");
@@ -86,7 +88,7 @@ class HoldsStatusTest {
     cluster.awaitReady();
     cluster.awaitOutput("status crm", "Ready to fail over");
     cluster.deleteFlagFile("dc2.db");
-    cluster.awaitOutput("status erp", "dc2 was found not fenced");
+    cluster.awaitOutput("status erp", "dc2 is not fenced although it is not the owner");
 
     cluster.commit(
         plan.replace("db, driver: exec, with", "db, driver: exec, unfence_on: leader, with") + CRM,

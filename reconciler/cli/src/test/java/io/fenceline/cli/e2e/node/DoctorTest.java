@@ -66,7 +66,7 @@ class DoctorTest {
       Files.writeString(directory.resolve("bmc"), "sesame");
       cluster.start("n1", "--etcd=" + etcd.endpointList(), "--secrets-dir=" + directory);
 
-      awaitFinding(cluster, "NODE_SILENT", "node n2 has never reported");
+      awaitFinding(cluster, "NODE_SILENT", "node n2 has never sent a heartbeat");
       awaitFinding(cluster, "NO_OTHER_LEADER", "only node n1 may lead");
 
       cluster.start(

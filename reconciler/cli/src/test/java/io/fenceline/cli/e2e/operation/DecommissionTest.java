@@ -58,7 +58,7 @@ class DecommissionTest {
       assertThat(cluster.runLine(release + "192.0.2.1/25").expect(Exit.COULD_NOT_RUN).err())
           .contains("host bits set");
       assertThat(cluster.runLine(release + "192.0.2.0/25").expect(Exit.DONE).out())
-          .contains("no longer refuse 192.0.2.0/25");
+          .contains("no longer block 192.0.2.0/25");
     }
   }
 }

@@ -32,7 +32,7 @@ public class SelfFenceStatusTest {
       NodeServer node = cluster.start("n1");
       cluster.awaitOutput(
           "status erp",
-          "self-fence: armed after 60 s, with a switch of 20 s; a failover without proof waits 106 s",
+          "self-fence: armed after 60 s, with a dead-man switch of 20 s; a failover without proof waits 106 s",
           "dead-man switch");
       assertThat(cluster.metrics(node))
           .contains("fenceline_self_fence_armed{plan=\"erp\"} 1.0")
@@ -52,7 +52,7 @@ public class SelfFenceStatusTest {
       assertThat(directory.resolve("dc1.dog")).doesNotExist();
 
       cluster.runLine("resume erp").expect(Exit.DONE);
-      cluster.awaitOutput("status erp", "with a switch of 20 s", "Ready to fail over");
+      cluster.awaitOutput("status erp", "with a dead-man switch of 20 s", "Ready to fail over");
       assertThat(directory.resolve("dc1.dog")).exists();
       node.close();
       assertThat(directory.resolve("dc1.dog")).as("the switch after a clean stop").doesNotExist();

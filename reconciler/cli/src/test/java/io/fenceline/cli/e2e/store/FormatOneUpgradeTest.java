@@ -51,7 +51,7 @@ class FormatOneUpgradeTest {
     cluster.awaitOutput("status erp", "ACTIVE, owner dc2, generation 2", "dc1 owes a fence");
     assertThat(cluster.runLine("history erp").out()).contains("flooded");
     cluster.deleteFlagFile("dc1.dark");
-    cluster.awaitOutput("history erp", "dc1 is durably fenced, and owes nothing");
+    cluster.awaitOutput("history erp", "dc1 is durably fenced, and no longer owes a fence");
   }
 
   @Test

@@ -142,7 +142,7 @@ class ReleasedDataUpgradeTest {
     cluster.awaitOutput("status moving", "BLOCKED", "--accept-unknown-loss");
     cluster.runLine("failover moving --to dc2 --accept-unknown-loss").expect(Exit.DONE);
     cluster.awaitOutput("status moving", "ACTIVE, owner dc2, generation 2");
-    cluster.awaitOutput("history indebt", "dc1 is durably fenced, and owes nothing");
+    cluster.awaitOutput("history indebt", "dc1 is durably fenced, and no longer owes a fence");
     awaitDefinitions("armed DEMOTE", "indebt DEMOTE", "moving DEMOTE");
     assertThat(calls()).noneMatch(call -> call.matches("(un)?fence (armed-dc1|indebt-dc2) db"));
   }

@@ -3,6 +3,8 @@ package io.fenceline.lab.faults;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.Api;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Remedy;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.state.Phase;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -97,7 +99,7 @@ final class ScriptedOperator {
     }
     List<SuggestedCommand> offers =
         texts.stream()
-            .flatMap(text -> SuggestedCommand.in(text).stream())
+            .flatMap(text -> Stream.concat(nodesToStart(text), SuggestedCommand.in(text).stream()))
             .map(suggestedCommand -> withSite(suggestedCommand, status))
             .filter(suggestedCommand -> isSensible(suggestedCommand, status))
             .filter(suggestedCommand -> !returning || isByHand(suggestedCommand))
@@ -113,13 +115,38 @@ final class ScriptedOperator {
         suggestedCommand.verb(), suggestedCommand.options() + " --discard-diverged");
   }
 
+  /** The remedy for a silent node has no command line, so the operator makes up its own. */
+  private Stream<SuggestedCommand> nodesToStart(String text) {
+    return machines.keySet().stream()
+        .filter(node -> text.contains(Remedy.serve(new NodeName(node)).text()))
+        .map(node -> new SuggestedCommand("serve", "--node " + node));
+  }
+
   /**
-   * Where it says to mend something, all that can be wrong with a host is that it is not running.
+   * Where something must be repaired, all that can be wrong with a host is that it is not running.
    */
   private static String wayOn(Finding finding) {
-    boolean mend =
-        finding.site() != null && finding.next().matches("(mend it|fix it|bring its|bring back).*");
-    return finding.next() + (mend ? "; fenceline mend --site " + finding.site() : "");
+    return finding.next()
+        + (needsRepair(finding) ? "; fenceline mend --site " + finding.site() : "");
+  }
+
+  private static boolean needsRepair(Finding finding) {
+    Remedy.Action first = finding.remedies().get(0).action();
+    return finding.site() != null
+        && switch (finding.code()) {
+          case DEVICE_SILENT,
+              SHIELD_DOWN,
+              SHIELD_STUCK,
+              PROMOTION_STUCK,
+              NOT_ARMED,
+              QUORUM_UNREAD ->
+              true;
+          // A missing driver has this code too, and only advice as its remedy.
+          case DEVICE_FAILING -> first != Remedy.Action.MANUAL;
+          // These are about a debt if they offer a fence, and about a failover otherwise.
+          case SITE_DOWN, FENCE_FAILED -> first == Remedy.Action.FENCE;
+          default -> false;
+        };
   }
 
   private static Stream<Finding> findings(PlanStatus status) {
