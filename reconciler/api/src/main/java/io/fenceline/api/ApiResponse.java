@@ -15,7 +15,10 @@ public record ApiResponse(URI server, int status, JsonNode body) {
     return status / 100 == 2;
   }
 
-  /** Whether another node might do better: this one has no quorum, or does not know the token. */
+  /**
+   * Whether another node might do better: this one failed, has no quorum, or does not know the
+   * token.
+   */
   public boolean isWorthRetryingElsewhere() {
     return isServerError() || isUnauthorized() || isStale();
   }

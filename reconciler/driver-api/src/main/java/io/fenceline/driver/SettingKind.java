@@ -14,7 +14,10 @@ public enum SettingKind {
    * only for a target of the workload layer.
    */
   LOCATES_WORKLOAD,
-  /** It has no effect on where a secret goes: a user name, for example. It counts at any depth. */
+  /**
+   * It has no effect on where a secret goes: a user name, for example. This holds for every key of
+   * that name, also inside a nested setting.
+   */
   NOT_A_DESTINATION,
   /** A secret that is sent nowhere, but decides which servers may receive the other secrets. */
   CERTIFICATE_AUTHORITY,
@@ -22,7 +25,10 @@ public enum SettingKind {
   PEER_HOST,
   /** The port that goes with {@link #PEER_HOST}. */
   PEER_PORT,
-  /** It is given for a shield, and left out for a fence. */
+  /**
+   * For a driver that can be either: a target that has this setting is a shield, and one without it
+   * is a fence. So validation requires it for {@code role: shield}, and refuses it otherwise.
+   */
   SELECTS_SHIELD,
   /** A flag that turns on a start gate. It is refused on a target that cannot have one. */
   ENABLES_START_GATE,

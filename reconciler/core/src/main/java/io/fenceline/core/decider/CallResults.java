@@ -277,7 +277,7 @@ final class CallResults {
       Draft draft, DeviceCall call, TargetState before, TargetState after, Outcome outcome) {
     boolean repeats =
         before
-                .attemptSince(call.action(), draft.stepBeganAt(call.site()))
+                .attemptSince(call.action(), draft.taskOrStageBeganAt(call.site()))
                 .filter(
                     last ->
                         last.is(outcome.kind())

@@ -28,10 +28,23 @@ import java.util.function.BiFunction;
  * many times, so it must tell from the recorded readings and attempts that its work is done. The
  * last line of a stage ends that stage, so a step that may wait goes above that line.
  *
- * <p>An operation may never reach its later steps. It can be called off, or be replaced by a {@link
- * #RETURN} or a {@link #FAILOVER}. So if a step changes something that a later step undoes, those
- * two need the undoing step as well, and the change belongs after the revoke, where it can no
- * longer be called off.
+ * <p>When you write a step, keep in mind:
+ *
+ * <ul>
+ *   <li>Before the revoke, the old owner is {@code draft.owner()}. {@code operation.from()} is set
+ *       only by the revoke.
+ *   <li>A step has no start time of its own. Use {@code operation.stageBegan()} as its timer, or
+ *       store a new {@code Tick} in the {@link Operation}.
+ *   <li>The revoke raises the generation, and the outcome of a call from an earlier generation is
+ *       dropped. So a step before the revoke must wait for its calls.
+ *   <li>An operation may never reach its later steps: it can be called off, turned back, replaced,
+ *       or ended by a freeze. So do not rely on a later step to undo a change. Store a mark in the
+ *       state before the change, and add a {@code Rule} that undoes it whenever the mark is set and
+ *       no operation needs it. Shields work this way.
+ *   <li>Some steps also tell other code how to behave. For example, {@link OwnerChange} chooses the
+ *       fence levels by whether the procedure has {@link Step#STOP_OLD_OWNER}. Search for a step's
+ *       uses before you remove it.
+ * </ul>
  */
 public final class FailoverSteps {
   /** A switchover: {@code failover --planned}, or a move that was committed to Git. */
@@ -154,7 +167,10 @@ public final class FailoverSteps {
     AWAIT_EVACUATION(GrantSteps::awaitEvacuation),
     /** A probe that answers "primary" at another site vetoes the grant. */
     CHECK_PROBES(GrantSteps::checkProbes),
-    /** Reads every proof, probe and shield once more. It must come directly before the grant. */
+    /**
+     * Reads every proof, probe and shield once more. It must come directly before the grant, alone
+     * on its line. It only waits: a bad reading makes an earlier step fail.
+     */
     CONFIRM(GrantSteps::confirm),
     /** Gives the plan to the destination. A site with no durable proof now owes a fence. */
     GRANT(GrantSteps::grant),

@@ -41,6 +41,10 @@ final class FenceSteps {
     this.change = OwnerChange.of(operation);
   }
 
+  /**
+   * The same fencing as {@link #fenceOthers}, but with no wait for a self-fence. {@link
+   * OwnerChange} limits it to the old owner's workload level, because the procedure has this step.
+   */
   static StepResult stopOldOwner(Draft draft, Operation operation) {
     return new FenceSteps(draft, operation).fenceSites();
   }

@@ -29,8 +29,9 @@
  *                                      the new owner is unfenced
  * </pre>
  *
- * A planned failover never becomes BLOCKED: it turns into a return to the old owner. After the
- * revoke, an {@code abort} or a failover to another site replaces the operation, and revokes again.
+ * If a planned failover fails between the revoke and the grant, it turns into a return to the old
+ * owner. Only that return can become BLOCKED. After the revoke, an {@code abort} or a failover to
+ * another site replaces the operation, and revokes again.
  *
  * <h2>Invariants</h2>
  *

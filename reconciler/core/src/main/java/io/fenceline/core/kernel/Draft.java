@@ -245,7 +245,7 @@ public final class Draft extends PlanContext {
   }
 
   /** When the site's task began, or else when the operation's present stage did. */
-  public Tick stepBeganAt(SiteName site) {
+  public Tick taskOrStageBeganAt(SiteName site) {
     SiteTask task = state().site(site).task();
     Operation operation = state().operation();
     return task != null ? task.began() : operation != null ? operation.stageBegan() : Tick.ZERO;

@@ -37,8 +37,9 @@ import org.jspecify.annotations.Nullable;
 public final class SelfFenceController {
   /**
    * How long a restarted node waits for the store before it fences its own site. The first restart
-   * in an outage waits the full {@code after_seconds}. If every restart did, a crash-looping node
-   * would never fence. So the next two wait only this long, and later ones not at all.
+   * in an outage waits the full {@code after_seconds}, unless a fence had already begun. If every
+   * restart did, a crash-looping node would never fence. So the next two wait only this long, and
+   * later ones not at all.
    */
   private static final Duration REPEATED_RESTART_GRACE = Duration.ofSeconds(3);
 
@@ -212,8 +213,9 @@ public final class SelfFenceController {
   }
 
   /**
-   * Whether an escalation may go on to a level that cuts power. It may not during a planned
-   * failover, which needs the host up to fetch its last writes, nor just after the node's start.
+   * Whether an escalation may go on to a level that cuts power. It may not just after the node's
+   * start. Nor may it while the node can see a planned failover that will stop the workload,
+   * because that needs the host up to fetch its last writes.
    */
   public boolean mayCutPower(Duration now) {
     if (journalEntry == null) {

@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param binding whether the node must fence the site if no heartbeat counts. It is false once the
  *     store has acknowledged a disarm, or the leader has durably fenced the site
  * @param running the dead-man switch that may be running
- * @param starts how often the node has restarted since a heartbeat last counted
+ * @param starts how often the node has restarted since a heartbeat last counted. Beginning a fence
+ *     counts as one restart, so that the next process gets no full grace
  * @param fenced whether the node has fenced the site, which has not been seen running since
  */
 @RecordBuilder
@@ -76,11 +77,11 @@ public record SelfFenceJournalEntry(
                 || !site.node().equals(node)
                 || state.phase() == Phase.RETIRED
                 || !state.site(name).exposure().mayBeActive();
-    SelfFenceJournalEntry after =
+    SelfFenceJournalEntry next =
         before
             .withSite(site == null || over ? before.site : withoutMiswired(site, state))
             .withBinding(before.binding && !over);
-    return after.isEmpty() ? null : after;
+    return next.isEmpty() ? null : next;
   }
 
   private static SelfFenceJournalEntry forOwner(

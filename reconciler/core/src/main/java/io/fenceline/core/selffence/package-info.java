@@ -58,11 +58,12 @@
  *           +-------------------+
  * }</pre>
  *
- * <p>Besides a disarm, two things stop the switch: a durable fence of the site, and a SELF_FENCED
- * that the store has acknowledged. That stage is written only when the store is back and nobody
- * took over. A node without a working switch is ARMED too, but with no expiry in its record, which
- * backs no failover. The duty to fence itself begins with the grant, before ARMED, and is kept in
- * the node's journal.
+ * <p>The switch is stopped in four cases, which {@code SelfFenceController.mayStopDeadman} lists:
+ * the store has acknowledged a disarm; the site is durably fenced; a planned failover has revoked a
+ * site whose switch other plans share; or the store has acknowledged SELF_FENCED. That stage is
+ * written only when the store is back and nobody took over. A node without a working switch is
+ * ARMED too, but with no expiry in its record, which backs no failover. The duty to fence itself
+ * begins with the grant, before ARMED, and is kept in the node's journal.
  *
  * <p>Several plans on one host may share a switch and a power fence. The switch is then renewed
  * only while the heartbeats count for all of them, and the power is cut only when all are due to
@@ -74,14 +75,15 @@
  *   <li><b>The node is never slower than its record says.</b> It shortens a timing before it
  *       records that. It lengthens one, or disarms, only after the mirror shows the record that
  *       says so. See {@code SelfFenceController.fenceDeadline}, {@code isWithinPromisedExpiry} and
- *       {@code mayStopDeadman}.
+ *       {@code mayStopDeadman}. After a restart, the switch alone keeps this promise: see below.
  *   <li><b>The record cannot change after the revoke.</b> Only the owner's node writes it, in a
  *       transaction that is guarded by the revision of the plan's state. See {@code
  *       SelfFenceManager.SelfFenceRunner.writeArming}.
  *   <li><b>The switch is not renewed later than {@code after_seconds} after the last heartbeat that
  *       counted</b>, and has one call in flight at a time. See {@code DeadmanDemand.mayRenew}.
  *   <li><b>The journal has a switch before the switch is armed</b>, so a restarted process knows
- *       that it has to renew it. See {@code DeadmanRegistration}.
+ *       that a switch is running, and can renew or stop it once it reaches the store. See {@code
+ *       DeadmanRegistration}.
  *   <li><b>A record backs a failover only while the node's last heartbeat is from the process that
  *       wrote it.</b> A later process may be on a rebooted host, where no switch runs. See {@link
  *       io.fenceline.core.failover.SelfFenceTimeout}.
@@ -110,6 +112,24 @@
  * from a moment that cannot be before T: when it first saw the node's newest heartbeat, or the
  * revoke if that was earlier. The revoke will do because a heartbeat that is stored after it does
  * not count. A new leader may have seen both later, which only makes the wait longer.
+ *
+ * <h2>A restart during an outage of the store</h2>
+ *
+ * <p>The new process finds its duty in the journal. It cannot know when the last heartbeat counted,
+ * so it waits a grace period and then fences:
+ *
+ * <ul>
+ *   <li>{@code after_seconds} at the first restart, unless the old process had begun to fence;
+ *   <li>3 s at the next two, and no time after that, so that a node in a crash loop still fences.
+ * </ul>
+ *
+ * <p>It cuts no power in its first 15 s, or else a host that once powered itself off would do so at
+ * every boot.
+ *
+ * <p>The grace can make the self-fence later than the arming record says. That is safe because the
+ * leader waits only for the switch, and <b>the new process does not renew the switch until a
+ * heartbeat counts</b>. The old process's last renewal runs out as if there had been no restart.
+ * Once a heartbeat of the new process is stored, the old record backs no failover (invariant 5).
  *
  * <h2>A race: a disarm against a revoke</h2>
  *

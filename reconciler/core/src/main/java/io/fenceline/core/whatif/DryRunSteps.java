@@ -29,10 +29,11 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 
 /**
  * Words what happened in a {@link WhatIf} run as the steps of a dry run, in the order in which it
- * happened. Every call that is not a plain read becomes a step, even one that has no wording here.
+ * happened. Every call that is not a plain read becomes a step.
  */
 final class DryRunSteps {
   private final PlanContext start;
@@ -118,34 +119,36 @@ final class DryRunSteps {
     SiteEvidence site = context.at(call.site());
     String label = AssumedDevices.label(site.site(), target);
     boolean returning = site.state().isReturningToStandby();
-    Kind kind = Kind.UNFENCE;
-    String text;
-    switch (call.action()) {
-      case FENCE -> {
-        kind = target.isShield() ? Kind.RAISE_SHIELD : Kind.FENCE;
-        text = fence(site, target, label);
-      }
-      case UNFENCE -> text = unfence(context, site, target, label);
-      case CATCH_UP -> {
-        return new Step(Kind.CATCH_UP, call.site(), null, catchUp(context, call));
-      }
-      case STANDBY -> {
-        if (returning) {
-          return rejoin(site, target, label);
-        }
-        kind = Kind.FOLLOW;
-        text = "point " + label + " at " + context.state().upstream();
-      }
-      case RESTORE_POLICY -> {
-        kind = Kind.RESTORE_POLICY;
-        text = "put back the restore policy of " + label;
-      }
-      default -> {
-        kind = Kind.CHECK;
-        text = call.action().name().toLowerCase(Locale.ROOT).replace('_', ' ') + " " + label;
-      }
-    }
-    return new Step(kind, call.site(), target.name(), text);
+    BiFunction<Kind, String, Step> step =
+        (kind, text) -> new Step(kind, call.site(), target.name(), text);
+    // There is no default, so that a new action does not compile until it has a wording.
+    return switch (call.action()) {
+      case FENCE ->
+          step.apply(
+              target.isShield() ? Kind.RAISE_SHIELD : Kind.FENCE, fence(site, target, label));
+      case UNFENCE -> step.apply(Kind.UNFENCE, unfence(context, site, target, label));
+      case CATCH_UP -> new Step(Kind.CATCH_UP, call.site(), null, catchUp(context, call));
+      case STANDBY ->
+          returning
+              ? rejoin(site, target, label)
+              : step.apply(Kind.FOLLOW, "point " + label + " at " + context.state().upstream());
+      case RESTORE_POLICY ->
+          step.apply(Kind.RESTORE_POLICY, "put back the restore policy of " + label);
+      case CHECK,
+          READINESS,
+          POSITION,
+          PROGRESS,
+          ROUTE,
+          LAST_IN_STEP,
+          ARM,
+          RENEW,
+          DISARM,
+          INSTALL_GATE,
+          PERMIT_STANDBY,
+          PERMIT_PRIMARY,
+          REMOVE_GATE ->
+          throw new IllegalArgumentException("a dry run does not list " + call.action());
+    };
   }
 
   private String fence(SiteEvidence site, Target target, String label) {

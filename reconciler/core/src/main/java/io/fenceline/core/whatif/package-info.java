@@ -13,8 +13,9 @@
  * </ul>
  *
  * <p>Nothing here knows the order of an operation's steps. A step that is added to the decider
- * appears in dry runs by itself, if it calls a device. Give it a wording in {@code DryRunSteps},
- * and an effect in {@code AssumedDevices} if later steps read one.
+ * appears in dry runs by itself, if it changes a device. A new action needs a wording in {@code
+ * DryRunSteps}, which the compiler demands, and a result in {@code AssumedDevices} if later steps
+ * read one.
  *
  * <p>The promise is that, with no fault in between, the real run makes the changes that the dry run
  * listed. A step that the readings cannot settle is listed with its condition. The simulator checks

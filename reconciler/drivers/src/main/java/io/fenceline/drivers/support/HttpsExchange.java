@@ -114,6 +114,7 @@ final class HttpsExchange implements AutoCloseable {
       return read(
           new HttpRequestExecutor().execute(message(), connection, HttpCoreContext.create()));
     } catch (TruncatedChunkException hungUp) {
+      // A closed connection counts as silence. This class would match the next clause.
       throw hungUp;
     } catch (MessageConstraintException | MalformedChunkCodingException e) {
       // The device did answer, so this must not be reported as silence, as other IOExceptions are.

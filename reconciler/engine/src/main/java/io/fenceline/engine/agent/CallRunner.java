@@ -127,7 +127,7 @@ final class CallRunner {
     DeviceCall call = claim.call();
     Started run = new Started();
     if (!call.action().changes()) {
-      // A read does no harm if it is made twice, so it is not claimed first.
+      // Only a change of a fence does harm if it is made twice, so no other call is claimed.
       Devices.Task task = tasks.forCall(claim.plan(), call).orElse(null);
       if (task != null) {
         mine.put(call, run);

@@ -1,46 +1,82 @@
 package io.fenceline.model.state;
 
-/** What a call asks of a target. */
+/**
+ * What a device call asks of a target. It is stored, so see "Changing what is stored" in
+ * docs/design/store.md before you add one.
+ */
 public enum Action {
-  CHECK,
-  READINESS,
-  POSITION,
-  CATCH_UP,
+  /** Asks whether the target is fenced. */
+  CHECK(Effect.READ),
+  /** Asks a standby whether it could be promoted, and how far behind it is. */
+  READINESS(Effect.READ),
+  /** Asks a fenced workload for the last position that it wrote. */
+  POSITION(Effect.READ),
+  /**
+   * Waits for a standby to reach a position. It may point the standby at another source for that,
+   * but it fences and unfences nothing and is safe to repeat, so it is run like a read.
+   */
+  CATCH_UP(Effect.READ),
   /** Asks a standby how much of the history it holds, to compare it with the others. */
-  PROGRESS,
+  PROGRESS(Effect.READ),
   /** Asks how a workload would return to standby. */
-  ROUTE,
-  FENCE,
-  UNFENCE,
+  ROUTE(Effect.READ),
+  FENCE(Effect.FENCE_CHANGE),
+  UNFENCE(Effect.FENCE_CHANGE),
   /** Makes a fenced workload follow the owner. */
-  STANDBY,
-  /** The three calls of a dead-man switch, which its node makes by itself and never records. */
-  ARM,
-  RENEW,
-  DISARM,
-  /** The four calls of a start gate, which its node also makes by itself. */
-  INSTALL_GATE,
-  PERMIT_STANDBY,
-  PERMIT_PRIMARY,
-  REMOVE_GATE,
+  STANDBY(Effect.FENCE_CHANGE),
+  /** The three calls of a dead-man switch. */
+  ARM(Effect.NODES_OWN),
+  RENEW(Effect.NODES_OWN),
+  DISARM(Effect.NODES_OWN),
+  /** The four calls of a start gate. */
+  INSTALL_GATE(Effect.NODES_OWN),
+  PERMIT_STANDBY(Effect.NODES_OWN),
+  PERMIT_PRIMARY(Effect.NODES_OWN),
+  REMOVE_GATE(Effect.NODES_OWN),
   /** Puts back the restore policy that a host had before it was fenced. */
-  RESTORE_POLICY,
+  RESTORE_POLICY(Effect.HARMLESS_CHANGE),
   /**
    * Asks how long ago a standby was last in step with the owner. The node answers from its own
    * readings, without calling the device.
    */
-  LAST_IN_STEP;
+  LAST_IN_STEP(Effect.READ);
 
-  /** Whether it changes the device, and so is claimed, journalled and read back. */
+  /** What an action does to its device, which decides how carefully a call of it is run. */
+  public enum Effect {
+    /** It may run twice, and also for a plan that is only observed. */
+    READ,
+    /**
+     * It changes whether a target is fenced. The call is claimed by one process, journalled and
+     * read back. It is never in flight together with an {@link Action#opposes opposite} one, and is
+     * withdrawn when no rule wants it.
+     */
+    FENCE_CHANGE,
+    /**
+     * It changes something that no promise rests on. The call is not claimed or withdrawn, so it
+     * must do no harm if it runs twice or late.
+     */
+    HARMLESS_CHANGE,
+    /** The node makes the call by itself. The leader never asks for it, and it is not stored. */
+    NODES_OWN
+  }
+
+  private final Effect effect;
+
+  Action(Effect effect) {
+    this.effect = effect;
+  }
+
+  public Effect effect() {
+    return effect;
+  }
+
+  /** Whether it is a {@link Effect#FENCE_CHANGE}. */
   public boolean changes() {
-    return this == FENCE || this == UNFENCE || this == STANDBY;
+    return effect == Effect.FENCE_CHANGE;
   }
 
   public boolean onlyReads() {
-    return switch (this) {
-      case CHECK, READINESS, POSITION, CATCH_UP, PROGRESS, ROUTE, LAST_IN_STEP -> true;
-      default -> false;
-    };
+    return effect == Effect.READ;
   }
 
   /** Whether the two actions undo each other: one is UNFENCE, and the other is FENCE or STANDBY. */

@@ -34,6 +34,7 @@ public record ArmingRecord(
     ARMED,
     /** The promise is withdrawn, and the switch may still be running. */
     RELEASED,
+    /** Nothing is promised, and the switch is stopped. */
     IDLE,
     /** The node has fenced its own site. */
     SELF_FENCED

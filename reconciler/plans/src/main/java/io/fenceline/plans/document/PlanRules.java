@@ -90,7 +90,10 @@ final class PlanRules {
     }
   }
 
-  /** Refuses a plan whose failover would wait for a self-fence that need not happen. */
+  /**
+   * Refuses a site with two dead-man switches, and a plan whose failover would wait for a
+   * self-fence that need not happen.
+   */
   private static void checkSelfFence(YamlField selfFence, List<ParsedSite> sites) {
     sites.forEach(PlanRules::checkAtMostOneDeadman);
     YamlField backs = selfFence.get("backs_failover");

@@ -16,7 +16,7 @@ import tools.jackson.databind.JsonNode;
 public record CiContext(ForgeOptions forge, int number, String baseBranch, String headCommit) {
   /**
    * Reads the variables of GitHub Actions, Gitea or Forgejo Actions, or GitLab CI. Throws a {@code
-   * Failure} that says what is missing.
+   * UserException} that says what is missing.
    */
   public static CiContext from(Map<String, String> environment) {
     return new CiVariables(environment).context();

@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
  * revisions too, and breaks its watches if they are behind.
  *
  * <p>A full etcd stops every program that uses it, and the other key may be a stray one. So it
- * holds back only while it can see that there is plenty of room.
+ * holds back only while it can see both the other keys and that there is plenty of room.
  */
 final class EtcdCompactor {
   private final EtcdMembers members;

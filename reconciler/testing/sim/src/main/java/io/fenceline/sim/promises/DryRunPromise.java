@@ -143,7 +143,9 @@ public final class DryRunPromise {
       // A self-fence has no tick. The node makes it by itself, and not for this command.
       if (task.plan().equals(plan)
           && !task.began().equals(Tick.ZERO)
-          && (action.changes() || action == Action.CATCH_UP || action == Action.RESTORE_POLICY)) {
+          && (action.changes()
+              || action == Action.CATCH_UP
+              || action.effect() == Action.Effect.HARMLESS_CHANGE)) {
         made.add(describe(action, task.site(), task.target().name()));
       }
     }
