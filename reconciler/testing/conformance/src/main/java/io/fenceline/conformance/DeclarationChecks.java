@@ -28,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -66,9 +67,7 @@ final class DeclarationChecks {
         .withFailMessage("the schema accepts an unknown key; set additionalProperties to false")
         .isNotEmpty();
     List<String> settings =
-        JsonMapper.shared().readTree(subject.driver.schema()).findValues("properties").stream()
-            .flatMap(properties -> properties.propertyNames().stream())
-            .toList();
+        settingNames(JsonMapper.shared().readTree(subject.driver.schema())).toList();
     subject
         .driver
         .settingKinds()
@@ -77,6 +76,13 @@ final class DeclarationChecks {
                 assertThat(keys)
                     .as("the settings of the kind %s, which must be in the schema", kind)
                     .isSubsetOf(settings));
+  }
+
+  /** The keys that a schema allows, including those inside nested settings. */
+  private static Stream<String> settingNames(JsonNode schema) {
+    return Stream.concat(
+        schema.path("properties").propertyNames().stream(),
+        schema.valueStream().flatMap(DeclarationChecks::settingNames));
   }
 
   static void checkDescription(DriverUnderTest subject, CheckSession session) throws Exception {
