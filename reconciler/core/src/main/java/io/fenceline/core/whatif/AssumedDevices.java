@@ -363,6 +363,7 @@ public final class AssumedDevices {
 
   private boolean isAssumedDark(Site site) {
     return assumption == Assumption.NO_FENCE_ANSWERS
+        && (state.operation() != null || !state.isOwner(site.name()))
         && !state.isDestination(site.name())
         && state.site(site.name()).exposure().mayBeActive();
   }
