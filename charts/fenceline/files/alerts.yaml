@@ -1,6 +1,6 @@
 # Prometheus rules for Fenceline. docs/reference/alerts.md has an entry for each.
 #
-# Every node shows the same plans, so each rule folds the nodes into one alert. Where one Prometheus
+# Every node shows the same plans, so each rule combines the nodes into one alert. Where one Prometheus
 # watches several installations, give their targets an "installation" label.
 groups:
   - name: fenceline-nodes
@@ -10,7 +10,7 @@ groups:
         for: 30s
         labels: {severity: critical}
         annotations:
-          summary: No Fenceline node reaches etcd, so nothing can fail over
+          summary: No Fenceline node can reach etcd, so nothing can fail over
           runbook: docs/reference/alerts.md#fencelinenoquorum
 
       - alert: FencelineNodeCutOff
@@ -20,7 +20,7 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: Node {{ $labels.node_name }} runs and does not reach etcd, though others do
+          summary: Node {{ $labels.node_name }} is running but cannot reach etcd, although other nodes can
           runbook: docs/reference/alerts.md#fencelinenodecutoff
 
       - alert: FencelinePeerDown
@@ -31,7 +31,7 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: Node {{ $labels.node_name }} has stopped reporting; the others have quorum
+          summary: Node {{ $labels.node_name }} has stopped sending heartbeats; the other nodes have quorum
           runbook: docs/reference/alerts.md#fencelinepeerdown
 
       - alert: FencelineNoLeader
@@ -41,7 +41,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: etcd has quorum and no node leads, so nothing can fail over
+          summary: etcd has quorum but no Fenceline node is the leader, so nothing can fail over
           runbook: docs/reference/alerts.md#fencelinenoleader
 
       - alert: FencelineAbsent
@@ -62,14 +62,14 @@ groups:
           )
         labels: {severity: critical}
         annotations:
-          summary: Site {{ $labels.site }} has lost etcd, and fences itself in {{ $value | humanizeDuration }}
+          summary: Site {{ $labels.site }} cannot reach etcd, and will fence itself (stop its primaries) in {{ $value | humanizeDuration }}
           runbook: docs/reference/alerts.md#fencelineselffencecountdown
 
       - alert: FencelineSelfFenced
         expr: count by (installation, site) (fenceline_self_fence_remaining_seconds == 0)
         labels: {severity: critical}
         annotations:
-          summary: Site {{ $labels.site }} is fencing itself, or has, for {{ $value }} plan(s)
+          summary: Site {{ $labels.site }} has lost etcd and is stopping, or has stopped, the primary of {{ $value }} plan(s)
           runbook: docs/reference/alerts.md#fencelineselffenced
 
       - alert: FencelineDeadmanFailing
@@ -89,7 +89,7 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: Site {{ $labels.site }} must be fenced for {{ $value }} plan(s), and nothing there answers
+          summary: Site {{ $labels.site }} must be fenced for {{ $value }} plan(s), but none of its fence devices answers
           runbook: docs/reference/alerts.md#fencelinesitedown
 
       - alert: FencelineFenceFailed
@@ -97,7 +97,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: Site {{ $labels.site }} answers, and its fence for {{ $labels.plan }} fell short
+          summary: Site {{ $labels.site }} is reachable, but fencing it for {{ $labels.plan }} failed
           runbook: docs/reference/alerts.md#fencelinefencefailed
 
       - alert: FencelineFailoverStuck
@@ -105,7 +105,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: A failover of {{ $labels.plan }} has not ended, and no site is serving
+          summary: The failover of {{ $labels.plan }} is stuck, and the workload is probably not serving
           runbook: docs/reference/alerts.md#fencelinefailoverstuck
 
       - alert: FencelineOwnerDown
@@ -113,7 +113,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: Site {{ $labels.site }} owns {{ $labels.plan }} and is not serving, and no failover has begun
+          summary: The primary of {{ $labels.plan }} at {{ $labels.site }} is down or stopped, and no failover has started
           runbook: docs/reference/alerts.md#fencelineownerdown
 
       - alert: FencelineNeedsConsent
@@ -121,7 +121,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: A failover of {{ $labels.plan }} could lose writes, and waits for a person
+          summary: A failover of {{ $labels.plan }} could lose writes, so it is waiting for an operator's decision
           runbook: docs/reference/alerts.md#fencelineneedsconsent
 
       - alert: FencelineStartGateFailing
@@ -137,7 +137,7 @@ groups:
         for: 30s
         labels: {severity: critical}
         annotations:
-          summary: Site {{ $labels.site }} does not own {{ $labels.plan }}, and is not fenced
+          summary: Risk of split brain - site {{ $labels.site }} is not the primary of {{ $labels.plan }}, but is not fenced
           runbook: docs/reference/alerts.md#fencelinedrift
 
       - alert: FencelineShieldDown
@@ -145,7 +145,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: A shield that {{ $labels.plan }} needs at {{ $labels.site }} is not up
+          summary: A shield that {{ $labels.plan }} needs at {{ $labels.site }} is not up, so another site's stale writes can reach the primary
           runbook: docs/reference/alerts.md#fencelineshielddown
 
       - alert: FencelineShieldStuck
@@ -153,14 +153,14 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: A shield of {{ $labels.plan }} at {{ $labels.site }} will not come down
+          summary: A shield of {{ $labels.plan }} at {{ $labels.site }} cannot be lowered, and still blocks another site's traffic
           runbook: docs/reference/alerts.md#fencelineshieldstuck
 
       - alert: FencelineMiswired
         expr: max by (installation, plan, site) (fenceline_attention{code="MISWIRED"})
         labels: {severity: critical}
         annotations:
-          summary: The power fence of {{ $labels.plan }} at {{ $labels.site }} belongs to another host
+          summary: The power fence of {{ $labels.plan }} at {{ $labels.site }} appears to control the wrong host
           runbook: docs/reference/alerts.md#fencelinemiswired
 
       - alert: FencelineDebtOld
@@ -170,7 +170,7 @@ groups:
           )
         labels: {severity: warning}
         annotations:
-          summary: Site {{ $labels.site }} has owed a fence for over four hours, for {{ $value }} plan(s)
+          summary: Site {{ $labels.site }} has still not been proven fenced after four hours, for {{ $value }} plan(s)
           runbook: docs/reference/alerts.md#fencelinedebtold
 
       # The codes left out have an alert of their own, or are an operator's choice.
@@ -183,7 +183,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: If its owner died now, {{ $labels.plan }} could not fail over
+          summary: If its primary failed now, {{ $labels.plan }} could not fail over
           runbook: docs/reference/alerts.md#fencelinecannotfailover
 
       - alert: FencelineStoreLost
@@ -192,7 +192,7 @@ groups:
           + max by (installation) (fenceline_plans_lost) > 0
         labels: {severity: critical}
         annotations:
-          summary: etcd cannot be trusted to know the owner of {{ $value }} plan(s)
+          summary: etcd has lost data, so Fenceline does not know the primary of {{ $value }} plan(s)
           runbook: docs/reference/alerts.md#fencelinestorelost
 
       - alert: FencelinePlanHalted
@@ -200,7 +200,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: The leader has stopped acting on {{ $labels.plan }}
+          summary: Fenceline has stopped working on {{ $labels.plan }} after an error, so it cannot fail over
           runbook: docs/reference/alerts.md#fencelineplanhalted
 
   - name: fenceline-upkeep
@@ -209,7 +209,7 @@ groups:
         expr: max by (installation) (fenceline_source_stale_seconds) > 15 * 60
         labels: {severity: warning}
         annotations:
-          summary: For {{ $value | humanizeDuration }}, Git has been unreachable or its head not accepted
+          summary: For {{ $value | humanizeDuration }}, Git has been unreachable or its newest commit has not been accepted
           runbook: docs/reference/alerts.md#fencelinegitstale
 
       - alert: FencelineChangeWaiting
@@ -221,7 +221,7 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: What Git says of {{ $labels.plan }} has not been in force for an hour
+          summary: A change to {{ $labels.plan }} in Git has not been applied for an hour
           runbook: docs/reference/alerts.md#fencelinechangewaiting
 
       - alert: FencelineNotificationsFailing

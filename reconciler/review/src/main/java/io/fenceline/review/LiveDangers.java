@@ -19,7 +19,7 @@ final class LiveDangers {
           danger(
               preview,
               Code.ACTS_AT_ONCE,
-              "would at once " + String.join(", and ", preview.actions())));
+              "would immediately " + String.join(", and ", preview.actions())));
     }
     Preview.MovePreview move = preview.move();
     if (move != null) {
@@ -35,7 +35,8 @@ final class LiveDangers {
               "could no longer fail over: " + messages(preview.cannotFailOver())));
     }
     if (!preview.held().isEmpty()) {
-      dangers.add(danger(preview, Code.HELD, "would not apply whole: " + messages(preview.held())));
+      dangers.add(
+          danger(preview, Code.HELD, "would not be applied in full: " + messages(preview.held())));
     }
     return dangers;
   }
@@ -46,19 +47,19 @@ final class LiveDangers {
           danger(
               preview,
               Code.MOVES,
-              "moves from %s to %s on merging; writes stop meanwhile"
+              "moves from %s to %s when this is merged; writes stop during the switchover"
                   .formatted(preview.owner(), move.to()));
       case STALE ->
           danger(
               preview,
               Code.MOVE_REFUSED,
-              "would not move to %s: the move is stale, as the plan is at generation %s"
+              "would not move to %s: the move is stale, because the plan is at generation %s"
                   .formatted(move.to(), preview.generation()));
       case REFUSED ->
           danger(
               preview,
               Code.MOVE_REFUSED,
-              "would not move to %s as things stand, and a refused move never runs later: %s"
+              "would not move to %s in its current state, and a refused move is not retried: %s"
                   .formatted(move.to(), messages(move.dryRun().refusals())));
     };
   }

@@ -51,7 +51,7 @@ final class PlanDangers {
       found.addIf(
           !before.retired(),
           Code.ENDS_ENFORCEMENT,
-          "is retired: nothing fences it or fails it over, and its lease is never active again");
+          "is retired: Fenceline stops fencing it and failing it over, and no site gets its lease");
     } else {
       found.checkEnforcement();
       found.checkMove();
@@ -67,7 +67,9 @@ final class PlanDangers {
 
   static Danger revival(PlanName plan) {
     return new Danger(
-        plan, Code.ARMS, "comes back from retirement, frozen until an admin names its owner");
+        plan,
+        Code.ARMS,
+        "comes back from retirement, and stays frozen until an admin names its primary");
   }
 
   private static List<Danger> ofNew(@Nullable Plan plan) {
@@ -77,7 +79,7 @@ final class PlanDangers {
             new Danger(
                 plan.name(),
                 Code.ARMS,
-                "is enforced: if it is new to the cluster, then once every other site reads fenced, %s is promoted"
+                "is enforced: if it is new to the cluster, %s is promoted as soon as every other site is found fenced"
                     .formatted(plan.initialOwner())));
   }
 
@@ -88,7 +90,7 @@ final class PlanDangers {
             new Danger(
                 plan.name(),
                 Code.ORPHANS,
-                "is removed, which does not end it: it stays enforced, as an orphan. To end it, keep"
+                "is removed from Git, but Fenceline keeps enforcing it, as an orphan. To end it, keep"
                     + " it with retired: true"));
   }
 
@@ -99,7 +101,7 @@ final class PlanDangers {
     addIf(
         diff.turnsOn(Plan::observesOnly),
         Code.ENDS_ENFORCEMENT,
-        "is only observed: nothing fences it or fails it over");
+        "is only observed: Fenceline stops fencing it and failing it over");
     addIf(
         diff.turnsOff(Plan::observesOnly),
         Code.ARMS,
@@ -115,7 +117,7 @@ final class PlanDangers {
     if (move != null && !move.equals(before.move())) {
       add(
           Code.MOVES,
-          "moves to %s, if it is then idle at generation %s; writes stop meanwhile"
+          "moves to %s, if it is still at generation %s with no operation in progress; writes stop during the switchover"
               .formatted(move.to(), move.fromGeneration()));
     }
   }
@@ -124,28 +126,28 @@ final class PlanDangers {
     for (NewSecretUse use : diff.secretUsesBeyond(SecretUse.in(before))) {
       add(
           Code.SENDS_SECRET,
-          "has %s/%s send the secret %s to a destination or program that it did not go to before; unless it is bound there already, that waits for an admin's approval"
+          "has %s/%s send the secret %s to a new destination or program; this needs an admin's approval, unless it is already bound there"
               .formatted(use.site(), use.target(), use.secret()));
     }
   }
 
   private void checkFailoverPolicy() {
     Predicate<Plan> automatic = plan -> plan.failover().automatic();
-    addIf(diff.turnsOn(automatic), Code.ARMS, "starts failing over with no operator");
-    addIf(diff.turnsOff(automatic), Code.DISARMS, "no longer fails over by itself");
+    addIf(diff.turnsOn(automatic), Code.ARMS, "starts failing over automatically");
+    addIf(diff.turnsOff(automatic), Code.DISARMS, "no longer fails over automatically");
     addIf(
         diff.keeps(automatic) && diff.lowers(plan -> plan.failover().detect()),
         Code.ARMS,
-        "takes its owner for dead sooner");
+        "treats its primary as failed after a shorter time");
     addIf(
         diff.raises(plan -> plan.failover().maxLagBytes()),
         Code.RISKS_DATA,
-        "may lose more in a failover: the lag allowed rises from %d to %d bytes"
+        "may lose more data in a failover: the lag allowed rises from %d to %d bytes"
             .formatted(before.failover().maxLagBytes(), after.failover().maxLagBytes()));
     addIf(
         diff.raises(plan -> plan.failover().maxLoss()),
         Code.RISKS_DATA,
-        "may lose more in a failover: max_loss_seconds rises from %s to %s"
+        "may lose more data in a failover: max_loss_seconds rises from %s to %s"
             .formatted(
                 SecondsText.format(before.failover().maxLoss()),
                 SecondsText.format(after.failover().maxLoss())));
@@ -164,9 +166,10 @@ final class PlanDangers {
           case ALERT -> "no longer fences another site that is found running";
           case DEMOTE ->
               stronger
-                  ? "starts fencing the workload of a second writer, never its power"
-                  : "fences only the workload of a second writer, and no longer its power";
-          case FENCE -> "starts fencing any other site that is found running, by power if need be";
+                  ? "starts fencing the workload of a second primary, but never powers it off"
+                  : "fences only the workload of a second primary, and no longer powers it off";
+          case FENCE ->
+              "starts fencing any other site that is found running, and powers it off if necessary";
         });
   }
 
@@ -176,20 +179,20 @@ final class PlanDangers {
     addIf(
         diff.turnsOn(enabled),
         Code.ARMS,
-        "starts self-fencing: a healthy owner stops if it loses etcd");
+        "starts self-fencing: a healthy primary stops if it cannot reach etcd");
     addIf(diff.turnsOff(enabled), Code.DISARMS, "stops self-fencing");
     addIf(
         diff.keeps(enabled) && diff.lowers(plan -> plan.fencing().selfFence().after()),
         Code.ARMS,
-        "stops its owner after a shorter loss of etcd");
+        "stops its primary sooner when etcd cannot be reached");
     addIf(
         diff.turnsOn(backsFailover),
         Code.ARMS,
-        "lets a failover pass the owner on a timer, with no proof");
+        "lets a failover continue without proof of fencing, once the old primary's self-fence timer has expired");
     addIf(
         enabled.test(after) && diff.turnsOff(backsFailover),
         Code.DISARMS,
-        "needs an attestation to fail over from a site that is out of reach");
+        "needs an attestation to fail over from a site that cannot be reached");
   }
 
   private void checkOldSite(Site old) {
@@ -206,11 +209,12 @@ final class PlanDangers {
     addIf(
         site.nodeChanged(),
         Code.CHANGES_DEVICE,
-        "hands %s from node %s to node %s".formatted(name, old.node(), site.after().node()));
+        "moves the site %s from node %s to node %s"
+            .formatted(name, old.node(), site.after().node()));
     addIf(
         site.becomesLeaseGated(),
         Code.WEAKENS_FENCING,
-        "takes it on trust that a reboot leaves " + name + " stopped");
+        "assumes, without checking, that a reboot leaves " + name + " stopped");
     old.targets().forEach(target -> checkOldTarget(site, target));
   }
 
@@ -241,11 +245,15 @@ final class PlanDangers {
         case OTHER_LEVEL_OR_LAYER ->
             add(
                 weakens,
-                "changes the level or layer of " + label + ", and so what counts as proof");
+                "changes the level or layer of "
+                    + label
+                    + ", which changes what counts as proof of fencing");
         case OTHER_PLACE, OTHER_PROOF_SETTINGS ->
             add(
                 weakens,
-                "changes the settings or the place of " + label + ", and so what counts as proof");
+                "changes the settings or the place of "
+                    + label
+                    + ", which changes what counts as proof of fencing");
       }
     }
     if (target.isShield()) {
@@ -254,7 +262,10 @@ final class PlanDangers {
   }
 
   private void checkShield(String label, SiteName site, TargetDiff shield) {
-    addIf(diff.letsMoreThrough(site, shield), Code.WEAKENS_SHIELD, "may let more through " + label);
+    addIf(
+        diff.letsMoreThrough(site, shield),
+        Code.WEAKENS_SHIELD,
+        "may let more traffic through " + label);
     Shield.Mode mode = requireNonNull(shield.after().shield()).mode();
     boolean always = mode == Shield.Mode.ALWAYS;
     addIf(
@@ -276,7 +287,7 @@ final class PlanDangers {
     addIf(
         after.fencesDrift() && (site == null || site.addsToALevel()),
         Code.ACTS_AT_ONCE,
-        "may fence %s as soon as it applies, power included: with on_drift: fence, it is enough that the site is not the owner and a new target reads as not fenced"
+        "may fence %s as soon as it applies, and may power it off: with on_drift: fence, that happens if the site is not the primary and a new target reads as not fenced"
             .formatted(next.name()));
   }
 

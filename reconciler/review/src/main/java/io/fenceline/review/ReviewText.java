@@ -160,14 +160,14 @@ public final class ReviewText {
     if (live != null) {
       points.add(effect(live));
       findings("Held", live.held(), points);
-      live.actions().forEach(action -> points.add("At once: " + action));
+      live.actions().forEach(action -> points.add("Immediately: " + action));
       Preview.MovePreview move = live.move();
       if (move != null) {
         move(move, points, listing);
       }
       afterwards(live, points);
     } else if (plan.kind() == Review.Kind.REMOVED) {
-      points.add("It is in no file any more.");
+      points.add("It is no longer in any file.");
     }
     return new Section(plan.plan() + " " + how(plan), points, listing);
   }
@@ -178,13 +178,13 @@ public final class ReviewText {
             .formatted(
                 live.state(), live.owner() == null ? "" : " on " + live.owner(), live.generation());
     return switch (live.effect()) {
-      case CREATED -> "It would be PENDING until it is adopted. Adoption fences nobody.";
-      case UNCHANGED -> now + "Its settings stay as they are in force.";
-      case APPLIED -> now + "The change would apply at once.";
-      case PARTLY_HELD -> now + "Only the part that cannot hurt would apply at once.";
+      case CREATED -> "It would be PENDING until it is adopted. Adoption does not fence any site.";
+      case UNCHANGED -> now + "The settings in force would not change.";
+      case APPLIED -> now + "The change would apply immediately.";
+      case PARTLY_HELD -> now + "Only the safe part of the change would apply immediately.";
       case HELD -> now + "The change would be held.";
       case ORPHANED -> now + "It would stay enforced, as an orphan.";
-      case RETIRED -> now + "It would end. No workload is touched.";
+      case RETIRED -> now + "It would be retired. No workload is stopped or changed.";
       case REVIVED -> now + "It would be FROZEN until an admin runs fenceline recover.";
     };
   }
@@ -195,17 +195,19 @@ public final class ReviewText {
         "The move to "
             + move.to()
             + switch (move.fate()) {
-              case RUNS -> " would run, going by the latest readings. It is judged on fresh ones.";
+              case RUNS ->
+                  " would run, according to the latest readings. The devices are read again after the merge.";
               case STALE -> " is stale, and would never run.";
               case REFUSED -> " would be refused.";
             });
     findings("Refused", run.refusals(), points);
-    findings("May be held up", run.blockers(), points);
+    findings("May be blocked", run.blockers(), points);
     if (!run.steps().isEmpty()) {
       points.add("Data at risk: " + run.dataAtRisk());
       run.debts().forEach(site -> points.add(site + " would owe a fence."));
       listing.add("");
-      listing.add(run.allowed() ? "The move, in order:" : "The move, were it not refused:");
+      listing.add(
+          run.allowed() ? "The move, in order:" : "The steps of the move, if it were not refused:");
     }
     int number = 0;
     for (DryRun.Step step : run.steps()) {
@@ -222,17 +224,17 @@ public final class ReviewText {
     } else {
       points.add(
           "Afterwards it could not fail over"
-              + (live.canFailOverNow() ? "." : ", nor can it now."));
+              + (live.canFailOverNow() ? "." : ", and it cannot now either."));
       findings("Because", live.cannotFailOver(), points);
     }
     if (!live.unread().isEmpty()) {
       points.add(
-          "This takes it that the new settings of %s work. Nothing has tried them: run fenceline check after merging."
+          "This assumes that the new settings of %s work. They have not been tested, so run fenceline check after merging."
               .formatted(String.join(", ", live.unread())));
     }
     if (live.unread().stream().anyMatch(target -> target.startsWith(live.owner() + "/"))) {
       points.add(
-          "New settings of the owner's workload or probe apply only once they have read it as running.");
+          "New settings for the primary's workload or probe apply only after a check with them finds it running.");
     }
   }
 

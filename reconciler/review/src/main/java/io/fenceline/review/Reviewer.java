@@ -60,7 +60,7 @@ public final class Reviewer {
     ReadResult merged = reader.read(trialMerge.merged(), List.of());
     if (!trialMerge.changesFiles()) {
       if (!merged.isValid()) {
-        notes.add("The base is invalid already: this change touches no plan file.");
+        notes.add("The base was already invalid. This change touches no plan file.");
       }
       return review(merged.isValid() ? Result.SAME : Result.INVALID, merged.errors(), null);
     }
@@ -158,12 +158,13 @@ public final class Reviewer {
     if (live != null && !trialMerge.base().equals(live.accepted())) {
       String accepted = live.accepted();
       notes.add(
-          "Node %s has accepted %s, not the base. Merging brings in what lies between as well."
+          "Node %s has accepted %s, not the base. Merging also applies the commits between the two."
               .formatted(
                   live.node(), accepted == null ? "no commit" : ReviewText.shortId(accepted)));
     }
     if (live != null && live.awaitingApproval()) {
-      notes.add("The branch waits for an admin's approval, and so would this: fenceline status");
+      notes.add(
+          "The branch is waiting for an admin's approval, so this change would wait too. See: fenceline status");
     }
     return new Review(
         trialMerge.base(),

@@ -121,10 +121,10 @@ final class SharedDeviceDangers {
         Host::automatic,
         Code.CANNOT_FAIL_OVER,
         others ->
-            "does not fail over by itself, so while that site owns it, it keeps %s from firing for the automatic %s"
+            "does not fail over automatically, so while its primary is at that site, it prevents %s from being used to fence the automatic %s"
                 .formatted(place, others),
         others ->
-            "cannot count on %s in an automatic failover: it does not fire while that site owns the manual %s"
+            "cannot rely on %s in an automatic failover: it is not used while that site is the primary of the manual %s"
                 .formatted(place, others));
   }
 
@@ -135,7 +135,7 @@ final class SharedDeviceDangers {
         Host::unarmed,
         Code.ARMS,
         others ->
-            "arms %s, whose firing would also stop the %s, with no such self-fencing"
+            "arms %s; if it fires, it also stops the %s, for which that self-fencing is not enabled"
                 .formatted(place, others),
         others ->
             "would stop with its host if %s fired for the self-fencing %s"
@@ -173,7 +173,7 @@ final class SharedDeviceDangers {
       add(
           leaving,
           Code.ARMS,
-          "no longer holds back %s, which may power the host off for the %s whatever else still runs there"
+          "no longer protects its host from %s, which may power the host off for the %s even if other workloads still run there"
               .formatted(after.place(power), named(staying)));
     }
   }

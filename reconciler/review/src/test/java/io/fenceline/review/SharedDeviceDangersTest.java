@@ -1,5 +1,6 @@
 package io.fenceline.review;
 
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -40,12 +41,12 @@ class SharedDeviceDangersTest {
           auto manual   | auto manual        |
           manual manual | manual             |
           armed armed   | armed armed armed  |
-          auto auto     | auto auto manual   | p2 .* keeps the Device bmc at a from firing for the automatic plans p0, p1
-          auto auto     | auto observed      | p1 does not fail over by itself.*
-          manual manual | manual auto        | p1 cannot count on the Device bmc .* manual plan p0
-          manual manual | manual armed       | p1 arms the Device dog at a, .* the plan p0.*
+          auto auto     | auto auto manual   | p2 .* prevents the Device bmc at a from being used to fence the automatic plans p0, p1
+          auto auto     | auto observed      | p1 does not fail over automatically.*
+          manual manual | manual auto        | p1 cannot rely on the Device bmc .* manual plan p0
+          manual manual | manual armed       | p1 arms the Device dog at a; .* the plan p0.*
           armed         | armed manual       | p1 would stop with its host .* plan p0
-          manual manual | manual retired     | p1 no longer holds back the Device bmc .* plan p0 .*
+          manual manual | manual retired     | p1 no longer protects its host from the Device bmc .* plan p0 .*
           """)
   void aConflictOnASharedHostIsADangerOnlyIfTheChangeIntroducesIt(
       String before, String after, String expected) throws IOException {

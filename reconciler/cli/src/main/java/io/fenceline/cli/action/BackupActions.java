@@ -85,7 +85,8 @@ public record BackupActions(ApiClient api, Screen screen) {
 
   public Exit restore(Path file, boolean dryRun, boolean force, String reason) {
     if (Files.exists(file) && !Files.isRegularFile(file)) {
-      throw new UserException(file + " is not a regular file, which it must be to be read twice");
+      throw new UserException(
+          file + " is not a regular file; a restore must read it twice, so a pipe will not work");
     }
     try {
       BackupFile.readAndVerify(file);

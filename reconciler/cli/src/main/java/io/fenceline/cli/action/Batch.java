@@ -108,7 +108,7 @@ public final class Batch {
     }
     if (!round.isEmpty()) {
       screen.line(
-          "Asking for %s, up to %d at a time. Ctrl-C leaves those under way running, and starts no more."
+          "Asking for %s, up to %d at a time. If you press Ctrl-C, those in progress continue and no more are started."
               .formatted(DisplayText.count(round.size(), "plan"), parallel));
     }
     for (; !round.isEmpty(); round = plansToRetry(round)) {
@@ -150,7 +150,7 @@ public final class Batch {
         .forEach(plan -> frozenAt.put(plan.plan(), plan.generation()));
     if (waitMode != WaitMode.UNTIL_ACCEPTED && !frozenAt.isEmpty()) {
       screen.line(
-          "Recovering %s. Ctrl-C stops watching, and not them."
+          "Recovering %s. If you press Ctrl-C, the recoveries continue."
               .formatted(DisplayText.count(frozenAt.size(), "plan")));
       followRecoveries(frozenAt);
     }
@@ -180,7 +180,9 @@ public final class Batch {
     if (hasGivenUp()) {
       return CommandResult.of(
           Kind.NOT_RUN,
-          "not tried, since " + MAX_UNANSWERED_IN_A_ROW + " requests in a row came to nothing");
+          "not tried, since "
+              + MAX_UNANSWERED_IN_A_ROW
+              + " requests in a row failed or got no answer");
     }
     try {
       return send.apply(plan);
@@ -216,7 +218,9 @@ public final class Batch {
       return List.of();
     }
     screen.line(
-        "Asking again for " + DisplayText.count(again.size(), "plan") + " that had no proof.");
+        "Asking again for "
+            + DisplayText.count(again.size(), "plan")
+            + " that were refused because the site was not yet proven fenced.");
     return again;
   }
 
@@ -262,14 +266,16 @@ public final class Batch {
     } else if (operation != null) {
       return waitMode == WaitMode.UNTIL_BLOCKED && OperationFollower.isBlocked(plan, operation)
           ? CommandResult.of(
-              Kind.BLOCKED, "going to " + operation.to() + ", and still trying", plan.attention())
+              Kind.BLOCKED,
+              "the recovery to " + operation.to() + " is blocked, and still trying",
+              plan.attention())
           : null;
     } else if (plan.state() == Phase.FROZEN) {
       return CommandResult.of(Kind.FAILED, "frozen again", plan.attention());
     }
     return CommandResult.of(
         Kind.DONE,
-        "%s owns it at generation %s".formatted(plan.owner(), plan.generation()),
+        "%s is the primary at generation %s".formatted(plan.owner(), plan.generation()),
         plan.attention());
   }
 

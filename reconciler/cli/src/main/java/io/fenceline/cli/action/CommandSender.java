@@ -102,7 +102,7 @@ public record CommandSender(ApiClient api, Screen screen) {
       response = api.post(server, path, request);
     } catch (IOException e) {
       return unconfirmed(
-          "%s did not answer (%s). It may have acted; before trying again, see: %s"
+          "%s did not answer (%s). The command may have run. Before you try again, check: %s"
               .formatted(server, e.getMessage(), commandToCheck));
     }
     if (response.isServerError()) {

@@ -53,7 +53,7 @@ public record DoctorAction(ApiClient api, Screen screen) {
       if (!finding.plans().isEmpty()) {
         screen.line("  plans: " + named(finding.plans()));
       }
-      screen.line("  mend: " + finding.mend());
+      screen.line("  fix: " + finding.mend());
       screen.line("");
     }
     screen.line(
@@ -80,7 +80,7 @@ public record DoctorAction(ApiClient api, Screen screen) {
     Long quota = status.quotaBytes();
     return List.of(
         endpoint.url(),
-        name + (status.leads() ? " (leads)" : ""),
+        name + (status.leads() ? " (leader)" : ""),
         status.version(),
         DoctorReport.mebibytes(status.sizeBytes()),
         quota == null ? "unknown" : quota < 0 ? "none" : DoctorReport.mebibytes(quota));

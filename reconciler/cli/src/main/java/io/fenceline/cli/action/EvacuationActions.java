@@ -101,7 +101,7 @@ public final class EvacuationActions {
   private Exit follow(OperationId id, WaitMode waitMode) {
     return poller.until(
         () -> poll(ApiPath.EVACUATIONS.slash(id), waitMode),
-        () -> counts + "; Ctrl-C stops watching, and not the evacuation",
+        () -> counts + "; if you press Ctrl-C, the evacuation continues",
         cause -> reportLostContact(id, cause));
   }
 
@@ -140,7 +140,8 @@ public final class EvacuationActions {
   private Exit reportLostContact(OperationId id, String cause) {
     screen.document(Map.of("operation", id, "result", Exit.UNKNOWN));
     screen.line("Lost contact: " + cause);
-    screen.line("The evacuation goes on. next: " + Remedy.evacuations(id).text());
+    screen.line(
+        "The evacuation continues. To see how it ends, run: " + Remedy.evacuations(id).text());
 
     return Exit.UNKNOWN;
   }
@@ -148,7 +149,8 @@ public final class EvacuationActions {
   private ApiResponse getFresh(ApiPath path) {
     ApiResponse response = api.get(path).orFail();
     if (response.isStale()) {
-      throw new UserException("no node that answers reaches the store; see: fenceline status");
+      throw new UserException(
+          "none of the nodes that answered can reach the store; see: fenceline status");
     }
     return response;
   }

@@ -68,8 +68,7 @@ public final class OperationFollower {
     Exit exit =
         poller.until(
             () -> poll(waitMode),
-            () ->
-                "still in progress; if you press Ctrl-C, the operation continues without you watching",
+            () -> "still in progress; if you press Ctrl-C, the operation continues",
             cause -> {
               screen.line("Lost contact: " + cause);
               return Exit.UNKNOWN;

@@ -38,7 +38,7 @@ public record ReadingsAction(PlanName plan, SiteName site, ApiRequest.Readings r
       failure = String.valueOf(e.getMessage());
     }
     document.put("readings_error", failure);
-    screen.line("The other nodes' readings could not be had: " + failure);
+    screen.line("The other nodes' readings are not available: " + failure);
   }
 
   private static void show(Screen screen, SiteReadings site) {
@@ -68,7 +68,7 @@ public record ReadingsAction(PlanName plan, SiteName site, ApiRequest.Readings r
                       other.target().equals(row.target()) && other.state() != FenceState.UNKNOWN);
       if (row.state() == FenceState.UNKNOWN && row.took() != null && othersCan) {
         screen.line(
-            "Warning: node %s cannot read %s/%s, though another can. Mend that before it has to fence."
+            "Warning: node %s cannot read %s/%s, although another node can. Fix this, because the node could not use that target as the leader."
                 .formatted(row.node(), site.site(), row.target()));
       }
     }

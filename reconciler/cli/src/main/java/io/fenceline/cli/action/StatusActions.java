@@ -59,7 +59,7 @@ public record StatusActions(ApiClient api, Screen screen) {
     List<PlanStatus> plans = new ArrayList<>();
     for (ApiResponse page : pages(api, selector)) {
       if (page.isStale()) {
-        throw new UserException("no node reaches the store; see: fenceline status");
+        throw new UserException("no node can reach the store; see: fenceline status");
       }
       plans.addAll(page.list("items", PlanStatus.class));
     }

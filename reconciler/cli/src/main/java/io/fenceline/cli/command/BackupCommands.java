@@ -11,12 +11,16 @@ import picocli.CommandLine.Parameters;
 final class BackupCommands {
   private BackupCommands() {}
 
-  @Command(name = "backup", description = "Save the plans' states and histories in a file (admin).")
+  @Command(name = "backup", description = "Save every plan's state and history to a file (admin).")
   static final class Backup extends ClientCommand {
-    @Parameters(paramLabel = "FILE", description = "Replaced whole, or not at all.")
+    @Parameters(
+        paramLabel = "FILE",
+        description = "The file to write. It is replaced only by a complete backup.")
     private Path file = Path.of("");
 
-    @Option(names = "--force", description = "Replace the file even if a restore may need it.")
+    @Option(
+        names = "--force",
+        description = "Replace the file even if it holds a backup that a restore may need.")
     private boolean force;
 
     @Override
@@ -29,16 +33,19 @@ final class BackupCommands {
       name = "restore",
       description = "Merge a backup into the store, and freeze every plan (admin).")
   static final class Restore extends ClientCommand {
-    @Parameters(paramLabel = "FILE", description = "What fenceline backup wrote.")
+    @Parameters(paramLabel = "FILE", description = "A file that fenceline backup wrote.")
     private Path file = Path.of("");
 
-    @Option(names = "--dry-run", description = "Say what would happen, and change nothing.")
+    @Option(names = "--dry-run", description = "Show what would happen, and change nothing.")
     private boolean dryRun;
 
-    @Option(names = "--force", description = "Go on though the store has live plans.")
+    @Option(names = "--force", description = "Restore even if the store has plans in use.")
     private boolean force;
 
-    @Option(names = "--reason", paramLabel = "TEXT", description = "For the history.")
+    @Option(
+        names = "--reason",
+        paramLabel = "TEXT",
+        description = "Why you are doing this. It is recorded in the history.")
     private String reason = "";
 
     @Override

@@ -77,7 +77,9 @@ final class CatalogCommands {
     }
   }
 
-  @Command(name = "schema", description = "Print a JSON Schema that knows the installed drivers.")
+  @Command(
+      name = "schema",
+      description = "Print the JSON Schema of plan files, including the installed drivers.")
   static final class Schema extends Subcommand {
     @Parameters(
         arity = "0..1",

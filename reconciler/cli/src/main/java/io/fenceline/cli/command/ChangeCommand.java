@@ -24,10 +24,13 @@ import picocli.CommandLine.Parameters;
 abstract class ChangeCommand extends ClientCommand {
   @Mixin private HistoryFlags history = new HistoryFlags();
 
-  @Option(names = "--no-wait", order = 91, description = "Return once it is accepted.")
+  @Option(names = "--no-wait", order = 91, description = "Exit as soon as the request is accepted.")
   private boolean noWait;
 
-  @Option(names = "--keep-waiting", order = 92, description = "Go on watching if it is blocked.")
+  @Option(
+      names = "--keep-waiting",
+      order = 92,
+      description = "Keep watching if the operation is blocked, instead of exiting with 3.")
   private boolean keepWaiting;
 
   /** The request, checked as far as it can be without a node. */
@@ -51,7 +54,7 @@ abstract class ChangeCommand extends ClientCommand {
 
   final WaitMode waitMode() {
     if (noWait && keepWaiting) {
-      throw usageError("--no-wait and --keep-waiting exclude each other");
+      throw usageError("--no-wait and --keep-waiting cannot be used together");
     }
     WaitMode following = keepWaiting ? WaitMode.UNTIL_ENDED : WaitMode.UNTIL_BLOCKED;
     return noWait ? WaitMode.UNTIL_ACCEPTED : following;

@@ -82,7 +82,7 @@ final class ConfigFile {
             .toList();
     return Spelling.nearest(key, settings)
         .map(setting -> "did you mean \"" + setting + "\"?")
-        .orElse("fenceline serve --help has them");
+        .orElse("fenceline serve --help lists the settings");
   }
 
   private String text(OptionSpec option, Yaml value) {

@@ -26,7 +26,7 @@ final class ConnectionFlags {
       split = ",",
       order = 98,
       description = {
-        "Nodes to try in turn.",
+        "The nodes to connect to. They are tried in order.",
         "Default: FENCELINE_SERVER, or http://127.0.0.1:8420."
       })
   private List<URI> servers = new ArrayList<>();
@@ -35,7 +35,7 @@ final class ConnectionFlags {
       names = "--token-file",
       paramLabel = "FILE",
       order = 99,
-      description = "Holds the token. Default: the token in FENCELINE_TOKEN.")
+      description = "A file that contains your token. Default: the token in FENCELINE_TOKEN.")
   private @Nullable Path tokenFile;
 
   @Option(

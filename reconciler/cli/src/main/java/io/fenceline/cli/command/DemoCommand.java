@@ -10,23 +10,31 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** {@code fenceline demo}. */
-@Command(name = "demo", description = "Watch a move, a blackout and a fence. Needs only a JDK.")
+@Command(
+    name = "demo",
+    description = "Run a local demo of a switchover, a blackout and a failover. Needs only a JDK.")
 final class DemoCommand extends Subcommand {
-  @Option(names = "--stay", description = "Keep running afterwards, to be explored.")
+  @Option(
+      names = "--stay",
+      description = "Keep running after the demo, so that you can try commands.")
   private boolean stay;
 
-  @Option(names = "--dir", paramLabel = "DIR", description = "Work here, and leave the files.")
+  @Option(
+      names = "--dir",
+      paramLabel = "DIR",
+      description = "Work in this directory, and keep its files afterwards.")
   private @Nullable Path directory;
 
   @Option(
       names = "--pause-seconds",
       paramLabel = "N",
-      description = "The time to read each chapter. Default: 6.")
+      description = "How long to pause between chapters. Default: 6.")
   private Duration pause = Duration.ofSeconds(6);
 
   @Option(
       names = "--sabotage",
-      description = "Ignore the leases and let the shields leak, to see the verdict fail.")
+      description =
+          "Make the databases ignore their leases and the shields let everything through, to see the final check fail.")
   private boolean sabotage;
 
   @Option(names = "--no-browser", description = "Do not open the console in a browser.")

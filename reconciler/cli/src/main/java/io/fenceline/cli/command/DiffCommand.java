@@ -33,7 +33,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "diff",
     description =
-        "Show what merging a commit would do. Exits 0 if nothing, 1 if plans differ, 2 if invalid or on an error.")
+        "Show what merging a commit would do. Exits 0 if no plan changes, 1 if one does, and 2 for invalid plans or an error.")
 final class DiffCommand extends Subcommand {
   private enum Output {
     TEXT,
@@ -44,38 +44,47 @@ final class DiffCommand extends Subcommand {
   @Option(
       names = "--repo",
       paramLabel = "DIR",
-      description = "A clone. Default: the current directory.")
+      description = "A clone of the plans repository. Default: the current directory.")
   private Path repo = Path.of(".");
 
   @Option(
       names = "--base",
       paramLabel = "REV",
-      description = "What it is merged into. Required without --comment.")
+      description = "The branch or commit to merge into. Required without --comment.")
   private @Nullable String base;
 
-  @Option(names = "--head", paramLabel = "REV", description = "What is merged. Default: HEAD.")
+  @Option(
+      names = "--head",
+      paramLabel = "REV",
+      description = "The branch or commit to merge. Default: HEAD.")
   private @Nullable String head;
 
-  @Option(names = "--path", paramLabel = "DIR", description = "The folder that holds plans/.")
+  @Option(
+      names = "--path",
+      paramLabel = "DIR",
+      description = "The directory in the repository that contains plans/.")
   private String path = "";
 
-  @Option(names = "--offline", description = "Ask no node, even if one is named.")
+  @Option(
+      names = "--offline",
+      description = "Do not ask a node for the live state, even if one is configured.")
   private boolean offline;
 
   @Option(
       names = "--comment",
-      description = "In CI: post it on the job's pull request, with a commit status.")
+      description = "In CI: post the result on the job's pull request, and set a commit status.")
   private boolean comment;
 
   @Option(
       names = "--allow-plain-http",
-      description = "Let --comment send the forge's token over plain HTTP off loopback.")
+      description = "Let --comment send the forge's token over plain HTTP to another host.")
   private boolean allowPlainHttp;
 
   @Option(
       names = "--forge-label",
       paramLabel = "NAME",
-      description = "Starts the status's name. Default: fenceline, and any --path.")
+      description =
+          "The prefix of the commit status's name. Default: fenceline, followed by any --path.")
   private @Nullable String label;
 
   @Option(
@@ -157,7 +166,8 @@ final class DiffCommand extends Subcommand {
               .as(LiveState.class));
     } catch (UserException e) {
       errors.add("no live state: " + e.getMessage());
-      notes.add("The live state could not be read, so holds and the fate of a move are not shown.");
+      notes.add(
+          "The live state could not be read, so this does not show whether a change would be held or a move would run.");
       return Optional.empty();
     }
   }
@@ -182,7 +192,8 @@ final class DiffCommand extends Subcommand {
       Optional<PullRequest> now = publisher.forge().pullRequest(ci.number());
       if (now.filter(pull -> !pull.headCommit().equals(review.head())).isPresent()) {
         err()
-            .println("fenceline diff: the pull request has moved on, so its comment is left alone");
+            .println(
+                "fenceline diff: the pull request has moved on to a newer commit, so its comment was not updated");
       } else {
         publisher.postComment(ci.number(), review);
       }

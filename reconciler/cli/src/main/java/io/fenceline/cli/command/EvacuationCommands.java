@@ -22,46 +22,62 @@ final class EvacuationCommands {
 
   @Command(
       name = "evacuate",
-      description = "Fail over every plan that a site owns. Run it again to finish what is left.")
+      description =
+          "Fail over every plan whose primary is at one site. Run it again to move any that are left.")
   static final class Evacuate extends ChangeCommand {
-    @Parameters(paramLabel = "SITE", description = "The site to leave.")
+    @Parameters(paramLabel = "SITE", description = "The site to move the plans away from.")
     private SiteName from = new SiteName("");
 
-    @Option(names = "--to", required = true, paramLabel = "SITE", description = "The new owner.")
+    @Option(
+        names = "--to",
+        required = true,
+        paramLabel = "SITE",
+        description = "The site that becomes the primary.")
     private SiteName to = new SiteName("");
 
-    @Option(names = "--planned", description = "Lose nothing and cut no power, or else turn back.")
+    @Option(
+        names = "--planned",
+        description =
+            "Do a switchover: lose no data and power nothing off. If that is not possible, go back to the old primary.")
     private boolean planned;
 
-    @Option(names = "--dry-run", description = "Show the order and what each plan would meet.")
+    @Option(
+        names = "--dry-run",
+        description =
+            "Show the order of the plans and what would happen to each, and change nothing.")
     private boolean dryRun;
 
     @Option(
         names = "--attest",
         split = ",",
         paramLabel = "SITE",
-        description = "Declare sites down for every plan, on your word. Needs --reason.")
+        description =
+            "State that these sites are down, so that every plan fails over without proof of fencing. Needs --reason.")
     private List<SiteName> attest = new ArrayList<>();
 
-    @Option(names = "--accept-data-loss", description = "Go on however far behind a plan is.")
+    @Option(
+        names = "--accept-data-loss",
+        description =
+            "Continue however far behind a standby is. The writes that it lacks are lost.")
     private boolean acceptDataLoss;
 
     @Option(
         names = "--accept-unknown-loss",
-        description = "Go on though a standby was last seen in step too long ago.")
+        description =
+            "Continue even if a standby was last seen in sync more than max_loss_seconds ago.")
     private boolean acceptUnknownLoss;
 
     @Option(
         names = "--max-loss-bytes",
         paramLabel = "N",
-        description = "Move only the plans whose lag is known, and at most this.")
+        description = "Move only the plans whose standby is known to be at most N bytes behind.")
     private @Nullable Long maxLossBytes;
 
     @Option(
         names = "--parallel",
         paramLabel = "N",
         description =
-            "How many plans may be on their way at once. Default: "
+            "How many plans to fail over at a time. Default: "
                 + EvacuationOrder.DEFAULT_PARALLEL
                 + ".")
     private int parallel = EvacuationOrder.DEFAULT_PARALLEL;
@@ -78,12 +94,12 @@ final class EvacuationCommands {
       }
       if (attest.contains(to) || (planned && attest.contains(from))) {
         throw usageError(
-            "--attest names neither the destination nor, with --planned, the site that hands over");
+            "--attest cannot name the destination or, with --planned, the site that is evacuated");
       }
 
       if (maxLossBytes != null && (maxLossBytes < 0 || planned || acceptDataLoss)) {
         throw usageError(
-            "--max-loss-bytes is 0 or more, and goes with neither --planned nor --accept-data-loss");
+            "--max-loss-bytes must be 0 or more, and cannot be used with --planned or --accept-data-loss");
       }
       String selector = selection.selector(this).orElse(Selector.ALL).toString();
       return new ApiRequest.Evacuate(
@@ -116,10 +132,14 @@ final class EvacuationCommands {
     @Parameters(arity = "0..1", paramLabel = "ID", description = "The evacuation's operation id.")
     private @Nullable OperationId id;
 
-    @Option(names = "--follow", description = "Watch it, and exit as evacuate does.")
+    @Option(
+        names = "--follow",
+        description = "Watch its progress, and exit with the same code as evacuate.")
     private boolean follow;
 
-    @Option(names = "--cancel", description = "Start no more failovers. Those under way go on.")
+    @Option(
+        names = "--cancel",
+        description = "Start no more failovers. Those in progress continue.")
     private boolean cancel;
 
     @Option(names = "--reason", paramLabel = "TEXT", description = "Why it is cancelled.")
@@ -128,7 +148,7 @@ final class EvacuationCommands {
     @Override
     Exit run() {
       if (follow && cancel) {
-        throw usageError("--follow and --cancel exclude each other");
+        throw usageError("--follow and --cancel cannot be used together");
       }
       if (id == null && (follow || cancel)) {
         throw usageError("name an evacuation; fenceline evacuations lists them");

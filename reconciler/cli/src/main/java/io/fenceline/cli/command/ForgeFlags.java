@@ -26,7 +26,7 @@ final class ForgeFlags {
   @Option(
       names = "--webhook-secret-file",
       paramLabel = "FILE",
-      description = "Take webhooks that are signed with this secret.")
+      description = "Accept the forge's webhooks if they are signed with the secret in this file.")
   private @Nullable Path webhookSecret;
 
   @Option(
@@ -41,19 +41,20 @@ final class ForgeFlags {
   @Option(
       names = "--forge-url",
       paramLabel = "URL",
-      description = "The root of its API. Default: from --repo.")
+      description = "The base URL of the forge's API. Default: derived from --repo.")
   private @Nullable String url;
 
   @Option(
       names = "--forge-project",
       paramLabel = "OWNER/NAME",
-      description = "Default: from --repo.")
+      description = "The project on the forge. Default: derived from --repo.")
   private @Nullable String project;
 
   @Option(
       names = "--forge-label",
       paramLabel = "NAME",
-      description = "Starts the statuses' names. Default: fenceline, and any --path.")
+      description =
+          "The prefix of the commit statuses' names. Default: fenceline, followed by any --path.")
   private @Nullable String label;
 
   @Option(

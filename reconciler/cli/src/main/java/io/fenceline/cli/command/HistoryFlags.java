@@ -5,7 +5,11 @@ import picocli.CommandLine.Option;
 
 /** The flags that go into the history with a change. */
 final class HistoryFlags {
-  @Option(names = "--reason", paramLabel = "TEXT", order = 90, description = "For the history.")
+  @Option(
+      names = "--reason",
+      paramLabel = "TEXT",
+      order = 90,
+      description = "Why you are doing this. It is recorded in the history.")
   String reason = "";
 
   @Option(
@@ -13,6 +17,7 @@ final class HistoryFlags {
       paramLabel = "NAME",
       order = 90,
       converter = Converters.Name.class,
-      description = "Groups operations for fenceline report, as in drill-2027-q1.")
+      description =
+          "A name, such as drill-2027-q1, by which fenceline report can select this operation.")
   @Nullable String tag;
 }

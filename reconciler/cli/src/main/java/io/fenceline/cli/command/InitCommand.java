@@ -16,7 +16,9 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code fenceline init}. */
-@Command(name = "init", description = "Write a repository to start from. It overwrites nothing.")
+@Command(
+    name = "init",
+    description = "Create a starter repository of plans. No existing file is overwritten.")
 final class InitCommand extends Subcommand {
   @Parameters(arity = "0..1", paramLabel = "DIR", description = "Default: the current directory.")
   private Path directory = Path.of(".");
@@ -24,7 +26,8 @@ final class InitCommand extends Subcommand {
   @Option(
       names = "--forge",
       paramLabel = "FORGE",
-      description = "Whose workflow to write: github (the default), gitlab, gitea or forgejo.")
+      description =
+          "The forge to write a CI workflow for: github (the default), gitlab, gitea or forgejo.")
   private ForgeWorkflow workflow = ForgeWorkflow.GITHUB;
 
   @Option(

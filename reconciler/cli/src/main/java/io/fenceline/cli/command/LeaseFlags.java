@@ -21,6 +21,7 @@ final class LeaseFlags {
   @Option(
       names = "--wait",
       paramLabel = "N",
-      description = "Keep asking for N seconds while no node knows, as at boot. Default: 0.")
+      description =
+          "Keep trying for N seconds while no node can answer, for example at boot. Default: 0.")
   Duration waitTime = Duration.ZERO;
 }

@@ -30,7 +30,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
  */
 @Command(
     name = "fenceline",
-    description = "Moves a stateful workload between sites without letting two sites write.",
+    description =
+        "Fails over a stateful workload between sites, and prevents split brain by fencing the old primary first.",
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
     sortOptions = false,

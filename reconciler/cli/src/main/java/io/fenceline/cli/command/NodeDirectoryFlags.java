@@ -23,16 +23,23 @@ final class NodeDirectoryFlags {
   @Option(
       names = "--config",
       paramLabel = "FILE",
-      description = "The node's settings. Default: the package's, unless --data-dir is given.")
+      description =
+          "The node's configuration file. Default: /etc/fenceline/fenceline.yaml, unless --data-dir is given.")
   private @Nullable Path config;
 
-  @Option(names = DATA, paramLabel = "DIR", description = "The node's own files.")
+  @Option(names = DATA, paramLabel = "DIR", description = "The node's data directory.")
   private @Nullable Path data;
 
-  @Option(names = SECRETS, paramLabel = "DIR", description = "One file for each secret.")
+  @Option(
+      names = SECRETS,
+      paramLabel = "DIR",
+      description = "The directory of secrets, with one file for each.")
   private @Nullable Path secrets;
 
-  @Option(names = EXEC, paramLabel = "DIR", description = "The exec driver's programs.")
+  @Option(
+      names = EXEC,
+      paramLabel = "DIR",
+      description = "The directory of the programs that the exec driver may run.")
   private @Nullable Path exec;
 
   @Mixin private PluginFlag plugins = new PluginFlag();

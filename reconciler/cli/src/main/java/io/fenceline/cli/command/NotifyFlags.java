@@ -27,20 +27,20 @@ final class NotifyFlags {
   @Option(
       names = "--notify-secret-file",
       paramLabel = "FILE",
-      description = "The key that signs them. Default: $" + SECRET + ".")
+      description = "A file with the key that signs those notifications. Default: $" + SECRET + ".")
   private @Nullable Path secret;
 
   @Option(
       names = "--notify-slack-url-file",
       paramLabel = "FILE",
-      description = "A Slack incoming webhook's URL. Default: $" + SLACK_URL + ".")
+      description = "A file with the URL of a Slack incoming webhook. Default: $" + SLACK_URL + ".")
   private @Nullable Path slackUrl;
 
   @Option(
       names = "--notify-events",
       paramLabel = "EVENT",
       split = ",",
-      description = "Which to send; ALL and DEFAULT stand for several.")
+      description = "The events to send. ALL means every event, and DEFAULT the default set.")
   private List<String> events = new ArrayList<>();
 
   @Option(

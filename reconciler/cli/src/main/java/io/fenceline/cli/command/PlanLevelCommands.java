@@ -24,30 +24,44 @@ import picocli.CommandLine.Parameters;
 final class PlanLevelCommands {
   private PlanLevelCommands() {}
 
-  @Command(name = "failover", description = "Fence the owner, then make another site active.")
+  @Command(
+      name = "failover",
+      description = "Fence the primary, then promote a standby. With --planned, do a switchover.")
   static final class Failover extends ChangeCommand.OnePlan {
-    @Option(names = "--to", required = true, paramLabel = "SITE", description = "The new owner.")
+    @Option(
+        names = "--to",
+        required = true,
+        paramLabel = "SITE",
+        description = "The site that becomes the primary.")
     private SiteName to = new SiteName("");
 
-    @Option(names = "--planned", description = "Lose nothing and cut no power, or else turn back.")
+    @Option(
+        names = "--planned",
+        description =
+            "Do a switchover: lose no data and power nothing off. If that is not possible, go back to the old primary.")
     private boolean planned;
 
-    @Option(names = "--dry-run", description = "Say what would happen, and change nothing.")
+    @Option(names = "--dry-run", description = "Show what would happen, and change nothing.")
     private boolean dryRun;
 
     @Option(
         names = "--attest",
         split = ",",
         paramLabel = "SITE",
-        description = "Declare sites down, on your word. Needs --reason.")
+        description =
+            "State that these sites are down, so that the failover continues without proof of fencing. Needs --reason.")
     private List<SiteName> attest = new ArrayList<>();
 
-    @Option(names = "--accept-data-loss", description = "Go on though the new site is behind.")
+    @Option(
+        names = "--accept-data-loss",
+        description =
+            "Continue even if the standby is behind or not ready. The writes that it lacks are lost.")
     private boolean acceptDataLoss;
 
     @Option(
         names = "--accept-unknown-loss",
-        description = "Go on though the new site was last seen in step too long ago.")
+        description =
+            "Continue even if the standby was last seen in sync more than max_loss_seconds ago.")
     private boolean acceptUnknownLoss;
 
     @Option(
@@ -71,11 +85,14 @@ final class PlanLevelCommands {
     }
   }
 
-  @Command(name = "abort", description = "Give up the failover, and go back to the last owner.")
+  @Command(
+      name = "abort",
+      description = "Cancel the failover in progress, and go back to the previous primary.")
   static final class Abort extends ChangeCommand.OnePlan {
     @Option(
         names = "--accept-data-loss",
-        description = "Go back though the last owner cannot catch up.")
+        description =
+            "Go back even if the previous primary cannot catch up. The writes that it lacks are lost.")
     private boolean acceptDataLoss;
 
     @Override
@@ -86,12 +103,12 @@ final class PlanLevelCommands {
 
   @Command(
       name = "pause",
-      description = "Stop automatic failover and moves, and disarm self-fencing.")
+      description = "Suspend automatic failover, moves from Git and self-fencing.")
   static final class Pause extends ChangeCommand.ManyPlans {
     @Option(
         names = "--seconds",
         paramLabel = "N",
-        description = "For how long. Default: until resumed.")
+        description = "How long to pause for. Default: until you resume.")
     private @Nullable Duration length;
 
     @Override
@@ -138,7 +155,8 @@ final class PlanLevelCommands {
 
   @Command(
       name = "approve",
-      description = "Apply a plan's held change, or accept a commit that waits (admin).")
+      description =
+          "Approve a plan's held change, or a commit that is waiting for an admin (admin).")
   static final class Approve extends ClientCommand {
     @Parameters(arity = "0..1", paramLabel = "PLAN", description = "The plan's name.")
     private @Nullable PlanName plan;
@@ -146,7 +164,8 @@ final class PlanLevelCommands {
     @Option(
         names = "--commit",
         paramLabel = "ID",
-        description = "The commit to accept; with a plan, the one whose change you reviewed.")
+        description =
+            "The commit to accept. With a plan's name, the commit whose change you reviewed.")
     private @Nullable String commit;
 
     @Mixin private HistoryFlags history = new HistoryFlags();
@@ -161,14 +180,17 @@ final class PlanLevelCommands {
       } else if (commit == null) {
         throw usageError("name a plan, or a commit with --commit");
       } else if (history.tag != null) {
-        throw usageError("--tag needs a plan: accepting a commit is in no plan's history");
+        throw usageError(
+            "--tag needs a plan, because the approval of a commit is not recorded in any plan's history");
       }
       return new CommandSender(api(), screen())
           .approveCommit(new ApiRequest.ApproveCommit(commit, history.reason));
     }
   }
 
-  @Command(name = "recover", description = "Name the owner of a frozen plan, or of all (admin).")
+  @Command(
+      name = "recover",
+      description = "Unfreeze a plan, or all plans, by naming the primary (admin).")
   static final class Recover extends ChangeCommand {
     @Parameters(arity = "0..1", paramLabel = "PLAN", description = "The plan's name.")
     private @Nullable PlanName plan;
@@ -181,20 +203,26 @@ final class PlanLevelCommands {
         paramLabel = "SITE",
         description = {
           "The site with the newest data.",
-          "Default, with --all or --dry-run: the site that runs, if every other is fenced."
+          "Default, with --all or --dry-run: the site that is active, if all others are fenced."
         })
     private @Nullable SiteName owner;
 
-    @Option(names = "--dry-run", description = "Say what each site reads and what would happen.")
+    @Option(
+        names = "--dry-run",
+        description = "Show each site's state and what would happen, and change nothing.")
     private boolean dryRun;
 
-    @Option(names = "--accept-data-loss", description = "Go on though another site is running.")
+    @Option(
+        names = "--accept-data-loss",
+        description =
+            "Continue even if another site is active. Writes that only it has may be lost.")
     private boolean acceptDataLoss;
 
     @Option(
         names = "--above-generation",
         paramLabel = "N",
-        description = "A generation that was in use, and that the store may not know of.")
+        description =
+            "Use a generation above N. Give this if N was in use and the store may have lost it.")
     private @Nullable Generation aboveGeneration;
 
     @Override

@@ -14,7 +14,7 @@ final class PluginFlag {
   @Option(
       names = "--plugin-dir",
       paramLabel = "DIR",
-      description = "Jars with further drivers. Default: " + VARIABLE + ".")
+      description = "A directory of jars with additional drivers. Default: " + VARIABLE + ".")
   private @Nullable Path directory;
 
   /**

@@ -21,7 +21,9 @@ import picocli.CommandLine.Parameters;
 final class QueryCommands {
   private QueryCommands() {}
 
-  @Command(name = "status", description = "Show every plan, or one plan's sites and targets.")
+  @Command(
+      name = "status",
+      description = "Show whether each plan is serving and can fail over, or one plan in detail.")
   static final class Status extends ClientCommand {
     @Parameters(arity = "0..1", paramLabel = "PLAN", description = "The plan's name.")
     private @Nullable PlanName plan;
@@ -49,7 +51,7 @@ final class QueryCommands {
     @Option(names = "--operation", paramLabel = "ID", description = "Only one operation's entries.")
     private @Nullable OperationId operation;
 
-    @Option(names = "--evidence", description = "Show the readings that each entry rests on.")
+    @Option(names = "--evidence", description = "Also show the device readings behind each entry.")
     private boolean evidence;
 
     @Override
@@ -71,7 +73,7 @@ final class QueryCommands {
     @Option(
         names = EXEC_CONDITION,
         description =
-            "For systemd: exit 255 in place of 2, which fails the unit and does not skip it.")
+            "For systemd's ExecCondition: exit 255 instead of 2, so that the unit fails and is not just skipped.")
     @SuppressWarnings("unused") // Read from the arguments, so that it covers a usage error too.
     private boolean execCondition;
 
@@ -93,7 +95,7 @@ final class QueryCommands {
 
   @Command(
       name = "doctor",
-      description = "Find what would keep a failover from working. Changes nothing.")
+      description = "Look for problems that would prevent a failover. Changes nothing.")
   static final class Doctor extends ClientCommand {
     @Parameters(
         arity = "0..1",
@@ -113,7 +115,9 @@ final class QueryCommands {
     }
   }
 
-  @Command(name = "report", description = "Give the evidence of an operation, a tag or a period.")
+  @Command(
+      name = "report",
+      description = "Write an audit report of an operation, a tag or a period.")
   static final class Report extends Subcommand {
     @Parameters(
         arity = "0..1",
@@ -146,7 +150,8 @@ final class QueryCommands {
         names = "--until",
         paramLabel = "TIME",
         converter = Converters.PastTime.class,
-        description = "The first moment to leave out. A day means its start.")
+        description =
+            "The end of the period, which is not included. A day means the start of that day.")
     private @Nullable Instant until;
 
     @Option(

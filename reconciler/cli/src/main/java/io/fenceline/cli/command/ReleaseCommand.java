@@ -27,7 +27,10 @@ final class ReleaseCommand extends Subcommand {
   @Option(names = "--all", description = "Every plan that has a gate on this host.")
   private boolean all;
 
-  @Option(names = "--reason", paramLabel = "TEXT", description = "For the host's record.")
+  @Option(
+      names = "--reason",
+      paramLabel = "TEXT",
+      description = "Why you are doing this. It is recorded in releases.log.")
   private String reason = "";
 
   @Mixin private NodeDirectoryFlags directories = new NodeDirectoryFlags();

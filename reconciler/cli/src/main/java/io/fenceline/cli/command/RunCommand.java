@@ -25,7 +25,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "run",
     showEndOfOptionsDelimiterInUsageHelp = true,
-    description = "Run a command for as long as a site holds the plan.")
+    description = "Run a command for as long as a site holds the plan's lease.")
 final class RunCommand implements Callable<Integer> {
   private static final Duration MIN_GRACE = Duration.ofSeconds(1);
   private static final Duration MAX_DURATION = Duration.ofDays(1);
@@ -44,7 +44,7 @@ final class RunCommand implements Callable<Integer> {
   @Option(
       names = "--grace",
       paramLabel = "N",
-      description = "Stop it after N seconds without an answer. Default: 10.")
+      description = "Stop the command if no node has answered for N seconds. Default: 10.")
   private Duration grace = Duration.ofSeconds(10);
 
   @Option(

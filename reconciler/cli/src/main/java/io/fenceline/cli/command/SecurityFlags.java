@@ -25,18 +25,25 @@ final class SecurityFlags {
       description = "Serve HTTPS with this PEM chain. A renewed file needs no restart.")
   private @Nullable Path certificate;
 
-  @Option(names = "--tls-key", paramLabel = "FILE", description = "Its unencrypted PEM key.")
+  @Option(
+      names = "--tls-key",
+      paramLabel = "FILE",
+      description = "The unencrypted PEM key of --tls-cert.")
   private @Nullable Path key;
 
   @Option(
       names = "--allow-plain-http",
-      description = "Allow plain HTTP off loopback: for the API, etcd, Git and the forge.")
+      description =
+          "Allow plain HTTP to and from other hosts, for the API, etcd, Git and the forge.")
   private boolean allowPlainHttp;
 
   @Option(names = "--etcd-user", paramLabel = "NAME", description = "Log in to etcd as this user.")
   private @Nullable String etcdUser;
 
-  @Option(names = "--etcd-password-file", paramLabel = "FILE", description = "Holds its password.")
+  @Option(
+      names = "--etcd-password-file",
+      paramLabel = "FILE",
+      description = "A file with the password of --etcd-user.")
   private @Nullable Path etcdPassword;
 
   ListenConfig listener(InetSocketAddress address) {

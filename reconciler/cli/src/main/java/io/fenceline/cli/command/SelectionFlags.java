@@ -21,7 +21,7 @@ final class SelectionFlags {
   /** Empty when neither flag was given. */
   Optional<Selector> selector(Subcommand command) {
     if (all && selector != null) {
-      throw command.usageError("--all and --selector exclude each other");
+      throw command.usageError("--all and --selector cannot be used together");
     }
     return all ? Optional.of(Selector.ALL) : Optional.ofNullable(selector);
   }

@@ -24,7 +24,8 @@ final class ServeCommand extends Subcommand {
   @Option(
       names = "--config",
       paramLabel = "FILE",
-      description = "YAML with the flags' names as keys. A flag overrides its key.")
+      description =
+          "A YAML file whose keys are the names of these flags. A flag overrides the file.")
   private @Nullable Path config;
 
   @Override

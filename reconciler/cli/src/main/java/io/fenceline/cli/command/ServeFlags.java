@@ -36,20 +36,29 @@ final class ServeFlags {
   @Option(names = "--repo", paramLabel = "URL|DIR", description = "The Git repository. Required.")
   private @Nullable String repo;
 
-  @Option(names = "--branch", paramLabel = "NAME", description = "Default: main.")
+  @Option(
+      names = "--branch",
+      paramLabel = "NAME",
+      description = "The branch to follow. Default: main.")
   private String branch = "main";
 
-  @Option(names = "--path", paramLabel = "DIR", description = "The folder that holds plans/.")
+  @Option(
+      names = "--path",
+      paramLabel = "DIR",
+      description = "The directory in the repository that contains plans/.")
   private String path = "";
 
   @Option(
       names = "--node",
       paramLabel = "NAME",
       converter = Converters.Name.class,
-      description = "This node's name, as sites name it. Default: the short host name.")
+      description = "This node's name, which plans refer to. Default: the short host name.")
   private @Nullable String node;
 
-  @Option(names = "--listen", paramLabel = "HOST:PORT", description = "Default: 127.0.0.1:8420.")
+  @Option(
+      names = "--listen",
+      paramLabel = "HOST:PORT",
+      description = "The address of the API and the console. Default: 127.0.0.1:8420.")
   private InetSocketAddress listen = InetSocketAddress.createUnresolved("127.0.0.1", 8420);
 
   @Mixin private SecurityFlags security = new SecurityFlags();
@@ -58,21 +67,28 @@ final class ServeFlags {
       names = "--etcd",
       paramLabel = "URL",
       split = ",",
-      description = "The members, nearest first. Without it the store is embedded.")
+      description =
+          "The etcd members, nearest first. Default: an embedded store, which is not highly available.")
   private List<URI> etcd = new ArrayList<>();
 
   @Option(
       names = "--data-dir",
       paramLabel = "DIR",
-      description = "This node's own files. Default: ~/.local/state/fenceline.")
+      description = "This node's data directory. Default: ~/.local/state/fenceline.")
   private @Nullable Path dataDir;
 
-  @Option(names = "--exec-dir", paramLabel = "DIR", description = "The exec driver's programs.")
+  @Option(
+      names = "--exec-dir",
+      paramLabel = "DIR",
+      description = "The directory of the programs that the exec driver may run.")
   private @Nullable Path execDir;
 
   @Mixin private PluginFlag plugins = new PluginFlag();
 
-  @Option(names = "--secrets-dir", paramLabel = "DIR", description = "One file for each secret.")
+  @Option(
+      names = "--secrets-dir",
+      paramLabel = "DIR",
+      description = "The directory of secrets, with one file for each.")
   private @Nullable Path secretsDir;
 
   @Option(
@@ -84,13 +100,15 @@ final class ServeFlags {
   @Option(
       names = "--report-seconds",
       paramLabel = "N",
-      description = "How often it reports. Six missed reports are silence. Default: 0.5.")
+      description =
+          "The heartbeat interval. A node counts as down after six missed heartbeats. Default: 0.5.")
   private Duration heartbeatInterval = Heartbeat.INTERVAL;
 
   @Option(
       names = "--tokens",
       paramLabel = "FILE",
-      description = "Hashed tokens. Default: the data directory's, with admin.token.")
+      description =
+          "The file of hashed API tokens. Default: one in the data directory, whose first token is written to admin.token.")
   private @Nullable Path tokens;
 
   @Option(names = "--no-lead", description = "Never become the leader.")
@@ -102,13 +120,13 @@ final class ServeFlags {
       description = "How many records of history a plan keeps. Default: 5000.")
   private int historyRecords = HousekeepingConfig.DEFAULT.keepHistoryRecords();
 
-  @Option(names = "--no-compact", description = "Leave compaction to whoever else uses this etcd.")
+  @Option(names = "--no-compact", description = "Do not compact etcd, because something else does.")
   private boolean noCompact;
 
   @Option(
       names = "--keep-revisions",
       paramLabel = "N",
-      description = "How many of etcd's revisions compaction leaves. Default: 5000.")
+      description = "How many etcd revisions to keep when compacting. Default: 5000.")
   private long keepRevisions = HousekeepingConfig.DEFAULT.keepRevisions();
 
   @Option(
@@ -117,31 +135,52 @@ final class ServeFlags {
       description = "How often the leader compacts etcd and trims history. Default: 60.")
   private Duration upkeepInterval = HousekeepingConfig.DEFAULT.interval();
 
-  @Option(names = "--etcd-prefix", paramLabel = "KEY", description = "Default: /fenceline/.")
+  @Option(
+      names = "--etcd-prefix",
+      paramLabel = "KEY",
+      description = "The prefix of all keys in etcd. Default: /fenceline/.")
   private @Nullable String etcdPrefix;
 
   @Option(names = "--etcd-ca-file", paramLabel = "FILE", description = "PEM certificates to trust.")
   private @Nullable Path etcdCa;
 
-  @Option(names = "--etcd-cert-file", paramLabel = "FILE", description = "A client certificate.")
+  @Option(
+      names = "--etcd-cert-file",
+      paramLabel = "FILE",
+      description = "A client certificate for etcd.")
   private @Nullable Path etcdCert;
 
-  @Option(names = "--etcd-key-file", paramLabel = "FILE", description = "Its PEM key.")
+  @Option(
+      names = "--etcd-key-file",
+      paramLabel = "FILE",
+      description = "The PEM key of --etcd-cert-file.")
   private @Nullable Path etcdKey;
 
-  @Option(names = "--git-username", paramLabel = "NAME", description = "Goes with the token.")
+  @Option(
+      names = "--git-username",
+      paramLabel = "NAME",
+      description = "The user name to send with --git-token-file.")
   private @Nullable String gitUsername;
 
-  @Option(names = "--git-token-file", paramLabel = "FILE", description = "A token for HTTPS.")
+  @Option(
+      names = "--git-token-file",
+      paramLabel = "FILE",
+      description = "A file with a token for Git over HTTPS.")
   private @Nullable Path gitToken;
 
   @Option(names = "--git-ca-file", paramLabel = "FILE", description = "PEM certificates to trust.")
   private @Nullable Path gitCa;
 
-  @Option(names = "--git-ssh-key-file", paramLabel = "FILE", description = "A private key for SSH.")
+  @Option(
+      names = "--git-ssh-key-file",
+      paramLabel = "FILE",
+      description = "A private key for Git over SSH.")
   private @Nullable Path gitSshKey;
 
-  @Option(names = "--git-known-hosts-file", paramLabel = "FILE", description = "SSH host keys.")
+  @Option(
+      names = "--git-known-hosts-file",
+      paramLabel = "FILE",
+      description = "The SSH host keys to trust.")
   private @Nullable Path gitKnownHosts;
 
   @Option(
@@ -159,7 +198,7 @@ final class ServeFlags {
   @Option(
       names = "--git-timeout-seconds",
       paramLabel = "N",
-      description = "The bound on one fetch. Default: 60.")
+      description = "The time-out of one Git fetch. Default: 60.")
   private Duration gitTimeout = Duration.ofMinutes(1);
 
   @Mixin private ForgeFlags forge = new ForgeFlags();

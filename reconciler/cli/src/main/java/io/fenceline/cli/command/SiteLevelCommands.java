@@ -93,7 +93,10 @@ final class SiteLevelCommands {
     }
   }
 
-  @Command(name = "attest", description = "Declare a site down, for the failover that waits on it.")
+  @Command(
+      name = "attest",
+      description =
+          "State that a site is down, so that a blocked failover continues without proof of fencing.")
   static final class Attest extends OnSite {
     @Override
     ApiRequest request() {
@@ -104,12 +107,14 @@ final class SiteLevelCommands {
     }
   }
 
-  @Command(name = "fence", description = "Fence a site that does not own the plan.")
+  @Command(
+      name = "fence",
+      description = "Fence a site that is not the primary. This may power it off.")
   static final class Fence extends OnLevels {}
 
   @Command(
       name = "check",
-      description = "Read a site's targets now, from every node that may lead.")
+      description = "Read a site's fences and shields now, from every node that can be the leader.")
   static final class Check extends OnLevels {
     @Override
     OperationFollower.Epilogue epilogue(PlanName plan) {
@@ -117,13 +122,16 @@ final class SiteLevelCommands {
     }
   }
 
-  @Command(name = "prepare", description = "Work on a site without drift alerts or re-fencing.")
+  @Command(
+      name = "prepare",
+      description =
+          "Mark a site as under maintenance, so that it raises no drift alert and is not fenced again.")
   static final class Prepare extends OnSite {
     @Option(
         names = "--seconds",
         required = true,
         paramLabel = "N",
-        description = "For how long; 0 ends the mark.")
+        description = "How long the maintenance lasts. 0 ends it.")
     private Duration length = Duration.ZERO;
 
     @Override
@@ -135,18 +143,21 @@ final class SiteLevelCommands {
 
   @Command(name = "standby", description = "Bring a fenced site back as a standby.")
   static final class Standby extends OnSiteOfManyPlans {
-    @Option(names = "--dry-run", description = "Say whether it would rejoin, rewind or rebuild.")
+    @Option(
+        names = "--dry-run",
+        description =
+            "Show whether the site would rejoin, be rewound or be rebuilt, and change nothing.")
     private boolean dryRun;
 
     @Option(
         names = "--discard-diverged",
-        description = "Discard writes that the owner lacks. A copy is kept.")
+        description = "Discard this site's writes that the primary does not have. A copy is kept.")
     private boolean discardDiverged;
 
     @Option(
         names = "--timeout-seconds",
         paramLabel = "N",
-        description = "When to give up. Default: 600.")
+        description = "Give up after N seconds. Default: 600.")
     private @Nullable Duration timeout;
 
     @Override
@@ -171,7 +182,8 @@ final class SiteLevelCommands {
     @Option(
         names = "--release-network",
         paramLabel = "CIDR",
-        description = "One of its networks that has been reused, which shields must let through.")
+        description =
+            "One of the site's networks that has been reused, so that shields must stop blocking it.")
     private List<String> released = new ArrayList<>();
 
     @Override

@@ -33,10 +33,16 @@ final class TokenCommand {
   private TokenCommand() {}
 
   abstract static class OnFile extends Subcommand {
-    @Option(names = "--tokens", paramLabel = "FILE", description = "The node's --tokens.")
+    @Option(
+        names = "--tokens",
+        paramLabel = "FILE",
+        description = "The tokens file that the node was given with --tokens.")
     private @Nullable Path tokens;
 
-    @Option(names = "--data-dir", paramLabel = "DIR", description = "Or else, its --data-dir.")
+    @Option(
+        names = "--data-dir",
+        paramLabel = "DIR",
+        description = "The node's data directory, if it runs without --tokens.")
     private @Nullable Path dataDir;
 
     @Mixin private OutputFlag output = new OutputFlag();
@@ -60,7 +66,9 @@ final class TokenCommand {
 
   @Command(name = "create", description = "Print a new token. Only its hash is kept.")
   static final class Create extends OnFile {
-    @Parameters(paramLabel = "NAME", description = "Who the history will say acted.")
+    @Parameters(
+        paramLabel = "NAME",
+        description = "The token's name, which the history records for its actions.")
     private String name = "";
 
     @Option(
@@ -73,14 +81,15 @@ final class TokenCommand {
     @Option(
         names = "--plans",
         paramLabel = "NAME,NAME",
-        description = "The only plans that it covers. A name may end in *. Default: all.")
+        description = "Limit the token to these plans. A name may end in *. Default: all plans.")
     private String plans = "*";
 
     @Option(
         names = "--expires",
         paramLabel = "TIME",
         converter = Converters.FutureTime.class,
-        description = "As 12h, 90d, a day, or a time with its zone. Default: never.")
+        description =
+            "When it expires: after a time (12h, 90d), on a day, or at a time with its zone. Default: never.")
     private @Nullable Instant expires;
 
     @Override
@@ -132,7 +141,7 @@ final class TokenCommand {
     return token.put("expires", expires == null ? null : expires.toString());
   }
 
-  @Command(name = "revoke", description = "Remove a token. A running node refuses it at once.")
+  @Command(name = "revoke", description = "Remove a token. A running node rejects it immediately.")
   static final class Revoke extends OnFile {
     @Parameters(paramLabel = "NAME")
     private String name = "";

@@ -95,7 +95,9 @@ public final class Demo implements AutoCloseable {
     WriteLogCheck check =
         WriteLogCheck.of(
             Map.of("dc1", demo.dc1().writes(), "dc2", demo.dc2().writes()), DemoScript.OWNERS);
-    narrator.chapter("The verdict", "From the databases' own logs; the client numbers its writes.");
+    narrator.chapter(
+        "The verdict",
+        "The client numbered its writes. The databases' own logs show who accepted which.");
     screen.table(
         check.owners().stream()
             .map(
@@ -111,7 +113,8 @@ public final class Demo implements AutoCloseable {
     screen.line("");
     check.violations().forEach(violation -> screen.line("FAIL: " + violation));
     if (check.passed()) {
-      screen.line("PASS: no write of an old owner was accepted after the new owner's first.");
+      screen.line(
+          "PASS: no split brain. No old primary accepted a write after the new primary's first.");
     }
     return check.passed() ? Exit.DONE : Exit.NO;
   }
@@ -119,12 +122,12 @@ public final class Demo implements AutoCloseable {
   private void printNextSteps(DemoEnvironment demo) {
     """
 
-    Still running, in %s. Go on in the console, or in another terminal:
+    Still running, in %s. Continue in the console, or in another terminal:
       export FENCELINE_SERVER=%s FENCELINE_TOKEN=$(cat '%s')
       fenceline status erp-db
       fenceline standby erp-db --site dc2
       fenceline failover erp-db --to dc2 --planned
-    Ctrl-C ends it.
+    Press Ctrl-C to stop the demo.
     """
         .formatted(demo.directory(), demo.url(), demo.tokenFile().toString().replace("'", "'\\''"))
         .lines()

@@ -38,8 +38,9 @@ record DemoScript(DemoEnvironment demo, Narrator narrator, ApiClient api) {
     narrator.chapter(
         "A plan in Git",
         """
-        Each site runs a stand-in database, as a real process behind a stand-in BMC.
-        A client sends writes to both all along. Fenceline adopts the plan, and dc1 takes them.
+        Two sites, dc1 and dc2, each run a simulated database and a simulated BMC.
+        A client keeps sending writes to both. Fenceline reads the plan from Git and makes
+        dc1 the primary, so only dc1 accepts them.
         """);
     awaitWriter(demo.dc1());
     awaitStatus("dc2 to be ready", PlanStatus::canFailOver);
@@ -49,7 +50,7 @@ record DemoScript(DemoEnvironment demo, Narrator narrator, ApiClient api) {
   private void move() throws IOException {
     String line = "move: {to: dc2, from_generation: 1}";
     narrator.chapter(
-        "A move by commit",
+        "A switchover by Git commit",
         "A commit adds one line to " + DemoRepository.PLAN_FILE + ":\n  " + line);
     demo.repository().commitLine(line, "Move the ERP database to dc2");
     awaitWriter(demo.dc2());
@@ -59,10 +60,11 @@ record DemoScript(DemoEnvironment demo, Narrator narrator, ApiClient api) {
 
   private void blackout() {
     narrator.chapter(
-        "A blackout, and a refusal",
+        "A blackout blocks the failover",
         """
-        dc2 loses power, BMC and all. From here that looks the same as a cut cable, behind which
-        dc2 would still be writing. Silence proves nothing, so dc1 is not promoted.
+        dc2, now the primary, loses power, and so does its BMC. A network partition would look
+        the same, and then dc2 would still be accepting writes. Fenceline cannot prove that dc2
+        has stopped, so it does not promote dc1: that could cause split brain.
         """);
     demo.dc2().blackOut();
     narrator.runCommand(Exit.BLOCKED, "failover", PLAN, "--to", "dc1");
@@ -71,10 +73,11 @@ record DemoScript(DemoEnvironment demo, Narrator narrator, ApiClient api) {
 
   private void attestation() {
     narrator.chapter(
-        "An attestation, a shield and a debt",
+        "An operator confirms that dc2 is down",
         """
-        An operator vouches that dc2 is down. That is not a fence: dc1 is promoted only behind
-        its shield, and dc2 owes a fence until one is proven.
+        The operator's statement (an attestation) lets the failover continue, but it is not proof.
+        So dc1 blocks all traffic from dc2 (a shield), and Fenceline records that dc2 must still
+        be fenced (a debt: dc2 "owes a fence").
         """);
     narrator.runCommand(
         Exit.DONE,
@@ -92,9 +95,9 @@ record DemoScript(DemoEnvironment demo, Narrator narrator, ApiClient api) {
     narrator.chapter(
         "dc2 returns",
         """
-        The power is back, and dc2's host boots before anything can reach it. Its database still
-        takes itself for the primary, and asks for its lease. Its applications send their stale
-        writes to dc1.
+        The power returns, and dc2's host boots while Fenceline still cannot reach it. Its database
+        was the primary, so it asks for permission to write (its lease), and is refused. Its
+        applications send stale writes to dc1, where the shield rejects them.
         """);
     demo.dc2().bootUnreachable();
     narrator.await(
@@ -109,10 +112,10 @@ record DemoScript(DemoEnvironment demo, Narrator narrator, ApiClient api) {
 
   private void fence() {
     narrator.chapter(
-        "The debt is collected",
+        "dc2 is fenced at last",
         """
-        dc2's BMC answers again. Fenceline powers the host off, and sets it to stay off.
-        The shield comes down once two checks in a row have found dc2 fenced.
+        dc2's BMC answers again. Fenceline powers the host off (STONITH), and sets it to stay off.
+        That clears the debt. dc1 lowers its shield once two checks in a row find dc2 fenced.
         """);
     demo.dc2().restoreBmc();
     narrator.await("dc2's workload to be killed", () -> !demo.dc2().isRunning());

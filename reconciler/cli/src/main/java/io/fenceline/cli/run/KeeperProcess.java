@@ -53,10 +53,10 @@ final class KeeperProcess {
       process = builder.start();
       if (process.getInputStream().read() < 0) {
         throw new UserException(
-            "cannot watch over the command: that needs Linux and bash 4.4 or later");
+            "cannot supervise the command: that needs Linux and bash 4.4 or later");
       }
     } catch (IOException e) {
-      throw UserException.of("cannot watch over the command, which needs util-linux's setsid", e);
+      throw UserException.of("cannot supervise the command, which needs util-linux's setsid", e);
     }
     commands = new PrintStream(process.getOutputStream(), true, UTF_8);
   }

@@ -63,7 +63,7 @@ public final class AuditReportView {
 
     paragraph(
         report.complete()
-            ? "Nothing that it covers is missing from the history."
+            ? "The history is complete for everything that this report covers."
             : "**This report is incomplete.** See \"What is missing\".");
   }
 
@@ -197,7 +197,8 @@ public final class AuditReportView {
   private void operation(PlanReport plan, OperationReport operation) {
     paragraph("## " + code(plan.plan().value()) + ": " + text(operation.what()));
     if (!operation.fromItsStart()) {
-      paragraph("**Its start may be missing from the history.** This is what is left of it.");
+      paragraph(
+          "**Its start may be missing from the history.** These are the entries that remain.");
     }
     screen.line("");
     fact("Operation", code(operation.id().value()));
@@ -226,7 +227,9 @@ public final class AuditReportView {
     if (operation.dataAtRisk() != null) {
       fact("Data at risk", ReportFigures.explanation(operation.dataAtRisk()));
     } else if (outage != null) {
-      fact("Data at risk", operation.grantedTo() == null ? "it granted nothing" : "not recorded");
+      fact(
+          "Data at risk",
+          operation.grantedTo() == null ? "none, because no site was promoted" : "not recorded");
     }
     steps("### Proofs and readings", operation.proofs());
     steps("### Attestations", operation.attestations());

@@ -98,12 +98,13 @@ public final class EvacuationView {
     if (status.state() == State.BLOCKED) {
       screen.line("");
       screen.line(
-          ("It goes on by itself if a blocked plan does within %d minutes. If %s is really down,"
-                  + " attest that for every plan by running it again with: --attest %s --reason TEXT")
+          ("The evacuation continues by itself if a blocked plan is unblocked within %d minutes. If %s is really down,"
+                  + " attest that for every plan by running the command again with: --attest %s --reason TEXT")
               .formatted(Evacuation.IDLE_TIMEOUT.toMinutes(), status.from(), status.from()));
     } else if (!status.dryRun() && !status.state().isOpen() && status.state() != State.COMPLETED) {
       screen.line("");
-      screen.line("It starts nothing more. To finish what is left, run it again.");
+      screen.line(
+          "No more failovers will be started. To move the remaining plans, run the command again.");
     }
   }
 

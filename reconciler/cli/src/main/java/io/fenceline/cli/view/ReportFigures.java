@@ -60,7 +60,7 @@ final class ReportFigures {
     String position = risk.position() == null ? "" : ", " + code(risk.position());
     String basis =
         switch (risk.basis()) {
-          case SAME_OWNER -> "none. The plan went back to the site that last held it";
+          case SAME_OWNER -> "none. The plan went back to its previous owner";
           case CAUGHT_UP -> "none. The new owner reached the last position of " + from + position;
           case DRAINED -> "none. The new owner reported no lag once " + from + " was fenced";
           case SHARED_STORAGE ->
@@ -88,7 +88,7 @@ final class ReportFigures {
     if (window == null) {
       return risk.basis().risksData() ? " Loss window: unknown." : "";
     }
-    return " Loss window: %s can have taken writes for up to %s after the new owner was last seen in step."
+    return " Loss window: %s may have accepted writes for up to %s after the new owner was last seen in sync."
         .formatted(from, SecondsText.format(window));
   }
 

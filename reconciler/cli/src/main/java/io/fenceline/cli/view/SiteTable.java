@@ -48,8 +48,7 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
 
   private boolean isWorkingPrimary() {
     Serving.Answer serving = plan.serving().answer();
-    return name.equals(plan.serving().site())
-        || (isPrimary() && serving == Serving.Answer.NOT_CHECKED);
+    return isPrimary() && (serving == Serving.Answer.YES || serving == Serving.Answer.NOT_CHECKED);
   }
 
   private boolean isWorkingStandby() {
@@ -64,9 +63,9 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
       words.add("decommissioned");
     } else if (site.owesSince() != null) {
       words.add("owes a fence since " + DisplayText.timestamp(site.owesSince()));
-    } else if (!isPrimary() && !isWorkingPrimary() && site.mayBeActive()) {
+    } else if (!isPrimary() && site.mayBeActive()) {
       words.add("may be active");
-    } else if (!isPrimary() && !isWorkingPrimary() && !isWorkingStandby()) {
+    } else if (!isPrimary() && !isWorkingStandby()) {
       words.add("not a ready standby");
     }
     if (site.lagBytes() != null && !isPrimary()) {

@@ -44,7 +44,8 @@ class BatchTest implements Batch.PlanAction {
           409,
           "{\"detail\":\"no\",\"refusals\":[{\"code\":\"UNPROVEN\",\"message\":\"no\",\"next\":\"fence\"}]}");
   private static final String PLAN =
-      "{\"plan\":\"p%02d\",\"can_fail_over\":true,\"paused\":false,\"orphaned\":false,\"held\":false}";
+      "{\"plan\":\"p%02d\",\"can_fail_over\":true,\"paused\":false,\"orphaned\":false,\"held\":false,"
+          + "\"state\":\"PENDING\",\"attention\":[],\"sites\":{}}";
   private static final String COMPLETED =
       "{\"items\":[{\"tick\":1,\"at\":\"2027-01-01T00:00:00Z\",\"event\":\"COMPLETED\",\"message\":\"ok\",\"operation\":\"op-1\",\"evidence\":[]}]}";
 

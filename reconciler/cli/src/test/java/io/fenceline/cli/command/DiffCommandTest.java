@@ -78,8 +78,8 @@ class DiffCommandTest {
         .containsExactly(
             "",
             "Dangers:",
-            "  * erp moves to dc2, if it is then idle at generation 4; writes stop meanwhile",
-            "  * erp starts fencing any other site that is found running, by power if need be",
+            "  * erp moves to dc2, if it is still at generation 4 with no operation in progress; writes stop during the switchover",
+            "  * erp starts fencing any other site that is found running, and powers it off if necessary",
             "",
             "erp (changed):",
             "  ~ fencing.recheck_seconds: 60 -> 30",
@@ -262,7 +262,7 @@ class DiffCommandTest {
 
     assertThat(diff().expect(Exit.NO).out())
         .contains(
-            "erp is removed, which does not end it",
+            "erp is removed from Git, but Fenceline keeps enforcing it",
             "erp (removed):",
             "new (added):",
             "+ sites.dc2.targets.db: {\"role\":\"fence\",\"driver\":\"exec\"");

@@ -48,7 +48,7 @@ class ReportCommandTest {
 
       assertThat(markdown)
           .containsSubsequence(
-              "Nothing that it covers is missing",
+              "The history is complete for everything that this report covers",
               "2 operations: 2 completed",
               "- Who: oncall",
               "- Why: exercise",

@@ -102,7 +102,7 @@ class UsageTest {
           approve                            | name a plan, or a commit
           pause                              | name a plan, or give --all
           pause erp --all                    | but not both
-          resume --all -l a                  | exclude each other
+          resume --all -l a                  | cannot be used together
           resume --selector=                 | to select every plan, give --all
           status -l a,b=c=d                  | the term "b=c=d"
           pause --all --parallel 0           | from 1 to 128

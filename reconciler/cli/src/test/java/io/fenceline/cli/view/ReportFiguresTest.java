@@ -14,7 +14,7 @@ class ReportFiguresTest {
     DataAtRisk known = risk(Basis.UNCONFIRMED, Duration.ofMillis(7500));
     assertThat(ReportFigures.summary(known)).endsWith("window 7.5 s");
     assertThat(ReportFigures.explanation(known))
-        .contains("`dc1` can have taken writes for up to 7.5 s");
+        .contains("`dc1` may have accepted writes for up to 7.5 s");
     assertThat(ReportFigures.summary(risk(Basis.BEHIND, null))).endsWith("window unknown");
     assertThat(ReportFigures.explanation(risk(Basis.BEHIND, null)))
         .contains("Loss window: unknown.");

@@ -89,7 +89,7 @@ final class RolloutStatus implements Runnable {
         && earlier.status().state() == State.PENDING) {
       forge.status(
           earlier.commit(),
-          new CommitStatus(context, State.PENDING, "overtaken; see commit " + commit));
+          new CommitStatus(context, State.PENDING, "superseded; see commit " + commit));
     }
   }
 }

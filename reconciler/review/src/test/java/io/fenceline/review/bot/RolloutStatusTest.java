@@ -39,7 +39,7 @@ class RolloutStatusTest extends BotFixture {
 
     assertThat(run(job, 60))
         .containsExactly(
-            "status base2 SUCCESS applied", "status base1 PENDING overtaken; see commit base2");
+            "status base2 SUCCESS applied", "status base1 PENDING superseded; see commit base2");
   }
 
   @Test

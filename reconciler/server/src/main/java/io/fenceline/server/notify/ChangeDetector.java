@@ -75,7 +75,7 @@ final class ChangeDetector {
       return;
     }
     if (now.leads() && !leading) {
-      publish(Change.LEADER_ELECTED, "node " + now.node() + " leads");
+      publish(Change.LEADER_ELECTED, "node " + now.node() + " is now the leader");
       source = new Debouncer(READINESS_DEBOUNCE);
       nodes = Map.of();
       plans = Map.of();
@@ -93,10 +93,10 @@ final class ChangeDetector {
       return;
     }
     if (now.quorum()) {
-      publish(Change.QUORUM_REGAINED, "node " + now.node() + " reaches the store again");
+      publish(Change.QUORUM_REGAINED, "node " + now.node() + " can reach the store again");
     } else {
       String cause = Objects.requireNonNullElse(now.storeTrouble(), "no answer");
-      publish(Change.QUORUM_LOST, "node " + now.node() + " does not reach the store: " + cause);
+      publish(Change.QUORUM_LOST, "node " + now.node() + " cannot reach the store: " + cause);
     }
   }
 
@@ -108,7 +108,11 @@ final class ChangeDetector {
       if (live.hasChanged(node.live(), loop.now())) {
         publish(
             node.live() ? Change.NODE_BACK : Change.NODE_SILENT,
-            "node " + node.name() + (node.live() ? " reports again" : " has stopped reporting"));
+            "node "
+                + node.name()
+                + (node.live()
+                    ? " is sending heartbeats again"
+                    : " has stopped sending heartbeats"));
       }
     }
     nodes = seen;
@@ -119,11 +123,12 @@ final class ChangeDetector {
       return;
     }
     if (git.inStep()) {
-      publish(Change.SOURCE_CURRENT, "Git's head, " + git.accepted() + ", is accepted");
+      publish(
+          Change.SOURCE_CURRENT, "the newest commit in Git, " + git.accepted() + ", is accepted");
     } else {
       publish(
           Change.SOURCE_STALE,
-          (git.reachable() ? "Git's head is not accepted" : "Git cannot be read")
+          (git.reachable() ? "the newest commit in Git is not accepted" : "Git cannot be read")
               + git.errors().stream().findFirst().map(error -> ": " + error).orElse(""));
     }
   }
@@ -152,7 +157,8 @@ final class ChangeDetector {
 
   private Notification readiness(PlanStatus plan) {
     return plan.canFailOver()
-        ? Notification.of(Change.CAN_FAIL_OVER, loop.wallClock(), "it could fail over again")
+        ? Notification.of(
+            Change.CAN_FAIL_OVER, loop.wallClock(), "the plan is ready to fail over again")
         : Notification.of(
             Change.CANNOT_FAIL_OVER,
             loop.wallClock(),

@@ -140,7 +140,7 @@ final class DeliveryQueue {
       drop(batch, refused.reason());
     } else {
       if (failingSince != null) {
-        LOG.info("the {} receiver takes notifications again", name());
+        LOG.info("the {} receiver accepts notifications again", name());
       }
       countDelivered(batch);
     }

@@ -72,7 +72,9 @@ public final class Notifier implements NodeObserver, MeterBinder, AutoCloseable 
     if (left == null || !left.isZero()) {
       selfFencing.remove(Map.entry(plan, site));
     } else if (selfFencing.add(Map.entry(plan, site))) {
-      String message = "no report has counted in time, so " + site + " is fencing itself";
+      String message =
+          site
+              + " is fencing itself, because its node's heartbeats did not reach the store in time";
       publish(
           Notification.of(Notification.Change.SELF_FENCING, Instant.now(), message)
               .about(plan, site));
@@ -85,7 +87,7 @@ public final class Notifier implements NodeObserver, MeterBinder, AutoCloseable 
     for (DeliveryQueue deliveries : queues) {
       Tags tags = Tags.of("receiver", deliveries.name());
       FunctionCounter.builder(prefix + "delivered", deliveries, each -> each.counts().delivered())
-          .description("Events that the receiver has taken")
+          .description("Events that the receiver has accepted")
           .tags(tags)
           .register(registry);
       FunctionCounter.builder(prefix + "dropped", deliveries, each -> each.counts().dropped())
@@ -133,6 +135,6 @@ public final class Notifier implements NodeObserver, MeterBinder, AutoCloseable 
 
   /** An error on one of the node's own loops halts the node. One in a notification must not. */
   private static void logInternalError(Throwable thrown) {
-    LOG.error("notifications met an internal error", thrown);
+    LOG.error("internal error while sending notifications", thrown);
   }
 }

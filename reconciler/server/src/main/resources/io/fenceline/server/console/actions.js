@@ -1,5 +1,5 @@
-// What an operator can ask for. Each action has its first choices, the fields that change them,
-// and the calls for its dry run and for the real thing.
+// The actions that the dialog offers. Each has its default choices, the fields that change them,
+// and the API requests for its dry run and for the real operation.
 
 import { el } from './dom.js';
 
@@ -7,7 +7,7 @@ const ATTESTATION =
   'An attestation is not a fence. If the site is in fact running, it can go on accepting writes that will be lost. ' +
   'Attest only what someone has seen: the power is off, or the host is destroyed.';
 
-// The node wants a reason with any attestation, and a dry run comes before one is typed.
+// The API requires a reason with an attestation, but the dry run is sent before the operator has typed one.
 const attesting = (sites, reason) => (sites.length > 0 ? { sites, reason: reason || 'dry run' } : undefined);
 
 function option(type, name, checked, onchange, text, hint) {
@@ -44,19 +44,19 @@ export const failover = {
     const flip = (site) => (attested.includes(site) ? attested.filter((other) => other !== site) : [...attested, site]);
     return [
       group('To', names.map((site) =>
-        option('radio', 'to', site === to, () => choose({ to: site, attested: [] }), site, site === plan.owner && '(the owner)'))),
+        option('radio', 'to', site === to, () => choose({ to: site, attested: [] }), site, site === plan.owner && '(the primary)'))),
       group('How',
         option('radio', 'how', planned, () => choose({ planned: true, attested: [], acceptLoss: false, acceptUnknown: false }),
-          'Planned', 'loses nothing and cuts no power; turns back if it cannot'),
+          'Planned', 'a switchover: loses no data and powers nothing off, or else goes back to the old primary'),
         option('radio', 'how', !planned, () => choose({ planned: false }),
-          'Unplanned', 'fences the others by any means, their power included')),
-      !planned && group('Only if you must',
+          'Unplanned', 'fences the other sites, and powers them off if necessary')),
+      !planned && group('Overrides that can lose data',
         names.filter((site) => site !== to).map((site) =>
           option('checkbox', 'attest', attested.includes(site), () => choose({ attested: flip(site) }), `Attest that ${site} is down`)),
         option('checkbox', 'unknown', acceptUnknown, () => choose({ acceptUnknown: !acceptUnknown }),
-          'Accept unknown loss', `goes on though ${to} was last seen in step too long ago`),
+          'Accept unknown loss', `continue even if ${to} was last seen in sync too long ago`),
         option('checkbox', 'loss', acceptLoss, () => choose({ acceptLoss: !acceptLoss }),
-          'Accept data loss', `goes on though ${to} is behind or not ready`)),
+          'Accept data loss', `continue even if ${to} is behind or not ready`)),
     ];
   },
   caution: ({ attested }) => attested.length > 0 && ATTESTATION,
@@ -65,7 +65,7 @@ export const failover = {
   call: failoverCall,
 };
 
-/** A failover's dry run, with no way on to the real thing. */
+/** A failover's dry run, with no button for the real failover. */
 export const rehearsal = { ...failover, title: (plan) => `Dry run a failover of ${plan}`, call: null };
 
 export const attest = (site, operation) => ({
@@ -84,8 +84,8 @@ export function standby(site) {
     verb: () => `Return ${site} to standby`,
     choices: () => ({ discard: false }),
     fields: (plan, { discard }, choose) =>
-      group('Only if you must', option('checkbox', 'discard', discard, () => choose({ discard: !discard }),
-        'Discard diverged writes', 'drops what the owner lacks, and keeps a copy')),
+      group('Overrides that can lose data', option('checkbox', 'discard', discard, () => choose({ discard: !discard }),
+        'Discard diverged writes', 'discards the writes that the primary does not have, and keeps a copy')),
     dryRun: call,
     call,
   };

@@ -1,9 +1,9 @@
-// Calls to the node. The token is in this tab's storage and goes in a header: there is no cookie
-// for another site's request to ride on.
+// Calls the node's API. The token is kept in this tab's storage and sent in a header. There is no
+// cookie, so another web site cannot forge a request (CSRF).
 
 const TOKEN = 'fenceline.token';
 const READ_MILLIS = 8_000;
-// Longer than the node waits for the leader, so that its answer is the one that is shown.
+// Longer than the node's own wait for the leader, so that the user sees the node's error and not a time-out.
 const COMMAND_MILLIS = 30_000;
 
 export const session = {
@@ -14,7 +14,7 @@ export const session = {
   onRejected: () => {},
 };
 
-/** A refusal, or with a status of 0 no answer. */
+/** An error response. A status of 0 means that the node did not answer. */
 export class ApiError extends Error {
   constructor(status, problem) {
     super(problem?.detail ?? (status ? `the answer, with status ${status}, is not Fenceline's` : 'the node does not answer'));
@@ -23,7 +23,7 @@ export class ApiError extends Error {
   }
 }
 
-/** Also keeps a link from steering a call to another path with "..". */
+/** Names come from links, so this check also stops ".." from sending a call to another path. */
 export const isName = (text) => /^\w[\w.-]{0,127}$/.test(text);
 
 export const planPath = (plan) => `availability-plans/${encodeURIComponent(plan)}`;

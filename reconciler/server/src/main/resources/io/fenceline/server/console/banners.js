@@ -1,4 +1,4 @@
-// Says when what is on the screen cannot be trusted.
+// The banner that warns when the page may be out of date.
 
 import { el } from './dom.js';
 import { icon } from './parts.js';
@@ -7,7 +7,7 @@ import { duration } from './words.js';
 const OLD_SECONDS = 10;
 
 /**
- * Why the page may not show the present, or null.
+ * Why the page may be out of date, or null if it is current.
  *
  * @param cluster the feed of the node's own status
  * @param shown the feed of what the page shows
@@ -23,15 +23,21 @@ export function doubtOf(cluster, shown) {
       detail: `${asOf}Open the console of another node.${cluster.error.status ? ` (${cluster.error.message})` : ''}`,
     };
   }
+  if (node?.upgrade_waits_for.length > 0) {
+    return {
+      title: `The upgrade is not finished: node ${node.node} waits for older nodes to stop.`,
+      detail: `This page may be out of date. Stop, upgrade and start these nodes: ${node.upgrade_waits_for.join(', ')}.`,
+    };
+  }
   if (node && (!node.quorum || view?.stale)) {
     const trouble = node.store_trouble ? ` (${node.store_trouble})` : '';
     return {
       title: `No quorum: node ${node.node} cannot reach the store.`,
-      detail: `${node.loaded ? asOf : ''}Plans may have moved, and this node can change nothing. Try another node.${trouble}`,
+      detail: `${node.loaded ? asOf : ''}Plans may have failed over since, and this node cannot make changes. Try another node.${trouble}`,
     };
   }
   if (view && (shown.error || age > OLD_SECONDS)) {
-    return { title: 'This view is old.', detail: asOf + (shown.error?.message ?? 'Asking the node again.') };
+    return { title: 'This page is out of date.', detail: asOf + (shown.error?.message ?? 'Asking the node again.') };
   }
   return null;
 }

@@ -1,5 +1,5 @@
-// The one way to a change: a dry run, the plan's name typed out, and then the same request, bound
-// to the generation that the dry run saw.
+// Every change goes through this dialog. It shows a dry run, has the operator type the plan's name,
+// and then sends the same request, which the node refuses if the generation has changed since.
 
 import { planPath, post } from './api.js';
 import { el, patch } from './dom.js';
@@ -8,13 +8,13 @@ import { capital } from './words.js';
 
 const DRY_RUN_LASTS_MILLIS = 120_000;
 
-/** `page` has the live `plan()`, any `hindrance()` to acting, and `onAccepted()`. */
+/** `page` provides the current `plan()`, `whyDisabled()`, which is null if changes are allowed, and `onAccepted()`. */
 export function openDialog(action, page) {
   const name = page.plan().plan;
   const dialog = document.body.appendChild(el('dialog', { 'aria-labelledby': 'dialog-title' }));
   const typed = (id) => dialog.querySelector(`#${id}`)?.value.trim() ?? '';
   let choices = action.choices?.(page.plan()) ?? {};
-  /** The newest dry run: what it was asked of, and in time its `result` or `error`. */
+  /** The newest dry run: the plan's state when it was sent, and later its `result` or `error`. */
   let trial;
   let sending = false;
   let failure = null;
@@ -26,7 +26,7 @@ export function openDialog(action, page) {
     const { generation, state, operation } = page.plan();
     const mine = (trial = { generation, state, operation: operation?.id, at: Date.now() });
     failure = null;
-    // The name confirms one dry run, and not the next.
+    // The typed name confirms only the dry run on the screen, so a new dry run clears it.
     const confirmation = dialog.querySelector('#confirmation');
     if (confirmation) confirmation.value = '';
     redraw();
@@ -51,10 +51,10 @@ export function openDialog(action, page) {
     return Date.now() - trial.at > DRY_RUN_LASTS_MILLIS ? 'This dry run is more than two minutes old.' : null;
   }
 
-  /** Why the real thing cannot be sent yet, or null. */
+  /** Why the real request cannot be sent yet, or null. */
   function obstacle() {
     if (sending) return 'Sending…';
-    if (page.hindrance()) return page.hindrance();
+    if (page.whyDisabled()) return page.whyDisabled();
     if (failure || trial.error || outdated()) return 'Repeat the dry run first.';
     if (!trial.result) return 'Waiting for the dry run.';
     if (!trial.result.allowed) return 'It would be refused.';
@@ -95,7 +95,7 @@ export function openDialog(action, page) {
       el('div.body',
         action.fields && el('fieldset.choices', { disabled: sending }, action.fields(page.plan(), choices, choose)),
         el('section', { 'aria-label': 'Dry run', 'aria-live': 'polite', tabindex: 0 },
-          caution && callout('warn', 'You answer for this.', el('p', caution)),
+          caution && callout('warn', 'Be sure that the site is down.', el('p', caution)),
           forecast(trial))),
       el('footer',
         el('div', { role: 'alert' }, outdated() && callout('warn', outdated()), failure && failed(failure)),
@@ -127,10 +127,10 @@ function forecast({ result, error, generation }) {
   ];
 }
 
-/** Only a refusal shows that nothing happened. */
+/** A 4xx response means that nothing changed. After any other error, the operation may have started. */
 function failed(error) {
   if (error.status >= 400 && error.status < 500) {
     return callout('bad', 'Refused. Nothing was changed.', findings('bad', error.refusals) || el('p', error.message));
   }
-  return callout('warn', 'It may or may not have begun. Read the timeline before you try again.', el('p', error.message));
+  return callout('warn', 'The operation may have started. Check the timeline before you try again.', el('p', error.message));
 }

@@ -1,4 +1,4 @@
-// The only code that makes nodes. A string becomes a text node, and never markup.
+// The only code that creates DOM nodes. A string always becomes a text node, and is never parsed as HTML.
 
 const HANDLERS = ['onclick', 'oninput', 'onchange', 'onsubmit'];
 
@@ -16,7 +16,7 @@ export function el(tag, ...rest) {
   return node;
 }
 
-/** A drawing of one path, which a screen reader skips: a word always stands beside it. */
+/** An SVG icon of one path. Screen readers skip it, because it always has a label beside it. */
 export function drawing(className, viewBox, path) {
   const make = (name) => document.createElementNS('http://www.w3.org/2000/svg', name);
   const svg = make('svg');
@@ -29,7 +29,7 @@ export function drawing(className, viewBox, path) {
 
 /**
  * Makes `parent` hold these children, touching only what differs, so that focus, selection,
- * typed text and opened details outlast a refresh. Siblings are matched by tag and `data-key`.
+ * typed text and opened details survive a refresh. Siblings are matched by tag and `data-key`.
  */
 export function patch(parent, ...children) {
   const old = new Map();
@@ -74,7 +74,7 @@ function nodes(children) {
     .map((child) => (child instanceof Node ? child : document.createTextNode(child)));
 }
 
-/** Has a screen reader say it. */
+/** Announces the text to screen readers. */
 export function announce(text) {
   patch(document.getElementById('announcer'), text);
 }

@@ -1,6 +1,6 @@
 /**
- * A question that is asked again and again while the tab is in view, one call at a time. It keeps
- * the last answer through a failure, and knows how old that is.
+ * Polls the node while the tab is visible, one request at a time. If a request fails, it keeps
+ * the last response, and tracks how old that is.
  */
 export class Feed {
   value = null;
@@ -20,12 +20,12 @@ export class Feed {
     this.refresh();
   }
 
-  /** By the wall clock, which unlike the page's own runs on while a laptop sleeps. */
+  /** Uses the wall clock, because the page's monotonic clock stops while a laptop sleeps. */
   get ageSeconds() {
     return this.#answeredAt === null ? 0 : Math.max(0, Date.now() - this.#answeredAt) / 1000;
   }
 
-  /** Asks now, and drops the answer to any earlier question. */
+  /** Sends a request now, and ignores the response to any earlier one. */
   async refresh() {
     this.stop();
     const round = this.#round;

@@ -1,4 +1,4 @@
-// Which commit is in force, and what of the repository is not.
+// The Git page: the accepted commit, and any commit or plan change that has not been applied.
 
 import { get } from './api.js';
 import { el } from './dom.js';
@@ -49,14 +49,13 @@ export function gitPage(app) {
 function verdict(source) {
   const trouble = TROUBLES[gitTrouble(source)];
   if (trouble) {
-    const approval = gitTrouble(source) === 'waiting' && el('p', 'Next: ', el('code', `fenceline approve --commit ${source.attempted}`));
-    return callout('warn', trouble[0], el('p', trouble[1]), approval);
+    return callout('warn', trouble[0], el('p', trouble[1]));
   }
   return source.accepted ? callout('good', 'The newest commit is accepted.') : callout('info', 'No commit has been read yet.');
 }
 
 function differing({ items, matching }) {
-  if (matching === 0) return el('p.card.empty', 'None is held, orphaned or refused its move.');
+  if (matching === 0) return el('p.card.empty', 'No plan has a held change or a refused move, and none was deleted from Git.');
   return [
     planTable(items),
     matching > items.length && el('p', el('a', { href: overviewLink(OUT_OF_STEP) }, `All ${number(matching)}`)),

@@ -17,7 +17,7 @@ const [masthead, banners, main] = ['masthead', 'banners', 'page'].map((id) => do
 /** What pages share: `user`, the `cluster` feed, and `doubt`, which is null while the view is current. */
 const app = { user: null, cluster: null, doubt: null, redraw };
 
-/** Has a `title`, a `tab`, a `view()` and its own `feeds`, of which the first dates the view. */
+/** Has a `title`, a `tab`, a `view()` and its own `feeds`, the first of which gives the age of the page. */
 let page = null;
 
 async function signIn(token) {
@@ -51,7 +51,7 @@ function leave() {
   document.querySelector('dialog')?.close();
 }
 
-/** Takes the token out of a sign-in link. Such a link never replaces a session. */
+/** Takes the token out of a sign-in link. The link is ignored if the tab is already signed in. */
 function linkedToken() {
   const token = /^#token=(.*)/.exec(location.hash)?.[1];
   if (token !== undefined) history.replaceState(null, '', '#/');
@@ -119,6 +119,6 @@ function standing() {
 session.onRejected = signOut;
 addEventListener('hashchange', navigate);
 addEventListener('keydown', onShortcut);
-// A view must grow old even while no call ends.
+// Redraw on a timer, so that the out-of-date banner appears even while a request hangs.
 setInterval(redraw, 1000);
 navigate();

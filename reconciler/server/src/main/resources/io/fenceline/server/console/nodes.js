@@ -5,10 +5,10 @@ import { awaiting, badge, callout, facts, heading, section, table } from './part
 import { duration } from './words.js';
 
 export function nodeTrouble(cluster) {
-  // Without quorum the silence may be this node's own, and the banner says so.
+  // Without quorum this node sees no heartbeats, so the others may be fine. The banner explains that.
   if (!cluster.quorum) return null;
   const silent = cluster.nodes.filter((node) => !node.live).length;
-  if (silent > 0) return `${silent} silent`;
+  if (silent > 0) return `${silent} down`;
   return cluster.leader ? null : 'no leader';
 }
 
@@ -29,7 +29,7 @@ function details(cluster) {
       ['Quorum', cluster.quorum ? 'yes' : 'no'],
       ['Format of records', cluster.format],
       cluster.upgrade_waits_for.length > 0 && ['An upgrade waits for', cluster.upgrade_waits_for.join(', ')])),
-    table(['Node', 'Reports', 'Part', 'Reads format'], cluster.nodes.map((node) => row(cluster, node))),
+    table(['Node', 'Heartbeat', 'Role', 'Newest format it reads'], cluster.nodes.map((node) => row(cluster, node))),
     cluster.lost_plans.length > 0 && section('Lost plans',
       el('p', 'Nodes remember these, but neither the store nor Git has them. Commit each again, then recover it.'),
       table(['Plan', 'Generation', 'Remembered by'], cluster.lost_plans.map((lost) =>
@@ -38,11 +38,11 @@ function details(cluster) {
 }
 
 function row(cluster, node) {
-  const reports = node.live ? badge('good', 'Reporting') : badge('bad', `Silent for ${duration(node.silence_seconds)}`);
-  const part = node.name === cluster.leader ? 'Leads' : node.may_lead ? 'May lead' : 'Never leads';
+  const heartbeat = node.live ? badge('good', 'OK') : badge('bad', `None for ${duration(node.silence_seconds)}`);
+  const part = node.name === cluster.leader ? 'Leader' : node.may_lead ? 'Can become leader' : 'Never leader';
   return el('tr', { 'data-key': node.name },
     el('th', { scope: 'row' }, node.name, node.name === cluster.node && el('span.muted', ' (this one)')),
-    el('td', cluster.quorum ? reports : badge('unready', 'Unknown')),
+    el('td', cluster.quorum ? heartbeat : badge('unready', 'Unknown')),
     el('td', part),
     el('td', node.format));
 }

@@ -1,4 +1,4 @@
-// All plans, those that need a person first. The node counts, sorts, filters and pages.
+// The list of plans, the most urgent first. The node does the counting, sorting, filtering and paging.
 
 import { get } from './api.js';
 import { announce, el } from './dom.js';
@@ -63,7 +63,7 @@ export function overviewPage(app, first) {
   }
 
   function causes(overview) {
-    return chips('Commonest causes', overview.causes.map(({ code, site, plans }) =>
+    return chips('Most common problems', overview.causes.map(({ code, site, plans }) =>
       toggle('a.chip', { code, site }, site ? `${site}: ${phrase(code).toLowerCase()}` : phrase(code), el('b', number(plans)))));
   }
 
@@ -80,7 +80,7 @@ export function overviewPage(app, first) {
   }
 
   function list(overview) {
-    // Below the rows, the pager would be fifty presses of Tab away.
+    // The pager is above the rows. Below them, a keyboard user would need fifty presses of Tab to reach it.
     if (overview.matching > 0) return [pager(overview), planTable(overview.items)];
     return el('p.card.empty', overview.total > 0
       ? 'No plan matches these filters.'
@@ -109,7 +109,12 @@ function headline({ total, can_fail_over: able }) {
 }
 
 export function planTable(items) {
-  return table(['Condition', 'Plan', 'Owner', 'Generation', 'State', 'Can fail over', 'Needs attention'], items.map(row));
+  return table(['Condition', 'Plan', 'Serving', 'Owner', 'Generation', 'State', 'Can fail over', 'Needs attention'], items.map(row));
+}
+
+function serving({ answer, site }) {
+  if (answer === 'YES') return `Yes, at ${site}`;
+  return answer === 'NOT_CHECKED' ? 'Not checked' : el('b', phrase(answer));
 }
 
 function row(item) {
@@ -117,7 +122,8 @@ function row(item) {
   return el('tr', { 'data-key': item.plan },
     el('td', badge(tone, name)),
     el('th', { scope: 'row' }, planLink(item.plan), el('p.muted.clipped', item.description)),
-    el('td', item.owner ?? 'nobody'),
+    el('td', serving(item.serving)),
+    el('td', item.owner ?? 'none'),
     el('td', item.generation),
     el('td', phrase(item.state)),
     el('td', item.can_fail_over ? 'Yes' : el('b', 'No')),

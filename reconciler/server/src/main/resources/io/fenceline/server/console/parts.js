@@ -1,4 +1,4 @@
-// Pieces that every page uses. A state is a word and a shape; its colour only repeats them.
+// Components that every page uses. Each state has a word and an icon, so that none depends on colour alone.
 
 import { queryString } from './api.js';
 import { drawing, el } from './dom.js';
@@ -25,11 +25,11 @@ export const icon = (shape) => drawing('icon', '0 0 16 16', SHAPES[shape]);
 export const badge = (tone, text, shape = tone) => el(`span.badge.${tone}`, icon(shape), text);
 
 export const GRADES = {
-  DOWN: { tone: 'bad', name: 'Not serving', meaning: 'no site is known to serve' },
-  DEGRADED: { tone: 'warn', name: 'Degraded', meaning: 'a site is not proven harmless' },
-  UNREADY: { tone: 'unready', name: 'Unready', meaning: 'could not fail over now' },
-  NOTICE: { tone: 'info', name: 'Notice', meaning: 'ready, with something to read' },
-  READY: { tone: 'good', name: 'Ready', meaning: 'could fail over now' },
+  DOWN: { tone: 'bad', name: 'Down or unknown', meaning: 'no site is known to be serving' },
+  DEGRADED: { tone: 'warn', name: 'Fencing degraded', meaning: 'another site may be able to write' },
+  UNREADY: { tone: 'unready', name: 'Cannot fail over', meaning: 'a failover would not work now' },
+  NOTICE: { tone: 'info', name: 'Notice', meaning: 'can fail over, but has a notice' },
+  READY: { tone: 'good', name: 'Ready', meaning: 'can fail over now' },
 };
 
 export const overviewLink = (filter) => `#/${queryString(filter)}`;
@@ -68,6 +68,6 @@ export function findings(tone, list, buttonFor) {
   return list.length > 0 && el('ul.findings', list.map(item));
 }
 
-/** What stands in for a feed's first answer. */
+/** What to show until a feed has its first response. */
 export const awaiting = (feed) =>
   feed.error ? callout('bad', capital(feed.error.message)) : el('p.muted', 'Loading…');

@@ -1,4 +1,4 @@
-// One plan: where it stands, what can be done about it, its sites and its timeline.
+// One plan's page: whether it is serving, the actions on it, its sites and its timeline.
 
 import { attest, failover, forRemedy, rehearsal, standby } from './actions.js';
 import { get, isName, planPath } from './api.js';
@@ -10,7 +10,9 @@ import { sites } from './sites.js';
 import { timelineOf } from './timeline.js';
 import { capital, duration, phrase, shortCommit } from './words.js';
 
-const OWNER_IS_GONE = ['OWNER_DOWN', 'OWNER_STOPPED', 'NEEDS_ATTESTATION'];
+// The status lists these in full under attention, and again in short as reasons why it cannot fail over.
+const LISTED_TWICE = ['OWES_FENCE', 'MISWIRED', 'PREPARING', 'DRIFT'];
+const FOLLOW_FROM_SITE_DOWN = ['DEVICE_SILENT', 'NOT_READY'];
 const STAGES = { RAISE: 'Raise shields', FENCE: 'Revoke and fence', UNFENCE: 'Grant and promote' };
 
 export function planPage(app, name) {
@@ -21,17 +23,17 @@ export function planPage(app, name) {
   const timeline = timelineOf(name, app.redraw);
   let dialog = null;
 
-  function hindrance() {
-    if (app.user.role === 'viewer') return 'A viewer can only look. Dry runs and changes need an operator’s token.';
-    return app.doubt ? 'Nothing can be changed from a view that is not live.' : null;
+  function whyDisabled() {
+    if (app.user.role === 'viewer') return 'Your token is read-only. Dry runs and changes need an operator’s token.';
+    return app.doubt ? 'Changes are disabled while this page is out of date.' : null;
   }
 
   function button(tag, text, action) {
     function onclick() {
-      if (hindrance()) return;
-      dialog = openDialog(action, { plan: () => status.value, hindrance, onAccepted });
+      if (whyDisabled()) return;
+      dialog = openDialog(action, { plan: () => status.value, whyDisabled, onAccepted });
     }
-    return el(tag, { onclick, 'data-key': text, 'aria-disabled': String(hindrance() !== null) }, text);
+    return el(tag, { onclick, 'data-key': text, 'aria-disabled': String(whyDisabled() !== null) }, text);
   }
 
   function onAccepted() {
@@ -62,9 +64,9 @@ export function planPage(app, name) {
     const plan = status.value;
     if (!plan) return el('div.title', el('div', heading(name), awaiting(status)));
     dialog?.redraw();
-    const [tone, verdict] = standing(plan);
+    const [tone, verdict] = headline(plan);
     announce(`${name}: ${verdict}`);
-    const gaps = plan.cannot_fail_over.filter((gap) => !plan.attention.some((seen) => seen.message === gap.message));
+    const gaps = plan.cannot_fail_over.filter((gap) => !plan.attention.some((shown) => explains(shown, gap)));
     const records = plan.attention.filter(({ code }) => code === 'DECOMMISSIONED');
     const troubles = plan.attention.filter((finding) => !records.includes(finding));
     return [
@@ -73,14 +75,14 @@ export function planPage(app, name) {
         el('div.actions',
           button('button', 'Dry run…', rehearsal),
           button('button.primary', 'Fail over…', failover),
-          hindrance() && el('p.muted', hindrance()))),
+          whyDisabled() && el('p.muted', whyDisabled()))),
       callout(app.doubt ? 'unready' : tone, [app.doubt && 'Last known: ', verdict], plan.operation && progress(plan)),
       el('div.columns',
         section('Sites', sites(plan, (siteName, site) => siteButtons(plan, siteName, site))),
         el('div',
           troubles.length > 0 && section('Needs attention', el('div.card.padded', findings('warn', troubles, remedyButton))),
           records.length > 0 && section('Decommissioned', el('div.card.padded', findings('info', records))),
-          gaps.length > 0 && !plan.operation && section('Why it could not fail over', el('div.card.padded', findings('unready', gaps, remedyButton))),
+          gaps.length > 0 && !plan.operation && section('Why it cannot fail over', el('div.card.padded', findings('unready', gaps, remedyButton))),
           section('Timeline', timeline.view()))),
     ];
   }
@@ -88,26 +90,25 @@ export function planPage(app, name) {
   return { title: name, tab: 'Plans', feeds: [status, timeline.feed], view };
 }
 
-/** A tone, and a sentence that says who serves and whether the plan could fail over. */
-function standing(plan) {
-  const to = plan.operation?.to;
-  const sentence = {
-    PENDING: ['info', 'Not adopted yet. Nothing is fenced until it is.'],
-    FENCING: ['busy', `No site holds the lease. ${to} takes over once the others are fenced.`],
-    BLOCKED: ['bad', `Blocked. No site holds the lease, and ${to} cannot be promoted yet.`],
-    PROMOTING: ['busy', `${plan.owner} has been granted the plan, and is being promoted.`],
-    STOPPED: ['bad', `Stopped. The owner, ${plan.owner}, is fenced, so nothing is serving.`],
-    FROZEN: ['bad', 'Frozen. The store cannot be trusted to know the owner.'],
-    RETIRED: ['plain', 'Retired. Nothing is checked or enforced.'],
-  }[plan.state];
-  if (sentence) return sentence;
-  if (to) return ['busy', `${plan.owner} is the owner. A failover to ${to} has begun.`];
-  const ability = plan.can_fail_over ? 'Ready to fail over.' : 'It could not fail over now.';
-  if (plan.attention.some(({ code }) => OWNER_IS_GONE.includes(code))) {
-    return ['bad', `${plan.owner} is the owner, and may not be serving. ${ability}`];
+/** Whether a reason for not being able to fail over would only repeat a finding that is shown. */
+function explains(shown, gap) {
+  if (shown.site !== gap.site) return false;
+  if (shown.code === 'SITE_DOWN' && FOLLOW_FROM_SITE_DOWN.includes(gap.code)) return true;
+  return shown.code === gap.code && (shown.message === gap.message || LISTED_TWICE.includes(gap.code));
+}
+
+/** A tone, and a line that says where the workload is serving and whether the plan can fail over. */
+function headline(plan) {
+  const { answer, summary } = plan.serving;
+  if (plan.state !== 'ACTIVE' || plan.operation) {
+    const tones = { PENDING: 'info', RETIRED: 'plain', ACTIVE: 'busy', FENCING: 'busy' };
+    return [tones[plan.state] ?? 'bad', `${summary}.`];
   }
-  if (plan.fencing_health === 'DEGRADED') return ['warn', `${plan.owner} is the owner. Fencing is degraded. ${ability}`];
-  return [plan.can_fail_over ? 'good' : 'unready', `${plan.owner} is the owner. ${ability}`];
+  const ability = plan.can_fail_over ? 'Ready to fail over.' : 'It cannot fail over now.';
+  if (answer === 'NO' || answer === 'UNKNOWN') return ['bad', `${summary}. ${ability}`];
+  if (plan.fencing_health === 'DEGRADED') return ['warn', `${summary}. Fencing is degraded. ${ability}`];
+  if (!plan.can_fail_over) return ['unready', `${summary}. ${ability}`];
+  return [answer === 'YES' ? 'good' : 'info', `${summary}. ${ability}`];
 }
 
 function progress({ operation, self_fence: selfFence }) {
@@ -118,7 +119,7 @@ function progress({ operation, self_fence: selfFence }) {
   return [
     el('ol.stages', Object.values(STAGES).map(stage)),
     selfFence?.remaining_seconds != null &&
-      el('p', `The old owner’s self-fence stands in for proof in ${duration(selfFence.remaining_seconds)}.`),
+      el('p', `In ${duration(selfFence.remaining_seconds)} the old primary will have fenced itself, and the failover can continue.`),
   ];
 }
 
@@ -132,6 +133,6 @@ function marks(plan) {
     plan.enforcement !== 'enforce' && badge('info', `${capital(plan.enforcement)} only`),
     plan.paused && badge('info', pause === null ? 'Paused' : `Paused for ${duration(pause)} more`),
     plan.held && badge('info', 'A change is held'),
-    plan.orphaned && badge('warn', 'Gone from Git'),
+    plan.orphaned && badge('warn', 'Deleted from Git'),
     plan.self_fence && (plan.self_fence.armed ? badge('good', 'Self-fence armed') : badge('info', 'Self-fence not armed')));
 }

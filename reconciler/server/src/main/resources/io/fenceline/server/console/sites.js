@@ -1,4 +1,4 @@
-// Draws a plan: the lease above, wired to each site; in each its shields, fences and debt.
+// Draws a plan: the lease at the top, with a line to each site's card of shields, fences and debt.
 
 import { drawing, el } from './dom.js';
 import { badge, icon, overviewLink } from './parts.js';
@@ -16,6 +16,14 @@ const READINGS = {
   shield: { FENCED: 'Shield up', NOT_FENCED: 'Shield down', UNKNOWN: 'Shield unknown' },
   probe: { FENCED: 'Not serving', NOT_FENCED: 'Serving', UNKNOWN: 'Unknown' },
 };
+// A working primary reads "not fenced" and a working standby "fenced", which both look like faults.
+// So the fences of those two sites are described in these words.
+const PLAIN_READINGS = {
+  workload: { FENCED: 'Passive', NOT_FENCED: 'Active' },
+  power: { FENCED: 'Off', NOT_FENCED: 'On' },
+  network: { FENCED: 'Disconnected', NOT_FENCED: 'Connected' },
+  storage: { FENCED: 'Disconnected', NOT_FENCED: 'Connected' },
+};
 
 export function sites(plan, buttonsOf) {
   const holder = ['ACTIVE', 'PROMOTING'].includes(plan.state) ? plan.owner : null;
@@ -32,13 +40,15 @@ export function sites(plan, buttonsOf) {
 }
 
 function card(plan, name, site, buttons) {
-  const targets = Object.entries(site.targets).map(([key, target]) => ({ ...target, name: key }));
+  const working = isWorkingPrimary(plan, name) || isWorkingStandby(plan, site);
+  const targets = Object.entries(site.targets).map(([key, target]) =>
+    ({ ...target, name: key, label: label(target, working), detail: detail(plan, name, target) }));
   const having = (...roles) => targets.filter((target) => roles.includes(target.role));
   const fences = having('fence').sort((one, other) => other.required - one.required || one.level - other.level);
   return el('article.site', { 'aria-label': `Site ${name}` },
     el('header',
       el('div', el('h3', name), part(plan, name, site)),
-      el('p.muted', summary(site))),
+      el('p.muted', summary(site, working))),
     site.owes_fence && !site.decommissioned && el('p.debt.warn', icon('warn'),
       el('span', el('b', 'Owes a fence'), site.owes_since && ` since ${moment(site.owes_since)}`)),
     site.decommissioned
@@ -47,9 +57,20 @@ function card(plan, name, site, buttons) {
     buttons && el('footer', buttons));
 }
 
+function isWorkingPrimary({ serving, owner, state }, name) {
+  return name === owner && state === 'ACTIVE' && ['YES', 'NOT_CHECKED'].includes(serving.answer);
+}
+
+function isWorkingStandby(plan, site) {
+  const workloads = Object.values(site.targets).filter(({ role, layer, required }) => role === 'fence' && layer === 'workload' && required);
+  return site.standby_ready && plan.state !== 'FROZEN' && workloads.every(({ state }) => state === 'FENCED');
+}
+
 function part(plan, name, site) {
+  if (isWorkingPrimary(plan, name)) return badge('good', 'Primary', 'key');
   if (name === plan.owner && plan.state !== 'FROZEN') {
-    return plan.state === 'STOPPED' ? badge('bad', 'Owner, stopped') : badge('good', 'Owner', 'key');
+    if (plan.state === 'PROMOTING') return badge('busy', 'Being promoted');
+    return badge('bad', plan.serving.answer === 'NO' ? 'Primary, stopped' : 'Primary, state unknown');
   }
   if (site.decommissioned) return badge('plain', 'Decommissioned');
   if (name === plan.operation?.to) return badge('busy', 'Taking over');
@@ -57,12 +78,25 @@ function part(plan, name, site) {
   if (site.standby_step) return badge('busy', `Returning: ${site.standby_step.toLowerCase()}`);
   if (site.preparing) return badge('info', 'Being prepared');
   if (site.may_be_active) return badge('warn', 'May be active');
-  return site.standby_ready ? badge('info', 'Ready standby', 'good') : badge('unready', 'Not a ready standby');
+  return isWorkingStandby(plan, site) ? badge('info', 'Standby, ready', 'good') : badge('unready', 'Not a ready standby');
 }
 
-function summary(site) {
+function summary(site, working) {
   const verdict = site.verdict === 'UNKNOWN' ? 'Not known to be fenced' : reading('fence', site.verdict, site.durable);
-  return [verdict, `node ${site.node}`, site.lag_bytes !== null && `lag ${bytes(site.lag_bytes)}`].filter(Boolean).join(' · ');
+  return [!working && verdict, site.lag_bytes !== null && `${bytes(site.lag_bytes)} behind`, `node ${site.node}`].filter(Boolean).join(' · ');
+}
+
+function label({ role, layer, state, durable }, working) {
+  return (working && role === 'fence' && PLAIN_READINGS[layer]?.[state]) || reading(role, state, durable);
+}
+
+/** The device's own words, unless they only repeat its state or a finding on the page has them. */
+function detail(plan, name, target) {
+  if (target.role === 'deadman') return target.detail;
+  const repeats = target.state === 'UNKNOWN'
+    ? plan.attention.some(({ site, code, message }) => site === name && (code === 'SITE_DOWN' || message.includes(target.detail)))
+    : target.detail.endsWith(target.state);
+  return repeats ? '' : target.detail;
 }
 
 function reading(role, state, durable) {
@@ -92,7 +126,7 @@ function line(tag, picture, target, kinds) {
   return el(tag, { 'data-key': target.name }, picture,
     el('div',
       el('p.target', el('b', target.name),
-        target.role !== 'deadman' && el('span.label', reading(target.role, target.state, target.durable))),
+        target.role !== 'deadman' && el('span.label', target.label)),
       el('p.muted', [...kinds, target.driver].join(' · '),
         device && [' · shared: ', el('a', { href: overviewLink({ device }) }, device)]),
       target.detail && el('p.detail', target.detail)));

@@ -1,4 +1,4 @@
-// A plan's history, gathered into operations, each step with the readings that it rested on.
+// A plan's history, grouped by operation, with the device readings behind each step.
 
 import { get, planPath } from './api.js';
 import { el } from './dom.js';
@@ -41,7 +41,7 @@ export function timelineOf(plan, redraw) {
     return all;
   }
 
-  /** The node works out each outage, as it knows which clocks can be compared. */
+  /** Gets each outage's length from the node, because only it knows which timestamps share a clock. */
   async function measure(entries) {
     const report = await get('report', { plan }).catch(() => null);
     if (!report) return;
@@ -61,7 +61,7 @@ export function timelineOf(plan, redraw) {
     const groups = gather(feed.value.items);
     const latest = groups.find((group) => group[0].operation);
     return [
-      feed.error && callout('warn', 'The timeline may lack its newest steps.', el('p', feed.error.message)),
+      feed.error && callout('warn', 'The timeline may be missing its newest steps.', el('p', feed.error.message)),
       el('ol.timeline', groups.map((group) =>
         el('li', { 'data-key': group[0].operation ?? `${group[0].tick} ${group[0].event}` },
           group[0].operation ? operation(group, reports.get(group[0].operation), group === latest) : between(group)))),
@@ -103,14 +103,14 @@ function operation(steps, report, open) {
     })));
 }
 
-/** Only a start is sure not to begin with a site's name, whose case must stay. */
+/** Other messages can begin with a site's name, which must not be capitalized. */
 const title = ({ event, message }) => (event === 'STARTED' ? capital(message) : message);
 
 function outcome(steps) {
   const has = (event) => steps.some((entry) => entry.event === event);
   if (has('COMPLETED')) return badge('good', 'Completed');
   if (has('FAILED')) return badge('bad', 'Failed');
-  return ['BLOCKED', 'PROMOTION_STUCK'].includes(steps.at(-1).event) ? badge('bad', 'Blocked') : badge('busy', 'Under way');
+  return ['BLOCKED', 'PROMOTION_STUCK'].includes(steps.at(-1).event) ? badge('bad', 'Blocked') : badge('busy', 'In progress');
 }
 
 function measures({ outage, data_at_risk: risk }) {

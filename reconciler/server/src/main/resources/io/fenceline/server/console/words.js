@@ -1,4 +1,4 @@
-// Numbers, times and constants as people read them.
+// Formats numbers, times and constants for display.
 
 export const number = (value) => value.toLocaleString('en-US');
 

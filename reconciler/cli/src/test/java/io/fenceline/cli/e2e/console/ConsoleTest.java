@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.node.ObjectNode;
@@ -36,8 +37,12 @@ class ConsoleTest extends ConsoleFixture {
     see("h1", "1 of 1 plan could fail over");
     page.keyboard().press("j");
     page.keyboard().press("Enter");
-    see("main", "dc1 is the owner. Ready to fail over.", "Lease held by dc1");
-    see(DC2, "Ready standby", "Fenced, durably", "Shield down");
+    see("main", "Serving at dc1. Ready to fail over.", "Lease held by dc1");
+    see(DC1, "Primary", "Active");
+    see(DC2, "Standby, ready", "Passive", "Shield down");
+    assertThat(page.locator(".diagram"))
+        .not()
+        .containsText(Pattern.compile("fenced", Pattern.CASE_INSENSITIVE));
 
     cluster.createFlagFile("dc1.dark");
     see(DC1, "Unknown");
@@ -49,7 +54,7 @@ class ConsoleTest extends ConsoleFixture {
     assertThat(changes).isEmpty();
     type("to confirm", "p");
     press("Fail over to dc2");
-    see("main", "Blocked. No site holds the lease", "Lease held by nobody");
+    see("main", "NOT SERVING: the failover to dc2 is blocked", "Lease held by nobody");
     assertThat(page.locator("[aria-label='Needs attention'] code"))
         .hasText(
             new String[] {"fenceline attest erp --site dc1 --reason TEXT", "fenceline abort erp"});
@@ -62,7 +67,7 @@ class ConsoleTest extends ConsoleFixture {
     type("Reason", "the hall is dark");
     press("Attest that dc1 is down");
     see(DC1, "Owes a fence");
-    see(DC2, "Owner", "Shield up");
+    see(DC2, "Primary", "Shield up");
     see(".timeline", "operator attests that dc1 is down", "the hall is dark", "Revoke to active");
     assertThat(page.locator(".step:has-text('Attested') .evidence")).containsText("db");
 
@@ -94,7 +99,7 @@ class ConsoleTest extends ConsoleFixture {
     page.getByLabel("Accept unknown loss").check();
     type("to confirm", "erp");
     press("Fail over to dc2");
-    see("main", "Blocked.");
+    see("main", "the failover to dc2 is blocked");
     assertThat(changes.get(0))
         .contains("\"accept_unknown_loss\":true", "\"accept_data_loss\":false");
 
@@ -104,7 +109,7 @@ class ConsoleTest extends ConsoleFixture {
         .hasText("fenceline decommission erp --site dc1 --reason TEXT");
     cluster.runLine("decommission erp --site dc1 --reason fire").expect(Exit.DONE);
     see(DC1, "Decommissioned");
-    see("main", "dc2 is the owner. It could not fail over now.", "no other site");
+    see("main", "Serving at dc2. It cannot fail over now.", "no other site");
     assertThat(page.locator(DC1 + " :is(.warn, button)")).hasCount(0);
     assertThat(page.locator("[aria-label='Needs attention']")).hasCount(0);
   }
@@ -190,8 +195,8 @@ class ConsoleTest extends ConsoleFixture {
     page.navigate(node.url() + "/#/plans/erp");
     assertThat(button("Fail over…")).isEnabled();
     page.route(STATUS, Route::abort);
-    see("#banners", "This view is old.");
-    see("main", "Last known: dc1 is the owner.");
+    see("#banners", "This page is out of date.");
+    see("main", "Last known: Serving at dc1.");
     assertThat(button("Fail over…")).isDisabled();
     page.unroute(STATUS);
     assertThat(page.locator("#banners")).isEmpty();
@@ -239,7 +244,7 @@ class ConsoleTest extends ConsoleFixture {
 
     signIn(token(TokenRole.VIEWER), "/");
     see("h1", "of 10,000 plans");
-    see("tbody tr:first-child", "Not serving", "erp", "Blocked");
+    see("tbody tr:first-child", "Down or unknown", "erp", "Blocked");
     assertThat(page.locator("tbody tr")).hasCount(50);
     press("Next");
     see(".pager", "51–100 of 10,000");

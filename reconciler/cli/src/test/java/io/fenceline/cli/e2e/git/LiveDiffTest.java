@@ -85,7 +85,7 @@ class LiveDiffTest {
     assertThat(review.at("/plans/0/live/move/fate").asString()).isEqualTo("STALE");
     assertThat(review.path("dangers").findValuesAsString("message"))
         .containsExactly(
-            "would not move to dc2: the move is stale, as the plan is at generation 3");
+            "would not move to dc2: the move is stale, because the plan is at generation 3");
   }
 
   @Test
@@ -98,7 +98,7 @@ class LiveDiffTest {
         .contains(
             "The change would be held.",
             "it points dc1/db at another device while dc1 may be active. Next: fenceline approve erp",
-            "Afterwards it could not fail over, nor can it now.",
+            "Afterwards it could not fail over, and it cannot now either.",
             "dc1 owes a fence");
   }
 

@@ -73,9 +73,9 @@ class DoctorTest {
           "n2", "--etcd=" + etcd.endpointList(), "--secrets-dir=" + second, "--exec-dir=" + second);
       awaitFinding(cluster, "SECRET_MISSING", "on node n2, the secret bmc is not in");
       assertThat(cluster.runLine("doctor").expect(Exit.NO).out())
-          .containsPattern("m\\d \\(leads\\) +3\\.\\d+\\.\\d+ +[\\d.]+ MiB +2048 MiB")
+          .containsPattern("m\\d \\(leader\\) +3\\.\\d+\\.\\d+ +[\\d.]+ MiB +2048 MiB")
           .containsPattern(
-              "ERROR PROGRAM_MISSING: on node n2, the program switch .*\n  plans: erp\n  mend: install")
+              "ERROR PROGRAM_MISSING: on node n2, the program switch .*\n  plans: erp\n  fix: install")
           .containsOnlyOnce("PROGRAM_MISSING");
 
       Files.createSymbolicLink(second.resolve("switch"), directory.resolve("switch"));

@@ -29,7 +29,7 @@ class CheckEverywhereTest {
           .containsPattern("db +exec +n1 +NOT_FENCED +\\d+\\.\\d\\d s")
           .containsPattern("db +exec +n2 +UNKNOWN +\\d+\\.\\d\\d s +.*switch")
           .containsPattern("edge +exec +n1 +NOT_FENCED")
-          .contains("Warning: node n2 cannot read dc1/db, though another can.")
+          .contains("Warning: node n2 cannot read dc1/db, although another node can.")
           .doesNotContain("n3");
 
       JsonNode readings =

@@ -48,7 +48,7 @@ class EvacuateTest {
                     .runLine("evacuate dc1 --to dc2 --reason fire " + attest)
                     .expect(Exit.COULD_NOT_RUN)
                     .err())
-            .contains("--attest names neither");
+            .contains("--attest cannot name the destination");
       }
       assertThat(
               cluster

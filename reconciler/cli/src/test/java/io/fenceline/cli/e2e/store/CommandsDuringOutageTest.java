@@ -112,8 +112,7 @@ class CommandsDuringOutageTest {
       CommandRun run =
           CommandRun.of(
               Map.of("FENCELINE_TOKEN", "t"), "abort", "erp", "--server", url + "," + url);
-      assertThat(run.expect(Exit.UNKNOWN).out())
-          .contains("may have acted", "fenceline history erp");
+      assertThat(run.expect(Exit.UNKNOWN).out()).contains("may have run", "fenceline history erp");
       assertThat(posts).hasValue(1);
     } finally {
       node.stop(0);

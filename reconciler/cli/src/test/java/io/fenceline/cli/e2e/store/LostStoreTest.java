@@ -65,7 +65,7 @@ class LostStoreTest {
     assertFrozenWithDc2Running();
 
     assertThat(cluster.runLine("recover --all").expect(Exit.DONE).out())
-        .contains("dc2 owns it at generation 1002");
+        .contains("dc2 is the primary at generation 1002");
     cluster.runLine("lease erp --site dc2").expect(Exit.DONE);
     assertThat(cluster.runLine("recover --all").expect(Exit.DONE).out())
         .contains("No plan is frozen");
@@ -100,13 +100,13 @@ class LostStoreTest {
 
     assertThat(cluster.runLine("recover --all").expect(Exit.NO).out())
         .containsPattern("crm +LEFT FROZEN")
-        .containsPattern("erp +DONE +dc1 owns it at generation 1001")
+        .containsPattern("erp +DONE +dc1 is the primary at generation 1001")
         .contains("dc1 and dc2 are running at once");
     cluster.runLine("recover --all --owner dc2").expect(Exit.NO);
 
     assertThat(
             cluster.runLine("recover --all --owner dc2 --accept-data-loss").expect(Exit.DONE).out())
-        .containsPattern("crm +DONE +dc2 owns it at generation 1001");
+        .containsPattern("crm +DONE +dc2 is the primary at generation 1001");
     assertThat(directory.resolve("dc1.crm-db")).as("dc1's fence").exists();
     cluster.runLine("lease erp --site dc1").expect(Exit.DONE);
   }

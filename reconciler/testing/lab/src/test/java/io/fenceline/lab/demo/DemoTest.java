@@ -39,7 +39,7 @@ class DemoTest {
     start("--stay");
     await()
         .atMost(Duration.ofMinutes(5))
-        .until(() -> output().contains("Ctrl-C ends it") || !demo.isAlive());
+        .until(() -> output().contains("Press Ctrl-C to stop the demo") || !demo.isAlive());
     assertThat(output())
         .containsSubsequence(
             "Watch it in the console",
