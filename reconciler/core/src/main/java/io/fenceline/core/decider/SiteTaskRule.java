@@ -52,8 +52,7 @@ final class SiteTaskRule implements Rule {
               + " is fenced"
               + (site.verdict().durable() ? " durably" : ", but not durably"));
     } else if (result == FenceEscalation.Result.EXHAUSTED) {
-      draft.endTask(
-          site.name(), Event.FAILED, Findings.unproven(site, levels, began, List.of()).message());
+      draft.endTask(site.name(), Event.FAILED, Findings.unproven(site, levels, began, List.of()));
     }
   }
 

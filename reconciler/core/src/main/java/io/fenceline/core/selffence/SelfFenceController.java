@@ -184,6 +184,17 @@ public final class SelfFenceController {
     return isObligedToFence() && !prepared && (tooLateToDisarm || outOfTime);
   }
 
+  /** Which of the conditions of {@link #mustFence} holds, for the log. */
+  public String fenceCause(Duration now) {
+    if (now.compareTo(fenceDeadline()) >= 0) {
+      return "no heartbeat was confirmed in time";
+    }
+    if (shutdownDeadline != null && now.compareTo(shutdownDeadline) >= 0) {
+      return "the node is shutting down, and the store did not confirm the disarm in time";
+    }
+    return "the site no longer owns the plan, and it is too late to disarm its self-fence";
+  }
+
   /**
    * Begins an attempt to fence the site if one is due, and returns whether it did. That uses up the
    * full grace, so a restart from now on does not get another {@code after_seconds}.

@@ -296,7 +296,8 @@ public final class SelfFenceManager {
     private void fence() {
       SelfFenceJournalEntry journalEntry = controller.journalEntry().orElseThrow();
       if (!journalEntry.fenced()) {
-        LOG.error("{}: no heartbeat was confirmed in time, so this node is fencing {}", plan, site);
+        LOG.error(
+            "{}: {}, so this node is fencing {}", plan, controller.fenceCause(loop.now()), site);
       }
       fencing = true;
       leases.selfFenceBegan(plan, site);

@@ -43,7 +43,7 @@ public record Finding(
 
   /** The message and the remedies as one line, for the history and for comments on a forge. */
   public String text() {
-    return message + ". Next: " + next;
+    return remedies.isEmpty() ? message : message + ". Next: " + next;
   }
 
   /** Whether the other tells an operator the same, even if it was stored without typed remedies. */

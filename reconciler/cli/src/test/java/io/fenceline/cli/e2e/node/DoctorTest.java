@@ -67,7 +67,7 @@ class DoctorTest {
       cluster.start("n1", "--etcd=" + etcd.endpointList(), "--secrets-dir=" + directory);
 
       awaitFinding(cluster, "NODE_SILENT", "node n2 has never sent a heartbeat");
-      awaitFinding(cluster, "NO_OTHER_LEADER", "only node n1 may lead");
+      awaitFinding(cluster, "NO_OTHER_LEADER", "only node n1 may become the leader");
 
       cluster.start(
           "n2", "--etcd=" + etcd.endpointList(), "--secrets-dir=" + second, "--exec-dir=" + second);
