@@ -23,6 +23,7 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.ReadinessSample;
 import io.fenceline.model.state.SiteState;
@@ -38,6 +39,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -251,14 +253,23 @@ public final class AssumedDevices {
     } else if (target.isShield() && switchedOn.containsKey(site.name())) {
       return readShieldAfterBoot(site, target);
     }
-    // Routine checks read only the owner's probe, so another's last answer can be from long ago.
-    boolean staleProbe =
-        target.role() == Target.Role.PROBE
-            && !known(site, target).readSince(fresh)
-            && !(start.plan().sites().containsKey(site.name()) && isServing(start.at(site.name())));
-    return staleProbe
+    return target.role() == Target.Role.PROBE && isStale(site, known(site, target))
         ? Reading.noAnswer("its workload does not answer")
         : known(site, target).reading();
+  }
+
+  /**
+   * A probe's last answer may be from before its site's workload stopped, or its node fell silent.
+   */
+  private boolean isStale(Site site, TargetState probe) {
+    Tick workloadsChanged =
+        site.workloads().stream()
+            .filter(workload -> !known(site, workload).reads(FenceState.NOT_FENCED))
+            .flatMap(workload -> Stream.ofNullable(known(site, workload).evidence()))
+            .map(Evidence::since)
+            .reduce(Tick.ZERO, Tick::max);
+    boolean silent = start.plan().needsNode(site) && !start.isLive(site.node());
+    return !probe.readSince(silent ? fresh : workloadsChanged);
   }
 
   private boolean isFenced(Site site) {

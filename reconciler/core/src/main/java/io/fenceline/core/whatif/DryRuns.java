@@ -68,9 +68,16 @@ public final class DryRuns {
   private record BadCase(String condition, String otherwise, Predicate<String> failing) {}
 
   private DryRuns(PlanContext start, Origin origin, Command command) {
-    // The dry run lists what the command does, and not a held commit that would apply afterwards.
+    // The dry run lists what the command does. So no held commit applies during it, and no
+    // automatic
+    // failover starts.
+    Plan manual = start.plan().withFailover(start.plan().failover().withAutomatic(false));
+
     this.start =
-        new PlanContext(start.state(), start.facts().withDesired(null).withTakenDevices(Map.of()));
+        new PlanContext(
+            start.state().withPlan(manual),
+            start.facts().withDesired(null).withTakenDevices(Map.of()));
+
     this.origin = origin;
     this.command = command;
     this.fresh =
