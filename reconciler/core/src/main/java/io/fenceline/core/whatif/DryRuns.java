@@ -165,18 +165,19 @@ public final class DryRuns {
                 .toList());
   }
 
-  /** Each device in doubt turns out badly by itself, and then all of them together. */
+  /**
+   * Each device in doubt turns out badly by itself. Then all do, including any that only a bad case
+   * gets as far as calling.
+   */
   private static List<BadCase> badCases(AssumedDevices expected) {
     List<Doubt> doubts = expected.doubts();
     if (doubts.isEmpty()) {
       return expected.metFailure() ? List.of(SLOW_FAILURES) : List.of();
     }
     List<BadCase> cases = new ArrayList<>();
-    if (doubts.size() > 1) {
-      doubts.forEach(
-          doubt ->
-              cases.add(new BadCase(doubt.badCase(), doubt.goodCase(), doubt.label()::equals)));
-    }
+
+    doubts.forEach(
+        doubt -> cases.add(new BadCase(doubt.badCase(), doubt.goodCase(), doubt.label()::equals)));
     cases.add(
         new BadCase(
             doubts.stream().map(Doubt::badCase).collect(joining(" and ")),
