@@ -14,6 +14,7 @@
     <module>reconciler/driver-api</module>
     <module>reconciler/testing/conformance</module>
     <module>reconciler/model</module>
+    <module>reconciler/kernel</module>
     <module>reconciler/core</module>
     <module>reconciler/engine</module>
     <module>reconciler/testing/testkit</module>
@@ -89,6 +90,11 @@
       <dependency>
         <groupId>io.fenceline</groupId>
         <artifactId>fenceline-driver-conformance</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fenceline</groupId>
+        <artifactId>fenceline-kernel</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

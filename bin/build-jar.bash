@@ -6,7 +6,7 @@ is_stale() (
   [[ -f $jar && ! -e $unfinished ]] || return 0
   cd "$root"
   [[ -n $(find pom.xml schema policies plans-example-repo \
-    reconciler/{driver-api,model,core,engine,drivers,support,api,plans,stores,review,server,cli,testing/standins}/{pom.xml,src/main} \
+    reconciler/{driver-api,model,kernel,core,engine,drivers,support,api,plans,stores,review,server,cli,testing/standins}/{pom.xml,src/main} \
     -newer "$jar" -print -quit 2>/dev/null) ]]
 )
 

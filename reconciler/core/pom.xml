@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.fenceline</groupId>
-      <artifactId>fenceline-model</artifactId>
+      <artifactId>fenceline-kernel</artifactId>
     </dependency>
   </dependencies>
 </project>

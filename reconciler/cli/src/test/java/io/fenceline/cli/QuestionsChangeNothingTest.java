@@ -6,7 +6,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaCodeUnit;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import io.fenceline.core.kernel.Draft;
+import io.fenceline.kernel.Draft;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;

@@ -1,12 +1,12 @@
 package io.fenceline.core;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.call.OpenCall;

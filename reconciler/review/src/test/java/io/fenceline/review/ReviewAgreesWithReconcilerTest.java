@@ -4,7 +4,7 @@ import static io.fenceline.review.DangersTest.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.decider.Decider;
-import io.fenceline.core.kernel.Facts;
+import io.fenceline.kernel.Facts;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SiteName;

@@ -1,10 +1,10 @@
 package io.fenceline.core.debt;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.FenceEscalation;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.FenceState;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.FenceEscalation;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.state.Exposure;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.fenceline.core.debt;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.state.DecommissionRecord;
 import io.fenceline.model.state.HistoryEntry;
 

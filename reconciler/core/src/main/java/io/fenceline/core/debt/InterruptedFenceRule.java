@@ -1,11 +1,11 @@
 package io.fenceline.core.debt;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.FenceEscalation;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.FenceEscalation;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Evidence;

@@ -1,7 +1,7 @@
 package io.fenceline.core.decider;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.call.OpenCall;

@@ -1,14 +1,14 @@
 package io.fenceline.core.decider;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.DeviceCall;

@@ -2,9 +2,9 @@ package io.fenceline.core.decider;
 
 import io.fenceline.core.evacuation.EvacuationFailovers;
 import io.fenceline.core.failover.FailoverCommands;
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.planchange.CommittedMoves;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Findings;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.command.Reply;

@@ -1,6 +1,6 @@
 package io.fenceline.core.decider;
 
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Origin;

@@ -1,11 +1,11 @@
 package io.fenceline.core.decider;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.Rule;
 import io.fenceline.core.planchange.PlanChanges;
 import io.fenceline.core.sharedpower.PowerOnRequests;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.Rule;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Request;

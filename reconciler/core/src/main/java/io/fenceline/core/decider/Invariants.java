@@ -1,11 +1,11 @@
 package io.fenceline.core.decider;
 
 import io.fenceline.core.failover.SelfFenceTimeout;
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SharedDeviceUsage;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.Layer;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SharedDeviceUsage;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;

@@ -1,10 +1,10 @@
 package io.fenceline.core.decider;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Preflight;
 import io.fenceline.core.planchange.PlanChanges;
 import io.fenceline.core.selffence.Disarming;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Preflight;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.command.Reply;

@@ -1,9 +1,9 @@
 package io.fenceline.core.decider;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Target;

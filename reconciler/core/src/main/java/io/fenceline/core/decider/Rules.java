@@ -8,10 +8,6 @@ import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.failover.AutomaticFailoverRule;
 import io.fenceline.core.failover.OperationRule;
 import io.fenceline.core.failover.ResumeOwnerRule;
-import io.fenceline.core.kernel.ExposureRule;
-import io.fenceline.core.kernel.MarkExpiryRule;
-import io.fenceline.core.kernel.ReadinessRule;
-import io.fenceline.core.kernel.Rule;
 import io.fenceline.core.selffence.ArmingHistoryRule;
 import io.fenceline.core.sharedpower.MiswiringRule;
 import io.fenceline.core.sharedpower.SharedPowerRule;
@@ -20,6 +16,10 @@ import io.fenceline.core.standby.FollowOwnerRule;
 import io.fenceline.core.standby.StandbyRule;
 import io.fenceline.core.startgate.OwnerRestartRule;
 import io.fenceline.core.startgate.PowerRestorePolicyRule;
+import io.fenceline.kernel.ExposureRule;
+import io.fenceline.kernel.MarkExpiryRule;
+import io.fenceline.kernel.ReadinessRule;
+import io.fenceline.kernel.Rule;
 import java.util.List;
 
 /** The rules, in order. Where two want different changes of one target, the earlier wins. */

@@ -1,14 +1,14 @@
 package io.fenceline.core.decider;
 
 import io.fenceline.core.failover.OwnerChange;
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.Preflight;
-import io.fenceline.core.kernel.RoleProbes;
-import io.fenceline.core.kernel.SharedPowerFindings;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.standby.StandbyAssessment;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.Preflight;
+import io.fenceline.kernel.RoleProbes;
+import io.fenceline.kernel.SharedPowerFindings;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Origin;

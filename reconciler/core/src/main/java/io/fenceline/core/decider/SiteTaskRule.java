@@ -1,11 +1,11 @@
 package io.fenceline.core.decider;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.FenceEscalation;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.Ability;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.FenceEscalation;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Target;

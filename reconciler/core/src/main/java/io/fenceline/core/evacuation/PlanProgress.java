@@ -2,7 +2,7 @@ package io.fenceline.core.evacuation;
 
 import io.fenceline.core.evacuation.PlanResult.Kind;
 import io.fenceline.core.evacuation.PlanResult.Status;
-import io.fenceline.core.kernel.Findings;
+import io.fenceline.kernel.Findings;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;

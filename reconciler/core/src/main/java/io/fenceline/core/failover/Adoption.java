@@ -1,15 +1,15 @@
 package io.fenceline.core.failover;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.NodeDrivers;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StepResult;
 import io.fenceline.driver.Ability;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.NodeDrivers;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StepResult;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.plan.NodeName;

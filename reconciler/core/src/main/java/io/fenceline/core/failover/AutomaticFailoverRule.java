@@ -1,15 +1,15 @@
 package io.fenceline.core.failover;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SharedDeviceUsage;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SharedDeviceUsage;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;

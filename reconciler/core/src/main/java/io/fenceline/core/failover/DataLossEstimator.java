@@ -2,10 +2,10 @@ package io.fenceline.core.failover;
 
 import io.fenceline.core.failover.FailoverSteps.Precondition;
 import io.fenceline.core.failover.FailoverSteps.Step;
-import io.fenceline.core.kernel.LastWriter;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.kernel.LastWriter;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.DataAtRisk;
 import io.fenceline.model.state.DataAtRisk.Basis;

@@ -1,10 +1,10 @@
 package io.fenceline.core.failover;
 
 import io.fenceline.core.failover.FailoverSteps.Precondition;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.driver.Ability;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;

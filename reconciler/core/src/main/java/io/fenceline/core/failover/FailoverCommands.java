@@ -3,12 +3,12 @@ package io.fenceline.core.failover;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.failover.FailoverSteps.Step;
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.Preflight;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.Preflight;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;

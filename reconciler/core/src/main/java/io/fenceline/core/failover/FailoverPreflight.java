@@ -1,12 +1,12 @@
 package io.fenceline.core.failover;
 
 import io.fenceline.core.failover.FailoverSteps.Precondition;
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.Preflight;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.driver.Ability;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.Preflight;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.plan.Level;

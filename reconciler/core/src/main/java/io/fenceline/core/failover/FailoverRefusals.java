@@ -1,8 +1,8 @@
 package io.fenceline.core.failover;
 
-import io.fenceline.core.kernel.NodeDrivers;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.NodeDrivers;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Remedy;

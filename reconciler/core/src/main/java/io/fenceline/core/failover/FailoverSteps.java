@@ -1,7 +1,7 @@
 package io.fenceline.core.failover;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.StepResult;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.StepResult;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Operation;

@@ -1,13 +1,13 @@
 package io.fenceline.core.failover;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.FenceEscalation;
-import io.fenceline.core.kernel.LastWriter;
-import io.fenceline.core.kernel.SharedDeviceUsage;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StepResult;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.FenceEscalation;
+import io.fenceline.kernel.LastWriter;
+import io.fenceline.kernel.SharedDeviceUsage;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StepResult;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.state.Action;

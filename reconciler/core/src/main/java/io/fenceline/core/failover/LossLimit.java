@@ -2,15 +2,15 @@ package io.fenceline.core.failover;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.FenceVerdict;
-import io.fenceline.core.kernel.LastWriter;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
-import io.fenceline.core.kernel.StepResult;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.FenceVerdict;
+import io.fenceline.kernel.LastWriter;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
+import io.fenceline.kernel.StepResult;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.SecondsText;

@@ -3,10 +3,10 @@ package io.fenceline.core.failover;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.failover.FailoverSteps.Step;
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.StepResult;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.StepResult;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.AutomationState;

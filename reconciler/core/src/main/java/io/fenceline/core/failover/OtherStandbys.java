@@ -1,12 +1,12 @@
 package io.fenceline.core.failover;
 
-import io.fenceline.core.kernel.LastWriter;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
+import io.fenceline.kernel.LastWriter;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.SiteName;

@@ -1,14 +1,14 @@
 package io.fenceline.core.failover;
 
 import io.fenceline.core.failover.FailoverSteps.Step;
-import io.fenceline.core.kernel.LastWriter;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.kernel.LastWriter;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Site;

@@ -1,16 +1,16 @@
 package io.fenceline.core.failover;
 
 import io.fenceline.core.failover.FailoverSteps.Step;
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.RetrySchedule;
-import io.fenceline.core.kernel.SharedPowerFindings;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StepResult;
 import io.fenceline.core.shield.ShieldRaiser;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.RetrySchedule;
+import io.fenceline.kernel.SharedPowerFindings;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StepResult;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;

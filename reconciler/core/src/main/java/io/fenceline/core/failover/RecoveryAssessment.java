@@ -1,8 +1,8 @@
 package io.fenceline.core.failover;
 
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.FenceState;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;

@@ -1,9 +1,9 @@
 package io.fenceline.core.failover;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.AutomationState;

@@ -3,8 +3,8 @@ package io.fenceline.core.failover;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.failover.FailoverSteps.Step;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.PlanContext;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Site;

@@ -1,13 +1,13 @@
 package io.fenceline.core.planchange;
 
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.core.planchange.PlanDiff.SiteDiff;
 import io.fenceline.core.planchange.PlanDiff.TargetDiff;
 import io.fenceline.core.planchange.PlanDiff.Weakening;
 import io.fenceline.driver.FenceState;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Remedy;

@@ -1,10 +1,10 @@
 package io.fenceline.core.planchange;
 
 import io.fenceline.core.failover.FailoverCommands;
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.PlanContext;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.PlanContext;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;

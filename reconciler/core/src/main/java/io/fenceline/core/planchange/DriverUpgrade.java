@@ -1,7 +1,7 @@
 package io.fenceline.core.planchange;
 
-import io.fenceline.core.kernel.Draft;
 import io.fenceline.driver.SettingKind;
+import io.fenceline.kernel.Draft;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;

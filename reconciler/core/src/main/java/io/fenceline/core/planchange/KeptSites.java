@@ -1,8 +1,8 @@
 package io.fenceline.core.planchange;
 
-import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.kernel.PlanContext;
 import io.fenceline.model.plan.Cidrs;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;

@@ -1,14 +1,14 @@
 package io.fenceline.core.planchange;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.planchange.PlanDiff.SiteDiff;
 import io.fenceline.core.planchange.PlanDiff.TargetDiff;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SecretUse;
 import io.fenceline.model.plan.Site;

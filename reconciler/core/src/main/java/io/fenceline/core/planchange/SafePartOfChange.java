@@ -1,8 +1,8 @@
 package io.fenceline.core.planchange;
 
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.planchange.PlanDiff.TargetDiff;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SecretUse;
 import io.fenceline.model.plan.Site;

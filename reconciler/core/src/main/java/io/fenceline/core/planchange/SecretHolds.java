@@ -1,8 +1,8 @@
 package io.fenceline.core.planchange;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.planchange.PlanDiff.NewSecretUse;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.PlanContext;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;

@@ -1,11 +1,11 @@
 package io.fenceline.core.planchange;
 
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.core.planchange.PlanDiff.SiteDiff;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Place;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;

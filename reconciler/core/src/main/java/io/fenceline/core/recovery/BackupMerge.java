@@ -1,11 +1,11 @@
 package io.fenceline.core.recovery;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Ledger;
 import io.fenceline.core.planchange.CommittedMoves;
 import io.fenceline.core.planchange.KeptSites;
 import io.fenceline.core.planchange.SecretHolds;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Ledger;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Plan;

@@ -1,8 +1,8 @@
 package io.fenceline.core.selffence;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.HistoryEntry.Event;
 import java.util.Objects;

@@ -1,7 +1,7 @@
 package io.fenceline.core.selffence;
 
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;

@@ -2,15 +2,15 @@ package io.fenceline.core.sharedpower;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Machine;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.plan.TargetName;

@@ -1,6 +1,6 @@
 package io.fenceline.core.sharedpower;
 
-import io.fenceline.core.kernel.Draft;
+import io.fenceline.kernel.Draft;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;

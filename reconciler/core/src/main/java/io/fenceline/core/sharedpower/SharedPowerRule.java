@@ -1,15 +1,15 @@
 package io.fenceline.core.sharedpower;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.OtherDeviceUsers;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SharedDeviceUsage;
-import io.fenceline.core.kernel.SharedPower;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.shield.ShieldRaiser;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.OtherDeviceUsers;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SharedDeviceUsage;
+import io.fenceline.kernel.SharedPower;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;

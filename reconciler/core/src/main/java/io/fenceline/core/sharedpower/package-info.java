@@ -6,7 +6,7 @@
  * <p>Each plan is still decided and committed by itself. It sees the others as a {@code
  * SharedDeviceUsage} each, which the mirror's {@code SharedDeviceIndex} derives from their states.
  * {@code SharedPower} answers "may this plan switch the device now?", and {@code
- * SharedPowerFindings} names the plans in the way. Those are in {@code core.kernel}, because every
+ * SharedPowerFindings} names the plans in the way. Those are in {@code kernel}, because every
  * verdict on a site uses them.
  *
  * <h2>States</h2>

@@ -1,9 +1,9 @@
 package io.fenceline.core.shield;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.RetrySchedule;
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.RetrySchedule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;

@@ -1,12 +1,12 @@
 package io.fenceline.core.standby;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.RetrySchedule;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.RetrySchedule;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Phase;

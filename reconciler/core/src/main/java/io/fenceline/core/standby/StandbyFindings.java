@@ -1,12 +1,12 @@
 package io.fenceline.core.standby;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SharedDeviceUsage;
-import io.fenceline.core.kernel.SharedPowerFindings;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SharedDeviceUsage;
+import io.fenceline.kernel.SharedPowerFindings;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;

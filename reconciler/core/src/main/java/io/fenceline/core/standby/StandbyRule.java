@@ -1,18 +1,18 @@
 package io.fenceline.core.standby;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Ledger;
-import io.fenceline.core.kernel.RetrySchedule;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SharedPowerFindings;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
-import io.fenceline.core.kernel.StepResult;
 import io.fenceline.core.shield.ShieldRaiser;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.RetrySchedule;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SharedPowerFindings;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
+import io.fenceline.kernel.StepResult;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;

@@ -1,10 +1,10 @@
 package io.fenceline.core.startgate;
 
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.RoleProbes;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.RoleProbes;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Evidence;

@@ -1,9 +1,9 @@
 package io.fenceline.core.startgate;
 
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.RoleProbes;
-import io.fenceline.core.kernel.Rule;
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.RoleProbes;
+import io.fenceline.kernel.Rule;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.Tick;
 

@@ -1,15 +1,15 @@
 package io.fenceline.core.status;
 
 import io.fenceline.core.failover.Adoption;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.core.standby.StandbyFindings;
 import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;

@@ -1,13 +1,13 @@
 package io.fenceline.core.status;
 
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.FenceVerdict;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.core.planchange.KeptSites;
 import io.fenceline.driver.Reading;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.FenceVerdict;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.plan.Plan;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.failover.OwnerChange;
 import io.fenceline.core.failover.SelfFenceTimeout;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.selffence.Disarming;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.SelfFence;

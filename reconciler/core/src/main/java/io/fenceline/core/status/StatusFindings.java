@@ -1,9 +1,9 @@
 package io.fenceline.core.status;
 
 import io.fenceline.core.failover.SelfFenceTimeout;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Origin;

@@ -1,11 +1,5 @@
 package io.fenceline.core.whatif;
 
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.OtherDeviceUsers;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SharedDeviceUsage;
-import io.fenceline.core.kernel.SiteEvidence;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.core.planchange.PlanDiff;
 import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.driver.FenceState;
@@ -15,6 +9,12 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.OtherDeviceUsers;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SharedDeviceUsage;
+import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.NodeName;

@@ -1,11 +1,6 @@
 package io.fenceline.core.whatif;
 
 import io.fenceline.core.failover.SelfFenceTimeout;
-import io.fenceline.core.kernel.LastWriter;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SharedDeviceUsage;
-import io.fenceline.core.kernel.SharedPowerFindings;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.core.whatif.WhatIf.Round;
 import io.fenceline.core.whatif.WhatIf.Trace;
@@ -13,6 +8,11 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.kernel.LastWriter;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SharedDeviceUsage;
+import io.fenceline.kernel.SharedPowerFindings;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.command.DryRun.Kind;
 import io.fenceline.model.command.DryRun.Step;

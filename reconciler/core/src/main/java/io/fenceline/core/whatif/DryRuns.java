@@ -4,13 +4,13 @@ import static java.util.stream.Collectors.joining;
 
 import io.fenceline.core.decider.Decider;
 import io.fenceline.core.decider.Decision;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.Findings;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.whatif.AssumedDevices.Assumption;
 import io.fenceline.core.whatif.AssumedDevices.Doubt;
 import io.fenceline.core.whatif.WhatIf.Trace;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.DryRun.Step;

@@ -1,6 +1,6 @@
 package io.fenceline.core.whatif;
 
-import io.fenceline.core.kernel.Findings;
+import io.fenceline.kernel.Findings;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Generation;

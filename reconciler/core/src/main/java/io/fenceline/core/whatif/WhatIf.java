@@ -2,9 +2,9 @@ package io.fenceline.core.whatif;
 
 import io.fenceline.core.decider.Decider;
 import io.fenceline.core.decider.Decision;
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.PlanContext;
-import io.fenceline.core.kernel.RoutineCheck;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.RoutineCheck;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.DeviceCall;

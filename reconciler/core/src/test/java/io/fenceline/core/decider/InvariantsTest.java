@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fenceline.core.Fixture;
-import io.fenceline.core.kernel.Draft;
-import io.fenceline.core.kernel.Ledger;
 import io.fenceline.driver.Reading;
+import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.Ledger;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;

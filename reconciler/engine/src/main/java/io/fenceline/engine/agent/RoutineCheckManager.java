@@ -1,6 +1,5 @@
 package io.fenceline.engine.agent;
 
-import io.fenceline.core.kernel.RoutineCheck;
 import io.fenceline.engine.device.DeviceCaller;
 import io.fenceline.engine.device.TaskFactory;
 import io.fenceline.engine.journal.NodeJournal;
@@ -17,6 +16,7 @@ import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.kernel.RoutineCheck;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.plan.Generation;

@@ -1,8 +1,8 @@
 package io.fenceline.engine.api;
 
-import io.fenceline.core.kernel.NodeDrivers;
 import io.fenceline.core.planchange.CommitProgress;
 import io.fenceline.core.whatif.Preview;
+import io.fenceline.kernel.NodeDrivers;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import java.util.List;

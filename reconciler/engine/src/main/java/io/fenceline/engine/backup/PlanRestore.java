@@ -1,6 +1,5 @@
 package io.fenceline.engine.backup;
 
-import io.fenceline.core.kernel.Facts;
 import io.fenceline.core.recovery.BackupMerge;
 import io.fenceline.engine.api.RestoreReport;
 import io.fenceline.engine.mirror.Mirror;
@@ -13,6 +12,7 @@ import io.fenceline.engine.store.RestoreRecord;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.kernel.Facts;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;

@@ -1,6 +1,5 @@
 package io.fenceline.engine.cluster;
 
-import io.fenceline.core.kernel.Facts;
 import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.port.Store;
@@ -13,6 +12,7 @@ import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.kernel.Facts;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

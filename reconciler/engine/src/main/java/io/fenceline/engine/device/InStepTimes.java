@@ -1,10 +1,10 @@
 package io.fenceline.engine.device;
 
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.TargetRef;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.plan.Plan;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,7 +1,5 @@
 package io.fenceline.engine.device;
 
-import io.fenceline.core.kernel.RoutineCheck;
-import io.fenceline.core.kernel.StandbyReadiness;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Upstream;
@@ -10,6 +8,8 @@ import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.TargetRef;
 import io.fenceline.engine.store.NodeQuery;
+import io.fenceline.kernel.RoutineCheck;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;

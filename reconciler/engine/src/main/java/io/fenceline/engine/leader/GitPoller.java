@@ -1,6 +1,5 @@
 package io.fenceline.engine.leader;
 
-import io.fenceline.core.kernel.Facts;
 import io.fenceline.engine.mirror.DesiredPlans;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.PlanSource;
@@ -13,6 +12,7 @@ import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.store.WriteBatches;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.kernel.Facts;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Plan;
 import java.time.Duration;

@@ -1,7 +1,6 @@
 package io.fenceline.engine.leader;
 
 import io.fenceline.core.decider.Decision;
-import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.mirror.SharedDeviceView;
 import io.fenceline.engine.port.Transaction;
@@ -9,6 +8,7 @@ import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SharedDeviceChange;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
+import io.fenceline.kernel.SharedDeviceUsage;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.PlanState;

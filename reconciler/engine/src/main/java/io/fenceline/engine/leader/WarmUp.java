@@ -1,7 +1,5 @@
 package io.fenceline.engine.leader;
 
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.whatif.AssumedDevices;
 import io.fenceline.core.whatif.WhatIf;
 import io.fenceline.engine.port.Devices;
@@ -10,6 +8,8 @@ import io.fenceline.engine.store.HashedPlan;
 import io.fenceline.engine.store.HistoryRecord;
 import io.fenceline.engine.store.PlanStateRecord;
 import io.fenceline.engine.store.RecordCodec;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.PlanContext;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.OperationId;

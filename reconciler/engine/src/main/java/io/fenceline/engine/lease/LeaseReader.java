@@ -2,7 +2,6 @@ package io.fenceline.engine.lease;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.kernel.Findings;
 import io.fenceline.core.status.Lease;
 import io.fenceline.engine.api.NodeApi.LeaseAnswer;
 import io.fenceline.engine.mirror.Mirror;
@@ -10,6 +9,7 @@ import io.fenceline.engine.mirror.PlanStateReader;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.kernel.Findings;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;

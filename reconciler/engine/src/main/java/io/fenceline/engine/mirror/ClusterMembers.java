@@ -1,7 +1,5 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.NodeDrivers;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.Heartbeat;
@@ -11,6 +9,8 @@ import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.StoreRecord;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.NodeDrivers;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.HighWaterMark;

@@ -1,6 +1,5 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.kernel.Facts;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.store.HashedPlan;
 import io.fenceline.engine.store.RecordCodec;
@@ -8,6 +7,7 @@ import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.store.UnreadableRecordException;
+import io.fenceline.kernel.Facts;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import java.util.Collections;

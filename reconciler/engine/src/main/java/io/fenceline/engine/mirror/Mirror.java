@@ -1,7 +1,5 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.kernel.Facts;
-import io.fenceline.core.kernel.OtherDeviceUsers;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.store.HashedPlan;
 import io.fenceline.engine.store.LeaderRecord;
@@ -13,6 +11,8 @@ import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.store.UnreadableRecordException;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.OtherDeviceUsers;
 import io.fenceline.model.call.OpenCall;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Reply;

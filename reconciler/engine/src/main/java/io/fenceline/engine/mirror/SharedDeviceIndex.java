@@ -1,12 +1,12 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.kernel.OtherDeviceUsers;
-import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.driver.Outcome;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.store.SharedDeviceChange;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
+import io.fenceline.kernel.OtherDeviceUsers;
+import io.fenceline.kernel.SharedDeviceUsage;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;

@@ -1,9 +1,9 @@
 package io.fenceline.engine.mirror;
 
-import io.fenceline.core.kernel.OtherDeviceUsers;
-import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.engine.store.SharedDeviceChange;
 import io.fenceline.engine.store.Stored;
+import io.fenceline.kernel.OtherDeviceUsers;
+import io.fenceline.kernel.SharedDeviceUsage;
 import io.fenceline.model.plan.PlanName;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Collections;

@@ -1,6 +1,6 @@
 package io.fenceline.engine.port;
 
-import io.fenceline.core.kernel.NodeDrivers;
+import io.fenceline.kernel.NodeDrivers;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import java.util.List;

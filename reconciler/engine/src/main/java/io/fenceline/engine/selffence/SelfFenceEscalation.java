@@ -2,7 +2,6 @@ package io.fenceline.engine.selffence;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.kernel.SiteEvidence;
 import io.fenceline.core.selffence.SelfFenceController;
 import io.fenceline.core.selffence.SelfFenceController.FenceResult;
 import io.fenceline.core.selffence.SelfFenceJournalEntry;
@@ -14,6 +13,7 @@ import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.TargetRef;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Target;

@@ -2,7 +2,6 @@ package io.fenceline.engine.startgate;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.kernel.PlanContext;
 import io.fenceline.core.startgate.GatedWorkload;
 import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.Outcome;
@@ -14,6 +13,7 @@ import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.engine.support.NodeIdentity;
+import io.fenceline.kernel.PlanContext;
 import io.fenceline.model.plan.Fencing;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;

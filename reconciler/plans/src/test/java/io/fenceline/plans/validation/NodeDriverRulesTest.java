@@ -3,7 +3,7 @@ package io.fenceline.plans.validation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.kernel.NodeDrivers;
+import io.fenceline.kernel.NodeDrivers;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.plans.PlanReader;

@@ -1,9 +1,9 @@
 package io.fenceline.review.bot;
 
-import io.fenceline.core.kernel.NodeDrivers;
 import io.fenceline.core.planchange.CommitProgress;
 import io.fenceline.core.whatif.Preview;
 import io.fenceline.engine.api.RepositoryApi;
+import io.fenceline.kernel.NodeDrivers;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.review.forge.CommitStatus;

@@ -3,7 +3,7 @@ package io.fenceline.sim.campaign;
 import io.fenceline.core.decider.Rules;
 import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.core.evacuation.PlanResult;
-import io.fenceline.core.kernel.Rule;
+import io.fenceline.kernel.Rule;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.HistoryEntry;

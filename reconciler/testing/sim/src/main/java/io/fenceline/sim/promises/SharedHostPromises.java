@@ -1,9 +1,9 @@
 package io.fenceline.sim.promises;
 
-import io.fenceline.core.kernel.SharedDeviceUsage;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.store.SharedDeviceChange;
 import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.kernel.SharedDeviceUsage;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;

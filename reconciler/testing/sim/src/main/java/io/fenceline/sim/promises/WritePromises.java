@@ -2,8 +2,8 @@ package io.fenceline.sim.promises;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fenceline.core.kernel.Facts;
 import io.fenceline.driver.Ability;
+import io.fenceline.kernel.Facts;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;

@@ -1,4 +1,4 @@
-package io.fenceline.core.kernel;
+package io.fenceline.kernel;
 
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;

@@ -1,4 +1,4 @@
-package io.fenceline.core.kernel;
+package io.fenceline.kernel;
 
 /**
  * One concern of a plan, such as collecting debts or keeping shields up. A rule looks at the draft,

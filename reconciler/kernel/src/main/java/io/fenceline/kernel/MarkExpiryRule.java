@@ -1,4 +1,4 @@
-package io.fenceline.core.kernel;
+package io.fenceline.kernel;
 
 import io.fenceline.model.state.AutomationState;
 import io.fenceline.model.state.HistoryEntry.Event;

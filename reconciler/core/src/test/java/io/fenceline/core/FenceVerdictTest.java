@@ -1,11 +1,12 @@
-package io.fenceline.core.kernel;
+package io.fenceline.core;
 
 import static io.fenceline.core.Fixture.DC2;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.core.Fixture;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
+import io.fenceline.kernel.FenceVerdict;
+import io.fenceline.kernel.PlanContext;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.PlanState;
 import java.util.Map;

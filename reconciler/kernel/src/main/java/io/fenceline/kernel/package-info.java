@@ -28,6 +28,6 @@
  * BMC read again.
  */
 @NullMarked
-package io.fenceline.core.kernel;
+package io.fenceline.kernel;
 
 import org.jspecify.annotations.NullMarked;

@@ -1,4 +1,4 @@
-package io.fenceline.core.kernel;
+package io.fenceline.kernel;
 
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;

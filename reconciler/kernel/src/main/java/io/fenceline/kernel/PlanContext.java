@@ -1,4 +1,4 @@
-package io.fenceline.core.kernel;
+package io.fenceline.kernel;
 
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.DeviceCall;

@@ -1,4 +1,4 @@
-package io.fenceline.core.kernel;
+package io.fenceline.kernel;
 
 import io.fenceline.driver.Place;
 import io.fenceline.model.plan.NodeName;
