@@ -38,6 +38,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The boundaries that let the simulator stand for the product. */
 class ArchitectureTest {
   private static final String MODEL = "io.fenceline.model..";
+  private static final String KERNEL = "io.fenceline.kernel..";
   private static final String CORE = "io.fenceline.core..";
   private static final String ENGINE = "io.fenceline.engine..";
   private static final String DRIVER_API = "io.fenceline.driver";
@@ -50,11 +51,12 @@ class ArchitectureTest {
   void theCoreUsesNoIoConcurrencyOrFramework() {
     classes()
         .that()
-        .resideInAnyPackage(MODEL, CORE)
+        .resideInAnyPackage(MODEL, KERNEL, CORE)
         .should()
         .onlyDependOnClassesThat()
         .resideInAnyPackage(
             MODEL,
+            KERNEL,
             CORE,
             DRIVER_API,
             "java.lang",
@@ -72,7 +74,7 @@ class ArchitectureTest {
   void theCoreAndTheEngineHaveNoClockThreadOrDiceOfTheirOwn() {
     noClasses()
         .that()
-        .resideInAnyPackage(MODEL, CORE, ENGINE)
+        .resideInAnyPackage(MODEL, KERNEL, CORE, ENGINE)
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(
@@ -124,7 +126,7 @@ class ArchitectureTest {
         .resideInAnyPackage("io.fenceline.drivers..", DRIVER_API)
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage(MODEL, CORE, ENGINE, "io.fenceline.standins..")
+        .resideInAnyPackage(MODEL, KERNEL, CORE, ENGINE, "io.fenceline.standins..")
         .check(PRODUCT);
   }
 

@@ -28,7 +28,7 @@ class QuestionsChangeNothingTest {
     JavaClasses core =
         new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-            .importPackages("io.fenceline.core");
+            .importPackages("io.fenceline.kernel", "io.fenceline.core");
 
     assertThat(questionsThatAct(core)).isEmpty();
   }

@@ -33,7 +33,7 @@ class DriverNamesTest {
   private static final Pattern COMMENT = Pattern.compile("(?ms)^\\s*(/\\*.*?\\*/|//[^\\n]*)");
 
   @ParameterizedTest
-  @ValueSource(strings = {"model", "core", "engine", "plans", "review", "server"})
+  @ValueSource(strings = {"model", "kernel", "core", "engine", "plans", "review", "server"})
   void noDriverIsNamedIn(String module) throws IOException {
     List<String> found = new ArrayList<>();
     try (Stream<Path> files = Files.walk(Path.of("..", module, "src/main/java"))) {

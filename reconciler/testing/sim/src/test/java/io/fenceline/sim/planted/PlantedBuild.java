@@ -122,7 +122,7 @@ final class PlantedBuild implements AutoCloseable {
 
   /** No two source classes share a name, so a fault need not say which package its class is in. */
   private static String readSource(String className) throws IOException {
-    for (String module : List.of("model", "core", "engine")) {
+    for (String module : List.of("model", "kernel", "core", "engine")) {
       try (Stream<Path> files = Files.walk(Path.of("..", "..", module, "src/main/java"))) {
         Optional<Path> file = files.filter(path -> path.endsWith(className + ".java")).findFirst();
         if (file.isPresent()) {
