@@ -65,7 +65,7 @@ class LiveDiffTest {
         .containsSubsequence(
             "with the live state",
             "Dangers:",
-            "erp moves from dc1 to dc2 on merging",
+            "erp moves from dc1 to dc2 when this is merged",
             "Now ACTIVE on dc1 at generation 1.",
             "Data at risk: ",
             "Afterwards it could fail over.",

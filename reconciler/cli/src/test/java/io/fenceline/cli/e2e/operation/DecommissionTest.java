@@ -34,7 +34,9 @@ class DecommissionTest {
           .contains("--reason is required");
       cluster.runLine("decommission --all --site dc1 --reason gutted --tag fire").expect(Exit.DONE);
 
-      cluster.awaitOutput("status erp", "HEALTHY", "decommissioned", "no other site");
+      cluster.awaitOutput("status erp", "decommissioned", "no other site");
+      assertThat(cluster.runLine("status erp").out()).doesNotContain("DEGRADED");
+      assertThat(fencingHealth(cluster)).isEqualTo("HEALTHY");
       assertThat(
               cluster.runLine("status erp -o json").json().at("/sites/dc1/owes_fence").asBoolean())
           .isTrue();
@@ -51,8 +53,8 @@ class DecommissionTest {
       String alone =
           PLAN.replaceFirst("(?s)  dc1:.*?  dc2:", "  dc2:").replace("owner: dc1", "owner: dc2");
       String commit = cluster.commit(alone, false);
-      cluster.awaitOutput(
-          "status erp", "HEALTHY, commit " + commit.substring(0, 10), "no other site");
+      cluster.awaitOutput("status erp", "commit " + commit.substring(0, 10), "no other site");
+      assertThat(fencingHealth(cluster)).isEqualTo("HEALTHY");
 
       String release = "decommission erp --site dc1 --reason reused --release-network ";
       assertThat(cluster.runLine(release + "192.0.2.1/25").expect(Exit.COULD_NOT_RUN).err())
@@ -60,5 +62,9 @@ class DecommissionTest {
       assertThat(cluster.runLine(release + "192.0.2.0/25").expect(Exit.DONE).out())
           .contains("no longer block 192.0.2.0/25");
     }
+  }
+
+  private static String fencingHealth(TestCluster cluster) {
+    return cluster.runLine("status erp -o json").json().path("fencing_health").asString();
   }
 }

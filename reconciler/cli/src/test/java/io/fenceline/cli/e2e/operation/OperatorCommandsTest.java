@@ -122,6 +122,8 @@ class OperatorCommandsTest {
         .containsPattern("dc1 +UNKNOWN, owes a fence")
         .containsOnlyOnce(cause)
         .containsOnlyOnce("- dc1 owes a fence");
+    assertThat(cluster.runLine("fence erp --site dc1").expect(Exit.FAILED).out())
+        .containsOnlyOnce(cause);
   }
 
   @Test
