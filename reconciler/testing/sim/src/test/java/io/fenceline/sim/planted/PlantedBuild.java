@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.decider.Decider;
 import io.fenceline.engine.Node;
+import io.fenceline.kernel.Draft;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.sim.campaign.Campaign;
 import io.fenceline.sim.campaign.SeedExplainer;
@@ -47,7 +48,7 @@ final class PlantedBuild implements AutoCloseable {
     }
     compile(sources, folder);
     List<URL> path = new ArrayList<>(List.of(folder.toUri().toURL()));
-    Stream.of(PlanState.class, Decider.class, Node.class, Campaign.class)
+    Stream.of(PlanState.class, Draft.class, Decider.class, Node.class, Campaign.class)
         .forEach(type -> path.add(type.getProtectionDomain().getCodeSource().getLocation()));
     loader = new OwnClassesFirst(path);
   }
@@ -83,7 +84,7 @@ final class PlantedBuild implements AutoCloseable {
     return (String)
         loader
             .loadClass(SeedExplainer.class.getName())
-            .getMethod("of", long.class)
+            .getMethod("explain", long.class)
             .invoke(null, seed);
   }
 
