@@ -1,6 +1,5 @@
 package io.fenceline.review;
 
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,18 +1,19 @@
 package com.example.pdu;
 
-import io.fenceline.driver.Outcome;
-import io.fenceline.driver.Settings;
-import io.fenceline.driver.Host;
-import io.fenceline.driver.Call;
-import io.fenceline.driver.Reading;
-import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Deadline;
-import io.fenceline.driver.Fence;
-import java.io.IOException;
-import java.io.ByteArrayOutputStream;
-import java.net.Socket;
-import java.net.InetSocketAddress;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Fence;
+import io.fenceline.driver.Host;
+import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Reading;
+import io.fenceline.driver.Settings;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.SocketTimeoutException;
 
 /** One outlet. The PDU reads a line, "VERB OUTLET TOKEN", and answers with a line. */

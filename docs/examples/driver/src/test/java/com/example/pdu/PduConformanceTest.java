@@ -1,12 +1,12 @@
 package com.example.pdu;
 
-import io.fenceline.driver.Driver;
-import io.fenceline.conformance.Relay;
 import io.fenceline.conformance.DriverConformance;
 import io.fenceline.conformance.Fault;
+import io.fenceline.conformance.Relay;
 import io.fenceline.conformance.Repair;
-import java.util.Map;
+import io.fenceline.driver.Driver;
 import java.io.IOException;
+import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 
 class PduConformanceTest extends DriverConformance {

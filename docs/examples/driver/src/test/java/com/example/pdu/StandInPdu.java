@@ -1,14 +1,15 @@
 package com.example.pdu;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.io.IOException;
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.net.Socket;
-import java.net.ServerSocket;
-import java.net.InetAddress;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** The PDU, on loopback. Every outlet starts on. */
 public final class StandInPdu implements AutoCloseable {

@@ -1,6 +1,5 @@
 package io.fenceline.cli.command;
 
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.cli.view.Exit;
