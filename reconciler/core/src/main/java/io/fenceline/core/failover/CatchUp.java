@@ -171,13 +171,14 @@ final class CatchUp {
     // Only a reading from after the fence is final. Until then the old owner could send more.
     Tick fenced = fencedAt(source, operation);
     if (!draft.await(OtherStandbys.missingReads(draft, fenced))) {
-      return StepResult.WAITING;
+      boolean readBefore = OtherStandbys.missingReads(draft, revoked).isEmpty();
+      return readBefore ? waitingAsBefore() : StepResult.WAITING;
     }
     for (Standby other : OtherStandbys.ahead(draft, destination.name(), standby, fenced)) {
       if (!isOnAnotherBranch(other) && isAvailable(other, fenced)) {
         StepResult result = from(other, fenced);
         if (!result.done() && !isAcceptedLoss(result)) {
-          return result;
+          return result.obstacles().isEmpty() ? waitingAsBefore() : result;
         }
       }
     }
@@ -200,6 +201,14 @@ final class CatchUp {
       }
     }
     return StepResult.blockedBy(unread.get());
+  }
+
+  /**
+   * Each retry of a failing fence has the standbys read again. A plan that is BLOCKED stays so
+   * meanwhile, so that its status does not flap and its history does not repeat the obstacle.
+   */
+  private StepResult waitingAsBefore() {
+    return new StepResult(false, operation.obstacles());
   }
 
   /**

@@ -109,6 +109,12 @@ public final class StandbyAssessment {
                 StandbyRoute.Kind.UNKNOWN, "this cannot be checked until its site is up"));
   }
 
+  /** Whether it is unknown, for some workload, if it can follow the owner as it is. */
+  public static boolean hasUnknownRoute(SiteEvidence site, Tick fresh) {
+    return site.site().workloads(Ability.STANDBY).stream()
+        .anyMatch(workload -> route(site, workload, fresh).kind() == StandbyRoute.Kind.UNKNOWN);
+  }
+
   public static boolean discardsHistory(StandbyRoute route) {
     return route.kind() == StandbyRoute.Kind.REWIND || route.kind() == StandbyRoute.Kind.REBUILD;
   }

@@ -54,6 +54,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>a device that has not yet answered the dry run's own reading;
  *   <li>a device that reads well, but has just failed the same call;
  *   <li>a standby that is asked to catch up, and was not ready;
+ *   <li>a standby that is asked to catch up from a site whose network is fenced, since that may
+ *       have cut it off before it had the last writes;
  *   <li>a shield that was up when its host went down, once the host has booted again.
  * </ul>
  */
@@ -158,6 +160,9 @@ public final class AssumedDevices {
     if (isAssumedDark(site)) {
       return Optional.of(CallResult.noAnswer(action, now, DETAIL));
     }
+    if (action == Action.CATCH_UP && isCutOffFromSource(call)) {
+      return Optional.of(CallResult.error(action, now, "its source's network is fenced"));
+    }
     Reading reading = read(site, target);
     boolean inDoubt = isInDoubt(site, target, action);
     String label = label(site, target);
@@ -187,6 +192,33 @@ public final class AssumedDevices {
               : CallResult.noAnswer(action, now, reading.detail()));
     }
     return Optional.of(succeed(call, target, reading));
+  }
+
+  /**
+   * A network fence at the source of a catch-up may stop replication too. The catch-up then works
+   * only if the last writes had already arrived, which no earlier reading can show.
+   */
+  private boolean isCutOffFromSource(DeviceCall catchUp) {
+    if (catchUp.source() == null) {
+      return false;
+    }
+    Site source = state.plan().site(catchUp.source());
+    boolean cutOff = false;
+    for (Target fence : source.fences()) {
+      if (fence.layer() == Layer.NETWORK && read(source, fence).state() == FenceState.FENCED) {
+        String label = label(source, fence);
+        String key = "replication through " + label;
+        String writes = "%s's last writes reach %s".formatted(source.name(), catchUp.site());
+        doubts.put(
+            key,
+            new Doubt(
+                key,
+                writes + " despite the fence " + label,
+                "the fence " + label + " stops replication before " + writes));
+        cutOff |= turnsOutBadly.test(key);
+      }
+    }
+    return cutOff;
   }
 
   Duration timeTaken(DeviceCall call, CallResult result) {

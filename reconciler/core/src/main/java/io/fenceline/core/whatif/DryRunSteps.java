@@ -130,7 +130,7 @@ final class DryRunSteps {
       case CATCH_UP -> new Step(Kind.CATCH_UP, call.site(), null, catchUp(context, call));
       case STANDBY ->
           returning
-              ? rejoin(site, target, label)
+              ? rejoin(site, target, label, call.discardDiverged())
               : step.apply(Kind.FOLLOW, "point " + label + " at " + context.state().upstream());
       case RESTORE_POLICY ->
           step.apply(Kind.RESTORE_POLICY, "put back the restore policy of " + label);
@@ -204,7 +204,8 @@ final class DryRunSteps {
         : "wait for %s to reach %s's last position".formatted(call.site(), call.source());
   }
 
-  private Step rejoin(SiteEvidence site, Target workload, String label) {
+  /** The step's kind names the route, even if the command lacks the consent to take it. */
+  private Step rejoin(SiteEvidence site, Target workload, String label, boolean mayDiscard) {
     StandbyRoute route = StandbyAssessment.route(site, workload, fresh);
     Kind kind =
         switch (route.kind()) {
@@ -213,8 +214,19 @@ final class DryRunSteps {
           case REBUILD -> Kind.REBUILD;
           case UNKNOWN -> Kind.FOLLOW;
         };
-    String verb =
-        kind == Kind.FOLLOW ? "rejoin, rewind or rebuild" : kind.name().toLowerCase(Locale.ROOT);
-    return new Step(kind, site.name(), workload.name(), verb + " " + label + ": " + route.detail());
+    String verb = kind.name().toLowerCase(Locale.ROOT);
+    String text;
+    if (kind == Kind.FOLLOW) {
+      text =
+          mayDiscard
+              ? "rejoin, rewind or rebuild " + label
+              : "rejoin " + label + ", or stop if it has diverged";
+    } else if (kind == Kind.REJOIN || mayDiscard) {
+      text = verb + " " + label;
+    } else {
+      text =
+          "stop, because %s has diverged and a %s needs --discard-diverged".formatted(label, verb);
+    }
+    return new Step(kind, site.name(), workload.name(), text + ": " + route.detail());
   }
 }

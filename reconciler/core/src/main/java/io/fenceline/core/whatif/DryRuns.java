@@ -4,12 +4,15 @@ import static java.util.stream.Collectors.joining;
 
 import io.fenceline.core.decider.Decider;
 import io.fenceline.core.decider.Decision;
+import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.core.whatif.AssumedDevices.Assumption;
 import io.fenceline.core.whatif.AssumedDevices.Doubt;
 import io.fenceline.core.whatif.WhatIf.Trace;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.OtherDeviceUsers;
 import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SharedDeviceUsage;
 import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
@@ -69,8 +72,7 @@ public final class DryRuns {
 
   private DryRuns(PlanContext start, Origin origin, Command command) {
     // The dry run lists what the command does. So no held commit applies during it, and no
-    // automatic
-    // failover starts.
+    // automatic failover starts.
     Plan manual = start.plan().withFailover(start.plan().failover().withAutomatic(false));
 
     this.start =
@@ -156,13 +158,45 @@ public final class DryRuns {
 
     List<Step> steps = new ArrayList<>(assessment.steps());
     steps.addAll(withConditionalSteps(steps(expected), badCases));
+    if (dryRun.goesThrough() && mayHaveDiverged()) {
+      dryRun =
+          dryRun.withSummary(
+              dryRun.summary()
+                  + ", but may still fail if its history has diverged, which cannot be checked now");
+    }
     return dryRun
-        .withSteps(steps)
+        .withSteps(withDebtsExplained(steps, expected))
         .withDebts(
             expected.end().allSites().stream()
                 .filter(SiteEvidence::owesFence)
                 .map(SiteEvidence::name)
                 .toList());
+  }
+
+  /** Whether a return to standby would stop at a diverged history, and no reading rules one out. */
+  private boolean mayHaveDiverged() {
+    return command instanceof Command.ReturnToStandby standby
+        && !standby.discardDiverged()
+        && StandbyAssessment.hasUnknownRoute(start.at(standby.site()), fresh);
+  }
+
+  /**
+   * A fence that is listed after the grant would read as "promote, then fence". It is an attempt to
+   * collect a debt, such as that of an attested site, and is worded so.
+   */
+  private static List<Step> withDebtsExplained(List<Step> steps, Trace expected) {
+    List<Step> worded = new ArrayList<>();
+    boolean granted = false;
+    for (Step step : steps) {
+      granted |= step.kind() == DryRun.Kind.GRANT;
+      if (granted && step.kind() == DryRun.Kind.FENCE && expected.everOwesFence(step.site())) {
+        String text = step.site() + " still owes a fence, so keep trying to " + step.text();
+        worded.add(new Step(step.kind(), step.site(), step.target(), text, step.onlyIf()));
+      } else {
+        worded.add(step);
+      }
+    }
+    return worded;
   }
 
   /**
@@ -241,9 +275,27 @@ public final class DryRuns {
           .forEach(step -> conditions.putIfAbsent(step, bad.otherwise()));
     }
 
+    expected.stream()
+        .filter(this::mayBeFencedByAnotherPlan)
+        .forEach(step -> conditions.putIfAbsent(step, "no other plan is fencing it by then"));
+
     conditions.forEach(
         (step, condition) -> steps.set(steps.indexOf(step), step.onCondition(condition)));
     return steps;
+  }
+
+  /**
+   * Only one plan at a time calls a shared power device. If another is fencing it, or is about to,
+   * this plan may only wait for the result.
+   */
+  private boolean mayBeFencedByAnotherPlan(Step step) {
+    if (step.kind() != DryRun.Kind.FENCE || step.target() == null) {
+      return false;
+    }
+    SiteEvidence site = start.at(step.site());
+    OtherDeviceUsers others = site.shared(site.site().target(step.target()).orElseThrow()).others();
+    return others.isChanging(Action.FENCE)
+        || others.any(usage -> usage.siteUse() == SharedDeviceUsage.SiteUse.LEAVING);
   }
 
   private List<Step> steps(Trace trace) {

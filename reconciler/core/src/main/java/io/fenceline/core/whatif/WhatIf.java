@@ -15,6 +15,7 @@ import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.Request;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Site;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.PlanState;
@@ -74,6 +75,11 @@ public final class WhatIf {
           .map(Operation::obstacles)
           .filter(obstacles -> !obstacles.isEmpty())
           .reduce(List.of(), (earlier, later) -> later);
+    }
+
+    boolean everOwesFence(SiteName site) {
+      return rounds.stream()
+          .anyMatch(round -> round.decision().state().site(site).exposure().debt() != null);
     }
 
     boolean wasAccepted() {

@@ -38,11 +38,14 @@ public record DryRun(
    */
   public static DryRun assessed(
       String subject, String dataAtRisk, List<Finding> refusals, List<Finding> blockers) {
-    boolean asks = blockers.stream().anyMatch(blocker -> blocker.code() == Finding.Code.DIVERGED);
+    boolean diverged =
+        blockers.stream().anyMatch(blocker -> blocker.code() == Finding.Code.DIVERGED);
     String outcome =
         !refusals.isEmpty()
             ? BE_REFUSED
-            : asks ? "stop and ask" : blockers.isEmpty() ? GO_THROUGH : BE_HELD_UP;
+            : diverged
+                ? "stop, because its history has diverged"
+                : blockers.isEmpty() ? GO_THROUGH : BE_HELD_UP;
     return new DryRun(
         subject + " would " + outcome,
         refusals.isEmpty(),

@@ -177,8 +177,9 @@ final class DryRunPhase {
     return reply.join();
   }
 
+  /** From the store, because after a lost store the checks know no state until the next write. */
   private PlanState state() {
-    return sim.state(plan.name()).orElseThrow();
+    return sim.store().planState(plan.name());
   }
 
   private SiteName otherThan(SiteName site) {
