@@ -6,6 +6,7 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.command.Origin;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Plan;
@@ -139,7 +140,11 @@ public final class Findings {
             + "'s shield is not up ("
             + describeFailure(site, shield, Action.FENCE, since)
             + ")",
-        Remedy.check(plan, site.name()).withAdvice("fix it, then check again: "));
+        Remedy.check(plan, site.name())
+            .withAdvice(
+                site.nodeIsSilent()
+                    ? "once " + site.name() + " and its node are reachable again: "
+                    : "fix it, then check again: "));
   }
 
   static Finding standbyNotReady(
@@ -261,6 +266,14 @@ public final class Findings {
         Remedy.abort(plan).withAdvice("to cancel it: "));
   }
 
+  public static Finding siteBusy(PlanName plan, SiteName site, Origin origin) {
+    return new Finding(
+        Code.BUSY,
+        site,
+        "operation " + origin.id() + " of " + origin.who() + " is under way at " + site,
+        Remedy.history(plan).withAdvice("wait for it to finish; see: "));
+  }
+
   public static Finding wrongState(PlanContext context, String need) {
     return context.state().phase() == Phase.FROZEN
         ? frozen(context.name())
@@ -274,9 +287,15 @@ public final class Findings {
   /** An abort, if there is an owner to go back to. Otherwise the list is empty. */
   public static List<Remedy> abortRemedy(PlanContext context, Operation operation) {
     SiteName lastOwner = context.state().ownership().lastOwner();
-    return lastOwner == null || lastOwner.equals(operation.to())
-        ? List.of()
-        : List.of(Remedy.abort(context.name()).withAdvice("to go back to " + lastOwner + ": "));
+    if (lastOwner == null || lastOwner.equals(operation.to())) {
+      return List.of();
+    }
+    boolean silent =
+        context.allSites().stream()
+            .anyMatch(site -> site.name().equals(lastOwner) && site.nodeIsSilent());
+    String warning = silent ? ", which cannot serve until it is reachable again" : "";
+    return List.of(
+        Remedy.abort(context.name()).withAdvice("to go back to " + lastOwner + warning + ": "));
   }
 
   public static Finding halted(PlanName plan, String cause) {

@@ -9,6 +9,7 @@ import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.Tick;
 import java.time.Duration;
@@ -90,6 +91,19 @@ public class PlanContext {
 
   public final Optional<SiteEvidence> owner() {
     return Optional.ofNullable(state.ownership().owner()).map(this::at);
+  }
+
+  /** Whether the owner's workload was running when last read, and its node is still reporting. */
+  public final boolean ownerIsServing() {
+    return state.phase() == Phase.ACTIVE
+        && owner().filter(owner -> !owner.nodeIsSilent() && owner.workloadIsActive()).isPresent();
+  }
+
+  /** Where advice can say to fail over to from a site; null unless exactly one site is possible. */
+  public final @Nullable SiteName onlyAlternativeTo(SiteName site) {
+    List<SiteEvidence> others =
+        othersThan(site).stream().filter(other -> !other.isDecommissioned()).toList();
+    return others.size() == 1 ? others.get(0).name() : null;
   }
 
   /** What the owner's node has recorded about its self-fence for the present generation. */

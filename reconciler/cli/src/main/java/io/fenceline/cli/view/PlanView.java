@@ -1,5 +1,6 @@
 package io.fenceline.cli.view;
 
+import io.fenceline.core.failover.FailoverAdvice;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
@@ -52,6 +53,8 @@ public final class PlanView {
     List<Finding> gaps =
         plan.cannotFailOver().stream()
             .filter(gap -> operation == null && !isExplainedBy(plan.attention(), gap))
+            .filter(gap -> !FailoverAdvice.onlyRepeats(gap, plan.attention()))
+            .filter(gap -> !FailoverAdvice.onlyRepeats(gap, plan.cannotFailOver()))
             .map(gap -> withoutRepeatedCause(plan, gap))
             .toList();
     screen.line("");

@@ -7,6 +7,7 @@ import io.fenceline.api.RequestReader;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.engine.store.Json;
+import io.fenceline.model.command.Command;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.NodeName;
@@ -46,6 +47,12 @@ class UsageTest {
 
   static List<String> suggestions() throws ReflectiveOperationException {
     List<String> suggestions = new ArrayList<>(List.of(Remedy.approveCommitCommand("0123abc")));
+    SiteName to = new SiteName("dc2");
+    Command.Failover given =
+        Command.Failover.to(to)
+            .withAttestation(List.of(new SiteName("dc1"), new SiteName("dc3")), "fire")
+            .withAcceptUnknownLoss(true);
+    suggestions.add(Remedy.acceptDataLoss(new PlanName("erp"), to).keeping(given).text());
     for (Method method : Remedy.class.getDeclaredMethods()) {
       if (Modifier.isPublic(method.getModifiers())
           && Modifier.isStatic(method.getModifiers())

@@ -1,9 +1,9 @@
 package io.fenceline.core.decider;
 
+import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.model.command.Origin;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.PlanName;
@@ -37,12 +37,13 @@ final class CommandRefusals {
         Remedy.status(plan));
   }
 
-  static Finding isOwner(PlanName plan, SiteName site, String verb) {
+  static Finding isOwner(PlanContext context, SiteName site, String verb) {
     return new Finding(
         Code.IS_OWNER,
         site,
         site + " owns the plan, and the owner is never " + verb,
-        Remedy.failover(plan, null).withAdvice("move the plan away first: "));
+        Remedy.failover(context.name(), context.onlyAlternativeTo(site))
+            .withAdvice("move the plan away first: "));
   }
 
   static Finding noSuchLevel(PlanName plan, SiteEvidence site, @Nullable Integer level) {
@@ -55,14 +56,6 @@ final class CommandRefusals {
             + "; it has "
             + site.site().levels().stream().map(Level::number).toList(),
         Remedy.status(plan));
-  }
-
-  static Finding siteBusy(PlanName plan, SiteName site, Origin origin) {
-    return new Finding(
-        Code.BUSY,
-        site,
-        "operation " + origin.id() + " of " + origin.who() + " is under way at " + site,
-        Remedy.history(plan).withAdvice("wait for it to finish; see: "));
   }
 
   static Finding debtorNotFenced(PlanName plan, SiteEvidence site) {
@@ -85,12 +78,13 @@ final class CommandRefusals {
         Remedy.manual("in Git, remove the site " + site));
   }
 
-  static Finding decommissionOfOwner(PlanName plan, SiteName site) {
+  static Finding decommissionOfOwner(PlanContext context, SiteName site) {
     return new Finding(
         Code.IS_OWNER,
         site,
         site + " owns the plan, and the owner is never decommissioned",
-        Remedy.attestedFailover(plan, null, site).withAdvice("move the plan away first: "));
+        Remedy.attestedFailover(context.name(), context.onlyAlternativeTo(site), site)
+            .withAdvice("move the plan away first: "));
   }
 
   static Finding noSuchNetwork(PlanName plan, SiteEvidence site, String network) {

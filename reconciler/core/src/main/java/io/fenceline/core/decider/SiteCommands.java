@@ -29,7 +29,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,11 +75,8 @@ final class SiteCommands {
           ? Optional.of(Reply.of(StandbyAssessment.assess(draft, site, standby, preflight.since())))
           : Optional.empty();
     }
-    List<Finding> refusals =
-        Stream.concat(
-                StandbyAssessment.refusals(draft, standby).stream(),
-                busyRefusal(draft, site).stream())
-            .toList();
+    List<Finding> refusals = StandbyAssessment.refusals(draft, standby);
+
     if (!refusals.isEmpty()) {
       return Optional.of(Reply.refused(refusals));
     }
@@ -201,7 +197,7 @@ final class SiteCommands {
       return Optional.of(CommandRefusals.decommissionBeforeAdoption(draft.name(), name));
     }
     if (state.isOwner(name)) {
-      return Optional.of(CommandRefusals.decommissionOfOwner(draft.name(), name));
+      return Optional.of(CommandRefusals.decommissionOfOwner(draft, name));
     }
     if (operation != null
         && (operation.leadsTo(name) || OwnerChange.of(operation).handsOver(name))) {
@@ -230,7 +226,7 @@ final class SiteCommands {
     }
     if (state.isOwner(site.name())
         || (state.phase() == Phase.PENDING && site.name().equals(draft.plan().initialOwner()))) {
-      return Optional.of(CommandRefusals.isOwner(draft.name(), site.name(), verb));
+      return Optional.of(CommandRefusals.isOwner(draft, site.name(), verb));
     }
     return operation != null && operation.leadsTo(site.name())
         ? Optional.of(Findings.busy(draft.name(), operation))
@@ -246,7 +242,7 @@ final class SiteCommands {
 
   private static Optional<Finding> busyRefusal(Draft draft, SiteEvidence site) {
     return Optional.ofNullable(site.state().task())
-        .map(task -> CommandRefusals.siteBusy(draft.name(), site.name(), task.origin()));
+        .map(task -> Findings.siteBusy(draft.name(), site.name(), task.origin()));
   }
 
   private static Reply beginTask(Draft draft, Request request, SiteEvidence site, String message) {

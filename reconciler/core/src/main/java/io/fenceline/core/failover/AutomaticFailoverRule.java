@@ -238,7 +238,7 @@ public final class AutomaticFailoverRule implements Rule {
                           ? FailoverRefusals.ownerNeedsAttestation(blocker)
                           : blocker));
     }
-    obstacles.add(0, FailoverRefusals.ownerDown(draft.name(), owner.name()));
+    obstacles.add(0, FailoverRefusals.ownerDown(draft, owner.name()));
     // If the other plans on the host are automatic too, they usually agree within a moment and the
     // failover starts. That short wait is not worth a history entry.
     boolean othersFollow =
@@ -319,7 +319,7 @@ public final class AutomaticFailoverRule implements Rule {
             probe ->
                 owner.site().workloads().stream().noneMatch(failedBeforeSilence)
                     && !owner.readsOff())
-        .map(probe -> FailoverRefusals.probeFailedEarlier(context.name(), owner.name()));
+        .map(probe -> FailoverRefusals.probeFailedEarlier(context, owner.name()));
   }
 
   private static List<Finding> pauseOrCooldown(PlanContext context) {
@@ -329,7 +329,7 @@ public final class AutomaticFailoverRule implements Rule {
     }
     return automation.cooldownSince() == null
         ? List.of()
-        : List.of(FailoverRefusals.cooldown(context.name()));
+        : List.of(FailoverRefusals.cooldown(context));
   }
 
   private static void start(Draft draft, SiteEvidence owner, SiteName to) {

@@ -56,7 +56,7 @@ public final class Eligibility {
     }
     for (SiteName attested : failover.attested()) {
       if (attested.equals(failover.to())) {
-        refusals.add(FailoverRefusals.destinationAttested(plan, attested));
+        refusals.add(FailoverRefusals.destinationAttested(context, attested));
       } else if (OwnerChange.of(state, failover).handsOver(attested)) {
         refusals.add(FailoverRefusals.plannedSourceAttested(plan, failover.to(), attested));
       } else if (context.plan().site(failover.to()).shields().isEmpty()) {
@@ -114,12 +114,11 @@ public final class Eligibility {
    */
   static List<Finding> refusalsByReadings(
       PlanContext context, Command.Failover failover, Tick fresh) {
-    PlanName plan = context.name();
     OwnerChange change = OwnerChange.of(context.state(), failover);
     List<Finding> refusals = new ArrayList<>();
     failover.attested().stream()
         .filter(site -> context.at(site).seenServingSince(fresh, change.from()))
-        .forEach(site -> refusals.add(Findings.seenActive(plan, site)));
+        .forEach(site -> refusals.add(FailoverRefusals.attestedSiteIsUp(context, failover, site)));
     if (amends(context.state(), failover)) {
       return refusals;
     }

@@ -114,8 +114,8 @@ public final class FailoverAssessment {
         + LossLimit.describe(context, change)
         + lag.map(
                 bytes ->
-                    ", and its lag then (%d bytes when last recorded; a lag of up to %d bytes is not recorded)"
-                        .formatted(bytes, context.plan().failover().maxLagBytes()))
+                    ". Even then, %s may have been up to %d bytes behind (its last recorded lag is %d bytes)"
+                        .formatted(to, context.plan().failover().maxLagBytes(), bytes))
             .orElse("");
   }
 }

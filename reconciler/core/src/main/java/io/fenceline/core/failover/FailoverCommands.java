@@ -37,20 +37,24 @@ public final class FailoverCommands {
   public static Optional<Reply> failover(Draft draft, Origin origin, Command.Failover failover) {
     List<Finding> refusals = Eligibility.refusalsByState(draft, failover);
     if (!refusals.isEmpty() && !failover.dryRun()) {
-      return Optional.of(Reply.refused(refusals));
+      return Optional.of(Reply.refused(FailoverAdvice.forRequest(draft, failover, refusals)));
     }
     Preflight preflight = Preflight.begin(draft, origin.id());
     if (!FailoverPreflight.awaitReads(draft, failover, preflight)) {
       return Optional.empty();
     }
     if (failover.dryRun()) {
-      return Optional.of(Reply.of(FailoverAssessment.of(draft, failover, preflight.since())));
+      DryRun run = FailoverAssessment.of(draft, failover, preflight.since());
+      return Optional.of(
+          Reply.of(
+              run.withRefusals(FailoverAdvice.forRequest(draft, failover, run.refusals()))
+                  .withBlockers(FailoverAdvice.forRequest(draft, failover, run.blockers()))));
     }
     refusals = Eligibility.refusalsByReadings(draft, failover, preflight.since());
     return Optional.of(
         refusals.isEmpty()
             ? accept(draft, origin, failover, preflight.since())
-            : Reply.refused(refusals));
+            : Reply.refused(FailoverAdvice.forRequest(draft, failover, refusals)));
   }
 
   /**
@@ -153,7 +157,7 @@ public final class FailoverCommands {
     SiteName site = attest.site();
     Operation operation = draft.state().operation();
     if (operation == null || !acceptsAttestation(operation, draft.at(site))) {
-      return Optional.of(Reply.refused(FailoverRefusals.nothingToAttestFor(draft.name(), site)));
+      return Optional.of(Reply.refused(FailoverRefusals.nothingToAttestFor(draft, site)));
     }
     return failover(
         draft,
@@ -198,8 +202,7 @@ public final class FailoverCommands {
       return Reply.accepted(origin.id(), calledOff);
     }
     if (lastOwner == null || (lastOwner.equals(operation.to()) && !abort.acceptDataLoss())) {
-      return Reply.refused(
-          FailoverRefusals.nothingToAbort(draft.name(), operation.to(), lastOwner));
+      return Reply.refused(FailoverRefusals.nothingToAbort(draft, operation.to(), lastOwner));
     }
     Command.Failover back =
         Command.Failover.to(lastOwner).withAcceptDataLoss(abort.acceptDataLoss());

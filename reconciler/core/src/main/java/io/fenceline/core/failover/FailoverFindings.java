@@ -126,7 +126,12 @@ final class FailoverFindings {
         Code.PROMOTION_STUCK,
         to,
         to + " is the new owner, but could not be unfenced (" + failure + ")",
-        Remedy.manual("fix it; Fenceline retries by itself"),
-        Remedy.failover(plan, null).withAdvice("to promote another site instead: "));
+        Remedy.manual(
+            context.at(to).nodeIsSilent()
+                ? to
+                    + " must be reachable to serve: restore its power, its network and its node; Fenceline retries by itself"
+                : "fix it; Fenceline retries by itself"),
+        Remedy.failover(plan, context.onlyAlternativeTo(to))
+            .withAdvice("to promote another site instead: "));
   }
 }

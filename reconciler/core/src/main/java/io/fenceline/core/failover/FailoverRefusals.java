@@ -1,8 +1,10 @@
 package io.fenceline.core.failover;
 
+import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.NodeDrivers;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Remedy;
@@ -12,8 +14,10 @@ import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -27,12 +31,51 @@ final class FailoverRefusals {
 
   // The request.
 
-  static Finding destinationAttested(PlanName plan, SiteName site) {
-    return new Finding(
-        Code.WRONG_STATE,
-        site,
-        site + " cannot be both the destination and attested down",
-        Remedy.failover(plan, site));
+  /** During a failover to that site, the operator probably meant the site that blocks it. */
+  static Finding destinationAttested(PlanContext context, SiteName site) {
+    String message = site + " cannot be both the destination and attested down";
+    Operation operation = context.state().operation();
+    if (operation == null || !operation.to().equals(site)) {
+      return new Finding(Code.WRONG_STATE, site, message, Remedy.failover(context.name(), site));
+    }
+    return operation.obstacles().stream()
+        .filter(obstacle -> obstacle.offers(Remedy.Action.ATTEST))
+        .findFirst()
+        .map(
+            obstacle ->
+                new Finding(
+                    Code.WRONG_STATE,
+                    site,
+                    message + "; the failover is waiting for " + obstacle.site(),
+                    obstacle.remedies()))
+        .orElseGet(
+            () ->
+                new Finding(
+                    Code.WRONG_STATE,
+                    site,
+                    message,
+                    Remedy.status(context.name())
+                        .withAdvice("to see what the failover is waiting for: ")));
+  }
+
+  static Finding attestedSiteIsUp(PlanContext context, Command.Failover failover, SiteName site) {
+    PlanName plan = context.name();
+    Finding seen = Findings.seenActive(plan, site);
+    if (Eligibility.amends(context.state(), failover)) {
+      return seen;
+    }
+    List<Remedy> remedies = new ArrayList<>();
+    remedies.add(
+        Remedy.failover(plan, failover.to())
+            .withAdvice(site + " is up, so do not attest it, and Fenceline will fence it: "));
+    if (context.state().isOwner(site) && context.state().operation() == null) {
+      remedies.add(
+          Remedy.plannedFailover(plan, failover.to())
+              .withAdvice("to switch over and lose no writes: "));
+    }
+    remedies.add(
+        Remedy.check(plan, site).withAdvice("if it cannot be fenced, stop it by hand, then: "));
+    return seen.withRemedies(remedies);
   }
 
   static Finding plannedSourceAttested(PlanName plan, SiteName to, SiteName attested) {
@@ -55,22 +98,29 @@ final class FailoverRefusals {
     return new Finding(Code.IS_OWNER, to, to + " already owns " + plan, Remedy.status(plan));
   }
 
-  static Finding nothingToAttestFor(PlanName plan, SiteName site) {
+  /** Attesting any site but the owner is no reason for a new failover, so none is suggested. */
+  static Finding nothingToAttestFor(PlanContext context, SiteName site) {
+    PlanName plan = context.name();
+    String serving =
+        context.ownerIsServing() ? "; " + context.state().ownership().owner() + " is serving" : "";
     return new Finding(
         Code.WRONG_STATE,
         site,
-        "an attestation applies to one failover, and no failover is waiting for one",
-        Remedy.attestedFailover(plan, null, site));
+        "an attestation applies to one failover, and no failover is waiting for one" + serving,
+        context.state().isOwner(site)
+            ? Remedy.attestedFailover(plan, context.onlyAlternativeTo(site), site)
+                .withAdvice("if " + site + " is really down, to start a failover: ")
+            : Remedy.status(plan).withAdvice("there is nothing to attest; see: "));
   }
 
-  static Finding nothingToAbort(PlanName plan, SiteName to, @Nullable SiteName lastOwner) {
+  static Finding nothingToAbort(PlanContext context, SiteName to, @Nullable SiteName lastOwner) {
     return new Finding(
         Code.WRONG_STATE,
         to,
         lastOwner == null
             ? "there is no earlier owner to go back to"
             : "the plan is already going back to " + lastOwner,
-        Remedy.failover(plan, null));
+        Remedy.failover(context.name(), context.onlyAlternativeTo(to)));
   }
 
   static Finding abortWouldLoseWrites(PlanName plan, SiteName lastOwner, Finding loss) {
@@ -178,12 +228,13 @@ final class FailoverRefusals {
 
   // Automatic failover.
 
-  static Finding ownerDown(PlanName plan, SiteName owner) {
+  static Finding ownerDown(PlanContext context, SiteName owner) {
     return new Finding(
         Code.OWNER_DOWN,
         owner,
         "the owner " + owner + " looks down, and no automatic failover can start",
-        Remedy.dryRunFailover(plan).withAdvice("to preview a manual failover: "));
+        Remedy.dryRunFailover(context.name(), context.onlyAlternativeTo(owner))
+            .withAdvice("to preview a manual failover: "));
   }
 
   static Finding ownerNeedsAttestation(Finding blocker) {
@@ -195,21 +246,24 @@ final class FailoverRefusals {
         blocker.remedies());
   }
 
-  static Finding probeFailedEarlier(PlanName plan, SiteName owner) {
+  static Finding probeFailedEarlier(PlanContext context, SiteName owner) {
     return new Finding(
         Code.PROBE_FAILING,
         owner,
         owner
             + "'s probe was already failing before its node stopped sending heartbeats, so the workload may still be running",
-        Remedy.failover(plan, null).withAdvice("if " + owner + " is not serving: "));
+        Remedy.failover(context.name(), context.onlyAlternativeTo(owner))
+            .withAdvice("if " + owner + " is not serving: "));
   }
 
-  static Finding cooldown(PlanName plan) {
+  static Finding cooldown(PlanContext context) {
+    SiteName owner = context.state().ownership().owner();
+    SiteName to = owner == null ? null : context.onlyAlternativeTo(owner);
     return new Finding(
         Code.COOLDOWN,
         null,
         "the cooldown after the last failover has not ended",
-        Remedy.failover(plan, null).withAdvice("to fail over now: "));
+        Remedy.failover(context.name(), to).withAdvice("to fail over now: "));
   }
 
   // Adoption.

@@ -372,7 +372,7 @@ final class ChangeHolds {
     if (context.state().phase() == Phase.FROZEN) {
       return Remedy.recover(context.name());
     }
-    Remedy failover = Remedy.plannedFailover(context.name());
+    Remedy failover = Remedy.plannedFailover(context.name(), context.onlyAlternativeTo(owner));
     return context.plan().observesOnly()
         ? failover.withAdvice(
             "in Git, set enforcement: enforce with " + owner + " still among the sites, then: ")

@@ -10,6 +10,7 @@ import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Origin;
+import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Move;
@@ -136,6 +137,26 @@ public final class CommittedMoves {
                     .filter(involved)
                     .findFirst()
                     .map(site -> PlanChangeFindings.fencesNotApproved(state.plan().name(), site)));
+  }
+
+  /**
+   * The stored refusal of the last move, for the status. One that asked for an approval is worded
+   * again, because the approval may have been given since.
+   */
+  public static Optional<Finding> refusalAsOfNow(PlanState state) {
+    Finding refusal = state.sync().refusedMove();
+    Move move = state.sync().seenMove();
+    if (refusal == null || move == null || !refusal.offers(Remedy.Action.APPROVE)) {
+      return Optional.ofNullable(refusal);
+    }
+    Finding missing = missingApproval(state, move).orElse(null);
+    if (missing == null) {
+      return Optional.of(PlanChangeFindings.moveRefusedBeforeApproval(move, state.generation()));
+    }
+    return Optional.of(
+        state.sync().held().contains(missing)
+            ? PlanChangeFindings.moveRefusedForHeldChange(move, state.generation())
+            : refusal);
   }
 
   private static void record(Draft draft, Origin origin, Move move, Reply reply) {

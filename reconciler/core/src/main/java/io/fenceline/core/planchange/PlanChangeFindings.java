@@ -4,6 +4,7 @@ import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
+import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -102,6 +103,32 @@ final class PlanChangeFindings {
             .toList();
     String message = "the move to " + move.to() + " was refused: " + reply.message();
     return new Finding(Code.MOVE_REFUSED, move.to(), message, approval).or(retryOrRemove(move));
+  }
+
+  /** The status lists the held change itself, with its cause and the command that approves it. */
+  static Finding moveRefusedForHeldChange(Move move, Generation generation) {
+    return new Finding(
+        Code.MOVE_REFUSED,
+        move.to(),
+        "the move to " + move.to() + " was refused, because the held change needs approval first",
+        Remedy.manual("after the approval, " + commitAgain(move, generation)),
+        Remedy.manual("remove the move from Git"));
+  }
+
+  static Finding moveRefusedBeforeApproval(Move move, Generation generation) {
+    return new Finding(
+        Code.MOVE_REFUSED,
+        move.to(),
+        "the move to "
+            + move.to()
+            + " was refused earlier, while a change was waiting for approval. That no longer stops it, but a move is not retried by itself",
+        Remedy.manual(commitAgain(move, generation)),
+        Remedy.manual("remove the move from Git"));
+  }
+
+  private static String commitAgain(Move move, Generation generation) {
+    return "commit the move again as {to: %s, from_generation: %s, attempt: %d}"
+        .formatted(move.to(), generation, move.attempt() + 1);
   }
 
   static Finding moveFailed(PlanName plan, Move move) {

@@ -66,7 +66,7 @@ public final class Disarming {
         owner.nodeIsSilent()
             ? List.of(
                 Remedy.serve(owner.site().node()),
-                Remedy.failover(context.name(), null)
+                Remedy.failover(context.name(), context.onlyAlternativeTo(owner.name()))
                     .withAdvice("if " + owner.name() + " is down: "))
             : List.of(Remedy.manual("fix its dead-man switch; Fenceline retries by itself")));
   }

@@ -20,6 +20,7 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.SiteTask;
 import io.fenceline.model.state.Tick;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +41,13 @@ public final class StandbyAssessment {
     PlanName plan = context.name();
     Operation operation = context.state().operation();
     if (context.state().isOwner(site.name())) {
-      return List.of(StandbyFindings.isOwner(plan, site.name()));
+      return List.of(StandbyFindings.isOwner(context, site.name()));
+    }
+    SiteTask task = site.state().task();
+    if (task != null) {
+      // The task may be the cause of any other refusal. A host that it has just powered on is not
+      // fenced yet, and the advice to fence it would power it off again.
+      return List.of(Findings.siteBusy(plan, site.name(), task.origin()));
     }
     List<Finding> refusals = new ArrayList<>();
     if (operation != null) {
@@ -81,7 +88,7 @@ public final class StandbyAssessment {
         risks.add(
             "any diverged history of %s/%s, of which a copy is kept: %s"
                 .formatted(site.name(), workload.name(), route.detail()));
-      } else if (discardsHistory(route)) {
+      } else if (discardsHistory(route) && site.state().task() == null) {
         blockers.add(StandbyFindings.diverged(context.name(), site.name(), route.detail()));
       }
     }

@@ -23,12 +23,12 @@ import java.util.stream.Collectors;
 public final class StandbyFindings {
   private StandbyFindings() {}
 
-  static Finding isOwner(PlanName plan, SiteName site) {
+  static Finding isOwner(PlanContext context, SiteName site) {
     return new Finding(
         Code.IS_OWNER,
         site,
         site + " owns the plan; move the plan away first",
-        Remedy.plannedFailover(plan));
+        Remedy.plannedFailover(context.name(), context.onlyAlternativeTo(site)));
   }
 
   static Finding beingPrepared(PlanName plan, SiteName site) {
@@ -120,6 +120,7 @@ public final class StandbyFindings {
         site
             + " has diverged from the owner, and cannot replicate from it without discarding data: "
             + detail,
-        Remedy.discardDiverged(plan, site).withAdvice("to discard that data: "));
+        Remedy.discardDiverged(plan, site)
+            .withAdvice("export any of that data that you need; then, to discard it: "));
   }
 }

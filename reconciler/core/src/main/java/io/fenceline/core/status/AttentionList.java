@@ -1,6 +1,7 @@
 package io.fenceline.core.status;
 
 import io.fenceline.core.failover.Adoption;
+import io.fenceline.core.planchange.CommittedMoves;
 import io.fenceline.core.standby.StandbyFindings;
 import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.FenceState;
@@ -63,8 +64,8 @@ final class AttentionList {
       }
       context.nonOwners().forEach(this::addDivergence);
     }
-    findings.addAll(state.sync().held());
-    Optional.ofNullable(state.sync().refusedMove()).ifPresent(findings::add);
+    state.sync().held().forEach(hold -> findings.add(StatusFindings.orRevert(hold)));
+    CommittedMoves.refusalAsOfNow(state).ifPresent(findings::add);
     if (state.sync().orphaned()) {
       findings.add(StatusFindings.orphaned(plan));
     }
@@ -118,7 +119,7 @@ final class AttentionList {
       findings.add(
           failoverIsOffered
               ? Findings.silentNode(owner.site())
-              : StatusFindings.ownerSilent(plan, owner.site()));
+              : StatusFindings.ownerSilent(context, owner.site()));
     } else {
       addUnreadableTargets(owner);
     }

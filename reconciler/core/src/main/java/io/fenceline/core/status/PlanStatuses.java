@@ -66,8 +66,8 @@ public final class PlanStatuses {
       gaps.addAll(attention);
     }
     attention.addAll(SelfFenceStatuses.attention(context));
-    attention.addAll(AttentionList.of(context));
-    gaps.addAll(FailoverReadiness.gaps(context));
+    attention.addAll(StatusAdvice.attention(context, AttentionList.of(context)));
+    gaps.addAll(StatusAdvice.gaps(context, FailoverReadiness.gaps(context), attention));
     Map<SiteName, PlanStatus.SiteStatus> sites = new TreeMap<>();
     context.allSites().forEach(site -> sites.put(site.name(), site(context, site)));
     boolean degraded =

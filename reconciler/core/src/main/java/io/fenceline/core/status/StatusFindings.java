@@ -48,6 +48,11 @@ final class StatusFindings {
             "restore its file in Git; to stop managing the plan, also set retired: true"));
   }
 
+  /** Only the status offers this. A pull request's preview shows the same hold before the merge. */
+  static Finding orRevert(Finding hold) {
+    return hold.or(List.of(Remedy.manual("revert the change in Git")));
+  }
+
   static Finding noOtherSite(PlanName plan) {
     return new Finding(
         Code.NOT_READY,
@@ -67,10 +72,10 @@ final class StatusFindings {
   }
 
   /** If the whole site is down, service comes back by a failover, so that is offered first. */
-  static Finding ownerSilent(PlanName plan, Site owner) {
+  static Finding ownerSilent(PlanContext context, Site owner) {
     Finding silent = Findings.silentNode(owner);
     Remedy preview =
-        Remedy.dryRunFailover(plan)
+        Remedy.dryRunFailover(context.name(), context.onlyAlternativeTo(owner.name()))
             .withAdvice("if " + owner.name() + " is not serving, preview a failover: ");
     return new Finding(silent.code(), silent.site(), silent.message(), preview)
         .or(silent.remedies());

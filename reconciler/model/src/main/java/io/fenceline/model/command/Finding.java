@@ -37,6 +37,15 @@ public record Finding(
         code, site, message, Stream.concat(remedies.stream(), more.stream()).toList());
   }
 
+  public Finding withRemedies(List<Remedy> others) {
+    return new Finding(code, site, message, others);
+  }
+
+  /** Whether one of its remedies is of this kind. */
+  public boolean offers(Remedy.Action action) {
+    return remedies.stream().anyMatch(remedy -> remedy.action() == action);
+  }
+
   public Finding withMessage(String text) {
     return new Finding(code, site, text, next, remedies);
   }

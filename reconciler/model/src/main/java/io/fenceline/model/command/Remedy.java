@@ -1,10 +1,14 @@
 package io.fenceline.model.command;
 
+import static java.util.stream.Collectors.joining;
+
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +74,13 @@ public record Remedy(
     SERVE
   }
 
+  private static final Set<Action> UNPLANNED_FAILOVERS =
+      Set.of(
+          Action.FAILOVER,
+          Action.ATTESTED_FAILOVER,
+          Action.ACCEPT_DATA_LOSS,
+          Action.ACCEPT_UNKNOWN_LOSS);
+
   /** This remedy, with the words that lead up to its command. */
   public Remedy withAdvice(String words) {
     return new Remedy(action, plan, site, attested, node, evacuation, words, command, continues);
@@ -78,6 +89,34 @@ public record Remedy(
   /** This remedy, as an addition to the one before it and not an alternative. */
   public Remedy continuing() {
     return new Remedy(action, plan, site, attested, node, evacuation, advice, command, true);
+  }
+
+  /**
+   * If this remedy repeats an unplanned failover, the same with the attestations and the accepted
+   * losses of that request. Without them the new attempt would stop at something that the operator
+   * has already answered.
+   */
+  public Remedy keeping(Command.Failover given) {
+    if (!UNPLANNED_FAILOVERS.contains(action) || plan == null || !given.to().equals(site)) {
+      return this;
+    }
+    List<SiteName> down =
+        Stream.concat(Stream.ofNullable(attested), given.attested().stream()).distinct().toList();
+    String flags =
+        (down.isEmpty()
+                ? ""
+                : down.stream()
+                    .map(SiteName::value)
+                    .collect(joining(",", " --attest ", " --reason TEXT")))
+            + (given.acceptDataLoss() || action == Action.ACCEPT_DATA_LOSS
+                ? " --accept-data-loss"
+                : "")
+            + (given.acceptUnknownLoss() || action == Action.ACCEPT_UNKNOWN_LOSS
+                ? " --accept-unknown-loss"
+                : "");
+    String line = failoverWith(action, plan, site, flags).command;
+    SiteName first = down.isEmpty() ? null : down.get(0);
+    return new Remedy(action, plan, site, first, node, evacuation, advice, line, continues);
   }
 
   /** The advice followed by the command. */
@@ -123,12 +162,12 @@ public record Remedy(
     return failoverWith(Action.FAILOVER, plan, to, "");
   }
 
-  public static Remedy plannedFailover(PlanName plan) {
-    return failoverWith(Action.PLANNED_FAILOVER, plan, null, " --planned");
+  public static Remedy plannedFailover(PlanName plan, @Nullable SiteName to) {
+    return failoverWith(Action.PLANNED_FAILOVER, plan, to, " --planned");
   }
 
-  public static Remedy dryRunFailover(PlanName plan) {
-    return failoverWith(Action.DRY_RUN_FAILOVER, plan, null, " --dry-run");
+  public static Remedy dryRunFailover(PlanName plan, @Nullable SiteName to) {
+    return failoverWith(Action.DRY_RUN_FAILOVER, plan, to, " --dry-run");
   }
 
   public static Remedy attestedFailover(PlanName plan, @Nullable SiteName to, SiteName down) {

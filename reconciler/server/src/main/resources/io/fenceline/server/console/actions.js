@@ -101,7 +101,7 @@ export function forRemedy({ action, plan: name, site, attested }, plan) {
   const unplanned = { planned: false, ...(site && { to: site }) };
   switch (action) {
     case 'FAILOVER': return offer(site ? `Fail over to ${site}…` : 'Choose a site…', failover, unplanned);
-    case 'PLANNED_FAILOVER': return offer('Choose a site…', failover, { planned: true });
+    case 'PLANNED_FAILOVER': return offer('Choose a site…', failover, { planned: true, ...(site && { to: site }) });
     case 'DRY_RUN_FAILOVER': return offer('Choose a site…', rehearsal, unplanned);
     case 'ATTESTED_FAILOVER': return offer('Attest and fail over…', failover, { ...unplanned, attested: [attested] });
     case 'ACCEPT_DATA_LOSS': return offer('Accept data loss…', failover, { ...unplanned, acceptLoss: true });

@@ -120,6 +120,9 @@ public final class Scenario {
             .map(TranscriptFormat::of)
             .orElse(List.of("no such plan"));
       }
+      case "advice" -> {
+        return TranscriptFormat.advice(node().status(PlanTemplate.PLAN).orElseThrow());
+      }
       case "cluster" -> {
         return TranscriptFormat.of(node().cluster());
       }

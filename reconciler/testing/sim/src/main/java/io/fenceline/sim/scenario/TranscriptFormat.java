@@ -70,6 +70,14 @@ public final class TranscriptFormat {
     return lines;
   }
 
+  /** Both lists of a status, each finding with its remedies. */
+  static List<String> advice(PlanStatus status) {
+    List<String> lines = new ArrayList<>();
+    add(lines, "attention", status.attention());
+    add(lines, "gap", status.cannotFailOver());
+    return lines;
+  }
+
   static List<String> of(Preview preview) {
     List<String> lines = new ArrayList<>();
     lines.add(
