@@ -32,10 +32,6 @@
       <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.google.guava</groupId>
-      <artifactId>guava</artifactId>
-    </dependency>
-    <dependency>
       <groupId>io.fenceline</groupId>
       <artifactId>fenceline-driver-conformance</artifactId>
       <scope>test</scope>

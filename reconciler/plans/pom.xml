@@ -57,10 +57,6 @@
       <artifactId>ipaddress</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.google.guava</groupId>
-      <artifactId>guava</artifactId>
-    </dependency>
-    <dependency>
       <groupId>io.fenceline</groupId>
       <artifactId>fenceline-testkit</artifactId>
       <scope>test</scope>

@@ -48,7 +48,7 @@ class FenceVerdictTest {
       db=silent pdu=durable                             | UNKNOWN
       """)
   void followsTheRequiredFencesByLevel(String readings, String expected) {
-    FenceVerdict verdict = Fixture.situation(with(readings)).at(DC2).verdict();
+    FenceVerdict verdict = Fixture.draft(with(readings)).at(DC2).verdict();
 
     assertThat(verdict.state() + (verdict.durable() ? " durable" : "")).isEqualTo(expected);
   }
@@ -58,7 +58,7 @@ class FenceVerdictTest {
     PlanState state =
         Fixture.exposing(with("db=silent host=open"), DC2, exposure -> exposure.withProvedBy(3));
 
-    assertThat(Fixture.situation(state).at(DC2).verdict().state()).isEqualTo(FenceState.NOT_FENCED);
+    assertThat(Fixture.draft(state).at(DC2).verdict().state()).isEqualTo(FenceState.NOT_FENCED);
   }
 
   @Test
@@ -67,13 +67,13 @@ class FenceVerdictTest {
         Fixture.exposing(
             with("host=durable"), DC2, exposure -> exposure.withProofFloor(Fixture.TICK.next()));
 
-    assertThat(Fixture.situation(state).at(DC2).verdict().state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(Fixture.draft(state).at(DC2).verdict().state()).isEqualTo(FenceState.UNKNOWN);
   }
 
   @Test
   void provesNothingWhileAnUnfenceIsOutstanding() {
     PlanContext context =
-        Fixture.situation(with("host=durable"), Fixture.call(DC2, "port-a", Action.UNFENCE));
+        Fixture.draft(with("host=durable"), Fixture.call(DC2, "port-a", Action.UNFENCE));
 
     assertThat(context.at(DC2).verdict().state()).isEqualTo(FenceState.UNKNOWN);
   }

@@ -96,11 +96,11 @@ public final class Fixture {
         null);
   }
 
-  public static Draft situation(PlanState state, DeviceCall... open) {
-    return situation(state, Stream.of(open).map(CallRecord::issued).toList());
+  public static Draft draft(PlanState state, DeviceCall... open) {
+    return draft(state, Stream.of(open).map(CallRecord::issued).toList());
   }
 
-  public static Draft situation(PlanState state, List<CallRecord> records) {
+  public static Draft draft(PlanState state, List<CallRecord> records) {
     List<OpenCall> calls =
         records.stream().map(record -> new OpenCall(record, Duration.ZERO)).toList();
     return new Draft(

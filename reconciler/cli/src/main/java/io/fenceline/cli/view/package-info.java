@@ -1,3 +1,4 @@
+/** Turns the API's responses into the text that the commands print. */
 @NullMarked
 package io.fenceline.cli.view;
 

@@ -162,13 +162,13 @@ public record EvacuationPlanner(
 
   /** Numbers the sets of plans that shared fences join, directly or through one another. */
   private static Map<PlanName, Integer> groups(SiteName from, Map<PlanName, PlanState> selected) {
-    Map<String, List<PlanName>> sharers = new HashMap<>();
+    Map<String, List<PlanName>> deviceUsers = new HashMap<>();
     selected.forEach(
         (plan, state) ->
             sharedFences(state, from)
                 .forEach(
                     device ->
-                        sharers.computeIfAbsent(device, none -> new ArrayList<>()).add(plan)));
+                        deviceUsers.computeIfAbsent(device, none -> new ArrayList<>()).add(plan)));
     Map<PlanName, Integer> groups = new HashMap<>();
     int number = 0;
     for (PlanState first : selected.values()) {
@@ -177,7 +177,7 @@ public record EvacuationPlanner(
         number++;
         while (!devices.isEmpty()) {
           for (PlanName plan :
-              Objects.requireNonNullElse(sharers.remove(devices.pop()), List.<PlanName>of())) {
+              Objects.requireNonNullElse(deviceUsers.remove(devices.pop()), List.<PlanName>of())) {
             groups.put(plan, number);
             devices.addAll(sharedFences(requireNonNull(selected.get(plan)), from));
           }

@@ -40,21 +40,21 @@ class InvariantsTest {
             () ->
                 Invariants.check(
                     REVOKED,
-                    Fixture.situation(PROVEN),
+                    Fixture.draft(PROVEN),
                     List.of(Fixture.call(DC2, "db", Action.UNFENCE))))
         .doesNotThrowAnyException();
   }
 
   @Test
   void theGenerationCannotFall() {
-    refuses(REVOKED, Fixture.situation(ACTIVE), List.of(), "the generation fell");
+    refuses(REVOKED, Fixture.draft(ACTIVE), List.of(), "the generation fell");
   }
 
   @Test
   void theOwnerCannotChangeWithoutARevoke() {
     refuses(
         ACTIVE,
-        Fixture.situation(
+        Fixture.draft(
             PROVEN.withOwnership(new Ownership(Phase.PROMOTING, ACTIVE.generation(), DC2, DC1))),
         List.of(),
         "within a generation");
@@ -62,15 +62,14 @@ class InvariantsTest {
 
   @Test
   void aGrantNeedsProofOrAnAttestation() {
-    refuses(
-        REVOKED, Fixture.situation(owing(GRANTED, DC1)), List.of(), "neither fenced nor attested");
+    refuses(REVOKED, Fixture.draft(owing(GRANTED, DC1)), List.of(), "neither fenced nor attested");
   }
 
   @Test
   void aGrantPastATransientProofNeedsADebt() {
     refuses(
         REVOKED,
-        Fixture.situation(Fixture.reading(GRANTED, DC1, "host", Reading.fenced(false, ""))),
+        Fixture.draft(Fixture.reading(GRANTED, DC1, "host", Reading.fenced(false, ""))),
         List.of(),
         "owes nothing");
   }
@@ -79,7 +78,7 @@ class InvariantsTest {
   void aGrantWaitsForAFenceAgainstItsSite() {
     refuses(
         REVOKED,
-        Fixture.situation(PROVEN, Fixture.call(DC2, "host", Action.FENCE)),
+        Fixture.draft(PROVEN, Fixture.call(DC2, "host", Action.FENCE)),
         List.of(),
         "a fence outstanding");
   }
@@ -88,7 +87,7 @@ class InvariantsTest {
   void aDebtNeedsDurableProofToEnd() {
     refuses(
         owing(ACTIVE, DC2),
-        Fixture.situation(Fixture.reading(ACTIVE, DC2, "host", Reading.fenced(false, ""))),
+        Fixture.draft(Fixture.reading(ACTIVE, DC2, "host", Reading.fenced(false, ""))),
         List.of(),
         "without durable proof");
   }
@@ -96,7 +95,7 @@ class InvariantsTest {
   @Test
   void aDebtEndsOnTheProofThatWasRecordedEvenIfTheReadingHasSinceExpired() {
     PlanState before = owing(ACTIVE, DC2);
-    Draft draft = Fixture.situation(Fixture.reading(before, DC2, "db", Reading.fenced(true, "")));
+    Draft draft = Fixture.draft(Fixture.reading(before, DC2, "db", Reading.fenced(true, "")));
     new Ledger(draft).applyVerdict(draft.at(DC2));
     draft.update(
         state -> Fixture.reading(state, DC2, "db", Reading.noAnswer("node dc2 is silent")));
@@ -108,7 +107,7 @@ class InvariantsTest {
   void aDebtDoesNotEndWithoutARecordedProof() {
     refuses(
         owing(ACTIVE, DC2),
-        Fixture.situation(Fixture.reading(ACTIVE, DC2, "db", Reading.fenced(true, ""))),
+        Fixture.draft(Fixture.reading(ACTIVE, DC2, "db", Reading.fenced(true, ""))),
         List.of(),
         "without durable proof");
   }
@@ -120,14 +119,14 @@ class InvariantsTest {
             .withPlan(ACTIVE.plan().withSites(Map.of(DC1, ACTIVE.plan().site(DC1))))
             .withSites(Map.of(DC1, ACTIVE.site(DC1)));
 
-    refuses(owing(ACTIVE, DC2), Fixture.situation(dropped), List.of(), "without durable proof");
+    refuses(owing(ACTIVE, DC2), Fixture.draft(dropped), List.of(), "without durable proof");
   }
 
   @Test
   void theOwnerIsNotFenced() {
     refuses(
         ACTIVE,
-        Fixture.situation(ACTIVE),
+        Fixture.draft(ACTIVE),
         List.of(Fixture.call(DC1, "host", Action.FENCE)),
         "the owner dc1 would be fenced");
   }
@@ -136,7 +135,7 @@ class InvariantsTest {
   void noOtherSiteIsUnfenced() {
     refuses(
         ACTIVE,
-        Fixture.situation(ACTIVE),
+        Fixture.draft(ACTIVE),
         List.of(Fixture.call(DC2, "db", Action.UNFENCE)),
         "without owning the plan");
   }

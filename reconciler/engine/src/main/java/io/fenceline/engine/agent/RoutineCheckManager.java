@@ -105,7 +105,7 @@ final class RoutineCheckManager {
 
   /**
    * Repeats one {@link RoutineCheck}. It writes a result to the store only if that differs from the
-   * plan's state, so an estate at rest writes nothing but heartbeats.
+   * plan's state, so idle plans cause no writes but heartbeats.
    */
   private final class RoutineCheckRunner {
     /** A node that has just started, or taken the lead, spreads its first checks over this time. */

@@ -198,10 +198,10 @@ public final class Mirror {
       Facts.@Nullable Desired desired,
       Map<String, SharedDeviceView> views,
       Loop clock) {
-    Map<String, OtherDeviceUsers> sharers = new TreeMap<>();
+    Map<String, OtherDeviceUsers> deviceUsers = new TreeMap<>();
     if (!views.isEmpty()) {
       currentAndDesired(entry, desired)
-          .forEach(plan -> shared.sharers(plan, views).forEach(sharers::putIfAbsent));
+          .forEach(plan -> shared.deviceUsers(plan, views).forEach(deviceUsers::putIfAbsent));
     }
     // Read before the clock, or a heartbeat that arrives in between would have a negative age.
     ClusterMembers nodes = members;
@@ -223,7 +223,7 @@ public final class Mirror {
         lost.generation(),
         lost.tick(),
         taken(entry, desired),
-        sharers,
+        deviceUsers,
         entry.arming(),
         clock.wallClock(),
         now);

@@ -58,7 +58,7 @@ final class SharedDeviceIndex {
   }
 
   /** For each shared device of a plan, the other plans that use it. */
-  Map<String, OtherDeviceUsers> sharers(Plan plan, Map<String, SharedDeviceView> seen) {
+  Map<String, OtherDeviceUsers> deviceUsers(Plan plan, Map<String, SharedDeviceView> seen) {
     Map<String, OtherDeviceUsers> found = new TreeMap<>();
     for (Target target : sharedFences(plan).toList()) {
       SharedDeviceView own = Objects.requireNonNull(seen.get(target.device()));

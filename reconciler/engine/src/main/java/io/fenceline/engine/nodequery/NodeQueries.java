@@ -276,7 +276,8 @@ public final class NodeQueries {
         loop.after(POLL_INTERVAL, this::awaitAnswers);
         return;
       }
-      // The leader deletes answers after a minute, but by then a large estate has left thousands.
+      // The leader deletes answers after a minute, but by then a cluster with many plans has left
+      // thousands.
       List<Transaction.Write> deletions =
           answers.values().stream().map(answer -> answer.stored().deleted()).toList();
       if (!deletions.isEmpty()) {
