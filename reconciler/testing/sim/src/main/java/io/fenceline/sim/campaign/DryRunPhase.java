@@ -142,7 +142,12 @@ final class DryRunPhase {
     DryRunPromise promise = new DryRunPromise(sim, plan.name(), dryRun);
     Reply reply = submit(command.apply(false));
     sim.timeline().run(FOLLOW_UP_TIME);
-    sim.timeline().runUntil(() -> promise.hasStopped(reply), RUN_TIMEOUT);
+    sim.timeline()
+        .runUntil(
+            () ->
+                reply.operation() == null
+                    || (promise.hasStopped(reply) && !promise.showsOnlyOldObstacles()),
+            RUN_TIMEOUT);
     sim.timeline().run(FOLLOW_UP_TIME);
     promise.checkNothingUnforeseen(reply);
     // A debt is still collected after the grant, one level after another.

@@ -46,6 +46,7 @@ public final class DryRunPromise {
   private final DryRun dryRun;
   private final int callsBefore;
   private final int historyBefore;
+  private final List<Finding> obstaclesBefore;
 
   /** The calls that the plan was already making or retrying. The command does not cause those. */
   private final Set<String> underWay = new HashSet<>();
@@ -57,6 +58,7 @@ public final class DryRunPromise {
     this.dryRun = dryRun;
     this.callsBefore = sim.monitor().calls().size();
     this.historyBefore = sim.monitor().history(plan).size();
+    this.obstaclesBefore = obstacles();
     findCallsUnderWay();
   }
 
@@ -89,6 +91,17 @@ public final class DryRunPromise {
   /** Whether the real run was refused, has ended, or is blocked. */
   public boolean hasStopped(Reply reply) {
     return reply.operation() == null || ending(reply).isPresent() || !obstacles().isEmpty();
+  }
+
+  /**
+   * Whether the plan shows only obstacles from before the command, which the dry run expects it to
+   * pass. A plan stays BLOCKED until its next fence is confirmed, so the run may not have stopped.
+   */
+  public boolean showsOnlyOldObstacles() {
+    List<Finding> obstacles = obstacles();
+    return !obstacles.isEmpty()
+        && obstaclesBefore.containsAll(obstacles)
+        && !foresawAnyOf(obstacles);
   }
 
   /** Called once the real run has stopped, and before the shields are due to come down. */
