@@ -86,7 +86,8 @@ class GiteaPullRequestTest {
     awaitStatus(invalid, "fenceline/dry-run", "failure invalid: 1 error: plans/erp.yaml:");
 
     repo.commit("move", FILE, TestCluster.PLAN + "move: {to: dc2, from_generation: 1}\n");
-    GiteaRepository.Comment comment = awaitComment(number, "moves from dc1 to dc2 on merging");
+    GiteaRepository.Comment comment =
+        awaitComment(number, "moves from dc1 to dc2 when this is merged");
     assertThat(comment.id()).isEqualTo(id);
     assertThat(comment.body()).contains("1. raise the shield dc2/edge", "3. fence dc1/db");
 

@@ -132,7 +132,7 @@ class HostedForgesTest {
                 assertThat(forge.comments(NUMBER))
                     .singleElement()
                     .asString()
-                    .contains("moves from dc1 to dc2 on merging"));
+                    .contains("moves from dc1 to dc2 when this is merged"));
   }
 
   @Test
