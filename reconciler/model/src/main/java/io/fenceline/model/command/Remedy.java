@@ -299,7 +299,7 @@ public record Remedy(
    */
   public static Remedy serve(NodeName node) {
     String advice =
-        "check that the host of node %s is up, that the fenceline service runs there, and that it can reach etcd"
+        "check that the host of node %s is up, that fenceline.service runs there, and that it can reach etcd"
             .formatted(node);
     return new Remedy(Action.SERVE, null, null, null, node, null, advice, null, false);
   }

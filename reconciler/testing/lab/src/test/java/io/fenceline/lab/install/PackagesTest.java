@@ -165,7 +165,7 @@ class PackagesTest {
                     directory.resolve("usr/bin/fenceline"),
                     "--version")
                 .succeeded())
-        .contains("app.cli.Main source: shared objects file");
+        .contains("cli.command.Main source: shared objects file");
     dpkg(directory, "--remove", "fenceline");
     assertThat(share).doesNotExist();
   }
