@@ -14,14 +14,18 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** One round, from a healthy plan: an outage, a failover, blows on top, and the way back. */
+/** Runs one round, from a healthy plan: an outage, a failover, further faults, and the way back. */
 final class RoundRunner {
   private static final Duration ASKING = Duration.ofSeconds(12);
   private static final Duration BETWEEN_REQUESTS = Duration.ofMillis(500);
   private static final Duration TRIGGER_TIMEOUT = Duration.ofSeconds(10);
 
-  /** How long an old owner that can still write is left to try, beside the new one. */
-  private static final Duration LINGER = Duration.ofSeconds(1);
+  /**
+   * How long the outage goes on after the takeover, so that the old site's clients try both
+   * servers. An attempt from a site that is cut off ends only at its 2 s time-out, so this must be
+   * longer.
+   */
+  private static final Duration LINGER = Duration.ofSeconds(3);
 
   /** How long a site that was passed with no proof is back before its BMC is. */
   private static final Duration UNPROVEN = Duration.ofSeconds(4);
