@@ -10,7 +10,7 @@ import io.fenceline.model.state.ArmingRecord;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -31,6 +31,15 @@ public final class RecordCodec {
                       .withContentInclusion(JsonInclude.Include.ALWAYS))
           .build();
 
+  private static final ClassValue<ObjectReader> READERS =
+      new ClassValue<>() {
+        @Override
+        protected ObjectReader computeValue(Class<?> type) {
+          return MAPPER.readerFor(
+              MAPPER.getTypeFactory().constructParametricType(Envelope.class, type));
+        }
+      };
+
   private record Envelope<T>(int format, @Nullable T value) {}
 
   private RecordCodec() {}
@@ -50,7 +59,7 @@ public final class RecordCodec {
             ArmingRecord.class,
             Command.Failover.class,
             Command.Attest.class)) {
-      MAPPER.readerFor(envelopeOf(type));
+      READERS.get(type);
       MAPPER.writerFor(type);
     }
   }
@@ -75,7 +84,7 @@ public final class RecordCodec {
       return type.cast(written.record());
     }
     try {
-      Envelope<T> envelope = MAPPER.readValue(text.toString(), envelopeOf(type));
+      Envelope<T> envelope = READERS.get(type).readValue(text.toString());
       if (envelope == null || envelope.value == null) {
         throw notARecord(key);
       }
@@ -95,10 +104,6 @@ public final class RecordCodec {
     } catch (JacksonException e) {
       throw damaged(key, e);
     }
-  }
-
-  private static JavaType envelopeOf(Class<?> type) {
-    return MAPPER.getTypeFactory().constructParametricType(Envelope.class, type);
   }
 
   private static void checkFormat(String key, int format) {
