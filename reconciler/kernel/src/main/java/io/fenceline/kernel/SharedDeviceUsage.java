@@ -1,5 +1,8 @@
 package io.fenceline.kernel;
 
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Place;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
@@ -34,6 +37,8 @@ import org.jspecify.annotations.Nullable;
  * @param lateCallTick rises when one of its calls ends late
  * @param blocked whether the plan is BLOCKED, so that its status names the plans that it waits for
  * @param bootsSafely whether its workloads at the site stay stopped after a boot until permitted
+ * @param shieldNode the node that must raise the owner's shields before a power-on, if any must
+ * @param mayDelayPowerOn whether an operation is under way, or one of those shields cannot be read
  */
 @RecordBuilder
 public record SharedDeviceUsage(
@@ -49,7 +54,9 @@ public record SharedDeviceUsage(
     boolean miswired,
     Tick lateCallTick,
     boolean blocked,
-    boolean bootsSafely)
+    boolean bootsSafely,
+    @Nullable NodeName shieldNode,
+    boolean mayDelayPowerOn)
     implements SharedDeviceUsageBuilder.With {
 
   private static final List<Predicate<SharedDeviceUsage>> TRAITS =
@@ -111,6 +118,11 @@ public record SharedDeviceUsage(
     TargetState device = known.target(target.name());
     SharedDeviceState share = device.share();
     SiteUse siteUse = readable ? siteUse(state, site.name()) : SiteUse.UNKNOWN;
+    Site owner =
+        state.plan().sitesOtherThan(site.name()).stream()
+            .filter(other -> state.isOwner(other.name()))
+            .findFirst()
+            .orElse(null);
     return new SharedDeviceUsage(
         state.plan().name(),
         siteUse,
@@ -124,7 +136,24 @@ public record SharedDeviceUsage(
         device.miswired(),
         device.configured(),
         state.phase() == Phase.BLOCKED,
-        site.staysStoppedAfterReboot());
+        site.staysStoppedAfterReboot(),
+        owner == null ? null : shieldNode(owner),
+        (state.operation() != null && !state.isOwner(site.name()))
+            || (owner != null && hasUnreadableShield(state, owner)));
+  }
+
+  private static @Nullable NodeName shieldNode(Site owner) {
+    return owner.shields().stream()
+            .anyMatch(shield -> shield.required() && shield.runOn() == Place.SITE)
+        ? owner.node()
+        : null;
+  }
+
+  private static boolean hasUnreadableShield(PlanState state, Site owner) {
+    return owner.shields().stream()
+        .filter(Target::required)
+        .anyMatch(
+            shield -> state.site(owner.name()).target(shield.name()).reads(FenceState.UNKNOWN));
   }
 
   private static SiteUse siteUse(PlanState state, SiteName site) {

@@ -215,6 +215,16 @@ final class FailoverRefusals {
             .withAdvice("to go ahead, and lose those writes: "));
   }
 
+  static Finding lastWriterUnknown(PlanName plan, SiteName destination) {
+    return new Finding(
+        Code.UNKNOWN_LOSS,
+        destination,
+        "it is not known which site wrote last, so %s may lack any amount of writes"
+            .formatted(destination),
+        Remedy.acceptUnknownLoss(plan, destination)
+            .withAdvice("to go ahead, and lose those writes: "));
+  }
+
   static Finding quorumUnread(PlanName plan, SiteName destination, List<String> unread) {
     return new Finding(
         Code.QUORUM_UNREAD,

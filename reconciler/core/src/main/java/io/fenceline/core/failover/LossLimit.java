@@ -241,6 +241,9 @@ public final class LossLimit {
    * consent.
    */
   static Optional<Finding> refusal(PlanContext context, OwnerChange change) {
+    if (lastWriterIsUnknown(context, change)) {
+      return Optional.of(FailoverRefusals.lastWriterUnknown(context.name(), change.to()));
+    }
     if (!appliesBeforehand(context, change)) {
       return Optional.empty();
     }
@@ -249,6 +252,18 @@ public final class LossLimit {
     return window.filter(length -> length.compareTo(limit) <= 0).isPresent()
         ? Optional.empty()
         : Optional.of(FailoverRefusals.lossLimitExceeded(context, change, window));
+  }
+
+  /**
+   * Whether a failover would replace a recovery. The admin who began that recovery answered for its
+   * destination only, and nobody knows which site wrote last, so no window can be measured.
+   */
+  private static boolean lastWriterIsUnknown(PlanContext context, OwnerChange change) {
+    Operation current = context.state().operation();
+    return current != null
+        && change.steps().has(FailoverSteps.Step.CHECK_LOSS_BEFORE_GRANT)
+        && LastWriter.of(context).isEmpty()
+        && !workloadsAtRisk(context, context.at(change.to())).isEmpty();
   }
 
   /**

@@ -56,7 +56,9 @@ import org.jspecify.annotations.Nullable;
  *   <li>a standby that is asked to catch up, and was not ready;
  *   <li>a standby that is asked to catch up from a site whose network is fenced, since that may
  *       have cut it off before it had the last writes;
- *   <li>a shield that was up when its host went down, once the host has booted again.
+ *   <li>a shield that may have been up when its host went down, once the host has booted again;
+ *   <li>another plan on a shared host, which must get ready for a power-on and is in trouble
+ *       itself.
  * </ul>
  */
 public final class AssumedDevices {
@@ -310,10 +312,12 @@ public final class AssumedDevices {
 
   /**
    * A boot empties the firewall. The node raises a shield again if its journal still asks for it.
+   * Only a recorded lowering rules that out: after a loss of the store, a shield can be in the
+   * journal although the state has no call that raised it.
    */
   private Reading readShieldAfterBoot(Site site, Target shield) {
     TargetState known = known(site, shield);
-    if (known.ended(Action.UNFENCE).isBefore(known.ended(Action.FENCE))) {
+    if (known.ended(Action.FENCE).isAtLeast(known.ended(Action.UNFENCE))) {
       String label = label(site, shield);
       doubts.put(
           label,
@@ -471,8 +475,36 @@ public final class AssumedDevices {
     all.replaceAll(
         (device, others) ->
             new OtherDeviceUsers(
-                others.usages().stream().map(AssumedDevices::cooperating).toList(), null));
+                others.usages().stream()
+                    .map(other -> cooperating(other).withOnGuard(getsOnGuard(device, other)))
+                    .toList(),
+                null));
     return all;
+  }
+
+  private boolean getsOnGuard(String device, SharedDeviceUsage other) {
+    if (other.isUnmanaged()) {
+      return other.onGuard();
+    }
+    boolean inTrouble = other.mayDelayPowerOn() || !start.isLive(other.shieldNode());
+    if (other.onGuard() || !inTrouble) {
+      return true;
+    } else if (!wantsPowerOn(device)) {
+      return false;
+    }
+    String plan = "plan " + other.plan();
+    doubts.put(
+        plan,
+        new Doubt(
+            plan,
+            plan + " gets ready for the power-on",
+            plan + " cannot get ready for the power-on"));
+    return !turnsOutBadly.test(plan);
+  }
+
+  private boolean wantsPowerOn(String device) {
+    SharedDeviceUsage own = SharedDeviceUsage.byDevice(state, true).get(device);
+    return own != null && own.wantsPowerOn();
   }
 
   private static SharedDeviceUsage cooperating(SharedDeviceUsage other) {
@@ -480,7 +512,6 @@ public final class AssumedDevices {
         ? other
         : other
             .withSiteUse(other.isStaying() ? other.siteUse() : SharedDeviceUsage.SiteUse.NONE)
-            .withOnGuard(true)
             .withWantsPowerOn(false)
             .withCollectingDebt(false);
   }

@@ -285,8 +285,8 @@ public final class DryRuns {
   }
 
   /**
-   * Only one plan at a time calls a shared power device. If another is fencing it, or is about to,
-   * this plan may only wait for the result.
+   * Only one plan at a time calls a shared power device. If another is fencing it, is about to, or
+   * keeps retrying for a debt, this plan may only wait for the result.
    */
   private boolean mayBeFencedByAnotherPlan(Step step) {
     if (step.kind() != DryRun.Kind.FENCE || step.target() == null) {
@@ -295,6 +295,7 @@ public final class DryRuns {
     SiteEvidence site = start.at(step.site());
     OtherDeviceUsers others = site.shared(site.site().target(step.target()).orElseThrow()).others();
     return others.isChanging(Action.FENCE)
+        || others.any(SharedDeviceUsage::collectingDebt)
         || others.any(usage -> usage.siteUse() == SharedDeviceUsage.SiteUse.LEAVING);
   }
 

@@ -175,6 +175,8 @@ final class SharedDeviceIndex {
         false,
         Tick.ZERO,
         false,
+        false,
+        null,
         false);
   }
 

@@ -6,6 +6,7 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.TargetName;
 import io.fenceline.sim.SimNode;
 import io.fenceline.sim.Simulation;
+import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.DeviceBehavior;
 import io.fenceline.sim.world.PlanTemplate;
 import io.fenceline.sim.world.SimHost;
@@ -60,6 +61,7 @@ final class FaultSteps {
       case "fills-up" -> sim.simNodes().forEach(simNode -> simNode.setWritesBlocked(true));
       case "has-room" -> sim.simNodes().forEach(simNode -> simNode.setWritesBlocked(false));
       case "wiped" -> sim.wipeStore();
+      case "wiped-unnoticed" -> sim.restoreStore(MemoryStore.Snapshot.EMPTY, false);
       case "overwritten" -> sim.corrupt(words.at(2), words.at(3));
       default -> throw unknown(words.at(1));
     }
