@@ -43,6 +43,11 @@ record ControlData(String report) {
         || !field("Data page checksum version").equals("0");
   }
 
+  /** The lowest value of a setting such as max_connections with which a standby can replay. */
+  long standbyLimit(String setting) {
+    return Long.parseLong(field(setting.replace("transaction", "xact") + " setting"));
+  }
+
   private String state() {
     return field("Database cluster state");
   }

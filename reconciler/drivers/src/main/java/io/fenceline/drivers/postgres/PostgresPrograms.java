@@ -104,6 +104,10 @@ final class PostgresPrograms {
     return account(deadline).name();
   }
 
+  Path ownerHome(Deadline deadline) {
+    return Path.of(account(deadline).home());
+  }
+
   private Subprocess asOwner(Path program, List<String> arguments, Deadline deadline) {
     Account owner = account(deadline);
     List<String> words = new ArrayList<>(owner.prefix());

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.fenceline.driver.Call;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.driver.Settings;
 import io.fenceline.driver.Upstream;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -28,11 +28,47 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
   }
 
   static ReplicationLink of(PostgresInstance instance, Conninfo existing, Call call) {
-    Settings own = instance.settings().values();
+    String superuser = instance.server().superuser(call.deadline());
+    Optional<String> named =
+        instance
+            .settings()
+            .values()
+            .optionalText("replication_user")
+            .or(() -> existing.get("user"));
+    if (named.isPresent() || !existing.values().isEmpty()) {
+      return asUser(named.orElse(superuser), instance, existing, call);
+    }
+    List<ReplicationLink> links =
+        ReplicationRoles.candidates(instance, call, superuser).stream()
+            .map(role -> asUser(role, instance, existing, call))
+            .toList();
+    // If all are refused, the caller's own login reports the error of the likeliest.
+    return links.stream()
+        .filter(
+            link ->
+                links.size() == 1
+                    || UpstreamServer.of(instance, link.conninfo(), call.deadline())
+                        .admitsReplication(call.deadline()))
+        .findFirst()
+        .orElse(links.get(0));
+  }
+
+  /** Whether the plan is enough to find the server in {@link Call#upstream}. */
+  static boolean knowsAddress(PostgresInstance instance, Call call) {
+    return Optional.ofNullable(call.upstream())
+        .map(upstream -> new PostgresSettings(upstream.settings()))
+        .flatMap(
+            peer ->
+                peer.values()
+                    .optionalText("host")
+                    .or(() -> onThisMachine(peer, instance.directory())))
+        .isPresent();
+  }
+
+  private static ReplicationLink asUser(
+      String user, PostgresInstance instance, Conninfo existing, Call call) {
     Conninfo link = withUpstreamAddress(existing, call.upstream(), instance.directory());
     String superuser = instance.server().superuser(call.deadline());
-    String user =
-        own.optionalText("replication_user").or(() -> existing.get("user")).orElse(superuser);
     if (!user.equals(existing.get("user").orElse(superuser))) {
       link = link.without("password");
     }

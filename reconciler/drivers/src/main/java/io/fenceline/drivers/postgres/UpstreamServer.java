@@ -23,13 +23,26 @@ record UpstreamServer(Psql replication, Psql superuser) {
             .without("replication", "target_session_attrs");
     String user = instance.server().superuser(deadline);
     Conninfo admin =
-        (base.get("user").equals(Optional.of(user)) ? base : base.without("password"))
+        (base.get("user").equals(Optional.of(user)) ? base : withoutLogin(base))
             .with("user", user)
             .with("password", instance.server().password())
             .with("dbname", instance.settings().database());
+    // A WAL receiver looks up its password under the database name "replication".
+    Conninfo streaming = base.with("replication", "true").with("dbname", "replication");
     return new UpstreamServer(
-        new Psql(instance.programs(), base.with("replication", "true")),
-        new Psql(instance.programs(), admin));
+        new Psql(instance.programs(), streaming), new Psql(instance.programs(), admin));
+  }
+
+  /** The driver's password file holds only the replication role, and would hide ~/.pgpass. */
+  private static Conninfo withoutLogin(Conninfo link) {
+    return link.get("passfile").filter(file -> file.endsWith(ReplicationLink.PASSFILE)).isPresent()
+        ? link.without("password", "passfile")
+        : link.without("password");
+  }
+
+  /** Throws if the server does not answer. */
+  boolean admitsReplication(Deadline deadline) {
+    return unlessRefused(() -> replication.query(deadline, "IDENTIFY_SYSTEM")).isPresent();
   }
 
   /**

@@ -1,0 +1,193 @@
+package io.fenceline.drivers.postgres;
+
+import static io.fenceline.driver.WorkloadProblem.Kind.CANNOT_REWIND;
+import static io.fenceline.driver.WorkloadProblem.Kind.CANNOT_STREAM;
+
+import io.fenceline.driver.Call;
+import io.fenceline.driver.ConfigurationException;
+import io.fenceline.driver.Deadline;
+import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Upstream;
+import io.fenceline.driver.WorkloadProblem;
+import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.NoAnswerException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Finds what would keep this server from following the peer in {@link Call#upstream}, whatever
+ * their roles are now. It logs in as a return to standby would, and changes nothing on either side.
+ * It throws if this server does not answer. A peer that does not answer is a problem.
+ */
+final class PeerCheck {
+  private final PostgresInstance instance;
+  private final Call call;
+  private final Deadline deadline;
+  private final String peer;
+  private final boolean isStandby;
+  private final ConfiguredSettings own;
+
+  PeerCheck(PostgresInstance instance, Call call) {
+    Upstream upstream = Objects.requireNonNull(call.upstream());
+    this.instance = instance;
+    this.call = call;
+    this.deadline = call.deadline();
+    this.peer = upstream.site();
+    this.isStandby = instance.server().state(deadline).inRecovery();
+    this.own = ConfiguredSettings.read(instance.server(), deadline);
+  }
+
+  /** Why it could not stream from the peer, and replay what it receives. */
+  List<WorkloadProblem> streaming() {
+    String systemId =
+        instance.server().value("select system_identifier from pg_control_system()", deadline);
+    String user = "the replication role";
+    try {
+      Conninfo existing = Conninfo.parse(instance.server().primaryConninfo(deadline));
+      if (existing.values().isEmpty() && !ReplicationLink.knowsAddress(instance, call)) {
+        return List.of(
+            cannotStream(
+                "it has no primary_conninfo, and the plan gives no address for " + peer,
+                "set with.host on " + peer + "'s target"));
+      }
+      Conninfo link = ReplicationLink.of(instance, existing, call).conninfo();
+      user = link.get("user").orElse(user);
+      UpstreamServer server = UpstreamServer.of(instance, link, deadline);
+      if (!server.replication().query(deadline, "IDENTIFY_SYSTEM").get(0).equals(systemId)) {
+        return List.of(
+            cannotStream(
+                "the server at " + server.address() + " is of another cluster",
+                "correct with.host and with.port on " + peer + "'s target"));
+      }
+      List<WorkloadProblem> problems = new ArrayList<>(lowLimits(server));
+      noFreeSlot(server).ifPresent(problems::add);
+      return problems;
+    } catch (DeviceException e) {
+      return List.of(cannotStream(DeviceText.messageOf(e), fixForLogin(e, "replication", user)));
+    }
+  }
+
+  /** Why pg_rewind could not work against the peer. Ask only if {@link #streaming} can log in. */
+  List<WorkloadProblem> rewinding() {
+    List<WorkloadProblem> problems = new ArrayList<>();
+    if (own.now("wal_log_hints").equals("off") && own.now("data_checksums").equals("off")) {
+      problems.add(
+          new WorkloadProblem(
+              CANNOT_REWIND,
+              "pg_rewind needs wal_log_hints or data checksums, and both are off",
+              "set wal_log_hints = on, and run: fenceline restart %s --site %s"
+                  .formatted(call.plan(), call.site())));
+    }
+    String user = instance.server().superuser(deadline);
+    try {
+      UpstreamServer server =
+          UpstreamServer.of(instance, ReplicationLink.current(instance, call).conninfo(), deadline);
+      if (server.replication().query(deadline, "SHOW full_page_writes").get(0).equals("off")) {
+        problems.add(
+            new WorkloadProblem(
+                CANNOT_REWIND,
+                "pg_rewind needs full_page_writes, which is off at " + peer,
+                "set full_page_writes = on at " + peer + ", and reload"));
+      }
+      if (server.superuser().query(deadline, "show is_superuser").get(0).equals("off")) {
+        problems.add(
+            new WorkloadProblem(
+                CANNOT_REWIND, user + " is not a superuser", "name a superuser in with.user"));
+      }
+    } catch (DeviceException e) {
+      problems.add(
+          new WorkloadProblem(
+              CANNOT_REWIND,
+              "pg_rewind must log in as the superuser: " + DeviceText.messageOf(e),
+              fixForLogin(e, instance.settings().database(), user)));
+    }
+    return problems;
+  }
+
+  /** A primary restarts on its way to becoming a standby, and a standby does not. */
+  private List<WorkloadProblem> lowLimits(UpstreamServer server) {
+    List<String> limits = ConfiguredSettings.STANDBY_LIMITS;
+    List<String> theirs =
+        server
+            .replication()
+            .query(deadline, limits.stream().map(name -> "SHOW " + name).toArray(String[]::new));
+    List<WorkloadProblem> problems = new ArrayList<>();
+    for (int i = 0; i < limits.size(); i++) {
+      String name = limits.get(i);
+      long value = isStandby ? Long.parseLong(own.now(name)) : own.numberAfterRestart(name);
+      if (value < Long.parseLong(theirs.get(i))) {
+        problems.add(
+            cannotStream(
+                "its %s of %d is lower than %s's %s, so its replay would stop"
+                    .formatted(name, value, peer, theirs.get(i)),
+                "set %s = %s at %s".formatted(name, theirs.get(i), call.site())
+                    + (isStandby
+                        ? ", and run: fenceline restart %s --site %s"
+                            .formatted(call.plan(), call.site())
+                        : "")));
+      }
+    }
+    return problems;
+  }
+
+  /** Only SQL can count the peer's slots, so a peer that refuses the superuser shows less. */
+  private Optional<WorkloadProblem> noFreeSlot(UpstreamServer server) {
+    String slot = own.afterRestart("primary_slot_name");
+    if (!slot.matches("[a-z0-9_]+")) {
+      return Optional.empty();
+    }
+    long max =
+        Long.parseLong(server.replication().query(deadline, "SHOW max_replication_slots").get(0));
+    String others = "select count(*) from pg_replication_slots where slot_name <> '" + slot + "'";
+    long used =
+        server
+            .unlessRefused(() -> Long.parseLong(server.superuser().query(deadline, others).get(0)))
+            .orElse(0L);
+    return used < max
+        ? Optional.empty()
+        : Optional.of(
+            cannotStream(
+                "%s has no room for the replication slot %s".formatted(peer, slot),
+                "drop a slot that is not used at %s, or raise its max_replication_slots"
+                    .formatted(peer)));
+  }
+
+  /**
+   * The peer's message may be in any language, so this looks only for the names in it that are
+   * never translated.
+   */
+  private String fixForLogin(DeviceException error, String database, String user) {
+    String message = DeviceText.messageOf(error);
+    if (!(error instanceof ConfigurationException)) {
+      return error instanceof NoAnswerException
+          ? "check that %s's server runs, its listen_addresses, the firewall, and with.host on its target"
+              .formatted(peer)
+          : "check that %s's server is up and has hot_standby on".formatted(peer);
+    }
+    if (message.contains("max_wal_senders")) {
+      return "raise max_wal_senders at every site, on the standbys first";
+    }
+    if (message.contains("pg_hba.conf")) {
+      return "add to %s's pg_hba.conf, and reload: host %s %s ADDRESS-OF-%s/32 scram-sha-256"
+          .formatted(peer, database, user, call.site());
+    }
+    if (Stream.of("certificate", "sslmode").anyMatch(message::contains)) {
+      return "correct the TLS options in primary_conninfo at %s, or %s's certificate"
+          .formatted(call.site(), peer);
+    }
+    return "set %s on %s's target, or put %s's password in the .pgpass of the server's user there"
+        .formatted(
+            database.equals("replication")
+                ? "with.replication_user and with.replication_password"
+                : "with.password",
+            call.site(),
+            user);
+  }
+
+  private static WorkloadProblem cannotStream(String cause, String fix) {
+    return new WorkloadProblem(CANNOT_STREAM, cause, fix);
+  }
+}
