@@ -38,18 +38,23 @@ public final class Services {
 
   /** A program that Debian lacks: on PATH, or in the folder where .ci/install puts it. */
   public static Path fromCondaForge(String name, String folder) {
-    String chosen = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
-    String cache = chosen.isEmpty() ? System.getenv("HOME") + "/.cache" : chosen;
     return find(name)
         .or(
             () ->
-                Optional.of(Path.of(cache, "fenceline", folder, "bin", name))
+                Optional.of(cacheFolder(folder).resolve("bin").resolve(name))
                     .filter(Files::isExecutable))
         .orElseThrow(
             () ->
                 missing(
                     name
                         + " is not installed: put it on PATH, or run .ci/install with micromamba"));
+  }
+
+  /** A folder in the user's cache, which outlasts a run. It may not exist yet. */
+  public static Path cacheFolder(String name) {
+    String chosen = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
+    return Path.of(
+        chosen.isEmpty() ? System.getenv("HOME") + "/.cache" : chosen, "fenceline", name);
   }
 
   /** Looks on PATH, in the system's directories, then in the newest PostgreSQL's. */

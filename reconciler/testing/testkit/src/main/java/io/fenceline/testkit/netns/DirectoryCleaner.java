@@ -9,11 +9,19 @@ import java.nio.file.Path;
 
 /** Removes directories when it is closed, or when this JVM ends in any way, kill -9 included. */
 public final class DirectoryCleaner implements AutoCloseable {
-  /** It tries again, because processes that die with the JVM may still be writing. */
+  /**
+   * It tries again, because processes that die with the JVM may still be writing. Unlike rm, find
+   * also removes a cgroup, whose files cannot be deleted.
+   */
   private static final String SCRIPT =
       """
       while read -r directory; do set -- "$@" "$directory"; done
-      for attempt in 1 2 3 4 5; do rm -rf -- "$@" && break; sleep 1; done
+      [ $# -gt 0 ] || exit 0
+      for attempt in $(seq 30); do
+        find "$@" -xdev -delete
+        [ -n "$(find "$@" -maxdepth 0)" ] || break
+        sleep 1
+      done
       """;
 
   // In a session of its own, out of reach of a signal to the test's process group.
