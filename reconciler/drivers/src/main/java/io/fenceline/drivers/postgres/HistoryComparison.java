@@ -70,7 +70,9 @@ record HistoryComparison(
     if (!control.supportsRewind()) {
       return Optional.of("pg_rewind needs wal_log_hints or data checksums");
     }
-    return owner.unlessRefused(() -> owner.superuser().query(deadline, "select 1")).isPresent()
+    return owner
+            .unlessRefused(() -> owner.superuser().unpooled().query(deadline, "select 1"))
+            .isPresent()
         ? Optional.empty()
         : Optional.of("the owner does not let the superuser connect from here, as pg_rewind must");
   }

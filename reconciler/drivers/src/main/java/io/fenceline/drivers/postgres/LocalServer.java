@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,17 +22,30 @@ import org.jspecify.annotations.Nullable;
  * port.
  */
 final class LocalServer {
-  /** Keeps the queries that run every second out of the server's log. */
-  private static final String NO_STATEMENT_LOGGING =
-      "-c log_statement=none -c log_duration=off -c log_min_duration_statement=-1";
+  /**
+   * Keeps the queries that run every second out of the server's log. A call has its own deadline,
+   * and the server's statement_timeout could cancel a checkpoint.
+   */
+  private static final String SESSION_OPTIONS =
+      "-c log_statement=none -c log_duration=off -c log_min_duration_statement=-1 -c statement_timeout=0";
+
+  /**
+   * A check uses no connection older than this. Only a new login shows that the postmaster still
+   * accepts connections, and that the password still works.
+   */
+  private static final Duration CHECK_LOGIN_AGE = Duration.ofSeconds(10);
 
   private static final Duration OTHER_ADDRESS_TIMEOUT = Duration.ofSeconds(2);
+
+  /** A history that was read from the postmaster with this pid file. */
+  private record KnownHistory(PidFile postmaster, WalHistory history) {}
 
   private final PostgresSettings settings;
   private final Host host;
   private final DataDirectory directory;
   private final PostgresPrograms programs;
-  private final Optional<PsqlSession> session;
+  private final PsqlPool pool;
+  private volatile @Nullable KnownHistory knownHistory;
   private volatile @Nullable String acceptedUser;
 
   LocalServer(
@@ -39,8 +53,8 @@ final class LocalServer {
       Host host,
       DataDirectory directory,
       PostgresPrograms programs,
-      Optional<PsqlSession> session) {
-    this.session = session;
+      PsqlPool pool) {
+    this.pool = pool;
     this.settings = settings;
     this.host = host;
     this.directory = directory;
@@ -52,10 +66,19 @@ final class LocalServer {
    * not check that, so call this first.
    */
   ServerState state(Deadline deadline) {
+    return state(this::psql, deadline);
+  }
+
+  /** As {@link #state}, for a read that is repeated every second. */
+  ServerState routineState(Deadline deadline) {
+    return state(user -> psql(user).unlessJustRefused(), deadline);
+  }
+
+  private ServerState state(Function<String, Psql> asUser, Deadline deadline) {
     String[] queries =
         Stream.concat(Stream.of("show data_directory"), ServerState.QUERIES.stream())
             .toArray(String[]::new);
-    List<String> fields = askAsSuperuser(deadline, queries);
+    List<String> fields = askAsSuperuser(asUser, deadline, queries);
     if (!directory.isAt(Path.of(fields.get(0)))) {
       throw new ConfigurationException(
           "the server on port "
@@ -73,8 +96,9 @@ final class LocalServer {
    * ConfigurationException}, so that a wrong address is not taken for an outage.
    */
   ServerState stateOrExplainSilence(Deadline limit, Deadline deadline) {
+    pool.disconnect(session -> isLocal(session) && session.isOlderThan(CHECK_LOGIN_AGE));
     try {
-      return state(limit);
+      return routineState(limit);
     } catch (NoAnswerException e) {
       Optional<PidFile> live = PidFile.live(directory).filter(PidFile::ready);
       if (live.isPresent()
@@ -131,13 +155,42 @@ final class LocalServer {
 
   /** Its history, up to the position in a state that was read earlier. */
   private WalHistory history(ServerState state, Deadline deadline) {
+    Optional<PidFile> postmaster = PidFile.live(directory);
+    KnownHistory known = knownHistory;
+    if (known != null
+        && postmaster.equals(Optional.of(known.postmaster()))
+        && isStillOnTimeline(known.history(), state)) {
+      return known.history().upTo(state.end());
+    }
+    WalHistory history = readHistory(state, deadline);
+    knownHistory = postmaster.map(file -> new KnownHistory(file, history)).orElse(null);
+    return history;
+  }
+
+  /**
+   * A running server moves to a later timeline only once that timeline's history file is in pg_wal.
+   * It moves to an earlier one only by replaying older WAL again, after a backend has crashed.
+   */
+  private boolean isStillOnTimeline(WalHistory known, ServerState state) {
+    String file = historyFile(known.timeline());
+    return !known.end().isPast(state.end())
+        && directory.list("pg_wal").stream()
+            .noneMatch(name -> name.endsWith(".history") && name.compareTo(file) > 0);
+  }
+
+  private static String historyFile(long timeline) {
+    return String.format("%08X.history", timeline);
+  }
+
+  private WalHistory readHistory(ServerState state, Deadline deadline) {
     // A logical replication connection, unlike a physical one, needs no line of its own in
     // pg_hba.conf.
+    Psql sql = psql(deadline);
     List<String> system =
-        new Psql(programs, psql(deadline).server().with("replication", "database"))
+        new Psql(programs, sql.server().with("replication", "database"), sql.pool())
             .query(deadline, "IDENTIFY_SYSTEM");
     long timeline = Long.parseLong(system.get(1));
-    String name = String.format("pg_wal/%08X.history", timeline);
+    String name = "pg_wal/" + historyFile(timeline);
     String file =
         timeline == 1
             ? ""
@@ -196,7 +249,16 @@ final class LocalServer {
   }
 
   void disconnect() {
-    session.ifPresent(PsqlSession::disconnect);
+    pool.disconnect(LocalServer::isLocal);
+  }
+
+  private static boolean isLocal(PsqlSession session) {
+    return session.server().get("options").equals(Optional.of(SESSION_OPTIONS));
+  }
+
+  /** It also holds this device's connections to other servers. */
+  PsqlPool pool() {
+    return pool;
   }
 
   Psql psql(Deadline deadline) {
@@ -219,10 +281,11 @@ final class LocalServer {
    * Without with.user, tries the name of the directory's owner and then postgres. initdb names the
    * superuser after the system user, but many installations override that.
    */
-  private List<String> askAsSuperuser(Deadline deadline, String[] queries) {
+  private List<String> askAsSuperuser(
+      Function<String, Psql> asUser, Deadline deadline, String[] queries) {
     String user = superuser(deadline);
     try {
-      return psql(user).query(deadline, queries);
+      return asUser.apply(user).query(deadline, queries);
     } catch (NoAnswerException e) {
       throw e;
     } catch (DeviceException e) {
@@ -231,7 +294,7 @@ final class LocalServer {
           || !DeviceText.messageOf(e).contains("\"" + user + "\"")) {
         throw e;
       }
-      List<String> fields = psql("postgres").query(deadline, queries);
+      List<String> fields = asUser.apply("postgres").query(deadline, queries);
       acceptedUser = "postgres";
       return fields;
     }
@@ -247,17 +310,15 @@ final class LocalServer {
                 () -> new NoAnswerException("PostgreSQL is not running in " + directory.path()));
     // Use the open session only while the postmaster is ready. A session keeps answering after the
     // postmaster has died or frozen, and it holds up a smart shutdown.
-    Optional<PsqlSession> usable =
-        session.filter(
-            open ->
-                PidFile.live(directory).filter(file -> file.ready() && !file.frozen()).isPresent());
+    Optional<PsqlPool> usable =
+        PidFile.live(directory).filter(file -> file.ready() && !file.frozen()).map(file -> pool);
     if (usable.isEmpty()) {
       disconnect();
     }
     return new Psql(
         programs,
         Conninfo.EMPTY
-            .with("options", usable.map(open -> NO_STATEMENT_LOGGING))
+            .with("options", SESSION_OPTIONS)
             .with("host", address)
             .with("port", String.valueOf(settings.port()))
             .with("user", user)

@@ -55,7 +55,7 @@ final class PeerCheck {
       }
       Conninfo link = ReplicationLink.of(instance, existing, call).conninfo();
       user = link.get("user").orElse(user);
-      UpstreamServer server = UpstreamServer.of(instance, link, deadline);
+      UpstreamServer server = UpstreamServer.of(instance, link, deadline).unpooled();
       if (!server.replication().query(deadline, "IDENTIFY_SYSTEM").get(0).equals(systemId)) {
         return List.of(
             cannotStream(
@@ -84,7 +84,8 @@ final class PeerCheck {
     String user = instance.server().superuser(deadline);
     try {
       UpstreamServer server =
-          UpstreamServer.of(instance, ReplicationLink.current(instance, call).conninfo(), deadline);
+          UpstreamServer.of(instance, ReplicationLink.current(instance, call).conninfo(), deadline)
+              .unpooled();
       if (server.replication().query(deadline, "SHOW full_page_writes").get(0).equals("off")) {
         problems.add(
             new WorkloadProblem(

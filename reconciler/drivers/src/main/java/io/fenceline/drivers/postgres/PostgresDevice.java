@@ -13,7 +13,6 @@ import io.fenceline.driver.StartGate;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.DeviceText;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -26,12 +25,6 @@ import java.util.function.Supplier;
  * call that has outlived its deadline may still be running when the next one arrives.
  */
 final class PostgresDevice implements StartGate, Standby, ReadinessSource, Replication {
-  /**
-   * Checks reuse one connection, but only for this long. Only a new login shows that the postmaster
-   * still accepts connections, and that the password still works.
-   */
-  private static final Duration SESSION_LIFETIME = Duration.ofSeconds(10);
-
   private final ReentrantLock changeLock = new ReentrantLock(true);
 
   /** The number of promotions that are running or waiting for the change lock. */
@@ -40,10 +33,8 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   private final DataDirectory directory;
   private final PostgresPrograms programs;
   private final PostgresStartGate gate;
-  private final PsqlSession session = new PsqlSession(SESSION_LIFETIME);
   private final PostgresInstance instance;
   private final ServerRole role;
-  private final ServerRole roleOverSession;
   private final StandbyLagCheck readiness;
   private final StandbyRejoin rejoin;
 
@@ -56,9 +47,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
     this.gate = new PostgresStartGate(instance, changeLock::isLocked);
     this.role = new ServerRole(instance, gate);
     this.instance = instance;
-    PostgresInstance reading = instance.withSession(session);
-    this.roleOverSession = new ServerRole(reading, gate);
-    this.readiness = new StandbyLagCheck(reading);
+    this.readiness = new StandbyLagCheck(instance);
     this.rejoin = new StandbyRejoin(instance, role, afterStep);
   }
 
@@ -78,7 +67,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   @Override
   public Reading check(Call call) {
     boolean wasPromoting = promotions.get() > 0;
-    Reading reading = DeviceErrors.catchAsReading(() -> roleOverSession.read(call.deadline()));
+    Reading reading = DeviceErrors.catchAsReading(() -> role.read(call.deadline()));
     // Until a promotion has written its marker, the server looks like any other standby.
     return reading.durable() && (wasPromoting || promotions.get() > 0)
         ? Reading.unknown("in recovery, but a promotion is under way")
@@ -195,8 +184,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public void close() {
-    session.close();
-    readiness.close();
+    instance.server().pool().close();
   }
 
   private Outcome withChangeLock(Call call, Supplier<Outcome> change) {

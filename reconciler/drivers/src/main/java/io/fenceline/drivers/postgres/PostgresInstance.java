@@ -8,7 +8,6 @@ import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.NoAnswerException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 
 /** One data directory, with the helpers that read it, run programs on it and query its server. */
 record PostgresInstance(
@@ -32,19 +31,7 @@ record PostgresInstance(
         programs,
         permit,
         new Postmaster(settings, directory, programs, permit),
-        new LocalServer(settings, host, directory, programs, Optional.empty()));
-  }
-
-  /** A copy whose SQL goes through a session that stays open. */
-  PostgresInstance withSession(PsqlSession session) {
-    return new PostgresInstance(
-        settings,
-        host,
-        directory,
-        programs,
-        permit,
-        postmaster,
-        new LocalServer(settings, host, directory, programs, Optional.of(session)));
+        new LocalServer(settings, host, directory, programs, new PsqlPool(PsqlPool.IDLE_TIME)));
   }
 
   /** Throws if a rewind or rebuild of the directory has not finished. */

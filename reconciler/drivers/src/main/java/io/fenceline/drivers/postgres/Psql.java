@@ -3,6 +3,7 @@ package io.fenceline.drivers.postgres;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Subprocess;
 import java.util.ArrayList;
@@ -12,12 +13,17 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Runs SQL on one server with psql, and classifies its errors. With a {@link PsqlSession} the
- * statements use an open connection; without one, each call starts psql.
+ * Runs SQL on one server with psql, and classifies its errors. With a pool the statements use an
+ * open connection; without one, each call logs in anew.
+ *
+ * <p>Connections are shared, so a statement must not leave a setting or a transaction behind. It
+ * must also be safe to repeat, as it is when an open connection turns out to have been lost.
  */
-record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlSession> session) {
-  private static final String FIELD = "\u001f";
+record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlPool> pool) {
   static final int MAX_OUTPUT_BYTES = 1024 * 1024;
+  static final int EXIT_STATEMENT_FAILED = 3;
+  private static final int EXIT_NO_CONNECTION = 2;
+  private static final String FIELD = "\u001f";
   private static final List<String> OPTIONS =
       List.of(
           "--no-psqlrc",
@@ -44,13 +50,55 @@ record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlSession> se
     this(programs, server, Optional.empty());
   }
 
+  /** Any text as an SQL string constant. */
+  static String literal(String text) {
+    return "E'" + text.replaceAll("['\\\\]", "$0$0") + "'";
+  }
+
+  /** A copy that logs in for each call, which shows whether a login works now. */
+  Psql unpooled() {
+    return new Psql(programs, server);
+  }
+
+  /** A copy for another database. It keeps no connection, which would block DROP DATABASE. */
+  Psql inDatabase(String name) {
+    return new Psql(programs, server.with("dbname", name));
+  }
+
+  /**
+   * For a read that is repeated every second: throws the reason, without trying again, if the
+   * server has just refused this login.
+   */
+  Psql unlessJustRefused() {
+    pool.ifPresent(open -> open.requireNotJustRefused(server));
+    return this;
+  }
+
+  /** Ends the open connections of this login. The next query makes another. */
+  void disconnect() {
+    pool.ifPresent(open -> open.disconnect(session -> session.server().equals(server)));
+  }
+
   /** The fields of every row, where each statement gives at most one. */
   List<String> query(Deadline deadline, String... statements) {
-    String output =
-        session.isPresent()
-            ? session.get().query(this, deadline, statements)
-            : runOnce(deadline, statements);
+    String output = run(deadline, statements);
     return List.of(output.replaceFirst("\0$", "").split("[\0" + FIELD + "]", -1));
+  }
+
+  /** The rows of one statement, up to 1 MB of them. A null is an empty field. */
+  List<List<String>> rows(Deadline deadline, String statement) {
+    List<String> rows = List.of(run(deadline, statement).split("\0", -1));
+    return rows.subList(0, rows.size() - 1).stream()
+        .map(row -> List.of(row.split(FIELD, -1)))
+        .toList();
+  }
+
+  private String run(Deadline deadline, String... statements) {
+    // Only runOnce says why such a password cannot be used.
+    boolean unusablePassword = server.get("password").orElse("").contains("\0");
+    return pool.isPresent() && !unusablePassword
+        ? pool.get().query(this, deadline, statements)
+        : runOnce(deadline, statements);
   }
 
   String runOnce(Deadline deadline, String... statements) {
@@ -64,18 +112,31 @@ record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlSession> se
     if (result.exit() == 0 && !result.truncated()) {
       return result.out();
     }
-    String why = result.quote(result.err().replaceFirst("^psql: error: ", ""));
-    if (result.exit() == 2 && UNREACHABLE.matcher(why).find()) {
-      throw new NoAnswerException("no answer from PostgreSQL: " + why);
+    throw error(result.exit(), result.err());
+  }
+
+  DeviceException error(int exit, String errorOutput) {
+    String why =
+        DeviceText.quote(
+            errorOutput.replaceFirst("^psql: error: ", ""),
+            server.get("password").stream().toList());
+    if (exit == EXIT_NO_CONNECTION && UNREACHABLE.matcher(why).find()) {
+      return new NoAnswerException("no answer from PostgreSQL: " + why);
     }
     String message = "PostgreSQL at " + server.address() + ": " + why;
-    throw why.isEmpty() || OUTAGE.matcher(why).find()
+    return why.isEmpty() || OUTAGE.matcher(why).find()
         ? new DeviceException(message)
         : new ConfigurationException(message);
   }
 
   /** A psql that reads its statements from standard input. */
   ProcessBuilder interactive(Deadline deadline) {
-    return programs.longRunningPsql(server, OPTIONS, deadline);
+    // After a network partition, the server would otherwise keep the session for hours, and psql
+    // would wait for minutes.
+    Conninfo bounded =
+        server
+            .with("options", server.get("options").orElse("") + " -c idle_session_timeout=20s")
+            .with("tcp_user_timeout", "5000");
+    return programs.longRunningPsql(bounded, OPTIONS, deadline);
   }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * It runs every second, so it caches what is costly, but it always asks the owner for its current
  * position.
  */
-final class StandbyLagCheck implements AutoCloseable {
+final class StandbyLagCheck {
   private static final Duration DEFAULT_QUIET_LIMIT = Duration.ofSeconds(45);
   private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(4);
   private static final Duration MATCH_CACHE_TIME = Duration.ofMinutes(10);
@@ -35,13 +35,9 @@ final class StandbyLagCheck implements AutoCloseable {
 
   private record CachedComparison(ComparisonKey subject, Optional<Lsn> split, Deadline expiry) {}
 
-  private record CachedHistory(WalHistory history, long receiver) {}
-
   private final PostgresInstance instance;
   private final LocalServer server;
-  private final PsqlSession ownerSession = new PsqlSession(Duration.ofHours(1));
   private volatile @Nullable CachedComparison lastComparison;
-  private volatile @Nullable CachedHistory lastHistory;
 
   StandbyLagCheck(PostgresInstance instance) {
     this.instance = instance;
@@ -51,19 +47,18 @@ final class StandbyLagCheck implements AutoCloseable {
   Readiness read(Call call) {
     Deadline deadline = call.deadline();
     instance.requireNoRewriteInProgress();
-    ServerState before = server.state(Deadlines.cappedAt(deadline, QUERY_TIMEOUT));
+    ServerState before = server.routineState(Deadlines.cappedAt(deadline, QUERY_TIMEOUT));
     if (!before.inRecovery()) {
-      ownerSession.disconnect();
       return Readiness.notReady("running as a primary");
     }
-    LocalWal wal = wal(before, deadline);
+    LocalWal wal = server.wal(before, deadline);
     Conninfo link = ReplicationLink.current(instance, call).conninfo();
-    UpstreamServer direct = UpstreamServer.of(instance, link, deadline);
-    UpstreamServer owner = direct.withSession(ownerSession);
+    UpstreamServer owner = UpstreamServer.of(instance, link, deadline);
     Deadline contact = Deadlines.cappedAt(deadline, QUERY_TIMEOUT);
     List<String> settings =
         owner
             .replication()
+            .unlessJustRefused()
             .query(contact, "SHOW max_wal_senders", "SHOW synchronous_standby_names");
     WalHistory theirs;
     try {
@@ -71,12 +66,12 @@ final class StandbyLagCheck implements AutoCloseable {
     } finally {
       // Free the owner's WAL sender if the standby may need it to reconnect.
       if (before.receiver().isEmpty() || Integer.parseInt(settings.get(0)) < AMPLE_WAL_SENDERS) {
-        ownerSession.disconnect();
+        owner.replication().disconnect();
       }
     }
     // Read the standby after the owner, so that the time between the two readings adds no lag.
     ServerState state = server.state(deadline);
-    Optional<Lsn> split = divergencePoint(wal, before, direct, theirs, deadline);
+    Optional<Lsn> split = divergencePoint(wal, before, owner, theirs, deadline);
     long lag = theirs.end().bytesPast(split.orElse(state.end()));
     Optional<String> fault =
         split
@@ -96,31 +91,6 @@ final class StandbyLagCheck implements AutoCloseable {
         lag,
         fault.orElse("streaming") + "; " + lag + " bytes behind " + owner.address(),
         quorum.orElse(null));
-  }
-
-  @Override
-  public void close() {
-    ownerSession.close();
-  }
-
-  /**
-   * The standby's WAL. Reading its timeline takes a new connection, so the last history is reused
-   * unless the timeline may have changed.
-   */
-  private LocalWal wal(ServerState state, Deadline deadline) {
-    CachedHistory cachedHistory = lastHistory;
-    if (cachedHistory != null
-        && cachedHistory.receiver() == receiverPid(state)
-        && state
-            .receiver()
-            .map(receiver -> receiver.timeline() == cachedHistory.history().timeline())
-            .orElse(state.end().equals(cachedHistory.history().end()))) {
-      return new LocalWal(
-          instance.directory(), cachedHistory.history().upTo(state.end()), state.segmentBytes());
-    }
-    LocalWal wal = server.wal(state, deadline);
-    lastHistory = new CachedHistory(wal.history(), receiverPid(state));
-    return wal;
   }
 
   /** Where the standby's history left the owner's, if it has. */

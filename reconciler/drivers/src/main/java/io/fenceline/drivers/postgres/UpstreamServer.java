@@ -29,8 +29,9 @@ record UpstreamServer(Psql replication, Psql superuser) {
             .with("dbname", instance.settings().database());
     // A WAL receiver looks up its password under the database name "replication".
     Conninfo streaming = base.with("replication", "true").with("dbname", "replication");
+    Optional<PsqlPool> pool = Optional.of(instance.server().pool());
     return new UpstreamServer(
-        new Psql(instance.programs(), streaming), new Psql(instance.programs(), admin));
+        new Psql(instance.programs(), streaming, pool), new Psql(instance.programs(), admin, pool));
   }
 
   /** The driver's password file holds only the replication role, and would hide ~/.pgpass. */
@@ -40,9 +41,15 @@ record UpstreamServer(Psql replication, Psql superuser) {
         : link.without("password");
   }
 
+  /** A copy that logs in for each query, to find out whether a login works now. */
+  UpstreamServer unpooled() {
+    return new UpstreamServer(replication.unpooled(), superuser.unpooled());
+  }
+
   /** Throws if the server does not answer. */
   boolean admitsReplication(Deadline deadline) {
-    return unlessRefused(() -> replication.query(deadline, "IDENTIFY_SYSTEM")).isPresent();
+    return unlessRefused(() -> replication.unpooled().query(deadline, "IDENTIFY_SYSTEM"))
+        .isPresent();
   }
 
   /**
@@ -50,6 +57,8 @@ record UpstreamServer(Psql replication, Psql superuser) {
    */
   Subprocess.Result runReplicationClient(
       String program, List<String> arguments, Deadline deadline) {
+    // The program may need the WAL sender that the open connection has.
+    replication.disconnect();
     Conninfo server = replication.server().without("replication");
     return replication
         .programs()
@@ -79,20 +88,6 @@ record UpstreamServer(Psql replication, Psql superuser) {
     String file =
         timeline == 1 ? "" : replication.query(deadline, "TIMELINE_HISTORY " + timeline).get(1);
     return WalHistory.of(system.get(0), file, timeline, Lsn.parse(system.get(2)));
-  }
-
-  /** A copy whose replication connection stays open in a session. */
-  UpstreamServer withSession(PsqlSession session) {
-    // Without the time-out, a network partition would leave a WAL sender in use on the owner for
-    // hours.
-    String options =
-        replication.server().get("options").orElse("") + " -c idle_session_timeout=20s";
-    return new UpstreamServer(
-        new Psql(
-            replication.programs(),
-            replication.server().with("options", options),
-            Optional.of(session)),
-        superuser);
   }
 
   /**

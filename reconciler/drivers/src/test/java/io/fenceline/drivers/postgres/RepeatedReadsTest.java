@@ -4,12 +4,15 @@ import static io.fenceline.drivers.TestHost.call;
 import static io.fenceline.drivers.postgres.PostgresSites.CALL_TIMEOUT;
 import static io.fenceline.drivers.postgres.PostgresSites.HOST;
 import static io.fenceline.drivers.postgres.PostgresSites.device;
+import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static io.fenceline.drivers.postgres.PostgresSites.following;
 import static io.fenceline.drivers.postgres.PostgresSites.signal;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
@@ -26,6 +29,8 @@ import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -80,6 +85,60 @@ class RepeatedReadsTest {
       server.awaitAnswer(
           "select count(*) from pg_stat_activity where application_name = 'fenceline'", "0");
     }
+  }
+
+  private static long logins(PostgresServer server) throws IOException {
+    return logged(server, "application_name=fenceline");
+  }
+
+  @Test
+  void waitingForACatchUpAndPromotingNeedNoLogin() throws IOException {
+    PostgresDevice standby = device(dc2);
+    dc2.query("select pg_wal_replay_pause()");
+    dc1.query("create table unreplayed ()");
+    PostgresDevice owner = device(dc1);
+    done(owner.fence(call()));
+    String position = owner.position(call()).orElseThrow();
+    assertThat(standby.reach(call(Duration.ofSeconds(1)), position).kind())
+        .isNotEqualTo(Outcome.Kind.DONE);
+    assertThat(standby.progress(call())).isPresent();
+    // One for SQL, one to read the timeline, and one more if a slow answer lost the first.
+    long before = logins(dc2);
+    assertThat(before).isBetween(2L, 3L);
+
+    dc2.query("select pg_wal_replay_resume()");
+    done(standby.reach(call(), position));
+    done(standby.unfence(call()));
+    assertThat(logins(dc2)).isEqualTo(before);
+  }
+
+  @Test
+  void aLongStatementHoldsUpNoOtherAndALostConnectionIsReplaced() {
+    LocalServer server = PostgresSites.instance(dc1).server();
+    Deadline deadline = call().deadline();
+    CompletableFuture<String> slow =
+        CompletableFuture.supplyAsync(() -> server.value("select pg_sleep(600)", deadline));
+    String sleeping = " from pg_stat_activity where wait_event = 'PgSleep'";
+    dc1.awaitAnswer("select count(*)" + sleeping, "1");
+    assertThat(server.routineState(deadline).inRecovery()).isFalse();
+    assertThat(slow).isNotDone();
+    dc1.query("select pg_cancel_backend(pid)" + sleeping);
+    assertThatThrownBy(slow::join).hasMessageContaining("canceling statement");
+
+    dc1.stop("fast");
+    dc1.start();
+    Psql psql = server.psql(deadline);
+    String odd = "it's \\! :x \u001e\n;";
+    assertThat(psql.rows(deadline, "values (" + Psql.literal(odd) + ", null), ('', 'b')"))
+        .containsExactly(List.of(odd, ""), List.of("", "b"));
+    assertThat(psql.rows(deadline, "select ''")).containsExactly(List.of(""));
+    assertThat(psql.rows(deadline, "select 1 where false")).isEmpty();
+    assertThat(psql.inDatabase("template1").query(deadline, "select current_database()"))
+        .containsExactly("template1");
+    assertThatThrownBy(() -> psql.query(deadline, "select typo"))
+        .isInstanceOf(ConfigurationException.class);
+    assertThat(server.routineState(deadline).inRecovery()).isFalse();
+    server.pool().close();
   }
 
   @Test
@@ -141,14 +200,12 @@ class RepeatedReadsTest {
 
   @Test
   void aSessionThatIsNoLongerUsedHoldsUpNoShutdown() {
-    try (PsqlSession session = new PsqlSession(Duration.ofSeconds(1))) {
+    try (PsqlPool pool = new PsqlPool(Duration.ofSeconds(1))) {
+      Psql psql = PostgresSites.instance(dc1).server().psql(call().deadline());
       assertThat(
-              PostgresSites.instance(dc1)
-                  .withSession(session)
-                  .server()
-                  .state(call().deadline())
-                  .inRecovery())
-          .isFalse();
+              new Psql(psql.programs(), psql.server(), Optional.of(pool))
+                  .query(call().deadline(), "select 1"))
+          .containsExactly("1");
       dc1.stop("smart");
       assertThat(dc1.isRunning()).isFalse();
     }
