@@ -1,5 +1,6 @@
 package io.fenceline.driver;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -24,4 +25,20 @@ public interface Replication extends Device {
    * workload is not a standby or does not answer.
    */
   OptionalLong progress(Call call);
+
+  /**
+   * For {@code fenceline doctor}: the workload's own problems, and its settings. It changes
+   * nothing, and is called only after a check has read the workload.
+   */
+  default Inspection inspect(Call call) {
+    return Inspection.NOTHING;
+  }
+
+  /**
+   * For {@code fenceline doctor}: why it could not follow {@link Call#upstream}, if that site
+   * became the owner. It changes nothing, and is called for each other site, whatever its role.
+   */
+  default List<WorkloadProblem> inspectPeer(Call call) {
+    return List.of();
+  }
 }

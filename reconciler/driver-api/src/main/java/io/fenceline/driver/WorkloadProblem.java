@@ -7,6 +7,8 @@ package io.fenceline.driver;
 public record WorkloadProblem(Kind kind, String cause, String fix) {
   /** What the problem leads to. */
   public enum Kind {
+    /** It is stopped, so little else can be checked. */
+    NOT_RUNNING,
     /** A disk is too full for a promotion or a checkpoint, or cannot be written. */
     DISK_FULL,
     /** A disk still has room, but little. */

@@ -70,17 +70,9 @@ final class PeerCheck {
     }
   }
 
-  /** Why pg_rewind could not work against the peer. Ask only if {@link #streaming} can log in. */
+  /** Why the peer could not serve pg_rewind. Ask only if {@link #streaming} can log in. */
   List<WorkloadProblem> rewinding() {
     List<WorkloadProblem> problems = new ArrayList<>();
-    if (own.now("wal_log_hints").equals("off") && own.now("data_checksums").equals("off")) {
-      problems.add(
-          new WorkloadProblem(
-              CANNOT_REWIND,
-              "pg_rewind needs wal_log_hints or data checksums, and both are off",
-              "set wal_log_hints = on, and run: fenceline restart %s --site %s"
-                  .formatted(call.plan(), call.site())));
-    }
     String user = instance.server().superuser(deadline);
     try {
       UpstreamServer server =
@@ -118,7 +110,9 @@ final class PeerCheck {
     List<WorkloadProblem> problems = new ArrayList<>();
     for (int i = 0; i < limits.size(); i++) {
       String name = limits.get(i);
-      long value = isStandby ? Long.parseLong(own.now(name)) : own.numberAfterRestart(name);
+      long now = Long.parseLong(own.now(name));
+      // StartCheck reports a value that is about to be lowered.
+      long value = isStandby ? now : Math.max(now, own.numberAfterRestart(name));
       if (value < Long.parseLong(theirs.get(i))) {
         problems.add(
             cannotStream(

@@ -2,6 +2,7 @@ package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.Call;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Inspection;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
@@ -10,9 +11,11 @@ import io.fenceline.driver.Replication;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StartGate;
+import io.fenceline.driver.WorkloadProblem;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.DeviceText;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -180,6 +183,16 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
     } catch (DeviceException e) {
       return OptionalLong.empty();
     }
+  }
+
+  @Override
+  public Inspection inspect(Call call) {
+    return PostgresInspection.ofServer(instance, call);
+  }
+
+  @Override
+  public List<WorkloadProblem> inspectPeer(Call call) {
+    return PostgresInspection.ofPeer(instance, call);
   }
 
   @Override

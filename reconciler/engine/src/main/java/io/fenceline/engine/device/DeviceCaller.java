@@ -2,6 +2,7 @@ package io.fenceline.engine.device;
 
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
+import io.fenceline.driver.Upstream;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.Devices;
@@ -64,9 +65,11 @@ public final class DeviceCaller {
   }
 
   /** Finds out whether this node could operate a check's target. The future never fails. */
-  public CompletableFuture<Diagnosis> diagnose(Devices.Task check) {
+  public CompletableFuture<Diagnosis> diagnose(Devices.Task check, List<Upstream> peers) {
     return withTimeout(
-        devices.diagnose(check), check, detail -> Diagnosis.of(Diagnosis.Kind.SILENT, detail));
+        devices.diagnose(check, peers),
+        check,
+        detail -> Diagnosis.of(Diagnosis.Kind.SILENT, detail));
   }
 
   /** The IP addresses that the calls come from. */

@@ -1,7 +1,9 @@
 package io.fenceline.engine.device;
 
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Machine;
+import io.fenceline.driver.Place;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.journal.NodeJournal;
 import io.fenceline.engine.mirror.Mirror;
@@ -17,10 +19,12 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.PlanState;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,6 +77,30 @@ public final class TaskFactory {
     return Optional.of(
         forTarget(state, ref.site(), target, Action.CHECK)
             .withTimeout(Collections.min(List.of(target.timeout(), NodeQuery.MAX_READ_TIME))));
+  }
+
+  /**
+   * The counterparts that the doctor has a workload log in to. They come from the plan in force, to
+   * whose addresses its secrets are bound. A decommissioned site's address may have been reused,
+   * and a site whose node is silent would only cost a time-out for each plan.
+   */
+  public List<Upstream> peers(Devices.Task check, Duration now) {
+    PlanState state = mirror.plan(check.plan()).state().orElse(null);
+    if (state == null || !check.target().can(Ability.REPLICATION)) {
+      return List.of();
+    }
+    var nodes = mirror.members().nodes(now);
+    return state.plan().sitesOtherThan(check.site()).stream()
+        .filter(site -> state.site(site.name()).decommission() == null)
+        .filter(
+            site ->
+                check.target().runOn() == Place.LEADER
+                    || Optional.ofNullable(nodes.get(site.node()))
+                        .filter(node -> node.isLive())
+                        .isPresent())
+        .flatMap(
+            site -> Stream.ofNullable(upstream(state, site.name(), check.site(), check.target())))
+        .toList();
   }
 
   private Optional<Devices.Task> forCall(PlanName plan, DeviceCall call, Action action) {

@@ -1,5 +1,6 @@
 package io.fenceline.engine.nodequery;
 
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.api.DiagnosisResults;
@@ -50,6 +51,9 @@ public final class NodeQueries {
 
   /** Keeps a node's answer within one record, and half of its routine threads free. */
   private static final int MAX_TARGETS_PER_DIAGNOSIS = 64;
+
+  /** Its diagnosis takes many queries, and gives a long answer, so it counts as several targets. */
+  private static final int REPLICATED_WORKLOAD_WEIGHT = 4;
 
   private static final Duration ANSWER_TIMEOUT = NodeQuery.MAX_READ_TIME.plusSeconds(3);
   private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
@@ -112,7 +116,11 @@ public final class NodeQueries {
         continue;
       }
       Collection<Site> sites = state.plan().sites().values();
-      targets += sites.stream().mapToInt(site -> targetsToDiagnose(state, site).size()).sum();
+      targets +=
+          sites.stream()
+              .flatMap(site -> targetsToDiagnose(state, site).stream())
+              .mapToInt(target -> target.can(Ability.REPLICATION) ? REPLICATED_WORKLOAD_WEIGHT : 1)
+              .sum();
       more = targets > MAX_TARGETS_PER_DIAGNOSIS && !plans.isEmpty();
       if (more) {
         break;

@@ -108,7 +108,7 @@ public final class NodeQueryHandler {
     return byDevice
         .computeIfAbsent(
             target.isShared() ? List.of(target.device(), target.settings()) : ref,
-            first -> devices.diagnose(check.withRoutine(true)))
+            first -> devices.diagnose(check.withRoutine(true), tasks.peers(check, loop.now())))
         .thenApply(diagnosis -> new Result(ref, loop.since(began), null, diagnosis));
   }
 }

@@ -32,8 +32,10 @@ public interface Devices {
   /**
    * Finds out for the doctor whether this node could operate a target. It changes nothing, and the
    * future never fails.
+   *
+   * @param peers the target's counterparts, which it may have to follow
    */
-  default CompletableFuture<Diagnosis> diagnose(Task check) {
+  default CompletableFuture<Diagnosis> diagnose(Task check, List<Upstream> peers) {
     return CompletableFuture.completedFuture(
         Diagnosis.of(Diagnosis.Kind.UNTRIED, "this node cannot examine devices"));
   }

@@ -9,8 +9,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param details one line for each thing that is missing, and otherwise one line
  * @param transience for a fence that works, why it could only be transient
+ * @param workload for a replicated workload that can be read, what else its driver found
  */
-public record Diagnosis(Kind kind, List<String> details, @Nullable Transience transience) {
+public record Diagnosis(
+    Kind kind,
+    List<String> details,
+    @Nullable Transience transience,
+    @Nullable WorkloadDiagnosis workload) {
   /** The first obstacle that was met. */
   public enum Kind {
     WORKS,
@@ -24,6 +29,10 @@ public record Diagnosis(Kind kind, List<String> details, @Nullable Transience tr
   }
 
   public static Diagnosis of(Kind kind, String detail) {
-    return new Diagnosis(kind, List.of(detail), null);
+    return new Diagnosis(kind, List.of(detail), null, null);
+  }
+
+  public Diagnosis withWorkload(WorkloadDiagnosis found) {
+    return new Diagnosis(kind, details, transience, found);
   }
 }

@@ -1,5 +1,7 @@
 package io.fenceline.server.devices;
 
+import io.fenceline.driver.Ability;
+import io.fenceline.driver.Call;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Device;
@@ -8,6 +10,8 @@ import io.fenceline.driver.Driver;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.Replication;
+import io.fenceline.driver.Upstream;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.engine.port.Diagnosis;
 import io.fenceline.engine.port.TargetRef;
@@ -33,6 +37,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -110,19 +115,27 @@ public final class DriverDevices implements Devices, AutoCloseable {
    * driver. The check's own result is used only if the diagnosis did not end in time.
    */
   @Override
-  public CompletableFuture<Diagnosis> diagnose(Task check) {
+  public CompletableFuture<Diagnosis> diagnose(Task check, List<Upstream> peers) {
     if (!drivers.containsKey(check.target().driver())) {
       return CompletableFuture.completedFuture(
           Diagnosis.of(Diagnosis.Kind.NO_DRIVER, check.target().driver()));
     }
     CompletableFuture<Diagnosis> found = new CompletableFuture<>();
+    WorkloadInspector inspector = new WorkloadInspector();
+    Predicate<Diagnosis> isInspected =
+        diagnosis ->
+            diagnosis.kind() == Diagnosis.Kind.WORKS
+                && check.target().isFence()
+                && check.target().can(Ability.REPLICATION);
     DeviceWork work =
         (device, host, deadline) -> {
-          Diagnosis diagnosis =
-              TargetDiagnosis.diagnose(
-                  device, check.target(), DriverInvocation.call(check, deadline), host);
+          Call call = DriverInvocation.call(check, deadline);
+          Diagnosis diagnosis = TargetDiagnosis.diagnose(device, check.target(), call, host);
           if (!deadline.expired()) {
             found.complete(diagnosis);
+            if (isInspected.test(diagnosis) && device instanceof Replication workload) {
+              inspector.inspect(workload, call, peers, host);
+            }
           }
           return diagnosis.kind() == Diagnosis.Kind.SILENT
               ? CallResult.noAnswer(check.action(), check.began(), "")
@@ -132,7 +145,12 @@ public final class DriverDevices implements Devices, AutoCloseable {
         .thenApply(result -> Objects.requireNonNull(result.reading()))
         .thenApply(
             reading ->
-                found.getNow(TargetDiagnosis.unreadable(reading.answered(), reading.detail())));
+                found.getNow(TargetDiagnosis.unreadable(reading.answered(), reading.detail())))
+        .thenApply(
+            diagnosis ->
+                isInspected.test(diagnosis)
+                    ? diagnosis.withWorkload(inspector.result())
+                    : diagnosis);
   }
 
   @Override

@@ -37,7 +37,7 @@ final class TargetDiagnosis {
             .map(host::clean)
             .toList();
     if (!secrets.isEmpty()) {
-      return new Diagnosis(Diagnosis.Kind.NO_SECRET, secrets, null);
+      return new Diagnosis(Diagnosis.Kind.NO_SECRET, secrets, null, null);
     }
     try {
       device.findPrograms(call);
@@ -59,7 +59,8 @@ final class TargetDiagnosis {
         List.of(host.clean(reading.detail())),
         transience
             .map(it -> new Transience(host.clean(it.cause()), host.clean(it.mend())))
-            .orElse(null));
+            .orElse(null),
+        null);
   }
 
   static Diagnosis unreadable(boolean answered, String detail) {

@@ -57,6 +57,7 @@ public record DoctorReport(
               .check(found.plans()));
     }
     all.addAll(DeviceChecks.check(found.rows()));
+    all.addAll(WorkloadChecks.check(found.rows()));
     all.addAll(SiteSettingsChecks.check(found.rows(), drivers));
     return new DoctorReport(
         cluster.node(),

@@ -140,7 +140,7 @@ class DoctorReportTest {
   private List<Code> judgeTransient(String... targets) {
     Site site = plan.site(new SiteName("dc1"));
     Diagnosis passing =
-        new Diagnosis(Diagnosis.Kind.WORKS, List.of("on"), new Transience("cause", "mend"));
+        new Diagnosis(Diagnosis.Kind.WORKS, List.of("on"), new Transience("cause", "mend"), null);
     List<DiagnosisResults.Row> rows = new ArrayList<>();
     for (String target : targets) {
       for (NodeName node : List.of(DC1, DC2)) {
