@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.status.Lease;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.lab.support.ClusterWaits;
 import io.fenceline.lab.support.Deployment;
 import io.fenceline.lab.support.NodeProcess;
 import io.fenceline.lab.support.Nodes;
@@ -33,7 +34,7 @@ abstract class LoopbackTestBase {
   @RegisterExtension
   final TestExecutionExceptionHandler explanation =
       (context, thrown) -> {
-        if (nodes != null && !(thrown instanceof Nodes.Unmet)) {
+        if (nodes != null && !(thrown instanceof ClusterWaits.Unmet)) {
           thrown.addSuppressed(new AssertionError(nodes.report()));
         }
         throw thrown;

@@ -19,7 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * Lets the test connect from an address inside the lab. The way in is a Unix socket, so the host
  * needs no route or interface, and all clients share the test's clock.
  */
-final class Clients implements AutoCloseable {
+public final class Clients implements AutoCloseable {
   private record Route(String from, String to, int port) {}
 
   private final Namespaces machine;
@@ -27,7 +27,7 @@ final class Clients implements AutoCloseable {
   private final Map<Route, ServerSocketChannel> tunnels = new ConcurrentHashMap<>();
   private final Set<SocketChannel> open = ConcurrentHashMap.newKeySet();
 
-  Clients(Network network, Path directory, List<String> addresses) {
+  public Clients(Network network, Path directory, List<String> addresses) {
     machine = network.newMachine("clients", addresses);
     door = directory.resolve("relay.sock");
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
@@ -50,14 +50,14 @@ final class Clients implements AutoCloseable {
   }
 
   /** A loopback HOST:PORT whose connections come out at one address and go to another. */
-  String tunnel(String from, String to, int port) {
+  public String tunnel(String from, String to, int port) {
     ServerSocketChannel mouth =
         tunnels.computeIfAbsent(new Route(from, to, port), this::openTunnel);
     return "127.0.0.1:" + mouth.socket().getLocalPort();
   }
 
   /** Ends every database connection, so that no client waits out a server that has lost power. */
-  void hangUp() {
+  public void hangUp() {
     open.forEach(Clients::shut);
   }
 

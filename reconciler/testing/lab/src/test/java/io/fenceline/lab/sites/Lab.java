@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 public final class Lab implements AutoCloseable {
   public static final String PLAN = "erp-db";
   private static final int WITNESS = 9;
-  static final int API_PORT = 8420;
+  public static final int API_PORT = 8420;
 
   public final Nodes nodes = new Nodes();
   private final Deque<Runnable> cleanUp = new ArrayDeque<>();
@@ -139,11 +139,11 @@ public final class Lab implements AutoCloseable {
                   sites.stream().filter(each -> each.db(index) == db).findFirst().orElseThrow();
               return jdbcUrl(site, db);
             },
-            sites.stream().map(site -> site.db(index)).toArray(PostgresServer[]::new)));
+            sites.stream().map(site -> site.db(index)).toList()));
   }
 
   WritingClient write(Site from, Site to) {
-    return started(WritingClient.start(db -> jdbcUrl(from, to), to.db()));
+    return started(WritingClient.start(db -> jdbcUrl(from, to), List.of(to.db())));
   }
 
   public String jdbcUrl(Site from, Site to) {

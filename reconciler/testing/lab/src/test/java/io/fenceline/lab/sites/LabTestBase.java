@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.Api;
+import io.fenceline.lab.support.ClusterWaits;
 import io.fenceline.lab.support.Nodes;
 import io.fenceline.lab.support.TestFiles;
 import io.fenceline.model.state.HistoryEntry;
@@ -45,7 +46,7 @@ abstract class LabTestBase {
   final TestExecutionExceptionHandler explanation =
       (context, thrown) -> {
         failed = context.getDisplayName();
-        if (!(thrown instanceof Nodes.Unmet)) {
+        if (!(thrown instanceof ClusterWaits.Unmet)) {
           thrown.addSuppressed(new AssertionError(nodes.report()));
         }
         throw thrown;

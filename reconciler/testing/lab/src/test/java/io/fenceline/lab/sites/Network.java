@@ -7,14 +7,14 @@ import java.util.List;
 /** One router, with a cable to every machine. Faults are rules in it that drop packets silently. */
 public final class Network implements AutoCloseable {
   /** The test's own address, which no fault cuts off. */
-  static final String OPERATOR = "10.8.0.50";
+  public static final String OPERATOR = "10.8.0.50";
 
   private static final String GATEWAY = "10.255.0.1";
 
   private final Namespaces router = Namespaces.create();
   private final List<Fault> faults = new ArrayList<>();
 
-  Network() {
+  public Network() {
     router.tune("ipv4/ip_forward", "1");
     // A machine with no power is silent, where a missing route would be an answer.
     router.ip("addr add " + GATEWAY + "/32 dev lo\nroute add blackhole default");
@@ -34,7 +34,7 @@ public final class Network implements AutoCloseable {
   }
 
   /** A new machine, plugged in under a name of at most 15 characters. */
-  Namespaces newMachine(String name, List<String> addresses) {
+  public Namespaces newMachine(String name, List<String> addresses) {
     Namespaces machine = Namespaces.create();
     router.wire(name, machine, "eth0");
     StringBuilder own = new StringBuilder("link set dev eth0 up\n");
@@ -48,7 +48,7 @@ public final class Network implements AutoCloseable {
     return machine;
   }
 
-  void unplug(String name) {
+  public void unplug(String name) {
     router.ip("link delete dev " + name);
   }
 

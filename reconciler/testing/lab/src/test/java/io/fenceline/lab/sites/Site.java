@@ -36,11 +36,11 @@ public final class Site implements AutoCloseable {
     bmc = new IpmiSim(directory, bmcAddress(), 623, controller::enter, this::switchPower);
   }
 
-  static String hostAddress(int number) {
+  public static String hostAddress(int number) {
     return "10." + number + ".0.11";
   }
 
-  static String clientAddress(int number) {
+  public static String clientAddress(int number) {
     return "10." + number + ".0.50";
   }
 

@@ -7,37 +7,64 @@ import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.store.Json;
 import io.fenceline.model.state.HistoryEntry;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 import tools.jackson.databind.JsonNode;
 
 /** One node's HTTP API. */
-public record Api(URI url, String token, Duration patience) {
+public record Api(URI url, String token, Duration patience, HttpClient http) {
   public static final String PLANS = "/api/v1/availability-plans/";
 
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(60);
-  private static final HttpClient HTTP =
-      HttpClient.newBuilder()
-          .version(HttpClient.Version.HTTP_1_1)
-          .proxy(HttpClient.Builder.NO_PROXY)
-          .connectTimeout(Duration.ofSeconds(5))
-          .build();
+  private static final HttpClient PLAIN = client().build();
 
   public Api(URI url, String token) {
-    this(url, token, REQUEST_TIMEOUT);
+    this(url, token, REQUEST_TIMEOUT, PLAIN);
+  }
+
+  /** The same node, whose certificate is from the authority in this PEM file. */
+  public Api trusting(Path authority) {
+    try (InputStream pem = Files.newInputStream(authority)) {
+      KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
+      store.load(null, null);
+      store.setCertificateEntry(
+          "ca", CertificateFactory.getInstance("X.509").generateCertificate(pem));
+      TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+      trust.init(store);
+      SSLContext tls = SSLContext.getInstance("TLS");
+      tls.init(null, trust.getTrustManagers(), null);
+      return new Api(url, token, patience, client().sslContext(tls).build());
+    } catch (IOException | GeneralSecurityException e) {
+      throw new IllegalStateException("cannot trust " + authority, e);
+    }
+  }
+
+  private static HttpClient.Builder client() {
+    return HttpClient.newBuilder()
+        .version(HttpClient.Version.HTTP_1_1)
+        .proxy(HttpClient.Builder.NO_PROXY)
+        .connectTimeout(Duration.ofSeconds(5));
   }
 
   /** The same node, with another time-out for each request. */
   public Api within(Duration timeout) {
-    return new Api(url, token, timeout);
+    return new Api(url, token, timeout, http);
   }
 
   /** An answer of any status. */
@@ -100,9 +127,9 @@ public record Api(URI url, String token, Duration patience) {
         .header("Authorization", "Bearer " + token);
   }
 
-  private static Answer send(HttpRequest.Builder request) {
+  private Answer send(HttpRequest.Builder request) {
     try {
-      HttpResponse<String> reply = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      HttpResponse<String> reply = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
       return new Answer(reply.statusCode(), reply.body());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -104,7 +104,7 @@ public final class NodeProcess implements AutoCloseable {
   public int awaitExit() {
     return started()
         .onExit()
-        .orTimeout(Nodes.WAIT_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
+        .orTimeout(ClusterWaits.WAIT_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
         .join()
         .exitValue();
   }

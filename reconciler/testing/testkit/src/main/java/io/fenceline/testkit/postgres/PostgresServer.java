@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  * One server in a temporary directory, run as the postgres user when the test is root. It trusts
  * every connection. Its superuser and database are both {@code postgres}.
  */
-public final class PostgresServer implements AutoCloseable {
+public final class PostgresServer implements Database, AutoCloseable {
   static final Duration WAIT_TIMEOUT = Duration.ofSeconds(90);
 
   private final ServerLocation location;
@@ -131,10 +131,12 @@ public final class PostgresServer implements AutoCloseable {
     return home;
   }
 
+  @Override
   public String address() {
     return location.address();
   }
 
+  @Override
   public int port() {
     return location.port();
   }
@@ -259,6 +261,7 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /** Runs SQL over the Unix socket, which no network fault cuts. Gives a line a row. */
+  @Override
   public String query(String sql) {
     return run(
         "psql",

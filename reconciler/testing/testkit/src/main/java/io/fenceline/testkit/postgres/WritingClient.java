@@ -16,7 +16,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 
 /** Writes to every server at once, a thread each, so that two writers would be caught. */
 public final class WritingClient implements AutoCloseable {
@@ -28,30 +28,32 @@ public final class WritingClient implements AutoCloseable {
   private static final AtomicLong IDS = new AtomicLong();
 
   private final Collection<Write> acknowledged = new ConcurrentLinkedQueue<>();
-  private final Function<PostgresServer, String> jdbcUrl;
   private final List<Thread> threads;
   private volatile boolean closed;
 
   /**
    * An acknowledged write. It committed between the two times, which are {@link System#nanoTime}'s.
    */
-  public record Write(long id, PostgresServer server, long sentNanos, long acknowledgedNanos) {}
+  public record Write(long id, Database server, long sentNanos, long acknowledgedNanos) {}
 
-  private WritingClient(Function<PostgresServer, String> jdbcUrl, PostgresServer... servers) {
-    this.jdbcUrl = jdbcUrl;
+  private <S extends Database> WritingClient(Function<S, String> jdbcUrl, List<S> servers) {
     threads =
-        Stream.of(servers)
-            .map(server -> new Thread(() -> keepWriting(server), "writer-" + server.port()))
+        servers.stream()
+            .map(
+                server ->
+                    new Thread(
+                        () -> keepWriting(server, () -> jdbcUrl.apply(server)),
+                        "writer-" + server.port()))
             .toList();
   }
 
   public static WritingClient start(PostgresServer... servers) {
-    return start(PostgresServer::jdbcUrl, servers);
+    return start(PostgresServer::jdbcUrl, List.of(servers));
   }
 
   /** Reaches each server at the URL given for it, which must already have a query part. */
-  public static WritingClient start(
-      Function<PostgresServer, String> jdbcUrl, PostgresServer... servers) {
+  public static <S extends Database> WritingClient start(
+      Function<S, String> jdbcUrl, List<S> servers) {
     WritingClient client = new WritingClient(jdbcUrl, servers);
     client.threads.forEach(thread -> thread.setDaemon(true));
     client.threads.forEach(Thread::start);
@@ -64,7 +66,7 @@ public final class WritingClient implements AutoCloseable {
   }
 
   /** Waits until a server has acknowledged this many writes that were sent from now on. */
-  public void awaitWrites(PostgresServer server, int count) {
+  public void awaitWrites(Database server, int count) {
     long now = System.nanoTime();
     await("writes on port " + server.port())
         .atMost(PostgresServer.WAIT_TIMEOUT)
@@ -78,7 +80,7 @@ public final class WritingClient implements AutoCloseable {
   }
 
   /** The writes acknowledged so far that a server does not have. */
-  public List<Write> missingFrom(PostgresServer server) {
+  public List<Write> missingFrom(Database server) {
     List<Write> expected = acknowledged();
     Set<Long> present =
         server.query("select id from writes").lines().map(Long::valueOf).collect(toSet());
@@ -86,8 +88,8 @@ public final class WritingClient implements AutoCloseable {
   }
 
   /** The servers that took writes, in turn. Two that wrote at once alternate many times. */
-  public List<PostgresServer> writersInTurn() {
-    List<PostgresServer> turns = new ArrayList<>();
+  public List<Database> writersInTurn() {
+    List<Database> turns = new ArrayList<>();
     for (Write write : acknowledged) {
       if (turns.isEmpty() || turns.get(turns.size() - 1) != write.server()) {
         turns.add(write.server());
@@ -96,11 +98,10 @@ public final class WritingClient implements AutoCloseable {
     return turns;
   }
 
-  private void keepWriting(PostgresServer server) {
+  private void keepWriting(Database server, Supplier<String> jdbcUrl) {
     while (writing()) {
       try (Connection connection =
-              DriverManager.getConnection(
-                  jdbcUrl.apply(server) + "&connectTimeout=2&socketTimeout=10");
+              DriverManager.getConnection(jdbcUrl.get() + "&connectTimeout=2&socketTimeout=10");
           PreparedStatement insert = connection.prepareStatement("insert into writes values (?)")) {
         while (writing()) {
           write(server, insert);
@@ -111,7 +112,7 @@ public final class WritingClient implements AutoCloseable {
     }
   }
 
-  private void write(PostgresServer server, PreparedStatement insert) throws SQLException {
+  private void write(Database server, PreparedStatement insert) throws SQLException {
     long id = IDS.incrementAndGet();
     long sentNanos = System.nanoTime();
     insert.setLong(1, id);

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * not set up. Its disk is an overlay on the {@link DebianRoot}, and only that outlasts a power cut.
  * Each boot runs inside {@link Namespaces}, so its processes and mounts end with this JVM.
  */
-public final class SystemdHost implements AutoCloseable {
+public class SystemdHost implements AutoCloseable {
   /** Where a host sees its {@link #shared} directory. */
   public static final String SHARED = "/srv/shared";
 
