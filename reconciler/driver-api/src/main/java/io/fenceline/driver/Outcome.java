@@ -1,7 +1,13 @@
 package io.fenceline.driver;
 
-/** How a change ended. It is never proof: the engine reads the device back. */
-public record Outcome(Kind kind, String detail) {
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a change ended. It is never proof: the engine reads the device back.
+ *
+ * @param progress present with {@link Kind#IN_PROGRESS}
+ */
+public record Outcome(Kind kind, String detail, @Nullable Progress progress) {
   /** The engine retries each kind at its own rate. */
   public enum Kind {
     DONE,
@@ -11,7 +17,17 @@ public record Outcome(Kind kind, String detail) {
     FAILED,
     UNSUPPORTED,
     /** Following the owner would discard writes, and nobody has agreed to that. */
-    DIVERGED
+    DIVERGED,
+    /** From {@link Standby#standbyInSteps} only: the work goes on, and needs another call. */
+    IN_PROGRESS
+  }
+
+  public Outcome(Kind kind, String detail) {
+    this(kind, detail, null);
+  }
+
+  public static Outcome inProgress(Progress progress) {
+    return new Outcome(Kind.IN_PROGRESS, progress.describe(), progress);
   }
 
   public static Outcome done(String detail) {

@@ -23,7 +23,9 @@ public record Reading(
     /** UNKNOWN because of a setting or a login, so the workload may well be serving. */
     MISCONFIGURED,
     /** NOT_FENCED and it said that it is a primary, or UNKNOWN and it would start as one. */
-    PRIMARY
+    PRIMARY,
+    /** UNKNOWN because the workload has no data, and a standby could be built in its place. */
+    EMPTY
   }
 
   public Reading(FenceState state, boolean durable, boolean answered, String detail) {
@@ -69,6 +71,14 @@ public record Reading(
   /** A workload is stopped, waits for its permit, and would start as a primary. */
   public static Reading stoppedPrimary(String detail) {
     return new Reading(FenceState.UNKNOWN, false, false, detail, Qualifier.PRIMARY, null);
+  }
+
+  /**
+   * A workload is not running and has no data. That is no proof of a fence, since its disk may only
+   * be out of sight. See {@link Standby#sealEmpty}.
+   */
+  public static Reading empty(String detail) {
+    return new Reading(FenceState.UNKNOWN, false, false, detail, Qualifier.EMPTY, null);
   }
 
   public Reading withDetail(String value) {

@@ -7,6 +7,10 @@ public record StandbyRoute(Kind kind, String detail) {
     REJOIN,
     REWIND,
     REBUILD,
-    UNKNOWN
+    UNKNOWN,
+    /** It has no data, so the owner is copied and nothing is discarded. */
+    BUILD,
+    /** The work would fail, for the reason in the detail. */
+    BLOCKED
   }
 }

@@ -12,6 +12,9 @@ import java.time.Duration;
 
 /** Decides when a device call that did not succeed is made again. */
 public final class RetrySchedule {
+  /** Limits the writes to the store, however quickly a driver reports its progress. */
+  private static final Duration PAUSE_BETWEEN_STEPS = Duration.ofSeconds(1);
+
   private RetrySchedule() {}
 
   /**
@@ -50,6 +53,9 @@ public final class RetrySchedule {
     Attempt last = known.attemptSince(action, since).orElse(null);
     if (last == null || site.isUnderWay(target, action) || hasChangedSinceAttempt(known, action)) {
       return true;
+    }
+    if (last.is(Outcome.Kind.IN_PROGRESS)) {
+      return context.timedOut(last.ended(), PAUSE_BETWEEN_STEPS);
     }
     return context.timedOut(
         last.ended(),

@@ -204,7 +204,12 @@ public final class SiteEvidence {
    */
   public boolean needsRelease(Target fence) {
     boolean hostAnswers =
-        fence.layer() == Layer.POWER && site.workloads().stream().anyMatch(this::proves);
+        fence.layer() == Layer.POWER
+            && site.workloads().stream()
+                .anyMatch(
+                    workload ->
+                        proves(workload)
+                            || (of(workload).readsEmpty() && canReach(workload, Action.CHECK)));
     return of(fence).reads(FenceState.FENCED)
         || (of(fence).reads(FenceState.UNKNOWN) && !hostAnswers);
   }

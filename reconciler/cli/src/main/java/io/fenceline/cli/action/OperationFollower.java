@@ -9,6 +9,7 @@ import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.PlanView;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.driver.Progress;
 import io.fenceline.engine.store.Json;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
@@ -68,12 +69,23 @@ public final class OperationFollower {
     Exit exit =
         poller.until(
             () -> poll(waitMode),
-            () -> "still in progress; if you press Ctrl-C, the operation continues",
+            () ->
+                copyProgress().orElse("still in progress")
+                    + "; if you press Ctrl-C, the operation continues",
             cause -> {
               screen.line("Lost contact: " + cause);
               return Exit.UNKNOWN;
             });
     return printResult(exit, exit == Exit.DONE ? epilogue : Epilogue.NONE);
+  }
+
+  /** The history has only each tenth of a long copy, and the status has the latest figure. */
+  private Optional<String> copyProgress() {
+    return Optional.ofNullable(status)
+        .filter(known -> !steps.isEmpty() && steps.get(0).site() != null)
+        .map(known -> known.as(PlanStatus.class).sites().get(steps.get(0).site()))
+        .map(PlanStatus.SiteStatus::standbyProgress)
+        .map(Progress::describe);
   }
 
   private Optional<Exit> poll(WaitMode waitMode) {

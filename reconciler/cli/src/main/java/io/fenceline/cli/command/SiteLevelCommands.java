@@ -141,12 +141,12 @@ final class SiteLevelCommands {
     }
   }
 
-  @Command(name = "standby", description = "Bring a fenced site back as a standby.")
+  @Command(name = "standby", description = "Make a fenced or empty site a standby.")
   static final class Standby extends OnSiteOfManyPlans {
     @Option(
         names = "--dry-run",
         description =
-            "Show whether the site would rejoin, be rewound or be rebuilt, and change nothing.")
+            "Show whether the site would rejoin, or be rewound, rebuilt or built, and change nothing.")
     private boolean dryRun;
 
     @Option(
@@ -157,7 +157,7 @@ final class SiteLevelCommands {
     @Option(
         names = "--timeout-seconds",
         paramLabel = "N",
-        description = "Give up after N seconds. Default: 600.")
+        description = "Give up after N seconds without progress. Default: 600.")
     private @Nullable Duration timeout;
 
     @Override

@@ -79,6 +79,9 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
     if (site.standbyStep() != null) {
       words.add("returning to standby (step: " + DisplayText.of(site.standbyStep()) + ")");
     }
+    if (site.standbyProgress() != null) {
+      words.add(site.standbyProgress().describe());
+    }
     if (site.preparing()) {
       words.add("being prepared");
     }

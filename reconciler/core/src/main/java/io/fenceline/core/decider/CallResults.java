@@ -288,6 +288,7 @@ final class CallResults {
     if (repeats
         || call.action() == Action.ROUTE
         || call.action() == Action.PROGRESS
+        || outcome.kind() == Outcome.Kind.IN_PROGRESS
         || outcome.kind() == Outcome.Kind.UNSUPPORTED) {
       return;
     }

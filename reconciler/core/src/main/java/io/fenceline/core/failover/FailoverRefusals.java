@@ -296,7 +296,9 @@ final class FailoverRefusals {
         context.plan().observesOnly()
             ? Remedy.check(plan, site.name())
                 .withAdvice("if it should not be running: stop it, then: ")
-            : Remedy.fence(plan, site.name()).withAdvice("if it should not be running: "));
+            : site.site().workloads().stream().anyMatch(workload -> site.of(workload).readsEmpty())
+                ? Remedy.standby(plan, site.name()).withAdvice("to build a standby there: ")
+                : Remedy.fence(plan, site.name()).withAdvice("if it should not be running: "));
   }
 
   static Finding readinessUnread(PlanName plan, SiteName site) {

@@ -39,7 +39,10 @@ public final class FollowOwnerRule implements Rule {
       if (site.of(workload)
           .attemptSince(Action.STANDBY, since)
           .filter(
-              attempt -> !attempt.is(Outcome.Kind.FAILED) && !attempt.is(Outcome.Kind.NO_ANSWER))
+              attempt ->
+                  !attempt.is(Outcome.Kind.FAILED)
+                      && !attempt.is(Outcome.Kind.NO_ANSWER)
+                      && !attempt.is(Outcome.Kind.IN_PROGRESS))
           .isEmpty()) {
         finished = false;
         if (site.of(workload).reads(FenceState.FENCED)

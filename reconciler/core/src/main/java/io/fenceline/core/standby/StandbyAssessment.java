@@ -15,6 +15,7 @@ import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
@@ -52,7 +53,7 @@ public final class StandbyAssessment {
     List<Finding> refusals = new ArrayList<>();
     if (operation != null) {
       refusals.add(Findings.busy(plan, operation));
-    } else if (context.state().phase() != Phase.ACTIVE) {
+    } else if (context.state().phase() != Phase.ACTIVE && !adoptionAwaitsBuild(context, site)) {
       refusals.add(Findings.wrongState(context, "a standby needs an active owner to follow"));
     }
     if (context.plan().observesOnly()) {
@@ -64,7 +65,10 @@ public final class StandbyAssessment {
     boolean switchedOnForAnother =
         site.owesFence()
             && site.anyShared(power -> power.others().any(SharedDeviceUsage::returningToStandby));
-    if (!site.verdict().isFenced() && !site.readsOff() && !switchedOnForAnother) {
+    if (!site.verdict().isFenced()
+        && !site.readsOff()
+        && !switchedOnForAnother
+        && !canBeBuilt(site)) {
       refusals.add(StandbyFindings.notFenced(plan, site));
     }
     if (site.site().workloadLevel().isEmpty()) {
@@ -77,6 +81,25 @@ public final class StandbyAssessment {
     return refusals;
   }
 
+  static boolean isEmpty(SiteEvidence site, Target workload) {
+    return workload.can(Ability.STANDBY) && site.of(workload).readsEmpty();
+  }
+
+  /** Whether the site lacks proof of a fence only because a workload has no data. */
+  public static boolean canBeBuilt(SiteEvidence site) {
+    List<Target> level = site.site().workloadLevel().map(Level::targets).orElse(List.of());
+    return level.stream().anyMatch(target -> isEmpty(site, target))
+        && level.stream().allMatch(target -> isEmpty(site, target) || site.proves(target))
+        && !site.workloadIsActive();
+  }
+
+  /** A new plan whose initial owner is running, and whose other site has no data yet. */
+  private static boolean adoptionAwaitsBuild(PlanContext context, SiteEvidence site) {
+    return context.state().phase() == Phase.PENDING
+        && canBeBuilt(site)
+        && context.at(context.plan().initialOwner()).workloadIsActive();
+  }
+
   /** What the readings alone show of a return to standby. {@code DryRuns} adds the steps. */
   public static DryRun assess(
       PlanContext context, SiteEvidence site, Command.ReturnToStandby command, Tick fresh) {
@@ -84,7 +107,10 @@ public final class StandbyAssessment {
     List<String> risks = new ArrayList<>();
     for (Target workload : site.site().workloads(Ability.STANDBY)) {
       StandbyRoute route = route(site, workload, fresh);
-      if (route.kind() != StandbyRoute.Kind.REJOIN && command.discardDiverged()) {
+      if (route.kind() == StandbyRoute.Kind.BLOCKED) {
+        blockers.add(StandbyFindings.blocked(context.name(), site.name(), workload, route));
+      } else if ((discardsHistory(route) || route.kind() == StandbyRoute.Kind.UNKNOWN)
+          && command.discardDiverged()) {
         risks.add(
             "any diverged history of %s/%s, of which a copy is kept: %s"
                 .formatted(site.name(), workload.name(), route.detail()));

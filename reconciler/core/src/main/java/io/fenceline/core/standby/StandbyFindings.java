@@ -1,5 +1,7 @@
 package io.fenceline.core.standby;
 
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.StandbyRoute;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.PlanContext;
@@ -13,6 +15,7 @@ import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.SiteTask;
 import io.fenceline.model.state.SiteTask.Step;
 import io.fenceline.model.state.Tick;
@@ -43,8 +46,34 @@ public final class StandbyFindings {
     return new Finding(
         Code.UNPROVEN,
         site.name(),
-        site.name() + " reads " + site.verdict().state() + ", and must read FENCED first",
+        site.name()
+            + " reads "
+            + site.verdict().state()
+            + ", and must read FENCED first"
+            + site.site().workloads().stream()
+                .filter(workload -> site.of(workload).reads(FenceState.UNKNOWN))
+                .map(
+                    workload ->
+                        "; " + workload.name() + ": " + site.of(workload).reading().detail())
+                .collect(Collectors.joining()),
         Remedy.fence(plan, site.name()));
+  }
+
+  public static Finding hasNoData(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.NOT_READY,
+        site,
+        site + " has no data. That is no proof of a fence, since its disk may not be mounted",
+        Remedy.standby(plan, site)
+            .withAdvice("if it should have data, mount its disk; otherwise, to copy the owner: "));
+  }
+
+  static Finding blocked(PlanName plan, SiteName site, Target workload, StandbyRoute route) {
+    return new Finding(
+        Code.DEVICE_FAILING,
+        site,
+        site + "/" + workload.name() + ": " + route.detail(),
+        Remedy.standby(plan, site).withAdvice("fix it, then: "));
   }
 
   static Finding noWorkloadLevel(SiteName site) {
@@ -83,6 +112,9 @@ public final class StandbyFindings {
         site.name(),
         "timed out while "
             + describe(task.step())
+            + (task.progress() == null || task.step() != Step.REJOIN
+                ? ""
+                : ", stuck at " + task.progress().last().describe())
             + problems
             + (plansOwedAFence.isEmpty()
                 ? ""

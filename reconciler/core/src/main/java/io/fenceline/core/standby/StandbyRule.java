@@ -41,14 +41,14 @@ public final class StandbyRule implements Rule {
     for (SiteEvidence site : draft.nonOwners()) {
       SiteTask task = site.state().task();
       if (task != null && task.command() instanceof Command.ReturnToStandby command) {
-        advance(draft, site, task, command);
+        advance(draft, site, StandbyProgress.record(draft, site, task), command);
       }
     }
   }
 
   private static void advance(
       Draft draft, SiteEvidence site, SiteTask task, Command.ReturnToStandby command) {
-    if (draft.timedOut(task.began(), command.timeout())) {
+    if (draft.timedOut(task.lastAdvanced(), command.timeout())) {
       draft.endTask(site.name(), Event.FAILED, StandbyFindings.timedOut(draft, site, task));
       return;
     }
@@ -62,7 +62,10 @@ public final class StandbyRule implements Rule {
     Tick since = task.stepBegan();
     StepResult result =
         switch (task.step()) {
-          case SHIELD -> raiseOwnerShields(draft, since);
+          case SHIELD ->
+              draft.state().phase().isSettled()
+                  ? raiseOwnerShields(draft, since)
+                  : awaitAdoption(draft, site, since);
           case STORAGE ->
               draft.plan().sharedStorage()
                   ? confirmStorageFence(draft, site, since)
@@ -107,6 +110,17 @@ public final class StandbyRule implements Rule {
     if (step != Step.STORAGE && step != Step.NETWORK) {
       draft.note(task.origin(), Event.PROGRESS, site.name(), StandbyFindings.describe(step));
     }
+  }
+
+  /** A new plan is adopted once this site reads as fenced. Only then is there an owner to copy. */
+  private static StepResult awaitAdoption(Draft draft, SiteEvidence site, Tick since) {
+    StepResult result = StepResult.WAITING;
+    for (Target workload : site.site().workloads(Ability.STANDBY)) {
+      if (site.of(workload).readsEmpty()) {
+        result = result.and(sealEmpty(draft, site, workload, since));
+      }
+    }
+    return result;
   }
 
   private static StepResult raiseOwnerShields(Draft draft, Tick since) {
@@ -194,10 +208,30 @@ public final class StandbyRule implements Rule {
         level.targets().stream()
             .filter(target -> !(site.provesDurably(target) && site.of(target).readSince(since)))
             .toList();
-    unproven.stream()
-        .filter(target -> RetrySchedule.isDueSoon(draft, site, target, Action.FENCE, since))
-        .forEach(target -> draft.want(site, target, Action.FENCE));
-    return unproven.isEmpty() ? StepResult.DONE : StepResult.WAITING;
+    StepResult result = StepResult.doneIf(unproven.isEmpty());
+    for (Target target : unproven) {
+      if (StandbyAssessment.isEmpty(site, target)) {
+        result = result.and(sealEmpty(draft, site, target, since));
+      } else if (RetrySchedule.isDueSoon(draft, site, target, Action.FENCE, since)) {
+        draft.want(site, target, Action.FENCE);
+      }
+    }
+    return result;
+  }
+
+  /** This is never done by itself: the proof is the reading that follows the call. */
+  private static StepResult sealEmpty(Draft draft, SiteEvidence site, Target workload, Tick since) {
+    Want want = Want.of(site.site(), workload, Action.SEAL_EMPTY);
+    if (site.of(workload)
+        .attemptSince(Action.SEAL_EMPTY, since)
+        .filter(last -> last.is(Outcome.Kind.FAILED) || last.is(Outcome.Kind.UNSUPPORTED))
+        .isPresent()) {
+      return StepResult.blockedBy(StandbyFindings.deviceFailure(draft, site, want, since));
+    }
+    if (RetrySchedule.isDueSoon(draft, site, workload, Action.SEAL_EMPTY, since)) {
+      draft.want(want);
+    }
+    return StepResult.WAITING;
   }
 
   private static StepResult rejoin(
@@ -209,7 +243,7 @@ public final class StandbyRule implements Rule {
               .withTimeout(command.timeout())
               .withDiscardDiverged(command.discardDiverged());
       Attempt last = site.of(workload).attemptSince(Action.STANDBY, since).orElse(null);
-      if (last == null || last.is(Outcome.Kind.NO_ANSWER)) {
+      if (last == null || last.is(Outcome.Kind.NO_ANSWER) || last.is(Outcome.Kind.IN_PROGRESS)) {
         if (RetrySchedule.isDueSoon(draft, site, workload, Action.STANDBY, since)) {
           draft.want(want);
         }

@@ -19,6 +19,14 @@
  * owes a fence, so the owner's shields stay up until the workload is proven to be a standby.
  * Diverged data is discarded only with {@code --discard-diverged}.
  *
+ * <p>A workload with no data proves nothing, and no fence changes that. In step WORKLOAD the
+ * operator's command has its driver seal the storage instead. It then reads as durably fenced like
+ * any half-rebuilt standby, before a network fence is released or the copy begins. In a new plan
+ * the seal comes first, and step SHIELD waits for the adoption that it allows.
+ *
+ * <p>A long REJOIN is a series of short calls, each of which reports progress ({@code
+ * StandbyProgress}). So a failover or a fence waits for one such call at most.
+ *
  * <p>A race: dc1's host is booting in step WORKLOAD when a failover starts. The revoke ends the
  * task. dc1 still owes the fence that was recorded before the power-on, so it counts as possibly
  * active, and the failover must fence it before the grant.

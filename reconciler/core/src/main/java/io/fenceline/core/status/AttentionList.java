@@ -2,6 +2,7 @@ package io.fenceline.core.status;
 
 import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.planchange.CommittedMoves;
+import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.core.standby.StandbyFindings;
 import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.FenceState;
@@ -163,6 +164,9 @@ final class AttentionList {
     }
     if (site.exposure().driftSince() != null) {
       findings.add(StatusFindings.drifted(context, site));
+    }
+    if (site.state().task() == null && StandbyAssessment.canBeBuilt(site)) {
+      findings.add(StandbyFindings.hasNoData(plan, name));
     }
     site.site().fences().stream()
         .filter(site::isMiswired)

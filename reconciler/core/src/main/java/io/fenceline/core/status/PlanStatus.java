@@ -1,6 +1,7 @@
 package io.fenceline.core.status;
 
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Progress;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.Generation;
@@ -88,6 +89,7 @@ public record PlanStatus(
    * One site.
    *
    * @param standbyStep the step of a return to standby that is under way
+   * @param standbyProgress how far that step has got, if it copies or replays a lot of data
    * @param decommissioned whether an admin has declared that it will never return
    */
   public record SiteStatus(
@@ -102,6 +104,7 @@ public record PlanStatus(
       boolean preparing,
       boolean decommissioned,
       SiteTask.@Nullable Step standbyStep,
+      @Nullable Progress standbyProgress,
       Map<TargetName, TargetStatus> targets) {
 
     /** The required fences that control the workload itself, such as the database. */

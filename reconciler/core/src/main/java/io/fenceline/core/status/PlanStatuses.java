@@ -165,6 +165,9 @@ public final class PlanStatuses {
         site.state().preparing() != null,
         site.state().decommission() != null,
         task != null && site.state().isReturningToStandby() ? task.step() : null,
+        task != null && task.step() == SiteTask.Step.REJOIN && task.progress() != null
+            ? task.progress().last()
+            : null,
         targets);
   }
 

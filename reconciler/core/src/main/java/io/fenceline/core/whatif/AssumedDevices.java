@@ -181,7 +181,10 @@ public final class AssumedDevices {
     boolean booted =
         switchedOn.getOrDefault(site.name(), false)
             && (target.runOn() == Place.SITE || target.layer() == Layer.WORKLOAD);
-    boolean works = inDoubt ? !fails : booted || reading.state() != FenceState.UNKNOWN;
+    boolean works =
+        inDoubt
+            ? !fails
+            : booted || action == Action.SEAL_EMPTY || reading.state() != FenceState.UNKNOWN;
     anyCallFailed |= !works && target.role() != Target.Role.PROBE;
 
     if (action == Action.CHECK) {
@@ -236,6 +239,7 @@ public final class AssumedDevices {
     CallResult done = CallResult.of(now, Outcome.done(""), null);
     return switch (call.action()) {
       case FENCE, UNFENCE -> done.withReadBack(now, change(site, target, call.action(), before));
+      case SEAL_EMPTY -> done.withReadBack(now, change(site, target, Action.FENCE, before));
       case STANDBY -> CallResult.of(now, rejoin(call, target), null).withReadBack(now, before);
       case READINESS -> CallResult.of(now, readiness(site, target));
       case POSITION -> done.withValue(DETAIL);
@@ -264,6 +268,8 @@ public final class AssumedDevices {
     StandbyRoute route = StandbyAssessment.route(start.at(site), workload, fresh);
     if (StandbyAssessment.discardsHistory(route) && !call.discardDiverged()) {
       return Outcome.diverged(route.detail());
+    } else if (route.kind() == StandbyRoute.Kind.BLOCKED) {
+      return Outcome.failed(route.detail());
     }
     inStep.add(label(site, workload));
     return Outcome.done("");
@@ -379,6 +385,7 @@ public final class AssumedDevices {
     if (known.reads(FenceState.UNKNOWN)) {
       return target.layer() == Layer.WORKLOAD
           && target.runOn() == Place.SITE
+          && !known.readsEmpty()
           && !known.reading().isMisconfigured();
     }
     if (hasJustFailed(known, target, action)) {

@@ -127,6 +127,9 @@ final class DryRunSteps {
           step.apply(
               target.isShield() ? Kind.RAISE_SHIELD : Kind.FENCE, fence(site, target, label));
       case UNFENCE -> step.apply(Kind.UNFENCE, unfence(context, site, target, label));
+      case SEAL_EMPTY ->
+          step.apply(
+              Kind.FENCE, "seal the empty " + label + ", so that it can only become a standby");
       case CATCH_UP -> new Step(Kind.CATCH_UP, call.site(), null, catchUp(context, call));
       case STANDBY ->
           returning
@@ -212,16 +215,19 @@ final class DryRunSteps {
           case REJOIN -> Kind.REJOIN;
           case REWIND -> Kind.REWIND;
           case REBUILD -> Kind.REBUILD;
-          case UNKNOWN -> Kind.FOLLOW;
+          case BUILD -> Kind.BUILD;
+          case UNKNOWN, BLOCKED -> Kind.FOLLOW;
         };
     String verb = kind.name().toLowerCase(Locale.ROOT);
     String text;
-    if (kind == Kind.FOLLOW) {
+    if (route.kind() == StandbyRoute.Kind.BLOCKED) {
+      text = "stop, because " + label + " cannot be made a standby";
+    } else if (kind == Kind.FOLLOW) {
       text =
           mayDiscard
               ? "rejoin, rewind or rebuild " + label
               : "rejoin " + label + ", or stop if it has diverged";
-    } else if (kind == Kind.REJOIN || mayDiscard) {
+    } else if (!StandbyAssessment.discardsHistory(route) || mayDiscard) {
       text = verb + " " + label;
     } else {
       text =

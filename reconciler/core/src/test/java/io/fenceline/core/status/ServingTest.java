@@ -97,6 +97,7 @@ class ServingTest {
         false,
         false,
         null,
+        null,
         Map.of(new TargetName("it"), target));
   }
 }

@@ -117,6 +117,7 @@ public record DryRun(
     REJOIN,
     REWIND,
     REBUILD,
+    BUILD,
     RESTORE_POLICY,
     CHECK
   }

@@ -24,6 +24,8 @@ public enum Action {
   UNFENCE(Effect.FENCE_CHANGE),
   /** Makes a fenced workload follow the owner. */
   STANDBY(Effect.FENCE_CHANGE),
+  /** Reserves the storage of a workload that has no data, so that a standby can be built there. */
+  SEAL_EMPTY(Effect.FENCE_CHANGE),
   /** The three calls of a dead-man switch. */
   ARM(Effect.NODES_OWN),
   RENEW(Effect.NODES_OWN),

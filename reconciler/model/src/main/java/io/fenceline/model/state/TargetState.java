@@ -54,6 +54,10 @@ public record TargetState(
     return reading().state() == state;
   }
 
+  public boolean readsEmpty() {
+    return reading().qualifier() == Reading.Qualifier.EMPTY;
+  }
+
   public boolean readSince(Tick since) {
     return evidence != null && evidence.began().isAtLeast(since);
   }
@@ -73,7 +77,10 @@ public record TargetState(
 
   /** When the last change ended. A check that began earlier may have seen the device before it. */
   public Tick lastChanged() {
-    return ended(Action.FENCE).max(ended(Action.UNFENCE)).max(ended(Action.STANDBY));
+    return ended(Action.FENCE)
+        .max(ended(Action.UNFENCE))
+        .max(ended(Action.STANDBY))
+        .max(ended(Action.SEAL_EMPTY));
   }
 
   public TargetState withAttempt(Action action, @Nullable Attempt attempt) {

@@ -53,7 +53,7 @@ final class CallPools {
           // A failover waits for readings before it starts, and for each read-back.
           case CHECK, READINESS -> routine ? Urgency.ROUTINE : Urgency.FAILOVER;
           // A return to standby can copy a database for an hour, and no failover waits for it.
-          case ROUTE, STANDBY -> Urgency.ROUTINE;
+          case SEAL_EMPTY, ROUTE, STANDBY -> Urgency.ROUTINE;
           case INSTALL_GATE, PERMIT_STANDBY, REMOVE_GATE, RESTORE_POLICY -> Urgency.ROUTINE;
         };
     return pools.computeIfAbsent(

@@ -56,7 +56,9 @@ final class DriverInvocation {
       case READINESS -> as(ReadinessSource.class, source -> ready(source.readiness(call)));
       case FENCE -> as(Fence.class, fence -> outcome(fence.fence(call)));
       case UNFENCE -> as(Fence.class, fence -> outcome(fence.unfence(call)));
-      case STANDBY -> as(Standby.class, db -> outcome(db.standby(call, task.discardDiverged())));
+      case STANDBY ->
+          as(Standby.class, db -> outcome(db.standbyInSteps(call, task.discardDiverged())));
+      case SEAL_EMPTY -> as(Standby.class, db -> outcome(db.sealEmpty(call)));
       case ROUTE -> as(Standby.class, db -> route(db.route(call)));
       case POSITION -> as(Replication.class, db -> position(db.position(call)));
       case PROGRESS -> as(Replication.class, db -> progress(db.progress(call)));

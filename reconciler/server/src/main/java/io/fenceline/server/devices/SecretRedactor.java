@@ -2,6 +2,7 @@ package io.fenceline.server.devices;
 
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Progress;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.call.CallResult;
@@ -53,11 +54,19 @@ final class SecretRedactor implements Host {
     return new CallResult(
         result.began(),
         result.readBegan(),
-        outcome == null ? null : new Outcome(outcome.kind(), clean(outcome.detail())),
+        outcome == null
+            ? null
+            : new Outcome(outcome.kind(), clean(outcome.detail()), clean(outcome.progress())),
         reading == null ? null : reading.withDetail(clean(reading.detail())),
         readiness == null ? null : readiness.withDetail(clean(readiness.detail())),
         result.value(),
         result.overtaken());
+  }
+
+  private @Nullable Progress clean(@Nullable Progress progress) {
+    return progress == null
+        ? null
+        : new Progress(clean(progress.activity()), progress.doneBytes(), progress.totalBytes());
   }
 
   String clean(@Nullable String detail) {

@@ -75,6 +75,10 @@ function part(plan, name, site) {
   if (site.decommissioned) return badge('plain', 'Decommissioned');
   if (name === plan.operation?.to) return badge('busy', 'Taking over');
   if (plan.operation?.attested.includes(name)) return badge('warn', 'Attested down');
+  if (site.standby_progress) {
+    const { activity, done_bytes: done, total_bytes: total } = site.standby_progress;
+    return badge('busy', `Returning: ${activity}${total ? `, ${Math.floor(100 * done / total)}%` : ''}`);
+  }
   if (site.standby_step) return badge('busy', `Returning: ${site.standby_step.toLowerCase()}`);
   if (site.preparing) return badge('info', 'Being prepared');
   if (site.may_be_active) return badge('warn', 'May be active');

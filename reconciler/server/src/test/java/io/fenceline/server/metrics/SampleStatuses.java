@@ -65,6 +65,7 @@ public final class SampleStatuses {
             false,
             gone,
             null,
+            null,
             Map.of());
     return new PlanStatus(
         new PlanName(name),

@@ -4,6 +4,7 @@ import io.fenceline.model.command.Command;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Phase;
 import io.fenceline.sim.SimNode;
 import io.fenceline.sim.Simulation;
 import io.fenceline.sim.world.DeviceBehavior;
@@ -52,6 +53,7 @@ final class SiteFaults {
               "a site of faulty devices",
               context -> faultyFences(context, context.instance(), context.randomDuration())),
           new Disturbance("a crashed database", SiteFaults::crashedDatabase),
+          new Disturbance("a replaced disk", SiteFaults::replacedDisk),
           new Disturbance("broken replication", SiteFaults::brokenReplication),
           new Disturbance("a dark site that returns", SiteFaults::darkSite),
           new Disturbance(
@@ -218,6 +220,35 @@ final class SiteFaults {
         "crash of " + context.instance(),
         () -> database.setRunning(false),
         context.instance()::startIfPermitted);
+  }
+
+  /**
+   * A standby loses its data, and an operator builds it again. If the other faults defeat that, it
+   * is restored by hand in the end.
+   */
+  private static void replacedDisk(FaultContext context) {
+    SimInstance instance = context.instance();
+    SimDatabase database = instance.database();
+    SimDatabase owner =
+        context
+            .sim()
+            .state(instance.plan())
+            .filter(state -> state.phase() == Phase.ACTIVE && state.operation() == null)
+            .map(state -> context.sim().world().at(instance.plan(), state.upstream()).database())
+            .orElse(database);
+    if (owner.equals(database) || !owner.isPrimary() || database.isConfiguredAsPrimary()) {
+      return;
+    }
+    context.fault(
+        "an empty disk at " + instance,
+        database::erase,
+        () -> {
+          database.fillFrom(owner);
+          instance.startIfPermitted();
+        });
+    context.later(
+        context.upTo(Duration.ofSeconds(4)),
+        () -> context.submit(Command.ReturnToStandby.at(instance.site())));
   }
 
   private static void brokenReplication(FaultContext context) {

@@ -180,7 +180,8 @@ public final class DryRunPromise {
     return switch (step.kind()) {
       case RAISE_SHIELD, FENCE -> describe(Action.FENCE, step.site(), step.target());
       case UNFENCE -> describe(Action.UNFENCE, step.site(), step.target());
-      case FOLLOW, REJOIN, REWIND, REBUILD -> describe(Action.STANDBY, step.site(), step.target());
+      case FOLLOW, REJOIN, REWIND, REBUILD, BUILD ->
+          describe(Action.STANDBY, step.site(), step.target());
       case CATCH_UP -> describe(Action.CATCH_UP, step.site(), step.target());
       case RESTORE_POLICY -> describe(Action.RESTORE_POLICY, step.site(), step.target());
       case REVOKE -> "revoke";
@@ -189,9 +190,12 @@ public final class DryRunPromise {
     };
   }
 
-  /** A dry run does not say which workload catches up. */
+  /** A dry run does not say which workload catches up, and lists a seal as a fence. */
   private static String describe(Action action, SiteName site, @Nullable TargetName target) {
-    return action + " " + site + (action == Action.CATCH_UP ? "" : "/" + target);
+    return (action == Action.SEAL_EMPTY ? Action.FENCE : action)
+        + " "
+        + site
+        + (action == Action.CATCH_UP ? "" : "/" + target);
   }
 
   private Optional<HistoryEntry> ending(Reply reply) {

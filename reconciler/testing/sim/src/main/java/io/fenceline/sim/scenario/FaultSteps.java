@@ -83,6 +83,7 @@ final class FaultSteps {
       case "has-fixed-policy" -> host.setPolicyFixed(true);
       case "has-dead-switch" -> host.setDeadmanBroken(true);
       case "is-miswired" -> host.setMiswired(true);
+      case "gets-empty-disk" -> instance.database().erase();
       case "stops-database" -> instance.database().setRunning(false);
       case "starts-database" -> instance.startIfPermitted();
       case "stops-replicating" -> instance.database().setReplicationBroken(true);

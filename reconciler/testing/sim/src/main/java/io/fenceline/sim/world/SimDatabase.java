@@ -20,6 +20,15 @@ public final class SimDatabase {
   private boolean running = true;
   private boolean replicationBroken;
   private SiteName upstream;
+  private Disk disk = Disk.HAS_DATA;
+  private int copySteps;
+
+  /** What is where its data should be. It can run only if that is its data. */
+  public enum Disk {
+    HAS_DATA,
+    EMPTY,
+    SEALED
+  }
 
   SimDatabase(boolean primary, SiteName upstream) {
     this.configuredAsPrimary = primary;
@@ -43,7 +52,41 @@ public final class SimDatabase {
   }
 
   public void setRunning(boolean value) {
-    running = value;
+    running = value && disk == Disk.HAS_DATA;
+  }
+
+  public Disk disk() {
+    return disk;
+  }
+
+  /** Its disk is replaced by an empty one. */
+  public void erase() {
+    disk = Disk.EMPTY;
+    log.clear();
+    copySteps = 0;
+    running = false;
+    configuredAsPrimary = false;
+  }
+
+  void sealIfEmpty() {
+    disk = disk == Disk.EMPTY ? Disk.SEALED : disk;
+  }
+
+  /** Returns how many steps of a copy have been made. */
+  int copyStep() {
+    return ++copySteps;
+  }
+
+  /** Makes a database that has no data a stopped standby of another. */
+  public void fillFrom(SimDatabase source) {
+    if (disk != Disk.HAS_DATA) {
+      disk = Disk.HAS_DATA;
+      log.addAll(source.log);
+    }
+  }
+
+  boolean isReplicationBroken() {
+    return replicationBroken;
   }
 
   public void setReplicationBroken(boolean value) {
@@ -51,8 +94,10 @@ public final class SimDatabase {
   }
 
   void start(boolean primary) {
-    configuredAsPrimary = primary;
-    running = true;
+    if (disk == Disk.HAS_DATA) {
+      configuredAsPrimary = primary;
+      running = true;
+    }
   }
 
   void follow(SiteName site) {

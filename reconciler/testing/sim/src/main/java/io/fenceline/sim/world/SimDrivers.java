@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Progress;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Upstream;
@@ -14,9 +15,12 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Tick;
+import java.util.Optional;
 
 /** What each call does to the world, once it has reached its device. */
 final class SimDrivers {
+  private static final long COPY_STEPS = 6;
+
   private final SimWorld world;
 
   SimDrivers(SimWorld world) {
@@ -31,7 +35,15 @@ final class SimDrivers {
     if (PlanTemplate.hasWrongPort(task.target()) && task.action() != Action.CHECK) {
       return CallResult.error(task.action(), began, "it runs on another port");
     }
+    if (task.target().name().equals(PlanTemplate.DATABASE)
+        && database.disk() != SimDatabase.Disk.HAS_DATA) {
+      Optional<CallResult> result = callWithoutData(task, instance);
+      if (result.isPresent()) {
+        return result.get();
+      }
+    }
     return switch (task.action()) {
+      case SEAL_EMPTY -> done(task, database::sealIfEmpty);
       case CHECK -> CallResult.of(began, check(task.target(), instance));
       case FENCE, UNFENCE -> {
         change(task, instance);
@@ -82,6 +94,39 @@ final class SimDrivers {
       case STANDBY ->
           CallResult.of(began, standby(instance, upstream(task), task.discardDiverged()), null);
     };
+  }
+
+  /** Empty for a call that goes as it would with data. */
+  private Optional<CallResult> callWithoutData(Devices.Task task, SimInstance instance) {
+    boolean sealed = instance.database().disk() == SimDatabase.Disk.SEALED;
+    Tick began = task.began();
+    CallResult refused = CallResult.error(task.action(), began, "it has no data");
+    return Optional.ofNullable(
+        switch (task.action()) {
+          case CHECK ->
+              CallResult.of(
+                  began, sealed ? Reading.fenced(true, "sealed") : Reading.empty("it has no data"));
+          case FENCE -> sealed ? null : refused;
+          case UNFENCE, READINESS, CATCH_UP, POSITION, PROGRESS -> refused;
+          case ROUTE -> CallResult.of(began, Outcome.done("it has no data"), "BUILD");
+          case STANDBY ->
+              sealed ? CallResult.of(began, build(instance, upstream(task)), null) : refused;
+          default -> null;
+        });
+  }
+
+  /** A copy takes several calls, and stalls while replication is broken. */
+  private Outcome build(SimInstance standby, SimInstance owner) {
+    SimDatabase database = standby.database();
+    if (!owner.database().isPrimary() || !world.connects(standby, owner)) {
+      return Outcome.failed("the primary does not answer");
+    }
+    long steps = database.isReplicationBroken() ? 0 : database.copyStep();
+    if (steps < COPY_STEPS) {
+      return Outcome.inProgress(new Progress("copying", steps << 30, COPY_STEPS << 30));
+    }
+    database.fillFrom(owner.database());
+    return standby(standby, owner, false);
   }
 
   private static CallResult done(Devices.Task task, Runnable change) {
