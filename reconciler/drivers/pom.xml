@@ -79,5 +79,77 @@
         <surefire.excludes>**/redfish/CapturedDocumentsTest.java,**/*$*</surefire.excludes>
       </properties>
     </profile>
+    <!-- Repeats the PostgreSQL driver's tests on other versions than the machine's own. An empty data
+         directory names no programs, so they are also on PATH. -->
+    <profile>
+      <id>other-postgres-versions</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <skipOlderPostgres>true</skipOlderPostgres>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>postgres-18</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>**/postgres/*Test.java</includes>
+                  <reportNameSuffix>postgres-18</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <postgres.version>18</postgres.version>
+                  </systemPropertyVariables>
+                  <environmentVariables>
+                    <PATH>${env.PATH}:/var/cache/fenceline-tests/postgresql-18/bin:${user.home}/.cache/fenceline/postgresql-18/bin</PATH>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+              <execution>
+                <id>postgres-17</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <skip>${skipOlderPostgres}</skip>
+                  <includes>**/postgres/*Test.java</includes>
+                  <reportNameSuffix>postgres-17</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <postgres.version>17</postgres.version>
+                  </systemPropertyVariables>
+                  <environmentVariables>
+                    <PATH>${env.PATH}:/var/cache/fenceline-tests/postgresql-17/bin:${user.home}/.cache/fenceline/postgresql-17/bin</PATH>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+              <execution>
+                <id>postgres-14</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <skip>${skipOlderPostgres}</skip>
+                  <includes>**/postgres/*Test.java</includes>
+                  <reportNameSuffix>postgres-14</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <postgres.version>14</postgres.version>
+                  </systemPropertyVariables>
+                  <environmentVariables>
+                    <PATH>${env.PATH}:/var/cache/fenceline-tests/postgresql-14/bin:${user.home}/.cache/fenceline/postgresql-14/bin</PATH>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -166,8 +166,13 @@ final class PostgresPrograms {
     Installation known = installation;
     if (known == null || !known.version().equals(version)) {
       Path debian = Path.of("/usr/lib/postgresql", version, "bin");
+      Path redHat = Path.of("/usr/pgsql-" + version, "bin");
       Path bin =
-          Stream.concat(Subprocess.onPath("pg_ctl"), Stream.of(debian.resolve("pg_ctl")))
+          Stream.of(
+                  serverProgram().stream().map(server -> server.resolveSibling("pg_ctl")),
+                  Subprocess.onPath("pg_ctl"),
+                  Stream.of(debian.resolve("pg_ctl"), redHat.resolve("pg_ctl")))
+              .flatMap(programs -> programs)
               .flatMap(program -> realDirectoryOf(program).stream())
               .filter(home -> isVersion(home, version, deadline))
               .findFirst()
@@ -176,12 +181,23 @@ final class PostgresPrograms {
                       new ConfigurationException(
                           "PostgreSQL "
                               + version
-                              + "'s pg_ctl is neither on the node's PATH nor in "
-                              + debian));
+                              + "'s pg_ctl is not on the node's PATH, in "
+                              + debian
+                              + " or in "
+                              + redHat));
       known = new Installation(version, bin);
       installation = known;
     }
     return known.bin();
+  }
+
+  /** The program with which the server was last started, wherever that is installed. */
+  private Optional<Path> serverProgram() {
+    return directory
+        .read("postmaster.opts")
+        .map(line -> line.split(" \"|\n", 2)[0])
+        .filter(program -> program.matches("/[ -~]+"))
+        .map(Path::of);
   }
 
   private boolean isVersion(Path bin, String version, Deadline deadline) {

@@ -87,6 +87,20 @@ class RepeatedReadsTest {
     }
   }
 
+  @Test
+  void theServerAndTheDriversProgramsAreOfTheChosenVersion() {
+    String version = dc1.query("select current_setting('server_version_num')::int / 10000");
+    assertThat(version).isEqualTo(System.getProperty(PostgresServer.VERSION_PROPERTY, version));
+    Deadline deadline = call().deadline();
+    assertThat(
+            PostgresSites.instance(dc1)
+                .programs()
+                .postgres("pg_rewind", List.of("--version"), deadline)
+                .run(deadline)
+                .orThrow())
+        .contains("(PostgreSQL) " + version + ".");
+  }
+
   private static long logins(PostgresServer server) throws IOException {
     return logged(server, "application_name=fenceline");
   }

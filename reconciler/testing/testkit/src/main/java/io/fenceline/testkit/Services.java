@@ -57,6 +57,23 @@ public final class Services {
         chosen.isEmpty() ? System.getenv("HOME") + "/.cache" : chosen, "fenceline", name);
   }
 
+  /** The directory of a major version's programs: Debian's, or the one that .ci/install makes. */
+  public static Path postgresPrograms(String version) {
+    // Root's servers run as the postgres user, who cannot read root's home.
+    String folder = "postgresql-" + version;
+    Path installed = isRoot() ? Path.of("/var/cache/fenceline-tests", folder) : cacheFolder(folder);
+    return Stream.of(POSTGRES_VERSIONS.resolve(version), installed)
+        .map(prefix -> prefix.resolve("bin"))
+        .filter(bin -> Files.isExecutable(bin.resolve("pg_ctl")))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                missing(
+                    "PostgreSQL "
+                        + version
+                        + " is not installed: run .ci/install --long with micromamba"));
+  }
+
   /** Looks on PATH, in the system's directories, then in the newest PostgreSQL's. */
   public static Optional<Path> find(String name) {
     Stream<String> path =

@@ -28,6 +28,9 @@ import java.util.stream.Stream;
  * every connection. Its superuser and database are both {@code postgres}.
  */
 public final class PostgresServer implements Database, AutoCloseable {
+  /** The system property that chooses a major version, in place of the machine's own. */
+  public static final String VERSION_PROPERTY = "postgres.version";
+
   static final Duration WAIT_TIMEOUT = Duration.ofSeconds(90);
 
   private final ServerLocation location;
@@ -38,8 +41,12 @@ public final class PostgresServer implements Database, AutoCloseable {
   private PostgresServer(ServerLocation location) {
     this.location = location;
     try {
+      String version = System.getProperty(VERSION_PROPERTY);
       this.bin =
-          Objects.requireNonNull(Services.program("pg_ctl", "postgresql").toRealPath().getParent());
+          version != null
+              ? Services.postgresPrograms(version)
+              : Objects.requireNonNull(
+                  Services.program("pg_ctl", "postgresql").toRealPath().getParent());
       this.home = Files.createTempDirectory("fenceline-pg").toRealPath();
       if (Services.isRoot()) {
         Files.setOwner(
