@@ -251,7 +251,12 @@ final class CallResults {
     TargetState read =
         known.withEvidence(
             Evidence.afterReading(previous, reading, result.readBegan(), draft.now()));
-    return reading.state() == FenceState.FENCED ? read.withLastFenced(result.readBegan()) : read;
+    return switch (reading.state()) {
+      case FENCED -> read.withLastFenced(result.readBegan());
+      // Someone may have promoted it after it reported its last position, which is then not final.
+      case NOT_FENCED -> read.withAttempt(Action.POSITION, null);
+      case UNKNOWN -> read;
+    };
   }
 
   private static TargetState withReadiness(

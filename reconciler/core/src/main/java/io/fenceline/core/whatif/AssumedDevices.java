@@ -57,8 +57,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>a standby that is asked to catch up from a site whose network is fenced, since that may
  *       have cut it off before it had the last writes;
  *   <li>a shield that may have been up when its host went down, once the host has booted again;
- *   <li>another plan on a shared host, which must get ready for a power-on and is in trouble
- *       itself.
+ *   <li>another plan on a shared host, if it must get ready for a power-on and is in trouble
+ *       itself, or if it may fail over by itself and so allow a power-off.
  * </ul>
  */
 public final class AssumedDevices {
@@ -483,10 +483,35 @@ public final class AssumedDevices {
         (device, others) ->
             new OtherDeviceUsers(
                 others.usages().stream()
+                    .map(
+                        other ->
+                            leavesLostHost(device, other)
+                                ? other.withSiteUse(SharedDeviceUsage.SiteUse.LEAVING)
+                                : other)
                     .map(other -> cooperating(other).withOnGuard(getsOnGuard(device, other)))
                     .toList(),
                 null));
     return all;
+  }
+
+  /** If the node of a host that is to be fenced is silent, its other plans may fail over too. */
+  private boolean leavesLostHost(String device, SharedDeviceUsage other) {
+    boolean lost =
+        state.operation() != null
+            && start.allSites().stream()
+                .filter(site -> site.nodeIsSilent() && !state.isDestination(site.name()))
+                .flatMap(site -> site.site().sharedFences().stream())
+                .anyMatch(fence -> fence.device().equals(device));
+    if (!lost
+        || other.siteUse() != SharedDeviceUsage.SiteUse.OWNER
+        || other.whyNoAutomaticFailover() != null) {
+      return false;
+    }
+    String plan = "plan " + other.plan();
+    String label = plan + " leaves";
+    doubts.put(
+        label, new Doubt(label, plan + " fails over by itself", plan + " stays on the host"));
+    return !turnsOutBadly.test(label);
   }
 
   private boolean getsOnGuard(String device, SharedDeviceUsage other) {

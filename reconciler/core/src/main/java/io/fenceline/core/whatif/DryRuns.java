@@ -10,9 +10,7 @@ import io.fenceline.core.whatif.AssumedDevices.Doubt;
 import io.fenceline.core.whatif.WhatIf.Trace;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.Findings;
-import io.fenceline.kernel.OtherDeviceUsers;
 import io.fenceline.kernel.PlanContext;
-import io.fenceline.kernel.SharedDeviceUsage;
 import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
@@ -275,28 +273,9 @@ public final class DryRuns {
           .forEach(step -> conditions.putIfAbsent(step, bad.otherwise()));
     }
 
-    expected.stream()
-        .filter(this::mayBeFencedByAnotherPlan)
-        .forEach(step -> conditions.putIfAbsent(step, "no other plan is fencing it by then"));
-
     conditions.forEach(
         (step, condition) -> steps.set(steps.indexOf(step), step.onCondition(condition)));
     return steps;
-  }
-
-  /**
-   * Only one plan at a time calls a shared power device. If another is fencing it, is about to, or
-   * keeps retrying for a debt, this plan may only wait for the result.
-   */
-  private boolean mayBeFencedByAnotherPlan(Step step) {
-    if (step.kind() != DryRun.Kind.FENCE || step.target() == null) {
-      return false;
-    }
-    SiteEvidence site = start.at(step.site());
-    OtherDeviceUsers others = site.shared(site.site().target(step.target()).orElseThrow()).others();
-    return others.isChanging(Action.FENCE)
-        || others.any(SharedDeviceUsage::collectingDebt)
-        || others.any(usage -> usage.siteUse() == SharedDeviceUsage.SiteUse.LEAVING);
   }
 
   private List<Step> steps(Trace trace) {

@@ -129,8 +129,11 @@ public final class MirrorFeed {
               public void changed(List<Store.Change> changes) {
                 loop.run(
                     () -> {
-                      if (attempt == thisAttempt) {
-                        apply(changes, changes.get(changes.size() - 1).revision());
+                      // Applying a batch twice would take each state back to an older tick. That
+                      // restarts its timers, and a failover would then underrate its loss window.
+                      long upTo = changes.get(changes.size() - 1).revision();
+                      if (attempt == thisAttempt && upTo > mirror.revision()) {
+                        apply(changes, upTo);
                       }
                     });
               }

@@ -167,9 +167,11 @@ public record PlanEntry(
   }
 
   private Map<Tick, Duration> timersOf(PlanState next, Duration now) {
-    // If the tick has not risen, the store was restored from a snapshot. A tick that was seen
-    // before may now stand for another commit, so every timer starts again.
-    boolean continues = stored != null && stored.value().tick().isBefore(next.tick());
+    // If the state has changed and its tick has not risen, the store was restored from a snapshot.
+    // A tick that was seen before may now stand for another commit, so every timer starts again.
+    boolean continues =
+        stored != null
+            && (stored.value().tick().isBefore(next.tick()) || stored.value().equals(next));
     Map<Tick, Duration> seen = new HashMap<>();
     Timers.of(next)
         .forEach(tick -> seen.put(tick, continues ? timers.getOrDefault(tick, now) : now));

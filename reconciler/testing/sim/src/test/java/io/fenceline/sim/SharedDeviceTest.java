@@ -1,11 +1,9 @@
 package io.fenceline.sim;
 
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.Node;
 import io.fenceline.model.command.Command;
-import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.PlanName;
@@ -64,28 +62,6 @@ class SharedDeviceTest extends SharedHostFixture {
     submit(CRM, Command.Failover.to(DC2));
     await(() -> allActiveAt(DC2));
     assertThat(calls(DC1, Action.FENCE)).isEqualTo(1);
-  }
-
-  @Test
-  void aDryRunDoesNotPromiseAFenceThatAnotherPlanIsAlreadyTrying() {
-    start("", "name=crm");
-    hang(DC1);
-    sim.world().at(ERP, DC1).setBehavior(PlanTemplate.BMC, DeviceBehavior.DARK);
-    runSeconds(10);
-    Command.Failover attested =
-        Command.Failover.to(DC2).withAttestation(List.of(DC1), "it is down");
-    submit(CRM, Command.Failover.to(DC2).withAcceptDataLoss(true));
-    submit(ERP, attested);
-    await(() -> isActiveAt(ERP, DC2));
-    runSeconds(30);
-
-    DryRun dryRun = requireNonNull(submit(CRM, attested.withDryRun(true)).dryRun());
-
-    assertThat(dryRun.steps())
-        .filteredOn(step -> step.site().equals(DC1) && PlanTemplate.BMC.equals(step.target()))
-        .singleElement()
-        .satisfies(
-            step -> assertThat(step.onlyIf()).isEqualTo("no other plan is fencing it by then"));
   }
 
   @Test

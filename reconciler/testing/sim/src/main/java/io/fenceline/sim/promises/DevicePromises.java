@@ -116,8 +116,14 @@ final class DevicePromises {
     TargetState known = state.site(task.site()).target(task.target().name());
     boolean foundUp =
         Tick.ZERO.isBefore(known.configured()) && known.attempt(Action.FENCE).isEmpty();
+    // Nothing waits for an optional shield, so a grant can overtake its lowering.
+    boolean beforeGrant =
+        !task.target().required() && task.generation().isBelow(state.generation());
     Promise.A_NEEDED_SHIELD_IS_UP.require(
-        foundUp || since >= twoRechecks || !state.guard().equals(ShieldGuard.NOT_NEEDED),
+        foundUp
+            || beforeGrant
+            || since >= twoRechecks
+            || !state.guard().equals(ShieldGuard.NOT_NEEDED),
         () ->
             "that of "
                 + siteTruth.instance

@@ -51,6 +51,8 @@ public final class DryRunPromise {
   /** The calls that the plan was already making or retrying. The command does not cause those. */
   private final Set<String> underWay = new HashSet<>();
 
+  private final Set<String> sharedFencesUnderWay = new HashSet<>();
+
   /** Called just before the real command is submitted. */
   public DryRunPromise(Simulation sim, PlanName plan, DryRun dryRun) {
     this.sim = sim;
@@ -79,13 +81,22 @@ public final class DryRunPromise {
       }
     }
     for (Store.Entry entry :
-        sim.store()
-            .scan(StoreKeys.CALLS + plan + "/", null, Integer.MAX_VALUE, 0)
-            .join()
-            .entries()) {
+        sim.store().scan(StoreKeys.CALLS, null, Integer.MAX_VALUE, 0).join().entries()) {
       DeviceCall call = RecordCodec.decode(entry, CallRecord.class).value().call();
-      underWay.add(describe(call.action(), call.site(), call.target()));
+      String change = describe(call.action(), call.site(), call.target());
+      if (entry.key().startsWith(StoreKeys.CALLS + plan + "/")) {
+        underWay.add(change);
+      } else if (call.action() == Action.FENCE && isShared(state, call)) {
+        sharedFencesUnderWay.add(change);
+      }
     }
+  }
+
+  /** The simulated plans on a shared host give its site and its BMC the same names. */
+  private static boolean isShared(PlanState state, DeviceCall call) {
+    return Stream.ofNullable(state.plan().sites().get(call.site()))
+        .flatMap(site -> site.sharedFences().stream())
+        .anyMatch(fence -> fence.name().equals(call.target()));
   }
 
   /** Whether the real run was refused, has ended, or is blocked. */
@@ -136,6 +147,7 @@ public final class DryRunPromise {
         new ArrayList<>(
             changes(dryRun.steps().stream().filter(step -> step.onlyIf() == null).toList()));
     missing.removeAll(changesMade());
+    missing.removeAll(sharedFencesByAnyPlan());
     missing.removeAll(underWay);
     return missing;
   }
@@ -150,12 +162,14 @@ public final class DryRunPromise {
 
   private Set<String> changesMade() {
     Set<String> made = new LinkedHashSet<>();
+    Tick end = nextOperationBegan();
     List<Devices.Task> calls = sim.monitor().calls();
     for (Devices.Task task : calls.subList(callsBefore, calls.size())) {
       Action action = task.action();
       // A self-fence has no tick. The node makes it by itself, and not for this command.
       if (task.plan().equals(plan)
           && !task.began().equals(Tick.ZERO)
+          && task.began().isBefore(end)
           && (action.changes()
               || action == Action.CATCH_UP
               || action.effect() == Action.Effect.HARMLESS_CHANGE)) {
@@ -163,13 +177,41 @@ public final class DryRunPromise {
       }
     }
     for (HistoryEntry entry : history()) {
-      if (entry.event() == Event.REVOKED) {
+      if (!entry.tick().isBefore(end)) {
+        break;
+      } else if (entry.event() == Event.REVOKED) {
         made.add("revoke");
       } else if (entry.event() == Event.GRANTED) {
         made.add("grant to " + entry.site());
       }
     }
     return made;
+  }
+
+  /**
+   * A command can make an automatic failover possible, for example by starting a standby. Once the
+   * command has ended, that failover's changes are its own.
+   */
+  private Tick nextOperationBegan() {
+    return history().stream()
+        .dropWhile(entry -> entry.event() != Event.COMPLETED && entry.event() != Event.FAILED)
+        .filter(entry -> entry.event() == Event.STARTED)
+        .map(HistoryEntry::tick)
+        .findFirst()
+        .orElse(new Tick(Long.MAX_VALUE));
+  }
+
+  /**
+   * Only one plan at a time calls a shared power device, and its call serves them all. So a listed
+   * power-off counts as made if another plan was making it at the start, or has made it since.
+   */
+  private Set<String> sharedFencesByAnyPlan() {
+    Set<String> fired = new HashSet<>(sharedFencesUnderWay);
+    List<Devices.Task> calls = sim.monitor().calls();
+    calls.subList(callsBefore, calls.size()).stream()
+        .filter(task -> task.action() == Action.FENCE && task.target().isShared())
+        .forEach(task -> fired.add(describe(Action.FENCE, task.site(), task.target().name())));
+    return fired;
   }
 
   private static List<String> changes(List<DryRun.Step> steps) {
