@@ -24,7 +24,8 @@ final class ConfiguredSettings {
 
   /**
    * Reading pg_file_settings first also marks the changes that have not been reloaded as pending.
-   * The command line and the server's own overrides outrank the files.
+   * The command line and the server's own overrides outrank the files. The mark stays when a new
+   * line is deleted again, so such a one is ignored.
    */
   private static final String QUERY =
       """
@@ -33,7 +34,8 @@ final class ConfiguredSettings {
         'next', case when secret and next not in ('', '(disabled)') then 'set' when secret then '' else next end,
         'pending', pending))
       from (select s.name, s.setting now, s.name ~ '_command$|conninfo|passw|secret|[.]' secret,
-          s.pending_restart and s.source not in ('command line', 'override') pending,
+          s.pending_restart and s.source not in ('command line', 'override')
+            and (f.name is not null or s.source = 'configuration file') pending,
           case when s.source in ('command line', 'override') then s.setting
             else coalesce(f.setting, case when s.source = 'configuration file' then s.boot_val else s.setting end, '')
           end next

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
@@ -23,6 +24,10 @@ import java.util.stream.Stream;
  * It throws if this server does not answer. A peer that does not answer is a problem.
  */
 final class PeerCheck {
+  private static final List<String> PEER_SETTINGS =
+      Stream.concat(ConfiguredSettings.STANDBY_LIMITS.stream(), Stream.of("max_replication_slots"))
+          .toList();
+
   private final PostgresInstance instance;
   private final Call call;
   private final Deadline deadline;
@@ -56,14 +61,26 @@ final class PeerCheck {
       Conninfo link = ReplicationLink.of(instance, existing, call).conninfo();
       user = link.get("user").orElse(user);
       UpstreamServer server = UpstreamServer.of(instance, link, deadline).unpooled();
-      if (!server.replication().query(deadline, "IDENTIFY_SYSTEM").get(0).equals(systemId)) {
+      // One login for everything, since the peer may have only one WAL sender free.
+      List<String> answers =
+          server
+              .replication()
+              .query(
+                  deadline,
+                  Stream.concat(
+                          PEER_SETTINGS.stream().map(name -> "SHOW " + name),
+                          Stream.of("IDENTIFY_SYSTEM"))
+                      .toArray(String[]::new));
+      ToLongFunction<String> theirs =
+          name -> Long.parseLong(answers.get(PEER_SETTINGS.indexOf(name)));
+      if (!answers.get(PEER_SETTINGS.size()).equals(systemId)) {
         return List.of(
             cannotStream(
                 "the server at " + server.address() + " is of another cluster",
                 "correct with.host and with.port on " + peer + "'s target"));
       }
-      List<WorkloadProblem> problems = new ArrayList<>(lowLimits(server));
-      noFreeSlot(server).ifPresent(problems::add);
+      List<WorkloadProblem> problems = new ArrayList<>(lowLimits(theirs));
+      noFreeSlot(server, theirs.applyAsLong("max_replication_slots")).ifPresent(problems::add);
       return problems;
     } catch (DeviceException e) {
       return List.of(cannotStream(DeviceText.messageOf(e), fixForLogin(e, "replication", user)));
@@ -75,17 +92,20 @@ final class PeerCheck {
     List<WorkloadProblem> problems = new ArrayList<>();
     String user = instance.server().superuser(deadline);
     try {
-      UpstreamServer server =
-          UpstreamServer.of(instance, ReplicationLink.current(instance, call).conninfo(), deadline)
-              .unpooled();
-      if (server.replication().query(deadline, "SHOW full_page_writes").get(0).equals("off")) {
+      Conninfo link = ReplicationLink.current(instance, call).conninfo();
+      List<String> answers =
+          UpstreamServer.of(instance, link, deadline)
+              .superuser()
+              .unpooled()
+              .query(deadline, "show full_page_writes", "show is_superuser");
+      if (answers.get(0).equals("off")) {
         problems.add(
             new WorkloadProblem(
                 CANNOT_REWIND,
                 "pg_rewind needs full_page_writes, which is off at " + peer,
                 "set full_page_writes = on at " + peer + ", and reload"));
       }
-      if (server.superuser().query(deadline, "show is_superuser").get(0).equals("off")) {
+      if (answers.get(1).equals("off")) {
         problems.add(
             new WorkloadProblem(
                 CANNOT_REWIND, user + " is not a superuser", "name a superuser in with.user"));
@@ -101,24 +121,19 @@ final class PeerCheck {
   }
 
   /** A primary restarts on its way to becoming a standby, and a standby does not. */
-  private List<WorkloadProblem> lowLimits(UpstreamServer server) {
-    List<String> limits = ConfiguredSettings.STANDBY_LIMITS;
-    List<String> theirs =
-        server
-            .replication()
-            .query(deadline, limits.stream().map(name -> "SHOW " + name).toArray(String[]::new));
+  private List<WorkloadProblem> lowLimits(ToLongFunction<String> theirs) {
     List<WorkloadProblem> problems = new ArrayList<>();
-    for (int i = 0; i < limits.size(); i++) {
-      String name = limits.get(i);
+    for (String name : ConfiguredSettings.STANDBY_LIMITS) {
+      long needed = theirs.applyAsLong(name);
       long now = Long.parseLong(own.now(name));
       // StartCheck reports a value that is about to be lowered.
       long value = isStandby ? now : Math.max(now, own.numberAfterRestart(name));
-      if (value < Long.parseLong(theirs.get(i))) {
+      if (value < needed) {
         problems.add(
             cannotStream(
                 "its %s of %d is lower than %s's %s, so its replay would stop"
-                    .formatted(name, value, peer, theirs.get(i)),
-                "set %s = %s at %s".formatted(name, theirs.get(i), call.site())
+                    .formatted(name, value, peer, needed),
+                "set %s = %s at %s".formatted(name, needed, call.site())
                     + (isStandby
                         ? ", and run: fenceline restart %s --site %s"
                             .formatted(call.plan(), call.site())
@@ -129,13 +144,11 @@ final class PeerCheck {
   }
 
   /** Only SQL can count the peer's slots, so a peer that refuses the superuser shows less. */
-  private Optional<WorkloadProblem> noFreeSlot(UpstreamServer server) {
+  private Optional<WorkloadProblem> noFreeSlot(UpstreamServer server, long max) {
     String slot = own.afterRestart("primary_slot_name");
     if (!slot.matches("[a-z0-9_]+")) {
       return Optional.empty();
     }
-    long max =
-        Long.parseLong(server.replication().query(deadline, "SHOW max_replication_slots").get(0));
     String others = "select count(*) from pg_replication_slots where slot_name <> '" + slot + "'";
     long used =
         server
@@ -151,21 +164,22 @@ final class PeerCheck {
   }
 
   /**
-   * The peer's message may be in any language, so this looks only for the names in it that are
-   * never translated.
+   * The message decides only which advice is given. It may be translated, so this looks mostly for
+   * names that never are.
    */
   private String fixForLogin(DeviceException error, String database, String user) {
     String message = DeviceText.messageOf(error);
     if (!(error instanceof ConfigurationException)) {
       return error instanceof NoAnswerException
-          ? "check that %s's server runs, its listen_addresses, the firewall, and with.host on its target"
+          ? "check that the server at %s runs, and then its listen_addresses, the firewall, and with.host on its target"
               .formatted(peer)
           : "check that %s's server is up and has hot_standby on".formatted(peer);
     }
     if (message.contains("max_wal_senders")) {
       return "raise max_wal_senders at every site, on the standbys first";
     }
-    if (message.contains("pg_hba.conf")) {
+    // After a wrong password over TLS, libpq tries again without TLS, and reports both refusals.
+    if (message.contains("pg_hba.conf") && !message.contains("password authentication")) {
       return "add to %s's pg_hba.conf, and reload: host %s %s ADDRESS-OF-%s/32 scram-sha-256"
           .formatted(peer, database, user, call.site());
     }

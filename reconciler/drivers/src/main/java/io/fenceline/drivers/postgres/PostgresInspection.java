@@ -17,7 +17,7 @@ import java.util.Optional;
 /** Puts the driver's read-only checks together for the doctor. */
 final class PostgresInspection {
   /** The server keeps as much WAL as max_wal_size or wal_keep_size says, with or without a slot. */
-  private static final String GREEDY_SLOTS =
+  private static final String SLOTS_HOLDING_WAL =
       """
       select slot_name, active, held from (select *, (case when pg_is_in_recovery()
           then pg_last_wal_replay_lsn() else pg_current_wal_lsn() end - restart_lsn)::bigint held
@@ -83,18 +83,17 @@ final class PostgresInspection {
   }
 
   private static List<WorkloadProblem> slots(LocalServer server, Deadline deadline) {
-    List<String> fields = server.psql(deadline).query(deadline, GREEDY_SLOTS);
     List<WorkloadProblem> problems = new ArrayList<>();
-    for (int i = 0; i + 2 < fields.size(); i += 3) {
-      String name = fields.get(i);
-      boolean active = fields.get(i + 1).equals("t");
+    for (List<String> row : server.psql(deadline).rows(deadline, SLOTS_HOLDING_WAL)) {
+      String name = row.get(0);
+      boolean active = row.get(1).equals("t");
       problems.add(
           new WorkloadProblem(
               LOG_RETAINED,
               "the replication slot %s holds %s of WAL, and %s"
                   .formatted(
                       name,
-                      DiskCheck.size(Long.parseLong(fields.get(i + 2))),
+                      DiskCheck.size(Long.parseLong(row.get(2))),
                       active ? "its consumer is behind" : "nothing reads it"),
               active
                   ? "find out why its consumer is slow: select * from pg_stat_replication"

@@ -80,9 +80,9 @@ final class PostgresPrograms {
         .toList();
   }
 
-  /** Runs one of the system's file tools, which must succeed. */
-  void runFileTool(Deadline deadline, String program, String... arguments) {
-    asOwner(required(program), List.of(arguments), deadline).run(deadline).orThrow();
+  /** Runs one of the system's file tools, which must succeed, and returns its output. */
+  String runFileTool(Deadline deadline, String program, String... arguments) {
+    return asOwner(required(program), List.of(arguments), deadline).run(deadline).orThrow();
   }
 
   /**

@@ -8,13 +8,17 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.WorkloadProblem;
 import io.fenceline.drivers.support.DeviceJson;
 import io.fenceline.drivers.support.DeviceText;
+import io.fenceline.drivers.support.HostFiles;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Subprocess;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -44,6 +48,8 @@ final class StartCheck {
       """
       select min(coalesce(to_jsonb(r) ->> 'file_name', current_setting('ident_file')) || ' line ' || line_number)
       from pg_ident_file_mappings r where error is not null""";
+
+  private static final Pattern MEMORY = Pattern.compile("(?:Mem|Swap)Total: +(\\d+) kB");
 
   private final PostgresInstance instance;
   private final Deadline deadline;
@@ -102,13 +108,8 @@ final class StartCheck {
     if (error.isMissingNode() || error.path("permit").asBoolean()) {
       return;
     }
-    String config = "--config-file=" + settings.now("config_file");
-    if (instance
-            .programs()
-            .postgres("postgres", List.of("-C", "port", config), deadline)
-            .run(deadline)
-            .exit()
-        == 0) {
+    if (askPostgres("port").exit() == 0) {
+      checkSharedBuffers();
       return;
     }
     String place =
@@ -120,6 +121,34 @@ final class StartCheck {
             ? place + " has an invalid value for " + error.path("name").asString()
             : place + " has an error",
         "correct the file; this shows the error: select * from pg_file_settings where error is not null");
+  }
+
+  /** The kernel refuses shared memory that is larger than all of its memory and swap. */
+  private void checkSharedBuffers() {
+    if (!settings.pendingRestart().contains("shared_buffers")) {
+      return;
+    }
+    long bytes =
+        Long.parseLong(askPostgres("shared_buffers").orThrow().strip())
+            * Long.parseLong(settings.now("block_size"));
+    long memory =
+        MEMORY
+            .matcher(HostFiles.read(Path.of("/proc/meminfo")).orElse(""))
+            .results()
+            .mapToLong(line -> 1024 * Long.parseLong(line.group(1)))
+            .sum();
+    if (memory > 0 && bytes > memory) {
+      add(
+          "shared_buffers would become %s, and the host has %s of memory"
+              .formatted(DiskCheck.size(bytes), DiskCheck.size(memory)),
+          "lower shared_buffers");
+    }
+  }
+
+  /** Prints the value that a setting would have after a start. It does not start a server. */
+  private Subprocess.Result askPostgres(String setting) {
+    List<String> arguments = List.of("-C", setting, "--config-file=" + settings.now("config_file"));
+    return instance.programs().postgres("postgres", arguments, deadline).run(deadline);
   }
 
   private void checkClientAuthentication() {

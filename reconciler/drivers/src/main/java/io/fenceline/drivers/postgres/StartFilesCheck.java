@@ -2,11 +2,13 @@ package io.fenceline.drivers.postgres;
 
 import static io.fenceline.driver.WorkloadProblem.Kind.CANNOT_RESTART;
 
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.WorkloadProblem;
 import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.NoAnswerException;
+import io.fenceline.drivers.support.Pem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,10 +46,19 @@ final class StartFilesCheck {
               "move its settings to postgresql.conf, and delete it"));
     }
     if (settings.isOnAfterRestart("ssl")) {
-      Stream.of("ssl_cert_file", "ssl_ca_file", "ssl_crl_file", "ssl_dh_params_file")
-          .flatMap(name -> unreadable(name).stream())
-          .forEach(problems::add);
-      unreadable("ssl_key_file").or(this::keyMode).ifPresent(problems::add);
+      List<WorkloadProblem> unreadable =
+          Stream.of(
+                  "ssl_cert_file",
+                  "ssl_key_file",
+                  "ssl_ca_file",
+                  "ssl_crl_file",
+                  "ssl_dh_params_file")
+              .flatMap(name -> unreadable(name).stream())
+              .toList();
+      problems.addAll(unreadable);
+      if (unreadable.isEmpty()) {
+        keyMode().or(this::keyOfCertificate).ifPresent(problems::add);
+      }
     }
     for (String socket :
         ConfiguredSettings.items(settings.afterRestart("unix_socket_directories"))) {
@@ -126,6 +137,27 @@ final class StartFilesCheck {
                     .formatted(key),
                 "chown %s %s && chmod 0600 %2$s"
                     .formatted(instance.programs().ownerName(deadline), key)));
+  }
+
+  /** A renewal may have replaced only one of the two files. An encrypted key is not tried. */
+  private Optional<WorkloadProblem> keyOfCertificate() {
+    Path certificate = dataDir.resolve(settings.afterRestart("ssl_cert_file"));
+    Path key = dataDir.resolve(settings.afterRestart("ssl_key_file"));
+    if (!settings.afterRestart("ssl_passphrase_command").isEmpty()) {
+      return Optional.empty();
+    }
+    try {
+      Pem.identity(
+          readAsOwner(certificate), certificate.toString(), readAsOwner(key), key.toString());
+      return Optional.empty();
+    } catch (ConfigurationException e) {
+      return Optional.of(problem(DeviceText.messageOf(e), "install a certificate and its own key"));
+    }
+  }
+
+  /** The server's user chooses the path, so a node that is root does not open it itself. */
+  private String readAsOwner(Path file) {
+    return instance.programs().runFileTool(deadline, "cat", file.toString());
   }
 
   /** Asks as the server's user, whose groups and access lists decide. */

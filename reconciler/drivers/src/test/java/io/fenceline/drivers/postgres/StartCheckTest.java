@@ -49,12 +49,12 @@ class StartCheckTest {
   }
 
   @Test
-  void ordinaryPendingChangesAreNoProblem() {
+  void ordinaryPendingChangesAreNoProblem() throws IOException {
     server.append(
         "postgresql.conf",
         "shared_buffers = 32MB",
         "max_connections = 200",
-        "listen_addresses = '*'",
+        "listen_addresses = 'localhost'",
         "hot_standby = yes",
         "logging_collector = on",
         "default_tablespace = 'not_created_yet'",
@@ -65,6 +65,13 @@ class StartCheckTest {
     assertThat(ConfiguredSettings.read(instance.server(), deadline()).pendingRestart())
         .contains("shared_buffers", "max_connections")
         .doesNotContain("hot_standby");
+
+    server.stop("fast");
+    server.start();
+    assertThat(server.query("show max_connections")).isEqualTo("200");
+    restoreFiles();
+    server.stop("fast");
+    server.start();
   }
 
   @ParameterizedTest
@@ -77,6 +84,7 @@ class StartCheckTest {
           postgresql.conf | primary_conninfo = password hunter2       | postgresql.conf line
           postgresql.conf | include 'absent.conf'                     | postgresql.conf line
           postgresql.conf | shared_preload_libraries = 'plpgsql,gone' | names gone, which is not installed
+          postgresql.conf | shared_buffers = 7TB                      | would become 7.0 TiB, and the host has
           postgresql.conf | port = 1                                  | port would become 1,
           postgresql.conf | listen_addresses = ''                     | other sites cannot reach it
           postgresql.conf | wal_level = minimal                       | allows no replication
@@ -127,12 +135,37 @@ class StartCheckTest {
             + " -keyout server.key -out server.crt && chmod 600 server.key");
     assertThat(causes()).isEmpty();
 
+    inDataDir("openssl ecparam -name prime256v1 -genkey -out server.key");
+    assertThat(causes()).singleElement().asString().contains("server.key is not the key of");
+
     inDataDir("chmod 644 server.key && chmod 755 .");
     List<String> causes = causes();
     inDataDir("chmod 700 .");
     assertThat(causes).hasSize(2);
     assertThat(causes.get(0)).endsWith("must have mode 0700 or 0750");
     assertThat(causes.get(1)).startsWith("the TLS key");
+  }
+
+  @Test
+  void aBrokenUserMapMattersOnlyIfARuleUsesOne() {
+    server.append("pg_ident.conf", "admins root");
+    assertThat(causes()).isEmpty();
+
+    server.append("pg_hba.conf", "local erp all peer map=admins");
+    // PostgreSQL 14 has no view of its user maps.
+    assertThat(causes())
+        .hasSize(instance.directory().version().equals("14") ? 0 : 1)
+        .allMatch(cause -> cause.contains("pg_ident.conf line"));
+  }
+
+  @Test
+  void aMissingFileIsNamed() throws IOException {
+    Path hba = server.dataDir().resolve("pg_hba.conf");
+    Path aside = Files.move(hba, server.home().resolve("aside"));
+    List<String> causes = causes();
+    Files.move(aside, hba);
+
+    assertThat(causes).containsExactly("PostgreSQL cannot read " + hba);
   }
 
   private static void inDataDir(String script) {
