@@ -227,11 +227,19 @@ paths:
   /api/v1/availability-plans/{plan}/abort:
     post:
       operationId: abort
-      summary: End a failover, and go back to the last owner
+      summary: End a failover and go back to the last owner, or end a restart
       x-role: operator
       parameters: [*plan]
       x-request: Abort
       responses: *command
+  /api/v1/availability-plans/{plan}/restart:
+    post:
+      operationId: restart
+      summary: Restart one site with no failover, or every site with a switchover
+      x-role: operator
+      parameters: [*plan]
+      x-request: Restart
+      responses: *commandOrDryRun
   /api/v1/availability-plans/{plan}/pause:
     post:
       operationId: pause

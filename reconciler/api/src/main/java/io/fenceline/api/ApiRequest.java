@@ -87,6 +87,25 @@ public interface ApiRequest {
       boolean acceptDataLoss, @Nullable String reason, @Rule(format = NAME) @Nullable String tag)
       implements Recorded {}
 
+  /** {@code POST PLAN/restart}. */
+  record Restart(
+      @Rule(doc = "Only this site. Without it, every site is restarted, with a switchover.")
+          @Nullable SiteName site,
+      boolean dryRun,
+      @Rule(defaultValue = Command.Restart.DEFAULT_TIMEOUT_SECONDS, doc = "For each site.")
+          @Nullable Duration timeoutSeconds,
+      @Rule(doc = GENERATION_DOC) @Nullable Generation expectedGeneration,
+      @Nullable String reason,
+      @Rule(format = NAME) @Nullable String tag)
+      implements Recorded {
+
+    public Command toCommand() {
+      Command.Restart command =
+          Command.Restart.at(site).withDryRun(dryRun).withExpectedGeneration(expectedGeneration);
+      return timeoutSeconds == null ? command : command.withTimeout(timeoutSeconds);
+    }
+  }
+
   /** {@code POST PLAN/pause}. */
   record Pause(
       @Nullable Duration seconds,

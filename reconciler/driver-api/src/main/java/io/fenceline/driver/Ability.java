@@ -14,6 +14,8 @@ public enum Ability {
   DEADMAN,
   /** Implements {@link StartGate}. */
   START_GATE,
+  /** Implements {@link Restartable}. */
+  RESTART,
   /** Implements {@link PowerRestore}. */
   POWER_RESTORE,
   /**

@@ -21,6 +21,7 @@ import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Milestone;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.RestartProgress;
 import io.fenceline.model.state.SiteState;
 import io.fenceline.model.state.SiteTask;
 import io.fenceline.model.state.TargetState;
@@ -235,19 +236,27 @@ public final class Draft extends PlanContext {
   }
 
   /**
-   * The origin of the site's task, or else of the plan's operation. History entries about the site
-   * are filed under it.
+   * The origin of the site's task or restart, or else of the plan's operation. History entries
+   * about the site are filed under it.
    */
   public @Nullable Origin originAt(SiteName site) {
     SiteTask task = state().site(site).task();
     Operation operation = state().operation();
+    RestartProgress restart = state().restart();
+    if (task == null && restart != null && state().isRestarting(site)) {
+      return restart.origin();
+    }
     return task != null ? task.origin() : operation != null ? operation.origin() : null;
   }
 
-  /** When the site's task began, or else when the operation's present stage did. */
+  /** When the site's task began, or else the present step of its restart or of the operation. */
   public Tick taskOrStageBeganAt(SiteName site) {
     SiteTask task = state().site(site).task();
     Operation operation = state().operation();
+    RestartProgress restart = state().restart();
+    if (task == null && restart != null && state().isRestarting(site)) {
+      return restart.stepBegan();
+    }
     return task != null ? task.began() : operation != null ? operation.stageBegan() : Tick.ZERO;
   }
 

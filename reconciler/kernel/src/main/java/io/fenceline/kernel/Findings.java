@@ -17,6 +17,7 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.RestartProgress;
 import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
 import io.fenceline.model.state.TimedMark;
@@ -262,6 +263,16 @@ public final class Findings {
         Code.BUSY,
         operation.to(),
         "operation " + operation.origin().id() + " is moving " + plan + " to " + operation.to(),
+        Remedy.manual("wait for it to finish"),
+        Remedy.abort(plan).withAdvice("to cancel it: "));
+  }
+
+  public static Finding restartUnderWay(PlanName plan, RestartProgress restart) {
+    return new Finding(
+        Code.BUSY,
+        restart.site(),
+        "operation %s of %s is restarting %s"
+            .formatted(restart.origin().id(), restart.origin().who(), restart.site()),
         Remedy.manual("wait for it to finish"),
         Remedy.abort(plan).withAdvice("to cancel it: "));
   }

@@ -16,6 +16,7 @@ import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Ownership;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PreviousWriter;
+import io.fenceline.model.state.RestartProgress;
 import io.fenceline.model.state.TargetState;
 import java.util.ArrayList;
 import java.util.List;
@@ -345,6 +346,11 @@ public final class Ledger {
         .sites()
         .keySet()
         .forEach(site -> draft.endTask(site, Event.FAILED, "the plan is frozen"));
+    RestartProgress restart = draft.state().restart();
+    if (restart != null) {
+      draft.note(restart.origin(), Event.FAILED, restart.site(), "the plan is frozen");
+      draft.update(state -> state.withRestart(null));
+    }
     draft.setOperation(null);
     clearOwner(Phase.FROZEN, remembered);
     draft

@@ -389,6 +389,17 @@ public final class SiteEvidence {
                     && context.isCurrent(open.record()));
   }
 
+  /**
+   * Whether a restart call is running here, so that the workload is expected to be down. The call
+   * may outlast an aborted restart. It stops counting at its time-out, or when its node is silent.
+   */
+  public boolean isDownForRestart() {
+    return context.openCalls().stream()
+        .filter(open -> open.call().site().equals(name()) && open.call().action() == Action.RESTART)
+        .filter(open -> open.record().claim() != null && context.isCurrent(open.record()))
+        .anyMatch(open -> !context.hasReached(open.age(), open.call().timeout()));
+  }
+
   private boolean hasOpenCall(Predicate<DeviceCall> which) {
     for (OpenCall open : context.openCalls()) {
       if (open.call().site().equals(name()) && which.test(open.call())) {

@@ -101,11 +101,14 @@ public final class OperationFollower {
     // it. So keep polling while it still shows this operation, even if the history has its end.
     PlanStatus now = status.as(PlanStatus.class);
     PlanStatus.OperationStatus operation = now.operation();
-    if (status.isWorthRetryingElsewhere() || operation == null || !operation.id().equals(id)) {
+    // A rolling restart is blocked if its switchover is, which is an operation of its own.
+    boolean restarting = now.restart() != null && now.restart().id().equals(id);
+    if (status.isWorthRetryingElsewhere()
+        || !(restarting || (operation != null && operation.id().equals(id)))) {
       return ending;
     }
     boolean stop = ending.isEmpty() && quiet && waitMode == WaitMode.UNTIL_BLOCKED;
-    return stop && isBlocked(now, operation) && !showNewSteps(waitMode)
+    return stop && operation != null && isBlocked(now, operation) && !showNewSteps(waitMode)
         ? Optional.of(Exit.BLOCKED)
         : Optional.empty();
   }

@@ -54,6 +54,7 @@ public final class Main {
           SiteLevelCommands.Check.class,
           QueryCommands.Doctor.class,
           SiteLevelCommands.Standby.class,
+          PlanLevelCommands.Restart.class,
           SiteLevelCommands.Prepare.class,
           PlanLevelCommands.Pause.class,
           PlanLevelCommands.Resume.class,

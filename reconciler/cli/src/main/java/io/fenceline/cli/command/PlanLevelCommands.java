@@ -87,7 +87,8 @@ final class PlanLevelCommands {
 
   @Command(
       name = "abort",
-      description = "Cancel the failover in progress, and go back to the previous primary.")
+      description =
+          "Cancel the failover in progress, and go back to the previous primary. Or cancel a restart.")
   static final class Abort extends ChangeCommand.OnePlan {
     @Option(
         names = "--accept-data-loss",
@@ -98,6 +99,39 @@ final class PlanLevelCommands {
     @Override
     ApiRequest request() {
       return new ApiRequest.Abort(acceptDataLoss, reason(), tag());
+    }
+  }
+
+  @Command(
+      name = "restart",
+      description =
+          "Restart the standbys, switch over, and restart the old primary. With --site, restart only that site.")
+  static final class Restart extends ChangeCommand.OnePlan {
+    @Option(
+        names = "--site",
+        paramLabel = "SITE",
+        description = "Restart only this site, the primary or a standby, with no failover.")
+    private @Nullable SiteName site;
+
+    @Option(names = "--dry-run", description = "Show what would happen, and change nothing.")
+    private boolean dryRun;
+
+    @Option(
+        names = "--timeout-seconds",
+        paramLabel = "N",
+        description =
+            "Give each site N seconds to restart, and a standby as long again to be ready. Default: 300.")
+    private @Nullable Duration timeout;
+
+    @Option(
+        names = "--expected-generation",
+        paramLabel = "N",
+        description = "Refuse unless the plan is still at this generation.")
+    private @Nullable Generation expectedGeneration;
+
+    @Override
+    ApiRequest request() {
+      return new ApiRequest.Restart(site, dryRun, timeout, expectedGeneration, reason(), tag());
     }
   }
 

@@ -42,6 +42,9 @@ public final class PlanView {
                   operation.to(),
                   operation.who()));
     }
+    if (plan.restart() != null) {
+      screen.line(restart(plan.restart()));
+    }
     if (plan.selfFence() != null) {
       screen.line(selfFence(plan.selfFence()));
     }
@@ -93,6 +96,22 @@ public final class PlanView {
                     || (shown.code() == gap.code() && LISTED_TWICE.contains(gap.code()))
                     || (shown.code() == Code.SITE_DOWN
                         && FOLLOW_FROM_SITE_DOWN.contains(gap.code())));
+  }
+
+  private static String restart(PlanStatus.RestartStatus restart) {
+    String step =
+        switch (restart.step()) {
+          case RESTART -> "restarting " + restart.site();
+          case AWAIT_READY, AWAIT_OLD_OWNER ->
+              "waiting for " + restart.site() + " to be a ready standby";
+          case CHECK_SWITCHOVER, SWITCHOVER -> "switching over to " + restart.switchTo();
+        };
+    return "in progress: %s (%s), started by %s: %s"
+        .formatted(
+            restart.id(),
+            restart.switchTo() == null ? "restart" : "rolling restart",
+            restart.who(),
+            step);
   }
 
   static String selfFence(PlanStatus.SelfFenceStatus status) {

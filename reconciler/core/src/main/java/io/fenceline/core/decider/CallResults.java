@@ -210,7 +210,10 @@ final class CallResults {
                   draft.now(),
                   outcome,
                   call.action() == Action.CATCH_UP ? call.position() : result.value()));
-      after = call.action() == Action.STANDBY ? after.withLatest(null) : after;
+      after =
+          call.action() == Action.STANDBY || call.action() == Action.RESTART
+              ? after.withLatest(null)
+              : after;
       noteAttempt(draft, call, before, after, outcome);
       if (call.action() == Action.CATCH_UP) {
         recordAtSource(draft, call, after.attempt(Action.CATCH_UP).orElseThrow());
@@ -292,6 +295,7 @@ final class CallResults {
             && before.reading().durable() == after.reading().durable();
     if (repeats
         || call.action() == Action.ROUTE
+        || call.action() == Action.CHECK_RESTART
         || call.action() == Action.PROGRESS
         || outcome.kind() == Outcome.Kind.IN_PROGRESS
         || outcome.kind() == Outcome.Kind.UNSUPPORTED) {

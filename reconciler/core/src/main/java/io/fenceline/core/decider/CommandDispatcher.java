@@ -3,6 +3,7 @@ package io.fenceline.core.decider;
 import io.fenceline.core.evacuation.EvacuationFailovers;
 import io.fenceline.core.failover.FailoverCommands;
 import io.fenceline.core.planchange.CommittedMoves;
+import io.fenceline.core.restart.RestartCommands;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.Findings;
 import io.fenceline.model.command.Command;
@@ -59,7 +60,11 @@ public final class CommandDispatcher {
     } else if (command instanceof Command.Attest attest) {
       return FailoverCommands.attest(draft, origin, attest);
     } else if (command instanceof Command.Abort abort) {
-      return Optional.of(FailoverCommands.abort(draft, origin, abort));
+      return Optional.of(
+          RestartCommands.abort(draft, origin)
+              .orElseGet(() -> FailoverCommands.abort(draft, origin, abort)));
+    } else if (command instanceof Command.Restart restart) {
+      return RestartCommands.restart(draft, origin, restart);
     } else if (command instanceof Command.Decommission decommission) {
       return SiteCommands.decommission(draft, origin, decommission);
     } else if (command instanceof Command.Recover recover) {

@@ -117,6 +117,14 @@ final class Invariants {
     }
     SiteEvidence site = after.at(call.site());
     boolean owner = after.state().isOwner(call.site());
+    if (call.action() == Action.RESTART) {
+      require(
+          after.state().phase() == Phase.ACTIVE
+              && after.state().operation() == null
+              && (owner || !site.mayBeActive()),
+          call.site() + " would be restarted, and is neither the settled owner nor a standby");
+      return;
+    }
     Target target = site.site().target(call.target()).orElseThrow();
     for (SharedDeviceUsage other : site.shared(target).others().usages()) {
       require(

@@ -8,6 +8,7 @@ import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.failover.AutomaticFailoverRule;
 import io.fenceline.core.failover.OperationRule;
 import io.fenceline.core.failover.ResumeOwnerRule;
+import io.fenceline.core.restart.RestartRule;
 import io.fenceline.core.selffence.ArmingHistoryRule;
 import io.fenceline.core.sharedpower.MiswiringRule;
 import io.fenceline.core.sharedpower.SharedPowerRule;
@@ -39,6 +40,7 @@ public final class Rules {
   public static final List<Rule> ACTING =
       List.of(
           new Adoption(),
+          new RestartRule(),
           new ResumeOwnerRule(),
           new AutomaticFailoverRule(),
           new OperationRule(),

@@ -68,7 +68,10 @@ public final class AutomaticFailoverRule implements Rule {
             .orElse(null);
     Target probe = owner == null ? null : owner.site().probe();
     Detection detection = draft.state().automation().detection();
-    if (owner == null || probe == null || !looksDown(draft, owner, probe, PROBE_HEAD_START)) {
+    if (owner == null
+        || probe == null
+        || owner.isDownForRestart()
+        || !looksDown(draft, owner, probe, PROBE_HEAD_START)) {
       setDetection(draft, null);
     } else if (detection == null) {
       setDetection(draft, new Detection(draft.now(), 0, false, List.of()));

@@ -104,6 +104,9 @@ public final class CommittedMoves {
     if (state.operation() != null && state.phase() != Phase.PENDING) {
       return Optional.of(Findings.busy(context.name(), state.operation()));
     }
+    if (state.restart() != null) {
+      return Optional.of(Findings.restartUnderWay(context.name(), state.restart()));
+    }
     if (state.phase() != Phase.ACTIVE) {
       return Optional.of(Findings.wrongState(context, "a move needs the plan to be ACTIVE"));
     }

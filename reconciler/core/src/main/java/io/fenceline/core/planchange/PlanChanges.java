@@ -246,6 +246,7 @@ public final class PlanChanges {
     return state.phase() != Phase.PENDING
         && (state.operation() != null
             || state.phase() == Phase.FROZEN
+            || state.restart() != null
             || state.sites().values().stream().anyMatch(SiteState::isReturningToStandby));
   }
 

@@ -61,7 +61,9 @@ public final class ShieldRule implements Rule {
             site ->
                 site.owesFence()
                     || site.state().isReturningToStandby()
-                    || !(site.verdict().isFenced() || isBeingReread(site)))) {
+                    || !(site.verdict().isFenced()
+                        || isBeingReread(site)
+                        || isRestartingAsStandby(site)))) {
       return ShieldGuard.NEEDED;
     }
     if (others.stream().anyMatch(site -> !site.verdict().isFenced())) {
@@ -124,6 +126,11 @@ public final class ShieldRule implements Rule {
                     level.targets().stream()
                         .allMatch(
                             target -> site.proves(target) || site.isFencedButUnconfirmed(target)));
+  }
+
+  /** A standby may be unreadable while it restarts, but it can only come back as a standby. */
+  private static boolean isRestartingAsStandby(SiteEvidence site) {
+    return site.isDownForRestart() && !site.mayBeActive();
   }
 
   private static void lower(Draft draft, SiteEvidence site, Target shield) {

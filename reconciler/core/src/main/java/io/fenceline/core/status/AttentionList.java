@@ -121,7 +121,7 @@ final class AttentionList {
           failoverIsOffered
               ? Findings.silentNode(owner.site())
               : StatusFindings.ownerSilent(context, owner.site()));
-    } else {
+    } else if (!owner.isDownForRestart()) {
       addUnreadableTargets(owner);
     }
   }

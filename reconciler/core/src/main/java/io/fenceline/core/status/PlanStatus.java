@@ -11,6 +11,7 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.RestartProgress;
 import io.fenceline.model.state.SiteTask;
 import java.time.Duration;
 import java.time.Instant;
@@ -47,7 +48,8 @@ public record PlanStatus(
     @Nullable OperationStatus operation,
     @Nullable SelfFenceStatus selfFence,
     Map<SiteName, SiteStatus> sites,
-    Serving serving) {
+    Serving serving,
+    @Nullable RestartStatus restart) {
 
   public PlanStatus {
     // During an upgrade, the command line can get a status from a node that does not send this.
@@ -75,6 +77,22 @@ public record PlanStatus(
       @Nullable Duration expiresSeconds,
       @Nullable Duration waitSeconds,
       @Nullable Duration remainingSeconds) {}
+
+  /**
+   * The restart under way.
+   *
+   * @param site the site that it has got to
+   * @param waiting the sites that come after that one
+   * @param switchTo where a rolling restart moves the plan; null in a restart of one site
+   */
+  public record RestartStatus(
+      OperationId id,
+      String who,
+      SiteName site,
+      RestartProgress.Step step,
+      List<SiteName> done,
+      List<SiteName> waiting,
+      @Nullable SiteName switchTo) {}
 
   /** The change of owner under way. */
   public record OperationStatus(

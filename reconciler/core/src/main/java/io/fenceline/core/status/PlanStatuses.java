@@ -17,6 +17,7 @@ import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.state.Exposure;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.RestartProgress;
 import io.fenceline.model.state.SiteTask;
 import io.fenceline.model.state.TimedMark;
 import java.time.Duration;
@@ -94,7 +95,15 @@ public final class PlanStatuses {
         operation,
         SelfFenceStatuses.of(context),
         sites,
-        Serving.of(state.phase(), state.ownership().owner(), operation, attention, sites));
+        context
+            .owner()
+            .filter(SiteEvidence::isDownForRestart)
+            .map(owner -> Serving.restarting(owner.name()))
+            .orElseGet(
+                () ->
+                    Serving.of(
+                        state.phase(), state.ownership().owner(), operation, attention, sites)),
+        Optional.ofNullable(state.restart()).map(PlanStatuses::restart).orElse(null));
   }
 
   private static @Nullable Duration pauseRemaining(PlanContext context) {
@@ -119,6 +128,17 @@ public final class PlanStatuses {
             && KeptSites.isInForce(state, wanted)
         ? desired.commit()
         : state.sync().commit();
+  }
+
+  private static PlanStatus.RestartStatus restart(RestartProgress restart) {
+    return new PlanStatus.RestartStatus(
+        restart.origin().id(),
+        restart.origin().who(),
+        restart.site(),
+        restart.step(),
+        restart.done(),
+        restart.remaining().stream().skip(1).toList(),
+        restart.switchTo());
   }
 
   private static PlanStatus.OperationStatus operation(Operation operation) {
@@ -160,7 +180,9 @@ public final class PlanStatuses {
         site.mayBeActive(),
         debt != null,
         debt == null ? null : debt.recordedAt(),
-        StandbyReadiness.isStandbyReady(context, site) && !site.state().isReturningToStandby(),
+        StandbyReadiness.isStandbyReady(context, site)
+            && !site.state().isReturningToStandby()
+            && !context.state().isRestarting(site.name()),
         StandbyReadiness.lagBytes(site).orElse(null),
         site.state().preparing() != null,
         site.state().decommission() != null,

@@ -72,6 +72,10 @@ public record Serving(Answer answer, @Nullable SiteName site, String summary) {
     };
   }
 
+  static Serving restarting(SiteName owner) {
+    return unknown("the primary, " + owner + ", is restarting");
+  }
+
   /** Until its fence works, the old primary can still be serving, although it has no lease. */
   private static Serving unfinished(String progress, List<SiteName> running) {
     return running.isEmpty()

@@ -242,6 +242,12 @@ public final class AssumedDevices {
       case SEAL_EMPTY -> done.withReadBack(now, change(site, target, Action.FENCE, before));
       case STANDBY -> CallResult.of(now, rejoin(call, target), null).withReadBack(now, before);
       case READINESS -> CallResult.of(now, readiness(site, target));
+      case RESTART -> done.withReadBack(now, restart(site, target));
+      case CHECK_RESTART ->
+          known(site, target)
+              .attemptSince(Action.CHECK_RESTART, fresh)
+              .map(check -> CallResult.of(now, check.outcome(), check.value()))
+              .orElse(done);
       case POSITION -> done.withValue(DETAIL);
       case PROGRESS ->
           done.withValue(
@@ -260,6 +266,15 @@ public final class AssumedDevices {
         before.state() == FenceState.FENCED ? before : Reading.fenced(target.isFence(), DETAIL);
     Reading after = fence ? fenced : Reading.notFenced(DETAIL);
     changed.put(label(site, target), after);
+    return after;
+  }
+
+  private Reading restart(Site site, Target workload) {
+    String label = label(site, workload);
+    Reading after =
+        state.isOwner(site.name()) ? Reading.notFenced(DETAIL) : Reading.fenced(true, DETAIL);
+    changed.put(label, after);
+    inStep.add(label);
     return after;
   }
 

@@ -14,8 +14,10 @@ import io.fenceline.kernel.SharedDeviceUsage;
 import io.fenceline.kernel.SharedPowerFindings;
 import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.call.DeviceCall;
+import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.DryRun.Kind;
 import io.fenceline.model.command.DryRun.Step;
+import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
@@ -135,6 +137,13 @@ final class DryRunSteps {
           returning
               ? rejoin(site, target, label, call.discardDiverged())
               : step.apply(Kind.FOLLOW, "point " + label + " at " + context.state().upstream());
+      case RESTART ->
+          step.apply(
+              DryRun.Kind.RESTART,
+              context.state().isOwner(site.name())
+                  ? "restart %s; automatic failover waits for it, for at most %s"
+                      .formatted(label, SecondsText.format(call.timeout()))
+                  : "restart %s, and wait until it is a ready standby".formatted(label));
       case RESTORE_POLICY ->
           step.apply(Kind.RESTORE_POLICY, "put back the restore policy of " + label);
       case CHECK,
@@ -142,6 +151,7 @@ final class DryRunSteps {
           POSITION,
           PROGRESS,
           ROUTE,
+          CHECK_RESTART,
           LAST_IN_STEP,
           ARM,
           RENEW,

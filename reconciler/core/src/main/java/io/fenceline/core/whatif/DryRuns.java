@@ -313,6 +313,8 @@ public final class DryRuns {
           evacuation.maxLossBytes(),
           false,
           evacuation.together());
+    } else if (command instanceof Command.Restart restart) {
+      return (consent ? restart.withExpectedGeneration(null) : restart).withDryRun(false);
     } else if (command instanceof Command.Recover recover) {
       return (consent ? recover.withAcceptDataLoss(true) : recover).withDryRun(false);
     } else if (command instanceof Command.ReturnToStandby standby) {

@@ -72,6 +72,9 @@ final class CallRunner {
       Started run = requireNonNull(mine.get(call));
       Seen<CallRecord> seen = entry.calls().get(call.id());
       boolean open = seen != null && seen.value().call().equals(call) && !seen.value().finished();
+      if (run.change != null) {
+        entry.state().ifPresent(run.change::stateChanged);
+      }
       if (run.over && !open) {
         mine.remove(call);
       } else if (run.change != null

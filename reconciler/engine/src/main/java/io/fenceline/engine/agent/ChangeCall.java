@@ -22,6 +22,7 @@ import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Action;
+import io.fenceline.model.state.PlanState;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -73,6 +74,9 @@ final class ChangeCall {
 
   private boolean idle = true;
 
+  /** Read by the driver's thread. */
+  private volatile boolean ownsPlan;
+
   /** Whether the driver returned so late that the leader may have closed the call. */
   private boolean late;
 
@@ -119,6 +123,20 @@ final class ChangeCall {
       repeat.cancel();
       giveUp("it was withdrawn");
     }
+  }
+
+  /**
+   * Tells a running restart if a failover has taken the plan from its site. A freeze gives the plan
+   * to nobody else, and is no reason to leave the workload stopped.
+   */
+  void stateChanged(PlanState state) {
+    if (call.generation().isBelow(state.generation()) && !state.isFrozenOrRetired()) {
+      ownsPlan = false;
+    }
+  }
+
+  private boolean isOwnerAtCallsGeneration(PlanState state) {
+    return state.isOwner(call.site()) && state.generation().equals(call.generation());
   }
 
   private void beginAttempt() {
@@ -229,7 +247,8 @@ final class ChangeCall {
     } else if (left.isNegative() || left.isZero() || claim.isCancelled()) {
       finishWithoutCalling("it timed out before it could start");
     } else {
-      devices.perform(task.withTimeout(left), this::deviceReturned);
+      ownsPlan = mirror.plan(plan).state().filter(this::isOwnerAtCallsGeneration).isPresent();
+      devices.perform(task.withTimeout(left).withOwnsPlan(() -> ownsPlan), this::deviceReturned);
     }
   }
 

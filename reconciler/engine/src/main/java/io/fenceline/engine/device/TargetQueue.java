@@ -62,7 +62,8 @@ public final class TargetQueue {
       queues.remove(key);
     }
     for (Ticket ticket : queue) {
-      if (ticket.action.opposes(queue.get(0).action)) {
+      if (queue.subList(0, queue.indexOf(ticket)).stream()
+          .anyMatch(ahead -> ticket.action.opposes(ahead.action))) {
         return;
       }
       if (!ticket.begun) {

@@ -66,7 +66,8 @@ public final class WarmUp {
                     null,
                     null,
                     false,
-                    true));
+                    true,
+                    () -> false));
   }
 
   /** Returns the last state of a failover after a crash, or of a planned one. */

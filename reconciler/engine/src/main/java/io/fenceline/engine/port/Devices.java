@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The drivers, as the engine calls them. */
@@ -69,6 +70,7 @@ public interface Devices {
    * @param timeout the time left for it, from now
    * @param argument the position that a catch-up waits for, or the restore policy to set
    * @param routine whether no decision is waiting for it
+   * @param ownsPlan for a restart: whether the site still holds the plan. Any thread may ask
    */
   @RecordBuilder
   record Task(
@@ -83,7 +85,8 @@ public interface Devices {
       @Nullable Perimeter perimeter,
       @Nullable String argument,
       boolean discardDiverged,
-      boolean routine)
+      boolean routine,
+      BooleanSupplier ownsPlan)
       implements DevicesTaskBuilder.With {
     /** A call with the target's own time-out. It is in no call record, so it has no tick. */
     public static Task of(
@@ -100,7 +103,8 @@ public interface Devices {
           null,
           null,
           false,
-          false);
+          false,
+          () -> false);
     }
   }
 }

@@ -13,6 +13,7 @@ import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Ownership;
 import io.fenceline.model.state.PendingPreflight;
 import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.RestartProgress;
 import io.fenceline.model.state.ShieldGuard;
 import io.fenceline.model.state.SiteState;
 import io.fenceline.model.state.Tick;
@@ -41,7 +42,8 @@ public record PlanStateRecord(
     @Nullable PendingPreflight preflight,
     ShieldGuard guard,
     AutomationState automation,
-    GitSyncState sync) {
+    GitSyncState sync,
+    @Nullable RestartProgress restart) {
   public PlanStateRecord {
     // Jackson reports the exception, so a record that lacks one of these is refused as damaged.
     requireNonNull(tick, "tick");
@@ -76,7 +78,8 @@ public record PlanStateRecord(
             state.preflight(),
             state.guard(),
             state.automation(),
-            state.sync()));
+            state.sync(),
+            state.restart()));
   }
 
   /** Reads a state from its two keys, which must have been read at one revision. */
@@ -103,7 +106,7 @@ public record PlanStateRecord(
               .formatted(StoreKeys.definition(name), planHash, StoreKeys.planState(name)));
     }
     return new PlanState(
-        inForce, tick, ownership, sites, operation, preflight, guard, automation, sync);
+        inForce, tick, ownership, sites, operation, preflight, guard, automation, sync, restart);
   }
 
   private @Nullable Plan planGiven(@Nullable HashedPlan definition) {

@@ -55,7 +55,7 @@ public record CallResult(
       case CHECK -> of(began, Reading.noAnswer(detail));
       case READINESS -> of(began, Readiness.notReady(detail));
 
-      case SEAL_EMPTY, FENCE, UNFENCE, STANDBY ->
+      case SEAL_EMPTY, FENCE, UNFENCE, STANDBY, RESTART ->
           of(began, Outcome.noAnswer(detail), null).withReadBack(began, Reading.noAnswer(detail));
       default -> of(began, Outcome.noAnswer(detail), null);
     };

@@ -122,6 +122,35 @@ public sealed interface Command {
     }
   }
 
+  /**
+   * Restarts one site's workload, or with no site, every site's with a switchover in between.
+   *
+   * @param timeout for each site
+   */
+  @RecordBuilder
+  record Restart(
+      @Nullable SiteName site,
+      boolean dryRun,
+      Duration timeout,
+      @Nullable Generation expectedGeneration)
+      implements Command, CommandRestartBuilder.With {
+
+    public static final int DEFAULT_TIMEOUT_SECONDS = 300;
+
+    public static Restart at(@Nullable SiteName site) {
+      return new Restart(site, false, Duration.ofSeconds(DEFAULT_TIMEOUT_SECONDS), null);
+    }
+
+    public static Restart rolling() {
+      return at(null);
+    }
+
+    @Override
+    public List<SiteName> sites() {
+      return Stream.ofNullable(site).toList();
+    }
+  }
+
   /** Marks a site as being worked on; a length of zero ends the mark. */
   record Prepare(SiteName site, Duration length) implements SiteCommand {}
 

@@ -119,6 +119,7 @@ public record DryRun(
     REBUILD,
     BUILD,
     RESTORE_POLICY,
+    RESTART,
     CHECK
   }
 }

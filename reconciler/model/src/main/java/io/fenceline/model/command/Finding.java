@@ -98,6 +98,12 @@ public record Finding(
     PENDING,
     FROZEN,
     HALTED,
+    // Restarts.
+    CANNOT_RESTART,
+    RESTART_ORDER,
+    RESTART_FAILED,
+    COMMITS_WAIT,
+
     // Evacuations.
     AWAITING_TURN,
     DEPENDENCY,

@@ -56,6 +56,8 @@ public record Remedy(
     CHECK,
     STANDBY,
     DISCARD_DIVERGED,
+    RESTART,
+    ROLLING_RESTART,
     PREPARE,
     END_PREPARE,
     DECOMMISSION,
@@ -213,6 +215,10 @@ public record Remedy(
     return onSite(Action.DISCARD_DIVERGED, "standby", plan, site, " --discard-diverged");
   }
 
+  public static Remedy restart(PlanName plan, @Nullable SiteName site) {
+    return onSite(Action.RESTART, "restart", plan, site, "");
+  }
+
   public static Remedy prepare(PlanName plan, SiteName site) {
     return onSite(Action.PREPARE, "prepare", plan, site, " --seconds 3600 --reason TEXT");
   }
@@ -231,6 +237,10 @@ public record Remedy(
   }
 
   // A whole plan.
+
+  public static Remedy rollingRestart(PlanName plan) {
+    return onPlan(Action.ROLLING_RESTART, "restart", plan);
+  }
 
   public static Remedy pause(PlanName plan) {
     return onPlan(Action.PAUSE, "pause", plan);

@@ -26,6 +26,10 @@ public enum Action {
   STANDBY(Effect.FENCE_CHANGE),
   /** Reserves the storage of a workload that has no data, so that a standby can be built there. */
   SEAL_EMPTY(Effect.FENCE_CHANGE),
+  /** Asks whether a workload would come back after a restart. */
+  CHECK_RESTART(Effect.READ),
+  /** Stops a workload and starts it again, in the role that it has. */
+  RESTART(Effect.INTERRUPTION),
   /** The three calls of a dead-man switch. */
   ARM(Effect.NODES_OWN),
   RENEW(Effect.NODES_OWN),
@@ -54,6 +58,12 @@ public enum Action {
      */
     FENCE_CHANGE,
     /**
+     * It stops a workload for a time, and leaves it as fenced or unfenced as it was. The call is
+     * run like a {@link #FENCE_CHANGE}, but no other call waits for it: the driver gives way to
+     * them.
+     */
+    INTERRUPTION,
+    /**
      * It changes something that no promise rests on. The call is not claimed or withdrawn, so it
      * must do no harm if it runs twice or late.
      */
@@ -72,9 +82,9 @@ public enum Action {
     return effect;
   }
 
-  /** Whether it is a {@link Effect#FENCE_CHANGE}. */
+  /** Whether its call is claimed, journalled and read back. */
   public boolean changes() {
-    return effect == Effect.FENCE_CHANGE;
+    return effect == Effect.FENCE_CHANGE || effect == Effect.INTERRUPTION;
   }
 
   public boolean onlyReads() {
@@ -83,6 +93,8 @@ public enum Action {
 
   /** Whether the two actions undo each other: one is UNFENCE, and the other is FENCE or STANDBY. */
   public boolean opposes(Action other) {
-    return changes() && other.changes() && (this == UNFENCE) != (other == UNFENCE);
+    return effect == Effect.FENCE_CHANGE
+        && other.effect == Effect.FENCE_CHANGE
+        && (this == UNFENCE) != (other == UNFENCE);
   }
 }

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param operation the change of owner that is under way
  * @param preflight the request that is waiting for fresh readings
  * @param guard whether the owner's shields must be up
+ * @param restart the operator's restart that is under way
  */
 @RecordBuilder
 public record PlanState(
@@ -32,7 +33,8 @@ public record PlanState(
     @Nullable PendingPreflight preflight,
     ShieldGuard guard,
     AutomationState automation,
-    GitSyncState sync)
+    GitSyncState sync,
+    @Nullable RestartProgress restart)
     implements PlanStateBuilder.With {
   public PlanState {
     sites = SortedCopies.copyOf(sites);
@@ -52,7 +54,8 @@ public record PlanState(
         ShieldGuard.NOT_NEEDED,
         AutomationState.IDLE,
         GitSyncState.at(commit)
-            .withSecrets(SecretBindings.NONE.withNewSecretsOf(plan, Set.of(), commit)));
+            .withSecrets(SecretBindings.NONE.withNewSecretsOf(plan, Set.of(), commit)),
+        null);
   }
 
   /** Every use of a secret that needs no approval. */
@@ -87,6 +90,11 @@ public record PlanState(
 
   public boolean isOwner(SiteName site) {
     return site.equals(ownership.owner());
+  }
+
+  /** Whether a restart under way has got to this site. */
+  public boolean isRestarting(SiteName site) {
+    return restart != null && operation == null && restart.site().equals(site);
   }
 
   /** Whether an operation, or the one that it would replace, leads to this site. */

@@ -80,6 +80,7 @@ public record TargetState(
     return ended(Action.FENCE)
         .max(ended(Action.UNFENCE))
         .max(ended(Action.STANDBY))
+        .max(ended(Action.RESTART))
         .max(ended(Action.SEAL_EMPTY));
   }
 

@@ -54,6 +54,7 @@ final class CallPools {
           case CHECK, READINESS -> routine ? Urgency.ROUTINE : Urgency.FAILOVER;
           // A return to standby can copy a database for an hour, and no failover waits for it.
           case SEAL_EMPTY, ROUTE, STANDBY -> Urgency.ROUTINE;
+          case CHECK_RESTART, RESTART -> Urgency.ROUTINE;
           case INSTALL_GATE, PERMIT_STANDBY, REMOVE_GATE, RESTORE_POLICY -> Urgency.ROUTINE;
         };
     return pools.computeIfAbsent(

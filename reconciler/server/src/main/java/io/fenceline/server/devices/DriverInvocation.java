@@ -13,11 +13,13 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
+import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StartGate;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
+import io.fenceline.model.call.RestartLimits;
 import io.fenceline.model.state.Action;
 import java.util.Objects;
 import java.util.Optional;
@@ -59,6 +61,9 @@ final class DriverInvocation {
       case STANDBY ->
           as(Standby.class, db -> outcome(db.standbyInSteps(call, task.discardDiverged())));
       case SEAL_EMPTY -> as(Standby.class, db -> outcome(db.sealEmpty(call)));
+      case CHECK_RESTART ->
+          as(Restartable.class, db -> RestartLimits.toResult(task.began(), db.checkRestart(call)));
+      case RESTART -> as(Restartable.class, db -> outcome(db.restart(call, task.ownsPlan())));
       case ROUTE -> as(Standby.class, db -> route(db.route(call)));
       case POSITION -> as(Replication.class, db -> position(db.position(call)));
       case PROGRESS -> as(Replication.class, db -> progress(db.progress(call)));

@@ -39,6 +39,7 @@ record CommandRoutes(NodeApi node, Router router) {
         OPERATOR,
         ApiRequest.Abort.class,
         body -> new Command.Abort(body.acceptDataLoss()));
+    onPlan("restart", OPERATOR, ApiRequest.Restart.class, ApiRequest.Restart::toCommand);
     onPlan("pause", OPERATOR, ApiRequest.Pause.class, body -> new Command.Pause(body.seconds()));
     onPlan("resume", OPERATOR, ApiRequest.Resume.class, body -> new Command.Resume());
     onPlan(

@@ -42,7 +42,7 @@ export function planPage(app, name) {
   }
 
   function siteButtons(plan, siteName, site) {
-    if (site.decommissioned) return false;
+    if (site.decommissioned || (plan.restart && !plan.operation)) return false;
     if (plan.operation) {
       const awaited = plan.operation.kind !== 'ADOPTION' && plan.operation.to !== siteName &&
         !plan.operation.attested.includes(siteName) && site.may_be_active && site.verdict !== 'FENCED';
@@ -76,7 +76,8 @@ export function planPage(app, name) {
           button('button', 'Dry run…', rehearsal),
           button('button.primary', 'Fail over…', failover),
           whyDisabled() && el('p.muted', whyDisabled()))),
-      callout(app.doubt ? 'unready' : tone, [app.doubt && 'Last known: ', verdict], plan.operation && progress(plan)),
+      callout(app.doubt ? 'unready' : tone, [app.doubt && 'Last known: ', verdict],
+        plan.restart && restartProgress(plan.restart), plan.operation && progress(plan)),
       el('div.columns',
         section('Sites', sites(plan, (siteName, site) => siteButtons(plan, siteName, site))),
         el('div',
@@ -104,6 +105,7 @@ function headline(plan) {
     const tones = { PENDING: 'info', RETIRED: 'plain', ACTIVE: 'busy', FENCING: 'busy' };
     return [tones[plan.state] ?? 'bad', `${summary}.`];
   }
+  if (plan.restart && plan.fencing_health !== 'DEGRADED') return ['busy', `${summary}. A restart by ${plan.restart.who} is under way.`];
   const ability = plan.can_fail_over ? 'Ready to fail over.' : 'It cannot fail over now.';
   if (answer === 'NO' || answer === 'UNKNOWN') return ['bad', `${summary}. ${ability}`];
   if (plan.fencing_health === 'DEGRADED') return ['warn', `${summary}. Fencing is degraded. ${ability}`];
@@ -121,6 +123,14 @@ function progress({ operation, self_fence: selfFence }) {
     selfFence?.remaining_seconds != null &&
       el('p', `In ${duration(selfFence.remaining_seconds)} the old primary will have fenced itself, and the failover can continue.`),
   ];
+}
+
+function restartProgress({ site, step, done, waiting, switch_to: switchTo }) {
+  const doing = step === 'RESTART' ? 'restarting' : step.endsWith('SWITCHOVER') ? `switching over to ${switchTo}` : 'getting ready';
+  return el('ol.stages',
+    done.map((name) => el('li', badge('good', `${name}: restarted`))),
+    el('li', { 'aria-current': 'step' }, badge('busy', `${site}: ${doing}`)),
+    waiting.map((name) => el('li', badge('plain', name))));
 }
 
 function marks(plan) {

@@ -67,6 +67,7 @@ function isWorkingStandby(plan, site) {
 }
 
 function part(plan, name, site) {
+  if (name === plan.restart?.site && !plan.restart.step.endsWith('SWITCHOVER')) return badge('busy', 'Restarting');
   if (isWorkingPrimary(plan, name)) return badge('good', 'Primary', 'key');
   if (name === plan.owner && plan.state !== 'FROZEN') {
     if (plan.state === 'PROMOTING') return badge('busy', 'Being promoted');

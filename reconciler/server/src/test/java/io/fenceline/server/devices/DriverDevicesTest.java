@@ -476,7 +476,8 @@ class DriverDevicesTest {
             null,
             "argument",
             false,
-            !plan.equals("urgent")));
+            !plan.equals("urgent"),
+            () -> false));
   }
 
   private final class ScriptedDriver implements Driver {

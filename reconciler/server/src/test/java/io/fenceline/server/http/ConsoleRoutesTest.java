@@ -154,6 +154,7 @@ class ConsoleRoutesTest extends ApiFixture {
             null,
             null,
             Map.of(),
+            null,
             null));
   }
 

@@ -87,6 +87,7 @@ public final class SampleStatuses {
         null,
         null,
         Map.of(new SiteName("dc2"), standby),
+        null,
         null);
   }
 

@@ -12,6 +12,7 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
+import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Settings;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -79,6 +80,13 @@ final class CheckSession implements AutoCloseable {
   void callOtherReads(Duration timeout) throws InterruptedException {
     if (subject.can(Ability.READINESS)) {
       call("readiness", timeout, (d, c) -> ((ReadinessSource) d).readiness(c), Readiness::notReady);
+    }
+    if (subject.can(Ability.RESTART)) {
+      call(
+          "checkRestart",
+          timeout,
+          (d, c) -> ((Restartable) d).checkRestart(c).detail(),
+          why -> why);
     }
     if (subject.can(Ability.REPLICATION)) {
       call("position", timeout, (d, c) -> ((Replication) d).position(c), why -> Optional.empty());

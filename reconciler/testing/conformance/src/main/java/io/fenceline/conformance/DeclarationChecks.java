@@ -19,6 +19,7 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Replication;
+import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StartGate;
@@ -40,6 +41,7 @@ final class DeclarationChecks {
       Map.ofEntries(
           Map.entry(Ability.FENCE, Fence.class),
           Map.entry(Ability.STANDBY, Standby.class),
+          Map.entry(Ability.RESTART, Restartable.class),
           Map.entry(Ability.READINESS, ReadinessSource.class),
           Map.entry(Ability.REPLICATION, Replication.class),
           Map.entry(Ability.DEADMAN, Deadman.class),

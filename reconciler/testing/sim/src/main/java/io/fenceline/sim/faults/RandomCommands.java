@@ -6,6 +6,7 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.sim.world.DeviceBehavior;
 import io.fenceline.sim.world.PlanTemplate;
 import io.fenceline.sim.world.SimHost;
+import io.fenceline.sim.world.SimInstance;
 import java.time.Duration;
 import java.util.List;
 
@@ -56,12 +57,42 @@ final class RandomCommands {
                       context.oneIn(4)
                           ? new Command.Resume()
                           : new Command.Pause(context.oneIn(3) ? null : context.randomDuration()))),
+          new Disturbance("a restart", RandomCommands::restart),
           new Disturbance("an evacuation", RandomCommands::evacuate),
           new Disturbance("a decommission", context -> decommissionIfDown(context, context.host())),
           new Disturbance("an approval", context -> context.submit(Command.Approve.ANY_COMMIT)),
           new Disturbance("a recovery", RandomCommands::recover));
 
   private RandomCommands() {}
+
+  /** Some are slow or do not come back, and some race with a failover, a fence or an abort. */
+  private static void restart(FaultContext context) {
+    SiteName site = context.site();
+    SimInstance instance = context.sim().world().at(context.plan().name(), site);
+    if (context.oneIn(3)) {
+      context.breakDevice(
+          instance, PlanTemplate.DATABASE, DeviceBehavior.SLOW, Duration.ofSeconds(6));
+    } else if (context.oneIn(4)) {
+      instance.restarts().setFailsToStart(true);
+      context.later(Duration.ofSeconds(5), () -> instance.restarts().setFailsToStart(false));
+    }
+    context.submit(
+        Command.Restart.at(context.oneIn(3) ? null : site)
+            .withDryRun(context.oneIn(8))
+            .withTimeout(Duration.ofSeconds(context.oneIn(2) ? 10 : 50)));
+    Duration soon = context.upTo(Duration.ofSeconds(context.oneIn(2) ? 1 : 8));
+    if (context.oneIn(3)) {
+      context.later(soon, () -> failover(context));
+    } else if (context.oneIn(3)) {
+      context.later(
+          soon,
+          () ->
+              context.submit(
+                  context.oneIn(2)
+                      ? Command.Abort.WITHOUT_DATA_LOSS
+                      : Command.FenceSite.allLevels(site)));
+    }
+  }
 
   /** The new owner is taking writes, and its promotion still waits for a slow BMC. */
   private static void lateAbort(FaultContext context) {

@@ -71,6 +71,10 @@ final class DevicePromises {
     Promise.AN_UNENFORCED_PLAN_IS_UNTOUCHED.require(
         !unenforced || task.began().isBefore(state.tick()),
         () -> task.action() + " reached " + siteTruth.instance + ", which is not enforced now");
+    if (task.action() == Action.RESTART) {
+      // It changes no role. The promises about writes judge what it starts.
+      return;
+    }
     if (task.target().isShield()) {
       if (task.action() == Action.UNFENCE) {
         checkShieldLowering(task, siteTruth, state);

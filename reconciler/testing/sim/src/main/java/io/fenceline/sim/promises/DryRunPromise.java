@@ -226,6 +226,7 @@ public final class DryRunPromise {
           describe(Action.STANDBY, step.site(), step.target());
       case CATCH_UP -> describe(Action.CATCH_UP, step.site(), step.target());
       case RESTORE_POLICY -> describe(Action.RESTORE_POLICY, step.site(), step.target());
+      case RESTART -> describe(Action.RESTART, step.site(), step.target());
       case REVOKE -> "revoke";
       case GRANT -> "grant to " + step.site();
       case WAIT, CHECK -> null;

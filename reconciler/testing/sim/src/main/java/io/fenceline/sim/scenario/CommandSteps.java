@@ -37,6 +37,13 @@ final class CommandSteps {
                   .withTimeout(
                       words.seconds("timeout").orElse(Command.ReturnToStandby.DEFAULT_TIMEOUT))
                   .withExpectedGeneration(expected);
+          case "restart" -> {
+            Command.Restart restart =
+                Command.Restart.at(words.value("site").map(SiteName::new).orElse(null))
+                    .withDryRun(words.has("dry-run"))
+                    .withExpectedGeneration(expected);
+            yield words.seconds("timeout").map(restart::withTimeout).orElse(restart);
+          }
           case "prepare" -> new Command.Prepare(words.site(), words.seconds("for").orElseThrow());
           case "pause" -> new Command.Pause(words.seconds("for").orElse(null));
           case "resume" -> new Command.Resume();

@@ -84,6 +84,10 @@ final class FaultSteps {
       case "has-dead-switch" -> host.setDeadmanBroken(true);
       case "is-miswired" -> host.setMiswired(true);
       case "gets-empty-disk" -> instance.database().erase();
+      case "gets-bad-configuration" -> instance.restarts().setBadConfiguration(true);
+      case "will-not-restart" -> instance.restarts().setFailsToStart(true);
+      case "raises-connections" -> instance.restarts().configureConnections(200);
+      case "lowers-connections" -> instance.restarts().configureConnections(50);
       case "stops-database" -> instance.database().setRunning(false);
       case "starts-database" -> instance.startIfPermitted();
       case "stops-replicating" -> instance.database().setReplicationBroken(true);

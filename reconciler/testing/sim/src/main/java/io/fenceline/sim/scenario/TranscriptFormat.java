@@ -36,6 +36,7 @@ public final class TranscriptFormat {
       lines.add("  debts: " + dryRun.debts() + "; data at risk: " + dryRun.dataAtRisk());
       add(lines, "  refusal", dryRun.refusals());
       add(lines, "  blocker", dryRun.blockers());
+      add(lines, "  warning", dryRun.warnings());
     }
     return lines;
   }

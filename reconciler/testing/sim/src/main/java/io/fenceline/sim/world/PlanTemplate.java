@@ -234,6 +234,7 @@ public record PlanTemplate(Map<String, String> settings) {
     if (name.equals(DATABASE)) {
       abilities.addAll(List.of(Ability.STANDBY, Ability.READINESS));
       abilities.addAll(script ? List.of() : List.of(Ability.REPLICATION, Ability.START_GATE));
+      abilities.addAll(script ? List.of() : List.of(Ability.RESTART));
       abilities.addAll(is("able", "cheap") ? List.of(Ability.CHEAP_READS) : List.of());
     } else if (name.equals(BMC)) {
       abilities.add(Ability.POWER_RESTORE);

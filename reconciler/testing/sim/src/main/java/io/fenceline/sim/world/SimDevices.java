@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 public final class SimDevices implements Devices {
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
   private static final Duration MIN_CALL_TIME = Duration.ofMillis(5);
+  private static final Duration RESTART_TIME = Duration.ofMillis(500);
+  private static final Duration SLOW_RESTART_TIME = Duration.ofSeconds(40);
 
   /** Hears of calls as the devices do. */
   public interface Listener {
@@ -169,6 +171,13 @@ public final class SimDevices implements Devices {
       }
       CallResult found = act(behavior, late);
       landed.run();
+      if (task.action() == Action.RESTART
+          && found.outcome() != null
+          && found.outcome().kind() == Outcome.Kind.DONE
+          && !instance.database().isRunning()) {
+        startAfterRestart(behavior);
+        return;
+      }
       Duration left = late ? Duration.ZERO : deadline.minus(timeline.now());
       if (behavior == DeviceBehavior.MUTE || !(local || world.carries(host, home))) {
         timeline.after(left, this::silence);
@@ -177,6 +186,29 @@ public final class SimDevices implements Devices {
       } else {
         answer(found);
       }
+    }
+
+    /** A slow database is down for longer than it takes to detect a dead owner. */
+    private void startAfterRestart(DeviceBehavior behavior) {
+      Duration down = behavior == DeviceBehavior.SLOW ? SLOW_RESTART_TIME : RESTART_TIME;
+      Duration left = deadline.minus(timeline.now());
+      if (down.compareTo(left) >= 0) {
+        timeline.after(
+            left.isNegative() ? Duration.ZERO : left,
+            () ->
+                deliver(CallResult.noAnswer(task.action(), task.began(), "it is still stopping")));
+        return;
+      }
+      timeline.after(
+          down,
+          () -> {
+            boolean runs = instance.host().isUp() && process.isAlive();
+            deliver(
+                CallResult.of(
+                    task.began(),
+                    runs ? instance.finishRestart(task) : Outcome.noAnswer("no answer"),
+                    null));
+          });
     }
 
     private CallResult act(DeviceBehavior behavior, boolean late) {

@@ -11,6 +11,7 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
+import io.fenceline.model.call.RestartLimits;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
@@ -85,6 +86,8 @@ final class SimDrivers {
                   ? Outcome.done("")
                   : Outcome.failed("it is a stopped primary"),
               null);
+      case CHECK_RESTART -> RestartLimits.toResult(began, instance.restarts().check());
+      case RESTART -> CallResult.of(began, instance.restarts().stop(task), null);
       case LAST_IN_STEP -> throw new IllegalArgumentException("a node answers this itself");
       case ROUTE ->
           CallResult.of(

@@ -1,5 +1,7 @@
 package io.fenceline.sim.world;
 
+import io.fenceline.driver.Outcome;
+import io.fenceline.engine.port.Devices;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.TargetName;
@@ -12,6 +14,7 @@ public final class SimInstance {
   private final PlanName plan;
   private final SimHost host;
   private final SimDatabase database;
+  private final SimRestarts restarts;
   private final Map<TargetName, DeviceBehavior> behavior = new HashMap<>();
   private boolean portShut;
   private boolean diskShut;
@@ -30,6 +33,7 @@ public final class SimInstance {
     this.plan = plan;
     this.host = host;
     this.database = database;
+    this.restarts = new SimRestarts(database);
   }
 
   public PlanName plan() {
@@ -46,6 +50,10 @@ public final class SimInstance {
 
   public SimDatabase database() {
     return database;
+  }
+
+  public SimRestarts restarts() {
+    return restarts;
   }
 
   public boolean acceptsWrites() {
@@ -134,6 +142,7 @@ public final class SimInstance {
   }
 
   void hostDied() {
+    restarts.interrupt();
     permitted = false;
     database.setRunning(false);
     flushFirewall();
@@ -162,6 +171,7 @@ public final class SimInstance {
   }
 
   void fencedAt(long generation) {
+    restarts.interrupt();
     fencedAtGeneration = Math.max(fencedAtGeneration, generation);
   }
 
@@ -233,7 +243,21 @@ public final class SimInstance {
     shieldLost = false;
   }
 
+  /** The second half of a restart call. */
+  Outcome finishRestart(Devices.Task task) {
+    return restarts
+        .refuseStart(task)
+        .orElseGet(
+            () -> {
+              restarts.started();
+              permitted = true;
+              database.setRunning(true);
+              return Outcome.done("");
+            });
+  }
+
   void restartAs(boolean primary) {
+    restarts.started();
     tampered = null;
     permitted = true;
     database.start(primary);
