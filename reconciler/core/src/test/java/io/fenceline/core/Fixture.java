@@ -93,7 +93,8 @@ public final class Fixture {
         null,
         null,
         false,
-        null);
+        null,
+        false);
   }
 
   public static Draft draft(PlanState state, DeviceCall... open) {

@@ -10,6 +10,8 @@ public enum Ability {
   READINESS,
   /** Implements {@link Replication}. */
   REPLICATION,
+  /** Implements {@link Switchover}. */
+  SWITCHOVER,
   /** Implements {@link Deadman}. */
   DEADMAN,
   /** Implements {@link StartGate}. */

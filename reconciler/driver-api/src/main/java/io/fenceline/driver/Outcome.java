@@ -18,7 +18,10 @@ public record Outcome(Kind kind, String detail, @Nullable Progress progress) {
     UNSUPPORTED,
     /** Following the owner would discard writes, and nobody has agreed to that. */
     DIVERGED,
-    /** From {@link Standby#standbyInSteps} only: the work goes on, and needs another call. */
+    /**
+     * From {@link Standby#standbyInSteps} and {@link Switchover} only: the work goes on, and needs
+     * another call.
+     */
     IN_PROGRESS
   }
 
@@ -28,6 +31,11 @@ public record Outcome(Kind kind, String detail, @Nullable Progress progress) {
 
   public static Outcome inProgress(Progress progress) {
     return new Outcome(Kind.IN_PROGRESS, progress.describe(), progress);
+  }
+
+  /** For work whose size is not known. */
+  public static Outcome inProgress(String detail) {
+    return new Outcome(Kind.IN_PROGRESS, detail);
   }
 
   public static Outcome done(String detail) {

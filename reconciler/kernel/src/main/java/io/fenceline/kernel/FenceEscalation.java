@@ -1,7 +1,9 @@
 package io.fenceline.kernel;
 
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Command;
@@ -24,20 +26,30 @@ import java.util.List;
  * @param since only attempts and readings from this tick on count
  * @param durable whether only a durable proof will do
  * @param retries whether a target that has failed is tried again
+ * @param clean whether a workload that can stop cleanly is waited for as long as that advances
  */
 public record FenceEscalation(
-    List<Level> levels, List<Target> optional, Tick since, boolean durable, boolean retries) {
+    List<Level> levels,
+    List<Target> optional,
+    Tick since,
+    boolean durable,
+    boolean retries,
+    boolean clean) {
   /** Uses every level and every optional fence, and retries until there is proof. */
   public static FenceEscalation of(Site site, Tick since) {
-    return new FenceEscalation(site.levels(), site.optionalFences(true), since, false, true);
+    return new FenceEscalation(site.levels(), site.optionalFences(true), since, false, true, false);
   }
 
   public FenceEscalation untilDurable(boolean needed) {
-    return new FenceEscalation(levels, optional, since, needed, retries);
+    return new FenceEscalation(levels, optional, since, needed, retries, clean);
   }
 
   public FenceEscalation once() {
-    return new FenceEscalation(levels, optional, since, durable, false);
+    return new FenceEscalation(levels, optional, since, durable, false, clean);
+  }
+
+  public FenceEscalation cleanly() {
+    return new FenceEscalation(levels, optional, since, durable, retries, true);
   }
 
   /** Only some levels, and of the optional fences only the workloads. */
@@ -47,7 +59,8 @@ public record FenceEscalation(
         optional.stream().filter(target -> target.layer() == Layer.WORKLOAD).toList(),
         since,
         durable,
-        retries);
+        retries,
+        clean);
   }
 
   public FenceEscalation withoutPower() {
@@ -132,7 +145,12 @@ public record FenceEscalation(
       // Another plan needs the host. It may be off already, though, and reading that harms nobody.
       return mayStart && draft.awaitReadings(site, List.of(target), since) && power.isUpToDate();
     }
-    boolean attempted = known.attemptSince(Action.FENCE, since).isPresent();
+    // A clean stop that is still advancing is one attempt, however many calls it takes.
+    boolean attempted =
+        known
+            .attemptSince(Action.FENCE, since)
+            .filter(last -> !last.is(Outcome.Kind.IN_PROGRESS))
+            .isPresent();
     boolean due =
         attempted
             ? retries && isRetryDue(draft, site, target)
@@ -140,6 +158,7 @@ public record FenceEscalation(
     if (due) {
       draft.want(
           Want.of(site.site(), target, Action.FENCE)
+              .withCleanStop(clean && target.can(Ability.SWITCHOVER))
               .withRepeating(retries && !site.isDecommissioned()));
     }
     // A device that has come back since the attempt gets another before the level is given up.

@@ -148,7 +148,7 @@ public final class Findings {
                     : "fix it, then check again: "));
   }
 
-  static Finding standbyNotReady(
+  public static Finding standbyNotReady(
       PlanName plan, SiteName site, Target workload, Readiness readiness) {
     String lag =
         readiness.lagBytes() == null ? "lag unknown" : readiness.lagBytes() + " bytes behind";
@@ -161,7 +161,7 @@ public final class Findings {
             .withAdvice("to fail over anyway, and lose the writes that it lacks: "));
   }
 
-  static Finding standbyLagging(Plan plan, SiteName site, Readiness readiness) {
+  public static Finding standbyLagging(Plan plan, SiteName site, Readiness readiness) {
     return new Finding(
         Code.LAGGING,
         site,

@@ -29,7 +29,7 @@ public final class LastWriter {
   /** The last writer, in the form that a revoke stores in its operation. */
   public static Optional<PreviousWriter> find(PlanContext context) {
     Operation revoked = context.state().operation();
-    while (revoked != null && revoked.stage() == Operation.Stage.RAISE) {
+    while (revoked != null && revoked.precedesRevoke()) {
       revoked = revoked.replaces();
     }
     SiteEvidence owner = context.owner().orElse(null);

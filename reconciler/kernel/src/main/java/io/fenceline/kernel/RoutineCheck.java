@@ -195,7 +195,8 @@ public record RoutineCheck(
                 null,
                 null,
                 false,
-                null))
+                null,
+                false))
         .finishedWith(result);
   }
 }

@@ -172,7 +172,7 @@ public record SharedDeviceUsage(
     }
     AutomationState.Detection detection = state.automation().detection();
     boolean leaving =
-        operation != null
+        (operation != null && !operation.isPreparing())
             ? !operation.to().equals(site)
             : detection != null
                 && detection.preventedDestination() != null

@@ -195,7 +195,7 @@ public final class OperationFollower {
   static boolean isBlocked(PlanStatus now, PlanStatus.OperationStatus operation) {
     // While a failover raises its shields, BLOCKED is left over from the failover that it replaces.
     return switch (operation.stage()) {
-      case RAISE -> false;
+      case PREPARE, RAISE -> false;
       case FENCE -> now.state() == Phase.BLOCKED;
       case UNFENCE -> now.attention().stream().anyMatch(each -> STUCK.contains(each.code()));
     };

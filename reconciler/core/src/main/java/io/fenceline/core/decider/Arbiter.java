@@ -168,6 +168,7 @@ final class Arbiter {
         want.repeating() ? draft.plan().fencing().retry() : null,
         want.position(),
         want.discardDiverged(),
-        want.source());
+        want.source(),
+        want.cleanStop());
   }
 }

@@ -30,6 +30,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The first step of every decision. It copies the results of device calls into the plan's state and
@@ -209,7 +210,8 @@ final class CallResults {
                   result.began(),
                   draft.now(),
                   outcome,
-                  call.action() == Action.CATCH_UP ? call.position() : result.value()));
+                  valueOf(call, result),
+                  result.switchover()));
       after =
           call.action() == Action.STANDBY || call.action() == Action.RESTART
               ? after.withLatest(null)
@@ -221,6 +223,15 @@ final class CallResults {
     }
     TargetState updated = after;
     draft.updateTarget(call.site(), call.target(), ignored -> updated);
+  }
+
+  /** For a call whose answer depends on an argument, the argument. */
+  private static @Nullable String valueOf(DeviceCall call, CallResult result) {
+    return switch (call.action()) {
+      case CATCH_UP -> call.position();
+      case CHECK_SWITCHOVER -> call.source() == null ? null : call.source().value();
+      default -> result.value();
+    };
   }
 
   /**
@@ -283,6 +294,20 @@ final class CallResults {
    */
   private static void noteAttempt(
       Draft draft, DeviceCall call, TargetState before, TargetState after, Outcome outcome) {
+    if (call.action() == Action.CHECK_SWITCHOVER
+        || (call.action() == Action.PREPARE_SWITCHOVER && !draft.state().isPreparing())
+        || (call.action() == Action.FINISH_ARCHIVING && outcome.equals(Outcome.done("")))) {
+      return;
+    }
+    if (outcome.kind() == Outcome.Kind.IN_PROGRESS
+        && (call.action() == Action.PREPARE_SWITCHOVER || call.cleanStop())
+        && before.attempt(call.action()).filter(last -> last.outcome().equals(outcome)).isEmpty()) {
+      draft.note(
+          draft.originAt(call.site()),
+          Event.PROGRESS,
+          call.site(),
+          "%s/%s: %s".formatted(call.site(), call.target(), outcome.detail()));
+    }
     boolean repeats =
         before
                 .attemptSince(call.action(), draft.taskOrStageBeganAt(call.site()))

@@ -13,6 +13,7 @@ import io.fenceline.core.selffence.ArmingHistoryRule;
 import io.fenceline.core.sharedpower.MiswiringRule;
 import io.fenceline.core.sharedpower.SharedPowerRule;
 import io.fenceline.core.shield.ShieldRule;
+import io.fenceline.core.standby.ArchiveRule;
 import io.fenceline.core.standby.FollowOwnerRule;
 import io.fenceline.core.standby.StandbyRule;
 import io.fenceline.core.startgate.OwnerRestartRule;
@@ -51,6 +52,7 @@ public final class Rules {
           new DriftRule(),
           new ShieldRule(),
           new FollowOwnerRule(),
+          new ArchiveRule(),
           new OwnerRestartRule(),
           new PowerRestorePolicyRule());
 

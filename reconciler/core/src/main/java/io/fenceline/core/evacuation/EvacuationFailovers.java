@@ -4,6 +4,8 @@ import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.failover.FailoverAssessment;
 import io.fenceline.core.failover.FailoverCommands;
 import io.fenceline.core.failover.FailoverPreflight;
+import io.fenceline.core.failover.OwnerChange;
+import io.fenceline.core.failover.SwitchoverChecks;
 import io.fenceline.driver.Ability;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.PlanContext;
@@ -60,6 +62,11 @@ public final class EvacuationFailovers {
           "the evacuation goes on with operation " + earlier.origin().id());
     }
     Reply reply = FailoverCommands.accept(draft, origin, failover, preflight.since());
+    Operation started = draft.state().operation();
+    if (command.together() != null && started != null && started.isPreparing()) {
+      // The rest of its group is revoked now, and cannot cut the host's power until this plan is.
+      draft.setOperation(started.entering(Operation.Stage.RAISE, draft.now()));
+    }
     List<Finding> accepted = acceptedLag(draft, command);
     if (!accepted.isEmpty()) {
       draft.note(
@@ -77,11 +84,14 @@ public final class EvacuationFailovers {
   /**
    * The readiness findings that {@code --max-loss-bytes} overrides. That limit replaces the plan's
    * own test of readiness. It is no consent to lose what was written after the lag was read, or to
-   * skip a catch-up.
+   * skip a catch-up. A switchover that prepares waits for the standby instead.
    */
   private static List<Finding> acceptedLag(
       PlanContext context, Command.EvacuationFailover command) {
-    return command.maxLossBytes() == null || context.state().isOwner(command.failover().to())
+    return command.maxLossBytes() == null
+            || context.state().isOwner(command.failover().to())
+            || SwitchoverChecks.prepares(
+                context, OwnerChange.of(context.state(), command.failover()))
         ? List.of()
         : StandbyReadiness.problems(context, context.at(command.failover().to()));
   }

@@ -57,7 +57,8 @@ public final class AutomaticFailoverRule implements Rule {
 
   @Override
   public void apply(Draft draft) {
-    if (draft.state().operation() != null) {
+    Operation operation = draft.state().operation();
+    if (operation != null && !operation.isPreparing()) {
       return;
     }
     SiteEvidence owner =
@@ -340,6 +341,7 @@ public final class AutomaticFailoverRule implements Rule {
         draft.ownOrigin(
             Origin.AUTOMATIC_PREFIX, owner.name() + " is down, and its probe failed twice");
     setDetection(draft, null);
+    PrepareSteps.giveWayTo(draft, origin);
     draft.setOperation(
         Operation.begin(origin, Operation.Kind.FAILOVER, to, Consent.NONE, draft.now()));
     draft.note(

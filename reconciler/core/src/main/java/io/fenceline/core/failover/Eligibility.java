@@ -86,7 +86,7 @@ public final class Eligibility {
     if (state.phase() == Phase.PENDING || state.phase() == Phase.FROZEN) {
       return Optional.of(Findings.wrongState(context, "it has no owner to fail over from"));
     }
-    if (current != null) {
+    if (current != null && !replacesPreparation(current, failover)) {
       boolean busy =
           !amends(state, failover)
               && (failover.planned() || current.stage() == Operation.Stage.RAISE);
@@ -104,7 +104,14 @@ public final class Eligibility {
   /** Whether a failover only adds consent to the one that is already going to its site. */
   public static boolean amends(PlanState state, Command.Failover failover) {
     Operation current = state.operation();
-    return current != null && current.to().equals(failover.to());
+    return current != null
+        && current.to().equals(failover.to())
+        && !replacesPreparation(current, failover);
+  }
+
+  /** An unplanned failover does not wait for a switchover to prepare, even one to the same site. */
+  private static boolean replacesPreparation(Operation current, Command.Failover failover) {
+    return current.isPreparing() && !failover.planned();
   }
 
   /**
@@ -136,7 +143,11 @@ public final class Eligibility {
     refusals.addAll(destinationUnavailable(context, destination));
     // The site that wrote last lacks nothing, though its readiness as a standby is not known.
     if (!failover.acceptDataLoss() && !LastWriter.is(context, failover.to())) {
-      refusals.addAll(StandbyReadiness.problems(context, destination));
+      // A switchover that prepares waits for a standby that is only behind.
+      boolean awaitsLag = SwitchoverChecks.prepares(context, change);
+      StandbyReadiness.problems(context, destination).stream()
+          .filter(problem -> !awaitsLag || problem.code() != Finding.Code.LAGGING)
+          .forEach(refusals::add);
       if (change.steps().requires(Precondition.QUORUM_READABLE)
           && !change.expectsFinalPosition(context)) {
         for (Target workload : destination.site().workloads(Ability.REPLICATION)) {
@@ -148,6 +159,7 @@ public final class Eligibility {
     }
     if (change.steps().requires(Precondition.NO_BLOCKER_EXPECTED)) {
       refusals.addAll(blockers(context, change, failover.attested()));
+      refusals.addAll(new SwitchoverChecks(context, change).refusals(fresh));
     }
     return refusals;
   }

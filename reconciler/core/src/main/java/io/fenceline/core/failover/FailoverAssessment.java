@@ -42,11 +42,27 @@ public final class FailoverAssessment {
       attested.addAll(current.consent().attestations().keySet());
     }
     OwnerChange change = OwnerChange.of(context.state(), failover);
+    SwitchoverChecks checks = new SwitchoverChecks(context, change);
+    List<Finding> warnings = new ArrayList<>(checks.notCarried(fresh));
+    if (SwitchoverChecks.prepares(context, change) && !failover.acceptDataLoss()) {
+      StandbyReadiness.problems(context, context.at(change.to())).stream()
+          .filter(problem -> problem.code() == Finding.Code.LAGGING)
+          .map(FailoverAssessment::waitsForLag)
+          .forEach(warnings::add);
+    }
     return DryRun.assessed(
-        "a failover of " + context.name() + " to " + failover.to(),
-        dataAtRisk(context, change),
-        refusals,
-        blockers(context, change, attested, refusals));
+            "a failover of " + context.name() + " to " + failover.to(),
+            checks.withNotCarried(dataAtRisk(context, change), fresh),
+            refusals,
+            blockers(context, change, attested, refusals))
+        .withWarnings(warnings);
+  }
+
+  private static Finding waitsForLag(Finding lagging) {
+    return lagging
+        .withMessage(
+            lagging.message() + "; the move waits for it, and is cancelled if it does not catch up")
+        .withRemedies(List.of());
   }
 
   /** For a recovery. Its first steps say what each site reads. */

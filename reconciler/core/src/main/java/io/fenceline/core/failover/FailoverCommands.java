@@ -101,6 +101,12 @@ public final class FailoverCommands {
             : "; at risk: " + LossLimit.describe(draft, change);
     if (!amends) {
       start(draft, origin, change);
+      if (failover.planned()) {
+        new SwitchoverChecks(draft, change)
+            .notCarried(fresh)
+            .forEach(
+                warning -> draft.note(origin, Event.PROGRESS, warning.site(), warning.message()));
+      }
     }
     Operation operation = requireNonNull(draft.state().operation());
     OperationId id = operation.origin().id();
@@ -146,8 +152,11 @@ public final class FailoverCommands {
   }
 
   private static void start(Draft draft, Origin origin, OwnerChange change) {
+    PrepareSteps.giveWayTo(draft, origin);
+    boolean prepares = SwitchoverChecks.prepares(draft, change);
     draft.setOperation(
         Operation.begin(origin, change.kind(), change.to(), Consent.NONE, draft.now())
+            .withStage(prepares ? Operation.Stage.PREPARE : Operation.Stage.RAISE)
             .withReplaces(draft.state().operation()));
     draft.note(origin, Event.STARTED, change.to(), change.steps().startMessage(change.to()));
   }
@@ -177,6 +186,7 @@ public final class FailoverCommands {
                         site.name().equals(obstacle.site())
                             && obstacle.code() == Finding.Code.DRIFT);
     return FailoverSteps.of(operation).fencesAnySite()
+        && !operation.isPreparing()
         && (operation.stage() != Operation.Stage.UNFENCE || drifted);
   }
 
@@ -189,8 +199,7 @@ public final class FailoverCommands {
     if (operation == null) {
       return Reply.refused(Findings.wrongState(draft, "there is no failover to abort"));
     }
-    if (operation.stage() == Operation.Stage.RAISE
-        && FailoverSteps.of(operation).has(Step.RAISE_SHIELDS)) {
+    if (operation.precedesRevoke() && FailoverSteps.of(operation).has(Step.RAISE_SHIELDS)) {
       draft.setOperation(operation.replaces());
       draft.note(
           operation.origin(),

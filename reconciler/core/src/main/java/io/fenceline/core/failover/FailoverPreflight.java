@@ -42,12 +42,27 @@ public final class FailoverPreflight {
     if (from != null && failover.attested().contains(from)) {
       complete &= draft.awaitProbe(draft.at(from), since);
     }
+    if (!awaitSwitchoverChecks(draft, failover, since)) {
+      return false;
+    }
     if (complete) {
       return true;
     }
     boolean waitedLong = draft.timedOut(since, Preflight.SLOW_READ_TIMEOUT);
     return draft.timedOut(
         waitedLong ? since : since.max(lastRepointed(destination)), Preflight.READ_TIMEOUT);
+  }
+
+  /** The owner's answer takes longer than a reading, so an owner that is up gets more time. */
+  private static boolean awaitSwitchoverChecks(Draft draft, Command.Failover failover, Tick since) {
+    if (!(failover.planned() || failover.dryRun())) {
+      return true;
+    }
+    OwnerChange change = OwnerChange.of(draft.state(), failover);
+    boolean ownerIsUp =
+        draft.owner().filter(owner -> owner.workloadSeenActiveSince(since)).isPresent();
+    return draft.await(new SwitchoverChecks(draft, change).missingReads(since))
+        || draft.timedOut(since, ownerIsUp ? Preflight.SLOW_READ_TIMEOUT : Preflight.READ_TIMEOUT);
   }
 
   /** The readings that a failover is judged on, and that have not been taken since a tick. */

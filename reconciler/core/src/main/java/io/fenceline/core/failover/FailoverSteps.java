@@ -17,11 +17,11 @@ import java.util.function.BiFunction;
  * What each kind of change of owner does: the table of steps. {@link OperationRule} runs it, and no
  * other class looks at an operation's kind. They ask whether its procedure {@link #has} a step.
  *
- * <p>A procedure has up to three stages, which the revoke and the grant divide. Only the stage is
- * stored, never the step. On every decision the steps of the current stage are run from the top,
- * until one is not done. A step is therefore a condition: if a fence comes undone while the
- * destination is catching up, the next decision stops at the fence again. Steps that are on one
- * line run side by side.
+ * <p>A procedure has up to three stages, which the revoke and the grant divide. A switchover has
+ * one more before them, if the owner's driver can prepare for it. Only the stage is stored, never
+ * the step. On every decision the steps of the current stage are run from the top, until one is not
+ * done. A step is therefore a condition: if a fence comes undone while the destination is catching
+ * up, the next decision stops at the fence again. Steps that are on one line run side by side.
  *
  * <p>To add a step, write a method that asks for the device calls that are still missing and
  * returns a {@link StepResult}, name it in {@link Step}, and put it in the table. It will be called
@@ -51,8 +51,13 @@ public final class FailoverSteps {
   private static final FailoverSteps PLANNED =
       startedAs("planned failover to")
           .onlyIf(Precondition.DESTINATION_READY, Precondition.NO_BLOCKER_EXPECTED)
+          .preparing(IfBlocked.CALL_OFF)
+          .then(Step.PREPARE_OWNER)
+          .then(Step.AWAIT_STANDBY)
+          .then(Step.END_PREPARATION)
           .beforeRevoke(IfBlocked.CALL_OFF)
           .then(Step.RAISE_SHIELDS)
+          .then(Step.RECHECK_BEFORE_REVOKE)
           .then(Step.CHECK_LOSS_BEFORE_REVOKE)
           .then(Step.REVOKE)
           .beforeGrant(IfBlocked.GO_BACK)
@@ -134,8 +139,19 @@ public final class FailoverSteps {
    */
   @SuppressWarnings("ImmutableEnumChecker") // References to static methods have no state.
   public enum Step {
+    /** Has the owner do what it can of a clean stop while it serves, such as a checkpoint. */
+    PREPARE_OWNER(PrepareSteps::prepareOwner),
+    /**
+     * Waits until the destination is within {@code max_lag_bytes}, for as long as its lag falls.
+     */
+    AWAIT_STANDBY(PrepareSteps::awaitStandby),
+    /** Goes on to the next stage. */
+    END_PREPARATION(PrepareSteps::endPreparation),
+
     /** Makes the destination refuse traffic from the other sites. */
     RAISE_SHIELDS(RevokeSteps::raiseShields),
+    /** After a preparation, judges the destination and the other sites again. */
+    RECHECK_BEFORE_REVOKE(PrepareSteps::recheckBeforeRevoke),
     /** Judges {@code max_loss_seconds} again, because raising the shields can take long. */
     CHECK_LOSS_BEFORE_REVOKE(LossLimit::checkBeforeRevoke),
     /** Takes the plan from its owner and raises the generation. Every lease becomes inactive. */
@@ -300,6 +316,10 @@ public final class FailoverSteps {
   private FailoverSteps onlyIf(Precondition... required) {
     Collections.addAll(preconditions, required);
     return this;
+  }
+
+  private FailoverSteps preparing(IfBlocked ifBlocked) {
+    return addStage(Operation.Stage.PREPARE, ifBlocked);
   }
 
   private FailoverSteps beforeRevoke(IfBlocked ifBlocked) {

@@ -133,7 +133,7 @@ final class FenceSteps {
   private FenceEscalation escalation(Site site, boolean keepsPower) {
     FenceEscalation allLevels = FenceEscalation.of(site, operation.stageBegan());
     if (change.sparesPower(site)) {
-      return allLevels.within(change.levels(site)).once();
+      return allLevels.within(change.levels(site)).once().cleanly();
     }
     return keepsPower ? allLevels.withoutPower() : allLevels;
   }

@@ -38,7 +38,7 @@ public record OwnerChange(Operation.Kind kind, SiteName to, @Nullable SiteName f
   /** The change that a command asks for. If one is already going to that site, it is that one. */
   public static OwnerChange of(PlanState state, Command.Failover failover) {
     Operation current = state.operation();
-    if (current != null && current.to().equals(failover.to())) {
+    if (current != null && !current.isPreparing() && current.to().equals(failover.to())) {
       return of(current);
     }
     Ownership ownership = state.ownership();

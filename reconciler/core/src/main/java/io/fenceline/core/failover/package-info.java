@@ -29,9 +29,12 @@
  *                                      the new owner is unfenced
  * </pre>
  *
- * If a planned failover fails between the revoke and the grant, it turns into a return to the old
- * owner. Only that return can become BLOCKED. After the revoke, an {@code abort} or a failover to
- * another site replaces the operation, and revokes again.
+ * If the owner's driver can prepare for a switchover, a planned failover has the stage PREPARE
+ * before RAISE. The owner serves, no shield is up, and any unplanned failover replaces it.
+ *
+ * <p>If a planned failover fails between the revoke and the grant, it turns into a return to the
+ * old owner. Only that return can become BLOCKED. After the revoke, an {@code abort} or a failover
+ * to another site replaces the operation, and revokes again.
  *
  * <h2>Invariants</h2>
  *

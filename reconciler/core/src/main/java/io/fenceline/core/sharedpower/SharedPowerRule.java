@@ -173,7 +173,7 @@ public final class SharedPowerRule implements Rule {
     Operation operation = state.operation();
     Tick guarding = share.guardSince();
     return operation != null
-        && operation.stage() != Operation.Stage.RAISE
+        && !operation.precedesRevoke()
         && operation.obstacles().isEmpty()
         && !operation.leadsTo(site.name())
         && (guarding == null || guarding.isBefore(operation.stageBegan()));

@@ -2,6 +2,7 @@ package io.fenceline.core.status;
 
 import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.planchange.CommittedMoves;
+import io.fenceline.core.standby.ArchiveRule;
 import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.core.standby.StandbyFindings;
 import io.fenceline.core.startgate.OwnerRestart;
@@ -65,6 +66,7 @@ final class AttentionList {
       }
       context.nonOwners().forEach(this::addDivergence);
     }
+    context.allSites().forEach(site -> findings.addAll(ArchiveRule.unfinished(site)));
     state.sync().held().forEach(hold -> findings.add(StatusFindings.orRevert(hold)));
     CommittedMoves.refusalAsOfNow(state).ifPresent(findings::add);
     if (state.sync().orphaned()) {

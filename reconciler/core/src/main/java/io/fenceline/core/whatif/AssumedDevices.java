@@ -9,6 +9,7 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.driver.SwitchoverCheck;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.OtherDeviceUsers;
 import io.fenceline.kernel.PlanContext;
@@ -249,6 +250,12 @@ public final class AssumedDevices {
               .map(check -> CallResult.of(now, check.outcome(), check.value()))
               .orElse(done);
       case POSITION -> done.withValue(DETAIL);
+      case CHECK_SWITCHOVER ->
+          done.withSwitchover(
+              known(site, target)
+                  .attemptSince(Action.CHECK_SWITCHOVER, fresh)
+                  .map(Attempt::switchover)
+                  .orElse(SwitchoverCheck.CLEAR));
       case PROGRESS ->
           done.withValue(
               known(site, target).attempt(Action.PROGRESS).map(Attempt::value).orElse("0"));

@@ -146,7 +146,14 @@ final class DryRunSteps {
                   : "restart %s, and wait until it is a ready standby".formatted(label));
       case RESTORE_POLICY ->
           step.apply(Kind.RESTORE_POLICY, "put back the restore policy of " + label);
+      case PREPARE_SWITCHOVER ->
+          step.apply(
+              Kind.PREPARE_SWITCHOVER,
+              "prepare " + label + " for a quick stop, while it goes on serving");
+      case FINISH_ARCHIVING ->
+          step.apply(Kind.FINISH_ARCHIVING, "archive any log that " + label + " left unarchived");
       case CHECK,
+          CHECK_SWITCHOVER,
           READINESS,
           POSITION,
           PROGRESS,

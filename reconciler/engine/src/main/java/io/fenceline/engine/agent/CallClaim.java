@@ -153,7 +153,8 @@ final class CallClaim {
             null,
             null,
             false,
-            null);
+            null,
+            false);
     String key = StoreKeys.call(plan, notice.id());
     CallRecord overtaken =
         CallRecord.issued(notice).finishedWith(CallResult.overtakenAt(call.issued()));

@@ -118,6 +118,7 @@ public final class TaskFactory {
             .withUpstream(upstream(state, source, call.site(), target))
             .withArgument(
                 action == Action.RESTORE_POLICY ? policyToRestore(state, call) : call.position())
+            .withCleanStop(call.cleanStop() && action == Action.FENCE)
             .withDiscardDiverged(call.discardDiverged()));
   }
 

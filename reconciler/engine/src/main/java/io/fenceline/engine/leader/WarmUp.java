@@ -66,6 +66,7 @@ public final class WarmUp {
                     null,
                     null,
                     false,
+                    false,
                     true,
                     () -> false));
   }

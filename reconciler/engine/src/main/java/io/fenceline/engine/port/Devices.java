@@ -64,6 +64,7 @@ public interface Devices {
    *   <li>POSITION and PROGRESS: an outcome, and if that is done, the position or the number as its
    *       value.
    *   <li>ROUTE: a done outcome with the route's detail, and the name of its kind as the value.
+   *   <li>CHECK_SWITCHOVER: an outcome, and if that is done, the owner's answer.
    *   <li>Any other: an outcome.
    * </ul>
    *
@@ -85,6 +86,7 @@ public interface Devices {
       @Nullable Perimeter perimeter,
       @Nullable String argument,
       boolean discardDiverged,
+      boolean cleanStop,
       boolean routine,
       BooleanSupplier ownsPlan)
       implements DevicesTaskBuilder.With {
@@ -102,6 +104,7 @@ public interface Devices {
           null,
           null,
           null,
+          false,
           false,
           false,
           () -> false);

@@ -3,6 +3,7 @@ package io.fenceline.model.call;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.SwitchoverCheck;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Tick;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -26,27 +27,32 @@ public record CallResult(
     @Nullable Reading reading,
     @Nullable Readiness readiness,
     @Nullable String value,
-    boolean overtaken)
+    boolean overtaken,
+    @Nullable SwitchoverCheck switchover)
     implements CallResultBuilder.With {
   public static CallResult of(Tick began, Reading reading) {
-    return new CallResult(began, began, null, reading, null, null, false);
+    return new CallResult(began, began, null, reading, null, null, false, null);
   }
 
   public static CallResult of(Tick began, Readiness readiness) {
-    return new CallResult(began, began, null, null, readiness, null, false);
+    return new CallResult(began, began, null, null, readiness, null, false, null);
   }
 
   public static CallResult of(Tick began, Outcome outcome, @Nullable String value) {
-    return new CallResult(began, began, outcome, null, null, value, false);
+    return new CallResult(began, began, outcome, null, null, value, false, null);
+  }
+
+  public static CallResult of(Tick began, SwitchoverCheck check) {
+    return new CallResult(began, began, Outcome.done(""), null, null, null, false, check);
   }
 
   /** No attempt at all; the call is issued again if it is still wanted. */
   public static CallResult notMade(Tick now) {
-    return new CallResult(now, now, null, null, null, null, false);
+    return new CallResult(now, now, null, null, null, null, false, null);
   }
 
   public static CallResult overtakenAt(Tick now) {
-    return new CallResult(now, now, null, null, null, null, true);
+    return new CallResult(now, now, null, null, null, null, true, null);
   }
 
   /** The result of a call whose device, or whose executor, said nothing. */
@@ -71,7 +77,7 @@ public record CallResult(
   }
 
   public CallResult withReadBack(Tick at, @Nullable Reading found) {
-    return new CallResult(began, at, outcome, found, readiness, value, overtaken);
+    return new CallResult(began, at, outcome, found, readiness, value, overtaken, switchover);
   }
 
   /** Whether neither a change nor its read-back got any answer. */
@@ -83,6 +89,6 @@ public record CallResult(
 
   /** The same result for another plan on a shared device. Each plan has its own ticks. */
   public CallResult begunAt(Tick tick) {
-    return new CallResult(tick, tick, outcome, reading, readiness, value, overtaken);
+    return new CallResult(tick, tick, outcome, reading, readiness, value, overtaken, switchover);
   }
 }

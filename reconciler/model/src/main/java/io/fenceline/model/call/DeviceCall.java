@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param repeatEvery for a repeating call, how often its node repeats it while nothing answers
  * @param position what a catch-up waits for
  * @param source the site to catch up from, or to be compared with, in place of the owner
+ * @param cleanStop whether a fence waits for a clean stop for as long as that advances
  */
 public record DeviceCall(
     String id,
@@ -34,7 +35,8 @@ public record DeviceCall(
     @Nullable Duration repeatEvery,
     @Nullable String position,
     boolean discardDiverged,
-    @Nullable SiteName source) {
+    @Nullable SiteName source,
+    boolean cleanStop) {
   public boolean isAt(SiteName otherSite, TargetName otherTarget) {
     return site.equals(otherSite) && target.equals(otherTarget);
   }

@@ -26,10 +26,11 @@ public record Want(
     @Nullable Duration timeout,
     @Nullable String position,
     boolean discardDiverged,
-    @Nullable SiteName source)
+    @Nullable SiteName source,
+    boolean cleanStop)
     implements WantBuilder.With {
   public static Want of(Site site, Target target, Action action) {
-    return new Want(site.name(), target, action, false, null, null, false, null);
+    return new Want(site.name(), target, action, false, null, null, false, null, false);
   }
 
   public boolean matches(DeviceCall call) {

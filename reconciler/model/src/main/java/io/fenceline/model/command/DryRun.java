@@ -106,6 +106,8 @@ public record DryRun(
 
   /** The kinds of step. */
   public enum Kind {
+    PREPARE_SWITCHOVER,
+    FINISH_ARCHIVING,
     RAISE_SHIELD,
     REVOKE,
     FENCE,

@@ -86,6 +86,9 @@ public record Finding(
     DECOMMISSIONED,
     START_GATE_FAILING,
     // Operations.
+    CANNOT_HAND_OVER,
+    NOT_CARRIED,
+    UNARCHIVED,
     CATCH_UP_FAILED,
     UNKNOWN_LOSS,
     QUORUM_UNREAD,

@@ -30,6 +30,12 @@ public enum Action {
   CHECK_RESTART(Effect.READ),
   /** Stops a workload and starts it again, in the role that it has. */
   RESTART(Effect.INTERRUPTION),
+  /** Asks the owner what prevents a planned failover, and what a move does not carry. */
+  CHECK_SWITCHOVER(Effect.READ),
+  /** Has the owner do what it can of a clean stop while it still serves. */
+  PREPARE_SWITCHOVER(Effect.HARMLESS_CHANGE),
+  /** Has a former owner archive the log that it left unarchived. */
+  FINISH_ARCHIVING(Effect.HARMLESS_CHANGE),
   /** The three calls of a dead-man switch. */
   ARM(Effect.NODES_OWN),
   RENEW(Effect.NODES_OWN),

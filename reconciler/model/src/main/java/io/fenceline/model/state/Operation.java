@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param obstacles what it has tried without success, and is still waiting for
  * @param failure why a planned failover turned back
  * @param writer the site whose writes it must carry over; set at the revoke, except in a recovery
+ * @param preparedAgain whether a switchover has begun its preparation for a second time
  */
 @RecordBuilder
 public record Operation(
@@ -37,8 +38,13 @@ public record Operation(
     @Nullable Operation replaces,
     List<Finding> obstacles,
     @Nullable String failure,
-    @Nullable PreviousWriter writer)
+    @Nullable PreviousWriter writer,
+    @Nullable LagWait lagWait,
+    boolean preparedAgain)
     implements OperationBuilder.With {
+  /** The lowest lag that a switchover has seen while it waits for its destination, and when. */
+  public record LagWait(long bytes, Tick since) {}
+
   /**
    * Selects the steps. Code that needs to know what an operation does asks {@code FailoverSteps}.
    */
@@ -57,7 +63,9 @@ public record Operation(
 
   /** How far it has got. The steps within a stage are not stored. */
   public enum Stage {
-    /** Before the revoke. */
+    /** A switchover gets ready. The plan is run as if there were no operation. */
+    PREPARE,
+    /** Just before the revoke. */
     RAISE,
     /** Between the revoke and the grant. */
     FENCE,
@@ -67,7 +75,29 @@ public record Operation(
 
   public static Operation begin(Origin origin, Kind kind, SiteName to, Consent consent, Tick now) {
     return new Operation(
-        origin, kind, to, null, null, consent, Stage.RAISE, now, null, null, List.of(), null, null);
+        origin,
+        kind,
+        to,
+        null,
+        null,
+        consent,
+        Stage.RAISE,
+        now,
+        null,
+        null,
+        List.of(),
+        null,
+        null,
+        null,
+        false);
+  }
+
+  public boolean isPreparing() {
+    return stage == Stage.PREPARE;
+  }
+
+  public boolean precedesRevoke() {
+    return stage == Stage.PREPARE || stage == Stage.RAISE;
   }
 
   public boolean leadsTo(SiteName site) {
@@ -79,6 +109,7 @@ public record Operation(
         .withStageBegan(now)
         .withConfirmingSince(null)
         .withReplaces(null)
+        .withLagWait(null)
         .withObstacles(List.of());
   }
 

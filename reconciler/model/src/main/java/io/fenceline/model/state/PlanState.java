@@ -97,9 +97,17 @@ public record PlanState(
     return restart != null && operation == null && restart.site().equals(site);
   }
 
-  /** Whether an operation, or the one that it would replace, leads to this site. */
+  /**
+   * Whether an operation, or the one that it would replace, leads to this site. While a switchover
+   * prepares, which can take minutes, the site is still treated as any other standby.
+   */
   public boolean isDestination(SiteName site) {
-    return operation != null && operation.leadsTo(site);
+    return operation != null && !operation.isPreparing() && operation.leadsTo(site);
+  }
+
+  /** Whether a switchover is getting ready. */
+  public boolean isPreparing() {
+    return operation != null && operation.isPreparing();
   }
 
   /**

@@ -48,6 +48,8 @@ final class CallPools {
         switch (action) {
           case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP, LAST_IN_STEP, PERMIT_PRIMARY ->
               Urgency.FAILOVER;
+          case CHECK_SWITCHOVER, PREPARE_SWITCHOVER -> Urgency.FAILOVER;
+          case FINISH_ARCHIVING -> Urgency.ROUTINE;
           // If a renewal is delayed, the switch stops a healthy host.
           case ARM, RENEW, DISARM -> Urgency.DEADMAN;
           // A failover waits for readings before it starts, and for each read-back.

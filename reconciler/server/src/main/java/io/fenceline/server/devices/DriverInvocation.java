@@ -17,6 +17,7 @@ import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StartGate;
+import io.fenceline.driver.Switchover;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.RestartLimits;
@@ -56,7 +57,14 @@ final class DriverInvocation {
     return switch (task.action()) {
       case CHECK -> read(device.check(call));
       case READINESS -> as(ReadinessSource.class, source -> ready(source.readiness(call)));
-      case FENCE -> as(Fence.class, fence -> outcome(fence.fence(call)));
+      case CHECK_SWITCHOVER ->
+          as(Switchover.class, db -> CallResult.of(task.began(), db.checkSwitchover(call)));
+      case PREPARE_SWITCHOVER -> as(Switchover.class, db -> outcome(db.prepareSwitchover(call)));
+      case FINISH_ARCHIVING -> as(Switchover.class, db -> outcome(db.finishArchiving(call)));
+      case FENCE ->
+          task.cleanStop() && device instanceof Switchover db
+              ? outcome(db.fenceCleanly(call))
+              : as(Fence.class, fence -> outcome(fence.fence(call)));
       case UNFENCE -> as(Fence.class, fence -> outcome(fence.unfence(call)));
       case STANDBY ->
           as(Standby.class, db -> outcome(db.standbyInSteps(call, task.discardDiverged())));

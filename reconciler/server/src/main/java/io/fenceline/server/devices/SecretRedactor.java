@@ -5,6 +5,8 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Progress;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.SwitchoverCheck;
+import io.fenceline.driver.WorkloadProblem;
 import io.fenceline.model.call.CallResult;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -60,7 +62,18 @@ final class SecretRedactor implements Host {
         reading == null ? null : reading.withDetail(clean(reading.detail())),
         readiness == null ? null : readiness.withDetail(clean(readiness.detail())),
         result.value(),
-        result.overtaken());
+        result.overtaken(),
+        result.switchover() == null ? null : clean(result.switchover()));
+  }
+
+  private SwitchoverCheck clean(SwitchoverCheck check) {
+    return new SwitchoverCheck(
+        check.obstacles().stream()
+            .map(
+                found ->
+                    new WorkloadProblem(found.kind(), clean(found.cause()), clean(found.fix())))
+            .toList(),
+        check.notCarried().stream().map(this::clean).toList());
   }
 
   private @Nullable Progress clean(@Nullable Progress progress) {

@@ -13,7 +13,7 @@ import { capital, duration, phrase, shortCommit } from './words.js';
 // The status lists these in full under attention, and again in short as reasons why it cannot fail over.
 const LISTED_TWICE = ['OWES_FENCE', 'MISWIRED', 'PREPARING', 'DRIFT'];
 const FOLLOW_FROM_SITE_DOWN = ['DEVICE_SILENT', 'NOT_READY'];
-const STAGES = { RAISE: 'Raise shields', FENCE: 'Revoke and fence', UNFENCE: 'Grant and promote' };
+const STAGES = { PREPARE: 'Prepare', RAISE: 'Raise shields', FENCE: 'Revoke and fence', UNFENCE: 'Grant and promote' };
 
 export function planPage(app, name) {
   if (!isName(name)) {
@@ -114,12 +114,14 @@ function headline(plan) {
 }
 
 function progress({ operation, self_fence: selfFence }) {
-  const now = Object.keys(STAGES).indexOf(operation.stage);
+  // Only some switchovers prepare, so that stage is shown only while it runs.
+  const shown = Object.keys(STAGES).filter((name) => name !== 'PREPARE' || name === operation.stage);
+  const now = shown.indexOf(operation.stage);
   const stage = (text, index) =>
     el('li', { 'aria-current': index === now && 'step' },
       index < now ? badge('good', `${text}: done`) : index === now ? badge('busy', `${text}: now`) : badge('plain', text));
   return [
-    el('ol.stages', Object.values(STAGES).map(stage)),
+    el('ol.stages', shown.map((name) => STAGES[name]).map(stage)),
     selfFence?.remaining_seconds != null &&
       el('p', `In ${duration(selfFence.remaining_seconds)} the old primary will have fenced itself, and the failover can continue.`),
   ];

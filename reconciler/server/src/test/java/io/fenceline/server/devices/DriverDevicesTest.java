@@ -476,6 +476,7 @@ class DriverDevicesTest {
             null,
             "argument",
             false,
+            false,
             !plan.equals("urgent"),
             () -> false));
   }

@@ -23,6 +23,7 @@ import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StartGate;
+import io.fenceline.driver.Switchover;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
@@ -44,6 +45,7 @@ final class DeclarationChecks {
           Map.entry(Ability.RESTART, Restartable.class),
           Map.entry(Ability.READINESS, ReadinessSource.class),
           Map.entry(Ability.REPLICATION, Replication.class),
+          Map.entry(Ability.SWITCHOVER, Switchover.class),
           Map.entry(Ability.DEADMAN, Deadman.class),
           Map.entry(Ability.START_GATE, StartGate.class),
           Map.entry(Ability.POWER_RESTORE, PowerRestore.class),

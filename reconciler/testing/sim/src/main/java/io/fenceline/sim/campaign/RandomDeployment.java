@@ -155,9 +155,9 @@ record RandomDeployment(List<SiteName> sites, List<PlanTemplate> plans) {
                 random,
                 "able=",
                 "able=",
-                "able=",
-                "able=",
-                "able=",
+                "able=switchover",
+                "able=switchover",
+                "able=switchover",
                 "able=cheap",
                 "able=exec",
                 "able=exec")));

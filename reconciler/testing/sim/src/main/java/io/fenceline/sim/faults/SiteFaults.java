@@ -12,6 +12,7 @@ import io.fenceline.sim.world.PlanTemplate;
 import io.fenceline.sim.world.SimDatabase;
 import io.fenceline.sim.world.SimHost;
 import io.fenceline.sim.world.SimInstance;
+import io.fenceline.sim.world.SimSwitchover;
 import io.fenceline.sim.world.SimWorld;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -55,6 +56,7 @@ final class SiteFaults {
           new Disturbance("a crashed database", SiteFaults::crashedDatabase),
           new Disturbance("a replaced disk", SiteFaults::replacedDisk),
           new Disturbance("broken replication", SiteFaults::brokenReplication),
+          new Disturbance("a switchover from a busy owner", SiteFaults::busyOwner),
           new Disturbance("a dark site that returns", SiteFaults::darkSite),
           new Disturbance(
               "an owner that is cut off and cannot stop", SiteFaults::unfenceablePartitionedOwner),
@@ -249,6 +251,23 @@ final class SiteFaults {
     context.later(
         context.upTo(Duration.ofSeconds(4)),
         () -> context.submit(Command.ReturnToStandby.at(instance.site())));
+  }
+
+  /** The preparation and the stop take seconds, so that other faults fall into them. */
+  private static void busyOwner(FaultContext context) {
+    SiteName owner = context.owner().orElse(context.site());
+    SimSwitchover work = context.sim().world().at(context.plan().name(), owner).switchover();
+    work.setCallsToFlush(context.upTo(10));
+    work.setCallsToStop(context.upTo(4));
+    work.setUnreplicatedData(context.oneIn(2));
+    context.submit(Command.Failover.to(context.siteOtherThan(owner)).withPlanned(true));
+    if (context.oneIn(3)) {
+      context.sim().timeline().run(context.upTo(Duration.ofSeconds(10)));
+      context.fault(
+          "a stuck archive at " + owner,
+          () -> work.setArchiveStuck(true),
+          () -> work.setArchiveStuck(false));
+    }
   }
 
   private static void brokenReplication(FaultContext context) {

@@ -227,6 +227,8 @@ public final class DryRunPromise {
       case CATCH_UP -> describe(Action.CATCH_UP, step.site(), step.target());
       case RESTORE_POLICY -> describe(Action.RESTORE_POLICY, step.site(), step.target());
       case RESTART -> describe(Action.RESTART, step.site(), step.target());
+      case PREPARE_SWITCHOVER -> describe(Action.PREPARE_SWITCHOVER, step.site(), step.target());
+      case FINISH_ARCHIVING -> describe(Action.FINISH_ARCHIVING, step.site(), step.target());
       case REVOKE -> "revoke";
       case GRANT -> "grant to " + step.site();
       case WAIT, CHECK -> null;

@@ -82,6 +82,13 @@ final class FaultSteps {
       case "is-flushed" -> instance.flushFirewall();
       case "has-fixed-policy" -> host.setPolicyFixed(true);
       case "has-dead-switch" -> host.setDeadmanBroken(true);
+      case "has-dirty-cache" -> instance.switchover().setCallsToFlush(12);
+      case "replays-a-backlog" -> instance.switchover().setReplayLag(4_000_000, 100_000);
+      case "stays-behind" -> instance.switchover().setReplayLag(4_000_000, 0);
+      case "stops-slowly" -> instance.switchover().setCallsToStop(12);
+      case "has-unlogged-table" -> instance.switchover().setUnreplicatedData(true);
+      case "stops-archiving" -> instance.switchover().setArchiveStuck(true);
+      case "resumes-archiving" -> instance.switchover().setArchiveStuck(false);
       case "is-miswired" -> host.setMiswired(true);
       case "gets-empty-disk" -> instance.database().erase();
       case "gets-bad-configuration" -> instance.restarts().setBadConfiguration(true);

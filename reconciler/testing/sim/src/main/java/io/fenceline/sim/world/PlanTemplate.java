@@ -39,11 +39,12 @@ import org.jspecify.annotations.Nullable;
  * and {@code expires}; {@code shared=true} for a BMC and a switch that other plans have too; {@code
  * dc1.node}; {@code probe=no}; {@code dc1.db_port} and {@code dc1.probe_port}, where {@code wrong}
  * is a port with nothing on it; {@code able=exec} for a database with no positions and no start
- * gate, and {@code able=cheap} for one that is read every second; {@code quorum}, the number of
- * standbys that confirm a commit; {@code max_loss}; and {@code automatic}, {@code on_drift}, {@code
- * enforcement}, {@code retired}, {@code attempt}, {@code recheck}, {@code retry}, {@code backoff},
- * {@code detect}, {@code cooldown}, {@code timeout}, {@code shared_storage}, {@code name}, {@code
- * depends_on}, the label {@code tier} and {@code initial_owner}.
+ * gate, {@code able=switchover} for one that prepares and stops cleanly, and {@code able=cheap} for
+ * one that is read every second; {@code quorum}, the number of standbys that confirm a commit;
+ * {@code max_loss}; and {@code automatic}, {@code on_drift}, {@code enforcement}, {@code retired},
+ * {@code attempt}, {@code recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code
+ * cooldown}, {@code timeout}, {@code shared_storage}, {@code name}, {@code depends_on}, the label
+ * {@code tier} and {@code initial_owner}.
  */
 public record PlanTemplate(Map<String, String> settings) {
   public static final PlanName PLAN = new PlanName("erp");
@@ -236,6 +237,7 @@ public record PlanTemplate(Map<String, String> settings) {
       abilities.addAll(script ? List.of() : List.of(Ability.REPLICATION, Ability.START_GATE));
       abilities.addAll(script ? List.of() : List.of(Ability.RESTART));
       abilities.addAll(is("able", "cheap") ? List.of(Ability.CHEAP_READS) : List.of());
+      abilities.addAll(is("able", "switchover") ? List.of(Ability.SWITCHOVER) : List.of());
     } else if (name.equals(BMC)) {
       abilities.add(Ability.POWER_RESTORE);
     } else if (name.equals(Target.PROBE) && !script) {

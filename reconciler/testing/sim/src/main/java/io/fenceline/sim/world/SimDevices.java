@@ -143,6 +143,10 @@ public final class SimDevices implements Devices {
     }
 
     private Duration extraTime(DeviceBehavior behavior) {
+      if ((task.action() == Action.PREPARE_SWITCHOVER || task.cleanStop())
+          && instance.switchover().hasWorkLeft()) {
+        return Duration.ofSeconds(1);
+      }
       if (task.action() == Action.CATCH_UP) {
         return Duration.ofMillis(400);
       }

@@ -46,9 +46,18 @@ final class SimDrivers {
     return switch (task.action()) {
       case SEAL_EMPTY -> done(task, database::sealIfEmpty);
       case CHECK -> CallResult.of(began, check(task.target(), instance));
+      case CHECK_SWITCHOVER ->
+          database.isRunning()
+              ? CallResult.of(began, instance.switchover().check())
+              : CallResult.error(task.action(), began, "it is not running");
+      case PREPARE_SWITCHOVER -> CallResult.of(began, instance.switchover().prepare(), null);
+      case FINISH_ARCHIVING -> CallResult.of(began, instance.switchover().finishArchiving(), null);
       case FENCE, UNFENCE -> {
-        change(task, instance);
-        yield CallResult.of(began, Outcome.done(""), null);
+        Outcome outcome = task.cleanStop() ? instance.switchover().stopCleanly() : Outcome.done("");
+        if (outcome.kind() == Outcome.Kind.DONE) {
+          change(task, instance);
+        }
+        yield CallResult.of(began, outcome, null);
       }
       case ARM, RENEW -> {
         boolean done = task.action() == Action.ARM || host.isDeadmanRunning();
@@ -210,6 +219,7 @@ final class SimDrivers {
       instance.host().behindBmc().setPower(!fence, true);
     } else if (target.layer() == Layer.WORKLOAD) {
       if (fence) {
+        instance.switchover().fenced();
         instance.fencedAt(task.generation().value());
       } else if (target.can(Ability.START_GATE)) {
         instance.installGate();
@@ -230,7 +240,8 @@ final class SimDrivers {
     }
     long lag =
         Math.max(0, owner.database().length() - standby.database().length())
-            * SimDatabase.WRITE_BYTES;
+                * SimDatabase.WRITE_BYTES
+            + standby.switchover().readReplayLag();
     boolean streaming =
         world.isStreaming(standby) && standby.database().upstream().equals(owner.site());
     int quorum = world.quorum(standby.plan());

@@ -15,6 +15,7 @@ public final class SimInstance {
   private final SimHost host;
   private final SimDatabase database;
   private final SimRestarts restarts;
+  private final SimSwitchover switchover;
   private final Map<TargetName, DeviceBehavior> behavior = new HashMap<>();
   private boolean portShut;
   private boolean diskShut;
@@ -34,6 +35,11 @@ public final class SimInstance {
     this.host = host;
     this.database = database;
     this.restarts = new SimRestarts(database);
+    this.switchover = new SimSwitchover(database);
+  }
+
+  public SimSwitchover switchover() {
+    return switchover;
   }
 
   public PlanName plan() {
