@@ -11,6 +11,8 @@
  *   <li>the start gate: {@code PostgresStartGate}, with {@code PermitFile} and {@code
  *       ServerAutostart};
  *   <li>readiness: {@code StandbyLagCheck};
+ *   <li>inspect, for the doctor: {@code PostgresInspection}. Its read-only checks also serve other
+ *       calls: {@code DiskCheck}, {@code StartCheck}, {@code PeerCheck} and {@code ArchiveState};
  *   <li>position and reach, before a promotion: {@code WalPosition} and {@code StandbyCatchUp};
  *   <li>standby and route, after a failover: {@code StandbyRejoin}, then {@code HistoryComparison}
  *       and, if the server has diverged, {@code DataDirRewrite}.

@@ -105,7 +105,16 @@ class PostgresInspectionTest {
       server.query(
           """
           create role readers; create role app login; create role report login in role readers;
-          create role monitor login; create table names (name text collate "und-x-icu" primary key)""");
+          create role monitor login""");
+      // A build without ICU, on a host with only the C locale, has no collation with a version.
+      List<String> versioned =
+          server
+              .query(
+                  "select oid::regcollation from pg_collation where collversion <> '' and collencoding in (-1, 6) limit 1")
+              .lines()
+              .toList();
+      versioned.forEach(
+          name -> server.query("create table names (name text collate " + name + " primary key)"));
       Files.writeString(
           server.dataDir().resolve("pg_hba.conf"),
           """
@@ -122,7 +131,8 @@ class PostgresInspectionTest {
           .containsEntry("synchronous_standby_names", "set")
           .containsEntry("archiving", "archive_mode off")
           .containsEntry("the roles that pg_hba.conf admits from no other host", "monitor");
-      assertThat(settings.get("the collation versions")).matches("\\d+\\.\\d+.*");
+      assertThat(settings.get("the collation versions"))
+          .matches(versioned.isEmpty() ? "none" : "\\d+\\.\\d+.*");
       assertThat(settings.get("PostgreSQL's version")).matches("\\d+\\.\\d+");
     }
   }

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.cli.command.TestCluster;
+import io.fenceline.cli.view.Exit;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,7 +27,11 @@ class PostgresDoctorTest {
       initial_owner: dc1
       sites:
         dc1: {node: n1, targets: [{name: db, driver: postgres, with: %s}]}
-        dc2: {node: n1, targets: [{name: db, driver: postgres, with: %s}]}
+        dc2:
+          node: n1
+          targets:
+            - {name: db, driver: postgres, with: %s}
+            - {name: edge, role: shield, driver: exec, with: {command: switch, args: [dc2, edge]}}
       """;
 
   /** These come from the test's single node. */
@@ -59,9 +66,7 @@ class PostgresDoctorTest {
           "WARNING RESTART_PENDING dc1/db: the next restart will change shared_buffers",
           "WARNING SETTINGS_DIFFER a failover would change synchronous_commit: on at dc1/db; off at dc2/db",
           "WARNING SETTINGS_DIFFER a failover would change the roles that pg_hba.conf admits from no other host: none at dc1/db; app at dc2/db");
-      String report = cluster.runLine("doctor").out();
-      System.out.println(report);
-      assertThat(report)
+      assertThat(cluster.runLine("doctor").expect(Exit.NO).out())
           .contains("fix: add to dc2's pg_hba.conf", "fix: fenceline restart erp --site dc1")
           .doesNotContain("hunter2");
 
@@ -70,6 +75,29 @@ class PostgresDoctorTest {
       dc1.query("create table more (); select pg_switch_wal()");
       dc2.stop("fast");
       awaitFindings(cluster, "dc2/db");
+    }
+  }
+
+  /** Its address may belong to someone else by now. */
+  @Test
+  void noLoginIsSentToADecommissionedSite() throws Exception {
+    try (PostgresPair pair = PostgresPair.start();
+        TestCluster cluster = new TestCluster(directory);
+        ServerSocketChannel reused = ServerSocketChannel.open()) {
+      PostgresServer dc1 = pair.dc1();
+      cluster.commit(PLAN.formatted(dc1.settingsYaml(), pair.dc2().settingsYaml()), false);
+      cluster.start("n1");
+      cluster.awaitReady();
+      dc1.stop("fast");
+      Files.move(dc1.dataDir(), dc1.home().resolve("destroyed"));
+      cluster
+          .runLine("failover erp --to dc2 --attest dc1 --accept-data-loss --reason fire")
+          .expect(Exit.DONE);
+      cluster.runLine("decommission erp --site dc1 --reason fire").expect(Exit.DONE);
+
+      reused.bind(new InetSocketAddress(dc1.address(), dc1.port())).configureBlocking(false);
+      awaitFindings(cluster, "NOTE DECOMMISSIONED");
+      assertThat(reused.accept()).isNull();
     }
   }
 
