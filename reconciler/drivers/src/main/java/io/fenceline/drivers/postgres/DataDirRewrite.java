@@ -3,8 +3,10 @@ package io.fenceline.drivers.postgres;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.Subprocess;
+import io.fenceline.driver.Progress;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -16,7 +18,7 @@ import java.util.regex.Pattern;
  *
  * <p>It first saves what will be discarded, and then writes a {@link RewriteMarker}, which keeps
  * PostgreSQL from starting. If the node dies, the next call reads the stage in the marker and
- * continues. The marker is removed only once the directory is a standby again.
+ * continues. {@link StandbyRejoin} removes the marker only once the directory is a standby again.
  */
 final class DataDirRewrite {
   /** The points at which the node may die. Tests stop the rewrite at each, and run it again. */
@@ -37,31 +39,45 @@ final class DataDirRewrite {
   private final DataDirectory directory;
   private final DiscardedDataDir discarded;
   private final Call call;
-  private final Deadline deadline;
+  private final RejoinJob job;
   private final Consumer<Step> afterStep;
 
   DataDirRewrite(
-      PostgresInstance instance, DiscardedDataDir discarded, Call call, Consumer<Step> afterStep) {
+      PostgresInstance instance,
+      DiscardedDataDir discarded,
+      Call call,
+      RejoinJob job,
+      Consumer<Step> afterStep) {
     this.instance = instance;
     this.directory = instance.directory();
     this.discarded = discarded;
     this.call = call;
-    this.deadline = call.deadline();
+    this.job = job;
     this.afterStep = afterStep;
   }
 
-  /**
-   * Rewrites a running standby, and leaves it stopped. Returns a report of what was discarded and
-   * where the copy is.
-   */
-  String begin(HistoryComparison comparison, ReplicationLink link, UpstreamServer owner) {
+  static Call withDeadline(Call call, Deadline deadline) {
+    return new Call(
+        call.plan(),
+        call.site(),
+        call.target(),
+        call.generation(),
+        deadline,
+        call.upstream(),
+        call.perimeter());
+  }
+
+  /** Rewrites a standby, and leaves it stopped and sealed. The job gets the report. */
+  void begin(
+      HistoryComparison comparison, ReplicationLink link, UpstreamServer owner, Deadline step) {
+    Deadline deadline = call.deadline();
     discarded.prepare(deadline);
     boolean rebuild = comparison.rebuildReason().isPresent();
-    if (rebuild) {
+    if (!rebuild) {
+      prepareRewind(comparison, owner);
+    } else if (!job.hasCopy) {
       // The slow part comes first, so that its failure leaves the standby as it was.
-      takeBaseBackup(owner);
-    } else {
-      owner.ensureCheckpointOn(comparison.owner().timeline(), deadline);
+      job.run(background -> takeBaseBackup(owner, background), step);
     }
     link.save(directory);
     ReplicationLink.suspendStreaming(directory);
@@ -69,56 +85,75 @@ final class DataDirRewrite {
     afterStep.accept(Step.STOPPED);
     discarded.save(comparison, link, deadline);
     afterStep.accept(Step.SAVED);
-    writeMarker(rebuild ? RewriteMarker.Stage.MOVING_OUT : RewriteMarker.Stage.REWINDING);
+    RewriteMarker.Stage first =
+        rebuild ? RewriteMarker.Stage.MOVING_OUT : RewriteMarker.Stage.REWINDING;
+    directory.write(
+        DataDirectory.PG_VERSION,
+        new RewriteMarker(directory.version(), first, discarded.job()).text());
     afterStep.accept(Step.MARKED);
-    Optional<String> whyNot = rebuild ? comparison.rebuildReason() : rewind(comparison);
-    return finish() + whyNot.map(why -> "; it was rebuilt because " + why).orElse("");
+    job.run(
+        background -> {
+          Optional<String> whyNot =
+              rebuild ? comparison.rebuildReason() : rewind(comparison, background);
+          job.report =
+              finish(background) + whyNot.map(why -> "; it was rebuilt because " + why).orElse("");
+        },
+        step);
   }
 
   /**
-   * Continues from the stage in the marker. An unfinished rewind leaves unusable data, so it
-   * becomes a rebuild.
+   * Continues from the stage in the marker, and returns a report of what was discarded and where
+   * the copy is. An unfinished rewind leaves unusable data, so it becomes a rebuild.
    */
-  String finish() {
+  String finish(Deadline deadline) {
     String note = discarded.note();
     if (stage() == RewriteMarker.Stage.REWINDING) {
-      takeBaseBackup(owner());
-      writeMarker(RewriteMarker.Stage.MOVING_OUT);
+      takeBaseBackup(owner(deadline), deadline);
+      directory.advanceRewrite(RewriteMarker.Stage.MOVING_OUT);
     }
     if (stage() == RewriteMarker.Stage.MOVING_OUT) {
-      discarded.moveContents(directory, discarded.oldData(), deadline);
+      Path old = discarded.oldData().path();
+      long total = discarded.bytesToCopyOut().values().stream().mapToLong(Long::longValue).sum();
+      job.measureWith(
+          () ->
+              new Progress(
+                  "moving the old data aside", total == 0 ? 0 : FileTools.sizeOf(old), total));
+      discarded.moveOut(deadline);
       discarded.oldData().write(DataDirectory.STANDBY_SIGNAL, "");
       discarded.oldData().write(DataDirectory.PG_VERSION, directory.version() + "\n");
       afterStep.accept(Step.MOVED_OUT);
-      writeMarker(RewriteMarker.Stage.MOVING_IN);
+      directory.advanceRewrite(RewriteMarker.Stage.MOVING_IN);
     }
     if (stage() == RewriteMarker.Stage.MOVING_IN) {
-      discarded.moveContents(discarded.incoming(), directory, deadline);
+      backup().moveIn(deadline);
       afterStep.accept(Step.MOVED_IN);
-      writeMarker(RewriteMarker.Stage.CONFIGURING);
+      directory.advanceRewrite(RewriteMarker.Stage.CONFIGURING);
     }
-    finishAsStandby();
+    new FileTools(instance.programs(), deadline).remove(discarded.incoming().path());
+    discarded.restoreOperatorFiles(deadline);
+    // The owner may have changed since the job began, and the first start needs its WAL.
+    ReplicationLink.of(instance, discarded.originalConninfo(), withDeadline(call, deadline))
+        .save(directory);
     return Files.exists(discarded.oldData().path())
         ? "rebuilt, with the old data directory kept in " + discarded.oldData().path() + "; " + note
         : "rewound; " + note;
   }
 
-  private void finishAsStandby() {
-    discarded.remove(discarded.incoming().path(), deadline);
-    discarded.restoreOperatorFiles(deadline);
-    // The owner may have changed since the job began, and the first start needs its WAL.
-    ReplicationLink.of(instance, discarded.originalConninfo(), call).save(directory);
-    afterStep.accept(Step.CONFIGURED);
-    directory.write(DataDirectory.STANDBY_SIGNAL, "");
-    afterStep.accept(Step.SIGNALLED);
-    directory.write(DataDirectory.PG_VERSION, directory.version() + "\n");
-    afterStep.accept(Step.UNMARKED);
+  private void prepareRewind(HistoryComparison comparison, UpstreamServer owner) {
+    Deadline deadline = call.deadline();
+    OwnerData.query(owner, deadline)
+        .ifPresent(data -> backup().makeTablespaceDirectories(data, deadline));
+    FileTools.handOverLostAndFound(directory.path(), directory);
+    ExternalDir.of(directory, MountTable.read())
+        .forEach(dir -> FileTools.handOverLostAndFound(dir.path(), directory));
+    job.holdWal(owner, deadline);
+    owner.ensureCheckpointOn(comparison.owner().timeline(), deadline);
   }
 
   /**
    * Runs pg_rewind. If that does not work, it returns the reason and leaves the stage at REWINDING.
    */
-  private Optional<String> rewind(HistoryComparison comparison) {
+  private Optional<String> rewind(HistoryComparison comparison, Deadline deadline) {
     ControlData control = ControlData.read(instance.programs(), deadline);
     if (!control.cleanlyShutDown()) {
       return Optional.of("the server did not stop cleanly");
@@ -127,26 +162,41 @@ final class DataDirRewrite {
       return Optional.of(
           "it has no checkpoint on its last timeline, which would mislead pg_rewind");
     }
-    UpstreamServer owner = owner();
-    List<String> arguments = List.of("--target-pgdata=" + directory.path(), "--no-ensure-shutdown");
-    Subprocess.Result result =
-        instance
-            .programs()
-            .client("pg_rewind", "--source-server", owner.superuser().server(), arguments, deadline)
-            .run(deadline);
+    UpstreamServer owner = owner(deadline);
+    Optional<String> error = runPgRewind(owner, comparison.hasArchive(), deadline);
     afterStep.accept(Step.REWOUND);
     // pg_rewind also exits 0 when it finds nothing to do, and then writes no backup_label.
     Optional<String> label = directory.read("backup_label");
-    if (result.exit() != 0 || label.isEmpty()) {
-      return Optional.of(result.summary());
+    if (error.isPresent() || label.isEmpty()) {
+      return error.or(() -> Optional.of("pg_rewind found nothing to do"));
     }
     if (!comparison.hasArchive()
         && (!hasFirstSegment(label.get())
             || owner.hasRecycled(comparison.fork(), comparison.segmentBytes(), deadline))) {
       return Optional.of("the WAL that a rewound server must replay has been recycled");
     }
-    writeMarker(RewriteMarker.Stage.CONFIGURING);
+    directory.advanceRewrite(RewriteMarker.Stage.CONFIGURING);
     return Optional.empty();
+  }
+
+  private Optional<String> runPgRewind(
+      UpstreamServer owner, boolean hasArchive, Deadline deadline) {
+    List<String> arguments =
+        new ArrayList<>(List.of("--target-pgdata=" + directory.path(), "--no-ensure-shutdown"));
+    if (hasArchive) {
+      arguments.add("--restore-target-wal");
+      instance.permit().grantIfGated(deadline);
+      // pg_rewind looks for restore_command in the data directory, and before PostgreSQL 15 cannot
+      // be told otherwise. The file goes when the server's own files are put back.
+      if (!directory.has(PostgresqlConf.NAME)) {
+        directory.write(
+            PostgresqlConf.NAME,
+            "include '" + instance.permit().config().path().toString().replace("'", "''") + "'\n");
+      }
+    }
+    CopyProgram program = new CopyProgram(instance, "pg_rewind", "rewinding", 0);
+    job.measureWith(program::progress);
+    return program.run("--source-server", owner.superuser().server(), arguments, deadline);
   }
 
   private boolean hasFirstSegment(String label) {
@@ -157,28 +207,24 @@ final class DataDirRewrite {
         && directory.list("pg_wal").stream().anyMatch(name -> name.endsWith(start.group(1)));
   }
 
-  private void takeBaseBackup(UpstreamServer owner) {
-    DataDirectory incoming = discarded.incoming();
-    discarded.remove(incoming.path(), deadline);
-    List<String> arguments =
-        List.of(
-            "--pgdata=" + incoming.path(),
-            "--checkpoint=fast",
-            "--wal-method=stream",
-            "--no-manifest",
-            "--no-password");
-    owner.runReplicationClient("pg_basebackup", arguments, deadline).orThrow();
-    // Without PG_VERSION, nobody can start a server on the copy by mistake.
-    incoming.delete(DataDirectory.PG_VERSION);
+  private void takeBaseBackup(UpstreamServer owner, Deadline deadline) {
+    backup().take(owner, discarded.bytesToCopyOut(), job, deadline);
     afterStep.accept(Step.COPIED);
+    job.hasCopy = true;
+  }
+
+  private BaseBackup backup() {
+    return new BaseBackup(instance, directory, discarded.incoming());
   }
 
   /** The plan may have changed since the job began, so the owner is checked again. */
-  private UpstreamServer owner() {
+  private UpstreamServer owner(Deadline deadline) {
     UpstreamServer owner =
         UpstreamServer.of(
             instance,
-            ReplicationLink.of(instance, discarded.conninfoWithSavedPassfile(), call).conninfo(),
+            ReplicationLink.of(
+                    instance, discarded.conninfoWithSavedPassfile(), withDeadline(call, deadline))
+                .conninfo(),
             deadline);
     if (!owner.primaryHistory(deadline).systemId().equals(discarded.systemId())) {
       throw new DeviceException(
@@ -189,11 +235,5 @@ final class DataDirRewrite {
 
   private RewriteMarker.Stage stage() {
     return directory.rewriteMarker().orElseThrow().stage();
-  }
-
-  private void writeMarker(RewriteMarker.Stage stage) {
-    directory.write(
-        DataDirectory.PG_VERSION,
-        new RewriteMarker(directory.version(), stage, discarded.job()).text());
   }
 }

@@ -82,6 +82,11 @@ record DataDirectory(Path path) {
     return RewriteMarker.parse(versionFile());
   }
 
+  void advanceRewrite(RewriteMarker.Stage stage) {
+    RewriteMarker marker = rewriteMarker().orElseThrow();
+    write(PG_VERSION, new RewriteMarker(marker.version(), stage, marker.job()).text());
+  }
+
   /** PostgreSQL's major version, which a {@link RewriteMarker} also gives. */
   String version() {
     String text = versionFile();

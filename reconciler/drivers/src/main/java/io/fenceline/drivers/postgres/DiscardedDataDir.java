@@ -4,16 +4,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.drivers.support.HostFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -24,6 +27,7 @@ import java.util.regex.Pattern;
  * subdirectory of {@code with.keep_dir}, named by the time. The driver never deletes it.
  */
 final class DiscardedDataDir {
+  private static final String SUFFIX = ".fenceline";
   private static final String OPERATOR_FILES = "own-files";
   private static final String WAL = "discarded-wal";
   private static final String NOTE_FILE = "README";
@@ -36,7 +40,7 @@ final class DiscardedDataDir {
    */
   private static final Pattern MANAGED_BY_POSTGRES =
       Pattern.compile(
-          "base|global|pg_(?!log$)[a-z_]+|PG_VERSION|postmaster\\.pid|backup_(label|manifest).*|tablespace_map.*|.*\\.signal|lost\\+found|fenceline\\.(tmp.*|lock)");
+          "pgsql_tmp.*|base|global|pg_(?!log$)[a-z_]+|PG_VERSION|postmaster\\.pid|backup_(label|manifest).*|tablespace_map.*|.*\\.signal|lost\\+found|fenceline\\.(tmp.*|lock)");
 
   private final PostgresInstance instance;
   private final PostgresPrograms programs;
@@ -47,8 +51,16 @@ final class DiscardedDataDir {
     this.instance = instance;
     this.programs = instance.programs();
     this.job = job;
-    this.root =
-        instance.settings().keepDir().orElse(Path.of(instance.directory().path() + ".fenceline"));
+    this.root = instance.settings().keepDir().orElseGet(() -> defaultRoot(instance.directory()));
+  }
+
+  /** If the data directory is a link to another disk, the old data stays on that disk. */
+  private static Path defaultRoot(DataDirectory data) {
+    Path beside = Path.of(data.path() + SUFFIX);
+    Path besideTarget = Path.of(data.realPath() + SUFFIX);
+    return !Files.exists(beside) && Files.isWritable(MountTable.nearestExisting(besideTarget))
+        ? besideTarget
+        : beside;
   }
 
   static DiscardedDataDir forNewJob(PostgresInstance instance) {
@@ -66,11 +78,17 @@ final class DiscardedDataDir {
   /**
    * Where a base backup is written before it is moved into place. All jobs of one server use the
    * same directory, so each removes what an interrupted one left. It is deleted without a look at
-   * its content, so its name is one that no person or other server would use.
+   * its content, so its name is one that no person or other server would use. It is on the data
+   * directory's disk, and so inside that directory if {@code keep_dir} is not.
    */
   DataDirectory incoming() {
     UUID server = UUID.nameUUIDFromBytes(instance.directory().path().toString().getBytes(UTF_8));
-    return new DataDirectory(root.resolve("incoming-" + server));
+    Path kept = root.resolve("incoming-" + server);
+    Path data = instance.directory().path();
+    return new DataDirectory(
+        Files.exists(kept) || MountTable.read().onSameMount(data, root)
+            ? kept
+            : data.resolve(ExternalDir.STAGING));
   }
 
   DataDirectory oldData() {
@@ -86,37 +104,45 @@ final class DiscardedDataDir {
    * created as the data directory's owner, so that a commit cannot make root write anywhere.
    */
   void prepare(Deadline deadline) {
+    if (instance.settings().keepDir().isEmpty()) {
+      createAsRootIfMissing(root);
+    }
+    new FileTools(programs, deadline).makeDirectory(root);
+  }
+
+  private void createAsRootIfMissing(Path path) {
     try {
-      if (instance.settings().keepDir().isEmpty() && !Files.exists(root)) {
+      if (!Files.exists(path)) {
         Files.createDirectory(
-            root,
+            path,
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-        instance.directory().chownToOwner(root);
+        instance.directory().chownToOwner(path);
       }
     } catch (IOException e) {
       throw new DeviceException(
           "cannot create "
-              + root
+              + path
               + ": set with.keep_dir to a directory that PostgreSQL's user can write");
     }
-    makeDirectory(root, deadline);
   }
 
   /** Copies, from a stopped server, all that a rewind would destroy. */
   void save(HistoryComparison comparison, ReplicationLink link, Deadline deadline) {
+    FileTools files = new FileTools(programs, deadline);
     DataDirectory data = instance.directory();
-    makeDirectory(jobDirectory().path(), deadline);
-    copy(data.path(), operatorFiles(data), jobDirectory().path().resolve(OPERATOR_FILES), deadline);
+    files.makeDirectory(jobDirectory().path());
+    files.copy(data.path(), operatorFiles(data), jobDirectory().path().resolve(OPERATOR_FILES));
     String note =
         comparison.divergedBytes() == 0 ? "nothing was discarded" : saveWal(comparison, deadline);
     jobDirectory().write(CONNINFO_FILE, link.asSaved(data).toString());
     link.savePassword(jobDirectory());
     jobDirectory().write(SYSTEM_ID_FILE, comparison.local().systemId());
     jobDirectory().write(NOTE_FILE, note + "\n");
-    flush(jobDirectory().path(), deadline);
+    files.flush(jobDirectory().path());
   }
 
   private String saveWal(HistoryComparison comparison, Deadline deadline) {
+    FileTools files = new FileTools(programs, deadline);
     String first = comparison.fork().segmentName(comparison.segmentBytes());
     String last = comparison.local().end().segmentName(comparison.segmentBytes());
     List<String> names =
@@ -129,7 +155,7 @@ final class DiscardedDataDir {
                             && name.substring(8, 24).compareTo(last) <= 0))
             .toList();
     Path copy = jobDirectory().path().resolve(WAL);
-    copy(instance.directory().path().resolve("pg_wal"), names, copy, deadline);
+    files.copy(instance.directory().path().resolve("pg_wal"), names, copy);
     boolean whole = names.stream().anyMatch(name -> name.startsWith(first, 8));
     return "discarded "
         + comparison.divergedBytes()
@@ -186,84 +212,93 @@ final class DiscardedDataDir {
    * owner.
    */
   void restoreOperatorFiles(Deadline deadline) {
+    FileTools files = new FileTools(programs, deadline);
     DataDirectory data = instance.directory();
     List<String> saved = jobDirectory().list(OPERATOR_FILES);
     for (String name : operatorFiles(data)) {
-      remove(data.path().resolve(name), deadline);
+      files.remove(data.path().resolve(name));
     }
-    copy(jobDirectory().path().resolve(OPERATOR_FILES), saved, data.path(), deadline);
-    flush(data.path(), deadline);
+    files.copy(jobDirectory().path().resolve(OPERATOR_FILES), saved, data.path());
+    files.flush(data.path());
+  }
+
+  /** Moves the old data out, and leaves the links and mounts of {@link ExternalDir}s in place. */
+  void moveOut(Deadline deadline) {
+    FileTools files = new FileTools(programs, deadline);
+    DataDirectory data = instance.directory();
+    MountTable mounts = MountTable.read();
+    List<ExternalDir> external = ExternalDir.of(data, mounts);
+    files.makeDirectory(oldData().path());
+    for (ExternalDir dir : external) {
+      Path entry = oldData().path().resolve(dir.entry());
+      Optional<Path> beside = besideOnItsOwnDisk(dir, mounts);
+      if (beside.isPresent()) {
+        createAsRootIfMissing(HostFiles.directoryOf(beside.get()));
+        files.link(entry, beside.get());
+      }
+      files.move(dir.path(), dir.contents(data.version()), beside.orElse(entry));
+    }
+    if (data.has(ExternalDir.TABLESPACES)) {
+      files.move(
+          data.path().resolve(ExternalDir.TABLESPACES),
+          inPlaceTablespaces(),
+          oldData().path().resolve(ExternalDir.TABLESPACES));
+    }
+    files.move(data.path(), entriesToMoveOut(external), oldData().path());
+  }
+
+  /** The bytes of old data that a rename cannot move, by where they will be written. */
+  Map<Path, Long> bytesToCopyOut() {
+    DataDirectory data = instance.directory();
+    MountTable mounts = MountTable.read();
+    List<ExternalDir> external = ExternalDir.of(data, mounts);
+    List<Path> copied = new ArrayList<>();
+    if (!mounts.onSameMount(data.path(), root)) {
+      entriesToMoveOut(external).forEach(name -> copied.add(data.path().resolve(name)));
+      copied.add(data.path().resolve(ExternalDir.TABLESPACES));
+    }
+    for (ExternalDir dir : external) {
+      if (!mounts.onSameMount(dir.path(), root) && besideOnItsOwnDisk(dir, mounts).isEmpty()) {
+        dir.contents(data.version()).forEach(name -> copied.add(dir.path().resolve(name)));
+      }
+    }
+    return copied.isEmpty()
+        ? Map.of()
+        : Map.of(root, copied.stream().mapToLong(FileTools::sizeOf).sum());
   }
 
   /**
-   * Moves all but {@code PG_VERSION}, entry by entry, since a data directory may be a mount point.
+   * Where to keep what a directory on another disk holds, without copying it. A mount point has no
+   * such place: a later pg_rewind would delete whatever was kept inside it.
    */
-  void moveContents(DataDirectory from, DataDirectory to, Deadline deadline) {
-    makeDirectory(to.path(), deadline);
-    for (String name : from.list(".")) {
-      if (!Set.of(DataDirectory.PG_VERSION, "lost+found").contains(name)
-          && !name.startsWith(DataDirectory.TEMPORARY_PREFIX)
-          && !tryRename(from.path().resolve(name), to.path().resolve(name))) {
-        copy(from.path(), List.of(name), to.path(), deadline);
-        flush(to.path(), deadline);
-        remove(from.path().resolve(name), deadline);
-      }
-    }
-    flush(to.path(), deadline);
+  private Optional<Path> besideOnItsOwnDisk(ExternalDir dir, MountTable mounts) {
+    Path beside = Path.of(dir.path() + SUFFIX);
+    return !mounts.onSameMount(dir.path(), root)
+            && mounts.onSameMount(dir.path(), beside)
+            && new DataDirectory(dir.path()).ownerId() == instance.directory().ownerId()
+            && Files.isWritable(MountTable.nearestExisting(beside))
+        ? Optional.of(beside.resolve(job))
+        : Optional.empty();
   }
 
-  void remove(Path path, Deadline deadline) {
-    programs.runFileTool(deadline, "rm", "-rf", "--one-file-system", "--", path.toString());
+  private List<String> inPlaceTablespaces() {
+    Path tablespaces = instance.directory().path().resolve(ExternalDir.TABLESPACES);
+    return instance.directory().list(ExternalDir.TABLESPACES).stream()
+        .filter(oid -> !Files.isSymbolicLink(tablespaces.resolve(oid)))
+        .toList();
   }
 
-  /** Returns false if the two paths are on different file systems. */
-  private static boolean tryRename(Path from, Path to) {
-    try {
-      Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
-      return true;
-    } catch (IOException e) {
-      return false;
-    }
-  }
-
-  private void copy(Path from, List<String> names, Path to, Deadline deadline) {
-    makeDirectory(to, deadline);
-    for (String name : names) {
-      programs.runFileTool(
-          deadline,
-          "cp",
-          "-RPf",
-          "--preserve=mode,timestamps",
-          "--",
-          from.resolve(name).toString(),
-          to.toString());
-    }
-  }
-
-  private void makeDirectory(Path path, Deadline deadline) {
-    programs.runFileTool(deadline, "mkdir", "-p", "-m", "700", "--", path.toString());
-  }
-
-  private void flush(Path path, Deadline deadline) {
-    programs.runFileTool(
-        deadline,
-        "find",
-        path + "/",
-        "-name",
-        "lost+found",
-        "-prune",
-        "-o",
-        "(",
-        "-type",
-        "f",
-        "-o",
-        "-type",
-        "d",
-        ")",
-        "-exec",
-        "sync",
-        "{}",
-        "+");
+  private List<String> entriesToMoveOut(List<ExternalDir> external) {
+    Set<String> staying =
+        Set.of(
+            DataDirectory.PG_VERSION,
+            ExternalDir.LOST_AND_FOUND,
+            ExternalDir.STAGING,
+            ExternalDir.TABLESPACES);
+    return instance.directory().list(".").stream()
+        .filter(name -> !staying.contains(name) && !name.startsWith(DataDirectory.TEMPORARY_PREFIX))
+        .filter(name -> external.stream().noneMatch(dir -> dir.entry().equals(name)))
+        .toList();
   }
 
   private static List<String> operatorFiles(DataDirectory directory) {

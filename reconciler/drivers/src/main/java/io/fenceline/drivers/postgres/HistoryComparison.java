@@ -19,6 +19,11 @@ record HistoryComparison(
     Optional<String> rebuildReason,
     long segmentBytes,
     boolean hasArchive) {
+  private static final String HAS_UNREADABLE_TABLESPACE =
+      """
+      select current_setting('server_version_num')::int < 170000
+        and exists (select from pg_tablespace where pg_tablespace_location(oid) like 'pg_tblspc/%')""";
+
   /** Changes nothing on either side. */
   static HistoryComparison of(PostgresInstance instance, UpstreamServer owner, Deadline deadline) {
     LocalServer server = instance.server();
@@ -70,10 +75,15 @@ record HistoryComparison(
     if (!control.supportsRewind()) {
       return Optional.of("pg_rewind needs wal_log_hints or data checksums");
     }
-    return owner
-            .unlessRefused(() -> owner.superuser().unpooled().query(deadline, "select 1"))
-            .isPresent()
-        ? Optional.empty()
-        : Optional.of("the owner does not let the superuser connect from here, as pg_rewind must");
+    Optional<String> inPlace =
+        owner.unlessRefused(
+            () -> owner.superuser().unpooled().query(deadline, HAS_UNREADABLE_TABLESPACE).get(0));
+    if (inPlace.isEmpty()) {
+      return Optional.of(
+          "the owner does not let the superuser connect from here, as pg_rewind must");
+    }
+    return inPlace
+        .filter("t"::equals)
+        .map(yes -> "pg_rewind cannot read an in-place tablespace before PostgreSQL 17");
   }
 }

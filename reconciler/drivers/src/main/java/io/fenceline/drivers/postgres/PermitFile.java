@@ -57,6 +57,11 @@ final class PermitFile {
     return INCLUDE_LINE.matcher(config().read()).results().map(line -> line.group(1)).toList();
   }
 
+  /** Configuration text without the line of any server's permit. */
+  static String withoutIncludeLines(String text) {
+    return INCLUDE_LINE.matcher(text).replaceAll("");
+  }
+
   /** Whether the configuration includes this server's permit and no other. */
   boolean isInstalled() {
     return includedPermits().equals(List.of(file().toString()));
@@ -120,7 +125,7 @@ final class PermitFile {
         "include '"
             + file()
             + "' # Written by the Fenceline node after each boot. Delete this line in a restored backup.\n"
-            + INCLUDE_LINE.matcher(config.read()).replaceAll(""));
+            + withoutIncludeLines(config.read()));
   }
 
   /** Grants the permit for a start that the driver itself makes, if a gate is installed. */
@@ -149,7 +154,7 @@ final class PermitFile {
   void remove() {
     if (!includedPermits().isEmpty()) {
       PostgresqlConf config = config();
-      config.write(INCLUDE_LINE.matcher(config.read()).replaceAll(""));
+      config.write(withoutIncludeLines(config.read()));
     }
     candidateDirectories.stream()
         .filter(Files::isWritable)

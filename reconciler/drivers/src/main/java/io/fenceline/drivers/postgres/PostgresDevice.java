@@ -79,6 +79,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public Outcome fence(Call call) {
+    rejoin.cancelCopy();
     return DeviceErrors.catchAsOutcome(
         () -> {
           // A rebuild holds the change lock for hours, but the server cannot take writes during it.
@@ -102,6 +103,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public Outcome unfence(Call call) {
+    rejoin.cancelCopy();
     promotions.incrementAndGet();
     try {
       return DeviceErrors.catchAsOutcome(
@@ -135,6 +137,19 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   public Outcome standby(Call call, boolean discardDiverged) {
     return DeviceErrors.catchAsOutcome(
         () -> withChangeLock(call, () -> rejoin.follow(call, discardDiverged)));
+  }
+
+  @Override
+  public Outcome standbyInSteps(Call call, boolean discardDiverged) {
+    return DeviceErrors.catchAsOutcome(
+        () -> withChangeLock(call, () -> rejoin.step(call, discardDiverged)));
+  }
+
+  @Override
+  public Outcome sealEmpty(Call call) {
+    EmptyDataDir empty = new EmptyDataDir(instance.settings());
+    return DeviceErrors.catchAsOutcome(
+        () -> withChangeLock(call, () -> Outcome.done(empty.seal(programs, call.deadline()))));
   }
 
   @Override
@@ -197,6 +212,7 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
 
   @Override
   public void close() {
+    rejoin.cancel();
     instance.server().pool().close();
   }
 

@@ -52,6 +52,32 @@ final class PostgresPrograms {
     return command;
   }
 
+  /**
+   * As {@link #client}, under a shell script that gets the client's command line as its arguments.
+   * If the node dies, the script gets SIGTERM, so that it can end what the client has forked.
+   */
+  Subprocess clientInShell(
+      String script,
+      String program,
+      String option,
+      Conninfo server,
+      List<String> arguments,
+      Deadline deadline) {
+    List<String> words =
+        new ArrayList<>(
+            List.of(
+                "--pdeathsig=TERM",
+                "/bin/sh",
+                "-c",
+                script,
+                "sh",
+                bin(deadline).resolve(program).toString()));
+    words.addAll(withServer(arguments, option, server));
+    Subprocess command = asOwner(required("setpriv"), words, deadline).env("LC_ALL", "C");
+    server.get("password").ifPresent(password -> command.secretEnv("PGPASSWORD", password));
+    return command;
+  }
+
   /** As {@link #client}, for a psql that outlasts the call. */
   ProcessBuilder longRunningPsql(Conninfo server, List<String> arguments, Deadline deadline) {
     Account owner = account(deadline);

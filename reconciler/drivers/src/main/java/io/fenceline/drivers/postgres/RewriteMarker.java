@@ -14,9 +14,14 @@ import java.util.regex.Pattern;
 record RewriteMarker(String version, Stage stage, String job) {
   private static final Pattern TEXT =
       Pattern.compile(
-          "sealed-by-fenceline (\\d+) (REWINDING|MOVING_OUT|MOVING_IN|CONFIGURING) (\\w+)");
+          "sealed-by-fenceline (\\d+) (COPYING|REWINDING|MOVING_OUT|MOVING_IN|CONFIGURING) (\\w+)");
+
+  /** The job of a build, which discards nothing and so has no directory. */
+  private static final String BUILD = "build";
 
   enum Stage {
+    /** Only a build has this stage, in which the directory has no data yet. */
+    COPYING,
     REWINDING,
     MOVING_OUT,
     MOVING_IN,
@@ -29,6 +34,14 @@ record RewriteMarker(String version, Stage stage, String job) {
         ? Optional.of(
             new RewriteMarker(parts.group(1), Stage.valueOf(parts.group(2)), parts.group(3)))
         : Optional.empty();
+  }
+
+  static RewriteMarker forBuild(String version) {
+    return new RewriteMarker(version, Stage.COPYING, BUILD);
+  }
+
+  boolean isBuild() {
+    return job.equals(BUILD);
   }
 
   String text() {

@@ -40,12 +40,7 @@ final class ServerRole {
     Deadline deadline = Deadlines.cappedAt(callDeadline, CHECK_TIMEOUT);
     if (directory.read(DataDirectory.PG_VERSION).isEmpty()
         && !PortListeners.any(instance.settings(), deadline)) {
-      return Reading.noAnswer(
-          "PostgreSQL is not running: nothing listens on port "
-              + instance.settings().port()
-              + ", and "
-              + directory.path()
-              + " has no PG_VERSION; mount its disk, or correct with.data_dir");
+      return new EmptyDataDir(instance.settings()).read();
     }
     // Throws if the directory holds no cluster. Something listens on the port, so that is a wrong
     // setting and not an outage.

@@ -148,7 +148,7 @@ class DivergenceTest {
     try {
       PostgresDevice device = device(dc1, Map.of("keep_dir", keep.toString()));
       Settings neighbour =
-          new Settings(Map.of("data_dir", "/srv/crm", "keep_dir", keep.toString()));
+          new Settings(Map.of("data_dir", keep + "/crm", "keep_dir", keep.toString()));
       Path neighboursCopy =
           DiscardedDataDir.forNewJob(PostgresInstance.of(neighbour, HOST, List.of()))
               .incoming()
