@@ -12,6 +12,8 @@ public enum Ability {
   REPLICATION,
   /** Implements {@link Switchover}. */
   SWITCHOVER,
+  /** Implements {@link StandbyStart}. */
+  STANDBY_START,
   /** Implements {@link Deadman}. */
   DEADMAN,
   /** Implements {@link StartGate}. */

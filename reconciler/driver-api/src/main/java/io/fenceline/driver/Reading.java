@@ -25,7 +25,11 @@ public record Reading(
     /** NOT_FENCED and it said that it is a primary, or UNKNOWN and it would start as one. */
     PRIMARY,
     /** UNKNOWN because the workload has no data, and a standby could be built in its place. */
-    EMPTY
+    EMPTY,
+    /** FENCED and not running. Someone may have stopped it on purpose, so it is left alone. */
+    STOPPED,
+    /** FENCED and not running, because a fence stopped it. See {@link StandbyStart}. */
+    STOPPED_BY_FENCE
   }
 
   public Reading(FenceState state, boolean durable, boolean answered, String detail) {
@@ -79,6 +83,21 @@ public record Reading(
    */
   public static Reading empty(String detail) {
     return new Reading(FenceState.UNKNOWN, false, false, detail, Qualifier.EMPTY, null);
+  }
+
+  /** A workload is not running, and can only start as a standby. */
+  public static Reading stoppedStandby(String detail) {
+    return new Reading(FenceState.FENCED, true, true, detail, Qualifier.STOPPED, null);
+  }
+
+  /** As {@link #stoppedStandby}, if a fence stopped it and it has not run since. */
+  public static Reading stoppedByFence(String detail) {
+    return new Reading(FenceState.FENCED, true, true, detail, Qualifier.STOPPED_BY_FENCE, null);
+  }
+
+  /** Whether a workload is fenced and not running. */
+  public boolean isStoppedStandby() {
+    return qualifier == Qualifier.STOPPED || qualifier == Qualifier.STOPPED_BY_FENCE;
   }
 
   public Reading withDetail(String value) {

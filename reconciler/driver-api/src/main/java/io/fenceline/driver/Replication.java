@@ -16,6 +16,9 @@ public interface Replication extends Device {
    * that this standby follows, so fetch what is missing from there. The outcome is {@link
    * Outcome.Kind#DIVERGED} if the two histories have split. This call may arrive after a promotion,
    * so it must never stop or change a primary.
+   *
+   * <p>If that site has {@link StandbyStart}, it may be stopped. Fail at once if something is
+   * missing and the site does not answer. It is then started, and this call is made again.
    */
   Outcome reach(Call call, String position);
 

@@ -183,6 +183,7 @@ public final class Ledger {
                         target
                             .withAttempt(Action.POSITION, null)
                             .withAttempt(Action.STANDBY, null)
+                            .withAttempt(Action.START_STANDBY, null)
                             .withLastFenced(null)
                             .withLatest(null)
                             // Keep the fact that this driver measures no lag. An abort needs it.

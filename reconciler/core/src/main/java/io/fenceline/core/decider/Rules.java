@@ -16,6 +16,7 @@ import io.fenceline.core.shield.ShieldRule;
 import io.fenceline.core.standby.ArchiveRule;
 import io.fenceline.core.standby.FollowOwnerRule;
 import io.fenceline.core.standby.StandbyRule;
+import io.fenceline.core.standby.StartFencedRule;
 import io.fenceline.core.startgate.OwnerRestartRule;
 import io.fenceline.core.startgate.PowerRestorePolicyRule;
 import io.fenceline.kernel.ExposureRule;
@@ -51,6 +52,7 @@ public final class Rules {
           new InterruptedFenceRule(),
           new DriftRule(),
           new ShieldRule(),
+          new StartFencedRule(),
           new FollowOwnerRule(),
           new ArchiveRule(),
           new OwnerRestartRule(),

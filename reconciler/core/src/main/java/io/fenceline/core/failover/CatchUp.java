@@ -66,6 +66,10 @@ final class CatchUp {
             .toList();
     StepResult result = StepResult.DONE;
     for (CatchUp workload : workloads) {
+      if (!workload.awaitDestinationStart()) {
+        result = result.and(workload.waitingAsBefore());
+        continue;
+      }
       result =
           result.and(source == null ? workload.fromEverySite() : workload.fromOldOwner(source));
     }
@@ -144,6 +148,24 @@ final class CatchUp {
         .reduce(operation.stageBegan(), Tick::max);
   }
 
+  /**
+   * A destination that a fence has stopped can catch up only as a running standby. It is started
+   * even if there is nothing to fetch: another site may have written, so it must be promoted onto a
+   * new branch of the history, and not go on as the primary that it was. True once that has been
+   * tried, or is needless or impossible.
+   */
+  private boolean awaitDestinationStart() {
+    Standby server = new Standby(destination, standby);
+    if (!server.state().reading().isStoppedStandby()
+        || !server.isReachable()
+        || change.steps().goesBackIfBlocked()) {
+      return true;
+    }
+    Tick since = revoked.max(server.state().ended(Action.FENCE));
+    askIfDue(server, Action.START_STANDBY, since);
+    return server.state().attemptSince(Action.START_STANDBY, since).isPresent();
+  }
+
   private StepResult fromOldOwner(SiteEvidence source) {
     boolean handsOver = change.sparesPower(source.site());
     Target old = StandbyReadiness.counterpart(standby, source.site()).orElse(null);
@@ -155,7 +177,7 @@ final class CatchUp {
           : fromOtherStandbys(source);
     }
     Standby owner = new Standby(source, old);
-    if (!handsOver && !awaitStartAsStandby(owner)) {
+    if (!handsOver && !awaitWorkloadFence(owner)) {
       return StepResult.WAITING;
     }
     if (handsOver || finalPosition(source, standby).isPresent() || owner.isFencedAndReachable()) {
@@ -235,7 +257,7 @@ final class CatchUp {
       return StepResult.DONE;
     }
     for (Standby other : OtherStandbys.of(draft, destination.name(), standby)) {
-      if (!awaitStartAsStandby(other)) {
+      if (!awaitWorkloadFence(other)) {
         return StepResult.WAITING;
       }
       if (other.isFencedAndReachable()) {
@@ -277,10 +299,10 @@ final class CatchUp {
 
   /**
    * A site can be fenced at another level, or attested, while its workload is stopped or still a
-   * primary. Fencing the workload starts it as a standby, which can then report its position and
-   * replicate. True once that has been tried, or is needless or impossible.
+   * primary. Fencing the workload makes it a standby, which can then report its position and be
+   * started. True once that has been tried, or is needless or impossible.
    */
-  private boolean awaitStartAsStandby(Standby server) {
+  private boolean awaitWorkloadFence(Standby server) {
     if (!server.isReachable() || server.isFencedAndReachable()) {
       return true;
     }
@@ -313,14 +335,36 @@ final class CatchUp {
     // up only as a standby. An operation that can go back does that instead of repairing it.
     if (destination.of(standby).reads(FenceState.UNKNOWN)
         && !change.steps().goesBackIfBlocked()
-        && !awaitStartAsStandby(new Standby(destination, standby))) {
+        && !awaitWorkloadFence(new Standby(destination, standby))) {
       return StepResult.WAITING;
     }
+    // A catch-up that failed before one of the two was started says nothing now.
+    Tick started = revoked.max(startedAt(source.state())).max(startedAt(destination.of(standby)));
     Optional<Attempt> last =
         source
             .state()
-            .attemptSince(Action.CATCH_UP, revoked)
+            .attemptSince(Action.CATCH_UP, started)
             .filter(attempt -> position.equals(attempt.value()));
+    if (last.isPresent() && needsStart(source, last.get())) {
+      Optional<Attempt> start = source.state().attemptSince(Action.START_STANDBY, revoked);
+      if (isDue(start)) {
+        draft.want(
+            Want.of(source.site().site(), source.workload(), Action.START_STANDBY)
+                .withPosition(position));
+      }
+      if (start.isEmpty()) {
+        return waitingAsBefore();
+      } else if (!start.get().is(Outcome.Kind.DONE)
+          && source.state().reading().isStoppedStandby()) {
+        return blocked(
+            "%s lacks writes that %s holds, and %s could not be started as a standby to send them (%s)"
+                .formatted(
+                    destination.name(),
+                    source.site().name(),
+                    source.site().name(),
+                    start.get().outcome().detail()));
+      }
+    }
     if (isDue(last)) {
       draft.want(
           Want.of(destination.site(), standby, Action.CATCH_UP)
@@ -334,6 +378,26 @@ final class CatchUp {
     return blocked(
         "%s has not reached %s's last position %s (%s)"
             .formatted(destination.name(), source.site().name(), position, failure));
+  }
+
+  /**
+   * A fence leaves its workload stopped, and it is started here only if the destination turns out
+   * to lack something. One that already runs is asked once too, because it may refuse connections.
+   */
+  private boolean needsStart(Standby source, Attempt catchUp) {
+    return source.workload().can(Ability.STANDBY_START)
+        && source.isReachable()
+        && catchUp.is(Outcome.Kind.FAILED)
+        && (source.state().reading().isStoppedStandby()
+            || startedAt(source.state()).isBefore(revoked));
+  }
+
+  private static Tick startedAt(TargetState workload) {
+    return workload
+        .attempt(Action.START_STANDBY)
+        .filter(start -> start.is(Outcome.Kind.DONE))
+        .map(Attempt::ended)
+        .orElse(Tick.ZERO);
   }
 
   /** A workload that never reports a lag cannot be measured, and is taken on trust. */

@@ -1,7 +1,9 @@
 package io.fenceline.core.failover;
 
 import io.fenceline.core.failover.FailoverSteps.Precondition;
+import io.fenceline.core.standby.StartFencedRule;
 import io.fenceline.driver.Ability;
+import io.fenceline.driver.Reading;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.Preflight;
@@ -153,7 +155,14 @@ public final class FailoverPreflight {
             .anyMatch(
                 workload ->
                     site.canReach(workload, Action.STANDBY)
+                        && !staysStopped(site.of(workload))
                         && site.of(workload).attemptSince(Action.STANDBY, since).isEmpty());
+  }
+
+  private static boolean staysStopped(TargetState workload) {
+    return workload.reading().qualifier() == Reading.Qualifier.STOPPED
+        || (workload.reading().isStoppedStandby()
+            && StartFencedRule.failedStart(workload).isPresent());
   }
 
   private static Tick lastRepointed(SiteEvidence site) {

@@ -46,6 +46,8 @@ public final class FollowOwnerRule implements Rule {
           .isEmpty()) {
         finished = false;
         if (site.of(workload).reads(FenceState.FENCED)
+            // The call would start it, which is for StartFencedRule or an operator to do.
+            && !site.of(workload).reading().isStoppedStandby()
             && RetrySchedule.isDue(draft, site, workload, Action.STANDBY, since)) {
           draft.want(site, workload, Action.STANDBY);
         }

@@ -145,6 +145,29 @@ public final class StandbyFindings {
     };
   }
 
+  /** A fenced workload that is not running, with the reason if a start has failed. */
+  public static Finding stopped(PlanName plan, SiteEvidence site, Target workload) {
+    String label = site.name() + "/" + workload.name();
+    Remedy start = Remedy.standby(plan, site.name());
+    return StartFencedRule.failedStart(site.of(workload))
+        .map(
+            attempt ->
+                new Finding(
+                    Code.STANDBY_STOPPED,
+                    site.name(),
+                    label
+                        + " is fenced, but did not start as a standby: "
+                        + attempt.outcome().detail(),
+                    start.withAdvice("fix that, then: ")))
+        .orElseGet(
+            () ->
+                new Finding(
+                    Code.STANDBY_STOPPED,
+                    site.name(),
+                    label + " is a standby, and is stopped",
+                    start.withAdvice("start it on its host, or: ")));
+  }
+
   public static Finding diverged(PlanName plan, SiteName site, String detail) {
     return new Finding(
         Code.DIVERGED,

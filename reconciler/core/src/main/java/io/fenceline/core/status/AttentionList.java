@@ -5,6 +5,7 @@ import io.fenceline.core.planchange.CommittedMoves;
 import io.fenceline.core.standby.ArchiveRule;
 import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.core.standby.StandbyFindings;
+import io.fenceline.core.standby.StartFencedRule;
 import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
@@ -64,6 +65,7 @@ final class AttentionList {
       if (state.operation() == null && !context.plan().observesOnly()) {
         context.allSites().forEach(this::addShields);
       }
+      context.nonOwners().forEach(this::addStoppedStandbys);
       context.nonOwners().forEach(this::addDivergence);
     }
     context.allSites().forEach(site -> findings.addAll(ArchiveRule.unfinished(site)));
@@ -214,5 +216,24 @@ final class AttentionList {
         .filter(attempt -> attempt.is(Outcome.Kind.DIVERGED))
         .map(attempt -> StandbyFindings.diverged(plan, site.name(), attempt.outcome().detail()))
         .forEach(findings::add);
+  }
+
+  /** A workload that is about to be started for the first time after its fence is not listed. */
+  private void addStoppedStandbys(SiteEvidence site) {
+    if (state.operation() != null
+        || site.state().task() != null
+        || site.state().preparing() != null
+        || site.isDecommissioned()
+        || site.readsOff()) {
+      return;
+    }
+    for (Target workload : site.site().workloads()) {
+      TargetState known = site.of(workload);
+      if (known.reading().isStoppedStandby()
+          && (!StartFencedRule.isToBeStarted(context, site, workload)
+              || StartFencedRule.failedStart(known).isPresent())) {
+        findings.add(StandbyFindings.stopped(plan, site, workload));
+      }
+    }
   }
 }

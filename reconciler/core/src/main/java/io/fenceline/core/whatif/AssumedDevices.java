@@ -2,6 +2,7 @@ package io.fenceline.core.whatif;
 
 import io.fenceline.core.planchange.PlanDiff;
 import io.fenceline.core.standby.StandbyAssessment;
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
@@ -11,6 +12,7 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.SwitchoverCheck;
 import io.fenceline.kernel.Facts;
+import io.fenceline.kernel.LastWriter;
 import io.fenceline.kernel.OtherDeviceUsers;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SharedDeviceUsage;
@@ -166,6 +168,9 @@ public final class AssumedDevices {
     if (action == Action.CATCH_UP && isCutOffFromSource(call)) {
       return Optional.of(CallResult.error(action, now, "its source's network is fenced"));
     }
+    if (action == Action.CATCH_UP && needsSourceStarted(call, target)) {
+      return Optional.of(CallResult.of(now, Outcome.failed("its source is stopped"), null));
+    }
     Reading reading = read(site, target);
     boolean inDoubt = isInDoubt(site, target, action);
     String label = label(site, target);
@@ -242,6 +247,7 @@ public final class AssumedDevices {
       case FENCE, UNFENCE -> done.withReadBack(now, change(site, target, call.action(), before));
       case SEAL_EMPTY -> done.withReadBack(now, change(site, target, Action.FENCE, before));
       case STANDBY -> CallResult.of(now, rejoin(call, target), null).withReadBack(now, before);
+      case START_STANDBY -> done.withReadBack(now, startAsStandby(site, target));
       case READINESS -> CallResult.of(now, readiness(site, target));
       case RESTART -> done.withReadBack(now, restart(site, target));
       case CHECK_RESTART ->
@@ -270,7 +276,11 @@ public final class AssumedDevices {
     }
     // A fence that is already in place without being durable is not assumed to become so.
     Reading fenced =
-        before.state() == FenceState.FENCED ? before : Reading.fenced(target.isFence(), DETAIL);
+        before.state() == FenceState.FENCED
+            ? before
+            : target.can(Ability.STANDBY_START)
+                ? Reading.stoppedByFence(DETAIL)
+                : Reading.fenced(target.isFence(), DETAIL);
     Reading after = fence ? fenced : Reading.notFenced(DETAIL);
     changed.put(label(site, target), after);
     return after;
@@ -283,6 +293,40 @@ public final class AssumedDevices {
     changed.put(label, after);
     inStep.add(label);
     return after;
+  }
+
+  private Reading startAsStandby(Site site, Target workload) {
+    Reading running = Reading.fenced(true, DETAIL);
+    changed.put(label(site, workload), running);
+    return running;
+  }
+
+  /**
+   * Whether the source of a catch-up has to be started first. Its last writes have arrived if it
+   * was serving until this run stopped it. Another standby is a source only if it holds more.
+   */
+  private boolean needsSourceStarted(DeviceCall catchUp, Target standby) {
+    Site source = catchUp.source() == null ? null : state.plan().site(catchUp.source());
+    Target workload =
+        source == null ? null : StandbyReadiness.counterpart(standby, source).orElse(null);
+    if (source == null || workload == null || !read(source, workload).isStoppedStandby()) {
+      return false;
+    }
+    if (LastWriter.of(start).filter(writer -> !writer.equals(source.name())).isPresent()) {
+      return true;
+    }
+    ReadinessSample trusted = known(state.plan().site(catchUp.site()), standby).trusted();
+    if (start.at(source).workloadIsActive() && trusted != null && trusted.readiness().ready()) {
+      return false;
+    }
+    String key = "writes of " + label(source, workload);
+    doubts.put(
+        key,
+        new Doubt(
+            key,
+            "%s has all of %s's writes".formatted(catchUp.site(), source.name()),
+            "%s lacks some of %s's writes".formatted(catchUp.site(), source.name())));
+    return turnsOutBadly.test(key);
   }
 
   private Outcome rejoin(DeviceCall call, Target workload) {

@@ -144,6 +144,7 @@ final class DryRunSteps {
                   ? "restart %s; automatic failover waits for it, for at most %s"
                       .formatted(label, SecondsText.format(call.timeout()))
                   : "restart %s, and wait until it is a ready standby".formatted(label));
+      case START_STANDBY -> step.apply(Kind.START, "start " + label + " as a standby");
       case RESTORE_POLICY ->
           step.apply(Kind.RESTORE_POLICY, "put back the restore policy of " + label);
       case PREPARE_SWITCHOVER ->

@@ -20,6 +20,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -47,6 +48,30 @@ record DataDirectory(Path path) {
 
   boolean has(String name) {
     return Files.exists(path.resolve(name));
+  }
+
+  /** Whether both files exist, and the first was made or changed before the second. */
+  boolean changedBefore(String name, String other) {
+    try {
+      return changeTime(name).compareTo(changeTime(other)) < 0;
+    } catch (NoSuchFileException e) {
+      return false;
+    } catch (IOException e) {
+      throw failure("read", name, e);
+    }
+  }
+
+  /** Unlike the modification time, this one is not kept by a copy or a rename. */
+  private FileTime changeTime(String name) throws IOException {
+    return (FileTime) Files.getAttribute(path.resolve(name), "unix:ctime");
+  }
+
+  /** The text of a timeline's history file. The first timeline has none. */
+  String timelineHistory(long timeline) {
+    String name = String.format("pg_wal/%08X.history", timeline);
+    return timeline == 1
+        ? ""
+        : read(name).orElseThrow(() -> new DeviceException(path.resolve(name) + " is missing"));
   }
 
   /** Runs work under the lock that orders this server's fences and permits. */

@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -190,28 +189,7 @@ final class LocalServer {
         new Psql(programs, sql.server().with("replication", "database"), sql.pool())
             .query(deadline, "IDENTIFY_SYSTEM");
     long timeline = Long.parseLong(system.get(1));
-    String name = "pg_wal/" + historyFile(timeline);
-    String file =
-        timeline == 1
-            ? ""
-            : directory
-                .read(name)
-                .orElseThrow(
-                    () -> new DeviceException(directory.path().resolve(name) + " is missing"));
-    return WalHistory.of(system.get(0), file, timeline, state.end());
-  }
-
-  /**
-   * How much WAL a standby holds; empty for a primary. WAL that has arrived counts before it is
-   * replayed, since a promotion replays all of it.
-   */
-  OptionalLong receivedBytes(Deadline deadline) {
-    if (!state(deadline).inRecovery()) {
-      return OptionalLong.empty();
-    }
-    String lsn =
-        value("select greatest(pg_last_wal_receive_lsn(), pg_last_wal_replay_lsn())", deadline);
-    return OptionalLong.of(Lsn.parse(lsn).bytes());
+    return WalHistory.of(system.get(0), directory.timelineHistory(timeline), timeline, state.end());
   }
 
   /** Runs a statement that gives one value. */

@@ -69,12 +69,17 @@ record LocalWal(DataDirectory directory, WalHistory history, long segmentBytes)
       }
       record.put(page, offset, Math.min(record.remaining(), page.length - offset));
       address += WalSample.PAGE_BYTES;
-      offset = address % segmentBytes == 0 ? SEGMENT_HEADER : PAGE_HEADER;
+      offset = headerBytes(address);
     }
     return record.array();
   }
 
-  private byte[] page(Lsn address) {
+  /** The size of the header of the page at an address. */
+  int headerBytes(long address) {
+    return address % segmentBytes == 0 ? SEGMENT_HEADER : PAGE_HEADER;
+  }
+
+  byte[] page(Lsn address) {
     return directory.readBytes(
         "pg_wal/" + history.walFile(address, segmentBytes),
         address.bytes() % segmentBytes,

@@ -18,6 +18,13 @@ record Lsn(long bytes) {
     return new Lsn(Long.parseLong(parts.group(1), 16) << 32 | Long.parseLong(parts.group(2), 16));
   }
 
+  /** The start of the segment with a {@link #segmentName}. */
+  static Lsn ofSegment(String name, long segmentBytes) {
+    return new Lsn(
+        (Long.parseLong(name.substring(0, 8), 16) << 32)
+            + Long.parseLong(name.substring(8), 16) * segmentBytes);
+  }
+
   /** How far this is past another; zero when it is not. */
   long bytesPast(Lsn other) {
     return Math.max(0, bytes - other.bytes);

@@ -65,6 +65,11 @@ record PidFile(long pid, List<String> lines) {
     return line(7).equals("ready");
   }
 
+  /** Whether it is a standby with hot_standby off. */
+  boolean refusesQueries() {
+    return line(7).equals("standby");
+  }
+
   boolean stopping() {
     return line(7).equals("stopping");
   }

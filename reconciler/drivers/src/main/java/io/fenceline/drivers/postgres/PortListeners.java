@@ -12,6 +12,7 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -31,13 +32,21 @@ final class PortListeners {
     String tcp = "^\\s*\\d+: \\w+:%04X \\S+ 0A ".formatted(port);
     return lists(Path.of("/proc/net/tcp"), tcp)
         || (Files.exists(TCP6) && lists(TCP6, tcp))
-        || lists(Path.of("/proc/net/unix"), "/\\.s\\.PGSQL\\." + port + "$")
+        || anyPostgres(settings, Optional.empty(), deadline);
+  }
+
+  /**
+   * Looks only where the server itself would be. A proxy may have the same TCP port on another
+   * address. A frozen server is found too, because the kernel accepts for it.
+   */
+  static boolean anyPostgres(
+      PostgresSettings settings, Optional<PidFile> lastRun, Deadline deadline) {
+    int port = settings.port();
+    return lists(Path.of("/proc/net/unix"), "/\\.s\\.PGSQL\\." + port + "$")
         // The kernel's tables leave out a server in another network namespace.
-        || settings
-            .values()
-            .optionalText("address")
-            .filter(address -> accepts(address, port, deadline))
-            .isPresent();
+        || Stream.of(settings.values().optionalText("address"), lastRun.flatMap(PidFile::address))
+            .flatMap(Optional::stream)
+            .anyMatch(address -> accepts(address, port, deadline));
   }
 
   private static boolean lists(Path table, String pattern) {
@@ -45,7 +54,10 @@ final class PortListeners {
       return lines.anyMatch(Pattern.compile(pattern).asPredicate());
     } catch (IOException | UncheckedIOException e) {
       throw new ConfigurationException(
-          "with.data_dir holds no cluster, and the node cannot read " + table + ": " + e);
+          "the node cannot tell whether a server is listening, because it cannot read "
+              + table
+              + ": "
+              + e);
     }
   }
 

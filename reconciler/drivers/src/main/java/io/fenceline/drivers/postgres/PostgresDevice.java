@@ -10,6 +10,7 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
 import io.fenceline.driver.WorkloadProblem;
 import io.fenceline.drivers.support.Deadlines;
@@ -27,7 +28,8 @@ import java.util.function.Supplier;
  * The entry point for one data directory. Fence, unfence and standby run one at a time, because a
  * call that has outlived its deadline may still be running when the next one arrives.
  */
-final class PostgresDevice implements StartGate, Standby, ReadinessSource, Replication {
+final class PostgresDevice
+    implements StartGate, Standby, StandbyStart, ReadinessSource, Replication {
   private final ReentrantLock changeLock = new ReentrantLock(true);
 
   /** The number of promotions that are running or waiting for the change lock. */
@@ -114,6 +116,19 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   }
 
   @Override
+  public Outcome start(Call call) {
+    return DeviceErrors.catchAsOutcome(
+        () -> withChangeLock(call, () -> Outcome.done(role.startStandby(call.deadline()))));
+  }
+
+  @Override
+  public Outcome startAsSource(Call call) {
+    StandbyStarter starter = new StandbyStarter(instance);
+    return DeviceErrors.catchAsOutcome(
+        () -> withChangeLock(call, () -> Outcome.done(starter.startAsSource(call.deadline()))));
+  }
+
+  @Override
   public Outcome installGate(Call call) {
     return DeviceErrors.catchAsOutcome(() -> gate.install(call));
   }
@@ -171,11 +186,20 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
    */
   @Override
   public Optional<String> position(Call call) {
+    return Optional.of(walOfStandby(call).finalPosition().toString());
+  }
+
+  private StoredWal walOfStandby(Call call) {
     instance.requireNoRewriteInProgress();
-    LocalServer server = instance.server();
-    // A standby answers queries before it has replayed all of its own WAL, so wait for the end.
-    ServerState state = server.awaitStandby(ServerState::replayedAllWal, call.deadline());
-    return Optional.of(WalPosition.endOf(server.wal(state, call.deadline())).toString());
+    StandbyProof proof = new StandbyProof(instance);
+    boolean fenced =
+        instance.postmaster().running().isPresent()
+            ? proof.runsAsStandby()
+            : proof.readStopped(call.deadline()).filter(Reading::durable).isPresent();
+    if (!fenced) {
+      throw new DeviceException("it is or may become a primary, so its history has no end yet");
+    }
+    return StoredWal.read(instance, call.deadline());
   }
 
   @Override
@@ -194,7 +218,8 @@ final class PostgresDevice implements StartGate, Standby, ReadinessSource, Repli
   @Override
   public OptionalLong progress(Call call) {
     try {
-      return instance.server().receivedBytes(call.deadline());
+      // WAL that has arrived counts before it is replayed, since a promotion replays all of it.
+      return OptionalLong.of(walOfStandby(call).acknowledgedEnd().bytes());
     } catch (DeviceException e) {
       return OptionalLong.empty();
     }

@@ -54,7 +54,7 @@ public final class PostgresDriver extends BuiltInDriver {
         .runsOn(RunsOn.SITE_ONLY_OR_ALL_ON_LEADER)
         .local(true)
         .abilities(Ability.FENCE, Ability.START_GATE, Ability.CHEAP_READS)
-        .abilities(Ability.STANDBY, Ability.READINESS, Ability.REPLICATION)
+        .abilities(Ability.STANDBY, Ability.STANDBY_START, Ability.READINESS, Ability.REPLICATION)
         .credentialKeys("user", "password", "replication_user", "replication_password")
         .replicationEndpoint(new Description.ReplicationEndpoint("PostgreSQL", host, own.port()))
         .build();

@@ -8,7 +8,6 @@ import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.FenceRecord;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /**
  * Decides when a server gets its {@link PermitFile}, which it needs in order to start after a
@@ -176,7 +175,7 @@ final class PostgresStartGate {
       autostart.noteRunning();
     } else if (!permit.isGranted()) {
       instance.requireProcessVisible(deadline);
-      if (startsAsStandby()) {
+      if (new StandbyProof(instance).startsAsStandby()) {
         instance.postmaster().suspendStreamingIfFormerPrimary(deadline);
         permit.grantWithStartDue();
       }
@@ -205,18 +204,5 @@ final class PostgresStartGate {
 
   private boolean isRunning() {
     return PidFile.live(directory).isPresent();
-  }
-
-  private boolean startsAsStandby() {
-    String config =
-        permit.config().read() + "\n" + directory.read(ReplicationLink.AUTO_CONF).orElse("");
-    boolean promotesItself =
-        PostgresqlConf.value(config, "recovery_target_action").equalsIgnoreCase("promote")
-            && Stream.of("", "_lsn", "_name", "_time", "_xid")
-                .anyMatch(
-                    kind -> !PostgresqlConf.value(config, "recovery_target" + kind).isEmpty());
-    return directory.has(DataDirectory.STANDBY_SIGNAL)
-        && !directory.isPromoting()
-        && !promotesItself;
   }
 }

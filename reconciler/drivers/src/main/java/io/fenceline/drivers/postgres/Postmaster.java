@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Starts and stops the server of a data directory, with pg_ctl. */
 final class Postmaster {
@@ -66,13 +67,11 @@ final class Postmaster {
 
   /** Ends every session and process. It tries a fast stop, an immediate stop, and then SIGKILL. */
   void stop(Deadline deadline) {
-    boolean stopped =
-        running().isEmpty()
-            || stop("fast", settings.fastStopTimeout(), deadline)
-            || stop("immediate", IMMEDIATE_STOP_TIMEOUT, deadline);
+    if (running().isPresent() && !stop("fast", settings.fastStopTimeout(), deadline)) {
+      stop("immediate", IMMEDIATE_STOP_TIMEOUT, deadline);
+    }
     // Sessions outlive a killed postmaster, and could still commit.
-    if ((!stopped || PidFile.read(directory).isPresent())
-        && !Deadlines.pollUntil(deadline, POLL, this::killProcesses)) {
+    if (!Deadlines.pollUntil(deadline, POLL, this::killProcesses)) {
       throw new DeviceException("PostgreSQL's processes do not end, even when killed");
     }
   }
@@ -86,11 +85,23 @@ final class Postmaster {
     return Deadlines.pollUntil(limit, POLL, () -> PidFile.live(directory).isEmpty());
   }
 
+  boolean hasProcesses() {
+    return !processes().isEmpty();
+  }
+
+  private List<ProcessHandle> processes() {
+    return ProcessHandle.allProcesses()
+        .filter(process -> PidFile.serves(process.pid(), directory))
+        .toList();
+  }
+
+  /** What to throw when a server that was started has gone. */
+  DeviceException exited() {
+    return new DeviceException("PostgreSQL has exited; see " + settings.logFile());
+  }
+
   private boolean killProcesses() {
-    List<ProcessHandle> left =
-        ProcessHandle.allProcesses()
-            .filter(process -> PidFile.serves(process.pid(), directory))
-            .toList();
+    List<ProcessHandle> left = processes();
     left.forEach(ProcessHandle::destroyForcibly);
     return left.isEmpty();
   }
@@ -104,9 +115,21 @@ final class Postmaster {
    * history has been compared with the owner's.
    */
   void start(Deadline deadline) {
+    start(List.of(), PidFile::ready, deadline);
+  }
+
+  /** As {@link #start}, but it does not wait for a standby to accept connections. */
+  void launch(List<String> extraSettings, Deadline deadline) {
+    Deadline patience = Deadline.after(Duration.ofSeconds(2));
+    start(extraSettings, file -> file.ready() || patience.expired(), deadline);
+  }
+
+  private void start(List<String> extraSettings, Predicate<PidFile> isUp, Deadline deadline) {
     awaitReaped(deadline);
-    List<String> overrides = new ArrayList<>();
+    List<String> overrides = new ArrayList<>(extraSettings);
     Optional<ControlData> control = standbyControlData(deadline);
+    control.ifPresent(
+        data -> overrides.addAll(ConfigFiles.read(settings, directory).limitsToRaise(data)));
     if (control.filter(ControlData::lastRanAsPrimary).isPresent()) {
       try {
         ReplicationLink.suspendStreaming(directory);
@@ -125,10 +148,10 @@ final class Postmaster {
     if (ownTimeline) {
       overrides.add(StartOptions.OWN_TIMELINE);
     }
-    Subprocess.Result result = launch(overrides, deadline);
+    Subprocess.Result result = runPgCtl(overrides, isUp, deadline);
     if (result.exit() != 0 && control.isPresent() && !ownTimeline && running().isEmpty()) {
       overrides.add(StartOptions.OWN_TIMELINE);
-      result = launch(overrides, deadline);
+      result = runPgCtl(overrides, isUp, deadline);
     }
     if (result.exit() != 0) {
       throw new DeviceException(
@@ -189,7 +212,8 @@ final class Postmaster {
   }
 
   /** pg_ctl gives the server a session of its own and the log file as its output. */
-  private Subprocess.Result launch(List<String> overrides, Deadline deadline) {
+  private Subprocess.Result runPgCtl(
+      List<String> overrides, Predicate<PidFile> isUp, Deadline deadline) {
     List<String> arguments =
         List.of(
             "start",
@@ -202,7 +226,7 @@ final class Postmaster {
       // pg_ctl also waits until the server is ready, but it looks only every 100 ms.
       return programs
           .postgres("pg_ctl", arguments, deadline)
-          .startsDaemon(() -> PidFile.live(directory).filter(PidFile::ready).isPresent())
+          .startsDaemon(() -> PidFile.live(directory).filter(isUp).isPresent())
           .run(deadline);
     } catch (NoAnswerException e) {
       throw PidFile.live(directory).isPresent() ? stillStarting() : e;

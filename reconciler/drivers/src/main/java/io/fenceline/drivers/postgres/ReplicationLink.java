@@ -27,6 +27,12 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
     return of(instance, Conninfo.parse(instance.server().primaryConninfo(call.deadline())), call);
   }
 
+  /** The link in the configuration files, for a server that cannot be asked. */
+  static ReplicationLink configured(PostgresInstance instance, Call call) {
+    return of(
+        instance, Conninfo.parse(ConfigFiles.read(instance).lastGiven("primary_conninfo")), call);
+  }
+
   static ReplicationLink of(PostgresInstance instance, Conninfo existing, Call call) {
     String superuser = instance.server().superuser(call.deadline());
     Optional<String> named =
@@ -128,29 +134,19 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
    * This appends an empty {@code primary_conninfo}, which overrides the earlier line and keeps it.
    */
   static void suspendStreaming(DataDirectory directory) {
-    append(directory, SUSPENDED);
+    AutoConf.append(directory, List.of(SUSPENDED));
   }
 
   static void suspendSlot(DataDirectory directory) {
-    append(directory, NO_SLOT);
+    AutoConf.append(directory, List.of(NO_SLOT));
   }
 
   static void resumeSlot(DataDirectory directory) {
-    remove(directory, NO_SLOT);
+    AutoConf.remove(directory, List.of(NO_SLOT));
   }
 
-  private static void append(DataDirectory directory, String line) {
-    String text = directory.read(AUTO_CONF).orElse("");
-    if (!text.endsWith(line + "\n")) {
-      directory.write(AUTO_CONF, linesExcept(text, line) + line + "\n");
-    }
-  }
-
-  private static void remove(DataDirectory directory, String line) {
-    directory
-        .read(AUTO_CONF)
-        .filter(text -> text.contains(line))
-        .ifPresent(text -> directory.write(AUTO_CONF, linesExcept(text, line)));
+  static boolean isStreamingSuspended(DataDirectory directory) {
+    return AutoConf.has(directory, SUSPENDED);
   }
 
   /** Writes the link to the configuration. It takes effect at the next reload or start. */
@@ -165,7 +161,7 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
               + asSaved(directory).toString().replaceAll("['\\\\]", "$0$0")
               + "'\n");
     } else {
-      remove(directory, SUSPENDED);
+      AutoConf.remove(directory, List.of(SUSPENDED));
     }
   }
 

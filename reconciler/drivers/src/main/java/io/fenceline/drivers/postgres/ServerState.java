@@ -10,6 +10,7 @@ import java.util.Optional;
  * @param end the end of the last record replayed, or on a primary flushed
  * @param replayedAllWal whether it had replayed all the WAL that it could find
  * @param promotesItself whether it has a recovery target at which it will become a primary
+ * @param triggerFile its promote_trigger_file, or empty
  * @param segmentBytes the size of a WAL segment
  * @param receiver present while it is streaming
  */
@@ -18,6 +19,7 @@ record ServerState(
     Lsn end,
     boolean replayedAllWal,
     boolean promotesItself,
+    String triggerFile,
     long segmentBytes,
     Optional<Receiver> receiver) {
   /**
@@ -37,7 +39,8 @@ record ServerState(
         (extract(epoch from current_setting('wal_receiver_timeout')::interval) * 1000)::bigint,
         current_setting('recovery_target_action') = 'promote' and exists (select from pg_settings
           where name ~ '^recovery_target(_lsn|_name|_time|_xid)?$' and setting <> ''),
-        pg_size_bytes(current_setting('wal_segment_size')), r.pid
+        pg_size_bytes(current_setting('wal_segment_size')), r.pid,
+        coalesce(current_setting('promote_trigger_file', true), '')
       from (select) one left join pg_stat_wal_receiver r on r.status = 'streaming'""");
 
   /**
@@ -63,6 +66,7 @@ record ServerState(
         Lsn.parse(fields.get(2)),
         fields.get(0).equals("t"),
         fields.get(6).equals("t"),
+        fields.get(9),
         Long.parseLong(fields.get(7)),
         receiver);
   }

@@ -228,6 +228,7 @@ final class StandbyRejoin {
   /** Returns once the server runs as a standby, and has replayed the WAL that it holds. */
   private void startAndReplay(Call call, RejoinJob job, Deadline step) {
     role.makeStandby(call);
+    role.startStandby(call.deadline());
     awaitReplay(
         () -> {
           ServerState state = server.state(call.deadline());

@@ -44,7 +44,7 @@ final class StartOptions {
         .anyMatch(List.of(OWN_TIMELINE, NO_STREAMING)::contains);
   }
 
-  private static List<String> lastArguments(DataDirectory directory) {
+  static List<String> lastArguments(DataDirectory directory) {
     return directory.read("postmaster.opts").map(StartOptions::parseArguments).orElse(List.of());
   }
 

@@ -2,6 +2,7 @@ package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
 import static io.fenceline.drivers.postgres.PostgresSites.HOST;
+import static io.fenceline.drivers.postgres.PostgresSites.demote;
 import static io.fenceline.drivers.postgres.PostgresSites.device;
 import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static io.fenceline.drivers.postgres.PostgresSites.following;
@@ -31,7 +32,7 @@ class CatchUpTest {
   private final PostgresServer dc2 = pair.dc2();
 
   private static String fenceAndRead(PostgresServer server) {
-    done(device(server).fence(call()));
+    demote(device(server));
     return device(server).position(call()).orElseThrow();
   }
 
@@ -151,7 +152,7 @@ class CatchUpTest {
   void aTimelineWithTheSameNumberIsDetectedUnderALaterOne() {
     promoteBothSeparately();
     dc1.query("create table longer as select generate_series(1, 1000)");
-    done(device(dc1).fence(call()));
+    demote(device(dc1));
     done(device(dc1).unfence(call()));
     // By numbers and positions alone, dc2 is now an earlier part of dc1's history.
     assertThat(device(dc2).standby(following(dc1), false).kind()).isEqualTo(Outcome.Kind.DIVERGED);

@@ -3,6 +3,7 @@ package io.fenceline.drivers.postgres;
 import static io.fenceline.drivers.TestHost.call;
 import static io.fenceline.drivers.postgres.PostgresSites.CALL_TIMEOUT;
 import static io.fenceline.drivers.postgres.PostgresSites.HOST;
+import static io.fenceline.drivers.postgres.PostgresSites.demote;
 import static io.fenceline.drivers.postgres.PostgresSites.device;
 import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static io.fenceline.drivers.postgres.PostgresSites.following;
@@ -121,7 +122,7 @@ class DivergenceTest {
     dc2.promote();
     dc2.query("insert into writes values (3)");
     dc1.query("insert into writes values (2)");
-    done(device(dc1).fence(call()));
+    demote(device(dc1));
     // The driver would not let it stream yet, but an operator can.
     dc1.query(
         "alter system set primary_conninfo = 'host=127.0.0.1 port="
@@ -132,7 +133,7 @@ class DivergenceTest {
         .atMost(CALL_TIMEOUT)
         .until(() -> Files.exists(dc1.dataDir().resolve("pg_wal/00000002.history")));
     dc1.stop("fast");
-    done(device(dc1).fence(call()));
+    demote(device(dc1));
     assertThat(done(device(dc1).standby(following(dc2), true))).startsWith("rewound");
     assertFollowsWithItsOwnConfiguration();
   }
@@ -154,7 +155,7 @@ class DivergenceTest {
               .incoming()
               .path();
       dc1.run("/bin/mkdir", "-p", keep + "/incoming", neighboursCopy.toString());
-      done(device.fence(call()));
+      demote(device);
       assertThat(device.route(following(dc2)).kind()).isEqualTo(StandbyRoute.Kind.REBUILD);
       Path old = pathAfter("kept in ", done(device.standby(following(dc2), true)));
       assertFollowsWithItsOwnConfiguration();
@@ -249,7 +250,7 @@ class DivergenceTest {
                       "postgres", "-D", dc1.dataDir().toString(), "-c", "config_file=" + config))
           .hasMessageContaining("not a valid data directory");
       assertThat(device(dc1).unfence(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
-      done(device(dc1).fence(call()));
+      demote(device(dc1));
     } else {
       if (!dc1.isRunning()) {
         boot();
@@ -266,7 +267,7 @@ class DivergenceTest {
     } catch (IllegalStateException refused) {
       assertThat(dc1.home().resolve("server.log")).content().contains("requested timeline 2");
       assertThat(dc1.dataDir().resolve("standby.signal")).exists();
-      done(device(dc1).fence(call()));
+      demote(device(dc1));
     }
   }
 }

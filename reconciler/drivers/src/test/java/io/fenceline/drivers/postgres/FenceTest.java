@@ -2,6 +2,7 @@ package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
 import static io.fenceline.drivers.postgres.PostgresSites.CALL_TIMEOUT;
+import static io.fenceline.drivers.postgres.PostgresSites.demote;
 import static io.fenceline.drivers.postgres.PostgresSites.device;
 import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static io.fenceline.drivers.postgres.PostgresSites.signal;
@@ -12,6 +13,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fenceline.driver.Call;
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Reading;
 import io.fenceline.drivers.support.ProcessTable;
 import io.fenceline.testkit.postgres.PostgresServer;
 import io.fenceline.testkit.postgres.ServerLocation;
@@ -49,7 +51,7 @@ class FenceTest {
         Statement statement = session.createStatement()) {
       session.setAutoCommit(false);
       statement.execute("create table late (id int)");
-      done(device.fence(call()));
+      demote(device);
       assertThatThrownBy(session::commit).isInstanceOf(SQLException.class);
     }
     assertThat(ProcessHandle.current().descendants().map(ProcessHandle::pid))
@@ -58,10 +60,10 @@ class FenceTest {
         .isEqualTo(Files.getOwner(server.dataDir()));
 
     server.kill();
-    assertThat(device.check(call()).answered()).isFalse();
+    assertThat(device.check(call()).qualifier()).isEqualTo(Reading.Qualifier.STOPPED);
     server.start();
     started = startedAt(server);
-    done(device.fence(call()));
+    demote(device);
     assertThat(startedAt(server)).isEqualTo(started);
     assertThat(device.check(call()).durable()).isTrue();
   }
@@ -70,7 +72,7 @@ class FenceTest {
   void fencesAndPromotesAStoppedServer() {
     server.stop("fast");
     assertThat(device.check(call()).state()).isEqualTo(FenceState.UNKNOWN);
-    done(device.fence(call()));
+    demote(device);
     assertThat(device.check(call()).durable()).isTrue();
     server.stop("immediate");
     assertThat(done(device.unfence(call()))).isEqualTo("promoted");
@@ -87,7 +89,7 @@ class FenceTest {
           server.query("select pid from pg_stat_activity where application_name = 'stuck'");
       signal(server, "STOP", backend);
       signal(server, "KILL", postmaster());
-      done(device.fence(call()));
+      demote(device);
       assertThat(ProcessTable.find(Long.parseLong(backend))).isEmpty();
     }
     done(device.unfence(call()));
@@ -106,16 +108,16 @@ class FenceTest {
     done(device.unfence(call()));
     assertThat(server.dataDir().resolve("standby.signal")).doesNotExist();
     server.run("/usr/bin/touch", server.dataDir().resolve("standby.signal").toString());
-    done(device.fence(call()));
+    demote(device);
     assertThat(server.isStandby()).isTrue();
   }
 
   @Test
   void aStandbyThatMayYetBecomeAPrimaryIsNotFenced() throws IOException {
-    done(device.fence(call()));
+    demote(device);
     Files.delete(server.dataDir().resolve("standby.signal"));
     assertThat(device.check(call()).state()).isEqualTo(FenceState.UNKNOWN);
-    done(device.fence(call()));
+    demote(device);
 
     signal(
         server,
@@ -135,15 +137,17 @@ class FenceTest {
     server.append(
         "postgresql.conf", "recovery_target_name = 'later'", "recovery_target_action = promote");
 
-    done(device.fence(call()));
-
+    server.stop("fast");
+    server.run("/usr/bin/touch", server.dataDir().resolve("standby.signal").toString());
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.UNKNOWN);
+    server.start();
     assertThat(device.check(call()).state()).isEqualTo(FenceState.UNKNOWN);
     assertThat(device.check(call()).detail()).contains("recovery_target");
 
-    server.append("postgresql.conf", "recovery_target_name = ''");
-    server.stop("fast");
-    server.start();
+    demote(device);
+
     assertThat(device.check(call()).durable()).isTrue();
+    assertThat(server.query("show recovery_target_name")).isEmpty();
   }
 
   @Test
@@ -188,7 +192,8 @@ class FenceTest {
     server.stop("fast");
     Files.delete(server.dataDir().resolve("postmaster.opts"));
     assertThat(device.fence(call()).detail()).contains("with.config_file");
-    done(device(server, Map.of("config_file", config.toString())).fence(call()));
-    assertThat(device.check(call()).durable()).isTrue();
+    PostgresDevice told = device(server, Map.of("config_file", config.toString()));
+    demote(told);
+    assertThat(told.check(call()).durable()).isTrue();
   }
 }

@@ -2,6 +2,7 @@ package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
 import static io.fenceline.drivers.postgres.PostgresSites.HOST;
+import static io.fenceline.drivers.postgres.PostgresSites.demote;
 import static io.fenceline.drivers.postgres.PostgresSites.device;
 import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -143,7 +144,7 @@ class GateTest {
 
   @Test
   void aGateThatCannotBeInstalledDoesNotStopAPromotion() {
-    done(device.fence(call()));
+    demote(device);
     try (PostgresDevice nowhere =
         new PostgresDevice(
             PostgresInstance.of(

@@ -1,6 +1,7 @@
 package io.fenceline.drivers.postgres;
 
 import static io.fenceline.drivers.TestHost.call;
+import static io.fenceline.drivers.postgres.PostgresSites.demote;
 import static io.fenceline.drivers.postgres.PostgresSites.device;
 import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static io.fenceline.drivers.postgres.PostgresSites.following;
@@ -39,7 +40,7 @@ class LateCallsTest {
 
   @Test
   void aStandbyWhosePromotionHasBegunIsNotFenced() throws Exception {
-    done(device.fence(call()));
+    demote(device);
     Future<Outcome> promotion =
         delay(
             () -> device.unfence(call()),
@@ -49,12 +50,13 @@ class LateCallsTest {
               done(device.fence(call()));
             });
     done(promotion.get());
+    done(device.start(call()));
     assertThat(server.isStandby()).isTrue();
   }
 
   @Test
   void aPromotionFromBeforeAFenceIsRefusedUntilTheNodeRestarts() {
-    done(device.fence(call()));
+    demote(device);
     Call older =
         new Call("erp", "dc1", "db", call().generation() - 1, call().deadline(), null, null);
     assertThat(device.unfence(older).detail())
@@ -77,7 +79,7 @@ class LateCallsTest {
       standby.append("postgresql.auto.conf", "primary_conninfo = ''");
       standby.start();
       server.query("create table missed as select 1");
-      done(device.fence(call()));
+      demote(device);
       PostgresDevice overtaking = device(standby);
       PostgresInstance instance = PostgresSites.instance(standby);
       AtomicBoolean firstChange = new AtomicBoolean(true);
@@ -90,7 +92,7 @@ class LateCallsTest {
                   change -> {
                     if (firstChange.getAndSet(false)) {
                       done(overtaking.unfence(call()));
-                      done(overtaking.fence(call()));
+                      demote(overtaking);
                     }
                     return change.get();
                   })

@@ -3,6 +3,7 @@ package io.fenceline.drivers.postgres;
 import static io.fenceline.drivers.TestHost.call;
 import static io.fenceline.drivers.postgres.PostgresSites.CALL_TIMEOUT;
 import static io.fenceline.drivers.postgres.PostgresSites.HOST;
+import static io.fenceline.drivers.postgres.PostgresSites.demote;
 import static io.fenceline.drivers.postgres.PostgresSites.device;
 import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static io.fenceline.drivers.postgres.PostgresSites.following;
@@ -72,6 +73,7 @@ class MoveTest {
         .isNotEqualTo(Outcome.Kind.DONE);
 
     signal(dc2, "CONT", receiver);
+    done(from.startAsSource(call()));
     done(device(dc2).reach(call(), position));
     done(device(dc2).unfence(call()));
     assertThat(dc2.query("select count(*) from writes")).isEqualTo("200000");
@@ -84,7 +86,7 @@ class MoveTest {
       dc2.stop("fast");
       client.awaitWrites(dc1, 20);
       dc1.kill();
-      done(device(dc2).fence(call()));
+      demote(device(dc2));
       move(device(dc1), device(dc2));
       assertThat(client.missingFrom(dc2)).isEmpty();
       done(device(dc1).standby(following(dc2), false));
@@ -120,7 +122,7 @@ class MoveTest {
     try (PostgresServer dc3 = dc1.newStandby(ServerLocation.loopback())) {
       assertThat(device(dc1).progress(call())).isEmpty();
       dc2.stop("fast");
-      assertThat(device(dc2).progress(call())).isEmpty();
+      assertThat(device(dc2).progress(call())).isPresent();
       dc3.query("select pg_wal_replay_pause()");
       dc3.awaitAnswer("select pg_get_wal_replay_pause_state()", "paused");
       dc1.query("insert into writes values (-1)");

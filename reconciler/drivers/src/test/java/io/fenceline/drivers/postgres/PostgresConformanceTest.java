@@ -59,14 +59,14 @@ class PostgresConformanceTest extends DriverConformance {
 
   @Override
   protected boolean isEngaged() {
-    return Files.exists(server.dataDir().resolve("standby.signal")) && server.isStandby();
+    return Files.exists(server.dataDir().resolve("standby.signal"))
+        && (!server.isRunning() || server.isStandby());
   }
 
   /** Each restart gives a later time. */
   @Override
   protected long disruptions() {
-    return Long.parseLong(
-        server.query("select (extract(epoch from pg_postmaster_start_time()) * 1e6)::bigint"));
+    return server.dataDir().resolve("postmaster.opts").toFile().lastModified();
   }
 
   @Override

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Outcome;
-import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Upstream;
 import io.fenceline.drivers.TestHost;
@@ -69,9 +68,17 @@ final class PostgresSites {
   /** A planned failover, up to the promotion. */
   static void move(PostgresDevice from, PostgresDevice to) {
     done(from.fence(call()));
-    assertThat(from.check(call())).isEqualTo(Reading.fenced(true, "running as a standby"));
-    done(to.reach(call(), from.position(call()).orElseThrow()));
+    assertThat(from.check(call()).durable()).isTrue();
+    String position = from.position(call()).orElseThrow();
+    done(from.startAsSource(call()));
+    done(to.reach(call(), position));
     done(to.unfence(call()));
+  }
+
+  /** A fence, and the start that follows it. */
+  static void demote(PostgresDevice device) {
+    done(device.fence(call()));
+    done(device.start(call()));
   }
 
   static String startedAt(PostgresServer server) {

@@ -61,7 +61,7 @@ public record CallResult(
       case CHECK -> of(began, Reading.noAnswer(detail));
       case READINESS -> of(began, Readiness.notReady(detail));
 
-      case SEAL_EMPTY, FENCE, UNFENCE, STANDBY, RESTART ->
+      case SEAL_EMPTY, FENCE, UNFENCE, START_STANDBY, STANDBY, RESTART ->
           of(began, Outcome.noAnswer(detail), null).withReadBack(began, Reading.noAnswer(detail));
       default -> of(began, Outcome.noAnswer(detail), null);
     };

@@ -115,6 +115,7 @@ public record DryRun(
     CATCH_UP,
     GRANT,
     UNFENCE,
+    START,
     FOLLOW,
     REJOIN,
     REWIND,

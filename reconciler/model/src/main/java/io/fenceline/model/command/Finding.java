@@ -78,6 +78,7 @@ public record Finding(
     SHIELD_DOWN,
     SHIELD_STUCK,
     NOT_READY,
+    STANDBY_STOPPED,
     LAGGING,
     DIVERGED,
     PREPARING,

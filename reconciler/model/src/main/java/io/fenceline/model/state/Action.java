@@ -22,6 +22,11 @@ public enum Action {
   ROUTE(Effect.READ),
   FENCE(Effect.FENCE_CHANGE),
   UNFENCE(Effect.FENCE_CHANGE),
+  /**
+   * Starts a fenced workload as a standby. With a position, it is the source of a catch-up, and
+   * must be able to send its history up to there.
+   */
+  START_STANDBY(Effect.FENCE_CHANGE),
   /** Makes a fenced workload follow the owner. */
   STANDBY(Effect.FENCE_CHANGE),
   /** Reserves the storage of a workload that has no data, so that a standby can be built there. */
@@ -97,7 +102,7 @@ public enum Action {
     return effect == Effect.READ;
   }
 
-  /** Whether the two actions undo each other: one is UNFENCE, and the other is FENCE or STANDBY. */
+  /** Whether the two actions undo each other: one is UNFENCE, and the other is any other change. */
   public boolean opposes(Action other) {
     return effect == Effect.FENCE_CHANGE
         && other.effect == Effect.FENCE_CHANGE

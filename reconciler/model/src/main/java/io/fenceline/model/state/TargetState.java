@@ -81,6 +81,7 @@ public record TargetState(
         .max(ended(Action.UNFENCE))
         .max(ended(Action.STANDBY))
         .max(ended(Action.RESTART))
+        .max(ended(Action.START_STANDBY))
         .max(ended(Action.SEAL_EMPTY));
   }
 

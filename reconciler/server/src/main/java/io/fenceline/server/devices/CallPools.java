@@ -46,7 +46,14 @@ final class CallPools {
   synchronized CallPool choose(TargetRef key, Action action, boolean routine) {
     Urgency urgency =
         switch (action) {
-          case FENCE, UNFENCE, POSITION, PROGRESS, CATCH_UP, LAST_IN_STEP, PERMIT_PRIMARY ->
+          case FENCE,
+              UNFENCE,
+              START_STANDBY,
+              POSITION,
+              PROGRESS,
+              CATCH_UP,
+              LAST_IN_STEP,
+              PERMIT_PRIMARY ->
               Urgency.FAILOVER;
           case CHECK_SWITCHOVER, PREPARE_SWITCHOVER -> Urgency.FAILOVER;
           case FINISH_ARCHIVING -> Urgency.ROUTINE;

@@ -16,6 +16,7 @@ import io.fenceline.driver.Replication;
 import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
 import io.fenceline.driver.Switchover;
 import io.fenceline.engine.port.Devices;
@@ -72,6 +73,10 @@ final class DriverInvocation {
       case CHECK_RESTART ->
           as(Restartable.class, db -> RestartLimits.toResult(task.began(), db.checkRestart(call)));
       case RESTART -> as(Restartable.class, db -> outcome(db.restart(call, task.ownsPlan())));
+      case START_STANDBY ->
+          as(
+              StandbyStart.class,
+              db -> outcome(task.argument() == null ? db.start(call) : db.startAsSource(call)));
       case ROUTE -> as(Standby.class, db -> route(db.route(call)));
       case POSITION -> as(Replication.class, db -> position(db.position(call)));
       case PROGRESS -> as(Replication.class, db -> progress(db.progress(call)));

@@ -22,6 +22,7 @@ import io.fenceline.driver.Replication;
 import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
+import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
 import io.fenceline.driver.Switchover;
 import java.io.IOException;
@@ -46,6 +47,7 @@ final class DeclarationChecks {
           Map.entry(Ability.READINESS, ReadinessSource.class),
           Map.entry(Ability.REPLICATION, Replication.class),
           Map.entry(Ability.SWITCHOVER, Switchover.class),
+          Map.entry(Ability.STANDBY_START, StandbyStart.class),
           Map.entry(Ability.DEADMAN, Deadman.class),
           Map.entry(Ability.START_GATE, StartGate.class),
           Map.entry(Ability.POWER_RESTORE, PowerRestore.class),

@@ -54,6 +54,7 @@ final class SiteFaults {
               "a site of faulty devices",
               context -> faultyFences(context, context.instance(), context.randomDuration())),
           new Disturbance("a crashed database", SiteFaults::crashedDatabase),
+          new Disturbance("a database that cannot start as a standby", SiteFaults::brokenStart),
           new Disturbance("a replaced disk", SiteFaults::replacedDisk),
           new Disturbance("broken replication", SiteFaults::brokenReplication),
           new Disturbance("a switchover from a busy owner", SiteFaults::busyOwner),
@@ -214,6 +215,19 @@ final class SiteFaults {
     DeviceBehavior behavior =
         context.pick(List.of(DeviceBehavior.DARK, DeviceBehavior.REFUSING, DeviceBehavior.DEAF));
     FENCES.forEach(target -> context.breakDevice(instance, target, behavior, length));
+  }
+
+  private static void brokenStart(FaultContext context) {
+    SimInstance instance = context.instance();
+    context.fault(
+        "no start as a standby of " + instance,
+        () -> instance.database().setStandbyStartBroken(true),
+        () -> {
+          instance.database().setStandbyStartBroken(false);
+          if (!instance.database().isConfiguredAsPrimary()) {
+            instance.startIfPermitted();
+          }
+        });
   }
 
   private static void crashedDatabase(FaultContext context) {

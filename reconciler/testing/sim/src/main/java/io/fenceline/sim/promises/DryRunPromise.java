@@ -224,6 +224,7 @@ public final class DryRunPromise {
       case UNFENCE -> describe(Action.UNFENCE, step.site(), step.target());
       case FOLLOW, REJOIN, REWIND, REBUILD, BUILD ->
           describe(Action.STANDBY, step.site(), step.target());
+      case START -> describe(Action.START_STANDBY, step.site(), step.target());
       case CATCH_UP -> describe(Action.CATCH_UP, step.site(), step.target());
       case RESTORE_POLICY -> describe(Action.RESTORE_POLICY, step.site(), step.target());
       case RESTART -> describe(Action.RESTART, step.site(), step.target());

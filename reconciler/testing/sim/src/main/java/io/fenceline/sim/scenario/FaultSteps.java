@@ -97,6 +97,8 @@ final class FaultSteps {
       case "lowers-connections" -> instance.restarts().configureConnections(50);
       case "stops-database" -> instance.database().setRunning(false);
       case "starts-database" -> instance.startIfPermitted();
+      case "cannot-start-as-standby" -> instance.database().setStandbyStartBroken(true);
+      case "can-start-as-standby" -> instance.database().setStandbyStartBroken(false);
       case "stops-replicating" -> instance.database().setReplicationBroken(true);
       case "resumes-replicating" -> instance.database().setReplicationBroken(false);
       default -> throw unknown(event);

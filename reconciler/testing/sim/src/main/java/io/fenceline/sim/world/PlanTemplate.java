@@ -235,7 +235,7 @@ public record PlanTemplate(Map<String, String> settings) {
     if (name.equals(DATABASE)) {
       abilities.addAll(List.of(Ability.STANDBY, Ability.READINESS));
       abilities.addAll(script ? List.of() : List.of(Ability.REPLICATION, Ability.START_GATE));
-      abilities.addAll(script ? List.of() : List.of(Ability.RESTART));
+      abilities.addAll(script ? List.of() : List.of(Ability.RESTART, Ability.STANDBY_START));
       abilities.addAll(is("able", "cheap") ? List.of(Ability.CHEAP_READS) : List.of());
       abilities.addAll(is("able", "switchover") ? List.of(Ability.SWITCHOVER) : List.of());
     } else if (name.equals(BMC)) {

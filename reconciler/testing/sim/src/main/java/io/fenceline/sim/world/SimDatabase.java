@@ -19,6 +19,8 @@ public final class SimDatabase {
   private boolean configuredAsPrimary;
   private boolean running = true;
   private boolean replicationBroken;
+  private boolean stoppedByFence;
+  private boolean standbyStartBroken;
   private SiteName upstream;
   private Disk disk = Disk.HAS_DATA;
   private int copySteps;
@@ -52,7 +54,27 @@ public final class SimDatabase {
   }
 
   public void setRunning(boolean value) {
-    running = value && disk == Disk.HAS_DATA;
+    running =
+        value && disk == Disk.HAS_DATA && (configuredAsPrimary || !standbyStartBroken || running);
+    stoppedByFence &= !running;
+  }
+
+  /** While this is set, it can start as a primary, but not as a standby. */
+  public void setStandbyStartBroken(boolean value) {
+    standbyStartBroken = value;
+  }
+
+  boolean isStoppedByFence() {
+    return stoppedByFence;
+  }
+
+  /** A standby is left as it is, running or not. */
+  void stopAsStandby() {
+    if (configuredAsPrimary) {
+      configuredAsPrimary = false;
+      running = false;
+      stoppedByFence = true;
+    }
   }
 
   public Disk disk() {
@@ -95,8 +117,9 @@ public final class SimDatabase {
 
   void start(boolean primary) {
     if (disk == Disk.HAS_DATA) {
+      running &= primary == configuredAsPrimary;
       configuredAsPrimary = primary;
-      running = true;
+      setRunning(true);
     }
   }
 

@@ -73,14 +73,15 @@ final class SimDrivers {
       }
       case READINESS -> CallResult.of(began, readiness(instance, upstream(task)));
       case POSITION, PROGRESS ->
-          database.isConfiguredAsPrimary() || !database.isRunning()
-              ? CallResult.error(task.action(), began, "it is not running as a standby")
+          database.isConfiguredAsPrimary()
+              ? CallResult.error(task.action(), began, "it is not a standby")
               : CallResult.of(
                   began,
                   Outcome.done(""),
                   task.action() == Action.POSITION
                       ? database.position()
                       : Integer.toString(database.length()));
+      case START_STANDBY -> CallResult.of(began, startStandby(instance), null);
       case CATCH_UP ->
           CallResult.of(
               began, catchUp(instance, upstream(task), requireNonNull(task.argument())), null);
@@ -119,7 +120,7 @@ final class SimDrivers {
               CallResult.of(
                   began, sealed ? Reading.fenced(true, "sealed") : Reading.empty("it has no data"));
           case FENCE -> sealed ? null : refused;
-          case UNFENCE, READINESS, CATCH_UP, POSITION, PROGRESS -> refused;
+          case UNFENCE, START_STANDBY, READINESS, CATCH_UP, POSITION, PROGRESS -> refused;
           case ROUTE -> CallResult.of(began, Outcome.done("it has no data"), "BUILD");
           case STANDBY ->
               sealed ? CallResult.of(began, build(instance, upstream(task)), null) : refused;
@@ -144,6 +145,14 @@ final class SimDrivers {
   private static CallResult done(Devices.Task task, Runnable change) {
     change.run();
     return CallResult.of(task.began(), Outcome.done(""), null);
+  }
+
+  private static Outcome startStandby(SimInstance instance) {
+    if (instance.database().isConfiguredAsPrimary()) {
+      return Outcome.failed("it is not fenced");
+    }
+    instance.restartAs(false);
+    return instance.database().isRunning() ? Outcome.done("") : Outcome.failed("it does not start");
   }
 
   private Outcome catchUp(SimInstance standby, SimInstance source, String position) {
@@ -193,13 +202,34 @@ final class SimDrivers {
           instance.isPortShut() ? Reading.fenced(true, "shut") : Reading.notFenced("open");
       case WORKLOAD ->
           !database.isConfiguredAsPrimary()
-              ? Reading.fenced(true, "a standby")
+              ? standbyReading(target, database)
               : database.isRunning()
                   ? Reading.notFenced("a primary")
                   : instance.isWaitingForPermit()
                       ? Reading.stoppedPrimary("not running")
                       : Reading.unknown("not running");
     };
+  }
+
+  private static Reading standbyReading(Target target, SimDatabase database) {
+    if (database.isRunning() || !target.can(Ability.STANDBY_START)) {
+      return Reading.fenced(true, "a standby");
+    }
+    return database.isStoppedByFence()
+        ? Reading.stoppedByFence("a stopped standby")
+        : Reading.stoppedStandby("a stopped standby");
+  }
+
+  /** A clean stop first sends the rest of the log to the standbys that are connected. */
+  private void stopAsStandby(SimInstance instance) {
+    for (SimInstance other : world.instances(instance.plan())) {
+      if (instance.database().isPrimary()
+          && other.database().upstream().equals(instance.site())
+          && world.isStreaming(other)) {
+        other.database().streamFrom(instance.database());
+      }
+    }
+    instance.stopAsStandby();
   }
 
   private static Reading power(SimHost host) {
@@ -210,7 +240,7 @@ final class SimDrivers {
         .withMachine(host.machine(true));
   }
 
-  private static void change(Devices.Task task, SimInstance instance) {
+  private void change(Devices.Task task, SimInstance instance) {
     Target target = task.target();
     boolean fence = task.action() == Action.FENCE;
     if (target.isShield()) {
@@ -224,7 +254,11 @@ final class SimDrivers {
       } else if (target.can(Ability.START_GATE)) {
         instance.installGate();
       }
-      instance.restartAs(!fence);
+      if (fence && target.can(Ability.STANDBY_START)) {
+        stopAsStandby(instance);
+      } else {
+        instance.restartAs(!fence);
+      }
     } else if (target.layer() == Layer.STORAGE) {
       instance.setDiskShut(fence);
     } else {
@@ -257,6 +291,9 @@ final class SimDrivers {
       return Outcome.failed("the primary does not answer");
     }
     standby.restartAs(false);
+    if (!standby.database().isRunning()) {
+      return Outcome.failed("it does not start");
+    }
     if (!owner.database().holds(standby.database().position())) {
       if (!discardDiverged) {
         return Outcome.diverged("it has writes that " + owner.site() + " lacks");

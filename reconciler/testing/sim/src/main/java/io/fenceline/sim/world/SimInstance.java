@@ -262,6 +262,11 @@ public final class SimInstance {
             });
   }
 
+  void stopAsStandby() {
+    tampered = null;
+    database.stopAsStandby();
+  }
+
   void restartAs(boolean primary) {
     restarts.started();
     tampered = null;

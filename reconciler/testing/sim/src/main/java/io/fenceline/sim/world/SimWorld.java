@@ -67,6 +67,13 @@ public final class SimWorld {
     return List.copyOf(hosts.values());
   }
 
+  List<SimInstance> instances(PlanName plan) {
+    return hosts().stream()
+        .flatMap(host -> host.instances().stream())
+        .filter(instance -> instance.plan().equals(plan))
+        .toList();
+  }
+
   public SimInstance at(PlanName plan, SiteName site) {
     return requireNonNull(requireNonNull(byPlan.get(plan), plan.value()).get(site), site.value());
   }

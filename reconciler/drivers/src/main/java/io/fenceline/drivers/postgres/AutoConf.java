@@ -1,0 +1,43 @@
+package io.fenceline.drivers.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Adds whole lines to the end of {@code postgresql.auto.conf}, where they override every earlier
+ * value and keep it, and takes them out again. Each change is one atomic write.
+ */
+final class AutoConf {
+  private AutoConf() {}
+
+  static boolean has(DataDirectory directory, String line) {
+    return read(directory).lines().anyMatch(line::equals);
+  }
+
+  static void append(DataDirectory directory, List<String> lines) {
+    rewrite(directory, lines, lines);
+  }
+
+  static void remove(DataDirectory directory, List<String> lines) {
+    if (read(directory).lines().anyMatch(lines::contains)) {
+      rewrite(directory, lines, List.of());
+    }
+  }
+
+  private static void rewrite(DataDirectory directory, List<String> without, List<String> last) {
+    String before = read(directory);
+    String after =
+        Stream.concat(before.lines().filter(line -> !without.contains(line)), last.stream())
+            .map(line -> line + "\n")
+            .collect(joining());
+    if (!after.equals(before)) {
+      directory.write(ReplicationLink.AUTO_CONF, after);
+    }
+  }
+
+  private static String read(DataDirectory directory) {
+    return directory.read(ReplicationLink.AUTO_CONF).orElse("");
+  }
+}
