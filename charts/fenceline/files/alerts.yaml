@@ -132,6 +132,14 @@ groups:
           summary: The start gate of {{ $labels.plan }} at {{ $labels.site }} is not working
           runbook: docs/reference/alerts.md#fencelinestartgatefailing
 
+      - alert: FencelineJournalUnwritable
+        expr: min by (installation, node_name) (fenceline_journal_writable) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Node {{ $labels.node_name }} cannot write its journal, so none of its sites can be promoted
+          runbook: docs/reference/alerts.md#fencelinejournalunwritable
+
       - alert: FencelineDrift
         expr: max by (installation, plan, site) (fenceline_attention{code="DRIFT"})
         for: 30s

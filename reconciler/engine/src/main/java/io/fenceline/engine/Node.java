@@ -18,6 +18,7 @@ import io.fenceline.engine.cluster.Election;
 import io.fenceline.engine.cluster.FormatUpgrade;
 import io.fenceline.engine.cluster.HeartbeatSender;
 import io.fenceline.engine.cluster.Membership;
+import io.fenceline.engine.journal.JournalMonitor;
 import io.fenceline.engine.journal.NodeJournal;
 import io.fenceline.engine.leader.Leader;
 import io.fenceline.engine.lease.LastKnownLeases;
@@ -84,6 +85,7 @@ public final class Node implements NodeApi {
   private final Loop backgroundLoop;
 
   private final NodeJournal nodeJournal;
+  private final JournalMonitor journalMonitor;
   private final NodeIdentity self;
   private final Mirror mirror;
   private final FormatUpgrade upgrade;
@@ -114,6 +116,7 @@ public final class Node implements NodeApi {
     loop = new Loop(ports.siteLoop());
     backgroundLoop = new Loop(ports.leaderLoop());
     nodeJournal = new NodeJournal(ports.journal(), loop, config.name());
+    journalMonitor = new JournalMonitor(ports.journal(), nodeJournal::retryFailedWrites);
     self = new NodeIdentity(config.name(), new MemberRecord(nodeJournal.id(), loop.randomId()));
     mirror = new Mirror(self, nodeJournal::highWaterMark, loop.now(), config.heartbeatInterval());
     Store store = ports.store();
@@ -354,7 +357,8 @@ public final class Node implements NodeApi {
         ports.devices().drivers().orElse(null),
         config.heartbeatInterval().equals(Heartbeat.INTERVAL) ? null : config.heartbeatInterval(),
         ports.devices().machine().orElse(null),
-        gateProblems.isEmpty() ? null : gateProblems);
+        gateProblems.isEmpty() ? null : gateProblems,
+        journalMonitor.poll(loop.now()));
   }
 
   /** Why this node cannot use the store now, if that is so. */

@@ -100,6 +100,7 @@ public record Facts(
    * @param toolkit null if it does not say
    * @param machine the hardware identity of its host; null if it does not say
    * @param gateProblems the plans whose start gate it cannot install or open, and why
+   * @param journalProblem why its journal cannot be written; null if it can
    */
   public record NodeFacts(
       String incarnation,
@@ -109,7 +110,8 @@ public record Facts(
       Duration checksOverdueBy,
       @Nullable NodeDrivers toolkit,
       @Nullable Machine machine,
-      Map<PlanName, String> gateProblems) {
+      Map<PlanName, String> gateProblems,
+      @Nullable String journalProblem) {
     public boolean isLive() {
       return silence.compareTo(silentAfter) < 0;
     }

@@ -9,6 +9,7 @@ import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Origin;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.Level;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
@@ -156,9 +157,36 @@ public final class Findings {
         Code.NOT_READY,
         site,
         "%s is not ready (%s): %s: %s".formatted(site, lag, workload.name(), readiness.detail()),
-        Remedy.standby(plan, site).withAdvice("if the owner is running, to repair the standby: "),
+        remedyToRepair(plan, site, readiness),
         Remedy.acceptDataLoss(plan, site)
             .withAdvice("to fail over anyway, and lose the writes that it lacks: "));
+  }
+
+  private static Remedy remedyToRepair(PlanName plan, SiteName site, Readiness readiness) {
+    if (readiness.fix() != null) {
+      return Remedy.manual(readiness.fix());
+    }
+    return readiness.qualifier() == Readiness.Qualifier.DIVERGED
+        ? Remedy.discardDiverged(plan, site)
+            .withAdvice("to discard the writes that the owner lacks (--dry-run shows how many): ")
+        : Remedy.standby(plan, site).withAdvice("if the owner is running, to repair the standby: ");
+  }
+
+  static Finding cannotPromote(PlanName plan, SiteName site, Target workload, Readiness readiness) {
+    return new Finding(
+        Code.CANNOT_PROMOTE,
+        site,
+        "%s cannot be promoted: %s: %s".formatted(site, workload.name(), readiness.detail()),
+        remedyToRepair(plan, site, readiness));
+  }
+
+  static Finding journalUnwritable(SiteName site, NodeName node, String problem) {
+    return new Finding(
+        Code.JOURNAL_UNWRITABLE,
+        site,
+        "node %s cannot write its journal, so %s cannot be promoted: %s"
+            .formatted(node, site, problem),
+        Remedy.manual("free space on that disk, or repair it; the node notices by itself"));
   }
 
   public static Finding standbyLagging(Plan plan, SiteName site, Readiness readiness) {

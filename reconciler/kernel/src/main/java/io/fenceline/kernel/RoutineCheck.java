@@ -173,7 +173,10 @@ public record RoutineCheck(
     }
     Readiness last = latest.readiness();
     return last.ready() != readiness.ready()
-        || !Objects.equals(last.quorum(), readiness.quorum())
+        || last.qualifier() != readiness.qualifier()
+        || !Objects.equals(last.fix(), readiness.fix())
+        || (StandbyReadiness.wasCompared(readiness)
+            && !Objects.equals(last.quorum(), readiness.quorum()))
         || (last.lagBytes() == null) != (readiness.lagBytes() == null)
         || StandbyReadiness.isReadyWithinMaxLag(last, state.plan())
             != StandbyReadiness.isReadyWithinMaxLag(readiness, state.plan());

@@ -2,8 +2,10 @@ package io.fenceline.kernel;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Place;
 import io.fenceline.driver.Readiness;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
@@ -31,6 +33,22 @@ public final class StandbyReadiness {
   }
 
   /**
+   * Whether a reading shows that the standby held the owner's writes, to within the allowed lag.
+   */
+  public static boolean isInStep(Readiness readiness, Plan plan) {
+    return wasCompared(readiness) && isReadyWithinMaxLag(readiness, plan);
+  }
+
+  public static boolean wasCompared(Readiness readiness) {
+    return readiness.qualifier() != Readiness.Qualifier.NOT_COMPARED;
+  }
+
+  /** The lag in a sample, if it was measured against the owner. */
+  public static @Nullable Long measuredLag(@Nullable ReadinessSample sample) {
+    return sample != null && wasCompared(sample.readiness()) ? sample.readiness().lagBytes() : null;
+  }
+
+  /**
    * Whether a workload says that it is ready but reports no lag, which means that its driver cannot
    * measure one.
    */
@@ -45,7 +63,7 @@ public final class StandbyReadiness {
         && (standby.can(Ability.REPLICATION) || !measuresNoLag(known.trusted()));
   }
 
-  /** Why promoting a site could lose data; empty when it is ready. */
+  /** Why promoting a site could fail or lose data; empty when it is ready. */
   public static List<Finding> problems(PlanContext context, SiteEvidence site) {
     Plan plan = context.plan();
 
@@ -56,7 +74,10 @@ public final class StandbyReadiness {
           trusted == null
               ? Readiness.notReady("its readiness has not been checked since the owner changed")
               : trusted.readiness();
-      if (!readiness.ready()) {
+      Optional<Finding> unpromotable = cannotPromote(context, site, workload);
+      if (unpromotable.isPresent()) {
+        problems.add(unpromotable.get());
+      } else if (!readiness.ready()) {
         problems.add(Findings.standbyNotReady(plan.name(), site.name(), workload, readiness));
       } else if (!isReadyWithinMaxLag(readiness, plan)) {
         problems.add(Findings.standbyLagging(plan, site.name(), readiness));
@@ -65,11 +86,65 @@ public final class StandbyReadiness {
     return problems;
   }
 
+  /**
+   * The owner's death cannot cause this, so the latest reading counts. During a change of owner, or
+   * while the node is silent, no reading would show that it has been fixed.
+   */
+  private static Optional<Finding> cannotPromote(
+      PlanContext context, SiteEvidence site, Target workload) {
+    return Optional.ofNullable(site.of(workload).latest())
+        .map(ReadinessSample::readiness)
+        .filter(readiness -> readiness.qualifier() == Readiness.Qualifier.CANNOT_PROMOTE)
+        .filter(readiness -> context.state().phase().isSettled() && !site.nodeIsSilent())
+        .filter(readiness -> !context.state().isOwner(site.name()))
+        .map(readiness -> Findings.cannotPromote(context.name(), site.name(), workload, readiness));
+  }
+
+  /** A node unfences nothing unless its journal has recorded the generation. */
+  public static List<Finding> journalProblems(PlanContext context, SiteEvidence site) {
+    Stream<NodeName> own =
+        Stream.of(site.site().node()).filter(node -> context.plan().needsNode(site.site()));
+    Stream<NodeName> leader =
+        Stream.ofNullable(context.facts().leader())
+            .filter(
+                node ->
+                    site.site().requiredFences().stream()
+                        .anyMatch(fence -> fence.unfenceOn() == Place.LEADER));
+    return Stream.concat(own, leader)
+        .distinct()
+        .flatMap(
+            node ->
+                Stream.ofNullable(context.facts().nodes().get(node))
+                    .filter(Facts.NodeFacts::isLive)
+                    .flatMap(facts -> Stream.ofNullable(facts.journalProblem()))
+                    .map(problem -> Findings.journalUnwritable(site.name(), node, problem)))
+        .toList();
+  }
+
+  /** Why a standby is not ready, in a few words. Empty if its readings give no cause. */
+  public static Optional<String> causeOfNotReady(PlanContext context, SiteEvidence site) {
+    if (!journalProblems(context, site).isEmpty()) {
+      return Optional.of("a node cannot write its journal");
+    }
+    return site.site().workloads(Ability.READINESS).stream()
+        .map(
+            workload ->
+                cannotPromote(context, site, workload).isPresent()
+                    ? site.of(workload).latest()
+                    : site.of(workload).trusted())
+        .flatMap(Stream::ofNullable)
+        .map(ReadinessSample::readiness)
+        .filter(readiness -> !isReadyWithinMaxLag(readiness, context.plan()))
+        .map(readiness -> readiness.ready() ? "its lag is over max_lag_bytes" : readiness.detail())
+        .findFirst();
+  }
+
   public static boolean isStandbyReady(PlanContext context, SiteEvidence site) {
     return !site.mayBeActive()
         && !context.state().isOwner(site.name())
         && site.verdict().isFenced()
         && !site.nodeIsSilent()
+        && journalProblems(context, site).isEmpty()
         && problems(context, site).isEmpty();
   }
 

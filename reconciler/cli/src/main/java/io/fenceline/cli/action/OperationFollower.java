@@ -9,6 +9,7 @@ import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.PlanView;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.UnexplainedGap;
 import io.fenceline.driver.Progress;
 import io.fenceline.engine.store.Json;
 import io.fenceline.model.command.Finding;
@@ -219,7 +220,7 @@ public final class OperationFollower {
     List<Finding> attention = List.of();
     if (status != null) {
       PlanStatus now = status.as(PlanStatus.class);
-      attention = now.attention();
+      attention = UnexplainedGap.omitFrom(now.attention());
       screen.line("");
       PlanView.showHeadline(screen, now, status.isStale());
       screen.findings(

@@ -2,6 +2,7 @@ package io.fenceline.cli.view;
 
 import io.fenceline.core.failover.FailoverAdvice;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.UnexplainedGap;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.SecondsText;
@@ -10,18 +11,11 @@ import io.fenceline.model.state.Phase;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Prints {@code fenceline status PLAN}: the plan's sites and targets, and its findings. */
 public final class PlanView {
-  /** The status has these in full under attention, and again in short as reasons. */
-  private static final Set<Code> LISTED_TWICE =
-      Set.of(Code.OWES_FENCE, Code.MISWIRED, Code.PREPARING, Code.DRIFT);
-
-  private static final Set<Code> FOLLOW_FROM_SITE_DOWN = Set.of(Code.DEVICE_SILENT, Code.NOT_READY);
-
   private PlanView() {}
 
   public static void show(Screen screen, PlanStatus plan, boolean stale) {
@@ -55,7 +49,8 @@ public final class PlanView {
     }
     List<Finding> gaps =
         plan.cannotFailOver().stream()
-            .filter(gap -> operation == null && !isExplainedBy(plan.attention(), gap))
+            .filter(
+                gap -> operation == null && !UnexplainedGap.isExplainedBy(plan.attention(), gap))
             .filter(gap -> !FailoverAdvice.onlyRepeats(gap, plan.attention()))
             .filter(gap -> !FailoverAdvice.onlyRepeats(gap, plan.cannotFailOver()))
             .map(gap -> withoutRepeatedCause(plan, gap))
@@ -63,7 +58,7 @@ public final class PlanView {
     screen.line("");
     screen.table(
         SiteTable.rows(plan, Stream.concat(plan.attention().stream(), gaps.stream()).toList()));
-    screen.findings("Attention", plan.attention());
+    screen.findings("Attention", UnexplainedGap.omitFrom(plan.attention()));
     screen.findings("Cannot fail over", gaps);
     if (gaps.isEmpty() && operation == null) {
       screen.line("");
@@ -84,18 +79,6 @@ public final class PlanView {
                 DisplayText.shortCommit(plan.commit()),
                 plan.fencingHealth() == PlanStatus.Health.DEGRADED ? ", fencing DEGRADED" : "",
                 plan.enforcement().equals("observe") ? ", only observed" : ""));
-  }
-
-  /** Whether a reason for not being able to fail over would only repeat the attention list. */
-  private static boolean isExplainedBy(List<Finding> attention, Finding gap) {
-    return attention.stream()
-        .filter(shown -> Objects.equals(shown.site(), gap.site()))
-        .anyMatch(
-            shown ->
-                shown.equals(gap)
-                    || (shown.code() == gap.code() && LISTED_TWICE.contains(gap.code()))
-                    || (shown.code() == Code.SITE_DOWN
-                        && FOLLOW_FROM_SITE_DOWN.contains(gap.code())));
   }
 
   private static String restart(PlanStatus.RestartStatus restart) {

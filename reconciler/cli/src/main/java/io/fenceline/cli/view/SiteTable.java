@@ -52,8 +52,18 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
   }
 
   private boolean isWorkingStandby() {
-    return site.standbyReady()
-        && plan.state() != Phase.FROZEN
+    return site.standbyReady() && hasPassiveWorkloads();
+  }
+
+  private boolean isUnreadyStandby() {
+    return site.notReadyCause() != null
+        && !site.mayBeActive()
+        && !site.decommissioned()
+        && hasPassiveWorkloads();
+  }
+
+  private boolean hasPassiveWorkloads() {
+    return plan.state() != Phase.FROZEN
         && site.workloads().allMatch(workload -> workload.state() == FenceState.FENCED);
   }
 
@@ -65,6 +75,8 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
       words.add("owes a fence since " + DisplayText.timestamp(site.owesSince()));
     } else if (!isPrimary() && site.mayBeActive()) {
       words.add("may be active");
+    } else if (isUnreadyStandby()) {
+      words.add("not ready: " + site.notReadyCause());
     } else if (!isPrimary() && !isWorkingStandby()) {
       words.add("not a ready standby");
     }
@@ -91,7 +103,7 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
   private String role() {
     if (isWorkingPrimary()) {
       return "primary";
-    } else if (isWorkingStandby()) {
+    } else if (isWorkingStandby() || isUnreadyStandby()) {
       return "standby";
     } else if (!isPrimary()) {
       return fenceState(site.verdict(), site.durable());
@@ -120,7 +132,7 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
     } else if (target.role().equals("shield")) {
       return fenced ? "up" : "down";
 
-    } else if (!isWorkingPrimary() && !isWorkingStandby()) {
+    } else if (!isWorkingPrimary() && !isWorkingStandby() && !isUnreadyStandby()) {
       return fenceState(target.state(), target.durable());
     }
     return switch (target.layer()) {

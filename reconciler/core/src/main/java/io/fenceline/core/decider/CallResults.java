@@ -30,6 +30,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -283,9 +284,20 @@ final class CallResults {
             || draft.state().phase() == Phase.PROMOTING
             || result.began().isBefore(known.lastChanged())
             || (latest != null && result.began().isBefore(latest.began()));
-    return readiness == null || superseded
-        ? known
-        : known.withLatest(new ReadinessSample(readiness, result.began(), draft.now()));
+    if (readiness == null || superseded) {
+      return known;
+    }
+    if (!StandbyReadiness.wasCompared(readiness)) {
+      // The commit quorum is the owner's setting, so the last one that was read still stands.
+      readiness =
+          readiness.withQuorum(
+              Stream.of(latest, known.trusted())
+                  .flatMap(Stream::ofNullable)
+                  .flatMap(sample -> Stream.ofNullable(sample.readiness().quorum()))
+                  .findFirst()
+                  .orElse(null));
+    }
+    return known.withLatest(new ReadinessSample(readiness, result.began(), draft.now()));
   }
 
   /**

@@ -93,7 +93,9 @@ public final class EvacuationFailovers {
             || SwitchoverChecks.prepares(
                 context, OwnerChange.of(context.state(), command.failover()))
         ? List.of()
-        : StandbyReadiness.problems(context, context.at(command.failover().to()));
+        : StandbyReadiness.problems(context, context.at(command.failover().to())).stream()
+            .filter(problem -> problem.code() != Finding.Code.CANNOT_PROMOTE)
+            .toList();
   }
 
   /** The dry run and the real run both use this, so they are refused in the same cases. */

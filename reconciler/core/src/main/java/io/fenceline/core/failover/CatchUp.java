@@ -405,7 +405,7 @@ final class CatchUp {
     Tick fenced = fencedAt(draft.at(requireNonNull(operation.from())), operation);
     TargetState known = destination.of(standby);
     ReadinessSample sample = known.sampledSince(fenced) ? known.latest() : null;
-    Long lag = sample == null ? null : sample.readiness().lagBytes();
+    Long lag = StandbyReadiness.measuredLag(sample);
     if (StandbyReadiness.measuresNoLag(known.trusted())
         || StandbyReadiness.measuresNoLag(sample)
         || (lag != null && lag == 0)) {

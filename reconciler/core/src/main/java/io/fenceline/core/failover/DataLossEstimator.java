@@ -78,7 +78,7 @@ final class DataLossEstimator {
         FailoverSteps.of(operation).has(Step.DRAIN)
             && latest != null
             && known.sampledSince(CatchUp.fencedAt(source, operation))
-            && Long.valueOf(0).equals(latest.readiness().lagBytes());
+            && Long.valueOf(0).equals(StandbyReadiness.measuredLag(latest));
     return drained ? new Assurance(Basis.DRAINED, null) : Assurance.NONE;
   }
 }

@@ -136,13 +136,18 @@ public final class Eligibility {
         failover.attested())) {
       LossLimit.refusal(context, change).ifPresent(refusals::add);
     }
+    SiteEvidence destination = context.at(failover.to());
     if (!change.steps().requires(Precondition.DESTINATION_READY)) {
+      refusals.addAll(StandbyReadiness.journalProblems(context, destination));
       return refusals;
     }
-    SiteEvidence destination = context.at(failover.to());
     refusals.addAll(destinationUnavailable(context, destination));
     // The site that wrote last lacks nothing, though its readiness as a standby is not known.
-    if (!failover.acceptDataLoss() && !LastWriter.is(context, failover.to())) {
+    if (failover.acceptDataLoss() || LastWriter.is(context, failover.to())) {
+      StandbyReadiness.problems(context, destination).stream()
+          .filter(problem -> problem.code() == Finding.Code.CANNOT_PROMOTE)
+          .forEach(refusals::add);
+    } else {
       // A switchover that prepares waits for a standby that is only behind.
       boolean awaitsLag = SwitchoverChecks.prepares(context, change);
       StandbyReadiness.problems(context, destination).stream()
@@ -178,6 +183,10 @@ public final class Eligibility {
           destination.readsOff()
               ? FailoverRefusals.destinationPoweredOff(context, destination)
               : Findings.silentNode(destination.site()));
+    }
+    List<Finding> journals = StandbyReadiness.journalProblems(context, destination);
+    if (!journals.isEmpty()) {
+      return journals;
     }
     if (destination.state().isReturningToStandby()) {
       return List.of(FailoverRefusals.stillReturningToStandby(context.name(), destination.name()));

@@ -275,8 +275,7 @@ public final class LossLimit {
     Optional<Duration> window =
         destination.site().workloads(Ability.READINESS).stream()
             .flatMap(workload -> Stream.ofNullable(destination.of(workload).latest()))
-            .filter(
-                sample -> !StandbyReadiness.isReadyWithinMaxLag(sample.readiness(), context.plan()))
+            .filter(sample -> !StandbyReadiness.isInStep(sample.readiness(), context.plan()))
             .map(sample -> context.age(sample.recorded()))
             .max(Comparator.naturalOrder())
             .filter(outOfStep -> appliesBeforehand(context, change))

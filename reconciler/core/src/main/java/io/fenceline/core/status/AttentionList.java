@@ -60,6 +60,9 @@ final class AttentionList {
     }
     context.allSites().forEach(site -> addStartGateProblem(site.site()));
     addOwnership();
+    context
+        .allSites()
+        .forEach(site -> findings.addAll(StandbyReadiness.journalProblems(context, site)));
     context.allSites().forEach(this::addExposure);
     if (state.phase().isSettled()) {
       if (state.operation() == null && !context.plan().observesOnly()) {

@@ -4,6 +4,7 @@ import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.failover.LossLimit;
 import io.fenceline.core.failover.OwnerChange;
+import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.kernel.Findings;
@@ -111,10 +112,21 @@ public final class FailoverReadiness {
       gaps.add(StatusFindings.driftGap(context, site));
     }
     gaps.addAll(StandbyReadiness.problems(context, site));
+    gaps.addAll(unknownLag(context, site));
     gaps.addAll(Eligibility.failingShields(context, site));
     OwnerChange change = new OwnerChange(Operation.Kind.FAILOVER, site.name(), owner.name());
     LossLimit.expectedRefusal(context, change).ifPresent(gaps::add);
     gaps.addAll(Eligibility.blockers(context, change, List.of()));
     return gaps;
+  }
+
+  /** If the owner's host died now, the failover would be over the loss limit. */
+  private static List<Finding> unknownLag(PlanContext context, SiteEvidence site) {
+    return site.site().workloads(Ability.READINESS).stream()
+        .flatMap(workload -> Stream.ofNullable(site.of(workload).latest()))
+        .filter(sample -> !StandbyReadiness.wasCompared(sample.readiness()))
+        .filter(sample -> context.timedOut(sample.recorded(), context.plan().failover().maxLoss()))
+        .map(sample -> StatusFindings.lagUnknown(site.name(), sample.readiness().detail()))
+        .toList();
   }
 }

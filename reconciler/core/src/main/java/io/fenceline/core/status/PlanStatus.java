@@ -106,6 +106,7 @@ public record PlanStatus(
   /**
    * One site.
    *
+   * @param notReadyCause why a standby is not ready, if a reading or its node gives the cause
    * @param standbyStep the step of a return to standby that is under way
    * @param standbyProgress how far that step has got, if it copies or replays a lot of data
    * @param decommissioned whether an admin has declared that it will never return
@@ -118,6 +119,7 @@ public record PlanStatus(
       boolean owesFence,
       @Nullable Instant owesSince,
       boolean standbyReady,
+      @Nullable String notReadyCause,
       @Nullable Long lagBytes,
       boolean preparing,
       boolean decommissioned,

@@ -69,6 +69,7 @@ public final class PlanStatuses {
     attention.addAll(SelfFenceStatuses.attention(context));
     attention.addAll(StatusAdvice.attention(context, AttentionList.of(context)));
     gaps.addAll(StatusAdvice.gaps(context, FailoverReadiness.gaps(context), attention));
+    UnexplainedGap.of(gaps, attention).ifPresent(attention::add);
     Map<SiteName, PlanStatus.SiteStatus> sites = new TreeMap<>();
     context.allSites().forEach(site -> sites.put(site.name(), site(context, site)));
     boolean degraded =
@@ -183,6 +184,9 @@ public final class PlanStatuses {
         StandbyReadiness.isStandbyReady(context, site)
             && !site.state().isReturningToStandby()
             && !context.state().isRestarting(site.name()),
+        context.state().isOwner(site.name())
+            ? null
+            : StandbyReadiness.causeOfNotReady(context, site).orElse(null),
         StandbyReadiness.lagBytes(site).orElse(null),
         site.state().preparing() != null,
         site.state().decommission() != null,

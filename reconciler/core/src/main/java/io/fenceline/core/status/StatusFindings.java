@@ -211,6 +211,16 @@ final class StatusFindings {
         Remedy.status(plan));
   }
 
+  static Finding lagUnknown(SiteName site, String detail) {
+    return new Finding(
+        Code.LAG_UNKNOWN,
+        site,
+        "%s has not been compared with the owner for longer than max_loss_seconds, so a failover could need consent: %s"
+            .formatted(site, detail),
+        Remedy.manual(
+            "make the owner accept " + site + "'s connections again; fenceline doctor tests them"));
+  }
+
   static Finding owesFenceGap(PlanName plan, SiteName site) {
     return new Finding(Code.OWES_FENCE, site, site + " owes a fence", Remedy.fence(plan, site));
   }

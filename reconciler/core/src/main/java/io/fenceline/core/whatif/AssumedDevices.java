@@ -420,7 +420,7 @@ public final class AssumedDevices {
     Attempt last = known(site, workload).attempt(Action.LAST_IN_STEP).orElse(null);
     ReadinessSample latest = known(site, workload).latest();
     boolean keepingUp =
-        latest != null && StandbyReadiness.isReadyWithinMaxLag(latest.readiness(), start.plan());
+        latest != null && StandbyReadiness.isInStep(latest.readiness(), start.plan());
     if (last == null || start.predatesOutage(last.ended())) {
       return keepingUp ? "0" : null;
     } else if (last.value() == null) {
@@ -439,7 +439,10 @@ public final class AssumedDevices {
 
   private boolean isInDoubt(Site site, Target target, Action action) {
     TargetState known = known(site, target);
-    boolean wasReady = known.trusted() != null && known.trusted().readiness().ready();
+    boolean wasReady =
+        known.trusted() != null
+            && known.trusted().readiness().ready()
+            && StandbyReadiness.wasCompared(known.trusted().readiness());
     if (action == Action.CATCH_UP && !wasReady) {
       return true;
     }
@@ -531,7 +534,8 @@ public final class AssumedDevices {
               node.checksOverdueBy(),
               node.toolkit(),
               node.machine(),
-              switchedOn.containsKey(site.name()) ? Map.of() : node.gateProblems()));
+              switchedOn.containsKey(site.name()) ? Map.of() : node.gateProblems(),
+              node.journalProblem()));
     }
     return nodes;
   }

@@ -94,6 +94,7 @@ class ServingTest {
         null,
         false,
         null,
+        null,
         false,
         false,
         null,

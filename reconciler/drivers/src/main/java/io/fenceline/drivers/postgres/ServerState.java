@@ -40,7 +40,8 @@ record ServerState(
         current_setting('recovery_target_action') = 'promote' and exists (select from pg_settings
           where name ~ '^recovery_target(_lsn|_name|_time|_xid)?$' and setting <> ''),
         pg_size_bytes(current_setting('wal_segment_size')), r.pid,
-        coalesce(current_setting('promote_trigger_file', true), '')
+        coalesce(current_setting('promote_trigger_file', true), ''),
+        r.sender_host || ':' || r.sender_port, coalesce(r.latest_end_lsn, '0/0')
       from (select) one left join pg_stat_wal_receiver r on r.status = 'streaming'""");
 
   /**
@@ -48,8 +49,11 @@ record ServerState(
    *
    * @param quiet the time since its last message
    * @param timeout its {@code wal_receiver_timeout}
+   * @param sender the host and port that it streams from
+   * @param senderEnd the end of the sender's WAL, as of that message
    */
-  record Receiver(long pid, long timeline, Duration quiet, Duration timeout) {}
+  record Receiver(
+      long pid, long timeline, Duration quiet, Duration timeout, String sender, Lsn senderEnd) {}
 
   static ServerState parse(List<String> fields) {
     Optional<Receiver> receiver =
@@ -60,7 +64,9 @@ record ServerState(
                     Long.parseLong(fields.get(8)),
                     Long.parseLong(fields.get(3)),
                     Duration.ofMillis(Long.parseLong(fields.get(4))),
-                    Duration.ofMillis(Long.parseLong(fields.get(5)))));
+                    Duration.ofMillis(Long.parseLong(fields.get(5))),
+                    fields.get(10),
+                    Lsn.parse(fields.get(11))));
     return new ServerState(
         fields.get(1).equals("t"),
         Lsn.parse(fields.get(2)),

@@ -75,7 +75,7 @@ class RepeatedReadsTest {
             Deadline.after(Duration.ofSeconds(20)),
             following(dc1).upstream(),
             null);
-    assertThat(standby.readiness(patient).ready()).isFalse();
+    assertThat(standby.readiness(patient).qualifier()).isEqualTo(Readiness.Qualifier.NOT_COMPARED);
     assertThat(patient.deadline().expired()).isFalse();
     signal(dc1, "CONT", sender);
     assertThat(standby.readiness(following(dc1))).matches(Readiness::ready);

@@ -220,14 +220,14 @@ final class ChangeCall {
   /**
    * The journal must hold the call's generation first, so that the node can tell if the store later
    * loses it. A fence goes ahead even if that fails, because a full disk is a common reason to fail
-   * over.
+   * over. So does the start of a fenced standby, which the catch-up may need.
    */
   private void awaitJournal() {
     loop.when(
         journal.sync(plan),
         done -> callDevice(),
         cause -> {
-          if (call.action() == Action.FENCE) {
+          if (call.action() == Action.FENCE || call.action() == Action.START_STANDBY) {
             callDevice();
           } else {
             finish(

@@ -40,17 +40,25 @@ public record ClusterStatus(
     return quorum && node.equals(leader);
   }
 
+  /** Whether this node has found nothing wrong with its own journal. */
+  public boolean canWriteJournal() {
+    return nodes.stream()
+        .noneMatch(each -> each.name().equals(node) && each.journalProblem() != null);
+  }
+
   /**
    * One node that has sent a heartbeat.
    *
    * @param format the newest stored format that it can read
+   * @param journalProblem why it cannot write its journal; null if it can, or is not live
    */
   public record NodeStatus(
       NodeName name,
       boolean live,
       boolean mayLead,
       @JsonProperty("silence_seconds") Duration silence,
-      int format) {}
+      int format,
+      @Nullable String journalProblem) {}
 
   /** A plan that nodes remember and that neither the store nor Git has, so nothing enforces it. */
   public record LostPlan(PlanName plan, Generation generation, List<NodeName> rememberedBy) {}

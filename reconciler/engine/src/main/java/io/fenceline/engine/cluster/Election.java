@@ -19,9 +19,10 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Takes the lead when no node has it, or when the leader has stopped sending heartbeats. Taking it
- * from a leader that is in fact alive is safe, because each of that leader's writes is guarded by
- * its term. The first leader of an empty store also gives the store its id.
+ * Takes the lead when no node has it, or when the leader has stopped sending heartbeats or cannot
+ * write its journal. Taking it from a leader that is in fact alive is safe, because each of that
+ * leader's writes is guarded by its term. The first leader of an empty store also gives the store
+ * its id.
  */
 public final class Election {
   /**
@@ -62,6 +63,7 @@ public final class Election {
       if (holder != null
           && holder.incarnation().equals(leader.incarnation())
           && holder.isLive()
+          && !hasBetterJournal(holder)
           && holder.silence().compareTo(TAKE_OVER_AFTER) < 0) {
         recheckWhenSilent(holder, members.connectivity().interval());
         return;
@@ -85,6 +87,16 @@ public final class Election {
     loop.when(
         store.commit(new Transaction(guards, writes)),
         result -> loop.retry(() -> commitInFlight = false));
+  }
+
+  /** The leader makes some device calls itself, and cannot unfence without its journal. */
+  private boolean hasBetterJournal(Facts.NodeFacts holder) {
+    return holder.journalProblem() != null
+        && mirror
+            .members()
+            .node(self.name(), loop.now())
+            .filter(own -> own.journalProblem() == null)
+            .isPresent();
   }
 
   /**

@@ -12,9 +12,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * When this node last saw each standby in step with its owner: ready, and within {@code
- * max_lag_bytes}. The leader asks for it to bound the writes that a failover would lose. It is in
- * memory only, so after a restart that loss is unknown until the standby is seen in step again.
+ * When this node last saw each standby in step with its owner: compared with it, ready, and within
+ * {@code max_lag_bytes}. The leader asks for it to bound the writes that a failover would lose. It
+ * is in memory only, so after a restart that loss is unknown until the standby is seen in step
+ * again.
  */
 final class InStepTimes {
   private record InStep(String owner, Duration at) {}
@@ -24,7 +25,7 @@ final class InStepTimes {
   /** Takes a readiness reading that began at a moment on this node's clock. */
   void record(Devices.Task task, Duration began, Readiness readiness, Plan plan) {
     Upstream owner = task.upstream();
-    if (owner != null && StandbyReadiness.isReadyWithinMaxLag(readiness, plan)) {
+    if (owner != null && StandbyReadiness.isInStep(readiness, plan)) {
       lastInStep.merge(
           TargetRef.of(task),
           new InStep(owner.site(), began),

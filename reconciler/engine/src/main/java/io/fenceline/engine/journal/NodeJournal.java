@@ -202,6 +202,16 @@ public final class NodeJournal {
     return pendingWrites.getOrDefault(plan, CompletableFuture.completedFuture(null));
   }
 
+  /** Repeats the writes that failed, as when the disk was full. */
+  public void retryFailedWrites() {
+    pendingWrites.entrySet().stream()
+        .filter(write -> write.getValue().isCompletedExceptionally())
+        .map(Map.Entry::getKey)
+        .sorted()
+        .toList()
+        .forEach(this::write);
+  }
+
   public Map<PlanName, List<SelfFenceJournalEntry>> selfFenceEntriesAtStart() {
     return Collections.unmodifiableMap(selfFenceEntriesAtStart);
   }

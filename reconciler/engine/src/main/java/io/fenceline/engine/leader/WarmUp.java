@@ -113,7 +113,7 @@ public final class WarmUp {
       nodes.put(
           site.node(),
           new Facts.NodeFacts(
-              "", silence, Facts.SILENT_AFTER, silence, Duration.ZERO, null, null, Map.of()));
+              "", silence, Facts.SILENT_AFTER, silence, Duration.ZERO, null, null, Map.of(), null));
     }
     return new Facts(
         null,

@@ -114,7 +114,8 @@ public record ClusterMembers(
         heartbeat.checksLate(),
         drivers == null ? null : new NodeDrivers(mayLead, drivers),
         heartbeat.machine(),
-        Objects.requireNonNullElse(heartbeat.gateProblems(), Map.of()));
+        Objects.requireNonNullElse(heartbeat.gateProblems(), Map.of()),
+        heartbeat.journalProblem());
   }
 
   /** Whether a given process of a node is still sending heartbeats. */

@@ -2,6 +2,7 @@ package io.fenceline.engine.port;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -13,6 +14,12 @@ public interface Journal extends AutoCloseable {
 
   /** Applies the writes as one, in the order of the calls, and completes once they are synced. */
   CompletableFuture<Void> write(List<Transaction.Write> writes);
+
+  /**
+   * Why a write would fail now, if it would. It is called twice a second, so it must be cheap. The
+   * future never fails.
+   */
+  CompletableFuture<Optional<String>> findProblem();
 
   @Override
   void close();

@@ -57,7 +57,12 @@ public final class StatusReader {
               Heartbeat last = requireNonNull(members.heartbeats().get(name)).value();
               nodes.add(
                   new ClusterStatus.NodeStatus(
-                      name, node.isLive(), last.mayLead(), node.silence(), last.reads()));
+                      name,
+                      node.isLive(),
+                      last.mayLead(),
+                      node.silence(),
+                      last.reads(),
+                      node.isLive() ? node.journalProblem() : null));
             });
     SourceRecord source = mirror.desiredPlans().source();
     SourceRecord.HeadStatus headStatus = source.headStatus();

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param every its heartbeat interval; null for {@link #INTERVAL}
  * @param machine the hardware identity of its host, if it can read one
  * @param gateProblems the plans whose start gate it cannot manage, and why; null for none
+ * @param journalProblem why its journal cannot be written; null if it can
  */
 public record Heartbeat(
     String incarnation,
@@ -38,7 +39,8 @@ public record Heartbeat(
     @Nullable Set<String> drivers,
     @Nullable Duration every,
     @Nullable Machine machine,
-    @Nullable Map<PlanName, String> gateProblems) {
+    @Nullable Map<PlanName, String> gateProblems,
+    @Nullable String journalProblem) {
   /** The default interval, and the longest that may be configured. */
   public static final Duration INTERVAL = Duration.ofMillis(500);
 

@@ -59,6 +59,7 @@ class ClusterMembersTest {
             null,
             every,
             null,
+            null,
             null);
     Store.Entry entry =
         new Store.Entry(StoreKeys.heartbeat(OTHER), RecordCodec.encode(heartbeat), 1);

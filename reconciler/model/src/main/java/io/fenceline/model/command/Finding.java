@@ -86,6 +86,11 @@ public record Finding(
     SHARED_DEVICE,
     DECOMMISSIONED,
     START_GATE_FAILING,
+    JOURNAL_UNWRITABLE,
+    CANNOT_PROMOTE,
+    LAG_UNKNOWN,
+    /** On the attention list: repeats a reason for not being able to fail over. */
+    CANNOT_FAIL_OVER,
     // Operations.
     CANNOT_HAND_OVER,
     NOT_CARRIED,

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.core.status.Serving;
+import io.fenceline.core.status.UnexplainedGap;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
@@ -50,7 +51,9 @@ public record PlanSummary(
         status.owner(),
         status.generation(),
         status.canFailOver(),
-        Stream.concat(status.attention().stream(), status.cannotFailOver().stream())
+        Stream.concat(
+                UnexplainedGap.omitFrom(status.attention()).stream(),
+                status.cannotFailOver().stream())
             .distinct()
             .toList(),
         status.sites().values().stream()

@@ -60,7 +60,11 @@ final class SecretRedactor implements Host {
             ? null
             : new Outcome(outcome.kind(), clean(outcome.detail()), clean(outcome.progress())),
         reading == null ? null : reading.withDetail(clean(reading.detail())),
-        readiness == null ? null : readiness.withDetail(clean(readiness.detail())),
+        readiness == null
+            ? null
+            : readiness
+                .withDetail(clean(readiness.detail()))
+                .withFix(readiness.fix() == null ? null : clean(readiness.fix())),
         result.value(),
         result.overtaken(),
         result.switchover() == null ? null : clean(result.switchover()));

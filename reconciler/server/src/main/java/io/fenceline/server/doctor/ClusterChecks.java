@@ -33,6 +33,9 @@ final class ClusterChecks {
     expected.stream()
         .filter(node -> !exam.nodeAddresses().containsKey(node.name()))
         .forEach(node -> found.add(noAnswer(node)));
+    expected.stream()
+        .filter(node -> node.journalProblem() != null)
+        .forEach(node -> found.add(journalUnwritable(node)));
     Set<NodeName> known =
         cluster.nodes().stream().map(ClusterStatus.NodeStatus::name).collect(toSet());
     exam.rows().stream()
@@ -71,6 +74,14 @@ final class ClusterChecks {
                 + node.name()
                 + " is not sending heartbeats, so its access to the devices was not checked",
             "start it, or fix its connection to etcd; a node that no plan names is forgotten after a day");
+  }
+
+  private static DoctorFinding journalUnwritable(ClusterStatus.NodeStatus node) {
+    return DoctorFinding.error(
+        Code.JOURNAL_UNWRITABLE,
+        "node %s cannot write its journal, so none of its sites can be promoted: %s"
+            .formatted(node.name(), node.journalProblem()),
+        "free space on that disk, or repair it; the node notices by itself");
   }
 
   private static DoctorFinding neverSeen(NodeName node) {

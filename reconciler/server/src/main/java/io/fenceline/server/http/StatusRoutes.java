@@ -56,8 +56,13 @@ record StatusRoutes(NodeApi node, NodeMetrics metrics) {
 
   private void ready(Context context) {
     // No cause is given, as this route needs no token.
-    if (!node.cluster().quorum()) {
+    ClusterStatus cluster = node.cluster();
+    if (!cluster.quorum()) {
       throw ProblemException.noQuorum("");
+    }
+    if (!cluster.canWriteJournal()) {
+      throw new ProblemException(
+          HttpStatus.SERVICE_UNAVAILABLE, "this node cannot write its journal");
     }
     context.json(Map.of("status", "ready"));
   }

@@ -91,6 +91,13 @@ final class ClusterGauges {
             gauges
                 .family("node_up", "Whether the node is sending heartbeats")
                 .flag(up, "node_name", name));
+    cluster.nodes().stream()
+        .filter(ClusterStatus.NodeStatus::live)
+        .forEach(
+            node ->
+                gauges
+                    .family("journal_writable", "Whether the node can write its journal")
+                    .flag(node.journalProblem() == null, "node_name", node.name().value()));
     gauges
         .family("nodes_silent", "Nodes that are not sending heartbeats")
         .set(Collections.frequency(live.values(), false));

@@ -68,7 +68,7 @@ export function planPage(app, name) {
     announce(`${name}: ${verdict}`);
     const gaps = plan.cannot_fail_over.filter((gap) => !plan.attention.some((shown) => explains(shown, gap)));
     const records = plan.attention.filter(({ code }) => code === 'DECOMMISSIONED');
-    const troubles = plan.attention.filter((finding) => !records.includes(finding));
+    const troubles = plan.attention.filter((finding) => !records.includes(finding) && finding.code !== 'CANNOT_FAIL_OVER');
     return [
       el('div.title',
         el('div', heading(name), el('p.muted', plan.description), marks(plan)),

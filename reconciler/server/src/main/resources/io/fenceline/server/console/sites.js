@@ -40,7 +40,7 @@ export function sites(plan, buttonsOf) {
 }
 
 function card(plan, name, site, buttons) {
-  const working = isWorkingPrimary(plan, name) || isWorkingStandby(plan, site);
+  const working = isWorkingPrimary(plan, name) || isWorkingStandby(plan, site) || isUnreadyStandby(plan, site);
   const targets = Object.entries(site.targets).map(([key, target]) =>
     ({ ...target, name: key, label: label(target, working), detail: detail(plan, name, target) }));
   const having = (...roles) => targets.filter((target) => roles.includes(target.role));
@@ -62,8 +62,16 @@ function isWorkingPrimary({ serving, owner, state }, name) {
 }
 
 function isWorkingStandby(plan, site) {
+  return site.standby_ready && hasPassiveWorkloads(plan, site);
+}
+
+function isUnreadyStandby(plan, site) {
+  return Boolean(site.not_ready_cause) && !site.may_be_active && !site.decommissioned && hasPassiveWorkloads(plan, site);
+}
+
+function hasPassiveWorkloads(plan, site) {
   const workloads = Object.values(site.targets).filter(({ role, layer, required }) => role === 'fence' && layer === 'workload' && required);
-  return site.standby_ready && plan.state !== 'FROZEN' && workloads.every(({ state }) => state === 'FENCED');
+  return plan.state !== 'FROZEN' && workloads.every(({ state }) => state === 'FENCED');
 }
 
 function part(plan, name, site) {
@@ -83,12 +91,13 @@ function part(plan, name, site) {
   if (site.standby_step) return badge('busy', `Returning: ${site.standby_step.toLowerCase()}`);
   if (site.preparing) return badge('info', 'Being prepared');
   if (site.may_be_active) return badge('warn', 'May be active');
+  if (isUnreadyStandby(plan, site)) return badge('unready', 'Standby, not ready');
   return isWorkingStandby(plan, site) ? badge('info', 'Standby, ready', 'good') : badge('unready', 'Not a ready standby');
 }
 
 function summary(site, working) {
   const verdict = site.verdict === 'UNKNOWN' ? 'Not known to be fenced' : reading('fence', site.verdict, site.durable);
-  return [!working && verdict, site.lag_bytes !== null && `${bytes(site.lag_bytes)} behind`, `node ${site.node}`].filter(Boolean).join(' · ');
+  return [working ? site.not_ready_cause : verdict, site.lag_bytes !== null && `${bytes(site.lag_bytes)} behind`, `node ${site.node}`].filter(Boolean).join(' · ');
 }
 
 function label({ role, layer, state, durable }, working) {

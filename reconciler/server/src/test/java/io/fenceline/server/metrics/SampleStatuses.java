@@ -62,6 +62,7 @@ public final class SampleStatuses {
             gone ? Instant.EPOCH : null,
             !gone,
             null,
+            null,
             false,
             gone,
             null,
@@ -96,6 +97,6 @@ public final class SampleStatuses {
   }
 
   private static ClusterStatus.NodeStatus node(String name, boolean live) {
-    return new ClusterStatus.NodeStatus(new NodeName(name), live, true, Duration.ZERO, 1);
+    return new ClusterStatus.NodeStatus(new NodeName(name), live, true, Duration.ZERO, 1, null);
   }
 }

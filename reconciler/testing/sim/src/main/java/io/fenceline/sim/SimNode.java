@@ -25,6 +25,7 @@ public final class SimNode implements StoreRoute {
   private @Nullable Running running;
   private boolean cutOff;
   private boolean writesBlocked;
+  private boolean diskFull;
   private boolean stopping;
   private Duration started = Duration.ZERO;
   private boolean mayLead = true;
@@ -124,6 +125,15 @@ public final class SimNode implements StoreRoute {
   /** Lets it hear the store, and not write to it. */
   public void setWritesBlocked(boolean value) {
     writesBlocked = value;
+  }
+
+  /** Makes every write to its journal fail. */
+  public void setDiskFull(boolean value) {
+    diskFull = value;
+  }
+
+  boolean isDiskFull() {
+    return diskFull;
   }
 
   /** Kills its node, and gives it an empty disk. */

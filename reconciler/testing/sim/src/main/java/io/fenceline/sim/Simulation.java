@@ -264,7 +264,7 @@ public final class Simulation {
         new Ports(
             new SimStoreClient(
                 store, timeline, process, simNode, crashInjector, monitor.coverage()::reached),
-            new SimJournal(simNode.disk(), process, crashInjector),
+            new SimJournal(simNode.disk(), process, crashInjector, simNode::isDiskFull),
             new SimDevices(
                 world,
                 timeline,

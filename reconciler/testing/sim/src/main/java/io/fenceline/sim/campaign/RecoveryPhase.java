@@ -3,6 +3,7 @@ package io.fenceline.sim.campaign;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.UnexplainedGap;
 import io.fenceline.engine.Node;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.store.StoreKeys;
@@ -116,6 +117,9 @@ final class RecoveryPhase {
 
   private boolean operate(Node node, PlanStatus status) {
     Duration now = sim.timeline().now();
+    Promise.A_REMEDY_IS_NAMED.require(
+        status.canFailOver() || !status.attention().isEmpty(),
+        () -> "no attention item says why " + status.plan() + " cannot fail over");
     for (Finding finding : status.attention()) {
       Promise.A_REMEDY_IS_NAMED.require(!finding.next().isBlank(), finding::message);
     }
@@ -157,7 +161,8 @@ final class RecoveryPhase {
             && !instance.site().equals(status.owner())
             && instance.acceptsWrites();
     boolean named =
-        status.attention().stream().anyMatch(finding -> instance.site().equals(finding.site()));
+        UnexplainedGap.omitFrom(status.attention()).stream()
+            .anyMatch(finding -> instance.site().equals(finding.site()));
     if (!second || named) {
       unnoticedSince.remove(instance);
       if (second && !instance.hasNoWaiver()) {

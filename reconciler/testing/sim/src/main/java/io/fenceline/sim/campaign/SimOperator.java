@@ -3,6 +3,7 @@ package io.fenceline.sim.campaign;
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.UnexplainedGap;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
@@ -25,7 +26,7 @@ final class SimOperator {
 
   static boolean isHealthy(PlanStatus status) {
     return status.state() == Phase.ACTIVE
-        && status.attention().isEmpty()
+        && UnexplainedGap.omitFrom(status.attention()).isEmpty()
         // That others on its host are not automatic is a choice, and no fault.
         && status.cannotFailOver().stream()
             .allMatch(gap -> gap.code() == Finding.Code.SHARED_DEVICE)

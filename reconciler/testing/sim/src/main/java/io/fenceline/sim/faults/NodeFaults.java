@@ -23,6 +23,7 @@ final class NodeFaults {
               "a node that cannot write",
               simNode -> () -> simNode.setWritesBlocked(true),
               simNode -> () -> simNode.setWritesBlocked(false)),
+          new Disturbance("a full journal disk", NodeFaults::fullDisk),
           new Disturbance("a restart", NodeFaults::restart),
           new Disturbance("a clean restart", NodeFaults::cleanRestart),
           new Disturbance("a lost journal", NodeFaults::lostJournal),
@@ -43,6 +44,20 @@ final class NodeFaults {
           SimNode simNode = context.simNode();
           context.fault(name + ": " + simNode.name(), cause.apply(simNode), undo.apply(simNode));
         });
+  }
+
+  private static void fullDisk(FaultContext context) {
+    SimNode simNode = context.simNode();
+    context.fault(
+        "a full journal disk: " + simNode.name(),
+        () -> simNode.setDiskFull(true),
+        () -> {
+          simNode.setDiskFull(false);
+          // A node with a new journal exits if it cannot write it, and systemd starts it again.
+          simNode.start();
+        });
+    context.later(
+        context.upTo(Duration.ofSeconds(3)), () -> RandomCommands.FAILOVER.play().accept(context));
   }
 
   private static void restart(FaultContext context) {

@@ -41,6 +41,8 @@ final class SiteFaults {
           new Disturbance("a host switched on by hand", SiteFaults::switchedOnByHand),
           new Disturbance("a standby that falls behind another", SiteFaults::unevenStandbys),
           new Disturbance("an owner that is cut off and writes on", SiteFaults::longPartition),
+          new Disturbance("an owner that refuses logins", SiteFaults::refusedLogins),
+          new Disturbance("a full database disk", SiteFaults::fullDisk),
           new Disturbance("a one-way partition", SiteFaults::oneWayPartition),
           new Disturbance("a broken link", SiteFaults::brokenLink),
           new Disturbance(
@@ -181,6 +183,28 @@ final class SiteFaults {
                 context.sim().simNode(Simulation.WITNESS),
                 Command.Failover.to(context.siteOtherThan(owner))));
     context.sim().timeline().run(length);
+  }
+
+  /** If the owner is also cut off, its standbys go on saying that they stream. */
+  private static void refusedLogins(FaultContext context) {
+    SiteName owner = context.owner().orElse(context.site());
+    SimDatabase database = context.sim().world().at(context.plan().name(), owner).database();
+    context.fault(
+        "refused logins at " + owner,
+        context.upTo(Duration.ofSeconds(50)),
+        () -> database.setRefusingLogins(true),
+        () -> database.setRefusingLogins(false));
+    if (context.oneIn(2)) {
+      longPartition(context);
+    }
+  }
+
+  private static void fullDisk(FaultContext context) {
+    SimDatabase database = context.instance().database();
+    context.fault(
+        "a full disk of " + context.instance(),
+        () -> database.setDiskFull(true),
+        () -> database.setDiskFull(false));
   }
 
   private static void oneWayPartition(FaultContext context) {

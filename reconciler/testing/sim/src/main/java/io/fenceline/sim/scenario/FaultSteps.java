@@ -48,6 +48,8 @@ final class FaultSteps {
       case "loses-store" -> simNode.setCutOff(true);
       case "regains-store" -> simNode.setCutOff(false);
       case "cannot-write" -> simNode.setWritesBlocked(true);
+      case "fills-disk" -> simNode.setDiskFull(true);
+      case "frees-disk" -> simNode.setDiskFull(false);
       case "loses-journal" -> simNode.loseJournal();
       case "is-duplicated" -> sim.duplicateNode(simNode.name()).start();
       default -> throw unknown(words.at(2));
@@ -99,6 +101,10 @@ final class FaultSteps {
       case "starts-database" -> instance.startIfPermitted();
       case "cannot-start-as-standby" -> instance.database().setStandbyStartBroken(true);
       case "can-start-as-standby" -> instance.database().setStandbyStartBroken(false);
+      case "refuses-logins" -> instance.database().setRefusingLogins(true);
+      case "accepts-logins" -> instance.database().setRefusingLogins(false);
+      case "fills-disk" -> instance.database().setDiskFull(true);
+      case "frees-disk" -> instance.database().setDiskFull(false);
       case "stops-replicating" -> instance.database().setReplicationBroken(true);
       case "resumes-replicating" -> instance.database().setReplicationBroken(false);
       default -> throw unknown(event);

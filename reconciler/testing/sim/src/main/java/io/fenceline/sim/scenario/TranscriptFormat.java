@@ -2,6 +2,7 @@ package io.fenceline.sim.scenario;
 
 import io.fenceline.core.status.Lease;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.UnexplainedGap;
 import io.fenceline.core.whatif.Preview;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.RepositoryApi;
@@ -64,7 +65,7 @@ public final class TranscriptFormat {
                         + flag(site.durable(), "durable")
                         + flag(site.owesFence(), "owes a fence")
                         + flag(site.standbyReady(), "ready")));
-    add(lines, "  attention", status.attention());
+    add(lines, "  attention", UnexplainedGap.omitFrom(status.attention()));
     status.cannotFailOver().stream()
         .filter(gap -> !status.attention().contains(gap))
         .forEach(gap -> lines.add("  gap " + gap.code() + ": " + gap.message()));
@@ -74,7 +75,7 @@ public final class TranscriptFormat {
   /** Both lists of a status, each finding with its remedies. */
   static List<String> advice(PlanStatus status) {
     List<String> lines = new ArrayList<>();
-    add(lines, "attention", status.attention());
+    add(lines, "attention", UnexplainedGap.omitFrom(status.attention()));
     add(lines, "gap", status.cannotFailOver());
     return lines;
   }

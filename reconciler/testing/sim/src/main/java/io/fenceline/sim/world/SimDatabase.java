@@ -21,6 +21,8 @@ public final class SimDatabase {
   private boolean replicationBroken;
   private boolean stoppedByFence;
   private boolean standbyStartBroken;
+  private boolean refusingLogins;
+  private boolean diskFull;
   private SiteName upstream;
   private Disk disk = Disk.HAS_DATA;
   private int copySteps;
@@ -121,6 +123,24 @@ public final class SimDatabase {
       configuredAsPrimary = primary;
       setRunning(true);
     }
+  }
+
+  /** As a hung postmaster does. Its sessions and its standbys' streams go on. */
+  public void setRefusingLogins(boolean value) {
+    refusingLogins = value;
+  }
+
+  boolean isRefusingLogins() {
+    return refusingLogins && isPrimary();
+  }
+
+  /** It cannot be promoted meanwhile. */
+  public void setDiskFull(boolean value) {
+    diskFull = value;
+  }
+
+  boolean cannotBePromoted() {
+    return diskFull && !configuredAsPrimary;
   }
 
   void follow(SiteName site) {

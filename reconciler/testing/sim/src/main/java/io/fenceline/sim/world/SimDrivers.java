@@ -43,6 +43,11 @@ final class SimDrivers {
         return result.get();
       }
     }
+    if (task.action() == Action.UNFENCE
+        && task.target().layer() == Layer.WORKLOAD
+        && database.cannotBePromoted()) {
+      return CallResult.error(task.action(), began, "its disk is full");
+    }
     return switch (task.action()) {
       case SEAL_EMPTY -> done(task, database::sealIfEmpty);
       case CHECK -> CallResult.of(began, check(task.target(), instance));
@@ -267,6 +272,19 @@ final class SimDrivers {
   }
 
   private Readiness readiness(SimInstance standby, SimInstance owner) {
+    if (standby.database().cannotBePromoted()) {
+      return Readiness.notReady("its disk is full")
+          .withQualifier(Readiness.Qualifier.CANNOT_PROMOTE)
+          .withFix("free space");
+    }
+    if (owner.database().isRefusingLogins()
+        && standby.database().isRunning()
+        && !standby.database().isConfiguredAsPrimary()
+        && standby.database().upstream().equals(owner.site())) {
+      // It cannot tell whether its stream still carries anything.
+      standby.setLagStale(false);
+      return Readiness.notCompared(0, "streaming, but the primary cannot be asked");
+    }
     standby.setLagStale(!owner.database().isRunning() || !world.connects(standby, owner));
     if (standby.isLagStale()) {
       // As a script would say it, with the last lag that it knew.
