@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Starts and stops the server of a data directory, with pg_ctl. */
 final class Postmaster {
@@ -27,6 +28,8 @@ final class Postmaster {
   private final DataDirectory directory;
   private final PostgresPrograms programs;
   private final PermitFile permit;
+  private final ServerProcesses processes;
+  private volatile @Nullable ShutdownWatch shutdown;
 
   Postmaster(
       PostgresSettings settings,
@@ -37,6 +40,7 @@ final class Postmaster {
     this.settings = settings;
     this.directory = directory;
     this.programs = programs;
+    this.processes = new ServerProcesses(directory);
   }
 
   /**
@@ -65,34 +69,63 @@ final class Postmaster {
     }
   }
 
+  /** Whether any process of this directory remains. It is cheap enough to ask every second. */
+  boolean hasProcesses() {
+    return processes.any();
+  }
+
   /** Ends every session and process. It tries a fast stop, an immediate stop, and then SIGKILL. */
   void stop(Deadline deadline) {
     if (running().isPresent() && !stop("fast", settings.fastStopTimeout(), deadline)) {
       stop("immediate", IMMEDIATE_STOP_TIMEOUT, deadline);
     }
-    // Sessions outlive a killed postmaster, and could still commit.
-    if (!Deadlines.pollUntil(deadline, POLL, this::killProcesses)) {
-      throw new DeviceException("PostgreSQL's processes do not end, even when killed");
+    endRemainingProcesses(deadline);
+  }
+
+  /**
+   * Asks for a fast shutdown, and follows it until just before the deadline. It never escalates.
+   */
+  StopResult stopCleanly(Deadline deadline) {
+    Optional<PidFile> server = running();
+    if (server.isPresent()) {
+      ShutdownWatch watch = shutdown;
+      if (watch == null || !watch.follows(server.get().pid()) || !server.get().stopping()) {
+        signal("fast", deadline);
+      }
+      if (watch == null || !watch.follows(server.get().pid())) {
+        watch = new ShutdownWatch(directory, server.get().pid(), ShutdownWatch.STALL_LIMIT);
+        shutdown = watch;
+      }
+      Deadline limit = Deadlines.justBefore(deadline);
+      while (!awaitExit(Deadlines.cappedAt(limit, Duration.ofMillis(250)))) {
+        StopResult progress = watch.look();
+        if (progress.kind() == StopResult.Kind.STUCK
+            || limit.remaining().compareTo(POLL.multipliedBy(2)) <= 0) {
+          return progress;
+        }
+      }
     }
+    if (!ShutdownWatch.hasShutDown(ControlData.stateOf(directory))) {
+      return new StopResult(StopResult.Kind.STUCK, "it has stopped without a shutdown checkpoint");
+    }
+    endRemainingProcesses(deadline);
+    return new StopResult(StopResult.Kind.STOPPED, "stopped cleanly");
   }
 
   private boolean stop(String mode, Duration timeout, Deadline deadline) {
-    // pg_ctl fails if the server has just exited by itself, so only the wait below decides.
+    signal(mode, deadline);
+    return awaitExit(Deadlines.cappedAt(Deadlines.share(deadline, 3), timeout));
+  }
+
+  /** pg_ctl fails if the server has just exited by itself, so its exit status is ignored. */
+  private void signal(String mode, Deadline deadline) {
     programs
         .postgres("pg_ctl", List.of("stop", "--no-wait", "--mode=" + mode), deadline)
         .run(deadline);
-    Deadline limit = Deadlines.cappedAt(Deadlines.share(deadline, 3), timeout);
+  }
+
+  private boolean awaitExit(Deadline limit) {
     return Deadlines.pollUntil(limit, POLL, () -> PidFile.live(directory).isEmpty());
-  }
-
-  boolean hasProcesses() {
-    return !processes().isEmpty();
-  }
-
-  private List<ProcessHandle> processes() {
-    return ProcessHandle.allProcesses()
-        .filter(process -> PidFile.serves(process.pid(), directory))
-        .toList();
   }
 
   /** What to throw when a server that was started has gone. */
@@ -100,10 +133,14 @@ final class Postmaster {
     return new DeviceException("PostgreSQL has exited; see " + settings.logFile());
   }
 
-  private boolean killProcesses() {
-    List<ProcessHandle> left = processes();
-    left.forEach(ProcessHandle::destroyForcibly);
-    return left.isEmpty();
+  /** Sessions outlive a killed postmaster, and could still commit. */
+  private void endRemainingProcesses(Deadline deadline) {
+    // After an orderly exit, the logging collector needs a moment to write its last lines.
+    Duration grace = Duration.ofMillis(directory.has("postmaster.pid") ? 0 : 200);
+    if (!Deadlines.pollUntil(Deadlines.cappedAt(deadline, grace), POLL, () -> !processes.any())
+        && !Deadlines.pollUntil(deadline, POLL, processes::kill)) {
+      throw new DeviceException("PostgreSQL's processes do not end, even when killed");
+    }
   }
 
   /**

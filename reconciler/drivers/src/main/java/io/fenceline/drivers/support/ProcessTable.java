@@ -18,6 +18,25 @@ public final class ProcessTable {
    */
   public record Entry(String name, boolean stopped, long parent, long session) {}
 
+  /** One of a process's files, a character for each byte; empty if it cannot be read. */
+  public static String read(long pid, String file) {
+    try {
+      return Files.readString(Path.of("/proc/" + pid, file), ISO_8859_1);
+    } catch (IOException goneOrHidden) {
+      return "";
+    }
+  }
+
+  /** A value from a file of "name: value" lines, such as {@code status}; empty if there is none. */
+  public static String field(long pid, String file, String name) {
+    return read(pid, file)
+        .lines()
+        .filter(line -> line.startsWith(name + ":"))
+        .map(line -> line.substring(name.length() + 1).strip())
+        .findFirst()
+        .orElse("");
+  }
+
   public static Optional<Entry> find(long pid) {
     try {
       String stat = Files.readString(Path.of("/proc/" + pid + "/stat"), ISO_8859_1);
