@@ -126,7 +126,7 @@ final class PeerCheck {
     for (String name : ConfiguredSettings.STANDBY_LIMITS) {
       long needed = theirs.applyAsLong(name);
       long now = Long.parseLong(own.now(name));
-      // StartCheck reports a value that is about to be lowered.
+      // The driver starts a former primary with no lower a limit than it had.
       long value = isStandby ? now : Math.max(now, own.numberAfterRestart(name));
       if (value < needed) {
         problems.add(

@@ -53,24 +53,24 @@ final class StartCheck {
 
   private final PostgresInstance instance;
   private final Deadline deadline;
+  private final boolean isStandby;
   private final ConfiguredSettings settings;
   private final List<WorkloadProblem> problems = new ArrayList<>();
 
   private StartCheck(PostgresInstance instance, Deadline deadline) {
     this.instance = instance;
     this.deadline = deadline;
+    // Fails if the port leads to another data directory's server.
+    this.isStandby = instance.server().state(deadline).inRecovery();
     this.settings = ConfiguredSettings.read(instance.server(), deadline);
   }
 
   static List<WorkloadProblem> inPresentRole(PostgresInstance instance, Deadline deadline) {
-    boolean standby = instance.server().state(deadline).inRecovery();
-    return new StartCheck(instance, deadline).run(standby);
+    return new StartCheck(instance, deadline).run(false);
   }
 
   /** Includes all that {@link #inPresentRole} finds. */
   static List<WorkloadProblem> asStandby(PostgresInstance instance, Deadline deadline) {
-    // Fails if the port leads to another data directory's server.
-    instance.server().state(deadline);
     return new StartCheck(instance, deadline).run(true);
   }
 
@@ -88,8 +88,11 @@ final class StartCheck {
     problems.addAll(files.problems());
     checkAddress();
     checkCombinations();
-    if (asStandby) {
+    if (asStandby || isStandby) {
       checkStandbySettings();
+    }
+    if (isStandby) {
+      checkLimits();
     }
     return problems;
   }
@@ -280,6 +283,21 @@ final class StartCheck {
           "hot_standby is off, so as a standby it would accept no connection",
           "set hot_standby = on");
     }
+    Stream.of("", "_lsn", "_name", "_time", "_xid")
+        .map(suffix -> "recovery_target" + suffix)
+        .filter(name -> !settings.afterRestart(name).isEmpty())
+        .forEach(
+            name ->
+                add(
+                    name + " is set, so as a standby it would stop replaying",
+                    "remove " + name + " from the configuration"));
+  }
+
+  /**
+   * When the driver starts a standby, it raises a limit that is too low, so this does not stop a
+   * switchover. But a standby could not be restarted by hand, and no restart would apply the value.
+   */
+  private void checkLimits() {
     ControlData control = ControlData.read(instance.programs(), deadline);
     for (String limit : ConfiguredSettings.STANDBY_LIMITS) {
       long value = settings.numberAfterRestart(limit);
@@ -292,14 +310,6 @@ final class StartCheck {
                 .formatted(limit, needed));
       }
     }
-    Stream.of("", "_lsn", "_name", "_time", "_xid")
-        .map(suffix -> "recovery_target" + suffix)
-        .filter(name -> !settings.afterRestart(name).isEmpty())
-        .forEach(
-            name ->
-                add(
-                    name + " is set, so as a standby it would stop replaying",
-                    "remove " + name + " from the configuration"));
   }
 
   private void add(String cause, String fix) {

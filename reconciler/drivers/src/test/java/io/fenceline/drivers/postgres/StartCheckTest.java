@@ -110,17 +110,25 @@ class StartCheckTest {
         "postgresql.conf",
         "hot_standby = false",
         "max_locks_per_transaction = 32",
-        "max_prepared_transactions = 0",
         "recovery_target_name = 'before-upgrade'");
 
     assertThat(StartCheck.inPresentRole(instance, deadline())).isEmpty();
     assertThat(StartCheck.asStandby(instance, deadline()))
         .extracting(problem -> problem.cause().split(" ", -1)[0])
-        .containsExactly(
-            "hot_standby",
-            "max_prepared_transactions",
-            "max_locks_per_transaction",
-            "recovery_target_name");
+        .containsExactly("hot_standby", "recovery_target_name");
+  }
+
+  @Test
+  void aStandbyCannotLowerALimitBeforeItsPrimary() {
+    try (PostgresServer standby = server.newStandby(ServerLocation.loopback())) {
+      standby.append(
+          "postgresql.conf", "max_prepared_transactions = 0", "max_locks_per_transaction = 32");
+
+      assertThat(StartCheck.inPresentRole(PostgresSites.instance(standby), deadline()))
+          .extracting(problem -> problem.fix().split(";", -1)[0])
+          .containsExactly(
+              "set max_prepared_transactions = 5", "set max_locks_per_transaction = 64");
+    }
   }
 
   @Test
