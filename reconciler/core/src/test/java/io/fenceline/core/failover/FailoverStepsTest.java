@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class FailoverStepsTest {
   private static final Set<Step> END_A_STAGE =
       Set.of(
+          Step.END_PREPARATION,
           Step.REVOKE,
           Step.REVOKE_ALL_SITES,
           Step.GRANT,
