@@ -180,12 +180,12 @@ public final class Findings {
         remedyToRepair(plan, site, readiness));
   }
 
-  static Finding journalUnwritable(SiteName site, NodeName node, String problem) {
+  static Finding journalUnwritable(SiteName site, String prevented, NodeName node, String problem) {
     return new Finding(
         Code.JOURNAL_UNWRITABLE,
         site,
-        "node %s cannot write its journal, so %s cannot be promoted: %s"
-            .formatted(node, site, problem),
+        "node %s cannot write its journal, so %s cannot be %s: %s"
+            .formatted(node, site, prevented, problem),
         Remedy.manual("free space on that disk, or repair it; the node notices by itself"));
   }
 

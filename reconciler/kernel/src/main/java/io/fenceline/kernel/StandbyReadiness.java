@@ -102,6 +102,12 @@ public final class StandbyReadiness {
 
   /** A node unfences nothing unless its journal has recorded the generation. */
   public static List<Finding> journalProblems(PlanContext context, SiteEvidence site) {
+    return journalProblems(context, site, "promoted");
+  }
+
+  /** The same, for another change that needs the journal. {@code prevented} follows "cannot be". */
+  public static List<Finding> journalProblems(
+      PlanContext context, SiteEvidence site, String prevented) {
     Stream<NodeName> own =
         Stream.of(site.site().node()).filter(node -> context.plan().needsNode(site.site()));
     Stream<NodeName> leader =
@@ -117,7 +123,9 @@ public final class StandbyReadiness {
                 Stream.ofNullable(context.facts().nodes().get(node))
                     .filter(Facts.NodeFacts::isLive)
                     .flatMap(facts -> Stream.ofNullable(facts.journalProblem()))
-                    .map(problem -> Findings.journalUnwritable(site.name(), node, problem)))
+                    .map(
+                        problem ->
+                            Findings.journalUnwritable(site.name(), prevented, node, problem)))
         .toList();
   }
 

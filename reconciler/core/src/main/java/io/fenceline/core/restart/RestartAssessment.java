@@ -142,7 +142,11 @@ record RestartAssessment(PlanContext context, Command.Restart command, Tick fres
 
   List<Finding> refusals() {
     List<Finding> refusals = new ArrayList<>();
-    sites().forEach(site -> siteRefusal(context, context.at(site)).ifPresent(refusals::add));
+    for (SiteName name : sites()) {
+      SiteEvidence site = context.at(name);
+      siteRefusal(context, site).ifPresent(refusals::add);
+      refusals.addAll(StandbyReadiness.journalProblems(context, site, "restarted"));
+    }
     if (!refusals.isEmpty()) {
       return refusals;
     }
