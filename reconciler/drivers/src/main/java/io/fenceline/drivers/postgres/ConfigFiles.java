@@ -126,7 +126,7 @@ record ConfigFiles(DataDirectory directory, List<Assignment> entries) {
         .toList();
   }
 
-  private Stream<String> values(String name) {
+  Stream<String> values(String name) {
     return entries.stream()
         .filter(entry -> entry.name().equalsIgnoreCase(name))
         .map(Assignment::value);

@@ -76,6 +76,16 @@ record ControlData(String report) {
     return Lsn.parse(field("Latest checkpoint location"));
   }
 
+  /** Where replay would begin. The server does not need earlier WAL. */
+  Lsn redo() {
+    return Lsn.parse(field("Latest checkpoint's REDO location"));
+  }
+
+  /** Whether it has yet to replay the WAL that makes a copy or a rewind consistent. */
+  boolean isRestoringBackup() {
+    return Lsn.parse(field("Backup start location")).isPast(Lsn.START);
+  }
+
   /** How far a standby's data files may have been changed; zero for a primary. */
   Lsn minimumRecoveryEnd() {
     return Lsn.parse(field("Minimum recovery ending location"));

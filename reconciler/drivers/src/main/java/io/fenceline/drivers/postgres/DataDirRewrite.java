@@ -131,6 +131,7 @@ final class DataDirRewrite {
     }
     new FileTools(instance.programs(), deadline).remove(discarded.incoming().path());
     discarded.restoreOperatorFiles(deadline);
+    new UnarchivedWal(instance).dropCopiedMarkers();
     // The owner may have changed since the job began, and the first start needs its WAL.
     ReplicationLink.of(instance, discarded.originalConninfo(), withDeadline(call, deadline))
         .save(directory);
@@ -185,6 +186,7 @@ final class DataDirRewrite {
         new ArrayList<>(List.of("--target-pgdata=" + directory.path(), "--no-ensure-shutdown"));
     if (hasArchive) {
       arguments.add("--restore-target-wal");
+      ReplicationLink.resumeArchive(directory);
       instance.permit().grantIfGated(deadline);
       // pg_rewind looks for restore_command in the data directory, and before PostgreSQL 15 cannot
       // be told otherwise. The file goes when the server's own files are put back.

@@ -82,13 +82,21 @@ final class DiscardedDataDir {
    * directory's disk, and so inside that directory if {@code keep_dir} is not.
    */
   DataDirectory incoming() {
-    UUID server = UUID.nameUUIDFromBytes(instance.directory().path().toString().getBytes(UTF_8));
-    Path kept = root.resolve("incoming-" + server);
+    Path kept = root.resolve("incoming-" + serverId());
     Path data = instance.directory().path();
     return new DataDirectory(
         Files.exists(kept) || MountTable.read().onSameMount(data, root)
             ? kept
             : data.resolve(ExternalDir.STAGING));
+  }
+
+  /** Where {@link UnarchivedWal} is saved. It belongs to the server, and not to one job. */
+  DataDirectory unarchivedWal() {
+    return new DataDirectory(root.resolve("unarchived-wal-" + serverId()));
+  }
+
+  private UUID serverId() {
+    return UUID.nameUUIDFromBytes(instance.directory().path().toString().getBytes(UTF_8));
   }
 
   DataDirectory oldData() {

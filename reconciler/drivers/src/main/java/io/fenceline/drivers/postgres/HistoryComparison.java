@@ -26,18 +26,13 @@ record HistoryComparison(
 
   /** Changes nothing on either side. */
   static HistoryComparison of(PostgresInstance instance, UpstreamServer owner, Deadline deadline) {
-    LocalServer server = instance.server();
-    // Wait for the end of its own WAL. A standby that streams has already reached it.
-    ServerState settled =
-        server.awaitStandby(
-            state -> state.replayedAllWal() || state.receiver().isPresent(), deadline);
-    LocalWal wal = server.wal(settled, deadline);
+    LocalWal wal = localWal(instance, deadline);
     WalHistory local = wal.history();
     WalHistory theirs = owner.primaryHistory(deadline);
     ForkPoint found = ForkPoint.between(wal, owner, theirs, deadline);
     Lsn fork = found.position();
     long segmentBytes = wal.segmentBytes();
-    boolean hasArchive = !server.setting("restore_command", deadline).isEmpty();
+    boolean hasArchive = ReplicationLink.hasArchive(instance);
     Optional<String> rebuildReason = Optional.empty();
     if (found.sameTimelineNumber()
         || (local.end().isPast(fork) && local.timeline() == theirs.timeline())) {
@@ -49,6 +44,18 @@ record HistoryComparison(
           whyRewindIsImpossible(ControlData.read(instance.programs(), deadline), owner, deadline);
     }
     return new HistoryComparison(local, theirs, fork, rebuildReason, segmentBytes, hasArchive);
+  }
+
+  private static LocalWal localWal(PostgresInstance instance, Deadline deadline) {
+    LocalServer server = instance.server();
+    if (!server.isOpen() && new StandbyProof(instance).runsAsStandby()) {
+      return StoredWal.read(instance, deadline).wal();
+    }
+    // Wait for the end of its own WAL. A standby that streams has already reached it.
+    ServerState settled =
+        server.awaitStandby(
+            state -> state.replayedAllWal() || state.receiver().isPresent(), deadline);
+    return server.wal(settled, deadline);
   }
 
   long divergedBytes() {

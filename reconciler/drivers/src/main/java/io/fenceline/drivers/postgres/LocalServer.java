@@ -223,7 +223,20 @@ final class LocalServer {
    * attempts to connect.
    */
   void reload(Deadline deadline) {
-    value("select pg_reload_conf()", deadline);
+    if (isOpen()) {
+      value("select pg_reload_conf()", deadline);
+    } else {
+      reloadWithoutSql(deadline);
+    }
+  }
+
+  void reloadWithoutSql(Deadline deadline) {
+    programs.postgres("pg_ctl", List.of("reload"), deadline).run(deadline).orThrow();
+  }
+
+  /** Whether it accepts connections. A former primary may not until it streams again. */
+  boolean isOpen() {
+    return PidFile.live(directory).filter(PidFile::ready).isPresent();
   }
 
   void disconnect() {

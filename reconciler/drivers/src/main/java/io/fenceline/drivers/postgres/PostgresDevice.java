@@ -12,6 +12,8 @@ import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
+import io.fenceline.driver.Switchover;
+import io.fenceline.driver.SwitchoverCheck;
 import io.fenceline.driver.WorkloadProblem;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
@@ -29,7 +31,7 @@ import java.util.function.Supplier;
  * call that has outlived its deadline may still be running when the next one arrives.
  */
 final class PostgresDevice
-    implements StartGate, Standby, StandbyStart, ReadinessSource, Replication {
+    implements StartGate, Standby, StandbyStart, ReadinessSource, Replication, Switchover {
   private final ReentrantLock changeLock = new ReentrantLock(true);
 
   /** The number of promotions that are running or waiting for the change lock. */
@@ -42,6 +44,7 @@ final class PostgresDevice
   private final ServerRole role;
   private final StandbyLagCheck readiness;
   private final StandbyRejoin rejoin;
+  private final PostgresSwitchover switchover;
 
   /**
    * @param afterStep lets a test interrupt a rewind or rebuild at each of its steps
@@ -54,6 +57,7 @@ final class PostgresDevice
     this.instance = instance;
     this.readiness = new StandbyLagCheck(instance);
     this.rejoin = new StandbyRejoin(instance, role, afterStep);
+    this.switchover = new PostgresSwitchover(instance, role, SwitchoverPreparation.STALL_LIMIT);
   }
 
   @Override
@@ -80,7 +84,32 @@ final class PostgresDevice
   }
 
   @Override
+  public SwitchoverCheck checkSwitchover(Call call) {
+    return switchover.check(call);
+  }
+
+  @Override
+  public Outcome prepareSwitchover(Call call) {
+    return DeviceErrors.catchAsOutcome(() -> switchover.prepare(call));
+  }
+
+  @Override
+  public Outcome finishArchiving(Call call) {
+    return DeviceErrors.catchAsOutcome(() -> switchover.finishArchiving(call));
+  }
+
+  @Override
+  public Outcome fenceCleanly(Call call) {
+    return fence(call, () -> switchover.fenceCleanly(call));
+  }
+
+  @Override
   public Outcome fence(Call call) {
+    return fence(call, () -> Outcome.done(role.makeStandby(call)));
+  }
+
+  private Outcome fence(Call call, Supplier<Outcome> makeStandby) {
+    switchover.cancelPreparation();
     rejoin.cancelCopy();
     return DeviceErrors.catchAsOutcome(
         () -> {
@@ -99,7 +128,7 @@ final class PostgresDevice
               }
             }
           }
-          return withChangeLock(call, () -> Outcome.done(role.makeStandby(call)));
+          return withChangeLock(call, makeStandby);
         });
   }
 
@@ -238,6 +267,7 @@ final class PostgresDevice
   @Override
   public void close() {
     rejoin.cancel();
+    switchover.cancelPreparation();
     instance.server().pool().close();
   }
 

@@ -82,6 +82,14 @@ final class Postmaster {
     endRemainingProcesses(deadline);
   }
 
+  /** As {@link #stop}, for a server whose fast stop is known to be stuck. */
+  void stopImmediately(Deadline deadline) {
+    if (running().isPresent()) {
+      stop("immediate", IMMEDIATE_STOP_TIMEOUT, deadline);
+    }
+    endRemainingProcesses(deadline);
+  }
+
   /**
    * Asks for a fast shutdown, and follows it until just before the deadline. It never escalates.
    */

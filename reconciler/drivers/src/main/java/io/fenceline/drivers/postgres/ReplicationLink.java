@@ -22,6 +22,10 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
   private static final String NO_SLOT = "primary_slot_name = '' # while Fenceline catches up";
   private static final String SUSPENDED = "primary_conninfo = ''";
 
+  /** The remark is inside the value, because ALTER SYSTEM drops comments from the file. */
+  private static final String NO_ARCHIVE =
+      "restore_command = 'exit 1 # until Fenceline has compared this server with the owner'";
+
   /** The link of a running server, whose identity the caller has checked. */
   static ReplicationLink current(PostgresInstance instance, Call call) {
     return of(instance, Conninfo.parse(instance.server().primaryConninfo(call.deadline())), call);
@@ -132,9 +136,30 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
    * Keeps the server from streaming until {@link #save}. A WAL receiver overwrites the server's
    * last segment with the sender's, so a former primary must be compared with the sender first.
    * This appends an empty {@code primary_conninfo}, which overrides the earlier line and keeps it.
+   *
+   * <p>Its restore_command is overridden too. Otherwise it would follow the owner through the
+   * archive, and recycle the WAL that it has not archived yet.
    */
   static void suspendStreaming(DataDirectory directory) {
-    AutoConf.append(directory, List.of(SUSPENDED));
+    AutoConf.append(directory, List.of(SUSPENDED, NO_ARCHIVE));
+  }
+
+  static boolean isArchiveSuspended(DataDirectory directory) {
+    return AutoConf.has(directory, NO_ARCHIVE);
+  }
+
+  /** Gives it its restore_command back, from the next reload or start on. */
+  static void resumeArchive(DataDirectory directory) {
+    AutoConf.remove(directory, List.of(NO_ARCHIVE));
+  }
+
+  /** Whether it has a restore_command, suspended or not. */
+  static boolean hasArchive(PostgresInstance instance) {
+    return !ConfigFiles.read(instance)
+        .values("restore_command")
+        .filter(command -> !NO_ARCHIVE.endsWith("'" + command + "'"))
+        .reduce("", (earlier, later) -> later)
+        .isEmpty();
   }
 
   static void suspendSlot(DataDirectory directory) {
@@ -151,6 +176,7 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
 
   /** Writes the link to the configuration. It takes effect at the next reload or start. */
   void save(DataDirectory directory) {
+    resumeArchive(directory);
     String text = directory.read(AUTO_CONF).orElse("");
     if (changedByPlan) {
       savePassword(directory);

@@ -53,6 +53,7 @@ final class ServerPromotion {
     directory.delete(DataDirectory.PROMOTING_MARKER);
     new StandbyProof(instance).forgetStop();
     obstacles.putBackRestoreCommand();
+    ReplicationLink.resumeArchive(directory);
     return (asked ? "promoted" : stopped ? "started as a primary" : "already a primary") + remark;
   }
 
@@ -119,6 +120,11 @@ final class ServerPromotion {
       targetsCleared = true;
       new StandbyStarter(instance).restart(List.of(), deadline);
       return;
+    }
+    // PostgreSQL looks in the archive for a timeline number that no other server has used.
+    if (ReplicationLink.isArchiveSuspended(directory)) {
+      ReplicationLink.resumeArchive(directory);
+      instance.server().reloadWithoutSql(deadline);
     }
     Subprocess.Result result =
         instance

@@ -57,10 +57,6 @@ final class ShutdownWatch {
           ? Long.parseLong(position.group(1), 16) << 32 | Long.parseLong(position.group(2), 16)
           : 0;
     }
-
-    boolean waitsForDisk() {
-      return ProcessTable.field(process.pid(), "status", "State").startsWith("D");
-    }
   }
 
   ShutdownWatch(DataDirectory directory, long postmaster, Duration stallLimit) {
@@ -93,11 +89,14 @@ final class ShutdownWatch {
 
     Duration writersIdle =
         unchangedFor(
-            "writers", List.of(state, writers.stream().map(ShutdownWatch::writes).toList()));
+            "writers",
+            List.of(
+                state,
+                writers.stream().map(child -> writeActivity(child.process().pid())).toList()));
     Duration sendersIdle =
         unchangedFor("senders", senders.stream().map(ShutdownWatch::reads).toList());
     Duration archiverIdle = archiverIdle(ofKind(children, "archiver"));
-    boolean onDisk = writers.stream().anyMatch(Child::waitsForDisk);
+    boolean onDisk = writers.stream().anyMatch(child -> waitsForDisk(child.process().pid()));
     if (sessions.isEmpty() && !checkpointing && !onDisk) {
       endSenders(senders, writersIdle, sendersIdle);
     }
@@ -167,16 +166,23 @@ final class ShutdownWatch {
         .toList();
   }
 
-  /** During an fsync no bytes are counted, but the process wakes as each write completes. */
-  private static String writes(Child child) {
-    long pid = child.process().pid();
-    return pid
-        + " "
-        + ProcessTable.field(pid, "io", "wchar")
-        + " "
-        + (child.waitsForDisk()
-            ? ProcessTable.field(pid, "status", "voluntary_ctxt_switches")
-            : "");
+  /**
+   * A value that changes while a process writes. During an fsync no bytes are counted, but the
+   * process wakes as each write completes. Some kernels count no bytes at all.
+   */
+  static String writeActivity(long pid) {
+    String bytes = ProcessTable.field(pid, "io", "wchar");
+    Object work =
+        bytes.isEmpty()
+            ? ProcessHandle.of(pid).flatMap(process -> process.info().totalCpuDuration())
+            : bytes;
+    String wakeUps =
+        waitsForDisk(pid) ? ProcessTable.field(pid, "status", "voluntary_ctxt_switches") : "";
+    return pid + " " + work + " " + wakeUps;
+  }
+
+  private static boolean waitsForDisk(long pid) {
+    return ProcessTable.field(pid, "status", "State").startsWith("D");
   }
 
   /** The kernel counts the WAL that a sender reads from files, but not its keepalive messages. */

@@ -203,7 +203,7 @@ final class StandbyCatchUp {
     if (state.isPresent()) {
       server.reload(deadline);
     } else {
-      instance.programs().postgres("pg_ctl", List.of("reload"), deadline).run(deadline).orThrow();
+      server.reloadWithoutSql(deadline);
     }
   }
 
@@ -259,8 +259,13 @@ final class StandbyCatchUp {
       return Outcome.failed("it is no longer a standby");
     }
     // It may have been promoted and fenced again while this call waited for its turn.
-    if (StoredWal.read(instance, deadline).wal().history().timeline() != comparedTimeline) {
+    LocalWal stored = StoredWal.read(instance, deadline).wal();
+    if (stored.history().timeline() != comparedTimeline) {
       return Outcome.failed("its timeline has changed since it was compared");
+    }
+    if (!new UnarchivedWal(instance)
+        .save(stored, stored.history().end(), false, deadline, deadline)) {
+      return Outcome.failed("it is still saving WAL that is not archived");
     }
     link.save(instance.directory());
     redirected = true;
@@ -270,7 +275,7 @@ final class StandbyCatchUp {
     if (StartOptions.hadOverrides(instance.directory())) {
       new StandbyStarter(instance).restart(List.of(), deadline);
     } else {
-      reload(Optional.empty());
+      server.reloadWithoutSql(deadline);
     }
     return Outcome.done(
         "it was told to stream from " + link.conninfo().address() + ", and its log has more");

@@ -12,6 +12,7 @@ import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.NoAnswerException;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -168,7 +169,9 @@ final class StandbyRejoin {
       UpstreamServer owner = owner(link, call);
       HistoryComparison comparison = HistoryComparison.of(instance, owner, call.deadline());
       StandbyRoute route = comparison.route();
-      if (route.kind() == StandbyRoute.Kind.REJOIN) {
+      boolean rejoins = route.kind() == StandbyRoute.Kind.REJOIN;
+      saveUnarchivedWal(comparison, !rejoins && discardDiverged, call, job, step);
+      if (rejoins) {
         return Outcome.done(stream(call));
       }
       if (!discardDiverged) {
@@ -184,6 +187,16 @@ final class StandbyRejoin {
       job.replayFrom = null;
     }
     return catchUpAfterRewrite(call, job, step);
+  }
+
+  private void saveUnarchivedWal(
+      HistoryComparison comparison, boolean rewrite, Call call, RejoinJob job, Deadline step) {
+    UnarchivedWal unarchived = new UnarchivedWal(instance);
+    LocalWal local = new LocalWal(directory, comparison.local(), comparison.segmentBytes());
+    if (!unarchived.save(local, comparison.fork(), rewrite, step, call.deadline())) {
+      long saved = FileTools.sizeOf(unarchived.saved().path());
+      throw job.stillWorking(new Progress("saving WAL that is not archived", saved, 0));
+    }
   }
 
   private String finish(RewriteMarker marker, Call call, RejoinJob job, Deadline deadline) {
@@ -214,11 +227,12 @@ final class StandbyRejoin {
     Lsn goal = job.replayTo;
     String streaming = stream(call);
     // The end of the owner's WAL can be in the middle of a record, so allow one segment.
+    long segmentBytes = ControlData.read(instance.programs(), deadline).segmentBytes();
     awaitReplay(
-        () -> {
-          ServerState state = server.state(deadline);
-          return goal.bytesPast(state.end()) <= state.segmentBytes();
-        },
+        () ->
+            ReplayPosition.of(instance, deadline)
+                .filter(replayed -> goal.bytesPast(replayed) <= segmentBytes)
+                .isPresent(),
         call,
         job,
         step);
@@ -229,8 +243,16 @@ final class StandbyRejoin {
   private void startAndReplay(Call call, RejoinJob job, Deadline step) {
     role.makeStandby(call);
     role.startStandby(call.deadline());
+    if (!server.isOpen()
+        && !ControlData.read(instance.programs(), call.deadline()).isRestoringBackup()) {
+      // It may accept no connection until it streams, so its WAL is read from its files.
+      return;
+    }
     awaitReplay(
         () -> {
+          if (!instance.postmaster().running().orElseThrow(instance.postmaster()::exited).ready()) {
+            return false;
+          }
           ServerState state = server.state(call.deadline());
           return !state.inRecovery() || state.replayedAllWal() || state.receiver().isPresent();
         },
@@ -261,9 +283,16 @@ final class StandbyRejoin {
     UpstreamServer owner = owner(link, call);
     link.save(instance.directory());
     ReplicationLink.resumeSlot(instance.directory());
-    owner.ensureSlot(server.settingAfterReload("primary_slot_name", deadline), deadline);
-    instance.postmaster().restartIfStartedWithOverrides(deadline);
-    Lsn before = server.state(deadline).end();
+    owner.ensureSlot(
+        server.isOpen()
+            ? server.settingAfterReload("primary_slot_name", deadline)
+            : ConfigFiles.read(instance).value("primary_slot_name"),
+        deadline);
+    if (StartOptions.hadOverrides(directory)) {
+      new StandbyStarter(instance).restart(List.of(), deadline);
+    }
+    Lsn before =
+        server.isOpen() ? server.state(deadline).end() : StoredWal.read(instance, deadline).end();
     WalHistory goal = owner.primaryHistory(deadline);
     server.reload(deadline);
     if (!Deadlines.pollUntil(
@@ -279,15 +308,27 @@ final class StandbyRejoin {
    * requires that WAL has arrived, or that there is none to fetch.
    */
   private boolean isStreaming(WalHistory goal, Lsn before, Deadline deadline) {
+    if (!instance.postmaster().running().orElseThrow(instance.postmaster()::exited).ready()) {
+      server.reload(deadline);
+      WalHistory stored = StoredWal.read(instance, deadline).wal().history();
+      return stored.timeline() == goal.timeline() && hasAdvanced(stored.end(), before, goal);
+    }
     ServerState state = server.state(deadline);
     if (state.receiver().isEmpty()) {
       server.reload(deadline);
     }
     return state.receiver().filter(receiver -> receiver.timeline() == goal.timeline()).isPresent()
-        && (state.end().isPast(before) || !goal.end().isPast(state.end()));
+        && hasAdvanced(state.end(), before, goal);
+  }
+
+  private static boolean hasAdvanced(Lsn now, Lsn before, WalHistory goal) {
+    return now.isPast(before) || !goal.end().isPast(now);
   }
 
   private ReplicationLink link(Call call) {
+    if (!server.isOpen() && role.isStandby()) {
+      return ReplicationLink.configured(instance, call);
+    }
     // Fails if the port leads to another data directory's server.
     server.state(call.deadline());
     return ReplicationLink.current(instance, call);

@@ -14,6 +14,9 @@
  *   <li>inspect, for the doctor: {@code PostgresInspection}. Its read-only checks also serve other
  *       calls: {@code DiskCheck}, {@code StartCheck}, {@code PeerCheck} and {@code ArchiveState};
  *   <li>position and reach, before a promotion: {@code WalPosition} and {@code StandbyCatchUp};
+ *   <li>a planned failover: {@code PostgresSwitchover}, which checks with {@code HandoverCheck} and
+ *       {@code UnreplicatedData}, prepares with {@code SwitchoverPreparation}, follows the stop
+ *       with {@code ShutdownWatch}, and archives what was left with {@code SavedWalArchiver};
  *   <li>standby and route, after a failover: {@code StandbyRejoin}, then {@code HistoryComparison}
  *       and, if the server has diverged, {@code DataDirRewrite}.
  * </ul>
@@ -38,6 +41,8 @@
  *       to take writes never reads FENCED.
  *   <li>A former primary does not stream until its WAL has been compared with the sender's.
  *       Streaming would overwrite the evidence that the two have diverged.
+ *   <li>Nor does it read the archive, until {@code UnarchivedWal} has saved the WAL that it had not
+ *       archived. A standby would recycle those files.
  *   <li>A rewind or rebuild saves what it will discard first, and PostgreSQL cannot start on the
  *       directory until it is a standby again.
  * </ul>
