@@ -1,8 +1,9 @@
 package io.fenceline.driver;
 
 import java.nio.file.Path;
+import java.util.Optional;
 
-/** What the node that runs a call gives a driver: its secrets and its programs. */
+/** What the node that runs a call gives a driver: its secrets, its programs and a directory. */
 public interface Host {
   /**
    * Reads a secret afresh, without its final line break.
@@ -17,4 +18,13 @@ public interface Host {
    * @throws DeviceException if it is missing or not executable
    */
   Path program(String name);
+
+  /**
+   * A directory on this node for what a driver must remember through a reboot. Only the node's user
+   * can read it, all drivers share it, and it may not exist yet. Empty where there is no node, as
+   * in a test.
+   */
+  default Optional<Path> stateDirectory() {
+    return Optional.empty();
+  }
 }

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** A node with secrets in memory. */
@@ -40,6 +41,11 @@ public final class TestHost implements Host {
       throw new ConfigurationException("no secret " + name);
     }
     return secrets.get(name);
+  }
+
+  @Override
+  public Optional<Path> stateDirectory() {
+    return Optional.of(execDir.resolve("state")).filter(Path::isAbsolute);
   }
 
   @Override

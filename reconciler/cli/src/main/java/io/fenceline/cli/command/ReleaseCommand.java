@@ -50,7 +50,7 @@ final class ReleaseCommand extends Subcommand {
     try (DriverDevices devices =
         new DriverDevices(
             Plugins.catalog(found.plugins()).all(),
-            new DirectoryHost(found.secrets(), found.exec()))) {
+            new DirectoryHost(found.secrets(), found.exec(), null))) {
       return release.release(gates, devices, who(), reason) ? Exit.DONE : Exit.FAILED;
     }
   }

@@ -3,6 +3,7 @@ package io.fenceline.drivers.postgres;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -17,19 +18,21 @@ final class AutoConf {
   }
 
   static void append(DataDirectory directory, List<String> lines) {
-    rewrite(directory, lines, lines);
+    replace(directory, lines::contains, lines);
   }
 
   static void remove(DataDirectory directory, List<String> lines) {
-    if (read(directory).lines().anyMatch(lines::contains)) {
-      rewrite(directory, lines, List.of());
-    }
+    replace(directory, lines::contains, List.of());
   }
 
-  private static void rewrite(DataDirectory directory, List<String> without, List<String> last) {
+  /** Takes some lines out, and puts others at the end. */
+  static void replace(DataDirectory directory, Predicate<String> without, List<String> last) {
     String before = read(directory);
+    if (last.isEmpty() && before.lines().noneMatch(without)) {
+      return;
+    }
     String after =
-        Stream.concat(before.lines().filter(line -> !without.contains(line)), last.stream())
+        Stream.concat(before.lines().filter(without.negate()), last.stream())
             .map(line -> line + "\n")
             .collect(joining());
     if (!after.equals(before)) {

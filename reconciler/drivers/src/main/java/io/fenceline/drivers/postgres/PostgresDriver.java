@@ -33,6 +33,7 @@ public final class PostgresDriver extends BuiltInDriver {
             "port",
             "database",
             "config_file",
+            "unit",
             "log_file",
             "keep_dir"),
         kind(SettingKind.NOT_A_DESTINATION, "user", "replication_user", "log_file", "keep_dir"),

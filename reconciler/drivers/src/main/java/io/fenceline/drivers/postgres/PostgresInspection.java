@@ -51,6 +51,12 @@ final class PostgresInspection {
               "the next restart will change " + String.join(", ", settings.pendingRestart()),
               restartCommand(call)));
     }
+    instance
+        .postmaster()
+        .running()
+        .flatMap(
+            server -> instance.postmaster().unit().problem(server, restartCommand(call), deadline))
+        .ifPresent(problems::add);
     ArchiveState.read(instance.server(), deadline).problem().ifPresent(problems::add);
     problems.addAll(slots(instance.server(), deadline));
     hintBits(settings, call).ifPresent(problems::add);

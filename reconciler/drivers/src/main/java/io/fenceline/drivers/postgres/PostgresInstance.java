@@ -30,7 +30,8 @@ record PostgresInstance(
         directory,
         programs,
         permit,
-        new Postmaster(settings, directory, programs, permit),
+        new Postmaster(
+            settings, directory, programs, permit, new ServerUnit(settings, directory, host)),
         new LocalServer(settings, host, directory, programs, new PsqlPool(PsqlPool.IDLE_TIME)));
   }
 

@@ -1,5 +1,7 @@
 package io.fenceline.drivers.postgres;
 
+import static java.util.stream.Collectors.joining;
+
 import com.sun.security.auth.module.UnixSystem;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
@@ -20,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * version.
  */
 final class PostgresPrograms {
+  private static final String SET_LIMITS =
+      "for limit in $1; do prlimit --pid=$$ \"$limit\" 2>/dev/null; done; shift; exec \"$@\"";
+
   private final DataDirectory directory;
   private volatile @Nullable Account account;
   private volatile @Nullable Installation installation;
@@ -38,6 +43,40 @@ final class PostgresPrograms {
       throw new ConfigurationException(file + " is missing");
     }
     return asOwner(file, arguments, deadline).env("PGDATA", directory.path().toString());
+  }
+
+  /**
+   * pg_ctl, with the environment and limits that the server last had. The environment is set only
+   * after root has become the owner, who controls it, and it is sent on standard input because it
+   * may hold secrets. A limit that the node may not raise stays as it is.
+   */
+  Subprocess pgCtlAsBefore(LastStart last, List<String> arguments, Deadline deadline) {
+    if (last.environment().isEmpty() && last.limits().isEmpty()) {
+      return postgres("pg_ctl", arguments, deadline);
+    }
+    List<String> limits = new ArrayList<>(last.limits());
+    limits.removeAll(LastStart.limitsOf(ProcessHandle.current().pid()));
+    List<String> words =
+        new ArrayList<>(List.of("/bin/sh", "-c", SET_LIMITS, "sh", String.join(" ", limits)));
+    words.addAll(account(deadline).prefix());
+    words.addAll(
+        List.of(
+            required("env").toString(),
+            "-i",
+            "/bin/sh",
+            "-s",
+            "--",
+            bin(deadline).resolve("pg_ctl").toString()));
+    words.addAll(arguments);
+    String exports =
+        Stream.concat(last.environment().stream(), Stream.of("PGDATA=" + directory.path()))
+            .map(variable -> "command export " + shellWord(variable) + "\n")
+            .collect(joining());
+    return new Subprocess("pg_ctl", words).input(exports + "exec \"$@\" </dev/null\n");
+  }
+
+  static String shellWord(String text) {
+    return "'" + text.replace("'", "'\\''") + "'";
   }
 
   /**

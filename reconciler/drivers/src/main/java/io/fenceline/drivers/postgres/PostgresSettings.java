@@ -25,8 +25,10 @@ record PostgresSettings(Settings values) {
     return values.optionalText("database").orElse("postgres");
   }
 
-  Path logFile() {
-    return path("log_file").orElse(dataDir().resolve("fenceline.log"));
+  Optional<String> unit() {
+    return values
+        .optionalText("unit")
+        .map(name -> name.replaceFirst("\\.service$", "") + ".service");
   }
 
   /**
@@ -62,11 +64,15 @@ record PostgresSettings(Settings values) {
         .optionalText(key)
         .map(
             text -> {
-              if (!text.matches("/[^\\p{Cntrl}\"$`\\\\]+")) {
+              if (!isSafePath(text)) {
                 throw new ConfigurationException(
                     "with." + key + " must be an absolute path without \", $, ` or \\");
               }
               return Path.of(text).normalize();
             });
+  }
+
+  static boolean isSafePath(String text) {
+    return text.matches("/[^\\p{Cntrl}\"$`\\\\]+");
   }
 }

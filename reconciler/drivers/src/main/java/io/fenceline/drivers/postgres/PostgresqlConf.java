@@ -59,16 +59,16 @@ record PostgresqlConf(Path path, boolean fromPlan, DataDirectory directory) {
         Files.find(
             DEBIAN.resolve(directory.version()), 2, (file, attributes) -> file.endsWith(NAME))) {
       return files
-          .filter(file -> namesDirectory(new PostgresqlConf(file, false, directory)))
+          .filter(file -> new PostgresqlConf(file, false, directory).namesItsDirectory())
           .findFirst();
     } catch (IOException | UncheckedIOException notDebian) {
       return Optional.empty();
     }
   }
 
-  private static boolean namesDirectory(PostgresqlConf file) {
+  boolean namesItsDirectory() {
     try {
-      return file.directory.isAt(Path.of(value(file.read(), "data_directory")));
+      return directory.isAt(Path.of(value(read(), "data_directory")));
     } catch (DeviceException anotherUsersCluster) {
       return false;
     }

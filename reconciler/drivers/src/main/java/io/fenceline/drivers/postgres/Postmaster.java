@@ -5,9 +5,7 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceText;
-import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.ProcessTable;
-import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,25 +15,33 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Starts and stops the server of a data directory, with pg_ctl. */
+/** Starts and stops the server of a data directory. */
 final class Postmaster {
   private static final Duration POLL = Duration.ofMillis(5);
 
   /** PostgreSQL itself kills what has not obeyed an immediate stop after five seconds. */
   private static final Duration IMMEDIATE_STOP_TIMEOUT = Duration.ofSeconds(7);
 
+  /** How long the unit's own ExecStop gets to begin the shutdown. */
+  private static final Duration UNIT_STOP_TIME = Duration.ofSeconds(1);
+
   private final PostgresSettings settings;
   private final DataDirectory directory;
   private final PostgresPrograms programs;
   private final PermitFile permit;
   private final ServerProcesses processes;
+  private final ServerUnit unit;
+  private final ServerLauncher launcher;
   private volatile @Nullable ShutdownWatch shutdown;
 
   Postmaster(
       PostgresSettings settings,
       DataDirectory directory,
       PostgresPrograms programs,
-      PermitFile permit) {
+      PermitFile permit,
+      ServerUnit unit) {
+    this.unit = unit;
+    this.launcher = new ServerLauncher(settings, directory, programs, unit);
     this.permit = permit;
     this.settings = settings;
     this.directory = directory;
@@ -62,10 +68,14 @@ final class Postmaster {
     return server;
   }
 
+  ServerUnit unit() {
+    return unit;
+  }
+
   /** Waits for a start that is under way, since restarting would begin its recovery again. */
   void awaitStarted(Deadline deadline) {
     if (!Deadlines.pollUntil(deadline, POLL, () -> running().filter(PidFile::starting).isEmpty())) {
-      throw stillStarting();
+      throw launcher.stillStarting();
     }
   }
 
@@ -127,6 +137,16 @@ final class Postmaster {
 
   /** pg_ctl fails if the server has just exited by itself, so its exit status is ignored. */
   private void signal(String mode, Deadline deadline) {
+    // The unit goes first, so that systemd does not count the exit as a failure. The signal is
+    // still sent, because a unit may ask only for a smart shutdown, which waits for every client.
+    if (PidFile.live(directory)
+        .filter(server -> !server.stopping() && unit.requestStop(server, deadline))
+        .isPresent()) {
+      Deadlines.pollUntil(
+          Deadlines.cappedAt(Deadlines.share(deadline, 8), UNIT_STOP_TIME),
+          POLL,
+          () -> PidFile.live(directory).filter(server -> !server.stopping()).isEmpty());
+    }
     programs
         .postgres("pg_ctl", List.of("stop", "--no-wait", "--mode=" + mode), deadline)
         .run(deadline);
@@ -138,7 +158,7 @@ final class Postmaster {
 
   /** What to throw when a server that was started has gone. */
   DeviceException exited() {
-    return new DeviceException("PostgreSQL has exited; see " + settings.logFile());
+    return new DeviceException("PostgreSQL has exited; see " + launcher.whereToLook());
   }
 
   /** Sessions outlive a killed postmaster, and could still commit. */
@@ -149,6 +169,7 @@ final class Postmaster {
         && !Deadlines.pollUntil(deadline, POLL, processes::kill)) {
       throw new DeviceException("PostgreSQL's processes do not end, even when killed");
     }
+    unit.cancelRestart(deadline);
   }
 
   /**
@@ -171,6 +192,7 @@ final class Postmaster {
 
   private void start(List<String> extraSettings, Predicate<PidFile> isUp, Deadline deadline) {
     awaitReaped(deadline);
+    StartOptions.forgetTemporary(directory);
     List<String> overrides = new ArrayList<>(extraSettings);
     Optional<ControlData> control = standbyControlData(deadline);
     control.ifPresent(
@@ -193,19 +215,13 @@ final class Postmaster {
     if (ownTimeline) {
       overrides.add(StartOptions.OWN_TIMELINE);
     }
-    Subprocess.Result result = runPgCtl(overrides, isUp, deadline);
-    if (result.exit() != 0 && control.isPresent() && !ownTimeline && running().isEmpty()) {
+    Optional<String> failure = launcher.launch(overrides, isUp, deadline);
+    if (failure.isPresent() && control.isPresent() && !ownTimeline && running().isEmpty()) {
       overrides.add(StartOptions.OWN_TIMELINE);
-      result = runPgCtl(overrides, isUp, deadline);
+      failure = launcher.launch(overrides, isUp, deadline);
     }
-    if (result.exit() != 0) {
-      throw new DeviceException(
-          "PostgreSQL did not start; see "
-              + settings.logFile()
-              + " ("
-              + result.summary()
-              + ")"
-              + gateProblem);
+    if (failure.isPresent()) {
+      throw new DeviceException("PostgreSQL did not start; " + failure.get() + gateProblem);
     }
   }
 
@@ -215,11 +231,6 @@ final class Postmaster {
       stop(deadline);
       start(deadline);
     }
-  }
-
-  /** For a stopped server: whether {@link #start} would keep it on its own timeline. */
-  boolean needsOwnTimeline(Deadline deadline) {
-    return standbyControlData(deadline).filter(ControlData::crashedAsPrimary).isPresent();
   }
 
   /** Suspends streaming before a start that the driver does not make itself, such as systemd's. */
@@ -254,31 +265,5 @@ final class Postmaster {
                     () ->
                         !Files.exists(Path.of("/proc/" + pid))
                             || ProcessTable.find(pid).isPresent()));
-  }
-
-  /** pg_ctl gives the server a session of its own and the log file as its output. */
-  private Subprocess.Result runPgCtl(
-      List<String> overrides, Predicate<PidFile> isUp, Deadline deadline) {
-    List<String> arguments =
-        List.of(
-            "start",
-            "--wait",
-            "--silent",
-            "--timeout=" + (deadline.remaining().toSeconds() + 1),
-            "--log=" + settings.logFile(),
-            "--options=" + StartOptions.of(settings, directory, overrides));
-    try {
-      // pg_ctl also waits until the server is ready, but it looks only every 100 ms.
-      return programs
-          .postgres("pg_ctl", arguments, deadline)
-          .startsDaemon(() -> PidFile.live(directory).filter(isUp).isPresent())
-          .run(deadline);
-    } catch (NoAnswerException e) {
-      throw PidFile.live(directory).isPresent() ? stillStarting() : e;
-    }
-  }
-
-  private NoAnswerException stillStarting() {
-    return new NoAnswerException("PostgreSQL is still starting; see " + settings.logFile());
   }
 }

@@ -4,13 +4,9 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.NoAnswerException;
-import io.fenceline.drivers.support.Subprocess;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * After a reboot, the start gate makes the host's own start of PostgreSQL fail. Once the server is
@@ -45,10 +41,7 @@ final class ServerAutostart {
    * the server should come back after the reboot.
    */
   void noteStopped(Deadline deadline) {
-    if (directory.has(SEEN_RUNNING_FILE)
-        && systemctl(deadline, "is-system-running")
-            .filter(state -> state.out().strip().equals("stopping"))
-            .isEmpty()) {
+    if (directory.has(SEEN_RUNNING_FILE) && !ServerUnit.hostIsStopping(deadline)) {
       forget();
     }
   }
@@ -73,22 +66,8 @@ final class ServerAutostart {
   /** Returns once the server's process exists, which may be long before it takes connections. */
   void start(Deadline deadline) {
     Deadline limit = Deadlines.cappedAt(deadline, LAUNCH_TIMEOUT);
-    Optional<String> unit = instance.permit().config().debianUnit();
-    // Use Debian's unit where there is one, so that systemd tracks the server. But the unit cannot
-    // pass the option that keeps a crashed primary on its own timeline.
-    if (unit.isPresent()
-        && !instance.postmaster().needsOwnTimeline(deadline)
-        && systemctl(limit, "start", "--no-block", "--no-ask-password", "--", unit.get())
-            .filter(result -> result.exit() == 0)
-            .isPresent()) {
-      if (!Deadlines.pollUntil(limit, Duration.ofMillis(10), this::isRunning)) {
-        throw new DeviceException(
-            "it is permitted, but has not started yet: see systemctl status " + unit.get());
-      }
-      return;
-    }
     try {
-      instance.postmaster().start(limit);
+      instance.postmaster().launch(List.of(), limit);
     } catch (NoAnswerException stillStarting) {
       if (!isRunning()) {
         throw stillStarting;
@@ -109,18 +88,5 @@ final class ServerAutostart {
 
   private Path startConf() {
     return instance.permit().config().path().resolveSibling("start.conf");
-  }
-
-  /** Empty where systemd is not running. */
-  private static Optional<Subprocess.Result> systemctl(Deadline deadline, String... arguments) {
-    return Subprocess.onPath("systemctl")
-        .findFirst()
-        .filter(program -> Files.isDirectory(Path.of("/run/systemd/system")))
-        .map(
-            program ->
-                new Subprocess(
-                        "systemctl",
-                        Stream.concat(Stream.of(program.toString()), Stream.of(arguments)).toList())
-                    .run(deadline));
   }
 }

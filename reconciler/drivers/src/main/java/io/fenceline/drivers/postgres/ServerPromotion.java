@@ -53,6 +53,7 @@ final class ServerPromotion {
     directory.delete(DataDirectory.PROMOTING_MARKER);
     new StandbyProof(instance).forgetStop();
     obstacles.putBackRestoreCommand();
+    StartOptions.saveForUnit(directory, List.of());
     ReplicationLink.resumeArchive(directory);
     return (asked ? "promoted" : stopped ? "started as a primary" : "already a primary") + remark;
   }

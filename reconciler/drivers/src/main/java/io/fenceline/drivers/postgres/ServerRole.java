@@ -56,6 +56,9 @@ final class ServerRole {
           "sealed for a rewind or rebuild, and cannot start until fenceline standby finishes that");
     }
     PidFile process = postmaster.running().orElse(null);
+    if (process != null && !process.starting()) {
+      postmaster.unit().record(process, deadline);
+    }
     if (process == null) {
       Optional<Reading> stopped = proof.readStopped(deadline);
       if (stopped.isPresent()) {

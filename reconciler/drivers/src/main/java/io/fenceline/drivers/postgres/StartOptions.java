@@ -2,6 +2,7 @@ package io.fenceline.drivers.postgres;
 
 import static java.util.stream.Collectors.joining;
 
+import io.fenceline.driver.DeviceException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,12 +13,25 @@ import java.util.regex.Pattern;
 
 /**
  * Builds the options for starting a server: those of its last start, from {@code postmaster.opts},
- * but with this data directory and the plan's port.
+ * but with this data directory and the plan's port, and with the driver's overrides for one start.
  */
 final class StartOptions {
   static final String OWN_TIMELINE = "recovery_target_timeline=current";
 
   static final String NO_STREAMING = "primary_conninfo=";
+
+  /**
+   * The options after this one are the driver's overrides, which the next start does not repeat.
+   */
+  private static final String OVERRIDES_FOLLOW = "--fenceline.overrides=follow";
+
+  /**
+   * It has no comment, so that it is still recognized after ALTER SYSTEM has rewritten the file.
+   */
+  private static final String OWN_TIMELINE_LINE = "recovery_target_timeline = 'current'";
+
+  private static final String TEMPORARY = " # while Fenceline starts this server";
+
   private static final Pattern CONFIG = Pattern.compile("(?:--|-c)?config[-_]file=(.+)");
 
   private StartOptions() {}
@@ -40,11 +54,48 @@ final class StartOptions {
 
   /** Whether the driver last started it with an override, which only a restart removes. */
   static boolean hadOverrides(DataDirectory directory) {
-    return lastArguments(directory).stream()
-        .anyMatch(List.of(OWN_TIMELINE, NO_STREAMING)::contains);
+    return AutoConf.has(directory, OWN_TIMELINE_LINE)
+        || allArguments(directory).stream().anyMatch(List.of(OWN_TIMELINE, NO_STREAMING)::contains);
+  }
+
+  /**
+   * Replaces the overrides in postgresql.auto.conf, for a start through a systemd unit. Returns
+   * false if the file cannot be written.
+   */
+  static boolean saveForUnit(DataDirectory directory, List<String> overrides) {
+    try {
+      AutoConf.replace(
+          directory,
+          line -> line.endsWith(TEMPORARY) || line.equals(OWN_TIMELINE_LINE),
+          overrides.stream()
+              .map(
+                  setting ->
+                      setting.equals(OWN_TIMELINE)
+                          ? OWN_TIMELINE_LINE
+                          : setting.replaceFirst("=", " = '") + "'" + TEMPORARY)
+              .toList());
+      return true;
+    } catch (DeviceException diskFull) {
+      return false;
+    }
+  }
+
+  /**
+   * For a server that has read its configuration. Only the timeline stays in the file, so that a
+   * restart by hand keeps to it too.
+   */
+  static void forgetTemporary(DataDirectory directory) {
+    saveForUnit(
+        directory, AutoConf.has(directory, OWN_TIMELINE_LINE) ? List.of(OWN_TIMELINE) : List.of());
   }
 
   static List<String> lastArguments(DataDirectory directory) {
+    return allArguments(directory).stream()
+        .takeWhile(word -> !word.equals(OVERRIDES_FOLLOW))
+        .toList();
+  }
+
+  private static List<String> allArguments(DataDirectory directory) {
     return directory.read("postmaster.opts").map(StartOptions::parseArguments).orElse(List.of());
   }
 
@@ -59,7 +110,6 @@ final class StartOptions {
           || word.equals("-p")
           || (word.equals("-c")
               && (value.equals(OWN_TIMELINE)
-                  || value.equals(NO_STREAMING)
                   || value.startsWith("data_directory=")
                   || CONFIG.matcher(value).matches()))) {
         i++;
@@ -74,10 +124,11 @@ final class StartOptions {
     }
     options.addAll(
         List.of("-c", "data_directory=" + directory.path(), "-p", String.valueOf(settings.port())));
+    if (!overrides.isEmpty()) {
+      options.add(OVERRIDES_FOLLOW);
+    }
     overrides.forEach(setting -> options.addAll(List.of("-c", setting)));
-    return options.stream()
-        .map(option -> "'" + option.replace("'", "'\\''") + "'")
-        .collect(joining(" "));
+    return options.stream().map(PostgresPrograms::shellWord).collect(joining(" "));
   }
 
   /** The file holds the program's path, then each argument in double quotes, none escaped. */

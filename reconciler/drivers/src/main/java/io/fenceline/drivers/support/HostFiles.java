@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Small files on the node's host that anyone may read. Each change survives a power cut. */
+/** Small files on the node's host. Each change survives a power cut. */
 public final class HostFiles {
   /** For a file that only its owner may open. */
   public static final FileAttribute<Set<PosixFilePermission>> OWNER_ONLY =
@@ -51,8 +51,20 @@ public final class HostFiles {
     }
   }
 
-  /** Replaces a file in one step, unless it has this text already. Returns whether it did. */
+  /**
+   * Replaces a file in one step, unless it has this text already, and returns whether it did.
+   * Anyone may read it.
+   */
   public static boolean write(Path file, String text) {
+    return write(file, text, "rw-r--r--");
+  }
+
+  /** As {@link #write}, for a file that only the node's user may read. */
+  public static void writePrivate(Path file, String text) {
+    write(file, text, "rw-------");
+  }
+
+  private static boolean write(Path file, String text, String mode) {
     if (read(file).equals(Optional.of(text))) {
       return false;
     }
@@ -62,7 +74,7 @@ public final class HostFiles {
       Path draft = Files.createTempFile(directory, ".fenceline", ".tmp");
       try {
         Files.writeString(draft, text, UTF_8);
-        Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-r--r--"));
+        Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString(mode));
         sync(draft);
         Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
       } finally {

@@ -1,7 +1,7 @@
 package io.fenceline.drivers.systemd;
 
 import io.fenceline.drivers.support.HostFiles;
-import io.fenceline.drivers.systemd.Systemctl.SystemdUnit;
+import io.fenceline.drivers.support.Systemctl.SystemdUnit;
 import java.nio.file.Files;
 import java.nio.file.Path;
 

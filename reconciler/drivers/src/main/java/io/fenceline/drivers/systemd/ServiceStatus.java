@@ -2,7 +2,7 @@ package io.fenceline.drivers.systemd;
 
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Reading;
-import io.fenceline.drivers.systemd.Systemctl.SystemdUnit;
+import io.fenceline.drivers.support.Systemctl.SystemdUnit;
 import java.util.List;
 
 /**

@@ -11,7 +11,7 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
-import io.fenceline.drivers.support.Subprocess;
+import io.fenceline.drivers.support.Systemctl;
 import java.nio.file.Path;
 
 /** Stops and masks a service on the site's own host. */
@@ -20,7 +20,7 @@ public final class SystemdDriver extends BuiltInDriver {
   private final Path root;
 
   public SystemdDriver() {
-    this(new Systemctl(() -> Subprocess.onPath("systemctl").findFirst()), Path.of("/"));
+    this(Systemctl.onPath(), Path.of("/"));
   }
 
   SystemdDriver(Systemctl systemctl, Path root) {

@@ -26,7 +26,7 @@ class UnprivilegedNodeTest {
 
   /** The server's user may be unable to read the build directory. */
   private void copyClasses() throws Exception {
-    for (Class<?> type : List.of(Call.class, PostgresDevice.class, UnprivilegedNode.class)) {
+    for (Class<?> type : List.of(Call.class, PostgresDevice.class, SeparateNode.class)) {
       Path source = Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI());
       String copy = server.home().resolve(type.getSimpleName()).toString();
       new Subprocess("cp", List.of("/bin/cp", "-r", "--no-preserve=mode", source.toString(), copy))
@@ -44,7 +44,7 @@ class UnprivilegedNodeTest {
                 "-XX:-UsePerfData",
                 "-cp",
                 String.join(":", classPath),
-                UnprivilegedNode.class.getName(),
+                SeparateNode.class.getName(),
                 server.dataDir().toString(),
                 String.valueOf(server.port())));
     arguments.addAll(List.of(calls));

@@ -2,6 +2,7 @@ package io.fenceline.drivers.systemd;
 
 import io.fenceline.drivers.TestHost;
 import io.fenceline.drivers.support.Subprocess;
+import io.fenceline.drivers.support.Systemctl;
 import io.fenceline.testkit.Services;
 import java.io.IOException;
 import java.io.InputStream;

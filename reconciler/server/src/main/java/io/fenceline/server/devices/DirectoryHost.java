@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +20,10 @@ public final class DirectoryHost implements Host {
 
   private final @Nullable Path secretsDir;
   private final @Nullable Path execDir;
+  private final @Nullable Path dataDir;
 
-  public DirectoryHost(@Nullable Path secretsDir, @Nullable Path execDir) {
+  public DirectoryHost(@Nullable Path secretsDir, @Nullable Path execDir, @Nullable Path dataDir) {
+    this.dataDir = dataDir;
     this.secretsDir = secretsDir;
     this.execDir = execDir;
   }
@@ -48,6 +51,11 @@ public final class DirectoryHost implements Host {
       throw new ConfigurationException("the program " + file + " is not executable: chmod +x it");
     }
     return file;
+  }
+
+  @Override
+  public Optional<Path> stateDirectory() {
+    return Optional.ofNullable(dataDir).map(directory -> directory.resolve("drivers"));
   }
 
   private static Path find(String kind, String name, @Nullable Path directory, String flag) {

@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,11 @@ final class SecretRedactor implements Host {
   @Override
   public Path program(String name) {
     return host.program(name);
+  }
+
+  @Override
+  public Optional<Path> stateDirectory() {
+    return host.stateDirectory();
   }
 
   /** The result with each detail as one short line that holds no secret. */

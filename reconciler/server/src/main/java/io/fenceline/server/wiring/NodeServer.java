@@ -108,7 +108,7 @@ public final class NodeServer implements AutoCloseable {
     Journal journal = resources.add(SqliteJournal.open(journalFile(config)));
     Authenticator tokens = new Authenticator(tokens(config));
     DriverCatalog drivers = Plugins.catalog(config.pluginDir()).onNode(config.node().name());
-    DirectoryHost host = new DirectoryHost(config.secretsDir(), config.execDir());
+    DirectoryHost host = new DirectoryHost(config.secretsDir(), config.execDir(), config.dataDir());
     NodeMetrics metrics = resources.add(new NodeMetrics());
     Notifier notifier = resources.add(new Notifier(config.notifications(), config.node().name()));
     metrics.include(notifier);

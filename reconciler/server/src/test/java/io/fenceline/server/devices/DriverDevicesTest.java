@@ -83,7 +83,7 @@ class DriverDevicesTest {
     devices =
         new DriverDevices(
             List.of(new ScriptedDriver()),
-            new DirectoryHost(secrets, null),
+            new DirectoryHost(secrets, null, null),
             new CallPool.Limits(4, 2, 2, 32),
             new CallPool.Limits(4, 2, 2, 32),
             16);
@@ -379,7 +379,7 @@ class DriverDevicesTest {
 
   @Test
   void whatIsMissingFromTheHostIsNamedWithItsFlag() {
-    Host host = new DirectoryHost(secrets, null);
+    Host host = new DirectoryHost(secrets, null, null);
     assertThatThrownBy(() -> host.secret("bmc")).hasMessageContainingAll("bmc", "--secrets-dir");
     assertThatThrownBy(() -> host.secret("sub/bmc")).hasMessageContaining("plain file name");
     assertThatThrownBy(() -> host.program("db")).hasMessageContaining("without --exec-dir");

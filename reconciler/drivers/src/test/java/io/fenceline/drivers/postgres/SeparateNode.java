@@ -5,18 +5,22 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Makes calls in a process of its own. Its arguments are a data directory, a port and the calls.
  */
-public final class UnprivilegedNode {
-  private UnprivilegedNode() {}
+public final class SeparateNode {
+  private SeparateNode() {}
 
   public static void main(String[] arguments) {
-    Settings settings =
-        new Settings(Map.of("data_dir", arguments[0], "port", Integer.parseInt(arguments[1])));
+    Map<String, Object> values =
+        new HashMap<>(Map.of("data_dir", arguments[0], "port", Integer.parseInt(arguments[1])));
+    Optional.ofNullable(System.getProperty("unit")).ifPresent(unit -> values.put("unit", unit));
+    Settings settings = new Settings(values);
     // The server's home stands in for /run/postgresql.
     Path home = Path.of(arguments[0]).resolveSibling("");
     PostgresInstance instance =
@@ -30,6 +34,8 @@ public final class UnprivilegedNode {
               case "permitStandby" -> device.permitStandby(call);
               case "permitPrimary" -> device.permitPrimary(call);
               case "fence" -> device.fence(call);
+              case "start" -> device.start(call);
+              case "inspect" -> Outcome.done(device.inspect(call).problems().toString());
               case "unfence" -> device.unfence(call);
               case "check" -> Outcome.done(device.check(call).detail());
               default -> throw new IllegalArgumentException(name);

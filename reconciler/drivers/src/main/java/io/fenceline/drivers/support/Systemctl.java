@@ -1,10 +1,8 @@
-package io.fenceline.drivers.systemd;
+package io.fenceline.drivers.support;
 
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
-import io.fenceline.drivers.support.NoAnswerException;
-import io.fenceline.drivers.support.Subprocess;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,18 +15,30 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** One run of systemctl for each request. */
-final class Systemctl {
+public final class Systemctl {
   private static final Pattern UNREACHABLE =
       Pattern.compile(
           "Failed to (connect to|get D-Bus)|Connection (timed out|reset)|not been booted");
 
+  private static final Pattern DENIAL =
+      Pattern.compile("(Access|Permission) denied|authentication required");
+
   private final Supplier<Optional<Path>> program;
 
-  Systemctl(Supplier<Optional<Path>> program) {
+  public Systemctl(Supplier<Optional<Path>> program) {
     this.program = program;
   }
 
-  Path path() {
+  public static Systemctl onPath() {
+    return new Systemctl(() -> Subprocess.onPath("systemctl").findFirst());
+  }
+
+  /** Whether systemd refused a request because the node is not root. */
+  public static boolean isDenied(Subprocess.Result result) {
+    return result.exit() != 0 && DENIAL.matcher(result.err()).find();
+  }
+
+  public Path path() {
     return program
         .get()
         .orElseThrow(() -> new ConfigurationException("systemctl is not on the node's PATH"));
@@ -39,7 +49,7 @@ final class Systemctl {
    *
    * @throws NoAnswerException if the manager was not reached
    */
-  Subprocess.Result run(String request, List<String> units, Deadline deadline) {
+  public Subprocess.Result run(String request, List<String> units, Deadline deadline) {
     List<String> words = new ArrayList<>(List.of(path().toString(), "--no-ask-password"));
     words.addAll(List.of(request.split(" ", -1)));
     words.add("--");
@@ -52,22 +62,20 @@ final class Systemctl {
     return result;
   }
 
-  Subprocess.Result reload(Deadline deadline) {
+  public Subprocess.Result reload(Deadline deadline) {
     return run("daemon-reload", List.of(), deadline);
   }
 
   /** What the manager has in memory of one unit, which may lag behind the unit's files. */
-  record SystemdUnit(String name, Map<String, String> properties) {
+  public record SystemdUnit(String name, Map<String, String> properties) {
     private static final String SHOW =
         "show --property=Id,LoadState,ActiveState,SubState,Job,Type,TriggeredBy,ConsistsOf,"
-            + "FragmentPath,DropInPaths,ConditionResult,ConditionTimestampMonotonic";
+            + "FragmentPath,DropInPaths,ConditionResult,ConditionTimestampMonotonic,MainPID";
 
-    private static final Pattern DENIAL = Pattern.compile("(Access|Permission) denied");
-
-    static SystemdUnit show(String name, Systemctl systemctl, Deadline deadline) {
+    public static SystemdUnit show(String name, Systemctl systemctl, Deadline deadline) {
       Map<String, String> properties = new HashMap<>();
       Subprocess.Result shown = systemctl.run(SHOW, List.of(name), deadline);
-      if (shown.exit() != 0 && DENIAL.matcher(shown.err()).find()) {
+      if (isDenied(shown)) {
         throw new ConfigurationException(shown.summary() + ": run the node as root");
       }
       shown
@@ -82,48 +90,59 @@ final class Systemctl {
       return new SystemdUnit(name, properties);
     }
 
-    String get(String property) {
+    public String get(String property) {
       return properties.getOrDefault(property, "");
     }
 
     /** A property that lists units. systemctl quotes a name that has a backslash in it. */
-    List<String> units(String property) {
+    public List<String> units(String property) {
       return Stream.of(get(property).split(" ", -1))
           .map(word -> word.startsWith("\"") ? word.replace("\"", "").replace("\\\\", "\\") : word)
           .filter(word -> !word.isEmpty())
           .toList();
     }
 
-    boolean isDown() {
+    public boolean isDown() {
       return Set.of("inactive", "failed").contains(get("ActiveState"));
     }
 
     /** A service that waits for its Restart= is activating. */
-    boolean isUp() {
+    public boolean isUp() {
       return Set.of("active", "activating", "deactivating", "reloading", "refreshing")
           .contains(get("ActiveState"));
     }
 
-    boolean hasFailed() {
+    /** Whether a start is queued or running. A service that waits for its Restart= has exited. */
+    public boolean isStarting() {
+      return !get("SubState").startsWith("auto-restart")
+          && (hasJob() || get("ActiveState").equals("activating"));
+    }
+
+    /** Zero if it has no main process. */
+    public long mainPid() {
+      return get("MainPID").matches("\\d{1,10}") ? Long.parseLong(get("MainPID")) : 0;
+    }
+
+    public boolean hasFailed() {
       return get("ActiveState").equals("failed");
     }
 
     /** Whether its last start was skipped for a condition. One that was never tried has no time. */
-    boolean wasSkipped() {
+    public boolean wasSkipped() {
       return isDown()
           && get("ConditionResult").equals("no")
           && !get("ConditionTimestampMonotonic").equals("0");
     }
 
-    boolean hasJob() {
+    public boolean hasJob() {
       return !Set.of("", "0").contains(get("Job"));
     }
 
-    boolean isMasked() {
+    public boolean isMasked() {
       return get("LoadState").equals("masked");
     }
 
-    String state() {
+    public String state() {
       return name + " is " + get("ActiveState") + " (" + get("SubState") + ")";
     }
   }
