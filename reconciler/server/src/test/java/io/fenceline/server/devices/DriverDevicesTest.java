@@ -25,6 +25,9 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
+import io.fenceline.driver.StandbyStart;
+import io.fenceline.driver.Restartable;
+import io.fenceline.driver.Switchover;
 import io.fenceline.driver.StartGate;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
@@ -411,7 +414,10 @@ class DriverDevicesTest {
               Replication.class,
               StartGate.class,
               PowerRestore.class,
-              Deadman.class
+              Deadman.class,
+              StandbyStart.class,
+              Restartable.class,
+              Switchover.class
             },
             (proxy, method, arguments) -> answer.apply(method.getName()));
   }

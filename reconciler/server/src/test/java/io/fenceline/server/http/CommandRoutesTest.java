@@ -57,6 +57,8 @@ class CommandRoutesTest extends ApiFixture {
             "{'reason':'fire','release_networks':['192.0.2.11','2001:DB8:0::/48']}",
             TokenRole.ADMIN,
             new Command.Decommission(DC1, List.of("192.0.2.11/32", "2001:db8::/48"))),
+        arguments("/restart", "", TokenRole.OPERATOR, Command.Restart.rolling()),
+        arguments("/restart", "{'site':'dc2','dry_run':true,'timeout_seconds':60,'expected_generation':6}", TokenRole.OPERATOR, new Command.Restart(DC2, true, Duration.ofMinutes(1), new Generation(6))),
         arguments("/abort", "", TokenRole.OPERATOR, Command.Abort.WITHOUT_DATA_LOSS),
         arguments(
             "/pause",
