@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.fenceline.api.ApiClient;
 import io.fenceline.api.ApiRequest;
-import io.fenceline.cli.action.CommandResult.Kind;
+import io.fenceline.cli.action.ActionResult.Kind;
 import io.fenceline.cli.view.DisplayText;
 import io.fenceline.cli.view.DryRunView;
 import io.fenceline.cli.view.Exit;
@@ -74,7 +74,7 @@ public final class Batch {
   private final Screen screen;
   private final WaitMode waitMode;
   private final CommandSender silentSender;
-  private final Map<PlanName, CommandResult> results = Collections.synchronizedMap(new TreeMap<>());
+  private final Map<PlanName, ActionResult> results = Collections.synchronizedMap(new TreeMap<>());
   private int unanswered;
 
   public Batch(ApiClient api, Screen screen, WaitMode waitMode) {
@@ -101,7 +101,7 @@ public final class Batch {
     for (PlanStatus plan : plans) {
       Optional<String> skip = action.reasonToSkip(plan);
       if (skip.isPresent()) {
-        record(plan, CommandResult.of(Kind.SKIPPED, skip.get()), printLine);
+        record(plan, ActionResult.of(Kind.SKIPPED, skip.get()), printLine);
       } else {
         round.add(plan);
       }
@@ -160,7 +160,7 @@ public final class Batch {
   private void sendAll(
       List<PlanStatus> plans,
       int parallel,
-      Function<PlanStatus, CommandResult> send,
+      Function<PlanStatus, ActionResult> send,
       Consumer<PlanStatus> onResult) {
     ExecutorService pool = Executors.newFixedThreadPool(parallel);
     try {
@@ -176,9 +176,9 @@ public final class Batch {
     }
   }
 
-  private CommandResult tryToSend(PlanStatus plan, Function<PlanStatus, CommandResult> send) {
+  private ActionResult tryToSend(PlanStatus plan, Function<PlanStatus, ActionResult> send) {
     if (hasGivenUp()) {
-      return CommandResult.of(
+      return ActionResult.of(
           Kind.NOT_RUN,
           "not tried, since "
               + MAX_UNANSWERED_IN_A_ROW
@@ -187,7 +187,7 @@ public final class Batch {
     try {
       return send.apply(plan);
     } catch (UserException failure) {
-      return CommandResult.of(Kind.NOT_RUN, String.valueOf(failure.getMessage()));
+      return ActionResult.of(Kind.NOT_RUN, String.valueOf(failure.getMessage()));
     }
   }
 
@@ -196,14 +196,14 @@ public final class Batch {
   }
 
   private synchronized void record(
-      PlanStatus plan, CommandResult result, Consumer<PlanStatus> onResult) {
+      PlanStatus plan, ActionResult result, Consumer<PlanStatus> onResult) {
     results.put(plan.plan(), result);
     unanswered =
         result.result() == Kind.UNKNOWN || result.result() == Kind.NOT_RUN ? unanswered + 1 : 0;
     onResult.accept(plan);
   }
 
-  private CommandResult resultOf(PlanStatus plan) {
+  private ActionResult resultOf(PlanStatus plan) {
     return requireNonNull(results.get(plan.plan()));
   }
 
@@ -224,7 +224,7 @@ public final class Batch {
     return again;
   }
 
-  private static boolean lacksOnlyProof(CommandResult result) {
+  private static boolean lacksOnlyProof(ActionResult result) {
     return result.result() == Kind.REFUSED
         && !result.findings().isEmpty()
         && result.findings().stream().allMatch(each -> each.code() == Finding.Code.UNPROVEN);
@@ -236,7 +236,7 @@ public final class Batch {
     Supplier<Optional<Boolean>> poll =
         () -> {
           for (PlanStatus plan : StatusActions.freshStatuses(api, null)) {
-            CommandResult end = endOfRecovery(plan, frozenAt.get(plan.plan()));
+            ActionResult end = endOfRecovery(plan, frozenAt.get(plan.plan()));
             if (end != null) {
               results.put(plan.plan(), end);
               frozenAt.remove(plan.plan());
@@ -253,37 +253,37 @@ public final class Batch {
               .keySet()
               .forEach(
                   plan ->
-                      results.put(plan, CommandResult.of(Kind.UNKNOWN, "lost contact: " + cause)));
+                      results.put(plan, ActionResult.of(Kind.UNKNOWN, "lost contact: " + cause)));
           return false;
         });
   }
 
   /** Null if the plan is not being followed, or its recovery is still under way. */
-  private @Nullable CommandResult endOfRecovery(PlanStatus plan, @Nullable Generation frozenAt) {
+  private @Nullable ActionResult endOfRecovery(PlanStatus plan, @Nullable Generation frozenAt) {
     PlanStatus.OperationStatus operation = plan.operation();
     if (frozenAt == null || !frozenAt.isBelow(plan.generation())) {
       return null;
     } else if (operation != null) {
       return waitMode == WaitMode.UNTIL_BLOCKED && OperationFollower.isBlocked(plan, operation)
-          ? CommandResult.of(
+          ? ActionResult.of(
               Kind.BLOCKED,
               "the recovery to " + operation.to() + " is blocked, and still trying",
               plan.attention())
           : null;
     } else if (plan.state() == Phase.FROZEN) {
-      return CommandResult.of(Kind.FAILED, "frozen again", plan.attention());
+      return ActionResult.of(Kind.FAILED, "frozen again", plan.attention());
     }
-    return CommandResult.of(
+    return ActionResult.of(
         Kind.DONE,
         "%s is the primary at generation %s".formatted(plan.owner(), plan.generation()),
         plan.attention());
   }
 
   private Exit exit() {
-    return Exit.mostUrgent(results.values().stream().map(CommandResult::exit));
+    return Exit.mostUrgent(results.values().stream().map(ActionResult::exit));
   }
 
-  private static ObjectNode item(PlanName plan, CommandResult result) {
+  private static ObjectNode item(PlanName plan, ActionResult result) {
     return Json.MAPPER
         .createObjectNode()
         .put("plan", plan.value())
@@ -345,7 +345,7 @@ public final class Batch {
     return exit();
   }
 
-  private static List<Finding> allFindings(CommandResult result) {
+  private static List<Finding> allFindings(ActionResult result) {
     DryRun run = result.dryRun();
     return run == null
         ? result.findings()

@@ -6,7 +6,7 @@ import io.fenceline.api.ApiRequest;
 import io.fenceline.api.ApiResponse;
 import io.fenceline.api.CommandAccepted;
 import io.fenceline.api.HistoryClient;
-import io.fenceline.cli.action.CommandResult.Kind;
+import io.fenceline.cli.action.ActionResult.Kind;
 import io.fenceline.cli.view.DryRunView;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
@@ -41,7 +41,7 @@ public record CommandSender(ApiClient api, Screen screen) {
     return resultOf(plan, route, request, waitMode, epilogue).exit();
   }
 
-  CommandResult resultOf(
+  ActionResult resultOf(
       PlanName plan,
       String route,
       ApiRequest request,
@@ -66,12 +66,12 @@ public record CommandSender(ApiClient api, Screen screen) {
                     .follow(waitMode, epilogue));
   }
 
-  CommandResult sendToPlan(
+  ActionResult sendToPlan(
       URI server,
       PlanName plan,
       String route,
       ApiRequest request,
-      Function<ApiResponse, CommandResult> onAccepted) {
+      Function<ApiResponse, ActionResult> onAccepted) {
     return send(
         server,
         ApiPath.of(plan).slash(route),
@@ -91,12 +91,12 @@ public record CommandSender(ApiClient api, Screen screen) {
    *
    * @param commandToCheck what shows whether the request ran, if its response is lost
    */
-  CommandResult send(
+  ActionResult send(
       URI server,
       ApiPath path,
       ApiRequest request,
       String commandToCheck,
-      Function<ApiResponse, CommandResult> onSuccess) {
+      Function<ApiResponse, ActionResult> onSuccess) {
     ApiResponse response;
     try {
       response = api.post(server, path, request);
@@ -111,7 +111,7 @@ public record CommandSender(ApiClient api, Screen screen) {
     return response.isConflict() ? refused(request, response) : onSuccess.apply(response.orFail());
   }
 
-  private CommandResult refused(ApiRequest request, ApiResponse response) {
+  private ActionResult refused(ApiRequest request, ApiResponse response) {
     screen.document(response.body());
     List<Finding> refusals = response.list("refusals", Finding.class);
     // A pause that gets STILL_ARMED is in force all the same. Every other refusal changed nothing,
@@ -124,32 +124,32 @@ public record CommandSender(ApiClient api, Screen screen) {
             ? "Paused, but STILL ARMED: the owner can still fence itself"
             : "Refused, and nothing was changed",
         refusals);
-    return CommandResult.of(paused ? Kind.BLOCKED : Kind.REFUSED, response.detail(), refusals);
+    return ActionResult.of(paused ? Kind.BLOCKED : Kind.REFUSED, response.detail(), refusals);
   }
 
-  private CommandResult showDryRun(ApiResponse response) {
+  private ActionResult showDryRun(ApiResponse response) {
     screen.document(response.body());
     DryRun run = response.as(DryRun.class);
-    return new CommandResult(
+    return new ActionResult(
         Kind.of(DryRunView.show(screen, run)), run.summary(), null, List.of(), run);
   }
 
   /** Prints the acceptance of a command that is not followed. */
-  CommandResult acknowledge(ApiResponse response) {
+  ActionResult acknowledge(ApiResponse response) {
     CommandAccepted accepted = response.as(CommandAccepted.class);
     screen.document(response.body());
     screen.line(
         accepted.message()
             + (accepted.operation() == null ? "" : " (" + accepted.operation() + ")"));
-    return new CommandResult(
+    return new ActionResult(
         Kind.ACCEPTED, accepted.message(), accepted.operation(), List.of(), null);
   }
 
   /** Prints that a request may or may not have run. */
-  CommandResult unconfirmed(String detail) {
+  ActionResult unconfirmed(String detail) {
     screen.document(Map.of("result", Exit.UNKNOWN, "detail", detail));
     screen.line("Not confirmed: " + detail);
-    return CommandResult.of(Kind.UNKNOWN, detail);
+    return ActionResult.of(Kind.UNKNOWN, detail);
   }
 
   static OperationId operationOf(ApiResponse accepted) {

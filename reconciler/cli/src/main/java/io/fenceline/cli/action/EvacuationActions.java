@@ -94,7 +94,7 @@ public final class EvacuationActions {
             path,
             request,
             "fenceline evacuations",
-            response -> CommandResult.of(CommandResult.Kind.of(onSuccess.apply(response)), ""))
+            response -> ActionResult.of(ActionResult.Kind.of(onSuccess.apply(response)), ""))
         .exit();
   }
 

@@ -66,7 +66,7 @@ public final class OperationFollower {
     this.poller = new Poller(reminder -> screen.line(" ".repeat(10) + reminder));
   }
 
-  CommandResult follow(WaitMode waitMode, Epilogue epilogue) {
+  ActionResult follow(WaitMode waitMode, Epilogue epilogue) {
     Exit exit =
         poller.until(
             () -> poll(waitMode),
@@ -202,7 +202,7 @@ public final class OperationFollower {
     };
   }
 
-  private CommandResult printResult(Exit exit, Epilogue epilogue) {
+  private ActionResult printResult(Exit exit, Epilogue epilogue) {
     ObjectNode document = Json.MAPPER.createObjectNode();
     document.put("operation", id.value()).put("result", exit.name()).putPOJO("steps", steps);
     epilogue.print(api, screen, document);
@@ -210,8 +210,8 @@ public final class OperationFollower {
     if (exit == Exit.UNKNOWN) {
       String history = "fenceline history " + plan + " --operation " + id;
       screen.line("The operation continues. To see how it ends, run: " + history);
-      return new CommandResult(
-          CommandResult.Kind.UNKNOWN,
+      return new ActionResult(
+          ActionResult.Kind.UNKNOWN,
           "contact was lost before it ended; see: " + history,
           id,
           List.of(),
@@ -227,7 +227,7 @@ public final class OperationFollower {
           exit == Exit.BLOCKED ? "Blocked, and still trying" : "Attention", notYetSaid(attention));
     }
     String lastStep = steps.isEmpty() ? "" : steps.get(steps.size() - 1).message();
-    return new CommandResult(
-        CommandResult.Kind.of(exit), lastStep, id, exit == Exit.DONE ? List.of() : attention, null);
+    return new ActionResult(
+        ActionResult.Kind.of(exit), lastStep, id, exit == Exit.DONE ? List.of() : attention, null);
   }
 }

@@ -162,7 +162,7 @@ public final class FailoverPreflight {
   private static boolean staysStopped(TargetState workload) {
     return workload.reading().qualifier() == Reading.Qualifier.STOPPED
         || (workload.reading().isStoppedStandby()
-            && StartFencedRule.failedStart(workload).isPresent());
+            && workload.failedStart().isPresent());
   }
 
   private static Tick lastRepointed(SiteEvidence site) {

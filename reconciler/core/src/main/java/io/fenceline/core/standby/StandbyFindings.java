@@ -149,7 +149,7 @@ public final class StandbyFindings {
   public static Finding stopped(PlanName plan, SiteEvidence site, Target workload) {
     String label = site.name() + "/" + workload.name();
     Remedy start = Remedy.standby(plan, site.name());
-    return StartFencedRule.failedStart(site.of(workload))
+    return site.of(workload).failedStart()
         .map(
             attempt ->
                 new Finding(

@@ -51,11 +51,4 @@ public final class StartFencedRule implements Rule {
         && !site.readsOff()
         && site.verdict().isFenced();
   }
-
-  /** The start that was tried since the last fence, if it did not succeed. */
-  public static Optional<Attempt> failedStart(TargetState workload) {
-    return workload
-        .attemptSince(Action.START_STANDBY, workload.ended(Action.FENCE))
-        .filter(attempt -> !attempt.is(Outcome.Kind.DONE));
-  }
 }

@@ -234,7 +234,7 @@ final class AttentionList {
       TargetState known = site.of(workload);
       if (known.reading().isStoppedStandby()
           && (!StartFencedRule.isToBeStarted(context, site, workload)
-              || StartFencedRule.failedStart(known).isPresent())) {
+              || known.failedStart().isPresent())) {
         findings.add(StandbyFindings.stopped(plan, site, workload));
       }
     }

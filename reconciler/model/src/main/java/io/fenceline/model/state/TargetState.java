@@ -75,6 +75,12 @@ public record TargetState(
     return attempt(action).map(Attempt::ended).orElse(Tick.ZERO);
   }
 
+  /** The start as a standby that was tried since the last fence, if it did not succeed. */
+  public Optional<Attempt> failedStart() {
+    return attemptSince(Action.START_STANDBY, ended(Action.FENCE))
+        .filter(attempt -> !attempt.is(Outcome.Kind.DONE));
+  }
+
   /** When the last change ended. A check that began earlier may have seen the device before it. */
   public Tick lastChanged() {
     return ended(Action.FENCE)

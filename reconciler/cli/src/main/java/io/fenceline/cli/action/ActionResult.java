@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param findings why it was refused, or what needs attention after it went wrong
  */
-record CommandResult(
+record ActionResult(
     Kind result,
     String message,
     @Nullable OperationId operation,
@@ -42,12 +42,12 @@ record CommandResult(
     }
   }
 
-  static CommandResult of(Kind kind, String message) {
+  static ActionResult of(Kind kind, String message) {
     return of(kind, message, List.of());
   }
 
-  static CommandResult of(Kind kind, String message, List<Finding> findings) {
-    return new CommandResult(kind, message, null, findings, null);
+  static ActionResult of(Kind kind, String message, List<Finding> findings) {
+    return new ActionResult(kind, message, null, findings, null);
   }
 
   Exit exit() {
