@@ -145,10 +145,8 @@ public final class Node implements NodeApi {
     loop.run(
         () -> {
           agent.start(() -> ready.complete(null));
-          loop.when(
-              nodeJournal.open(),
-              done -> membership.join(),
-              cause -> halt("the journal cannot be written: " + cause));
+          // With a full disk it joins too: it can still fence, and its heartbeat names the problem.
+          loop.when(nodeJournal.open(), done -> membership.join(), cause -> membership.join());
         });
   }
 

@@ -85,6 +85,7 @@ public final class NodeJournal {
   private final Map<PlanName, Map<String, Transaction.Write>> unsyncedWrites = new HashMap<>();
 
   private final Set<PlanName> plansAheadOfStore = new TreeSet<>();
+  private CompletableFuture<Void> idWrite = CompletableFuture.completedFuture(null);
 
   /** Throws {@link UnreadableRecordException} for a bad record: the node must not forget a duty. */
   public NodeJournal(Journal journal, Loop loop, NodeName node) {
@@ -115,11 +116,19 @@ public final class NodeJournal {
     return id;
   }
 
-  /** Completes once the id is durable. */
+  /**
+   * Completes once the id is durable. If that fails, it is tried again with the other failed
+   * writes. Until then the only cost is that, after a restart, the node waits for its name.
+   */
   public CompletableFuture<Void> open() {
-    return journal.contents().containsKey(ID)
-        ? CompletableFuture.completedFuture(null)
-        : journal.write(List.of(RecordCodec.put(ID, new Id(id))));
+    if (!journal.contents().containsKey(ID)) {
+      idWrite = writeId();
+    }
+    return idWrite;
+  }
+
+  private CompletableFuture<Void> writeId() {
+    return journal.write(List.of(RecordCodec.put(ID, new Id(id))));
   }
 
   public Generation generation(PlanName plan) {
@@ -204,6 +213,9 @@ public final class NodeJournal {
 
   /** Repeats the writes that failed, as when the disk was full. */
   public void retryFailedWrites() {
+    if (idWrite.isCompletedExceptionally()) {
+      idWrite = writeId();
+    }
     pendingWrites.entrySet().stream()
         .filter(write -> write.getValue().isCompletedExceptionally())
         .map(Map.Entry::getKey)
