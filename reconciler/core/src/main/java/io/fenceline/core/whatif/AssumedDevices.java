@@ -246,7 +246,13 @@ public final class AssumedDevices {
     return switch (call.action()) {
       case FENCE, UNFENCE -> done.withReadBack(now, change(site, target, call.action(), before));
       case SEAL_EMPTY -> done.withReadBack(now, change(site, target, Action.FENCE, before));
-      case STANDBY -> CallResult.of(now, rejoin(call, target), null).withReadBack(now, before);
+      case STANDBY -> {
+        // A standby that has rejoined is running, so it needs no start of its own.
+        Outcome outcome = rejoin(call, target);
+        boolean started = outcome.kind() == Outcome.Kind.DONE && before.isStoppedStandby();
+        yield CallResult.of(now, outcome, null)
+            .withReadBack(now, started ? startAsStandby(site, target) : before);
+      }
       case START_STANDBY -> done.withReadBack(now, startAsStandby(site, target));
       case READINESS -> CallResult.of(now, readiness(site, target));
       case RESTART -> done.withReadBack(now, restart(site, target));
