@@ -1,15 +1,16 @@
 package io.fenceline.testkit.etcd;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.testkit.Services;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,8 +37,6 @@ public final class EtcdCluster implements AutoCloseable {
   private final List<EtcdMember> members = new ArrayList<>();
   private final List<URI> endpoints;
   private final Set<Integer> running = new ConcurrentSkipListSet<>();
-  private final HttpClient http =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   private EtcdCluster(int size) {
     endpoints = IntStream.range(0, size).mapToObj(i -> freeUrl()).toList();
@@ -165,11 +164,7 @@ public final class EtcdCluster implements AutoCloseable {
 
   /** Calls the leader's JSON gateway, and returns the body of a successful reply. */
   public String post(String path, String json, String... headers) {
-    HttpRequest.Builder request = HttpRequest.newBuilder(endpoints.get(leader()).resolve(path));
-    if (headers.length > 0) {
-      request.headers(headers);
-    }
-    return send(request.timeout(WAIT_TIMEOUT).POST(HttpRequest.BodyPublishers.ofString(json)));
+    return send(endpoints.get(leader()).resolve(path), WAIT_TIMEOUT, json, headers);
   }
 
   @Override
@@ -253,26 +248,40 @@ public final class EtcdCluster implements AutoCloseable {
   }
 
   private boolean says(int member, String path, String text) {
-    HttpRequest.Builder request = HttpRequest.newBuilder(endpoints.get(member).resolve(path));
     try {
-      return send(request.timeout(Duration.ofSeconds(2))).contains(text);
+      return send(endpoints.get(member).resolve(path), Duration.ofSeconds(2), "").contains(text);
     } catch (UncheckedIOException notServing) {
       return false;
     }
   }
 
-  private String send(HttpRequest.Builder request) {
+  /**
+   * A POST, or with no body a GET. etcd 3.4 ends an error with an HTTP trailer, at which Java's
+   * HttpClient fails and drops the error's text.
+   */
+  private static String send(URI uri, Duration timeout, String body, String... headers) {
     try {
-      HttpResponse<String> reply = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
-      if (reply.statusCode() != 200) {
-        throw new IOException(reply.uri() + " answered " + reply.statusCode() + " " + reply.body());
+      HttpURLConnection http = (HttpURLConnection) uri.toURL().openConnection(Proxy.NO_PROXY);
+      http.setConnectTimeout((int) timeout.toMillis());
+      http.setReadTimeout((int) timeout.toMillis());
+      http.setRequestProperty("Connection", "close");
+      for (int i = 0; i < headers.length; i += 2) {
+        http.setRequestProperty(headers[i], headers[i + 1]);
       }
-      return reply.body();
+      if (!body.isEmpty()) {
+        http.setDoOutput(true);
+        http.getOutputStream().write(body.getBytes(UTF_8));
+      }
+      int status = http.getResponseCode();
+      try (InputStream in = status == 200 ? http.getInputStream() : http.getErrorStream()) {
+        String reply = in == null ? "" : new String(in.readAllBytes(), UTF_8);
+        if (status != 200) {
+          throw new IOException(uri + " answered " + status + " " + reply);
+        }
+        return reply;
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new IllegalStateException("interrupted while calling etcd", e);
     }
   }
 
