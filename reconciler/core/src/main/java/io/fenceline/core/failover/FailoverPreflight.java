@@ -1,7 +1,6 @@
 package io.fenceline.core.failover;
 
 import io.fenceline.core.failover.FailoverSteps.Precondition;
-import io.fenceline.core.standby.StartFencedRule;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Reading;
 import io.fenceline.kernel.Draft;
@@ -161,8 +160,7 @@ public final class FailoverPreflight {
 
   private static boolean staysStopped(TargetState workload) {
     return workload.reading().qualifier() == Reading.Qualifier.STOPPED
-        || (workload.reading().isStoppedStandby()
-            && workload.failedStart().isPresent());
+        || (workload.reading().isStoppedStandby() && workload.failedStart().isPresent());
   }
 
   private static Tick lastRepointed(SiteEvidence site) {

@@ -149,7 +149,8 @@ public final class StandbyFindings {
   public static Finding stopped(PlanName plan, SiteEvidence site, Target workload) {
     String label = site.name() + "/" + workload.name();
     Remedy start = Remedy.standby(plan, site.name());
-    return site.of(workload).failedStart()
+    return site.of(workload)
+        .failedStart()
         .map(
             attempt ->
                 new Finding(

@@ -1,6 +1,5 @@
 package io.fenceline.core.standby;
 
-import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.PlanContext;
@@ -9,9 +8,6 @@ import io.fenceline.kernel.Rule;
 import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
-import io.fenceline.model.state.Attempt;
-import io.fenceline.model.state.TargetState;
-import java.util.Optional;
 
 /**
  * Starts as a standby each workload that a fence has stopped, whatever the fence was for. It waits

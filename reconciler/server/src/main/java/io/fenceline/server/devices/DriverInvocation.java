@@ -59,7 +59,9 @@ final class DriverInvocation {
       case CHECK -> read(device.check(call));
       case READINESS -> as(ReadinessSource.class, source -> ready(source.readiness(call)));
       case CHECK_SWITCHOVER ->
-          as(Switchover.class, db -> CallResult.of(task.began(), Objects.requireNonNull(db.checkSwitchover(call))));
+          as(
+              Switchover.class,
+              db -> CallResult.of(task.began(), Objects.requireNonNull(db.checkSwitchover(call))));
       case PREPARE_SWITCHOVER -> as(Switchover.class, db -> outcome(db.prepareSwitchover(call)));
       case FINISH_ARCHIVING -> as(Switchover.class, db -> outcome(db.finishArchiving(call)));
       case FENCE ->

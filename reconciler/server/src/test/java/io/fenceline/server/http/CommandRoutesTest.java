@@ -58,7 +58,11 @@ class CommandRoutesTest extends ApiFixture {
             TokenRole.ADMIN,
             new Command.Decommission(DC1, List.of("192.0.2.11/32", "2001:db8::/48"))),
         arguments("/restart", "", TokenRole.OPERATOR, Command.Restart.rolling()),
-        arguments("/restart", "{'site':'dc2','dry_run':true,'timeout_seconds':60,'expected_generation':6}", TokenRole.OPERATOR, new Command.Restart(DC2, true, Duration.ofMinutes(1), new Generation(6))),
+        arguments(
+            "/restart",
+            "{'site':'dc2','dry_run':true,'timeout_seconds':60,'expected_generation':6}",
+            TokenRole.OPERATOR,
+            new Command.Restart(DC2, true, Duration.ofMinutes(1), new Generation(6))),
         arguments("/abort", "", TokenRole.OPERATOR, Command.Abort.WITHOUT_DATA_LOSS),
         arguments(
             "/pause",

@@ -73,7 +73,7 @@ class ConsoleTest extends ConsoleFixture {
 
     cluster.createFlagFile("dc1.db.ready-fails");
     cluster.deleteFlagFile("dc1.dark");
-    see(DC1, "Fenced, durably", "Not a ready standby");
+    see(DC1, "Standby, not ready", "ready exited 75");
     cluster.runLine("lease erp --site dc2").expect(Exit.DONE);
     press("Return dc1 to standby…");
     see("dialog", "returning dc1 to standby would go through");

@@ -91,6 +91,8 @@ class OpenApiAnswersTest {
     api.call(200, "POST /api/v1/doctor");
     api.call(200, "POST" + PLAN + "/sites/dc2/standby", "{'dry_run':true}");
     api.call(200, "POST" + PLAN + "/failover", "{'to':'dc2','dry_run':true}");
+    api.call(200, "POST" + PLAN + "/restart", "{'site':'dc2','dry_run':true}");
+    api.call(409, "POST" + PLAN + "/restart");
     api.call(200, "POST" + EVACUATIONS, "{'from':'dc1','to':'dc2','dry_run':true}");
     finish("/pause", "{'seconds':600}");
     look();

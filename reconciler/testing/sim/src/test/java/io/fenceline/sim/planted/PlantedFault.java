@@ -244,8 +244,8 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "LossLimit",
-                  "!workloadsAtRisk(context, context.at(change.to())).isEmpty()",
-                  "!PLANTED && SAME")),
+                  "static boolean applies(PlanContext context, OwnerChange change) {",
+                  "SAME if (PLANTED) { return false; }")),
           of(
               "a primary permitted with no lease",
               39,
