@@ -222,9 +222,10 @@ final class PostgresDevice
     instance.requireNoRewriteInProgress();
     StandbyProof proof = new StandbyProof(instance);
     boolean fenced =
-        instance.postmaster().running().isPresent()
-            ? proof.runsAsStandby()
-            : proof.readStopped(call.deadline()).filter(Reading::durable).isPresent();
+        proof.isExiting()
+            || (instance.postmaster().running().isPresent()
+                ? proof.runsAsStandby()
+                : proof.readStopped(call.deadline()).filter(Reading::durable).isPresent());
     if (!fenced) {
       throw new DeviceException("it is or may become a primary, so its history has no end yet");
     }

@@ -62,7 +62,8 @@ final class PostgresSwitchover {
           role.makeStandby(
               call,
               deadline -> {
-                StopResult stop = postmaster.stopCleanly(step(call));
+                StopResult stop =
+                    postmaster.stopCleanly(step(call), new StandbyProof(instance)::isExiting);
                 if (stop.kind() == StopResult.Kind.IN_PROGRESS) {
                   throw new StillStopping(stop.detail());
                 } else if (stop.kind() == StopResult.Kind.STUCK) {

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -102,8 +103,10 @@ final class Postmaster {
 
   /**
    * Asks for a fast shutdown, and follows it until just before the deadline. It never escalates.
+   *
+   * @param farEnough whether to return now, and leave the server to exit by itself
    */
-  StopResult stopCleanly(Deadline deadline) {
+  StopResult stopCleanly(Deadline deadline, BooleanSupplier farEnough) {
     Optional<PidFile> server = running();
     if (server.isPresent()) {
       ShutdownWatch watch = shutdown;
@@ -115,7 +118,10 @@ final class Postmaster {
         shutdown = watch;
       }
       Deadline limit = Deadlines.justBefore(deadline);
-      while (!awaitExit(Deadlines.cappedAt(limit, Duration.ofMillis(250)))) {
+      while (!Deadlines.pollUntil(
+          Deadlines.cappedAt(limit, Duration.ofMillis(250)),
+          POLL,
+          () -> PidFile.live(directory).isEmpty() || farEnough.getAsBoolean())) {
         StopResult progress = watch.look();
         if (progress.kind() == StopResult.Kind.STUCK
             || limit.remaining().compareTo(POLL.multipliedBy(2)) <= 0) {
@@ -126,7 +132,9 @@ final class Postmaster {
     if (!ShutdownWatch.hasShutDown(ControlData.stateOf(directory))) {
       return new StopResult(StopResult.Kind.STUCK, "it has stopped without a shutdown checkpoint");
     }
-    endRemainingProcesses(deadline);
+    if (PidFile.live(directory).isEmpty()) {
+      endRemainingProcesses(deadline);
+    }
     return new StopResult(StopResult.Kind.STOPPED, "stopped cleanly");
   }
 

@@ -55,6 +55,9 @@ final class ServerRole {
           true,
           "sealed for a rewind or rebuild, and cannot start until fenceline standby finishes that");
     }
+    if (proof.isExiting()) {
+      return Reading.stoppedByFence("shut down by a fence, and can only start as a standby");
+    }
     PidFile process = postmaster.running().orElse(null);
     if (process != null && !process.starting()) {
       postmaster.unit().record(process, deadline);
@@ -136,7 +139,8 @@ final class ServerRole {
   }
 
   /**
-   * @param stop ends every process of the server, or throws
+   * @param stop ends every process of the server, leaves it {@link StandbyProof#isExiting}, or
+   *     throws
    */
   String makeStandby(Call call, Consumer<Deadline> stop) {
     Deadline deadline = call.deadline();

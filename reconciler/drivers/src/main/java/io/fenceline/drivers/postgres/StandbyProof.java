@@ -48,6 +48,23 @@ final class StandbyProof {
         : ControlData.stateOf(directory).isOfStandby();
   }
 
+  /**
+   * Whether a primary that a fence stops has written its shutdown checkpoint, has archived its WAL,
+   * and has yet to exit. It has no session and accepts none, and its WAL has ended. Releasing a
+   * large shared_buffers takes about half a second for each GB, which a switchover need not wait
+   * for.
+   */
+  boolean isExiting() {
+    return instance.postmaster().running().filter(PidFile::stopping).isPresent()
+        && hasShutDownForFence()
+        && new UnarchivedWal(instance).waiting().isEmpty()
+        && startsAsStandby();
+  }
+
+  private boolean hasShutDownForFence() {
+    return wasStoppedByFence() && ControlData.stateOf(directory) == ControlData.State.SHUT_DOWN;
+  }
+
   /** The reading of a server whose postmaster is gone; empty if it would start as a primary. */
   Optional<Reading> readStopped(Deadline deadline) {
     boolean recovering = OfflineRecovery.isUnfinished(directory);
@@ -59,7 +76,9 @@ final class StandbyProof {
       return Optional.of(Reading.unknown("stopped, but once started " + promotes.get()));
     }
     requireNoOtherServer(deadline);
-    if (!recovering && instance.postmaster().hasProcesses()) {
+    // After an orderly exit, the postmaster and its logging collector remain for a moment.
+    boolean exitedInOrder = !directory.has("postmaster.pid") && hasShutDownForFence();
+    if (!recovering && !exitedInOrder && instance.postmaster().hasProcesses()) {
       return Optional.of(
           Reading.unknown("the postmaster is gone, but some of its processes are still running"));
     }

@@ -70,6 +70,13 @@ final class StandbyStarter {
   private boolean launchIfStopped(List<String> settings, Deadline deadline) {
     instance.requireNoRewriteInProgress();
     OfflineRecovery.finish(instance, deadline);
+    if (proof.isExiting()) {
+      StopResult stop = postmaster.stopCleanly(Deadlines.share(deadline, 2), () -> false);
+      if (stop.kind() == StopResult.Kind.IN_PROGRESS) {
+        throw new NoAnswerException(stop.detail());
+      }
+      postmaster.stopImmediately(deadline);
+    }
     Optional<PidFile> running = postmaster.running();
     if (running.isPresent() ? !proof.runsAsStandby() : !proof.startsAsStandby()) {
       throw new DeviceException("it is not fenced, so it is not started as a standby");

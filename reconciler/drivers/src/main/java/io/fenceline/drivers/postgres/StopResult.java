@@ -7,7 +7,7 @@ package io.fenceline.drivers.postgres;
  */
 record StopResult(StopResult.Kind kind, String detail) {
   enum Kind {
-    /** The shutdown checkpoint is written, and no process remains. */
+    /** The shutdown checkpoint is written, and no session remains. */
     STOPPED,
     /** The shutdown goes on. Ask again. */
     IN_PROGRESS,

@@ -36,6 +36,11 @@ final class UnarchivedWal {
     this.wal = new DataDirectory(instance.directory().path().resolve("pg_wal"));
   }
 
+  /** The files in pg_wal that wait to be archived. */
+  List<String> waiting() {
+    return readyIn(wal);
+  }
+
   DataDirectory saved() {
     return DiscardedDataDir.forNewJob(instance).unarchivedWal();
   }

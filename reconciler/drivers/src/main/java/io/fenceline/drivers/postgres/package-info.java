@@ -27,6 +27,7 @@
  * state       on disk                               a check reads
  * primary     no standby.signal                     NOT_FENCED
  * standby     standby.signal                        FENCED, durable
+ * exiting     standby.signal, shutdown checkpoint   FENCED, durable
  * promoting   fenceline.promoting                   UNKNOWN
  * rewriting   a RewriteMarker in PG_VERSION         FENCED, durable
  * stopped     no live process in postmaster.pid     UNKNOWN

@@ -10,16 +10,17 @@ import static io.fenceline.drivers.postgres.PostgresSites.move;
 import static io.fenceline.drivers.postgres.PostgresSites.signal;
 import static io.fenceline.drivers.postgres.PostgresSites.startedAt;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.WorkloadProblem;
-import io.fenceline.testkit.postgres.WritingClient;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
 import io.fenceline.testkit.postgres.ServerLocation;
+import io.fenceline.testkit.postgres.WritingClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -169,15 +170,60 @@ class PostgresSwitchoverTest {
   }
 
   @Test
+  void aServerThatIsStillShuttingDownIsFencedOnlyAfterItsCheckpoint() {
+    String checkpointer =
+        dc1.query("select pid from pg_stat_activity where backend_type = 'checkpointer'");
+    String receiver = dc2.query("select pid from pg_stat_wal_receiver");
+    signal(dc1, "STOP", checkpointer);
+    assertThat(old.fenceCleanly(call(Duration.ofSeconds(1))).kind())
+        .isEqualTo(Outcome.Kind.IN_PROGRESS);
+    assertThat(old.check(call()).durable()).isFalse();
+    assertThatThrownBy(() -> old.position(call())).hasMessageContaining("no end yet");
+
+    // The shutdown now waits for dc2 to confirm the checkpoint.
+    signal(dc2, "STOP", receiver);
+    signal(dc1, "CONT", checkpointer);
+    assertStopsCleanly();
+    String position = old.position(call()).orElseThrow();
+    signal(dc2, "CONT", receiver);
+    await().atMost(CALL_TIMEOUT).until(() -> dc1.processes().isEmpty());
+    assertThat(old.position(call())).contains(position);
+  }
+
+  @Test
   void aSilentDestinationStillGetsEveryWrite() {
     reconfigure(dc1, "wal_sender_timeout", "0");
     String receiver = dc2.query("select pid from pg_stat_wal_receiver");
     signal(dc2, "STOP", receiver);
     dc1.query("insert into writes values (1)");
     assertStopsCleanly();
+    done(old.startAsSource(call()));
     signal(dc2, "CONT", receiver);
     move(old, next);
     assertThat(dc2.query("select id from writes")).isEqualTo("1");
+  }
+
+  @Test
+  @Tag("long")
+  void aLogicalClientThatLagsIsCutOffAndTheStopStaysClean() {
+    reconfigure(dc1, "wal_sender_timeout", "0");
+    dc1.query("select pg_create_logical_replication_slot('feed', 'test_decoding')");
+    dc1.query("insert into writes select generate_series(1, 500000)");
+    String client =
+        "$(dirname $(readlink /proc/%d/exe))/pg_recvlogical -h %s -p %d -U postgres -d postgres -S feed --start -n -f -"
+            .formatted(
+                PidFile.read(instance(dc1).directory()).orElseThrow().pid(),
+                dc1.home(),
+                dc1.port());
+    String slowly = "while test $(head -c 20000 | wc -c) != 0 && test -d %s; do sleep 0.1; done";
+    dc1.run(
+        "/bin/sh",
+        "-c",
+        "(%s | %s) </dev/null >/dev/null 2>&1 &".formatted(client, slowly.formatted(dc1.home())));
+    dc1.awaitAnswer("select active from pg_replication_slots", "t");
+    assertStopsCleanly();
+    promoteWithoutStartingTheOldOwner();
+    assertThat(dc2.query("select count(*) from writes")).isEqualTo("500000");
   }
 
   @Test
