@@ -209,7 +209,7 @@ final class Postmaster {
       try {
         ReplicationLink.suspendStreaming(directory);
       } catch (DeviceException diskFull) {
-        overrides.add(StartOptions.NO_STREAMING);
+        overrides.addAll(List.of(StartOptions.NO_STREAMING, "restore_command="));
       }
     }
     String gateProblem = "";
