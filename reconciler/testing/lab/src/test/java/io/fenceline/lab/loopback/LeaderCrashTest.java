@@ -157,7 +157,7 @@ class LeaderCrashTest extends LoopbackTestBase {
         .anyMatch(fence -> fence.ended().isBefore(promoted));
   }
 
-  /** Only a workload with positions has this step. A standby that replays nothing holds it. */
+  /** Only a workload with positions has this step. A standby that receives nothing holds it. */
   @Test
   void theNextLeaderFinishesTheCatchUpAndLosesNoWrite() {
     startEtcd(1);
@@ -166,9 +166,10 @@ class LeaderCrashTest extends LoopbackTestBase {
       workspace.repository().commit("erp", postgresPlan(pair));
       lab.start("witness", List.of("sites", "witness"));
       awaitReadyToFailOver("erp", "dc1", 1);
-      pair.dc2().query("select pg_wal_replay_pause()");
+      String receiver = pair.dc2().query("select pid from pg_stat_wal_receiver");
+      pair.dc2().run("/bin/sh", "-c", "kill -STOP " + receiver);
       client.awaitWrites(pair.dc1(), 20);
-      nodes.api().post("erp", "failover", Map.of("to", "dc2", "planned", true)).expect(202);
+      failOverToDc2("erp");
       nodes.awaitStatus("erp", "dc1 fenced", status -> site(status, "dc1").durable());
 
       if (killLeader().name().equals("sites")) {
@@ -176,7 +177,7 @@ class LeaderCrashTest extends LoopbackTestBase {
       }
       assertLeases("erp", null, 2);
       assertThat(client.missingFrom(pair.dc2())).isNotEmpty();
-      pair.dc2().query("select pg_wal_replay_resume()");
+      pair.dc2().run("/bin/sh", "-c", "kill -CONT " + receiver);
 
       awaitReadyToFailOver("erp", "dc2", 2);
       client.awaitWrites(pair.dc2(), 20);
