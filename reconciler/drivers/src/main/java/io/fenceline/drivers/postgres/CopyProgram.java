@@ -23,7 +23,7 @@ final class CopyProgram {
   private static final String SCRIPT =
       """
       trap 'kill -KILL -$$' TERM
-      "$@" >"$OUTPUT" 2>&1 & wait $!
+      "$@" 2>&1 & wait $!
       status=$?; trap '' TERM; kill -TERM -$$ 2>/dev/null; exit $status""";
 
   private static final Pattern PROGRESS_LINE =
@@ -41,7 +41,6 @@ final class CopyProgram {
     this.last = new Progress(activity, 0, expectedBytes);
     try {
       this.output = Files.createTempFile("fenceline-" + program, ".log");
-      instance.directory().chownToOwner(output);
     } catch (IOException e) {
       throw new DeviceException("cannot make a temporary file for " + program + "'s output: " + e);
     }
@@ -57,7 +56,7 @@ final class CopyProgram {
           instance
               .programs()
               .clientInShell(SCRIPT, program, option, watched, all, deadline)
-              .env("OUTPUT", output.toString())
+              .outputTo(output)
               .run(deadline);
       String said =
           PROGRESS_LINE

@@ -45,6 +45,7 @@ public final class Subprocess {
   private final List<String> secrets = new ArrayList<>();
   private String input = "";
   private int maxOutputBytes = DEFAULT_OUTPUT_BYTES;
+  private ProcessBuilder.Redirect output = ProcessBuilder.Redirect.PIPE;
   private @Nullable BooleanSupplier daemonIsUp;
 
   /** The name stands for the run in messages; the words are the program's path and arguments. */
@@ -90,6 +91,12 @@ public final class Subprocess {
   /** Text for standard input, which is otherwise closed at once. */
   public Subprocess input(String text) {
     input = text;
+    return this;
+  }
+
+  /** Sends standard output to a file. The node opens it, so the program needs no access to it. */
+  public Subprocess outputTo(Path file) {
+    output = ProcessBuilder.Redirect.to(file.toFile());
     return this;
   }
 
@@ -164,7 +171,7 @@ public final class Subprocess {
     // exited.
     List<String> line =
         Stream.concat(SETSID.map(Path::toString).stream(), commandLine.stream()).toList();
-    ProcessBuilder builder = new ProcessBuilder(line).directory(new File("/"));
+    ProcessBuilder builder = new ProcessBuilder(line).directory(new File("/")).redirectOutput(output);
     ProcessText.restoreCallersLocale(builder.environment());
     builder.environment().keySet().retainAll(INHERITED_VARIABLES);
     builder.environment().putAll(environment);
