@@ -171,7 +171,8 @@ public final class Subprocess {
     // exited.
     List<String> line =
         Stream.concat(SETSID.map(Path::toString).stream(), commandLine.stream()).toList();
-    ProcessBuilder builder = new ProcessBuilder(line).directory(new File("/")).redirectOutput(output);
+    ProcessBuilder builder =
+        new ProcessBuilder(line).directory(new File("/")).redirectOutput(output);
     ProcessText.restoreCallersLocale(builder.environment());
     builder.environment().keySet().retainAll(INHERITED_VARIABLES);
     builder.environment().putAll(environment);

@@ -15,6 +15,7 @@ import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -57,9 +58,13 @@ abstract class LabTestBase {
     dc1 = lab.site(1);
     dc2 = lab.site(2);
     lab.serve(settings);
+    // A node counts an outage within 5 s of its start as part of the time for which it was down,
+    // and then trusts no earlier readiness.
+    Instant settled = Instant.now().plusSeconds(6);
     awaitReady(dc1, 1);
     local = lab.writeLocally();
     local.awaitWrites(dc1.db(), 20);
+    nodes.await("the nodes' start to be long enough ago", () -> Instant.now().isAfter(settled));
   }
 
   @BeforeEach
