@@ -8,6 +8,8 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
+import io.fenceline.driver.RestartCheck;
+import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StandbyStart;
@@ -23,6 +25,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -31,7 +34,13 @@ import java.util.function.Supplier;
  * call that has outlived its deadline may still be running when the next one arrives.
  */
 final class PostgresDevice
-    implements StartGate, Standby, StandbyStart, ReadinessSource, Replication, Switchover {
+    implements StartGate,
+        Standby,
+        StandbyStart,
+        ReadinessSource,
+        Replication,
+        Switchover,
+        Restartable {
   private final ReentrantLock changeLock = new ReentrantLock(true);
 
   /** The number of promotions that are running or waiting for the change lock. */
@@ -45,6 +54,7 @@ final class PostgresDevice
   private final StandbyLagCheck readiness;
   private final StandbyRejoin rejoin;
   private final PostgresSwitchover switchover;
+  private final ServerRestart restart;
 
   /**
    * @param afterStep lets a test interrupt a rewind or rebuild at each of its steps
@@ -55,6 +65,7 @@ final class PostgresDevice
     this.gate = new PostgresStartGate(instance, changeLock::isLocked);
     this.role = new ServerRole(instance, gate);
     this.instance = instance;
+    this.restart = new ServerRestart(instance, gate);
     this.readiness = new StandbyLagCheck(instance);
     this.rejoin = new StandbyRejoin(instance, role, afterStep);
     this.switchover = new PostgresSwitchover(instance, role, SwitchoverPreparation.STALL_LIMIT);
@@ -100,12 +111,12 @@ final class PostgresDevice
 
   @Override
   public Outcome fenceCleanly(Call call) {
-    return fence(call, () -> switchover.fenceCleanly(call));
+    return restart.interruptFor(() -> fence(call, () -> switchover.fenceCleanly(call)));
   }
 
   @Override
   public Outcome fence(Call call) {
-    return fence(call, () -> Outcome.done(role.makeStandby(call)));
+    return restart.interruptFor(() -> fence(call, () -> Outcome.done(role.makeStandby(call))));
   }
 
   private Outcome fence(Call call, Supplier<Outcome> makeStandby) {
@@ -137,11 +148,24 @@ final class PostgresDevice
     rejoin.cancelCopy();
     promotions.incrementAndGet();
     try {
-      return DeviceErrors.catchAsOutcome(
-          () -> withChangeLock(call, () -> Outcome.done(role.makePrimary(call))));
+      return restart.interruptFor(
+          () ->
+              DeviceErrors.catchAsOutcome(
+                  () -> withChangeLock(call, () -> Outcome.done(role.makePrimary(call)))));
     } finally {
       promotions.decrementAndGet();
     }
+  }
+
+  @Override
+  public RestartCheck checkRestart(Call call) {
+    return restart.check(call.deadline());
+  }
+
+  @Override
+  public Outcome restart(Call call, BooleanSupplier ownsPlan) {
+    return DeviceErrors.catchAsOutcome(
+        () -> withChangeLock(call, () -> restart.run(call, ownsPlan)));
   }
 
   @Override

@@ -233,14 +233,6 @@ final class Postmaster {
     }
   }
 
-  /** Restarts a standby if it was started with a setting that keeps it from following another. */
-  void restartIfStartedWithOverrides(Deadline deadline) {
-    if (StartOptions.hadOverrides(directory)) {
-      stop(deadline);
-      start(deadline);
-    }
-  }
-
   /** Suspends streaming before a start that the driver does not make itself, such as systemd's. */
   void suspendStreamingIfFormerPrimary(Deadline deadline) {
     if (standbyControlData(deadline).filter(ControlData::lastRanAsPrimary).isPresent()) {
