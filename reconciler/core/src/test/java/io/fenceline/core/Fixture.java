@@ -16,6 +16,7 @@ import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -58,7 +59,8 @@ public final class Fixture {
             false,
             Plan.Enforcement.ENFORCE,
             null,
-            List.of());
+            List.of(),
+            ReplicationPolicy.DEFAULT);
     return PlanState.pending(plan, "c1")
         .withTick(TICK)
         .withOwnership(new Ownership(Phase.ACTIVE, new Generation(3), DC1, DC1));

@@ -10,6 +10,10 @@ public enum Ability {
   READINESS,
   /** Implements {@link Replication}. */
   REPLICATION,
+  /** Implements {@link SynchronousCommit}. */
+  SYNCHRONOUS_COMMIT,
+  /** Implements {@link ReplicationUpkeep}. */
+  REPLICATION_UPKEEP,
   /** Implements {@link Switchover}. */
   SWITCHOVER,
   /** Implements {@link StandbyStart}. */

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param upstream the owner's counterpart of this workload, when another site owns the plan; in a
  *     catch-up, the counterpart to catch up from
  * @param perimeter what to block, when the target is a shield
+ * @param group the other copies, when the target is a workload with {@link Ability#REPLICATION}
  */
 public record Call(
     String plan,
@@ -17,4 +18,21 @@ public record Call(
     long generation,
     Deadline deadline,
     @Nullable Upstream upstream,
-    @Nullable Perimeter perimeter) {}
+    @Nullable Perimeter perimeter,
+    @Nullable ReplicationGroup group) {
+  /** A call to a device that is in no {@link ReplicationGroup}. */
+  public Call(
+      String plan,
+      String site,
+      String target,
+      long generation,
+      Deadline deadline,
+      @Nullable Upstream upstream,
+      @Nullable Perimeter perimeter) {
+    this(plan, site, target, generation, deadline, upstream, perimeter, null);
+  }
+
+  public Call withDeadline(Deadline other) {
+    return new Call(plan, site, target, generation, other, upstream, perimeter, group);
+  }
+}

@@ -16,11 +16,13 @@ import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Ownership;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PreviousWriter;
+import io.fenceline.model.state.ReplicationState;
 import io.fenceline.model.state.RestartProgress;
 import io.fenceline.model.state.TargetState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -208,6 +210,7 @@ public final class Ledger {
             adoption ? before.generation().next() : before.generation(),
             to,
             before.lastOwner()));
+    restartReplication(RequiredStandbys.atGrant(draft, to));
     draft.setOperation(operation.entering(Operation.Stage.UNFENCE, draft.now()));
     draft.note(
         operation.origin(),
@@ -408,6 +411,15 @@ public final class Ledger {
 
   private void clearOwner(Phase phase, Generation atLeast) {
     setOwnership(new Ownership(phase, atLeast.max(draft.state().generation()), null, null));
+    restartReplication(null);
+  }
+
+  /** Empties the in-sync set, which says nothing of what another owner acknowledges. */
+  private void restartReplication(@Nullable Set<SiteName> required) {
+    ReplicationState before = draft.state().replication();
+    if (required != null || !before.equals(ReplicationState.UNMANAGED)) {
+      draft.update(state -> state.withReplication(before.restarted(required, draft.now())));
+    }
   }
 
   private void setPhase(Phase phase) {

@@ -6,7 +6,7 @@ import io.fenceline.model.state.Tick;
 import io.fenceline.model.state.TimedMark;
 import org.jspecify.annotations.Nullable;
 
-/** Ends pauses, cooldowns and prepare marks when their time is up. */
+/** Ends pauses, cooldowns, relaxed replication and prepare marks when their time is up. */
 public final class MarkExpiryRule implements Rule {
   @Override
   public void apply(Draft draft) {
@@ -14,6 +14,10 @@ public final class MarkExpiryRule implements Rule {
     if (isOver(draft, automation.pause())) {
       draft.updateAutomation(current -> current.withPause(null));
       draft.note(Event.MARK_ENDED, null, "the pause has expired");
+    }
+    if (isOver(draft, draft.state().replication().relaxed())) {
+      draft.update(state -> state.withReplication(state.replication().withRelaxed(null)));
+      draft.note(Event.MARK_ENDED, null, "the time for which the owner could write alone is over");
     }
     Tick cooldown = automation.cooldownSince();
     if (cooldown != null && draft.timedOut(cooldown, draft.plan().failover().cooldown())) {

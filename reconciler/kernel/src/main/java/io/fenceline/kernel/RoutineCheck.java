@@ -2,6 +2,7 @@ package io.fenceline.kernel;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
@@ -11,14 +12,18 @@ import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.CommitReport;
 import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.ReadinessSample;
+import io.fenceline.model.state.SiteState;
 import io.fenceline.model.state.TargetState;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -50,6 +55,10 @@ public record RoutineCheck(
    */
   private static final int READS_PER_LOSS_LIMIT = 3;
 
+  /** A lost standby is noticed within this fraction of {@code degrade_after_seconds}. */
+  private static final int READS_PER_DEGRADE = 8;
+
+  private static final Duration UPKEEP_INTERVAL = Duration.ofSeconds(2);
   private static final Duration CHEAP_INTERVAL = Duration.ofSeconds(1);
 
   /** The checks of a plan that the given node must run. */
@@ -65,6 +74,8 @@ public record RoutineCheck(
         if (mine && (target.role() != Target.Role.PROBE || state.isOwner(site.name()))) {
           checks.add(reading(state, site, target));
           readiness(state, site, target, true).ifPresent(checks::add);
+          commits(state, site, target).ifPresent(checks::add);
+          upkeep(state, site, target).ifPresent(checks::add);
         } else if (mayLead && target.runOn() == Place.LEADER) {
           // The leader may die with the owner. The next one must know when the standby was in step.
           readiness(state, site, target, false)
@@ -130,6 +141,40 @@ public record RoutineCheck(
             published));
   }
 
+  private static Optional<RoutineCheck> commits(PlanState state, Site site, Target target) {
+    if (!state.isOwner(site.name())
+        || !state.phase().isSettled()
+        || !site.workloads(Ability.SYNCHRONOUS_COMMIT).contains(target)) {
+      return Optional.empty();
+    }
+    ReplicationPolicy policy = state.plan().replication();
+    Duration interval =
+        policy.isManaged()
+            ? Collections.min(
+                List.of(CHEAP_INTERVAL, policy.degradeAfter().dividedBy(READS_PER_DEGRADE)))
+            : isCheap(target) ? CHEAP_INTERVAL : state.plan().fencing().recheck();
+    CommitReport last = state.replication().reports().get(target.name());
+    boolean overdue = last == null || !last.version().equals(state.replication().version());
+    return Optional.of(
+        new RoutineCheck(site.name(), target, Action.WATCH_COMMITS, interval, overdue, true));
+  }
+
+  /** A site that may be a second primary, or that an operator is working on, is left alone. */
+  private static Optional<RoutineCheck> upkeep(PlanState state, Site site, Target target) {
+    SiteState known = state.site(site.name());
+    boolean due =
+        state.isEnforced()
+            && state.phase() == Phase.ACTIVE
+            && site.workloads(Ability.REPLICATION_UPKEEP).contains(target)
+            && (state.isOwner(site.name())
+                || (!known.exposure().mayBeActive() && known.task() == null));
+    return due
+        ? Optional.of(
+            new RoutineCheck(
+                site.name(), target, Action.MAINTAIN_REPLICATION, UPKEEP_INTERVAL, false, true))
+        : Optional.empty();
+  }
+
   private static boolean canLoseWrites(PlanState state, Site site, Target target) {
     return StandbyReadiness.canLoseWrites(
         state.plan(), target, state.site(site.name()).target(target.name()));
@@ -154,6 +199,21 @@ public record RoutineCheck(
       return false;
     }
     TargetState known = state.site(site).target(target.name());
+    CommitReport report = result.commitReport();
+    if (report != null) {
+      return !report.agreesWith(state.replication().reports().get(target.name()));
+    }
+    Outcome outcome = result.outcome();
+    if (action == Action.MAINTAIN_REPLICATION && outcome != null) {
+      Optional<Outcome> failure =
+          known
+              .attempt(action)
+              .map(Attempt::outcome)
+              .filter(last -> last.kind() != Outcome.Kind.DONE);
+      return outcome.kind() == Outcome.Kind.DONE
+          ? failure.isPresent()
+          : !failure.equals(Optional.of(outcome));
+    }
     Reading reading = result.reading();
     Readiness readiness = result.readiness();
     if (reading != null) {

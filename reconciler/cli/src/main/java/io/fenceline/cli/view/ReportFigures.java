@@ -43,7 +43,7 @@ final class ReportFigures {
   static String summary(DataAtRisk risk) {
     String lag = risk.lagBytes() == null ? "unknown" : DisplayText.count(risk.lagBytes(), "byte");
     return switch (risk.basis()) {
-      case SAME_OWNER, CAUGHT_UP, DRAINED -> "none";
+      case SAME_OWNER, IN_SYNC, CAUGHT_UP, DRAINED -> "none";
       case SHARED_STORAGE -> "shared storage";
       case UNCONFIRMED, BEHIND ->
           "**yes**; last lag "
@@ -61,6 +61,7 @@ final class ReportFigures {
     String basis =
         switch (risk.basis()) {
           case SAME_OWNER -> "none. The plan went back to its previous owner";
+          case IN_SYNC -> "the new owner held every acknowledged write, by synchronous replication";
           case CAUGHT_UP -> "none. The new owner reached the last position of " + from + position;
           case DRAINED -> "none. The new owner reported no lag once " + from + " was fenced";
           case SHARED_STORAGE ->

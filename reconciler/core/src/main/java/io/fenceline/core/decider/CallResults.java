@@ -16,8 +16,10 @@ import io.fenceline.model.call.OpenCall;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
+import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.CommitReport;
 import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.model.state.Phase;
@@ -29,7 +31,9 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -192,6 +196,7 @@ final class CallResults {
     if (before == null) {
       return;
     }
+    recordCommitReport(draft, call, result.commitReport());
     TargetState after =
         withReadiness(draft, withReading(draft, before, call, result), call, result);
     Outcome outcome = result.outcome();
@@ -224,6 +229,18 @@ final class CallResults {
     }
     TargetState updated = after;
     draft.updateTarget(call.site(), call.target(), ignored -> updated);
+  }
+
+  private static void recordCommitReport(
+      Draft draft, DeviceCall call, @Nullable CommitReport report) {
+    if (report != null
+        && call.generation().equals(draft.state().generation())
+        && draft.state().isOwner(call.site())) {
+      Map<TargetName, CommitReport> reports = new TreeMap<>(draft.state().replication().reports());
+      reports.keySet().removeIf(name -> draft.plan().site(call.site()).target(name).isEmpty());
+      reports.put(call.target(), report);
+      draft.update(state -> state.withReplication(state.replication().withReports(reports)));
+    }
   }
 
   /** For a call whose answer depends on an argument, the argument. */

@@ -3,6 +3,7 @@ package io.fenceline.core.decider;
 import io.fenceline.core.evacuation.EvacuationFailovers;
 import io.fenceline.core.failover.FailoverCommands;
 import io.fenceline.core.planchange.CommittedMoves;
+import io.fenceline.core.replication.RelaxCommand;
 import io.fenceline.core.restart.RestartCommands;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.Findings;
@@ -81,6 +82,8 @@ public final class CommandDispatcher {
       return PlanCommands.pause(draft, origin, pause.length());
     } else if (command instanceof Command.Approve approve) {
       return Optional.of(PlanCommands.approve(draft, origin, approve.commit()));
+    } else if (command instanceof Command.Relax relax) {
+      return Optional.of(RelaxCommand.handle(draft, origin, relax));
     } else if (command instanceof Command.Resume) {
       return Optional.of(PlanCommands.resume(draft, origin));
     }

@@ -16,6 +16,7 @@ import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.SiteState;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -51,6 +52,24 @@ final class Invariants {
                   name + "'s debt ended without durable proof");
             });
     issued.forEach(call -> checkCall(after, call));
+    checkInSyncSet(before, state);
+  }
+
+  private static void checkInSyncSet(PlanState before, PlanState after) {
+    Set<SiteName> inSync = after.replication().inSync();
+    Set<SiteName> required = after.replication().required();
+    require(
+        inSync.isEmpty() || (required != null && required.containsAll(inSync)),
+        "a site is in sync, but commits need not wait for it");
+    Set<SiteName> asked = before.replication().required();
+    for (SiteName site : inSync) {
+      require(
+          before.replication().inSync().contains(site) || (asked != null && asked.contains(site)),
+          site + " joined the in-sync set before commits could wait for it");
+    }
+    require(
+        inSync.isEmpty() || !(after.phase() == Phase.PROMOTING || after.isFrozenOrRetired()),
+        "the in-sync set outlasted its owner");
   }
 
   /** Whether every target of some level read as durably fenced, in the plan before or after. */

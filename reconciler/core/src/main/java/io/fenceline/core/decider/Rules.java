@@ -8,6 +8,7 @@ import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.failover.AutomaticFailoverRule;
 import io.fenceline.core.failover.OperationRule;
 import io.fenceline.core.failover.ResumeOwnerRule;
+import io.fenceline.core.replication.InSyncRule;
 import io.fenceline.core.restart.RestartRule;
 import io.fenceline.core.selffence.ArmingHistoryRule;
 import io.fenceline.core.sharedpower.MiswiringRule;
@@ -36,7 +37,8 @@ public final class Rules {
           new MiswiringRule(),
           new ExposureRule(),
           new DecommissionRule(),
-          new ReadinessRule());
+          new ReadinessRule(),
+          new InSyncRule());
 
   /** Act on the conclusions. */
   public static final List<Rule> ACTING =

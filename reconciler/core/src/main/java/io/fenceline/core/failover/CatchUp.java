@@ -196,6 +196,10 @@ final class CatchUp {
       boolean readBefore = OtherStandbys.missingReads(draft, revoked).isEmpty();
       return readBefore ? waitingAsBefore() : StepResult.WAITING;
     }
+    StepResult fromMember = fromInSyncSite(fenced);
+    if (!fromMember.done() && !isAcceptedLoss(fromMember)) {
+      return fromMember.obstacles().isEmpty() ? waitingAsBefore() : fromMember;
+    }
     for (Standby other : OtherStandbys.ahead(draft, destination.name(), standby, fenced)) {
       if (!isOnAnotherBranch(other) && isAvailable(other, fenced)) {
         StepResult result = from(other, fenced);
@@ -223,6 +227,32 @@ final class CatchUp {
       }
     }
     return StepResult.blockedBy(unread.get());
+  }
+
+  /**
+   * A destination outside the in-sync set catches up from a member even if its own position is as
+   * high, because only a catch-up compares the two histories.
+   */
+  private StepResult fromInSyncSite(Tick fenced) {
+    if (InSyncCheck.isInSync(draft, destination.name())) {
+      return StepResult.DONE;
+    }
+    List<Standby> members = InSyncCheck.members(draft, destination.name());
+    return members.stream().anyMatch(member -> wasCaughtUpFrom(member.state(), fenced, revoked))
+        ? StepResult.DONE
+        : members.stream()
+            .filter(Standby::isFencedAndReachable)
+            .findFirst()
+            .map(member -> from(member, fenced))
+            .orElse(StepResult.DONE);
+  }
+
+  /**
+   * Whether the destination has reached the position that a standby had once the old owner was
+   * fenced.
+   */
+  static boolean hasCaughtUpFrom(Standby other, SiteEvidence oldOwner, Operation operation) {
+    return wasCaughtUpFrom(other.state(), fencedAt(oldOwner, operation), operation.stageBegan());
   }
 
   /**
@@ -438,9 +468,20 @@ final class CatchUp {
     return !result.obstacles().isEmpty() && acceptsLoss();
   }
 
-  /** An operation that can go back to the old owner does so rather than lose writes. */
+  /**
+   * An operation that can go back to the old owner does so rather than lose writes. A destination
+   * in the in-sync set needs no consent, since what it lacks was never acknowledged, unless it
+   * turns out to be on another branch.
+   */
   private boolean acceptsLoss() {
-    return operation.consent().acceptDataLoss() && !change.steps().goesBackIfBlocked();
+    boolean inSync =
+        InSyncCheck.isInSync(draft, destination.name())
+            && destination
+                .of(standby)
+                .attemptSince(Action.CATCH_UP, revoked)
+                .filter(last -> last.is(Outcome.Kind.DIVERGED))
+                .isEmpty();
+    return (operation.consent().acceptDataLoss() || inSync) && !change.steps().goesBackIfBlocked();
   }
 
   private StepResult blocked(String message) {

@@ -44,6 +44,9 @@ final class DataLossEstimator {
               .max(Comparator.comparing(Assurance::basis))
               .orElse(Assurance.NONE);
     }
+    if (assurance.basis.risksData() && InSyncCheck.hasEveryWrite(context, operation)) {
+      assurance = new Assurance(Basis.IN_SYNC, null);
+    }
     if (assurance.equals(Assurance.NONE) && context.plan().sharedStorage()) {
       assurance = new Assurance(Basis.SHARED_STORAGE, null);
     }

@@ -129,13 +129,13 @@ public final class Eligibility {
     if (amends(context.state(), failover)) {
       return refusals;
     }
-    if (!LossLimit.isWaived(
-        context,
-        change,
-        failover.acceptDataLoss() || failover.acceptUnknownLoss(),
-        failover.attested())) {
-      LossLimit.refusal(context, change).ifPresent(refusals::add);
-    }
+    LossLimit.refusal(
+            context,
+            change,
+            failover.acceptDataLoss(),
+            failover.acceptUnknownLoss(),
+            failover.attested())
+        .ifPresent(refusals::add);
     SiteEvidence destination = context.at(failover.to());
     if (!change.steps().requires(Precondition.DESTINATION_READY)) {
       refusals.addAll(StandbyReadiness.journalProblems(context, destination));
@@ -143,7 +143,10 @@ public final class Eligibility {
     }
     refusals.addAll(destinationUnavailable(context, destination));
     // The site that wrote last lacks nothing, though its readiness as a standby is not known.
-    if (failover.acceptDataLoss() || LastWriter.is(context, failover.to())) {
+    // Nor does a site in sync, however long it has been away or however far its replay is behind.
+    if (failover.acceptDataLoss()
+        || LastWriter.is(context, failover.to())
+        || (!failover.planned() && InSyncCheck.isInSync(context, failover.to()))) {
       StandbyReadiness.problems(context, destination).stream()
           .filter(problem -> problem.code() == Finding.Code.CANNOT_PROMOTE)
           .forEach(refusals::add);

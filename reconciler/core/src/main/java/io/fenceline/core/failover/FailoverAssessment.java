@@ -52,7 +52,7 @@ public final class FailoverAssessment {
     }
     return DryRun.assessed(
             "a failover of " + context.name() + " to " + failover.to(),
-            checks.withNotCarried(dataAtRisk(context, change), fresh),
+            checks.withNotCarried(dataAtRisk(context, change, attested), fresh),
             refusals,
             blockers(context, change, attested, refusals))
         .withWarnings(warnings);
@@ -91,7 +91,8 @@ public final class FailoverAssessment {
     return blockers;
   }
 
-  private static String dataAtRisk(PlanContext context, OwnerChange change) {
+  private static String dataAtRisk(
+      PlanContext context, OwnerChange change, Set<SiteName> attested) {
     SiteEvidence destination = context.at(change.to());
     SiteName to = change.to();
     SiteName source = change.source(context).map(SiteEvidence::name).orElse(null);
@@ -107,6 +108,11 @@ public final class FailoverAssessment {
         && destination.site().workloads(Ability.REPLICATION).isEmpty()
         && StandbyReadiness.lagBytes(destination).isPresent()) {
       return "none, if " + to + " reports its lag correctly: it is promoted once the lag is 0";
+    }
+    if (InSyncCheck.isLossless(context, change, attested)) {
+      return InSyncCheck.isInSync(context, to)
+          ? "none: " + to + " is in sync, and holds every write that " + source + " acknowledged"
+          : "none: " + to + " is promoted only once it has caught up from a site that is in sync";
     }
     String unless =
         catchesUp
@@ -128,7 +134,8 @@ public final class FailoverAssessment {
     }
     return unless
         + LossLimit.describe(context, change)
-        + lag.map(
+        + lag.filter(bytes -> !InSyncCheck.replacesLossLimit(context))
+            .map(
                 bytes ->
                     ". Even then, %s may have been up to %d bytes behind (its last recorded lag is %d bytes)"
                         .formatted(to, context.plan().failover().maxLagBytes(), bytes))

@@ -96,7 +96,10 @@ public final class FailoverCommands {
     boolean amends = Eligibility.amends(draft.state(), failover);
     OwnerChange change = OwnerChange.of(draft.state(), failover);
     String atRisk =
-        amends || !LossLimit.applies(draft, change) || change.expectsFinalPosition(draft)
+        amends
+                || !LossLimit.applies(draft, change)
+                || change.expectsFinalPosition(draft)
+                || InSyncCheck.isLossless(draft, change, failover.attested())
             ? ""
             : "; at risk: " + LossLimit.describe(draft, change);
     if (!amends) {

@@ -45,6 +45,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The limit is judged when the request arrives ({@link #refusal}), again before the revoke,
  * before the old owner's power is cut, and before the grant. Once a fence that began in time has
  * stopped the old owner, the failover finishes.
+ *
+ * <p>Under managed synchronous replication, each of these hands over to {@link InSyncCheck}.
  */
 public final class LossLimit {
   private LossLimit() {}
@@ -54,9 +56,14 @@ public final class LossLimit {
     OwnerChange change =
         new OwnerChange(operation.kind(), operation.to(), draft.state().ownership().owner());
     Optional<Finding> refusal =
-        isWaived(draft, change, operation.consent()) || change.from() == null
+        change.from() == null
             ? Optional.empty()
-            : refusal(draft, change);
+            : refusal(
+                draft,
+                change,
+                operation.consent().acceptDataLoss(),
+                operation.consent().acceptUnknownLoss(),
+                operation.consent().attestations().keySet());
     if (refusal.isEmpty()) {
       return StepResult.DONE;
     }
@@ -68,13 +75,19 @@ public final class LossLimit {
 
   /** The step before the grant. Nothing is lost if the old owner's final position was reached. */
   static StepResult checkBeforeGrant(Draft draft, Operation operation) {
-    return CatchUp.isComplete(draft, operation)
-        ? StepResult.DONE
+    if (CatchUp.isComplete(draft, operation)) {
+      return StepResult.DONE;
+    }
+    return InSyncCheck.replacesLossLimit(draft)
+        ? InSyncCheck.checkBeforeGrant(draft, operation)
         : checkAfterRevoke(draft, operation);
   }
 
   /** Whether the old owner's power may be cut, and the plan granted without its final position. */
   static StepResult checkAfterRevoke(Draft draft, Operation operation) {
+    if (InSyncCheck.replacesLossLimit(draft)) {
+      return InSyncCheck.checkBeforePowerCut(draft, operation);
+    }
     OwnerChange change = OwnerChange.of(operation);
     if (!applies(draft, change) || isWaived(draft, change, operation.consent())) {
       return StepResult.DONE;
@@ -123,7 +136,7 @@ public final class LossLimit {
   /** The calls that ask when a site was last in step, where it has not said so since a tick. */
   static List<Want> missingReads(PlanContext context, SiteEvidence site, Tick since) {
     SiteName writer = LastWriter.of(context).orElse(null);
-    if (writer == null || writer.equals(site.name())) {
+    if (writer == null || writer.equals(site.name()) || InSyncCheck.replacesLossLimit(context)) {
       return List.of();
     }
     return workloadsAtRisk(context, site).stream()
@@ -186,7 +199,7 @@ public final class LossLimit {
   }
 
   /** Whoever attests that the old owner is down also accepts losing its last writes. */
-  static boolean isWaived(
+  private static boolean isWaived(
       PlanContext context, OwnerChange change, boolean accepted, Collection<SiteName> attested) {
     return accepted
         || change
@@ -237,10 +250,22 @@ public final class LossLimit {
   }
 
   /**
-   * Refuses a failover whose loss window is unknown or over the limit. The caller checks for
-   * consent.
+   * Refuses a failover whose loss window is unknown or over the limit, unless someone has agreed.
    */
-  static Optional<Finding> refusal(PlanContext context, OwnerChange change) {
+  static Optional<Finding> refusal(
+      PlanContext context,
+      OwnerChange change,
+      boolean acceptDataLoss,
+      boolean acceptUnknownLoss,
+      Collection<SiteName> attested) {
+    if (InSyncCheck.replacesLossLimit(context)
+        && !acceptDataLoss
+        && !lastWriterIsUnknown(context, change)) {
+      return InSyncCheck.refusal(context, change, attested);
+    }
+    if (isWaived(context, change, acceptDataLoss || acceptUnknownLoss, attested)) {
+      return Optional.empty();
+    }
     if (lastWriterIsUnknown(context, change)) {
       return Optional.of(FailoverRefusals.lastWriterUnknown(context.name(), change.to()));
     }
@@ -271,6 +296,12 @@ public final class LossLimit {
    * the standby has been on record as out of step for longer than the limit.
    */
   public static Optional<Finding> expectedRefusal(PlanContext context, OwnerChange change) {
+    if (InSyncCheck.replacesLossLimit(context)) {
+      // The status asks what would happen if the owner's host died, with its final position.
+      return applies(context, change) && !InSyncCheck.isLossless(context, change, List.of())
+          ? Optional.of(InSyncCheck.notInSync(context, change))
+          : Optional.empty();
+    }
     SiteEvidence destination = context.at(change.to());
     Optional<Duration> window =
         destination.site().workloads(Ability.READINESS).stream()
@@ -309,6 +340,10 @@ public final class LossLimit {
   /** States the window, for a dry run or a reply. */
   static String describe(PlanContext context, OwnerChange change) {
     SiteName source = change.source(context).orElseThrow().name();
+    if (InSyncCheck.replacesLossLimit(context)) {
+      return "whatever %s has acknowledged since %s was last in sync"
+          .formatted(source, change.to());
+    }
     return window(context, change)
         .map(
             window ->

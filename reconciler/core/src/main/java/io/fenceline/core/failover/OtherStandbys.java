@@ -150,7 +150,7 @@ final class OtherStandbys {
                 other -> other.mayHaveConfirmed() && !other.hasDiverged() && !wasRead.test(other))
             .map(other -> other.site().name().value())
             .toList();
-    return size == 0 || unread.size() < size
+    return size == 0 || unread.size() < size || InSyncCheck.replacesLossLimit(context)
         ? Optional.empty()
         : Optional.of(FailoverRefusals.quorumUnread(context.name(), destination, unread));
   }

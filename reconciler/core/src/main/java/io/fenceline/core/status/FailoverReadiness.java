@@ -2,6 +2,7 @@ package io.fenceline.core.status;
 
 import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.failover.Eligibility;
+import io.fenceline.core.failover.InSyncCheck;
 import io.fenceline.core.failover.LossLimit;
 import io.fenceline.core.failover.OwnerChange;
 import io.fenceline.driver.Ability;
@@ -111,8 +112,13 @@ public final class FailoverReadiness {
     } else if (site.exposure().driftSince() != null) {
       gaps.add(StatusFindings.driftGap(context, site));
     }
-    gaps.addAll(StandbyReadiness.problems(context, site));
-    gaps.addAll(unknownLag(context, site));
+    boolean inSync = InSyncCheck.isInSync(context, site.name());
+    StandbyReadiness.problems(context, site).stream()
+        .filter(problem -> !inSync || problem.code() != Code.LAGGING)
+        .forEach(gaps::add);
+    if (!context.plan().replication().isManaged()) {
+      gaps.addAll(unknownLag(context, site));
+    }
     gaps.addAll(Eligibility.failingShields(context, site));
     OwnerChange change = new OwnerChange(Operation.Kind.FAILOVER, site.name(), owner.name());
     LossLimit.expectedRefusal(context, change).ifPresent(gaps::add);

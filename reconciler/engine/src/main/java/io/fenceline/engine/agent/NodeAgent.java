@@ -54,7 +54,7 @@ public final class NodeAgent {
     this.journal = journal;
     Store store = ports.store();
     TaskFactory tasks = new TaskFactory(mirror, journal);
-    devices = new DeviceCaller(ports.devices(), ports.observer(), loop, mirror);
+    devices = new DeviceCaller(ports.devices(), ports.observer(), loop, mirror, journal);
     gates = new StartGateManager(self, loop, mirror, journal, devices);
     selfFencing =
         new SelfFenceManager(self, store, loop, mirror, journal, devices, ports.observer(), leases);

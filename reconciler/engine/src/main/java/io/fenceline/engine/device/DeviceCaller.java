@@ -3,6 +3,7 @@ package io.fenceline.engine.device;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Upstream;
+import io.fenceline.engine.journal.NodeJournal;
 import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.port.Cancellable;
 import io.fenceline.engine.port.Devices;
@@ -33,9 +34,12 @@ public final class DeviceCaller {
   private final Mirror mirror;
   private final TargetQueue queue;
   private final SharedDeviceReads sharedReads;
+  private final CommitWatcher commits;
   private final InStepTimes inStep = new InStepTimes();
 
-  public DeviceCaller(Devices devices, NodeObserver observer, Loop loop, Mirror mirror) {
+  public DeviceCaller(
+      Devices devices, NodeObserver observer, Loop loop, Mirror mirror, NodeJournal journal) {
+    this.commits = new CommitWatcher(loop, mirror, journal, this::call);
     this.devices = devices;
     this.observer = observer;
     this.loop = loop;
@@ -52,6 +56,8 @@ public final class DeviceCaller {
   public void perform(Devices.Task task, Consumer<CallResult> then) {
     if (task.action() == Action.CHECK && task.target().isShared()) {
       sharedReads.check(task, then);
+    } else if (task.action() == Action.WATCH_COMMITS) {
+      commits.watch(task, then);
     } else if (task.action() == Action.LAST_IN_STEP) {
       // This node knows the answer, so no driver is called.
       loop.run(

@@ -4,6 +4,7 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.ReplicationGroup;
 import io.fenceline.driver.Upstream;
 import io.fenceline.engine.journal.NodeJournal;
 import io.fenceline.engine.mirror.Mirror;
@@ -24,6 +25,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -125,7 +129,25 @@ public final class TaskFactory {
   private static Devices.Task forTarget(
       PlanState state, SiteName site, Target target, Action action) {
     return Devices.Task.of(state.plan().name(), site, target, action, state.generation())
-        .withPerimeter(state.plan().perimeter(site, target));
+        .withPerimeter(state.plan().perimeter(site, target))
+        .withGroup(group(state, site, target));
+  }
+
+  private static @Nullable ReplicationGroup group(PlanState state, SiteName site, Target target) {
+    if (!target.can(Ability.REPLICATION)) {
+      return null;
+    }
+    Set<SiteName> required = state.replication().required();
+    return new ReplicationGroup(
+        state.plan().sitesOtherThan(site).stream()
+            .filter(other -> state.site(other.name()).decommission() == null)
+            .flatMap(other -> Stream.ofNullable(upstream(state, other.name(), site, target)))
+            .toList(),
+        required == null
+            ? null
+            : required.stream()
+                .map(SiteName::value)
+                .collect(Collectors.toCollection(TreeSet::new)));
   }
 
   private static @Nullable String policyToRestore(PlanState state, DeviceCall call) {

@@ -188,6 +188,7 @@ public final class NodeJournal {
                 planRecord.mayBePrimary(),
                 state.ownership(),
                 state.plan(),
+                state.replication().version(),
                 Optional.ofNullable(state.automation().pause()),
                 Optional.ofNullable(state.automation().armingInHistory())));
     state

@@ -68,7 +68,8 @@ public final class WarmUp {
                     false,
                     false,
                     true,
-                    () -> false));
+                    () -> false,
+                    null));
   }
 
   /** Returns the last state of a failover after a crash, or of a planned one. */

@@ -2,6 +2,7 @@ package io.fenceline.engine.port;
 
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Perimeter;
+import io.fenceline.driver.ReplicationGroup;
 import io.fenceline.driver.Upstream;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.plan.Generation;
@@ -65,6 +66,7 @@ public interface Devices {
    *       value.
    *   <li>ROUTE: a done outcome with the route's detail, and the name of its kind as the value.
    *   <li>CHECK_SWITCHOVER: an outcome, and if that is done, the owner's answer.
+   *   <li>READ_COMMITS: an outcome, and if that is done, the state of the commits.
    *   <li>Any other: an outcome.
    * </ul>
    *
@@ -88,7 +90,8 @@ public interface Devices {
       boolean discardDiverged,
       boolean cleanStop,
       boolean routine,
-      BooleanSupplier ownsPlan)
+      BooleanSupplier ownsPlan,
+      @Nullable ReplicationGroup group)
       implements DevicesTaskBuilder.With {
     /** A call with the target's own time-out. It is in no call record, so it has no tick. */
     public static Task of(
@@ -107,7 +110,8 @@ public interface Devices {
           false,
           false,
           false,
-          () -> false);
+          () -> false,
+          null);
     }
   }
 }

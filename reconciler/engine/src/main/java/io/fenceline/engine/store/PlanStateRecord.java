@@ -1,6 +1,7 @@
 package io.fenceline.engine.store;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
@@ -13,6 +14,7 @@ import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Ownership;
 import io.fenceline.model.state.PendingPreflight;
 import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.ReplicationState;
 import io.fenceline.model.state.RestartProgress;
 import io.fenceline.model.state.ShieldGuard;
 import io.fenceline.model.state.SiteState;
@@ -43,7 +45,8 @@ public record PlanStateRecord(
     ShieldGuard guard,
     AutomationState automation,
     GitSyncState sync,
-    @Nullable RestartProgress restart) {
+    @Nullable RestartProgress restart,
+    @Nullable ReplicationState replication) {
   public PlanStateRecord {
     // Jackson reports the exception, so a record that lacks one of these is refused as damaged.
     requireNonNull(tick, "tick");
@@ -79,7 +82,8 @@ public record PlanStateRecord(
             state.guard(),
             state.automation(),
             state.sync(),
-            state.restart()));
+            state.restart(),
+            state.replication().equals(ReplicationState.UNMANAGED) ? null : state.replication()));
   }
 
   /** Reads a state from its two keys, which must have been read at one revision. */
@@ -106,7 +110,17 @@ public record PlanStateRecord(
               .formatted(StoreKeys.definition(name), planHash, StoreKeys.planState(name)));
     }
     return new PlanState(
-        inForce, tick, ownership, sites, operation, preflight, guard, automation, sync, restart);
+        inForce,
+        tick,
+        ownership,
+        sites,
+        operation,
+        preflight,
+        guard,
+        automation,
+        sync,
+        restart,
+        requireNonNullElse(replication, ReplicationState.UNMANAGED));
   }
 
   private @Nullable Plan planGiven(@Nullable HashedPlan definition) {

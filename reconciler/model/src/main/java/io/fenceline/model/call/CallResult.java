@@ -1,10 +1,12 @@
 package io.fenceline.model.call;
 
+import io.fenceline.driver.CommitState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.SwitchoverCheck;
 import io.fenceline.model.state.Action;
+import io.fenceline.model.state.CommitReport;
 import io.fenceline.model.state.Tick;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  *     was last in step
  * @param overtaken true if the driver returned after the call had expired, so that it may have
  *     changed the device late
+ * @param commitState a driver's answer to {@link Action#READ_COMMITS}. It is never stored
+ * @param commitReport what the node concludes from those answers
  */
 @RecordBuilder
 public record CallResult(
@@ -28,31 +32,42 @@ public record CallResult(
     @Nullable Readiness readiness,
     @Nullable String value,
     boolean overtaken,
-    @Nullable SwitchoverCheck switchover)
+    @Nullable SwitchoverCheck switchover,
+    @Nullable CommitState commitState,
+    @Nullable CommitReport commitReport)
     implements CallResultBuilder.With {
   public static CallResult of(Tick began, Reading reading) {
-    return new CallResult(began, began, null, reading, null, null, false, null);
+    return new CallResult(began, began, null, reading, null, null, false, null, null, null);
   }
 
   public static CallResult of(Tick began, Readiness readiness) {
-    return new CallResult(began, began, null, null, readiness, null, false, null);
+    return new CallResult(began, began, null, null, readiness, null, false, null, null, null);
   }
 
   public static CallResult of(Tick began, Outcome outcome, @Nullable String value) {
-    return new CallResult(began, began, outcome, null, null, value, false, null);
+    return new CallResult(began, began, outcome, null, null, value, false, null, null, null);
   }
 
   public static CallResult of(Tick began, SwitchoverCheck check) {
-    return new CallResult(began, began, Outcome.done(""), null, null, null, false, check);
+    return new CallResult(
+        began, began, Outcome.done(""), null, null, null, false, check, null, null);
+  }
+
+  public static CallResult of(Tick began, CommitState commits) {
+    return of(began, Outcome.done(""), null).withCommitState(commits);
+  }
+
+  public static CallResult of(Tick began, CommitReport report) {
+    return notMade(began).withCommitReport(report);
   }
 
   /** No attempt at all; the call is issued again if it is still wanted. */
   public static CallResult notMade(Tick now) {
-    return new CallResult(now, now, null, null, null, null, false, null);
+    return new CallResult(now, now, null, null, null, null, false, null, null, null);
   }
 
   public static CallResult overtakenAt(Tick now) {
-    return new CallResult(now, now, null, null, null, null, true, null);
+    return new CallResult(now, now, null, null, null, null, true, null, null, null);
   }
 
   /** The result of a call whose device, or whose executor, said nothing. */
@@ -77,7 +92,17 @@ public record CallResult(
   }
 
   public CallResult withReadBack(Tick at, @Nullable Reading found) {
-    return new CallResult(began, at, outcome, found, readiness, value, overtaken, switchover);
+    return new CallResult(
+        began,
+        at,
+        outcome,
+        found,
+        readiness,
+        value,
+        overtaken,
+        switchover,
+        commitState,
+        commitReport);
   }
 
   /** Whether neither a change nor its read-back got any answer. */
@@ -89,6 +114,16 @@ public record CallResult(
 
   /** The same result for another plan on a shared device. Each plan has its own ticks. */
   public CallResult begunAt(Tick tick) {
-    return new CallResult(tick, tick, outcome, reading, readiness, value, overtaken, switchover);
+    return new CallResult(
+        tick,
+        tick,
+        outcome,
+        reading,
+        readiness,
+        value,
+        overtaken,
+        switchover,
+        commitState,
+        commitReport);
   }
 }

@@ -159,6 +159,14 @@ public sealed interface Command {
     public static final Pause UNTIL_RESUMED = new Pause(null);
   }
 
+  /**
+   * Lets the owner write without its standbys for a time; a length of zero ends that.
+   *
+   * @param doneLocally whether the owner's host has already done so without the store, which voids
+   *     the in-sync set
+   */
+  record Relax(Duration length, boolean doneLocally) implements Command {}
+
   /** Ends a pause. */
   record Resume() implements Command {}
 

@@ -98,6 +98,7 @@ public record Finding(
     CATCH_UP_FAILED,
     UNKNOWN_LOSS,
     QUORUM_UNREAD,
+    NOT_IN_SYNC,
     PROMOTION_STUCK,
     OWNER_DOWN,
     OWNER_STOPPED,

@@ -30,7 +30,8 @@ public record Plan(
     boolean retired,
     Enforcement enforcement,
     @Nullable Move move,
-    List<PlanName> dependsOn)
+    List<PlanName> dependsOn,
+    ReplicationPolicy replication)
     implements PlanBuilder.With {
   /** Whether Fenceline may change devices. */
   public enum Enforcement {
@@ -39,6 +40,8 @@ public record Plan(
   }
 
   public Plan {
+    // Format 1 has no such field.
+    replication = Objects.requireNonNullElse(replication, ReplicationPolicy.DEFAULT);
     labels = SortedCopies.copyOf(labels);
     sites = SortedCopies.copyOf(sites);
     dependsOn = List.copyOf(Objects.requireNonNullElse(dependsOn, List.of()));
@@ -119,7 +122,8 @@ public record Plan(
             retired,
             enforcement,
             changed,
-            dependsOn);
+            dependsOn,
+            replication);
   }
 
   /** What one of a site's targets blocks; null unless it is a shield. */

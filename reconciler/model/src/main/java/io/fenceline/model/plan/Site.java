@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * @param trials Git's new versions of the owner's workloads and probe, which are only read until
  *     they have found the owner running
  * @param kept whether Git has dropped it, and it stays in force because it may be active
+ * @param zone the data centre that it shares with other sites; by default its own name
+ * @param priority orders the candidates of an automatic failover, the highest first. A site with 0
+ *     is never one
  */
 @RecordBuilder
 public record Site(
@@ -36,10 +39,16 @@ public record Site(
     List<Target> targets,
     boolean leaseGated,
     List<Target> trials,
-    boolean kept)
+    boolean kept,
+    String zone,
+    Integer priority)
     implements SiteBuilder.With {
+  public static final int DEFAULT_PRIORITY = 1;
+
   public Site {
-    // Format 1 has no such field.
+    // Format 1 has none of these three.
+    zone = Objects.requireNonNullElse(zone, name.value());
+    priority = Objects.requireNonNullElse(priority, DEFAULT_PRIORITY);
     trials = List.copyOf(Objects.requireNonNullElse(trials, List.of()));
     networks = List.copyOf(networks);
     replicas = List.copyOf(replicas);
@@ -55,7 +64,18 @@ public record Site(
       @Nullable Target probe,
       List<Target> targets,
       boolean leaseGated) {
-    this(name, node, networks, replicas, probe, targets, leaseGated, List.of(), false);
+    this(
+        name,
+        node,
+        networks,
+        replicas,
+        probe,
+        targets,
+        leaseGated,
+        List.of(),
+        false,
+        name.value(),
+        DEFAULT_PRIORITY);
   }
 
   /** The targets and the probe. */
@@ -142,7 +162,18 @@ public record Site(
   }
 
   public Site asKept() {
-    return new Site(name, node, networks, replicas, probe, targets, leaseGated, List.of(), true);
+    return new Site(
+        name,
+        node,
+        networks,
+        replicas,
+        probe,
+        targets,
+        leaseGated,
+        List.of(),
+        true,
+        zone,
+        priority);
   }
 
   /** One level, or with no number all of them. */

@@ -41,6 +41,15 @@ public enum Action {
   PREPARE_SWITCHOVER(Effect.HARMLESS_CHANGE),
   /** Has a former owner archive the log that it left unarchived. */
   FINISH_ARCHIVING(Effect.HARMLESS_CHANGE),
+  /**
+   * The routine check of the owner's commits. The node carries it out with the next two, and its
+   * result is a {@link CommitReport}.
+   */
+  WATCH_COMMITS(Effect.READ),
+  READ_COMMITS(Effect.READ),
+  APPLY_REQUIRED(Effect.NODES_OWN),
+  /** Routine work on a workload's replication, such as keeping its slots. */
+  MAINTAIN_REPLICATION(Effect.HARMLESS_CHANGE),
   /** The three calls of a dead-man switch. */
   ARM(Effect.NODES_OWN),
   RENEW(Effect.NODES_OWN),

@@ -29,6 +29,8 @@ public record DataAtRisk(
     SAME_OWNER,
     /** It reached the old owner's last position. */
     CAUGHT_UP,
+    /** It was in the in-sync set, or caught up from a site that was. */
+    IN_SYNC,
     /** It reported no lag once the old owner was fenced. */
     DRAINED,
     /** It uses the storage that the old owner wrote to. */

@@ -74,6 +74,9 @@ public record HistoryEntry(
     ARMED,
     DISARMED,
     SELF_FENCED,
-    DECOMMISSIONED
+    DECOMMISSIONED,
+    IN_SYNC,
+    OUT_OF_SYNC,
+    RELAXED
   }
 }

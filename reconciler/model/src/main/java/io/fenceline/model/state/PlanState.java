@@ -34,10 +34,13 @@ public record PlanState(
     ShieldGuard guard,
     AutomationState automation,
     GitSyncState sync,
-    @Nullable RestartProgress restart)
+    @Nullable RestartProgress restart,
+    ReplicationState replication)
     implements PlanStateBuilder.With {
   public PlanState {
     sites = SortedCopies.copyOf(sites);
+    // A backup in format 1 has no such field.
+    replication = Objects.requireNonNullElse(replication, ReplicationState.UNMANAGED);
   }
 
   /** The state of a new plan. Any of its sites may be running. */
@@ -55,7 +58,8 @@ public record PlanState(
         AutomationState.IDLE,
         GitSyncState.at(commit)
             .withSecrets(SecretBindings.NONE.withNewSecretsOf(plan, Set.of(), commit)),
-        null);
+        null,
+        ReplicationState.UNMANAGED);
   }
 
   /** Every use of a secret that needs no approval. */

@@ -9,6 +9,7 @@ import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.SelfFence;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -198,7 +199,8 @@ public record ParsedPlan(
         document.get("retired").flag().orElse(false),
         document.get("enforcement").choice(Plan.Enforcement.class).orElse(Plan.Enforcement.ENFORCE),
         document.get("move").isPresent() ? move(document.get("move")) : null,
-        dependencies(document).stream().map(Dependency::plan).toList());
+        dependencies(document).stream().map(Dependency::plan).toList(),
+        ReplicationPolicy.DEFAULT);
   }
 
   private static Fencing fencing(YamlField field) {

@@ -56,7 +56,9 @@ final class CallPools {
               PERMIT_PRIMARY ->
               Urgency.FAILOVER;
           case CHECK_SWITCHOVER, PREPARE_SWITCHOVER -> Urgency.FAILOVER;
-          case FINISH_ARCHIVING -> Urgency.ROUTINE;
+          // Commits may be waiting for these.
+          case WATCH_COMMITS, READ_COMMITS, APPLY_REQUIRED -> Urgency.FAILOVER;
+          case FINISH_ARCHIVING, MAINTAIN_REPLICATION -> Urgency.ROUTINE;
           // If a renewal is delayed, the switch stops a healthy host.
           case ARM, RENEW, DISARM -> Urgency.DEADMAN;
           // A failover waits for readings before it starts, and for each read-back.

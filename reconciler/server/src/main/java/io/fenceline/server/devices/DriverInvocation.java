@@ -13,12 +13,14 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
+import io.fenceline.driver.ReplicationUpkeep;
 import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
 import io.fenceline.driver.Switchover;
+import io.fenceline.driver.SynchronousCommit;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.RestartLimits;
@@ -51,7 +53,8 @@ final class DriverInvocation {
         task.generation().value(),
         deadline,
         task.upstream(),
-        task.perimeter());
+        task.perimeter(),
+        task.group());
   }
 
   CallResult invoke() {
@@ -92,8 +95,13 @@ final class DriverInvocation {
       case REMOVE_GATE -> as(StartGate.class, gate -> outcome(gate.removeGate(call)));
       case RESTORE_POLICY ->
           as(PowerRestore.class, power -> outcome(power.setRestorePolicy(call, argument())));
-      // The engine answers this one itself.
-      case LAST_IN_STEP -> unsupported();
+      case READ_COMMITS ->
+          as(SynchronousCommit.class, db -> CallResult.of(task.began(), db.readCommits(call)));
+      case APPLY_REQUIRED -> as(SynchronousCommit.class, db -> outcome(db.applyRequired(call)));
+      case MAINTAIN_REPLICATION ->
+          as(ReplicationUpkeep.class, db -> outcome(db.maintainReplication(call)));
+      // The engine answers these itself.
+      case LAST_IN_STEP, WATCH_COMMITS -> unsupported();
     };
   }
 

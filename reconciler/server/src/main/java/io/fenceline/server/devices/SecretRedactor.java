@@ -73,7 +73,9 @@ final class SecretRedactor implements Host {
                 .withFix(readiness.fix() == null ? null : clean(readiness.fix())),
         result.value(),
         result.overtaken(),
-        result.switchover() == null ? null : clean(result.switchover()));
+        result.switchover() == null ? null : clean(result.switchover()),
+        result.commitState(),
+        null);
   }
 
   private SwitchoverCheck clean(SwitchoverCheck check) {

@@ -484,7 +484,8 @@ class DriverDevicesTest {
             false,
             false,
             !plan.equals("urgent"),
-            () -> false));
+            () -> false,
+            null));
   }
 
   private final class ScriptedDriver implements Driver {

@@ -219,7 +219,8 @@ class EngineTest {
         true,
         plan.enforcement(),
         null,
-        List.of());
+        List.of(),
+        plan.replication());
   }
 
   private static boolean isActive(Simulation sim, SiteName site) {

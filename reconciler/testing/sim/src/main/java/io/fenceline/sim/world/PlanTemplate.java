@@ -13,6 +13,7 @@ import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.SelfFence;
 import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Site;
@@ -119,10 +120,8 @@ public record PlanTemplate(Map<String, String> settings) {
         is("retired", "true"),
         is("enforcement", "observe") ? Plan.Enforcement.OBSERVE : Plan.Enforcement.ENFORCE,
         move(),
-        list("depends_on", "").stream()
-            .filter(name -> !name.isEmpty())
-            .map(PlanName::new)
-            .toList());
+        list("depends_on", "").stream().filter(name -> !name.isEmpty()).map(PlanName::new).toList(),
+        ReplicationPolicy.DEFAULT);
   }
 
   private @Nullable Move move() {

@@ -103,7 +103,10 @@ final class SimDrivers {
               null);
       case CHECK_RESTART -> RestartLimits.toResult(began, instance.restarts().check());
       case RESTART -> CallResult.of(began, instance.restarts().stop(task), null);
-      case LAST_IN_STEP -> throw new IllegalArgumentException("a node answers this itself");
+      case READ_COMMITS, APPLY_REQUIRED, MAINTAIN_REPLICATION ->
+          CallResult.of(began, Outcome.unsupported("it has no such ability"), null);
+      case LAST_IN_STEP, WATCH_COMMITS ->
+          throw new IllegalArgumentException("a node answers this itself");
       case ROUTE ->
           CallResult.of(
               began,
