@@ -61,7 +61,7 @@ final class ReportFigures {
     String basis =
         switch (risk.basis()) {
           case SAME_OWNER -> "none. The plan went back to its previous owner";
-          case IN_SYNC -> "the new owner held every acknowledged write, by synchronous replication";
+          case IN_SYNC -> "none. The new owner held every write that " + from + " acknowledged";
           case CAUGHT_UP -> "none. The new owner reached the last position of " + from + position;
           case DRAINED -> "none. The new owner reported no lag once " + from + " was fenced";
           case SHARED_STORAGE ->
