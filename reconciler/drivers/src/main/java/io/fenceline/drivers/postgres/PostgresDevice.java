@@ -7,7 +7,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
-import io.fenceline.driver.Replication;
+import io.fenceline.driver.ReplicationUpkeep;
 import io.fenceline.driver.RestartCheck;
 import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Standby;
@@ -38,7 +38,7 @@ final class PostgresDevice
         Standby,
         StandbyStart,
         ReadinessSource,
-        Replication,
+        ReplicationUpkeep,
         Switchover,
         Restartable {
   private final ReentrantLock changeLock = new ReentrantLock(true);
@@ -277,6 +277,11 @@ final class PostgresDevice
     } catch (DeviceException e) {
       return OptionalLong.empty();
     }
+  }
+
+  @Override
+  public Outcome maintainReplication(Call call) {
+    return DeviceErrors.catchAsOutcome(() -> Outcome.done("nothing to do"));
   }
 
   @Override

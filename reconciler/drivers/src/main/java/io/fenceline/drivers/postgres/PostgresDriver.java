@@ -56,7 +56,7 @@ public final class PostgresDriver extends BuiltInDriver {
         .local(true)
         .abilities(Ability.FENCE, Ability.START_GATE, Ability.CHEAP_READS)
         .abilities(Ability.STANDBY, Ability.STANDBY_START, Ability.READINESS, Ability.REPLICATION)
-        .abilities(Ability.SWITCHOVER, Ability.RESTART)
+        .abilities(Ability.SWITCHOVER, Ability.RESTART, Ability.REPLICATION_UPKEEP)
         .credentialKeys("user", "password", "replication_user", "replication_password")
         .replicationEndpoint(new Description.ReplicationEndpoint("PostgreSQL", host, own.port()))
         .build();
