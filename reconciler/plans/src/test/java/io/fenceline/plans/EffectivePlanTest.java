@@ -213,7 +213,7 @@ class EffectivePlanTest {
                 plan.at("/fencing/self_fence")))
         .isEqualTo(3);
     assertThat(sameDefaults(schema.at("/properties/failover"), plan.path("failover"))).isEqualTo(5);
-    assertThat(sameDefaults(schema.at("/$defs/site"), site)).isEqualTo(3);
+    assertThat(sameDefaults(schema.at("/$defs/site"), site)).isEqualTo(4);
     assertThat(sameDefaults(schema.at("/$defs/target"), site.path("targets").path(0))).isEqualTo(3);
   }
 

@@ -16,6 +16,7 @@ public record Danger(PlanName plan, Code code, String message) {
     CHANGES_DEVICE,
     ARMS,
     RISKS_DATA,
+    BLOCKS_WRITES,
     DISARMS,
     MOVE_REFUSED,
     HELD,

@@ -13,6 +13,7 @@ import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.SecretUse;
 import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Site;
@@ -30,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  * plan's name, as in "erp drops the site dc3".
  */
 final class PlanDangers {
+  private static final String NO_SPARE_STANDBY =
+      "is strict with no standby to spare: commits wait whenever a site is down, and after a failover until the old primary has rejoined or an admin runs fenceline relax";
+
   private final PlanDiff diff;
   private final Plan before;
   private final Plan after;
@@ -57,6 +61,7 @@ final class PlanDangers {
       found.checkMove();
       found.checkSecrets();
       found.checkFailoverPolicy();
+      found.checkReplication();
       found.checkOnDrift();
       found.checkSelfFencing();
       before.sites().values().forEach(found::checkOldSite);
@@ -73,14 +78,16 @@ final class PlanDangers {
   }
 
   private static List<Danger> ofNew(@Nullable Plan plan) {
-    return plan == null || plan.retired() || plan.observesOnly()
-        ? List.of()
-        : List.of(
-            new Danger(
-                plan.name(),
-                Code.ARMS,
-                "is enforced: if it is new to the cluster, %s is promoted as soon as every other site is found fenced"
-                    .formatted(plan.initialOwner())));
+    if (plan == null || plan.retired() || plan.observesOnly()) {
+      return List.of();
+    }
+    PlanDangers found = new PlanDangers(plan, plan);
+    found.add(
+        Code.ARMS,
+        "is enforced: if it is new to the cluster, %s is promoted as soon as every other site is found fenced"
+            .formatted(plan.initialOwner()));
+    found.addIf(hasNoSpareStandby(plan), Code.BLOCKS_WRITES, NO_SPARE_STANDBY);
+    return found.dangers;
   }
 
   private static List<Danger> ofRemoved(Plan plan) {
@@ -157,6 +164,65 @@ final class PlanDangers {
         "may fail over again sooner");
   }
 
+  private void checkReplication() {
+    Predicate<Plan> managed = plan -> plan.replication().isManaged();
+    Predicate<Plan> strict = plan -> plan.replication().mode() == ReplicationPolicy.Mode.STRICT;
+    addIf(
+        diff.turnsOff(managed),
+        Code.RISKS_DATA,
+        "may lose acknowledged writes in a failover: Fenceline stops managing synchronous replication");
+    addIf(
+        diff.keeps(managed) && diff.turnsOff(strict),
+        Code.RISKS_DATA,
+        "is no longer strict: when its standbys are lost, it acknowledges writes that only the primary holds");
+    addIf(
+        diff.keeps(managed) && diff.lowers(plan -> plan.replication().standbys()),
+        Code.RISKS_DATA,
+        "keeps fewer copies of each acknowledged write: standbys falls from %d to %d"
+            .formatted(before.replication().standbys(), after.replication().standbys()));
+    addIf(
+        diff.turnsOn(managed),
+        Code.BLOCKS_WRITES,
+        "starts synchronous replication: each commit waits for a standby, and Fenceline replaces the database's own setting");
+    addIf(
+        diff.keeps(managed.and(strict.negate()))
+            && diff.raises(plan -> plan.replication().degradeAfter()),
+        Code.BLOCKS_WRITES,
+        "lets commits wait longer for a lost standby: degrade_after_seconds rises from %s to %s"
+            .formatted(
+                SecondsText.format(before.replication().degradeAfter()),
+                SecondsText.format(after.replication().degradeAfter())));
+    if (diff.turnsOn(PlanDangers::hasNoSpareStandby)) {
+      add(Code.BLOCKS_WRITES, NO_SPARE_STANDBY);
+    } else if (diff.turnsOn(strict)) {
+      add(
+          Code.BLOCKS_WRITES,
+          "becomes strict: commits wait for as long as too few standbys are up");
+    }
+  }
+
+  private static boolean hasNoSpareStandby(Plan plan) {
+    return plan.replication().mode() == ReplicationPolicy.Mode.STRICT
+        && plan.sites().size() - 1 <= plan.replication().standbys();
+  }
+
+  private void checkZoneAndPriority(SiteDiff site) {
+    addIf(
+        site.zoneChanged(),
+        Code.CHANGES_DEVICE,
+        "moves the site %s from zone %s to zone %s, which changes where a failover goes and what shields block"
+            .formatted(site.name(), site.before().zone(), site.after().zone()));
+    Predicate<Plan> candidate = plan -> plan.site(site.name()).isAutomaticCandidate();
+    if (diff.keeps(plan -> plan.failover().automatic())) {
+      addIf(
+          diff.turnsOff(candidate),
+          Code.DISARMS,
+          "no longer fails over automatically to " + site.name() + ", whose priority is now 0");
+      addIf(
+          diff.turnsOn(candidate), Code.ARMS, "may now fail over automatically to " + site.name());
+    }
+  }
+
   private void checkOnDrift() {
     boolean stronger = diff.raises(plan -> plan.fencing().onDrift());
     addIf(
@@ -215,6 +281,7 @@ final class PlanDangers {
         site.becomesLeaseGated(),
         Code.WEAKENS_FENCING,
         "assumes, without checking, that a reboot leaves " + name + " stopped");
+    checkZoneAndPriority(site);
     old.targets().forEach(target -> checkOldTarget(site, target));
   }
 

@@ -189,6 +189,10 @@ public record PlanDiff(Plan before, Plan after) {
       return !after.node().equals(before.node());
     }
 
+    public boolean zoneChanged() {
+      return !after.zone().equals(before.zone());
+    }
+
     /** With {@code lease_gated}, a reboot counts as a fence although nothing can verify that. */
     public boolean becomesLeaseGated() {
       return after.leaseGated() && !before.leaseGated();

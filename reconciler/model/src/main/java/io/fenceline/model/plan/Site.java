@@ -78,6 +78,16 @@ public record Site(
         DEFAULT_PRIORITY);
   }
 
+  /** Whether its zone is other than the default, which is the site's own name. */
+  public boolean hasNamedZone() {
+    return !zone.equals(name.value());
+  }
+
+  /** Whether its priority lets an automatic failover promote it. */
+  public boolean isAutomaticCandidate() {
+    return priority > 0;
+  }
+
   /** The targets and the probe. */
   public List<Target> targetsAndProbe() {
     return Stream.concat(targets.stream(), Stream.ofNullable(probe)).toList();

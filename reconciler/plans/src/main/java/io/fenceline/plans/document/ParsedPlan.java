@@ -9,7 +9,6 @@ import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
-import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.SelfFence;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -99,6 +98,8 @@ public record ParsedPlan(
                 .toList();
     PlanRules.check(document, sites);
 
+    ReplicationRules.check(document, sites);
+    ZoneRules.check(document, sites);
     NetworkRules.check(sites);
     DriverRules.check(sites);
     boolean whole = errors.list().isEmpty() && sites.stream().allMatch(ParsedSite::hasAllTargets);
@@ -200,7 +201,7 @@ public record ParsedPlan(
         document.get("enforcement").choice(Plan.Enforcement.class).orElse(Plan.Enforcement.ENFORCE),
         document.get("move").isPresent() ? move(document.get("move")) : null,
         dependencies(document).stream().map(Dependency::plan).toList(),
-        ReplicationPolicy.DEFAULT);
+        ReplicationRules.read(document.get("replication")));
   }
 
   private static Fencing fencing(YamlField field) {

@@ -57,7 +57,11 @@ record ParsedSite(
             replicas.stream().map(each -> each.network().shortest()).distinct().toList(),
             reader.probe(field.get("probe"), plan, name).orElse(null),
             targets,
-            field.get("lease_gated").flag().orElse(false));
+            field.get("lease_gated").flag().orElse(false),
+            List.of(),
+            false,
+            field.get("zone").text().orElse(name.value()),
+            field.get("priority").integer().map(Long::intValue).orElse(Site.DEFAULT_PRIORITY));
     return new ParsedSite(site, field, targetFields, descriptions, networks, replicas);
   }
 

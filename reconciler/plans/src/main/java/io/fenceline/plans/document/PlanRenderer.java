@@ -3,6 +3,7 @@ package io.fenceline.plans.document;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.Target;
@@ -123,6 +124,7 @@ public final class PlanRenderer {
         .put("cooldown_seconds", seconds(plan.failover().cooldown()))
         .put("max_lag_bytes", plan.failover().maxLagBytes())
         .put("max_loss_seconds", seconds(plan.failover().maxLoss()));
+    replication(plan.replication(), document.putObject("replication"));
     Move move = plan.move();
     if (move != null) {
       document
@@ -139,8 +141,17 @@ public final class PlanRenderer {
     return JsonMapper.shared().writeValueAsBytes(expanded(plan)).length;
   }
 
+  private static void replication(ReplicationPolicy policy, ObjectNode into) {
+    String mode = word(policy.mode());
+    into.put("mode", mode)
+        .put("standbys", policy.standbys())
+        .put("degrade_after_seconds", seconds(policy.degradeAfter()))
+        .remove(ReplicationRules.settingsUnusedBy(mode));
+  }
+
   private static void site(Site site, ObjectNode into) {
     into.put("node", site.node().value()).put("lease_gated", site.leaseGated());
+    into.put("zone", site.zone()).put("priority", site.priority());
     into.set("networks", tree(site.networks()));
     into.set("replicas", tree(site.replicas()));
     Target probe = site.probe();

@@ -16,21 +16,24 @@ import java.util.Optional;
 final class TemplateMerger {
   private final List<String> probeForms;
 
-  /** Where in a plan the merge is. Targets and probes have merge rules of their own. */
+  /**
+   * Where in a plan the merge is. Targets, probes and replication have merge rules of their own.
+   */
   private enum Part {
     PLAN,
     SITES,
     SITE,
     PROBE,
+    REPLICATION,
     TARGETS,
     OTHER;
 
     Part inside(String key) {
       return switch (this) {
-        case PLAN -> key.equals("sites") ? SITES : OTHER;
+        case PLAN -> key.equals("sites") ? SITES : key.equals("replication") ? REPLICATION : OTHER;
         case SITES -> SITE;
         case SITE -> key.equals("targets") ? TARGETS : key.equals("probe") ? PROBE : OTHER;
-        case PROBE, TARGETS, OTHER -> OTHER;
+        case PROBE, REPLICATION, TARGETS, OTHER -> OTHER;
       };
     }
   }
@@ -70,6 +73,10 @@ final class TemplateMerger {
       // If the plan gives another kind of probe, the template's is dropped.
       if (part == Part.PROBE && !Collections.disjoint(probeForms, over.entries().keySet())) {
         kept.keySet().removeIf(key -> probeForms.contains(key) && over.get(key) == null);
+      }
+      // A plan that changes the mode has no other way to drop the settings of the template's mode.
+      if (part == Part.REPLICATION && value(over, "mode").orElse(null) instanceof String mode) {
+        ReplicationRules.settingsUnusedBy(mode).forEach(kept::remove);
       }
       return new Yaml.Mapping(own.at(), entries(kept, over, part));
     }
