@@ -257,6 +257,14 @@ paths:
       parameters: [*plan]
       x-request: Resume
       responses: *command
+  /api/v1/availability-plans/{plan}/relax:
+    post:
+      operationId: relax
+      summary: Let the owner of a strict plan write without its standbys for a time
+      x-role: admin
+      parameters: [*plan]
+      x-request: Relax
+      responses: *command
   /api/v1/availability-plans/{plan}/approve:
     post:
       operationId: approveChange

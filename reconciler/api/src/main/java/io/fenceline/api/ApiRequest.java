@@ -41,6 +41,13 @@ public interface ApiRequest {
    */
   default void check() {}
 
+  private static void requireReasonUnlessZero(Duration seconds, @Nullable String reason) {
+    if (!seconds.isZero() && (reason == null || RequestField.isBlank(reason))) {
+      throw InvalidRequestException.field(
+          "reason", reason == null ? "is required" : "must not be blank");
+    }
+  }
+
   /** A request that is recorded in the history, with an optional reason and tag. */
   interface Recorded extends ApiRequest {
     @Nullable String reason();
@@ -117,6 +124,22 @@ public interface ApiRequest {
   record Resume(@Nullable String reason, @Rule(format = NAME) @Nullable String tag)
       implements Recorded {}
 
+  /** {@code POST PLAN/relax}. */
+  record Relax(
+      @Rule(
+              allowZero = true,
+              max = Command.Relax.MAX_SECONDS,
+              doc = "0 ends it. Any other needs a reason.")
+          Duration seconds,
+      @Nullable String reason,
+      @Rule(format = NAME) @Nullable String tag)
+      implements Recorded {
+    @Override
+    public void check() {
+      requireReasonUnlessZero(seconds, reason);
+    }
+  }
+
   /** {@code POST PLAN/approve}. */
   record ApproveChange(
       @Rule(format = COMMIT_ID, doc = COMMIT_DOC) @Nullable String commit,
@@ -185,10 +208,7 @@ public interface ApiRequest {
     @Override
     public void check() {
       // Silencing drift alerts needs a reason. Turning them on again does not.
-      if (!seconds.isZero() && (reason == null || RequestField.isBlank(reason))) {
-        throw InvalidRequestException.field(
-            "reason", reason == null ? "is required" : "must not be blank");
-      }
+      requireReasonUnlessZero(seconds, reason);
     }
   }
 

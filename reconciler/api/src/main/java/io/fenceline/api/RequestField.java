@@ -47,7 +47,7 @@ public record RequestField(
     /** The lowest whole number, or the fewest items of a list. */
     long min() default 0;
 
-    /** The highest whole number, or the most items of a list. */
+    /** The highest whole number or number of seconds, or the most items of a list. */
     long max() default Long.MAX_VALUE;
 
     /** Whether a duration may be zero. */
@@ -124,7 +124,7 @@ public record RequestField(
           case INTEGER -> "a whole number from " + rule.min() + " to " + rule.max();
           case SECONDS ->
               (rule.allowZero() ? "0 or " : "")
-                  + "a number from %s to %s".formatted(MIN_SECONDS, MAX_SECONDS);
+                  + "a number from %s to %s".formatted(MIN_SECONDS, maxSeconds());
           case OBJECT -> "an object";
         };
     return InvalidRequestException.field(path, "must be " + (isList ? "a list" : expected));
@@ -170,7 +170,11 @@ public record RequestField(
 
   private boolean secondsInRange(BigDecimal seconds) {
     return (rule.allowZero() && seconds.signum() == 0)
-        || (seconds.compareTo(MIN_SECONDS) >= 0 && seconds.compareTo(MAX_SECONDS) <= 0);
+        || (seconds.compareTo(MIN_SECONDS) >= 0 && seconds.compareTo(maxSeconds()) <= 0);
+  }
+
+  private BigDecimal maxSeconds() {
+    return MAX_SECONDS.min(BigDecimal.valueOf(rule.max()));
   }
 
   private void checkText(String text, String path) {
@@ -239,7 +243,7 @@ public record RequestField(
           schema
               .put("type", "number")
               .put("minimum", rule.allowZero() ? BigDecimal.ZERO : MIN_SECONDS)
-              .put("maximum", MAX_SECONDS);
+              .put("maximum", maxSeconds());
       case OBJECT -> schemaOf(type);
     };
   }

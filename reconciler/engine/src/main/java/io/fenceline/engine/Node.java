@@ -55,6 +55,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -343,6 +344,7 @@ public final class Node implements NodeApi {
 
   private Heartbeat heartbeat() {
     Map<PlanName, String> gateProblems = agent.gateProblems();
+    Set<PlanName> relaxed = ports.devices().relaxedLocally();
     return new Heartbeat(
         self.incarnation(),
         loop.now(),
@@ -356,7 +358,8 @@ public final class Node implements NodeApi {
         config.heartbeatInterval().equals(Heartbeat.INTERVAL) ? null : config.heartbeatInterval(),
         ports.devices().machine().orElse(null),
         gateProblems.isEmpty() ? null : gateProblems,
-        journalMonitor.poll(loop.now()));
+        journalMonitor.poll(loop.now()),
+        relaxed.isEmpty() ? null : relaxed);
   }
 
   /** Why this node cannot use the store now, if that is so. */

@@ -101,6 +101,7 @@ public record Facts(
    * @param machine the hardware identity of its host; null if it does not say
    * @param gateProblems the plans whose start gate it cannot install or open, and why
    * @param journalProblem why its journal cannot be written; null if it can
+   * @param relaxedLocally the plans whose commits were released on its host, without the store
    */
   public record NodeFacts(
       String incarnation,
@@ -111,7 +112,8 @@ public record Facts(
       @Nullable NodeDrivers toolkit,
       @Nullable Machine machine,
       Map<PlanName, String> gateProblems,
-      @Nullable String journalProblem) {
+      @Nullable String journalProblem,
+      Set<PlanName> relaxedLocally) {
     public boolean isLive() {
       return silence.compareTo(silentAfter) < 0;
     }

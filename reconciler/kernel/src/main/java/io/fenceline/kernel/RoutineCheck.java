@@ -160,7 +160,7 @@ public record RoutineCheck(
   }
 
   /** A site that may be a second primary, or that an operator is working on, is left alone. */
-  private static Optional<RoutineCheck> upkeep(PlanState state, Site site, Target target) {
+  public static Optional<RoutineCheck> upkeep(PlanState state, Site site, Target target) {
     SiteState known = state.site(site.name());
     boolean due =
         state.isEnforced()

@@ -58,6 +58,7 @@ public final class Main {
           SiteLevelCommands.Prepare.class,
           PlanLevelCommands.Pause.class,
           PlanLevelCommands.Resume.class,
+          RelaxPlanCommand.class,
           PlanLevelCommands.Approve.class,
           PlanLevelCommands.Recover.class,
           SiteLevelCommands.Decommission.class,

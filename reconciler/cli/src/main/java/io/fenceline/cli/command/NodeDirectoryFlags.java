@@ -1,17 +1,22 @@
 package io.fenceline.cli.command;
 
+import io.fenceline.server.devices.DirectoryHost;
+import io.fenceline.server.devices.DriverDevices;
+import io.fenceline.server.plugins.Plugins;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 /**
- * Lets {@code fenceline release} find the directories of this host's node as {@code serve} does.
+ * Lets {@code release} and {@code relax --local} find the directories of this host's node as {@code
+ * serve} does.
  */
 final class NodeDirectoryFlags {
   private static final Path PACKAGE_CONFIG = Path.of("/etc/fenceline/fenceline.yaml");
@@ -46,7 +51,23 @@ final class NodeDirectoryFlags {
 
   /** Null where the node has no such directory. */
   record Directories(
-      Path data, @Nullable Path secrets, @Nullable Path exec, @Nullable Path plugins) {}
+      Path data, @Nullable Path secrets, @Nullable Path exec, @Nullable Path plugins) {
+    DriverDevices devices() {
+      return new DriverDevices(
+          Plugins.catalog(plugins).all(), new DirectoryHost(secrets, exec, null));
+    }
+  }
+
+  /** The user of this host who runs the command. */
+  static String who(Subcommand command) {
+    String user = System.getProperty("user.name");
+    String throughSudo = command.environment().get("SUDO_USER");
+    return throughSudo == null ? user : throughSudo + " (as " + user + ")";
+  }
+
+  boolean anyGiven() {
+    return Stream.of(config, data, secrets, exec).anyMatch(Objects::nonNull);
+  }
 
   Directories find(Subcommand command) {
     ServeFlags options = new ServeFlags();

@@ -3,9 +3,7 @@ package io.fenceline.cli.command;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.engine.journal.JournalledGates;
 import io.fenceline.model.plan.PlanName;
-import io.fenceline.server.devices.DirectoryHost;
 import io.fenceline.server.devices.DriverDevices;
-import io.fenceline.server.plugins.Plugins;
 import io.fenceline.server.release.GateRelease;
 import io.fenceline.support.UserException;
 import java.util.Map;
@@ -47,11 +45,10 @@ final class ReleaseCommand extends Subcommand {
       out().println("No start gate is recorded in " + release.journal() + ".");
       return Exit.DONE;
     }
-    try (DriverDevices devices =
-        new DriverDevices(
-            Plugins.catalog(found.plugins()).all(),
-            new DirectoryHost(found.secrets(), found.exec(), null))) {
-      return release.release(gates, devices, who(), reason) ? Exit.DONE : Exit.FAILED;
+    try (DriverDevices devices = found.devices()) {
+      return release.release(gates, devices, NodeDirectoryFlags.who(this), reason)
+          ? Exit.DONE
+          : Exit.FAILED;
     }
   }
 
@@ -74,11 +71,5 @@ final class ReleaseCommand extends Subcommand {
                       : "it has those of " + gates.keySet()));
     }
     return Map.of(plan, own);
-  }
-
-  private String who() {
-    String user = System.getProperty("user.name");
-    String throughSudo = environment().get("SUDO_USER");
-    return throughSudo == null ? user : throughSudo + " (as " + user + ")";
   }
 }

@@ -45,6 +45,7 @@ public final class DisplayText {
       case CATCH_UP_FAILED -> "the new primary has not caught up";
       case UNKNOWN_LOSS -> "more data could be lost than the plan allows";
       case QUORUM_UNREAD -> "a standby that may hold synchronous commits cannot be read";
+      case NOT_IN_SYNC -> finding.site() + " is not in sync, and may lack acknowledged writes";
       default -> finding.message();
     };
   }

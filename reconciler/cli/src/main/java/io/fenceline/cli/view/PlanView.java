@@ -1,6 +1,7 @@
 package io.fenceline.cli.view;
 
 import io.fenceline.core.failover.FailoverAdvice;
+import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.core.status.UnexplainedGap;
 import io.fenceline.model.command.Finding;
@@ -39,6 +40,11 @@ public final class PlanView {
     if (plan.restart() != null) {
       screen.line(restart(plan.restart()));
     }
+    ReplicationStatus replication = plan.replication();
+    replication
+        .describe()
+        .filter(answer -> plan.state() != Phase.RETIRED)
+        .ifPresent(answer -> screen.line("replication " + replication.mode() + ": " + answer));
     if (plan.selfFence() != null) {
       screen.line(selfFence(plan.selfFence()));
     }

@@ -1,6 +1,8 @@
 package io.fenceline.core.failover;
 
 import io.fenceline.core.failover.FailoverSteps.Precondition;
+import io.fenceline.core.replication.ReplicationFindings;
+import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.driver.Ability;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
@@ -50,12 +52,18 @@ public final class FailoverAssessment {
           .map(FailoverAssessment::waitsForLag)
           .forEach(warnings::add);
     }
+    commitsWillWait(context, change).ifPresent(warnings::add);
     return DryRun.assessed(
             "a failover of " + context.name() + " to " + failover.to(),
             checks.withNotCarried(dataAtRisk(context, change, attested), fresh),
             refusals,
             blockers(context, change, attested, refusals))
         .withWarnings(warnings);
+  }
+
+  static Optional<Finding> commitsWillWait(PlanContext context, OwnerChange change) {
+    return ReplicationFindings.commitsWillWait(
+        context, change.to(), change.source(context).map(SiteEvidence::name).orElse(null));
   }
 
   private static Finding waitsForLag(Finding lagging) {
@@ -113,6 +121,9 @@ public final class FailoverAssessment {
       return InSyncCheck.isInSync(context, to)
           ? "none: " + to + " is in sync, and holds every write that " + source + " acknowledged"
           : "none: " + to + " is promoted only once it has caught up from a site that is in sync";
+    }
+    if (ReplicationStatus.of(context).inSync().contains(to)) {
+      return "none, going by the last readings: %s's commits wait for %s".formatted(source, to);
     }
     String unless =
         catchesUp

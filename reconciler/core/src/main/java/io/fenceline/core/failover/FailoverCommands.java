@@ -103,7 +103,9 @@ public final class FailoverCommands {
             ? ""
             : "; at risk: " + LossLimit.describe(draft, change);
     if (!amends) {
+      Optional<Finding> waiting = FailoverAssessment.commitsWillWait(draft, change);
       start(draft, origin, change);
+      waiting.ifPresent(warning -> draft.note(origin, Event.PROGRESS, change.to(), warning.text()));
       if (failover.planned()) {
         new SwitchoverChecks(draft, change)
             .notCarried(fresh)

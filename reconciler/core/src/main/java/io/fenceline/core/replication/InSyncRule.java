@@ -4,6 +4,7 @@ import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Readiness;
 import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.LastWriter;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.RequiredStandbys;
 import io.fenceline.kernel.Rule;
@@ -79,6 +80,12 @@ public final class InSyncRule implements Rule {
       PlanContext context, SiteName name, Optional<CommitReport> report) {
     if (!context.plan().sites().containsKey(name)) {
       return Optional.of("it has left the plan");
+    }
+    if (LastWriter.of(context)
+        .map(writer -> context.facts().nodes().get(context.plan().site(writer).node()))
+        .filter(node -> node.relaxedLocally().contains(context.name()))
+        .isPresent()) {
+      return Optional.of("commits were released on the owner's host");
     }
     if (report.filter(seen -> seen.lacking().contains(name)).isPresent()) {
       return Optional.of("it has lost writes, or someone changed the owner's setting");

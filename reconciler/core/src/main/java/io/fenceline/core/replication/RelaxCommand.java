@@ -2,6 +2,7 @@ package io.fenceline.core.replication;
 
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.Findings;
+import io.fenceline.kernel.LastWriter;
 import io.fenceline.kernel.RequiredStandbys;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
@@ -10,6 +11,7 @@ import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.ReplicationPolicy;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.model.state.ReplicationState;
 import io.fenceline.model.state.TimedMark;
@@ -41,6 +43,16 @@ public final class RelaxCommand {
                   null,
                   "replication.mode is manual, so Fenceline does not set synchronous replication",
                   Remedy.manual("change the database's own setting")));
+    }
+    SiteName site = relax.site();
+    if (site != null && LastWriter.of(draft).filter(writer -> !writer.equals(site)).isPresent()) {
+      // The plan has moved meanwhile. The new owner's set and setting were never touched.
+      String late =
+          "commits were released on the host of %s, which has since lost the plan; only it may have what it acknowledged after that"
+              .formatted(site);
+      draft.note(origin, Event.RELAXED, site, late);
+      draft.note(origin, Event.COMPLETED, site, late);
+      return Reply.accepted(origin.id(), late);
     }
     ReplicationState replication =
         draft
@@ -80,9 +92,7 @@ public final class RelaxCommand {
         Finding.Code.WRONG_STATE,
         null,
         message,
-        Remedy.manual(
-            "if commits are waiting, run on the owner's host: fenceline relax "
-                + draft.name()
-                + " --local --seconds N --reason TEXT"));
+        Remedy.relaxLocally(draft.name())
+            .withAdvice("if commits are waiting, on the owner's host: "));
   }
 }

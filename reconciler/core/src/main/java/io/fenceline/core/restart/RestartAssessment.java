@@ -3,12 +3,14 @@ package io.fenceline.core.restart;
 import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.failover.FailoverAdvice;
 import io.fenceline.core.failover.FailoverAssessment;
+import io.fenceline.core.replication.ReplicationFindings;
 import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.RequiredStandbys;
 import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.Want;
@@ -201,6 +203,14 @@ record RestartAssessment(PlanContext context, Command.Restart command, Tick fres
 
   /** Names each standby without which too few are left to confirm the owner's commits. */
   List<Finding> warnings() {
+    if (RequiredStandbys.isManaged(context)) {
+      // Unless the plan is strict, a standby is released before it is restarted.
+      SiteName owner = context.state().upstream();
+      return sites().stream()
+          .flatMap(site -> ReplicationFindings.commitsWillWait(context, owner, site).stream())
+          .distinct()
+          .toList();
+    }
     return standbys(context)
         .filter(site -> sites().contains(site.name()))
         .filter(

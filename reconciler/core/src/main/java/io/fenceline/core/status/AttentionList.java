@@ -2,6 +2,7 @@ package io.fenceline.core.status;
 
 import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.planchange.CommittedMoves;
+import io.fenceline.core.replication.ReplicationFindings;
 import io.fenceline.core.standby.ArchiveRule;
 import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.core.standby.StandbyFindings;
@@ -60,6 +61,7 @@ final class AttentionList {
     }
     context.allSites().forEach(site -> addStartGateProblem(site.site()));
     addOwnership();
+    ReplicationFindings.blockedCommits(context).ifPresent(findings::add);
     context
         .allSites()
         .forEach(site -> findings.addAll(StandbyReadiness.journalProblems(context, site)));
@@ -71,6 +73,7 @@ final class AttentionList {
       context.nonOwners().forEach(this::addStoppedStandbys);
       context.nonOwners().forEach(this::addDivergence);
     }
+    findings.addAll(ReplicationFindings.attention(context));
     context.allSites().forEach(site -> findings.addAll(ArchiveRule.unfinished(site)));
     state.sync().held().forEach(hold -> findings.add(StatusFindings.orRevert(hold)));
     CommittedMoves.refusalAsOfNow(state).ifPresent(findings::add);

@@ -1,5 +1,6 @@
 package io.fenceline.core.status;
 
+import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Progress;
 import io.fenceline.model.command.Finding;
@@ -49,16 +50,21 @@ public record PlanStatus(
     @Nullable SelfFenceStatus selfFence,
     Map<SiteName, SiteStatus> sites,
     Serving serving,
-    @Nullable RestartStatus restart) {
+    @Nullable RestartStatus restart,
+    ReplicationStatus replication) {
 
   public PlanStatus {
-    // During an upgrade, the command line can get a status from a node that does not send this.
+    // During an upgrade, the command line can get a status from a node that does not send these.
+    replication = Objects.requireNonNullElse(replication, ReplicationStatus.UNKNOWN);
     serving =
         Objects.requireNonNullElseGet(
             serving, () -> Serving.of(state, owner, operation, attention, sites));
   }
 
-  /** DEGRADED while a site that does not own the plan is not known to be harmless. */
+  /**
+   * DEGRADED while a site that does not own the plan is not known to be harmless, or while the
+   * owner's commits are blocked.
+   */
   public enum Health {
     HEALTHY,
     DEGRADED

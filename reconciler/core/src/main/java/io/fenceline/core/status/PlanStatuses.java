@@ -1,6 +1,7 @@
 package io.fenceline.core.status;
 
 import io.fenceline.core.planchange.KeptSites;
+import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.driver.Reading;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.FenceVerdict;
@@ -47,6 +48,7 @@ public final class PlanStatuses {
           Code.START_GATE_FAILING,
           Code.SITE_DOWN,
           Code.FENCE_FAILED,
+          Code.COMMITS_BLOCKED,
           Code.FROZEN,
           Code.HALTED);
 
@@ -104,7 +106,8 @@ public final class PlanStatuses {
                 () ->
                     Serving.of(
                         state.phase(), state.ownership().owner(), operation, attention, sites)),
-        Optional.ofNullable(state.restart()).map(PlanStatuses::restart).orElse(null));
+        Optional.ofNullable(state.restart()).map(PlanStatuses::restart).orElse(null),
+        ReplicationStatus.of(context));
   }
 
   private static @Nullable Duration pauseRemaining(PlanContext context) {

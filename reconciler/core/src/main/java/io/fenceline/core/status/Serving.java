@@ -106,9 +106,10 @@ public record Serving(Answer answer, @Nullable SiteName site, String summary) {
       return unknown(primary + " cannot be checked");
     }
     List<SiteName> others = running.stream().filter(name -> !name.equals(owner)).toList();
-    return yes(
-        owner,
-        others.isEmpty() ? "" : ", but ALSO ACTIVE at " + names(others) + " (risk of split brain)");
+    if (!others.isEmpty()) {
+      return yes(owner, ", but ALSO ACTIVE at " + names(others) + " (risk of split brain)");
+    }
+    return yes(owner, has(attention, Code.COMMITS_BLOCKED) ? ", but COMMITS ARE BLOCKED" : "");
   }
 
   private static boolean isActive(TargetStatus target) {

@@ -47,6 +47,10 @@ public final class UnexplainedGap {
 
   /** Whether a reason for not being able to fail over would only repeat the attention list. */
   public static boolean isExplainedBy(List<Finding> attention, Finding gap) {
+    if (gap.code() == Code.NOT_IN_SYNC
+        && attention.stream().anyMatch(shown -> shown.code() == Code.NONE_IN_SYNC)) {
+      return true;
+    }
     return attention.stream()
         .filter(shown -> Objects.equals(shown.site(), gap.site()))
         .anyMatch(

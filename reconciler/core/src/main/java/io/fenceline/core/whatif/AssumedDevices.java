@@ -541,7 +541,8 @@ public final class AssumedDevices {
               node.toolkit(),
               node.machine(),
               switchedOn.containsKey(site.name()) ? Map.of() : node.gateProblems(),
-              node.journalProblem()));
+              node.journalProblem(),
+              Set.of()));
     }
     return nodes;
   }

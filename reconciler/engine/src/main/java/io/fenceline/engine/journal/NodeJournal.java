@@ -1,6 +1,7 @@
 package io.fenceline.engine.journal;
 
 import io.fenceline.core.debt.InterruptedFence;
+import io.fenceline.core.replication.ManagedPrimary;
 import io.fenceline.core.selffence.SelfFenceJournalEntry;
 import io.fenceline.core.sharedpower.SharedPowerInUse;
 import io.fenceline.core.shield.BootShield;
@@ -59,12 +60,14 @@ public final class NodeJournal {
    * @param sharedPower the shared power devices from which this node's sites may be serving the
    *     plan
    * @param mayBePrimary whether a workload on this host may be a primary on disk
+   * @param managed set while this node's site owns a plan with managed synchronous replication
    */
   public record PlanRecord(
       HighWaterMark seen,
       List<BootShield> shields,
       List<String> sharedPower,
-      boolean mayBePrimary) {
+      boolean mayBePrimary,
+      @Nullable ManagedPrimary managed) {
     public PlanRecord {
       sharedPower = List.copyOf(Objects.requireNonNullElse(sharedPower, List.of()));
     }
@@ -110,6 +113,12 @@ public final class NodeJournal {
               }
             });
     plansAheadOfStore.addAll(planRecords.keySet());
+  }
+
+  /** Finds a plan's record among the contents of a journal. */
+  public static Optional<PlanRecord> planRecordIn(Map<String, String> contents, PlanName plan) {
+    return Optional.ofNullable(contents.get(PLANS + plan))
+        .map(value -> RecordCodec.decode("journal:" + PLANS + plan, value, PlanRecord.class));
   }
 
   public String id() {
@@ -164,12 +173,18 @@ public final class NodeJournal {
     HighWaterMark seen = HighWaterMark.of(state, storeId);
     PlanRecord planRecord =
         state.phase() == Phase.FROZEN && before != null
-            ? new PlanRecord(seen, before.shields(), before.sharedPower(), before.mayBePrimary())
+            ? new PlanRecord(
+                seen,
+                before.shields(),
+                before.sharedPower(),
+                before.mayBePrimary(),
+                before.managed())
             : new PlanRecord(
                 seen,
                 BootShield.of(state, node),
                 SharedPowerInUse.devices(state, node),
-                InterruptedFence.mayExistOnNode(state, node));
+                InterruptedFence.mayExistOnNode(state, node),
+                ManagedPrimary.onNode(state, node).orElse(null));
     putPlanRecord(plan, planRecord);
     List<Object> fields = fieldsWorthASync(state, planRecord);
     if (!fields.equals(lastWrittenFields.put(plan, fields))) {

@@ -27,6 +27,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -114,7 +115,16 @@ public final class WarmUp {
       nodes.put(
           site.node(),
           new Facts.NodeFacts(
-              "", silence, Facts.SILENT_AFTER, silence, Duration.ZERO, null, null, Map.of(), null));
+              "",
+              silence,
+              Facts.SILENT_AFTER,
+              silence,
+              Duration.ZERO,
+              null,
+              null,
+              Map.of(),
+              null,
+              Set.of()));
     }
     return new Facts(
         null,

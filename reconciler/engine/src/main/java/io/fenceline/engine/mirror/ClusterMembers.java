@@ -115,7 +115,8 @@ public record ClusterMembers(
         drivers == null ? null : new NodeDrivers(mayLead, drivers),
         heartbeat.machine(),
         Objects.requireNonNullElse(heartbeat.gateProblems(), Map.of()),
-        heartbeat.journalProblem());
+        heartbeat.journalProblem(),
+        Objects.requireNonNullElse(heartbeat.relaxed(), Set.of()));
   }
 
   /** Whether a given process of a node is still sending heartbeats. */

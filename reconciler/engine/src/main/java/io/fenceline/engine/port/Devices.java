@@ -52,6 +52,14 @@ public interface Devices {
     return Optional.empty();
   }
 
+  /**
+   * The plans whose commits an operator has released on this host, and of which the store has not
+   * been told yet. It must not block.
+   */
+  default Set<PlanName> relaxedLocally() {
+    return Set.of();
+  }
+
   /** The names of the drivers, if it can tell. */
   default Optional<Set<String>> drivers() {
     return Optional.empty();

@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * @param machine the hardware identity of its host, if it can read one
  * @param gateProblems the plans whose start gate it cannot manage, and why; null for none
  * @param journalProblem why its journal cannot be written; null if it can
+ * @param relaxed the plans with a {@code relax --local} that the store has not recorded; null for
+ *     none. The leader cannot see the node as live without seeing these
  */
 public record Heartbeat(
     String incarnation,
@@ -40,7 +42,8 @@ public record Heartbeat(
     @Nullable Duration every,
     @Nullable Machine machine,
     @Nullable Map<PlanName, String> gateProblems,
-    @Nullable String journalProblem) {
+    @Nullable String journalProblem,
+    @Nullable Set<PlanName> relaxed) {
   /** The default interval, and the longest that may be configured. */
   public static final Duration INTERVAL = Duration.ofMillis(500);
 

@@ -60,6 +60,7 @@ class ClusterMembersTest {
             every,
             null,
             null,
+            null,
             null);
     Store.Entry entry =
         new Store.Entry(StoreKeys.heartbeat(OTHER), RecordCodec.encode(heartbeat), 1);

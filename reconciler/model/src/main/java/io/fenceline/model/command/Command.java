@@ -164,8 +164,15 @@ public sealed interface Command {
    *
    * @param doneLocally whether the owner's host has already done so without the store, which voids
    *     the in-sync set
+   * @param site where that was done, since the plan may have moved before the store hears of it
    */
-  record Relax(Duration length, boolean doneLocally) implements Command {}
+  record Relax(Duration length, boolean doneLocally, @Nullable SiteName site) implements Command {
+    public static final long MAX_SECONDS = 86_400;
+
+    public Relax(Duration length, boolean doneLocally) {
+      this(length, doneLocally, null);
+    }
+  }
 
   /** Ends a pause. */
   record Resume() implements Command {}

@@ -114,6 +114,12 @@ public record Finding(
     RESTART_FAILED,
     COMMITS_WAIT,
 
+    // Replication.
+    COMMITS_BLOCKED,
+    NONE_IN_SYNC,
+    TOO_FEW_IN_SYNC,
+    RELAXED,
+    REPLICATION_FAILING,
     // Evacuations.
     AWAITING_TURN,
     DEPENDENCY,

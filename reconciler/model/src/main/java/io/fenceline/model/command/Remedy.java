@@ -64,6 +64,9 @@ public record Remedy(
     RELEASE_NETWORK,
     PAUSE,
     RESUME,
+    RELAX,
+    RELAX_LOCALLY,
+    END_RELAX,
     APPROVE,
     RECOVER,
     DRY_RUN_RECOVER,
@@ -248,6 +251,19 @@ public record Remedy(
 
   public static Remedy resume(PlanName plan) {
     return onPlan(Action.RESUME, "resume", plan);
+  }
+
+  public static Remedy relax(PlanName plan) {
+    return of(Action.RELAX, plan, null, "relax " + plan + " --seconds 3600 --reason TEXT");
+  }
+
+  public static Remedy relaxLocally(PlanName plan) {
+    String flags = " --local --seconds 3600 --reason TEXT";
+    return of(Action.RELAX_LOCALLY, plan, null, "relax " + plan + flags);
+  }
+
+  public static Remedy endRelax(PlanName plan) {
+    return of(Action.END_RELAX, plan, null, "relax " + plan + " --seconds 0");
   }
 
   public static Remedy approve(PlanName plan) {

@@ -11,7 +11,7 @@ import java.util.Set;
 public enum Grade {
   /** No site is known to be serving it. */
   DOWN,
-  /** A site that does not own it is not known to be harmless. */
+  /** A site that does not own it is not known to be harmless, or its commits are blocked. */
   DEGRADED,
   /** It could not fail over now. */
   UNREADY,

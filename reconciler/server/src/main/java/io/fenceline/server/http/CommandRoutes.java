@@ -43,6 +43,8 @@ record CommandRoutes(NodeApi node, Router router) {
     onPlan("pause", OPERATOR, ApiRequest.Pause.class, body -> new Command.Pause(body.seconds()));
     onPlan("resume", OPERATOR, ApiRequest.Resume.class, body -> new Command.Resume());
     onPlan(
+        "relax", ADMIN, ApiRequest.Relax.class, body -> new Command.Relax(body.seconds(), false));
+    onPlan(
         "approve",
         ADMIN,
         ApiRequest.ApproveChange.class,

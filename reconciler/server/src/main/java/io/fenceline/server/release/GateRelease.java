@@ -4,16 +4,13 @@ import io.fenceline.core.startgate.GatedWorkload;
 import io.fenceline.driver.Outcome;
 import io.fenceline.engine.journal.JournalledGates;
 import io.fenceline.engine.port.Devices;
-import io.fenceline.engine.store.UnreadableRecordException;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Action;
-import io.fenceline.stores.sqlite.SqliteJournal;
 import io.fenceline.support.Printable;
 import io.fenceline.support.UserException;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
@@ -36,17 +33,7 @@ public final class GateRelease {
 
   /** Empty if no node has run here. */
   public Map<PlanName, JournalledGates> gates() {
-    // A directory that this user may not enter is an error, and not a host without gates.
-    if (Files.notExists(journal)) {
-      return Map.of();
-    }
-    try {
-      return JournalledGates.in(SqliteJournal.read(journal));
-    } catch (IOException e) {
-      throw UserException.of("cannot read the journal " + journal, e);
-    } catch (UnreadableRecordException e) {
-      throw new UserException("cannot read the journal " + journal + ": " + e.getMessage());
-    }
+    return NodeJournalFile.read(journal, JournalledGates::in);
   }
 
   /** Tries every gate, even after one has failed, and returns whether all of them are gone. */

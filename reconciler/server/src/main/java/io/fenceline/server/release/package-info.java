@@ -1,6 +1,7 @@
 /**
- * {@code fenceline release}: removes the start gates of a host without the store, for when
- * Fenceline itself is in the way, and records who did that.
+ * What an operator can do on a host without the store, for when Fenceline itself is in the way.
+ * {@code fenceline release} removes start gates, and {@code fenceline relax --local} releases
+ * waiting commits. Both record who did it.
  */
 @NullMarked
 package io.fenceline.server.release;

@@ -22,6 +22,7 @@ import io.fenceline.server.http.HttpApiServer;
 import io.fenceline.server.metrics.NodeMetrics;
 import io.fenceline.server.notify.Notifier;
 import io.fenceline.server.plugins.Plugins;
+import io.fenceline.server.release.RelaxGuard;
 import io.fenceline.server.release.ReleaseLog;
 import io.fenceline.server.runtime.LoopScheduler;
 import io.fenceline.stores.etcd.EtcdStore;
@@ -112,11 +113,16 @@ public final class NodeServer implements AutoCloseable {
     NodeMetrics metrics = resources.add(new NodeMetrics());
     Notifier notifier = resources.add(new Notifier(config.notifications(), config.node().name()));
     metrics.include(notifier);
+    Store store = resources.add(store(config));
+    RelaxGuard devices =
+        resources.add(
+            new RelaxGuard(
+                resources.add(new DriverDevices(drivers.all(), host)), config.dataDir()));
     Ports ports =
         new Ports(
-            resources.add(store(config)),
+            store,
             journal,
-            resources.add(new DriverDevices(drivers.all(), host)),
+            devices,
             resources.add(new GitPlanSource(config.git(), drivers)),
             resources.add(new LoopScheduler("site-loop", this::onLoopFailure)),
             resources.add(new LoopScheduler("leader-loop", this::onLoopFailure)),
@@ -151,6 +157,7 @@ public final class NodeServer implements AutoCloseable {
     resources.add(new ReleaseLog(config.dataDir()).follow());
     notifier.start(node);
     node.start();
+    devices.reportTo(node);
     DaemonThreads.named("api-warm-up").newThread(RequestReader::warmUp).start();
     ready = node.ready();
     if (config.node().mayLead()) {

@@ -2,6 +2,7 @@ package io.fenceline.server.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
@@ -155,7 +156,8 @@ class ConsoleRoutesTest extends ApiFixture {
             null,
             Map.of(),
             null,
-            null));
+            null,
+            ReplicationStatus.UNKNOWN));
   }
 
   private List<String> names(String query) {

@@ -1,5 +1,6 @@
 package io.fenceline.server.metrics;
 
+import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.FenceState;
 import io.fenceline.engine.api.ClusterStatus;
@@ -89,7 +90,8 @@ public final class SampleStatuses {
         null,
         Map.of(new SiteName("dc2"), standby),
         null,
-        null);
+        null,
+        ReplicationStatus.UNKNOWN);
   }
 
   public static Finding atStandby(Finding.Code code, String message) {
