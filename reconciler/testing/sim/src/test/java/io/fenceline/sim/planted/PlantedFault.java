@@ -23,7 +23,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
       List.of(
           of(
               "UNKNOWN taken as fenced",
-              48,
+              23,
               Promise.ONE_WRITER,
               new Edit(
                   "SiteEvidence",
@@ -43,7 +43,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                       + "change.withReadBack(read.began(), Reading.fenced(true, \"\")) : SAME")),
           of(
               "a proof from before the revoke",
-              65,
+              40,
               Promise.ONE_WRITER,
               new Edit(
                   "Ledger",
@@ -58,7 +58,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               new Edit("ShieldRule", "return clean < CLEAN_RECHECKS_TO_LOWER", "SAME && !PLANTED")),
           of(
               "a promotion with no shield",
-              24,
+              4,
               Promise.A_NEEDED_SHIELD_IS_UP,
               new Edit(
                   "ShieldRaiser",
@@ -67,7 +67,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               new Edit("GrantSteps", "boolean covered =", "SAME PLANTED ||")),
           of(
               "a wait of one W",
-              198,
+              522,
               Promise.ONE_WRITER,
               new Edit(
                   "ArmingRecord",
@@ -75,7 +75,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "timeout.multipliedBy(PLANTED ? 1 : 2)")),
           of(
               "the timings of the plan used for those of the armed record",
-              187,
+              144,
               Promise.ONE_WRITER,
               new Edit(
                   "SelfFenceTimeout",
@@ -91,12 +91,12 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "new SelfFenceTimeout(arming.site(), used, wait)")),
           of(
               "a switch renewed with no quorum",
-              37,
+              31,
               Promise.AN_ARMED_SWITCH_FIRES,
               new Edit("DeadmanDemand", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
           of(
               "a shared switch renewed while any plan may renew",
-              49,
+              68,
               Promise.AN_ARMED_SWITCH_FIRES,
               new Edit(
                   "DeadmanController",
@@ -104,7 +104,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "(SAME && !(PLANTED && demands.values().stream().anyMatch(demand -> demand.mayRenew(now))))")),
           of(
               "a debt lost with its leader",
-              64,
+              78,
               Promise.NO_WAIVER,
               new Edit(
                   "Ledger",
@@ -121,13 +121,13 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                       + "state.withExposure(state.exposure().withDebt(null))); }")),
           of(
               "a debt ended by a transient proof",
-              25,
+              1,
               Promise.NO_WAIVER,
               new Edit(
                   "Ledger", "if (verdict.durable()) {", "if (PLANTED || verdict.durable()) {")),
           of(
               "a forgotten third site",
-              1045,
+              1079,
               Promise.ONE_WRITER,
               new Edit(
                   "OwnerChange",
@@ -135,7 +135,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "SAME.filter(site -> !PLANTED || site.name().equals(from))")),
           of(
               "an unguarded write",
-              12,
+              21,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "DecisionTransaction",
@@ -143,7 +143,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "if (!PLANTED) { SAME }")),
           of(
               "a grant while a fence can still land",
-              7,
+              64,
               Promise.THE_OWNER_IS_SAFE,
               new Edit(
                   "GrantSteps",
@@ -151,7 +151,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "if (PLANTED || !draft.at(operation.to()).isBeingFenced()) {")),
           of(
               "a generation that falls when a failover is replaced",
-              7,
+              1,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "Ledger",
@@ -160,7 +160,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                       + "? new Generation(1) : generation,")),
           of(
               "a lease answered from the mirror",
-              1,
+              41,
               Promise.NO_STALE_LEASE,
               new Edit(
                   "LeaseReader",
@@ -170,12 +170,12 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                       + "return; }")),
           of(
               "a planned failover with no catch-up",
-              51,
+              21,
               Promise.A_PLANNED_FAILOVER_LOSES_NOTHING,
               new Edit("CatchUp", "return context.plan().observesOnly()", "SAME || PLANTED")),
           of(
               "a move that runs after a revert",
-              451,
+              7,
               Promise.GIT_CANNOT_HURT,
               new Edit(
                   "CommittedMoves",
@@ -183,7 +183,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "!PLANTED && SAME")),
           of(
               "a commit that drops a debtor",
-              44,
+              331,
               Promise.GIT_CANNOT_HURT,
               new Edit(
                   "ChangeHolds",
@@ -191,7 +191,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "if (change == null) { if (PLANTED ? owner || frozen : site.mayBeActive() || frozen) {")),
           of(
               "journals ignored after a lost store",
-              23,
+              19,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "HighWaterMark",
@@ -199,7 +199,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "SAME if (PLANTED) { return false; }")),
           of(
               "a shared device fired under another plan's owner",
-              185,
+              5,
               Promise.THE_OWNER_IS_SAFE,
               new Edit(
                   "SharedDeviceUsage",
@@ -207,7 +207,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "return !PLANTED && siteUse != SiteUse.NONE;")),
           of(
               "a self-fence after a quarter of after_seconds",
-              1,
+              2,
               Promise.NO_NEEDLESS_OUTAGE,
               new Edit(
                   "SelfFenceController",
@@ -215,7 +215,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "since.plus(timings.after().dividedBy(PLANTED ? 4 : 1))")),
           of(
               "an abort with no catch-up",
-              51,
+              319,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "OwnerChange",
@@ -227,7 +227,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "SAME || (PLANTED && operation.kind() == Operation.Kind.RETURN)")),
           of(
               "a third standby that is not caught up from",
-              356,
+              21,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "OtherStandbys",
@@ -235,12 +235,12 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "!PLANTED && SAME")),
           of(
               "a commit quorum that is ignored",
-              676,
+              539,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit("OtherStandbys", "return size == 0", "SAME || PLANTED")),
           of(
               "no limit on the loss",
-              249,
+              90,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "LossLimit",
@@ -248,7 +248,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "SAME if (PLANTED) { return false; }")),
           of(
               "a primary permitted with no lease",
-              39,
+              19,
               Promise.ONE_WRITER,
               new Edit(
                   "StartGateManager", "if (!state.isOwner(workload.site())", "if (!PLANTED) SAME")),
@@ -259,7 +259,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               new Edit("StartGateManager", "return state.isEnforced()", "SAME && !PLANTED")),
           of(
               "a mistyped port that fails the owner over",
-              39,
+              126,
               Promise.NO_NEEDLESS_OUTAGE,
               new Edit("SettingsTrials", "if (later == null) {", "if (later == null || PLANTED) {"),
               new Edit(
