@@ -18,6 +18,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
+import io.fenceline.testkit.Services;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
 import java.io.IOException;
@@ -31,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -240,7 +242,8 @@ class RepeatedReadsTest {
     assertDownAndUnfenced(device(dc1, Map.of("address", dc1.home().toString())));
     assertDownAndUnfenced(device(dc1, Map.of("address", dc1.address())));
     Files.createDirectory(dc1.dataDir());
-    assertDownAndUnfenced(device);
+    // An empty directory of root's looks like a mount point, so no standby may be built there.
+    assertDownAndUnfenced(device, Services.isRoot() ? Reading::noAnswer : Reading::empty);
     assertThat(dc1.dataDir()).isEmptyDirectory();
 
     Files.move(unmounted, dc1.dataDir(), StandardCopyOption.REPLACE_EXISTING);
@@ -249,9 +252,14 @@ class RepeatedReadsTest {
   }
 
   private static void assertDownAndUnfenced(PostgresDevice device) {
+    assertDownAndUnfenced(device, Reading::empty);
+  }
+
+  private static void assertDownAndUnfenced(
+      PostgresDevice device, Function<String, Reading> expected) {
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
     Reading reading = device.check(call());
-    assertThat(reading).isEqualTo(Reading.noAnswer(reading.detail()));
+    assertThat(reading).isEqualTo(expected.apply(reading.detail()));
     assertThat(reading.detail()).contains("not running", "mount its disk");
   }
 }

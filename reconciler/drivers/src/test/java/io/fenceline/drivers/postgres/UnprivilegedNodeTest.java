@@ -6,6 +6,7 @@ import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.fenceline.driver.Call;
 import io.fenceline.drivers.support.Subprocess;
 import io.fenceline.testkit.postgres.PostgresServer;
@@ -16,6 +17,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 
 /** A node that runs as the data directory's owner, with the configuration outside as on Debian. */
 class UnprivilegedNodeTest {
@@ -26,7 +29,14 @@ class UnprivilegedNodeTest {
 
   /** The server's user may be unable to read the build directory. */
   private void copyClasses() throws Exception {
-    for (Class<?> type : List.of(Call.class, PostgresDevice.class, SeparateNode.class)) {
+    for (Class<?> type :
+        List.of(
+            Call.class,
+            PostgresDevice.class,
+            SeparateNode.class,
+            JacksonException.class,
+            JsonNode.class,
+            JsonProperty.class)) {
       Path source = Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI());
       String copy = server.home().resolve(type.getSimpleName()).toString();
       new Subprocess("cp", List.of("/bin/cp", "-r", "--no-preserve=mode", source.toString(), copy))
@@ -80,8 +90,9 @@ class UnprivilegedNodeTest {
     assertThat(node("check", "fence", "check"))
         .containsExactly(
             "DONE running as a primary",
-            "DONE restarted as a standby",
-            "DONE running as a standby");
+            "DONE stopped, and made a standby",
+            "DONE stopped by a fence, and can only start as a standby");
+    assertThat(node("start", "check")).endsWith("DONE running as a standby");
     server.reboot();
     assertThat(node("permitStandby", "unfence"))
         .containsExactly("DONE permitted and started", "DONE promoted");
