@@ -31,7 +31,11 @@ record PostgresInstance(
         programs,
         permit,
         new Postmaster(
-            settings, directory, programs, permit, new ServerUnit(settings, directory, host)),
+            settings,
+            directory,
+            programs,
+            permit,
+            new ServerUnit(settings, directory, programs, host)),
         new LocalServer(settings, host, directory, programs, new PsqlPool(PsqlPool.IDLE_TIME)));
   }
 

@@ -61,6 +61,7 @@ final class ServerRole {
     PidFile process = postmaster.running().orElse(null);
     if (process != null && !process.starting()) {
       postmaster.unit().record(process, deadline);
+      postmaster.unit().requirePlanNamesItsUnit(process, deadline);
     }
     if (process == null) {
       Optional<Reading> stopped = proof.readStopped(deadline);

@@ -1,5 +1,7 @@
 package io.fenceline.drivers.postgres;
 
+import static io.fenceline.driver.WorkloadProblem.Kind.CANNOT_RESTART;
+
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
@@ -43,10 +45,13 @@ final class ServerUnit {
 
   private final PostgresSettings settings;
   private final DataDirectory directory;
+  private final PostgresPrograms programs;
   private final LastStartFile lastStart;
   private long recordedPid;
 
-  ServerUnit(PostgresSettings settings, DataDirectory directory, Host host) {
+  ServerUnit(
+      PostgresSettings settings, DataDirectory directory, PostgresPrograms programs, Host host) {
+    this.programs = programs;
     this.settings = settings;
     this.directory = directory;
     this.lastStart = new LastStartFile(host, directory);
@@ -127,14 +132,11 @@ final class ServerUnit {
       return Optional.empty();
     }
     SystemdUnit unit = SystemdUnit.show(name, SYSTEMCTL, deadline);
-    if (!unit.get("LoadState").equals("loaded")) {
-      if (settings.unit().isEmpty() && !(unit.isMasked() && name.equals(lastStart().unit()))) {
-        return Optional.empty();
-      }
-      throw new DeviceException(
-          unit.isMasked()
-              ? name + " is masked. To start PostgreSQL, run: systemctl unmask " + name
-              : name + " is " + unit.get("LoadState") + ": correct with.unit");
+    Optional<WorkloadProblem> obstacle = obstacle(unit, deadline);
+    if (obstacle.isPresent()) {
+      throw new DeviceException(obstacle.get().describe());
+    } else if (!unit.get("LoadState").equals("loaded")) {
+      return Optional.empty();
     }
     if (isKnownToRunIt(name) && !unit.isDown()) {
       SYSTEMCTL.run(STOP, List.of(name), deadline);
@@ -147,14 +149,67 @@ final class ServerUnit {
           () -> SystemdUnit.show(name, SYSTEMCTL, deadline).isDown());
       return Optional.empty();
     }
-    if (!isKnownToRunIt(name) && unit.get("ActiveState").equals("active")) {
-      throw new ConfigurationException(
-          name
-              + " is active, but the server of "
-              + directory.path()
-              + " is not running in it: correct with.unit");
-    }
     return Optional.of(name);
+  }
+
+  /** Why the server could not be started through its unit, if it stopped now. */
+  Optional<WorkloadProblem> obstacle(Deadline deadline) {
+    PidFile.live(directory).ifPresent(server -> record(server, deadline));
+    return name()
+        .flatMap(name -> tryShow(name, deadline))
+        .flatMap(unit -> obstacle(unit, deadline));
+  }
+
+  /** A unit that the driver merely guessed, and that is missing or masked, is not used at all. */
+  private Optional<WorkloadProblem> obstacle(SystemdUnit unit, Deadline deadline) {
+    String name = unit.name();
+    if (unit.isMasked() && (settings.unit().isPresent() || name.equals(lastStart().unit()))) {
+      return Optional.of(
+          new WorkloadProblem(
+              CANNOT_RESTART, name + " is masked", "run: systemctl unmask " + name));
+    }
+    return settings
+        .unit()
+        .flatMap(named -> whyItIsTheWrongUnit(unit, deadline))
+        .map(cause -> new WorkloadProblem(CANNOT_RESTART, cause, "correct with.unit"));
+  }
+
+  /**
+   * Throws if the plan names a unit that would not bring a running server back. The check then
+   * reads as misconfigured, so a commit with such a name does not take effect at the owner.
+   */
+  void requirePlanNamesItsUnit(PidFile server, Deadline deadline) {
+    Optional<String> wrong =
+        settings
+            .unit()
+            .filter(
+                name ->
+                    systemdRuns() && !LastStart.serviceOf(server.pid()).equals(Optional.of(name)))
+            .flatMap(name -> tryShow(name, deadline))
+            .flatMap(unit -> whyItIsTheWrongUnit(unit, deadline));
+    if (wrong.isPresent()) {
+      throw new ConfigurationException(wrong.get() + ": correct with.unit");
+    }
+  }
+
+  /** A commit must not be able to make root start any service that it likes. */
+  private Optional<String> whyItIsTheWrongUnit(SystemdUnit unit, Deadline deadline) {
+    String name = unit.name();
+    LastStart last = lastStart();
+    if (!unit.get("LoadState").equals("loaded") && !unit.isMasked()) {
+      return Optional.of("there is no usable unit " + name);
+    } else if (isKnownToRunIt(name)) {
+      return Optional.empty();
+    } else if (last.isMainProcess() && PidFile.live(directory).isPresent()) {
+      return Optional.of("the server runs in " + last.unit() + ", and not in " + name);
+    } else if (unit.get("ActiveState").equals("active")) {
+      return Optional.of(
+          name + " is active, but the server of " + directory.path() + " is not running in it");
+    }
+    return unit.get("User").equals(programs.ownerName(deadline))
+        ? Optional.empty()
+        : Optional.of(
+            name + " does not run as PostgreSQL's user, and the server has not been seen in it");
   }
 
   /**
@@ -199,16 +254,14 @@ final class ServerUnit {
     return name()
         .filter(name -> !name.equals(actual))
         .map(name -> SystemdUnit.show(name, SYSTEMCTL, deadline))
-        .filter(unit -> settings.unit().isPresent() || unit.get("LoadState").equals("loaded"))
+        .filter(unit -> unit.get("LoadState").equals("loaded"))
         .map(
             unit ->
                 new WorkloadProblem(
                     WorkloadProblem.Kind.OUTSIDE_SERVICE,
                     "PostgreSQL runs outside %s, so systemctl does not stop or restart it"
                         .formatted(unit.name()),
-                    !unit.get("LoadState").equals("loaded")
-                        ? "correct with.unit: that unit is " + unit.get("LoadState")
-                        : "with the node running as root, run: " + restartCommand));
+                    "with the node running as root, run: " + restartCommand));
   }
 
   /**

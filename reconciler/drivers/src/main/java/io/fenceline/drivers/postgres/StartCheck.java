@@ -86,6 +86,7 @@ final class StartCheck {
     files.dataDirectoryMode().ifPresentOrElse(problems::add, this::checkConfiguration);
     checkClientAuthentication();
     problems.addAll(files.problems());
+    instance.postmaster().unit().obstacle(deadline).ifPresent(problems::add);
     checkAddress();
     checkCombinations();
     if (asStandby || isStandby) {

@@ -34,6 +34,7 @@ public final class SeparateNode {
               case "permitStandby" -> device.permitStandby(call);
               case "permitPrimary" -> device.permitPrimary(call);
               case "fence" -> device.fence(call);
+              case "restart" -> device.restart(call, () -> true);
               case "start" -> device.start(call);
               case "inspect" -> Outcome.done(device.inspect(call).problems().toString());
               case "unfence" -> device.unfence(call);

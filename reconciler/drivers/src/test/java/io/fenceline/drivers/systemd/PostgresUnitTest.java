@@ -95,7 +95,12 @@ class PostgresUnitTest {
   @Test
   void aStartThatFailsNamesTheUnit() {
     String unit = debianCluster();
-    calls("fence");
+    String before = pid();
+    host.sh("systemctl mask $1", unit);
+    assertThat(attempt("", "restart")).startsWith("FAILED").contains("systemctl unmask " + unit);
+    assertThat(pid()).isEqualTo(before);
+    host.sh("systemctl unmask $1", unit);
+    calls("restart fence");
     host.sh("echo 'shared_preload_libraries = missing' >>$1/postgresql.auto.conf", data);
 
     assertThat(attempt("", "start")).startsWith("FAILED").contains("journalctl -u " + unit);
@@ -165,13 +170,19 @@ class PostgresUnitTest {
   }
 
   @Test
-  void aWrongUnitInThePlanIsNotStopped() {
+  void aWrongUnitInThePlanIsNeitherStoppedNorStarted() {
     debianCluster();
     host.sh("systemd-run -q --unit=other-$1 sleep infinity", name);
 
-    assertThat(attempt("JAVA_TOOL_OPTIONS=-Dunit=other-" + name, "fence start"))
-        .startsWith("DONE")
-        .endsWith("correct with.unit");
+    host.write("/etc/systemd/system/wipe.service", "[Service]\nExecStart=touch /wiped\n");
+
+    assertThat(attempt("JAVA_TOOL_OPTIONS=-Dunit=other-" + name, "check fence start").lines())
+        .satisfiesExactly(
+            check -> assertThat(check).endsWith("correct with.unit"),
+            fence -> assertThat(fence).startsWith("DONE"),
+            start -> assertThat(start).endsWith("correct with.unit"));
+    assertThat(attempt("JAVA_TOOL_OPTIONS=-Dunit=wipe", "start")).endsWith("correct with.unit");
+    host.sh("test ! -e /wiped");
     assertThat(host.unitProperty("other-" + name, "ActiveState")).isEqualTo("active");
   }
 
