@@ -2,6 +2,7 @@ package io.fenceline.lab.sites;
 
 import static java.util.stream.Collectors.joining;
 
+import io.fenceline.lab.support.CleanUpStack;
 import io.fenceline.lab.support.NodeProcess;
 import io.fenceline.lab.support.Nodes;
 import io.fenceline.lab.support.TestFiles;
@@ -13,10 +14,8 @@ import io.fenceline.testkit.postgres.PostgresServer;
 import io.fenceline.testkit.postgres.WritingClient;
 import java.net.URI;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -32,7 +31,7 @@ public final class Lab implements AutoCloseable {
   public static final int API_PORT = 8420;
 
   public final Nodes nodes = new Nodes();
-  private final Deque<Runnable> cleanUp = new ArrayDeque<>();
+  private final CleanUpStack cleanUp = new CleanUpStack();
   private final List<Site> sites = new ArrayList<>();
   private final List<Host> hosts = new ArrayList<>();
   private final List<Integer> members = new ArrayList<>();
@@ -65,9 +64,9 @@ public final class Lab implements AutoCloseable {
   void build(int siteCount, int databasesPerHost, String... postgresConfiguration) {
     network = new Network();
     cleaner = new DirectoryCleaner();
-    cleanUp.push(cleaner::close);
-    cleanUp.push(nodes::close);
-    cleanUp.push(network::close);
+    cleanUp.push(cleaner);
+    cleanUp.push(nodes);
+    cleanUp.push(network);
     workspace = new Workspace(cleaner.newDirectory());
     List<Integer> numbers = IntStream.rangeClosed(1, siteCount).boxed().toList();
     members.addAll(numbers);
@@ -80,7 +79,7 @@ public final class Lab implements AutoCloseable {
             network,
             workspace.root(),
             Stream.concat(Stream.of(Network.OPERATOR), addresses).toList());
-    cleanUp.push(clients::close);
+    cleanUp.push(clients);
     numbers.forEach(number -> addSite(number, databasesPerHost, postgresConfiguration));
     addHost("witness", WITNESS);
   }
@@ -167,7 +166,7 @@ public final class Lab implements AutoCloseable {
   private void addSite(int number, int databases, String... configuration) {
     Host host = addHost("dc" + number, number);
     Site site = new Site(number, host, network, workspace.root().resolve("bmc" + number));
-    cleanUp.push(site::close);
+    cleanUp.push(site);
     sites.add(site);
     workspace.secret(site.name() + "-bmc", IpmiSim.PASSWORD);
     for (int index = 0; index < databases; index++) {
@@ -202,7 +201,7 @@ public final class Lab implements AutoCloseable {
             ? Stream.concat(etcd(number, disk).stream(), etcdFlags.stream()).toList()
             : List.of();
     Host host = new Host(address, disk, network, etcd, nodes.add(node));
-    cleanUp.push(host::close);
+    cleanUp.push(host);
     hosts.add(host);
     host.boot();
     return host;
@@ -230,12 +229,6 @@ public final class Lab implements AutoCloseable {
 
   @Override
   public void close() {
-    if (!cleanUp.isEmpty()) {
-      try {
-        cleanUp.pop().run();
-      } finally {
-        close();
-      }
-    }
+    cleanUp.close();
   }
 }

@@ -98,6 +98,19 @@ public final class WritingClient implements AutoCloseable {
     return turns;
   }
 
+  /** The longest time without an acknowledgement since a reading of {@link System#nanoTime}. */
+  public Duration longestPauseSince(long nanos) {
+    long previous = nanos;
+    long longest = 0;
+    for (Write write : acknowledged) {
+      if (write.acknowledgedNanos() - previous > 0) {
+        longest = Math.max(longest, write.acknowledgedNanos() - previous);
+        previous = write.acknowledgedNanos();
+      }
+    }
+    return Duration.ofNanos(longest);
+  }
+
   private void keepWriting(Database server, Supplier<String> jdbcUrl) {
     while (writing()) {
       try (Connection connection =

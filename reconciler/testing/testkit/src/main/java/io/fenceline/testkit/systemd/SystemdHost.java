@@ -96,6 +96,15 @@ public class SystemdHost implements AutoCloseable {
     return name;
   }
 
+  /** The major version of the PostgreSQL that is installed. */
+  public final String postgresVersion() {
+    try (Stream<Path> versions = Files.list(root.resolve("usr/lib/postgresql"))) {
+      return versions.findFirst().orElseThrow().getFileName().toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** The test's side of {@link #SHARED}. */
   public Path shared() {
     return shared;
