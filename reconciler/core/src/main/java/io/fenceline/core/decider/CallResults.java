@@ -218,8 +218,8 @@ final class CallResults {
               ? after.withLatest(null)
               : after;
       noteAttempt(draft, call, before, after, outcome);
-      if (call.action() == Action.CATCH_UP) {
-        recordAtSource(draft, call, after.attempt(Action.CATCH_UP).orElseThrow());
+      if (call.action() == Action.CATCH_UP || call.action() == Action.CHECK_SWITCHOVER) {
+        recordAtSource(draft, call, after.attempt(call.action()).orElseThrow());
       }
     }
     TargetState updated = after;
@@ -236,8 +236,8 @@ final class CallResults {
   }
 
   /**
-   * Stores a catch-up's result with the site that it read from. A destination may catch up from
-   * several sites in turn, and each result is needed.
+   * Stores a result with the other site that the call was about. A destination may catch up from
+   * several sites in turn, or an owner be asked about several, and each result is needed.
    */
   private static void recordAtSource(Draft draft, DeviceCall call, Attempt attempt) {
     Site source = call.source() == null ? null : draft.plan().sites().get(call.source());
@@ -249,7 +249,7 @@ final class CallResults {
                   draft.updateTarget(
                       source.name(),
                       old.name(),
-                      known -> known.withAttempt(Action.CATCH_UP, attempt)));
+                      known -> known.withAttempt(call.action(), attempt)));
     }
   }
 

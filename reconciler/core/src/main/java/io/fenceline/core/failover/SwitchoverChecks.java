@@ -6,6 +6,7 @@ import io.fenceline.driver.FenceState;
 import io.fenceline.driver.SwitchoverCheck;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
@@ -161,10 +162,15 @@ public final class SwitchoverChecks {
                     || owner().of(workload).reads(FenceState.NOT_FENCED));
   }
 
-  /** An answer's value is the destination that was asked about. */
+  /**
+   * An answer's value is the destination that was asked about. It is also recorded at that site,
+   * because a rolling restart asks about several.
+   */
   private Optional<Attempt> answer(Target workload, Tick since) {
-    return owner()
-        .of(workload)
+    SiteEvidence destination = context.at(change.to());
+    return StandbyReadiness.counterpart(workload, destination.site())
+        .map(destination::of)
+        .orElseGet(() -> owner().of(workload))
         .attemptSince(Action.CHECK_SWITCHOVER, since)
         .filter(attempt -> change.to().value().equals(attempt.value()));
   }
